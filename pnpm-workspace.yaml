@@ -1,0 +1,6 @@
+packages:
+  - examples
+  - packages/*
+
+onlyBuiltDependencies:
+  - better-sqlite3

@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+export const root = fileURLToPath(new URL('..', import.meta.url))
+
+/** Each shipped package, with the packages of ours that it may import. */
+export const MAY_IMPORT = {
+  format: [],
+  catalog: ['format'],
+  planner: ['format'],
+  data: ['format'],
+  firnlake: ['format', 'catalog', 'planner', 'data'],
+}
+
+export const SHIPPED = Object.keys(MAY_IMPORT)
+
+export function readManifest(folder) {
+  return JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'))
+}
