@@ -1,0 +1,86 @@
+import { deflateRawSync } from 'node:zlib'
+import avro from 'avsc'
+import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
+import { blockDecompressor } from './block-codecs.js'
+
+// The framing is done here because avsc's own would drop the field ids from the header's schema.
+const MAGIC = Buffer.from('Obj\x01', 'latin1')
+const SYNC_BYTES = 16
+const BLOCK_BYTES = 1 << 20
+// Below this, compressing costs a commit more time than writing the bytes does.
+const COMPRESS_FROM_BYTES = 64 * 1024
+
+const LONG = avro.Type.forSchema('long')
+const HEADER = avro.Type.forSchema({ type: 'map', values: 'bytes' })
+
+/** An Avro file whose header has been read. */
+export interface AvroFile {
+  /** The writer's schema, as JSON text. */
+  readonly schema: string
+  metadata(key: string): string | undefined
+  /** Decodes the records with a type of the writer's layout. Any damage throws. */
+  records<Record>(type: avro.Type): Generator<Record>
+}
+
+/** Reads the header of an Avro object container file. */
+export async function openAvroFile(source: Uint8Array, file: string): Promise<AvroFile> {
+  const bytes = asBuffer(source)
+  if (!startsWithBytes(bytes, MAGIC)) throw new Error('it is not an Avro file')
+  const [header, headerEnd] = decodeAt<Record<string, Buffer | undefined>>(HEADER, bytes, MAGIC.length)
+  const sync = bytes.subarray(headerEnd, headerEnd + SYNC_BYTES)
+  if (sync.length < SYNC_BYTES) throw new Error('it ends inside its header')
+  const decompress = await blockDecompressor(String(header['avro.codec'] ?? 'null'), file)
+
+  function* records<Record>(type: avro.Type): Generator<Record> {
+    for (let position = headerEnd + SYNC_BYTES; position < bytes.length; ) {
+      const [count, sizeAt] = decodeAt<number>(LONG, bytes, position)
+      const [size, start] = decodeAt<number>(LONG, bytes, sizeAt)
+      position = start + size + SYNC_BYTES
+      if (size < 0 || !bytes.subarray(start + size, position).equals(sync))
+        throw new Error('a block is cut short')
+      const block = decompress(bytes.subarray(start, start + size))
+      let offset = 0
+      for (let index = 0; index < count; index++) {
+        const [record, end] = decodeAt<Record>(type, block, offset)
+        offset = end
+        yield record
+      }
+      if (offset !== block.length) throw new Error('a block does not match its record count')
+    }
+  }
+  return { schema: String(header['avro.schema']), metadata: (key) => header[key]?.toString(), records }
+}
+
+function decodeAt<Value>(type: avro.Type, bytes: Buffer, position: number): [Value, number] {
+  const { value, offset } = type.decode(bytes, position)
+  if (offset < 0) throw new Error('it ends inside a record')
+  return [value, offset]
+}
+
+/** What `encodeAvroFile` writes. */
+export interface AvroContent {
+  readonly schema: string
+  readonly metadata: Readonly<Record<string, string>>
+  /** Each record, already encoded. */
+  readonly records: readonly Uint8Array[]
+  /** 16 random bytes that separate the blocks. */
+  readonly sync: Uint8Array
+}
+
+/** The bytes of an Avro object container file. */
+export function encodeAvroFile({ schema, metadata, records, sync }: AvroContent): Buffer {
+  const compress = totalLength(records) >= COMPRESS_FROM_BYTES
+  const header = { ...metadata, 'avro.schema': schema, 'avro.codec': compress ? 'deflate' : 'null' }
+  const headerBytes = Object.fromEntries(
+    Object.entries(header).map(([key, text]) => [key, Buffer.from(text)]),
+  )
+  const chunks = [MAGIC, HEADER.toBuffer(headerBytes), sync]
+
+  for (let start = 0, end = 0; start < records.length; start = end) {
+    for (let size = 0; end < records.length && size < BLOCK_BYTES; end++) size += records[end]!.length
+    const plain = Buffer.concat(records.slice(start, end))
+    const block = compress ? deflateRawSync(plain, { level: 1 }) : plain
+    chunks.push(LONG.toBuffer(end - start), LONG.toBuffer(block.length), block, sync)
+  }
+  return Buffer.concat(chunks)
+}

@@ -1,0 +1,91 @@
+import { mapConcurrently } from '../concurrency.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
+import type { ManifestFile } from '../manifest/model.js'
+import { settings } from '../metadata/properties.js'
+import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import type { StagedFiles } from '../storage/staged-files.js'
+import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
+
+/** The manifests of a new snapshot's parent, with the small ones merged if they have piled up. */
+export async function mergeManifests(
+  metadata: TableMetadata,
+  manifests: readonly ManifestFile[],
+  writer: SnapshotWriter,
+  files: StagedFiles,
+): Promise<readonly ManifestFile[]> {
+  const { properties } = metadata
+  // The snapshot's own new manifest counts toward the minimum.
+  const minCount = Math.max(2, settings.minManifestsToMerge(properties) - 1)
+  if (manifests.length < minCount || !settings.mergeManifests(properties)) return manifests
+
+  const replaced = new Set<ManifestFile>()
+  const merged: ManifestFile[] = []
+  for (const bin of chooseBins(manifests, minCount, settings.targetManifestBytes(properties))) {
+    const partitioning = partitioningOf(metadata, bin[0]!.specId)
+    // Values of a type that we do not know could not be written back.
+    if (partitioning.fields.some(({ type }) => type.kind === 'unknown')) continue
+    const entries = await mapConcurrently(bin, 8, (manifest) =>
+      readManifest(files.storage, manifest, partitioning),
+    )
+    const live = entries
+      .flat()
+      .filter((entry) => entry.status !== 'deleted')
+      .map((entry): NewEntry => ({ ...entry, status: 'existing' }))
+    if (live.length > 0) {
+      merged.push(
+        atSequenceNumber(await writer.writeManifest(metadata, live, files), nextSequenceNumber(metadata)),
+      )
+    }
+    for (const manifest of bin) replaced.add(manifest)
+  }
+  return [...merged, ...manifests.filter((manifest) => !replaced.has(manifest))]
+}
+
+/** Sets of manifests that are each to become one, oldest first within a set. */
+function chooseBins(
+  manifests: readonly ManifestFile[],
+  minCount: number,
+  targetBytes: number,
+): ManifestFile[][] {
+  const groups = new Map<string, ManifestFile[]>()
+  for (const manifest of manifests.filter(({ length }) => length <= targetBytes / 2).reverse()) {
+    const key = `${manifest.content} ${manifest.specId}`
+    if (!groups.get(key)?.push(manifest)) groups.set(key, [manifest])
+  }
+  return [...groups.values()]
+    .filter((group) => group.length >= minCount)
+    .flatMap((group) => pack(worthRewriting(group), targetBytes))
+    .filter((bin) => bin.length > 1)
+}
+
+/**
+ * Leaves out a manifest that holds more files than all the smaller ones together. Each file is then
+ * rewritten a logarithmic number of times, where merging everything would slow down as the table grows.
+ */
+function worthRewriting(group: readonly ManifestFile[]): ManifestFile[] {
+  const fileCount = ({ counts }: ManifestFile): number =>
+    (counts.addedFiles ?? 0) + (counts.existingFiles ?? 0)
+  const sizes = group.map(fileCount).sort((a, b) => a - b)
+  let limit = sizes[1]!
+  let smaller = 0
+  for (const size of sizes) {
+    if (size <= smaller) limit = Math.max(limit, size)
+    smaller += size
+  }
+  return group.filter((manifest) => fileCount(manifest) <= limit)
+}
+
+function pack(manifests: readonly ManifestFile[], targetBytes: number): ManifestFile[][] {
+  const bins: ManifestFile[][] = []
+  let room = 0
+  for (const manifest of manifests) {
+    if (manifest.length > room) {
+      bins.push([])
+      room = targetBytes
+    }
+    bins.at(-1)!.push(manifest)
+    room -= manifest.length
+  }
+  return bins
+}

@@ -1,0 +1,130 @@
+import { LRUCache } from 'lru-cache'
+import { encodeManifestList, readManifestList } from '../manifest/manifest-list.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import { countEntries, encodeManifest, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
+import type { ManifestFile } from '../manifest/model.js'
+import { metadataFolder } from '../metadata/properties.js'
+import type { Snapshot } from '../metadata/snapshot.js'
+import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import { newSnapshotId, newUuid, type Runtime } from '../runtime.js'
+import { joinLocation } from '../storage/location.js'
+import type { StagedFiles } from '../storage/staged-files.js'
+import type { Storage } from '../storage/storage.js'
+import type { Attempt } from './operation.js'
+
+// A writer's next commit usually builds on its last, whose list it need not read back.
+const writtenLists = new WeakMap<Storage, LRUCache<string, readonly ManifestFile[]>>()
+
+/** What makes a snapshot, apart from what the table's metadata decides. */
+export interface SnapshotContent {
+  readonly parent: Snapshot | undefined
+  readonly manifests: readonly ManifestFile[]
+  readonly summary: Readonly<Record<string, string>>
+}
+
+/** The sequence number that the table's next snapshot gets. */
+export function nextSequenceNumber(metadata: TableMetadata): number {
+  return metadata.formatVersion === 1 ? 0 : metadata.lastSequenceNumber + 1
+}
+
+/** Writes the manifests and manifest lists of one snapshot, whose id stays the same across attempts. */
+export class SnapshotWriter {
+  readonly snapshotId: bigint
+  readonly #runtime: Runtime
+  readonly #uuid: string
+  #manifestCount = 0
+  #listCount = 0
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime
+    this.snapshotId = newSnapshotId(runtime)
+    this.#uuid = newUuid(runtime)
+  }
+
+  /** Writes entries of one spec and one kind of content. */
+  async writeManifest(
+    metadata: TableMetadata,
+    entries: readonly NewEntry[],
+    files: StagedFiles,
+  ): Promise<NewManifest> {
+    const { specId, content } = entries[0]!.file
+    const path = joinLocation(metadataFolder(metadata), `${this.#uuid}-m${this.#manifestCount++}.avro`)
+    const { bytes, manifest } = encodeManifest(
+      {
+        path,
+        formatVersion: metadata.formatVersion,
+        schema: currentSchema(metadata),
+        partitioning: partitioningOf(metadata, specId),
+        content: content === 'data' ? 'data' : 'deletes',
+        snapshotId: this.snapshotId,
+        sync: this.#runtime.randomBytes(16),
+      },
+      entries,
+    )
+    await files.write(path, [bytes])
+    return manifest
+  }
+
+  /** Writes a manifest list, and returns the snapshot that it makes. */
+  async writeSnapshot(
+    metadata: TableMetadata,
+    content: SnapshotContent,
+    attempt: Attempt,
+  ): Promise<Snapshot> {
+    const { snapshotId } = this
+    const { formatVersion, nextRowId: firstRowId } = metadata
+    let addedRows = 0
+    const manifests = content.manifests.map((manifest) => {
+      if (firstRowId === undefined || manifest.content !== 'data' || manifest.firstRowId !== undefined)
+        return manifest
+      const numbered = { ...manifest, firstRowId: firstRowId + BigInt(addedRows) }
+      addedRows += (manifest.counts.addedRows ?? 0) + (manifest.counts.existingRows ?? 0)
+      return numbered
+    })
+
+    const name = `snap-${snapshotId}-${++this.#listCount}-${this.#uuid}.avro`
+    const manifestList = joinLocation(metadataFolder(metadata), name)
+    const snapshot: Snapshot = {
+      snapshotId,
+      parentId: content.parent?.snapshotId,
+      sequenceNumber: nextSequenceNumber(metadata),
+      timestampMs: attempt.timestampMs,
+      manifestList,
+      summary: content.summary,
+      schemaId: metadata.currentSchemaId,
+      ...(firstRowId !== undefined && { firstRowId, addedRows }),
+    }
+    const header = { ...snapshot, formatVersion, sync: this.#runtime.randomBytes(16) }
+    await attempt.files.write(manifestList, [encodeManifestList(header, manifests)])
+    listsWrittenTo(attempt.files.storage).set(manifestList, manifests)
+    return snapshot
+  }
+}
+
+/** The manifests that a new snapshot takes over from its parent, with any counts that version 1 left out. */
+export async function inheritedManifests(
+  storage: Storage,
+  metadata: TableMetadata,
+  parent: Snapshot | undefined,
+): Promise<readonly ManifestFile[]> {
+  if (!parent) return []
+  const written = listsWrittenTo(storage).get(parent.manifestList ?? '')
+  if (written) return written
+  const manifests = await readManifestList(storage, parent)
+  for (const [index, manifest] of manifests.entries()) {
+    const counts = Object.values(manifest.counts)
+    if (counts.length > 0 && !counts.some((count) => count === undefined)) continue
+    const entries = await readManifest(storage, manifest, partitioningOf(metadata, manifest.specId))
+    manifests[index] = { ...manifest, counts: countEntries(entries) }
+  }
+  return manifests
+}
+
+function listsWrittenTo(storage: Storage): LRUCache<string, readonly ManifestFile[]> {
+  let lists = writtenLists.get(storage)
+  if (!lists) {
+    lists = new LRUCache({ max: 32 })
+    writtenLists.set(storage, lists)
+  }
+  return lists
+}

@@ -1,0 +1,125 @@
+import { FirnlakeError, show } from '../errors.js'
+import { type TableHistory, type TableState, walkAncestry } from '../metadata/history.js'
+import type { Snapshot, SnapshotLogEntry, SnapshotRef } from '../metadata/snapshot.js'
+import type { TableMetadata } from '../metadata/table-metadata.js'
+import { applyToMetadata } from './apply-update.js'
+import type { Change, Requirement, Update } from './operation.js'
+
+/**
+ * A table as it will be once some changes are committed. It is a `TableState` itself, so one operation
+ * can build on another, and all of them land with one swap.
+ */
+export class TableDraft implements TableState {
+  readonly base: TableState
+  readonly timestampMs: number
+  readonly metadata: TableMetadata
+  readonly updates: readonly Update[]
+  readonly addedSnapshots: readonly Snapshot[]
+  /** The refs that the updates set, or removed (`undefined`). */
+  readonly changedRefs: ReadonlyMap<string, SnapshotRef | undefined>
+  readonly history: TableHistory
+
+  /** A draft without changes, for a commit at that time. */
+  static of(base: TableState, timestampMs: number): TableDraft {
+    return new TableDraft(base, timestampMs, base.metadata, [])
+  }
+
+  private constructor(
+    base: TableState,
+    timestampMs: number,
+    metadata: TableMetadata,
+    updates: readonly Update[],
+  ) {
+    this.base = base
+    this.timestampMs = timestampMs
+    this.metadata = metadata
+    this.updates = updates
+    this.addedSnapshots = updates.flatMap((update) =>
+      update.action === 'add-snapshot' ? [update.snapshot] : [],
+    )
+    this.changedRefs = new Map(
+      updates.flatMap((update) => (update.action === 'set-snapshot-ref' ? [[update.name, update.ref]] : [])),
+    )
+    this.history = draftHistory(this)
+  }
+
+  get name(): string {
+    return this.base.name
+  }
+
+  get metadataLocation(): string {
+    return this.base.metadataLocation
+  }
+
+  /** Only the last snapshot of a draft is ever current, so only it is logged. */
+  get addedLog(): SnapshotLogEntry[] {
+    const snapshotId = this.metadata.currentSnapshotId
+    const moved = snapshotId !== undefined && snapshotId !== this.base.metadata.currentSnapshotId
+    return moved ? [{ snapshotId, timestampMs: this.timestampMs }] : []
+  }
+
+  /** The draft with one more change. A requirement that does not hold raises an error. */
+  async apply({ updates, requirements }: Change): Promise<TableDraft> {
+    for (const requirement of requirements) await check(requirement, this)
+    if (updates.length === 0) return this
+    const metadata = updates.reduce(applyToMetadata, { ...this.metadata, lastUpdatedMs: this.timestampMs })
+    return new TableDraft(this.base, this.timestampMs, metadata, [...this.updates, ...updates])
+  }
+}
+
+/** Raises `TABLE_REPLACED` unless the name still belongs to the table with that UUID. */
+export function requireSameTable(table: TableState, uuid: string | undefined): void {
+  if (uuid === undefined || table.metadata.tableUuid === uuid) return
+  throw new FirnlakeError(
+    'TABLE_REPLACED',
+    `The name ${table.name} belongs to a different table than when it was loaded. Load the table again.`,
+    { table: table.name },
+  )
+}
+
+async function check(requirement: Requirement, table: TableState): Promise<void> {
+  if (requirement.type === 'assert-table-uuid') return requireSameTable(table, requirement.uuid)
+  const snapshotId = (await table.history.ref(requirement.ref))?.snapshotId
+  if (snapshotId === requirement.snapshotId) return
+  throw new FirnlakeError(
+    'COMMIT_CONFLICT',
+    `Another commit moved ${show(requirement.ref)} of ${table.name} to snapshot ${snapshotId}. Run the operation again.`,
+    { table: table.name, snapshotId },
+  )
+}
+
+function draftHistory(draft: TableDraft): TableHistory {
+  const base = draft.base.history
+  const added = new Map(draft.addedSnapshots.map((snapshot) => [snapshot.snapshotId, snapshot]))
+  return {
+    snapshot: async (id) => added.get(id) ?? base.snapshot(id),
+    ref: async (name) => (draft.changedRefs.has(name) ? draft.changedRefs.get(name) : base.ref(name)),
+    async logEntryAt(timestampMs) {
+      const [entry] = draft.addedLog
+      if (entry && entry.timestampMs <= timestampMs) return { entry, next: undefined }
+      const found = await base.logEntryAt(timestampMs)
+      return found && { entry: found.entry, next: found.next ?? entry }
+    },
+    async ancestry(id) {
+      const own = walkAncestry(id, added)
+      const rest = own.length > 0 ? own.at(-1)!.parentId : id
+      return [...own, ...(rest === undefined ? [] : await base.ancestry(rest))]
+    },
+    snapshots: async () => [...(await base.snapshots()), ...draft.addedSnapshots],
+    log: async () => [...(await base.log()), ...draft.addedLog],
+    refs: async () => withChangedRefs(await base.refs(), draft),
+  }
+}
+
+/** The refs after the draft's changes. */
+export function withChangedRefs(
+  refs: ReadonlyMap<string, SnapshotRef>,
+  draft: TableDraft,
+): Map<string, SnapshotRef> {
+  const changed = new Map(refs)
+  for (const [name, ref] of draft.changedRefs) {
+    if (ref) changed.set(name, ref)
+    else changed.delete(name)
+  }
+  return changed
+}

@@ -1,0 +1,92 @@
+/** What went wrong. Codes are stable across releases; messages are not. */
+export type ErrorCode =
+  | 'INVALID_ARGUMENT'
+  | 'INVALID_SCHEMA'
+  | 'INVALID_PARTITION_SPEC'
+  | 'INVALID_FILTER'
+  | 'INVALID_VALUE'
+  | 'VALUE_OUT_OF_RANGE'
+  | 'NULL_IN_REQUIRED_COLUMN'
+  | 'UNKNOWN_COLUMN'
+  | 'CATALOG_NOT_FOUND'
+  | 'NAMESPACE_NOT_FOUND'
+  | 'NAMESPACE_EXISTS'
+  | 'NAMESPACE_NOT_EMPTY'
+  | 'TABLE_NOT_FOUND'
+  | 'TABLE_EXISTS'
+  | 'TABLE_REPLACED'
+  | 'SNAPSHOT_NOT_FOUND'
+  | 'SNAPSHOT_EXPIRED'
+  | 'TIME_BEFORE_FIRST_SNAPSHOT'
+  | 'REF_NOT_FOUND'
+  | 'NOT_AN_ANCESTOR'
+  | 'COMMIT_CONFLICT'
+  | 'COMMIT_RETRIES_EXHAUSTED'
+  | 'COMMIT_STATE_UNKNOWN'
+  | 'CORRUPT_METADATA'
+  | 'CORRUPT_MANIFEST'
+  | 'CORRUPT_DATA_FILE'
+  | 'FILE_NOT_FOUND'
+  | 'STORAGE_FAILED'
+  | 'CATALOG_FAILED'
+  | 'CATALOG_CLOSED'
+  | 'WAREHOUSE_MOVED'
+  | 'READ_ONLY'
+  | 'UNSUPPORTED_FEATURE'
+  | 'ABORTED'
+
+/** The things at fault, for programs that would otherwise have to parse the message. */
+export interface ErrorDetails {
+  readonly table?: string
+  readonly column?: string
+  /** Counted from 0, across the whole input of the write. */
+  readonly row?: number
+  readonly file?: string
+  readonly snapshotId?: bigint
+}
+
+/** Every error that firnlake raises. The message names the cause and the remedy. */
+export class FirnlakeError extends Error {
+  override readonly name: string = 'FirnlakeError'
+  readonly code: ErrorCode
+  readonly details: ErrorDetails
+
+  constructor(code: ErrorCode, message: string, context: ErrorDetails & { readonly cause?: unknown } = {}) {
+    const { cause, ...details } = context
+    super(message, cause === undefined ? undefined : { cause })
+    this.code = code
+    this.details = details
+  }
+}
+
+/** Whether `error` is ours and has one of the codes. */
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is FirnlakeError {
+  return error instanceof FirnlakeError && codes.includes(error.code)
+}
+
+/** The message of anything thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** Raises `ABORTED` once the signal has fired. */
+export function throwIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw abortError(signal)
+}
+
+/** The error for a call whose signal has fired. */
+export function abortError(signal: AbortSignal): FirnlakeError {
+  return new FirnlakeError('ABORTED', 'The call was aborted by its signal, and changed nothing.', {
+    cause: signal.reason,
+  })
+}
+
+/** Shows a user's value in a message: short, and with control characters escaped. */
+export function show(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value)
+  if (typeof value === 'function') return 'a function'
+  if (typeof value !== 'object' || value === null) return String(value)
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? 'an invalid Date' : value.toISOString()
+  if (value instanceof Uint8Array) return `${value.length} bytes`
+  return Array.isArray(value) ? 'an array' : 'an object'
+}

@@ -1,0 +1,41 @@
+import { FirnlakeError } from '../errors.js'
+
+/** SQL text with values held apart from it, so that a value can never be read as SQL. */
+export class SqlFragment {
+  /** The text around the values: one piece more than there are values. */
+  readonly pieces: readonly string[]
+  readonly values: readonly unknown[]
+
+  constructor(pieces: readonly string[], values: readonly unknown[]) {
+    this.pieces = pieces
+    this.values = values
+  }
+
+  /** The text, with `?` for each value. */
+  toString(): string {
+    const shown = this.values.map((value) => (value instanceof SqlFragment ? String(value) : '?'))
+    return this.pieces.map((piece, index) => piece + (shown[index] ?? '')).join('')
+  }
+}
+
+/** A row filter: SQL text, or a `sql` template that binds values. */
+export type Filter = string | SqlFragment
+
+/**
+ * Binds values into SQL. An array expands inside `IN (…)`, and another template nests.
+ *
+ * @example sql`country IN (${countries}) AND ts >= ${since}`
+ */
+export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFragment {
+  if (!Array.isArray(pieces?.raw)) {
+    throw new FirnlakeError('INVALID_ARGUMENT', 'sql is a template tag: write sql`id = 1`, not sql(text).')
+  }
+  return new SqlFragment(
+    pieces.map((piece, index) => piece ?? pieces.raw[index]),
+    values,
+  )
+}
+
+/** A column whose name is only known at run time. Several parts name a field inside a struct. */
+sql.column = (...path: string[]): SqlFragment =>
+  new SqlFragment([path.map((part) => `"${part.replaceAll('"', '""')}"`).join('.')], [])

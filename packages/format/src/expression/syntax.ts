@@ -1,0 +1,17 @@
+/** SQL's comparison operators. */
+export type Comparison = '=' | '!=' | '<' | '<=' | '>' | '>='
+
+/** A parsed SQL expression, before its names and values are checked against a schema. */
+export type SqlNode =
+  | { readonly kind: 'column'; readonly path: readonly string[] }
+  /** Kept as text until the column's type is known, so that no digit is lost. */
+  | { readonly kind: 'number'; readonly text: string }
+  /** Any other literal, or a value bound by the `sql` template. */
+  | { readonly kind: 'value'; readonly value: unknown }
+  | { readonly kind: 'call'; readonly name: string; readonly args: readonly SqlNode[] }
+  | { readonly kind: 'not'; readonly operand: SqlNode }
+  | { readonly kind: 'and' | 'or'; readonly operands: readonly SqlNode[] }
+  | { readonly kind: 'compare'; readonly op: Comparison; readonly left: SqlNode; readonly right: SqlNode }
+  | { readonly kind: 'in'; readonly operand: SqlNode; readonly items: readonly SqlNode[] }
+  | { readonly kind: 'like'; readonly operand: SqlNode; readonly pattern: SqlNode; readonly escape?: SqlNode }
+  | { readonly kind: 'is'; readonly operand: SqlNode; readonly what: null | boolean }

@@ -1,0 +1,133 @@
+import { parse, stringify } from 'lossless-json'
+
+/** A JSON value. Integers beyond 2^53 are `bigint`, so that ids keep every digit. */
+export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject
+
+/** A JSON object. Members that are `undefined` are left out when it is written. */
+export interface JsonObject {
+  readonly [key: string]: Json | undefined
+}
+
+const LONG_DIGIT_RUN = /[:,[]\s*-?\d{16}|^\s*-?\d{16}/
+
+function parseNumber(text: string): number | bigint {
+  const value = Number(text)
+  return Number.isSafeInteger(value) || !/^-?\d+$/.test(text) ? value : BigInt(text)
+}
+
+/** Parses JSON without rounding integers. */
+export function parseJson(text: string): Json {
+  // The built-in parser is many times faster, and exact when no number has 16 digits.
+  return LONG_DIGIT_RUN.test(text) ? (parse(text, null, parseNumber) as Json) : JSON.parse(text)
+}
+
+/** Writes JSON, with each `bigint` as a bare number. */
+export function stringifyJson(value: Json): string {
+  return stringify(value) as string
+}
+
+/** Whether a JSON value is an object. */
+export function isJsonObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/**
+ * Reads the members of a JSON object by type, and remembers which it read, so that `rest()` can hand
+ * over the ones that we do not know. A wrong shape throws a `TypeError` with the member's path; the
+ * caller knows whether that means a damaged file or a bad argument.
+ */
+export class JsonReader {
+  readonly #object: JsonObject
+  readonly #path: string
+  readonly #read = new Set<string>()
+
+  constructor(value: Json | undefined, path: string) {
+    if (!isJsonObject(value)) throw new TypeError(`${path} must be an object`)
+    this.#object = value
+    this.#path = path
+  }
+
+  /** Whether the member is there and not null. */
+  has(key: string): boolean {
+    return this.value(key) != null
+  }
+
+  value(key: string): Json | undefined {
+    this.#read.add(key)
+    return Object.hasOwn(this.#object, key) ? this.#object[key] : undefined
+  }
+
+  /** The member read by `method`, or `undefined` when it is absent or null. */
+  optional<Method extends 'string' | 'integer' | 'long' | 'boolean' | 'integers' | 'stringMap'>(
+    method: Method,
+    key: string,
+  ): ReturnType<JsonReader[Method]> | undefined {
+    return this.has(key) ? (this[method](key) as ReturnType<JsonReader[Method]>) : undefined
+  }
+
+  string(key: string): string {
+    const value = this.value(key)
+    return typeof value === 'string' ? value : this.#expected(key, 'a string')
+  }
+
+  oneOf<Choice extends string>(key: string, choices: readonly Choice[]): Choice {
+    const value = this.string(key).toLowerCase()
+    return choices.find((choice) => choice === value) ?? this.#expected(key, choices.join(' or '))
+  }
+
+  boolean(key: string): boolean {
+    const value = this.value(key)
+    return typeof value === 'boolean' ? value : this.#expected(key, 'true or false')
+  }
+
+  integer(key: string): number {
+    const value = this.value(key)
+    return Number.isSafeInteger(value) ? (value as number) : this.#expected(key, 'an integer')
+  }
+
+  long(key: string): bigint {
+    const value = this.value(key)
+    if (typeof value !== 'bigint') return BigInt(this.integer(key))
+    return BigInt.asIntN(64, value) === value ? value : this.#expected(key, 'a 64-bit integer')
+  }
+
+  integers(key: string): number[] {
+    return this.array(key).map((item) =>
+      Number.isSafeInteger(item) ? (item as number) : this.#expected(key, 'a list of integers'),
+    )
+  }
+
+  array(key: string): readonly Json[] {
+    const value = this.value(key)
+    return Array.isArray(value) ? value : this.#expected(key, 'a list')
+  }
+
+  object(key: string): JsonReader {
+    return new JsonReader(this.value(key), `${this.#path}.${key}`)
+  }
+
+  objects(key: string): JsonReader[] {
+    return this.array(key).map((item, index) => new JsonReader(item, `${this.#path}.${key}[${index}]`))
+  }
+
+  stringMap(key: string): Record<string, string> {
+    const members = Object.entries(this.object(key).#object).filter(([, value]) => value != null)
+    return Object.fromEntries(
+      members.map(([name, value]) => [name, typeof value === 'string' ? value : stringifyJson(value!)]),
+    )
+  }
+
+  keys(): string[] {
+    return Object.keys(this.#object)
+  }
+
+  /** The members that nothing has asked for, or `undefined` if there are none. */
+  rest(): JsonObject | undefined {
+    const unread = Object.entries(this.#object).filter(([key]) => !this.#read.has(key))
+    return unread.length > 0 ? Object.fromEntries(unread) : undefined
+  }
+
+  #expected(key: string, what: string): never {
+    throw new TypeError(`${this.#path}.${key} ${this.has(key) ? `must be ${what}` : 'is missing'}`)
+  }
+}

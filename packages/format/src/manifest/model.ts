@@ -1,0 +1,85 @@
+import type { Partition } from '../partition/partition-spec.js'
+
+/** What a file holds, in the order of the spec's numbering. */
+export const FILE_CONTENTS = ['data', 'position-deletes', 'equality-deletes'] as const
+/** What a snapshot did with a file, in the order of the spec's numbering. */
+export const ENTRY_STATUSES = ['existing', 'added', 'deleted'] as const
+
+/** Statistics of a file's columns, by field id. A missing entry means unknown. */
+export interface FileMetrics {
+  readonly columnSizes: ReadonlyMap<number, number>
+  /** Nulls and NaNs included. */
+  readonly valueCounts: ReadonlyMap<number, number>
+  readonly nullCounts: ReadonlyMap<number, number>
+  readonly nanCounts: ReadonlyMap<number, number>
+  /** In the spec's binary single-value form. */
+  readonly lowerBounds: ReadonlyMap<number, Uint8Array>
+  readonly upperBounds: ReadonlyMap<number, Uint8Array>
+}
+
+/** A file of rows, or of deletes. */
+export interface ContentFile {
+  readonly content: (typeof FILE_CONTENTS)[number]
+  readonly path: string
+  /** In lower case: `parquet`, `avro`, `orc` or `puffin`. */
+  readonly format: string
+  readonly specId: number
+  readonly partition: Partition
+  readonly recordCount: number
+  readonly sizeInBytes: number
+  readonly metrics: FileMetrics
+  readonly keyMetadata?: Uint8Array
+  readonly splitOffsets?: readonly number[]
+  readonly equalityIds?: readonly number[]
+  readonly sortOrderId?: number
+  readonly firstRowId?: bigint
+  /** The one data file that a delete file applies to, if it says. */
+  readonly referencedDataFile?: string
+  /** Where a deletion vector lies in its Puffin file. */
+  readonly contentOffset?: number
+  readonly contentSizeInBytes?: number
+}
+
+/** A file in a manifest, with what it inherits from the manifest filled in. */
+export interface ManifestEntry {
+  readonly status: (typeof ENTRY_STATUSES)[number]
+  readonly snapshotId: bigint
+  /** The age of the file's rows, which decides the deletes that reach them. */
+  readonly sequenceNumber: number
+  readonly fileSequenceNumber: number | undefined
+  readonly file: ContentFile
+}
+
+/** One partition field's values across a manifest. */
+export interface PartitionSummary {
+  readonly containsNull: boolean
+  readonly containsNaN?: boolean
+  readonly lowerBound?: Uint8Array
+  readonly upperBound?: Uint8Array
+}
+
+/** Files and rows by entry status. */
+export interface ManifestCounts {
+  readonly addedFiles: number
+  readonly existingFiles: number
+  readonly deletedFiles: number
+  readonly addedRows: number
+  readonly existingRows: number
+  readonly deletedRows: number
+}
+
+/** A manifest, as a manifest list describes it. */
+export interface ManifestFile {
+  readonly path: string
+  readonly length: number
+  readonly specId: number
+  readonly content: 'data' | 'deletes'
+  readonly sequenceNumber: number
+  readonly minSequenceNumber: number
+  readonly addedSnapshotId: bigint
+  /** Version 1 may leave any of them out. */
+  readonly counts: Partial<ManifestCounts>
+  readonly partitions?: readonly PartitionSummary[]
+  readonly keyMetadata?: Uint8Array
+  readonly firstRowId?: bigint
+}

@@ -1,0 +1,95 @@
+import type avro from 'avsc'
+import { LRUCache } from 'lru-cache'
+import { avroRecord, legalName } from '../avro/avro-schema.js'
+import { type DeclaredField, type FieldBinding, recordType } from '../avro/record-type.js'
+import { FirnlakeError, messageOf } from '../errors.js'
+import { parseJson, stringifyJson } from '../json.js'
+import { listColumns } from '../schema/columns.js'
+import type { Field, PrimitiveType } from '../schema/types.js'
+import { EXACT_FIELDS, manifestEntryFields, manifestFileFields, partitionProperty } from './layouts.js'
+
+/** The schema that goes in a file's header, and the type that encodes its records. */
+export interface RecordCodec {
+  readonly schema: string
+  readonly type: avro.Type
+}
+
+const KNOWN_FIELDS = listColumns([
+  ...manifestEntryFields(3, []),
+  ...manifestEntryFields(1, []),
+  ...manifestFileFields(3),
+])
+const NAMES_BY_ID = new Map(KNOWN_FIELDS.map(({ field }) => [field.id, field.name]))
+const KNOWN_NAMES = new Set(NAMES_BY_ID.values())
+
+// Building a type takes milliseconds, and a table's manifests share a handful of schemas.
+const types = new LRUCache<string, avro.Type>({ max: 64 })
+const codecs = new LRUCache<string, RecordCodec>({ max: 64 })
+
+/** The type that decodes a manifest or manifest list of any version, by the schema in its header. */
+export function decoderFor(schema: string, partition: readonly Field[] = []): avro.Type {
+  const key = JSON.stringify(partition.map(({ id, name }) => [id, name])) + schema
+  let type = types.get(key)
+  if (!type) {
+    type = recordType(parseJson(schema), (field) => bindField(field, partition))
+    types.set(key, type)
+  }
+  return type
+}
+
+/** Matches by id. Some writers leave ids out, and then the name has to do. */
+function bindField(
+  { id, name, parent }: DeclaredField,
+  partition: readonly Field[],
+): FieldBinding | undefined {
+  if (parent === 'partition') {
+    const byId = partition.findIndex((field) => field.id === id)
+    const index =
+      byId >= 0 ? byId : partition.findIndex((field) => [field.name, legalName(field.name)].includes(name))
+    return index < 0 ? undefined : { name: partitionProperty(index), exact: true }
+  }
+  const known = id === undefined ? name.replace('_data_files_', '_files_') : NAMES_BY_ID.get(id)
+  return known !== undefined && KNOWN_NAMES.has(known)
+    ? { name: known, exact: EXACT_FIELDS.has(known) }
+    : undefined
+}
+
+function cachedCodec(
+  key: string,
+  name: string,
+  fields: () => Field[],
+  partition: readonly Field[],
+): RecordCodec {
+  let codec = codecs.get(key)
+  if (!codec) {
+    const schema = stringifyJson(avroRecord(name, fields()))
+    codec = { schema, type: decoderFor(schema, partition) }
+    codecs.set(key, codec)
+  }
+  return codec
+}
+
+/** How to write a manifest. */
+export function manifestCodec(version: number, partition: readonly Field<PrimitiveType>[]): RecordCodec {
+  const key = `manifest ${version} ${JSON.stringify(partition)}`
+  return cachedCodec(key, 'manifest_entry', () => manifestEntryFields(version, partition), partition)
+}
+
+/** How to write a manifest list. */
+export function manifestListCodec(version: number): RecordCodec {
+  return cachedCodec(`list ${version}`, 'manifest_file', () => manifestFileFields(version), [])
+}
+
+/** Runs a decoder, and reports whatever goes wrong in it as damage to the file. */
+export async function decoding<Result>(file: string, decode: () => Promise<Result>): Promise<Result> {
+  try {
+    return await decode()
+  } catch (cause) {
+    if (cause instanceof FirnlakeError) throw cause
+    throw new FirnlakeError(
+      'CORRUPT_MANIFEST',
+      `The manifest file ${file} is damaged: ${messageOf(cause)}. Restore it from a backup, or roll back to a snapshot that does not use it.`,
+      { file, cause },
+    )
+  }
+}

@@ -1,0 +1,74 @@
+import type { Snapshot, SnapshotLogEntry, SnapshotRef } from './snapshot.js'
+import type { TableMetadata } from './table-metadata.js'
+
+/** One version of a table: what a scan reads, and what a commit builds on. */
+export interface TableState {
+  /** What messages call the table. */
+  readonly name: string
+  readonly metadataLocation: string
+  readonly metadata: TableMetadata
+  readonly history: TableHistory
+}
+
+/** A snapshot's place in a line of descent. */
+export type Ancestor = Pick<Snapshot, 'snapshotId' | 'timestampMs'>
+
+/** A snapshot-log entry and the one after it. */
+export interface LogInterval {
+  readonly entry: SnapshotLogEntry
+  readonly next: SnapshotLogEntry | undefined
+}
+
+/** A table's snapshots, log and refs. An indexed catalog answers the first three without reading the rest. */
+export interface TableHistory {
+  snapshot(id: bigint): Promise<Snapshot | undefined>
+  ref(name: string): Promise<SnapshotRef | undefined>
+  /** The entry with the greatest time at or before `timestampMs`; of several, the last. */
+  logEntryAt(timestampMs: number): Promise<LogInterval | undefined>
+  /** The snapshot and its retained ancestors, nearest first. */
+  ancestry(id: bigint): Promise<Ancestor[]>
+  /** In the order in which they were added. */
+  snapshots(): Promise<readonly Snapshot[]>
+  log(): Promise<readonly SnapshotLogEntry[]>
+  refs(): Promise<ReadonlyMap<string, SnapshotRef>>
+}
+
+/** A whole history, as a metadata file lists it. */
+export interface HistoryContent {
+  readonly snapshots: readonly Snapshot[]
+  readonly log: readonly SnapshotLogEntry[]
+  readonly refs: ReadonlyMap<string, SnapshotRef>
+}
+
+/** The history for content that is already in memory. */
+export function memoryHistory({ snapshots, log, refs }: HistoryContent): TableHistory {
+  const byId = new Map(snapshots.map((snapshot) => [snapshot.snapshotId, snapshot]))
+  return {
+    snapshot: async (id) => byId.get(id),
+    ref: async (name) => refs.get(name),
+    async logEntryAt(timestampMs) {
+      // Clocks skew, so the log need not be in order of time.
+      let best = -1
+      for (const [index, entry] of log.entries()) {
+        if (entry.timestampMs <= timestampMs && entry.timestampMs >= (log[best]?.timestampMs ?? -Infinity))
+          best = index
+      }
+      return best < 0 ? undefined : { entry: log[best]!, next: log[best + 1] }
+    },
+    ancestry: async (id) => walkAncestry(id, byId),
+    snapshots: async () => snapshots,
+    log: async () => log,
+    refs: async () => refs,
+  }
+}
+
+/** Follows parents from `id` for as long as they are among `snapshots`. Damaged metadata may hold a cycle. */
+export function walkAncestry<Link extends Pick<Snapshot, 'parentId'>>(
+  id: bigint,
+  snapshots: ReadonlyMap<bigint | undefined, Link>,
+): Link[] {
+  const line = new Set<Link>()
+  for (let link = snapshots.get(id); link && !line.has(link); link = snapshots.get(link.parentId))
+    line.add(link)
+  return [...line]
+}

@@ -1,0 +1,161 @@
+import { crc32, gunzipSync } from 'node:zlib'
+import { asBuffer, totalLength } from '../bytes.js'
+import { FirnlakeError, hasCode, messageOf } from '../errors.js'
+import { type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
+import { EncodedList } from './encoded-list.js'
+import type { HistoryContent } from './history.js'
+import { readTableMetadata, tableMetadataToJson } from './metadata-json.js'
+import {
+  logEntryToJson,
+  MAIN_BRANCH,
+  readLogEntry,
+  readSnapshot,
+  readSnapshotRef,
+  type SnapshotRef,
+  snapshotRefToJson,
+  snapshotToJson,
+} from './snapshot.js'
+import type { TableMetadata } from './table-metadata.js'
+
+/** An earlier metadata file of the table. */
+export interface MetadataLogEntry {
+  readonly location: string
+  readonly timestampMs: number
+  readonly extra?: JsonObject
+}
+
+/** All of a metadata file. The two lists that grow with history stay bytes, which a commit only copies. */
+export interface MetadataFile {
+  readonly metadata: TableMetadata
+  readonly refs: ReadonlyMap<string, SnapshotRef>
+  readonly metadataLog: readonly MetadataLogEntry[]
+  /** Statistics, encryption keys and members that we do not know, all kept as they are. */
+  readonly extra: JsonObject | undefined
+  readonly snapshots: EncodedList
+  readonly snapshotLog: EncodedList
+}
+
+/** Where the two lists lie in a file that we wrote, and proof that the file is still that one. */
+export interface FileLayout {
+  readonly headBytes: number
+  readonly snapshotBytes: number
+  readonly checksum: number
+}
+
+const MAX_METADATA_BYTES = 500 * 1024 * 1024
+const OPEN_SNAPSHOTS = Buffer.from(',"snapshots":[')
+const OPEN_LOG = Buffer.from('],"snapshot-log":[')
+const CLOSE = Buffer.from(']}')
+
+/** The bytes of a metadata file. The lists come last, so that `splitMetadataFile` can take them back out. */
+export function encodeMetadataFile(file: MetadataFile): { chunks: Uint8Array[]; layout: FileLayout } {
+  const json = stringifyJson({
+    ...tableMetadataToJson(file.metadata),
+    refs: Object.fromEntries(Array.from(file.refs, ([name, ref]) => [name, snapshotRefToJson(ref)])),
+    ...file.extra,
+  })
+  // The log holds no ids, so the much quicker built-in writer will do.
+  const log = file.metadataLog.map((entry) =>
+    entry.extra ? stringifyJson(metadataLogToJson(entry)) : JSON.stringify(metadataLogToJson(entry)),
+  )
+  const head = Buffer.from(`${json.slice(0, -1)},"metadata-log":[${log.join(',')}]`)
+  const chunks = [head, OPEN_SNAPSHOTS, ...file.snapshots.chunks, OPEN_LOG, ...file.snapshotLog.chunks, CLOSE]
+  const checksum = chunks.reduce((sum, chunk) => crc32(chunk, sum), 0)
+  return { chunks, layout: { headBytes: head.length, snapshotBytes: file.snapshots.byteLength, checksum } }
+}
+
+/** Reads a file that we wrote without parsing its lists, or returns `undefined` if its bytes have changed. */
+export function splitMetadataFile(source: Uint8Array, layout: FileLayout): MetadataFile | undefined {
+  if (crc32(source) !== layout.checksum) return undefined
+  const bytes = asBuffer(source)
+  const snapshotsAt = layout.headBytes + OPEN_SNAPSHOTS.length
+  const logAt = snapshotsAt + layout.snapshotBytes + OPEN_LOG.length
+  const list = (start: number, end: number): EncodedList =>
+    new EncodedList([bytes.subarray(start, end)].filter((chunk) => chunk.length > 0))
+  return {
+    ...readHead(new JsonReader(parseJson(`${bytes.toString('utf8', 0, layout.headBytes)}}`), 'metadata')),
+    snapshots: list(snapshotsAt, snapshotsAt + layout.snapshotBytes),
+    snapshotLog: list(logAt, bytes.length - CLOSE.length),
+  }
+}
+
+/** A metadata file from any engine, parsed whole. */
+export interface ParsedMetadata {
+  readonly metadata: TableMetadata
+  readonly history: HistoryContent
+  /** Encodes the lists again, which only a commit needs. */
+  toFile(): MetadataFile
+}
+
+/** Parses a metadata file of any format version, plain or gzipped. */
+export function parseMetadataFile(source: Uint8Array, location: string): ParsedMetadata {
+  try {
+    const isGzip = source[0] === 0x1f && source[1] === 0x8b
+    const bytes = isGzip ? gunzipSync(source, { maxOutputLength: MAX_METADATA_BYTES }) : source
+    const json = new JsonReader(
+      parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes)),
+      'metadata',
+    )
+    // The version comes first, so that a newer format is refused by name and not called damaged.
+    readTableMetadata(json)
+    const snapshots = json.has('snapshots') ? json.objects('snapshots').map(readSnapshot) : []
+    const log = json.has('snapshot-log') ? json.objects('snapshot-log').map(readLogEntry) : []
+    const head = readHead(json)
+    const current = head.metadata.currentSnapshotId
+    if (current !== undefined && !snapshots.some((snapshot) => snapshot.snapshotId === current)) {
+      throw new TypeError(`its current snapshot ${current} is not among its snapshots`)
+    }
+    return {
+      metadata: head.metadata,
+      history: { snapshots, log, refs: head.refs },
+      toFile: () => ({
+        ...head,
+        snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
+        snapshotLog: EncodedList.EMPTY.append(log.map(logEntryToJson)),
+      }),
+    }
+  } catch (cause) {
+    if (hasCode(cause, 'UNSUPPORTED_FEATURE')) {
+      throw new FirnlakeError(cause.code, `Cannot open ${location}. ${cause.message}`, { file: location })
+    }
+    throw damagedMetadata(location, cause)
+  }
+}
+
+/** The error for a metadata file that cannot be trusted. */
+export function damagedMetadata(location: string, cause: unknown): FirnlakeError {
+  return new FirnlakeError(
+    'CORRUPT_METADATA',
+    `The metadata file ${location} is damaged: ${messageOf(cause)}. Restore it from a backup, or register the previous metadata file in its folder as a new table.`,
+    { file: location, cause },
+  )
+}
+
+/** The size of the file, near enough for a memory budget. */
+export function approximateSize(file: MetadataFile): number {
+  return totalLength([...file.snapshots.chunks, ...file.snapshotLog.chunks]) + 64 * 1024
+}
+
+function readHead(json: JsonReader): Omit<MetadataFile, 'snapshots' | 'snapshotLog'> {
+  const declared = readTableMetadata(json)
+  const refsJson = json.has('refs') ? json.object('refs') : undefined
+  const refs = new Map(refsJson?.keys().map((name) => [name, readSnapshotRef(refsJson.object(name))]))
+  const main = refs.get(MAIN_BRANCH)
+  const currentSnapshotId = declared.currentSnapshotId ?? main?.snapshotId
+  if (main && main.snapshotId !== currentSnapshotId) {
+    throw new TypeError('its main branch and its current snapshot disagree')
+  }
+  if (!main && currentSnapshotId !== undefined)
+    refs.set(MAIN_BRANCH, { snapshotId: currentSnapshotId, type: 'branch' })
+
+  const metadataLog = (json.has('metadata-log') ? json.objects('metadata-log') : []).map((entry) => ({
+    location: entry.string('metadata-file'),
+    timestampMs: entry.integer('timestamp-ms'),
+    extra: entry.rest(),
+  }))
+  return { metadata: { ...declared, currentSnapshotId }, refs, metadataLog, extra: json.rest() }
+}
+
+function metadataLogToJson({ location, timestampMs, extra }: MetadataLogEntry): JsonObject {
+  return { 'metadata-file': location, 'timestamp-ms': timestampMs, ...extra }
+}

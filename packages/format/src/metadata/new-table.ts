@@ -1,0 +1,86 @@
+import { FIRST_PARTITION_FIELD_ID } from '../partition/partition-spec.js'
+import { parseTerm, partitionFieldName, validatePartitionFields } from '../partition/partition-terms.js'
+import { UNSORTED } from '../partition/sort-order.js'
+import { withFreshIds } from '../schema/columns.js'
+import type { Schema } from '../schema/types.js'
+import { validateSchema } from '../schema/validate-schema.js'
+import { EncodedList } from './encoded-list.js'
+import type { MetadataFile } from './metadata-file.js'
+import { requireFormatVersion } from './metadata-json.js'
+import { DELETE_OLD_METADATA_PROPERTY, validateProperties } from './properties.js'
+import type { TableMetadata } from './table-metadata.js'
+
+/** What a new table is to be. */
+export interface TableDefinition {
+  /** Its fields get fresh ids. */
+  readonly schema: Schema
+  /** Terms such as `day(ts)` and `bucket(16, id)`. */
+  readonly partitionBy?: readonly string[]
+  /** `format-version` among them chooses the version, and is not stored. */
+  readonly properties?: Readonly<Record<string, string>>
+}
+
+/** The first metadata file of a table. Raises an error for a definition that is not valid. */
+export function newTableMetadata(
+  definition: TableDefinition,
+  identity: { readonly tableUuid: string; readonly location: string; readonly timestampMs: number },
+): MetadataFile {
+  const { 'format-version': version = '2', ...given } = definition.properties ?? {}
+  const formatVersion = requireFormatVersion(Number(version))
+  const properties = {
+    'write.parquet.compression-codec': 'zstd',
+    [DELETE_OLD_METADATA_PROPERTY]: 'true',
+    ...given,
+  }
+  validateProperties(properties)
+
+  const newIds = new Map<number, number>()
+  let lastColumnId = 0
+  const fields = withFreshIds(definition.schema.fields, (old) => {
+    newIds.set(old.id, ++lastColumnId)
+    return lastColumnId
+  })
+  const identifierFieldIds = definition.schema.identifierFieldIds?.map((id) => newIds.get(id) ?? -id)
+  const schema: Schema = { schemaId: 0, fields, identifierFieldIds }
+  validateSchema(schema, formatVersion)
+
+  const partitionFields = (definition.partitionBy ?? []).map((text, index) => {
+    const term = parseTerm(text, schema)
+    const fieldId = FIRST_PARTITION_FIELD_ID + index
+    return {
+      sourceId: term.column.field.id,
+      fieldId,
+      name: partitionFieldName(term),
+      transform: term.transform,
+    }
+  })
+  validatePartitionFields(partitionFields, schema)
+
+  const metadata: TableMetadata = {
+    formatVersion,
+    tableUuid: identity.tableUuid,
+    location: identity.location,
+    lastSequenceNumber: 0,
+    lastUpdatedMs: identity.timestampMs,
+    lastColumnId,
+    schemas: [schema],
+    currentSchemaId: schema.schemaId,
+    partitionSpecs: [{ specId: 0, fields: partitionFields }],
+    defaultSpecId: 0,
+    lastPartitionId: FIRST_PARTITION_FIELD_ID + partitionFields.length - 1,
+    sortOrders: [UNSORTED],
+    defaultSortOrderId: UNSORTED.orderId,
+    properties,
+    currentSnapshotId: undefined,
+    nextRowId: formatVersion >= 3 ? 0n : undefined,
+  }
+  const { EMPTY } = EncodedList
+  return {
+    metadata,
+    refs: new Map(),
+    metadataLog: [],
+    extra: undefined,
+    snapshots: EMPTY,
+    snapshotLog: EMPTY,
+  }
+}

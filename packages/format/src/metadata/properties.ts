@@ -1,0 +1,99 @@
+import { FirnlakeError, show } from '../errors.js'
+import { joinLocation } from '../storage/location.js'
+import type { TableMetadata } from './table-metadata.js'
+
+type Properties = Readonly<Record<string, string>>
+
+/** How much a manifest records of a column. `boundLength` is absent when it keeps no bounds. */
+export interface MetricsMode {
+  readonly counts: boolean
+  readonly boundLength?: number
+}
+
+const MiB = 1024 * 1024
+const PARQUET_CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed'] as const
+const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
+
+function invalid(key: string, value: string, wanted: string): never {
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The table property ${key} is ${show(value)}. Set it to ${wanted}.`,
+  )
+}
+
+function integer(key: string, fallback: number, least = 1): (properties: Properties) => number {
+  return ({ [key]: value }) => {
+    if (value === undefined) return fallback
+    const number = /^\s*\d+\s*$/.test(value) ? Number(value) : -1
+    return number >= least ? number : invalid(key, value, `a whole number of at least ${least}`)
+  }
+}
+
+function choice<Choice extends string>(
+  key: string,
+  choices: readonly Choice[],
+  fallback: Choice,
+): (properties: Properties) => Choice {
+  return ({ [key]: value = fallback }) =>
+    choices.find((each) => each === value.trim().toLowerCase()) ?? invalid(key, value, choices.join(' or '))
+}
+
+function flag(key: string, fallback: boolean): (properties: Properties) => boolean {
+  const read = choice(key, ['true', 'false'], fallback ? 'true' : 'false')
+  return (properties) => read(properties) === 'true'
+}
+
+/** The property that has commits delete old metadata files. Tables that we create turn it on. */
+export const DELETE_OLD_METADATA_PROPERTY = 'write.metadata.delete-after-commit.enabled'
+
+/** Readers of the table properties that we honour, each with its default. */
+export const settings = {
+  targetFileBytes: integer('write.target-file-size-bytes', 512 * MiB),
+  rowGroupBytes: integer('write.parquet.row-group-size-bytes', 128 * MiB),
+  rowGroupRows: integer('write.parquet.row-group-limit', 1024 * 1024),
+  parquetCodec: choice('write.parquet.compression-codec', PARQUET_CODECS, 'zstd'),
+  mergeManifests: flag('commit.manifest-merge.enabled', true),
+  minManifestsToMerge: integer('commit.manifest.min-count-to-merge', 100, 0),
+  targetManifestBytes: integer('commit.manifest.target-size-bytes', 8 * MiB),
+  maxRetries: integer('commit.retry.num-retries', Infinity, 0),
+  retryTimeoutMs: integer('commit.retry.total-timeout-ms', 30 * 60_000, 0),
+  previousVersions: integer('write.metadata.previous-versions-max', 100, 0),
+  deleteOldMetadata: flag(DELETE_OLD_METADATA_PROPERTY, false),
+} as const
+
+/** A Parquet codec that we write. */
+export type ParquetCodec = (typeof PARQUET_CODECS)[number]
+
+/** The metrics mode for a column, named with dots. */
+export function metricsMode(properties: Properties, column: string): MetricsMode {
+  const own = COLUMN_METRICS_PREFIX + column
+  const key = Object.hasOwn(properties, own) ? own : 'write.metadata.metrics.default'
+  const value = properties[key] ?? 'truncate(16)'
+  const mode = value.trim().toLowerCase()
+  if (mode === 'none' || mode === 'counts') return { counts: mode === 'counts' }
+  const boundLength = mode === 'full' ? Infinity : Number(/^truncate\((\d+)\)$/.exec(mode)?.[1])
+  return boundLength > 0
+    ? { counts: true, boundLength }
+    : invalid(key, value, 'none, counts, truncate(N) or full')
+}
+
+/** Raises `INVALID_ARGUMENT` for a property that is not text, or that a later write could not use. */
+export function validateProperties(properties: Properties): void {
+  for (const [key, value] of Object.entries(properties)) {
+    if (typeof value !== 'string') invalid(key, value, 'text; all table properties are text')
+    if (key.startsWith(COLUMN_METRICS_PREFIX))
+      metricsMode(properties, key.slice(COLUMN_METRICS_PREFIX.length))
+  }
+  metricsMode(properties, '')
+  for (const read of Object.values(settings)) read(properties)
+}
+
+/** Where a table's new data files go. */
+export function dataFolder({ location, properties }: TableMetadata): string {
+  return properties['write.data.path'] ?? joinLocation(location, 'data')
+}
+
+/** Where a table's new metadata files, manifest lists and manifests go. */
+export function metadataFolder({ location, properties }: TableMetadata): string {
+  return properties['write.metadata.path'] ?? joinLocation(location, 'metadata')
+}

@@ -1,0 +1,49 @@
+import { FirnlakeError } from '../errors.js'
+import { bindPartitioning, type Partitioning, type PartitionSpec } from '../partition/partition-spec.js'
+import type { SortOrder } from '../partition/sort-order.js'
+import type { Schema } from '../schema/types.js'
+
+/**
+ * The part of a metadata file whose size does not depend on the table's history. Snapshots, the snapshot
+ * log and refs are behind `TableHistory`, so that nothing has to load them all.
+ */
+export interface TableMetadata {
+  readonly formatVersion: 1 | 2 | 3
+  /** Only version 1 may lack it. */
+  readonly tableUuid: string | undefined
+  readonly location: string
+  readonly lastSequenceNumber: number
+  readonly lastUpdatedMs: number
+  readonly lastColumnId: number
+  readonly schemas: readonly Schema[]
+  readonly currentSchemaId: number
+  readonly partitionSpecs: readonly PartitionSpec[]
+  readonly defaultSpecId: number
+  readonly lastPartitionId: number
+  readonly sortOrders: readonly SortOrder[]
+  readonly defaultSortOrderId: number
+  readonly properties: Readonly<Record<string, string>>
+  readonly currentSnapshotId: bigint | undefined
+  /** Version 3 only. */
+  readonly nextRowId: bigint | undefined
+}
+
+/** The schema that new rows are written in. */
+export function currentSchema(metadata: TableMetadata): Schema {
+  return metadata.schemas.find((schema) => schema.schemaId === metadata.currentSchemaId)!
+}
+
+/** Every schema, the current one first and then the newest: where to look for a column that may be gone. */
+export function schemasByRecency(metadata: TableMetadata): Schema[] {
+  return [currentSchema(metadata), ...metadata.schemas.toSorted((a, b) => b.schemaId - a.schemaId)]
+}
+
+/** A partition spec with the types of its values. Without an id, the spec that new files are written in. */
+export function partitioningOf(metadata: TableMetadata, specId = metadata.defaultSpecId): Partitioning {
+  const spec = metadata.partitionSpecs.find((candidate) => candidate.specId === specId)
+  if (spec) return bindPartitioning(spec, schemasByRecency(metadata))
+  throw new FirnlakeError(
+    'CORRUPT_METADATA',
+    `A manifest of the table at ${metadata.location} uses partition spec ${specId}, which its metadata lacks. Restore an earlier metadata file.`,
+  )
+}

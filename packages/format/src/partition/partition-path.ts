@@ -1,0 +1,35 @@
+import type { PrimitiveType } from '../schema/types.js'
+import { escapeSegment } from '../storage/location.js'
+import type { Datum } from '../values/datum.js'
+import { formatDatum } from '../values/json-value.js'
+import { formatDate } from '../values/temporal.js'
+import type { Partition, Partitioning } from './partition-spec.js'
+import type { Transform } from './transform.js'
+
+const MAX_NAME_LENGTH = 48
+const MAX_VALUE_LENGTH = 64
+const MAX_DEPTH = 6
+
+/** The folders for a partition's files, such as `ts_day=2024-03-10`. They are for people; no reader parses them. */
+export function partitionFolders({ spec, fields }: Partitioning, partition: Partition): string[] {
+  return spec.fields.slice(0, MAX_DEPTH).map(({ name, transform }, index) => {
+    const value = partition[index] ?? null
+    const text = value === null ? 'null' : formatPartitionValue(transform, fields[index]!.type, value)
+    return `${escapeSegment(name, MAX_NAME_LENGTH)}=${escapeSegment(text, MAX_VALUE_LENGTH)}`
+  })
+}
+
+function formatPartitionValue(transform: Transform, type: PrimitiveType, value: Datum): string {
+  const count = Number(typeof value === 'number' ? value : 0)
+  const twoDigits = (part: number): string => String(part).padStart(2, '0')
+  if (transform.kind === 'year') return String(1970 + count)
+  if (transform.kind === 'month') {
+    const years = Math.floor(count / 12)
+    return `${1970 + years}-${twoDigits(count - years * 12 + 1)}`
+  }
+  if (transform.kind === 'hour') {
+    const days = Math.floor(count / 24)
+    return `${formatDate(days)}-${twoDigits(count - days * 24)}`
+  }
+  return formatDatum(type, value)
+}

@@ -1,0 +1,106 @@
+import { FirnlakeError, show } from '../errors.js'
+import { childrenOf, type Field, type Schema, withChildren } from './types.js'
+
+/** A field, with the way to it from the top of the schema. */
+export interface Column {
+  readonly field: Field
+  /** From the top-level field down to `field` itself. */
+  readonly path: readonly Field[]
+  /** The names along the path, joined by dots. */
+  readonly name: string
+  /** Whether it lies inside a list or map, so that a row has any number of its values. */
+  readonly repeated: boolean
+}
+
+const indexes = new WeakMap<readonly Field[], ReadonlyMap<number, Column>>()
+
+/** Every field at any depth, parents first. */
+export function listColumns(fields: readonly Field[], parent?: Column): Column[] {
+  return fields.flatMap((field) => {
+    const column: Column = {
+      field,
+      path: [...(parent?.path ?? []), field],
+      name: parent ? `${parent.name}.${field.name}` : field.name,
+      repeated: parent !== undefined && (parent.repeated || parent.field.type.kind !== 'struct'),
+    }
+    return [column, ...listColumns(childrenOf(field.type), column)]
+  })
+}
+
+/** Every field at any depth, by id. */
+export function columnsById({ fields }: Pick<Schema, 'fields'>): ReadonlyMap<number, Column> {
+  let index = indexes.get(fields)
+  if (!index) {
+    index = new Map(listColumns(fields).map((column) => [column.field.id, column]))
+    indexes.set(fields, index)
+  }
+  return index
+}
+
+/**
+ * The column that a user means: by dotted name, or by the parts of one. Letter case matters only where
+ * two columns differ in nothing else.
+ */
+export function findColumn(schema: Schema, name: string | readonly string[]): Column | undefined {
+  const columns = [...columnsById(schema).values()]
+  const matches = (fold: (text: string) => string): Column[] =>
+    columns.filter((column) =>
+      typeof name === 'string'
+        ? fold(column.name) === fold(name)
+        : column.path.length === name.length &&
+          column.path.every((field, depth) => fold(field.name) === fold(name[depth]!)),
+    )
+  const exact = matches((text) => text).sort((a, b) => a.path.length - b.path.length)
+  if (exact.length > 0) return exact[0]
+  const folded = matches((text) => text.toLowerCase())
+  return folded.length === 1 ? folded[0] : undefined
+}
+
+/** Like `findColumn`, but raises `UNKNOWN_COLUMN`. */
+export function requireColumn(schema: Schema, name: string | readonly string[]): Column {
+  const column = findColumn(schema, name)
+  if (column) return column
+  const dotted = typeof name === 'string' ? name : name.join('.')
+  throw new FirnlakeError(
+    'UNKNOWN_COLUMN',
+    `There is no column ${show(dotted)}. The columns are ${listNames(schema.fields)}.`,
+    { column: dotted },
+  )
+}
+
+/** The names of fields, for a message. */
+export function listNames(fields: readonly Field[]): string {
+  const names = fields.slice(0, 20).map((field) => show(field.name))
+  return names.join(', ') + (fields.length > names.length ? ` and ${fields.length - names.length} more` : '')
+}
+
+/** Only the chosen fields, whole, with the structs around them. A list or map is never cut apart. */
+export function pruneFields(fields: readonly Field[], ids: ReadonlySet<number>): Field[] {
+  return fields.flatMap((field) => {
+    if (ids.has(field.id)) return [field]
+    const kept = pruneFields(childrenOf(field.type), ids)
+    if (kept.length === 0) return []
+    return [field.type.kind === 'struct' ? { ...field, type: withChildren(field.type, kept) } : field]
+  })
+}
+
+/** The fields with fresh ids from `nextId`: each level before the ones inside it, as other engines do. */
+export function withFreshIds(fields: readonly Field[], nextId: (old: Field) => number): Field[] {
+  const numbered = fields.map((field) => ({ ...field, id: nextId(field) }))
+  return numbered.map((field) => ({
+    ...field,
+    type: withChildren(field.type, withFreshIds(childrenOf(field.type), nextId)),
+  }))
+}
+
+/** Raises `UNSUPPORTED_FEATURE` if any of the fields has a type that we cannot read or write. */
+export function requireSupportedTypes(fields: readonly Field[]): void {
+  for (const { field, name } of columnsById({ fields }).values()) {
+    if (field.type.kind !== 'opaque') continue
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Column ${show(name)} has the type ${field.type.name}, which firnlake cannot read or write. A scan can leave it out with "select".`,
+      { column: name },
+    )
+  }
+}

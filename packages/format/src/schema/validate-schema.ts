@@ -1,0 +1,64 @@
+import { FirnlakeError, messageOf, show } from '../errors.js'
+import { datumFromJson } from '../values/json-value.js'
+import { type Column, columnsById, listColumns } from './columns.js'
+import { isFloating, isPrimitive, type Schema, secondDigits, typeName } from './types.js'
+
+/** Raises `INVALID_SCHEMA` unless every engine could use the schema in a table of that format version. */
+export function validateSchema(schema: Schema, formatVersion: number): void {
+  if (schema.fields.length === 0)
+    throw new FirnlakeError('INVALID_SCHEMA', 'A table needs at least one column.')
+  const names = new Set<string>()
+  const ids = new Set<number>()
+  for (const column of listColumns(schema.fields)) {
+    if (names.has(column.name)) reject(column, 'appears twice. Give each column a name of its own')
+    if (ids.has(column.field.id)) reject(column, `shares the id ${column.field.id} with another field`)
+    names.add(column.name)
+    ids.add(column.field.id)
+    const problem = typeProblem(column, formatVersion) ?? defaultProblem(column)
+    if (problem) reject(column, problem)
+  }
+  for (const id of schema.identifierFieldIds ?? []) validateIdentifier(schema, id)
+}
+
+function typeProblem({ field }: Column, formatVersion: number): string | undefined {
+  const { type } = field
+  if (field.name === '' || !field.name.isWellFormed()) return 'needs a name of valid, non-empty text'
+  if (type.kind === 'decimal' && (type.precision < 1 || type.precision > 38 || type.scale > type.precision)) {
+    return `cannot be ${typeName(type)}: the precision runs from 1 to 38, and the scale from 0 to the precision`
+  }
+  if (type.kind === 'fixed' && (type.length < 1 || type.length >= 2 ** 31)) {
+    return `cannot be ${typeName(type)}: the length must be at least 1 and below 2^31`
+  }
+  if (type.kind === 'struct' && type.fields.length === 0) return 'is a struct without fields. Give it one'
+  if (type.kind === 'unknown' && field.required) return 'has the type unknown, and so cannot be required'
+  if (formatVersion < 3 && (type.kind === 'unknown' || secondDigits(type) === 9)) {
+    return `has the type ${type.kind}, which needs the table property 'format-version': '3'`
+  }
+  return undefined
+}
+
+function defaultProblem({ field }: Column): string | undefined {
+  try {
+    for (const value of [field.initialDefault, field.writeDefault]) {
+      if (value !== undefined && isPrimitive(field.type)) datumFromJson(field.type, value)
+    }
+    return undefined
+  } catch (error) {
+    return `has an unusable default: ${messageOf(error)}`
+  }
+}
+
+function validateIdentifier(schema: Schema, id: number): void {
+  const column = columnsById(schema).get(id)
+  if (!column) throw new FirnlakeError('INVALID_SCHEMA', `The identifier field ${id} is not in the schema.`)
+  const { type } = column.field
+  if (!isPrimitive(type) || isFloating(type) || column.repeated || column.path.some((f) => !f.required)) {
+    reject(column, 'identifies rows, so it must be a required primitive other than float and double')
+  }
+}
+
+function reject(column: Column, problem: string): never {
+  throw new FirnlakeError('INVALID_SCHEMA', `Column ${show(column.name)} ${problem}.`, {
+    column: column.name,
+  })
+}

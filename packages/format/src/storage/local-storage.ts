@@ -1,0 +1,168 @@
+import * as fs from 'node:fs'
+import { mkdir, open, readdir, unlink } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { totalLength } from '../bytes.js'
+import { FirnlakeError, messageOf } from '../errors.js'
+import { DiskFlusher } from './disk-flusher.js'
+import { localPath } from './location.js'
+import type { ByteRange, FileStatus, FileWriter, Storage } from './storage.js'
+
+// Up to this size a call to the page cache is quicker than the trip to the thread pool and back.
+const INLINE_BYTES = 512 * 1024
+const MAX_READ_BYTES = 1 << 30
+
+const MAX_BUSY_MS = 20
+
+const readAsync = promisify(fs.read)
+let lastYieldMs = 0
+
+/** Files on this machine, named by path or by `file:` location. */
+export class LocalStorage implements Storage {
+  readonly #flusher: DiskFlusher | undefined
+
+  /** With `durable: false`, `flush` does nothing, and a power cut can damage recent commits. */
+  constructor({ durable = true }: { readonly durable?: boolean } = {}) {
+    this.#flusher = durable ? new DiskFlusher() : undefined
+  }
+
+  read(location: string, range?: ByteRange): Promise<Uint8Array> {
+    return attempt('read', location, async (path) => {
+      const file = fs.openSync(path, 'r')
+      try {
+        const offset = range?.offset ?? 0
+        const available = Math.max(0, fs.fstatSync(file).size - offset)
+        const bytes = Buffer.allocUnsafeSlow(Math.min(range?.length ?? available, available))
+        let filled = 0
+        while (filled < bytes.length) {
+          const length = Math.min(bytes.length - filled, MAX_READ_BYTES)
+          const count =
+            length <= INLINE_BYTES
+              ? fs.readSync(file, bytes, filled, length, offset + filled)
+              : (await readAsync(file, bytes, filled, length, offset + filled)).bytesRead
+          if (count === 0) break
+          filled += count
+        }
+        return bytes.subarray(0, filled)
+      } finally {
+        fs.closeSync(file)
+      }
+    })
+  }
+
+  stat(location: string): Promise<FileStatus> {
+    return attempt('read', location, async (path) => {
+      const { size, mtimeMs } = fs.statSync(path)
+      return { size, modifiedMs: Math.floor(mtimeMs) }
+    })
+  }
+
+  list(folder: string): Promise<string[]> {
+    return attempt('list', folder, async (path) => {
+      const entries = await readdir(path, { withFileTypes: true }).catch(ignoreMissing)
+      return (entries ?? []).filter((entry) => !entry.isDirectory()).map((entry) => entry.name)
+    })
+  }
+
+  write(location: string, chunks: readonly Uint8Array[]): Promise<void> {
+    return attempt('write', location, async (path) => {
+      try {
+        await writeChunks(path, 'wx', chunks)
+      } catch (error) {
+        ignoreMissing(error)
+        await mkdir(dirname(path), { recursive: true })
+        this.#flusher?.foldersCreated()
+        await writeChunks(path, 'wx', chunks)
+      }
+    })
+  }
+
+  create(location: string): FileWriter {
+    // No descriptor stays open between pieces: one append can be writing thousands of partitions.
+    let started = false
+    const append = async (chunks: readonly Uint8Array[]): Promise<void> => {
+      const extend = fs.constants.O_WRONLY | fs.constants.O_APPEND
+      if (started) await attempt('write', location, (path) => writeChunks(path, extend, chunks))
+      else await this.write(location, chunks)
+      started = true
+    }
+    return { append, close: async () => (started ? undefined : append([])) }
+  }
+
+  async flush(locations: readonly string[]): Promise<void> {
+    const flusher = this.#flusher
+    if (!flusher || locations.length === 0) return
+    await flusher.flush(locations.map(localPath), (path, error) => failure('flush', path, error))
+  }
+
+  delete(location: string): Promise<void> {
+    return attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
+  }
+}
+
+async function writeChunks(
+  path: string,
+  flags: string | number,
+  chunks: readonly Uint8Array[],
+): Promise<void> {
+  if (totalLength(chunks) <= INLINE_BYTES) {
+    const file = fs.openSync(path, flags)
+    try {
+      for (const chunk of chunks) fs.writeFileSync(file, chunk)
+    } finally {
+      fs.closeSync(file)
+    }
+    return
+  }
+  const file = await open(path, flags)
+  try {
+    const { bytesWritten } = await file.writev([...chunks])
+    if (bytesWritten < totalLength(chunks)) throw new Error('the disk took only part of the file')
+  } finally {
+    await file.close()
+  }
+}
+
+function isMissing(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException
+  return code === 'ENOENT' || code === 'ENOTDIR'
+}
+
+function ignoreMissing(error: unknown): undefined {
+  if (!isMissing(error)) throw error
+  return undefined
+}
+
+function failure(verb: string, location: string, cause: unknown): FirnlakeError {
+  if (verb === 'read' && isMissing(cause)) {
+    return new FirnlakeError(
+      'FILE_NOT_FOUND',
+      `The file ${location} does not exist. Check the path, or restore the file if a table needs it.`,
+      { file: location, cause },
+    )
+  }
+  return new FirnlakeError(
+    'STORAGE_FAILED',
+    `Could not ${verb} ${location}: ${messageOf(cause)}. Check the folder's permissions and free space.`,
+    { file: location, cause },
+  )
+}
+
+async function attempt<Result>(
+  verb: string,
+  location: string,
+  call: (path: string) => Promise<Result>,
+): Promise<Result> {
+  const path = localPath(location)
+  // Inline calls never return to the event loop, so a long run of them would starve timers and sockets.
+  if (performance.now() - lastYieldMs > MAX_BUSY_MS) {
+    await setImmediate()
+    lastYieldMs = performance.now()
+  }
+  try {
+    return await call(path)
+  } catch (error) {
+    throw failure(verb, location, error)
+  }
+}

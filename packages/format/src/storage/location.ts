@@ -1,0 +1,65 @@
+import { resolve, sep } from 'node:path'
+import { FirnlakeError } from '../errors.js'
+
+// Two letters or more, so that a Windows drive is not taken for a scheme.
+const SCHEME = /^([a-z][a-z0-9+.-]+):\//i
+
+/** The scheme of a location, in lower case, or `undefined` for a plain path. */
+export function schemeOf(location: string): string | undefined {
+  return SCHEME.exec(location)?.[1]?.toLowerCase()
+}
+
+/** The path of a local location. As in other engines, a `file:` location is not percent-decoded. */
+export function localPath(location: string): string {
+  const scheme = schemeOf(location)
+  if (scheme === undefined) return location
+  if (scheme !== 'file') {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
+      { file: location },
+    )
+  }
+  return location.replace(/^file:(\/\/(localhost)?(?=\/))?/i, '').replace(/^\/(?=[a-z]:[/\\])/i, '')
+}
+
+/** The absolute location that metadata records for a path. A location with a scheme stays as it is. */
+export function toLocation(pathOrLocation: string): string {
+  if (schemeOf(pathOrLocation) !== undefined) return withoutTrailingSlash(pathOrLocation)
+  const path = resolve(pathOrLocation).replaceAll(sep, '/')
+  // Engines that parse a location as a URL would cut it at these characters; a bare path is safe.
+  if (/[#?;]/.test(path)) return path
+  return `file://${path.startsWith('/') ? '' : '/'}${path}`
+}
+
+/** A location inside a folder. */
+export function joinLocation(folder: string, ...names: string[]): string {
+  return [withoutTrailingSlash(folder), ...names].join('/')
+}
+
+/** The last segment of a location. */
+export function fileNameOf(location: string): string {
+  return location.slice(location.lastIndexOf('/') + 1)
+}
+
+/** One spelling for each file: `/w/t`, `file:/w/t` and `file:///w/t/` all give `/w/t`. */
+export function canonicalLocation(location: string): string {
+  const spelled = schemeOf(location) === 'file' ? localPath(location) : location.replace(/^s3[an]:/i, 's3:')
+  return withoutTrailingSlash(spelled.replace(/^\.\//, ''))
+}
+
+/**
+ * Users' text as one safe folder name: percent-escaped, never `.` or `..`, and at most `maxLength`
+ * characters. Different texts may share a name, so nothing may read meaning back from it.
+ */
+export function escapeSegment(text: string, maxLength: number): string {
+  const escaped = encodeURIComponent(text.slice(0, maxLength).toWellFormed()).replace(
+    /[!'()*~]|^\.|\.$/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  )
+  return escaped.slice(0, maxLength).replace(/%.?$/, '')
+}
+
+function withoutTrailingSlash(location: string): string {
+  return location.endsWith('/') ? withoutTrailingSlash(location.slice(0, -1)) : location
+}

@@ -1,0 +1,37 @@
+/** What storage knows of a file without reading it. */
+export interface FileStatus {
+  readonly size: number
+  readonly modifiedMs: number
+}
+
+/** A part of a file. */
+export interface ByteRange {
+  readonly offset: number
+  readonly length: number
+}
+
+/** A file being written in pieces. */
+export interface FileWriter {
+  append(chunks: readonly Uint8Array[]): Promise<void>
+  close(): Promise<void>
+}
+
+/**
+ * Where a table's files live. Files are written once under a fresh name and never changed, so nothing
+ * here has to be atomic. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
+ */
+export interface Storage {
+  /** The whole file, or a range of it. A range that runs past the end comes back short. */
+  read(location: string, range?: ByteRange): Promise<Uint8Array>
+  stat(location: string): Promise<FileStatus>
+  /** The names of the files directly inside a folder; none if the folder does not exist. */
+  list(folder: string): Promise<string[]>
+  /** Writes a new file, and the folders above it. It is not durable until `flush`. */
+  write(location: string, chunks: readonly Uint8Array[]): Promise<void>
+  /** Like `write`, for a file too large to hold in memory. */
+  create(location: string): FileWriter
+  /** Makes the files, and their names in their folders, survive a power cut. */
+  flush(locations: readonly string[]): Promise<void>
+  /** Deletes a file if it exists. */
+  delete(location: string): Promise<void>
+}
