@@ -1,0 +1,64 @@
+import type { Operation, Runtime, Storage, TableDefinition, TableState } from '@firnlake/format'
+
+/** A table to create. */
+export interface NewTable extends TableDefinition {
+  /** The table's folder. By default it gets a fresh one in the warehouse. */
+  readonly location?: string
+}
+
+/** What an operation came to. */
+export interface CommitResult {
+  /** False if the operation found nothing to change. */
+  readonly committed: boolean
+  /** The table as the operation found it, on the attempt that counted. */
+  readonly before: TableState
+  /** The table just after the operation. */
+  readonly after: TableState
+}
+
+/** Text properties, by name. */
+export type Properties = Readonly<Record<string, string>>
+
+/** Properties to set and to remove. */
+export interface PropertyChanges {
+  readonly set?: Properties
+  readonly remove?: readonly string[]
+}
+
+/** Maps names such as `db.events` to tables, and is the only place where a commit takes effect. */
+export interface Catalog {
+  /** Where the tables' files are read and written. */
+  readonly storage: Storage
+  readonly runtime: Runtime
+
+  createNamespace(namespace: string, properties?: Properties): Promise<void>
+  /** The namespaces directly inside `parent`, or the top-level ones. */
+  listNamespaces(parent?: string): Promise<string[]>
+  namespaceProperties(namespace: string): Promise<Properties>
+  updateNamespaceProperties(namespace: string, changes: PropertyChanges): Promise<void>
+  /** Drops a namespace that is empty. */
+  dropNamespace(namespace: string): Promise<void>
+
+  /** Creates a table, and its namespace if need be. */
+  createTable(name: string, table: NewTable): Promise<TableState>
+  /** Gives a name to a table that already has a metadata file. */
+  registerTable(name: string, metadataLocation: string): Promise<TableState>
+  /** The full names of the tables directly in a namespace, or of all tables. */
+  listTables(namespace?: string): Promise<string[]>
+  /** The table's latest version. */
+  loadTable(name: string): Promise<TableState>
+  renameTable(from: string, to: string): Promise<void>
+  /** Removes the name. The table's files stay. */
+  dropTable(name: string): Promise<void>
+
+  /** Raises the error that a commit would, so that a writer can stop before it writes any file. */
+  requireWritable(): void
+  /** Applies an operation at most once, retrying lost races. */
+  commit(
+    name: string,
+    operation: Operation,
+    options?: { readonly signal?: AbortSignal },
+  ): Promise<CommitResult>
+  /** Waits for commits in flight, then lets go of the catalog. */
+  close(): Promise<void>
+}

@@ -1,0 +1,70 @@
+import { FirnlakeError, show } from '@firnlake/format'
+
+/** A table's name, split as SQL catalogs store it. */
+export interface TableName {
+  /** Levels joined by dots. */
+  readonly namespace: string
+  readonly table: string
+}
+
+/** The namespace of a table that is named without one. */
+export const DEFAULT_NAMESPACE = 'default'
+
+// The width of the catalog's columns, which other engines and PostgreSQL enforce.
+const MAX_LENGTH = 255
+const PART = /(?:"((?:[^"]|"")*)"|`((?:[^`]|``)*)`|([^.]*))(\.|$)/y
+
+/** Reads `namespace.table`. A table's own name may hold dots if it is quoted: `db."a.b"`. */
+export function parseTableName(text: string): TableName {
+  const parts = splitName(text, 'table')
+  const table = parts.pop()!
+  return { namespace: parts.length > 0 ? joinLevels(parts, text) : DEFAULT_NAMESPACE, table }
+}
+
+/** Reads a namespace, whose levels are separated by dots. */
+export function parseNamespace(text: string): string {
+  return joinLevels(splitName(text, 'namespace'), text)
+}
+
+/** The text that `parseTableName` reads back as this name. */
+export function formatTableName({ namespace, table }: TableName): string {
+  return `${formatNamespace(namespace)}.${quoteIfNeeded(table)}`
+}
+
+/** The text that `parseNamespace` reads back as this namespace. */
+export function formatNamespace(namespace: string): string {
+  return namespace.split('.').map(quoteIfNeeded).join('.')
+}
+
+function quoteIfNeeded(part: string): string {
+  return /^["`]|\./.test(part) ? `"${part.replaceAll('"', '""')}"` : part
+}
+
+function splitName(text: string, what: string): string[] {
+  const reject = (problem: string): never => {
+    throw new FirnlakeError('INVALID_ARGUMENT', `${show(text)} cannot name a ${what}: ${problem}.`)
+  }
+  if (typeof text !== 'string') reject("a name is text, such as 'db.events'")
+  if (text.length > 4 * MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
+  if (/\p{Cc}/u.test(text) || !text.isWellFormed()) reject('it holds a control character or broken text')
+  const parts: string[] = []
+  PART.lastIndex = 0
+  for (let more = true; more; ) {
+    const [, doubleQuoted, backQuoted, bare, separator] = PART.exec(text)!
+    const part = doubleQuoted?.replaceAll('""', '"') ?? backQuoted?.replaceAll('``', '`') ?? bare!
+    if (part === '') reject('no part of a name may be empty')
+    if (part.length > MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
+    parts.push(part)
+    more = separator === '.'
+  }
+  return parts
+}
+
+function joinLevels(levels: readonly string[], text: string): string {
+  const namespace = levels.join('.')
+  if (namespace.length <= MAX_LENGTH && !levels.some((level) => level.includes('.'))) return namespace
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The namespace of ${show(text)} is not valid: it has at most ${MAX_LENGTH} characters, and dots only between its levels.`,
+  )
+}

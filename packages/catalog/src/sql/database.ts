@@ -1,0 +1,46 @@
+import { FirnlakeError } from '@firnlake/format'
+
+/** A value bound to a `?`. Integers come back as `bigint`. */
+export type SqlValue = string | number | bigint | null
+
+/** The statements of one transaction. Nothing else may be awaited inside it, since it holds a lock. */
+export interface SqlSession {
+  all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]>
+  /** Resolves to the number of rows changed. */
+  run(text: string, ...values: SqlValue[]): Promise<number>
+}
+
+/** How a write transaction runs. */
+export interface WriteOptions {
+  /** The change only saves work, so it need not survive a power cut. */
+  readonly advisory?: boolean
+  /** How long to wait for another writer's lock before raising `DatabaseBusy`. */
+  readonly patienceMs?: number
+}
+
+/** What the SQL catalog needs of a database. Waiting for a lock never blocks the event loop. */
+export interface SqlDatabase {
+  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result>
+  /** Runs `work` with the write lock held from the start. It may be run again if the commit was refused. */
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options?: WriteOptions): Promise<Result>
+  close(): Promise<void>
+}
+
+/** Another connection kept its lock for too long. The transaction certainly did not commit. */
+export class DatabaseBusy extends FirnlakeError {
+  constructor(location: string, cause: unknown) {
+    super(
+      'CATALOG_FAILED',
+      `The catalog ${location} is locked. End the process or tool that holds a transaction open on it.`,
+      { file: location, cause },
+    )
+  }
+}
+
+/** The error for any call after `close`. */
+export function catalogClosed(): FirnlakeError {
+  return new FirnlakeError(
+    'CATALOG_CLOSED',
+    'The catalog is closed. Await every call before closing it, or open it again.',
+  )
+}

@@ -1,0 +1,157 @@
+import {
+  type Ancestor,
+  JsonReader,
+  parseJson,
+  readSnapshot,
+  readSnapshotRef,
+  type Snapshot,
+  type SnapshotLogEntry,
+  type SnapshotRef,
+  type TableHistory,
+  walkAncestry,
+} from '@firnlake/format'
+import type { SqlDatabase, SqlSession } from './database.js'
+import type { IndexVersion } from './snapshot-index.js'
+
+/** What a query answers when the index has stopped describing the version that was asked about. */
+const OUTDATED = Symbol('outdated')
+
+type LogRow = { position: bigint; snapshot_id: bigint; timestamp_ms: bigint }
+type RefRow = { name: string; commit_count: bigint; ref: string | null }
+type LinkRow = { snapshot_id: bigint; parent_id: bigint | null; timestamp_ms: bigint }
+
+/**
+ * One version's history, answered by the index. Later commits only add rows beyond the version's counts.
+ * If the index has been rebuilt since, or a ref has moved, the answer comes from `fromFile` instead.
+ */
+export function indexedHistory(
+  database: SqlDatabase,
+  { id, commitCount, snapshotCount, logCount }: IndexVersion,
+  fromFile: () => Promise<TableHistory>,
+): TableHistory {
+  async function ask<Answer>(
+    query: (sql: SqlSession) => Promise<Answer | typeof OUTDATED>,
+    fallback: (history: TableHistory) => Promise<Answer>,
+  ): Promise<Answer> {
+    const answer = await database.read(async (sql) => {
+      const alive = await sql.all('SELECT 1 FROM firnlake_index WHERE index_id = ?', id)
+      return alive.length > 0 ? query(sql) : OUTDATED
+    })
+    return answer === OUTDATED ? fallback(await fromFile()) : answer
+  }
+
+  const toRefs = (rows: readonly RefRow[]): Map<string, SnapshotRef> | typeof OUTDATED => {
+    if (rows.some((row) => row.commit_count > commitCount)) return OUTDATED
+    return new Map(
+      rows.flatMap(({ name, ref }) => (ref === null ? [] : [[name, readSnapshotRef(reader(ref))]])),
+    )
+  }
+
+  return {
+    snapshot: (snapshotId) =>
+      ask(
+        async (sql) => {
+          const [row] = await sql.all<{ snapshot: string }>(
+            'SELECT snapshot FROM firnlake_snapshots WHERE index_id = ? AND snapshot_id = ? AND position < ?',
+            id,
+            snapshotId,
+            snapshotCount,
+          )
+          return row && toSnapshot(row)
+        },
+        (history) => history.snapshot(snapshotId),
+      ),
+
+    ref: (name) =>
+      ask(
+        async (sql) => {
+          const refs = toRefs(
+            await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ? AND name = ?', id, name),
+          )
+          return refs === OUTDATED ? OUTDATED : refs.get(name)
+        },
+        (history) => history.ref(name),
+      ),
+
+    logEntryAt: (timestampMs) =>
+      ask(
+        async (sql) => {
+          // `+ 0` keeps the query planner on the index by time.
+          const [found] = await sql.all<LogRow>(
+            `SELECT * FROM firnlake_snapshot_log WHERE index_id = ? AND timestamp_ms <= ? AND position + 0 < ?
+             ORDER BY timestamp_ms DESC, position DESC LIMIT 1`,
+            id,
+            timestampMs,
+            logCount,
+          )
+          if (!found) return undefined
+          const [next] = await sql.all<LogRow>(
+            'SELECT * FROM firnlake_snapshot_log WHERE index_id = ? AND position = ? AND position < ?',
+            id,
+            found.position + 1n,
+            logCount,
+          )
+          return { entry: toLogEntry(found), next: next && toLogEntry(next) }
+        },
+        (history) => history.logEntryAt(timestampMs),
+      ),
+
+    ancestry: (snapshotId) =>
+      ask<Ancestor[]>(
+        async (sql) => {
+          const rows = await sql.all<LinkRow>(
+            'SELECT snapshot_id, parent_id, timestamp_ms FROM firnlake_snapshots WHERE index_id = ? AND position < ?',
+            id,
+            snapshotCount,
+          )
+          const links = rows.map((row) => ({ ...toLogEntry(row), parentId: row.parent_id ?? undefined }))
+          return walkAncestry(snapshotId, new Map(links.map((link) => [link.snapshotId, link])))
+        },
+        (history) => history.ancestry(snapshotId),
+      ),
+
+    snapshots: () =>
+      ask<readonly Snapshot[]>(
+        async (sql) => {
+          const rows = await sql.all<{ snapshot: string }>(
+            'SELECT snapshot FROM firnlake_snapshots WHERE index_id = ? AND position < ? ORDER BY position',
+            id,
+            snapshotCount,
+          )
+          return rows.map(toSnapshot)
+        },
+        (history) => history.snapshots(),
+      ),
+
+    log: () =>
+      ask<readonly SnapshotLogEntry[]>(
+        async (sql) => {
+          const rows = await sql.all<LogRow>(
+            'SELECT * FROM firnlake_snapshot_log WHERE index_id = ? AND position < ? ORDER BY position',
+            id,
+            logCount,
+          )
+          return rows.map(toLogEntry)
+        },
+        (history) => history.log(),
+      ),
+
+    refs: () =>
+      ask<ReadonlyMap<string, SnapshotRef>>(
+        async (sql) => toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ?', id)),
+        (history) => history.refs(),
+      ),
+  }
+}
+
+function reader(text: string): JsonReader {
+  return new JsonReader(parseJson(text), 'index')
+}
+
+function toSnapshot(row: { snapshot: string }): Snapshot {
+  return readSnapshot(reader(row.snapshot))
+}
+
+function toLogEntry(row: Omit<LogRow, 'position'>): SnapshotLogEntry {
+  return { snapshotId: row.snapshot_id, timestampMs: Number(row.timestamp_ms) }
+}

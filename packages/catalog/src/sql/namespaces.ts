@@ -1,0 +1,133 @@
+import { FirnlakeError, show } from '@firnlake/format'
+import type { Properties, PropertyChanges } from '../catalog.js'
+import type { SqlSession } from './database.js'
+
+/** The row by which SQL catalogs record a namespace that has no properties. */
+const MARKER = 'exists'
+
+/** `iceberg_namespace_properties`. A namespace also exists while it holds a table or another namespace. */
+export class Namespaces {
+  readonly #catalog: string
+
+  constructor(catalog: string) {
+    this.#catalog = catalog
+  }
+
+  async create(sql: SqlSession, namespace: string, properties: Properties): Promise<void> {
+    if ((await this.#all(sql)).has(namespace)) {
+      throw new FirnlakeError(
+        'NAMESPACE_EXISTS',
+        `The namespace ${namespace} exists already. Use it, or choose another name.`,
+      )
+    }
+    await this.#set(sql, namespace, { [MARKER]: 'true', ...properties })
+  }
+
+  /** Records the namespace, so that it outlives its last table. */
+  async ensure(sql: SqlSession, namespace: string): Promise<void> {
+    if ((await this.#rows(sql, namespace)).length === 0) await this.#set(sql, namespace, { [MARKER]: 'true' })
+  }
+
+  async children(sql: SqlSession, parent: string | undefined): Promise<string[]> {
+    if (parent !== undefined) await this.require(sql, parent)
+    const prefix = parent === undefined ? '' : `${parent}.`
+    const all = [...(await this.#all(sql))]
+    return all.filter((name) => name.startsWith(prefix) && !name.includes('.', prefix.length)).sort()
+  }
+
+  /** Empty for a namespace that does not exist. */
+  async properties(sql: SqlSession, namespace: string): Promise<Properties> {
+    const rows = await this.#rows(sql, namespace)
+    return Object.fromEntries(rows.filter(({ key }) => key !== MARKER).map(({ key, value }) => [key, value]))
+  }
+
+  async update(
+    sql: SqlSession,
+    namespace: string,
+    { set = {}, remove = [] }: PropertyChanges,
+  ): Promise<void> {
+    await this.require(sql, namespace)
+    for (const key of remove) await this.#remove(sql, namespace, key)
+    await this.#set(sql, namespace, set)
+    await this.ensure(sql, namespace)
+  }
+
+  async drop(sql: SqlSession, namespace: string): Promise<void> {
+    const [child] = await this.children(sql, namespace)
+    const [table] = await sql.all<{ table_name: string }>(
+      'SELECT table_name FROM iceberg_tables WHERE catalog_name = ? AND table_namespace = ? LIMIT 1',
+      this.#catalog,
+      namespace,
+    )
+    if (child !== undefined || table) {
+      throw new FirnlakeError(
+        'NAMESPACE_NOT_EMPTY',
+        `The namespace ${namespace} still holds ${child ?? `${namespace}.${table?.table_name}`}. Drop what is in it first.`,
+      )
+    }
+    await sql.run(
+      'DELETE FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ?',
+      this.#catalog,
+      namespace,
+    )
+  }
+
+  async require(sql: SqlSession, namespace: string): Promise<void> {
+    if ((await this.#all(sql)).has(namespace)) return
+    throw new FirnlakeError(
+      'NAMESPACE_NOT_FOUND',
+      `There is no namespace ${namespace}. Check the name, or create it.`,
+    )
+  }
+
+  /** Names are compared here and not with LIKE, to which `_` and `%` in them would be wildcards. */
+  async #all(sql: SqlSession): Promise<Set<string>> {
+    const rows = await sql.all<{ namespace: string }>(
+      `SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = ?
+       UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = ?`,
+      this.#catalog,
+      this.#catalog,
+    )
+    const withParents = rows.flatMap(({ namespace }) =>
+      namespace.split('.').map((_, depth, levels) => levels.slice(0, depth + 1).join('.')),
+    )
+    return new Set(withParents)
+  }
+
+  #rows(sql: SqlSession, namespace: string): Promise<{ key: string; value: string }[]> {
+    return sql.all(
+      `SELECT property_key AS key, COALESCE(property_value, '') AS value FROM iceberg_namespace_properties
+       WHERE catalog_name = ? AND namespace = ?`,
+      this.#catalog,
+      namespace,
+    )
+  }
+
+  async #set(sql: SqlSession, namespace: string, properties: Properties): Promise<void> {
+    for (const [key, value] of Object.entries(properties)) {
+      if (typeof value !== 'string') {
+        throw new FirnlakeError(
+          'INVALID_ARGUMENT',
+          `The namespace property ${show(key)} must be text, but is ${show(value)}.`,
+        )
+      }
+      await this.#remove(sql, namespace, key)
+      await sql.run(
+        'INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)',
+        this.#catalog,
+        namespace,
+        key,
+        value,
+      )
+    }
+  }
+
+  #remove(sql: SqlSession, namespace: string, key: string): Promise<number> {
+    return sql.run(
+      'DELETE FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ? AND property_key = ?',
+      this.#catalog,
+      namespace,
+      key,
+    )
+  }
+}

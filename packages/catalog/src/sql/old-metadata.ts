@@ -1,0 +1,56 @@
+import { canonicalLocation, metadataFolder, settings, type TableMetadata } from '@firnlake/format'
+import type { SqlSession } from './database.js'
+
+// A fast writer runs through the whole metadata log in under a second, while another engine may be
+// between reading the pointer and opening the file. So files outlive the log for a while.
+const MIN_AGE_MS = 10_000
+const BYTE_BUDGET = 256 * 1024 * 1024
+
+/** Files that have fallen off a table's metadata log. */
+export interface Unlogged {
+  readonly metadata: TableMetadata
+  readonly locations: readonly string[]
+  /** The size of the newest file, which no older one exceeds by much. */
+  readonly fileBytes: number
+  readonly nowMs: number
+}
+
+/** Queues unlogged metadata files for deletion, and takes from the queue those whose time has come. */
+export async function retireMetadataFiles(
+  sql: SqlSession,
+  { metadata, locations, fileBytes, nowMs }: Unlogged,
+): Promise<string[]> {
+  if (locations.length === 0 || !settings.deleteOldMetadata(metadata.properties)) return []
+  const folder = `${canonicalLocation(metadataFolder(metadata))}/`
+  const isOwn = (location: string): boolean => {
+    const path = canonicalLocation(location)
+    return path.startsWith(folder) && /^[^/]+\.metadata\.json(\.gz)?$/.test(path.slice(folder.length))
+  }
+
+  let newest = 0n
+  for (const location of locations.filter(isOwn)) {
+    const [row] = await sql.all<{ position: bigint }>(
+      'INSERT INTO firnlake_old_metadata (location, retired_ms) VALUES (?, ?) RETURNING position',
+      location,
+      nowMs,
+    )
+    newest = row!.position
+  }
+
+  const [young] = await sql.all<{ position: bigint }>(
+    'SELECT position FROM firnlake_old_metadata WHERE position > ? AND retired_ms > ? ORDER BY position LIMIT 1',
+    newest - BigInt(Math.floor(BYTE_BUDGET / fileBytes)),
+    nowMs - MIN_AGE_MS,
+  )
+  const due = await sql.all<{ location: string }>(
+    'DELETE FROM firnlake_old_metadata WHERE position < ? RETURNING location',
+    young?.position ?? newest + 1n,
+  )
+  if (due.length === 0) return []
+  // An old version may have been registered under a name of its own.
+  const pointers = await sql.all<{ location: string }>(
+    'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
+  )
+  const inUse = new Set(pointers.map(({ location }) => canonicalLocation(location)))
+  return due.map(({ location }) => location).filter((location) => !inUse.has(canonicalLocation(location)))
+}

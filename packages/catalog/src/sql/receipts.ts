@@ -1,0 +1,76 @@
+import type { Runtime } from '@firnlake/format'
+import { DatabaseBusy, type SqlDatabase, type SqlSession, type WriteOptions } from './database.js'
+
+const RECEIPTS_KEPT = 10_000n
+const PRUNE_EVERY = 100n
+const SETTLE_ATTEMPTS = 4
+
+/** How a transaction ended when it did not simply throw. */
+export type WriteOutcome<Result> =
+  | { readonly kind: 'committed'; readonly result: Result }
+  /** Its commit failed, and it is now certain never to take effect. */
+  | { readonly kind: 'fenced'; readonly cause: unknown }
+  | { readonly kind: 'unknown'; readonly cause: unknown }
+
+/**
+ * Runs a transaction that leaves a receipt, so that an error from its commit can be settled: the receipt
+ * is there and it committed, or we take the receipt's place and it never can. An error that this throws
+ * means that the commit was never sent.
+ */
+export async function writeWithReceipt<Result>(
+  { database, runtime }: { readonly database: SqlDatabase; readonly runtime: Runtime },
+  token: string,
+  work: (sql: SqlSession) => Promise<Result>,
+  options?: WriteOptions,
+): Promise<WriteOutcome<Result>> {
+  let sent: { result: Result; position: bigint } | undefined
+  try {
+    await database.write(async (sql) => {
+      sent = undefined
+      const result = await work(sql)
+      sent = { result, position: await addReceipt(sql, token, true) }
+    }, options)
+    return { kind: 'committed', result: sent!.result }
+  } catch (cause) {
+    if (!sent || cause instanceof DatabaseBusy) throw cause
+    const { result, position } = sent
+    for (let attempt = 0; attempt < SETTLE_ATTEMPTS; attempt++) {
+      const settled = await database.write((sql) => settle(sql, token, position)).catch(() => undefined)
+      if (settled) return settled === 'committed' ? { kind: settled, result } : { kind: settled, cause }
+      await runtime.sleep(25 * 2 ** attempt)
+    }
+    return { kind: 'unknown', cause }
+  }
+}
+
+async function addReceipt(sql: SqlSession, token: string, committed: boolean): Promise<bigint> {
+  const [row] = await sql.all<{ position: bigint }>(
+    'INSERT INTO firnlake_receipts (token, committed) VALUES (?, ?) RETURNING position',
+    token,
+    Number(committed),
+  )
+  const { position } = row!
+  if (position % PRUNE_EVERY === 0n) {
+    await sql.run('DELETE FROM firnlake_receipts WHERE position <= ?', position - RECEIPTS_KEPT)
+  }
+  return position
+}
+
+async function settle(
+  sql: SqlSession,
+  token: string,
+  position: bigint,
+): Promise<WriteOutcome<unknown>['kind']> {
+  const [receipt] = await sql.all<{ committed: bigint }>(
+    'SELECT committed FROM firnlake_receipts WHERE token = ?',
+    token,
+  )
+  if (receipt) return receipt.committed ? 'committed' : 'fenced'
+  // Absence proves nothing once the receipts from that time have been pruned.
+  const [oldest] = await sql.all<{ position: bigint }>(
+    'SELECT position FROM firnlake_receipts ORDER BY position LIMIT 1',
+  )
+  if (oldest && oldest.position > position) return 'unknown'
+  await addReceipt(sql, token, false)
+  return 'fenced'
+}

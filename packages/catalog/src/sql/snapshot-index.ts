@@ -1,0 +1,164 @@
+import {
+  type FileLayout,
+  type FileStatus,
+  type HistoryContent,
+  type SnapshotRef,
+  snapshotRefToJson,
+  snapshotToJson,
+  stringifyJson,
+  type TableMetadata,
+  tableMetadataToJson,
+} from '@firnlake/format'
+import type { SqlSession } from './database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
+
+/** The metadata file that an index describes. If the pointer or the file differs, the index is not used. */
+export interface IndexStamp extends FileStatus {
+  readonly metadataLocation: string
+  /** Known only for a file that we wrote. */
+  readonly layout: FileLayout | undefined
+}
+
+/** One version of a table's index. Rows that later commits add are beyond its counts. */
+export interface IndexVersion {
+  /** Changes whenever the index is rebuilt. */
+  readonly id: bigint
+  readonly commitCount: number
+  readonly snapshotCount: number
+  readonly logCount: number
+}
+
+/** A table's row in the index. */
+export interface IndexEntry {
+  readonly version: IndexVersion
+  readonly stamp: IndexStamp
+  readonly metadataJson: string
+}
+
+/** What a commit adds to the history. */
+export interface HistoryAddition extends Omit<HistoryContent, 'refs'> {
+  readonly refs: ReadonlyMap<string, SnapshotRef | undefined>
+}
+
+interface IndexRow {
+  index_id: bigint
+  commit_count: bigint
+  snapshot_count: bigint
+  log_count: bigint
+  stamp: string
+  metadata: string
+}
+
+/** The table's row, unless someone has emptied the tables behind it. */
+export async function readIndexEntry(sql: SqlSession, key: TableKey): Promise<IndexEntry | undefined> {
+  const [row] = await sql.all<IndexRow>(
+    `SELECT * FROM firnlake_index i WHERE ${KEY_MATCHES}
+     AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshots WHERE index_id = i.index_id))
+     AND (log_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshot_log WHERE index_id = i.index_id))
+     AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs WHERE index_id = i.index_id))`,
+    ...keyValues(key),
+  )
+  return row && { version: versionOf(row), stamp: JSON.parse(row.stamp), metadataJson: row.metadata }
+}
+
+/** Indexes a table from scratch, which takes care of whatever another engine added, removed or changed. */
+export async function rebuildIndex(
+  sql: SqlSession,
+  key: TableKey,
+  stamp: IndexStamp,
+  metadata: TableMetadata,
+  history: HistoryContent,
+): Promise<void> {
+  // The other tables of the index follow by cascade.
+  await sql.run(`DELETE FROM firnlake_index WHERE ${KEY_MATCHES}`, ...keyValues(key))
+  const [row] = await sql.all<IndexRow>(
+    `INSERT INTO firnlake_index (catalog_name, table_namespace, table_name, commit_count, snapshot_count, log_count, stamp, metadata)
+     VALUES (?, ?, ?, 0, 0, 0, '', '') RETURNING *`,
+    ...keyValues(key),
+  )
+  await dropUnusedIndexes(sql)
+  await extendIndex(sql, versionOf(row!), stamp, metadata, history)
+}
+
+/** Brings an index from `version` to the commit after it. An index at any other version is left to be rebuilt. */
+export async function extendIndex(
+  sql: SqlSession,
+  version: IndexVersion,
+  stamp: IndexStamp,
+  metadata: TableMetadata,
+  { snapshots, log, refs }: HistoryAddition,
+): Promise<void> {
+  const { id, commitCount, snapshotCount, logCount } = version
+  const changed = await sql.run(
+    `UPDATE firnlake_index SET commit_count = ?, snapshot_count = ?, log_count = ?, stamp = ?, metadata = ?
+     WHERE index_id = ? AND commit_count = ?`,
+    commitCount + 1,
+    snapshotCount + snapshots.length,
+    logCount + log.length,
+    JSON.stringify(stamp),
+    stringifyJson(tableMetadataToJson(metadata)),
+    id,
+    commitCount,
+  )
+  if (changed === 0) return
+
+  for (const [offset, snapshot] of snapshots.entries()) {
+    await sql.run(
+      'INSERT INTO firnlake_snapshots (index_id, position, snapshot_id, parent_id, timestamp_ms, snapshot) VALUES (?, ?, ?, ?, ?, ?)',
+      id,
+      snapshotCount + offset,
+      snapshot.snapshotId,
+      snapshot.parentId ?? null,
+      snapshot.timestampMs,
+      stringifyJson(snapshotToJson(snapshot)),
+    )
+  }
+  for (const [offset, entry] of log.entries()) {
+    await sql.run(
+      'INSERT INTO firnlake_snapshot_log (index_id, position, timestamp_ms, snapshot_id) VALUES (?, ?, ?, ?)',
+      id,
+      logCount + offset,
+      entry.timestampMs,
+      entry.snapshotId,
+    )
+  }
+  for (const [name, ref] of refs) {
+    // A removed ref keeps its row, so that a reader of an older version can tell that it changed.
+    await sql.run(
+      `INSERT INTO firnlake_refs (index_id, name, commit_count, ref) VALUES (?, ?, ?, ?)
+       ON CONFLICT (index_id, name) DO UPDATE SET commit_count = excluded.commit_count, ref = excluded.ref`,
+      id,
+      name,
+      commitCount + 1,
+      ref ? stringifyJson(snapshotRefToJson(ref)) : null,
+    )
+  }
+}
+
+/** Lets a table's index follow it to a new name. */
+export async function renameIndex(sql: SqlSession, from: TableKey, to: TableKey): Promise<void> {
+  await sql.run(`DELETE FROM firnlake_index WHERE ${KEY_MATCHES}`, ...keyValues(to))
+  await sql.run(
+    `UPDATE firnlake_index SET table_namespace = ?, table_name = ? WHERE ${KEY_MATCHES}`,
+    to.namespace,
+    to.table,
+    ...keyValues(from),
+  )
+}
+
+/** Removes the indexes of tables that any engine has dropped. */
+export async function dropUnusedIndexes(sql: SqlSession): Promise<void> {
+  await sql.run(
+    `DELETE FROM firnlake_index WHERE (catalog_name, table_namespace, table_name)
+     NOT IN (SELECT catalog_name, table_namespace, table_name FROM iceberg_tables)`,
+  )
+}
+
+function versionOf(row: IndexRow): IndexVersion {
+  return {
+    id: row.index_id,
+    commitCount: Number(row.commit_count),
+    snapshotCount: Number(row.snapshot_count),
+    logCount: Number(row.log_count),
+  }
+}

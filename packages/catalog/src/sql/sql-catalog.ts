@@ -1,0 +1,230 @@
+import {
+  deleteQuietly,
+  FirnlakeError,
+  hasCode,
+  messageOf,
+  newMetadataLocation,
+  newTableMetadata,
+  newUuid,
+  type Operation,
+  parseMetadataFile,
+  type Runtime,
+  StagedFiles,
+  type Storage,
+  type TableState,
+  toLocation,
+} from '@firnlake/format'
+import type { Catalog, CommitResult, NewTable, Properties, PropertyChanges } from '../catalog.js'
+import { CommitLoop } from '../commit/commit-loop.js'
+import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
+import { catalogClosed, type SqlDatabase, type SqlSession } from './database.js'
+import { Namespaces } from './namespaces.js'
+import { writeWithReceipt } from './receipts.js'
+import { dropUnusedIndexes, rebuildIndex, renameIndex } from './snapshot-index.js'
+import { SqlCommitTarget, writeMetadataFile } from './sql-commit-target.js'
+import type { SqlContext } from './sql-context.js'
+import { freshTableFolder, requireInPlace, requireUnusedFolder } from './table-folders.js'
+import { TableLoader } from './table-loader.js'
+import { type TableKey, TablePointers } from './table-pointers.js'
+
+const MAX_IDLE_LOOPS = 256
+
+/** What a SQL catalog is made of. The database must have its tables already. */
+export interface SqlCatalogParts {
+  readonly database: SqlDatabase
+  readonly hasTypeColumn: boolean
+  /** The value of `catalog_name` in our rows. */
+  readonly name: string
+  /** The folder that new tables go in. */
+  readonly warehouse: string
+  readonly storage: Storage
+  readonly runtime: Runtime
+  /** Makes the error for every write, if the catalog may only be read. */
+  readonly refusal?: () => FirnlakeError
+}
+
+/** A catalog in the tables that PyIceberg and Iceberg Java use, with our index beside them. */
+export class SqlCatalog implements Catalog {
+  readonly storage: Storage
+  readonly runtime: Runtime
+  readonly #parts: SqlCatalogParts
+  readonly #context: SqlContext
+  readonly #namespaces: Namespaces
+  readonly #loops = new Map<string, CommitLoop>()
+  #deletions: Promise<void> = Promise.resolve()
+  #closing: Promise<void> | undefined
+
+  constructor(parts: SqlCatalogParts) {
+    const { database, storage, runtime } = parts
+    const pointers = new TablePointers(parts.hasTypeColumn)
+    const loader = new TableLoader(database, pointers, storage)
+    const deleteInBackground = (locations: readonly string[]): void => {
+      if (locations.length > 0)
+        this.#deletions = this.#deletions.then(() => deleteQuietly(storage, locations))
+    }
+    this.storage = storage
+    this.runtime = runtime
+    this.#parts = parts
+    this.#context = { database, pointers, loader, storage, runtime, deleteInBackground }
+    this.#namespaces = new Namespaces(parts.name)
+  }
+
+  async createNamespace(namespace: string, properties: Properties = {}): Promise<void> {
+    await this.#write((sql) => this.#namespaces.create(sql, parseNamespace(namespace), properties))
+  }
+
+  async listNamespaces(parent?: string): Promise<string[]> {
+    const within = parent === undefined ? undefined : parseNamespace(parent)
+    return (await this.#read((sql) => this.#namespaces.children(sql, within))).map(formatNamespace)
+  }
+
+  async namespaceProperties(name: string): Promise<Properties> {
+    const namespace = parseNamespace(name)
+    return this.#read(async (sql) => {
+      await this.#namespaces.require(sql, namespace)
+      return this.#namespaces.properties(sql, namespace)
+    })
+  }
+
+  async updateNamespaceProperties(namespace: string, changes: PropertyChanges): Promise<void> {
+    await this.#write((sql) => this.#namespaces.update(sql, parseNamespace(namespace), changes))
+  }
+
+  async dropNamespace(namespace: string): Promise<void> {
+    await this.#write((sql) => this.#namespaces.drop(sql, parseNamespace(namespace)))
+  }
+
+  async createTable(name: string, table: NewTable): Promise<TableState> {
+    this.requireWritable()
+    const key = this.#key(name)
+    const { pointers } = this.#context
+    const { location: namespaceLocation } = await this.#read(async (sql) => {
+      await pointers.requireFree(sql, key)
+      return this.#namespaces.properties(sql, key.namespace)
+    })
+    const tableUuid = newUuid(this.runtime)
+    const root = { warehouse: this.#parts.warehouse, namespaceLocation }
+    const folder = toLocation(table.location ?? freshTableFolder(key, tableUuid, root))
+    const file = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
+    await requireUnusedFolder(this.storage, file.metadata)
+
+    const location = newMetadataLocation(file.metadata, newUuid(this.runtime))
+    const staged = new StagedFiles(this.storage)
+    try {
+      const stamp = await writeMetadataFile(location, file, staged)
+      await this.#write(async (sql) => {
+        await pointers.insert(sql, key, location)
+        await this.#namespaces.ensure(sql, key.namespace)
+        await rebuildIndex(sql, key, stamp, file.metadata, { snapshots: [], log: [], refs: file.refs })
+      })
+    } catch (error) {
+      if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await staged.discard()
+      throw error
+    }
+    return this.loadTable(name)
+  }
+
+  async registerTable(name: string, metadataLocation: string): Promise<TableState> {
+    this.requireWritable()
+    const key = this.#key(name)
+    const location = toLocation(metadataLocation)
+    const { metadata } = parseMetadataFile(await this.storage.read(location), location)
+    await requireInPlace(this.storage, location, metadata)
+    await this.#write(async (sql) => {
+      await this.#context.pointers.insert(sql, key, location)
+      await this.#namespaces.ensure(sql, key.namespace)
+    })
+    return this.loadTable(name)
+  }
+
+  async listTables(within?: string): Promise<string[]> {
+    const namespace = within === undefined ? undefined : parseNamespace(within)
+    const names = await this.#read(async (sql) => {
+      if (namespace !== undefined) await this.#namespaces.require(sql, namespace)
+      return this.#context.pointers.list(sql, this.#parts.name, namespace)
+    })
+    return names.map(formatTableName)
+  }
+
+  async loadTable(name: string): Promise<TableState> {
+    return this.#context.loader.load(this.#key(name))
+  }
+
+  async renameTable(fromName: string, toName: string): Promise<void> {
+    const [from, to] = [this.#key(fromName), this.#key(toName)]
+    await this.#write(async (sql) => {
+      await this.#context.pointers.rename(sql, from, to)
+      await this.#namespaces.ensure(sql, to.namespace)
+      await renameIndex(sql, from, to)
+    })
+  }
+
+  async dropTable(name: string): Promise<void> {
+    const key = this.#key(name)
+    await this.#write(async (sql) => {
+      await this.#context.pointers.remove(sql, key)
+      await dropUnusedIndexes(sql)
+    })
+  }
+
+  requireWritable(): void {
+    if (this.#closing) throw catalogClosed()
+    if (this.#parts.refusal) throw this.#parts.refusal()
+  }
+
+  async commit(
+    name: string,
+    operation: Operation,
+    options?: { readonly signal?: AbortSignal },
+  ): Promise<CommitResult> {
+    let loop: CommitLoop
+    try {
+      this.requireWritable()
+      loop = this.#loopFor(this.#key(name))
+    } catch (error) {
+      await operation.files?.discard()
+      throw error
+    }
+    return loop.commit(operation, options?.signal)
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      await Promise.all(Array.from(this.#loops.values(), (loop) => loop.drained()))
+      await this.#deletions
+      await this.#parts.database.close()
+    })()
+    return this.#closing
+  }
+
+  #key(name: string): TableKey {
+    return { catalog: this.#parts.name, ...parseTableName(name) }
+  }
+
+  #loopFor(key: TableKey): CommitLoop {
+    const name = formatTableName(key)
+    const loop =
+      this.#loops.get(name) ?? new CommitLoop(new SqlCommitTarget(this.#context, key), this.runtime)
+    if (this.#loops.size > MAX_IDLE_LOOPS) {
+      for (const [other, { isIdle }] of this.#loops) if (isIdle) this.#loops.delete(other)
+    }
+    this.#loops.set(name, loop)
+    return loop
+  }
+
+  #read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    return this.#parts.database.read(work)
+  }
+
+  async #write(work: (sql: SqlSession) => Promise<void>): Promise<void> {
+    this.requireWritable()
+    const outcome = await writeWithReceipt(this.#context, newUuid(this.runtime), work)
+    if (outcome.kind === 'fenced') throw outcome.cause
+    if (outcome.kind === 'committed') return
+    throw new FirnlakeError(
+      'COMMIT_STATE_UNKNOWN',
+      `The change to the catalog may or may not have landed: ${messageOf(outcome.cause)} Check before trying again.`,
+      { cause: outcome.cause },
+    )
+  }
+}

@@ -1,0 +1,15 @@
+import type { Runtime, Storage } from '@firnlake/format'
+import type { SqlDatabase } from './database.js'
+import type { TableLoader } from './table-loader.js'
+import type { TablePointers } from './table-pointers.js'
+
+/** The parts of a SQL catalog that its commits share. */
+export interface SqlContext {
+  readonly database: SqlDatabase
+  readonly pointers: TablePointers
+  readonly loader: TableLoader
+  readonly storage: Storage
+  readonly runtime: Runtime
+  /** Starts deleting files that nothing needs. No commit waits for it, but closing the catalog does. */
+  deleteInBackground(locations: readonly string[]): void
+}

@@ -1,0 +1,137 @@
+import { hostname } from 'node:os'
+import type { Runtime } from '@firnlake/format'
+import type { Turns } from '../commit/commit-target.js'
+import type { SqlDatabase, SqlSession } from './database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
+
+const MIN_LEASE_MS = 500
+const MAX_LEASE_MS = 30_000
+const ADVISORY = { advisory: true, patienceMs: 500 } as const
+// Long enough that a healthy turn is over before anyone looks for its process.
+const CHECK_HOLDER_AFTER_MS = 20
+const HOST = hostname()
+
+type Ticket = { ticket: bigint; host: string; pid: bigint; lease_ms: bigint }
+
+/**
+ * A first-come, first-served line of a table's writers, kept in the catalog. Whoever waits removes a
+ * holder whose process is gone or whose lease has run out, timing it by the waiter's own clock.
+ */
+export class SqlTurns implements Turns {
+  readonly #database: SqlDatabase
+  readonly #key: TableKey
+  readonly #runtime: Runtime
+  #ticket: bigint | undefined
+  #turnBeganMs: number | undefined
+  #lastTurnMs = 0
+
+  constructor(database: SqlDatabase, key: TableKey, runtime: Runtime) {
+    this.#database = database
+    this.#key = key
+    this.#runtime = runtime
+  }
+
+  async isContended(): Promise<boolean> {
+    return (await this.#line()).length > 0
+  }
+
+  async wait(isWanted: () => boolean): Promise<void> {
+    this.#measureTurn()
+    let watched: { ticket: bigint; sinceMs: number; sleptMs: number } | undefined
+    while (isWanted()) {
+      const line = await this.#line()
+      const place = line.findIndex(({ ticket }) => ticket === this.#ticket)
+      if (place === 0) break
+      if (place < 0) {
+        if (await this.#join()) continue
+        break
+      }
+
+      const holder = line[0]!
+      const now = this.#runtime.now()
+      if (watched?.ticket !== holder.ticket) watched = { ticket: holder.ticket, sinceMs: now, sleptMs: 0 }
+      // Time slept counts too, so that a clock set back cannot stretch a lease.
+      const heldMs = Math.max(now - watched.sinceMs, watched.sleptMs)
+      if (heldMs > holder.lease_ms || (heldMs > CHECK_HOLDER_AFTER_MS && hasExited(holder))) {
+        if (await this.#remove(holder.ticket)) continue
+        break
+      }
+      // Only the next in line has to notice at once; the others would just take its processor.
+      const pauseMs = Math.min(1 + (place - 1) * 2 + heldMs / 16, 50)
+      watched.sleptMs += pauseMs
+      await this.#runtime.sleep(pauseMs)
+    }
+    this.#turnBeganMs = this.#runtime.now()
+  }
+
+  /** Ends the turn as part of the swap's transaction, which saves taking the lock again. */
+  async endWith(sql: SqlSession): Promise<void> {
+    if (this.#ticket !== undefined) await sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', this.#ticket)
+  }
+
+  /** Records that a transaction with `endWith` has committed. */
+  ended(): void {
+    this.#measureTurn()
+    this.#ticket = undefined
+  }
+
+  async leave(): Promise<void> {
+    if (this.#ticket !== undefined) await this.#remove(this.#ticket)
+    this.ended()
+  }
+
+  #measureTurn(): void {
+    if (this.#turnBeganMs !== undefined) this.#lastTurnMs = this.#runtime.now() - this.#turnBeganMs
+    this.#turnBeganMs = undefined
+  }
+
+  #line(): Promise<Ticket[]> {
+    return this.#database.read((sql) =>
+      sql.all<Ticket>(
+        `SELECT ticket, host, pid, lease_ms FROM firnlake_turns WHERE ${KEY_MATCHES} ORDER BY ticket`,
+        ...keyValues(this.#key),
+      ),
+    )
+  }
+
+  /** A writer whose last turn was slow asks for longer, or it could be thrown out every time. */
+  async #join(): Promise<boolean> {
+    const leaseMs = Math.min(Math.max(4 * this.#lastTurnMs, MIN_LEASE_MS), MAX_LEASE_MS)
+    const rows = await this.#advisory((sql) =>
+      sql.all<Ticket>(
+        `INSERT INTO firnlake_turns (catalog_name, table_namespace, table_name, host, pid, lease_ms)
+         VALUES (?, ?, ?, ?, ?, ?) RETURNING ticket`,
+        ...keyValues(this.#key),
+        HOST,
+        process.pid,
+        Math.round(leaseMs),
+      ),
+    )
+    this.#ticket = rows?.[0]?.ticket
+    return this.#ticket !== undefined
+  }
+
+  async #remove(ticket: bigint): Promise<boolean> {
+    return (
+      (await this.#advisory((sql) => sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', ticket))) !==
+      undefined
+    )
+  }
+
+  /** A turn that cannot be written is done without: the swap will report a catalog that is really broken. */
+  #advisory<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result | undefined> {
+    return this.#database.write(work, ADVISORY).catch(() => undefined)
+  }
+}
+
+/** Containers can make this wrong either way, which costs a lost race or the rest of a lease. */
+function hasExited({ host, pid }: Ticket): boolean {
+  if (host !== HOST || pid <= 0n) return false
+  try {
+    // Signal 0 only asks whether the process exists.
+    process.kill(Number(pid), 0)
+    return false
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH'
+  }
+}

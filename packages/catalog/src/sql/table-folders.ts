@@ -1,0 +1,61 @@
+import {
+  canonicalLocation,
+  escapeSegment,
+  FirnlakeError,
+  fileNameOf,
+  joinLocation,
+  metadataFolder,
+  type Storage,
+  type TableMetadata,
+} from '@firnlake/format'
+import type { TableName } from '../names.js'
+
+const MAX_FOLDER_NAME = 100
+
+/** A folder that no other table has had: a name can be reused after a drop or rename, but a UUID cannot. */
+export function freshTableFolder(
+  { namespace, table }: TableName,
+  tableUuid: string,
+  root: { readonly warehouse: string; readonly namespaceLocation: string | undefined },
+): string {
+  const levels = namespace.split('.').map((level) => escapeSegment(level, MAX_FOLDER_NAME))
+  const parent = root.namespaceLocation ?? joinLocation(root.warehouse, ...levels)
+  return joinLocation(
+    parent,
+    `${escapeSegment(table, MAX_FOLDER_NAME)}-${tableUuid.replaceAll('-', '').slice(0, 12)}`,
+  )
+}
+
+/** Two tables in one folder would take each other's files for orphans. */
+export async function requireUnusedFolder(storage: Storage, metadata: TableMetadata): Promise<void> {
+  const files = await storage.list(metadataFolder(metadata))
+  if (!files.some((name) => name.includes('.metadata.json'))) return
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The folder ${metadata.location} holds a table already. Register that table, or choose another location.`,
+    { file: metadata.location },
+  )
+}
+
+/** A copied table still records the original's paths, so writing to it would write into the original. */
+export async function requireInPlace(
+  storage: Storage,
+  location: string,
+  metadata: TableMetadata,
+): Promise<void> {
+  const name = fileNameOf(location)
+  const recorded = joinLocation(metadataFolder(metadata), name)
+  if (canonicalLocation(recorded) === canonicalLocation(location) || !location.endsWith(`/metadata/${name}`))
+    return
+  // Two spellings of one folder, as through a link, show the same file.
+  const [here, there] = await Promise.all([
+    storage.stat(location),
+    storage.stat(recorded).catch(() => undefined),
+  ])
+  if (here.size === there?.size && here.modifiedMs === there.modifiedMs) return
+  throw new FirnlakeError(
+    'WAREHOUSE_MOVED',
+    `The table of ${location} was moved or copied from ${metadata.location}, where its paths still point. Read it with openTable(folder, { relocate }), or register the original.`,
+    { file: location },
+  )
+}

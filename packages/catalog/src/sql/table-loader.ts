@@ -1,0 +1,134 @@
+import {
+  approximateSize,
+  damagedMetadata,
+  FirnlakeError,
+  hasCode,
+  JsonReader,
+  type MetadataFile,
+  memoryHistory,
+  type ParsedMetadata,
+  parseJson,
+  parseMetadataFile,
+  readTableMetadata,
+  type Storage,
+  splitMetadataFile,
+  type TableHistory,
+  type TableState,
+} from '@firnlake/format'
+import { LRUCache } from 'lru-cache'
+import { formatTableName } from '../names.js'
+import type { SqlDatabase } from './database.js'
+import { indexedHistory } from './indexed-history.js'
+import { type IndexEntry, type IndexVersion, readIndexEntry, rebuildIndex } from './snapshot-index.js'
+import type { TableKey, TablePointers } from './table-pointers.js'
+
+const CACHE_BYTES = 64 * 1024 * 1024
+const REBUILD_PATIENCE_MS = 100
+
+/** A table's version, with what a commit on top of it needs. */
+export interface LoadedTable extends TableState {
+  /** Absent if the index could not be brought up to date. */
+  readonly index: IndexVersion | undefined
+  readFile(): Promise<MetadataFile>
+}
+
+/** Finds a table's latest version: from the index if that is current, and otherwise from the file. */
+export class TableLoader {
+  readonly #database: SqlDatabase
+  readonly #pointers: TablePointers
+  readonly #storage: Storage
+  /** The last file that we committed to each table, so that a lone writer never reads one back. */
+  readonly #written = new LRUCache<string, MetadataFile>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: approximateSize,
+  })
+
+  constructor(database: SqlDatabase, pointers: TablePointers, storage: Storage) {
+    this.#database = database
+    this.#pointers = pointers
+    this.#storage = storage
+  }
+
+  remember(location: string, file: MetadataFile, superseded: string): void {
+    this.#written.delete(superseded)
+    this.#written.set(location, file)
+  }
+
+  async load(key: TableKey): Promise<LoadedTable> {
+    for (let vanished: string | undefined; ; ) {
+      const [location, entry] = await this.#database.read(
+        async (sql) => [await this.#pointers.location(sql, key), await readIndexEntry(sql, key)] as const,
+      )
+      try {
+        return await this.#loadAt(key, location, entry)
+      } catch (error) {
+        // Old metadata files get deleted, so one that is gone only matters if the pointer has not moved.
+        if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
+        if (location === vanished) throw missingMetadata(key, location, error)
+        vanished = location
+      }
+    }
+  }
+
+  async #loadAt(key: TableKey, location: string, entry: IndexEntry | undefined): Promise<LoadedTable> {
+    const identity = { name: formatTableName(key), metadataLocation: location }
+    const status = await this.#storage.stat(location)
+    const stamp = entry?.stamp.metadataLocation === location ? entry.stamp : undefined
+
+    if (entry && stamp?.size === status.size && stamp.modifiedMs === status.modifiedMs) {
+      const written = this.#written.get(location)
+      let fromFile: Promise<TableHistory> | undefined
+      return {
+        ...identity,
+        metadata:
+          written?.metadata ?? readTableMetadata(new JsonReader(parseJson(entry.metadataJson), 'index')),
+        history: indexedHistory(this.#database, entry.version, () => {
+          fromFile ??= this.#parse(location).then(({ history }) => memoryHistory(history))
+          return fromFile
+        }),
+        index: entry.version,
+        readFile: async () => written ?? this.#readFile(location, entry),
+      }
+    }
+
+    const parsed = await this.#parse(location)
+    this.#written.delete(location)
+    const rebuilding = this.#database.write(
+      async (sql) => {
+        if ((await this.#pointers.location(sql, key)) !== location) return undefined
+        const fresh = { ...status, metadataLocation: location, layout: undefined }
+        await rebuildIndex(sql, key, fresh, parsed.metadata, parsed.history)
+        return (await readIndexEntry(sql, key))?.version
+      },
+      { advisory: true, patienceMs: REBUILD_PATIENCE_MS },
+    )
+    return {
+      ...identity,
+      metadata: parsed.metadata,
+      history: memoryHistory(parsed.history),
+      // The file has answered already, so a catalog that is locked or full only makes the next load slow.
+      index: await rebuilding.catch(() => undefined),
+      readFile: async () => parsed.toFile(),
+    }
+  }
+
+  async #parse(location: string): Promise<ParsedMetadata> {
+    return parseMetadataFile(await this.#storage.read(location), location)
+  }
+
+  async #readFile(location: string, { stamp }: IndexEntry): Promise<MetadataFile> {
+    if (!stamp.layout) return (await this.#parse(location)).toFile()
+    const file = splitMetadataFile(await this.#storage.read(location), stamp.layout)
+    if (file) return file
+    throw damagedMetadata(location, 'its checksum differs from the one taken when it was written')
+  }
+}
+
+function missingMetadata(key: TableKey, file: string, cause: unknown): FirnlakeError {
+  const table = formatTableName(key)
+  return new FirnlakeError(
+    'FILE_NOT_FOUND',
+    `The metadata file of ${table}, ${file}, does not exist. Restore it, or drop the table and register an earlier metadata file.`,
+    { table, file, cause },
+  )
+}

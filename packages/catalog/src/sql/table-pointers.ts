@@ -1,0 +1,114 @@
+import { FirnlakeError } from '@firnlake/format'
+import { formatTableName, type TableName } from '../names.js'
+import type { SqlSession } from './database.js'
+
+/** A row of `iceberg_tables`, and of our tables that are kept per table name. */
+export interface TableKey extends TableName {
+  readonly catalog: string
+}
+
+/** The condition on a row's key, for the values of `keyValues`. */
+export const KEY_MATCHES = 'catalog_name = ? AND table_namespace = ? AND table_name = ?'
+
+/** The values for `KEY_MATCHES`. */
+export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
+  return [catalog, namespace, table]
+}
+
+/** The error for a name that no table has. */
+export function tableNotFound(key: TableKey): FirnlakeError {
+  const table = formatTableName(key)
+  return new FirnlakeError(
+    'TABLE_NOT_FOUND',
+    `There is no table ${table}. Check the name against the catalog's list of tables, or create it.`,
+    { table },
+  )
+}
+
+/** `iceberg_tables`: from names to metadata files, in the layout that every SQL catalog shares. */
+export class TablePointers {
+  readonly #hasTypeColumn: boolean
+  readonly #isTable: string
+
+  /** The first layout has no `iceberg_type`, and in the second some engines leave it null. */
+  constructor(hasTypeColumn: boolean) {
+    this.#hasTypeColumn = hasTypeColumn
+    this.#isTable = hasTypeColumn ? "(iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : '1 = 1'
+  }
+
+  async location(sql: SqlSession, key: TableKey): Promise<string> {
+    const [row] = await sql.all<{ metadata_location: string | null }>(
+      `SELECT metadata_location FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.#isTable}`,
+      ...keyValues(key),
+    )
+    if (!row?.metadata_location) throw tableNotFound(key)
+    return row.metadata_location
+  }
+
+  list(sql: SqlSession, catalog: string, namespace: string | undefined): Promise<TableName[]> {
+    return sql.all<TableName>(
+      `SELECT table_namespace AS namespace, table_name AS "table" FROM iceberg_tables
+       WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace) AND ${this.#isTable}
+       ORDER BY table_namespace, table_name`,
+      catalog,
+      namespace ?? null,
+    )
+  }
+
+  /** Views count too, since they share the names. */
+  async requireFree(sql: SqlSession, key: TableKey): Promise<void> {
+    const rows = await sql.all(`SELECT 1 FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
+    if (rows.length === 0) return
+    const table = formatTableName(key)
+    throw new FirnlakeError(
+      'TABLE_EXISTS',
+      `The name ${table} is taken. Load that table, or choose another name.`,
+      {
+        table,
+      },
+    )
+  }
+
+  async insert(sql: SqlSession, key: TableKey, location: string): Promise<void> {
+    await this.requireFree(sql, key)
+    await sql.run(
+      this.#hasTypeColumn
+        ? "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, iceberg_type) VALUES (?, ?, ?, ?, 'TABLE')"
+        : 'INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location) VALUES (?, ?, ?, ?)',
+      ...keyValues(key),
+      location,
+    )
+  }
+
+  /** The compare-and-swap that every commit comes down to. */
+  async swap(sql: SqlSession, key: TableKey, from: string, to: string): Promise<boolean> {
+    const changed = await sql.run(
+      `UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?
+       WHERE ${KEY_MATCHES} AND metadata_location = ? AND ${this.#isTable}`,
+      to,
+      from,
+      ...keyValues(key),
+      from,
+    )
+    return changed === 1
+  }
+
+  async rename(sql: SqlSession, from: TableKey, to: TableKey): Promise<void> {
+    await this.location(sql, from)
+    await this.requireFree(sql, to)
+    await sql.run(
+      `UPDATE iceberg_tables SET table_namespace = ?, table_name = ? WHERE ${KEY_MATCHES}`,
+      to.namespace,
+      to.table,
+      ...keyValues(from),
+    )
+  }
+
+  async remove(sql: SqlSession, key: TableKey): Promise<void> {
+    const removed = await sql.run(
+      `DELETE FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.#isTable}`,
+      ...keyValues(key),
+    )
+    if (removed === 0) throw tableNotFound(key)
+  }
+}

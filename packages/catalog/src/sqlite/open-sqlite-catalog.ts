@@ -1,0 +1,67 @@
+import { dirname } from 'node:path'
+import {
+  FirnlakeError,
+  LocalStorage,
+  type Runtime,
+  relocatedStorage,
+  type Storage,
+  systemRuntime,
+  toLocation,
+} from '@firnlake/format'
+import type { Catalog } from '../catalog.js'
+import type { SqlDatabase } from '../sql/database.js'
+import { SqlCatalog } from '../sql/sql-catalog.js'
+import { isSameFile, locateCatalogFile } from './catalog-file.js'
+import { ensureLayout } from './layout.js'
+import { SqliteDatabase } from './sqlite-database.js'
+
+/** How to open a SQLite catalog. */
+export interface SqliteCatalogOptions {
+  /** The catalog's name within the file, as other engines configure it. Default `default`. */
+  readonly name?: string
+  /** The folder for new tables. Default: the folder of the catalog file. */
+  readonly warehouse?: string
+  /** Whether to create the catalog if there is none. Default true. */
+  readonly create?: boolean
+  /** False skips flushing to disk. Commits stay atomic if a process dies, but a power cut can damage tables. */
+  readonly durable?: boolean
+  readonly storage?: Storage
+  readonly runtime?: Runtime
+  /** Stands between the catalog and its database, to observe statements or inject faults. */
+  readonly wrapDatabase?: (database: SqlDatabase) => SqlDatabase
+}
+
+/** Opens the catalog of a warehouse folder, which is its `catalog.db`, or a SQLite file. */
+export async function openSqliteCatalog(
+  location: string,
+  options: SqliteCatalogOptions = {},
+): Promise<Catalog> {
+  const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
+  const storage = options.storage ?? new LocalStorage({ durable })
+  const path = locateCatalogFile(location, create)
+  const database = new SqliteDatabase(path, runtime, { durable })
+  try {
+    const { home, hasTypeColumn } = await ensureLayout(database, path)
+    const hasMoved = !isSameFile(home, path)
+    return new SqlCatalog({
+      database: options.wrapDatabase?.(database) ?? database,
+      hasTypeColumn,
+      name,
+      warehouse: toLocation(options.warehouse ?? dirname(path)),
+      storage: hasMoved ? relocatedStorage(storage, { [dirname(home)]: dirname(path) }) : storage,
+      runtime,
+      refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
+    })
+  } catch (error) {
+    await database.close()
+    throw error
+  }
+}
+
+function warehouseMoved(home: string, path: string): FirnlakeError {
+  return new FirnlakeError(
+    'WAREHOUSE_MOVED',
+    `The catalog ${path} was moved or copied from ${home}. Iceberg paths are absolute, so a write here would change the files there. It can be read; to write, move it back or copy the rows into a new warehouse.`,
+    { file: path },
+  )
+}

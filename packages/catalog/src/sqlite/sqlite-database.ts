@@ -1,0 +1,126 @@
+import { FirnlakeError, messageOf, type Runtime, randomFraction } from '@firnlake/format'
+import Sqlite from 'better-sqlite3'
+import {
+  catalogClosed,
+  DatabaseBusy,
+  type SqlDatabase,
+  type SqlSession,
+  type SqlValue,
+  type WriteOptions,
+} from '../sql/database.js'
+
+const DEFAULT_PATIENCE_MS = 60_000
+const MAX_PAUSE_MS = 20
+
+/** One SQLite connection. SQLite never waits for a lock itself; we do, with timers. */
+export class SqliteDatabase implements SqlDatabase {
+  readonly #path: string
+  readonly #runtime: Runtime
+  readonly #durable: boolean
+  readonly #connection: Sqlite.Database
+  readonly #statements = new Map<string, Sqlite.Statement<SqlValue[]>>()
+  readonly #session: SqlSession = {
+    all: async <Row>(text: string, ...values: SqlValue[]) => this.#statement(text).all(...values) as Row[],
+    run: async (text, ...values) => this.#statement(text).run(...values).changes,
+  }
+  /** Transactions on one connection must not interleave. */
+  #previous: Promise<unknown> = Promise.resolve()
+  #synchronous: string | undefined
+  #isWal: boolean | undefined
+
+  constructor(path: string, runtime: Runtime, { durable }: { readonly durable: boolean }) {
+    this.#path = path
+    this.#runtime = runtime
+    this.#durable = durable
+    try {
+      this.#connection = new Sqlite(path, { timeout: 0 }).defaultSafeIntegers(true)
+    } catch (error) {
+      throw this.#failure(error)
+    }
+  }
+
+  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    return this.#whenUnlocked(DEFAULT_PATIENCE_MS, () => this.#transaction('BEGIN', work))
+  }
+
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: WriteOptions = {}): Promise<Result> {
+    return this.#whenUnlocked(options.patienceMs ?? DEFAULT_PATIENCE_MS, () => {
+      this.#chooseFlushing(this.#durable && !options.advisory)
+      // A transaction that read first could be refused the write lock however long it waited.
+      return this.#transaction('BEGIN IMMEDIATE', work)
+    })
+  }
+
+  /** Switches a new catalog to write-ahead logging, under which readers and the writer never block each other. */
+  useWriteAheadLog(): Promise<void> {
+    return this.#whenUnlocked(DEFAULT_PATIENCE_MS, async () => {
+      this.#connection.pragma('journal_mode = WAL')
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#exclusively(async () => this.#connection.close())
+  }
+
+  #chooseFlushing(flush: boolean): void {
+    // Without the log, as in a catalog that another engine made, an unflushed write could corrupt the file.
+    this.#isWal ??= this.#connection.pragma('journal_mode', { simple: true }) === 'wal'
+    const level = flush || !this.#isWal ? 'FULL' : 'NORMAL'
+    if (level === this.#synchronous) return
+    // On macOS only `fullfsync` reaches the disk.
+    this.#connection.exec(`PRAGMA synchronous = ${level}; PRAGMA fullfsync = ON`)
+    this.#synchronous = level
+  }
+
+  async #transaction<Result>(begin: string, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    this.#statement(begin).run()
+    try {
+      const result = await work(this.#session)
+      this.#statement('COMMIT').run()
+      return result
+    } finally {
+      if (this.#connection.inTransaction) this.#statement('ROLLBACK').run()
+    }
+  }
+
+  async #whenUnlocked<Result>(patienceMs: number, attempt: () => Promise<Result>): Promise<Result> {
+    for (let waitedMs = 0; ; ) {
+      try {
+        return await this.#exclusively(() => {
+          if (!this.#connection.open) throw catalogClosed()
+          return attempt()
+        })
+      } catch (error) {
+        if (!(error instanceof Sqlite.SqliteError)) throw error
+        if (!/^SQLITE_(BUSY|PROTOCOL)/.test(error.code)) throw this.#failure(error)
+        if (waitedMs >= patienceMs) throw new DatabaseBusy(this.#path, error)
+      }
+      const pauseMs = 1 + randomFraction(this.#runtime) * Math.min(waitedMs / 4, MAX_PAUSE_MS)
+      await this.#runtime.sleep(pauseMs)
+      waitedMs += pauseMs
+    }
+  }
+
+  #exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#previous.then(work)
+    this.#previous = result.catch(() => undefined)
+    return result
+  }
+
+  #statement(text: string): Sqlite.Statement<SqlValue[]> {
+    let statement = this.#statements.get(text)
+    if (!statement) {
+      statement = this.#connection.prepare<SqlValue[]>(text)
+      this.#statements.set(text, statement)
+    }
+    return statement
+  }
+
+  #failure(cause: unknown): FirnlakeError {
+    return new FirnlakeError(
+      'CATALOG_FAILED',
+      `Could not use the catalog ${this.#path}: ${messageOf(cause)}. Check that it is a SQLite file, and its folder's permissions and free space.`,
+      { file: this.#path, cause },
+    )
+  }
+}
