@@ -1,0 +1,80 @@
+import {
+  type Ancestor,
+  type Change,
+  FirnlakeError,
+  MAIN_BRANCH,
+  moveBranch,
+  NO_CHANGE,
+  type Operation,
+  type TableState,
+} from '@firnlake/format'
+import { requireSnapshot, showTime } from './time-travel.js'
+
+// All three move the main branch and nothing else: they read no manifest, and make no snapshot.
+
+/** Makes any retained snapshot current. This is how a rollback is undone. */
+export function setCurrentSnapshot(snapshotId: bigint): Operation {
+  return {
+    async plan(table) {
+      await requireSnapshot(table, snapshotId)
+      return makeCurrent(table, snapshotId)
+    },
+  }
+}
+
+/** Makes an ancestor of the current snapshot current. Ancestry is checked again on every attempt. */
+export function rollbackToSnapshot(snapshotId: bigint): Operation {
+  return {
+    async plan(table) {
+      await requireSnapshot(table, snapshotId)
+      if ((await currentAncestry(table)).some((ancestor) => ancestor.snapshotId === snapshotId)) {
+        return makeCurrent(table, snapshotId)
+      }
+      throw new FirnlakeError(
+        'NOT_AN_ANCESTOR',
+        `Cannot roll ${table.name} back to snapshot ${snapshotId}: it is not an ancestor of the current snapshot. To move to any snapshot, or undo a rollback, use setCurrentSnapshot.`,
+        { table: table.name, snapshotId },
+      )
+    },
+  }
+}
+
+/** Rolls back to the newest ancestor made strictly before a time. The target is chosen only once. */
+export function rollbackToTimestamp(timestampMs: number): Operation {
+  let rollback: Operation | undefined
+  return {
+    async plan(table, attempt) {
+      rollback ??= rollbackToSnapshot(await newestAncestorBefore(table, timestampMs))
+      return rollback.plan(table, attempt)
+    },
+  }
+}
+
+/** The current snapshot and its retained ancestors, nearest first. */
+export async function currentAncestry({ metadata, history }: TableState): Promise<Ancestor[]> {
+  return metadata.currentSnapshotId === undefined ? [] : history.ancestry(metadata.currentSnapshotId)
+}
+
+async function newestAncestorBefore(table: TableState, timestampMs: number): Promise<bigint> {
+  const ancestry = await currentAncestry(table)
+  let newest: Ancestor | undefined
+  for (const ancestor of ancestry) {
+    if (ancestor.timestampMs < timestampMs && ancestor.timestampMs > (newest?.timestampMs ?? -Infinity)) {
+      newest = ancestor
+    }
+  }
+  if (newest) return newest.snapshotId
+  const oldest = ancestry.at(-1)
+  const remedy = oldest ? `Choose a time after ${showTime(oldest.timestampMs)}.` : 'It has no snapshot yet.'
+  throw new FirnlakeError(
+    'TIME_BEFORE_FIRST_SNAPSHOT',
+    `Cannot roll ${table.name} back: no ancestor of its current snapshot is from before ${showTime(timestampMs)}. ${remedy}`,
+    { table: table.name },
+  )
+}
+
+async function makeCurrent(table: TableState, snapshotId: bigint): Promise<Change> {
+  return table.metadata.currentSnapshotId === snapshotId
+    ? NO_CHANGE
+    : moveBranch(table, MAIN_BRANCH, snapshotId)
+}

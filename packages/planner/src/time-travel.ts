@@ -1,0 +1,130 @@
+import {
+  currentSchema,
+  FirnlakeError,
+  type LogInterval,
+  MAIN_BRANCH,
+  type Schema,
+  type Snapshot,
+  type SnapshotRef,
+  show,
+  type TableState,
+} from '@firnlake/format'
+
+/** Which snapshot to read. At most one member is set; none means the current snapshot. */
+export interface SnapshotSelector {
+  readonly snapshotId?: bigint
+  readonly ref?: string
+  readonly asOfMs?: number
+}
+
+/** A snapshot, or none for an empty table, and the schema to read it in. */
+export interface ResolvedSnapshot {
+  readonly snapshot: Snapshot | undefined
+  readonly schema: Schema
+}
+
+/** Finds a snapshot with a few keyed look-ups. The past is read in its own schema; a branch in today's. */
+export async function resolveSnapshot(
+  table: TableState,
+  selector: SnapshotSelector = {},
+): Promise<ResolvedSnapshot> {
+  const { metadata } = table
+  const past = (snapshot: Snapshot): ResolvedSnapshot => ({
+    snapshot,
+    schema:
+      metadata.schemas.find(({ schemaId }) => schemaId === snapshot.schemaId) ?? currentSchema(metadata),
+  })
+  const live = async (id: bigint | undefined): Promise<ResolvedSnapshot> => ({
+    snapshot: id === undefined ? undefined : await requireSnapshot(table, id),
+    schema: currentSchema(metadata),
+  })
+
+  if (selector.snapshotId !== undefined) return past(await requireSnapshot(table, selector.snapshotId))
+  if (selector.asOfMs !== undefined) return past(await snapshotAsOf(table, selector.asOfMs))
+  if (selector.ref === undefined || selector.ref === MAIN_BRANCH) return live(metadata.currentSnapshotId)
+  const ref = await requireRef(table, selector.ref)
+  return ref.type === 'branch' ? live(ref.snapshotId) : past(await requireSnapshot(table, ref.snapshotId))
+}
+
+/** The snapshot with that id, or `SNAPSHOT_NOT_FOUND`. Metadata keeps no trace of an expired id. */
+export async function requireSnapshot(table: TableState, snapshotId: bigint): Promise<Snapshot> {
+  const snapshot = await table.history.snapshot(snapshotId)
+  if (snapshot) return snapshot
+  throw new FirnlakeError(
+    'SNAPSHOT_NOT_FOUND',
+    `Table ${table.name} has no snapshot ${snapshotId}: it has expired, or never existed. The table's history lists those that remain.`,
+    { table: table.name, snapshotId },
+  )
+}
+
+/** The tag or branch of that name, or `REF_NOT_FOUND`. */
+export async function requireRef(table: TableState, name: string): Promise<SnapshotRef> {
+  const ref = await table.history.ref(name)
+  if (ref) return ref
+  const known = [...(await table.history.refs()).keys()].slice(0, 20).map(show).join(', ')
+  throw new FirnlakeError(
+    'REF_NOT_FOUND',
+    `Table ${table.name} has no tag or branch ${show(name)}. ${known ? `It has ${known}.` : 'It has none yet.'}`,
+    { table: table.name },
+  )
+}
+
+/** A time as messages show it. */
+export function showTime(timestampMs: number): string {
+  return show(new Date(timestampMs))
+}
+
+/** The snapshot that was current at a time, by the snapshot log: a rollback does not change the past. */
+async function snapshotAsOf(table: TableState, timestampMs: number): Promise<Snapshot> {
+  const interval = await table.history.logEntryAt(timestampMs)
+  if (!interval) {
+    const [first] = await table.history.log()
+    const remedy = first
+      ? `Its retained history starts at ${showTime(first.timestampMs)}.`
+      : 'It has none yet.'
+    throw new FirnlakeError(
+      'TIME_BEFORE_FIRST_SNAPSHOT',
+      `Table ${table.name} has no snapshot at or before ${showTime(timestampMs)}. ${remedy}`,
+      { table: table.name },
+    )
+  }
+  const snapshot = await table.history.snapshot(interval.entry.snapshotId)
+  const isCertain = timestampMs === interval.entry.timestampMs
+  if (snapshot && (isCertain || !(await hidesExpiredSnapshot(table, interval, snapshot)))) return snapshot
+  const remedy = interval.next
+    ? `Choose ${showTime(interval.next.timestampMs)} or later.`
+    : 'Choose a snapshot by id.'
+  throw new FirnlakeError(
+    'SNAPSHOT_EXPIRED',
+    `The snapshot of ${table.name} that was current at ${showTime(timestampMs)} has expired. ${remedy}`,
+    { table: table.name },
+  )
+}
+
+/**
+ * Some engines expire a snapshot from the middle of the log, which makes the entry before it seem to
+ * have lasted longer. The next entry gives that away: its snapshot does not descend from the logged one.
+ */
+async function hidesExpiredSnapshot(
+  table: TableState,
+  { entry, next }: LogInterval,
+  logged: Snapshot,
+): Promise<boolean> {
+  if (!next) return (table.metadata.currentSnapshotId ?? entry.snapshotId) !== entry.snapshotId
+  // Nothing logs the current snapshot again, so another was current in between.
+  if (next.snapshotId === entry.snapshotId) return true
+
+  // The walk covers only the snapshots that shared one swap, or one fast-forward, with `next`.
+  const seen = new Set<bigint>()
+  for (let id = next.snapshotId; id !== entry.snapshotId && !seen.has(id); ) {
+    seen.add(id)
+    const snapshot = await table.history.snapshot(id)
+    if (!snapshot) return true
+    // A rollback's target is older, and its ancestry says nothing about this interval.
+    if (snapshot.timestampMs <= entry.timestampMs) return false
+    // Either expiry erased the parent, or the table was replaced by the very next commit.
+    if (snapshot.parentId === undefined) return snapshot.sequenceNumber !== logged.sequenceNumber + 1
+    id = snapshot.parentId
+  }
+  return false
+}
