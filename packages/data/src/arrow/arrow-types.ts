@@ -1,0 +1,148 @@
+import {
+  type Field,
+  FirnlakeError,
+  hasZone,
+  type Schema,
+  secondDigits,
+  show,
+  type Type,
+} from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+
+/** The Arrow field metadata that carries a field id, by Parquet's convention. */
+export const FIELD_ID_KEY = 'PARQUET:field_id'
+/** The Arrow field metadata that marks 16 fixed bytes as a UUID. */
+export const UUID_EXTENSION = ['ARROW:extension:name', 'arrow.uuid'] as const
+
+const arrowTypes = new WeakMap<Type, arrow.DataType>()
+const structTypes = new WeakMap<readonly Field[], arrow.Struct>()
+
+/** The one Arrow type in which we hold values of an Iceberg type. */
+export function arrowType(type: Type): arrow.DataType {
+  let converted = arrowTypes.get(type)
+  if (!converted) {
+    converted = convert(type)
+    arrowTypes.set(type, converted)
+  }
+  return converted
+}
+
+/** The Arrow type of rows with these fields. */
+export function arrowStruct(fields: readonly Field[]): arrow.Struct {
+  let struct = structTypes.get(fields)
+  if (!struct) {
+    struct = new arrow.Struct(fields.map(arrowField))
+    structTypes.set(fields, struct)
+  }
+  return struct
+}
+
+function arrowField(field: Field): arrow.Field {
+  const metadata = new Map<string, string>([[FIELD_ID_KEY, String(field.id)]])
+  if (field.type.kind === 'uuid') metadata.set(...UUID_EXTENSION)
+  return new arrow.Field(field.name, arrowType(field.type), !field.required, metadata)
+}
+
+function convert(type: Type): arrow.DataType {
+  switch (type.kind) {
+    case 'boolean':
+      return new arrow.Bool()
+    case 'int':
+      return new arrow.Int32()
+    case 'long':
+      return new arrow.Int64()
+    case 'float':
+      return new arrow.Float32()
+    case 'double':
+      return new arrow.Float64()
+    case 'decimal':
+      return new arrow.Decimal(type.scale, type.precision, 128)
+    case 'date':
+      return new arrow.DateDay()
+    case 'time':
+      return new arrow.TimeMicrosecond()
+    case 'timestamp':
+    case 'timestamptz':
+    case 'timestamp_ns':
+    case 'timestamptz_ns': {
+      const zone = hasZone(type) ? 'UTC' : null
+      return secondDigits(type) === 9
+        ? new arrow.TimestampNanosecond(zone)
+        : new arrow.TimestampMicrosecond(zone)
+    }
+    case 'string':
+      return new arrow.Utf8()
+    case 'uuid':
+      return new arrow.FixedSizeBinary(16)
+    case 'fixed':
+      return new arrow.FixedSizeBinary(type.length)
+    case 'binary':
+      return new arrow.Binary()
+    case 'unknown':
+    case 'opaque':
+      return new arrow.Null()
+    case 'struct':
+      return arrowStruct(type.fields)
+    case 'list':
+      return new arrow.List(arrowField(type.element))
+    case 'map': {
+      const entries = new arrow.Field('entries', arrowStruct([type.key, type.value]), false)
+      return new arrow.Map_(
+        entries as arrow.Field<arrow.Struct<{ key: arrow.DataType; value: arrow.DataType }>>,
+      )
+    }
+  }
+}
+
+/** The Iceberg schema that holds an Arrow schema's values. Its ids are only placeholders. */
+export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>): Schema {
+  let lastId = 0
+  const toField = (field: arrow.Field, name = field.name): Field => ({
+    id: ++lastId,
+    name,
+    required: !field.nullable && field.type.typeId !== arrow.Type.Null,
+    type: toType(field.type, field),
+  })
+
+  const toType = (type: arrow.DataType, field: arrow.Field): Type => {
+    const { DataType } = arrow
+    if (DataType.isDictionary(type)) return toType(type.dictionary, field)
+    if (DataType.isNull(type)) return { kind: 'unknown' }
+    if (DataType.isBool(type)) return { kind: 'boolean' }
+    if (DataType.isInt(type)) return { kind: type.bitWidth < (type.isSigned ? 64 : 32) ? 'int' : 'long' }
+    if (DataType.isFloat(type))
+      return { kind: type.precision === arrow.Precision.DOUBLE ? 'double' : 'float' }
+    if (DataType.isDecimal(type) && type.scale >= 0)
+      return { kind: 'decimal', precision: type.precision, scale: type.scale }
+    if (DataType.isDate(type)) return { kind: 'date' }
+    if (DataType.isTime(type)) return { kind: 'time' }
+    if (DataType.isTimestamp(type)) return { kind: type.timezone ? 'timestamptz' : 'timestamp' }
+    if (DataType.isUtf8(type) || DataType.isLargeUtf8(type) || DataType.isUtf8View(type))
+      return { kind: 'string' }
+    if (DataType.isBinary(type) || DataType.isLargeBinary(type) || DataType.isBinaryView(type))
+      return { kind: 'binary' }
+    if (DataType.isFixedSizeBinary(type)) {
+      const isUuid = type.byteWidth === 16 && field.metadata.get(UUID_EXTENSION[0]) === UUID_EXTENSION[1]
+      return isUuid ? { kind: 'uuid' } : { kind: 'fixed', length: type.byteWidth }
+    }
+    if (DataType.isStruct(type))
+      return { kind: 'struct', fields: type.children.map((child) => toField(child)) }
+    if (DataType.isList(type) || DataType.isLargeList(type) || DataType.isFixedSizeList(type)) {
+      return { kind: 'list', element: toField(type.children[0]!, 'element') }
+    }
+    if (DataType.isMap(type)) {
+      const [key, value] = type.children[0]!.type.children
+      return {
+        kind: 'map',
+        key: { ...toField(key!, 'key'), required: true },
+        value: toField(value!, 'value'),
+      }
+    }
+    throw new FirnlakeError(
+      'INVALID_SCHEMA',
+      `Column ${show(field.name)} has the Arrow type ${String(type)}, for which Iceberg has no type. Convert it first.`,
+      { column: field.name },
+    )
+  }
+  return { schemaId: 0, fields: source.fields.map((field) => toField(field)) }
+}

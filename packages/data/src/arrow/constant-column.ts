@@ -1,0 +1,25 @@
+import type { Datum, Field, Json, PrimitiveType } from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import { type DefaultUse, defaultValue } from '../rows/default-value.js'
+import { valueBuilder } from '../rows/value-builder.js'
+import { DatumBuilder } from './datum-builder.js'
+import { take } from './kernels.js'
+
+/** A column that repeats a default value, given in the spec's JSON form, or null if there is none. */
+export function constantColumn(
+  field: Field,
+  json: Json | undefined,
+  length: number,
+  use: DefaultUse = 'writeDefault',
+): arrow.Data {
+  const builder = valueBuilder({ ...field, required: false })
+  builder.add(defaultValue(field.type, json, use))
+  return take(builder.finish(), new Int32Array(length))
+}
+
+/** A column that repeats a primitive value. */
+export function repeatDatum(type: PrimitiveType, value: Datum | null, length: number): arrow.Data {
+  const builder = new DatumBuilder(type)
+  builder.add(value)
+  return take(builder.finish(), new Int32Array(length))
+}

@@ -1,0 +1,39 @@
+import { asBuffer, type Datum, type PrimitiveType } from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import { bitAt, viewAs } from './column.js'
+
+/** Reads the non-null rows of a column in its `arrowType`. Bytes come as views of the column's memory. */
+export function datumReader(type: PrimitiveType, column: arrow.Data): (row: number) => Datum {
+  const { values, valueOffsets: offsets, offset, stride } = column
+  switch (type.kind) {
+    case 'boolean':
+      return (row) => bitAt(values, offset + row)
+    case 'decimal':
+      return decimalReader(column)
+    case 'string': {
+      const bytes = asBuffer(values)
+      return (row) => bytes.toString(undefined, offsets[row], offsets[row + 1])
+    }
+    case 'binary':
+      return (row) => values.subarray(offsets[row], offsets[row + 1])
+    case 'uuid':
+    case 'fixed':
+      return (row) => values.subarray(row * stride, (row + 1) * stride)
+    default:
+      return (row) => values[row]
+  }
+}
+
+/** Reads the unscaled values of an Arrow decimal column of any width. */
+export function decimalReader({ values, stride: words }: arrow.Data): (row: number) => bigint {
+  const [signed, unsigned] = [viewAs(Int32Array, values), viewAs(Uint32Array, values)]
+  return (row) => {
+    const first = row * words
+    let top = first + words - 1
+    // Most values are small, and their upper words only repeat the sign.
+    while (top > first && signed[top] === signed[top - 1]! >> 31) top--
+    let value = BigInt(signed[top]!)
+    while (top > first) value = (value << 32n) | BigInt(unsigned[--top]!)
+    return value
+  }
+}

@@ -1,0 +1,173 @@
+import type { Field } from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+import { arrowStruct } from './arrow-types.js'
+import { bitAt, type ColumnParts, makeBitmap, makeColumn, validityOf, viewAs } from './column.js'
+
+// These go by a column's layout, so they serve every type with 32-bit offsets. Their results are copies.
+
+/** The rows at `indices`. An index of -1 gives a null. */
+export function take<Kind extends arrow.DataType>(
+  column: arrow.Data<Kind>,
+  indices: Int32Array,
+): arrow.Data<Kind> {
+  const { length } = indices
+  const isValid = validityOf(column)
+  const validity =
+    isValid || indices.includes(-1)
+      ? makeBitmap(length, (row) => indices[row]! >= 0 && (isValid?.(indices[row]!) ?? true))
+      : undefined
+  return makeColumn(column.type, length, { validity, ...takeValues(column, indices) }) as arrow.Data<Kind>
+}
+
+function takeValues(column: arrow.Data, indices: Int32Array): ColumnParts {
+  const { length } = indices
+  if (column.typeId === arrow.Type.Null) return {}
+  if (column.typeId === arrow.Type.Struct)
+    return { children: column.children.map((child) => take(child, indices)) }
+  if (column.typeId === arrow.Type.Bool) {
+    const bits: Uint8Array = column.values
+    return {
+      values: makeBitmap(length, (row) => indices[row]! >= 0 && bitAt(bits, column.offset + indices[row]!)),
+    }
+  }
+  if (!column.valueOffsets) return { values: takeFixed(column, indices) }
+
+  const from: Int32Array = column.valueOffsets
+  const offsets = new Int32Array(length + 1)
+  for (let row = 0; row < length; row++) {
+    const index = indices[row]!
+    offsets[row + 1] = offsets[row]! + (index < 0 ? 0 : from[index + 1]! - from[index]!)
+  }
+  const [child] = column.children
+  if (child) {
+    const positions = new Int32Array(offsets[length]!)
+    for (let row = 0; row < length; row++) {
+      for (let at = offsets[row]!, next = from[indices[row]!]!; at < offsets[row + 1]!; at++)
+        positions[at] = next++
+    }
+    return { offsets, children: [take(child, positions)] }
+  }
+  const source: Uint8Array = column.values
+  const values = new Uint8Array(offsets[length]!)
+  for (let row = 0; row < length; row++) {
+    const [start, end] = [offsets[row]!, offsets[row + 1]!]
+    let next = from[indices[row]!]!
+    // For short values a loop beats making a view.
+    if (end - start > 64) values.set(source.subarray(next, next + end - start), start)
+    else for (let at = start; at < end; at++) values[at] = source[next++]!
+  }
+  return { offsets, values }
+}
+
+function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {
+  const width = valueWidth(column)
+  const Word = width % 4 === 0 ? Int32Array : Uint8Array
+  const words = width / Word.BYTES_PER_ELEMENT
+  const source = viewAs<Int32Array | Uint8Array>(Word, column.values)
+  const values = new Word(indices.length * words)
+  for (let row = 0, at = 0; row < indices.length; row++) {
+    const start = indices[row]! * words
+    if (start < 0) at += words
+    else for (let word = 0; word < words; word++) values[at++] = source[start + word]!
+  }
+  return values
+}
+
+function valueWidth(column: arrow.Data): number {
+  return column.stride * column.values.BYTES_PER_ELEMENT
+}
+
+/** Columns of one type, end to end. */
+export function concat<Kind extends arrow.DataType>(columns: readonly arrow.Data<Kind>[]): arrow.Data<Kind> {
+  const { type } = columns[0]!
+  const length = columns.reduce((sum, column) => sum + column.length, 0)
+  const validity = columns.some(validityOf)
+    ? concatBits(columns, length, (column) => validityOf(column))
+    : undefined
+  return makeColumn(type, length, { validity, ...concatValues(columns, length) }) as arrow.Data<Kind>
+}
+
+function concatValues(columns: readonly arrow.Data[], length: number): ColumnParts {
+  const first = columns[0]!
+  if (first.typeId === arrow.Type.Null) return {}
+  if (first.typeId === arrow.Type.Struct) {
+    return {
+      children: first.children.map((_, index) => concat(columns.map((column) => column.children[index]!))),
+    }
+  }
+  if (first.typeId === arrow.Type.Bool) {
+    return {
+      values: concatBits(columns, length, (column) => (row) => bitAt(column.values, column.offset + row)),
+    }
+  }
+  const bytesOf = (column: arrow.Data, start: number, end: number): Uint8Array =>
+    viewAs(Uint8Array, column.values).subarray(start, end)
+  if (!first.valueOffsets) {
+    return {
+      values: Buffer.concat(columns.map((column) => bytesOf(column, 0, column.length * valueWidth(column)))),
+    }
+  }
+
+  const offsets = new Int32Array(length + 1)
+  let row = 0
+  const spans = columns.map((column) => {
+    const from: Int32Array = column.valueOffsets
+    const [start, end] = column.length > 0 ? [from[0]!, from[column.length]!] : [0, 0]
+    const shift = offsets[row]! - start
+    for (let index = 1; index <= column.length; index++) offsets[++row] = from[index]! + shift
+    return { column, start, end }
+  })
+  if (first.children.length === 0) {
+    return {
+      offsets,
+      values: Buffer.concat(spans.map(({ column, start, end }) => bytesOf(column, start, end))),
+    }
+  }
+  return {
+    offsets,
+    children: [concat(spans.map(({ column, start, end }) => column.children[0]!.slice(start, end - start)))],
+  }
+}
+
+function concatBits(
+  columns: readonly arrow.Data[],
+  length: number,
+  testFor: (column: arrow.Data) => ((row: number) => boolean) | undefined,
+): Uint8Array {
+  const bitmap = new Uint8Array((length + 7) >> 3)
+  let at = 0
+  for (const column of columns) {
+    const isSet = testFor(column)
+    for (let row = 0; row < column.length; row++, at++)
+      if (!isSet || isSet(row)) bitmap[at >> 3]! |= 1 << (at & 7)
+  }
+  return bitmap
+}
+
+/** The part of a struct with `fields` that `wanted` names, in that order. Nothing is copied. */
+export function project<Kind extends arrow.DataType>(
+  struct: arrow.Data<Kind>,
+  fields: readonly Field[],
+  wanted: readonly Field[],
+): arrow.Data<arrow.Struct> {
+  const children = wanted.map(({ id, type }) => {
+    const index = fields.findIndex((field) => field.id === id)
+    const [child, held] = [struct.children[index]!, fields[index]!.type]
+    return type.kind === 'struct' && held.kind === 'struct' && held !== type
+      ? project(child, held.fields, type.fields)
+      : child
+  })
+  const { offset, length, nullCount, buffers } = struct
+  return new arrow.Data(arrowStruct(wanted), offset, length, nullCount, buffers as never, children)
+}
+
+/** The rows whose byte in `mask` is set. */
+export function keepRows<Kind extends arrow.DataType>(
+  column: arrow.Data<Kind>,
+  mask: Uint8Array,
+): arrow.Data<Kind> {
+  const indices = new Int32Array(mask.length)
+  let count = 0
+  for (let row = 0; row < mask.length; row++) if (mask[row]) indices[count++] = row
+  return count === column.length ? column : take(column, indices.subarray(0, count))
+}

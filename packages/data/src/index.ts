@@ -1,0 +1,8 @@
+export { arrowStruct, schemaFromArrow } from './arrow/arrow-types.js'
+export { type Batch, toRecordBatch } from './arrow/column.js'
+export { concat } from './arrow/kernels.js'
+export { openPlainParquet, type PlainParquet } from './read/plain-parquet.js'
+export { DataFileReader, type ReadRequest, type ReadTask } from './read/read-data-file.js'
+export { type TimestampMode, toRowObjects, toRowValue } from './rows/row-reader.js'
+export { inputBatches } from './write/input.js'
+export { type WriteProgress, type WriteTarget, writeDataFiles } from './write/table-writer.js'

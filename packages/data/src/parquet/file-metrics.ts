@@ -1,0 +1,82 @@
+import {
+  type Column,
+  compareBounds,
+  type Datum,
+  datumToBytes,
+  type FileMetrics,
+  isPrimitive,
+  metricsMode,
+  type PrimitiveType,
+  truncateUpperBound,
+  truncateValue,
+} from '@firnlake/format'
+import type { Chunk, SchemaElement } from './footer.js'
+import { chunkValueRange } from './statistics.js'
+
+/** One leaf column of a file, across all its row groups. */
+export interface LeafSummary {
+  readonly column: Column
+  readonly element: SchemaElement
+  readonly chunks: readonly Chunk[]
+  /** Parquet does not count NaNs, so only the writer knows. */
+  readonly nanCount?: number
+}
+
+/** The metrics for a manifest, as far as the table's metrics modes want them and the footer has them. */
+export function fileMetrics(
+  leaves: readonly LeafSummary[],
+  properties: Readonly<Record<string, string>>,
+): FileMetrics {
+  const metrics = {
+    columnSizes: new Map<number, number>(),
+    valueCounts: new Map<number, number>(),
+    nullCounts: new Map<number, number>(),
+    nanCounts: new Map<number, number>(),
+    lowerBounds: new Map<number, Uint8Array>(),
+    upperBounds: new Map<number, Uint8Array>(),
+  }
+  for (const leaf of leaves) {
+    const { id, type } = leaf.column.field
+    const mode = metricsMode(properties, leaf.column.name)
+    if (!mode.counts || !isPrimitive(type)) continue
+    const record = (counts: Map<number, number>, measure: (chunk: Chunk) => number | undefined): void => {
+      const total = leaf.chunks.reduce((sum, chunk) => sum + (measure(chunk) ?? Number.NaN), 0)
+      if (!Number.isNaN(total)) counts.set(id, total)
+    }
+    record(metrics.columnSizes, (chunk) => chunk.compressedSize)
+    record(metrics.valueCounts, (chunk) => chunk.valueCount)
+    record(metrics.nullCounts, (chunk) => chunk.statistics?.nullCount)
+    if (leaf.nanCount !== undefined) metrics.nanCounts.set(id, leaf.nanCount)
+    if (mode.boundLength === undefined || leaf.column.repeated) continue
+
+    const { lower, upper } = shorten(type, fileBounds(type, leaf), mode.boundLength)
+    if (lower !== undefined) metrics.lowerBounds.set(id, datumToBytes(type, lower))
+    if (upper !== undefined) metrics.upperBounds.set(id, datumToBytes(type, upper))
+  }
+  return metrics
+}
+
+type Bounds = { readonly lower?: Datum; readonly upper?: Datum }
+
+/** Bounds must cover every row group, so one that has values but no bounds leaves the file without. */
+function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Bounds {
+  let bounds: Bounds = {}
+  for (const chunk of chunks) {
+    const { lower, upper, mayHaveValue } = chunkValueRange(type, element, chunk)
+    if (!mayHaveValue) continue
+    if (lower === undefined || upper === undefined) return {}
+    bounds = {
+      lower: bounds.lower === undefined || compareBounds(lower, bounds.lower) < 0 ? lower : bounds.lower,
+      upper: bounds.upper === undefined || compareBounds(upper, bounds.upper) > 0 ? upper : bounds.upper,
+    }
+  }
+  return bounds
+}
+
+function shorten(type: PrimitiveType, { lower, upper }: Bounds, length: number): Bounds {
+  if (lower === undefined || (type.kind !== 'string' && type.kind !== 'binary')) return { lower, upper }
+  return {
+    lower: truncateValue(lower as string | Uint8Array, length),
+    upper: truncateUpperBound(upper as string | Uint8Array, length),
+  }
+}

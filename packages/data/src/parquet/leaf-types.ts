@@ -1,0 +1,69 @@
+import { floorDivide } from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+import { UUID_EXTENSION } from '../arrow/arrow-types.js'
+import { Converted, Physical, type SchemaElement } from './footer.js'
+
+// Where the library would read a leaf wrongly, it gets a stand-in type, and the right one is restored after.
+
+const INT96_BYTES = 12
+const JULIAN_DAY_OF_EPOCH = 2_440_588
+const NANOS_PER_DAY = 86_400_000_000_000n
+
+/** The element as the library is to see it. It would overflow on INT96 times outside 1677 to 2262. */
+export function standIn(element: SchemaElement): SchemaElement {
+  const { logicalType } = element
+  if (element.type === Physical.int96) return { ...element, type: Physical.fixed, typeLength: INT96_BYTES }
+  if (logicalType?.enum) return { ...element, convertedType: Converted.utf8, logicalType: undefined }
+  return logicalType && Object.keys(logicalType).length === 0
+    ? { ...element, logicalType: undefined }
+    : element
+}
+
+/** Turns INT96 leaves into timestamps and marks UUID leaves. `leaves` are the elements of the struct's leaves. */
+export function restoreLeafTypes(
+  struct: arrow.Data<arrow.Struct>,
+  leaves: readonly SchemaElement[],
+  nanosecondIds?: ReadonlySet<number>,
+): arrow.Data<arrow.Struct> {
+  if (!leaves.some(({ type, logicalType }) => type === Physical.int96 || logicalType?.uuid)) return struct
+  let nextLeaf = 0
+
+  const restore = (field: arrow.Field, column: arrow.Data): [arrow.Field, arrow.Data] => {
+    if (column.children.length === 0) {
+      const { type, logicalType, fieldId = -1 } = leaves[nextLeaf++]!
+      if (logicalType?.uuid)
+        return [field.clone({ metadata: new Map([...field.metadata, UUID_EXTENSION]) }), column]
+      if (type !== Physical.int96) return [field, column]
+      const timestamps = fromInt96(column, nanosecondIds?.has(fieldId) ?? false)
+      return [field.clone({ type: timestamps.type }), timestamps]
+    }
+    const parts = column.children.map((child, index) => restore(column.type.children[index]!, child))
+    const fields = parts.map(([part]) => part)
+    let type: arrow.DataType = new arrow.Struct(fields)
+    if (column.typeId === arrow.Type.List) type = new arrow.List(fields[0]!)
+    if (column.typeId === arrow.Type.Map) type = new arrow.Map_(fields[0] as never)
+    const children = parts.map(([, part]) => part)
+    return [
+      field.clone({ type }),
+      column.clone(type, column.offset, column.length, column.nullCount, undefined, children),
+    ]
+  }
+  return restore(new arrow.Field('table', struct.type), struct)[1] as arrow.Data<arrow.Struct>
+}
+
+/** An INT96 is the nanoseconds into a day, and then that day's Julian number. */
+function fromInt96(column: arrow.Data, keepNanos: boolean): arrow.Data {
+  const bytes: Uint8Array = column.values
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+  const values = BigInt64Array.from({ length: column.length }, (_, row) => {
+    const days = view.getInt32(row * INT96_BYTES + 8, true) - JULIAN_DAY_OF_EPOCH
+    const nanos = BigInt(days) * NANOS_PER_DAY + view.getBigInt64(row * INT96_BYTES, true)
+    return keepNanos ? nanos : floorDivide(nanos, 1000n)
+  })
+  const type = keepNanos ? new arrow.TimestampNanosecond('UTC') : new arrow.TimestampMicrosecond('UTC')
+  return new arrow.Data(type, column.offset, column.length, column.nullCount, [
+    undefined,
+    values,
+    column.nullBitmap,
+  ] as never)
+}

@@ -1,0 +1,126 @@
+import { decimalWidth, type Field, hasZone, secondDigits, type Type } from '@firnlake/format'
+import { Converted, Physical, Repetition, type SchemaElement } from './footer.js'
+
+/** A Parquet schema as a tree. */
+export interface SchemaNode {
+  readonly element: SchemaElement
+  readonly children: readonly SchemaNode[]
+  /** The position of its first leaf among a row group's columns. */
+  readonly firstLeaf: number
+  readonly leafCount: number
+}
+
+const MAX_DEPTH = 300
+
+/** The top-level columns of a footer's schema. */
+export function schemaTree(elements: readonly SchemaElement[]): readonly SchemaNode[] {
+  let next = 0
+  let leaves = 0
+  const read = (depth: number): SchemaNode => {
+    const element = elements[next++]
+    if (!element || depth > MAX_DEPTH) throw new Error('its schema is cut short, or nests too deeply')
+    const firstLeaf = leaves
+    const children: SchemaNode[] = []
+    while (children.length < (element.childCount ?? 0)) children.push(read(depth + 1))
+    if (depth > 0 && children.length === 0 && element.type !== undefined) leaves++
+    return { element, children, firstLeaf, leafCount: leaves - firstLeaf }
+  }
+  return read(0).children
+}
+
+/** A node and everything inside it, in the order of a footer. */
+export function flatten(node: SchemaNode): SchemaElement[] {
+  return [node.element, ...node.children.flatMap(flatten)]
+}
+
+/** The names on the way to each leaf. */
+export function leafPaths(nodes: readonly SchemaNode[]): string[][] {
+  return nodes.flatMap(({ element, children }) =>
+    (children.length > 0 ? leafPaths(children) : [[]]).map((rest) => [element.name, ...rest]),
+  )
+}
+
+/** The Parquet schema that the Iceberg spec prescribes for the fields, with an id on every one. */
+export function parquetSchema(fields: readonly Field[]): SchemaElement[] {
+  return [{ name: 'table', childCount: fields.length }, ...fields.flatMap(fieldElements)]
+}
+
+function fieldElements({ id, name, required, type }: Field): SchemaElement[] {
+  const own = { name, fieldId: id, repetition: required ? Repetition.required : Repetition.optional }
+  const repeated = (groupName: string, parts: readonly Field[]): SchemaElement[] => [
+    { name: groupName, repetition: Repetition.repeated, childCount: parts.length },
+    ...parts.flatMap(fieldElements),
+  ]
+  switch (type.kind) {
+    case 'struct':
+      return [{ ...own, childCount: type.fields.length }, ...type.fields.flatMap(fieldElements)]
+    case 'list':
+      return [
+        { ...own, childCount: 1, convertedType: Converted.list, logicalType: { list: {} } },
+        ...repeated('list', [type.element]),
+      ]
+    case 'map':
+      return [
+        { ...own, childCount: 1, convertedType: Converted.map, logicalType: { map: {} } },
+        ...repeated('key_value', [type.key, type.value]),
+      ]
+    default:
+      return [{ ...own, ...leafType(type) }]
+  }
+}
+
+function leafType(type: Type): Omit<SchemaElement, 'name'> {
+  switch (type.kind) {
+    case 'boolean':
+    case 'float':
+    case 'double':
+      return { type: Physical[type.kind] }
+    case 'int':
+      return { type: Physical.int32 }
+    case 'long':
+      return { type: Physical.int64 }
+    case 'date':
+      return { type: Physical.int32, convertedType: Converted.date, logicalType: { date: {} } }
+    case 'time': {
+      const logicalType = { time: { adjustedToUtc: false, unit: { micros: {} } } }
+      return { type: Physical.int64, convertedType: Converted.timeMicros, logicalType }
+    }
+    case 'timestamp':
+    case 'timestamptz':
+    case 'timestamp_ns':
+    case 'timestamptz_ns': {
+      const isMicros = secondDigits(type) === 6
+      return {
+        type: Physical.int64,
+        convertedType: isMicros ? Converted.timestampMicros : undefined,
+        logicalType: {
+          timestamp: { adjustedToUtc: hasZone(type), unit: isMicros ? { micros: {} } : { nanos: {} } },
+        },
+      }
+    }
+    case 'string':
+      return { type: Physical.bytes, convertedType: Converted.utf8, logicalType: { string: {} } }
+    case 'binary':
+      return { type: Physical.bytes }
+    case 'uuid':
+      return { type: Physical.fixed, typeLength: 16, logicalType: { uuid: {} } }
+    case 'fixed':
+      return { type: Physical.fixed, typeLength: type.length }
+    case 'decimal': {
+      const { precision, scale } = type
+      const stored =
+        precision > 18
+          ? { type: Physical.fixed, typeLength: decimalWidth(precision) }
+          : { type: precision > 9 ? Physical.int64 : Physical.int32 }
+      return {
+        ...stored,
+        convertedType: Converted.decimal,
+        precision,
+        scale,
+        logicalType: { decimal: { scale, precision } },
+      }
+    }
+    default:
+      return { type: Physical.int32, logicalType: { null: {} } }
+  }
+}

@@ -1,0 +1,172 @@
+import {
+  type Column,
+  type ContentFile,
+  childrenOf,
+  columnsById,
+  datumToBytes,
+  type Field,
+  type FileWriter,
+  isFloating,
+  type PrimitiveType,
+  settings,
+  totalLength,
+} from '@firnlake/format'
+import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
+import { project } from '../arrow/kernels.js'
+import { fileMetrics } from './file-metrics.js'
+import {
+  type Chunk,
+  chunkRange,
+  decodeFooter,
+  encodeFooter,
+  MAGIC,
+  placeRowGroup,
+  type RowGroup,
+  type SchemaElement,
+} from './footer.js'
+import { encodePages } from './page-codec.js'
+import { leafPaths, parquetSchema, schemaTree } from './parquet-schema.js'
+
+// Pages are kept back until there are this many bytes, so that a small file is written with one call.
+const WRITE_FROM_BYTES = 16 * 1024
+
+/** What the writer knows of a file. The caller knows its partition and purpose. */
+export type WrittenFile = Omit<ContentFile, 'content' | 'specId' | 'partition'>
+
+/** A leaf column, and what has been written of it. */
+interface Leaf {
+  readonly column: Column
+  readonly element: SchemaElement
+  readonly path: readonly string[]
+  readonly chunks: Chunk[]
+  nanCount?: number
+}
+
+/** Streams a Parquet file: each row group's pages come from the library, and the footer from us. */
+export class ParquetWriter {
+  readonly #path: string
+  readonly #out: FileWriter
+  readonly #fields: readonly Field[]
+  /** Columns of type `unknown` are never stored. */
+  readonly #stored: readonly Field[]
+  readonly #properties: Readonly<Record<string, string>>
+  readonly #schema: readonly SchemaElement[]
+  readonly #leaves: readonly Leaf[]
+  readonly #rowGroups: RowGroup[] = []
+  #unwritten: Uint8Array[] = [MAGIC]
+  #createdBy: string | undefined
+  size: number = MAGIC.length
+
+  constructor(
+    path: string,
+    out: FileWriter,
+    fields: readonly Field[],
+    properties: Readonly<Record<string, string>>,
+  ) {
+    this.#path = path
+    this.#out = out
+    this.#fields = fields
+    this.#stored = fields.some(isUnknown) ? fields.filter((field) => !isUnknown(field)) : fields
+    this.#properties = properties
+    this.#schema = parquetSchema(this.#stored)
+    const paths = leafPaths(schemaTree(this.#schema))
+    const elements = this.#schema.filter((element) => element.type !== undefined)
+    this.#leaves = [...columnsById({ fields: this.#stored }).values()]
+      .filter(({ field }) => childrenOf(field.type).length === 0)
+      .map((column, index) => ({ column, element: elements[index]!, path: paths[index]!, chunks: [] }))
+  }
+
+  async addRowGroup(rows: Batch): Promise<void> {
+    const batch = this.#stored === this.#fields ? rows : project(rows, this.#fields, this.#stored)
+    const piece = await encodePages(batch, settings.parquetCodec(this.#properties))
+    const { rowGroups, createdBy } = decodeFooter(piece)
+    const chunks = rowGroups[0]!.columns.map(({ chunk }, index) =>
+      this.#adopt(this.#leaves[index]!, chunk, batch),
+    )
+    const group = placeRowGroup(chunks, batch.length, this.size)
+    this.#rowGroups.push(group)
+    this.#createdBy = createdBy
+    this.size += group.compressedSize!
+
+    const start = chunkRange(chunks[0]!).offset
+    this.#unwritten.push(piece.subarray(start, start + group.compressedSize!))
+    if (totalLength(this.#unwritten) >= WRITE_FROM_BYTES) await this.#write()
+  }
+
+  async finish(): Promise<WrittenFile> {
+    const rowGroups = this.#rowGroups
+    const recordCount = rowGroups.reduce((sum, group) => sum + group.rowCount, 0)
+    const footer = encodeFooter({
+      version: 1,
+      schema: this.#schema,
+      rowCount: recordCount,
+      rowGroups,
+      createdBy: this.#createdBy,
+      columnOrders: this.#leaves.map(() => ({ byType: {} })),
+    })
+    this.size += totalLength(footer)
+    this.#unwritten = [Buffer.concat([...this.#unwritten, ...footer])]
+    await this.#write()
+    await this.#out.close()
+    return {
+      path: this.#path,
+      format: 'parquet',
+      recordCount,
+      sizeInBytes: this.size,
+      metrics: fileMetrics(this.#leaves, this.#properties),
+      splitOffsets: rowGroups.map((group) => group.fileOffset!),
+    }
+  }
+
+  #write(): Promise<void> {
+    return this.#out.append(this.#unwritten.splice(0))
+  }
+
+  /** Records a chunk for the metrics, and returns it as the footer is to have it. */
+  #adopt(leaf: Leaf, encoded: Chunk, batch: Batch): Chunk {
+    const chunk = { ...encoded, path: leaf.path }
+    const { id, type } = leaf.column.field
+    if (!isFloating(type)) {
+      leaf.chunks.push(chunk)
+      return chunk
+    }
+    const { nullCount } = chunk.statistics ?? {}
+    const withoutBounds = { ...chunk, statistics: { nullCount } }
+    const view = findColumn(batch, this.#stored, id)
+    if (!view) {
+      leaf.chunks.push(withoutBounds)
+      return withoutBounds
+    }
+
+    const { min, max, nanCount } = summarizeFloats(view)
+    const bounded = (lower: number, upper: number): Chunk => {
+      const [low, high] = [lower, upper].map((bound) => datumToBytes(type as PrimitiveType, bound))
+      return min <= max ? { ...chunk, statistics: { nullCount, min: low, max: high } } : withoutBounds
+    }
+    leaf.nanCount = (leaf.nanCount ?? 0) + nanCount
+    leaf.chunks.push(bounded(min, max))
+    // A reader that trusted bounds beside a NaN would skip it. Parquet also wants zeros widened.
+    return nanCount > 0 ? withoutBounds : bounded(min === 0 ? -0 : min, max === 0 ? 0 : max)
+  }
+}
+
+function isUnknown(field: Field): boolean {
+  return field.type.kind === 'unknown'
+}
+
+function summarizeFloats({ column, isValid }: ColumnView): { min: number; max: number; nanCount: number } {
+  const values: Float32Array | Float64Array = column.values
+  let min = Infinity
+  let max = -Infinity
+  let nanCount = 0
+  for (let row = 0; row < column.length; row++) {
+    if (isValid?.(row) === false) continue
+    const value = values[row]!
+    if (Number.isNaN(value)) nanCount++
+    else {
+      min = Math.min(min, value)
+      max = Math.max(max, value)
+    }
+  }
+  return { min, max, nanCount }
+}

@@ -1,0 +1,96 @@
+import {
+  type ContentFile,
+  type Datum,
+  type Field,
+  FirnlakeError,
+  isPrimitive,
+  type NameMapping,
+  type Partitioning,
+  show,
+} from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import type { AdaptRules } from '../arrow/adapt.js'
+import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'
+import { makeColumn } from '../arrow/column.js'
+import { constantColumn, repeatDatum } from '../arrow/constant-column.js'
+import { damagedFile } from '../parquet/parquet-file.js'
+
+/** How the columns of a table's files become its fields. */
+export interface FileContext {
+  readonly file: Pick<ContentFile, 'path' | 'partition'>
+  readonly partitioning?: Partitioning
+  readonly nameMapping?: NameMapping
+}
+
+/** A file column's field id: its own, or else the one that the table maps its name to. */
+export function resolveId(
+  ownId: number | undefined,
+  name: string,
+  mapping: NameMapping | undefined,
+): number | undefined {
+  return ownId ?? mapping?.find(({ names }) => names.includes(name))?.id
+}
+
+/** The name mapping for the fields inside the last of `path`. */
+export function mappingAt(
+  mapping: NameMapping | undefined,
+  path: readonly Pick<Field, 'id'>[],
+): NameMapping | undefined {
+  return path.reduce((level, field) => level?.find(({ id }) => id === field.id)?.fields, mapping)
+}
+
+/** Reading such a file by position or by name could put one column's values under another's name. */
+export function unidentifiedColumns(file: string): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `The columns of ${file} have no field ids, and its table has no name mapping. Set the table property schema.name-mapping.default.`,
+    { file },
+  )
+}
+
+/** The spec's rules for reading a file: match by id; fill a missing field from the partition, or its default. */
+export function fileRules({ file, partitioning, nameMapping }: FileContext): AdaptRules {
+  const identityValues = new Map<number | undefined, Datum | null>()
+  for (const [index, { sourceId, transform }] of (partitioning?.spec.fields ?? []).entries()) {
+    if (transform.kind === 'identity') identityValues.set(sourceId, file.partition[index] ?? null)
+  }
+  const holdsIdentityValue = ({ id, type }: Field): boolean =>
+    identityValues.has(id) || (type.kind === 'struct' && type.fields.some(holdsIdentityValue))
+
+  const missing = (field: Field, length: number): arrow.Data => {
+    const { id, type } = field
+    if (!holdsIdentityValue(field))
+      return constantColumn(field, field.initialDefault, length, 'initialDefault')
+    if (type.kind === 'struct') {
+      return makeColumn(arrowType(type), length, {
+        children: type.fields.map((inner) => missing(inner, length)),
+      })
+    }
+    const value = identityValues.get(id) ?? null
+    // Partition values come in the column's widest type, and the past is read in its own.
+    const narrowed = type.kind === 'int' && value !== null ? Number(value) : value
+    return repeatDatum(isPrimitive(type) ? type : { kind: 'unknown' }, narrowed, length)
+  }
+
+  return {
+    match(fields, source, place) {
+      const mapping = mappingAt(nameMapping, place.path)
+      const positions = new Map(
+        source.map(({ name, metadata }, position) => {
+          const ownId = metadata.has(FIELD_ID_KEY) ? Number(metadata.get(FIELD_ID_KEY)) : undefined
+          return [resolveId(ownId, name, mapping), position]
+        }),
+      )
+      return fields.map((field) => positions.get(field.id) ?? -1)
+    },
+    missing,
+    reject(place, _index, error) {
+      if (!(error instanceof FirnlakeError)) throw error
+      const column = place.path.map((field) => field.name).join('.')
+      throw damagedFile(
+        file.path,
+        `column ${show(column)} does not fit the table's schema (${error.message})`,
+      )
+    },
+  }
+}

@@ -1,0 +1,75 @@
+import {
+  type ColumnTest,
+  compareDatums,
+  comparisonHolds,
+  type Datum,
+  datumKey,
+  type Field,
+  matchesLike,
+  type Predicate,
+} from '@firnlake/format'
+import { type Batch, both, findColumn, type RowTest } from '../arrow/column.js'
+import { datumReader } from '../arrow/datum-reader.js'
+
+/** One byte for each row of the batch: 1 where the predicate holds. The fields must include those it reads. */
+export function matchingRows(predicate: Predicate, batch: Batch, fields: readonly Field[]): Uint8Array {
+  const holds = rowTest(predicate, batch, fields)
+  const mask = new Uint8Array(batch.length)
+  for (let row = 0; row < mask.length; row++) if (holds(row)) mask[row] = 1
+  return mask
+}
+
+function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): RowTest {
+  switch (predicate.kind) {
+    case 'constant':
+      return () => predicate.holds
+    case 'and':
+    case 'or': {
+      const tests = predicate.operands.map((operand) => rowTest(operand, batch, fields))
+      const decisive = predicate.kind === 'or'
+      return (row) => {
+        for (const test of tests) if (test(row) === decisive) return decisive
+        return !decisive
+      }
+    }
+    case 'compareColumns': {
+      const [left, right] = [predicate.left, predicate.right].map(({ id, type }) => {
+        const { column, isValid } = findColumn(batch, fields, id)!
+        return { isValid, read: datumReader(type, column) }
+      })
+      const holds: RowTest = (row) =>
+        comparisonHolds(predicate.op, compareDatums(left!.read(row), right!.read(row)))
+      return both(both(left!.isValid, right!.isValid), holds)!
+    }
+    case 'isNull':
+    case 'notNull': {
+      const { isValid = () => true } = findColumn(batch, fields, predicate.field.id)!
+      return predicate.kind === 'notNull' ? isValid : (row) => !isValid(row)
+    }
+    default: {
+      const { column, isValid } = findColumn(batch, fields, predicate.field.id)!
+      const [read, holds] = [datumReader(predicate.field.type, column), valueTest(predicate)]
+      return both(isValid, (row) => holds(read(row)))!
+    }
+  }
+}
+
+function valueTest(test: Exclude<ColumnTest, { kind: 'isNull' | 'notNull' }>): (value: Datum) => boolean {
+  switch (test.kind) {
+    case 'compare': {
+      const [below, equal, above] = [-1, 0, 1].map((order) => comparisonHolds(test.op, order))
+      return (value) => {
+        const order = compareDatums(value, test.value)
+        return (order < 0 ? below : order > 0 ? above : equal)!
+      }
+    }
+    case 'in':
+    case 'notIn': {
+      const keys = new Set(test.values.map(datumKey))
+      return (value) => keys.has(datumKey(value)) === (test.kind === 'in')
+    }
+    case 'like':
+    case 'notLike':
+      return (value) => matchesLike(test.pattern, value as string) === (test.kind === 'like')
+  }
+}

@@ -1,0 +1,111 @@
+import {
+  columnsById,
+  type Field,
+  isPrimitive,
+  mightMatch,
+  type NameMapping,
+  type Predicate,
+  type Storage,
+  secondDigits,
+} from '@firnlake/format'
+import { adaptBatch } from '../arrow/adapt.js'
+import { type Batch, makeBatch } from '../arrow/column.js'
+import { Repetition, type RowGroup } from '../parquet/footer.js'
+import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
+import type { SchemaNode } from '../parquet/parquet-schema.js'
+import { chunkValueRange } from '../parquet/statistics.js'
+import { type FileContext, fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
+
+const BATCH_ROWS = 65_536
+
+/** Rows of a file, and how far into the file they start. */
+export interface PositionedBatch {
+  readonly batch: Batch
+  readonly position: number
+}
+
+/** What to read of one file. */
+export interface FileRequest extends FileContext {
+  readonly storage: Storage
+  /** The number of rows that the table's metadata says the file has. */
+  readonly recordCount: number
+  readonly fields: readonly Field[]
+  /** Lets whole row groups be skipped. The rows that come back have not been filtered. */
+  readonly predicate: Predicate
+  /** No more than this many rows from the start will be wanted. */
+  readonly limit?: number
+}
+
+/** Reads a Parquet file as the table's fields: only their columns, and only row groups that might match. */
+export async function* readParquetRows(request: FileRequest): AsyncGenerator<PositionedBatch> {
+  const { storage, file, fields, predicate, nameMapping } = request
+  const parquet = await ParquetFile.open(storage, file.path)
+  if (parquet.rowCount !== request.recordCount) {
+    throw damagedFile(
+      file.path,
+      `it has ${parquet.rowCount} rows, where the table recorded ${request.recordCount}`,
+    )
+  }
+  const nodes = nodesById(parquet.columns, nameMapping)
+  if (nodes.size === 0 && !nameMapping && parquet.columns.length > 0) throw unidentifiedColumns(file.path)
+
+  const wanted = new Set(fields.map((field) => nodes.get(field.id)))
+  const columns = parquet.columns.filter((node) => wanted.has(node))
+  const inNanoseconds = [...columnsById({ fields }).values()].filter(
+    ({ field }) => secondDigits(field.type) === 9,
+  )
+  const nanosecondIds = new Set(inNanoseconds.map(({ field }) => field.id))
+  const rules = fileRules(request)
+
+  let groupStart = 0
+  for (const group of parquet.footer.rowGroups) {
+    let position = groupStart
+    groupStart += group.rowCount
+    if (!rowGroupMightMatch(predicate, group, nodes)) continue
+    const limit = Math.min(request.limit ?? Infinity, group.rowCount)
+    const pieces =
+      columns.length > 0
+        ? await parquet.readRowGroup(group, { columns, limit, nanosecondIds })
+        : emptyRows(group.rowCount)
+    for (const piece of pieces) {
+      yield { batch: adaptBatch(piece, fields, rules), position }
+      position += piece.length
+    }
+  }
+}
+
+/** A file's columns by field id: the top-level ones, and those inside structs. */
+export function nodesById(
+  nodes: readonly SchemaNode[],
+  mapping: NameMapping | undefined,
+): Map<number, SchemaNode> {
+  const found = new Map<number, SchemaNode>()
+  for (const node of nodes) {
+    const { fieldId, name, repetition } = node.element
+    const id = resolveId(fieldId, name, mapping)
+    if (id === undefined) continue
+    found.set(id, node)
+    if (repetition === Repetition.repeated) continue
+    for (const [innerId, inner] of nodesById(node.children, mappingAt(mapping, [{ id }])))
+      found.set(innerId, inner)
+  }
+  return found
+}
+
+function rowGroupMightMatch(
+  predicate: Predicate,
+  group: RowGroup,
+  nodes: ReadonlyMap<number, SchemaNode>,
+): boolean {
+  return mightMatch(predicate, ({ id, type }) => {
+    const node = nodes.get(id)
+    if (!node || node.children.length > 0 || !isPrimitive(type)) return undefined
+    return chunkValueRange(type, node.element, group.columns[node.firstLeaf]!.chunk)
+  })
+}
+
+/** Rows without columns, for when the file has none of the fields. */
+function* emptyRows(count: number): Generator<Batch> {
+  for (let start = 0; start < count; start += BATCH_ROWS)
+    yield makeBatch([], Math.min(BATCH_ROWS, count - start), [])
+}

@@ -1,0 +1,24 @@
+import type { Storage } from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+import { toRecordBatch } from '../arrow/column.js'
+import { ParquetFile } from '../parquet/parquet-file.js'
+
+/** A Parquet file that belongs to no table. */
+export interface PlainParquet extends AsyncIterable<arrow.RecordBatch> {
+  readonly schema: arrow.Schema
+  readonly rowCount: number
+}
+
+/** Opens any Parquet file, to stream its rows a row group at a time. */
+export async function openPlainParquet(storage: Storage, path: string): Promise<PlainParquet> {
+  const file = await ParquetFile.open(storage, path)
+  return {
+    schema: new arrow.Schema(await file.arrowFields()),
+    rowCount: file.rowCount,
+    async *[Symbol.asyncIterator]() {
+      for (const group of file.footer.rowGroups) {
+        yield* (await file.readRowGroup(group, { columns: file.columns })).map(toRecordBatch)
+      }
+    },
+  }
+}

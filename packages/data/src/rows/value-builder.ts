@@ -1,0 +1,194 @@
+import {
+  type Datum,
+  datumCoercer,
+  datumKey,
+  type Field,
+  FirnlakeError,
+  isPrimitive,
+  type ListType,
+  listNames,
+  type MapType,
+  type PrimitiveType,
+  show,
+} from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import { arrowStruct, arrowType } from '../arrow/arrow-types.js'
+import { makeColumn } from '../arrow/column.js'
+import { DatumBuilder, NullTracker } from '../arrow/datum-builder.js'
+import { defaultValue } from './default-value.js'
+
+/** Builds a column from the values of row objects, checking each as it comes. */
+export interface ValueBuilder {
+  add(value: unknown): void
+  /** Fills a row that a null struct hides. */
+  skip(): void
+  byteSize(): number
+  finish(): arrow.Data
+}
+
+/** A bad value on its way up from the field that refused it, collecting the names that it passes. */
+export class BadValue extends Error {
+  readonly problem: FirnlakeError
+  readonly path: string[]
+
+  constructor(problem: FirnlakeError, ...path: string[]) {
+    super(problem.message)
+    this.problem = problem
+    this.path = path
+  }
+}
+
+/** The clause for a null where none may be. */
+export function nullInRequired(): FirnlakeError {
+  return new FirnlakeError(
+    'NULL_IN_REQUIRED_COLUMN',
+    'the column is required, so give it a value that is not null',
+  )
+}
+
+/** The clause for a column that the table lacks. */
+export function unknownColumn(fields: readonly Field[]): FirnlakeError {
+  return new FirnlakeError(
+    'UNKNOWN_COLUMN',
+    `there is no such column. Remove it, or use one of ${listNames(fields)}`,
+  )
+}
+
+/** The builder for a field. It throws `BadValue`. */
+export function valueBuilder(field: Field): ValueBuilder {
+  const { type, required, name } = field
+  let inner: ValueBuilder
+  if (type.kind === 'struct') inner = structBuilder(type.fields, required)
+  else if (type.kind === 'list' || type.kind === 'map') inner = collectionBuilder(type, required)
+  else inner = primitiveBuilder(isPrimitive(type) ? type : { kind: 'unknown' }, required)
+
+  const add = (value: unknown): void => {
+    try {
+      if (value != null) inner.add(value)
+      else if (required) throw nullInRequired()
+      else inner.skip()
+    } catch (error) {
+      if (error instanceof FirnlakeError) throw new BadValue(error, name)
+      if (error instanceof BadValue) error.path.unshift(name)
+      throw error
+    }
+  }
+  return { ...inner, add }
+}
+
+function wrongShape(value: unknown, wanted: string): FirnlakeError {
+  return new FirnlakeError('INVALID_VALUE', `expected ${wanted}, but got ${show(value)}`)
+}
+
+function primitiveBuilder(type: PrimitiveType, required: boolean): ValueBuilder {
+  const builder = new DatumBuilder(type)
+  const coerce = datumCoercer(type)
+  return {
+    add: (value) => builder.add(coerce(value)),
+    skip: () => builder.add(null),
+    byteSize: () => builder.byteSize,
+    finish: () => builder.finish(required),
+  }
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false
+  return (
+    Object.getPrototypeOf(value) === Object.prototype ||
+    !(value instanceof Date || value instanceof Promise || Symbol.iterator in value)
+  )
+}
+
+/** The builder for objects with these fields, such as whole rows. */
+export function structBuilder(fields: readonly Field[], required: boolean): ValueBuilder {
+  const nulls = new NullTracker()
+  const names = new Set(fields.map((field) => field.name))
+  const members = fields.map((field) => ({
+    name: field.name,
+    builder: valueBuilder(field),
+    fallback: defaultValue(field.type, field.writeDefault, 'writeDefault'),
+    // Every object inherits a `constructor`, which is not the row's value for a column of that name.
+    mustBeOwn: field.name in Object.prototype,
+  }))
+  return {
+    add(value) {
+      if (!isRecord(value)) throw wrongShape(value, 'an object with a property for each column')
+      for (const key of Object.keys(value)) {
+        if (!names.has(key) && value[key] !== undefined) throw new BadValue(unknownColumn(fields), key)
+      }
+      for (const { name, builder, fallback, mustBeOwn } of members) {
+        const member = mustBeOwn && !Object.hasOwn(value, name) ? undefined : value[name]
+        builder.add(member === undefined ? fallback : member)
+      }
+      nulls.add(true)
+    },
+    skip() {
+      for (const { builder } of members) builder.skip()
+      nulls.add(false)
+    },
+    byteSize: () => members.reduce((sum, { builder }) => sum + builder.byteSize(), 0),
+    finish: () =>
+      makeColumn(arrowStruct(fields), nulls.length, {
+        validity: required ? undefined : nulls.validity(),
+        children: members.map(({ builder }) => builder.finish()),
+      }),
+  }
+}
+
+function collectionBuilder(type: ListType | MapType, required: boolean): ValueBuilder {
+  const nulls = new NullTracker()
+  const ends = [0]
+  const parts = type.kind === 'list' ? [type.element] : [type.key, type.value]
+  const builders = parts.map(valueBuilder)
+  const addItems = type.kind === 'list' ? listAdder(builders[0]!) : mapAdder(type, builders[0]!, builders[1]!)
+  const endRow = (count: number, isValid: boolean): void => {
+    ends.push(ends.at(-1)! + count)
+    nulls.add(isValid)
+  }
+  return {
+    add: (value) => endRow(addItems(value), true),
+    skip: () => endRow(0, false),
+    byteSize: () => builders.reduce((sum, builder) => sum + builder.byteSize(), 4 * ends.length),
+    finish() {
+      const columns = builders.map((builder) => builder.finish())
+      return makeColumn(arrowType(type), nulls.length, {
+        validity: required ? undefined : nulls.validity(),
+        offsets: Int32Array.from(ends),
+        children:
+          type.kind === 'list'
+            ? columns
+            : [makeColumn(arrowStruct(parts), ends.at(-1)!, { children: columns })],
+      })
+    },
+  }
+}
+
+function listAdder(elements: ValueBuilder): (value: unknown) => number {
+  return (value) => {
+    if (!Array.isArray(value) && !(ArrayBuffer.isView(value) && 'length' in value))
+      throw wrongShape(value, 'an array')
+    const items = value as ArrayLike<unknown>
+    for (let index = 0; index < items.length; index++) elements.add(items[index])
+    return items.length
+  }
+}
+
+function mapAdder(type: MapType, keys: ValueBuilder, values: ValueBuilder): (value: unknown) => number {
+  const coerceKey = isPrimitive(type.key.type) ? datumCoercer(type.key.type) : undefined
+  return (value) => {
+    const entries = value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : value
+    if (!Array.isArray(entries) || !entries.every((entry) => Array.isArray(entry) && entry.length === 2)) {
+      throw wrongShape(value, 'a Map, an object, or an array of [key, value] pairs')
+    }
+    // Other engines fail on a map with a repeated key, or drop one of its entries.
+    const seen = new Set<Exclude<Datum, Uint8Array>>()
+    for (const [key, item] of entries) {
+      keys.add(key)
+      values.add(item)
+      if (coerceKey && seen.size === seen.add(datumKey(coerceKey(key))).size) {
+        throw new FirnlakeError('INVALID_VALUE', `the key ${show(key)} appears twice; keep one of them`)
+      }
+    }
+    return entries.length
+  }
+}
