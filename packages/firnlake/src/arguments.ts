@@ -1,0 +1,64 @@
+import { exactInstant, FirnlakeError, rescale, show } from '@firnlake/format'
+
+/**
+ * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's
+ * result can be passed straight on, and is refused.
+ */
+export type SnapshotId = bigint | string | number | null
+
+/** A moment: a `Date`, ISO 8601 text (in UTC unless it has a zone), or milliseconds since the epoch. */
+export type Moment = Date | string | number
+
+/** The error for an argument that cannot be used. */
+export function invalidArgument(message: string): FirnlakeError {
+  return new FirnlakeError('INVALID_ARGUMENT', message)
+}
+
+/** A misspelt option would otherwise be ignored, and `snapshotID` would quietly read the wrong rows. */
+export function checkOptions<Options extends object>(
+  call: string,
+  options: Options,
+  known: readonly (keyof Options & string)[],
+): void {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw invalidArgument(
+      `${call} takes an object of options (${known.join(', ')}), but got ${show(options)}.`,
+    )
+  }
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || known.some((option) => option === name)) continue
+    throw invalidArgument(`${call} has no option ${show(name)}. Its options are ${known.join(', ')}.`)
+  }
+}
+
+/** Checks that an optional argument is a list of text. */
+export function checkTextList(name: string, value: unknown, example: string): void {
+  if (value === undefined || (Array.isArray(value) && value.every((item) => typeof item === 'string'))) return
+  throw invalidArgument(`${name} takes an array of text, such as ${example}, but got ${show(value)}.`)
+}
+
+/** Reads a snapshot id without ever rounding it. */
+export function toSnapshotId(id: SnapshotId): bigint {
+  const isExact =
+    typeof id === 'bigint' || Number.isSafeInteger(id) || (typeof id === 'string' && /^-?\d{1,19}$/.test(id))
+  if (isExact && BigInt.asIntN(64, BigInt(id!)) === BigInt(id!)) return BigInt(id!)
+  throw invalidArgument(
+    Number.isInteger(id)
+      ? `The snapshot id ${id} is a number beyond 2^53, so it has lost digits. Pass it as a bigint or as text.`
+      : `${show(id)} is not a snapshot id. Pass a 64-bit id from the table's history, as a bigint or as text.`,
+  )
+}
+
+/** Reads a moment as milliseconds since the epoch. */
+export function toTimestampMs(moment: Moment): number {
+  if (typeof moment === 'number' && Math.abs(moment) <= 8.64e15) return moment
+  const instant = exactInstant(moment)
+  if (!instant) {
+    throw invalidArgument(
+      `${show(moment)} is not a time. Pass a Date, or text such as '2024-03-10T10:00:00Z'.`,
+    )
+  }
+  // Commits are timed in whole milliseconds, so any fraction compares with them as a half does.
+  const { floor, exact } = rescale(instant, 3)
+  return Number(floor) + (exact ? 0 : 0.5)
+}

@@ -1,0 +1,177 @@
+import {
+  type Catalog as CatalogCore,
+  openSqliteCatalog,
+  type Properties,
+  type PropertyChanges,
+} from '@firnlake/catalog'
+import { FirnlakeError, hasCode, schemeOf, show, type TableState } from '@firnlake/format'
+import { checkOptions, checkTextList, invalidArgument } from './arguments.js'
+import { IcebergTable } from './iceberg/iceberg-table.js'
+import type { AnyRow, RowOf } from './row-types.js'
+import { type SchemaInput, toSchema } from './schema-input.js'
+import { Table } from './table.js'
+
+/** How to open a catalog. */
+export interface CatalogOptions {
+  /** Whether to create the catalog if there is none. Default true. */
+  readonly create?: boolean
+  /** The folder for new tables. Default: the folder of the catalog file. */
+  readonly warehouse?: string
+  /** The catalog's name within its file, as other engines configure it. Default `default`. */
+  readonly name?: string
+  /** False skips flushing to disk. Commits stay atomic if a process dies, but a power cut can damage tables. */
+  readonly durable?: boolean
+}
+
+/** A table to create. */
+export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
+  /** The short form, an Arrow schema, or Iceberg schema JSON. */
+  readonly schema: Schema
+  /** Columns and transforms, such as `['day(ts)', 'bucket(16, id)']`. */
+  readonly partitionBy?: readonly string[]
+  readonly properties?: Properties
+  /** The table's folder. By default it gets a fresh one in the warehouse. */
+  readonly location?: string
+  /** If the name is taken, returns that table as it is. Safe when several processes race to create it. */
+  readonly ifNotExists?: boolean
+  readonly format?: 'iceberg'
+}
+
+/** Opens a warehouse folder, whose catalog is its `catalog.db`, or a SQLite catalog file. */
+export async function openCatalog(location: string, options: CatalogOptions = {}): Promise<Catalog> {
+  checkOptions('openCatalog', options, ['create', 'warehouse', 'name', 'durable'])
+  if (typeof location !== 'string' || location === '') {
+    throw invalidArgument(`openCatalog takes the path of a folder or SQLite file, but got ${show(location)}.`)
+  }
+  const scheme = schemeOf(location)
+  if (scheme !== undefined && scheme !== 'file' && scheme !== 'sqlite') {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Catalogs at ${scheme}:// are not supported. Pass the path of a folder or SQLite file.`,
+    )
+  }
+  return new Catalog(await openSqliteCatalog(location, options))
+}
+
+/** Namespaces and tables by name. Any number of processes may have one catalog open. */
+export class Catalog {
+  readonly #core: CatalogCore
+
+  /** Use `openCatalog`. */
+  constructor(core: CatalogCore) {
+    this.#core = core
+  }
+
+  /** Creates a table such as `db.events`, and its namespace if need be. */
+  async createTable<const Schema extends SchemaInput>(
+    name: string,
+    options: CreateTableOptions<Schema>,
+  ): Promise<Table<RowOf<Schema>>> {
+    checkOptions('createTable', options, [
+      'schema',
+      'partitionBy',
+      'properties',
+      'location',
+      'ifNotExists',
+      'format',
+    ])
+    const { schema, partitionBy, properties, location, ifNotExists, format = 'iceberg' } = options
+    checkTextList('partitionBy', partitionBy, "['day(ts)']")
+    if (format !== 'iceberg') {
+      throw new FirnlakeError(
+        'UNSUPPORTED_FEATURE',
+        `Tables of format ${show(format)} are not supported. Use 'iceberg'.`,
+      )
+    }
+    const definition = { schema: toSchema(schema), partitionBy, properties, location }
+    try {
+      return this.#table(await this.#core.createTable(name, definition))
+    } catch (error) {
+      if (ifNotExists && hasCode(error, 'TABLE_EXISTS')) return this.loadTable(name)
+      throw error
+    }
+  }
+
+  /** An existing table. `Row` is the type that you say its rows have. */
+  async loadTable<Row extends object = AnyRow>(name: string): Promise<Table<Row>> {
+    return this.#table(await this.#core.loadTable(name))
+  }
+
+  /** Gives a name to an existing table, by its current metadata file. Only one catalog may write to a table. */
+  async registerTable<Row extends object = AnyRow>(
+    name: string,
+    metadataLocation: string,
+  ): Promise<Table<Row>> {
+    if (typeof metadataLocation !== 'string') {
+      throw invalidArgument(
+        `registerTable takes the path of a metadata file, but got ${show(metadataLocation)}.`,
+      )
+    }
+    return this.#table(await this.#core.registerTable(name, metadataLocation))
+  }
+
+  /** The full names of the tables directly in a namespace, or of all tables. */
+  listTables(namespace?: string): Promise<string[]> {
+    return this.#core.listTables(namespace)
+  }
+
+  /** Changes a table's name. Its files stay where they are, and it must be loaded again by the new name. */
+  renameTable(from: string, to: string): Promise<void> {
+    return this.#core.renameTable(from, to)
+  }
+
+  /** Removes a table's name. Its files stay on disk, so `registerTable` can bring it back. */
+  async dropTable(name: string, options: { readonly ifExists?: boolean } = {}): Promise<void> {
+    checkOptions('dropTable', options, ['ifExists'])
+    await this.#core.dropTable(name).catch(ignoring(options.ifExists, 'TABLE_NOT_FOUND'))
+  }
+
+  /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */
+  async createNamespace(
+    namespace: string,
+    options: { readonly properties?: Properties; readonly ifNotExists?: boolean } = {},
+  ): Promise<void> {
+    checkOptions('createNamespace', options, ['properties', 'ifNotExists'])
+    await this.#core
+      .createNamespace(namespace, options.properties)
+      .catch(ignoring(options.ifNotExists, 'NAMESPACE_EXISTS'))
+  }
+
+  /** The namespaces directly inside `parent`, or the top-level ones. */
+  listNamespaces(parent?: string): Promise<string[]> {
+    return this.#core.listNamespaces(parent)
+  }
+
+  /** A namespace's properties. */
+  namespaceProperties(namespace: string): Promise<Properties> {
+    return this.#core.namespaceProperties(namespace)
+  }
+
+  /** Sets and removes a namespace's properties, all at once. */
+  async updateNamespaceProperties(namespace: string, changes: PropertyChanges): Promise<void> {
+    checkOptions('updateNamespaceProperties', changes, ['set', 'remove'])
+    checkTextList('remove', changes.remove, "['owner']")
+    await this.#core.updateNamespaceProperties(namespace, changes)
+  }
+
+  /** Drops a namespace that holds no table and no other namespace. */
+  async dropNamespace(namespace: string, options: { readonly ifExists?: boolean } = {}): Promise<void> {
+    checkOptions('dropNamespace', options, ['ifExists'])
+    await this.#core.dropNamespace(namespace).catch(ignoring(options.ifExists, 'NAMESPACE_NOT_FOUND'))
+  }
+
+  /** Waits for commits in flight, then closes the catalog file. */
+  close(): Promise<void> {
+    return this.#core.close()
+  }
+
+  #table<Row extends object>(loaded: TableState): Table<Row> {
+    return new Table(new IcebergTable(this.#core, loaded))
+  }
+}
+
+function ignoring(wanted: boolean | undefined, code: FirnlakeError['code']): (error: unknown) => void {
+  return (error) => {
+    if (!wanted || !hasCode(error, code)) throw error
+  }
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { FirnlakeError } from '@firnlake/format'
+import { Command, CommanderError, Option } from 'commander'
+import { addHistoryCommand } from './commands/history.js'
+import { addImportCommand } from './commands/import.js'
+import { addRollbackCommand } from './commands/rollback.js'
+import { addScanCommand } from './commands/scan.js'
+import { addTablesCommand } from './commands/tables.js'
+import { escapeControls } from './terminal.js'
+
+const EXIT = { failed: 1, usage: 2, interrupted: 130 } as const
+
+const program = new Command('firnlake')
+  .description('Apache Iceberg tables on plain files, with a SQLite catalog.')
+  .addOption(
+    new Option('--catalog <location>', 'a warehouse folder or SQLite file')
+      .env('FIRNLAKE_CATALOG')
+      .default('./warehouse'),
+  )
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride()
+
+for (const add of [addImportCommand, addScanCommand, addHistoryCommand, addRollbackCommand, addTablesCommand])
+  add(program)
+
+// A reader such as `head` closing the pipe is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error
+  process.exit(0)
+})
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage
+  else if (error instanceof FirnlakeError) {
+    console.error(`firnlake: ${escapeControls(error.message)} [${error.code}]`)
+    process.exitCode = error.code === 'ABORTED' ? EXIT.interrupted : EXIT.failed
+  } else throw error
+}

@@ -1,0 +1,96 @@
+import type * as arrow from 'apache-arrow'
+import type { IcebergSchema, ShortSchema } from './schema-input.js'
+
+/** The row type of a table whose columns the compiler does not know. */
+export type AnyRow = Record<string, unknown>
+
+type PrimitiveValue<Name extends string> = Name extends 'boolean'
+  ? boolean
+  : Name extends 'int' | 'float' | 'double'
+    ? number
+    : Name extends 'long'
+      ? bigint
+      : Name extends `timestamp${string}`
+        ? Date
+        : Name extends 'string' | 'date' | 'time' | 'uuid' | `decimal${string}`
+          ? string
+          : Name extends 'binary' | `fixed${string}`
+            ? Uint8Array
+            : unknown
+
+type NestedValue<Column> = Column extends { readonly list: infer Element }
+  ? ColumnValue<Element>[]
+  : Column extends { readonly struct: infer Members }
+    ? { -readonly [Name in keyof Members]: ColumnValue<Members[Name]> }
+    : Column extends { readonly map: readonly [infer Key, infer Value] }
+      ? Map<NonNullable<ColumnValue<Key>>, ColumnValue<Value>>
+      : unknown
+
+type ColumnValue<Column> = Column extends string
+  ? Lowercase<Column> extends `${infer Name} not null`
+    ? PrimitiveValue<Name>
+    : PrimitiveValue<Lowercase<Column>> | null
+  : NestedValue<Column> | (Column extends { readonly required: true } ? never : null)
+
+/** The type of the rows that a schema in the short form gives. */
+export type RowOf<Schema> = Schema extends IcebergSchema | arrow.Schema
+  ? AnyRow
+  : string extends keyof Schema
+    ? AnyRow
+    : Schema extends ShortSchema
+      ? { -readonly [Name in keyof Schema]: ColumnValue<Schema[Name]> }
+      : AnyRow
+
+type InputValue<Value> = Value extends bigint
+  ? bigint | number
+  : Value extends Date
+    ? Date | string
+    : Value extends Uint8Array
+      ? Uint8Array
+      : Value extends readonly (infer Element)[]
+        ? readonly InputValue<Element>[]
+        : Value extends ReadonlyMap<infer Key, infer Item>
+          ?
+              | Iterable<readonly [InputValue<Key>, InputValue<Item>]>
+              | (Key extends string ? Readonly<Record<string, InputValue<Item>>> : never)
+          : Value extends object
+            ? InputRow<Value>
+            : Value
+
+/** A row to write. A column that may be null may be left out, and some types have a second spelling. */
+export type InputRow<Row> = string extends keyof Row
+  ? object
+  : { readonly [Name in keyof Row as null extends Row[Name] ? never : Name]: InputValue<Row[Name]> } & {
+      readonly [Name in keyof Row as null extends Row[Name] ? Name : never]?: InputValue<Row[Name]>
+    }
+
+type Piece<Row> = InputRow<Row> | readonly InputRow<Row>[] | arrow.Table | arrow.RecordBatch
+
+/** Rows to write: row objects, Arrow data, or any iterable or stream of those. */
+export type WriteData<Row> = Piece<Row> | Iterable<Piece<Row>> | AsyncIterable<Piece<Row>>
+
+/** A column, or a dotted path into a struct. */
+export type ColumnName<Row> = (keyof Row & string) | `${keyof Row & string}.${string}`
+
+type TopLevel<Row, Name> = Name extends keyof Row
+  ? Name
+  : Name extends `${infer Head}.${string}`
+    ? Head & keyof Row
+    : never
+
+type WithTextTimestamps<Value> = Value extends Date
+  ? string
+  : Value extends Uint8Array
+    ? Value
+    : Value extends ReadonlyMap<infer Key, infer Item>
+      ? Map<WithTextTimestamps<Key>, WithTextTimestamps<Item>>
+      : Value extends object
+        ? { [Name in keyof Value]: WithTextTimestamps<Value[Name]> }
+        : Value
+
+type Selected<Row, Name> = keyof Row extends Name ? Row : Pick<Row, TopLevel<Row, Name>>
+
+/** The rows of a scan with these `select` names and this `timestamps` option. */
+export type ScannedRow<Row, Name, Timestamps> = Timestamps extends 'string'
+  ? WithTextTimestamps<Selected<Row, Name>>
+  : Selected<Row, Name>

@@ -1,0 +1,94 @@
+import { type Field, type Filter, pruneFields, requireColumn, type Schema, show } from '@firnlake/format'
+import type { SnapshotSelector } from '@firnlake/planner'
+import {
+  checkOptions,
+  checkTextList,
+  invalidArgument,
+  type Moment,
+  type SnapshotId,
+  toSnapshotId,
+  toTimestampMs,
+} from './arguments.js'
+
+/** Which version of a table to read. At most one may be given; none means the latest. */
+export interface VersionOptions {
+  readonly snapshotId?: SnapshotId
+  /** A tag or branch. */
+  readonly ref?: string
+  /** The snapshot that was current at that moment. */
+  readonly asOf?: Moment
+  /** A Delta Lake version. Iceberg tables have snapshot ids instead, and refuse it. */
+  readonly version?: number | bigint
+}
+
+/** How far a scan has come. */
+export interface ScanProgress {
+  readonly rows: number
+  readonly filesRead: number
+  readonly filesTotal: number
+}
+
+/** What to read. */
+export interface ScanOptions<Name extends string = string, Timestamps = 'date' | 'string'>
+  extends VersionOptions {
+  /** A condition in SQL. Put users' values in through the `sql` template. */
+  readonly where?: Filter
+  /** Columns, in the order wanted. `geo.lat` picks one field of a struct. */
+  readonly select?: readonly Name[]
+  readonly limit?: number
+  /** How rows hold timestamps: as a `Date`, cut to milliseconds (the default), or as exact ISO 8601 text. */
+  readonly timestamps?: Timestamps
+  readonly signal?: AbortSignal
+  readonly onProgress?: (progress: ScanProgress) => void
+}
+
+/** The options that choose a version. */
+export const VERSION_OPTIONS = ['snapshotId', 'ref', 'asOf', 'version'] as const
+
+/** Raises `INVALID_ARGUMENT` for options that no table could satisfy. */
+export function checkScanOptions(options: ScanOptions): void {
+  checkOptions('scan', options, [
+    'where',
+    'select',
+    'limit',
+    ...VERSION_OPTIONS,
+    'timestamps',
+    'signal',
+    'onProgress',
+  ])
+  const { select, limit, timestamps } = options
+  checkTextList('select', select, "['id', 'note']")
+  if (select?.length === 0)
+    throw invalidArgument('select needs at least one column. Leave it out to read all.')
+  if (limit !== undefined && !(limit >= 0 && (Number.isInteger(limit) || limit === Infinity))) {
+    throw invalidArgument(`limit takes a whole number of at least 0, but got ${show(limit)}.`)
+  }
+  if (timestamps !== undefined && timestamps !== 'date' && timestamps !== 'string') {
+    throw invalidArgument(`timestamps is 'date' or 'string', but got ${show(timestamps)}.`)
+  }
+}
+
+/** Reads the options that choose a version. */
+export function toSelector(options: VersionOptions): SnapshotSelector {
+  const given = VERSION_OPTIONS.filter((name) => options[name] !== undefined)
+  if (given.length > 1) throw invalidArgument(`${given.join(' and ')} each choose a version. Give only one.`)
+  const { snapshotId, ref, asOf, version } = options
+  if (version !== undefined) {
+    throw invalidArgument('version is for Delta Lake tables. An Iceberg table takes snapshotId, ref or asOf.')
+  }
+  if (ref !== undefined && typeof ref !== 'string')
+    throw invalidArgument(`ref takes a name, but got ${show(ref)}.`)
+  return {
+    snapshotId: snapshotId === undefined ? undefined : toSnapshotId(snapshotId),
+    ref,
+    asOfMs: asOf === undefined ? undefined : toTimestampMs(asOf),
+  }
+}
+
+/** The fields that `select` names, in its order. */
+export function selectFields(schema: Schema, select: readonly string[] | undefined): readonly Field[] {
+  if (!select) return schema.fields
+  const columns = select.map((name) => requireColumn(schema, name))
+  const topLevel = new Set(columns.map(({ path }) => path[0]!))
+  return pruneFields([...topLevel], new Set(columns.map(({ field }) => field.id)))
+}

@@ -1,0 +1,109 @@
+import { arrowStruct, type Batch, DataFileReader, toRecordBatch, toRowObjects } from '@firnlake/data'
+import { bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
+import type { FileTask, ScanPlan } from '@firnlake/planner'
+import * as arrow from 'apache-arrow'
+import { describeTask, type PlannedFile } from './planned-file.js'
+import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
+import type { TableFormat, TableVersion } from './table-format.js'
+
+/** A scan that has started, and so is fixed to one version. */
+interface Started extends ScanPlan {
+  readonly version: TableVersion
+  readonly predicate: Predicate
+  readonly fields: readonly Field[]
+}
+
+/**
+ * A read of a table. Nothing happens until one of its methods is called or it is iterated. Each such
+ * call starts from the latest commit of any process, and keeps that snapshot to its end.
+ */
+export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
+  readonly #table: TableFormat
+  readonly #options: ScanOptions
+
+  /** Use `table.scan`. */
+  constructor(table: TableFormat, options: ScanOptions) {
+    this.#table = table
+    this.#options = options
+  }
+
+  /** Streams the rows as Arrow batches, whose values are always exact. */
+  async *[Symbol.asyncIterator](): AsyncGenerator<arrow.RecordBatch, void, undefined> {
+    for await (const batch of this.#batches(await this.#start())) yield toRecordBatch(batch)
+  }
+
+  /** Streams the rows as objects. */
+  async *rows(): AsyncGenerator<Row, void, undefined> {
+    for await (const rows of this.#rowChunks()) yield* rows
+  }
+
+  /** All the rows, as objects. */
+  async toArray(): Promise<Row[]> {
+    const all: Row[] = []
+    for await (const rows of this.#rowChunks()) for (const row of rows) all.push(row)
+    return all
+  }
+
+  /** All the rows, as an Arrow table. */
+  async toArrow(): Promise<arrow.Table> {
+    const scan = await this.#start()
+    const schema = new arrow.Schema(arrowStruct(scan.fields).children)
+    const batches: arrow.RecordBatch[] = []
+    for await (const batch of this.#batches(scan)) batches.push(toRecordBatch(batch))
+    return new arrow.Table(schema, batches)
+  }
+
+  /** The number of rows. A file is opened only if its metadata leaves that in doubt. */
+  async count(): Promise<number> {
+    const scan = await this.#start()
+    const { limit = Infinity } = this.#options
+    const isCounted = (task: FileTask): boolean => task.allRowsMatch
+    let count = scan.tasks.filter(isCounted).reduce((sum, { file }) => sum + file.recordCount, 0)
+    const rest = { ...scan, fields: [], tasks: scan.tasks.filter((task) => !isCounted(task)) }
+    for await (const batch of this.#batches(rest, limit - count)) count += batch.length
+    return Math.min(count, limit)
+  }
+
+  /** The files that the scan would read, without opening any. */
+  async plan(): Promise<PlannedFile[]> {
+    return (await this.#start()).tasks.map(describeTask)
+  }
+
+  async #start(): Promise<Started> {
+    const options = this.#options
+    checkScanOptions(options)
+    throwIfAborted(options.signal)
+    const version = await this.#table.resolve(toSelector(options))
+    const fields = selectFields(version.schema, options.select)
+    const predicate = bindFilter(options.where, version.schema)
+    return { version, fields, predicate, ...(await version.plan(predicate, options.signal)) }
+  }
+
+  async *#rowChunks(): AsyncGenerator<Row[]> {
+    const scan = await this.#start()
+    for await (const batch of this.#batches(scan)) {
+      yield toRowObjects(batch, scan.fields, this.#options.timestamps ?? 'date') as Row[]
+    }
+  }
+
+  async *#batches(
+    { version, fields, predicate, tasks }: Started,
+    limit = this.#options.limit,
+  ): AsyncGenerator<Batch> {
+    const { signal, onProgress } = this.#options
+    const reader = new DataFileReader({ ...version, output: fields, predicate, signal })
+    let rows = 0
+    const wanted = (): number => (limit ?? Infinity) - rows
+    for (const [filesRead, task] of tasks.entries()) {
+      if (wanted() <= 0) return
+      for await (const batch of reader.read(task, wanted())) {
+        const kept = batch.length > wanted() ? batch.slice(0, wanted()) : batch
+        rows += kept.length
+        onProgress?.({ rows, filesRead, filesTotal: tasks.length })
+        yield kept
+        if (wanted() <= 0) return
+      }
+    }
+    onProgress?.({ rows, filesRead: tasks.length, filesTotal: tasks.length })
+  }
+}
