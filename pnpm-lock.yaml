@@ -35,6 +35,9 @@ importers:
       parquet-wasm:
         specifier: ^0.8.0
         version: 0.8.0
+      roaring-wasm:
+        specifier: ^1.1.0
+        version: 1.1.0
       snappyjs:
         specifier: ^0.7.0
         version: 0.7.0
@@ -126,9 +129,15 @@ importers:
       apache-arrow:
         specifier: ^21.2.0
         version: 21.2.0
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
       parquet-wasm:
         specifier: ^0.8.0
         version: 0.8.0
+      roaring-wasm:
+        specifier: ^1.1.0
+        version: 1.1.0
     devDependencies:
       hyparquet:
         specifier: ^1.35.0
@@ -897,6 +906,10 @@ packages:
     resolution: {integrity: sha512-9u/sniCrY3D5WdsERHzHE4G2YCXqoG5FTHUiCC4SIbr6XcLZBY05ya9EKjYek9O5xOAwjGq+1JdGBAS7Q9ScoA==}
     engines: {node: '>= 6'}
 
+  roaring-wasm@1.1.0:
+    resolution: {integrity: sha512-mhNqA0BOqIW7k4ZYSYe3kCyvn5T3VWT+2661G7fZH0C6XcVkGoTDLAqne7b47xCNQE6LhuYviMKBnzbOiBXkdw==}
+    engines: {node: '>=14'}
+
   rolldown@1.5.1:
     resolution: {integrity: sha512-KWyt0TfYKmhdnGQk1+fXT2KWrH6bwdBL3hbUk4or2hA5NO3pVaKSY4905CwzntZi1pXIp9tcKNazviqlm0JAwQ==}
     engines: {node: ^20.19.0 || >=22.12.0}
@@ -1603,6 +1616,8 @@ snapshots:
       inherits: 2.0.4
       string_decoder: 1.4.0
       util-deprecate: 1.0.2
+
+  roaring-wasm@1.1.0: {}
 
   rolldown@1.5.1:
     dependencies:

@@ -37,11 +37,23 @@ export function checkTextList(name: string, value: unknown, example: string): vo
   throw invalidArgument(`${name} takes an array of text, such as ${example}, but got ${show(value)}.`)
 }
 
+/** Checks that an optional argument is an object of text. */
+export function checkTextMap(name: string, value: unknown): void {
+  if (value === undefined) return
+  if (typeof value !== 'object' || value === null || Symbol.iterator in value) {
+    throw invalidArgument(`${name} takes an object whose values are text, but got ${show(value)}.`)
+  }
+  for (const [key, item] of Object.entries(value)) {
+    if (typeof item !== 'string')
+      throw invalidArgument(`In ${name}, ${show(key)} must be text, but is ${show(item)}.`)
+  }
+}
+
 /** Reads a snapshot id without ever rounding it. */
 export function toSnapshotId(id: SnapshotId): bigint {
   const isExact =
-    typeof id === 'bigint' || Number.isSafeInteger(id) || (typeof id === 'string' && /^-?\d{1,19}$/.test(id))
-  if (isExact && BigInt.asIntN(64, BigInt(id!)) === BigInt(id!)) return BigInt(id!)
+    typeof id === 'bigint' || Number.isSafeInteger(id) || (typeof id === 'string' && /^-?\d{1,20}$/.test(id))
+  if (isExact && BigInt(id!) >= -(2n ** 63n) && BigInt(id!) < 2n ** 64n) return BigInt(id!)
   throw invalidArgument(
     Number.isInteger(id)
       ? `The snapshot id ${id} is a number beyond 2^53, so it has lost digits. Pass it as a bigint or as text.`

@@ -1,6 +1,6 @@
 import { toRowValue } from '@firnlake/data'
 import type { Partition, Partitioning } from '@firnlake/format'
-import type { FileTask } from '@firnlake/planner'
+import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
 
 /** A data file that a scan has to read. */
 export interface PlannedFile {
@@ -11,17 +11,49 @@ export interface PlannedFile {
   readonly partition: Readonly<Record<string, unknown>>
   readonly recordCount: number
   readonly sizeInBytes: number
+  /** The delete files that have to be applied to it. */
+  readonly deletes: readonly {
+    readonly path: string
+    readonly content: string
+    readonly recordCount: number
+  }[]
+}
+
+/** What a scan reads and skips. */
+export interface ScanExplanation extends Readonly<PruningReport> {
+  readonly snapshotId: bigint | null
+  readonly filesToRead: number
+  /** All the data files that metadata ruled out, at any level. */
+  readonly filesSkipped: number
+  readonly deleteFilesToRead: number
+  /** The rows and bytes of the data files to read, before deletes, filtering and projection. */
+  readonly rowsInFiles: number
+  readonly bytesInFiles: number
+}
+
+/** Sums a plan up. */
+export function explainPlan(snapshotId: bigint | null, { tasks, pruning }: ScanPlan): ScanExplanation {
+  return {
+    snapshotId,
+    ...pruning,
+    filesSkipped:
+      pruning.filesInSkippedManifests + pruning.filesSkippedByPartition + pruning.filesSkippedByBounds,
+    filesToRead: tasks.length,
+    deleteFilesToRead: new Set(tasks.flatMap(({ deletes }) => deletes.map(({ file }) => file.path))).size,
+    rowsInFiles: tasks.reduce((sum, { file }) => sum + file.recordCount, 0),
+    bytesInFiles: tasks.reduce((sum, { file }) => sum + file.sizeInBytes, 0),
+  }
 }
 
 /** A planner's task, as users see it. */
-export function describeTask({ file, partitioning }: FileTask): PlannedFile {
-  const { path, format, recordCount, sizeInBytes } = file
+export function describeTask({ file, partitioning, deletes }: FileTask): PlannedFile {
   return {
-    path,
-    format,
+    path: file.path,
+    format: file.format,
     partition: describePartition(partitioning, file.partition),
-    recordCount,
-    sizeInBytes,
+    recordCount: file.recordCount,
+    sizeInBytes: file.sizeInBytes,
+    deletes: deletes.map(({ file: { path, content, recordCount } }) => ({ path, content, recordCount })),
   }
 }
 

@@ -2,7 +2,7 @@ import { arrowStruct, type Batch, DataFileReader, toRecordBatch, toRowObjects } 
 import { bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
 import type { FileTask, ScanPlan } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
-import { describeTask, type PlannedFile } from './planned-file.js'
+import { describeTask, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
 import type { TableFormat, TableVersion } from './table-format.js'
 
@@ -57,9 +57,8 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   async count(): Promise<number> {
     const scan = await this.#start()
     const { limit = Infinity } = this.#options
-    const isCounted = (task: FileTask): boolean => task.allRowsMatch
-    let count = scan.tasks.filter(isCounted).reduce((sum, { file }) => sum + file.recordCount, 0)
-    const rest = { ...scan, fields: [], tasks: scan.tasks.filter((task) => !isCounted(task)) }
+    let count = scan.tasks.reduce((sum, task) => sum + (knownCount(task) ?? 0), 0)
+    const rest = { ...scan, fields: [], tasks: scan.tasks.filter((task) => knownCount(task) === undefined) }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)
   }
@@ -67,6 +66,12 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   /** The files that the scan would read, without opening any. */
   async plan(): Promise<PlannedFile[]> {
     return (await this.#start()).tasks.map(describeTask)
+  }
+
+  /** How much of the table the scan reads, and how much metadata lets it skip. */
+  async explain(): Promise<ScanExplanation> {
+    const scan = await this.#start()
+    return explainPlan(scan.version.snapshotId, scan)
   }
 
   async #start(): Promise<Started> {
@@ -106,4 +111,12 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     }
     onProgress?.({ rows, filesRead: tasks.length, filesTotal: tasks.length })
   }
+}
+
+/** A deletion vector's size is exact. Other deletes may overlap, or match nothing. */
+function knownCount({ file, deletes, allRowsMatch }: FileTask): number | undefined {
+  if (!allRowsMatch || deletes.length > 1) return undefined
+  const deleteFile = deletes[0]?.file
+  if (!deleteFile) return file.recordCount
+  return deleteFile.format === 'puffin' ? file.recordCount - deleteFile.recordCount : undefined
 }

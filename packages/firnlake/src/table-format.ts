@@ -24,6 +24,9 @@ export interface TableFormat {
 export interface TableVersion {
   readonly storage: Storage
   readonly schema: Schema
+  /** The table's schemas, newest first. */
+  readonly otherSchemas: readonly Schema[]
+  readonly snapshotId: bigint | null
   readonly nameMapping: NameMapping | undefined
   plan(predicate: Predicate, signal: AbortSignal | undefined): Promise<ScanPlan>
 }

@@ -1,3 +1,4 @@
+export { type AvroRows, NO_FIELD_ID, readAvroRows } from './avro/avro-rows.js'
 export { asBuffer, startsWithBytes, totalLength } from './bytes.js'
 export { type AppendContext, branchHead, prepareAppend, type SnapshotOperation } from './commit/append.js'
 export { newMetadataLocation, nextMetadataFile } from './commit/next-metadata.js'
@@ -46,6 +47,7 @@ export type {
   ManifestFile,
   PartitionSummary,
 } from './manifest/model.js'
+export { POSITION_DELETE_FIELDS } from './manifest/model.js'
 export {
   type Ancestor,
   type HistoryContent,
@@ -105,6 +107,7 @@ export {
   requireColumn,
   requireSupportedTypes,
   withFreshIds,
+  withMissingFields,
 } from './schema/columns.js'
 export { type MappedField, type NameMapping, nameMappingOf } from './schema/name-mapping.js'
 export { readSchema, schemaToJson } from './schema/schema-json.js'

@@ -88,7 +88,8 @@ export class JsonReader {
   long(key: string): bigint {
     const value = this.value(key)
     if (typeof value !== 'bigint') return BigInt(this.integer(key))
-    return BigInt.asIntN(64, value) === value ? value : this.#expected(key, 'a 64-bit integer')
+    // Some writers' ids are unsigned, and other readers accept them.
+    return value >= -(2n ** 63n) && value < 2n ** 64n ? value : this.#expected(key, 'a 64-bit integer')
   }
 
   integers(key: string): number[] {

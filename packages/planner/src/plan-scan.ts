@@ -1,6 +1,5 @@
 import {
   type ContentFile,
-  FirnlakeError,
   type ManifestEntry,
   type ManifestFile,
   mapConcurrently,
@@ -14,6 +13,7 @@ import {
   type TableState,
   throwIfAborted,
 } from '@firnlake/format'
+import { DeleteIndex } from './delete-index.js'
 import { Pruner } from './pruning.js'
 
 const MANIFESTS_IN_FLIGHT = 8
@@ -23,6 +23,8 @@ export interface FileTask {
   readonly file: ContentFile
   readonly partitioning: Partitioning
   readonly sequenceNumber: number
+  /** The delete files that reach it. */
+  readonly deletes: readonly ManifestEntry[]
   /** Whether metadata proves that the filter holds for every row, so that it need not be applied. */
   readonly allRowsMatch: boolean
 }
@@ -31,6 +33,7 @@ export interface FileTask {
 export interface PruningReport {
   manifestsRead: number
   manifestsSkipped: number
+  filesInSkippedManifests: number
   filesSkippedByPartition: number
   filesSkippedByBounds: number
 }
@@ -61,6 +64,7 @@ export async function planScan({
   const pruning = {
     manifestsRead: 0,
     manifestsSkipped: 0,
+    filesInSkippedManifests: 0,
     filesSkippedByPartition: 0,
     filesSkippedByBounds: 0,
   }
@@ -74,9 +78,12 @@ export async function planScan({
   const matchingEntries = async (manifest: ManifestFile): Promise<ManifestEntry[]> => {
     throwIfAborted(signal)
     const pruner = prunerFor(manifest.specId)
-    const isEmpty = manifest.counts.addedFiles === 0 && manifest.counts.existingFiles === 0
+    const { addedFiles, existingFiles } = manifest.counts
+    const isEmpty = addedFiles === 0 && existingFiles === 0
     if (isEmpty || !pruner.manifestMightMatch(manifest)) {
       pruning.manifestsSkipped++
+      if (manifest.content === 'data')
+        pruning.filesInSkippedManifests += (addedFiles ?? 0) + (existingFiles ?? 0)
       return []
     }
     pruning.manifestsRead++
@@ -93,19 +100,24 @@ export async function planScan({
   // Lists put the newest manifest first.
   const manifests = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
   const entries = (await mapConcurrently(manifests, MANIFESTS_IN_FLIGHT, matchingEntries)).flat()
-  const deletes = entries.find(({ file }) => file.content !== 'data')
-  if (deletes) {
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `Table ${table.name} has ${deletes.file.content.replace('-', ' ')}, which firnlake cannot apply. Compact the table with the engine that wrote them.`,
-      { table: table.name, file: deletes.file.path },
-    )
-  }
+  const deletes = new DeleteIndex(
+    entries.filter(({ file }) => file.content !== 'data'),
+    (specId) => prunerFor(specId).partitioning,
+  )
   const tasks = entries
+    .filter(({ file }) => file.content === 'data')
     .sort((a, b) => a.sequenceNumber - b.sequenceNumber)
-    .map(({ file, sequenceNumber }): FileTask => {
+    .map((entry): FileTask => {
+      const { file, sequenceNumber } = entry
       const pruner = prunerFor(file.specId)
-      return { file, partitioning: pruner.partitioning, sequenceNumber, allRowsMatch: pruner.mustMatch(file) }
+      const allRowsMatch = pruner.mustMatch(file)
+      return {
+        file,
+        partitioning: pruner.partitioning,
+        sequenceNumber,
+        deletes: deletes.deletesFor(entry),
+        allRowsMatch,
+      }
     })
   return { tasks, pruning }
 }

@@ -51,6 +51,8 @@ export function indexedHistory(
     snapshot: (snapshotId) =>
       ask(
         async (sql) => {
+          // A table with an id too large for SQL is never indexed.
+          if (BigInt.asIntN(64, snapshotId) !== snapshotId) return undefined
           const [row] = await sql.all<{ snapshot: string }>(
             'SELECT snapshot FROM firnlake_snapshots WHERE index_id = ? AND snapshot_id = ? AND position < ?',
             id,

@@ -2,6 +2,7 @@ import {
   type Field,
   FirnlakeError,
   hasZone,
+  NO_FIELD_ID,
   type Schema,
   secondDigits,
   show,
@@ -38,7 +39,7 @@ export function arrowStruct(fields: readonly Field[]): arrow.Struct {
 }
 
 function arrowField(field: Field): arrow.Field {
-  const metadata = new Map<string, string>([[FIELD_ID_KEY, String(field.id)]])
+  const metadata = new Map<string, string>(field.id === NO_FIELD_ID ? [] : [[FIELD_ID_KEY, String(field.id)]])
   if (field.type.kind === 'uuid') metadata.set(...UUID_EXTENSION)
   return new arrow.Field(field.name, arrowType(field.type), !field.required, metadata)
 }

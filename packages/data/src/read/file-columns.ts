@@ -1,26 +1,11 @@
-import {
-  type ContentFile,
-  type Datum,
-  type Field,
-  FirnlakeError,
-  isPrimitive,
-  type NameMapping,
-  type Partitioning,
-  show,
-} from '@firnlake/format'
+import { type Datum, type Field, FirnlakeError, isPrimitive, type NameMapping, show } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'
 import { makeColumn } from '../arrow/column.js'
 import { constantColumn, repeatDatum } from '../arrow/constant-column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
-
-/** How the columns of a table's files become its fields. */
-export interface FileContext {
-  readonly file: Pick<ContentFile, 'path' | 'partition'>
-  readonly partitioning?: Partitioning
-  readonly nameMapping?: NameMapping
-}
+import type { FileRequest } from './file-request.js'
 
 /** A file column's field id: its own, or else the one that the table maps its name to. */
 export function resolveId(
@@ -49,7 +34,7 @@ export function unidentifiedColumns(file: string): FirnlakeError {
 }
 
 /** The spec's rules for reading a file: match by id; fill a missing field from the partition, or its default. */
-export function fileRules({ file, partitioning, nameMapping }: FileContext): AdaptRules {
+export function fileRules({ file, partitioning, nameMapping }: FileRequest): AdaptRules {
   const identityValues = new Map<number | undefined, Datum | null>()
   for (const [index, { sourceId, transform }] of (partitioning?.spec.fields ?? []).entries()) {
     if (transform.kind === 'identity') identityValues.set(sourceId, file.partition[index] ?? null)

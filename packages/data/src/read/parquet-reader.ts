@@ -1,51 +1,27 @@
 import {
   columnsById,
-  type Field,
   isPrimitive,
   mightMatch,
   type NameMapping,
   type Predicate,
-  type Storage,
   secondDigits,
 } from '@firnlake/format'
 import { adaptBatch } from '../arrow/adapt.js'
 import { type Batch, makeBatch } from '../arrow/column.js'
 import { Repetition, type RowGroup } from '../parquet/footer.js'
-import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
+import { ParquetFile } from '../parquet/parquet-file.js'
 import type { SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
-import { type FileContext, fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
+import { fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
+import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
 
 const BATCH_ROWS = 65_536
 
-/** Rows of a file, and how far into the file they start. */
-export interface PositionedBatch {
-  readonly batch: Batch
-  readonly position: number
-}
-
-/** What to read of one file. */
-export interface FileRequest extends FileContext {
-  readonly storage: Storage
-  /** The number of rows that the table's metadata says the file has. */
-  readonly recordCount: number
-  readonly fields: readonly Field[]
-  /** Lets whole row groups be skipped. The rows that come back have not been filtered. */
-  readonly predicate: Predicate
-  /** No more than this many rows from the start will be wanted. */
-  readonly limit?: number
-}
-
 /** Reads a Parquet file as the table's fields: only their columns, and only row groups that might match. */
-export async function* readParquetRows(request: FileRequest): AsyncGenerator<PositionedBatch> {
+export async function* readParquetBatches(request: FileRequest): AsyncGenerator<PositionedBatch> {
   const { storage, file, fields, predicate, nameMapping } = request
   const parquet = await ParquetFile.open(storage, file.path)
-  if (parquet.rowCount !== request.recordCount) {
-    throw damagedFile(
-      file.path,
-      `it has ${parquet.rowCount} rows, where the table recorded ${request.recordCount}`,
-    )
-  }
+  requireRecordCount(file, parquet.rowCount)
   const nodes = nodesById(parquet.columns, nameMapping)
   if (nodes.size === 0 && !nameMapping && parquet.columns.length > 0) throw unidentifiedColumns(file.path)
 

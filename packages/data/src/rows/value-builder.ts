@@ -26,6 +26,13 @@ export interface ValueBuilder {
   finish(): arrow.Data
 }
 
+/** What a builder accepts, where that differs from users' rows. */
+export interface BuilderOptions {
+  readonly coercerFor?: typeof datumCoercer
+  /** Lets a property that is no column pass if it is null, since nothing is lost by leaving it out. */
+  readonly ignoreUnknownNulls?: boolean
+}
+
 /** A bad value on its way up from the field that refused it, collecting the names that it passes. */
 export class BadValue extends Error {
   readonly problem: FirnlakeError
@@ -55,12 +62,12 @@ export function unknownColumn(fields: readonly Field[]): FirnlakeError {
 }
 
 /** The builder for a field. It throws `BadValue`. */
-export function valueBuilder(field: Field): ValueBuilder {
+export function valueBuilder(field: Field, options: BuilderOptions = {}): ValueBuilder {
   const { type, required, name } = field
   let inner: ValueBuilder
-  if (type.kind === 'struct') inner = structBuilder(type.fields, required)
-  else if (type.kind === 'list' || type.kind === 'map') inner = collectionBuilder(type, required)
-  else inner = primitiveBuilder(isPrimitive(type) ? type : { kind: 'unknown' }, required)
+  if (type.kind === 'struct') inner = structBuilder(type.fields, required, options)
+  else if (type.kind === 'list' || type.kind === 'map') inner = collectionBuilder(type, required, options)
+  else inner = primitiveBuilder(isPrimitive(type) ? type : { kind: 'unknown' }, required, options)
 
   const add = (value: unknown): void => {
     try {
@@ -80,9 +87,13 @@ function wrongShape(value: unknown, wanted: string): FirnlakeError {
   return new FirnlakeError('INVALID_VALUE', `expected ${wanted}, but got ${show(value)}`)
 }
 
-function primitiveBuilder(type: PrimitiveType, required: boolean): ValueBuilder {
+function primitiveBuilder(
+  type: PrimitiveType,
+  required: boolean,
+  { coercerFor = datumCoercer }: BuilderOptions,
+): ValueBuilder {
   const builder = new DatumBuilder(type)
-  const coerce = datumCoercer(type)
+  const coerce = coercerFor(type)
   return {
     add: (value) => builder.add(coerce(value)),
     skip: () => builder.add(null),
@@ -91,7 +102,8 @@ function primitiveBuilder(type: PrimitiveType, required: boolean): ValueBuilder 
   }
 }
 
-function isRecord(value: unknown): value is Record<string, unknown> {
+/** Whether a value can stand for a row or a struct. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false
   return (
     Object.getPrototypeOf(value) === Object.prototype ||
@@ -100,12 +112,16 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** The builder for objects with these fields, such as whole rows. */
-export function structBuilder(fields: readonly Field[], required: boolean): ValueBuilder {
+export function structBuilder(
+  fields: readonly Field[],
+  required: boolean,
+  options: BuilderOptions = {},
+): ValueBuilder {
   const nulls = new NullTracker()
   const names = new Set(fields.map((field) => field.name))
   const members = fields.map((field) => ({
     name: field.name,
-    builder: valueBuilder(field),
+    builder: valueBuilder(field, options),
     fallback: defaultValue(field.type, field.writeDefault, 'writeDefault'),
     // Every object inherits a `constructor`, which is not the row's value for a column of that name.
     mustBeOwn: field.name in Object.prototype,
@@ -114,7 +130,8 @@ export function structBuilder(fields: readonly Field[], required: boolean): Valu
     add(value) {
       if (!isRecord(value)) throw wrongShape(value, 'an object with a property for each column')
       for (const key of Object.keys(value)) {
-        if (!names.has(key) && value[key] !== undefined) throw new BadValue(unknownColumn(fields), key)
+        if (names.has(key) || value[key] === undefined) continue
+        if (value[key] !== null || !options.ignoreUnknownNulls) throw new BadValue(unknownColumn(fields), key)
       }
       for (const { name, builder, fallback, mustBeOwn } of members) {
         const member = mustBeOwn && !Object.hasOwn(value, name) ? undefined : value[name]
@@ -135,12 +152,17 @@ export function structBuilder(fields: readonly Field[], required: boolean): Valu
   }
 }
 
-function collectionBuilder(type: ListType | MapType, required: boolean): ValueBuilder {
+function collectionBuilder(
+  type: ListType | MapType,
+  required: boolean,
+  options: BuilderOptions,
+): ValueBuilder {
   const nulls = new NullTracker()
   const ends = [0]
   const parts = type.kind === 'list' ? [type.element] : [type.key, type.value]
-  const builders = parts.map(valueBuilder)
-  const addItems = type.kind === 'list' ? listAdder(builders[0]!) : mapAdder(type, builders[0]!, builders[1]!)
+  const builders = parts.map((part) => valueBuilder(part, options))
+  const addItems =
+    type.kind === 'list' ? listAdder(builders[0]!) : mapAdder(type, builders[0]!, builders[1]!, options)
   const endRow = (count: number, isValid: boolean): void => {
     ends.push(ends.at(-1)! + count)
     nulls.add(isValid)
@@ -173,8 +195,13 @@ function listAdder(elements: ValueBuilder): (value: unknown) => number {
   }
 }
 
-function mapAdder(type: MapType, keys: ValueBuilder, values: ValueBuilder): (value: unknown) => number {
-  const coerceKey = isPrimitive(type.key.type) ? datumCoercer(type.key.type) : undefined
+function mapAdder(
+  type: MapType,
+  keys: ValueBuilder,
+  values: ValueBuilder,
+  { coercerFor = datumCoercer }: BuilderOptions,
+): (value: unknown) => number {
+  const coerceKey = isPrimitive(type.key.type) ? coercerFor(type.key.type) : undefined
   return (value) => {
     const entries = value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : value
     if (!Array.isArray(entries) || !entries.every((entry) => Array.isArray(entry) && entry.length === 2)) {

@@ -10,6 +10,7 @@ import {
   prepareAppend,
   requireSameTable,
   StagedFiles,
+  schemasByRecency,
   type TableState,
 } from '@firnlake/format'
 import { planScan, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
@@ -52,6 +53,8 @@ export class IcebergTable implements TableFormat {
     return {
       storage,
       schema,
+      otherSchemas: schemasByRecency(table.metadata),
+      snapshotId: snapshot?.snapshotId ?? null,
       nameMapping: nameMappingOf(table.metadata.properties),
       plan: (predicate, signal) => planScan({ storage, table, snapshot, predicate, signal }),
     }

@@ -69,6 +69,7 @@ export function recordType(
   return avro.Type.forSchema(rewrite(schema, undefined, 0) as avro.Schema, { wrapUnions: 'never' })
 }
 
-function shortName(name: Json | undefined): string {
+/** A named type without its namespace, by which a later use of it is found. */
+export function shortName(name: Json | undefined): string {
   return String(name).replace(/^.*\./, '')
 }

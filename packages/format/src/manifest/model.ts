@@ -83,3 +83,9 @@ export interface ManifestFile {
   readonly keyMetadata?: Uint8Array
   readonly firstRowId?: bigint
 }
+
+/** The columns of a position delete file. */
+export const POSITION_DELETE_FIELDS = [
+  { id: 2147483546, name: 'file_path', required: true, type: { kind: 'string' } },
+  { id: 2147483545, name: 'pos', required: true, type: { kind: 'long' } },
+] as const

@@ -84,6 +84,18 @@ export function pruneFields(fields: readonly Field[], ids: ReadonlySet<number>):
   })
 }
 
+/** The fields, with those of another schema that they lack added as optional, inside structs too. */
+export function withMissingFields(fields: readonly Field[], others: readonly Field[]): readonly Field[] {
+  const unmatched = new Map(others.map((other) => [other.id, other]))
+  const merged = fields.map((field) => {
+    const other = unmatched.get(field.id)?.type
+    unmatched.delete(field.id)
+    if (field.type.kind !== 'struct' || other?.kind !== 'struct') return field
+    return { ...field, type: withChildren(field.type, withMissingFields(field.type.fields, other.fields)) }
+  })
+  return [...merged, ...Array.from(unmatched.values(), (field) => ({ ...field, required: false }))]
+}
+
 /** The fields with fresh ids from `nextId`: each level before the ones inside it, as other engines do. */
 export function withFreshIds(fields: readonly Field[], nextId: (old: Field) => number): Field[] {
   const numbered = fields.map((field) => ({ ...field, id: nextId(field) }))

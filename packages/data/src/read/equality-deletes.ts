@@ -1,0 +1,105 @@
+import {
+  ALWAYS,
+  columnsById,
+  type Datum,
+  type Field,
+  FirnlakeError,
+  isPrimitive,
+  listColumns,
+  type ManifestEntry,
+  type NameMapping,
+  pruneFields,
+  type Storage,
+  tupleKey,
+} from '@firnlake/format'
+import { type Batch, findColumn } from '../arrow/column.js'
+import { datumReader } from '../arrow/datum-reader.js'
+import { readFile } from './read-file.js'
+
+/** The keys deleted from one partition by one set of columns, each with the latest commit that deleted it. */
+export interface DeletedKeys {
+  readonly ids: readonly number[]
+  readonly latestDelete: Map<string, number>
+  readonly loadedFiles: Set<string>
+}
+
+/** Loads equality deletes for one scan. A row then costs one look-up, however many delete files there are. */
+export class EqualityDeletes {
+  readonly #storage: Storage
+  readonly #nameMapping: NameMapping | undefined
+  readonly #sets = new Map<string, DeletedKeys>()
+
+  constructor(storage: Storage, nameMapping: NameMapping | undefined) {
+    this.#storage = storage
+    this.#nameMapping = nameMapping
+  }
+
+  /** The sets of keys that hold these delete files. `fields` must include all their columns. */
+  async load(deletes: readonly ManifestEntry[], fields: readonly Field[]): Promise<DeletedKeys[]> {
+    const sets = new Set<DeletedKeys>()
+    for (const { file, sequenceNumber } of deletes) {
+      const ids = (file.equalityIds ?? []).toSorted((a, b) => a - b)
+      if (ids.length === 0 || !ids.every((id) => columnsById({ fields }).get(id)?.repeated === false)) {
+        throw new FirnlakeError(
+          'CORRUPT_MANIFEST',
+          `The delete file ${file.path} is listed with the columns [${ids}], which the table never had. Roll back to a snapshot that does not use it.`,
+          { file: file.path },
+        )
+      }
+      const scope = tupleKey([ids.join(), file.specId, ...file.partition])
+      const set = this.#sets.get(scope) ?? { ids, latestDelete: new Map(), loadedFiles: new Set() }
+      this.#sets.set(scope, set)
+      sets.add(set)
+
+      const identity = `${sequenceNumber} ${file.path}`
+      if (set.loadedFiles.has(identity)) continue
+      const keyFields = pruneFields(fields, new Set(ids))
+      const request = {
+        storage: this.#storage,
+        file,
+        fields: keyFields,
+        nameMapping: this.#nameMapping,
+        predicate: ALWAYS,
+      }
+      for await (const { batch } of readFile(request)) {
+        const keyAt = keyReader(batch, keyFields, ids)
+        for (let row = 0; row < batch.length; row++) {
+          const key = keyAt(row)
+          set.latestDelete.set(key, Math.max(sequenceNumber, set.latestDelete.get(key) ?? 0))
+        }
+      }
+      set.loadedFiles.add(identity)
+    }
+    return [...sets]
+  }
+}
+
+/** Clears the bytes of `mask` for rows whose key was deleted after they were written. */
+export function clearDeletedKeys(
+  mask: Uint8Array,
+  rows: { readonly batch: Batch; readonly fields: readonly Field[]; readonly sequenceNumber: number },
+  { ids, latestDelete }: DeletedKeys,
+): void {
+  const keyAt = keyReader(rows.batch, rows.fields, ids)
+  for (let row = 0; row < mask.length; row++) {
+    if (mask[row] && (latestDelete.get(keyAt(row)) ?? 0) > rows.sequenceNumber) mask[row] = 0
+  }
+}
+
+/** Unlike in SQL, a null here equals a null. A struct is compared by all that is in it. */
+function keyReader(batch: Batch, fields: readonly Field[], ids: readonly number[]): (row: number) => string {
+  const columns = listColumns(ids.map((id) => columnsById({ fields }).get(id)!.field))
+  const readers = columns.map(({ field: { id, type, name } }): ((row: number) => Datum | null) => {
+    if (type.kind !== 'struct' && !isPrimitive(type)) {
+      throw new FirnlakeError(
+        'UNSUPPORTED_FEATURE',
+        `The table has equality deletes on the ${type.kind} column ${name}. Compact it with the engine that wrote them.`,
+        { column: name },
+      )
+    }
+    const { column, isValid } = findColumn(batch, fields, id)!
+    const read = isPrimitive(type) ? datumReader(type, column) : () => true
+    return (row) => (isValid?.(row) === false ? null : read(row))
+  })
+  return (row) => tupleKey(readers.map((read) => read(row)))
+}

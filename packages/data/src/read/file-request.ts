@@ -1,0 +1,28 @@
+import type { ContentFile, Field, NameMapping, Partitioning, Predicate, Storage } from '@firnlake/format'
+import type { Batch } from '../arrow/column.js'
+import { damagedFile } from '../parquet/parquet-file.js'
+
+/** What to read of one file of rows or deletes. */
+export interface FileRequest {
+  readonly storage: Storage
+  readonly file: Pick<ContentFile, 'path' | 'format' | 'partition' | 'recordCount' | 'keyMetadata'>
+  readonly partitioning?: Partitioning
+  readonly nameMapping?: NameMapping
+  readonly fields: readonly Field[]
+  /** Lets whole row groups be skipped. The rows that come back have not been filtered. */
+  readonly predicate: Predicate
+  /** No more than this many rows from the start will be wanted. */
+  readonly limit?: number
+}
+
+/** Rows of a file, and how far into the file they start. */
+export interface PositionedBatch {
+  readonly batch: Batch
+  readonly position: number
+}
+
+/** A file with other rows than its table recorded is not the file that was committed. */
+export function requireRecordCount({ path, recordCount }: FileRequest['file'], found: number): void {
+  if (found !== recordCount)
+    throw damagedFile(path, `it has ${found} rows, where the table recorded ${recordCount}`)
+}

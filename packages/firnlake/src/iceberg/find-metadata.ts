@@ -1,0 +1,68 @@
+import { FirnlakeError, hasCode, joinLocation, type Storage } from '@firnlake/format'
+
+const METADATA_FILE = /^(.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
+const HINT_FILE = 'version-hint.text'
+
+interface Candidate {
+  readonly name: string
+  /** The name without its endings, such as `v3` or `00003-<uuid>`. */
+  readonly stem: string
+  readonly version: number
+}
+
+/** The metadata file at a location: the file itself, or the latest one of a table's folder. */
+export async function findMetadataFile(storage: Storage, location: string): Promise<string> {
+  for (const folder of [joinLocation(location, 'metadata'), location]) {
+    const names = await storage.list(folder)
+    const candidates = names.flatMap((name): Candidate[] => {
+      const stem = name.startsWith('.') ? undefined : METADATA_FILE.exec(name)?.[1]
+      return stem === undefined
+        ? []
+        : [{ name, stem, version: Number(/^v?(\d+)(?:-|$)/.exec(stem)?.[1] ?? -1) }]
+    })
+    if (candidates.length === 0) continue
+    const hint = names.includes(HINT_FILE)
+      ? Buffer.from(await storage.read(joinLocation(folder, HINT_FILE)))
+      : undefined
+    const chosen = (hint && followHint(candidates, hint.toString().trim())) ?? highest(candidates, folder)
+    return joinLocation(folder, chosen.name)
+  }
+  if (await isFile(storage, location)) return location
+  const isDelta = (await storage.list(joinLocation(location, '_delta_log'))).length > 0
+  throw new FirnlakeError(
+    isDelta ? 'UNSUPPORTED_FEATURE' : 'TABLE_NOT_FOUND',
+    `There is ${isDelta ? 'a Delta Lake table, which firnlake cannot read, and ' : ''}no Iceberg table at ${location}. Pass the folder that holds "metadata", or a metadata file.`,
+    { file: location },
+  )
+}
+
+async function isFile(storage: Storage, location: string): Promise<boolean> {
+  try {
+    return (await storage.read(location, { offset: 0, length: 1 })).length >= 0
+  } catch (error) {
+    if (hasCode(error, 'FILE_NOT_FOUND', 'STORAGE_FAILED')) return false
+    throw error
+  }
+}
+
+/** The hint is written after the commit, so it may lag. A `vN` file exists only if its commit won. */
+function followHint(candidates: readonly Candidate[], hint: string): Candidate | undefined {
+  const byStem = new Map(candidates.map((candidate) => [candidate.stem, candidate]))
+  const sameVersion = /^\d+$/.test(hint) ? candidates.filter(({ version }) => version === Number(hint)) : []
+  let found = byStem.get(`v${hint}`) ?? byStem.get(METADATA_FILE.exec(hint)?.[1] ?? hint)
+  if (!found && sameVersion.length === 1) [found] = sameVersion
+  while (found && byStem.has(`v${found.version + 1}`)) found = byStem.get(`v${found.version + 1}`)
+  return found
+}
+
+/** A file that lost its race looks just like the one that won, and only the catalog can tell them apart. */
+function highest(candidates: readonly Candidate[], folder: string): Candidate {
+  const top = candidates.reduce((most, { version }) => Math.max(most, version), -1)
+  const [first, second] = candidates.filter(({ version }) => version === top)
+  if (!second) return first!
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `Both ${first!.name} and ${second.name} could be the latest metadata in ${folder}. Open the table through its catalog, or pass the right file.`,
+    { file: folder },
+  )
+}

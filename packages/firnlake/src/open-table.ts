@@ -1,0 +1,91 @@
+import {
+  canonicalLocation,
+  FirnlakeError,
+  hasCode,
+  LocalStorage,
+  memoryHistory,
+  parseMetadataFile,
+  relocatedStorage,
+  type Storage,
+  show,
+  systemRuntime,
+  type TableState,
+  toLocation,
+} from '@firnlake/format'
+import { checkOptions, checkTextMap, invalidArgument } from './arguments.js'
+import { findMetadataFile } from './iceberg/find-metadata.js'
+import { IcebergTable, type TableHome } from './iceberg/iceberg-table.js'
+import type { AnyRow } from './row-types.js'
+import { Table } from './table.js'
+
+/** How to open a table without a catalog. */
+export interface OpenTableOptions {
+  /** For a table that was copied: from prefixes of the paths that it records to where the files are now. */
+  readonly relocate?: Readonly<Record<string, string>>
+}
+
+/**
+ * Opens an Iceberg table for reading, by a metadata file or by its folder. A folder's latest version is
+ * looked for again on every call.
+ *
+ * @example await openTable('./events', { relocate: { 's3://bucket/events': './events' } })
+ */
+export async function openTable<Row extends object = AnyRow>(
+  location: string,
+  options: OpenTableOptions = {},
+): Promise<Table<Row>> {
+  checkOptions('openTable', options, ['relocate'])
+  checkTextMap('relocate', options.relocate)
+  if (typeof location !== 'string' || location === '') {
+    throw invalidArgument(
+      `openTable takes the path of a table's folder or metadata file, but got ${show(location)}.`,
+    )
+  }
+  const moves = Object.entries(options.relocate ?? {}).map(([from, to]) => [from, toLocation(to)])
+  const files = relocatedStorage(new LocalStorage(), Object.fromEntries(moves))
+  const root = toLocation(location)
+  let latest: TableState | undefined
+
+  const loadTable = async (): Promise<TableState> => {
+    const metadataLocation = await findMetadataFile(files, root)
+    if (latest?.metadataLocation === metadataLocation) return latest
+    const { metadata, history } = parseMetadataFile(await files.read(metadataLocation), metadataLocation)
+    latest = { name: location, metadataLocation, metadata, history: memoryHistory(history) }
+    return latest
+  }
+  const refuse = (): never => {
+    throw new FirnlakeError(
+      'READ_ONLY',
+      `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`,
+      { table: location },
+    )
+  }
+
+  const first = await loadTable()
+  const storage = moves.length > 0 ? files : suggestingRelocation(files, first)
+  const home: TableHome = {
+    storage,
+    runtime: systemRuntime,
+    loadTable,
+    requireWritable: refuse,
+    commit: refuse,
+  }
+  return new Table(new IcebergTable(home, first))
+}
+
+/** If the table is not where it says it is, a file that cannot be found has an obvious remedy. */
+function suggestingRelocation(storage: Storage, { metadata, metadataLocation }: TableState): Storage {
+  const folder = canonicalLocation(metadataLocation).replace(/(\/metadata)?\/[^/]+$/, '')
+  if (folder === canonicalLocation(metadata.location)) return storage
+  const explain = (error: unknown): never => {
+    if (!hasCode(error, 'FILE_NOT_FOUND', 'UNSUPPORTED_FEATURE')) throw error
+    const option = `{ relocate: ${JSON.stringify({ [metadata.location]: folder })} }`
+    const message = `Cannot read ${error.details.file}: the table has been moved or copied. Open it with ${option}.`
+    throw new FirnlakeError(error.code, message, { ...error.details, cause: error })
+  }
+  return {
+    ...storage,
+    read: (location, range) => storage.read(location, range).catch(explain),
+    stat: (location) => storage.stat(location).catch(explain),
+  }
+}

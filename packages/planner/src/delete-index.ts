@@ -1,0 +1,69 @@
+import {
+  type ContentFile,
+  type ManifestEntry,
+  type Partitioning,
+  POSITION_DELETE_FIELDS,
+  tupleKey,
+} from '@firnlake/format'
+
+const PATH_ID = POSITION_DELETE_FIELDS[0].id
+
+/** A snapshot's delete files, arranged so as to find those that reach a data file. */
+export class DeleteIndex {
+  readonly #byDataFile = new Map<string, ManifestEntry[]>()
+  readonly #byPartition = new Map<string, ManifestEntry[]>()
+  readonly #global: ManifestEntry[] = []
+
+  constructor(deletes: readonly ManifestEntry[], partitioningOf: (specId: number) => Partitioning) {
+    const file = (index: Map<string, ManifestEntry[]>, key: string, entry: ManifestEntry): void => {
+      if (!index.get(key)?.push(entry)) index.set(key, [entry])
+    }
+    for (const entry of deletes) {
+      const { content, specId } = entry.file
+      const isUnpartitioned = partitioningOf(specId).spec.fields.every(
+        ({ transform }) => transform.kind === 'void',
+      )
+      const dataFile = content === 'position-deletes' ? onlyDataFile(entry.file) : undefined
+      if (dataFile !== undefined) file(this.#byDataFile, dataFile, entry)
+      else if (content === 'equality-deletes' && isUnpartitioned) this.#global.push(entry)
+      else file(this.#byPartition, partitionKey(entry.file), entry)
+    }
+  }
+
+  /** The delete files to apply when reading a data file. */
+  deletesFor({ file, sequenceNumber }: ManifestEntry): ManifestEntry[] {
+    const inPartition = this.#byPartition.size > 0 ? this.#byPartition.get(partitionKey(file)) : undefined
+    const candidates = [...(this.#byDataFile.get(file.path) ?? []), ...(inPartition ?? []), ...this.#global]
+    // One commit can delete a key and add it again, and can also delete positions of its own new files.
+    const reaching = candidates.filter((entry) =>
+      entry.file.content === 'equality-deletes'
+        ? entry.sequenceNumber > sequenceNumber
+        : entry.sequenceNumber >= sequenceNumber && mightName(entry.file, file.path),
+    )
+    // A deletion vector includes whatever the position delete files before it deleted.
+    if (!reaching.some((entry) => entry.file.format === 'puffin')) return reaching
+    return reaching.filter(
+      (entry) => entry.file.format === 'puffin' || entry.file.content === 'equality-deletes',
+    )
+  }
+}
+
+function partitionKey({ specId, partition }: ContentFile): string {
+  return tupleKey([specId, ...partition])
+}
+
+/** Equal bounds on the path column say the same as naming the file. */
+function onlyDataFile({ referencedDataFile, metrics }: ContentFile): string | undefined {
+  const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]
+  return (
+    referencedDataFile ??
+    (lower && upper && Buffer.compare(lower, upper) === 0 ? Buffer.from(lower).toString() : undefined)
+  )
+}
+
+function mightName({ referencedDataFile, metrics }: ContentFile, dataFile: string): boolean {
+  if (referencedDataFile !== undefined) return true
+  const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]
+  const path = Buffer.from(dataFile)
+  return !(lower && Buffer.compare(path, lower) < 0) && !(upper && Buffer.compare(path, upper) > 0)
+}
