@@ -1,0 +1,106 @@
+import { spawnSync } from 'node:child_process'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { expect, test } from 'vitest'
+import { tempFolder } from './support/warehouse.js'
+
+const ROOT = fileURLToPath(new URL('../../../', import.meta.url))
+
+// An expected error that does not occur is itself an error, so a type that decays to `any` fails too.
+const PROGRAM = `
+import { openCatalog, readParquet, sql } from 'firnlake'
+
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
+declare function typeOf<A>(value: A): { is<B>(same: Same<A, B>): void }
+
+const catalog = await openCatalog('./warehouse')
+const events = await catalog.createTable('db.events', {
+  schema: { id: 'long', ts: 'timestamptz', amount: 'decimal(9,2)', note: 'string' },
+  partitionBy: ['day(ts)', 'bucket(16, id)'],
+  properties: { 'format-version': '2' },
+})
+const first = await events.append([{ id: 1n, ts: new Date(), amount: '9.99', note: 'hi' }])
+await events.scan({ snapshotId: first.snapshotId, where: 'amount > 5', select: ['id'] }).toArray()
+await events.rollbackToSnapshot(first.snapshotId)
+
+const table = await catalog.createTable('db.t', {
+  schema: {
+    id: 'long not null',
+    n: 'INT NOT NULL',
+    day: 'date',
+    ts: 'timestamp',
+    raw: 'fixed[4]',
+    tags: { list: 'string not null', required: true },
+    geo: { struct: { lat: 'double', at: 'timestamptz not null' } },
+    attrs: { map: ['string', 'int'] },
+  },
+})
+for (const row of await table.scan({ where: sql\`id = \${1}\` }).toArray()) {
+  typeOf(row.id).is<bigint>(true)
+  typeOf(row.n).is<number>(true)
+  typeOf(row.day).is<string | null>(true)
+  typeOf(row.ts).is<Date | null>(true)
+  typeOf(row.raw).is<Uint8Array | null>(true)
+  typeOf(row.tags).is<string[]>(true)
+  typeOf(row.geo).is<{ lat: number | null; at: Date } | null>(true)
+  typeOf(row.attrs).is<Map<string, number | null> | null>(true)
+  await table.append(row)
+}
+for await (const row of table.scan({ select: ['ts', 'geo'], timestamps: 'string' }).rows()) {
+  typeOf(row.ts).is<string | null>(true)
+  typeOf(row.geo!.at).is<string>(true)
+  // @ts-expect-error not selected
+  row.id
+}
+for (const row of await table.scan({ select: ['geo.lat'] }).toArray()) {
+  typeOf(row.geo!.lat).is<number | null>(true)
+  // @ts-expect-error not selected, so it would be undefined
+  row.geo!.at
+}
+
+const least = { id: 1, n: 1, tags: [] }
+await table.append([{ ...least, ts: '2024-03-10', attrs: { a: 1 }, geo: { at: new Date() } }])
+await table.append(table.scan())
+await table.append(await readParquet('f.parquet'))
+// @ts-expect-error a required column is missing
+await table.append([{ id: 1, n: 1 }])
+// @ts-expect-error a required column is null
+await table.append([{ ...least, id: null }])
+// @ts-expect-error the wrong type
+await table.append([{ ...least, n: '1' }])
+// @ts-expect-error an unknown column
+await table.append([{ ...least, nope: 1 }])
+// @ts-expect-error an unknown column
+table.scan({ select: ['nope'] })
+
+interface Event { id: bigint; note: string | null }
+const typed = await catalog.loadTable<Event>('db.events')
+typeOf(await typed.scan().toArray()).is<Event[]>(true)
+await typed.append({ id: 1n })
+const untyped = await catalog.loadTable('db.events')
+typeOf((await untyped.scan({ select: ['any'] }).toArray())[0]!.any).is<unknown>(true)
+await untyped.append(await typed.scan().toArray())
+await catalog.close()
+`
+
+test("a user's program gets row types from the built package", () => {
+  const folder = tempFolder()
+  mkdirSync(join(folder, 'node_modules'))
+  symlinkSync(ROOT, join(folder, 'node_modules/firnlake'))
+  writeFileSync(join(folder, 'program.mts'), PROGRAM)
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    target: 'ES2023',
+    module: 'NodeNext',
+    types: [],
+  }
+  writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions, files: ['program.mts'] }))
+  const { status, stdout } = spawnSync(join(ROOT, 'node_modules/.bin/tsc'), [], {
+    cwd: folder,
+    encoding: 'utf8',
+  })
+  expect({ status, stdout }).toEqual({ status: 0, stdout: '' })
+})
