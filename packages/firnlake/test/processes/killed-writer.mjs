@@ -1,0 +1,44 @@
+// Appends one row, and kills its own process at the given point of the commit.
+import { openSqliteCatalog } from '../../../../dist/catalog/index.js'
+import { Catalog } from '../../../../dist/firnlake/catalog.js'
+import { LocalStorage } from '../../../../dist/format/index.js'
+
+const [folder, fatalPoint] = process.argv.slice(2)
+
+function reach(point) {
+  if (point === fatalPoint) process.kill(process.pid, 'SIGKILL')
+}
+
+class DyingStorage extends LocalStorage {
+  async write(location, chunks) {
+    const isMetadata = location.endsWith('.metadata.json')
+    if (location.includes('/snap-')) reach('holding the turn')
+    const isTorn = isMetadata && fatalPoint === 'halfway through the metadata file'
+    await super.write(location, isTorn ? chunks.slice(0, 2) : chunks)
+    if (!isMetadata) return
+    reach('halfway through the metadata file')
+    reach('after writing the metadata file')
+  }
+}
+
+const wrapDatabase = (database) => ({
+  read: (work) => database.read(work),
+  close: () => database.close(),
+  async write(work, options) {
+    let swaps = false
+    const result = await database.write(async (sql) => {
+      const run = (text, ...values) => {
+        swaps ||= text.startsWith('UPDATE iceberg_tables')
+        return sql.run(text, ...values)
+      }
+      const value = await work({ ...sql, run })
+      if (swaps) reach('inside the SQL transaction')
+      return value
+    }, options)
+    if (swaps) reach('just after the swap')
+    return result
+  },
+})
+
+const catalog = new Catalog(await openSqliteCatalog(folder, { storage: new DyingStorage(), wrapDatabase }))
+await (await catalog.loadTable('db.t')).append([{ id: 2 }])

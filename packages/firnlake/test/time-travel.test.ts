@@ -1,0 +1,118 @@
+import { expect, test } from 'vitest'
+import { codeOf, commitAsAnotherEngine, connect, moveTo } from '../../catalog/test/support/tables.js'
+import { Catalog } from '../src/catalog.js'
+
+const at = (time) => Date.parse(`2024-03-10T${time}Z`)
+const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()
+
+/** Rows 1, 2 and 3, committed at 10:00, 11:00 and 12:00 UTC. */
+async function timeline() {
+  const { catalog: core, clock, folder } = await connect()
+  const table = await new Catalog(core).createTable('db.t', { schema: { id: 'int' } })
+  // A commit bears the millisecond after the one in which it began.
+  const setClock = (time) => Object.assign(clock, { time: at(time) - 1 })
+  const made = []
+  for (const id of [1, 2, 3]) {
+    setClock(`${9 + id}:00`)
+    made.push((await table.append([{ id }])).snapshotId)
+  }
+  return { core, table, folder, made, setClock }
+}
+
+test('every snapshot reads back by its id, as a bigint or as text', async () => {
+  const { table, made } = await timeline()
+  expect(await idsIn(table, { snapshotId: made[0] })).toEqual([1])
+  expect(await idsIn(table, { snapshotId: String(made[1]) })).toEqual([1, 2])
+  expect(await idsIn(table, { ref: 'main' })).toEqual([1, 2, 3])
+})
+
+test('the time in each history entry reads that snapshot', async () => {
+  const { table } = await timeline()
+  const times = (await table.history()).map(({ timestamp }) => timestamp)
+  expect(times.map(Number)).toEqual(['10:00', '11:00', '12:00'].map(at))
+  expect(await Promise.all(times.map((asOf) => table.scan({ asOf }).count()))).toEqual([1, 2, 3])
+})
+
+test.each([
+  [at('11:00'), [1, 2]],
+  [at('11:00') - 1, [1]],
+  ['2024-03-10T11:00:00Z', [1, 2]],
+  ['2024-03-10T10:59:59.999999Z', [1]],
+  ['2024-03-10T12:00:00+01:00', [1, 2]],
+  ['2024-03-10T11:00:00', [1, 2]],
+  ['2024-03-10 10:59:59', [1]],
+  ['2024-03-11', [1, 2, 3]],
+])('as of %s, with times that have no zone in UTC', async (asOf, expected) => {
+  expect(new Date(0).getTimezoneOffset()).not.toBe(0)
+  expect(await idsIn((await timeline()).table, { asOf })).toEqual(expected)
+})
+
+test('a rollback does not change the past, and a newer commit on a branch is not seen', async () => {
+  const { core, table, made, setClock } = await timeline()
+  setClock('13:00')
+  await table.rollbackToSnapshot(made[0])
+  setClock('14:00')
+  await core.commit('db.t', moveTo(made[2], 'side'))
+  expect(await idsIn(table, { asOf: at('12:30') })).toEqual([1, 2, 3])
+  expect(await idsIn(table, { asOf: at('13:00') })).toEqual([1])
+  expect(await idsIn(table, { asOf: at('15:00') })).toEqual([1])
+  expect(await idsIn(table, { ref: 'side' })).toEqual([1, 2, 3])
+})
+
+test('the past and tags are read in their own schema, and main in the current one', async () => {
+  const { table, folder, made } = await timeline()
+  commitAsAnotherEngine(folder, (json) => {
+    const [old] = json.schemas
+    json.schemas.push({ ...old, 'schema-id': 1, fields: [{ ...old.fields[0], name: 'key' }] })
+    json['current-schema-id'] = 1
+    json.refs.v1 = { 'snapshot-id': made[0], type: 'tag' }
+  })
+  for (const version of [{ snapshotId: made[0] }, { ref: 'v1' }, { asOf: at('10:30') }])
+    expect(await table.scan(version).toArray()).toEqual([{ id: 1 }])
+  expect(await table.scan({ where: 'key = 1' }).toArray()).toEqual([{ key: 1 }])
+})
+
+test("another engine's expiry gives errors, never the older snapshot", async () => {
+  const { table, folder, made } = await timeline()
+  commitAsAnotherEngine(folder, (json) => {
+    json.snapshots.splice(1, 1)
+    json['snapshot-log'].splice(1, 1)
+  })
+  expect(await codeOf(idsIn(table, { asOf: at('11:30') }))).toBe('SNAPSHOT_EXPIRED')
+  expect(await codeOf(idsIn(table, { snapshotId: made[1] }))).toBe('SNAPSHOT_NOT_FOUND')
+  expect(await idsIn(table, { asOf: at('10:00') })).toEqual([1])
+  expect(await idsIn(table, { asOf: at('12:00') })).toEqual([1, 2, 3])
+})
+
+test('a scan keeps its snapshot to its end', async () => {
+  const { table, made } = await timeline()
+  const seen = []
+  for await (const { id } of table.scan().rows()) {
+    if (seen.push(id) > 1) continue
+    await table.rollbackToSnapshot(made[0])
+    await table.append([{ id: 4 }])
+  }
+  expect(seen.sort()).toEqual([1, 2, 3])
+})
+
+test.each([
+  [{ snapshotId: 7 }, 'SNAPSHOT_NOT_FOUND'],
+  [{ snapshotId: -(2n ** 63n) }, 'SNAPSHOT_NOT_FOUND'],
+  [{ snapshotId: 2 ** 53 }, 'INVALID_ARGUMENT'],
+  [{ snapshotId: 2n ** 63n }, 'INVALID_ARGUMENT'],
+  [{ snapshotId: '' }, 'INVALID_ARGUMENT'],
+  [{ snapshotId: null }, 'INVALID_ARGUMENT'],
+  [{ snapshotID: 7n }, 'INVALID_ARGUMENT'],
+  [{ ref: 'none' }, 'REF_NOT_FOUND'],
+  [{ asOf: at('10:00') - 1 }, 'TIME_BEFORE_FIRST_SNAPSHOT'],
+  [{ asOf: 0 }, 'TIME_BEFORE_FIRST_SNAPSHOT'],
+  [{ asOf: 'yesterday' }, 'INVALID_ARGUMENT'],
+  [{ asOf: '2024-04-31' }, 'INVALID_ARGUMENT'],
+  [{ asOf: new Date(Number.NaN) }, 'INVALID_ARGUMENT'],
+  [{ asOf: Number.NaN }, 'INVALID_ARGUMENT'],
+  [{ asOf: null }, 'INVALID_ARGUMENT'],
+  [{ asOf: at('11:00'), ref: 'main' }, 'INVALID_ARGUMENT'],
+  [{ version: 1 }, 'INVALID_ARGUMENT'],
+])('%o gives %s', async (options, code) => {
+  expect(await codeOf(idsIn((await timeline()).table, options))).toBe(code)
+})
