@@ -1,0 +1,100 @@
+import { check, checkRows } from './checks.js'
+import { type EngineName, isSlow } from './engine.js'
+import { settleDisk } from './scratch.js'
+import { median, percentile } from './statistics.js'
+import { type Worker, withWorker, withWorkers } from './worker.js'
+import { type Bench, progress } from './workload.js'
+
+/** Who appends to the one table, and how often. */
+export interface AppendLoad {
+  readonly processes: number
+  /** Concurrent appenders in each process. */
+  readonly appenders: number
+  readonly appendsPerProcess: number
+}
+
+/** How an engine did under a load. */
+export interface AppendRate {
+  readonly perSecond: number
+  readonly p50Ms: number
+  readonly p99Ms: number
+  readonly errors: number
+}
+
+/** Runs the engines in turn, so that a noisy minute hits them all. Gives medians, but every run's errors. */
+export async function appendRates(
+  bench: Bench,
+  workload: string,
+  engines: readonly EngineName[],
+  loadOf: (engine: EngineName) => AppendLoad,
+): Promise<[EngineName, AppendRate][]> {
+  const results = engines.map((engine): [EngineName, AppendRate[]] => [engine, []])
+  for (let run = 1; run <= bench.runs; run++) {
+    for (const [engine, rates] of results) {
+      if (run > 1 && isSlow(engine)) continue
+      progress(`${workload}: ${engine}, run ${run}`)
+      rates.push(await runOnce(bench, engine, loadOf(engine)))
+    }
+  }
+  return results.map(([engine, rates]) => [engine, summarize(rates)])
+}
+
+function summarize(rates: readonly AppendRate[]): AppendRate {
+  return {
+    perSecond: median(rates.map(({ perSecond }) => perSecond)),
+    p50Ms: median(rates.map(({ p50Ms }) => p50Ms)),
+    p99Ms: median(rates.map(({ p99Ms }) => p99Ms)),
+    errors: rates.reduce((sum, { errors }) => sum + errors, 0),
+  }
+}
+
+async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Promise<AppendRate> {
+  const { scratch, fixtures } = bench
+  const { processes, appenders, appendsPerProcess: count } = load
+  const appends = processes * count
+  const file = scratch.events(appends)
+  const folder = scratch.folder()
+
+  const rate = await withWorkers(Array<EngineName>(processes).fill(engine), async (workers) => {
+    await Promise.all(workers.map((worker) => warmUp(bench, worker)))
+    await workers[0]!.call('create', { folder })
+    for (const [index, worker] of workers.entries()) {
+      await worker.call('open', { folder })
+      await worker.call('load', { file, from: index * count, count })
+    }
+    settleDisk()
+
+    // The barrier: every worker is ready and idle until this request reaches it.
+    const start = performance.now()
+    const replies = await Promise.all(workers.map((worker) => worker.call('append', { appenders })))
+    const seconds = (performance.now() - start) / 1000
+
+    const latencies = replies.flatMap(({ latenciesMs }) => latenciesMs)
+    return {
+      perSecond: appends / seconds,
+      p50Ms: percentile(latencies, 50),
+      p99Ms: percentile(latencies, 99),
+      errors: replies.reduce((sum, { errors }) => sum + errors, 0),
+    }
+  })
+
+  // Building the same table again for a later workload would cost a slow engine another minute.
+  const keep = isSlow(engine) && processes === 1
+  // A new process sees only what reached the table.
+  await withWorker(engine, async (reader) => {
+    await reader.call('open', { folder })
+    await checkRows(reader, appends)
+    check(reader, 'the number of commits', (await reader.call('versions', {})).length, appends)
+    if (keep) await fixtures.adopt(reader, folder, appends)
+  })
+  if (!keep) scratch.remove(folder)
+  return rate
+}
+
+/** Appends to a table of the worker's own, so that lazy imports and first compilation are off the clock. */
+async function warmUp({ scratch, quick }: Bench, worker: Worker): Promise<void> {
+  const count = quick ? 2 : 30
+  await worker.call('create', { folder: scratch.folder() })
+  await worker.call('load', { file: scratch.events(count), from: 0, count })
+  await worker.call('append', {})
+}

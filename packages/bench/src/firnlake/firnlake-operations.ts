@@ -1,0 +1,131 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import * as arrow from 'apache-arrow'
+import {
+  type Catalog,
+  FirnlakeError,
+  openCatalog,
+  type PlannedFile,
+  type RollbackResult,
+  type Table,
+} from 'firnlake'
+import type { Appended, Operations, Planned, Reply, Request, Totals, Version } from '../operations.js'
+import { appendEntries } from './append-entries.js'
+import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
+
+/** Our side of the benchmarks, through the public API of the package as it ships. */
+export class FirnlakeOperations implements Operations {
+  #open: { readonly catalog: Catalog; readonly table: Table } | undefined
+  #inputs: readonly arrow.Table[] = []
+
+  get #table(): Table {
+    if (!this.#open) throw new Error('No table is open.')
+    return this.#open.table
+  }
+
+  async describe(): Promise<string> {
+    const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
+    return `firnlake ${version} on Node.js ${process.versions.node}`
+  }
+
+  async create({ folder, durable }: Request<'create'>): Promise<void> {
+    await this.close()
+    const catalog = await openCatalog(folder, { durable })
+    await catalog.createTable(TABLE_NAME, { schema: SCHEMA })
+    this.#open = { catalog, table: await catalog.loadTable(TABLE_NAME) }
+  }
+
+  async open({ folder }: Request<'open'>): Promise<void> {
+    await this.close()
+    const catalog = await openCatalog(folder, { create: false })
+    this.#open = { catalog, table: await catalog.loadTable(TABLE_NAME) }
+  }
+
+  async close(): Promise<void> {
+    await this.#open?.catalog.close()
+    this.#open = undefined
+  }
+
+  async load({ file, from, count }: Request<'load'>): Promise<void> {
+    const { batches } = arrow.tableFromIPC(readFileSync(file))
+    this.#inputs = batches.slice(from, from + count).map((batch) => new arrow.Table(batch))
+  }
+
+  async append({ appenders = 1 }: Request<'append'>): Promise<Appended> {
+    const latenciesMs: number[] = []
+    let errors = 0
+    // The appenders share one iterator, so each input goes to one of them.
+    const inputs = this.#inputs.values()
+    const appender = async (): Promise<void> => {
+      for (const input of inputs) {
+        const start = performance.now()
+        while (!(await this.#tryAppend(input))) errors++
+        latenciesMs.push(performance.now() - start)
+      }
+    }
+    await Promise.all(Array.from({ length: appenders }, appender))
+    return { latenciesMs, errors }
+  }
+
+  totals(): Promise<Totals> {
+    return totalsOf(this.#table.scan())
+  }
+
+  async plan(): Promise<Planned> {
+    return summarize(await this.#table.scan().plan())
+  }
+
+  async versions(): Promise<Version[]> {
+    return (await this.#table.history()).map(({ snapshotId, timestamp }) => ({
+      id: String(snapshotId),
+      timestampMs: timestamp.getTime(),
+    }))
+  }
+
+  async travel({ folder, to, by }: Request<'travel'>): Promise<Reply<'travel'>> {
+    const version = by === 'id' ? { snapshotId: BigInt(to.id) } : { asOf: new Date(to.timestampMs) }
+    const start = performance.now()
+    await this.open({ folder })
+    const files = await this.#table.scan(version).plan()
+    const ms = performance.now() - start
+    await this.close()
+    return { ms, ...summarize(files) }
+  }
+
+  async rollback({ to }: Request<'rollback'>): Promise<Reply<'rollback'>> {
+    const start = performance.now()
+    const result = await this.#table.rollbackToSnapshot(to.id)
+    const ms = performance.now() - start
+    requireMoved(result, to)
+    return { ms }
+  }
+
+  async rollForward({ to }: Request<'rollForward'>): Promise<void> {
+    requireMoved(await this.#table.setCurrentSnapshot(to.id), to)
+  }
+
+  appendEntries(request: Request<'appendEntries'>): Promise<void> {
+    return appendEntries(request)
+  }
+
+  /** False if the commit lost to another, which is counted as it is for the peers. */
+  async #tryAppend(input: arrow.Table): Promise<boolean> {
+    try {
+      await this.#table.append(input)
+      return true
+    } catch (error) {
+      const code = error instanceof FirnlakeError ? error.code : undefined
+      if (code === 'COMMIT_CONFLICT' || code === 'COMMIT_RETRIES_EXHAUSTED') return false
+      throw error
+    }
+  }
+}
+
+function summarize(files: readonly PlannedFile[]): Planned {
+  return { files: files.length, rows: files.reduce((sum, { recordCount }) => sum + recordCount, 0) }
+}
+
+function requireMoved({ committed, snapshotId }: RollbackResult, to: Version): void {
+  if (!committed || snapshotId !== BigInt(to.id))
+    throw new Error(`The table did not move to snapshot ${to.id}.`)
+}

@@ -1,0 +1,10 @@
+import { createInterface } from 'node:readline'
+import type { Operations } from '../operations.js'
+import { FirnlakeOperations } from './firnlake-operations.js'
+
+const operations = new FirnlakeOperations()
+for await (const line of createInterface({ input: process.stdin })) {
+  const { operation, request } = JSON.parse(line) as { operation: keyof Operations; request: never }
+  console.log(JSON.stringify((await operations[operation](request)) ?? null))
+}
+await operations.close()

@@ -1,0 +1,60 @@
+/** A snapshot or a Delta version. The id is text, because JSON numbers do not hold 64 bits. */
+export interface Version {
+  readonly id: string
+  readonly timestampMs: number
+}
+
+/** What a full read of a table adds up to. */
+export interface Totals {
+  readonly rows: number
+  readonly distinctIds: number
+  readonly idSum: number
+  readonly userIdSum: number
+  readonly centsSum: number
+}
+
+/** How a series of appends went. */
+export interface Appended {
+  /** For each append, from its first try until it had landed. */
+  readonly latenciesMs: readonly number[]
+  /** Commits that the engine gave up on, and the worker had to try again. */
+  readonly errors: number
+}
+
+/** The files that a scan would read. */
+export interface Planned {
+  readonly files: number
+  readonly rows: number
+}
+
+/**
+ * What a worker does on request: one JSON object a line in, and one out. Each engine implements these in
+ * its own language, and the workloads are written once on top of them. A worker has one table open.
+ */
+export interface Operations {
+  /** The engine's version, and those of what it runs on. */
+  describe(request: object): Promise<string>
+  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds `durable`. */
+  create(request: { folder: string; durable?: boolean }): Promise<void>
+  open(request: { folder: string }): Promise<void>
+  /** Reads some batches of an Arrow file into memory, for the next `append`. */
+  load(request: { file: string; from: number; count: number }): Promise<void>
+  /** Commits each loaded batch by itself. Only ours takes more than one appender. */
+  append(request: { appenders?: number }): Promise<Appended>
+  totals(request: object): Promise<Totals>
+  /** Plans the current version. */
+  plan(request: object): Promise<Planned>
+  /** The versions that were committed after the table's creation, oldest first. */
+  versions(request: object): Promise<Version[]>
+  /** Times opening a table with nothing cached, finding a version and planning it. */
+  travel(request: { folder: string; to: Version; by: 'id' | 'time' }): Promise<Planned & { ms: number }>
+  /** Times a rollback. One that changes nothing is an error. */
+  rollback(request: { to: Version }): Promise<{ ms: number }>
+  /** Undoes a rollback. */
+  rollForward(request: { to: Version }): Promise<void>
+  /** Ours only: commits manifest entries that have no Parquet files behind them. */
+  appendEntries(request: { folder: string; commits: number; filesEach: number }): Promise<void>
+}
+
+export type Request<Name extends keyof Operations> = Parameters<Operations[Name]>[0]
+export type Reply<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]>>

@@ -1,0 +1,32 @@
+/** A goal, and how the run did against it. */
+export interface Target {
+  readonly goal: string
+  /** Undefined if a figure that it needs was not measured. */
+  readonly outcome?: { readonly measured: string; readonly met: boolean }
+}
+
+/** How many times longer one time may be than another and still count as the same, given the noise. */
+export const SAME_WITHIN = 1.25
+
+type Operand = number | undefined
+
+function ratio(goal: string, top: Operand, bottom: Operand, isMet: (ratio: number) => boolean): Target {
+  if (top === undefined || bottom === undefined) return { goal }
+  return { goal, outcome: { measured: `${(top / bottom).toFixed(2)}×`, met: isMet(top / bottom) } }
+}
+
+export function ratioAtLeast(goal: string, top: Operand, bottom: Operand, least: number): Target {
+  return ratio(`${goal} ≥ ${least}`, top, bottom, (value) => value >= least)
+}
+
+export function ratioAbove(goal: string, top: Operand, bottom: Operand, bound: number): Target {
+  return ratio(`${goal} > ${bound}`, top, bottom, (value) => value > bound)
+}
+
+export function ratioAtMost(goal: string, top: Operand, bottom: Operand, most: number): Target {
+  return ratio(`${goal} ≤ ${most}`, top, bottom, (value) => value <= most)
+}
+
+export function none(goal: string, count: Operand): Target {
+  return count === undefined ? { goal } : { goal, outcome: { measured: String(count), met: count === 0 } }
+}

@@ -1,0 +1,29 @@
+import { appendRates } from '../append-rate.js'
+import type { Figure, Figures } from '../figures.js'
+import { ratioAtLeast, type Target } from '../targets.js'
+import type { Bench, Workload } from '../workload.js'
+
+const name = 'commit'
+
+/** The length of the history that this workload makes, and that others compare the engines on. */
+export const commitCount = ({ quick }: Bench): number => (quick ? 12 : 300)
+
+export const commitMeasure = (bench: Bench): string => `${commitCount(bench)} appends in a row, commits/s`
+
+/** Small appends, one after another. */
+export const commit: Workload = {
+  name,
+
+  async run(bench: Bench): Promise<Figure[]> {
+    const load = { processes: 1, appenders: 1, appendsPerProcess: commitCount(bench) }
+    const rates = await appendRates(bench, name, bench.engines, () => load)
+    const measure = commitMeasure(bench)
+    return rates.map(([engine, { perSecond }]) => ({ workload: name, measure, engine, value: perSecond }))
+  },
+
+  targets(figures: Figures, bench: Bench): Target[] {
+    const measure = commitMeasure(bench)
+    const [ours, delta] = [figures.get(name, measure), figures.get(name, measure, 'delta-rs')]
+    return [ratioAtLeast('our rate / that of delta-rs', ours, delta, 2)]
+  },
+}

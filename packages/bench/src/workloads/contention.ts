@@ -1,0 +1,57 @@
+import { type AppendLoad, appendRates } from '../append-rate.js'
+import { type EngineName, isSlow } from '../engine.js'
+import type { Figure, Figures } from '../figures.js'
+import { none, ratioAtLeast, ratioAtMost, type Target } from '../targets.js'
+import type { Bench, Workload } from '../workload.js'
+
+const name = 'contention'
+const P99 = 'p99 latency, ms'
+const ERRORS = 'errors retried by the caller, in all runs'
+const WRONG_ROWS = 'rows lost or doubled'
+
+function loadOf({ quick }: Bench, engine: EngineName): AppendLoad {
+  const [processes, appends] = quick ? [3, 12] : [8, 100]
+  return { processes, appenders: 1, appendsPerProcess: isSlow(engine) ? appends / 4 : appends }
+}
+
+const rateMeasure = (bench: Bench): string => `${loadOf(bench, 'firnlake').processes} processes, commits/s`
+
+/** Several processes appending to one table at once. */
+export const contention: Workload = {
+  name,
+
+  async run(bench: Bench): Promise<Figure[]> {
+    const rates = await appendRates(bench, name, bench.engines, (engine) => loadOf(bench, engine))
+    return rates.flatMap(([engine, rate]) =>
+      Object.entries({
+        [rateMeasure(bench)]: rate.perSecond,
+        'appends by each process': loadOf(bench, engine).appendsPerProcess,
+        'p50 latency, ms': rate.p50Ms,
+        [P99]: rate.p99Ms,
+        [ERRORS]: rate.errors,
+        // Any other number would have failed the check of the rows, and ended the run.
+        [WRONG_ROWS]: 0,
+      }).map(([measure, value]) => ({ workload: name, measure, engine, value })),
+    )
+  },
+
+  targets(figures: Figures, bench: Bench): Target[] {
+    const rate = rateMeasure(bench)
+    return [
+      ratioAtLeast(
+        'our rate / that of delta-rs',
+        figures.get(name, rate),
+        figures.get(name, rate, 'delta-rs'),
+        2,
+      ),
+      ratioAtMost(
+        'our p99 / that of delta-rs',
+        figures.get(name, P99),
+        figures.get(name, P99, 'delta-rs'),
+        1,
+      ),
+      none('no errors', figures.get(name, ERRORS)),
+      none('no row lost or doubled', figures.get(name, WRONG_ROWS)),
+    ]
+  },
+}

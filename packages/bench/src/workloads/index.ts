@@ -1,0 +1,9 @@
+import type { Workload } from '../workload.js'
+import { burst } from './burst.js'
+import { commit } from './commit.js'
+import { contention } from './contention.js'
+import { history } from './history.js'
+import { rollback } from './rollback.js'
+
+/** In running order. Rollback lengthens the logs of tables that history reads, so it comes after. */
+export const WORKLOADS: readonly Workload[] = [commit, contention, burst, history, rollback]
