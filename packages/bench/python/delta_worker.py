@@ -70,7 +70,9 @@ class DeltaRs(Peer):
         return {"ms": ms}
 
     def roll_forward(self, to: Version) -> None:
-        self.table.restore(int(to["id"]))
+        # A second restore would leave two large commits in the log, and slow every later repeat.
+        (self.log / f"{int(to['id']) + 1:020}.json").unlink()
+        self.table = DeltaTable(self.log.parent)
 
 
 if __name__ == "__main__":
