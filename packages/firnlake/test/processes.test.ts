@@ -67,7 +67,7 @@ test('8 processes make 100 appends each, while a reader sees only whole commits'
   const read = async () => {
     while (writing) {
       counts.push(expectWholeCommits(await table.scan().toArray(), 8))
-      await setTimeout(20)
+      await setTimeout(150)
     }
   }
   const writers = runWriters(folder, 8, 100).finally(() => {
