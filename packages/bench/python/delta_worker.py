@@ -17,6 +17,11 @@ def summarize(table: DeltaTable, files: list[str]) -> dict[str, int]:
     return {"files": len(files), "rows": sum(table.get_add_actions()["num_records"].to_pylist())}
 
 
+def is_listing_race(error: OSError) -> bool:
+    """This version fails, before or after its commit, if another writer's temporary file goes while it lists the log."""
+    return "Unable to access metadata" in str(error)
+
+
 class DeltaRs(Peer):
     title = f"delta-rs {deltalake.__version__}"
 
@@ -35,6 +40,19 @@ class DeltaRs(Peer):
             return True
         except CommitFailedError:
             return False
+        except OSError as error:
+            if not is_listing_race(error):
+                raise
+            return self.has_landed(rows)
+
+    def has_landed(self, rows: pa.Table) -> bool:
+        while True:
+            try:
+                self.table.update_incremental()
+                return rows["id"][0].as_py() in self.table.get_add_actions(flatten=True)["min.id"].to_pylist()
+            except OSError as error:
+                if not is_listing_race(error):
+                    raise
 
     def read(self) -> pa.Table:
         return self.table.to_pyarrow_table()

@@ -1,4 +1,4 @@
-import { parse, stringify } from 'lossless-json'
+import { parse } from 'lossless-json'
 
 /** A JSON value. Integers beyond 2^53 are `bigint`, so that ids keep every digit. */
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject
@@ -21,9 +21,18 @@ export function parseJson(text: string): Json {
   return LONG_DIGIT_RUN.test(text) ? (parse(text, null, parseNumber) as Json) : JSON.parse(text)
 }
 
-/** Writes JSON, with each `bigint` as a bare number. */
+/** Writes JSON, with each `bigint` as a bare number. Every commit runs this, and the library's took three times as long. */
 export function stringifyJson(value: Json): string {
-  return stringify(value) as string
+  if (typeof value !== 'object' || value === null) {
+    return typeof value === 'bigint' ? String(value) : JSON.stringify(value)
+  }
+  if (Array.isArray(value)) return `[${value.map((item) => stringifyJson(item ?? null)).join(',')}]`
+  let members = ''
+  for (const key of Object.keys(value)) {
+    const member = (value as JsonObject)[key]
+    if (member !== undefined) members += `,${JSON.stringify(key)}:${stringifyJson(member)}`
+  }
+  return `{${members.slice(1)}}`
 }
 
 /** Whether a JSON value is an object. */

@@ -10,11 +10,19 @@ export interface Runtime {
   randomBytes(length: number): Uint8Array
 }
 
+let unusedRandom = new Uint8Array(0)
+
 /** The machine's own clock and randomness. */
 export const systemRuntime: Runtime = {
   now: () => Date.now(),
   sleep: (ms) => setTimeout(ms),
-  randomBytes: (length) => randomFillSync(new Uint8Array(length)),
+  randomBytes(length) {
+    // A commit asks seven times, and each call to the system costs far more than its bytes.
+    if (unusedRandom.length < length) unusedRandom = randomFillSync(new Uint8Array(Math.max(length, 4096)))
+    const bytes = unusedRandom.slice(0, length)
+    unusedRandom = unusedRandom.subarray(length)
+    return bytes
+  },
 }
 
 /** A random UUID, for table identities and file names. */

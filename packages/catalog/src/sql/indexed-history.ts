@@ -48,7 +48,7 @@ export function indexedHistory(
   }
 
   return {
-    snapshot: (snapshotId) =>
+    snapshot: rememberingLast((snapshotId) =>
       ask(
         async (sql) => {
           // A table with an id too large for SQL is never indexed.
@@ -63,8 +63,9 @@ export function indexedHistory(
         },
         (history) => history.snapshot(snapshotId),
       ),
+    ),
 
-    ref: (name) =>
+    ref: rememberingLast((name) =>
       ask(
         async (sql) => {
           const refs = toRefs(
@@ -74,6 +75,7 @@ export function indexedHistory(
         },
         (history) => history.ref(name),
       ),
+    ),
 
     logEntryAt: (timestampMs) =>
       ask(
@@ -143,6 +145,19 @@ export function indexedHistory(
         async (sql) => toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ?', id)),
         (history) => history.refs(),
       ),
+  }
+}
+
+/** A commit asks for its branch several times, and a version never changes. */
+function rememberingLast<Key, Answer>(find: (key: Key) => Promise<Answer>): (key: Key) => Promise<Answer> {
+  let last: { readonly key: Key; readonly answer: Answer } | undefined
+  return async (key) => {
+    if (!last || last.key !== key) {
+      const answer = await find(key)
+      last = { key, answer }
+      return answer
+    }
+    return last.answer
   }
 }
 

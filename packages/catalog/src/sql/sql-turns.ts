@@ -57,7 +57,7 @@ export class SqlTurns implements Turns {
         break
       }
       // Only the next in line has to notice at once; the others would just take its processor.
-      const pauseMs = Math.min(1 + (place - 1) * 2 + heldMs / 16, 50)
+      const pauseMs = Math.min(1 + (place - 1) * Math.max(2, this.#lastTurnMs * 0.75) + heldMs / 16, 50)
       watched.sleptMs += pauseMs
       await this.#runtime.sleep(pauseMs)
     }

@@ -5,13 +5,10 @@ import type { Storage } from '../storage/storage.js'
 import type { ManifestFileRecord } from './layouts.js'
 import { encrypted } from './manifest-reader.js'
 import type { ManifestFile } from './model.js'
-import { decoderFor, decoding, manifestListCodec, type RecordCodec } from './record-codecs.js'
+import { decoderFor, decoding, manifestListCodec } from './record-codecs.js'
 
-// Consecutive snapshots share nearly all their manifests, so a writer encodes each only once.
-const encodedRecords = new WeakMap<
-  ManifestFile,
-  { readonly codec: RecordCodec; readonly bytes: Uint8Array }
->()
+// Consecutive snapshots share nearly all their manifests, so a writer reuses each one's bytes.
+const encodedRecords = new WeakMap<ManifestFile, { readonly schema: string; readonly bytes: Uint8Array }>()
 
 /** The manifests of a snapshot. */
 export async function readManifestList(storage: Storage, snapshot: Snapshot): Promise<ManifestFile[]> {
@@ -25,8 +22,14 @@ export async function readManifestList(storage: Storage, snapshot: Snapshot): Pr
   const bytes = await storage.read(path)
   return decoding(path, async () => {
     const file = await openAvroFile(bytes, path)
-    const records = file.records<ManifestFileRecord>(decoderFor(file.schema))
-    const manifests = Array.from(records, (record) => fromRecord(record, snapshotId))
+    const { schema } = file
+    const encodings: Uint8Array[] = []
+    const records = file.records<ManifestFileRecord>(decoderFor(schema), (each) => encodings.push(each))
+    const manifests = Array.from(records, (record, index) => {
+      const manifest = fromRecord(record, snapshotId)
+      encodedRecords.set(manifest, { schema, bytes: encodings[index]! })
+      return manifest
+    })
     // A list cut at the end of its header is still valid Avro, and would read as an empty table.
     if (manifests.length === 0 && Number(snapshot.summary?.['total-data-files']) > 0) {
       throw new Error('it lists no manifests, though its snapshot has data files')
@@ -64,9 +67,9 @@ export function encodeManifestList(
   const codec = manifestListCodec(header.formatVersion)
   const records = manifests.map((manifest) => {
     const known = encodedRecords.get(manifest)
-    if (known?.codec === codec) return known.bytes
+    if (known?.schema === codec.schema) return known.bytes
     const bytes = codec.type.toBuffer(toRecord(manifest))
-    encodedRecords.set(manifest, { codec, bytes })
+    encodedRecords.set(manifest, { schema: codec.schema, bytes })
     return bytes
   })
   const metadata = {

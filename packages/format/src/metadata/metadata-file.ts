@@ -37,12 +37,15 @@ export interface MetadataFile {
 
 /** Where the two lists lie in a file that we wrote, and proof that the file is still that one. */
 export interface FileLayout {
+  /** Up to the metadata log, and up to its end. */
+  readonly memberBytes: number
   readonly headBytes: number
   readonly snapshotBytes: number
   readonly checksum: number
 }
 
 const MAX_METADATA_BYTES = 500 * 1024 * 1024
+const OPEN_METADATA_LOG = ',"metadata-log":'
 const OPEN_SNAPSHOTS = Buffer.from(',"snapshots":[')
 const OPEN_LOG = Buffer.from('],"snapshot-log":[')
 const CLOSE = Buffer.from(']}')
@@ -54,14 +57,22 @@ export function encodeMetadataFile(file: MetadataFile): { chunks: Uint8Array[]; 
     refs: Object.fromEntries(Array.from(file.refs, ([name, ref]) => [name, snapshotRefToJson(ref)])),
     ...file.extra,
   })
-  // The log holds no ids, so the much quicker built-in writer will do.
-  const log = file.metadataLog.map((entry) =>
-    entry.extra ? stringifyJson(metadataLogToJson(entry)) : JSON.stringify(metadataLogToJson(entry)),
+  // Our own entries hold no ids, so the much quicker built-in writer will do.
+  const write = file.metadataLog.some(({ extra }) => extra) ? stringifyJson : JSON.stringify
+  const head = Buffer.from(
+    json.slice(0, -1) + OPEN_METADATA_LOG + write(file.metadataLog.map(metadataLogToJson)),
   )
-  const head = Buffer.from(`${json.slice(0, -1)},"metadata-log":[${log.join(',')}]`)
   const chunks = [head, OPEN_SNAPSHOTS, ...file.snapshots.chunks, OPEN_LOG, ...file.snapshotLog.chunks, CLOSE]
   const checksum = chunks.reduce((sum, chunk) => crc32(chunk, sum), 0)
-  return { chunks, layout: { headBytes: head.length, snapshotBytes: file.snapshots.byteLength, checksum } }
+  return {
+    chunks,
+    layout: {
+      memberBytes: Buffer.byteLength(json) - 1,
+      headBytes: head.length,
+      snapshotBytes: file.snapshots.byteLength,
+      checksum,
+    },
+  }
 }
 
 /** Reads a file that we wrote without parsing its lists, or returns `undefined` if its bytes have changed. */
@@ -72,8 +83,13 @@ export function splitMetadataFile(source: Uint8Array, layout: FileLayout): Metad
   const logAt = snapshotsAt + layout.snapshotBytes + OPEN_LOG.length
   const list = (start: number, end: number): EncodedList =>
     new EncodedList([bytes.subarray(start, end)].filter((chunk) => chunk.length > 0))
+  // Apart from the ids, the log can go to the quicker parser.
+  const members = parseJson(`${bytes.toString('utf8', 0, layout.memberBytes)}}`) as JsonObject
+  const log = parseJson(
+    bytes.toString('utf8', layout.memberBytes + OPEN_METADATA_LOG.length, layout.headBytes),
+  )
   return {
-    ...readHead(new JsonReader(parseJson(`${bytes.toString('utf8', 0, layout.headBytes)}}`), 'metadata')),
+    ...readHead(new JsonReader({ ...members, 'metadata-log': log }, 'metadata')),
     snapshots: list(snapshotsAt, snapshotsAt + layout.snapshotBytes),
     snapshotLog: list(logAt, bytes.length - CLOSE.length),
   }

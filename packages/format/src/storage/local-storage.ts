@@ -109,7 +109,7 @@ async function writeChunks(
   if (totalLength(chunks) <= INLINE_BYTES) {
     const file = fs.openSync(path, flags)
     try {
-      for (const chunk of chunks) fs.writeFileSync(file, chunk)
+      requireWhole(chunks.length > 0 ? fs.writevSync(file, [...chunks]) : 0, chunks)
     } finally {
       fs.closeSync(file)
     }
@@ -117,11 +117,14 @@ async function writeChunks(
   }
   const file = await open(path, flags)
   try {
-    const { bytesWritten } = await file.writev([...chunks])
-    if (bytesWritten < totalLength(chunks)) throw new Error('the disk took only part of the file')
+    requireWhole((await file.writev([...chunks])).bytesWritten, chunks)
   } finally {
     await file.close()
   }
+}
+
+function requireWhole(bytesWritten: number, chunks: readonly Uint8Array[]): void {
+  if (bytesWritten < totalLength(chunks)) throw new Error('the disk took only part of the file')
 }
 
 function isMissing(error: unknown): boolean {
