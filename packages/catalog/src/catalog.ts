@@ -16,6 +16,19 @@ export interface CommitResult {
   readonly after: TableState
 }
 
+/** Work that reads tables before it changes them, and so can truly conflict with another commit. */
+export interface Work {
+  /** Reads the tables and writes files. Gives one operation for each table, whose plan raises `COMMIT_CONFLICT` if what it read is outdated. */
+  prepare(tables: readonly TableState[]): Promise<readonly Operation[]>
+  /** Whether `prepare` may be called again after a conflict. The files of its last call are kept until it returns. */
+  canRunAgain(): boolean
+}
+
+/** How to commit. */
+export interface CommitOptions {
+  readonly signal?: AbortSignal
+}
+
 /** Text properties, by name. */
 export type Properties = Readonly<Record<string, string>>
 
@@ -47,6 +60,8 @@ export interface Catalog {
   listTables(namespace?: string): Promise<string[]>
   /** The table's latest version. */
   loadTable(name: string): Promise<TableState>
+  /** Several tables as they all were at one instant. */
+  loadTables(names: readonly string[]): Promise<TableState[]>
   renameTable(from: string, to: string): Promise<void>
   /** Removes the name. The table's files stay. */
   dropTable(name: string): Promise<void>
@@ -54,11 +69,9 @@ export interface Catalog {
   /** Raises the error that a commit would, so that a writer can stop before it writes any file. */
   requireWritable(): void
   /** Applies an operation at most once, retrying lost races. */
-  commit(
-    name: string,
-    operation: Operation,
-    options?: { readonly signal?: AbortSignal },
-  ): Promise<CommitResult>
+  commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult>
+  /** Commits work to all the tables or to none, running it again after a conflict if it allows that. */
+  transact(names: readonly string[], work: Work, options?: CommitOptions): Promise<CommitResult[]>
   /** Waits for commits in flight, then lets go of the catalog. */
   close(): Promise<void>
 }

@@ -49,15 +49,15 @@ test("one member's failure to write is its own", async () => {
   expect(await strayFiles(folder)).toEqual([])
 })
 
-test("one member's failure to flush is its own", async () => {
+test('a failed flush fails the group, since a second one would prove nothing', async () => {
   const { catalog, folder, storage } = await withTable()
   const operations = await stageAll(catalog, ['a', 'b', 'c'])
   storage.before = ({ method, target }) => {
     if (method === 'flush' && target.some((file) => file.endsWith('/b.parquet'))) throw diskFull()
   }
   const codes = await Promise.all(commitAll(catalog, operations).map(codeOf))
-  expect(codes).toEqual([undefined, 'STORAGE_FAILED', undefined])
-  expect(await labels(folder)).toEqual(['a', 'c'])
+  expect(codes).toEqual(Array(3).fill('STORAGE_FAILED'))
+  expect(await labels(folder)).toEqual([])
   expect(await strayFiles(folder)).toEqual([])
 })
 

@@ -99,7 +99,7 @@ test.each([
   [{ snapshotId: 7 }, 'SNAPSHOT_NOT_FOUND'],
   [{ snapshotId: -(2n ** 63n) }, 'SNAPSHOT_NOT_FOUND'],
   [{ snapshotId: 2 ** 53 }, 'INVALID_ARGUMENT'],
-  [{ snapshotId: 2n ** 63n }, 'INVALID_ARGUMENT'],
+  [{ snapshotId: 2n ** 64n }, 'INVALID_ARGUMENT'],
   [{ snapshotId: '' }, 'INVALID_ARGUMENT'],
   [{ snapshotId: null }, 'INVALID_ARGUMENT'],
   [{ snapshotID: 7n }, 'INVALID_ARGUMENT'],

@@ -11,6 +11,7 @@ export {
   type Requirement,
   type Update,
 } from './commit/operation.js'
+export { writeEmptySnapshot } from './commit/snapshot-writer.js'
 export { requireSameTable, TableDraft } from './commit/table-draft.js'
 export { mapConcurrently } from './concurrency.js'
 export {
@@ -126,12 +127,14 @@ export {
   secondDigits,
   type Type,
   typeName,
+  withChildren,
 } from './schema/types.js'
 export { LocalStorage } from './storage/local-storage.js'
 export {
   canonicalLocation,
   escapeSegment,
   fileNameOf,
+  isSamePlace,
   joinLocation,
   localPath,
   schemeOf,

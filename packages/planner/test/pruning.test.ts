@@ -135,6 +135,12 @@ test.each([
   const { tasks, pruning } = await planScan({ storage: counting, table, snapshot, predicate })
   const [manifestsRead, manifestsSkipped, filesSkippedByPartition, filesSkippedByBounds] = counts
   expect(tasks.map(({ file }) => file.path)).toEqual(paths)
-  expect(pruning).toEqual({ manifestsRead, manifestsSkipped, filesSkippedByPartition, filesSkippedByBounds })
+  expect(pruning).toEqual({
+    filesInSkippedManifests: 4 * manifestsSkipped,
+    manifestsRead,
+    manifestsSkipped,
+    filesSkippedByPartition,
+    filesSkippedByBounds,
+  })
   expect(reads).toBe(1 + manifestsRead)
 })

@@ -1,6 +1,6 @@
 import {
-  abortError,
   FirnlakeError,
+  hasCode,
   messageOf,
   type Operation,
   type Runtime,
@@ -9,32 +9,38 @@ import {
   settings,
   TableDraft,
   type TableState,
+  throwIfAborted,
 } from '@firnlake/format'
-import type { CommitResult } from '../catalog.js'
+import type { CommitResult, Work } from '../catalog.js'
 import type { CommitTarget } from './commit-target.js'
+import { wasSuperseded } from './commit-target.js'
 
 const MAX_GROUP_SIZE = 256
 const MAX_BACKOFF_MS = 250
 
-/** An operation that has no outcome yet. */
+/** A commit that has no outcome yet. */
 interface Pending {
-  readonly operation: Operation
+  /** One for each of the target's tables. */
+  operations: readonly Operation[]
+  readonly work: Work | undefined
   readonly signal: AbortSignal | undefined
   readonly queuedMs: number
   lostRaces: number
-  resolve(result: CommitResult): void
+  /** Whether its operations met a true conflict, so that its work has to be done again. */
+  isOutdated: boolean
+  resolve(results: CommitResult[]): void
   reject(error: unknown): void
 }
 
-/** An operation's part in one attempt. */
+/** A commit's part in one attempt. */
 interface Planned {
   readonly pending: Pending
   readonly files: StagedFiles
-  readonly result: CommitResult
+  readonly results: CommitResult[]
 }
 
 /**
- * The one commit-and-retry loop. It runs one attempt at a time for its table, and appends that arrive
+ * The one commit-and-retry loop. It runs one attempt at a time for its tables, and appends that arrive
  * meanwhile share the next swap, each with its own snapshot and its own outcome.
  */
 export class CommitLoop {
@@ -57,9 +63,24 @@ export class CommitLoop {
     return this.#running === undefined
   }
 
-  commit(operation: Operation, signal: AbortSignal | undefined): Promise<CommitResult> {
+  /** `work` is what made the operations, if they can conflict. */
+  commit(
+    operations: readonly Operation[],
+    signal: AbortSignal | undefined,
+    work?: Work,
+  ): Promise<CommitResult[]> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ operation, signal, queuedMs: this.#runtime.now(), lostRaces: 0, resolve, reject })
+      const queuedMs = this.#runtime.now()
+      this.#waiting.push({
+        operations,
+        work,
+        signal,
+        queuedMs,
+        lostRaces: 0,
+        isOutdated: false,
+        resolve,
+        reject,
+      })
       this.#running ??= this.#run()
     })
   }
@@ -68,6 +89,7 @@ export class CommitLoop {
     do {
       try {
         await this.#waitForTurn()
+        await this.#redoOutdatedWork()
         await this.#attempt(await this.#target.load())
       } catch (error) {
         // The table could not be reached at all, which is as true for one operation as for the next.
@@ -87,104 +109,139 @@ export class CommitLoop {
     }
     if (!turns || (lostRaces === 0 && !(await turns.isContended()))) return
     // Flushing takes the longest, and this much of it need not happen on the turn.
-    await StagedFiles.flush(this.#waiting.flatMap(({ operation }) => operation.files ?? []))
+    await StagedFiles.flush(this.#waiting.flatMap(({ operations }) => filesOf(operations)))
     await turns.wait(() => this.#waiting.some(({ signal }) => !signal?.aborted))
   }
 
-  async #attempt(base: TableState): Promise<void> {
-    const timestampMs = await this.#commitTime(base)
-    let draft = TableDraft.of(base, timestampMs)
-    const group: Planned[] = []
+  /** This happens on the turn, or a steady stream of appends could outdate the work for ever. */
+  async #redoOutdatedWork(): Promise<void> {
+    const [pending] = this.#waiting
+    if (!pending?.isOutdated || !pending.work) return
+    throwIfAborted(pending.signal)
+    const outdated = filesOf(pending.operations)
+    pending.operations = await pending.work.prepare(await this.#target.load())
+    pending.isOutdated = false
+    await discard(outdated)
+  }
 
+  async #attempt(bases: readonly TableState[]): Promise<void> {
+    const timestampMs = await this.#commitTime(bases)
+    let drafts = bases.map((base) => TableDraft.of(base, timestampMs))
+    const group: Planned[] = []
     for (const pending of this.#takeGroup()) {
       const files = new StagedFiles(this.#target.storage)
       try {
-        if (pending.signal?.aborted) throw abortError(pending.signal)
-        const after = await draft.apply(await pending.operation.plan(draft, { timestampMs, files }))
-        group.push({ pending, files, result: { committed: after !== draft, before: draft, after } })
-        draft = after
+        throwIfAborted(pending.signal)
+        const results = []
+        for (const [index, before] of drafts.entries()) {
+          const after = await before.apply(
+            await pending.operations[index]!.plan(before, { timestampMs, files }),
+          )
+          results.push({ committed: after !== before, before, after })
+        }
+        group.push({ pending, files, results })
+        drafts = results.map(({ after }) => after)
       } catch (error) {
         await files.discard()
-        await fail(pending, error)
+        pending.isOutdated = hasCode(error, 'COMMIT_CONFLICT') && pending.work?.canRunAgain() === true
+        if (pending.isOutdated) await this.#retry(pending, bases[0]!, error)
+        else if (wasSuperseded(error, bases)) await this.#retry(pending, bases[0]!)
+        else await fail(pending, error)
       }
     }
-
-    if (draft.updates.length > 0 && !(await this.#swap(draft, group))) return
+    const isChanged = drafts.some(({ updates }) => updates.length > 0)
+    if (isChanged && !(await this.#swap(drafts, group))) return
     // With the clock past the commit's time, `asOf: new Date()` sees it and a rollback to now keeps it.
-    if (draft.updates.length > 0 && this.#runtime.now() <= timestampMs) await this.#runtime.sleep(2)
-    for (const { pending, files, result } of group) {
-      if (!result.committed) await Promise.all([files.discard(), pending.operation.files?.discard()])
-      pending.resolve(result)
+    if (isChanged && this.#runtime.now() <= timestampMs) await this.#runtime.sleep(2)
+    for (const { pending, files, results } of group) {
+      await discard(filesOf(pending.operations.filter((_, index) => !results[index]!.committed)))
+      if (!results.some(({ committed }) => committed)) await files.discard()
+      pending.resolve(results)
     }
   }
 
   /** Returns true if the group landed. Otherwise each member has been failed or put back in line. */
-  async #swap(draft: TableDraft, group: readonly Planned[]): Promise<boolean> {
-    const discardAttempt = (): Promise<unknown> => Promise.all(group.map(({ files }) => files.discard()))
-    const staged = group.flatMap(({ pending, files }) => [pending.operation.files ?? [], files].flat())
+  async #swap(drafts: readonly TableDraft[], group: readonly Planned[]): Promise<boolean> {
+    const staged = group.flatMap(({ pending, files }) => [...filesOf(pending.operations), files])
     const outcome = await this.#target
-      .swap(draft, staged)
+      .swap(drafts, staged)
       .catch((error) => ({ kind: 'failed', error }) as const)
+    if (outcome.kind === 'landed') return true
+    if (outcome.kind === 'unknown') {
+      for (const { pending, results } of group) pending.reject(unknownState(results, outcome.cause))
+      return false
+    }
+    await discard(group.map(({ files }) => files))
+    for (const { pending } of group.toReversed()) {
+      // A failed flush is everyone's: the system reports it once, and a second try would seem to succeed.
+      if (outcome.kind === 'failed') await fail(pending, outcome.error)
+      else await this.#retry(pending, drafts[0]!.base)
+    }
+    return false
+  }
 
-    switch (outcome.kind) {
-      case 'landed':
-        return true
-      case 'unknown':
-        for (const { pending, result } of group) pending.reject(unknownState(result, outcome.cause))
-        return false
-      case 'failed':
-        await discardAttempt()
-        await Promise.all(group.map(({ pending }) => fail(pending, outcome.error)))
-        return false
-      case 'lost':
-        await discardAttempt()
-        for (const { pending } of group.toReversed()) {
-          pending.lostRaces++
-          const error = this.#exhausted(pending, draft.base)
-          if (error) await fail(pending, error)
-          else this.#waiting.unshift(pending)
-        }
-        return false
+  /** Puts a commit back at the head of the line, unless its table says that it has tried enough. */
+  async #retry(
+    pending: Pending,
+    { name, metadata: { properties } }: TableState,
+    conflict?: unknown,
+  ): Promise<void> {
+    try {
+      const tooMany = ++pending.lostRaces > settings.maxRetries(properties)
+      if (tooMany || this.#runtime.now() - pending.queuedMs > settings.retryTimeoutMs(properties)) {
+        throw (
+          conflict ??
+          new FirnlakeError(
+            'COMMIT_RETRIES_EXHAUSTED',
+            `Gave up committing to ${name} after ${pending.lostRaces} attempts, and changed nothing. Raise or remove the table property commit.retry.${tooMany ? 'num-retries' : 'total-timeout-ms'}.`,
+            { table: name },
+          )
+        )
+      }
+      this.#waiting.unshift(pending)
+    } catch (error) {
+      await fail(pending, error)
     }
   }
 
   #takeGroup(): Pending[] {
-    const loner = this.#waiting.findIndex(({ operation }) => !operation.sharesSwap)
+    const loner = this.#waiting.findIndex(
+      ({ operations }) => !operations.every(({ sharesSwap }) => sharesSwap),
+    )
     return this.#waiting.splice(0, loner < 0 ? MAX_GROUP_SIZE : Math.min(Math.max(loner, 1), MAX_GROUP_SIZE))
   }
 
-  /** Never before the table's last commit, and after any time that a caller read before it began. */
-  async #commitTime({ metadata, history }: TableState): Promise<number> {
-    const latest = await history.logEntryAt(Number.MAX_SAFE_INTEGER)
-    const now = this.#runtime.now()
-    const justQueued = this.#waiting.some(({ queuedMs }) => queuedMs === now)
-    return Math.max(now + Number(justQueued), metadata.lastUpdatedMs, latest?.entry.timestampMs ?? 0)
-  }
-
-  #exhausted({ lostRaces, queuedMs }: Pending, { name, metadata }: TableState): unknown {
-    try {
-      const tooMany = lostRaces > settings.maxRetries(metadata.properties)
-      if (!tooMany && this.#runtime.now() - queuedMs <= settings.retryTimeoutMs(metadata.properties))
-        return undefined
-      return new FirnlakeError(
-        'COMMIT_RETRIES_EXHAUSTED',
-        `Gave up committing to ${name} after ${lostRaces} attempts, and changed nothing. Raise or remove the table property commit.retry.${tooMany ? 'num-retries' : 'total-timeout-ms'}.`,
-        { table: name },
-      )
-    } catch (invalidProperty) {
-      return invalidProperty
+  /** Never before a table's last commit, and after any time that a caller read before it began. */
+  async #commitTime(tables: readonly TableState[]): Promise<number> {
+    let lastMs = 0
+    for (const { metadata, history } of tables) {
+      const latest = await history.logEntryAt(Number.MAX_SAFE_INTEGER).catch((error) => {
+        if (!wasSuperseded(error, tables)) throw error
+      })
+      lastMs = Math.max(lastMs, metadata.lastUpdatedMs, latest?.entry.timestampMs ?? 0)
     }
+    const now = this.#runtime.now()
+    return Math.max(now + Number(this.#waiting.some(({ queuedMs }) => queuedMs === now)), lastMs)
   }
 }
 
-/** Ends an operation that is known not to have landed. */
+function filesOf(operations: readonly Operation[]): StagedFiles[] {
+  return operations.flatMap(({ files }) => files ?? [])
+}
+
+async function discard(sets: readonly StagedFiles[]): Promise<void> {
+  for (const files of sets) await files.discard()
+}
+
+/** Ends a commit that is known not to have landed. */
 async function fail(pending: Pending, error: unknown): Promise<void> {
-  await pending.operation.files?.discard()
+  await discard(filesOf(pending.operations))
   pending.reject(error)
 }
 
-function unknownState({ before, after }: CommitResult, cause: unknown): FirnlakeError {
-  const added = after instanceof TableDraft && after !== before ? after.addedSnapshots.at(-1) : undefined
+function unknownState(results: readonly CommitResult[], cause: unknown): FirnlakeError {
+  const { committed, after } = results.find((result) => result.committed) ?? results[0]!
+  const added = committed && after instanceof TableDraft ? after.addedSnapshots.at(-1) : undefined
   const evidence = added ? `whether its history has snapshot ${added.snapshotId}` : 'its state'
   return new FirnlakeError(
     'COMMIT_STATE_UNKNOWN',

@@ -1,4 +1,5 @@
 import type { StagedFiles, Storage, TableDraft, TableState } from '@firnlake/format'
+import { hasCode } from '@firnlake/format'
 
 /** How a swap ended. Whatever `swap` throws instead means that it did not land, and never will. */
 export type SwapOutcome =
@@ -8,12 +9,12 @@ export type SwapOutcome =
   /** It may have landed, or may yet. Nothing may be retried or deleted. */
   | { readonly kind: 'unknown'; readonly cause: unknown }
 
-/** What the commit loop needs from a catalog, for one table. */
+/** What the commit loop needs from a catalog, for one table or for several that change together. */
 export interface CommitTarget {
   readonly storage: Storage
-  load(): Promise<TableState>
-  /** Flushes `files`, then makes the draft current if its base, the last version loaded, still is. */
-  swap(draft: TableDraft, files: readonly StagedFiles[]): Promise<SwapOutcome>
+  load(): Promise<TableState[]>
+  /** Flushes `files`, then makes all the drafts current if all their bases, the versions last loaded, still are. */
+  swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome>
   /** Turns only save work. Correctness rests on the swap alone, and a catalog may have none. */
   readonly turns?: Turns
 }
@@ -25,4 +26,25 @@ export interface Turns {
   /** Returns when it is our turn, or once `isWanted` is false. */
   wait(isWanted: () => boolean): Promise<void>
   leave(): Promise<void>
+}
+
+/** A place in several lines. Writers who join them in the same order never wait for each other in a circle. */
+export function allTurns(lines: readonly Turns[]): Turns {
+  return {
+    isContended: async () => (await Promise.all(lines.map((line) => line.isContended()))).includes(true),
+    async wait(isWanted) {
+      for (const line of lines) await line.wait(isWanted)
+    },
+    async leave() {
+      for (const line of lines) await line.leave()
+    },
+  }
+}
+
+/** Whether an error says that a version's metadata file has been deleted, which happens long after it is superseded. */
+export function wasSuperseded(error: unknown, versions: readonly TableState[]): boolean {
+  return (
+    hasCode(error, 'FILE_NOT_FOUND') &&
+    versions.some(({ metadataLocation }) => metadataLocation === error.details.file)
+  )
 }

@@ -1,6 +1,7 @@
 import {
   type Ancestor,
   JsonReader,
+  MAIN_BRANCH,
   parseJson,
   readSnapshot,
   readSnapshotRef,
@@ -11,7 +12,8 @@ import {
   walkAncestry,
 } from '@firnlake/format'
 import type { SqlDatabase, SqlSession } from './database.js'
-import type { IndexVersion } from './snapshot-index.js'
+import type { IndexEntry } from './snapshot-index.js'
+import { IS_INTACT } from './snapshot-index.js'
 
 /** What a query answers when the index has stopped describing the version that was asked about. */
 const OUTDATED = Symbol('outdated')
@@ -26,7 +28,7 @@ type LinkRow = { snapshot_id: bigint; parent_id: bigint | null; timestamp_ms: bi
  */
 export function indexedHistory(
   database: SqlDatabase,
-  { id, commitCount, snapshotCount, logCount }: IndexVersion,
+  { version: { id, commitCount, snapshotCount, logCount }, mainJson }: IndexEntry,
   fromFile: () => Promise<TableHistory>,
 ): TableHistory {
   async function ask<Answer>(
@@ -34,7 +36,7 @@ export function indexedHistory(
     fallback: (history: TableHistory) => Promise<Answer>,
   ): Promise<Answer> {
     const answer = await database.read(async (sql) => {
-      const alive = await sql.all('SELECT 1 FROM firnlake_index WHERE index_id = ?', id)
+      const alive = await sql.all(`SELECT 1 FROM firnlake_index WHERE index_id = ? AND ${IS_INTACT}`, id)
       return alive.length > 0 ? query(sql) : OUTDATED
     })
     return answer === OUTDATED ? fallback(await fromFile()) : answer
@@ -65,8 +67,9 @@ export function indexedHistory(
       ),
     ),
 
-    ref: rememberingLast((name) =>
-      ask(
+    ref: rememberingLast(async (name) => {
+      if (name === MAIN_BRANCH) return mainJson === null ? undefined : readSnapshotRef(reader(mainJson))
+      return ask(
         async (sql) => {
           const refs = toRefs(
             await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ? AND name = ?', id, name),
@@ -74,8 +77,8 @@ export function indexedHistory(
           return refs === OUTDATED ? OUTDATED : refs.get(name)
         },
         (history) => history.ref(name),
-      ),
-    ),
+      )
+    }),
 
     logEntryAt: (timestampMs) =>
       ask(

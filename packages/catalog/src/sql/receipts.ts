@@ -70,7 +70,7 @@ async function settle(
   const [oldest] = await sql.all<{ position: bigint }>(
     'SELECT position FROM firnlake_receipts ORDER BY position LIMIT 1',
   )
-  if (oldest && oldest.position > position) return 'unknown'
+  if (oldest ? oldest.position > position : position > 1n) return 'unknown'
   await addReceipt(sql, token, false)
   return 'fenced'
 }

@@ -1,3 +1,4 @@
+import type { Runtime } from '@firnlake/format'
 import {
   type FileLayout,
   type FileStatus,
@@ -33,6 +34,8 @@ export interface IndexEntry {
   readonly version: IndexVersion
   readonly stamp: IndexStamp
   readonly metadataJson: string
+  /** The main branch, which moves too often to be looked up later. */
+  readonly mainJson: string | null
 }
 
 /** What a commit adds to the history. */
@@ -49,21 +52,32 @@ interface IndexRow {
   metadata: string
 }
 
-/** The table's row, unless someone has emptied the tables behind it. */
+/** The condition on a row of `firnlake_index` that nobody has emptied the tables behind it. */
+export const IS_INTACT = `(snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshots s WHERE s.index_id = firnlake_index.index_id))
+  AND (log_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshot_log l WHERE l.index_id = firnlake_index.index_id))
+  AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id))`
+
+/** The table's row, if it can be trusted. */
 export async function readIndexEntry(sql: SqlSession, key: TableKey): Promise<IndexEntry | undefined> {
-  const [row] = await sql.all<IndexRow>(
-    `SELECT * FROM firnlake_index i WHERE ${KEY_MATCHES}
-     AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshots WHERE index_id = i.index_id))
-     AND (log_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshot_log WHERE index_id = i.index_id))
-     AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs WHERE index_id = i.index_id))`,
+  const [row] = await sql.all<IndexRow & { main: string | null }>(
+    `SELECT *, (SELECT ref FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name = 'main') AS main
+     FROM firnlake_index WHERE ${KEY_MATCHES} AND ${IS_INTACT}`,
     ...keyValues(key),
   )
-  return row && { version: versionOf(row), stamp: JSON.parse(row.stamp), metadataJson: row.metadata }
+  return (
+    row && {
+      version: versionOf(row),
+      stamp: JSON.parse(row.stamp),
+      metadataJson: row.metadata,
+      mainJson: row.main,
+    }
+  )
 }
 
 /** Indexes a table from scratch, which takes care of whatever another engine added, removed or changed. */
 export async function rebuildIndex(
   sql: SqlSession,
+  runtime: Runtime,
   key: TableKey,
   stamp: IndexStamp,
   metadata: TableMetadata,
@@ -72,8 +86,10 @@ export async function rebuildIndex(
   // The other tables of the index follow by cascade.
   await sql.run(`DELETE FROM firnlake_index WHERE ${KEY_MATCHES}`, ...keyValues(key))
   const [row] = await sql.all<IndexRow>(
-    `INSERT INTO firnlake_index (catalog_name, table_namespace, table_name, commit_count, snapshot_count, log_count, stamp, metadata)
-     VALUES (?, ?, ?, 0, 0, 0, '', '') RETURNING *`,
+    `INSERT INTO firnlake_index (index_id, catalog_name, table_namespace, table_name, commit_count, snapshot_count, log_count, stamp, metadata)
+     VALUES (?, ?, ?, ?, 0, 0, 0, '', '') RETURNING *`,
+    // A counter would start again if the tables were dropped, and a reader could take another index for its own.
+    Buffer.from(runtime.randomBytes(6)).readUIntLE(0, 6),
     ...keyValues(key),
   )
   await dropUnusedIndexes(sql)
@@ -91,7 +107,7 @@ export async function extendIndex(
   const { id, commitCount, snapshotCount, logCount } = version
   const changed = await sql.run(
     `UPDATE firnlake_index SET commit_count = ?, snapshot_count = ?, log_count = ?, stamp = ?, metadata = ?
-     WHERE index_id = ? AND commit_count = ?`,
+     WHERE index_id = ? AND commit_count = ? AND ${IS_INTACT}`,
     commitCount + 1,
     snapshotCount + snapshots.length,
     logCount + log.length,

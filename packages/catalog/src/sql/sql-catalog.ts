@@ -14,7 +14,15 @@ import {
   type TableState,
   toLocation,
 } from '@firnlake/format'
-import type { Catalog, CommitResult, NewTable, Properties, PropertyChanges } from '../catalog.js'
+import type {
+  Catalog,
+  CommitOptions,
+  CommitResult,
+  NewTable,
+  Properties,
+  PropertyChanges,
+  Work,
+} from '../catalog.js'
 import { CommitLoop } from '../commit/commit-loop.js'
 import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
 import { catalogClosed, type SqlDatabase, type SqlSession } from './database.js'
@@ -51,13 +59,14 @@ export class SqlCatalog implements Catalog {
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
   readonly #loops = new Map<string, CommitLoop>()
+  readonly #ownLoops = new Set<CommitLoop>()
   #deletions: Promise<void> = Promise.resolve()
   #closing: Promise<void> | undefined
 
   constructor(parts: SqlCatalogParts) {
     const { database, storage, runtime } = parts
     const pointers = new TablePointers(parts.hasTypeColumn)
-    const loader = new TableLoader(database, pointers, storage)
+    const loader = new TableLoader(database, pointers, storage, runtime)
     const deleteInBackground = (locations: readonly string[]): void => {
       if (locations.length > 0)
         this.#deletions = this.#deletions.then(() => deleteQuietly(storage, locations))
@@ -106,16 +115,25 @@ export class SqlCatalog implements Catalog {
     const root = { warehouse: this.#parts.warehouse, namespaceLocation }
     const folder = toLocation(table.location ?? freshTableFolder(key, tableUuid, root))
     const file = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
-    await requireUnusedFolder(this.storage, file.metadata)
+    await requireUnusedFolder(this.storage, file.metadata).catch(async (error) => {
+      // The table in it may be this very one, from a process that won the race to create it.
+      await this.#read((sql) => pointers.requireFree(sql, key))
+      throw error
+    })
 
     const location = newMetadataLocation(file.metadata, newUuid(this.runtime))
     const staged = new StagedFiles(this.storage)
     try {
       const stamp = await writeMetadataFile(location, file, staged)
+      await StagedFiles.flush([staged])
       await this.#write(async (sql) => {
         await pointers.insert(sql, key, location)
         await this.#namespaces.ensure(sql, key.namespace)
-        await rebuildIndex(sql, key, stamp, file.metadata, { snapshots: [], log: [], refs: file.refs })
+        await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, {
+          snapshots: [],
+          log: [],
+          refs: file.refs,
+        })
       })
     } catch (error) {
       if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await staged.discard()
@@ -129,7 +147,7 @@ export class SqlCatalog implements Catalog {
     const key = this.#key(name)
     const location = toLocation(metadataLocation)
     const { metadata } = parseMetadataFile(await this.storage.read(location), location)
-    await requireInPlace(this.storage, location, metadata)
+    requireInPlace(location, metadata)
     await this.#write(async (sql) => {
       await this.#context.pointers.insert(sql, key, location)
       await this.#namespaces.ensure(sql, key.namespace)
@@ -147,7 +165,11 @@ export class SqlCatalog implements Catalog {
   }
 
   async loadTable(name: string): Promise<TableState> {
-    return this.#context.loader.load(this.#key(name))
+    return (await this.loadTables([name]))[0]!
+  }
+
+  async loadTables(names: readonly string[]): Promise<TableState[]> {
+    return this.#context.loader.load(names.map((name) => this.#key(name)))
   }
 
   async renameTable(fromName: string, toName: string): Promise<void> {
@@ -172,11 +194,7 @@ export class SqlCatalog implements Catalog {
     if (this.#parts.refusal) throw this.#parts.refusal()
   }
 
-  async commit(
-    name: string,
-    operation: Operation,
-    options?: { readonly signal?: AbortSignal },
-  ): Promise<CommitResult> {
+  async commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
     let loop: CommitLoop
     try {
       this.requireWritable()
@@ -185,12 +203,30 @@ export class SqlCatalog implements Catalog {
       await operation.files?.discard()
       throw error
     }
-    return loop.commit(operation, options?.signal)
+    return (await loop.commit([operation], options?.signal))[0]!
+  }
+
+  async transact(names: readonly string[], work: Work, options?: CommitOptions): Promise<CommitResult[]> {
+    this.requireWritable()
+    const keys = names.map((name) => this.#key(name))
+    if (new Set(keys.map(formatTableName)).size < Math.max(keys.length, 1)) {
+      throw new FirnlakeError(
+        'INVALID_ARGUMENT',
+        'A transaction needs at least one table, and takes each only once.',
+      )
+    }
+    const operations = await work.prepare(await this.#context.loader.load(keys))
+    // With a loop of its own, work that is done again holds up no more than a turn.
+    const loop = new CommitLoop(new SqlCommitTarget(this.#context, keys), this.runtime)
+    this.#ownLoops.add(loop)
+    return loop
+      .commit(operations, options?.signal, work)
+      .finally(() => loop.drained().then(() => this.#ownLoops.delete(loop)))
   }
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      await Promise.all(Array.from(this.#loops.values(), (loop) => loop.drained()))
+      await Promise.all([...this.#loops.values(), ...this.#ownLoops].map((loop) => loop.drained()))
       await this.#deletions
       await this.#parts.database.close()
     })()
@@ -204,7 +240,7 @@ export class SqlCatalog implements Catalog {
   #loopFor(key: TableKey): CommitLoop {
     const name = formatTableName(key)
     const loop =
-      this.#loops.get(name) ?? new CommitLoop(new SqlCommitTarget(this.#context, key), this.runtime)
+      this.#loops.get(name) ?? new CommitLoop(new SqlCommitTarget(this.#context, [key]), this.runtime)
     if (this.#loops.size > MAX_IDLE_LOOPS) {
       for (const [other, { isIdle }] of this.#loops) if (isIdle) this.#loops.delete(other)
     }

@@ -1,6 +1,7 @@
+import type { TableState } from '@firnlake/format'
 import {
+  compareDatums,
   encodeMetadataFile,
-  hasCode,
   type MetadataFile,
   newMetadataLocation,
   newUuid,
@@ -9,7 +10,9 @@ import {
   type Storage,
   type TableDraft,
 } from '@firnlake/format'
-import type { CommitTarget, SwapOutcome } from '../commit/commit-target.js'
+import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
+import { allTurns, wasSuperseded } from '../commit/commit-target.js'
+import { formatTableName } from '../names.js'
 import { DatabaseBusy, type SqlSession } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'
 import { writeWithReceipt } from './receipts.js'
@@ -23,93 +26,131 @@ import type { TableKey } from './table-pointers.js'
 const SWAP_PATIENCE_MS = 1000
 const MAX_FAILED_COMMITS = 3
 
-/** Writes a metadata file, flushes it with the files that it refers to, and describes it for the index. */
+/** Ends a transaction that found a pointer moved, undoing whatever it had done to other tables. */
+class LostRace extends Error {}
+
+/** Writes a metadata file, and describes it for the index. */
 export async function writeMetadataFile(
   location: string,
   file: MetadataFile,
   staged: StagedFiles,
-  referenced: readonly StagedFiles[] = [],
 ): Promise<IndexStamp> {
   const { chunks, layout } = encodeMetadataFile(file)
   await staged.write(location, chunks)
-  await StagedFiles.flush([staged, ...referenced])
   return { ...(await staged.storage.stat(location)), metadataLocation: location, layout }
 }
 
-/** One table of a SQL catalog, as the commit loop sees it. */
+/** A table's next version, written and waiting for the swap. */
+interface NextVersion {
+  readonly draft: TableDraft
+  readonly file: MetadataFile
+  readonly stamp: IndexStamp
+  readonly unlogged: readonly string[]
+}
+
+/** Tables of a SQL catalog, as the commit loop sees them. */
 export class SqlCommitTarget implements CommitTarget {
   readonly storage: Storage
-  readonly turns: SqlTurns
+  readonly turns: Turns
   readonly #context: SqlContext
-  readonly #key: TableKey
-  #base: LoadedTable | undefined
+  readonly #keys: readonly TableKey[]
+  readonly #lines: readonly SqlTurns[]
+  #bases: readonly LoadedTable[] = []
   #failedCommits = 0
 
-  constructor(context: SqlContext, key: TableKey) {
+  constructor(context: SqlContext, keys: readonly TableKey[]) {
+    const inOrder = keys.toSorted((a, b) => compareDatums(formatTableName(a), formatTableName(b)))
+    this.#lines = inOrder.map((key) => new SqlTurns(context.database, key, context.runtime))
     this.storage = context.storage
-    this.turns = new SqlTurns(context.database, key, context.runtime)
+    this.turns = allTurns(this.#lines)
     this.#context = context
-    this.#key = key
+    this.#keys = keys
   }
 
-  async load(): Promise<LoadedTable> {
-    this.#base = await this.#context.loader.load(this.#key)
-    return this.#base
+  async load(): Promise<TableState[]> {
+    this.#bases = await this.#context.loader.load(this.#keys)
+    return [...this.#bases]
   }
 
-  async swap(draft: TableDraft, files: readonly StagedFiles[]): Promise<SwapOutcome> {
+  async swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome> {
     const staged = new StagedFiles(this.storage)
-    const base = this.#base!
-    this.#base = undefined
     try {
-      const outcome = await this.#trySwap(base, draft, staged, files)
-      if (outcome.kind === 'lost') await staged.discard()
-      return outcome
+      const versions: (NextVersion | undefined)[] = []
+      for (const [index, draft] of drafts.entries())
+        versions.push(await this.#writeVersion(this.#bases[index]!, draft, staged))
+      await StagedFiles.flush([staged, ...files])
+      return await this.#publish(versions)
     } catch (error) {
       await staged.discard()
-      // A base whose file has been deleted was superseded long ago.
-      const baseIsGone = hasCode(error, 'FILE_NOT_FOUND') && error.details.file === base.metadataLocation
-      if (error instanceof DatabaseBusy || baseIsGone) return { kind: 'lost' }
+      if (error instanceof LostRace || error instanceof DatabaseBusy || wasSuperseded(error, this.#bases))
+        return { kind: 'lost' }
+      this.#failedCommits = 0
       throw error
+    } finally {
+      this.#bases = []
     }
   }
 
-  async #trySwap(
+  async #writeVersion(
     base: LoadedTable,
     draft: TableDraft,
     staged: StagedFiles,
-    files: readonly StagedFiles[],
-  ): Promise<SwapOutcome> {
-    const { pointers, loader, runtime } = this.#context
+  ): Promise<NextVersion | undefined> {
+    if (draft.updates.length === 0) return undefined
     const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
-    const token = newUuid(runtime)
-    const location = newMetadataLocation(file.metadata, token, base.metadataLocation)
-    const stamp = await writeMetadataFile(location, file, staged, files)
+    const location = newMetadataLocation(file.metadata, newUuid(this.#context.runtime), base.metadataLocation)
+    return { draft, file, unlogged, stamp: await writeMetadataFile(location, file, staged) }
+  }
 
-    const transaction = async (sql: SqlSession): Promise<{ deletable: string[] } | undefined> => {
-      if (!(await pointers.swap(sql, this.#key, base.metadataLocation, location))) return undefined
-      const added = { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: draft.changedRefs }
-      if (base.index) await extendIndex(sql, base.index, stamp, file.metadata, added)
-      await this.turns.endWith(sql)
-      const old = {
-        metadata: file.metadata,
-        locations: unlogged,
-        fileBytes: stamp.size,
-        nowMs: runtime.now(),
-      }
-      return { deletable: await retireMetadataFiles(sql, old) }
+  async #publish(versions: readonly (NextVersion | undefined)[]): Promise<SwapOutcome> {
+    const { loader, runtime } = this.#context
+    const transaction = async (sql: SqlSession): Promise<string[]> => {
+      const deletable: string[] = []
+      for (const [index, version] of versions.entries())
+        deletable.push(...(await this.#movePointer(sql, index, version)))
+      for (const line of this.#lines) await line.endWith(sql)
+      return deletable
     }
-    const outcome = await writeWithReceipt(this.#context, token, transaction, {
+    const outcome = await writeWithReceipt(this.#context, newUuid(runtime), transaction, {
       patienceMs: SWAP_PATIENCE_MS,
     })
-
     if (outcome.kind === 'unknown') return outcome
-    if (outcome.kind === 'fenced' && ++this.#failedCommits >= MAX_FAILED_COMMITS) throw outcome.cause
-    if (outcome.kind === 'fenced' || !outcome.result) return { kind: 'lost' }
+    if (outcome.kind === 'fenced')
+      throw ++this.#failedCommits < MAX_FAILED_COMMITS ? new LostRace() : outcome.cause
+
     this.#failedCommits = 0
-    this.turns.ended()
-    loader.remember(location, file, base.metadataLocation)
-    this.#context.deleteInBackground(outcome.result.deletable)
+    for (const line of this.#lines) line.ended()
+    for (const version of versions) {
+      if (version)
+        loader.remember(version.stamp.metadataLocation, version.file, version.draft.metadataLocation)
+    }
+    this.#context.deleteInBackground(outcome.result)
     return { kind: 'landed' }
+  }
+
+  /** Returns the old metadata files that may now go. A table that was only read must merely be where it was. */
+  async #movePointer(sql: SqlSession, position: number, version: NextVersion | undefined): Promise<string[]> {
+    const { pointers, runtime } = this.#context
+    const [key, { metadataLocation: from, index }] = [this.#keys[position]!, this.#bases[position]!]
+    const isInPlace = version
+      ? await pointers.swap(sql, key, from, version.stamp.metadataLocation)
+      : (await pointers.location(sql, key)) === from
+    if (!isInPlace) throw new LostRace()
+    if (!version) return []
+
+    const {
+      draft,
+      file: { metadata },
+      stamp,
+      unlogged,
+    } = version
+    const added = { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: draft.changedRefs }
+    if (index) await extendIndex(sql, index, stamp, metadata, added)
+    return retireMetadataFiles(sql, {
+      metadata,
+      locations: unlogged,
+      fileBytes: stamp.size,
+      nowMs: runtime.now(),
+    })
   }
 }

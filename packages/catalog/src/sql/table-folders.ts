@@ -1,8 +1,8 @@
 import {
-  canonicalLocation,
   escapeSegment,
   FirnlakeError,
   fileNameOf,
+  isSamePlace,
   joinLocation,
   metadataFolder,
   type Storage,
@@ -38,21 +38,10 @@ export async function requireUnusedFolder(storage: Storage, metadata: TableMetad
 }
 
 /** A copied table still records the original's paths, so writing to it would write into the original. */
-export async function requireInPlace(
-  storage: Storage,
-  location: string,
-  metadata: TableMetadata,
-): Promise<void> {
+export function requireInPlace(location: string, metadata: TableMetadata): void {
   const name = fileNameOf(location)
   const recorded = joinLocation(metadataFolder(metadata), name)
-  if (canonicalLocation(recorded) === canonicalLocation(location) || !location.endsWith(`/metadata/${name}`))
-    return
-  // Two spellings of one folder, as through a link, show the same file.
-  const [here, there] = await Promise.all([
-    storage.stat(location),
-    storage.stat(recorded).catch(() => undefined),
-  ])
-  if (here.size === there?.size && here.modifiedMs === there.modifiedMs) return
+  if (!location.endsWith(`/metadata/${name}`) || isSamePlace(recorded, location)) return
   throw new FirnlakeError(
     'WAREHOUSE_MOVED',
     `The table of ${location} was moved or copied from ${metadata.location}, where its paths still point. Read it with openTable(folder, { relocate }), or register the original.`,

@@ -1,3 +1,4 @@
+import type { Runtime } from '@firnlake/format'
 import {
   approximateSize,
   damagedMetadata,
@@ -37,13 +38,15 @@ export class TableLoader {
   readonly #database: SqlDatabase
   readonly #pointers: TablePointers
   readonly #storage: Storage
+  readonly #runtime: Runtime
   /** The last file that we committed to each table, so that a lone writer never reads one back. */
   readonly #written = new LRUCache<string, MetadataFile>({
     maxSize: CACHE_BYTES,
     sizeCalculation: approximateSize,
   })
 
-  constructor(database: SqlDatabase, pointers: TablePointers, storage: Storage) {
+  constructor(database: SqlDatabase, pointers: TablePointers, storage: Storage, runtime: Runtime) {
+    this.#runtime = runtime
     this.#database = database
     this.#pointers = pointers
     this.#storage = storage
@@ -54,16 +57,23 @@ export class TableLoader {
     this.#written.set(location, file)
   }
 
-  async load(key: TableKey): Promise<LoadedTable> {
+  /** The tables as they all were at one instant. */
+  async load(keys: readonly TableKey[]): Promise<LoadedTable[]> {
     for (let vanished: string | undefined; ; ) {
-      const [location, entry] = await this.#database.read(
-        async (sql) => [await this.#pointers.location(sql, key), await readIndexEntry(sql, key)] as const,
-      )
+      const rows = await this.#database.read(async (sql) => {
+        const found = []
+        for (const key of keys)
+          found.push([key, await this.#pointers.location(sql, key), await readIndexEntry(sql, key)] as const)
+        return found
+      })
+      const tables: LoadedTable[] = []
       try {
-        return await this.#loadAt(key, location, entry)
+        for (const row of rows) tables.push(await this.#loadAt(...row))
+        return tables
       } catch (error) {
         // Old metadata files get deleted, so one that is gone only matters if the pointer has not moved.
         if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
+        const [key, location] = rows[tables.length]!
         if (location === vanished) throw missingMetadata(key, location, error)
         vanished = location
       }
@@ -82,7 +92,7 @@ export class TableLoader {
         ...identity,
         metadata:
           written?.metadata ?? readTableMetadata(new JsonReader(parseJson(entry.metadataJson), 'index')),
-        history: indexedHistory(this.#database, entry.version, () => {
+        history: indexedHistory(this.#database, entry, () => {
           fromFile ??= this.#parse(location).then(({ history }) => memoryHistory(history))
           return fromFile
         }),
@@ -97,7 +107,7 @@ export class TableLoader {
       async (sql) => {
         if ((await this.#pointers.location(sql, key)) !== location) return undefined
         const fresh = { ...status, metadataLocation: location, layout: undefined }
-        await rebuildIndex(sql, key, fresh, parsed.metadata, parsed.history)
+        await rebuildIndex(sql, this.#runtime, key, fresh, parsed.metadata, parsed.history)
         return (await readIndexEntry(sql, key))?.version
       },
       { advisory: true, patienceMs: REBUILD_PATIENCE_MS },

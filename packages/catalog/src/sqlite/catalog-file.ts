@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, type Stats, statfsSync, statSync } from 'node:fs'
+import { existsSync, mkdirSync, realpathSync, statfsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { FirnlakeError, localPath, messageOf } from '@firnlake/format'
 
@@ -43,13 +43,6 @@ export function locateCatalogFile(location: string, create: boolean): string {
       { file: given, cause },
     )
   }
-}
-
-/** Whether two paths lead to one file, through links or mounts. */
-export function isSameFile(a: string, b: string): boolean {
-  const status = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined)
-  const [first, second] = [status(a), status(b)]
-  return first !== undefined && first.dev === second?.dev && first.ino === second.ino
 }
 
 function requireLocalDisk(file: string): void {

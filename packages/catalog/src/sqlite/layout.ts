@@ -17,7 +17,7 @@ const INDEX_TABLES = {
     snapshot_id INTEGER NOT NULL, PRIMARY KEY (index_id, position), UNIQUE (index_id, timestamp_ms, position)) WITHOUT ROWID`,
   firnlake_refs: `(${OF_INDEX}, name TEXT NOT NULL, commit_count INTEGER NOT NULL, ref TEXT,
     PRIMARY KEY (index_id, name)) WITHOUT ROWID`,
-  firnlake_index: `(index_id INTEGER PRIMARY KEY AUTOINCREMENT, ${KEY_COLUMNS}, commit_count INTEGER NOT NULL,
+  firnlake_index: `(index_id INTEGER PRIMARY KEY, ${KEY_COLUMNS}, commit_count INTEGER NOT NULL,
     snapshot_count INTEGER NOT NULL, log_count INTEGER NOT NULL, stamp TEXT NOT NULL, metadata TEXT NOT NULL,
     UNIQUE (catalog_name, table_namespace, table_name))`,
 }

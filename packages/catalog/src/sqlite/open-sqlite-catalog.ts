@@ -1,6 +1,7 @@
 import { dirname } from 'node:path'
 import {
   FirnlakeError,
+  isSamePlace,
   LocalStorage,
   type Runtime,
   relocatedStorage,
@@ -11,7 +12,7 @@ import {
 import type { Catalog } from '../catalog.js'
 import type { SqlDatabase } from '../sql/database.js'
 import { SqlCatalog } from '../sql/sql-catalog.js'
-import { isSameFile, locateCatalogFile } from './catalog-file.js'
+import { locateCatalogFile } from './catalog-file.js'
 import { ensureLayout } from './layout.js'
 import { SqliteDatabase } from './sqlite-database.js'
 
@@ -42,7 +43,7 @@ export async function openSqliteCatalog(
   const database = new SqliteDatabase(path, runtime, { durable })
   try {
     const { home, hasTypeColumn } = await ensureLayout(database, path)
-    const hasMoved = !isSameFile(home, path)
+    const hasMoved = !isSamePlace(home, path)
     return new SqlCatalog({
       database: options.wrapDatabase?.(database) ?? database,
       hasTypeColumn,

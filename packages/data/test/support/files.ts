@@ -32,7 +32,7 @@ export async function writeFiles(columns, input, definition = {}) {
     const output = as.fields.filter(({ name }) => select?.includes(name) ?? true)
     const reader = new DataFileReader({ storage, schema: as, output, predicate: bindFilter(where, as) })
     for (const file of from) {
-      for await (const batch of reader.read({ file, partitioning: layout, allRowsMatch: false }))
+      for await (const batch of reader.read({ file, partitioning: layout, deletes: [], allRowsMatch: false }))
         result.rows = result.rows.concat(toRowObjects(batch, output, 'string'))
     }
     return result

@@ -1,6 +1,7 @@
 import type { PrimitiveType } from '../schema/types.js'
 import { datumCoercer } from '../values/coerce.js'
 import type { Datum } from '../values/datum.js'
+import { promoteDatum } from '../values/datum.js'
 import { decimalWidth, fromTwosComplement, toTwosComplement } from '../values/decimal.js'
 
 /** A datum as avsc encodes it. */
@@ -15,8 +16,5 @@ export function datumFromAvro(type: PrimitiveType, value: Datum | null): Datum |
   if (type.kind === 'decimal' && value instanceof Uint8Array) return fromTwosComplement(value)
   if (type.kind === 'uuid' && typeof value === 'string') return datumCoercer(type)(value)
   if (type.kind === 'string' && value instanceof Buffer) return value.toString()
-  if (typeof value !== 'number') return value
-  if (type.kind === 'long') return BigInt(value)
-  if (type.kind === 'timestamp') return BigInt(value) * 86_400_000_000n
-  return type.kind === 'timestamp_ns' ? BigInt(value) * 86_400_000_000_000n : value
+  return value === null ? null : promoteDatum(type, value)
 }

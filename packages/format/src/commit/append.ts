@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js'
 import { FirnlakeError, show } from '../errors.js'
 import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
 import type { ContentFile } from '../manifest/model.js'
@@ -29,7 +30,7 @@ export interface SnapshotOperation extends Operation {
 }
 
 /**
- * Writes the manifests for data files of one spec, and returns the operation that adds them to the table.
+ * Writes the manifests for data files, and returns the operation that adds them to the table.
  * It conflicts with nothing: each attempt only writes a manifest list on top of what has landed.
  */
 export async function prepareAppend(
@@ -40,11 +41,13 @@ export async function prepareAppend(
   const writer = new SnapshotWriter(runtime)
   const { snapshotId } = writer
   const added: NewManifest[] = []
-  for (let from = 0; from < dataFiles.length; from += MAX_ENTRIES_PER_MANIFEST) {
-    const entries = dataFiles
-      .slice(from, from + MAX_ENTRIES_PER_MANIFEST)
-      .map((file): NewEntry => ({ status: 'added', snapshotId, file }))
-    added.push(await writer.writeManifest(start.metadata, entries, files))
+  for (const sameSpec of groupBy(dataFiles, ({ specId }) => specId).values()) {
+    for (let from = 0; from < sameSpec.length; from += MAX_ENTRIES_PER_MANIFEST) {
+      const entries = sameSpec
+        .slice(from, from + MAX_ENTRIES_PER_MANIFEST)
+        .map((file): NewEntry => ({ status: 'added', snapshotId, file }))
+      added.push(await writer.writeManifest(start.metadata, entries, files))
+    }
   }
   const summary = { ...custom, operation: 'append', ...summarizeAdded(dataFiles), 'engine-name': 'firnlake' }
 

@@ -1,5 +1,6 @@
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
+import { columnsById } from '../schema/columns.js'
 import type { Update } from './operation.js'
 
 /** What an update does to the metadata. Its effect on snapshots and refs is `TableDraft`'s to track. */
@@ -14,5 +15,43 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
       return update.name === MAIN_BRANCH
         ? { ...metadata, currentSnapshotId: update.ref.snapshotId }
         : metadata
+    case 'remove-snapshot-ref':
+      return metadata
+    case 'add-schema': {
+      const ids = [...columnsById(update.schema).keys()]
+      const lastColumnId = ids.reduce((most, id) => Math.max(most, id), metadata.lastColumnId)
+      return { ...metadata, schemas: [...metadata.schemas, update.schema], lastColumnId }
+    }
+    case 'set-current-schema':
+      return { ...metadata, currentSchemaId: update.schemaId }
+    case 'add-spec': {
+      const lastPartitionId = Math.max(
+        metadata.lastPartitionId,
+        ...update.spec.fields.map(({ fieldId }) => fieldId),
+      )
+      return { ...metadata, partitionSpecs: [...metadata.partitionSpecs, update.spec], lastPartitionId }
+    }
+    case 'set-default-spec':
+      return { ...metadata, defaultSpecId: update.specId }
+    case 'add-sort-order':
+      return { ...metadata, sortOrders: [...metadata.sortOrders, update.order] }
+    case 'set-default-sort-order':
+      return { ...metadata, defaultSortOrderId: update.orderId }
+    case 'set-properties':
+      return { ...metadata, properties: { ...metadata.properties, ...update.updates } }
+    case 'remove-properties': {
+      const kept = Object.entries(metadata.properties).filter(([key]) => !update.removals.includes(key))
+      return { ...metadata, properties: Object.fromEntries(kept) }
+    }
+    case 'upgrade-format-version': {
+      const { formatVersion } = update
+      return {
+        ...metadata,
+        formatVersion,
+        nextRowId: formatVersion >= 3 ? (metadata.nextRowId ?? 0n) : undefined,
+      }
+    }
+    case 'assign-uuid':
+      return { ...metadata, tableUuid: update.uuid }
   }
 }

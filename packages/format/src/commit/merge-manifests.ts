@@ -1,3 +1,4 @@
+import { groupBy } from '../collections.js'
 import { mapConcurrently } from '../concurrency.js'
 import { readManifest } from '../manifest/manifest-reader.js'
 import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
@@ -48,11 +49,8 @@ function chooseBins(
   minCount: number,
   targetBytes: number,
 ): ManifestFile[][] {
-  const groups = new Map<string, ManifestFile[]>()
-  for (const manifest of manifests.filter(({ length }) => length <= targetBytes / 2).reverse()) {
-    const key = `${manifest.content} ${manifest.specId}`
-    if (!groups.get(key)?.push(manifest)) groups.set(key, [manifest])
-  }
+  const small = manifests.filter(({ length }) => length <= targetBytes / 2).reverse()
+  const groups = groupBy(small, ({ content, specId }) => `${content} ${specId}`)
   return [...groups.values()]
     .filter((group) => group.length >= minCount)
     .flatMap((group) => pack(worthRewriting(group), targetBytes))

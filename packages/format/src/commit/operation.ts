@@ -1,16 +1,41 @@
 import type { TableState } from '../metadata/history.js'
 import type { Snapshot, SnapshotRef } from '../metadata/snapshot.js'
+import type { TableMetadata } from '../metadata/table-metadata.js'
+import type { PartitionSpec } from '../partition/partition-spec.js'
+import type { SortOrder } from '../partition/sort-order.js'
+import type { Schema } from '../schema/types.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 
 /** A change to table metadata, in the vocabulary of the REST catalog protocol. */
 export type Update =
   | { readonly action: 'add-snapshot'; readonly snapshot: Snapshot }
   | { readonly action: 'set-snapshot-ref'; readonly name: string; readonly ref: SnapshotRef }
+  | { readonly action: 'remove-snapshot-ref'; readonly name: string }
+  | { readonly action: 'add-schema'; readonly schema: Schema }
+  | { readonly action: 'set-current-schema'; readonly schemaId: number }
+  | { readonly action: 'add-spec'; readonly spec: PartitionSpec }
+  | { readonly action: 'set-default-spec'; readonly specId: number }
+  | { readonly action: 'add-sort-order'; readonly order: SortOrder }
+  | { readonly action: 'set-default-sort-order'; readonly orderId: number }
+  | { readonly action: 'set-properties'; readonly updates: Readonly<Record<string, string>> }
+  | { readonly action: 'remove-properties'; readonly removals: readonly string[] }
+  | { readonly action: 'upgrade-format-version'; readonly formatVersion: TableMetadata['formatVersion'] }
+  | { readonly action: 'assign-uuid'; readonly uuid: string }
+
+/** The requirements on a number in the metadata, each with the member that it is about. */
+export const ID_REQUIREMENTS = {
+  'assert-current-schema-id': 'currentSchemaId',
+  'assert-last-assigned-field-id': 'lastColumnId',
+  'assert-default-spec-id': 'defaultSpecId',
+  'assert-last-assigned-partition-id': 'lastPartitionId',
+  'assert-default-sort-order-id': 'defaultSortOrderId',
+} as const
 
 /** What must be true of the table for a change to apply, in the same vocabulary. */
 export type Requirement =
   | { readonly type: 'assert-table-uuid'; readonly uuid: string | undefined }
   | { readonly type: 'assert-ref-snapshot-id'; readonly ref: string; readonly snapshotId: bigint | undefined }
+  | { readonly type: keyof typeof ID_REQUIREMENTS; readonly id: number }
 
 /** What an operation wants done to one version of a table. */
 export interface Change {
@@ -45,4 +70,18 @@ export async function moveBranch(table: TableState, name: string, snapshotId: bi
     updates: [{ action: 'set-snapshot-ref', name, ref: { ...current, type: 'branch', snapshotId } }],
     requirements: [{ type: 'assert-ref-snapshot-id', ref: name, snapshotId: current?.snapshotId }],
   }
+}
+
+/** Several changes as one. All must have been planned against the same version. */
+export function joinChanges(...changes: readonly Change[]): Change {
+  return {
+    updates: changes.flatMap(({ updates }) => updates),
+    requirements: changes.flatMap(({ requirements }) => requirements),
+  }
+}
+
+/** The change that alters a table's definition. Schema, partitioning and order constrain each other, so none may move. */
+export function redefine(metadata: TableMetadata, updates: readonly Update[]): Change {
+  const types = Object.keys(ID_REQUIREMENTS) as (keyof typeof ID_REQUIREMENTS)[]
+  return { updates, requirements: types.map((type) => ({ type, id: metadata[ID_REQUIREMENTS[type]] })) }
 }

@@ -11,6 +11,7 @@ import { joinLocation } from '../storage/location.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
 import type { Attempt } from './operation.js'
+import { withTotals } from './summary.js'
 
 // A writer's next commit usually builds on its last, whose list it need not read back.
 const writtenLists = new WeakMap<Storage, LRUCache<string, readonly ManifestFile[]>>()
@@ -127,4 +128,18 @@ function listsWrittenTo(storage: Storage): LRUCache<string, readonly ManifestFil
     writtenLists.set(storage, lists)
   }
   return lists
+}
+
+/** A snapshot of no files, for a branch to start from. */
+export function writeEmptySnapshot(
+  metadata: TableMetadata,
+  attempt: Attempt,
+  runtime: Runtime,
+): Promise<Snapshot> {
+  const summary = withTotals({ operation: 'append', 'engine-name': 'firnlake' }, undefined)
+  return new SnapshotWriter(runtime).writeSnapshot(
+    metadata,
+    { parent: undefined, manifests: [], summary },
+    attempt,
+  )
 }

@@ -2,8 +2,11 @@ import { FirnlakeError, show } from '../errors.js'
 import { type TableHistory, type TableState, walkAncestry } from '../metadata/history.js'
 import type { Snapshot, SnapshotLogEntry, SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
+import { StagedFiles } from '../storage/staged-files.js'
+import type { Storage } from '../storage/storage.js'
 import { applyToMetadata } from './apply-update.js'
-import type { Change, Requirement, Update } from './operation.js'
+import type { Change, Operation, Requirement, Update } from './operation.js'
+import { ID_REQUIREMENTS } from './operation.js'
 
 /**
  * A table as it will be once some changes are committed. It is a `TableState` itself, so one operation
@@ -38,7 +41,10 @@ export class TableDraft implements TableState {
       update.action === 'add-snapshot' ? [update.snapshot] : [],
     )
     this.changedRefs = new Map(
-      updates.flatMap((update) => (update.action === 'set-snapshot-ref' ? [[update.name, update.ref]] : [])),
+      updates.flatMap((update): [string, SnapshotRef | undefined][] => {
+        if (update.action === 'set-snapshot-ref') return [[update.name, update.ref]]
+        return update.action === 'remove-snapshot-ref' ? [[update.name, undefined]] : []
+      }),
     )
     this.history = draftHistory(this)
   }
@@ -67,6 +73,29 @@ export class TableDraft implements TableState {
   }
 }
 
+/** Operations as one, each planned on top of those before it. Their files become its files. */
+export function inSequence(operations: readonly Operation[], storage: Storage): Operation {
+  const files = new StagedFiles(storage)
+  for (const operation of operations) if (operation.files) files.adopt(operation.files)
+  return {
+    files,
+    async plan(table, attempt) {
+      let draft = TableDraft.of(table, attempt.timestampMs)
+      const first = new Map<string, Requirement>()
+      for (const operation of operations) {
+        const change = await operation.plan(draft, attempt)
+        draft = await draft.apply(change)
+        // A later requirement on the same thing is about the draft, and not about the table.
+        for (const each of change.requirements) {
+          const subject = 'ref' in each ? `ref ${each.ref}` : each.type
+          if (!first.has(subject)) first.set(subject, each)
+        }
+      }
+      return { updates: draft.updates, requirements: [...first.values()] }
+    },
+  }
+}
+
 /** Raises `TABLE_REPLACED` unless the name still belongs to the table with that UUID. */
 export function requireSameTable(table: TableState, uuid: string | undefined): void {
   if (uuid === undefined || table.metadata.tableUuid === uuid) return
@@ -79,6 +108,14 @@ export function requireSameTable(table: TableState, uuid: string | undefined): v
 
 async function check(requirement: Requirement, table: TableState): Promise<void> {
   if (requirement.type === 'assert-table-uuid') return requireSameTable(table, requirement.uuid)
+  if (requirement.type !== 'assert-ref-snapshot-id') {
+    if (table.metadata[ID_REQUIREMENTS[requirement.type]] === requirement.id) return
+    throw new FirnlakeError(
+      'COMMIT_CONFLICT',
+      `Another commit changed the definition of ${table.name}. Run the operation again.`,
+      { table: table.name },
+    )
+  }
   const snapshotId = (await table.history.ref(requirement.ref))?.snapshotId
   if (snapshotId === requirement.snapshotId) return
   throw new FirnlakeError(

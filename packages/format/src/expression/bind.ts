@@ -165,9 +165,13 @@ function likePattern(text: string, escapeNode: SqlNode | undefined): LikePattern
 
 /** Programs that assemble filters often start from `1 = 1`. */
 function compareConstants(left: Literal, op: Comparison, right: Literal): Predicate {
-  const [a, b] = [left, right].map((side) => (side.kind === 'number' ? Number(side.text) : side.value))
+  const exactly = (text: string): number | bigint => (/^-?\d+$/.test(text) ? BigInt(text) : Number(text))
+  const [a, b] = [left, right].map((side) => (side.kind === 'number' ? exactly(side.text) : side.value))
   if (a === null || b === null) return NEVER
-  if (typeof a !== typeof b || typeof a === 'object')
+  if (
+    String(typeof a).replace('bigint', 'number') !== String(typeof b).replace('bigint', 'number') ||
+    typeof a === 'object'
+  )
     throw invalid('each comparison needs a column on one side')
   return comparisonHolds(op, compareDatums(a as Datum, b as Datum)) ? ALWAYS : NEVER
 }

@@ -17,6 +17,11 @@ const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map([
 const TYPED_LITERALS = new Set(['DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMPTZ', 'UUID'])
 const RESERVED = new Set(['AND', 'OR', 'NOT', 'IN', 'IS', 'LIKE', 'BETWEEN'])
 
+/** Whether a name has to be quoted to be read as a column. */
+export function needsQuotes(name: string): boolean {
+  return !/^[a-z_]\w*$/i.test(name) || RESERVED.has(name.toUpperCase()) || CONSTANTS.has(name.toUpperCase())
+}
+
 /** Parses one SQL expression, or raises `INVALID_FILTER`. */
 export function parseSql(source: Filter): SqlNode {
   if (typeof source !== 'string' && !(source instanceof SqlFragment)) {

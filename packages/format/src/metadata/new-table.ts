@@ -1,6 +1,7 @@
 import { FIRST_PARTITION_FIELD_ID } from '../partition/partition-spec.js'
 import { parseTerm, partitionFieldName, validatePartitionFields } from '../partition/partition-terms.js'
 import { UNSORTED } from '../partition/sort-order.js'
+import { parseSortField } from '../partition/sort-terms.js'
 import { withFreshIds } from '../schema/columns.js'
 import type { Schema } from '../schema/types.js'
 import { validateSchema } from '../schema/validate-schema.js'
@@ -16,6 +17,8 @@ export interface TableDefinition {
   readonly schema: Schema
   /** Terms such as `day(ts)` and `bucket(16, id)`. */
   readonly partitionBy?: readonly string[]
+  /** Keys such as `ts desc`. */
+  readonly sortBy?: readonly string[]
   /** `format-version` among them chooses the version, and is not stored. */
   readonly properties?: Readonly<Record<string, string>>
 }
@@ -56,6 +59,9 @@ export function newTableMetadata(
   })
   validatePartitionFields(partitionFields, schema)
 
+  const sortKeys = (definition.sortBy ?? []).map((text) => parseSortField(text, schema))
+  const order = sortKeys.length > 0 ? { orderId: 1, fields: sortKeys } : UNSORTED
+
   const metadata: TableMetadata = {
     formatVersion,
     tableUuid: identity.tableUuid,
@@ -68,8 +74,8 @@ export function newTableMetadata(
     partitionSpecs: [{ specId: 0, fields: partitionFields }],
     defaultSpecId: 0,
     lastPartitionId: FIRST_PARTITION_FIELD_ID + partitionFields.length - 1,
-    sortOrders: [UNSORTED],
-    defaultSortOrderId: UNSORTED.orderId,
+    sortOrders: [order],
+    defaultSortOrderId: order.orderId,
     properties,
     currentSnapshotId: undefined,
     nextRowId: formatVersion >= 3 ? 0n : undefined,

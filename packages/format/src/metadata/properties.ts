@@ -12,7 +12,9 @@ export interface MetricsMode {
 
 const MiB = 1024 * 1024
 const PARQUET_CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed'] as const
-const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
+
+/** With a column's name after it, the property for that column's metrics mode. */
+export const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
 
 function invalid(key: string, value: string, wanted: string): never {
   throw new FirnlakeError(

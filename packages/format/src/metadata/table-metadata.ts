@@ -1,6 +1,7 @@
 import { FirnlakeError } from '../errors.js'
 import { bindPartitioning, type Partitioning, type PartitionSpec } from '../partition/partition-spec.js'
 import type { SortOrder } from '../partition/sort-order.js'
+import { UNSORTED } from '../partition/sort-order.js'
 import type { Schema } from '../schema/types.js'
 
 /**
@@ -46,4 +47,9 @@ export function partitioningOf(metadata: TableMetadata, specId = metadata.defaul
     'CORRUPT_METADATA',
     `A manifest of the table at ${metadata.location} uses partition spec ${specId}, which its metadata lacks. Restore an earlier metadata file.`,
   )
+}
+
+/** The order that new files are written in. */
+export function defaultSortOrder({ sortOrders, defaultSortOrderId }: TableMetadata): SortOrder {
+  return sortOrders.find(({ orderId }) => orderId === defaultSortOrderId) ?? UNSORTED
 }

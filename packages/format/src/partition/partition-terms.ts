@@ -1,5 +1,5 @@
 import { FirnlakeError, hasCode, show } from '../errors.js'
-import { parseSql } from '../expression/parser.js'
+import { needsQuotes, parseSql } from '../expression/parser.js'
 import { sql } from '../expression/sql-template.js'
 import type { SqlNode } from '../expression/syntax.js'
 import { type Column, columnsById, findColumn, requireColumn } from '../schema/columns.js'
@@ -65,7 +65,7 @@ export function formatTerm(
   const path = columnsById(schema)
     .get(sourceId)
     ?.path.map(({ name }) => name) ?? [`field ${sourceId}`]
-  const column = path.map((name) => (/^[a-z_]\w*$/i.test(name) ? name : String(sql.column(name)))).join('.')
+  const column = path.map((name) => (needsQuotes(name) ? String(sql.column(name)) : name)).join('.')
   if (transform.kind === 'identity') return column
   return 'width' in transform
     ? `${transform.kind}(${transform.width}, ${column})`

@@ -1,5 +1,8 @@
-import { FirnlakeError, messageOf } from '../errors.js'
+import { FirnlakeError, messageOf, show } from '../errors.js'
+import type { Json } from '../json.js'
 import { JsonReader, parseJson } from '../json.js'
+import type { Field } from './types.js'
+import { childrenOf } from './types.js'
 
 /** Field ids for one level of a file that was written without them. */
 export type NameMapping = readonly MappedField[]
@@ -34,5 +37,37 @@ function readMapping(parent: JsonReader): NameMapping {
     id: json.optional('integer', 'field-id'),
     names: json.has('names') ? json.array('names').map(String) : [],
     fields: json.has('fields') ? readMapping(json) : undefined,
+  }))
+}
+
+/** The mapping, with the fields' present names added to it. Raises an error for a name that it gives to another field. */
+export function extendNameMapping(mapping: NameMapping, fields: readonly Field[]): NameMapping {
+  const extended = [...mapping]
+  for (const { id, name, type } of fields) {
+    if (mapping.some((other) => other.id !== id && other.names.includes(name))) {
+      throw new FirnlakeError(
+        'INVALID_SCHEMA',
+        `Files added earlier use the name ${show(name)} for a column that has since been renamed or dropped, so a file without field ids would be misread. Append its rows instead.`,
+        { column: name },
+      )
+    }
+    const index = extended.findIndex((known) => known.id === id)
+    const { names = [], fields: inner = [] } = extended[index] ?? {}
+    const children = childrenOf(type)
+    extended[index < 0 ? extended.length : index] = {
+      id,
+      names: [...new Set([...names, name])],
+      fields: children.length > 0 ? extendNameMapping(inner, children) : undefined,
+    }
+  }
+  return extended
+}
+
+/** A mapping in its JSON form. */
+export function nameMappingToJson(mapping: NameMapping): Json {
+  return mapping.map(({ id, names, fields }) => ({
+    'field-id': id,
+    names,
+    fields: fields && nameMappingToJson(fields),
   }))
 }

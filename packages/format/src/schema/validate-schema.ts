@@ -29,6 +29,9 @@ function typeProblem({ field }: Column, formatVersion: number): string | undefin
   if (type.kind === 'fixed' && (type.length < 1 || type.length >= 2 ** 31)) {
     return `cannot be ${typeName(type)}: the length must be at least 1 and below 2^31`
   }
+  if (type.kind === 'opaque' && !/^(variant$|geometry|geography)/.test(type.name)) {
+    return `has the type ${show(type.name)}, which Iceberg does not have`
+  }
   if (type.kind === 'struct' && type.fields.length === 0) return 'is a struct without fields. Give it one'
   if (type.kind === 'unknown' && field.required) return 'has the type unknown, and so cannot be required'
   if (formatVersion < 3 && (type.kind === 'unknown' || secondDigits(type) === 9)) {

@@ -1,4 +1,5 @@
-import { resolve, sep } from 'node:path'
+import { existsSync, statSync } from 'node:fs'
+import { basename, dirname, resolve, sep } from 'node:path'
 import { FirnlakeError } from '../errors.js'
 
 // Two letters or more, so that a Windows drive is not taken for a scheme.
@@ -62,4 +63,17 @@ export function escapeSegment(text: string, maxLength: number): string {
 
 function withoutTrailingSlash(location: string): string {
   return location.endsWith('/') ? withoutTrailingSlash(location.slice(0, -1)) : location
+}
+
+/** Whether two locations name one file through one folder, however it is reached. A copy does not, even by hard link. */
+export function isSamePlace(a: string, b: string): boolean {
+  if (canonicalLocation(a) === canonicalLocation(b)) return true
+  if ([a, b].some((location) => (schemeOf(location) ?? 'file') !== 'file')) return false
+  const [first, second] = [a, b].map((location) => {
+    const path = localPath(location)
+    if (!existsSync(path)) return undefined
+    const { dev, ino } = statSync(dirname(path), { bigint: true })
+    return `${dev} ${ino} ${basename(path)}`
+  })
+  return first !== undefined && first === second
 }

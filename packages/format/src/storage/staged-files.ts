@@ -1,35 +1,50 @@
 import { mapConcurrently } from '../concurrency.js'
 import type { FileWriter, Storage } from './storage.js'
 
+interface StagedFile {
+  readonly location: string
+  /** False for a file of the user's, which a failed commit must leave alone. */
+  readonly isOurs: boolean
+  isFlushed: boolean
+}
+
 /**
  * Files written for a commit that has not landed. Writing through this class is what guarantees that
  * each is flushed before the swap, or deleted if the commit fails.
  */
 export class StagedFiles {
   readonly storage: Storage
-  #locations: string[] = []
-  #flushedCount = 0
+  #files: StagedFile[] = []
 
   constructor(storage: Storage) {
     this.storage = storage
   }
 
   write(location: string, chunks: readonly Uint8Array[]): Promise<void> {
-    this.#locations.push(location)
+    this.#files.push({ location, isOurs: true, isFlushed: false })
     return this.storage.write(location, chunks)
   }
 
   create(location: string): FileWriter {
-    this.#locations.push(location)
+    this.#files.push({ location, isOurs: true, isFlushed: false })
     return this.storage.create(location)
+  }
+
+  /** Has a file that exists already flushed with the rest. It is never deleted. */
+  borrow(location: string): void {
+    this.#files.push({ location, isOurs: false, isFlushed: false })
+  }
+
+  /** Takes over the files that another set has so far. */
+  adopt(other: StagedFiles): void {
+    this.#files = this.#files.concat(other.#files.splice(0))
   }
 
   /** Flushes, in one go, whatever the given sets have not flushed yet. They share one storage. */
   static async flush(sets: readonly StagedFiles[]): Promise<void> {
-    const counts = sets.map((set) => set.#locations.length)
-    const pending = sets.flatMap((set) => set.#locations.slice(set.#flushedCount))
-    if (pending.length > 0) await sets[0]!.storage.flush(pending)
-    for (const [index, set] of sets.entries()) set.#flushedCount = counts[index]!
+    const pending = sets.flatMap((set) => set.#files.filter(({ isFlushed }) => !isFlushed))
+    if (pending.length > 0) await sets[0]!.storage.flush(pending.map(({ location }) => location))
+    for (const file of pending) file.isFlushed = true
   }
 
   /** Runs work that writes into this set, before any commit has been tried. */
@@ -44,10 +59,11 @@ export class StagedFiles {
 
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
   async discard(): Promise<void> {
-    const locations = this.#locations
-    this.#locations = []
-    this.#flushedCount = 0
-    await deleteQuietly(this.storage, locations)
+    const ours = this.#files.splice(0).filter(({ isOurs }) => isOurs)
+    await deleteQuietly(
+      this.storage,
+      ours.map(({ location }) => location),
+    )
   }
 }
 

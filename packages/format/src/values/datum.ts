@@ -64,3 +64,11 @@ export function rangeOf(type: PrimitiveType): readonly [bigint, bigint] {
 export function wholeDatum(type: PrimitiveType, value: bigint): number | bigint {
   return type.kind === 'int' || type.kind === 'date' ? Number(value) : value
 }
+
+/** A value from before its column was widened to `type`, as a value of that type. */
+export function promoteDatum(type: PrimitiveType, value: Datum): Datum {
+  if (typeof value !== 'number') return value
+  if (type.kind === 'long') return BigInt(value)
+  if (type.kind === 'timestamp') return BigInt(value) * 86_400_000_000n
+  return type.kind === 'timestamp_ns' ? BigInt(value) * 86_400_000_000_000n : value
+}

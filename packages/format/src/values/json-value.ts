@@ -29,3 +29,13 @@ export function datumFromJson(type: PrimitiveType, json: Json): Datum {
   const isHex = typeof json === 'string' && /^([0-9a-f]{2})*$/i.test(json)
   return coerce(isHex && (type.kind === 'binary' || type.kind === 'fixed') ? Buffer.from(json, 'hex') : json)
 }
+
+/** A value in the spec's JSON single-value form. */
+export function datumToJson(type: PrimitiveType, value: Datum): Json {
+  const isBare =
+    typeof value === 'boolean' ||
+    type.kind === 'int' ||
+    type.kind === 'long' ||
+    (isFloating(type) && Number.isFinite(value))
+  return isBare ? (value as Json) : formatDatum(type, value)
+}

@@ -1,0 +1,234 @@
+import { FirnlakeError, messageOf, show } from '../errors.js'
+import type { TableMetadata } from '../metadata/table-metadata.js'
+import { type Column, findColumn, requireColumn, withFreshIds } from '../schema/columns.js'
+import {
+  childrenOf,
+  type Field,
+  isPrimitive,
+  type Schema,
+  type Type,
+  typeName,
+  withChildren,
+} from '../schema/types.js'
+import { datumCoercer } from '../values/coerce.js'
+import { promoteDatum } from '../values/datum.js'
+import { datumFromJson, datumToJson } from '../values/json-value.js'
+
+/** Where a column goes among its siblings. With none of these, it goes last. */
+export interface ColumnPosition {
+  readonly first?: boolean
+  readonly before?: string
+  readonly after?: string
+}
+
+/** A column's dotted name, or the parts of it where a name holds a dot. */
+export type ColumnPath = string | readonly string[]
+
+/** One change to a schema. */
+export type ColumnEdit = { readonly column: ColumnPath } & (
+  | {
+      readonly kind: 'add'
+      readonly field: Field
+      readonly default?: unknown
+      readonly position?: ColumnPosition
+    }
+  | { readonly kind: 'drop' }
+  | { readonly kind: 'rename'; readonly to: string }
+  | { readonly kind: 'move'; readonly position: ColumnPosition }
+  | { readonly kind: 'widen'; readonly type: Type }
+  | { readonly kind: 'make-optional' }
+  | { readonly kind: 'document'; readonly doc: string | undefined }
+)
+
+/** The error for a change that the format, or the table's data, rules out. */
+export function illegalChange(verb: string, column: string, reason: string): FirnlakeError {
+  return new FirnlakeError('INVALID_SCHEMA', `Cannot ${verb} column ${show(column)}: ${reason}.`, { column })
+}
+
+/** The fields of `schema` after an edit. Ids never change, which is why no data file has to. */
+export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: TableMetadata): readonly Field[] {
+  if (edit.kind === 'add') return addColumn(schema, edit, metadata)
+  const column = requireColumn(schema, edit.column)
+  const { field, name, path } = column
+  const parent = path.at(-2)
+  const verb = edit.kind === 'make-optional' ? 'change' : edit.kind
+  if (path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)) {
+    throw illegalChange(verb, name, "a map's keys identify its entries, and cannot change")
+  }
+  if (parent && parent.type.kind !== 'struct' && edit.kind !== 'widen' && edit.kind !== 'make-optional') {
+    throw illegalChange(
+      verb,
+      name,
+      `it is part of a ${parent.type.kind}. Change the ${parent.type.kind} itself`,
+    )
+  }
+  const amongSiblings = (change: (siblings: readonly Field[]) => readonly Field[]): readonly Field[] =>
+    editChildren(schema.fields, path.slice(0, -1), change)
+  const replace = (changes: Partial<Field>): readonly Field[] =>
+    amongSiblings((siblings) => siblings.map((each) => (each === field ? { ...field, ...changes } : each)))
+
+  switch (edit.kind) {
+    case 'drop':
+      return amongSiblings((siblings) => {
+        if (siblings.length === 1)
+          throw illegalChange(verb, name, `it is the only one${parent ? ' in its struct' : ''}`)
+        return siblings.filter((each) => each !== field)
+      })
+    case 'rename':
+      requireFreeName(verb, name, parent ? childrenOf(parent.type) : schema.fields, {
+        ...field,
+        name: edit.to,
+      })
+      return replace({ name: edit.to })
+    case 'move':
+      return amongSiblings((siblings) => place(field, siblings, edit.position, schema, name))
+    case 'widen':
+      return replace(widened(column, edit.type, metadata))
+    case 'make-optional':
+      return replace({ required: false })
+    case 'document':
+      return replace({ doc: edit.doc })
+  }
+}
+
+/** The fields, with the children of the field at the end of `path` changed. */
+function editChildren(
+  fields: readonly Field[],
+  [next, ...rest]: readonly Field[],
+  change: (children: readonly Field[]) => readonly Field[],
+): readonly Field[] {
+  if (!next) return change(fields)
+  const type = withChildren(next.type, editChildren(childrenOf(next.type), rest, change))
+  return fields.map((field) => (field === next ? { ...field, type } : field))
+}
+
+function addColumn(
+  schema: Schema,
+  edit: Extract<ColumnEdit, { kind: 'add' }>,
+  metadata: TableMetadata,
+): readonly Field[] {
+  const parts = typeof edit.column === 'string' ? edit.column.split('.') : edit.column
+  const name = parts.join('.')
+  const path = parts.length > 1 ? structPath(schema, parts.slice(0, -1), name) : []
+  let lastId = metadata.lastColumnId
+  const [bare] = withFreshIds([{ ...edit.field, name: parts.at(-1) ?? '' }], () => ++lastId)
+  const field = withDefault(bare!, edit.default, name, metadata)
+  return editChildren(schema.fields, path, (siblings) => {
+    requireFreeName('add', name, siblings, field)
+    return place(field, siblings, edit.position ?? {}, schema, name)
+  })
+}
+
+/** The way to the struct that a name means. A list or map of structs stands for the struct inside it. */
+function structPath(schema: Schema, parts: readonly string[], adding: string): readonly Field[] {
+  const parent = findColumn(schema, parts)
+  if (!parent) {
+    throw illegalChange(
+      'add',
+      adding,
+      `there is no struct ${show(parts.join('.'))}. For a name with a dot in it, pass [name]`,
+    )
+  }
+  const path = [...parent.path]
+  for (let { type } = parent.field; type.kind === 'list' || type.kind === 'map'; { type } = path.at(-1)!) {
+    path.push(childrenOf(type).at(-1)!)
+  }
+  const inKey = path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)
+  if (path.at(-1)!.type.kind === 'struct' && !inKey) return path
+  throw illegalChange(
+    'add',
+    adding,
+    inKey ? "a map's keys cannot change" : `${show(parent.name)} is not a struct`,
+  )
+}
+
+function withDefault(field: Field, value: unknown, name: string, { formatVersion }: TableMetadata): Field {
+  if (value == null) {
+    if (!field.required) return field
+    throw illegalChange(
+      'add',
+      name,
+      'it is required, and existing rows have no value for it. Make it optional, or give it a default',
+    )
+  }
+  if (formatVersion < 3)
+    throw illegalChange('add', name, 'defaults need format version 3. Upgrade the table first')
+  if (!isPrimitive(field.type))
+    throw illegalChange('add', name, 'only a column of a primitive type can be given a default')
+  try {
+    const json = datumToJson(field.type, datumCoercer(field.type)(value))
+    return { ...field, initialDefault: json, writeDefault: json }
+  } catch (error) {
+    throw illegalChange('add', name, `its default does not fit: ${messageOf(error)}`)
+  }
+}
+
+/** Most engines ignore letter case, and could not tell two such columns apart. */
+function requireFreeName(
+  verb: string,
+  column: string,
+  siblings: readonly Field[],
+  { id, name }: Field,
+): void {
+  const twin = siblings.find((other) => other.id !== id && other.name.toLowerCase() === name.toLowerCase())
+  if (twin) throw illegalChange(verb, column, `the name ${show(twin.name)} is taken. Choose another`)
+}
+
+function place(
+  field: Field,
+  siblings: readonly Field[],
+  position: ColumnPosition,
+  schema: Schema,
+  name: string,
+): Field[] {
+  const { first, before, after } = position
+  if ([first || undefined, before, after].filter((choice) => choice !== undefined).length > 1) {
+    throw illegalChange('place', name, 'give only one of first, before and after')
+  }
+  const others = siblings.filter((sibling) => sibling !== field)
+  const anchor = before ?? after
+  if (anchor === undefined) return first ? [field, ...others] : [...others, field]
+  const neighbour = others.find((sibling) => sibling.name === anchor) ?? requireColumn(schema, anchor).field
+  if (!others.includes(neighbour))
+    throw illegalChange('place', name, `${show(anchor)} is not another column beside it`)
+  return others.toSpliced(others.indexOf(neighbour) + Number(before === undefined), 0, field)
+}
+
+/** Whether every value of one type is also a value of the other, by the spec's list of promotions. */
+export function canPromote(from: Type, to: Type, formatVersion: number): boolean {
+  if (from.kind === 'decimal' && to.kind === 'decimal')
+    return to.scale === from.scale && to.precision >= from.precision
+  if (from.kind === 'unknown') return isPrimitive(to)
+  if (from.kind === 'date' && (to.kind === 'timestamp' || to.kind === 'timestamp_ns'))
+    return formatVersion >= 3
+  const isWider =
+    (from.kind === 'int' && to.kind === 'long') || (from.kind === 'float' && to.kind === 'double')
+  return isWider || (isPrimitive(from) && typeName(from) === typeName(to))
+}
+
+function widened({ field, name }: Column, to: Type, metadata: TableMetadata): Partial<Field> {
+  const from = field.type
+  if (!isPrimitive(from) || !isPrimitive(to) || !canPromote(from, to, metadata.formatVersion)) {
+    throw illegalChange(
+      'change',
+      name,
+      `${typeName(from)} cannot become ${typeName(to)}. A type can only widen: int to long, float to double, a decimal to more digits at the same scale, and in format version 3, date to timestamp`,
+    )
+  }
+  const rehashed = metadata.partitionSpecs
+    .flatMap((spec) => spec.fields)
+    .find(
+      ({ sourceId, transform }) => sourceId === field.id && ['bucket', 'identity'].includes(transform.kind),
+    )
+  if (from.kind === 'date' && to.kind !== 'date' && rehashed) {
+    throw illegalChange(
+      'change',
+      name,
+      `the partition field ${show(rehashed.name)} would have other values for it`,
+    )
+  }
+  const [initialDefault, writeDefault] = [field.initialDefault, field.writeDefault].map((json) =>
+    json === undefined ? undefined : datumToJson(to, promoteDatum(to, datumFromJson(from, json))),
+  )
+  return { type: to, initialDefault, writeDefault }
+}

@@ -1,0 +1,103 @@
+import { NO_CHANGE, type Operation, redefine } from '../commit/operation.js'
+import { FirnlakeError, hasCode, show } from '../errors.js'
+import { stringifyJson } from '../json.js'
+import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import { type PartitionField, type PartitionSpec, partitionSpecToJson } from '../partition/partition-spec.js'
+import {
+  formatTerm,
+  parseTerm,
+  partitionFieldName,
+  type Term,
+  validatePartitionFields,
+} from '../partition/partition-terms.js'
+import { transformName } from '../partition/transform.js'
+import type { Schema } from '../schema/types.js'
+
+/** A field to drop, a field to add, or both to replace one with the other. */
+export interface PartitionEdit {
+  /** A field's name, or its term. */
+  readonly drop?: string
+  readonly add?: { readonly term: string; readonly name?: string }
+}
+
+/** Changes how new files are partitioned. Existing files keep the spec that they were written in. */
+export function editPartitioning({ drop, add }: PartitionEdit): Operation {
+  return {
+    async plan({ metadata }) {
+      const schema = currentSchema(metadata)
+      const current = partitioningOf(metadata).spec
+      const isVersion1 = metadata.formatVersion === 1
+      const fields = [...current.fields]
+      let position = fields.length
+
+      if (drop !== undefined) {
+        const index = findField(fields, drop, schema)
+        // Version 1 goes by position, so a dropped field stays behind, always null.
+        if (isVersion1) fields[index] = { ...fields[index]!, transform: { kind: 'void' } }
+        else fields.splice(index, 1)
+        position = isVersion1 ? fields.length : index
+      }
+      if (add) {
+        const field = newField(metadata, parseTerm(add.term, schema), add.name)
+        const ghost = fields.findIndex(
+          ({ name, transform }) => name === field.name && transform.kind === 'void',
+        )
+        if (ghost >= 0) fields[ghost] = { ...fields[ghost]!, name: `${field.name}_${fields[ghost]!.fieldId}` }
+        fields.splice(position, 0, field)
+      }
+      validatePartitionFields(fields, schema)
+
+      const specId = metadata.partitionSpecs.reduce((most, spec) => Math.max(most, spec.specId), 0) + 1
+      const spelling = (spec: PartitionSpec): string => stringifyJson(partitionSpecToJson(spec).fields)
+      const spec = { specId, fields }
+      if (spelling(spec) === spelling(current)) return NO_CHANGE
+      const existing = metadata.partitionSpecs.find((known) => spelling(known) === spelling(spec))
+      return redefine(metadata, [
+        ...(existing ? [] : [{ action: 'add-spec', spec } as const]),
+        { action: 'set-default-spec', specId: existing?.specId ?? specId },
+      ])
+    },
+  }
+}
+
+function isFieldFor(field: PartitionField, { column, transform }: Term): boolean {
+  return field.sourceId === column.field.id && transformName(field.transform) === transformName(transform)
+}
+
+function findField(fields: readonly PartitionField[], nameOrTerm: string, schema: Schema): number {
+  let index = fields.findIndex(({ name }) => name === nameOrTerm)
+  try {
+    const term = index < 0 ? parseTerm(nameOrTerm, schema) : undefined
+    if (term) index = fields.findIndex((field) => isFieldFor(field, term))
+  } catch (error) {
+    if (!hasCode(error, 'UNKNOWN_COLUMN', 'INVALID_PARTITION_SPEC')) throw error
+  }
+  if (index >= 0) return index
+  const actual = fields.map((field) => formatTerm(field, schema)).join(', ')
+  throw new FirnlakeError(
+    'INVALID_PARTITION_SPEC',
+    `The table is not partitioned by ${show(nameOrTerm)}. ${actual ? `Its partition fields are ${actual}.` : 'It has no partition fields.'}`,
+  )
+}
+
+/** Engines merge all specs into one partition type by field id, so an id keeps its meaning and a name its id. */
+function newField(metadata: TableMetadata, term: Term, givenName: string | undefined): PartitionField {
+  const earlier = metadata.formatVersion > 1 ? metadata.partitionSpecs.flatMap((spec) => spec.fields) : []
+  const reused = earlier.findLast(
+    (field) => isFieldFor(field, term) && (givenName ?? field.name) === field.name,
+  )
+  if (reused) return reused
+
+  const { transform } = term
+  const fieldId = metadata.lastPartitionId + 1
+  const isTaken = (name: string): boolean => earlier.some((field) => field.name === name)
+  if (givenName !== undefined && (givenName === '' || isTaken(givenName))) {
+    throw new FirnlakeError(
+      'INVALID_PARTITION_SPEC',
+      `The name ${show(givenName)} is empty, or has been given to another partition field. Choose another.`,
+    )
+  }
+  const usual = partitionFieldName(term) + ('width' in transform ? `_${transform.width}` : '')
+  const name = givenName ?? (isTaken(usual) ? `${usual}_${fieldId}` : usual)
+  return { sourceId: term.column.field.id, fieldId, name, transform }
+}

@@ -1,0 +1,83 @@
+import { type Change, NO_CHANGE, type Operation, redefine, type Update } from '../commit/operation.js'
+import { show } from '../errors.js'
+import { stringifyJson } from '../json.js'
+import { COLUMN_METRICS_PREFIX } from '../metadata/properties.js'
+import {
+  currentSchema,
+  defaultSortOrder,
+  partitioningOf,
+  type TableMetadata,
+} from '../metadata/table-metadata.js'
+import { validatePartitionFields } from '../partition/partition-terms.js'
+import { columnsById } from '../schema/columns.js'
+import { schemaToJson } from '../schema/schema-json.js'
+import type { Field, Schema } from '../schema/types.js'
+import { validateSchema } from '../schema/validate-schema.js'
+import { applyColumnEdit, type ColumnEdit, illegalChange } from './column-edits.js'
+
+/** The operation for one edit. It is applied to the schema as each attempt finds it, so edits never undo each other. */
+export function editColumn(edit: ColumnEdit): Operation {
+  return {
+    plan: async ({ metadata }) =>
+      replaceFields(metadata, applyColumnEdit(currentSchema(metadata), edit, metadata)),
+  }
+}
+
+/** The change that makes these the table's fields, once nothing else in the table depends on what they lack. */
+export function replaceFields(metadata: TableMetadata, fields: readonly Field[]): Change {
+  const before = currentSchema(metadata)
+  const schemaId = metadata.schemas.reduce((most, known) => Math.max(most, known.schemaId), 0) + 1
+  const schema: Schema = { ...before, schemaId, fields }
+  const spelling = (each: Schema): string => stringifyJson(schemaToJson({ ...each, schemaId }))
+  const wanted = spelling(schema)
+  if (spelling(before) === wanted) return NO_CHANGE
+
+  requireUsedColumns(metadata, before, schema)
+  validateSchema(schema, metadata.formatVersion)
+  validatePartitionFields(partitioningOf(metadata).spec.fields, schema)
+  const existing = metadata.schemas.find((known) => spelling(known) === wanted)
+  return redefine(metadata, [
+    ...(existing ? [] : [{ action: 'add-schema', schema } as const]),
+    { action: 'set-current-schema', schemaId: existing?.schemaId ?? schemaId },
+    ...followColumnProperties(metadata, before, schema),
+  ])
+}
+
+function requireUsedColumns(metadata: TableMetadata, before: Schema, after: Schema): void {
+  const uses: (readonly [number | undefined, string])[] = [
+    ...partitioningOf(metadata).spec.fields.map(({ sourceId, name, transform }) => {
+      const remedy =
+        transform.kind === 'void' && metadata.formatVersion === 1 ? 'Upgrade the table, and drop' : 'Drop'
+      return [
+        sourceId,
+        `the partition field ${show(name)} comes from it. ${remedy} that field first`,
+      ] as const
+    }),
+    ...defaultSortOrder(metadata).fields.map(
+      ({ sourceId }) => [sourceId, 'the table is sorted by it. Change the sort order first'] as const,
+    ),
+    ...(before.identifierFieldIds ?? []).map((id) => [id, "it identifies the table's rows"] as const),
+  ]
+  for (const [id = -1, reason] of uses) {
+    const column = columnsById(before).get(id)
+    if (column && !columnsById(after).has(id)) throw illegalChange('drop', column.name, reason)
+  }
+}
+
+/** Properties that name a column must follow it, or other engines refuse to write to the table. */
+function followColumnProperties({ properties }: TableMetadata, before: Schema, after: Schema): Update[] {
+  const removals: string[] = []
+  const updates: Record<string, string> = {}
+  for (const [id, { name }] of columnsById(before)) {
+    const [value, renamed] = [properties[COLUMN_METRICS_PREFIX + name], columnsById(after).get(id)?.name]
+    if (value === undefined || renamed === name) continue
+    removals.push(COLUMN_METRICS_PREFIX + name)
+    if (renamed !== undefined) updates[COLUMN_METRICS_PREFIX + renamed] = value
+  }
+  return removals.length > 0
+    ? [
+        { action: 'remove-properties', removals },
+        { action: 'set-properties', updates },
+      ]
+    : []
+}

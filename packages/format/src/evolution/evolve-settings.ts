@@ -1,0 +1,74 @@
+import { NO_CHANGE, type Operation, redefine, type Update } from '../commit/operation.js'
+import { FirnlakeError, show } from '../errors.js'
+import { stringifyJson } from '../json.js'
+import { requireFormatVersion } from '../metadata/metadata-json.js'
+import { validateProperties } from '../metadata/properties.js'
+import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
+import { type SortOrder, sortOrderToJson, UNSORTED } from '../partition/sort-order.js'
+import { parseSortField } from '../partition/sort-terms.js'
+import { newUuid, type Runtime } from '../runtime.js'
+
+/** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. */
+export function setSortOrder(terms: readonly string[]): Operation {
+  return {
+    async plan({ metadata }) {
+      const fields = terms.map((term) => parseSortField(term, currentSchema(metadata)))
+      const nextId = metadata.sortOrders.reduce((most, { orderId }) => Math.max(most, orderId), 0) + 1
+      const order = fields.length > 0 ? { orderId: nextId, fields } : UNSORTED
+      const spelling = (each: SortOrder): string => stringifyJson(sortOrderToJson({ ...each, orderId: 0 }))
+      if (spelling(order) === spelling(defaultSortOrder(metadata))) return NO_CHANGE
+      const existing = metadata.sortOrders.find((known) => spelling(known) === spelling(order))
+      return redefine(metadata, [
+        ...(existing ? [] : [{ action: 'add-sort-order', order } as const]),
+        { action: 'set-default-sort-order', orderId: (existing ?? order).orderId },
+      ])
+    },
+  }
+}
+
+/** Sets and removes table properties. */
+export function updateProperties(
+  set: Readonly<Record<string, string>>,
+  remove: readonly string[],
+): Operation {
+  return {
+    async plan({ metadata: { properties } }) {
+      const contested = remove.find((key) => Object.hasOwn(set, key))
+      if (contested !== undefined || Object.hasOwn(set, 'format-version')) {
+        throw new FirnlakeError(
+          'INVALID_ARGUMENT',
+          contested === undefined
+            ? 'The format version is not a property of an existing table. Use upgradeFormatVersion.'
+            : `The property ${show(contested)} is both set and removed. Choose one.`,
+        )
+      }
+      validateProperties(set)
+      const changed = Object.entries(set).filter(([key, value]) => properties[key] !== value)
+      const removals = remove.filter((key) => Object.hasOwn(properties, key))
+      const updates: Update[] = []
+      if (removals.length > 0) updates.push({ action: 'remove-properties', removals })
+      if (changed.length > 0) updates.push({ action: 'set-properties', updates: Object.fromEntries(changed) })
+      return { updates, requirements: [] }
+    },
+  }
+}
+
+/** Raises the format version. No file is rewritten, and it cannot be undone. */
+export function upgradeFormatVersion(version: number, runtime: Runtime): Operation {
+  return {
+    async plan({ name, metadata }) {
+      const formatVersion = requireFormatVersion(version)
+      if (formatVersion === metadata.formatVersion) return NO_CHANGE
+      if (formatVersion < metadata.formatVersion) {
+        throw new FirnlakeError(
+          'INVALID_ARGUMENT',
+          `Table ${name} has format version ${metadata.formatVersion}, and cannot go back to ${version}. Copy its rows into a new table instead.`,
+          { table: name },
+        )
+      }
+      const updates: Update[] = [{ action: 'upgrade-format-version', formatVersion }]
+      if (metadata.tableUuid === undefined) updates.push({ action: 'assign-uuid', uuid: newUuid(runtime) })
+      return { updates, requirements: [] }
+    },
+  }
+}

@@ -1,0 +1,105 @@
+import {
+  branchHead,
+  type ContentFile,
+  FirnlakeError,
+  moveBranch,
+  type Operation,
+  partitioningOf,
+  prepareAppend,
+  type Runtime,
+  readManifest,
+  readManifestList,
+  type Snapshot,
+  StagedFiles,
+  type Storage,
+  show,
+  type TableState,
+} from '@firnlake/format'
+import { requireSnapshot } from './time-travel.js'
+
+/** Applies one snapshot's change to a branch: by moving the branch if it can, or else by appending the same files. */
+export function cherryPick(
+  snapshotId: bigint,
+  branch: string,
+  { storage, runtime }: { readonly storage: Storage; readonly runtime: Runtime },
+): Operation {
+  let append: Operation | undefined
+  const files = new StagedFiles(storage)
+  return {
+    files,
+    async plan(table, attempt) {
+      const [picked, head] = [await requireSnapshot(table, snapshotId), await branchHead(table, branch)]
+      await requireUnpublished(table, picked, head, branch)
+      if (picked.parentId === head?.snapshotId) return moveBranch(table, branch, snapshotId)
+
+      const { operation = 'change of unknown kind', 'wap.id': auditId } = picked.summary ?? {}
+      if (operation !== 'append') {
+        throw new FirnlakeError(
+          'UNSUPPORTED_FEATURE',
+          `Cannot cherry-pick snapshot ${snapshotId} of ${table.name}: it is a${/^[aeiou]/.test(operation) ? 'n' : ''} ${operation}, and ${show(branch)} has moved on from its parent. Only an append can be applied on top of other commits; run the change again instead.`,
+          { table: table.name, snapshotId },
+        )
+      }
+      const summary = {
+        'source-snapshot-id': String(snapshotId),
+        ...(auditId && { 'published-wap-id': auditId }),
+      }
+      append ??= await prepareAppend(table, await addedFiles(storage, table, picked), {
+        files,
+        runtime,
+        branch,
+        summary,
+      })
+      return append.plan(table, attempt)
+    },
+  }
+}
+
+/** Picking the same change twice would double its rows. */
+async function requireUnpublished(
+  table: TableState,
+  picked: Snapshot,
+  head: Snapshot | undefined,
+  branch: string,
+): Promise<void> {
+  const ancestors = new Set(
+    (head ? await table.history.ancestry(head.snapshotId) : []).map((each) => each.snapshotId),
+  )
+  const marksOf = ({ snapshotId, summary = {} }: Snapshot): string[] => [
+    ...[snapshotId, summary['source-snapshot-id']].flatMap((id) =>
+      id === undefined ? [] : `snapshot ${id}`,
+    ),
+    ...[summary['wap.id'], summary['published-wap-id']].flatMap((id) => (id ? `audit ${id}` : [])),
+  ]
+  const marks = new Set(marksOf(picked))
+  const twin = (await table.history.snapshots()).find(
+    (snapshot) => ancestors.has(snapshot.snapshotId) && marksOf(snapshot).some((mark) => marks.has(mark)),
+  )
+  if (!twin) return
+  throw new FirnlakeError(
+    'COMMIT_CONFLICT',
+    `The change of snapshot ${picked.snapshotId} is in ${show(branch)} of ${table.name} already, as snapshot ${twin.snapshotId}. There is nothing to pick.`,
+    { table: table.name, snapshotId: twin.snapshotId },
+  )
+}
+
+async function addedFiles(
+  storage: Storage,
+  { metadata }: TableState,
+  snapshot: Snapshot,
+): Promise<ContentFile[]> {
+  const files: ContentFile[] = []
+  for (const manifest of await readManifestList(storage, snapshot)) {
+    if (manifest.addedSnapshotId !== snapshot.snapshotId || manifest.counts.addedFiles === 0) continue
+    for (const { status, snapshotId, file } of await readManifest(
+      storage,
+      manifest,
+      partitioningOf(metadata, manifest.specId),
+    )) {
+      // The rows are new to the branch, so they get new row ids.
+      if (status === 'added' && snapshotId === snapshot.snapshotId)
+        files.push({ ...file, firstRowId: undefined })
+    }
+  }
+  return files
+}

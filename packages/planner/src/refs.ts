@@ -1,0 +1,109 @@
+import {
+  branchHead,
+  FirnlakeError,
+  MAIN_BRANCH,
+  moveBranch,
+  NO_CHANGE,
+  type Operation,
+  type Runtime,
+  type SnapshotRef,
+  show,
+  type TableState,
+  writeEmptySnapshot,
+} from '@firnlake/format'
+import { requireRef, resolveSnapshot, type SnapshotSelector } from './time-travel.js'
+
+/** A tag or branch to create. */
+export interface NewRef {
+  readonly name: string
+  readonly at: SnapshotSelector
+  readonly settings: Omit<SnapshotRef, 'snapshotId'>
+  /** Whether a ref of that name and type may be moved. Retention that is not given stays as it was. */
+  readonly replace: boolean
+}
+
+function invalidRef(table: TableState, problem: string): FirnlakeError {
+  return new FirnlakeError('INVALID_ARGUMENT', `In table ${table.name}, ${problem}.`, { table: table.name })
+}
+
+/** Names a snapshot. A branch of a table that has none starts from an empty one, as in other engines. */
+export function createRef({ name, at, settings, replace }: NewRef, runtime: Runtime): Operation {
+  return {
+    async plan(table, attempt) {
+      if (name === MAIN_BRANCH && (settings.type === 'tag' || settings.maxRefAgeMs !== undefined)) {
+        throw invalidRef(table, `${show(name)} is a branch that never expires. Choose another name`)
+      }
+      const existing = await table.history.ref(name)
+      if (existing && (!replace || existing.type !== settings.type)) {
+        const remedy = existing.type === settings.type ? 'pass { replace: true } to move it' : 'drop it first'
+        throw new FirnlakeError(
+          'REF_EXISTS',
+          `Table ${table.name} has a ${existing.type} ${show(name)} already. Choose another name, or ${remedy}.`,
+          { table: table.name },
+        )
+      }
+      const { snapshot: found } = await resolveSnapshot(table, at)
+      if (!found && settings.type === 'tag') {
+        throw new FirnlakeError(
+          'SNAPSHOT_NOT_FOUND',
+          `Table ${table.name} has no snapshot to tag. Write to it first.`,
+          {
+            table: table.name,
+          },
+        )
+      }
+      const snapshot = found ?? (await writeEmptySnapshot(table.metadata, attempt, runtime))
+      const given = Object.entries(settings).filter(([, value]) => value !== undefined)
+      const ref = {
+        ...existing,
+        ...Object.fromEntries(given),
+        type: settings.type,
+        snapshotId: snapshot.snapshotId,
+      }
+      return {
+        updates: [
+          ...(found ? [] : [{ action: 'add-snapshot', snapshot } as const]),
+          { action: 'set-snapshot-ref', name, ref },
+        ],
+        requirements: [{ type: 'assert-ref-snapshot-id', ref: name, snapshotId: existing?.snapshotId }],
+      }
+    },
+  }
+}
+
+/** Removes a name. Its snapshots stay until they expire. */
+export function dropRef(name: string, type: SnapshotRef['type']): Operation {
+  return {
+    async plan(table) {
+      if (name === MAIN_BRANCH)
+        throw invalidRef(table, `${show(name)} holds the current snapshot, and cannot be dropped`)
+      const ref = await requireRef(table, name)
+      if (ref.type !== type) throw invalidRef(table, `${show(name)} is a ${ref.type}. Drop it as one`)
+      return {
+        updates: [{ action: 'remove-snapshot-ref', name }],
+        requirements: [{ type: 'assert-ref-snapshot-id', ref: name, snapshotId: ref.snapshotId }],
+      }
+    },
+  }
+}
+
+/** Moves a branch to another ref that descends from it, so that no commit is lost. */
+export function fastForward(branch: string, to: string): Operation {
+  return {
+    async plan(table) {
+      const [head, { snapshotId }] = [await branchHead(table, branch), await requireRef(table, to)]
+      if (head?.snapshotId === snapshotId) return NO_CHANGE
+      if (
+        head &&
+        !(await table.history.ancestry(snapshotId)).some((each) => each.snapshotId === head.snapshotId)
+      ) {
+        throw new FirnlakeError(
+          'NOT_AN_ANCESTOR',
+          `Cannot fast-forward ${show(branch)} of ${table.name} to ${show(to)}: it has commits that ${show(to)} lacks. Cherry-pick the snapshots instead.`,
+          { table: table.name, snapshotId: head.snapshotId },
+        )
+      }
+      return moveBranch(table, branch, snapshotId)
+    },
+  }
+}
