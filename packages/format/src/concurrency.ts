@@ -1,3 +1,5 @@
+import { abortError, throwIfAborted } from './errors.js'
+
 /**
  * Maps with at most `limit` calls in flight, keeping the order. After a failure it starts no more and
  * waits for the rest, so that a caller who cleans up is not racing with them.
@@ -23,4 +25,33 @@ export async function mapConcurrently<In, Out>(
   await Promise.all(Array.from({ length: Math.min(limit, items.length) }, work))
   if (failures.length > 0) throw failures[0]
   return results
+}
+
+/** The items of a source that may wait for ever for its next, until the signal fires. */
+export async function* abortable<Item>(
+  source: AsyncIterable<Item>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Item> {
+  if (!signal) return yield* source
+  const iterator = source[Symbol.asyncIterator]()
+  let interrupt: ((error: unknown) => void) | undefined
+  const onAbort = (): void => interrupt?.(abortError(signal))
+  signal.addEventListener('abort', onAbort)
+  try {
+    for (;;) {
+      throwIfAborted(signal)
+      const next = await new Promise<IteratorResult<Item>>((resolve, reject) => {
+        interrupt = reject
+        iterator.next().then(resolve, reject)
+      })
+      interrupt = undefined
+      if (next.done) return
+      yield next.value
+    }
+  } finally {
+    signal.removeEventListener('abort', onAbort)
+    // A source in the middle of a step cannot close before that ends, so it is not waited for.
+    const closing = Promise.resolve(iterator.return?.()).catch(() => undefined)
+    if (!interrupt) await closing
+  }
 }

@@ -1,19 +1,31 @@
 export { type AvroRows, NO_FIELD_ID, readAvroRows } from './avro/avro-rows.js'
 export { asBuffer, startsWithBytes, totalLength } from './bytes.js'
-export { type AppendContext, branchHead, prepareAppend, type SnapshotOperation } from './commit/append.js'
+export { groupBy } from './collections.js'
 export { newMetadataLocation, nextMetadataFile } from './commit/next-metadata.js'
 export {
   type Attempt,
+  branchHead,
   type Change,
   moveBranch,
   NO_CHANGE,
   type Operation,
   type Requirement,
+  redefine,
   type Update,
 } from './commit/operation.js'
+export { prepareSnapshot, type SnapshotOperation } from './commit/snapshot-operation.js'
 export { writeEmptySnapshot } from './commit/snapshot-writer.js'
-export { requireSameTable, TableDraft } from './commit/table-draft.js'
-export { mapConcurrently } from './concurrency.js'
+export { isComputedMember } from './commit/summary.js'
+export {
+  ancestorOutside,
+  committedState,
+  inSequence,
+  requireSameTable,
+  TableDraft,
+  uncommittedSnapshots,
+} from './commit/table-draft.js'
+export { syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versions.js'
+export { abortable, mapConcurrently } from './concurrency.js'
 export {
   abortError,
   type ErrorCode,
@@ -24,23 +36,33 @@ export {
   show,
   throwIfAborted,
 } from './errors.js'
+export { type ColumnEdit, type ColumnPosition, canPromote } from './evolution/column-edits.js'
+export { editPartitioning } from './evolution/evolve-partitioning.js'
+export { editColumn, replaceFields } from './evolution/evolve-schema.js'
+export { setSortOrder, updateProperties, upgradeFormatVersion } from './evolution/evolve-settings.js'
 export { bindFilter } from './expression/bind.js'
+export { bindScalar } from './expression/bind-scalar.js'
+export { storedAs } from './expression/conversions.js'
 export { likePrefix, matchesLike, prefixPattern } from './expression/like.js'
 export { distinctSorted } from './expression/literals.js'
 export { constantRange, mightMatch, type ValueRange } from './expression/might-match.js'
+export { parseSql } from './expression/parser.js'
 export {
   ALWAYS,
   type ColumnTest,
   combine,
   comparisonHolds,
   complement,
+  NEVER,
   type Predicate,
   referencedIds,
 } from './expression/predicate.js'
+export { constant, constantValue, type DatumReader, type Scalar, STRING } from './expression/scalar.js'
+export { fieldIn, invalidSql, type Scope, scopeOf } from './expression/scope.js'
 export { type Filter, SqlFragment, sql } from './expression/sql-template.js'
 export { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from './json.js'
 export { readManifestList } from './manifest/manifest-list.js'
-export { encrypted, readManifest } from './manifest/manifest-reader.js'
+export { encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
 export type {
   ContentFile,
   FileMetrics,
@@ -48,7 +70,13 @@ export type {
   ManifestFile,
   PartitionSummary,
 } from './manifest/model.js'
-export { POSITION_DELETE_FIELDS } from './manifest/model.js'
+export {
+  fileKey,
+  type ListedFile,
+  onlyDataFile,
+  POSITION_DELETE_FIELDS,
+  partitionKey,
+} from './manifest/model.js'
 export {
   type Ancestor,
   type HistoryContent,
@@ -71,10 +99,14 @@ export {
 export { readTableMetadata, tableMetadataToJson } from './metadata/metadata-json.js'
 export { newTableMetadata, type TableDefinition } from './metadata/new-table.js'
 export {
+  COLUMN_METRICS_PREFIX,
   dataFolder,
+  ISOLATION_LEVELS,
+  type Isolation,
   metadataFolder,
   metricsMode,
   type ParquetCodec,
+  type RowOperation,
   settings,
 } from './metadata/properties.js'
 export {
@@ -89,6 +121,7 @@ export {
 } from './metadata/snapshot.js'
 export {
   currentSchema,
+  defaultSortOrder,
   partitioningOf,
   schemasByRecency,
   type TableMetadata,
@@ -97,11 +130,15 @@ export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
 export { formatTerm } from './partition/partition-terms.js'
 export type { SortField, SortOrder } from './partition/sort-order.js'
+export { formatSortField } from './partition/sort-terms.js'
 export { canTransform, type Transform, transformer, transformName } from './partition/transform.js'
+export { inPartitions, transformedColumn } from './partition/transformed-column.js'
 export { newUuid, type Runtime, randomFraction, systemRuntime } from './runtime.js'
 export {
   type Column,
+  type ColumnPath,
   columnsById,
+  findColumn,
   listColumns,
   listNames,
   pruneFields,
@@ -110,7 +147,23 @@ export {
   withFreshIds,
   withMissingFields,
 } from './schema/columns.js'
-export { type MappedField, type NameMapping, nameMappingOf } from './schema/name-mapping.js'
+export {
+  FILE_COLUMN,
+  isMetadataColumn,
+  LAST_UPDATED_COLUMN,
+  LINEAGE_COLUMNS,
+  METADATA_COLUMNS,
+  POSITION_COLUMN,
+  ROW_ID_COLUMN,
+} from './schema/metadata-columns.js'
+export {
+  extendNameMapping,
+  type MappedField,
+  NAME_MAPPING_PROPERTY,
+  type NameMapping,
+  nameMappingOf,
+  nameMappingToJson,
+} from './schema/name-mapping.js'
 export { readSchema, schemaToJson } from './schema/schema-json.js'
 export {
   childrenOf,

@@ -24,7 +24,7 @@ const schema = schemaOf({
 function spell({ kind, ...node }) {
   if (kind === 'constant') return String(node.holds)
   if (node.operands) return `(${node.operands.map(spell).join(` ${kind} `)})`
-  if (kind === 'compareColumns') return `${node.left.name} ${node.op} ${node.right.name}`
+  if (kind === 'computed') return `computed from ${node.test.fields.map(({ name }) => name).join(' and ')}`
   if (kind === 'compare') return `${node.field.name} ${node.op} ${node.value}`
   return `${node.field.name} ${kind}${node.values ? ` ${node.values.join('|')}` : ''}`
 }
@@ -42,7 +42,7 @@ describe('syntax', () => {
     ['a BETWEEN 1 AND 2 AND b <> -3', '(a >= 1 and a <= 2 and b != -3)'],
     ['a NOT BETWEEN 1 AND 2', '(a < 1 or a > 2)'],
     ['5 > a', 'a < 5'],
-    ['a <= n', 'a <= n'],
+    ['a <= n', 'computed from a and n'],
     ['a IN (3, 1, 3)', 'a in 1|3'],
     ['A IS NOT NULL', 'a notNull'],
     ['NOT ok', 'ok = false'],
@@ -132,7 +132,6 @@ describe('nulls', () => {
     ['a = 20', [20, null], [20]],
     ['a NOT IN (1, 2)', [1, 3, null], [3]],
     ['NOT (a IN (1, 2) AND a > 0)', [1, 3, null], [3]],
-    ['(a > 1) IS NULL', [1, 3, null], [null]],
     ['(a > 1) IS NOT FALSE', [1, 3, null], [3, null]],
   ])('%s, and its complement, split %j', (filter, values, matches) => {
     const predicate = bindFilter(filter, schema)

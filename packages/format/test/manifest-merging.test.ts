@@ -3,7 +3,7 @@ import {
   LocalStorage,
   memoryHistory,
   partitioningOf,
-  prepareAppend,
+  prepareSnapshot,
   readManifest,
   readManifestList,
   StagedFiles,
@@ -24,7 +24,7 @@ async function appendMany(count, properties) {
   for (const i of upTo(count)) {
     const files = new StagedFiles(storage)
     const file = dataFile(`/f${i}`, { partition: [i] })
-    const append = await prepareAppend(draft, [file], { files, runtime: systemRuntime })
+    const append = await prepareSnapshot(draft, [file], { files, runtime: systemRuntime })
     draft = await draft.apply(await append.plan(draft, { timestampMs: 2000, files }))
   }
   const snapshots = draft.addedSnapshots

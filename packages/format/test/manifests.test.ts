@@ -67,7 +67,14 @@ describe.each([1, 2, 3])('version %d', (version) => {
   test('an added entry inherits its sequence numbers, and keeps the rest', async () => {
     const sequenceNumber = version === 1 ? 0 : 5
     expect(await write({ p: 'int' }, [added(file)], version).read()).toEqual([
-      { status: 'added', snapshotId: ID, sequenceNumber, fileSequenceNumber: sequenceNumber, file },
+      {
+        status: 'added',
+        snapshotId: ID,
+        sequenceNumber,
+        fileSequenceNumber: sequenceNumber,
+        file,
+        manifestPath: expect.any(String),
+      },
     ])
   })
 

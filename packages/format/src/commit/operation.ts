@@ -1,5 +1,7 @@
+import { FirnlakeError, show } from '../errors.js'
 import type { TableState } from '../metadata/history.js'
 import type { Snapshot, SnapshotRef } from '../metadata/snapshot.js'
+import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import type { PartitionSpec } from '../partition/partition-spec.js'
 import type { SortOrder } from '../partition/sort-order.js'
@@ -84,4 +86,25 @@ export function joinChanges(...changes: readonly Change[]): Change {
 export function redefine(metadata: TableMetadata, updates: readonly Update[]): Change {
   const types = Object.keys(ID_REQUIREMENTS) as (keyof typeof ID_REQUIREMENTS)[]
   return { updates, requirements: types.map((type) => ({ type, id: metadata[ID_REQUIREMENTS[type]] })) }
+}
+
+/** The snapshot that a commit to the branch builds on. Only main may be written before it exists. */
+export async function branchHead(table: TableState, branch: string): Promise<Snapshot | undefined> {
+  const ref = await table.history.ref(branch)
+  if (!ref && branch === MAIN_BRANCH) return undefined
+  if (ref?.type !== 'branch') {
+    const problem = ref ? 'is a tag, which cannot be written to' : 'does not exist'
+    throw new FirnlakeError(
+      ref ? 'INVALID_ARGUMENT' : 'REF_NOT_FOUND',
+      `The ref ${show(branch)} of ${table.name} ${problem}. Create a branch first.`,
+      { table: table.name },
+    )
+  }
+  const head = await table.history.snapshot(ref.snapshotId)
+  if (head) return head
+  throw new FirnlakeError(
+    'CORRUPT_METADATA',
+    `The branch ${show(branch)} of ${table.name} points at snapshot ${ref.snapshotId}, which does not exist. Point it at one that does.`,
+    { table: table.name, snapshotId: ref.snapshotId },
+  )
 }

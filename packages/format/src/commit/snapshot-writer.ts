@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
+import { groupBy } from '../collections.js'
 import { encodeManifestList, readManifestList } from '../manifest/manifest-list.js'
-import { readManifest } from '../manifest/manifest-reader.js'
+import { mayHaveLiveFiles, readManifest } from '../manifest/manifest-reader.js'
 import { countEntries, encodeManifest, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
 import type { ManifestFile } from '../manifest/model.js'
 import { metadataFolder } from '../metadata/properties.js'
@@ -11,8 +12,10 @@ import { joinLocation } from '../storage/location.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
 import type { Attempt } from './operation.js'
-import { withTotals } from './summary.js'
+import { summarizeChange, withTotals } from './summary.js'
 
+// Keeps each manifest near its target size, and small enough for its partition summary to prune.
+const MAX_ENTRIES_PER_MANIFEST = 20_000
 // A writer's next commit usually builds on its last, whose list it need not read back.
 const writtenLists = new WeakMap<Storage, LRUCache<string, readonly ManifestFile[]>>()
 
@@ -40,6 +43,26 @@ export class SnapshotWriter {
     this.#runtime = runtime
     this.snapshotId = newSnapshotId(runtime)
     this.#uuid = newUuid(runtime)
+  }
+
+  /** Writes any entries, in as many manifests as their specs, contents and number call for. */
+  async writeManifests(
+    metadata: TableMetadata,
+    entries: readonly NewEntry[],
+    files: StagedFiles,
+  ): Promise<NewManifest[]> {
+    const manifests: NewManifest[] = []
+    for (const alike of groupBy(
+      entries,
+      ({ file }) => `${file.content === 'data'} ${file.specId}`,
+    ).values()) {
+      for (let from = 0; from < alike.length; from += MAX_ENTRIES_PER_MANIFEST) {
+        manifests.push(
+          await this.writeManifest(metadata, alike.slice(from, from + MAX_ENTRIES_PER_MANIFEST), files),
+        )
+      }
+    }
+    return manifests
   }
 
   /** Writes entries of one spec and one kind of content. */
@@ -97,7 +120,7 @@ export class SnapshotWriter {
     }
     const header = { ...snapshot, formatVersion, sync: this.#runtime.randomBytes(16) }
     await attempt.files.write(manifestList, [encodeManifestList(header, manifests)])
-    listsWrittenTo(attempt.files.storage).set(manifestList, manifests)
+    listsWrittenTo(attempt.files.storage).set(manifestList, manifests.filter(mayHaveLiveFiles))
     return snapshot
   }
 }
@@ -111,7 +134,7 @@ export async function inheritedManifests(
   if (!parent) return []
   const written = listsWrittenTo(storage).get(parent.manifestList ?? '')
   if (written) return written
-  const manifests = await readManifestList(storage, parent)
+  const manifests = (await readManifestList(storage, parent)).filter(mayHaveLiveFiles)
   for (const [index, manifest] of manifests.entries()) {
     const counts = Object.values(manifest.counts)
     if (counts.length > 0 && !counts.some((count) => count === undefined)) continue
@@ -136,7 +159,7 @@ export function writeEmptySnapshot(
   attempt: Attempt,
   runtime: Runtime,
 ): Promise<Snapshot> {
-  const summary = withTotals({ operation: 'append', 'engine-name': 'firnlake' }, undefined)
+  const summary = withTotals(summarizeChange([], []), undefined)
   return new SnapshotWriter(runtime).writeSnapshot(
     metadata,
     { parent: undefined, manifests: [], summary },

@@ -1,39 +1,73 @@
-import type { ContentFile } from '../manifest/model.js'
+import { type ContentFile, partitionKey } from '../manifest/model.js'
 import type { Snapshot } from '../metadata/snapshot.js'
-import { tupleKey } from '../values/datum.js'
 
-/** Each running total of a snapshot summary, with the member that adds to it. */
-const TOTALS = {
-  'total-data-files': 'added-data-files',
-  'total-records': 'added-records',
-  'total-files-size': 'added-files-size',
-  'total-delete-files': 'added-delete-files',
-  'total-position-deletes': 'added-position-deletes',
-  'total-equality-deletes': 'added-equality-deletes',
-} as const
+type Summary = Readonly<Record<string, string>>
+type Measure = (file: ContentFile) => number
 
-/** The members of a summary that describe added data files. */
-export function summarizeAdded(files: readonly ContentFile[]): Record<string, string> {
-  const sum = (measure: (file: ContentFile) => number): string =>
-    String(files.reduce((total, file) => total + measure(file), 0))
-  const partitions = new Set(files.map((file) => tupleKey([file.specId, ...file.partition])))
-  return {
-    'added-data-files': String(files.length),
-    'added-records': sum((file) => file.recordCount),
-    'added-files-size': sum((file) => file.sizeInBytes),
-    'changed-partition-count': String(partitions.size),
+const rowsOf =
+  (content: ContentFile['content']): Measure =>
+  (file) =>
+    file.content === content ? file.recordCount : 0
+const filesThat =
+  (counts: (file: ContentFile) => boolean): Measure =>
+  (file) =>
+    Number(counts(file))
+
+/** What a summary counts, by the name that follows `added-` and `removed-`. The first six also have a running total. */
+const MEASURES: readonly (readonly [string, Measure])[] = [
+  ['data-files', filesThat(({ content }) => content === 'data')],
+  ['records', rowsOf('data')],
+  ['files-size', (file) => file.contentSizeInBytes ?? file.sizeInBytes],
+  ['delete-files', filesThat(({ content }) => content !== 'data')],
+  ['position-deletes', rowsOf('position-deletes')],
+  ['equality-deletes', rowsOf('equality-deletes')],
+  [
+    'position-delete-files',
+    filesThat(({ content, format }) => content === 'position-deletes' && format !== 'puffin'),
+  ],
+  ['equality-delete-files', filesThat(({ content }) => content === 'equality-deletes')],
+  ['dvs', filesThat(({ format }) => format === 'puffin')],
+]
+const TOTALLED = MEASURES.slice(0, 6).map(([name]) => name)
+
+const removedKey = (name: string): string =>
+  `${name === 'data-files' || name === 'records' ? 'deleted' : 'removed'}-${name}`
+
+/** Whether a member of a summary is one that commits compute. */
+export function isComputedMember(key: string): boolean {
+  const isCount = MEASURES.some(([name]) =>
+    [`added-${name}`, removedKey(name), `total-${name}`].includes(key),
+  )
+  return isCount || key === 'operation' || key.startsWith('firnlake.')
+}
+
+/** The members of a summary that say what its snapshot did. */
+export function summarizeChange(
+  added: readonly ContentFile[],
+  removed: readonly ContentFile[],
+): Record<string, string> {
+  const addsRows = added.some(({ content }) => content === 'data')
+  const removesRows = removed.length > 0 || added.some(({ content }) => content !== 'data')
+  const summary: Record<string, string> = {
+    operation: removesRows ? (addsRows ? 'overwrite' : 'delete') : 'append',
   }
+  for (const [name, measure] of MEASURES) {
+    const [plus, minus] = [added, removed].map((files) => files.reduce((sum, file) => sum + measure(file), 0))
+    if (plus) summary[`added-${name}`] = String(plus)
+    if (minus) summary[removedKey(name)] = String(minus)
+  }
+  summary['changed-partition-count'] = String(new Set([...added, ...removed].map(partitionKey)).size)
+  summary['engine-name'] = 'firnlake'
+  return summary
 }
 
 /** A summary with its running totals. A total that the parent lacks is left out, never guessed. */
-export function withTotals(
-  summary: Readonly<Record<string, string>>,
-  parent: Snapshot | undefined,
-): Record<string, string> {
+export function withTotals(summary: Summary, parent: Snapshot | undefined): Record<string, string> {
   const complete = { ...summary }
-  for (const [total, added] of Object.entries(TOTALS)) {
-    const before = parent ? Number(parent.summary?.[total]) : 0
-    if (Number.isSafeInteger(before)) complete[total] = String(before + Number(summary[added] ?? 0))
+  for (const name of TOTALLED) {
+    const before = parent ? Number(parent.summary?.[`total-${name}`]) : 0
+    const total = before + Number(summary[`added-${name}`] ?? 0) - Number(summary[removedKey(name)] ?? 0)
+    if (Number.isSafeInteger(total) && total >= 0) complete[`total-${name}`] = String(total)
   }
   return complete
 }

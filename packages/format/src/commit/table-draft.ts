@@ -76,7 +76,7 @@ export class TableDraft implements TableState {
 /** Operations as one, each planned on top of those before it. Their files become its files. */
 export function inSequence(operations: readonly Operation[], storage: Storage): Operation {
   const files = new StagedFiles(storage)
-  for (const operation of operations) if (operation.files) files.adopt(operation.files)
+  for (const operation of operations) if (operation.files) files.include(operation.files)
   return {
     files,
     async plan(table, attempt) {
@@ -159,4 +159,28 @@ export function withChangedRefs(
     else changed.delete(name)
   }
   return changed
+}
+
+/** The committed version that a table, which may be a draft, builds on. */
+export function committedState(table: TableState): TableState {
+  return table instanceof TableDraft ? committedState(table.base) : table
+}
+
+/** The ids of a table's snapshots that have yet to be committed. */
+export function uncommittedSnapshots(table: TableState): bigint[] {
+  if (!(table instanceof TableDraft)) return []
+  return [...uncommittedSnapshots(table.base), ...table.addedSnapshots.map(({ snapshotId }) => snapshotId)]
+}
+
+/** The snapshot, or its nearest ancestor that is not among `skipped`. */
+export async function ancestorOutside(
+  table: TableState,
+  snapshot: Snapshot | undefined,
+  skipped: readonly bigint[],
+): Promise<Snapshot | undefined> {
+  if (!snapshot || !skipped.includes(snapshot.snapshotId)) return snapshot
+  const { parentId } = snapshot
+  return parentId === undefined
+    ? undefined
+    : ancestorOutside(table, await table.history.snapshot(parentId), skipped)
 }

@@ -1,6 +1,6 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { type Column, findColumn, requireColumn, withFreshIds } from '../schema/columns.js'
+import { type Column, type ColumnPath, findColumn, requireColumn, withFreshIds } from '../schema/columns.js'
 import {
   childrenOf,
   type Field,
@@ -20,9 +20,6 @@ export interface ColumnPosition {
   readonly before?: string
   readonly after?: string
 }
-
-/** A column's dotted name, or the parts of it where a name holds a dot. */
-export type ColumnPath = string | readonly string[]
 
 /** One change to a schema. */
 export type ColumnEdit = { readonly column: ColumnPath } & (

@@ -7,6 +7,7 @@ import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
 import { type SortOrder, sortOrderToJson, UNSORTED } from '../partition/sort-order.js'
 import { parseSortField } from '../partition/sort-terms.js'
 import { newUuid, type Runtime } from '../runtime.js'
+import { validateSchema } from '../schema/validate-schema.js'
 
 /** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. */
 export function setSortOrder(terms: readonly string[]): Operation {
@@ -66,6 +67,7 @@ export function upgradeFormatVersion(version: number, runtime: Runtime): Operati
           { table: name },
         )
       }
+      validateSchema(currentSchema(metadata), formatVersion)
       const updates: Update[] = [{ action: 'upgrade-format-version', formatVersion }]
       if (metadata.tableUuid === undefined) updates.push({ action: 'assign-uuid', uuid: newUuid(runtime) })
       return { updates, requirements: [] }

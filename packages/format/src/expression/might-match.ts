@@ -37,7 +37,7 @@ export function mightMatch(predicate: Predicate, rangeOf: (field: Field) => Valu
       return predicate.operands.every((operand) => mightMatch(operand, rangeOf))
     case 'or':
       return predicate.operands.some((operand) => mightMatch(operand, rangeOf))
-    case 'compareColumns':
+    case 'computed':
       return true
     default: {
       const range = rangeOf(predicate.field)

@@ -15,11 +15,14 @@ const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map([
   ['NULL', null],
 ])
 const TYPED_LITERALS = new Set(['DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMPTZ', 'UUID'])
+const CLOCKS = new Set(['CURRENT_DATE', 'CURRENT_TIMESTAMP'])
 const RESERVED = new Set(['AND', 'OR', 'NOT', 'IN', 'IS', 'LIKE', 'BETWEEN'])
 
 /** Whether a name has to be quoted to be read as a column. */
 export function needsQuotes(name: string): boolean {
-  return !/^[a-z_]\w*$/i.test(name) || RESERVED.has(name.toUpperCase()) || CONSTANTS.has(name.toUpperCase())
+  return (
+    !/^[a-z_]\w*$/i.test(name) || [RESERVED, CONSTANTS, CLOCKS].some((words) => words.has(name.toUpperCase()))
+  )
 }
 
 /** Parses one SQL expression, or raises `INVALID_FILTER`. */
@@ -27,7 +30,7 @@ export function parseSql(source: Filter): SqlNode {
   if (typeof source !== 'string' && !(source instanceof SqlFragment)) {
     throw new FirnlakeError(
       'INVALID_FILTER',
-      `A filter is SQL text or a sql template, but got ${show(source)}.`,
+      `A condition is SQL text or a sql template, but got ${show(source)}.`,
     )
   }
   return new Parser(source).parse()
@@ -61,20 +64,24 @@ class Parser {
   }
 
   #not(): SqlNode {
-    if (++this.#depth > MAX_DEPTH) {
-      throw syntaxError(this.#source, this.#next.position, `it nests more than ${MAX_DEPTH} deep. Flatten it`)
-    }
+    const depth = this.#deepen()
     const node: SqlNode = this.#accept('NOT') ? { kind: 'not', operand: this.#not() } : this.#test()
-    this.#depth--
+    this.#depth = depth
     return node
   }
 
+  /** Returns the depth to go back to. */
+  #deepen(): number {
+    if (this.#depth < MAX_DEPTH) return this.#depth++
+    throw syntaxError(this.#source, this.#next.position, `it nests more than ${MAX_DEPTH} deep. Flatten it`)
+  }
+
   #test(): SqlNode {
-    const operand = this.#primary()
+    const operand = this.#sum()
     const op = this.#next.kind === 'symbol' ? COMPARISONS.get(this.#next.text) : undefined
     if (op) {
       this.#index++
-      return { kind: 'compare', op, left: operand, right: this.#primary() }
+      return { kind: 'compare', op, left: operand, right: this.#sum() }
     }
     const isTest = this.#accept('IS')
     const negated = this.#accept('NOT')
@@ -86,7 +93,9 @@ class Parser {
   #isTest(operand: SqlNode): SqlNode {
     for (const [word, what] of CONSTANTS) if (this.#accept(word)) return { kind: 'is', operand, what }
     if (this.#accept('NAN')) return { kind: 'call', name: 'isnan', args: [operand] }
-    return this.#fail('NULL, TRUE, FALSE or NAN')
+    if (!this.#accept('DISTINCT')) return this.#fail('NULL, TRUE, FALSE, NAN or DISTINCT FROM')
+    this.#expect('FROM')
+    return call('is distinct from', operand, this.#sum())
   }
 
   #keywordTest(operand: SqlNode): SqlNode | undefined {
@@ -95,20 +104,46 @@ class Parser {
       return { kind: 'in', operand, items: items.flatMap(spreadCollection) }
     }
     if (this.#accept('LIKE')) {
-      const pattern = this.#primary()
-      return { kind: 'like', operand, pattern, escape: this.#accept('ESCAPE') ? this.#primary() : undefined }
+      const pattern = this.#sum()
+      return { kind: 'like', operand, pattern, escape: this.#accept('ESCAPE') ? this.#sum() : undefined }
     }
     if (!this.#accept('BETWEEN')) return undefined
-    const low: SqlNode = { kind: 'compare', op: '>=', left: operand, right: this.#primary() }
+    const low: SqlNode = { kind: 'compare', op: '>=', left: operand, right: this.#sum() }
     this.#expect('AND')
     return {
       kind: 'and',
-      operands: [low, { kind: 'compare', op: '<=', left: operand, right: this.#primary() }],
+      operands: [low, { kind: 'compare', op: '<=', left: operand, right: this.#sum() }],
     }
   }
 
-  #list(): SqlNode[] {
+  #sum(): SqlNode {
+    return this.#operators(['||'], () =>
+      this.#operators(['+', '-'], () => this.#operators(['*', '/', '%'], () => this.#signed())),
+    )
+  }
+
+  #operators(symbols: readonly string[], operand: () => SqlNode): SqlNode {
+    for (let node = operand(); ; this.#deepen()) {
+      const symbol = symbols.find((each) => this.#accept(each))
+      if (!symbol) return node
+      node = call(symbol, node, operand())
+    }
+  }
+
+  #signed(): SqlNode {
+    const isNegative = this.#accept('-')
+    if (!isNegative) this.#accept('+')
+    const isNumber = this.#next.kind === 'number'
+    const node = this.#primary()
+    if (!isNegative) return node
+    return isNumber && node.kind === 'number'
+      ? { ...node, text: `-${node.text}` }
+      : call('*', { kind: 'number', text: '-1' }, node)
+  }
+
+  #list(mayBeEmpty = false): SqlNode[] {
     this.#expect('(')
+    if (mayBeEmpty && this.#accept(')')) return []
     const items = [this.#or()]
     while (this.#accept(',')) items.push(this.#or())
     this.#expect(')')
@@ -121,13 +156,12 @@ class Parser {
       this.#expect(')')
       return inner
     }
-    const sign = this.#accept('-') ? '-' : this.#accept('+') ? '+' : ''
     const token = this.#next
-    if (sign && token.kind !== 'number') this.#fail('a number')
+
     const isReserved = token.kind === 'word' && RESERVED.has(token.text.toUpperCase())
     if (token.kind === 'symbol' || token.kind === 'end' || isReserved) this.#fail('a column or a value')
     this.#index++
-    if (token.kind === 'number') return { kind: 'number', text: sign + token.text }
+    if (token.kind === 'number') return { kind: 'number', text: token.text }
     if (token.kind === 'string') return { kind: 'value', value: token.text }
     if (token.kind === 'bound') return { kind: 'value', value: token.value }
     return (token.kind === 'word' && this.#afterWord(token.text.toUpperCase())) || this.#column(token.text)
@@ -136,15 +170,69 @@ class Parser {
   #afterWord(word: string): SqlNode | undefined {
     const next = this.#next
     if (CONSTANTS.has(word)) return { kind: 'value', value: CONSTANTS.get(word) }
-    if (next.kind === 'symbol' && next.text === '(') {
-      return { kind: 'call', name: word.toLowerCase(), args: this.#list() }
-    }
-    // Text takes its type from the column that it is compared with, so the keyword adds nothing.
-    if (TYPED_LITERALS.has(word) && (next.kind === 'string' || next.kind === 'bound')) return this.#primary()
+    const opens = next.kind === 'symbol' && next.text === '('
+    const isValueNext = next.kind === 'string' || next.kind === 'bound'
+    // None of these words is reserved, so what follows tells them from a column of the same name.
+    if (
+      word === 'CASE' &&
+      (opens || !(next.kind === 'symbol' || next.kind === 'end' || RESERVED.has(next.text.toUpperCase())))
+    )
+      return this.#case()
+    if (word === 'CAST' && opens) return this.#cast()
+    if (word === 'INTERVAL' && (isValueNext || next.kind === 'number')) return this.#interval()
+    if (opens) return call(word.toLowerCase(), ...this.#list(true))
+    if (CLOCKS.has(word)) return call(word.toLowerCase())
+    if (TYPED_LITERALS.has(word) && isValueNext) return { ...this.#primary(), type: word } as SqlNode
+
     if (word !== 'X' || next.kind !== 'string') return undefined
     if (next.text.length % 2 !== 0 || /[^0-9a-f]/i.test(next.text)) this.#fail('pairs of hexadecimal digits')
     this.#index++
     return { kind: 'value', value: Buffer.from(next.text, 'hex') }
+  }
+
+  /** The arguments are conditions and results in turn, and then the result for no match. */
+  #case(): SqlNode {
+    const subject = this.#accept('WHEN') ? undefined : this.#or()
+    if (subject) this.#expect('WHEN')
+    const args: SqlNode[] = []
+    do {
+      const test = this.#or()
+      this.#expect('THEN')
+      args.push(subject ? { kind: 'compare', op: '=', left: subject, right: test } : test, this.#or())
+    } while (this.#accept('WHEN'))
+    args.push(this.#accept('ELSE') ? this.#or() : { kind: 'value', value: null })
+    this.#expect('END')
+    return call('case', ...args)
+  }
+
+  #cast(): SqlNode {
+    this.#expect('(')
+    const operand = this.#or()
+    this.#expect('AS')
+    let type = this.#word('a type')
+    if (this.#next.text === '(')
+      type += `(${this.#list().map((arg) => (arg.kind === 'number' ? arg.text : '?'))})`
+    this.#expect(')')
+    return call('cast', operand, { kind: 'value', value: type })
+  }
+
+  /** `INTERVAL 3 DAY`, `INTERVAL '3' DAY` or `INTERVAL '3 days'`. */
+  #interval(): SqlNode {
+    const given = this.#primary()
+    const [amount, unit] = String(
+      given.kind === 'number' ? given.text : given.kind === 'value' && given.value,
+    )
+      .trim()
+      .split(/\s+(.*)/)
+    return call(
+      'interval',
+      { kind: 'value', value: amount },
+      { kind: 'value', value: unit ?? this.#word('a unit such as DAY') },
+    )
+  }
+
+  #word(expected: string): string {
+    return this.#next.kind === 'word' ? this.#tokens[this.#index++]!.text : this.#fail(expected)
   }
 
   #column(first: string): SqlNode {
@@ -176,6 +264,10 @@ class Parser {
     const found = kind === 'end' ? 'the end' : show(text)
     throw syntaxError(this.#source, position, `expected ${expected}, but found ${found}`)
   }
+}
+
+function call(name: string, ...args: SqlNode[]): SqlNode {
+  return { kind: 'call', name, args }
 }
 
 function spreadCollection(item: SqlNode): SqlNode[] {

@@ -1,16 +1,18 @@
 import type { Field, PrimitiveType } from '../schema/types.js'
 import type { Datum } from '../values/datum.js'
 import type { LikePattern } from './like.js'
+import { BOOLEAN, constantValue, type Scalar, strict } from './scalar.js'
 import type { Comparison } from './syntax.js'
 
 /**
  * A filter bound to field ids. It holds for a row exactly when the SQL is true, so it has two values
- * where SQL has three. There is no NOT, and only `isNull` holds for a null.
+ * where SQL has three. There is no NOT, and of the tests on a column only `isNull` holds for a null.
  */
 export type Predicate =
   | { readonly kind: 'constant'; readonly holds: boolean }
   | { readonly kind: 'and' | 'or'; readonly operands: readonly Predicate[] }
-  | { readonly kind: 'compareColumns'; readonly op: Comparison; readonly left: Leaf; readonly right: Leaf }
+  /** Anything that metadata cannot answer. `test` is never null. */
+  | { readonly kind: 'computed'; readonly test: Scalar }
   | ColumnTest
 
 /** A predicate on one column. */
@@ -30,6 +32,12 @@ export const NEVER: Predicate = { kind: 'constant', holds: false }
 
 const OPPOSITE = { '=': '!=', '!=': '=', '<': '>=', '>=': '<', '>': '<=', '<=': '>' } as const
 const OPPOSITE_KIND = { in: 'notIn', notIn: 'in', like: 'notLike', notLike: 'like' } as const
+
+/** The predicate for a boolean that is never null. */
+export function computed(test: Scalar): Predicate {
+  if (test.fields.length > 0) return { kind: 'computed', test }
+  return constantValue(test) ? ALWAYS : NEVER
+}
 
 /** Joins predicates, folding constants away. */
 export function combine(kind: 'and' | 'or', predicates: readonly Predicate[]): Predicate {
@@ -54,8 +62,9 @@ export function comparisonHolds(op: Comparison, order: number): boolean {
 
 /** Holds for exactly the rows that `predicate` leaves out: SQL's `IS NOT TRUE`. */
 export function complement(predicate: Predicate): Predicate {
-  const orNull = (opposite: Predicate, ...fields: Field[]): Predicate =>
-    combine('or', [opposite, ...fields.map((field): Predicate => ({ kind: 'isNull', field }))])
+  const orNull = (opposite: Predicate, field: Field): Predicate =>
+    combine('or', [opposite, { kind: 'isNull', field }])
+
   switch (predicate.kind) {
     case 'constant':
       return predicate.holds ? NEVER : ALWAYS
@@ -65,8 +74,9 @@ export function complement(predicate: Predicate): Predicate {
     case 'isNull':
     case 'notNull':
       return { kind: predicate.kind === 'isNull' ? 'notNull' : 'isNull', field: predicate.field }
-    case 'compareColumns':
-      return orNull({ ...predicate, op: OPPOSITE[predicate.op] }, predicate.left, predicate.right)
+    case 'computed':
+      return computed(strict(BOOLEAN, [predicate.test], (holds: boolean) => !holds))
+
     case 'compare':
       return orNull({ ...predicate, op: OPPOSITE[predicate.op] }, predicate.field)
     case 'in':
@@ -81,6 +91,6 @@ export function complement(predicate: Predicate): Predicate {
 /** The ids of the fields that a predicate reads. */
 export function referencedIds(predicate: Predicate): number[] {
   if (predicate.kind === 'constant') return []
-  if (predicate.kind === 'compareColumns') return [predicate.left.id, predicate.right.id]
+  if (predicate.kind === 'computed') return predicate.test.fields.map(({ id }) => id)
   return 'operands' in predicate ? predicate.operands.flatMap(referencedIds) : [predicate.field.id]
 }

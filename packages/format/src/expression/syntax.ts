@@ -6,8 +6,9 @@ export type SqlNode =
   | { readonly kind: 'column'; readonly path: readonly string[] }
   /** Kept as text until the column's type is known, so that no digit is lost. */
   | { readonly kind: 'number'; readonly text: string }
-  /** Any other literal, or a value bound by the `sql` template. */
-  | { readonly kind: 'value'; readonly value: unknown }
+  /** Any other literal, or a value bound by the `sql` template. `type` is the keyword of `DATE '…'` and the like. */
+  | { readonly kind: 'value'; readonly value: unknown; readonly type?: string }
+  /** A function or an operator. CASE, CAST and INTERVAL are calls too. */
   | { readonly kind: 'call'; readonly name: string; readonly args: readonly SqlNode[] }
   | { readonly kind: 'not'; readonly operand: SqlNode }
   | { readonly kind: 'and' | 'or'; readonly operands: readonly SqlNode[] }

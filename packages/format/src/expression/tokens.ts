@@ -11,14 +11,14 @@ const LEXEMES = [
   ['space', /\s+|--[^\n]*|\/\*[\s\S]*?\*\//y],
   ['number', /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy],
   ['word', /[\p{L}_][\p{L}\p{N}\p{M}_$]*/uy],
-  ['symbol', /<=|>=|<>|!=|==|[=<>(),.+-]/y],
+  ['symbol', /<=|>=|<>|!=|==|\|\||[=<>(),.+*/%-]/y],
 ] as const
 
 /** The error for SQL that does not parse. */
 export function syntaxError(source: Filter, position: number, problem: string): FirnlakeError {
   return new FirnlakeError(
     'INVALID_FILTER',
-    `Cannot parse the filter ${show(String(source))} at character ${position}: ${problem}.`,
+    `Cannot parse the SQL ${show(String(source))} at character ${position}: ${problem}.`,
   )
 }
 
@@ -72,6 +72,8 @@ function scanToken(
     const match = pattern.exec(text)?.[0]
     if (match !== undefined) return [kind === 'space' ? undefined : { kind, text: match }, match.length]
   }
-  const remedy = '&|'.includes(first) ? 'Use AND and OR' : 'A filter compares columns with values'
+  const remedy = '&|'.includes(first)
+    ? 'Use AND and OR'
+    : 'Put text in single quotes, or bind it with the sql template'
   throw fail(`${show(String.fromCodePoint(text.codePointAt(index)!))} has no meaning here. ${remedy}`)
 }

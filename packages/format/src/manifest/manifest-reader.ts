@@ -49,6 +49,7 @@ export async function readManifest(
         sequenceNumber: sequenceNumber ?? 0,
         fileSequenceNumber: record.file_sequence_number ?? inherited,
         file: toContentFile(record.data_file, partitioning, firstRowId),
+        manifestPath: path,
       })
     }
     requireComplete(manifest, entries, bytes.length)
@@ -123,4 +124,9 @@ function toMap<Value>(pairs: Pairs<Value> | null | undefined): ReadonlyMap<numbe
   const map = new Map<number, Value>()
   for (const { key, value } of pairs) if (value !== null) map.set(key, value)
   return map
+}
+
+/** False for a manifest that only records what an earlier snapshot removed. */
+export function mayHaveLiveFiles({ counts }: ManifestFile): boolean {
+  return counts.addedFiles !== 0 || counts.existingFiles !== 0
 }

@@ -1,4 +1,5 @@
 import type { Partition } from '../partition/partition-spec.js'
+import { tupleKey } from '../values/datum.js'
 
 /** What a file holds, in the order of the spec's numbering. */
 export const FILE_CONTENTS = ['data', 'position-deletes', 'equality-deletes'] as const
@@ -48,7 +49,12 @@ export interface ManifestEntry {
   readonly sequenceNumber: number
   readonly fileSequenceNumber: number | undefined
   readonly file: ContentFile
+  /** The manifest that it was read from. */
+  readonly manifestPath: string
 }
+
+/** A file of a table, and where to look for it first. */
+export type ListedFile = Pick<ManifestEntry, 'file' | 'manifestPath'>
 
 /** One partition field's values across a manifest. */
 export interface PartitionSummary {
@@ -89,3 +95,24 @@ export const POSITION_DELETE_FIELDS = [
   { id: 2147483546, name: 'file_path', required: true, type: { kind: 'string' } },
   { id: 2147483545, name: 'pos', required: true, type: { kind: 'long' } },
 ] as const
+
+/** The one data file that a delete file applies to, if there is only one. Equal bounds on its paths say so too. */
+export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFile): string | undefined {
+  if (content !== 'position-deletes') return undefined
+  const [{ id }] = POSITION_DELETE_FIELDS
+  const [lower, upper] = [metrics.lowerBounds.get(id), metrics.upperBounds.get(id)]
+  return (
+    referencedDataFile ??
+    (lower && upper && Buffer.compare(lower, upper) === 0 ? Buffer.from(lower).toString() : undefined)
+  )
+}
+
+/** What tells one file of a table from another. Deletion vectors share their Puffin file's path. */
+export function fileKey({ path, contentOffset }: ContentFile): string {
+  return contentOffset === undefined ? path : `${contentOffset} ${path}`
+}
+
+/** What tells one partition of a table from another. */
+export function partitionKey({ specId, partition }: ContentFile): string {
+  return tupleKey([specId, ...partition])
+}

@@ -48,12 +48,30 @@ function flag(key: string, fallback: boolean): (properties: Properties) => boole
 /** The property that has commits delete old metadata files. Tables that we create turn it on. */
 export const DELETE_OLD_METADATA_PROPERTY = 'write.metadata.delete-after-commit.enabled'
 
+/** The operations that have write properties of their own. */
+export type RowOperation = 'delete' | 'update' | 'merge'
+
+/** How far a write is shielded from commits that land while it runs. */
+export const ISOLATION_LEVELS = ['serializable', 'snapshot'] as const
+export type Isolation = (typeof ISOLATION_LEVELS)[number]
+
+const rowMode = (operation: RowOperation) =>
+  choice(`write.${operation}.mode`, ['copy-on-write', 'merge-on-read'], 'copy-on-write')
+const isolation = (operation: RowOperation) =>
+  choice(`write.${operation}.isolation-level`, ISOLATION_LEVELS, 'serializable')
+
 /** Readers of the table properties that we honour, each with its default. */
 export const settings = {
   targetFileBytes: integer('write.target-file-size-bytes', 512 * MiB),
   rowGroupBytes: integer('write.parquet.row-group-size-bytes', 128 * MiB),
   rowGroupRows: integer('write.parquet.row-group-limit', 1024 * 1024),
   parquetCodec: choice('write.parquet.compression-codec', PARQUET_CODECS, 'zstd'),
+  deleteMode: rowMode('delete'),
+  updateMode: rowMode('update'),
+  mergeMode: rowMode('merge'),
+  deleteIsolation: isolation('delete'),
+  updateIsolation: isolation('update'),
+  mergeIsolation: isolation('merge'),
   mergeManifests: flag('commit.manifest-merge.enabled', true),
   minManifestsToMerge: integer('commit.manifest.min-count-to-merge', 100, 0),
   targetManifestBytes: integer('commit.manifest.target-size-bytes', 8 * MiB),

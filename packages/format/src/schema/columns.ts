@@ -1,5 +1,5 @@
 import { FirnlakeError, show } from '../errors.js'
-import { childrenOf, type Field, type Schema, withChildren } from './types.js'
+import { childrenOf, type Field, isPrimitive, type Schema, withChildren } from './types.js'
 
 /** A field, with the way to it from the top of the schema. */
 export interface Column {
@@ -11,6 +11,9 @@ export interface Column {
   /** Whether it lies inside a list or map, so that a row has any number of its values. */
   readonly repeated: boolean
 }
+
+/** A column's dotted name, or the parts of it where a name holds a dot. */
+export type ColumnPath = string | readonly string[]
 
 const indexes = new WeakMap<readonly Field[], ReadonlyMap<number, Column>>()
 
@@ -41,7 +44,7 @@ export function columnsById({ fields }: Pick<Schema, 'fields'>): ReadonlyMap<num
  * The column that a user means: by dotted name, or by the parts of one. Letter case matters only where
  * two columns differ in nothing else.
  */
-export function findColumn(schema: Schema, name: string | readonly string[]): Column | undefined {
+export function findColumn(schema: Pick<Schema, 'fields'>, name: ColumnPath): Column | undefined {
   const columns = [...columnsById(schema).values()]
   const matches = (fold: (text: string) => string): Column[] =>
     columns.filter((column) =>
@@ -57,7 +60,7 @@ export function findColumn(schema: Schema, name: string | readonly string[]): Co
 }
 
 /** Like `findColumn`, but raises `UNKNOWN_COLUMN`. */
-export function requireColumn(schema: Schema, name: string | readonly string[]): Column {
+export function requireColumn(schema: Pick<Schema, 'fields'>, name: ColumnPath): Column {
   const column = findColumn(schema, name)
   if (column) return column
   const dotted = typeof name === 'string' ? name : name.join('.')
@@ -84,14 +87,17 @@ export function pruneFields(fields: readonly Field[], ids: ReadonlySet<number>):
   })
 }
 
-/** The fields, with those of another schema that they lack added as optional, inside structs too. */
+/** The fields, with those of another schema that they lack added as optional, at any depth. */
 export function withMissingFields(fields: readonly Field[], others: readonly Field[]): readonly Field[] {
   const unmatched = new Map(others.map((other) => [other.id, other]))
   const merged = fields.map((field) => {
     const other = unmatched.get(field.id)?.type
     unmatched.delete(field.id)
-    if (field.type.kind !== 'struct' || other?.kind !== 'struct') return field
-    return { ...field, type: withChildren(field.type, withMissingFields(field.type.fields, other.fields)) }
+    if (other?.kind !== field.type.kind || isPrimitive(other)) return field
+    return {
+      ...field,
+      type: withChildren(field.type, withMissingFields(childrenOf(field.type), childrenOf(other))),
+    }
   })
   return [...merged, ...Array.from(unmatched.values(), (field) => ({ ...field, required: false }))]
 }

@@ -1,6 +1,7 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
 import { datumFromJson } from '../values/json-value.js'
 import { type Column, columnsById, listColumns } from './columns.js'
+import { LINEAGE_COLUMNS } from './metadata-columns.js'
 import { isFloating, isPrimitive, type Schema, secondDigits, typeName } from './types.js'
 
 /** Raises `INVALID_SCHEMA` unless every engine could use the schema in a table of that format version. */
@@ -20,8 +21,11 @@ export function validateSchema(schema: Schema, formatVersion: number): void {
   for (const id of schema.identifierFieldIds ?? []) validateIdentifier(schema, id)
 }
 
-function typeProblem({ field }: Column, formatVersion: number): string | undefined {
+function typeProblem({ field, path }: Column, formatVersion: number): string | undefined {
   const { type } = field
+  if (path.length === 1 && LINEAGE_COLUMNS.some(({ name }) => name === field.name) && formatVersion >= 3) {
+    return 'has a name that format version 3 keeps for row lineage. Rename it'
+  }
   if (field.name === '' || !field.name.isWellFormed()) return 'needs a name of valid, non-empty text'
   if (type.kind === 'decimal' && (type.precision < 1 || type.precision > 38 || type.scale > type.precision)) {
     return `cannot be ${typeName(type)}: the precision runs from 1 to 38, and the scale from 0 to the precision`

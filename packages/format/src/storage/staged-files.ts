@@ -14,7 +14,8 @@ interface StagedFile {
  */
 export class StagedFiles {
   readonly storage: Storage
-  #files: StagedFile[] = []
+  readonly #files: StagedFile[] = []
+  readonly #parts: StagedFiles[] = []
 
   constructor(storage: Storage) {
     this.storage = storage
@@ -35,14 +36,19 @@ export class StagedFiles {
     this.#files.push({ location, isOurs: false, isFlushed: false })
   }
 
-  /** Takes over the files that another set has so far. */
-  adopt(other: StagedFiles): void {
-    this.#files = this.#files.concat(other.#files.splice(0))
+  /** Makes another set a part of this one, to be flushed and deleted with it. The part can still be deleted alone. */
+  include(part = new StagedFiles(this.storage)): StagedFiles {
+    this.#parts.push(part)
+    return part
+  }
+
+  #all(): StagedFile[] {
+    return [...this.#files, ...this.#parts.flatMap((part) => part.#all())]
   }
 
   /** Flushes, in one go, whatever the given sets have not flushed yet. They share one storage. */
   static async flush(sets: readonly StagedFiles[]): Promise<void> {
-    const pending = sets.flatMap((set) => set.#files.filter(({ isFlushed }) => !isFlushed))
+    const pending = sets.flatMap((set) => set.#all().filter(({ isFlushed }) => !isFlushed))
     if (pending.length > 0) await sets[0]!.storage.flush(pending.map(({ location }) => location))
     for (const file of pending) file.isFlushed = true
   }
@@ -59,6 +65,7 @@ export class StagedFiles {
 
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
   async discard(): Promise<void> {
+    for (const part of this.#parts.splice(0)) await part.discard()
     const ours = this.#files.splice(0).filter(({ isOurs }) => isOurs)
     await deleteQuietly(
       this.storage,

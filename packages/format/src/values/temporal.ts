@@ -28,6 +28,17 @@ function daysSinceEpoch(year: number, month: number, day: number): number | unde
   return date.getTime() / MS_PER_DAY + eras * DAYS_PER_ERA
 }
 
+/** The same day of a later or earlier month, or that month's last day if it is shorter. */
+export function addMonths(days: number, months: number): number {
+  const { year, month, day } = civilDate(days)
+  const total = year * 12 + month - 1 + months
+  const newYear = Math.floor(total / 12)
+  for (let last = day; ; last--) {
+    const moved = daysSinceEpoch(newYear, total - newYear * 12 + 1, last)
+    if (moved !== undefined) return moved
+  }
+}
+
 function clockSeconds(parts: readonly (string | undefined)[], startSeconds: number): Exact | undefined {
   const [hour = 0, minute = 0, second = 0] = parts.slice(0, 3).map((part) => Number(part ?? 0))
   if (hour > 23 || minute > 59 || second > 59) return undefined

@@ -1,0 +1,70 @@
+import { FirnlakeError } from '../errors.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
+import { fileKey, type ListedFile, type ManifestFile } from '../manifest/model.js'
+import type { TableState } from '../metadata/history.js'
+import { partitioningOf } from '../metadata/table-metadata.js'
+import type { StagedFiles } from '../storage/staged-files.js'
+import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
+
+/** A snapshot's inherited manifests, once some files are taken out of them. */
+export interface RemovalResult {
+  readonly rewritten: readonly ManifestFile[]
+  readonly untouched: readonly ManifestFile[]
+}
+
+/** Rewrites the manifests that list the files. One that is no longer in the table is a conflict. */
+export async function removeFiles(
+  { name, metadata }: TableState,
+  manifests: readonly ManifestFile[],
+  removed: readonly ListedFile[],
+  writer: SnapshotWriter,
+  files: StagedFiles,
+): Promise<RemovalResult> {
+  if (removed.length === 0) return { rewritten: [], untouched: manifests }
+  const keys = new Set(removed.map(({ file }) => fileKey(file)))
+  const missing = new Set(keys)
+  const rewritten: ManifestFile[] = []
+  const untouched: ManifestFile[] = []
+
+  const mayList = candidateTest(manifests, removed)
+  for (const manifest of manifests) {
+    const entries = mayList(manifest)
+      ? await readManifest(files.storage, manifest, partitioningOf(metadata, manifest.specId))
+      : []
+    const live = entries.filter(({ status }) => status !== 'deleted')
+    if (!live.some(({ file }) => keys.has(fileKey(file)))) {
+      untouched.push(manifest)
+      continue
+    }
+    const marked = live.map((entry): NewEntry => {
+      missing.delete(fileKey(entry.file))
+      return keys.has(fileKey(entry.file))
+        ? { ...entry, status: 'deleted', snapshotId: writer.snapshotId }
+        : { ...entry, status: 'existing' }
+    })
+    rewritten.push(
+      atSequenceNumber(await writer.writeManifest(metadata, marked, files), nextSequenceNumber(metadata)),
+    )
+  }
+
+  const gone = removed.find(({ file }) => missing.has(fileKey(file)))?.file.path
+  if (gone === undefined) return { rewritten, untouched }
+  throw new FirnlakeError(
+    'COMMIT_CONFLICT',
+    `Another commit removed ${gone} from ${name} while this operation ran, and nothing was changed. Run it again.`,
+    { table: name, file: gone, snapshotId: metadata.currentSnapshotId },
+  )
+}
+
+/** A file is where it was read, unless that manifest has since been merged into another of its kind. */
+function candidateTest(
+  manifests: readonly ManifestFile[],
+  removed: readonly ListedFile[],
+): (manifest: ManifestFile) => boolean {
+  const present = new Set(manifests.map(({ path }) => path))
+  const known = new Set(removed.map(({ manifestPath }) => manifestPath))
+  const moved = removed.filter(({ manifestPath }) => !present.has(manifestPath))
+  const kinds = new Set(moved.map(({ file }) => `${file.content === 'data'} ${file.specId}`))
+  return ({ path, content, specId }) => known.has(path) || kinds.has(`${content === 'data'} ${specId}`)
+}

@@ -1,0 +1,75 @@
+import { type Field, isPrimitive, type PrimitiveType } from '../schema/types.js'
+import type { Datum } from '../values/datum.js'
+
+/** Reads one value for each row. */
+export type DatumReader = (row: number) => Datum | null
+
+/**
+ * An expression with a type, and a value for each row. Whole numbers and decimals are exact and unbounded
+ * while they are computed, and are checked only when they go into a column.
+ */
+export interface Scalar {
+  readonly type: PrimitiveType
+  /** The columns that it reads. With none, it is a constant. */
+  readonly fields: readonly Field[]
+  /** Set for literal text, which takes its type from its surroundings as `'2024-03-10'` does beside a date. */
+  readonly text?: string
+  compile(readerOf: (field: Field) => DatumReader): DatumReader
+}
+
+/** The same value in every row. */
+export function constant(type: PrimitiveType, value: Datum | null): Scalar {
+  return { type, fields: [], compile: () => () => value }
+}
+
+/** A column's own values. One that is nested reads only as there or not. */
+export function columnScalar(field: Field): Scalar {
+  const type = isPrimitive(field.type) ? field.type : BOOLEAN
+  return { type, fields: [field], compile: (readerOf) => readerOf(field) }
+}
+
+/** A function of readers, which decides for itself which to read and what a null means. */
+export function lazy(
+  type: PrimitiveType,
+  args: readonly Scalar[],
+  build: (...readers: DatumReader[]) => DatumReader,
+): Scalar {
+  return {
+    type,
+    fields: [...new Set(args.flatMap(({ fields }) => fields))],
+    compile: (readerOf) => build(...args.map((arg) => arg.compile(readerOf))),
+  }
+}
+
+/** A function of values, which is null where any of them is. */
+export function strict(
+  type: PrimitiveType,
+  args: readonly Scalar[],
+  apply: (...values: never[]) => Datum | null,
+): Scalar {
+  return lazy(type, args, (...readers) => (row) => {
+    const values = readers.map((read) => read(row))
+    return values.includes(null) ? null : apply(...(values as never[]))
+  })
+}
+
+/** The value of a scalar that reads no column. */
+export function constantValue(scalar: Scalar): Datum | null {
+  return scalar.compile(() => () => null)(0)
+}
+
+/** The types that computations give. */
+export const BOOLEAN: PrimitiveType = { kind: 'boolean' }
+export const LONG: PrimitiveType = { kind: 'long' }
+export const DOUBLE: PrimitiveType = { kind: 'double' }
+export const STRING: PrimitiveType = { kind: 'string' }
+
+/** The type of exact numbers with that many digits after the point. */
+export function exactType(scale: number): PrimitiveType {
+  return scale === 0 ? LONG : { kind: 'decimal', precision: Math.max(38, scale), scale }
+}
+
+/** The digits after the point. */
+export function scaleOf(type: PrimitiveType): number {
+  return type.kind === 'decimal' ? type.scale : 0
+}

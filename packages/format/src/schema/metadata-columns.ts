@@ -1,0 +1,23 @@
+import type { Field, PrimitiveType } from './types.js'
+
+const column = (id: number, name: string, kind: 'string' | 'long'): Field<PrimitiveType> => ({
+  id,
+  name,
+  required: false,
+  type: { kind },
+})
+
+/** The columns that the spec gives every table. A scan has them only if it names them. */
+export const FILE_COLUMN = column(2147483646, '_file', 'string')
+export const POSITION_COLUMN = column(2147483645, '_pos', 'long')
+export const ROW_ID_COLUMN = column(2147483540, '_row_id', 'long')
+export const LAST_UPDATED_COLUMN = column(2147483539, '_last_updated_sequence_number', 'long')
+
+/** The two that a row keeps in format version 3 when it moves to another file. */
+export const LINEAGE_COLUMNS: readonly Field[] = [ROW_ID_COLUMN, LAST_UPDATED_COLUMN]
+export const METADATA_COLUMNS: readonly Field[] = [FILE_COLUMN, POSITION_COLUMN, ...LINEAGE_COLUMNS]
+
+/** Its values are filled in while reading, so a file's statistics do not describe them. */
+export function isMetadataColumn({ id }: Field): boolean {
+  return id > 2147483447
+}
