@@ -16,12 +16,11 @@ export interface CommitResult {
   readonly after: TableState
 }
 
-/** Work that reads tables before it changes them, and so can truly conflict with another commit. */
+/** The work that made some operations, for when another commit outdates what it read. */
 export interface Work {
-  /** Reads the tables and writes files. Gives one operation for each table, whose plan raises `COMMIT_CONFLICT` if what it read is outdated. */
-  prepare(tables: readonly TableState[]): Promise<readonly Operation[]>
-  /** Whether `prepare` may be called again after a conflict. The files of its last call are kept until it returns. */
   canRunAgain(): boolean
+  /** Gives one operation for each table. The files of the outdated ones are kept until it returns. */
+  runAgain(tables: readonly TableState[]): Promise<readonly Operation[]>
 }
 
 /** How to commit. */
@@ -70,8 +69,14 @@ export interface Catalog {
   requireWritable(): void
   /** Applies an operation at most once, retrying lost races. */
   commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult>
-  /** Commits work to all the tables or to none, running it again after a conflict if it allows that. */
-  transact(names: readonly string[], work: Work, options?: CommitOptions): Promise<CommitResult[]>
+  /** Applies an operation to each table, or none to any. One that raises `COMMIT_CONFLICT` has the work run again. */
+  transact(
+    names: readonly string[],
+    operations: readonly Operation[],
+    work: Work,
+    options?: CommitOptions,
+  ): Promise<CommitResult[]>
+
   /** Waits for commits in flight, then lets go of the catalog. */
   close(): Promise<void>
 }

@@ -69,7 +69,8 @@ describe('flushing', () => {
       unflushed.push(storage.targets('write').filter((file) => !storage.targets('flush').includes(file)))
     beforeSwap(storage, () => append(rival, 'b'))
     await append(catalog, 'a')
-    expect(unflushed).toEqual([[], []])
+    expect(storage.targets('write').filter((file) => file.endsWith('.metadata.json'))).toHaveLength(2)
+    expect(unflushed).toEqual([[]])
   })
 
   test('durable: false flushes nothing', async () => {

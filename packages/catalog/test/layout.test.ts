@@ -73,7 +73,7 @@ describe('a catalog that we create', () => {
     beforeSwap(storage, () => append(rival, 'b'))
     await append(catalog, 'a')
     await catalog.renameTable(NAME, 'db.u')
-    expect(levels).toEqual([2n, 2n, 2n])
+    expect(levels).toEqual([2n, 2n])
     expect(query(folder, 'PRAGMA journal_mode')).toEqual([{ journal_mode: 'wal' }])
   })
 })

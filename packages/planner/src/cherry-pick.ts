@@ -1,20 +1,19 @@
 import {
+  ALWAYS,
   branchHead,
   type ContentFile,
   FirnlakeError,
   moveBranch,
   type Operation,
-  partitioningOf,
-  prepareAppend,
+  prepareSnapshot,
   type Runtime,
-  readManifest,
-  readManifestList,
   type Snapshot,
   StagedFiles,
   type Storage,
   show,
   type TableState,
 } from '@firnlake/format'
+import { planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 
 /** Applies one snapshot's change to a branch: by moving the branch if it can, or else by appending the same files. */
@@ -44,7 +43,7 @@ export function cherryPick(
         'source-snapshot-id': String(snapshotId),
         ...(auditId && { 'published-wap-id': auditId }),
       }
-      append ??= await prepareAppend(table, await addedFiles(storage, table, picked), {
+      append ??= await prepareSnapshot(table, await addedFiles(storage, table, picked), {
         files,
         runtime,
         branch,
@@ -83,23 +82,8 @@ async function requireUnpublished(
   )
 }
 
-async function addedFiles(
-  storage: Storage,
-  { metadata }: TableState,
-  snapshot: Snapshot,
-): Promise<ContentFile[]> {
-  const files: ContentFile[] = []
-  for (const manifest of await readManifestList(storage, snapshot)) {
-    if (manifest.addedSnapshotId !== snapshot.snapshotId || manifest.counts.addedFiles === 0) continue
-    for (const { status, snapshotId, file } of await readManifest(
-      storage,
-      manifest,
-      partitioningOf(metadata, manifest.specId),
-    )) {
-      // The rows are new to the branch, so they get new row ids.
-      if (status === 'added' && snapshotId === snapshot.snapshotId)
-        files.push({ ...file, firstRowId: undefined })
-    }
-  }
-  return files
+async function addedFiles(storage: Storage, table: TableState, snapshot: Snapshot): Promise<ContentFile[]> {
+  const { tasks } = await planScan({ storage, table, snapshot, predicate: ALWAYS, onlyAdded: true })
+  // The rows are new to the branch, so they get new row ids.
+  return tasks.map(({ file }) => ({ ...file, firstRowId: undefined }))
 }

@@ -1,9 +1,10 @@
 import {
   type ContentFile,
   type ManifestEntry,
+  onlyDataFile,
   type Partitioning,
   POSITION_DELETE_FIELDS,
-  tupleKey,
+  partitionKey,
 } from '@firnlake/format'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
@@ -23,7 +24,7 @@ export class DeleteIndex {
       const isUnpartitioned = partitioningOf(specId).spec.fields.every(
         ({ transform }) => transform.kind === 'void',
       )
-      const dataFile = content === 'position-deletes' ? onlyDataFile(entry.file) : undefined
+      const dataFile = onlyDataFile(entry.file)
       if (dataFile !== undefined) file(this.#byDataFile, dataFile, entry)
       else if (content === 'equality-deletes' && isUnpartitioned) this.#global.push(entry)
       else file(this.#byPartition, partitionKey(entry.file), entry)
@@ -31,7 +32,7 @@ export class DeleteIndex {
   }
 
   /** The delete files to apply when reading a data file. */
-  deletesFor({ file, sequenceNumber }: ManifestEntry): ManifestEntry[] {
+  deletesFor({ file, sequenceNumber }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>): ManifestEntry[] {
     const inPartition = this.#byPartition.size > 0 ? this.#byPartition.get(partitionKey(file)) : undefined
     const candidates = [...(this.#byDataFile.get(file.path) ?? []), ...(inPartition ?? []), ...this.#global]
     // One commit can delete a key and add it again, and can also delete positions of its own new files.
@@ -46,19 +47,6 @@ export class DeleteIndex {
       (entry) => entry.file.format === 'puffin' || entry.file.content === 'equality-deletes',
     )
   }
-}
-
-function partitionKey({ specId, partition }: ContentFile): string {
-  return tupleKey([specId, ...partition])
-}
-
-/** Equal bounds on the path column say the same as naming the file. */
-function onlyDataFile({ referencedDataFile, metrics }: ContentFile): string | undefined {
-  const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]
-  return (
-    referencedDataFile ??
-    (lower && upper && Buffer.compare(lower, upper) === 0 ? Buffer.from(lower).toString() : undefined)
-  )
 }
 
 function mightName({ referencedDataFile, metrics }: ContentFile, dataFile: string): boolean {

@@ -1,5 +1,16 @@
-export { type FileTask, type PlanRequest, type PruningReport, planScan, type ScanPlan } from './plan-scan.js'
+export { cherryPick } from './cherry-pick.js'
+export { type Dependency, mightHoldMatch, requireUndisturbed } from './conflicts.js'
+export {
+  type FileTask,
+  knownRowCount,
+  type PlanRequest,
+  type PruningReport,
+  planScan,
+  type ScanPlan,
+} from './plan-scan.js'
+export { createRef, dropRef, fastForward } from './refs.js'
 export { currentAncestry, rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'
+export { diffSnapshots, type SnapshotDiff, snapshotsSince } from './snapshot-diff.js'
 export {
   type ResolvedSnapshot,
   requireRef,

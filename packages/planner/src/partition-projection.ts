@@ -20,7 +20,7 @@ import {
 /** A predicate on partition values that holds for the partition of every row that `predicate` holds for. */
 export function projectOntoPartitions(predicate: Predicate, partitioning: Partitioning): Predicate {
   if (predicate.kind === 'constant') return predicate
-  if (predicate.kind === 'compareColumns') return ALWAYS
+  if (predicate.kind === 'computed') return ALWAYS
   if ('operands' in predicate) {
     const operands = predicate.operands.map((operand) => projectOntoPartitions(operand, partitioning))
     return combine(predicate.kind, operands)

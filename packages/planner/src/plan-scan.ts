@@ -1,8 +1,9 @@
 import {
-  type ContentFile,
+  type ListedFile,
   type ManifestEntry,
   type ManifestFile,
   mapConcurrently,
+  mayHaveLiveFiles,
   type Partitioning,
   type Predicate,
   partitioningOf,
@@ -19,8 +20,7 @@ import { Pruner } from './pruning.js'
 const MANIFESTS_IN_FLIGHT = 8
 
 /** One data file to read. */
-export interface FileTask {
-  readonly file: ContentFile
+export interface FileTask extends ListedFile {
   readonly partitioning: Partitioning
   readonly sequenceNumber: number
   /** The delete files that reach it. */
@@ -50,6 +50,8 @@ export interface PlanRequest {
   readonly table: TableState
   readonly snapshot: Snapshot | undefined
   readonly predicate: Predicate
+  /** Plans only the data files that the snapshot itself added, and no deletes. */
+  readonly onlyAdded?: boolean
   readonly signal?: AbortSignal
 }
 
@@ -59,6 +61,7 @@ export async function planScan({
   table,
   snapshot,
   predicate,
+  onlyAdded,
   signal,
 }: PlanRequest): Promise<ScanPlan> {
   const pruning = {
@@ -79,27 +82,32 @@ export async function planScan({
     throwIfAborted(signal)
     const pruner = prunerFor(manifest.specId)
     const { addedFiles, existingFiles } = manifest.counts
-    const isEmpty = addedFiles === 0 && existingFiles === 0
-    if (isEmpty || !pruner.manifestMightMatch(manifest)) {
+    if (!mayHaveLiveFiles(manifest) || !pruner.manifestMightMatch(manifest)) {
       pruning.manifestsSkipped++
       if (manifest.content === 'data')
         pruning.filesInSkippedManifests += (addedFiles ?? 0) + (existingFiles ?? 0)
       return []
     }
     pruning.manifestsRead++
-    return (await readManifest(storage, manifest, pruner.partitioning)).filter(({ status, file }) => {
-      if (status === 'deleted') return false
-      if (file.content !== 'data') return pruner.partitionMightMatch(file)
-      if (!pruner.partitionMightMatch(file)) pruning.filesSkippedByPartition++
-      else if (!pruner.metricsMightMatch(file)) pruning.filesSkippedByBounds++
-      else return true
-      return false
-    })
+    return (await readManifest(storage, manifest, pruner.partitioning)).filter(
+      ({ status, snapshotId, file }) => {
+        if (status === 'deleted') return false
+        if (onlyAdded && (status !== 'added' || snapshotId !== snapshot?.snapshotId)) return false
+        if (file.content !== 'data') return pruner.partitionMightMatch(file)
+        if (!pruner.partitionMightMatch(file)) pruning.filesSkippedByPartition++
+        else if (!pruner.metricsMightMatch(file)) pruning.filesSkippedByBounds++
+        else return true
+        return false
+      },
+    )
   }
 
   // Lists put the newest manifest first.
   const manifests = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
-  const entries = (await mapConcurrently(manifests, MANIFESTS_IN_FLIGHT, matchingEntries)).flat()
+  const wanted = onlyAdded
+    ? manifests.filter((manifest) => isWrittenBy(snapshot!, manifest) && manifest.content === 'data')
+    : manifests
+  const entries = (await mapConcurrently(wanted, MANIFESTS_IN_FLIGHT, matchingEntries)).flat()
   const deletes = new DeleteIndex(
     entries.filter(({ file }) => file.content !== 'data'),
     (specId) => prunerFor(specId).partitioning,
@@ -108,11 +116,12 @@ export async function planScan({
     .filter(({ file }) => file.content === 'data')
     .sort((a, b) => a.sequenceNumber - b.sequenceNumber)
     .map((entry): FileTask => {
-      const { file, sequenceNumber } = entry
+      const { file, sequenceNumber, manifestPath } = entry
       const pruner = prunerFor(file.specId)
       const allRowsMatch = pruner.mustMatch(file)
       return {
         file,
+        manifestPath,
         partitioning: pruner.partitioning,
         sequenceNumber,
         deletes: deletes.deletesFor(entry),
@@ -120,4 +129,17 @@ export async function planScan({
       }
     })
   return { tasks, pruning }
+}
+
+/** Whether a manifest may record a file that the snapshot added or removed. */
+export function isWrittenBy({ snapshotId }: Snapshot, { addedSnapshotId, counts }: ManifestFile): boolean {
+  return addedSnapshotId === snapshotId && (counts.addedFiles !== 0 || counts.deletedFiles !== 0)
+}
+
+/** A task's live, matching rows, if metadata says. A deletion vector's size is exact; other deletes may overlap. */
+export function knownRowCount({ file, deletes, allRowsMatch }: FileTask): number | undefined {
+  if (!allRowsMatch || deletes.length > 1) return undefined
+  const deleteFile = deletes[0]?.file
+  if (!deleteFile) return file.recordCount
+  return deleteFile.format === 'puffin' ? file.recordCount - deleteFile.recordCount : undefined
 }

@@ -4,6 +4,7 @@ import {
   constantRange,
   datumFromBytes,
   type Field,
+  isMetadataColumn,
   isPrimitive,
   type ManifestFile,
   mightMatch,
@@ -66,7 +67,7 @@ export class Pruner {
 
 /** What a file's metrics say of a column. */
 export function columnRange({ metrics, recordCount }: ContentFile, field: Field): ValueRange | undefined {
-  if (!isPrimitive(field.type)) return undefined
+  if (!isPrimitive(field.type) || isMetadataColumn(field)) return undefined
   const { id } = field
   const values = metrics.valueCounts.get(id)
   const nulls = metrics.nullCounts.get(id)

@@ -4,7 +4,7 @@ import {
   LocalStorage,
   memoryHistory,
   partitioningOf,
-  prepareAppend,
+  prepareSnapshot,
   StagedFiles,
   systemRuntime,
   TableDraft,
@@ -119,7 +119,7 @@ test.each([
   for (const first of [0, 10, 20]) {
     const files = new StagedFiles(storage)
     const added = [first, first + 1].flatMap((p) => [fileOf(p, 0), fileOf(p, 1)])
-    const append = await prepareAppend(table, added, { files, runtime: systemRuntime })
+    const append = await prepareSnapshot(table, added, { files, runtime: systemRuntime })
     table = await table.apply(await append.plan(table, { timestampMs: 2000, files }))
   }
 

@@ -1,5 +1,5 @@
 import { openSqliteCatalog } from '@firnlake/catalog'
-import { type ContentFile, dataFolder, prepareAppend, StagedFiles } from '@firnlake/format'
+import { type ContentFile, dataFolder, prepareSnapshot, StagedFiles } from '@firnlake/format'
 import { ROWS_PER_APPEND } from '../events.js'
 import type { Request } from '../operations.js'
 import { TABLE_NAME } from './events-table.js'
@@ -41,7 +41,7 @@ export async function appendEntries({ folder, commits, filesEach }: Request<'app
       const data = dataFolder(table.metadata)
       const entries = Array.from({ length: filesEach }, (_, index) => entry(data, commit * filesEach + index))
       const context = { files: new StagedFiles(catalog.storage), runtime: catalog.runtime }
-      await catalog.commit(TABLE_NAME, await prepareAppend(table, entries, context))
+      await catalog.commit(TABLE_NAME, await prepareSnapshot(table, entries, context))
     }
   } finally {
     await catalog.close()

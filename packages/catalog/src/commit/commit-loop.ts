@@ -119,7 +119,7 @@ export class CommitLoop {
     if (!pending?.isOutdated || !pending.work) return
     throwIfAborted(pending.signal)
     const outdated = filesOf(pending.operations)
-    pending.operations = await pending.work.prepare(await this.#target.load())
+    pending.operations = await pending.work.runAgain(await this.#target.load())
     pending.isOutdated = false
     await discard(outdated)
   }

@@ -195,33 +195,26 @@ export class SqlCatalog implements Catalog {
   }
 
   async commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
-    let loop: CommitLoop
-    try {
-      this.requireWritable()
-      loop = this.#loopFor(this.#key(name))
-    } catch (error) {
-      await operation.files?.discard()
-      throw error
-    }
-    return (await loop.commit([operation], options?.signal))[0]!
+    const start = (): Promise<CommitResult[]> =>
+      this.#loopFor(this.#key(name)).commit([operation], options?.signal)
+    return (await this.#admit([operation], start))[0]!
   }
 
-  async transact(names: readonly string[], work: Work, options?: CommitOptions): Promise<CommitResult[]> {
-    this.requireWritable()
-    const keys = names.map((name) => this.#key(name))
-    if (new Set(keys.map(formatTableName)).size < Math.max(keys.length, 1)) {
-      throw new FirnlakeError(
-        'INVALID_ARGUMENT',
-        'A transaction needs at least one table, and takes each only once.',
-      )
-    }
-    const operations = await work.prepare(await this.#context.loader.load(keys))
-    // With a loop of its own, work that is done again holds up no more than a turn.
-    const loop = new CommitLoop(new SqlCommitTarget(this.#context, keys), this.runtime)
-    this.#ownLoops.add(loop)
-    return loop
-      .commit(operations, options?.signal, work)
-      .finally(() => loop.drained().then(() => this.#ownLoops.delete(loop)))
+  async transact(
+    names: readonly string[],
+    operations: readonly Operation[],
+    work: Work,
+    options?: CommitOptions,
+  ): Promise<CommitResult[]> {
+    return this.#admit(operations, () => {
+      // With a loop of its own, work that is done again holds up no more than a turn.
+      const keys = names.map((name) => this.#key(name))
+      const loop = new CommitLoop(new SqlCommitTarget(this.#context, keys), this.runtime)
+      this.#ownLoops.add(loop)
+      return loop
+        .commit(operations, options?.signal, work)
+        .finally(() => loop.drained().then(() => this.#ownLoops.delete(loop)))
+    })
   }
 
   close(): Promise<void> {
@@ -231,6 +224,20 @@ export class SqlCatalog implements Catalog {
       await this.#parts.database.close()
     })()
     return this.#closing
+  }
+
+  /** Once a commit has started, its loop looks after the files. Until then that falls to us. */
+  async #admit(
+    operations: readonly Operation[],
+    start: () => Promise<CommitResult[]>,
+  ): Promise<CommitResult[]> {
+    try {
+      this.requireWritable()
+      return start()
+    } catch (error) {
+      for (const { files } of operations) await files?.discard()
+      throw error
+    }
   }
 
   #key(name: string): TableKey {

@@ -11,7 +11,7 @@ import {
   parseJson,
   parseMetadataFile,
   partitioningOf,
-  prepareAppend,
+  prepareSnapshot,
   readManifest,
   readManifestList,
   readSchema,
@@ -79,7 +79,7 @@ export async function stageAppend(catalog, label, name = NAME, branch = undefine
     sizeInBytes: label.length,
     metrics: Object.fromEntries(METRICS.map((metric) => [metric, new Map()])),
   }
-  return prepareAppend(table, [file], { files, runtime: catalog.runtime, branch })
+  return prepareSnapshot(table, [file], { files, runtime: catalog.runtime, branch })
 }
 
 /** Commits one data file, and returns the snapshot's id. */

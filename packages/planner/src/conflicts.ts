@@ -1,0 +1,137 @@
+import type { Storage } from '@firnlake/format'
+import {
+  ancestorOutside,
+  branchHead,
+  type ContentFile,
+  FirnlakeError,
+  type ManifestEntry,
+  mapConcurrently,
+  NO_CHANGE,
+  type Operation,
+  type Predicate,
+  partitioningOf,
+  readManifest,
+  readManifestList,
+  type Snapshot,
+  show,
+  type TableMetadata,
+  type TableState,
+  uncommittedSnapshots,
+} from '@firnlake/format'
+import { DeleteIndex } from './delete-index.js'
+import { type FileTask, isWrittenBy } from './plan-scan.js'
+import { Pruner } from './pruning.js'
+/** What an operation read of a branch, and so what other commits must have left alone. */
+export interface Dependency {
+  /** Data files that must still be there, with no further rows deleted. */
+  readonly files: readonly FileTask[]
+  /** True if more deletes in those files do no harm, as when the operation itself only adds position delete files. */
+  readonly toleratesDeletes?: boolean
+  /** The new data files that would have mattered. Snapshot isolation has no such test. */
+  readonly isRelevant?: (file: ContentFile, metadata: TableMetadata) => boolean
+}
+
+/** The test for data files that might hold a row for which the predicate holds. */
+export function mightHoldMatch(
+  predicate: Predicate,
+): (file: ContentFile, metadata: TableMetadata) => boolean {
+  const pruners = new Map<number, Pruner>()
+  return (file, metadata) => {
+    const pruner = pruners.get(file.specId) ?? new Pruner(predicate, partitioningOf(metadata, file.specId))
+    pruners.set(file.specId, pruner)
+    return pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)
+  }
+}
+
+/** The operation that changes nothing, and raises `COMMIT_CONFLICT` if a commit since `read` broke the dependency. */
+export function requireUndisturbed(
+  storage: Storage,
+  read: TableState,
+  branch: string,
+  dependency: Dependency,
+): Operation {
+  // A transaction's own snapshots are made again on each attempt, on top of what has landed.
+  const own = uncommittedSnapshots(read)
+  const cleared = new Set(own)
+  return {
+    async plan(table) {
+      const start = await ancestorOutside(read, await branchHead(read, branch), own)
+      const head = await branchHead(table, branch)
+      const conflict = (snapshotId: bigint | undefined, problem: string): FirnlakeError =>
+        new FirnlakeError(
+          'COMMIT_CONFLICT',
+          `Another commit to ${table.name} conflicts with this operation, which changed nothing: ${problem}. Run it again.`,
+          { table: table.name, snapshotId },
+        )
+      if (table.metadata.formatVersion !== read.metadata.formatVersion) {
+        throw conflict(head?.snapshotId, 'it changed the format version')
+      }
+      const since = await descentFrom(table, start?.snapshotId, head)
+      if (!since) {
+        throw conflict(
+          head?.snapshotId,
+          `${show(branch)} is now at snapshot ${head?.snapshotId}, after a rollback or an expiry of what was read`,
+        )
+      }
+      for (const snapshot of since.filter(({ snapshotId }) => !cleared.has(snapshotId))) {
+        const problem = await disturbance(storage, table.metadata, snapshot, dependency)
+        if (problem) throw conflict(snapshot.snapshotId, `snapshot ${snapshot.snapshotId} ${problem}`)
+        cleared.add(snapshot.snapshotId)
+      }
+      return NO_CHANGE
+    },
+  }
+}
+
+/** The snapshots after `from` up to `head`, oldest first, or `undefined` if `head` is not known to descend from it. */
+export async function descentFrom(
+  { history }: TableState,
+  from: bigint | undefined,
+  head: Snapshot | undefined,
+): Promise<Snapshot[] | undefined> {
+  const line = new Map<bigint, Snapshot>()
+  for (let id = head?.snapshotId; id !== from; id = line.get(id)?.parentId) {
+    const snapshot = id === undefined || line.has(id) ? undefined : await history.snapshot(id)
+    if (id === undefined || !snapshot) return undefined
+    line.set(id, snapshot)
+  }
+  return [...line.values()].reverse()
+}
+
+async function disturbance(
+  storage: Storage,
+  metadata: TableMetadata,
+  snapshot: Snapshot,
+  { files, toleratesDeletes, isRelevant }: Dependency,
+): Promise<string | undefined> {
+  const operation = snapshot.summary?.operation
+  if (operation === 'append' && !isRelevant) return undefined
+  const manifests = (await readManifestList(storage, snapshot)).filter((manifest) =>
+    isWrittenBy(snapshot, manifest),
+  )
+  const entries = await mapConcurrently(manifests, 8, (manifest) =>
+    readManifest(storage, manifest, partitioningOf(metadata, manifest.specId)),
+  )
+  const changed = entries
+    .flat()
+    .filter(({ snapshotId, status }) => snapshotId === snapshot.snapshotId && status !== 'existing')
+  const withStatus = (wanted: ManifestEntry['status'], isData: boolean): ManifestEntry[] =>
+    changed.filter(({ status, file }) => status === wanted && (file.content === 'data') === isData)
+
+  const removed = new Set(withStatus('deleted', true).map(({ file }) => file.path))
+  const gone = files.find(({ file }) => removed.has(file.path))
+  if (gone) return `removed or rewrote ${gone.file.path}`
+
+  const deletes = new DeleteIndex(toleratesDeletes ? [] : withStatus('added', false), (specId) =>
+    partitioningOf(metadata, specId),
+  )
+  const reached = files.find((task) => deletes.deletesFor(task).length > 0)
+  if (reached) return `deleted rows of ${reached.file.path}`
+
+  // A compaction's files hold no row that is new.
+  const added =
+    operation === 'replace'
+      ? undefined
+      : withStatus('added', true).find(({ file }) => isRelevant?.(file, metadata))
+  return added && `added ${added.file.path}, which may hold rows that it should have seen`
+}
