@@ -53,7 +53,7 @@ test('a column that the file lacks takes its identity partition value, even a fa
 
 test.each([
   [{ format: 'orc' }, 'UNSUPPORTED_FEATURE', 'ORC'],
-  [{ format: 'avro' }, 'UNSUPPORTED_FEATURE', 'AVRO'],
+  [{ format: 'avro' }, 'CORRUPT_DATA_FILE', 'not an Avro file'],
   [{ keyMetadata: Uint8Array.of(1) }, 'UNSUPPORTED_FEATURE', 'encryption'],
   [{ recordCount: 2 }, 'CORRUPT_DATA_FILE', 'recorded 2'],
 ])('a file described as %j is refused by name', async (change, code, words) => {

@@ -23,6 +23,8 @@ export interface AdaptRules {
   missing(field: Field, length: number): arrow.Data
   /** Raises the error for a value that does not fit, given a clause in a `FirnlakeError`. */
   reject(place: Place, index: number, error: unknown): never
+  /** Looks at the keys of a map column, whose rows span `offsets`. */
+  checkKeys?(keys: arrow.Data, offsets: Int32Array, isLive: RowTest | undefined, place: Place): void
 }
 
 /** Arrow rows in any layout, as a batch of exactly these fields. Columns that fit already are not copied. */
@@ -91,6 +93,7 @@ function adaptColumn(
         : makeColumn(arrowStruct([type.key, type.value]), items.length, {
             children: [adaptPart(type.key, items.children[0]!), adaptPart(type.value, items.children[1]!)],
           })
+    if (type.kind === 'map') rules.checkKeys?.(child.children[0]!, offsets, holdsValue, place)
     return finish(makeColumn(arrowType(type), length, { validity, offsets, children: [child] }))
   }
 

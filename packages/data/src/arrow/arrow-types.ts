@@ -17,6 +17,7 @@ export const UUID_EXTENSION = ['ARROW:extension:name', 'arrow.uuid'] as const
 
 const arrowTypes = new WeakMap<Type, arrow.DataType>()
 const structTypes = new WeakMap<readonly Field[], arrow.Struct>()
+const structFields = new WeakMap<arrow.Struct, readonly Field[]>()
 
 /** The one Arrow type in which we hold values of an Iceberg type. */
 export function arrowType(type: Type): arrow.DataType {
@@ -34,8 +35,14 @@ export function arrowStruct(fields: readonly Field[]): arrow.Struct {
   if (!struct) {
     struct = new arrow.Struct(fields.map(arrowField))
     structTypes.set(fields, struct)
+    structFields.set(struct, fields)
   }
   return struct
+}
+
+/** The fields that a batch was made with. */
+export function fieldsOf(batch: arrow.Data<arrow.Struct>): readonly Field[] {
+  return structFields.get(batch.type)!
 }
 
 function arrowField(field: Field): arrow.Field {
@@ -95,11 +102,11 @@ function convert(type: Type): arrow.DataType {
   }
 }
 
-/** The Iceberg schema that holds an Arrow schema's values. Its ids are only placeholders. */
-export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>): Schema {
+/** The Iceberg schema that holds an Arrow schema's values. Its ids are placeholders, unless `keepIds` asks for the fields' own. */
+export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>, keepIds = false): Schema {
   let lastId = 0
   const toField = (field: arrow.Field, name = field.name): Field => ({
-    id: ++lastId,
+    id: keepIds ? Number(field.metadata.get(FIELD_ID_KEY) ?? NO_FIELD_ID) : ++lastId,
     name,
     required: !field.nullable && field.type.typeId !== arrow.Type.Null,
     type: toType(field.type, field),

@@ -1,6 +1,6 @@
 import type { Field } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
-import { arrowStruct } from './arrow-types.js'
+import { arrowStruct, fieldsOf } from './arrow-types.js'
 
 /**
  * Rows, as one Arrow struct whose children are in the types of `arrowType`. Arrow's own `RecordBatch`
@@ -94,6 +94,7 @@ export function both(a: RowTest | undefined, b: RowTest | undefined): RowTest | 
 export interface ColumnView {
   readonly column: arrow.Data
   readonly isValid: RowTest | undefined
+  readonly isPartlyHidden?: boolean
 }
 
 /** The column with that field id, looking inside structs. */
@@ -102,7 +103,11 @@ export function findColumn(batch: arrow.Data, fields: readonly Field[], id: numb
     const column = batch.children[index]!
     if (fieldId === id) return { column, isValid: validityOf(column) }
     const inner = type.kind === 'struct' ? findColumn(column, type.fields, id) : undefined
-    if (inner) return { column: inner.column, isValid: both(validityOf(column), inner.isValid) }
+    if (!inner) continue
+    const isShown = validityOf(column)
+    return isShown
+      ? { column: inner.column, isValid: both(isShown, inner.isValid), isPartlyHidden: true }
+      : inner
   }
   return undefined
 }
@@ -113,4 +118,12 @@ export function byteSize(column: arrow.Data): number {
   if (!offsets) return children.reduce((sum, child) => sum + byteSize(child), column.values?.byteLength ?? 0)
   const [start, end] = [Number(offsets[0] ?? 0), Number(offsets[length] ?? 0)]
   return 4 * length + (children[0] ? byteSize(children[0].slice(start, end - start)) : end - start)
+}
+
+/** The columns of two batches of one length, side by side. Nothing is copied. */
+export function besides(left: Batch, right: Batch): Batch {
+  return makeBatch([...fieldsOf(left), ...fieldsOf(right)], left.length, [
+    ...left.children,
+    ...right.children,
+  ])
 }

@@ -2,6 +2,7 @@ import type { Datum, Field, Json, PrimitiveType } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import { type DefaultUse, defaultValue } from '../rows/default-value.js'
 import { valueBuilder } from '../rows/value-builder.js'
+import { type Batch, makeBatch } from './column.js'
 import { DatumBuilder } from './datum-builder.js'
 import { take } from './kernels.js'
 
@@ -22,4 +23,13 @@ export function repeatDatum(type: PrimitiveType, value: Datum | null, length: nu
   const builder = new DatumBuilder(type)
   builder.add(value)
   return take(builder.finish(), new Int32Array(length))
+}
+
+/** Rows that hold nothing but nulls. */
+export function nullRows(fields: readonly Field[], length: number): Batch {
+  return makeBatch(
+    fields,
+    length,
+    fields.map((field) => constantColumn(field, undefined, length)),
+  )
 }

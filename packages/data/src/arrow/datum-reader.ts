@@ -1,6 +1,13 @@
-import { asBuffer, type Datum, type PrimitiveType } from '@firnlake/format'
+import {
+  asBuffer,
+  type Datum,
+  type DatumReader,
+  type Field,
+  isPrimitive,
+  type PrimitiveType,
+} from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
-import { bitAt, viewAs } from './column.js'
+import { bitAt, findColumn, viewAs } from './column.js'
 
 /** Reads the non-null rows of a column in its `arrowType`. Bytes come as views of the column's memory. */
 export function datumReader(type: PrimitiveType, column: arrow.Data): (row: number) => Datum {
@@ -36,4 +43,11 @@ export function decimalReader({ values, stride: words }: arrow.Data): (row: numb
     while (top > first) value = (value << 32n) | BigInt(unsigned[--top]!)
     return value
   }
+}
+
+/** Reads a field of a batch, nulls included. A nested value reads as `true`, which says only that it is there. */
+export function fieldReader(batch: arrow.Data, fields: readonly Field[], { id, type }: Field): DatumReader {
+  const { column, isValid } = findColumn(batch, fields, id)!
+  const read = isPrimitive(type) ? datumReader(type, column) : () => true
+  return isValid ? (row) => (isValid(row) ? read(row) : null) : read
 }

@@ -1,7 +1,16 @@
 import type { Field } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { arrowStruct } from './arrow-types.js'
-import { bitAt, type ColumnParts, makeBitmap, makeColumn, validityOf, viewAs } from './column.js'
+import {
+  bitAt,
+  type ColumnParts,
+  type ColumnView,
+  makeBitmap,
+  makeColumn,
+  type RowTest,
+  validityOf,
+  viewAs,
+} from './column.js'
 
 // These go by a column's layout, so they serve every type with 32-bit offsets. Their results are copies.
 
@@ -73,7 +82,8 @@ function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {
   return values
 }
 
-function valueWidth(column: arrow.Data): number {
+/** The bytes in each value of a column whose values are all one size. */
+export function valueWidth(column: arrow.Data): number {
   return column.stride * column.values.BYTES_PER_ELEMENT
 }
 
@@ -166,8 +176,28 @@ export function keepRows<Kind extends arrow.DataType>(
   column: arrow.Data<Kind>,
   mask: Uint8Array,
 ): arrow.Data<Kind> {
-  const indices = new Int32Array(mask.length)
+  const indices = setRows(mask)
+  return indices.length === column.length ? column : take(column, indices)
+}
+
+/** The rows, of the first `length`, for which a test holds. */
+export function rowsWhere(length: number, holds: RowTest): Int32Array {
+  const indices = new Int32Array(length)
   let count = 0
-  for (let row = 0; row < mask.length; row++) if (mask[row]) indices[count++] = row
-  return count === column.length ? column : take(column, indices.subarray(0, count))
+  for (let row = 0; row < length; row++) if (holds(row)) indices[count++] = row
+  return indices.subarray(0, count)
+}
+
+/** The positions of the bytes of `mask` that are set. */
+export function setRows(mask: Uint8Array): Int32Array {
+  return rowsWhere(mask.length, (row) => mask[row] !== 0)
+}
+
+/** A column from inside structs, with a null wherever one of those is null. */
+export function unnest({ column, isValid, isPartlyHidden }: ColumnView): arrow.Data {
+  if (!isValid || !isPartlyHidden) return column
+  return take(
+    column,
+    Int32Array.from({ length: column.length }, (_, row) => (isValid(row) ? row : -1)),
+  )
 }

@@ -20,6 +20,8 @@ export interface LeafSummary {
   readonly chunks: readonly Chunk[]
   /** Parquet does not count NaNs, so only the writer knows. */
   readonly nanCount?: number
+  /** Exact bounds, where the writer took them itself. Otherwise the chunks' statistics serve. */
+  readonly bounds?: Bounds
 }
 
 /** The metrics for a manifest, as far as the table's metrics modes want them and the footer has them. */
@@ -49,14 +51,24 @@ export function fileMetrics(
     if (leaf.nanCount !== undefined) metrics.nanCounts.set(id, leaf.nanCount)
     if (mode.boundLength === undefined || leaf.column.repeated) continue
 
-    const { lower, upper } = shorten(type, fileBounds(type, leaf), mode.boundLength)
+    const { lower, upper } = shorten(type, leaf.bounds ?? fileBounds(type, leaf), mode.boundLength)
     if (lower !== undefined) metrics.lowerBounds.set(id, datumToBytes(type, lower))
     if (upper !== undefined) metrics.upperBounds.set(id, datumToBytes(type, upper))
   }
   return metrics
 }
 
-type Bounds = { readonly lower?: Datum; readonly upper?: Datum }
+/** The least and greatest value of a column, if it has values and they are known. */
+export type Bounds = { readonly lower?: Datum; readonly upper?: Datum }
+
+/** Bounds that cover both. */
+export function widenBounds(a: Bounds, b: Bounds): Bounds {
+  if (a.lower === undefined || b.lower === undefined) return a.lower === undefined ? b : a
+  return {
+    lower: compareBounds(a.lower, b.lower) <= 0 ? a.lower : b.lower,
+    upper: compareBounds(a.upper!, b.upper!) >= 0 ? a.upper : b.upper,
+  }
+}
 
 /** Bounds must cover every row group, so one that has values but no bounds leaves the file without. */
 function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Bounds {
@@ -65,11 +77,9 @@ function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Boun
     const { lower, upper, mayHaveValue } = chunkValueRange(type, element, chunk)
     if (!mayHaveValue) continue
     if (lower === undefined || upper === undefined) return {}
-    bounds = {
-      lower: bounds.lower === undefined || compareBounds(lower, bounds.lower) < 0 ? lower : bounds.lower,
-      upper: bounds.upper === undefined || compareBounds(upper, bounds.upper) > 0 ? upper : bounds.upper,
-    }
+    bounds = widenBounds(bounds, { lower, upper })
   }
+
   return bounds
 }
 

@@ -28,6 +28,10 @@ export const Converted = {
   date: 6,
   timeMicros: 8,
   timestampMicros: 10,
+  uint8: 11,
+  uint16: 12,
+  uint32: 13,
+  uint64: 14,
 } as const
 
 type Empty = Record<string, never>

@@ -3,17 +3,22 @@ import {
   type ContentFile,
   childrenOf,
   columnsById,
+  type Datum,
+  datumFromBytes,
   datumToBytes,
   type Field,
   type FileWriter,
   isFloating,
+  isPrimitive,
+  metricsMode,
   type PrimitiveType,
   settings,
   totalLength,
 } from '@firnlake/format'
 import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
+import { datumReader } from '../arrow/datum-reader.js'
 import { project } from '../arrow/kernels.js'
-import { fileMetrics } from './file-metrics.js'
+import { type Bounds, fileMetrics, widenBounds } from './file-metrics.js'
 import {
   type Chunk,
   chunkRange,
@@ -29,6 +34,8 @@ import { leafPaths, parquetSchema, schemaTree } from './parquet-schema.js'
 
 // Pages are kept back until there are this many bytes, so that a small file is written with one call.
 const WRITE_FROM_BYTES = 16 * 1024
+// The library cuts its bounds at this length.
+const STATISTICS_BYTES = 64
 
 /** What the writer knows of a file. The caller knows its partition and purpose. */
 export type WrittenFile = Omit<ContentFile, 'content' | 'specId' | 'partition'>
@@ -40,6 +47,7 @@ interface Leaf {
   readonly path: readonly string[]
   readonly chunks: Chunk[]
   nanCount?: number
+  bounds?: Bounds
 }
 
 /** Streams a Parquet file: each row group's pages come from the library, and the footer from us. */
@@ -126,28 +134,45 @@ export class ParquetWriter {
   #adopt(leaf: Leaf, encoded: Chunk, batch: Batch): Chunk {
     const chunk = { ...encoded, path: leaf.path }
     const { id, type } = leaf.column.field
-    if (!isFloating(type)) {
-      leaf.chunks.push(chunk)
-      return chunk
+    leaf.chunks.push(chunk)
+    const view = isPrimitive(type) && findColumn(batch, this.#stored, id)
+    if (view && this.#outgrowsStatistics(type, leaf.column.name)) {
+      leaf.bounds = widenBounds(leaf.bounds ?? {}, exactBounds(type, view))
     }
+    if (!isFloating(type)) return chunk
+
     const { nullCount } = chunk.statistics ?? {}
     const withoutBounds = { ...chunk, statistics: { nullCount } }
-    const view = findColumn(batch, this.#stored, id)
-    if (!view) {
-      leaf.chunks.push(withoutBounds)
-      return withoutBounds
-    }
-
+    if (!view) return withoutBounds
     const { min, max, nanCount } = summarizeFloats(view)
-    const bounded = (lower: number, upper: number): Chunk => {
-      const [low, high] = [lower, upper].map((bound) => datumToBytes(type as PrimitiveType, bound))
-      return min <= max ? { ...chunk, statistics: { nullCount, min: low, max: high } } : withoutBounds
-    }
     leaf.nanCount = (leaf.nanCount ?? 0) + nanCount
-    leaf.chunks.push(bounded(min, max))
+    leaf.bounds = widenBounds(leaf.bounds ?? {}, min <= max ? { lower: min, upper: max } : {})
     // A reader that trusted bounds beside a NaN would skip it. Parquet also wants zeros widened.
-    return nanCount > 0 ? withoutBounds : bounded(min === 0 ? -0 : min, max === 0 ? 0 : max)
+    if (nanCount > 0 || min > max) return withoutBounds
+    const [low, high] = [min === 0 ? -0 : min, max === 0 ? 0 : max].map((bound) => datumToBytes(type, bound))
+    return { ...chunk, statistics: { nullCount, min: low, max: high } }
   }
+
+  #outgrowsStatistics(type: PrimitiveType, column: string): boolean {
+    if (type.kind === 'fixed') return type.length > STATISTICS_BYTES
+    if (type.kind !== 'string' && type.kind !== 'binary') return false
+    const { boundLength = 0 } = metricsMode(this.#properties, column)
+    return boundLength * (type.kind === 'string' ? 4 : 1) > STATISTICS_BYTES
+  }
+}
+
+function exactBounds(type: PrimitiveType, { column, isValid }: ColumnView): Bounds {
+  // Text sorts as its bytes do, so only the two winners need decoding.
+  const read = datumReader(type.kind === 'string' ? { kind: 'binary' } : type, column)
+  let [lower, upper]: (Uint8Array | undefined)[] = []
+  for (let row = 0; row < column.length; row++) {
+    if (isValid?.(row) === false) continue
+    const value = read(row) as Uint8Array
+    if (!lower || Buffer.compare(value, lower) < 0) lower = value
+    if (!upper || Buffer.compare(value, upper) > 0) upper = value
+  }
+  const own = (bytes?: Uint8Array): Datum | undefined => bytes && datumFromBytes(type, Buffer.from(bytes))
+  return { lower: own(lower), upper: own(upper) }
 }
 
 function isUnknown(field: Field): boolean {

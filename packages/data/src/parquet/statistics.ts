@@ -7,7 +7,12 @@ import {
 } from '@firnlake/format'
 import { type Chunk, Converted, Physical, type SchemaElement } from './footer.js'
 
-const UNSIGNED_CONVERTED_TYPES = new Set([11, 12, 13, 14])
+const UNSIGNED_CONVERTED_TYPES = new Set<number>([
+  Converted.uint8,
+  Converted.uint16,
+  Converted.uint32,
+  Converted.uint64,
+])
 
 /** What a chunk's statistics say of its values, read as the table's type. They never count NaNs. */
 export function chunkValueRange(

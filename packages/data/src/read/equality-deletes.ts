@@ -1,7 +1,6 @@
 import {
   ALWAYS,
   columnsById,
-  type Datum,
   type Field,
   FirnlakeError,
   isPrimitive,
@@ -12,8 +11,8 @@ import {
   type Storage,
   tupleKey,
 } from '@firnlake/format'
-import { type Batch, findColumn } from '../arrow/column.js'
-import { datumReader } from '../arrow/datum-reader.js'
+import type { Batch } from '../arrow/column.js'
+import { fieldReader } from '../arrow/datum-reader.js'
 import { readFile } from './read-file.js'
 
 /** The keys deleted from one partition by one set of columns, each with the latest commit that deleted it. */
@@ -89,7 +88,8 @@ export function clearDeletedKeys(
 /** Unlike in SQL, a null here equals a null. A struct is compared by all that is in it. */
 function keyReader(batch: Batch, fields: readonly Field[], ids: readonly number[]): (row: number) => string {
   const columns = listColumns(ids.map((id) => columnsById({ fields }).get(id)!.field))
-  const readers = columns.map(({ field: { id, type, name } }): ((row: number) => Datum | null) => {
+  const readers = columns.map(({ field }) => {
+    const { type, name } = field
     if (type.kind !== 'struct' && !isPrimitive(type)) {
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',
@@ -97,9 +97,8 @@ function keyReader(batch: Batch, fields: readonly Field[], ids: readonly number[
         { column: name },
       )
     }
-    const { column, isValid } = findColumn(batch, fields, id)!
-    const read = isPrimitive(type) ? datumReader(type, column) : () => true
-    return (row) => (isValid?.(row) === false ? null : read(row))
+    return fieldReader(batch, fields, field)
   })
+
   return (row) => tupleKey(readers.map((read) => read(row)))
 }

@@ -71,11 +71,19 @@ export function fileRules({ file, partitioning, nameMapping }: FileRequest): Ada
     missing,
     reject(place, _index, error) {
       if (!(error instanceof FirnlakeError)) throw error
-      const column = place.path.map((field) => field.name).join('.')
-      throw damagedFile(
-        file.path,
-        `column ${show(column)} does not fit the table's schema (${error.message})`,
-      )
+      throw damagedFile(file.path, new MisfitColumn(place.path.map((field) => field.name).join('.'), error))
     },
+  }
+}
+
+/** Why a file that is sound as Parquet or Avro cannot be read as the table's rows. */
+export class MisfitColumn extends Error {
+  readonly column: string
+  readonly problem: FirnlakeError
+
+  constructor(column: string, problem: FirnlakeError) {
+    super(`column ${show(column)} does not fit the table's schema (${problem.message})`)
+    this.column = column
+    this.problem = problem
   }
 }

@@ -11,6 +11,8 @@ export interface FileRequest {
   readonly fields: readonly Field[]
   /** Lets whole row groups be skipped. The rows that come back have not been filtered. */
   readonly predicate: Predicate
+  /** The only rows that will be wanted, ascending. Like the predicate, they let row groups be skipped. */
+  readonly positions?: Int32Array
   /** No more than this many rows from the start will be wanted. */
   readonly limit?: number
 }

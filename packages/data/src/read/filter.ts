@@ -5,17 +5,19 @@ import {
   type Datum,
   datumKey,
   type Field,
+  FirnlakeError,
   matchesLike,
   type Predicate,
 } from '@firnlake/format'
+import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, both, findColumn, type RowTest } from '../arrow/column.js'
-import { datumReader } from '../arrow/datum-reader.js'
+import { datumReader, fieldReader } from '../arrow/datum-reader.js'
 
-/** One byte for each row of the batch: 1 where the predicate holds. The fields must include those it reads. */
-export function matchingRows(predicate: Predicate, batch: Batch, fields: readonly Field[]): Uint8Array {
-  const holds = rowTest(predicate, batch, fields)
+/** One byte for each row of the batch: 1 where the predicate holds. Only rows set in `among` are looked at. */
+export function matchingRows(predicate: Predicate, batch: Batch, among?: Uint8Array): Uint8Array {
+  const holds = rowTest(predicate, batch, fieldsOf(batch))
   const mask = new Uint8Array(batch.length)
-  for (let row = 0; row < mask.length; row++) if (holds(row)) mask[row] = 1
+  for (let row = 0; row < mask.length; row++) if (among?.[row] !== 0 && holds(row)) mask[row] = 1
   return mask
 }
 
@@ -32,15 +34,18 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
         return !decisive
       }
     }
-    case 'compareColumns': {
-      const [left, right] = [predicate.left, predicate.right].map(({ id, type }) => {
-        const { column, isValid } = findColumn(batch, fields, id)!
-        return { isValid, read: datumReader(type, column) }
-      })
-      const holds: RowTest = (row) =>
-        comparisonHolds(predicate.op, compareDatums(left!.read(row), right!.read(row)))
-      return both(both(left!.isValid, right!.isValid), holds)!
+    case 'computed': {
+      const read = predicate.test.compile((field) => fieldReader(batch, fields, field))
+      return (row) => {
+        try {
+          return read(row) === true
+        } catch (error) {
+          if (!(error instanceof FirnlakeError)) throw error
+          throw new FirnlakeError(error.code, `Cannot apply the condition: ${error.message}.`)
+        }
+      }
     }
+
     case 'isNull':
     case 'notNull': {
       const { isValid = () => true } = findColumn(batch, fields, predicate.field.id)!

@@ -1,5 +1,6 @@
 import {
   columnsById,
+  isMetadataColumn,
   isPrimitive,
   mightMatch,
   type NameMapping,
@@ -14,6 +15,7 @@ import type { SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
 import { fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
 import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
+import { positionsWithin } from './positions.js'
 
 const BATCH_ROWS = 65_536
 
@@ -38,6 +40,8 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
     let position = groupStart
     groupStart += group.rowCount
     if (!rowGroupMightMatch(predicate, group, nodes)) continue
+    if (request.positions && positionsWithin(request.positions, position, group.rowCount).length === 0)
+      continue
     const limit = Math.min(request.limit ?? Infinity, group.rowCount)
     const pieces =
       columns.length > 0
@@ -73,8 +77,9 @@ function rowGroupMightMatch(
   group: RowGroup,
   nodes: ReadonlyMap<number, SchemaNode>,
 ): boolean {
-  return mightMatch(predicate, ({ id, type }) => {
-    const node = nodes.get(id)
+  return mightMatch(predicate, (field) => {
+    const { id, type } = field
+    const node = isMetadataColumn(field) ? undefined : nodes.get(id)
     if (!node || node.children.length > 0 || !isPrimitive(type)) return undefined
     return chunkValueRange(type, node.element, group.columns[node.firstLeaf]!.chunk)
   })

@@ -1,7 +1,8 @@
 import { ALWAYS, type ContentFile, POSITION_DELETE_FIELDS, type Storage } from '@firnlake/format'
 import { LRUCache } from 'lru-cache'
 import { datumReader } from '../arrow/datum-reader.js'
-import { readDeletionVector } from './deletion-vector.js'
+import { readDeletionVector } from '../puffin/deletion-vector.js'
+import { MAX_POSITION, unionOfPositions } from './positions.js'
 import { readFile } from './read-file.js'
 
 const MAX_CACHED_POSITIONS = 8_000_000
@@ -19,7 +20,7 @@ export class PositionDeletes {
   }
 
   /** The deleted rows of a data file, in ascending order. */
-  async positionsIn(dataFile: string, deleteFiles: readonly ContentFile[]): Promise<Float64Array> {
+  async positionsIn(dataFile: string, deleteFiles: readonly ContentFile[]): Promise<Int32Array> {
     const lists: ArrayLike<number>[] = []
     for (const file of deleteFiles) {
       const isVector = file.format === 'puffin'
@@ -29,13 +30,7 @@ export class PositionDeletes {
           : ((await this.#load(file)).get(dataFile) ?? []),
       )
     }
-    const positions = new Float64Array(lists.reduce((sum, list) => sum + list.length, 0))
-    let filled = 0
-    for (const list of lists) {
-      positions.set(list, filled)
-      filled += list.length
-    }
-    return positions.sort()
+    return unionOfPositions(lists)
   }
 
   async #load(file: ContentFile): Promise<PositionsByPath> {
@@ -50,22 +45,11 @@ export class PositionDeletes {
       const [pathAt, positionAt] = fields.map(({ type }, index) => datumReader(type, batch.children[index]!))
       for (let row = 0; row < batch.length; row++) {
         const [path, position] = [pathAt!(row) as string, Number(positionAt!(row))]
+        if (position > MAX_POSITION) continue
         if (!byPath.get(path)?.push(position)) byPath.set(path, [position])
       }
     }
     this.#loaded.set(file.path, byPath, { size: file.recordCount + 1 })
     return byPath
   }
-}
-
-/** Clears the bytes of `mask`, whose rows start at `start` in their file, for the deleted positions. */
-export function clearPositions(mask: Uint8Array, start: number, positions: Float64Array): void {
-  let low = 0
-  for (let high = positions.length; low < high; ) {
-    const middle = (low + high) >>> 1
-    if (positions[middle]! < start) low = middle + 1
-    else high = middle
-  }
-  for (; low < positions.length && positions[low]! < start + mask.length; low++)
-    mask[positions[low]! - start] = 0
 }

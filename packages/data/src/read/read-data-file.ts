@@ -5,6 +5,7 @@ import {
   type Field,
   listColumns,
   type ManifestEntry,
+  METADATA_COLUMNS,
   type NameMapping,
   type Partitioning,
   type Predicate,
@@ -16,19 +17,23 @@ import {
   throwIfAborted,
   withMissingFields,
 } from '@firnlake/format'
+import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
-import { keepRows, project } from '../arrow/kernels.js'
+import { keepRows, project, take } from '../arrow/kernels.js'
 import { clearDeletedKeys, EqualityDeletes } from './equality-deletes.js'
+import type { FileRequest, PositionedBatch } from './file-request.js'
 import { matchingRows } from './filter.js'
-import { clearPositions, PositionDeletes } from './position-deletes.js'
+import { withMetadataValues } from './metadata-values.js'
+import { PositionDeletes } from './position-deletes.js'
+import { positionsWithin } from './positions.js'
 import { readFile } from './read-file.js'
 
 /** What a scan wants of every file. */
 export interface ReadRequest {
   readonly storage: Storage
-  readonly schema: Schema
+  readonly schema: Pick<Schema, 'fields'>
   /** The table's other schemas, newest first. A column that has been dropped may still decide deletes. */
-  readonly otherSchemas: readonly Schema[]
+  readonly otherSchemas: readonly Pick<Schema, 'fields'>[]
   /** The fields to return, in this order. */
   readonly output: readonly Field[]
   readonly predicate: Predicate
@@ -44,6 +49,11 @@ export interface ReadTask {
   readonly deletes: readonly ManifestEntry[]
   /** Whether the predicate is known to hold for every row. */
   readonly allRowsMatch: boolean
+}
+
+/** Consecutive rows of a file, and a byte for each that is 1 unless it has been deleted. */
+export interface MaskedBatch extends PositionedBatch {
+  readonly live: Uint8Array
 }
 
 /** Reads the data files of one scan, applying deletes and the filter. */
@@ -65,45 +75,90 @@ export class DataFileReader {
 
   /** The file's live, matching rows, in batches that are never empty. It may stop after `limit` of them. */
   async *read(task: ReadTask, limit?: number): AsyncGenerator<Batch> {
-    const { storage, output, nameMapping, signal } = this.#request
-    const { file, partitioning, sequenceNumber, deletes, allRowsMatch } = task
-    const source = { storage, file, partitioning, nameMapping }
-
-    if (allRowsMatch && deletes.length === 0) {
-      for await (const { batch } of readFile({ ...source, fields: output, predicate: ALWAYS, limit })) {
-        throwIfAborted(signal)
+    const { output } = this.#request
+    if (task.allRowsMatch && task.deletes.length === 0) {
+      for await (const { batch } of this.#stored(task, { fields: output, predicate: ALWAYS, limit }))
         if (batch.length > 0) yield batch
-      }
       return
     }
-
-    const predicate = allRowsMatch ? ALWAYS : this.#request.predicate
-    const byKey = deletes.filter((entry) => entry.file.content === 'equality-deletes')
-    const byPosition = deletes
-      .map((entry) => entry.file)
-      .filter(({ content }) => content === 'position-deletes')
-    const fields = this.#fieldsFor(predicate, byKey)
-    const positions = await this.#positions.positionsIn(file.path, byPosition)
-    const deletedKeys = await this.#equality.load(byKey, fields)
-
-    for await (const { batch, position } of readFile({ ...source, fields, predicate })) {
-      throwIfAborted(signal)
-      const mask = matchingRows(predicate, batch, fields)
-      clearPositions(mask, position, positions)
-      for (const keys of deletedKeys) clearDeletedKeys(mask, { batch, fields, sequenceNumber }, keys)
-      const kept = keepRows(project(batch, fields, output), mask)
+    const predicate = task.allRowsMatch ? ALWAYS : this.#request.predicate
+    for await (const { batch, live } of this.#masked(task, predicate, referencedIds(predicate))) {
+      const kept = keepRows(project(batch, fieldsOf(batch), output), matchingRows(predicate, batch, live))
       if (kept.length > 0) yield kept
     }
   }
 
-  #fieldsFor(predicate: Predicate, equalityDeletes: readonly ManifestEntry[]): Field[] {
+  /** The rows of every row group that might match, unfiltered and in their places. */
+  async *readInPlace(task: ReadTask): AsyncGenerator<MaskedBatch> {
+    for await (const { batch, ...place } of this.#masked(task, this.#request.predicate, [])) {
+      yield { ...place, batch: project(batch, fieldsOf(batch), this.#request.output) }
+    }
+  }
+
+  /** The rows at ascending positions, whether or not they match or have been deleted. */
+  async *readAt(task: ReadTask, positions: Int32Array): AsyncGenerator<Batch> {
+    for await (const { batch, position } of this.#stored(task, {
+      fields: this.#request.output,
+      predicate: ALWAYS,
+      positions,
+    })) {
+      const rows = positionsWithin(positions, position, batch.length)
+      if (rows.length > 0) yield take(batch, rows)
+    }
+  }
+
+  /** The rows of a file that are deleted by position. */
+  deletedPositions({ file, deletes }: ReadTask): Promise<Int32Array> {
+    const byPosition = deletes
+      .map((entry) => entry.file)
+      .filter(({ content }) => content === 'position-deletes')
+    return this.#positions.positionsIn(file.path, byPosition)
+  }
+
+  async *#masked(
+    task: ReadTask,
+    predicate: Predicate,
+    alsoRead: readonly number[],
+  ): AsyncGenerator<MaskedBatch> {
+    const byKey = task.deletes.filter((entry) => entry.file.content === 'equality-deletes')
+    const fields = this.#fieldsFor(alsoRead, byKey)
+    const positions = await this.deletedPositions(task)
+    const deletedKeys = await this.#equality.load(byKey, fields)
+    const { sequenceNumber } = task
+    for await (const { batch, position } of this.#stored(task, { fields, predicate })) {
+      const live = new Uint8Array(batch.length).fill(1)
+      for (const row of positionsWithin(positions, position, batch.length)) live[row] = 0
+      for (const keys of deletedKeys) clearDeletedKeys(live, { batch, fields, sequenceNumber }, keys)
+      yield { batch, position, live }
+    }
+  }
+
+  async *#stored(
+    task: ReadTask,
+    wanted: Pick<FileRequest, 'fields' | 'predicate' | 'limit' | 'positions'>,
+  ): AsyncGenerator<PositionedBatch> {
+    const { storage, nameMapping, signal } = this.#request
+    for await (const piece of readFile({
+      storage,
+      nameMapping,
+      file: task.file,
+      partitioning: task.partitioning,
+      ...wanted,
+    })) {
+      throwIfAborted(signal)
+      yield { ...piece, batch: withMetadataValues(piece, task) }
+    }
+  }
+
+  #fieldsFor(alsoRead: readonly number[], equalityDeletes: readonly ManifestEntry[]): Field[] {
     const { schema, otherSchemas } = this.#request
     const keyIds = equalityDeletes.flatMap(({ file }) => file.equalityIds ?? [])
-    const ids = new Set([...this.#outputIds, ...referencedIds(predicate), ...keyIds])
-    if (keyIds.length === 0) return pruneFields(schema.fields, ids)
-    this.#everyField ??= otherSchemas.reduce(
-      (fields, other) => withMissingFields(fields, other.fields),
-      schema.fields,
+    const ids = new Set([...this.#outputIds, ...alsoRead, ...keyIds])
+    const fields = [...schema.fields, ...METADATA_COLUMNS]
+    if (keyIds.length === 0) return pruneFields(fields, ids)
+    this.#everyField ??= otherSchemas.reduce<readonly Field[]>(
+      (all, other) => withMissingFields(all, other.fields),
+      fields,
     )
     return pruneFields(this.#everyField, ids)
   }

@@ -61,6 +61,11 @@ export function unknownColumn(fields: readonly Field[]): FirnlakeError {
   )
 }
 
+/** The clause for a map that holds a key twice. Other engines fail on one, or drop one of its entries. */
+export function repeatedKey(key: string): FirnlakeError {
+  return new FirnlakeError('INVALID_VALUE', `${key} appears twice; keep one of them`)
+}
+
 /** The builder for a field. It throws `BadValue`. */
 export function valueBuilder(field: Field, options: BuilderOptions = {}): ValueBuilder {
   const { type, required, name } = field
@@ -102,6 +107,21 @@ function primitiveBuilder(
   }
 }
 
+/** Whether a value is a collection of items. Text and bytes are not. */
+export function isIterable(value: unknown): value is Iterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.iterator in value && !ArrayBuffer.isView(value)
+}
+
+/** A row's value for a column. Every object inherits a `constructor`, which is not its value for a column of that name. */
+export function memberOf(row: Record<string, unknown>, name: string): unknown {
+  const value = row[name]
+  return (typeof value === 'function' || name === '__proto__') &&
+    !Object.hasOwn(row, name) &&
+    name in Object.prototype
+    ? undefined
+    : value
+}
+
 /** Whether a value can stand for a row or a struct. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false
@@ -123,9 +143,8 @@ export function structBuilder(
     name: field.name,
     builder: valueBuilder(field, options),
     fallback: defaultValue(field.type, field.writeDefault, 'writeDefault'),
-    // Every object inherits a `constructor`, which is not the row's value for a column of that name.
-    mustBeOwn: field.name in Object.prototype,
   }))
+
   return {
     add(value) {
       if (!isRecord(value)) throw wrongShape(value, 'an object with a property for each column')
@@ -133,8 +152,8 @@ export function structBuilder(
         if (names.has(key) || value[key] === undefined) continue
         if (value[key] !== null || !options.ignoreUnknownNulls) throw new BadValue(unknownColumn(fields), key)
       }
-      for (const { name, builder, fallback, mustBeOwn } of members) {
-        const member = mustBeOwn && !Object.hasOwn(value, name) ? undefined : value[name]
+      for (const { name, builder, fallback } of members) {
+        const member = memberOf(value, name)
         builder.add(member === undefined ? fallback : member)
       }
       nulls.add(true)
@@ -187,9 +206,12 @@ function collectionBuilder(
 
 function listAdder(elements: ValueBuilder): (value: unknown) => number {
   return (value) => {
-    if (!Array.isArray(value) && !(ArrayBuffer.isView(value) && 'length' in value))
+    // A list in a row of an Arrow table is a vector.
+    const isVector = isIterable(value) && 'getChildAt' in value
+    if (!Array.isArray(value) && !isVector && !(ArrayBuffer.isView(value) && 'length' in value))
       throw wrongShape(value, 'an array')
-    const items = value as ArrayLike<unknown>
+    const items = isVector ? [...value] : (value as ArrayLike<unknown>)
+
     for (let index = 0; index < items.length; index++) elements.add(items[index])
     return items.length
   }
@@ -203,17 +225,16 @@ function mapAdder(
 ): (value: unknown) => number {
   const coerceKey = isPrimitive(type.key.type) ? coercerFor(type.key.type) : undefined
   return (value) => {
-    const entries = value instanceof Map ? [...value] : isRecord(value) ? Object.entries(value) : value
+    const entries = isIterable(value) ? [...value] : isRecord(value) ? Object.entries(value) : value
     if (!Array.isArray(entries) || !entries.every((entry) => Array.isArray(entry) && entry.length === 2)) {
       throw wrongShape(value, 'a Map, an object, or an array of [key, value] pairs')
     }
-    // Other engines fail on a map with a repeated key, or drop one of its entries.
     const seen = new Set<Exclude<Datum, Uint8Array>>()
     for (const [key, item] of entries) {
       keys.add(key)
       values.add(item)
       if (coerceKey && seen.size === seen.add(datumKey(coerceKey(key))).size) {
-        throw new FirnlakeError('INVALID_VALUE', `the key ${show(key)} appears twice; keep one of them`)
+        throw repeatedKey(`the key ${show(key)}`)
       }
     }
     return entries.length

@@ -1,35 +1,44 @@
-import { type Field, FirnlakeError, show } from '@firnlake/format'
+import { abortable, type Field, FirnlakeError, show, throwIfAborted } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
-import { type AdaptRules, adaptBatch } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'
-import { constantColumn } from '../arrow/constant-column.js'
-import { BadValue, structBuilder, unknownColumn, type ValueBuilder } from '../rows/value-builder.js'
+import {
+  BadValue,
+  isIterable,
+  isRecord,
+  memberOf,
+  structBuilder,
+  type ValueBuilder,
+} from '../rows/value-builder.js'
+import { adaptInput, type Rejection, rejectionFor } from './input-rules.js'
+import type { GrowingFields } from './new-columns.js'
 
 const BATCH_ROWS = 65_536
 const BATCH_BYTES = 8 * 1024 * 1024
 const SIZE_CHECK_ROWS = 16
 
-/** Arrow data from any copy of the library, which `instanceof` would not recognise. */
-export function isArrowData(value: unknown): value is arrow.Table | arrow.RecordBatch {
-  const { schema, getChildAt } = (value ?? {}) as Partial<arrow.Table>
-  return typeof getChildAt === 'function' && Array.isArray(schema?.fields)
+/** How to take a user's data in. */
+export interface InputOptions {
+  readonly signal?: AbortSignal
+  /** Takes on columns that the fields lack. Each batch then has the fields as they stood. */
+  readonly growing?: GrowingFields
+  /** Told which rows have a column, null or not, as opposed to leaving it out. */
+  readonly onGiven?: (column: string, firstRow: number, rowCount: number) => void
 }
 
-function isIterable(value: unknown): value is Iterable<unknown> {
-  return typeof value === 'object' && value !== null && Symbol.iterator in value && !ArrayBuffer.isView(value)
+/** Arrow data from any copy of the library, which `instanceof` would not recognise. */
+function isArrowData(value: unknown): value is arrow.Table | arrow.RecordBatch {
+  const { schema, getChildAt } = (value ?? {}) as Partial<arrow.Table>
+  return typeof getChildAt === 'function' && Array.isArray(schema?.fields)
 }
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof value === 'object' && value !== null && Symbol.asyncIterator in value
 }
 
-/** An element of an Arrow table iterates over its own members, but is a row all the same. */
-function isArrowRow(value: object): value is arrow.StructRow {
-  return (
-    Symbol.iterator in value &&
-    !Array.isArray(value) &&
-    typeof (value as arrow.StructRow).toJSON === 'function'
-  )
+/** Whether the input is all in memory, so that reading it again gives the same rows. */
+export function isRepeatable(input: unknown): boolean {
+  const isCollection = Array.isArray(input) || input instanceof Set
+  return isCollection || isArrowData(input) || !(isAsyncIterable(input) || isIterable(input))
 }
 
 /**
@@ -40,106 +49,105 @@ export async function* inputBatches(
   input: unknown,
   fields: readonly Field[],
   table: string,
+  options: InputOptions = {},
 ): AsyncGenerator<Batch> {
-  let rowCount = 0
-  let rows: ValueBuilder | undefined
-  let heldRows = 0
+  const batcher = new Batcher(fields, rejectionFor(table), options)
+  // Seeing all the rows first gives all the files one schema.
+  if (options.growing && Array.isArray(input)) for (const row of input) options.growing.addFromRow(row)
 
-  const reject = (row: number, path: readonly string[], error: unknown): never => {
-    if (!(error instanceof FirnlakeError)) throw error
-    const column = path.length > 0 ? path.join('.') : undefined
-    const where = column === undefined ? `row ${row}` : `row ${row}, column ${show(column)}`
-    throw new FirnlakeError(error.code, `Cannot write to ${table}: ${where}: ${error.message}.`, {
-      table,
-      row,
-      column,
-    })
-  }
-
-  /** Returns true once the rows held make a full batch. */
-  const addRow = (row: unknown): boolean => {
-    rows ??= structBuilder(fields, true)
-    try {
-      rows.add(row)
-    } catch (error) {
-      if (error instanceof BadValue) reject(rowCount, error.path, error.problem)
-      reject(rowCount, [], error)
-    }
-    rowCount++
-    return ++heldRows >= BATCH_ROWS || (heldRows % SIZE_CHECK_ROWS === 0 && rows.byteSize() >= BATCH_BYTES)
-  }
-
-  function* releaseRows(): Generator<Batch> {
-    const held = rows
-    rows = undefined
-    heldRows = 0
-    if (held) yield held.finish() as Batch
-  }
-
-  const rules: AdaptRules = {
-    match(wanted, source, place) {
-      const names = source.map((field) => field.name)
-      const known = new Set(wanted.map((field) => field.name))
-      for (const [index, name] of names.entries()) {
-        const path = [...place.path.map((field) => field.name), name]
-        if (!known.has(name)) reject(rowCount, path, unknownColumn(wanted))
-        if (names.indexOf(name) < index)
-          reject(rowCount, path, new FirnlakeError('INVALID_VALUE', 'it appears twice; keep one'))
-      }
-      return wanted.map((field) => names.indexOf(field.name))
-    },
-    missing: (field, length) => constantColumn(field, field.writeDefault, length),
-    reject: (place, index, error) =>
-      reject(
-        rowCount + place.rowOf(index),
-        place.path.map((field) => field.name),
-        error,
-      ),
-  }
-
-  function* arrowBatches(source: arrow.Table | arrow.RecordBatch): Generator<Batch> {
-    yield* releaseRows()
-    for (const { data } of 'batches' in source ? source.batches : [source]) {
-      for (let start = 0; start < data.length; start += BATCH_ROWS) {
-        const piece =
-          data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
-        yield adaptBatch(piece, fields, rules)
-        rowCount += piece.length
-      }
-    }
-  }
-
-  /** An item of the input is a row, Arrow data, or an array of those. */
-  function* itemBatches(item: unknown, isNested: boolean): Generator<Batch> {
-    if (isArrowData(item)) yield* arrowBatches(item)
-    else if (Array.isArray(item) && !isNested && item.every((inner) => typeof inner === 'object')) {
-      for (const inner of item) yield* itemBatches(inner, true)
-    } else if (addRow(isIterable(item) && isArrowRow(item) ? item.toJSON() : item)) yield* releaseRows()
-  }
-
-  const isPlainRow = (item: unknown): boolean =>
-    item != null && Object.getPrototypeOf(item) === Object.prototype
-
-  if (isArrowData(input)) {
-    yield* arrowBatches(input)
-  } else if (isAsyncIterable(input)) {
-    for await (const item of input) {
-      if (!isPlainRow(item)) yield* itemBatches(item, false)
-      else if (addRow(item)) yield* releaseRows()
-    }
+  if (isArrowData(input)) yield* batcher.add(input)
+  else if (isAsyncIterable(input)) {
+    for await (const item of abortable(input, options.signal))
+      for (const batch of batcher.add(item)) yield batch
   } else if (isIterable(input)) {
-    for (const item of input) {
-      if (!isPlainRow(item)) yield* itemBatches(item, false)
-      else if (addRow(item)) yield* releaseRows()
-    }
-  } else if (isPlainRow(input)) {
-    addRow(input)
-  } else {
+    for (const item of input) for (const batch of batcher.add(item)) yield batch
+  } else if (isRecord(input) && !(input instanceof ArrayBuffer)) yield* batcher.add(input)
+  else {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
       `Cannot write ${input instanceof Promise ? 'a promise' : show(input)} to ${table}. Pass row objects, an Arrow table or batch, or an iterable of those.`,
       { table },
     )
   }
-  yield* releaseRows()
+  yield* batcher.release()
+}
+
+const NO_BATCHES: readonly Batch[] = []
+
+/** Gathers row objects into batches, and cuts Arrow data into them. */
+class Batcher {
+  readonly #reject: Rejection
+  readonly #options: InputOptions
+  #fields: readonly Field[]
+  #rowCount = 0
+  #held: ValueBuilder | undefined
+  #heldRows = 0
+
+  constructor(fields: readonly Field[], reject: Rejection, options: InputOptions) {
+    this.#fields = fields
+    this.#reject = reject
+    this.#options = options
+  }
+
+  /** Takes a row, Arrow data, or an array of those, and gives the batches that it completes. */
+  add(item: unknown, isNested = false): Iterable<Batch> {
+    throwIfAborted(this.#options.signal)
+    if (item != null && Object.getPrototypeOf(item) === Object.prototype) return this.#addRow(item)
+    if (isArrowData(item)) return this.#addArrow(item)
+    if (Array.isArray(item) && !isNested && item.every((inner) => typeof inner === 'object'))
+      return this.#addAll(item)
+    return this.#addRow(item)
+  }
+
+  /** The rows held so far. */
+  release(): readonly Batch[] {
+    const held = this.#held
+    this.#held = undefined
+    this.#heldRows = 0
+    return held ? [held.finish() as Batch] : NO_BATCHES
+  }
+
+  *#addAll(items: readonly unknown[]): Generator<Batch> {
+    for (const item of items) yield* this.add(item, true)
+  }
+
+  #addRow(row: unknown): readonly Batch[] {
+    const { growing, onGiven } = this.#options
+    growing?.addFromRow(row)
+    const earlier = growing && growing.fields !== this.#fields ? this.release() : NO_BATCHES
+    this.#fields = growing?.fields ?? this.#fields
+    this.#held ??= structBuilder(this.#fields, true, { ignoreUnknownNulls: growing !== undefined })
+    try {
+      this.#held.add(row)
+    } catch (error) {
+      if (error instanceof BadValue) this.#reject(this.#rowCount, error.path, error.problem)
+      this.#reject(this.#rowCount, [], error)
+    }
+    if (onGiven && isRecord(row)) {
+      for (const { name } of this.#fields)
+        if (memberOf(row, name) !== undefined) onGiven(name, this.#rowCount, 1)
+    }
+    this.#rowCount++
+    const count = ++this.#heldRows
+    const isFull =
+      count >= BATCH_ROWS || (count % SIZE_CHECK_ROWS === 0 && this.#held.byteSize() >= BATCH_BYTES)
+    return isFull ? this.release() : earlier
+  }
+
+  *#addArrow(source: arrow.Table | arrow.RecordBatch): Generator<Batch> {
+    const { growing, onGiven } = this.#options
+    yield* this.release()
+    growing?.addFromArrow(source.schema)
+    this.#fields = growing?.fields ?? this.#fields
+    for (const { name } of source.schema.fields) onGiven?.(name, this.#rowCount, source.numRows)
+    const reject: Rejection = (row, path, error) => this.#reject(this.#rowCount + row, path, error)
+    for (const { data } of 'batches' in source ? source.batches : [source]) {
+      for (let start = 0; start < data.length; start += BATCH_ROWS) {
+        const piece =
+          data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
+        yield adaptInput(piece, this.#fields, reject)
+        this.#rowCount += piece.length
+      }
+    }
+  }
 }

@@ -1,22 +1,20 @@
 import {
-  canTransform,
-  columnsById,
   type Datum,
+  type DatumReader,
   datumKey,
   decimalWidth,
   type Field,
   FirnlakeError,
   formatDatum,
   type Partition,
+  type PartitionField,
   type Partitioning,
   type PrimitiveType,
   show,
-  type Transform,
-  transformer,
-  transformName,
+  transformedColumn,
 } from '@firnlake/format'
-import { type Batch, findColumn } from '../arrow/column.js'
-import { datumReader } from '../arrow/datum-reader.js'
+import type { Batch } from '../arrow/column.js'
+import { fieldReader } from '../arrow/datum-reader.js'
 
 /** The rows of a batch that share a partition. */
 export interface PartitionGroup {
@@ -28,20 +26,9 @@ export interface PartitionGroup {
 export function transformedReader(
   batch: Batch,
   fields: readonly Field[],
-  { sourceId = -1, transform }: { readonly sourceId: number | undefined; readonly transform: Transform },
-): (row: number) => Datum | null {
-  if (transform.kind === 'void') return () => null
-  const type = columnsById({ fields }).get(sourceId)?.field.type
-  const source = findColumn(batch, fields, sourceId)
-  if (!type || !source || !canTransform(transform, type)) {
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `The table is laid out by the transform ${transformName(transform)} of field ${sourceId}, which firnlake cannot apply. It can be read, but not written.`,
-    )
-  }
-  const [read, apply] = [datumReader(type, source.column), transformer(transform, type)]
-  const { isValid } = source
-  return (row) => (isValid?.(row) === false ? null : apply(read(row)))
+  key: Pick<PartitionField, 'sourceId' | 'transform'>,
+): DatumReader {
+  return transformedColumn(key, fields).compile((field) => fieldReader(batch, fields, field))
 }
 
 /** Groups a batch's rows by partition, keeping their order within each. */

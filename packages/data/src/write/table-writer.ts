@@ -6,15 +6,18 @@ import {
   type Partitioning,
   partitionFolders,
   requireSupportedTypes,
+  type SortOrder,
   type StagedFiles,
   settings,
   throwIfAborted,
   tupleKey,
 } from '@firnlake/format'
+import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { concat, take } from '../arrow/kernels.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
 import { groupByPartition } from './partitioner.js'
+import { canSort, sortBatch } from './sort.js'
 
 /** Rows are held until they make a row group. These two limits are what bounds a write's memory. */
 const MAX_ROW_GROUP_BYTES = 32 * 1024 * 1024
@@ -34,13 +37,28 @@ export interface WriteProgress {
 export interface WriteTarget {
   readonly files: StagedFiles
   readonly folder: string
-  /** Unique to this write; file names start with it. */
-  readonly namePrefix: string
-  readonly fields: readonly Field[]
+  /** Gives a name, without its ending, that no other file has. */
+  newFileName(): string
   readonly partitioning: Partitioning
+  /** The order of the rows within each file. */
+  readonly sortOrder?: SortOrder
   readonly properties: Readonly<Record<string, string>>
   readonly signal?: AbortSignal
   readonly onProgress?: (progress: WriteProgress) => void
+}
+
+/** Where a new file of a partition goes. */
+export function newFilePath(
+  target: WriteTarget,
+  partitioning: Partitioning,
+  partition: Partition,
+  ending: string,
+): string {
+  return joinLocation(
+    target.folder,
+    ...partitionFolders(partitioning, partition),
+    target.newFileName() + ending,
+  )
 }
 
 interface OpenPartition {
@@ -53,29 +71,43 @@ interface OpenPartition {
 
 /** Writes batches to Parquet files, one or more for each partition, and describes those for a manifest. */
 export async function writeDataFiles(
-  batches: AsyncIterable<Batch>,
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
   target: WriteTarget,
 ): Promise<ContentFile[]> {
-  requireSupportedTypes(target.fields)
-  const writer = new TableWriter(target)
-  for await (const batch of batches) await writer.add(batch)
-  return writer.finish()
+  const progress = { rows: 0, bytes: 0 }
+  const written: ContentFile[][] = []
+  let writer: TableWriter | undefined
+  for await (const batch of batches) {
+    // A file has one schema, so a batch with other fields starts new files.
+    if (writer?.fields !== fieldsOf(batch)) {
+      if (writer) written.push(await writer.finish())
+      writer = new TableWriter(fieldsOf(batch), target, progress)
+    }
+    await writer.add(batch)
+  }
+  if (writer) written.push(await writer.finish())
+  return written.flat()
 }
 
 class TableWriter {
+  readonly fields: readonly Field[]
   readonly #target: WriteTarget
+  readonly #order: SortOrder | undefined
   readonly #fileBytes: number
   readonly #groupBytes: number
   readonly #groupRows: number
   readonly #partitions = new Map<string, OpenPartition>()
   readonly #written: ContentFile[] = []
-  readonly #progress = { rows: 0, bytes: 0 }
-  #fileCount = 0
+  readonly #progress: { rows: number; bytes: number }
   #heldBytes = 0
 
-  constructor(target: WriteTarget) {
-    const { properties } = target
+  constructor(fields: readonly Field[], target: WriteTarget, progress: WriteProgress) {
+    requireSupportedTypes(fields)
+    const { properties, sortOrder } = target
+    this.fields = fields
     this.#target = target
+    this.#progress = progress
+    this.#order = canSort(sortOrder, fields) ? sortOrder : undefined
     this.#fileBytes = settings.targetFileBytes(properties)
     // A file can only end between row groups, so small files need small groups.
     this.#groupBytes = Math.min(settings.rowGroupBytes(properties), this.#fileBytes / 2, MAX_ROW_GROUP_BYTES)
@@ -83,20 +115,20 @@ class TableWriter {
   }
 
   async add(batch: Batch): Promise<void> {
-    const { fields, partitioning, signal } = this.#target
+    const { partitioning, signal } = this.#target
     throwIfAborted(signal)
     if (batch.length === 0) return
     // Both branches copy, since the batch may be a view of memory that its source will reuse.
     if (partitioning.fields.length === 0) await this.#hold([], concat([batch]))
     else {
-      for (const { partition, rows } of groupByPartition(batch, fields, partitioning)) {
+      for (const { partition, rows } of groupByPartition(batch, this.fields, partitioning)) {
         await this.#hold(partition, take(batch, rows))
       }
     }
 
     if (this.#heldBytes > MAX_HELD_BYTES) {
       for (const open of [...this.#partitions.values()].sort((a, b) => b.heldBytes - a.heldBytes)) {
-        if (this.#heldBytes > MAX_HELD_BYTES / 2) await this.#writeRowGroup(open)
+        if (this.#heldBytes > MAX_HELD_BYTES / 2) await this.#release(open, false)
       }
     }
     this.#progress.rows += batch.length
@@ -104,7 +136,7 @@ class TableWriter {
   }
 
   async finish(): Promise<ContentFile[]> {
-    for (const open of this.#partitions.values()) await this.#writeRowGroup(open, true)
+    for (const open of this.#partitions.values()) await this.#release(open, true)
     this.#report()
     return this.#written
   }
@@ -119,7 +151,33 @@ class TableWriter {
       file: undefined,
     }
     this.#partitions.set(key, open)
+    if (this.#order) this.#keep(open, rows, byteSize(rows))
+    else await this.#fillRowGroups(open, rows)
+  }
 
+  #keep(open: OpenPartition, rows: Batch, valueBytes: number): void {
+    const bytes = valueBytes + COLUMN_OVERHEAD_BYTES * rows.children.length
+    open.held.push(rows)
+    open.heldRows += rows.length
+    open.heldBytes += bytes
+    this.#heldBytes += bytes
+  }
+
+  #takeHeld(open: OpenPartition): Batch | undefined {
+    const { held } = open
+    this.#heldBytes -= open.heldBytes
+    Object.assign(open, { held: [], heldRows: 0, heldBytes: 0 })
+    return held.length > 1 || held[0]?.offset ? concat(held) : held[0]
+  }
+
+  /** Sorted rows end their file, since the rows that come later would not follow them. */
+  async #release(open: OpenPartition, isLast: boolean): Promise<void> {
+    const run = this.#order && this.#takeHeld(open)
+    if (run) await this.#fillRowGroups(open, sortBatch(run, this.fields, this.#order))
+    await this.#writeRowGroup(open, isLast || this.#order !== undefined)
+  }
+
+  async #fillRowGroups(open: OpenPartition, rows: Batch): Promise<void> {
     const rowBytes = Math.max(1, byteSize(rows) / rows.length)
     for (let start = 0; start < rows.length; ) {
       const room = Math.min(
@@ -127,11 +185,8 @@ class TableWriter {
         Math.ceil((this.#groupBytes - open.heldBytes) / rowBytes),
       )
       const count = Math.max(1, Math.min(room, rows.length - start))
-      const bytes = count * rowBytes + COLUMN_OVERHEAD_BYTES * rows.children.length
-      open.held.push(count === rows.length ? rows : rows.slice(start, count))
-      open.heldRows += count
-      open.heldBytes += bytes
-      this.#heldBytes += bytes
+      this.#keep(open, count === rows.length ? rows : rows.slice(start, count), count * rowBytes)
+
       start += count
       if (count >= room) await this.#writeRowGroup(open)
     }
@@ -139,28 +194,32 @@ class TableWriter {
 
   async #writeRowGroup(open: OpenPartition, isLast = false): Promise<void> {
     throwIfAborted(this.#target.signal)
-    const { held } = open
+    const rows = this.#takeHeld(open)
     const before = open.file?.size ?? 0
-    if (held.length > 0) {
-      this.#heldBytes -= open.heldBytes
-      Object.assign(open, { held: [], heldRows: 0, heldBytes: 0 })
+    if (rows) {
       open.file ??= this.#newFile(open.partition)
-      await open.file.addRowGroup(held.length === 1 && held[0]!.offset === 0 ? held[0]! : concat(held))
+      await open.file.addRowGroup(rows)
     }
+
     const { file } = open
     if (file && (isLast || file.size >= this.#fileBytes)) {
       const { specId } = this.#target.partitioning.spec
-      this.#written.push({ ...(await file.finish()), content: 'data', specId, partition: open.partition })
+      this.#written.push({
+        ...(await file.finish()),
+        content: 'data',
+        specId,
+        partition: open.partition,
+        sortOrderId: this.#order?.orderId,
+      })
       open.file = undefined
     }
     this.#progress.bytes += (file?.size ?? 0) - before
   }
 
   #newFile(partition: Partition): ParquetWriter {
-    const { files, folder, namePrefix, fields, partitioning, properties } = this.#target
-    const name = `${namePrefix}-${String(this.#fileCount++).padStart(5, '0')}.parquet`
-    const path = joinLocation(folder, ...partitionFolders(partitioning, partition), name)
-    return new ParquetWriter(path, files.create(path), fields, properties)
+    const { files, partitioning, properties } = this.#target
+    const path = newFilePath(this.#target, partitioning, partition, '.parquet')
+    return new ParquetWriter(path, files.create(path), this.fields, properties)
   }
 
   #report(): void {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { bindFilter, currentSchema, LocalStorage, partitioningOf, StagedFiles } from '@firnlake/format'
 import { parquetMetadata } from 'hyparquet'
@@ -13,8 +14,7 @@ export async function writeFiles(columns, input, definition = {}) {
   const files = await writeDataFiles(inputBatches(input, schema.fields, 't'), {
     files: new StagedFiles(disk),
     folder: tempFolder(),
-    namePrefix: 'f',
-    fields: schema.fields,
+    newFileName: randomUUID,
     partitioning,
     properties: metadata.properties,
   })

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib'
 import { asBuffer, type ContentFile, encrypted, type Storage } from '@firnlake/format'
+import { viewAs } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 
 const MAGIC = 0xd1d33964
@@ -37,6 +38,23 @@ async function decodeRoaring(bytes: Uint8Array, expected: number): Promise<Uint3
   try {
     // A few bytes can describe billions of positions.
     return bitmap.size === expected ? bitmap.toUint32Array() : undefined
+  } finally {
+    bitmap.dispose()
+  }
+}
+
+/** The blob of a deletion vector, with its length and checksum around it. */
+export async function encodeDeletionVector(positions: Int32Array): Promise<Uint8Array> {
+  const { default: roaring } = await import('roaring-wasm')
+  const bitmap = new roaring.RoaringBitmap32(viewAs(Uint32Array, positions))
+  try {
+    bitmap.optimize()
+    const blob = Buffer.concat([Buffer.alloc(BITMAP_OFFSET), bitmap.serialize('portable'), Buffer.alloc(4)])
+    blob.writeUInt32BE(blob.length - 8, 0)
+    blob.writeUInt32BE(MAGIC, 4)
+    blob.writeBigUInt64LE(1n, 8)
+    blob.writeUInt32BE(crc32(blob.subarray(4, -4)), blob.length - 4)
+    return blob
   } finally {
     bitmap.dispose()
   }

@@ -1,0 +1,58 @@
+import {
+  combine,
+  compareDatums,
+  distinctSorted,
+  type Field,
+  isFloating,
+  NEVER,
+  type Predicate,
+  type PrimitiveType,
+} from '@firnlake/format'
+import { fieldsOf } from '../arrow/arrow-types.js'
+import { type Batch, findColumn, makeBatch, validityOf } from '../arrow/column.js'
+import { DatumBuilder } from '../arrow/datum-builder.js'
+import { datumReader } from '../arrow/datum-reader.js'
+import { unnest } from '../arrow/kernels.js'
+import { RowIndex } from '../arrow/row-identity.js'
+
+/** Beyond this many distinct values, pruning goes by a key's range alone. */
+const MAX_LISTED_KEYS = 50_000
+
+/** The key columns of a batch, in a form where keys that SQL finds equal have the same bytes. */
+export function keyColumns(batch: Batch, keys: readonly Field<PrimitiveType>[]): Batch {
+  const columns = keys.map(({ id, type }) => {
+    const column = unnest(findColumn(batch, fieldsOf(batch), id)!)
+    if (!isFloating(type)) return column
+    const isValid = validityOf(column)
+    const builder = new DatumBuilder(type)
+    for (let row = 0; row < column.length; row++) {
+      const value: number = column.values[row]
+      builder.add(isValid?.(row) === false ? null : Number.isNaN(value) ? Number.NaN : value + 0)
+    }
+    return builder.finish()
+  })
+  return makeBatch(keys, batch.length, columns)
+}
+
+/** A predicate that holds for every row with one of these keys, none of which is null. It is for pruning, never for joining. */
+export function coveringPredicate(keys: Batch): Predicate {
+  if (keys.length === 0) return NEVER
+  const tests = (fieldsOf(keys) as Field<PrimitiveType>[]).map((field, index): Predicate => {
+    const column = keys.children[index]!
+    const read = datumReader(field.type, column)
+    const distinct = new RowIndex(column).firsts.filter((first, row) => first === row)
+    if (distinct.length <= MAX_LISTED_KEYS)
+      return { kind: 'in', field, values: distinctSorted(Array.from(distinct, read)) }
+    let [least, greatest] = [read(0), read(0)]
+    for (const row of distinct) {
+      const value = read(row)
+      if (compareDatums(value, least) < 0) least = value
+      else if (compareDatums(value, greatest) > 0) greatest = value
+    }
+    return combine('and', [
+      { kind: 'compare', field, op: '>=', value: least },
+      { kind: 'compare', field, op: '<=', value: greatest },
+    ])
+  })
+  return combine('and', tests)
+}

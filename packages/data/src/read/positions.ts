@@ -1,0 +1,39 @@
+// A position is a row's number within its file. Lists of them are kept in ascending order.
+
+/** The most rows that a file with deletes may have. */
+export const MAX_POSITION = 2 ** 31 - 1
+
+/** The positions that are in any of the lists, each once. */
+export function unionOfPositions(lists: readonly ArrayLike<number>[]): Int32Array {
+  const all = joinLists(lists).sort()
+  return all.filter((position, index) => position !== all[index - 1])
+}
+
+/** Lists of whole numbers, end to end. */
+export function joinLists(lists: readonly ArrayLike<number>[]): Int32Array {
+  const all = new Int32Array(lists.reduce((sum, list) => sum + list.length, 0))
+  let filled = 0
+  for (const list of lists) {
+    all.set(list, filled)
+    filled += list.length
+  }
+  return all
+}
+
+/** How many of the positions come before `position`. */
+export function countBefore(positions: Int32Array, position: number): number {
+  let low = 0
+  for (let high = positions.length; low < high; ) {
+    const middle = (low + high) >>> 1
+    if (positions[middle]! < position) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+/** The positions among `length` rows from `start`, counted from there. */
+export function positionsWithin(positions: Int32Array, start: number, length: number): Int32Array {
+  return positions
+    .subarray(countBefore(positions, start), countBefore(positions, start + length))
+    .map((position) => position - start)
+}

@@ -1,0 +1,240 @@
+import { unescape as unescapeFolder } from 'node:querystring'
+import type { Storage } from '@firnlake/format'
+import {
+  ALWAYS,
+  type ContentFile,
+  canPromote,
+  childrenOf,
+  columnsById,
+  constant,
+  constantValue,
+  type ErrorCode,
+  extendNameMapping,
+  type Field,
+  FirnlakeError,
+  hasCode,
+  isPrimitive,
+  listColumns,
+  messageOf,
+  type NameMapping,
+  type Partition,
+  pruneFields,
+  STRING,
+  secondDigits,
+  show,
+  storedAs,
+  type Type,
+  throwIfAborted,
+  tupleKey,
+  typeName,
+  withChildren,
+} from '@firnlake/format'
+import { schemaFromArrow } from '../arrow/arrow-types.js'
+import { fileMetrics } from '../parquet/file-metrics.js'
+import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/footer.js'
+import { ParquetFile } from '../parquet/parquet-file.js'
+import { MisfitColumn } from '../read/file-columns.js'
+import type { FileRequest } from '../read/file-request.js'
+import { readFile } from '../read/read-file.js'
+import { groupByPartition } from './partitioner.js'
+import type { WriteTarget } from './table-writer.js'
+/** The table that a file is to join. */
+export interface AdoptingTable extends Pick<WriteTarget, 'partitioning' | 'properties' | 'signal'> {
+  readonly storage: Storage
+  readonly fields: readonly Field[]
+}
+
+/** An existing file as a table would list it. */
+export interface AdoptedFile {
+  readonly file: ContentFile
+  /** The table's fields that the file holds, if it has no field ids and so needs them in the name mapping. */
+  readonly mappedFields: readonly Field[]
+}
+
+type Refusal = (code: ErrorCode, problem: string, column?: string) => never
+
+/** Describes a Parquet file for a manifest, once sure that any engine will read it as the table's rows. */
+export async function adoptParquetFile(path: string, table: AdoptingTable): Promise<AdoptedFile> {
+  const refuse: Refusal = (code, problem, column) => {
+    throw new FirnlakeError(code, `Cannot add ${path}: ${problem}.`, { file: path, column })
+  }
+  const parquet = await ParquetFile.open(table.storage, path)
+  const arrowFields = await parquet.arrowFields()
+  const hasIds = parquet.footer.schema.slice(1).some(({ fieldId }) => fieldId !== undefined)
+  const given = schemaFromArrow({ fields: arrowFields }, hasIds).fields
+  const held = matchFields(given, table.fields, { hasIds, refuse, prefix: '' })
+
+  const { rowGroups, schema } = parquet.footer
+  const elements = schema.filter(({ type, childCount }) => type !== undefined && !childCount)
+  const leaves = listColumns(held)
+    .filter(({ field }) => childrenOf(field.type).length === 0)
+    .map((column, index) => ({
+      column,
+      element: elements[index]!,
+      chunks: rowGroups.map(({ columns }) => columns[index]!.chunk),
+    }))
+  for (const { column, element } of leaves) {
+    if (!isStoredPortably(column.field.type, element)) {
+      refuse(
+        'INVALID_SCHEMA',
+        `column ${show(column.name)} is not stored as Iceberg stores ${typeName(column.field.type)}. Append its rows instead`,
+        column.name,
+      )
+    }
+  }
+
+  const described = { path, format: 'parquet', recordCount: parquet.rowCount }
+  const nameMapping = hasIds ? undefined : extendNameMapping([], held)
+  const file: ContentFile = {
+    ...described,
+    content: 'data',
+    specId: table.partitioning.spec.specId,
+    partition: await checkRows(
+      { ...described, partition: partitionFromPath(path, held, table, refuse) },
+      nameMapping,
+      table,
+      refuse,
+    ),
+    sizeInBytes: parquet.size,
+    metrics: fileMetrics(leaves, table.properties),
+    splitOffsets: rowGroups.flatMap(({ columns: [first], rowCount }) =>
+      first && rowCount > 0 ? chunkRange(first.chunk).offset : [],
+    ),
+  }
+  return { file, mappedFields: hasIds ? [] : held }
+}
+
+/** The table's fields in the file's order. */
+function matchFields(
+  given: readonly Field[],
+  fields: readonly Field[],
+  context: { readonly hasIds: boolean; readonly refuse: Refusal; readonly prefix: string },
+): Field[] {
+  const { hasIds, refuse, prefix } = context
+  return given.map(({ id, name, type }, index) => {
+    const column = prefix + name
+    const field = fields.find((each) => each.name === name)
+    if (!field || given.findIndex((other) => other.name === name) < index) {
+      return refuse(
+        'UNKNOWN_COLUMN',
+        `the table has no column for its ${show(column)}. Add the column first`,
+        column,
+      )
+    }
+    if (hasIds && id !== field.id) {
+      refuse(
+        'INVALID_SCHEMA',
+        `column ${show(column)} has another field id there than in this table. Append its rows instead`,
+        column,
+      )
+    }
+    const isTimestamp = (each: Type): boolean => each.kind.startsWith('timestamp')
+    const fits = isPrimitive(type)
+      ? canPromote(type, field.type, 2) || (isTimestamp(type) && isTimestamp(field.type))
+      : type.kind === field.type.kind
+    if (!fits) {
+      refuse(
+        'INVALID_SCHEMA',
+        `column ${show(column)} is ${typeName(type)} there, and ${typeName(field.type)} in the table. Append its rows instead`,
+        column,
+      )
+    }
+    const children = matchFields(childrenOf(type), childrenOf(field.type), {
+      ...context,
+      prefix: `${column}.`,
+    })
+    return { ...field, type: withChildren(field.type, children) }
+  })
+}
+
+/** Arrow's types hide some differences that engines trip over: the unit of a time, and a missing sign. */
+function isStoredPortably(
+  type: Type,
+  { logicalType, convertedType, type: physical }: SchemaElement,
+): boolean {
+  const isWideUnsigned = convertedType === Converted.uint32 || convertedType === Converted.uint64
+  if (
+    isWideUnsigned ||
+    (logicalType?.integer?.signed === false && logicalType.integer.bitWidth >= 32) ||
+    logicalType?.float16
+  )
+    return false
+  if (type.kind === 'time') return physical === Physical.int64 && !logicalType?.time?.unit.nanos
+  return (
+    physical === Physical.int96 || (secondDigits(type) === 9) === Boolean(logicalType?.timestamp?.unit.nanos)
+  )
+}
+
+/** Hive-style folders such as `country=NO` give the values of partition columns that the file leaves out. */
+function partitionFromPath(
+  path: string,
+  held: readonly Field[],
+  { partitioning }: AdoptingTable,
+  refuse: Refusal,
+): Partition {
+  const folders = path
+    .split('/')
+    .slice(0, -1)
+    .map((folder) => folder.split(/=(.*)/s).map((part) => unescapeFolder(part)))
+  return partitioning.spec.fields.map(({ sourceId = -1, name, transform }, index) => {
+    if (transform.kind !== 'identity' || columnsById({ fields: held }).has(sourceId)) return null
+    const text = folders.findLast(([key, value]) => key === name && value !== undefined)?.[1]
+    if (text === undefined) {
+      return refuse(
+        'INVALID_PARTITION_SPEC',
+        `it has no column ${show(name)}, and is in no folder named ${name}=<value>`,
+        name,
+      )
+    }
+    try {
+      const scalar = storedAs(constant(STRING, text), partitioning.fields[index]!.type, true)
+      return text === '__HIVE_DEFAULT_PARTITION__' ? null : constantValue(scalar)
+    } catch (error) {
+      return refuse(
+        'INVALID_VALUE',
+        `its folder's value for ${show(name)} does not fit: ${messageOf(error)}`,
+        name,
+      )
+    }
+  })
+}
+
+/** Reads the required columns and the partition's sources, since statistics prove neither. Returns the partition. */
+async function checkRows(
+  file: FileRequest['file'],
+  nameMapping: NameMapping | undefined,
+  table: AdoptingTable,
+  refuse: Refusal,
+): Promise<Partition> {
+  const { storage, partitioning, signal } = table
+  const required = listColumns(table.fields).filter(
+    ({ field, path }) => field.required && !(field.name === 'key' && path.at(-2)?.type.kind === 'map'),
+  )
+  const ids = [
+    ...required.map(({ field }) => field.id),
+    ...partitioning.spec.fields.map(({ sourceId = -1 }) => sourceId),
+  ]
+  const fields = pruneFields(table.fields, new Set(ids))
+  const partitions = new Map<string, Partition>()
+  try {
+    for await (const { batch } of readFile({
+      storage,
+      file,
+      partitioning,
+      nameMapping,
+      fields,
+      predicate: ALWAYS,
+    })) {
+      throwIfAborted(signal)
+      for (const { partition } of groupByPartition(batch, fields, partitioning))
+        partitions.set(tupleKey(partition), partition)
+      if (partitions.size > 1)
+        refuse('INVALID_PARTITION_SPEC', 'its rows belong to several partitions. Append them instead')
+    }
+  } catch (error) {
+    const cause = hasCode(error, 'CORRUPT_DATA_FILE') ? error.cause : undefined
+    if (!(cause instanceof MisfitColumn)) throw error
+    refuse(cause.problem.code, `column ${show(cause.column)}: ${cause.problem.message}`, cause.column)
+  }
+  return [...partitions.values()][0] ?? file.partition
+}

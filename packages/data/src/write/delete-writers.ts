@@ -1,0 +1,116 @@
+import {
+  COLUMN_METRICS_PREFIX,
+  type ContentFile,
+  type FileWriter,
+  joinLocation,
+  POSITION_COLUMN,
+  POSITION_DELETE_FIELDS,
+  stringifyJson,
+  totalLength,
+} from '@firnlake/format'
+import { arrowType } from '../arrow/arrow-types.js'
+import { makeBatch, makeColumn } from '../arrow/column.js'
+import { repeatDatum } from '../arrow/constant-column.js'
+import { fileMetrics } from '../parquet/file-metrics.js'
+import { ParquetWriter } from '../parquet/parquet-writer.js'
+import { encodeDeletionVector } from '../puffin/deletion-vector.js'
+import type { ReadTask } from '../read/read-data-file.js'
+import { newFilePath, type WriteTarget } from './table-writer.js'
+
+const PUFFIN_MAGIC = Buffer.from('PFA1')
+const ROW_GROUP_POSITIONS = 65_536
+
+/** Records which rows of data files are deleted. */
+export interface DeleteWriter {
+  /** `positions` are all of the file's deleted rows, old and new. */
+  add(task: ReadTask, positions: Int32Array): Promise<void>
+  finish(): Promise<ContentFile[]>
+}
+
+/** A delete file takes the spec and partition of its data file, whatever the table's are by now. */
+function deletesOf({
+  file: { path, specId, partition },
+}: ReadTask): Pick<ContentFile, 'content' | 'specId' | 'partition' | 'referencedDataFile'> {
+  return { content: 'position-deletes', specId, partition, referencedDataFile: path }
+}
+
+/** Format version 2: a Parquet file of positions for each data file, so that a reader loads no others. */
+export function positionFileWriter(target: WriteTarget): DeleteWriter {
+  const written: ContentFile[] = []
+  // Readers match a delete file to its data file by the whole path in its bounds.
+  const properties = {
+    ...target.properties,
+    [`${COLUMN_METRICS_PREFIX}file_path`]: 'full',
+    [`${COLUMN_METRICS_PREFIX}pos`]: 'full',
+  }
+  const fields = POSITION_DELETE_FIELDS
+  return {
+    async add(task, positions) {
+      const path = newFilePath(target, task.partitioning, task.file.partition, '-deletes.parquet')
+      const writer = new ParquetWriter(path, target.files.create(path), fields, properties)
+      for (let start = 0; start < positions.length; start += ROW_GROUP_POSITIONS) {
+        const values = BigInt64Array.from(positions.subarray(start, start + ROW_GROUP_POSITIONS), BigInt)
+        const columns = [
+          repeatDatum(fields[0].type, task.file.path, values.length),
+          makeColumn(arrowType(fields[1].type), values.length, { values }),
+        ]
+        await writer.addRowGroup(makeBatch(fields, values.length, columns))
+      }
+      written.push({ ...(await writer.finish()), ...deletesOf(task) })
+    },
+    finish: async () => written,
+  }
+}
+
+/** Format version 3: a deletion vector for each data file, all in one Puffin file. */
+export function vectorWriter(target: WriteTarget): DeleteWriter {
+  const path = joinLocation(target.folder, `${target.newFileName()}-deletes.puffin`)
+  const vectors: Omit<ContentFile, 'sizeInBytes'>[] = []
+  let out: FileWriter | undefined
+  let size = PUFFIN_MAGIC.length
+  return {
+    async add(task, positions) {
+      const blob = await encodeDeletionVector(positions)
+      const chunks = out ? [blob] : [PUFFIN_MAGIC, blob]
+      out ??= target.files.create(path)
+      await out.append(chunks)
+      const place = { contentOffset: size, contentSizeInBytes: blob.length }
+      vectors.push({
+        ...deletesOf(task),
+        ...place,
+        path,
+        format: 'puffin',
+        recordCount: positions.length,
+        metrics: fileMetrics([], {}),
+      })
+      size += blob.length
+    },
+    async finish() {
+      if (!out) return []
+      const footer = puffinFooter(vectors)
+      await out.append(footer)
+      await out.close()
+      return vectors.map((vector) => ({ ...vector, sizeInBytes: size + totalLength(footer) }))
+    },
+  }
+}
+
+function puffinFooter(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[] {
+  const blobs = vectors.map((vector) => ({
+    type: 'deletion-vector-v1',
+    fields: [POSITION_COLUMN.id],
+    // Neither is known before the commit, and the spec says to write -1.
+    'snapshot-id': -1,
+    'sequence-number': -1,
+    offset: vector.contentOffset,
+    length: vector.contentSizeInBytes,
+    properties: {
+      'referenced-data-file': vector.referencedDataFile,
+      cardinality: String(vector.recordCount),
+    },
+  }))
+  const payload = Buffer.from(stringifyJson({ blobs, properties: { 'created-by': 'firnlake' } }))
+  const sizeAndFlags = Buffer.alloc(8)
+  sizeAndFlags.writeInt32LE(payload.length)
+  return [PUFFIN_MAGIC, payload, sizeAndFlags, PUFFIN_MAGIC]
+}
