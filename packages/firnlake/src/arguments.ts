@@ -1,4 +1,5 @@
-import { exactInstant, FirnlakeError, rescale, show } from '@firnlake/format'
+import type { PropertyChanges } from '@firnlake/catalog'
+import { exactInstant, FirnlakeError, ISOLATION_LEVELS, rescale, show } from '@firnlake/format'
 
 /**
  * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's
@@ -26,10 +27,63 @@ export function checkOptions<Options extends object>(
     )
   }
   for (const [name, value] of Object.entries(options)) {
-    if (value === undefined || known.some((option) => option === name)) continue
-    throw invalidArgument(`${call} has no option ${show(name)}. Its options are ${known.join(', ')}.`)
+    if (value === undefined) continue
+    if (!known.some((option) => option === name)) {
+      throw invalidArgument(`${call} has no option ${show(name)}. Its options are ${known.join(', ')}.`)
+    }
+    OPTION_CHECKS.get(name)?.(name, value)
   }
 }
+
+/** Checks that an argument is text, and not empty. */
+export function checkText(name: string, value: unknown): asserts value is string {
+  if (typeof value !== 'string' || value === '' || !value.isWellFormed())
+    throw invalidArgument(`${name} takes text, but got ${show(value)}.`)
+}
+
+/** Checks that an argument can be called. */
+export function checkFunction(name: string, value: unknown): void {
+  if (typeof value !== 'function') throw invalidArgument(`${name} takes a function, but got ${show(value)}.`)
+}
+
+type Check = (name: string, value: unknown) => void
+
+function mustBe(wanted: string, holds: (value: unknown) => boolean): Check {
+  return (name, value) => {
+    if (!holds(value)) throw invalidArgument(`${name} takes ${wanted}, but got ${show(value)}.`)
+  }
+}
+
+/** An option means the same in every call that has it, so each is checked in one place. */
+const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
+  (
+    [
+      [
+        ['signal'],
+        mustBe('an AbortSignal', (value) => typeof (value as AbortSignal | null)?.aborted === 'boolean'),
+      ],
+      [['onProgress'], checkFunction],
+      [
+        ['isolation'],
+        mustBe("'serializable' or 'snapshot'", (value) => ISOLATION_LEVELS.some((level) => level === value)),
+      ],
+      [['timestamps'], mustBe("'date' or 'string'", (value) => value === 'date' || value === 'string')],
+      [
+        ['create', 'durable', 'ifExists', 'ifNotExists', 'mergeSchema', 'replace', 'retry', 'first'],
+        mustBe('true or false', (value) => typeof value === 'boolean'),
+      ],
+      [
+        ['maxRefAgeMs', 'maxSnapshotAgeMs', 'minSnapshotsToKeep', 'pollMs'],
+        mustBe(
+          'a whole number of at least 1',
+          (value) => Number.isSafeInteger(value) && (value as number) >= 1,
+        ),
+      ],
+      [['branch', 'ref', 'name', 'location', 'warehouse', 'before', 'after', 'doc'], checkText],
+      [['properties', 'summary', 'relocate'], checkTextMap],
+    ] satisfies [string[], Check][]
+  ).flatMap(([names, check]) => names.map((name) => [name, check] as const)),
+)
 
 /** Checks that an optional argument is a list of text. */
 export function checkTextList(name: string, value: unknown, example: string): void {
@@ -73,4 +127,11 @@ export function toTimestampMs(moment: Moment): number {
   // Commits are timed in whole milliseconds, so any fraction compares with them as a half does.
   const { floor, exact } = rescale(instant, 3)
   return Number(floor) + (exact ? 0 : 0.5)
+}
+
+/** Checks `{ set, remove }`. */
+export function checkPropertyChanges(call: string, changes: PropertyChanges): void {
+  checkOptions(call, changes, ['set', 'remove'])
+  checkTextMap('set', changes.set)
+  checkTextList('remove', changes.remove, "['owner']")
 }

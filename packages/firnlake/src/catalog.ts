@@ -5,11 +5,19 @@ import {
   type PropertyChanges,
 } from '@firnlake/catalog'
 import { FirnlakeError, hasCode, schemeOf, show, type TableState } from '@firnlake/format'
-import { checkOptions, checkTextList, invalidArgument } from './arguments.js'
+import {
+  checkFunction,
+  checkOptions,
+  checkPropertyChanges,
+  checkTextList,
+  invalidArgument,
+} from './arguments.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
+import { readOnlyHome } from './iceberg/table-home.js'
+import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
 import type { AnyRow, RowOf } from './row-types.js'
 import { type SchemaInput, toSchema } from './schema-input.js'
-import { Table } from './table.js'
+import { formatOf, Table } from './table.js'
 
 /** How to open a catalog. */
 export interface CatalogOptions {
@@ -29,12 +37,22 @@ export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
   readonly schema: Schema
   /** Columns and transforms, such as `['day(ts)', 'bucket(16, id)']`. */
   readonly partitionBy?: readonly string[]
+  /** The order of the rows in each file, such as `['country', 'ts desc']`. */
+  readonly sortBy?: readonly string[]
   readonly properties?: Properties
   /** The table's folder. By default it gets a fresh one in the warehouse. */
   readonly location?: string
   /** If the name is taken, returns that table as it is. Safe when several processes race to create it. */
   readonly ifNotExists?: boolean
   readonly format?: 'iceberg'
+}
+
+/** A table, or its name. */
+export type TableRef = string | Pick<Table, 'name' | 'inspect'>
+
+/** A handle for each of some tables, with its row type if that is known. */
+export type Handles<Tables extends readonly TableRef[]> = {
+  -readonly [Index in keyof Tables]: Tables[Index] extends string ? Table : Tables[Index]
 }
 
 /** Opens a warehouse folder, whose catalog is its `catalog.db`, or a SQLite catalog file. */
@@ -70,20 +88,22 @@ export class Catalog {
     checkOptions('createTable', options, [
       'schema',
       'partitionBy',
+      'sortBy',
       'properties',
       'location',
       'ifNotExists',
       'format',
     ])
-    const { schema, partitionBy, properties, location, ifNotExists, format = 'iceberg' } = options
+    const { schema, partitionBy, sortBy, properties, location, ifNotExists, format = 'iceberg' } = options
     checkTextList('partitionBy', partitionBy, "['day(ts)']")
+    checkTextList('sortBy', sortBy, "['ts desc']")
     if (format !== 'iceberg') {
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',
         `Tables of format ${show(format)} are not supported. Use 'iceberg'.`,
       )
     }
-    const definition = { schema: toSchema(schema), partitionBy, properties, location }
+    const definition = { schema: toSchema(schema), partitionBy, sortBy, properties, location }
     try {
       return this.#table(await this.#core.createTable(name, definition))
     } catch (error) {
@@ -126,6 +146,46 @@ export class Catalog {
     await this.#core.dropTable(name).catch(ignoring(options.ifExists, 'TABLE_NOT_FOUND'))
   }
 
+  /**
+   * Commits all that `body` does to the tables, or nothing. It sees them all as of one instant, and is
+   * called again if another commit changes what it read or wrote.
+   *
+   * @example await catalog.transaction([orders, 'db.stock'], async (orders, stock) => { … })
+   */
+  async transaction<const Tables extends readonly TableRef[], Result>(
+    tables: Tables,
+    body: (...tables: Handles<Tables>) => Result | Promise<Result>,
+    options: TransactionOptions = {},
+  ): Promise<Result> {
+    checkFunction('transaction', body)
+    const states = await this.#loadTogether('transaction', tables)
+    const repeated = states.find(
+      ({ name }, index) => states.findIndex((other) => other.name === name) < index,
+    )
+    if (repeated) throw invalidArgument(`The transaction lists ${repeated.name} twice. List each table once.`)
+    const live = states.map((state) => new IcebergTable(this.#core, state))
+    return runTransaction(
+      live,
+      states,
+      (drafts) => body(...(drafts.map((draft) => new Table(draft)) as Handles<Tables>)),
+      options,
+    )
+  }
+
+  /** The tables as they all are at this instant, for reading. Later commits never show in them. */
+  async readView<const Tables extends readonly TableRef[]>(tables: Tables): Promise<Handles<Tables>> {
+    const { storage, runtime } = this.#core
+    return (await this.#loadTogether('readView', tables)).map((state) => {
+      const reason = `This handle on ${state.name} is from a read view, which cannot change. To write, use one from loadTable.`
+      return new Table(
+        new IcebergTable(
+          readOnlyHome({ storage, runtime, loadTable: async () => state }, state.name, reason),
+          state,
+        ),
+      )
+    }) as Handles<Tables>
+  }
+
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */
   async createNamespace(
     namespace: string,
@@ -149,8 +209,7 @@ export class Catalog {
 
   /** Sets and removes a namespace's properties, all at once. */
   async updateNamespaceProperties(namespace: string, changes: PropertyChanges): Promise<void> {
-    checkOptions('updateNamespaceProperties', changes, ['set', 'remove'])
-    checkTextList('remove', changes.remove, "['owner']")
+    checkPropertyChanges('updateNamespaceProperties', changes)
     await this.#core.updateNamespaceProperties(namespace, changes)
   }
 
@@ -163,6 +222,18 @@ export class Catalog {
   /** Waits for commits in flight, then closes the catalog file. */
   close(): Promise<void> {
     return this.#core.close()
+  }
+
+  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<TableState[]> {
+    const isOurs = (table: TableRef): boolean =>
+      typeof table === 'string' || formatOf(table)?.home === this.#core
+    if (!Array.isArray(tables) || tables.length === 0 || !tables.every(isOurs)) {
+      throw invalidArgument(`${call} takes an array of table names, or of tables loaded from this catalog.`)
+    }
+    const states = await this.#core.loadTables(
+      tables.map((table) => (typeof table === 'string' ? table : table.name)),
+    )
+    return states.map((state, index) => formatOf(tables[index])?.requireSame(state) ?? state)
   }
 
   #table<Row extends object>(loaded: TableState): Table<Row> {

@@ -1,20 +1,38 @@
+export type { PropertyChanges } from '@firnlake/catalog'
 export type { WriteProgress } from '@firnlake/data'
 export {
+  type ColumnPath,
+  type ColumnPosition,
   type ErrorCode,
   type ErrorDetails,
   type Filter,
   FirnlakeError,
+  type Isolation,
   type SqlFragment,
   sql,
 } from '@firnlake/format'
 export type { Moment, SnapshotId } from './arguments.js'
 export { type Catalog, type CatalogOptions, type CreateTableOptions, openCatalog } from './catalog.js'
+export type { Changes, ChangesOptions, RowChange } from './changes/changes.js'
+export type { FollowedCommit, FollowOptions } from './changes/follow.js'
 export type { TableDescription } from './iceberg/describe.js'
+export type { AddColumnOptions, AlterResult, BranchOptions, TagOptions } from './iceberg/evolution.js'
 export type { HistoryEntry } from './iceberg/history.js'
+export type {
+  ColumnInfo,
+  FileInfo,
+  Inspector,
+  ManifestInfo,
+  PartitionInfo,
+  RefInfo,
+  SnapshotInfo,
+  SnapshotLogInfo,
+} from './iceberg/inspect.js'
+export type { TransactionOptions } from './iceberg/transaction.js'
 export { type OpenTableOptions, openTable } from './open-table.js'
 export type { PlannedFile, ScanExplanation } from './planned-file.js'
 export { type ParquetSource, readParquet } from './read-parquet.js'
-export type { AnyRow, InputRow, RowOf, WriteData } from './row-types.js'
+export type { AnyRow, Assignments, InputRow, RowOf, WriteData } from './row-types.js'
 export type { Scan } from './scan.js'
 export type { ScanOptions, ScanProgress, VersionOptions } from './scan-options.js'
 export type {
@@ -25,5 +43,8 @@ export type {
   SchemaInput,
   ShortSchema,
 } from './schema-input.js'
-export type { RollbackResult, Table, WriteOptions } from './table.js'
-export type { WriteResult } from './table-format.js'
+export type { RollbackResult, Table } from './table.js'
+export type { CommitOptions, WriteResult } from './table-format.js'
+export type { MatchedClause, NotMatchedBySourceClause, NotMatchedClause } from './write/clauses.js'
+export type { ChangeOptions, ChangeResult, ReplaceOptions, WriteOptions } from './write/options.js'
+export type { MergeOptions, OverwriteOptions, UpdateOptions, UpsertOptions } from './write/row-operations.js'

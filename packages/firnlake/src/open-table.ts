@@ -12,9 +12,10 @@ import {
   type TableState,
   toLocation,
 } from '@firnlake/format'
-import { checkOptions, checkTextMap, invalidArgument } from './arguments.js'
+import { checkOptions, invalidArgument } from './arguments.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
-import { IcebergTable, type TableHome } from './iceberg/iceberg-table.js'
+import { IcebergTable } from './iceberg/iceberg-table.js'
+import { readOnlyHome } from './iceberg/table-home.js'
 import type { AnyRow } from './row-types.js'
 import { Table } from './table.js'
 
@@ -35,7 +36,6 @@ export async function openTable<Row extends object = AnyRow>(
   options: OpenTableOptions = {},
 ): Promise<Table<Row>> {
   checkOptions('openTable', options, ['relocate'])
-  checkTextMap('relocate', options.relocate)
   if (typeof location !== 'string' || location === '') {
     throw invalidArgument(
       `openTable takes the path of a table's folder or metadata file, but got ${show(location)}.`,
@@ -53,24 +53,12 @@ export async function openTable<Row extends object = AnyRow>(
     latest = { name: location, metadataLocation, metadata, history: memoryHistory(history) }
     return latest
   }
-  const refuse = (): never => {
-    throw new FirnlakeError(
-      'READ_ONLY',
-      `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`,
-      { table: location },
-    )
-  }
-
   const first = await loadTable()
   const storage = moves.length > 0 ? files : suggestingRelocation(files, first)
-  const home: TableHome = {
-    storage,
-    runtime: systemRuntime,
-    loadTable,
-    requireWritable: refuse,
-    commit: refuse,
-  }
-  return new Table(new IcebergTable(home, first))
+  const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
+  return new Table(
+    new IcebergTable(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
+  )
 }
 
 /** If the table is not where it says it is, a file that cannot be found has an obvious remedy. */

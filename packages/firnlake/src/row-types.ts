@@ -1,3 +1,4 @@
+import type { SqlFragment } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { IcebergSchema, ShortSchema } from './schema-input.js'
 
@@ -69,14 +70,51 @@ type Piece<Row> = InputRow<Row> | readonly InputRow<Row>[] | arrow.Table | arrow
 /** Rows to write: row objects, Arrow data, or any iterable or stream of those. */
 export type WriteData<Row> = Piece<Row> | Iterable<Piece<Row>> | AsyncIterable<Piece<Row>>
 
+/** The columns that every table has, for a scan that names them. The lineage is null before format version 3. */
+interface MetadataColumns {
+  _file: string
+  _pos: bigint
+  _row_id: bigint | null
+  _last_updated_sequence_number: bigint | null
+}
+
 /** A column, or a dotted path into a struct. */
 export type ColumnName<Row> = (keyof Row & string) | `${keyof Row & string}.${string}`
+
+/** What `select` can name. */
+export type SelectName<Row> = ColumnName<Row> | keyof MetadataColumns
+
+/** New values by column. A `sql` template is an expression, and anything else is a value as a row would hold it. */
+export type Assignments<Row> = string extends keyof Row
+  ? Readonly<Record<string, unknown>>
+  : { readonly [Name in keyof Row]?: InputValue<Row[Name]> | SqlFragment } & {
+      readonly [path: `${string}.${string}`]: unknown
+    }
+
+/** A row to merge. It needs only the key columns. */
+export type PartialRow<Row> = string extends keyof Row ? AnyRow : { [Name in keyof Row]: Row[Name] | null }
 
 type TopLevel<Row, Name> = Name extends keyof Row
   ? Name
   : Name extends `${infer Head}.${string}`
     ? Head & keyof Row
     : never
+
+type Inside<Head, Name> = Name extends `${Head & string}.${infer Rest}` ? Rest : never
+
+type Members<Value, Name> = Value extends
+  | Date
+  | Uint8Array
+  | readonly unknown[]
+  | ReadonlyMap<unknown, unknown>
+  ? Value
+  : Value extends object
+    ? Picked<Value, Name>
+    : Value
+
+type Picked<Row, Name> = {
+  [Key in TopLevel<Row, Name>]: Key extends Name ? Row[Key] : Members<Row[Key], Inside<Key, Name>>
+}
 
 type WithTextTimestamps<Value> = Value extends Date
   ? string
@@ -88,7 +126,11 @@ type WithTextTimestamps<Value> = Value extends Date
         ? { [Name in keyof Value]: WithTextTimestamps<Value[Name]> }
         : Value
 
-type Selected<Row, Name> = keyof Row extends Name ? Row : Pick<Row, TopLevel<Row, Name>>
+type Selected<Row, Name> = string extends keyof Row
+  ? Row
+  : [keyof Row, Name] extends [Name, keyof Row]
+    ? Row
+    : Picked<Row & Omit<MetadataColumns, keyof Row>, Name>
 
 /** The rows of a scan with these `select` names and this `timestamps` option. */
 export type ScannedRow<Row, Name, Timestamps> = Timestamps extends 'string'

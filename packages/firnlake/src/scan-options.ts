@@ -1,4 +1,4 @@
-import { type Field, type Filter, pruneFields, requireColumn, type Schema, show } from '@firnlake/format'
+import { type Field, type Filter, pruneFields, type Schema, scopeOf, show } from '@firnlake/format'
 import type { SnapshotSelector } from '@firnlake/planner'
 import {
   checkOptions,
@@ -33,7 +33,7 @@ export interface ScanOptions<Name extends string = string, Timestamps = 'date' |
   extends VersionOptions {
   /** A condition in SQL. Put users' values in through the `sql` template. */
   readonly where?: Filter
-  /** Columns, in the order wanted. `geo.lat` picks one field of a struct. */
+  /** Columns, in the order wanted. `geo.lat` picks one field of a struct, and `_row_id` and the like add metadata. */
   readonly select?: readonly Name[]
   readonly limit?: number
   /** How rows hold timestamps: as a `Date`, cut to milliseconds (the default), or as exact ISO 8601 text. */
@@ -56,15 +56,12 @@ export function checkScanOptions(options: ScanOptions): void {
     'signal',
     'onProgress',
   ])
-  const { select, limit, timestamps } = options
+  const { select, limit } = options
   checkTextList('select', select, "['id', 'note']")
   if (select?.length === 0)
     throw invalidArgument('select needs at least one column. Leave it out to read all.')
   if (limit !== undefined && !(limit >= 0 && (Number.isInteger(limit) || limit === Infinity))) {
     throw invalidArgument(`limit takes a whole number of at least 0, but got ${show(limit)}.`)
-  }
-  if (timestamps !== undefined && timestamps !== 'date' && timestamps !== 'string') {
-    throw invalidArgument(`timestamps is 'date' or 'string', but got ${show(timestamps)}.`)
   }
 }
 
@@ -76,8 +73,7 @@ export function toSelector(options: VersionOptions): SnapshotSelector {
   if (version !== undefined) {
     throw invalidArgument('version is for Delta Lake tables. An Iceberg table takes snapshotId, ref or asOf.')
   }
-  if (ref !== undefined && typeof ref !== 'string')
-    throw invalidArgument(`ref takes a name, but got ${show(ref)}.`)
+
   return {
     snapshotId: snapshotId === undefined ? undefined : toSnapshotId(snapshotId),
     ref,
@@ -88,7 +84,7 @@ export function toSelector(options: VersionOptions): SnapshotSelector {
 /** The fields that `select` names, in its order. */
 export function selectFields(schema: Schema, select: readonly string[] | undefined): readonly Field[] {
   if (!select) return schema.fields
-  const columns = select.map((name) => requireColumn(schema, name))
+  const columns = select.map(scopeOf(schema).column)
   const topLevel = new Set(columns.map(({ path }) => path[0]!))
   return pruneFields([...topLevel], new Set(columns.map(({ field }) => field.id)))
 }

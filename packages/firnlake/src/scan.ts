@@ -1,6 +1,7 @@
 import { arrowStruct, type Batch, DataFileReader, toRecordBatch, toRowObjects } from '@firnlake/data'
 import { bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
+import type { ScanPlan } from '@firnlake/planner'
+import { knownRowCount } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
 import { describeTask, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
@@ -57,8 +58,12 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   async count(): Promise<number> {
     const scan = await this.#start()
     const { limit = Infinity } = this.#options
-    let count = scan.tasks.reduce((sum, task) => sum + (knownCount(task) ?? 0), 0)
-    const rest = { ...scan, fields: [], tasks: scan.tasks.filter((task) => knownCount(task) === undefined) }
+    let count = scan.tasks.reduce((sum, task) => sum + (knownRowCount(task) ?? 0), 0)
+    const rest = {
+      ...scan,
+      fields: [],
+      tasks: scan.tasks.filter((task) => knownRowCount(task) === undefined),
+    }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)
   }
@@ -111,12 +116,4 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     }
     onProgress?.({ rows, filesRead: tasks.length, filesTotal: tasks.length })
   }
-}
-
-/** A deletion vector's size is exact. Other deletes may overlap, or match nothing. */
-function knownCount({ file, deletes, allRowsMatch }: FileTask): number | undefined {
-  if (!allRowsMatch || deletes.length > 1) return undefined
-  const deleteFile = deletes[0]?.file
-  if (!deleteFile) return file.recordCount
-  return deleteFile.format === 'puffin' ? file.recordCount - deleteFile.recordCount : undefined
 }

@@ -1,50 +1,113 @@
-import { inputBatches, type WriteProgress, writeDataFiles } from '@firnlake/data'
-import { type Operation, show, throwIfAborted } from '@firnlake/format'
+import type { PropertyChanges } from '@firnlake/catalog'
 import {
+  type ColumnPath,
+  type ColumnPosition,
+  type Filter,
+  inSequence,
+  MAIN_BRANCH,
+  type Operation,
+  setSortOrder,
+  show,
+  syncTxnProperties,
+  upgradeFormatVersion,
+} from '@firnlake/format'
+import {
+  cherryPick,
+  dropRef,
+  fastForward,
   resolveSnapshot,
   rollbackToSnapshot,
   rollbackToTimestamp,
   setCurrentSnapshot,
 } from '@firnlake/planner'
 import {
+  checkFunction,
   checkOptions,
+  checkText,
+  checkTextList,
   invalidArgument,
   type Moment,
   type SnapshotId,
   toSnapshotId,
   toTimestampMs,
 } from './arguments.js'
+import {
+  CHANGE_OPTIONS,
+  Changes,
+  type ChangesOptions,
+  findRange,
+  type SnapshotRange,
+} from './changes/changes.js'
+import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
 import { describeTable, type TableDescription } from './iceberg/describe.js'
+import {
+  type AddColumnOptions,
+  type AlterResult,
+  addColumnOperation,
+  type BranchOptions,
+  columnOperation,
+  partitionOperation,
+  propertiesOperation,
+  refOperation,
+  type TagOptions,
+} from './iceberg/evolution.js'
 import { type HistoryEntry, listHistory } from './iceberg/history.js'
 import type { IcebergTable } from './iceberg/iceberg-table.js'
-import type { AnyRow, ColumnName, ScannedRow, WriteData } from './row-types.js'
+import { Inspector } from './iceberg/inspect.js'
+import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
+import { committedTxnVersion } from './iceberg/write-files.js'
+import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
 import { Scan } from './scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
 import type { IcebergSchema } from './schema-input.js'
-import type { WriteResult } from './table-format.js'
+import { type ColumnType, toField } from './schema-input.js'
+import type { CommitOptions, WriteResult } from './table-format.js'
+import { addFilesWork } from './write/add-files.js'
+import { appendWork } from './write/append.js'
+import {
+  type ChangeOptions,
+  type ChangeResult,
+  checkWriteOptions,
+  type ReplaceOptions,
+  type WriteOptions,
+} from './write/options.js'
+import {
+  deleteRows,
+  type MergeOptions,
+  mergeRows,
+  type OverwriteOptions,
+  overwriteRows,
+  replacePartitions,
+  type UpdateOptions,
+  type UpsertOptions,
+  updateRows,
+  upsertRows,
+} from './write/row-operations.js'
 
-/** How to write. */
-export interface WriteOptions {
-  /** Your own members for the snapshot's summary, such as a job id. */
-  readonly summary?: Readonly<Record<string, string>>
-  /** Aborts the write, unless its commit is already being swapped in. */
-  readonly signal?: AbortSignal
-  readonly onProgress?: (progress: WriteProgress) => void
-}
-
-/** What a move of the current snapshot came to. */
+/** What a move of a branch came to. */
 export interface RollbackResult extends WriteResult {
   /** The snapshot that was current. Pass it to `setCurrentSnapshot` to undo the move. */
   readonly previousSnapshotId: bigint | null
 }
 
+const formats = new WeakMap<object, IcebergTable>()
+
+/** What is behind a table, or `undefined` for anything that is not one. */
+export function formatOf(table: object): IcebergTable | undefined {
+  return formats.get(table)
+}
+
 /** A table. It holds no state, so it never needs refreshing, and many tasks may use it at once. */
 export class Table<Row extends object = AnyRow> {
+  /** Snapshots, refs, manifests, files and partitions, as data. */
+  readonly inspect: Inspector
   readonly #table: IcebergTable
 
   /** Use a catalog's `createTable` or `loadTable`. */
   constructor(table: IcebergTable) {
     this.#table = table
+    this.inspect = new Inspector(table)
+    formats.set(this, table)
   }
 
   /** The full name, such as `db.events`. */
@@ -63,26 +126,96 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Describes a read. Call a method of the result, or iterate over it, to run it. */
-  scan<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
+  scan<Name extends SelectName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
     options: ScanOptions<Name, Timestamps> = {},
   ): Scan<ScannedRow<Row, Name, Timestamps>> {
     return new Scan(this.#table, options)
   }
 
+  /** The rows inserted and deleted between two snapshots. Compactions change none. */
+  changes<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
+    options: ChangesOptions<Name, Timestamps> = {},
+  ): Changes<ScannedRow<Row, Name, Timestamps>> {
+    const range = async (): Promise<SnapshotRange> => {
+      checkOptions('changes', options, [...CHANGE_OPTIONS, 'to'])
+      return findRange(this.#table, options)
+    }
+    return new Changes(this.#table.home.storage, range, options)
+  }
+
+  /** Each commit of any process as it lands. A rollback past the position, or its expiry, is an error. */
+  follow<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
+    options: FollowOptions<Name, Timestamps> = {},
+  ): AsyncGenerator<FollowedCommit<ScannedRow<Row, Name, Timestamps>>, void, undefined> {
+    return followCommits(this.#table, options)
+  }
+
   /** Adds rows in one commit: all of them, or none. Other writers can delay it, but never fail it. */
   async append(data: WriteData<Row>, options: WriteOptions = {}): Promise<WriteResult> {
-    checkOptions('append', options, ['summary', 'signal', 'onProgress'])
-    const { summary, signal, onProgress } = options
-    for (const [key, value] of Object.entries(summary ?? {})) {
-      if (typeof value !== 'string')
-        throw invalidArgument(`The summary's ${show(key)} must be text, but is ${show(value)}.`)
-    }
-    throwIfAborted(signal)
-    const { target, commit } = await this.#table.beginWrite({ summary, signal })
-    const batches = inputBatches(data, target.fields, this.name)
-    return commit(
-      await target.files.discardOnFailure(() => writeDataFiles(batches, { ...target, onProgress })),
+    checkWriteOptions('append', options, ['mergeSchema'])
+    return this.#table.write(appendWork(data, options), options)
+  }
+
+  /** Takes existing Parquet files in, where they are. The table then owns them, and they must never change. */
+  async addFiles(
+    paths: readonly string[],
+    options: Omit<CommitOptions, 'isolation'> = {},
+  ): Promise<WriteResult> {
+    checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
+    checkWriteOptions('addFiles', options, [])
+    return this.#table.write(addFilesWork(paths), options)
+  }
+
+  /** Deletes the rows for which a condition is true. */
+  async delete(where: Filter, options: ChangeOptions = {}): Promise<ChangeResult> {
+    return deleteRows(this.#table, where, options)
+  }
+
+  /** Sets columns of the rows for which a condition is true. Expressions see each row as it was. */
+  async update(options: UpdateOptions<Row>): Promise<ChangeResult> {
+    return updateRows(this.#table, options as UpdateOptions)
+  }
+
+  /** Updates the rows that have these keys, and inserts the rest. A column that a row leaves out keeps its value. */
+  async upsert(data: WriteData<PartialRow<Row>>, options: UpsertOptions<Row> = {}): Promise<ChangeResult> {
+    return upsertRows(this.#table, data, options)
+  }
+
+  /** SQL's MERGE. The source may have columns of its own, for the clauses to use. */
+  async merge(data: WriteData<AnyRow>, options: MergeOptions<Row>): Promise<ChangeResult> {
+    return mergeRows(this.#table, data, options as MergeOptions)
+  }
+
+  /** Deletes the rows for which a condition is true, or all rows, and adds these in the same commit. */
+  async overwrite(data: WriteData<Row>, options: OverwriteOptions = {}): Promise<ChangeResult> {
+    return overwriteRows(this.#table, data, options)
+  }
+
+  /** Replaces every partition that these rows fall in. An unpartitioned table is one partition. */
+  async replacePartitions(data: WriteData<Row>, options: ReplaceOptions = {}): Promise<ChangeResult> {
+    return replacePartitions(this.#table, data, options)
+  }
+
+  /** Commits all that `body` does to its table, or nothing. After a conflict `body` is called again. */
+  async transaction<Result>(
+    body: (table: Table<Row>) => Result | Promise<Result>,
+    options: TransactionOptions = {},
+  ): Promise<Result> {
+    checkFunction('transaction', body)
+    return runTransaction(
+      [this.#table],
+      [await this.#table.load()],
+      ([draft]) => body(new Table(draft!)),
+      options,
     )
+  }
+
+  /** The last version that an application committed with the `txn` option, or `null`. */
+  async txnVersion(appId: string, options: { readonly branch?: string } = {}): Promise<bigint | null> {
+    checkText('txnVersion', appId)
+    checkOptions('txnVersion', options, ['branch'])
+    const { branch = MAIN_BRANCH } = options
+    return (await committedTxnVersion(this.#table.home, await this.#table.load(), branch, appId)) ?? null
   }
 
   /** Every retained snapshot, oldest first, including those that were rolled back. */
@@ -114,11 +247,132 @@ export class Table<Row extends object = AnyRow> {
     return this.setCurrentSnapshot(snapshot?.snapshotId ?? null)
   }
 
-  async #move(operation: Operation): Promise<RollbackResult> {
-    const { committed, before, after } = await this.#table.commit(operation)
-    const [previousSnapshotId = null, snapshotId = null] = [before, after].map(
-      ({ metadata }) => metadata.currentSnapshotId,
+  /** Adds a column. `geo.alt` adds a field to a struct, or to the structs of a list or map. */
+  async addColumn(name: ColumnPath, type: ColumnType, options: AddColumnOptions = {}): Promise<AlterResult> {
+    return this.#alter(addColumnOperation(name, type, options))
+  }
+
+  /** Drops a column. Earlier snapshots keep it, and a new column of that name starts out null. */
+  async dropColumn(name: ColumnPath): Promise<AlterResult> {
+    return this.#alter(columnOperation({ kind: 'drop', column: name }))
+  }
+
+  /** Renames a column. For a nested one, `to` is only its last part. */
+  async renameColumn(name: ColumnPath, to: string): Promise<AlterResult> {
+    return this.#alter(columnOperation({ kind: 'rename', column: name, to }))
+  }
+
+  /** Moves a column among its siblings. */
+  async moveColumn(name: ColumnPath, position: ColumnPosition): Promise<AlterResult> {
+    return this.#alter(columnOperation({ kind: 'move', column: name, position }))
+  }
+
+  /** Widens a type: int to long, float to double, or a decimal to more digits. */
+  async widenColumn(name: ColumnPath, type: string): Promise<AlterResult> {
+    const widened = toField([name].flat(), type)
+    if (widened.required) throw invalidArgument('widenColumn changes only the type. Leave out "not null".')
+    return this.#alter(columnOperation({ kind: 'widen', column: name, type: widened.type }))
+  }
+
+  /** Lets a required column hold nulls. */
+  async makeColumnOptional(name: ColumnPath): Promise<AlterResult> {
+    return this.#alter(columnOperation({ kind: 'make-optional', column: name }))
+  }
+
+  /** Sets a column's description, or with `null` removes it. */
+  async setColumnDoc(name: ColumnPath, doc: string | null): Promise<AlterResult> {
+    return this.#alter(
+      columnOperation({ kind: 'document', column: name, doc: doc === '' ? undefined : (doc ?? undefined) }),
     )
-    return { committed, snapshotId, previousSnapshotId, summary: {} }
+  }
+
+  /** Partitions new files by one more term, such as `day(ts)`. Existing files stay as they are. */
+  async addPartitionField(term: string, options: { readonly name?: string } = {}): Promise<AlterResult> {
+    return this.#alter(partitionOperation('addPartitionField', { add: term }, options))
+  }
+
+  /** Stops partitioning new files by a field, given by its term or its name. */
+  async dropPartitionField(field: string): Promise<AlterResult> {
+    return this.#alter(partitionOperation('dropPartitionField', { drop: field }))
+  }
+
+  /** Puts another term in the place of a partition field. */
+  async replacePartitionField(
+    field: string,
+    term: string,
+    options: { readonly name?: string } = {},
+  ): Promise<AlterResult> {
+    return this.#alter(partitionOperation('replacePartitionField', { drop: field, add: term }, options))
+  }
+
+  /** Sets the order of the rows in each new file, as in `['country', 'ts desc']`. An empty list means unsorted. */
+  async setSortOrder(keys: readonly string[]): Promise<AlterResult> {
+    checkTextList('setSortOrder', keys ?? null, "['ts desc']")
+    return this.#alter(setSortOrder(keys))
+  }
+
+  /** Sets and removes table properties, all at once. */
+  async updateProperties(changes: PropertyChanges): Promise<AlterResult> {
+    return this.#alter(propertiesOperation(changes))
+  }
+
+  /** Raises the format version. No file is rewritten, and it cannot be undone. */
+  async upgradeFormatVersion(version: number): Promise<AlterResult> {
+    if (!Number.isInteger(version))
+      throw invalidArgument(`upgradeFormatVersion takes 2 or 3, but got ${show(version)}.`)
+    return this.#alter(upgradeFormatVersion(version, this.#table.home.runtime))
+  }
+
+  /** Names a snapshot for good. Expiry keeps it. */
+  async createTag(name: string, options: TagOptions = {}): Promise<AlterResult> {
+    return this.#alter(refOperation('tag', name, options, this.#table.home.runtime))
+  }
+
+  /** Starts a line of commits that `main` does not see. Write to it with the `branch` option. */
+  async createBranch(name: string, options: BranchOptions = {}): Promise<AlterResult> {
+    const { committed } = await this.#move(refOperation('branch', name, options, this.#table.home.runtime))
+    return { committed }
+  }
+
+  /** Removes a tag. Its snapshot stays until it expires. */
+  async dropTag(name: string): Promise<AlterResult> {
+    checkText('dropTag', name)
+    return this.#alter(dropRef(name, 'tag'))
+  }
+
+  /** Removes a branch. Its snapshots stay until they expire. */
+  async dropBranch(name: string): Promise<AlterResult> {
+    checkText('dropBranch', name)
+    return this.#alter(dropRef(name, 'branch'))
+  }
+
+  /** Moves `branch` to another ref that descends from it, as in `fastForward('main', 'audit')`. */
+  async fastForward(branch: string, to: string): Promise<RollbackResult> {
+    for (const name of [branch, to]) checkText('fastForward', name)
+    return this.#move(fastForward(branch, to), branch)
+  }
+
+  /** Applies one snapshot to a branch. Unless it follows that branch's head, it must be an append. */
+  async cherryPick(id: SnapshotId, options: { readonly branch?: string } = {}): Promise<RollbackResult> {
+    checkOptions('cherryPick', options, ['branch'])
+    const { branch = MAIN_BRANCH } = options
+    return this.#move(cherryPick(toSnapshotId(id), branch, this.#table.home), branch)
+  }
+
+  async #alter(operation: Operation): Promise<AlterResult> {
+    return { committed: (await this.#table.commit(operation)).committed }
+  }
+
+  async #move(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {
+    const { committed, before, after } = await this.#table.commit(
+      inSequence([operation, syncTxnProperties], this.#table.home.storage),
+    )
+    const [previous, head] = [await before.history.ref(branch), await after.history.ref(branch)]
+    return {
+      committed,
+      snapshotId: head?.snapshotId ?? null,
+      previousSnapshotId: previous?.snapshotId ?? null,
+      summary: {},
+    }
   }
 }

@@ -1,5 +1,7 @@
 import {
   currentSchema,
+  defaultSortOrder,
+  formatSortField,
   formatTerm,
   parseJson,
   partitioningOf,
@@ -20,6 +22,7 @@ export interface TableDescription {
   readonly schema: IcebergSchema
   /** As `createTable` takes it. */
   readonly partitionBy: readonly string[]
+  readonly sortBy: readonly string[]
   readonly properties: Readonly<Record<string, string>>
   readonly currentSnapshotId: bigint | null
 }
@@ -36,6 +39,7 @@ export function describeTable({ name, metadataLocation, metadata }: TableState):
     // Going through text leaves out absent members, and shares nothing with the catalog's cache.
     schema: parseJson(stringifyJson(schemaToJson(schema))) as unknown as IcebergSchema,
     partitionBy: partitioningOf(metadata).spec.fields.map((field) => formatTerm(field, schema)),
+    sortBy: defaultSortOrder(metadata).fields.map((field) => formatSortField(field, schema)),
     properties: { ...metadata.properties },
     currentSnapshotId: metadata.currentSnapshotId ?? null,
   }

@@ -1,23 +1,10 @@
-import type { Catalog, CommitResult } from '@firnlake/catalog'
-import {
-  type ContentFile,
-  currentSchema,
-  dataFolder,
-  nameMappingOf,
-  newUuid,
-  type Operation,
-  partitioningOf,
-  prepareAppend,
-  requireSameTable,
-  StagedFiles,
-  schemasByRecency,
-  type TableState,
-} from '@firnlake/format'
-import { planScan, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
-import type { CommitOptions, PendingWrite, TableFormat, TableVersion, WriteResult } from '../table-format.js'
-
-/** The part of a catalog that one table needs. */
-export type TableHome = Pick<Catalog, 'storage' | 'runtime' | 'loadTable' | 'requireWritable' | 'commit'>
+import type { CommitResult } from '@firnlake/catalog'
+import { MAIN_BRANCH, type Operation, requireSameTable, type TableState } from '@firnlake/format'
+import { mightHoldMatch, requireUndisturbed, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
+import type { CommitOptions, FileWork, TableFormat, TableVersion, WriteResult } from '../table-format.js'
+import type { TableHome } from './table-home.js'
+import { versionOf } from './versions.js'
+import { writeFiles } from './write-files.js'
 
 /** An Iceberg table by name. It holds no version: every call starts from the latest. */
 export class IcebergTable implements TableFormat {
@@ -32,64 +19,48 @@ export class IcebergTable implements TableFormat {
   }
 
   async load(): Promise<TableState> {
-    const table = await this.home.loadTable(this.name)
+    return this.requireSame(await this.home.loadTable(this.name))
+  }
+
+  /** Raises `TABLE_REPLACED` for another table that has since taken the name. */
+  requireSame(table: TableState): TableState {
     requireSameTable(table, this.#uuid)
     return table
   }
 
-  /** Commits to this table, and never to another that has since taken its name. */
+  /** The operation, for this table and no other. */
+  guard(operation: Operation): Operation {
+    return { ...operation, plan: async (table, attempt) => operation.plan(this.requireSame(table), attempt) }
+  }
+
   commit(operation: Operation, signal?: AbortSignal): Promise<CommitResult> {
-    const plan: Operation['plan'] = async (table, attempt) => {
-      requireSameTable(table, this.#uuid)
-      return operation.plan(table, attempt)
-    }
-    return this.home.commit(this.name, { ...operation, plan }, { signal })
+    return this.home.commit(this.name, this.guard(operation), { signal })
   }
 
   async resolve(selector: SnapshotSelector): Promise<TableVersion> {
     const table = await this.load()
-    const { snapshot, schema } = await resolveSnapshot(table, selector)
-    const { storage } = this.home
+    const { storage, journal } = this.home
+    const version = versionOf(storage, table, await resolveSnapshot(table, selector))
+    const { snapshotId, asOfMs, ref: branch = MAIN_BRANCH } = selector
+    if (!journal || journal.isolation === 'snapshot' || snapshotId !== undefined || asOfMs !== undefined)
+      return version
+    if ((await table.history.ref(branch))?.type === 'tag') return version
     return {
-      storage,
-      schema,
-      otherSchemas: schemasByRecency(table.metadata),
-      snapshotId: snapshot?.snapshotId ?? null,
-      nameMapping: nameMappingOf(table.metadata.properties),
-      plan: (predicate, signal) => planScan({ storage, table, snapshot, predicate, signal }),
+      ...version,
+      async plan(predicate, signal) {
+        const plan = await version.plan(predicate, signal)
+        journal.dependOn(
+          requireUndisturbed(storage, table, branch, {
+            files: plan.tasks,
+            isRelevant: mightHoldMatch(predicate),
+          }),
+        )
+        return plan
+      },
     }
   }
 
-  async beginWrite({ summary, signal }: CommitOptions): Promise<PendingWrite> {
-    this.home.requireWritable()
-    const { storage, runtime } = this.home
-    const start = await this.load()
-    const { metadata } = start
-    const files = new StagedFiles(storage)
-
-    const commit = async (added: readonly ContentFile[]): Promise<WriteResult> => {
-      if (added.length === 0)
-        return { committed: false, snapshotId: metadata.currentSnapshotId ?? null, summary: {} }
-      const append = await files.discardOnFailure(() =>
-        prepareAppend(start, added, { files, runtime, summary }),
-      )
-      const { after } = await this.commit(append, signal)
-      const { snapshotId } = append
-      return {
-        committed: true,
-        snapshotId,
-        summary: (await after.history.snapshot(snapshotId))?.summary ?? {},
-      }
-    }
-    const target = {
-      files,
-      folder: dataFolder(metadata),
-      namePrefix: newUuid(runtime),
-      fields: currentSchema(metadata).fields,
-      partitioning: partitioningOf(metadata),
-      properties: metadata.properties,
-      signal,
-    }
-    return { target, commit }
+  write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
+    return writeFiles(this, work, options)
   }
 }

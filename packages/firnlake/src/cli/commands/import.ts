@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode } from '@firnlake/format'
+import { deleteQuietly, FirnlakeError, hasCode, LocalStorage } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { Command } from 'commander'
 import { invalidArgument } from '../../arguments.js'
@@ -31,7 +31,11 @@ export function addImportCommand(program: Command): void {
           await appendFiles(table, paths, sources)
         } catch (error) {
           const mayHaveLanded = hasCode(error, 'COMMIT_STATE_UNKNOWN')
-          if (isNew && !mayHaveLanded && (await table.history()).length === 0) await catalog.dropTable(name)
+          if (isNew && !mayHaveLanded && (await table.history()).length === 0) {
+            const { metadataLocation } = await table.describe()
+            await catalog.dropTable(name)
+            await deleteQuietly(new LocalStorage(), [metadataLocation])
+          }
           throw error
         } finally {
           showProgress('')

@@ -1,0 +1,49 @@
+import { setTimeout } from 'node:timers/promises'
+import { throwIfAborted } from '@firnlake/format'
+import { checkOptions } from '../arguments.js'
+import type { IcebergTable } from '../iceberg/iceberg-table.js'
+import type { AnyRow } from '../row-types.js'
+import { CHANGE_OPTIONS, Changes, type ChangesOptions, findRange } from './changes.js'
+
+/** How to follow a table. */
+export interface FollowOptions<Name extends string = string, Timestamps = 'date' | 'string'>
+  extends Omit<ChangesOptions<Name, Timestamps>, 'to'> {
+  /** How long to wait before looking again, when there is nothing new. Default 100. */
+  readonly pollMs?: number
+}
+
+/** One commit of a table that is being followed. */
+export interface FollowedCommit<Row = AnyRow> {
+  /** Once its changes are dealt with, save this. Passed as `from`, it resumes after them. */
+  readonly snapshotId: bigint
+  readonly timestamp: Date
+  readonly operation: string | null
+  readonly changes: Changes<Row>
+}
+
+/** Yields each commit to a branch, waiting for more until the loop ends or the signal fires. */
+export async function* followCommits<Row>(
+  table: IcebergTable,
+  options: FollowOptions,
+): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
+  checkOptions('follow', options, [...CHANGE_OPTIONS, 'pollMs'])
+  const { pollMs = 100, signal } = options
+  for (let { from } = options; ; ) {
+    const range = await findRange(table, { ...options, from })
+    for (const [index, snapshot] of range.snapshots.entries()) {
+      const { snapshotId, timestampMs, summary: { operation = null } = {} } = snapshot
+      const isFromStart = range.isFromStart && index === 0
+      from = snapshotId
+      if (operation === 'replace' && !isFromStart) continue
+      throwIfAborted(signal)
+      const changes = new Changes<Row>(
+        table.home.storage,
+        async () => ({ ...range, snapshots: [snapshot], isFromStart }),
+        options,
+      )
+      yield { snapshotId, timestamp: new Date(timestampMs), operation, changes }
+    }
+    // The next look reports an abort.
+    if (range.snapshots.length === 0) await setTimeout(pollMs, undefined, { signal }).catch(() => undefined)
+  }
+}

@@ -1,0 +1,155 @@
+import type { CommitResult, Work } from '@firnlake/catalog'
+import type { Storage } from '@firnlake/format'
+import {
+  FirnlakeError,
+  hasCode,
+  type Isolation,
+  inSequence,
+  NO_CHANGE,
+  type Operation,
+  type Runtime,
+  redefine,
+  StagedFiles,
+  TableDraft,
+  type TableState,
+  throwIfAborted,
+  uncommittedSnapshots,
+} from '@firnlake/format'
+import type { Journal, TableHome } from './table-home.js'
+/** One table inside a transaction. Its commits go to a draft, and are recorded to be made again for real. */
+export class DraftHome implements TableHome, Journal {
+  readonly storage: Storage
+  readonly runtime: Runtime
+  readonly journal: Journal = this
+  readonly isolation: Isolation | undefined
+  canRunAgain = true
+  readonly #operations: Operation[] = []
+  /** The manifest lists that only the draft needs. */
+  readonly #scratch: StagedFiles
+  #draft: TableDraft
+  #queue: Promise<unknown> = Promise.resolve()
+  #hasEnded = false
+
+  constructor({ storage, runtime }: TableHome, start: TableState, isolation: Isolation | undefined) {
+    this.storage = storage
+    this.runtime = runtime
+    this.isolation = isolation
+    this.#scratch = new StagedFiles(storage)
+    this.#draft = TableDraft.of(start, Math.max(runtime.now(), start.metadata.lastUpdatedMs))
+  }
+
+  get hasChanges(): boolean {
+    return this.#draft.updates.length > 0
+  }
+
+  async loadTable(): Promise<TableState> {
+    this.requireWritable()
+    return this.#draft
+  }
+
+  requireWritable(): void {
+    if (!this.#hasEnded) return
+    const table = this.#draft.name
+    throw new FirnlakeError(
+      'TRANSACTION_ENDED',
+      `This handle on ${table} belongs to a transaction that has ended. Await every call inside the transaction's function.`,
+      { table },
+    )
+  }
+
+  ownSnapshots(): readonly bigint[] {
+    return uncommittedSnapshots(this.#draft)
+  }
+
+  dependOn(check: Operation): void {
+    this.#operations.push(check)
+  }
+
+  forbidRerun(): void {
+    this.canRunAgain = false
+  }
+
+  commit(
+    _name: string,
+    operation: Operation,
+    options?: { readonly signal?: AbortSignal },
+  ): Promise<CommitResult> {
+    return this.#inTurn(() => this.#apply(operation, undefined, options?.signal))
+  }
+
+  transact(
+    _names: readonly string[],
+    [operation]: readonly Operation[],
+    work: Work,
+    options?: { readonly signal?: AbortSignal },
+  ): Promise<CommitResult[]> {
+    return this.#inTurn(async () => [await this.#apply(operation!, work, options?.signal)])
+  }
+
+  /** Refuses further calls, and gives everything that was done as one operation. */
+  async end(): Promise<Operation> {
+    this.#hasEnded = true
+    await this.#queue
+    await this.#scratch.discard()
+    const { base, updates } = this.#draft
+    // Files that were written under new column or spec ids are wrong if those ids come out differently.
+    const redefines = updates.some(({ action }) =>
+      ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
+    )
+    const check: Operation = { plan: async () => (redefines ? redefine(base.metadata, []) : NO_CHANGE) }
+    return inSequence([check, ...this.#operations], this.storage)
+  }
+
+  #inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(call)
+    this.#queue = result.catch(() => undefined)
+    return result
+  }
+
+  async #apply(
+    operation: Operation,
+    work: Work | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<CommitResult> {
+    const before = this.#draft
+    try {
+      this.requireWritable()
+      throwIfAborted(signal)
+      const after = await before.apply(
+        await operation.plan(before, { timestampMs: before.timestampMs, files: this.#scratch }),
+      )
+      this.#draft = after
+      this.#operations.push(
+        after.addedSnapshots.length > before.addedSnapshots.length ? mustChange(operation) : operation,
+      )
+      return { committed: after !== before, before, after }
+    } catch (error) {
+      try {
+        // Calls that run side by side in one transaction can outdate each other.
+        if (!hasCode(error, 'COMMIT_CONFLICT') || !work?.canRunAgain()) throw error
+        return await this.#apply((await work.runAgain([before]))[0]!, undefined, signal)
+      } finally {
+        await operation.files?.discard()
+      }
+    }
+  }
+}
+
+/** An idempotent write that another process has made meanwhile would drop out, under calls that built on it. */
+function mustChange(operation: Operation): Operation {
+  return {
+    files: operation.files,
+    async plan(table, attempt) {
+      const change = await operation.plan(table, attempt)
+      if (change.updates.length > 0) return change
+      throw new FirnlakeError(
+        'COMMIT_CONFLICT',
+        `Another commit to ${table.name} made one of this transaction's writes first, and nothing was changed. Run it again.`,
+        {
+          table: table.name,
+          snapshotId: table.metadata.currentSnapshotId,
+        },
+      )
+    },
+  }
+}

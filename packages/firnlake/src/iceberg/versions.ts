@@ -1,0 +1,87 @@
+import { positionFileWriter, vectorWriter, type WriteTarget } from '@firnlake/data'
+import type { Storage } from '@firnlake/format'
+import {
+  committedState,
+  currentSchema,
+  dataFolder,
+  defaultSortOrder,
+  LINEAGE_COLUMNS,
+  nameMappingOf,
+  newUuid,
+  partitioningOf,
+  type RowOperation,
+  type Runtime,
+  type Snapshot,
+  type StagedFiles,
+  schemasByRecency,
+  settings,
+  type TableState,
+} from '@firnlake/format'
+import { type FileTask, planScan, type ResolvedSnapshot } from '@firnlake/planner'
+import type { CommitOptions, TableVersion, WritableVersion } from '../table-format.js'
+/** A snapshot as scans see it. */
+export function versionOf(
+  storage: Storage,
+  table: TableState,
+  { snapshot, schema }: ResolvedSnapshot,
+): TableVersion {
+  // Until a transaction commits, the row ids that it hands out may still shift, so its rows have none.
+  const { nextRowId = 0n } = committedState(table).metadata
+  const settled = (task: FileTask): FileTask =>
+    (task.file.firstRowId ?? -1n) < nextRowId
+      ? task
+      : { ...task, file: { ...task.file, firstRowId: undefined } }
+  return {
+    storage,
+    schema,
+    otherSchemas: schemasByRecency(table.metadata),
+    snapshotId: snapshot?.snapshotId ?? null,
+    nameMapping: nameMappingOf(table.metadata.properties),
+    async plan(predicate, signal) {
+      const plan = await planScan({ storage, table, snapshot, predicate, signal })
+      return { ...plan, tasks: plan.tasks.map(settled) }
+    },
+  }
+}
+
+/** What a write starts from. */
+export interface WriteStart extends Pick<CommitOptions, 'isolation' | 'signal'> {
+  readonly snapshot: Snapshot | undefined
+  readonly operation: RowOperation | undefined
+  readonly files: StagedFiles
+  readonly runtime: Runtime
+}
+
+/** The head of a branch as writes see it. */
+export function writableVersionOf(
+  table: TableState,
+  { snapshot, operation = 'delete', files, runtime, isolation, signal }: WriteStart,
+): WritableVersion {
+  const { metadata } = table
+  const { properties, formatVersion } = metadata
+  const prefix = newUuid(runtime)
+  let fileCount = 0
+  const target: WriteTarget = {
+    files,
+    folder: dataFolder(metadata),
+    newFileName: () => `${prefix}-${String(fileCount++).padStart(5, '0')}`,
+    partitioning: partitioningOf(metadata),
+    sortOrder: defaultSortOrder(metadata),
+    properties,
+    signal,
+  }
+  return {
+    ...versionOf(files.storage, table, { snapshot, schema: currentSchema(metadata) }),
+    tableName: table.name,
+    target,
+    lastColumnId: metadata.lastColumnId,
+    lineage: formatVersion >= 3 ? LINEAGE_COLUMNS : [],
+    isSerializable: (isolation ?? settings[`${operation}Isolation`](properties)) === 'serializable',
+    deleteWriter() {
+      // Version 1 has no delete files.
+      if (formatVersion === 1 || settings[`${operation}Mode`](properties) === 'copy-on-write')
+        return undefined
+      return formatVersion === 2 ? positionFileWriter(target) : vectorWriter(target)
+    },
+  }
+}

@@ -1,0 +1,84 @@
+import { type Batch, writeDataFiles } from '@firnlake/data'
+import { type Dependency, type FileTask, knownRowCount, mightHoldMatch } from '@firnlake/planner'
+import type { ScanProgress } from '../scan-options.js'
+import type { FileChanges, WritableVersion, WriteResult } from '../table-format.js'
+import type { RowProgram } from './clauses.js'
+import { FileEditor } from './file-editor.js'
+import type { ChangeResult } from './options.js'
+import { type ProbedFile, Prober } from './probe.js'
+import { RowEditor } from './row-editor.js'
+
+/** How many rows an operation changed. */
+export type RowCounts = { -readonly [Count in keyof Omit<ChangeResult, keyof WriteResult>]: number }
+
+/** What to run a program on. */
+export interface ChangeRequest {
+  readonly onProgress?: (progress: ScanProgress) => void
+  /** For a caller who knows more than the predicate says: the tasks that matter, with better `allRowsMatch`. */
+  readonly narrow?: (tasks: readonly FileTask[]) => readonly FileTask[]
+}
+
+/** Runs a program over a version, one data file at a time, and writes the files that it comes to. */
+export async function changeRows(
+  program: RowProgram,
+  version: WritableVersion,
+  { onProgress, narrow = (tasks) => tasks }: ChangeRequest,
+): Promise<FileChanges & { readonly counts: RowCounts; readonly dependency: Dependency }> {
+  const { source, whenMatched = [], whenNotMatchedBySource: [first] = [] } = program
+  const prober = new Prober(program, version)
+  const editor = new RowEditor(program, version)
+  const deletes = version.deleteWriter()
+  const files = new FileEditor(editor, version, deletes)
+  const tasks = narrow((await version.plan(prober.predicate, version.target.signal)).tasks)
+  const deletesOnly = !source && !first?.assignments
+
+  let filesRead = 0
+  const advance = (): void => {
+    const { insertedRows, updatedRows, deletedRows } = files.counts
+    onProgress?.({
+      rows: insertedRows + updatedRows + deletedRows,
+      filesRead: ++filesRead,
+      filesTotal: tasks.length,
+    })
+  }
+
+  async function* newRows(): AsyncGenerator<Batch> {
+    // A source's hits are as few as its rows. Having them all first shows bad input before any file is written.
+    const joinsFirst = source !== undefined && first === undefined
+    const probed = new Map<FileTask, ProbedFile>()
+    const inserts = function* (): Generator<Batch> {
+      if (whenMatched.length > 0) source?.requireUniqueKeys(prober.matched)
+      for (const batch of editor.inserts(prober.matched)) {
+        files.counts.insertedRows += batch.length
+        yield batch
+      }
+    }
+    if (joinsFirst) {
+      for (const task of tasks) probed.set(task, await prober.probe(task))
+      yield* inserts()
+    }
+    for (const task of tasks) {
+      const liveRows = deletesOnly ? knownRowCount(task) : undefined
+      if (liveRows === undefined) yield* files.apply(probed.get(task) ?? (await prober.probe(task)))
+      else if (liveRows > 0) files.drop(task, liveRows)
+      advance()
+    }
+    if (!joinsFirst) yield* inserts()
+  }
+
+  const written = await writeDataFiles(newRows(), version.target)
+  const added = [...files.rewritten, ...written, ...((await deletes?.finish()) ?? [])]
+  const { isSerializable } = version
+  return {
+    added,
+    removed: files.removed,
+    counts: files.counts,
+    dependency: {
+      // What a merge does with a source row depends also on the rows that it left alone.
+      files: source && isSerializable ? tasks : files.touched,
+      toleratesDeletes:
+        deletesOnly && files.removed.length === 0 && added.every(({ format }) => format !== 'puffin'),
+      isRelevant: isSerializable ? mightHoldMatch(prober.predicate) : undefined,
+    },
+  }
+}

@@ -1,0 +1,206 @@
+import {
+  type Assignment,
+  bindAssignment,
+  copyAssignment,
+  fieldsOf,
+  isRecord,
+  rejectionFor,
+} from '@firnlake/data'
+import {
+  bindFilter,
+  type Column,
+  type ColumnPath,
+  columnsById,
+  type Filter,
+  FirnlakeError,
+  findColumn,
+  invalidSql,
+  listColumns,
+  NO_FIELD_ID,
+  type Predicate,
+  requireColumn,
+  type Schema,
+  type Scope,
+  scopeOf,
+  show,
+} from '@firnlake/format'
+import { checkOptions, invalidArgument } from '../arguments.js'
+import type { AnyRow, Assignments } from '../row-types.js'
+import type { WritableVersion } from '../table-format.js'
+import type { MergeSource } from './merge-source.js'
+
+/** What to do with a row of the table. `'*'` takes every column that the source row has. */
+export type MatchedClause<Row = AnyRow> = { readonly where?: Filter } & (
+  | { readonly update: Assignments<Row> | '*'; readonly delete?: undefined }
+  | { readonly delete: true; readonly update?: undefined }
+)
+
+/** What to do with a row of the table that no source row matches. */
+export type NotMatchedBySourceClause<Row = AnyRow> = { readonly where?: Filter } & (
+  | { readonly update: Assignments<Row>; readonly delete?: undefined }
+  | { readonly delete: true; readonly update?: undefined }
+)
+
+/** What to do with a source row that matches no row of the table. */
+export interface NotMatchedClause<Row = AnyRow> {
+  readonly where?: Filter
+  readonly insert: Assignments<Row> | '*'
+}
+
+/** The clauses of a merge. Of each kind, the first whose condition holds applies. Name columns as `source.x` and `target.x`. */
+export interface MergeClauses<Row = AnyRow> {
+  readonly whenMatched?: MatchedClause<Row> | readonly MatchedClause<Row>[]
+  readonly whenNotMatched?: NotMatchedClause<Row> | readonly NotMatchedClause<Row>[]
+  readonly whenNotMatchedBySource?: NotMatchedBySourceClause<Row> | readonly NotMatchedBySourceClause<Row>[]
+}
+
+/** The three kinds of clause. */
+export const CLAUSE_KINDS = ['whenMatched', 'whenNotMatched', 'whenNotMatchedBySource'] as const
+type ClauseKind = (typeof CLAUSE_KINDS)[number]
+
+/** A clause bound to the columns. Without assignments, it deletes. */
+export interface Clause {
+  readonly condition: Predicate
+  readonly assignments?: readonly Assignment[]
+}
+
+/** What a row operation does. A delete or an update is a merge without a source, so that no row is matched. */
+export interface RowProgram extends Partial<Record<ClauseKind, readonly Clause[]>> {
+  readonly source?: MergeSource
+}
+
+/** Binds a merge's clauses, raising any error that does not depend on the table's rows. */
+export function bindClauses(
+  clauses: MergeClauses,
+  version: WritableVersion,
+  source: MergeSource,
+): RowProgram {
+  const named = new Set<string>()
+  let copiesAll = false
+  const bindKind = (kind: ClauseKind): Clause[] =>
+    [clauses[kind] ?? []].flat().map((clause) => {
+      const verb = kind === 'whenNotMatched' ? 'insert' : 'update'
+      const given: { where?: Filter; update?: unknown; insert?: unknown; delete?: unknown } = clause
+      checkOptions(kind, given, verb === 'insert' ? ['where', verb] : ['where', verb, 'delete'])
+      const values = given[verb]
+      if (
+        (values === undefined) !== (given.delete === true) ||
+        (values === '*' && kind === 'whenNotMatchedBySource')
+      ) {
+        const forms = {
+          whenMatched: "{ update: '*' }, { update: { … } } or { delete: true }",
+          whenNotMatched: "{ insert: '*' } or { insert: { … } }",
+          whenNotMatchedBySource: '{ update: { … } } or { delete: true }',
+        }
+        throw invalidArgument(`Each clause of ${kind} is ${forms[kind]}, with a where if you like.`)
+      }
+      const scope = joinedScope(kind, version.schema, source, named)
+      const condition = bindFilter(given.where, scope)
+      if (values === undefined) return { condition }
+      copiesAll ||= values === '*'
+      return {
+        condition,
+        assignments:
+          values === '*'
+            ? copyAll(version.schema, source, verb)
+            : bindAssignments(verb, values, version, scope),
+      }
+    })
+  const program = { source, ...Object.fromEntries(CLAUSE_KINDS.map((kind) => [kind, bindKind(kind)])) }
+
+  // With '*', a misspelt column would be dropped in silence.
+  const known = columnsById(version.schema)
+  const stray = listColumns(source.fields).find(
+    ({ field, path }) =>
+      !known.has(field.id) &&
+      !path.some((_, depth) =>
+        named.has(
+          path
+            .slice(0, depth + 1)
+            .map(({ name }) => name)
+            .join('.'),
+        ),
+      ),
+  )
+  if (stray && copiesAll) {
+    throw new FirnlakeError(
+      'UNKNOWN_COLUMN',
+      `Cannot write to ${version.tableName}: the source has the column ${show(stray.name)}, which the table lacks and no clause uses. Remove it, or pass { mergeSchema: true }.`,
+      { table: version.tableName, column: stray.name },
+    )
+  }
+  return program
+}
+
+/** Binds `{ column: value }`. */
+export function bindAssignments(
+  option: string,
+  values: unknown,
+  { schema, tableName }: WritableVersion,
+  scope: Scope,
+): Assignment[] {
+  const entries = isRecord(values) ? Object.entries(values).filter(([, value]) => value !== undefined) : []
+  if (entries.length === 0)
+    throw invalidArgument(
+      `${option} takes new values by column, such as { note: 'seen' }, but got ${isRecord(values) ? 'none' : show(values)}.`,
+    )
+  const assignments = entries.map(([name, value]) =>
+    bindAssignment(requireColumn(schema, name), value, scope, rejectionFor(tableName)),
+  )
+  const repeated = assignments.find((one) =>
+    assignments.some((other) => other !== one && other.column.path.includes(one.column.field)),
+  )
+  if (repeated)
+    throw invalidArgument(`${option} gives the column ${show(repeated.column.name)} two values. Keep one.`)
+  return assignments
+}
+
+/** An update keeps the columns that a source row leaves out. For an insert they hold their defaults already. */
+function copyAll(schema: Schema, source: MergeSource, verb: 'insert' | 'update'): Assignment[] {
+  const sourceFields = new Map(fieldsOf(source.rows).map((field) => [field.name, field]))
+  return schema.fields.flatMap(({ id, name }) => {
+    const given = verb === 'insert' || source.given(name)
+    return given
+      ? copyAssignment(
+          columnsById(schema).get(id)!,
+          sourceFields.get(name)!,
+          given === true ? undefined : given,
+        )
+      : []
+  })
+}
+
+/** Collects into `named` the source columns that are used. */
+function joinedScope(kind: ClauseKind, schema: Schema, source: MergeSource, named: Set<string>): Scope {
+  const sides = {
+    target: kind === 'whenNotMatched' ? undefined : schema,
+    source: kind === 'whenNotMatchedBySource' ? undefined : { fields: fieldsOf(source.rows) },
+  }
+  const resolve = (side: keyof typeof sides, path: ColumnPath): Column => {
+    const columns = sides[side]
+    if (!columns) throw invalidSql(`a clause of ${kind} has no ${side} row`)
+    if (side === 'target') return requireColumn(columns, path)
+    // An empty source shows none of its own columns, and no clause will be applied to a row of it.
+    const column =
+      findColumn(columns, path) ??
+      (source.length === 0
+        ? listColumns([
+            { id: NO_FIELD_ID, name: String(path), required: false, type: { kind: 'unknown' } },
+          ])[0]!
+        : requireColumn(columns, path))
+    named.add(column.name)
+    return column
+  }
+  return {
+    ...scopeOf(schema),
+    column(path) {
+      const [first = '', ...rest] = path
+      const side = first.toLowerCase()
+      if (rest.length > 0 && (side === 'source' || side === 'target')) return resolve(side, rest)
+      if (!sides.source || !sides.target) return resolve(sides.source ? 'source' : 'target', path)
+      const name = findColumn(sides.target, path)?.name
+      if (name === undefined) return resolve('source', path)
+      throw invalidSql(`${show(name)} could mean either row. Write source.${name} or target.${name}`, name)
+    },
+  }
+}

@@ -1,0 +1,137 @@
+import {
+  type Batch,
+  besides,
+  concat,
+  countBefore,
+  DataFileReader,
+  type DeleteWriter,
+  makeBatch,
+  nullRows,
+  positionsWithin,
+  take,
+  unionOfPositions,
+  writeDataFiles,
+} from '@firnlake/data'
+import { ALWAYS, type ContentFile, type ListedFile, onlyDataFile } from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import type { WritableVersion } from '../table-format.js'
+import type { RowCounts } from './change-rows.js'
+import type { Hits, ProbedFile } from './probe.js'
+import { DELETED, type RowEditor, UNCHANGED } from './row-editor.js'
+
+/** Applies hits to data files, by copy-on-write or merge-on-read, and keeps account of what that changes. */
+export class FileEditor {
+  readonly counts: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
+  /** The data files that lose rows. */
+  readonly touched: FileTask[] = []
+  readonly removed: ListedFile[] = []
+  readonly rewritten: ContentFile[] = []
+  readonly #editor: RowEditor
+  readonly #version: WritableVersion
+  readonly #deletes: DeleteWriter | undefined
+  readonly #wholeRows: DataFileReader
+  readonly #lineage: DataFileReader
+
+  constructor(editor: RowEditor, version: WritableVersion, deletes: DeleteWriter | undefined) {
+    const request = { ...version, predicate: ALWAYS, signal: version.target.signal }
+    this.#editor = editor
+    this.#version = version
+    this.#deletes = deletes
+    this.#wholeRows = new DataFileReader({ ...request, output: editor.fields })
+    this.#lineage = new DataFileReader({ ...request, output: version.lineage })
+  }
+
+  /** Removes a file by metadata alone. */
+  drop(task: FileTask, liveRows: number): void {
+    this.counts.deletedRows += liveRows
+    this.#retire(task, true)
+  }
+
+  /** Yields the rows that need a new file, unless it has written them itself. */
+  async *apply(hits: ProbedFile): AsyncGenerator<Batch> {
+    if (hits.positions.length === 0) return
+    if (hits.isWholeFile && !this.#editor.updates(hits)) this.drop(hits.task, hits.positions.length)
+    else if (this.#deletes) yield* this.#mergeOnRead(hits, this.#deletes)
+    else await this.#copyOnWrite(hits)
+  }
+
+  async *#mergeOnRead(hits: ProbedFile, deletes: DeleteWriter): AsyncGenerator<Batch> {
+    const { task, positions } = hits
+    const outcomes = new Int32Array(positions.length).fill(DELETED)
+    if (this.#editor.updates(hits)) {
+      // Once something has changed there will be a commit, and it is not worth reading rows just to compare them.
+      const needsOld =
+        !this.#editor.replacesWholeRows || Object.values(this.counts).every((count) => count === 0)
+      let done = 0
+      for await (const batch of (needsOld ? this.#wholeRows : this.#lineage).readAt(task, positions)) {
+        const old = needsOld ? batch : besides(nullRows(this.#version.schema.fields, batch.length), batch)
+        const edited = this.#editor.edit(old, sliceOf(hits, done, batch.length), needsOld)
+        outcomes.set(edited.outcomes, done)
+        done += batch.length
+        yield* edited.rows
+      }
+    }
+    const gone = positions.filter((_, index) => outcomes[index] !== UNCHANGED)
+    if (gone.length === 0) return
+    this.#count(outcomes)
+    const isEmptied = hits.isWholeFile && gone.length === positions.length
+    if (!isEmptied)
+      await deletes.add(task, unionOfPositions([await this.#lineage.deletedPositions(task), gone]))
+    this.#retire(task, isEmptied)
+  }
+
+  async #copyOnWrite(hits: ProbedFile): Promise<void> {
+    const { target } = this.#version
+    const files = target.files.include()
+    const before = this.counts.updatedRows + this.counts.deletedRows
+    const written = await writeDataFiles(this.#rewrite(hits), { ...target, files })
+    if (this.counts.updatedRows + this.counts.deletedRows === before) return files.discard()
+    for (const file of written) this.rewritten.push(file)
+    this.#retire(hits.task, true)
+  }
+
+  /** The file's live rows in their order, each updated or left out as its clause says. */
+  async *#rewrite(hits: ProbedFile): AsyncGenerator<Batch> {
+    for await (const { batch, position, live } of this.#wholeRows.readInPlace(hits.task)) {
+      const rows = positionsWithin(hits.positions, position, batch.length)
+      const slice = sliceOf(hits, countBefore(hits.positions, position), rows.length)
+      const edited = this.#editor.edit(take(batch, rows), slice, true)
+      this.#count(edited.outcomes)
+
+      const origins = Int32Array.from(live, (isLive, row) => (isLive ? row : DELETED))
+      for (const [index, outcome] of edited.outcomes.entries()) {
+        if (outcome !== UNCHANGED)
+          origins[rows[index]!] = outcome === DELETED ? DELETED : batch.length + outcome
+      }
+      const candidates = edited.rows.length > 0 ? concat([batch, ...edited.rows]) : batch
+      const kept = take(
+        candidates,
+        origins.filter((origin) => origin !== DELETED),
+      )
+      yield makeBatch(this.#editor.fields, kept.length, kept.children)
+    }
+  }
+
+  #count(outcomes: Int32Array): void {
+    for (const outcome of outcomes) {
+      if (outcome === DELETED) this.counts.deletedRows++
+      else if (outcome !== UNCHANGED) this.counts.updatedRows++
+    }
+  }
+
+  /** The deletes that are for this file alone go too, since the new ones include them. */
+  #retire(task: FileTask, removesFile: boolean): void {
+    this.touched.push(task)
+    this.removed.push(
+      ...task.deletes.filter(({ file }) => onlyDataFile(file) !== undefined),
+      ...(removesFile ? [task] : []),
+    )
+  }
+}
+
+function sliceOf({ clauses, sourceRows }: Hits, start: number, length: number): Omit<Hits, 'positions'> {
+  return {
+    clauses: clauses.subarray(start, start + length),
+    sourceRows: sourceRows.subarray(start, start + length),
+  }
+}

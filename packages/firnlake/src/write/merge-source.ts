@@ -1,0 +1,171 @@
+import {
+  adaptInput,
+  type Batch,
+  concat,
+  coveringPredicate,
+  fieldReader,
+  fieldsOf,
+  GrowingFields,
+  inputBatches,
+  keyColumns,
+  makeBatch,
+  nullRows,
+  type Rejection,
+  RowIndex,
+  rejectionFor,
+  validityOf,
+} from '@firnlake/data'
+import {
+  type Column,
+  columnsById,
+  type Field,
+  FirnlakeError,
+  formatDatum,
+  isPrimitive,
+  type Predicate,
+  type PrimitiveType,
+  requireColumn,
+  show,
+  withFreshIds,
+} from '@firnlake/format'
+import { invalidArgument } from '../arguments.js'
+import type { WritableVersion } from '../table-format.js'
+
+/** The rows to merge into a table, held in memory as the build side of a hash join. */
+export class MergeSource {
+  readonly length: number
+  /** The columns as the user named them: the table's, all optional, and then any others. */
+  readonly fields: readonly Field[]
+  /** The same under ids of their own, so that they can stand beside the table's in one batch. */
+  readonly rows: Batch
+  /** The table's key columns. */
+  readonly keys: readonly Field<PrimitiveType>[]
+  /** Holds for every row of the table that a source row could match. */
+  readonly covers: Predicate
+  readonly #index: RowIndex
+  readonly #keyRows: Batch
+  readonly #given: ReadonlyMap<string, readonly number[]>
+  readonly #reject: Rejection
+
+  /** With `takesOtherColumns`, columns that the table lacks are kept instead of refused. */
+  static async read(
+    data: unknown,
+    version: WritableVersion,
+    on: readonly string[] | undefined,
+    takesOtherColumns: boolean,
+  ): Promise<MergeSource> {
+    const keys = keysOf(version, on)
+    const optional = version.schema.fields.map((field) => ({ ...field, required: false }))
+    const growing = takesOtherColumns ? new GrowingFields(optional, version.lastColumnId) : undefined
+    // For each column, the starts and ends of the runs of rows that have it.
+    const given = new Map<string, number[]>()
+    const onGiven = (column: string, firstRow: number, rowCount: number): void => {
+      const runs = given.get(column) ?? []
+      if (runs.at(-1) === firstRow) runs[runs.length - 1] = firstRow + rowCount
+      else
+        given
+          .set(column, runs)
+          .get(column)!
+          .push(firstRow, firstRow + rowCount)
+    }
+
+    const batches: Batch[] = []
+    const options = { signal: version.target.signal, growing, onGiven }
+    for await (const batch of inputBatches(data, optional, version.tableName, options))
+      batches.push(concat([batch]))
+    const fields = growing?.fields ?? optional
+    const reject = rejectionFor(version.tableName)
+    const alike = batches.map((batch) =>
+      fieldsOf(batch) === fields ? batch : adaptInput(batch, fields, reject),
+    )
+    return new MergeSource(
+      alike.length > 1 ? concat(alike) : (alike[0] ?? nullRows(fields, 0)),
+      keys,
+      given,
+      reject,
+    )
+  }
+
+  private constructor(
+    batch: Batch,
+    keys: readonly Column[],
+    given: ReadonlyMap<string, readonly number[]>,
+    reject: Rejection,
+  ) {
+    this.length = batch.length
+    this.fields = fieldsOf(batch)
+    this.rows = makeBatch(
+      withFreshIds(this.fields, ({ id }) => -2 - id),
+      batch.length,
+      batch.children,
+    )
+    this.keys = keys.map(({ field }) => field as Field<PrimitiveType>)
+    this.#given = given
+    this.#reject = reject
+    this.#keyRows = keyColumns(batch, this.keys)
+    for (const [index, column] of this.#keyRows.children.entries()) {
+      const isValid = validityOf(column)
+      for (let row = 0; isValid && row < batch.length; row++) {
+        if (!isValid(row))
+          reject(
+            row,
+            [keys[index]!.name],
+            new FirnlakeError('MISSING_KEY', 'it is a key, so give it a value that is not null'),
+          )
+      }
+    }
+    this.#index = new RowIndex(this.#keyRows)
+    this.covers = coveringPredicate(this.#keyRows)
+  }
+
+  /** For each source row, the first that has its key. */
+  get firsts(): Int32Array {
+    return this.#index.firsts
+  }
+
+  /** For each of the table's rows, the first source row with its key, or -1. */
+  match(batch: Batch): Int32Array {
+    return this.#index.find(keyColumns(batch, this.keys))
+  }
+
+  /** Which rows have a column: all, none, or those with a 1. */
+  given(column: string): boolean | Uint8Array {
+    const runs = this.#given.get(column) ?? []
+    if (runs.length === 0 || (runs[0] === 0 && runs[1] === this.length)) return runs.length > 0
+    const mask = new Uint8Array(this.length)
+    for (let run = 0; run < runs.length; run += 2) mask.fill(1, runs[run], runs[run + 1])
+    return mask
+  }
+
+  /** Raises `DUPLICATE_KEY` if two source rows share a key, looking only at first rows that are set in `among`. */
+  requireUniqueKeys(among?: Uint8Array): void {
+    const row = this.firsts.findIndex((first, index) => first !== index && among?.[first] !== 0)
+    if (row < 0) return
+    const key = this.keys.map(
+      (field) =>
+        `${field.name} = ${show(formatDatum(field.type, fieldReader(this.#keyRows, this.keys, field)(row)!))}`,
+    )
+    this.#reject(
+      row,
+      [],
+      new FirnlakeError(
+        'DUPLICATE_KEY',
+        `row ${this.firsts[row]} has the same key (${key.join(', ')}); keep one of them`,
+      ),
+    )
+  }
+}
+
+function keysOf({ schema, tableName }: WritableVersion, on: readonly string[] | undefined): Column[] {
+  const keys =
+    on?.map((name) => requireColumn(schema, name)) ??
+    (schema.identifierFieldIds ?? []).map((id) => columnsById(schema).get(id)!)
+  if (keys.length === 0)
+    throw invalidArgument(`Name the columns that identify a row of ${tableName}, as in { on: ['id'] }.`)
+  const unfit = keys.find(({ field, repeated }) => repeated || !isPrimitive(field.type))
+  if (unfit)
+    throw invalidArgument(
+      `The column ${show(unfit.name)} cannot be a key, since it has no single value. Choose others.`,
+    )
+  return keys
+}

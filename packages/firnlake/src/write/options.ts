@@ -1,0 +1,47 @@
+import type { WriteProgress } from '@firnlake/data'
+import { isComputedMember, show } from '@firnlake/format'
+import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import type { ScanProgress } from '../scan-options.js'
+import type { CommitOptions, WriteResult } from '../table-format.js'
+
+/** How to append. */
+export interface WriteOptions extends Omit<CommitOptions, 'isolation'> {
+  /** Adds the columns that the data has and the table lacks, in the same commit. */
+  readonly mergeSchema?: boolean
+  readonly onProgress?: (progress: WriteProgress) => void
+}
+
+/** How to write rows in the place of others. */
+export interface ReplaceOptions extends WriteOptions, Pick<CommitOptions, 'isolation'> {}
+
+/** How to change rows. */
+export interface ChangeOptions extends CommitOptions {
+  /** `rows` counts the rows changed so far. */
+  readonly onProgress?: (progress: ScanProgress) => void
+}
+
+/** What a change to rows came to. All counts are 0 if nothing was committed. */
+export interface ChangeResult extends WriteResult {
+  readonly insertedRows: number
+  readonly updatedRows: number
+  readonly deletedRows: number
+}
+
+/** Checks the options of a write, which has those of any commit besides its `own`. */
+export function checkWriteOptions<Options extends CommitOptions & { readonly onProgress?: unknown }>(
+  call: string,
+  options: Options,
+  own: readonly (keyof Options & string)[],
+): void {
+  checkOptions(call, options, [...own, 'branch', 'txn', 'summary', 'signal', 'onProgress'])
+  const reserved = Object.keys(options.summary ?? {}).find(isComputedMember)
+  if (reserved)
+    throw invalidArgument(`The summary's ${show(reserved)} is set by the commit itself. Choose another name.`)
+  if (options.txn === undefined) return
+  checkOptions('txn', options.txn, ['appId', 'version'])
+  const { appId, version } = options.txn
+  checkText('txn.appId', appId)
+  if (!(typeof version === 'bigint' || Number.isSafeInteger(version)) || version < 0) {
+    throw invalidArgument(`txn.version takes a whole number of at least 0, but got ${show(version)}.`)
+  }
+}

@@ -1,0 +1,138 @@
+import {
+  type Batch,
+  besides,
+  DataFileReader,
+  joinLists,
+  type MaskedBatch,
+  matchingRows,
+  rowsWhere,
+  setRows,
+  take,
+} from '@firnlake/data'
+import {
+  combine,
+  METADATA_COLUMNS,
+  NEVER,
+  type Predicate,
+  pruneFields,
+  referencedIds,
+} from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import type { WritableVersion } from '../table-format.js'
+import type { Clause, RowProgram } from './clauses.js'
+
+/** The rows of one data file that some clause applies to, in three lists of one length. */
+export interface Hits {
+  /** Ascending. */
+  readonly positions: Int32Array
+  /** Positions in `targetClauses`. */
+  readonly clauses: Int32Array
+  /** The matching source row, or -1. */
+  readonly sourceRows: Int32Array
+}
+
+/** What probing a file found. */
+export interface ProbedFile extends Hits {
+  readonly task: FileTask
+  /** Whether every live row is known to be among the hits. */
+  readonly isWholeFile: boolean
+}
+
+/** The clauses that apply to the table's rows. */
+export function targetClauses({ whenMatched = [], whenNotMatchedBySource = [] }: RowProgram): Clause[] {
+  return [...whenMatched, ...whenNotMatchedBySource]
+}
+
+/** For each row that is set in `among`, the first clause whose condition holds. Otherwise -1. */
+export function firstClauses(clauses: readonly Clause[], batch: Batch, among: Uint8Array): Int32Array {
+  const chosen = new Int32Array(batch.length).fill(-1)
+  for (const [index, { condition }] of clauses.entries()) {
+    for (const row of setRows(matchingRows(condition, batch, among))) {
+      chosen[row] = index
+      among[row] = 0
+    }
+  }
+  return chosen
+}
+
+/** Finds the rows that a program changes, reading only the keys and the columns of its conditions. */
+export class Prober {
+  /** Holds for every row of the table that can affect the outcome. */
+  readonly predicate: Predicate
+  /** Set for each source row that is the first with its key, once a row of the table has matched it. */
+  readonly matched: Uint8Array
+  readonly #program: RowProgram
+  readonly #reader: DataFileReader
+
+  constructor(program: RowProgram, version: WritableVersion) {
+    const { source, whenNotMatchedBySource = [] } = program
+    this.#program = program
+    this.predicate = combine('or', [
+      source?.covers ?? NEVER,
+      ...whenNotMatchedBySource.map(({ condition }) => condition),
+    ])
+    this.matched = new Uint8Array(source?.length ?? 0)
+    const ids = [
+      ...(source?.keys ?? []).map(({ id }) => id),
+      ...targetClauses(program).flatMap(({ condition }) => referencedIds(condition)),
+    ]
+    const output = pruneFields([...version.schema.fields, ...METADATA_COLUMNS], new Set(ids))
+    this.#reader = new DataFileReader({
+      ...version,
+      output,
+      predicate: this.predicate,
+      signal: version.target.signal,
+    })
+  }
+
+  async probe(task: FileTask): Promise<ProbedFile> {
+    const pieces: Hits[] = []
+    let [rowsSeen, liveRows] = [0, 0]
+    for await (const masked of this.#reader.readInPlace(task)) {
+      rowsSeen += masked.batch.length
+      liveRows += masked.live.reduce((sum, isLive) => sum + isLive, 0)
+      pieces.push(this.#hitsIn(masked))
+    }
+    const joined = (list: keyof Hits): Int32Array => joinLists(pieces.map((piece) => piece[list]))
+    const positions = joined('positions')
+    const isWholeFile = rowsSeen === task.file.recordCount && positions.length === liveRows
+    return { task, isWholeFile, positions, clauses: joined('clauses'), sourceRows: joined('sourceRows') }
+  }
+
+  #hitsIn({ batch, position, live }: MaskedBatch): Hits {
+    const { source, whenMatched = [], whenNotMatchedBySource = [] } = this.#program
+    const sourceRows = source?.match(batch) ?? new Int32Array(batch.length).fill(-1)
+    const matches: number[] = []
+    for (let row = 0; row < batch.length; row++) {
+      if (sourceRows[row]! < 0 || !live[row]) continue
+      matches.push(row)
+      this.matched[sourceRows[row]!] = 1
+      live[row] = 0
+    }
+
+    const clauses = firstClauses(whenNotMatchedBySource, batch, live)
+    for (let row = 0; row < batch.length; row++) if (clauses[row]! >= 0) clauses[row]! += whenMatched.length
+    if (source && matches.length > 0) {
+      const rows = Int32Array.from(matches)
+      const pairs = besides(
+        take(batch, rows),
+        take(
+          source.rows,
+          rows.map((row) => sourceRows[row]!),
+        ),
+      )
+      for (const [index, clause] of firstClauses(
+        whenMatched,
+        pairs,
+        new Uint8Array(rows.length).fill(1),
+      ).entries())
+        clauses[rows[index]!] = clause
+    }
+    const hits = rowsWhere(batch.length, (row) => clauses[row]! >= 0)
+    return {
+      positions: hits.map((row) => position + row),
+      clauses: hits.map((row) => clauses[row]!),
+      sourceRows: hits.map((row) => sourceRows[row]!),
+    }
+  }
+}

@@ -1,0 +1,119 @@
+import {
+  type Assignment,
+  assign,
+  type Batch,
+  besides,
+  project,
+  type Rejection,
+  rejectionFor,
+  rowsWhere,
+  sameRows,
+  take,
+} from '@firnlake/data'
+import { type Field, LAST_UPDATED_COLUMN } from '@firnlake/format'
+import type { WritableVersion } from '../table-format.js'
+import type { Clause, RowProgram } from './clauses.js'
+import { firstClauses, type Hits, targetClauses } from './probe.js'
+
+/** What became of a row that has no new version. */
+export const DELETED = -1
+export const UNCHANGED = -2
+
+/** The result of applying clauses to some of the table's rows. */
+export interface Edited {
+  /** The new versions of the rows that were updated. */
+  readonly rows: readonly Batch[]
+  /** For each old row, where its new version is among those, or `DELETED` or `UNCHANGED`. */
+  readonly outcomes: Int32Array
+}
+
+/** Computes the new rows of a program. */
+export class RowEditor {
+  /** The table's fields, and the lineage that its rows carry. */
+  readonly fields: readonly Field[]
+  /** Whether every update sets every column without reading any, so that old values matter only for comparing. */
+  readonly replacesWholeRows: boolean
+  readonly #program: RowProgram
+  readonly #version: WritableVersion
+  readonly #clauses: readonly Clause[]
+  readonly #reject: Rejection
+
+  constructor(program: RowProgram, version: WritableVersion) {
+    const { schema, lineage, tableName } = version
+    this.fields = lineage.length > 0 ? [...schema.fields, ...lineage] : schema.fields
+    this.#program = program
+    this.#version = version
+    this.#clauses = targetClauses(program)
+    this.#reject = rejectionFor(tableName)
+    const replacesAll = (assignments: readonly Assignment[]): boolean =>
+      assignments.filter(({ column }) => column.path.length === 1).length === schema.fields.length &&
+      assignments.every(({ reads }) => reads.every(({ id }) => id < 0))
+    this.replacesWholeRows = this.#clauses.every(
+      ({ assignments }) => !assignments || replacesAll(assignments),
+    )
+  }
+
+  /** Whether any of these hits is an update. */
+  updates({ clauses }: Hits): boolean {
+    return clauses.some((clause) => this.#clauses[clause]!.assignments)
+  }
+
+  /** Applies each old row's clause. With `compares`, an update that leaves a row as it was does not count. */
+  edit(old: Batch, { clauses, sourceRows }: Omit<Hits, 'positions'>, compares: boolean): Edited {
+    const outcomes = new Int32Array(old.length).fill(DELETED)
+    const rows: Batch[] = []
+    let count = 0
+    for (const [index, { assignments }] of this.#clauses.entries()) {
+      const chosen = rowsWhere(old.length, (row) => clauses[row] === index)
+      if (!assignments || chosen.length === 0) continue
+      const before = take(old, chosen)
+      const after = this.#updated(
+        before,
+        assignments,
+        chosen.map((row) => sourceRows[row]!),
+      )
+      const { fields } = this.#version.schema
+      const isSame = compares
+        ? sameRows(project(before, this.fields, fields), project(after, this.fields, fields))
+        : undefined
+      for (const [at, row] of chosen.entries()) outcomes[row] = isSame?.(at, at) ? UNCHANGED : count++
+      rows.push(
+        take(
+          after,
+          rowsWhere(chosen.length, (at) => outcomes[chosen[at]!] !== UNCHANGED),
+        ),
+      )
+    }
+    return { rows, outcomes }
+  }
+
+  /** The rows to insert, given which of the source's keys the table has. */
+  *inserts(matched: Uint8Array): Generator<Batch> {
+    const { source, whenNotMatched = [] } = this.#program
+    if (!source) return
+    const { firsts } = source
+    const chosen = firstClauses(
+      whenNotMatched,
+      source.rows,
+      matched.map((_, row) => 1 - matched[firsts[row]!]!),
+    )
+    for (const [index, { assignments = [] }] of whenNotMatched.entries()) {
+      const sourceRows = rowsWhere(source.length, (row) => chosen[row] === index)
+      if (sourceRows.length === 0) continue
+      const rows = { batch: take(source.rows, sourceRows), sourceRows }
+      yield assign(this.fields, assignments, rows, undefined, this.#reject)
+    }
+  }
+
+  #updated(old: Batch, assignments: readonly Assignment[], sourceRows: Int32Array): Batch {
+    const { source } = this.#program
+    const rows = { batch: source ? besides(old, take(source.rows, sourceRows)) : old, sourceRows }
+    // A null sequence number is inherited from the commit. The row keeps its id.
+    const kept = project(
+      old,
+      this.fields,
+      this.fields.filter(({ id }) => id !== LAST_UPDATED_COLUMN.id),
+    )
+    return assign(this.fields, assignments, rows, kept, this.#reject)
+  }
+}

@@ -1,0 +1,208 @@
+import { isRepeatable } from '@firnlake/data'
+import {
+  bindFilter,
+  type ContentFile,
+  columnsById,
+  type Filter,
+  inPartitions,
+  type Predicate,
+  type RowOperation,
+  requireColumn,
+  scopeOf,
+  tupleKey,
+  withMissingFields,
+} from '@firnlake/format'
+import type { Dependency } from '@firnlake/planner'
+import { checkTextList, invalidArgument } from '../arguments.js'
+import type { AnyRow, Assignments, ColumnName } from '../row-types.js'
+import type { CommitOptions, FileChanges, FileWork, TableFormat, WritableVersion } from '../table-format.js'
+import { writeInput } from './append.js'
+import { changeRows, type RowCounts } from './change-rows.js'
+import { bindAssignments, bindClauses, CLAUSE_KINDS, type MergeClauses, type RowProgram } from './clauses.js'
+import { MergeSource } from './merge-source.js'
+import {
+  type ChangeOptions,
+  type ChangeResult,
+  checkWriteOptions,
+  type ReplaceOptions,
+  type WriteOptions,
+} from './options.js'
+
+/** What to update. */
+export interface UpdateOptions<Row = AnyRow> extends ChangeOptions {
+  readonly set: Assignments<Row>
+  /** Default: every row. */
+  readonly where?: Filter
+}
+
+/** How to match source rows with the table's. */
+export interface UpsertOptions<Row = AnyRow> extends ChangeOptions, Pick<WriteOptions, 'mergeSchema'> {
+  /** The key columns. Default: the schema's identifier fields. */
+  readonly on?: readonly ColumnName<Row>[]
+}
+
+/** How to merge. */
+export interface MergeOptions<Row = AnyRow> extends UpsertOptions<Row>, MergeClauses<Row> {}
+
+/** Which rows to overwrite. */
+export interface OverwriteOptions extends ReplaceOptions {
+  /** Default: every row. */
+  readonly where?: Filter
+}
+
+type Changed = FileChanges & { readonly counts: RowCounts }
+const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
+
+/** Commits work that counts its rows. */
+async function commitChange(
+  table: TableFormat,
+  operation: RowOperation,
+  data: unknown,
+  options: CommitOptions,
+  run: (version: WritableVersion) => Promise<Changed>,
+): Promise<ChangeResult> {
+  let counts = NO_ROWS
+  const canRunAgain = isRepeatable(data)
+  const work: FileWork = {
+    operation,
+    canRunAgain,
+    usesStream: !canRunAgain,
+    async run(version) {
+      const changed = await run(version)
+      counts = changed.counts
+      return changed
+    },
+  }
+  const result = await table.write(work, options)
+  return { ...result, ...(result.committed ? counts : NO_ROWS) }
+}
+
+function deleting(condition: Predicate): RowProgram {
+  return { whenNotMatchedBySource: [{ condition }] }
+}
+
+/** `table.delete` */
+export function deleteRows(table: TableFormat, where: Filter, options: ChangeOptions): Promise<ChangeResult> {
+  checkWriteOptions('delete', options, ['isolation'])
+  if (where === undefined)
+    throw invalidArgument("delete takes a condition. To delete every row, pass 'true'.")
+  return commitChange(table, 'delete', [], options, (version) =>
+    changeRows(deleting(bindFilter(where, version.schema)), version, options),
+  )
+}
+
+/** `table.update` */
+export function updateRows(table: TableFormat, options: UpdateOptions): Promise<ChangeResult> {
+  checkWriteOptions('update', options, ['set', 'where', 'isolation'])
+  return commitChange(table, 'update', [], options, (version) => {
+    const scope = scopeOf(version.schema)
+    // The rows that are read for an update have no metadata columns but their lineage.
+    const assignments = bindAssignments('set', options.set, version, {
+      ...scope,
+      column: (path) => requireColumn(version.schema, path),
+    })
+    return changeRows(
+      { whenNotMatchedBySource: [{ condition: bindFilter(options.where, scope), assignments }] },
+      version,
+      options,
+    )
+  })
+}
+
+/** `table.upsert` */
+export function upsertRows(table: TableFormat, data: unknown, options: UpsertOptions): Promise<ChangeResult> {
+  checkWriteOptions('upsert', options, ['on', 'mergeSchema', 'isolation'])
+  return joinRows(
+    table,
+    data,
+    { ...options, whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } },
+    true,
+  )
+}
+
+/** `table.merge` */
+export function mergeRows(table: TableFormat, data: unknown, options: MergeOptions): Promise<ChangeResult> {
+  checkWriteOptions('merge', options, ['on', ...CLAUSE_KINDS, 'mergeSchema', 'isolation'])
+  if (CLAUSE_KINDS.every((kind) => [options[kind] ?? []].flat().length === 0)) {
+    throw invalidArgument(`merge needs a clause: ${CLAUSE_KINDS.join(', ')}, or several.`)
+  }
+  return joinRows(table, data, options, false)
+}
+
+function joinRows(
+  table: TableFormat,
+  data: unknown,
+  options: MergeOptions,
+  isUpsert: boolean,
+): Promise<ChangeResult> {
+  const { on, mergeSchema = false } = options
+  checkTextList('on', on, "['id']")
+  return commitChange(table, 'merge', data, options, async (current) => {
+    const source = await MergeSource.read(data, current, on, mergeSchema || !isUpsert)
+    if (isUpsert) source.requireUniqueKeys()
+    const { schema } = current
+    const grows = mergeSchema && columnsById(source).size > columnsById(schema).size
+    const fields = grows ? withMissingFields(schema.fields, source.fields) : undefined
+    const version = fields ? { ...current, schema: { ...schema, fields } } : current
+    const changed = await changeRows(bindClauses(options, version, source), version, options)
+    return { ...changed, fields: changed.added.length > 0 ? fields : undefined }
+  })
+}
+
+/** `table.overwrite` */
+export function overwriteRows(
+  table: TableFormat,
+  data: unknown,
+  options: OverwriteOptions,
+): Promise<ChangeResult> {
+  checkWriteOptions('overwrite', options, ['where', 'mergeSchema', 'isolation'])
+  return commitChange(table, 'delete', data, options, async (version) => {
+    const program = deleting(bindFilter(options.where, version.schema))
+    return replacing(await writeInput(data, version, options), await changeRows(program, version, {}))
+  })
+}
+
+/** `table.replacePartitions` */
+export function replacePartitions(
+  table: TableFormat,
+  data: unknown,
+  options: ReplaceOptions,
+): Promise<ChangeResult> {
+  checkWriteOptions('replacePartitions', options, ['mergeSchema', 'isolation'])
+  return commitChange(table, 'delete', data, options, async (version) => {
+    const written = await writeInput(data, version, options)
+    if (written.added.length === 0) return { ...written, counts: NO_ROWS }
+    const { partitioning } = version.target
+    const keys = new Set(written.added.map(({ partition }) => tupleKey(partition)))
+    // A file from before the partitioning changed has to be read to find its rows in these partitions.
+    const isCurrent = ({ specId }: ContentFile): boolean => specId === partitioning.spec.specId
+    const isRelevant = (file: ContentFile): boolean => !isCurrent(file) || keys.has(tupleKey(file.partition))
+    const removal = await changeRows(
+      deleting(inPartitions(partitioning, version.schema.fields, keys)),
+      version,
+      {
+        narrow: (tasks) =>
+          tasks
+            .filter(({ file }) => isRelevant(file))
+            .map((task) => (isCurrent(task.file) ? { ...task, allRowsMatch: true } : task)),
+      },
+    )
+    return replacing(written, {
+      ...removal,
+      dependency: { ...removal.dependency, isRelevant: version.isSerializable ? isRelevant : undefined },
+    })
+  })
+}
+
+function replacing(written: FileChanges, removal: Changed & { readonly dependency: Dependency }): Changed {
+  return {
+    ...removal,
+    fields: written.fields,
+    added: [...removal.added, ...written.added],
+    counts: {
+      ...removal.counts,
+      insertedRows: written.added.reduce((sum, file) => sum + file.recordCount, 0),
+    },
+    dependency: { ...removal.dependency, toleratesDeletes: false },
+  }
+}
