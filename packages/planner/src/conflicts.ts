@@ -25,7 +25,7 @@ import { Pruner } from './pruning.js'
 export interface Dependency {
   /** Data files that must still be there, with no further rows deleted. */
   readonly files: readonly FileTask[]
-  /** True if more deletes in those files do no harm, as when the operation itself only adds position delete files. */
+  /** True if a commit that only deletes more of their rows does no harm, as when the operation itself only adds position delete files. */
   readonly toleratesDeletes?: boolean
   /** The new data files that would have mattered. Snapshot isolation has no such test. */
   readonly isRelevant?: (file: ContentFile, metadata: TableMetadata) => boolean
@@ -112,9 +112,10 @@ async function disturbance(
   const entries = await mapConcurrently(manifests, 8, (manifest) =>
     readManifest(storage, manifest, partitioningOf(metadata, manifest.specId)),
   )
+  // When PyIceberg rewrites a file, the entry that removes it keeps the id of the snapshot that added it.
   const changed = entries
     .flat()
-    .filter(({ snapshotId, status }) => snapshotId === snapshot.snapshotId && status !== 'existing')
+    .filter(({ snapshotId, status }) => status === 'deleted' || snapshotId === snapshot.snapshotId)
   const withStatus = (wanted: ManifestEntry['status'], isData: boolean): ManifestEntry[] =>
     changed.filter(({ status, file }) => status === wanted && (file.content === 'data') === isData)
 
@@ -122,7 +123,9 @@ async function disturbance(
   const gone = files.find(({ file }) => removed.has(file.path))
   if (gone) return `removed or rewrote ${gone.file.path}`
 
-  const deletes = new DeleteIndex(toleratesDeletes ? [] : withStatus('added', false), (specId) =>
+  // An update moves a row to another file, where deleting its old position would miss it.
+  const isHarmless = toleratesDeletes && operation === 'delete'
+  const deletes = new DeleteIndex(isHarmless ? [] : withStatus('added', false), (specId) =>
     partitioningOf(metadata, specId),
   )
   const reached = files.find((task) => deletes.deletesFor(task).length > 0)

@@ -1,0 +1,90 @@
+import { join } from 'node:path'
+import { localPath } from '@firnlake/format'
+import { beforeSwap } from '../../../catalog/test/support/faults.js'
+import { connect, onDisk } from '../../../catalog/test/support/tables.js'
+import { Catalog } from '../../src/catalog.js'
+import { tableFiles } from './warehouse.js'
+
+/** Both modes on both format versions, as a name and table properties. */
+export const LAYOUTS = ['2', '3'].flatMap((version) =>
+  ['copy-on-write', 'merge-on-read'].map((mode) => [
+    `${mode} on v${version}`,
+    {
+      'format-version': version,
+      'write.delete.mode': mode,
+      'write.update.mode': mode,
+      'write.merge.mode': mode,
+    },
+  ]),
+)
+
+/** The rows that `contested` starts with, as `id: v`. */
+export const SEED = { 1: 0, 2: 0, 3: 0, 11: 0, 12: 0, 13: 0 }
+
+/** A row of a contested table. Ids up to 10 are in partition `a`, and the rest in `b`. */
+export function row(id, v = 0) {
+  return { id, part: id <= 10 ? 'a' : 'b', v }
+}
+
+/** A warehouse with our own connection, and a rival's such as another process would have. */
+export async function rivals() {
+  const { catalog: core, folder, storage, clock } = await connect()
+  const catalog = new Catalog(core)
+  const rivalCatalog = new Catalog((await connect(folder, { runtime: clock })).catalog)
+  return {
+    catalog,
+    rivalCatalog,
+    folder,
+    storage,
+    clock,
+    async create(name, properties = {}) {
+      const schema = { id: 'int', part: 'string', v: 'int' }
+      const table = await catalog.createTable(name, { schema, partitionBy: ['part'], properties })
+      return [table, await rivalCatalog.loadTable(name)]
+    },
+    /** Has `action` commit when our next commit is ready for its swap. */
+    interpose: (action, times) => beforeSwap(storage, action, times),
+    /** The data and delete files that we wrote and then threw away. */
+    wasted: () => storage.targets('delete').filter((path) => /\.(parquet|puffin)$/.test(path)),
+    strays: () => unreferencedFiles(catalog, folder),
+  }
+}
+
+/** `db.t` with one file in each partition. Snapshot `first` has only `b`'s. */
+export async function contested(properties = {}) {
+  const warehouse = await rivals()
+  const [table, rival] = await warehouse.create('db.t', properties)
+  const { snapshotId: first } = await table.append([row(11), row(12), row(13)])
+  await table.append([row(1), row(2), row(3)])
+  return { ...warehouse, table, rival, first }
+}
+
+/** A table's rows as `id: v`. An id that occurs more than once has a sorted list. */
+export async function valuesOf(table, options = {}) {
+  const values = {}
+  for (const { id, v } of await table.scan(options).toArray())
+    values[id] = id in values ? [values[id], v].flat().sort((a, b) => a - b) : v
+  return values
+}
+
+/** The rows as a source that can be read only once. `action` runs after the write has begun. */
+export async function* streamOf(rows, action) {
+  await action?.()
+  yield* rows
+}
+
+/** The files of a warehouse that no table refers to. */
+export async function unreferencedFiles(catalog, folder) {
+  const needed = []
+  for (const name of await catalog.listTables()) {
+    const { inspect } = await catalog.loadTable(name)
+    const { location, metadataLog } = onDisk(folder, name)
+    needed.push(location, ...metadataLog.map((entry) => entry.location))
+    for (const { snapshotId, manifestList } of await inspect.snapshots()) {
+      const listed = [...(await inspect.manifests({ snapshotId })), ...(await inspect.files({ snapshotId }))]
+      needed.push(manifestList, ...listed.map(({ path }) => path))
+    }
+  }
+  const paths = new Set(needed.map(localPath))
+  return tableFiles(folder).filter((path) => !paths.has(join(folder, path)))
+}
