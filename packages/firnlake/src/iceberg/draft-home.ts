@@ -23,7 +23,8 @@ export class DraftHome implements TableHome, Journal {
   readonly journal: Journal = this
   readonly isolation: Isolation | undefined
   canRunAgain = true
-  readonly #operations: Operation[] = []
+  /** Each version of the draft, in order, with the checks of what was read in it and what was done to it. */
+  readonly #steps = new Map<TableState, Operation[]>()
   /** The manifest lists that only the draft needs. */
   readonly #scratch: StagedFiles
   #draft: TableDraft
@@ -36,6 +37,7 @@ export class DraftHome implements TableHome, Journal {
     this.isolation = isolation
     this.#scratch = new StagedFiles(storage)
     this.#draft = TableDraft.of(start, Math.max(runtime.now(), start.metadata.lastUpdatedMs))
+    this.#steps.set(this.#draft, [])
   }
 
   get hasChanges(): boolean {
@@ -61,8 +63,9 @@ export class DraftHome implements TableHome, Journal {
     return uncommittedSnapshots(this.#draft)
   }
 
-  dependOn(check: Operation): void {
-    this.#operations.push(check)
+  dependOn(read: TableState, check: Operation): void {
+    // A write may have overtaken the read. Checked after that, the read would conflict with it on every run.
+    this.#steps.get(read)!.unshift(check)
   }
 
   forbidRerun(): void {
@@ -97,7 +100,7 @@ export class DraftHome implements TableHome, Journal {
       ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
     )
     const check: Operation = { plan: async () => (redefines ? redefine(base.metadata, []) : NO_CHANGE) }
-    return inSequence([check, ...this.#operations], this.storage)
+    return inSequence([check, ...[...this.#steps.values()].flat()], this.storage)
   }
 
   #inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
@@ -119,9 +122,9 @@ export class DraftHome implements TableHome, Journal {
         await operation.plan(before, { timestampMs: before.timestampMs, files: this.#scratch }),
       )
       this.#draft = after
-      this.#operations.push(
-        after.addedSnapshots.length > before.addedSnapshots.length ? mustChange(operation) : operation,
-      )
+      const addsSnapshot = after.addedSnapshots.length > before.addedSnapshots.length
+      this.#steps.get(before)!.push(addsSnapshot ? mustChange(operation) : operation)
+      if (after !== before) this.#steps.set(after, [])
       return { committed: after !== before, before, after }
     } catch (error) {
       try {

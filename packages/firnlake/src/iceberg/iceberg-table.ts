@@ -50,6 +50,7 @@ export class IcebergTable implements TableFormat {
       async plan(predicate, signal) {
         const plan = await version.plan(predicate, signal)
         journal.dependOn(
+          table,
           requireUndisturbed(storage, table, branch, {
             files: plan.tasks,
             isRelevant: mightHoldMatch(predicate),

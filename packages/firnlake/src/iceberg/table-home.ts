@@ -1,5 +1,5 @@
 import type { Catalog } from '@firnlake/catalog'
-import { FirnlakeError, type Isolation, type Operation } from '@firnlake/format'
+import { FirnlakeError, type Isolation, type Operation, type TableState } from '@firnlake/format'
 /** The part of a catalog that one table needs. A transaction and a read view each stand in for it. */
 export interface TableHome
   extends Pick<Catalog, 'storage' | 'runtime' | 'loadTable' | 'requireWritable' | 'commit' | 'transact'> {
@@ -11,8 +11,8 @@ export interface Journal {
   readonly isolation: Isolation | undefined
   /** The snapshots that it has made so far. */
   ownSnapshots(): readonly bigint[]
-  /** Has the commit run a check, which raises `COMMIT_CONFLICT` if something that was read has changed. */
-  dependOn(check: Operation): void
+  /** Has the commit run a check, which raises `COMMIT_CONFLICT` if something that was read in `read` has changed. */
+  dependOn(read: TableState, check: Operation): void
   /** Records that a stream is being used up. */
   forbidRerun(): void
 }

@@ -5,6 +5,7 @@ import {
   currentSchema,
   extendNameMapping,
   type Field,
+  FirnlakeError,
   inSequence,
   MAIN_BRANCH,
   NAME_MAPPING_PROPERTY,
@@ -15,10 +16,11 @@ import {
   prepareSnapshot,
   redefine,
   replaceFields,
+  type Snapshot,
   StagedFiles,
   schemaToJson,
+  show,
   stringifyJson,
-  syncTxnProperties,
   type TableState,
   throwIfAborted,
   txnSummary,
@@ -72,8 +74,14 @@ async function prepare(
   const { branch = MAIN_BRANCH, isolation = journal?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeat = async (table: TableState): Promise<boolean> =>
-    txn !== undefined && txn.version <= ((await committedTxnVersion(home, table, branch, txn.appId)) ?? -1n)
-  if (await isRepeat(start)) return undefined
+    txn !== undefined && txn.version <= ((await txnVersionOn(home, table, branch, txn.appId)) ?? -1n)
+  if (txn && (await isRepeat(start))) {
+    journal?.dependOn(
+      start,
+      requireTxnVersion(home, branch, txn.appId, (now = -1n) => txn.version <= now),
+    )
+    return undefined
+  }
   if (work.usesStream) journal?.forbidRerun()
 
   const files = new StagedFiles(storage)
@@ -83,20 +91,24 @@ async function prepare(
       writableVersionOf(start, { snapshot, operation: work.operation, files, runtime, isolation, signal }),
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
-    const check = dependency && requireUndisturbed(storage, start, branch, dependency)
+    // A transaction may have acted on the count of rows that it deleted.
+    const toleratesDeletes = dependency?.toleratesDeletes && !journal
+    const check =
+      dependency && requireUndisturbed(storage, start, branch, { ...dependency, toleratesDeletes })
     if (added.length + removed.length === 0 && !txn) {
-      if (check) journal?.dependOn(check)
+      if (check) journal?.dependOn(start, check)
       return undefined
     }
 
     const summary = { ...options.summary, ...(txn && txnSummary(txn)) }
     const write = await prepareSnapshot(start, added, { files, runtime, branch, removed, summary })
+    const movesRows = dependency?.files.length && added.some(({ content }) => content === 'data')
     const steps = [
       check,
+      movesRows && work.canRunAgain ? requireStillUnnumbered(start, branch, snapshot) : undefined,
       fields && addColumns(start, fields),
       mappedFields.length > 0 ? mapNames(mappedFields) : undefined,
       write,
-      txn && syncTxnProperties,
     ].filter((step) => step !== undefined)
     const whole = steps.length > 1 ? inSequence(steps, storage) : write
     return {
@@ -107,8 +119,42 @@ async function prepare(
   })
 }
 
-/** An application's version on a branch. A transaction's own writes do not count, so that they can all share one. */
+/** An application's version on a branch. A serializable transaction that reads it depends on it. */
 export async function committedTxnVersion(
+  home: TableHome,
+  table: TableState,
+  branch: string,
+  appId: string,
+): Promise<bigint | undefined> {
+  const version = await txnVersionOn(home, table, branch, appId)
+  if (home.journal?.isolation !== 'snapshot')
+    home.journal?.dependOn(
+      table,
+      requireTxnVersion(home, branch, appId, (now) => now === version),
+    )
+  return version
+}
+
+function requireTxnVersion(
+  home: TableHome,
+  branch: string,
+  appId: string,
+  holds: (version: bigint | undefined) => boolean,
+): Operation {
+  return {
+    async plan(table) {
+      if (holds(await txnVersionOn(home, table, branch, appId))) return NO_CHANGE
+      throw new FirnlakeError(
+        'COMMIT_CONFLICT',
+        `Another commit to ${table.name} changed the version of the application ${show(appId)}, which this transaction relied on, and nothing was changed. Run it again.`,
+        { table: table.name, snapshotId: (await branchHead(table, branch))?.snapshotId },
+      )
+    },
+  }
+}
+
+/** A transaction's own writes do not count, so that they can all share one version. */
+async function txnVersionOn(
   { journal }: TableHome,
   table: TableState,
   branch: string,
@@ -116,6 +162,19 @@ export async function committedTxnVersion(
 ): Promise<bigint | undefined> {
   const head = await ancestorOutside(table, await branchHead(table, branch), journal?.ownSnapshots() ?? [])
   return txnVersionAt(table, head, appId)
+}
+
+/** The first commit after an upgrade to version 3 gives every row an id, which rows copied before it would lose. */
+function requireStillUnnumbered(
+  { metadata }: TableState,
+  ref: string,
+  head: Snapshot | undefined,
+): Operation | undefined {
+  if (metadata.formatVersion < 3 || !head || head.firstRowId !== undefined) return undefined
+  const { snapshotId } = head
+  return {
+    plan: async () => ({ updates: [], requirements: [{ type: 'assert-ref-snapshot-id', ref, snapshotId }] }),
+  }
 }
 
 /** The new files hold the new columns under certain ids, which another commit may have given away. */

@@ -5,11 +5,12 @@ import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { Runtime } from '../runtime.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import { mergeManifests } from './merge-manifests.js'
-import { branchHead, moveBranch, type Operation } from './operation.js'
+import { branchHead, type Change, joinChanges, moveBranch, type Operation } from './operation.js'
 import { removeFiles } from './remove-files.js'
 import { inheritedManifests, nextSequenceNumber, SnapshotWriter } from './snapshot-writer.js'
 import { summarizeChange, withTotals } from './summary.js'
-import { withTxnVersions } from './txn-versions.js'
+import { TableDraft } from './table-draft.js'
+import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
 
 /** What `prepareSnapshot` needs besides the files to add. */
 export interface SnapshotContext {
@@ -62,13 +63,17 @@ export async function prepareSnapshot(
         ...rewritten,
         ...(await mergeManifests(metadata, untouched, writer, attempt.files)),
       ]
-      const content = { parent, manifests, summary: withTotals(withTxnVersions(summary, parent), parent) }
+      const carried = await withTxnVersions(summary, table, parent)
+      const content = { parent, manifests, summary: withTotals(carried, parent) }
       const snapshot = await writer.writeSnapshot(metadata, content, attempt)
       const move = await moveBranch(table, branch, snapshotId)
-      return {
+      const change: Change = {
         updates: [{ action: 'add-snapshot', snapshot }, ...move.updates],
         requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }, ...move.requirements],
       }
+      if (branch !== MAIN_BRANCH || ![carried, metadata.properties].some(hasTxnVersions)) return change
+      const after = await TableDraft.of(table, attempt.timestampMs).apply(change)
+      return joinChanges(change, await syncTxnProperties.plan(after, attempt))
     },
   }
 }

@@ -2,12 +2,22 @@ import { type TableState, walkAncestry } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot } from '../metadata/snapshot.js'
 import { branchHead, type Operation, type Update } from './operation.js'
 
-// An application's last version is in the summary of each snapshot that we write, so that a rollback takes
-// it back. Table properties repeat it, for when other engines' commits are all that expiry has left.
+// Every snapshot that we write has each application's last version in its summary, so that a rollback takes
+// it back. Table properties repeat main's, for when expiry has left only other engines' commits to ask.
 const VERSION_PREFIX = 'firnlake.txn.'
-const TIME_PREFIX = 'firnlake.txn-timestamp-ms.'
+const MARKS_PREFIX = 'firnlake.txn-marks.'
 
 type Members = Readonly<Record<string, string>>
+type Position = Pick<Snapshot, 'sequenceNumber' | 'timestampMs'>
+
+/**
+ * An application's version at one of our snapshots on main. There is a mark for the latest, and for each
+ * that another engine built on, since a rollback may return to that engine's commit.
+ */
+interface Mark extends Position {
+  readonly version: bigint
+  readonly snapshotId: bigint
+}
 
 /** What makes a write idempotent: it is skipped if the application has committed this version or a later one. */
 export interface Txn {
@@ -20,41 +30,34 @@ export function txnSummary({ appId, version }: Txn): Members {
   return { [VERSION_PREFIX + appId]: String(version) }
 }
 
-/** A summary that also has its parent's versions. */
-export function withTxnVersions(summary: Members, parent: Snapshot | undefined): Members {
-  const carried = Object.entries(parent?.summary ?? {}).filter(
-    ([key, version]) =>
-      key.startsWith(VERSION_PREFIX) && (toVersion(version) ?? -1n) > (toVersion(summary[key]) ?? -1n),
+/** A summary that also has its parent's versions, and those of the write that it repeats if it is a cherry-pick. */
+export async function withTxnVersions(
+  summary: Members,
+  table: TableState,
+  parent: Snapshot | undefined,
+): Promise<Members> {
+  const versions = await versionsAt(table, parent)
+  for (const [appId, version] of [...versionsIn(summary), ...(await pickedVersions(table, summary))])
+    if (version > (versions.get(appId) ?? -1n)) versions.set(appId, version)
+  return Object.assign(
+    {},
+    summary,
+    ...[...versions].map(([appId, version]) => txnSummary({ appId, version })),
   )
-  return carried.length > 0 ? { ...summary, ...Object.fromEntries(carried) } : summary
-}
-
-function toVersion(text: string | undefined): bigint | undefined {
-  return text !== undefined && /^\d+$/.test(text) ? BigInt(text) : undefined
 }
 
 /** The last version that an application committed to a snapshot or its ancestors. */
 export async function txnVersionAt(
-  { metadata, history }: TableState,
+  table: TableState,
   head: Snapshot | undefined,
   appId: string,
 ): Promise<bigint | undefined> {
-  if (!head) return undefined
-  const key = VERSION_PREFIX + appId
-  let line = [head]
-  if (head.summary?.[key] === undefined) {
-    line = walkAncestry(
-      head.snapshotId,
-      new Map((await history.snapshots()).map((each) => [each.snapshotId, each])),
-    )
-  }
-  const recorded = line.find(({ summary }) => summary?.[key] !== undefined)
-  if (recorded) return toVersion(recorded.summary?.[key])
-  // A version from after the oldest ancestor would be in a summary, so its snapshot has been rolled back.
-  const { properties } = metadata
-  return Number(properties[TIME_PREFIX + appId]) < line.at(-1)!.timestampMs
-    ? toVersion(properties[key])
-    : undefined
+  return (await versionsAt(table, head)).get(appId)
+}
+
+/** Whether a summary, or a table's properties, record any version. */
+export function hasTxnVersions(members: Members | undefined): boolean {
+  return versionsIn(members).size > 0
 }
 
 /** Brings the properties in line with the main branch. It follows any operation that may have moved that. */
@@ -62,22 +65,101 @@ export const syncTxnProperties: Operation = {
   async plan(table) {
     const { properties } = table.metadata
     const head = await branchHead(table, MAIN_BRANCH)
-    const keys = [...Object.keys(properties), ...Object.keys(head?.summary ?? {})].filter((key) =>
-      key.startsWith(VERSION_PREFIX),
-    )
+    const versions = await versionsAt(table, head)
     const set: Record<string, string> = {}
-    const remove: string[] = []
-    for (const key of new Set(keys)) {
-      const appId = key.slice(VERSION_PREFIX.length)
-      const version = await txnVersionAt(table, head, appId)
-      if (version === undefined) remove.push(key, TIME_PREFIX + appId)
-      else if (String(version) !== properties[key]) {
-        Object.assign(set, { [key]: String(version), [TIME_PREFIX + appId]: String(head!.timestampMs) })
-      }
+    for (const [appId, version] of versions) {
+      const marks = await marksUpTo(table, head!, appId, version)
+      Object.assign(set, txnSummary({ appId, version }), { [MARKS_PREFIX + appId]: formatMarks(marks) })
     }
+    const changed = Object.entries(set).filter(([key, value]) => properties[key] !== value)
+    const removals = [...versionsIn(properties).keys()]
+      .filter((appId) => !versions.has(appId))
+      .flatMap((appId) => [VERSION_PREFIX + appId, MARKS_PREFIX + appId])
+
     const updates: Update[] = []
-    if (remove.length > 0) updates.push({ action: 'remove-properties', removals: remove })
-    if (Object.keys(set).length > 0) updates.push({ action: 'set-properties', updates: set })
+    if (removals.length > 0) updates.push({ action: 'remove-properties', removals })
+    if (changed.length > 0) updates.push({ action: 'set-properties', updates: Object.fromEntries(changed) })
     return { updates, requirements: [] }
   },
+}
+
+function versionsIn(members: Members = {}): Map<string, bigint> {
+  return new Map(
+    Object.entries(members)
+      .filter(([key, text]) => key.startsWith(VERSION_PREFIX) && /^\d+$/.test(text))
+      .map(([key, text]) => [key.slice(VERSION_PREFIX.length), BigInt(text)]),
+  )
+}
+
+/** Whether a snapshot's summary has every version. */
+function isOurs({ summary }: Snapshot): boolean {
+  return summary?.['engine-name'] === 'firnlake' || hasTxnVersions(summary)
+}
+
+/** A snapshot and its ancestors, as far as the first of ours if there is one. */
+async function lineToOurs({ history }: TableState, head: Snapshot): Promise<Snapshot[]> {
+  if (isOurs(head)) return [head]
+  const byId = new Map((await history.snapshots()).map((each) => [each.snapshotId, each]))
+  const line = walkAncestry(head.snapshotId, byId)
+  return line.slice(0, line.findIndex(isOurs) + 1 || undefined)
+}
+
+async function versionsAt(table: TableState, head: Snapshot | undefined): Promise<Map<string, bigint>> {
+  const oldest = head && (await lineToOurs(table, head)).at(-1)
+  if (!oldest || isOurs(oldest)) return versionsIn(oldest?.summary)
+
+  const { properties, currentSnapshotId } = table.metadata
+  const versions = new Map<string, bigint>()
+  for (const appId of versionsIn(properties).keys()) {
+    // A later mark would be among the ancestors, had it not been rolled back.
+    const mark = marksBefore(properties, appId, oldest).at(-1)
+    if (mark) versions.set(appId, mark.version)
+  }
+  if (versions.size === 0 || head.snapshotId === currentSnapshotId) return versions
+  // The marks say nothing of a branch that left main earlier.
+  const main = currentSnapshotId === undefined ? [] : await table.history.ancestry(currentSnapshotId)
+  return main.some(({ snapshotId }) => snapshotId === oldest.snapshotId) ? versions : new Map()
+}
+
+async function pickedVersions(table: TableState, summary: Members): Promise<[string, bigint][]> {
+  const id = summary['source-snapshot-id'] ?? ''
+  const picked = /^-?\d+$/.test(id) ? await table.history.snapshot(BigInt(id)) : undefined
+  if (!picked) return []
+  const parent = picked.parentId === undefined ? undefined : await table.history.snapshot(picked.parentId)
+  // Without the parent, a version that the snapshot only carried cannot be told from its own.
+  if (!parent && picked.parentId !== undefined) return []
+  const carried = await versionsAt(table, parent)
+  return [...versionsIn(picked.summary)].filter(([appId, version]) => version !== carried.get(appId))
+}
+
+/** The marks that an application needs while `head` is current. */
+async function marksUpTo(table: TableState, head: Snapshot, appId: string, version: bigint): Promise<Mark[]> {
+  const oldest = (await lineToOurs(table, head)).at(-1)!
+  const marks = marksBefore(table.metadata.properties, appId, oldest)
+  if (!isOurs(oldest)) return marks
+  if (marks.at(-1)?.snapshotId === oldest.parentId) marks.pop()
+  marks.push({ ...oldest, version })
+  // A mark serves the commits up to the next one, which expire before that does.
+  while (marks.length > 1 && !(await table.history.snapshot(marks[1]!.snapshotId))) marks.shift()
+  return marks
+}
+
+function formatMarks(marks: readonly Mark[]): string {
+  return marks
+    .map((mark) => [mark.version, mark.snapshotId, mark.sequenceNumber, mark.timestampMs].join(':'))
+    .join(',')
+}
+
+function marksBefore(properties: Members, appId: string, limit: Position): Mark[] {
+  const found = (properties[MARKS_PREFIX + appId] ?? '').matchAll(/(\d+):(-?\d+):(\d+):(\d+)/g)
+  const marks = Array.from(found, ([, version, snapshotId, sequenceNumber, timestampMs]) => ({
+    version: BigInt(version!),
+    snapshotId: BigInt(snapshotId!),
+    sequenceNumber: Number(sequenceNumber),
+    timestampMs: Number(timestampMs),
+  }))
+  // Clocks differ between engines, so they decide only on version 1, which has no sequence numbers.
+  return marks.filter(
+    (mark) => (mark.sequenceNumber - limit.sequenceNumber || mark.timestampMs - limit.timestampMs) < 0,
+  )
 }
