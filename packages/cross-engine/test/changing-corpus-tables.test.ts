@@ -1,0 +1,77 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { describe, expect, onTestFinished, test } from 'vitest'
+// No public call writes to a table whose recorded paths are elsewhere, so this builds a catalog from its parts.
+import { openSqliteCatalog } from '../../../dist/catalog/index.js'
+import { Catalog } from '../../../dist/firnlake/catalog.js'
+import { sql } from '../../../dist/firnlake/index.js'
+import {
+  LocalStorage,
+  parseJson,
+  relocatedStorage,
+  stringifyJson,
+  toLocation,
+} from '../../../dist/format/index.js'
+import { sharedWarehouse } from './support/warehouse.js'
+
+const CORPUS =
+  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../shared/corpus', import.meta.url))
+const cases = JSON.parse(readFileSync(join(CORPUS, 'cases.json'), 'utf8'))
+const { folder } = sharedWarehouse()
+
+/** A table that reads the corpus's files, and writes its new ones to a folder of its own. */
+async function adopt(name, home) {
+  const { path, metadata, recordedLocation } = cases.find((each) => each.name === name)
+  const json = parseJson(readFileSync(join(CORPUS, path, metadata), 'utf8'))
+  const location = join(home, 'metadata', '00000-copy.metadata.json')
+  mkdirSync(join(home, 'metadata'), { recursive: true })
+  writeFileSync(location, stringifyJson({ ...json, location: toLocation(home), 'metadata-log': [] }))
+
+  const { read, stat } = relocatedStorage(new LocalStorage(), {
+    [recordedLocation]: toLocation(join(CORPUS, path)),
+  })
+  const storage = Object.assign(new LocalStorage({ durable: false }), { read, stat })
+  const catalog = new Catalog(await openSqliteCatalog(home, { storage }))
+  onTestFinished(() => catalog.close())
+  await catalog.createNamespace('db')
+  return catalog.registerTable('db.t', location)
+}
+
+describe.each([
+  ['equality-deletes', 'id', 'name', 'new'],
+  // The key 100 is deleted in that row's partition, but only from older files.
+  ['equality-deletes-cross-partition', 'val', 'key', 100n],
+  ['deletion-vector-bare', 'id', 'source', 'new'],
+  ['java-bunnies', 'Breed Name', 'Origin Country', 'new'],
+])('%s', (name, key, column, value) => {
+  test.each([
+    ['copy-on-write', 'as it is'],
+    ['merge-on-read', 'as it is'],
+    ['merge-on-read', 'on v3'],
+  ])('%s, %s, changes the rows that it should and revives none', async (mode, version) => {
+    const table = await adopt(name, join(folder, `${name} ${mode} ${version}`.replaceAll(' ', '_')))
+    const modes = ['delete', 'update', 'merge'].map((operation) => [`write.${operation}.mode`, mode])
+    await table.updateProperties({ set: Object.fromEntries(modes) })
+    if (version === 'on v3') await table.upgradeFormatVersion(3)
+    const read = async (options) =>
+      (await table.scan(options).toArray()).sort((a, b) => (a[key] < b[key] ? -1 : 1))
+    const only = (row) => sql`${sql.column(key)} = ${row[key]}`
+
+    await table.createTag('before')
+    const before = await read()
+    const [first, second, ...rest] = before
+    const updated = { ...first, [column]: value }
+    expect((await table.update({ set: { [column]: value }, where: only(first) })).updatedRows).toBe(1)
+    expect(await read()).toEqual([updated, second, ...rest])
+    expect((await table.delete(only(second))).deletedRows).toBe(1)
+    expect(await read()).toEqual([updated, ...rest])
+    expect(await table.upsert([first, second], { on: [key] })).toMatchObject({
+      updatedRows: 1,
+      insertedRows: 1,
+    })
+    expect([await read(), await read({ ref: 'before' })]).toEqual([before, before])
+    expect((await table.delete('true')).deletedRows).toBe(before.length)
+    expect(await table.scan().count()).toBe(0)
+  })
+})
