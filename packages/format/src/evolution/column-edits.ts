@@ -45,7 +45,7 @@ export function illegalChange(verb: string, column: string, reason: string): Fir
 /** The fields of `schema` after an edit. Ids never change, which is why no data file has to. */
 export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: TableMetadata): readonly Field[] {
   if (edit.kind === 'add') return addColumn(schema, edit, metadata)
-  const column = requireColumn(schema, edit.column)
+  const column = findNested(schema, edit.column) ?? requireColumn(schema, edit.column)
   const { field, name, path } = column
   const parent = path.at(-2)
   const verb = edit.kind === 'make-optional' ? 'change' : edit.kind
@@ -88,6 +88,24 @@ export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: Tabl
   }
 }
 
+/** As `findColumn`, but as in Spark `points.x` may stand for `points.element.x`, and likewise a map's `value`. */
+function findNested(schema: Schema, name: ColumnPath): Column | undefined {
+  const column = findColumn(schema, name)
+  const parts = typeof name === 'string' ? name.split('.') : name
+  if (column || parts.length < 2) return column
+  const parent = findNested(schema, parts.slice(0, -1))
+  return parent && findColumn(schema, [...innermost(parent).map((step) => step.name), parts.at(-1)!])
+}
+
+/** The way to a column, and on through the elements of lists and the values of maps. */
+function innermost(column: Column): Field[] {
+  const path = [...column.path]
+  for (let { type } = column.field; type.kind === 'list' || type.kind === 'map'; { type } = path.at(-1)!) {
+    path.push(childrenOf(type).at(-1)!)
+  }
+  return path
+}
+
 /** The fields, with the children of the field at the end of `path` changed. */
 function editChildren(
   fields: readonly Field[],
@@ -118,7 +136,7 @@ function addColumn(
 
 /** The way to the struct that a name means. A list or map of structs stands for the struct inside it. */
 function structPath(schema: Schema, parts: readonly string[], adding: string): readonly Field[] {
-  const parent = findColumn(schema, parts)
+  const parent = findNested(schema, parts)
   if (!parent) {
     throw illegalChange(
       'add',
@@ -126,10 +144,7 @@ function structPath(schema: Schema, parts: readonly string[], adding: string): r
       `there is no struct ${show(parts.join('.'))}. For a name with a dot in it, pass [name]`,
     )
   }
-  const path = [...parent.path]
-  for (let { type } = parent.field; type.kind === 'list' || type.kind === 'map'; { type } = path.at(-1)!) {
-    path.push(childrenOf(type).at(-1)!)
-  }
+  const path = innermost(parent)
   const inKey = path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)
   if (path.at(-1)!.type.kind === 'struct' && !inKey) return path
   throw illegalChange(
@@ -185,7 +200,9 @@ function place(
   const others = siblings.filter((sibling) => sibling !== field)
   const anchor = before ?? after
   if (anchor === undefined) return first ? [field, ...others] : [...others, field]
-  const neighbour = others.find((sibling) => sibling.name === anchor) ?? requireColumn(schema, anchor).field
+  const neighbour =
+    others.find((sibling) => sibling.name === anchor) ??
+    (findNested(schema, anchor) ?? requireColumn(schema, anchor)).field
   if (!others.includes(neighbour))
     throw illegalChange('place', name, `${show(anchor)} is not another column beside it`)
   return others.toSpliced(others.indexOf(neighbour) + Number(before === undefined), 0, field)

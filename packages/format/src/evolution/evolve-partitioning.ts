@@ -44,6 +44,11 @@ export function editPartitioning({ drop, add }: PartitionEdit): Operation {
         )
         if (ghost >= 0) fields[ghost] = { ...fields[ghost]!, name: `${field.name}_${fields[ghost]!.fieldId}` }
         fields.splice(position, 0, field)
+        // A field that was dropped in version 1 and comes back in a later one takes over from its void.
+        const former = fields.findIndex(
+          ({ fieldId, transform }) => fieldId === field.fieldId && transform.kind === 'void',
+        )
+        if (former >= 0 && field.transform.kind !== 'void') fields.splice(former, 1)
       }
       validatePartitionFields(fields, schema)
 

@@ -9,7 +9,13 @@ import {
   type TableMetadata,
 } from '../metadata/table-metadata.js'
 import { validatePartitionFields } from '../partition/partition-terms.js'
-import { columnsById } from '../schema/columns.js'
+import { columnsById, pruneFields } from '../schema/columns.js'
+import {
+  followNameMapping,
+  NAME_MAPPING_PROPERTY,
+  nameMappingOf,
+  nameMappingToJson,
+} from '../schema/name-mapping.js'
 import { schemaToJson } from '../schema/schema-json.js'
 import type { Field, Schema } from '../schema/types.js'
 import { validateSchema } from '../schema/validate-schema.js'
@@ -40,6 +46,7 @@ export function replaceFields(metadata: TableMetadata, fields: readonly Field[])
     ...(existing ? [] : [{ action: 'add-schema', schema } as const]),
     { action: 'set-current-schema', schemaId: existing?.schemaId ?? schemaId },
     ...followColumnProperties(metadata, before, schema),
+    ...followMapping(metadata, before, schema),
   ])
 }
 
@@ -62,6 +69,18 @@ function requireUsedColumns(metadata: TableMetadata, before: Schema, after: Sche
     const column = columnsById(before).get(id)
     if (column && !columnsById(after).has(id)) throw illegalChange('drop', column.name, reason)
   }
+}
+
+/** Other engines add files by the mapping that they find, and a column that it lacks would read as null. */
+function followMapping({ properties }: TableMetadata, before: Schema, after: Schema): Update[] {
+  const newlyNamed = [...columnsById(after)].flatMap(([id, { field }]) =>
+    columnsById(before).get(id)?.field.name === field.name ? [] : id,
+  )
+  const fields = pruneFields(after.fields, new Set(newlyNamed))
+  const mapping = fields.length > 0 ? nameMappingOf(properties) : undefined
+  if (!mapping) return []
+  const text = stringifyJson(nameMappingToJson(followNameMapping(mapping, fields)))
+  return [{ action: 'set-properties', updates: { [NAME_MAPPING_PROPERTY]: text } }]
 }
 
 /** Properties that name a column must follow it, or other engines refuse to write to the table. */

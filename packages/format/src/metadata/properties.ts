@@ -1,4 +1,5 @@
 import { FirnlakeError, show } from '../errors.js'
+import { NAME_MAPPING_PROPERTY, nameMappingOf } from '../schema/name-mapping.js'
 import { joinLocation } from '../storage/location.js'
 import type { TableMetadata } from './table-metadata.js'
 
@@ -106,6 +107,15 @@ export function validateProperties(properties: Properties): void {
   }
   metricsMode(properties, '')
   for (const read of Object.values(settings)) read(properties)
+  try {
+    nameMappingOf(properties)
+  } catch {
+    invalid(
+      NAME_MAPPING_PROPERTY,
+      properties[NAME_MAPPING_PROPERTY]!,
+      "a name mapping in Iceberg's JSON form",
+    )
+  }
 }
 
 /** Where a table's new data files go. */

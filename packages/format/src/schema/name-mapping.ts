@@ -42,22 +42,37 @@ function readMapping(parent: JsonReader): NameMapping {
 
 /** The mapping, with the fields' present names added to it. Raises an error for a name that it gives to another field. */
 export function extendNameMapping(mapping: NameMapping, fields: readonly Field[]): NameMapping {
+  return withNames(mapping, fields, (name) => {
+    throw new FirnlakeError(
+      'INVALID_SCHEMA',
+      `Files added earlier may use the name ${show(name)} for a column that has since been renamed or dropped, so a file without field ids would be misread. Append its rows instead.`,
+      { column: name },
+    )
+  })
+}
+
+/** The mapping after a change of schema. A name that it gives to another field stays with that one. */
+export function followNameMapping(mapping: NameMapping, fields: readonly Field[]): NameMapping {
+  return withNames(mapping, fields, () => {})
+}
+
+function withNames(
+  mapping: NameMapping,
+  fields: readonly Field[],
+  onTaken: (name: string) => void,
+): NameMapping {
   const extended = [...mapping]
   for (const { id, name, type } of fields) {
-    if (mapping.some((other) => other.id !== id && other.names.includes(name))) {
-      throw new FirnlakeError(
-        'INVALID_SCHEMA',
-        `Files added earlier use the name ${show(name)} for a column that has since been renamed or dropped, so a file without field ids would be misread. Append its rows instead.`,
-        { column: name },
-      )
-    }
+    const isTaken = mapping.some((other) => other.id !== id && other.names.includes(name))
+    if (isTaken) onTaken(name)
     const index = extended.findIndex((known) => known.id === id)
+    if (isTaken && index < 0) continue
     const { names = [], fields: inner = [] } = extended[index] ?? {}
     const children = childrenOf(type)
     extended[index < 0 ? extended.length : index] = {
       id,
-      names: [...new Set([...names, name])],
-      fields: children.length > 0 ? extendNameMapping(inner, children) : undefined,
+      names: isTaken ? names : [...new Set([...names, name])],
+      fields: children.length > 0 ? withNames(inner, children, onTaken) : undefined,
     }
   }
   return extended

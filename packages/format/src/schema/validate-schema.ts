@@ -39,7 +39,7 @@ function typeProblem({ field, path }: Column, formatVersion: number): string | u
   if (type.kind === 'struct' && type.fields.length === 0) return 'is a struct without fields. Give it one'
   if (type.kind === 'unknown' && field.required) return 'has the type unknown, and so cannot be required'
   if (formatVersion < 3 && (type.kind === 'unknown' || secondDigits(type) === 9)) {
-    return `has the type ${type.kind}, which needs the table property 'format-version': '3'`
+    return `has the type ${type.kind}, which needs format version 3. Create the table with the property 'format-version': '3', or upgrade it`
   }
   return undefined
 }

@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest'
+import { columnsOf, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+
+const SCHEMA = { id: 'int', n: 'int' }
+
+test.each([
+  ['a rename', (table) => table.renameColumn('n', 'm'), { id: 1, m: 5 }],
+  ['a widening', (table) => table.widenColumn('n', 'long'), { id: 1, n: 5n }],
+  ['a new column', (table) => table.addColumn('s', 'string'), { id: 1, n: 5, s: null }],
+  ['a new partition field', (table) => table.addPartitionField('id'), { id: 1, n: 5 }],
+  ['a new sort order', (table) => table.setSortOrder(['id desc']), { id: 1, n: 5 }],
+  ['an upgrade', (table) => table.upgradeFormatVersion(3), { id: 1, n: 5 }],
+  [
+    'the loss of its partition column',
+    async (table) => {
+      await table.upgradeFormatVersion(2)
+      await table.dropPartitionField('n')
+      await table.dropColumn('n')
+      await table.addColumn('n', 'int')
+    },
+    { id: 1, n: null },
+  ],
+])('an append lands after %s that overtook it', async (_, change, expected) => {
+  const { table, other, race } = await sharedTable(SCHEMA, { version: 1, partitionBy: ['n'] })
+  race(() => change(other))
+  await table.append([{ id: 1, n: 5 }])
+  expect(await rowsOf(other, { where: 'id = 1' })).toEqual([expected])
+  await other.append([{ id: 2 }])
+  expect(await idsOf(table)).toEqual([1, 2])
+})
+
+test('a change that loses a race keeps the rows and columns of the winner', async () => {
+  const { table, other, race } = await sharedTable(SCHEMA)
+  race(async () => {
+    await other.addColumn('theirs', 'int')
+    await other.append([{ id: 1, theirs: 7 }])
+  })
+  await table.addColumn('ours', 'int')
+  expect(await columnsOf(table)).toEqual(['1:id', '2:n', '3:theirs', '4:ours'])
+  expect(await rowsOf(table)).toEqual([{ id: 1, n: null, theirs: 7, ours: null }])
+})
+
+test.each([
+  [['addColumn', 's', 'int'], ['addColumn', 's', 'string'], 'INVALID_SCHEMA'],
+  [['dropColumn', 'n'], ['addPartitionField', 'n'], 'INVALID_SCHEMA'],
+  [['dropColumn', 'n'], ['setSortOrder', ['n']], 'INVALID_SCHEMA'],
+  [['dropColumn', 'n'], ['dropColumn', 'id'], 'INVALID_SCHEMA'],
+  [['addPartitionField', 'n'], ['dropColumn', 'n'], 'UNKNOWN_COLUMN'],
+  [['widenColumn', 'n', 'long'], ['renameColumn', 'n', 'm'], 'UNKNOWN_COLUMN'],
+  [['upgradeFormatVersion', 2], ['upgradeFormatVersion', 3], 'INVALID_ARGUMENT'],
+])('%j is checked again after losing to %j', async ([ours, ...ourArgs], [theirs, ...theirArgs], code) => {
+  const { table, other, race } = await sharedTable(SCHEMA, { version: 1 })
+  let winner = null
+  race(async () => {
+    await other[theirs](...theirArgs)
+    winner = await other.describe()
+  })
+  await expect(table[ours](...ourArgs)).rejects.toMatchObject({ code })
+  expect(await table.describe()).toEqual(winner)
+})
+
+test('partition fields that race get ids of their own', async () => {
+  const { table, other, race } = await sharedTable(SCHEMA)
+  race(() => other.addPartitionField('n'))
+  await table.addPartitionField('id')
+  expect((await metadataOf(table))['partition-specs'].at(-1).fields).toEqual([
+    { name: 'n', transform: 'identity', 'source-id': 2, 'field-id': 1000 },
+    { name: 'id', transform: 'identity', 'source-id': 1, 'field-id': 1001 },
+  ])
+})
+
+test('changes and appends started all at once from two connections all land', async () => {
+  const { table, other } = await sharedTable(SCHEMA)
+  const ids = [0, 1, 2, 3, 4, 5]
+  await Promise.all(
+    ids.map(async (id) => {
+      const writer = id % 2 ? table : other
+      await Promise.all([
+        writer.addColumn(`c${id}`, 'int'),
+        writer.updateProperties({ set: { [id]: 'set' } }),
+      ])
+      await writer.append([{ id, [`c${id}`]: id }])
+    }),
+  )
+  const own = (id) => Object.fromEntries(ids.map((each) => [`c${each}`, each === id ? id : null]))
+  expect(await rowsOf(table)).toEqual(ids.map((id) => ({ id, n: null, ...own(id) })))
+  expect((await table.describe()).properties).toMatchObject({ ...ids.map(() => 'set') })
+})
