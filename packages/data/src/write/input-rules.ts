@@ -1,10 +1,10 @@
 import { type Field, FirnlakeError, show } from '@firnlake/format'
-import type * as arrow from 'apache-arrow'
+import * as arrow from 'apache-arrow'
 import { adaptBatch, type Place } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'
 import { constantColumn } from '../arrow/constant-column.js'
 import { RowIndex } from '../arrow/row-identity.js'
-import { repeatedKey, unknownColumn } from '../rows/value-builder.js'
+import { type BuilderOptions, repeatedKey, unknownColumn } from '../rows/value-builder.js'
 
 /** Raises the error for a value that does not fit, given its row, its column's path and a clause. */
 export type Rejection = (row: number, path: readonly string[], error: unknown) => never
@@ -29,13 +29,19 @@ export function rejectionFor(table: string): Rejection {
 }
 
 /** A user's Arrow rows as a batch of the fields: matched by name, checked, and filled out with defaults. */
-export function adaptInput(source: arrow.Data, fields: readonly Field[], reject: Rejection): Batch {
+export function adaptInput(
+  source: arrow.Data,
+  fields: readonly Field[],
+  reject: Rejection,
+  { ignoreUnknownNulls }: Pick<BuilderOptions, 'ignoreUnknownNulls'> = {},
+): Batch {
   const namesOf = ({ path }: Place): string[] => path.map(({ name }) => name)
   return adaptBatch(source, fields, {
     match(wanted, given, place) {
       const positions = new Map<string, number>()
       const known = new Set(wanted.map(({ name }) => name))
-      for (const [index, { name }] of given.entries()) {
+      for (const [index, { name, type }] of given.entries()) {
+        if (ignoreUnknownNulls && type.typeId === arrow.Type.Null && !known.has(name)) continue
         if (!known.has(name)) reject(0, [...namesOf(place), name], unknownColumn(wanted))
         if (positions.has(name)) reject(0, [...namesOf(place), name], repeatedKey('it'))
         positions.set(name, index)

@@ -145,7 +145,7 @@ class Batcher {
       for (let start = 0; start < data.length; start += BATCH_ROWS) {
         const piece =
           data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
-        yield adaptInput(piece, this.#fields, reject)
+        yield adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
         this.#rowCount += piece.length
       }
     }

@@ -24,7 +24,7 @@ export class GrowingFields {
   }
 
   addFromRow(row: unknown): void {
-    const type = typeOf(row, 0)
+    const type = typeOf(row, [])
     if (type?.kind === 'struct') this.#add(type.fields)
   }
 
@@ -86,14 +86,17 @@ function optional(field: Field): Field {
 }
 
 /** The type of a value in a row, or `undefined` for one that does not show its type, such as null or `[]`. */
-function typeOf(value: unknown, depth: number): Type | undefined {
-  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return SCALAR_TYPES[typeof value]
+function typeOf(value: unknown, parents: readonly object[]): Type | undefined {
+  if (typeof value !== 'object' || value === null) return SCALAR_TYPES[typeof value]
+  // A value that holds itself has no type, and following it would never end.
+  if (parents.length > MAX_DEPTH || parents.includes(value)) return undefined
   if (value instanceof Date) return { kind: 'timestamptz' }
   if (value instanceof Uint8Array) return { kind: 'binary' }
+  const path = [...parents, value]
   const fieldOf = (name: string, values: Iterable<unknown>, required = false): Field | undefined => {
     let type: Type | undefined
     for (const item of values) {
-      const found = typeOf(item, depth + 1)
+      const found = typeOf(item, path)
       type = type && found ? unionOfTypes(type, found, (field) => field) : (type ?? found)
     }
     return type && { id: 0, name, required, type }

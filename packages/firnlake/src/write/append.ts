@@ -6,7 +6,7 @@ import {
   toRecordBatch,
   writeDataFiles,
 } from '@firnlake/data'
-import { ALWAYS, type ContentFile, type Field } from '@firnlake/format'
+import { ALWAYS, type ContentFile, childrenOf, type Field, withChildren } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { FileChanges, FileWork, WritableVersion } from '../table-format.js'
 import type { WriteOptions } from './options.js'
@@ -29,16 +29,31 @@ export async function writeInput(
 
 /** The work of an append. Its only conflict is over the ids of new columns, and then it copies its own files. */
 export function appendWork(data: unknown, options: WriteOptions): FileWork {
-  let input = data
+  let inputFor = (_latest: WritableVersion): unknown => data
   return {
     usesStream: !isRepeatable(data),
     canRunAgain: true,
     async run(version) {
-      const changes = await writeInput(input, version, options)
-      if (changes.fields) input = readBack(version, changes.fields, changes.added)
+      const changes = await writeInput(inputFor(version), version, options)
+      const { fields, added } = changes
+      if (fields) {
+        inputFor = ({ schema }) =>
+          readBack(version, rebase(fields, schema.fields, version.lastColumnId), added)
+      }
       return changes
     },
   }
+}
+
+/** The written fields as the table now has them, so that a renamed or dropped one is not taken for new. */
+function rebase(written: readonly Field[], latest: readonly Field[], lastOldId: number): Field[] {
+  return written.flatMap((field) => {
+    if (field.id > lastOldId) return [field]
+    const now = latest.find(({ id }) => id === field.id)
+    if (!now) return []
+    const children = rebase(childrenOf(field.type), childrenOf(now.type), lastOldId)
+    return [{ ...field, name: now.name, type: withChildren(field.type, children) }]
+  })
 }
 
 async function* readBack(
