@@ -1,5 +1,13 @@
+import { realpathSync } from 'node:fs'
 import { adoptParquetFile } from '@firnlake/data'
-import { ALWAYS, canonicalLocation, FirnlakeError, mapConcurrently, toLocation } from '@firnlake/format'
+import {
+  ALWAYS,
+  canonicalLocation,
+  FirnlakeError,
+  fileNameOf,
+  mapConcurrently,
+  toLocation,
+} from '@firnlake/format'
 import type { FileWork } from '../table-format.js'
 
 /** The work of taking existing Parquet files into a table, where they are. */
@@ -10,9 +18,14 @@ export function addFilesWork(paths: readonly string[]): FileWork {
       const { storage, schema, target, tableName } = version
       const locations = paths.map(toLocation)
       const { tasks } = await version.plan(ALWAYS, target.signal)
-      const listed = new Set(tasks.map(({ file }) => canonicalLocation(file.path)))
+      const names = new Set(
+        locations.flatMap((location) => [location, realLocation(location)]).map(fileNameOf),
+      )
+      // Following links costs system calls, so only a file with one of these names gets them.
+      const identify = (path: string): string => (names.has(fileNameOf(path)) ? realLocation(path) : path)
+      const listed = new Set(tasks.map(({ file }) => identify(file.path)))
       const own = new Set<string>()
-      for (const file of locations.map(canonicalLocation)) {
+      for (const file of locations.map(realLocation)) {
         if (listed.has(file) || own.has(file)) {
           const problem = own.has(file) ? 'is given twice' : `is in ${tableName} already`
           throw new FirnlakeError(
@@ -29,11 +42,23 @@ export function addFilesWork(paths: readonly string[]): FileWork {
       )
       const withRows = adopted.filter(({ file }) => file.recordCount > 0)
       for (const { file } of withRows) target.files.borrow(file.path)
+      const mapped = withRows.map(({ mappedFields }) => mappedFields).filter(({ length }) => length > 0)
       return {
         added: withRows.map(({ file }) => file),
-        mappedFields: withRows.map(({ mappedFields }) => mappedFields).filter(({ length }) => length > 0),
-        dependency: { files: [], isRelevant: ({ path }) => own.has(canonicalLocation(path)) },
+        // Other engines add files by the mapping that they find, so a new one covers every column.
+        mappedFields: mapped.length > 0 && !version.nameMapping ? [schema.fields] : mapped,
+        dependency: { files: [], isRelevant: ({ path }) => own.has(identify(path)) },
       }
     },
+  }
+}
+
+/** One spelling for a file, however it is reached. One that is remote or missing keeps its own. */
+function realLocation(location: string): string {
+  const canonical = canonicalLocation(location)
+  try {
+    return realpathSync.native(canonical)
+  } catch {
+    return canonical
   }
 }
