@@ -2,6 +2,7 @@ import {
   ALWAYS,
   branchHead,
   type ContentFile,
+  canonicalLocation,
   FirnlakeError,
   moveBranch,
   type Operation,
@@ -16,6 +17,9 @@ import {
 import { planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 
+/** The members of a summary that hold the versions of idempotent writes. */
+const TXN_MEMBER = /^firnlake\.txn\./
+
 /** Applies one snapshot's change to a branch: by moving the branch if it can, or else by appending the same files. */
 export function cherryPick(
   snapshotId: bigint,
@@ -23,6 +27,7 @@ export function cherryPick(
   { storage, runtime }: { readonly storage: Storage; readonly runtime: Runtime },
 ): Operation {
   let append: Operation | undefined
+  let added: readonly ContentFile[] | undefined
   const files = new StagedFiles(storage)
   return {
     files,
@@ -39,11 +44,14 @@ export function cherryPick(
           { table: table.name, snapshotId },
         )
       }
+      added ??= await addedFiles(storage, table, picked)
+      await requireAbsent(storage, table, added, head, branch)
       const summary = {
+        ...(await ownTxnVersions(table, picked)),
         'source-snapshot-id': String(snapshotId),
         ...(auditId && { 'published-wap-id': auditId }),
       }
-      append ??= await prepareSnapshot(table, await addedFiles(storage, table, picked), {
+      append ??= await prepareSnapshot(table, added, {
         files,
         runtime,
         branch,
@@ -79,6 +87,38 @@ async function requireUnpublished(
     'COMMIT_CONFLICT',
     `The change of snapshot ${picked.snapshotId} is in ${show(branch)} of ${table.name} already, as snapshot ${twin.snapshotId}. There is nothing to pick.`,
     { table: table.name, snapshotId: twin.snapshotId },
+  )
+}
+
+/** Summaries do not show a file that was added to both branches, or one whose earlier pick has expired. */
+async function requireAbsent(
+  storage: Storage,
+  table: TableState,
+  files: readonly ContentFile[],
+  head: Snapshot | undefined,
+  branch: string,
+): Promise<void> {
+  const paths = new Set(files.map(({ path }) => canonicalLocation(path)))
+  const { tasks } = await planScan({ storage, table, snapshot: head, predicate: ALWAYS })
+  const file = tasks.find((task) => paths.has(canonicalLocation(task.file.path)))?.file.path
+  if (file === undefined) return
+  throw new FirnlakeError(
+    'COMMIT_CONFLICT',
+    `The file ${file} is in ${show(branch)} of ${table.name} already, and picking it would double its rows. Add the snapshot's other files by themselves.`,
+    { table: table.name, file },
+  )
+}
+
+/** The versions that the snapshot itself committed. Those that it inherited belong to rows that are not picked. */
+async function ownTxnVersions(
+  table: TableState,
+  { parentId, summary = {} }: Snapshot,
+): Promise<Record<string, string>> {
+  const parent = parentId === undefined ? { summary: undefined } : await table.history.snapshot(parentId)
+  return Object.fromEntries(
+    Object.entries(summary).filter(
+      ([key, version]) => parent && TXN_MEMBER.test(key) && parent.summary?.[key] !== version,
+    ),
   )
 }
 

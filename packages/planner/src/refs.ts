@@ -54,6 +54,9 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
       }
       const snapshot = found ?? (await writeEmptySnapshot(table.metadata, attempt, runtime))
       const given = Object.entries(settings).filter(([, value]) => value !== undefined)
+      const isSet = ([key, value]: [string, unknown]): boolean =>
+        existing?.[key as keyof SnapshotRef] === value
+      if (existing?.snapshotId === snapshot.snapshotId && given.every(isSet)) return NO_CHANGE
       const ref = {
         ...existing,
         ...Object.fromEntries(given),
