@@ -49,15 +49,34 @@ export async function openTable<Row extends object = AnyRow>(
   const loadTable = async (): Promise<TableState> => {
     const metadataLocation = await findMetadataFile(files, root)
     if (latest?.metadataLocation === metadataLocation) return latest
-    const { metadata, history } = parseMetadataFile(await files.read(metadataLocation), metadataLocation)
+    const { metadata, history } = parseMetadataFile(await files.read(metadataLocation), metadataLocation, {
+      showNewer: true,
+    })
     latest = { name: location, metadataLocation, metadata, history: memoryHistory(history) }
     return latest
   }
   const first = await loadTable()
-  const storage = moves.length > 0 ? files : suggestingRelocation(files, first)
+  const found = moves.length > 0 ? files : suggestingRelocation(files, first)
+  const storage: Storage = {
+    ...found,
+    async read(file, range) {
+      requireReadable(latest ?? first)
+      return found.read(file, range)
+    },
+  }
   const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
   return new Table(
     new IcebergTable(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
+  )
+}
+
+/** A newer format may give its manifests and files a meaning that we do not know. */
+function requireReadable({ name, metadata: { newerFormatVersion } }: TableState): void {
+  if (newerFormatVersion === undefined) return
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `The table at ${name} has Iceberg format version ${newerFormatVersion}, so firnlake can show only its schema and history. Read it with another engine.`,
+    { table: name },
   )
 }
 

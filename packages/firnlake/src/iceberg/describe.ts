@@ -33,7 +33,7 @@ export function describeTable({ name, metadataLocation, metadata }: TableState):
   return {
     name,
     uuid: metadata.tableUuid ?? null,
-    formatVersion: metadata.formatVersion,
+    formatVersion: metadata.newerFormatVersion ?? metadata.formatVersion,
     location: metadata.location,
     metadataLocation,
     // Going through text leaves out absent members, and shares nothing with the catalog's cache.

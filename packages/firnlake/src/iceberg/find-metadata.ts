@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode, joinLocation, type Storage } from '@firnlake/format'
+import { FirnlakeError, hasCode, joinLocation, type Storage, show } from '@firnlake/format'
 
 const METADATA_FILE = /^(.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
 const HINT_FILE = 'version-hint.text'
@@ -14,17 +14,24 @@ interface Candidate {
 export async function findMetadataFile(storage: Storage, location: string): Promise<string> {
   for (const folder of [joinLocation(location, 'metadata'), location]) {
     const names = await storage.list(folder)
-    const candidates = names.flatMap((name): Candidate[] => {
-      const stem = name.startsWith('.') ? undefined : METADATA_FILE.exec(name)?.[1]
-      return stem === undefined
-        ? []
-        : [{ name, stem, version: Number(/^v?(\d+)(?:-|$)/.exec(stem)?.[1] ?? -1) }]
-    })
+    let candidates = candidatesAmong(names)
     if (candidates.length === 0) continue
     const hint = names.includes(HINT_FILE)
       ? Buffer.from(await storage.read(joinLocation(folder, HINT_FILE)))
-      : undefined
-    const chosen = (hint && followHint(candidates, hint.toString().trim())) ?? highest(candidates, folder)
+          .toString()
+          .trim()
+      : ''
+    const isMissing = (): boolean => candidates.every(({ version }) => version < versionOf(hint))
+    // A commit may have landed since the listing.
+    if (isMissing()) candidates = candidatesAmong(await storage.list(folder))
+    if (isMissing()) {
+      throw new FirnlakeError(
+        'FILE_NOT_FOUND',
+        `${HINT_FILE} in ${folder} names version ${show(hint)}, whose metadata file is missing. Restore it, or pass an earlier file to read that version.`,
+        { file: folder },
+      )
+    }
+    const chosen = followHint(candidates, hint) ?? highest(candidates, folder)
     return joinLocation(folder, chosen.name)
   }
   if (await isFile(storage, location)) return location
@@ -34,6 +41,18 @@ export async function findMetadataFile(storage: Storage, location: string): Prom
     `There is ${isDelta ? 'a Delta Lake table, which firnlake cannot read, and ' : ''}no Iceberg table at ${location}. Pass the folder that holds "metadata", or a metadata file.`,
     { file: location },
   )
+}
+
+function candidatesAmong(names: readonly string[]): Candidate[] {
+  return names.flatMap((name) => {
+    const stem = name.startsWith('.') ? undefined : METADATA_FILE.exec(name)?.[1]
+    return stem === undefined ? [] : [{ name, stem, version: versionOf(stem) }]
+  })
+}
+
+/** The number that a file's name or a hint starts with, or -1. */
+function versionOf(name: string): number {
+  return Number(/^v?(\d+)(?:-|$)/.exec(METADATA_FILE.exec(name)?.[1] ?? name)?.[1] ?? -1)
 }
 
 async function isFile(storage: Storage, location: string): Promise<boolean> {

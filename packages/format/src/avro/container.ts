@@ -13,13 +13,15 @@ const COMPRESS_FROM_BYTES = 64 * 1024
 const LONG = avro.Type.forSchema('long')
 const HEADER = avro.Type.forSchema({ type: 'map', values: 'bytes' })
 
+type OnBytes = (record: Uint8Array, block: Uint8Array) => void
+
 /** An Avro file whose header has been read. */
 export interface AvroFile {
   /** The writer's schema, as JSON text. */
   readonly schema: string
   metadata(key: string): string | undefined
-  /** Decodes the records with a type of the writer's layout, showing `onBytes` each one's encoding. Any damage throws. */
-  records<Record>(type: avro.Type, onBytes?: (bytes: Uint8Array) => void): Generator<Record>
+  /** Decodes the records with a type of the writer's layout, showing `onBytes` each one's encoding and block. Any damage throws. */
+  records<Record>(type: avro.Type, onBytes?: OnBytes): Generator<Record>
 }
 
 /** Reads the header of an Avro object container file. */
@@ -31,7 +33,7 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
   if (sync.length < SYNC_BYTES) throw new Error('it ends inside its header')
   const decompress = await blockDecompressor(String(header['avro.codec'] ?? 'null'), file)
 
-  function* records<Record>(type: avro.Type, onBytes?: (bytes: Uint8Array) => void): Generator<Record> {
+  function* records<Record>(type: avro.Type, onBytes?: OnBytes): Generator<Record> {
     for (let position = headerEnd + SYNC_BYTES; position < bytes.length; ) {
       const [count, sizeAt] = decodeAt<number>(LONG, bytes, position)
       const [size, start] = decodeAt<number>(LONG, bytes, sizeAt)
@@ -42,7 +44,7 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
       let offset = 0
       for (let index = 0; index < count; index++) {
         const [record, end] = decodeAt<Record>(type, block, offset)
-        onBytes?.(block.subarray(offset, end))
+        onBytes?.(block.subarray(offset, end), block)
         offset = end
         yield record
       }

@@ -7,6 +7,9 @@ import { encrypted } from './manifest-reader.js'
 import type { ManifestFile } from './model.js'
 import { decoderFor, decoding, manifestListCodec } from './record-codecs.js'
 
+/** The size at which Avro's Java library ends a block. */
+const FULL_BLOCK_BYTES = 64_000
+
 // Consecutive snapshots share nearly all their manifests, so a writer reuses each one's bytes.
 const encodedRecords = new WeakMap<ManifestFile, { readonly schema: string; readonly bytes: Uint8Array }>()
 
@@ -24,7 +27,11 @@ export async function readManifestList(storage: Storage, snapshot: Snapshot): Pr
     const file = await openAvroFile(bytes, path)
     const { schema } = file
     const encodings: Uint8Array[] = []
-    const records = file.records<ManifestFileRecord>(decoderFor(schema), (each) => encodings.push(each))
+    let lastBlockBytes = 0
+    const records = file.records<ManifestFileRecord>(decoderFor(schema), (each, block) => {
+      encodings.push(each)
+      lastBlockBytes = block.length
+    })
     const manifests = Array.from(records, (record, index) => {
       const manifest = fromRecord(record, snapshotId)
       encodedRecords.set(manifest, { schema, bytes: encodings[index]! })
@@ -34,8 +41,20 @@ export async function readManifestList(storage: Storage, snapshot: Snapshot): Pr
     if (manifests.length === 0 && Number(snapshot.summary?.['total-data-files']) > 0) {
       throw new Error('it lists no manifests, though its snapshot has data files')
     }
+    // So is one cut after a full block. Writers misreport totals, so these alone prove nothing.
+    if (lastBlockBytes >= FULL_BLOCK_BYTES && listsTooFew(manifests, snapshot)) {
+      throw new Error('it ends after a full block, with fewer files than its snapshot has')
+    }
     return manifests
   })
+}
+
+function listsTooFew(manifests: readonly ManifestFile[], { summary = {} }: Snapshot): boolean {
+  const listed = manifests.reduce(
+    (sum, { counts }) => sum + (counts.addedFiles ?? Infinity) + (counts.existingFiles ?? Infinity),
+    0,
+  )
+  return listed < Number(summary['total-data-files']) + Number(summary['total-delete-files'] ?? 0)
 }
 
 /** Early version 1 snapshots name their manifests directly; the rest is in each manifest's header. */

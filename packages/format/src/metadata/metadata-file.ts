@@ -1,7 +1,7 @@
 import { crc32, gunzipSync } from 'node:zlib'
 import { asBuffer, totalLength } from '../bytes.js'
 import { FirnlakeError, hasCode, messageOf } from '../errors.js'
-import { type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
+import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
 import { EncodedList } from './encoded-list.js'
 import type { HistoryContent } from './history.js'
 import { readTableMetadata, tableMetadataToJson } from './metadata-json.js'
@@ -103,38 +103,62 @@ export interface ParsedMetadata {
   toFile(): MetadataFile
 }
 
+/** How to parse a metadata file. */
+export interface ParseOptions {
+  /** Takes a newer format version as far as it looks like version 3. Its manifests must then be left alone. */
+  readonly showNewer?: boolean
+}
+
 /** Parses a metadata file of any format version, plain or gzipped. */
-export function parseMetadataFile(source: Uint8Array, location: string): ParsedMetadata {
+export function parseMetadataFile(
+  source: Uint8Array,
+  location: string,
+  { showNewer = false }: ParseOptions = {},
+): ParsedMetadata {
   try {
     const isGzip = source[0] === 0x1f && source[1] === 0x8b
     const bytes = isGzip ? gunzipSync(source, { maxOutputLength: MAX_METADATA_BYTES }) : source
-    const json = new JsonReader(
-      parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes)),
-      'metadata',
-    )
-    // The version comes first, so that a newer format is refused by name and not called damaged.
-    readTableMetadata(json)
-    const snapshots = json.has('snapshots') ? json.objects('snapshots').map(readSnapshot) : []
-    const log = json.has('snapshot-log') ? json.objects('snapshot-log').map(readLogEntry) : []
-    const head = readHead(json)
-    const current = head.metadata.currentSnapshotId
-    if (current !== undefined && !snapshots.some((snapshot) => snapshot.snapshotId === current)) {
-      throw new TypeError(`its current snapshot ${current} is not among its snapshots`)
-    }
-    return {
-      metadata: head.metadata,
-      history: { snapshots, log, refs: head.refs },
-      toFile: () => ({
-        ...head,
-        snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
-        snapshotLog: EncodedList.EMPTY.append(log.map(logEntryToJson)),
-      }),
-    }
+    const json = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    return (showNewer ? readNewer(json) : undefined) ?? readFile(new JsonReader(json, 'metadata'))
   } catch (cause) {
     if (hasCode(cause, 'UNSUPPORTED_FEATURE')) {
       throw new FirnlakeError(cause.code, `Cannot open ${location}. ${cause.message}`, { file: location })
     }
     throw damagedMetadata(location, cause)
+  }
+}
+
+function readFile(json: JsonReader): ParsedMetadata {
+  // The version comes first, so that a newer format is refused by name and not called damaged.
+  readTableMetadata(json)
+  const snapshots = json.has('snapshots') ? json.objects('snapshots').map(readSnapshot) : []
+  const log = json.has('snapshot-log') ? json.objects('snapshot-log').map(readLogEntry) : []
+  const head = readHead(json)
+  const current = head.metadata.currentSnapshotId
+  if (current !== undefined && !snapshots.some((snapshot) => snapshot.snapshotId === current)) {
+    throw new TypeError(`its current snapshot ${current} is not among its snapshots`)
+  }
+  return {
+    metadata: head.metadata,
+    history: { snapshots, log, refs: head.refs },
+    toFile: () => ({
+      ...head,
+      snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
+      snapshotLog: EncodedList.EMPTY.append(log.map(logEntryToJson)),
+    }),
+  }
+}
+
+function readNewer(json: Json): ParsedMetadata | undefined {
+  if (!isJsonObject(json)) return undefined
+  const newerFormatVersion = json['format-version']
+  if (typeof newerFormatVersion !== 'number' || newerFormatVersion <= 3) return undefined
+  try {
+    const parsed = readFile(new JsonReader({ ...json, 'format-version': 3 }, 'metadata'))
+    return { ...parsed, metadata: { ...parsed.metadata, newerFormatVersion } }
+  } catch {
+    // It may have any shape, and is then refused for its version.
+    return undefined
   }
 }
 

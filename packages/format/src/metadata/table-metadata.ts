@@ -10,6 +10,8 @@ import type { Schema } from '../schema/types.js'
  */
 export interface TableMetadata {
   readonly formatVersion: 1 | 2 | 3
+  /** The real version of a newer file that was read as version 3, only to show its schema and history. */
+  readonly newerFormatVersion?: number
   /** Only version 1 may lack it. */
   readonly tableUuid: string | undefined
   readonly location: string
