@@ -23,21 +23,26 @@ export function standIn(element: SchemaElement): SchemaElement {
 export function restoreLeafTypes(
   struct: arrow.Data<arrow.Struct>,
   leaves: readonly SchemaElement[],
-  nanosecondIds?: ReadonlySet<number>,
+  inNanoseconds?: ReadonlySet<SchemaElement>,
 ): arrow.Data<arrow.Struct> {
   if (!leaves.some(({ type, logicalType }) => type === Physical.int96 || logicalType?.uuid)) return struct
   let nextLeaf = 0
 
   const restore = (field: arrow.Field, column: arrow.Data): [arrow.Field, arrow.Data] => {
-    if (column.children.length === 0) {
-      const { type, logicalType, fieldId = -1 } = leaves[nextLeaf++]!
+    const inner: arrow.Field[] = column.type.children ?? []
+    if (inner.length === 0) {
+      const leaf = leaves[nextLeaf++]!
+      const { type, logicalType } = leaf
       if (logicalType?.uuid)
         return [field.clone({ metadata: new Map([...field.metadata, UUID_EXTENSION]) }), column]
       if (type !== Physical.int96) return [field, column]
-      const timestamps = fromInt96(column, nanosecondIds?.has(fieldId) ?? false)
+      const timestamps = fromInt96(column, inNanoseconds?.has(leaf) ?? false)
       return [field.clone({ type: timestamps.type }), timestamps]
     }
-    const parts = column.children.map((child, index) => restore(column.type.children[index]!, child))
+    // In a table without rows, Arrow leaves out the data of nested fields.
+    const parts = inner.map((child, index) =>
+      restore(child, column.children[index] ?? arrow.makeData({ type: child.type })),
+    )
     const fields = parts.map(([part]) => part)
     let type: arrow.DataType = new arrow.Struct(fields)
     if (column.typeId === arrow.Type.List) type = new arrow.List(fields[0]!)

@@ -36,8 +36,8 @@ export function damagedFile(file: string, cause: unknown): FirnlakeError {
 export interface RowGroupRequest {
   readonly columns: readonly SchemaNode[]
   readonly limit?: number
-  /** The fields whose INT96 timestamps are wanted in nanoseconds, and not cut to microseconds. */
-  readonly nanosecondIds?: ReadonlySet<number>
+  /** The leaves whose INT96 timestamps are wanted in nanoseconds, and not cut to microseconds. */
+  readonly inNanoseconds?: ReadonlySet<SchemaElement>
 }
 
 /** A Parquet file, read by ranges: its footer, and then only the chunks that are asked for. */
@@ -121,7 +121,7 @@ export class ParquetFile {
   async #decode(
     pages: readonly Uint8Array[],
     rowGroups: readonly RowGroup[],
-    { columns, limit, nanosecondIds }: RowGroupRequest,
+    { columns, limit, inNanoseconds }: RowGroupRequest,
   ): Promise<arrow.Data<arrow.Struct>[]> {
     try {
       const elements = columns.flatMap(flatten)
@@ -132,7 +132,7 @@ export class ParquetFile {
       const footer = encodeFooter({ version: 1, schema, rowCount: rowGroups[0]?.rowCount ?? 0, rowGroups })
       const table = await decodePages(Buffer.concat([MAGIC, ...pages, ...footer]), limit)
       const leaves = elements.filter((element) => element.type !== undefined && !element.childCount)
-      return table.batches.map(({ data }) => restoreLeafTypes(data, leaves, nanosecondIds))
+      return table.batches.map(({ data }) => restoreLeafTypes(data, leaves, inNanoseconds))
     } catch (error) {
       throw damagedFile(this.path, error)
     }

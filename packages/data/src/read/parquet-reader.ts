@@ -1,5 +1,6 @@
 import {
   columnsById,
+  type Field,
   isMetadataColumn,
   isPrimitive,
   mightMatch,
@@ -9,9 +10,9 @@ import {
 } from '@firnlake/format'
 import { adaptBatch } from '../arrow/adapt.js'
 import { type Batch, makeBatch } from '../arrow/column.js'
-import { Repetition, type RowGroup } from '../parquet/footer.js'
+import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
-import type { SchemaNode } from '../parquet/parquet-schema.js'
+import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
 import { fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
 import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
@@ -29,10 +30,7 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
 
   const wanted = new Set(fields.map((field) => nodes.get(field.id)))
   const columns = parquet.columns.filter((node) => wanted.has(node))
-  const inNanoseconds = [...columnsById({ fields }).values()].filter(
-    ({ field }) => secondDigits(field.type) === 9,
-  )
-  const nanosecondIds = new Set(inNanoseconds.map(({ field }) => field.id))
+  const inNanoseconds = nanosecondLeaves(fields, nodes)
   const rules = fileRules(request)
 
   let groupStart = 0
@@ -45,7 +43,7 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
     const limit = Math.min(request.limit ?? Infinity, group.rowCount)
     const pieces =
       columns.length > 0
-        ? await parquet.readRowGroup(group, { columns, limit, nanosecondIds })
+        ? await parquet.readRowGroup(group, { columns, limit, inNanoseconds })
         : emptyRows(group.rowCount)
     for (const piece of pieces) {
       yield { batch: adaptBatch(piece, fields, rules), position }
@@ -70,6 +68,19 @@ export function nodesById(
       found.set(innerId, inner)
   }
   return found
+}
+
+/** The file's leaves for the fields that hold nanoseconds. Without ids, all those of the same list or map count. */
+function nanosecondLeaves(
+  fields: readonly Field[],
+  nodes: ReadonlyMap<number, SchemaNode>,
+): Set<SchemaElement> {
+  const leaves = [...columnsById({ fields }).values()].flatMap(({ field, path, repeated }) => {
+    if (secondDigits(field.type) !== 9) return []
+    const node = (repeated ? path : [field]).map(({ id }) => nodes.get(id)).findLast((found) => found)
+    return node ? flatten(node).filter(({ fieldId = field.id }) => fieldId === field.id) : []
+  })
+  return new Set(leaves)
 }
 
 function rowGroupMightMatch(

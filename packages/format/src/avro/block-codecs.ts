@@ -1,4 +1,4 @@
-import { inflateRawSync } from 'node:zlib'
+import { crc32, inflateRawSync } from 'node:zlib'
 import { asBuffer } from '../bytes.js'
 import { FirnlakeError, show } from '../errors.js'
 
@@ -14,8 +14,12 @@ export async function blockDecompressor(codec: string, file: string): Promise<(b
       return (block) => inflateRawSync(block, { maxOutputLength: MAX_BLOCK_BYTES })
     case 'snappy': {
       const { default: snappy } = await import('snappyjs')
-      // The last four bytes are a checksum.
-      return (block) => asBuffer(snappy.uncompress(block.subarray(0, -4), MAX_BLOCK_BYTES))
+      return (block) => {
+        const plain = asBuffer(snappy.uncompress(block.subarray(0, -4), MAX_BLOCK_BYTES))
+        if (crc32(plain) !== block.readUInt32BE(block.length - 4))
+          throw new Error('a block fails its checksum')
+        return plain
+      }
     }
     case 'zstandard': {
       const { decompress } = await import('fzstd')
