@@ -1,11 +1,11 @@
 import { FirnlakeError } from '../errors.js'
-import { isFloating, typeName } from '../schema/types.js'
+import { type Field, isFloating, type PrimitiveType, typeName } from '../schema/types.js'
 import { toUnits } from '../values/coerce.js'
-import { wholeDatum } from '../values/datum.js'
+import { type Datum, rangeOf, wholeDatum } from '../values/datum.js'
 import { floorDivide } from '../values/decimal.js'
 import { addMonths } from '../values/temporal.js'
-import { convert, familyOf, unify } from './conversions.js'
-import { exactType, LONG, type Scalar, scaleOf, strict } from './scalar.js'
+import { convert, familyOf, nearestIn, unify, withAllDigits } from './conversions.js'
+import { type DatumReader, exactType, LONG, type Ratio, type Scalar, scaleOf, strict } from './scalar.js'
 import { invalidSql } from './scope.js'
 
 /** SQL's operators on numbers. */
@@ -13,6 +13,8 @@ export type Operator = '+' | '-' | '*' | '/' | '%'
 
 /** A quotient keeps as many digits as any decimal column could want. */
 const QUOTIENT_SCALE = 40
+/** More than lie between any two dates. */
+const MAX_MONTHS = 2 ** 31
 const MICROS = {
   microsecond: 1n,
   millisecond: 1000n,
@@ -31,14 +33,29 @@ function nonZero<Divisor extends number | bigint>(divisor: Divisor): Divisor {
   )
 }
 
+// The same operators serve both numbers and bigints.
+const OPERATORS: Record<Operator, (a: number, b: number) => number> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '/': (a, b) => a / nonZero(b),
+  '%': (a, b) => a % nonZero(b),
+}
+const RATIO_OPERATORS: Record<Operator, (left: Ratio, right: Ratio) => Ratio> = {
+  '+': ([a, b], [c, d]) => [a * d + c * b, b * d],
+  '-': ([a, b], [c, d]) => [a * d - c * b, b * d],
+  '*': ([a, b], [c, d]) => [a * c, b * d],
+  '/': ([a, b], [c, d]) => [a * d, b * nonZero(c)],
+  '%': ([a, b], [c, d]) => [(a * d) % (nonZero(c) * b), b * d],
+}
+
 /** `left op right`. Division keeps its fraction, as in Spark and DuckDB. */
 export function arithmetic(op: Operator, left: Scalar, right: Scalar): Scalar {
-  const isDays = right.type.kind === 'int' || right.type.kind === 'long'
-  if (left.type.kind === 'date' && isDays && (op === '+' || op === '-')) {
-    return strict(
-      left.type,
-      [left, right],
-      (day: number, days: bigint) => day + Number(op === '+' ? days : -days),
+  const isDays = ({ type }: Scalar): boolean => ['int', 'long', 'unknown'].includes(type.kind)
+  if (op === '+' && right.type.kind === 'date' && isDays(left)) return arithmetic(op, right, left)
+  if (left.type.kind === 'date' && isDays(right) && (op === '+' || op === '-')) {
+    return strict(left.type, [left, right], (day: number, days: number | bigint) =>
+      movedTime(left.type, BigInt(day) + BigInt(op === '+' ? days : -days)),
     )
   }
   const both = unify([left, right], `combined with ${op}`)
@@ -51,17 +68,61 @@ export function arithmetic(op: Operator, left: Scalar, right: Scalar): Scalar {
     throw invalidSql(`${op} takes numbers, and not ${typeName(type)}. ${remedy}`)
   }
 
-  // The same operators serve both numbers and bigints.
-  if (op === '+') return strict(type, both, (a: number, b: number) => a + b)
-  if (op === '-') return strict(type, both, (a: number, b: number) => a - b)
-  if (op === '%') return strict(type, both, (a: number, b: number) => a % nonZero(b))
-  if (op === '*') {
-    const product = isFloating(type) ? type : exactType(2 * scaleOf(type))
-    return strict(product, both, (a: number, b: number) => a * b)
+  const apply = OPERATORS[op]
+  if (isFloating(type)) return strict(type, both, (a: number, b: number) => nearestIn(type, apply(a, b)))
+
+  // Each side keeps its own scale here, or a product's would double with every factor.
+  const sides = [left, right].map((side) => withAllDigits(side, type))
+  if (op === '/' || sides.some((side) => side.compileRatio)) return quotient(op, sides)
+  if (op !== '*') return strict(type, both, apply)
+  const factors = sides.map((side) => convert(side, exactType(scaleOf(side.type))))
+  return strict(exactType(scaleOf(factors[0]!.type) + scaleOf(factors[1]!.type)), factors, apply)
+}
+
+function quotient(op: Operator, sides: readonly Scalar[]): Scalar {
+  const scale = Math.max(QUOTIENT_SCALE, ...sides.map(({ type }) => scaleOf(type)))
+  const shift = 10n ** BigInt(scale)
+  const compileRatio = (readerOf: (field: Field) => DatumReader): ((row: number) => Ratio | null) => {
+    const [left, right] = sides.map((side) => side.compileRatio?.(readerOf) ?? overOne(side, readerOf))
+    return (row) => {
+      const [a, b] = [left!(row), right!(row)]
+      return a && b && RATIO_OPERATORS[op](a, b)
+    }
   }
-  if (isFloating(type)) return strict(type, both, (a: number, b: number) => a / nonZero(b))
-  const shift = 10n ** BigInt(QUOTIENT_SCALE)
-  return strict(exactType(QUOTIENT_SCALE), both, (a: bigint, b: bigint) => (a * shift) / nonZero(b))
+  return {
+    type: exactType(scale),
+    fields: [...new Set(sides.flatMap(({ fields }) => fields))],
+    compileRatio,
+    compile(readerOf) {
+      const read = compileRatio(readerOf)
+      return (row) => {
+        const ratio = read(row)
+        return ratio && (ratio[0] * shift) / ratio[1]
+      }
+    },
+  }
+}
+
+/** Reads an exact number as its units over the units in one. */
+function overOne(scalar: Scalar, readerOf: (field: Field) => DatumReader): (row: number) => Ratio | null {
+  const [read, one] = [scalar.compile(readerOf), 10n ** BigInt(scaleOf(scalar.type))]
+  return (row) => {
+    const units = read(row)
+    return units === null ? null : [BigInt(units as number | bigint), one]
+  }
+}
+
+function beyondRange(type: PrimitiveType): never {
+  throw new FirnlakeError(
+    'VALUE_OUT_OF_RANGE',
+    `a time is moved outside the range of ${typeName(type)}; move it by less`,
+  )
+}
+
+/** Unlike numbers, times are checked at every step: the calendar counts in doubles, and needs them exact. */
+function movedTime(type: PrimitiveType, units: bigint): Datum {
+  const [least, greatest] = rangeOf(type)
+  return units < least || units > greatest ? beyondRange(type) : wholeDatum(type, units)
 }
 
 /** A date or timestamp moved by an interval. A month after January 31 is the end of February. */
@@ -84,10 +145,12 @@ export function addInterval(instant: Scalar, sign: 1 | -1, amount: string, unitN
   const count = BigInt(amount) * BigInt(sign)
   const inUnits = (length: bigint): bigint => toUnits(type, { units: length, scale: 6 }).floor
   const perDay = inUnits(MICROS.day)
+  const months = Number(count) * (unit === 'year' ? 12 : 1)
   return strict(type, [start], (value: number | bigint) => {
-    if (micros) return wholeDatum(type, BigInt(value) + inUnits(count * micros))
+    if (micros) return movedTime(type, BigInt(value) + inUnits(count * micros))
+    if (Math.abs(months) > MAX_MONTHS) beyondRange(type)
     const day = Number(floorDivide(BigInt(value), perDay))
-    const moved = addMonths(day, Number(count) * (unit === 'year' ? 12 : 1))
-    return wholeDatum(type, BigInt(value) + BigInt(moved - day) * perDay)
+    const moved = addMonths(day, months)
+    return movedTime(type, BigInt(value) + BigInt(moved - day) * perDay)
   })
 }

@@ -1,10 +1,10 @@
 import { show } from '../errors.js'
-import { parsePrimitiveType } from '../schema/types.js'
-import { datumCoercer, exactInstant } from '../values/coerce.js'
-import { compareDatums, type Datum } from '../values/datum.js'
+import { type PrimitiveType, parsePrimitiveType } from '../schema/types.js'
+import { datumCoercer, exactInstant, exactNumber } from '../values/coerce.js'
+import { compareDatums, type Datum, datumKey } from '../values/datum.js'
 import { parseExact } from '../values/decimal.js'
 import { addInterval, arithmetic, type Operator } from './arithmetic.js'
-import { convert, storedAs, unify } from './conversions.js'
+import { convert, storedAs, unify, withAllDigits } from './conversions.js'
 import { argument, FUNCTIONS } from './functions.js'
 import { type LikePattern, matchesLike, parseLike } from './like.js'
 import { comparisonHolds } from './predicate.js'
@@ -12,8 +12,9 @@ import {
   BOOLEAN,
   columnScalar,
   constant,
+  constantValue,
   DOUBLE,
-  exactType,
+  exactConstant,
   lazy,
   type Scalar,
   STRING,
@@ -31,6 +32,7 @@ const FUNCTION_ALIASES: ReadonlyMap<string, string> = new Map([
 const TYPE_ALIASES: ReadonlyMap<string, string> = new Map([
   ['bigint', 'long'],
   ['integer', 'int'],
+  ['numeric', 'decimal'],
   ['real', 'float'],
   ['varchar', 'string'],
   ['text', 'string'],
@@ -43,10 +45,8 @@ export function bindScalar(node: SqlNode, scope: Scope): Scalar {
   switch (node.kind) {
     case 'number':
       return numberScalar(node.text)
-    case 'value': {
-      const type = node.type && parsePrimitiveType(node.type)
-      return type ? convert(valueScalar(node.value), type) : valueScalar(node.value)
-    }
+    case 'value':
+      return valueScalar(node.value)
     case 'column':
       return columnScalar(leafIn(scope, node.path))
     case 'call':
@@ -58,13 +58,8 @@ export function bindScalar(node: SqlNode, scope: Scope): Scalar {
       return logical(node.kind === 'or', node.operands.map(condition))
     case 'compare':
       return compare(node.op, bind(node.left), bind(node.right))
-    case 'in': {
-      const operand = bind(node.operand)
-      return logical(
-        true,
-        node.items.map((item) => compare('=', operand, bind(item))),
-      )
-    }
+    case 'in':
+      return bindIn(bind(node.operand), node.items.map(bind))
     case 'like': {
       const texts = [node.operand, node.pattern].map((side) => argument(bind(side), STRING))
       return strict(BOOLEAN, texts, (text: string, pattern: string) =>
@@ -87,27 +82,25 @@ export function bindScalar(node: SqlNode, scope: Scope): Scalar {
 function bindCall(name: string, nodes: readonly SqlNode[], scope: Scope): Scalar {
   const [first, second] = nodes
   const textOf = (node: SqlNode | undefined): string => (node?.kind === 'value' ? String(node.value) : '')
-  if ((name === '+' || name === '-') && second?.kind === 'call' && second.name === 'interval') {
-    return addInterval(
-      bindScalar(first!, scope),
-      name === '+' ? 1 : -1,
-      textOf(second.args[0]),
-      textOf(second.args[1]),
-    )
+  if (name === '+' || name === '-') {
+    const isInterval = (node: SqlNode | undefined): boolean =>
+      node?.kind === 'call' && node.name === 'interval'
+    const [time, step] = name === '+' && isInterval(first) ? [second, first] : [first, second]
+    if (step?.kind === 'call' && isInterval(step))
+      return addInterval(
+        bindScalar(time!, scope),
+        name === '+' ? 1 : -1,
+        textOf(step.args[0]),
+        textOf(step.args[1]),
+      )
   }
   if (name === 'interval') throw invalidSql('an interval can only be added to a time, or taken from one')
 
   const args = nodes.map((node) => bindScalar(node, scope))
   if ('+-*/%'.includes(name)) return arithmetic(name as Operator, args[0]!, args[1]!)
   if (name === 'case') return bindCase(args)
-  if (name === 'cast') {
-    const type = parsePrimitiveType(TYPE_ALIASES.get(textOf(second).toLowerCase()) ?? textOf(second))
-    if (!type)
-      throw invalidSql(
-        `${show(textOf(second))} is not a type that CAST knows. Use a column type such as long or decimal(9,2)`,
-      )
-    return storedAs(args[0]!, type, true)
-  }
+  if (name === 'cast') return storedAs(args[0]!, castType(textOf(second)), true)
+  if (name === 'typed literal') return typedLiteral(args[0]!, castType(textOf(second)))
   if (name === 'is distinct from') {
     return lazy(BOOLEAN, unify(args, 'compared'), (left, right) => (row) => {
       const [a, b] = [left(row), right(row)]
@@ -122,6 +115,39 @@ function bindCall(name: string, nodes: readonly SqlNode[], scope: Scope): Scalar
     )
   if (args.length >= known.least && args.length <= known.most) return known.bind(args, scope)
   throw invalidSql(`${name}(…) has too ${args.length < known.least ? 'few' : 'many'} arguments`)
+}
+
+function castType(text: string): PrimitiveType {
+  const type = parsePrimitiveType(
+    text.toLowerCase().replace(/^\w+/, (word) => TYPE_ALIASES.get(word) ?? word),
+  )
+  const isOdd =
+    type?.kind === 'decimal' && (type.precision < 1 || type.precision > 38 || type.scale > type.precision)
+  if (type && !isOdd) return type
+  throw invalidSql(
+    `${show(text)} is not a type that CAST knows. Use a column type such as long or decimal(9,2)`,
+  )
+}
+
+/** `DATE '…'` and the like. A timestamp may have nanoseconds. */
+function typedLiteral(value: Scalar, type: PrimitiveType): Scalar {
+  if (value.text === undefined) return storedAs(value, type)
+  const literal = type.kind.startsWith('timestamp') ? withAllDigits(value, type) : value
+  return literal.text === undefined ? literal : convert(literal, type)
+}
+
+/** Constants go into a set, since a bound list may hold many thousands. */
+function bindIn(operand: Scalar, items: readonly Scalar[]): Scalar {
+  const constants = items.filter(({ fields }) => fields.length === 0)
+  const tests = items.filter(({ fields }) => fields.length > 0).map((item) => compare('=', operand, item))
+  if (constants.length === 0) return logical(true, tests)
+  const [sought, ...listed] = unify([operand, ...constants], 'compared')
+  let keys: Set<unknown> | undefined
+  const isListed = strict(BOOLEAN, [sought!], (value: Datum) => {
+    keys ??= new Set(listed.map(constantValue).map((each) => (each === null ? null : datumKey(each))))
+    return keys.has(datumKey(value)) || (keys.has(null) ? null : false)
+  })
+  return logical(true, [isListed, ...tests])
 }
 
 function bindCase(args: readonly Scalar[]): Scalar {
@@ -160,16 +186,19 @@ function logical(decisive: boolean, operands: readonly Scalar[]): Scalar {
 /** `0.1` is exactly a tenth, so that sums of money stay exact. */
 function numberScalar(text: string): Scalar {
   const exact = /e/i.test(text) ? undefined : parseExact(text)
-  return exact ? constant(exactType(exact.scale), exact.units) : constant(DOUBLE, Number(text))
+  return exact ? exactConstant(exact) : doubleLiteral(Number(text))
+}
+
+function doubleLiteral(value: number): Scalar {
+  return { ...constant(DOUBLE, value), isLiteral: true }
 }
 
 function valueScalar(value: unknown): Scalar {
   if (value === null) return constant({ kind: 'unknown' }, null)
   if (typeof value === 'boolean') return constant(BOOLEAN, value)
   if (typeof value === 'string') return { ...constant(STRING, datumCoercer(STRING)(value)), text: value }
-  if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER))
-    return constant(DOUBLE, value)
-  if (typeof value === 'number' || typeof value === 'bigint') return numberScalar(String(value))
+  if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return doubleLiteral(value)
+  if (typeof value === 'number' || typeof value === 'bigint') return exactConstant(exactNumber(value)!)
   if (value instanceof Uint8Array) return constant({ kind: 'binary' }, value)
   const instant = exactInstant(value)
   if (instant) return constant({ kind: 'timestamptz' }, instant.units)

@@ -1,4 +1,4 @@
-import { show } from '../errors.js'
+import { FirnlakeError, hasCode, show } from '../errors.js'
 import { type Field, isFloating, type PrimitiveType, type Schema } from '../schema/types.js'
 import { formatDatum } from '../values/json-value.js'
 import { bindScalar, likePattern } from './bind-scalar.js'
@@ -25,7 +25,13 @@ const MIRRORED = { '=': '=', '!=': '!=', '<': '>', '>': '<', '<=': '>=', '>=': '
 /** Parses a filter and binds it to a schema, or to another scope. No filter holds for every row. */
 export function bindFilter(filter: Filter | undefined, columns: Schema | Scope): Predicate {
   if (filter === undefined) return ALWAYS
-  return new Binder('fields' in columns ? scopeOf(columns) : columns).bind(parseSql(filter), true)
+  try {
+    return new Binder('fields' in columns ? scopeOf(columns) : columns).bind(parseSql(filter), true)
+  } catch (error) {
+    // A constant that cannot be worked out raises only a clause.
+    if (!hasCode(error, 'INVALID_VALUE', 'VALUE_OUT_OF_RANGE')) throw error
+    throw new FirnlakeError(error.code, `Cannot apply the condition: ${error.message}.`)
+  }
 }
 
 /** Finds the tests of one column against values, which metadata can answer. The rest is computed for each row. */
@@ -56,7 +62,7 @@ class Binder {
       }
       case 'in': {
         const field = this.#leaf(node.operand)
-        const items = field ? node.items.flatMap((item) => this.#literal(item) ?? []) : []
+        const items = field ? node.items.flatMap((item) => this.#literal(item, field) ?? []) : []
         if (!field || items.length < node.items.length) return undefined
         return items.length > 0 ? memberOfLiterals(field, items, truth) : truth ? NEVER : ALWAYS
       }
@@ -93,7 +99,7 @@ class Binder {
 
   #compare(column: SqlNode, op: Comparison, value: SqlNode): Predicate | undefined {
     const field = this.#leaf(column)
-    const literal = field && this.#literal(value)
+    const literal = field && this.#literal(value, field)
     return literal && compareWithLiteral(field, op, literal)
   }
 
@@ -112,7 +118,8 @@ class Binder {
     truth: boolean,
     toPattern: (text: string) => LikePattern,
   ): Predicate | undefined {
-    const [field, text] = [this.#leaf(operand), this.#literal(pattern)]
+    const field = this.#leaf(operand)
+    const text = field && this.#literal(pattern, field)
     if (!field || !text) return undefined
     if (field.type.kind !== 'string')
       throw invalidSql(`${show(field.name)} is not a string column`, field.name)
@@ -128,14 +135,23 @@ class Binder {
   }
 
   /** A constant is worked out here, so that `ts > now() - INTERVAL 1 DAY` prunes as a literal would. */
-  #literal(node: SqlNode): Literal | undefined {
+  #literal(node: SqlNode, { type: columnType }: Field<PrimitiveType>): Literal | undefined {
     if (node.kind === 'number' || node.kind === 'value') return node
     const scalar = bindScalar(node, this.#scope)
     if (scalar.fields.length > 0) return undefined
     const [{ type }, value] = [scalar, constantValue(scalar)]
+    // A literal would take the column's type, but this has its own.
+    if (type.kind !== 'unknown' && familyOf(type) !== familyOf(columnType)) return undefined
+    if (isFloating(type) && value !== null && !survivesAs(columnType, value as number)) return undefined
     if (typeof value === 'object' || typeof value === 'boolean' || isFloating(type))
       return { kind: 'value', value }
     const text = formatDatum(type, value)
     return familyOf(type) === 'number' ? { kind: 'number', text } : { kind: 'value', value: text }
   }
+}
+
+/** Whether a floating value means the same when it is read as a literal beside a column of the type. */
+function survivesAs({ kind }: PrimitiveType, value: number): boolean {
+  if (kind === 'float') return Object.is(Math.fround(value), value)
+  return kind === 'double' || Math.abs(value) <= Number.MAX_SAFE_INTEGER
 }

@@ -1,9 +1,9 @@
 import { isFloating, type PrimitiveType, typeName } from '../schema/types.js'
-import { exactNumber, toUnits } from '../values/coerce.js'
+import { toUnits } from '../values/coerce.js'
 import { compareDatums, type Datum, wholeDatum } from '../values/datum.js'
 import { type Exact, floorDivide, formatDecimal, rescale } from '../values/decimal.js'
 import { civilDate } from '../values/temporal.js'
-import { convert, familyOf, roundTo, storedAs, unify } from './conversions.js'
+import { convert, exactly, familyOf, nearestIn, roundTo, storedAs, unify } from './conversions.js'
 import {
   BOOLEAN,
   constant,
@@ -77,7 +77,8 @@ function extreme(sign: 1 | -1): SqlFunction {
 }
 
 function asNumber(scalar: Scalar): Scalar {
-  const isExact = familyOf(scalar.type) === 'number' && !isFloating(scalar.type)
+  if (isFloating(scalar.type)) return scalar
+  const isExact = familyOf(scalar.type) === 'number'
   return argument(scalar, isExact ? exactType(scaleOf(scalar.type)) : DOUBLE)
 }
 
@@ -87,16 +88,23 @@ function rounding(toUnits: (value: Exact, digits: number) => bigint, most: numbe
     least: 1,
     most,
     bind([given, places = constant(LONG, 0n)]) {
-      const digits = places.fields.length === 0 ? Number(constantValue(argument(places, LONG))) : Number.NaN
-      if (!(Math.abs(digits) <= 38)) throw invalidSql('round takes a fixed number of digits, from -38 to 38')
+      const count = places.fields.length === 0 ? constantValue(argument(places, LONG)) : Number.NaN
+      if (!(Math.abs(Number(count)) <= 38))
+        throw invalidSql('round takes a fixed number of digits, from -38 to 38')
       const number = asNumber(given!)
-      if (isFloating(number.type)) {
-        return strict(DOUBLE, [number], (value: number) => {
-          const exact = exactNumber(value)
-          return exact ? Number(formatDecimal(toUnits(exact, digits), digits)) : value
+      const { type } = number
+      if (count === null) return constant(type, null)
+      if (isFloating(type)) {
+        return strict(type, [number], (value: number) => {
+          if (!Number.isFinite(value)) return value
+          const rounded = formatDecimal(toUnits(exactly(type, value), Number(count)), Number(count))
+          // A zero keeps its sign.
+          return nearestIn(type, Number(rounded)) || value * 0
         })
       }
-      const [scale, shift] = [scaleOf(number.type), 10n ** BigInt(Math.max(0, -digits))]
+      const scale = scaleOf(type)
+      const digits = Math.min(Number(count), scale)
+      const shift = 10n ** BigInt(Math.max(0, -digits))
       return strict(
         exactType(Math.max(0, digits)),
         [number],

@@ -1,9 +1,10 @@
 import { FirnlakeError, show } from '../errors.js'
 import { type Filter, SqlFragment } from './sql-template.js'
-import type { Comparison, SqlNode } from './syntax.js'
+import { type Comparison, operandsOf, type SqlNode } from './syntax.js'
 import { syntaxError, type Token, tokenize } from './tokens.js'
 
 const MAX_DEPTH = 200
+const MAX_NODES_PER_TOKEN = 100
 const COMPARISONS: ReadonlyMap<string, Comparison> = new Map([
   ...(['=', '!=', '<', '<=', '>', '>='] as const).map((op) => [op, op] as const),
   ['==', '='],
@@ -17,6 +18,8 @@ const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map([
 const TYPED_LITERALS = new Set(['DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMPTZ', 'UUID'])
 const CLOCKS = new Set(['CURRENT_DATE', 'CURRENT_TIMESTAMP'])
 const RESERVED = new Set(['AND', 'OR', 'NOT', 'IN', 'IS', 'LIKE', 'BETWEEN'])
+/** What can follow both the keyword CASE and a column of that name. */
+const AFTER_EITHER_CASE = ['-', '+', 'NOT', 'THEN', 'ELSE', 'END', 'AS']
 
 /** Whether a name has to be quoted to be read as a column. */
 export function needsQuotes(name: string): boolean {
@@ -50,7 +53,26 @@ class Parser {
 
   parse(): SqlNode {
     const node = this.#or()
-    return this.#next.kind === 'end' ? node : this.#fail('AND, OR or the end')
+    if (this.#next.kind !== 'end') this.#fail('AND, OR or the end')
+    this.#checkSize(node)
+    return node
+  }
+
+  /** A chain of operators nests without parentheses, and BETWEEN and `CASE x` repeat their subject. */
+  #checkSize(root: SqlNode): void {
+    let budget = MAX_NODES_PER_TOKEN * this.#tokens.length
+    const visit = (node: SqlNode, depth: number): void => {
+      const operands = operandsOf(node)
+      if (depth > MAX_DEPTH) throw this.#tooDeep(1)
+      if (operands.length > 0 && budget-- === 0)
+        throw syntaxError(
+          this.#source,
+          1,
+          'it nests BETWEEN or CASE too often in their own subjects. Flatten it',
+        )
+      for (const operand of operands) visit(operand, depth + 1)
+    }
+    visit(root, 0)
   }
 
   #or(): SqlNode {
@@ -64,16 +86,24 @@ class Parser {
   }
 
   #not(): SqlNode {
-    const depth = this.#deepen()
-    const node: SqlNode = this.#accept('NOT') ? { kind: 'not', operand: this.#not() } : this.#test()
-    this.#depth = depth
+    return this.#nested(() => (this.#accept('NOT') ? { kind: 'not', operand: this.#not() } : this.#is()))
+  }
+
+  #nested(parse: () => SqlNode): SqlNode {
+    if (this.#depth++ === MAX_DEPTH) throw this.#tooDeep(this.#next.position)
+    const node = parse()
+    this.#depth--
     return node
   }
 
-  /** Returns the depth to go back to. */
-  #deepen(): number {
-    if (this.#depth < MAX_DEPTH) return this.#depth++
-    throw syntaxError(this.#source, this.#next.position, `it nests more than ${MAX_DEPTH} deep. Flatten it`)
+  #tooDeep(position: number): FirnlakeError {
+    return syntaxError(this.#source, position, `it nests more than ${MAX_DEPTH} deep. Flatten it`)
+  }
+
+  #is(): SqlNode {
+    const operand = this.#test()
+    if (!this.#accept('IS')) return operand
+    return this.#accept('NOT') ? { kind: 'not', operand: this.#isTest(operand) } : this.#isTest(operand)
   }
 
   #test(): SqlNode {
@@ -83,11 +113,8 @@ class Parser {
       this.#index++
       return { kind: 'compare', op, left: operand, right: this.#sum() }
     }
-    const isTest = this.#accept('IS')
-    const negated = this.#accept('NOT')
-    const node = isTest ? this.#isTest(operand) : this.#keywordTest(operand)
-    if (node) return negated ? { kind: 'not', operand: node } : node
-    return negated ? this.#fail('IN, LIKE or BETWEEN') : operand
+    if (!this.#accept('NOT')) return this.#keywordTest(operand) ?? operand
+    return { kind: 'not', operand: this.#keywordTest(operand) ?? this.#fail('IN, LIKE or BETWEEN') }
   }
 
   #isTest(operand: SqlNode): SqlNode {
@@ -123,7 +150,7 @@ class Parser {
   }
 
   #operators(symbols: readonly string[], operand: () => SqlNode): SqlNode {
-    for (let node = operand(); ; this.#deepen()) {
+    for (let node = operand(); ; ) {
       const symbol = symbols.find((each) => this.#accept(each))
       if (!symbol) return node
       node = call(symbol, node, operand())
@@ -132,9 +159,9 @@ class Parser {
 
   #signed(): SqlNode {
     const isNegative = this.#accept('-')
-    if (!isNegative) this.#accept('+')
+    if (!isNegative && !this.#accept('+')) return this.#primary()
     const isNumber = this.#next.kind === 'number'
-    const node = this.#primary()
+    const node = this.#nested(() => this.#signed())
     if (!isNegative) return node
     return isNumber && node.kind === 'number'
       ? { ...node, text: `-${node.text}` }
@@ -173,21 +200,34 @@ class Parser {
     const opens = next.kind === 'symbol' && next.text === '('
     const isValueNext = next.kind === 'string' || next.kind === 'bound'
     // None of these words is reserved, so what follows tells them from a column of the same name.
-    if (
-      word === 'CASE' &&
-      (opens || !(next.kind === 'symbol' || next.kind === 'end' || RESERVED.has(next.text.toUpperCase())))
-    )
-      return this.#case()
+    if (word === 'CASE' && (opens || this.#startsCase())) return this.#case()
     if (word === 'CAST' && opens) return this.#cast()
     if (word === 'INTERVAL' && (isValueNext || next.kind === 'number')) return this.#interval()
     if (opens) return call(word.toLowerCase(), ...this.#list(true))
     if (CLOCKS.has(word)) return call(word.toLowerCase())
-    if (TYPED_LITERALS.has(word) && isValueNext) return { ...this.#primary(), type: word } as SqlNode
+    if (TYPED_LITERALS.has(word) && isValueNext)
+      return call('typed literal', this.#primary(), { kind: 'value', value: word })
 
     if (word !== 'X' || next.kind !== 'string') return undefined
     if (next.text.length % 2 !== 0 || /[^0-9a-f]/i.test(next.text)) this.#fail('pairs of hexadecimal digits')
     this.#index++
     return { kind: 'value', value: Buffer.from(next.text, 'hex') }
+  }
+
+  #startsCase(): boolean {
+    const next = this.#next
+    if (!AFTER_EITHER_CASE.some((text) => spells(next, text)))
+      return !(
+        next.kind === 'symbol' ||
+        next.kind === 'end' ||
+        (next.kind === 'word' && RESERVED.has(next.text.toUpperCase()))
+      )
+    // The keyword's subject runs up to a WHEN.
+    for (let index = this.#index; index < this.#tokens.length; index++) {
+      const word = ['WHEN', 'THEN', 'CASE'].find((text) => spells(this.#tokens[index]!, text))
+      if (word) return word === 'WHEN'
+    }
+    return false
   }
 
   /** The arguments are conditions and results in turn, and then the result for no match. */
@@ -249,8 +289,7 @@ class Parser {
   }
 
   #accept(text: string): boolean {
-    const { kind, text: found } = this.#next
-    const matches = (kind === 'word' || kind === 'symbol') && found.toUpperCase() === text
+    const matches = spells(this.#next, text)
     if (matches) this.#index++
     return matches
   }
@@ -264,6 +303,10 @@ class Parser {
     const found = kind === 'end' ? 'the end' : show(text)
     throw syntaxError(this.#source, position, `expected ${expected}, but found ${found}`)
   }
+}
+
+function spells({ kind, text }: Token, wanted: string): boolean {
+  return (kind === 'word' || kind === 'symbol') && text.toUpperCase() === wanted
 }
 
 function call(name: string, ...args: SqlNode[]): SqlNode {

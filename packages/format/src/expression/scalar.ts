@@ -1,8 +1,12 @@
 import { type Field, isPrimitive, type PrimitiveType } from '../schema/types.js'
 import type { Datum } from '../values/datum.js'
+import { type Exact, rescale } from '../values/decimal.js'
 
 /** Reads one value for each row. */
 export type DatumReader = (row: number) => Datum | null
+
+/** A numerator and a denominator. */
+export type Ratio = readonly [bigint, bigint]
 
 /**
  * An expression with a type, and a value for each row. Whole numbers and decimals are exact and unbounded
@@ -14,7 +18,11 @@ export interface Scalar {
   readonly fields: readonly Field[]
   /** Set for literal text, which takes its type from its surroundings as `'2024-03-10'` does beside a date. */
   readonly text?: string
+  /** Set for a double that was written out, such as `1e-1`, which beside a float means the nearest float. */
+  readonly isLiteral?: boolean
   compile(readerOf: (field: Field) => DatumReader): DatumReader
+  /** Set for a quotient, whose digits may never end. Further arithmetic uses this, so that `1 / 3 * 3` is 1. */
+  compileRatio?(readerOf: (field: Field) => DatumReader): (row: number) => Ratio | null
 }
 
 /** The same value in every row. */
@@ -61,12 +69,19 @@ export function constantValue(scalar: Scalar): Datum | null {
 /** The types that computations give. */
 export const BOOLEAN: PrimitiveType = { kind: 'boolean' }
 export const LONG: PrimitiveType = { kind: 'long' }
+export const FLOAT: PrimitiveType = { kind: 'float' }
 export const DOUBLE: PrimitiveType = { kind: 'double' }
 export const STRING: PrimitiveType = { kind: 'string' }
 
 /** The type of exact numbers with that many digits after the point. */
 export function exactType(scale: number): PrimitiveType {
   return scale === 0 ? LONG : { kind: 'decimal', precision: Math.max(38, scale), scale }
+}
+
+/** An exact number as a constant with all its digits. */
+export function exactConstant(value: Exact): Scalar {
+  const scale = Math.max(0, value.scale)
+  return constant(exactType(scale), rescale(value, scale).floor)
 }
 
 /** The digits after the point. */

@@ -6,9 +6,9 @@ export type SqlNode =
   | { readonly kind: 'column'; readonly path: readonly string[] }
   /** Kept as text until the column's type is known, so that no digit is lost. */
   | { readonly kind: 'number'; readonly text: string }
-  /** Any other literal, or a value bound by the `sql` template. `type` is the keyword of `DATE '…'` and the like. */
-  | { readonly kind: 'value'; readonly value: unknown; readonly type?: string }
-  /** A function or an operator. CASE, CAST and INTERVAL are calls too. */
+  /** Any other literal, or a value bound by the `sql` template. */
+  | { readonly kind: 'value'; readonly value: unknown }
+  /** A function or an operator. CASE, CAST, INTERVAL and `DATE '…'` are calls too. */
   | { readonly kind: 'call'; readonly name: string; readonly args: readonly SqlNode[] }
   | { readonly kind: 'not'; readonly operand: SqlNode }
   | { readonly kind: 'and' | 'or'; readonly operands: readonly SqlNode[] }
@@ -16,3 +16,27 @@ export type SqlNode =
   | { readonly kind: 'in'; readonly operand: SqlNode; readonly items: readonly SqlNode[] }
   | { readonly kind: 'like'; readonly operand: SqlNode; readonly pattern: SqlNode; readonly escape?: SqlNode }
   | { readonly kind: 'is'; readonly operand: SqlNode; readonly what: null | boolean }
+
+/** The expressions directly inside a node. */
+export function operandsOf(node: SqlNode): readonly SqlNode[] {
+  switch (node.kind) {
+    case 'column':
+    case 'number':
+    case 'value':
+      return []
+    case 'call':
+      return node.args
+    case 'and':
+    case 'or':
+      return node.operands
+    case 'compare':
+      return [node.left, node.right]
+    case 'in':
+      return [node.operand, ...node.items]
+    case 'like':
+      return [node.operand, node.pattern]
+    case 'not':
+    case 'is':
+      return [node.operand]
+  }
+}
