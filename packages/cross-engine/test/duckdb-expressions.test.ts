@@ -131,6 +131,7 @@ const ASSIGNMENTS = {
     'CASE WHEN abs(f) BETWEEN 0.05 AND 10 THEN CAST(f AS varchar) END',
     'upper(s) || lower(s)',
     'trim(s)',
+    ['CAST(CAST(s AS binary) AS string)', 'decode(encode(s))'],
     'substring(s, 2)',
     'substring(s, 0, 3)',
     'substring(s, -2, 1)',

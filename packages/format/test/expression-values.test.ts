@@ -100,6 +100,7 @@ describe('assignment', () => {
     ['i', 'string', 'expected string, but the expression gives int'],
     ['s', 'int', 'expected int, but the expression gives string'],
     ['ok', 'int', 'expected int, but the expression gives boolean'],
+    ["CAST(X'ff' AS string)", 'string', 'not UTF-8'],
     ['CAST(s AS int)', 'int', 'but got "abc"'],
     ['CAST(d AS long)', 'long', 'expected long, but the expression gives date'],
     [sql`DATE ${5}`, 'date', 'expected date, but the expression gives long'],

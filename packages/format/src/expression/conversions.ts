@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer'
+import { asBuffer } from '../bytes.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { isFloating, type PrimitiveType, secondDigits, typeName } from '../schema/types.js'
 import { datumCoercer, exactInstant, exactNumber, toUnits, wholeNumberFitter } from '../values/coerce.js'
@@ -142,6 +144,10 @@ function cutTo(type: PrimitiveType, value: Exact): Rounded {
 
 /** A value as text. A quotient has no scale of its own, so it ends at its last digit. */
 function spell({ type, compileRatio }: Scalar, value: Datum): string {
+  if (typeof value === 'object' && type.kind !== 'uuid') {
+    if (isUtf8(value)) return asBuffer(value).toString()
+    throw new FirnlakeError('INVALID_VALUE', 'the bytes are not UTF-8 text; keep them as binary')
+  }
   const text = formatDatum(type, isFloating(type) ? shortest(type, value as number) : value)
   return compileRatio ? text.replace(/\.?0+$/, '') : text
 }
