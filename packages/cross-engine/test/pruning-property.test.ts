@@ -3,10 +3,12 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { sharedDuckDb } from './support/duckdb.js'
 import { randomFilter } from './support/random-filters.js'
 import { randomTable, TYPES } from './support/random-tables.js'
-import { readIds, sharedWarehouse } from './support/warehouse.js'
+import { range, readIds, sharedWarehouse } from './support/warehouse.js'
 
 const SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
 const FILTERS_PER_TABLE = 30
+/** The types with the most ways to go wrong get more tables. */
+const TABLES = { int: 2, long: 2, float: 3, double: 3, string: 3 }
 
 const warehouse = sharedWarehouse()
 const duck = sharedDuckDb()
@@ -38,10 +40,10 @@ async function write(name, { schema, formatVersion, appends }) {
 }
 
 /** Puts each filter to both engines. */
-async function trial(type) {
-  const index = TYPES.indexOf(type)
+async function trial(type, round) {
+  const index = round * TYPES.length + TYPES.indexOf(type)
   const sample = (arbitrary, numRuns) =>
-    fc.sample(arbitrary, { seed: SEED * TYPES.length + index, numRuns, unbiased: true })
+    fc.sample(arbitrary, { seed: SEED * 1000 + index, numRuns, unbiased: true })
   const [definition] = sample(randomTable(type), 1)
   const table = await write(`db.t${index}`, definition)
   const outcomes = []
@@ -60,8 +62,11 @@ async function trial(type) {
 
 const trials = new Map()
 async function outcomesFor(type) {
-  if (!trials.has(type)) trials.set(type, await trial(type))
-  return trials.get(type)
+  if (trials.has(type)) return trials.get(type)
+  const outcomes = []
+  for (const round of range(0, TABLES[type] ?? 1)) outcomes.push(...(await trial(type, round)))
+  trials.set(type, outcomes)
+  return outcomes
 }
 
 describe(`with FIRNLAKE_SEED=${SEED}`, () => {

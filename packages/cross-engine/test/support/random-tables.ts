@@ -71,6 +71,15 @@ const VALUES = {
     .map(([length, byte, rest]) => Uint8Array.of(...Array(length).fill(byte), ...rest)),
 }
 
+/** Values that are too telling to leave to chance: those that wrap when truncated, or that sort oddly. */
+const ALWAYS = {
+  int: [-(2 ** 31), 1 - 2 ** 31, 2 ** 31 - 1],
+  long: [-(2n ** 63n), 1n - 2n ** 63n, 2n ** 63n - 1n],
+  float: [Number.NaN, Number.NaN, Number.NaN, -0, 0],
+  double: [Number.NaN, Number.NaN, Number.NaN, -0, 0],
+  string: ['\ue000', '\uffff', '💰', '💰a'],
+}
+
 /** The types that tables are made of. */
 export const TYPES = Object.keys(VALUES)
 
@@ -101,7 +110,8 @@ const METRICS = pick('full', 'truncate(16)', 'truncate(16)', 'truncate(2)', 'tru
  * an append for each transform of the type. Each draws on few values, so that bounds are tight.
  */
 export function randomTable(type) {
-  const pool = (of) => fc.array(VALUES[of], { minLength: 10, maxLength: 10 })
+  const pool = (of) =>
+    fc.array(VALUES[of], { minLength: 8, maxLength: 8 }).map((drawn) => [...drawn, ...(ALWAYS[of] ?? [])])
   const pools = pick(...TYPES).chain((other) => fc.tuple(pool(type), fc.constant(other), pool(other)))
   return pools.chain(([values, other, otherValues]) => {
     const few = (from) =>
@@ -122,11 +132,14 @@ export function randomTable(type) {
         properties: fc.record({
           'write.metadata.metrics.default': METRICS,
           'write.metadata.metrics.column.a': METRICS,
-          'write.parquet.row-group-limit': pick('1', '2', '3', '100'),
+          'write.parquet.row-group-limit': pick('1', '2', '2', '3', '100'),
         }),
         rows,
       })
-    const transforms = [...transformsOf(type), 'identity']
+    // `truncate` comes twice for its widths, and `void` because its files hold a mix of values.
+    const transforms = transformsOf(type).flatMap((each) =>
+      /truncate|void/.test(each) ? [each, each] : each,
+    )
     return fc.record({
       schema: fc.constant({ id: 'int', a: type, b: type, c: other, s: { struct: { m: type } } }),
       formatVersion: /_ns/.test(type + other) ? pick('3') : pick('1', '2', '3'),
