@@ -25,7 +25,7 @@ def is_listing_race(error: OSError) -> bool:
 class DeltaRs(Peer):
     title = f"delta-rs {deltalake.__version__}"
 
-    def create(self, folder: str, durable: bool = True) -> None:
+    def create(self, folder: str, **_ours_only: object) -> None:
         DeltaTable.create(folder, SCHEMA)
         self.open(folder)
 
@@ -53,6 +53,17 @@ class DeltaRs(Peer):
             except OSError as error:
                 if not is_listing_race(error):
                     raise
+
+    def upsert(self) -> dict[str, float]:
+        start = perf_counter()
+        merge = self.table.merge(self.inputs[0], "t.id = s.id", source_alias="s", target_alias="t")
+        merge.when_matched_update_all().when_not_matched_insert_all().execute()
+        return {"ms": ms_since(start)}
+
+    def compact(self) -> dict[str, float]:
+        start = perf_counter()
+        self.table.optimize.compact()
+        return {"ms": ms_since(start)}
 
     def read(self) -> pa.Table:
         return self.table.to_pyarrow_table()

@@ -27,7 +27,7 @@ def summarize(tasks: Iterable[FileScanTask]) -> dict[str, int]:
 class PyIceberg(Peer):
     title = f"PyIceberg {pyiceberg.__version__}"
 
-    def create(self, folder: str, durable: bool = True) -> None:
+    def create(self, folder: str, **_ours_only: object) -> None:
         catalog = open_catalog(folder)
         catalog.create_namespace("bench")
         self.table = catalog.create_table(TABLE_NAME, SCHEMA)
@@ -46,6 +46,17 @@ class PyIceberg(Peer):
                 raise
         self.table.refresh()
         return False
+
+    def upsert(self) -> dict[str, float]:
+        start = perf_counter()
+        self.table.upsert(self.inputs[0], join_cols=["id"])
+        return {"ms": ms_since(start)}
+
+    def compact(self) -> dict[str, float]:
+        # It has no compaction of its own.
+        start = perf_counter()
+        self.table.overwrite(self.read())
+        return {"ms": ms_since(start)}
 
     def read(self) -> pa.Table:
         return self.table.scan().to_arrow()

@@ -21,8 +21,8 @@ const country = (id: number): string => COUNTRIES[random(id, 2) % COUNTRIES.leng
 const note = (id: number): string =>
   `order-${(random(id, 3) * 256 + (random(id, 4) % 256)).toString(16).padStart(10, '0')}`
 
-function eventBatch(firstId: number, length: number): arrow.RecordBatch {
-  const ids = Array.from({ length }, (_, index) => firstId + index)
+function eventBatch(ids: readonly number[], extraCents = 0): arrow.RecordBatch {
+  const { length } = ids
   const micros = BigInt64Array.from(ids, (id) => BigInt(START_MS + id * 1296) * 1000n)
   const text = (value: (id: number) => string): arrow.Data =>
     arrow.vectorFromArray(ids.map(value), new arrow.Utf8()).data[0]!
@@ -32,7 +32,7 @@ function eventBatch(firstId: number, length: number): arrow.RecordBatch {
     user_id: arrow.makeData({ type: new arrow.Int32(), data: Int32Array.from(ids, userId) }),
     amount: arrow.makeData({
       type: new arrow.Float64(),
-      data: Float64Array.from(ids, (id) => cents(id) / 100),
+      data: Float64Array.from(ids, (id) => (cents(id) + extraCents) / 100),
     }),
     country: text(country),
     note: text(note),
@@ -47,8 +47,19 @@ function eventBatch(firstId: number, length: number): arrow.RecordBatch {
 
 /** Writes the first rows of `events` as an Arrow file, so that every engine gets the very same input. */
 export function writeEvents(file: string, batches: number, rowsEach: number): void {
-  const all = Array.from({ length: batches }, (_, index) => eventBatch(index * rowsEach, rowsEach))
-  writeFileSync(file, arrow.RecordBatchFileWriter.writeAll(all).toUint8Array(true))
+    const idsOf = (batch: number): number[] => Array.from({ length: rowsEach }, (_, row) => batch * rowsEach + row)
+  writeBatches(file, Array.from({ length: batches }, (_, batch) => eventBatch(idsOf(batch))))
+}
+
+/** Writes an upsert for the first `rows`: `count` of them spread evenly, and as many new ones, each with a cent more. */
+export function writeUpsert(file: string, rows: number, count: number): void {
+  const stride = Math.floor(rows / count)
+  const changed = Array.from({ length: count }, (_, index) => index * stride + (random(index, 5) % stride))
+  writeBatches(file, [eventBatch([...changed, ...changed.map((_, index) => rows + index)], 1)])
+}
+
+function writeBatches(file: string, batches: arrow.RecordBatch[]): void {
+  writeFileSync(file, arrow.RecordBatchFileWriter.writeAll(batches).toUint8Array(true))
 }
 
 /** The totals of a table that holds each of the first rows of `events` once. */

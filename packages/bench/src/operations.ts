@@ -34,13 +34,17 @@ export interface Planned {
 export interface Operations {
   /** The engine's version, and those of what it runs on. */
   describe(request: object): Promise<string>
-  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds `durable`. */
-  create(request: { folder: string; durable?: boolean }): Promise<void>
+  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds `durable` and `properties`. */
+  create(request: { folder: string; durable?: boolean; properties?: Record<string, string> }): Promise<void>
   open(request: { folder: string }): Promise<void>
   /** Reads some batches of an Arrow file into memory, for the next `append`. */
   load(request: { file: string; from: number; count: number }): Promise<void>
   /** Commits each loaded batch by itself. Only ours takes more than one appender. */
   append(request: { appenders?: number }): Promise<Appended>
+  /** Times an upsert of the first loaded batch, by `id`. */
+  upsert(request: object): Promise<{ ms: number }>
+  /** Times merging the table's files. */
+  compact(request: object): Promise<{ ms: number }>
   totals(request: object): Promise<Totals>
   /** Plans the current version. */
   plan(request: object): Promise<Planned>

@@ -18,7 +18,7 @@ export function usage(workloads: readonly string[]): string {
 Workloads: ${workloads.join(', ')} (default: all)
 
   --engines a,b  Of ${ENGINE_NAMES.join(', ')} (default: all)
-  --runs N       Runs of each rate workload, of which the median counts (default: 3; pyiceberg runs once)
+  --runs N       Runs of each long workload, of which the median counts (default: 3; pyiceberg runs once)
   --quick        Shrinks every size, to try the command. Its figures mean nothing
   --dir FOLDER   Where to put the tables, which decides the disk (default: the temporary folder)
 

@@ -28,10 +28,10 @@ export class FirnlakeOperations implements Operations {
     return `firnlake ${version} on Node.js ${process.versions.node}`
   }
 
-  async create({ folder, durable }: Request<'create'>): Promise<void> {
+  async create({ folder, durable, properties }: Request<'create'>): Promise<void> {
     await this.close()
     const catalog = await openCatalog(folder, { durable })
-    await catalog.createTable(TABLE_NAME, { schema: SCHEMA })
+    await catalog.createTable(TABLE_NAME, { schema: SCHEMA, properties })
     this.#open = { catalog, table: await catalog.loadTable(TABLE_NAME) }
   }
 
@@ -65,6 +65,14 @@ export class FirnlakeOperations implements Operations {
     }
     await Promise.all(Array.from({ length: appenders }, appender))
     return { latenciesMs, errors }
+  }
+
+  upsert(): Promise<Reply<'upsert'>> {
+    return timed(() => this.#table.upsert(this.#inputs[0]!, { on: ['id'] }))
+  }
+
+  compact(): Promise<Reply<'compact'>> {
+    return timed(() => this.#table.optimize())
   }
 
   totals(): Promise<Totals> {
@@ -119,6 +127,12 @@ export class FirnlakeOperations implements Operations {
       throw error
     }
   }
+}
+
+async function timed(call: () => Promise<unknown>): Promise<{ ms: number }> {
+  const start = performance.now()
+  await call()
+  return { ms: performance.now() - start }
 }
 
 function summarize(files: readonly PlannedFile[]): Planned {

@@ -1,3 +1,5 @@
+import { compact } from './compact.js'
+import { upsert } from './upsert.js'
 import type { Workload } from '../workload.js'
 import { burst } from './burst.js'
 import { commit } from './commit.js'
@@ -6,4 +8,4 @@ import { history } from './history.js'
 import { rollback } from './rollback.js'
 
 /** In running order. Rollback lengthens the logs of tables that history reads, so it comes after. */
-export const WORKLOADS: readonly Workload[] = [commit, contention, burst, history, rollback]
+export const WORKLOADS: readonly Workload[] = [commit, contention, burst, history, rollback, upsert, compact]
