@@ -23,6 +23,15 @@ export interface Work {
   runAgain(tables: readonly TableState[]): Promise<readonly Operation[]>
 }
 
+/** A folder or file that belongs to someone. */
+export interface Claim {
+  /** For messages, such as `table db.events`. */
+  readonly owner: string
+  readonly location: string
+  /** False for a table's root, which may have other tables nested in it. */
+  readonly isExclusive: boolean
+}
+
 /** How to commit. */
 export interface CommitOptions {
   readonly signal?: AbortSignal
@@ -62,8 +71,10 @@ export interface Catalog {
   /** Several tables as they all were at one instant. */
   loadTables(names: readonly string[]): Promise<TableState[]>
   renameTable(from: string, to: string): Promise<void>
-  /** Removes the name. The table's files stay. */
-  dropTable(name: string): Promise<void>
+  /** Removes the name, and returns the metadata file that it pointed at. The table's files stay. */
+  dropTable(name: string): Promise<string>
+  /** The places that the catalog, and everything in it but the named table, keep files in. */
+  claimsOfOthers(name: string | null): Promise<Claim[]>
 
   /** Raises the error that a commit would, so that a writer can stop before it writes any file. */
   requireWritable(): void

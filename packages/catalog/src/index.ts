@@ -1,3 +1,7 @@
 export type { Catalog, CommitResult, NewTable, Properties, PropertyChanges, Work } from './catalog.js'
+export { formatTableName, type TableName } from './names.js'
+export type { CatalogContents, CatalogEntry } from './sql/contents.js'
 export type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from './sql/database.js'
+export { nameOfFolder } from './sql/table-folders.js'
 export { openSqliteCatalog, type SqliteCatalogOptions } from './sqlite/open-sqlite-catalog.js'
+export { withWholeCatalog } from './sqlite/whole-catalog.js'

@@ -7,3 +7,33 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups
 }
+
+/** Binary search: the first index below `length` that passes a test which all later ones pass too, or else `length`. */
+export function firstIndexWhere(length: number, passes: (index: number) => boolean): number {
+  let low = 0
+  for (let high = length; low < high; ) {
+    const middle = (low + high) >>> 1
+    if (passes(middle)) high = middle
+    else low = middle + 1
+  }
+  return low
+}
+
+/** The items, in their order, in bins that hold no more than `capacity` unless one item alone does. */
+export function pack<Item>(
+  items: readonly Item[],
+  sizeOf: (item: Item) => number,
+  capacity: number,
+): Item[][] {
+  const bins: Item[][] = []
+  let room = -1
+  for (const item of items) {
+    if (sizeOf(item) > room) {
+      bins.push([])
+      room = capacity
+    }
+    bins.at(-1)!.push(item)
+    room -= sizeOf(item)
+  }
+  return bins
+}

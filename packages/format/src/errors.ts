@@ -36,6 +36,9 @@ export type ErrorCode =
   | 'CATALOG_CLOSED'
   | 'WAREHOUSE_MOVED'
   | 'READ_ONLY'
+  | 'RETENTION_TOO_SHORT'
+  | 'GC_DISABLED'
+  | 'LOCATION_SHARED'
   | 'UNSUPPORTED_FEATURE'
   | 'ABORTED'
 
@@ -80,7 +83,7 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 
 /** The error for a call whose signal has fired. */
 export function abortError(signal: AbortSignal): FirnlakeError {
-  return new FirnlakeError('ABORTED', 'The call was aborted by its signal, and changed nothing.', {
+  return new FirnlakeError('ABORTED', 'The call was aborted by its signal. It left nothing half done.', {
     cause: signal.reason,
   })
 }

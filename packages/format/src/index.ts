@@ -1,6 +1,7 @@
 export { type AvroRows, NO_FIELD_ID, readAvroRows } from './avro/avro-rows.js'
 export { asBuffer, startsWithBytes, totalLength } from './bytes.js'
-export { groupBy } from './collections.js'
+export { firstIndexWhere, groupBy, pack } from './collections.js'
+export { moveTable } from './commit/move-table.js'
 export { newMetadataLocation, nextMetadataFile } from './commit/next-metadata.js'
 export {
   type Attempt,
@@ -13,6 +14,7 @@ export {
   redefine,
   type Update,
 } from './commit/operation.js'
+export { rewriteManifests } from './commit/rewrite-manifests.js'
 export { prepareSnapshot, type SnapshotOperation } from './commit/snapshot-operation.js'
 export { writeEmptySnapshot } from './commit/snapshot-writer.js'
 export { isComputedMember } from './commit/summary.js'
@@ -63,6 +65,7 @@ export { type Filter, SqlFragment, sql } from './expression/sql-template.js'
 export { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from './json.js'
 export { readManifestList } from './manifest/manifest-list.js'
 export { encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
+export { countEntries } from './manifest/manifest-writer.js'
 export type {
   ContentFile,
   FileMetrics,
@@ -82,9 +85,11 @@ export {
   type HistoryContent,
   type LogInterval,
   memoryHistory,
+  requireKnownVersion,
   type TableHistory,
   type TableState,
   walkAncestry,
+  wholeHistory,
 } from './metadata/history.js'
 export {
   approximateSize,
@@ -119,6 +124,7 @@ export {
   snapshotRefToJson,
   snapshotToJson,
 } from './metadata/snapshot.js'
+export { statisticsFiles } from './metadata/statistics-files.js'
 export {
   currentSchema,
   defaultSortOrder,
@@ -130,7 +136,7 @@ export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
 export { formatTerm } from './partition/partition-terms.js'
 export type { SortField, SortOrder } from './partition/sort-order.js'
-export { formatSortField } from './partition/sort-terms.js'
+export { formatSortField, parseSortField } from './partition/sort-terms.js'
 export { canTransform, type Transform, transformer, transformName } from './partition/transform.js'
 export { inPartitions, transformedColumn } from './partition/transformed-column.js'
 export { newUuid, type Runtime, randomFraction, systemRuntime } from './runtime.js'
@@ -187,15 +193,19 @@ export {
   canonicalLocation,
   escapeSegment,
   fileNameOf,
+  folderOf,
+  isOtherFile,
   isSamePlace,
+  isWithin,
   joinLocation,
   localPath,
+  realLocation,
   schemeOf,
   toLocation,
 } from './storage/location.js'
-export { relocatedStorage } from './storage/relocated-storage.js'
+export { type Moves, pathMover, relocatedStorage } from './storage/relocated-storage.js'
 export { deleteQuietly, StagedFiles } from './storage/staged-files.js'
-export type { ByteRange, FileStatus, FileWriter, Storage } from './storage/storage.js'
+export type { ByteRange, FileStatus, FileWriter, FoundFile, Storage } from './storage/storage.js'
 export { datumFromBytes, datumToBytes } from './values/binary-value.js'
 export { datumCoercer, exactInstant, toUnits, wholeNumberFitter } from './values/coerce.js'
 export {

@@ -17,9 +17,6 @@ import {
 import { planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 
-/** The members of a summary that hold the versions of idempotent writes. */
-const TXN_MEMBER = /^firnlake\.txn\./
-
 /** Applies one snapshot's change to a branch: by moving the branch if it can, or else by appending the same files. */
 export function cherryPick(
   snapshotId: bigint,
@@ -47,7 +44,6 @@ export function cherryPick(
       added ??= await addedFiles(storage, table, picked)
       await requireAbsent(storage, table, added, head, branch)
       const summary = {
-        ...(await ownTxnVersions(table, picked)),
         'source-snapshot-id': String(snapshotId),
         ...(auditId && { 'published-wap-id': auditId }),
       }
@@ -106,19 +102,6 @@ async function requireAbsent(
     'COMMIT_CONFLICT',
     `The file ${file} is in ${show(branch)} of ${table.name} already, and picking it would double its rows. Add the snapshot's other files by themselves.`,
     { table: table.name, file },
-  )
-}
-
-/** The versions that the snapshot itself committed. Those that it inherited belong to rows that are not picked. */
-async function ownTxnVersions(
-  table: TableState,
-  { parentId, summary = {} }: Snapshot,
-): Promise<Record<string, string>> {
-  const parent = parentId === undefined ? { summary: undefined } : await table.history.snapshot(parentId)
-  return Object.fromEntries(
-    Object.entries(summary).filter(
-      ([key, version]) => parent && TXN_MEMBER.test(key) && parent.summary?.[key] !== version,
-    ),
   )
 }
 

@@ -8,6 +8,7 @@ import {
   mapConcurrently,
   NO_CHANGE,
   type Operation,
+  type Partitioning,
   type Predicate,
   partitioningOf,
   readManifest,
@@ -27,17 +28,19 @@ export interface Dependency {
   readonly files: readonly FileTask[]
   /** True if a commit that only deletes more of their rows does no harm, as when the operation itself only adds position delete files. */
   readonly toleratesDeletes?: boolean
+  /** True if the operation's new files stay within reach of later equality deletes, as a compaction's do. */
+  readonly toleratesEqualityDeletes?: boolean
   /** The new data files that would have mattered. Snapshot isolation has no such test. */
-  readonly isRelevant?: (file: ContentFile, metadata: TableMetadata) => boolean
+  readonly isRelevant?: (file: ContentFile, partitioning: Partitioning) => boolean
 }
 
 /** The test for data files that might hold a row for which the predicate holds. */
 export function mightHoldMatch(
   predicate: Predicate,
-): (file: ContentFile, metadata: TableMetadata) => boolean {
+): (file: ContentFile, partitioning: Partitioning) => boolean {
   const pruners = new Map<number, Pruner>()
-  return (file, metadata) => {
-    const pruner = pruners.get(file.specId) ?? new Pruner(predicate, partitioningOf(metadata, file.specId))
+  return (file, partitioning) => {
+    const pruner = pruners.get(file.specId) ?? new Pruner(predicate, partitioning)
     pruners.set(file.specId, pruner)
     return pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)
   }
@@ -102,7 +105,7 @@ async function disturbance(
   storage: Storage,
   metadata: TableMetadata,
   snapshot: Snapshot,
-  { files, toleratesDeletes, isRelevant }: Dependency,
+  { files, toleratesDeletes, toleratesEqualityDeletes, isRelevant }: Dependency,
 ): Promise<string | undefined> {
   const operation = snapshot.summary?.operation
   if (operation === 'append' && !isRelevant) return undefined
@@ -125,9 +128,10 @@ async function disturbance(
 
   // An update moves a row to another file, where deleting its old position would miss it.
   const isHarmless = toleratesDeletes && operation === 'delete'
-  const deletes = new DeleteIndex(isHarmless ? [] : withStatus('added', false), (specId) =>
-    partitioningOf(metadata, specId),
+  const harmful = withStatus('added', false).filter(
+    ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
   )
+  const deletes = new DeleteIndex(harmful, (specId) => partitioningOf(metadata, specId))
   const reached = files.find((task) => deletes.deletesFor(task).length > 0)
   if (reached) return `deleted rows of ${reached.file.path}`
 
@@ -135,6 +139,8 @@ async function disturbance(
   const added =
     operation === 'replace'
       ? undefined
-      : withStatus('added', true).find(({ file }) => isRelevant?.(file, metadata))
+      : withStatus('added', true).find(({ file }) =>
+          isRelevant?.(file, partitioningOf(metadata, file.specId)),
+        )
   return added && `added ${added.file.path}, which may hold rows that it should have seen`
 }

@@ -1,5 +1,6 @@
 export { cherryPick } from './cherry-pick.js'
 export { type Dependency, mightHoldMatch, requireUndisturbed } from './conflicts.js'
+export { type Expired, expireSnapshots, findExpired, requireGcEnabled } from './expiry.js'
 export {
   type FileTask,
   knownRowCount,
@@ -8,6 +9,7 @@ export {
   planScan,
   type ScanPlan,
 } from './plan-scan.js'
+export { reachableFiles, walkSnapshots } from './reachable.js'
 export { createRef, dropRef, fastForward } from './refs.js'
 export { currentAncestry, rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'
 export { diffSnapshots, type SnapshotDiff, snapshotsSince } from './snapshot-diff.js'

@@ -9,6 +9,7 @@ import {
   partitioningOf,
   readManifest,
   readManifestList,
+  requireKnownVersion,
   type Snapshot,
   type Storage,
   type TableState,
@@ -41,6 +42,8 @@ export interface PruningReport {
 /** The files that a scan must read, oldest first. */
 export interface ScanPlan {
   readonly tasks: readonly FileTask[]
+  /** The delete files of the partitions that might match, whether or not they still reach a data file. */
+  readonly deleteFiles: readonly ManifestEntry[]
   readonly pruning: Readonly<PruningReport>
 }
 
@@ -64,6 +67,7 @@ export async function planScan({
   onlyAdded,
   signal,
 }: PlanRequest): Promise<ScanPlan> {
+  requireKnownVersion(table)
   const pruning = {
     manifestsRead: 0,
     manifestsSkipped: 0,
@@ -108,10 +112,9 @@ export async function planScan({
     ? manifests.filter((manifest) => isWrittenBy(snapshot!, manifest) && manifest.content === 'data')
     : manifests
   const entries = (await mapConcurrently(wanted, MANIFESTS_IN_FLIGHT, matchingEntries)).flat()
-  const deletes = new DeleteIndex(
-    entries.filter(({ file }) => file.content !== 'data'),
-    (specId) => prunerFor(specId).partitioning,
-  )
+  const deleteFiles = entries.filter(({ file }) => file.content !== 'data')
+  const deletes = new DeleteIndex(deleteFiles, (specId) => prunerFor(specId).partitioning)
+
   const tasks = entries
     .filter(({ file }) => file.content === 'data')
     .sort((a, b) => a.sequenceNumber - b.sequenceNumber)
@@ -128,7 +131,7 @@ export async function planScan({
         allRowsMatch,
       }
     })
-  return { tasks, pruning }
+  return { tasks, deleteFiles, pruning }
 }
 
 /** Whether a manifest may record a file that the snapshot added or removed. */

@@ -1,4 +1,5 @@
 import type { Runtime } from '@firnlake/format'
+import { FirnlakeError, messageOf, newUuid } from '@firnlake/format'
 import { DatabaseBusy, type SqlDatabase, type SqlSession, type WriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n
@@ -41,6 +42,21 @@ export async function writeWithReceipt<Result>(
     }
     return { kind: 'unknown', cause }
   }
+}
+
+/** Like `writeWithReceipt`, for a change that is not retried: any error but `COMMIT_STATE_UNKNOWN` means that it did not land. */
+export async function writeCertainly(
+  context: { readonly database: SqlDatabase; readonly runtime: Runtime },
+  work: (sql: SqlSession) => Promise<void>,
+): Promise<void> {
+  const outcome = await writeWithReceipt(context, newUuid(context.runtime), work)
+  if (outcome.kind === 'fenced') throw outcome.cause
+  if (outcome.kind === 'committed') return
+  throw new FirnlakeError(
+    'COMMIT_STATE_UNKNOWN',
+    `The change to the catalog may or may not have landed: ${messageOf(outcome.cause)} Check before trying again.`,
+    { cause: outcome.cause },
+  )
 }
 
 async function addReceipt(sql: SqlSession, token: string, committed: boolean): Promise<bigint> {

@@ -1,8 +1,9 @@
 import {
+  dataFolder,
   deleteQuietly,
-  FirnlakeError,
+  type FirnlakeError,
+  folderOf,
   hasCode,
-  messageOf,
   newMetadataLocation,
   newTableMetadata,
   newUuid,
@@ -16,6 +17,7 @@ import {
 } from '@firnlake/format'
 import type {
   Catalog,
+  Claim,
   CommitOptions,
   CommitResult,
   NewTable,
@@ -25,15 +27,16 @@ import type {
 } from '../catalog.js'
 import { CommitLoop } from '../commit/commit-loop.js'
 import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
+import { readContents } from './contents.js'
 import { catalogClosed, type SqlDatabase, type SqlSession } from './database.js'
 import { Namespaces } from './namespaces.js'
-import { writeWithReceipt } from './receipts.js'
+import { writeCertainly } from './receipts.js'
 import { dropUnusedIndexes, rebuildIndex, renameIndex } from './snapshot-index.js'
 import { SqlCommitTarget, writeMetadataFile } from './sql-commit-target.js'
 import type { SqlContext } from './sql-context.js'
 import { freshTableFolder, requireInPlace, requireUnusedFolder } from './table-folders.js'
 import { TableLoader } from './table-loader.js'
-import { type TableKey, TablePointers } from './table-pointers.js'
+import { keyValues, type TableKey, TablePointers } from './table-pointers.js'
 
 const MAX_IDLE_LOOPS = 256
 
@@ -45,6 +48,8 @@ export interface SqlCatalogParts {
   readonly name: string
   /** The folder that new tables go in. */
   readonly warehouse: string
+  /** The database's own files, which no clean-up may take for orphans. */
+  readonly files: readonly string[]
   readonly storage: Storage
   readonly runtime: Runtime
   /** Makes the error for every write, if the catalog may only be read. */
@@ -146,7 +151,7 @@ export class SqlCatalog implements Catalog {
     this.requireWritable()
     const key = this.#key(name)
     const location = toLocation(metadataLocation)
-    const { metadata } = parseMetadataFile(await this.storage.read(location), location)
+    const { metadata } = parseMetadataFile(await this.storage.read(location), location, { showNewer: true })
     requireInPlace(location, metadata)
     await this.#write(async (sql) => {
       await this.#context.pointers.insert(sql, key, location)
@@ -181,12 +186,35 @@ export class SqlCatalog implements Catalog {
     })
   }
 
-  async dropTable(name: string): Promise<void> {
+  async dropTable(name: string): Promise<string> {
     const key = this.#key(name)
+    let location = ''
     await this.#write(async (sql) => {
+      location = await this.#context.pointers.location(sql, key)
       await this.#context.pointers.remove(sql, key)
       await dropUnusedIndexes(sql)
     })
+    return location
+  }
+
+  async claimsOfOthers(name: string | null): Promise<Claim[]> {
+    const own = name && keyValues(this.#key(name)).join('\n')
+    const claims = this.#parts.files.map((location) => ({
+      owner: 'the catalog',
+      location,
+      isExclusive: true,
+    }))
+    for (const entry of (await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))).entries) {
+      if (keyValues(entry).join('\n') === own) continue
+      const claim = (location: string, isExclusive: boolean): number =>
+        claims.push({ owner: `table ${formatTableName(entry)}`, location, isExclusive })
+      // The pointer says roughly where a view is, or a table that cannot be loaded.
+      const [table] = await this.#context.loader.load([entry]).catch(() => [])
+      claim(folderOf(entry.metadataLocation), true)
+      claim(table?.metadata.location ?? folderOf(folderOf(entry.metadataLocation)), false)
+      if (table) claim(dataFolder(table.metadata), true)
+    }
+    return claims
   }
 
   requireWritable(): void {
@@ -261,13 +289,6 @@ export class SqlCatalog implements Catalog {
 
   async #write(work: (sql: SqlSession) => Promise<void>): Promise<void> {
     this.requireWritable()
-    const outcome = await writeWithReceipt(this.#context, newUuid(this.runtime), work)
-    if (outcome.kind === 'fenced') throw outcome.cause
-    if (outcome.kind === 'committed') return
-    throw new FirnlakeError(
-      'COMMIT_STATE_UNKNOWN',
-      `The change to the catalog may or may not have landed: ${messageOf(outcome.cause)} Check before trying again.`,
-      { cause: outcome.cause },
-    )
+    await writeCertainly(this.#context, work)
   }
 }

@@ -2,6 +2,7 @@ import type { TableState } from '@firnlake/format'
 import {
   compareDatums,
   encodeMetadataFile,
+  type HistoryContent,
   type MetadataFile,
   newMetadataLocation,
   newUuid,
@@ -9,6 +10,7 @@ import {
   StagedFiles,
   type Storage,
   type TableDraft,
+  wholeHistory,
 } from '@firnlake/format'
 import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
 import { allTurns, wasSuperseded } from '../commit/commit-target.js'
@@ -16,7 +18,7 @@ import { formatTableName } from '../names.js'
 import { DatabaseBusy, type SqlSession } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'
 import { writeWithReceipt } from './receipts.js'
-import { extendIndex, type IndexStamp } from './snapshot-index.js'
+import { extendIndex, type IndexStamp, rebuildIndex } from './snapshot-index.js'
 import type { SqlContext } from './sql-context.js'
 import { SqlTurns } from './sql-turns.js'
 import type { LoadedTable } from './table-loader.js'
@@ -46,6 +48,8 @@ interface NextVersion {
   readonly file: MetadataFile
   readonly stamp: IndexStamp
   readonly unlogged: readonly string[]
+  /** All of its history, if snapshots were removed and so the index cannot simply be extended. */
+  readonly history: HistoryContent | undefined
 }
 
 /** Tables of a SQL catalog, as the commit loop sees them. */
@@ -99,7 +103,8 @@ export class SqlCommitTarget implements CommitTarget {
     if (draft.updates.length === 0) return undefined
     const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
     const location = newMetadataLocation(file.metadata, newUuid(this.#context.runtime), base.metadataLocation)
-    return { draft, file, unlogged, stamp: await writeMetadataFile(location, file, staged) }
+    const history = draft.removedSnapshots.size > 0 ? await wholeHistory(draft) : undefined
+    return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }
   }
 
   async #publish(versions: readonly (NextVersion | undefined)[]): Promise<SwapOutcome> {
@@ -145,7 +150,8 @@ export class SqlCommitTarget implements CommitTarget {
       unlogged,
     } = version
     const added = { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: draft.changedRefs }
-    if (index) await extendIndex(sql, index, stamp, metadata, added)
+    if (version.history) await rebuildIndex(sql, runtime, key, stamp, metadata, version.history)
+    else if (index) await extendIndex(sql, index, stamp, metadata, added)
     return retireMetadataFiles(sql, {
       metadata,
       locations: unlogged,

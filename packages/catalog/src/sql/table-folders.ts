@@ -1,3 +1,4 @@
+import { unescape as unescapeName } from 'node:querystring'
 import {
   escapeSegment,
   FirnlakeError,
@@ -9,6 +10,7 @@ import {
   type TableMetadata,
 } from '@firnlake/format'
 import type { TableName } from '../names.js'
+import { DEFAULT_NAMESPACE } from '../names.js'
 
 const MAX_FOLDER_NAME = 100
 
@@ -24,6 +26,19 @@ export function freshTableFolder(
     parent,
     `${escapeSegment(table, MAX_FOLDER_NAME)}-${tableUuid.replaceAll('-', '').slice(0, 12)}`,
   )
+}
+
+/** The name that a table most likely had, given its folder's path within the warehouse. Other engines end a namespace's with `.db`. */
+export function nameOfFolder(path: string): TableName {
+  const levels = path
+    .split('/')
+    .filter(Boolean)
+    .map((part) => unescapeName(part))
+  const table = levels.pop()!.replace(/(?<=.)-[0-9a-f]{12}$/, '')
+  return {
+    namespace: levels.map((level) => level.replace(/(?<=.)\.db$/, '')).join('.') || DEFAULT_NAMESPACE,
+    table,
+  }
 }
 
 /** Two tables in one folder would take each other's files for orphans. */

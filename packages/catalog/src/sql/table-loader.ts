@@ -105,7 +105,8 @@ export class TableLoader {
     this.#written.delete(location)
     const rebuilding = this.#database.write(
       async (sql) => {
-        if ((await this.#pointers.location(sql, key)) !== location) return undefined
+        if (parsed.metadata.newerFormatVersion || (await this.#pointers.location(sql, key)) !== location)
+          return undefined
         const fresh = { ...status, metadataLocation: location, layout: undefined }
         await rebuildIndex(sql, this.#runtime, key, fresh, parsed.metadata, parsed.history)
         return (await readIndexEntry(sql, key))?.version
@@ -123,7 +124,7 @@ export class TableLoader {
   }
 
   async #parse(location: string): Promise<ParsedMetadata> {
-    return parseMetadataFile(await this.#storage.read(location), location)
+    return parseMetadataFile(await this.#storage.read(location), location, { showNewer: true })
   }
 
   async #readFile(location: string, { stamp }: IndexEntry): Promise<MetadataFile> {

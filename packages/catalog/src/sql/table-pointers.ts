@@ -105,10 +105,6 @@ export class TablePointers {
   }
 
   async remove(sql: SqlSession, key: TableKey): Promise<void> {
-    const removed = await sql.run(
-      `DELETE FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.#isTable}`,
-      ...keyValues(key),
-    )
-    if (removed === 0) throw tableNotFound(key)
+    await sql.run(`DELETE FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
   }
 }

@@ -48,8 +48,9 @@ export async function openSqliteCatalog(
       database: options.wrapDatabase?.(database) ?? database,
       hasTypeColumn,
       name,
+      files: ['', '-wal', '-shm', '-journal'].map((ending) => path + ending),
       warehouse: toLocation(options.warehouse ?? dirname(path)),
-      storage: hasMoved ? relocatedStorage(storage, { [dirname(home)]: dirname(path) }) : storage,
+      storage: hasMoved ? relocatedStorage(storage, { [dirname(home)]: toLocation(dirname(path)) }) : storage,
       runtime,
       refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
     })
@@ -62,7 +63,7 @@ export async function openSqliteCatalog(
 function warehouseMoved(home: string, path: string): FirnlakeError {
   return new FirnlakeError(
     'WAREHOUSE_MOVED',
-    `The catalog ${path} was moved or copied from ${home}. Iceberg paths are absolute, so a write here would change the files there. It can be read; to write, move it back or copy the rows into a new warehouse.`,
+    `The catalog ${path} was moved or copied from ${home}. Iceberg paths are absolute, so a write here would change the files there. It can be read. To write here, relocate it with relocateWarehouse() or the command firnlake relocate.`,
     { file: path },
   )
 }

@@ -38,18 +38,28 @@ export class PositionDeletes {
     const known = this.#loaded.get(file.path)
     if (known) return known
 
-    const byPath = new Map<string, number[]>()
-    const fields = POSITION_DELETE_FIELDS
-    const request = { storage: this.#storage, file, fields, nameMapping: NAME_MAPPING, predicate: ALWAYS }
-    for await (const { batch } of readFile(request)) {
-      const [pathAt, positionAt] = fields.map(({ type }, index) => datumReader(type, batch.children[index]!))
-      for (let row = 0; row < batch.length; row++) {
-        const [path, position] = [pathAt!(row) as string, Number(positionAt!(row))]
-        if (position > MAX_POSITION) continue
-        if (!byPath.get(path)?.push(position)) byPath.set(path, [position])
-      }
-    }
+    const byPath = await readPositionDeletes(this.#storage, file)
     this.#loaded.set(file.path, byPath, { size: file.recordCount + 1 })
     return byPath
   }
+}
+
+/** The positions in a position delete file, by data file. */
+export async function readPositionDeletes(storage: Storage, file: ContentFile): Promise<PositionsByPath> {
+  const byPath = new Map<string, number[]>()
+  const fields = POSITION_DELETE_FIELDS
+  for await (const { batch } of readFile({
+    storage,
+    file,
+    fields,
+    nameMapping: NAME_MAPPING,
+    predicate: ALWAYS,
+  })) {
+    const [pathAt, positionAt] = fields.map(({ type }, index) => datumReader(type, batch.children[index]!))
+    for (let row = 0; row < batch.length; row++) {
+      const [path, position] = [pathAt!(row) as string, Number(positionAt!(row))]
+      if (position <= MAX_POSITION && !byPath.get(path)?.push(position)) byPath.set(path, [position])
+    }
+  }
+  return byPath
 }

@@ -1,3 +1,5 @@
+import { firstIndexWhere } from '@firnlake/format'
+
 // A position is a row's number within its file. Lists of them are kept in ascending order.
 
 /** The most rows that a file with deletes may have. */
@@ -22,13 +24,7 @@ export function joinLists(lists: readonly ArrayLike<number>[]): Int32Array {
 
 /** How many of the positions come before `position`. */
 export function countBefore(positions: Int32Array, position: number): number {
-  let low = 0
-  for (let high = positions.length; low < high; ) {
-    const middle = (low + high) >>> 1
-    if (positions[middle]! < position) low = middle + 1
-    else high = middle
-  }
-  return low
+  return firstIndexWhere(positions.length, (index) => positions[index]! >= position)
 }
 
 /** The positions among `length` rows from `start`, counted from there. */

@@ -3,6 +3,8 @@ import {
   type ContentFile,
   type FileWriter,
   joinLocation,
+  type Partition,
+  type Partitioning,
   POSITION_COLUMN,
   POSITION_DELETE_FIELDS,
   stringifyJson,
@@ -12,7 +14,7 @@ import { arrowType } from '../arrow/arrow-types.js'
 import { makeBatch, makeColumn } from '../arrow/column.js'
 import { repeatDatum } from '../arrow/constant-column.js'
 import { fileMetrics } from '../parquet/file-metrics.js'
-import { ParquetWriter } from '../parquet/parquet-writer.js'
+import { ParquetWriter, type WrittenFile } from '../parquet/parquet-writer.js'
 import { encodeDeletionVector } from '../puffin/deletion-vector.js'
 import type { ReadTask } from '../read/read-data-file.js'
 import { newFilePath, type WriteTarget } from './table-writer.js'
@@ -20,46 +22,63 @@ import { newFilePath, type WriteTarget } from './table-writer.js'
 const PUFFIN_MAGIC = Buffer.from('PFA1')
 const ROW_GROUP_POSITIONS = 65_536
 
+type DataFile = Pick<ReadTask, 'file' | 'partitioning'>
+
 /** Records which rows of data files are deleted. */
 export interface DeleteWriter {
   /** `positions` are all of the file's deleted rows, old and new. */
-  add(task: ReadTask, positions: Int32Array): Promise<void>
+  add(task: DataFile, positions: Int32Array): Promise<void>
   finish(): Promise<ContentFile[]>
 }
 
 /** A delete file takes the spec and partition of its data file, whatever the table's are by now. */
 function deletesOf({
   file: { path, specId, partition },
-}: ReadTask): Pick<ContentFile, 'content' | 'specId' | 'partition' | 'referencedDataFile'> {
+}: DataFile): Pick<ContentFile, 'content' | 'specId' | 'partition' | 'referencedDataFile'> {
   return { content: 'position-deletes', specId, partition, referencedDataFile: path }
 }
 
 /** Format version 2: a Parquet file of positions for each data file, so that a reader loads no others. */
 export function positionFileWriter(target: WriteTarget): DeleteWriter {
   const written: ContentFile[] = []
-  // Readers match a delete file to its data file by the whole path in its bounds.
-  const properties = {
-    ...target.properties,
-    [`${COLUMN_METRICS_PREFIX}file_path`]: 'full',
-    [`${COLUMN_METRICS_PREFIX}pos`]: 'full',
-  }
-  const fields = POSITION_DELETE_FIELDS
   return {
     async add(task, positions) {
-      const path = newFilePath(target, task.partitioning, task.file.partition, '-deletes.parquet')
-      const writer = new ParquetWriter(path, target.files.create(path), fields, properties)
-      for (let start = 0; start < positions.length; start += ROW_GROUP_POSITIONS) {
-        const values = BigInt64Array.from(positions.subarray(start, start + ROW_GROUP_POSITIONS), BigInt)
-        const columns = [
-          repeatDatum(fields[0].type, task.file.path, values.length),
-          makeColumn(arrowType(fields[1].type), values.length, { values }),
-        ]
-        await writer.addRowGroup(makeBatch(fields, values.length, columns))
-      }
-      written.push({ ...(await writer.finish()), ...deletesOf(task) })
+      const { path, partition } = task.file
+      written.push({
+        ...(await writePositionFile(target, task.partitioning, partition, [[path, positions]])),
+        ...deletesOf(task),
+      })
     },
     finish: async () => written,
   }
+}
+
+/** Writes the positions of some data files, which must come in order of path. */
+export async function writePositionFile(
+  target: WriteTarget,
+  partitioning: Partitioning,
+  partition: Partition,
+  lists: readonly (readonly [dataFile: string, positions: Int32Array])[],
+): Promise<WrittenFile> {
+  const fields = POSITION_DELETE_FIELDS
+  // Readers match a delete file to its data file by the whole path in its bounds.
+  const exactBounds = Object.fromEntries(fields.map(({ name }) => [COLUMN_METRICS_PREFIX + name, 'full']))
+  const path = newFilePath(target, partitioning, partition, '-deletes.parquet')
+  const writer = new ParquetWriter(path, target.files.create(path), fields, {
+    ...target.properties,
+    ...exactBounds,
+  })
+  for (const [dataFile, positions] of lists) {
+    for (let start = 0; start < positions.length; start += ROW_GROUP_POSITIONS) {
+      const values = BigInt64Array.from(positions.subarray(start, start + ROW_GROUP_POSITIONS), BigInt)
+      const columns = [
+        repeatDatum(fields[0].type, dataFile, values.length),
+        makeColumn(arrowType(fields[1].type), values.length, { values }),
+      ]
+      await writer.addRowGroup(makeBatch(fields, values.length, columns))
+    }
+  }
+  return writer.finish()
 }
 
 /** Format version 3: a deletion vector for each data file, all in one Puffin file. */

@@ -173,7 +173,7 @@ class TableWriter {
   /** Sorted rows end their file, since the rows that come later would not follow them. */
   async #release(open: OpenPartition, isLast: boolean): Promise<void> {
     const run = this.#order && this.#takeHeld(open)
-    if (run) await this.#fillRowGroups(open, sortBatch(run, this.fields, this.#order))
+    if (run) await this.#fillRowGroups(open, sortBatch(run, this.#order))
     await this.#writeRowGroup(open, isLast || this.#order !== undefined)
   }
 

@@ -16,6 +16,7 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
         ? { ...metadata, currentSnapshotId: update.ref.snapshotId }
         : metadata
     case 'remove-snapshot-ref':
+    case 'remove-snapshots':
       return metadata
     case 'add-schema': {
       const ids = [...columnsById(update.schema).keys()]

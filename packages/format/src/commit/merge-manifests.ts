@@ -1,11 +1,13 @@
-import { groupBy } from '../collections.js'
+import { groupBy, pack } from '../collections.js'
 import { mapConcurrently } from '../concurrency.js'
 import { readManifest } from '../manifest/manifest-reader.js'
 import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
 import type { ManifestFile } from '../manifest/model.js'
 import { settings } from '../metadata/properties.js'
 import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import type { Partitioning } from '../partition/partition-spec.js'
 import type { StagedFiles } from '../storage/staged-files.js'
+import type { Storage } from '../storage/storage.js'
 import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
 
 /** The manifests of a new snapshot's parent, with the small ones merged if they have piled up. */
@@ -23,16 +25,11 @@ export async function mergeManifests(
   const replaced = new Set<ManifestFile>()
   const merged: ManifestFile[] = []
   for (const bin of chooseBins(manifests, minCount, settings.targetManifestBytes(properties))) {
-    const partitioning = partitioningOf(metadata, bin[0]!.specId)
-    // Values of a type that we do not know could not be written back.
-    if (partitioning.fields.some(({ type }) => type.kind === 'unknown')) continue
-    const entries = await mapConcurrently(bin, 8, (manifest) =>
-      readManifest(files.storage, manifest, partitioning),
-    )
-    const live = entries
-      .flat()
-      .filter((entry) => entry.status !== 'deleted')
-      .map((entry): NewEntry => ({ ...entry, status: 'existing' }))
+    if (!canRewrite(partitioningOf(metadata, bin[0]!.specId))) continue
+    const live = (
+      await mapConcurrently(bin, 8, (manifest) => liveEntries(files.storage, metadata, manifest))
+    ).flat()
+
     if (live.length > 0) {
       merged.push(
         atSequenceNumber(await writer.writeManifest(metadata, live, files), nextSequenceNumber(metadata)),
@@ -41,6 +38,23 @@ export async function mergeManifests(
     for (const manifest of bin) replaced.add(manifest)
   }
   return [...merged, ...manifests.filter((manifest) => !replaced.has(manifest))]
+}
+
+/** Partition values of a type that we do not know could not be written back. */
+export function canRewrite({ fields }: Partitioning): boolean {
+  return fields.every(({ type }) => type.kind !== 'unknown')
+}
+
+/** A manifest's live entries, as another manifest would hold them. */
+export async function liveEntries(
+  storage: Storage,
+  metadata: TableMetadata,
+  manifest: ManifestFile,
+): Promise<NewEntry[]> {
+  const entries = await readManifest(storage, manifest, partitioningOf(metadata, manifest.specId))
+  return entries
+    .filter(({ status }) => status !== 'deleted')
+    .map((entry) => ({ ...entry, status: 'existing' }))
 }
 
 /** Sets of manifests that are each to become one, oldest first within a set. */
@@ -53,7 +67,7 @@ function chooseBins(
   const groups = groupBy(small, ({ content, specId }) => `${content} ${specId}`)
   return [...groups.values()]
     .filter((group) => group.length >= minCount)
-    .flatMap((group) => pack(worthRewriting(group), targetBytes))
+    .flatMap((group) => pack(worthRewriting(group), ({ length }) => length, targetBytes))
     .filter((bin) => bin.length > 1)
 }
 
@@ -72,18 +86,4 @@ function worthRewriting(group: readonly ManifestFile[]): ManifestFile[] {
     smaller += size
   }
   return group.filter((manifest) => fileCount(manifest) <= limit)
-}
-
-function pack(manifests: readonly ManifestFile[], targetBytes: number): ManifestFile[][] {
-  const bins: ManifestFile[][] = []
-  let room = 0
-  for (const manifest of manifests) {
-    if (manifest.length > room) {
-      bins.push([])
-      room = targetBytes
-    }
-    bins.at(-1)!.push(manifest)
-    room -= manifest.length
-  }
-  return bins
 }

@@ -1,6 +1,10 @@
+import { type Json, type JsonObject, JsonReader, parseJson } from '../json.js'
+import { EncodedList } from '../metadata/encoded-list.js'
+import { logAfterRemoval } from '../metadata/history.js'
 import type { MetadataFile } from '../metadata/metadata-file.js'
 import { metadataFolder, settings } from '../metadata/properties.js'
 import { logEntryToJson, snapshotToJson } from '../metadata/snapshot.js'
+import { STATISTICS_LISTS } from '../metadata/statistics-files.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { fileNameOf, joinLocation } from '../storage/location.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
@@ -23,7 +27,28 @@ export function nextMetadataFile(
     snapshots: base.snapshots.append(draft.addedSnapshots.map(snapshotToJson)),
     snapshotLog: base.snapshotLog.append(draft.addedLog.map(logEntryToJson)),
   }
-  return { file, unlogged: log.slice(0, excess).map((entry) => entry.location) }
+  return {
+    file: withoutSnapshots(file, draft.removedSnapshots),
+    unlogged: log.slice(0, excess).map((entry) => entry.location),
+  }
+}
+
+/** This is the one commit that has to parse the history. */
+function withoutSnapshots(file: MetadataFile, removed: ReadonlySet<bigint>): MetadataFile {
+  if (removed.size === 0) return file
+  const isRemoved = (item: Json): boolean => removed.has(new JsonReader(item, 'metadata').long('snapshot-id'))
+  const itemsOf = ({ chunks }: EncodedList): JsonObject[] =>
+    parseJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
+  const statistics = STATISTICS_LISTS.flatMap((key) => {
+    const list = file.extra?.[key]
+    return Array.isArray(list) ? [[key, list.filter((item) => !isRemoved(item))]] : []
+  })
+  return {
+    ...file,
+    extra: { ...file.extra, ...Object.fromEntries(statistics) },
+    snapshots: EncodedList.EMPTY.append(itemsOf(file.snapshots).filter((item) => !isRemoved(item))),
+    snapshotLog: EncodedList.EMPTY.append(logAfterRemoval(itemsOf(file.snapshotLog), isRemoved)),
+  }
 }
 
 /** A fresh name for the version after `previous`, numbered as other catalogs number theirs. */

@@ -13,6 +13,7 @@ export type Update =
   | { readonly action: 'add-snapshot'; readonly snapshot: Snapshot }
   | { readonly action: 'set-snapshot-ref'; readonly name: string; readonly ref: SnapshotRef }
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
+  | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
   | { readonly action: 'add-schema'; readonly schema: Schema }
   | { readonly action: 'set-current-schema'; readonly schemaId: number }
   | { readonly action: 'add-spec'; readonly spec: PartitionSpec }

@@ -5,9 +5,21 @@ import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { Runtime } from '../runtime.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import { mergeManifests } from './merge-manifests.js'
-import { branchHead, type Change, joinChanges, moveBranch, type Operation } from './operation.js'
+import {
+  type Attempt,
+  branchHead,
+  type Change,
+  joinChanges,
+  moveBranch,
+  type Operation,
+} from './operation.js'
 import { removeFiles } from './remove-files.js'
-import { inheritedManifests, nextSequenceNumber, SnapshotWriter } from './snapshot-writer.js'
+import {
+  inheritedManifests,
+  nextSequenceNumber,
+  type SnapshotContent,
+  SnapshotWriter,
+} from './snapshot-writer.js'
 import { summarizeChange, withTotals } from './summary.js'
 import { TableDraft } from './table-draft.js'
 import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
@@ -19,6 +31,8 @@ export interface SnapshotContext {
   readonly runtime: Runtime
   readonly branch?: string
   readonly removed?: readonly ListedFile[]
+  /** For a compaction, which changes no row: the sequence number that its files keep, so that later deletes reach them. */
+  readonly keptSequenceNumber?: number
   /** The caller's own members for the snapshot summary. They take the place of computed ones. */
   readonly summary?: Readonly<Record<string, string>>
 }
@@ -35,17 +49,25 @@ export interface SnapshotOperation extends Operation {
 export async function prepareSnapshot(
   start: TableState,
   addedFiles: readonly ContentFile[],
-  { files, runtime, branch = MAIN_BRANCH, removed = [], summary: custom }: SnapshotContext,
+  {
+    files,
+    runtime,
+    branch = MAIN_BRANCH,
+    removed = [],
+    keptSequenceNumber: sequenceNumber,
+    summary: custom,
+  }: SnapshotContext,
 ): Promise<SnapshotOperation> {
   const writer = new SnapshotWriter(runtime)
   const { snapshotId } = writer
-  const entries = addedFiles.map((file): NewEntry => ({ status: 'added', snapshotId, file }))
+  const entries = addedFiles.map((file): NewEntry => ({ status: 'added', snapshotId, sequenceNumber, file }))
   const added = await writer.writeManifests(start.metadata, entries, files)
   const summary = {
     ...summarizeChange(
       addedFiles,
       removed.map(({ file }) => file),
     ),
+    ...(sequenceNumber !== undefined && { operation: 'replace' }),
     ...custom,
   }
 
@@ -63,17 +85,33 @@ export async function prepareSnapshot(
         ...rewritten,
         ...(await mergeManifests(metadata, untouched, writer, attempt.files)),
       ]
-      const carried = await withTxnVersions(summary, table, parent)
-      const content = { parent, manifests, summary: withTotals(carried, parent) }
-      const snapshot = await writer.writeSnapshot(metadata, content, attempt)
-      const move = await moveBranch(table, branch, snapshotId)
-      const change: Change = {
-        updates: [{ action: 'add-snapshot', snapshot }, ...move.updates],
-        requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }, ...move.requirements],
-      }
-      if (branch !== MAIN_BRANCH || ![carried, metadata.properties].some(hasTxnVersions)) return change
-      const after = await TableDraft.of(table, attempt.timestampMs).apply(change)
-      return joinChanges(change, await syncTxnProperties.plan(after, attempt))
+      const change = await advanceBranch(writer, table, branch, attempt, { parent, manifests, summary })
+      return joinChanges(
+        { updates: [], requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }] },
+        change,
+      )
     },
   }
+}
+
+/** Writes a snapshot, with the totals and application versions that it inherits, and gives the change that makes it a branch's head. */
+export async function advanceBranch(
+  writer: SnapshotWriter,
+  table: TableState,
+  branch: string,
+  attempt: Attempt,
+  content: SnapshotContent,
+): Promise<Change> {
+  const { metadata } = table
+  const carried = await withTxnVersions(content.summary, table, content.parent)
+  const snapshot = await writer.writeSnapshot(
+    metadata,
+    { ...content, summary: withTotals(carried, content.parent) },
+    attempt,
+  )
+  const move = await moveBranch(table, branch, writer.snapshotId)
+  const change: Change = { ...move, updates: [{ action: 'add-snapshot', snapshot }, ...move.updates] }
+  if (branch !== MAIN_BRANCH || ![carried, metadata.properties].some(hasTxnVersions)) return change
+  const after = await TableDraft.of(table, attempt.timestampMs).apply(change)
+  return joinChanges(change, await syncTxnProperties.plan(after, attempt))
 }

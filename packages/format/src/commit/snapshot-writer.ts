@@ -14,8 +14,8 @@ import type { Storage } from '../storage/storage.js'
 import type { Attempt } from './operation.js'
 import { summarizeChange, withTotals } from './summary.js'
 
-// Keeps each manifest near its target size, and small enough for its partition summary to prune.
-const MAX_ENTRIES_PER_MANIFEST = 20_000
+/** Keeps each manifest near its target size, and small enough for its partition summary to prune. */
+export const MAX_ENTRIES_PER_MANIFEST = 20_000
 // A writer's next commit usually builds on its last, whose list it need not read back.
 const writtenLists = new WeakMap<Storage, LRUCache<string, readonly ManifestFile[]>>()
 

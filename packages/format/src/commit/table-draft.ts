@@ -1,5 +1,12 @@
 import { FirnlakeError, show } from '../errors.js'
-import { type TableHistory, type TableState, walkAncestry } from '../metadata/history.js'
+import {
+  logAfterRemoval,
+  memoryHistory,
+  requireKnownVersion,
+  type TableHistory,
+  type TableState,
+  walkAncestry,
+} from '../metadata/history.js'
 import type { Snapshot, SnapshotLogEntry, SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { StagedFiles } from '../storage/staged-files.js'
@@ -18,6 +25,7 @@ export class TableDraft implements TableState {
   readonly metadata: TableMetadata
   readonly updates: readonly Update[]
   readonly addedSnapshots: readonly Snapshot[]
+  readonly removedSnapshots: ReadonlySet<bigint>
   /** The refs that the updates set, or removed (`undefined`). */
   readonly changedRefs: ReadonlyMap<string, SnapshotRef | undefined>
   readonly history: TableHistory
@@ -40,13 +48,16 @@ export class TableDraft implements TableState {
     this.addedSnapshots = updates.flatMap((update) =>
       update.action === 'add-snapshot' ? [update.snapshot] : [],
     )
+    this.removedSnapshots = new Set(
+      updates.flatMap((update) => (update.action === 'remove-snapshots' ? update.snapshotIds : [])),
+    )
     this.changedRefs = new Map(
       updates.flatMap((update): [string, SnapshotRef | undefined][] => {
         if (update.action === 'set-snapshot-ref') return [[update.name, update.ref]]
         return update.action === 'remove-snapshot-ref' ? [[update.name, undefined]] : []
       }),
     )
-    this.history = draftHistory(this)
+    this.history = withoutRemoved(draftHistory(this), this.removedSnapshots)
   }
 
   get name(): string {
@@ -68,6 +79,7 @@ export class TableDraft implements TableState {
   async apply({ updates, requirements }: Change): Promise<TableDraft> {
     for (const requirement of requirements) await check(requirement, this)
     if (updates.length === 0) return this
+    requireKnownVersion(this)
     const metadata = updates.reduce(applyToMetadata, { ...this.metadata, lastUpdatedMs: this.timestampMs })
     return new TableDraft(this.base, this.timestampMs, metadata, [...this.updates, ...updates])
   }
@@ -145,6 +157,24 @@ function draftHistory(draft: TableDraft): TableHistory {
     snapshots: async () => [...(await base.snapshots()), ...draft.addedSnapshots],
     log: async () => [...(await base.log()), ...draft.addedLog],
     refs: async () => withChangedRefs(await base.refs(), draft),
+  }
+}
+
+function withoutRemoved(history: TableHistory, removed: ReadonlySet<bigint>): TableHistory {
+  if (removed.size === 0) return history
+  const isRemoved = ({ snapshotId }: { snapshotId: bigint }): boolean => removed.has(snapshotId)
+  const snapshots = async (): Promise<Snapshot[]> =>
+    (await history.snapshots()).filter((each) => !isRemoved(each))
+  const log = async (): Promise<SnapshotLogEntry[]> => logAfterRemoval(await history.log(), isRemoved)
+  const remaining = async (): Promise<TableHistory> =>
+    memoryHistory({ snapshots: await snapshots(), log: await log(), refs: new Map() })
+  return {
+    ...history,
+    snapshots,
+    log,
+    snapshot: async (id) => (removed.has(id) ? undefined : history.snapshot(id)),
+    logEntryAt: async (timestampMs) => (await remaining()).logEntryAt(timestampMs),
+    ancestry: async (id) => (await remaining()).ancestry(id),
   }
 }
 

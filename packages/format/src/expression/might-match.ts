@@ -1,3 +1,4 @@
+import { firstIndexWhere } from '../collections.js'
 import { type Field, isFloating } from '../schema/types.js'
 import { compareDatums, type Datum } from '../values/datum.js'
 import { truncateValue } from '../values/truncate.js'
@@ -77,7 +78,8 @@ function mightHoldBetween(test: ColumnTest, lower: Datum | undefined, upper: Dat
       return comparisonHolds(test.op, test.op[0] === '<' ? fromLower(test.value) : fromUpper(test.value))
     case 'in':
     case 'notIn': {
-      const candidate = firstWhere(test.values, (value) => fromLower(value) <= 0)
+      const candidate =
+        test.values[firstIndexWhere(test.values.length, (index) => fromLower(test.values[index]!) <= 0)]
       const listed = candidate !== undefined && fromUpper(candidate) >= 0
       return test.kind === 'in' ? listed : only === undefined || !listed
     }
@@ -95,15 +97,4 @@ function mightHoldBetween(test: ColumnTest, lower: Datum | undefined, upper: Dat
         : !(prefix.suffices && low === 0 && high === 0)
     }
   }
-}
-
-/** Binary search, for a test that fails on the first values and passes on the rest. */
-function firstWhere(values: readonly Datum[], passes: (value: Datum) => boolean): Datum | undefined {
-  let low = 0
-  for (let high = values.length; low < high; ) {
-    const middle = (low + high) >>> 1
-    if (passes(values[middle]!)) high = middle
-    else low = middle + 1
-  }
-  return values[low]
 }

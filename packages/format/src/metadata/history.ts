@@ -1,3 +1,4 @@
+import { FirnlakeError } from '../errors.js'
 import type { Snapshot, SnapshotLogEntry, SnapshotRef } from './snapshot.js'
 import type { TableMetadata } from './table-metadata.js'
 
@@ -71,4 +72,24 @@ export function walkAncestry<Link extends Pick<Snapshot, 'parentId'>>(
   for (let link = snapshots.get(id); link && !line.has(link); link = snapshots.get(link.parentId))
     line.add(link)
   return [...line]
+}
+
+/** Raises `UNSUPPORTED_FEATURE` for a newer format, which may give its manifests and files a meaning that we do not know. */
+export function requireKnownVersion({ name, metadata: { newerFormatVersion } }: TableState): void {
+  if (newerFormatVersion === undefined) return
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `Table ${name} has Iceberg format version ${newerFormatVersion}, so firnlake can show only its schema and history. Use it with another engine.`,
+    { table: name },
+  )
+}
+
+/** All of a table's history at once. */
+export async function wholeHistory({ history }: TableState): Promise<HistoryContent> {
+  return { snapshots: await history.snapshots(), log: await history.log(), refs: await history.refs() }
+}
+
+/** A log with a gap would have the entry before it seem to last longer, so everything up to a removed snapshot goes too. */
+export function logAfterRemoval<Entry>(log: readonly Entry[], isRemoved: (entry: Entry) => boolean): Entry[] {
+  return log.slice(log.findLastIndex(isRemoved) + 1)
 }

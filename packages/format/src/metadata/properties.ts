@@ -79,6 +79,10 @@ export const settings = {
   maxRetries: integer('commit.retry.num-retries', Infinity, 0),
   retryTimeoutMs: integer('commit.retry.total-timeout-ms', 30 * 60_000, 0),
   previousVersions: integer('write.metadata.previous-versions-max', 100, 0),
+  gcEnabled: flag('gc.enabled', true),
+  maxSnapshotAgeMs: integer('history.expire.max-snapshot-age-ms', 5 * 86_400_000, 0),
+  minSnapshotsToKeep: integer('history.expire.min-snapshots-to-keep', 1),
+  maxRefAgeMs: integer('history.expire.max-ref-age-ms', Infinity),
   deleteOldMetadata: flag(DELETE_OLD_METADATA_PROPERTY, false),
 } as const
 

@@ -1,13 +1,13 @@
 import * as fs from 'node:fs'
-import { mkdir, open, readdir, unlink } from 'node:fs/promises'
+import { mkdir, open, readdir, rmdir, unlink } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { totalLength } from '../bytes.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { DiskFlusher } from './disk-flusher.js'
-import { localPath } from './location.js'
-import type { ByteRange, FileStatus, FileWriter, Storage } from './storage.js'
+import { joinLocation, localPath } from './location.js'
+import type { ByteRange, FileStatus, FileWriter, FoundFile, Storage } from './storage.js'
 
 // Up to this size a call to the page cache is quicker than the trip to the thread pool and back.
 const INLINE_BYTES = 512 * 1024
@@ -65,6 +65,25 @@ export class LocalStorage implements Storage {
     })
   }
 
+  async walk(folder: string): Promise<FoundFile[]> {
+    const found: FoundFile[] = []
+    for (const pending = [folder]; pending.length > 0; ) {
+      const current = pending.pop()!
+      await attempt('list', current, async (path) => {
+        for (const name of (await readdir(path).catch(ignoreMissing)) ?? []) {
+          const [location, status] = [
+            joinLocation(current, name),
+            fs.lstatSync(`${path}/${name}`, { throwIfNoEntry: false }),
+          ]
+          if (status?.isDirectory()) pending.push(location)
+          else if (status?.isFile())
+            found.push({ location, size: status.size, modifiedMs: Math.floor(status.mtimeMs) })
+        }
+      })
+    }
+    return found
+  }
+
   write(location: string, chunks: readonly Uint8Array[]): Promise<void> {
     return attempt('write', location, async (path) => {
       try {
@@ -98,6 +117,13 @@ export class LocalStorage implements Storage {
 
   delete(location: string): Promise<void> {
     return attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
+  }
+
+  async deleteEmptyFolders(folder: string): Promise<void> {
+    const entries = await readdir(localPath(folder), { withFileTypes: true }).catch(() => [])
+    for (const entry of entries)
+      if (entry.isDirectory()) await this.deleteEmptyFolders(joinLocation(folder, entry.name))
+    await rmdir(localPath(folder)).catch(() => undefined)
   }
 }
 

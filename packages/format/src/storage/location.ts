@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, resolve, sep } from 'node:path'
 import { FirnlakeError } from '../errors.js'
 
@@ -76,4 +76,37 @@ export function isSamePlace(a: string, b: string): boolean {
     return `${dev} ${ino} ${basename(path)}`
   })
   return first !== undefined && first === second
+}
+
+/** Whether a location is a folder, or lies anywhere inside it. One that climbs out again with `..` does not. */
+export function isWithin(location: string, folder: string): boolean {
+  const [path, parent] = [canonicalLocation(location), canonicalLocation(folder)]
+  return (
+    path === parent || (path.startsWith(`${parent}/`) && !`${path.slice(parent.length)}/`.includes('/../'))
+  )
+}
+
+/** The folder that holds a location. */
+export function folderOf(location: string): string {
+  return location.slice(0, Math.max(0, location.lastIndexOf('/')))
+}
+
+/** Whether a local file exists, and is certainly not the other one, not even through a link. */
+export function isOtherFile(location: string, other: string): boolean {
+  if ([location, other].some((each) => (schemeOf(each) ?? 'file') !== 'file')) return false
+  const [first, second] = [location, other].map((each) =>
+    statSync(localPath(each), { bigint: true, throwIfNoEntry: false }),
+  )
+  return first !== undefined && (first.dev !== second?.dev || first.ino !== second.ino)
+}
+
+/** One spelling for a file or folder, however it is reached: canonical, and with links resolved as far as it exists. */
+export function realLocation(location: string): string {
+  const canonical = canonicalLocation(location)
+  if (schemeOf(canonical) !== undefined) return canonical
+  const path = resolve(canonical || '/')
+  const real = existsSync(path)
+    ? realpathSync.native(path)
+    : `${realLocation(dirname(path))}/${basename(path)}`
+  return canonicalLocation(real.replaceAll(sep, '/'))
 }

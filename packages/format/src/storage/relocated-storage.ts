@@ -1,24 +1,27 @@
 import { FirnlakeError } from '../errors.js'
-import { canonicalLocation } from './location.js'
+import { canonicalLocation, isWithin, joinLocation } from './location.js'
 import type { Storage } from './storage.js'
 
-/**
- * A read-only view of files that have moved since their paths were recorded. `moves` maps recorded
- * prefixes to real ones; the longest prefix that ends at a folder boundary wins.
- */
-export function relocatedStorage(storage: Storage, moves: Readonly<Record<string, string>>): Storage {
-  const prefixes = Object.entries(moves)
-    .map(([from, to]) => ({ from: canonicalLocation(from), to: canonicalLocation(to) }))
-    .sort((a, b) => b.from.length - a.from.length)
+/** From prefixes of recorded paths to where those files are now. */
+export type Moves = Readonly<Record<string, string>>
 
-  const real = (recorded: string): string => {
-    const location = canonicalLocation(recorded)
-    const within = (folder: string): boolean => location === folder || location.startsWith(`${folder}/`)
-    const move = prefixes.find(({ from }) => within(from))
+/** The function from a recorded path to the real one. The longest prefix that ends at a folder boundary wins. */
+export function pathMover(moves: Moves): (recorded: string) => string {
+  const prefixes = Object.entries(moves)
+    .map(([from, to]) => ({ from: canonicalLocation(from), to }))
+    .sort((a, b) => b.from.length - a.from.length)
+  return (recorded) => {
+    const move = prefixes.find(({ from }) => isWithin(recorded, from))
     // A table moved into a subfolder of its old home must not be moved twice.
-    if (!move || (move.to.length > move.from.length && within(move.to))) return recorded
-    return move.to + location.slice(move.from.length)
+    if (!move || (isWithin(move.to, move.from) && isWithin(recorded, move.to))) return recorded
+    return joinLocation(move.to) + canonicalLocation(recorded).slice(move.from.length)
   }
+}
+
+/** A read-only view of files that have moved since their paths were recorded. */
+export function relocatedStorage(storage: Storage, moves: Moves): Storage {
+  const real = pathMover(moves)
+
   const refuse = (): never => {
     throw new FirnlakeError('READ_ONLY', 'Files that are read through a relocation cannot be written.')
   }
@@ -27,6 +30,8 @@ export function relocatedStorage(storage: Storage, moves: Readonly<Record<string
     read: (location, range) => storage.read(real(location), range),
     stat: (location) => storage.stat(real(location)),
     list: (folder) => storage.list(real(folder)),
+    walk: (folder) => storage.walk(real(folder)),
+    deleteEmptyFolders: refuse,
     write: refuse,
     create: refuse,
     flush: refuse,

@@ -15,7 +15,8 @@ interface StagedFile {
 export class StagedFiles {
   readonly storage: Storage
   readonly #files: StagedFile[] = []
-  readonly #parts: StagedFiles[] = []
+  readonly #parts = new Set<StagedFiles>()
+  #whole: StagedFiles | undefined
 
   constructor(storage: Storage) {
     this.storage = storage
@@ -36,14 +37,16 @@ export class StagedFiles {
     this.#files.push({ location, isOurs: false, isFlushed: false })
   }
 
-  /** Makes another set a part of this one, to be flushed and deleted with it. The part can still be deleted alone. */
+  /** Makes another set a part of this one, and of no other, to be flushed and deleted with it. The part can still be deleted alone. */
   include(part = new StagedFiles(this.storage)): StagedFiles {
-    this.#parts.push(part)
+    if (part.#whole) part.#whole.#parts.delete(part)
+    part.#whole = this
+    this.#parts.add(part)
     return part
   }
 
   #all(): StagedFile[] {
-    return [...this.#files, ...this.#parts.flatMap((part) => part.#all())]
+    return [...this.#files, ...[...this.#parts].flatMap((part) => part.#all())]
   }
 
   /** Flushes, in one go, whatever the given sets have not flushed yet. They share one storage. */
@@ -65,7 +68,7 @@ export class StagedFiles {
 
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
   async discard(): Promise<void> {
-    for (const part of this.#parts.splice(0)) await part.discard()
+    for (const part of this.#parts) await part.discard()
     const ours = this.#files.splice(0).filter(({ isOurs }) => isOurs)
     await deleteQuietly(
       this.storage,

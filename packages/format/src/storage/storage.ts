@@ -4,6 +4,11 @@ export interface FileStatus {
   readonly modifiedMs: number
 }
 
+/** A file that a listing found. */
+export interface FoundFile extends FileStatus {
+  readonly location: string
+}
+
 /** A part of a file. */
 export interface ByteRange {
   readonly offset: number
@@ -26,6 +31,8 @@ export interface Storage {
   stat(location: string): Promise<FileStatus>
   /** The names of the files directly inside a folder; none if the folder does not exist. */
   list(folder: string): Promise<string[]>
+  /** Every file in a folder, at any depth. Links are neither listed nor followed. */
+  walk(folder: string): Promise<FoundFile[]>
   /** Writes a new file, and the folders above it. It is not durable until `flush`. */
   write(location: string, chunks: readonly Uint8Array[]): Promise<void>
   /** Like `write`, for a file too large to hold in memory. */
@@ -34,4 +41,6 @@ export interface Storage {
   flush(locations: readonly string[]): Promise<void>
   /** Deletes a file if it exists. */
   delete(location: string): Promise<void>
+  /** Removes a folder and those in it, as far as they are empty. */
+  deleteEmptyFolders(folder: string): Promise<void>
 }

@@ -1,0 +1,68 @@
+import type { SqlSession } from './database.js'
+import { KEY_MATCHES, keyValues, type TableKey, TablePointers } from './table-pointers.js'
+
+/** A table or view, under any catalog name in the database. */
+export interface CatalogEntry extends TableKey {
+  readonly metadataLocation: string
+  readonly isView: boolean
+}
+
+/** Everything in a SQL catalog that cannot be derived from the metadata files. */
+export interface CatalogContents {
+  readonly entries: readonly CatalogEntry[]
+  readonly properties: readonly {
+    readonly catalog: string
+    readonly namespace: string
+    readonly key: string
+    readonly value: string
+  }[]
+}
+
+/** The contents, in a fixed order. */
+export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Promise<CatalogContents> {
+  const rows = await sql.all<Omit<CatalogEntry, 'isView'> & { type: string | null }>(
+    `SELECT catalog_name AS catalog, table_namespace AS namespace, table_name AS "table", metadata_location AS "metadataLocation",
+     ${hasTypeColumn ? 'iceberg_type' : 'NULL'} AS type FROM iceberg_tables WHERE metadata_location IS NOT NULL ORDER BY 1, 2, 3`,
+  )
+  return {
+    entries: rows.map(({ type, ...entry }) => ({ ...entry, isView: type === 'VIEW' })),
+    properties: await sql.all(
+      `SELECT catalog_name AS catalog, namespace, property_key AS key, COALESCE(property_value, '') AS value
+       FROM iceberg_namespace_properties ORDER BY 1, 2, 3`,
+    ),
+  }
+}
+
+/** Puts other contents in their place, and forgets whatever was kept about the old ones' files. */
+export async function replaceContents(
+  sql: SqlSession,
+  hasTypeColumn: boolean,
+  { entries, properties }: CatalogContents,
+): Promise<void> {
+  for (const table of [
+    'iceberg_tables',
+    'iceberg_namespace_properties',
+    'firnlake_index',
+    'firnlake_old_metadata',
+    'firnlake_turns',
+  ]) {
+    await sql.run(`DELETE FROM ${table}`)
+  }
+  for (const entry of entries) {
+    await new TablePointers(hasTypeColumn).insert(sql, entry, entry.metadataLocation)
+    if (entry.isView)
+      await sql.run(
+        `UPDATE iceberg_tables SET iceberg_type = 'VIEW' WHERE ${KEY_MATCHES}`,
+        ...keyValues(entry),
+      )
+  }
+  for (const { catalog, namespace, key, value } of properties) {
+    await sql.run(
+      'INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)',
+      catalog,
+      namespace,
+      key,
+      value,
+    )
+  }
+}

@@ -1,0 +1,24 @@
+import type { Storage } from '@firnlake/format'
+import { type ContentFile, readAvroRows } from '@firnlake/format'
+import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
+import { readDeletionVector } from '../puffin/deletion-vector.js'
+import { requireRecordCount } from './file-request.js'
+/** Raises an error unless a file is there, with the size and rows that its manifest records. `deep` decodes all of it. */
+export async function checkContentFile(storage: Storage, file: ContentFile, deep: boolean): Promise<void> {
+  const { path, format, sizeInBytes } = file
+  const { size } = await storage.stat(path)
+  if (size !== sizeInBytes)
+    throw damagedFile(path, `it has ${size} bytes, where the table recorded ${sizeInBytes}`)
+  if (file.keyMetadata?.length) return
+  if (format === 'puffin') await readDeletionVector(storage, file)
+  if (format === 'avro' && deep) {
+    const count = async (): Promise<number> =>
+      Array.from((await readAvroRows(await storage.read(path), path)).rows).length
+    requireRecordCount(file, await count().catch((error) => Promise.reject(damagedFile(path, error))))
+  }
+  if (format !== 'parquet') return
+  const parquet = await ParquetFile.open(storage, path)
+  requireRecordCount(file, parquet.rowCount)
+  for (const group of deep ? parquet.footer.rowGroups : [])
+    await parquet.readRowGroup(group, { columns: parquet.columns })
+}

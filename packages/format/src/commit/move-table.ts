@@ -1,0 +1,161 @@
+import { mapConcurrently } from '../concurrency.js'
+import { FirnlakeError, throwIfAborted } from '../errors.js'
+import { encodeManifestList, readManifestList } from '../manifest/manifest-list.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import { encodeManifest } from '../manifest/manifest-writer.js'
+import { type ContentFile, fileKey, type ManifestEntry, type ManifestFile } from '../manifest/model.js'
+import { EncodedList } from '../metadata/encoded-list.js'
+import { encodeMetadataFile, type ParsedMetadata } from '../metadata/metadata-file.js'
+import { metadataFolder } from '../metadata/properties.js'
+import { type Snapshot, snapshotToJson } from '../metadata/snapshot.js'
+import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-files.js'
+import { currentSchema, partitioningOf } from '../metadata/table-metadata.js'
+import type { Partitioning } from '../partition/partition-spec.js'
+import { newUuid, type Runtime } from '../runtime.js'
+import { joinLocation } from '../storage/location.js'
+import type { StagedFiles } from '../storage/staged-files.js'
+import type { Storage } from '../storage/storage.js'
+import { canRewrite } from './merge-manifests.js'
+import { newMetadataLocation } from './next-metadata.js'
+/** How to give a table new paths. */
+export interface TableMove {
+  /** Reads the table's files by their recorded paths. */
+  readonly source: Storage
+  readonly files: StagedFiles
+  readonly runtime: Runtime
+  readonly signal?: AbortSignal
+  /** The new form of any recorded path. */
+  path(recorded: string): string
+  /** Sees that a file whose bytes stay the same is at its new path. */
+  carry(recorded: string): Promise<void>
+  /** Writes a position delete file or deletion vector again, since it names its data files. */
+  rewriteDeletes(file: ContentFile, partitioning: Partitioning): Promise<ContentFile>
+  onSnapshot?(): void
+}
+
+const FOLDER_PROPERTIES = [
+  'write.data.path',
+  'write.metadata.path',
+  'write.folder-storage.path',
+  'write.object-storage.path',
+]
+
+/**
+ * Writes a table's whole history again under new paths, with the same snapshots, ids and sequence numbers.
+ * Every file that it writes has a fresh name. Returns the new metadata file.
+ */
+export async function moveTable(
+  { metadata: old, history, toFile }: ParsedMetadata,
+  oldLocation: string,
+  move: TableMove,
+): Promise<string> {
+  const { source, files, runtime } = move
+  const folders = FOLDER_PROPERTIES.flatMap((key) =>
+    old.properties[key] ? [[key, move.path(old.properties[key])]] : [],
+  )
+  const metadata = {
+    ...old,
+    location: move.path(old.location),
+    properties: { ...old.properties, ...Object.fromEntries(folders) },
+  }
+  const freshPath = (ending: string): string =>
+    joinLocation(metadataFolder(metadata), newUuid(runtime) + ending)
+
+  const moveFile = memoized(
+    ({ file }: ManifestEntry) => fileKey(file),
+    async ({ file }): Promise<Partial<ContentFile>> => {
+      if (file.content === 'position-deletes')
+        return move.rewriteDeletes(file, partitioningOf(old, file.specId))
+      await move.carry(file.path)
+      return { path: move.path(file.path) }
+    },
+  )
+  const moveManifest = memoized(
+    ({ path }: ManifestFile) => path,
+    async (manifest): Promise<Pick<ManifestFile, 'path' | 'length' | 'counts'>> => {
+      const partitioning = partitioningOf(old, manifest.specId)
+      if (!canRewrite(partitioning)) {
+        throw new FirnlakeError(
+          'UNSUPPORTED_FEATURE',
+          `${manifest.path} has partition values of a kind that firnlake cannot write. Move the table with the engine that wrote it.`,
+          { file: manifest.path },
+        )
+      }
+      // Row ids are left to be inherited, since two branches can give one manifest different ones.
+      const entries = await mapConcurrently(
+        await readManifest(source, { ...manifest, firstRowId: undefined }, partitioning),
+        4,
+        async (entry) => {
+          throwIfAborted(move.signal)
+          const { path, referencedDataFile } = entry.file
+          // The file of a deleted entry may be gone.
+          const changes =
+            entry.status === 'deleted'
+              ? {
+                  path: move.path(path),
+                  referencedDataFile: referencedDataFile && move.path(referencedDataFile),
+                }
+              : await moveFile(entry)
+          return { ...entry, file: { ...entry.file, ...changes } }
+        },
+      )
+      const header = {
+        path: freshPath('-m0.avro'),
+        content: manifest.content,
+        snapshotId: manifest.addedSnapshotId,
+        sync: runtime.randomBytes(16),
+      }
+      const encoded = encodeManifest(
+        { ...header, formatVersion: old.formatVersion, schema: currentSchema(old), partitioning },
+        entries,
+      )
+      await files.write(header.path, [encoded.bytes])
+      const { path, length, counts } = encoded.manifest
+      return { path, length, counts }
+    },
+  )
+
+  const snapshots: Snapshot[] = []
+  for (const snapshot of history.snapshots) {
+    throwIfAborted(move.signal)
+    const manifests: ManifestFile[] = []
+    for (const manifest of await readManifestList(source, snapshot))
+      manifests.push({ ...manifest, ...(await moveManifest(manifest)) })
+    const manifestList = joinLocation(
+      metadataFolder(metadata),
+      `snap-${snapshot.snapshotId}-1-${newUuid(runtime)}.avro`,
+    )
+    const formatVersion = snapshot.firstRowId === undefined ? Math.min(2, old.formatVersion) : 3
+    await files.write(manifestList, [
+      encodeManifestList({ ...snapshot, formatVersion, sync: runtime.randomBytes(16) }, manifests),
+    ])
+    snapshots.push({ ...snapshot, manifestList, manifests: undefined })
+    move.onSnapshot?.()
+  }
+
+  const file = toFile()
+  for (const path of statisticsFiles(file)) await move.carry(path)
+  const { chunks } = encodeMetadataFile({
+    ...file,
+    metadata,
+    // Earlier metadata files lead to the old paths.
+    metadataLog: [],
+    extra: withMovedStatistics(file.extra, move.path),
+    snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
+  })
+  const location = newMetadataLocation(metadata, newUuid(runtime), oldLocation)
+  await files.write(location, chunks)
+  return location
+}
+
+function memoized<Item, Result>(
+  keyOf: (item: Item) => string,
+  compute: (item: Item) => Promise<Result>,
+): (item: Item) => Promise<Result> {
+  const results = new Map<string, Promise<Result>>()
+  return (item) => {
+    const result = results.get(keyOf(item)) ?? compute(item)
+    results.set(keyOf(item), result)
+    return result
+  }
+}

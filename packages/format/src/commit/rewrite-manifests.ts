@@ -1,0 +1,104 @@
+import { groupBy } from '../collections.js'
+import { mapConcurrently } from '../concurrency.js'
+import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
+import type { ManifestFile } from '../manifest/model.js'
+import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import type { Runtime } from '../runtime.js'
+import { StagedFiles } from '../storage/staged-files.js'
+import type { Storage } from '../storage/storage.js'
+import { compareDatums } from '../values/datum.js'
+import { canRewrite, liveEntries } from './merge-manifests.js'
+import { branchHead, NO_CHANGE, type Operation } from './operation.js'
+import { advanceBranch } from './snapshot-operation.js'
+import {
+  inheritedManifests,
+  MAX_ENTRIES_PER_MANIFEST,
+  nextSequenceNumber,
+  SnapshotWriter,
+} from './snapshot-writer.js'
+import { summarizeChange } from './summary.js'
+
+/** A handful of manifests costs a scan nothing worth a commit. */
+const TOLERATED_EXCESS = 8
+
+/** What `rewriteManifests` works with. */
+export interface RewriteContext {
+  readonly storage: Storage
+  readonly runtime: Runtime
+  readonly branch: string
+  /** Whether to do nothing unless there are clearly too many. */
+  readonly onlyIfNeeded: boolean
+}
+
+/** Regroups a branch's live files into few manifests, in order of partition. No row changes, so it conflicts with nothing. */
+export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: RewriteContext): Operation {
+  const writer = new SnapshotWriter(runtime)
+  const files = new StagedFiles(storage)
+  let done: { readonly replaced: ReadonlySet<string>; readonly written: readonly NewManifest[] } | undefined
+  return {
+    files,
+    async plan(table, attempt) {
+      const { metadata } = table
+      const parent = await branchHead(table, branch)
+      const manifests = await inheritedManifests(storage, metadata, parent)
+      // The work of an earlier attempt stands, unless another commit has replaced a manifest that it read.
+      if (!done || manifests.filter(({ path }) => done?.replaced.has(path)).length < done.replaced.size) {
+        await files.discard()
+        const chosen = fragmented(metadata, manifests, onlyIfNeeded ? TOLERATED_EXCESS : 0)
+        const entries = await mapConcurrently(chosen.toReversed(), 8, (manifest) =>
+          liveEntries(storage, metadata, manifest),
+        )
+        const written = await writer.writeManifests(metadata, entries.flat().sort(byPartition), files)
+        done = { replaced: new Set(chosen.map(({ path }) => path)), written }
+      }
+      const { replaced, written } = done
+      if (replaced.size === 0) return NO_CHANGE
+
+      const kept = manifests.filter(({ path }) => !replaced.has(path))
+      const counts = {
+        'manifests-created': String(written.length),
+        'manifests-kept': String(kept.length),
+        'manifests-replaced': String(replaced.size),
+      }
+      return advanceBranch(writer, table, branch, attempt, {
+        parent,
+        manifests: [
+          ...kept,
+          ...written.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata))),
+        ],
+        summary: { ...summarizeChange([], []), ...counts, operation: 'replace' },
+      })
+    },
+  }
+}
+
+/** The manifests of each spec and content whose files would fit in fewer. */
+function fragmented(
+  metadata: TableMetadata,
+  manifests: readonly ManifestFile[],
+  tolerance: number,
+): ManifestFile[] {
+  return [...groupBy(manifests, ({ content, specId }) => `${content} ${specId}`).values()].flatMap(
+    (group) => {
+      const count = group.reduce(
+        (sum, { counts }) => sum + (counts.addedFiles ?? 0) + (counts.existingFiles ?? 0),
+        0,
+      )
+      const isExcessive = group.length > Math.ceil(count / MAX_ENTRIES_PER_MANIFEST) + tolerance
+      return isExcessive && canRewrite(partitioningOf(metadata, group[0]!.specId)) ? group : []
+    },
+  )
+}
+
+function byPartition({ file: a }: NewEntry, { file: b }: NewEntry): number {
+  if (a.specId !== b.specId) return a.specId - b.specId
+  for (const [index, left] of a.partition.entries()) {
+    const right = b.partition[index] ?? null
+    const order =
+      left === null || right === null
+        ? Number(left !== null) - Number(right !== null)
+        : compareDatums(left, right)
+    if (order !== 0) return order
+  }
+  return 0
+}
