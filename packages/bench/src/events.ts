@@ -47,8 +47,12 @@ function eventBatch(ids: readonly number[], extraCents = 0): arrow.RecordBatch {
 
 /** Writes the first rows of `events` as an Arrow file, so that every engine gets the very same input. */
 export function writeEvents(file: string, batches: number, rowsEach: number): void {
-    const idsOf = (batch: number): number[] => Array.from({ length: rowsEach }, (_, row) => batch * rowsEach + row)
-  writeBatches(file, Array.from({ length: batches }, (_, batch) => eventBatch(idsOf(batch))))
+  const idsOf = (batch: number): number[] =>
+    Array.from({ length: rowsEach }, (_, row) => batch * rowsEach + row)
+  writeBatches(
+    file,
+    Array.from({ length: batches }, (_, batch) => eventBatch(idsOf(batch))),
+  )
 }
 
 /** Writes an upsert for the first `rows`: `count` of them spread evenly, and as many new ones, each with a cent more. */

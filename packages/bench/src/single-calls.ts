@@ -15,7 +15,10 @@ export interface SingleCall {
 }
 
 /** The median time of each call, with a fresh process and table for every run. The calls take turns, so that noise spreads. */
-export async function medianCallTimes({ runs, scratch }: Bench, calls: readonly SingleCall[]): Promise<number[]> {
+export async function medianCallTimes(
+  { runs, scratch }: Bench,
+  calls: readonly SingleCall[],
+): Promise<number[]> {
   const times = calls.map((): number[] => [])
   for (let run = 0; run < runs; run++) {
     for (const [index, { engine, properties, fill, call, check }] of calls.entries()) {

@@ -1,5 +1,13 @@
 import type { PropertyChanges } from '@firnlake/catalog'
-import { exactInstant, FirnlakeError, ISOLATION_LEVELS, rescale, show } from '@firnlake/format'
+import {
+  exactInstant,
+  FirnlakeError,
+  ISOLATION_LEVELS,
+  type Moves,
+  rescale,
+  show,
+  toLocation,
+} from '@firnlake/format'
 
 /**
  * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's
@@ -69,11 +77,32 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
       ],
       [['timestamps'], mustBe("'date' or 'string'", (value) => value === 'date' || value === 'string')],
       [
-        ['create', 'durable', 'ifExists', 'ifNotExists', 'mergeSchema', 'replace', 'retry', 'first'],
+        [
+          'create',
+          'durable',
+          'ifExists',
+          'ifNotExists',
+          'mergeSchema',
+          'dryRun',
+          'force',
+          'deep',
+          'purge',
+          'replace',
+          'retry',
+          'first',
+        ],
         mustBe('true or false', (value) => typeof value === 'boolean'),
       ],
       [
-        ['maxRefAgeMs', 'maxSnapshotAgeMs', 'minSnapshotsToKeep', 'pollMs'],
+        [
+          'maxRefAgeMs',
+          'maxSnapshotAgeMs',
+          'minSnapshotsToKeep',
+          'pollMs',
+          'retainLast',
+          'targetFileBytes',
+          'minInputFiles',
+        ],
         mustBe(
           'a whole number of at least 1',
           (value) => Number.isSafeInteger(value) && (value as number) >= 1,
@@ -134,4 +163,9 @@ export function checkPropertyChanges(call: string, changes: PropertyChanges): vo
   checkOptions(call, changes, ['set', 'remove'])
   checkTextMap('set', changes.set)
   checkTextList('remove', changes.remove, "['owner']")
+}
+
+/** Reads the `relocate` option. */
+export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
+  return Object.fromEntries(Object.entries(relocate).map(([from, to]) => [from, toLocation(to)]))
 }

@@ -15,6 +15,7 @@ import {
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { readOnlyHome } from './iceberg/table-home.js'
 import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
+import { purgeTable } from './maintenance/purge.js'
 import type { AnyRow, RowOf } from './row-types.js'
 import { type SchemaInput, toSchema } from './schema-input.js'
 import { formatOf, Table } from './table.js'
@@ -140,10 +141,15 @@ export class Catalog {
     return this.#core.renameTable(from, to)
   }
 
-  /** Removes a table's name. Its files stay on disk, so `registerTable` can bring it back. */
-  async dropTable(name: string, options: { readonly ifExists?: boolean } = {}): Promise<void> {
-    checkOptions('dropTable', options, ['ifExists'])
-    await this.#core.dropTable(name).catch(ignoring(options.ifExists, 'TABLE_NOT_FOUND'))
+  /** Removes a table's name. Without `purge` its files stay on disk, so `registerTable` can bring it back. */
+  async dropTable(
+    name: string,
+    options: { readonly ifExists?: boolean; readonly purge?: boolean } = {},
+  ): Promise<void> {
+    checkOptions('dropTable', options, ['ifExists', 'purge'])
+    await (options.purge ? purgeTable(this.#core, name) : this.#core.dropTable(name)).catch(
+      ignoring(options.ifExists, 'TABLE_NOT_FOUND'),
+    )
   }
 
   /**

@@ -12,7 +12,7 @@ import {
   type TableState,
   toLocation,
 } from '@firnlake/format'
-import { checkOptions, invalidArgument } from './arguments.js'
+import { checkOptions, invalidArgument, toMoves } from './arguments.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { readOnlyHome } from './iceberg/table-home.js'
@@ -41,8 +41,9 @@ export async function openTable<Row extends object = AnyRow>(
       `openTable takes the path of a table's folder or metadata file, but got ${show(location)}.`,
     )
   }
-  const moves = Object.entries(options.relocate ?? {}).map(([from, to]) => [from, toLocation(to)])
-  const files = relocatedStorage(new LocalStorage(), Object.fromEntries(moves))
+  const moves = toMoves(options.relocate)
+  const files = relocatedStorage(new LocalStorage(), moves)
+
   const root = toLocation(location)
   let latest: TableState | undefined
 
@@ -56,27 +57,11 @@ export async function openTable<Row extends object = AnyRow>(
     return latest
   }
   const first = await loadTable()
-  const found = moves.length > 0 ? files : suggestingRelocation(files, first)
-  const storage: Storage = {
-    ...found,
-    async read(file, range) {
-      requireReadable(latest ?? first)
-      return found.read(file, range)
-    },
-  }
+  const storage = Object.keys(moves).length > 0 ? files : suggestingRelocation(files, first)
+
   const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
   return new Table(
     new IcebergTable(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
-  )
-}
-
-/** A newer format may give its manifests and files a meaning that we do not know. */
-function requireReadable({ name, metadata: { newerFormatVersion } }: TableState): void {
-  if (newerFormatVersion === undefined) return
-  throw new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `The table at ${name} has Iceberg format version ${newerFormatVersion}, so firnlake can show only its schema and history. Read it with another engine.`,
-    { table: name },
   )
 }
 

@@ -70,6 +70,8 @@ export interface FileWork {
 export interface FileChanges {
   readonly added: readonly ContentFile[]
   readonly removed?: readonly ListedFile[]
+  /** Whether the added files hold just the rows that the removed ones did. */
+  readonly keepsRows?: boolean
   /** What it read. Without this it conflicts with nothing. */
   readonly dependency?: Dependency
   /** The table's fields, if it took on new columns. */

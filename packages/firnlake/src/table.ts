@@ -56,6 +56,21 @@ import type { IcebergTable } from './iceberg/iceberg-table.js'
 import { Inspector } from './iceberg/inspect.js'
 import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
 import { committedTxnVersion } from './iceberg/write-files.js'
+import {
+  type CleanUpOptions,
+  type CleanUpResult,
+  cleanUp,
+  type ExpireOptions,
+} from './maintenance/clean-up.js'
+import {
+  type MaintainOptions,
+  type MaintainResult,
+  maintainTable,
+  optimizeTable,
+  rewriteManifestsOf,
+} from './maintenance/maintain.js'
+import type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
+import { type VerifyOptions, type VerifyResult, verifyTable } from './maintenance/verify.js'
 import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
 import { Scan } from './scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
@@ -245,6 +260,44 @@ export class Table<Row extends object = AnyRow> {
       throw invalidArgument('restore needs snapshotId, ref or asOf.')
     const { snapshot } = await resolveSnapshot(await this.#table.load(), toSelector(to))
     return this.setCurrentSnapshot(snapshot?.snapshotId ?? null)
+  }
+
+  /** Merges small files, folds deletes in, and sorts if asked. No row changes, and other writers can go on. */
+  optimize(options: OptimizeOptions = {}): Promise<OptimizeResult> {
+    return optimizeTable(this.#table, options)
+  }
+
+  /** Regroups the manifests into as few as will do, by partition. `optimize` does this when there are many. */
+  async rewriteManifests(
+    options: { readonly branch?: string; readonly signal?: AbortSignal } = {},
+  ): Promise<WriteResult> {
+    checkOptions('rewriteManifests', options, ['branch', 'signal'])
+    return rewriteManifestsOf(this.#table, options, false)
+  }
+
+  /** Forgets snapshots that retention no longer covers, and deletes the files that only they needed. */
+  expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
+    return cleanUp('expireSnapshots', this.#table, ['snapshots'], options)
+  }
+
+  /** Deletes old files in the table's folder that no snapshot needs, such as those of a crashed write. */
+  removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
+    return cleanUp('removeOrphanFiles', this.#table, ['orphans'], options)
+  }
+
+  /** `expireSnapshots` and `removeOrphanFiles` in one. */
+  vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
+    return cleanUp('vacuum', this.#table, ['snapshots', 'orphans'], options)
+  }
+
+  /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */
+  maintain(options: MaintainOptions = {}): Promise<MaintainResult> {
+    return maintainTable(this.#table, options)
+  }
+
+  /** Checks that every retained snapshot's files are there, and agree with the metadata. It changes nothing. */
+  verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+    return verifyTable(this.#table, options)
   }
 
   /** Adds a column. `geo.alt` adds a field to a struct, or to the structs of a list or map. */

@@ -18,24 +18,38 @@ export const compact: Workload = {
   async run(bench: Bench): Promise<Figure[]> {
     const count = commitCount(bench)
     const file = bench.scratch.events(count, ROWS_PER_FILE)
-    const calls = bench.engines.map((engine): SingleCall => ({
-      engine,
-      call: name,
-      async fill(worker) {
-        await worker.call('load', { file, from: 0, count })
-        await worker.call('append', {})
-      },
-      async check(worker) {
-        check(worker, 'the plan', await worker.call('plan', {}), { files: 1, rows: count * ROWS_PER_FILE })
-        check(worker, 'the rows', await worker.call('totals', {}), expectedTotals(count * ROWS_PER_FILE))
-      },
-    }))
+    const calls = bench.engines.map(
+      (engine): SingleCall => ({
+        engine,
+        call: name,
+        async fill(worker) {
+          await worker.call('load', { file, from: 0, count })
+          await worker.call('append', {})
+        },
+        async check(worker) {
+          check(worker, 'the plan', await worker.call('plan', {}), { files: 1, rows: count * ROWS_PER_FILE })
+          check(worker, 'the rows', await worker.call('totals', {}), expectedTotals(count * ROWS_PER_FILE))
+        },
+      }),
+    )
     const times = await medianCallTimes(bench, calls)
-    return bench.engines.map((engine, index) => ({ workload: name, measure: measureOf(bench), engine, value: times[index]! }))
+    return bench.engines.map((engine, index) => ({
+      workload: name,
+      measure: measureOf(bench),
+      engine,
+      value: times[index]!,
+    }))
   },
 
   targets(figures: Figures, bench: Bench): Target[] {
     const measure = measureOf(bench)
-    return [ratioAtLeast('the time of delta-rs / ours', figures.get(name, measure, 'delta-rs'), figures.get(name, measure), 1)]
+    return [
+      ratioAtLeast(
+        'the time of delta-rs / ours',
+        figures.get(name, measure, 'delta-rs'),
+        figures.get(name, measure),
+        1,
+      ),
+    ]
   },
 }

@@ -1,11 +1,11 @@
-import { compact } from './compact.js'
-import { upsert } from './upsert.js'
 import type { Workload } from '../workload.js'
 import { burst } from './burst.js'
 import { commit } from './commit.js'
+import { compact } from './compact.js'
 import { contention } from './contention.js'
 import { history } from './history.js'
 import { rollback } from './rollback.js'
+import { upsert } from './upsert.js'
 
 /** In running order. Rollback lengthens the logs of tables that history reads, so it comes after. */
 export const WORKLOADS: readonly Workload[] = [commit, contention, burst, history, rollback, upsert, compact]

@@ -26,25 +26,44 @@ export const upsert: Workload = {
     const [base, source] = [bench.scratch.events(1, rows), join(bench.scratch.root, 'upsert.arrow')]
     writeUpsert(source, rows, changes)
     const totals = expectedTotals(rows + changes)
-    const cases = bench.engines.flatMap((engine) => (engine === 'firnlake' ? ['copy-on-write', 'merge-on-read'] : ['copy-on-write']).map((mode) => ({ engine, mode })))
-    const calls = cases.map(({ engine, mode }): SingleCall => ({
-      engine,
-      call: name,
-      properties: { 'write.merge.mode': mode },
-      async fill(worker) {
-        await worker.call('load', { file: base, from: 0, count: 1 })
-        await worker.call('append', {})
-        await worker.call('load', { file: source, from: 0, count: 1 })
-      },
-      check: async (worker) => check(worker, 'the rows', await worker.call('totals', {}), { ...totals, centsSum: totals.centsSum + 2 * changes }),
-    }))
+    const cases = bench.engines.flatMap((engine) =>
+      (engine === 'firnlake' ? ['copy-on-write', 'merge-on-read'] : ['copy-on-write']).map((mode) => ({
+        engine,
+        mode,
+      })),
+    )
+    const calls = cases.map(
+      ({ engine, mode }): SingleCall => ({
+        engine,
+        call: name,
+        properties: { 'write.merge.mode': mode },
+        async fill(worker) {
+          await worker.call('load', { file: base, from: 0, count: 1 })
+          await worker.call('append', {})
+          await worker.call('load', { file: source, from: 0, count: 1 })
+        },
+        check: async (worker) =>
+          check(worker, 'the rows', await worker.call('totals', {}), {
+            ...totals,
+            centsSum: totals.centsSum + 2 * changes,
+          }),
+      }),
+    )
     const times = await medianCallTimes(bench, calls)
-    return cases.map(({ engine, mode }, index) => ({ workload: name, measure: measureOf(bench, mode), engine, value: times[index]! }))
+    return cases.map(({ engine, mode }, index) => ({
+      workload: name,
+      measure: measureOf(bench, mode),
+      engine,
+      value: times[index]!,
+    }))
   },
 
   targets(figures: Figures, bench: Bench): Target[] {
     const [copying, merging] = [measureOf(bench, 'copy-on-write'), measureOf(bench, 'merge-on-read')]
-    const [delta, pyiceberg] = [figures.get(name, copying, 'delta-rs'), figures.get(name, copying, 'pyiceberg')]
+    const [delta, pyiceberg] = [
+      figures.get(name, copying, 'delta-rs'),
+      figures.get(name, copying, 'pyiceberg'),
+    ]
     const best = delta && pyiceberg && Math.min(delta, pyiceberg)
     return [
       ratioAtLeast("the best peer's time / ours by merge-on-read", best, figures.get(name, merging), 3),

@@ -3,10 +3,12 @@ import { FirnlakeError } from '@firnlake/format'
 import { Command, CommanderError, Option } from 'commander'
 import { addHistoryCommand } from './commands/history.js'
 import { addImportCommand } from './commands/import.js'
+import { addMaintenanceCommands } from './commands/maintenance.js'
 import { addRollbackCommand } from './commands/rollback.js'
 import { addScanCommand } from './commands/scan.js'
 import { addTablesCommand } from './commands/tables.js'
-import { escapeControls } from './terminal.js'
+import { addWarehouseCommands } from './commands/warehouse.js'
+import { clearProgress, escapeControls } from './terminal.js'
 
 const EXIT = { failed: 1, usage: 2, interrupted: 130 } as const
 
@@ -20,7 +22,15 @@ const program = new Command('firnlake')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride()
 
-for (const add of [addImportCommand, addScanCommand, addHistoryCommand, addRollbackCommand, addTablesCommand])
+for (const add of [
+  addImportCommand,
+  addScanCommand,
+  addHistoryCommand,
+  addRollbackCommand,
+  addTablesCommand,
+  addMaintenanceCommands,
+  addWarehouseCommands,
+])
   add(program)
 
 // A reader such as `head` closing the pipe is no error.
@@ -32,6 +42,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await program.parseAsync()
 } catch (error) {
+  clearProgress()
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage
   else if (error instanceof FirnlakeError) {
     console.error(`firnlake: ${escapeControls(error.message)} [${error.code}]`)

@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import type { Moment } from '../arguments.js'
 import { type Catalog, openCatalog } from '../catalog.js'
+import type { MaintenanceOptions } from '../maintenance/progress.js'
+import { showProgress } from './terminal.js'
 
 /** Runs a command's work on the chosen catalog. Only a command that makes tables may make a warehouse. */
 export async function withCatalog(
@@ -7,12 +10,22 @@ export async function withCatalog(
   { create }: { readonly create: boolean },
   work: (catalog: Catalog) => Promise<void>,
 ): Promise<void> {
-  const catalog = await openCatalog(command.optsWithGlobals<{ catalog: string }>().catalog, { create })
+  const catalog = await openCatalog(catalogLocation(command), { create })
   try {
     await work(catalog)
   } finally {
     await catalog.close()
   }
+}
+
+/** The value of `--catalog`. */
+export function catalogLocation(command: Command): string {
+  return command.optsWithGlobals<{ catalog: string }>().catalog
+}
+
+/** The options that give a long call a progress bar, and let Ctrl-C stop it. */
+export function watched(): MaintenanceOptions {
+  return { signal: interruptSignal(), onProgress: showProgress }
 }
 
 /** A signal that the first Ctrl-C fires, so that a write can clean up. A second one ends the process. */
@@ -31,4 +44,21 @@ export function wholeNumber(text: string): number {
 /** Gathers an option that may be repeated, or hold a list. Commas inside brackets do not separate. */
 export function commaList(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(/,(?![^(]*\))/).map((item) => item.trim())]
+}
+
+/** Reads a moment, given as a time or as an age such as `7d`. */
+export function timeOrAge(text: string): Moment {
+  const [, count, unit = ''] = /^(\d+) ?([smhd]?)$/.exec(text) ?? []
+  if (count === undefined) return text
+  const seconds = { s: 1, m: 60, h: 3600, d: 86_400 }[unit]
+  if (seconds === undefined && Number(count) !== 0)
+    throw new InvalidArgumentError('An age needs a unit: s, m, h or d.')
+  return Date.now() - 1000 * Number(count) * (seconds ?? 0)
+}
+
+/** Reads a size such as `128MiB`. MB and the like mean the same. */
+export function byteCount(text: string): number {
+  const [, count, unit = ''] = /^(\d+) ?(?:([kmg])i?)?b?$/i.exec(text) ?? []
+  if (count === undefined) throw new InvalidArgumentError('It must be a size such as 128MiB.')
+  return Number(count) * 1024 ** (unit === '' ? 0 : 'kmg'.indexOf(unit.toLowerCase()) + 1)
 }

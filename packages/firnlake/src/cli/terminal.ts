@@ -1,5 +1,8 @@
 import { once } from 'node:events'
 
+const BAR_WIDTH = 30
+let shownProgress = ''
+
 /** Text that cannot move the cursor, recolour a terminal or reverse what follows it. */
 export function escapeControls(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) => {
@@ -15,12 +18,39 @@ export async function print(text: string): Promise<void> {
 
 /** Prints one line about what was done. */
 export function report(line: string): Promise<void> {
+  clearProgress()
   return print(`${escapeControls(line)}\n`)
 }
 
-/** Replaces the line of progress on standard error, if someone is watching it. Empty text clears it. */
-export function showProgress(text: string): void {
+/** Draws a progress bar on standard error, if someone is watching it. */
+export function showProgress({
+  step,
+  done,
+  total,
+}: {
+  readonly step: string
+  readonly done: number
+  readonly total: number
+}): void {
+  const share = Math.min(1, done / Math.max(total, 1))
+  const line = `${step} [${'#'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '-')}] ${Math.floor(100 * share)}%`
+  if (line !== shownProgress) replaceLine(line)
+}
+
+/** Removes the bar. */
+export function clearProgress(): void {
+  if (shownProgress !== '') replaceLine('')
+}
+
+function replaceLine(text: string): void {
+  shownProgress = text
   if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`)
+}
+
+/** `512 B`, `1.5 MiB`. */
+export function sizeOf(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10))
+  return `${(bytes / 1024 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`
 }
 
 /** `1 row`, `1,000 rows`. */

@@ -50,6 +50,11 @@ function candidatesAmong(names: readonly string[]): Candidate[] {
   })
 }
 
+/** The version of a metadata file, -1 if its name does not say, or `undefined` for any other file. */
+export function metadataVersion(name: string): number | undefined {
+  return candidatesAmong([name])[0]?.version
+}
+
 /** The number that a file's name or a hint starts with, or -1. */
 function versionOf(name: string): number {
   return Number(/^v?(\d+)(?:-|$)/.exec(METADATA_FILE.exec(name)?.[1] ?? name)?.[1] ?? -1)

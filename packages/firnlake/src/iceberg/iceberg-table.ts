@@ -1,6 +1,7 @@
-import type { CommitResult } from '@firnlake/catalog'
+import type { Catalog, CommitResult } from '@firnlake/catalog'
 import { MAIN_BRANCH, type Operation, requireSameTable, type TableState } from '@firnlake/format'
 import { mightHoldMatch, requireUndisturbed, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
+import { invalidArgument } from '../arguments.js'
 import type { CommitOptions, FileWork, TableFormat, TableVersion, WriteResult } from '../table-format.js'
 import type { TableHome } from './table-home.js'
 import { versionOf } from './versions.js'
@@ -35,6 +36,13 @@ export class IcebergTable implements TableFormat {
 
   commit(operation: Operation, signal?: AbortSignal): Promise<CommitResult> {
     return this.home.commit(this.name, this.guard(operation), { signal })
+  }
+
+  /** The catalog, for a call that deletes files and so can be neither undone nor repeated. */
+  catalog(call: string): Catalog {
+    this.home.requireWritable()
+    if (this.home.claimsOfOthers) return this.home as Catalog
+    throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
   }
 
   async resolve(selector: SnapshotSelector): Promise<TableVersion> {

@@ -15,6 +15,7 @@ import {
   partitionKey,
   readManifest,
   readManifestList,
+  requireKnownVersion,
   type Schema,
   type TableMetadata,
   type Type,
@@ -189,6 +190,7 @@ export class Inspector {
   ): Promise<{ metadata: TableMetadata; schema: Schema; manifests: ManifestFile[] }> {
     checkOptions(call, at, VERSION_OPTIONS)
     const table = await this.#table.load()
+    requireKnownVersion(table)
     const { snapshot, schema } = await resolveSnapshot(table, toSelector(at))
     return {
       metadata: table.metadata,

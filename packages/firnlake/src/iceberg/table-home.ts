@@ -4,6 +4,8 @@ import { FirnlakeError, type Isolation, type Operation, type TableState } from '
 export interface TableHome
   extends Pick<Catalog, 'storage' | 'runtime' | 'loadTable' | 'requireWritable' | 'commit' | 'transact'> {
   readonly journal?: Journal
+  /** Only a real catalog has this. */
+  readonly claimsOfOthers?: Catalog['claimsOfOthers']
 }
 
 /** What a transaction has to know of the calls made in it. */

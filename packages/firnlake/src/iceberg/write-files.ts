@@ -16,6 +16,7 @@ import {
   prepareSnapshot,
   redefine,
   replaceFields,
+  requireKnownVersion,
   type Snapshot,
   StagedFiles,
   schemaToJson,
@@ -44,6 +45,7 @@ export async function writeFiles(
   throwIfAborted(signal)
   home.requireWritable()
   const start = await table.load()
+  requireKnownVersion(start)
   const operation = await prepare(home, start, work, options)
   let result: Pick<CommitResult, 'committed' | 'after'> = { committed: false, after: start }
   if (operation?.sharesSwap) result = await table.commit(operation, signal)
@@ -56,7 +58,14 @@ export async function writeFiles(
     }
     result = (await home.transact([name], [table.guard(operation)], again, { signal }))[0]!
   }
-  const { committed, after } = result
+  return writeResult(result, branch)
+}
+
+/** What a commit to a branch came to, as users see it. */
+export async function writeResult(
+  { committed, after }: Pick<CommitResult, 'committed' | 'after'>,
+  branch: string,
+): Promise<WriteResult> {
   const head = await branchHead(after, branch)
   return { committed, snapshotId: head?.snapshotId ?? null, summary: (committed && head?.summary) || {} }
 }
@@ -101,7 +110,14 @@ async function prepare(
     }
 
     const summary = { ...options.summary, ...(txn && txnSummary(txn)) }
-    const write = await prepareSnapshot(start, added, { files, runtime, branch, removed, summary })
+    const write = await prepareSnapshot(start, added, {
+      files,
+      runtime,
+      branch,
+      removed,
+      summary,
+      keptSequenceNumber: changes.keepsRows ? snapshot?.sequenceNumber : undefined,
+    })
     const movesRows = dependency?.files.length && added.some(({ content }) => content === 'data')
     const steps = [
       check,

@@ -1,11 +1,10 @@
-import { realpathSync } from 'node:fs'
 import { adoptParquetFile } from '@firnlake/data'
 import {
   ALWAYS,
-  canonicalLocation,
   FirnlakeError,
   fileNameOf,
   mapConcurrently,
+  realLocation,
   toLocation,
 } from '@firnlake/format'
 import type { FileWork } from '../table-format.js'
@@ -50,15 +49,5 @@ export function addFilesWork(paths: readonly string[]): FileWork {
         dependency: { files: [], isRelevant: ({ path }) => own.has(identify(path)) },
       }
     },
-  }
-}
-
-/** One spelling for a file, however it is reached. One that is remote or missing keeps its own. */
-function realLocation(location: string): string {
-  const canonical = canonicalLocation(location)
-  try {
-    return realpathSync.native(canonical)
-  } catch {
-    return canonical
   }
 }

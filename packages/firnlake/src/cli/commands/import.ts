@@ -1,4 +1,4 @@
-import { deleteQuietly, FirnlakeError, hasCode, LocalStorage } from '@firnlake/format'
+import { FirnlakeError, hasCode } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { Command } from 'commander'
 import { invalidArgument } from '../../arguments.js'
@@ -31,14 +31,10 @@ export function addImportCommand(program: Command): void {
           await appendFiles(table, paths, sources)
         } catch (error) {
           const mayHaveLanded = hasCode(error, 'COMMIT_STATE_UNKNOWN')
-          if (isNew && !mayHaveLanded && (await table.history()).length === 0) {
-            const { metadataLocation } = await table.describe()
-            await catalog.dropTable(name)
-            await deleteQuietly(new LocalStorage(), [metadataLocation])
-          }
+          if (isNew && !mayHaveLanded && (await table.history()).length === 0)
+            await catalog.dropTable(name, { purge: true })
+
           throw error
-        } finally {
-          showProgress('')
         }
       })
     })
@@ -80,7 +76,7 @@ async function appendFiles(
   const { snapshotId, committed } = await table
     .append(batches(), {
       signal: interruptSignal(),
-      onProgress: ({ rows }) => showProgress(`Importing: ${Math.floor((100 * rows) / Math.max(total, 1))}%`),
+      onProgress: ({ rows }) => showProgress({ step: 'importing', done: rows, total }),
     })
     .catch((error) => {
       if (!(error instanceof FirnlakeError) || error.details.row === undefined) throw error
@@ -90,7 +86,6 @@ async function appendFiles(
         file: current.path,
       })
     })
-  showProgress('')
   await report(
     `Imported ${countOf(total, 'row')} into ${table.name}${committed ? ` as snapshot ${snapshotId}` : ''}.`,
   )

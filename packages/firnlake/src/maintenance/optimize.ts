@@ -1,0 +1,195 @@
+import { MAX_Z_COLUMNS } from '@firnlake/data'
+import {
+  ALWAYS,
+  bindFilter,
+  type ContentFile,
+  type Filter,
+  fileKey,
+  groupBy,
+  isPrimitive,
+  parseSortField,
+  requireColumn,
+  type StagedFiles,
+  settings,
+  show,
+} from '@firnlake/format'
+import { type FileTask, mightHoldMatch, type ScanPlan } from '@firnlake/planner'
+import { checkOptions, checkTextList, invalidArgument } from '../arguments.js'
+import type { FileChanges, TableFormat, WritableVersion, WriteResult } from '../table-format.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
+import { type RowOrder, rewriteGroup } from './rewrite-group.js'
+import { type GroupingRules, isWorthRewriting, planRounds } from './rewrite-groups.js'
+
+/** How to optimize. */
+export interface OptimizeOptions extends MaintenanceOptions {
+  /** Rewrites only files that might hold a matching row. No row is ever left out. */
+  readonly where?: Filter
+  /** Default: the table's `write.target-file-size-bytes`, which is 512 MiB unless set. */
+  readonly targetFileBytes?: number
+  /** A partition with fewer small files than this is left alone. Default 2. */
+  readonly minInputFiles?: number
+  /** Rewrites every file in this order, as in `['country', 'ts desc']`. */
+  readonly sortBy?: readonly string[]
+  /** Rewrites every file so that a filter on any of these columns can skip most of them. */
+  readonly zOrderBy?: readonly string[]
+  readonly branch?: string
+}
+
+/** What optimizing came to. It may take several commits; `snapshotId` and `summary` are of the last. */
+export interface OptimizeResult extends WriteResult {
+  readonly removedFiles: number
+  readonly removedBytes: number
+  readonly addedFiles: number
+  readonly addedBytes: number
+  readonly removedDeleteFiles: number
+}
+
+type Tally = { -readonly [Count in keyof Omit<OptimizeResult, keyof WriteResult>]: number }
+
+/** A group that has been rewritten, kept so that a conflict costs only the groups that it touched. */
+interface Rewritten {
+  readonly files: StagedFiles
+  readonly added: readonly ContentFile[]
+}
+
+/** Rewrites data files into fewer or better ordered ones, with their deletes folded in. No row changes. */
+export async function optimizeFiles(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
+  checkOptions('optimize', options, [
+    'where',
+    'targetFileBytes',
+    'minInputFiles',
+    'sortBy',
+    'zOrderBy',
+    'branch',
+    ...MAINTENANCE_OPTIONS,
+  ])
+  const { branch, signal } = options
+  const tally: Tally = {
+    removedFiles: 0,
+    removedBytes: 0,
+    addedFiles: 0,
+    addedBytes: 0,
+    removedDeleteFiles: 0,
+  }
+  let rounds: FileTask[][][] | undefined
+  let onFile: (() => void) | undefined
+  let last: WriteResult | undefined
+
+  for (let round = 0; round < (rounds?.length ?? 1); round++) {
+    const rewritten = new Map<string, Rewritten>()
+    let changes: FileChanges = { added: [] }
+    const run = async (version: WritableVersion): Promise<FileChanges> => {
+      const { order, rules, isWanted } = readOptions(options, version)
+      const plan = await version.plan(ALWAYS, signal)
+      rounds ??= planRounds(plan.tasks.filter(isWanted), rules)
+      onFile ??= ticker(options, 'rewriting', rounds.flat(2).length)
+
+      // Other commits may have removed files of a group, or deleted rows from them, since it was planned.
+      const live = groupBy(plan.tasks, ({ file }) => file.path)
+      const groups = rounds[round]!.map((group) =>
+        [...new Set(group.map(({ file }) => file.path))].flatMap((path) => live.get(path) ?? []),
+      ).filter((group) => isWorthRewriting(group, rules))
+      const added: (readonly ContentFile[])[] = []
+      for (const group of groups) {
+        const key = JSON.stringify(
+          group.map(({ file, deletes }) => [
+            file.path,
+            String(file.firstRowId),
+            ...deletes.map((entry) => fileKey(entry.file)),
+          ]),
+        )
+        const files = version.target.files.include(rewritten.get(key)?.files)
+        const properties = {
+          ...version.target.properties,
+          'write.target-file-size-bytes': String(rules.targetBytes),
+        }
+        const written =
+          rewritten.get(key)?.added ??
+          (await rewriteGroup(group, version, { ...version.target, files, properties }, order, onFile))
+        rewritten.set(key, { files, added: written })
+        added.push(written)
+      }
+      // The files of a group that was not taken up again are about to be deleted.
+      for (const [key, each] of rewritten) if (!added.includes(each.added)) rewritten.delete(key)
+      changes = replacement(plan, groups.flat(), added.flat(), version)
+      return changes
+    }
+
+    const result = await table.write({ canRunAgain: true, run }, { branch, signal })
+    if (result.committed) count(changes, tally)
+    if (result.committed || !last?.committed) last = result
+  }
+  return { ...last!, ...tally }
+}
+
+function readOptions(
+  options: OptimizeOptions,
+  { schema, target }: WritableVersion,
+): { order: RowOrder; rules: GroupingRules; isWanted(task: FileTask): boolean } {
+  const {
+    where,
+    sortBy,
+    zOrderBy,
+    minInputFiles = 2,
+    targetFileBytes = settings.targetFileBytes(target.properties),
+  } = options
+  checkTextList('sortBy', sortBy, "['ts desc']")
+  checkTextList('zOrderBy', zOrderBy, "['user_id', 'ts']")
+  if (
+    (sortBy && zOrderBy) ||
+    sortBy?.length === 0 ||
+    zOrderBy?.length === 0 ||
+    (zOrderBy?.length ?? 0) > MAX_Z_COLUMNS
+  ) {
+    throw invalidArgument(
+      `Give sortBy with at least one key, or zOrderBy with 1 to ${MAX_Z_COLUMNS} columns, or neither.`,
+    )
+  }
+  const order = {
+    sortOrder: sortBy && { orderId: -1, fields: sortBy.map((key) => parseSortField(key, schema)) },
+    zColumns: zOrderBy?.map((name) => {
+      const { field, repeated } = requireColumn(schema, name)
+      if (repeated || !isPrimitive(field.type))
+        throw invalidArgument(
+          `Cannot Z-order by ${show(name)}, which has no single value. Choose other columns.`,
+        )
+      return field
+    }),
+  }
+  const mightMatch = mightHoldMatch(bindFilter(where, schema))
+  return {
+    order,
+    rules: { targetBytes: targetFileBytes, minInputFiles, reorders: Boolean(sortBy ?? zOrderBy) },
+    isWanted: ({ file, partitioning }) => mightMatch(file, partitioning),
+  }
+}
+
+/** A delete file goes once it reaches no data file that stays. */
+function replacement(
+  { tasks, deleteFiles }: ScanPlan,
+  inputs: readonly FileTask[],
+  added: readonly ContentFile[],
+  { target }: WritableVersion,
+): FileChanges {
+  const gone = new Set(inputs)
+  const needed = new Set(tasks.flatMap((task) => (gone.has(task) ? [] : task.deletes)))
+  // Later equality deletes still reach the new files, unless those are partitioned another way.
+  const keepsPartitions = inputs.every(({ file }) => file.specId === target.partitioning.spec.specId)
+  return {
+    added,
+    removed: [...inputs, ...deleteFiles.filter((entry) => !needed.has(entry))],
+    keepsRows: true,
+    dependency: { files: inputs, toleratesEqualityDeletes: keepsPartitions },
+  }
+}
+
+function count({ added, removed = [] }: FileChanges, tally: Tally): void {
+  for (const { sizeInBytes } of added) {
+    tally.addedFiles++
+    tally.addedBytes += sizeInBytes
+  }
+  for (const { file } of removed) {
+    tally[file.content === 'data' ? 'removedFiles' : 'removedDeleteFiles']++
+    if (file.content === 'data') tally.removedBytes += file.sizeInBytes
+  }
+}

@@ -1,0 +1,58 @@
+import { isDeepStrictEqual } from 'node:util'
+import {
+  type Batch,
+  canSort,
+  DataFileReader,
+  makeBatch,
+  sampleColumns,
+  sortRows,
+  type WriteTarget,
+  writeDataFiles,
+  zOrderRows,
+} from '@firnlake/data'
+import { ALWAYS, type ContentFile, type Field, pruneFields, type SortOrder } from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import type { WritableVersion } from '../table-format.js'
+/** The order to put rows in. With neither, it is the table's own, if it has one. */
+export interface RowOrder {
+  readonly sortOrder?: SortOrder
+  readonly zColumns?: readonly Field[]
+}
+
+/** Writes the live rows of some files to new ones. Each row keeps its lineage. */
+export async function rewriteGroup(
+  group: readonly FileTask[],
+  version: WritableVersion,
+  target: WriteTarget,
+  order: RowOrder,
+  onFile: () => void,
+): Promise<ContentFile[]> {
+  const { schema, lineage } = version
+  async function* rows(output: readonly Field[], afterFile?: () => void): AsyncGenerator<Batch> {
+    const reader = new DataFileReader({ ...version, output, predicate: ALWAYS, signal: target.signal })
+    for (const task of group) {
+      for await (const batch of reader.read(task)) yield makeBatch(output, batch.length, batch.children)
+      afterFile?.()
+    }
+  }
+
+  const { zColumns, sortOrder = target.sortOrder } = order
+  const isSorted = !zColumns && canSort(sortOrder, schema.fields)
+  let batches = rows([...schema.fields, ...lineage], onFile)
+  if (isSorted) batches = sortRows(batches, sortOrder, target)
+  if (zColumns) {
+    const rowCount = group.reduce((sum, { file }) => sum + file.recordCount, 0)
+    const samples = await sampleColumns(
+      rows(pruneFields(schema.fields, new Set(zColumns.map(({ id }) => id)))),
+      zColumns,
+      rowCount,
+    )
+    batches = zOrderRows(batches, zColumns, samples, target)
+  }
+  const written = await writeDataFiles(batches, { ...target, sortOrder: undefined })
+  const isTablesOrder = isSorted && isDeepStrictEqual(sortOrder.fields, target.sortOrder?.fields)
+  return written.map((file) => ({
+    ...file,
+    sortOrderId: isTablesOrder ? target.sortOrder?.orderId : undefined,
+  }))
+}

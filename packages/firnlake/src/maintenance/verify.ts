@@ -1,0 +1,157 @@
+import { isDeepStrictEqual } from 'node:util'
+import { checkContentFile } from '@firnlake/data'
+import {
+  countEntries,
+  FirnlakeError,
+  fileKey,
+  type HistoryContent,
+  type ManifestFile,
+  type Snapshot,
+  show,
+  snapshotRefToJson,
+  snapshotToJson,
+  statisticsFiles,
+  stringifyJson,
+  type TableMetadata,
+  tableMetadataToJson,
+  throwIfAborted,
+  wholeHistory,
+} from '@firnlake/format'
+import { walkSnapshots } from '@firnlake/planner'
+import { checkOptions, invalidArgument } from '../arguments.js'
+import type { IcebergTable } from '../iceberg/iceberg-table.js'
+import { readWholeTable, type WholeTable } from './needed-files.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
+
+/** How to verify. */
+export interface VerifyOptions extends MaintenanceOptions {
+  /** Also decodes every row, which finds damage inside data files. It reads the whole table. */
+  readonly deep?: boolean
+}
+
+/** Something that is missing, or that disagrees with the metadata. */
+export interface VerifyProblem {
+  readonly message: string
+  readonly file: string
+  /** The newest snapshot that it affects, if it is about one. */
+  readonly snapshotId: bigint | null
+}
+
+/** What a check of a table found. */
+export interface VerifyResult {
+  readonly ok: boolean
+  readonly problems: readonly VerifyProblem[]
+  readonly checkedSnapshots: number
+  readonly checkedFiles: number
+}
+
+/** Checks that every retained snapshot is whole, and that the catalog's index agrees with the metadata file. */
+export async function verifyTable(table: IcebergTable, options: VerifyOptions): Promise<VerifyResult> {
+  checkOptions('verify', options, ['deep', ...MAINTENANCE_OPTIONS])
+  const { storage } = table.home
+  if (table.home.journal)
+    throw invalidArgument('verify cannot be part of a transaction. Call it on the table itself.')
+  const whole = await readWholeTable(table)
+  const { metadata, history } = whole
+  const problems = (await checkMetadata(whole)).map(
+    (message): VerifyProblem => ({ message, file: whole.state.metadataLocation, snapshotId: null }),
+  )
+  const report = (error: unknown, file: string, snapshot?: Snapshot): void => {
+    if (!(error instanceof FirnlakeError) || error.code === 'ABORTED') throw error
+    problems.push({
+      message: error.message,
+      file: error.details.file ?? file,
+      snapshotId: snapshot?.snapshotId ?? null,
+    })
+  }
+
+  const checked = new Set<string>()
+  const tick = ticker(options, 'checking', history.snapshots.length)
+  await walkSnapshots(storage, metadata, history.snapshots.toReversed(), {
+    signal: options.signal,
+    onError: (error, snapshot) => report(error, snapshot.manifestList ?? '', snapshot),
+    onSnapshot(snapshot, manifests) {
+      tick()
+      const file = snapshot.manifestList ?? whole.state.metadataLocation
+      for (const message of checkTotals(snapshot, manifests))
+        problems.push({ message, file, snapshotId: snapshot.snapshotId })
+    },
+    async onManifest(manifest, entries, snapshot) {
+      checked.add(manifest.path)
+      const counts = countEntries(entries)
+      const [name] =
+        Object.entries(manifest.counts).find(
+          ([key, count]) => count !== undefined && count !== counts[key as keyof typeof counts],
+        ) ?? []
+      if (name)
+        problems.push({
+          message: `The manifest ${manifest.path} does not have the ${name} that its list records.`,
+          file: manifest.path,
+          snapshotId: snapshot.snapshotId,
+        })
+      for (const { status, file } of entries) {
+        throwIfAborted(options.signal)
+        if (status === 'deleted' || checked.size === checked.add(fileKey(file)).size) continue
+        await checkContentFile(storage, file, options.deep === true).catch((error) =>
+          report(error, file.path, snapshot),
+        )
+      }
+    },
+  })
+  for (const path of statisticsFiles(whole.file))
+    await storage.stat(path).catch((error) => report(error, path))
+
+  // A snapshot that was expired meanwhile has every right to be incomplete.
+  const latest = await table.load()
+  const lasting: VerifyProblem[] = []
+  for (const problem of problems)
+    if (problem.snapshotId === null || (await latest.history.snapshot(problem.snapshotId)))
+      lasting.push(problem)
+  return {
+    ok: lasting.length === 0,
+    problems: lasting,
+    checkedSnapshots: history.snapshots.length,
+    checkedFiles: checked.size,
+  }
+}
+
+async function checkMetadata({ state, metadata, history }: WholeTable): Promise<string[]> {
+  const spelling = (each: TableMetadata, { snapshots, log, refs }: HistoryContent): unknown[] => [
+    stringifyJson(tableMetadataToJson(each)),
+    snapshots.map((snapshot) => stringifyJson(snapshotToJson(snapshot))),
+    log.map(({ snapshotId, timestampMs }) => [snapshotId, timestampMs]),
+    new Map(Array.from(refs, ([name, ref]) => [name, stringifyJson(snapshotRefToJson(ref))])),
+  ]
+  const indexed = await wholeHistory(state).catch(() => undefined)
+  const agrees = indexed && isDeepStrictEqual(spelling(state.metadata, indexed), spelling(metadata, history))
+  const ids = new Set(history.snapshots.map(({ snapshotId }) => snapshotId))
+  return [
+    ...(agrees
+      ? []
+      : [
+          `The catalog's index of ${state.name} disagrees with its metadata file. Run DROP TABLE firnlake_index on the catalog file, and open it again.`,
+        ]),
+    ...[...history.refs].flatMap(([name, { snapshotId }]) =>
+      ids.has(snapshotId)
+        ? []
+        : `The ref ${show(name)} points at snapshot ${snapshotId}, which does not exist. Drop the ref.`,
+    ),
+  ]
+}
+
+/** A total that either side leaves out cannot be compared. */
+function checkTotals({ snapshotId, summary = {} }: Snapshot, manifests: readonly ManifestFile[]): string[] {
+  const data = manifests.filter(({ content }) => content === 'data')
+  const live = (unit: 'Files' | 'Rows'): number =>
+    data.reduce(
+      (sum, { counts }) =>
+        sum + (counts[`added${unit}`] ?? Number.NaN) + (counts[`existing${unit}`] ?? Number.NaN),
+      0,
+    )
+  return Object.entries({ 'total-data-files': live('Files'), 'total-records': live('Rows') }).flatMap(
+    ([key, actual]) =>
+      Math.abs(Number(summary[key]) - actual) > 0
+        ? `Snapshot ${snapshotId} has ${key} of ${summary[key]}, but its manifests list ${actual}.`
+        : [],
+  )
+}

@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util'
+import { type CatalogContents, type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog'
+import {
+  canonicalLocation,
+  FirnlakeError,
+  folderOf,
+  hasCode,
+  isWithin,
+  joinLocation,
+  LocalStorage,
+  mapConcurrently,
+  realLocation,
+  relocatedStorage,
+  StagedFiles,
+  type TableMetadata,
+  toLocation,
+} from '@firnlake/format'
+import { checkOptions, checkText } from '../arguments.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
+
+const MAX_ATTEMPTS = 5
+
+/** What a backup came to. */
+export interface BackupResult {
+  readonly tables: readonly string[]
+  readonly files: number
+  readonly bytes: number
+}
+
+/**
+ * Copies a warehouse, as it is at one instant, into an empty folder. Writers can go on meanwhile. The copy is
+ * a warehouse of its own, with every retained snapshot and with the files that lay outside the original.
+ */
+export async function backupWarehouse(
+  location: string,
+  destination: string,
+  options: MaintenanceOptions = {},
+): Promise<BackupResult> {
+  checkOptions('backupWarehouse', options, MAINTENANCE_OPTIONS)
+  for (const path of [location, destination]) checkText('backupWarehouse', path)
+  const storage = new LocalStorage()
+  const root = toLocation(realLocation(destination))
+  return withWholeCatalog(location, false, async (catalog) => {
+    const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
+    if (isWithin(root, here) || (await storage.walk(root)).length > 0) {
+      throw new FirnlakeError(
+        'INVALID_ARGUMENT',
+        `A backup needs an empty folder outside the warehouse, which ${destination} is not. Choose another.`,
+        { file: root },
+      )
+    }
+    const source = relocatedStorage(storage, { [home]: here })
+
+    for (let attempt = 1; ; attempt++) {
+      const contents = await catalog.read()
+      try {
+        await staging(storage, async (files) => {
+          const copy = await copyContents(contents, { home, root }, { ...options, source, files })
+          await StagedFiles.flush([files])
+          // The catalog file comes last, so a folder that has one is a complete backup.
+          await withWholeCatalog(joinLocation(root, 'catalog.db'), true, async (fresh) =>
+            fresh.replace(await fresh.read(), copy),
+          )
+        })
+        const copied = await storage.walk(root)
+        return {
+          tables: contents.entries.map(formatTableName),
+          files: copied.length,
+          bytes: copied.reduce((sum, { size }) => sum + size, 0),
+        }
+      } catch (error) {
+        await storage.deleteEmptyFolders(root)
+        // A clean-up may have deleted a file of that instant. A later instant has no need of it.
+        const isOutdated =
+          hasCode(error, 'FILE_NOT_FOUND') && !isDeepStrictEqual(await catalog.read(), contents)
+        if (!isOutdated || attempt === MAX_ATTEMPTS) throw error
+      }
+    }
+  })
+}
+
+async function copyContents(
+  { entries, properties }: CatalogContents,
+  { home, root }: { readonly home: string; readonly root: string },
+  request: Omit<MoveRequest, 'pathsFor' | 'copies'>,
+): Promise<CatalogContents> {
+  // A busy table's metadata file is soon superseded and deleted, so all of them are read first.
+  const metadataFiles = await mapConcurrently(entries, 8, ({ metadataLocation }) =>
+    request.source.read(metadataLocation),
+  )
+  const inside = (path: string, from: string, to: string): string | undefined =>
+    isWithin(path, from) ? to + canonicalLocation(path).slice(canonicalLocation(from).length) : undefined
+  const flattened = (path: string): string =>
+    canonicalLocation(path)
+      .split('/')
+      .filter(Boolean)
+      .map((part) => part.replace(/^\.|:/g, '-'))
+      .join('/')
+
+  const folders = new Set<string>()
+  const copied: CatalogEntry[] = []
+  for (const [index, entry] of entries.entries()) {
+    // Each table gets a folder of its own, and keeps in it even the files that it shared with another.
+    const folderFor = (original: string): string => {
+      const wanted = inside(original, home, root) ?? joinLocation(root, 'outside', flattened(original))
+      const folder = folders.has(wanted) ? `${wanted}-${index}` : wanted
+      folders.add(folder)
+      return folder
+    }
+    const pathsFor = ({ location }: TableMetadata): ((path: string) => string) => {
+      const folder = folderFor(location)
+      return (path) => inside(path, location, folder) ?? joinLocation(folder, 'outside', flattened(path))
+    }
+    const [from, bytes] = [entry.metadataLocation, metadataFiles[index]!]
+    const metadataLocation = entry.isView
+      ? folderFor(from)
+      : await writeMovedTable(from, bytes, { ...request, pathsFor, copies: true })
+    if (entry.isView) await request.files.write(metadataLocation, [bytes])
+    copied.push({ ...entry, metadataLocation })
+  }
+  return { entries: copied, properties: withMovedNamespaces(properties, (path) => inside(path, home, root)) }
+}

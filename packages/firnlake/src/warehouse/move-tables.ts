@@ -1,0 +1,104 @@
+import type { CatalogContents } from '@firnlake/catalog'
+import { moveDeletes } from '@firnlake/data'
+import type { Storage } from '@firnlake/format'
+import {
+  dataFolder,
+  type FileWriter,
+  hasCode,
+  moveTable,
+  newUuid,
+  parseMetadataFile,
+  StagedFiles,
+  systemRuntime,
+  type TableMetadata,
+  throwIfAborted,
+} from '@firnlake/format'
+import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
+
+const COPY_BYTES = 16 * 1024 * 1024
+
+/** How a table gets its new paths. */
+export interface MoveRequest extends MaintenanceOptions {
+  /** Reads files by their recorded paths. */
+  readonly source: Storage
+  readonly files: StagedFiles
+  /** The function from recorded paths to new ones. */
+  pathsFor(metadata: TableMetadata): (recorded: string) => string
+  /** Whether data files have yet to be copied to their new paths. */
+  readonly copies: boolean
+}
+
+/** Writes a table's metadata, and its position deletes, under new paths. Returns the new metadata file. */
+export async function writeMovedTable(
+  location: string,
+  bytes: Uint8Array,
+  request: MoveRequest,
+): Promise<string> {
+  const { source, files, signal, copies } = request
+  const parsed = parseMetadataFile(bytes, location)
+  const { metadata } = parsed
+  const [path, runtime] = [request.pathsFor(metadata), systemRuntime]
+  return moveTable(parsed, location, {
+    source,
+    files,
+    runtime,
+    signal,
+    path,
+    async carry(recorded) {
+      if (copies) return copyFile(source, recorded, files.create(path(recorded)), signal)
+      await source.stat(recorded)
+    },
+    rewriteDeletes(file, partitioning) {
+      const target = {
+        files,
+        partitioning,
+        folder: path(dataFolder(metadata)),
+        newFileName: () => newUuid(runtime),
+        properties: metadata.properties,
+      }
+      return moveDeletes(source, file, path, target)
+    },
+    onSnapshot: ticker(request, copies ? 'copying' : 'rewriting', parsed.history.snapshots.length),
+  })
+}
+
+async function copyFile(
+  source: Storage,
+  location: string,
+  out: FileWriter,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  for (let offset = 0, length = COPY_BYTES; length === COPY_BYTES; offset += length) {
+    throwIfAborted(signal)
+    const bytes = await source.read(location, { offset, length: COPY_BYTES })
+    await out.append([bytes])
+    length = bytes.length
+  }
+  await out.close()
+}
+
+/** Runs work that ends in a swap. Its files are deleted if it fails, unless the swap may have landed. */
+export async function staging<Result>(
+  storage: Storage,
+  work: (files: StagedFiles) => Promise<Result>,
+): Promise<Result> {
+  const files = new StagedFiles(storage)
+  try {
+    return await work(files)
+  } catch (error) {
+    if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
+    throw error
+  }
+}
+
+/** Namespaces' properties, with their `location` changed. One that `move` gives no place for is left out. */
+export function withMovedNamespaces(
+  properties: CatalogContents['properties'],
+  move: (location: string) => string | undefined,
+): CatalogContents['properties'] {
+  return properties.map((row) => {
+    const value = row.key === 'location' ? move(row.value) : row.value
+    // The row may be all that records the namespace.
+    return value === undefined ? { ...row, key: 'former-location' } : { ...row, value }
+  })
+}
