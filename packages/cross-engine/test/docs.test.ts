@@ -1,0 +1,41 @@
+import { execFile } from 'node:child_process'
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { expect, test } from 'vitest'
+import { sharedWarehouse } from './support/warehouse.js'
+
+const root = fileURLToPath(new URL('../../..', import.meta.url))
+const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)]
+const textOf = (page) => readFileSync(join(root, page), 'utf8')
+const codeOf = (page) =>
+  Array.from(textOf(page).matchAll(/^```js\n(.*?)^```/gms), (match) => match[1]).join('')
+const { folder } = sharedWarehouse()
+
+test.each(pages.filter(codeOf))('the examples of %s run, one after another', async (page) => {
+  const cwd = join(folder, page)
+  mkdirSync(join(cwd, 'node_modules'), { recursive: true })
+  symlinkSync(root, join(cwd, 'node_modules', 'firnlake'))
+  writeFileSync(join(cwd, 'page.mjs'), codeOf(page))
+  expect((await promisify(execFile)(process.execPath, ['page.mjs'], { cwd })).stderr).toBe('')
+})
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const anchorsOf = (target) =>
+    Array.from(textOf(target).matchAll(/^#+ (.*)/gm), (match) => match[1].toLowerCase().replaceAll(' ', '-'))
+  const broken = Array.from(textOf(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)).filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page
+    return !existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor))
+  })
+  expect(broken.map(([link]) => link)).toEqual([])
+})
+
+test('every error code is documented', () => {
+  const codes = Array.from(
+    textOf('packages/format/src/errors.ts').matchAll(/\| '(\w+)'/g),
+    (match) => match[1],
+  )
+  expect(codes).toContain('COMMIT_CONFLICT')
+  expect(codes.filter((code) => !textOf('docs/errors.md').includes(`\`${code}\``))).toEqual([])
+})
