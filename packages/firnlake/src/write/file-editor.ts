@@ -31,6 +31,7 @@ export class FileEditor {
   readonly #deletes: DeleteWriter | undefined
   readonly #wholeRows: DataFileReader
   readonly #lineage: DataFileReader
+  #changedRows = 0
 
   constructor(editor: RowEditor, version: WritableVersion, deletes: DeleteWriter | undefined) {
     const request = { ...version, predicate: ALWAYS, signal: version.target.signal }
@@ -60,8 +61,8 @@ export class FileEditor {
     const outcomes = new Int32Array(positions.length).fill(DELETED)
     if (this.#editor.updates(hits)) {
       // Once something has changed there will be a commit, and it is not worth reading rows just to compare them.
-      const needsOld =
-        !this.#editor.replacesWholeRows || Object.values(this.counts).every((count) => count === 0)
+      const willCommit = this.counts.insertedRows > 0 || this.touched.length > 0
+      const needsOld = !this.#editor.replacesWholeRows || !willCommit
       let done = 0
       for await (const batch of (needsOld ? this.#wholeRows : this.#lineage).readAt(task, positions)) {
         const old = needsOld ? batch : besides(nullRows(this.#version.schema.fields, batch.length), batch)
@@ -72,8 +73,8 @@ export class FileEditor {
       }
     }
     const gone = positions.filter((_, index) => outcomes[index] !== UNCHANGED)
-    if (gone.length === 0) return
     this.#count(outcomes)
+    if (gone.length === 0) return
     const isEmptied = hits.isWholeFile && gone.length === positions.length
     if (!isEmptied)
       await deletes.add(task, unionOfPositions([await this.#lineage.deletedPositions(task), gone]))
@@ -83,9 +84,9 @@ export class FileEditor {
   async #copyOnWrite(hits: ProbedFile): Promise<void> {
     const { target } = this.#version
     const files = target.files.include()
-    const before = this.counts.updatedRows + this.counts.deletedRows
+    const before = this.#changedRows
     const written = await writeDataFiles(this.#rewrite(hits), { ...target, files })
-    if (this.counts.updatedRows + this.counts.deletedRows === before) return files.discard()
+    if (this.#changedRows === before) return files.discard()
     for (const file of written) this.rewritten.push(file)
     this.#retire(hits.task, true)
   }
@@ -112,10 +113,12 @@ export class FileEditor {
     }
   }
 
+  /** Old values are not always read, so a row counts as updated whether or not they differ, as in SQL. */
   #count(outcomes: Int32Array): void {
     for (const outcome of outcomes) {
       if (outcome === DELETED) this.counts.deletedRows++
-      else if (outcome !== UNCHANGED) this.counts.updatedRows++
+      else this.counts.updatedRows++
+      if (outcome !== UNCHANGED) this.#changedRows++
     }
   }
 

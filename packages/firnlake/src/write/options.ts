@@ -23,6 +23,7 @@ export interface ChangeOptions extends CommitOptions {
 /** What a change to rows came to. All counts are 0 if nothing was committed. */
 export interface ChangeResult extends WriteResult {
   readonly insertedRows: number
+  /** The rows that an update applied to, even those that had the new values already. */
   readonly updatedRows: number
   readonly deletedRows: number
 }

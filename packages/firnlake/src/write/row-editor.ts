@@ -58,7 +58,7 @@ export class RowEditor {
     return clauses.some((clause) => this.#clauses[clause]!.assignments)
   }
 
-  /** Applies each old row's clause. With `compares`, an update that leaves a row as it was does not count. */
+  /** Applies each old row's clause. With `compares`, a row that an update leaves as it was gets no new version. */
   edit(old: Batch, { clauses, sourceRows }: Omit<Hits, 'positions'>, compares: boolean): Edited {
     const outcomes = new Int32Array(old.length).fill(DELETED)
     const rows: Batch[] = []
