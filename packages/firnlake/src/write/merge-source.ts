@@ -17,6 +17,7 @@ import {
 } from '@firnlake/data'
 import {
   type Column,
+  childrenOf,
   columnsById,
   type Field,
   FirnlakeError,
@@ -26,6 +27,7 @@ import {
   type PrimitiveType,
   requireColumn,
   show,
+  withChildren,
   withFreshIds,
 } from '@firnlake/format'
 import { invalidArgument } from '../arguments.js'
@@ -55,7 +57,10 @@ export class MergeSource {
     takesOtherColumns: boolean,
   ): Promise<MergeSource> {
     const keys = keysOf(version, on)
-    const optional = version.schema.fields.map((field) => ({ ...field, required: false }))
+    const optional = withoutDefaults(version.schema.fields, keys).map((field) => ({
+      ...field,
+      required: false,
+    }))
     const growing = takesOtherColumns ? new GrowingFields(optional, version.lastColumnId) : undefined
     // For each column, the starts and ends of the runs of rows that have it.
     const given = new Map<string, number[]>()
@@ -154,6 +159,15 @@ export class MergeSource {
       ),
     )
   }
+}
+
+/** A key that a row leaves out must not become its default, and match whichever rows have that. */
+function withoutDefaults(fields: readonly Field[], keys: readonly Column[]): Field[] {
+  return fields.map((field) => {
+    if (!keys.some(({ path }) => path.includes(field))) return field
+    const type = withChildren(field.type, withoutDefaults(childrenOf(field.type), keys))
+    return { ...field, type, writeDefault: undefined }
+  })
 }
 
 function keysOf({ schema, tableName }: WritableVersion, on: readonly string[] | undefined): Column[] {
