@@ -52,7 +52,7 @@ export function bindAssignment(column: Column, value: unknown, scope: Scope, rej
     const { type } = column.field
     if (isPrimitive(type)) return scalarAssignment(column, storedAs(bindScalar(node, scope), type))
     const from = node.kind === 'column' ? fieldIn(scope, node.path) : undefined
-    if (from?.type.kind === type.kind) return copyAssignment(column, from)
+    if (from?.type.kind === type.kind || from?.type.kind === 'unknown') return copyAssignment(column, from)
     throw new FirnlakeError(
       'INVALID_VALUE',
       `a ${type.kind} can be set only to a value, or to another column of its kind`,

@@ -1,11 +1,4 @@
-import {
-  type Assignment,
-  bindAssignment,
-  copyAssignment,
-  fieldsOf,
-  isRecord,
-  rejectionFor,
-} from '@firnlake/data'
+import { type Assignment, bindAssignment, copyAssignment, isRecord, rejectionFor } from '@firnlake/data'
 import {
   bindFilter,
   type Column,
@@ -16,7 +9,6 @@ import {
   findColumn,
   invalidSql,
   listColumns,
-  NO_FIELD_ID,
   type Predicate,
   requireColumn,
   type Schema,
@@ -27,7 +19,8 @@ import {
 import { checkOptions, invalidArgument } from '../arguments.js'
 import type { AnyRow, Assignments } from '../row-types.js'
 import type { WritableVersion } from '../table-format.js'
-import type { MergeSource } from './merge-source.js'
+import { type MergeSource, UNTYPED_FIELD } from './merge-source.js'
+import type { WriteOptions } from './options.js'
 
 /** What to do with a row of the table. `'*'` takes every column that the source row has. */
 export type MatchedClause<Row = AnyRow> = { readonly where?: Filter } & (
@@ -71,7 +64,7 @@ export interface RowProgram extends Partial<Record<ClauseKind, readonly Clause[]
 
 /** Binds a merge's clauses, raising any error that does not depend on the table's rows. */
 export function bindClauses(
-  clauses: MergeClauses,
+  clauses: MergeClauses & Pick<WriteOptions, 'mergeSchema'>,
   version: WritableVersion,
   source: MergeSource,
 ): RowProgram {
@@ -110,7 +103,8 @@ export function bindClauses(
 
   // With '*', a misspelt column would be dropped in silence.
   const known = columnsById(version.schema)
-  const stray = listColumns(source.fields).find(
+  const untyped = clauses.mergeSchema ? [] : source.untypedNames.map((name) => ({ ...UNTYPED_FIELD, name }))
+  const stray = listColumns([...source.fields, ...untyped]).find(
     ({ field, path }) =>
       !known.has(field.id) &&
       !path.some((_, depth) =>
@@ -157,7 +151,7 @@ export function bindAssignments(
 
 /** An update keeps the columns that a source row leaves out. For an insert they hold their defaults already. */
 function copyAll(schema: Schema, source: MergeSource, verb: 'insert' | 'update'): Assignment[] {
-  const sourceFields = new Map(fieldsOf(source.rows).map((field) => [field.name, field]))
+  const sourceFields = new Map(source.ownFields.map((field) => [field.name, field]))
   return schema.fields.flatMap(({ id, name }) => {
     const given = verb === 'insert' || source.given(name)
     return given
@@ -174,20 +168,13 @@ function copyAll(schema: Schema, source: MergeSource, verb: 'insert' | 'update')
 function joinedScope(kind: ClauseKind, schema: Schema, source: MergeSource, named: Set<string>): Scope {
   const sides = {
     target: kind === 'whenNotMatched' ? undefined : schema,
-    source: kind === 'whenNotMatchedBySource' ? undefined : { fields: fieldsOf(source.rows) },
+    source: kind === 'whenNotMatchedBySource' ? undefined : { fields: source.ownFields },
   }
   const resolve = (side: keyof typeof sides, path: ColumnPath): Column => {
     const columns = sides[side]
     if (!columns) throw invalidSql(`a clause of ${kind} has no ${side} row`)
     if (side === 'target') return requireColumn(columns, path)
-    // An empty source shows none of its own columns, and no clause will be applied to a row of it.
-    const column =
-      findColumn(columns, path) ??
-      (source.length === 0
-        ? listColumns([
-            { id: NO_FIELD_ID, name: String(path), required: false, type: { kind: 'unknown' } },
-          ])[0]!
-        : requireColumn(columns, path))
+    const column = findColumn(columns, path) ?? untypedColumn(source, path) ?? requireColumn(columns, path)
     named.add(column.name)
     return column
   }
@@ -203,4 +190,11 @@ function joinedScope(kind: ClauseKind, schema: Schema, source: MergeSource, name
       throw invalidSql(`${show(name)} could mean either row. Write source.${name} or target.${name}`, name)
     },
   }
+}
+
+/** An empty source shows none of its own columns, so any name may be one. */
+function untypedColumn({ length, untypedNames }: MergeSource, path: ColumnPath): Column | undefined {
+  const [first = ''] = [path].flat()
+  const name = length === 0 ? first : untypedNames.find((each) => each.toLowerCase() === first.toLowerCase())
+  return name === undefined ? undefined : listColumns([{ ...UNTYPED_FIELD, name }])[0]
 }

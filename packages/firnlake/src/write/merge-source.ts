@@ -1,12 +1,14 @@
 import {
   adaptInput,
   type Batch,
+  besides,
   concat,
   coveringPredicate,
   fieldReader,
   fieldsOf,
   GrowingFields,
   inputBatches,
+  isRecord,
   keyColumns,
   makeBatch,
   nullRows,
@@ -23,6 +25,7 @@ import {
   FirnlakeError,
   formatDatum,
   isPrimitive,
+  NO_FIELD_ID,
   type Predicate,
   type PrimitiveType,
   requireColumn,
@@ -33,12 +36,29 @@ import {
 import { invalidArgument } from '../arguments.js'
 import type { WritableVersion } from '../table-format.js'
 
+/** What a clause reads in place of a source column whose type no value has shown. It is null in every row. */
+export const UNTYPED_FIELD: Field = { id: NO_FIELD_ID, name: '', required: false, type: { kind: 'unknown' } }
+
+/** Also notes the columns that rows give as null, which is not enough to make a field of one. */
+class SourceFields extends GrowingFields {
+  readonly nullNames = new Set<string>()
+
+  override addFromRow(row: unknown): void {
+    super.addFromRow(row)
+    if (isRecord(row)) for (const name in row) if (row[name] === null) this.nullNames.add(name)
+  }
+}
+
 /** The rows to merge into a table, held in memory as the build side of a hash join. */
 export class MergeSource {
   readonly length: number
   /** The columns as the user named them: the table's, all optional, and then any others. */
   readonly fields: readonly Field[]
   /** The same under ids of their own, so that they can stand beside the table's in one batch. */
+  readonly ownFields: readonly Field[]
+  /** The source's other columns, which hold nothing but nulls. */
+  readonly untypedNames: readonly string[]
+  /** Rows of `ownFields` and `UNTYPED_FIELD`. */
   readonly rows: Batch
   /** The table's key columns. */
   readonly keys: readonly Field<PrimitiveType>[]
@@ -61,7 +81,7 @@ export class MergeSource {
       ...field,
       required: false,
     }))
-    const growing = takesOtherColumns ? new GrowingFields(optional, version.lastColumnId) : undefined
+    const growing = takesOtherColumns ? new SourceFields(optional, version.lastColumnId) : undefined
     // For each column, the starts and ends of the runs of rows that have it.
     const given = new Map<string, number[]>()
     const onGiven = (column: string, firstRow: number, rowCount: number): void => {
@@ -85,6 +105,7 @@ export class MergeSource {
     )
     return new MergeSource(
       alike.length > 1 ? concat(alike) : (alike[0] ?? nullRows(fields, 0)),
+      [...(growing?.nullNames ?? [])].filter((name) => !fields.some((field) => field.name === name)),
       keys,
       given,
       reject,
@@ -93,16 +114,18 @@ export class MergeSource {
 
   private constructor(
     batch: Batch,
+    untypedNames: readonly string[],
     keys: readonly Column[],
     given: ReadonlyMap<string, readonly number[]>,
     reject: Rejection,
   ) {
     this.length = batch.length
     this.fields = fieldsOf(batch)
-    this.rows = makeBatch(
-      withFreshIds(this.fields, ({ id }) => -2 - id),
-      batch.length,
-      batch.children,
+    this.ownFields = withFreshIds(this.fields, ({ id }) => -2 - id)
+    this.untypedNames = untypedNames
+    this.rows = besides(
+      makeBatch(this.ownFields, batch.length, batch.children),
+      nullRows([UNTYPED_FIELD], batch.length),
     )
     this.keys = keys.map(({ field }) => field as Field<PrimitiveType>)
     this.#given = given
