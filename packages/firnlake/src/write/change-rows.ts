@@ -1,5 +1,5 @@
 import { type Batch, writeDataFiles } from '@firnlake/data'
-import { type Dependency, type FileTask, knownRowCount, mightHoldMatch } from '@firnlake/planner'
+import { type Dependency, type FileTask, mightHoldMatch } from '@firnlake/planner'
 import type { ScanProgress } from '../scan-options.js'
 import type { FileChanges, WritableVersion, WriteResult } from '../table-format.js'
 import type { RowProgram } from './clauses.js'
@@ -58,7 +58,7 @@ export async function changeRows(
       yield* inserts()
     }
     for (const task of tasks) {
-      const liveRows = deletesOnly ? knownRowCount(task) : undefined
+      const liveRows = deletesOnly ? await files.countIfAllMatch(task) : undefined
       if (liveRows === undefined) yield* files.apply(probed.get(task) ?? (await prober.probe(task)))
       else if (liveRows > 0) files.drop(task, liveRows)
       advance()

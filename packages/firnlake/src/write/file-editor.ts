@@ -13,7 +13,7 @@ import {
   writeDataFiles,
 } from '@firnlake/data'
 import { ALWAYS, type ContentFile, type ListedFile, onlyDataFile } from '@firnlake/format'
-import type { FileTask } from '@firnlake/planner'
+import { type FileTask, knownRowCount } from '@firnlake/planner'
 import type { WritableVersion } from '../table-format.js'
 import type { RowCounts } from './change-rows.js'
 import type { Hits, ProbedFile } from './probe.js'
@@ -40,6 +40,16 @@ export class FileEditor {
     this.#deletes = deletes
     this.#wholeRows = new DataFileReader({ ...request, output: editor.fields })
     this.#lineage = new DataFileReader({ ...request, output: version.lineage })
+  }
+
+  /** A file's live rows, if they all match and can be counted without opening it. */
+  async countIfAllMatch(task: FileTask): Promise<number | undefined> {
+    const { file, deletes, allRowsMatch } = task
+    if (!allRowsMatch || deletes.some((entry) => entry.file.content === 'equality-deletes')) return undefined
+    return (
+      knownRowCount(task) ??
+      file.recordCount - countBefore(await this.#lineage.deletedPositions(task), file.recordCount)
+    )
   }
 
   /** Removes a file by metadata alone. */
