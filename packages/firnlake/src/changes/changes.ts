@@ -1,21 +1,24 @@
 import { toRowObjects } from '@firnlake/data'
-import type { Storage } from '@firnlake/format'
 import {
   bindFilter,
+  type Field,
+  type Predicate,
   requireColumn,
   type Schema,
   type Snapshot,
+  type Storage,
   scopeOf,
   type TableState,
   throwIfAborted,
 } from '@firnlake/format'
 import { diffSnapshots, requireSnapshot, resolveSnapshot, snapshotsSince } from '@firnlake/planner'
-import { type SnapshotId, toSnapshotId } from '../arguments.js'
+import { invalidArgument, type SnapshotId, toSnapshotId } from '../arguments.js'
 import type { IcebergTable } from '../iceberg/iceberg-table.js'
 import { versionOf } from '../iceberg/versions.js'
 import type { AnyRow } from '../row-types.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan-options.js'
 import { changedRows } from './changed-rows.js'
+
 /** Which changes to read. */
 export interface ChangesOptions<Name extends string = string, Timestamps = 'date' | 'string'>
   extends Pick<ScanOptions<Name, Timestamps>, 'where' | 'select' | 'timestamps' | 'signal'> {
@@ -33,10 +36,13 @@ export interface RowChange<Row = AnyRow> {
   readonly row: Row
 }
 
-/** Some snapshots of a table, oldest first, and the schema to read them in. */
+/** Some snapshots of a table, oldest first, and how to read them. */
 export interface SnapshotRange {
   readonly table: TableState
   readonly schema: Schema
+  /** The options' `select` and `where`, bound to that schema. */
+  readonly output: readonly Field[]
+  readonly predicate: Predicate
   readonly snapshots: readonly Snapshot[]
   /** Whether the first of them is read as if it had no parent. */
   readonly isFromStart: boolean
@@ -48,17 +54,24 @@ export const CHANGE_OPTIONS = ['from', 'branch', 'where', 'select', 'timestamps'
 /** Finds the snapshots that the options mean, as of now. */
 export async function findRange(
   source: IcebergTable,
-  { from = null, to, branch, select, signal }: ChangesOptions,
+  { from = null, to, branch, where, select, signal }: ChangesOptions,
 ): Promise<SnapshotRange> {
   checkScanOptions({ select })
+  if (to !== undefined && branch !== undefined)
+    throw invalidArgument(
+      'changes ends either at the snapshot "to" or at the head of "branch". Pass only one.',
+    )
   throwIfAborted(signal)
   const table = await source.load()
   const { snapshot, schema } = await resolveSnapshot(
     table,
     to === undefined ? { ref: branch } : { snapshotId: toSnapshotId(to) },
   )
+  for (const name of select ?? []) requireColumn(schema, name)
+  const output = selectFields(schema, select)
+  const predicate = bindFilter(where, { ...scopeOf(schema), column: (path) => requireColumn(schema, path) })
   const snapshots = await snapshotsSince(table, from === null ? undefined : toSnapshotId(from), snapshot)
-  return { table, schema, snapshots, isFromStart: from === null }
+  return { table, schema, output, predicate, snapshots, isFromStart: from === null }
 }
 
 /** Inserted and deleted rows, in the order of their commits. Nothing is read until it is iterated. */
@@ -76,12 +89,9 @@ export class Changes<Row> implements AsyncIterable<RowChange<Row>> {
 
   /** Streams the changes. Within a snapshot the deletes come first, so applying them in order is safe. */
   async *[Symbol.asyncIterator](): AsyncGenerator<RowChange<Row>, void, undefined> {
-    const { table, schema, snapshots, isFromStart } = await this.#range()
-    const { where, select, timestamps = 'date', signal } = this.#options
+    const { table, schema, output, predicate, snapshots, isFromStart } = await this.#range()
+    const { timestamps = 'date', signal } = this.#options
     const storage = this.#storage
-    for (const name of select ?? []) requireColumn(schema, name)
-    const output = selectFields(schema, select)
-    const predicate = bindFilter(where, { ...scopeOf(schema), column: (path) => requireColumn(schema, path) })
     const request = {
       ...versionOf(storage, table, { snapshot: undefined, schema }),
       output,
