@@ -88,11 +88,11 @@ export type SelectName<Row> = ColumnName<Row> | keyof MetadataColumns
 export type Assignments<Row> = string extends keyof Row
   ? Readonly<Record<string, unknown>>
   : { readonly [Name in keyof Row]?: InputValue<Row[Name]> | SqlFragment } & {
-      readonly [path: `${string}.${string}`]: unknown
+      readonly [Path in `${keyof Row & string}.${string}`]?: unknown
     }
 
 /** A row to merge. It needs only the key columns. */
-export type PartialRow<Row> = string extends keyof Row ? AnyRow : { [Name in keyof Row]: Row[Name] | null }
+export type PartialRow<Row> = string extends keyof Row ? AnyRow : Partial<Row>
 
 type TopLevel<Row, Name> = Name extends keyof Row
   ? Name
