@@ -1,0 +1,91 @@
+import { rowValue } from './types.js'
+
+/** A table as plain data. Rows are objects by column id, and nothing in it is ever changed in place. */
+export class Model {
+  /** `{ id, name, type, required, fallback }`, where `fallback` is the default value. */
+  columns = []
+  /** `{ columnId, transform, name }` */
+  partitioning = []
+  sortedBy = []
+  /** The columns that version 1 cannot drop, since a dropped partition field stays in its spec. */
+  pinned = []
+  /** `{ id, parentId, columns, rows }` for each retained snapshot, oldest first. */
+  snapshots = []
+  /** Snapshot ids by branch. */
+  heads = { main: null }
+  formatVersion
+  lastId = 0
+
+  constructor(formatVersion) {
+    this.formatVersion = formatVersion
+  }
+
+  copy() {
+    return Object.assign(new Model(), this)
+  }
+
+  snapshot(id) {
+    return this.snapshots.find((snapshot) => snapshot.id === id)
+  }
+
+  /** A snapshot and its retained ancestors, newest first. */
+  ancestry(id) {
+    const snapshot = this.snapshot(id)
+    return snapshot ? [snapshot, ...this.ancestry(snapshot.parentId)] : []
+  }
+
+  /** A snapshot's rows, with a value for each of the columns and no other. */
+  rowsAt(id, columns = this.columns) {
+    return (this.snapshot(id)?.rows ?? []).map((row) => completed(row, columns))
+  }
+
+  moveHead(branch, id) {
+    this.heads = { ...this.heads, [branch]: id }
+  }
+
+  commit(branch, id, rows) {
+    this.snapshots = [...this.snapshots, { id, parentId: this.heads[branch], columns: this.columns, rows }]
+    this.moveHead(branch, id)
+  }
+
+  addColumn(column) {
+    const id = ++this.lastId
+    this.columns = [...this.columns, { id, name: `c${id}`, fallback: null, ...column }]
+    return this.columns.at(-1)
+  }
+
+  changeColumn(column, changes) {
+    this.columns = this.columns.map((each) => (each === column ? { ...each, ...changes } : each))
+  }
+
+  partitionOf(row) {
+    const values = this.partitioning.map(({ columnId, transform }) =>
+      row[columnId] === null ? null : transform.of(row[columnId]),
+    )
+    return JSON.stringify(values)
+  }
+}
+
+/** A row with defaults for the columns that it lacks. */
+export function completed(row, columns) {
+  return Object.fromEntries(columns.map(({ id, fallback }) => [id, id in row ? row[id] : fallback]))
+}
+
+/** A model's rows as row objects. A column that a row lacks is left out. */
+export function rowObjects(rows, columns) {
+  return rows.map((row) =>
+    Object.fromEntries(
+      columns.filter(({ id }) => id in row).map((column) => [column.name, rowValue(column, row[column.id])]),
+    ),
+  )
+}
+
+/** The rows of `rows` that are left once each of `others` has taken away one equal to it. */
+export function without(rows, others) {
+  const left = others.map((row) => JSON.stringify(row))
+  return rows.filter((row) => {
+    const index = left.indexOf(JSON.stringify(row))
+    if (index >= 0) left.splice(index, 1)
+    return index < 0
+  })
+}
