@@ -8,13 +8,16 @@ import { tempFolder } from './support/warehouse.js'
 const ROOT = fileURLToPath(new URL('../../../', import.meta.url))
 
 // An expected error that does not occur is itself an error, so a type that decays to `any` fails too.
-const PROGRAM = `
+const PRELUDE = `
 import { openCatalog, readParquet, sql } from 'firnlake'
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
 declare function typeOf<A>(value: A): { is<B>(same: Same<A, B>): void }
 
 const catalog = await openCatalog('./warehouse')
+`
+
+const PROGRAM = `${PRELUDE}
 const events = await catalog.createTable('db.events', {
   schema: { id: 'long', ts: 'timestamptz', amount: 'decimal(9,2)', note: 'string' },
   partitionBy: ['day(ts)', 'bucket(16, id)'],
@@ -84,11 +87,90 @@ await untyped.append(await typed.scan().toArray())
 await catalog.close()
 `
 
-test("a user's program gets row types from the built package", () => {
+const CHANGING_PROGRAM = `${PRELUDE}
+const table = await catalog.createTable('db.t', {
+  schema: { id: 'long not null', n: 'int not null', ts: 'timestamp', geo: { struct: { lat: 'double' } } },
+})
+typeOf((await table.delete(sql\`id = \${1}\`)).deletedRows).is<number>(true)
+// @ts-expect-error no condition
+await table.delete()
+
+await table.update({ set: { id: 1, n: sql\`n + 1\`, ts: null, 'geo.lat': 1 }, where: 'id = 1' })
+// @ts-expect-error the wrong type
+await table.update({ set: { n: 'n + 1' } })
+// @ts-expect-error a required column is null
+await table.update({ set: { n: null } })
+// @ts-expect-error an unknown column
+await table.update({ set: { nope: 1 } })
+// @ts-expect-error a field of an unknown column
+await table.update({ set: { 'nope.lat': 1 } })
+
+await table.upsert([{ id: 1, ts: '2024-03-10' }], { on: ['id', 'geo.lat'] })
+await table.upsert(table.scan(), { on: ['id'] })
+await table.upsert(await table.scan().toArrow(), { on: ['id'] })
+await table.upsert(await table.scan().toArray(), { on: ['id'] })
+// @ts-expect-error an unknown key
+await table.upsert([{ id: 1 }], { on: ['nope'] })
+// @ts-expect-error the wrong type
+await table.upsert([{ id: 1, n: '1' }], { on: ['id'] })
+// @ts-expect-error an unknown column
+await table.upsert([{ id: 1, nope: 1 }], { on: ['id'] })
+// @ts-expect-error a required column is null
+await table.upsert([{ id: 1, n: null }], { on: ['id'] })
+
+interface Feed { id: bigint; op: string }
+declare const feed: Feed[]
+await table.merge(feed, {
+  on: ['id'],
+  whenMatched: [{ where: "op = 'delete'", delete: true }, { update: { n: sql\`target.n + 1\` } }],
+  whenNotMatched: { insert: '*' },
+  whenNotMatchedBySource: { update: { n: 0 } },
+})
+// @ts-expect-error two actions
+await table.merge(feed, { whenMatched: { update: '*', delete: true } })
+// @ts-expect-error there is no source row to copy
+await table.merge(feed, { whenNotMatchedBySource: { update: '*' } })
+// @ts-expect-error the wrong type
+await table.merge(feed, { whenNotMatched: { insert: { n: true } } })
+
+await table.overwrite([{ id: 1, n: 1 }], { where: 'id = 1' })
+// @ts-expect-error a required column is missing
+await table.overwrite([{ id: 1 }])
+// @ts-expect-error a required column is missing
+await table.replacePartitions([{ id: 1 }])
+
+typeOf(await table.transaction(async (draft) => (await draft.scan().toArray())[0]!.n)).is<number>(true)
+await catalog.transaction([table, 'db.other'], async (draft, other) => {
+  // @ts-expect-error the wrong type
+  await draft.update({ set: { n: '1' } })
+  await other.update({ set: { anything: '1' } })
+  await other.upsert(feed, { on: ['anything'] })
+})
+
+for await (const { type, snapshotId, row } of table.changes({ select: ['ts'], timestamps: 'string' })) {
+  typeOf(type).is<'insert' | 'delete'>(true)
+  typeOf(snapshotId).is<bigint>(true)
+  typeOf(row.ts).is<string | null>(true)
+  // @ts-expect-error not selected
+  row.id
+}
+for await (const { changes } of table.follow({ from: '1' })) {
+  typeOf((await changes.toArray())[0]!.row.ts).is<Date | null>(true)
+}
+// @ts-expect-error changes have no metadata columns
+table.changes({ select: ['_pos'] })
+// @ts-expect-error a follower has no end
+table.follow({ to: 1n })
+`
+
+test.each([
+  ['appends and scans', PROGRAM],
+  ['changes rows', CHANGING_PROGRAM],
+])("a user's program that %s gets row types from the built package", (_, program) => {
   const folder = tempFolder()
   mkdirSync(join(folder, 'node_modules'))
   symlinkSync(ROOT, join(folder, 'node_modules/firnlake'))
-  writeFileSync(join(folder, 'program.mts'), PROGRAM)
+  writeFileSync(join(folder, 'program.mts'), program)
   const compilerOptions = {
     strict: true,
     noEmit: true,

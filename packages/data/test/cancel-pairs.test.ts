@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest'
+import { inputBatches, keepRows, toRowObjects, unpairedRows } from '../src/index.js'
+
+const fields = [{ id: 1, name: 'n', required: false, type: { kind: 'int' } }]
+const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index)
+
+/** A source with one batch for each list of values. */
+function sourceOf(lists) {
+  return async function* () {
+    for (const values of lists)
+      yield* inputBatches(
+        values.map((n) => ({ n })),
+        fields,
+        'db.t',
+      )
+  }
+}
+
+test.each([1, 2, 7])('the same rows are left over in %i passes', async (passes) => {
+  const sources = [
+    sourceOf([range(0, 50), [null, 7, null], range(50, 100)]),
+    sourceOf([range(60, 102), [null], [...range(2, 60), 99]]),
+  ]
+  const masks = await unpairedRows(...sources, passes)
+  const left = [[], []]
+  for (const [side, source] of sources.entries()) {
+    for await (const batch of source())
+      left[side].push(...toRowObjects(keepRows(batch, masks[side].shift()), fields, 'date').map(({ n }) => n))
+  }
+  expect(left.map((values) => values.sort())).toEqual([
+    [0, 1, 7, null],
+    [100, 101, 99],
+  ])
+})
