@@ -72,6 +72,7 @@ describe('refused before any row is changed', () => {
     ['a struct and its field', update({ geo: null, 'geo.lat': 1 }), 'INVALID_ARGUMENT', 'two values'],
     ['nothing to set', update({}), 'INVALID_ARGUMENT', 'set takes new values'],
     ['text to set', update('n = 1'), 'INVALID_ARGUMENT', 'set takes new values'],
+    ['SQL to set', update(sql`n = 1`), 'INVALID_ARGUMENT', 'set takes new values'],
     ['an update without options', (table) => table.update(), 'INVALID_ARGUMENT', 'update takes an object'],
     [
       'a misspelt where',

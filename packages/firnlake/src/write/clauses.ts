@@ -13,6 +13,7 @@ import {
   requireColumn,
   type Schema,
   type Scope,
+  SqlFragment,
   scopeOf,
   show,
 } from '@firnlake/format'
@@ -133,10 +134,11 @@ export function bindAssignments(
   { schema, tableName }: WritableVersion,
   scope: Scope,
 ): Assignment[] {
-  const entries = isRecord(values) ? Object.entries(values).filter(([, value]) => value !== undefined) : []
+  const isByColumn = isRecord(values) && !(values instanceof SqlFragment)
+  const entries = isByColumn ? Object.entries(values).filter(([, value]) => value !== undefined) : []
   if (entries.length === 0)
     throw invalidArgument(
-      `${option} takes new values by column, such as { note: 'seen' }, but got ${isRecord(values) ? 'none' : show(values)}.`,
+      `${option} takes new values by column, such as { note: 'seen' }, but got ${isByColumn ? 'none' : show(values)}.`,
     )
   const assignments = entries.map(([name, value]) =>
     bindAssignment(requireColumn(schema, name), value, scope, rejectionFor(tableName)),
