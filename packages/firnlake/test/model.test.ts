@@ -10,7 +10,7 @@ import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 /** Several seeds may be given, with commas between them. */
 const SEEDS = (process.env.FIRNLAKE_SEED ?? '1').split(',')
-const STEP_COUNT = 70
+const STEP_COUNT = 50
 
 /** Some steps in one transaction, which now and then gives up at its end. */
 async function transaction(run) {

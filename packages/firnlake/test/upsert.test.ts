@@ -72,6 +72,13 @@ describe.each(MODES)('with %s', (_, properties) => {
     ])
   })
 
+  test('an Arrow column of the null type clears the values', async () => {
+    const { table } = await tableWith({ schema, properties }, START[0])
+    const n = arrow.vectorFromArray([null], new arrow.Null())
+    await table.upsert(new arrow.Table({ id: arrow.makeVector(Int32Array.of(1)), n }), { on })
+    expect(await valuesOf(table)).toEqual([[1, 'one', null]])
+  })
+
   test('only a new row needs the required columns', async () => {
     const { table } = await tableWith(
       { schema: { ...schema, name: 'string not null' }, properties },

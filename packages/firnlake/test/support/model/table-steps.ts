@@ -148,9 +148,9 @@ export const TABLE_STEPS = [
 
   step(
     'upgradeFormatVersion',
-    1,
+    4,
     // It waits for some history, so that each version gets its share of the run.
-    (model) => (model.formatVersion < 3 && model.snapshots.length > 15 ? [model.formatVersion + 1] : []),
+    (model) => (model.formatVersion < 3 && model.snapshots.length > 10 ? [model.formatVersion + 1] : []),
     async (run, version, model) => {
       await run.call('upgradeFormatVersion', version)
       model.formatVersion = version
