@@ -59,7 +59,6 @@ test('damage that keeps the size, the time and the syntax is not copied forward'
 test.each([
   ['lacks its current snapshot', 'CORRUPT_METADATA', (json) => json.snapshots.pop()],
   ['has main elsewhere', 'CORRUPT_METADATA', (json) => Object.assign(json.refs.main, { 'snapshot-id': 1 })],
-  ['is of a later format', 'UNSUPPORTED_FEATURE', (json) => Object.assign(json, { 'format-version': 9 })],
 ])("another engine's file that %s gives %s, not the indexed version", async (_, code, edit) => {
   const { catalog, folder } = await withTable()
   await append(catalog, 'a')
@@ -79,4 +78,15 @@ test('a damaged table can be dropped, and its previous file registered', async (
   await catalog.registerTable(NAME, metadataLog.at(-1).location)
   await append(catalog, 'c')
   expect(await labels(folder)).toEqual(['a', 'c'])
+})
+
+test('a table that another engine took to a later format loads, but is never written', async () => {
+  const { catalog, folder } = await withTable()
+  await append(catalog, 'a')
+  const operation = await stageAppend(catalog, 'b')
+  const file = commitAsAnotherEngine(folder, (json) => Object.assign(json, { 'format-version': 9 }))
+  for (const _load of ['first', 'second'])
+    expect((await catalog.loadTable(NAME)).metadata.newerFormatVersion).toBe(9)
+  expect(await codeOf(catalog.commit(NAME, operation))).toBe('UNSUPPORTED_FEATURE')
+  expect(pointer(folder)).toBe(file)
 })

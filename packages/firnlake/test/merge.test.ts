@@ -2,6 +2,7 @@ import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
 import { counts, idsOf, MODES, tableWith, times, valuesOf } from './support/row-changes.js'
+import { openTestCatalog } from './support/warehouse.js'
 
 const schema = { id: 'int not null', n: 'int' }
 const START = times(4, (index) => ({ id: index + 1, n: (index + 1) * 10 }))
@@ -176,4 +177,14 @@ test('columns named source and target can be reached', async () => {
   const update = { source: sql`target.target`, target: sql`source.source` }
   await table.merge({ id: 1, source: 4 }, { on, whenMatched: { update } })
   expect(await valuesOf(table)).toEqual([[1, 3, 4]])
+})
+
+test("a long is never rounded by a source's own number, which is a double", async () => {
+  const { catalog } = await openTestCatalog()
+  const table = await catalog.createTable('db.t', { schema: { id: 'int', n: 'long' } })
+  await table.append([{ id: 1, n: 2n ** 53n + 1n }])
+  const add = (n) => table.merge([{ id: 1, d: 2 }], { on: ['id'], whenMatched: { update: { n } } })
+  await expect(add(sql`target.n + d`)).rejects.toMatchObject({ code: 'VALUE_OUT_OF_RANGE' })
+  await add(sql`target.n + CAST(d AS long)`)
+  expect(await table.scan().toArray()).toEqual([{ id: 1, n: 2n ** 53n + 3n }])
 })

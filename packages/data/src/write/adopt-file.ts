@@ -6,8 +6,6 @@ import {
   canPromote,
   childrenOf,
   columnsById,
-  constant,
-  constantValue,
   type ErrorCode,
   extendNameMapping,
   type Field,
@@ -19,11 +17,10 @@ import {
   type NameMapping,
   type Partition,
   pruneFields,
-  STRING,
   secondDigits,
   show,
-  storedAs,
   type Type,
+  textParser,
   throwIfAborted,
   tupleKey,
   typeName,
@@ -187,8 +184,7 @@ function partitionFromPath(
       )
     }
     try {
-      const scalar = storedAs(constant(STRING, text), partitioning.fields[index]!.type, true)
-      return text === '__HIVE_DEFAULT_PARTITION__' ? null : constantValue(scalar)
+      return text === '__HIVE_DEFAULT_PARTITION__' ? null : textParser(partitioning.fields[index]!.type)(text)
     } catch (error) {
       return refuse(
         'INVALID_VALUE',

@@ -1,11 +1,14 @@
 import { FirnlakeError } from '../errors.js'
 import { readManifest } from '../manifest/manifest-reader.js'
-import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
+import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
 import { fileKey, type ListedFile, type ManifestFile } from '../manifest/model.js'
 import type { TableState } from '../metadata/history.js'
 import { partitioningOf } from '../metadata/table-metadata.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
+
+// Smaller manifests are rewritten together. A larger one keeps its own, and so its narrow range of partitions.
+const MAX_POOLED_ENTRIES = 100
 
 /** A snapshot's inherited manifests, once some files are taken out of them. */
 export interface RemovalResult {
@@ -24,7 +27,8 @@ export async function removeFiles(
   if (removed.length === 0) return { rewritten: [], untouched: manifests }
   const keys = new Set(removed.map(({ file }) => fileKey(file)))
   const missing = new Set(keys)
-  const rewritten: ManifestFile[] = []
+  const written: NewManifest[] = []
+  const pooled: NewEntry[] = []
   const untouched: ManifestFile[] = []
 
   const mayList = candidateTest(manifests, removed)
@@ -43,10 +47,11 @@ export async function removeFiles(
         ? { ...entry, status: 'deleted', snapshotId: writer.snapshotId }
         : { ...entry, status: 'existing' }
     })
-    rewritten.push(
-      atSequenceNumber(await writer.writeManifest(metadata, marked, files), nextSequenceNumber(metadata)),
-    )
+    if (marked.length < MAX_POOLED_ENTRIES) pooled.push(...marked)
+    else written.push(await writer.writeManifest(metadata, marked, files))
   }
+  written.push(...(await writer.writeManifests(metadata, pooled, files)))
+  const rewritten = written.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata)))
 
   const gone = removed.find(({ file }) => missing.has(fileKey(file)))?.file.path
   if (gone === undefined) return { rewritten, untouched }

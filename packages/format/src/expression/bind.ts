@@ -78,6 +78,7 @@ class Binder {
         return this.#call(node.name, node.args, truth)
       case 'column': {
         const field = leafIn(this.#scope, node.path)
+        if (field.type.kind === 'unknown') return NEVER
         if (field.type.kind === 'boolean') return { kind: 'compare', field, op: '=', value: truth }
         throw invalidSql(
           `the column ${show(field.name)} is not a boolean, so compare it with a value`,
@@ -131,7 +132,9 @@ class Binder {
   }
 
   #leaf(node: SqlNode): Field<PrimitiveType> | undefined {
-    return node.kind === 'column' ? leafIn(this.#scope, node.path) : undefined
+    const field = node.kind === 'column' ? leafIn(this.#scope, node.path) : undefined
+    // A column of unknown type is null in every row, and like NULL it can be compared with anything.
+    return field?.type.kind === 'unknown' ? undefined : field
   }
 
   /** A constant is worked out here, so that `ts > now() - INTERVAL 1 DAY` prunes as a literal would. */

@@ -108,7 +108,7 @@ export function convert(scalar: Scalar, type: PrimitiveType): Scalar {
   const from = scalar.type
   if (scalar.text !== undefined) {
     try {
-      return constant(type, parser(type)(scalar.text))
+      return constant(type, textParser(type)(scalar.text))
     } catch (error) {
       throw invalidSql(messageOf(error))
     }
@@ -125,7 +125,8 @@ export function convert(scalar: Scalar, type: PrimitiveType): Scalar {
   return strict(type, [scalar], (value: Datum) => toUnits(type, exactly(from, value)).floor)
 }
 
-function parser(type: PrimitiveType, isCast = false): (text: string) => Datum {
+/** The function that reads text as a value of the type. Only a cast may round it. */
+export function textParser(type: PrimitiveType, isCast = false): (text: string) => Datum {
   if (type.kind === 'binary') return (text) => Buffer.from(text)
   const [coerce, fit] = [datumCoercer(type), wholeNumberFitter(type)]
   return (text) => {
@@ -163,7 +164,7 @@ export function storedAs(scalar: Scalar, type: PrimitiveType, isCast = false): S
   if (familyOf(from) !== familyOf(type)) {
     if (isCast && type.kind === 'string')
       return strict(type, [scalar], (value: Datum) => spell(scalar, value))
-    if (isCast && from.kind === 'string') return strict(type, [scalar], parser(type, true))
+    if (isCast && from.kind === 'string') return strict(type, [scalar], textParser(type, true))
     if (isCast && from.kind === 'boolean' && familyOf(type) === 'number')
       return storedAs(strict(LONG, [scalar], BigInt), type)
     throw new FirnlakeError(
@@ -178,6 +179,18 @@ export function storedAs(scalar: Scalar, type: PrimitiveType, isCast = false): S
   const fit = wholeNumberFitter(type)
   const toStored = isCast || type.kind === 'decimal' ? cutTo : toUnits
   return strict(type, [scalar], (value: Datum) => {
+    if (
+      !isCast &&
+      isFloating(from) &&
+      Number.isInteger(value) &&
+      !Number.isSafeInteger(value) &&
+      type.kind !== 'int'
+    ) {
+      throw new FirnlakeError(
+        'VALUE_OUT_OF_RANGE',
+        `the double ${value} is beyond 2^53 and may have lost digits; cast its operands to long, or the result if that is meant`,
+      )
+    }
     const units = toStored(type, exactly(from, value))
     try {
       return fit(units, undefined)
