@@ -18,7 +18,7 @@ export { type TimestampMode, toRowObjects, toRowValue } from './rows/row-reader.
 export { isRecord } from './rows/value-builder.js'
 export { adoptParquetFile } from './write/adopt-file.js'
 export { type DeleteWriter, positionFileWriter, vectorWriter } from './write/delete-writers.js'
-export { inputBatches, isRepeatable } from './write/input.js'
+export { detachInput, inputBatches, isRepeatable } from './write/input.js'
 export { adaptInput, type Rejection, rejectionFor } from './write/input-rules.js'
 export { moveDeletes } from './write/move-deletes.js'
 export { GrowingFields } from './write/new-columns.js'

@@ -169,3 +169,13 @@ export function checkPropertyChanges(call: string, changes: PropertyChanges): vo
 export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
   return Object.fromEntries(Object.entries(relocate).map(([from, to]) => [from, toLocation(to)]))
 }
+
+/** An argument that was ignored could send a change to the wrong rows or branch, as in `update({ set }, { where })`. */
+export function checkNoMore(call: string, extra: readonly unknown[]): void {
+  if (extra.every((value) => value === undefined)) return
+  const remedy =
+    call === 'update'
+      ? 'Put set, where and any other options in one object'
+      : 'Check the call against the documentation'
+  throw invalidArgument(`${call} was given more arguments than it takes, and did nothing. ${remedy}.`)
+}

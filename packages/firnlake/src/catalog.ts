@@ -13,7 +13,7 @@ import {
   invalidArgument,
 } from './arguments.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
-import { readOnlyHome } from './iceberg/table-home.js'
+import { readOnlyHome, writesInFlight } from './iceberg/table-home.js'
 import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
 import { purgeTable } from './maintenance/purge.js'
 import type { AnyRow, RowOf } from './row-types.js'
@@ -62,6 +62,8 @@ export async function openCatalog(location: string, options: CatalogOptions = {}
   if (typeof location !== 'string' || location === '') {
     throw invalidArgument(`openCatalog takes the path of a folder or SQLite file, but got ${show(location)}.`)
   }
+  if (location === ':memory:')
+    throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
   const scheme = schemeOf(location)
   if (scheme !== undefined && scheme !== 'file' && scheme !== 'sqlite') {
     throw new FirnlakeError(
@@ -225,8 +227,10 @@ export class Catalog {
     await this.#core.dropNamespace(namespace).catch(ignoring(options.ifExists, 'NAMESPACE_NOT_FOUND'))
   }
 
-  /** Waits for commits in flight, then closes the catalog file. */
-  close(): Promise<void> {
+  /** Waits for writes that have been called, unless they are still reading a stream, then closes the catalog file. */
+  async close(): Promise<void> {
+    const pending = writesInFlight(this.#core)
+    if (pending.size > 0) await Promise.allSettled(pending)
     return this.#core.close()
   }
 

@@ -15,12 +15,13 @@ export type { Moment, SnapshotId } from './arguments.js'
 export { type Catalog, type CatalogOptions, type CreateTableOptions, openCatalog } from './catalog.js'
 export type { Changes, ChangesOptions, RowChange } from './changes/changes.js'
 export type { FollowedCommit, FollowOptions } from './changes/follow.js'
+export type { AddColumnOptions, AlterResult, BranchOptions, TagOptions } from './iceberg/alterations.js'
 export type { TableDescription } from './iceberg/describe.js'
-export type { AddColumnOptions, AlterResult, BranchOptions, TagOptions } from './iceberg/evolution.js'
 export type { HistoryEntry } from './iceberg/history.js'
 export type {
   ColumnInfo,
   FileInfo,
+  InspectOptions,
   Inspector,
   ManifestInfo,
   PartitionInfo,

@@ -42,7 +42,7 @@ export type RowOf<Schema> = Schema extends IcebergSchema | arrow.Schema
       ? { -readonly [Name in keyof Schema]: ColumnValue<Schema[Name]> }
       : AnyRow
 
-type InputValue<Value> = Value extends bigint
+type InputValue<Value> = Value extends bigint | number
   ? bigint | number
   : Value extends Date
     ? Date | string
@@ -65,7 +65,15 @@ export type InputRow<Row> = string extends keyof Row
       readonly [Name in keyof Row as null extends Row[Name] ? Name : never]?: InputValue<Row[Name]>
     }
 
-type Piece<Row> = InputRow<Row> | readonly InputRow<Row>[] | arrow.Table | arrow.RecordBatch
+// With only optional columns, any value at all would pass for a row.
+type LoneRow<Row> = InputRow<Row> &
+  object & { readonly [Symbol.iterator]?: undefined; readonly [Symbol.asyncIterator]?: undefined }
+
+type Piece<Row> =
+  | (string extends keyof Row ? object : LoneRow<Row>)
+  | readonly (InputRow<Row> & object)[]
+  | arrow.Table
+  | arrow.RecordBatch
 
 /** Rows to write: row objects, Arrow data, or any iterable or stream of those. */
 export type WriteData<Row> = Piece<Row> | Iterable<Piece<Row>> | AsyncIterable<Piece<Row>>

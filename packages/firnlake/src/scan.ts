@@ -1,5 +1,5 @@
 import { arrowStruct, type Batch, DataFileReader, toRecordBatch, toRowObjects } from '@firnlake/data'
-import { bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
+import { aboutTable, bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
 import type { ScanPlan } from '@firnlake/planner'
 import { knownRowCount } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
@@ -84,9 +84,13 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     checkScanOptions(options)
     throwIfAborted(options.signal)
     const version = await this.#table.resolve(toSelector(options))
-    const fields = selectFields(version.schema, options.select)
-    const predicate = bindFilter(options.where, version.schema)
-    return { version, fields, predicate, ...(await version.plan(predicate, options.signal)) }
+    try {
+      const fields = selectFields(version.schema, options.select)
+      const predicate = bindFilter(options.where, version.schema)
+      return { version, fields, predicate, ...(await version.plan(predicate, options.signal)) }
+    } catch (error) {
+      throw aboutTable(this.#table.name, error)
+    }
   }
 
   async *#rowChunks(): AsyncGenerator<Row[]> {

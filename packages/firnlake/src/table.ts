@@ -1,5 +1,7 @@
 import type { PropertyChanges } from '@firnlake/catalog'
+import { detachInput } from '@firnlake/data'
 import {
+  aboutTable,
   type ColumnPath,
   type ColumnPosition,
   type Filter,
@@ -22,6 +24,7 @@ import {
 } from '@firnlake/planner'
 import {
   checkFunction,
+  checkNoMore,
   checkOptions,
   checkText,
   checkTextList,
@@ -39,7 +42,6 @@ import {
   type SnapshotRange,
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
-import { describeTable, type TableDescription } from './iceberg/describe.js'
 import {
   type AddColumnOptions,
   type AlterResult,
@@ -50,7 +52,8 @@ import {
   propertiesOperation,
   refOperation,
   type TagOptions,
-} from './iceberg/evolution.js'
+} from './iceberg/alterations.js'
+import { describeTable, type TableDescription } from './iceberg/describe.js'
 import { type HistoryEntry, listHistory } from './iceberg/history.js'
 import type { IcebergTable } from './iceberg/iceberg-table.js'
 import { Inspector } from './iceberg/inspect.js'
@@ -112,8 +115,10 @@ export function formatOf(table: object): IcebergTable | undefined {
   return formats.get(table)
 }
 
-/** A table. It holds no state, so it never needs refreshing, and many tasks may use it at once. */
-export class Table<Row extends object = AnyRow> {
+/**
+ * A table. It holds no state, so it never needs refreshing, and many tasks may use it at once.
+ * @ts-expect-error Covariant by declaration, as arrays are, so that any table can be passed as a plain `Table`. */
+export class Table<out Row extends object = AnyRow> {
   /** Snapshots, refs, manifests, files and partitions, as data. */
   readonly inspect: Inspector
   readonly #table: IcebergTable
@@ -131,12 +136,14 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** The current columns, in Iceberg's schema JSON. */
-  async schema(): Promise<IcebergSchema> {
+  async schema(...extra: []): Promise<IcebergSchema> {
+    checkNoMore('schema', extra)
     return (await this.describe()).schema
   }
 
   /** The table's definition and location. */
-  async describe(): Promise<TableDescription> {
+  async describe(...extra: []): Promise<TableDescription> {
+    checkNoMore('describe', extra)
     return describeTable(await this.#table.load())
   }
 
@@ -166,9 +173,14 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Adds rows in one commit: all of them, or none. Other writers can delay it, but never fail it. */
-  async append(data: WriteData<Row>, options: WriteOptions = {}): Promise<WriteResult> {
+  append(data: WriteData<Row>, options?: WriteOptions): Promise<WriteResult>
+  append(
+    data: WriteData<AnyRow>,
+    options: WriteOptions & { readonly mergeSchema: true },
+  ): Promise<WriteResult>
+  async append(data: unknown, options: WriteOptions = {}): Promise<WriteResult> {
     checkWriteOptions('append', options, ['mergeSchema'])
-    return this.#table.write(appendWork(data, options), options)
+    return this.#table.write(appendWork(detachInput(data), options), options)
   }
 
   /** Takes existing Parquet files in, where they are. The table then owns them, and they must never change. */
@@ -178,7 +190,7 @@ export class Table<Row extends object = AnyRow> {
   ): Promise<WriteResult> {
     checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
     checkWriteOptions('addFiles', options, [])
-    return this.#table.write(addFilesWork(paths), options)
+    return this.#table.write(addFilesWork([...paths]), options)
   }
 
   /** Deletes the rows for which a condition is true. */
@@ -187,28 +199,34 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Sets columns of the rows for which a condition is true. Expressions see each row as it was. */
-  async update(options: UpdateOptions<Row>): Promise<ChangeResult> {
+  async update(options: UpdateOptions<Row>, ...extra: []): Promise<ChangeResult> {
+    checkNoMore('update', extra)
     return updateRows(this.#table, options as UpdateOptions)
   }
 
   /** Updates the rows that have these keys, and inserts the rest. A column that a row leaves out keeps its value. */
-  async upsert(data: WriteData<PartialRow<Row>>, options: UpsertOptions<Row> = {}): Promise<ChangeResult> {
-    return upsertRows(this.#table, data, options)
+  upsert(data: WriteData<PartialRow<Row>>, options?: UpsertOptions<Row>): Promise<ChangeResult>
+  upsert(
+    data: WriteData<AnyRow>,
+    options: UpsertOptions<Row> & { readonly mergeSchema: true },
+  ): Promise<ChangeResult>
+  async upsert(data: unknown, options: UpsertOptions<Row> = {}): Promise<ChangeResult> {
+    return upsertRows(this.#table, detachInput(data), options)
   }
 
   /** SQL's MERGE. The source may have columns of its own, for the clauses to use. */
   async merge(data: WriteData<AnyRow>, options: MergeOptions<Row>): Promise<ChangeResult> {
-    return mergeRows(this.#table, data, options as MergeOptions)
+    return mergeRows(this.#table, detachInput(data), options as MergeOptions)
   }
 
   /** Deletes the rows for which a condition is true, or all rows, and adds these in the same commit. */
   async overwrite(data: WriteData<Row>, options: OverwriteOptions = {}): Promise<ChangeResult> {
-    return overwriteRows(this.#table, data, options)
+    return overwriteRows(this.#table, detachInput(data), options)
   }
 
   /** Replaces every partition that these rows fall in. An unpartitioned table is one partition. */
   async replacePartitions(data: WriteData<Row>, options: ReplaceOptions = {}): Promise<ChangeResult> {
-    return replacePartitions(this.#table, data, options)
+    return replacePartitions(this.#table, detachInput(data), options)
   }
 
   /** Commits all that `body` does to its table, or nothing. After a conflict `body` is called again. */
@@ -234,27 +252,32 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Every retained snapshot, oldest first, including those that were rolled back. */
-  async history(): Promise<HistoryEntry[]> {
+  async history(...extra: []): Promise<HistoryEntry[]> {
+    checkNoMore('history', extra)
     return listHistory(await this.#table.load())
   }
 
   /** Makes an ancestor of the current snapshot current again. No file is rewritten or deleted. */
-  async rollbackToSnapshot(id: SnapshotId): Promise<RollbackResult> {
+  async rollbackToSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
+    checkNoMore('rollbackToSnapshot', extra)
     return this.#move(rollbackToSnapshot(toSnapshotId(id)))
   }
 
   /** Rolls back to the newest ancestor of the current snapshot that was committed before a moment. */
-  async rollbackToTimestamp(moment: Moment): Promise<RollbackResult> {
+  async rollbackToTimestamp(moment: Moment, ...extra: []): Promise<RollbackResult> {
+    checkNoMore('rollbackToTimestamp', extra)
     return this.#move(rollbackToTimestamp(toTimestampMs(moment)))
   }
 
   /** Makes any retained snapshot current, which is how a rollback is undone. */
-  async setCurrentSnapshot(id: SnapshotId): Promise<RollbackResult> {
+  async setCurrentSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
+    checkNoMore('setCurrentSnapshot', extra)
     return this.#move(setCurrentSnapshot(toSnapshotId(id)))
   }
 
   /** Makes current the snapshot that a scan with the same option would read. */
-  async restore(to: VersionOptions): Promise<RollbackResult> {
+  async restore(to: VersionOptions, ...extra: []): Promise<RollbackResult> {
+    checkNoMore('restore', extra)
     checkOptions('restore', to, VERSION_OPTIONS)
     if (VERSION_OPTIONS.every((name) => to[name] === undefined))
       throw invalidArgument('restore needs snapshotId, ref or asOf.')
@@ -306,12 +329,14 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Drops a column. Earlier snapshots keep it, and a new column of that name starts out null. */
-  async dropColumn(name: ColumnPath): Promise<AlterResult> {
+  async dropColumn(name: ColumnPath, ...extra: []): Promise<AlterResult> {
+    checkNoMore('dropColumn', extra)
     return this.#alter(columnOperation({ kind: 'drop', column: name }))
   }
 
   /** Renames a column. For a nested one, `to` is only its last part. */
-  async renameColumn(name: ColumnPath, to: string): Promise<AlterResult> {
+  async renameColumn(name: ColumnPath, to: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('renameColumn', extra)
     return this.#alter(columnOperation({ kind: 'rename', column: name, to }))
   }
 
@@ -321,14 +346,16 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Widens a type: int to long, float to double, or a decimal to more digits. */
-  async widenColumn(name: ColumnPath, type: string): Promise<AlterResult> {
+  async widenColumn(name: ColumnPath, type: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('widenColumn', extra)
     const widened = toField([name].flat(), type)
     if (widened.required) throw invalidArgument('widenColumn changes only the type. Leave out "not null".')
     return this.#alter(columnOperation({ kind: 'widen', column: name, type: widened.type }))
   }
 
   /** Lets a required column hold nulls. */
-  async makeColumnOptional(name: ColumnPath): Promise<AlterResult> {
+  async makeColumnOptional(name: ColumnPath, ...extra: []): Promise<AlterResult> {
+    checkNoMore('makeColumnOptional', extra)
     return this.#alter(columnOperation({ kind: 'make-optional', column: name }))
   }
 
@@ -345,7 +372,8 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Stops partitioning new files by a field, given by its term or its name. */
-  async dropPartitionField(field: string): Promise<AlterResult> {
+  async dropPartitionField(field: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('dropPartitionField', extra)
     return this.#alter(partitionOperation('dropPartitionField', { drop: field }))
   }
 
@@ -359,13 +387,15 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Sets the order of the rows in each new file, as in `['country', 'ts desc']`. An empty list means unsorted. */
-  async setSortOrder(keys: readonly string[]): Promise<AlterResult> {
+  async setSortOrder(keys: readonly string[], ...extra: []): Promise<AlterResult> {
+    checkNoMore('setSortOrder', extra)
     checkTextList('setSortOrder', keys ?? null, "['ts desc']")
     return this.#alter(setSortOrder(keys))
   }
 
   /** Sets and removes table properties, all at once. */
-  async updateProperties(changes: PropertyChanges): Promise<AlterResult> {
+  async updateProperties(changes: PropertyChanges, ...extra: []): Promise<AlterResult> {
+    checkNoMore('updateProperties', extra)
     return this.#alter(propertiesOperation(changes))
   }
 
@@ -388,19 +418,22 @@ export class Table<Row extends object = AnyRow> {
   }
 
   /** Removes a tag. Its snapshot stays until it expires. */
-  async dropTag(name: string): Promise<AlterResult> {
+  async dropTag(name: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('dropTag', extra)
     checkText('dropTag', name)
     return this.#alter(dropRef(name, 'tag'))
   }
 
   /** Removes a branch. Its snapshots stay until they expire. */
-  async dropBranch(name: string): Promise<AlterResult> {
+  async dropBranch(name: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('dropBranch', extra)
     checkText('dropBranch', name)
     return this.#alter(dropRef(name, 'branch'))
   }
 
   /** Moves `branch` to another ref that descends from it, as in `fastForward('main', 'audit')`. */
-  async fastForward(branch: string, to: string): Promise<RollbackResult> {
+  async fastForward(branch: string, to: string, ...extra: []): Promise<RollbackResult> {
+    checkNoMore('fastForward', extra)
     for (const name of [branch, to]) checkText('fastForward', name)
     return this.#move(fastForward(branch, to), branch)
   }
@@ -413,7 +446,10 @@ export class Table<Row extends object = AnyRow> {
   }
 
   async #alter(operation: Operation): Promise<AlterResult> {
-    return { committed: (await this.#table.commit(operation)).committed }
+    const { committed } = await this.#table
+      .commit(operation)
+      .catch((error) => Promise.reject(aboutTable(this.name, error)))
+    return { committed }
   }
 
   async #move(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {

@@ -88,6 +88,17 @@ await catalog.close()
 `
 
 const CHANGING_PROGRAM = `${PRELUDE}
+const loose = await catalog.createTable('db.loose', { schema: { id: 'long', n: 'int' } })
+await loose.append([{ id: 1, n: 2n }, {}])
+await loose.append({ id: 1 })
+await loose.append([{ id: 1, added: true }], { mergeSchema: true })
+// @ts-expect-error a table whose columns are all optional still checks them
+await loose.append([{ id: 'abc' }])
+// @ts-expect-error numbers are not rows
+await loose.append([1, 2, 3])
+// @ts-expect-error nor is text
+await loose.append('hello')
+const anyTables: import('firnlake').Table[] = [loose]
 const table = await catalog.createTable('db.t', {
   schema: { id: 'long not null', n: 'int not null', ts: 'timestamp', geo: { struct: { lat: 'double' } } },
 })

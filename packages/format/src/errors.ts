@@ -97,3 +97,17 @@ export function show(value: unknown): string {
   if (value instanceof Uint8Array) return `${value.length} bytes`
   return Array.isArray(value) ? 'an array' : 'an object'
 }
+
+/** The error with its table named, if it is about a column or filter and came from code that knows only a schema. */
+export function aboutTable(table: string, error: unknown): unknown {
+  if (
+    !hasCode(error, 'UNKNOWN_COLUMN', 'INVALID_FILTER', 'INVALID_SCHEMA', 'INVALID_PARTITION_SPEC') ||
+    error.details.table
+  )
+    return error
+  return new FirnlakeError(error.code, `Table ${table}: ${error.message}`, {
+    ...error.details,
+    table,
+    cause: error.cause,
+  })
+}

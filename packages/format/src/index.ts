@@ -30,6 +30,7 @@ export { syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versio
 export { abortable, mapConcurrently } from './concurrency.js'
 export {
   abortError,
+  aboutTable,
   type ErrorCode,
   type ErrorDetails,
   FirnlakeError,

@@ -89,7 +89,10 @@ export function valueBuilder(field: Field, options: BuilderOptions = {}): ValueB
 }
 
 function wrongShape(value: unknown, wanted: string): FirnlakeError {
-  return new FirnlakeError('INVALID_VALUE', `expected ${wanted}, but got ${show(value)}`)
+  return new FirnlakeError(
+    'INVALID_VALUE',
+    `expected ${wanted}, but got ${value instanceof Map ? 'a Map' : show(value)}`,
+  )
 }
 
 function primitiveBuilder(

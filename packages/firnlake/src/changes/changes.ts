@@ -27,6 +27,10 @@ export interface ChangesOptions<Name extends string = string, Timestamps = 'date
   /** Changes up to and including this snapshot. Default: the head of the branch. */
   readonly to?: SnapshotId
   readonly branch?: string
+  readonly onProgress?: (progress: {
+    readonly snapshotsRead: number
+    readonly snapshotsTotal: number
+  }) => void
 }
 
 /** A row that a snapshot inserted or deleted. */
@@ -49,7 +53,15 @@ export interface SnapshotRange {
 }
 
 /** The options that `changes` and `follow` share. */
-export const CHANGE_OPTIONS = ['from', 'branch', 'where', 'select', 'timestamps', 'signal'] as const
+export const CHANGE_OPTIONS = [
+  'from',
+  'branch',
+  'where',
+  'select',
+  'timestamps',
+  'signal',
+  'onProgress',
+] as const
 
 /** Finds the snapshots that the options mean, as of now. */
 export async function findRange(
@@ -109,6 +121,7 @@ export class Changes<Row> implements AsyncIterable<RowChange<Row>> {
       for await (const { type, batch } of changedRows(diff, request)) {
         for (const row of toRowObjects(batch, output, timestamps)) yield { type, snapshotId, row: row as Row }
       }
+      this.#options.onProgress?.({ snapshotsRead: index + 1, snapshotsTotal: snapshots.length })
     }
   }
 

@@ -22,13 +22,30 @@ export interface FollowedCommit<Row = AnyRow> {
 }
 
 /** Yields each commit to a branch, waiting for more until the loop ends or the signal fires. */
-export async function* followCommits<Row>(
+export function followCommits<Row>(
   table: IcebergTable,
   options: FollowOptions,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
+  const ending = new AbortController()
+  const commits = poll<Row>(table, options, ending.signal)
+  // A generator takes `return` only at a yield, which on an idle table would never come.
+  const end = commits.return.bind(commits)
+  commits.return = (value) => {
+    ending.abort()
+    return end(value)
+  }
+  return commits
+}
+
+async function* poll<Row>(
+  table: IcebergTable,
+  options: FollowOptions,
+  ended: AbortSignal,
+): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
   checkOptions('follow', options, [...CHANGE_OPTIONS, 'pollMs'])
   const { pollMs = 100, signal } = options
-  for (let { from } = options; ; ) {
+  const wake = signal ? AbortSignal.any([signal, ended]) : ended
+  for (let { from } = options; !ended.aborted; ) {
     const range = await findRange(table, { ...options, from })
     for (const [index, snapshot] of range.snapshots.entries()) {
       const { snapshotId, timestampMs, summary: { operation = null } = {} } = snapshot
@@ -44,6 +61,7 @@ export async function* followCommits<Row>(
       yield { snapshotId, timestamp: new Date(timestampMs), operation, changes }
     }
     // The next look reports an abort.
-    if (range.snapshots.length === 0) await setTimeout(pollMs, undefined, { signal }).catch(() => undefined)
+    if (range.snapshots.length === 0)
+      await setTimeout(pollMs, undefined, { signal: wake }).catch(() => undefined)
   }
 }

@@ -19,6 +19,7 @@ import {
   type Schema,
   type TableMetadata,
   type Type,
+  throwIfAborted,
 } from '@firnlake/format'
 import { resolveSnapshot } from '@firnlake/planner'
 import { checkOptions } from '../arguments.js'
@@ -26,6 +27,11 @@ import { describePartition, type PlannedFile } from '../planned-file.js'
 import { toSelector, VERSION_OPTIONS, type VersionOptions } from '../scan-options.js'
 import { type HistoryEntry, listHistory } from './history.js'
 import type { IcebergTable } from './iceberg-table.js'
+
+/** Which snapshot to inspect. */
+export interface InspectOptions extends VersionOptions {
+  readonly signal?: AbortSignal
+}
 
 /** A snapshot, with where its files are listed. */
 export interface SnapshotInfo extends HistoryEntry {
@@ -151,19 +157,19 @@ export class Inspector {
   }
 
   /** The manifests of a snapshot, by default the current one. */
-  async manifests(at: VersionOptions = {}): Promise<ManifestInfo[]> {
+  async manifests(at: InspectOptions = {}): Promise<ManifestInfo[]> {
     const { metadata, manifests } = await this.#open('manifests', at)
     return manifests.map((manifest) => describeManifest(manifest, partitioningOf(metadata, manifest.specId)))
   }
 
   /** The data and delete files of a snapshot. */
-  async files(at: VersionOptions = {}): Promise<FileInfo[]> {
+  async files(at: InspectOptions = {}): Promise<FileInfo[]> {
     const { schema, entries } = await this.#entries('files', at)
     return entries.map(([entry, partitioning]) => describeFile(entry, partitioning, schema))
   }
 
   /** The partitions of a snapshot. An unpartitioned table has one, with no fields. */
-  async partitions(at: VersionOptions = {}): Promise<PartitionInfo[]> {
+  async partitions(at: InspectOptions = {}): Promise<PartitionInfo[]> {
     const { entries } = await this.#entries('partitions', at)
     return Array.from(groupBy(entries, ([{ file }]) => partitionKey(file)).values(), (group) => {
       const [{ file: first }, partitioning] = group[0]!
@@ -186,9 +192,10 @@ export class Inspector {
 
   async #open(
     call: string,
-    at: VersionOptions,
+    at: InspectOptions,
   ): Promise<{ metadata: TableMetadata; schema: Schema; manifests: ManifestFile[] }> {
-    checkOptions(call, at, VERSION_OPTIONS)
+    checkOptions(call, at, [...VERSION_OPTIONS, 'signal'])
+    throwIfAborted(at.signal)
     const table = await this.#table.load()
     requireKnownVersion(table)
     const { snapshot, schema } = await resolveSnapshot(table, toSelector(at))
@@ -201,10 +208,11 @@ export class Inspector {
 
   async #entries(
     call: string,
-    at: VersionOptions,
+    at: InspectOptions,
   ): Promise<{ schema: Schema; entries: (readonly [ManifestEntry, Partitioning])[] }> {
     const { metadata, schema, manifests } = await this.#open(call, at)
     const entries = await mapConcurrently(manifests.reverse(), 8, async (manifest) => {
+      throwIfAborted(at.signal)
       const partitioning = partitioningOf(metadata, manifest.specId)
       const all = await readManifest(this.#table.home.storage, manifest, partitioning)
       return all.filter(({ status }) => status !== 'deleted').map((entry) => [entry, partitioning] as const)

@@ -54,7 +54,9 @@ function requireUsedColumns(metadata: TableMetadata, before: Schema, after: Sche
   const uses: (readonly [number | undefined, string])[] = [
     ...partitioningOf(metadata).spec.fields.map(({ sourceId, name, transform }) => {
       const remedy =
-        transform.kind === 'void' && metadata.formatVersion === 1 ? 'Upgrade the table, and drop' : 'Drop'
+        transform.kind === 'void' && metadata.formatVersion === 1
+          ? 'Format version 1 keeps a dropped field, so upgrade the table and drop'
+          : 'Drop'
       return [
         sourceId,
         `the partition field ${show(name)} comes from it. ${remedy} that field first`,
