@@ -13,6 +13,8 @@ import {
 export interface Retention {
   readonly olderThanMs?: number
   readonly retainLast?: number
+  /** Also keeps what has been a branch's head since this time, or since the cutoff if that is later. */
+  readonly headSinceMs?: number
 }
 
 /** What expiry would take from a table. */
@@ -52,8 +54,10 @@ export async function findExpired(table: TableState, retention: Retention, nowMs
       const line = walkAncestry(head.snapshotId, byId)
       const least = ref.minSnapshotsToKeep ?? retention.retainLast ?? settings.minSnapshotsToKeep(properties)
       const ownCutoffMs = ref.maxSnapshotAgeMs === undefined ? cutoffMs : nowMs - Number(ref.maxSnapshotAgeMs)
+      const headSinceMs = Math.max(ownCutoffMs, retention.headSinceMs ?? Infinity)
       const firstMiss = line.findIndex(
-        ({ timestampMs }, depth) => depth >= least && timestampMs < ownCutoffMs,
+        ({ timestampMs }, depth) =>
+          depth >= least && timestampMs < ownCutoffMs && (line[depth - 1]?.timestampMs ?? 0) < headSinceMs,
       )
       for (const snapshot of line) onBranches.add(snapshot)
       for (const snapshot of firstMiss < 0 ? line : line.slice(0, firstMiss)) kept.add(snapshot)

@@ -7,10 +7,10 @@ import {
   statisticsFiles,
   throwIfAborted,
 } from '@firnlake/format'
-import { type Expired, expireSnapshots, findExpired, reachableFiles } from '@firnlake/planner'
+import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
 import { checkOptions, type Moment, toTimestampMs } from '../arguments.js'
 import type { IcebergTable } from '../iceberg/iceberg-table.js'
-import { neededFiles, readWholeTable, unneeded } from './needed-files.js'
+import { neededFiles, pretend, readWholeTable, unneeded } from './needed-files.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
 import { Territory } from './territory.js'
 
@@ -54,6 +54,7 @@ export async function cleanUp(
   table: IcebergTable,
   kinds: readonly Garbage[],
   options: ExpireOptions,
+  sparesRecentHeads = false,
 ): Promise<CleanUpResult> {
   const retention = kinds.includes('snapshots') ? (['retainLast'] as const) : []
   checkOptions(call, options, ['olderThan', ...retention, 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
@@ -69,14 +70,13 @@ export async function cleanUp(
   const listed = kinds.includes('orphans') ? await territory.list(storage) : []
 
   let expired: Expired = { snapshots: [], refs: [] }
-  if (kinds.includes('snapshots') && dryRun)
-    expired = await findExpired(start.state, { olderThanMs, retainLast }, nowMs)
-  else if (kinds.includes('snapshots')) {
-    const note = (planned: Expired): void => {
-      expired = planned
-    }
-    await table.commit(expireSnapshots({ olderThanMs, retainLast }, nowMs, note), signal)
-  }
+  const headSinceMs = sparesRecentHeads ? nowMs - SAFE_HOURS.snapshots * HOUR_MS : undefined
+  const expiry = kinds.includes('snapshots')
+    ? expireSnapshots({ olderThanMs, retainLast, headSinceMs }, nowMs, (planned) => {
+        expired = planned
+      })
+    : undefined
+  if (expiry) await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
 
   const candidates = new Map(
     listed
@@ -85,7 +85,7 @@ export async function cleanUp(
   )
   const deleted: Omit<FoundFile, 'modifiedMs'>[] = []
   if (candidates.size + expired.snapshots.length > 0) {
-    const needed = await neededFiles(table, options, dryRun ? expired.snapshots : [])
+    const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
     const released = await reachableFiles(storage, (await table.load()).metadata, expired.snapshots, {
       signal,
       wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),

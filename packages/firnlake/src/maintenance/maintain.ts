@@ -36,7 +36,7 @@ export async function rewriteManifestsOf(
 
 /** `table.optimize` */
 export async function optimizeTable(table: IcebergTable, options: OptimizeOptions): Promise<OptimizeResult> {
-  const result = await optimizeFiles(table, options)
+  const result = await optimizeFiles(table, options, table.home.journal !== undefined)
   const regrouped = await rewriteManifestsOf(table, options, true)
   return regrouped.committed ? { ...result, ...regrouped } : result
 }
@@ -49,5 +49,10 @@ export async function maintainTable(table: IcebergTable, options: MaintainOption
   safeCutoff(options, kinds, table.catalog('maintain').runtime.now())
   const optimize = await optimizeTable(table, { minInputFiles: MIN_INPUT_FILES, signal, onProgress })
   const mayDelete = settings.gcEnabled((await table.load()).metadata.properties)
-  return { optimize, vacuum: mayDelete ? await cleanUp('maintain', table, kinds, options) : null }
+  // On an idle table the snapshot that was just compacted is old, and yet scans may be reading it.
+  const sparesRecentHeads = !options.force
+  return {
+    optimize,
+    vacuum: mayDelete ? await cleanUp('maintain', table, kinds, options, sparesRecentHeads) : null,
+  }
 }

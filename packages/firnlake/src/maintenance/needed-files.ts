@@ -8,15 +8,22 @@ import {
   isOtherFile,
   isSamePlace,
   type MetadataFile,
+  memoryHistory,
+  nextMetadataFile,
+  type Operation,
   type ParsedMetadata,
   parseMetadataFile,
+  realLocation,
   type Snapshot,
+  StagedFiles,
   statisticsFiles,
+  TableDraft,
   type TableState,
 } from '@firnlake/format'
 import { reachableFiles } from '@firnlake/planner'
 import type { IcebergTable } from '../iceberg/iceberg-table.js'
 import { type MaintenanceOptions, ticker } from './progress.js'
+
 /** A version of a table, read from its metadata file and not from the index. */
 export interface WholeTable extends ParsedMetadata {
   readonly state: TableState
@@ -40,19 +47,32 @@ export async function readWholeTable(table: IcebergTable): Promise<WholeTable> {
   }
 }
 
+/** What an operation that writes no file would make of a version. */
+export async function pretend(
+  { home }: IcebergTable,
+  { state, history }: WholeTable,
+  operation: Operation,
+): Promise<TableDraft> {
+  const attempt = { timestampMs: home.runtime.now(), files: new StagedFiles(home.storage) }
+  const draft = TableDraft.of({ ...state, history: memoryHistory(history) }, attempt.timestampMs)
+  return draft.apply(await operation.plan(draft, attempt))
+}
+
 /**
- * Every file that the latest version needs, by `canonicalLocation`. A file that cannot be read is an error,
+ * Every file that the latest version needs, or would after an operation, by `canonicalLocation`. A file that cannot be read is an error,
  * since what it lists would look unneeded, unless another process has just expired its snapshot.
  */
 export async function neededFiles(
   table: IcebergTable,
   options: MaintenanceOptions,
-  ignored: readonly Snapshot[] = [],
+  pretended?: Operation,
 ): Promise<Set<string>> {
-  const ignoredIds = new Set(ignored.map(({ snapshotId }) => snapshotId))
   for (;;) {
-    const { state, metadata, history, file } = await readWholeTable(table)
-    const snapshots = history.snapshots.filter(({ snapshotId }) => !ignoredIds.has(snapshotId))
+    const whole = await readWholeTable(table)
+    const { state, metadata, history } = whole
+    const draft = pretended && (await pretend(table, whole, pretended))
+    const file = draft?.updates.length ? nextMetadataFile(whole.file, draft).file : whole.file
+    const snapshots = history.snapshots.filter(({ snapshotId }) => !draft?.removedSnapshots.has(snapshotId))
     let failed: Snapshot | undefined
     try {
       const needed = await reachableFiles(table.home.storage, metadata, snapshots, {
@@ -77,7 +97,7 @@ export async function neededFiles(
   }
 }
 
-/** The candidates that are certainly not needed. One with a needed file's name may be that file by another path. */
+/** The candidates that are certainly not needed. A needed path that is not `present` may lead to one by another way. */
 export function unneeded<File extends { readonly location: string }>(
   candidates: readonly File[],
   needed: ReadonlySet<string>,
@@ -86,11 +106,12 @@ export function unneeded<File extends { readonly location: string }>(
   const spare = candidates.filter(({ location }) => !needed.has(canonicalLocation(location)))
   const byName = groupBy(spare, ({ location }) => fileNameOf(location))
   const aliases = new Set<File>()
-  for (const path of needed) {
-    for (const file of present.has(path)
-      ? []
-      : (byName.get(fileNameOf(path)) ?? byName.get(unescapePath(fileNameOf(path))) ?? [])) {
-      if (isSamePlace(path, file.location)) aliases.add(file)
+  for (const path of spare.length > 0 ? needed : []) {
+    if (present.has(path)) continue
+    const real = realLocation(path)
+    const names = new Set([fileNameOf(path), unescapePath(fileNameOf(path)), fileNameOf(real)])
+    for (const file of [...names].flatMap((name) => byName.get(name) ?? [])) {
+      if (isSamePlace(real, file.location)) aliases.add(file)
       else if (!isOtherFile(path, file.location)) {
         throw new FirnlakeError(
           'CORRUPT_METADATA',

@@ -53,7 +53,11 @@ interface Rewritten {
 }
 
 /** Rewrites data files into fewer or better ordered ones, with their deletes folded in. No row changes. */
-export async function optimizeFiles(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
+export async function optimizeFiles(
+  table: TableFormat,
+  options: OptimizeOptions,
+  inTransaction: boolean,
+): Promise<OptimizeResult> {
   checkOptions('optimize', options, [
     'where',
     'targetFileBytes',
@@ -86,9 +90,11 @@ export async function optimizeFiles(table: TableFormat, options: OptimizeOptions
 
       // Other commits may have removed files of a group, or deleted rows from them, since it was planned.
       const live = groupBy(plan.tasks, ({ file }) => file.path)
-      const groups = rounds[round]!.map((group) =>
-        [...new Set(group.map(({ file }) => file.path))].flatMap((path) => live.get(path) ?? []),
-      ).filter((group) => isWorthRewriting(group, rules))
+      // A file that is listed twice is removed as one, so both entries go to the first group that has it.
+      const take = ({ file: { path } }: FileTask): FileTask[] => live.get(path)?.splice(0) ?? []
+      const groups = rounds[round]!.map((group) => group.flatMap(take)).filter((group) =>
+        isWorthRewriting(group, rules),
+      )
       const added: (readonly ContentFile[])[] = []
       for (const group of groups) {
         const key = JSON.stringify(
@@ -111,7 +117,7 @@ export async function optimizeFiles(table: TableFormat, options: OptimizeOptions
       }
       // The files of a group that was not taken up again are about to be deleted.
       for (const [key, each] of rewritten) if (!added.includes(each.added)) rewritten.delete(key)
-      changes = replacement(plan, groups.flat(), added.flat(), version)
+      changes = replacement(plan, groups.flat(), added.flat(), inTransaction)
       return changes
     }
 
@@ -159,7 +165,12 @@ function readOptions(
   const mightMatch = mightHoldMatch(bindFilter(where, schema))
   return {
     order,
-    rules: { targetBytes: targetFileBytes, minInputFiles, reorders: Boolean(sortBy ?? zOrderBy) },
+    rules: {
+      targetBytes: targetFileBytes,
+      minInputFiles,
+      reorders: Boolean(sortBy ?? zOrderBy),
+      specId: target.partitioning.spec.specId,
+    },
     isWanted: ({ file, partitioning }) => mightMatch(file, partitioning),
   }
 }
@@ -169,17 +180,21 @@ function replacement(
   { tasks, deleteFiles }: ScanPlan,
   inputs: readonly FileTask[],
   added: readonly ContentFile[],
-  { target }: WritableVersion,
+  inTransaction: boolean,
 ): FileChanges {
   const gone = new Set(inputs)
   const needed = new Set(tasks.flatMap((task) => (gone.has(task) ? [] : task.deletes)))
-  // Later equality deletes still reach the new files, unless those are partitioned another way.
-  const keepsPartitions = inputs.every(({ file }) => file.specId === target.partitioning.spec.specId)
+  // Later equality deletes reach the new files just as they did the old, unless those are partitioned
+  // another way, or keep a sequence number that a transaction has yet to be given.
+  const specIds = new Set([...inputs.map(({ file }) => file), ...added].map(({ specId }) => specId))
+  const toleratesEqualityDeletes = specIds.size <= 1 && !inTransaction
+  // Then one that would reach only the new files is a conflict too.
+  const outputs = toleratesEqualityDeletes ? [] : added.map((file) => ({ ...inputs[0]!, file }))
   return {
     added,
     removed: [...inputs, ...deleteFiles.filter((entry) => !needed.has(entry))],
     keepsRows: true,
-    dependency: { files: inputs, toleratesEqualityDeletes: keepsPartitions },
+    dependency: { files: [...inputs, ...outputs], toleratesEqualityDeletes },
   }
 }
 

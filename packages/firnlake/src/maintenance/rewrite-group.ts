@@ -10,7 +10,14 @@ import {
   writeDataFiles,
   zOrderRows,
 } from '@firnlake/data'
-import { ALWAYS, type ContentFile, type Field, pruneFields, type SortOrder } from '@firnlake/format'
+import {
+  ALWAYS,
+  type ContentFile,
+  type Field,
+  formatSortField,
+  pruneFields,
+  type SortOrder,
+} from '@firnlake/format'
 import type { FileTask } from '@firnlake/planner'
 import type { WritableVersion } from '../table-format.js'
 /** The order to put rows in. With neither, it is the table's own, if it has one. */
@@ -50,7 +57,8 @@ export async function rewriteGroup(
     batches = zOrderRows(batches, zColumns, samples, target)
   }
   const written = await writeDataFiles(batches, { ...target, sortOrder: undefined })
-  const isTablesOrder = isSorted && isDeepStrictEqual(sortOrder.fields, target.sortOrder?.fields)
+  const spelling = (each?: SortOrder): unknown => each?.fields.map((key) => formatSortField(key, schema))
+  const isTablesOrder = isSorted && isDeepStrictEqual(spelling(sortOrder), spelling(target.sortOrder))
   return written.map((file) => ({
     ...file,
     sortOrderId: isTablesOrder ? target.sortOrder?.orderId : undefined,

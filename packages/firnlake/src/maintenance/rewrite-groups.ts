@@ -14,6 +14,8 @@ export interface GroupingRules {
   readonly minInputFiles: number
   /** Whether every file is to be rewritten, and a whole partition at a time, as a sort needs. */
   readonly reorders: boolean
+  /** The spec that new files get. Files of any other are rewritten together, since their partitions will not last. */
+  readonly specId: number
 }
 
 /** The bytes of some files. */
@@ -43,11 +45,11 @@ function needsRewriting({ file, deletes }: FileTask, { targetBytes }: GroupingRu
 
 /** The groups to rewrite, oldest files first, gathered into rounds. There is always at least one round. */
 export function planRounds(tasks: readonly FileTask[], rules: GroupingRules): FileTask[][][] {
-  const { reorders, targetBytes } = rules
+  const { reorders, targetBytes, specId } = rules
   const chosen = tasks.filter(
     (task) => reorders || task.file.sizeInBytes < targetBytes * TOO_SMALL || needsRewriting(task, rules),
   )
-  const groups = [...groupBy(chosen, ({ file }) => partitionKey(file)).values()]
+  const groups = [...groupBy(chosen, ({ file }) => file.specId === specId && partitionKey(file)).values()]
     .flatMap((partition) =>
       reorders
         ? [partition]

@@ -41,20 +41,23 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
       const { metadata } = table
       const parent = await branchHead(table, branch)
       const manifests = await inheritedManifests(storage, metadata, parent)
-      // The work of an earlier attempt stands, unless another commit has replaced a manifest that it read.
-      if (!done || manifests.filter(({ path }) => done?.replaced.has(path)).length < done.replaced.size) {
+      // The work of an earlier attempt stands, unless a manifest that it read has since been replaced,
+      // been given row ids, or has to be written in another format version.
+      const keyOf = ({ path, firstRowId }: ManifestFile): string =>
+        `${metadata.formatVersion} ${firstRowId} ${path}`
+      if (!done || manifests.filter((each) => done?.replaced.has(keyOf(each))).length < done.replaced.size) {
         await files.discard()
         const chosen = fragmented(metadata, manifests, onlyIfNeeded ? TOLERATED_EXCESS : 0)
         const entries = await mapConcurrently(chosen.toReversed(), 8, (manifest) =>
           liveEntries(storage, metadata, manifest),
         )
         const written = await writer.writeManifests(metadata, entries.flat().sort(byPartition), files)
-        done = { replaced: new Set(chosen.map(({ path }) => path)), written }
+        done = { replaced: new Set(chosen.map(keyOf)), written }
       }
       const { replaced, written } = done
       if (replaced.size === 0) return NO_CHANGE
 
-      const kept = manifests.filter(({ path }) => !replaced.has(path))
+      const kept = manifests.filter((each) => !replaced.has(keyOf(each)))
       const counts = {
         'manifests-created': String(written.length),
         'manifests-kept': String(kept.length),
