@@ -5,15 +5,18 @@ import {
   joinLocation,
   mapConcurrently,
   parseMetadataFile,
+  requireKnownVersion,
   statisticsFiles,
 } from '@firnlake/format'
 import { reachableFiles } from '@firnlake/planner'
 import { Territory } from './territory.js'
+
 /** Drops a table and deletes its files: those that it lists, and any others in its own `data` and `metadata` folders. */
 export async function purgeTable(catalog: Catalog, name: string): Promise<void> {
   const { storage } = catalog
   catalog.requireWritable()
   const loaded = await catalog.loadTable(name)
+  requireKnownVersion(loaded)
   await (await Territory.of(catalog, loaded)).list(storage)
 
   // What counts is the version that was dropped, which may be later, or even of another table.
@@ -39,6 +42,6 @@ export async function purgeTable(catalog: Catalog, name: string): Promise<void> 
     8,
     (path) => storage.delete(path),
   )
-  await storage.delete(location)
+  if (territory.owns(location)) await storage.delete(location)
   await storage.deleteEmptyFolders(metadata.location)
 }

@@ -9,9 +9,14 @@ import {
   isSamePlace,
   isWithin,
   metadataFolder,
+  realLocation,
   type TableState,
 } from '@firnlake/format'
 import { requireGcEnabled } from '@firnlake/planner'
+
+/** A table that is in another catalog, or in none, shows only by its log, and a warehouse by its catalog. */
+const SIGN_OF_OTHERS = /^(.*)\/(?:metadata\/[^/]*\.metadata\.json(?:\.gz)?|_delta_log\/.*|catalog\.db)$/s
+
 /** Which files a table's clean-up may delete: those in its own folders that nobody else has a claim to. */
 export class Territory {
   readonly #folders: readonly string[]
@@ -25,10 +30,16 @@ export class Territory {
   ): Promise<Territory> {
     requireGcEnabled(table)
     const { location } = table.metadata
-    const claims = await catalog.claimsOfOthers(claimant)
+    // Links are resolved on both sides, since two tables may reach one folder by different ways.
+    const claims = (await catalog.claimsOfOthers(claimant)).flatMap((claim) => [
+      claim,
+      { ...claim, location: realLocation(claim.location) },
+    ])
     const rival = claims.find(
       (claim) =>
-        isSamePlace(claim.location, location) || (claim.isExclusive && isWithin(location, claim.location)),
+        isSamePlace(claim.location, location) ||
+        (claim.isExclusive &&
+          [location, realLocation(location)].some((each) => isWithin(each, claim.location))),
     )
     if (rival) {
       throw new FirnlakeError(
@@ -38,11 +49,17 @@ export class Territory {
       )
     }
     const folders = [location, dataFolder(table.metadata), metadataFolder(table.metadata)]
-    const nested = claims.filter((claim) => folders.some((folder) => isWithin(claim.location, folder)))
-    return new Territory(
-      folders,
-      nested.map((claim) => claim.location),
+    // What is claimed within our folders, as we spell them.
+    const nested = folders.flatMap((folder) =>
+      [canonicalLocation(folder), realLocation(folder)].flatMap((spelling) =>
+        claims
+          .filter((claim) => isWithin(claim.location, spelling))
+          .map(
+            (claim) => canonicalLocation(folder) + canonicalLocation(claim.location).slice(spelling.length),
+          ),
+      ),
     )
+    return new Territory(folders, [...new Set(nested)])
   }
 
   private constructor(folders: readonly string[], foreign: string[]) {
@@ -60,8 +77,7 @@ export class Territory {
     const [root = '', , ownMetadata = ''] = this.#folders.map(canonicalLocation)
     const found = await storage.walk(this.#folders[0]!)
     for (const path of found.map(({ location }) => canonicalLocation(location))) {
-      // A table that is in another catalog, or in none, shows only by its log.
-      const home = /^(.*)\/(?:metadata\/[^/]*\.metadata\.json(?:\.gz)?|_delta_log\/.*)$/.exec(path)?.[1]
+      const home = SIGN_OF_OTHERS.exec(path)?.[1]
       if (home === root && path.startsWith(`${root}/_delta_log/`)) {
         throw new FirnlakeError(
           'LOCATION_SHARED',
@@ -73,7 +89,7 @@ export class Territory {
         this.#foreign.push(home)
     }
     const isHidden = (name: string): boolean =>
-      (/^[._]/.test(name) && !name.includes('=')) || name === 'version-hint.text'
+      (/^[._]/.test(name) && !name.includes('=')) || /^(version-hint\.text$|catalog\.db)/.test(name)
     return found.filter(
       ({ location }) =>
         this.owns(location) && !canonicalLocation(location).slice(root.length).split('/').some(isHidden),

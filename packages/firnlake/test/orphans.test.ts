@@ -1,0 +1,243 @@
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { localPath } from '@firnlake/format'
+import { describe, expect, test } from 'vitest'
+import { codeOf, commitAsAnotherEngine, pointer } from '../../catalog/test/support/tables.js'
+import { idsOf } from './support/evolving.js'
+import { row } from './support/rivals.js'
+import { appendEach, DAY, dataPaths, filesIn, homeOf, keptTable, plant, SCHEMA } from './support/upkeep.js'
+import { openTestCatalog, tempFolder } from './support/warehouse.js'
+
+/** A Parquet file of one row, which belongs to no table. */
+async function looseFile(path, id) {
+  const { table } = await keptTable()
+  await table.append([row(id)])
+  mkdirSync(dirname(path), { recursive: true })
+  copyFileSync((await dataPaths(table))[0], path)
+  return path
+}
+
+function linkTo(target) {
+  const link = join(tempFolder(), 'link')
+  symlinkSync(target, link)
+  return link
+}
+
+test('orphans go after three days, and young ones stay', async () => {
+  const { table, home, clock } = await keptTable()
+  await appendEach(table, [1, 2])
+  clock.time += 9 * DAY
+  const old = [
+    'data/_p=1/a.parquet',
+    'data/b.parquet',
+    'metadata/00009-lost.metadata.json',
+    'metadata/c.avro',
+  ]
+  const paths = old.map((path) => plant(join(home, path), clock.time - 3 * DAY - 1000))
+  plant(join(home, 'data/young.parquet'), clock.time - 3 * DAY + 1000)
+  expect(await table.removeOrphanFiles()).toEqual({
+    dryRun: false,
+    expiredSnapshots: [],
+    expiredRefs: [],
+    deletedFiles: paths,
+    deletedBytes: 20,
+  })
+  expect([paths.filter(existsSync), (await table.verify()).problems]).toEqual([[], []])
+})
+
+test('a write that has yet to commit keeps its files through a vacuum', async () => {
+  const { table, rival, interpose } = await keptTable()
+  interpose(() => rival.vacuum())
+  await table.append([row(1)])
+  expect(await idsOf(table)).toEqual([1])
+})
+
+test('hidden files, links, and whatever is outside the location stay', async () => {
+  const outside = tempFolder()
+  const { table, home, everything } = await keptTable({ properties: { 'write.data.path': outside } })
+  const hidden = ['_SUCCESS', 'data/.a.crc', '_tmp/a.parquet', 'metadata/version-hint.text']
+  for (const path of [...hidden.map((each) => join(home, each)), `${home}-2/a.parquet`]) plant(path)
+  symlinkSync(plant(join(outside, 'a.parquet')), join(home, 'data', 'link.parquet'))
+  symlinkSync(outside, join(home, 'data', 'folder'))
+  expect((await table.vacuum(everything())).deletedFiles).toEqual([])
+})
+
+test('expiry deletes from the table’s own data path, but no file that was added from elsewhere', async () => {
+  const { table, everything } = await keptTable({ properties: { 'write.data.path': tempFolder() } })
+  await table.append([row(1)])
+  await table.addFiles([await looseFile(join(tempFolder(), 'a.parquet'), 2)])
+  const paths = await dataPaths(table)
+  await table.optimize()
+  await table.expireSnapshots(everything())
+  expect(paths.map(existsSync)).toEqual([false, true])
+})
+
+test.each([
+  ['file:/', (path) => `file:${path}`],
+  ['file://localhost', (path) => `file://localhost${path}`],
+  ['a doubled slash', (path) => `file://${dirname(path)}//${basename(path)}`],
+  ['a detour', (path) => `file://${dirname(path)}/../data/${basename(path)}`],
+  ['a link to its folder', (path) => join(linkTo(dirname(path)), basename(path))],
+  ['a link of another name', linkTo],
+])('a needed file that is recorded by way of %s stays', async (_, spell) => {
+  const { table, home, everything } = await keptTable()
+  await table.addFiles([spell(await looseFile(join(home, 'data', 'a.parquet'), 1))])
+  expect((await table.vacuum(everything())).deletedFiles).toEqual([])
+  expect(await idsOf(table)).toEqual([1])
+})
+
+test('a table whose location is spelt as a bare path loses only its orphan', async () => {
+  const { table, folder, home, everything } = await keptTable()
+  await table.append([row(1)])
+  commitAsAnotherEngine(folder, (json) => Object.assign(json, { location: `${home}/` }))
+  await table.append([row(2)])
+  plant(join(home, 'data', 'a.parquet'))
+  const { deletedFiles } = await table.removeOrphanFiles(everything())
+  expect(deletedFiles.filter((path) => !path.endsWith('.json'))).toEqual([join(home, 'data', 'a.parquet')])
+  expect(await idsOf(table)).toEqual([1, 2])
+})
+
+test.each([
+  [
+    'a needed file may have been moved',
+    'CORRUPT_METADATA',
+    ({ data, home }) => renameSync(data, join(home, basename(data))),
+  ],
+  ['a manifest is missing', 'FILE_NOT_FOUND', ({ manifest }) => rmSync(manifest)],
+  ['a manifest is cut short', 'CORRUPT_MANIFEST', ({ manifest }) => truncateSync(manifest, 100)],
+  ['a Delta table is there too', 'LOCATION_SHARED', ({ home }) => plant(join(home, '_delta_log', '0.json'))],
+])('nothing is deleted if %s', async (_, code, disturb) => {
+  const { table, home, everything } = await keptTable()
+  await table.append([row(1)])
+  const [[data], [{ path }]] = [await dataPaths(table), await table.inspect.manifests()]
+  plant(join(home, 'data', 'orphan.parquet'))
+  disturb({ data, home, manifest: localPath(path) })
+  const before = filesIn(home)
+  expect(await codeOf(table.vacuum(everything()))).toBe(code)
+  expect(filesIn(home)).toEqual(before)
+})
+
+describe.each([
+  ['vacuum', ({ table, everything }) => table.vacuum(everything())],
+  ['purge', ({ catalog, table }) => catalog.dropTable(table.name, { purge: true })],
+])('%s', (_, clean) => {
+  test.each([
+    ['nested in its folder', (home) => ({ location: join(home, 'data', 'inner') })],
+    ['with its data there', (home) => ({ properties: { 'write.data.path': join(home, 'data', 'inner') } })],
+    [
+      'with its data there by way of a link',
+      (home) => ({ properties: { 'write.data.path': join(linkTo(home), 'data', 'inner') } }),
+    ],
+    ['around it', (home) => ({ location: dirname(home) })],
+  ])('spares a table %s', async (_, place) => {
+    const kept = await keptTable()
+    const other = await kept.catalog.createTable('db.other', { schema: SCHEMA, ...place(kept.home) })
+    await other.append([row(1)])
+    const orphan = plant(join(kept.home, 'data', 'orphan.parquet'))
+    await clean(kept)
+    expect([existsSync(orphan), await idsOf(other)]).toEqual([false, [1]])
+  })
+
+  test('spares another warehouse, and a Delta table, in its folder', async () => {
+    const kept = await keptTable()
+    const inner = join(kept.home, 'data', 'inner')
+    const { catalog } = await openTestCatalog(join(inner, 'lake'), { durable: false })
+    await (await catalog.createTable('db.t', { schema: SCHEMA })).append([row(1)])
+    await catalog.close()
+    for (const path of ['_delta_log/0.json', 'part-0.parquet']) plant(join(inner, 'delta', path))
+    const before = filesIn(inner)
+    await clean(kept)
+    expect(filesIn(inner)).toEqual(before)
+  })
+
+  test('of a table at the root of the warehouse spares the catalog and the other tables', async () => {
+    const kept = await keptTable()
+    await kept.table.append([row(1)])
+    const table = await kept.catalog.createTable('db.root', { schema: SCHEMA, location: kept.folder })
+    const others = () =>
+      filesIn(kept.folder).filter((path) => !path.startsWith(join(kept.folder, 'metadata')))
+    const before = others()
+    await clean({ ...kept, table })
+    expect(others()).toEqual(before)
+  })
+
+  test.each([
+    ['the same location', ({ catalog, folder }) => catalog.registerTable('db.twin', pointer(folder))],
+    [
+      'the same data folder',
+      ({ catalog, home }) =>
+        catalog.createTable('db.twin', { schema: SCHEMA, properties: { 'write.data.path': home } }),
+    ],
+    [
+      'a data folder around it, by way of a link',
+      ({ catalog, home }) =>
+        catalog.createTable('db.twin', {
+          schema: SCHEMA,
+          properties: { 'write.data.path': linkTo(dirname(home)) },
+        }),
+    ],
+  ])('refuses while another table has %s', async (_, share) => {
+    const kept = await keptTable()
+    await appendEach(kept.table, [1, 2])
+    await (await share(kept)).append([row(3)])
+    const before = filesIn(kept.home)
+    await expect(clean(kept)).rejects.toMatchObject({
+      code: 'LOCATION_SHARED',
+      message: expect.stringContaining('db.twin'),
+    })
+    expect([filesIn(kept.home), await idsOf(kept.table)]).toEqual([before, [1, 2]])
+  })
+
+  test.each(['db.t', 'db.renamed'])(
+    'of %s, after a rename and a reuse of the name, spares the other',
+    async (name) => {
+      const kept = await keptTable()
+      await appendEach(kept.table, [1, 2])
+      await kept.catalog.renameTable('db.t', 'db.renamed')
+      const tables = [
+        await kept.catalog.createTable('db.t', { schema: SCHEMA }),
+        await kept.catalog.loadTable('db.renamed'),
+      ]
+      await appendEach(tables[0], [3, 4])
+      const [table, other] = name === 'db.t' ? tables : tables.toReversed()
+      const [home, before] = [await homeOf(other), filesIn(await homeOf(other))]
+      expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('TABLE_REPLACED')
+      await clean({ ...kept, table })
+      expect(filesIn(home)).toEqual(before)
+    },
+  )
+})
+
+describe('purge', () => {
+  test('deletes the whole folder, with every snapshot’s files and the orphans', async () => {
+    const { table, catalog, home } = await keptTable({ partitionBy: ['part'] })
+    await appendEach(table, [1, 11])
+    await table.overwrite([row(2)])
+    plant(join(home, 'data', 'orphan.parquet'))
+    rmSync(localPath((await table.inspect.snapshots())[0].manifestList))
+    await catalog.dropTable('db.t', { purge: true })
+    expect([existsSync(home), await catalog.listTables()]).toEqual([false, []])
+    expect(await codeOf(catalog.dropTable('db.t', { purge: true }))).toBe('TABLE_NOT_FOUND')
+    expect(await codeOf(catalog.dropTable('db.t', { purge: true, ifExists: true }))).toBeUndefined()
+  })
+
+  test('leaves users’ files beside the table’s, and all that is outside its folders', async () => {
+    const { table, catalog, folder, home } = await keptTable()
+    const outside = tempFolder()
+    const own = [plant(join(home, 'notes.txt')), await looseFile(join(outside, 'a.parquet'), 1)]
+    await table.addFiles([own[1]])
+    own.push(join(outside, 'saved.metadata.json'))
+    copyFileSync(localPath(pointer(folder)), own[2])
+    await catalog.dropTable('db.t')
+    await catalog.registerTable('db.t', own[2])
+    await catalog.dropTable('db.t', { purge: true })
+    expect([...filesIn(home), ...filesIn(outside)]).toEqual(own)
+  })
+
+  test('of a format version that we do not know leaves the table in the catalog', async () => {
+    const { catalog, folder } = await keptTable({ properties: { 'format-version': '3' } })
+    commitAsAnotherEngine(folder, (json) => Object.assign(json, { 'format-version': 4 }))
+    expect(await codeOf(catalog.dropTable('db.t', { purge: true }))).toBe('UNSUPPORTED_FEATURE')
+    expect(await catalog.listTables()).toEqual(['db.t'])
+  })
+})
