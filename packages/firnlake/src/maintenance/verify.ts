@@ -4,15 +4,15 @@ import {
   countEntries,
   FirnlakeError,
   fileKey,
-  type HistoryContent,
   type ManifestFile,
+  memoryHistory,
   type Snapshot,
   show,
   snapshotRefToJson,
   snapshotToJson,
   statisticsFiles,
   stringifyJson,
-  type TableMetadata,
+  type TableState,
   tableMetadataToJson,
   throwIfAborted,
   wholeHistory,
@@ -98,8 +98,11 @@ export async function verifyTable(table: IcebergTable, options: VerifyOptions): 
       }
     },
   })
-  for (const path of statisticsFiles(whole.file))
-    await storage.stat(path).catch((error) => report(error, path))
+  for (const path of new Set(statisticsFiles(whole.file))) {
+    await storage.stat(path).catch(async (error) => {
+      if (statisticsFiles((await readWholeTable(table)).file).includes(path)) report(error, path)
+    })
+  }
 
   // A snapshot that was expired meanwhile has every right to be incomplete.
   const latest = await table.load()
@@ -116,14 +119,22 @@ export async function verifyTable(table: IcebergTable, options: VerifyOptions): 
 }
 
 async function checkMetadata({ state, metadata, history }: WholeTable): Promise<string[]> {
-  const spelling = (each: TableMetadata, { snapshots, log, refs }: HistoryContent): unknown[] => [
-    stringifyJson(tableMetadataToJson(each)),
-    snapshots.map((snapshot) => stringifyJson(snapshotToJson(snapshot))),
-    log.map(({ snapshotId, timestampMs }) => [snapshotId, timestampMs]),
-    new Map(Array.from(refs, ([name, ref]) => [name, stringifyJson(snapshotRefToJson(ref))])),
-  ]
-  const indexed = await wholeHistory(state).catch(() => undefined)
-  const agrees = indexed && isDeepStrictEqual(spelling(state.metadata, indexed), spelling(metadata, history))
+  const spelling = async (each: TableState): Promise<unknown[]> => {
+    const { snapshots, log, refs } = await wholeHistory(each)
+    // The index keeps parents and times apart from the snapshots, and rollbacks go by those.
+    const head = metadata.currentSnapshotId
+    const line = head === undefined ? [] : await each.history.ancestry(head)
+    return [
+      stringifyJson(tableMetadataToJson(each.metadata)),
+      snapshots.map((snapshot) => stringifyJson(snapshotToJson(snapshot))),
+      [log, line].map((list) => list.map(({ snapshotId, timestampMs }) => [snapshotId, timestampMs])),
+      new Map(Array.from(refs, ([name, ref]) => [name, stringifyJson(snapshotRefToJson(ref))])),
+    ]
+  }
+  const agrees = isDeepStrictEqual(
+    await spelling(state).catch(() => undefined),
+    await spelling({ ...state, metadata, history: memoryHistory(history) }),
+  )
   const ids = new Set(history.snapshots.map(({ snapshotId }) => snapshotId))
   return [
     ...(agrees
@@ -141,17 +152,21 @@ async function checkMetadata({ state, metadata, history }: WholeTable): Promise<
 
 /** A total that either side leaves out cannot be compared. */
 function checkTotals({ snapshotId, summary = {} }: Snapshot, manifests: readonly ManifestFile[]): string[] {
-  const data = manifests.filter(({ content }) => content === 'data')
-  const live = (unit: 'Files' | 'Rows'): number =>
-    data.reduce(
-      (sum, { counts }) =>
-        sum + (counts[`added${unit}`] ?? Number.NaN) + (counts[`existing${unit}`] ?? Number.NaN),
-      0,
-    )
-  return Object.entries({ 'total-data-files': live('Files'), 'total-records': live('Rows') }).flatMap(
-    ([key, actual]) =>
-      Math.abs(Number(summary[key]) - actual) > 0
-        ? `Snapshot ${snapshotId} has ${key} of ${summary[key]}, but its manifests list ${actual}.`
-        : [],
+  const live = (kind: ManifestFile['content'], unit: 'Files' | 'Rows'): number =>
+    manifests
+      .filter(({ content }) => content === kind)
+      .reduce(
+        (sum, { counts }) =>
+          sum + (counts[`added${unit}`] ?? Number.NaN) + (counts[`existing${unit}`] ?? Number.NaN),
+        0,
+      )
+  return Object.entries({
+    'total-data-files': live('data', 'Files'),
+    'total-records': live('data', 'Rows'),
+    'total-delete-files': live('deletes', 'Files'),
+  }).flatMap(([key, actual]) =>
+    Math.abs(Number(summary[key]) - actual) > 0
+      ? `Snapshot ${snapshotId} has ${key} of ${summary[key]}, but its manifests list ${actual}.`
+      : [],
   )
 }
