@@ -1,4 +1,6 @@
-import { FirnlakeError } from '@firnlake/format'
+import { existsSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { canonicalLocation, FirnlakeError, realLocation, schemeOf } from '@firnlake/format'
 import type { SqlSession } from '../sql/database.js'
 import type { SqliteDatabase } from './sqlite-database.js'
 
@@ -39,7 +41,7 @@ const TABLES = {
 
 /** What opening a catalog file finds out. */
 export interface Layout {
-  /** The path that the file had when we first opened it. */
+  /** The path that the file had when its tables' paths were recorded. */
   readonly home: string
   readonly hasTypeColumn: boolean
 }
@@ -62,10 +64,25 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
     await sql.run(
       'INSERT INTO firnlake_catalog SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM firnlake_catalog)',
       LAYOUT_VERSION,
-      path,
+      await firstHome(sql, path),
     )
     return (await inspect(sql, path)).layout!
   })
+}
+
+/** Another engine's warehouse may have been copied before we ever saw it. Then a table's current file is here, but recorded elsewhere. */
+async function firstHome(sql: SqlSession, path: string): Promise<string> {
+  const rows = await sql.all<{ location: string }>(
+    'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
+  )
+  for (const { location } of rows.filter((row) => (schemeOf(row.location) ?? 'file') === 'file')) {
+    const parts = canonicalLocation(location).split('/')
+    const twinAt = (cut: number): string => join(dirname(path), ...parts.slice(cut))
+    const cut = parts.findIndex((_, at) => at > 1 && at < parts.length - 2 && existsSync(twinAt(at)))
+    const folder = parts.slice(0, cut).join('/')
+    if (cut > 0 && realLocation(location) !== realLocation(twinAt(cut))) return join(folder, basename(path))
+  }
+  return path
 }
 
 async function inspect(sql: SqlSession, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {

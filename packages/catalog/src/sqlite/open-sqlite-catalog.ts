@@ -3,6 +3,7 @@ import {
   FirnlakeError,
   isSamePlace,
   LocalStorage,
+  pathMover,
   type Runtime,
   relocatedStorage,
   type Storage,
@@ -50,7 +51,9 @@ export async function openSqliteCatalog(
       name,
       files: ['', '-wal', '-shm', '-journal'].map((ending) => path + ending),
       warehouse: toLocation(options.warehouse ?? dirname(path)),
-      storage: hasMoved ? relocatedStorage(storage, { [dirname(home)]: toLocation(dirname(path)) }) : storage,
+      storage: hasMoved
+        ? relocatedStorage(storage, pathMover({ [dirname(home)]: toLocation(dirname(path)) }))
+        : storage,
       runtime,
       refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
     })

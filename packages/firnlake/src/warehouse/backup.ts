@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { type CatalogContents, type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog'
 import {
@@ -8,11 +9,15 @@ import {
   isWithin,
   joinLocation,
   LocalStorage,
+  localPath,
   mapConcurrently,
+  pathMover,
   realLocation,
   relocatedStorage,
   StagedFiles,
+  type Storage,
   type TableMetadata,
+  throwIfAborted,
   toLocation,
 } from '@firnlake/format'
 import { checkOptions, checkText } from '../arguments.js'
@@ -20,6 +25,7 @@ import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/pro
 import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 const MAX_ATTEMPTS = 5
+const MARKER = 'backup-in-progress'
 
 /** What a backup came to. */
 export interface BackupResult {
@@ -41,43 +47,66 @@ export async function backupWarehouse(
   for (const path of [location, destination]) checkText('backupWarehouse', path)
   const storage = new LocalStorage()
   const root = toLocation(realLocation(destination))
+  const refusal = new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `A backup needs an empty folder outside the warehouse, which ${destination} is not. Choose another.`,
+    { file: root },
+  )
+  throwIfAborted(options.signal)
   return withWholeCatalog(location, false, async (catalog) => {
-    const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
-    if (isWithin(root, here) || (await storage.walk(root)).length > 0) {
-      throw new FirnlakeError(
-        'INVALID_ARGUMENT',
-        `A backup needs an empty folder outside the warehouse, which ${destination} is not. Choose another.`,
-        { file: root },
-      )
-    }
-    const source = relocatedStorage(storage, { [home]: here })
+    const [path, marker] = [localPath(root), joinLocation(root, MARKER)]
+    const existed = existsSync(path)
+    // Even a link counts, since it could lead the copies onto other files.
+    const holdsOthers = (): boolean => readdirSync(path).some((name) => name !== MARKER)
+    if (isWithin(root, folderOf(toLocation(catalog.path)))) throw refusal
+    if (existed && (!statSync(path).isDirectory() || holdsOthers())) throw refusal
+    // Two backups in one folder would delete each other's files, so only the one that makes this file goes on.
+    await storage
+      .write(marker, [])
+      .catch((error) => Promise.reject(existsSync(localPath(marker)) ? refusal : error))
 
-    for (let attempt = 1; ; attempt++) {
-      const contents = await catalog.read()
-      try {
-        await staging(storage, async (files) => {
-          const copy = await copyContents(contents, { home, root }, { ...options, source, files })
-          await StagedFiles.flush([files])
-          // The catalog file comes last, so a folder that has one is a complete backup.
-          await withWholeCatalog(joinLocation(root, 'catalog.db'), true, async (fresh) =>
-            fresh.replace(await fresh.read(), copy),
-          )
-        })
-        const copied = await storage.walk(root)
-        return {
-          tables: contents.entries.map(formatTableName),
-          files: copied.length,
-          bytes: copied.reduce((sum, { size }) => sum + size, 0),
-        }
-      } catch (error) {
-        await storage.deleteEmptyFolders(root)
-        // A clean-up may have deleted a file of that instant. A later instant has no need of it.
-        const isOutdated =
-          hasCode(error, 'FILE_NOT_FOUND') && !isDeepStrictEqual(await catalog.read(), contents)
-        if (!isOutdated || attempt === MAX_ATTEMPTS) throw error
-      }
+    let tables: string[] | undefined
+    try {
+      if (holdsOthers()) throw refusal
+      tables = await copyWarehouse(catalog, storage, root, options)
+    } finally {
+      await storage.delete(marker)
+      const made = existed ? readdirSync(path).map((name) => joinLocation(root, name)) : [root]
+      for (const folder of tables ? [] : made) await storage.deleteEmptyFolders(folder)
     }
+    const copied = await storage.walk(root)
+    return { tables, files: copied.length, bytes: copied.reduce((sum, { size }) => sum + size, 0) }
   })
+}
+
+/** Returns the names of the tables. */
+async function copyWarehouse(
+  catalog: { readonly home: string; readonly path: string; read(): Promise<CatalogContents> },
+  storage: Storage,
+  root: string,
+  options: MaintenanceOptions,
+): Promise<string[]> {
+  const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
+  const source = relocatedStorage(storage, pathMover({ [home]: here }))
+  for (let attempt = 1; ; attempt++) {
+    const contents = await catalog.read()
+    try {
+      await staging(storage, async (files) => {
+        const copy = await copyContents(contents, { home, root }, { ...options, source, files })
+        await StagedFiles.flush([files])
+        // The catalog file comes last, so a folder that has one is a complete backup.
+        await withWholeCatalog(joinLocation(root, 'catalog.db'), true, async (fresh) =>
+          fresh.replace(await fresh.read(), copy),
+        )
+      })
+      return contents.entries.map(formatTableName)
+    } catch (error) {
+      // A clean-up may have deleted a file of that instant. A later instant has no need of it.
+      const isOutdated =
+        hasCode(error, 'FILE_NOT_FOUND') && !isDeepStrictEqual(await catalog.read(), contents)
+      if (!isOutdated || attempt === MAX_ATTEMPTS) throw error
+    }
+  }
 }
 
 async function copyContents(

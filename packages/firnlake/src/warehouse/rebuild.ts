@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import {
   type CatalogEntry,
   formatTableName,
@@ -10,29 +11,30 @@ import type { Storage } from '@firnlake/format'
 import {
   canonicalLocation,
   compareDatums,
+  dataFolder,
   FirnlakeError,
-  type FoundFile,
   fileNameOf,
   folderOf,
   groupBy,
   hasCode,
-  isSamePlace,
+  isWithin,
   joinLocation,
   LocalStorage,
-  type Moves,
   parseMetadataFile,
   pathMover,
   realLocation,
   relocatedStorage,
   StagedFiles,
   type TableMetadata,
+  throwIfAborted,
   toLocation,
 } from '@firnlake/format'
 import { walkSnapshots } from '@firnlake/planner'
 import { checkOptions, checkText } from '../arguments.js'
-import { metadataVersion } from '../iceberg/find-metadata.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
+import { findTables, movesOf, type TableFiles } from './find-tables.js'
 import { staging, writeMovedTable } from './move-tables.js'
+
 /** How to rebuild a catalog. */
 export interface RebuildOptions extends MaintenanceOptions {
   /** Reports what would be registered, and changes nothing. */
@@ -70,25 +72,20 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
       { file: catalogFile },
     )
   }
-  const candidates = everything.flatMap((file) => {
-    const version = folderOf(file.location).endsWith('/metadata')
-      ? metadataVersion(fileNameOf(file.location))
-      : undefined
-    return version === undefined ? [] : { ...file, version }
-  })
-  const byFolder = groupBy(candidates, ({ location }) => folderOf(folderOf(location)))
-  if (byFolder.size === 0)
+  const tables = await findTables(storage, root, everything, options.signal)
+  if (tables.length === 0)
     throw new FirnlakeError(
       'TABLE_NOT_FOUND',
       `There is no Iceberg table in ${folder}. Pass the warehouse's folder.`,
       { file: root },
     )
 
-  const tick = ticker(options, 'checking', byFolder.size)
+  const tick = ticker(options, 'checking', tables.length)
   const chosen: Choice[] = []
-  for (const [home, files] of byFolder) {
-    chosen.push(await chooseVersion(storage, home, files, options.signal))
+  for (const table of tables) {
+    chosen.push(await chooseVersion(storage, root, table, options.signal))
     tick()
+    throwIfAborted(options.signal)
   }
   const named = nameTables(root, chosen)
   if (options.dryRun)
@@ -103,12 +100,13 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
     const entries: CatalogEntry[] = []
     for (const { name, doubts, version } of named) {
       let metadataLocation = version?.location ?? null
-      if (version?.moves) {
+      if (version?.move) {
+        const { move } = version
         const request = {
           ...options,
           files,
-          source: relocatedStorage(storage, version.moves),
-          pathsFor: () => pathMover(version.moves!),
+          source: relocatedStorage(storage, move),
+          pathsFor: () => move,
           copies: false,
         }
         metadataLocation = await writeMovedTable(
@@ -138,29 +136,37 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
 interface Choice {
   readonly folder: string
   readonly doubts: string[]
-  /** `moves` is set if the table's paths point to where it used to be. */
+  /** `move` is set if the table's paths point to where it used to be. */
   readonly version?: {
     readonly location: string
     readonly metadata: TableMetadata
-    readonly moves: Moves | undefined
+    readonly move: ((recorded: string) => string) | undefined
   }
 }
 
 async function chooseVersion(
   storage: Storage,
-  folder: string,
-  files: readonly (FoundFile & { readonly version: number })[],
+  root: string,
+  { folder, files }: TableFiles,
   signal: AbortSignal | undefined,
 ): Promise<Choice> {
   const doubts: string[] = []
-  // Of two writers with one version number, the first to write its file has most likely won.
-  for (const { location, version } of files.toSorted(
-    (a, b) => b.version - a.version || a.modifiedMs - b.modifiedMs,
-  )) {
+  for (const { location, version } of files) {
     try {
       const { metadata, history } = parseMetadataFile(await storage.read(location), location)
-      const moves = isSamePlace(metadata.location, folder) ? undefined : { [metadata.location]: folder }
-      const source = relocatedStorage(storage, moves ?? {})
+      const moves = movesOf(metadata, folderOf(location), root) ?? { [metadata.location]: toLocation(folder) }
+      const move = Object.keys(moves).length > 0 ? pathMover(moves) : undefined
+      const isCopy = move && existsSync(canonicalLocation(metadata.location))
+      const shared =
+        isCopy &&
+        [metadata.location, dataFolder(metadata)].find(
+          (each) => realLocation(each) === realLocation(move(each)),
+        )
+      if (shared) {
+        const doubt = `It is a copy of ${metadata.location}, and each would delete the other's files in ${shared}. Take a backup of the original instead.`
+        return { folder, doubts: [...doubts, doubt] }
+      }
+      const source = move ? relocatedStorage(storage, move) : storage
       const heads = history.snapshots.filter(({ snapshotId }) =>
         [...history.refs.values()].some((ref) => ref.snapshotId === snapshotId),
       )
@@ -178,7 +184,7 @@ async function chooseVersion(
         doubts.push(
           `${fileNameOf(location)} raced with ${rivals.join(', ')}, and either may have won. To take another, drop the table and register that.`,
         )
-      return { folder, doubts, version: { location, metadata, moves } }
+      return { folder, doubts, version: { location, metadata, move } }
     } catch (error) {
       if (
         !hasCode(
@@ -199,20 +205,25 @@ async function chooseVersion(
 
 /** Of folders that ask for one name, the table that changed last gets it. */
 function nameTables(root: string, choices: readonly Choice[]): (Choice & { readonly name: TableName })[] {
-  const taken = new Set<string>()
+  const wantedBy = ({ folder }: Choice): TableName =>
+    nameOfFolder(
+      (isWithin(folder, root) && folder.slice(canonicalLocation(root).length)) || fileNameOf(folder),
+    )
   const byRecency = choices.toSorted(
     (a, b) => (b.version?.metadata.lastUpdatedMs ?? 0) - (a.version?.metadata.lastUpdatedMs ?? 0),
   )
-  const named = byRecency.map((choice) => {
-    const wanted = nameOfFolder(
-      canonicalLocation(choice.folder).slice(canonicalLocation(root).length) || fileNameOf(root),
-    )
-    let name = wanted
-    for (let count = 2; taken.has(formatTableName(name)); count++)
-      name = { ...wanted, table: `${wanted.table}_${count}` }
-    taken.add(formatTableName(name))
-    const doubt = `Another table was also created as ${formatTableName(wanted)}, so one of them had been renamed or dropped. Check which is which.`
-    return { ...choice, name, doubts: name === wanted ? choice.doubts : [...choice.doubts, doubt] }
-  })
+  const claims = groupBy(byRecency, (choice) => formatTableName(wantedBy(choice)))
+  const taken = new Set(claims.keys())
+  const named = [...claims].flatMap(([claimed, rivals]) =>
+    rivals.map((choice, rank) => {
+      const wanted = wantedBy(choice)
+      let name = wanted
+      for (let count = 2; rank > 0 && taken.has(formatTableName(name)); count++)
+        name = { ...wanted, table: `${wanted.table}_${count}` }
+      taken.add(formatTableName(name))
+      const doubt = `Another table was also created as ${claimed}, so one of them had been renamed or dropped. Check which is which.`
+      return { ...choice, name, doubts: rivals.length > 1 ? [...choice.doubts, doubt] : choice.doubts }
+    }),
+  )
   return named.sort((a, b) => compareDatums(formatTableName(a.name), formatTableName(b.name)))
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog'
 import type { Storage } from '@firnlake/format'
 import {
@@ -6,22 +7,26 @@ import {
   deleteQuietly,
   FirnlakeError,
   folderOf,
+  hasCode,
   isOtherFile,
   isSamePlace,
   isWithin,
   LocalStorage,
-  type ParsedMetadata,
+  metadataFolder,
   parseMetadataFile,
   pathMover,
   realLocation,
   relocatedStorage,
   StagedFiles,
+  settings,
+  statisticsFiles,
   toLocation,
 } from '@firnlake/format'
 import { walkSnapshots } from '@firnlake/planner'
 import { checkOptions, checkText, toMoves } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
+
 /** How to relocate a warehouse. */
 export interface RelocateOptions extends MaintenanceOptions {
   /** For tables outside the warehouse folder that were moved or copied too: from their old folders to their new ones. */
@@ -51,10 +56,19 @@ export async function relocateWarehouse(
     const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
     const hasMoved = !isSamePlace(catalog.home, catalog.path)
     const moves = { ...(hasMoved && { [home]: here }), ...toMoves(options.relocate) }
-    const [path, source] = [pathMover(moves), relocatedStorage(storage, moves)]
+    if (Object.keys(moves).length === 0) return { from: canonicalLocation(home), tables: [] }
+    const path = pathMover(moves)
+    const source = relocatedStorage(storage, path)
     const isMoved = (recorded: string): boolean =>
       canonicalLocation(path(recorded)) !== canonicalLocation(recorded)
     const hasOriginal = hasMoved && isOtherFile(catalog.home, catalog.path)
+    if (hasMoved && !hasOriginal && existsSync(catalog.home)) {
+      throw new FirnlakeError(
+        'LOCATION_SHARED',
+        `${catalog.path} is a hard link to ${catalog.home}, so relocating would change the original too. Put a real copy of that one file in its place.`,
+        { file: catalog.path },
+      )
+    }
 
     const contents = await catalog.read()
     const moved = new Map<CatalogEntry, string>()
@@ -62,22 +76,27 @@ export async function relocateWarehouse(
     await staging(storage, async (files) => {
       for (const entry of contents.entries) {
         const from = entry.metadataLocation
-        const requireMoved = (recorded: string): void => {
-          if (hasOriginal && !isMoved(recorded))
-            throw sharedWithOriginal(formatTableName(entry), recorded, catalog.home)
+        // A folder is shared if it is outside the warehouse, or if a link leads both copies to it.
+        const requireOwn = (folder: string): void => {
+          if (hasOriginal && realLocation(folder) === realLocation(path(folder)))
+            throw sharedWithOriginal(formatTableName(entry), folder, catalog.home)
         }
-        requireMoved(from)
-        if (!isMoved(from)) continue
+        requireOwn(folderOf(from))
         if (entry.isView) {
-          moved.set(entry, path(from))
+          if (isMoved(from)) moved.set(entry, path(from))
           continue
         }
-        const bytes = await source.read(from)
-        const parsed = parseMetadataFile(bytes, from)
-        for (const folder of [parsed.metadata.location, dataFolder(parsed.metadata)]) requireMoved(folder)
+        // A table that stayed where it was may still have files that did not. If it cannot be read, it is left as it is.
+        const table = await pathsOf(source, from, options.signal).catch((error) =>
+          isMoved(from) || hasCode(error, 'ABORTED') ? Promise.reject(error) : undefined,
+        )
+        if (!table) continue
+        const movedFiles = [...table.rewritten, ...table.carried].filter(isMoved)
+        for (const folder of new Set([...table.folders, ...movedFiles.map(folderOf)])) requireOwn(folder)
+        if (movedFiles.length === 0 && !table.folders.some(isMoved)) continue
         moved.set(
           entry,
-          await writeMovedTable(from, bytes, {
+          await writeMovedTable(from, table.bytes, {
             ...options,
             source,
             files,
@@ -85,7 +104,7 @@ export async function relocateWarehouse(
             copies: false,
           }),
         )
-        superseded.push((await filesWithOldPaths(source, parsed, from)).filter(isMoved).map(path))
+        if (table.mayDelete) superseded.push(table.rewritten.filter(isMoved).map(path))
       }
       if (!hasMoved && moved.size === 0) return
       await StagedFiles.flush([files])
@@ -113,23 +132,47 @@ export async function relocateWarehouse(
 function sharedWithOriginal(table: string, folder: string, original: string): FirnlakeError {
   return new FirnlakeError(
     'LOCATION_SHARED',
-    `Table ${table} uses ${folder}, outside the warehouse, and ${original} still writes there. Copy that folder too and name it in the relocate option (--map on the command line), or take a backup of the original instead.`,
+    `Table ${table} uses ${folder}, which was not copied with the warehouse, and ${original} still writes there. Copy that folder too: in the place of the link if it is one, or else anywhere, and name it in the relocate option (--map on the command line). Or take a backup of the original instead.`,
     { table, file: folder },
   )
 }
 
-async function filesWithOldPaths(
+/** Every path that a table records. */
+interface TablePaths {
+  /** Of its metadata file. */
+  readonly bytes: Uint8Array
+  /** Those that it writes to. */
+  readonly folders: readonly string[]
+  /** The files that hold paths themselves, and so are superseded by a move. */
+  readonly rewritten: readonly string[]
+  readonly carried: readonly string[]
+  readonly mayDelete: boolean
+}
+
+async function pathsOf(
   source: Storage,
-  { metadata, history, toFile }: ParsedMetadata,
   location: string,
-): Promise<string[]> {
-  const paths = new Set([location, ...toFile().metadataLog.map((entry) => entry.location)])
+  signal: AbortSignal | undefined,
+): Promise<TablePaths> {
+  const bytes = await source.read(location)
+  const { metadata, history, toFile } = parseMetadataFile(bytes, location)
+  const whole = toFile()
+  const rewritten = new Set([location, ...whole.metadataLog.map((entry) => entry.location)])
+  const carried = new Set(statisticsFiles(whole))
   await walkSnapshots(source, metadata, history.snapshots, {
-    onSnapshot: ({ manifestList }) => manifestList && paths.add(manifestList),
+    signal,
+    onSnapshot: ({ manifestList }) => manifestList && rewritten.add(manifestList),
     onManifest(manifest, entries) {
-      paths.add(manifest.path)
-      for (const { file } of entries) if (file.content === 'position-deletes') paths.add(file.path)
+      rewritten.add(manifest.path)
+      for (const { file } of entries)
+        (file.content === 'position-deletes' ? rewritten : carried).add(file.path)
     },
   })
-  return [...paths]
+  return {
+    bytes,
+    folders: [metadata.location, dataFolder(metadata), metadataFolder(metadata)],
+    rewritten: [...rewritten],
+    carried: [...carried],
+    mayDelete: settings.gcEnabled(metadata.properties),
+  }
 }

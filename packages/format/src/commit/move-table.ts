@@ -12,11 +12,12 @@ import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-fil
 import { currentSchema, partitioningOf } from '../metadata/table-metadata.js'
 import type { Partitioning } from '../partition/partition-spec.js'
 import { newUuid, type Runtime } from '../runtime.js'
-import { joinLocation } from '../storage/location.js'
+import { canonicalLocation, joinLocation } from '../storage/location.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
 import { canRewrite } from './merge-manifests.js'
 import { newMetadataLocation } from './next-metadata.js'
+
 /** How to give a table new paths. */
 export interface TableMove {
   /** Reads the table's files by their recorded paths. */
@@ -61,17 +62,21 @@ export async function moveTable(
   const freshPath = (ending: string): string =>
     joinLocation(metadataFolder(metadata), newUuid(runtime) + ending)
 
+  // A file may be listed under several spellings, and a statistics file for several snapshots.
+  const carry = memoized(canonicalLocation, move.carry)
   const moveFile = memoized(
     ({ file }: ManifestEntry) => fileKey(file),
     async ({ file }): Promise<Partial<ContentFile>> => {
       if (file.content === 'position-deletes')
         return move.rewriteDeletes(file, partitioningOf(old, file.specId))
-      await move.carry(file.path)
+      await carry(file.path)
       return { path: move.path(file.path) }
     },
   )
   const moveManifest = memoized(
-    ({ path }: ManifestFile) => path,
+    // What entries inherit from the list is written out in them.
+    ({ path, sequenceNumber, addedSnapshotId }: ManifestFile) =>
+      `${sequenceNumber} ${addedSnapshotId} ${path}`,
     async (manifest): Promise<Pick<ManifestFile, 'path' | 'length' | 'counts'>> => {
       const partitioning = partitioningOf(old, manifest.specId)
       if (!canRewrite(partitioning)) {
@@ -133,8 +138,9 @@ export async function moveTable(
     move.onSnapshot?.()
   }
 
+  throwIfAborted(move.signal)
   const file = toFile()
-  for (const path of statisticsFiles(file)) await move.carry(path)
+  for (const path of statisticsFiles(file)) await carry(path)
   const { chunks } = encodeMetadataFile({
     ...file,
     metadata,

@@ -12,15 +12,19 @@ export function pathMover(moves: Moves): (recorded: string) => string {
     .sort((a, b) => b.from.length - a.from.length)
   return (recorded) => {
     const move = prefixes.find(({ from }) => isWithin(recorded, from))
-    // A table moved into a subfolder of its old home must not be moved twice.
-    if (!move || (isWithin(move.to, move.from) && isWithin(recorded, move.to))) return recorded
-    return joinLocation(move.to) + canonicalLocation(recorded).slice(move.from.length)
+    return move ? joinLocation(move.to) + canonicalLocation(recorded).slice(move.from.length) : recorded
   }
 }
 
+/** As `pathMover`, for paths that may be real already: a table moved into a subfolder of its old home is not moved twice. */
+function lenientMover(moves: Moves): (path: string) => string {
+  const arrived = Object.entries(moves).flatMap(([from, to]) => (isWithin(to, from) ? [[to, to]] : []))
+  return pathMover({ ...Object.fromEntries(arrived), ...moves })
+}
+
 /** A read-only view of files that have moved since their paths were recorded. */
-export function relocatedStorage(storage: Storage, moves: Moves): Storage {
-  const real = pathMover(moves)
+export function relocatedStorage(storage: Storage, moves: Moves | ((recorded: string) => string)): Storage {
+  const real = typeof moves === 'function' ? moves : lenientMover(moves)
 
   const refuse = (): never => {
     throw new FirnlakeError('READ_ONLY', 'Files that are read through a relocation cannot be written.')

@@ -1,0 +1,120 @@
+import {
+  canonicalLocation,
+  type FoundFile,
+  fileNameOf,
+  folderOf,
+  groupBy,
+  hasCode,
+  isWithin,
+  joinLocation,
+  type Moves,
+  metadataFolder,
+  parseMetadataFile,
+  pathMover,
+  realLocation,
+  type Storage,
+  type TableMetadata,
+  throwIfAborted,
+  toLocation,
+} from '@firnlake/format'
+import { metadataVersion } from '../iceberg/find-metadata.js'
+
+/** Writers put the table's UUID near the start, which saves parsing thousands of long files. */
+const HEAD = { offset: 0, length: 2048 }
+
+/** A metadata file, and the number in its name. */
+export interface VersionFile extends FoundFile {
+  readonly version: number
+}
+
+/** The metadata files of one table, newest first. */
+export interface TableFiles {
+  /** Where the table is now. */
+  readonly folder: string
+  readonly files: readonly VersionFile[]
+}
+
+/** Sorts a warehouse's metadata files into tables. One folder can hold several tables, and one table use several folders. */
+export async function findTables(
+  storage: Storage,
+  root: string,
+  everything: readonly FoundFile[],
+  signal: AbortSignal | undefined,
+): Promise<TableFiles[]> {
+  const otherWarehouses = everything
+    .filter(({ location }) => fileNameOf(location) === 'catalog.db' && folderOf(location) !== root)
+    .map(({ location }) => folderOf(location))
+  const candidates: (VersionFile & { readonly uuid: string | undefined })[] = []
+  for (const file of everything) {
+    throwIfAborted(signal)
+    const version = metadataVersion(fileNameOf(file.location))
+    if (version !== undefined && !otherWarehouses.some((folder) => isWithin(file.location, folder)))
+      candidates.push({ ...file, version, uuid: await uuidIn(storage, file.location) })
+  }
+
+  const tables = new Map<string, TableFiles>()
+  for (const [folder, files] of groupBy(candidates, ({ location }) => folderOf(location))) {
+    const uuids = new Set(files.flatMap(({ uuid }) => uuid ?? []))
+    for (const uuid of uuids.size > 0 ? uuids : [undefined]) {
+      // A file that does not say whose it is may be anyone's.
+      const own = files.filter((file) => (file.uuid ?? uuid) === uuid).sort(newestFirst)
+      const home = await homeOf(storage, root, folder, own)
+      if (home === undefined) continue
+      const key = `${uuid} ${home}`
+      tables.set(key, { folder: home, files: [...(tables.get(key)?.files ?? []), ...own].sort(newestFirst) })
+    }
+  }
+  return [...tables.values()]
+}
+
+/**
+ * How a table has moved, given the folder that its metadata file was found in: as far as the two paths
+ * end alike, they moved together. `undefined` if the table would never have written the file there.
+ */
+export function movesOf(metadata: TableMetadata, found: string, root: string): Moves | undefined {
+  const recorded = [metadataFolder(metadata), joinLocation(metadata.location, 'metadata')].map(
+    canonicalLocation,
+  )
+  let to = canonicalLocation(found)
+  if (recorded.some((folder) => realLocation(folder) === to)) return {}
+  let from = recorded.find((folder) => fileNameOf(folder) === fileNameOf(to))
+  if (from === undefined) return undefined
+  while (fileNameOf(from) === fileNameOf(to) && to !== canonicalLocation(root) && folderOf(from) !== '')
+    [from, to] = [folderOf(from), folderOf(to)]
+  return { [from]: toLocation(to) }
+}
+
+/** Of two writers with one version number, the first to write its file has most likely won. */
+function newestFirst(a: VersionFile, b: VersionFile): number {
+  return b.version - a.version || a.modifiedMs - b.modifiedMs
+}
+
+async function homeOf(
+  storage: Storage,
+  root: string,
+  folder: string,
+  files: readonly VersionFile[],
+): Promise<string | undefined> {
+  for (const { location } of files) {
+    const metadata = await readQuietly(storage, location)
+    const moves = metadata && movesOf(metadata, folder, root)
+    if (moves) return realLocation(pathMover(moves)(metadata.location))
+  }
+  return fileNameOf(folder) === 'metadata' ? canonicalLocation(folderOf(folder)) : undefined
+}
+
+async function uuidIn(storage: Storage, location: string): Promise<string | undefined> {
+  const head = Buffer.from(await storage.read(location, HEAD)).toString()
+  const uuid =
+    /"table-uuid"\s*:\s*"([^"]+)"/.exec(head)?.[1] ?? (await readQuietly(storage, location))?.tableUuid
+  return uuid?.toLowerCase()
+}
+
+async function readQuietly(storage: Storage, location: string): Promise<TableMetadata | undefined> {
+  try {
+    return parseMetadataFile(await storage.read(location), location).metadata
+  } catch (error) {
+    if (hasCode(error, 'CORRUPT_METADATA', 'UNSUPPORTED_FEATURE')) return undefined
+    throw error
+  }
+}
