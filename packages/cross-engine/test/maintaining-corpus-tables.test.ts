@@ -1,0 +1,63 @@
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { openCatalog, openTable, rebuildCatalog } from 'firnlake'
+import { expect, onTestFinished, test } from 'vitest'
+import { sharedWarehouse } from './support/warehouse.js'
+
+const CORPUS =
+  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../shared/corpus', import.meta.url))
+const cases = JSON.parse(readFileSync(join(CORPUS, 'cases.json'), 'utf8')).filter(
+  ({ format }) => format === 'iceberg',
+)
+const hasWrongSizes = ({ features }) => features.includes('wrong-file-size')
+// Its source lacks the manifest list of this old snapshot.
+const INCOMPLETE = { 'equality-deletes': [7342794868382145167n] }
+const { folder } = sharedWarehouse()
+
+function openCase({ path, metadata, recordedLocation, extraLocations = {} }) {
+  const home = join(CORPUS, path)
+  const extras = Object.entries(extraLocations).map(([from, to]) => [from, join(home, to)])
+  return openTable(join(home, metadata), {
+    relocate: { [recordedLocation]: home, ...Object.fromEntries(extras) },
+  })
+}
+
+async function rowsOf(table) {
+  const spell = (_, value) =>
+    typeof value === 'bigint' ? `${value}n` : value instanceof Map ? [...value] : value
+  return (await table.scan({ timestamps: 'string' }).toArray())
+    .map((row) => JSON.stringify(row, spell))
+    .sort()
+}
+
+test.each(cases)('verify finds in $name only what is known to be wrong', async (each) => {
+  const { problems } = await (await openCase(each)).verify({ deep: true })
+  const others = problems.filter(({ message }) => !message.includes('bytes, where the table recorded'))
+  expect(others.map(({ snapshotId }) => snapshotId)).toEqual(INCOMPLETE[each.name] ?? [])
+  expect(problems.length > others.length).toBe(hasWrongSizes(each))
+})
+
+// BigQuery's table records two unrelated folders, which only the relocate option can join.
+test.each(cases.filter((each) => !hasWrongSizes(each) && !INCOMPLETE[each.name] && each.name !== 'bigquery'))(
+  'a copy of $name keeps its rows through rebuild, a sort and a vacuum',
+  async (each) => {
+    const warehouse = join(folder, each.name)
+    const home = join(warehouse, 'db', 't')
+    cpSync(join(CORPUS, each.path), home, { recursive: true })
+    for (const path of ['', ...readdirSync(home, { recursive: true })]) chmodSync(join(home, path), 0o755)
+    for (const name of readdirSync(join(home, 'metadata')))
+      if (name.endsWith('.json') && name !== basename(each.metadata)) rmSync(join(home, 'metadata', name))
+    expect(await rebuildCatalog(warehouse)).toMatchObject([{ name: 'db.t', doubts: [] }])
+
+    const catalog = await openCatalog(warehouse, { durable: false })
+    onTestFinished(() => catalog.close())
+    const [table, expected] = [await catalog.loadTable('db.t'), await rowsOf(await openCase(each))]
+    expect(await rowsOf(table)).toEqual(expected)
+    const { name } = (await table.schema()).fields.find(({ type }) => typeof type === 'string') ?? {}
+    await table.optimize({ sortBy: name && [`"${name}" desc`] })
+    await table.vacuum({ olderThan: Date.now() + 1000, force: true })
+    expect([await rowsOf(table), (await table.verify({ deep: true })).problems]).toEqual([expected, []])
+    expect((await table.inspect.files()).filter(({ content }) => content !== 'data')).toEqual([])
+  },
+)
