@@ -1,5 +1,5 @@
 import { openPlainParquet, type PlainParquet } from '@firnlake/data'
-import { LocalStorage, show } from '@firnlake/format'
+import { FirnlakeError, LocalStorage, show } from '@firnlake/format'
 import { invalidArgument } from './arguments.js'
 
 /** A Parquet file's Arrow schema and row count, and its rows as a stream of Arrow batches. */
@@ -13,5 +13,14 @@ export type ParquetSource = PlainParquet
 export async function readParquet(path: string): Promise<ParquetSource> {
   if (typeof path !== 'string')
     throw invalidArgument(`readParquet takes a file's path, but got ${show(path)}.`)
-  return openPlainParquet(new LocalStorage(), path)
+  const storage = new LocalStorage()
+  const start = Buffer.from(await storage.read(path, { offset: 0, length: 3 }))
+  if (start.toString() !== 'PAR') {
+    throw new FirnlakeError(
+      'CORRUPT_DATA_FILE',
+      `${path} is not a Parquet file. Convert it to Parquet first, or append its rows.`,
+      { file: path },
+    )
+  }
+  return openPlainParquet(storage, path)
 }

@@ -90,7 +90,7 @@ test.each([
   [['vacuum', 'db.t', '--older-than', '2h'], 1, '--force'],
   [['vacuum', 'db.t', '--older-than', '7'], 2, 'needs a unit'],
   [['optimize', 'db.t', '--target-size', 'big'], 2, '128MiB'],
-  [['relocate', '--map', 'old'], 2, 'two folders'],
+  [['relocate', '--map', 'old'], 2, 'two parts'],
 ])('%j exits with %d', async (args, status, words) => {
   const { folder } = await keptTable()
   expect(run(folder, ...args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(words) })

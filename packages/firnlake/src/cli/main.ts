@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module'
 import { FirnlakeError } from '@firnlake/format'
 import { Command, CommanderError, Option } from 'commander'
 import { addHistoryCommand } from './commands/history.js'
@@ -12,6 +13,8 @@ import { clearProgress, escapeControls } from './terminal.js'
 
 const EXIT = { failed: 1, usage: 2, interrupted: 130 } as const
 
+const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
+
 const program = new Command('firnlake')
   .description('Apache Iceberg tables on plain files, with a SQLite catalog.')
   .addOption(
@@ -19,6 +22,7 @@ const program = new Command('firnlake')
       .env('FIRNLAKE_CATALOG')
       .default('./warehouse'),
   )
+  .version(version)
   .configureHelp({ showGlobalOptions: true })
   .exitOverride()
 

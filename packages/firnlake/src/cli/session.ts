@@ -62,3 +62,13 @@ export function byteCount(text: string): number {
   if (count === undefined) throw new InvalidArgumentError('It must be a size such as 128MiB.')
   return Number(count) * 1024 ** (unit === '' ? 0 : 'kmg'.indexOf(unit.toLowerCase()) + 1)
 }
+
+/** Gathers an option such as `key=value`, which may be repeated. */
+export function addPair(
+  text: string,
+  earlier: Readonly<Record<string, string>> = {},
+): Record<string, string> {
+  const [key, value] = text.split(/=(.*)/s)
+  if (key && value) return { ...earlier, [key]: value }
+  throw new InvalidArgumentError('It must be two parts with = between them.')
+}

@@ -10,7 +10,7 @@ import {
 import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
 import { checkOptions, type Moment, toTimestampMs } from '../arguments.js'
 import type { IcebergTable } from '../iceberg/iceberg-table.js'
-import { neededFiles, pretend, readWholeTable, unneeded } from './needed-files.js'
+import { neededFiles, pretend, readWholeTable, requireReadableHeads, unneeded } from './needed-files.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
 import { Territory } from './territory.js'
 
@@ -76,6 +76,7 @@ export async function cleanUp(
         expired = planned
       })
     : undefined
+  if (expiry) await requireReadableHeads(table, start, signal)
   if (expiry) await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
 
   const candidates = new Map(

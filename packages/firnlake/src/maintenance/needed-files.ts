@@ -20,7 +20,7 @@ import {
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import { reachableFiles } from '@firnlake/planner'
+import { reachableFiles, walkSnapshots } from '@firnlake/planner'
 import type { IcebergTable } from '../iceberg/iceberg-table.js'
 import { type MaintenanceOptions, ticker } from './progress.js'
 
@@ -122,4 +122,20 @@ export function unneeded<File extends { readonly location: string }>(
     }
   }
   return spare.filter((file) => !aliases.has(file))
+}
+
+/** A damaged head is mended by rolling back, so the snapshots before it must not be expired. */
+export async function requireReadableHeads(
+  table: IcebergTable,
+  { metadata, history }: WholeTable,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const ids = new Set(
+    Array.from(history.refs.values(), ({ type, snapshotId }) => type === 'branch' && snapshotId),
+  )
+  for (const head of history.snapshots.filter(({ snapshotId }) => ids.has(snapshotId))) {
+    await walkSnapshots(table.home.storage, metadata, [head], { signal }).catch(async (error) => {
+      if (await (await table.load()).history.snapshot(head.snapshotId)) throw error
+    })
+  }
 }

@@ -16,9 +16,9 @@ import {
 import { type FileTask, mightHoldMatch, type ScanPlan } from '@firnlake/planner'
 import { checkOptions, checkTextList, invalidArgument } from '../arguments.js'
 import type { FileChanges, TableFormat, WritableVersion, WriteResult } from '../table-format.js'
+import { type GroupingRules, isWorthRewriting, planRounds } from './grouping.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
-import { type GroupingRules, isWorthRewriting, planRounds } from './rewrite-groups.js'
 
 /** How to optimize. */
 export interface OptimizeOptions extends MaintenanceOptions {

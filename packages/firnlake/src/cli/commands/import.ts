@@ -5,8 +5,13 @@ import { invalidArgument } from '../../arguments.js'
 import type { Catalog } from '../../catalog.js'
 import { type ParquetSource, readParquet } from '../../read-parquet.js'
 import type { Table } from '../../table.js'
-import { commaList, interruptSignal, withCatalog } from '../session.js'
+import { addPair, commaList, interruptSignal, withCatalog } from '../session.js'
 import { countOf, report, showProgress } from '../terminal.js'
+
+interface Flags {
+  readonly partitionBy?: string[]
+  readonly property?: Record<string, string>
+}
 
 /** `firnlake import` */
 export function addImportCommand(program: Command): void {
@@ -16,17 +21,18 @@ export function addImportCommand(program: Command): void {
     .argument('<table>', 'such as db.events')
     .argument('<files...>', 'Parquet files')
     .option('--partition-by <terms>', 'for a new table, such as "month(date),origin"', commaList)
+    .option('--property <key=value>', 'for a new table, such as format-version=3; may be repeated', addPair)
     .addHelpText(
       'after',
       '\nExample:\n  firnlake import db.flights flights.parquet --partition-by "month(date)"',
     )
-    .action(async (name: string, paths: string[], options: { partitionBy?: string[] }, command: Command) => {
+    .action(async (name: string, paths: string[], options: Flags, command: Command) => {
       // Every file is opened first, so that a mistyped path creates nothing.
       const sources: ParquetSource[] = []
       for (const path of paths) sources.push(await readParquet(path))
 
       await withCatalog(command, { create: true }, async (catalog) => {
-        const { table, isNew } = await tableFor(catalog, name, sources[0]!, options.partitionBy)
+        const { table, isNew } = await tableFor(catalog, name, sources[0]!, options)
         try {
           await appendFiles(table, paths, sources)
         } catch (error) {
@@ -44,14 +50,15 @@ async function tableFor(
   catalog: Catalog,
   name: string,
   { schema }: ParquetSource,
-  partitionBy: readonly string[] | undefined,
+  { partitionBy, property: properties }: Flags,
 ): Promise<{ table: Table; isNew: boolean }> {
   try {
-    return { table: await catalog.createTable(name, { schema, partitionBy }), isNew: true }
+    return { table: await catalog.createTable(name, { schema, partitionBy, properties }), isNew: true }
   } catch (error) {
     if (!hasCode(error, 'TABLE_EXISTS')) throw error
   }
   const table = await catalog.loadTable(name)
+  if (properties) throw invalidArgument(`Table ${table.name} exists already. Leave out --property.`)
   const existing = (await table.describe()).partitionBy
   const spelling = (terms: readonly string[]): string => terms.join().replace(/\s/g, '').toLowerCase()
   if (!partitionBy || spelling(partitionBy) === spelling(existing)) return { table, isNew: false }

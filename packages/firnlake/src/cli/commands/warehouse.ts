@@ -1,9 +1,9 @@
 import type { Moves } from '@firnlake/format'
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import { backupWarehouse } from '../../warehouse/backup.js'
 import { type RebuildOptions, rebuildCatalog } from '../../warehouse/rebuild.js'
 import { relocateWarehouse } from '../../warehouse/relocate.js'
-import { catalogLocation, watched } from '../session.js'
+import { addPair, catalogLocation, watched } from '../session.js'
 import { countOf, report, sizeOf } from '../terminal.js'
 
 /** `firnlake backup`, `relocate` and `rebuild` */
@@ -25,7 +25,7 @@ export function addWarehouseCommands(program: Command): void {
     .option(
       '--map <old=new>',
       'for a folder outside the warehouse that was moved or copied too; may be repeated',
-      addMove,
+      addPair,
     )
     .action(async ({ map }: { map?: Moves }, command: Command) => {
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
@@ -55,10 +55,4 @@ export function addWarehouseCommands(program: Command): void {
         'Names come from the folders, so renames and drops are undone. A commit that a crash cut off just before its swap now counts.',
       )
     })
-}
-
-function addMove(text: string, earlier: Moves = {}): Moves {
-  const [from, to] = text.split(/=(.*)/s)
-  if (from && to) return { ...earlier, [from]: to }
-  throw new InvalidArgumentError('It must be two folders with = between them.')
 }
