@@ -28,6 +28,8 @@ interface Pending {
   lostRaces: number
   /** Whether its operations met a true conflict, so that its work has to be done again. */
   isOutdated: boolean
+  /** The versions on which it last found a file missing. */
+  missedFileOn?: string
   resolve(results: CommitResult[]): void
   reject(error: unknown): void
 }
@@ -146,6 +148,7 @@ export class CommitLoop {
         pending.isOutdated = hasCode(error, 'COMMIT_CONFLICT') && pending.work?.canRunAgain() === true
         if (pending.isOutdated) await this.#retry(pending, bases[0]!, error)
         else if (wasSuperseded(error, bases)) await this.#retry(pending, bases[0]!)
+        else if (mayHaveExpired(error, pending, bases)) await this.#retry(pending, bases[0]!, error)
         else await fail(pending, error)
       }
     }
@@ -184,13 +187,13 @@ export class CommitLoop {
   async #retry(
     pending: Pending,
     { name, metadata: { properties } }: TableState,
-    conflict?: unknown,
+    cause?: unknown,
   ): Promise<void> {
     try {
       const tooMany = ++pending.lostRaces > settings.maxRetries(properties)
       if (tooMany || this.#runtime.now() - pending.queuedMs > settings.retryTimeoutMs(properties)) {
         throw (
-          conflict ??
+          cause ??
           new FirnlakeError(
             'COMMIT_RETRIES_EXHAUSTED',
             `Gave up committing to ${name} after ${pending.lostRaces} attempts, and changed nothing. Raise or remove the table property commit.retry.${tooMany ? 'num-retries' : 'total-timeout-ms'}.`,
@@ -223,6 +226,14 @@ export class CommitLoop {
     const now = this.#runtime.now()
     return Math.max(now + Number(this.#waiting.some(({ queuedMs }) => queuedMs === now)), lastMs)
   }
+}
+
+/** Expiry deletes files of superseded versions, so a missing file is only an error if a second try finds the same version. */
+function mayHaveExpired(error: unknown, pending: Pending, bases: readonly TableState[]): boolean {
+  const versions = bases.map(({ metadataLocation }) => metadataLocation).join('\n')
+  if (!hasCode(error, 'FILE_NOT_FOUND') || pending.missedFileOn === versions) return false
+  pending.missedFileOn = versions
+  return true
 }
 
 function filesOf(operations: readonly Operation[]): StagedFiles[] {
