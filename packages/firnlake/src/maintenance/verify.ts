@@ -4,6 +4,7 @@ import {
   countEntries,
   FirnlakeError,
   fileKey,
+  hasCode,
   type ManifestFile,
   memoryHistory,
   type Snapshot,
@@ -131,10 +132,14 @@ async function checkMetadata({ state, metadata, history }: WholeTable): Promise<
       new Map(Array.from(refs, ([name, ref]) => [name, stringifyJson(snapshotRefToJson(ref))])),
     ]
   }
-  const agrees = isDeepStrictEqual(
-    await spelling(state).catch(() => undefined),
-    await spelling({ ...state, metadata, history: memoryHistory(history) }),
-  )
+  const filed = await spelling({ ...state, metadata, history: memoryHistory(history) })
+  const indexed = await spelling(state).catch((error) => {
+    // Failing to ask the index is no evidence against it.
+    if (hasCode(error, 'CATALOG_FAILED', 'STORAGE_FAILED')) throw error
+    // An index that has moved on leaves the answer to the metadata file, which may since have been retired.
+    return hasCode(error, 'FILE_NOT_FOUND') ? filed : undefined
+  })
+  const agrees = isDeepStrictEqual(indexed, filed)
   const ids = new Set(history.snapshots.map(({ snapshotId }) => snapshotId))
   return [
     ...(agrees
