@@ -1,0 +1,34 @@
+import { rowsOf, spell, TABLES } from '../workload/tables.js'
+import { invariant } from './invariant.js'
+import { checkOutcome } from './outcomes.js'
+import { Replay } from './replay.js'
+
+/** Checks a run that is over, simulated or real, through a fresh catalog. Returns the replay. */
+export async function checkRun(catalog, swaps, operations) {
+  const replay = new Replay(swaps, operations)
+  for (const operation of operations) checkOutcome(operation, replay)
+  for (const name of TABLES) await checkTable(catalog, name, replay)
+  return replay
+}
+
+async function checkTable(catalog, name, replay) {
+  const { versions, contents } = replay.moments.at(-1)
+  const must = (promise, call) =>
+    call.catch((error) => invariant(false, promise, { name, error: error.stack }))
+  const table = await must('the table loads', catalog.loadTable(`db.${name}`))
+
+  const { problems } = await must('the table verifies', table.verify())
+  invariant(problems.length === 0, 'the table verifies', problems[0]?.message)
+
+  for (const snapshotId of versions[name].snapshots.keys()) {
+    const found = await must('every retained snapshot reads whole', rowsOf(table, { snapshotId }))
+    const expected = spell(replay.contents.get(snapshotId).rows)
+    invariant(found === expected, 'the rows equal a serial replay', { name, snapshotId, found, expected })
+  }
+
+  const row = { key: 99, value: 0 }
+  await must('the table stays writable', table.append([row]))
+  const found = await must('the table stays readable', rowsOf(table))
+  const expected = spell([...contents[name].rows, row])
+  invariant(found === expected, 'the rows equal a serial replay', { name, found, expected })
+}

@@ -1,0 +1,44 @@
+import { TABLES } from '../workload/tables.js'
+import { INJECTED } from '../world/faults.js'
+
+/** Whether an operation had a right to its error, given the moments that it lived through. */
+export function isExcused(op, during) {
+  const { code, message } = op.error
+  const versions = during.map((moment) => moment.versions[op.table])
+  const isTargetGone = !versions.at(-1).snapshots.has(op.snapshotId)
+  switch (code) {
+    case 'STORAGE_FAILED':
+    case 'CATALOG_FAILED':
+    case 'COMMIT_STATE_UNKNOWN':
+      return message.includes(INJECTED)
+    case 'FILE_NOT_FOUND':
+      // Expiry may take the snapshot that a call is reading, but an append reads none.
+      if (op.kind.startsWith('append')) return false
+      return op.snapshotId ? isTargetGone : TABLES.some((table) => lostSnapshot(during, table))
+    case 'SNAPSHOT_NOT_FOUND':
+      return op.snapshotId !== undefined && isTargetGone
+    case 'NOT_AN_ANCESTOR':
+      return op.kind === 'rollback' && versions.some((version) => !descendsFrom(version, op.snapshotId))
+    case 'TIME_BEFORE_FIRST_SNAPSHOT':
+    case 'SNAPSHOT_EXPIRED':
+      return op.kind === 'travelInTime' && versions.some(({ logStartMs }) => op.asOf < logStartMs)
+    case 'COMMIT_CONFLICT':
+    case 'COMMIT_RETRIES_EXHAUSTED':
+    case 'RETENTION_TOO_SHORT':
+      // Deadlines and grace periods are read off the clock.
+      return op.metClockJump
+    default:
+      return false
+  }
+}
+
+function lostSnapshot(during, table) {
+  const { snapshots } = during.at(-1).versions[table]
+  return during.some(({ versions }) => [...versions[table].snapshots.keys()].some((id) => !snapshots.has(id)))
+}
+
+function descendsFrom({ head, snapshots }, ancestor) {
+  let id = head
+  while (id !== undefined && id !== ancestor) id = snapshots.get(id)?.parentId
+  return id === ancestor
+}

@@ -1,0 +1,24 @@
+// A failure is only worth finding if its seed brings it back: one seed gives one trace, and the same bytes.
+import { createHash } from 'node:crypto'
+import { expect, test } from 'vitest'
+import { simulate } from './simulate.js'
+
+async function record(seed) {
+  const trace = []
+  const { disk } = await simulate(seed, (line) => trace.push(line))
+  const digest = (bytes) => createHash('sha256').update(bytes).digest('hex')
+  return { trace, files: [...disk.files].map(([path, { bytes }]) => `${path} ${digest(bytes)}`) }
+}
+
+test.each([1, 2, 3, 4])('seed %i runs the same way twice', async (seed) => {
+  const first = await record(seed)
+  expect(first.trace.length).toBeGreaterThan(100)
+  expect(await record(seed)).toEqual(first)
+})
+
+test('a seed runs the same way whatever else the process is doing', async () => {
+  const alone = await record(5)
+  const [together, other] = await Promise.all([record(5), record(6)])
+  expect(together).toEqual(alone)
+  expect(other.trace).not.toEqual(alone.trace)
+})

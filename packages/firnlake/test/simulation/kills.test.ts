@@ -1,0 +1,9 @@
+// The workers load the built product, so this test needs `npm run build` first.
+import { expect, test } from 'vitest'
+import { killRun } from './processes/kill-run.js'
+
+test('writers and maintainers that are killed at random moments break no promise', async () => {
+  const { operations, replay } = await killRun(1, 6)
+  expect(operations.some(({ end }) => end === undefined)).toBe(true)
+  expect(replay.landings.size).toBeGreaterThan(0)
+})

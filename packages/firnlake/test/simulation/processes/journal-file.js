@@ -1,0 +1,23 @@
+import { appendFileSync, readFileSync } from 'node:fs'
+
+/** An actor's journal in a file, which outlives its process. */
+export function fileJournal(path, swapLog) {
+  const write = (entry) => appendFileSync(path, `${JSON.stringify(entry)}\n`)
+  return {
+    begin(operation) {
+      write({ ...operation, start: swapLog.moment() })
+      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment() })
+    },
+  }
+}
+
+/** The operations of a journal, in the order in which they began. */
+export function readJournal(path) {
+  const operations = new Map()
+  // What follows the last line break is nothing, or a line that the kill cut short.
+  for (const line of readFileSync(path, 'utf8').split('\n').slice(0, -1)) {
+    const entry = JSON.parse(line)
+    operations.set(entry.id, { ...operations.get(entry.id), ...entry })
+  }
+  return [...operations.values()]
+}

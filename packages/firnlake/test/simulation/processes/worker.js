@@ -1,0 +1,27 @@
+// Plays a role on a real warehouse until it is killed or its parent lets go. It loads the built product.
+import { join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
+import { openCatalog, sql } from '@firnlake/firnlake'
+import { Actor } from '../workload/actor.js'
+import { Random } from '../workload/random.js'
+import { fileJournal } from './journal-file.js'
+import { SwapLog } from './swap-log.js'
+
+const [folder, name, role, seed] = process.argv.slice(2)
+const catalog = await openCatalog(folder)
+const swapLog = new SwapLog(folder)
+const actor = new Actor({
+  name,
+  role,
+  client: { catalog, sql, now: Date.now },
+  random: new Random(Number(seed)),
+  journal: fileJournal(join(folder, `${name}.jsonl`), swapLog),
+})
+
+for (let isFirst = true; process.connected; isFirst = false) {
+  await actor.act(Math.floor(swapLog.moment() / 10))
+  if (isFirst) process.send('working')
+  await setImmediate()
+}
+await catalog.close()
+swapLog.close()

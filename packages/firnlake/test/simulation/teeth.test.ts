@@ -1,0 +1,106 @@
+// A simulation that passes proves little unless it would fail. Each case takes one safeguard out of the
+// product, from the outside, and expects some seed to notice.
+import { NO_CHANGE, StagedFiles } from '@firnlake/format'
+import { afterEach, expect, test, vi } from 'vitest'
+import { writeWithReceipt } from '../../../catalog/src/sql/receipts.js'
+import { TablePointers } from '../../../catalog/src/sql/table-pointers.js'
+import { requireUndisturbed } from '../../../planner/src/conflicts.js'
+import { unneeded } from '../../src/maintenance/needed-files.js'
+import { Violation } from './checks/invariant.js'
+import { simulate } from './simulate.js'
+import { Disk } from './world/disk.js'
+
+vi.mock('../../../catalog/src/sql/receipts.js', { spy: true })
+vi.mock('../../../planner/src/conflicts.js', { spy: true })
+vi.mock('../../src/maintenance/needed-files.js', { spy: true })
+
+const receipts = await vi.importActual('../../../catalog/src/sql/receipts.js')
+const conflicts = await vi.importActual('../../../planner/src/conflicts.js')
+
+afterEach(() => {
+  vi.resetAllMocks()
+  vi.restoreAllMocks()
+})
+
+/** Stops at the first seed that fails, which is seldom past the 30th. */
+async function runSeeds(count = 300) {
+  for (let seed = 1; seed <= count; seed++) await simulate(seed)
+}
+
+/** A mock that is itself broken makes a call fail with a `TypeError`, which must not pass for a catch. */
+async function expectToBeCaught() {
+  const error = await runSeeds().catch((error) => error)
+  expect(error).toBeInstanceOf(Violation)
+  expect(error.message).not.toContain('TypeError')
+}
+
+test('it fails if nothing is flushed', async () => {
+  vi.spyOn(StagedFiles, 'flush').mockResolvedValue(undefined)
+  await expectToBeCaught()
+})
+
+test.each([
+  ['data files', /\.parquet$/],
+  ['deletion vectors', /\.puffin$/],
+  ['manifests', /-m\d+\.avro$/],
+  ['manifest lists', /\/snap-[^/]*$/],
+  ['metadata files', /\.metadata\.json$/],
+])('it fails if only %s are not flushed', async (_files, skipped) => {
+  const { flush } = Disk.prototype
+  vi.spyOn(Disk.prototype, 'flush').mockImplementation(function (locations) {
+    const others = locations.filter((location) => !skipped.test(location))
+    flush.call(this, others)
+  })
+  await expectToBeCaught()
+})
+
+test('it fails without the check for conflicts', async () => {
+  vi.mocked(requireUndisturbed).mockReturnValue({ plan: async () => NO_CHANGE })
+  await expectToBeCaught()
+})
+
+test.each([
+  ['files that were removed or deleted from', { files: [] }],
+  ['rows that were added', { isRelevant: undefined }],
+])('it fails if the check for conflicts overlooks %s', async (_what, blindSpot) => {
+  vi.mocked(requireUndisturbed).mockImplementation((storage, read, branch, dependency) =>
+    conflicts.requireUndisturbed(storage, read, branch, { ...dependency, ...blindSpot }),
+  )
+  await expectToBeCaught()
+})
+
+test('it fails if the swap does not compare', async () => {
+  const { swap } = TablePointers.prototype
+  vi.spyOn(TablePointers.prototype, 'swap').mockImplementation(async function (sql, key, _from, to) {
+    return swap.call(this, sql, key, await this.location(sql, key), to)
+  })
+  await expectToBeCaught()
+})
+
+test('it fails if an error from the commit is believed without looking for its receipt', async () => {
+  vi.mocked(writeWithReceipt).mockImplementation(async ({ database }, _token, work, options) => ({
+    kind: 'committed',
+    result: await database.write(work, options),
+  }))
+  await expectToBeCaught()
+})
+
+test.each([
+  ['a lost race', 'fenced'],
+  ['success', 'committed'],
+])('it fails if an unknown outcome is taken for %s', async (_what, kind) => {
+  vi.mocked(writeWithReceipt).mockImplementation(async (...values) => {
+    const outcome = await receipts.writeWithReceipt(...values)
+    return outcome.kind === 'unknown' ? { ...outcome, kind, result: [] } : outcome
+  })
+  await expectToBeCaught()
+})
+
+test('it fails if clean-up does not ask which files are needed', async () => {
+  vi.mocked(unneeded).mockImplementation((candidates) => [...candidates])
+  await expectToBeCaught()
+})
+
+test('it passes with every safeguard back in place', async () => {
+  await expect(runSeeds(5)).resolves.toBeUndefined()
+})

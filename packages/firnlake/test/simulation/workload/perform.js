@@ -1,0 +1,58 @@
+import { rowsOf, TABLES } from './tables.js'
+
+const within = ([low, high]) => `key BETWEEN ${low} AND ${high}`
+/** Each snapshot names its operation, which is how the checks learn the order of commits. */
+const signed = ({ id }) => ({ summary: { 'operation-id': id } })
+const landing = ({ committed, snapshotId }) => ({ committed, snapshotId: String(snapshotId) })
+const nothing = () => null
+
+/** Each kind of operation, as calls to the public API. The results survive JSON. */
+export const PERFORM = {
+  append: (table, op) => table.append(op.rows, signed(op)).then(landing),
+  appendOnce: (table, op) =>
+    table.append(op.rows, { ...signed(op), txn: { appId: 'loader', version: op.version } }).then(landing),
+  delete: (table, op) => table.delete(within(op.range), signed(op)).then(landing),
+  update: (table, op, { sql }) =>
+    table
+      .update({ ...signed(op), set: { value: sql`value + ${op.increase}` }, where: within(op.range) })
+      .then(landing),
+  upsert: (table, op) => table.upsert(op.rows, { ...signed(op), on: ['key'] }).then(landing),
+  overwrite: (table, op) =>
+    table.overwrite(op.rows, { ...signed(op), where: within(op.range) }).then(landing),
+  /** Writes to one table what it has read in the other, so that a stale read shows in the rows. */
+  transfer: (table, op, { catalog }) =>
+    catalog.transaction([table, `db.${op.to}`], async (source, target) => {
+      const rows = await source.scan({ where: within(op.range) }).toArray()
+      if (!op.keepsSource) await source.delete(within(op.range), signed(op))
+      const value = rows.reduce((sum, row) => sum + row.value, 0) % 1000
+      return landing(await target.append([{ key: op.range[0], value }], signed(op)))
+    }),
+
+  scan: (table, op) => rowsOf(table, { where: within(op.range) }),
+  async view(_table, _op, { catalog }) {
+    const seen = []
+    for (const table of await catalog.readView(TABLES.map((name) => `db.${name}`)))
+      seen.push(await rowsOf(table))
+    return seen
+  },
+  travel: (table, { snapshotId }) => rowsOf(table, { snapshotId }),
+  travelInTime: (table, { asOf }) => rowsOf(table, { asOf: new Date(asOf) }),
+  history: async (table) =>
+    (await table.history()).map(({ snapshotId, timestamp }) => ({
+      snapshotId: String(snapshotId),
+      timestampMs: timestamp.getTime(),
+    })),
+  verify: async (table) => (await table.verify()).problems.map(({ message }) => message),
+
+  optimize: (table, { sortBy }) => table.optimize({ sortBy }).then(nothing),
+  rewriteManifests: (table) => table.rewriteManifests().then(nothing),
+  expire: (table, { olderThan, retainLast }) =>
+    table.expireSnapshots({ olderThan: new Date(olderThan), retainLast, force: true }).then(nothing),
+  removeOrphans: (table, { olderThan }) =>
+    table.removeOrphanFiles({ olderThan: new Date(olderThan) }).then(nothing),
+  maintain: (table) => table.maintain().then(nothing),
+
+  tag: (table, { id, snapshotId }) => table.createTag(id, { snapshotId }),
+  rollback: (table, { snapshotId }) => table.rollbackToSnapshot(snapshotId).then(landing),
+  setCurrent: (table, { snapshotId }) => table.setCurrentSnapshot(snapshotId).then(landing),
+}
