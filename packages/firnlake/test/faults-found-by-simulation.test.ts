@@ -17,16 +17,27 @@ async function sharedTable(properties = {}) {
   return { ...own, rival, table: await new Catalog(own.catalog).loadTable('db.t') }
 }
 
-test('an append lands though its parent is superseded and expired while it reads it', async () => {
-  const { table, rival, storage, clock } = await sharedTable()
+/** Has the rival supersede and expire the current snapshot, just as its manifest list is about to be read. */
+function expireUnderReader({ rival, storage, clock }) {
   const overtake = once(async () => {
     await rival.append([{ id: 2 }])
     await rival.expireSnapshots({ olderThan: new Date(clock.time), force: true })
   })
   storage.before = ({ method, target }) => method === 'read' && target.includes('/snap-') && overtake()
+}
 
-  await table.append([{ id: 3 }])
-  expect(await idsOf(table)).toEqual([1, 2, 3])
+test('an append lands though its parent expires while it reads it', async () => {
+  const shared = await sharedTable()
+  expireUnderReader(shared)
+  await shared.table.append([{ id: 3 }])
+  expect(await idsOf(shared.table)).toEqual([1, 2, 3])
+})
+
+test('with no retry left, that append reports a lost race and not a lost file', async () => {
+  const shared = await sharedTable({ 'commit.retry.num-retries': '0' })
+  expireUnderReader(shared)
+  await expect(shared.table.append([{ id: 3 }])).rejects.toMatchObject({ code: 'COMMIT_RETRIES_EXHAUSTED' })
+  expect(await idsOf(shared.table)).toEqual([1, 2])
 })
 
 test('an append fails if the manifest list of the current snapshot is really gone', async () => {

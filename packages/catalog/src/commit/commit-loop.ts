@@ -147,8 +147,8 @@ export class CommitLoop {
         await files.discard()
         pending.isOutdated = hasCode(error, 'COMMIT_CONFLICT') && pending.work?.canRunAgain() === true
         if (pending.isOutdated) await this.#retry(pending, bases[0]!, error)
-        else if (wasSuperseded(error, bases)) await this.#retry(pending, bases[0]!)
-        else if (mayHaveExpired(error, pending, bases)) await this.#retry(pending, bases[0]!, error)
+        else if (wasSuperseded(error, bases) || mayHaveExpired(error, pending, bases))
+          await this.#retry(pending, bases[0]!)
         else await fail(pending, error)
       }
     }
@@ -187,13 +187,13 @@ export class CommitLoop {
   async #retry(
     pending: Pending,
     { name, metadata: { properties } }: TableState,
-    cause?: unknown,
+    conflict?: unknown,
   ): Promise<void> {
     try {
       const tooMany = ++pending.lostRaces > settings.maxRetries(properties)
       if (tooMany || this.#runtime.now() - pending.queuedMs > settings.retryTimeoutMs(properties)) {
         throw (
-          cause ??
+          conflict ??
           new FirnlakeError(
             'COMMIT_RETRIES_EXHAUSTED',
             `Gave up committing to ${name} after ${pending.lostRaces} attempts, and changed nothing. Raise or remove the table property commit.retry.${tooMany ? 'num-retries' : 'total-timeout-ms'}.`,
