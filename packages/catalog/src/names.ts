@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError, LIMITS, show } from '@firnlake/format'
 
 /** A table's name, split as SQL catalogs store it. */
 export interface TableName {
@@ -10,8 +10,7 @@ export interface TableName {
 /** The namespace of a table that is named without one. */
 export const DEFAULT_NAMESPACE = 'default'
 
-// The width of the catalog's columns, which other engines and PostgreSQL enforce.
-const MAX_LENGTH = 255
+const MAX_LENGTH = LIMITS.nameLength
 const PART = /(?:"((?:[^"]|"")*)"|`((?:[^`]|``)*)`|([^.]*))(\.|$)/y
 
 /** Reads `namespace.table`. A table's own name may hold dots if it is quoted: `db."a.b"`. */
@@ -45,7 +44,8 @@ function splitName(text: string, what: string): string[] {
     throw new FirnlakeError('INVALID_ARGUMENT', `${show(text)} cannot name a ${what}: ${problem}.`)
   }
   if (typeof text !== 'string') reject("a name is text, such as 'db.events'")
-  if (text.length > 4 * MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
+  // Quoting can double a name's length, and there are two.
+  if (text.length > 5 * MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
   if (/\p{Cc}/u.test(text) || !text.isWellFormed()) reject('it holds a control character or broken text')
   const parts: string[] = []
   PART.lastIndex = 0

@@ -7,6 +7,7 @@ import {
   messageOf,
   parsePrimitiveType,
   readSchema,
+  requireSchemaDepth,
   type Schema,
   show,
   type Type,
@@ -66,7 +67,6 @@ export interface IcebergSchema {
 /** Any way to state a table's columns. */
 export type SchemaInput = ShortSchema | IcebergSchema | arrow.Schema
 
-const MAX_DEPTH = 100
 const TYPE_NAMES =
   'boolean, int, long, float, double, decimal(P,S), date, time, timestamp, timestamptz, string, uuid, fixed[N], binary, { list }, { struct } and { map }'
 
@@ -85,6 +85,7 @@ export function toSchema(input: SchemaInput): Schema {
   try {
     return readSchema(new JsonReader(input as Json, 'schema'))
   } catch (cause) {
+    if (cause instanceof FirnlakeError) throw cause
     throw new FirnlakeError('INVALID_SCHEMA', `The schema is not valid Iceberg JSON: ${messageOf(cause)}.`, {
       cause,
     })
@@ -93,6 +94,7 @@ export function toSchema(input: SchemaInput): Schema {
 
 /** Reads one column of the short form, named by its path. */
 export function toField(path: readonly string[], column: ColumnType): Field {
+  requireSchemaDepth(path)
   const name = path.at(-1)!
   const reject = (): never => {
     const dotted = path.join('.')
@@ -111,7 +113,7 @@ export function toField(path: readonly string[], column: ColumnType): Field {
       type: parsePrimitiveType(typeText) ?? reject(),
     }
   }
-  if (typeof column !== 'object' || column === null || path.length > MAX_DEPTH) return reject()
+  if (typeof column !== 'object' || column === null) return reject()
   const { required = false, ...nested } = column
   if (Object.keys(nested).length !== 1 || typeof required !== 'boolean') return reject()
 

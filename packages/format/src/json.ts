@@ -1,4 +1,5 @@
 import { parse } from 'lossless-json'
+import { LIMITS } from './limits.js'
 
 /** A JSON value. Integers beyond 2^53 are `bigint`, so that ids keep every digit. */
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject
@@ -40,6 +41,11 @@ export function isJsonObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+function nestsWithin(value: Json | undefined, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true
+  return levels > 0 && Object.values(value).every((member) => nestsWithin(member, levels - 1))
+}
+
 /**
  * Reads the members of a JSON object by type, and remembers which it read, so that `rest()` can hand
  * over the ones that we do not know. A wrong shape throws a `TypeError` with the member's path; the
@@ -64,6 +70,13 @@ export class JsonReader {
   value(key: string): Json | undefined {
     this.#read.add(key)
     return Object.hasOwn(this.#object, key) ? this.#object[key] : undefined
+  }
+
+  /** A member of any shape, which is kept to be written back. */
+  kept(key: string): Json | undefined {
+    const value = this.value(key)
+    if (nestsWithin(value, LIMITS.jsonDepth)) return value
+    throw new TypeError(`${this.#path}.${key} nests deeper than the limit of ${LIMITS.jsonDepth} levels`)
   }
 
   /** The member read by `method`, or `undefined` when it is absent or null. */
@@ -133,8 +146,8 @@ export class JsonReader {
 
   /** The members that nothing has asked for, or `undefined` if there are none. */
   rest(): JsonObject | undefined {
-    const unread = Object.entries(this.#object).filter(([key]) => !this.#read.has(key))
-    return unread.length > 0 ? Object.fromEntries(unread) : undefined
+    const unread = this.keys().filter((key) => !this.#read.has(key))
+    return unread.length > 0 ? Object.fromEntries(unread.map((key) => [key, this.kept(key)])) : undefined
   }
 
   #expected(key: string, what: string): never {

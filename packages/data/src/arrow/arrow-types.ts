@@ -3,6 +3,7 @@ import {
   FirnlakeError,
   hasZone,
   NO_FIELD_ID,
+  requireSchemaDepth,
   type Schema,
   secondDigits,
   show,
@@ -105,16 +106,17 @@ function convert(type: Type): arrow.DataType {
 /** The Iceberg schema that holds an Arrow schema's values. Its ids are placeholders, unless `keepIds` asks for the fields' own. */
 export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>, keepIds = false): Schema {
   let lastId = 0
-  const toField = (field: arrow.Field, name = field.name): Field => ({
+  const toField = (field: arrow.Field, parents: readonly string[], name = field.name): Field => ({
     id: keepIds ? Number(field.metadata.get(FIELD_ID_KEY) ?? NO_FIELD_ID) : ++lastId,
     name,
     required: !field.nullable && field.type.typeId !== arrow.Type.Null,
-    type: toType(field.type, field),
+    type: toType(field.type, field, [...parents, name]),
   })
 
-  const toType = (type: arrow.DataType, field: arrow.Field): Type => {
+  const toType = (type: arrow.DataType, field: arrow.Field, path: readonly string[]): Type => {
+    requireSchemaDepth(path)
     const { DataType } = arrow
-    if (DataType.isDictionary(type)) return toType(type.dictionary, field)
+    if (DataType.isDictionary(type)) return toType(type.dictionary, field, path)
     if (DataType.isNull(type)) return { kind: 'unknown' }
     if (DataType.isBool(type)) return { kind: 'boolean' }
     if (DataType.isInt(type)) return { kind: type.bitWidth < (type.isSigned ? 64 : 32) ? 'int' : 'long' }
@@ -134,16 +136,16 @@ export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>, keepIds = 
       return isUuid ? { kind: 'uuid' } : { kind: 'fixed', length: type.byteWidth }
     }
     if (DataType.isStruct(type))
-      return { kind: 'struct', fields: type.children.map((child) => toField(child)) }
+      return { kind: 'struct', fields: type.children.map((child) => toField(child, path)) }
     if (DataType.isList(type) || DataType.isLargeList(type) || DataType.isFixedSizeList(type)) {
-      return { kind: 'list', element: toField(type.children[0]!, 'element') }
+      return { kind: 'list', element: toField(type.children[0]!, path, 'element') }
     }
     if (DataType.isMap(type)) {
       const [key, value] = type.children[0]!.type.children
       return {
         kind: 'map',
-        key: { ...toField(key!, 'key'), required: true },
-        value: toField(value!, 'value'),
+        key: { ...toField(key!, path, 'key'), required: true },
+        value: toField(value!, path, 'value'),
       }
     }
     throw new FirnlakeError(
@@ -152,5 +154,5 @@ export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>, keepIds = 
       { column: field.name },
     )
   }
-  return { schemaId: 0, fields: source.fields.map((field) => toField(field)) }
+  return { schemaId: 0, fields: source.fields.map((field) => toField(field, [])) }
 }

@@ -1,5 +1,5 @@
 import { asBuffer, type ByteRange } from '@firnlake/format'
-import { decodeThrift, encodeThrift, type StructShape } from './thrift.js'
+import { decodeThriftAt, encodeThrift, type StructShape } from './thrift.js'
 
 /** The four bytes that start and end a Parquet file. */
 export const MAGIC: Uint8Array = Buffer.from('PAR1')
@@ -199,7 +199,7 @@ export function footerLength(tail: Uint8Array): number {
 /** Reads the footer from bytes that end where the file does, and that hold all of it. */
 export function decodeFooter(tail: Uint8Array): Footer {
   const end = tail.length - TRAILER_BYTES
-  return decodeThrift(tail.subarray(end - footerLength(tail), end), FOOTER) as Footer
+  return decodeThriftAt(tail.subarray(0, end), end - footerLength(tail), FOOTER).value as Footer
 }
 
 /** The bytes that end a file with this footer. */

@@ -1,7 +1,8 @@
-import type { ParquetCodec } from '@firnlake/format'
+import { FirnlakeError, messageOf, type ParquetCodec } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import type * as ParquetWasm from 'parquet-wasm/node'
 import type { Batch } from '../arrow/column.js'
+import { withLibrary } from './wasm-library.js'
 
 // Everything that parquet-wasm does for us: Arrow to Parquet pages and back, one row group at a time,
 // since its memory never shrinks. The files around the pages are ours to read and write.
@@ -10,17 +11,21 @@ const BATCH_ROWS = 65_536
 // Below this a dictionary page costs more bytes and time than it saves.
 const MIN_DICTIONARY_ROWS = 256
 
-let loading: Promise<typeof ParquetWasm> | undefined
-
-/** Compiling the module takes a while, so it waits until a data file is needed. */
-function loadWasm(): Promise<typeof ParquetWasm> {
-  loading ??= import('parquet-wasm/node')
-  return loading
-}
-
 /** A batch as a whole Parquet file of one row group. Only its pages and statistics are worth keeping. */
 export async function encodePages(batch: Batch, codec: ParquetCodec): Promise<Uint8Array> {
-  const { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } = await loadWasm()
+  try {
+    return withLibrary((library) => writePages(library, batch, codec))
+  } catch (cause) {
+    throw new FirnlakeError(
+      'INVALID_VALUE',
+      `The rows cannot be encoded as Parquet: ${messageOf(cause)}. If their values are very large, write fewer at a time.`,
+      { cause },
+    )
+  }
+}
+
+function writePages(library: typeof ParquetWasm, batch: Batch, codec: ParquetCodec): Uint8Array {
+  const { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } = library
   const compression = {
     zstd: Compression.ZSTD,
     snappy: Compression.SNAPPY,
@@ -42,8 +47,9 @@ export async function encodePages(batch: Batch, codec: ParquetCodec): Promise<Ui
 
 /** The rows of a whole Parquet file, or the first `limit` of them, in the types that its schema implies. */
 export async function decodePages(file: Uint8Array, limit?: number): Promise<arrow.Table> {
-  const { readParquet } = await loadWasm()
-  return arrow.tableFromIPC(readParquet(file, { batchSize: BATCH_ROWS, limit }).intoIPCStream())
+  return arrow.tableFromIPC(
+    withLibrary(({ readParquet }) => readParquet(file, { batchSize: BATCH_ROWS, limit }).intoIPCStream()),
+  )
 }
 
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()

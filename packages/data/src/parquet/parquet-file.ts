@@ -1,4 +1,4 @@
-import { asBuffer, type ByteRange, encrypted, FirnlakeError, messageOf, type Storage } from '@firnlake/format'
+import { asBuffer, type ByteRange, encrypted, FirnlakeError, LIMITS, messageOf, show, type Storage } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import {
   type Chunk,
@@ -16,6 +16,7 @@ import {
 } from './footer.js'
 import { restoreLeafTypes, standIn } from './leaf-types.js'
 import { decodePages } from './page-codec.js'
+import { requirePlausiblePages } from './page-headers.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */
@@ -109,6 +110,8 @@ export class ParquetFile {
         },
       )
     }
+    if (chunks.reduce((sum, { compressedSize }) => sum + compressedSize, 0) > this.size)
+      throw damagedFile(this.path, 'its columns are longer than the file')
     const pages = await Promise.all(joinAdjacent(chunks.map(chunkRange)).map((range) => this.#read(range)))
     const placed = placeRowGroup(chunks.map(withoutStatistics), group.rowCount, MAGIC.length)
     const batches = await this.#decode(pages, [placed], request)
@@ -125,12 +128,15 @@ export class ParquetFile {
   ): Promise<arrow.Data<arrow.Struct>[]> {
     try {
       const elements = columns.flatMap(flatten)
+      for (const element of elements) requireFixedLength(this.path, element)
       const schema: SchemaElement[] = [
         { name: 'table', childCount: columns.length },
         ...elements.map(standIn),
       ]
       const footer = encodeFooter({ version: 1, schema, rowCount: rowGroups[0]?.rowCount ?? 0, rowGroups })
-      const table = await decodePages(Buffer.concat([MAGIC, ...pages, ...footer]), limit)
+      const file = Buffer.concat([MAGIC, ...pages, ...footer])
+      for (const { chunk } of rowGroups.flatMap((group) => group.columns)) requirePlausiblePages(file, chunk)
+      const table = await decodePages(file, limit)
       const leaves = elements.filter((element) => element.type !== undefined && !element.childCount)
       return table.batches.map(({ data }) => restoreLeafTypes(data, leaves, inNanoseconds))
     } catch (error) {
@@ -147,6 +153,15 @@ export class ParquetFile {
       ? this.#tail.subarray(inTail, inTail + length)
       : this.#storage.read(this.path, { offset, length })
   }
+}
+
+function requireFixedLength(file: string, { name, type, typeLength = 0 }: SchemaElement): void {
+  if (type !== Physical.fixed || typeLength <= LIMITS.fixedBytes) return
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `Column ${show(name)} of ${file} has a fixed length past the limit of ${LIMITS.fixedBytes} bytes. Rewrite it as binary.`,
+    { file, column: name },
+  )
 }
 
 function withoutStatistics(chunk: Chunk): Chunk {

@@ -12,6 +12,7 @@ import {
   isPrimitive,
   metricsMode,
   type PrimitiveType,
+  requireSchemaDepth,
   settings,
   totalLength,
 } from '@firnlake/format'
@@ -71,6 +72,8 @@ export class ParquetWriter {
     fields: readonly Field[],
     properties: Readonly<Record<string, string>>,
   ) {
+    // Columns that a write adds are not validated until it commits.
+    for (const column of columnsById({ fields }).values()) requireSchemaDepth(column.path.map(({ name }) => name))
     this.#path = path
     this.#out = out
     this.#fields = fields

@@ -49,13 +49,13 @@ function memberOf(shape: StructShape, id: number): readonly [string, Shape] | un
   return members.get(id)
 }
 
-/** Reads a struct. Bytes that are not one throw, and never make it allocate more than they hold. */
-export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
+/** Reads a struct, and says where it ends. Bytes that are not one throw, and never make it allocate more than they hold. */
+export function decodeThriftAt(source: Uint8Array, start: number, root: StructShape): { value: unknown; end: number } {
   const bytes = asBuffer(source)
-  let position = 0
+  let position = start
 
   const advance = (count: number): number => {
-    if (count > bytes.length - position) throw new Error('its footer ends too soon')
+    if (count > bytes.length - position) throw new Error('its metadata ends too soon')
     position += count
     return position - count
   }
@@ -67,7 +67,7 @@ export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
       value += (next & 0x7f) * scale
       if (next < 0x80) return value
     }
-    throw new Error('its footer holds an endless number')
+    throw new Error('its metadata holds an endless number')
   }
   const zigzag = (): number => {
     const value = varint()
@@ -75,7 +75,7 @@ export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
   }
 
   function read(wire: number, shape: Shape | undefined, depth: number): unknown {
-    if (depth > MAX_DEPTH) throw new Error('its footer nests too deeply')
+    if (depth > MAX_DEPTH) throw new Error('its metadata nests too deeply')
     switch (wire) {
       case WIRE.true:
       case WIRE.false:
@@ -89,10 +89,10 @@ export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
       case WIRE.double:
         return bytes.readDoubleLE(advance(8))
       case WIRE.binary: {
-        const start = advance(varint())
+        const from = advance(varint())
         return shape === 'string'
-          ? bytes.toString('utf8', start, position)
-          : Buffer.from(bytes.subarray(start, position))
+          ? bytes.toString('utf8', from, position)
+          : Buffer.from(bytes.subarray(from, position))
       }
       case WIRE.list:
       case WIRE.set: {
@@ -107,7 +107,7 @@ export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
       case WIRE.struct:
         return readStruct(typeof shape === 'object' && !isList(shape) ? shape : undefined, depth)
       default:
-        throw new Error(`its footer holds the unknown type ${wire}`)
+        throw new Error(`its metadata holds the unknown type ${wire}`)
     }
   }
 
@@ -125,7 +125,8 @@ export function decodeThrift(source: Uint8Array, root: StructShape): unknown {
     }
     return struct
   }
-  return readStruct(root, 0)
+  const value = readStruct(root, 0)
+  return { value, end: position }
 }
 
 /** Writes a struct, whose shape must list its members in the order of their ids. */

@@ -12,7 +12,7 @@ export async function readDeletionVector(storage: Storage, file: ContentFile): P
   const { path, contentOffset: offset, contentSizeInBytes: length, recordCount } = file
   if (file.keyMetadata?.length) throw encrypted(path)
   try {
-    if (offset === undefined || length === undefined)
+    if (offset === undefined || length === undefined || offset < 0 || length < 0)
       throw new Error('its manifest does not say where its deletion vector is')
     const blob = asBuffer(await storage.read(path, { offset, length }))
     if (blob.length < length || blob.readUInt32BE(0) !== length - 8)
@@ -25,11 +25,16 @@ export async function readDeletionVector(storage: Storage, file: ContentFile): P
     const positions = hasBitmap
       ? await decodeRoaring(blob.subarray(BITMAP_OFFSET, -4), recordCount)
       : new Uint32Array(0)
-    if (positions?.length === recordCount) return positions
+    if (positions?.length === recordCount && isAscending(positions)) return positions
     throw new Error(`its deletion vector does not hold the ${recordCount} positions that the table recorded`)
   } catch (error) {
     throw damagedFile(path, error)
   }
+}
+
+function isAscending(positions: Uint32Array): boolean {
+  for (let index = 1; index < positions.length; index++) if (positions[index]! <= positions[index - 1]!) return false
+  return true
 }
 
 async function decodeRoaring(bytes: Uint8Array, expected: number): Promise<Uint32Array | undefined> {

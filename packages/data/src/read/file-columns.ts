@@ -1,4 +1,4 @@
-import { type Datum, type Field, FirnlakeError, isPrimitive, type NameMapping, show } from '@firnlake/format'
+import { type Datum, type Field, FirnlakeError, isPrimitive, messageOf, type NameMapping, show } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'
@@ -44,8 +44,7 @@ export function fileRules({ file, partitioning, nameMapping }: FileRequest): Ada
 
   const missing = (field: Field, length: number): arrow.Data => {
     const { id, type } = field
-    if (!holdsIdentityValue(field))
-      return constantColumn(field, field.initialDefault, length, 'initialDefault')
+    if (!holdsIdentityValue(field)) return initialValues(field, length)
     if (type.kind === 'struct') {
       return makeColumn(arrowType(type), length, {
         children: type.fields.map((inner) => missing(inner, length)),
@@ -73,6 +72,18 @@ export function fileRules({ file, partitioning, nameMapping }: FileRequest): Ada
       if (!(error instanceof FirnlakeError)) throw error
       throw damagedFile(file.path, new MisfitColumn(place.path.map((field) => field.name).join('.'), error))
     },
+  }
+}
+
+function initialValues(field: Field, length: number): arrow.Data {
+  try {
+    return constantColumn(field, field.initialDefault, length, 'initialDefault')
+  } catch (cause) {
+    throw new FirnlakeError(
+      'CORRUPT_METADATA',
+      `The table's metadata gives column ${show(field.name)} an unusable default: ${messageOf(cause)}. Restore an earlier metadata file, or leave the column out with "select".`,
+      { column: field.name, cause },
+    )
   }
 }
 

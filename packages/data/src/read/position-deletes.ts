@@ -1,6 +1,7 @@
 import { ALWAYS, type ContentFile, POSITION_DELETE_FIELDS, type Storage } from '@firnlake/format'
 import { LRUCache } from 'lru-cache'
 import { datumReader } from '../arrow/datum-reader.js'
+import { damagedFile } from '../parquet/parquet-file.js'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { MAX_POSITION, unionOfPositions } from './positions.js'
 import { readFile } from './read-file.js'
@@ -58,6 +59,8 @@ export async function readPositionDeletes(storage: Storage, file: ContentFile): 
     const [pathAt, positionAt] = fields.map(({ type }, index) => datumReader(type, batch.children[index]!))
     for (let row = 0; row < batch.length; row++) {
       const [path, position] = [pathAt!(row) as string, Number(positionAt!(row))]
+      // As 32 bits, a negative position could become that of a row that was never deleted.
+      if (position < 0) throw damagedFile(file.path, `it deletes the position ${position}`)
       if (position <= MAX_POSITION && !byPath.get(path)?.push(position)) byPath.set(path, [position])
     }
   }

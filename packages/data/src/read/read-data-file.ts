@@ -20,6 +20,7 @@ import {
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
 import { keepRows, project, take } from '../arrow/kernels.js'
+import { damagedFile } from '../parquet/parquet-file.js'
 import { clearDeletedKeys, EqualityDeletes } from './equality-deletes.js'
 import type { FileRequest, PositionedBatch } from './file-request.js'
 import { matchingRows } from './filter.js'
@@ -108,10 +109,13 @@ export class DataFileReader {
   }
 
   /** The rows of a file that are deleted by position. */
-  deletedPositions({ file, deletes }: ReadTask): Promise<Int32Array> {
+  async deletedPositions({ file, deletes }: ReadTask): Promise<Int32Array> {
     const byPosition = deletes
       .map((entry) => entry.file)
       .filter(({ content }) => content === 'position-deletes')
+    // A few bytes of a vector can stand for billions of positions.
+    const excessive = byPosition.find(({ format, recordCount }) => format === 'puffin' && recordCount > file.recordCount)
+    if (excessive) throw damagedFile(excessive.path, `it deletes more rows than ${file.path} has`)
     return this.#positions.positionsIn(file.path, byPosition)
   }
 

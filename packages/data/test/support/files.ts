@@ -37,7 +37,7 @@ export async function writeFiles(columns, input, definition = {}) {
     }
     return result
   }
-  return { files, file: files[0], read }
+  return { files, file: files[0], schema, read }
 }
 
 /** A file's bytes, as hyparquet wants them. */

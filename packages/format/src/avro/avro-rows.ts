@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../json.js'
-import { type Field, isPrimitive, type PrimitiveType, type Type } from '../schema/types.js'
+import { type Field, isOversized, parsePrimitiveType, type PrimitiveType, secondDigits, type Type } from '../schema/types.js'
 import type { Datum } from '../values/datum.js'
 import { datumFromAvro } from './avro-value.js'
 import { openAvroFile } from './container.js'
@@ -29,6 +29,7 @@ const PLAIN_TYPES: Readonly<Record<string, PrimitiveType>> = {
   float: { kind: 'float' },
   double: { kind: 'double' },
   bytes: { kind: 'binary' },
+  fixed: { kind: 'binary' },
   string: { kind: 'string' },
   enum: { kind: 'string' },
 }
@@ -36,9 +37,8 @@ const PLAIN_TYPES: Readonly<Record<string, PrimitiveType>> = {
 /** Reads an Avro file of rows or deletes. Damage throws, possibly only while the rows are iterated. */
 export async function readAvroRows(bytes: Uint8Array, path: string): Promise<AvroRows> {
   const file = await openAvroFile(bytes, path)
-  const schema = parseJson(file.schema)
-  const records = file.records<never>(recordType(schema, () => undefined))
-  const { type, convert } = mapType(schema, new Map())
+  const records = file.records<never>(recordType(file.schema, () => undefined))
+  const { type, convert } = mapType(parseJson(file.schema), new Map())
   if (type.kind !== 'struct') throw new Error('its schema is not a record')
   function* rows(): Generator<unknown> {
     for (const record of records) yield convert(record)
@@ -109,11 +109,11 @@ function mapNested(schema: JsonObject, named: Definitions): Mapped | undefined {
 }
 
 function mapPrimitive(schema: JsonObject): Mapped {
-  const type =
-    logicalType(schema) ??
-    (Object.hasOwn(PLAIN_TYPES, String(schema.type)) ? PLAIN_TYPES[String(schema.type)] : undefined)
-  if (!type || !isPrimitive(type)) throw new Error(`it has the unknown type ${String(schema.type)}`)
-  const isMillis = String(schema.logicalType).endsWith('-millis')
+  const plain = Object.hasOwn(PLAIN_TYPES, String(schema.type)) ? PLAIN_TYPES[String(schema.type)] : undefined
+  const logical = logicalType(schema)
+  const type = logical && !isOversized(logical) ? logical : plain
+  if (!type) throw new Error(`it has the unknown type ${String(schema.type)}`)
+  const isMillis = secondDigits(type) !== undefined && String(schema.logicalType).endsWith('-millis')
   return {
     type,
     convert: (value: Datum) => (isMillis ? BigInt(value as number) * 1000n : datumFromAvro(type, value)),
@@ -127,7 +127,7 @@ function logicalType({
   scale,
   size,
 }: JsonObject): PrimitiveType | undefined {
-  if (name === 'decimal') return { kind: 'decimal', precision: Number(precision), scale: Number(scale ?? 0) }
+  if (name === 'decimal') return parsePrimitiveType(`decimal(${precision},${scale ?? 0})`)
   if (name === 'date' || name === 'uuid') return { kind: name }
   if (name === 'time-micros' || name === 'time-millis') return { kind: 'time' }
   // With or without a zone the values are the same, and the table's schema says which it is.

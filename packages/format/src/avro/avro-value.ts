@@ -1,8 +1,9 @@
-import type { PrimitiveType } from '../schema/types.js'
-import { datumCoercer } from '../values/coerce.js'
+import { show } from '../errors.js'
+import { type PrimitiveType, typeName } from '../schema/types.js'
+import { datumCoercer, UUID } from '../values/coerce.js'
 import type { Datum } from '../values/datum.js'
 import { promoteDatum } from '../values/datum.js'
-import { decimalWidth, fromTwosComplement, toTwosComplement } from '../values/decimal.js'
+import { decimalWidth, fromTwosComplement, MAX_DECIMAL_BYTES, toTwosComplement } from '../values/decimal.js'
 
 /** A datum as avsc encodes it. */
 export function datumToAvro(type: PrimitiveType, value: Datum | null): Datum | null {
@@ -11,10 +12,40 @@ export function datumToAvro(type: PrimitiveType, value: Datum | null): Datum | n
   return typeof value === 'object' ? Buffer.from(value) : value
 }
 
-/** A value that avsc decoded, as a datum of a type that may have been widened since. */
+/** A value that avsc decoded, as a datum of a type that may have been widened since. Any other value throws. */
 export function datumFromAvro(type: PrimitiveType, value: Datum | null): Datum | null {
-  if (type.kind === 'decimal' && value instanceof Uint8Array) return fromTwosComplement(value)
-  if (type.kind === 'uuid' && typeof value === 'string') return datumCoercer(type)(value)
-  if (type.kind === 'string' && value instanceof Buffer) return value.toString()
-  return value === null ? null : promoteDatum(type, value)
+  const datum = value === null ? null : asDatum(type, value)
+  if (datum !== undefined) return datum
+  throw new Error(`it holds ${show(value)} in place of a value of type ${typeName(type)}`)
+}
+
+function asDatum(type: PrimitiveType, value: Datum): Datum | undefined {
+  const bytes = value instanceof Buffer ? value : undefined
+  const isNumeric = typeof value === 'number' || typeof value === 'bigint'
+  switch (type.kind) {
+    case 'unknown':
+      return bytes ?? (typeof value === 'object' ? undefined : value)
+    case 'boolean':
+      return typeof value === 'boolean' ? value : undefined
+    case 'int':
+    case 'date':
+      return isNumeric && (Number(value) | 0) === Number(value) ? Number(value) : undefined
+    case 'float':
+    case 'double':
+      return isNumeric ? Number(value) : undefined
+    case 'string':
+      return typeof value === 'string' ? value : bytes?.toString()
+    case 'uuid':
+      if (typeof value === 'string') return UUID.test(value) ? datumCoercer(type)(value) : undefined
+      return bytes?.length === 16 ? bytes : undefined
+    case 'fixed':
+    case 'binary':
+      return bytes
+    case 'decimal':
+      return bytes && bytes.length <= MAX_DECIMAL_BYTES ? fromTwosComplement(bytes) : undefined
+    default: {
+      const whole = isNumeric ? BigInt(promoteDatum(type, value) as number | bigint) : undefined
+      return whole !== undefined && BigInt.asIntN(64, whole) === whole ? whole : undefined
+    }
+  }
 }

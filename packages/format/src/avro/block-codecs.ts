@@ -1,29 +1,54 @@
 import { crc32, inflateRawSync } from 'node:zlib'
 import { asBuffer } from '../bytes.js'
 import { FirnlakeError, show } from '../errors.js'
+import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
+import { decompressFrames } from './zstandard.js'
 
-/** Far above any real block. Past it a file is damaged, or built to exhaust memory. */
-const MAX_BLOCK_BYTES = 1 << 30
+/** Gives `undefined` for a block that it stopped reading because it is too large. */
+type Decompressor = (block: Buffer) => Buffer | undefined
 
 /** The function that decompresses blocks of a codec. Rare codecs load their library on first use. */
 export async function blockDecompressor(codec: string, file: string): Promise<(block: Buffer) => Buffer> {
+  const decompress = await decompressorOf(codec, file)
+  return (block) => {
+    const plain = decompress(block)
+    if (plain && plain.length <= LIMITS.avroBlockBytes) return plain
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `${file} has an Avro block that is larger, decompressed, than the limit of ${inMebibytes(LIMITS.avroBlockBytes)}. Rewrite it with smaller blocks.`,
+      { file },
+    )
+  }
+}
+
+async function decompressorOf(codec: string, file: string): Promise<Decompressor> {
   switch (codec) {
     case 'null':
       return (block) => block
     case 'deflate':
-      return (block) => inflateRawSync(block, { maxOutputLength: MAX_BLOCK_BYTES })
+      return (block) => {
+        try {
+          return inflateRawSync(block, { maxOutputLength: LIMITS.avroBlockBytes })
+        } catch (error) {
+          if (isPastOutputLimit(error)) return undefined
+          throw error
+        }
+      }
     case 'snappy': {
       const { default: snappy } = await import('snappyjs')
       return (block) => {
-        const plain = asBuffer(snappy.uncompress(block.subarray(0, -4), MAX_BLOCK_BYTES))
+        const packed = block.subarray(0, -4)
+        const size = snappySize(packed)
+        if (size > LIMITS.avroBlockBytes) return undefined
+        const plain = asBuffer(snappy.uncompress(packed, size))
         if (crc32(plain) !== block.readUInt32BE(block.length - 4))
           throw new Error('a block fails its checksum')
         return plain
       }
     }
     case 'zstandard': {
-      const { decompress } = await import('fzstd')
-      return (block) => asBuffer(decompress(block))
+      const library = await import('fzstd')
+      return (block) => decompressFrames(library, block, LIMITS.avroBlockBytes)
     }
     default:
       throw new FirnlakeError(
@@ -32,4 +57,24 @@ export async function blockDecompressor(codec: string, file: string): Promise<(b
         { file },
       )
   }
+}
+
+/** Adds up a block's literals and copies. The library takes a very long literal as negative, and loops for ever. */
+function snappySize(packed: Buffer): number {
+  let at = packed.findIndex((byte) => byte < 0x80) + 1
+  let size = 0
+  while (at < packed.length) {
+    const tag = packed[at++]!
+    const kind = tag & 3
+    let length = kind === 1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1
+    if (kind === 0 && length > 60) {
+      const width = length - 60
+      length = packed.readUIntLE(at, width) + 1
+      at += width
+    }
+    at += kind === 0 ? length : 1 << (kind - 1)
+    size += length
+  }
+  if (at > packed.length) throw new Error('a block is cut short')
+  return size
 }

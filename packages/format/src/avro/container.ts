@@ -2,6 +2,7 @@ import { deflateRawSync } from 'node:zlib'
 import avro from 'avsc'
 import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
 import { blockDecompressor } from './block-codecs.js'
+import { boundedType } from './bounded-types.js'
 
 // The framing is done here because avsc's own would drop the field ids from the header's schema.
 const MAGIC = Buffer.from('Obj\x01', 'latin1')
@@ -11,7 +12,7 @@ const BLOCK_BYTES = 1 << 20
 const COMPRESS_FROM_BYTES = 64 * 1024
 
 const LONG = avro.Type.forSchema('long')
-const HEADER = avro.Type.forSchema({ type: 'map', values: 'bytes' })
+const HEADER = boundedType({ type: 'map', values: 'bytes' })
 
 type OnBytes = (record: Uint8Array, block: Uint8Array) => void
 
@@ -44,6 +45,8 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
       let offset = 0
       for (let index = 0; index < count; index++) {
         const [record, end] = decodeAt<Record>(type, block, offset)
+        // A count in a few bytes could claim billions of these.
+        if (end === offset) throw new Error('its records take no bytes')
         onBytes?.(block.subarray(offset, end), block)
         offset = end
         yield record

@@ -1,11 +1,12 @@
 import { FirnlakeError } from '../errors.js'
+import { LIMITS } from '../limits.js'
 import { type Field, isFloating, type PrimitiveType, typeName } from '../schema/types.js'
 import { toUnits } from '../values/coerce.js'
 import { type Datum, rangeOf, wholeDatum } from '../values/datum.js'
 import { floorDivide } from '../values/decimal.js'
 import { addMonths } from '../values/temporal.js'
 import { convert, familyOf, nearestIn, unify, withAllDigits } from './conversions.js'
-import { type DatumReader, exactType, LONG, type Ratio, type Scalar, scaleOf, strict } from './scalar.js'
+import { type DatumReader, exactType, LONG, type Ratio, type Scalar, scaleOf, strict, tooManyDigits } from './scalar.js'
 import { invalidSql } from './scope.js'
 
 /** SQL's operators on numbers. */
@@ -23,6 +24,14 @@ const MICROS = {
   hour: 3600n * 10n ** 6n,
   day: 86_400n * 10n ** 6n,
   week: 604_800n * 10n ** 6n,
+}
+
+const TOO_LARGE = 10n ** BigInt(LIMITS.computedDigits)
+const TOO_SMALL = -TOO_LARGE
+
+function bounded(units: bigint): bigint {
+  if (units < TOO_LARGE && units > TOO_SMALL) return units
+  throw tooManyDigits()
 }
 
 function nonZero<Divisor extends number | bigint>(divisor: Divisor): Divisor {
@@ -76,7 +85,7 @@ export function arithmetic(op: Operator, left: Scalar, right: Scalar): Scalar {
   if (op === '/' || sides.some((side) => side.compileRatio)) return quotient(op, sides)
   if (op !== '*') return strict(type, both, apply)
   const factors = sides.map((side) => convert(side, exactType(scaleOf(side.type))))
-  return strict(exactType(scaleOf(factors[0]!.type) + scaleOf(factors[1]!.type)), factors, apply)
+  return strict(exactType(scaleOf(factors[0]!.type) + scaleOf(factors[1]!.type)), factors, (a: bigint, b: bigint) => bounded(a * b))
 }
 
 function quotient(op: Operator, sides: readonly Scalar[]): Scalar {
@@ -86,7 +95,8 @@ function quotient(op: Operator, sides: readonly Scalar[]): Scalar {
     const [left, right] = sides.map((side) => side.compileRatio?.(readerOf) ?? overOne(side, readerOf))
     return (row) => {
       const [a, b] = [left!(row), right!(row)]
-      return a && b && RATIO_OPERATORS[op](a, b)
+      const ratio = a && b && RATIO_OPERATORS[op](a, b)
+      return ratio && [bounded(ratio[0]), bounded(ratio[1])]
     }
   }
   return {

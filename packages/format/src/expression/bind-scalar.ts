@@ -19,9 +19,10 @@ import {
   type Scalar,
   STRING,
   strict,
+  variadic,
 } from './scalar.js'
 import { fieldIn, invalidSql, leafIn, type Scope } from './scope.js'
-import type { Comparison, SqlNode } from './syntax.js'
+import { type Comparison, type SqlNode, textOf } from './syntax.js'
 
 const FUNCTION_ALIASES: ReadonlyMap<string, string> = new Map([
   ['||', 'concat'],
@@ -81,7 +82,6 @@ export function bindScalar(node: SqlNode, scope: Scope): Scalar {
 
 function bindCall(name: string, nodes: readonly SqlNode[], scope: Scope): Scalar {
   const [first, second] = nodes
-  const textOf = (node: SqlNode | undefined): string => (node?.kind === 'value' ? String(node.value) : '')
   if (name === '+' || name === '-') {
     const isInterval = (node: SqlNode | undefined): boolean =>
       node?.kind === 'call' && node.name === 'interval'
@@ -157,7 +157,7 @@ function bindCase(args: readonly Scalar[]): Scalar {
     args.filter((_, index) => !isTest(index)),
     'results of one CASE',
   )
-  return lazy(results[0]!.type, [...tests, ...results], (...readers) => (row) => {
+  return variadic(results[0]!.type, [...tests, ...results], (readers) => (row) => {
     let chosen = 0
     while (chosen < tests.length && readers[chosen]!(row) !== true) chosen++
     return readers[tests.length + chosen]!(row)
@@ -172,7 +172,7 @@ function compare(op: Comparison, left: Scalar, right: Scalar): Scalar {
 
 /** OR if `decisive` is true, and AND if it is false. */
 function logical(decisive: boolean, operands: readonly Scalar[]): Scalar {
-  return lazy(BOOLEAN, operands, (...readers) => (row) => {
+  return variadic(BOOLEAN, operands, (readers) => (row) => {
     let result: boolean | null = !decisive
     for (const read of readers) {
       const value = read(row)

@@ -150,7 +150,7 @@ function spell({ type, compileRatio }: Scalar, value: Datum): string {
     throw new FirnlakeError('INVALID_VALUE', 'the bytes are not UTF-8 text; keep them as binary')
   }
   const text = formatDatum(type, isFloating(type) ? shortest(type, value as number) : value)
-  return compileRatio ? text.replace(/\.?0+$/, '') : text
+  return compileRatio ? text.replace(/\.?(?<!0)0+$/, '') : text
 }
 
 /**

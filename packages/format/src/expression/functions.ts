@@ -1,3 +1,5 @@
+import { FirnlakeError } from '../errors.js'
+import { LIMITS } from '../limits.js'
 import { isFloating, type PrimitiveType, typeName } from '../schema/types.js'
 import { toUnits } from '../values/coerce.js'
 import { compareDatums, type Datum, wholeDatum } from '../values/datum.js'
@@ -12,11 +14,11 @@ import {
   DOUBLE,
   exactType,
   LONG,
-  lazy,
   type Scalar,
   STRING,
   scaleOf,
   strict,
+  variadic,
 } from './scalar.js'
 import { invalidSql, type Scope } from './scope.js'
 
@@ -54,20 +56,20 @@ function typed(
 }
 
 /** A function of any number of values of one type, which sees nulls. */
-function ofAlike(build: (...readers: DatumReader[]) => DatumReader, least = 1, most = Infinity): SqlFunction {
+function ofAlike(build: (readers: readonly DatumReader[]) => DatumReader, least = 1, most = Infinity): SqlFunction {
   return {
     least,
     most,
     bind(args) {
       const alike = unify(args, 'mixed')
-      return lazy(alike[0]!.type, alike, build)
+      return variadic(alike[0]!.type, alike, build)
     },
   }
 }
 
 function extreme(sign: 1 | -1): SqlFunction {
   return ofAlike(
-    (...readers) =>
+    (readers) =>
       (row) =>
         readers.reduce<Datum | null>((best, read) => {
           const value = read(row)
@@ -135,14 +137,37 @@ function substring(text: string, from: bigint, length?: bigint): string {
   return characters.slice(Math.max(0, start), Math.max(0, end)).join('')
 }
 
+function requireTextLength(length: number): void {
+  if (length <= LIMITS.computedCharacters) return
+  throw new FirnlakeError(
+    'VALUE_OUT_OF_RANGE',
+    `computed text grows past the limit of ${LIMITS.computedCharacters} characters; build so long a value outside SQL`,
+  )
+}
+
+function replace(text: string, from: string, to: string): string {
+  if (from === '') return text
+  const parts = text.split(from)
+  requireTextLength(text.length + (parts.length - 1) * (to.length - from.length))
+  return parts.join(to)
+}
+
 const concat: SqlFunction = {
   least: 1,
   most: Infinity,
   bind: (args) =>
-    strict(
+    variadic(
       STRING,
       args.map((arg) => storedAs(arg, STRING, true)),
-      (...parts: string[]) => parts.join(''),
+      (readers) => (row) => {
+        let text: string | null = ''
+        for (const read of readers) {
+          const part = read(row) as string | null
+          if (text !== null && part !== null) requireTextLength(text.length + part.length)
+          text = text === null || part === null ? null : text + part
+        }
+        return text
+      },
     ),
 }
 
@@ -170,21 +195,19 @@ export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
     upper: typed(STRING, [STRING], (text: string) => text.toUpperCase()),
     trim: typed(STRING, [STRING], (text: string) => text.replace(/^ +|(?<! ) +$/g, '')),
     substring: typed(STRING, [STRING, LONG, LONG], substring, 2),
-    replace: typed(STRING, [STRING, STRING, STRING], (text: string, from: string, to: string) =>
-      from === '' ? text : text.split(from).join(to),
-    ),
+    replace: typed(STRING, [STRING, STRING, STRING], replace),
     starts_with: typed(BOOLEAN, [STRING, STRING], (text: string, part: string) => text.startsWith(part)),
     ends_with: typed(BOOLEAN, [STRING, STRING], (text: string, part: string) => text.endsWith(part)),
     contains: typed(BOOLEAN, [STRING, STRING], (text: string, part: string) => text.includes(part)),
 
     coalesce: ofAlike(
-      (...readers) =>
+      (readers) =>
         (row) =>
           readers.reduce<Datum | null>((found, read) => found ?? read(row), null),
     ),
     nullif: ofAlike(
-      (left, right) => (row) => {
-        const [value, other] = [left(row), right(row)]
+      ([left, right]) => (row) => {
+        const [value, other] = [left!(row), right!(row)]
         return value !== null && other !== null && compareDatums(value, other) === 0 ? null : value
       },
       2,

@@ -54,7 +54,7 @@ function place(field: Field<PrimitiveType>, literal: Literal): Placement | null 
   try {
     return placeValue(field.type, literal)
   } catch (cause) {
-    const shown = literal.kind === 'number' ? literal.text : show(literal.value)
+    const shown = literal.kind === 'number' ? show(literal.text).slice(1, -1) : show(literal.value)
     throw new FirnlakeError(
       'INVALID_FILTER',
       `Cannot compare the ${typeName(field.type)} column ${show(field.name)} with ${shown}: ${messageOf(cause)}.`,

@@ -1,10 +1,12 @@
 import { FirnlakeError, show } from '../errors.js'
+import { LIMITS } from '../limits.js'
 import { type Filter, SqlFragment } from './sql-template.js'
-import { type Comparison, operandsOf, type SqlNode } from './syntax.js'
+import { type Comparison, operandsOf, type SqlNode, textOf } from './syntax.js'
 import { syntaxError, type Token, tokenize } from './tokens.js'
 
-const MAX_DEPTH = 200
-const MAX_NODES_PER_TOKEN = 100
+const MAX_DEPTH = LIMITS.sqlDepth
+const MAX_NODES_PER_TOKEN = 200
+const MAX_REPEATED_NODES = 2_000_000
 const COMPARISONS: ReadonlyMap<string, Comparison> = new Map([
   ...(['=', '!=', '<', '<=', '>', '>='] as const).map((op) => [op, op] as const),
   ['==', '='],
@@ -45,6 +47,7 @@ class Parser {
   readonly #tokens: readonly Token[]
   #index = 0
   #depth = 0
+  #listedItems = 0
 
   constructor(source: Filter) {
     this.#source = source
@@ -58,21 +61,25 @@ class Parser {
     return node
   }
 
-  /** A chain of operators nests without parentheses, and BETWEEN and `CASE x` repeat their subject. */
+  /** A chain of operators nests without parentheses, and BETWEEN, IN and `CASE x` repeat their subject. */
   #checkSize(root: SqlNode): void {
-    let budget = MAX_NODES_PER_TOKEN * this.#tokens.length
+    const { length } = this.#tokens
+    let budget = this.#listedItems + 2 * length + Math.min(MAX_NODES_PER_TOKEN * length, MAX_REPEATED_NODES)
     const visit = (node: SqlNode, depth: number): void => {
-      const operands = operandsOf(node)
       if (depth > MAX_DEPTH) throw this.#tooDeep(1)
-      if (operands.length > 0 && budget-- === 0)
+      if (budget-- === 0)
         throw syntaxError(
           this.#source,
           1,
-          'it nests BETWEEN or CASE too often in their own subjects. Flatten it',
+          'it nests BETWEEN, IN or CASE too often in their own subjects. Flatten it',
         )
-      for (const operand of operands) visit(operand, depth + 1)
+      for (const operand of operandsOf(node)) visit(operand, depth + 1)
+      // Values are looked up in a set, but each other item is compared with the subject on its own.
+      if (node.kind === 'in')
+        for (const item of node.items)
+          if (item.kind !== 'value' && item.kind !== 'number') visit(node.operand, depth + 1)
     }
-    visit(root, 0)
+    visit(root, 1)
   }
 
   #or(): SqlNode {
@@ -97,7 +104,7 @@ class Parser {
   }
 
   #tooDeep(position: number): FirnlakeError {
-    return syntaxError(this.#source, position, `it nests more than ${MAX_DEPTH} deep. Flatten it`)
+    return syntaxError(this.#source, position, `it nests deeper than the limit of ${MAX_DEPTH} levels. Flatten it`)
   }
 
   #is(): SqlNode {
@@ -127,8 +134,9 @@ class Parser {
 
   #keywordTest(operand: SqlNode): SqlNode | undefined {
     if (this.#accept('IN')) {
-      const items = this.#next.kind === 'bound' ? [this.#primary()] : this.#list()
-      return { kind: 'in', operand, items: items.flatMap(spreadCollection) }
+      const items = (this.#next.kind === 'bound' ? [this.#primary()] : this.#list()).flatMap(spreadCollection)
+      this.#listedItems += items.length
+      return { kind: 'in', operand, items }
     }
     if (this.#accept('LIKE')) {
       const pattern = this.#sum()
@@ -203,7 +211,7 @@ class Parser {
     if (word === 'CASE' && (opens || this.#startsCase())) return this.#case()
     if (word === 'CAST' && opens) return this.#cast()
     if (word === 'INTERVAL' && (isValueNext || next.kind === 'number')) return this.#interval()
-    if (opens) return call(word.toLowerCase(), ...this.#list(true))
+    if (opens) return { kind: 'call', name: word.toLowerCase(), args: this.#list(true) }
     if (CLOCKS.has(word)) return call(word.toLowerCase())
     if (TYPED_LITERALS.has(word) && isValueNext)
       return call('typed literal', this.#primary(), { kind: 'value', value: word })
@@ -242,7 +250,7 @@ class Parser {
     } while (this.#accept('WHEN'))
     args.push(this.#accept('ELSE') ? this.#or() : { kind: 'value', value: null })
     this.#expect('END')
-    return call('case', ...args)
+    return { kind: 'call', name: 'case', args }
   }
 
   #cast(): SqlNode {
@@ -259,9 +267,7 @@ class Parser {
   /** `INTERVAL 3 DAY`, `INTERVAL '3' DAY` or `INTERVAL '3 days'`. */
   #interval(): SqlNode {
     const given = this.#primary()
-    const [amount, unit] = String(
-      given.kind === 'number' ? given.text : given.kind === 'value' && given.value,
-    )
+    const [amount, unit] = textOf(given)
       .trim()
       .split(/\s+(.*)/)
     return call(
@@ -306,7 +312,7 @@ class Parser {
 }
 
 function spells({ kind, text }: Token, wanted: string): boolean {
-  return (kind === 'word' || kind === 'symbol') && text.toUpperCase() === wanted
+  return (kind === 'word' || kind === 'symbol') && text.length === wanted.length && text.toUpperCase() === wanted
 }
 
 function call(name: string, ...args: SqlNode[]): SqlNode {

@@ -1,3 +1,5 @@
+import { FirnlakeError } from '../errors.js'
+import { LIMITS } from '../limits.js'
 import { type Field, isPrimitive, type PrimitiveType } from '../schema/types.js'
 import type { Datum } from '../values/datum.js'
 import { type Exact, rescale } from '../values/decimal.js'
@@ -42,10 +44,19 @@ export function lazy(
   args: readonly Scalar[],
   build: (...readers: DatumReader[]) => DatumReader,
 ): Scalar {
+  return variadic(type, args, (readers) => build(...readers))
+}
+
+/** Like `lazy`, for more arguments than a JavaScript call can take. */
+export function variadic(
+  type: PrimitiveType,
+  args: readonly Scalar[],
+  build: (readers: readonly DatumReader[]) => DatumReader,
+): Scalar {
   return {
     type,
     fields: [...new Set(args.flatMap(({ fields }) => fields))],
-    compile: (readerOf) => build(...args.map((arg) => arg.compile(readerOf))),
+    compile: (readerOf) => build(args.map((arg) => arg.compile(readerOf))),
   }
 }
 
@@ -55,7 +66,7 @@ export function strict(
   args: readonly Scalar[],
   apply: (...values: never[]) => Datum | null,
 ): Scalar {
-  return lazy(type, args, (...readers) => (row) => {
+  return variadic(type, args, (readers) => (row) => {
     const values = readers.map((read) => read(row))
     return values.includes(null) ? null : apply(...(values as never[]))
   })
@@ -75,7 +86,16 @@ export const STRING: PrimitiveType = { kind: 'string' }
 
 /** The type of exact numbers with that many digits after the point. */
 export function exactType(scale: number): PrimitiveType {
+  if (scale > LIMITS.computedDigits) throw tooManyDigits()
   return scale === 0 ? LONG : { kind: 'decimal', precision: Math.max(38, scale), scale }
+}
+
+/** The clause for an exact number that has grown out of all proportion. */
+export function tooManyDigits(): FirnlakeError {
+  return new FirnlakeError(
+    'VALUE_OUT_OF_RANGE',
+    `an exact number grows past the limit of ${LIMITS.computedDigits} digits; cast a part of it to double`,
+  )
 }
 
 /** An exact number as a constant with all its digits. */

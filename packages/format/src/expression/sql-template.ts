@@ -13,8 +13,21 @@ export class SqlFragment {
 
   /** The text, with `?` for each value. */
   toString(): string {
-    const shown = this.values.map((value) => (value instanceof SqlFragment ? String(value) : '?'))
-    return this.pieces.map((piece, index) => piece + (shown[index] ?? '')).join('')
+    return Array.from(partsOf(this), (part) => (typeof part === 'string' ? part : '?')).join('')
+  }
+}
+
+/** The text and the bound values of a template and those inside it. One that is built in a loop nests too deeply for recursion. */
+export function* partsOf(root: SqlFragment): Generator<string | { readonly value: unknown }> {
+  for (const open = [{ fragment: root, index: 0 }]; open.length > 0; ) {
+    const place = open.at(-1)!
+    const { pieces, values } = place.fragment
+    const index = place.index++
+    yield pieces[index] ?? ''
+    const value = values[index]
+    if (index >= values.length) open.pop()
+    else if (value instanceof SqlFragment) open.push({ fragment: value, index: 0 })
+    else yield { value }
   }
 }
 
@@ -37,5 +50,8 @@ export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFrag
 }
 
 /** A column whose name is only known at run time. Several parts name a field inside a struct. */
-sql.column = (...path: string[]): SqlFragment =>
-  new SqlFragment([path.map((part) => `"${part.replaceAll('"', '""')}"`).join('.')], [])
+sql.column = (...path: string[]): SqlFragment => {
+  if (path.some((part) => typeof part !== 'string'))
+    throw new FirnlakeError('INVALID_ARGUMENT', "sql.column takes names as text, such as sql.column('geo', 'lat').")
+  return new SqlFragment([path.map((part) => `"${part.replaceAll('"', '""')}"`).join('.')], [])
+}

@@ -40,3 +40,9 @@ export function operandsOf(node: SqlNode): readonly SqlNode[] {
       return [node.operand]
   }
 }
+
+/** A literal as text. Anything else gives none, and a bound object is never asked for its own. */
+export function textOf(node: SqlNode | undefined): string {
+  if (node?.kind === 'number') return node.text
+  return node?.kind === 'value' && Object(node.value) !== node.value ? String(node.value) : ''
+}

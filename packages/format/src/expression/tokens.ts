@@ -1,5 +1,6 @@
 import { FirnlakeError, show } from '../errors.js'
-import { type Filter, SqlFragment } from './sql-template.js'
+import { inMebibytes, LIMITS } from '../limits.js'
+import { type Filter, partsOf } from './sql-template.js'
 
 /** One lexical unit. `position` counts characters from 1, with each bound value as one. */
 export type Token = { readonly position: number } & (
@@ -8,7 +9,7 @@ export type Token = { readonly position: number } & (
 )
 
 const LEXEMES = [
-  ['space', /\s+|--[^\n]*|\/\*[\s\S]*?\*\//y],
+  ['space', /\s+|--[^\n]*/y],
   ['number', /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy],
   ['word', /[\p{L}_][\p{L}\p{N}\p{M}_$]*/uy],
   ['symbol', /<=|>=|<>|!=|==|\|\||[=<>(),.+*/%-]/y],
@@ -30,26 +31,31 @@ export function tokenize(source: Filter): Token[] {
   const scanText = (text: string): void => {
     for (let index = 0; index < text.length; ) {
       const [token, length] = scanToken(text, index, (problem) => syntaxError(source, start + index, problem))
-      if (token) tokens.push({ ...token, position: start + index })
+      if (token) tokens.push({ kind: token.kind, text: token.text, position: start + index })
       index += length
     }
     start += text.length
   }
 
-  const scanFragment = ({ pieces, values }: SqlFragment): void => {
-    for (const [index, piece] of pieces.entries()) {
-      scanText(piece)
-      if (index >= values.length) continue
-      const value = values[index]
-      if (value instanceof SqlFragment) scanFragment(value)
-      else tokens.push({ kind: 'bound', text: '?', value, position: start++ })
-    }
+  for (const part of partsWithinLimit(source)) {
+    if (typeof part === 'string') scanText(part)
+    else tokens.push({ kind: 'bound', text: '?', value: part.value, position: start++ })
   }
-
-  if (typeof source === 'string') scanText(source)
-  else scanFragment(source)
   tokens.push({ kind: 'end', text: '', position: start })
   return tokens
+}
+
+/** An empty piece of text counts as a byte, or templates that repeat each other could go on for ever. */
+function partsWithinLimit(source: Filter): (string | { readonly value: unknown })[] {
+  let bytes = 0
+  return Array.from(typeof source === 'string' ? [source] : partsOf(source), (part) => {
+    if (typeof part === 'string') bytes += Buffer.byteLength(part) || 1
+    if (bytes <= LIMITS.sqlBytes) return part
+    throw new FirnlakeError(
+      'INVALID_FILTER',
+      `The SQL is longer than the limit of ${inMebibytes(LIMITS.sqlBytes)}. Bind long values and lists with the sql template, where they do not count.`,
+    )
+  })
 }
 
 type Lexeme = { readonly kind: Exclude<Token['kind'], 'bound'>; readonly text: string }
@@ -66,6 +72,11 @@ function scanToken(
     if (end < 0) throw fail(`the ${first} is never closed. A value bound by the sql template needs no quotes`)
     const content = text.slice(index + 1, end).replaceAll(first + first, first)
     return [{ kind: first === "'" ? 'string' : 'quoted', text: content }, end + 1 - index]
+  }
+  if (text.startsWith('/*', index)) {
+    const end = text.indexOf('*/', index + 2)
+    if (end < 0) throw fail('the comment is never closed')
+    return [undefined, end + 2 - index]
   }
   for (const [kind, pattern] of LEXEMES) {
     pattern.lastIndex = index

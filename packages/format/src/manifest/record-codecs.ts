@@ -3,10 +3,11 @@ import { LRUCache } from 'lru-cache'
 import { avroRecord, legalName } from '../avro/avro-schema.js'
 import { type DeclaredField, type FieldBinding, recordType } from '../avro/record-type.js'
 import { FirnlakeError, messageOf } from '../errors.js'
-import { parseJson, stringifyJson } from '../json.js'
+import { stringifyJson } from '../json.js'
 import { listColumns } from '../schema/columns.js'
 import type { Field, PrimitiveType } from '../schema/types.js'
 import { EXACT_FIELDS, manifestEntryFields, manifestFileFields, partitionProperty } from './layouts.js'
+import { requireLayout } from './require-layout.js'
 
 /** The schema that goes in a file's header, and the type that encodes its records. */
 export interface RecordCodec {
@@ -14,12 +15,9 @@ export interface RecordCodec {
   readonly type: avro.Type
 }
 
-const KNOWN_FIELDS = listColumns([
-  ...manifestEntryFields(3, []),
-  ...manifestEntryFields(1, []),
-  ...manifestFileFields(3),
-])
-const NAMES_BY_ID = new Map(KNOWN_FIELDS.map(({ field }) => [field.id, field.name]))
+const KNOWN_FIELDS = [...manifestEntryFields(3, []), ...manifestEntryFields(1, []), ...manifestFileFields(3)]
+const KNOWN_RECORD: Field = { id: -1, name: 'record', required: true, type: { kind: 'struct', fields: KNOWN_FIELDS } }
+const NAMES_BY_ID = new Map(listColumns(KNOWN_FIELDS).map(({ field }) => [field.id, field.name]))
 const KNOWN_NAMES = new Set(NAMES_BY_ID.values())
 
 // Building a type takes milliseconds, and a table's manifests share a handful of schemas.
@@ -31,7 +29,8 @@ export function decoderFor(schema: string, partition: readonly Field[] = []): av
   const key = JSON.stringify(partition.map(({ id, name }) => [id, name])) + schema
   let type = types.get(key)
   if (!type) {
-    type = recordType(parseJson(schema), (field) => bindField(field, partition))
+    type = recordType(schema, (field) => bindField(field, partition))
+    requireLayout(type, KNOWN_RECORD)
     types.set(key, type)
   }
   return type

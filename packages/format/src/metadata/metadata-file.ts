@@ -2,6 +2,8 @@ import { crc32, gunzipSync } from 'node:zlib'
 import { asBuffer, totalLength } from '../bytes.js'
 import { FirnlakeError, hasCode, messageOf } from '../errors.js'
 import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
+import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
+import { listColumns } from '../schema/columns.js'
 import { EncodedList } from './encoded-list.js'
 import type { HistoryContent } from './history.js'
 import { readTableMetadata, tableMetadataToJson } from './metadata-json.js'
@@ -44,7 +46,6 @@ export interface FileLayout {
   readonly checksum: number
 }
 
-const MAX_METADATA_BYTES = 500 * 1024 * 1024
 const OPEN_METADATA_LOG = ',"metadata-log":'
 const OPEN_SNAPSHOTS = Buffer.from(',"snapshots":[')
 const OPEN_LOG = Buffer.from('],"snapshot-log":[')
@@ -63,6 +64,13 @@ export function encodeMetadataFile(file: MetadataFile): { chunks: Uint8Array[]; 
     json.slice(0, -1) + OPEN_METADATA_LOG + write(file.metadataLog.map(metadataLogToJson)),
   )
   const chunks = [head, OPEN_SNAPSHOTS, ...file.snapshots.chunks, OPEN_LOG, ...file.snapshotLog.chunks, CLOSE]
+  // A file past the limit could not be read again, even to expire its snapshots.
+  if (totalLength(chunks) > LIMITS.metadataBytes) {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `The metadata file of the table at ${file.metadata.location} would pass the limit of ${inMebibytes(LIMITS.metadataBytes)}. Expire old snapshots first.`,
+    )
+  }
   const checksum = chunks.reduce((sum, chunk) => crc32(chunk, sum), 0)
   return {
     chunks,
@@ -116,16 +124,29 @@ export function parseMetadataFile(
   { showNewer = false }: ParseOptions = {},
 ): ParsedMetadata {
   try {
-    const isGzip = source[0] === 0x1f && source[1] === 0x8b
-    const bytes = isGzip ? gunzipSync(source, { maxOutputLength: MAX_METADATA_BYTES }) : source
-    const json = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    const json = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(plainBytes(source)))
     return (showNewer ? readNewer(json) : undefined) ?? readFile(new JsonReader(json, 'metadata'))
   } catch (cause) {
-    if (hasCode(cause, 'UNSUPPORTED_FEATURE')) {
-      throw new FirnlakeError(cause.code, `Cannot open ${location}. ${cause.message}`, { file: location })
+    if (hasCode(cause, 'UNSUPPORTED_FEATURE', 'INVALID_SCHEMA')) {
+      const details = { ...cause.details, file: location }
+      throw new FirnlakeError('UNSUPPORTED_FEATURE', `Cannot open ${location}. ${cause.message}`, details)
     }
     throw damagedMetadata(location, cause)
   }
+}
+
+function plainBytes(source: Uint8Array): Uint8Array {
+  try {
+    const isGzip = source[0] === 0x1f && source[1] === 0x8b
+    const bytes = isGzip ? gunzipSync(source, { maxOutputLength: LIMITS.metadataBytes }) : source
+    if (bytes.length <= LIMITS.metadataBytes) return bytes
+  } catch (error) {
+    if (!isPastOutputLimit(error)) throw error
+  }
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `It is larger, decompressed, than the limit of ${inMebibytes(LIMITS.metadataBytes)}. Expire its old snapshots with the engine that wrote it.`,
+  )
 }
 
 function readFile(json: JsonReader): ParsedMetadata {
@@ -134,6 +155,10 @@ function readFile(json: JsonReader): ParsedMetadata {
   const snapshots = json.has('snapshots') ? json.objects('snapshots').map(readSnapshot) : []
   const log = json.has('snapshot-log') ? json.objects('snapshot-log').map(readLogEntry) : []
   const head = readHead(json)
+  for (const { schemaId, fields } of head.metadata.schemas) {
+    const ids = listColumns(fields).map(({ field }) => field.id)
+    if (new Set(ids).size < ids.length) throw new TypeError(`two fields of its schema ${schemaId} share an id`)
+  }
   const current = head.metadata.currentSnapshotId
   if (current !== undefined && !snapshots.some((snapshot) => snapshot.snapshotId === current)) {
     throw new TypeError(`its current snapshot ${current} is not among its snapshots`)

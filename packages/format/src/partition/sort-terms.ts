@@ -5,6 +5,8 @@ import type { SortField } from './sort-order.js'
 
 /** Reads a key such as `ts desc nulls first` or `bucket(16, id)`. As in Spark, null is the least value by default. */
 export function parseSortField(text: string, schema: Schema): SortField {
+  // Anything but text is for `parseTerm` to refuse.
+  if (typeof text !== 'string') parseTerm(text, schema)
   let rest = text.trim()
   const takeSuffix = (pattern: RegExp): string | undefined => {
     const match = findColumn(schema, rest) ? null : pattern.exec(rest)

@@ -1,6 +1,7 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
 import type { Json } from '../json.js'
 import { JsonReader, parseJson } from '../json.js'
+import { LIMITS } from '../limits.js'
 import type { Field } from './types.js'
 import { childrenOf } from './types.js'
 
@@ -22,7 +23,7 @@ export function nameMappingOf(properties: Readonly<Record<string, string>>): Nam
   const text = properties[NAME_MAPPING_PROPERTY]
   if (text === undefined) return undefined
   try {
-    return readMapping(new JsonReader({ fields: parseJson(text) }, 'mapping'))
+    return readMapping(new JsonReader({ fields: parseJson(text) }, 'mapping'), 1)
   } catch (cause) {
     throw new FirnlakeError(
       'CORRUPT_METADATA',
@@ -32,11 +33,14 @@ export function nameMappingOf(properties: Readonly<Record<string, string>>): Nam
   }
 }
 
-function readMapping(parent: JsonReader): NameMapping {
-  return parent.objects('fields').map((json) => ({
+function readMapping(parent: JsonReader, level: number): NameMapping {
+  const fields = parent.objects('fields')
+  if (fields.length > 0 && level > LIMITS.schemaDepth)
+    throw new TypeError(`it nests deeper than the limit of ${LIMITS.schemaDepth} levels`)
+  return fields.map((json) => ({
     id: json.optional('integer', 'field-id'),
     names: json.has('names') ? json.array('names').map(String) : [],
-    fields: json.has('fields') ? readMapping(json) : undefined,
+    fields: json.has('fields') ? readMapping(json, level + 1) : undefined,
   }))
 }
 

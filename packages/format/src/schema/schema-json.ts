@@ -1,44 +1,51 @@
 import type { Json, JsonObject, JsonReader } from '../json.js'
-import { type Field, parsePrimitiveType, type Schema, type Type, typeName } from './types.js'
+import { requireSchemaDepth } from '../limits.js'
+import { type Field, isOversized, parsePrimitiveType, type Schema, type Type, typeName } from './types.js'
 
 /** Reads a schema from its JSON form. */
 export function readSchema(json: JsonReader): Schema {
   json.value('type')
   return {
     schemaId: json.optional('integer', 'schema-id') ?? 0,
-    fields: json.objects('fields').map(readField),
+    fields: json.objects('fields').map((field) => readField(field, [])),
     identifierFieldIds: json.optional('integers', 'identifier-field-ids'),
     extra: json.rest(),
   }
 }
 
-function readField(json: JsonReader): Field {
+function readField(json: JsonReader, parents: readonly string[]): Field {
   return {
     id: json.integer('id'),
     name: json.string('name'),
     required: json.boolean('required'),
-    type: readType(json, 'type'),
+    type: readType(json, 'type', [...parents, json.string('name')]),
     doc: json.optional('string', 'doc'),
-    initialDefault: json.value('initial-default') ?? undefined,
-    writeDefault: json.value('write-default') ?? undefined,
+    initialDefault: json.kept('initial-default') ?? undefined,
+    writeDefault: json.kept('write-default') ?? undefined,
     extra: json.rest(),
   }
 }
 
-function readType(parent: JsonReader, key: string): Type {
+function readType(parent: JsonReader, key: string, path: readonly string[]): Type {
+  requireSchemaDepth(path)
   const name = parent.value(key)
-  if (typeof name === 'string') return parsePrimitiveType(name) ?? { kind: 'opaque', name }
+  if (typeof name === 'string') {
+    const type = parsePrimitiveType(name)
+    return type && !isOversized(type) ? type : { kind: 'opaque', name }
+  }
 
   const json = parent.object(key)
   const part = (name: string, required: boolean): Field => ({
     id: json.integer(`${name}-id`),
     name,
     required,
-    type: readType(json, name),
+    type: readType(json, name, [...path, name]),
   })
   switch (json.oneOf('type', ['struct', 'list', 'map'])) {
-    case 'struct':
-      return { kind: 'struct', fields: json.objects('fields').map(readField), extra: json.rest() }
+    case 'struct': {
+      const fields = json.objects('fields').map((field) => readField(field, path))
+      return { kind: 'struct', fields, extra: json.rest() }
+    }
     case 'list':
       return { kind: 'list', element: part('element', json.boolean('element-required')), extra: json.rest() }
     case 'map':

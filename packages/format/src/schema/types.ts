@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../json.js'
+import { LIMITS } from '../limits.js'
 
 /** The primitive types that take no parameters. */
 export const PLAIN_KINDS = [
@@ -89,6 +90,12 @@ export interface Schema {
 /** Whether values of the type are single, ordered values. */
 export function isPrimitive(type: Type): type is PrimitiveType {
   return type.kind !== 'struct' && type.kind !== 'list' && type.kind !== 'map' && type.kind !== 'opaque'
+}
+
+/** Whether the type asks for more digits or bytes than a column can have. Even its range could take minutes to work out. */
+export function isOversized(type: Type): boolean {
+  if (type.kind === 'decimal') return Math.max(type.precision, type.scale) > 38
+  return type.kind === 'fixed' && type.length > LIMITS.fixedBytes
 }
 
 /** Whether the type can hold NaN. */

@@ -1,8 +1,9 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
+import { LIMITS, requireSchemaDepth } from '../limits.js'
 import { datumFromJson } from '../values/json-value.js'
 import { type Column, columnsById, listColumns } from './columns.js'
 import { LINEAGE_COLUMNS } from './metadata-columns.js'
-import { isFloating, isPrimitive, type Schema, secondDigits, typeName } from './types.js'
+import { isFloating, isOversized, isPrimitive, parsePrimitiveType, type Schema, secondDigits, typeName } from './types.js'
 
 /** Raises `INVALID_SCHEMA` unless every engine could use the schema in a table of that format version. */
 export function validateSchema(schema: Schema, formatVersion: number): void {
@@ -11,6 +12,7 @@ export function validateSchema(schema: Schema, formatVersion: number): void {
   const names = new Set<string>()
   const ids = new Set<number>()
   for (const column of listColumns(schema.fields)) {
+    requireSchemaDepth(column.path.map(({ name }) => name))
     if (names.has(column.name)) reject(column, 'appears twice. Give each column a name of its own')
     if (ids.has(column.field.id)) reject(column, `shares the id ${column.field.id} with another field`)
     names.add(column.name)
@@ -22,16 +24,16 @@ export function validateSchema(schema: Schema, formatVersion: number): void {
 }
 
 function typeProblem({ field, path }: Column, formatVersion: number): string | undefined {
-  const { type } = field
+  const type = (field.type.kind === 'opaque' && parsePrimitiveType(field.type.name)) || field.type
   if (path.length === 1 && LINEAGE_COLUMNS.some(({ name }) => name === field.name) && formatVersion >= 3) {
     return 'has a name that format version 3 keeps for row lineage. Rename it'
   }
   if (field.name === '' || !field.name.isWellFormed()) return 'needs a name of valid, non-empty text'
-  if (type.kind === 'decimal' && (type.precision < 1 || type.precision > 38 || type.scale > type.precision)) {
+  if (type.kind === 'decimal' && (type.precision < 1 || isOversized(type) || type.scale > type.precision)) {
     return `cannot be ${typeName(type)}: the precision runs from 1 to 38, and the scale from 0 to the precision`
   }
-  if (type.kind === 'fixed' && (type.length < 1 || type.length >= 2 ** 31)) {
-    return `cannot be ${typeName(type)}: the length must be at least 1 and below 2^31`
+  if (type.kind === 'fixed' && (type.length < 1 || isOversized(type))) {
+    return `cannot be ${typeName(type)}: the length runs from 1 to the limit of ${LIMITS.fixedBytes} bytes`
   }
   if (type.kind === 'opaque' && !/^(variant$|geometry|geography)/.test(type.name)) {
     return `has the type ${show(type.name)}, which Iceberg does not have`

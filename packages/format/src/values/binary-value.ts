@@ -1,7 +1,7 @@
 import { asBuffer } from '../bytes.js'
 import type { PrimitiveType } from '../schema/types.js'
 import type { Datum } from './datum.js'
-import { fromTwosComplement, toTwosComplement } from './decimal.js'
+import { fromTwosComplement, MAX_DECIMAL_BYTES, toTwosComplement } from './decimal.js'
 
 /** A value in the spec's binary single-value form, which bounds use. The bytes are always a copy. */
 export function datumToBytes(type: PrimitiveType, value: Datum): Uint8Array {
@@ -47,7 +47,7 @@ export function datumFromBytes(type: PrimitiveType, source: Uint8Array): Datum |
     case 'timestamptz_ns':
       return wide ? bytes.readBigInt64LE() : undefined
     case 'decimal':
-      return bytes.length > 0 ? fromTwosComplement(bytes) : undefined
+      return bytes.length > 0 && bytes.length <= MAX_DECIMAL_BYTES ? fromTwosComplement(bytes) : undefined
     case 'string': {
       // A bound cut inside a character would decode to U+FFFD, which sorts somewhere else.
       const text = bytes.toString()

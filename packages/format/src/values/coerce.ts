@@ -4,7 +4,8 @@ import { type Datum, rangeOf, wholeDatum } from './datum.js'
 import { type Exact, parseExact, type Rounded, rescale } from './decimal.js'
 import { parseInstant, parseTimeOfDay, SECONDS_PER_DAY } from './temporal.js'
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
+/** A UUID as text. */
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
 
 /**
  * Returns the function that turns a user's non-null value into a datum of the type, losing nothing.

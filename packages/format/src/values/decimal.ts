@@ -12,6 +12,9 @@ export interface Rounded {
 
 const NUMBER = /^([+-]?)(\d{0,400})(?:\.(\d{0,400}))?(?:e([+-]?\d{1,3}))?$/i
 
+/** Twice what 38 digits need. The time to decode a decimal grows with the square of its length. */
+export const MAX_DECIMAL_BYTES = 32
+
 const POWERS_OF_TEN = Array.from({ length: 39 }, (_, exponent) => 10n ** BigInt(exponent))
 
 /** Reads decimal or scientific notation without rounding. */

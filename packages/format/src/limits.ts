@@ -1,0 +1,42 @@
+import { FirnlakeError, show } from './errors.js'
+
+const MIB = 2 ** 20
+
+/** The most that any input may ask of us. The manual lists them, under "Errors and limits". */
+export const LIMITS = {
+  sqlDepth: 200,
+  sqlBytes: 4 * MIB,
+  /** A few nested calls can multiply a value's size until it fills the memory. */
+  computedCharacters: 64 * MIB,
+  computedDigits: 20_000,
+  /** A top-level column is level 1. The Parquet library writes 61 levels, of which a map takes two. */
+  schemaDepth: 31,
+  /** Even a null takes this much memory. */
+  fixedBytes: 65_536,
+  /** For JSON that we keep without knowing its meaning, and must be able to write back. */
+  jsonDepth: 200,
+  metadataBytes: 500 * MIB,
+  avroBlockBytes: 256 * MIB,
+  /** The width of the catalog's columns, which other engines and PostgreSQL enforce. */
+  nameLength: 255,
+} as const
+
+/** A limit in bytes, as messages state it. */
+export function inMebibytes(bytes: number): string {
+  return `${bytes / MIB} MiB`
+}
+
+/** Whether zlib stopped because its output passed `maxOutputLength`. */
+export function isPastOutputLimit(error: unknown): boolean {
+  return error instanceof RangeError && 'code' in error && error.code === 'ERR_BUFFER_TOO_LARGE'
+}
+
+/** Raises `INVALID_SCHEMA` for a field that lies too deep, given the names from its column down to it. */
+export function requireSchemaDepth(path: readonly string[]): void {
+  if (path.length <= LIMITS.schemaDepth) return
+  throw new FirnlakeError(
+    'INVALID_SCHEMA',
+    `Column ${show(path[0])} nests deeper than the limit of ${LIMITS.schemaDepth} levels. Flatten it.`,
+    { column: path[0] },
+  )
+}

@@ -1,0 +1,38 @@
+import type avro from 'avsc'
+import { childrenOf, type Field } from '../schema/types.js'
+import { EXACT_FIELDS } from './layouts.js'
+
+/** Writers differ in the width of their numbers, and some have an Avro map where the spec has pairs. */
+const AVRO_TYPES: Readonly<Record<string, readonly string[]>> = {
+  boolean: ['boolean'],
+  int: ['int', 'long'],
+  long: ['int', 'long'],
+  string: ['string', 'enum'],
+  binary: ['bytes', 'fixed'],
+  struct: ['record'],
+  list: ['array'],
+  map: ['array', 'map'],
+}
+
+/** Throws unless a file gives the fields that we read the types that the spec does. That spares a check of every value. */
+export function requireLayout(type: avro.Type, field: Field): void {
+  const { typeName } = type
+  if (typeName === 'null') return
+  if (typeName.startsWith('union')) {
+    for (const branch of (type as avro.types.UnwrappedUnionType).types) requireLayout(branch, field)
+    return
+  }
+  const allowed = EXACT_FIELDS.has(field.name) ? ['abstract:long'] : AVRO_TYPES[field.type.kind]!
+  if (!allowed.includes(typeName)) throw new Error(`its field ${field.name} has the type ${typeName}`)
+
+  const children = childrenOf(field.type)
+  if (typeName === 'array') {
+    const pair: Field = { ...field, type: { kind: 'struct', fields: children } }
+    requireLayout((type as avro.types.ArrayType).itemsType, field.type.kind === 'map' ? pair : children[0]!)
+  }
+  if (typeName !== 'record') return
+  for (const child of children) {
+    const declared: avro.types.Field | undefined = (type as avro.types.RecordType).field(child.name)
+    if (declared) requireLayout(declared.type, child)
+  }
+}

@@ -1,0 +1,144 @@
+import { crc32, deflateRawSync } from 'node:zlib'
+import { describe, expect, test } from 'vitest'
+import { blockDecompressor } from '../src/avro/block-codecs.js'
+import { partitioningOf, readAvroRows, readManifest, readManifestList } from '../src/index.js'
+import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from './support/avro-files.js'
+import { storageOf, zigzag } from './support/fuzz.js'
+import { newTable, thrownBy } from './support/tables.js'
+
+const MAX_BYTES = 256 * 2 ** 20
+const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
+
+/** Runs of zeros that add up to `size`. */
+function zeroRuns(size) {
+  const count = Math.ceil(size / 2 ** 17)
+  return Array.from({ length: count }, (_, i) => zstdBlock(1, Math.min(2 ** 17, size - i * 2 ** 17), [0], i === count - 1))
+}
+
+describe("a block's size", () => {
+  const zeros = Buffer.alloc(MAX_BYTES + 1)
+  // Without a last block, deflated pieces can follow each other.
+  const deflatedMebibyte = deflateRawSync(zeros.subarray(0, 2 ** 20), { finishFlush: 2 })
+
+  test.each([
+    ['null', 'as it is', (size) => zeros.subarray(0, size)],
+    [
+      'deflate',
+      'in pieces',
+      (size) => Buffer.concat([...Array(256).fill(deflatedMebibyte), deflateRawSync(zeros.subarray(MAX_BYTES, size))]),
+    ],
+    [
+      'snappy',
+      'as copies',
+      (size) => {
+        const literal = Buffer.of(63 << 2, ...Buffer.of(size - MAX_BYTES + 63, 0, 0, 0), ...zeros.subarray(MAX_BYTES - 64, size))
+        const copies = Buffer.alloc((MAX_BYTES / 64 - 1) * 3, Buffer.of((63 << 2) | 2, 1, 0))
+        return snappyBlock(size, [literal, copies], crc32(zeros.subarray(0, size)))
+      },
+    ],
+    ['zstandard', 'with its size stated', (size) => zstdFrame({ size }, zeroRuns(size))],
+    ['zstandard', 'with no size stated', (size) => zstdFrame({}, zeroRuns(size))],
+  ])('may be 256 MiB and no more, for %s %s', async (codec, _, encode) => {
+    const decompress = await blockDecompressor(codec, '/f.avro')
+    expect(decompress(encode(MAX_BYTES)).length).toBe(MAX_BYTES)
+    expect(thrownBy(() => decompress(encode(MAX_BYTES + 1)))).toMatchObject({
+      ...naming('UNSUPPORTED_FEATURE', 'limit of 256 MiB'),
+      details: { file: '/f.avro' },
+    })
+  })
+})
+
+test('Zstandard frames follow each other, and may ask for any window', async () => {
+  const frame = (header, text) => zstdFrame(header, [zstdBlock(0, text.length, text)])
+  const skippable = Buffer.of(0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 9)
+  const block = Buffer.concat([frame({ size: 2 }, 'ab'), skippable, frame({ size: 0 }, ''), frame({ windowLog: 40 }, 'c')])
+  expect(String((await blockDecompressor('zstandard', '/f'))(block))).toBe('abc')
+})
+
+const array = (items) => ({ type: 'array', items })
+const row = (type) => record('row', { c: type })
+const doubling = Array.from({ length: 40 }).reduce(
+  (inner, _, i) => record(`d${i + 1}`, { a: inner, b: `d${i}` }),
+  record('d0', { a: 'null' }),
+)
+
+test.each([
+  ['a list of a billion longs', { schema: row(array('long')), block: zigzag(1e9) }, 'ends inside a list'],
+  ['a map of a billion longs', { schema: row({ type: 'map', values: 'long' }), block: zigzag(1e9) }, 'ends inside'],
+  ['a list of a billion nulls', { schema: row(array('null')), block: [...zigzag(1e9), 0] }, 'ends inside a list'],
+  ['lists of empty records', { schema: row(array(array(record('e', {})))), block: [2, 4, 0, 0] }, 'take no bytes'],
+  ['a billion empty records', { schema: row('null'), count: 1e9, block: [] }, 'take no bytes'],
+  ['a recursive schema', { schema: row(['null', 'row']), block: [0] }, 'nests too deeply'],
+  ['a schema that doubles 40 times', { schema: doubling, block: [] }, 'repeats its named types'],
+  ['a type that it never defines', { schema: row('t0'), block: [] }, 'unknown type "t0"'],
+  [
+    'a Snappy literal of 2^32 - 5 bytes',
+    { codec: 'snappy', block: snappyBlock(1, [Buffer.of(0xfc, 0xfa, 0xff, 0xff, 0xff)]) },
+    'cut short',
+  ],
+  ['a Snappy size that is not its own', { codec: 'snappy', block: snappyBlock(2e8, [Buffer.of(0, 0)]) }, 'too big'],
+  [
+    'a Zstandard size that is not its own',
+    { codec: 'zstandard', block: zstdFrame({ size: 2e9 }, zeroRuns(1)) },
+    'less than it claims',
+  ],
+  [
+    'a huge Zstandard window and many blocks',
+    { codec: 'zstandard', block: zstdFrame({ windowLog: 30 }, zeroRuns(2 ** 30)) },
+    'window',
+  ],
+])('a file with %s is refused', async (_, parts, words) => {
+  const read = async () => [...(await readAvroRows(avroFile({ schema: row('long'), ...parts }), '/f')).rows]
+  await expect(read()).rejects.toThrow(words)
+})
+
+test('a header that claims a billion entries is refused', async () => {
+  const bytes = Buffer.concat([Buffer.from('Obj\x01'), zigzag(1e9)])
+  await expect(readManifestList(storageOf(bytes), { manifestList: '/l' })).rejects.toMatchObject(
+    naming('CORRUPT_MANIFEST', 'ends inside'),
+  )
+})
+
+test('a map keeps the key __proto__', async () => {
+  const block = [2, 18, ...Buffer.from('__proto__'), 14, 0]
+  const { rows } = await readAvroRows(avroFile({ schema: row({ type: 'map', values: 'int' }), block }), '/f')
+  expect([...rows]).toEqual([{ c: [['__proto__', 7]] }])
+})
+
+test.each([
+  { type: 'bytes', logicalType: 'decimal', precision: 9, scale: 999_999_999 },
+  { type: 'fixed', name: 'f', size: 2e9 },
+])('the oversized type %j is taken as bytes', async (type) => {
+  const { fields } = await readAvroRows(avroFile({ schema: row(['null', type]), block: [0] }), '/f')
+  expect(fields[0].type).toEqual({ kind: 'binary' })
+})
+
+describe('a manifest entry', () => {
+  const named = (name, types) => ({
+    type: 'record',
+    name,
+    fields: Object.entries(types).map(([field, type]) => ({ name: field, type })),
+  })
+  /** Every value is a zero byte: 0, empty or null. */
+  function read(columnType, { p = 'long', ...changes }) {
+    const file = { file_path: 'string', file_format: 'string', record_count: 'long', file_size_in_bytes: 'long' }
+    const dataFile = named('f', { ...file, partition: named('r', { p }), ...changes })
+    const bytes = avroFile({ schema: named('e', { status: 'int', data_file: dataFile }), block: Buffer.alloc(6) })
+    const { metadata } = newTable({ p: columnType }, { partitionBy: ['p'] })
+    return readManifest(storageOf(bytes), { path: '/m', sequenceNumber: 0, counts: {} }, partitioningOf(metadata))
+  }
+
+  test('may have numbers of another width', async () => {
+    expect((await read('int', { record_count: 'int' }))[0].file).toMatchObject({ partition: [0], recordCount: 0 })
+  })
+
+  test.each([
+    ['long', { record_count: 'string' }, 'record_count has the type string'],
+    ['long', { record_count: ['null', 'long'] }, 'does not describe a file'],
+    ['long', { p: 'string' }, 'in place of a value of type long'],
+    ['uuid', { p: 'string' }, 'in place of a value of type uuid'],
+    ['binary', { p: array('int') }, 'in place of a value of type binary'],
+  ])('of a table partitioned by %s may not have %j', async (type, changes, words) => {
+    await expect(read(type, changes)).rejects.toMatchObject(naming('CORRUPT_MANIFEST', words))
+  })
+})
