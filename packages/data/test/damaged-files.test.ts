@@ -18,8 +18,11 @@ test('a sound file is still read after each time that the library panics', async
   const { bytes, read } = await parquetOf({ c: 'long' }, ROWS)
   const damaged = Buffer.from(bytes).fill(0xff, DAMAGED_LEVELS, DAMAGED_LEVELS + 1)
   for (let panics = 0; panics < 10; panics++) {
-    await expect(read(damaged)).rejects.toMatchObject({ ...naming('unreachable'), cause: { name: 'RuntimeError' } })
-  expect(await read(bytes)).toEqual(ROWS)
+    await expect(read(damaged)).rejects.toMatchObject({
+      ...naming('unreachable'),
+      cause: { name: 'RuntimeError' },
+    })
+    expect(await read(bytes)).toEqual(ROWS)
   }
 })
 
@@ -28,7 +31,9 @@ test('a sound file is still read after one has overflowed the stack of the libra
   const [root, leaf] = footer.schema
   const groups = times(290, () => ({ name: 'c', fieldId: 1, repetition: 1, childCount: 1 }))
   const deep = join({ footer: { ...footer, schema: [root, ...groups, leaf] } })
-  await expect(openPlainParquet(storageOf(deep), '/f')).rejects.toMatchObject({ cause: { name: 'RuntimeError' } })
+  await expect(openPlainParquet(storageOf(deep), '/f')).rejects.toMatchObject({
+    cause: { name: 'RuntimeError' },
+  })
   expect(await read(bytes)).toEqual(ROWS)
 })
 
@@ -45,10 +50,13 @@ test.each([
   await expect(read(damaged)).rejects.toMatchObject(naming(words))
 })
 
-test.each(['zstd', 'brotli', 'gzip', 'snappy', 'lz4'])('a page that %s shrinks as far as it can is read', async (codec) => {
-  const { bytes, read } = await parquetOf({ c: 'string' }, [{ c: 'x'.repeat(5e6) }], codec)
-  expect((await read(bytes))[0].c.length).toBe(5e6)
-})
+test.each(['zstd', 'brotli', 'gzip', 'snappy', 'lz4'])(
+  'a page that %s shrinks as far as it can is read',
+  async (codec) => {
+    const { bytes, read } = await parquetOf({ c: 'string' }, [{ c: 'x'.repeat(5e6) }], codec)
+    expect((await read(bytes))[0].c.length).toBe(5e6)
+  },
+)
 
 test('columns that each claim most of the file are refused', async () => {
   const { footer, bytes, join, read } = await parquetOf({ a: 'int', b: 'int' }, [{}])
@@ -74,7 +82,9 @@ test('a negative position does not wrap around to a live row', async () => {
 test('a deletion vector whose positions are out of order is refused', async () => {
   const content = (await encodeDeletionVector(Int32Array.of(1, 5))).subarray(4, -4)
   const blob = sealedVector(Buffer.concat([content.subarray(0, -4), Buffer.of(5, 0, 5, 0)]))
-  await expect(readDeletionVector(storageOf(blob), vectorFile(blob, 2))).rejects.toMatchObject(naming('2 positions'))
+  await expect(readDeletionVector(storageOf(blob), vectorFile(blob, 2))).rejects.toMatchObject(
+    naming('2 positions'),
+  )
 })
 
 test('a deletion vector of more rows than its data file has is not read', async () => {

@@ -67,20 +67,24 @@ const DAMAGE = {
 }
 
 for (const [part, damage] of Object.entries(DAMAGE)) {
-  fuzz(`Parquet with damage to ${part} is read or refused, and harms no other`, { cases: 250, codes }, async () => {
-    const files = await parquetFiles()
-    const expected = await files[0].read(files[0].bytes)
-    return async (random) => {
-      const file = random.pick(files)
-      const bytes = damage(random, file)
-      try {
-        if (!random.oneIn(4)) await file.read(bytes, random.pick([undefined, WHERE]))
-        else for await (const batch of await openPlainParquet(storageOf(bytes), '/f')) batch.numRows
-      } finally {
-        await expect(files[0].read(files[0].bytes)).resolves.toEqual(expected)
+  fuzz(
+    `Parquet with damage to ${part} is read or refused, and harms no other`,
+    { cases: 250, codes },
+    async () => {
+      const files = await parquetFiles()
+      const expected = await files[0].read(files[0].bytes)
+      return async (random) => {
+        const file = random.pick(files)
+        const bytes = damage(random, file)
+        try {
+          if (!random.oneIn(4)) await file.read(bytes, random.pick([undefined, WHERE]))
+          else for await (const batch of await openPlainParquet(storageOf(bytes), '/f')) batch.numRows
+        } finally {
+          await expect(files[0].read(files[0].bytes)).resolves.toEqual(expected)
+        }
       }
-    }
-  })
+    },
+  )
 }
 
 fuzz('a damaged position delete file is read or refused', { cases: 300, codes }, async () => {
@@ -111,33 +115,55 @@ fuzz('a damaged Avro data file is read or refused', { cases: 1000, codes }, () =
     key: ['null', { type: 'fixed', name: 'key', size: 16 }],
     l: { type: 'array', items: ['null', 'double'], 'element-id': 11 },
     m: { type: 'map', values: 'int', 'key-id': 12, 'value-id': 13 },
-    s: { type: 'record', name: 's', fields: [{ name: 'd', 'field-id': 14, type: { type: 'int', logicalType: 'date' } }] },
+    s: {
+      type: 'record',
+      name: 's',
+      fields: [{ name: 'd', 'field-id': 14, type: { type: 'int', logicalType: 'date' } }],
+    },
   })
-  const row = [zigzag(1), [1], [2, 99], zigzag(1e15), [2, 2, 97], [0], [4, 0, 0, 0], [2, 2, 107, 2, 0], zigzag(19_000)]
+  const row = [
+    zigzag(1),
+    [1],
+    [2, 99],
+    zigzag(1e15),
+    [2, 2, 97],
+    [0],
+    [4, 0, 0, 0],
+    [2, 2, 107, 2, 0],
+    zigzag(19_000),
+  ]
   const block = Buffer.concat([...row, ...row].map((bytes) => Buffer.from(bytes)))
   const file = dataFile('/f.avro', { format: 'avro', recordCount: 2 })
   return async (random) =>
-    expect(await readAs(schemaOf(COLUMNS), file, mutateAvro(random, { schema, count: 2, block }))).toHaveLength(2)
+    expect(
+      await readAs(schemaOf(COLUMNS), file, mutateAvro(random, { schema, count: 2, block })),
+    ).toHaveLength(2)
 })
 
-fuzz('a damaged deletion vector is refused, or gives ascending positions', { cases: 2000, codes }, async () => {
-  const lists = [
-    Int32Array.of(1, 5, 9, 70_000),
-    Int32Array.from(times(400, (i) => i + (i >> 6) * 40_000)),
-    Int32Array.from(times(5000, (i) => i * 2)),
-  ]
-  const blobs = await Promise.all(lists.map(encodeDeletionVector))
-  const read = (blob, count) => readDeletionVector(storageOf(blob), vectorFile(blob, count))
-  return async (random) => {
-    const index = random.below(lists.length)
-    const content = blobs[index].subarray(4, -4)
-    const head = random.pick([40, content.length])
-    const blob = sealedVector(Buffer.concat([mutateBytes(random, content.subarray(0, head)), content.subarray(head)]))
-    try {
-      const positions = await read(blob, lists[index].length)
-      expect(positions.findIndex((position, at) => position <= positions[at - 1])).toBe(-1)
-    } finally {
-      await expect(read(blobs[0], 4)).resolves.toEqual(Uint32Array.from(lists[0]))
+fuzz(
+  'a damaged deletion vector is refused, or gives ascending positions',
+  { cases: 2000, codes },
+  async () => {
+    const lists = [
+      Int32Array.of(1, 5, 9, 70_000),
+      Int32Array.from(times(400, (i) => i + (i >> 6) * 40_000)),
+      Int32Array.from(times(5000, (i) => i * 2)),
+    ]
+    const blobs = await Promise.all(lists.map(encodeDeletionVector))
+    const read = (blob, count) => readDeletionVector(storageOf(blob), vectorFile(blob, count))
+    return async (random) => {
+      const index = random.below(lists.length)
+      const content = blobs[index].subarray(4, -4)
+      const head = random.pick([40, content.length])
+      const blob = sealedVector(
+        Buffer.concat([mutateBytes(random, content.subarray(0, head)), content.subarray(head)]),
+      )
+      try {
+        const positions = await read(blob, lists[index].length)
+        expect(positions.findIndex((position, at) => position <= positions[at - 1])).toBe(-1)
+      } finally {
+        await expect(read(blobs[0], 4)).resolves.toEqual(Uint32Array.from(lists[0]))
+      }
     }
-  }
-})
+  },
+)

@@ -1,4 +1,11 @@
-import { assign, bindAssignment, inputBatches, matchingRows, rejectionFor, toRowObjects } from '@firnlake/data'
+import {
+  assign,
+  bindAssignment,
+  inputBatches,
+  matchingRows,
+  rejectionFor,
+  toRowObjects,
+} from '@firnlake/data'
 import { bindFilter, complement, requireColumn, SqlFragment, scopeOf } from '@firnlake/format'
 import { expect } from 'vitest'
 import { FUNCTIONS } from '../../format/src/expression/functions.js'
@@ -24,41 +31,125 @@ const COLUMNS = {
   st: [{ type: 'struct', fields: [{ id: 90, name: 'a', required: false, type: 'int' }] }, { a: 1 }, {}],
   li: [{ type: 'list', 'element-id': 91, 'element-required': false, element: 'int' }, [], [1]],
 }
-const part = (index) => Object.fromEntries(Object.entries(COLUMNS).map(([name, parts]) => [name, parts[index]]))
+const part = (index) =>
+  Object.fromEntries(Object.entries(COLUMNS).map(([name, parts]) => [name, parts[index]]))
 const schema = schemaOf(part(0))
 const NAMES = [...Object.keys(COLUMNS), 'st.a', 'li.element']
 
 const LITERALS = [
-  ...['0', '1', '-1', '2.5', '38', '1e308', '1e999', '9223372036854775808', `0.${'0'.repeat(60)}1`, 'NULL', 'TRUE'],
-  ...["''", "'a%'", "'1e999'", "'NaN'", "'2024-02-29'", "'10:00'", "X'ff'", "DATE '2024-01-31'", 'now()', '?', '?'],
-  ...["TIMESTAMP '2024-01-01 00:00:00.000000001'", 'TIME ?', 'INTERVAL 1 MONTH', "INTERVAL '999999999999999 weeks'"],
+  ...[
+    '0',
+    '1',
+    '-1',
+    '2.5',
+    '38',
+    '1e308',
+    '1e999',
+    '9223372036854775808',
+    `0.${'0'.repeat(60)}1`,
+    'NULL',
+    'TRUE',
+  ],
+  ...[
+    "''",
+    "'a%'",
+    "'1e999'",
+    "'NaN'",
+    "'2024-02-29'",
+    "'10:00'",
+    "X'ff'",
+    "DATE '2024-01-31'",
+    'now()',
+    '?',
+    '?',
+  ],
+  ...[
+    "TIMESTAMP '2024-01-01 00:00:00.000000001'",
+    'TIME ?',
+    'INTERVAL 1 MONTH',
+    "INTERVAL '999999999999999 weeks'",
+  ],
   ...['INTERVAL ? DAY', 'current_date'],
 ]
 const BOUND = [
-  ...[1, 0.1, Number.NaN, -Infinity, 2 ** 60, 10n ** 50n, '', '\ud800', null, undefined, true, Symbol('s'), () => 1],
-  ...[new Date(8.64e15), new Date(Number.NaN), new Uint8Array(16), [], [1, [2], null], new Set(['a']), Object.create(null)],
+  ...[
+    1,
+    0.1,
+    Number.NaN,
+    -Infinity,
+    2 ** 60,
+    10n ** 50n,
+    '',
+    '\ud800',
+    null,
+    undefined,
+    true,
+    Symbol('s'),
+    () => 1,
+  ],
+  ...[
+    new Date(8.64e15),
+    new Date(Number.NaN),
+    new Uint8Array(16),
+    [],
+    [1, [2], null],
+    new Set(['a']),
+    Object.create(null),
+  ],
 ]
-const TYPES = ['int', 'bigint', 'float', 'double', 'decimal(38,38)', 'text', 'boolean', 'date', 'time']
-  .concat(['timestamp', 'timestamptz_ns', 'uuid', 'binary', 'fixed(1)', 'fixed(9999999999)', 'unknown'])
+const TYPES = [
+  'int',
+  'bigint',
+  'float',
+  'double',
+  'decimal(38,38)',
+  'text',
+  'boolean',
+  'date',
+  'time',
+].concat(['timestamp', 'timestamptz_ns', 'uuid', 'binary', 'fixed(1)', 'fixed(9999999999)', 'unknown'])
 const FORMS = [
-  ...['=', '<', '>=', '!=', '+', '-', '*', '/', '%', '||', 'AND', 'OR', 'LIKE', 'IS DISTINCT FROM'].map((op) => `(@ ${op} @)`),
+  ...['=', '<', '>=', '!=', '+', '-', '*', '/', '%', '||', 'AND', 'OR', 'LIKE', 'IS DISTINCT FROM'].map(
+    (op) => `(@ ${op} @)`,
+  ),
   ...['(NOT @)', '(- @)', '(@ IS NULL)', '(@ IS NOT TRUE)', '(@ IS NAN)', '(@ IN (@, @))', '(@ NOT IN ?)'],
-  ...['(@ BETWEEN @ AND @)', '(@ LIKE @ ESCAPE @)', 'CASE WHEN @ THEN @ ELSE @ END', 'CASE @ WHEN @ THEN @ END'],
+  ...[
+    '(@ BETWEEN @ AND @)',
+    '(@ LIKE @ ESCAPE @)',
+    'CASE WHEN @ THEN @ ELSE @ END',
+    'CASE @ WHEN @ THEN @ END',
+  ],
   ...TYPES.map((type) => `CAST(@ AS ${type})`),
   ...[...FUNCTIONS].map(([name, { least }]) => `${name}(${Array(least).fill('@')})`),
   ...['round(@, @)', 'substring(@, @, @)', 'coalesce(@, @)', 'least(@, @)'],
 ]
-const WORDS = [' AND ', ' NOT ', ' CASE ', ' WHEN ', ' END ', ' IN ', ' AS ', ' INTERVAL ', ...NAMES, ...LITERALS]
+const WORDS = [
+  ' AND ',
+  ' NOT ',
+  ' CASE ',
+  ' WHEN ',
+  ' END ',
+  ' IN ',
+  ' AS ',
+  ' INTERVAL ',
+  ...NAMES,
+  ...LITERALS,
+]
 
 /** An expression that follows the grammar but pays no heed to types, and is sometimes damaged afterwards. */
 function randomSql(random, forms = ['@']) {
   const fill = (form, depth) =>
     form.replaceAll('@', () =>
-      random.below(3) < depth ? fill(random.pick(FORMS), depth - 1) : random.pick(random.pick([NAMES, LITERALS])),
+      random.below(3) < depth
+        ? fill(random.pick(FORMS), depth - 1)
+        : random.pick(random.pick([NAMES, LITERALS])),
     )
   const whole = fill(random.pick(forms), 1 + random.below(3))
   const pieces = (random.oneIn(4) ? mutateText(random, whole, WORDS) : whole).split('?')
-  return new SqlFragment(pieces, pieces.slice(1).map(() => random.pick(BOUND)))
+  return new SqlFragment(
+    pieces,
+    pieces.slice(1).map(() => random.pick(BOUND)),
+  )
 }
 
 async function someRows() {

@@ -1,10 +1,17 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { encodeMetadataFile, localPath, newTableMetadata, parseJson, parseMetadataFile, stringifyJson } from '@firnlake/format'
+import {
+  encodeMetadataFile,
+  localPath,
+  newTableMetadata,
+  parseJson,
+  parseMetadataFile,
+  stringifyJson,
+} from '@firnlake/format'
 import { describe, expect } from 'vitest'
 import { avroParts, mutateAvro } from '../../format/test/support/avro-files.js'
 import { fuzz, mutateBytes, mutateTree } from '../../format/test/support/fuzz.js'
-import { toSchema } from '../src/schema-input.js'
 import { openTable } from '../src/index.js'
+import { toSchema } from '../src/schema-input.js'
 import { sharedTable } from './support/evolving.js'
 
 const SCHEMA = {
@@ -23,8 +30,25 @@ const ROW = {
   s: { tags: [Uint8Array.of(1)], attrs: { a: 1n } },
 }
 const WHERE = `id > 0 AND ts < '2030-01-01' AND amount != 1 AND note LIKE 'h%' AND key = '${ROW.key}'`
-const TYPES = ['int', 'long', 'string', 'uuid', 'date', 'unknown', 'variant', 'fixed[0]', 'fixed[2000000000]']
-  .concat(['decimal(0,0)', 'decimal(999999999,2)', 'decimal(9,999999999)', 'bucket[0]', 'hour', 'void', 'identity'])
+const TYPES = [
+  'int',
+  'long',
+  'string',
+  'uuid',
+  'date',
+  'unknown',
+  'variant',
+  'fixed[0]',
+  'fixed[2000000000]',
+].concat([
+  'decimal(0,0)',
+  'decimal(999999999,2)',
+  'decimal(9,999999999)',
+  'bucket[0]',
+  'hour',
+  'void',
+  'identity',
+])
 const codes = [
   ...['CORRUPT_METADATA', 'CORRUPT_MANIFEST', 'CORRUPT_DATA_FILE', 'UNSUPPORTED_FEATURE'],
   // Damage can also make a path or a column into another one.
@@ -86,12 +110,18 @@ describe.each([1, 2, 3])('a table of version %d is read or refused, with any dam
   })
 })
 
-fuzz('a schema in the short form or in JSON is refused, or reads back', { cases: 2000, codes: ['INVALID_SCHEMA'] }, async () => {
-  const forms = [SCHEMA, await (await tableWithHistory(3)).table.schema()]
-  return (random) => {
-    const schema = toSchema(mutateTree(random, random.pick(forms), TYPES))
-    const file = newTableMetadata({ schema }, { tableUuid: 'u', location: '/t', timestampMs: 1 })
-    const { metadata } = parseMetadataFile(Buffer.concat(encodeMetadataFile(file).chunks), '/t/v1.json')
-    expect(metadata.schemas[0].fields.map(({ name }) => name)).toEqual(schema.fields.map(({ name }) => name))
-  }
-})
+fuzz(
+  'a schema in the short form or in JSON is refused, or reads back',
+  { cases: 2000, codes: ['INVALID_SCHEMA'] },
+  async () => {
+    const forms = [SCHEMA, await (await tableWithHistory(3)).table.schema()]
+    return (random) => {
+      const schema = toSchema(mutateTree(random, random.pick(forms), TYPES))
+      const file = newTableMetadata({ schema }, { tableUuid: 'u', location: '/t', timestampMs: 1 })
+      const { metadata } = parseMetadataFile(Buffer.concat(encodeMetadataFile(file).chunks), '/t/v1.json')
+      expect(metadata.schemas[0].fields.map(({ name }) => name)).toEqual(
+        schema.fields.map(({ name }) => name),
+      )
+    }
+  },
+)

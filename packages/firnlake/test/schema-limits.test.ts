@@ -14,7 +14,12 @@ const nest = (levels, leaf, wrap) => Array.from({ length: levels - 1 }, (_, i) =
 const lists = (levels) => nest(levels, 'int', (list) => ({ list }))
 const listValue = (levels) => nest(levels, 7, (item) => [item])
 const jsonLists = (levels) =>
-  nest(levels, 'int', (element, id) => ({ type: 'list', 'element-id': id, 'element-required': false, element }))
+  nest(levels, 'int', (element, id) => ({
+    type: 'list',
+    'element-id': id,
+    'element-required': false,
+    element,
+  }))
 const jsonSchema = (type) => ({ type: 'struct', fields: [{ id: 1, name: 'c', required: false, type }] })
 
 test.each([
@@ -103,7 +108,10 @@ test.each([
 test.each([
   ['table', (name) => `db."${name}"`],
   ['namespace', (name) => `"${name}".t`],
-  ['table and namespace, all in quotes,', (name) => `"${name.replaceAll('x', '""')}".`.repeat(2).slice(0, -1)],
+  [
+    'table and namespace, all in quotes,',
+    (name) => `"${name.replaceAll('x', '""')}".`.repeat(2).slice(0, -1),
+  ],
 ])('the name of a %s may have 255 characters, and no more', async (_, nameWith) => {
   const { catalog } = await openTestCatalog(undefined, { durable: false })
   const create = (length) => catalog.createTable(nameWith('x'.repeat(length)), { schema: { id: 'int' } })

@@ -26,7 +26,7 @@ export {
   TableDraft,
   uncommittedSnapshots,
 } from './commit/table-draft.js'
-export { syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versions.js'
+export { ownTxnVersions, syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versions.js'
 export { abortable, mapConcurrently } from './concurrency.js'
 export {
   abortError,

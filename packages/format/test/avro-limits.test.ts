@@ -12,7 +12,9 @@ const naming = (code, words) => ({ code, message: expect.stringContaining(words)
 /** Runs of zeros that add up to `size`. */
 function zeroRuns(size) {
   const count = Math.ceil(size / 2 ** 17)
-  return Array.from({ length: count }, (_, i) => zstdBlock(1, Math.min(2 ** 17, size - i * 2 ** 17), [0], i === count - 1))
+  return Array.from({ length: count }, (_, i) =>
+    zstdBlock(1, Math.min(2 ** 17, size - i * 2 ** 17), [0], i === count - 1),
+  )
 }
 
 describe("a block's size", () => {
@@ -25,13 +27,21 @@ describe("a block's size", () => {
     [
       'deflate',
       'in pieces',
-      (size) => Buffer.concat([...Array(256).fill(deflatedMebibyte), deflateRawSync(zeros.subarray(MAX_BYTES, size))]),
+      (size) =>
+        Buffer.concat([
+          ...Array(256).fill(deflatedMebibyte),
+          deflateRawSync(zeros.subarray(MAX_BYTES, size)),
+        ]),
     ],
     [
       'snappy',
       'as copies',
       (size) => {
-        const literal = Buffer.of(63 << 2, ...Buffer.of(size - MAX_BYTES + 63, 0, 0, 0), ...zeros.subarray(MAX_BYTES - 64, size))
+        const literal = Buffer.of(
+          63 << 2,
+          ...Buffer.of(size - MAX_BYTES + 63, 0, 0, 0),
+          ...zeros.subarray(MAX_BYTES - 64, size),
+        )
         const copies = Buffer.alloc((MAX_BYTES / 64 - 1) * 3, Buffer.of((63 << 2) | 2, 1, 0))
         return snappyBlock(size, [literal, copies], crc32(zeros.subarray(0, size)))
       },
@@ -51,7 +61,12 @@ describe("a block's size", () => {
 test('Zstandard frames follow each other, and may ask for any window', async () => {
   const frame = (header, text) => zstdFrame(header, [zstdBlock(0, text.length, text)])
   const skippable = Buffer.of(0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 9)
-  const block = Buffer.concat([frame({ size: 2 }, 'ab'), skippable, frame({ size: 0 }, ''), frame({ windowLog: 40 }, 'c')])
+  const block = Buffer.concat([
+    frame({ size: 2 }, 'ab'),
+    skippable,
+    frame({ size: 0 }, ''),
+    frame({ windowLog: 40 }, 'c'),
+  ])
   expect(String((await blockDecompressor('zstandard', '/f'))(block))).toBe('abc')
 })
 
@@ -64,9 +79,21 @@ const doubling = Array.from({ length: 40 }).reduce(
 
 test.each([
   ['a list of a billion longs', { schema: row(array('long')), block: zigzag(1e9) }, 'ends inside a list'],
-  ['a map of a billion longs', { schema: row({ type: 'map', values: 'long' }), block: zigzag(1e9) }, 'ends inside'],
-  ['a list of a billion nulls', { schema: row(array('null')), block: [...zigzag(1e9), 0] }, 'ends inside a list'],
-  ['lists of empty records', { schema: row(array(array(record('e', {})))), block: [2, 4, 0, 0] }, 'take no bytes'],
+  [
+    'a map of a billion longs',
+    { schema: row({ type: 'map', values: 'long' }), block: zigzag(1e9) },
+    'ends inside',
+  ],
+  [
+    'a list of a billion nulls',
+    { schema: row(array('null')), block: [...zigzag(1e9), 0] },
+    'ends inside a list',
+  ],
+  [
+    'lists of empty records',
+    { schema: row(array(array(record('e', {})))), block: [2, 4, 0, 0] },
+    'take no bytes',
+  ],
   ['a billion empty records', { schema: row('null'), count: 1e9, block: [] }, 'take no bytes'],
   ['a recursive schema', { schema: row(['null', 'row']), block: [0] }, 'nests too deeply'],
   ['a schema that doubles 40 times', { schema: doubling, block: [] }, 'repeats its named types'],
@@ -76,7 +103,11 @@ test.each([
     { codec: 'snappy', block: snappyBlock(1, [Buffer.of(0xfc, 0xfa, 0xff, 0xff, 0xff)]) },
     'cut short',
   ],
-  ['a Snappy size that is not its own', { codec: 'snappy', block: snappyBlock(2e8, [Buffer.of(0, 0)]) }, 'too big'],
+  [
+    'a Snappy size that is not its own',
+    { codec: 'snappy', block: snappyBlock(2e8, [Buffer.of(0, 0)]) },
+    'too big',
+  ],
   [
     'a Zstandard size that is not its own',
     { codec: 'zstandard', block: zstdFrame({ size: 2e9 }, zeroRuns(1)) },
@@ -121,15 +152,30 @@ describe('a manifest entry', () => {
   })
   /** Every value is a zero byte: 0, empty or null. */
   function read(columnType, { p = 'long', ...changes }) {
-    const file = { file_path: 'string', file_format: 'string', record_count: 'long', file_size_in_bytes: 'long' }
+    const file = {
+      file_path: 'string',
+      file_format: 'string',
+      record_count: 'long',
+      file_size_in_bytes: 'long',
+    }
     const dataFile = named('f', { ...file, partition: named('r', { p }), ...changes })
-    const bytes = avroFile({ schema: named('e', { status: 'int', data_file: dataFile }), block: Buffer.alloc(6) })
+    const bytes = avroFile({
+      schema: named('e', { status: 'int', data_file: dataFile }),
+      block: Buffer.alloc(6),
+    })
     const { metadata } = newTable({ p: columnType }, { partitionBy: ['p'] })
-    return readManifest(storageOf(bytes), { path: '/m', sequenceNumber: 0, counts: {} }, partitioningOf(metadata))
+    return readManifest(
+      storageOf(bytes),
+      { path: '/m', sequenceNumber: 0, counts: {} },
+      partitioningOf(metadata),
+    )
   }
 
   test('may have numbers of another width', async () => {
-    expect((await read('int', { record_count: 'int' }))[0].file).toMatchObject({ partition: [0], recordCount: 0 })
+    expect((await read('int', { record_count: 'int' }))[0].file).toMatchObject({
+      partition: [0],
+      recordCount: 0,
+    })
   })
 
   test.each([

@@ -1,5 +1,4 @@
 import { expect } from 'vitest'
-import { parseTerm } from '../src/partition/partition-terms.js'
 import {
   currentSchema,
   datumCoercer,
@@ -15,6 +14,7 @@ import {
   stringifyJson,
   typeName,
 } from '../src/index.js'
+import { parseTerm } from '../src/partition/partition-terms.js'
 import { fuzz, mutateBytes, mutateText, mutateTree } from './support/fuzz.js'
 import { newTable, schemaOf } from './support/tables.js'
 
@@ -56,28 +56,43 @@ const VALUE_CODES = ['INVALID_VALUE', 'VALUE_OUT_OF_RANGE']
 
 fuzz('a type name is refused, or reads back', { cases: 2000, codes: ['INVALID_SCHEMA'] }, () => (random) => {
   const name = mutateText(random, random.pick(Object.keys(VALUES)), ['0', '38', '999999999', '_ns', 'tz'])
-  const [{ type }] = currentSchema(newTable({ c: name }, { properties: { 'format-version': '3' } }).metadata).fields
+  const [{ type }] = currentSchema(
+    newTable({ c: name }, { properties: { 'format-version': '3' } }).metadata,
+  ).fields
   expect(parsePrimitiveType(typeName(type))).toEqual(type)
   expect(datumCoercer(type)).toBeTypeOf('function')
 })
 
-fuzz('a time, decimal or UUID is refused, or reads back', { cases: 10_000, codes: VALUE_CODES }, () => (random) => {
-  const [name, texts] = random.pick(Object.entries(VALUES))
-  const type = parsePrimitiveType(name)
-  datumFromBytes(type, mutateBytes(random, Buffer.alloc(8)))
-  const value = datumFromJson(type, mutateText(random, random.pick(texts), ['e999', 'e-999', 'Z', 'T', '60']))
-  expect(datumFromJson(type, formatDatum(type, value))).toEqual(value)
-})
+fuzz(
+  'a time, decimal or UUID is refused, or reads back',
+  { cases: 10_000, codes: VALUE_CODES },
+  () => (random) => {
+    const [name, texts] = random.pick(Object.entries(VALUES))
+    const type = parsePrimitiveType(name)
+    datumFromBytes(type, mutateBytes(random, Buffer.alloc(8)))
+    const value = datumFromJson(
+      type,
+      mutateText(random, random.pick(texts), ['e999', 'e-999', 'Z', 'T', '60']),
+    )
+    expect(datumFromJson(type, formatDatum(type, value))).toEqual(value)
+  },
+)
 
 const MAPPING = [
   { 'field-id': 1, names: ['id', 'key'] },
   { 'field-id': 2, names: ['s'], fields: [{ 'field-id': 3, names: ['x'] }, { names: [] }] },
 ]
 
-fuzz('a name mapping is refused, or reads back', { cases: 2000, codes: ['CORRUPT_METADATA'] }, () => (random) => {
-  const read = (text) => nameMappingOf({ 'schema.name-mapping.default': text })
-  const mapping = read(
-    random.oneIn(2) ? mutateText(random, JSON.stringify(MAPPING)) : stringifyJson(mutateTree(random, MAPPING) ?? null),
-  )
-  expect(read(stringifyJson(nameMappingToJson(mapping)))).toEqual(mapping)
-})
+fuzz(
+  'a name mapping is refused, or reads back',
+  { cases: 2000, codes: ['CORRUPT_METADATA'] },
+  () => (random) => {
+    const read = (text) => nameMappingOf({ 'schema.name-mapping.default': text })
+    const mapping = read(
+      random.oneIn(2)
+        ? mutateText(random, JSON.stringify(MAPPING))
+        : stringifyJson(mutateTree(random, MAPPING) ?? null),
+    )
+    expect(read(stringifyJson(nameMappingToJson(mapping)))).toEqual(mapping)
+  },
+)

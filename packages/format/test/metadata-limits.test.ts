@@ -38,14 +38,20 @@ test.each([
   ['a default', '"name":"c"', 'write-default'],
 ])('%s may nest 200 levels and no more', (_, before, name) => {
   const nested = (levels) => text.replace(before, `"${name}":${'['.repeat(levels)}${']'.repeat(levels)},$&`)
-  expect(String(Buffer.concat(encodeMetadataFile(parse(nested(200)).toFile()).chunks))).toContain('['.repeat(200))
+  expect(String(Buffer.concat(encodeMetadataFile(parse(nested(200)).toFile()).chunks))).toContain(
+    '['.repeat(200),
+  )
   for (const levels of [201, 100_000])
-    expect(thrownBy(() => parse(nested(levels)))).toMatchObject(naming('CORRUPT_METADATA', 'limit of 200 levels'))
+    expect(thrownBy(() => parse(nested(levels)))).toMatchObject(
+      naming('CORRUPT_METADATA', 'limit of 200 levels'),
+    )
 })
 
 test('a name mapping may nest as deeply as a schema', () => {
   const read = (levels) =>
-    nameMappingOf({ 'schema.name-mapping.default': `${'[{"fields":'.repeat(levels)}[]${'}]'.repeat(levels)}` })
+    nameMappingOf({
+      'schema.name-mapping.default': `${'[{"fields":'.repeat(levels)}[]${'}]'.repeat(levels)}`,
+    })
   expect(read(31)).toHaveLength(1)
   expect(thrownBy(() => read(32))).toMatchObject(naming('CORRUPT_METADATA', 'limit of 31 levels'))
 })
@@ -59,7 +65,9 @@ test.each(['decimal(999999999,2)', 'decimal(9,999999999)', 'fixed[2000000000]'])
 )
 
 test('two fields with one id are damage', () => {
-  expect(thrownBy(() => parse(text.replace('"id":2', '"id":1')))).toMatchObject(naming('CORRUPT_METADATA', 'share an id'))
+  expect(thrownBy(() => parse(text.replace('"id":2', '"id":1')))).toMatchObject(
+    naming('CORRUPT_METADATA', 'share an id'),
+  )
 })
 
 test("a decimal's bound of a megabyte is unknown", () => {

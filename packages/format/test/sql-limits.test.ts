@@ -17,7 +17,9 @@ test.each([
   ['a chain of operators', (levels) => `a${' + a'.repeat(levels - 2)} > 0`],
 ])('200 levels of %s bind, and 201 are refused', (_, nested) => {
   expect(thrownBy(() => bindFilter(nested(200), schema))).toBeUndefined()
-  expect(thrownBy(() => bindFilter(nested(201), schema))).toMatchObject(naming('INVALID_FILTER', 'limit of 200 levels'))
+  expect(thrownBy(() => bindFilter(nested(201), schema))).toMatchObject(
+    naming('INVALID_FILTER', 'limit of 200 levels'),
+  )
 })
 
 describe('length', () => {
@@ -54,8 +56,18 @@ describe('length', () => {
 
 test.each([
   ['comments that never close', '/* '.repeat(1_000_000), 'INVALID_FILTER', 'never closed'],
-  ['IN, which doubles', wrapped(40, 'ok', (inner) => `(${inner} IN (ok, TRUE))`), 'INVALID_FILTER', 'Flatten it'],
-  ['an object as an interval', sql`now() > now() + INTERVAL ${Object.create(null)} DAY`, 'INVALID_FILTER', 'interval'],
+  [
+    'IN, which doubles',
+    wrapped(40, 'ok', (inner) => `(${inner} IN (ok, TRUE))`),
+    'INVALID_FILTER',
+    'Flatten it',
+  ],
+  [
+    'an object as an interval',
+    sql`now() > now() + INTERVAL ${Object.create(null)} DAY`,
+    'INVALID_FILTER',
+    'interval',
+  ],
   [
     'text that keeps growing',
     `s = ${wrapped(9, 's', (inner) => `replace(${inner}, 'x', '${'x'.repeat(999)}')`)}`,

@@ -6,6 +6,7 @@ import {
   FirnlakeError,
   moveBranch,
   type Operation,
+  ownTxnVersions,
   prepareSnapshot,
   type Runtime,
   type Snapshot,
@@ -13,6 +14,7 @@ import {
   type Storage,
   show,
   type TableState,
+  txnVersionAt,
 } from '@firnlake/format'
 import { planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
@@ -41,6 +43,7 @@ export function cherryPick(
           { table: table.name, snapshotId },
         )
       }
+      await requireUnwritten(table, picked, head, branch)
       added ??= await addedFiles(storage, table, picked)
       await requireAbsent(storage, table, added, head, branch)
       const summary = {
@@ -84,6 +87,23 @@ async function requireUnpublished(
     `The change of snapshot ${picked.snapshotId} is in ${show(branch)} of ${table.name} already, as snapshot ${twin.snapshotId}. There is nothing to pick.`,
     { table: table.name, snapshotId: twin.snapshotId },
   )
+}
+
+/** The branch may have got the same idempotent write by itself. */
+async function requireUnwritten(
+  table: TableState,
+  picked: Snapshot,
+  head: Snapshot | undefined,
+  branch: string,
+): Promise<void> {
+  for (const [appId, version] of await ownTxnVersions(table, picked)) {
+    if (version > ((await txnVersionAt(table, head, appId)) ?? -1n)) continue
+    throw new FirnlakeError(
+      'COMMIT_CONFLICT',
+      `Snapshot ${picked.snapshotId} wrote version ${version} of the application ${show(appId)}, which ${show(branch)} of ${table.name} has reached already. There is nothing to pick.`,
+      { table: table.name, snapshotId: head?.snapshotId },
+    )
+  }
 }
 
 /** Summaries do not show a file that was added to both branches, or one whose earlier pick has expired. */

@@ -150,7 +150,7 @@ export class SqlCommitTarget implements CommitTarget {
       unlogged,
     } = version
     const added = { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: draft.changedRefs }
-    if (version.history) await rebuildIndex(sql, runtime, key, stamp, metadata, version.history)
+    if (index && version.history) await rebuildIndex(sql, runtime, key, stamp, metadata, version.history)
     else if (index) await extendIndex(sql, index, stamp, metadata, added)
     return retireMetadataFiles(sql, {
       metadata,

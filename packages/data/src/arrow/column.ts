@@ -8,6 +8,9 @@ import { arrowStruct, fieldsOf } from './arrow-types.js'
  */
 export type Batch = arrow.Data<arrow.Struct>
 
+/** The most rows in a batch that we make. */
+export const BATCH_ROWS = 65_536
+
 /** The buffers of a column. Which of them it has depends on its type. */
 export interface ColumnParts {
   readonly validity?: Uint8Array | undefined

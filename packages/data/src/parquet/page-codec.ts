@@ -1,13 +1,12 @@
 import { FirnlakeError, messageOf, type ParquetCodec } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import type * as ParquetWasm from 'parquet-wasm/node'
-import type { Batch } from '../arrow/column.js'
+import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { withLibrary } from './wasm-library.js'
 
 // Everything that parquet-wasm does for us: Arrow to Parquet pages and back, one row group at a time,
 // since its memory never shrinks. The files around the pages are ours to read and write.
 
-const BATCH_ROWS = 65_536
 // Below this a dictionary page costs more bytes and time than it saves.
 const MIN_DICTIONARY_ROWS = 256
 

@@ -1,4 +1,13 @@
-import { asBuffer, type ByteRange, encrypted, FirnlakeError, LIMITS, messageOf, show, type Storage } from '@firnlake/format'
+import {
+  asBuffer,
+  type ByteRange,
+  encrypted,
+  FirnlakeError,
+  LIMITS,
+  messageOf,
+  type Storage,
+  show,
+} from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import {
   type Chunk,

@@ -73,7 +73,8 @@ export class ParquetWriter {
     properties: Readonly<Record<string, string>>,
   ) {
     // Columns that a write adds are not validated until it commits.
-    for (const column of columnsById({ fields }).values()) requireSchemaDepth(column.path.map(({ name }) => name))
+    for (const column of columnsById({ fields }).values())
+      requireSchemaDepth(column.path.map(({ name }) => name))
     this.#path = path
     this.#out = out
     this.#fields = fields

@@ -50,7 +50,11 @@ function memberOf(shape: StructShape, id: number): readonly [string, Shape] | un
 }
 
 /** Reads a struct, and says where it ends. Bytes that are not one throw, and never make it allocate more than they hold. */
-export function decodeThriftAt(source: Uint8Array, start: number, root: StructShape): { value: unknown; end: number } {
+export function decodeThriftAt(
+  source: Uint8Array,
+  start: number,
+  root: StructShape,
+): { value: unknown; end: number } {
   const bytes = asBuffer(source)
   let position = start
 

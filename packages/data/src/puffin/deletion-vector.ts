@@ -33,7 +33,8 @@ export async function readDeletionVector(storage: Storage, file: ContentFile): P
 }
 
 function isAscending(positions: Uint32Array): boolean {
-  for (let index = 1; index < positions.length; index++) if (positions[index]! <= positions[index - 1]!) return false
+  for (let index = 1; index < positions.length; index++)
+    if (positions[index]! <= positions[index - 1]!) return false
   return true
 }
 

@@ -1,4 +1,12 @@
-import { type Datum, type Field, FirnlakeError, isPrimitive, messageOf, type NameMapping, show } from '@firnlake/format'
+import {
+  type Datum,
+  type Field,
+  FirnlakeError,
+  isPrimitive,
+  messageOf,
+  type NameMapping,
+  show,
+} from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'

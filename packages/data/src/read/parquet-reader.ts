@@ -9,7 +9,7 @@ import {
   secondDigits,
 } from '@firnlake/format'
 import { adaptBatch } from '../arrow/adapt.js'
-import { type Batch, makeBatch } from '../arrow/column.js'
+import { BATCH_ROWS, type Batch, makeBatch } from '../arrow/column.js'
 import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
@@ -17,8 +17,6 @@ import { chunkValueRange } from '../parquet/statistics.js'
 import { fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
 import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
 import { positionsWithin } from './positions.js'
-
-const BATCH_ROWS = 65_536
 
 /** Reads a Parquet file as the table's fields: only their columns, and only row groups that might match. */
 export async function* readParquetBatches(request: FileRequest): AsyncGenerator<PositionedBatch> {

@@ -114,7 +114,9 @@ export class DataFileReader {
       .map((entry) => entry.file)
       .filter(({ content }) => content === 'position-deletes')
     // A few bytes of a vector can stand for billions of positions.
-    const excessive = byPosition.find(({ format, recordCount }) => format === 'puffin' && recordCount > file.recordCount)
+    const excessive = byPosition.find(
+      ({ format, recordCount }) => format === 'puffin' && recordCount > file.recordCount,
+    )
     if (excessive) throw damagedFile(excessive.path, `it deletes more rows than ${file.path} has`)
     return this.#positions.positionsIn(file.path, byPosition)
   }

@@ -1,6 +1,6 @@
 import { abortable, type Field, FirnlakeError, show, throwIfAborted } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
-import type { Batch } from '../arrow/column.js'
+import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import {
   BadValue,
   isIterable,
@@ -12,7 +12,6 @@ import {
 import { adaptInput, type Rejection, rejectionFor } from './input-rules.js'
 import type { GrowingFields } from './new-columns.js'
 
-const BATCH_ROWS = 65_536
 const BATCH_BYTES = 8 * 1024 * 1024
 const SIZE_CHECK_ROWS = 16
 

@@ -19,13 +19,16 @@ export async function readAs(schema, file, bytes, where) {
 /** A Parquet file's pages and footer, and `join`, which makes a file of them with either replaced. */
 export function parquetParts(bytes) {
   const parts = { pages: bytes.subarray(0, -8 - footerLength(bytes)), footer: decodeFooter(bytes) }
-  const join = ({ pages = parts.pages, footer = parts.footer }) => Buffer.concat([pages, ...encodeFooter(footer)])
+  const join = ({ pages = parts.pages, footer = parts.footer }) =>
+    Buffer.concat([pages, ...encodeFooter(footer)])
   return { ...parts, join }
 }
 
 /** Writes rows as one Parquet file, and takes it apart. */
 export async function parquetOf(columns, rows, codec = 'uncompressed') {
-  const { file, schema } = await writeFiles(columns, rows, { properties: { 'write.parquet.compression-codec': codec } })
+  const { file, schema } = await writeFiles(columns, rows, {
+    properties: { 'write.parquet.compression-codec': codec },
+  })
   const bytes = readFileSync(file.path)
   return { ...parquetParts(bytes), bytes, read: (changed, where) => readAs(schema, file, changed, where) }
 }

@@ -1,9 +1,10 @@
 import type { Catalog, CommitResult } from '@firnlake/catalog'
-import { MAIN_BRANCH, type Operation, requireSameTable, type TableState } from '@firnlake/format'
+import { aboutTable, MAIN_BRANCH, type Operation, requireSameTable, type TableState } from '@firnlake/format'
 import { mightHoldMatch, requireUndisturbed, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
 import { invalidArgument } from '../arguments.js'
 import type { CommitOptions, FileWork, TableFormat, TableVersion, WriteResult } from '../table-format.js'
-import type { TableHome } from './table-home.js'
+import { requireOutsideRerun } from './reruns.js'
+import { type TableHome, writesInFlight } from './table-home.js'
 import { versionOf } from './versions.js'
 import { writeFiles } from './write-files.js'
 
@@ -34,7 +35,8 @@ export class IcebergTable implements TableFormat {
     return { ...operation, plan: async (table, attempt) => operation.plan(this.requireSame(table), attempt) }
   }
 
-  commit(operation: Operation, signal?: AbortSignal): Promise<CommitResult> {
+  async commit(operation: Operation, signal?: AbortSignal): Promise<CommitResult> {
+    requireOutsideRerun(this.home, this.name)
     return this.home.commit(this.name, this.guard(operation), { signal })
   }
 
@@ -69,7 +71,16 @@ export class IcebergTable implements TableFormat {
     }
   }
 
-  write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    return writeFiles(this, work, options)
+  async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
+    requireOutsideRerun(this.home, this.name)
+    const [written, pending] = [writeFiles(this, work, options), writesInFlight(this.home)]
+    if (!work.usesStream) pending.add(written)
+    try {
+      return await written
+    } catch (error) {
+      throw aboutTable(this.name, error)
+    } finally {
+      pending.delete(written)
+    }
   }
 }

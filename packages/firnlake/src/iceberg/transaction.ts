@@ -3,6 +3,7 @@ import { type Isolation, type Operation, type TableState, throwIfAborted } from 
 import { checkOptions, invalidArgument } from '../arguments.js'
 import { DraftHome } from './draft-home.js'
 import { IcebergTable } from './iceberg-table.js'
+import { asRerun, requireOutsideRerun } from './reruns.js'
 
 /** How to run a transaction. */
 export interface TransactionOptions {
@@ -28,6 +29,8 @@ export async function runTransaction<Result>(
       `This handle on ${tables[0]!.name} is in a transaction already. Call its methods directly.`,
     )
   home.requireWritable()
+  const names = tables.map(({ name }) => name)
+  for (const name of names) requireOutsideRerun(home, name)
 
   let drafts: DraftHome[] = []
   let result: Result
@@ -50,13 +53,8 @@ export async function runTransaction<Result>(
   if (!drafts.some(({ hasChanges }) => hasChanges)) return result!
   const work: Work = {
     canRunAgain: () => retry && drafts.every(({ canRunAgain }) => canRunAgain),
-    runAgain: run,
+    runAgain: (states) => asRerun({ home, tables: names }, () => run(states)),
   }
-  await home.transact(
-    tables.map(({ name }) => name),
-    operations,
-    work,
-    { signal },
-  )
+  await home.transact(names, operations, work, { signal })
   return result!
 }

@@ -1,5 +1,12 @@
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../json.js'
-import { type Field, isOversized, parsePrimitiveType, type PrimitiveType, secondDigits, type Type } from '../schema/types.js'
+import {
+  type Field,
+  isOversized,
+  type PrimitiveType,
+  parsePrimitiveType,
+  secondDigits,
+  type Type,
+} from '../schema/types.js'
 import type { Datum } from '../values/datum.js'
 import { datumFromAvro } from './avro-value.js'
 import { openAvroFile } from './container.js'

@@ -18,7 +18,15 @@ export interface DeclaredField {
   readonly parent: string | undefined
 }
 
-const PRIMITIVES: ReadonlySet<unknown> = new Set(['null', 'boolean', 'int', 'float', 'double', 'bytes', 'string'])
+const PRIMITIVES: ReadonlySet<unknown> = new Set([
+  'null',
+  'boolean',
+  'int',
+  'float',
+  'double',
+  'bytes',
+  'string',
+])
 const MAX_DEPTH = 200
 /** Each use of a named type is written out, so types that use each other could double at every level. */
 const SPARE_NODES = 5000

@@ -22,7 +22,11 @@ interface Frame {
 }
 
 /** The content of Zstandard frames, or `undefined` as soon as it is known to pass `maxBytes`. */
-export function decompressFrames(library: typeof Fzstd, source: Buffer, maxBytes: number): Buffer | undefined {
+export function decompressFrames(
+  library: typeof Fzstd,
+  source: Buffer,
+  maxBytes: number,
+): Buffer | undefined {
   const pieces: Uint8Array[] = []
   let size = 0
   let moved = 0
@@ -73,7 +77,8 @@ function* framesOf(source: Buffer): Generator<Frame> {
     at += WINDOW_AT + Number(hasWindow) + [0, 1, 2, 4][flags & 3]!
     const width = [Number(!hasWindow), 2, 4, 8][flags >> 6]!
     const declared =
-      source.subarray(at, at + width).reduceRight((sum, byte) => sum * 256 + byte, 0) + (width === 2 ? 256 : 0)
+      source.subarray(at, at + width).reduceRight((sum, byte) => sum * 256 + byte, 0) +
+      (width === 2 ? 256 : 0)
     at += width
 
     let [capacity, blockCount] = [0, 0]

@@ -124,12 +124,17 @@ async function versionsAt(table: TableState, head: Snapshot | undefined): Promis
 async function pickedVersions(table: TableState, summary: Members): Promise<[string, bigint][]> {
   const id = summary['source-snapshot-id'] ?? ''
   const picked = /^-?\d+$/.test(id) ? await table.history.snapshot(BigInt(id)) : undefined
-  if (!picked) return []
-  const parent = picked.parentId === undefined ? undefined : await table.history.snapshot(picked.parentId)
+  return picked ? ownTxnVersions(table, picked) : []
+}
+
+/** The versions that a snapshot's own write recorded, as against those it carried on from its parent. */
+export async function ownTxnVersions(table: TableState, snapshot: Snapshot): Promise<[string, bigint][]> {
+  const { parentId, summary } = snapshot
+  const parent = parentId === undefined ? undefined : await table.history.snapshot(parentId)
   // Without the parent, a version that the snapshot only carried cannot be told from its own.
-  if (!parent && picked.parentId !== undefined) return []
+  if (!parent && parentId !== undefined) return []
   const carried = await versionsAt(table, parent)
-  return [...versionsIn(picked.summary)].filter(([appId, version]) => version !== carried.get(appId))
+  return [...versionsIn(summary)].filter(([appId, version]) => version !== carried.get(appId))
 }
 
 /** The marks that an application needs while `head` is current. */

@@ -6,7 +6,16 @@ import { type Datum, rangeOf, wholeDatum } from '../values/datum.js'
 import { floorDivide } from '../values/decimal.js'
 import { addMonths } from '../values/temporal.js'
 import { convert, familyOf, nearestIn, unify, withAllDigits } from './conversions.js'
-import { type DatumReader, exactType, LONG, type Ratio, type Scalar, scaleOf, strict, tooManyDigits } from './scalar.js'
+import {
+  type DatumReader,
+  exactType,
+  LONG,
+  type Ratio,
+  type Scalar,
+  scaleOf,
+  strict,
+  tooManyDigits,
+} from './scalar.js'
 import { invalidSql } from './scope.js'
 
 /** SQL's operators on numbers. */
@@ -85,7 +94,11 @@ export function arithmetic(op: Operator, left: Scalar, right: Scalar): Scalar {
   if (op === '/' || sides.some((side) => side.compileRatio)) return quotient(op, sides)
   if (op !== '*') return strict(type, both, apply)
   const factors = sides.map((side) => convert(side, exactType(scaleOf(side.type))))
-  return strict(exactType(scaleOf(factors[0]!.type) + scaleOf(factors[1]!.type)), factors, (a: bigint, b: bigint) => bounded(a * b))
+  return strict(
+    exactType(scaleOf(factors[0]!.type) + scaleOf(factors[1]!.type)),
+    factors,
+    (a: bigint, b: bigint) => bounded(a * b),
+  )
 }
 
 function quotient(op: Operator, sides: readonly Scalar[]): Scalar {

@@ -56,7 +56,11 @@ function typed(
 }
 
 /** A function of any number of values of one type, which sees nulls. */
-function ofAlike(build: (readers: readonly DatumReader[]) => DatumReader, least = 1, most = Infinity): SqlFunction {
+function ofAlike(
+  build: (readers: readonly DatumReader[]) => DatumReader,
+  least = 1,
+  most = Infinity,
+): SqlFunction {
   return {
     least,
     most,
@@ -69,12 +73,11 @@ function ofAlike(build: (readers: readonly DatumReader[]) => DatumReader, least 
 
 function extreme(sign: 1 | -1): SqlFunction {
   return ofAlike(
-    (readers) =>
-      (row) =>
-        readers.reduce<Datum | null>((best, read) => {
-          const value = read(row)
-          return value !== null && (best === null || sign * compareDatums(value, best) > 0) ? value : best
-        }, null),
+    (readers) => (row) =>
+      readers.reduce<Datum | null>((best, read) => {
+        const value = read(row)
+        return value !== null && (best === null || sign * compareDatums(value, best) > 0) ? value : best
+      }, null),
   )
 }
 
@@ -201,15 +204,14 @@ export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
     contains: typed(BOOLEAN, [STRING, STRING], (text: string, part: string) => text.includes(part)),
 
     coalesce: ofAlike(
-      (readers) =>
-        (row) =>
-          readers.reduce<Datum | null>((found, read) => found ?? read(row), null),
+      (readers) => (row) => readers.reduce<Datum | null>((found, read) => found ?? read(row), null),
     ),
     nullif: ofAlike(
-      ([left, right]) => (row) => {
-        const [value, other] = [left!(row), right!(row)]
-        return value !== null && other !== null && compareDatums(value, other) === 0 ? null : value
-      },
+      ([left, right]) =>
+        (row) => {
+          const [value, other] = [left!(row), right!(row)]
+          return value !== null && other !== null && compareDatums(value, other) === 0 ? null : value
+        },
       2,
       2,
     ),

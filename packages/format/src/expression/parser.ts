@@ -104,7 +104,11 @@ class Parser {
   }
 
   #tooDeep(position: number): FirnlakeError {
-    return syntaxError(this.#source, position, `it nests deeper than the limit of ${MAX_DEPTH} levels. Flatten it`)
+    return syntaxError(
+      this.#source,
+      position,
+      `it nests deeper than the limit of ${MAX_DEPTH} levels. Flatten it`,
+    )
   }
 
   #is(): SqlNode {
@@ -312,7 +316,9 @@ class Parser {
 }
 
 function spells({ kind, text }: Token, wanted: string): boolean {
-  return (kind === 'word' || kind === 'symbol') && text.length === wanted.length && text.toUpperCase() === wanted
+  return (
+    (kind === 'word' || kind === 'symbol') && text.length === wanted.length && text.toUpperCase() === wanted
+  )
 }
 
 function call(name: string, ...args: SqlNode[]): SqlNode {

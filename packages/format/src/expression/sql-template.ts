@@ -52,6 +52,9 @@ export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFrag
 /** A column whose name is only known at run time. Several parts name a field inside a struct. */
 sql.column = (...path: string[]): SqlFragment => {
   if (path.some((part) => typeof part !== 'string'))
-    throw new FirnlakeError('INVALID_ARGUMENT', "sql.column takes names as text, such as sql.column('geo', 'lat').")
+    throw new FirnlakeError(
+      'INVALID_ARGUMENT',
+      "sql.column takes names as text, such as sql.column('geo', 'lat').",
+    )
   return new SqlFragment([path.map((part) => `"${part.replaceAll('"', '""')}"`).join('.')], [])
 }

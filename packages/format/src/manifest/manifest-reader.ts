@@ -84,8 +84,10 @@ function toContentFile(
   firstRowId: bigint | undefined,
 ): ContentFile {
   const content = FILE_CONTENTS[record.content ?? 0]
-  const isMeasured = Number.isSafeInteger(record.record_count) && Number.isSafeInteger(record.file_size_in_bytes)
-  if (!content || typeof record.file_path !== 'string' || !isMeasured) throw new Error('an entry does not describe a file')
+  const isMeasured =
+    Number.isSafeInteger(record.record_count) && Number.isSafeInteger(record.file_size_in_bytes)
+  if (!content || typeof record.file_path !== 'string' || !isMeasured)
+    throw new Error('an entry does not describe a file')
   return {
     content,
     path: record.file_path,

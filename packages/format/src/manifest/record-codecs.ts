@@ -16,7 +16,12 @@ export interface RecordCodec {
 }
 
 const KNOWN_FIELDS = [...manifestEntryFields(3, []), ...manifestEntryFields(1, []), ...manifestFileFields(3)]
-const KNOWN_RECORD: Field = { id: -1, name: 'record', required: true, type: { kind: 'struct', fields: KNOWN_FIELDS } }
+const KNOWN_RECORD: Field = {
+  id: -1,
+  name: 'record',
+  required: true,
+  type: { kind: 'struct', fields: KNOWN_FIELDS },
+}
 const NAMES_BY_ID = new Map(listColumns(KNOWN_FIELDS).map(({ field }) => [field.id, field.name]))
 const KNOWN_NAMES = new Set(NAMES_BY_ID.values())
 

@@ -157,7 +157,8 @@ function readFile(json: JsonReader): ParsedMetadata {
   const head = readHead(json)
   for (const { schemaId, fields } of head.metadata.schemas) {
     const ids = listColumns(fields).map(({ field }) => field.id)
-    if (new Set(ids).size < ids.length) throw new TypeError(`two fields of its schema ${schemaId} share an id`)
+    if (new Set(ids).size < ids.length)
+      throw new TypeError(`two fields of its schema ${schemaId} share an id`)
   }
   const current = head.metadata.currentSnapshotId
   if (current !== undefined && !snapshots.some((snapshot) => snapshot.snapshotId === current)) {

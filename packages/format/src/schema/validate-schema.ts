@@ -3,7 +3,15 @@ import { LIMITS, requireSchemaDepth } from '../limits.js'
 import { datumFromJson } from '../values/json-value.js'
 import { type Column, columnsById, listColumns } from './columns.js'
 import { LINEAGE_COLUMNS } from './metadata-columns.js'
-import { isFloating, isOversized, isPrimitive, parsePrimitiveType, type Schema, secondDigits, typeName } from './types.js'
+import {
+  isFloating,
+  isOversized,
+  isPrimitive,
+  parsePrimitiveType,
+  type Schema,
+  secondDigits,
+  typeName,
+} from './types.js'
 
 /** Raises `INVALID_SCHEMA` unless every engine could use the schema in a table of that format version. */
 export function validateSchema(schema: Schema, formatVersion: number): void {

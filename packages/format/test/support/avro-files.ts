@@ -35,7 +35,10 @@ export const CODECS = {
 
 /** An Avro file of one block, which is given as the codec has encoded it. */
 export function avroFile({ schema, count = 1, block, codec = 'null' }) {
-  const header = { 'avro.schema': Buffer.from(stringifyJson(schema ?? null)), 'avro.codec': Buffer.from(codec) }
+  const header = {
+    'avro.schema': Buffer.from(stringifyJson(schema ?? null)),
+    'avro.codec': Buffer.from(codec),
+  }
   const framed = [zigzag(count), zigzag(block.length), Buffer.from(block), SYNC]
   return Buffer.concat([Buffer.from('Obj\x01'), HEADER.toBuffer(header), SYNC, ...framed])
 }

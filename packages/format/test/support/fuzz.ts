@@ -77,7 +77,12 @@ export function mutateBytes(random, source, { resize = true } = {}) {
       () => Buffer.from(bytes.subarray(from, from + random.below(20))),
     ])()
     if (!resize || random.oneIn(2)) piece.copy(bytes, at)
-    else bytes = Buffer.concat([bytes.subarray(0, at), piece, bytes.subarray(at + random.pick([0, 1, 1, 9, 1e9]))])
+    else
+      bytes = Buffer.concat([
+        bytes.subarray(0, at),
+        piece,
+        bytes.subarray(at + random.pick([0, 1, 1, 9, 1e9])),
+      ])
   })
   return bytes
 }
@@ -117,7 +122,8 @@ export function mutateTree(random, source, extras = []) {
     const others = places.map(([holder, name]) => holder[name])
     const alike = () => random.pick(others.filter((other) => typeof other === typeof old))
     const changed = () => (typeof old === 'string' ? mutateText(random, old) : random.pick(NUMBERS))
-    const odd = () => random.pick([undefined, null, true, 0.5, '', '__proto__', [], {}, [old], 2n ** 64n, ...extras])
+    const odd = () =>
+      random.pick([undefined, null, true, 0.5, '', '__proto__', [], {}, [old], 2n ** 64n, ...extras])
     const extra = () => (extras.length > 0 ? random.pick(extras) : undefined)
     parent[key] = structuredClone(random.pick([alike, alike, changed, changed, odd, extra])())
   })
