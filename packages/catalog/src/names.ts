@@ -10,7 +10,6 @@ export interface TableName {
 /** The namespace of a table that is named without one. */
 export const DEFAULT_NAMESPACE = 'default'
 
-const MAX_LENGTH = LIMITS.nameLength
 const PART = /(?:"((?:[^"]|"")*)"|`((?:[^`]|``)*)`|([^.]*))(\.|$)/y
 
 /** Reads `namespace.table`. A table's own name may hold dots if it is quoted: `db."a.b"`. */
@@ -45,7 +44,7 @@ function splitName(text: string, what: string): string[] {
   }
   if (typeof text !== 'string') reject("a name is text, such as 'db.events'")
   // Quoting can double a name's length, and there are two.
-  if (text.length > 5 * MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
+  if (text.length > 5 * LIMITS.nameLength) reject(`a name has at most ${LIMITS.nameLength} characters`)
   if (/\p{Cc}/u.test(text) || !text.isWellFormed()) reject('it holds a control character or broken text')
   const parts: string[] = []
   PART.lastIndex = 0
@@ -53,7 +52,7 @@ function splitName(text: string, what: string): string[] {
     const [, doubleQuoted, backQuoted, bare, separator] = PART.exec(text)!
     const part = doubleQuoted?.replaceAll('""', '"') ?? backQuoted?.replaceAll('``', '`') ?? bare!
     if (part === '') reject('no part of a name may be empty')
-    if (part.length > MAX_LENGTH) reject(`a name has at most ${MAX_LENGTH} characters`)
+    if (part.length > LIMITS.nameLength) reject(`a name has at most ${LIMITS.nameLength} characters`)
     parts.push(part)
     more = separator === '.'
   }
@@ -62,9 +61,9 @@ function splitName(text: string, what: string): string[] {
 
 function joinLevels(levels: readonly string[], text: string): string {
   const namespace = levels.join('.')
-  if (namespace.length <= MAX_LENGTH && !levels.some((level) => level.includes('.'))) return namespace
+  if (namespace.length <= LIMITS.nameLength && !levels.some((level) => level.includes('.'))) return namespace
   throw new FirnlakeError(
     'INVALID_ARGUMENT',
-    `The namespace of ${show(text)} is not valid: it has at most ${MAX_LENGTH} characters, and dots only between its levels.`,
+    `The namespace of ${show(text)} is not valid: it has at most ${LIMITS.nameLength} characters, and dots only between its levels.`,
   )
 }

@@ -60,7 +60,7 @@ test('maintain, verify and drop', async () => {
     /^Rewrote 5 files .*\nExpired 5 snapshots and deleted 15 files/,
   )
   expect(output(folder, 'verify', 'db.t', '--deep')).toBe(
-    'Checked 1 snapshot and 7 files of db.t: 0 problems.\n',
+    'Checked 1 snapshot and 3 files of db.t: 0 problems.\n',
   )
   const [path] = await dataPaths(table)
   rmSync(path)

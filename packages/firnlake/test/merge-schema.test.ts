@@ -101,7 +101,7 @@ test.each([
   ['a name in another case', [{ ID: 1 }], 'UNKNOWN_COLUMN', '"ID"'],
   ['an empty name', [{ '': 1 }], 'INVALID_SCHEMA', 'non-empty'],
   ['a value that shows no type', [{ a: [] }], 'UNKNOWN_COLUMN', '"a"'],
-  ['a row that holds itself', [circular], 'UNKNOWN_COLUMN', '"left"'],
+  ['a row that holds itself', [circular], 'UNKNOWN_COLUMN', 'column "left'],
 ])('%s commits neither rows nor columns', async (_, data, code, words) => {
   await expectRefused(await sharedTable({ id: 'int' }), (table) => table.append(data, MERGE), code, words)
 })

@@ -127,7 +127,7 @@ describe('a field dropped in format version 1', () => {
   test('holds on to its column until the table is upgraded', async () => {
     const shared = await dropped()
     const { table } = shared
-    await expectRefused(shared, () => table.dropColumn('kind'), 'INVALID_SCHEMA', 'Upgrade the table')
+    await expectRefused(shared, () => table.dropColumn('kind'), 'INVALID_SCHEMA', 'upgrade the table')
     await table.upgradeFormatVersion(2)
     await table.dropPartitionField('kind')
     await table.dropColumn('kind')

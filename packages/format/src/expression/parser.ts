@@ -4,7 +4,6 @@ import { type Filter, SqlFragment } from './sql-template.js'
 import { type Comparison, operandsOf, type SqlNode, textOf } from './syntax.js'
 import { syntaxError, type Token, tokenize } from './tokens.js'
 
-const MAX_DEPTH = LIMITS.sqlDepth
 const MAX_NODES_PER_TOKEN = 200
 const MAX_REPEATED_NODES = 2_000_000
 const COMPARISONS: ReadonlyMap<string, Comparison> = new Map([
@@ -66,7 +65,7 @@ class Parser {
     const { length } = this.#tokens
     let budget = this.#listedItems + 2 * length + Math.min(MAX_NODES_PER_TOKEN * length, MAX_REPEATED_NODES)
     const visit = (node: SqlNode, depth: number): void => {
-      if (depth > MAX_DEPTH) throw this.#tooDeep(1)
+      if (depth > LIMITS.sqlDepth) throw this.#tooDeep(1)
       if (budget-- === 0)
         throw syntaxError(
           this.#source,
@@ -97,7 +96,7 @@ class Parser {
   }
 
   #nested(parse: () => SqlNode): SqlNode {
-    if (this.#depth++ === MAX_DEPTH) throw this.#tooDeep(this.#next.position)
+    if (this.#depth++ === LIMITS.sqlDepth) throw this.#tooDeep(this.#next.position)
     const node = parse()
     this.#depth--
     return node
@@ -107,7 +106,7 @@ class Parser {
     return syntaxError(
       this.#source,
       position,
-      `it nests deeper than the limit of ${MAX_DEPTH} levels. Flatten it`,
+      `it nests deeper than the limit of ${LIMITS.sqlDepth} levels. Flatten it`,
     )
   }
 
