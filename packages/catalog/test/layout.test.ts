@@ -135,7 +135,10 @@ describe('opening', () => {
     const file = join(tempFolder(), 'notes.db')
     const text = 'Not a database. '.repeat(100)
     writeFileSync(file, text)
-    expect(await codeOf(openSqliteCatalog(file))).toBe('CATALOG_FAILED')
+    await expect(openSqliteCatalog(file)).rejects.toMatchObject({
+      code: 'CATALOG_FAILED',
+      message: expect.stringContaining('rebuild the catalog'),
+    })
     expect(readFileSync(file, 'utf8')).toBe(text)
   })
 

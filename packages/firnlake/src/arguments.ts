@@ -90,6 +90,7 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'replace',
           'retry',
           'first',
+          'allowMissing',
         ],
         mustBe('true or false', (value) => typeof value === 'boolean'),
       ],

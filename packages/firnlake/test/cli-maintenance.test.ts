@@ -89,6 +89,8 @@ test('backup, relocate and rebuild', async () => {
 test.each([
   [['vacuum', 'db.t', '--older-than', '2h'], 1, '--force'],
   [['vacuum', 'db.t', '--older-than', '7'], 2, 'needs a unit'],
+  [['vacuum', 'db.t', '--older-than', '1w'], 2, 's, m, h or d'],
+  [['vacuum', 'db.t', '--older-than', '1.5h'], 1, '--force'],
   [['optimize', 'db.t', '--target-size', 'big'], 2, '128MiB'],
   [['relocate', '--map', 'old'], 2, 'two parts'],
 ])('%j exits with %d', async (args, status, words) => {

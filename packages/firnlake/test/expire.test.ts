@@ -222,6 +222,18 @@ test('an expired snapshot that is damaged does not stop expiry', async () => {
   expect([await left(), (await table.verify()).problems]).toEqual([[4, 2], []])
 })
 
+test('a head that has lost a compacted file keeps the snapshots that still hold its rows', async () => {
+  const { table, home, everything } = await keptTable()
+  const before = await appendEach(table, [1, 2, 3])
+  await table.optimize()
+  rmSync((await dataPaths(table))[0])
+  const files = filesIn(home)
+  expect([await codeOf(table.vacuum(everything())), filesIn(home)]).toEqual(['FILE_NOT_FOUND', files])
+  await table.rollback(before[2])
+  await table.vacuum(everything())
+  expect(await table.scan().count()).toBe(3)
+})
+
 describe('maintain', () => {
   test('optimizes partitions with deletes or five small files, and vacuums', async () => {
     const { table, everything, strays } = await keptTable({

@@ -241,3 +241,13 @@ describe('purge', () => {
     expect(await catalog.listTables()).toEqual(['db.t'])
   })
 })
+
+test('a table cannot be created over files that it would take for orphans', async () => {
+  const [{ catalog }, location] = [await keptTable(), tempFolder()]
+  plant(join(location, '.DS_Store'))
+  const photo = plant(join(location, 'photos', 'a.jpg'))
+  await expect(catalog.createTable('db.u', { schema: SCHEMA, location })).rejects.toThrow(photo)
+  rmSync(photo)
+  await catalog.createTable('db.u', { schema: SCHEMA, location })
+  expect(await catalog.listTables()).toEqual(['db.t', 'db.u'])
+})

@@ -15,6 +15,7 @@ import {
   keptTable,
   liveALife,
   MERGE_ON_READ,
+  plant,
   portrait,
   SCHEMA,
   tableIn,
@@ -184,4 +185,52 @@ test('a copied table that would write to the original’s data folder is left ou
     { name: 'db.t', metadataLocation: null, doubts: [containing(outside)] },
   ])
   expect([filesIn(outside).length, existsSync(join(elsewhere, 'catalog.db'))]).toEqual([1, true])
+})
+
+test.each([
+  ['in its place', (folder) => folder],
+  ['that was moved', (folder) => `${folder}2`],
+])('one old file lost from a warehouse %s does not cost the commits after it', async (_, place) => {
+  const kept = await keptTable()
+  await appendEach(kept.table, [1, 2, 3, 4])
+  rmSync((await dataPaths(kept.table))[1])
+  await loseCatalog(kept)
+  const folder = place(kept.folder)
+  renameSync(kept.folder, folder)
+  expect(await rebuildCatalog(folder)).toMatchObject([{ doubts: [containing('Verify the table')] }])
+  expect(await idsOf(await tableIn(folder), { where: 'id != 2' })).toEqual([1, 3, 4])
+})
+
+test('a later file with a lower number is named', async () => {
+  const kept = await keptTable()
+  const { table, catalog, folder, clock } = kept
+  await appendEach(table, [1])
+  const early = pointer(folder)
+  await appendEach(table, [2, 3])
+  utimesSync(localPath(pointer(folder)), 1, 1)
+  await catalog.dropTable('db.t')
+  clock.time += 1000
+  await appendEach(await catalog.registerTable('db.t', early), [9])
+  const latest = basename(pointer(folder))
+  await loseCatalog(kept)
+  expect(await rebuildCatalog(folder)).toMatchObject([
+    { doubts: [containing(`${latest} has a lower number`)] },
+  ])
+})
+
+test('tables that another catalog has are refused, whether it is beside them or above', async () => {
+  const { folder, close } = await keptTable()
+  await close()
+  expect(await codeOf(rebuildCatalog(join(folder, 'db')))).toBe('LOCATION_SHARED')
+  renameSync(join(folder, 'catalog.db'), join(folder, 'lake.sqlite'))
+  expect(await codeOf(rebuildCatalog(folder))).toBe('LOCATION_SHARED')
+  expect(existsSync(join(folder, 'catalog.db'))).toBe(false)
+})
+
+test('an interrupted backup is neither rebuilt nor restored', async () => {
+  const kept = await keptTable()
+  plant(join(kept.folder, 'backup-in-progress'))
+  await expect(backupWarehouse(kept.folder, tempFolder())).rejects.toThrow('has not finished')
+  await loseCatalog(kept)
+  await expect(rebuildCatalog(kept.folder)).rejects.toThrow('has not finished')
 })

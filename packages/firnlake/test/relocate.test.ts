@@ -227,3 +227,16 @@ test('a table with gc.enabled=false keeps even its superseded files', async () =
   await relocateWarehouse(elsewhere)
   expect(before.filter((path) => !existsSync(path))).toEqual([])
 })
+
+test('a lost data file stops a relocation until it is allowed', async () => {
+  const kept = await smallWarehouse()
+  const { table, folder, elsewhere } = kept
+  const [lost] = await dataPaths(table)
+  await table.overwrite([row(1), row(3)])
+  await kept.close()
+  rmSync(lost)
+  renameSync(folder, elsewhere)
+  await expect(relocateWarehouse(elsewhere)).rejects.toThrow('allowMissing')
+  await relocateWarehouse(elsewhere, { allowMissing: true })
+  await expectWritable(elsewhere, kept)
+})

@@ -83,7 +83,7 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
 
 /** The error for a call whose signal has fired. */
 export function abortError(signal: AbortSignal): FirnlakeError {
-  return new FirnlakeError('ABORTED', 'The call was aborted by its signal. It left nothing half done.', {
+  return new FirnlakeError('ABORTED', 'The call was aborted by its signal. No commit was left half made.', {
     cause: signal.reason,
   })
 }

@@ -120,7 +120,7 @@ export class SqlCatalog implements Catalog {
     const root = { warehouse: this.#parts.warehouse, namespaceLocation }
     const folder = toLocation(table.location ?? freshTableFolder(key, tableUuid, root))
     const file = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
-    await requireUnusedFolder(this.storage, file.metadata).catch(async (error) => {
+    await requireUnusedFolder(this.storage, file.metadata, this.#parts.files).catch(async (error) => {
       // The table in it may be this very one, from a process that won the race to create it.
       await this.#read((sql) => pointers.requireFree(sql, key))
       throw error

@@ -41,14 +41,29 @@ export function nameOfFolder(path: string): TableName {
   }
 }
 
-/** Two tables in one folder would take each other's files for orphans. */
-export async function requireUnusedFolder(storage: Storage, metadata: TableMetadata): Promise<void> {
-  const files = await storage.list(metadataFolder(metadata))
-  if (!files.some((name) => name.includes('.metadata.json'))) return
+/** A table takes every other file in its folder for an orphan, and would delete it in time. */
+export async function requireUnusedFolder(
+  storage: Storage,
+  metadata: TableMetadata,
+  catalogFiles: readonly string[],
+): Promise<void> {
+  const folder = metadata.location
+  if ((await storage.list(metadataFolder(metadata))).some((name) => name.includes('.metadata.json'))) {
+    throw new FirnlakeError(
+      'INVALID_ARGUMENT',
+      `The folder ${folder} holds a table already. Register that table, or choose another location.`,
+      { file: folder },
+    )
+  }
+  const foreign = (await storage.walk(folder)).find(
+    ({ location }) =>
+      !fileNameOf(location).startsWith('.') && !catalogFiles.some((file) => isSamePlace(file, location)),
+  )
+  if (!foreign) return
   throw new FirnlakeError(
     'INVALID_ARGUMENT',
-    `The folder ${metadata.location} holds a table already. Register that table, or choose another location.`,
-    { file: metadata.location },
+    `The folder ${folder} is not empty, and a vacuum of the new table could delete ${foreign.location}. Choose an empty folder. To adopt Parquet files where they are, call addFiles afterwards.`,
+    { file: folder },
   )
 }
 

@@ -117,9 +117,13 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   #failure(cause: unknown): FirnlakeError {
+    const remedy =
+      cause instanceof Sqlite.SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code)
+        ? 'If it is the right file, it is damaged: restore a backup, or move it away and rebuild the catalog.'
+        : "Check its folder's permissions and free space."
     return new FirnlakeError(
       'CATALOG_FAILED',
-      `Could not use the catalog ${this.#path}: ${messageOf(cause)}. Check that it is a SQLite file, and its folder's permissions and free space.`,
+      `Could not use the catalog ${this.#path}: ${messageOf(cause)}. ${remedy}`,
       { file: this.#path, cause },
     )
   }

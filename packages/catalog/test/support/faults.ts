@@ -19,7 +19,7 @@ export function fakeClock(time = Date.UTC(2024, 0, 1)) {
 export function watchedStorage() {
   const local = new LocalStorage({ durable: false })
   const storage = { calls: [], before: undefined, create: (location) => local.create(location) }
-  for (const method of ['read', 'stat', 'list', 'write', 'flush', 'delete']) {
+  for (const method of ['read', 'stat', 'list', 'walk', 'write', 'flush', 'delete']) {
     storage[method] = async (target, ...rest) => {
       const call = { method, target }
       storage.calls.push(call)

@@ -5,10 +5,8 @@ import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { requireRecordCount } from './file-request.js'
 /** Raises an error unless a file is there, with the size and rows that its manifest records. `deep` decodes all of it. */
 export async function checkContentFile(storage: Storage, file: ContentFile, deep: boolean): Promise<void> {
-  const { path, format, sizeInBytes } = file
-  const { size } = await storage.stat(path)
-  if (size !== sizeInBytes)
-    throw damagedFile(path, `it has ${size} bytes, where the table recorded ${sizeInBytes}`)
+  const { path, format } = file
+  await requireRecordedSize(storage, file)
   if (file.keyMetadata?.length) return
   if (format === 'puffin') await readDeletionVector(storage, file)
   if (format === 'avro' && deep) {
@@ -21,4 +19,14 @@ export async function checkContentFile(storage: Storage, file: ContentFile, deep
   requireRecordCount(file, parquet.rowCount)
   for (const group of deep ? parquet.footer.rowGroups : [])
     await parquet.readRowGroup(group, { columns: parquet.columns })
+}
+
+/** Checks that a file exists and was not cut short, without opening it. */
+export async function requireRecordedSize(
+  storage: Storage,
+  { path, sizeInBytes }: ContentFile,
+): Promise<void> {
+  const { size } = await storage.stat(path)
+  if (size !== sizeInBytes)
+    throw damagedFile(path, `it has ${size} bytes, where the table recorded ${sizeInBytes}`)
 }

@@ -46,14 +46,16 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   return [...earlier, ...text.split(/,(?![^(]*\))/).map((item) => item.trim())]
 }
 
+const SECONDS_IN = new Map(Object.entries({ s: 1, m: 60, h: 3600, d: 86_400 }))
+
 /** Reads a moment, given as a time or as an age such as `7d`. */
 export function timeOrAge(text: string): Moment {
-  const [, count, unit = ''] = /^(\d+) ?([smhd]?)$/.exec(text) ?? []
+  const [, count, unit = ''] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(text) ?? []
   if (count === undefined) return text
-  const seconds = { s: 1, m: 60, h: 3600, d: 86_400 }[unit]
+  const seconds = SECONDS_IN.get(unit)
   if (seconds === undefined && Number(count) !== 0)
     throw new InvalidArgumentError('An age needs a unit: s, m, h or d.')
-  return Date.now() - 1000 * Number(count) * (seconds ?? 0)
+  return Date.now() - Math.round(1000 * Number(count) * (seconds ?? 0))
 }
 
 /** Reads a size such as `128MiB`. MB and the like mean the same. */

@@ -1,4 +1,5 @@
 import { unescape as unescapePath } from 'node:querystring'
+import { requireRecordedSize } from '@firnlake/data'
 import {
   canonicalLocation,
   FirnlakeError,
@@ -133,8 +134,17 @@ export async function requireReadableHeads(
   const ids = new Set(
     Array.from(history.refs.values(), ({ type, snapshotId }) => type === 'branch' && snapshotId),
   )
+  const { storage } = table.home
+  const retained = new Set(history.snapshots.map(({ snapshotId }) => snapshotId))
   for (const head of history.snapshots.filter(({ snapshotId }) => ids.has(snapshotId))) {
-    await walkSnapshots(table.home.storage, metadata, [head], { signal }).catch(async (error) => {
+    await walkSnapshots(storage, metadata, [head], {
+      signal,
+      async onManifest(_, entries) {
+        // No rollback gets past the loss of a file that is older than every snapshot.
+        for (const { status, snapshotId, file } of entries)
+          if (status !== 'deleted' && retained.has(snapshotId)) await requireRecordedSize(storage, file)
+      },
+    }).catch(async (error) => {
       if (await (await table.load()).history.snapshot(head.snapshotId)) throw error
     })
   }

@@ -7,7 +7,7 @@ export interface MaintenanceProgress {
 
 /** What every maintenance call takes. */
 export interface MaintenanceOptions {
-  /** Stops the call. What it has committed stays, and nothing is left half done. */
+  /** Stops the call. What it has committed or deleted by then stays so. */
   readonly signal?: AbortSignal
   readonly onProgress?: (progress: MaintenanceProgress) => void
 }

@@ -49,11 +49,12 @@ export async function backupWarehouse(
   const root = toLocation(realLocation(destination))
   const refusal = new FirnlakeError(
     'INVALID_ARGUMENT',
-    `A backup needs an empty folder outside the warehouse, which ${destination} is not. Choose another.`,
+    `A backup needs an empty folder outside the one that holds the catalog, which ${destination} is not. Choose another, or delete it if it holds an interrupted backup.`,
     { file: root },
   )
   throwIfAborted(options.signal)
   return withWholeCatalog(location, false, async (catalog) => {
+    requireFinishedBackup(folderOf(toLocation(catalog.path)))
     const [path, marker] = [localPath(root), joinLocation(root, MARKER)]
     const existed = existsSync(path)
     // Even a link counts, since it could lead the copies onto other files.
@@ -77,6 +78,16 @@ export async function backupWarehouse(
     const copied = await storage.walk(root)
     return { tables, files: copied.length, bytes: copied.reduce((sum, { size }) => sum + size, 0) }
   })
+}
+
+/** An interrupted backup lacks tables or files, and must not pass for a warehouse. */
+export function requireFinishedBackup(folder: string): void {
+  if (!existsSync(localPath(joinLocation(folder, MARKER)))) return
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `${localPath(folder)} holds a backup that has not finished. Use another one. To take what it has anyway, delete its file ${MARKER}.`,
+    { file: folder },
+  )
 }
 
 /** Returns the names of the tables. */
@@ -112,7 +123,7 @@ async function copyWarehouse(
 async function copyContents(
   { entries, properties }: CatalogContents,
   { home, root }: { readonly home: string; readonly root: string },
-  request: Omit<MoveRequest, 'pathsFor' | 'copies'>,
+  request: Omit<MoveRequest, 'pathsFor' | 'dataFiles'>,
 ): Promise<CatalogContents> {
   // A busy table's metadata file is soon superseded and deleted, so all of them are read first.
   const metadataFiles = await mapConcurrently(entries, 8, ({ metadataLocation }) =>
@@ -144,7 +155,7 @@ async function copyContents(
     const [from, bytes] = [entry.metadataLocation, metadataFiles[index]!]
     const metadataLocation = entry.isView
       ? folderFor(from)
-      : await writeMovedTable(from, bytes, { ...request, pathsFor, copies: true })
+      : await writeMovedTable(from, bytes, { ...request, pathsFor, dataFiles: 'copy' })
     if (entry.isView) await request.files.write(metadataLocation, [bytes])
     copied.push({ ...entry, metadataLocation })
   }

@@ -110,7 +110,8 @@ async function uuidIn(storage: Storage, location: string): Promise<string | unde
   return uuid?.toLowerCase()
 }
 
-async function readQuietly(storage: Storage, location: string): Promise<TableMetadata | undefined> {
+/** The metadata in a file, if it can be parsed. */
+export async function readQuietly(storage: Storage, location: string): Promise<TableMetadata | undefined> {
   try {
     return parseMetadataFile(await storage.read(location), location).metadata
   } catch (error) {

@@ -4,6 +4,7 @@ import type { Storage } from '@firnlake/format'
 import {
   dataFolder,
   type FileWriter,
+  FirnlakeError,
   hasCode,
   moveTable,
   newUuid,
@@ -24,8 +25,8 @@ export interface MoveRequest extends MaintenanceOptions {
   readonly files: StagedFiles
   /** The function from recorded paths to new ones. */
   pathsFor(metadata: TableMetadata): (recorded: string) => string
-  /** Whether data files have yet to be copied to their new paths. */
-  readonly copies: boolean
+  /** Data files are copied to their new paths, checked to be there already, or trusted to be. */
+  readonly dataFiles: 'copy' | 'check' | 'trust'
 }
 
 /** Writes a table's metadata, and its position deletes, under new paths. Returns the new metadata file. */
@@ -34,7 +35,7 @@ export async function writeMovedTable(
   bytes: Uint8Array,
   request: MoveRequest,
 ): Promise<string> {
-  const { source, files, signal, copies } = request
+  const { source, files, signal, dataFiles } = request
   const parsed = parseMetadataFile(bytes, location)
   const { metadata } = parsed
   const [path, runtime] = [request.pathsFor(metadata), systemRuntime]
@@ -45,8 +46,17 @@ export async function writeMovedTable(
     signal,
     path,
     async carry(recorded) {
-      if (copies) return copyFile(source, recorded, files.create(path(recorded)), signal)
-      await source.stat(recorded)
+      if (dataFiles === 'copy') return copyFile(source, recorded, files.create(path(recorded)), signal)
+      if (dataFiles === 'trust') return
+      await source.stat(recorded).catch((cause) => {
+        if (!hasCode(cause, 'FILE_NOT_FOUND')) throw cause
+        const file = path(recorded)
+        throw new FirnlakeError(
+          'FILE_NOT_FOUND',
+          `${file} is missing, so nothing was relocated. Finish the copy or, if the file is lost, pass allowMissing (--allow-missing on the command line).`,
+          { file, cause },
+        )
+      })
     },
     rewriteDeletes(file, partitioning) {
       const target = {
@@ -58,7 +68,11 @@ export async function writeMovedTable(
       }
       return moveDeletes(source, file, path, target)
     },
-    onSnapshot: ticker(request, copies ? 'copying' : 'rewriting', parsed.history.snapshots.length),
+    onSnapshot: ticker(
+      request,
+      dataFiles === 'copy' ? 'copying' : 'rewriting',
+      parsed.history.snapshots.length,
+    ),
   })
 }
 

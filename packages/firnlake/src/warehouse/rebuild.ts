@@ -1,38 +1,34 @@
-import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import {
   type CatalogEntry,
   formatTableName,
   nameOfFolder,
+  peekAtPointers,
   type TableName,
   withWholeCatalog,
 } from '@firnlake/catalog'
-import { checkContentFile } from '@firnlake/data'
-import type { Storage } from '@firnlake/format'
 import {
   canonicalLocation,
   compareDatums,
-  dataFolder,
   FirnlakeError,
+  type FoundFile,
   fileNameOf,
-  folderOf,
   groupBy,
-  hasCode,
   isWithin,
   joinLocation,
   LocalStorage,
-  parseMetadataFile,
-  pathMover,
+  localPath,
   realLocation,
   relocatedStorage,
   StagedFiles,
-  type TableMetadata,
   throwIfAborted,
   toLocation,
 } from '@firnlake/format'
-import { walkSnapshots } from '@firnlake/planner'
 import { checkOptions, checkText } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
-import { findTables, movesOf, type TableFiles } from './find-tables.js'
+import { requireFinishedBackup } from './backup.js'
+import { type Choice, chooseVersion, isDamage } from './choose-version.js'
+import { findTables, type TableFiles } from './find-tables.js'
 import { staging, writeMovedTable } from './move-tables.js'
 
 /** How to rebuild a catalog. */
@@ -44,7 +40,7 @@ export interface RebuildOptions extends MaintenanceOptions {
 /** A table that was found in a warehouse. */
 export interface FoundTable {
   readonly name: string
-  /** `null` if none of its metadata files leads to a whole snapshot. It is then not registered. */
+  /** `null` if none of its metadata files can be used. It is then not registered. */
   readonly metadataLocation: string | null
   /** Why the choice may be wrong. */
   readonly doubts: readonly string[]
@@ -52,7 +48,7 @@ export interface FoundTable {
 
 /**
  * Makes a new catalog file for a warehouse folder that has lost its own. Only the catalog knew which commits
- * won, and of renames and drops: each table gets its newest whole version, under the name of its folder.
+ * won, and of renames and drops: each table gets its newest version, under the name of its folder.
  */
 export async function rebuildCatalog(folder: string, options: RebuildOptions = {}): Promise<FoundTable[]> {
   checkOptions('rebuildCatalog', options, ['dryRun', ...MAINTENANCE_OPTIONS])
@@ -60,6 +56,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   const storage = new LocalStorage()
   const root = toLocation(realLocation(folder))
   const catalogFile = joinLocation(root, 'catalog.db')
+  requireFinishedBackup(root)
   const everything = await storage.walk(root)
   // Opening the warehouse after the loss will have made an empty catalog.
   if (
@@ -79,6 +76,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
       `There is no Iceberg table in ${folder}. Pass the warehouse's folder.`,
       { file: root },
     )
+  requireNoOtherCatalog(root, everything, tables)
 
   const tick = ticker(options, 'checking', tables.length)
   const chosen: Choice[] = []
@@ -98,7 +96,8 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   return staging(storage, async (files) => {
     const found: FoundTable[] = []
     const entries: CatalogEntry[] = []
-    for (const { name, doubts, version } of named) {
+    for (const { name, version, ...choice } of named) {
+      const doubts = [...choice.doubts]
       let metadataLocation = version?.location ?? null
       if (version?.move) {
         const { move } = version
@@ -107,13 +106,14 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
           files,
           source: relocatedStorage(storage, move),
           pathsFor: () => move,
-          copies: false,
+          dataFiles: 'trust' as const,
         }
-        metadataLocation = await writeMovedTable(
-          version.location,
-          await storage.read(version.location),
-          request,
-        )
+        const bytes = await storage.read(version.location)
+        metadataLocation = await writeMovedTable(version.location, bytes, request).catch((error) => {
+          if (!isDamage(error)) throw error
+          doubts.push(`It is too damaged to be given new paths. Rebuild it where it was. ${error.message}`)
+          return null
+        })
       }
       if (metadataLocation) entries.push({ catalog: 'default', ...name, metadataLocation, isView: false })
       found.push({ name: formatTableName(name), metadataLocation, doubts })
@@ -132,75 +132,25 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   })
 }
 
-/** The version to register for one folder. */
-interface Choice {
-  readonly folder: string
-  readonly doubts: string[]
-  /** `move` is set if the table's paths point to where it used to be. */
-  readonly version?: {
-    readonly location: string
-    readonly metadata: TableMetadata
-    readonly move: ((recorded: string) => string) | undefined
-  }
-}
-
-async function chooseVersion(
-  storage: Storage,
+/** Two catalogs over one table would each take the other's commits for orphans. */
+function requireNoOtherCatalog(
   root: string,
-  { folder, files }: TableFiles,
-  signal: AbortSignal | undefined,
-): Promise<Choice> {
-  const doubts: string[] = []
-  for (const { location, version } of files) {
-    try {
-      const { metadata, history } = parseMetadataFile(await storage.read(location), location)
-      const moves = movesOf(metadata, folderOf(location), root) ?? { [metadata.location]: toLocation(folder) }
-      const move = Object.keys(moves).length > 0 ? pathMover(moves) : undefined
-      const isCopy = move && existsSync(canonicalLocation(metadata.location))
-      const shared =
-        isCopy &&
-        [metadata.location, dataFolder(metadata)].find(
-          (each) => realLocation(each) === realLocation(move(each)),
-        )
-      if (shared) {
-        const doubt = `It is a copy of ${metadata.location}, and each would delete the other's files in ${shared}. Take a backup of the original instead.`
-        return { folder, doubts: [...doubts, doubt] }
-      }
-      const source = move ? relocatedStorage(storage, move) : storage
-      const heads = history.snapshots.filter(({ snapshotId }) =>
-        [...history.refs.values()].some((ref) => ref.snapshotId === snapshotId),
-      )
-      await walkSnapshots(source, metadata, heads, {
-        signal,
-        async onManifest(_, entries) {
-          for (const { status, file } of entries)
-            if (status !== 'deleted') await checkContentFile(source, file, false)
-        },
-      })
-      const rivals = files
-        .filter((other) => other.version === version && other.location !== location)
-        .map((other) => fileNameOf(other.location))
-      if (rivals.length > 0)
-        doubts.push(
-          `${fileNameOf(location)} raced with ${rivals.join(', ')}, and either may have won. To take another, drop the table and register that.`,
-        )
-      return { folder, doubts, version: { location, metadata, move } }
-    } catch (error) {
-      if (
-        !hasCode(
-          error,
-          'FILE_NOT_FOUND',
-          'CORRUPT_METADATA',
-          'CORRUPT_MANIFEST',
-          'CORRUPT_DATA_FILE',
-          'UNSUPPORTED_FEATURE',
-        )
-      )
-        throw error
-      doubts.push(`${fileNameOf(location)} was passed over. ${error.message}`)
-    }
-  }
-  return { folder, doubts }
+  everything: readonly FoundFile[],
+  tables: readonly TableFiles[],
+): void {
+  const catalogs = everything.map(({ location }) => location).filter((path) => /\.(db|sqlite3?)$/.test(path))
+  for (let folder = localPath(root); folder !== dirname(folder); folder = dirname(folder))
+    catalogs.push(join(dirname(folder), 'catalog.db'))
+  const ours = new Set(tables.flatMap(({ files }) => files.map(({ location }) => realLocation(location))))
+  const file = catalogs
+    .map(localPath)
+    .find((path) => peekAtPointers(path).some((pointer) => ours.has(realLocation(pointer))))
+  if (file === undefined) return
+  throw new FirnlakeError(
+    'LOCATION_SHARED',
+    `The catalog ${file} has tables of this folder, and two catalogs would delete each other's files. Open that one, or move it away if it is out of use.`,
+    { file },
+  )
 }
 
 /** Of folders that ask for one name, the table that changed last gets it. */

@@ -31,6 +31,8 @@ import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 export interface RelocateOptions extends MaintenanceOptions {
   /** For tables outside the warehouse folder that were moved or copied too: from their old folders to their new ones. */
   readonly relocate?: Readonly<Record<string, string>>
+  /** Goes on although data files are missing. `verify` lists them afterwards. */
+  readonly allowMissing?: boolean
 }
 
 /** What relocating came to. */
@@ -49,7 +51,7 @@ export async function relocateWarehouse(
   location: string,
   options: RelocateOptions = {},
 ): Promise<RelocateResult> {
-  checkOptions('relocateWarehouse', options, ['relocate', ...MAINTENANCE_OPTIONS])
+  checkOptions('relocateWarehouse', options, ['relocate', 'allowMissing', ...MAINTENANCE_OPTIONS])
   checkText('relocateWarehouse', location)
   const storage = new LocalStorage()
   return withWholeCatalog(location, false, async (catalog) => {
@@ -101,7 +103,7 @@ export async function relocateWarehouse(
             source,
             files,
             pathsFor: () => path,
-            copies: false,
+            dataFiles: options.allowMissing ? 'trust' : 'check',
           }),
         )
         if (table.mayDelete) superseded.push(table.rewritten.filter(isMoved).map(path))

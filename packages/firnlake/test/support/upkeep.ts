@@ -40,8 +40,7 @@ export const range = (length, start = 0) => Array.from({ length }, (_, index) =>
 export async function keptTable(options = {}) {
   const [folder, clock] = [join(tempFolder(), 'lake'), fakeClock(Date.now())]
   const { catalog: core, storage } = await connect(folder, { runtime: clock })
-  const { walk, deleteEmptyFolders } = LocalStorage.prototype
-  Object.assign(storage, { walk, deleteEmptyFolders })
+  storage.deleteEmptyFolders = LocalStorage.prototype.deleteEmptyFolders
   const catalog = new Catalog(core)
   const rivalCatalog = new Catalog(
     (await connect(folder, { runtime: clock, storage: new LocalStorage({ durable: false }) })).catalog,

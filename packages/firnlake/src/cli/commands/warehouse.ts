@@ -27,9 +27,11 @@ export function addWarehouseCommands(program: Command): void {
       'for a folder outside the warehouse that was moved or copied too; may be repeated',
       addPair,
     )
-    .action(async ({ map }: { map?: Moves }, command: Command) => {
+    .option('--allow-missing', 'go on although data files are missing')
+    .action(async ({ map, allowMissing }: { map?: Moves; allowMissing?: boolean }, command: Command) => {
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
         relocate: map,
+        allowMissing,
         ...watched(),
       })
       await report(
@@ -48,7 +50,7 @@ export function addWarehouseCommands(program: Command): void {
         ...flags,
         ...watched(),
       })) {
-        await report(`${name}: ${metadataLocation ?? 'no version is whole, so it is left out'}`)
+        await report(`${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`)
         for (const doubt of doubts) await report(`  Uncertain: ${doubt}`)
       }
       await report(
