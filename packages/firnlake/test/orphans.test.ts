@@ -17,6 +17,13 @@ async function looseFile(path, id) {
   return path
 }
 
+/** A table whose location another engine has set, without asking what is there. */
+async function placedTable({ catalog, folder }, name, { location, properties }) {
+  const table = await catalog.createTable(name, { schema: SCHEMA, properties })
+  if (location) commitAsAnotherEngine(folder, (json) => Object.assign(json, { location }), name)
+  return table
+}
+
 function linkTo(target) {
   const link = join(tempFolder(), 'link')
   symlinkSync(target, link)
@@ -108,7 +115,8 @@ test.each([
   ['a Delta table is there too', 'LOCATION_SHARED', ({ home }) => plant(join(home, '_delta_log', '0.json'))],
 ])('nothing is deleted if %s', async (_, code, disturb) => {
   const { table, home, everything } = await keptTable()
-  await table.append([row(1)])
+  await appendEach(table, [1, 2])
+  await table.expireSnapshots(everything())
   const [[data], [{ path }]] = [await dataPaths(table), await table.inspect.manifests()]
   plant(join(home, 'data', 'orphan.parquet'))
   disturb({ data, home, manifest: localPath(path) })
@@ -131,7 +139,7 @@ describe.each([
     ['around it', (home) => ({ location: dirname(home) })],
   ])('spares a table %s', async (_, place) => {
     const kept = await keptTable()
-    const other = await kept.catalog.createTable('db.other', { schema: SCHEMA, ...place(kept.home) })
+    const other = await placedTable(kept, 'db.other', place(kept.home))
     await other.append([row(1)])
     const orphan = plant(join(kept.home, 'data', 'orphan.parquet'))
     await clean(kept)
@@ -152,8 +160,9 @@ describe.each([
 
   test('of a table at the root of the warehouse spares the catalog and the other tables', async () => {
     const kept = await keptTable()
-    await kept.table.append([row(1)])
+    await kept.catalog.dropTable('db.t', { purge: true })
     const table = await kept.catalog.createTable('db.root', { schema: SCHEMA, location: kept.folder })
+    await (await kept.catalog.createTable('db.t', { schema: SCHEMA })).append([row(1)])
     const others = () =>
       filesIn(kept.folder).filter((path) => !path.startsWith(join(kept.folder, 'metadata')))
     const before = others()

@@ -157,8 +157,8 @@ export async function strayFiles(folder) {
 }
 
 /** Commits as an engine that knows nothing of our tables: an edited metadata file, and the pointer. */
-export function commitAsAnotherEngine(folder, edit) {
-  const previous = pointer(folder)
+export function commitAsAnotherEngine(folder, edit, name) {
+  const previous = pointer(folder, name)
   const json = parseJson(readFileSync(localPath(previous), 'utf8'))
   edit(json)
   const location = `${dirname(previous)}/00099-${randomUUID()}.metadata.json`
