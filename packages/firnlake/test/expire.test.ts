@@ -229,7 +229,7 @@ test('a head that has lost a compacted file keeps the snapshots that still hold 
   rmSync((await dataPaths(table))[0])
   const files = filesIn(home)
   expect([await codeOf(table.vacuum(everything())), filesIn(home)]).toEqual(['FILE_NOT_FOUND', files])
-  await table.rollbackTo({ snapshotId: before[2] })
+  await table.rollbackToSnapshot(before[2])
   await table.vacuum(everything())
   expect(await table.scan().count()).toBe(3)
 })
