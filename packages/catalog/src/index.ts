@@ -1,4 +1,5 @@
 export type { Catalog, CommitResult, NewTable, Properties, PropertyChanges, Work } from './catalog.js'
+export { wasSuperseded } from './commit/commit-target.js'
 export { formatTableName, type TableName } from './names.js'
 export type { CatalogContents, CatalogEntry } from './sql/contents.js'
 export type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from './sql/database.js'

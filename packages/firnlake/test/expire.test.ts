@@ -234,6 +234,24 @@ test('a head that has lost a compacted file keeps the snapshots that still hold 
   expect(await table.scan().count()).toBe(3)
 })
 
+test('an append that stalls while its version is vacuumed away still lands', async () => {
+  const { table, rival, storage, everything } = await keptTable({
+    properties: { 'write.metadata.previous-versions-max': '1' },
+  })
+  await appendEach(table, [1])
+  const { stat } = storage
+  storage.stat = async (location) => {
+    storage.stat = stat
+    const status = await stat(location)
+    await appendEach(rival, [2, 3])
+    await rival.vacuum(everything())
+    expect(existsSync(localPath(location))).toBe(false)
+    return status
+  }
+  await appendEach(table, [4])
+  expect(await table.scan().count()).toBe(4)
+})
+
 describe('maintain', () => {
   test('optimizes partitions with deletes or five small files, and vacuums', async () => {
     const { table, everything, strays } = await keptTable({

@@ -1,4 +1,4 @@
-import type { CommitResult, Work } from '@firnlake/catalog'
+import { type CommitResult, type Work, wasSuperseded } from '@firnlake/catalog'
 import {
   ancestorOutside,
   branchHead,
@@ -44,9 +44,7 @@ export async function writeFiles(
   const { branch = MAIN_BRANCH, signal } = options
   throwIfAborted(signal)
   home.requireWritable()
-  const start = await table.load()
-  requireKnownVersion(start)
-  const operation = await prepare(home, start, work, options)
+  const { start, operation } = await prepareOnLatest(table, work, options)
   let result: Pick<CommitResult, 'committed' | 'after'> = { committed: false, after: start }
   if (operation?.sharesSwap) result = await table.commit(operation, signal)
   else if (operation) {
@@ -71,6 +69,29 @@ export async function writeResult(
 }
 
 const NOTHING: Operation = { plan: async () => NO_CHANGE }
+
+/** A process that stalls after loading a version can find it vacuumed. With its input unread, it starts afresh. */
+async function prepareOnLatest(
+  table: IcebergTable,
+  work: FileWork,
+  options: CommitOptions,
+): Promise<{ readonly start: TableState; readonly operation: Operation | undefined }> {
+  let hasRun = false
+  const run: FileWork['run'] = (version) => {
+    hasRun = true
+    return work.run(version)
+  }
+  for (let vanished: string | undefined; ; ) {
+    const start = await table.load()
+    requireKnownVersion(start)
+    try {
+      return { start, operation: await prepare(table.home, start, { ...work, run }, options) }
+    } catch (error) {
+      if (hasRun || !wasSuperseded(error, [start]) || vanished === start.metadataLocation) throw error
+      vanished = start.metadataLocation
+    }
+  }
+}
 
 /** The operation for one run of the work, or `undefined` if that changes nothing. */
 async function prepare(
