@@ -24,6 +24,22 @@ export class IcebergTable implements TableFormat {
     return this.requireSame(await this.home.loadTable(this.name))
   }
 
+  /** Works on the latest version, and on the next if clean-up deletes that one meanwhile. A version that fails twice is damaged. */
+  async withLatest<Result>(
+    use: (latest: TableState) => Promise<Result>,
+    mayHaveVanished: (error: unknown, latest: TableState) => boolean,
+  ): Promise<Result> {
+    for (let vanished: string | undefined; ; ) {
+      const latest = await this.load()
+      try {
+        return await use(latest)
+      } catch (error) {
+        if (!mayHaveVanished(error, latest) || vanished === latest.metadataLocation) throw error
+        vanished = latest.metadataLocation
+      }
+    }
+  }
+
   /** Raises `TABLE_REPLACED` for another table that has since taken the name. */
   requireSame(table: TableState): TableState {
     requireSameTable(table, this.#uuid)

@@ -71,7 +71,7 @@ export async function writeResult(
 const NOTHING: Operation = { plan: async () => NO_CHANGE }
 
 /** A process that stalls after loading a version can find it vacuumed. With its input unread, it starts afresh. */
-async function prepareOnLatest(
+function prepareOnLatest(
   table: IcebergTable,
   work: FileWork,
   options: CommitOptions,
@@ -81,16 +81,13 @@ async function prepareOnLatest(
     hasRun = true
     return work.run(version)
   }
-  for (let vanished: string | undefined; ; ) {
-    const start = await table.load()
-    requireKnownVersion(start)
-    try {
+  return table.withLatest(
+    async (start) => {
+      requireKnownVersion(start)
       return { start, operation: await prepare(table.home, start, { ...work, run }, options) }
-    } catch (error) {
-      if (hasRun || !wasSuperseded(error, [start]) || vanished === start.metadataLocation) throw error
-      vanished = start.metadataLocation
-    }
-  }
+    },
+    (error, start) => !hasRun && wasSuperseded(error, [start]),
+  )
 }
 
 /** The operation for one run of the work, or `undefined` if that changes nothing. */

@@ -76,8 +76,10 @@ export async function cleanUp(
         expired = planned
       })
     : undefined
-  if (expiry) await requireReadableHeads(table, start, signal)
-  if (expiry) await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
+  if (expiry) {
+    await requireReadableHeads(table, start, signal)
+    await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
+  }
 
   const candidates = new Map(
     listed

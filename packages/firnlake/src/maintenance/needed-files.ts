@@ -32,20 +32,15 @@ export interface WholeTable extends ParsedMetadata {
 }
 
 /** Reads the latest metadata file whole. */
-export async function readWholeTable(table: IcebergTable): Promise<WholeTable> {
-  for (let vanished: string | undefined; ; ) {
-    const state = await table.load()
-    try {
-      const parsed = parseMetadataFile(
-        await table.home.storage.read(state.metadataLocation),
-        state.metadataLocation,
-      )
+export function readWholeTable(table: IcebergTable): Promise<WholeTable> {
+  return table.withLatest(
+    async (state) => {
+      const bytes = await table.home.storage.read(state.metadataLocation)
+      const parsed = parseMetadataFile(bytes, state.metadataLocation)
       return { ...parsed, state, file: parsed.toFile() }
-    } catch (error) {
-      if (!hasCode(error, 'FILE_NOT_FOUND') || vanished === state.metadataLocation) throw error
-      vanished = state.metadataLocation
-    }
-  }
+    },
+    (error) => hasCode(error, 'FILE_NOT_FOUND'),
+  )
 }
 
 /** What an operation that writes no file would make of a version. */
@@ -60,8 +55,8 @@ export async function pretend(
 }
 
 /**
- * Every file that the latest version needs, or would after an operation, by `canonicalLocation`. A file that cannot be read is an error,
- * since what it lists would look unneeded, unless another process has just expired its snapshot.
+ * Every file that the latest version needs, or would after an operation, by `canonicalLocation`. A file that
+ * cannot be read is an error, since what it lists would look unneeded, unless its snapshot has just expired.
  */
 export async function neededFiles(
   table: IcebergTable,

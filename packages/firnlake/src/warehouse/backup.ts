@@ -54,12 +54,13 @@ export async function backupWarehouse(
   )
   throwIfAborted(options.signal)
   return withWholeCatalog(location, false, async (catalog) => {
-    requireFinishedBackup(folderOf(toLocation(catalog.path)))
+    const here = folderOf(toLocation(catalog.path))
+    requireFinishedBackup(here)
     const [path, marker] = [localPath(root), joinLocation(root, MARKER)]
     const existed = existsSync(path)
     // Even a link counts, since it could lead the copies onto other files.
     const holdsOthers = (): boolean => readdirSync(path).some((name) => name !== MARKER)
-    if (isWithin(root, folderOf(toLocation(catalog.path)))) throw refusal
+    if (isWithin(root, here)) throw refusal
     if (existed && (!statSync(path).isDirectory() || holdsOthers())) throw refusal
     // Two backups in one folder would delete each other's files, so only the one that makes this file goes on.
     await storage

@@ -23,7 +23,8 @@ import { movesOf, readQuietly, type TableFiles, type VersionFile } from './find-
 export interface Choice {
   readonly folder: string
   readonly doubts: readonly string[]
-  readonly version?: Version
+  /** Without its history, since a rebuild holds the choice for every table at once. */
+  readonly version?: Pick<Version, 'location' | 'metadata' | 'move'>
 }
 
 /** A metadata file that parses. */
@@ -52,7 +53,7 @@ export async function chooseVersion(
   const take = async (version: Version, why: readonly string[]): Promise<Choice> => ({
     folder,
     doubts: [...why, ...(await rivalsOf(storage, version, files))],
-    version,
+    version: { location: version.location, metadata: version.metadata, move: version.move },
   })
   let newest: { readonly version: Version; readonly doubts: readonly string[] } | undefined
   for (const file of files) {
