@@ -1,6 +1,5 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { describe, expect, onTestFinished, test } from 'vitest'
 // No public call writes to a table whose recorded paths are elsewhere, so this builds a catalog from its parts.
 import { openSqliteCatalog } from '../../../dist/catalog/index.js'
@@ -13,11 +12,9 @@ import {
   stringifyJson,
   toLocation,
 } from '../../../dist/format/index.js'
+import { CORPUS, cases } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
-const CORPUS =
-  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../shared/corpus', import.meta.url))
-const cases = JSON.parse(readFileSync(join(CORPUS, 'cases.json'), 'utf8'))
 const { folder } = sharedWarehouse()
 
 /** A table that reads the corpus's files, and writes its new ones to a folder of its own. */

@@ -1,15 +1,9 @@
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { openTable, sql } from 'firnlake'
 import { describe, expect, test } from 'vitest'
+import { CORPUS, cases, readJson } from './support/corpus.js'
 
 // Tables written by other engines, with the rows that each snapshot must give. They are not ours to ship.
-const CORPUS =
-  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../shared/corpus', import.meta.url))
-const readJson = (path) => JSON.parse(readFileSync(join(CORPUS, path), 'utf8'))
-const cases = readJson('cases.json').filter(({ format }) => format === 'iceberg')
-
 const byJson = (a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)
 
 /** A value of ours or of the corpus, in one spelling that ignores the order of map entries. */

@@ -1,15 +1,10 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, readdirSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { openCatalog, openTable, rebuildCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
+import { CORPUS, cases } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
-const CORPUS =
-  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../shared/corpus', import.meta.url))
-const cases = JSON.parse(readFileSync(join(CORPUS, 'cases.json'), 'utf8')).filter(
-  ({ format }) => format === 'iceberg',
-)
 const hasWrongSizes = ({ features }) => features.includes('wrong-file-size')
 // Its source lacks the manifest list of this old snapshot.
 const INCOMPLETE = { 'equality-deletes': [7342794868382145167n] }

@@ -1,12 +1,10 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
-import { readdirSync } from 'node:fs'
-import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { openCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
 import { pyiceberg } from './support/pyiceberg.js'
-import { range, readIds, sharedWarehouse } from './support/warehouse.js'
+import { filesIn, range, readIds, sharedWarehouse } from './support/warehouse.js'
 
 const { folder } = sharedWarehouse()
 
@@ -50,9 +48,7 @@ test('1,000 small files become a few while four processes append and one deletes
   await table.vacuum({ olderThan: Date.now() + 1000, force: true })
   await expect(readIds(table, { snapshotId: before })).rejects.toMatchObject({ code: 'SNAPSHOT_NOT_FOUND' })
   expect([await readIds(table), (await table.verify({ deep: true })).problems]).toEqual([expected, []])
-  const files = readdirSync(fileURLToPath(location), { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
+  const files = filesIn(fileURLToPath(location))
   expect(files.filter((path) => path.endsWith('.parquet'))).toHaveLength(2)
 
   const seen = await pyiceberg(
@@ -62,5 +58,5 @@ test('1,000 small files become a few while four processes append and one deletes
     table = catalog.load_table("db.t")
     return [ids(table.scan()), reachable(table)]`,
   )
-  expect(seen).toEqual([expected, files.sort()])
+  expect(seen).toEqual([expected, files])
 })

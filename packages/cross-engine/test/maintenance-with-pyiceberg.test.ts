@@ -1,9 +1,9 @@
-import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { cpSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { backupWarehouse, openCatalog, rebuildCatalog, relocateWarehouse } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
 import { pyiceberg } from './support/pyiceberg.js'
-import { range, readIds, sharedWarehouse } from './support/warehouse.js'
+import { filesIn, range, readIds, sharedWarehouse } from './support/warehouse.js'
 
 const { folder: root } = sharedWarehouse()
 const { folder: original } = sharedWarehouse()
@@ -14,12 +14,6 @@ async function open(folder) {
   onTestFinished(() => catalog.close())
   return catalog
 }
-
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name))
-    .sort()
 
 const OPEN_AT = `
     from pyiceberg.catalog.sql import SqlCatalog

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
+import { naming } from '../../format/test/support/errors.js'
 import { openTable } from '../src/index.js'
 import { expectRefused, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
 import { openTestCatalog } from './support/warehouse.js'
 
 const LEVELS = 31
 const WORDS = `limit of ${LEVELS} levels`
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 
 /** Something of that many levels, of which `leaf` is one. */
 const nest = (levels, leaf, wrap) => Array.from({ length: levels - 1 }, (_, i) => i + 2).reduce(wrap, leaf)

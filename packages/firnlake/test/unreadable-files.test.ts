@@ -2,12 +2,11 @@ import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { localPath, prepareSnapshot, StagedFiles } from '@firnlake/format'
 import { describe, expect, test } from 'vitest'
 import { encodeManifestList, readManifestList } from '../../format/src/manifest/manifest-list.js'
+import { naming } from '../../format/test/support/errors.js'
 import { dataFile } from '../../format/test/support/tables.js'
 import { openTable } from '../src/index.js'
 import { idsOf, sharedTable } from './support/evolving.js'
 import { tempFolder } from './support/warehouse.js'
-
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 
 /** Where the header and each block of an Avro file end. A file cut there is still valid Avro. */
 function blockEnds(bytes) {

@@ -3,11 +3,11 @@ import { describe, expect, test } from 'vitest'
 import { blockDecompressor } from '../src/avro/block-codecs.js'
 import { partitioningOf, readAvroRows, readManifest, readManifestList } from '../src/index.js'
 import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from './support/avro-files.js'
+import { naming } from './support/errors.js'
 import { storageOf, zigzag } from './support/fuzz.js'
 import { newTable, thrownBy } from './support/tables.js'
 
 const MAX_BYTES = 256 * 2 ** 20
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 
 /** Runs of zeros that add up to `size`. */
 function zeroRuns(size) {

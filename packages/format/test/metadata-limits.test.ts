@@ -2,10 +2,10 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { datumFromBytes, encodeMetadataFile, nameMappingOf, parseMetadataFile } from '../src/index.js'
 import { EncodedList } from '../src/metadata/encoded-list.js'
+import { naming } from './support/errors.js'
 import { newTable, thrownBy } from './support/tables.js'
 
 const MIB = 2 ** 20
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 const table = newTable({ id: 'long', c: 'int' })
 const text = String(Buffer.concat(encodeMetadataFile(table).chunks))
 const parse = (bytes) => parseMetadataFile(Buffer.from(bytes), '/m.json')

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { bindFilter, parseSql, SqlFragment, sql } from '../src/index.js'
+import { naming } from './support/errors.js'
 import { schemaOf, thrownBy } from './support/tables.js'
 
 const MAX_BYTES = 4 * 2 ** 20
@@ -8,7 +9,6 @@ const ROW = { a: 1, s: 'x', ok: true }
 
 const wrapped = (times, inner, wrap) => Array.from({ length: times }).reduce(wrap, inner)
 const holds = (filter) => bindFilter(filter, schema).test.compile((field) => () => ROW[field.name])(0)
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 
 test.each([
   ['parentheses', (levels) => wrapped(levels - 1, 'ok', (inner) => `(${inner})`)],

@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { openCatalog } from 'firnlake'
@@ -35,3 +35,10 @@ export async function readIds(table, options = {}) {
 export function range(start, end) {
   return Array.from({ length: end - start }, (_, index) => start + index)
 }
+
+/** The sorted paths of all files in a folder. */
+export const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name))
+    .sort()

@@ -47,7 +47,6 @@ export function fuzz(name, { cases, codes }, prepare) {
       if (process.resourceUsage().maxRSS - peak > MAX_GROWTH_KIB) fault('it took too much memory')
       seed = scramble(seed + index + 1)
     }
-    if (faults.length) throw new Error(faults.join('\n')) //TMP
     expect(faults).toEqual([])
     // Inputs that were all refused, or all accepted, would prove little.
     if (!CASES) expect([...outcomes].sort()).toEqual(['error', 'result'])

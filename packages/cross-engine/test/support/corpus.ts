@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+/** The folder of tables that other engines wrote. */
+export const CORPUS =
+  process.env.FIRNLAKE_CORPUS ?? fileURLToPath(new URL('../../../../../shared/corpus', import.meta.url))
+
+export const readJson = (path) => JSON.parse(readFileSync(join(CORPUS, path), 'utf8'))
+
+/** Its Iceberg tables. */
+export const cases = readJson('cases.json').filter(({ format }) => format === 'iceberg')
