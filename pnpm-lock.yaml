@@ -143,6 +143,21 @@ importers:
         specifier: ^1.35.0
         version: 1.35.0
 
+  packages/delta:
+    dependencies:
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
   packages/firnlake:
     dependencies:
       '@firnlake/catalog':
@@ -151,6 +166,9 @@ importers:
       '@firnlake/data':
         specifier: workspace:*
         version: link:../data
+      '@firnlake/delta':
+        specifier: workspace:*
+        version: link:../delta
       '@firnlake/format':
         specifier: workspace:*
         version: link:../format
@@ -166,6 +184,9 @@ importers:
       csv-stringify:
         specifier: ^6.9.0
         version: 6.9.0
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
       string-width:
         specifier: ^8.1.0
         version: 8.3.0

@@ -10,7 +10,8 @@ export const MAY_IMPORT = {
   catalog: ['format'],
   planner: ['format'],
   data: ['format'],
-  firnlake: ['format', 'catalog', 'planner', 'data'],
+  delta: ['format', 'data'],
+  firnlake: ['format', 'catalog', 'planner', 'data', 'delta'],
 }
 
 export const SHIPPED = Object.keys(MAY_IMPORT)

@@ -4,6 +4,23 @@ import type { Operation, Runtime, Storage, TableDefinition, TableState } from '@
 export interface NewTable extends TableDefinition {
   /** The table's folder. By default it gets a fresh one in the warehouse. */
   readonly location?: string
+  /** Gives an operation on the empty table, which then appears with it applied, or not at all. */
+  readonly fill?: (empty: TableState) => Promise<Operation>
+}
+
+/** A Delta Lake table's full name and its folder. */
+export interface DeltaTablePlace {
+  readonly name: string
+  readonly location: string
+}
+
+/** The names of Delta Lake tables. Their logs hold all else, and commits to them do not pass through the catalog. */
+export interface DeltaTables {
+  /** `undefined` if the name is free, or an Iceberg table's. */
+  locate(name: string): Promise<DeltaTablePlace | undefined>
+  /** The place for a new table, once sure that the name is free and the folder unused. */
+  findPlace(name: string, location: string | undefined): Promise<DeltaTablePlace>
+  register(name: string, location: string): Promise<DeltaTablePlace>
 }
 
 /** What an operation came to. */
@@ -51,6 +68,8 @@ export interface Catalog {
   /** Where the tables' files are read and written. */
   readonly storage: Storage
   readonly runtime: Runtime
+  /** Listing, renaming and dropping cover these tables too. */
+  readonly delta: DeltaTables
 
   createNamespace(namespace: string, properties?: Properties): Promise<void>
   /** The namespaces directly inside `parent`, or the top-level ones. */
@@ -71,7 +90,7 @@ export interface Catalog {
   /** Several tables as they all were at one instant. */
   loadTables(names: readonly string[]): Promise<TableState[]>
   renameTable(from: string, to: string): Promise<void>
-  /** Removes the name, and returns the metadata file that it pointed at. The table's files stay. */
+  /** Removes the name, and returns the metadata file or the Delta folder that it pointed at. The table's files stay. */
   dropTable(name: string): Promise<string>
   /** The places that the catalog, and everything in it but the named table, keep files in. */
   claimsOfOthers(name: string | null): Promise<Claim[]>

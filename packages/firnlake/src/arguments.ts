@@ -23,6 +23,19 @@ export function invalidArgument(message: string): FirnlakeError {
   return new FirnlakeError('INVALID_ARGUMENT', message)
 }
 
+/** The error for a call or option that a Delta Lake table cannot have. */
+export function onlyForIceberg(
+  what: string,
+  table: string,
+  remedy = 'Convert it with convertTable to use that',
+): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `${what} exists only for Iceberg tables, and ${table} is a Delta Lake table. ${remedy}.`,
+    { table },
+  )
+}
+
 /** A misspelt option would otherwise be ignored, and `snapshotID` would quietly read the wrong rows. */
 export function checkOptions<Options extends object>(
   call: string,
@@ -143,6 +156,14 @@ export function toSnapshotId(id: SnapshotId): bigint {
       ? `The snapshot id ${id} is a number beyond 2^53, so it has lost digits. Pass it as a bigint or as text.`
       : `${show(id)} is not a snapshot id. Pass a 64-bit id from the table's history, as a bigint or as text.`,
   )
+}
+
+/** Reads the number of a Delta Lake version. */
+export function toVersion(version: unknown): number {
+  const isWhole =
+    ['number', 'bigint', 'string'].includes(typeof version) && /^\d{1,15}$/.test(String(version))
+  if (isWhole) return Number(version)
+  throw invalidArgument(`${show(version)} is not a version. Pass a whole number from the table's history.`)
 }
 
 /** Reads a moment as milliseconds since the epoch. */

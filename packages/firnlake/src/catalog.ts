@@ -4,21 +4,40 @@ import {
   type Properties,
   type PropertyChanges,
 } from '@firnlake/catalog'
-import { FirnlakeError, hasCode, schemeOf, show, type TableState } from '@firnlake/format'
+import { hasDeltaLog } from '@firnlake/delta'
+import {
+  FirnlakeError,
+  hasCode,
+  mapConcurrently,
+  schemeOf,
+  show,
+  type TableState,
+  toLocation,
+} from '@firnlake/format'
 import {
   checkFunction,
   checkOptions,
   checkPropertyChanges,
   checkTextList,
   invalidArgument,
+  onlyForIceberg,
 } from './arguments.js'
+import { type ConvertOptions, type ConvertResult, planConversion } from './convert/convert-table.js'
+import { latestOf, pinnedHome } from './delta/delta-home.js'
+import { DeltaTable } from './delta/delta-table.js'
+import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
+import { purgeDeltaTable } from './delta/vacuum.js'
+import { createIcebergTable } from './iceberg/create.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
-import { readOnlyHome, writesInFlight } from './iceberg/table-home.js'
-import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
-import { purgeTable } from './maintenance/purge.js'
+import { purgeTable } from './iceberg/purge.js'
+import { readOnlyHome } from './iceberg/table-home.js'
+import { runTransaction } from './iceberg/transaction.js'
 import type { AnyRow, RowOf } from './row-types.js'
 import { type SchemaInput, toSchema } from './schema-input.js'
 import { formatOf, Table } from './table.js'
+import type { Format, TableFormat } from './table-format.js'
+import { writesInFlight } from './write/in-flight.js'
+import type { TransactionOptions } from './write/transactions.js'
 
 /** How to open a catalog. */
 export interface CatalogOptions {
@@ -45,7 +64,8 @@ export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
   readonly location?: string
   /** If the name is taken, returns that table as it is. Safe when several processes race to create it. */
   readonly ifNotExists?: boolean
-  readonly format?: 'iceberg'
+  /** Default `iceberg`. */
+  readonly format?: Format
 }
 
 /** A table, or its name. */
@@ -77,10 +97,12 @@ export async function openCatalog(location: string, options: CatalogOptions = {}
 /** Namespaces and tables by name. Any number of processes may have one catalog open. */
 export class Catalog {
   readonly #core: CatalogCore
+  readonly #delta: DeltaTables
 
   /** Use `openCatalog`. */
   constructor(core: CatalogCore) {
     this.#core = core
+    this.#delta = new DeltaTables(core)
   }
 
   /** Creates a table such as `db.events`, and its namespace if need be. */
@@ -100,37 +122,68 @@ export class Catalog {
     const { schema, partitionBy, sortBy, properties, location, ifNotExists, format = 'iceberg' } = options
     checkTextList('partitionBy', partitionBy, "['day(ts)']")
     checkTextList('sortBy', sortBy, "['ts desc']")
-    if (format !== 'iceberg') {
-      throw new FirnlakeError(
-        'UNSUPPORTED_FEATURE',
-        `Tables of format ${show(format)} are not supported. Use 'iceberg'.`,
-      )
-    }
-    const definition = { schema: toSchema(schema), partitionBy, sortBy, properties, location }
+    checkFormat(format)
     try {
-      return this.#table(await this.#core.createTable(name, definition))
+      return new Table(
+        await this.#create(name, format, {
+          schema: toSchema(schema),
+          partitionBy,
+          sortBy,
+          properties,
+          location,
+        }),
+      )
     } catch (error) {
       if (ifNotExists && hasCode(error, 'TABLE_EXISTS')) return this.loadTable(name)
-      throw error
+      // A process that races for the same name and folder names its table only after creating it there.
+      const isTaken =
+        format === 'delta' &&
+        location !== undefined &&
+        hasCode(error, 'INVALID_ARGUMENT') &&
+        error.details.file !== undefined
+      if (!ifNotExists || !isTaken || !(await hasDeltaLog(this.#core.storage, location))) throw error
+      await this.#delta.register(name, toLocation(location)).catch(ignoring(true, 'TABLE_EXISTS'))
+      return this.loadTable(name)
     }
   }
 
   /** An existing table. `Row` is the type that you say its rows have. */
   async loadTable<Row extends object = AnyRow>(name: string): Promise<Table<Row>> {
-    return this.#table(await this.#core.loadTable(name))
+    return new Table(
+      (await this.#delta.load(name)) ?? new IcebergTable(this.#core, await this.#core.loadTable(name)),
+    )
   }
 
-  /** Gives a name to an existing table, by its current metadata file. Only one catalog may write to a table. */
-  async registerTable<Row extends object = AnyRow>(
-    name: string,
-    metadataLocation: string,
-  ): Promise<Table<Row>> {
-    if (typeof metadataLocation !== 'string') {
+  /** Gives a name to an existing table: an Iceberg one by its current metadata file, or a Delta one by its folder. Only one catalog may write to an Iceberg table. */
+  async registerTable<Row extends object = AnyRow>(name: string, location: string): Promise<Table<Row>> {
+    if (typeof location !== 'string') {
       throw invalidArgument(
-        `registerTable takes the path of a metadata file, but got ${show(metadataLocation)}.`,
+        `registerTable takes the path of a metadata file or of a Delta Lake folder, but got ${show(location)}.`,
       )
     }
-    return this.#table(await this.#core.registerTable(name, metadataLocation))
+    return new Table(
+      (await this.#delta.register(name, toLocation(location))) ??
+        new IcebergTable(this.#core, await this.#core.registerTable(name, location)),
+    )
+  }
+
+  /**
+   * Makes a table of the other format, named `to`, from the latest version of `from`. No data is copied: the two
+   * share their files as hard links, and from then on change apart. Neither's vacuum can harm the other.
+   */
+  async convertTable<Row extends object = AnyRow>(
+    from: string,
+    to: string,
+    options: ConvertOptions = {},
+  ): Promise<ConvertResult<Row>> {
+    checkOptions('convertTable', options, ['format', 'location', 'signal'])
+    const [source] = await this.#pin('convertTable', [from])
+    const { format = source!.format === 'delta' ? 'iceberg' : 'delta' } = options
+    checkFormat(format)
+    if (format === source!.format)
+      throw invalidArgument(`Table ${source!.name} is in the format ${show(format)} already.`)
+    const { definition, ...result } = await planConversion(source!, options)
+    return { table: new Table(await this.#create(to, format, definition)), ...result }
   }
 
   /** The full names of the tables directly in a namespace, or of all tables. */
@@ -149,7 +202,11 @@ export class Catalog {
     options: { readonly ifExists?: boolean; readonly purge?: boolean } = {},
   ): Promise<void> {
     checkOptions('dropTable', options, ['ifExists', 'purge'])
-    await (options.purge ? purgeTable(this.#core, name) : this.#core.dropTable(name)).catch(
+    const purge = async (): Promise<void> => {
+      const delta = await this.#delta.load(name)
+      return delta ? purgeDeltaTable(this.#core, delta.home.log) : purgeTable(this.#core, name)
+    }
+    await (options.purge ? purge() : this.#core.dropTable(name)).catch(
       ignoring(options.ifExists, 'TABLE_NOT_FOUND'),
     )
   }
@@ -166,7 +223,16 @@ export class Catalog {
     options: TransactionOptions = {},
   ): Promise<Result> {
     checkFunction('transaction', body)
-    const states = await this.#loadTogether('transaction', tables)
+    const loaded = await this.#loadTogether('transaction', tables)
+    const delta = loaded.find((table) => table instanceof DeltaTable)
+    if (delta && loaded.length > 1)
+      throw onlyForIceberg(
+        'A transaction over several tables',
+        delta.name,
+        'Its log cannot commit together with anything else, so write to it on its own',
+      )
+    if (delta) return delta.transaction((draft) => body(...([new Table(draft)] as Handles<Tables>)), options)
+    const states = loaded as TableState[]
     const repeated = states.find(
       ({ name }, index) => states.findIndex((other) => other.name === name) < index,
     )
@@ -180,18 +246,9 @@ export class Catalog {
     )
   }
 
-  /** The tables as they all are at this instant, for reading. Later commits never show in them. */
+  /** The tables as they all are at this instant, for reading. Later commits never show in them. Delta tables are pinned just after the rest. */
   async readView<const Tables extends readonly TableRef[]>(tables: Tables): Promise<Handles<Tables>> {
-    const { storage, runtime } = this.#core
-    return (await this.#loadTogether('readView', tables)).map((state) => {
-      const reason = `This handle on ${state.name} is from a read view, which cannot change. To write, use one from loadTable.`
-      return new Table(
-        new IcebergTable(
-          readOnlyHome({ storage, runtime, loadTable: async () => state }, state.name, reason),
-          state,
-        ),
-      )
-    }) as Handles<Tables>
+    return (await this.#pin('readView', tables)).map((table) => new Table(table)) as Handles<Tables>
   }
 
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */
@@ -234,21 +291,57 @@ export class Catalog {
     return this.#core.close()
   }
 
-  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<TableState[]> {
-    const isOurs = (table: TableRef): boolean =>
-      typeof table === 'string' || formatOf(table)?.home === this.#core
-    if (!Array.isArray(tables) || tables.length === 0 || !tables.every(isOurs)) {
-      throw invalidArgument(`${call} takes an array of table names, or of tables loaded from this catalog.`)
-    }
-    const states = await this.#core.loadTables(
-      tables.map((table) => (typeof table === 'string' ? table : table.name)),
-    )
-    return states.map((state, index) => formatOf(tables[index])?.requireSame(state) ?? state)
+  #create(name: string, format: Format, definition: NewDeltaTable): Promise<TableFormat> {
+    return format === 'delta'
+      ? this.#delta.create(name, definition)
+      : createIcebergTable(this.#core, name, definition)
   }
 
-  #table<Row extends object>(loaded: TableState): Table<Row> {
-    return new Table(new IcebergTable(this.#core, loaded))
+  /** Each Delta table as a handle, and the Iceberg tables as they all were at one instant. */
+  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<(DeltaTable | TableState)[]> {
+    const behind = (table: TableRef): TableFormat | undefined =>
+      typeof table === 'string' ? undefined : formatOf(table)
+    const isOurs = (table: TableRef, format = behind(table)): boolean =>
+      typeof table === 'string' ||
+      (format instanceof DeltaTable ? format.home.catalog : format instanceof IcebergTable && format.home) ===
+        this.#core
+    if (!Array.isArray(tables) || tables.length === 0 || !tables.every((table) => isOurs(table))) {
+      throw invalidArgument(`${call} takes an array of table names, or of tables loaded from this catalog.`)
+    }
+    const found: (TableFormat | string)[] = []
+    for (const table of tables)
+      found.push(typeof table === 'string' ? ((await this.#delta.load(table)) ?? table) : behind(table)!)
+    const states = await this.#core.loadTables(
+      found.flatMap((table) =>
+        typeof table === 'string' ? table : table instanceof DeltaTable ? [] : table.name,
+      ),
+    )
+    return found.map((table) => {
+      if (table instanceof DeltaTable) return table
+      return table instanceof IcebergTable ? table.requireSame(states.shift()!) : states.shift()!
+    })
   }
+
+  async #pin(call: string, tables: readonly TableRef[]): Promise<TableFormat[]> {
+    const { storage, runtime } = this.#core
+    return mapConcurrently(await this.#loadTogether(call, tables), 8, async (table) => {
+      const reason = `This handle on ${table.name} is from a read view, which cannot change. To write, use one from loadTable.`
+      if (table instanceof DeltaTable)
+        return new DeltaTable(pinnedHome(table.home.log, await latestOf(table.home), reason))
+      return new IcebergTable(
+        readOnlyHome({ storage, runtime, loadTable: async () => table }, table.name, reason),
+        table,
+      )
+    })
+  }
+}
+
+function checkFormat(format: unknown): void {
+  if (format === 'iceberg' || format === 'delta') return
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `Tables of format ${show(format)} are not supported. Use 'iceberg' or 'delta'.`,
+  )
 }
 
 function ignoring(wanted: boolean | undefined, code: FirnlakeError['code']): (error: unknown) => void {

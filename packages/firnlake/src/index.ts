@@ -15,21 +15,13 @@ export type { Moment, SnapshotId } from './arguments.js'
 export { type Catalog, type CatalogOptions, type CreateTableOptions, openCatalog } from './catalog.js'
 export type { Changes, ChangesOptions, RowChange } from './changes/changes.js'
 export type { FollowedCommit, FollowOptions } from './changes/follow.js'
-export type { AddColumnOptions, AlterResult, BranchOptions, TagOptions } from './iceberg/alterations.js'
-export type { TableDescription } from './iceberg/describe.js'
-export type { HistoryEntry } from './iceberg/history.js'
-export type {
-  ColumnInfo,
-  FileInfo,
-  InspectOptions,
-  Inspector,
-  ManifestInfo,
-  PartitionInfo,
-  RefInfo,
-  SnapshotInfo,
-  SnapshotLogInfo,
-} from './iceberg/inspect.js'
-export type { TransactionOptions } from './iceberg/transaction.js'
+export type { AddColumnOptions } from './column-edits.js'
+export type { ConvertOptions, ConvertResult } from './convert/convert-table.js'
+export type { HistoryEntry, TableDescription } from './description.js'
+export type { ColumnInfo, FileInfo, PartitionInfo } from './file-info.js'
+export type { BranchOptions, TagOptions } from './iceberg/alterations.js'
+export type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './iceberg/inspect.js'
+export type { InspectOptions, Inspector } from './inspector.js'
 export type { CleanUpOptions, CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
 export type { MaintainOptions, MaintainResult } from './maintenance/maintain.js'
 export type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
@@ -49,11 +41,12 @@ export type {
   SchemaInput,
   ShortSchema,
 } from './schema-input.js'
-export type { RollbackResult, Table } from './table.js'
-export type { CommitOptions, WriteResult } from './table-format.js'
+export type { Table } from './table.js'
+export type { AlterResult, CommitOptions, Format, RollbackResult, WriteResult } from './table-format.js'
 export { type BackupResult, backupWarehouse } from './warehouse/backup.js'
 export { type FoundTable, type RebuildOptions, rebuildCatalog } from './warehouse/rebuild.js'
 export { type RelocateOptions, type RelocateResult, relocateWarehouse } from './warehouse/relocate.js'
 export type { MatchedClause, NotMatchedBySourceClause, NotMatchedClause } from './write/clauses.js'
 export type { ChangeOptions, ChangeResult, ReplaceOptions, WriteOptions } from './write/options.js'
 export type { MergeOptions, OverwriteOptions, UpdateOptions, UpsertOptions } from './write/row-operations.js'
+export type { TransactionOptions } from './write/transactions.js'

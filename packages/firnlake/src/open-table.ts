@@ -1,3 +1,4 @@
+import { DeltaLog, hasDeltaLog } from '@firnlake/delta'
 import {
   canonicalLocation,
   FirnlakeError,
@@ -13,6 +14,8 @@ import {
   toLocation,
 } from '@firnlake/format'
 import { checkOptions, invalidArgument, toMoves } from './arguments.js'
+import { folderHome } from './delta/delta-home.js'
+import { DeltaTable } from './delta/delta-table.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { readOnlyHome } from './iceberg/table-home.js'
@@ -26,8 +29,8 @@ export interface OpenTableOptions {
 }
 
 /**
- * Opens an Iceberg table for reading, by a metadata file or by its folder. A folder's latest version is
- * looked for again on every call.
+ * Opens a table without a catalog: a Delta Lake table by its folder, or for reading an Iceberg table, by a
+ * metadata file or by its folder. A folder's latest version is looked for again on every call.
  *
  * @example await openTable('./events', { relocate: { 's3://bucket/events': './events' } })
  */
@@ -45,6 +48,14 @@ export async function openTable<Row extends object = AnyRow>(
   const files = relocatedStorage(new LocalStorage(), moves)
 
   const root = toLocation(location)
+  if (await hasDeltaLog(files, root)) {
+    const storage = Object.keys(moves).length > 0 ? files : new LocalStorage()
+    return new Table(
+      new DeltaTable(
+        folderHome(new DeltaLog({ name: location, location: root, storage, runtime: systemRuntime })),
+      ),
+    )
+  }
   let latest: TableState | undefined
 
   const loadTable = async (): Promise<TableState> => {

@@ -1,6 +1,7 @@
 import { toRowValue } from '@firnlake/data'
 import type { Partition, Partitioning } from '@firnlake/format'
 import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
+import type { TableVersion } from './table-format.js'
 
 /** A data file that a scan has to read. */
 export interface PlannedFile {
@@ -22,6 +23,8 @@ export interface PlannedFile {
 /** What a scan reads and skips. */
 export interface ScanExplanation extends Readonly<PruningReport> {
   readonly snapshotId: bigint | null
+  /** On Delta Lake. */
+  readonly version?: number
   readonly filesToRead: number
   /** All the data files that metadata ruled out, at any level. */
   readonly filesSkipped: number
@@ -32,9 +35,13 @@ export interface ScanExplanation extends Readonly<PruningReport> {
 }
 
 /** Sums a plan up. */
-export function explainPlan(snapshotId: bigint | null, { tasks, pruning }: ScanPlan): ScanExplanation {
+export function explainPlan(
+  { snapshotId, version }: TableVersion,
+  { tasks, pruning }: ScanPlan,
+): ScanExplanation {
   return {
     snapshotId,
+    ...(version !== undefined && { version }),
     ...pruning,
     filesSkipped:
       pruning.filesInSkippedManifests + pruning.filesSkippedByPartition + pruning.filesSkippedByBounds,

@@ -1,5 +1,4 @@
 import { type Field, type Filter, pruneFields, type Schema, scopeOf, show } from '@firnlake/format'
-import type { SnapshotSelector } from '@firnlake/planner'
 import {
   checkOptions,
   checkTextList,
@@ -8,7 +7,9 @@ import {
   type SnapshotId,
   toSnapshotId,
   toTimestampMs,
+  toVersion,
 } from './arguments.js'
+import type { VersionSelector } from './table-format.js'
 
 /** Which version of a table to read. At most one may be given; none means the latest. */
 export interface VersionOptions {
@@ -66,16 +67,13 @@ export function checkScanOptions(options: ScanOptions): void {
 }
 
 /** Reads the options that choose a version. */
-export function toSelector(options: VersionOptions): SnapshotSelector {
+export function toSelector(options: VersionOptions): VersionSelector {
   const given = VERSION_OPTIONS.filter((name) => options[name] !== undefined)
   if (given.length > 1) throw invalidArgument(`${given.join(' and ')} each choose a version. Give only one.`)
   const { snapshotId, ref, asOf, version } = options
-  if (version !== undefined) {
-    throw invalidArgument('version is for Delta Lake tables. An Iceberg table takes snapshotId, ref or asOf.')
-  }
-
   return {
     snapshotId: snapshotId === undefined ? undefined : toSnapshotId(snapshotId),
+    version: version === undefined ? undefined : toVersion(version),
     ref,
     asOfMs: asOf === undefined ? undefined : toTimestampMs(asOf),
   }

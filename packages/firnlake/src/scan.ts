@@ -76,7 +76,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   /** How much of the table the scan reads, and how much metadata lets it skip. */
   async explain(): Promise<ScanExplanation> {
     const scan = await this.#start()
-    return explainPlan(scan.version.snapshotId, scan)
+    return explainPlan(scan.version, scan)
   }
 
   async #start(): Promise<Started> {

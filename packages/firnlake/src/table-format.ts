@@ -1,44 +1,130 @@
-import type { DeleteWriter, WriteTarget } from '@firnlake/data'
+import type { PropertyChanges } from '@firnlake/catalog'
+import type { ColumnMatching, DeleteWriter, WriteTarget } from '@firnlake/data'
 import type {
+  ColumnEdit,
   ContentFile,
   Field,
+  Filter,
   Isolation,
   ListedFile,
-  NameMapping,
+  Partitioning,
   Predicate,
-  RowOperation,
   Schema,
   Storage,
 } from '@firnlake/format'
-import type { Dependency, ScanPlan, SnapshotSelector } from '@firnlake/planner'
+import type { Dependency, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
+import type { SnapshotId } from './arguments.js'
+import type { HistoryEntry, TableDescription } from './description.js'
+import type { CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
+import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
+import type { TransactionOptions } from './write/transactions.js'
+
+/** The table formats. */
+export type Format = 'iceberg' | 'delta'
 
 /** What a write came to. */
 export interface WriteResult {
-  /** False if it changed nothing, and so made no snapshot. */
+  /** False if it changed nothing, and so made no commit. */
   readonly committed: boolean
-  /** The snapshot that the write left at the head of its branch; `null` only while the table has none. */
+  /** The snapshot that the write left at the head of its branch; `null` while the table has none, and on Delta Lake. */
   readonly snapshotId: bigint | null
-  /** The snapshot's summary, such as `added-records`. Empty if nothing was committed. */
+  /** On Delta Lake, the version that the write left as the latest. */
+  readonly version?: number
+  /** The commit's summary, such as `added-records`. Empty if nothing was committed. */
   readonly summary: Readonly<Record<string, string>>
 }
 
-/** All that scans and row operations know of a table format, so that each is written once. */
+/** What a change to a table's definition or refs came to. */
+export interface AlterResult {
+  /** False if the table was that way already. */
+  readonly committed: boolean
+}
+
+/** What a return to another version came to. */
+export interface RollbackResult extends WriteResult {
+  /** The snapshot that was current. Pass it to `setCurrentSnapshot` to undo the move. */
+  readonly previousSnapshotId: bigint | null
+  /** On Delta Lake, the version that was the latest. Pass it to `restore` to undo the move. */
+  readonly previousVersion?: number
+}
+
+/** Which version to read. At most one member is set, and each format refuses the other's. */
+export interface VersionSelector extends SnapshotSelector {
+  readonly version?: number
+}
+
+/** All that `Table` knows of a format. Scans, row operations and compaction need only the first two methods. */
 export interface TableFormat {
   readonly name: string
+  readonly format: Format
+  readonly inTransaction: boolean
   /** Finds a version, as of now. */
-  resolve(selector: SnapshotSelector): Promise<TableVersion>
+  resolve(selector: VersionSelector): Promise<TableVersion>
   /** Runs work on the latest version and commits its changes. Whatever the outcome, its files are looked after. */
   write(work: FileWork, options: CommitOptions): Promise<WriteResult>
+
+  describe(): Promise<TableDescription>
+  history(): Promise<HistoryEntry[]>
+  /** Every live file of rows or deletes. */
+  listFiles(selector: VersionSelector, signal: AbortSignal | undefined): Promise<FileListing>
+  /** The commits after `from`, up to `to` or the head of the branch. */
+  commitsSince(range: {
+    readonly from: SnapshotId
+    readonly to?: SnapshotId
+    readonly branch?: string
+  }): Promise<CommitRange>
+  txnVersion(appId: string, branch: string | undefined): Promise<bigint | undefined>
+  restore(selector: VersionSelector): Promise<RollbackResult>
+  editColumn(edit: ColumnEdit): Promise<AlterResult>
+  updateProperties(changes: Required<PropertyChanges>): Promise<AlterResult>
+  /** Calls `body` with a stand-in for the table, and commits all that it did or nothing. */
+  transaction<Result>(
+    body: (draft: TableFormat) => Result | Promise<Result>,
+    options: TransactionOptions,
+  ): Promise<Result>
+  /** Checks the options now, and returns the function that deletes what retention no longer covers. */
+  prepareVacuum(call: 'vacuum' | 'maintain', options: ExpireOptions): Promise<() => Promise<CleanUpResult>>
+  verify(options: VerifyOptions): Promise<VerifyResult>
+  /** For a format that lists its files in manifests. */
+  rewriteManifests?(
+    options: Pick<CommitOptions, 'branch' | 'signal'> & { readonly onlyIfNeeded: boolean },
+  ): Promise<WriteResult>
+}
+
+/** The files of a version. */
+export interface FileListing {
+  readonly schema: Schema
+  readonly entries: readonly {
+    readonly file: ContentFile
+    readonly partitioning: Partitioning
+    readonly snapshotId: bigint | null
+    readonly sequenceNumber: number
+  }[]
+}
+
+/** Some commits, oldest first, and the version in whose schema their rows are read. */
+export interface CommitRange {
+  readonly end: Omit<TableVersion, 'plan'>
+  readonly commits: readonly RangeCommit[]
+}
+
+/** One commit. With no `from`, the first counts all its version's rows as new. */
+export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'> {
+  readonly timestampMs: number
+  readonly operation: string | null
+  /** Whether it is known to change no row, as a compaction does not. */
+  readonly keepsRows: boolean
+  diff(predicate: Predicate, signal: AbortSignal | undefined): Promise<SnapshotDiff>
 }
 
 /** One version of a table. It stays the same however the table changes. */
-export interface TableVersion {
+export interface TableVersion extends ColumnMatching {
   readonly storage: Storage
   readonly schema: Schema
   /** The table's schemas, newest first. */
   readonly otherSchemas: readonly Schema[]
   readonly snapshotId: bigint | null
-  readonly nameMapping: NameMapping | undefined
+  readonly version?: number
   plan(predicate: Predicate, signal: AbortSignal | undefined): Promise<ScanPlan>
 }
 
@@ -48,6 +134,8 @@ export interface WritableVersion extends TableVersion {
   readonly target: WriteTarget
   /** New columns get ids above this. */
   readonly lastColumnId: number
+  /** Whether a field has the same id in every version. Delta Lake promises that of no field in a list or map. */
+  readonly hasStableIds: boolean
   /** The metadata columns that a row takes along when it moves to another file. */
   readonly lineage: readonly Field[]
   readonly isSerializable: boolean
@@ -55,10 +143,32 @@ export interface WritableVersion extends TableVersion {
   deleteWriter(): DeleteWriter | undefined
 }
 
+/** The call that a write comes from, for choosing its settings and for the table's history. */
+export interface WriteCall {
+  readonly name:
+    | 'append'
+    | 'overwrite'
+    | 'replacePartitions'
+    | 'delete'
+    | 'update'
+    | 'merge'
+    | 'optimize'
+    | 'convert'
+  readonly where?: Filter
+  /** The keys of a merge, or the columns of a Z-order. */
+  readonly columns?: readonly string[]
+}
+
+/** How many rows an operation changed. */
+export interface RowCounts {
+  insertedRows: number
+  updatedRows: number
+  deletedRows: number
+}
+
 /** A write, as a function from one version to files added and removed. */
 export interface FileWork {
-  /** Whose mode and isolation level apply. */
-  readonly operation?: RowOperation
+  readonly call: WriteCall
   /** Whether it uses up a stream, so that a transaction around it cannot be run again. */
   readonly usesStream?: boolean
   /** Whether `run` may be called again after a conflict. The files of one call last until the next returns. */
@@ -70,6 +180,7 @@ export interface FileWork {
 export interface FileChanges {
   readonly added: readonly ContentFile[]
   readonly removed?: readonly ListedFile[]
+  readonly counts?: RowCounts
   /** Whether the added files hold just the rows that the removed ones did. */
   readonly keepsRows?: boolean
   /** What it read. Without this it conflicts with nothing. */

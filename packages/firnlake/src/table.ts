@@ -1,23 +1,19 @@
 import type { PropertyChanges } from '@firnlake/catalog'
 import { detachInput } from '@firnlake/data'
 import {
-  aboutTable,
+  type ColumnEdit,
   type ColumnPath,
   type ColumnPosition,
   type Filter,
-  inSequence,
   MAIN_BRANCH,
-  type Operation,
   setSortOrder,
   show,
-  syncTxnProperties,
   upgradeFormatVersion,
 } from '@firnlake/format'
 import {
   cherryPick,
   dropRef,
   fastForward,
-  resolveSnapshot,
   rollbackToSnapshot,
   rollbackToTimestamp,
   setCurrentSnapshot,
@@ -26,6 +22,7 @@ import {
   checkFunction,
   checkNoMore,
   checkOptions,
+  checkPropertyChanges,
   checkText,
   checkTextList,
   invalidArgument,
@@ -35,51 +32,47 @@ import {
   toTimestampMs,
 } from './arguments.js'
 import {
+  type BoundRange,
   CHANGE_OPTIONS,
   Changes,
   type ChangesOptions,
   findRange,
-  type SnapshotRange,
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
+import { type AddColumnOptions, additionOf, checkedEdit } from './column-edits.js'
+import type { HistoryEntry, TableDescription } from './description.js'
 import {
-  type AddColumnOptions,
-  type AlterResult,
-  addColumnOperation,
   type BranchOptions,
-  columnOperation,
   partitionOperation,
-  propertiesOperation,
   refOperation,
   type TagOptions,
 } from './iceberg/alterations.js'
-import { describeTable, type TableDescription } from './iceberg/describe.js'
-import { type HistoryEntry, listHistory } from './iceberg/history.js'
-import type { IcebergTable } from './iceberg/iceberg-table.js'
-import { Inspector } from './iceberg/inspect.js'
-import { runTransaction, type TransactionOptions } from './iceberg/transaction.js'
-import { committedTxnVersion } from './iceberg/write-files.js'
-import {
-  type CleanUpOptions,
-  type CleanUpResult,
-  cleanUp,
-  type ExpireOptions,
-} from './maintenance/clean-up.js'
+import { cleanUp } from './iceberg/clean-up.js'
+import { asIceberg, type IcebergTable } from './iceberg/iceberg-table.js'
+import { Inspector } from './inspector.js'
+import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
 import {
   type MaintainOptions,
   type MaintainResult,
   maintainTable,
   optimizeTable,
-  rewriteManifestsOf,
 } from './maintenance/maintain.js'
 import type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
-import { type VerifyOptions, type VerifyResult, verifyTable } from './maintenance/verify.js'
+import { MAINTENANCE_OPTIONS } from './maintenance/progress.js'
+import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
 import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
 import { Scan } from './scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
 import type { IcebergSchema } from './schema-input.js'
 import { type ColumnType, toField } from './schema-input.js'
-import type { CommitOptions, WriteResult } from './table-format.js'
+import type {
+  AlterResult,
+  CommitOptions,
+  Format,
+  RollbackResult,
+  TableFormat,
+  WriteResult,
+} from './table-format.js'
 import { addFilesWork } from './write/add-files.js'
 import { appendWork } from './write/append.js'
 import {
@@ -101,17 +94,15 @@ import {
   updateRows,
   upsertRows,
 } from './write/row-operations.js'
+import type { TransactionOptions } from './write/transactions.js'
 
-/** What a move of a branch came to. */
-export interface RollbackResult extends WriteResult {
-  /** The snapshot that was current. Pass it to `setCurrentSnapshot` to undo the move. */
-  readonly previousSnapshotId: bigint | null
-}
+const USE_RESTORE = 'Use restore({ version }) or restore({ asOf })'
+const USE_VACUUM = 'Use vacuum()'
 
-const formats = new WeakMap<object, IcebergTable>()
+const formats = new WeakMap<object, TableFormat>()
 
 /** What is behind a table, or `undefined` for anything that is not one. */
-export function formatOf(table: object): IcebergTable | undefined {
+export function formatOf(table: object): TableFormat | undefined {
   return formats.get(table)
 }
 
@@ -121,10 +112,10 @@ export function formatOf(table: object): IcebergTable | undefined {
 export class Table<out Row extends object = AnyRow> {
   /** Snapshots, refs, manifests, files and partitions, as data. */
   readonly inspect: Inspector
-  readonly #table: IcebergTable
+  readonly #table: TableFormat
 
   /** Use a catalog's `createTable` or `loadTable`. */
-  constructor(table: IcebergTable) {
+  constructor(table: TableFormat) {
     this.#table = table
     this.inspect = new Inspector(table)
     formats.set(this, table)
@@ -133,6 +124,10 @@ export class Table<out Row extends object = AnyRow> {
   /** The full name, such as `db.events`. */
   get name(): string {
     return this.#table.name
+  }
+
+  get format(): Format {
+    return this.#table.format
   }
 
   /** The current columns, in Iceberg's schema JSON. */
@@ -144,7 +139,7 @@ export class Table<out Row extends object = AnyRow> {
   /** The table's definition and location. */
   async describe(...extra: []): Promise<TableDescription> {
     checkNoMore('describe', extra)
-    return describeTable(await this.#table.load())
+    return this.#table.describe()
   }
 
   /** Describes a read. Call a method of the result, or iterate over it, to run it. */
@@ -158,11 +153,11 @@ export class Table<out Row extends object = AnyRow> {
   changes<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
     options: ChangesOptions<Name, Timestamps> = {},
   ): Changes<ScannedRow<Row, Name, Timestamps>> {
-    const range = async (): Promise<SnapshotRange> => {
+    const range = async (): Promise<BoundRange> => {
       checkOptions('changes', options, [...CHANGE_OPTIONS, 'to'])
       return findRange(this.#table, options)
     }
-    return new Changes(this.#table.home.storage, range, options)
+    return new Changes(range, options)
   }
 
   /** Each commit of any process as it lands. A rollback past the position, or its expiry, is an error. */
@@ -190,7 +185,10 @@ export class Table<out Row extends object = AnyRow> {
   ): Promise<WriteResult> {
     checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
     checkWriteOptions('addFiles', options, [])
-    return this.#table.write(addFilesWork([...paths]), options)
+    return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
+      addFilesWork([...paths]),
+      options,
+    )
   }
 
   /** Deletes the rows for which a condition is true. */
@@ -235,54 +233,47 @@ export class Table<out Row extends object = AnyRow> {
     options: TransactionOptions = {},
   ): Promise<Result> {
     checkFunction('transaction', body)
-    return runTransaction(
-      [this.#table],
-      [await this.#table.load()],
-      ([draft]) => body(new Table(draft!)),
-      options,
-    )
+    return this.#table.transaction((draft) => body(new Table(draft)), options)
   }
 
   /** The last version that an application committed with the `txn` option, or `null`. */
   async txnVersion(appId: string, options: { readonly branch?: string } = {}): Promise<bigint | null> {
     checkText('txnVersion', appId)
     checkOptions('txnVersion', options, ['branch'])
-    const { branch = MAIN_BRANCH } = options
-    return (await committedTxnVersion(this.#table.home, await this.#table.load(), branch, appId)) ?? null
+    return (await this.#table.txnVersion(appId, options.branch)) ?? null
   }
 
-  /** Every retained snapshot, oldest first, including those that were rolled back. */
+  /** Every retained snapshot or version, oldest first, including those that were rolled back. */
   async history(...extra: []): Promise<HistoryEntry[]> {
     checkNoMore('history', extra)
-    return listHistory(await this.#table.load())
+    return this.#table.history()
   }
 
   /** Makes an ancestor of the current snapshot current again. No file is rewritten or deleted. */
   async rollbackToSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
     checkNoMore('rollbackToSnapshot', extra)
-    return this.#move(rollbackToSnapshot(toSnapshotId(id)))
+    return this.#iceberg('rollbackToSnapshot', USE_RESTORE).move(rollbackToSnapshot(toSnapshotId(id)))
   }
 
   /** Rolls back to the newest ancestor of the current snapshot that was committed before a moment. */
   async rollbackToTimestamp(moment: Moment, ...extra: []): Promise<RollbackResult> {
     checkNoMore('rollbackToTimestamp', extra)
-    return this.#move(rollbackToTimestamp(toTimestampMs(moment)))
+    return this.#iceberg('rollbackToTimestamp', USE_RESTORE).move(rollbackToTimestamp(toTimestampMs(moment)))
   }
 
   /** Makes any retained snapshot current, which is how a rollback is undone. */
   async setCurrentSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
     checkNoMore('setCurrentSnapshot', extra)
-    return this.#move(setCurrentSnapshot(toSnapshotId(id)))
+    return this.#iceberg('setCurrentSnapshot', USE_RESTORE).move(setCurrentSnapshot(toSnapshotId(id)))
   }
 
-  /** Makes current the snapshot that a scan with the same option would read. */
+  /** Brings back what a scan with the same option would read. On Delta Lake that is a new commit, which brings back the schema too. */
   async restore(to: VersionOptions, ...extra: []): Promise<RollbackResult> {
     checkNoMore('restore', extra)
     checkOptions('restore', to, VERSION_OPTIONS)
     if (VERSION_OPTIONS.every((name) => to[name] === undefined))
-      throw invalidArgument('restore needs snapshotId, ref or asOf.')
-    const { snapshot } = await resolveSnapshot(await this.#table.load(), toSelector(to))
-    return this.setCurrentSnapshot(snapshot?.snapshotId ?? null)
+      throw invalidArgument('restore needs version, snapshotId, ref or asOf.')
+    return this.#table.restore(toSelector(to))
   }
 
   /** Merges small files, folds deletes in, and sorts if asked. No row changes, and other writers can go on. */
@@ -295,22 +286,26 @@ export class Table<out Row extends object = AnyRow> {
     options: { readonly branch?: string; readonly signal?: AbortSignal } = {},
   ): Promise<WriteResult> {
     checkOptions('rewriteManifests', options, ['branch', 'signal'])
-    return rewriteManifestsOf(this.#table, options, false)
+    return this.#iceberg('rewriteManifests', 'Its log has checkpoints instead').rewriteManifests({
+      ...options,
+      onlyIfNeeded: false,
+    })
   }
 
   /** Forgets snapshots that retention no longer covers, and deletes the files that only they needed. */
-  expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
-    return cleanUp('expireSnapshots', this.#table, ['snapshots'], options)
+  async expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
+    return cleanUp('expireSnapshots', this.#iceberg('expireSnapshots', USE_VACUUM), ['snapshots'], options)
   }
 
   /** Deletes old files in the table's folder that no snapshot needs, such as those of a crashed write. */
-  removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
-    return cleanUp('removeOrphanFiles', this.#table, ['orphans'], options)
+  async removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
+    return cleanUp('removeOrphanFiles', this.#iceberg('removeOrphanFiles', USE_VACUUM), ['orphans'], options)
   }
 
-  /** `expireSnapshots` and `removeOrphanFiles` in one. */
-  vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
-    return cleanUp('vacuum', this.#table, ['snapshots', 'orphans'], options)
+  /** Deletes the files that no version within retention needs. On Iceberg, `expireSnapshots` and `removeOrphanFiles` in one. */
+  async vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
+    checkOptions('vacuum', options, ['olderThan', 'retainLast', 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
+    return (await this.#table.prepareVacuum('vacuum', options))()
   }
 
   /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */
@@ -319,30 +314,33 @@ export class Table<out Row extends object = AnyRow> {
   }
 
   /** Checks that every retained snapshot's files are there, and agree with the metadata. It changes nothing. */
-  verify(options: VerifyOptions = {}): Promise<VerifyResult> {
-    return verifyTable(this.#table, options)
+  async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+    checkOptions('verify', options, ['deep', ...MAINTENANCE_OPTIONS])
+    if (this.#table.inTransaction)
+      throw invalidArgument('verify cannot be part of a transaction. Call it on the table itself.')
+    return this.#table.verify(options)
   }
 
   /** Adds a column. `geo.alt` adds a field to a struct, or to the structs of a list or map. */
   async addColumn(name: ColumnPath, type: ColumnType, options: AddColumnOptions = {}): Promise<AlterResult> {
-    return this.#alter(addColumnOperation(name, type, options))
+    return this.#edit(additionOf(name, type, options))
   }
 
   /** Drops a column. Earlier snapshots keep it, and a new column of that name starts out null. */
   async dropColumn(name: ColumnPath, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropColumn', extra)
-    return this.#alter(columnOperation({ kind: 'drop', column: name }))
+    return this.#edit({ kind: 'drop', column: name })
   }
 
   /** Renames a column. For a nested one, `to` is only its last part. */
   async renameColumn(name: ColumnPath, to: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('renameColumn', extra)
-    return this.#alter(columnOperation({ kind: 'rename', column: name, to }))
+    return this.#edit({ kind: 'rename', column: name, to })
   }
 
   /** Moves a column among its siblings. */
   async moveColumn(name: ColumnPath, position: ColumnPosition): Promise<AlterResult> {
-    return this.#alter(columnOperation({ kind: 'move', column: name, position }))
+    return this.#edit({ kind: 'move', column: name, position })
   }
 
   /** Widens a type: int to long, float to double, or a decimal to more digits. */
@@ -350,31 +348,33 @@ export class Table<out Row extends object = AnyRow> {
     checkNoMore('widenColumn', extra)
     const widened = toField([name].flat(), type)
     if (widened.required) throw invalidArgument('widenColumn changes only the type. Leave out "not null".')
-    return this.#alter(columnOperation({ kind: 'widen', column: name, type: widened.type }))
+    return this.#edit({ kind: 'widen', column: name, type: widened.type })
   }
 
   /** Lets a required column hold nulls. */
   async makeColumnOptional(name: ColumnPath, ...extra: []): Promise<AlterResult> {
     checkNoMore('makeColumnOptional', extra)
-    return this.#alter(columnOperation({ kind: 'make-optional', column: name }))
+    return this.#edit({ kind: 'make-optional', column: name })
   }
 
   /** Sets a column's description, or with `null` removes it. */
   async setColumnDoc(name: ColumnPath, doc: string | null): Promise<AlterResult> {
-    return this.#alter(
-      columnOperation({ kind: 'document', column: name, doc: doc === '' ? undefined : (doc ?? undefined) }),
-    )
+    return this.#edit({ kind: 'document', column: name, doc: doc === '' ? undefined : (doc ?? undefined) })
   }
 
   /** Partitions new files by one more term, such as `day(ts)`. Existing files stay as they are. */
   async addPartitionField(term: string, options: { readonly name?: string } = {}): Promise<AlterResult> {
-    return this.#alter(partitionOperation('addPartitionField', { add: term }, options))
+    return this.#iceberg('addPartitionField').alter(
+      partitionOperation('addPartitionField', { add: term }, options),
+    )
   }
 
   /** Stops partitioning new files by a field, given by its term or its name. */
   async dropPartitionField(field: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropPartitionField', extra)
-    return this.#alter(partitionOperation('dropPartitionField', { drop: field }))
+    return this.#iceberg('dropPartitionField').alter(
+      partitionOperation('dropPartitionField', { drop: field }),
+    )
   }
 
   /** Puts another term in the place of a partition field. */
@@ -383,37 +383,43 @@ export class Table<out Row extends object = AnyRow> {
     term: string,
     options: { readonly name?: string } = {},
   ): Promise<AlterResult> {
-    return this.#alter(partitionOperation('replacePartitionField', { drop: field, add: term }, options))
+    return this.#iceberg('replacePartitionField').alter(
+      partitionOperation('replacePartitionField', { drop: field, add: term }, options),
+    )
   }
 
   /** Sets the order of the rows in each new file, as in `['country', 'ts desc']`. An empty list means unsorted. */
   async setSortOrder(keys: readonly string[], ...extra: []): Promise<AlterResult> {
     checkNoMore('setSortOrder', extra)
     checkTextList('setSortOrder', keys ?? null, "['ts desc']")
-    return this.#alter(setSortOrder(keys))
+    return this.#iceberg('setSortOrder', 'Use optimize({ sortBy })').alter(setSortOrder(keys))
   }
 
   /** Sets and removes table properties, all at once. */
   async updateProperties(changes: PropertyChanges, ...extra: []): Promise<AlterResult> {
     checkNoMore('updateProperties', extra)
-    return this.#alter(propertiesOperation(changes))
+    checkPropertyChanges('updateProperties', changes)
+    return this.#table.updateProperties({ set: changes.set ?? {}, remove: changes.remove ?? [] })
   }
 
   /** Raises the format version. No file is rewritten, and it cannot be undone. */
   async upgradeFormatVersion(version: number): Promise<AlterResult> {
     if (!Number.isInteger(version))
       throw invalidArgument(`upgradeFormatVersion takes 2 or 3, but got ${show(version)}.`)
-    return this.#alter(upgradeFormatVersion(version, this.#table.home.runtime))
+    const table = this.#iceberg('upgradeFormatVersion', 'Its protocol rises as its properties and types need')
+    return table.alter(upgradeFormatVersion(version, table.home.runtime))
   }
 
   /** Names a snapshot for good. Expiry keeps it. */
   async createTag(name: string, options: TagOptions = {}): Promise<AlterResult> {
-    return this.#alter(refOperation('tag', name, options, this.#table.home.runtime))
+    const table = this.#iceberg('createTag')
+    return table.alter(refOperation('tag', name, options, table.home.runtime))
   }
 
   /** Starts a line of commits that `main` does not see. Write to it with the `branch` option. */
   async createBranch(name: string, options: BranchOptions = {}): Promise<AlterResult> {
-    const { committed } = await this.#move(refOperation('branch', name, options, this.#table.home.runtime))
+    const table = this.#iceberg('createBranch')
+    const { committed } = await table.move(refOperation('branch', name, options, table.home.runtime))
     return { committed }
   }
 
@@ -421,47 +427,36 @@ export class Table<out Row extends object = AnyRow> {
   async dropTag(name: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropTag', extra)
     checkText('dropTag', name)
-    return this.#alter(dropRef(name, 'tag'))
+    return this.#iceberg('dropTag').alter(dropRef(name, 'tag'))
   }
 
   /** Removes a branch. Its snapshots stay until they expire. */
   async dropBranch(name: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropBranch', extra)
     checkText('dropBranch', name)
-    return this.#alter(dropRef(name, 'branch'))
+    return this.#iceberg('dropBranch').alter(dropRef(name, 'branch'))
   }
 
   /** Moves `branch` to another ref that descends from it, as in `fastForward('main', 'audit')`. */
   async fastForward(branch: string, to: string, ...extra: []): Promise<RollbackResult> {
     checkNoMore('fastForward', extra)
     for (const name of [branch, to]) checkText('fastForward', name)
-    return this.#move(fastForward(branch, to), branch)
+    return this.#iceberg('fastForward').move(fastForward(branch, to), branch)
   }
 
   /** Applies one snapshot to a branch. Unless it follows that branch's head, it must be an append. */
   async cherryPick(id: SnapshotId, options: { readonly branch?: string } = {}): Promise<RollbackResult> {
     checkOptions('cherryPick', options, ['branch'])
     const { branch = MAIN_BRANCH } = options
-    return this.#move(cherryPick(toSnapshotId(id), branch, this.#table.home), branch)
+    const table = this.#iceberg('cherryPick')
+    return table.move(cherryPick(toSnapshotId(id), branch, table.home), branch)
   }
 
-  async #alter(operation: Operation): Promise<AlterResult> {
-    const { committed } = await this.#table
-      .commit(operation)
-      .catch((error) => Promise.reject(aboutTable(this.name, error)))
-    return { committed }
+  #edit(edit: ColumnEdit): Promise<AlterResult> {
+    return this.#table.editColumn(checkedEdit(edit))
   }
 
-  async #move(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {
-    const { committed, before, after } = await this.#table.commit(
-      inSequence([operation, syncTxnProperties], this.#table.home.storage),
-    )
-    const [previous, head] = [await before.history.ref(branch), await after.history.ref(branch)]
-    return {
-      committed,
-      snapshotId: head?.snapshotId ?? null,
-      previousSnapshotId: previous?.snapshotId ?? null,
-      summary: {},
-    }
+  #iceberg(call: string, remedy?: string): IcebergTable {
+    return asIceberg(this.#table, call, remedy)
   }
 }

@@ -30,12 +30,16 @@ export type ErrorCode =
   | 'CORRUPT_METADATA'
   | 'CORRUPT_MANIFEST'
   | 'CORRUPT_DATA_FILE'
+  | 'CORRUPT_LOG'
+  | 'LOG_GAP'
+  | 'VERSION_VACUUMED'
   | 'FILE_NOT_FOUND'
   | 'STORAGE_FAILED'
   | 'CATALOG_FAILED'
   | 'CATALOG_CLOSED'
   | 'WAREHOUSE_MOVED'
   | 'READ_ONLY'
+  | 'APPEND_ONLY'
   | 'RETENTION_TOO_SHORT'
   | 'GC_DISABLED'
   | 'LOCATION_SHARED'
@@ -50,6 +54,8 @@ export interface ErrorDetails {
   readonly row?: number
   readonly file?: string
   readonly snapshotId?: bigint
+  /** Of a Delta Lake table. */
+  readonly version?: number
 }
 
 /** Every error that firnlake raises. The message names the cause and the remedy. */
@@ -71,6 +77,12 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Firnlak
   return error instanceof FirnlakeError && codes.includes(error.code)
 }
 
+/** For `catch`: a missing file gives `undefined`, and any other error is raised again. */
+export function unlessMissing(error: unknown): undefined {
+  if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
+  return undefined
+}
+
 /** The message of anything thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
@@ -86,6 +98,15 @@ export function abortError(signal: AbortSignal): FirnlakeError {
   return new FirnlakeError('ABORTED', 'The call was aborted by its signal. No commit was left half made.', {
     cause: signal.reason,
   })
+}
+
+/** The error for a commit that has lost more races, or tried for longer, than its table allows. */
+export function retriesExhausted(table: string, attempts: number, isCountExceeded: boolean): FirnlakeError {
+  return new FirnlakeError(
+    'COMMIT_RETRIES_EXHAUSTED',
+    `Gave up committing to ${table} after ${attempts} attempts, and changed nothing. Raise or remove the table property commit.retry.${isCountExceeded ? 'num-retries' : 'total-timeout-ms'}.`,
+    { table },
+  )
 }
 
 /** Shows a user's value in a message: short, and with control characters escaped. */

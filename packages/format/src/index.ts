@@ -36,10 +36,18 @@ export {
   FirnlakeError,
   hasCode,
   messageOf,
+  retriesExhausted,
   show,
   throwIfAborted,
+  unlessMissing,
 } from './errors.js'
-export { type ColumnEdit, type ColumnPosition, canPromote } from './evolution/column-edits.js'
+export {
+  applyColumnEdit,
+  type ColumnEdit,
+  type ColumnPosition,
+  canPromote,
+  illegalChange,
+} from './evolution/column-edits.js'
 export { editPartitioning } from './evolution/evolve-partitioning.js'
 export { editColumn, replaceFields } from './evolution/evolve-schema.js'
 export { setSortOrder, updateProperties, upgradeFormatVersion } from './evolution/evolve-settings.js'
@@ -81,6 +89,7 @@ export {
   onlyDataFile,
   POSITION_DELETE_FIELDS,
   partitionKey,
+  renumbering,
 } from './manifest/model.js'
 export {
   type Ancestor,
@@ -110,11 +119,14 @@ export {
   dataFolder,
   ISOLATION_LEVELS,
   type Isolation,
+  invalidProperty,
   metadataFolder,
   metricsMode,
   type ParquetCodec,
+  propertyReaders,
   type RowOperation,
   settings,
+  validateProperties,
 } from './metadata/properties.js'
 export {
   MAIN_BRANCH,
@@ -136,7 +148,7 @@ export {
 } from './metadata/table-metadata.js'
 export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
-export { formatTerm } from './partition/partition-terms.js'
+export { formatTerm, parseTerm } from './partition/partition-terms.js'
 export type { SortField, SortOrder } from './partition/sort-order.js'
 export { formatSortField, parseSortField } from './partition/sort-terms.js'
 export { canTransform, type Transform, transformer, transformName } from './partition/transform.js'
@@ -190,6 +202,7 @@ export {
   typeName,
   withChildren,
 } from './schema/types.js'
+export { validateSchema } from './schema/validate-schema.js'
 export { LocalStorage } from './storage/local-storage.js'
 export {
   canonicalLocation,
@@ -207,7 +220,14 @@ export {
 } from './storage/location.js'
 export { type Moves, pathMover, relocatedStorage } from './storage/relocated-storage.js'
 export { deleteQuietly, StagedFiles } from './storage/staged-files.js'
-export type { ByteRange, FileStatus, FileWriter, FoundFile, Storage } from './storage/storage.js'
+export type {
+  ByteRange,
+  FileStatus,
+  FileWriter,
+  FoundFile,
+  PublishOptions,
+  Storage,
+} from './storage/storage.js'
 export { datumFromBytes, datumToBytes } from './values/binary-value.js'
 export { datumCoercer, exactInstant, toUnits, wholeNumberFitter } from './values/coerce.js'
 export {
@@ -225,6 +245,7 @@ export {
   floorDivide,
   formatDecimal,
   fromTwosComplement,
+  parseExact,
   rescale,
 } from './values/decimal.js'
 export { datumFromJson, formatDatum } from './values/json-value.js'

@@ -24,7 +24,13 @@ export interface Expired {
 }
 
 /** Raises `GC_DISABLED` for a table whose files something else may be using. */
-export function requireGcEnabled({ name, metadata }: Pick<TableState, 'name' | 'metadata'>): void {
+export function requireGcEnabled({
+  name,
+  metadata,
+}: {
+  readonly name: string
+  readonly metadata: Pick<TableState['metadata'], 'properties'>
+}): void {
   if (settings.gcEnabled(metadata.properties)) return
   throw new FirnlakeError(
     'GC_DISABLED',

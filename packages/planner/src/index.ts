@@ -9,6 +9,7 @@ export {
   planScan,
   type ScanPlan,
 } from './plan-scan.js'
+export { Pruner } from './pruning.js'
 export { reachableFiles, walkSnapshots } from './reachable.js'
 export { createRef, dropRef, fastForward } from './refs.js'
 export { currentAncestry, rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'

@@ -5,6 +5,7 @@ import {
   type Operation,
   type Runtime,
   randomFraction,
+  retriesExhausted,
   StagedFiles,
   settings,
   TableDraft,
@@ -192,14 +193,7 @@ export class CommitLoop {
     try {
       const tooMany = ++pending.lostRaces > settings.maxRetries(properties)
       if (tooMany || this.#runtime.now() - pending.queuedMs > settings.retryTimeoutMs(properties)) {
-        throw (
-          conflict ??
-          new FirnlakeError(
-            'COMMIT_RETRIES_EXHAUSTED',
-            `Gave up committing to ${name} after ${pending.lostRaces} attempts, and changed nothing. Raise or remove the table property commit.retry.${tooMany ? 'num-retries' : 'total-timeout-ms'}.`,
-            { table: name },
-          )
-        )
+        throw conflict ?? retriesExhausted(name, pending.lostRaces, tooMany)
       }
       this.#waiting.unshift(pending)
     } catch (error) {

@@ -1,4 +1,5 @@
 import type { SqlSession } from './database.js'
+import { insertDeltaName } from './delta-names.js'
 import { KEY_MATCHES, keyValues, type TableKey, TablePointers } from './table-pointers.js'
 
 /** A table or view, under any catalog name in the database. */
@@ -7,9 +8,15 @@ export interface CatalogEntry extends TableKey {
   readonly isView: boolean
 }
 
+/** A Delta Lake table. */
+export interface DeltaEntry extends TableKey {
+  readonly location: string
+}
+
 /** Everything in a SQL catalog that cannot be derived from the metadata files. */
 export interface CatalogContents {
   readonly entries: readonly CatalogEntry[]
+  readonly deltaTables: readonly DeltaEntry[]
   readonly properties: readonly {
     readonly catalog: string
     readonly namespace: string
@@ -26,6 +33,10 @@ export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Pro
   )
   return {
     entries: rows.map(({ type, ...entry }) => ({ ...entry, isView: type === 'VIEW' })),
+    deltaTables: await sql.all(
+      `SELECT catalog_name AS catalog, table_namespace AS namespace, table_name AS "table", location
+       FROM firnlake_delta_tables ORDER BY 1, 2, 3`,
+    ),
     properties: await sql.all(
       `SELECT catalog_name AS catalog, namespace, property_key AS key, COALESCE(property_value, '') AS value
        FROM iceberg_namespace_properties ORDER BY 1, 2, 3`,
@@ -37,11 +48,12 @@ export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Pro
 export async function replaceContents(
   sql: SqlSession,
   hasTypeColumn: boolean,
-  { entries, properties }: CatalogContents,
+  { entries, deltaTables, properties }: CatalogContents,
 ): Promise<void> {
   for (const table of [
     'iceberg_tables',
     'iceberg_namespace_properties',
+    'firnlake_delta_tables',
     'firnlake_index',
     'firnlake_old_metadata',
     'firnlake_turns',
@@ -56,6 +68,7 @@ export async function replaceContents(
         ...keyValues(entry),
       )
   }
+  for (const entry of deltaTables) await insertDeltaName(sql, entry, entry.location)
   for (const { catalog, namespace, key, value } of properties) {
     await sql.run(
       'INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)',

@@ -1,6 +1,7 @@
 import { FirnlakeError, show } from '@firnlake/format'
 import type { Properties, PropertyChanges } from '../catalog.js'
 import type { SqlSession } from './database.js'
+import { ALL_NAMES } from './table-pointers.js'
 
 /** The row by which SQL catalogs record a namespace that has no properties. */
 const MARKER = 'exists'
@@ -55,7 +56,7 @@ export class Namespaces {
   async drop(sql: SqlSession, namespace: string): Promise<void> {
     const [child] = await this.children(sql, namespace)
     const [table] = await sql.all<{ table_name: string }>(
-      'SELECT table_name FROM iceberg_tables WHERE catalog_name = ? AND table_namespace = ? LIMIT 1',
+      `SELECT table_name FROM ${ALL_NAMES} WHERE catalog_name = ? AND table_namespace = ? LIMIT 1`,
       this.#catalog,
       namespace,
     )
@@ -84,7 +85,7 @@ export class Namespaces {
   async #all(sql: SqlSession): Promise<Set<string>> {
     const rows = await sql.all<{ namespace: string }>(
       `SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = ?
-       UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = ?`,
+       UNION SELECT table_namespace FROM ${ALL_NAMES} WHERE catalog_name = ?`,
       this.#catalog,
       this.#catalog,
     )

@@ -4,6 +4,7 @@ import {
   type FirnlakeError,
   folderOf,
   hasCode,
+  metadataFolder,
   newMetadataLocation,
   newTableMetadata,
   newUuid,
@@ -20,15 +21,18 @@ import type {
   Claim,
   CommitOptions,
   CommitResult,
+  DeltaTables,
   NewTable,
   Properties,
   PropertyChanges,
   Work,
 } from '../catalog.js'
 import { CommitLoop } from '../commit/commit-loop.js'
+import { firstVersion } from '../commit/first-version.js'
 import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
 import { readContents } from './contents.js'
 import { catalogClosed, type SqlDatabase, type SqlSession } from './database.js'
+import { deltaLocation, insertDeltaName, removeDeltaName, requireOneOwner } from './delta-names.js'
 import { Namespaces } from './namespaces.js'
 import { writeCertainly } from './receipts.js'
 import { dropUnusedIndexes, rebuildIndex, renameIndex } from './snapshot-index.js'
@@ -60,6 +64,32 @@ export interface SqlCatalogParts {
 export class SqlCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
+  readonly delta: DeltaTables = {
+    locate: async (name) => {
+      const key = this.#key(name)
+      return this.#read(async (sql) => {
+        const location = await deltaLocation(sql, key)
+        if (location === undefined) return undefined
+        await requireOneOwner(sql, key)
+        return { name: formatTableName(key), location }
+      })
+    },
+    findPlace: async (name, wanted) => {
+      const key = this.#key(name)
+      const location = await this.#newFolder(key, newUuid(this.runtime), wanted)
+      await this.#requireUnused(key, location)
+      return { name: formatTableName(key), location }
+    },
+    register: async (name, location) => {
+      const key = this.#key(name)
+      await this.#write(async (sql) => {
+        await this.#context.pointers.requireFree(sql, key)
+        await insertDeltaName(sql, key, location)
+        await this.#namespaces.ensure(sql, key.namespace)
+      })
+      return { name: formatTableName(key), location }
+    },
+  }
   readonly #parts: SqlCatalogParts
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
@@ -109,36 +139,23 @@ export class SqlCatalog implements Catalog {
   }
 
   async createTable(name: string, table: NewTable): Promise<TableState> {
-    this.requireWritable()
     const key = this.#key(name)
-    const { pointers } = this.#context
-    const { location: namespaceLocation } = await this.#read(async (sql) => {
-      await pointers.requireFree(sql, key)
-      return this.#namespaces.properties(sql, key.namespace)
-    })
     const tableUuid = newUuid(this.runtime)
-    const root = { warehouse: this.#parts.warehouse, namespaceLocation }
-    const folder = toLocation(table.location ?? freshTableFolder(key, tableUuid, root))
-    const file = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
-    await requireUnusedFolder(this.storage, file.metadata, this.#parts.files).catch(async (error) => {
-      // The table in it may be this very one, from a process that won the race to create it.
-      await this.#read((sql) => pointers.requireFree(sql, key))
-      throw error
-    })
+    const folder = await this.#newFolder(key, tableUuid, table.location)
+    const empty = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
+    await this.#requireUnused(key, folder, metadataFolder(empty.metadata))
 
-    const location = newMetadataLocation(file.metadata, newUuid(this.runtime))
+    const location = newMetadataLocation(empty.metadata, newUuid(this.runtime))
     const staged = new StagedFiles(this.storage)
     try {
+      const state = { name: formatTableName(key), metadataLocation: location }
+      const { file, history } = await firstVersion(state, empty, table.fill, staged, this.runtime)
       const stamp = await writeMetadataFile(location, file, staged)
       await StagedFiles.flush([staged])
       await this.#write(async (sql) => {
-        await pointers.insert(sql, key, location)
+        await this.#context.pointers.insert(sql, key, location)
         await this.#namespaces.ensure(sql, key.namespace)
-        await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, {
-          snapshots: [],
-          log: [],
-          refs: file.refs,
-        })
+        await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, history)
       })
     } catch (error) {
       if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await staged.discard()
@@ -180,9 +197,16 @@ export class SqlCatalog implements Catalog {
   async renameTable(fromName: string, toName: string): Promise<void> {
     const [from, to] = [this.#key(fromName), this.#key(toName)]
     await this.#write(async (sql) => {
-      await this.#context.pointers.rename(sql, from, to)
+      const folder = await deltaLocation(sql, from)
+      if (folder === undefined) {
+        await this.#context.pointers.rename(sql, from, to)
+        await renameIndex(sql, from, to)
+      } else {
+        await this.#context.pointers.requireFree(sql, to)
+        await removeDeltaName(sql, from)
+        await insertDeltaName(sql, to, folder)
+      }
       await this.#namespaces.ensure(sql, to.namespace)
-      await renameIndex(sql, from, to)
     })
   }
 
@@ -190,7 +214,9 @@ export class SqlCatalog implements Catalog {
     const key = this.#key(name)
     let location = ''
     await this.#write(async (sql) => {
-      location = await this.#context.pointers.location(sql, key)
+      const folder = await removeDeltaName(sql, key)
+      location = folder ?? (await this.#context.pointers.location(sql, key))
+      if (folder !== undefined) return requireOneOwner(sql, key)
       await this.#context.pointers.remove(sql, key)
       await dropUnusedIndexes(sql)
     })
@@ -204,7 +230,10 @@ export class SqlCatalog implements Catalog {
       location,
       isExclusive: true,
     }))
-    for (const entry of (await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))).entries) {
+    const { entries, deltaTables } = await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))
+    for (const entry of deltaTables.filter((each) => keyValues(each).join('\n') !== own))
+      claims.push({ owner: `table ${formatTableName(entry)}`, location: entry.location, isExclusive: false })
+    for (const entry of entries) {
       if (keyValues(entry).join('\n') === own) continue
       const claim = (location: string, isExclusive: boolean): number =>
         claims.push({ owner: `table ${formatTableName(entry)}`, location, isExclusive })
@@ -266,6 +295,26 @@ export class SqlCatalog implements Catalog {
       for (const { files } of operations) await files?.discard()
       throw error
     }
+  }
+
+  /** The folder for a table whose name is free. */
+  async #newFolder(key: TableKey, uuid: string, wanted: string | undefined): Promise<string> {
+    this.requireWritable()
+    const { location: namespaceLocation } = await this.#read(async (sql) => {
+      await this.#context.pointers.requireFree(sql, key)
+      return this.#namespaces.properties(sql, key.namespace)
+    })
+    return toLocation(
+      wanted ?? freshTableFolder(key, uuid, { warehouse: this.#parts.warehouse, namespaceLocation }),
+    )
+  }
+
+  async #requireUnused(key: TableKey, folder: string, metadataHome?: string): Promise<void> {
+    await requireUnusedFolder(this.storage, folder, this.#parts.files, metadataHome).catch(async (error) => {
+      // The table in it may be this very one, from a process that won the race to create it.
+      await this.#read((sql) => this.#context.pointers.requireFree(sql, key))
+      throw error
+    })
   }
 
   #key(name: string): TableKey {

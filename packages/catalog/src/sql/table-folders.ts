@@ -44,11 +44,15 @@ export function nameOfFolder(path: string): TableName {
 /** A table takes every other file in its folder for an orphan, and would delete it in time. */
 export async function requireUnusedFolder(
   storage: Storage,
-  metadata: TableMetadata,
+  folder: string,
   catalogFiles: readonly string[],
+  metadataHome: string = joinLocation(folder, 'metadata'),
 ): Promise<void> {
-  const folder = metadata.location
-  if ((await storage.list(metadataFolder(metadata))).some((name) => name.includes('.metadata.json'))) {
+  const signs = [
+    ...(await storage.list(metadataHome)),
+    ...(await storage.list(joinLocation(folder, '_delta_log'))),
+  ]
+  if (signs.some((name) => /\.metadata\.json|^\d{20}\./.test(name))) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
       `The folder ${folder} holds a table already. Register that table, or choose another location.`,

@@ -10,6 +10,11 @@ export interface TableKey extends TableName {
 /** The condition on a row's key, for the values of `keyValues`. */
 export const KEY_MATCHES = 'catalog_name = ? AND table_namespace = ? AND table_name = ?'
 
+const KEY_COLUMNS = 'catalog_name, table_namespace, table_name'
+
+/** To select from: the key of every table and view, of either format. */
+export const ALL_NAMES = `(SELECT ${KEY_COLUMNS} FROM iceberg_tables UNION ALL SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS names`
+
 /** The values for `KEY_MATCHES`. */
 export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
   return [catalog, namespace, table]
@@ -47,17 +52,19 @@ export class TablePointers {
 
   list(sql: SqlSession, catalog: string, namespace: string | undefined): Promise<TableName[]> {
     return sql.all<TableName>(
-      `SELECT table_namespace AS namespace, table_name AS "table" FROM iceberg_tables
-       WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace) AND ${this.#isTable}
+      `SELECT table_namespace AS namespace, table_name AS "table" FROM (
+         SELECT ${KEY_COLUMNS} FROM iceberg_tables WHERE ${this.#isTable}
+         UNION SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS tables
+       WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace)
        ORDER BY table_namespace, table_name`,
       catalog,
       namespace ?? null,
     )
   }
 
-  /** Views count too, since they share the names. */
+  /** Views and Delta tables count too, since they share the names. */
   async requireFree(sql: SqlSession, key: TableKey): Promise<void> {
-    const rows = await sql.all(`SELECT 1 FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
+    const rows = await sql.all(`SELECT 1 FROM ${ALL_NAMES} WHERE ${KEY_MATCHES}`, ...keyValues(key))
     if (rows.length === 0) return
     const table = formatTableName(key)
     throw new FirnlakeError(

@@ -30,6 +30,8 @@ const TABLES = {
   iceberg_namespace_properties: `(catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,
     property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000) NOT NULL,
     PRIMARY KEY (catalog_name, namespace, property_key))`,
+  firnlake_delta_tables: `(${KEY_COLUMNS}, location TEXT NOT NULL,
+    PRIMARY KEY (catalog_name, table_namespace, table_name))`,
   firnlake_catalog: '(layout_version INTEGER NOT NULL, home TEXT NOT NULL)',
   firnlake_receipts: '(position INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE, committed INTEGER NOT NULL)',
   firnlake_turns: `(ticket INTEGER PRIMARY KEY AUTOINCREMENT, ${KEY_COLUMNS}, host TEXT NOT NULL,

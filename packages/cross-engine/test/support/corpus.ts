@@ -8,5 +8,10 @@ export const CORPUS =
 
 export const readJson = (path) => JSON.parse(readFileSync(join(CORPUS, path), 'utf8'))
 
+const casesOf = (wanted) => readJson('cases.json').filter(({ format }) => format === wanted)
+
 /** Its Iceberg tables. */
-export const cases = readJson('cases.json').filter(({ format }) => format === 'iceberg')
+export const cases = casesOf('iceberg')
+
+/** Its Delta Lake tables. */
+export const deltaCases = casesOf('delta')

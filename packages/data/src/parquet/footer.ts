@@ -32,6 +32,8 @@ export const Converted = {
   uint16: 12,
   uint32: 13,
   uint64: 14,
+  int8: 15,
+  int16: 16,
 } as const
 
 type Empty = Record<string, never>

@@ -40,20 +40,43 @@ export function leafPaths(nodes: readonly SchemaNode[]): string[][] {
   )
 }
 
-/** The Parquet schema that the Iceberg spec prescribes for the fields, with an id on every one. */
-export function parquetSchema(fields: readonly Field[]): SchemaElement[] {
-  return [{ name: 'table', childCount: fields.length }, ...fields.flatMap(fieldElements)]
+/** What a file calls a field. */
+export interface StoredColumn {
+  readonly name: string
+  readonly fieldId?: number
+  /** For an `int` that has to fit in fewer bits. */
+  readonly bitWidth?: 8 | 16
 }
 
-function fieldElements({ id, name, required, type }: Field): SchemaElement[] {
-  const own = { name, fieldId: id, repetition: required ? Repetition.required : Repetition.optional }
+/** Says how each field is stored. A part is the element of a list, or the key or value of a map. */
+export type ColumnNaming = (field: Field, isPart: boolean) => StoredColumn
+
+const ownNameAndId: ColumnNaming = ({ id, name }) => ({ name, fieldId: id })
+
+/** The Parquet schema that the Iceberg spec prescribes for the fields, which suits Delta Lake too. */
+export function parquetSchema(
+  fields: readonly Field[],
+  naming: ColumnNaming = ownNameAndId,
+): SchemaElement[] {
+  return [
+    { name: 'table', childCount: fields.length },
+    ...fields.flatMap((field) => fieldElements(field, naming, false)),
+  ]
+}
+
+function fieldElements(field: Field, naming: ColumnNaming, isPart: boolean): SchemaElement[] {
+  const { required, type } = field
+  const { name, fieldId, bitWidth } = naming(field, isPart)
+  const inner = (parts: readonly Field[]): SchemaElement[] =>
+    parts.flatMap((part) => fieldElements(part, naming, type.kind !== 'struct'))
+  const own = { name, fieldId, repetition: required ? Repetition.required : Repetition.optional }
   const repeated = (groupName: string, parts: readonly Field[]): SchemaElement[] => [
     { name: groupName, repetition: Repetition.repeated, childCount: parts.length },
-    ...parts.flatMap(fieldElements),
+    ...inner(parts),
   ]
   switch (type.kind) {
     case 'struct':
-      return [{ ...own, childCount: type.fields.length }, ...type.fields.flatMap(fieldElements)]
+      return [{ ...own, childCount: type.fields.length }, ...inner(type.fields)]
     case 'list':
       return [
         { ...own, childCount: 1, convertedType: Converted.list, logicalType: { list: {} } },
@@ -65,7 +88,15 @@ function fieldElements({ id, name, required, type }: Field): SchemaElement[] {
         ...repeated('key_value', [type.key, type.value]),
       ]
     default:
-      return [{ ...own, ...leafType(type) }]
+      return [{ ...own, ...(bitWidth ? narrowInteger(bitWidth) : leafType(type)) }]
+  }
+}
+
+function narrowInteger(bitWidth: 8 | 16): Omit<SchemaElement, 'name'> {
+  return {
+    type: Physical.int32,
+    convertedType: Converted[`int${bitWidth}`],
+    logicalType: { integer: { bitWidth, signed: true } },
   }
 }
 

@@ -8,12 +8,14 @@ import {
   datumToBytes,
   type Field,
   type FileWriter,
+  FirnlakeError,
   isFloating,
   isPrimitive,
   metricsMode,
   type PrimitiveType,
   requireSchemaDepth,
   settings,
+  show,
   totalLength,
 } from '@firnlake/format'
 import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
@@ -31,7 +33,7 @@ import {
   type SchemaElement,
 } from './footer.js'
 import { encodePages } from './page-codec.js'
-import { leafPaths, parquetSchema, schemaTree } from './parquet-schema.js'
+import { type ColumnNaming, leafPaths, parquetSchema, schemaTree } from './parquet-schema.js'
 
 // Pages are kept back until there are this many bytes, so that a small file is written with one call.
 const WRITE_FROM_BYTES = 16 * 1024
@@ -71,6 +73,7 @@ export class ParquetWriter {
     out: FileWriter,
     fields: readonly Field[],
     properties: Readonly<Record<string, string>>,
+    naming?: ColumnNaming,
   ) {
     // Columns that a write adds are not validated until it commits.
     for (const column of columnsById({ fields }).values())
@@ -80,7 +83,7 @@ export class ParquetWriter {
     this.#fields = fields
     this.#stored = fields.some(isUnknown) ? fields.filter((field) => !isUnknown(field)) : fields
     this.#properties = properties
-    this.#schema = parquetSchema(this.#stored)
+    this.#schema = parquetSchema(this.#stored, naming)
     const paths = leafPaths(schemaTree(this.#schema))
     const elements = this.#schema.filter((element) => element.type !== undefined)
     this.#leaves = [...columnsById({ fields: this.#stored }).values()]
@@ -138,6 +141,7 @@ export class ParquetWriter {
   #adopt(leaf: Leaf, encoded: Chunk, batch: Batch): Chunk {
     const chunk = { ...encoded, path: leaf.path }
     const { id, type } = leaf.column.field
+    requireFittingIntegers(leaf, chunk)
     leaf.chunks.push(chunk)
     const view = isPrimitive(type) && findColumn(batch, this.#stored, id)
     if (view && this.#outgrowsStatistics(type, leaf.column.name)) {
@@ -162,6 +166,22 @@ export class ParquetWriter {
     if (type.kind !== 'string' && type.kind !== 'binary') return false
     const { boundLength = 0 } = metricsMode(this.#properties, column)
     return boundLength * (type.kind === 'string' ? 4 : 1) > STATISTICS_BYTES
+  }
+}
+
+/** Rows hold every `int` in 32 bits, so a narrower column's values are first checked here. */
+function requireFittingIntegers({ column, element }: Leaf, { statistics }: Chunk): void {
+  const bitWidth = element.logicalType?.integer?.bitWidth
+  if (!bitWidth) return
+  const limit = 2 ** (bitWidth - 1)
+  for (const bytes of [statistics?.min, statistics?.max]) {
+    const value = bytes && (datumFromBytes({ kind: 'int' }, bytes) as number)
+    if (value === undefined || (value >= -limit && value < limit)) continue
+    throw new FirnlakeError(
+      'VALUE_OUT_OF_RANGE',
+      `Column ${show(column.name)} holds whole numbers from ${-limit} to ${limit - 1}, but got ${value}. Correct the value, or widen the column.`,
+      { column: column.name },
+    )
   }
 }
 

@@ -4,32 +4,48 @@ import { viewAs } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 
 const MAGIC = 0xd1d33964
+/** Delta's first layout, which its writers still use for some vectors in the log. It has been written in both byte orders. */
+const OLD_MAGIC = 0x6439d3d0
 /** The blob's length, the magic, the number of bitmaps, and the first bitmap's key. */
 const BITMAP_OFFSET = 20
 
 /** The deleted positions of a data file, ascending. The manifest says where the blob is, so Puffin's footer is not read. */
 export async function readDeletionVector(storage: Storage, file: ContentFile): Promise<Uint32Array> {
-  const { path, contentOffset: offset, contentSizeInBytes: length, recordCount } = file
+  const { path, inlineVector, recordCount } = file
   if (file.keyMetadata?.length) throw encrypted(path)
   try {
-    if (offset === undefined || length === undefined || offset < 0 || length < 0)
-      throw new Error('its manifest does not say where its deletion vector is')
-    const blob = asBuffer(await storage.read(path, { offset, length }))
-    if (blob.length < length || blob.readUInt32BE(0) !== length - 8)
-      throw new Error('its deletion vector is cut short')
-    if (blob.readUInt32BE(4) !== MAGIC || crc32(blob.subarray(4, -4)) !== blob.readUInt32BE(length - 4)) {
-      throw new Error('its deletion vector fails its checksum')
-    }
-    // Further bitmaps would be for rows past the four billionth, and the count below would notice them.
-    const hasBitmap = blob.readBigUInt64LE(8) > 0n && blob.readUInt32LE(16) === 0
-    const positions = hasBitmap
-      ? await decodeRoaring(blob.subarray(BITMAP_OFFSET, -4), recordCount)
-      : new Uint32Array(0)
+    const bitmap = firstBitmap(inlineVector ? asBuffer(inlineVector) : await readVectorBytes(storage, file))
+    const positions = bitmap ? await decodeRoaring(bitmap, recordCount) : new Uint32Array(0)
     if (positions?.length === recordCount && isAscending(positions)) return positions
     throw new Error(`its deletion vector does not hold the ${recordCount} positions that the table recorded`)
   } catch (error) {
     throw damagedFile(path, error)
   }
+}
+
+/** Both formats store a vector between its length and its checksum. */
+async function readVectorBytes(storage: Storage, file: ContentFile): Promise<Buffer> {
+  const { path, contentOffset: offset, contentSizeInBytes: length } = file
+  if (offset === undefined || length === undefined || offset < 0 || length < 0)
+    throw new Error('its manifest does not say where its deletion vector is')
+  const blob = asBuffer(await storage.read(path, { offset, length }))
+  if (blob.length < length || blob.readUInt32BE(0) !== length - 8)
+    throw new Error('its deletion vector is cut short')
+  const vector = blob.subarray(4, -4)
+  if (crc32(vector) !== blob.readUInt32BE(length - 4))
+    throw new Error('its deletion vector fails its checksum')
+  return vector
+}
+
+/** Further bitmaps would be for rows past the four billionth, and the recorded count would give them away. */
+function firstBitmap(vector: Buffer): Buffer | undefined {
+  if (vector.readUInt32BE(0) === MAGIC) {
+    const hasBitmap = vector.readBigUInt64LE(4) > 0n && vector.readUInt32LE(12) === 0
+    return hasBitmap ? vector.subarray(16) : undefined
+  }
+  if (vector.readUInt32BE(0) !== OLD_MAGIC && vector.readUInt32LE(0) !== OLD_MAGIC)
+    throw new Error('its deletion vector is of an unknown kind')
+  return vector.readUInt32LE(4) > 0 ? vector.subarray(12) : undefined
 }
 
 function isAscending(positions: Uint32Array): boolean {

@@ -1,35 +1,33 @@
-import {
-  type Datum,
-  type Field,
-  FirnlakeError,
-  isPrimitive,
-  messageOf,
-  type NameMapping,
-  show,
-} from '@firnlake/format'
+import { type Datum, type Field, FirnlakeError, isPrimitive, messageOf, show } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'
 import { makeColumn } from '../arrow/column.js'
 import { constantColumn, repeatDatum } from '../arrow/constant-column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
-import type { FileRequest } from './file-request.js'
+import type { ColumnMatching, FileRequest } from './file-request.js'
 
 /** A file column's field id: its own, or else the one that the table maps its name to. */
 export function resolveId(
   ownId: number | undefined,
   name: string,
-  mapping: NameMapping | undefined,
+  { nameMapping, matchesByName }: ColumnMatching,
 ): number | undefined {
-  return ownId ?? mapping?.find(({ names }) => names.includes(name))?.id
+  if (ownId !== undefined && !matchesByName) return ownId
+  const exact = nameMapping?.find(({ names }) => names.includes(name))
+  if (exact || !matchesByName) return exact?.id
+  return nameMapping?.find(({ names }) => names.some((each) => each.toLowerCase() === name.toLowerCase()))?.id
 }
 
-/** The name mapping for the fields inside the last of `path`. */
-export function mappingAt(
-  mapping: NameMapping | undefined,
+/** The matching for the fields inside the last of `path`. */
+export function matchingAt(
+  { nameMapping, matchesByName }: ColumnMatching,
   path: readonly Pick<Field, 'id'>[],
-): NameMapping | undefined {
-  return path.reduce((level, field) => level?.find(({ id }) => id === field.id)?.fields, mapping)
+): ColumnMatching {
+  return {
+    nameMapping: path.reduce((level, field) => level?.find(({ id }) => id === field.id)?.fields, nameMapping),
+    matchesByName,
+  }
 }
 
 /** Reading such a file by position or by name could put one column's values under another's name. */
@@ -42,7 +40,8 @@ export function unidentifiedColumns(file: string): FirnlakeError {
 }
 
 /** The spec's rules for reading a file: match by id; fill a missing field from the partition, or its default. */
-export function fileRules({ file, partitioning, nameMapping }: FileRequest): AdaptRules {
+export function fileRules(request: FileRequest): AdaptRules {
+  const { file, partitioning } = request
   const identityValues = new Map<number | undefined, Datum | null>()
   for (const [index, { sourceId, transform }] of (partitioning?.spec.fields ?? []).entries()) {
     if (transform.kind === 'identity') identityValues.set(sourceId, file.partition[index] ?? null)
@@ -66,11 +65,11 @@ export function fileRules({ file, partitioning, nameMapping }: FileRequest): Ada
 
   return {
     match(fields, source, place) {
-      const mapping = mappingAt(nameMapping, place.path)
+      const matching = matchingAt(request, place.path)
       const positions = new Map(
         source.map(({ name, metadata }, position) => {
           const ownId = metadata.has(FIELD_ID_KEY) ? Number(metadata.get(FIELD_ID_KEY)) : undefined
-          return [resolveId(ownId, name, mapping), position]
+          return [resolveId(ownId, name, matching), position]
         }),
       )
       return fields.map((field) => positions.get(field.id) ?? -1)

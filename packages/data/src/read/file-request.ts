@@ -2,12 +2,19 @@ import type { ContentFile, Field, NameMapping, Partitioning, Predicate, Storage 
 import type { Batch } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 
+/** How a file's columns are matched to a table's fields. */
+export interface ColumnMatching {
+  /** For columns without a field id. */
+  readonly nameMapping?: NameMapping
+  /** Whether only the mapping counts, in any letter case, whatever ids the file has. */
+  readonly matchesByName?: boolean
+}
+
 /** What to read of one file of rows or deletes. */
-export interface FileRequest {
+export interface FileRequest extends ColumnMatching {
   readonly storage: Storage
   readonly file: Pick<ContentFile, 'path' | 'format' | 'partition' | 'recordCount' | 'keyMetadata'>
   readonly partitioning?: Partitioning
-  readonly nameMapping?: NameMapping
   readonly fields: readonly Field[]
   /** Lets whole row groups be skipped. The rows that come back have not been filtered. */
   readonly predicate: Predicate

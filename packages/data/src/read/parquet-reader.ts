@@ -4,7 +4,6 @@ import {
   isMetadataColumn,
   isPrimitive,
   mightMatch,
-  type NameMapping,
   type Predicate,
   secondDigits,
 } from '@firnlake/format'
@@ -14,8 +13,13 @@ import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
-import { fileRules, mappingAt, resolveId, unidentifiedColumns } from './file-columns.js'
-import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
+import { fileRules, matchingAt, resolveId, unidentifiedColumns } from './file-columns.js'
+import {
+  type ColumnMatching,
+  type FileRequest,
+  type PositionedBatch,
+  requireRecordCount,
+} from './file-request.js'
 import { positionsWithin } from './positions.js'
 
 /** Reads a Parquet file as the table's fields: only their columns, and only row groups that might match. */
@@ -23,7 +27,7 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
   const { storage, file, fields, predicate, nameMapping } = request
   const parquet = await ParquetFile.open(storage, file.path)
   requireRecordCount(file, parquet.rowCount)
-  const nodes = nodesById(parquet.columns, nameMapping)
+  const nodes = nodesById(parquet.columns, request)
   if (nodes.size === 0 && !nameMapping && parquet.columns.length > 0) throw unidentifiedColumns(file.path)
 
   const wanted = new Set(fields.map((field) => nodes.get(field.id)))
@@ -51,18 +55,15 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
 }
 
 /** A file's columns by field id: the top-level ones, and those inside structs. */
-export function nodesById(
-  nodes: readonly SchemaNode[],
-  mapping: NameMapping | undefined,
-): Map<number, SchemaNode> {
+export function nodesById(nodes: readonly SchemaNode[], matching: ColumnMatching): Map<number, SchemaNode> {
   const found = new Map<number, SchemaNode>()
   for (const node of nodes) {
     const { fieldId, name, repetition } = node.element
-    const id = resolveId(fieldId, name, mapping)
+    const id = resolveId(fieldId, name, matching)
     if (id === undefined) continue
     found.set(id, node)
     if (repetition === Repetition.repeated) continue
-    for (const [innerId, inner] of nodesById(node.children, mappingAt(mapping, [{ id }])))
+    for (const [innerId, inner] of nodesById(node.children, matchingAt(matching, [{ id }])))
       found.set(innerId, inner)
   }
   return found

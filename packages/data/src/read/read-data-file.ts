@@ -6,7 +6,6 @@ import {
   listColumns,
   type ManifestEntry,
   METADATA_COLUMNS,
-  type NameMapping,
   type Partitioning,
   type Predicate,
   pruneFields,
@@ -22,7 +21,7 @@ import type { Batch } from '../arrow/column.js'
 import { keepRows, project, take } from '../arrow/kernels.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 import { clearDeletedKeys, EqualityDeletes } from './equality-deletes.js'
-import type { FileRequest, PositionedBatch } from './file-request.js'
+import type { ColumnMatching, FileRequest, PositionedBatch } from './file-request.js'
 import { matchingRows } from './filter.js'
 import { withMetadataValues } from './metadata-values.js'
 import { PositionDeletes } from './position-deletes.js'
@@ -30,7 +29,7 @@ import { positionsWithin } from './positions.js'
 import { readFile } from './read-file.js'
 
 /** What a scan wants of every file. */
-export interface ReadRequest {
+export interface ReadRequest extends ColumnMatching {
   readonly storage: Storage
   readonly schema: Pick<Schema, 'fields'>
   /** The table's other schemas, newest first. A column that has been dropped may still decide deletes. */
@@ -38,7 +37,6 @@ export interface ReadRequest {
   /** The fields to return, in this order. */
   readonly output: readonly Field[]
   readonly predicate: Predicate
-  readonly nameMapping?: NameMapping
   readonly signal?: AbortSignal
 }
 
@@ -143,10 +141,11 @@ export class DataFileReader {
     task: ReadTask,
     wanted: Pick<FileRequest, 'fields' | 'predicate' | 'limit' | 'positions'>,
   ): AsyncGenerator<PositionedBatch> {
-    const { storage, nameMapping, signal } = this.#request
+    const { storage, nameMapping, matchesByName, signal } = this.#request
     for await (const piece of readFile({
       storage,
       nameMapping,
+      matchesByName,
       file: task.file,
       partitioning: task.partitioning,
       ...wanted,

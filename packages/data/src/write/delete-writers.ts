@@ -81,16 +81,29 @@ export async function writePositionFile(
   return writer.finish()
 }
 
-/** Format version 3: a deletion vector for each data file, all in one Puffin file. */
-export function vectorWriter(target: WriteTarget): DeleteWriter {
-  const path = joinLocation(target.folder, `${target.newFileName()}-deletes.puffin`)
+/** The file around some deletion vectors. */
+export interface VectorFile {
+  readonly path: string
+  readonly header: Uint8Array
+  footer(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[]
+}
+
+/** Format version 3 keeps vectors in Puffin files. */
+function puffinFile({ folder, newFileName }: WriteTarget): VectorFile {
+  const path = joinLocation(folder, `${newFileName()}-deletes.puffin`)
+  return { path, header: PUFFIN_MAGIC, footer: puffinFooter }
+}
+
+/** A deletion vector for each data file, all in one file. */
+export function vectorWriter(target: WriteTarget, file: VectorFile = puffinFile(target)): DeleteWriter {
+  const { path, header } = file
   const vectors: Omit<ContentFile, 'sizeInBytes'>[] = []
   let out: FileWriter | undefined
-  let size = PUFFIN_MAGIC.length
+  let size = header.length
   return {
     async add(task, positions) {
       const blob = await encodeDeletionVector(positions)
-      const chunks = out ? [blob] : [PUFFIN_MAGIC, blob]
+      const chunks = out ? [blob] : [header, blob]
       out ??= target.files.create(path)
       await out.append(chunks)
       const place = { contentOffset: size, contentSizeInBytes: blob.length }
@@ -106,7 +119,7 @@ export function vectorWriter(target: WriteTarget): DeleteWriter {
     },
     async finish() {
       if (!out) return []
-      const footer = puffinFooter(vectors)
+      const footer = file.footer(vectors)
       await out.append(footer)
       await out.close()
       return vectors.map((vector) => ({ ...vector, sizeInBytes: size + totalLength(footer) }))

@@ -2,9 +2,11 @@ import {
   type ContentFile,
   type Field,
   joinLocation,
+  newUuid,
   type Partition,
   type Partitioning,
   partitionFolders,
+  type Runtime,
   requireSupportedTypes,
   type SortOrder,
   type StagedFiles,
@@ -15,6 +17,7 @@ import {
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { concat, take } from '../arrow/kernels.js'
+import type { ColumnNaming } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
 import { groupByPartition } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
@@ -43,8 +46,19 @@ export interface WriteTarget {
   /** The order of the rows within each file. */
   readonly sortOrder?: SortOrder
   readonly properties: Readonly<Record<string, string>>
+  /** Default: each column has its field's name and id. */
+  readonly naming?: ColumnNaming
+  /** The folders for a partition's files. Default: Iceberg's. */
+  readonly foldersOf?: (partition: Partition) => readonly string[]
   readonly signal?: AbortSignal
   readonly onProgress?: (progress: WriteProgress) => void
+}
+
+/** Names the files of one write: a UUID, and then a number. */
+export function fileNamer(runtime: Runtime): () => string {
+  const prefix = newUuid(runtime)
+  let count = 0
+  return () => `${prefix}-${String(count++).padStart(5, '0')}`
 }
 
 /** Where a new file of a partition goes. */
@@ -56,7 +70,7 @@ export function newFilePath(
 ): string {
   return joinLocation(
     target.folder,
-    ...partitionFolders(partitioning, partition),
+    ...(target.foldersOf?.(partition) ?? partitionFolders(partitioning, partition)),
     target.newFileName() + ending,
   )
 }
@@ -217,9 +231,9 @@ class TableWriter {
   }
 
   #newFile(partition: Partition): ParquetWriter {
-    const { files, partitioning, properties } = this.#target
+    const { files, partitioning, properties, naming } = this.#target
     const path = newFilePath(this.#target, partitioning, partition, '.parquet')
-    return new ParquetWriter(path, files.create(path), this.fields, properties)
+    return new ParquetWriter(path, files.create(path), this.fields, properties, naming)
   }
 
   #report(): void {

@@ -1,9 +1,16 @@
 import { setTimeout } from 'node:timers/promises'
 import { throwIfAborted } from '@firnlake/format'
 import { checkOptions } from '../arguments.js'
-import type { IcebergTable } from '../iceberg/iceberg-table.js'
 import type { AnyRow } from '../row-types.js'
-import { CHANGE_OPTIONS, Changes, type ChangesOptions, findRange } from './changes.js'
+import type { TableFormat } from '../table-format.js'
+import {
+  CHANGE_OPTIONS,
+  Changes,
+  type ChangesOptions,
+  type CommitId,
+  commitId,
+  findRange,
+} from './changes.js'
 
 /** How to follow a table. */
 export interface FollowOptions<Name extends string = string, Timestamps = 'date' | 'string'>
@@ -12,10 +19,8 @@ export interface FollowOptions<Name extends string = string, Timestamps = 'date'
   readonly pollMs?: number
 }
 
-/** One commit of a table that is being followed. */
-export interface FollowedCommit<Row = AnyRow> {
-  /** Once its changes are dealt with, save this. Passed as `from`, it resumes after them. */
-  readonly snapshotId: bigint
+/** One commit of a table that is being followed. Its `snapshotId` or `version`, passed as `from`, resumes after it. */
+export interface FollowedCommit<Row = AnyRow> extends CommitId {
   readonly timestamp: Date
   readonly operation: string | null
   readonly changes: Changes<Row>
@@ -23,7 +28,7 @@ export interface FollowedCommit<Row = AnyRow> {
 
 /** Yields each commit to a branch, waiting for more until the loop ends or the signal fires. */
 export function followCommits<Row>(
-  table: IcebergTable,
+  table: TableFormat,
   options: FollowOptions,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
   const ending = new AbortController()
@@ -38,7 +43,7 @@ export function followCommits<Row>(
 }
 
 async function* poll<Row>(
-  table: IcebergTable,
+  table: TableFormat,
   options: FollowOptions,
   ended: AbortSignal,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
@@ -47,21 +52,16 @@ async function* poll<Row>(
   const wake = signal ? AbortSignal.any([signal, ended]) : ended
   for (let { from } = options; !ended.aborted; ) {
     const range = await findRange(table, { ...options, from })
-    for (const [index, snapshot] of range.snapshots.entries()) {
-      const { snapshotId, timestampMs, summary: { operation = null } = {} } = snapshot
-      const isFromStart = range.isFromStart && index === 0
-      from = snapshotId
-      if (operation === 'replace' && !isFromStart) continue
+    for (const commit of range.commits) {
+      const { timestampMs, operation } = commit
+      from = commit.version ?? commit.snapshotId
+      if (commit.keepsRows) continue
       throwIfAborted(signal)
-      const changes = new Changes<Row>(
-        table.home.storage,
-        async () => ({ ...range, snapshots: [snapshot], isFromStart }),
-        options,
-      )
-      yield { snapshotId, timestamp: new Date(timestampMs), operation, changes }
+      const changes = new Changes<Row>(async () => ({ ...range, commits: [commit] }), options)
+      yield { ...commitId(commit), timestamp: new Date(timestampMs), operation, changes }
     }
     // The next look reports an abort.
-    if (range.snapshots.length === 0)
+    if (range.commits.length === 0)
       await setTimeout(pollMs, undefined, { signal: wake }).catch(() => undefined)
   }
 }

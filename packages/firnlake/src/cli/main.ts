@@ -2,9 +2,11 @@
 import { createRequire } from 'node:module'
 import { FirnlakeError } from '@firnlake/format'
 import { Command, CommanderError, Option } from 'commander'
+import { addConvertCommand } from './commands/convert.js'
 import { addHistoryCommand } from './commands/history.js'
 import { addImportCommand } from './commands/import.js'
 import { addMaintenanceCommands } from './commands/maintenance.js'
+import { addRestoreCommand } from './commands/restore.js'
 import { addRollbackCommand } from './commands/rollback.js'
 import { addScanCommand } from './commands/scan.js'
 import { addTablesCommand } from './commands/tables.js'
@@ -16,7 +18,7 @@ const EXIT = { failed: 1, usage: 2, interrupted: 130 } as const
 const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
 
 const program = new Command('firnlake')
-  .description('Apache Iceberg tables on plain files, with a SQLite catalog.')
+  .description('Apache Iceberg and Delta Lake tables on plain files, with a SQLite catalog.')
   .addOption(
     new Option('--catalog <location>', 'a warehouse folder or SQLite file')
       .env('FIRNLAKE_CATALOG')
@@ -31,6 +33,8 @@ for (const add of [
   addScanCommand,
   addHistoryCommand,
   addRollbackCommand,
+  addRestoreCommand,
+  addConvertCommand,
   addTablesCommand,
   addMaintenanceCommands,
   addWarehouseCommands,

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { Moment } from '../arguments.js'
 import { type Catalog, openCatalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
+import type { VersionOptions } from '../scan-options.js'
 import { showProgress } from './terminal.js'
 
 /** Runs a command's work on the chosen catalog. Only a command that makes tables may make a warehouse. */
@@ -73,4 +74,26 @@ export function addPair(
   const [key, value] = text.split(/=(.*)/s)
   if (key && value) return { ...earlier, [key]: value }
   throw new InvalidArgumentError('It must be two parts with = between them.')
+}
+
+/** The flags that choose a version. `--version` itself is the program's. */
+export interface VersionFlags {
+  readonly snapshot?: string
+  readonly tableVersion?: number
+  readonly ref?: string
+  readonly asOf?: string
+}
+
+/** Gives a command those flags. */
+export function withVersionFlags(command: Command): Command {
+  return command
+    .option('--snapshot <id>', 'this snapshot of an Iceberg table')
+    .option('--table-version <number>', 'this version of a Delta Lake table', wholeNumber)
+    .option('--ref <name>', 'this tag or branch')
+    .option('--as-of <time>', 'the table as it was then; UTC unless the time has a zone')
+}
+
+/** Those flags as the API takes them. */
+export function versionOptions({ snapshot, tableVersion, ref, asOf }: VersionFlags): VersionOptions {
+  return { snapshotId: snapshot, version: tableVersion, ref, asOf }
 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import type { WriteResult } from '../table-format.js'
 
 const BAR_WIDTH = 30
 let shownProgress = ''
@@ -56,4 +57,9 @@ export function sizeOf(bytes: number): string {
 /** `1 row`, `1,000 rows`. */
 export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** A commit by what its format calls it. */
+export function commitName({ snapshotId, version }: Pick<WriteResult, 'snapshotId' | 'version'>): string {
+  return version === undefined ? `snapshot ${snapshotId}` : `version ${version}`
 }

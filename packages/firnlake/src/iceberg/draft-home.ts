@@ -15,7 +15,9 @@ import {
   throwIfAborted,
   uncommittedSnapshots,
 } from '@firnlake/format'
+import { transactionEnded } from '../write/transactions.js'
 import type { Journal, TableHome } from './table-home.js'
+
 /** One table inside a transaction. Its commits go to a draft, and are recorded to be made again for real. */
 export class DraftHome implements TableHome, Journal {
   readonly storage: Storage
@@ -50,13 +52,7 @@ export class DraftHome implements TableHome, Journal {
   }
 
   requireWritable(): void {
-    if (!this.#hasEnded) return
-    const table = this.#draft.name
-    throw new FirnlakeError(
-      'TRANSACTION_ENDED',
-      `This handle on ${table} belongs to a transaction that has ended. Await every call inside the transaction's function.`,
-      { table },
-    )
+    if (this.#hasEnded) throw transactionEnded(this.#draft.name)
   }
 
   ownSnapshots(): readonly bigint[] {

@@ -35,10 +35,9 @@ export async function findMetadataFile(storage: Storage, location: string): Prom
     return joinLocation(folder, chosen.name)
   }
   if (await isFile(storage, location)) return location
-  const isDelta = (await storage.list(joinLocation(location, '_delta_log'))).length > 0
   throw new FirnlakeError(
-    isDelta ? 'UNSUPPORTED_FEATURE' : 'TABLE_NOT_FOUND',
-    `There is ${isDelta ? 'a Delta Lake table, which firnlake cannot read, and ' : ''}no Iceberg table at ${location}. Pass the folder that holds "metadata", or a metadata file.`,
+    'TABLE_NOT_FOUND',
+    `There is no table at ${location}. Pass the folder that holds "metadata" or "_delta_log", or an Iceberg metadata file.`,
     { file: location },
   )
 }

@@ -1,23 +1,76 @@
-import type { Catalog, CommitResult } from '@firnlake/catalog'
-import { aboutTable, MAIN_BRANCH, type Operation, requireSameTable, type TableState } from '@firnlake/format'
-import { mightHoldMatch, requireUndisturbed, resolveSnapshot, type SnapshotSelector } from '@firnlake/planner'
-import { invalidArgument } from '../arguments.js'
-import type { CommitOptions, FileWork, TableFormat, TableVersion, WriteResult } from '../table-format.js'
-import { requireOutsideRerun } from './reruns.js'
-import { type TableHome, writesInFlight } from './table-home.js'
-import { versionOf } from './versions.js'
-import { writeFiles } from './write-files.js'
+import type { Catalog, CommitResult, PropertyChanges } from '@firnlake/catalog'
+import {
+  aboutTable,
+  type ColumnEdit,
+  editColumn,
+  inSequence,
+  MAIN_BRANCH,
+  type Operation,
+  requireSameTable,
+  rewriteManifests,
+  syncTxnProperties,
+  type TableState,
+  updateProperties,
+} from '@firnlake/format'
+import { mightHoldMatch, requireUndisturbed, resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
+import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
+import type { HistoryEntry, TableDescription } from '../description.js'
+import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../maintenance/clean-up.js'
+import type { VerifyOptions, VerifyResult } from '../maintenance/verify.js'
+import type {
+  AlterResult,
+  CommitOptions,
+  CommitRange,
+  FileListing,
+  FileWork,
+  RollbackResult,
+  TableFormat,
+  TableVersion,
+  VersionSelector,
+  WriteResult,
+} from '../table-format.js'
+import { trackWrite } from '../write/in-flight.js'
+import { requireOutsideRerun, type TransactionOptions } from '../write/transactions.js'
+import { cleanUp } from './clean-up.js'
+import { snapshotRange } from './commit-range.js'
+import { describeTable } from './describe.js'
+import { listHistory } from './history.js'
+import { listFiles } from './inspect.js'
+import type { TableHome } from './table-home.js'
+import { runTransaction } from './transaction.js'
+import { verifyTable } from './verify.js'
+import { snapshotSelector, versionOf } from './versions.js'
+import { committedTxnVersion, writeFiles, writeResult } from './write-files.js'
+
+/** The table, for a call that only Iceberg has. */
+export function asIceberg(table: TableFormat, call: string, remedy?: string): IcebergTable {
+  if (table instanceof IcebergTable) return table
+  throw onlyForIceberg(call, table.name, remedy)
+}
 
 /** An Iceberg table by name. It holds no version: every call starts from the latest. */
 export class IcebergTable implements TableFormat {
+  readonly format = 'iceberg'
   readonly name: string
   readonly home: TableHome
   readonly #uuid: string | undefined
 
-  constructor(home: TableHome, loaded: TableState) {
+  constructor(
+    home: TableHome,
+    loaded: { readonly name: string; readonly metadata: { readonly tableUuid?: string } },
+  ) {
     this.name = loaded.name
     this.home = home
     this.#uuid = loaded.metadata.tableUuid
+  }
+
+  get inTransaction(): boolean {
+    return this.home.journal !== undefined
+  }
+
+  /** The same table, reached another way. */
+  within(home: TableHome): IcebergTable {
+    return new IcebergTable(home, { name: this.name, metadata: { tableUuid: this.#uuid } })
   }
 
   async load(): Promise<TableState> {
@@ -63,7 +116,8 @@ export class IcebergTable implements TableFormat {
     throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
   }
 
-  async resolve(selector: SnapshotSelector): Promise<TableVersion> {
+  async resolve(wanted: VersionSelector): Promise<TableVersion> {
+    const selector = snapshotSelector(wanted)
     const table = await this.load()
     const { storage, journal } = this.home
     const version = versionOf(storage, table, await resolveSnapshot(table, selector))
@@ -89,14 +143,94 @@ export class IcebergTable implements TableFormat {
 
   async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
     requireOutsideRerun(this.home, this.name)
-    const [written, pending] = [writeFiles(this, work, options), writesInFlight(this.home)]
-    if (!work.usesStream) pending.add(written)
-    try {
-      return await written
-    } catch (error) {
-      throw aboutTable(this.name, error)
-    } finally {
-      pending.delete(written)
+    return trackWrite(this.home, this.name, work, writeFiles(this, work, options))
+  }
+
+  /** Commits a change to the table's definition or refs. */
+  async alter(operation: Operation): Promise<AlterResult> {
+    const { committed } = await this.commit(operation).catch((error) =>
+      Promise.reject(aboutTable(this.name, error)),
+    )
+    return { committed }
+  }
+
+  /** Commits an operation that may move a branch. */
+  async move(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {
+    const { committed, before, after } = await this.commit(
+      inSequence([operation, syncTxnProperties], this.home.storage),
+    )
+    const [previous, head] = [await before.history.ref(branch), await after.history.ref(branch)]
+    return {
+      committed,
+      snapshotId: head?.snapshotId ?? null,
+      previousSnapshotId: previous?.snapshotId ?? null,
+      summary: {},
     }
+  }
+
+  async describe(): Promise<TableDescription> {
+    return describeTable(await this.load())
+  }
+
+  async history(): Promise<HistoryEntry[]> {
+    return listHistory(await this.load())
+  }
+
+  listFiles(selector: VersionSelector, signal: AbortSignal | undefined): Promise<FileListing> {
+    return listFiles(this, selector, signal)
+  }
+
+  async commitsSince(range: Parameters<TableFormat['commitsSince']>[0]): Promise<CommitRange> {
+    return snapshotRange(this.home.storage, await this.load(), range)
+  }
+
+  async txnVersion(appId: string, branch: string = MAIN_BRANCH): Promise<bigint | undefined> {
+    return committedTxnVersion(this.home, await this.load(), branch, appId)
+  }
+
+  async restore(selector: VersionSelector): Promise<RollbackResult> {
+    const { snapshot } = await resolveSnapshot(await this.load(), snapshotSelector(selector))
+    return this.move(setCurrentSnapshot(toSnapshotId(snapshot?.snapshotId ?? null)))
+  }
+
+  editColumn(edit: ColumnEdit): Promise<AlterResult> {
+    return this.alter(editColumn(edit))
+  }
+
+  async updateProperties({ set, remove }: Required<PropertyChanges>): Promise<AlterResult> {
+    return this.alter(updateProperties(set, remove))
+  }
+
+  async transaction<Result>(
+    body: (draft: TableFormat) => Result | Promise<Result>,
+    options: TransactionOptions,
+  ): Promise<Result> {
+    return runTransaction([this], [await this.load()], ([draft]) => body(draft!), options)
+  }
+
+  async prepareVacuum(
+    call: 'vacuum' | 'maintain',
+    options: ExpireOptions,
+  ): Promise<() => Promise<CleanUpResult>> {
+    const kinds = ['snapshots', 'orphans'] as const
+    safeCutoff(options, kinds, this.catalog(call).runtime.now())
+    // On an idle table the snapshot that was just compacted is old, and yet scans may be reading it.
+    const sparesRecentHeads = call === 'maintain' && !options.force
+    return () => cleanUp(call, this, kinds, options, sparesRecentHeads)
+  }
+
+  verify(options: VerifyOptions): Promise<VerifyResult> {
+    return verifyTable(this, options)
+  }
+
+  async rewriteManifests(
+    options: Parameters<Required<TableFormat>['rewriteManifests']>[0],
+  ): Promise<WriteResult> {
+    const { branch = MAIN_BRANCH, signal, onlyIfNeeded } = options
+    const { storage, runtime } = this.home
+    return writeResult(
+      await this.commit(rewriteManifests({ storage, runtime, branch, onlyIfNeeded }), signal),
+      branch,
+    )
   }
 }

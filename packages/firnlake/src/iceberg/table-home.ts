@@ -30,11 +30,3 @@ export function readOnlyHome(
   }
   return { ...reads, requireWritable: refuse, commit: refuse, transact: refuse }
 }
-
-const inFlight = new WeakMap<TableHome, Set<Promise<unknown>>>()
-
-/** The writes that closing a catalog waits for. One from a stream is not among them, since it may never end. */
-export function writesInFlight(home: TableHome): Set<Promise<unknown>> {
-  if (!inFlight.has(home)) inFlight.set(home, new Set())
-  return inFlight.get(home)!
-}

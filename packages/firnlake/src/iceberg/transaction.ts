@@ -1,18 +1,13 @@
 import type { Work } from '@firnlake/catalog'
-import { type Isolation, type Operation, type TableState, throwIfAborted } from '@firnlake/format'
-import { checkOptions, invalidArgument } from '../arguments.js'
+import { type Operation, type TableState, throwIfAborted } from '@firnlake/format'
+import {
+  asRerun,
+  checkTransaction,
+  requireOutsideRerun,
+  type TransactionOptions,
+} from '../write/transactions.js'
 import { DraftHome } from './draft-home.js'
-import { IcebergTable } from './iceberg-table.js'
-import { asRerun, requireOutsideRerun } from './reruns.js'
-
-/** How to run a transaction. */
-export interface TransactionOptions {
-  /** Under `snapshot`, only what the transaction changed is checked, and not what it read. Default `serializable`. */
-  readonly isolation?: Isolation
-  /** Whether the function is called again after a conflict. Default true, unless it has written from a stream. */
-  readonly retry?: boolean
-  readonly signal?: AbortSignal
-}
+import type { IcebergTable } from './iceberg-table.js'
 
 /** Calls `body` with stand-ins for the tables, as they are in `start`, and commits all that it did or nothing. */
 export async function runTransaction<Result>(
@@ -21,13 +16,9 @@ export async function runTransaction<Result>(
   body: (tables: IcebergTable[]) => Result | Promise<Result>,
   options: TransactionOptions,
 ): Promise<Result> {
-  checkOptions('transaction', options, ['isolation', 'retry', 'signal'])
+  checkTransaction(tables[0]!, options)
   const { isolation, retry = true, signal } = options
   const { home } = tables[0]!
-  if (home.journal)
-    throw invalidArgument(
-      `This handle on ${tables[0]!.name} is in a transaction already. Call its methods directly.`,
-    )
   home.requireWritable()
   const names = tables.map(({ name }) => name)
   for (const name of names) requireOutsideRerun(home, name)
@@ -40,7 +31,7 @@ export async function runTransaction<Result>(
     const end = (): Promise<Operation[]> =>
       Promise.all(drafts.map(async (draft, index) => tables[index]!.guard(await draft.end())))
     try {
-      result = await body(drafts.map((draft, index) => new IcebergTable(draft, states[index]!)))
+      result = await body(drafts.map((draft, index) => tables[index]!.within(draft)))
     } catch (error) {
       for (const { files } of await end()) await files?.discard()
       throw error

@@ -1,4 +1,4 @@
-import { positionFileWriter, vectorWriter, type WriteTarget } from '@firnlake/data'
+import { fileNamer, positionFileWriter, vectorWriter, type WriteTarget } from '@firnlake/data'
 import type { Storage } from '@firnlake/format'
 import {
   committedState,
@@ -7,9 +7,7 @@ import {
   defaultSortOrder,
   LINEAGE_COLUMNS,
   nameMappingOf,
-  newUuid,
   partitioningOf,
-  type RowOperation,
   type Runtime,
   type Snapshot,
   type StagedFiles,
@@ -17,8 +15,22 @@ import {
   settings,
   type TableState,
 } from '@firnlake/format'
-import { type FileTask, planScan, type ResolvedSnapshot } from '@firnlake/planner'
-import type { CommitOptions, TableVersion, WritableVersion } from '../table-format.js'
+import { type FileTask, planScan, type ResolvedSnapshot, type SnapshotSelector } from '@firnlake/planner'
+import { invalidArgument } from '../arguments.js'
+import type {
+  CommitOptions,
+  TableVersion,
+  VersionSelector,
+  WritableVersion,
+  WriteCall,
+} from '../table-format.js'
+
+/** Refuses Delta Lake's way of choosing a version. */
+export function snapshotSelector({ version, ...selector }: VersionSelector): SnapshotSelector {
+  if (version === undefined) return selector
+  throw invalidArgument('version is for Delta Lake tables. An Iceberg table takes snapshotId, ref or asOf.')
+}
+
 /** A snapshot as scans see it. */
 export function versionOf(
   storage: Storage,
@@ -47,7 +59,7 @@ export function versionOf(
 /** What a write starts from. */
 export interface WriteStart extends Pick<CommitOptions, 'isolation' | 'signal'> {
   readonly snapshot: Snapshot | undefined
-  readonly operation: RowOperation | undefined
+  readonly call: WriteCall
   readonly files: StagedFiles
   readonly runtime: Runtime
 }
@@ -55,16 +67,15 @@ export interface WriteStart extends Pick<CommitOptions, 'isolation' | 'signal'> 
 /** The head of a branch as writes see it. */
 export function writableVersionOf(
   table: TableState,
-  { snapshot, operation = 'delete', files, runtime, isolation, signal }: WriteStart,
+  { snapshot, call, files, runtime, isolation, signal }: WriteStart,
 ): WritableVersion {
   const { metadata } = table
   const { properties, formatVersion } = metadata
-  const prefix = newUuid(runtime)
-  let fileCount = 0
+  const operation = call.name === 'update' || call.name === 'merge' ? call.name : 'delete'
   const target: WriteTarget = {
     files,
     folder: dataFolder(metadata),
-    newFileName: () => `${prefix}-${String(fileCount++).padStart(5, '0')}`,
+    newFileName: fileNamer(runtime),
     partitioning: partitioningOf(metadata),
     sortOrder: defaultSortOrder(metadata),
     properties,
@@ -75,6 +86,7 @@ export function writableVersionOf(
     tableName: table.name,
     target,
     lastColumnId: metadata.lastColumnId,
+    hasStableIds: true,
     lineage: formatVersion >= 3 ? LINEAGE_COLUMNS : [],
     isSerializable: (isolation ?? settings[`${operation}Isolation`](properties)) === 'serializable',
     deleteWriter() {

@@ -115,7 +115,7 @@ async function prepare(
   const snapshot = await branchHead(start, branch)
   return files.discardOnFailure(async () => {
     const changes = await work.run(
-      writableVersionOf(start, { snapshot, operation: work.operation, files, runtime, isolation, signal }),
+      writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal }),
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
     // A transaction may have acted on the count of rows that it deleted.

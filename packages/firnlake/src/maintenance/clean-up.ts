@@ -1,27 +1,27 @@
+import { unescape as unescapePath } from 'node:querystring'
 import {
   canonicalLocation,
   FirnlakeError,
-  type FoundFile,
-  hasCode,
+  fileNameOf,
+  groupBy,
+  isOtherFile,
+  isSamePlace,
   mapConcurrently,
-  statisticsFiles,
+  realLocation,
+  type Storage,
   throwIfAborted,
+  unlessMissing,
 } from '@firnlake/format'
-import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
-import { checkOptions, type Moment, toTimestampMs } from '../arguments.js'
-import type { IcebergTable } from '../iceberg/iceberg-table.js'
-import { neededFiles, pretend, readWholeTable, requireReadableHeads, unneeded } from './needed-files.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
-import { Territory } from './territory.js'
+import { type Moment, toTimestampMs } from '../arguments.js'
+import { type MaintenanceOptions, ticker } from './progress.js'
 
-const HOUR_MS = 3_600_000
+export const HOUR_MS = 3_600_000
 /** A scan may run for this long on a snapshot, and a write for this long before it commits its files. */
-const SAFE_HOURS = { snapshots: 1, orphans: 24 } as const
-const ORPHAN_GRACE_MS = 72 * HOUR_MS
+export const SAFE_HOURS = { snapshots: 1, orphans: 24 } as const
 
 /** How to remove orphan files. */
 export interface CleanUpOptions extends MaintenanceOptions {
-  /** Only what is older than this goes. Default: the table's retention for snapshots (5 days unless set), and 3 days for orphans. */
+  /** Only what is older than this goes. Default: the table's retention for snapshots (5 days unless set), and 3 days for orphans; on Delta Lake, 7 days unless set. */
   readonly olderThan?: Moment
   /** Reports what would go, and changes nothing. */
   readonly dryRun?: boolean
@@ -38,6 +38,7 @@ export interface ExpireOptions extends CleanUpOptions {
 /** What a clean-up removed, or in a dry run would remove. */
 export interface CleanUpResult {
   readonly dryRun: boolean
+  /** Always empty on Delta Lake, whose log is cleaned as checkpoints are written. */
   readonly expiredSnapshots: readonly bigint[]
   /** Tags and branches that had outlived their `maxRefAgeMs`. */
   readonly expiredRefs: readonly string[]
@@ -47,80 +48,6 @@ export interface CleanUpResult {
 
 /** The two kinds of garbage. */
 export type Garbage = keyof typeof SAFE_HOURS
-
-/** Expires snapshots, removes orphans, or both. Files go only after the commit, and only if the latest version does not need them. */
-export async function cleanUp(
-  call: string,
-  table: IcebergTable,
-  kinds: readonly Garbage[],
-  options: ExpireOptions,
-  sparesRecentHeads = false,
-): Promise<CleanUpResult> {
-  const retention = kinds.includes('snapshots') ? (['retainLast'] as const) : []
-  checkOptions(call, options, ['olderThan', ...retention, 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
-  const { retainLast, dryRun = false, signal } = options
-  const catalog = table.catalog(call)
-  const { storage, runtime } = catalog
-  const nowMs = runtime.now()
-  const olderThanMs = safeCutoff(options, kinds, nowMs)
-  throwIfAborted(signal)
-  const start = await readWholeTable(table)
-  const territory = await Territory.of(catalog, start.state)
-  // Listed before the metadata is read again, so that a file committed meanwhile is known to be needed.
-  const listed = kinds.includes('orphans') ? await territory.list(storage) : []
-
-  let expired: Expired = { snapshots: [], refs: [] }
-  const headSinceMs = sparesRecentHeads ? nowMs - SAFE_HOURS.snapshots * HOUR_MS : undefined
-  const expiry = kinds.includes('snapshots')
-    ? expireSnapshots({ olderThanMs, retainLast, headSinceMs }, nowMs, (planned) => {
-        expired = planned
-      })
-    : undefined
-  if (expiry) {
-    await requireReadableHeads(table, start, signal)
-    await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
-  }
-
-  const candidates = new Map(
-    listed
-      .filter(({ modifiedMs }) => modifiedMs < (olderThanMs ?? nowMs - ORPHAN_GRACE_MS))
-      .map((file) => [canonicalLocation(file.location), file]),
-  )
-  const deleted: Omit<FoundFile, 'modifiedMs'>[] = []
-  if (candidates.size + expired.snapshots.length > 0) {
-    const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
-    const released = await reachableFiles(storage, (await table.load()).metadata, expired.snapshots, {
-      signal,
-      wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),
-      // Another process may be deleting the same files. What is missed here is an orphan later.
-      onError(error) {
-        if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST')) throw error
-      },
-    })
-    for (const path of expired.snapshots.length > 0 ? statisticsFiles(start.file) : [])
-      released.add(canonicalLocation(path))
-
-    const all = [...new Set([...candidates.keys(), ...released])]
-      .filter((path) => territory.owns(path))
-      .map((location) => ({ location }))
-    const doomed = unneeded(all, needed, new Set(listed.map(({ location }) => canonicalLocation(location))))
-    const tick = ticker(options, 'deleting', doomed.length)
-    await mapConcurrently(doomed, 8, async ({ location }) => {
-      throwIfAborted(signal)
-      const status = candidates.get(location) ?? (await storage.stat(location).catch(unlessMissing))
-      if (status && !dryRun) await storage.delete(location)
-      if (status) deleted.push({ location, size: status.size })
-      tick()
-    })
-  }
-  return {
-    dryRun,
-    expiredSnapshots: expired.snapshots.map(({ snapshotId }) => snapshotId),
-    expiredRefs: expired.refs,
-    deletedFiles: deleted.map(({ location }) => location).sort(),
-    deletedBytes: deleted.reduce((sum, { size }) => sum + size, 0),
-  }
-}
 
 /** The cutoff that the options give, if they give one. */
 export function safeCutoff(
@@ -141,7 +68,56 @@ export function safeCutoff(
   )
 }
 
-function unlessMissing(error: unknown): undefined {
-  if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
-  return undefined
+/** The candidates that are certainly not needed. A needed path that is not `present` may lead to one by another way. */
+export function unneeded<File extends { readonly location: string }>(
+  candidates: readonly File[],
+  needed: ReadonlySet<string>,
+  present: ReadonlySet<string> = new Set(),
+): File[] {
+  const spare = candidates.filter(({ location }) => !needed.has(canonicalLocation(location)))
+  const byName = groupBy(spare, ({ location }) => fileNameOf(location))
+  const aliases = new Set<File>()
+  for (const path of spare.length > 0 ? needed : []) {
+    if (present.has(path)) continue
+    const real = realLocation(path)
+    const names = new Set([fileNameOf(path), unescapePath(fileNameOf(path)), fileNameOf(real)])
+    for (const file of [...names].flatMap((name) => byName.get(name) ?? [])) {
+      if (isSamePlace(real, file.location)) aliases.add(file)
+      else if (!isOtherFile(path, file.location)) {
+        throw new FirnlakeError(
+          'CORRUPT_METADATA',
+          `The table needs ${path}, which may or may not be the file ${file.location}, so nothing was deleted. Verify the table, and move that file away if it is not needed.`,
+          { file: file.location },
+        )
+      }
+    }
+  }
+  return spare.filter((file) => !aliases.has(file))
+}
+
+/** The part of a result that is about files. */
+export type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
+
+export const NOTHING_DELETED: Deleted = { deletedFiles: [], deletedBytes: 0 }
+
+/** Deletes files, or in a dry run only measures them. One that is gone already does not count. */
+export async function deleteFiles(
+  storage: Storage,
+  files: readonly { readonly location: string; readonly size?: number }[],
+  options: CleanUpOptions,
+): Promise<Deleted> {
+  const tick = ticker(options, 'deleting', files.length)
+  const sizes = await mapConcurrently(files, 8, async ({ location, size }) => {
+    throwIfAborted(options.signal)
+    const found = size ?? (await storage.stat(location).catch(unlessMissing))?.size
+    if (found !== undefined && !options.dryRun) await storage.delete(location)
+    tick()
+    return found
+  })
+  return {
+    deletedFiles: files
+      .flatMap(({ location }, index) => (sizes[index] === undefined ? [] : canonicalLocation(location)))
+      .sort(),
+    deletedBytes: sizes.reduce<number>((sum, size = 0) => sum + size, 0),
+  }
 }

@@ -1,9 +1,7 @@
-import { MAIN_BRANCH, rewriteManifests, settings } from '@firnlake/format'
+import { settings } from '@firnlake/format'
 import { checkOptions } from '../arguments.js'
-import type { IcebergTable } from '../iceberg/iceberg-table.js'
-import { writeResult } from '../iceberg/write-files.js'
-import type { WriteResult } from '../table-format.js'
-import { type CleanUpResult, cleanUp, type ExpireOptions, safeCutoff } from './clean-up.js'
+import type { TableFormat } from '../table-format.js'
+import type { CleanUpResult, ExpireOptions } from './clean-up.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
 import { MAINTENANCE_OPTIONS } from './progress.js'
 
@@ -20,39 +18,23 @@ export interface MaintainResult {
   readonly vacuum: CleanUpResult | null
 }
 
-/** Regroups a branch's manifests. */
-export async function rewriteManifestsOf(
-  table: IcebergTable,
-  options: { readonly branch?: string; readonly signal?: AbortSignal },
-  onlyIfNeeded: boolean,
-): Promise<WriteResult> {
-  const { branch = MAIN_BRANCH, signal } = options
-  const { storage, runtime } = table.home
-  return writeResult(
-    await table.commit(rewriteManifests({ storage, runtime, branch, onlyIfNeeded }), signal),
-    branch,
-  )
-}
-
 /** `table.optimize` */
-export async function optimizeTable(table: IcebergTable, options: OptimizeOptions): Promise<OptimizeResult> {
-  const result = await optimizeFiles(table, options, table.home.journal !== undefined)
-  const regrouped = await rewriteManifestsOf(table, options, true)
-  return regrouped.committed ? { ...result, ...regrouped } : result
+export async function optimizeTable(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
+  const result = await optimizeFiles(table, options)
+  const regrouped = await table.rewriteManifests?.({
+    branch: options.branch,
+    signal: options.signal,
+    onlyIfNeeded: true,
+  })
+  return regrouped?.committed ? { ...result, ...regrouped } : result
 }
 
 /** `table.maintain` */
-export async function maintainTable(table: IcebergTable, options: MaintainOptions): Promise<MaintainResult> {
+export async function maintainTable(table: TableFormat, options: MaintainOptions): Promise<MaintainResult> {
   checkOptions('maintain', options, ['olderThan', 'retainLast', 'force', ...MAINTENANCE_OPTIONS])
   const { signal, onProgress } = options
-  const kinds = ['snapshots', 'orphans'] as const
-  safeCutoff(options, kinds, table.catalog('maintain').runtime.now())
+  const vacuum = await table.prepareVacuum('maintain', options)
   const optimize = await optimizeTable(table, { minInputFiles: MIN_INPUT_FILES, signal, onProgress })
-  const mayDelete = settings.gcEnabled((await table.load()).metadata.properties)
-  // On an idle table the snapshot that was just compacted is old, and yet scans may be reading it.
-  const sparesRecentHeads = !options.force
-  return {
-    optimize,
-    vacuum: mayDelete ? await cleanUp('maintain', table, kinds, options, sparesRecentHeads) : null,
-  }
+  const mayDelete = settings.gcEnabled((await table.describe()).properties)
+  return { optimize, vacuum: mayDelete ? await vacuum() : null }
 }

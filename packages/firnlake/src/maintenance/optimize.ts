@@ -35,7 +35,7 @@ export interface OptimizeOptions extends MaintenanceOptions {
   readonly branch?: string
 }
 
-/** What optimizing came to. It may take several commits; `snapshotId` and `summary` are of the last. */
+/** What optimizing came to. It may take several commits; `snapshotId`, `version` and `summary` are of the last. */
 export interface OptimizeResult extends WriteResult {
   readonly removedFiles: number
   readonly removedBytes: number
@@ -53,11 +53,7 @@ interface Rewritten {
 }
 
 /** Rewrites data files into fewer or better ordered ones, with their deletes folded in. No row changes. */
-export async function optimizeFiles(
-  table: TableFormat,
-  options: OptimizeOptions,
-  inTransaction: boolean,
-): Promise<OptimizeResult> {
+export async function optimizeFiles(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
   checkOptions('optimize', options, [
     'where',
     'targetFileBytes',
@@ -68,6 +64,7 @@ export async function optimizeFiles(
     ...MAINTENANCE_OPTIONS,
   ])
   const { branch, signal } = options
+  const call = { name: 'optimize', where: options.where, columns: options.zOrderBy } as const
   const tally: Tally = {
     removedFiles: 0,
     removedBytes: 0,
@@ -117,11 +114,11 @@ export async function optimizeFiles(
       }
       // The files of a group that was not taken up again are about to be deleted.
       for (const [key, each] of rewritten) if (!added.includes(each.added)) rewritten.delete(key)
-      changes = replacement(plan, groups.flat(), added.flat(), inTransaction)
+      changes = replacement(plan, groups.flat(), added.flat(), table.inTransaction)
       return changes
     }
 
-    const result = await table.write({ canRunAgain: true, run }, { branch, signal })
+    const result = await table.write({ call, canRunAgain: true, run }, { branch, signal })
     if (result.committed) count(changes, tally)
     if (result.committed || !last?.committed) last = result
   }

@@ -2,20 +2,27 @@ import type { Catalog } from '@firnlake/catalog'
 import type { Storage } from '@firnlake/format'
 import {
   canonicalLocation,
-  dataFolder,
   FirnlakeError,
   type FoundFile,
   folderOf,
   isSamePlace,
   isWithin,
-  metadataFolder,
   realLocation,
-  type TableState,
 } from '@firnlake/format'
 import { requireGcEnabled } from '@firnlake/planner'
 
 /** A table that is in another catalog, or in none, shows only by its log, and a warehouse by its catalog. */
 const SIGN_OF_OTHERS = /^(.*)\/(?:metadata\/[^/]*\.metadata\.json(?:\.gz)?|_delta_log\/.*|catalog\.db)$/s
+
+/** Where a table keeps its files. */
+export interface Grounds {
+  readonly name: string
+  readonly location: string
+  readonly dataFolder: string
+  /** Iceberg's folder of metadata, or Delta's log. */
+  readonly metadataFolder: string
+  readonly properties: Readonly<Record<string, string>>
+}
 
 /** Which files a table's clean-up may delete: those in its own folders that nobody else has a claim to. */
 export class Territory {
@@ -24,14 +31,14 @@ export class Territory {
 
   /** Raises an error if the table's files may not be deleted at all. */
   static async of(
-    catalog: Pick<Catalog, 'claimsOfOthers'>,
-    table: Pick<TableState, 'name' | 'metadata'>,
+    catalog: Pick<Catalog, 'claimsOfOthers'> | undefined,
+    table: Grounds,
     claimant: string | null = table.name,
   ): Promise<Territory> {
-    requireGcEnabled(table)
-    const { location } = table.metadata
+    requireGcEnabled({ name: table.name, metadata: table })
+    const { location } = table
     // Links are resolved on both sides, since two tables may reach one folder by different ways.
-    const claims = (await catalog.claimsOfOthers(claimant)).flatMap((claim) => [
+    const claims = ((await catalog?.claimsOfOthers(claimant)) ?? []).flatMap((claim) => [
       claim,
       { ...claim, location: realLocation(claim.location) },
     ])
@@ -48,7 +55,7 @@ export class Territory {
         { table: table.name, file: location },
       )
     }
-    const folders = [location, dataFolder(table.metadata), metadataFolder(table.metadata)]
+    const folders = [location, table.dataFolder, table.metadataFolder]
     // What is claimed within our folders, as we spell them.
     const nested = folders.flatMap((folder) =>
       [canonicalLocation(folder), realLocation(folder)].flatMap((spelling) =>
@@ -75,13 +82,16 @@ export class Territory {
   /** The files in the table's location, without hidden ones and those of any table that is nested there. */
   async list(storage: Storage): Promise<FoundFile[]> {
     const [root = '', , ownMetadata = ''] = this.#folders.map(canonicalLocation)
+    const isDelta = ownMetadata === `${root}/_delta_log`
     const found = await storage.walk(this.#folders[0]!)
     for (const path of found.map(({ location }) => canonicalLocation(location))) {
       const home = SIGN_OF_OTHERS.exec(path)?.[1]
-      if (home === root && path.startsWith(`${root}/_delta_log/`)) {
+      const isOtherFormat =
+        path.startsWith(`${root}/_delta_log/`) !== isDelta && !path.endsWith('/catalog.db')
+      if (home === root && isOtherFormat) {
         throw new FirnlakeError(
           'LOCATION_SHARED',
-          `${root} also holds a Delta Lake table, which may need any file there, so none can be deleted. Move one of the two.`,
+          `${root} also holds ${isDelta ? 'an Iceberg' : 'a Delta Lake'} table, which may need any file there, so none can be deleted. Move one of the two.`,
           { file: root },
         )
       }

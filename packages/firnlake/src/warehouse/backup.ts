@@ -1,6 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
-import { type CatalogContents, type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog'
+import {
+  type CatalogContents,
+  type CatalogEntry,
+  type DeltaEntry,
+  formatTableName,
+  withWholeCatalog,
+} from '@firnlake/catalog'
 import {
   canonicalLocation,
   FirnlakeError,
@@ -22,6 +28,7 @@ import {
 } from '@firnlake/format'
 import { checkOptions, checkText } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+import { copyDeltaFolder } from './delta-folders.js'
 import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 const MAX_ATTEMPTS = 5
@@ -111,18 +118,19 @@ async function copyWarehouse(
           fresh.replace(await fresh.read(), copy),
         )
       })
-      return contents.entries.map(formatTableName)
+      return [...contents.entries, ...contents.deltaTables].map(formatTableName).sort()
     } catch (error) {
       // A clean-up may have deleted a file of that instant. A later instant has no need of it.
-      const isOutdated =
-        hasCode(error, 'FILE_NOT_FOUND') && !isDeepStrictEqual(await catalog.read(), contents)
+      const mayHaveChanged =
+        contents.deltaTables.length > 0 || !isDeepStrictEqual(await catalog.read(), contents)
+      const isOutdated = hasCode(error, 'FILE_NOT_FOUND') && mayHaveChanged
       if (!isOutdated || attempt === MAX_ATTEMPTS) throw error
     }
   }
 }
 
 async function copyContents(
-  { entries, properties }: CatalogContents,
+  { entries, deltaTables, properties }: CatalogContents,
   { home, root }: { readonly home: string; readonly root: string },
   request: Omit<MoveRequest, 'pathsFor' | 'dataFiles'>,
 ): Promise<CatalogContents> {
@@ -140,15 +148,15 @@ async function copyContents(
       .join('/')
 
   const folders = new Set<string>()
+  // Each table gets a folder of its own, and keeps in it even the files that it shared with another.
+  const folderFor = (original: string): string => {
+    const wanted = inside(original, home, root) ?? joinLocation(root, 'outside', flattened(original))
+    const folder = folders.has(wanted) ? `${wanted}-${folders.size}` : wanted
+    folders.add(folder)
+    return folder
+  }
   const copied: CatalogEntry[] = []
   for (const [index, entry] of entries.entries()) {
-    // Each table gets a folder of its own, and keeps in it even the files that it shared with another.
-    const folderFor = (original: string): string => {
-      const wanted = inside(original, home, root) ?? joinLocation(root, 'outside', flattened(original))
-      const folder = folders.has(wanted) ? `${wanted}-${index}` : wanted
-      folders.add(folder)
-      return folder
-    }
     const pathsFor = ({ location }: TableMetadata): ((path: string) => string) => {
       const folder = folderFor(location)
       return (path) => inside(path, location, folder) ?? joinLocation(folder, 'outside', flattened(path))
@@ -160,5 +168,29 @@ async function copyContents(
     if (entry.isView) await request.files.write(metadataLocation, [bytes])
     copied.push({ ...entry, metadataLocation })
   }
-  return { entries: copied, properties: withMovedNamespaces(properties, (path) => inside(path, home, root)) }
+  const homes = [
+    ...entries.map((entry) => folderOf(folderOf(entry.metadataLocation))),
+    ...deltaTables.map((entry) => entry.location),
+  ]
+  const copiedDeltaTables: DeltaEntry[] = []
+  for (const entry of deltaTables) {
+    const location = folderFor(entry.location)
+    const nested = homes.filter(
+      (other) => isWithin(other, entry.location) && !isWithin(entry.location, other),
+    )
+    const isElsewhere = (path: string): boolean =>
+      /\/catalog\.db[^/]*$/.test(path) || nested.some((other) => isWithin(path, other))
+    await copyDeltaFolder(
+      { name: formatTableName(entry), location: entry.location },
+      location,
+      request,
+      isElsewhere,
+    )
+    copiedDeltaTables.push({ ...entry, location })
+  }
+  return {
+    entries: copied,
+    deltaTables: copiedDeltaTables,
+    properties: withMovedNamespaces(properties, (path) => inside(path, home, root)),
+  }
 }

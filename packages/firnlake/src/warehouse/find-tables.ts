@@ -34,6 +34,14 @@ export interface TableFiles {
   readonly files: readonly VersionFile[]
 }
 
+/** The files that do not belong to a warehouse nested in this one. */
+export function outsideOtherWarehouses(root: string, everything: readonly FoundFile[]): FoundFile[] {
+  const others = everything
+    .filter(({ location }) => fileNameOf(location) === 'catalog.db' && folderOf(location) !== root)
+    .map(({ location }) => folderOf(location))
+  return everything.filter(({ location }) => !others.some((folder) => isWithin(location, folder)))
+}
+
 /** Sorts a warehouse's metadata files into tables. One folder can hold several tables, and one table use several folders. */
 export async function findTables(
   storage: Storage,
@@ -41,14 +49,11 @@ export async function findTables(
   everything: readonly FoundFile[],
   signal: AbortSignal | undefined,
 ): Promise<TableFiles[]> {
-  const otherWarehouses = everything
-    .filter(({ location }) => fileNameOf(location) === 'catalog.db' && folderOf(location) !== root)
-    .map(({ location }) => folderOf(location))
   const candidates: (VersionFile & { readonly uuid: string | undefined })[] = []
-  for (const file of everything) {
+  for (const file of outsideOtherWarehouses(root, everything)) {
     throwIfAborted(signal)
     const version = metadataVersion(fileNameOf(file.location))
-    if (version !== undefined && !otherWarehouses.some((folder) => isWithin(file.location, folder)))
+    if (version !== undefined)
       candidates.push({ ...file, version, uuid: await uuidIn(storage, file.location) })
   }
 

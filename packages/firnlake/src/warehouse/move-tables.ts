@@ -46,7 +46,7 @@ export async function writeMovedTable(
     signal,
     path,
     async carry(recorded) {
-      if (dataFiles === 'copy') return copyFile(source, recorded, files.create(path(recorded)), signal)
+      if (dataFiles === 'copy') return copyFile(source, recorded, () => files.create(path(recorded)), signal)
       if (dataFiles === 'trust') return
       await source.stat(recorded).catch((cause) => {
         if (!hasCode(cause, 'FILE_NOT_FOUND')) throw cause
@@ -76,19 +76,22 @@ export async function writeMovedTable(
   })
 }
 
-async function copyFile(
+/** Copies a file in pieces. A source that is missing leaves nothing behind. */
+export async function copyFile(
   source: Storage,
   location: string,
-  out: FileWriter,
+  create: () => FileWriter,
   signal: AbortSignal | undefined,
 ): Promise<void> {
+  let out: FileWriter | undefined
   for (let offset = 0, length = COPY_BYTES; length === COPY_BYTES; offset += length) {
     throwIfAborted(signal)
     const bytes = await source.read(location, { offset, length: COPY_BYTES })
+    out ??= create()
     await out.append([bytes])
     length = bytes.length
   }
-  await out.close()
+  await out?.close()
 }
 
 /** Runs work that ends in a swap. Its files are deleted if it fails, unless the swap may have landed. */

@@ -1,6 +1,8 @@
 import { dirname, join } from 'node:path'
 import {
+  type CatalogContents,
   type CatalogEntry,
+  type DeltaEntry,
   formatTableName,
   nameOfFolder,
   peekAtPointers,
@@ -28,7 +30,8 @@ import { checkOptions, checkText } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import { requireFinishedBackup } from './backup.js'
 import { type Choice, chooseVersion, isDamage } from './choose-version.js'
-import { findTables, type TableFiles } from './find-tables.js'
+import { findDeltaFolders } from './delta-folders.js'
+import { findTables, outsideOtherWarehouses, type TableFiles } from './find-tables.js'
 import { staging, writeMovedTable } from './move-tables.js'
 
 /** How to rebuild a catalog. */
@@ -40,7 +43,7 @@ export interface RebuildOptions extends MaintenanceOptions {
 /** A table that was found in a warehouse. */
 export interface FoundTable {
   readonly name: string
-  /** `null` if none of its metadata files can be used. It is then not registered. */
+  /** `null` if none of its metadata files can be used. It is then not registered. For a Delta Lake table, its folder. */
   readonly metadataLocation: string | null
   /** Why the choice may be wrong. */
   readonly doubts: readonly string[]
@@ -61,7 +64,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   // Opening the warehouse after the loss will have made an empty catalog.
   if (
     everything.some(({ location }) => location === catalogFile) &&
-    (await withWholeCatalog(catalogFile, false, (catalog) => catalog.read())).entries.length > 0
+    (await withWholeCatalog(catalogFile, false, async (catalog) => hasTables(await catalog.read())))
   ) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
@@ -70,10 +73,11 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
     )
   }
   const tables = await findTables(storage, root, everything, options.signal)
-  if (tables.length === 0)
+  const deltaFolders = findDeltaFolders(outsideOtherWarehouses(root, everything))
+  if (tables.length + deltaFolders.size === 0)
     throw new FirnlakeError(
       'TABLE_NOT_FOUND',
-      `There is no Iceberg table in ${folder}. Pass the warehouse's folder.`,
+      `There is no table in ${folder}. Pass the warehouse's folder.`,
       { file: root },
     )
   requireNoOtherCatalog(root, everything, tables)
@@ -85,18 +89,27 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
     tick()
     throwIfAborted(options.signal)
   }
-  const named = nameTables(root, chosen)
+  const named = nameTables(root, [
+    ...chosen.map((choice) => ({ ...choice, changedMs: choice.version?.metadata.lastUpdatedMs ?? 0 })),
+    ...Array.from(deltaFolders, ([log, { modifiedMs }]) => ({
+      folder: canonicalLocation(log),
+      deltaFolder: log,
+      doubts: [],
+      changedMs: modifiedMs,
+    })),
+  ])
   if (options.dryRun)
-    return named.map(({ name, doubts, version }) => ({
+    return named.map(({ name, doubts, version, deltaFolder }) => ({
       name: formatTableName(name),
-      metadataLocation: version?.location ?? null,
+      metadataLocation: deltaFolder ?? version?.location ?? null,
       doubts,
     }))
 
   return staging(storage, async (files) => {
     const found: FoundTable[] = []
     const entries: CatalogEntry[] = []
-    for (const { name, version, ...choice } of named) {
+    const deltaTables: DeltaEntry[] = []
+    for (const { name, version, deltaFolder, ...choice } of named) {
       const doubts = [...choice.doubts]
       let metadataLocation = version?.location ?? null
       if (version?.move) {
@@ -116,17 +129,23 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
         })
       }
       if (metadataLocation) entries.push({ catalog: 'default', ...name, metadataLocation, isView: false })
-      found.push({ name: formatTableName(name), metadataLocation, doubts })
+      if (deltaFolder) deltaTables.push({ catalog: 'default', ...name, location: deltaFolder })
+      found.push({ name: formatTableName(name), metadataLocation: deltaFolder ?? metadataLocation, doubts })
     }
     await StagedFiles.flush([files])
-    const properties = [...new Set(entries.map(({ namespace }) => namespace))].map((namespace) => ({
-      catalog: 'default',
-      namespace,
-      key: 'exists',
-      value: 'true',
-    }))
+    const properties = [...new Set([...entries, ...deltaTables].map(({ namespace }) => namespace))].map(
+      (namespace) => ({
+        catalog: 'default',
+        namespace,
+        key: 'exists',
+        value: 'true',
+      }),
+    )
     await withWholeCatalog(catalogFile, true, async (catalog) =>
-      catalog.replace({ ...(await catalog.read()), entries: [] }, { entries, properties }),
+      catalog.replace(
+        { ...(await catalog.read()), entries: [], deltaTables: [] },
+        { entries, deltaTables, properties },
+      ),
     )
     return found
   })
@@ -153,15 +172,23 @@ function requireNoOtherCatalog(
   )
 }
 
+function hasTables({ entries, deltaTables }: CatalogContents): boolean {
+  return entries.length + deltaTables.length > 0
+}
+
+/** A table of either format that is waiting for a name. */
+interface Found extends Partial<Pick<Choice, 'version'>>, Pick<Choice, 'folder' | 'doubts'> {
+  readonly deltaFolder?: string
+  readonly changedMs: number
+}
+
 /** Of folders that ask for one name, the table that changed last gets it. */
-function nameTables(root: string, choices: readonly Choice[]): (Choice & { readonly name: TableName })[] {
-  const wantedBy = ({ folder }: Choice): TableName =>
+function nameTables(root: string, choices: readonly Found[]): (Found & { readonly name: TableName })[] {
+  const wantedBy = ({ folder }: Found): TableName =>
     nameOfFolder(
       (isWithin(folder, root) && folder.slice(canonicalLocation(root).length)) || fileNameOf(folder),
     )
-  const byRecency = choices.toSorted(
-    (a, b) => (b.version?.metadata.lastUpdatedMs ?? 0) - (a.version?.metadata.lastUpdatedMs ?? 0),
-  )
+  const byRecency = choices.toSorted((a, b) => b.changedMs - a.changedMs)
   const claims = groupBy(byRecency, (choice) => formatTableName(wantedBy(choice)))
   const taken = new Set(claims.keys())
   const named = [...claims].flatMap(([claimed, rivals]) =>

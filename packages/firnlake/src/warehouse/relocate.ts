@@ -75,13 +75,17 @@ export async function relocateWarehouse(
     const contents = await catalog.read()
     const moved = new Map<CatalogEntry, string>()
     const superseded: string[][] = []
+    // A folder is shared if it is outside the warehouse, or if a link leads both copies to it.
+    const isShared = (folder: string): boolean =>
+      hasOriginal && realLocation(folder) === realLocation(path(folder))
+    const shared = contents.deltaTables.find((entry) => isShared(entry.location))
+    if (shared) throw sharedWithOriginal(formatTableName(shared), shared.location, catalog.home)
+    const movedLogs = contents.deltaTables.filter((entry) => isMoved(entry.location))
     await staging(storage, async (files) => {
       for (const entry of contents.entries) {
         const from = entry.metadataLocation
-        // A folder is shared if it is outside the warehouse, or if a link leads both copies to it.
         const requireOwn = (folder: string): void => {
-          if (hasOriginal && realLocation(folder) === realLocation(path(folder)))
-            throw sharedWithOriginal(formatTableName(entry), folder, catalog.home)
+          if (isShared(folder)) throw sharedWithOriginal(formatTableName(entry), folder, catalog.home)
         }
         requireOwn(folderOf(from))
         if (entry.isView) {
@@ -108,13 +112,14 @@ export async function relocateWarehouse(
         )
         if (table.mayDelete) superseded.push(table.rewritten.filter(isMoved).map(path))
       }
-      if (!hasMoved && moved.size === 0) return
+      if (!hasMoved && moved.size + movedLogs.length === 0) return
       await StagedFiles.flush([files])
       await catalog.replace(contents, {
         entries: contents.entries.map((entry) => ({
           ...entry,
           metadataLocation: moved.get(entry) ?? entry.metadataLocation,
         })),
+        deltaTables: contents.deltaTables.map((entry) => ({ ...entry, location: path(entry.location) })),
         properties: withMovedNamespaces(contents.properties, (folder) =>
           isMoved(folder) || !hasOriginal ? path(folder) : undefined,
         ),
@@ -127,7 +132,10 @@ export async function relocateWarehouse(
         .flat()
         .filter((file) => realLocation(file) === canonicalLocation(file) && isWithin(file, here)),
     )
-    return { from: canonicalLocation(home), tables: [...moved.keys()].map(formatTableName) }
+    return {
+      from: canonicalLocation(home),
+      tables: [...moved.keys(), ...movedLogs].map(formatTableName).sort(),
+    }
   })
 }
 

@@ -12,6 +12,7 @@ import type { FileWork } from '../table-format.js'
 /** The work of taking existing Parquet files into a table, where they are. */
 export function addFilesWork(paths: readonly string[]): FileWork {
   return {
+    call: { name: 'append' },
     canRunAgain: true,
     async run(version) {
       const { storage, schema, target, tableName } = version

@@ -1,4 +1,5 @@
 import {
+  type ColumnNaming,
   DataFileReader,
   GrowingFields,
   inputBatches,
@@ -6,7 +7,14 @@ import {
   toRecordBatch,
   writeDataFiles,
 } from '@firnlake/data'
-import { ALWAYS, type ContentFile, childrenOf, type Field, withChildren } from '@firnlake/format'
+import {
+  ALWAYS,
+  type ContentFile,
+  childrenOf,
+  type Field,
+  type NameMapping,
+  withChildren,
+} from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import type { FileChanges, FileWork, WritableVersion } from '../table-format.js'
 import type { WriteOptions } from './options.js'
@@ -27,18 +35,24 @@ export async function writeInput(
   }
 }
 
-/** The work of an append. Its only conflict is over the ids of new columns, and then it copies its own files. */
+/** The work of an append. Its only conflict is over the table's definition, and then it copies its own files. */
 export function appendWork(data: unknown, options: WriteOptions): FileWork {
   let inputFor = (_latest: WritableVersion): unknown => data
+  const usesStream = !isRepeatable(data)
   return {
-    usesStream: !isRepeatable(data),
+    call: { name: 'append' },
+    usesStream,
     canRunAgain: true,
     async run(version) {
       const changes = await writeInput(inputFor(version), version, options)
-      const { fields, added } = changes
-      if (fields) {
-        inputFor = ({ schema }) =>
-          readBack(version, rebase(fields, schema.fields, version.lastColumnId), added)
+      const { fields = version.schema.fields, added } = changes
+      if (changes.fields || usesStream) {
+        inputFor = ({ schema, hasStableIds }) =>
+          readBack(
+            version,
+            hasStableIds ? rebase(fields, schema.fields, version.lastColumnId) : fields,
+            added,
+          )
       }
       return changes
     },
@@ -61,10 +75,20 @@ async function* readBack(
   fields: readonly Field[],
   files: readonly ContentFile[],
 ): AsyncGenerator<arrow.RecordBatch> {
-  const reader = new DataFileReader({ ...version, output: fields, predicate: ALWAYS })
-  const { partitioning } = version.target
+  const { partitioning, naming } = version.target
+  const nameMapping = naming ? storedNames(fields, naming) : version.nameMapping
+  const reader = new DataFileReader({ ...version, nameMapping, output: fields, predicate: ALWAYS })
   for (const file of files) {
     const task = { file, partitioning, sequenceNumber: 0, deletes: [], allRowsMatch: true }
     for await (const batch of reader.read(task)) yield toRecordBatch(batch)
   }
+}
+
+/** Files without field ids can only be read by the names that they were written under. */
+function storedNames(fields: readonly Field[], naming: ColumnNaming, areParts = false): NameMapping {
+  return fields.map((field) => ({
+    id: field.id,
+    names: [naming(field, areParts).name],
+    fields: storedNames(childrenOf(field.type), naming, field.type.kind !== 'struct'),
+  }))
 }

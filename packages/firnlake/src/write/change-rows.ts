@@ -1,15 +1,11 @@
 import { type Batch, writeDataFiles } from '@firnlake/data'
 import { type Dependency, type FileTask, mightHoldMatch } from '@firnlake/planner'
 import type { ScanProgress } from '../scan-options.js'
-import type { FileChanges, WritableVersion, WriteResult } from '../table-format.js'
+import type { FileChanges, RowCounts, WritableVersion } from '../table-format.js'
 import type { RowProgram } from './clauses.js'
 import { FileEditor } from './file-editor.js'
-import type { ChangeResult } from './options.js'
 import { type ProbedFile, Prober } from './probe.js'
 import { RowEditor } from './row-editor.js'
-
-/** How many rows an operation changed. */
-export type RowCounts = { -readonly [Count in keyof Omit<ChangeResult, keyof WriteResult>]: number }
 
 /** What to run a program on. */
 export interface ChangeRequest {

@@ -14,8 +14,7 @@ import {
 } from '@firnlake/data'
 import { ALWAYS, type ContentFile, type ListedFile, onlyDataFile } from '@firnlake/format'
 import { type FileTask, knownRowCount } from '@firnlake/planner'
-import type { WritableVersion } from '../table-format.js'
-import type { RowCounts } from './change-rows.js'
+import type { RowCounts, WritableVersion } from '../table-format.js'
 import type { Hits, ProbedFile } from './probe.js'
 import { DELETED, type RowEditor, UNCHANGED } from './row-editor.js'
 

@@ -6,7 +6,6 @@ import {
   type Filter,
   inPartitions,
   type Predicate,
-  type RowOperation,
   requireColumn,
   scopeOf,
   tupleKey,
@@ -15,9 +14,17 @@ import {
 import type { Dependency } from '@firnlake/planner'
 import { checkTextList, invalidArgument } from '../arguments.js'
 import type { AnyRow, Assignments, ColumnName } from '../row-types.js'
-import type { CommitOptions, FileChanges, FileWork, TableFormat, WritableVersion } from '../table-format.js'
+import type {
+  CommitOptions,
+  FileChanges,
+  FileWork,
+  RowCounts,
+  TableFormat,
+  WritableVersion,
+  WriteCall,
+} from '../table-format.js'
 import { writeInput } from './append.js'
-import { changeRows, type RowCounts } from './change-rows.js'
+import { changeRows } from './change-rows.js'
 import { bindAssignments, bindClauses, CLAUSE_KINDS, type MergeClauses, type RowProgram } from './clauses.js'
 import { MergeSource } from './merge-source.js'
 import {
@@ -56,7 +63,7 @@ const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
 /** Commits work that counts its rows. */
 async function commitChange(
   table: TableFormat,
-  operation: RowOperation,
+  call: WriteCall,
   data: unknown,
   options: CommitOptions,
   run: (version: WritableVersion) => Promise<Changed>,
@@ -64,7 +71,7 @@ async function commitChange(
   let counts = NO_ROWS
   const canRunAgain = isRepeatable(data)
   const work: FileWork = {
-    operation,
+    call,
     canRunAgain,
     usesStream: !canRunAgain,
     async run(version) {
@@ -86,7 +93,7 @@ export function deleteRows(table: TableFormat, where: Filter, options: ChangeOpt
   checkWriteOptions('delete', options, ['isolation'])
   if (where === undefined)
     throw invalidArgument("delete takes a condition. To delete every row, pass 'true'.")
-  return commitChange(table, 'delete', [], options, (version) =>
+  return commitChange(table, { name: 'delete', where }, [], options, (version) =>
     changeRows(deleting(bindFilter(where, version.schema)), version, options),
   )
 }
@@ -94,7 +101,7 @@ export function deleteRows(table: TableFormat, where: Filter, options: ChangeOpt
 /** `table.update` */
 export function updateRows(table: TableFormat, options: UpdateOptions): Promise<ChangeResult> {
   checkWriteOptions('update', options, ['set', 'where', 'isolation'])
-  return commitChange(table, 'update', [], options, (version) => {
+  return commitChange(table, { name: 'update', where: options.where }, [], options, (version) => {
     const scope = scopeOf(version.schema)
     // The rows that are read for an update have no metadata columns but their lineage.
     const assignments = bindAssignments('set', options.set, version, {
@@ -137,7 +144,7 @@ function joinRows(
 ): Promise<ChangeResult> {
   const { on, mergeSchema = false } = options
   checkTextList('on', on, "['id']")
-  return commitChange(table, 'merge', data, options, async (current) => {
+  return commitChange(table, { name: 'merge', columns: on }, data, options, async (current) => {
     const source = await MergeSource.read(data, current, on, mergeSchema || !isUpsert)
     if (isUpsert) source.requireUniqueKeys()
     const { schema } = current
@@ -156,7 +163,7 @@ export function overwriteRows(
   options: OverwriteOptions,
 ): Promise<ChangeResult> {
   checkWriteOptions('overwrite', options, ['where', 'mergeSchema', 'isolation'])
-  return commitChange(table, 'delete', data, options, async (version) => {
+  return commitChange(table, { name: 'overwrite', where: options.where }, data, options, async (version) => {
     const program = deleting(bindFilter(options.where, version.schema))
     return replacing(await writeInput(data, version, options), await changeRows(program, version, {}))
   })
@@ -169,7 +176,7 @@ export function replacePartitions(
   options: ReplaceOptions,
 ): Promise<ChangeResult> {
   checkWriteOptions('replacePartitions', options, ['mergeSchema', 'isolation'])
-  return commitChange(table, 'delete', data, options, async (version) => {
+  return commitChange(table, { name: 'replacePartitions' }, data, options, async (version) => {
     const written = await writeInput(data, version, options)
     if (written.added.length === 0) return { ...written, counts: NO_ROWS }
     const { partitioning } = version.target

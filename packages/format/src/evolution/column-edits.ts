@@ -42,8 +42,11 @@ export function illegalChange(verb: string, column: string, reason: string): Fir
   return new FirnlakeError('INVALID_SCHEMA', `Cannot ${verb} column ${show(column)}: ${reason}.`, { column })
 }
 
+/** What an edit has to know of the table around the schema. */
+export type EditRules = Pick<TableMetadata, 'formatVersion' | 'lastColumnId' | 'partitionSpecs'>
+
 /** The fields of `schema` after an edit. Ids never change, which is why no data file has to. */
-export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: TableMetadata): readonly Field[] {
+export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: EditRules): readonly Field[] {
   if (edit.kind === 'add') return addColumn(schema, edit, metadata)
   const column = findNested(schema, edit.column) ?? requireColumn(schema, edit.column)
   const { field, name, path } = column
@@ -120,7 +123,7 @@ function editChildren(
 function addColumn(
   schema: Schema,
   edit: Extract<ColumnEdit, { kind: 'add' }>,
-  metadata: TableMetadata,
+  metadata: EditRules,
 ): readonly Field[] {
   const parts = typeof edit.column === 'string' ? edit.column.split('.') : edit.column
   const name = parts.join('.')
@@ -154,7 +157,7 @@ function structPath(schema: Schema, parts: readonly string[], adding: string): r
   )
 }
 
-function withDefault(field: Field, value: unknown, name: string, { formatVersion }: TableMetadata): Field {
+function withDefault(field: Field, value: unknown, name: string, { formatVersion }: EditRules): Field {
   if (value == null) {
     if (!field.required) return field
     throw illegalChange(
@@ -220,7 +223,7 @@ export function canPromote(from: Type, to: Type, formatVersion: number): boolean
   return isWider || (isPrimitive(from) && typeName(from) === typeName(to))
 }
 
-function widened({ field, name }: Column, to: Type, metadata: TableMetadata): Partial<Field> {
+function widened({ field, name }: Column, to: Type, metadata: EditRules): Partial<Field> {
   const from = field.type
   if (!isPrimitive(from) || !isPrimitive(to) || !canPromote(from, to, metadata.formatVersion)) {
     throw illegalChange(

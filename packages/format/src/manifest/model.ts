@@ -1,4 +1,6 @@
 import type { Partition } from '../partition/partition-spec.js'
+import { listColumns } from '../schema/columns.js'
+import type { Field } from '../schema/types.js'
 import { tupleKey } from '../values/datum.js'
 
 /** What a file holds, in the order of the spec's numbering. */
@@ -39,6 +41,8 @@ export interface ContentFile {
   /** Where a deletion vector lies in its Puffin file. */
   readonly contentOffset?: number
   readonly contentSizeInBytes?: number
+  /** A deletion vector that lies in no file, as a Delta log may hold one. */
+  readonly inlineVector?: Uint8Array
 }
 
 /** A file in a manifest, with what it inherits from the manifest filled in. */
@@ -115,4 +119,26 @@ export function fileKey({ path, contentOffset }: ContentFile): string {
 /** What tells one partition of a table from another. */
 export function partitionKey({ specId, partition }: ContentFile): string {
   return tupleKey([specId, ...partition])
+}
+
+/** Returns the function that gives a file's metrics the ids of the same columns under another numbering. */
+export function renumbering(
+  from: readonly Field[],
+  to: readonly Field[],
+): (file: ContentFile) => ContentFile {
+  const targets = listColumns(to)
+  const ids = new Map(listColumns(from).map(({ field }, position) => [field.id, targets[position]!.field.id]))
+  const renumber = <Value>(byId: ReadonlyMap<number, Value>): Map<number, Value> =>
+    new Map([...byId].flatMap(([id, value]) => (ids.has(id) ? [[ids.get(id)!, value] as const] : [])))
+  return ({ metrics, ...file }) => ({
+    ...file,
+    metrics: {
+      columnSizes: renumber(metrics.columnSizes),
+      valueCounts: renumber(metrics.valueCounts),
+      nullCounts: renumber(metrics.nullCounts),
+      nanCounts: renumber(metrics.nanCounts),
+      lowerBounds: renumber(metrics.lowerBounds),
+      upperBounds: renumber(metrics.upperBounds),
+    },
+  })
 }

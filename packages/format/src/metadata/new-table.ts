@@ -13,8 +13,10 @@ import type { TableMetadata } from './table-metadata.js'
 
 /** What a new table is to be. */
 export interface TableDefinition {
-  /** Its fields get fresh ids. */
+  /** Its fields get fresh ids, unless `lastColumnId` is given. */
   readonly schema: Schema
+  /** For files that are there already: the highest id that they, or the schema, use. */
+  readonly lastColumnId?: number
   /** Terms such as `day(ts)` and `bucket(16, id)`. */
   readonly partitionBy?: readonly string[]
   /** Keys such as `ts desc`. */
@@ -38,10 +40,10 @@ export function newTableMetadata(
   validateProperties(properties)
 
   const newIds = new Map<number, number>()
-  let lastColumnId = 0
+  let lastColumnId = definition.lastColumnId ?? 0
   const fields = withFreshIds(definition.schema.fields, (old) => {
-    newIds.set(old.id, ++lastColumnId)
-    return lastColumnId
+    newIds.set(old.id, definition.lastColumnId === undefined ? ++lastColumnId : old.id)
+    return newIds.get(old.id)!
   })
   const identifierFieldIds = definition.schema.identifierFieldIds?.map((id) => newIds.get(id) ?? -id)
   const schema: Schema = { schemaId: 0, fields, identifierFieldIds }

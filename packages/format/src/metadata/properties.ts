@@ -17,7 +17,8 @@ const PARQUET_CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed
 /** With a column's name after it, the property for that column's metrics mode. */
 export const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
 
-function invalid(key: string, value: string, wanted: string): never {
+/** Raises the error for a table property that cannot be used. */
+export function invalidProperty(key: string, value: string, wanted: string): never {
   throw new FirnlakeError(
     'INVALID_ARGUMENT',
     `The table property ${key} is ${show(value)}. Set it to ${wanted}.`,
@@ -28,7 +29,7 @@ function integer(key: string, fallback: number, least = 1): (properties: Propert
   return ({ [key]: value }) => {
     if (value === undefined) return fallback
     const number = /^\s*\d+\s*$/.test(value) ? Number(value) : -1
-    return number >= least ? number : invalid(key, value, `a whole number of at least ${least}`)
+    return number >= least ? number : invalidProperty(key, value, `a whole number of at least ${least}`)
   }
 }
 
@@ -38,13 +39,17 @@ function choice<Choice extends string>(
   fallback: Choice,
 ): (properties: Properties) => Choice {
   return ({ [key]: value = fallback }) =>
-    choices.find((each) => each === value.trim().toLowerCase()) ?? invalid(key, value, choices.join(' or '))
+    choices.find((each) => each === value.trim().toLowerCase()) ??
+    invalidProperty(key, value, choices.join(' or '))
 }
 
 function flag(key: string, fallback: boolean): (properties: Properties) => boolean {
   const read = choice(key, ['true', 'false'], fallback ? 'true' : 'false')
   return (properties) => read(properties) === 'true'
 }
+
+/** Makers of the functions that read one property, given its name and default. */
+export const propertyReaders = { integer, choice, flag } as const
 
 /** The property that has commits delete old metadata files. Tables that we create turn it on. */
 export const DELETE_OLD_METADATA_PROPERTY = 'write.metadata.delete-after-commit.enabled'
@@ -99,13 +104,13 @@ export function metricsMode(properties: Properties, column: string): MetricsMode
   const boundLength = mode === 'full' ? Infinity : Number(/^truncate\((\d+)\)$/.exec(mode)?.[1])
   return boundLength > 0
     ? { counts: true, boundLength }
-    : invalid(key, value, 'none, counts, truncate(N) or full')
+    : invalidProperty(key, value, 'none, counts, truncate(N) or full')
 }
 
 /** Raises `INVALID_ARGUMENT` for a property that is not text, or that a later write could not use. */
 export function validateProperties(properties: Properties): void {
   for (const [key, value] of Object.entries(properties)) {
-    if (typeof value !== 'string') invalid(key, value, 'text; all table properties are text')
+    if (typeof value !== 'string') invalidProperty(key, value, 'text; all table properties are text')
     if (key.startsWith(COLUMN_METRICS_PREFIX))
       metricsMode(properties, key.slice(COLUMN_METRICS_PREFIX.length))
   }
@@ -114,7 +119,7 @@ export function validateProperties(properties: Properties): void {
   try {
     nameMappingOf(properties)
   } catch {
-    invalid(
+    invalidProperty(
       NAME_MAPPING_PROPERTY,
       properties[NAME_MAPPING_PROPERTY]!,
       "a name mapping in Iceberg's JSON form",

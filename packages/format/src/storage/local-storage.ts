@@ -7,7 +7,7 @@ import { totalLength } from '../bytes.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { DiskFlusher } from './disk-flusher.js'
 import { joinLocation, localPath } from './location.js'
-import type { ByteRange, FileStatus, FileWriter, FoundFile, Storage } from './storage.js'
+import type { ByteRange, FileStatus, FileWriter, FoundFile, PublishOptions, Storage } from './storage.js'
 
 // Up to this size a call to the page cache is quicker than the trip to the thread pool and back.
 const INLINE_BYTES = 512 * 1024
@@ -85,16 +85,9 @@ export class LocalStorage implements Storage {
   }
 
   write(location: string, chunks: readonly Uint8Array[]): Promise<void> {
-    return attempt('write', location, async (path) => {
-      try {
-        await writeChunks(path, 'wx', chunks)
-      } catch (error) {
-        ignoreMissing(error)
-        await mkdir(dirname(path), { recursive: true })
-        this.#flusher?.foldersCreated()
-        await writeChunks(path, 'wx', chunks)
-      }
-    })
+    return attempt('write', location, (path) =>
+      this.#withFolders(path, () => writeChunks(path, 'wx', chunks)),
+    )
   }
 
   create(location: string): FileWriter {
@@ -115,6 +108,30 @@ export class LocalStorage implements Storage {
     await flusher.flush(locations.map(localPath), (path, error) => failure('flush', path, error))
   }
 
+  publish(draft: string, location: string, { replace, modifiedMs }: PublishOptions = {}): Promise<boolean> {
+    return attempt('write', location, async (path) => {
+      const source = localPath(draft)
+      // Half a millisecond more, since the seconds are a float and may round down.
+      if (modifiedMs !== undefined) fs.utimesSync(source, new Date(), (modifiedMs + 0.5) / 1000)
+      try {
+        // A rename would replace a file that is there. A link never does.
+        if (replace) fs.renameSync(source, path)
+        else fs.linkSync(source, path)
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false
+        throw error
+      }
+      if (!replace) fs.unlinkSync(source)
+      return true
+    })
+  }
+
+  link(existing: string, location: string): Promise<void> {
+    return attempt('write', location, (path) =>
+      this.#withFolders(path, async () => fs.linkSync(fs.realpathSync(localPath(existing)), path)),
+    )
+  }
+
   delete(location: string): Promise<void> {
     return attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
   }
@@ -124,6 +141,17 @@ export class LocalStorage implements Storage {
     for (const entry of entries)
       if (entry.isDirectory()) await this.deleteEmptyFolders(joinLocation(folder, entry.name))
     await rmdir(localPath(folder)).catch(() => undefined)
+  }
+
+  async #withFolders(path: string, create: () => Promise<void>): Promise<void> {
+    try {
+      await create()
+    } catch (error) {
+      ignoreMissing(error)
+      await mkdir(dirname(path), { recursive: true })
+      this.#flusher?.foldersCreated()
+      await create()
+    }
   }
 }
 
@@ -171,9 +199,14 @@ function failure(verb: string, location: string, cause: unknown): FirnlakeError 
       { file: location, cause },
     )
   }
+  const { syscall, code = '' } = cause as NodeJS.ErrnoException
+  const remedy =
+    syscall === 'link' && ['EXDEV', 'EPERM', 'ENOTSUP', 'ENOSYS'].includes(code)
+      ? 'This takes a hard link, so both names must be on one file system that has them'
+      : "Check the folder's permissions and free space"
   return new FirnlakeError(
     'STORAGE_FAILED',
-    `Could not ${verb} ${location}: ${messageOf(cause)}. Check the folder's permissions and free space.`,
+    `Could not ${verb} ${location}: ${messageOf(cause)}. ${remedy}.`,
     { file: location, cause },
   )
 }

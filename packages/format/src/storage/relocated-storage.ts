@@ -39,6 +39,8 @@ export function relocatedStorage(storage: Storage, moves: Moves | ((recorded: st
     write: refuse,
     create: refuse,
     flush: refuse,
+    publish: refuse,
+    link: refuse,
     delete: refuse,
   }
 }

@@ -32,6 +32,11 @@ export class StagedFiles {
     return this.storage.create(location)
   }
 
+  link(existing: string, location: string): Promise<void> {
+    this.#files.push({ location, isOurs: true, isFlushed: false })
+    return this.storage.link(existing, location)
+  }
+
   /** Has a file that exists already flushed with the rest. It is never deleted. */
   borrow(location: string): void {
     this.#files.push({ location, isOurs: false, isFlushed: false })

@@ -21,9 +21,16 @@ export interface FileWriter {
   close(): Promise<void>
 }
 
+/** How a draft gets its name. */
+export interface PublishOptions {
+  /** Takes the place of any file of that name. */
+  readonly replace?: boolean
+  readonly modifiedMs?: number
+}
+
 /**
- * Where a table's files live. Files are written once under a fresh name and never changed, so nothing
- * here has to be atomic. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
+ * Where a table's files live. Files are written once under a fresh name and never changed, so only
+ * `publish` has to be atomic. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
  */
 export interface Storage {
   /** The whole file, or a range of it. A range that runs past the end comes back short. */
@@ -39,6 +46,10 @@ export interface Storage {
   create(location: string): FileWriter
   /** Makes the files, and their names in their folders, survive a power cut. */
   flush(locations: readonly string[]): Promise<void>
+  /** Moves a written file to a name beside it, in one step. False if the name is taken, and then the draft stays. */
+  publish(draft: string, location: string, options?: PublishOptions): Promise<boolean>
+  /** Gives a file a second name without copying it. Its bytes last until both names are deleted. */
+  link(existing: string, location: string): Promise<void>
   /** Deletes a file if it exists. */
   delete(location: string): Promise<void>
   /** Removes a folder and those in it, as far as they are empty. */

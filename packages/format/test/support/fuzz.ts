@@ -35,7 +35,6 @@ export function fuzz(name, { cases, codes }, prepare) {
     for (let index = 0, seed = SEED; index < (CASES || cases) && faults.length < 5; index++) {
       const peak = process.resourceUsage().maxRSS
       const fault = (what) => faults.push(`FIRNLAKE_SEED=${seed} FIRNLAKE_CASES=1: ${what}`)
-      const t0 = Date.now() //TMP
       try {
         await run(randomFrom(seed))
         outcomes.add('result')
@@ -43,7 +42,6 @@ export function fuzz(name, { cases, codes }, prepare) {
         if (error instanceof FirnlakeError && codes.includes(error.code)) outcomes.add('error')
         else fault(`${error?.code} ${error?.stack?.split('\n', 4).join(' ') ?? error}`)
       }
-      if (Date.now() - t0 > 1500) fault(`slow ${Date.now() - t0}`) //TMP
       if (process.resourceUsage().maxRSS - peak > MAX_GROWTH_KIB) fault('it took too much memory')
       seed = scramble(seed + index + 1)
     }

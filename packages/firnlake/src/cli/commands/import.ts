@@ -1,14 +1,16 @@
 import { FirnlakeError, hasCode } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { Catalog } from '../../catalog.js'
 import { type ParquetSource, readParquet } from '../../read-parquet.js'
 import type { Table } from '../../table.js'
+import type { Format } from '../../table-format.js'
 import { addPair, commaList, interruptSignal, withCatalog } from '../session.js'
-import { countOf, report, showProgress } from '../terminal.js'
+import { commitName, countOf, report, showProgress } from '../terminal.js'
 
 interface Flags {
+  readonly tableFormat?: Format
   readonly partitionBy?: string[]
   readonly property?: Record<string, string>
 }
@@ -20,6 +22,7 @@ export function addImportCommand(program: Command): void {
     .description('append Parquet files to a table in one commit, creating the table if need be')
     .argument('<table>', 'such as db.events')
     .argument('<files...>', 'Parquet files')
+    .addOption(new Option('--table-format <format>', 'for a new table').choices(['iceberg', 'delta']))
     .option('--partition-by <terms>', 'for a new table, such as "month(date),origin"', commaList)
     .option('--property <key=value>', 'for a new table, such as format-version=3; may be repeated', addPair)
     .addHelpText(
@@ -37,8 +40,10 @@ export function addImportCommand(program: Command): void {
           await appendFiles(table, paths, sources)
         } catch (error) {
           const mayHaveLanded = hasCode(error, 'COMMIT_STATE_UNKNOWN')
-          if (isNew && !mayHaveLanded && (await table.history()).length === 0)
-            await catalog.dropTable(name, { purge: true })
+          // A Delta table's creation is its first version.
+          const isUnused = async (): Promise<boolean> =>
+            (await table.history()).length === Number(table.format === 'delta')
+          if (isNew && !mayHaveLanded && (await isUnused())) await catalog.dropTable(name, { purge: true })
 
           throw error
         }
@@ -50,15 +55,22 @@ async function tableFor(
   catalog: Catalog,
   name: string,
   { schema }: ParquetSource,
-  { partitionBy, property: properties }: Flags,
+  { tableFormat: format, partitionBy, property: properties }: Flags,
 ): Promise<{ table: Table; isNew: boolean }> {
   try {
-    return { table: await catalog.createTable(name, { schema, partitionBy, properties }), isNew: true }
+    return {
+      table: await catalog.createTable(name, { schema, format, partitionBy, properties }),
+      isNew: true,
+    }
   } catch (error) {
     if (!hasCode(error, 'TABLE_EXISTS')) throw error
   }
   const table = await catalog.loadTable(name)
   if (properties) throw invalidArgument(`Table ${table.name} exists already. Leave out --property.`)
+  if (format && format !== table.format)
+    throw invalidArgument(
+      `Table ${table.name} exists already, in the format ${table.format}. Leave out --table-format.`,
+    )
   const existing = (await table.describe()).partitionBy
   const spelling = (terms: readonly string[]): string => terms.join().replace(/\s/g, '').toLowerCase()
   if (!partitionBy || spelling(partitionBy) === spelling(existing)) return { table, isNew: false }
@@ -80,7 +92,7 @@ async function appendFiles(
     }
   }
 
-  const { snapshotId, committed } = await table
+  const result = await table
     .append(batches(), {
       signal: interruptSignal(),
       onProgress: ({ rows }) => showProgress({ step: 'importing', done: rows, total }),
@@ -94,6 +106,6 @@ async function appendFiles(
       })
     })
   await report(
-    `Imported ${countOf(total, 'row')} into ${table.name}${committed ? ` as snapshot ${snapshotId}` : ''}.`,
+    `Imported ${countOf(total, 'row')} into ${table.name}${result.committed ? ` as ${commitName(result)}` : ''}.`,
   )
 }

@@ -5,7 +5,7 @@ import type { OptimizeOptions, OptimizeResult } from '../../maintenance/optimize
 import type { VerifyOptions } from '../../maintenance/verify.js'
 import type { Table } from '../../table.js'
 import { byteCount, commaList, timeOrAge, watched, wholeNumber, withCatalog } from '../session.js'
-import { countOf, report, sizeOf } from '../terminal.js'
+import { commitName, countOf, report, sizeOf } from '../terminal.js'
 
 /** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain`, `verify` and `drop` */
 export function addMaintenanceCommands(program: Command): void {
@@ -45,11 +45,11 @@ export function addMaintenanceCommands(program: Command): void {
   const cleanUps = [
     ['expire', 'forget old snapshots, and delete the files that only they needed', 'expireSnapshots'],
     ['remove-orphans', "delete old files in the table's folder that no snapshot needs", 'removeOrphanFiles'],
-    ['vacuum', 'expire, and remove orphans', 'vacuum'],
+    ['vacuum', 'delete the files that nothing within retention needs', 'vacuum'],
   ] as const
   for (const [name, description, method] of cleanUps) {
     const command = onTable(name, description, async (table, flags: ExpireOptions) =>
-      reportCleaned(await table[method]({ ...flags, ...watched() })),
+      reportCleaned(table, await table[method]({ ...flags, ...watched() })),
     )
     withRetention(command, method !== 'removeOrphanFiles').option(
       '--dry-run',
@@ -64,7 +64,7 @@ export function addMaintenanceCommands(program: Command): void {
       const { optimize, vacuum } = await table.maintain({ ...flags, ...watched() })
       await reportOptimized(optimize)
       await (vacuum
-        ? reportCleaned(vacuum)
+        ? reportCleaned(table, vacuum)
         : report('The table has gc.enabled=false, so nothing was deleted.'))
     },
   )
@@ -78,7 +78,7 @@ export function addMaintenanceCommands(program: Command): void {
       for (const { message, snapshotId } of problems)
         await report(snapshotId === null ? message : `Snapshot ${snapshotId}: ${message}`)
       await report(
-        `Checked ${countOf(checkedSnapshots, 'snapshot')} and ${countOf(checkedFiles, 'file')} of ${table.name}: ${countOf(problems.length, 'problem')}.`,
+        `Checked ${countOf(checkedSnapshots, table.format === 'delta' ? 'version' : 'snapshot')} and ${countOf(checkedFiles, 'file')} of ${table.name}: ${countOf(problems.length, 'problem')}.`,
       )
       if (problems.length > 0) process.exitCode = 1
     },
@@ -120,25 +120,22 @@ function reportOptimized({
   addedFiles,
   addedBytes,
   removedDeleteFiles,
-  snapshotId,
+  ...commit
 }: OptimizeResult): Promise<void> {
   if (!committed) return report('There was nothing to optimize.')
   return report(
-    `Rewrote ${countOf(removedFiles, 'file')} (${sizeOf(removedBytes)}) as ${addedFiles} (${sizeOf(addedBytes)}) and dropped ${countOf(removedDeleteFiles, 'delete file')}, in snapshot ${snapshotId}.`,
+    `Rewrote ${countOf(removedFiles, 'file')} (${sizeOf(removedBytes)}) as ${addedFiles} (${sizeOf(addedBytes)}) and dropped ${countOf(removedDeleteFiles, 'delete file')}, in ${commitName(commit)}.`,
   )
 }
 
-async function reportCleaned({
-  dryRun,
-  expiredSnapshots,
-  expiredRefs,
-  deletedFiles,
-  deletedBytes,
-}: CleanUpResult): Promise<void> {
+async function reportCleaned(
+  { format }: Table,
+  { dryRun, expiredSnapshots, expiredRefs, deletedFiles, deletedBytes }: CleanUpResult,
+): Promise<void> {
   for (const path of dryRun ? deletedFiles : []) await report(path)
+  const files = `${countOf(deletedFiles.length, 'file')} (${sizeOf(deletedBytes)})`
+  if (format === 'delta') return report(`${dryRun ? 'Would delete' : 'Deleted'} ${files}.`)
   const [expire, remove] = dryRun ? ['Would expire', 'delete'] : ['Expired', 'deleted']
   const refs = expiredRefs.length > 0 ? ` and the refs ${expiredRefs.join(', ')},` : ''
-  await report(
-    `${expire} ${countOf(expiredSnapshots.length, 'snapshot')}${refs} and ${remove} ${countOf(deletedFiles.length, 'file')} (${sizeOf(deletedBytes)}).`,
-  )
+  await report(`${expire} ${countOf(expiredSnapshots.length, 'snapshot')}${refs} and ${remove} ${files}.`)
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { onlyForIceberg } from '../../arguments.js'
 import { withCatalog } from '../session.js'
 import { report } from '../terminal.js'
 
@@ -24,6 +25,12 @@ export function addRollbackCommand(program: Command): void {
       }
       return withCatalog(command, { create: false }, async (catalog) => {
         const table = await catalog.loadTable(name)
+        if (table.format === 'delta')
+          throw onlyForIceberg(
+            'rollback',
+            table.name,
+            'Use firnlake restore, with --table-version or --as-of',
+          )
         const { committed, snapshotId, previousSnapshotId } = await (before !== undefined
           ? table.rollbackToTimestamp(before)
           : snapshot !== undefined

@@ -1,15 +1,30 @@
 import type { Catalog } from '@firnlake/catalog'
 import {
   canonicalLocation,
+  dataFolder,
   isWithin,
   joinLocation,
   mapConcurrently,
+  metadataFolder,
   parseMetadataFile,
   requireKnownVersion,
   statisticsFiles,
+  type TableState,
 } from '@firnlake/format'
 import { reachableFiles } from '@firnlake/planner'
-import { Territory } from './territory.js'
+import { type Grounds, Territory } from '../maintenance/territory.js'
+
+/** The folders that an Iceberg table keeps its files in. */
+export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadata'>): Grounds {
+  const { location, properties } = metadata
+  return {
+    name,
+    location,
+    properties,
+    dataFolder: dataFolder(metadata),
+    metadataFolder: metadataFolder(metadata),
+  }
+}
 
 /** Drops a table and deletes its files: those that it lists, and any others in its own `data` and `metadata` folders. */
 export async function purgeTable(catalog: Catalog, name: string): Promise<void> {
@@ -17,12 +32,12 @@ export async function purgeTable(catalog: Catalog, name: string): Promise<void> 
   catalog.requireWritable()
   const loaded = await catalog.loadTable(name)
   requireKnownVersion(loaded)
-  await (await Territory.of(catalog, loaded)).list(storage)
+  await (await Territory.of(catalog, groundsOf(loaded))).list(storage)
 
   // What counts is the version that was dropped, which may be later, or even of another table.
   const location = await catalog.dropTable(name)
   const { metadata, history, toFile } = parseMetadataFile(await storage.read(location), location)
-  const territory = await Territory.of(catalog, { name: loaded.name, metadata }, null)
+  const territory = await Territory.of(catalog, groundsOf({ name: loaded.name, metadata }), null)
   const found = await territory.list(storage)
   const paths = await reachableFiles(storage, metadata, history.snapshots, { onError: () => undefined })
   const file = toFile()

@@ -1,20 +1,13 @@
-import { unescape as unescapePath } from 'node:querystring'
 import { requireRecordedSize } from '@firnlake/data'
 import {
   canonicalLocation,
-  FirnlakeError,
-  fileNameOf,
-  groupBy,
   hasCode,
-  isOtherFile,
-  isSamePlace,
   type MetadataFile,
   memoryHistory,
   nextMetadataFile,
   type Operation,
   type ParsedMetadata,
   parseMetadataFile,
-  realLocation,
   type Snapshot,
   StagedFiles,
   statisticsFiles,
@@ -22,8 +15,8 @@ import {
   type TableState,
 } from '@firnlake/format'
 import { reachableFiles, walkSnapshots } from '@firnlake/planner'
-import type { IcebergTable } from '../iceberg/iceberg-table.js'
-import { type MaintenanceOptions, ticker } from './progress.js'
+import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
+import type { IcebergTable } from './iceberg-table.js'
 
 /** A version of a table, read from its metadata file and not from the index. */
 export interface WholeTable extends ParsedMetadata {
@@ -91,33 +84,6 @@ export async function neededFiles(
       if (!failed || (await (await table.load()).history.snapshot(failed.snapshotId))) throw error
     }
   }
-}
-
-/** The candidates that are certainly not needed. A needed path that is not `present` may lead to one by another way. */
-export function unneeded<File extends { readonly location: string }>(
-  candidates: readonly File[],
-  needed: ReadonlySet<string>,
-  present: ReadonlySet<string> = new Set(),
-): File[] {
-  const spare = candidates.filter(({ location }) => !needed.has(canonicalLocation(location)))
-  const byName = groupBy(spare, ({ location }) => fileNameOf(location))
-  const aliases = new Set<File>()
-  for (const path of spare.length > 0 ? needed : []) {
-    if (present.has(path)) continue
-    const real = realLocation(path)
-    const names = new Set([fileNameOf(path), unescapePath(fileNameOf(path)), fileNameOf(real)])
-    for (const file of [...names].flatMap((name) => byName.get(name) ?? [])) {
-      if (isSamePlace(real, file.location)) aliases.add(file)
-      else if (!isOtherFile(path, file.location)) {
-        throw new FirnlakeError(
-          'CORRUPT_METADATA',
-          `The table needs ${path}, which may or may not be the file ${file.location}, so nothing was deleted. Verify the table, and move that file away if it is not needed.`,
-          { file: file.location },
-        )
-      }
-    }
-  }
-  return spare.filter((file) => !aliases.has(file))
 }
 
 /** A damaged head is mended by rolling back, so the snapshots before it must not be expired. */

@@ -1,0 +1,31 @@
+import {
+  type HistoryContent,
+  type MetadataFile,
+  memoryHistory,
+  nextMetadataFile,
+  type Runtime,
+  type StagedFiles,
+  TableDraft,
+  type TableState,
+} from '@firnlake/format'
+import type { NewTable } from '../catalog.js'
+
+/** A new table's first metadata file: the empty one, with whatever `fill` does to it. Its files join `files`. */
+export async function firstVersion(
+  identity: Pick<TableState, 'name' | 'metadataLocation'>,
+  empty: MetadataFile,
+  fill: NewTable['fill'],
+  files: StagedFiles,
+  runtime: Runtime,
+): Promise<{ readonly file: MetadataFile; readonly history: HistoryContent }> {
+  const history = { snapshots: [], log: [], refs: empty.refs }
+  if (!fill) return { file: empty, history }
+  const base = { ...identity, metadata: empty.metadata, history: memoryHistory(history) }
+  const operation = await fill(base)
+  files.include(operation.files)
+  const timestampMs = Math.max(runtime.now(), empty.metadata.lastUpdatedMs)
+  const start = TableDraft.of(base, timestampMs)
+  const draft = await start.apply(await operation.plan(start, { timestampMs, files }))
+  const file = { ...nextMetadataFile(empty, draft).file, metadataLog: [] }
+  return { file, history: { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: file.refs } }
+}

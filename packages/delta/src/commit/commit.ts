@@ -1,0 +1,194 @@
+import { hasCode, retriesExhausted, settings as sharedSettings, throwIfAborted } from '@firnlake/format'
+import type { Actions } from '../log/actions.js'
+import { writeCheckpoint } from '../log/checkpoint-writer.js'
+import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
+import type { DeltaLog, Stamped } from '../log/delta-log.js'
+import { cleanLog } from '../log/log-cleanup.js'
+import { versionPath } from '../log/log-files.js'
+import type { DeltaState } from '../log/state.js'
+import { settings } from '../table/settings.js'
+import { requireAllowed } from '../table/writability.js'
+import { LogEntry } from './log-entry.js'
+import type { DeltaOperation } from './operation.js'
+import { type Turn, takeTurn, waitForTurn } from './turn.js'
+
+/** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
+const MAX_CLOCK_WAIT_MS = 100
+
+/** A write to a table. */
+export interface DeltaWork {
+  /** Does the work on a version, or finds nothing to do. The files of one call last until the next returns. */
+  prepare(latest: DeltaState): Promise<DeltaOperation | undefined>
+  /** Whether `prepare` may be called again after a true conflict. */
+  canRunAgain(): boolean
+  readonly signal?: AbortSignal
+}
+
+/** What a write came to. */
+export interface DeltaResult {
+  /** `undefined` if there was nothing to change. */
+  readonly commit: Commit | undefined
+  readonly before: DeltaState
+  readonly after: DeltaState
+}
+
+/** Commits work at most once. A lost race costs a new attempt at the log entry, and only a true conflict the work. */
+export async function commitWork(log: DeltaLog, work: DeltaWork): Promise<DeltaResult> {
+  const result = await new Committer(log, work).run()
+  const { commit, after } = result
+  if (commit && after.version % settings.checkpointInterval(after.metadata.configuration) === 0) {
+    // The commit has landed whatever becomes of these, and the next checkpoint makes up for a missed one.
+    await writeCheckpoint(log, after)
+      .then(() => cleanLog(log, after))
+      .catch(() => undefined)
+  }
+  return result
+}
+
+/** Commits a table's first version. False if the folder has one already. */
+export async function commitFirst(
+  log: DeltaLog,
+  actions: Actions,
+  files?: DeltaOperation['files'],
+): Promise<boolean> {
+  const entry = await LogEntry.write(log, undefined, actions, files)
+  try {
+    const timestampMs = inCommitTimestamp(entry.actions) ?? log.runtime.now()
+    const hasLanded = await entry.publish(undefined, timestampMs)
+    await waitUntilAfter(log, timestampMs)
+    return hasLanded
+  } finally {
+    await entry.discard()
+  }
+}
+
+/** With the clock past the commit's time, `asOf: new Date()` sees it. */
+async function waitUntilAfter({ runtime }: DeltaLog, timestampMs: number): Promise<void> {
+  const leftMs = timestampMs - runtime.now()
+  if (leftMs >= 0 && leftMs < MAX_CLOCK_WAIT_MS) await runtime.sleep(leftMs + 2)
+}
+
+class Committer {
+  readonly #log: DeltaLog
+  readonly #work: DeltaWork
+  readonly #startedMs: number
+  #operation: DeltaOperation | undefined
+  #entry: LogEntry | undefined
+  #setbacks = 0
+  #roundStartedMs: number
+  #turn: Turn | undefined
+
+  constructor(log: DeltaLog, work: DeltaWork) {
+    this.#log = log
+    this.#work = work
+    this.#startedMs = log.runtime.now()
+    this.#roundStartedMs = this.#startedMs
+  }
+
+  async run(): Promise<DeltaResult> {
+    let keepsFiles = false
+    try {
+      const result = await this.#runWork()
+      keepsFiles = result.commit !== undefined
+      return result
+    } catch (error) {
+      keepsFiles = hasCode(error, 'COMMIT_STATE_UNKNOWN')
+      throw error
+    } finally {
+      await this.#turn?.leave()
+      await this.#entry?.discard()
+      if (!keepsFiles) await this.#operation?.files?.discard()
+    }
+  }
+
+  async #runWork(): Promise<DeltaResult> {
+    for (;;) {
+      throwIfAborted(this.#work.signal)
+      const head = await this.#log.head()
+      const outdated = this.#operation?.files
+      this.#operation = await this.#work.prepare(head.state)
+      await outdated?.discard()
+      if (!this.#operation) return { commit: undefined, before: head.state, after: head.state }
+      try {
+        return await this.#land(this.#operation, head)
+      } catch (error) {
+        if (!hasCode(error, 'COMMIT_CONFLICT') || !this.#work.canRunAgain()) throw error
+        this.#countSetback(head.state, error)
+        await this.#holdOthersBack()
+      }
+    }
+  }
+
+  /** The entry is flushed before the log is looked at again, so that little can happen between look and publish. */
+  async #land(operation: DeltaOperation, start: Stamped): Promise<DeltaResult> {
+    const [log, { signal }] = [this.#log, this.#work]
+    let actions: Actions | undefined
+    for (let head = start, plannedOn = -1; ; head = await log.head()) {
+      const before = head.state
+      if (before.version !== plannedOn) actions = await operation.plan(before)
+      plannedOn = before.version
+      if (!actions) return { commit: undefined, before, after: before }
+      requireAllowed(log, before, actions)
+      throwIfAborted(signal)
+      if (this.#entry?.planned !== actions || !this.#entry.canFollow(head)) {
+        await this.#draft(operation, head, actions, head !== start)
+        continue
+      }
+
+      // After the last commit's time, and after any time that the caller read before it began.
+      const timestampMs =
+        inCommitTimestamp(this.#entry.actions) ??
+        Math.max(log.runtime.now(), this.#startedMs + 1, head.status.modifiedMs + 1)
+      if (await this.#entry.publish(head, timestampMs)) return this.#landed(before, this.#entry, timestampMs)
+      this.#countSetback(before)
+    }
+  }
+
+  async #landed(before: DeltaState, { actions, size }: LogEntry, timestampMs: number): Promise<DeltaResult> {
+    const log = this.#log
+    const commit = { ...actions, version: before.version + 1 }
+    const after = before.apply(commit)
+    this.#entry = undefined
+    log.landed(commit, {
+      state: after,
+      file: versionPath(log, after.version),
+      status: { size, modifiedMs: timestampMs },
+    })
+    await waitUntilAfter(log, timestampMs)
+    return { commit, before, after }
+  }
+
+  /** An entry that depends on the version before it can be outrun just as work can, and so takes the turn too. */
+  async #draft(operation: DeltaOperation, head: Stamped, actions: Actions, isOutrun: boolean): Promise<void> {
+    const outdated = this.#entry
+    this.#entry = undefined
+    await outdated?.discard()
+    if (outdated && isOutrun) {
+      this.#countSetback(head.state)
+      // The log has moved on by the time the turn comes, so the next look does the writing.
+      return this.#holdOthersBack()
+    }
+    this.#entry = await LogEntry.write(this.#log, head, actions, operation.files)
+    if (!this.#turn) await waitForTurn(this.#log, this.#work.signal)
+  }
+
+  async #holdOthersBack(): Promise<void> {
+    const { runtime } = this.#log
+    const workMs = runtime.now() - this.#roundStartedMs
+    // A commit that was already past its look at the turn can still get in first. That is no reason to give it up.
+    if (this.#turn?.lastsFor(workMs)) {
+      this.#roundStartedMs = runtime.now()
+      return
+    }
+    await this.#turn?.leave()
+    this.#turn = await takeTurn(this.#log, workMs, this.#work.signal)
+    this.#roundStartedMs = runtime.now()
+  }
+
+  #countSetback({ metadata: { configuration } }: DeltaState, conflict?: unknown): void {
+    const { name, runtime } = this.#log
+    const tooMany = ++this.#setbacks > sharedSettings.maxRetries(configuration)
+    if (!tooMany && runtime.now() - this.#startedMs <= sharedSettings.retryTimeoutMs(configuration)) return
+    throw conflict ?? retriesExhausted(name, this.#setbacks, tooMany)
+  }
+}

@@ -1,0 +1,111 @@
+import { type ContentFile, columnsById, type Partitioning, show, typeName } from '@firnlake/format'
+import { describeFiles } from '../files/data-files.js'
+import { filePathKey } from '../files/paths.js'
+import type { FileAction } from '../log/actions.js'
+import type { DeltaLog } from '../log/delta-log.js'
+import type { DeltaState } from '../log/state.js'
+import { type Definition, definitionOf } from '../table/definition.js'
+import { conflict } from './operation.js'
+
+/** What an operation read of a version, and so what later commits must have left alone. */
+export interface Read {
+  /** Files that must still be there, with no further rows deleted. */
+  readonly files: readonly FileAction[]
+  /** The new files that would have mattered. Snapshot isolation has no such test. */
+  readonly isRelevant?: (file: ContentFile, partitioning: Partitioning) => boolean
+  /** True if rows from a commit that read nothing may be taken to have come afterwards. */
+  readonly toleratesBlindAppends?: boolean
+}
+
+/** Raises `COMMIT_CONFLICT` if a version has outdated something. */
+export type Check = (latest: DeltaState) => Promise<void>
+
+/** The check that no commit since `read` broke a dependency. It looks at each winner once, however often it runs. */
+export function undisturbed(
+  log: DeltaLog,
+  read: DeltaState,
+  { files, isRelevant, toleratesBlindAppends }: Read,
+): Check {
+  const definition = definitionOf(log, read)
+  let cleared = read.version
+  let paths: Set<string> | undefined
+  return async (latest) => {
+    if (latest.version < cleared || latest.metadata.id !== read.metadata.id)
+      throw conflict(log, latest.version, 'it replaced the table')
+    for (; cleared < latest.version && (files.length > 0 || isRelevant); cleared++) {
+      const version = cleared + 1
+      const winner = await log.commit(version)
+      if (!winner) throw conflict(log, version, `version ${version} has been cleaned up already`)
+      paths ??= new Set(files.map(({ path }) => filePathKey(path)))
+      const gone = winner.removes.find(({ path }) => paths!.has(filePathKey(path)))
+      if (gone)
+        throw conflict(log, version, `version ${version} removed, rewrote or deleted rows of ${gone.path}`)
+      if (!isRelevant || (toleratesBlindAppends && winner.info?.isBlindAppend === true)) continue
+      const rows = winner.adds.filter(({ dataChange }) => dataChange)
+      const misfit =
+        winner.metadata &&
+        rows.length > 0 &&
+        incompatibility(definition, definitionOf(log, { ...latest, metadata: winner.metadata }))
+      if (misfit) throw conflict(log, version, misfit)
+      const added = describeFiles(log, definition, rows).find(({ file }) =>
+        isRelevant(file, definition.partitioning),
+      )
+      if (added)
+        throw conflict(
+          log,
+          version,
+          `version ${version} added ${added.add.path}, which may hold rows that it should have seen`,
+        )
+    }
+  }
+}
+
+/** The check that an application's version is still as it was read. */
+export function sameTxnVersion(log: DeltaLog, read: DeltaState, appId: string): Check {
+  return async ({ txns, version }) => {
+    if (txns.get(appId)?.version !== read.txns.get(appId)?.version)
+      throw conflict(log, version, `it changed the version of the application ${show(appId)}`)
+  }
+}
+
+/** Why files that were written for one definition cannot join a table that now has another, if they cannot. */
+export function incompatibility(written: Definition, latest: Definition): string | undefined {
+  if (written === latest) return undefined
+  if (written.partitionKeys.join('\n') !== latest.partitionKeys.join('\n'))
+    return 'it changed the partition columns'
+  if (written.mappingMode !== latest.mappingMode && latest.mappingMode !== 'name')
+    return 'it changed the column mapping'
+  const [before, after] = [storedColumns(written), storedColumns(latest)]
+  for (const [path, now] of after) {
+    const was = before.get(path)
+    const isNewPart = !was && now.parent !== '' && !before.has(now.parent)
+    if (was ? was.type !== now.type || (now.required && !was.required) : now.required && !isNewPart)
+      return `it changed the column ${show(now.name)}`
+  }
+  // Without mapping, a dropped column's values would come back with the next column of that name.
+  const dropped = latest.mappingMode === 'none' && [...before].find(([path]) => !after.has(path))
+  return dropped ? `it dropped the column ${show(dropped[1].name)}` : undefined
+}
+
+/** Whether the table has, by now, every column that some files were written with. */
+export function hasAllColumns(written: Definition, latest: Definition): boolean {
+  const present = storedColumns(latest)
+  return [...storedColumns(written).keys()].every((path) => present.has(path))
+}
+
+interface StoredField {
+  readonly name: string
+  readonly parent: string
+  readonly type: string
+  readonly required: boolean
+}
+
+function storedColumns({ schema, facts }: Definition): Map<string, StoredField> {
+  return new Map(
+    Array.from(columnsById(schema).values(), ({ field: { id, type, required }, path, name }) => {
+      const names = path.map((step) => facts.get(step.id)!.physicalName)
+      const spelled = facts.get(id)!.narrowType ?? (type.kind === 'decimal' ? typeName(type) : type.kind)
+      return [names.join('\n'), { name, parent: names.slice(0, -1).join('\n'), type: spelled, required }]
+    }),
+  )
+}

@@ -1,0 +1,106 @@
+import { type ContentFile, type Field, renumbering, type StagedFiles } from '@firnlake/format'
+import { addOf, type DeltaFile, removeOf } from '../files/data-files.js'
+import { describeVector } from '../files/deletion-vectors.js'
+import { withWideBounds } from '../files/write-stats.js'
+import { type Actions, actionsOf } from '../log/actions.js'
+import type { DeltaLog } from '../log/delta-log.js'
+import type { LogPlace } from '../log/log-files.js'
+import type { DeltaState } from '../log/state.js'
+import { type Defining, definitionOf } from '../table/definition.js'
+import { isSameMetadata } from '../table/redefine.js'
+import { type Check, hasAllColumns, incompatibility } from './conflicts.js'
+import { conflict, type DeltaOperation } from './operation.js'
+
+/** What a write does to a table's files. */
+export interface FileEdits {
+  /** New data files, and new deletion vectors for any data file. */
+  readonly added: readonly ContentFile[]
+  /** The paths of the data files that go. */
+  readonly removed: readonly string[]
+  /** False if the new files hold just the rows that the removed ones did. */
+  readonly dataChange: boolean
+  /** The fields that the new files' metrics go by, if the write added columns. Read back, they get other ids. */
+  readonly writtenWith?: readonly Field[]
+  /** Finds a file that is in the table. */
+  find(path: string): DeltaFile
+}
+
+/** The actions for some edits, in a table of that definition. A file gets a new vector by being removed and added. */
+export function fileActions(
+  place: LogPlace,
+  table: Defining,
+  edits: FileEdits,
+): Pick<Actions, 'adds' | 'removes'> {
+  const { added, removed, dataChange, find, writtenWith } = edits
+  const definition = definitionOf(place, table)
+  const renumbered = writtenWith
+    ? renumbering(writtenWith, definition.schema.fields)
+    : (file: ContentFile) => file
+  const nowMs = place.runtime.now()
+  const adds = new Map<string, { add: Actions['adds'][number]; file: ContentFile }>()
+  for (const file of added.filter(({ content }) => content === 'data'))
+    adds.set(file.path, { add: addOf(place, definition, renumbered(file), dataChange), file })
+  const removes = removed.map((path) => removeOf(find(path).add, dataChange, nowMs))
+  for (const vector of added.filter(({ content }) => content !== 'data')) {
+    const path = vector.referencedDataFile!
+    const { add, file } = adds.get(path) ?? find(path)
+    if (!adds.has(path)) removes.push(removeOf(add, dataChange, nowMs))
+    const stats = withWideBounds(add, file.recordCount)
+    adds.set(path, { add: { ...add, dataChange, stats, deletionVector: describeVector(vector) }, file })
+  }
+  return { adds: Array.from(adds.values(), ({ add }) => add), removes }
+}
+
+/** The actions that take one version's files to another's. */
+export function fileDifference(
+  from: DeltaState,
+  to: DeltaState,
+  dataChange: boolean,
+  nowMs: number,
+): Pick<Actions, 'adds' | 'removes'> {
+  return {
+    adds: [...to.files().live.values()]
+      .filter((add) => !from.has(add))
+      .map((add) => ({ ...add, dataChange })),
+    removes: [...from.files().live.values()]
+      .filter((add) => !to.has(add))
+      .map((add) => removeOf(add, dataChange, nowMs)),
+  }
+}
+
+/**
+ * The operation for actions that were worked out from one version. They go on top of any later one that passes
+ * the checks and can still read their files, so that a lost race costs only the log entry.
+ */
+export function fixedActions(
+  log: DeltaLog,
+  read: DeltaState,
+  actions: Actions,
+  {
+    checks,
+    files,
+    onlyAddsColumns,
+  }: { checks: readonly Check[]; files: StagedFiles; onlyAddsColumns: boolean },
+): DeltaOperation {
+  const { protocol = read.protocol, metadata = read.metadata } = actions
+  const written = definitionOf(log, { protocol, metadata })
+  const filesOnly = actionsOf({ ...actions, protocol: undefined, metadata: undefined })
+  const redefines = actions.protocol !== undefined || actions.metadata !== undefined
+  return {
+    files,
+    async plan(latest) {
+      for (const check of checks) await check(latest)
+      const isAsRead = isSameMetadata(read.metadata, latest.metadata)
+      if (isAsRead && (!redefines || JSON.stringify(read.protocol) === JSON.stringify(latest.protocol)))
+        return actions
+      const now = definitionOf(log, latest)
+      const problem =
+        incompatibility(written, now) ??
+        (redefines &&
+          !(onlyAddsColumns && hasAllColumns(written, now)) &&
+          "it changed the table's definition")
+      if (problem) throw conflict(log, latest.version, problem)
+      return redefines ? filesOnly : actions
+    },
+  }
+}

@@ -1,0 +1,133 @@
+import {
+  asBuffer,
+  deleteQuietly,
+  FirnlakeError,
+  messageOf,
+  newUuid,
+  StagedFiles,
+  unlessMissing,
+} from '@firnlake/format'
+import type { Actions } from '../log/actions.js'
+import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
+import type { DeltaLog, Stamped } from '../log/delta-log.js'
+import { draftPath, listLog, oldestVersion, versionPath } from '../log/log-files.js'
+import { settings, TIMESTAMPS_SINCE } from '../table/settings.js'
+
+/** A commit that is written and flushed under a hidden name, and can be offered as one version after another. */
+export class LogEntry {
+  /** As the operation gave them. */
+  readonly planned: Actions
+  /** As they are in the file. */
+  readonly actions: Actions
+  readonly #bytes: Uint8Array
+  readonly #log: DeltaLog
+  readonly #draft: string
+  readonly #txnId: string
+  /** The version that it must follow, if it records a time that depends on that one's. */
+  readonly #follows: number | undefined
+
+  /** `head` is the version to follow, if the table has one. The operation's files are flushed with the entry. */
+  static async write(
+    log: DeltaLog,
+    head: Stamped | undefined,
+    planned: Actions,
+    files: StagedFiles | undefined,
+  ): Promise<LogEntry> {
+    const entry = new LogEntry(log, head, planned, await timedActions(log, head, planned))
+    const own = new StagedFiles(log.storage)
+    await own.discardOnFailure(async () => {
+      await own.write(entry.#draft, [entry.#bytes])
+      await StagedFiles.flush(files ? [own, files] : [own])
+    })
+    return entry
+  }
+
+  private constructor(log: DeltaLog, head: Stamped | undefined, planned: Actions, timed: Actions) {
+    this.planned = planned
+    this.#log = log
+    this.#draft = draftPath(log)
+    this.#txnId = newUuid(log.runtime)
+    this.actions = { ...timed, info: { ...timed.info, engineInfo: 'firnlake', txnId: this.#txnId } }
+    this.#bytes = encodeActions(this.actions)
+    this.#follows = inCommitTimestamp(timed) === undefined ? undefined : head?.state.version
+  }
+
+  get size(): number {
+    return this.#bytes.length
+  }
+
+  /** Whether it can go on top of that version as it is. */
+  canFollow({ state }: Stamped): boolean {
+    if (this.#follows !== undefined) return this.#follows === state.version
+    return !settings.inCommitTimestamps((this.planned.metadata ?? state.metadata).configuration)
+  }
+
+  /**
+   * Makes it the version after `head`, for good. False if another commit got there first. If it raises anything
+   * but `COMMIT_STATE_UNKNOWN`, the commit has not landed and never will.
+   */
+  async publish(head: Stamped | undefined, modifiedMs: number): Promise<boolean> {
+    const log = this.#log
+    const version = (head?.state.version ?? -1) + 1
+    const file = versionPath(log, version)
+    let outcome: { readonly hasLanded: boolean; readonly failure?: unknown }
+    try {
+      outcome = await log.storage.publish(this.#draft, file, { modifiedMs }).then(
+        async (isPublished) => ({ hasLanded: isPublished || (await this.#isAt(file)) }),
+        async (failure) => {
+          // Without its draft, a request that is still under way can no longer land.
+          await log.storage.delete(this.#draft)
+          return { hasLanded: await this.#isAt(file), failure }
+        },
+      )
+      if (outcome.hasLanded || outcome.failure) await this.#requireNotCleaned(head)
+      if (outcome.hasLanded) await log.storage.flush([file])
+    } catch (cause) {
+      throw new FirnlakeError(
+        'COMMIT_STATE_UNKNOWN',
+        `The commit to ${log.name} may or may not have landed: ${messageOf(cause)} Its files were kept. Check whether version ${version} of its log has the txnId ${this.#txnId} before trying again.`,
+        { table: log.name, version, cause },
+      )
+    }
+    if (outcome.failure && !outcome.hasLanded) throw outcome.failure
+    return outcome.hasLanded
+  }
+
+  discard(): Promise<void> {
+    return deleteQuietly(this.#log.storage, [this.#draft])
+  }
+
+  /** A network file system may repeat a request that worked, and so report our own commit as in the way. */
+  async #isAt(file: string): Promise<boolean> {
+    const bytes = await this.#log.storage.read(file).catch(unlessMissing)
+    return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
+  }
+
+  /** A writer that stalled while the log was cleaned could take the name of a version that is long past. */
+  async #requireNotCleaned(head: Stamped | undefined): Promise<void> {
+    if (!head || (await this.#log.storage.stat(head.file).catch(unlessMissing))) return
+    const { version } = head.state
+    if (oldestVersion(await listLog(this.#log)) !== version + 1)
+      throw new Error(`The log was cleaned up past version ${version} meanwhile.`)
+  }
+}
+
+/** With in-commit timestamps, a commit's time is in the commit, and after the one before it. */
+async function timedActions(log: DeltaLog, head: Stamped | undefined, actions: Actions): Promise<Actions> {
+  const timestamp = log.runtime.now()
+  const { metadata = head!.state.metadata } = actions
+  if (!settings.inCommitTimestamps(metadata.configuration))
+    return { ...actions, info: { timestamp, ...actions.info } }
+
+  const previous = head && (await log.commit(head.state.version))
+  const previousMs = (previous && inCommitTimestamp(previous)) ?? head?.status.modifiedMs ?? 0
+  const recordedMs = Math.max(timestamp + 1, previousMs + 1)
+  const info = { inCommitTimestamp: recordedMs, timestamp: recordedMs, ...actions.info }
+  if (!head || settings.inCommitTimestamps(head.state.metadata.configuration)) return { ...actions, info }
+  const configuration = {
+    ...metadata.configuration,
+    [TIMESTAMPS_SINCE.version]: String(head.state.version + 1),
+    [TIMESTAMPS_SINCE.timestamp]: String(recordedMs),
+  }
+  return { ...actions, info, metadata: { ...metadata, configuration } }
+}

@@ -1,0 +1,48 @@
+import { FirnlakeError, type JsonObject, type StagedFiles } from '@firnlake/format'
+import type { Actions } from '../log/actions.js'
+import type { LogPlace } from '../log/log-files.js'
+import type { DeltaState } from '../log/state.js'
+
+/** A change to a table, as a function from its latest version to the actions of the next. */
+export interface DeltaOperation {
+  /** Written beforehand. The commit flushes them, or deletes them if it fails. */
+  readonly files?: StagedFiles
+  /**
+   * `undefined` if there is nothing to change. It raises `COMMIT_CONFLICT` if the work has to be done again.
+   * Giving the same object as last time saves writing the commit anew.
+   */
+  plan(latest: DeltaState): Promise<Actions | undefined>
+}
+
+/** What `commitInfo` says of an operation, under the names that other engines show. */
+export interface Provenance {
+  readonly operation: string
+  readonly parameters?: Readonly<Record<string, string>>
+  readonly metrics?: Readonly<Record<string, string>>
+  /** The caller's own members. */
+  readonly summary?: Readonly<Record<string, string>>
+  /** Whether it only adds rows, without having read any. */
+  readonly isBlindAppend?: boolean
+}
+
+/** The `commitInfo` of an operation that started from a version. */
+export function commitInfo(readVersion: number | undefined, provenance: Provenance): JsonObject {
+  const { operation, parameters = {}, metrics, summary = {}, isBlindAppend = false } = provenance
+  return {
+    operation,
+    operationParameters: parameters,
+    operationMetrics: metrics,
+    readVersion,
+    isBlindAppend,
+    userMetadata: Object.keys(summary).length > 0 ? JSON.stringify(summary) : undefined,
+  }
+}
+
+/** The error for a true conflict. */
+export function conflict({ name: table }: LogPlace, version: number, problem: string): FirnlakeError {
+  return new FirnlakeError(
+    'COMMIT_CONFLICT',
+    `Another commit to ${table} conflicts with this operation, which changed nothing: ${problem}. Run it again.`,
+    { table, version },
+  )
+}

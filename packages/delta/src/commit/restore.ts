@@ -1,0 +1,38 @@
+import { actionsOf } from '../log/actions.js'
+import type { DeltaLog } from '../log/delta-log.js'
+import type { DeltaState } from '../log/state.js'
+import { definitionOf } from '../table/definition.js'
+import { restoreDefinition } from '../table/redefine.js'
+import { requireWritable } from '../table/writability.js'
+import { fileDifference } from './file-changes.js'
+import { commitInfo, type DeltaOperation } from './operation.js'
+import { pathsOf, requireUnvacuumed, vacuumedBefore, versionVacuumed } from './retention.js'
+
+/** Brings an earlier version's files and definition back as a new commit, whatever has landed since. */
+export function restore(
+  log: DeltaLog,
+  target: DeltaState,
+  parameters: Readonly<Record<string, string>>,
+): DeltaOperation {
+  definitionOf(log, target)
+  return {
+    async plan(latest) {
+      requireWritable(log, latest)
+      const { adds, removes } = fileDifference(latest, target, true, log.runtime.now())
+      const { protocol, metadata } = restoreDefinition(log, latest, target)
+      if (adds.length + removes.length === 0 && !metadata) return undefined
+      await requireUnvacuumed(log, target.version, adds)
+
+      // A vacuum that has announced itself may be about to delete files that are still there.
+      const oldestKept = vacuumedBefore(latest)
+      if (adds.length > 0 && target.version < oldestKept) {
+        const kept = await log.at(oldestKept)
+        const doomed = adds.find((add) => !kept.has(add))
+        if (doomed) throw versionVacuumed(log, target.version, pathsOf(log, doomed).at(-1)!)
+      }
+      const metrics = { numRestoredFiles: String(adds.length), numRemovedFiles: String(removes.length) }
+      const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics })
+      return actionsOf({ info, protocol, metadata, adds, removes })
+    },
+  }
+}

@@ -1,0 +1,104 @@
+import { canonicalLocation, FirnlakeError, mapConcurrently, unlessMissing } from '@firnlake/format'
+import { vectorPath } from '../files/deletion-vectors.js'
+import { resolvePath } from '../files/paths.js'
+import { actionsOf, type FileAction } from '../log/actions.js'
+import { commitTimes, lastCommitBy } from '../log/commit-times.js'
+import type { DeltaLog } from '../log/delta-log.js'
+import { type LogPlace, logGap, oldestVersion } from '../log/log-files.js'
+import { readCommits } from '../log/replay.js'
+import type { DeltaState } from '../log/state.js'
+import { commitInfo, type DeltaOperation } from './operation.js'
+
+/**
+ * Before a vacuum deletes anything, it records the oldest version that it keeps whole, as this application's
+ * version. That settles a race with a restore, and unlike a property it conflicts with no other engine's commit.
+ */
+export const VACUUM_APP_ID = 'firnlake.vacuum'
+
+/** What a vacuum keeps: every version that was the latest at some time after the cutoff, and the last few. */
+export interface Retention {
+  readonly cutoffMs: number
+  readonly oldestKept: number
+}
+
+/** Works out which versions are within retention. */
+export async function retentionOf(
+  log: DeltaLog,
+  latest: DeltaState,
+  cutoffMs: number,
+  retainLast: number,
+): Promise<Retention> {
+  const atCutoff = (await lastCommitBy(await commitTimes(log), cutoffMs)) ?? 0
+  const oldest = oldestVersion(await log.list())
+  return { cutoffMs, oldestKept: Math.max(oldest, Math.min(atCutoff, latest.version - retainLast + 1)) }
+}
+
+/** The data file of an action, and the file of its deletion vector. */
+export function pathsOf({ location }: LogPlace, { path, deletionVector }: FileAction): string[] {
+  const vector = deletionVector && vectorPath(location, deletionVector)
+  return [resolvePath(location, path), ...(vector ? [vector] : [])]
+}
+
+/** The files of the retained versions, by `canonicalLocation`. Tombstones alone would not do: checkpoints drop them. */
+export async function retainedFiles(
+  log: DeltaLog,
+  latest: DeltaState,
+  { cutoffMs, oldestKept }: Retention,
+): Promise<Set<string>> {
+  const needed = new Set<string>()
+  const keep = (action: FileAction): void => {
+    for (const path of pathsOf(log, action)) needed.add(canonicalLocation(path))
+  }
+  const { live, tombstones } = latest.files()
+  live.forEach(keep)
+  for (const remove of tombstones.values()) if ((remove.deletionTimestamp ?? 0) > cutoffMs) keep(remove)
+  for await (const [version, commit] of readCommits(log, oldestKept + 1, latest.version)) {
+    if (!commit && version > oldestVersion(await log.list())) throw logGap(log, version)
+    commit?.removes.forEach(keep)
+  }
+  return needed
+}
+
+/** The commit that announces a vacuum. */
+export function announceVacuum({ cutoffMs, oldestKept }: Retention): DeltaOperation {
+  return {
+    async plan(latest) {
+      const version = BigInt(Math.max(oldestKept, vacuumedBefore(latest)))
+      const parameters = { olderThan: new Date(cutoffMs).toISOString(), oldestKeptVersion: String(version) }
+      return actionsOf({
+        info: commitInfo(latest.version, { operation: 'VACUUM', parameters }),
+        txns: [{ appId: VACUUM_APP_ID, version }],
+      })
+    },
+  }
+}
+
+/** The oldest version that our vacuums have kept whole. */
+export function vacuumedBefore({ txns }: DeltaState): number {
+  return Number(txns.get(VACUUM_APP_ID)?.version ?? 0)
+}
+
+/** Raises `VERSION_VACUUMED` if one of an earlier version's files is gone. */
+export async function requireUnvacuumed(
+  log: DeltaLog,
+  version: number,
+  files: readonly FileAction[],
+): Promise<void> {
+  await mapConcurrently(files, 8, async (action) => {
+    for (const path of pathsOf(log, action)) {
+      if (await log.storage.stat(path).catch(unlessMissing)) continue
+      // A file that the table still needs was not vacuumed but lost, which is the plainer error.
+      if ((await log.latest()).has(action)) await log.storage.stat(path)
+      throw versionVacuumed(log, version, path)
+    }
+  })
+}
+
+/** The error for a version that is in the log, but whose rows are not all left. */
+export function versionVacuumed({ name: table }: LogPlace, version: number, file: string): FirnlakeError {
+  return new FirnlakeError(
+    'VERSION_VACUUMED',
+    `Version ${version} of ${table} needs ${file}, which has been vacuumed. Choose a later version, or restore the file from a backup.`,
+    { table, version, file },
+  )
+}

@@ -1,0 +1,78 @@
+import { isUtf8 } from 'node:buffer'
+import {
+  asBuffer,
+  type Datum,
+  escapeSegment,
+  type Field,
+  FirnlakeError,
+  formatDatum,
+  messageOf,
+  type Partition,
+  type PrimitiveType,
+  show,
+  textParser,
+} from '@firnlake/format'
+import type { TextMap } from '../log/actions.js'
+import type { Definition } from '../table/definition.js'
+
+/** What Hive, and every engine since, calls the folder for nulls. */
+const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'
+const MAX_FOLDER_PART = 100
+
+/** Returns the function that reads a file's partition values. It throws for one that does not fit its column. */
+export function partitionReader({ partitioning, partitionKeys }: Definition): (values: TextMap) => Partition {
+  const parsers = partitioning.fields.map(({ type }) => textParser(type))
+  return (values) =>
+    partitionKeys.map((key, index) => {
+      // Spark ignores letter case, and has logged values under another spelling than the schema's.
+      const spelled = Object.hasOwn(values, key)
+        ? key
+        : Object.keys(values).find((other) => other.toLowerCase() === key.toLowerCase())
+      const text = spelled === undefined ? null : values[spelled]
+      try {
+        return text ? parsers[index]!(text) : null
+      } catch (cause) {
+        throw new Error(`the partition value of ${show(key)} does not fit its column: ${messageOf(cause)}`, {
+          cause,
+        })
+      }
+    })
+}
+
+/** A partition as the log holds it. */
+export function partitionValues({ partitioning, partitionKeys }: Definition, partition: Partition): TextMap {
+  return Object.fromEntries(
+    partitioning.fields.map((field, index) => {
+      const value = partition[index] ?? null
+      return [partitionKeys[index], value === null ? null : formatValue(field, value)]
+    }),
+  )
+}
+
+/** The folders for a partition's files. They are for people; readers go by the log. */
+export function partitionFolders(definition: Definition, partition: Partition): string[] {
+  const values = partitionValues(definition, partition)
+  return definition.partitionKeys.map((key) =>
+    [key, values[key] ?? NULL_FOLDER].map((part) => escapeSegment(part, MAX_FOLDER_PART)).join('='),
+  )
+}
+
+function formatValue({ name, type }: Field<PrimitiveType>, value: Datum): string {
+  const refuse = (problem: string): never => {
+    throw new FirnlakeError(
+      'INVALID_VALUE',
+      `Delta Lake cannot partition by ${show(name)} when it holds ${problem}.`,
+      {
+        column: name,
+      },
+    )
+  }
+  if (typeof value === 'object' && !isUtf8(value))
+    refuse('bytes that are not UTF-8. Partition by their hex text')
+  const text = typeof value === 'object' ? asBuffer(value).toString() : formatDatum(type, value)
+  if (text === '')
+    refuse('an empty value, which every engine would read back as null. Write null, or another value')
+  if (type.kind === 'timestamptz') return text.replace(/\+00:00$/, 'Z')
+  if (Object.is(value, -0)) return '-0.0'
+  return type.kind === 'timestamp' ? text.replace('T', ' ') : text
+}

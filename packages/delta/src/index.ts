@@ -1,0 +1,49 @@
+export { commitFirst, commitWork, type DeltaResult, type DeltaWork } from './commit/commit.js'
+export { type Check, type Read, sameTxnVersion, undisturbed } from './commit/conflicts.js'
+export { fileActions, fileDifference, fixedActions } from './commit/file-changes.js'
+export { commitInfo, conflict, type DeltaOperation, type Provenance } from './commit/operation.js'
+export { restore } from './commit/restore.js'
+export {
+  announceVacuum,
+  pathsOf,
+  requireUnvacuumed,
+  retainedFiles,
+  retentionOf,
+  VACUUM_APP_ID,
+} from './commit/retention.js'
+export { type DeltaFile, describeFiles, withRecordCounts } from './files/data-files.js'
+export { newVectorFile } from './files/deletion-vectors.js'
+export { partitionFolders } from './files/partition-values.js'
+export { filePathKey, isAbsolutePath } from './files/paths.js'
+export { recordCountOf } from './files/read-stats.js'
+export { type Actions, type Add, actionsOf, type FileAction } from './log/actions.js'
+export { readCheckpoint } from './log/checkpoint-reader.js'
+export { type Commit, readCommit } from './log/commit-file.js'
+export { commitTime, commitTimes, versionAsOf } from './log/commit-times.js'
+export { DeltaLog, versionNotFound } from './log/delta-log.js'
+export {
+  hasDeltaLog,
+  LOG_FOLDER,
+  logGap,
+  logPath,
+  oldestVersion,
+  versionInName,
+  versionPath,
+} from './log/log-files.js'
+export { missingCommit, readCommits } from './log/replay.js'
+export { DeltaState } from './log/state.js'
+export { type Defining, type Definition, definitionOf, typeChangesOf } from './table/definition.js'
+export { featuresOf } from './table/protocol.js'
+export {
+  defineTable,
+  editColumn,
+  isSameMetadata,
+  type Redefinition,
+  replaceFields,
+  schemaWriterFor,
+  updateProperties,
+} from './table/redefine.js'
+export type { ColumnFacts } from './table/schema-reader.js'
+export { primitiveName, type SchemaWriter } from './table/schema-writer.js'
+export { settings as deltaSettings, writeProperties } from './table/settings.js'
+export { requireAllowed, requireWritable, rowRulesOf } from './table/writability.js'

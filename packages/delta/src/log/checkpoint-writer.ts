@@ -1,0 +1,113 @@
+import { writeRecords } from '@firnlake/data'
+import { type Field, StagedFiles, stringifyJson, type Type, withFreshIds } from '@firnlake/format'
+import { typedColumns } from '../files/typed-stats.js'
+import { definitionOf } from '../table/definition.js'
+import { settings } from '../table/settings.js'
+import { actionLines, actionsOf } from './actions.js'
+import { draftPath, type LogPlace, logPath, versionPath } from './log-files.js'
+import type { DeltaState } from './state.js'
+
+const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })
+const struct = (members: Record<string, Type>): Type & { readonly fields: Field[] } => ({
+  kind: 'struct',
+  fields: Object.entries(members).map(([name, type]) => optional(name, type)),
+})
+
+const [TEXT, INT, LONG, FLAG] = (['string', 'int', 'long', 'boolean'] as const).map((kind) => ({ kind })) as [
+  Type,
+  Type,
+  Type,
+  Type,
+]
+const TEXT_LIST: Type = { kind: 'list', element: optional('element', TEXT) }
+const TEXT_MAP: Type = {
+  kind: 'map',
+  key: { ...optional('key', TEXT), required: true },
+  value: optional('value', TEXT),
+}
+const FILE = {
+  path: TEXT,
+  partitionValues: TEXT_MAP,
+  size: LONG,
+  dataChange: FLAG,
+  deletionVector: struct({
+    storageType: TEXT,
+    pathOrInlineDv: TEXT,
+    offset: INT,
+    sizeInBytes: INT,
+    cardinality: LONG,
+  }),
+}
+
+function checkpointFields(statsColumns: Record<string, Type>): Field[] {
+  let lastId = 0
+  const { fields } = struct({
+    txn: struct({ appId: TEXT, version: LONG, lastUpdated: LONG }),
+    add: struct({ ...FILE, modificationTime: LONG, tags: TEXT_MAP, ...statsColumns }),
+    remove: struct({ ...FILE, deletionTimestamp: LONG, extendedFileMetadata: FLAG }),
+    metaData: struct({
+      id: TEXT,
+      name: TEXT,
+      description: TEXT,
+      format: struct({ provider: TEXT, options: TEXT_MAP }),
+      schemaString: TEXT,
+      partitionColumns: TEXT_LIST,
+      createdTime: LONG,
+      configuration: TEXT_MAP,
+    }),
+    protocol: struct({
+      minReaderVersion: INT,
+      minWriterVersion: INT,
+      readerFeatures: TEXT_LIST,
+      writerFeatures: TEXT_LIST,
+    }),
+    domainMetadata: struct({ domain: TEXT, configuration: TEXT, removed: FLAG }),
+  })
+  return withFreshIds(fields, () => ++lastId)
+}
+
+/** Writes a classic checkpoint, which the protocol allows in every table, and points `_last_checkpoint` at it. */
+export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promise<void> {
+  const { storage, runtime } = place
+  const { version, protocol, metadata } = state
+  const { configuration } = metadata
+  const { live, tombstones } = state.files()
+  const isWithin = (ageMs: number, timeMs: number): boolean => timeMs > runtime.now() - ageMs
+  const [fileAgeMs, txnAgeMs] = [
+    settings.fileRetentionMs(configuration),
+    settings.txnRetentionMs(configuration),
+  ]
+  const typed = settings.statsAsStruct(configuration) ? typedColumns(definitionOf(place, state)) : undefined
+  const hasText = settings.statsAsJson(configuration)
+
+  const adds = Array.from(live.values(), (add) => {
+    const { stats, ...rest } = add
+    return { ...rest, dataChange: false, ...(hasText && { stats }), ...typed?.valuesOf(add) }
+  })
+  const removes = [...tombstones.values()]
+    .filter(({ deletionTimestamp = 0 }) => isWithin(fileAgeMs, deletionTimestamp))
+    .map(({ stats: _, ...remove }) => ({ ...remove, dataChange: false }))
+  const txns = [...state.txns.values()].filter(({ lastUpdated = Infinity }) =>
+    isWithin(txnAgeMs, lastUpdated),
+  )
+  const records = actionLines(
+    actionsOf({ protocol, metadata, adds, removes, txns, domains: [...state.domains.values()] }),
+  )
+  const fields = checkpointFields({ ...(hasText && { stats: TEXT }), ...typed?.types })
+
+  const drafts = new StagedFiles(storage)
+  const [draft, hintDraft] = [draftPath(place), draftPath(place)]
+  try {
+    const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records)
+    const hint = { version, size: records.length, sizeInBytes, numOfAddFiles: adds.length }
+    await drafts.write(hintDraft, [Buffer.from(stringifyJson(hint))])
+    await StagedFiles.flush([drafts])
+    const file = versionPath(place, version, '.checkpoint.parquet')
+    if (!(await storage.publish(draft, file))) return
+    // Other engines trust the hint, and a clean-up the checkpoint, so its name must be on disk before either.
+    await storage.flush([file])
+    await storage.publish(hintDraft, logPath(place, '_last_checkpoint'), { replace: true })
+  } finally {
+    await drafts.discard()
+  }
+}

@@ -1,0 +1,183 @@
+import { isDeepStrictEqual } from 'node:util'
+import {
+  type FileStatus,
+  FirnlakeError,
+  hasCode,
+  type Runtime,
+  type Storage,
+  unlessMissing,
+} from '@firnlake/format'
+import { LRUCache } from 'lru-cache'
+import { type Commit, readCommit } from './commit-file.js'
+import { type LogListing, type LogPlace, listLog, versionPath } from './log-files.js'
+import { replay } from './replay.js'
+import type { DeltaState } from './state.js'
+
+const MAX_CACHED_ACTIONS = 10_000
+/** A handle that is further behind than this does better to start from a checkpoint. */
+const MAX_COMMITS_TO_FOLLOW = 500
+
+/** A state, and the file that shows whether it is still this table's. */
+export interface Stamped {
+  readonly state: DeltaState
+  readonly file: string
+  readonly status: FileStatus
+}
+
+/** A table's log, with the last state that was read of it. Any number of these may be open on one table. */
+export class DeltaLog implements LogPlace {
+  readonly name: string
+  readonly location: string
+  readonly storage: Storage
+  readonly runtime: Runtime
+  #head: Stamped | undefined
+  #past: Stamped | undefined
+  #loading: Promise<void> | undefined
+  /** The loser of a race looks at the winners that it has just followed. */
+  readonly #recent = new LRUCache<number, Commit>({
+    maxSize: MAX_CACHED_ACTIONS,
+    sizeCalculation: ({ adds, removes }) => 10 + adds.length + removes.length,
+  })
+
+  constructor({ name, location, storage, runtime }: LogPlace) {
+    this.name = name
+    this.location = location
+    this.storage = storage
+    this.runtime = runtime
+  }
+
+  /** The latest version. After the first call, only the commits since the last are read. */
+  async latest(): Promise<DeltaState> {
+    return (await this.head()).state
+  }
+
+  /** As `latest`, with its commit's file. */
+  async head(): Promise<Stamped> {
+    // What another caller began to load may be older than this call, so it is followed too.
+    if (this.#loading) await this.#loading.catch(() => undefined)
+    const followed = this.#head && (await this.#follow(this.#head))
+    if (followed) return followed
+    const loading = this.#load(undefined)
+    const settled = loading.then(() => undefined)
+    this.#loading = settled
+    settled.catch(() => undefined)
+    return loading.finally(() => {
+      if (this.#loading === settled) this.#loading = undefined
+    })
+  }
+
+  /** Any version that the log can rebuild. Walking forward through versions reads each commit once. */
+  async at(version: number): Promise<DeltaState> {
+    for (const known of [this.#head, this.#past]) {
+      if (!known || ![0, 1].includes(version - known.state.version) || !(await this.#isIntact(known)))
+        continue
+      if (known.state.version === version) return known.state
+      const commit = await this.commit(version)
+      const next = commit && (await this.#stamp(known.state.apply(commit)))
+      if (!next) continue
+      this.#past = next
+      return next.state
+    }
+    return (await this.#load(version)).state
+  }
+
+  /** One version's commit, unless it has been cleaned up. */
+  async commit(version: number): Promise<Commit | undefined> {
+    return this.#recent.get(version) ?? readCommit(this, version)
+  }
+
+  /** Takes note of a commit that this process made. */
+  landed(commit: Commit, after: Stamped): void {
+    this.#recent.set(commit.version, commit)
+    this.#advance(after)
+  }
+
+  /** Raises `TABLE_NOT_FOUND` for a log without versions. */
+  async list(): Promise<LogListing> {
+    const listing = await listLog(this)
+    if (listing.latest >= 0) return listing
+    throw new FirnlakeError(
+      'TABLE_NOT_FOUND',
+      `There is no Delta Lake log in ${this.location}, where ${this.name} should be. Restore the folder, or drop the table.`,
+      { table: this.name, file: this.location },
+    )
+  }
+
+  /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
+  async #follow(known: Stamped): Promise<Stamped | undefined> {
+    let { state } = known
+    const commits: Commit[] = []
+    for (let commit = await readCommit(this, state.version + 1); commit; ) {
+      if (commits.push(commit) > MAX_COMMITS_TO_FOLLOW) return undefined
+      state = state.apply(commit)
+      commit = await readCommit(this, state.version + 1)
+    }
+    // Clean-up goes oldest first, so while the known commit is there, no later one has been cleaned away.
+    if (!(await this.#isIntact(known))) return undefined
+    if (await this.#status(versionPath(this, state.version + 2))) {
+      if (!(await this.#status(versionPath(this, state.version + 1)))) return undefined
+    }
+    const head = commits.length > 0 ? await this.#stamp(state) : known
+    for (const commit of commits) this.#recent.set(commit.version, commit)
+    return head && this.#advance(head)
+  }
+
+  /** Of two objects for one version the first is kept, since it may have worked out its files. */
+  #advance(head: Stamped): Stamped {
+    if (!this.#head || head.state.version > this.#head.state.version) this.#head = head
+    return this.#head
+  }
+
+  /** A clean-up may delete what a listing showed, so a file counts as missing only if the next listing is the same. */
+  async #load(wanted: number | undefined): Promise<Stamped> {
+    for (let listing = await this.list(), attempt = 1; ; attempt++) {
+      const version = wanted ?? listing.latest
+      if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
+      try {
+        const state = await replay(this, listing, version)
+        const checkpoint = listing.checkpoints.find((each) => each.version === version)?.files[0]
+        const file = (await this.#status(versionPath(this, version))) ? undefined : checkpoint
+        const found = file ?? versionPath(this, version)
+        const loaded = { state, file: found, status: await this.storage.stat(found) }
+        this.#recent.clear()
+        if (wanted === undefined) this.#head = loaded
+        else this.#past = loaded
+        return loaded
+      } catch (error) {
+        if (!hasCode(error, 'LOG_GAP', 'FILE_NOT_FOUND', 'SNAPSHOT_EXPIRED') || attempt === 5) throw error
+        const again = await this.list()
+        if (
+          isDeepStrictEqual(again.checkpoints, listing.checkpoints) &&
+          again.commits[0] === listing.commits[0]
+        )
+          throw error
+        listing = again
+      }
+    }
+  }
+
+  async #stamp(state: DeltaState): Promise<Stamped | undefined> {
+    const file = versionPath(this, state.version)
+    const status = await this.#status(file)
+    return status && { state, file, status }
+  }
+
+  /** False once the file was cleaned up, or the table deleted and made again. */
+  async #isIntact({ file, status }: Stamped): Promise<boolean> {
+    const now = await this.#status(file)
+    return now?.size === status.size && now.modifiedMs === status.modifiedMs
+  }
+
+  #status(file: string): Promise<FileStatus | undefined> {
+    return this.storage.stat(file).catch(unlessMissing)
+  }
+}
+
+/** The error for a version that is yet to be. */
+export function versionNotFound({ name: table }: LogPlace, version: number, latest: number): FirnlakeError {
+  return new FirnlakeError(
+    'SNAPSHOT_NOT_FOUND',
+    `Table ${table} has no version ${version}. Its latest is ${latest}.`,
+    { table, version },
+  )
+}

@@ -1,0 +1,59 @@
+import { mapConcurrently, unlessMissing } from '@firnlake/format'
+import { settings } from '../table/settings.js'
+import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
+import { commitTime } from './commit-times.js'
+import type { DeltaLog } from './delta-log.js'
+import { type Checkpoint, isDraft, listLog, logPath, versionInName } from './log-files.js'
+import type { DeltaState } from './state.js'
+
+/** A younger draft or sidecar may belong to a writer that is still at work. */
+const ABANDONED_AFTER_MS = 86_400_000
+
+/** Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay. */
+export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: DeltaState): Promise<void> {
+  if (!settings.cleansLog(configuration)) return
+  const { storage, runtime } = log
+  const { names, checkpoints } = await listLog(log)
+  await deleteAbandoned(log, names.filter(isDraft))
+
+  const cutoffMs = runtime.now() - settings.logRetentionMs(configuration)
+  let oldestKept: Checkpoint | undefined
+  for (const checkpoint of checkpoints) {
+    if (((await commitTime(log, checkpoint.version)) ?? -Infinity) > cutoffMs) break
+    oldestKept = checkpoint
+  }
+  if (!oldestKept) return
+  const { version } = oldestKept
+  const expired = names.filter((name) => (versionInName(name) ?? Infinity) < version)
+  if (expired.length === 0) return
+
+  // It is about to be the only record of those versions, and another engine may not have flushed it.
+  await readCheckpoint(log, oldestKept)
+  const sidecars = (await sidecarsOf(log, oldestKept)).map((name) => logPath(log, SIDECAR_FOLDER, name))
+  await storage.flush([...oldestKept.files, ...sidecars])
+  // Oldest first, one at a time: readers take a commit that is there as proof that the next was not cleaned.
+  for (const name of expired) await storage.delete(logPath(log, name))
+  await deleteUnusedSidecars(
+    log,
+    checkpoints.filter((each) => each.version >= version),
+  )
+}
+
+async function deleteUnusedSidecars(log: DeltaLog, kept: readonly Checkpoint[]): Promise<void> {
+  const unused = new Set(await log.storage.list(logPath(log, SIDECAR_FOLDER)))
+  for (const checkpoint of unused.size > 0 ? kept : [])
+    for (const name of await sidecarsOf(log, checkpoint)) unused.delete(name)
+  await deleteAbandoned(
+    log,
+    Array.from(unused, (name) => `${SIDECAR_FOLDER}/${name}`),
+  )
+}
+
+async function deleteAbandoned(log: DeltaLog, names: readonly string[]): Promise<void> {
+  const { storage, runtime } = log
+  await mapConcurrently(names, 8, async (name) => {
+    const status = await storage.stat(logPath(log, name)).catch(unlessMissing)
+    if (status && status.modifiedMs < runtime.now() - ABANDONED_AFTER_MS)
+      await storage.delete(logPath(log, name))
+  })
+}

@@ -1,0 +1,84 @@
+import { FirnlakeError, hasCode, mapConcurrently } from '@firnlake/format'
+import { readCheckpoint } from './checkpoint-reader.js'
+import { type Commit, readCommit } from './commit-file.js'
+import {
+  damagedLog,
+  type LogListing,
+  type LogPlace,
+  logGap,
+  oldestVersion,
+  versionPath,
+} from './log-files.js'
+import { DeltaState } from './state.js'
+
+const COMMITS_AT_ONCE = 256
+
+/** Rebuilds a version from the newest checkpoint that can be read, and the commits after it. */
+export async function replay(place: LogPlace, listing: LogListing, version: number): Promise<DeltaState> {
+  let start: DeltaState | undefined
+  let damage: unknown
+  for (const checkpoint of listing.checkpoints.toReversed()) {
+    if (checkpoint.version > version) continue
+    // One that has more parts than the commits that it stands for saves no work.
+    if (
+      checkpoint.files.length > checkpoint.version + 1 &&
+      listing.commits[checkpoint.version] === checkpoint.version
+    )
+      continue
+    try {
+      start = await readCheckpoint(place, checkpoint)
+      break
+    } catch (error) {
+      if (!hasCode(error, 'CORRUPT_LOG', 'FILE_NOT_FOUND')) throw error
+      damage ??= error
+    }
+  }
+
+  let state = start
+  for await (const [wanted, commit] of readCommits(place, (start?.version ?? -1) + 1, version)) {
+    if (!commit) throw damage ?? missingCommit(place, listing, wanted, version)
+    state = state ? state.apply(commit) : firstState(place, commit)
+  }
+  return state!
+}
+
+/** The commits of some versions in order, read several at a time. */
+export async function* readCommits(
+  place: LogPlace,
+  first: number,
+  last: number,
+): AsyncGenerator<readonly [version: number, commit: Commit | undefined]> {
+  for (let from = first; from <= last; from += COMMITS_AT_ONCE) {
+    const versions = Array.from({ length: Math.min(COMMITS_AT_ONCE, last - from + 1) }, (_, at) => from + at)
+    yield* await mapConcurrently(
+      versions,
+      8,
+      async (version) => [version, await readCommit(place, version)] as const,
+    )
+  }
+}
+
+function firstState(place: LogPlace, commit: Commit): DeltaState {
+  try {
+    return DeltaState.first(0, commit)
+  } catch (cause) {
+    throw damagedLog(place, versionPath(place, 0), cause)
+  }
+}
+
+/** Clean-up takes commits from the start of the log, and only those before a checkpoint. Any other loss is a gap. */
+export function missingCommit(
+  place: LogPlace,
+  listing: LogListing,
+  missing: number,
+  wanted: number,
+): FirnlakeError {
+  const oldest = oldestVersion(listing)
+  const isCleaned = listing.commits.every((version) => version > missing) && missing <= oldest && oldest > 0
+  if (!isCleaned) return logGap(place, missing)
+  return new FirnlakeError(
+    'SNAPSHOT_EXPIRED',
+    `Version ${wanted} of ${place.name} has expired: that part of its log was cleaned up. The oldest version left is ${oldest}.`,
+    { table: place.name, version: wanted },
+  )
+}

@@ -1,0 +1,192 @@
+import type { ColumnMatching } from '@firnlake/data'
+import {
+  type Column,
+  childrenOf,
+  columnsById,
+  type Field,
+  findColumn,
+  hasCode,
+  isJsonObject,
+  isPrimitive,
+  type JsonObject,
+  type NameMapping,
+  type Partitioning,
+  type PrimitiveType,
+  type Schema,
+  show,
+} from '@firnlake/format'
+import type { Metadata, Protocol } from '../log/actions.js'
+import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
+import { mapsColumns, requireReadable, unsupported } from './protocol.js'
+import { COLUMN_KEYS, type ColumnFacts, readDeltaSchema, readPrimitive } from './schema-reader.js'
+import { type Configuration, MAX_COLUMN_ID, settings } from './settings.js'
+
+const FIRST_PARTITION_FIELD_ID = 1000
+
+/** The two actions that define a table. */
+export interface Defining {
+  readonly protocol: Protocol
+  readonly metadata: Metadata
+}
+
+/** A column that can have statistics. */
+export interface StatsColumn {
+  readonly field: Field<PrimitiveType>
+  readonly physicalPath: readonly string[]
+  readonly wasFloat: boolean
+}
+
+/** A table's `metaData`, worked out into what reading and writing its files takes. */
+export interface Definition extends Required<ColumnMatching> {
+  readonly schema: Schema
+  readonly facts: ReadonlyMap<number, ColumnFacts>
+  readonly lastColumnId: number
+  readonly mappingMode: 'none' | 'name' | 'id'
+  readonly configuration: Configuration
+  readonly partitioning: Partitioning
+  /** The name of each partition column in `partitionValues`. */
+  readonly partitionKeys: readonly string[]
+  readonly statsColumns: readonly StatsColumn[]
+  /** Those for which new files get statistics. */
+  readonly indexedColumns: readonly StatsColumn[]
+}
+
+const definitions = new WeakMap<Metadata, Definition & Pick<Defining, 'protocol'>>()
+
+/** Raises `UNSUPPORTED_FEATURE` for a table that we cannot read. */
+export function definitionOf(
+  place: Pick<LogPlace, 'name' | 'location'>,
+  { protocol, metadata }: Defining,
+): Definition {
+  const known = definitions.get(metadata)
+  if (known?.protocol === protocol) return known
+  requireReadable(place.name, protocol)
+  if (metadata.format.provider.toLowerCase() !== 'parquet')
+    throw unsupported(place.name, 'read', `data files in ${show(metadata.format.provider)} format`)
+  let definition: Definition
+  try {
+    definition = define(
+      metadata,
+      mapsColumns(protocol) ? settings.mappingMode(metadata.configuration) : 'none',
+    )
+  } catch (cause) {
+    throw hasCode(cause, 'INVALID_SCHEMA') ? cause : damagedLog(place, logPath(place), cause)
+  }
+  for (const [id, facts] of definition.facts) {
+    const change = typeChangesOf(facts).find((each) => !isWidening(each))
+    const column = columnsById(definition.schema).get(id)!.name
+    if (change)
+      throw unsupported(
+        place.name,
+        'read',
+        `column ${show(column)} to change from ${change.fromType} to ${change.toType}`,
+      )
+  }
+  const kept = Object.assign(definition, { protocol })
+  definitions.set(metadata, kept)
+  return kept
+}
+
+/** The changes of type that a column records. */
+export function typeChangesOf({ metadata }: ColumnFacts): JsonObject[] {
+  return [metadata[COLUMN_KEYS.typeChanges] ?? []].flat().filter(isJsonObject)
+}
+
+function define(
+  { schemaString, partitionColumns, configuration }: Metadata,
+  mappingMode: Definition['mappingMode'],
+): Definition {
+  const isMapped = mappingMode !== 'none'
+  const { fields, facts, lastColumnId } = readDeltaSchema(
+    schemaString,
+    isMapped,
+    (isMapped && Number(configuration[MAX_COLUMN_ID])) || 0,
+  )
+  const schema = { schemaId: 0, fields }
+  const physicalName = ({ id }: Field): string => facts.get(id)!.physicalName
+  const sources = partitionColumns.map((name) => {
+    const field = findColumn(schema, [name])?.field
+    if (field && isPrimitive(field.type)) return field as Field<PrimitiveType>
+    throw new Error(`it is partitioned by ${show(name)}, which is no column of a simple type`)
+  })
+  const mappingOf = (level: readonly Field[]): NameMapping =>
+    level.map((field) => ({
+      id: field.id,
+      names: [physicalName(field)],
+      fields: mappingOf(childrenOf(field.type)),
+    }))
+
+  const leaves = [...columnsById(schema).values()].filter(
+    ({ field, repeated }) =>
+      !repeated && field.type.kind !== 'struct' && !sources.some(({ id }) => id === field.id),
+  )
+  const statsColumnsAmong = (columns: readonly Column[]): StatsColumn[] =>
+    columns
+      .filter(({ field }) => isPrimitive(field.type) && field.type.kind !== 'unknown')
+      .map(({ field, path }) => ({
+        field: field as Field<PrimitiveType>,
+        physicalPath: path.map(physicalName),
+        wasFloat: typeChangesOf(facts.get(field.id)!).some(({ fromType }) => fromType === 'float'),
+      }))
+  let indexed: StatsColumn[] | undefined
+  return {
+    schema,
+    facts,
+    lastColumnId,
+    mappingMode,
+    configuration,
+    // A partition column's value comes from the log, whether or not the file has it too.
+    nameMapping: mappingOf(fields.filter((field) => !sources.some(({ id }) => id === field.id))),
+    matchesByName: mappingMode !== 'id',
+    partitioning: identityPartitioning(sources),
+    partitionKeys: sources.map(physicalName),
+    statsColumns: statsColumnsAmong(leaves),
+    // A setting that only writers need must not fail a read.
+    get indexedColumns() {
+      indexed ??= statsColumnsAmong(indexedAmong(leaves, configuration))
+      return indexed
+    },
+  }
+}
+
+function identityPartitioning(sources: readonly Field<PrimitiveType>[]): Partitioning {
+  const fields = sources.map(({ name, type }, index) => ({
+    id: FIRST_PARTITION_FIELD_ID + index,
+    name,
+    required: false,
+    type,
+  }))
+  const specFields = fields.map(({ id, name }, index) => ({
+    sourceId: sources[index]!.id,
+    fieldId: id,
+    name,
+    transform: { kind: 'identity' } as const,
+  }))
+  return { spec: { specId: 0, fields: specFields }, fields }
+}
+
+function indexedAmong(leaves: readonly Column[], configuration: Configuration): Column[] {
+  const listed = configuration['delta.dataSkippingStatsColumns']
+  if (listed === undefined) return leaves.slice(0, settings.indexedColumnCount(configuration))
+  const names = listed.split(',').map((name) => name.trim().replaceAll('`', '').toLowerCase())
+  return leaves.filter(({ name }) => names.some((each) => `${name.toLowerCase()}.`.startsWith(`${each}.`)))
+}
+
+const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 }
+const WIDER: Readonly<Record<string, readonly string[]>> = {
+  byte: ['short', 'integer', 'long', 'double'],
+  short: ['integer', 'long', 'double'],
+  integer: ['long', 'double'],
+  float: ['double'],
+  date: ['timestamp_ntz'],
+}
+
+function isWidening({ fromType, toType }: JsonObject): boolean {
+  const [from, to] = [readPrimitive(String(fromType)), readPrimitive(String(toType))]
+  if (from.kind === 'unknown' || fromType === toType) return true
+  if (to.kind !== 'decimal')
+    return Object.hasOwn(WIDER, String(fromType)) && WIDER[String(fromType)]!.includes(String(toType))
+  const { precision, scale } =
+    from.kind === 'decimal' ? from : { precision: INTEGER_DIGITS[String(fromType)] ?? Infinity, scale: 0 }
+  return to.scale >= scale && to.precision - to.scale >= precision - scale
+}

@@ -1,0 +1,150 @@
+import type { ColumnNaming } from '@firnlake/data'
+import {
+  childrenOf,
+  type Field,
+  FirnlakeError,
+  type Json,
+  type JsonObject,
+  newUuid,
+  type Runtime,
+  show,
+  stringifyJson,
+  type Type,
+  typeName,
+} from '@firnlake/format'
+import { COLUMN_KEYS, type ColumnFacts, PLAIN_TYPES } from './schema-reader.js'
+
+const INSTEAD: Readonly<Record<string, string>> = { time: 'string or long', uuid: 'string', fixed: 'binary' }
+
+/** How a table's next schema names its columns: those that it has as they are, and new ones as they come up. */
+export class SchemaWriter {
+  readonly #facts: Map<number, ColumnFacts>
+  readonly #isMapped: boolean
+  readonly #runtime: Runtime
+  /** The highest id that a schema from here has recorded. */
+  maxColumnId = 0
+
+  constructor(known: ReadonlyMap<number, ColumnFacts>, isMapped: boolean, runtime: Runtime) {
+    this.#facts = new Map(known)
+    this.#isMapped = isMapped
+    this.#runtime = runtime
+  }
+
+  /** For data files. Without column mapping they get no ids, which could only mislead a reader. */
+  readonly naming: ColumnNaming = (field, isPart) => {
+    const { physicalName, narrowType } = this.#factsOf(field, isPart)
+    const bitWidth = narrowType && (narrowType === 'byte' ? 8 : 16)
+    return { name: physicalName, fieldId: this.#isMapped && !isPart ? field.id : undefined, bitWidth }
+  }
+
+  /** Notes that a field, which had this type, is about to get a wider one. */
+  widen(field: Field): void {
+    const facts = this.#facts.get(field.id)!
+    this.#facts.set(field.id, {
+      ...facts,
+      narrowType: undefined,
+      formerType: facts.narrowType ?? primitiveName(field),
+    })
+  }
+
+  /** The `schemaString`. It raises `UNSUPPORTED_FEATURE` for what Delta Lake cannot express. */
+  write(fields: readonly Field[]): string {
+    return stringifyJson(this.#struct(fields))
+  }
+
+  #factsOf(field: Field, isPart: boolean): ColumnFacts {
+    let facts = this.#facts.get(field.id)
+    if (!facts) {
+      if (childrenOf(field.type).length === 0) requireWritableType(field)
+      facts = {
+        physicalName: this.#isMapped && !isPart ? `col-${newUuid(this.#runtime)}` : field.name,
+        metadata: {},
+      }
+      this.#facts.set(field.id, facts)
+    }
+    return facts
+  }
+
+  #struct(fields: readonly Field[]): JsonObject {
+    const names = new Set<string>()
+    for (const { name } of fields) {
+      if (names.size < names.add(name.toLowerCase()).size) continue
+      throw new FirnlakeError(
+        'INVALID_SCHEMA',
+        `Column ${show(name)} differs from another only in letter case, which Delta Lake ignores. Rename one.`,
+        { column: name },
+      )
+    }
+    return { type: 'struct', fields: fields.map((field) => this.#member(field)) }
+  }
+
+  #member(field: Field): JsonObject {
+    const { id, name, required, doc, initialDefault, writeDefault } = field
+    if (initialDefault !== undefined || writeDefault !== undefined)
+      throw inexpressible(field, 'a default value')
+    const { physicalName, metadata } = this.#factsOf(field, false)
+    const changes: Json[] = [metadata[COLUMN_KEYS.typeChanges] ?? []].flat()
+    const type = this.#type(field, [], changes)
+    if (this.#isMapped) this.maxColumnId = Math.max(this.maxColumnId, id)
+    return {
+      name,
+      type,
+      nullable: !required,
+      metadata: {
+        ...metadata,
+        [COLUMN_KEYS.comment]: doc,
+        [COLUMN_KEYS.typeChanges]: changes.length > 0 ? changes : undefined,
+        ...(this.#isMapped && { [COLUMN_KEYS.id]: id, [COLUMN_KEYS.physicalName]: physicalName }),
+      },
+    }
+  }
+
+  /** A change inside a list or map is recorded on the nearest member of a struct, with the way from there. */
+  #type(field: Field, way: readonly string[], changes: Json[]): Json {
+    const { type } = field
+    const part = (inner: Field): Json => this.#type(inner, [...way, inner.name], changes)
+    if (type.kind === 'struct') return this.#struct(type.fields)
+    if (type.kind === 'list')
+      return { type: 'array', elementType: part(type.element), containsNull: !type.element.required }
+    if (type.kind === 'map')
+      return {
+        type: 'map',
+        keyType: part(type.key),
+        valueType: part(type.value),
+        valueContainsNull: !type.value.required,
+      }
+    const { narrowType, formerType } = this.#factsOf(field, way.length > 0)
+    const toType = narrowType ?? primitiveName(field)
+    if (formerType && formerType !== toType)
+      changes.push({ fromType: formerType, toType, fieldPath: way.join('.') || undefined })
+    return toType
+  }
+}
+
+/** Delta's name for a field's type. */
+export function primitiveName(field: Field): string {
+  const name = field.type.kind === 'opaque' ? field.type.name : deltaName(field.type)
+  if (name === undefined) requireWritableType(field)
+  return name!
+}
+
+function deltaName(type: Type): string | undefined {
+  return type.kind === 'decimal'
+    ? typeName(type)
+    : [...PLAIN_TYPES].find(([, kind]) => kind === type.kind)?.[0]
+}
+
+function requireWritableType(field: Field): void {
+  const { type } = field
+  if (type.kind !== 'unknown' && deltaName(type) !== undefined) return
+  const instead = type.kind.startsWith('timestamp') ? type.kind.replace('_ns', '') : INSTEAD[type.kind]
+  throw inexpressible(field, `the type ${typeName(type)}`, instead && `Use ${instead} instead`)
+}
+
+function inexpressible({ name }: Field, what: string, remedy = 'Leave it out'): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `Column ${show(name)} has ${what}, which only Iceberg tables can have. ${remedy}, or use an Iceberg table.`,
+    { column: name },
+  )
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander'
+import { interruptSignal, withCatalog } from '../session.js'
+import { countOf, report, sizeOf } from '../terminal.js'
+
+/** `firnlake convert` */
+export function addConvertCommand(program: Command): void {
+  program
+    .command('convert')
+    .description("make a table of the other format over a table's files, without copying them")
+    .argument('<table>', 'such as db.events')
+    .argument('<new-table>', 'such as db.events_delta')
+    .option('--location <folder>', 'for the new table, on the same file system')
+    .action((from: string, to: string, { location }: { location?: string }, command: Command) =>
+      withCatalog(command, { create: false }, async (catalog) => {
+        const { table, sharedFiles, sharedBytes, leftBehind } = await catalog.convertTable(from, to, {
+          location,
+          signal: interruptSignal(),
+        })
+        await report(
+          `Created the ${table.format === 'delta' ? 'Delta Lake' : 'Iceberg'} table ${table.name} from ${from}.`,
+        )
+        await report(
+          `The two share ${countOf(sharedFiles, 'data file')} (${sizeOf(sharedBytes)}) as hard links. Changing, vacuuming or purging one leaves the other whole.`,
+        )
+        await report(`Not carried over: ${['the history', ...leftBehind].join(', ')}.`)
+      }),
+    )
+}

@@ -1,0 +1,134 @@
+import { definitionOf, rowRulesOf } from '@firnlake/delta'
+import { ALWAYS, formatTerm, type NameMapping, parseTerm, type Schema } from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import { DeltaTable } from '../delta/delta-table.js'
+import type { NewDeltaTable } from '../delta/delta-tables.js'
+import type { TableDescription } from '../description.js'
+import type { AnyRow } from '../row-types.js'
+import type { Table } from '../table.js'
+import type { Format, TableFormat, TableVersion } from '../table-format.js'
+import { type SharedTask, shareFiles } from './share-files.js'
+import { REWRITE_FIRST, type Refusal, refusalFor, surveyFiles } from './survey.js'
+import { deltaColumns } from './to-delta.js'
+import { icebergColumns } from './to-iceberg.js'
+
+/** How to convert a table. */
+export interface ConvertOptions {
+  /** The format of the new table. Default: the one that the source does not have. */
+  readonly format?: Format
+  /** The new table's folder, on the same file system as the source's files. By default it gets a fresh one in the warehouse. */
+  readonly location?: string
+  readonly signal?: AbortSignal
+}
+
+/** What a conversion came to. */
+export interface ConvertResult<Row extends object = AnyRow> {
+  readonly table: Table<Row>
+  /** The data files that both tables now share, as hard links. Their space is freed once neither needs them. */
+  readonly sharedFiles: number
+  readonly sharedBytes: number
+  /** What the source has, besides its history, that says nothing of its rows and that the other format has no place for. */
+  readonly leftBehind: readonly string[]
+}
+
+/** Properties that mean something to one format only. */
+const OWN_PROPERTIES = /^(delta|write|read|schema|history|gc|firnlake)\./
+
+/** A table of the other format over a table's files, ready to be created. The source must be pinned to one version. */
+export async function planConversion(
+  source: TableFormat,
+  { location, signal }: ConvertOptions,
+): Promise<Omit<ConvertResult, 'table'> & { readonly definition: NewDeltaTable }> {
+  const toDelta = source.format === 'iceberg'
+  const refuse = refusalFor(source.name, toDelta ? 'delta' : 'iceberg')
+  const [description, version] = [await source.describe(), await source.resolve({})]
+  const { storage, matchesByName } = version
+  const schema = { ...version.schema, identifierFieldIds: undefined }
+  const partitionBy = identityTerms(description, schema, refuse)
+  const nameMapping = wholeMapping(source, version, refuse)
+  const { tasks } = await version.plan(ALWAYS, signal)
+  const shared = tasks.map((task) => sharedTask(task, partitionBy, schema, refuse))
+  const sightings = await surveyFiles(
+    storage,
+    tasks,
+    { fields: schema.fields, nameMapping, matchesByName },
+    signal,
+  )
+  const columns = (toDelta ? deltaColumns : icebergColumns)(schema, sightings, refuse)
+
+  const carried = Object.entries(description.properties).filter(([key]) => !OWN_PROPERTIES.test(key))
+  const keepsDeletes = toDelta
+    ? ['delta.enableDeletionVectors', 'true']
+    : ['write.delete.mode', 'merge-on-read']
+  const hasDeletes = tasks.some(({ deletes }) => deletes.length > 0)
+  return {
+    definition: {
+      schema,
+      ...columns,
+      partitionBy,
+      location,
+      properties: {
+        ...Object.fromEntries(hasDeletes ? [...carried, keepsDeletes] : carried),
+        ...columns.properties,
+      },
+      fill: async (table) => void (await table.write(shareFiles(version, shared), { signal })),
+    },
+    sharedFiles: tasks.length,
+    sharedBytes: tasks.reduce((sum, { file }) => sum + file.sizeInBytes, 0),
+    leftBehind: [
+      ...(description.sortBy.length > 0 ? ['the sort order'] : []),
+      ...(version.schema.identifierFieldIds?.length ? ['the identifier fields'] : []),
+      ...(toDelta && description.formatVersion >= 3 ? ['row lineage'] : []),
+    ],
+  }
+}
+
+function identityTerms({ partitionBy }: TableDescription, schema: Schema, refuse: Refusal): string[] {
+  return partitionBy
+    .filter((term) => !term.startsWith('void('))
+    .map((term) => {
+      const { transform, column } = parseTerm(term, schema)
+      if (transform.kind === 'identity' && column.path.length === 1) return term
+      return refuse(
+        `it is partitioned by ${term}, and Delta Lake has only whole top-level columns for that. Drop the partition field first`,
+      )
+    })
+}
+
+/** Scans of a Delta table pass over its partition columns in the files, but the other format's would not. */
+function wholeMapping(source: TableFormat, version: TableVersion, refuse: Refusal): NameMapping | undefined {
+  if (!(source instanceof DeltaTable)) return version.nameMapping
+  const definition = definitionOf(source.home.log, source.home.pinned!)
+  const rules = rowRulesOf(definition)
+  if (rules.length > 0)
+    refuse(`it has ${rules.join(' and ')}, which Iceberg could not enforce. Remove that first`)
+  const partitionColumns = definition.partitioning.spec.fields.map(({ sourceId: id }, index) => ({
+    id,
+    names: [definition.partitionKeys[index]!],
+  }))
+  return [...definition.nameMapping, ...partitionColumns]
+}
+
+function sharedTask(
+  task: FileTask,
+  partitionBy: readonly string[],
+  schema: Schema,
+  refuse: Refusal,
+): SharedTask {
+  const { file, deletes, partitioning } = task
+  if (file.format !== 'parquet')
+    refuse(`${file.path} is in ${file.format.toUpperCase()} format. ${REWRITE_FIRST}`)
+  if (deletes.some((entry) => entry.file.content === 'equality-deletes'))
+    refuse('it has equality deletes. Fold them in with optimize() first')
+  const values = new Map(
+    partitioning.spec.fields.flatMap((field, index) =>
+      field.transform.kind === 'identity'
+        ? [[formatTerm(field, schema), file.partition[index] ?? null] as const]
+        : [],
+    ),
+  )
+  // A file may leave out a column that it was partitioned by, so that value must not be lost either.
+  if (values.size !== partitionBy.length || !partitionBy.every((term) => values.has(term)))
+    refuse(`${file.path} is from before its partition columns changed. ${REWRITE_FIRST}`)
+  return { task, partition: partitionBy.map((term) => values.get(term)!) }
+}

@@ -1,0 +1,51 @@
+import { DataFileReader, newFilePath } from '@firnlake/data'
+import { ALWAYS, type ContentFile, type Partition, renumbering, throwIfAborted } from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import type { FileWork, TableVersion } from '../table-format.js'
+
+/** A data file to share, and its partition in the new table. */
+export interface SharedTask {
+  readonly task: FileTask
+  readonly partition: Partition
+}
+
+/**
+ * The work of giving a new table another's data files. Each is hard-linked into the new table's folder, so that
+ * any engine's vacuum of either table deletes only that table's name for it. Deletes are written anew.
+ */
+export function shareFiles(source: TableVersion, shared: readonly SharedTask[]): FileWork {
+  return {
+    call: { name: 'convert' },
+    canRunAgain: false,
+    async run({ schema, target, deleteWriter }) {
+      const { partitioning } = target
+      const renumbered = renumbering(source.schema.fields, schema.fields)
+      const reader = new DataFileReader({ ...source, output: [], predicate: ALWAYS })
+      const deletes = deleteWriter()
+      const added: ContentFile[] = []
+      for (const { task, partition } of shared) {
+        throwIfAborted(target.signal)
+        const { format, recordCount, metrics, splitOffsets } = renumbered(task.file)
+        const path = newFilePath(target, partitioning, partition, '.parquet')
+        await target.files.link(task.file.path, path)
+        const { size: sizeInBytes } = await source.storage.stat(task.file.path)
+        const { specId } = partitioning.spec
+        const file = {
+          content: 'data',
+          path,
+          format,
+          specId,
+          partition,
+          recordCount,
+          sizeInBytes,
+          metrics,
+          splitOffsets,
+        } as const
+        added.push(file)
+        const positions = await reader.deletedPositions(task)
+        if (positions.length > 0) await deletes!.add({ file, partitioning }, positions)
+      }
+      return { added: [...added, ...((await deletes?.finish()) ?? [])] }
+    },
+  }
+}

@@ -1,0 +1,78 @@
+import { type ColumnMatching, type FoundColumn, findStoredColumns } from '@firnlake/data'
+import {
+  type Field,
+  FirnlakeError,
+  mapConcurrently,
+  type Storage,
+  type Type,
+  throwIfAborted,
+  typeName,
+} from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import type { Format } from '../table-format.js'
+
+/** One way in which some file stores a column. */
+export interface Sighting extends FoundColumn {
+  /** A file that does. */
+  readonly path: string
+  /** Whether any of that file's columns has a field id. */
+  readonly fileHasIds: boolean
+}
+
+/** Raises the error for something that the other format cannot express. */
+export type Refusal = (problem: string) => never
+
+/** The refusal for one conversion. */
+export function refusalFor(table: string, to: Format): Refusal {
+  return (problem) => {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Cannot convert ${table} to ${to === 'delta' ? 'Delta Lake' : 'Iceberg'}: ${problem}.`,
+      { table },
+    )
+  }
+}
+
+/** The remedy for files that the other format would misread. */
+export const REWRITE_FIRST = 'Rewrite the files first, as optimize({ sortBy }) does'
+
+/** Every distinct way in which the files store their columns. Only their footers say that for certain. */
+export async function surveyFiles(
+  storage: Storage,
+  tasks: readonly FileTask[],
+  table: ColumnMatching & { readonly fields: readonly Field[] },
+  signal: AbortSignal | undefined,
+): Promise<Sighting[]> {
+  const sightings = new Map<string, Sighting>()
+  await mapConcurrently(tasks, 8, async ({ file: { path } }) => {
+    throwIfAborted(signal)
+    const columns = await findStoredColumns(storage, path, table)
+    const fileHasIds = columns.some(({ fieldId }) => fieldId !== undefined)
+    for (const column of columns) {
+      const { name, fieldId, type, field, parent } = column
+      const key = JSON.stringify([
+        parent?.id,
+        field?.id,
+        name,
+        fieldId,
+        fileHasIds,
+        type.kind === 'decimal' ? typeName(type) : type.kind,
+      ])
+      sightings.set(key, { ...column, path, fileHasIds })
+    }
+  })
+  return [...sightings.values()]
+}
+
+/** Whether it is a list's element, or a map's key or value. Those are found by position. */
+export function isPart({ parent }: Sighting): boolean {
+  return parent !== undefined && parent.type.kind !== 'struct'
+}
+
+/** Iceberg keeps the field ids from here up for its metadata columns, such as row lineage. */
+export const RESERVED_IDS = 2_147_483_447
+
+/** Whether both are timestamps. Files differ on units and zones, and readers of both formats go by the table. */
+export function isTimestampOf(stored: Type, wanted: Type): boolean {
+  return [stored, wanted].every(({ kind }) => kind.startsWith('timestamp'))
+}

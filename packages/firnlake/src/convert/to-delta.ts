@@ -1,0 +1,56 @@
+import { type ColumnFacts, primitiveName } from '@firnlake/delta'
+import { canPromote, columnsById, groupBy, isPrimitive, type Schema, show, typeName } from '@firnlake/format'
+import type { NewDeltaTable } from '../delta/delta-tables.js'
+import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
+
+/**
+ * How a Delta table finds an Iceberg table's columns in its files. Plain names are read by every engine, so
+ * column mapping is used only where columns have been renamed or dropped.
+ */
+export function deltaColumns(
+  schema: Schema,
+  sightings: readonly Sighting[],
+  refuse: Refusal,
+): Required<Pick<NewDeltaTable, 'properties' | 'existing'>> {
+  const members = sightings.filter((each) => !isPart(each))
+  const distinct = <Value>(group: readonly Sighting[], pick: (each: Sighting) => Value): number =>
+    new Set(group.map(pick)).size
+  const byField = groupBy(sightings, ({ field }) => field?.id)
+  const byName = groupBy(members, ({ parent, name }) => `${parent?.id} ${name.toLowerCase()}`)
+  const isPlain = members.every(({ field, name }) => field?.name === name)
+  const namesSuffice =
+    [...byField].every(
+      ([id, group]) => id === undefined || isPart(group[0]!) || distinct(group, ({ name }) => name) === 1,
+    ) && [...byName.values()].every((group) => distinct(group, ({ field }) => field?.id) === 1)
+  const unnumbered = members.find(({ fieldId }) => fieldId === undefined)
+  if (!namesSuffice && unnumbered)
+    refuse(
+      `its files spell a column in several ways, and ${unnumbered.path} has no field ids to tell them by. ${REWRITE_FIRST}`,
+    )
+  const mode = isPlain ? undefined : namesSuffice ? 'name' : 'id'
+
+  const facts = new Map<number, ColumnFacts>()
+  for (const [id, { field, name }] of columnsById(schema)) {
+    const group = byField.get(id) ?? []
+    const [first] = group
+    const narrower = group.find(
+      ({ type }) =>
+        isPrimitive(type) && typeName(type) !== typeName(field.type) && !isTimestampOf(type, field.type),
+    )
+    if (narrower && !canPromote(narrower.type, field.type, 3))
+      refuse(
+        `column ${show(name)} is stored as ${typeName(narrower.type)} in ${narrower.path}. ${REWRITE_FIRST}`,
+      )
+    if (!first) continue
+    facts.set(id, {
+      physicalName: isPart(first) ? field.name : mode === 'id' ? `col-${id}` : first.name,
+      metadata: {},
+      formerType: narrower && primitiveName({ ...field, type: narrower.type }),
+    })
+  }
+  const lastColumnId = Math.max(
+    ...columnsById(schema).keys(),
+    ...sightings.map(({ fieldId = 0 }) => (fieldId < RESERVED_IDS ? fieldId : 0)),
+  )
+  return { properties: mode ? { 'delta.columnMapping.mode': mode } : {}, existing: { facts, lastColumnId } }
+}

@@ -1,0 +1,116 @@
+import {
+  type Add,
+  type Commit,
+  commitTime,
+  type DeltaFile,
+  type DeltaLog,
+  type DeltaState,
+  definitionOf,
+  describeFiles,
+  filePathKey,
+  missingCommit,
+  oldestVersion,
+  requireUnvacuumed,
+  versionNotFound,
+} from '@firnlake/delta'
+import { ALWAYS, FirnlakeError, mapConcurrently, type Predicate } from '@firnlake/format'
+import type { FileTask, SnapshotDiff } from '@firnlake/planner'
+import type { CommitRange, RangeCommit } from '../table-format.js'
+import { operationOf } from './history.js'
+import { planFiles, versionOf } from './versions.js'
+
+/** The commits after `from` up to `end`. What each changed is worked out from its files, so no change data feed is needed. */
+export async function versionRange(
+  log: DeltaLog,
+  from: number | null,
+  end: DeltaState,
+): Promise<CommitRange> {
+  if (from !== null && from > end.version) throw versionNotFound(log, from, end.version)
+  const first = from === null ? Math.min(oldestVersion(await log.list()), end.version) : from + 1
+  const versions = Array.from({ length: end.version - first + 1 }, (_, index) => first + index)
+  const commits = await mapConcurrently(versions, 8, async (version): Promise<RangeCommit> => {
+    const isStart = from === null && version === first
+    const commit = await log.commit(version)
+    if (!commit && !isStart) throw missingCommit(log, await log.list(), version, version)
+    const changesRows =
+      !commit ||
+      (isStart && version > 0) ||
+      [...commit.adds, ...commit.removes].some(({ dataChange }) => dataChange)
+    return {
+      snapshotId: null,
+      version,
+      timestampMs: (await commitTime(log, version)) ?? 0,
+      operation: commit ? operationOf(commit) : null,
+      keepsRows: !changesRows,
+      diff: (predicate) => difference(log, end, version, isStart ? undefined : commit, predicate),
+    }
+  })
+  return { end: versionOf(log, end), commits }
+}
+
+/** Without a commit, all the version's rows are new. */
+async function difference(
+  log: DeltaLog,
+  end: DeltaState,
+  version: number,
+  commit: Commit | undefined,
+  predicate: Predicate,
+): Promise<SnapshotDiff> {
+  const definition = definitionOf(log, end)
+  const tasksOf = async (
+    adds: readonly Add[],
+    within: number,
+    wanted: Predicate,
+  ): Promise<readonly FileTask[]> => {
+    const stranger = adds.find(
+      ({ partitionValues }) => Object.keys(partitionValues).length !== definition.partitionKeys.length,
+    )
+    if (stranger) throw repartitioned(log, within)
+    const files = describeFiles(log, definition, adds)
+    const check = (kept: readonly DeltaFile[]): Promise<void> =>
+      requireUnvacuumed(
+        log,
+        within,
+        kept.map(({ add }) => add),
+      )
+    return (await planFiles(log, definition, files, wanted, check)).tasks
+  }
+  const adds = commit
+    ? commit.adds.filter(({ dataChange }) => dataChange)
+    : [...(await log.at(version)).files().live.values()]
+  const removes = commit?.removes.filter(({ dataChange }) => dataChange) ?? []
+  // A `remove` need not say all that reading its file takes. The `add` that it undoes does.
+  const before = removes.length > 0 ? await log.at(version - 1) : undefined
+  const gone = new Map(
+    removes
+      .filter((remove) => before!.has(remove))
+      .map(({ path }) => [filePathKey(path), before!.files().live.get(filePathKey(path))!]),
+  )
+
+  const [added, altered]: [Add[], SnapshotDiff['altered'][number][]] = [[], []]
+  for (const add of adds) {
+    const earlier = gone.get(filePathKey(add.path))
+    gone.delete(filePathKey(add.path))
+    if (!earlier) added.push(add)
+    else {
+      const [[was], [is]] = [
+        await tasksOf([earlier], version - 1, ALWAYS),
+        await tasksOf([add], version, ALWAYS),
+      ]
+      if (was && is) altered.push({ before: was, after: is })
+    }
+  }
+  return {
+    removed: await tasksOf([...gone.values()], version - 1, predicate),
+    added: await tasksOf(added, version, predicate),
+    altered,
+  }
+}
+
+function repartitioned({ name: table }: DeltaLog, version: number): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `The changes to ${table} around version ${version} cannot be read: it has been given other partition columns since. Scan the table afresh, and go on from that version.`,
+    { table, version },
+  )
+}

@@ -1,0 +1,101 @@
+import type { Catalog, DeltaTablePlace } from '@firnlake/catalog'
+import {
+  actionsOf,
+  commitFirst,
+  commitInfo,
+  DeltaLog,
+  DeltaState,
+  defineTable,
+  hasDeltaLog,
+  versionPath,
+} from '@firnlake/delta'
+import { FirnlakeError, hasCode, isSamePlace, type TableDefinition } from '@firnlake/format'
+import { LRUCache } from 'lru-cache'
+import type { TableFormat } from '../table-format.js'
+import { namedHome } from './delta-home.js'
+import { DeltaTable } from './delta-table.js'
+import { DraftHome } from './draft-home.js'
+
+const MAX_OPEN_LOGS = 100
+
+/** A Delta table to create. */
+export interface NewDeltaTable extends TableDefinition {
+  readonly location?: string
+  /** What the files that `fill` brings along call the columns. */
+  readonly existing?: Parameters<typeof defineTable>[2]
+  /** Writes to the empty table, which then appears with that done, or not at all. */
+  readonly fill?: (table: TableFormat) => Promise<void>
+}
+
+/** A catalog's Delta tables. Handles on one table share its log, so that loading it again replays nothing. */
+export class DeltaTables {
+  readonly #catalog: Catalog
+  readonly #logs = new LRUCache<string, DeltaLog>({ max: MAX_OPEN_LOGS })
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog
+  }
+
+  /** `undefined` if the name is free, or an Iceberg table's. */
+  async load(name: string): Promise<DeltaTable | undefined> {
+    const place = await this.#catalog.delta.locate(name)
+    return place && this.#open(place)
+  }
+
+  /** `undefined` if the folder holds no Delta table. */
+  async register(name: string, location: string): Promise<DeltaTable | undefined> {
+    this.#catalog.requireWritable()
+    if (!(await hasDeltaLog(this.#catalog.storage, location))) return undefined
+    return this.#open(await this.#catalog.delta.register(name, location))
+  }
+
+  /** The log comes first and the name second, so that a name never leads to half a table. */
+  async create(name: string, table: NewDeltaTable): Promise<DeltaTable> {
+    const { storage, runtime, delta } = this.#catalog
+    const place = await delta.findPlace(name, table.location)
+    const log = new DeltaLog({ ...place, storage, runtime })
+    const defining = defineTable(log, table, table.existing)
+    const draft = new DraftHome(log, DeltaState.first(0, actionsOf(defining)), undefined)
+    const filled = await draft.record(async () => table.fill?.(new DeltaTable(draft)))
+    const { metadata, protocol } = draft.pinned
+    const parameters = {
+      partitionBy: JSON.stringify(metadata.partitionColumns),
+      properties: JSON.stringify(metadata.configuration),
+    }
+    const info = filled
+      ? { ...filled.info, readVersion: undefined }
+      : commitInfo(undefined, { operation: 'CREATE TABLE', parameters })
+
+    let isOurs = false
+    try {
+      isOurs = await commitFirst(log, actionsOf({ ...filled, info, protocol, metadata }), draft.files)
+      if (!isOurs) throw folderTaken(place)
+      return this.#open(await delta.register(name, place.location))
+    } catch (error) {
+      if (hasCode(error, 'COMMIT_STATE_UNKNOWN')) throw error
+      // A process that raced for the same name and folder may have given the name to our log.
+      const named = isOurs && hasCode(error, 'TABLE_EXISTS') ? await delta.locate(name) : undefined
+      if (named && isSamePlace(named.location, place.location)) return this.#open(named)
+      if (isOurs) await storage.delete(versionPath(log, 0))
+      await draft.files.discard()
+      if (table.location === undefined) await storage.deleteEmptyFolders(place.location)
+      throw error
+    }
+  }
+
+  #open(place: DeltaTablePlace): DeltaTable {
+    const { storage, runtime } = this.#catalog
+    const key = `${place.name}\n${place.location}`
+    const log = this.#logs.get(key) ?? new DeltaLog({ ...place, storage, runtime })
+    this.#logs.set(key, log)
+    return new DeltaTable(namedHome(this.#catalog, log))
+  }
+}
+
+function folderTaken({ location }: DeltaTablePlace): FirnlakeError {
+  return new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The folder ${location} holds a table already. Register that table, or choose another location.`,
+    { file: location },
+  )
+}

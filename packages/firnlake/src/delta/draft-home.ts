@@ -1,0 +1,128 @@
+import {
+  type Actions,
+  actionsOf,
+  type Check,
+  commitInfo,
+  type DeltaLog,
+  type DeltaOperation,
+  type DeltaResult,
+  type DeltaState,
+  type DeltaWork,
+  fileDifference,
+  fixedActions,
+  requireAllowed,
+  undisturbed,
+} from '@firnlake/delta'
+import { type Isolation, StagedFiles, throwIfAborted } from '@firnlake/format'
+import { transactionEnded } from '../write/transactions.js'
+import type { DeltaHome, DeltaJournal } from './delta-home.js'
+import { userSummary } from './history.js'
+
+/** A Delta table inside a transaction. Its commits go to a draft, and at the end become one entry of the log. */
+export class DraftHome implements DeltaHome, DeltaJournal {
+  readonly log: DeltaLog
+  readonly journal: DeltaJournal = this
+  readonly isolation: Isolation | undefined
+  readonly base: DeltaState
+  readonly files: StagedFiles
+  /** The draft. It keeps the number of the version that it started from. */
+  pinned: DeltaState
+  canRunAgain = true
+  readonly #checks: Check[] = []
+  readonly #steps: Actions[] = []
+  #queue: Promise<unknown> = Promise.resolve()
+  #hasEnded = false
+
+  constructor(log: DeltaLog, base: DeltaState, isolation: Isolation | undefined) {
+    this.log = log
+    this.base = base
+    this.pinned = base
+    this.isolation = isolation
+    this.files = new StagedFiles(log.storage)
+  }
+
+  async confirm(): Promise<void> {
+    this.requireWritable()
+  }
+
+  requireWritable(): void {
+    if (this.#hasEnded) throw transactionEnded(this.log.name)
+  }
+
+  dependOn(check: Check): void {
+    this.#checks.push(check)
+  }
+
+  forbidRerun(): void {
+    this.canRunAgain = false
+  }
+
+  /** Writes take turns, so that each sees all that came before it. */
+  commit(work: DeltaWork): Promise<DeltaResult> {
+    const result = this.#queue.then(() => this.#apply(work))
+    this.#queue = result.catch(() => undefined)
+    return result
+  }
+
+  /** Runs the transaction's function, and gives all that it did as the actions of one commit. */
+  record(body: () => Promise<void>): Promise<Actions | undefined> {
+    return this.files.discardOnFailure(async () => {
+      await body().finally(() => {
+        this.#hasEnded = true
+        return this.#queue
+      })
+      return this.#actions()
+    })
+  }
+
+  #actions(): Actions | undefined {
+    const [base, draft, steps] = [this.base, this.pinned, this.#steps]
+    if (steps.length === 0) return undefined
+    const dataChange = steps.some(({ adds, removes }) =>
+      [...adds, ...removes].some((file) => file.dataChange),
+    )
+    const info =
+      steps.length === 1
+        ? steps[0]!.info
+        : commitInfo(base.version, {
+            operation: 'TRANSACTION',
+            parameters: { operations: JSON.stringify(steps.map((step) => step.info?.operation)) },
+            summary: Object.assign({}, ...steps.map(userSummary)),
+          })
+    return actionsOf({
+      ...fileDifference(base, draft, dataChange, this.log.runtime.now()),
+      info: {
+        ...info,
+        isBlindAppend: this.#checks.length === 0 && steps.every((step) => step.info?.isBlindAppend),
+      },
+      protocol: draft.protocol === base.protocol ? undefined : draft.protocol,
+      metadata: draft.metadata === base.metadata ? undefined : draft.metadata,
+      txns: [...draft.txns.values()].filter((txn) => txn !== base.txns.get(txn.appId)),
+    })
+  }
+
+  /** The operation for what `record` gave. */
+  operationFor(actions: Actions): DeltaOperation {
+    const checks = [...this.#checks, undisturbed(this.log, this.base, { files: actions.removes })]
+    return fixedActions(this.log, this.base, actions, { checks, files: this.files, onlyAddsColumns: false })
+  }
+
+  async #apply(work: DeltaWork): Promise<DeltaResult> {
+    this.requireWritable()
+    throwIfAborted(work.signal)
+    const before = this.pinned
+    const operation = await work.prepare(before)
+    try {
+      this.requireWritable()
+      const actions = await operation?.plan(before)
+      if (!actions) return { commit: undefined, before, after: before }
+      requireAllowed(this.log, before, actions)
+      this.files.include(operation!.files)
+      this.#steps.push(actions)
+      this.pinned = before.apply(actions, before.version)
+      return { commit: { ...actions, version: before.version }, before, after: this.pinned }
+    } finally {
+      if (this.pinned === before) await operation?.files?.discard()
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import { type Actions, commitTimes, type DeltaLog, type FileAction, recordCountOf } from '@firnlake/delta'
+import { isJsonObject, type Json, mapConcurrently, stringifyJson } from '@firnlake/format'
+import type { HistoryEntry } from '../description.js'
+
+/** Every commit that is left in the log, oldest first, up to a version if one is given. */
+export async function listHistory(log: DeltaLog, last = Infinity): Promise<HistoryEntry[]> {
+  await log.list()
+  const times = await commitTimes(log)
+  const versions = times.versions.filter((version) => version <= last)
+  const entries = await mapConcurrently(versions, 8, async (version): Promise<HistoryEntry[]> => {
+    const commit = await log.commit(version)
+    if (!commit) return []
+    const entry = {
+      snapshotId: null,
+      version,
+      parentId: null,
+      sequenceNumber: version,
+      timestamp: new Date(await times.timeOf(version)),
+      operation: operationOf(commit),
+      parameters: textMembers(commit.info?.operationParameters),
+      summary: summaryOf(commit),
+      isCurrent: version === versions.at(-1),
+      isCurrentAncestor: true,
+    }
+    return [entry]
+  })
+  return entries.flat()
+}
+
+/** The operation's name, if its writer gave one. */
+export function operationOf({ info }: Actions): string | null {
+  return typeof info?.operation === 'string' ? info.operation : null
+}
+
+/** The writer's own metrics, then the counts under the names that Iceberg tables have, then the caller's members. */
+export function summaryOf(commit: Actions): Record<string, string> {
+  const { adds, removes, info } = commit
+  // A count that any file leaves unknown is left out.
+  const rows = (files: readonly FileAction[]): number =>
+    files.reduce(
+      (sum, file) => sum + (recordCountOf(file) ?? Number.NaN) - (file.deletionVector?.cardinality ?? 0),
+      0,
+    )
+  const bytes = (files: readonly { readonly size?: number }[]): number =>
+    files.reduce((sum, { size = Number.NaN }) => sum + size, 0)
+  const counts = Object.entries({
+    'added-data-files': adds.length,
+    'added-records': rows(adds),
+    'added-files-size': bytes(adds),
+    'deleted-data-files': removes.length,
+    'deleted-records': rows(removes),
+    'removed-files-size': bytes(removes),
+  }).flatMap(([key, count]) => (count > 0 ? [[key, String(count)]] : []))
+  return { ...textMembers(info?.operationMetrics), ...Object.fromEntries(counts), ...userSummary(commit) }
+}
+
+/** `userMetadata` is free text. Ours is the `summary` option as JSON. */
+export function userSummary({ info }: Actions): Record<string, string> {
+  const text = info?.userMetadata
+  if (typeof text !== 'string') return {}
+  try {
+    const members: Json = JSON.parse(text)
+    if (isJsonObject(members)) return textMembers(members)
+  } catch {
+    // Another engine's, then.
+  }
+  return { userMetadata: text }
+}
+
+function textMembers(value: Json | undefined): Record<string, string> {
+  const members = Object.entries(isJsonObject(value) ? value : {}).filter(([, member]) => member != null)
+  return Object.fromEntries(
+    members.map(([key, member]) => [key, typeof member === 'string' ? member : stringifyJson(member!)]),
+  )
+}

@@ -1,0 +1,77 @@
+import type { DeltaState, Provenance } from '@firnlake/delta'
+import type { ContentFile } from '@firnlake/format'
+import type { FileChanges, WriteCall } from '../table-format.js'
+
+/** A write under the names that Spark would log for it. A filter's bound values stay out of the log, as `?`. */
+export function provenanceOf(
+  { name, where, columns }: WriteCall,
+  changes: FileChanges,
+  { metadata }: DeltaState,
+): Provenance {
+  const { insertedRows = 0, updatedRows = 0, deletedRows = 0 } = changes.counts ?? {}
+  const isData = ({ content }: ContentFile): boolean => content === 'data'
+  const added = changes.added.filter(isData)
+  const sum = (measure: 'recordCount' | 'sizeInBytes'): number =>
+    added.reduce((total, file) => total + file[measure], 0)
+  const files = {
+    numAddedFiles: added.length,
+    numRemovedFiles: changes.removed?.filter(({ file }) => isData(file)).length ?? 0,
+  }
+  const output = {
+    numFiles: added.length,
+    numOutputRows: sum('recordCount'),
+    numOutputBytes: sum('sizeInBytes'),
+  }
+  const predicate = where === undefined ? undefined : String(where)
+  const logged = (
+    operation: string,
+    parameters: Record<string, string | undefined>,
+    metrics: Record<string, number>,
+  ): Provenance => ({
+    operation,
+    parameters: asText(parameters),
+    metrics: asText(metrics),
+    isBlindAppend: name === 'append',
+  })
+  const partitionBy = JSON.stringify(metadata.partitionColumns)
+  switch (name) {
+    case 'append':
+      return logged('WRITE', { mode: 'Append', partitionBy }, output)
+    case 'overwrite':
+      return logged(
+        'WRITE',
+        { mode: 'Overwrite', partitionBy, predicate },
+        { ...output, numDeletedRows: deletedRows },
+      )
+    case 'replacePartitions':
+      return logged(
+        'WRITE',
+        { mode: 'Overwrite', partitionBy, partitionOverwriteMode: 'dynamic' },
+        { ...output, numDeletedRows: deletedRows },
+      )
+    case 'delete':
+      return logged('DELETE', { predicate }, { ...files, numDeletedRows: deletedRows })
+    case 'update':
+      return logged('UPDATE', { predicate }, { ...files, numUpdatedRows: updatedRows })
+    case 'merge':
+      return logged(
+        'MERGE',
+        { predicate: columns?.map((column) => `target.${column} = source.${column}`).join(' AND ') },
+        {
+          numTargetRowsInserted: insertedRows,
+          numTargetRowsUpdated: updatedRows,
+          numTargetRowsDeleted: deletedRows,
+        },
+      )
+    case 'optimize':
+      return logged('OPTIMIZE', { predicate, zOrderBy: JSON.stringify(columns ?? []) }, files)
+    case 'convert':
+      return logged('CONVERT', { sourceFormat: 'iceberg', partitionBy }, output)
+  }
+}
+
+function asText(members: Record<string, string | number | undefined>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(members).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+  )
+}

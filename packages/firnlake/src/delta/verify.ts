@@ -1,0 +1,77 @@
+import { checkContentFile, readDeletionVector } from '@firnlake/data'
+import {
+  type DeltaLog,
+  type DeltaState,
+  definitionOf,
+  describeFiles,
+  logGap,
+  logPath,
+  oldestVersion,
+  readCheckpoint,
+  readCommit,
+  versionPath,
+  withRecordCounts,
+} from '@firnlake/delta'
+import { throwIfAborted } from '@firnlake/format'
+import { ticker } from '../maintenance/progress.js'
+import {
+  problemOf,
+  type VerifyOptions,
+  type VerifyProblem,
+  type VerifyResult,
+} from '../maintenance/verify.js'
+
+/**
+ * Checks that the log is whole and that the latest version's files agree with it. Earlier versions' files are
+ * not checked: the log does not say which of them other engines have rightly vacuumed.
+ */
+export async function verifyTable(
+  log: DeltaLog,
+  pinned: DeltaState | undefined,
+  options: VerifyOptions,
+): Promise<VerifyResult> {
+  const listing = await log.list()
+  const problems: VerifyProblem[] = []
+  const check = async (
+    file: string,
+    run: () => Promise<unknown>,
+    isExcused: () => Promise<boolean>,
+  ): Promise<void> => {
+    throwIfAborted(options.signal)
+    await run().catch(async (error) => {
+      const problem = problemOf(error, file)
+      if (!(await isExcused()) && !problems.some(({ message }) => message === problem.message))
+        problems.push(problem)
+    })
+  }
+  const wasCleaned = (version: number) => async () => version < oldestVersion(await log.list())
+
+  const first = oldestVersion(listing)
+  const tick = ticker(options, 'checking', listing.latest - first + 1)
+  for (let version = first; version <= listing.latest; version++) {
+    const read = async (): Promise<void> => {
+      const mayLack = version === first && listing.checkpoints[0]?.version === first
+      if (!(await readCommit(log, version)) && !mayLack) throw logGap(log, version)
+    }
+    await check(versionPath(log, version), read, wasCleaned(version))
+    tick()
+  }
+  for (const checkpoint of listing.checkpoints)
+    await check(checkpoint.files[0]!, () => readCheckpoint(log, checkpoint), wasCleaned(checkpoint.version))
+
+  let checkedFiles = 0
+  const checkFiles = async (): Promise<void> => {
+    const state = pinned ?? (await log.latest())
+    for (const each of describeFiles(log, definitionOf(log, state), state.files().live.values())) {
+      const run = async (): Promise<void> => {
+        const [{ file, vector } = each] = await withRecordCounts(log, [each])
+        await checkContentFile(log.storage, file, options.deep === true)
+        if (vector) await readDeletionVector(log.storage, vector)
+      }
+      checkedFiles += each.vector ? 2 : 1
+      await check(each.file.path, run, async () => !(await log.latest()).has(each.add))
+    }
+  }
+  await check(logPath(log), checkFiles, async () => false)
+  return { ok: problems.length === 0, problems, checkedSnapshots: listing.latest - first + 1, checkedFiles }
+}

@@ -1,0 +1,143 @@
+import { fileNamer, vectorWriter, type WriteTarget } from '@firnlake/data'
+import {
+  type Definition,
+  type DeltaFile,
+  type DeltaLog,
+  type DeltaState,
+  definitionOf,
+  deltaSettings,
+  describeFiles,
+  newVectorFile,
+  partitionFolders,
+  type SchemaWriter,
+  withRecordCounts,
+  writeProperties,
+} from '@firnlake/delta'
+import { type ManifestEntry, type Predicate, type StagedFiles, throwIfAborted } from '@firnlake/format'
+import { type FileTask, Pruner, type ScanPlan } from '@firnlake/planner'
+import type { TableVersion, WritableVersion } from '../table-format.js'
+
+/** A plan, and the actions of its files. */
+export interface DeltaPlan extends ScanPlan {
+  readonly files: readonly DeltaFile[]
+}
+
+/** Prunes files by partition value, then by statistics. */
+export async function planFiles(
+  log: DeltaLog,
+  { partitioning }: Definition,
+  candidates: readonly DeltaFile[],
+  predicate: Predicate,
+  beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
+): Promise<DeltaPlan> {
+  const pruner = new Pruner(predicate, partitioning)
+  const inPartitions = candidates.filter(({ file }) => pruner.partitionMightMatch(file))
+  const kept = inPartitions.filter(({ file }) => pruner.metricsMightMatch(file))
+  await beforeOpening?.(kept)
+  const files = await withRecordCounts(log, kept)
+  const tasks = files.map(
+    ({ file, vector }): FileTask => ({
+      file,
+      partitioning,
+      deletes: vector ? [{ ...UNLISTED, file: vector }] : [],
+      allRowsMatch: pruner.mustMatch(file),
+      sequenceNumber: 0,
+      manifestPath: '',
+    }),
+  )
+  return {
+    files,
+    tasks,
+    deleteFiles: tasks.flatMap(({ deletes }) => deletes),
+    pruning: {
+      manifestsRead: 0,
+      manifestsSkipped: 0,
+      filesInSkippedManifests: 0,
+      filesSkippedByPartition: candidates.length - inPartitions.length,
+      filesSkippedByBounds: inPartitions.length - kept.length,
+    },
+  }
+}
+
+/** A vector belongs to its data file outright, so what a manifest would record of its age plays no part. */
+const UNLISTED: Omit<ManifestEntry, 'file'> = {
+  status: 'existing',
+  snapshotId: 0n,
+  sequenceNumber: 0,
+  fileSequenceNumber: 0,
+  manifestPath: '',
+}
+
+/** A version as scans see it. */
+export function versionOf(
+  log: DeltaLog,
+  state: DeltaState,
+  beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
+): Omit<TableVersion, 'plan'> & { plan(...args: Parameters<TableVersion['plan']>): Promise<DeltaPlan> } {
+  const definition = definitionOf(log, state)
+  const { schema, nameMapping, matchesByName } = definition
+  return {
+    storage: log.storage,
+    schema,
+    otherSchemas: [],
+    snapshotId: null,
+    version: state.version,
+    nameMapping,
+    matchesByName,
+    plan(predicate, signal) {
+      throwIfAborted(signal)
+      return planFiles(
+        log,
+        definition,
+        describeFiles(log, definition, state.files().live.values()),
+        predicate,
+        beforeOpening,
+      )
+    },
+  }
+}
+
+/** What a write starts from. */
+export interface WriteStart {
+  readonly files: StagedFiles
+  readonly columns: SchemaWriter
+  readonly isSerializable: boolean
+  readonly signal: AbortSignal | undefined
+  /** Takes each file that the write plans to read, by path. */
+  readonly planned: Map<string, DeltaFile>
+}
+
+/** The latest version as writes see it. */
+export function writableVersionOf(log: DeltaLog, state: DeltaState, start: WriteStart): WritableVersion {
+  const { files, columns, isSerializable, signal, planned } = start
+  const definition = definitionOf(log, state)
+  const version = versionOf(log, state)
+  const target: WriteTarget = {
+    files,
+    folder: log.location,
+    newFileName: fileNamer(log.runtime),
+    partitioning: definition.partitioning,
+    properties: writeProperties(definition.configuration),
+    naming: columns.naming,
+    foldersOf: (partition) => partitionFolders(definition, partition),
+    signal,
+  }
+  const writesVectors =
+    deltaSettings.writesVectors(definition.configuration) &&
+    state.protocol.readerFeatures?.includes('deletionVectors')
+  return {
+    ...version,
+    async plan(predicate, signal) {
+      const plan = await version.plan(predicate, signal)
+      for (const each of plan.files) planned.set(each.file.path, each)
+      return plan
+    },
+    tableName: log.name,
+    target,
+    lastColumnId: definition.lastColumnId,
+    hasStableIds: false,
+    lineage: [],
+    isSerializable,
+    deleteWriter: () => (writesVectors ? vectorWriter(target, newVectorFile(log)) : undefined),
+  }
+}

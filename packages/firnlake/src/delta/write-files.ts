@@ -1,0 +1,123 @@
+import {
+  actionsOf,
+  commitInfo,
+  type DeltaFile,
+  type DeltaOperation,
+  type DeltaResult,
+  type DeltaState,
+  deltaSettings,
+  fileActions,
+  fixedActions,
+  replaceFields,
+  requireWritable,
+  sameTxnVersion,
+  schemaWriterFor,
+  undisturbed,
+  VACUUM_APP_ID,
+} from '@firnlake/delta'
+import { MAIN_BRANCH, StagedFiles, show } from '@firnlake/format'
+import { invalidArgument, onlyForIceberg } from '../arguments.js'
+import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
+import type { DeltaHome } from './delta-home.js'
+import { summaryOf } from './history.js'
+import { provenanceOf } from './provenance.js'
+import { writableVersionOf } from './versions.js'
+
+/** Runs work on a Delta table, and commits the files that it comes to as one version. */
+export async function writeFiles(
+  home: DeltaHome,
+  work: FileWork,
+  options: CommitOptions,
+): Promise<WriteResult> {
+  const { branch, txn, signal } = options
+  requireNoBranch(home.log.name, branch)
+  if (txn?.appId === VACUUM_APP_ID)
+    throw invalidArgument(`The appId ${show(txn.appId)} is firnlake's own. Choose another.`)
+  if (txn && txn.version >= 2n ** 63n) throw invalidArgument('On Delta Lake, txn.version must be below 2^63.')
+  return writeResult(
+    await home.commit({
+      signal,
+      canRunAgain: () => work.canRunAgain,
+      prepare: (state) => prepare(home, state, work, options),
+    }),
+  )
+}
+
+/** What a commit came to, as users see it. */
+export function writeResult({ commit, after }: DeltaResult): WriteResult {
+  return {
+    committed: commit !== undefined,
+    snapshotId: null,
+    version: after.version,
+    summary: commit ? summaryOf(commit) : {},
+  }
+}
+
+/** A Delta table has one line of history, which may be called `main`. */
+export function requireNoBranch(table: string, branch: string | undefined): void {
+  if (branch !== undefined && branch !== MAIN_BRANCH)
+    throw onlyForIceberg('A branch or tag', table, 'Leave it out')
+}
+
+/** The operation for one run of the work, or `undefined` if that changes nothing. */
+async function prepare(
+  { log, journal }: DeltaHome,
+  state: DeltaState,
+  work: FileWork,
+  options: CommitOptions,
+): Promise<DeltaOperation | undefined> {
+  const { configuration } = requireWritable(log, state)
+  const { isolation = journal?.isolation, signal } = options
+  const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
+  const isRepeatIn = ({ txns }: DeltaState): boolean =>
+    txn !== undefined && txn.version <= (txns.get(txn.appId)?.version ?? -1n)
+  // A transaction's own writes do not count, so that they can all share one version.
+  const isRepeat = (latest: DeltaState): boolean => isRepeatIn(journal?.base ?? latest)
+  if (txn) journal?.dependOn(sameTxnVersion(log, journal.base, txn.appId))
+  if (isRepeat(state)) return undefined
+  if (work.usesStream) journal?.forbidRerun()
+
+  const level = isolation ?? deltaSettings.isolationLevel(configuration)
+  const isSerializable = level === 'serializable' || level === 'writeserializable'
+  const [files, columns, planned] = [
+    new StagedFiles(log.storage),
+    schemaWriterFor(log, state),
+    new Map<string, DeltaFile>(),
+  ]
+  return files.discardOnFailure(async () => {
+    const changes = await work.run(
+      writableVersionOf(log, state, { files, columns, isSerializable, signal, planned }),
+    )
+    const { added, removed = [], dependency, fields, keepsRows = false } = changes
+    const checks = [dependency ?? []].flat().map(({ files: read, isRelevant }) =>
+      undisturbed(log, state, {
+        files: read.flatMap(({ file }) => planned.get(file.path)?.add ?? []),
+        isRelevant,
+        toleratesBlindAppends: level === 'writeserializable',
+      }),
+    )
+    for (const check of checks) journal?.dependOn(check)
+    if (added.length + removed.length === 0 && !txn) return undefined
+
+    const { protocol, metadata } = fields ? replaceFields(log, state, fields, columns) : {}
+    const defining = { protocol: protocol ?? state.protocol, metadata: metadata ?? state.metadata }
+    const actions = actionsOf({
+      ...fileActions(log, defining, {
+        added,
+        removed: removed.flatMap(({ file }) => (file.content === 'data' ? file.path : [])),
+        dataChange: !keepsRows,
+        find: (path) => planned.get(path)!,
+        writtenWith: fields,
+      }),
+      protocol,
+      metadata,
+      txns: txn && !isRepeatIn(state) ? [{ ...txn, lastUpdated: log.runtime.now() }] : [],
+      info: commitInfo(state.version, {
+        ...provenanceOf(work.call, changes, state),
+        summary: options.summary,
+      }),
+    })
+    const operation = fixedActions(log, state, actions, { checks, files, onlyAddsColumns: true })
+    return { files, plan: async (latest) => (isRepeat(latest) ? undefined : operation.plan(latest)) }
+  })
+}

@@ -1,0 +1,122 @@
+import { toRowValue } from '@firnlake/data'
+import {
+  type ContentFile,
+  columnsById,
+  datumFromBytes,
+  groupBy,
+  isPrimitive,
+  onlyDataFile,
+  partitionKey,
+  type Schema,
+  type Type,
+} from '@firnlake/format'
+import { describePartition, type PlannedFile } from './planned-file.js'
+import type { FileListing } from './table-format.js'
+
+/** What a table records of one column of a file. `null` means unknown, and text bounds may be cut short. */
+export interface ColumnInfo {
+  readonly sizeInBytes: number | null
+  readonly valueCount: number | null
+  readonly nullCount: number | null
+  readonly nanCount: number | null
+  readonly lower: unknown
+  readonly upper: unknown
+}
+
+/** A live file of rows or deletes. */
+export interface FileInfo extends Omit<PlannedFile, 'deletes'> {
+  readonly content: 'data' | 'position-deletes' | 'equality-deletes'
+  readonly specId: number
+  /** The snapshot that added it. `null` on Delta Lake, where the sequence number is 0. */
+  readonly snapshotId: bigint | null
+  readonly sequenceNumber: number
+  readonly sortOrderId: number | null
+  readonly firstRowId: bigint | null
+  /** The data file that a delete file is for, if there is only one. */
+  readonly referencedDataFile: string | null
+  /** By dotted column name. */
+  readonly columns: Readonly<Record<string, ColumnInfo>>
+}
+
+/** The live files of one partition, summed up. Rows are counted before deletes. */
+export interface PartitionInfo {
+  readonly partition: PlannedFile['partition']
+  readonly specId: number
+  readonly recordCount: number
+  readonly fileCount: number
+  readonly sizeInBytes: number
+  readonly deleteRecordCount: number
+  readonly deleteFileCount: number
+}
+
+/** A recorded bound as a row would hold it. */
+export function boundValue(type: Type, bytes: Uint8Array | undefined): unknown {
+  return bytes && isPrimitive(type) ? toRowValue(type, datumFromBytes(type, bytes) ?? null) : null
+}
+
+/** Sums files up by partition. */
+export function describePartitions({ entries }: FileListing): PartitionInfo[] {
+  return Array.from(groupBy(entries, ({ file }) => partitionKey(file)).values(), (group) => {
+    const { file: first, partitioning } = group[0]!
+    const sum = (isData: boolean, measure: (file: ContentFile) => number): number =>
+      group.reduce((total, { file }) => total + ((file.content === 'data') === isData ? measure(file) : 0), 0)
+    return {
+      partition: describePartition(partitioning, first.partition),
+      specId: first.specId,
+      recordCount: sum(true, (file) => file.recordCount),
+      fileCount: sum(true, () => 1),
+      sizeInBytes: sum(true, (file) => file.sizeInBytes),
+      deleteRecordCount: sum(false, (file) => file.recordCount),
+      deleteFileCount: sum(false, () => 1),
+    }
+  })
+}
+
+/** One file, as users see it. */
+export function describeFile(
+  { file, partitioning, snapshotId, sequenceNumber }: FileListing['entries'][number],
+  schema: Schema,
+): FileInfo {
+  const {
+    content,
+    path,
+    format,
+    specId,
+    recordCount,
+    sizeInBytes,
+    metrics,
+    sortOrderId = null,
+    firstRowId = null,
+  } = file
+  const measured = [...columnsById(schema).values()].filter(({ field }) =>
+    Object.values(metrics).some((byId) => byId.has(field.id)),
+  )
+  const columns = measured.map(({ name, field: { id, type } }): [string, ColumnInfo] => [
+    name,
+    {
+      sizeInBytes: metrics.columnSizes.get(id) ?? null,
+      valueCount: metrics.valueCounts.get(id) ?? null,
+      nullCount: metrics.nullCounts.get(id) ?? null,
+      nanCount: metrics.nanCounts.get(id) ?? null,
+      lower: boundValue(type, metrics.lowerBounds.get(id)),
+      upper: boundValue(type, metrics.upperBounds.get(id)),
+    },
+  ])
+  const partition = describePartition(partitioning, file.partition)
+  const referencedDataFile = onlyDataFile(file) ?? null
+  return {
+    content,
+    path,
+    format,
+    specId,
+    partition,
+    recordCount,
+    sizeInBytes,
+    snapshotId,
+    sequenceNumber,
+    sortOrderId,
+    firstRowId,
+    referencedDataFile,
+    columns: Object.fromEntries(columns),
+  }
+}

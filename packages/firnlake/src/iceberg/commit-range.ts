@@ -1,0 +1,33 @@
+import type { Storage, TableState } from '@firnlake/format'
+import { diffSnapshots, requireSnapshot, resolveSnapshot, snapshotsSince } from '@firnlake/planner'
+import { toSnapshotId } from '../arguments.js'
+import type { CommitRange, RangeCommit, TableFormat } from '../table-format.js'
+import { versionOf } from './versions.js'
+
+/** The snapshots of a line of history, each with the way to what it changed. */
+export async function snapshotRange(
+  storage: Storage,
+  table: TableState,
+  { from, to, branch }: Parameters<TableFormat['commitsSince']>[0],
+): Promise<CommitRange> {
+  const end = await resolveSnapshot(
+    table,
+    to === undefined ? { ref: branch } : { snapshotId: toSnapshotId(to) },
+  )
+  const snapshots = await snapshotsSince(table, from === null ? undefined : toSnapshotId(from), end.snapshot)
+  const commits = snapshots.map((snapshot, index): RangeCommit => {
+    const { snapshotId, parentId, timestampMs, summary: { operation = null } = {} } = snapshot
+    const isStart = from === null && index === 0
+    return {
+      snapshotId,
+      timestampMs,
+      operation,
+      keepsRows: operation === 'replace' && !isStart,
+      async diff(predicate, signal) {
+        const parent = parentId === undefined || isStart ? undefined : await requireSnapshot(table, parentId)
+        return diffSnapshots({ storage, table, snapshot, predicate, signal }, parent)
+      },
+    }
+  })
+  return { end: versionOf(storage, table, end), commits }
+}

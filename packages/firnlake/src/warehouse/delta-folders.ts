@@ -1,0 +1,92 @@
+import {
+  DeltaLog,
+  isAbsolutePath,
+  LOG_FOLDER,
+  logPath,
+  pathsOf,
+  versionInName,
+  versionPath,
+} from '@firnlake/delta'
+import {
+  canonicalLocation,
+  FirnlakeError,
+  type FoundFile,
+  fileNameOf,
+  folderOf,
+  hasCode,
+  isWithin,
+  joinLocation,
+  systemRuntime,
+} from '@firnlake/format'
+import { ticker } from '../maintenance/progress.js'
+import { copyFile, type MoveRequest } from './move-tables.js'
+
+// A Delta log's paths are relative, so its folder can be copied or moved as it is.
+
+/** The folders, among some files, that hold a Delta table. */
+export function findDeltaFolders(files: readonly FoundFile[]): Map<string, { readonly modifiedMs: number }> {
+  const folders = new Map<string, { modifiedMs: number }>()
+  for (const { location, modifiedMs } of files) {
+    if (fileNameOf(folderOf(location)) !== LOG_FOLDER || versionInName(fileNameOf(location)) === undefined)
+      continue
+    const folder = folderOf(folderOf(location))
+    folders.set(folder, { modifiedMs: Math.max(modifiedMs, folders.get(folder)?.modifiedMs ?? 0) })
+  }
+  return folders
+}
+
+/** Copies a table as of its latest version. `FILE_NOT_FOUND` may mean that a clean-up overtook the copy. */
+export async function copyDeltaFolder(
+  { name, location }: { readonly name: string; readonly location: string },
+  destination: string,
+  request: Pick<MoveRequest, 'source' | 'files' | 'signal' | 'onProgress'>,
+  isElsewhere: (path: string) => boolean,
+): Promise<void> {
+  const { source, files, signal } = request
+  const log = new DeltaLog({ name, location, storage: source, runtime: systemRuntime })
+  const latest = await log.latest()
+  const live = [...latest.files().live.values()]
+  const absolute = live.find(
+    ({ path, deletionVector }) => isAbsolutePath(path) || deletionVector?.storageType === 'p',
+  )
+  if (absolute) {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Cannot back up ${name}: its log names ${absolute.path} by an absolute path, as a shallow clone does, so a copy would not have its own files. Rewrite them first, as optimize({ sortBy }) does.`,
+      { table: name },
+    )
+  }
+
+  const found = await source.walk(location)
+  // In a warehouse that has moved, the files are found at other paths than the recorded ones.
+  const root = [...findDeltaFolders(found).keys()].sort((a, b) => a.length - b.length)[0]!
+  const within = (path: string): string => canonicalLocation(path).slice(canonicalLocation(root).length + 1)
+  const needed = new Set(live.flatMap((add) => pathsOf({ ...log, location: root }, add)).map(within))
+  const tick = ticker(request, 'copying', found.length)
+  for (const { location: path, modifiedMs } of found) {
+    const [inner, base] = [within(path), fileNameOf(path)]
+    const isOfLog = isWithin(path, logPath({ location: root }))
+    const isLeftOut = isOfLog
+      ? base.startsWith('.') || base === '_last_checkpoint' || (versionInName(base) ?? 0) > latest.version
+      : !needed.has(inner) && isElsewhere(joinLocation(location, inner))
+    tick()
+    if (isLeftOut) continue
+    const copy = joinLocation(destination, inner)
+    try {
+      await copyFile(source, path, () => files.create(copy), signal)
+      // Time travel goes by the times of the log's files.
+      if (isOfLog) await files.storage.publish(copy, copy, { replace: true, modifiedMs })
+      needed.delete(inner)
+    } catch (error) {
+      if (isOfLog || !hasCode(error, 'FILE_NOT_FOUND')) throw error
+    }
+  }
+  for (const inner of needed) await files.storage.stat(joinLocation(destination, inner))
+  // A clean-up during the listing may have taken commits, and left a checkpoint that is too new to be copied.
+  await new DeltaLog({ ...log, location: destination, storage: files.storage })
+    .at(latest.version)
+    .catch(async (error) => {
+      await source.stat(versionPath(log, latest.version))
+      throw error
+    })
+}
