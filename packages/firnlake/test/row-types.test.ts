@@ -160,7 +160,7 @@ await catalog.transaction([table, 'db.other'], async (draft, other) => {
 
 for await (const { type, snapshotId, row } of table.changes({ select: ['ts'], timestamps: 'string' })) {
   typeOf(type).is<'insert' | 'delete'>(true)
-  typeOf(snapshotId).is<bigint>(true)
+  typeOf(snapshotId).is<bigint | null>(true)
   typeOf(row.ts).is<string | null>(true)
   // @ts-expect-error not selected
   row.id

@@ -12,7 +12,7 @@ import { Disk } from './world/disk.js'
 
 vi.mock('../../../catalog/src/sql/receipts.js', { spy: true })
 vi.mock('../../../planner/src/conflicts.js', { spy: true })
-vi.mock('../../src/maintenance/needed-files.js', { spy: true })
+vi.mock('../../src/maintenance/clean-up.js', { spy: true })
 
 const receipts = await vi.importActual('../../../catalog/src/sql/receipts.js')
 const conflicts = await vi.importActual('../../../planner/src/conflicts.js')
