@@ -1,3 +1,5 @@
+import type { Figures } from './figures.js'
+
 /** A goal, and how the run did against it. */
 export interface Target {
   readonly goal: string
@@ -29,4 +31,19 @@ export function ratioAtMost(goal: string, top: Operand, bottom: Operand, most: n
 
 export function none(goal: string, count: Operand): Target {
   return count === undefined ? { goal } : { goal, outcome: { measured: String(count), met: count === 0 } }
+}
+
+/** Our Delta tables are to be no slower than delta-rs. `measure` is a time, unless it is said to be a rate. */
+export function deltaNoSlower(
+  figures: Figures,
+  workload: string,
+  measure: string,
+  kind: 'time' | 'rate' = 'time',
+): Target {
+  const [ours, peer] = [
+    figures.get(workload, measure, 'firnlake-delta'),
+    figures.get(workload, measure, 'delta-rs'),
+  ]
+  const goal = `${measure}: our speed on Delta / that of delta-rs`
+  return kind === 'rate' ? ratioAtLeast(goal, ours, peer, 1) : ratioAtLeast(goal, peer, ours, 1)
 }

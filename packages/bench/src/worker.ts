@@ -12,9 +12,9 @@ export class Worker {
   readonly #ended: Promise<string>
 
   constructor(engine: EngineName) {
-    const { program, script } = commandOf(engine)
+    const { program, args } = commandOf(engine)
     this.engine = engine
-    this.#child = spawn(program, [script], { stdio: ['pipe', 'pipe', 'inherit'] })
+    this.#child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] })
     this.#replies = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]()
     this.#ended = new Promise((resolve) => {
       this.#child.once('error', (error) => resolve(error.message))

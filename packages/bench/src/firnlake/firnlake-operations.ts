@@ -1,13 +1,15 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import * as arrow from 'apache-arrow'
 import {
   type Catalog,
   FirnlakeError,
+  type Format,
   openCatalog,
   type PlannedFile,
   type RollbackResult,
   type Table,
+  type VersionOptions,
 } from 'firnlake'
 import type { Appended, Operations, Planned, Reply, Request, Totals, Version } from '../operations.js'
 import { appendEntries } from './append-entries.js'
@@ -15,8 +17,13 @@ import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
 
 /** Our side of the benchmarks, through the public API of the package as it ships. */
 export class FirnlakeOperations implements Operations {
-  #open: { readonly catalog: Catalog; readonly table: Table } | undefined
+  readonly #format: Format
+  #open: { readonly catalog: Catalog; readonly table: Table; readonly folder: string } | undefined
   #inputs: readonly arrow.Table[] = []
+
+  constructor(format: Format) {
+    this.#format = format
+  }
 
   get #table(): Table {
     if (!this.#open) throw new Error('No table is open.')
@@ -25,20 +32,20 @@ export class FirnlakeOperations implements Operations {
 
   async describe(): Promise<string> {
     const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
-    return `firnlake ${version} on Node.js ${process.versions.node}`
+    return `firnlake ${version} with ${this.#format} tables on Node.js ${process.versions.node}`
   }
 
   async create({ folder, durable, properties }: Request<'create'>): Promise<void> {
     await this.close()
     const catalog = await openCatalog(folder, { durable })
-    await catalog.createTable(TABLE_NAME, { schema: SCHEMA, properties })
-    this.#open = { catalog, table: await catalog.loadTable(TABLE_NAME) }
+    await catalog.createTable(TABLE_NAME, { schema: SCHEMA, properties, format: this.#format })
+    this.#open = { catalog, folder, table: await catalog.loadTable(TABLE_NAME) }
   }
 
   async open({ folder }: Request<'open'>): Promise<void> {
     await this.close()
     const catalog = await openCatalog(folder, { create: false })
-    this.#open = { catalog, table: await catalog.loadTable(TABLE_NAME) }
+    this.#open = { catalog, folder, table: await catalog.loadTable(TABLE_NAME) }
   }
 
   async close(): Promise<void> {
@@ -84,14 +91,15 @@ export class FirnlakeOperations implements Operations {
   }
 
   async versions(): Promise<Version[]> {
-    return (await this.#table.history()).map(({ snapshotId, timestamp }) => ({
-      id: String(snapshotId),
+    const history = (await this.#table.history()).filter(({ version }) => version !== 0)
+    return history.map(({ snapshotId, version, timestamp }) => ({
+      id: String(version ?? snapshotId),
       timestampMs: timestamp.getTime(),
     }))
   }
 
   async travel({ folder, to, by }: Request<'travel'>): Promise<Reply<'travel'>> {
-    const version = by === 'id' ? { snapshotId: BigInt(to.id) } : { asOf: new Date(to.timestampMs) }
+    const version = by === 'id' ? this.#byId(to) : { asOf: new Date(to.timestampMs) }
     const start = performance.now()
     await this.open({ folder })
     const files = await this.#table.scan(version).plan()
@@ -102,18 +110,28 @@ export class FirnlakeOperations implements Operations {
 
   async rollback({ to }: Request<'rollback'>): Promise<Reply<'rollback'>> {
     const start = performance.now()
-    const result = await this.#table.rollbackToSnapshot(to.id)
+    const result = await (this.#format === 'delta'
+      ? this.#table.restore(this.#byId(to))
+      : this.#table.rollbackToSnapshot(to.id))
     const ms = performance.now() - start
     requireMoved(result, to)
     return { ms }
   }
 
   async rollForward({ to }: Request<'rollForward'>): Promise<void> {
-    requireMoved(await this.#table.setCurrentSnapshot(to.id), to)
+    if (this.#format === 'iceberg') return requireMoved(await this.#table.setCurrentSnapshot(to.id), to)
+    // As for delta-rs: a second restore would leave two large commits in the log, and slow every later repeat.
+    rmSync(new URL((await this.#table.describe()).metadataLocation))
+    await this.open({ folder: this.#open!.folder })
+    await this.#table.describe()
   }
 
   appendEntries(request: Request<'appendEntries'>): Promise<void> {
     return appendEntries(request)
+  }
+
+  #byId({ id }: Version): VersionOptions {
+    return this.#format === 'delta' ? { version: Number(id) } : { snapshotId: BigInt(id) }
   }
 
   /** False if the commit lost to another, which is counted as it is for the peers. */
@@ -140,6 +158,6 @@ function summarize(files: readonly PlannedFile[]): Planned {
 }
 
 function requireMoved({ committed, snapshotId }: RollbackResult, to: Version): void {
-  if (!committed || snapshotId !== BigInt(to.id))
+  if (!committed || (snapshotId !== null && snapshotId !== BigInt(to.id)))
     throw new Error(`The table did not move to snapshot ${to.id}.`)
 }

@@ -1,6 +1,6 @@
 import { appendRates } from '../append-rate.js'
 import type { Figure, Figures } from '../figures.js'
-import { ratioAtLeast, type Target } from '../targets.js'
+import { deltaNoSlower, ratioAtLeast, type Target } from '../targets.js'
 import type { Bench, Workload } from '../workload.js'
 
 const name = 'commit'
@@ -24,6 +24,9 @@ export const commit: Workload = {
   targets(figures: Figures, bench: Bench): Target[] {
     const measure = commitMeasure(bench)
     const [ours, delta] = [figures.get(name, measure), figures.get(name, measure, 'delta-rs')]
-    return [ratioAtLeast('our rate / that of delta-rs', ours, delta, 2)]
+    return [
+      ratioAtLeast('our rate / that of delta-rs', ours, delta, 2),
+      deltaNoSlower(figures, name, measure, 'rate'),
+    ]
   },
 }

@@ -1,7 +1,7 @@
 import { type AppendLoad, appendRates } from '../append-rate.js'
 import { type EngineName, isSlow } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
-import { none, ratioAtLeast, ratioAtMost, type Target } from '../targets.js'
+import { deltaNoSlower, none, ratioAtLeast, ratioAtMost, type Target } from '../targets.js'
 import type { Bench, Workload } from '../workload.js'
 
 const name = 'contention'
@@ -52,6 +52,9 @@ export const contention: Workload = {
       ),
       none('no errors', figures.get(name, ERRORS)),
       none('no row lost or doubled', figures.get(name, WRONG_ROWS)),
+      deltaNoSlower(figures, name, rate, 'rate'),
+      deltaNoSlower(figures, name, P99),
+      none('no errors on Delta', figures.get(name, ERRORS, 'firnlake-delta')),
     ]
   },
 }

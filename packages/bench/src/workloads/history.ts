@@ -1,9 +1,9 @@
 import { checkPlan } from '../checks.js'
-import { ENGINE_NAMES, type EngineName } from '../engine.js'
+import { type EngineName, isSlow } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
 import { medianTimes, type Probe } from '../repeats.js'
-import { ratioAbove, ratioAtMost, type Target } from '../targets.js'
+import { deltaNoSlower, ratioAbove, ratioAtMost, type Target } from '../targets.js'
 import { type Worker, withWorkers } from '../worker.js'
 import { type Bench, progress, type Workload } from '../workload.js'
 import { commitCount } from './commit.js'
@@ -17,19 +17,28 @@ function sizesOf(bench: Bench): { short: number; common: number; long: number } 
   return { short, common: commitCount(bench), long }
 }
 
-const measureOf = (snapshots: number, by: Way): string =>
-  `first of ${formatNumber(snapshots)} snapshots by ${by}, ms`
+/** The first version is the cheapest that a log can replay, so the middle one is measured too. */
+type Place = 'first' | 'middle'
+
+const measureOf = (snapshots: number, by: Way, place: Place = 'first'): string =>
+  `${place} of ${formatNumber(snapshots)} snapshots by ${by}, ms`
 
 /** The lengths of history that an engine is measured at. */
 function lengthsFor(bench: Bench, engine: EngineName): number[] {
   const { short, common, long } = sizesOf(bench)
-  return { firnlake: [short, common, long], 'delta-rs': [common], pyiceberg: [common, long] }[engine]
+  return {
+    firnlake: [short, common, long],
+    'firnlake-delta': [common, long],
+    'delta-rs': [common],
+    pyiceberg: [common, long],
+  }[engine]
 }
 
-function travel(worker: Worker, { folder, versions }: Fixture, by: Way): Probe {
+function travel(worker: Worker, { folder, versions }: Fixture, by: Way, place: Place): Probe {
+  const commits = place === 'first' ? 1 : versions.length / 2
   return async () => {
-    const planned = await worker.call('travel', { folder, to: versions[0]!, by })
-    checkPlan(worker, planned, 1)
+    const planned = await worker.call('travel', { folder, to: versions[commits - 1]!, by })
+    checkPlan(worker, planned, commits)
     return planned.ms
   }
 }
@@ -43,7 +52,7 @@ export const history: Workload = {
     for (const engine of bench.engines) {
       for (const length of lengthsFor(bench, engine)) {
         // PyIceberg would take hours to write the long history, so it reads ours.
-        const writer = length === sizesOf(bench).long ? 'firnlake' : engine
+        const writer = length === sizesOf(bench).long && isSlow(engine) ? 'firnlake' : engine
         subjects.push({ engine, table: await bench.fixtures.appended(writer, length) })
       }
     }
@@ -52,13 +61,16 @@ export const history: Workload = {
     return withWorkers(engines, async (workers) => {
       // No worker may still be starting while another is timed.
       await Promise.all(workers.map((worker) => worker.call('describe', {})))
-      const cases = subjects.flatMap(({ engine, table }, index) =>
-        WAYS.map((by) => ({
+      const cases = subjects.flatMap(({ engine, table }, index) => {
+        const { length } = table.versions
+        const trips = WAYS.map((by): [Way, Place] => [by, 'first'])
+        if (length === sizesOf(bench).common) trips.push(['id', 'middle'])
+        return trips.map(([by, place]) => ({
           engine,
-          measure: measureOf(table.versions.length, by),
-          probe: travel(workers[index]!, table, by),
-        })),
-      )
+          measure: measureOf(length, by, place),
+          probe: travel(workers[index]!, table, by, place),
+        }))
+      })
       const times = await medianTimes(
         bench,
         cases.map(({ probe }) => probe),
@@ -73,12 +85,13 @@ export const history: Workload = {
   },
 
   targets(figures: Figures, bench: Bench): Target[] {
-    const { short, long } = sizesOf(bench)
-    return WAYS.flatMap((by) => {
+    const { short, common, long } = sizesOf(bench)
+    const onDelta = [...WAYS.map((by) => measureOf(common, by)), measureOf(common, 'id', 'middle')]
+    const onIceberg = WAYS.flatMap((by) => {
       const time = (length: number, engine?: EngineName): number | undefined =>
         figures.get(name, measureOf(length, by), engine)
       const growth = `by ${by}, our time at ${formatNumber(long)} snapshots / at ${short}`
-      const leads = ENGINE_NAMES.filter((engine) => engine !== 'firnlake').flatMap((peer) =>
+      const leads = (['delta-rs', 'pyiceberg'] as const).flatMap((peer) =>
         lengthsFor(bench, peer).map((length) => {
           const goal = `by ${by} at ${formatNumber(length)} snapshots, the time of ${peer} / ours`
           return ratioAbove(goal, time(length, peer), time(length), 1)
@@ -86,5 +99,6 @@ export const history: Workload = {
       )
       return [ratioAtMost(growth, time(long), time(short), 1.5), ...leads]
     })
+    return [...onIceberg, ...onDelta.map((measure) => deltaNoSlower(figures, name, measure))]
   },
 }

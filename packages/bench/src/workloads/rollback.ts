@@ -3,7 +3,7 @@ import type { EngineName } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
 import { medianTimes, type Probe } from '../repeats.js'
-import { ratioAtLeast, ratioAtMost, SAME_WITHIN, type Target } from '../targets.js'
+import { deltaNoSlower, ratioAtLeast, ratioAtMost, SAME_WITHIN, type Target } from '../targets.js'
 import { type Worker, withWorkers } from '../worker.js'
 import { type Bench, progress, type Workload } from '../workload.js'
 import { commitCount } from './commit.js'
@@ -84,6 +84,7 @@ export const rollback: Workload = {
         small,
         SAME_WITHIN,
       ),
+      deltaNoSlower(figures, name, common),
     ]
   },
 }
