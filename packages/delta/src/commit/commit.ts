@@ -108,7 +108,7 @@ class Committer {
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()
-      if (!this.#operation) return { commit: undefined, before: head.state, after: head.state }
+      if (!this.#operation) return this.#unchanged(head)
       try {
         return await this.#land(this.#operation, head)
       } catch (error) {
@@ -127,7 +127,7 @@ class Committer {
       const before = head.state
       if (before.version !== plannedOn) actions = await operation.plan(before)
       plannedOn = before.version
-      if (!actions) return { commit: undefined, before, after: before }
+      if (!actions) return this.#unchanged(head)
       requireAllowed(log, before, actions)
       throwIfAborted(signal)
       if (this.#entry?.planned !== actions || !this.#entry.canFollow(head)) {
@@ -142,6 +142,12 @@ class Committer {
       if (await this.#entry.publish(head, timestampMs)) return this.#landed(before, this.#entry, timestampMs)
       this.#countSetback(before)
     }
+  }
+
+  /** The caller takes its write as done, so the commit that left it nothing to do has to be as durable. */
+  async #unchanged(head: Stamped): Promise<DeltaResult> {
+    await this.#log.flush(head)
+    return { commit: undefined, before: head.state, after: head.state }
   }
 
   async #landed(before: DeltaState, { actions, size }: LogEntry, timestampMs: number): Promise<DeltaResult> {

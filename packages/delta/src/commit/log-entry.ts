@@ -10,6 +10,7 @@ import {
 import type { Actions } from '../log/actions.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, Stamped } from '../log/delta-log.js'
+import { isDraftLost } from '../log/log-cleanup.js'
 import { draftPath, listLog, oldestVersion, versionPath } from '../log/log-files.js'
 import { settings, TIMESTAMPS_SINCE } from '../table/settings.js'
 
@@ -25,6 +26,7 @@ export class LogEntry {
   readonly #txnId: string
   /** The version that it must follow, if it records a time that depends on that one's. */
   readonly #follows: number | undefined
+  #hasLostDraft = false
 
   /** `head` is the version to follow, if the table has one. The operation's files are flushed with the entry. */
   static async write(
@@ -37,7 +39,15 @@ export class LogEntry {
     const own = new StagedFiles(log.storage)
     await own.discardOnFailure(async () => {
       await own.write(entry.#draft, [entry.#bytes])
-      await StagedFiles.flush(files ? [own, files] : [own])
+      // Two calls side by side, so that a lost draft cannot hide a failure to flush the files.
+      const [draft, data] = await Promise.allSettled(
+        [own, files].map((set) => set && StagedFiles.flush([set])),
+      )
+      if (data?.status === 'rejected') throw data.reason
+      if (draft?.status === 'rejected') {
+        entry.#hasLostDraft = head !== undefined && (await isDraftLost(log, entry.#draft))
+        if (!entry.#hasLostDraft) throw draft.reason
+      }
     })
     return entry
   }
@@ -58,6 +68,7 @@ export class LogEntry {
 
   /** Whether it can go on top of that version as it is. */
   canFollow({ state }: Stamped): boolean {
+    if (this.#hasLostDraft) return false
     if (this.#follows !== undefined) return this.#follows === state.version
     return !settings.inCommitTimestamps((this.planned.metadata ?? state.metadata).configuration)
   }
@@ -73,11 +84,12 @@ export class LogEntry {
     let outcome: { readonly hasLanded: boolean; readonly failure?: unknown }
     try {
       outcome = await log.storage.publish(this.#draft, file, { modifiedMs }).then(
-        async (isPublished) => ({ hasLanded: isPublished || (await this.#isAt(file)) }),
+        async (isPublished) => ({ hasLanded: isPublished || this.#isIn(await log.storage.read(file)) }),
         async (failure) => {
+          this.#hasLostDraft = head !== undefined && (await isDraftLost(log, this.#draft))
           // Without its draft, a request that is still under way can no longer land.
           await log.storage.delete(this.#draft)
-          return { hasLanded: await this.#isAt(file), failure }
+          return { hasLanded: this.#isIn(await log.storage.read(file).catch(unlessMissing)), failure }
         },
       )
       if (outcome.hasLanded || outcome.failure) await this.#requireNotCleaned(head)
@@ -89,7 +101,7 @@ export class LogEntry {
         { table: log.name, version, cause },
       )
     }
-    if (outcome.failure && !outcome.hasLanded) throw outcome.failure
+    if (outcome.failure && !outcome.hasLanded && !this.#hasLostDraft) throw outcome.failure
     return outcome.hasLanded
   }
 
@@ -98,12 +110,11 @@ export class LogEntry {
   }
 
   /** A network file system may repeat a request that worked, and so report our own commit as in the way. */
-  async #isAt(file: string): Promise<boolean> {
-    const bytes = await this.#log.storage.read(file).catch(unlessMissing)
+  #isIn(bytes: Uint8Array | undefined): boolean {
     return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
   }
 
-  /** A writer that stalled while the log was cleaned could take the name of a version that is long past. */
+  /** A writer that stalled while another engine cleaned the log could take the name of a version that is long past. */
   async #requireNotCleaned(head: Stamped | undefined): Promise<void> {
     if (!head || (await this.#log.storage.stat(head.file).catch(unlessMissing))) return
     const { version } = head.state

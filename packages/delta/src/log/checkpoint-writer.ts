@@ -1,10 +1,17 @@
 import { writeRecords } from '@firnlake/data'
-import { type Field, StagedFiles, stringifyJson, type Type, withFreshIds } from '@firnlake/format'
+import {
+  type Field,
+  StagedFiles,
+  stringifyJson,
+  type Type,
+  unlessMissing,
+  withFreshIds,
+} from '@firnlake/format'
 import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
 import { settings } from '../table/settings.js'
 import { actionLines, actionsOf } from './actions.js'
-import { draftPath, type LogPlace, logPath, versionPath } from './log-files.js'
+import { draftPath, type LogPlace, listLog, logPath, versionPath } from './log-files.js'
 import type { DeltaState } from './state.js'
 
 const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })
@@ -103,11 +110,22 @@ export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promi
     await drafts.write(hintDraft, [Buffer.from(stringifyJson(hint))])
     await StagedFiles.flush([drafts])
     const file = versionPath(place, version, '.checkpoint.parquet')
-    if (!(await storage.publish(draft, file))) return
+    if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
     // Other engines trust the hint, and a clean-up the checkpoint, so its name must be on disk before either.
     await storage.flush([file])
     await storage.publish(hintDraft, logPath(place, '_last_checkpoint'), { replace: true })
   } finally {
     await drafts.discard()
   }
+}
+
+/**
+ * A checkpoint that came after the clean-up of its commits would make that look like a gap. Asked once the draft is
+ * written, this rules it out: a clean-up needs a later checkpoint, and if that is yet to come, deletes the draft.
+ */
+async function isSuperseded(place: LogPlace, version: number): Promise<boolean> {
+  const hasCommit = async (wanted: number): Promise<boolean> =>
+    (await place.storage.stat(versionPath(place, wanted)).catch(unlessMissing)) !== undefined
+  if (!(await hasCommit(version + 1)) && (await hasCommit(version))) return false
+  return (await listLog(place)).checkpoints.some((checkpoint) => checkpoint.version > version)
 }

@@ -33,6 +33,8 @@ export class DeltaLog implements LogPlace {
   #head: Stamped | undefined
   #past: Stamped | undefined
   #loading: Promise<void> | undefined
+  /** The last version that is known to be on disk. */
+  #flushed: Stamped | undefined
   /** The loser of a race looks at the winners that it has just followed. */
   readonly #recent = new LRUCache<number, Commit>({
     maxSize: MAX_CACHED_ACTIONS,
@@ -86,10 +88,21 @@ export class DeltaLog implements LogPlace {
     return this.#recent.get(version) ?? readCommit(this, version)
   }
 
-  /** Takes note of a commit that this process made. */
+  /** Takes note of a commit that this process made and flushed. */
   landed(commit: Commit, after: Stamped): void {
     this.#recent.set(commit.version, commit)
     this.#advance(after)
+    this.#flushed = after
+  }
+
+  /** Makes a version survive a power cut. It shows before its writer has flushed it, and that writer may have died. */
+  async flush(head: Stamped): Promise<void> {
+    if (head === this.#flushed) return
+    await this.storage.flush([head.file]).catch(async (error) => {
+      // A clean-up flushes a later checkpoint before it deletes anything.
+      if (await this.#status(head.file)) throw error
+    })
+    this.#flushed = head
   }
 
   /** Raises `TABLE_NOT_FOUND` for a log without versions. */

@@ -1,22 +1,26 @@
-import { mapConcurrently, unlessMissing } from '@firnlake/format'
+import { hasCode, mapConcurrently, unlessMissing } from '@firnlake/format'
 import { settings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { commitTime } from './commit-times.js'
 import type { DeltaLog } from './delta-log.js'
-import { type Checkpoint, isDraft, listLog, logPath, versionInName } from './log-files.js'
+import { type Checkpoint, isDraft, type LogPlace, listLog, logPath, versionInName } from './log-files.js'
 import type { DeltaState } from './state.js'
 
 /** A younger draft or sidecar may belong to a writer that is still at work. */
 const ABANDONED_AFTER_MS = 86_400_000
+/** With a log kept this long, a draft that is as old as an expired commit counts as abandoned, even by a wrong clock. */
+const LONG_RETENTION_MS = 2 * ABANDONED_AFTER_MS
 
 /** Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay. */
 export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: DeltaState): Promise<void> {
   if (!settings.cleansLog(configuration)) return
   const { storage, runtime } = log
   const { names, checkpoints } = await listLog(log)
-  await deleteAbandoned(log, names.filter(isDraft))
+  const drafts = names.filter(isDraft)
+  await deleteAbandoned(log, drafts)
 
-  const cutoffMs = runtime.now() - settings.logRetentionMs(configuration)
+  const retentionMs = settings.logRetentionMs(configuration)
+  const cutoffMs = runtime.now() - retentionMs
   let oldestKept: Checkpoint | undefined
   for (const checkpoint of checkpoints) {
     if (((await commitTime(log, checkpoint.version)) ?? -Infinity) > cutoffMs) break
@@ -24,8 +28,14 @@ export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: D
   }
   if (!oldestKept) return
   const { version } = oldestKept
-  const expired = names.filter((name) => (versionInName(name) ?? Infinity) < version)
-  if (expired.length === 0) return
+  const isExpired = (name: string): boolean => (versionInName(name) ?? Infinity) < version
+  if (!names.some(isExpired)) return
+
+  // A stalled writer could publish under a name that is about to be free again. Its draft is older than the
+  // checkpoint, so it is in the listing, and without it the writer cannot. But it may have got in just before.
+  if (retentionMs < LONG_RETENTION_MS)
+    await mapConcurrently(drafts, 8, (name) => storage.delete(logPath(log, name)))
+  const expired = (drafts.length > 0 ? (await listLog(log)).names : names).filter(isExpired)
 
   // It is about to be the only record of those versions, and another engine may not have flushed it.
   await readCheckpoint(log, oldestKept)
@@ -36,6 +46,14 @@ export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: D
   await deleteUnusedSidecars(
     log,
     checkpoints.filter((each) => each.version >= version),
+  )
+}
+
+/** Whether a call on a draft failed because a clean-up took it, in which case its writer starts another. */
+export function isDraftLost({ storage }: LogPlace, draft: string): Promise<boolean> {
+  return storage.stat(draft).then(
+    () => false,
+    (error) => hasCode(error, 'FILE_NOT_FOUND'),
   )
 }
 
