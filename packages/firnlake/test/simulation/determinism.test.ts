@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { simulate } from './simulate.js'
 
-async function record(seed) {
+async function record(seed, format = 'iceberg') {
   const trace = []
-  const { disk } = await simulate(seed, (line) => trace.push(line))
+  const { disk } = await simulate(seed, { format, trace: (line) => trace.push(line) })
   const digest = (bytes) => createHash('sha256').update(bytes).digest('hex')
   return { trace, files: [...disk.files].map(([path, { bytes }]) => `${path} ${digest(bytes)}`) }
 }
@@ -14,6 +14,12 @@ test.each([1, 2, 3, 4])('seed %i runs the same way twice', async (seed) => {
   const first = await record(seed)
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed)).toEqual(first)
+})
+
+test.each([1, 2])('seed %i runs the same way twice on Delta Lake', async (seed) => {
+  const first = await record(seed, 'delta')
+  expect(first.trace.length).toBeGreaterThan(100)
+  expect(await record(seed, 'delta')).toEqual(first)
 })
 
 test('a seed runs the same way whatever else the process is doing', async () => {

@@ -2,8 +2,11 @@
 import { expect, test } from 'vitest'
 import { killRun } from './processes/kill-run.js'
 
-test('writers and maintainers that are killed at random moments break no promise', async () => {
-  const { operations, replay } = await killRun(1, 6)
-  expect(operations.some(({ end }) => end === undefined)).toBe(true)
-  expect(replay.landings.size).toBeGreaterThan(0)
-})
+test.each(['iceberg', 'delta'])(
+  '%s writers and maintainers that are killed at random moments break no promise',
+  async (format) => {
+    const { operations, replay } = await killRun(1, 6, format)
+    expect(operations.some(({ end }) => end === undefined)).toBe(true)
+    expect(replay.landings.size).toBeGreaterThan(0)
+  },
+)

@@ -1,6 +1,7 @@
-// npm run simulate -- [--seeds 10000] [--kills 200] [--from 1]
+// npm run simulate -- [--format iceberg|delta] [--seeds 10000] [--kills 200] [--from 1]
 // With FIRNLAKE_SEED set, it replays that seed alone and prints every event.
 import { parseArgs } from 'node:util'
+import { FORMATS } from './formats.js'
 import { killRun } from './processes/kill-run.js'
 import { simulate } from './simulate.js'
 import { Tally } from './tally.js'
@@ -9,6 +10,7 @@ const KILLS_PER_WAREHOUSE = 20
 
 const { values } = parseArgs({
   options: {
+    format: { type: 'string' },
     seeds: { type: 'string', default: '10000' },
     kills: { type: 'string', default: '200' },
     from: { type: 'string', default: '1' },
@@ -39,17 +41,24 @@ async function runAll(title, from, count, run) {
   if (count > 0) console.log(`${title}: ${failures} of ${count} runs failed, in ${seconds()}\n${tally}\n`)
 }
 
+if (values.format !== undefined && !Object.hasOwn(FORMATS, values.format)) {
+  console.error(`--format takes iceberg or delta, but got ${JSON.stringify(values.format)}.`)
+  process.exit(2)
+}
+
 const { FIRNLAKE_SEED } = process.env
 if (FIRNLAKE_SEED) {
   await runAll('Replay', wholeNumber('FIRNLAKE_SEED', FIRNLAKE_SEED), 1, (seed) =>
-    simulate(seed, console.log),
+    simulate(seed, { format: values.format, trace: console.log }),
   )
 } else {
   const [seeds, kills, from] = ['seeds', 'kills', 'from'].map((name) =>
     wholeNumber(`--${name}`, values[name]),
   )
-  await runAll('Simulation', from, seeds, (seed) => simulate(seed))
-  await runAll(`${kills} kills`, from, Math.ceil(kills / KILLS_PER_WAREHOUSE), (seed, index) =>
-    killRun(seed, Math.min(KILLS_PER_WAREHOUSE, kills - index * KILLS_PER_WAREHOUSE)),
-  )
+  for (const format of values.format ? [values.format] : Object.keys(FORMATS)) {
+    await runAll(`Simulation of ${format}`, from, seeds, (seed) => simulate(seed, { format }))
+    await runAll(`${kills} kills on ${format}`, from, Math.ceil(kills / KILLS_PER_WAREHOUSE), (seed, index) =>
+      killRun(seed, Math.min(KILLS_PER_WAREHOUSE, kills - index * KILLS_PER_WAREHOUSE), format),
+    )
+  }
 }

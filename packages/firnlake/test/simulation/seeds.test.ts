@@ -1,36 +1,43 @@
 // FIRNLAKE_SEED=n replays one seed here. With `npm run simulate` it also prints every event.
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
+import { FORMATS } from './formats.js'
 import { simulate } from './simulate.js'
 import { Tally } from './tally.js'
-import { PERFORM } from './workload/perform.js'
-import { FAULTS } from './world/faults.js'
 
 const { FIRNLAKE_SEED } = process.env
-const SEEDS = FIRNLAKE_SEED ? [Number(FIRNLAKE_SEED)] : Array.from({ length: 60 }, (_, index) => index + 1)
 
-const runs = new Map()
+describe.each([
+  ['iceberg', 60, []],
+  ['delta', 40, ['checkpoints', 'commits lost unflushed', 'files vacuumed', 'log files cleaned']],
+])('%s', (format, count, events) => {
+  const seeds = FIRNLAKE_SEED
+    ? [Number(FIRNLAKE_SEED)]
+    : Array.from({ length: count }, (_, index) => index + 1)
+  const runs = new Map()
 
-/** Each seed is run once, whichever test asks first. */
-function run(seed) {
-  if (!runs.has(seed)) runs.set(seed, simulate(seed))
-  return runs.get(seed)
-}
+  /** Each seed is run once, whichever test asks first. */
+  function run(seed) {
+    if (!runs.has(seed)) runs.set(seed, simulate(seed, { format }))
+    return runs.get(seed)
+  }
 
-test.each(SEEDS)('seed %i breaks no promise', async (seed) => {
-  await expect(run(seed)).resolves.toBeDefined()
-})
+  test.each(seeds)('seed %i breaks no promise', async (seed) => {
+    await expect(run(seed)).resolves.toBeDefined()
+  })
 
-if (!FIRNLAKE_SEED) {
+  if (FIRNLAKE_SEED) return
   test('between them the seeds meet every fault, every operation, and every fate of a commit', async () => {
+    const { faults, workload } = FORMATS[format]
     const tally = new Tally()
     const wanted = [
-      ...Object.keys(FAULTS).map((name) => `fault: ${name}`),
-      ...Object.keys(PERFORM).map((kind) => `done: ${kind}`),
+      ...Object.keys(faults).map((name) => `fault: ${name}`),
+      ...Object.keys(workload.perform).map((kind) => `done: ${kind}`),
       ...['cut off', 'unknown outcome'].flatMap((end) => [`${end}: landed`, `${end}: absent`]),
+      ...events,
     ]
-    const missing = () => wanted.filter((name) => !tally.counts.has(name))
+    const missing = () => wanted.filter((name) => !tally.counts.get(name))
     // Any change to the product deals the seeds anew, so a rare one may take a few more.
     for (let seed = 1; seed <= 300 && missing().length > 0; seed++) tally.addRun(await run(seed))
     expect(missing()).toEqual([])
   })
-}
+})

@@ -2,10 +2,9 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { sql } from '@firnlake/format'
-import { checkRun } from './checks/check-run.js'
+import { FORMATS } from './formats.js'
 import { Actor } from './workload/actor.js'
 import { Random } from './workload/random.js'
-import { createTables, TABLES } from './workload/tables.js'
 import { drawFaults } from './world/faults.js'
 import { preload } from './world/preload.js'
 import { SimulatedProcess } from './world/process.js'
@@ -16,11 +15,11 @@ const DAY_MS = 86_400_000
 const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir()
 
 /** Runs one seed and checks it. A broken promise throws a `Violation`. `trace` is given a line for each event. */
-export async function simulate(seed, trace) {
+export async function simulate(seed, { format = 'iceberg', trace } = {}) {
   await preload()
   const world = new World(new Random(seed), mkdtempSync(join(SCRATCH, 'firnlake-simulation-')), trace)
   try {
-    return await world.scheduler.run(new Simulation(world).run())
+    return await world.scheduler.run(new Simulation(world, FORMATS[format]).run())
   } finally {
     // This ends every process, and with it its connection.
     world.losePower()
@@ -36,36 +35,40 @@ class Simulation {
   #seated = new Map()
   #processCount = 0
 
-  constructor(world) {
-    this.world = world
+  /** The true order of commits. */
+  #record
+
+  constructor(world, format) {
+    Object.assign(this, { world, format })
   }
 
   async run() {
-    const { world } = this
+    const { world, format } = this
     const { random } = world
+    this.#record = format.watch(world)
     const founder = await this.#occupant(0, 'writer')
-    await createTables(founder.actor.client.catalog, random)
-    // Moment 0 is when the last table has been made.
-    world.swaps.splice(0, TABLES.length - 1)
+    await format.createTables(founder.actor.client.catalog, random)
+    this.#record.start?.()
     await founder.actor.act(0, 'append', 'x')
 
-    world.faults = drawFaults(random)
-    const roles = ['writer', 'maintainer', 'writer', 'appender', random.pick(['reader', 'curator'])]
+    world.faults = drawFaults(format.faults, random)
+    const roles = ['writer', 'maintainer', 'writer', 'appender', random.pick(format.fifthRoles)]
     if (random.chance(0.25)) roles.push(random.pick(['reader', 'maintainer', 'appender']))
-    await Promise.all(roles.map((role, seat) => this.#play(seat, role, 0, random.between(1, 2))))
+    await Promise.all(roles.map((role, seat) => this.#play(seat, role, 0, random.between(...format.rounds))))
 
     if (random.chance(0.25)) {
       // Days go by with no call running, so that orphans and snapshots come of age.
       await world.scheduler.wait(this, random.pick([4, 6]) * DAY_MS)
-      await Promise.all([...roles, 'janitor'].map((role, seat) => this.#play(seat, role, 2, 1)))
+      await Promise.all(
+        [...roles, 'janitor'].map((role, seat) => this.#play(seat, role, format.rounds[1], 1)),
+      )
     }
 
     // What is checked is what would survive a power cut.
     Object.assign(world, { faults: [], writesUntilSpace: 0 })
     world.losePower()
     const catalog = await new SimulatedProcess(world, 'checker').openCatalog()
-    const swaps = [...world.swaps]
-    const replay = await checkRun(catalog, swaps, this.#operations)
+    const replay = await format.checkRun(catalog, this.#record.swaps(), this.#operations)
     return { operations: this.#operations, replay, faults: world.struck, disk: world.disk }
   }
 
@@ -88,7 +91,8 @@ class Simulation {
     const process = new SimulatedProcess(world, `${role}${++this.#processCount}`)
     const client = { catalog: await process.openCatalog(), sql, now: () => world.now() }
     const journal = { begin: (operation) => this.#begin(process, operation) }
-    const actor = new Actor({ name: process.name, role, client, random: world.random, journal })
+    const { workload } = this.format
+    const actor = new Actor({ name: process.name, role, workload, client, random: world.random, journal })
     this.#seated.set(seat, { process, actor })
     return { process, actor }
   }
@@ -96,14 +100,14 @@ class Simulation {
   #begin(process, operation) {
     const { world } = this
     const { clockJumps } = world
-    const entry = { ...operation, start: world.swaps.length - 1 }
+    const entry = { ...operation, start: this.#record.moment(operation.table) }
     this.#operations.push(entry)
     world.note(process.name, `BEGIN ${JSON.stringify(operation)}`)
     return (outcome) => {
       if (!process.isAlive) return
       world.note(process.name, `END ${operation.id} ${outcome.error?.code ?? JSON.stringify(outcome.result)}`)
       Object.assign(entry, outcome, {
-        end: world.swaps.length - 1,
+        end: this.#record.moment(operation.table),
         metClockJump: world.clockJumps > clockJumps,
       })
     }

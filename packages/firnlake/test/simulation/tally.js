@@ -7,8 +7,7 @@ export class Tally {
   }
 
   addRun({ operations, replay, faults = [] }) {
-    this.add('commits', replay.moments.length - 1)
-    this.add('snapshots', replay.contents.size - 1)
+    for (const [name, count] of Object.entries(replay.counts)) this.add(name, count)
     for (const { name } of faults) this.add(`fault: ${name}`)
     for (const { id, kind, end, error } of operations) {
       const fate = replay.landings.has(id) ? 'landed' : 'absent'

@@ -33,6 +33,10 @@ export class Replay {
     }
   }
 
+  get counts() {
+    return { commits: this.moments.length - 1, snapshots: this.contents.size - 1 }
+  }
+
   #step(before, after) {
     const heads = perTable((table) => before[table].head)
     const added = TABLES.flatMap((table) =>

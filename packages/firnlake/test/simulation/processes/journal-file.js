@@ -5,8 +5,8 @@ export function fileJournal(path, swapLog) {
   const write = (entry) => appendFileSync(path, `${JSON.stringify(entry)}\n`)
   return {
     begin(operation) {
-      write({ ...operation, start: swapLog.moment() })
-      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment() })
+      write({ ...operation, start: swapLog.moment(operation.table) })
+      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment(operation.table) })
     },
   }
 }

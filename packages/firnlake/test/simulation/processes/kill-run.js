@@ -5,12 +5,10 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { openCatalog } from '@firnlake/firnlake'
-import { checkRun } from '../checks/check-run.js'
 import { invariant } from '../checks/invariant.js'
+import { FORMATS } from '../formats.js'
 import { Random } from '../workload/random.js'
-import { createTables } from '../workload/tables.js'
 import { readJournal } from './journal-file.js'
-import { SwapLog } from './swap-log.js'
 
 const MAX_LIFE_MS = 1000
 
@@ -19,13 +17,12 @@ const MAX_LIFE_MS = 1000
  * a simulation's is checked. The seed fixes the tables and operations, but not the timing. A run that fails
  * leaves its folder behind.
  */
-export async function killRun(seed, kills) {
+export async function killRun(seed, kills, format = 'iceberg') {
+  const { createTables, checkRun, fifthRoles, RealRecord } = FORMATS[format]
   const random = new Random(seed)
   const folder = mkdtempSync(join(tmpdir(), `firnlake-kills-${seed}-`))
-  // The replay reads every version afterwards.
-  const properties = { 'write.metadata.delete-after-commit.enabled': 'false' }
-  await withCatalog(folder, (catalog) => createTables(catalog, random, properties))
-  SwapLog.use(folder, (log) => log.install())
+  await withCatalog(folder, (catalog) => createTables(catalog, random, RealRecord.properties))
+  withRecord(new RealRecord(folder), (record) => record.start?.())
 
   const names = []
   let killsLeft = kills
@@ -33,16 +30,16 @@ export async function killRun(seed, kills) {
     do {
       const name = `${role}${names.length + 1}`
       names.push(name)
-      const values = [folder, name, role, random.between(0, 2 ** 32)]
+      const values = [format, folder, name, role, random.between(0, 2 ** 32)]
       await runWorker(values, random.fraction() * MAX_LIFE_MS, () => killsLeft-- > 0)
     } while (killsLeft > 0)
   }
-  const roles = ['writer', 'writer', 'appender', 'maintainer', random.pick(['curator', 'reader'])]
+  const roles = ['writer', 'writer', 'appender', 'maintainer', random.pick(fifthRoles.toReversed())]
   const failure = (await Promise.allSettled(roles.map(fillSeat))).find(({ reason }) => reason)
   if (failure) throw failure.reason
 
   const operations = names.flatMap((name) => readJournal(join(folder, `${name}.jsonl`)))
-  const swaps = SwapLog.use(folder, (log) => log.swaps())
+  const swaps = withRecord(new RealRecord(folder), (record) => record.swaps())
   const replay = await withCatalog(folder, (catalog) => checkRun(catalog, swaps, operations))
   rmSync(folder, { recursive: true })
   return { operations, replay }
@@ -62,6 +59,14 @@ async function runWorker(values, lifeMs, takeKill) {
     code,
     signal,
   })
+}
+
+function withRecord(record, call) {
+  try {
+    return call(record)
+  } finally {
+    record.close?.()
+  }
 }
 
 async function withCatalog(folder, work) {

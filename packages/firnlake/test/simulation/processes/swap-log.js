@@ -9,24 +9,16 @@ const TRANSACTION = '(SELECT max(position) FROM firnlake_receipts)'
 
 /** The true order of commits, kept by a trigger in the catalog so that no kill can come between the two. */
 export class SwapLog {
+  /** The replay reads every version afterwards. */
+  static properties = { 'write.metadata.delete-after-commit.enabled': 'false' }
   #connection
-
-  /** Opens the log for one call. */
-  static use(folder, call) {
-    const log = new SwapLog(folder)
-    try {
-      return call(log)
-    } finally {
-      log.close()
-    }
-  }
 
   constructor(folder) {
     this.#connection = new Sqlite(join(folder, 'catalog.db'), { timeout: 60_000 })
   }
 
   /** The tables as they are now become moment 0. */
-  install() {
+  start() {
     this.#connection.exec(`
       CREATE TABLE swap_log (position INTEGER PRIMARY KEY, pointers TEXT);
       INSERT INTO swap_log VALUES (0, ${POINTERS});

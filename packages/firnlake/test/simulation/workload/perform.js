@@ -2,9 +2,21 @@ import { rowsOf, TABLES } from './tables.js'
 
 const within = ([low, high]) => `key BETWEEN ${low} AND ${high}`
 /** Each snapshot names its operation, which is how the checks learn the order of commits. */
-const signed = ({ id }) => ({ summary: { 'operation-id': id } })
-const landing = ({ committed, snapshotId }) => ({ committed, snapshotId: String(snapshotId) })
-const nothing = () => null
+export const signed = ({ id }) => ({ summary: { 'operation-id': id } })
+/** On Delta Lake, a version's number stands in for a snapshot's id. */
+export const landing = ({ committed, snapshotId, version }) => ({
+  committed,
+  snapshotId: String(snapshotId ?? version ?? null),
+})
+export const nothing = () => null
+
+/** Writes what it has read, so that a stale read shows in the rows. */
+export async function transfer(source, target, op) {
+  const rows = await source.scan({ where: within(op.range) }).toArray()
+  if (!op.keepsSource) await source.delete(within(op.range), signed(op))
+  const value = rows.reduce((sum, row) => sum + row.value, 0) % 1000
+  return landing(await target.append([{ key: op.range[0], value }], signed(op)))
+}
 
 /** Each kind of operation, as calls to the public API. The results survive JSON. */
 export const PERFORM = {
@@ -19,14 +31,8 @@ export const PERFORM = {
   upsert: (table, op) => table.upsert(op.rows, { ...signed(op), on: ['key'] }).then(landing),
   overwrite: (table, op) =>
     table.overwrite(op.rows, { ...signed(op), where: within(op.range) }).then(landing),
-  /** Writes to one table what it has read in the other, so that a stale read shows in the rows. */
   transfer: (table, op, { catalog }) =>
-    catalog.transaction([table, `db.${op.to}`], async (source, target) => {
-      const rows = await source.scan({ where: within(op.range) }).toArray()
-      if (!op.keepsSource) await source.delete(within(op.range), signed(op))
-      const value = rows.reduce((sum, row) => sum + row.value, 0) % 1000
-      return landing(await target.append([{ key: op.range[0], value }], signed(op)))
-    }),
+    catalog.transaction([table, `db.${op.to}`], (source, target) => transfer(source, target, op)),
 
   scan: (table, op) => rowsOf(table, { where: within(op.range) }),
   async view(_table, _op, { catalog }) {
@@ -38,8 +44,8 @@ export const PERFORM = {
   travel: (table, { snapshotId }) => rowsOf(table, { snapshotId }),
   travelInTime: (table, { asOf }) => rowsOf(table, { asOf: new Date(asOf) }),
   history: async (table) =>
-    (await table.history()).map(({ snapshotId, timestamp }) => ({
-      snapshotId: String(snapshotId),
+    (await table.history()).map(({ snapshotId, version, timestamp }) => ({
+      snapshotId: String(snapshotId ?? version),
       timestampMs: timestamp.getTime(),
     })),
   verify: async (table) => (await table.verify()).problems.map(({ message }) => message),

@@ -1,9 +1,13 @@
-import { canonicalLocation, FirnlakeError, folderOf } from '@firnlake/format'
+import { canonicalLocation, FirnlakeError, folderOf, groupBy } from '@firnlake/format'
 
 /** Files in memory, each of which knows whether it would survive a power cut. */
 export class Disk {
   /** By path: `{ bytes, modifiedMs, state }`, the state being `cached`, `durable` or `doomed`. */
   files = new Map()
+  /** Hears of each name that is `published`, `deleted`, or `lost` in a power cut. */
+  onChange
+  /** The names that `publish` and `link` gave and no flush has covered, oldest first. */
+  #looseNames = []
   #now
 
   constructor(now) {
@@ -44,8 +48,27 @@ export class Disk {
     if (file.state === 'durable') file.state = 'cached'
   }
 
+  publish(draft, location, { replace, modifiedMs } = {}) {
+    const [file, path] = [this.#file(draft), canonicalLocation(location)]
+    file.modifiedMs = modifiedMs ?? file.modifiedMs
+    if (this.files.has(path) && !replace) return false
+    this.#name(file, path)
+    this.files.delete(canonicalLocation(draft))
+    this.onChange?.({ kind: 'published', path, bytes: file.bytes, modifiedMs: file.modifiedMs })
+    return true
+  }
+
+  link(existing, location) {
+    const path = canonicalLocation(location)
+    if (this.files.has(path)) throw new FirnlakeError('STORAGE_FAILED', `The name ${path} is taken.`)
+    this.#name(this.#file(existing), path)
+  }
+
+  /** A file's folder is flushed with it, and so is every name there. */
   flush(locations) {
     this.#settle(locations, 'durable')
+    const folders = new Set(locations.map((location) => folderOf(canonicalLocation(location))))
+    this.#looseNames = this.#looseNames.filter(({ path }) => !folders.has(folderOf(path)))
   }
 
   /** Linux reports a failed flush once. A second one succeeds, though the pages never reach the disk. */
@@ -54,11 +77,13 @@ export class Disk {
   }
 
   delete(location) {
-    this.files.delete(canonicalLocation(location))
+    const path = canonicalLocation(location)
+    if (this.files.delete(path)) this.onChange?.({ kind: 'deleted', path })
   }
 
   /** What was not flushed is gone, cut short, or zeros of the right length. */
   losePower(random) {
+    this.#loseNames(random)
     for (const [path, file] of this.files) {
       if (file.state === 'durable') continue
       const { length } = file.bytes
@@ -69,6 +94,22 @@ export class Disk {
         Buffer.alloc(length),
       ])
       if (!file.bytes) this.files.delete(path)
+    }
+  }
+
+  #name(file, path) {
+    this.#looseNames.push({ path, replaced: this.files.get(path) })
+    this.files.set(path, file)
+  }
+
+  /** The names of one folder reach the disk in order, so it is the last few that are lost. */
+  #loseNames(random) {
+    for (const names of groupBy(this.#looseNames.splice(0), ({ path }) => folderOf(path)).values()) {
+      for (const { path, replaced } of names.slice(random.between(0, names.length)).reverse()) {
+        if (!this.files.delete(path)) continue
+        if (replaced) this.files.set(path, replaced)
+        this.onChange?.({ kind: 'lost', path })
+      }
     }
   }
 

@@ -62,8 +62,47 @@ export const FAULTS = {
   },
 }
 
+const { 'catalog outage': _, ...SHARED_FAULTS } = FAULTS
+
+/** A Delta table's swap is a call to storage, and is durable only after a flush that follows it. */
+export const DELTA_FAULTS = {
+  ...SHARED_FAULTS,
+  'refused commit': { at: { 'before swap': 0.05 }, strike: fail('STORAGE_FAILED', 'the commit failed') },
+  'lost acknowledgement': {
+    at: { 'after swap': 0.15 },
+    strike: fail('STORAGE_FAILED', 'the answer was lost'),
+  },
+  'repeated request': {
+    at: { 'after swap': 0.15 },
+    strike(_world, process) {
+      process.isRequestRepeated = true
+    },
+  },
+  // Others go on, and may clean the log, between a writer's last look and its publish, or before it hears the answer.
+  'slow request': {
+    at: { 'around publish': 0.06 },
+    strike({ random }, process) {
+      process.stallMs = random.pick([100, 700])
+    },
+  },
+  // A restore gets its chance between a vacuum's commit and its deletions.
+  'slow delete': {
+    at: { 'before delete': 0.7 },
+    strike(_world, process) {
+      process.stallMs = 100
+    },
+  },
+  'storage outage': {
+    at: swap(0.04),
+    strike({ random }, process) {
+      process.refusedStorageCalls = random.between(1, 4)
+      throw injected('STORAGE_FAILED', 'the disk went away')
+    },
+  },
+}
+
 /** Each run has only some kinds of fault, since all at once would keep it from getting far with any. */
-export function drawFaults(random) {
+export function drawFaults(faults, random) {
   const share = random.pick([0.2, 0.5, 0.8])
-  return Object.entries(FAULTS).filter(() => random.chance(share))
+  return Object.entries(faults).filter(() => random.chance(share))
 }

@@ -4,7 +4,12 @@ import { injected } from './faults.js'
 export function faultyStorage(process) {
   const { world } = process
   const { disk } = world
-  const call = (method, target, work) => process.call('storage', `${method} ${target}`, work)
+  const call = (method, target, work) =>
+    process.call('storage', `${method} ${target}`, () => {
+      if (process.refusedStorageCalls === 0) return work()
+      process.refusedStorageCalls--
+      throw injected('STORAGE_FAILED', 'the disk is still away')
+    })
   const plain = (method) => (target, range) => call(method, target, () => disk[method](target, range))
 
   function append(location, chunks) {
@@ -37,13 +42,33 @@ export function faultyStorage(process) {
     disk.flush(locations)
   }
 
+  function publish(draft, location, options) {
+    // On Delta Lake, giving a commit its name is the swap.
+    if (!location.endsWith('.json')) return disk.publish(draft, location, options)
+    process.reach('before swap')
+    if (!disk.publish(draft, location, options)) return false
+    world.note(process.name, `SWAP ${location}`)
+    process.isRequestRepeated = false
+    process.reach('after swap')
+    return !process.isRequestRepeated
+  }
+
   return {
-    ...Object.fromEntries(
-      ['read', 'stat', 'list', 'walk', 'delete'].map((method) => [method, plain(method)]),
-    ),
+    ...Object.fromEntries(['read', 'stat', 'list', 'walk'].map((method) => [method, plain(method)])),
     create,
     write: (location, chunks) => create(location).append(chunks),
     flush: (locations) => call('flush', locations, () => flush(locations)),
+    async publish(draft, location, options) {
+      process.reach('around publish')
+      const isPublished = await call('publish', location, () => publish(draft, location, options))
+      process.reach('around publish')
+      return isPublished
+    },
+    delete(location) {
+      if (!location.includes('/_delta_log/')) world.tempt(process, 'before delete')
+      return plain('delete')(location)
+    },
+    link: (existing, location) => call('link', location, () => disk.link(existing, location)),
     deleteEmptyFolders: async () => undefined,
   }
 }

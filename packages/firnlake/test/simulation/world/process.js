@@ -16,6 +16,9 @@ export class SimulatedProcess {
   stallMs = 0
   /** How many more calls the catalog will refuse. */
   refusedCalls = 0
+  refusedStorageCalls = 0
+  /** Whether the publish under way is sent twice, and so finds its own file in the way. */
+  isRequestRepeated = false
   #database
   #announceDeath
   death = new Promise((resolve) => {

@@ -1,0 +1,81 @@
+// As in teeth.test.ts, each case takes one safeguard out of the product and expects some seed to notice.
+import { afterEach, expect, test, vi } from 'vitest'
+import { undisturbed } from '../../../delta/src/commit/conflicts.js'
+import { retainedFiles, vacuumedBefore } from '../../../delta/src/commit/retention.js'
+import { writeCheckpoint } from '../../../delta/src/log/checkpoint-writer.js'
+import { Violation } from './checks/invariant.js'
+import { simulate } from './simulate.js'
+import { Disk } from './world/disk.js'
+
+vi.mock('../../../delta/src/commit/conflicts.js', { spy: true })
+vi.mock('../../../delta/src/commit/retention.js', { spy: true })
+vi.mock('../../../delta/src/log/checkpoint-writer.js', { spy: true })
+
+const retention = await vi.importActual('../../../delta/src/commit/retention.js')
+const checkpoints = await vi.importActual('../../../delta/src/log/checkpoint-writer.js')
+const { flush, publish } = Disk.prototype
+
+afterEach(() => {
+  vi.resetAllMocks()
+  vi.restoreAllMocks()
+})
+
+async function runSeeds(count = 300) {
+  for (let seed = 1; seed <= count; seed++) await simulate(seed, { format: 'delta' })
+}
+
+/** Stops at the first seed that fails, and where a safeguard keeps one promise, it must be that one. */
+async function expectToBreak(promise = /./) {
+  const error = await runSeeds().catch((error) => error)
+  expect(error).toBeInstanceOf(Violation)
+  expect(error.message).toMatch(promise)
+  expect(error.message).not.toContain('TypeError')
+}
+
+test.each([
+  ['drafts', /\.tmp$/],
+  ['published commits', /\.json$/],
+  ['deletion vectors', /\.bin$/],
+])('it fails if only %s are not flushed', async (_files, skipped) => {
+  vi.spyOn(Disk.prototype, 'flush').mockImplementation(function (locations) {
+    const others = locations.filter((location) => !skipped.test(location))
+    flush.call(this, others)
+  })
+  await expectToBreak()
+})
+
+test('it fails if a commit can replace another', async () => {
+  vi.spyOn(Disk.prototype, 'publish').mockImplementation(function (draft, location, options) {
+    return publish.call(this, draft, location, { ...options, replace: true })
+  })
+  await expectToBreak(/builds on the one before it/)
+})
+
+test('it fails without the check for conflicts', async () => {
+  vi.mocked(undisturbed).mockReturnValue(async () => undefined)
+  await expectToBreak(/serial replay/)
+})
+
+test('it fails if a checkpoint forgets the versions of idempotent writes', async () => {
+  vi.mocked(writeCheckpoint).mockImplementation((log, state) => {
+    const txns = new Map([...state.txns].filter(([appId]) => appId !== 'loader'))
+    return checkpoints.writeCheckpoint(log, { ...state, txns, files: () => state.files() })
+  })
+  await expectToBreak(/checkpoint equals a full replay|idempotent write lands once/)
+})
+
+test('it fails if a vacuum keeps only the files of the latest version', async () => {
+  vi.mocked(retainedFiles).mockImplementation((log, latest) =>
+    retention.retainedFiles(log, latest, { cutoffMs: Infinity, oldestKept: latest.version }),
+  )
+  await expectToBreak(/a retained version needs/)
+})
+
+test('it fails if a restore does not heed a vacuum that is under way', async () => {
+  vi.mocked(vacuumedBefore).mockReturnValue(0)
+  await expectToBreak(/a retained version needs|needs a file that was deleted/)
+})
+
+test('it passes with every safeguard back in place', async () => {
+  await expect(runSeeds(2)).resolves.toBeUndefined()
+})

@@ -1,0 +1,54 @@
+// What happened to each table's files, in order. A table's moment `n` is the time after its change `n`.
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { TABLES } from '../workload/tables.js'
+
+const IN_TABLE = /\/db\/(\w+)-\w+\/(.*)$/
+const perTable = (make) => Object.fromEntries(TABLES.map((table) => [table, make(table)]))
+
+/** The record of a simulated disk. Paths are within the table's folder. */
+export function watchDisk(disk) {
+  const changes = perTable(() => [])
+  disk.onChange = (change) => {
+    const [, table, path] = IN_TABLE.exec(change.path)
+    if (!/^_delta_log\/\D/.test(path)) changes[table].push({ ...change, path })
+  }
+  return {
+    moment: (table) => changes[table].length - 1,
+    swaps: () => perTable((table) => [...changes[table]]),
+  }
+}
+
+/** The record of real processes is the log itself, which shows no deletions. */
+export class LogFolders {
+  /** The replay reads every version afterwards. */
+  static properties = { 'delta.enableExpiredLogCleanup': 'false' }
+  #logs
+
+  constructor(folder) {
+    const homes = readdirSync(join(folder, 'db'))
+    const homeOf = (table) => homes.find((name) => name.startsWith(`${table}-`))
+    this.#logs = perTable((table) => join(folder, 'db', homeOf(table), '_delta_log'))
+  }
+
+  moment(table) {
+    return Number.parseInt(this.#names(table, '.json').at(-1), 10)
+  }
+
+  /** The checkpoints come last, so that a moment is a version. */
+  swaps() {
+    return perTable((table) =>
+      [...this.#names(table, '.json'), ...this.#names(table, '.parquet')].map((name) => {
+        const file = join(this.#logs[table], name)
+        const modifiedMs = Math.floor(statSync(file).mtimeMs)
+        return { kind: 'published', path: `_delta_log/${name}`, bytes: readFileSync(file), modifiedMs }
+      }),
+    )
+  }
+
+  #names(table, ending) {
+    return readdirSync(this.#logs[table])
+      .filter((name) => name.endsWith(ending))
+      .sort()
+  }
+}

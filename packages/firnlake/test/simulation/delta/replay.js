@@ -1,0 +1,167 @@
+import { isDeepStrictEqual } from 'node:util'
+import { invariant } from '../checks/invariant.js'
+import { applyWrite, EMPTY } from '../checks/model.js'
+import { applyActions, columnsOf, filesOf, readActions } from './log.js'
+import { columnOf } from './workload.js'
+
+const LOG_FILE = /^_delta_log\/(\d{20})\.(json|checkpoint\.parquet)$/
+const CREATED = { ...EMPTY, columns: ['key', 'value'] }
+
+/** What a table should hold after an operation, given its versions so far. */
+export function contentsAfter(op, versions) {
+  const before = versions.at(-1).contents
+  const written = (write) => ({ ...before, ...applyWrite(write, { [op.table]: before })[op.table] })
+  const columns = [...before.columns, columnOf(op)]
+  switch (op.kind) {
+    case 'appendWider':
+      return { ...written({ ...op, kind: 'append' }), columns }
+    case 'addColumn':
+      return { ...before, columns }
+    case 'setProperty':
+      return before
+    case 'restore':
+      // It does not take back the versions of idempotent writes.
+      return { ...versions[op.snapshotId].contents, version: before.version }
+    default:
+      return written(op)
+  }
+}
+
+/**
+ * Replays one table's operations in the order of its log, and checks each change to its files as it comes. A commit
+ * shows before it is flushed, so a power cut can take the last few back, and others then get their numbers.
+ */
+export class TableReplay {
+  /** For each moment: all `versions` so far, the `oldest` that the log can rebuild, and the `oldestKept` whole. */
+  moments = []
+  /** By an operation's id, the `moment` when it landed and its `version`. */
+  landings = new Map()
+  /** Each checkpoint's file, with the state that it should hold. */
+  checkpoints = []
+  counts = {
+    commits: 0,
+    'commits lost unflushed': 0,
+    checkpoints: 0,
+    'log files cleaned': 0,
+    'files vacuumed': 0,
+  }
+  #operations
+  #versions = []
+  #inLog = { commits: new Set(), checkpoints: new Set() }
+  #deleted = new Set()
+
+  constructor(changes, operations) {
+    this.#operations = operations
+    for (const change of changes) {
+      const [, number, ending] = LOG_FILE.exec(change.path) ?? []
+      if (ending) this.#changeLog(change, Number(number), ending === 'json' ? 'commits' : 'checkpoints')
+      else this.#deleteFile(change.path)
+      const [versions, oldest] = [this.#versions, this.#checkLog(change)]
+      this.moments.push({ versions, oldest, oldestKept: versions.at(-1).oldestKept })
+    }
+  }
+
+  #changeLog(change, version, sort) {
+    if (change.kind === 'published') this.#inLog[sort].add(version)
+    else this.#inLog[sort].delete(version)
+
+    if (change.kind === 'deleted') this.counts['log files cleaned']++
+    else if (change.kind === 'published' && sort === 'commits') this.#addCommit(change, version)
+    else if (change.kind === 'published') {
+      this.checkpoints.push([change, this.#versions[version].state])
+      this.counts.checkpoints++
+    } else if (sort === 'commits') {
+      this.landings.delete(this.#versions[version].op?.id)
+      this.#versions = this.#versions.slice(0, version)
+      this.counts['commits lost unflushed']++
+    }
+  }
+
+  /** Returns the oldest version that can be rebuilt. */
+  #checkLog({ kind, path }) {
+    const { commits, checkpoints } = this.#inLog
+    const [first, last] = [Math.min(...commits), this.#versions.length - 1]
+    const oldest = first === 0 ? 0 : Math.min(...checkpoints)
+    const isWhole = commits.size === last - first + 1 && first <= oldest && oldest <= last
+    invariant(isWhole, 'the log has no gap', {
+      kind,
+      path,
+      commits: [...commits],
+      checkpoints: [...checkpoints],
+    })
+    return oldest
+  }
+
+  #addCommit(change, version) {
+    const before = this.#versions.at(-1)
+    invariant(version === this.#versions.length, 'a commit builds on the one before it', change.path)
+    const actions = readActions(change)
+    const info = actions.find((action) => action.commitInfo).commitInfo
+    const state = applyActions(before?.state, actions)
+    const timestampMs = info.inCommitTimestamp ?? change.modifiedMs
+    invariant(!before || timestampMs > before.timestampMs, "a table's time never runs backwards", { version })
+    const lacking = filesOf(state).find((path) => this.#deleted.has(path))
+    invariant(!lacking, 'no commit needs a file that was deleted', { version, info, lacking })
+
+    const op = before && this.#authorOf(info, actions)
+    const contents = op ? contentsAfter(op, this.#versions) : (before?.contents ?? CREATED)
+    const columns = columnsOf(state)
+    invariant(isDeepStrictEqual(columns, contents.columns), 'the columns equal a serial replay', {
+      op,
+      columns,
+    })
+    if (op) {
+      const isRepeat = op.kind === 'appendOnce' && op.version <= before.contents.version
+      invariant(!isRepeat, 'an idempotent write lands once for each version', op)
+      invariant(!this.landings.has(op.id), 'a commit lands at most once', op)
+      this.landings.set(op.id, { moment: this.moments.length, version })
+    }
+    const oldestKept = state.txns.get('firnlake.vacuum') ?? 0
+    if (oldestKept > (before?.oldestKept ?? 0)) this.#checkRetention(oldestKept)
+    this.#versions = [...this.#versions, { op, state, contents, timestampMs, oldestKept }]
+    if (before) this.counts.commits++
+  }
+
+  /** `undefined` for maintenance, which must change no row. */
+  #authorOf({ operation, operationParameters: parameters, userMetadata }, actions) {
+    if (operation === 'OPTIMIZE' || operation === 'VACUUM') {
+      const changesRows = actions.some(({ add, remove }) => (add ?? remove)?.dataChange)
+      invariant(!changesRows, 'only writes change rows', operation)
+      return undefined
+    }
+    const isAuthor = (op) => {
+      if (operation === 'RESTORE') return op.kind === 'restore' && op.snapshotId === parameters.version
+      if (operation === 'ADD COLUMNS') return columnOf(op) === parameters.column
+      return op.id === JSON.parse(userMetadata ?? parameters.properties)['operation-id']
+    }
+    const op = this.#running().findLast(isAuthor)
+    invariant(op, 'nothing lands after its call has returned', { operation, parameters, userMetadata })
+    return op
+  }
+
+  #checkRetention(oldestKept) {
+    const versions = this.#versions
+    const isDue = ({ olderThan, retainLast }) =>
+      versions[oldestKept].timestampMs <= olderThan && oldestKept <= versions.length - retainLast
+    const isExpired = oldestKept <= this.moments.at(-1).oldest
+    invariant(isExpired || this.#running().some(isDue), 'only old versions are vacuumed', { oldestKept })
+  }
+
+  #deleteFile(path) {
+    this.#deleted.add(path)
+    const version = this.#versions.findLastIndex(({ state }) => filesOf(state).includes(path))
+    if (version < 0) return
+    const { oldestKept } = this.#versions.at(-1)
+    invariant(version < oldestKept, 'no clean-up deletes a file that a retained version needs', {
+      path,
+      version,
+    })
+    this.counts['files vacuumed']++
+  }
+
+  /** The operations that may have made the change being replayed, oldest first. */
+  #running() {
+    const moment = this.moments.length
+    return this.#operations.filter((op) => op.start < moment && moment <= (op.end ?? moment))
+  }
+}
