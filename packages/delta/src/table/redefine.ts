@@ -80,7 +80,9 @@ export function replaceFields(
   writer: SchemaWriter,
 ): Redefinition {
   for (const { path } of listColumns(fields)) requireSchemaDepth(path.map(({ name }) => name))
-  const { partitioning } = definitionOf(place, table)
+  const { schema, partitioning } = definitionOf(place, table)
+  // Another engine's schema may break our rules already, and must still be able to change.
+  if (isValid(schema)) validateSchema({ schemaId: 0, fields }, RULES_VERSION)
   const partitionColumns = partitioning.spec.fields.map(({ sourceId, name }) => {
     const kept = fields.find(({ id }) => id === sourceId)
     if (!kept) throw illegalChange('drop', name, 'the table is partitioned by it')
@@ -148,6 +150,15 @@ export function restoreDefinition(place: LogPlace, table: Defining, earlier: Def
     ...Object.entries(now).filter(([key]) => lasting.includes(key)),
   ])
   return redefinition(place, table, { ...earlier.metadata, id: table.metadata.id, configuration })
+}
+
+function isValid(schema: Schema): boolean {
+  try {
+    validateSchema(schema, RULES_VERSION)
+    return true
+  } catch {
+    return false
+  }
 }
 
 function counter(): () => number {
@@ -219,6 +230,11 @@ function protocolFor(
 function withProperties(before: Configuration, set: Configuration, remove: readonly string[]): Configuration {
   const { key, feature } = unsupportedProperty(set) ?? {}
   if (key) throw unsupportedRequest(key, feature!)
+  if (Object.hasOwn(set, 'format-version'))
+    throw onlyIceberg(
+      'The property format-version',
+      "A Delta Lake table's protocol follows from its features",
+    )
   const own = [MAX_COLUMN_ID, ...Object.values(TIMESTAMPS_SINCE)].find(
     (each) => Object.hasOwn(set, each) || remove.includes(each),
   )

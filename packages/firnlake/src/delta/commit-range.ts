@@ -1,3 +1,4 @@
+import { DataFileReader } from '@firnlake/data'
 import {
   type Add,
   type Commit,
@@ -13,7 +14,7 @@ import {
   requireUnvacuumed,
   versionNotFound,
 } from '@firnlake/delta'
-import { ALWAYS, FirnlakeError, mapConcurrently, type Predicate } from '@firnlake/format'
+import { ALWAYS, FirnlakeError, mapConcurrently, messageOf, type Predicate } from '@firnlake/format'
 import type { FileTask, SnapshotDiff } from '@firnlake/planner'
 import type { CommitRange, RangeCommit } from '../table-format.js'
 import { operationOf } from './history.js'
@@ -28,10 +29,13 @@ export async function versionRange(
   if (from !== null && from > end.version) throw versionNotFound(log, from, end.version)
   const first = from === null ? Math.min(oldestVersion(await log.list()), end.version) : from + 1
   const versions = Array.from({ length: end.version - first + 1 }, (_, index) => first + index)
+  let replacedAt = 0
   const commits = await mapConcurrently(versions, 8, async (version): Promise<RangeCommit> => {
     const isStart = from === null && version === first
     const commit = await log.commit(version)
     if (!commit && !isStart) throw missingCommit(log, await log.list(), version, version)
+    if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
+      replacedAt = Math.max(replacedAt, version)
     const changesRows =
       !commit ||
       (isStart && version > 0) ||
@@ -42,16 +46,23 @@ export async function versionRange(
       timestampMs: (await commitTime(log, version)) ?? 0,
       operation: commit ? operationOf(commit) : null,
       keepsRows: !changesRows,
-      diff: (predicate) => difference(log, end, version, isStart ? undefined : commit, predicate),
+      diff: (predicate) =>
+        difference(log, { end, replacedAt }, version, isStart ? undefined : commit, predicate),
     }
   })
   return { end: versionOf(log, end), commits }
 }
 
+/** Where a range ends, and its last version that put another schema in place, as a restore can. */
+interface RangeEnd {
+  readonly end: DeltaState
+  readonly replacedAt: number
+}
+
 /** Without a commit, all the version's rows are new. */
 async function difference(
   log: DeltaLog,
-  end: DeltaState,
+  { end, replacedAt }: RangeEnd,
   version: number,
   commit: Commit | undefined,
   predicate: Predicate,
@@ -66,14 +77,29 @@ async function difference(
       ({ partitionValues }) => Object.keys(partitionValues).length !== definition.partitionKeys.length,
     )
     if (stranger) throw repartitioned(log, within)
-    const files = describeFiles(log, definition, adds)
     const check = (kept: readonly DeltaFile[]): Promise<void> =>
       requireUnvacuumed(
         log,
         within,
         kept.map(({ add }) => add),
       )
-    return (await planFiles(log, definition, files, wanted, check)).tasks
+    const plan = async (): Promise<readonly FileTask[]> =>
+      (await planFiles(log, definition, describeFiles(log, definition, adds), wanted, check)).tasks
+    const mustFit =
+      adds.length === 0 ||
+      within >= replacedAt ||
+      (await log.at(within)).metadata.schemaString === end.metadata.schemaString
+    if (mustFit) return plan()
+    // The files may have wider types than the schema now does. Reading them first tells that from damage.
+    try {
+      const tasks = await plan()
+      const last = versionOf(log, end)
+      const reader = new DataFileReader({ ...last, output: last.schema.fields, predicate: ALWAYS })
+      for (const task of tasks) for await (const _ of reader.read(task));
+      return tasks
+    } catch (error) {
+      throw messageOf(error).includes('does not fit') ? narrowed(log, within, replacedAt) : error
+    }
   }
   const adds = commit
     ? commit.adds.filter(({ dataChange }) => dataChange)
@@ -105,6 +131,14 @@ async function difference(
     added: await tasksOf(added, version, predicate),
     altered,
   }
+}
+
+function narrowed({ name: table }: DeltaLog, version: number, replacedAt: number): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `The changes to ${table} cannot be read across version ${replacedAt}, which replaced its schema: rows of version ${version} do not fit the columns that it has since. Scan the table afresh, and go on from that version.`,
+    { table, version },
+  )
 }
 
 function repartitioned({ name: table }: DeltaLog, version: number): FirnlakeError {

@@ -220,7 +220,7 @@ export class DeltaTable implements TableFormat {
     const { isolation, retry = true, signal } = options
     let draft: DraftHome | undefined
     let result: Result
-    await this.#commit({
+    const { commit } = await this.#commit({
       signal,
       canRunAgain: () => retry && draft!.canRunAgain,
       prepare: async (latest) => {
@@ -233,6 +233,7 @@ export class DeltaTable implements TableFormat {
         return actions && draft.operationFor(actions)
       },
     })
+    if (commit) await draft!.discardReplaced(commit)
     return result!
   }
 

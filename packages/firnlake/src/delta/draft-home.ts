@@ -10,10 +10,11 @@ import {
   type DeltaWork,
   fileDifference,
   fixedActions,
+  pathsOf,
   requireAllowed,
   undisturbed,
 } from '@firnlake/delta'
-import { type Isolation, StagedFiles, throwIfAborted } from '@firnlake/format'
+import { deleteQuietly, type Isolation, StagedFiles, throwIfAborted } from '@firnlake/format'
 import { transactionEnded } from '../write/transactions.js'
 import type { DeltaHome, DeltaJournal } from './delta-home.js'
 import { userSummary } from './history.js'
@@ -30,6 +31,8 @@ export class DraftHome implements DeltaHome, DeltaJournal {
   canRunAgain = true
   readonly #checks: Check[] = []
   readonly #steps: Actions[] = []
+  /** The paths of the files that its steps wrote. */
+  readonly #written: string[] = []
   #queue: Promise<unknown> = Promise.resolve()
   #hasEnded = false
 
@@ -107,6 +110,22 @@ export class DraftHome implements DeltaHome, DeltaJournal {
     return fixedActions(this.log, this.base, actions, { checks, files: this.files, onlyAddsColumns: false })
   }
 
+  /** After the commit, deletes the files that one step wrote and a later one replaced. No version has them. */
+  async discardReplaced({ adds }: Actions): Promise<void> {
+    const landed = new Set(adds.flatMap((add) => pathsOf(this.log, add)))
+    await deleteQuietly(
+      this.log.storage,
+      this.#written.filter((path) => !landed.has(path)),
+    )
+  }
+
+  /** A file that is both removed and added has only got a new vector. */
+  #noteWritten({ adds, removes }: Actions): void {
+    const older = new Set(removes.flatMap((remove) => pathsOf(this.log, remove)))
+    for (const path of adds.flatMap((add) => pathsOf(this.log, add)))
+      if (!older.has(path)) this.#written.push(path)
+  }
+
   async #apply(work: DeltaWork): Promise<DeltaResult> {
     this.requireWritable()
     throwIfAborted(work.signal)
@@ -118,6 +137,8 @@ export class DraftHome implements DeltaHome, DeltaJournal {
       if (!actions) return { commit: undefined, before, after: before }
       requireAllowed(this.log, before, actions)
       this.files.include(operation!.files)
+      // A restore has no files of its own: those that it adds belong to earlier versions.
+      if (operation!.files) this.#noteWritten(actions)
       this.#steps.push(actions)
       this.pinned = before.apply(actions, before.version)
       return { commit: { ...actions, version: before.version }, before, after: this.pinned }

@@ -46,28 +46,43 @@ export function appendWork(data: unknown, options: WriteOptions): FileWork {
     async run(version) {
       const changes = await writeInput(inputFor(version), version, options)
       const { fields = version.schema.fields, added } = changes
-      if (changes.fields || usesStream) {
-        inputFor = ({ schema, hasStableIds }) =>
-          readBack(
-            version,
-            hasStableIds ? rebase(fields, schema.fields, version.lastColumnId) : fields,
-            added,
-          )
+      inputFor = (latest) => {
+        const rebased = rebase(fields, version, latest)
+        return rebased || usesStream ? readBack(version, rebased ?? fields, added) : data
       }
       return changes
     },
   }
 }
 
-/** The written fields as the table now has them, so that a renamed or dropped one is not taken for new. */
-function rebase(written: readonly Field[], latest: readonly Field[], lastOldId: number): Field[] {
-  return written.flatMap((field) => {
-    if (field.id > lastOldId) return [field]
-    const now = latest.find(({ id }) => id === field.id)
-    if (!now) return []
-    const children = rebase(childrenOf(field.type), childrenOf(now.type), lastOldId)
-    return [{ ...field, name: now.name, type: withChildren(field.type, children) }]
-  })
+/**
+ * The written fields as the table now has them, so that a renamed or dropped one is not taken for new.
+ * `undefined` if they can only be matched by name: the table maps no columns, or its schema was replaced.
+ */
+function rebase(
+  fields: readonly Field[],
+  written: WritableVersion,
+  latest: WritableVersion,
+): Field[] | undefined {
+  // Where ids can change, what lasts is the name that a column has in the files.
+  const keyOf = (
+    field: Field,
+    { hasStableIds, target }: WritableVersion,
+    isPart: boolean,
+  ): number | string => (hasStableIds ? field.id : target.naming!(field, isPart).name)
+  const follow = (ours: readonly Field[], theirs: readonly Field[], areParts: boolean): Field[] =>
+    ours.flatMap((field) => {
+      if (field.id > written.lastColumnId) return [field]
+      const key = keyOf(field, written, areParts)
+      const now = theirs.find((each) => keyOf(each, latest, areParts) === key)
+      if (!now) return []
+      const children = follow(childrenOf(field.type), childrenOf(now.type), field.type.kind !== 'struct')
+      return [{ ...field, name: now.name, type: withChildren(field.type, children) }]
+    })
+  const { hasStableIds, schema, target } = latest
+  if (!hasStableIds && target.naming!(schema.fields[0]!, false).fieldId === undefined) return undefined
+  const rebased = follow(fields, schema.fields, false)
+  return hasStableIds || rebased.some(({ id }) => id <= written.lastColumnId) ? rebased : undefined
 }
 
 async function* readBack(
