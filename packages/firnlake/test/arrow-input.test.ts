@@ -1,11 +1,12 @@
 import { createRequire } from 'node:module'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
+import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from './support/formats.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
-async function createTable(schema, partitionBy) {
+async function createTable(schema, partitionBy, properties) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
-  return catalog.createTable('db.t', { schema, partitionBy })
+  return catalog.createTable('db.t', inFormat({ schema, partitionBy, properties }))
 }
 const column = async (table) => (await table.scan({ timestamps: 'string' }).toArray()).map((row) => row.c)
 
@@ -103,8 +104,9 @@ describe('other layouts, widths and units, whole and sliced', () => {
     const data = new arrow.Table({ c })
     const middle = Math.floor(expected.length / 2)
     // A partitioned write copies rows in another way than a plain one.
-    for (const partitionBy of [[], ['p']]) {
-      const table = await createTable({ c: type, p: 'int' }, partitionBy)
+    const layouts = [[[]], [['p']], ...(isIcebergType(type) ? [] : [[['p'], DELTA_MAPPED]])]
+    for (const [partitionBy, properties] of layouts) {
+      const table = await createTable({ c: type, p: 'int' }, partitionBy, properties)
       await table.append([data, data.slice(1), data.slice(middle, middle + 1).batches[0]])
       expect(await column(table)).toEqual([...expected, ...expected.slice(1), expected[middle]])
     }
@@ -172,39 +174,45 @@ function repeatedKey() {
   )
 }
 
-test('columns are matched by name, and unknown or missing required ones are refused', async () => {
-  const table = await createTable({ a: 'int not null', b: 'int', c: 'int' })
-  const one = (value) => Int32Array.of(value)
-  await table.append(arrow.tableFromArrays({ c: one(3), a: one(1) }))
-  await expect(table.append(arrow.tableFromArrays({ a: one(1), z: one(1) }))).rejects.toMatchObject({
-    code: 'UNKNOWN_COLUMN',
-    details: { column: 'z' },
+describe.each(EVOLVING_FORMATS)('%s', (_, base) => {
+  test('columns are matched by name, and unknown or missing required ones are refused', async () => {
+    const table = await createTable({ a: 'int not null', b: 'int', c: 'int' }, [], base)
+    const one = (value) => Int32Array.of(value)
+    await table.append(arrow.tableFromArrays({ c: one(3), a: one(1) }))
+    await expect(table.append(arrow.tableFromArrays({ a: one(1), z: one(1) }))).rejects.toMatchObject({
+      code: 'UNKNOWN_COLUMN',
+      details: { column: 'z' },
+    })
+    await expect(table.append(arrow.tableFromArrays({ b: one(1) }))).rejects.toMatchObject({
+      code: 'NULL_IN_REQUIRED_COLUMN',
+      details: { column: 'a' },
+    })
+    expect(await table.scan().toArray()).toEqual([{ a: 1, b: null, c: 3 }])
   })
-  await expect(table.append(arrow.tableFromArrays({ b: one(1) }))).rejects.toMatchObject({
-    code: 'NULL_IN_REQUIRED_COLUMN',
-    details: { column: 'a' },
+
+  test('a schema and rows may come from a second copy of the library', async () => {
+    const other = createRequire(import.meta.url)('apache-arrow')
+    expect(other.Table).not.toBe(arrow.Table)
+    const rows = [
+      { n: 1n, text: 'a', list: [1.5], struct: { flag: true } },
+      { n: null, text: null, list: [], struct: { flag: false } },
+    ]
+    const data = other.tableFromJSON(rows)
+    const table = await createTable(data.schema, ['text'], base)
+    await table.append(data)
+    expect(await table.scan().toArray()).toEqual(rows)
   })
-  expect(await table.scan().toArray()).toEqual([{ a: 1, b: null, c: 3 }])
-})
 
-test('a schema and rows may come from a second copy of the library', async () => {
-  const other = createRequire(import.meta.url)('apache-arrow')
-  expect(other.Table).not.toBe(arrow.Table)
-  const rows = [
-    { n: 1n, text: 'a', list: [1.5], struct: { flag: true } },
-    { n: null, text: null, list: [], struct: { flag: false } },
-  ]
-  const data = other.tableFromJSON(rows)
-  const table = await createTable(data.schema, ['text'])
-  await table.append(data)
-  expect(await table.scan().toArray()).toEqual(rows)
-})
-
-test('the rows of an Arrow table can be written one by one, nested values too', async () => {
-  const table = await createTable({ id: 'int', list: { list: 'int' }, struct: { struct: { a: 'string' } } })
-  const rows = [{ id: 1, list: [1, 2], struct: { a: 'x' } }]
-  await table.append(arrow.tableFromJSON(rows).toArray())
-  expect(await table.scan().toArray()).toEqual(rows)
+  test('the rows of an Arrow table can be written one by one, nested values too', async () => {
+    const table = await createTable(
+      { id: 'int', list: { list: 'int' }, struct: { struct: { a: 'string' } } },
+      [],
+      base,
+    )
+    const rows = [{ id: 1, list: [1, 2], struct: { a: 'x' } }]
+    await table.append(arrow.tableFromJSON(rows).toArray())
+    expect(await table.scan().toArray()).toEqual(rows)
+  })
 })
 
 test('an Arrow schema gives the nearest Iceberg types', async () => {

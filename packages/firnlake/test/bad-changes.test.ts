@@ -2,6 +2,7 @@ import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { diskFull } from '../../catalog/test/support/faults.js'
 import { FirnlakeError, sql } from '../src/index.js'
+import { FORMATS } from './support/formats.js'
 import { MODES, tableWith } from './support/row-changes.js'
 
 const schema = {
@@ -28,7 +29,7 @@ async function expectRefusal(properties, call, code, mention) {
   expect(error).toMatchObject({ code, message: expect.stringContaining(mention) })
 }
 
-describe('refused before any row is changed', () => {
+describe.each(FORMATS)('refused before any row is changed, on %s', (format, properties) => {
   test.each([
     ['a repeated key', upsert(rows(9, 1, 9)), 'DUPLICATE_KEY', 'row 2: row 0 has the same key (id = "9")'],
     ['a null key', upsert([{ id: 1 }, { id: null }]), 'MISSING_KEY', 'row 1, column "id"'],
@@ -97,7 +98,11 @@ describe('refused before any row is changed', () => {
       'INVALID_ARGUMENT',
       "'snapshot'",
     ],
-    ['an unknown branch', (table) => table.delete('true', { branch: 'nope' }), 'REF_NOT_FOUND', 'nope'],
+    [
+      'an unknown branch',
+      (table) => table.delete('true', { branch: 'nope' }),
+      ...(format === 'delta' ? ['UNSUPPORTED_FEATURE', 'only for Iceberg'] : ['REF_NOT_FOUND', 'nope']),
+    ],
     [
       'a computed summary member',
       (table) => table.delete('true', { summary: { operation: 'replace' } }),
@@ -175,7 +180,7 @@ describe('refused before any row is changed', () => {
       'UNKNOWN_COLUMN',
       '"nn"',
     ],
-  ])('%s', (_, call, code, mention) => expectRefusal({}, call, code, mention))
+  ])('%s', (_, call, code, mention) => expectRefusal(properties, call, code, mention))
 })
 
 describe.each(MODES)('refused after files have been written, with %s', (_, modes) => {
@@ -247,33 +252,35 @@ describe.each(MODES)('refused after files have been written, with %s', (_, modes
   test.each(WRITES)('%s on a disk that fills up', async (_, write) => {
     const { table, storage, traceless } = await setUp(properties)
     storage.before = ({ method, target }) => {
-      if (method === 'write' && target.includes('/snap-')) throw diskFull()
+      if (method === 'write' && /\/snap-|_delta_log/.test(target)) throw diskFull()
     }
     expect(await traceless(() => write(table))).toMatchObject({ code: 'STORAGE_FAILED' })
   })
 })
 
-test.each([
-  ['upsert', { on }],
-  ['overwrite', {}],
-  ['replacePartitions', {}],
-])('%s passes on the error of a stream that breaks', async (method, options) => {
-  const { table, traceless } = await setUp({ 'write.parquet.row-group-limit': '1' })
-  const broken = new Error('The connection was reset.')
-  async function* source() {
-    yield arrow.tableFromJSON(rows(8, 9))
-    throw broken
-  }
-  expect(await traceless(() => table[method](source(), options))).toBe(broken)
-})
-
-test('an overwrite with a bad condition leaves its stream unread', async () => {
-  const { table, traceless } = await setUp()
-  const source = rows(9).values()
-  expect(await traceless(() => table.overwrite(source, { where: 'id =' }))).toMatchObject({
-    code: 'INVALID_FILTER',
+describe.each(FORMATS)('%s', (_, base) => {
+  test.each([
+    ['upsert', { on }],
+    ['overwrite', {}],
+    ['replacePartitions', {}],
+  ])('%s passes on the error of a stream that breaks', async (method, options) => {
+    const { table, traceless } = await setUp({ ...base, 'write.parquet.row-group-limit': '1' })
+    const broken = new Error('The connection was reset.')
+    async function* source() {
+      yield arrow.tableFromJSON(rows(8, 9))
+      throw broken
+    }
+    expect(await traceless(() => table[method](source(), options))).toBe(broken)
   })
-  expect([...source]).toEqual(rows(9))
+
+  test('an overwrite with a bad condition leaves its stream unread', async () => {
+    const { table, traceless } = await setUp(base)
+    const source = rows(9).values()
+    expect(await traceless(() => table.overwrite(source, { where: 'id =' }))).toMatchObject({
+      code: 'INVALID_FILTER',
+    })
+    expect([...source]).toEqual(rows(9))
+  })
 })
 
 test('a tag cannot be written to', async () => {

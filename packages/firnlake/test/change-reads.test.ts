@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { DELTA_VECTORS, deleteFileCount, namesOf } from './support/formats.js'
 import {
   counts,
   DELETION_VECTORS,
+  ICEBERG_MODES,
   idsOf,
   MODES,
   POSITION_DELETES,
@@ -41,7 +43,7 @@ describe.each(MODES)('with %s', (_, properties) => {
     const { result, bytes } = await measure(setUp, call)
     expect(bytes).toEqual([0, 0, 0, 0])
     expect(result.deletedRows).toBe(6 - ids.filter((id) => id !== 8).length)
-    expect(result.summary['total-delete-files']).toBe('0')
+    expect(await deleteFileCount(setUp.table)).toBe(0)
     expect(await idsOf(setUp.table)).toEqual(ids)
   })
 
@@ -69,15 +71,6 @@ describe.each(MODES)('with %s', (_, properties) => {
       ),
     )
     expect(opened).toEqual([true, false, true])
-  })
-
-  test('an upsert opens only the bucket of its key', async () => {
-    const setUp = await tableWith(
-      { schema, properties, partitionBy: ['bucket(4, id)'] },
-      rows(...times(100, (id) => id)),
-    )
-    const { opened } = await measure(setUp, (table) => table.upsert({ id: 50, p: 9 }, { on: ['id'] }))
-    expect(opened.sort()).toEqual([false, false, false, true])
   })
 
   test('an upsert reads only the keys of a file that does not change, and leaves it in place', async () => {
@@ -108,11 +101,11 @@ describe.each(MODES)('with %s', (_, properties) => {
     ['replacing no partition', (table) => table.replacePartitions([])],
   ])('%s makes no snapshot and no file', async (_, call) => {
     const { table, traceless } = await tableWith({ schema, properties }, rows(1, 2, 4), rows(5))
-    const { snapshotId } = await table.delete('id = 2')
+    const last = await table.delete('id = 2')
     expect(await traceless(() => call(table))).toEqual({
       ...counts({}),
       committed: false,
-      snapshotId,
+      ...namesOf(last),
       summary: {},
     })
   })
@@ -121,6 +114,7 @@ describe.each(MODES)('with %s', (_, properties) => {
 test.each([
   ['position deletes', POSITION_DELETES],
   ['a deletion vector', DELETION_VECTORS],
+  ['a deletion vector on Delta', DELTA_VECTORS],
 ])('a file with %s is dropped unopened, and only its live rows are counted', async (_, properties) => {
   const setUp = await tableWith({ schema, properties }, rows(1, 2, 3))
   await setUp.table.delete('id = 2')
@@ -134,4 +128,15 @@ test('a table without a snapshot has nothing to delete, and takes an upsert', as
   const { table } = await tableWith({ schema })
   expect(await table.delete('true')).toMatchObject({ committed: false, snapshotId: null })
   expect(await table.upsert(rows(1), { on: ['id'] })).toMatchObject(counts({ inserted: 1 }))
+})
+
+describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
+  test('an upsert opens only the bucket of its key', async () => {
+    const setUp = await tableWith(
+      { schema, properties, partitionBy: ['bucket(4, id)'] },
+      rows(...times(100, (id) => id)),
+    )
+    const { opened } = await measure(setUp, (table) => table.upsert({ id: 50, p: 9 }, { on: ['id'] }))
+    expect(opened.sort()).toEqual([false, false, false, true])
+  })
 })

@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
 import {
+  casesFor,
+  DELTA,
+  DELTA_MODES,
+  DELTA_VECTORS,
+  FORMATS,
+  isDelta,
+  positionOf,
+} from './support/formats.js'
+import {
   counts,
   DELETION_VECTORS,
   MODES,
@@ -50,14 +59,15 @@ const OTHERS = [
 describe.each([
   ['copy-on-write', modeProperties(3, 'copy-on-write')],
   ['merge-on-read', DELETION_VECTORS],
+  ...DELTA_MODES,
 ])('with %s', (_, properties) => {
-  test.each([...PRIMITIVES, ...OTHERS])(
+  test.each(casesFor(properties, [...PRIMITIVES, ...OTHERS]))(
     '%j is set, copied, upserted and carried over',
     async (type, x, y) => {
       const start = [x, y, null, x, y].map((c, id) => ({ id, c, d: y }))
       const { table } = await tableWith({ schema: { id: 'int', c: type, d: type }, properties }, start)
       expect((await table.update({ set: { c: x }, where: 'id = 0' })).committed).toBe(false)
-      const { snapshotId: from } = await table.update({ set: { c: sql`d`, d: x }, where: 'id = 0' })
+      const from = positionOf(await table.update({ set: { c: sql`d`, d: x }, where: 'id = 0' }))
       await table.upsert(
         [
           { id: 1, c: x },
@@ -87,29 +97,39 @@ describe.each([
   )
 })
 
-test.each(PRIMITIVES)('%s serves as a key and as a partition', async (type, x, y) => {
-  const definition = { schema: { id: 'int', k: type }, properties: DELETION_VECTORS }
-  const { table } = await tableWith(
-    definition,
-    [x, y, null].map((k, id) => ({ id, k })),
-  )
-  await table.addPartitionField('k')
-  expect(await table.upsert({ id: 3, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
-  expect(await table.upsert({ id: 4, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
-  expect(await valuesOf(table)).toEqual([
-    [1, y],
-    [2, null],
-    [4, x],
-  ])
-  await table.replacePartitions([
-    { id: 5, k: x },
-    { id: 6, k: y },
-  ])
-  expect(await valuesOf(table)).toEqual([
-    [2, null],
-    [5, x],
-    [6, y],
-  ])
+describe.each([
+  ['iceberg', DELETION_VECTORS, PRIMITIVES],
+  // An empty partition value is refused there.
+  ['delta', DELTA_VECTORS, casesFor(DELTA, PRIMITIVES).filter(([, x]) => x.length !== 0)],
+])('%s', (_, properties, cases) => {
+  test.each(cases)('%s serves as a key and as a partition', async (type, x, y) => {
+    const definition = {
+      schema: { id: 'int', k: type },
+      properties,
+      partitionBy: isDelta(properties) ? ['k'] : [],
+    }
+    const { table } = await tableWith(
+      definition,
+      [x, y, null].map((k, id) => ({ id, k })),
+    )
+    if (!isDelta(properties)) await table.addPartitionField('k')
+    expect(await table.upsert({ id: 3, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
+    expect(await table.upsert({ id: 4, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
+    expect(await valuesOf(table)).toEqual([
+      [1, y],
+      [2, null],
+      [4, x],
+    ])
+    await table.replacePartitions([
+      { id: 5, k: x },
+      { id: 6, k: y },
+    ])
+    expect(await valuesOf(table)).toEqual([
+      [2, null],
+      [5, x],
+      [6, y],
+    ])
+  })
 })
 
 describe.each(MODES)('a field of a struct, with %s', (_, properties) => {
@@ -152,8 +172,13 @@ describe.each(MODES)('a field of a struct, with %s', (_, properties) => {
   })
 })
 
-test('a column with a dot in its name is set by that name', async () => {
-  const { table } = await tableWith({ schema: { id: 'int', 'a.b': 'int' } }, { id: 1, 'a.b': 1 })
-  await table.update({ set: { 'a.b': sql`"a.b" + 1` } })
-  expect(await valuesOf(table)).toEqual([[1, 2]])
+describe.each(FORMATS)('%s', (_, properties) => {
+  test('a column with a dot in its name is set by that name', async () => {
+    const { table } = await tableWith(
+      { schema: { id: 'int', 'a.b': 'int' }, properties },
+      { id: 1, 'a.b': 1 },
+    )
+    await table.update({ set: { 'a.b': sql`"a.b" + 1` } })
+    expect(await valuesOf(table)).toEqual([[1, 2]])
+  })
 })

@@ -3,11 +3,20 @@ import { planScan } from '@firnlake/planner'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
 import { commitForeign } from './support/foreign-files.js'
+import {
+  allowEvolution,
+  DELTA,
+  DELTA_MAPPED,
+  DELTA_MODES,
+  EVOLVING_FORMATS,
+  namesOf,
+  positionOf,
+} from './support/formats.js'
 import { MODES, tableWith } from './support/row-changes.js'
 
 const schema = { id: 'int', n: 'int' }
 const rows = (...ids) => ids.map((id) => ({ id, n: id * 10 }))
-const head = async (table) => (await table.history()).find(({ isCurrent }) => isCurrent).snapshotId
+const head = async (table) => positionOf((await table.history()).find(({ isCurrent }) => isCurrent))
 
 /** Changes as text, such as `-1,10` for a deleted row. */
 async function brief(changes) {
@@ -22,19 +31,19 @@ describe.each(MODES)('with %s', (_, properties) => {
     const first = await table.append(rows(1, 2, 3))
     const second = await table.update({ set: { n: 0 }, where: 'id = 2' })
     const third = await table.delete('id = 1')
-    expect(await table.changes({ from: first.snapshotId }).toArray()).toEqual([
-      { type: 'delete', snapshotId: second.snapshotId, row: { id: 2, n: 20 } },
-      { type: 'insert', snapshotId: second.snapshotId, row: { id: 2, n: 0 } },
-      { type: 'delete', snapshotId: third.snapshotId, row: { id: 1, n: 10 } },
+    expect(await table.changes({ from: positionOf(first) }).toArray()).toEqual([
+      { type: 'delete', ...namesOf(second), row: { id: 2, n: 20 } },
+      { type: 'insert', ...namesOf(second), row: { id: 2, n: 0 } },
+      { type: 'delete', ...namesOf(third), row: { id: 1, n: 10 } },
     ])
-    expect(await brief(table.changes({ to: second.snapshotId }))).toEqual([
+    expect(await brief(table.changes({ to: positionOf(second) }))).toEqual([
       '+1,10',
       '+2,20',
       '+3,30',
       '-2,20',
       '+2,0',
     ])
-    expect(await brief(table.changes({ from: third.snapshotId }))).toEqual([])
+    expect(await brief(table.changes({ from: positionOf(third) }))).toEqual([])
   })
 
   test('a row is deleted only once, however its file changes afterwards', async () => {
@@ -63,6 +72,7 @@ describe.each(MODES)('with %s', (_, properties) => {
   test('rows come in the schema of the last snapshot asked for', async () => {
     const { table } = await tableWith({ schema, properties }, rows(1, 2))
     const to = await head(table)
+    await allowEvolution(table)
     await table.renameColumn('n', 'm')
     await table.widenColumn('m', 'long')
     await table.addColumn('n', 'string')
@@ -75,17 +85,29 @@ describe.each(MODES)('with %s', (_, properties) => {
   })
 })
 
-test('select reaches into structs, and timestamps can keep every digit', async () => {
-  const at = '2024-03-10T10:00:00.000001'
-  const { table } = await tableWith(
-    { schema: { s: { struct: { n: 'int', at: 'timestamp' } } } },
-    { s: { n: 1, at } },
-  )
-  await table.update({ set: { 's.n': 2 } })
-  const changes = await table.changes({ select: ['s.at'], timestamps: 'string', where: 's.n > 0' }).toArray()
-  expect(changes.map(({ type, row }) => [type, row])).toEqual(
-    ['insert', 'delete', 'insert'].map((type) => [type, { s: { at } }]),
-  )
+describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
+  test('select reaches into structs, and timestamps can keep every digit', async () => {
+    const at = '2024-03-10T10:00:00.000001'
+    const { table } = await tableWith(
+      { schema: { s: { struct: { n: 'int', at: 'timestamp' } } }, properties },
+      { s: { n: 1, at } },
+    )
+    await table.update({ set: { 's.n': 2 } })
+    const changes = await table
+      .changes({ select: ['s.at'], timestamps: 'string', where: 's.n > 0' })
+      .toArray()
+    expect(changes.map(({ type, row }) => [type, row])).toEqual(
+      ['insert', 'delete', 'insert'].map((type) => [type, { s: { at } }]),
+    )
+  })
+
+  test('a table without a snapshot has no changes, and each reading sees the latest', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const changes = table.changes({ from: null })
+    expect(await brief(changes)).toEqual([])
+    await table.append(rows(1))
+    expect(await brief(changes)).toEqual(['+1,10'])
+  })
 })
 
 test("another engine's equality deletes come as whole rows", async () => {
@@ -120,14 +142,6 @@ test('rolled-back commits and other branches are left out', async () => {
   expect(await brief(table.changes({ from, branch: 'audit' }))).toEqual(['+2,20'])
 })
 
-test('a table without a snapshot has no changes, and each reading sees the latest', async () => {
-  const { table } = await tableWith({ schema })
-  const changes = table.changes({ from: null })
-  expect(await brief(changes)).toEqual([])
-  await table.append(rows(1))
-  expect(await brief(changes)).toEqual(['+1,10'])
-})
-
 test.each([
   ['a rolled-back start', ({ undone }) => ({ from: undone }), 'NOT_AN_ANCESTOR'],
   ['a start after the end', ({ first, last }) => ({ from: last, to: first }), 'NOT_AN_ANCESTOR'],
@@ -154,3 +168,57 @@ test('options that are not an object are an error', async () => {
   const { table } = await tableWith({ schema })
   await expect(table.changes(null).toArray()).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' })
 })
+
+describe.each(DELTA_MODES)('with %s', (_, properties) => {
+  test('a compaction has no changes, and none of its files is opened', async () => {
+    const { table, storage } = await tableWith({ schema, properties }, rows(1, 2), rows(3))
+    const { version: from } = await table.delete('id = 2')
+    expect((await table.optimize()).committed).toBe(true)
+    storage.calls.length = 0
+    expect(await brief(table.changes({ from }))).toEqual([])
+    expect(storage.targets('read').filter((path) => path.endsWith('.parquet'))).toEqual([])
+  })
+
+  test('a restore comes as the changes that undo the commits since', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(1, 2))
+    await table.delete('id = 1')
+    const { version: from } = await table.append(rows(3))
+    await table.restore({ version: 1 })
+    expect(await brief(table.changes({ from }))).toEqual(['-3,30', '+1,10'])
+  })
+})
+
+test.each([
+  [{ from: 3 }, 'SNAPSHOT_NOT_FOUND'],
+  [{ from: 2, to: 1 }, 'SNAPSHOT_NOT_FOUND'],
+  [{ to: 3 }, 'SNAPSHOT_NOT_FOUND'],
+  [{ from: -1 }, 'INVALID_ARGUMENT'],
+  [{ to: 1, branch: 'main' }, 'INVALID_ARGUMENT'],
+  [{ branch: 'nope' }, 'UNSUPPORTED_FEATURE'],
+  [{ from: 2, where: 'id =' }, 'INVALID_FILTER'],
+])('on Delta Lake, %o is an error', async (options, code) => {
+  const { table } = await tableWith({ schema, properties: DELTA }, rows(1), rows(2))
+  await expect(table.changes(options).toArray()).rejects.toMatchObject({ code })
+})
+
+test.each([
+  ['a type', [], (table) => table.widenColumn('n', 'long'), 2n ** 40n],
+  ['a partition’s type', ['n'], (table) => table.widenColumn('n', 'long'), 2n ** 40n],
+  ['a column to required', [], (table) => table.makeColumnOptional('n'), null],
+])(
+  'rows that no longer fit, once a restore has narrowed %s, are not called damaged',
+  async (_, partitionBy, loosen, n) => {
+    const definition = { schema: { id: 'int', n: 'int not null' }, properties: DELTA_MAPPED, partitionBy }
+    const { table } = await tableWith(definition, rows(1))
+    await loosen(table)
+    await table.append({ id: 2, n })
+    const { version, previousVersion } = await table.restore({ version: 1 })
+    await table.append(rows(3))
+    await expect(table.changes({ from: previousVersion }).toArray()).rejects.toMatchObject({
+      code: 'UNSUPPORTED_FEATURE',
+      message: expect.stringContaining(`across version ${version}`),
+    })
+    expect(await brief(table.changes({ to: previousVersion }))).toEqual(['+1,10', `+2,${n ?? ''}`])
+    expect(await brief(table.changes({ from: version }))).toEqual(['+3,30'])
+  },
+)

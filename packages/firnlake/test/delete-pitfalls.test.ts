@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { commitForeign } from './support/foreign-files.js'
+import { isDelta } from './support/formats.js'
 import {
   counts,
+  ICEBERG_MODES,
   idsOf,
   MODES,
   modeProperties,
@@ -46,8 +48,13 @@ describe.each(MODES)('with %s', (_, properties) => {
   })
 
   test.each([
-    ['a truncated partition', ['truncate(2, x)'], 'hello', 'help'],
-    ['truncated bounds', [], `${'a'.repeat(16)}b`, `${'a'.repeat(16)}c`],
+    ...(isDelta(properties) ? [] : [['a truncated partition', ['truncate(2, x)'], 'hello', 'help']]),
+    ...[16, 32, 64].map((length) => [
+      `a bound of ${length} letters`,
+      [],
+      `${'a'.repeat(length)}b`,
+      `${'a'.repeat(length)}c`,
+    ]),
   ])('%s cannot prove that a whole file matches', async (_, partitionBy, gone, kept) => {
     for (const where of [`x = '${gone}'`, `starts_with(x, '${gone}')`, `x < '${kept}'`]) {
       const { table } = await tableWith(
@@ -60,12 +67,32 @@ describe.each(MODES)('with %s', (_, properties) => {
   })
 
   test('a file without metrics is read, not dropped or skipped', async () => {
-    const bare = { ...properties, 'write.metadata.metrics.default': 'none' }
+    const bare = {
+      ...properties,
+      ...(isDelta(properties)
+        ? { 'delta.dataSkippingNumIndexedCols': '0' }
+        : { 'write.metadata.metrics.default': 'none' }),
+    }
     const { table } = await tableWith({ schema, properties: bare }, rows(1, null))
     await table.delete('x IS NULL')
     expect(await idsOf(table)).toEqual([1])
   })
 
+  test("positions count from the file's start, and the limit comes last", async () => {
+    const grouped = { ...properties, 'write.parquet.row-group-limit': '10' }
+    const { table } = await tableWith(
+      { schema, properties: grouped },
+      times(40, (id) => ({ id })),
+    )
+    await table.delete('id IN (30, 32)')
+    await table.delete('id = 0')
+    expect(await idsOf(table, { where: 'id >= 29', limit: 3 })).toEqual([29, 31, 33])
+    expect(await idsOf(table, { where: 'id >= 30', limit: 2 })).toEqual([31, 33])
+    expect(await idsOf(table, { limit: 2 })).toEqual([1, 2])
+  })
+})
+
+describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
   const timed = { schema: { id: 'int', x: 'timestamptz' }, properties, partitionBy: ['day(x)'] }
   const [early, late] = [new Date('2024-03-10T01:00Z'), new Date('2024-03-10T23:00Z')]
 
@@ -93,19 +120,6 @@ describe.each(MODES)('with %s', (_, properties) => {
     await table.delete('id IN (1, 5)')
     await table.update({ set: { id: 6 }, where: 'id = 2' })
     expect(await valuesOf(table)).toEqual([[3], [4], [6]])
-  })
-
-  test("positions count from the file's start, and the limit comes last", async () => {
-    const grouped = { ...properties, 'write.parquet.row-group-limit': '10' }
-    const { table } = await tableWith(
-      { schema, properties: grouped },
-      times(40, (id) => ({ id })),
-    )
-    await table.delete('id IN (30, 32)')
-    await table.delete('id = 0')
-    expect(await idsOf(table, { where: 'id >= 29', limit: 3 })).toEqual([29, 31, 33])
-    expect(await idsOf(table, { where: 'id >= 30', limit: 2 })).toEqual([31, 33])
-    expect(await idsOf(table, { limit: 2 })).toEqual([1, 2])
   })
 
   test('rows under an equality delete are not counted, matched or brought back', async () => {

@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { DELTA, DELTA_VECTORS, isDelta, selecting } from './support/formats.js'
 import {
   COPY_ON_WRITE,
   counts,
   DELETION_VECTORS,
+  ICEBERG_MODES,
   idsOf,
   MODES,
   modeProperties,
@@ -20,12 +22,12 @@ const rows = (...ids) => ids.map((id) => ({ id, a: id * 10, b: id * 100 }))
 describe.each(MODES)('with %s', (_, properties) => {
   test('a delete removes the matching rows, and earlier snapshots keep them', async () => {
     const { table } = await tableWith({ schema, properties }, rows(1, 2, 3))
-    const { snapshotId } = await table.append(rows(4, 5))
+    const before = await table.append(rows(4, 5))
     expect(await table.delete(sql`id IN (${2}, ${4})`)).toMatchObject(counts({ deleted: 2 }))
     expect(await table.delete('id <= 2')).toMatchObject(counts({ deleted: 1 }))
     expect(await rowsOf(table)).toEqual(rows(3, 5))
     expect(await table.scan().count()).toBe(2)
-    expect(await rowsOf(table, { snapshotId })).toEqual(rows(1, 2, 3, 4, 5))
+    expect(await rowsOf(table, selecting(before))).toEqual(rows(1, 2, 3, 4, 5))
   })
 
   test('a row is deleted by its file and position, apart from its twin', async () => {
@@ -49,10 +51,11 @@ describe.each(MODES)('with %s', (_, properties) => {
   })
 
   test('an update moves a row to the partition of its new value', async () => {
-    const { table } = await tableWith({ schema, properties, partitionBy: ['truncate(100, a)'] }, rows(1, 2))
+    const partitionBy = [isDelta(properties) ? 'a' : 'truncate(100, a)']
+    const { table } = await tableWith({ schema, properties, partitionBy }, rows(1, 2))
     await table.update({ set: { a: 250 }, where: 'id = 2' })
     const plan = await table.scan({ where: 'a >= 200' }).plan()
-    expect(plan.map(({ partition }) => Object.values(partition))).toEqual([[200]])
+    expect(plan.map(({ partition }) => Object.values(partition))).toEqual([[isDelta(properties) ? 250 : 200]])
     expect(await idsOf(table, { where: 'a < 200' })).toEqual([1])
   })
 
@@ -101,7 +104,9 @@ describe.each(MODES)('with %s', (_, properties) => {
       { rows: 3, filesRead: 2, filesTotal: 2 },
     ])
   })
+})
 
+describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
   test.each([
     ['delete', (table, options) => table.delete('id = 1', options), [2]],
     ['update', (table, options) => table.update({ set: { id: 3 }, where: 'id = 1', ...options }), [2, 3]],
@@ -135,10 +140,18 @@ test.each([
   ['merge-on-read in version 1', modeProperties(1, 'merge-on-read'), 'overwrite', ['data parquet 2']],
   ['position deletes', POSITION_DELETES, 'delete', ['data parquet 4', 'position-deletes parquet 2']],
   ['deletion vectors', DELETION_VECTORS, 'delete', ['data parquet 4', 'position-deletes puffin 2']],
+  ['copy-on-write on Delta', DELTA, 'DELETE', ['data parquet 2']],
+  [
+    'deletion vectors on Delta',
+    DELTA_VECTORS,
+    'DELETE',
+    ['data parquet 4', 'position-deletes deletion-vector 2'],
+  ],
 ])('the files that two deletes leave with %s', async (_, properties, operation, expected) => {
   const { table } = await tableWith({ schema, properties }, rows(1, 2, 3, 4))
   await table.delete('id = 1')
-  expect((await table.delete('id = 3')).summary.operation).toBe(operation)
+  await table.delete('id = 3')
+  expect((await table.history()).at(-1).operation).toBe(operation)
   const files = await table.inspect.files()
   expect(files.map((file) => `${file.content} ${file.format} ${file.recordCount}`).sort()).toEqual(expected)
 })

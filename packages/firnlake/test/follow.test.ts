@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { commitForeign } from './support/foreign-files.js'
+import { DELTA, FORMATS, namesOf, positionOf, writesOf } from './support/formats.js'
 import { tableWith } from './support/row-changes.js'
 import { openTestCatalog } from './support/warehouse.js'
 
@@ -12,39 +13,77 @@ async function nextIds(feed) {
   return (await value.changes.toArray()).map(({ type, row }) => (type === 'insert' ? row.id : -row.id))
 }
 
-test("gives the commits so far, and then another connection's as they land", async () => {
-  const { table, folder } = await tableWith({ schema }, [{ id: 1 }, { id: 2 }])
-  const other = await (await openTestCatalog(folder, { durable: false })).catalog.loadTable('db.t')
-  const feed = table.follow({ pollMs })
-  expect(await nextIds(feed)).toEqual([1, 2])
+describe.each(FORMATS)('%s', (format, properties) => {
+  test("gives the commits so far, and then another connection's as they land", async () => {
+    const { table, folder } = await tableWith({ schema, properties }, [{ id: 1 }, { id: 2 }])
+    const other = await (await openTestCatalog(folder, { durable: false })).catalog.loadTable('db.t')
+    const feed = table.follow({ pollMs })
+    expect(await nextIds(feed)).toEqual([1, 2])
 
-  const waiting = feed.next()
-  await other.update({ set: { id: 3 }, where: 'id = 1' })
-  await other.delete('id = 2')
-  const { snapshotId, timestamp } = (await table.history())[1]
-  expect((await waiting).value).toMatchObject({ snapshotId, timestamp, operation: 'overwrite' })
-  expect(await nextIds(feed)).toEqual([-2])
-  // A commit's changes can still be read after later ones.
-  expect(await nextIds({ next: () => waiting })).toEqual([-1, 3])
-})
+    const waiting = feed.next()
+    await other.update({ set: { id: 3 }, where: 'id = 1' })
+    await other.delete('id = 2')
+    const update = (await writesOf(table))[1]
+    expect((await waiting).value).toMatchObject({
+      ...namesOf(update),
+      timestamp: update.timestamp,
+      operation: format === 'delta' ? 'UPDATE' : 'overwrite',
+    })
+    expect(await nextIds(feed)).toEqual([-2])
+    // A commit's changes can still be read after later ones.
+    expect(await nextIds({ next: () => waiting })).toEqual([-1, 3])
+  })
 
-test('waits for the first commit of an empty table', async () => {
-  const { table } = await tableWith({ schema })
-  const waiting = nextIds(table.follow({ pollMs }))
-  await table.append({ id: 1 })
-  expect(await waiting).toEqual([1])
-})
+  test('waits for the first commit of an empty table', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const waiting = nextIds(table.follow({ pollMs }))
+    await table.append({ id: 1 })
+    expect(await waiting).toEqual([1])
+  })
 
-test('resumes after a position that was saved as text', async () => {
-  const { table, folder } = await tableWith({ schema }, { id: 1 }, { id: 2 }, { id: 3 })
-  let saved = ''
-  for await (const { snapshotId } of table.follow()) {
-    saved = String(snapshotId)
-    break
-  }
-  const { catalog } = await openTestCatalog(folder)
-  const feed = (await catalog.loadTable('db.t')).follow({ from: saved })
-  expect([await nextIds(feed), await nextIds(feed)]).toEqual([[2], [3]])
+  test('resumes after a position that was saved as text', async () => {
+    const { table, folder } = await tableWith({ schema, properties }, { id: 1 }, { id: 2 }, { id: 3 })
+    let saved = ''
+    for await (const commit of table.follow()) {
+      saved = String(positionOf(commit))
+      break
+    }
+    const { catalog } = await openTestCatalog(folder)
+    const feed = (await catalog.loadTable('db.t')).follow({ from: saved })
+    expect([await nextIds(feed), await nextIds(feed)]).toEqual([[2], [3]])
+  })
+
+  test('takes on a new column', async () => {
+    const { table } = await tableWith({ schema, properties }, { id: 1 })
+    const feed = table.follow({ pollMs })
+    await feed.next()
+    await table.append({ id: 2, ok: true }, { mergeSchema: true })
+    expect(await (await feed.next()).value.changes.toArray()).toMatchObject([{ row: { id: 2, ok: true } }])
+  })
+
+  test('reports that another table has taken the name', async () => {
+    const { table, catalog } = await tableWith({ schema, properties }, { id: 1 })
+    const feed = table.follow({ pollMs })
+    await feed.next()
+    await catalog.dropTable('db.t')
+    await catalog.createTable('db.t', { schema })
+    await expect(feed.next()).rejects.toMatchObject({ code: 'TABLE_REPLACED' })
+  })
+
+  test.each([
+    ['while it waits', []],
+    ['between commits', [{ id: 2 }]],
+  ])('ends with an abort %s', async (_, more) => {
+    const { table } = await tableWith({ schema, properties }, { id: 1 }, ...more)
+    const controller = new AbortController()
+    const feed = table.follow({ pollMs: 3_600_000, signal: controller.signal })
+    await feed.next()
+    if (more.length > 0) controller.abort()
+    const next = feed.next()
+    await table.history()
+    controller.abort()
+    await expect(next).rejects.toMatchObject({ code: 'ABORTED' })
+  })
 })
 
 test('gives each snapshot of a transaction, and passes over compactions', async () => {
@@ -66,14 +105,6 @@ test('keeps to its branch and its filter', async () => {
   await table.append([{ id: 3 }, { id: 4 }], { branch: 'audit' })
   const feed = table.follow({ branch: 'audit', where: 'id IN (2, 3)' })
   expect([await nextIds(feed), await nextIds(feed)]).toEqual([[], [3]])
-})
-
-test('takes on a new column', async () => {
-  const { table } = await tableWith({ schema }, { id: 1 })
-  const feed = table.follow({ pollMs })
-  await feed.next()
-  await table.append({ id: 2, ok: true }, { mergeSchema: true })
-  expect(await (await feed.next()).value.changes.toArray()).toMatchObject([{ row: { id: 2, ok: true } }])
 })
 
 test.each([
@@ -101,30 +132,6 @@ test('goes on after a rollback of commits that it had not seen', async () => {
   expect(await nextIds(feed)).toEqual([3])
 })
 
-test('reports that another table has taken the name', async () => {
-  const { table, catalog } = await tableWith({ schema }, { id: 1 })
-  const feed = table.follow({ pollMs })
-  await feed.next()
-  await catalog.dropTable('db.t')
-  await catalog.createTable('db.t', { schema })
-  await expect(feed.next()).rejects.toMatchObject({ code: 'TABLE_REPLACED' })
-})
-
-test.each([
-  ['while it waits', []],
-  ['between commits', [{ id: 2 }]],
-])('ends with an abort %s', async (_, more) => {
-  const { table } = await tableWith({ schema }, { id: 1 }, ...more)
-  const controller = new AbortController()
-  const feed = table.follow({ pollMs: 3_600_000, signal: controller.signal })
-  await feed.next()
-  if (more.length > 0) controller.abort()
-  const next = feed.next()
-  await table.history()
-  controller.abort()
-  await expect(next).rejects.toMatchObject({ code: 'ABORTED' })
-})
-
 test.each([
   [{ from: 1n }, 'SNAPSHOT_EXPIRED'],
   [{ to: 1n }, 'INVALID_ARGUMENT'],
@@ -135,4 +142,19 @@ test.each([
 ])('%o is an error before the first commit is given', async (options, code) => {
   const { table } = await tableWith({ schema }, { id: 1 })
   await expect(table.follow(options).next()).rejects.toMatchObject({ code })
+})
+
+test('on Delta Lake a transaction and a restore are one commit each, and what changes no row is passed over', async () => {
+  const { table } = await tableWith({ schema, properties: DELTA })
+  const feed = table.follow({ pollMs })
+  await table.transaction(async (draft) => {
+    await draft.append([{ id: 1 }, { id: 2 }])
+    await draft.delete('id = 1')
+  })
+  await table.append({ id: 3 })
+  expect([await nextIds(feed), await nextIds(feed)]).toEqual([[2], [3]])
+  await table.optimize()
+  await table.addColumn('n', 'int')
+  await table.restore({ version: 1 })
+  expect(await nextIds(feed)).toEqual([-3])
 })

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { goBack } from './support/formats.js'
 import { contested, LAYOUTS, row, valuesOf } from './support/rivals.js'
 
 const where = 'id IN (1, 4)'
@@ -58,7 +59,7 @@ const RIVALS = [
   ['a delete in its file', 'snapshot', 'replans', deleting(2)],
   ['an update of its row', 'snapshot', 'replans', updating(1)],
   ['the removal of its file', 'snapshot', 'replans', [(rival) => rival.delete("part = 'a'"), onlyB]],
-  ['a rollback', 'snapshot', 'replans', [(rival, first) => rival.rollbackToSnapshot(first), onlyB]],
+  ['a rollback', 'snapshot', 'replans', [goBack, onlyB]],
 ]
 
 const SEED_ROWS = [1, 2, 3, 11, 12, 13].map((id) => row(id))
@@ -69,8 +70,8 @@ describe.each(LAYOUTS)('%s', (layout, properties) => {
     test.each(RIVALS)(
       'against %s, at %s isolation, %s',
       async (name, isolation, verdict, [commit, theirs]) => {
-        const { table, rival, first, interpose, wasted, strays } = await contested(properties)
-        interpose(() => commit(rival, first))
+        const { table, rival, start, interpose, wasted, strays } = await contested(properties)
+        interpose(() => commit(rival, start))
         await run(table, { isolation })
 
         // Position delete files add up, so two deletes from one data file can both stand.
@@ -119,5 +120,26 @@ test.each([
     expect(await outcome({}, {})).toEqual(strict)
     expect(await outcome(properties, {})).toEqual(lax)
     expect(await outcome(properties, { isolation: 'serializable' })).toEqual(strict)
+  },
+)
+
+test.each(Object.entries(OPERATIONS))(
+  '%s takes its level from delta.isolationLevel, unless an option gives one',
+  async (_, [run, ours]) => {
+    const outcome = async (level, options, [commit]) => {
+      const { table, rival, interpose } = await contested({ 'delta.isolationLevel': level })
+      interpose(() => commit(rival))
+      await run(table, options)
+      return inOrder(await table.scan().toArray())
+    }
+    const appending = adding(row(4, 50))
+    const merging = [(rival) => rival.upsert([row(4, 50)], { on: ['id'] })]
+    const [lax, strict] = [appending[1](ours(SEED_ROWS)), ours(appending[1](SEED_ROWS))].map(inOrder)
+    expect(await outcome('Serializable', {}, appending)).toEqual(strict)
+    expect(await outcome('SnapshotIsolation', {}, merging)).toEqual(lax)
+    // This level lets in only the rows of a commit that read nothing.
+    expect(await outcome('WriteSerializable', {}, appending)).toEqual(lax)
+    expect(await outcome('WriteSerializable', {}, merging)).toEqual(strict)
+    expect(await outcome('WriteSerializable', { isolation: 'serializable' }, appending)).toEqual(strict)
   },
 )

@@ -1,6 +1,7 @@
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { positionOf, writesOf } from './support/formats.js'
 import { counts, idsOf, MODES, POSITION_DELETES, tableWith, times } from './support/row-changes.js'
 
 const schema = { id: 'int', n: 'int' }
@@ -18,7 +19,7 @@ describe.each(MODES)('with %s', (_, modes) => {
   ])('rows change on both sides of each boundary in a large file of %s', async (_, limit) => {
     const properties = { ...modes, 'write.parquet.row-group-limit': limit }
     const { table } = await tableWith({ schema, properties }, numbered(70_000, same, same))
-    const [{ snapshotId: from }] = await table.history()
+    const from = positionOf((await writesOf(table))[0])
     await table.delete('id IN (0, 29999, 65536)')
     await table.update({ set: { n: sql`-n` }, where: 'id IN (30000, 65535, 65536, 65537)' })
     await table.upsert(

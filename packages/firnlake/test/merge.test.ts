@@ -1,6 +1,7 @@
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { EVOLVING_FORMATS, FORMATS } from './support/formats.js'
 import { counts, idsOf, MODES, tableWith, times, valuesOf } from './support/row-changes.js'
 import { openTestCatalog } from './support/warehouse.js'
 
@@ -78,7 +79,7 @@ describe.each(MODES)('with %s', (_, properties) => {
   })
 })
 
-describe("a source's own columns", () => {
+describe.each(EVOLVING_FORMATS)("a source's own columns, on %s", (_, properties) => {
   const feed = {
     on,
     whenMatched: [{ where: "op = 'delete'", delete: true }, { update: '*' }],
@@ -94,7 +95,7 @@ describe("a source's own columns", () => {
     ['rows', () => op.map((each, index) => ({ id: id[index], n: 0, op: each }))],
     ['Arrow', () => arrow.tableFromArrays({ id, n, op })],
   ])('steer the clauses and are not stored, from %s', async (_, source) => {
-    const { table } = await tableWith({ schema }, START)
+    const { table } = await tableWith({ schema, properties }, START)
     expect(await table.merge(source(), feed)).toMatchObject(counts({ inserted: 1, updated: 1, deleted: 1 }))
     expect(await valuesOf(table)).toEqual([
       [2, 0],
@@ -105,7 +106,7 @@ describe("a source's own columns", () => {
   })
 
   test('may first appear late in a stream', async () => {
-    const { table } = await tableWith({ schema }, START)
+    const { table } = await tableWith({ schema, properties }, START)
     await table.merge(
       [
         { id: 1, n: 0 },
@@ -127,7 +128,7 @@ describe("a source's own columns", () => {
   ])('can be named when the source %s', (_, source, matched) => {
     test('in values', async () => {
       const { table } = await tableWith(
-        { schema: { ...schema, tags: { list: 'int' } } },
+        { schema: { ...schema, tags: { list: 'int' } }, properties },
         { id: 1, n: 1, tags: [1] },
       )
       const update = { n: sql`coalesce(source.x + 1, 5)`, tags: sql`x` }
@@ -138,7 +139,7 @@ describe("a source's own columns", () => {
     test.each(["x = 'delete'", 'source.x', 'x IN (1, 2)', "x LIKE 'd%'"])(
       'in the condition %s',
       async (where) => {
-        const { table } = await tableWith({ schema }, START)
+        const { table } = await tableWith({ schema, properties }, START)
         await table.merge(source(), { on, whenMatched: [{ where, delete: true }, { update: { n: 5 } }] })
         expect(await idsOf(table)).toEqual([1, 2, 3, 4])
         expect(await idsOf(table, { where: 'n = 5' })).toEqual(matched)
@@ -147,36 +148,42 @@ describe("a source's own columns", () => {
   })
 })
 
-test('source rows may share a key that the table lacks, as in SQL', async () => {
-  const { table } = await tableWith({ schema }, START)
-  await table.merge(
-    [
-      { id: 5, n: 1 },
-      { id: 5, n: 2 },
-    ],
-    { on, whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } },
-  )
-  expect(await valuesOf(table, { where: 'id = 5' })).toEqual([
-    [5, 1],
-    [5, 2],
-  ])
-})
+describe.each(FORMATS)('%s', (format, properties) => {
+  test('source rows may share a key that the table lacks, as in SQL', async () => {
+    const { table } = await tableWith({ schema, properties }, START)
+    await table.merge(
+      [
+        { id: 5, n: 1 },
+        { id: 5, n: 2 },
+      ],
+      { on, whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } },
+    )
+    expect(await valuesOf(table, { where: 'id = 5' })).toEqual([
+      [5, 1],
+      [5, 2],
+    ])
+  })
 
-test('a merge that only inserts skips every source row whose key the table has', async () => {
-  const { table } = await tableWith({ schema }, START)
-  const result = await table.merge([{ id: 1 }, { id: 1 }, { id: 5 }], { on, whenNotMatched: { insert: '*' } })
-  expect(result).toMatchObject({ ...counts({ inserted: 1 }), summary: { operation: 'append' } })
-  expect(await idsOf(table)).toEqual([1, 2, 3, 4, 5])
-})
+  test('a merge that only inserts skips every source row whose key the table has', async () => {
+    const { table } = await tableWith({ schema, properties }, START)
+    const result = await table.merge([{ id: 1 }, { id: 1 }, { id: 5 }], {
+      on,
+      whenNotMatched: { insert: '*' },
+    })
+    expect(result).toMatchObject(counts({ inserted: 1 }))
+    expect((await table.history()).at(-1).operation).toBe(format === 'delta' ? 'MERGE' : 'append')
+    expect(await idsOf(table)).toEqual([1, 2, 3, 4, 5])
+  })
 
-test('columns named source and target can be reached', async () => {
-  const { table } = await tableWith(
-    { schema: { id: 'int', source: 'int', target: 'int' } },
-    { id: 1, source: 2, target: 3 },
-  )
-  const update = { source: sql`target.target`, target: sql`source.source` }
-  await table.merge({ id: 1, source: 4 }, { on, whenMatched: { update } })
-  expect(await valuesOf(table)).toEqual([[1, 3, 4]])
+  test('columns named source and target can be reached', async () => {
+    const { table } = await tableWith(
+      { schema: { id: 'int', source: 'int', target: 'int' }, properties },
+      { id: 1, source: 2, target: 3 },
+    )
+    const update = { source: sql`target.target`, target: sql`source.source` }
+    await table.merge({ id: 1, source: 4 }, { on, whenMatched: { update } })
+    expect(await valuesOf(table)).toEqual([[1, 3, 4]])
+  })
 })
 
 test("a long is never rounded by a source's own number, which is a double", async () => {

@@ -1,11 +1,13 @@
 import { inspect } from 'node:util'
 import { expect, test } from 'vitest'
+import { openTable } from '../src/index.js'
+import { DELTA_VECTORS } from './support/formats.js'
 import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from './support/model/checks.js'
 import { Model } from './support/model/model.js'
 import { seededRandom } from './support/model/random.js'
 import { ROW_STEPS } from './support/model/row-steps.js'
-import { TABLE_STEPS } from './support/model/table-steps.js'
-import { TYPES } from './support/model/types.js'
+import { DELTA_STEPS, ICEBERG_STEPS } from './support/model/table-steps.js'
+import { isOrdered, TYPES } from './support/model/types.js'
 import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 /** Several seeds may be given, with commas between them. */
@@ -16,12 +18,13 @@ const STEP_COUNT = 50
 async function transaction(run) {
   const { random, log } = run
   const model = run.model.copy()
+  model.base = model.heads.main
   const giveUp = random.chance(0.2) ? new Error('Never mind.') : undefined
   log.push('begin')
   const failure = await run.table
     .transaction(async (table) => {
       const inside = startRun(table, model, random, log)
-      const steps = STEPS.filter(({ fitsTransaction }) => fitsTransaction)
+      const steps = stepsFor(model).filter(({ fitsTransaction }) => fitsTransaction)
       for (const step of random.several(2, 4, () => random.weighted(steps))) await step.take(inside)
       await checkHeads(inside)
       if (giveUp) throw giveUp
@@ -29,11 +32,18 @@ async function transaction(run) {
     .catch((error) => (error === giveUp ? error : Promise.reject(error)))
   expect(failure).toBe(giveUp)
   log.push(giveUp ? 'give up' : 'commit')
+  model.settle()
   if (!giveUp) run.model = model
 }
 
 /** Each step's `take(run)` does one thing to both `run.table` and `run.model`. Add new operations here. */
-const STEPS = [...ROW_STEPS, ...TABLE_STEPS, { name: 'transaction', weight: 4, take: transaction }]
+function stepsFor(model) {
+  return [
+    ...ROW_STEPS,
+    ...(model.isDelta ? DELTA_STEPS : ICEBERG_STEPS),
+    { name: 'transaction', weight: 4, take: transaction },
+  ]
+}
 
 function startRun(table, model, random, log) {
   const call = (method, ...args) => {
@@ -44,45 +54,89 @@ function startRun(table, model, random, log) {
   return { table, model, random, log, call }
 }
 
-const CASES = SEEDS.flatMap((seed) =>
+function randomModel(random, formatVersion) {
+  const model = new Model(formatVersion)
+  model.addColumn({ name: 'id', type: 'int', required: true })
+  for (const name of ['a', 'b', 'c']) model.addColumn({ name, type: random.pick(Object.keys(TYPES)) })
+  return model
+}
+
+/** Creates the model's table, takes random steps on both, and checks the whole history. */
+async function runAgainst(model, { seed, random, ...definition }) {
+  const { catalog, folder } = await openTestCatalog(tempFolder(), { durable: false })
+  const schema = Object.fromEntries(
+    model.columns.map(({ name, type, required }) => [
+      name,
+      required ? `${type} not null` : TYPES[type].declared,
+    ]),
+  )
+  const table = await catalog.createTable('db.t', { schema, ...definition })
+  const { location } = await table.describe()
+  const run = startRun(table, model, random, [inspect(model.columns), inspect(definition)])
+  // A Delta handle remembers what it wrote. A new one has only the log and its checkpoints to go by.
+  const afresh = async () => ({ ...run, table: await openTable(location) })
+  try {
+    for (let count = 0; count < STEP_COUNT; count++) {
+      await random.weighted(stepsFor(model)).take(run)
+      await checkHeads(run)
+      if (model.isDelta) await checkHeads(await afresh())
+    }
+    await checkHistory(model.isDelta ? await afresh() : run)
+    for (const branch of Object.keys(run.model.heads)) await checkReplay(run, branch)
+    await checkNoStrayFiles(run, tableFiles(folder))
+    if (model.isDelta) expect((await table.verify({ deep: true })).problems).toEqual([])
+  } catch (error) {
+    console.error(`With FIRNLAKE_SEED=${seed}, after:\n${run.log.join('\n')}`)
+    throw error
+  }
+}
+
+const ICEBERG_CASES = SEEDS.flatMap((seed) =>
   [1, 2, 3].flatMap((version) => ['copy-on-write', 'merge-on-read'].map((mode) => ({ seed, version, mode }))),
 )
 
-test.each(CASES)('random operations match a model: version $version, $mode, seed $seed', async (options) => {
-  const { seed, version, mode } = options
-  const random = seededRandom(`${seed} ${version} ${mode}`)
-  const model = new Model(version)
-  model.addColumn({ name: 'id', type: 'int', required: true })
-  for (const name of ['a', 'b', 'c']) model.addColumn({ name, type: random.pick(Object.keys(TYPES)) })
-  const { catalog, folder } = await openTestCatalog(tempFolder(), { durable: false })
-  const table = await catalog.createTable('db.t', {
-    schema: Object.fromEntries(
-      model.columns.map(({ name, type, required }) => [
-        name,
-        required ? `${type} not null` : TYPES[type].declared,
-      ]),
-    ),
-    properties: {
+test.each(ICEBERG_CASES)(
+  'random operations match a model: version $version, $mode, seed $seed',
+  async (options) => {
+    const { seed, version, mode } = options
+    const random = seededRandom(`${seed} ${version} ${mode}`)
+    const model = randomModel(random, version)
+    const properties = {
       'format-version': String(version),
       'write.delete.mode': mode,
       'write.update.mode': mode,
       'write.merge.mode': mode,
       'write.parquet.row-group-limit': random.pick(['3', '1000']),
       'commit.manifest.min-count-to-merge': random.pick(['2', '5', '100']),
-    },
-  })
-
-  const run = startRun(table, model, random, [inspect(model.columns)])
-  try {
-    for (let count = 0; count < STEP_COUNT; count++) {
-      await random.weighted(STEPS).take(run)
-      await checkHeads(run)
     }
-    await checkHistory(run)
-    for (const branch of Object.keys(run.model.heads)) await checkReplay(run, branch)
-    await checkNoStrayFiles(run, tableFiles(folder))
-  } catch (error) {
-    console.error(`With FIRNLAKE_SEED=${seed}, after:\n${run.log.join('\n')}`)
-    throw error
+    await runAgainst(model, { seed, random, properties })
+  },
+)
+
+const DELTA_CASES = SEEDS.flatMap((seed) =>
+  [
+    { layout: 'plain', features: {}, partitions: 0 },
+    { layout: 'mapped, with vectors', features: DELTA_VECTORS, partitions: 0 },
+    { layout: 'partitioned', features: {}, partitions: 2 },
+    { layout: 'partitioned and mapped, with vectors', features: DELTA_VECTORS, partitions: 1 },
+  ].map((each) => ({ seed, ...each })),
+)
+
+test.each(DELTA_CASES)('random operations match a model: Delta, $layout, seed $seed', async (options) => {
+  const { seed, layout, features, partitions } = options
+  const random = seededRandom(`${seed} ${layout}`)
+  const model = randomModel(random, 'delta')
+  const partitionedBy = model.columns.filter(isOrdered).reverse().slice(0, partitions)
+  model.partitioning = partitionedBy.map(({ id }) => ({ columnId: id, transform: { of: (n) => n } }))
+  model.properties = features
+  model.commitVersion([])
+  const properties = {
+    ...features,
+    'delta.checkpointInterval': random.pick(['2', '5', '11']),
+    'delta.checkpointPolicy': random.pick(['classic', 'v2']),
+    'delta.enableInCommitTimestamps': random.pick(['true', 'false']),
+    'write.parquet.row-group-limit': random.pick(['3', '1000']),
   }
+  const partitionBy = partitionedBy.map(({ name }) => name)
+  await runAgainst(model, { seed, random, format: 'delta', partitionBy, properties })
 })

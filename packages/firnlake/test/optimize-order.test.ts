@@ -1,12 +1,16 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { rowsOf } from './support/evolving.js'
+import { EVOLVING_FORMATS } from './support/formats.js'
 import { keptTable, range } from './support/upkeep.js'
 
 const SIDE = 128
 
 /** A square of points, scattered so that every file spans both columns. Their ranges and types differ. */
-async function scatteredTable() {
-  const { table } = await keptTable({ schema: { id: 'int', x: 'long', at: { struct: { y: 'string' } } } })
+async function scatteredTable(properties) {
+  const { table } = await keptTable({
+    schema: { id: 'int', x: 'long', at: { struct: { y: 'string' } } },
+    properties,
+  })
   const points = range(SIDE * SIDE).map((id) => {
     const cell = (id * 7919) % (SIDE * SIDE)
     const y = `y${String(cell % SIDE).padStart(3, '0')}`
@@ -26,33 +30,38 @@ async function sharesRead(table) {
   return shares
 }
 
-test('a sort lets a filter on its column skip nearly every file', async () => {
-  const { table, points } = await scatteredTable()
-  await table.optimize({ sortBy: ['x'], targetFileBytes: 4096 })
-  const [x, y] = await sharesRead(table)
-  expect(x).toBeLessThan(0.15)
-  expect(y).toBeGreaterThan(0.9)
-  expect(await rowsOf(table)).toEqual(points)
-})
+describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
+  test('a sort lets a filter on its column skip nearly every file', async () => {
+    const { table, points } = await scatteredTable(properties)
+    await table.optimize({ sortBy: ['x'], targetFileBytes: 4096 })
+    const [x, y] = await sharesRead(table)
+    expect(x).toBeLessThan(0.15)
+    expect(y).toBeGreaterThan(0.9)
+    expect(await rowsOf(table)).toEqual(points)
+  })
 
-test('a Z-order lets a filter on either column skip most files', async () => {
-  const { table, points } = await scatteredTable()
-  await table.optimize({ zOrderBy: ['x', 'at.y'], targetFileBytes: 4096 })
-  expect(Math.max(...(await sharesRead(table)))).toBeLessThan(0.5)
-  expect(await rowsOf(table)).toEqual(points)
-})
+  test('a Z-order lets a filter on either column skip most files', async () => {
+    const { table, points } = await scatteredTable(properties)
+    await table.optimize({ zOrderBy: ['x', 'at.y'], targetFileBytes: 4096 })
+    expect(Math.max(...(await sharesRead(table)))).toBeLessThan(0.5)
+    expect(await rowsOf(table)).toEqual(points)
+  })
 
-test('a Z-order takes nulls, NaN, bytes and a column of one value', async () => {
-  const { table } = await keptTable({ schema: { id: 'int', x: 'double', b: 'binary', on: 'boolean' } })
-  const rows = [null, Number.NaN, -0, Number.POSITIVE_INFINITY, 1.5].map((x, id) => ({
-    id,
-    x,
-    b: id % 2 ? null : Uint8Array.of(255 - id),
-    on: null,
-  }))
-  await table.append(rows)
-  expect((await table.optimize({ zOrderBy: ['x', 'b', 'on'] })).addedFiles).toBe(1)
-  expect(await rowsOf(table)).toEqual(rows)
+  test('a Z-order takes nulls, NaN, bytes and a column of one value', async () => {
+    const { table } = await keptTable({
+      schema: { id: 'int', x: 'double', b: 'binary', on: 'boolean' },
+      properties,
+    })
+    const rows = [null, Number.NaN, -0, Number.POSITIVE_INFINITY, 1.5].map((x, id) => ({
+      id,
+      x,
+      b: id % 2 ? null : Uint8Array.of(255 - id),
+      on: null,
+    }))
+    await table.append(rows)
+    expect((await table.optimize({ zOrderBy: ['x', 'b', 'on'] })).addedFiles).toBe(1)
+    expect(await rowsOf(table)).toEqual(rows)
+  })
 })
 
 test.each([

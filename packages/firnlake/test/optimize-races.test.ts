@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { diskFull } from '../../catalog/test/support/faults.js'
 import { idsOf, rowsOf } from './support/evolving.js'
+import { FORMATS, goBack } from './support/formats.js'
 import { LAYOUTS, row } from './support/rivals.js'
 import { appendEach, deleteByKey, filesIn, keptTable } from './support/upkeep.js'
 
@@ -10,7 +11,7 @@ const without = (gone) => ALL.filter((id) => id !== gone)
 /** Two files in each of the partitions `a` and `b`. */
 async function fragmented(properties = {}, partitionBy = ['part']) {
   const kept = await keptTable({ partitionBy, properties })
-  const { snapshotId: first } = await kept.table.append([1, 2, 11, 12].map((id) => row(id)))
+  const first = await kept.table.append([1, 2, 11, 12].map((id) => row(id)))
   await kept.table.append([row(3), row(13)])
   const wasted = () => kept.storage.targets('delete').filter((path) => path.endsWith('.parquet'))
   return { ...kept, first, wasted }
@@ -29,7 +30,7 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
     interpose(() => rival.delete('id = 2'))
     expect((await table.optimize()).committed).toBe(true)
     expect(await idsOf(table)).toEqual(without(2))
-    expect(wasted()).toEqual([expect.stringContaining('/part=a/')])
+    expect(wasted()).toEqual([expect.stringMatching(/\/(part|col-[\w-]+)=a\//)])
     expect([await strays(), (await table.verify()).problems]).toEqual([[], []])
   })
 
@@ -48,18 +49,28 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
   })
 })
 
-test('of two compactions the later does nothing, and keeps no file', async () => {
-  const { table, rival, interpose, strays } = await fragmented()
-  interpose(() => rival.optimize())
-  expect(await table.optimize()).toMatchObject({ committed: false, removedFiles: 0, addedFiles: 0 })
-  expect([await idsOf(table), await strays()]).toEqual([ALL, []])
-})
+describe.each(FORMATS)('%s', (_, properties) => {
+  test('of two compactions the later does nothing, and keeps no file', async () => {
+    const { table, rival, interpose, strays } = await fragmented(properties)
+    interpose(() => rival.optimize())
+    expect(await table.optimize()).toMatchObject({ committed: false, removedFiles: 0, addedFiles: 0 })
+    expect([await idsOf(table), await strays()]).toEqual([ALL, []])
+  })
 
-test('rows that were rolled back meanwhile do not return', async () => {
-  const { table, rival, interpose, first, strays } = await fragmented()
-  interpose(() => rival.rollbackToSnapshot(first))
-  await table.optimize()
-  expect([await idsOf(table), await strays()]).toEqual([[1, 2, 11, 12], []])
+  test('rows that were rolled back meanwhile do not return', async () => {
+    const { table, rival, interpose, first, strays } = await fragmented(properties)
+    interpose(() => goBack(rival, first))
+    await table.optimize()
+    expect([await idsOf(table), await strays()]).toEqual([[1, 2, 11, 12], []])
+  })
+
+  test('a full disk at the commit leaves no file', async () => {
+    const { table, home, interpose } = await fragmented(properties)
+    const before = filesIn(home)
+    interpose(() => Promise.reject(diskFull()))
+    await expect(table.optimize()).rejects.toMatchObject({ code: 'STORAGE_FAILED' })
+    expect(filesIn(home)).toEqual(before)
+  })
 })
 
 test('an equality delete between planning and landing holds, through manifest merges too', async () => {
@@ -104,14 +115,6 @@ test('an equality delete holds against a compaction within a transaction', async
     await draft.optimize()
   })
   expect(await idsOf(table)).toEqual([1, 3, 4, 11, 12, 13])
-})
-
-test('a full disk at the commit leaves no file', async () => {
-  const { table, home, interpose } = await fragmented()
-  const before = filesIn(home)
-  interpose(() => Promise.reject(diskFull()))
-  await expect(table.optimize()).rejects.toMatchObject({ code: 'STORAGE_FAILED' })
-  expect(filesIn(home)).toEqual(before)
 })
 
 describe.each(['optimize', 'rewriteManifests'])('%s', (call) => {

@@ -1,6 +1,16 @@
 import { createHash } from 'node:crypto'
 import { describe, expect, test } from 'vitest'
 import { idsOf, rowsOf } from './support/evolving.js'
+import {
+  DELTA,
+  DELTA_MAPPED,
+  DELTA_VECTORS,
+  FORMATS,
+  isDelta,
+  namesOf,
+  positionOf,
+  selecting,
+} from './support/formats.js'
 import { row } from './support/rivals.js'
 import {
   abortedAt,
@@ -18,9 +28,13 @@ const bytesOf = (files) => files.reduce((sum, { sizeInBytes }) => sum + sizeInBy
 const contentsOf = async (table) => (await table.inspect.files()).map(({ content }) => content).sort()
 const noisy = (id) => ({ id, part: createHash('sha256').update(String(id)).digest('base64') })
 
-test.each(['1', '2', '3'])('on v%s, each partition’s small files become one', async (version) => {
-  const { table, strays } = await keptTable({ ...BY_PART, properties: { 'format-version': version } })
-  const before = (await appendEach(table, [1, 11, 2, 12, 3])).at(-1)
+test.each([
+  ...['1', '2', '3'].map((version) => [`v${version}`, { 'format-version': version }]),
+  ['delta', DELTA],
+])('on %s, each partition’s small files become one', async (_, properties) => {
+  const { table, strays } = await keptTable({ ...BY_PART, properties })
+  await appendEach(table, [1, 11, 2, 12, 3])
+  const before = (await table.history()).at(-1)
   const [inputs, progress] = [await table.scan().plan(), []]
   const result = await table.optimize({ onProgress: (each) => progress.push(each) })
 
@@ -35,62 +49,96 @@ test.each(['1', '2', '3'])('on v%s, each partition’s small files become one', 
     removedBytes: bytesOf(inputs),
     addedFiles: 2,
     addedBytes: bytesOf(outputs),
-    summary: { operation: 'replace', 'added-records': '5', 'deleted-records': '5', 'total-data-files': '2' },
+    summary: { 'added-records': '5', 'deleted-records': '5' },
   })
+  expect((await table.history()).at(-1)).toMatchObject(
+    isDelta(properties)
+      ? { operation: 'OPTIMIZE' }
+      : { operation: 'replace', summary: { 'total-data-files': '2' } },
+  )
   expect(progress).toEqual(range(5, 1).map((done) => ({ step: 'rewriting', done, total: 5 })))
-  expect(await rowsOf(table)).toEqual(await rowsOf(table, { snapshotId: before }))
-  expect(await table.changes({ from: before }).toArray()).toEqual([])
-  expect(await table.optimize()).toMatchObject({ committed: false, snapshotId: result.snapshotId })
+  expect(await rowsOf(table)).toEqual(await rowsOf(table, selecting(before)))
+  expect(await table.changes({ from: positionOf(before) }).toArray()).toEqual([])
+  expect(await table.optimize()).toMatchObject({ committed: false, ...namesOf(result) })
   expect(await strays()).toEqual([])
 })
 
-test.each([
-  ['merged', 20, 500],
-  ['split', 1, 10_000],
-])('files are %s to the target size, and then left alone', async (_, commits, rows) => {
-  const { table } = await keptTable({ properties: { 'write.parquet.row-group-limit': '500' } })
-  for (const commit of range(commits)) await table.append(range(rows, commit * rows).map(noisy))
-  const targetFileBytes = 64 * 1024
-  await table.optimize({ targetFileBytes })
+describe.each(FORMATS)('%s', (_, properties) => {
+  test.each([
+    ['merged', 20, 500],
+    ['split', 1, 10_000],
+  ])('files are %s to the target size, and then left alone', async (_, commits, rows) => {
+    const { table } = await keptTable({
+      properties: { ...properties, 'write.parquet.row-group-limit': '500' },
+    })
+    for (const commit of range(commits)) await table.append(range(rows, commit * rows).map(noisy))
+    const targetFileBytes = 64 * 1024
+    await table.optimize({ targetFileBytes })
 
-  const shares = (await table.scan().plan()).map(({ sizeInBytes }) => sizeInBytes / targetFileBytes)
-  expect(shares.length).toBeGreaterThan(3)
-  expect(shares.slice(0, -1).filter((share) => share < 0.75 || share > 1.8)).toEqual([])
-  expect(await idsOf(table)).toEqual(range(10_000))
-  expect((await table.optimize({ targetFileBytes })).committed).toBe(false)
-})
+    const shares = (await table.scan().plan()).map(({ sizeInBytes }) => sizeInBytes / targetFileBytes)
+    expect(shares.length).toBeGreaterThan(3)
+    expect(shares.slice(0, -1).filter((share) => share < 0.75 || share > 1.8)).toEqual([])
+    expect(await idsOf(table)).toEqual(range(10_000))
+    expect((await table.optimize({ targetFileBytes })).committed).toBe(false)
+  })
 
-test('an empty table, and a partition with too few files, are left alone', async () => {
-  const { table } = await keptTable(BY_PART)
-  expect(await table.optimize()).toMatchObject({ committed: false, snapshotId: null, removedFiles: 0 })
-  await appendEach(table, [1, 2, 3, 11, 12])
-  expect(await table.optimize({ minInputFiles: 3 })).toMatchObject({ removedFiles: 3, addedFiles: 1 })
-})
+  test('an empty table, and a partition with too few files, are left alone', async () => {
+    const { table } = await keptTable({ ...BY_PART, properties })
+    expect(await table.optimize()).toMatchObject({ committed: false, snapshotId: null, removedFiles: 0 })
+    await appendEach(table, [1, 2, 3, 11, 12])
+    expect(await table.optimize({ minInputFiles: 3 })).toMatchObject({ removedFiles: 3, addedFiles: 1 })
+  })
 
-test('where chooses files, and leaves none of their rows out', async () => {
-  const { table } = await keptTable()
-  for (const id of [1, 3, 5]) await table.append([row(id), row(id + 1)])
-  const [untouched] = await dataPaths(table)
-  expect(await table.optimize({ where: 'id > 3' })).toMatchObject({ removedFiles: 2, addedFiles: 1 })
-  expect(await dataPaths(table)).toEqual([untouched, expect.any(String)])
-  expect(await idsOf(table)).toEqual(range(6, 1))
+  test('where chooses files, and leaves none of their rows out', async () => {
+    const { table } = await keptTable({ properties })
+    for (const id of [1, 3, 5]) await table.append([row(id), row(id + 1)])
+    const [untouched] = await dataPaths(table)
+    expect(await table.optimize({ where: 'id > 3' })).toMatchObject({ removedFiles: 2, addedFiles: 1 })
+    expect(await dataPaths(table)).toEqual([untouched, expect.any(String)])
+    expect(await idsOf(table)).toEqual(range(6, 1))
+  })
+
+  test.each([1, 3, 4])('an abort after %d of 4 files leaves no file and no snapshot', async (count) => {
+    const { table, home } = await keptTable({ ...BY_PART, properties })
+    await appendEach(table, [1, 2, 11, 12])
+    const before = filesIn(home)
+    await expect(table.optimize(abortedAt(count))).rejects.toMatchObject({ code: 'ABORTED' })
+    expect(filesIn(home)).toEqual(before)
+  })
+
+  test.each([
+    [{ sortBy: ['id'], zOrderBy: ['v'] }, 'INVALID_ARGUMENT'],
+    [{ sortBy: [] }, 'INVALID_ARGUMENT'],
+    [{ zOrderBy: range(9).map(() => 'id') }, 'INVALID_ARGUMENT'],
+    [{ zOrderBy: ['nope'] }, 'UNKNOWN_COLUMN'],
+    [{ targetFileBytes: 0 }, 'INVALID_ARGUMENT'],
+    [{ dryRun: true }, 'INVALID_ARGUMENT'],
+    [{ branch: 'nope' }, isDelta(properties) ? 'UNSUPPORTED_FEATURE' : 'REF_NOT_FOUND'],
+  ])('%j is refused', async (options, code) => {
+    const { table } = await keptTable({ properties })
+    await expect(table.optimize(options)).rejects.toMatchObject({ code })
+  })
 })
 
 describe.each([
   ['position deletes', MERGE_ON_READ, (table, id) => table.delete(`id = ${id}`)],
   ['vectors', { ...MERGE_ON_READ, 'format-version': '3' }, (table, id) => table.delete(`id = ${id}`)],
+  ['vectors on Delta', DELTA_VECTORS, (table, id) => table.delete(`id = ${id}`)],
   ['equality deletes', {}, (table, id) => deleteByKey(table, [row(id)])],
 ])('%s', (_, properties, remove) => {
   test('are folded in, and stay for files that are not rewritten', async () => {
     const { table } = await keptTable({ ...BY_PART, properties })
     await table.append([1, 2, 11, 12].map((id) => row(id)))
     for (const id of [2, 12]) await remove(table, id)
-    const { currentSnapshotId: from } = await table.describe()
+    const from = positionOf((await table.history()).at(-1))
 
     const counts = { removedFiles: 1, addedFiles: 1, removedDeleteFiles: 1 }
     expect(await table.optimize({ where: "part = 'a'" })).toMatchObject(counts)
     expect(await idsOf(table)).toEqual([1, 11])
-    expect(await table.optimize()).toMatchObject({ ...counts, summary: { 'total-delete-files': '0' } })
+    expect(await table.optimize()).toMatchObject({
+      ...counts,
+      summary: isDelta(properties) ? {} : { 'total-delete-files': '0' },
+    })
     expect([await idsOf(table), await contentsOf(table)]).toEqual([
       [1, 11],
       ['data', 'data'],
@@ -131,16 +179,19 @@ test.each([
   expect(await idsOf(table)).toEqual([1, 2, 11, 12])
 })
 
-test('files of several schemas give the values that a scan did', async () => {
-  const { table } = await keptTable({ properties: { 'format-version': '3' } })
+test.each([
+  ['iceberg', { 'format-version': '3' }, 8n],
+  ['delta', DELTA_MAPPED, undefined],
+])('on %s, files of several schemas give the values that a scan did', async (_, properties, fallback) => {
+  const { table } = await keptTable({ properties })
   await table.append([row(1, 5)])
   await table.renameColumn('part', 'label')
   await table.dropColumn('v')
-  await table.addColumn('v', 'long', { default: 8 })
+  await table.addColumn('v', 'long', { default: fallback })
   await table.append([{ id: 2, label: 'x', v: null }])
   await table.optimize()
   expect(await rowsOf(table)).toEqual([
-    { id: 1, label: 'a', v: 8n },
+    { id: 1, label: 'a', v: fallback ?? null },
     { id: 2, label: 'x', v: null },
   ])
 })
@@ -208,25 +259,4 @@ test('an application’s version outlives the snapshot that recorded it', async 
   expect((await table.vacuum(everything())).expiredSnapshots).toHaveLength(4)
   expect(await table.txnVersion('job')).toBe(7n)
   expect((await table.append([row(1)], { txn })).committed).toBe(false)
-})
-
-test.each([1, 3, 4])('an abort after %d of 4 files leaves no file and no snapshot', async (count) => {
-  const { table, home } = await keptTable(BY_PART)
-  await appendEach(table, [1, 2, 11, 12])
-  const before = filesIn(home)
-  await expect(table.optimize(abortedAt(count))).rejects.toMatchObject({ code: 'ABORTED' })
-  expect(filesIn(home)).toEqual(before)
-})
-
-test.each([
-  [{ sortBy: ['id'], zOrderBy: ['v'] }, 'INVALID_ARGUMENT'],
-  [{ sortBy: [] }, 'INVALID_ARGUMENT'],
-  [{ zOrderBy: range(9).map(() => 'id') }, 'INVALID_ARGUMENT'],
-  [{ zOrderBy: ['nope'] }, 'UNKNOWN_COLUMN'],
-  [{ targetFileBytes: 0 }, 'INVALID_ARGUMENT'],
-  [{ dryRun: true }, 'INVALID_ARGUMENT'],
-  [{ branch: 'nope' }, 'REF_NOT_FOUND'],
-])('%j is refused', async (options, code) => {
-  const { table } = await keptTable()
-  await expect(table.optimize(options)).rejects.toMatchObject({ code })
 })

@@ -1,8 +1,9 @@
 // The child script loads the built product, so these tests need `npm run build` first.
+
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
-import { expect, onTestFinished, test } from 'vitest'
-import { ids } from '../../catalog/test/support/tables.js'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { DELTA, DELTA_VECTORS, inFormat, isDelta, positionOf, writesOf } from './support/formats.js'
 import { LAYOUTS, unreferencedFiles, valuesOf } from './support/rivals.js'
 import { openTestCatalog } from './support/warehouse.js'
 
@@ -40,12 +41,13 @@ async function runTellers(folder, job, count = TELLERS) {
   return outcomes.map(({ results }) => results)
 }
 
-/** Tables `db.x` and `db.y`, each with some accounts of 100, two to a file. */
+/** Tables `db.x` and `db.y`, each with some accounts of 100, on Iceberg two to a file. */
 async function bank(accounts, ...layouts) {
   const { catalog, folder } = await openTestCatalog()
   const tables = []
   for (const [index, properties] of layouts.entries()) {
-    const definition = { schema: { id: 'int', v: 'int' }, partitionBy: ['truncate(2, id)'], properties }
+    const partitionBy = isDelta(properties) ? [] : ['truncate(2, id)']
+    const definition = inFormat({ schema: { id: 'int', v: 'int' }, partitionBy, properties })
     tables.push(await catalog.createTable(`db.${'xy'[index]}`, definition))
     await tables[index].append(range(accounts).map((id) => ({ id, v: 100 })))
   }
@@ -83,11 +85,13 @@ function settled(tableCount) {
 test.each([
   ['copy-on-write', COPYING],
   ['deletion vectors', VECTORS],
+  ['deletion vectors on Delta', DELTA_VECTORS],
 ])('transfers within a table, by %s, conserve the total in every scan', async (_, properties) => {
   const { catalog, folder, tables } = await bank(4, properties)
   expect(await totalsDuring(runTellers(folder, 'within'), () => tables)).toEqual([400])
   expect([await valuesOf(tables[0])]).toEqual(settled(1))
-  expect(await tables[0].history()).toHaveLength(1 + 2 * TELLERS * ROUNDS)
+  // A transaction is one version of a Delta table, and a snapshot for each of its writes on Iceberg.
+  expect(await writesOf(tables[0])).toHaveLength(1 + (isDelta(properties) ? 1 : 2) * TELLERS * ROUNDS)
   expect(await unreferencedFiles(catalog, folder)).toEqual([])
 })
 
@@ -100,29 +104,36 @@ test('transfers across two tables conserve the total in every read view', async 
   expect(await unreferencedFiles(catalog, folder)).toEqual([])
 })
 
-test.each([
-  ['upserts of the same new key leave one row', 'upsert'],
-  ['writes of the same batch land once', 'batch'],
-])('%s', async (_, job) => {
-  const { catalog, folder, tables } = await bank(0, POSITIONS)
-  const results = await runTellers(folder, job)
-  expect(range(ROUNDS).map((round) => sum(results.map((each) => each[round])))).toEqual(Array(ROUNDS).fill(1))
-  expect((await tables[0].scan().toArray()).map(({ id }) => id).sort()).toEqual(range(ROUNDS))
-  expect(await unreferencedFiles(catalog, folder)).toEqual([])
-})
+describe.each([
+  ['iceberg', POSITIONS],
+  ['delta', DELTA],
+])('%s', (_, properties) => {
+  test.each([
+    ['upserts of the same new key leave one row', 'upsert'],
+    ['writes of the same batch land once', 'batch'],
+  ])('%s', async (_, job) => {
+    const { catalog, folder, tables } = await bank(0, properties)
+    const results = await runTellers(folder, job)
+    expect(range(ROUNDS).map((round) => sum(results.map((each) => each[round])))).toEqual(
+      Array(ROUNDS).fill(1),
+    )
+    expect((await tables[0].scan().toArray()).map(({ id }) => id).sort()).toEqual(range(ROUNDS))
+    expect(await unreferencedFiles(catalog, folder)).toEqual([])
+  })
 
-test('follow yields each commit of another process, in order', async () => {
-  const { folder, tables } = await bank(0, VECTORS)
-  const [commits, changes] = [[], []]
-  const follow = async () => {
-    for await (const commit of tables[0].follow({ pollMs: 5 })) {
-      for (const { type, row } of await commit.changes.toArray()) changes.push(`${type} ${row.id} ${row.v}`)
-      if (commits.push(commit) === 2 * ROUNDS) break
+  test('follow yields each commit of another process, in order', async () => {
+    const { folder, tables } = await bank(0, isDelta(properties) ? DELTA_VECTORS : VECTORS)
+    const [commits, changes] = [[], []]
+    const follow = async () => {
+      for await (const commit of tables[0].follow({ pollMs: 5 })) {
+        for (const { type, row } of await commit.changes.toArray()) changes.push(`${type} ${row.id} ${row.v}`)
+        if (commits.push(commit) === 2 * ROUNDS) break
+      }
     }
-  }
-  await Promise.all([follow(), runTellers(folder, 'churn', 1)])
-  expect(ids(commits)).toEqual(ids(await tables[0].history()))
-  expect(changes).toEqual(
-    range(ROUNDS).flatMap((id) => [`insert ${id} 0`, `delete ${id} 0`, `insert ${id} 1`]),
-  )
+    await Promise.all([follow(), runTellers(folder, 'churn', 1)])
+    expect(commits.map(positionOf)).toEqual((await writesOf(tables[0])).map(positionOf))
+    expect(changes).toEqual(
+      range(ROUNDS).flatMap((id) => [`insert ${id} 0`, `delete ${id} 0`, `insert ${id} 1`]),
+    )
+  })
 })

@@ -26,9 +26,9 @@ function start(script, ...values) {
   return { child, ended }
 }
 
-/** Lets writers go together once all have loaded. Resolves to the snapshot ids that each was given. */
-async function runWriters(folder, writers, commits) {
-  const started = range(writers).map((writer) => start('writer', folder, writer, commits))
+/** Lets writers go together once all have loaded. Resolves to the snapshot ids, or versions, that each was given. */
+async function runWriters(folder, writers, commits, format = 'iceberg') {
+  const started = range(writers).map((writer) => start('writer', folder, writer, commits, format))
   await Promise.all(started.map(({ child, ended }) => Promise.race([once(child, 'message'), ended])))
   for (const { child } of started) if (child.connected) child.send('go')
   const results = await Promise.all(started.map(({ ended }) => ended))
@@ -57,6 +57,24 @@ test('processes that open a brand-new warehouse at once share one catalog and on
     tableFiles(folder).filter((path) => path.includes('/00000-') && path.endsWith('.json')),
   ).toHaveLength(1)
   expect(query(folder, 'PRAGMA journal_mode')).toEqual([{ journal_mode: 'wal' }])
+})
+
+test('processes that create one Delta table at once and append to it get a version for each commit', async () => {
+  const folder = join(tempFolder(), 'not', 'there', 'yet')
+  const acknowledged = await runWriters(folder, 4, 30, 'delta')
+  const table = await (await openTestCatalog(folder)).catalog.loadTable('db.t')
+  expect(expectWholeCommits(await table.scan().toArray(), 4)).toBe(120)
+  expect(
+    acknowledged
+      .flat()
+      .map(Number)
+      .sort((a, b) => a - b),
+  ).toEqual(range(121).slice(1))
+  const times = (await table.history()).map(({ timestamp }) => Number(timestamp))
+  expect(times).toEqual([...new Set(times)].sort((a, b) => a - b))
+  // Lost attempts left nothing behind: there are the commits, their data files, and one checkpoint.
+  const count = (ending) => tableFiles(folder).filter((path) => path.endsWith(ending)).length
+  expect(['.json', '.parquet', '.checkpoint.parquet', '.tmp'].map(count)).toEqual([121, 121, 1, 0])
 })
 
 test('8 processes make 100 appends each, while a reader sees only whole commits', async () => {

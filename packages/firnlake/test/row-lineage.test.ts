@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { commitAsAnotherEngine, onDisk } from '../../catalog/test/support/tables.js'
 import { sql } from '../src/index.js'
-import { contested, LAYOUTS, rivals, row } from './support/rivals.js'
+import { contested, ICEBERG_LAYOUTS, rivals, row } from './support/rivals.js'
 
 const V3 = { 'format-version': '3' }
 const raise = (where) => ({ set: { v: sql`v + 1` }, where })
@@ -38,7 +38,7 @@ test('new files take their ids from next-row-id, one after another', async () =>
   })
 })
 
-describe.each(LAYOUTS.slice(2))('%s', (_, properties) => {
+describe.each(ICEBERG_LAYOUTS.slice(2))('%s', (_, properties) => {
   test.each([
     ['delete', (table) => table.delete('id = 2'), { 2: undefined }],
     ['update', (table) => table.update(raise('id = 2')), { 2: '4 @3' }],

@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs'
-import { fileURLToPath } from 'node:url'
-import { expect, test } from 'vitest'
+import { localPath } from '@firnlake/format'
+import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
+import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from './support/formats.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const SCHEMA = {
@@ -29,7 +30,8 @@ const ROWS = [
 
 async function createTable(commits = [ROWS.slice(0, 3), ROWS.slice(3)], options = {}) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
-  const table = await catalog.createTable('db.t', { schema: SCHEMA, ...options })
+  const schema = isDelta(options.properties) ? { ...SCHEMA, key: 'string' } : SCHEMA
+  const table = await catalog.createTable('db.t', inFormat({ schema, ...options }))
   for (const rows of commits) await table.append(rows)
   return table
 }
@@ -77,6 +79,11 @@ test.each([
   ['a row group for each row', [ROWS], { properties: { 'write.parquet.row-group-limit': '1' } }],
   ['a file without metrics', [ROWS], { properties: { 'write.metadata.metrics.default': 'none' } }],
   ['partitions', undefined, { partitionBy: ['x', 'truncate(2, s)', 'day(ts)', 'bucket(2, n)', 'geo.lat'] }],
+  ['two Delta files', undefined, { properties: DELTA }],
+  ['a Delta file for each row', ROWS.map((row) => [row]), { properties: DELTA }],
+  ['a mapped Delta file for each row', ROWS.map((row) => [row]), { properties: DELTA_MAPPED }],
+  ['a Delta file without statistics', [ROWS], { properties: { 'delta.dataSkippingNumIndexedCols': '0' } }],
+  ['Delta partitions', undefined, { properties: DELTA, partitionBy: ['x', 'f', 'ts', 'n', 'price', 'ok'] }],
 ])('filters follow SQL over %s', async (_, commits, options) => {
   const table = await createTable(commits, options)
   const results = []
@@ -87,78 +94,82 @@ test.each([
   expect(results).toEqual(FILTERS.map(([where, matches]) => [String(where), matches, matches.length]))
 })
 
-test('select orders columns, reaches into structs, and need not include what is filtered on', async () => {
-  const table = await createTable()
-  const scan = table.scan({ select: ['geo.name', 'ID'], where: 'n = 1 AND (geo.lat = 1 OR NOT ok)' })
-  expect(JSON.stringify(await scan.toArray())).toBe('[{"geo":{"name":"a"},"id":0},{"geo":null,"id":1}]')
-  expect((await scan.toArrow()).schema.names).toEqual(['geo', 'id'])
-})
+describe.each(FORMATS)('%s', (_, properties) => {
+  test('select orders columns, reaches into structs, and need not include what is filtered on', async () => {
+    const table = await createTable(undefined, { properties })
+    const scan = table.scan({ select: ['geo.name', 'ID'], where: 'n = 1 AND (geo.lat = 1 OR NOT ok)' })
+    expect(JSON.stringify(await scan.toArray())).toBe('[{"geo":{"name":"a"},"id":0},{"geo":null,"id":1}]')
+    expect((await scan.toArrow()).schema.names).toEqual(['geo', 'id'])
+  })
 
-test.each([
-  [{ limit: 0 }, []],
-  [{ limit: 2 }, [0, 1]],
-  [{ limit: 4 }, [0, 1, 2, 3]],
-  [{ limit: 99 }, [0, 1, 2, 3, 4, 5]],
-  [{ limit: 2, where: 'id != 0 AND id != 2' }, [1, 3]],
-  [{ limit: 1, where: 'id >= 2' }, [2]],
-])('every way of reading agrees on %j', async (options, expected) => {
-  const scan = (await createTable()).scan(options)
-  const [streamed, batched] = [[], []]
-  for await (const row of scan.rows()) streamed.push(row.id)
-  for await (const batch of scan) batched.push(...batch.getChild('id'))
-  const inArrow = [...(await scan.toArrow()).getChild('id')]
-  expect([await ids(scan), streamed, batched, inArrow]).toEqual([expected, expected, expected, expected])
-  expect(await scan.count()).toBe(expected.length)
-})
+  test.each([
+    [{ limit: 0 }, []],
+    [{ limit: 2 }, [0, 1]],
+    [{ limit: 4 }, [0, 1, 2, 3]],
+    [{ limit: 99 }, [0, 1, 2, 3, 4, 5]],
+    [{ limit: 2, where: 'id != 0 AND id != 2' }, [1, 3]],
+    [{ limit: 1, where: 'id >= 2' }, [2]],
+  ])('every way of reading agrees on %j', async (options, expected) => {
+    const scan = (await createTable(undefined, { properties })).scan(options)
+    const [streamed, batched] = [[], []]
+    for await (const row of scan.rows()) streamed.push(row.id)
+    for await (const batch of scan) batched.push(...batch.getChild('id'))
+    const inArrow = [...(await scan.toArrow()).getChild('id')]
+    expect([await ids(scan), streamed, batched, inArrow]).toEqual([expected, expected, expected, expected])
+    expect(await scan.count()).toBe(expected.length)
+  })
 
-test('a limit, a count and a plan leave alone the files that they do not need', async () => {
-  const table = await createTable()
-  const [first, second] = await table.scan().plan()
-  expect(first).toMatchObject({ format: 'parquet', partition: {}, recordCount: 3 })
-  rmSync(fileURLToPath(second.path))
-  expect(await ids(table.scan({ limit: 3 }))).toEqual([0, 1, 2])
-  expect(await table.scan({ where: 'id >= 2' }).count()).toBe(4)
-  expect(await table.scan({ where: 'id = 4' }).plan()).toEqual([second])
-})
+  test('a limit, a count and a plan leave alone the files that they do not need', async () => {
+    const table = await createTable(undefined, { properties })
+    const [first, second] = await table.scan().plan()
+    expect(first).toMatchObject({ format: 'parquet', partition: {}, recordCount: 3 })
+    rmSync(localPath(second.path))
+    expect(await ids(table.scan({ limit: 3 }))).toEqual([0, 1, 2])
+    expect(await table.scan({ where: 'id >= 2' }).count()).toBe(4)
+    expect(await table.scan({ where: 'id = 4' }).plan()).toEqual([second])
+  })
 
-test('an empty append commits nothing, and an empty table still has its columns', async () => {
-  const table = await createTable([])
-  expect(await table.append([])).toMatchObject({ committed: false, snapshotId: null })
-  const arrow = await table.scan().toArrow()
-  expect([arrow.numRows, arrow.schema.names]).toEqual([0, Object.keys(SCHEMA)])
-  expect(await table.scan().count()).toBe(0)
-})
+  test('an empty append commits nothing, and an empty table still has its columns', async () => {
+    const table = await createTable([], { properties })
+    expect(await table.append([])).toMatchObject({ committed: false, snapshotId: null })
+    const arrow = await table.scan().toArrow()
+    expect([arrow.numRows, arrow.schema.names]).toEqual([0, Object.keys(SCHEMA)])
+    expect(await table.scan().count()).toBe(0)
+  })
 
-test('a scan keeps its snapshot to the end, and sees the latest when run again', async () => {
-  const table = await createTable()
-  const scan = table.scan()
-  const seen = []
-  for await (const { id } of scan.rows()) if (seen.push(id) === 1) await table.append([{ id: 6 }])
-  expect(seen).toEqual([0, 1, 2, 3, 4, 5])
-  expect(await ids(scan)).toEqual([0, 1, 2, 3, 4, 5, 6])
-})
+  test('a scan keeps its snapshot to the end, and sees the latest when run again', async () => {
+    const table = await createTable(undefined, { properties })
+    const scan = table.scan()
+    const seen = []
+    for await (const { id } of scan.rows()) if (seen.push(id) === 1) await table.append([{ id: 6 }])
+    expect(seen).toEqual([0, 1, 2, 3, 4, 5])
+    expect(await ids(scan)).toEqual([0, 1, 2, 3, 4, 5, 6])
+  })
 
-test('a scan reports progress, and stops at an abort', async () => {
-  const table = await createTable()
-  const reports = []
-  await table.scan({ onProgress: (progress) => reports.push(progress) }).toArray()
-  expect(reports.at(-1)).toEqual({ rows: 6, filesRead: 2, filesTotal: 2 })
-  const controller = new AbortController()
-  const scan = table.scan({ signal: controller.signal, onProgress: () => controller.abort() })
-  await expect(scan.toArray()).rejects.toMatchObject({ code: 'ABORTED' })
-})
+  test('a scan reports progress, and stops at an abort', async () => {
+    const table = await createTable(undefined, { properties })
+    const reports = []
+    await table.scan({ onProgress: (progress) => reports.push(progress) }).toArray()
+    expect(reports.at(-1)).toEqual({ rows: 6, filesRead: 2, filesTotal: 2 })
+    const controller = new AbortController()
+    const scan = table.scan({ signal: controller.signal, onProgress: () => controller.abort() })
+    await expect(scan.toArray()).rejects.toMatchObject({ code: 'ABORTED' })
+  })
 
-test.each([
-  [{ select: ['nope'] }, 'UNKNOWN_COLUMN'],
-  [{ select: [] }, 'INVALID_ARGUMENT'],
-  [{ select: 'id' }, 'INVALID_ARGUMENT'],
-  [{ limit: -1 }, 'INVALID_ARGUMENT'],
-  [{ limit: '1' }, 'INVALID_ARGUMENT'],
-  [{ timestamps: 'number' }, 'INVALID_ARGUMENT'],
-  [{ filter: 'id = 1' }, 'INVALID_ARGUMENT'],
-  [{ where: { id: 1 } }, 'INVALID_FILTER'],
-  [{ where: 'id =' }, 'INVALID_FILTER'],
-  [{ where: 'nope = 1' }, 'UNKNOWN_COLUMN'],
-])('even an empty table refuses %j', async (options, code) => {
-  await expect((await createTable([])).scan(options).toArray()).rejects.toMatchObject({ code })
+  test.each([
+    [{ select: ['nope'] }, 'UNKNOWN_COLUMN'],
+    [{ select: [] }, 'INVALID_ARGUMENT'],
+    [{ select: 'id' }, 'INVALID_ARGUMENT'],
+    [{ limit: -1 }, 'INVALID_ARGUMENT'],
+    [{ limit: '1' }, 'INVALID_ARGUMENT'],
+    [{ timestamps: 'number' }, 'INVALID_ARGUMENT'],
+    [{ filter: 'id = 1' }, 'INVALID_ARGUMENT'],
+    [{ where: { id: 1 } }, 'INVALID_FILTER'],
+    [{ where: 'id =' }, 'INVALID_FILTER'],
+    [{ where: 'nope = 1' }, 'UNKNOWN_COLUMN'],
+  ])('even an empty table refuses %j', async (options, code) => {
+    await expect((await createTable([], { properties })).scan(options).toArray()).rejects.toMatchObject({
+      code,
+    })
+  })
 })

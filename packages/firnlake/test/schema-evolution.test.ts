@@ -1,11 +1,23 @@
 import { describe, expect, test } from 'vitest'
-import { columnsOf, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import { columnsOf, expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import {
+  casesFor,
+  DELTA,
+  DELTA_MAPPED,
+  EVOLVING_FORMATS,
+  isDelta,
+  selecting,
+  writesOf,
+} from './support/formats.js'
 import { tableFiles } from './support/warehouse.js'
 
-describe.each([1, 2, 3])('format version %d', (version) => {
+describe.each([
+  ...[1, 2, 3].map((version) => [`format version ${version}`, { version }]),
+  ['delta', { properties: DELTA_MAPPED }],
+])('%s', (_, options) => {
   test('every kind of change leaves the data files and snapshots alone', async () => {
-    const { table, folder } = await sharedTable({ id: 'int not null', a: 'string', b: 'float' }, { version })
-    const { snapshotId } = await table.append([{ id: 1, a: 'x', b: 1.5 }])
+    const { table, folder } = await sharedTable({ id: 'int not null', a: 'string', b: 'float' }, options)
+    const first = await table.append([{ id: 1, a: 'x', b: 1.5 }])
     const dataFiles = () => tableFiles(folder).filter((path) => !path.endsWith('.json'))
     const before = dataFiles()
     await table.addColumn('c', 'date', { after: 'id', doc: 'When' })
@@ -23,39 +35,121 @@ describe.each([1, 2, 3])('format version %d', (version) => {
       { id: 4, name: 'c', required: false, type: 'date', doc: 'When' },
       { id: 2, name: 'name', required: false, type: 'string', doc: 'Who' },
     ])
-    expect([dataFiles(), (await table.history()).length]).toEqual([before, 1])
+    // On Delta Lake each change is a version.
+    expect([dataFiles(), (await writesOf(table)).length]).toEqual([before, table.format === 'delta' ? 9 : 1])
     await table.append([{ c: '2024-02-29', b: 0.1 }])
     expect(await table.scan().toArray()).toEqual([
       { b: 1.5, id: 1, c: null, name: 'x' },
       { b: 0.1, id: null, c: '2024-02-29', name: null },
     ])
-    expect(await rowsOf(table, { snapshotId, where: "a = 'x'" })).toEqual([{ id: 1, a: 'x', b: 1.5 }])
+    expect(await rowsOf(table, { ...selecting(first), where: "a = 'x'" })).toEqual([
+      { id: 1, a: 'x', b: 1.5 },
+    ])
   })
 })
 
-test('a column that takes the name of a dropped one is null in old rows, whatever their statistics', async () => {
-  const { table } = await sharedTable({ id: 'int', n: 'int' })
-  await table.append([{ id: 1, n: 5 }])
-  await table.dropColumn('n')
-  await table.addColumn('n', 'int')
-  await table.append([{ id: 2, n: 5 }])
-  expect(await columnsOf(table)).toEqual(['1:id', '3:n'])
-  expect(await idsOf(table, { where: 'n = 5' })).toEqual([2])
-  expect(await rowsOf(table, { where: 'n IS NULL' })).toEqual([{ id: 1, n: null }])
+describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
+  test('a column that takes the name of a dropped one is null in old rows, whatever their statistics', async () => {
+    const { table } = await sharedTable({ id: 'int', n: 'int' }, { properties })
+    await table.append([{ id: 1, n: 5 }])
+    await table.dropColumn('n')
+    await table.addColumn('n', 'int')
+    await table.append([{ id: 2, n: 5 }])
+    expect(await columnsOf(table)).toEqual(['1:id', '3:n'])
+    expect(await idsOf(table, { where: 'n = 5' })).toEqual([2])
+    expect(await rowsOf(table, { where: 'n IS NULL' })).toEqual([{ id: 1, n: null }])
+  })
+
+  test('columns that swap names keep their values and statistics', async () => {
+    const { table } = await sharedTable({ id: 'int', a: 'int', b: 'int' }, { properties })
+    const first = await table.append([{ id: 1, a: 10, b: 20 }])
+    await table.renameColumn('a', 'spare')
+    await table.renameColumn('b', 'a')
+    await table.renameColumn('spare', 'b')
+    expect(await rowsOf(table, { where: 'a = 20' })).toEqual([{ id: 1, b: 10, a: 20 }])
+    expect(await idsOf(table, { where: 'a = 10' })).toEqual([])
+    expect(await idsOf(table, { ...selecting(first), where: 'a = 10' })).toEqual([1])
+  })
+
+  describe('nested fields', () => {
+    const point = { struct: { x: 'int not null', y: 'int' } }
+    const schema = { id: 'int', geo: point, path: { list: point }, named: { map: ['string', point] } }
+    const everywhere = (value) => ({ geo: value, path: [value, null], named: new Map([['k', value]]) })
+
+    test.each([
+      ['in full', ['geo', 'path.element', 'named.value']],
+      ['without "element" and "value"', ['geo', 'path', 'named']],
+    ])('change in structs, lists and maps, named %s', async (_, parents) => {
+      const { table } = await sharedTable(schema, { properties })
+      await table.append([{ id: 1, ...everywhere({ x: 1, y: 2 }) }, { id: 2 }])
+      for (const parent of parents) {
+        await table.dropColumn(`${parent}.y`)
+        await table.addColumn(`${parent}.y`, 'string')
+        await table.widenColumn(`${parent}.x`, 'long')
+        await table.makeColumnOptional(`${parent}.x`)
+        await table.renameColumn(`${parent}.x`, 'east')
+        await table.moveColumn(`${parent}.y`, { before: 'east' })
+      }
+      await table.append([{ id: 3, ...everywhere({ y: 'new' }) }])
+      const rows = await rowsOf(table)
+      expect(rows).toEqual([
+        { id: 1, ...everywhere({ y: null, east: 1n }) },
+        { id: 2, geo: null, path: null, named: null },
+        { id: 3, ...everywhere({ y: 'new', east: null }) },
+      ])
+      expect(Object.keys(rows[0].path[0])).toEqual(['y', 'east'])
+    })
+
+    test('a struct whose fields have all been replaced is still null only where it was', async () => {
+      const { table } = await sharedTable({ id: 'int', s: { struct: { a: 'int' } } }, { properties })
+      await table.append([{ id: 1, s: { a: 1 } }, { id: 2 }])
+      await table.addColumn('s.b', 'int')
+      await table.dropColumn('s.a')
+      expect((await rowsOf(table)).map(({ s }) => s)).toEqual([{ b: null }, null])
+    })
+
+    test('a new nested column gets an id for each part, and may have required parts', async () => {
+      const { table } = await sharedTable({ id: 'int', tags: { list: 'int not null' } }, { properties })
+      await table.append([{ id: 1, tags: [1] }])
+      await table.addColumn('m', { map: ['string', { list: point }] })
+      await table.widenColumn('tags.element', 'long')
+      await table.makeColumnOptional('tags.element')
+      const added = { id: 2, tags: [null], m: new Map([['k', [{ x: 1, y: null }]]]) }
+      await table.append([added])
+
+      if (isDelta(properties))
+        expect((await table.describe()).properties['delta.columnMapping.maxColumnId']).toBe('9')
+      else expect((await metadataOf(table))['last-column-id']).toBe(9)
+      expect(await rowsOf(table)).toEqual([{ id: 1, tags: [1n], m: null }, added])
+    })
+
+    test('a name with a dot in it is given in parts', async () => {
+      const { table } = await sharedTable({ id: 'int' }, { properties })
+      await table.addColumn(['a.b'], 'int')
+      await table.append([{ id: 1, 'a.b': 2 }])
+      await table.renameColumn(['a.b'], 'c')
+      expect(await rowsOf(table)).toEqual([{ id: 1, c: 2 }])
+    })
+  })
+
+  test('a change to what is so already commits nothing, and an earlier schema is used again', async () => {
+    const { table } = await sharedTable({ id: 'int', a: 'long' }, { properties })
+    const results = [
+      await table.widenColumn('a', 'long'),
+      await table.makeColumnOptional('a'),
+      await table.renameColumn('a', 'a'),
+      await table.moveColumn('a', { after: 'id' }),
+      await table.setColumnDoc('a', null),
+      await table.setColumnDoc('a', 'Text'),
+      await table.setColumnDoc('a', null),
+    ]
+    expect(results.map(({ committed }) => committed)).toEqual([false, false, false, false, false, true, true])
+    if (isDelta(properties)) expect(await writesOf(table)).toHaveLength(2)
+    else expect(await metadataOf(table)).toMatchObject({ 'current-schema-id': 0, schemas: [{}, {}] })
+  })
 })
 
-test('columns that swap names keep their values and statistics', async () => {
-  const { table } = await sharedTable({ id: 'int', a: 'int', b: 'int' })
-  const { snapshotId } = await table.append([{ id: 1, a: 10, b: 20 }])
-  await table.renameColumn('a', 'spare')
-  await table.renameColumn('b', 'a')
-  await table.renameColumn('spare', 'b')
-  expect(await rowsOf(table, { where: 'a = 20' })).toEqual([{ id: 1, b: 10, a: 20 }])
-  expect(await idsOf(table, { where: 'a = 10' })).toEqual([])
-  expect(await idsOf(table, { snapshotId, where: 'a = 10' })).toEqual([1])
-})
-
-test.each([
+const WIDENINGS = [
   ['int', 'long', -7, -7n, 2n ** 40n, ['c', 'bucket(8, c)', 'truncate(5, c)']],
   ['float', 'double', -1.5, -1.5, 1e300, ['c']],
   ['decimal(4,2)', 'decimal(30,2)', '-1.28', '-1.28', '12345678901234567890.00', ['c', 'bucket(8, c)']],
@@ -68,7 +162,9 @@ test.each([
     '2024-01-01T10:00:00.000000001',
     [],
   ],
-])(
+]
+
+test.each(WIDENINGS)(
   '%s widens to %s, and old bounds and partitions still prune',
   async (from, to, old, widened, big, terms) => {
     for (const partitionBy of [[], ...terms.map((term) => [term])]) {
@@ -92,62 +188,36 @@ test.each([
   },
 )
 
-describe('nested fields', () => {
-  const point = { struct: { x: 'int not null', y: 'int' } }
-  const schema = { id: 'int', geo: point, path: { list: point }, named: { map: ['string', point] } }
-  const everywhere = (value) => ({ geo: value, path: [value, null], named: new Map([['k', value]]) })
-
-  test.each([
-    ['in full', ['geo', 'path.element', 'named.value']],
-    ['without "element" and "value"', ['geo', 'path', 'named']],
-  ])('change in structs, lists and maps, named %s', async (_, parents) => {
-    const { table } = await sharedTable(schema)
-    await table.append([{ id: 1, ...everywhere({ x: 1, y: 2 }) }, { id: 2 }])
-    for (const parent of parents) {
-      await table.dropColumn(`${parent}.y`)
-      await table.addColumn(`${parent}.y`, 'string')
-      await table.widenColumn(`${parent}.x`, 'long')
-      await table.makeColumnOptional(`${parent}.x`)
-      await table.renameColumn(`${parent}.x`, 'east')
-      await table.moveColumn(`${parent}.y`, { before: 'east' })
+test.each(casesFor(DELTA, WIDENINGS, 1))(
+  'on Delta Lake %s widens to %s, and old statistics and partitions still prune',
+  async (from, to, old, widened, big, terms) => {
+    for (const partitionBy of terms.includes('c') ? [[], ['c']] : [[]]) {
+      const properties = { 'delta.enableTypeWidening': 'true', 'delta.checkpointInterval': '3' }
+      const { table, other } = await sharedTable({ id: 'int', c: from }, { partitionBy, properties })
+      const { version } = await table.append([{ id: 1, c: old }])
+      await table.widenColumn('c', to)
+      await table.append([{ id: 2, c: big }])
+      const where = `c = '${widened}'`
+      expect(await rowsOf(other, { where })).toEqual([{ id: 1, c: widened }])
+      expect(await other.scan({ where }).plan()).toHaveLength(1)
+      expect(await rowsOf(other, { where: `c > '${widened}'` })).toEqual([{ id: 2, c: big }])
+      expect(await rowsOf(other, { version, where: `c = '${old}'` })).toEqual([{ id: 1, c: old }])
     }
-    await table.append([{ id: 3, ...everywhere({ y: 'new' }) }])
-    const rows = await rowsOf(table)
-    expect(rows).toEqual([
-      { id: 1, ...everywhere({ y: null, east: 1n }) },
-      { id: 2, geo: null, path: null, named: null },
-      { id: 3, ...everywhere({ y: 'new', east: null }) },
-    ])
-    expect(Object.keys(rows[0].path[0])).toEqual(['y', 'east'])
-  })
+  },
+)
 
-  test('a struct whose fields have all been replaced is still null only where it was', async () => {
-    const { table } = await sharedTable({ id: 'int', s: { struct: { a: 'int' } } })
-    await table.append([{ id: 1, s: { a: 1 } }, { id: 2 }])
-    await table.addColumn('s.b', 'int')
-    await table.dropColumn('s.a')
-    expect((await rowsOf(table)).map(({ s }) => s)).toEqual([{ b: null }, null])
-  })
-
-  test('a new nested column gets an id for each part, and may have required parts', async () => {
-    const { table } = await sharedTable({ id: 'int', tags: { list: 'int not null' } })
-    await table.append([{ id: 1, tags: [1] }])
-    await table.addColumn('m', { map: ['string', { list: point }] })
-    await table.widenColumn('tags.element', 'long')
-    await table.makeColumnOptional('tags.element')
-    const added = { id: 2, tags: [null], m: new Map([['k', [{ x: 1, y: null }]]]) }
-    await table.append([added])
-    expect((await metadataOf(table))['last-column-id']).toBe(9)
-    expect(await rowsOf(table)).toEqual([{ id: 1, tags: [1n], m: null }, added])
-  })
-
-  test('a name with a dot in it is given in parts', async () => {
-    const { table } = await sharedTable({ id: 'int' })
-    await table.addColumn(['a.b'], 'int')
-    await table.append([{ id: 1, 'a.b': 2 }])
-    await table.renameColumn(['a.b'], 'c')
-    expect(await rowsOf(table)).toEqual([{ id: 1, c: 2 }])
-  })
+test.each([
+  [['renameColumn', 'n', 'm'], 'INVALID_SCHEMA', 'delta.columnMapping.mode'],
+  [['dropColumn', 'n'], 'INVALID_SCHEMA', 'delta.columnMapping.mode'],
+  [['widenColumn', 'n', 'long'], 'INVALID_SCHEMA', 'delta.enableTypeWidening'],
+  [['addColumn', 'N', 'int'], 'INVALID_SCHEMA', '"N"'],
+  [['addColumn', 'c', 'int', { default: 1 }], 'UNSUPPORTED_FEATURE', 'a default value'],
+  [['addColumn', 'c', { list: 'uuid' }], 'UNSUPPORTED_FEATURE', 'uuid'],
+  [['addColumn', 'c', 'int not null'], 'INVALID_SCHEMA', '"c"'],
+  [['updateProperties', { set: { 'format-version': '3' } }], 'UNSUPPORTED_FEATURE', 'only for Iceberg'],
+])('a plain Delta table refuses %j', async ([method, ...args], code, words) => {
+  const shared = await sharedTable({ id: 'int', n: 'int' }, { properties: DELTA })
+  await expectRefused(shared, (table) => table[method](...args), code, words)
 })
 
 describe('a default', () => {
@@ -187,21 +257,6 @@ describe('a default', () => {
     ])
     expect(await idsOf(table, { where: 's.n = 7' })).toEqual([1])
   })
-})
-
-test('a change to what is so already commits nothing, and an earlier schema is used again', async () => {
-  const { table } = await sharedTable({ id: 'int', a: 'long' })
-  const results = [
-    await table.widenColumn('a', 'long'),
-    await table.makeColumnOptional('a'),
-    await table.renameColumn('a', 'a'),
-    await table.moveColumn('a', { after: 'id' }),
-    await table.setColumnDoc('a', null),
-    await table.setColumnDoc('a', 'Text'),
-    await table.setColumnDoc('a', null),
-  ]
-  expect(results.map(({ committed }) => committed)).toEqual([false, false, false, false, false, true, true])
-  expect(await metadataOf(table)).toMatchObject({ 'current-schema-id': 0, schemas: [{}, {}] })
 })
 
 test("a column's metrics property follows a rename, and goes with a drop", async () => {

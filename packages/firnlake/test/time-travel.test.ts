@@ -1,50 +1,69 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { codeOf, commitAsAnotherEngine, connect, moveTo } from '../../catalog/test/support/tables.js'
 import { Catalog } from '../src/catalog.js'
+import { DELTA, DELTA_MAPPED, goBack, inFormat, positionOf, writesOf } from './support/formats.js'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
 const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()
 
 /** Rows 1, 2 and 3, committed at 10:00, 11:00 and 12:00 UTC. */
-async function timeline() {
+async function timeline(properties) {
   const { catalog: core, clock, folder } = await connect()
-  const table = await new Catalog(core).createTable('db.t', { schema: { id: 'int' } })
   // A commit bears the millisecond after the one in which it began.
   const setClock = (time) => Object.assign(clock, { time: at(time) - 1 })
+  setClock('09:00')
+  const table = await new Catalog(core).createTable('db.t', inFormat({ schema: { id: 'int' }, properties }))
   const made = []
   for (const id of [1, 2, 3]) {
     setClock(`${9 + id}:00`)
-    made.push((await table.append([{ id }])).snapshotId)
+    made.push(positionOf(await table.append([{ id }])))
   }
   return { core, table, folder, made, setClock }
 }
 
-test('every snapshot reads back by its id, as a bigint or as text', async () => {
-  const { table, made } = await timeline()
-  expect(await idsIn(table, { snapshotId: made[0] })).toEqual([1])
-  expect(await idsIn(table, { snapshotId: String(made[1]) })).toEqual([1, 2])
-  expect(await idsIn(table, { ref: 'main' })).toEqual([1, 2, 3])
-})
+describe.each([
+  ['iceberg', {}, 'snapshotId'],
+  ['delta', DELTA, 'version'],
+  ['delta with in-commit timestamps', { 'delta.enableInCommitTimestamps': 'true' }, 'version'],
+])('%s', (_, properties, key) => {
+  test('every snapshot reads back by its id, as it was given or as text', async () => {
+    const { table, made } = await timeline(properties)
+    expect(await idsIn(table, { [key]: made[0] })).toEqual([1])
+    expect(await idsIn(table, { [key]: String(made[1]) })).toEqual([1, 2])
+    expect(await idsIn(table, { ref: 'main' })).toEqual([1, 2, 3])
+  })
 
-test('the time in each history entry reads that snapshot', async () => {
-  const { table } = await timeline()
-  const times = (await table.history()).map(({ timestamp }) => timestamp)
-  expect(times.map(Number)).toEqual(['10:00', '11:00', '12:00'].map(at))
-  expect(await Promise.all(times.map((asOf) => table.scan({ asOf }).count()))).toEqual([1, 2, 3])
-})
+  test('the time in each history entry reads that snapshot', async () => {
+    const { table } = await timeline(properties)
+    const times = (await writesOf(table)).map(({ timestamp }) => timestamp)
+    expect(times.map(Number)).toEqual(['10:00', '11:00', '12:00'].map(at))
+    expect(await Promise.all(times.map((asOf) => table.scan({ asOf }).count()))).toEqual([1, 2, 3])
+  })
 
-test.each([
-  [at('11:00'), [1, 2]],
-  [at('11:00') - 1, [1]],
-  ['2024-03-10T11:00:00Z', [1, 2]],
-  ['2024-03-10T10:59:59.999999Z', [1]],
-  ['2024-03-10T12:00:00+01:00', [1, 2]],
-  ['2024-03-10T11:00:00', [1, 2]],
-  ['2024-03-10 10:59:59', [1]],
-  ['2024-03-11', [1, 2, 3]],
-])('as of %s, with times that have no zone in UTC', async (asOf, expected) => {
-  expect(new Date(0).getTimezoneOffset()).not.toBe(0)
-  expect(await idsIn((await timeline()).table, { asOf })).toEqual(expected)
+  test.each([
+    [at('11:00'), [1, 2]],
+    [at('11:00') - 1, [1]],
+    ['2024-03-10T11:00:00Z', [1, 2]],
+    ['2024-03-10T10:59:59.999999Z', [1]],
+    ['2024-03-10T12:00:00+01:00', [1, 2]],
+    ['2024-03-10T11:00:00', [1, 2]],
+    ['2024-03-10 10:59:59', [1]],
+    ['2024-03-11', [1, 2, 3]],
+  ])('as of %s, with times that have no zone in UTC', async (asOf, expected) => {
+    expect(new Date(0).getTimezoneOffset()).not.toBe(0)
+    expect(await idsIn((await timeline(properties)).table, { asOf })).toEqual(expected)
+  })
+
+  test('a scan keeps its snapshot to its end', async () => {
+    const { table, made } = await timeline(properties)
+    const seen = []
+    for await (const { id } of table.scan().rows()) {
+      if (seen.push(id) > 1) continue
+      await goBack(table, { [key]: made[0] })
+      await table.append([{ id: 4 }])
+    }
+    expect(seen.sort()).toEqual([1, 2, 3])
+  })
 })
 
 test('a rollback does not change the past, and a newer commit on a branch is not seen', async () => {
@@ -84,17 +103,6 @@ test("another engine's expiry gives errors, never the older snapshot", async () 
   expect(await idsIn(table, { asOf: at('12:00') })).toEqual([1, 2, 3])
 })
 
-test('a scan keeps its snapshot to its end', async () => {
-  const { table, made } = await timeline()
-  const seen = []
-  for await (const { id } of table.scan().rows()) {
-    if (seen.push(id) > 1) continue
-    await table.rollbackToSnapshot(made[0])
-    await table.append([{ id: 4 }])
-  }
-  expect(seen.sort()).toEqual([1, 2, 3])
-})
-
 test.each([
   [{ snapshotId: 7 }, 'SNAPSHOT_NOT_FOUND'],
   [{ snapshotId: -(2n ** 63n) }, 'SNAPSHOT_NOT_FOUND'],
@@ -115,4 +123,36 @@ test.each([
   [{ version: 1 }, 'INVALID_ARGUMENT'],
 ])('%o gives %s', async (options, code) => {
   expect(await codeOf(idsIn((await timeline()).table, options))).toBe(code)
+})
+
+describe('on Delta Lake', () => {
+  test('a restore does not change the past, which is read in its own schema', async () => {
+    const { table, setClock } = await timeline(DELTA_MAPPED)
+    await table.renameColumn('id', 'key')
+    expect(await table.scan({ where: 'key = 1' }).toArray()).toEqual([{ key: 1 }])
+    expect(await idsIn(table, { asOf: at('11:30') })).toEqual([1, 2])
+    setClock('13:00')
+    expect(await table.restore({ asOf: at('10:30') })).toMatchObject({ version: 5, previousVersion: 4 })
+    expect(await table.scan({ asOf: at('12:30'), where: 'key = 3' }).toArray()).toEqual([{ key: 3 }])
+    expect(await table.scan({ asOf: at('13:00') }).toArray()).toEqual([{ id: 1 }])
+  })
+
+  test('the table is there, and empty, from its creation', async () => {
+    const { table } = await timeline(DELTA)
+    expect([await idsIn(table, { version: 0 }), await idsIn(table, { asOf: at('09:30') })]).toEqual([[], []])
+  })
+
+  test.each([
+    [{ version: 4 }, 'SNAPSHOT_NOT_FOUND'],
+    [{ version: -1 }, 'INVALID_ARGUMENT'],
+    [{ version: 1.5 }, 'INVALID_ARGUMENT'],
+    [{ version: '' }, 'INVALID_ARGUMENT'],
+    [{ version: null }, 'INVALID_ARGUMENT'],
+    [{ version: 1, asOf: at('11:00') }, 'INVALID_ARGUMENT'],
+    [{ asOf: at('08:59') }, 'TIME_BEFORE_FIRST_SNAPSHOT'],
+    [{ snapshotId: 1 }, 'UNSUPPORTED_FEATURE'],
+    [{ ref: 'none' }, 'UNSUPPORTED_FEATURE'],
+  ])('%o gives %s', async (options, code) => {
+    expect(await codeOf(idsIn((await timeline(DELTA)).table, options))).toBe(code)
+  })
 })

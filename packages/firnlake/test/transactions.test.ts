@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest'
+import { isSwap } from '../../catalog/test/support/faults.js'
 import { codeOf, ids } from '../../catalog/test/support/tables.js'
 import { sql } from '../src/index.js'
+import { rowsOf } from './support/evolving.js'
+import { DELTA, DELTA_MODES, DELTA_VECTORS, FORMATS, goBack, isDelta, selecting } from './support/formats.js'
 import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from './support/rivals.js'
 import { tableFiles } from './support/warehouse.js'
 
@@ -24,10 +27,15 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
     const seen = await table.transaction(async (draft) => [await edit(draft), await valuesOf(rival)])
     expect(seen).toEqual([EDITED, SEED])
     expect(await valuesOf(rival)).toEqual(EDITED)
-    expect(storage.targets('write').filter((path) => path.endsWith('.metadata.json'))).toHaveLength(1)
+    expect(storage.calls.filter(isSwap)).toHaveLength(1)
     const history = await table.history()
-    expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
-    expect(ids(await table.inspect.history())).toEqual(ids([history[0], history[1], history[6]]))
+    if (isDelta(properties)) {
+      const operations = JSON.stringify(['WRITE', 'UPDATE', 'UPDATE', 'DELETE', 'MERGE'])
+      expect(history.slice(3)).toMatchObject([{ operation: 'TRANSACTION', parameters: { operations } }])
+    } else {
+      expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
+      expect(ids(await table.inspect.history())).toEqual(ids([history[0], history[1], history[6]]))
+    }
     expect(await strays()).toEqual([])
   })
 
@@ -38,7 +46,8 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
     let runs = 0
     await table.transaction((draft) => ++runs && edit(draft), { isolation: 'snapshot' })
     expect([runs, await valuesOf(table)]).toEqual([1, { ...EDITED, 11: 2 }])
-    expect([wasted(), await strays()]).toEqual([[], []])
+    // Delta Lake keeps no version between the calls, so it deletes the files that a later call replaced.
+    expect([wasted().length > 0, await strays()]).toEqual([isDelta(properties), []])
   })
 
   test('a body that throws changes nothing and leaves no file', async () => {
@@ -98,28 +107,96 @@ test.each([
   expect(await valuesOf(table)).toEqual({ ...SEED, 4: 0 })
 })
 
-test('a failed call that the body catches leaves the rest standing', async () => {
-  const { table, strays } = await contested()
-  const code = await table.transaction(async (draft) => {
-    await draft.append([row(4)])
-    const failed = await codeOf(draft.upsert([row(1, 1), row(1, 2)], { on }))
-    await draft.append([row(5)])
-    return failed
+describe.each(FORMATS)('%s', (_, properties) => {
+  test('a failed call that the body catches leaves the rest standing', async () => {
+    const { table, strays } = await contested(properties)
+    const code = await table.transaction(async (draft) => {
+      await draft.append([row(4)])
+      const failed = await codeOf(draft.upsert([row(1, 1), row(1, 2)], { on }))
+      await draft.append([row(5)])
+      return failed
+    })
+    expect([code, await valuesOf(table)]).toEqual(['DUPLICATE_KEY', { ...SEED, 4: 0, 5: 0 }])
+    expect(await strays()).toEqual([])
   })
-  expect([code, await valuesOf(table)]).toEqual(['DUPLICATE_KEY', { ...SEED, 4: 0, 5: 0 }])
-  expect(await strays()).toEqual([])
-})
 
-test('one that changes nothing writes nothing, whatever lands meanwhile', async () => {
-  const { table, rival, storage } = await contested()
-  storage.calls.length = 0
-  const body = async (draft) => {
-    await rival.delete('true')
-    await draft.delete('id = 99')
-    return valuesOf(draft)
-  }
-  expect(await table.transaction(body, { retry: false })).toEqual(SEED)
-  expect(storage.targets('write')).toEqual([])
+  test('one that changes nothing writes nothing, whatever lands meanwhile', async () => {
+    const { table, rival, storage } = await contested(properties)
+    storage.calls.length = 0
+    const body = async (draft) => {
+      await rival.delete('true')
+      await draft.delete('id = 99')
+      return valuesOf(draft)
+    }
+    expect(await table.transaction(body, { retry: false })).toEqual(SEED)
+    expect(storage.targets('write')).toEqual([])
+  })
+
+  describe('after a conflict', () => {
+    async function copyFirstRow(draft, source = (rows) => rows) {
+      const { 1: v } = await valuesOf(draft, { where: 'id = 1' })
+      await draft.append(source([row(14, v)]))
+      return v
+    }
+
+    test.each([
+      ['serializable', 1],
+      ['snapshot', 0],
+    ])('over what it only read, at %s isolation, it has read %i', async (isolation, v) => {
+      const { table, rival, interpose, strays } = await contested(properties)
+      interpose(() => rival.update(increment('id = 1')))
+      expect(await table.transaction(copyFirstRow, { isolation })).toBe(v)
+      expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 14: v })
+      expect(await strays()).toEqual([])
+    })
+
+    test.each([
+      ['with retry: false', copyFirstRow, { retry: false }],
+      ['once it has used up a stream', (draft) => copyFirstRow(draft, streamOf), {}],
+    ])('it fails %s', async (_, body, options) => {
+      const { table, rival, interpose, strays } = await contested(properties)
+      interpose(() => rival.update(increment('id = 1')))
+      const error = await table.transaction(body, options).catch((error) => error)
+      expect(error).toMatchObject({
+        code: 'COMMIT_CONFLICT',
+        details: selecting((await table.history()).at(-1)),
+      })
+      expect([await valuesOf(table), await strays()]).toEqual([{ ...SEED, 1: 1 }, []])
+    })
+
+    test('a body that throws the second time leaves no file of either run', async () => {
+      const { table, rival, interpose, strays } = await contested(properties)
+      interpose(() => rival.update(increment('id = 1')))
+      const body = async (draft) => {
+        if ((await copyFirstRow(draft)) > 0) throw new Error('too high')
+      }
+      await expect(table.transaction(body)).rejects.toThrow('too high')
+      expect([await valuesOf(table), await strays()]).toEqual([{ ...SEED, 1: 1 }, []])
+    })
+  })
+
+  test('its handle refuses every call after the end, also one that was under way', async () => {
+    const { table, folder } = await contested(properties)
+    const before = tableFiles(folder)
+    let unawaited = null
+    const draft = await table.transaction((draft) => {
+      unawaited = codeOf(draft.append([row(4)]))
+      return draft
+    })
+    const late = [draft.append([row(5)]), draft.scan().count(), draft.addColumn('x', 'int'), draft.history()]
+    expect(await Promise.all([unawaited, ...late.map(codeOf)])).toEqual(Array(5).fill('TRANSACTION_ENDED'))
+    expect(tableFiles(folder)).toEqual(before)
+  })
+
+  test('an abort before the swap, or a transaction inside it, changes nothing', async () => {
+    const { table, folder } = await contested(properties)
+    const [before, controller] = [tableFiles(folder), new AbortController()]
+    const aborting = (draft) => draft.delete('id = 1').then(() => controller.abort())
+    expect(await codeOf(table.transaction(aborting, { signal: controller.signal }))).toBe('ABORTED')
+    const nesting = (draft) => draft.transaction((inner) => inner.delete('id = 1'))
+    expect(await codeOf(table.transaction(nesting))).toBe('INVALID_ARGUMENT')
+    expect(tableFiles(folder)).toEqual(before)
+  })
 })
 
 describe('evolution inside', () => {
@@ -172,66 +249,43 @@ test('it can undo its own write, and publish a branch of its own', async () => {
   expect(await strays()).toEqual([])
 })
 
-describe('after a conflict', () => {
-  async function copyFirstRow(draft, source = (rows) => rows) {
-    const { 1: v } = await valuesOf(draft, { where: 'id = 1' })
-    await draft.append(source([row(14, v)]))
-    return v
+describe('on Delta Lake', () => {
+  async function migrate(draft) {
+    await draft.addColumn('note', 'string')
+    await draft.update({ set: { note: 'one' }, where: 'id = 1' })
+    await draft.updateProperties({ set: DELTA_VECTORS })
+    await draft.renameColumn('v', 'w')
+    await draft.delete('id > 1 AND id < 13')
   }
 
   test.each([
-    ['serializable', 1],
-    ['snapshot', 0],
-  ])('over what it only read, at %s isolation, it has read %i', async (isolation, v) => {
-    const { table, rival, interpose, strays } = await contested()
-    interpose(() => rival.update(increment('id = 1')))
-    expect(await table.transaction(copyFirstRow, { isolation })).toBe(v)
-    expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 14: v })
+    ['alone', () => undefined, {}],
+    ['after another commit added a column', (rival) => rival.addColumn('theirs', 'string'), { theirs: null }],
+  ])('evolution lands with the rows, %s', async (_, overtake, more) => {
+    const { table, rival, interpose, strays } = await contested(DELTA)
+    interpose(() => overtake(rival))
+    await table.transaction(migrate)
+    expect(await rowsOf(rival)).toEqual([
+      { id: 1, part: 'a', w: 0, note: 'one', ...more },
+      { id: 13, part: 'b', w: 0, note: null, ...more },
+    ])
     expect(await strays()).toEqual([])
   })
 
-  test.each([
-    ['with retry: false', copyFirstRow, { retry: false }],
-    ['once it has used up a stream', (draft) => copyFirstRow(draft, streamOf), {}],
-  ])('it fails %s', async (_, body, options) => {
-    const { table, rival, interpose, strays } = await contested()
-    interpose(() => rival.update(increment('id = 1')))
-    const error = await table.transaction(body, options).catch((error) => error)
-    const { snapshotId } = (await table.history()).at(-1)
-    expect(error).toMatchObject({ code: 'COMMIT_CONFLICT', details: { snapshotId } })
-    expect([await valuesOf(table), await strays()]).toEqual([{ ...SEED, 1: 1 }, []])
-  })
-
-  test('a body that throws the second time leaves no file of either run', async () => {
-    const { table, rival, interpose, strays } = await contested()
-    interpose(() => rival.update(increment('id = 1')))
-    const body = async (draft) => {
-      if ((await copyFirstRow(draft)) > 0) throw new Error('too high')
-    }
-    await expect(table.transaction(body)).rejects.toThrow('too high')
-    expect([await valuesOf(table), await strays()]).toEqual([{ ...SEED, 1: 1 }, []])
-  })
-})
-
-test('its handle refuses every call after the end, also one that was under way', async () => {
-  const { table, folder } = await contested()
-  const before = tableFiles(folder)
-  let unawaited = null
-  const draft = await table.transaction((draft) => {
-    unawaited = codeOf(draft.append([row(4)]))
-    return draft
-  })
-  const late = [draft.append([row(5)]), draft.scan().count(), draft.addColumn('x', 'int'), draft.history()]
-  expect(await Promise.all([unawaited, ...late.map(codeOf)])).toEqual(Array(5).fill('TRANSACTION_ENDED'))
-  expect(tableFiles(folder)).toEqual(before)
-})
-
-test('an abort before the swap, or a transaction inside it, changes nothing', async () => {
-  const { table, folder } = await contested()
-  const [before, controller] = [tableFiles(folder), new AbortController()]
-  const aborting = (draft) => draft.delete('id = 1').then(() => controller.abort())
-  expect(await codeOf(table.transaction(aborting, { signal: controller.signal }))).toBe('ABORTED')
-  const nesting = (draft) => draft.transaction((inner) => inner.delete('id = 1'))
-  expect(await codeOf(table.transaction(nesting))).toBe('INVALID_ARGUMENT')
-  expect(tableFiles(folder)).toEqual(before)
+  test.each(DELTA_MODES)(
+    'files that it restores and then replaces stay for the past, with %s',
+    async (_, properties) => {
+      const { table, strays } = await contested(properties)
+      const before = await table.delete('id = 2')
+      await table.delete('true')
+      await table.transaction(async (draft) => {
+        await goBack(draft, before)
+        await draft.delete('id = 3')
+        await draft.delete('id < 10')
+      })
+      expect(await valuesOf(table)).toEqual({ 11: 0, 12: 0, 13: 0 })
+      expect(await valuesOf(table, { ...selecting(before), where: 'id < 10' })).toEqual({ 1: 0, 3: 0 })
+      expect(await strays()).toEqual([])
+    },
+  )
 })

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
+import { selecting, writesOf } from './support/formats.js'
 import { counts, DELETION_VECTORS, MODES, rowsOf, tableWith, valuesOf } from './support/row-changes.js'
 
 const schema = { id: 'int not null', name: 'string', n: 'int' }
@@ -49,10 +50,10 @@ describe.each(MODES)('with %s', (_, properties) => {
 
   test('takes a scan of the table itself', async () => {
     const { table } = await tableWith({ schema, properties }, START)
-    const [{ snapshotId }] = await table.history()
+    const [first] = await writesOf(table)
     await table.update({ set: { n: 0 } })
     await table.delete('id = 1')
-    expect(await table.upsert(table.scan({ snapshotId }), { on })).toMatchObject(
+    expect(await table.upsert(table.scan(selecting(first)), { on })).toMatchObject(
       counts({ inserted: 1, updated: 2 }),
     )
     expect(await rowsOf(table)).toEqual(START)
@@ -179,7 +180,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       [2, { a: 2, b: null }, 'x'],
       [3, { a: null, b: true }, null],
     ])
-    expect(await table.history()).toHaveLength(2)
+    expect(await writesOf(table)).toHaveLength(2)
   })
 })
 

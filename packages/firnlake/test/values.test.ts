@@ -1,65 +1,87 @@
 import { describe, expect, test } from 'vitest'
+import {
+  casesFor,
+  DELTA,
+  DELTA_MAPPED,
+  FORMATS,
+  inFormat,
+  isIcebergType,
+  ONLY_ICEBERG,
+} from './support/formats.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 async function createTable(schema, properties) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
-  return catalog.createTable('db.t', { schema, properties })
+  return catalog.createTable('db.t', inFormat({ schema, properties }))
 }
 
 const bytes = (...values) => Uint8Array.from(values)
 const V3 = { 'format-version': '3' }
 const map = (...entries) => new Map(entries)
 
-describe('values come back as they went in, through rows and then through Arrow', () => {
-  test.each([
-    ['boolean', [true, false]],
-    ['int', [0, -(2 ** 31), 2 ** 31 - 1]],
-    ['long', [0n, -(2n ** 63n), 2n ** 63n - 1n]],
-    ['float', [1.5, -0, Number.NaN, -Infinity, 2 ** -149]],
-    ['double', [0.1, -0, Number.NaN, Infinity, Number.MAX_VALUE, Number.MIN_VALUE]],
-    ['decimal(1,0)', ['-9', '0', '9']],
-    ['decimal(9,2)', ['-9999999.99', '-0.01', '0.00']],
-    ['decimal(18,18)', ['0.999999999999999999', '-0.000000000000000001']],
-    ['decimal(20,0)', ['18446744073709551616', '-1']],
-    ['decimal(38,1)', [`${'9'.repeat(37)}.9`, `-${'9'.repeat(37)}.9`]],
-    ['date', ['0001-01-01', '1969-12-31', '2024-02-29', '9999-12-31', '-000001-01-01', '+300000-01-01']],
-    ['time', ['00:00:00.000000', '23:59:59.999999']],
-    ['timestamp', [new Date(-1), new Date(0), new Date('9999-12-31T23:59:59.999Z')]],
-    ['timestamptz', [new Date(-8.64e15), new Date(8.64e15)]],
-    ['timestamptz_ns', [new Date(-1), new Date('2262-01-01T00:00:00Z')], V3],
-    ['string', ['', '\ufeffbom', 'a\0b', '💰é', '\ufffd', 'x'.repeat(70_000)]],
-    ['uuid', ['00000000-0000-0000-0000-000000000000', 'f79c3e09-677c-4bbd-a479-3f349cb785e7']],
-    ['fixed[3]', [bytes(0, 0, 0), bytes(255, 1, 2)]],
-    ['binary', [bytes(), bytes(0, 255)]],
-    [{ list: 'int' }, [[], [null], [1, null, 2]]],
-    [{ list: 'uuid not null' }, [[], ['f79c3e09-677c-4bbd-a479-3f349cb785e7']]],
-    [{ list: { list: 'boolean' } }, [[[]], [null, [null, true]], [[false]]]],
-    [{ list: { struct: { a: 'string not null' } } }, [[null, { a: '' }], []]],
+/** A type, its awkward values, and the properties that Iceberg needs for it. */
+const VALUES = [
+  ['boolean', [true, false]],
+  ['int', [0, -(2 ** 31), 2 ** 31 - 1]],
+  ['long', [0n, -(2n ** 63n), 2n ** 63n - 1n]],
+  ['float', [1.5, -0, Number.NaN, -Infinity, 2 ** -149]],
+  ['double', [0.1, -0, Number.NaN, Infinity, Number.MAX_VALUE, Number.MIN_VALUE]],
+  ['decimal(1,0)', ['-9', '0', '9']],
+  ['decimal(9,2)', ['-9999999.99', '-0.01', '0.00']],
+  ['decimal(18,18)', ['0.999999999999999999', '-0.000000000000000001']],
+  ['decimal(20,0)', ['18446744073709551616', '-1']],
+  ['decimal(38,1)', [`${'9'.repeat(37)}.9`, `-${'9'.repeat(37)}.9`]],
+  ['date', ['0001-01-01', '1969-12-31', '2024-02-29', '9999-12-31', '-000001-01-01', '+300000-01-01']],
+  ['time', ['00:00:00.000000', '23:59:59.999999']],
+  ['timestamp', [new Date(-1), new Date(0), new Date('9999-12-31T23:59:59.999Z')]],
+  ['timestamptz', [new Date(-8.64e15), new Date(8.64e15)]],
+  ['timestamptz_ns', [new Date(-1), new Date('2262-01-01T00:00:00Z')], V3],
+  ['string', ['', '\ufeffbom', 'a\0b', '💰é', '\ufffd', 'x'.repeat(70_000)]],
+  ['uuid', ['00000000-0000-0000-0000-000000000000', 'f79c3e09-677c-4bbd-a479-3f349cb785e7']],
+  ['fixed[3]', [bytes(0, 0, 0), bytes(255, 1, 2)]],
+  ['binary', [bytes(), bytes(0, 255)]],
+  [{ list: 'int' }, [[], [null], [1, null, 2]]],
+  [{ list: 'uuid not null' }, [[], ['f79c3e09-677c-4bbd-a479-3f349cb785e7']]],
+  [{ list: { list: 'boolean' } }, [[[]], [null, [null, true]], [[false]]]],
+  [{ list: { struct: { a: 'string not null' } } }, [[null, { a: '' }], []]],
+  [
+    { struct: { a: 'decimal(9,2)', b: { struct: { c: 'long not null' } } } },
     [
-      { struct: { a: 'decimal(9,2)', b: { struct: { c: 'long not null' } } } },
-      [
-        { a: null, b: null },
-        { a: '1.00', b: { c: 1n } },
-      ],
+      { a: null, b: null },
+      { a: '1.00', b: { c: 1n } },
     ],
-    [{ struct: { a: { list: 'double', required: true } } }, [{ a: [] }, { a: [Number.NaN] }]],
-    [{ map: ['string', 'int'] }, [map(), map(['__proto__', null], ['', 1])]],
-    [{ map: ['long', { list: 'date' }] }, [map([1n, null], [2n, []], [3n, [null, '2024-01-01']])]],
-    [{ map: [{ struct: { k: 'int' } }, { map: ['int', 'int'] }] }, [map([{ k: null }, map([1, 2])])]],
-    [{ struct: { a: 'int', u: 'unknown' } }, [{ a: 1, u: null }], V3],
-    ['unknown', [null], V3],
-  ])('%j', async (type, values, properties) => {
-    const table = await createTable({ id: 'int', c: type }, properties)
-    const rows = [null, ...values, null].map((c, id) => ({ id, c }))
-    await table.append(rows)
-    expect(await table.scan().toArray()).toEqual(rows)
-    const arrow = await table.scan().toArrow()
-    await table.append(arrow)
-    await table.append(arrow.slice(2))
-    expect(await table.scan().toArray()).toEqual([...rows, ...rows, ...rows.slice(2)])
-    expect(await table.scan({ where: 'id = 1', limit: 1 }).toArray()).toEqual([rows[1]])
-  })
-})
+  ],
+  [{ struct: { a: { list: 'double', required: true } } }, [{ a: [] }, { a: [Number.NaN] }]],
+  [{ map: ['string', 'int'] }, [map(), map(['__proto__', null], ['', 1])]],
+  [{ map: ['long', { list: 'date' }] }, [map([1n, null], [2n, []], [3n, [null, '2024-01-01']])]],
+  [{ map: [{ struct: { k: 'int' } }, { map: ['int', 'int'] }] }, [map([{ k: null }, map([1, 2])])]],
+  [{ struct: { a: 'int', u: 'unknown' } }, [{ a: 1, u: null }], V3],
+  ['unknown', [null], V3],
+]
+
+describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])(
+  'on %s, values come back as they went in, through rows and then through Arrow',
+  (_, base) => {
+    test.each(casesFor(base, VALUES))('%j', async (type, values, properties) => {
+      const table = await createTable({ id: 'int', c: type }, properties ?? base)
+      const rows = [null, ...values, null].map((c, id) => ({ id, c }))
+      await table.append(rows)
+      expect(await table.scan().toArray()).toEqual(rows)
+      const arrow = await table.scan().toArrow()
+      await table.append(arrow)
+      await table.append(arrow.slice(2))
+      expect(await table.scan().toArray()).toEqual([...rows, ...rows, ...rows.slice(2)])
+      expect(await table.scan({ where: 'id = 1', limit: 1 }).toArray()).toEqual([rows[1]])
+    })
+  },
+)
+
+test.each(VALUES.map(([type]) => [type]).filter(isIcebergType))(
+  'Delta Lake refuses a column of type %j',
+  async (type) => {
+    await expect(createTable({ id: 'int', c: type }, DELTA)).rejects.toMatchObject(ONLY_ICEBERG)
+  },
+)
 
 test.each([
   ['long', 5, 5n],
@@ -98,25 +120,27 @@ test("timestamps: 'string' keeps every digit, at any depth", async () => {
   expect(await table.scan({ timestamps: 'string' }).toArray()).toEqual([row])
 })
 
-test('a timestamp that no Date can hold is an error, not an invalid Date', async () => {
-  const table = await createTable({ c: 'timestamp' })
-  const row = { c: '+290000-01-01T00:00:00.000000' }
-  await table.append(row)
-  await expect(table.scan().toArray()).rejects.toMatchObject({ code: 'VALUE_OUT_OF_RANGE' })
-  expect(await table.scan({ timestamps: 'string' }).toArray()).toEqual([row])
-})
+describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (_, base) => {
+  test('a timestamp that no Date can hold is an error, not an invalid Date', async () => {
+    const table = await createTable({ c: 'timestamp' }, base)
+    const row = { c: '+290000-01-01T00:00:00.000000' }
+    await table.append(row)
+    await expect(table.scan().toArray()).rejects.toMatchObject({ code: 'VALUE_OUT_OF_RANGE' })
+    expect(await table.scan({ timestamps: 'string' }).toArray()).toEqual([row])
+  })
 
-test.each(['__proto__', 'constructor', 'toString', 'toJSON', 'fields', 'length', 'a.b', 'a "b" 💰'])(
-  'a column may be named %s',
-  async (name) => {
-    const table = await createTable({ id: 'int', [name]: 'string' })
-    await table.append([{ id: 1, [name]: 'x' }, { id: 2 }])
-    await table.append(await table.scan({ limit: 1 }).toArrow())
-    const rows = await table.scan({ select: [name] }).toArray()
-    expect(rows.map(Object.entries)).toEqual([[[name, 'x']], [[name, null]], [[name, 'x']]])
-    expect(rows.every((row) => Object.getPrototypeOf(row) === Object.prototype)).toBe(true)
-  },
-)
+  test.each(['__proto__', 'constructor', 'toString', 'toJSON', 'fields', 'length', 'a.b', 'a "b" 💰'])(
+    'a column may be named %s',
+    async (name) => {
+      const table = await createTable({ id: 'int', [name]: 'string' }, base)
+      await table.append([{ id: 1, [name]: 'x' }, { id: 2 }])
+      await table.append(await table.scan({ limit: 1 }).toArrow())
+      const rows = await table.scan({ select: [name] }).toArray()
+      expect(rows.map(Object.entries)).toEqual([[[name, 'x']], [[name, null]], [[name, 'x']]])
+      expect(rows.every((row) => Object.getPrototypeOf(row) === Object.prototype)).toBe(true)
+    },
+  )
+})
 
 describe.each([
   ['an instance of a class', () => Object.assign(new (class Event {})(), { id: 1 })],

@@ -19,24 +19,32 @@ export function fakeClock(time = Date.UTC(2024, 0, 1)) {
 export function watchedStorage() {
   const local = new LocalStorage({ durable: false })
   const storage = { calls: [], before: undefined, create: (location) => local.create(location) }
-  for (const method of ['read', 'stat', 'list', 'walk', 'write', 'flush', 'delete']) {
+  for (const method of ['read', 'stat', 'list', 'walk', 'write', 'flush', 'publish', 'link', 'delete']) {
     storage[method] = async (target, ...rest) => {
-      const call = { method, target }
+      const call = { method, target, ...(method === 'publish' && { name: rest[0] }) }
       storage.calls.push(call)
       await storage.before?.(call)
       return local[method](target, ...rest)
     }
   }
+  storage.deleteEmptyFolders = (folder) => local.deleteEmptyFolders(folder)
   storage.targets = (method) =>
     storage.calls.filter((call) => call.method === method).flatMap((call) => call.target)
   return storage
 }
 
-/** Runs `action` just before each of the next metadata files is written: after planning, before the swap. */
+/** Whether a call writes an Iceberg metadata file, or offers a Delta log its next entry. */
+export function isSwap({ method, target, name }) {
+  return method === 'write'
+    ? target.endsWith('.metadata.json')
+    : method === 'publish' && /\d\.json$/.test(name)
+}
+
+/** Runs `action` after each of the next commits has been planned, and before its swap. */
 export function beforeSwap(storage, action, times = 1) {
   let left = times
-  storage.before = async ({ method, target }) => {
-    if (method === 'write' && target.endsWith('.metadata.json') && left-- > 0) await action()
+  storage.before = async (call) => {
+    if (isSwap(call) && left-- > 0) await action()
   }
 }
 

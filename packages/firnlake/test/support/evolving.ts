@@ -7,6 +7,7 @@ import { Table, writeParquet } from 'parquet-wasm/node'
 import { expect, onTestFinished } from 'vitest'
 import { beforeSwap, watchedStorage } from '../../../catalog/test/support/faults.js'
 import { Catalog } from '../../src/catalog.js'
+import { inFormat, isDelta } from './formats.js'
 import { openTestCatalog, tableFiles, tempFolder } from './warehouse.js'
 
 /**
@@ -18,11 +19,14 @@ export async function sharedTable(schema, { version = 2, properties, ...options 
   const core = await openSqliteCatalog(folder, { storage, durable: false })
   const catalog = new Catalog(core)
   onTestFinished(() => catalog.close())
-  const table = await catalog.createTable('db.t', {
-    schema,
-    properties: { 'format-version': String(version), ...properties },
-    ...options,
-  })
+  const table = await catalog.createTable(
+    'db.t',
+    inFormat({
+      schema,
+      properties: { ...(!isDelta(properties) && { 'format-version': String(version) }), ...properties },
+      ...options,
+    }),
+  )
   const other = await (await openTestCatalog(folder, { durable: false })).catalog.loadTable('db.t')
   return { table, other, catalog, core, folder, storage, race: (action) => beforeSwap(storage, action) }
 }
@@ -50,7 +54,11 @@ export async function metadataOf(table) {
 
 /** Expects a call to fail with a code and some words, and to leave the table and its files as they were. */
 export async function expectRefused({ table, folder }, call, code, words) {
-  const state = async () => [await table.describe(), await metadataOf(table), tableFiles(folder)]
+  const state = async () => [
+    await table.describe(),
+    await (table.format === 'delta' ? table.history() : metadataOf(table)),
+    tableFiles(folder),
+  ]
   const before = await state()
   await expect(call(table)).rejects.toMatchObject({ code, message: expect.stringContaining(words) })
   expect(await state()).toEqual(before)

@@ -3,10 +3,11 @@ import { localPath } from '@firnlake/format'
 import { beforeSwap } from '../../../catalog/test/support/faults.js'
 import { connect, onDisk } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'
+import { DELTA_MODES, inFormat } from './formats.js'
 import { tableFiles } from './warehouse.js'
 
-/** Both modes on both format versions, as a name and table properties. */
-export const LAYOUTS = ['2', '3'].flatMap((version) =>
+/** Both modes on both of Iceberg's format versions, as a name and table properties. */
+export const ICEBERG_LAYOUTS = ['2', '3'].flatMap((version) =>
   ['copy-on-write', 'merge-on-read'].map((mode) => [
     `${mode} on v${version}`,
     {
@@ -17,6 +18,9 @@ export const LAYOUTS = ['2', '3'].flatMap((version) =>
     },
   ]),
 )
+
+/** Those of both formats. */
+export const LAYOUTS = [...ICEBERG_LAYOUTS, ...DELTA_MODES]
 
 /** The rows that `contested` starts with, as `id: v`. */
 export const SEED = { 1: 0, 2: 0, 3: 0, 11: 0, 12: 0, 13: 0 }
@@ -39,24 +43,24 @@ export async function rivals() {
     clock,
     async create(name, properties = {}) {
       const schema = { id: 'int', part: 'string', v: 'int' }
-      const table = await catalog.createTable(name, { schema, partitionBy: ['part'], properties })
+      const table = await catalog.createTable(name, inFormat({ schema, partitionBy: ['part'], properties }))
       return [table, await rivalCatalog.loadTable(name)]
     },
     /** Has `action` commit when our next commit is ready for its swap. */
     interpose: (action, times) => beforeSwap(storage, action, times),
     /** The data and delete files that we wrote and then threw away. */
-    wasted: () => storage.targets('delete').filter((path) => /\.(parquet|puffin)$/.test(path)),
+    wasted: () => storage.targets('delete').filter((path) => /\.(parquet|puffin|bin)$/.test(path)),
     strays: () => unreferencedFiles(catalog, folder),
   }
 }
 
-/** `db.t` with one file in each partition. Snapshot `first` has only `b`'s. */
+/** `db.t` with one file in each partition. The commit `start`, on Iceberg the snapshot `first`, has only `b`'s. */
 export async function contested(properties = {}) {
   const warehouse = await rivals()
   const [table, rival] = await warehouse.create('db.t', properties)
-  const { snapshotId: first } = await table.append([row(11), row(12), row(13)])
+  const start = await table.append([row(11), row(12), row(13)])
   await table.append([row(1), row(2), row(3)])
-  return { ...warehouse, table, rival, first }
+  return { ...warehouse, table, rival, start, first: start.snapshotId }
 }
 
 /** A table's rows as `id: v`. An id that occurs more than once has a sorted list. */
@@ -77,7 +81,13 @@ export async function* streamOf(rows, action) {
 export async function unreferencedFiles(catalog, folder) {
   const needed = []
   for (const name of await catalog.listTables()) {
-    const { inspect } = await catalog.loadTable(name)
+    const table = await catalog.loadTable(name)
+    const { inspect } = table
+    if (table.format === 'delta') {
+      for (const { version } of await table.history())
+        needed.push(...(await inspect.files({ version })).map(({ path }) => path))
+      continue
+    }
     const { location, metadataLog } = onDisk(folder, name)
     needed.push(location, ...metadataLog.map((entry) => entry.location))
     for (const { snapshotId, manifestList } of await inspect.snapshots()) {
@@ -86,5 +96,5 @@ export async function unreferencedFiles(catalog, folder) {
     }
   }
   const paths = new Set(needed.map(localPath))
-  return tableFiles(folder).filter((path) => !paths.has(join(folder, path)))
+  return tableFiles(folder).filter((path) => !paths.has(join(folder, path)) && !/_delta_log\/\d/.test(path))
 }

@@ -2,6 +2,7 @@ import { openSqliteCatalog } from '@firnlake/catalog'
 import { expect, onTestFinished } from 'vitest'
 import { watchedStorage } from '../../../catalog/test/support/faults.js'
 import { Catalog } from '../../src/catalog.js'
+import { DELTA_MODES, inFormat } from './formats.js'
 import { tableFiles, tempFolder } from './warehouse.js'
 
 /** The properties for a format version, with one mode for all row operations. */
@@ -14,12 +15,15 @@ export const COPY_ON_WRITE = modeProperties(2, 'copy-on-write')
 export const POSITION_DELETES = modeProperties(2, 'merge-on-read')
 export const DELETION_VECTORS = modeProperties(3, 'merge-on-read')
 
-/** The three ways to take a row out of a file, for `describe.each`. */
-export const MODES = [
+/** Iceberg's three ways to take a row out of a file, for `describe.each`. */
+export const ICEBERG_MODES = [
   ['copy-on-write', COPY_ON_WRITE],
   ['position deletes', POSITION_DELETES],
   ['deletion vectors', DELETION_VECTORS],
 ]
+
+/** Those of both formats. */
+export const MODES = [...ICEBERG_MODES, ...DELTA_MODES]
 
 /** The table `db.t` on watched storage, after one append for each of `appends`. */
 export async function tableWith(definition, ...appends) {
@@ -27,7 +31,7 @@ export async function tableWith(definition, ...appends) {
   const core = await openSqliteCatalog(folder, { storage, durable: false })
   const catalog = new Catalog(core)
   onTestFinished(() => catalog.close())
-  const table = await catalog.createTable('db.t', definition)
+  const table = await catalog.createTable('db.t', inFormat(definition))
   for (const rows of appends) await table.append(rows)
 
   /** What a call resolves or rejects with, having checked that it left no trace. */

@@ -23,6 +23,7 @@ import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
 import { commitAsAnotherEngine, connect } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'
 import { formatOf } from '../../src/table.js'
+import { inFormat } from './formats.js'
 import { row, unreferencedFiles } from './rivals.js'
 import { openTestCatalog, tempFolder } from './warehouse.js'
 
@@ -40,12 +41,11 @@ export const range = (length, start = 0) => Array.from({ length }, (_, index) =>
 export async function keptTable(options = {}) {
   const [folder, clock] = [join(tempFolder(), 'lake'), fakeClock(Date.now())]
   const { catalog: core, storage } = await connect(folder, { runtime: clock })
-  storage.deleteEmptyFolders = LocalStorage.prototype.deleteEmptyFolders
   const catalog = new Catalog(core)
   const rivalCatalog = new Catalog(
     (await connect(folder, { runtime: clock, storage: new LocalStorage({ durable: false }) })).catalog,
   )
-  const table = await catalog.createTable('db.t', { schema: SCHEMA, ...options })
+  const table = await catalog.createTable('db.t', inFormat({ schema: SCHEMA, ...options }))
   return {
     table,
     rival: await rivalCatalog.loadTable('db.t'),

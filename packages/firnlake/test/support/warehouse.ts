@@ -21,6 +21,6 @@ export async function openTestCatalog(folder = tempFolder(), options = {}) {
 /** Every file of a warehouse apart from the catalog's own. */
 export function tableFiles(folder) {
   return readdirSync(folder, { recursive: true })
-    .filter((path) => /\.(parquet|avro|json|puffin)$/.test(path))
+    .filter((path) => /\.(parquet|avro|json|puffin|bin|tmp)$/.test(path))
     .sort()
 }

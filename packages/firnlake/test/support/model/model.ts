@@ -13,11 +13,20 @@ export class Model {
   snapshots = []
   /** Snapshot ids by branch. */
   heads = { main: null }
+  /** 1 to 3 for Iceberg, or `'delta'`. There every version is a snapshot, with its number as the id. */
   formatVersion
+  /** The Delta properties that decide what can be done. */
+  properties = {}
+  /** In a transaction, the head that it started from. */
+  base
   lastId = 0
 
   constructor(formatVersion) {
     this.formatVersion = formatVersion
+  }
+
+  get isDelta() {
+    return this.formatVersion === 'delta'
   }
 
   copy() {
@@ -44,8 +53,54 @@ export class Model {
   }
 
   commit(branch, id, rows) {
-    this.snapshots = [...this.snapshots, { id, parentId: this.heads[branch], columns: this.columns, rows }]
+    const { columns, properties } = this
+    this.snapshots = [...this.snapshots, { id, parentId: this.heads[branch], columns, properties, rows }]
     this.moveHead(branch, id)
+  }
+
+  /** Commits the next Delta version. */
+  commitVersion(rows = this.rowsAt(this.heads.main)) {
+    this.commit('main', this.snapshots.length, rows)
+  }
+
+  /** The Delta version that a call reports. A transaction has no number until it ends. */
+  get version() {
+    return this.base ?? this.heads.main
+  }
+
+  /** Ends a transaction. On Delta Lake all that it did becomes one version. */
+  settle() {
+    const { base, heads } = this
+    this.base = undefined
+    if (!this.isDelta || heads.main === base) return
+    const rows = this.rowsAt(heads.main)
+    this.snapshots = this.snapshots.slice(0, base + 1)
+    this.moveHead('main', base)
+    this.commitVersion(rows)
+  }
+
+  /** The option that selects a snapshot. */
+  selecting(id) {
+    return this.isDelta ? { version: id } : { snapshotId: id }
+  }
+
+  /**
+   * Of a snapshot's columns, those that no restore has brought back after `from`. A dropped column's values
+   * stay in the files that happen not to be rewritten, and the model knows nothing of files.
+   */
+  unbrokenColumns(id, from = 0) {
+    const { columns } = this.snapshot(id)
+    if (!this.isDelta) return columns
+    const has = (snapshot, column) => snapshot.columns.some((each) => each.id === column.id)
+    return columns.filter((column) =>
+      this.snapshots
+        .slice(from, id + 1)
+        .every(
+          (snapshot) =>
+            has(snapshot, column) ||
+            !this.snapshots.slice(0, snapshot.id).some((earlier) => has(earlier, column)),
+        ),
+    )
   }
 
   addColumn(column) {

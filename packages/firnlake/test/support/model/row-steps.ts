@@ -32,9 +32,13 @@ function writing(name, weight, plan) {
     expect(result).toMatchObject({ committed, ...(name !== 'append' && counts) })
     if (committed) {
       const added = inserted.map((row) => completed(row, model.columns))
-      model.commit(branch, result.snapshotId, [...kept.filter(Boolean), ...added])
+      const rows = [...kept.filter(Boolean), ...added]
+      if (model.isDelta) model.commitVersion(rows)
+      else model.commit(branch, result.snapshotId, rows)
     }
-    expect(result.snapshotId).toBe(model.heads[branch])
+    expect(result).toMatchObject(
+      model.isDelta ? { snapshotId: null, version: model.version } : { snapshotId: model.heads[branch] },
+    )
   }
   return { name, weight, fitsTransaction: true, take }
 }

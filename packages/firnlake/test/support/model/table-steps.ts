@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util'
 import { expect } from 'vitest'
-import { randomValue } from './expressions.js'
+import { DELTA_MAPPED } from '../formats.js'
+import { randomFilter, randomValue } from './expressions.js'
 import { isOrdered, rowValue, TYPES } from './types.js'
 
 /** A step that picks one of its `choices` and acts on it. Without any, it does nothing. */
@@ -31,21 +33,7 @@ function unpartitioned({ columns, partitioning }) {
   return columns.filter(({ id }) => !partitioning.some(({ columnId }) => columnId === id))
 }
 
-/** The steps that move branches, or change the table's definition. */
-export const TABLE_STEPS = [
-  moving('rollbackToSnapshot', (model) => model.ancestry(model.heads.main).slice(0, 4)),
-  moving('setCurrentSnapshot', (model) => model.snapshots),
-
-  step(
-    'createBranch',
-    1,
-    (model) => (model.heads.side ? [] : model.snapshots),
-    async (run, { id }, model) => {
-      await run.call('createBranch', 'side', { snapshotId: id })
-      model.moveHead('side', id)
-    },
-  ),
-
+const COLUMN_STEPS = [
   step(
     'addColumn',
     2,
@@ -105,6 +93,24 @@ export const TABLE_STEPS = [
       model.changeColumn(column, { type })
     },
   ),
+]
+
+/** The steps that move an Iceberg table's branches, or change its definition. */
+export const ICEBERG_STEPS = [
+  moving('rollbackToSnapshot', (model) => model.ancestry(model.heads.main).slice(0, 4)),
+  moving('setCurrentSnapshot', (model) => model.snapshots),
+
+  step(
+    'createBranch',
+    1,
+    (model) => (model.heads.side ? [] : model.snapshots),
+    async (run, { id }, model) => {
+      await run.call('createBranch', 'side', { snapshotId: id })
+      model.moveHead('side', id)
+    },
+  ),
+
+  ...COLUMN_STEPS,
 
   step(
     'addPartitionField',
@@ -154,6 +160,85 @@ export const TABLE_STEPS = [
     async (run, version, model) => {
       await run.call('upgradeFormatVersion', version)
       model.formatVersion = version
+    },
+  ),
+]
+
+const NEEDED_PROPERTIES = {
+  dropColumn: 'delta.columnMapping.mode',
+  renameColumn: 'delta.columnMapping.mode',
+  widenColumn: 'delta.enableTypeWidening',
+}
+
+/** On Delta Lake a change of definition is a version of its own, and some need a property. */
+function redefining(original) {
+  async function take(run) {
+    const { model } = run
+    const needed = NEEDED_PROPERTIES[original.name]
+    if (needed && !model.properties[needed]) return
+    const before = [model.columns, model.properties]
+    await original.take(run)
+    if (!isDeepStrictEqual([model.columns, model.properties], before)) model.commitVersion()
+  }
+  return { ...original, take }
+}
+
+function setting(name, weight, choices) {
+  return step(name, weight, choices, async (run, set, model) => {
+    await run.call('updateProperties', { set })
+    model.properties = { ...model.properties, ...set }
+  })
+}
+
+/** The steps that restore or compact a Delta table, or change its definition. */
+export const DELTA_STEPS = [
+  ...[
+    ...COLUMN_STEPS,
+    setting('changeMode', 1, () =>
+      ['true', 'false'].map((value) => ({ 'delta.enableDeletionVectors': value })),
+    ),
+    // It waits for some history, so that files from before and after meet.
+    setting('addFeature', 2, ({ snapshots }) =>
+      snapshots.length > 25 ? Object.entries(DELTA_MAPPED).map(([key, value]) => ({ [key]: value })) : [],
+    ),
+  ].map(redefining),
+
+  step(
+    'restore',
+    3,
+    ({ snapshots, version }) => {
+      const landed = snapshots.slice(0, version + 1)
+      return [...landed, ...Array(5).fill(landed.slice(-4)).flat()]
+    },
+    async (run, { id, columns, properties, rows }, model) => {
+      const state = (at) => [
+        model.columns,
+        model.properties,
+        model
+          .rowsAt(at)
+          .map((row) => JSON.stringify(row))
+          .sort(),
+      ]
+      const [before, previousVersion] = [state(model.heads.main), model.version]
+      const result = await run.call('restore', { version: id })
+      Object.assign(model, { columns, properties })
+      if (result.committed) model.commitVersion(rows)
+      else expect(state(id)).toEqual(before)
+      expect(result).toMatchObject({ version: model.version, previousVersion })
+    },
+  ),
+
+  step(
+    'optimize',
+    3,
+    ({ columns }) => {
+      const names = columns.filter(isOrdered).map(({ name }) => name)
+      return [{}, {}, { sortBy: names.slice(-1) }, { zOrderBy: names.slice(0, 2) }]
+    },
+    async (run, order, model) => {
+      const result = await run.call('optimize', { ...order, where: randomFilter(run, [''], 0.6).where })
+      if (result.committed) model.commitVersion()
+      expect(result.version).toBe(model.version)
     },
   ),
 ]
