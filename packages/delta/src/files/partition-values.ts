@@ -6,6 +6,7 @@ import {
   type Field,
   FirnlakeError,
   formatDatum,
+  isFloating,
   messageOf,
   type Partition,
   type PrimitiveType,
@@ -21,7 +22,11 @@ const MAX_FOLDER_PART = 100
 
 /** Returns the function that reads a file's partition values. It throws for one that does not fit its column. */
 export function partitionReader({ partitioning, partitionKeys }: Definition): (values: TextMap) => Partition {
-  const parsers = partitioning.fields.map(({ type }) => textParser(type))
+  const parsers = partitioning.fields.map(({ type }): ((text: string) => Datum) => {
+    const parse = textParser(type)
+    // Writers in Rust spell infinity `inf`.
+    return isFloating(type) ? (text) => parse(text.replace(/^(-?)inf$/, '$1Infinity')) : parse
+  })
   return (values) =>
     partitionKeys.map((key, index) => {
       // Spark ignores letter case, and has logged values under another spelling than the schema's.

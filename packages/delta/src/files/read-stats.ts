@@ -40,6 +40,7 @@ export interface LoggedStats {
 const LONG_NUMBER = /:\s*-?\d[\d.]{15}/
 const LEADING_COUNT = /^\{"numRecords":(\d+)[,}]/
 const SHORTEST_CUT_TEXT = 32
+const MAX_LONG = 2n ** 63n - 1n
 
 /** Statistics only save work, so ones that cannot be read count as absent. */
 export function parseStats({ stats = '' }: FileAction): LoggedStats {
@@ -132,11 +133,24 @@ function safeBound(
     : bound
 }
 
-/** delta-rs logs a decimal as a double, which rounds one of more than 15 digits either way. */
-function roundedDecimalBound(units: bigint, scale: number, text: string, outward: 1 | -1): bigint {
+/**
+ * delta-rs logs a decimal as a double, which rounds one of more than 15 digits either way. Without a scale
+ * it then makes a long of that, which stops at the ends of its range.
+ */
+function roundedDecimalBound(
+  units: bigint,
+  scale: number,
+  text: string,
+  outward: 1 | -1,
+): bigint | undefined {
   const size = units < 0n ? -units : units
   if (size < 10n ** 15n) return units
+  const isAtEnd = scale === 0 && (units === MAX_LONG || units === -MAX_LONG - 1n)
+  if (isAtEnd && units > 0n === outward > 0) return undefined
   const asDouble = parseExact(String(Number(text)))
-  const mayBeRounded = asDouble !== undefined && rescale(asDouble, scale).floor === units
+  const mayBeRounded =
+    isAtEnd ||
+    (scale === 0 && BigInt(Number(units)) === units) ||
+    (asDouble !== undefined && rescale(asDouble, scale).floor === units)
   return mayBeRounded ? units + BigInt(outward) * (size / 10n ** 15n) : units
 }
