@@ -1,4 +1,5 @@
-import { definitionOf, rowRulesOf } from '@firnlake/delta'
+import { isUtf8 } from 'node:buffer'
+import { definitionOf, rowRulesOf, VACUUM_APP_ID } from '@firnlake/delta'
 import { ALWAYS, formatTerm, type NameMapping, parseTerm, type Schema } from '@firnlake/format'
 import type { FileTask } from '@firnlake/planner'
 import { DeltaTable } from '../delta/delta-table.js'
@@ -9,7 +10,7 @@ import type { Table } from '../table.js'
 import type { Format, TableFormat, TableVersion } from '../table-format.js'
 import { type SharedTask, shareFiles } from './share-files.js'
 import { REWRITE_FIRST, type Refusal, refusalFor, surveyFiles } from './survey.js'
-import { deltaColumns } from './to-delta.js'
+import { deltaColumns, requireDeltaSchema } from './to-delta.js'
 import { icebergColumns } from './to-iceberg.js'
 
 /** How to convert a table. */
@@ -44,6 +45,7 @@ export async function planConversion(
   const [description, version] = [await source.describe(), await source.resolve({})]
   const { storage, matchesByName } = version
   const schema = { ...version.schema, identifierFieldIds: undefined }
+  if (toDelta) requireDeltaSchema(schema, refuse)
   const partitionBy = identityTerms(description, schema, refuse)
   const nameMapping = wholeMapping(source, version, refuse)
   const { tasks } = await version.plan(ALWAYS, signal)
@@ -79,8 +81,15 @@ export async function planConversion(
       ...(description.sortBy.length > 0 ? ['the sort order'] : []),
       ...(version.schema.identifierFieldIds?.length ? ['the identifier fields'] : []),
       ...(toDelta && description.formatVersion >= 3 ? ['row lineage'] : []),
+      ...(hasTxns(source, description) ? ['the txn versions of idempotent writes'] : []),
     ],
   }
+}
+
+function hasTxns(source: TableFormat, { properties }: TableDescription): boolean {
+  return source instanceof DeltaTable
+    ? [...source.home.pinned!.txns.keys()].some((appId) => appId !== VACUUM_APP_ID)
+    : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
 
 function identityTerms({ partitionBy }: TableDescription, schema: Schema, refuse: Refusal): string[] {
@@ -130,5 +139,12 @@ function sharedTask(
   // A file may leave out a column that it was partitioned by, so that value must not be lost either.
   if (values.size !== partitionBy.length || !partitionBy.every((term) => values.has(term)))
     refuse(`${file.path} is from before its partition columns changed. ${REWRITE_FIRST}`)
+  // Only Iceberg has such values, so this needs no test of the direction.
+  for (const [term, value] of values) {
+    if (value === '' || (value instanceof Uint8Array && (value.length === 0 || !isUtf8(value))))
+      refuse(
+        `its partition column ${term} holds an empty value or bytes that are not UTF-8, which Delta Lake cannot log. Drop the partition field. ${REWRITE_FIRST}`,
+      )
+  }
   return { task, partition: partitionBy.map((term) => values.get(term)!) }
 }

@@ -3,6 +3,26 @@ import { canPromote, columnsById, groupBy, isPrimitive, type Schema, show, typeN
 import type { NewDeltaTable } from '../delta/delta-tables.js'
 import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
 
+/** Refuses columns that Delta Lake cannot have. No rewrite of the files would help with those, so they come first. */
+export function requireDeltaSchema(schema: Schema, refuse: Refusal): void {
+  const names = new Set<string>()
+  for (const { field, name, path } of columnsById(schema).values()) {
+    const { type, initialDefault, writeDefault } = field
+    if (/^(time|uuid|fixed|unknown|opaque)$|_ns$/.test(type.kind))
+      refuse(
+        `column ${show(name)} has the type ${typeName(type)}, which Delta Lake lacks. Drop it first, or append the rows to a new table`,
+      )
+    if (initialDefault !== undefined || writeDefault !== undefined)
+      refuse(`column ${show(name)} has a default value. Append the rows to a new table instead`)
+    const key = JSON.stringify(path.map((part) => part.name.toLowerCase()))
+    if (names.has(key))
+      refuse(
+        `column ${show(name)} differs from another only in letter case, which Delta Lake ignores. Rename one first`,
+      )
+    names.add(key)
+  }
+}
+
 /**
  * How a Delta table finds an Iceberg table's columns in its files. Plain names are read by every engine, so
  * column mapping is used only where columns have been renamed or dropped.

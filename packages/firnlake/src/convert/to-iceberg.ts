@@ -81,9 +81,14 @@ export function icebergColumns(
   }
   const mapping =
     unnumbered.size > 0 ? stringifyJson(nameMappingToJson(mappingOf(schema.fields, undefined))) : undefined
+  // Delta Lake's void is the type unknown, which came with version 3.
+  const hasVoid = [...columnsById(schema).values()].some(({ field }) => field.type.kind === 'unknown')
   return {
     schema: { schemaId: 0, fields },
     lastColumnId,
-    properties: mapping ? { [NAME_MAPPING_PROPERTY]: mapping } : {},
+    properties: {
+      ...(mapping && { [NAME_MAPPING_PROPERTY]: mapping }),
+      ...(hasVoid && { 'format-version': '3' }),
+    },
   }
 }
