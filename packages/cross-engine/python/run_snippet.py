@@ -1,6 +1,7 @@
 """Runs a snippet from standard input against a warehouse, and prints what it returns as JSON.
 
-The other half of test/support/pyiceberg.ts, which describes the names that a snippet can use.
+The other half of test/support/peer.ts. The names that a snippet can use are described in pyiceberg.ts
+and delta-rs.ts, beside that.
 """
 
 import ast
@@ -12,7 +13,6 @@ import sys
 import uuid
 
 import pyarrow as pa
-from pyiceberg.catalog.sql import SqlCatalog
 
 
 def exact(value):
@@ -55,7 +55,7 @@ def rows(source):
     table = source if isinstance(source, pa.Table) else source.to_arrow()
     found = table.to_pylist()
     if "id" in table.column_names:
-        found.sort(key=lambda row: row["id"])
+        found.sort(key=lambda row: (row["id"] is None, row["id"]))
     kind = pa.struct(list(table.schema))
     return [typed(row, kind) for row in found]
 
@@ -69,11 +69,34 @@ def append(table, records):
     return str(table.current_snapshot().snapshot_id)
 
 
+def pyiceberg_names(folder):
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    catalog = SqlCatalog("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+    return {"catalog": catalog, "ids": ids, "append": append}
+
+
+def delta_rs_names(folder):
+    from deltalake import DeltaTable, QueryBuilder, write_deltalake
+
+    def query(table, text="select * from t"):
+        table = DeltaTable(table) if isinstance(table, str) else table
+        return pa.table(QueryBuilder().register("t", table).execute(text).read_all())
+
+    return {"folder": folder, "DeltaTable": DeltaTable, "write": write_deltalake, "query": query}
+
+
+def attempt(work):
+    try:
+        return work()
+    except BaseException as error:  # A panic in Rust is no Exception.
+        return {"error": str(error)}
+
+
 def main():
     request = json.loads(sys.stdin.buffer.read())
-    folder = request["folder"]
-    catalog = SqlCatalog("default", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
-    scope = {"catalog": catalog, "args": request["args"], "pa": pa, "rows": rows, "ids": ids, "append": append}
+    names = {"pyiceberg": pyiceberg_names, "delta-rs": delta_rs_names}[request["peer"]](request["folder"])
+    scope = {"args": request["args"], "pa": pa, "rows": rows, "attempt": attempt, **names}
     # As a function's body, the snippet may be indented by any amount and may `return`.
     indented = request["code"].lstrip("\n").startswith(" ")
     module = ast.parse("def snippet(): pass")

@@ -1,8 +1,7 @@
-import { chmodSync, cpSync, readdirSync, rmSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { openCatalog, openTable, rebuildCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
-import { CORPUS, cases } from './support/corpus.js'
+import { CORPUS, cases, copyCase } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const hasWrongSizes = ({ features }) => features.includes('wrong-file-size')
@@ -38,11 +37,7 @@ test.each(cases.filter((each) => !hasWrongSizes(each) && !INCOMPLETE[each.name] 
   'a copy of $name keeps its rows through rebuild, a sort and a vacuum',
   async (each) => {
     const warehouse = join(folder, each.name)
-    const home = join(warehouse, 'db', 't')
-    cpSync(join(CORPUS, each.path), home, { recursive: true })
-    for (const path of ['', ...readdirSync(home, { recursive: true })]) chmodSync(join(home, path), 0o755)
-    for (const name of readdirSync(join(home, 'metadata')))
-      if (name.endsWith('.json') && name !== basename(each.metadata)) rmSync(join(home, 'metadata', name))
+    copyCase(each, join(warehouse, 'db', 't'))
     expect(await rebuildCatalog(warehouse)).toMatchObject([{ name: 'db.t', doubts: [] }])
 
     const catalog = await openCatalog(warehouse, { durable: false })

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 /** The folder of tables that other engines wrote. */
@@ -15,3 +15,12 @@ export const cases = casesOf('iceberg')
 
 /** Its Delta Lake tables. */
 export const deltaCases = casesOf('delta')
+
+/** Makes a writable copy of a table. An Iceberg one keeps only the case's own metadata file. */
+export function copyCase({ path, metadata }, home) {
+  cpSync(join(CORPUS, path), home, { recursive: true })
+  for (const each of ['', ...readdirSync(home, { recursive: true })]) chmodSync(join(home, each), 0o755)
+  if (!metadata) return
+  for (const name of readdirSync(join(home, 'metadata')))
+    if (name.endsWith('.json') && name !== basename(metadata)) rmSync(join(home, 'metadata', name))
+}

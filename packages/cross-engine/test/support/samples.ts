@@ -103,3 +103,15 @@ export const NESTED_ROWS = [
     visits: new Map([[-1, [null]]]),
   },
 ]
+
+const ONLY_ICEBERG = ['clock', 'key', 'code']
+
+/** A schema, a row or `PRIMITIVES`, without the columns of types that Delta Lake lacks. */
+export const forDelta = (columns) =>
+  Object.fromEntries(Object.entries(columns).filter(([name]) => !ONLY_ICEBERG.includes(name)))
+
+/** `NESTED_SCHEMA` with text for its UUID, so that it takes `NESTED_ROWS` on Delta Lake. */
+export const DELTA_NESTED_SCHEMA = {
+  ...NESTED_SCHEMA,
+  geo: { struct: { lat: 'double not null', place: { struct: { name: 'string', key: 'string' } } } },
+}

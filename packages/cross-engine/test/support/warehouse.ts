@@ -12,8 +12,8 @@ export function sharedWarehouse() {
     for (const catalog of opened) await catalog.close()
     rmSync(folder, { recursive: true, force: true })
   })
-  async function open() {
-    const catalog = await openCatalog(folder)
+  async function open(options) {
+    const catalog = await openCatalog(folder, options)
     opened.push(catalog)
     return catalog
   }
