@@ -155,3 +155,15 @@ test('a Delta write that finds itself done already flushes the commit that did i
   expect(await load()).toMatchObject({ committed: false, version: 2 })
   expect(storage.targets('flush')).toEqual([(await table.describe()).metadataLocation])
 })
+
+test('a disk error while looking for a lost draft is reported, and not the draft', async () => {
+  const { table, storage, rivalAppends } = await shortLog()
+  const overtake = once(() => rivalAppends(2))
+  const failure = diskFull()
+  storage.before = async (call) => {
+    if (isSwap(call)) await overtake()
+    if (call.method === 'stat' && call.target.endsWith('.tmp')) throw failure
+  }
+  await expect(table.append([{ id: 9 }])).rejects.toBe(failure)
+  expect(await idsOf(table)).toEqual([1, 2])
+})

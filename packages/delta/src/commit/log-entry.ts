@@ -10,7 +10,7 @@ import {
 import type { Actions } from '../log/actions.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, Stamped } from '../log/delta-log.js'
-import { isDraftLost } from '../log/log-cleanup.js'
+import { unlessDraftLost } from '../log/log-cleanup.js'
 import { draftPath, listLog, oldestVersion, versionPath } from '../log/log-files.js'
 import { settings, TIMESTAMPS_SINCE } from '../table/settings.js'
 
@@ -44,10 +44,7 @@ export class LogEntry {
         [own, files].map((set) => set && StagedFiles.flush([set])),
       )
       if (data?.status === 'rejected') throw data.reason
-      if (draft?.status === 'rejected') {
-        entry.#hasLostDraft = head !== undefined && (await isDraftLost(log, entry.#draft))
-        if (!entry.#hasLostDraft) throw draft.reason
-      }
+      if (draft?.status === 'rejected') await entry.#excuse(head, draft.reason)
     })
     return entry
   }
@@ -85,14 +82,14 @@ export class LogEntry {
     try {
       outcome = await log.storage.publish(this.#draft, file, { modifiedMs }).then(
         async (isPublished) => ({ hasLanded: isPublished || this.#isIn(await log.storage.read(file)) }),
-        async (failure) => {
-          this.#hasLostDraft = head !== undefined && (await isDraftLost(log, this.#draft))
+        async (error) => {
+          const failure = await this.#excuse(head, error).catch((cause: unknown) => cause)
           // Without its draft, a request that is still under way can no longer land.
           await log.storage.delete(this.#draft)
           return { hasLanded: this.#isIn(await log.storage.read(file).catch(unlessMissing)), failure }
         },
       )
-      if (outcome.hasLanded || outcome.failure) await this.#requireNotCleaned(head)
+      if (outcome.hasLanded || outcome.failure || this.#hasLostDraft) await this.#requireNotCleaned(head)
       if (outcome.hasLanded) await log.storage.flush([file])
     } catch (cause) {
       throw new FirnlakeError(
@@ -101,12 +98,19 @@ export class LogEntry {
         { table: log.name, version, cause },
       )
     }
-    if (outcome.failure && !outcome.hasLanded && !this.#hasLostDraft) throw outcome.failure
+    if (outcome.failure && !outcome.hasLanded) throw outcome.failure
     return outcome.hasLanded
   }
 
   discard(): Promise<void> {
     return deleteQuietly(this.#log.storage, [this.#draft])
+  }
+
+  /** Raises the failure unless a clean-up took the draft, which a table's first commit cannot meet. */
+  async #excuse(head: Stamped | undefined, failure: unknown): Promise<void> {
+    if (!head) throw failure
+    await unlessDraftLost(this.#log, this.#draft, failure)
+    this.#hasLostDraft = true
   }
 
   /** A network file system may repeat a request that worked, and so report our own commit as in the way. */

@@ -1,5 +1,5 @@
 import { deleteQuietly, randomFraction, unlessMissing } from '@firnlake/format'
-import { isDraftLost } from '../log/log-cleanup.js'
+import { unlessDraftLost } from '../log/log-cleanup.js'
 import { draftPath, type LogPlace, logPath } from '../log/log-files.js'
 
 // Work that has to be done again could be outdated for ever by a stream of appends. So it asks our other
@@ -47,7 +47,7 @@ export async function takeTurn(
       const replace = untilMs > 0 && !hasWaited
       untilMs = runtime.now() + leaseMs
       isTaken = await storage.publish(draft, file, { replace, modifiedMs: untilMs }).catch(async (error) => {
-        if (!(await isDraftLost(place, draft))) throw error
+        await unlessDraftLost(place, draft, error)
         await storage.write(draft, [])
         return false
       })

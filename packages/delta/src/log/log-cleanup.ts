@@ -1,4 +1,4 @@
-import { hasCode, mapConcurrently, unlessMissing } from '@firnlake/format'
+import { mapConcurrently, unlessMissing } from '@firnlake/format'
 import { settings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { commitTime } from './commit-times.js'
@@ -49,12 +49,9 @@ export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: D
   )
 }
 
-/** Whether a call on a draft failed because a clean-up took it, in which case its writer starts another. */
-export function isDraftLost({ storage }: LogPlace, draft: string): Promise<boolean> {
-  return storage.stat(draft).then(
-    () => false,
-    (error) => hasCode(error, 'FILE_NOT_FOUND'),
-  )
+/** Raises the failure of a call on a draft, unless a clean-up took the draft. Then its writer starts another. */
+export async function unlessDraftLost({ storage }: LogPlace, draft: string, failure: unknown): Promise<void> {
+  if (await storage.stat(draft).catch(unlessMissing)) throw failure
 }
 
 async function deleteUnusedSidecars(log: DeltaLog, kept: readonly Checkpoint[]): Promise<void> {
