@@ -138,7 +138,7 @@ beforeAll(async () => {
 describe('delta-rs filters by our statistics', () => {
   // A bound is optional, and we log none for NaN or where no valid one is to be had. `to_pyarrow_table` takes a
   // missing bound for null and skips the file, as a test below shows on a table of its own.
-  const UNBOUNDED = { f32: range(0, 6), f64: range(0, 6), end_of_time: [4, 5], end_of_text: [4, 5] }
+  const UNBOUNDED = { f32: range(0, 6), f64: range(0, 6), end_of_text: [4, 5] }
   let seen = {}
   beforeAll(async () => {
     seen = await deltaRs(

@@ -82,7 +82,12 @@ function spellBound(type: PrimitiveType, value: Datum, isUpper: boolean): string
     case 'timestamptz': {
       // Rounded outward, since not every reader allows for a maximum that was cut.
       const millis = floorDivide((value as bigint) + (isUpper ? 999n : 0n), 1000n)
-      return ofCommonYear(formatTimestamp(millis, 3) + (type.kind === 'timestamptz' ? 'Z' : ''))
+      const zone = type.kind === 'timestamptz' ? 'Z' : ''
+      // The usual "end of time" would round into the year 10000, and delta-rs skips a file that lacks a bound.
+      return (
+        ofCommonYear(formatTimestamp(millis, 3) + zone) ??
+        ofCommonYear(formatTimestamp(value as bigint, 6) + zone)
+      )
     }
     default:
       return undefined
