@@ -1,8 +1,8 @@
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
-import { positionOf, writesOf } from './support/formats.js'
-import { counts, idsOf, MODES, POSITION_DELETES, tableWith, times } from './support/row-changes.js'
+import { DELTA_VECTORS, positionOf, writesOf } from './support/formats.js'
+import { counts, ICEBERG_MODES, idsOf, POSITION_DELETES, tableWith, times } from './support/row-changes.js'
 
 const schema = { id: 'int', n: 'int' }
 const numbered = (length, idOf, nOf) =>
@@ -12,7 +12,7 @@ const numbered = (length, idOf, nOf) =>
   })
 const same = (index) => index
 
-describe.each(MODES)('with %s', (_, modes) => {
+describe.each([...ICEBERG_MODES, ['deletion vectors on Delta', DELTA_VECTORS]])('with %s', (_, modes) => {
   test.each([
     ['one row group', '1000000'],
     ['several row groups', '30000'],

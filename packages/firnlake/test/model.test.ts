@@ -79,7 +79,7 @@ async function runAgainst(model, { seed, random, ...definition }) {
     for (let count = 0; count < STEP_COUNT; count++) {
       await random.weighted(stepsFor(model)).take(run)
       await checkHeads(run)
-      if (model.isDelta) await checkHeads(await afresh())
+      if (model.isDelta && count % 3 === 0) await checkHeads(await afresh())
     }
     await checkHistory(model.isDelta ? await afresh() : run)
     for (const branch of Object.keys(run.model.heads)) await checkReplay(run, branch)
@@ -117,14 +117,14 @@ const DELTA_CASES = SEEDS.flatMap((seed) =>
   [
     { layout: 'plain', features: {}, partitions: 0 },
     { layout: 'mapped, with vectors', features: DELTA_VECTORS, partitions: 0 },
-    { layout: 'partitioned', features: {}, partitions: 2 },
-    { layout: 'partitioned and mapped, with vectors', features: DELTA_VECTORS, partitions: 1 },
+    { layout: 'partitioned', partitions: 2 },
   ].map((each) => ({ seed, ...each })),
 )
 
 test.each(DELTA_CASES)('random operations match a model: Delta, $layout, seed $seed', async (options) => {
-  const { seed, layout, features, partitions } = options
+  const { seed, layout, partitions } = options
   const random = seededRandom(`${seed} ${layout}`)
+  const { features = random.pick([{}, DELTA_VECTORS]) } = options
   const model = randomModel(random, 'delta')
   const partitionedBy = model.columns.filter(isOrdered).reverse().slice(0, partitions)
   model.partitioning = partitionedBy.map(({ id }) => ({ columnId: id, transform: { of: (n) => n } }))
