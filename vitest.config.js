@@ -1,9 +1,12 @@
+import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
 const shared = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
+  // The default leaves a core idle, which is half of a small machine.
+  maxWorkers: availableParallelism(),
   // Far from UTC and not a whole hour from it, so that any use of the machine's zone shows.
   env: { TZ: 'Asia/Kathmandu' },
 }

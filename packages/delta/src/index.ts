@@ -1,5 +1,5 @@
 export { commitFirst, commitWork, type DeltaResult, type DeltaWork } from './commit/commit.js'
-export { type Check, type Read, sameTxnVersion, undisturbed } from './commit/conflicts.js'
+export { type Check, sameTxnVersion, undisturbed } from './commit/conflicts.js'
 export { fileActions, fileDifference, fixedActions } from './commit/file-changes.js'
 export { commitInfo, conflict, type DeltaOperation, type Provenance } from './commit/operation.js'
 export { restore } from './commit/restore.js'
@@ -30,14 +30,13 @@ export {
   versionInName,
   versionPath,
 } from './log/log-files.js'
-export { missingCommit, readCommits } from './log/replay.js'
+export { missingCommit } from './log/replay.js'
 export { DeltaState } from './log/state.js'
-export { type Defining, type Definition, definitionOf, typeChangesOf } from './table/definition.js'
+export { type Definition, definitionOf } from './table/definition.js'
 export { featuresOf } from './table/protocol.js'
 export {
   defineTable,
   editColumn,
-  isSameMetadata,
   type Redefinition,
   replaceFields,
   schemaWriterFor,

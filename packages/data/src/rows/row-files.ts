@@ -1,7 +1,9 @@
 import type { Field, FileWriter, Storage } from '@firnlake/format'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { concat } from '../arrow/kernels.js'
+import type { RowGroup } from '../parquet/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
+import type { SchemaNode } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
 import { inputBatches } from '../write/input.js'
 import { adaptInput, rejectionFor } from '../write/input-rules.js'
@@ -9,20 +11,29 @@ import { toRowObjects } from './row-reader.js'
 
 // Parquet files of records that are no table's rows, such as a Delta checkpoint.
 
-/** Streams the named top-level columns as objects, with timestamps as text. A column that the file lacks is left out. */
+/** Streams the named top-level columns as objects, with timestamps as text. A column without values may be left out. */
 export async function* readRecords(
   storage: Storage,
   path: string,
   names: readonly string[],
 ): AsyncGenerator<Record<string, unknown>[]> {
   const file = await ParquetFile.open(storage, path)
-  const columns = file.columns.filter(({ element }) => names.includes(element.name))
-  for (const group of columns.length > 0 ? file.footer.rowGroups : []) {
-    for (const piece of await file.readRowGroup(group, { columns })) {
+  for (const group of file.footer.rowGroups) {
+    const columns = file.columns.filter(
+      (column) => names.includes(column.element.name) && !isAllNull(group, column),
+    )
+    for (const piece of columns.length > 0 ? await file.readRowGroup(group, { columns }) : []) {
       const { fields } = schemaFromArrow({ fields: piece.type.children })
       yield toRowObjects(adaptInput(piece, fields, rejectionFor(path)), fields, 'string')
     }
   }
+}
+
+/** Most of a checkpoint's columns are, and decoding them would take as long as decoding the rest. */
+function isAllNull({ columns }: RowGroup, { firstLeaf, leafCount }: SchemaNode): boolean {
+  return columns
+    .slice(firstLeaf, firstLeaf + leafCount)
+    .every(({ chunk }) => chunk.statistics?.nullCount === chunk.valueCount)
 }
 
 /** Writes objects as a file without field ids. Returns its size. */
