@@ -26,9 +26,10 @@ export function restore(
       // A vacuum that has announced itself may be about to delete files that are still there.
       const oldestKept = vacuumedBefore(latest)
       if (adds.length > 0 && target.version < oldestKept) {
-        const kept = await log.at(oldestKept)
-        const doomed = adds.find((add) => !kept.has(add))
-        if (doomed) throw versionVacuumed(log, target.version, pathsOf(log, doomed).at(-1)!)
+        const { live } = (await log.at(oldestKept)).files()
+        const kept = new Set([...live.values()].flatMap((add) => pathsOf(log, add)))
+        const doomed = adds.flatMap((add) => pathsOf(log, add)).find((path) => !kept.has(path))
+        if (doomed) throw versionVacuumed(log, target.version, doomed)
       }
       const metrics = { numRestoredFiles: String(adds.length), numRemovedFiles: String(removes.length) }
       const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics })

@@ -11,7 +11,7 @@ import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
 import { settings } from '../table/settings.js'
 import { actionLines, actionsOf } from './actions.js'
-import { draftPath, type LogPlace, listLog, logPath, versionPath } from './log-files.js'
+import { draftPath, HINT_FILE, type LogPlace, listLog, logPath, versionPath } from './log-files.js'
 import type { DeltaState } from './state.js'
 
 const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })
@@ -113,7 +113,7 @@ export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promi
     if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
     // Other engines trust the hint, and a clean-up the checkpoint, so its name must be on disk before either.
     await storage.flush([file])
-    await storage.publish(hintDraft, logPath(place, '_last_checkpoint'), { replace: true })
+    await storage.publish(hintDraft, logPath(place, HINT_FILE), { replace: true })
   } finally {
     await drafts.discard()
   }

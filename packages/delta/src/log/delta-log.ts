@@ -9,13 +9,15 @@ import {
 } from '@firnlake/format'
 import { LRUCache } from 'lru-cache'
 import { type Commit, readCommit } from './commit-file.js'
-import { type LogListing, type LogPlace, listLog, versionPath } from './log-files.js'
+import { hintedVersion, type LogListing, type LogPlace, listLog, lostEnd, versionPath } from './log-files.js'
 import { replay } from './replay.js'
 import type { DeltaState } from './state.js'
 
 const MAX_CACHED_ACTIONS = 10_000
 /** A handle that is further behind than this does better to start from a checkpoint. */
 const MAX_COMMITS_TO_FOLLOW = 500
+/** A log of 10,000 files is listed at most once a second, which takes under 2% of the time. */
+const FILES_LISTED_PER_MS = 10
 
 /** A state, and the file that shows whether it is still this table's. */
 export interface Stamped {
@@ -35,6 +37,7 @@ export class DeltaLog implements LogPlace {
   #loading: Promise<void> | undefined
   /** The last version that is known to be on disk. */
   #flushed: Stamped | undefined
+  #lastListing = { atMs: 0, fileCount: 0 }
   /** The loser of a race looks at the winners that it has just followed. */
   readonly #recent = new LRUCache<number, Commit>({
     maxSize: MAX_CACHED_ACTIONS,
@@ -107,13 +110,25 @@ export class DeltaLog implements LogPlace {
 
   /** Raises `TABLE_NOT_FOUND` for a log without versions. */
   async list(): Promise<LogListing> {
-    const listing = await listLog(this)
+    const listing = await this.#list()
     if (listing.latest >= 0) return listing
     throw new FirnlakeError(
       'TABLE_NOT_FOUND',
       `There is no Delta Lake log in ${this.location}, where ${this.name} should be. Restore the folder, or drop the table.`,
       { table: this.name, file: this.location },
     )
+  }
+
+  /**
+   * Raises `LOG_GAP` if the log ever had a later version than it seems to end with. Reads can do without such
+   * proof, but a vacuum would take that version's files for orphans.
+   */
+  async requireNoLostEnd(): Promise<void> {
+    const hinted = await hintedVersion(this)
+    const { latest } = await this.list()
+    if (hinted > latest) throw lostEnd(this, latest, hinted)
+    const { version } = await this.latest()
+    if (version < latest) await this.#load(undefined)
   }
 
   /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
@@ -125,14 +140,27 @@ export class DeltaLog implements LogPlace {
       state = state.apply(commit)
       commit = await readCommit(this, state.version + 1)
     }
-    // Clean-up goes oldest first, so while the known commit is there, no later one has been cleaned away.
-    if (!(await this.#isIntact(known))) return undefined
-    if (await this.#status(versionPath(this, state.version + 2))) {
-      if (!(await this.#status(versionPath(this, state.version + 1)))) return undefined
-    }
+    // Our clean-up goes oldest first, so while the known commit is there, it has taken no later one.
+    if (!(await this.#isIntact(known)) || (await this.#hasHoleAfter(state.version))) return undefined
     const head = commits.length > 0 ? await this.#stamp(state) : known
     for (const commit of commits) this.#recent.set(commit.version, commit)
     return head && this.#advance(head)
+  }
+
+  /** Damage, or another engine's clean-up in no order, can take any run of commits. Only a listing finds every such hole. */
+  async #hasHoleAfter(version: number): Promise<boolean> {
+    const { atMs, fileCount } = this.#lastListing
+    const isDue = Math.abs(this.runtime.now() - atMs) >= Math.floor(fileCount / FILES_LISTED_PER_MS)
+    const goesOn = isDue
+      ? (await this.#list()).latest > version
+      : await this.#status(versionPath(this, version + 2))
+    return Boolean(goesOn) && !(await this.#status(versionPath(this, version + 1)))
+  }
+
+  async #list(): Promise<LogListing> {
+    const listing = await listLog(this)
+    this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
+    return listing
   }
 
   /** Of two objects for one version the first is kept, since it may have worked out its files. */

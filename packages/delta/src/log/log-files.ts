@@ -1,4 +1,5 @@
 import {
+  asBuffer,
   FirnlakeError,
   groupBy,
   joinLocation,
@@ -6,10 +7,14 @@ import {
   newUuid,
   type Runtime,
   type Storage,
+  unlessMissing,
 } from '@firnlake/format'
 
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'
+
+/** The file that names the newest checkpoint. */
+export const HINT_FILE = '_last_checkpoint'
 
 const COMMIT = /^(\d{20})\.json$/
 /** Classic, in parts, or named by a UUID. */
@@ -94,6 +99,17 @@ export async function listLog(place: Pick<LogPlace, 'location' | 'storage'>): Pr
   }
 }
 
+/** The version that `_last_checkpoint` names, or -1 if it is missing or damaged. */
+export async function hintedVersion(place: LogPlace): Promise<number> {
+  const bytes = await place.storage.read(logPath(place, HINT_FILE)).catch(unlessMissing)
+  try {
+    const { version } = JSON.parse(asBuffer(bytes!).toString())
+    return Number.isInteger(version) ? version : -1
+  } catch {
+    return -1
+  }
+}
+
 /** Whether a folder holds a Delta table. */
 export async function hasDeltaLog(storage: Storage, location: string): Promise<boolean> {
   return (await storage.list(logPath({ location }))).some((name) => versionInName(name) !== undefined)
@@ -124,5 +140,15 @@ export function logGap(place: LogPlace, version: number): FirnlakeError {
     'LOG_GAP',
     `The log of ${place.name} has a gap: version ${version} is missing, and later ones build on it. Restore ${file} from a backup.`,
     { table: place.name, file, version },
+  )
+}
+
+/** The error for a log that ends before a version that it is known to have had. */
+export function lostEnd(place: LogPlace, latest: number, hinted: number): FirnlakeError {
+  const file = logPath(place, HINT_FILE)
+  return new FirnlakeError(
+    'LOG_GAP',
+    `The log of ${place.name} ends at version ${latest}, but ${file} says that it reached ${hinted}. Restore the later versions from a backup, or delete that file to give them up.`,
+    { table: place.name, file, version: latest + 1 },
   )
 }

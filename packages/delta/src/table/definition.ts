@@ -19,7 +19,7 @@ import type { Metadata, Protocol } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import { mapsColumns, requireReadable, unsupported } from './protocol.js'
 import { COLUMN_KEYS, type ColumnFacts, readDeltaSchema, readPrimitive } from './schema-reader.js'
-import { type Configuration, MAX_COLUMN_ID, settings } from './settings.js'
+import { type Configuration, MAX_COLUMN_ID, STATS_COLUMNS, settings } from './settings.js'
 
 const FIRST_PARTITION_FIELD_ID = 1000
 
@@ -165,10 +165,15 @@ function identityPartitioning(sources: readonly Field<PrimitiveType>[]): Partiti
   return { spec: { specId: 0, fields: specFields }, fields }
 }
 
+/** The names in a property's list of columns, in lower case. Backticks may quote any part of one. */
+export function listedNames(list: string): string[] {
+  return (list.match(/(?:`[^`]*`|[^,])+/g) ?? []).map((name) => name.trim().replaceAll('`', '').toLowerCase())
+}
+
 function indexedAmong(leaves: readonly Column[], configuration: Configuration): Column[] {
-  const listed = configuration['delta.dataSkippingStatsColumns']
+  const listed = configuration[STATS_COLUMNS]
   if (listed === undefined) return leaves.slice(0, settings.indexedColumnCount(configuration))
-  const names = listed.split(',').map((name) => name.trim().replaceAll('`', '').toLowerCase())
+  const names = listedNames(listed)
   return leaves.filter(({ name }) => names.some((each) => `${name.toLowerCase()}.`.startsWith(`${each}.`)))
 }
 

@@ -19,11 +19,18 @@ import {
 } from '@firnlake/format'
 import type { Actions, Metadata } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
-import { type Defining, definitionOf, typeChangesOf } from './definition.js'
+import { type Defining, definitionOf, listedNames, typeChangesOf } from './definition.js'
 import { BASE_PROTOCOL, requireWriterProtocol, SUPPORTED_FEATURES, withFeatures } from './protocol.js'
 import type { DeltaSchema } from './schema-reader.js'
 import { SchemaWriter } from './schema-writer.js'
-import { type Configuration, MAX_COLUMN_ID, settings, TIMESTAMPS_SINCE } from './settings.js'
+import {
+  type Configuration,
+  MAX_COLUMN_ID,
+  requireKnownSpelling,
+  STATS_COLUMNS,
+  settings,
+  TIMESTAMPS_SINCE,
+} from './settings.js'
 import { requireWritable, unsupportedProperty } from './writability.js'
 
 /** The actions that change a definition. Neither is there if it stays the same. */
@@ -88,7 +95,33 @@ export function replaceFields(
     if (!kept) throw illegalChange('drop', name, 'the table is partitioned by it')
     return kept.name
   })
-  return redefinition(place, table, withSchema({ ...table.metadata, partitionColumns }, fields, writer))
+  if (partitionColumns.length === fields.length && fields.length < schema.fields.length) {
+    const { name } = schema.fields.find(({ id }) => !fields.some((field) => field.id === id))!
+    throw illegalChange('drop', name, 'Delta Lake needs a column that the table is not partitioned by')
+  }
+  const configuration = followColumns(table.metadata.configuration, schema, fields)
+  const metadata = { ...table.metadata, partitionColumns, configuration }
+  return redefinition(place, table, withSchema(metadata, fields, writer))
+}
+
+/** Spark refuses to change a table whose list of statistics columns names one that is gone. */
+function followColumns(
+  configuration: Configuration,
+  before: Schema,
+  fields: readonly Field[],
+): Configuration {
+  const list = configuration[STATS_COLUMNS]
+  if (list === undefined) return configuration
+  const after = columnsById({ fields })
+  const pairs = listedNames(list).flatMap((listed) => {
+    const old = listColumns(before.fields).find(({ name }) => name.toLowerCase() === listed)
+    return old ? { old, now: after.get(old.field.id) } : []
+  })
+  if (pairs.every(({ old, now }) => old.name === now?.name)) return configuration
+  const quoted = ({ name }: Field): string =>
+    /^\w+$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``
+  const names = pairs.flatMap(({ now }) => now?.path.map(quoted).join('.') ?? [])
+  return { ...configuration, [STATS_COLUMNS]: names.join(',') }
 }
 
 /** Applies one edit to the schema. No data file changes, so renaming and dropping need column mapping. */
@@ -235,6 +268,7 @@ function withProperties(before: Configuration, set: Configuration, remove: reado
       'The property format-version',
       "A Delta Lake table's protocol follows from its features",
     )
+  for (const each of Object.keys(set)) requireKnownSpelling(each)
   const own = [MAX_COLUMN_ID, ...Object.values(TIMESTAMPS_SINCE)].find(
     (each) => Object.hasOwn(set, each) || remove.includes(each),
   )

@@ -1,4 +1,4 @@
-import { invalidProperty, type ParquetCodec, propertyReaders } from '@firnlake/format'
+import { FirnlakeError, invalidProperty, type ParquetCodec, propertyReaders } from '@firnlake/format'
 import type { Metadata } from '../log/actions.js'
 
 /** A table's properties. */
@@ -48,6 +48,8 @@ const codec = choice(
 
 /** The property that records the highest column id ever given out. */
 export const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId'
+/** The property that lists the columns that get statistics. */
+export const STATS_COLUMNS = 'delta.dataSkippingStatsColumns'
 /** The properties that record when a table with earlier commits took up in-commit timestamps. */
 export const TIMESTAMPS_SINCE = {
   version: 'delta.inCommitTimestampEnablementVersion',
@@ -91,6 +93,16 @@ export const settings = {
     return Number(value) < 0 ? Infinity : Number(value)
   },
 } as const
+
+/** Properties are read by their exact names, so `delta.appendonly` would be stored and then ignored. */
+export function requireKnownSpelling(key: string): void {
+  const known = new Set<string>([STATS_COLUMNS])
+  // Each reader says what it is called by asking for it.
+  const recorder = new Proxy<Configuration>({}, { get: (_, asked) => void known.add(String(asked)) })
+  for (const read of Object.values(settings)) read(recorder)
+  const meant = [...known].find((each) => each !== key && each.toLowerCase() === key.toLowerCase())
+  if (meant) throw new FirnlakeError('INVALID_ARGUMENT', `The table property ${key} is spelled ${meant}.`)
+}
 
 /** The first version that has an in-commit timestamp, or infinity. */
 export function inCommitTimestampsSince({ configuration }: Metadata): number {

@@ -10,7 +10,7 @@ export function requireDeltaSchema(schema: Schema, refuse: Refusal): void {
     const { type, initialDefault, writeDefault } = field
     if (/^(time|uuid|fixed|unknown|opaque)$|_ns$/.test(type.kind))
       refuse(
-        `column ${show(name)} has the type ${typeName(type)}, which Delta Lake lacks. Drop it first, or append the rows to a new table`,
+        `column ${show(name)} has the type ${typeName(type)}, which firnlake's Delta Lake tables cannot have. Drop it first, or append the rows to a new table`,
       )
     if (initialDefault !== undefined || writeDefault !== undefined)
       refuse(`column ${show(name)} has a default value. Append the rows to a new table instead`)

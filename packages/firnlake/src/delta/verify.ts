@@ -59,6 +59,9 @@ export async function verifyTable(
   for (const checkpoint of listing.checkpoints)
     await check(checkpoint.files[0]!, () => readCheckpoint(log, checkpoint), wasCleaned(checkpoint.version))
 
+  const never = async (): Promise<boolean> => false
+  await check(logPath(log), () => log.requireNoLostEnd(), never)
+
   let checkedFiles = 0
   const checkFiles = async (): Promise<void> => {
     const state = pinned ?? (await log.latest())
@@ -72,6 +75,6 @@ export async function verifyTable(
       await check(each.file.path, run, async () => !(await log.latest()).has(each.add))
     }
   }
-  await check(logPath(log), checkFiles, async () => false)
+  await check(logPath(log), checkFiles, never)
   return { ok: problems.length === 0, problems, checkedSnapshots: listing.latest - first + 1, checkedFiles }
 }

@@ -200,3 +200,37 @@ test('a byte column takes only what fits in a byte, until it is widened', async 
   ])
   expect(await idsIn(await reopen())).toEqual([-128, 127, 128])
 })
+
+test('a property in the wrong letter case is refused, since it would be ignored', async () => {
+  const { table } = await deltaTable()
+  await expect(table.updateProperties({ set: { 'delta.appendonly': 'true' } })).rejects.toMatchObject(
+    naming('INVALID_ARGUMENT', 'is spelled delta.appendOnly'),
+  )
+})
+
+describe('under column mapping', () => {
+  const mapped = { 'delta.columnMapping.mode': 'name' }
+
+  test('the last column that is no partition column cannot be dropped', async () => {
+    const { table } = await deltaTable({
+      schema: { id: 'int', p: 'int' },
+      partitionBy: ['p'],
+      properties: mapped,
+    })
+    await expect(table.dropColumn('id')).rejects.toThrow('a column that the table is not partitioned by')
+  })
+
+  test('the list of statistics columns follows renames and drops', async () => {
+    const key = 'delta.dataSkippingStatsColumns'
+    const { table } = await deltaTable({
+      schema: { id: 'int', a: 'int', s: { struct: { x: 'int' } } },
+      properties: { ...mapped, [key]: 'ID, a, s.x' },
+    })
+    await table.renameColumn('s', 'my, s')
+    await table.renameColumn('a', 'z')
+    await table.dropColumn('id')
+    expect((await table.describe()).properties[key]).toBe('z,`my, s`.x')
+    await table.append([{ z: 1, 'my, s': { x: 1 } }])
+    for (const where of ['z = 2', '"my, s".x = 2']) expect(await table.scan({ where }).plan()).toEqual([])
+  })
+})

@@ -1,10 +1,11 @@
 import { copyFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DeltaLog } from '@firnlake/delta'
+import { systemRuntime } from '@firnlake/format'
 import { describe, expect, test } from 'vitest'
 import { naming } from '../../../format/test/support/errors.js'
 import { openTable, sql } from '../../src/index.js'
-import { DAY, deltaTable, idsIn, oneEach } from './support.js'
+import { DAY, deltaTable, filesUnder, idsIn, oneEach } from './support.js'
 
 const EVERY_THIRD = { properties: { 'delta.checkpointInterval': '3' } }
 
@@ -137,7 +138,7 @@ describe('checkpoints', () => {
     for (const rows of oneEach(3, 4, 5, 6)) await table.append(rows)
 
     async function stateAt8() {
-      const state = await new DeltaLog({ name: 't', location: home, storage }).at(8)
+      const state = await new DeltaLog({ name: 't', location: home, storage, runtime: systemRuntime }).at(8)
       const { live, tombstones } = state.files()
       const files = [...live.values()].map(({ dataChange: _, ...add }) => add)
       return { ...state, files, tombstones: [...tombstones.keys()] }
@@ -272,6 +273,43 @@ describe('a bad log', () => {
       { message: expect.stringContaining('version 2 is missing') },
     ])
     expect(log.commits()).toEqual([0, 1, 3])
+  })
+
+  test('a hole of several commits is not taken for the end of the log', async () => {
+    const { table: stale, home, log, reopen } = await deltaTable({}, [{ id: 1 }])
+    const other = await reopen()
+    for (const rows of oneEach(2, 3, 4, 5)) await other.append(rows)
+    for (const version of [2, 3]) rmSync(log.path(version))
+    const files = filesUnder(home)
+    for (const call of [
+      () => idsIn(stale),
+      () => stale.append([{ id: 9 }]),
+      () => stale.vacuum({ olderThan: Date.now() + DAY, force: true }),
+    ])
+      await expect(call()).rejects.toMatchObject(naming('LOG_GAP', 'version 2 is missing'))
+    expect(filesUnder(home)).toEqual(files)
+  })
+
+  test('an idle handle writes after the checkpoint when another engine cleans the log in no order', async () => {
+    const { table: stale, log, reopen } = await deltaTable(EVERY_THIRD, [{ id: 1 }])
+    const other = await reopen()
+    for (const rows of oneEach(2, 3, 4, 5, 6)) await other.append(rows)
+    for (const version of [2, 3, 4]) rmSync(log.path(version))
+    expect(await stale.append([{ id: 7 }])).toMatchObject({ version: 7 })
+    expect(await idsIn(await reopen())).toEqual([1, 2, 3, 4, 5, 6, 7])
+  })
+
+  test('a log that has lost its end is read, but fails verify and is not vacuumed', async () => {
+    const { home, log, reopen } = await deltaTable(EVERY_THIRD, ...oneEach(1, 2, 3))
+    for (const file of [log.path(2), log.path(3), log.path(3, '.checkpoint.parquet')]) rmSync(file)
+    const [table, files] = [await reopen(), filesUnder(home)]
+    const words = 'says that it reached 3'
+    expect(await idsIn(table)).toEqual([1])
+    expect((await table.verify()).problems).toMatchObject([{ message: expect.stringContaining(words) }])
+    await expect(table.vacuum({ olderThan: Date.now() + DAY, force: true })).rejects.toMatchObject(
+      naming('LOG_GAP', words),
+    )
+    expect(filesUnder(home)).toEqual(files)
   })
 
   test('a log that starts late without a checkpoint has a gap', async () => {

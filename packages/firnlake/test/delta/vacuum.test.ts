@@ -142,3 +142,13 @@ test('deletion vectors stay while a version needs them', async () => {
   await table.vacuum(now())
   expect([vectors().length, await idsIn(table)]).toEqual([0, [3]])
 })
+
+test('a version can be restored while its files are left, though its deletion vectors have changed since', async () => {
+  const properties = { 'delta.enableDeletionVectors': 'true' }
+  const { table } = await deltaTable({ properties }, [{ id: 1 }, { id: 2 }, { id: 3 }])
+  for (const id of [1, 2]) await table.delete(`id = ${id}`)
+  expect((await table.vacuum({ olderThan: Date.now() + DAY, force: true })).deletedFiles).toHaveLength(1)
+  await expect(table.restore({ version: 2 })).rejects.toMatchObject({ code: 'VERSION_VACUUMED' })
+  await table.restore({ version: 1 })
+  expect(await idsIn(table)).toEqual([1, 2, 3])
+})
