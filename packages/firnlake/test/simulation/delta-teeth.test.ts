@@ -20,13 +20,13 @@ afterEach(() => {
   vi.restoreAllMocks()
 })
 
-async function runSeeds(count = 300) {
-  for (let seed = 1; seed <= count; seed++) await simulate(seed, { format: 'delta' })
+async function runSeeds(first, count) {
+  for (let seed = first; seed < first + count; seed++) await simulate(seed, { format: 'delta' })
 }
 
 /** Stops at the first seed that fails, and where a safeguard keeps one promise, it must be that one. */
-async function expectToBreak(promise = /./) {
-  const error = await runSeeds().catch((error) => error)
+async function expectToBreak(promise = /./, firstSeed = 1) {
+  const error = await runSeeds(firstSeed, 500).catch((error) => error)
   expect(error).toBeInstanceOf(Violation)
   expect(error.message).toMatch(promise)
   expect(error.message).not.toContain('TypeError')
@@ -73,9 +73,10 @@ test('it fails if a vacuum keeps only the files of the latest version', async ()
 
 test('it fails if a restore does not heed a vacuum that is under way', async () => {
   vi.mocked(vacuumedBefore).mockReturnValue(0)
-  await expectToBreak(/a retained version needs|needs a file that was deleted/)
+  // Only one seed in some hundreds has that race, so the search starts near one.
+  await expectToBreak(/a retained version needs|needs a file that was deleted/, 330)
 })
 
 test('it passes with every safeguard back in place', async () => {
-  await expect(runSeeds(2)).resolves.toBeUndefined()
+  await expect(runSeeds(1, 2)).resolves.toBeUndefined()
 })
