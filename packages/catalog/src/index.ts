@@ -8,7 +8,13 @@ export type {
   Work,
 } from './catalog.js'
 export { wasSuperseded } from './commit/commit-target.js'
-export { formatTableName, type TableName } from './names.js'
+export {
+  DEFAULT_NAMESPACE,
+  formatTableName,
+  parseNamespace,
+  parseTableName,
+  type TableName,
+} from './names.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
 export type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from './sql/database.js'
 export { nameOfFolder } from './sql/table-folders.js'

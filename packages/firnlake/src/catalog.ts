@@ -4,8 +4,10 @@ import {
   type Properties,
   type PropertyChanges,
 } from '@firnlake/catalog'
+import { detachInput } from '@firnlake/data'
 import { hasDeltaLog } from '@firnlake/delta'
 import {
+  type Filter,
   FirnlakeError,
   hasCode,
   mapConcurrently,
@@ -32,8 +34,11 @@ import { IcebergTable } from './iceberg/iceberg-table.js'
 import { purgeTable } from './iceberg/purge.js'
 import { readOnlyHome } from './iceberg/table-home.js'
 import { runTransaction } from './iceberg/transaction.js'
-import type { AnyRow, RowOf } from './row-types.js'
+import type { AnyRow, RowOf, WriteData } from './row-types.js'
 import { type SchemaInput, toSchema } from './schema-input.js'
+import type { SqlResult } from './sql/result.js'
+import type { SqlOptions } from './sql/session.js'
+import type { SqlParams } from './sql/tokens.js'
 import { formatOf, Table } from './table.js'
 import type { Format, TableFormat } from './table-format.js'
 import { writesInFlight } from './write/in-flight.js'
@@ -64,6 +69,8 @@ export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
   readonly location?: string
   /** If the name is taken, returns that table as it is. Safe when several processes race to create it. */
   readonly ifNotExists?: boolean
+  /** Rows to start with. The table appears with all of them, or not at all. */
+  readonly data?: WriteData<AnyRow>
   /** Default `iceberg`. */
   readonly format?: Format
 }
@@ -118,11 +125,17 @@ export class Catalog {
       'location',
       'ifNotExists',
       'format',
+      'data',
     ])
     const { schema, partitionBy, sortBy, properties, location, ifNotExists, format = 'iceberg' } = options
     checkTextList('partitionBy', partitionBy, "['day(ts)']")
     checkTextList('sortBy', sortBy, "['ts desc']")
     checkFormat(format)
+    const data = detachInput(options.data) as WriteData<AnyRow> | undefined
+    const fill =
+      data === undefined
+        ? undefined
+        : async (empty: TableFormat): Promise<void> => void (await new Table(empty).append(data))
     try {
       return new Table(
         await this.#create(name, format, {
@@ -131,6 +144,7 @@ export class Catalog {
           sortBy,
           properties,
           location,
+          fill,
         }),
       )
     } catch (error) {
@@ -249,6 +263,20 @@ export class Catalog {
   /** The tables as they all are at this instant, for reading. Later commits never show in them. Delta tables are pinned just after the rest. */
   async readView<const Tables extends readonly TableRef[]>(tables: Tables): Promise<Handles<Tables>> {
     return (await this.#pin('readView', tables)).map((table) => new Table(table)) as Handles<Tables>
+  }
+
+  /**
+   * Runs SQL, and resolves to the rows of its last statement. Values go in as parameters, or through the `sql` template.
+   *
+   * @example (await catalog.sql('SELECT count(*) AS n FROM db.events WHERE amount > ?', [5])).toArray()
+   */
+  async sql<Row extends object = AnyRow>(
+    text: Filter,
+    params?: SqlParams,
+    options: SqlOptions = {},
+  ): Promise<SqlResult<Row>> {
+    const { runSql } = await import('./sql/session.js')
+    return runSql(this, text, params, options)
   }
 
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */

@@ -41,6 +41,9 @@ export type {
   SchemaInput,
   ShortSchema,
 } from './schema-input.js'
+export type { SqlResult } from './sql/result.js'
+export type { SqlOptions } from './sql/session.js'
+export type { SqlParams } from './sql/tokens.js'
 export type { Table } from './table.js'
 export type { AlterResult, CommitOptions, Format, RollbackResult, WriteResult } from './table-format.js'
 export { type BackupResult, backupWarehouse } from './warehouse/backup.js'

@@ -36,12 +36,12 @@ function isAllNull({ columns }: RowGroup, { firstLeaf, leafCount }: SchemaNode):
     .every(({ chunk }) => chunk.statistics?.nullCount === chunk.valueCount)
 }
 
-/** Writes objects as a file without field ids. Returns its size. */
+/** Writes objects, or Arrow data, as a file without field ids. Returns its size. */
 export async function writeRecords(
   path: string,
   out: FileWriter,
   fields: readonly Field[],
-  records: Iterable<object>,
+  records: Iterable<object> | AsyncIterable<object>,
 ): Promise<number> {
   const properties = { 'write.parquet.compression-codec': 'snappy', 'write.metadata.metrics.default': 'none' }
   const writer = new ParquetWriter(path, out, fields, properties, ({ name }) => ({ name }))

@@ -1,7 +1,8 @@
-import { asBuffer, type Json, stringifyJson } from '@firnlake/format'
+import { stringifyJson } from '@firnlake/format'
 import { Option } from 'commander'
 import { stringify as toCsv } from 'csv-stringify/sync'
 import stringWidth from 'string-width'
+import { toJsonValue } from '../json-values.js'
 import type { AnyRow } from '../row-types.js'
 import { countOf, escapeControls, print } from './terminal.js'
 
@@ -39,7 +40,7 @@ export async function printRows(
 type Renderer = (rows: readonly AnyRow[]) => string
 
 function jsonRenderer(): Renderer {
-  return (rows) => rows.map((row) => `${stringifyJson(toJson(row))}\n`).join('')
+  return (rows) => rows.map((row) => `${stringifyJson(toJsonValue(row))}\n`).join('')
 }
 
 function csvRenderer(columns: readonly string[]): Renderer {
@@ -75,18 +76,6 @@ function tableRenderer(columns: readonly string[]): Renderer {
 }
 
 function toText(value: unknown): string | null {
-  const json = toJson(value)
+  const json = toJsonValue(value)
   return json === null || typeof json === 'string' ? json : stringifyJson(json)
-}
-
-/** JSON has no NaN, bytes or maps with keys other than text, so those become text, hex and pairs. */
-function toJson(value: unknown): Json {
-  if (typeof value === 'number') return Number.isFinite(value) ? value : String(value)
-  if (typeof value !== 'object' || value === null) return (value ?? null) as Json
-  if (value instanceof Uint8Array) return asBuffer(value).toString('hex')
-  if (value instanceof Date) return value.toISOString()
-  if (Array.isArray(value)) return value.map(toJson)
-  const entries = value instanceof Map ? [...value] : Object.entries(value)
-  if (entries.some(([key]) => typeof key !== 'string')) return toJson(entries)
-  return Object.fromEntries(entries.map(([key, item]) => [key, toJson(item)]))
 }

@@ -43,6 +43,8 @@ export interface NotMatchedClause<Row = AnyRow> {
 
 /** The clauses of a merge. Of each kind, the first whose condition holds applies. Name columns as `source.x` and `target.x`. */
 export interface MergeClauses<Row = AnyRow> {
+  /** Only the table's rows for which this is true can match, as with a further condition in SQL's ON. */
+  readonly targetWhere?: Filter
   readonly whenMatched?: MatchedClause<Row> | readonly MatchedClause<Row>[]
   readonly whenNotMatched?: NotMatchedClause<Row> | readonly NotMatchedClause<Row>[]
   readonly whenNotMatchedBySource?: NotMatchedBySourceClause<Row> | readonly NotMatchedBySourceClause<Row>[]
@@ -61,6 +63,8 @@ export interface Clause {
 /** What a row operation does. A delete or an update is a merge without a source, so that no row is matched. */
 export interface RowProgram extends Partial<Record<ClauseKind, readonly Clause[]>> {
   readonly source?: MergeSource
+  /** Holds for the table's rows that a source row may match. Default: all. */
+  readonly matchable?: Predicate
 }
 
 /** Binds a merge's clauses, raising any error that does not depend on the table's rows. */
@@ -100,7 +104,13 @@ export function bindClauses(
             : bindAssignments(verb, values, version, scope),
       }
     })
-  const program = { source, ...Object.fromEntries(CLAUSE_KINDS.map((kind) => [kind, bindKind(kind)])) }
+  const matchable =
+    clauses.targetWhere === undefined ? undefined : bindFilter(clauses.targetWhere, version.schema)
+  const program = {
+    source,
+    matchable,
+    ...Object.fromEntries(CLAUSE_KINDS.map((kind) => [kind, bindKind(kind)])),
+  }
 
   // With '*', a misspelt column would be dropped in silence.
   const known = columnsById(version.schema)

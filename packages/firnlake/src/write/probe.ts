@@ -10,6 +10,7 @@ import {
   take,
 } from '@firnlake/data'
 import {
+  ALWAYS,
   combine,
   METADATA_COLUMNS,
   NEVER,
@@ -65,15 +66,16 @@ export class Prober {
   readonly #reader: DataFileReader
 
   constructor(program: RowProgram, version: WritableVersion) {
-    const { source, whenNotMatchedBySource = [] } = program
+    const { source, matchable = ALWAYS, whenNotMatchedBySource = [] } = program
     this.#program = program
     this.predicate = combine('or', [
-      source?.covers ?? NEVER,
+      combine('and', [source?.covers ?? NEVER, matchable]),
       ...whenNotMatchedBySource.map(({ condition }) => condition),
     ])
     this.matched = new Uint8Array(source?.length ?? 0)
     const ids = [
       ...(source?.keys ?? []).map(({ id }) => id),
+      ...referencedIds(matchable),
       ...targetClauses(program).flatMap(({ condition }) => referencedIds(condition)),
     ]
     const output = pruneFields([...version.schema.fields, ...METADATA_COLUMNS], new Set(ids))
@@ -100,10 +102,12 @@ export class Prober {
   }
 
   #hitsIn({ batch, position, live }: MaskedBatch): Hits {
-    const { source, whenMatched = [], whenNotMatchedBySource = [] } = this.#program
+    const { source, matchable, whenMatched = [], whenNotMatchedBySource = [] } = this.#program
     const sourceRows = source?.match(batch) ?? new Int32Array(batch.length).fill(-1)
+    const mayMatch = matchable && matchingRows(matchable, batch)
     const matches: number[] = []
     for (let row = 0; row < batch.length; row++) {
+      if (mayMatch?.[row] === 0) sourceRows[row] = -1
       if (sourceRows[row]! < 0 || !live[row]) continue
       matches.push(row)
       this.matched[sourceRows[row]!] = 1

@@ -129,7 +129,7 @@ export function upsertRows(table: TableFormat, data: unknown, options: UpsertOpt
 
 /** `table.merge` */
 export function mergeRows(table: TableFormat, data: unknown, options: MergeOptions): Promise<ChangeResult> {
-  checkWriteOptions('merge', options, ['on', ...CLAUSE_KINDS, 'mergeSchema', 'isolation'])
+  checkWriteOptions('merge', options, ['on', 'targetWhere', ...CLAUSE_KINDS, 'mergeSchema', 'isolation'])
   if (CLAUSE_KINDS.every((kind) => [options[kind] ?? []].flat().length === 0)) {
     throw invalidArgument(`merge needs a clause: ${CLAUSE_KINDS.join(', ')}, or several.`)
   }

@@ -60,7 +60,8 @@ function partsWithinLimit(source: Filter): (string | { readonly value: unknown }
 
 type Lexeme = { readonly kind: Exclude<Token['kind'], 'bound'>; readonly text: string }
 
-function scanToken(
+/** The lexeme at an index, or none for space and comments, and how many characters it takes. */
+export function scanToken(
   text: string,
   index: number,
   fail: (problem: string) => Error,

@@ -132,6 +132,10 @@ export class LocalStorage implements Storage {
     )
   }
 
+  pathOnDisk(location: string): string {
+    return localPath(location)
+  }
+
   delete(location: string): Promise<void> {
     return attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
   }

@@ -35,6 +35,7 @@ export function relocatedStorage(storage: Storage, moves: Moves | ((recorded: st
     stat: (location) => storage.stat(real(location)),
     list: (folder) => storage.list(real(folder)),
     walk: (folder) => storage.walk(real(folder)),
+    pathOnDisk: (location) => storage.pathOnDisk?.(real(location)),
     deleteEmptyFolders: refuse,
     write: refuse,
     create: refuse,

@@ -50,6 +50,8 @@ export interface Storage {
   publish(draft: string, location: string, options?: PublishOptions): Promise<boolean>
   /** Gives a file a second name without copying it. Its bytes last until both names are deleted. */
   link(existing: string, location: string): Promise<void>
+  /** The path at which another library can read a file, if it is on this machine. */
+  pathOnDisk?(location: string): string | undefined
   /** Deletes a file if it exists. */
   delete(location: string): Promise<void>
   /** Removes a folder and those in it, as far as they are empty. */

@@ -1,0 +1,64 @@
+import { formatTableName } from '@firnlake/catalog'
+import { FirnlakeError, hasCode } from '@firnlake/format'
+import type { Catalog } from '../catalog.js'
+import type { MaintenanceOptions } from '../maintenance/progress.js'
+import { didYouMean } from '../suggest.js'
+import type { Table } from '../table.js'
+import type { Cursor } from './cursor.js'
+import type { Scratch } from './query/scratch.js'
+import type { Rows } from './result.js'
+import { quoteName } from './tokens.js'
+
+/** What a statement runs with. */
+export interface Context extends MaintenanceOptions {
+  readonly catalog: Catalog
+  /** `USE` changes it for the statements that follow. */
+  readonly session: { namespace: string }
+  /** Tables that the caller has named, beside the catalog's. */
+  readonly tables: Readonly<Record<string, Table>>
+  readonly scratch: Scratch
+}
+
+/** Reads the rest of one kind of statement, and carries it out. */
+export type Statement = (cursor: Cursor, context: Context) => Promise<Rows>
+
+/** A namespace as the catalog takes it. */
+export function namespaceName(path: readonly string[]): string {
+  return path.map(quoteName).join('.')
+}
+
+/** A table's name as the catalog takes it. One without a namespace is in the session's. */
+export function tableName({ session }: Context, path: readonly string[]): string {
+  const levels = path.slice(0, -1)
+  if (levels.some((level) => level.includes('.'))) return namespaceName(path)
+  return formatTableName({
+    namespace: levels.length > 0 ? levels.join('.') : session.namespace,
+    table: path.at(-1)!,
+  })
+}
+
+/** The table that a name means, if there is one. Letter case matters only between names that differ in nothing else. */
+export async function findTable(context: Context, path: readonly string[]): Promise<Table | undefined> {
+  const { catalog, tables } = context
+  if (path.length === 1 && Object.hasOwn(tables, path[0]!)) return tables[path[0]!]
+  const name = tableName(context, path)
+  try {
+    return await catalog.loadTable(name)
+  } catch (error) {
+    if (!hasCode(error, 'TABLE_NOT_FOUND')) throw error
+  }
+  const alike = (await catalog.listTables()).filter((other) => other.toLowerCase() === name.toLowerCase())
+  return alike.length === 1 ? catalog.loadTable(alike[0]!) : undefined
+}
+
+/** As `findTable`, but raises `TABLE_NOT_FOUND`. */
+export async function requireTable(context: Context, path: readonly string[]): Promise<Table> {
+  return (await findTable(context, path)) ?? Promise.reject(await tableNotFound(context, path))
+}
+
+/** The error for a name that no table has, with the nearest that one does. */
+export async function tableNotFound(context: Context, path: readonly string[]): Promise<FirnlakeError> {
+  const [table, names] = [tableName(context, path), await context.catalog.listTables()]
+  const remedy = didYouMean(table, names) || didYouMean(path.join('.'), names) || ' SHOW TABLES lists them.'
+  return new FirnlakeError('TABLE_NOT_FOUND', `There is no table ${table}.${remedy}`, { table })
+}

@@ -1,0 +1,94 @@
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
+import {
+  abortError,
+  type ErrorCode,
+  FirnlakeError,
+  messageOf,
+  newUuid,
+  systemRuntime,
+  throwIfAborted,
+} from '@firnlake/format'
+
+/** An interrupt that comes before its query has started is lost, so it is repeated. */
+const INTERRUPT_EVERY_MS = 20
+
+/** The planner only ever sees empty stand-ins for tables, and must not conclude anything from that. */
+const SETTINGS = {
+  runner: {},
+  planner: { threads: '1', disabled_optimizers: 'statistics_propagation,empty_result_pullup' },
+} as const
+
+/** What DuckDB calls the errors that are in a statement itself. Any other is in the data that it met. */
+const STATEMENT_ERRORS = /^(Parser|Binder|Catalog|Syntax|Not implemented) Error/
+
+const instances = new Map<keyof typeof SETTINGS, Promise<DuckDBInstance>>()
+
+/** Runs work on a connection of its own to an in-memory DuckDB, which is loaded on first use. */
+export async function withDuckDb<Result>(
+  role: keyof typeof SETTINGS,
+  signal: AbortSignal | undefined,
+  work: (connection: DuckDBConnection) => Promise<Result>,
+): Promise<Result> {
+  if (!instances.has(role)) instances.set(role, start(role))
+  const connection = await (await instances.get(role)!).connect()
+  let timer: NodeJS.Timeout | undefined
+  const interrupt = (): void => {
+    timer = setInterval(() => connection.interrupt(), INTERRUPT_EVERY_MS)
+  }
+  signal?.addEventListener('abort', interrupt)
+  try {
+    throwIfAborted(signal)
+    return await work(connection)
+  } catch (error) {
+    throw signal?.aborted ? abortError(signal) : error instanceof FirnlakeError ? error : queryError(error)
+  } finally {
+    signal?.removeEventListener('abort', interrupt)
+    clearInterval(timer)
+    connection.closeSync()
+  }
+}
+
+async function start(role: keyof typeof SETTINGS): Promise<DuckDBInstance> {
+  const { DuckDBInstance } = await import('@duckdb/node-api').catch((cause) => {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Queries need DuckDB, which did not load: ${messageOf(cause)}. Install firnlake again on this machine, with optional dependencies.`,
+      { cause },
+    )
+  })
+  const instance = await DuckDBInstance.create(':memory:', {
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    // By default it would spill into the working folder.
+    temp_directory: join(tmpdir(), `firnlake-spill-${newUuid(systemRuntime)}`),
+    ...SETTINGS[role],
+  })
+  const connection = await instance.connect()
+  await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+  connection.closeSync()
+  return instance
+}
+
+/** DuckDB's excerpt of the statement is left out, since that is of our rewriting and not of what the user typed. */
+function queryError(cause: unknown): FirnlakeError {
+  const message = messageOf(cause)
+    .replace(/^Failed to [^:]*: /, '')
+    .replace(/\n+LINE \d+:.*$/s, '')
+  const isUnknownColumn = /^Binder Error: (Referenced column|.* does not have a column named)/.test(message)
+  const code: ErrorCode = isUnknownColumn
+    ? 'UNKNOWN_COLUMN'
+    : STATEMENT_ERRORS.test(message)
+      ? 'INVALID_SQL'
+      : 'QUERY_FAILED'
+  const lines = message
+    .replace(/^[\w -]+ Error: /, '')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean)
+  const sentences = lines
+    .slice(0, 3)
+    .map((line) => (/[.?]$/.test(line) ? line : `${line.replace(/[!:]$/, '')}.`))
+  return new FirnlakeError(code, `Cannot run the query: ${sentences.join(' ')}`, { cause })
+}

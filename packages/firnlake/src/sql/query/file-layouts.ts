@@ -1,0 +1,121 @@
+import { type FoundColumn, findStoredColumns, ParquetFile, requireRecordCount } from '@firnlake/data'
+import {
+  canPromote,
+  type Field,
+  isPrimitive,
+  listColumns,
+  mapConcurrently,
+  secondDigits,
+  throwIfAborted,
+} from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import { LRUCache } from 'lru-cache'
+import type { TableVersion } from '../../table-format.js'
+
+/** Parquet's codec numbers for LZO and for Hadoop's LZ4, which DuckDB lacks. */
+const FOREIGN_CODECS = [3, 5]
+/** DuckDB's own columns, which a file's would hide. */
+const VIRTUAL_COLUMNS = ['file_index', 'file_row_number']
+
+/** Data files never change, so their schemas are kept by path. */
+const footerSchemas = new LRUCache<string, string>({
+  maxSize: 16 * 2 ** 20,
+  sizeCalculation: (schema, path) => schema.length + path.length,
+})
+
+/** Files with one Parquet schema, which DuckDB can read where they are. */
+export interface NativeFiles {
+  readonly tasks: FileTask[]
+  readonly paths: string[]
+  /** For each of the table's fields, its name in the files, or `undefined` if they lack it. */
+  readonly names: readonly (string | undefined)[]
+}
+
+/** Sorts files into those that DuckDB reads as a scan would, and those that our own reader has to. */
+export async function sortFiles(
+  version: TableVersion,
+  tasks: readonly FileTask[],
+  signal: AbortSignal | undefined,
+): Promise<{ native: NativeFiles[]; others: FileTask[] }> {
+  const { storage, schema, nameMapping, matchesByName } = version
+  const schemas = await mapConcurrently(tasks, 8, (task) => {
+    throwIfAborted(signal)
+    return footerSchemaOf(version, task)
+  })
+  const groups = new Map<string, NativeFiles | undefined>()
+  const others: FileTask[] = []
+  for (const [index, task] of tasks.entries()) {
+    const key = schemas[index]
+    if (key && !groups.has(key)) {
+      const found = await findStoredColumns(storage, task.file.path, {
+        fields: schema.fields,
+        nameMapping,
+        matchesByName,
+      }).catch(() => undefined)
+      const names = found && storedNames(schema.fields, found, nameMapping !== undefined)
+      groups.set(key, names && { tasks: [], paths: [], names })
+    }
+    const group = key ? groups.get(key) : undefined
+    ;(group?.tasks ?? others).push(task)
+    group?.paths.push(storage.pathOnDisk!(task.file.path)!)
+  }
+  return { native: [...groups.values()].filter((group) => group !== undefined), others }
+}
+
+/** Empty for a file that DuckDB cannot be given. */
+async function footerSchemaOf({ storage }: TableVersion, { file, deletes }: FileTask): Promise<string> {
+  const isPlain =
+    file.format === 'parquet' &&
+    !file.keyMetadata?.length &&
+    deletes.every((entry) => entry.file.content === 'position-deletes')
+  const path = isPlain ? storage.pathOnDisk?.(file.path) : undefined
+  // DuckDB would take these characters for a pattern, or for a separator.
+  if (path === undefined || /[*?[\\]/.test(path)) return ''
+  const key = `${file.recordCount} ${(await storage.stat(file.path)).size} ${path}`
+  let schema = footerSchemas.get(key)
+  if (schema === undefined) {
+    const { footer, rowCount } = await ParquetFile.open(storage, file.path)
+    requireRecordCount(file, rowCount)
+    const isForeign = footer.rowGroups.some(({ columns }) =>
+      columns.some(({ chunk }) => FOREIGN_CODECS.includes(chunk.codec)),
+    )
+    schema = isForeign ? '' : JSON.stringify(footer.schema)
+    footerSchemas.set(key, schema)
+  }
+  return schema
+}
+
+/** `undefined` unless a cast, or a constant, gives each field just what a scan would. */
+function storedNames(
+  fields: readonly Field[],
+  found: readonly FoundColumn[],
+  hasMapping: boolean,
+): NativeFiles['names'] | undefined {
+  const topLevel = found.filter(({ parent }) => !parent)
+  const names = topLevel.map(({ name }) => name.toLowerCase())
+  const isUnidentified = !hasMapping && topLevel.every(({ fieldId }) => fieldId === undefined)
+  if (isUnidentified || new Set([...names, ...VIRTUAL_COLUMNS]).size < names.length + VIRTUAL_COLUMNS.length)
+    return undefined
+
+  const isNative = (field: Field): boolean => {
+    const start = found.findIndex((column) => !column.parent && column.field?.id === field.id)
+    if (start < 0) return isPrimitive(field.type) || field.type.kind === 'opaque'
+    const end = found.findIndex((column, index) => index > start && !column.parent)
+    const [stored, wanted] = [found.slice(start, end < 0 ? undefined : end), listColumns([field])]
+    return (
+      stored.length === wanted.length &&
+      stored.every((column, index) => isSameColumn(column, wanted[index]!.field))
+    )
+  }
+  return fields.every(isNative)
+    ? fields.map(({ id }) => topLevel.find(({ field }) => field?.id === id)?.name)
+    : undefined
+}
+
+/** DuckDB casts structs by their members' names, and knows nothing of ids within them. */
+function isSameColumn({ field, parent, name, type }: FoundColumn, wanted: Field): boolean {
+  if (field?.id !== wanted.id || (parent?.type.kind === 'struct' && name !== wanted.name)) return false
+  if (!isPrimitive(type)) return type.kind === wanted.type.kind
+  const areTimestamps = [type, wanted.type].every(({ kind }) => kind.startsWith('timestamp'))
+  return areTimestamps ? secondDigits(wanted.type) === 6 : canPromote(type, wanted.type, 2)
+}

@@ -1,0 +1,116 @@
+import type { DuckDBConnection } from '@duckdb/node-api'
+import { Cursor } from '../cursor.js'
+import { invalidStatement, isName, spells, type Token } from '../tokens.js'
+import { readVersionClause, type VersionClause } from '../versions.js'
+import { render } from './render.js'
+
+/** A place where a query reads a table. */
+export interface Mention {
+  /** The index of the name's first token. */
+  readonly index: number
+  readonly path: readonly string[]
+  readonly hasAlias: boolean
+  readonly version: VersionClause | undefined
+}
+
+/** A query as DuckDB can parse it, and the tables in it. */
+export interface ParsedQuery {
+  readonly tokens: readonly Token[]
+  readonly mentions: readonly Mention[]
+  /** Each column that is named with its table's namespace, by the index of its first token: how many tokens that takes. */
+  readonly qualifiers: ReadonlyMap<number, number>
+}
+
+/** As much of DuckDB's syntax tree as we look at. */
+interface Node {
+  readonly type?: string
+  readonly query_location?: number
+  readonly alias?: string
+  readonly at_clause?: unknown
+  readonly column_names?: readonly string[]
+  readonly cte_name?: string
+  readonly cte_map?: { readonly map?: readonly { readonly key: string; readonly value: unknown }[] }
+}
+
+/** Finds a query's tables with DuckDB's own parser, which knows a table from an alias, a function or a WITH clause. */
+export async function parseQuery(
+  connection: DuckDBConnection,
+  given: readonly Token[],
+): Promise<ParsedQuery> {
+  const { tokens, clauses } = withoutVersionClauses(given)
+  const { text, tokenAt } = render(tokens, 'bound')
+  const reader = await connection.runAndReadAll(
+    'SELECT json_serialize_sql(CAST($1 AS VARCHAR), skip_null := true)',
+    [text],
+  )
+  const tree = JSON.parse(String(reader.getRows()[0]![0]))
+  if (tree.error) {
+    const problem = /Only SELECT/.test(tree.error_message)
+      ? 'only a query can stand here'
+      : tree.error_message
+    throw invalidStatement(String(problem).split('\n')[0]!, tokens[tokenAt.get(Number(tree.position)) ?? -1])
+  }
+
+  const mentions = new Map<number, Mention>()
+  const longNames: [index: number, names: readonly string[]][] = []
+  visit(tree.statements, new Set(), (node, temporary) => {
+    const index = tokenAt.get(node.query_location ?? -1)
+    if (index === undefined || !isName(tokens[index])) return
+    if (node.type === 'COLUMN_REF' && node.column_names!.length > 2)
+      longNames.push([index, node.column_names!])
+    if (node.type !== 'BASE_TABLE') return
+    const cursor = new Cursor(tokens, index)
+    const path = cursor.path()
+    if (path.length === 1 && temporary.has(path[0]!.toLowerCase())) return
+    if (node.at_clause)
+      throw invalidStatement('choose a version with VERSION AS OF or TIMESTAMP AS OF', tokens[index])
+    mentions.set(index, { index, path, hasAlias: Boolean(node.alias), version: clauses.get(cursor.index) })
+    clauses.delete(cursor.index)
+  })
+  for (const index of clauses.keys())
+    throw invalidStatement("AS OF must come right after a table's name", tokens[index - 1])
+
+  const qualifiers = longNames.flatMap(([index, names]) => {
+    const starts = (path: readonly string[]): boolean =>
+      path.length > 1 &&
+      path.length < names.length &&
+      path.every((part, at) => part.toLowerCase() === names[at]!.toLowerCase())
+    const table = [...mentions.values()].find(({ path, hasAlias }) => !hasAlias && starts(path))
+    return table ? [[index, 2 * (table.path.length - 1)] as const] : []
+  })
+  return { tokens, mentions: [...mentions.values()], qualifiers: new Map(qualifiers) }
+}
+
+/** Gives each clause by the index that the token after it now has. */
+function withoutVersionClauses(given: readonly Token[]): {
+  tokens: Token[]
+  clauses: Map<number, VersionClause>
+} {
+  const [tokens, clauses] = [[] as Token[], new Map<number, VersionClause>()]
+  for (const cursor = new Cursor(given); cursor.next; ) {
+    const last = tokens.at(-1)
+    const followsName = cursor.next.kind === 'word' && isName(last) && !spells(last, 'SELECT')
+    const clause = followsName ? readVersionClause(cursor) : undefined
+    if (clause) clauses.set(tokens.length, clause)
+    else tokens.push(clauses.has(tokens.length) ? { ...cursor.take(), isSpaced: true } : cursor.take())
+  }
+  return { tokens, clauses }
+}
+
+/** Calls back for every node, with the names that WITH clauses have given by there. */
+function visit(
+  value: unknown,
+  temporary: ReadonlySet<string>,
+  onNode: (node: Node, temporary: ReadonlySet<string>) => void,
+): void {
+  if (typeof value !== 'object' || value === null) return
+  const { cte_map: definitions, ...node } = value as Node
+  let names =
+    node.type === 'RECURSIVE_CTE_NODE' ? new Set([...temporary, node.cte_name!.toLowerCase()]) : temporary
+  for (const { key, value: definition } of definitions?.map ?? []) {
+    visit(definition, names, onNode)
+    names = new Set([...names, key.toLowerCase()])
+  }
+  onNode(node, names)
+  for (const child of Object.values(node)) visit(child, names, onNode)
+}

@@ -1,0 +1,184 @@
+import type { DuckDBConnection } from '@duckdb/node-api'
+import {
+  ALWAYS,
+  childrenOf,
+  combine,
+  type Datum,
+  distinctSorted,
+  type Field,
+  isPrimitive,
+  type Predicate,
+  type PrimitiveType,
+  parseJson,
+} from '@firnlake/format'
+import { duckType } from './duck-types.js'
+
+// DuckDB's optimizer moves conditions through subqueries and joins down to each table, with their constants
+// worked out under its own rules. We read them from its plan, and use them only to skip files. So whatever is not
+// understood here costs time and never rows.
+
+interface Constant {
+  readonly type: { readonly id: string; readonly type_info?: { readonly scale?: number } }
+  readonly value?: unknown
+}
+
+interface TableFilter {
+  readonly filter_type: string
+  readonly comparison_type?: string
+  readonly constant?: Constant
+  readonly values?: readonly Constant[]
+  readonly child_filter?: TableFilter
+  readonly child_filters?: readonly TableFilter[]
+}
+
+interface ColumnIndex {
+  readonly index: number
+  readonly index_type?: string
+  readonly child_indexes?: readonly ColumnIndex[]
+}
+
+interface Operator {
+  readonly type: string
+  readonly children?: readonly Operator[]
+  readonly function_data?: { readonly table?: string }
+  readonly column_indexes?: readonly ColumnIndex[]
+  readonly table_filters_by_projection?: boolean
+  readonly table_filters?: {
+    readonly filters?: readonly { readonly key: number; readonly value: TableFilter }[]
+  }
+}
+
+const COMPARISONS = new Map([
+  ['COMPARE_EQUAL', '='],
+  ['COMPARE_NOTEQUAL', '!='],
+  ['COMPARE_LESSTHAN', '<'],
+  ['COMPARE_LESSTHANOREQUALTO', '<='],
+  ['COMPARE_GREATERTHAN', '>'],
+  ['COMPARE_GREATERTHANOREQUALTO', '>='],
+] as const)
+
+/** For each stand-in table, a predicate that holds for every row that the query can use. */
+export async function pushedFilters(
+  connection: DuckDBConnection,
+  query: string,
+  standIns: readonly { readonly name: string; readonly fields: readonly Field[] }[],
+): Promise<Predicate[]> {
+  const reader = await connection.runAndReadAll(
+    'SELECT json_serialize_plan(CAST($1 AS VARCHAR), optimize := true, skip_null := true, skip_empty := true)',
+    [query],
+  )
+  // Doubles that are not finite come as bare words, which JSON does not have.
+  const text = String(reader.getRows()[0]![0]).replace(/"(?:[^"\\]|\\.)*"|(-?Infinity|NaN)/g, (all, word) =>
+    word ? 'null' : all,
+  )
+  const { plans = [] } = parseJson(text) as { plans?: Operator[] }
+  const scans = plans.flatMap(operatorsIn).filter(({ type }) => type === 'LOGICAL_GET')
+  return standIns.map(({ name, fields }) => {
+    const own = scans.filter((scan) => scan.function_data?.table === name)
+    return own.length > 0
+      ? combine(
+          'or',
+          own.map((scan) => predicateOfScan(scan, fields)),
+        )
+      : ALWAYS
+  })
+}
+
+function operatorsIn(operator: Operator): Operator[] {
+  return [operator, ...(operator.children ?? []).flatMap(operatorsIn)]
+}
+
+function predicateOfScan(scan: Operator, fields: readonly Field[]): Predicate {
+  const filters = (scan.table_filters_by_projection && scan.table_filters?.filters) || []
+  return combine(
+    'and',
+    filters.map(({ key, value }) => {
+      const field = fieldAt(scan.column_indexes?.[key], fields)
+      return field && isPrimitive(field.type) ? predicateOf(value, field as Field<PrimitiveType>) : ALWAYS
+    }),
+  )
+}
+
+/** A column, or the one member of a struct that the scan takes out of it. */
+function fieldAt(
+  column: ColumnIndex | undefined,
+  fields: readonly Field[],
+  isExtracted = false,
+): Field | undefined {
+  const field = column && fields[column.index]
+  const [child, ...others] = column?.child_indexes ?? []
+  if (!field || !child) return field
+  const extracts = isExtracted || column.index_type === 'PUSHDOWN_EXTRACT'
+  return extracts && others.length === 0 && field.type.kind === 'struct'
+    ? fieldAt(child, childrenOf(field.type), true)
+    : undefined
+}
+
+function predicateOf(filter: TableFilter, field: Field<PrimitiveType>): Predicate {
+  const children = (filter.child_filters ?? []).map((child) => predicateOf(child, field))
+  switch (filter.filter_type.replace(/^LEGACY_/, '')) {
+    case 'OPTIONAL_FILTER':
+      return filter.child_filter ? predicateOf(filter.child_filter, field) : ALWAYS
+    case 'CONJUNCTION_AND':
+      return combine('and', children)
+    case 'CONJUNCTION_OR':
+      return children.length > 0 ? combine('or', children) : ALWAYS
+    case 'IS_NULL':
+      return { kind: 'isNull', field }
+    case 'IS_NOT_NULL':
+      return { kind: 'notNull', field }
+    case 'CONSTANT_COMPARISON': {
+      const [op, value] = [
+        COMPARISONS.get(filter.comparison_type as never),
+        datumOf(filter.constant, field.type),
+      ]
+      return op && value !== undefined ? { kind: 'compare', field, op, value } : ALWAYS
+    }
+    case 'IN_FILTER': {
+      const values = (filter.values ?? []).map((each) => datumOf(each, field.type))
+      return values.length === 0 || values.includes(undefined)
+        ? ALWAYS
+        : { kind: 'in', field, values: distinctSorted(values as Datum[]) }
+    }
+    default:
+      return ALWAYS
+  }
+}
+
+function datumOf(constant: Constant | undefined, type: PrimitiveType): Datum | undefined {
+  const { value } = constant ?? {}
+  if (value == null || constant?.type.id !== duckType(type).replace(/\(.*/, '')) return undefined
+  switch (type.kind) {
+    case 'boolean':
+    case 'string':
+    case 'int':
+    case 'date':
+      return value as Datum
+    case 'float':
+      return Math.fround(Number(value))
+    case 'double':
+      return Number(value)
+    case 'decimal':
+      return (constant.type.type_info?.scale ?? 0) === type.scale ? wholeOf(value) : undefined
+    case 'uuid': {
+      // DuckDB flips the top bit, so that the bytes sort as a signed number does.
+      const hex = BigInt.asUintN(128, wholeOf(value) + 2n ** 127n).toString(16)
+      return Buffer.from(hex.padStart(32, '0'), 'hex')
+    }
+    case 'binary':
+    case 'fixed':
+    case 'unknown':
+      return undefined
+    default:
+      return wholeOf(value)
+  }
+}
+
+/** A number of 128 bits comes in two halves. */
+function wholeOf(value: unknown): bigint {
+  const { upper = 0, lower = 0 } = (typeof value === 'object' ? value : { lower: value }) as Record<
+    string,
+    number | bigint
+  >
+  return (BigInt(upper) << 64n) + BigInt(lower)
+}

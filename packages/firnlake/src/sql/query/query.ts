@@ -1,0 +1,187 @@
+import type { DuckDBConnection } from '@duckdb/node-api'
+import { adaptInput, type Batch, makeBatch, openPlainParquet, rejectionFor } from '@firnlake/data'
+import {
+  ALWAYS,
+  childrenOf,
+  type Field,
+  type Predicate,
+  throwIfAborted,
+  withChildren,
+  withFreshIds,
+} from '@firnlake/format'
+import type { Context } from '../context.js'
+import { distinctNames, type Rows, rowsOf } from '../result.js'
+import { quoteName, spells, type Token } from '../tokens.js'
+import { duckType, fieldsOfDuck, textConstant } from './duck-types.js'
+import { withDuckDb } from './duckdb.js'
+import { type ParsedQuery, parseQuery } from './mentions.js'
+import { pushedFilters } from './pushdown.js'
+import { type Replacements, render } from './render.js'
+import { resolveSources, type Source } from './sources.js'
+
+/** A query with none of these has no condition to push down. */
+const CONDITION_WORDS = ['WHERE', 'ON', 'HAVING', 'QUALIFY']
+
+/** A column to give: one of the query's, by position, cast to a field's type. */
+export interface Output {
+  readonly position: number
+  readonly field: Field
+}
+
+/** A query that has been checked against its tables, and fixed to one version of each. */
+export class Query {
+  /** The columns that it gives. */
+  readonly fields: readonly Field[]
+  readonly #context: Context
+  readonly #parsed: ParsedQuery
+  readonly #sources: readonly Source[]
+  readonly #filters: readonly Predicate[]
+
+  static prepare(context: Context, tokens: readonly Token[]): Promise<Query> {
+    return withDuckDb('planner', context.signal, async (connection) => {
+      const parsed = await parseQuery(connection, tokens)
+      const sources = await resolveSources(context, parsed.mentions)
+      const standIns = sources.map(({ fields }, index) => ({ name: `firnlake_table_${index}`, fields }))
+      if (standIns.length > 0) await connection.run(standIns.map(createStandIn).join(';'))
+      const { text } = render(
+        parsed.tokens,
+        'constant',
+        replacing(
+          parsed,
+          standIns.map(({ name }) => name),
+        ),
+      )
+      const fields = await resultFields(connection, text)
+      const hasConditions =
+        standIns.length > 0 && tokens.some((token) => CONDITION_WORDS.some((word) => spells(token, word)))
+      const filters = hasConditions
+        ? await pushedFilters(connection, text, standIns)
+        : sources.map(() => ALWAYS)
+      return new Query(context, parsed, sources, filters, fields)
+    })
+  }
+
+  private constructor(
+    context: Context,
+    parsed: ParsedQuery,
+    sources: readonly Source[],
+    filters: readonly Predicate[],
+    fields: readonly Field[],
+  ) {
+    this.fields = fields
+    this.#context = context
+    this.#parsed = parsed
+    this.#sources = sources
+    this.#filters = filters
+  }
+
+  /** Runs it to its end. The rows wait in a temporary file, so any number of them take little memory. */
+  async run(
+    outputs: readonly Output[] = this.fields.map((field, position) => ({ position, field })),
+  ): Promise<Rows> {
+    const { scratch, signal } = this.#context
+    const scans: string[] = []
+    for (const [index, source] of this.#sources.entries())
+      scans.push(`(${await source.sql(this.#filters[index]!)})`)
+    const { text, values } = render(this.#parsed.tokens, 'bound', replacing(this.#parsed, scans))
+    const columns = outputs.map(
+      ({ position, field }, index) => `CAST(#${position + 1} AS ${duckType(field.type)}) AS c${index}`,
+    )
+    const path = scratch.newPath()
+    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
+    await withDuckDb('runner', signal, (connection) => connection.run(copy, values))
+
+    let lastId = 0
+    const fields = withFreshIds(
+      outputs.map(({ field }) => asOptional(field)),
+      () => ++lastId,
+    )
+    const stored = fields.map((field, index) => ({ ...field, name: `c${index}` }))
+    async function* batches(): AsyncGenerator<Batch> {
+      for await (const { data } of await openPlainParquet(scratch.storage, path)) {
+        throwIfAborted(signal)
+        yield makeBatch(fields, data.length, adaptInput(data, stored, rejectionFor('the result')).children)
+      }
+    }
+    return { fields, batches: batches() }
+  }
+
+  /** How much of each table it would read. */
+  async explain(): Promise<Rows> {
+    const records: object[] = []
+    for (const [index, { name, explain }] of this.#sources.entries()) {
+      const plan = await explain?.(this.#filters[index]!)
+      if (plan)
+        records.push({
+          table: name,
+          files_to_read: plan.filesToRead,
+          files_skipped: plan.filesSkipped,
+          rows_in_files: plan.rowsInFiles,
+          bytes_in_files: plan.bytesInFiles,
+        })
+    }
+    return rowsOf(
+      {
+        table: 'string',
+        files_to_read: 'int',
+        files_skipped: 'int',
+        rows_in_files: 'long',
+        bytes_in_files: 'long',
+      },
+      records,
+    )
+  }
+}
+
+/** Whether a column may be null is for the table that takes the rows to check, since it can name the column and the row. */
+function asOptional(field: Field): Field {
+  const { name, type } = field
+  const children = childrenOf(type).map((child, index) => ({
+    ...asOptional(child),
+    required: type.kind === 'map' && index === 0,
+  }))
+  // Likewise the length of a fixed value.
+  return {
+    id: 0,
+    name,
+    required: false,
+    type: type.kind === 'fixed' ? { kind: 'binary' } : withChildren(type, children),
+  }
+}
+
+function createStandIn({
+  name,
+  fields,
+}: {
+  readonly name: string
+  readonly fields: readonly Field[]
+}): string {
+  const columns = distinctNames(fields.map((field) => field.name)).map(
+    (column, index) => `${quoteName(column)} ${duckType(fields[index]!.type)}`,
+  )
+  return `CREATE TEMPORARY TABLE ${name} (${columns.join(', ')})`
+}
+
+/** Puts other text in the place of each table's name. The table keeps the last part of that as its alias. */
+function replacing({ mentions, qualifiers }: ParsedQuery, texts: readonly string[]): Replacements {
+  return new Map([
+    ...Array.from(qualifiers, ([index, count]) => [index, { count, text: '' }] as const),
+    ...mentions.map(({ index, path, hasAlias }, at) => {
+      const text = hasAlias ? texts[at]! : `${texts[at]} AS ${quoteName(path.at(-1)!)}`
+      return [index, { count: 2 * path.length - 1, text }] as const
+    }),
+  ])
+}
+
+async function resultFields(connection: DuckDBConnection, text: string): Promise<Field[]> {
+  const statement = await connection.prepare(text)
+  try {
+    const positions = Array.from({ length: statement.columnCount }, (_, position) => position)
+    return fieldsOfDuck(
+      positions.map((at) => statement.columnName(at)),
+      positions.map((at) => statement.columnType(at)),
+    )
+  } finally {
+    statement.destroySync()
+  }
+}

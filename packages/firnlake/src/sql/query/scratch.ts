@@ -1,0 +1,29 @@
+import { mkdtempSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { writeRecords } from '@firnlake/data'
+import { type Field, LocalStorage } from '@firnlake/format'
+
+/** One statement's temporary files. DuckDB has no Arrow interface, so rows pass to and from it as Parquet. */
+export class Scratch {
+  readonly storage = new LocalStorage({ durable: false })
+  #folder: string | undefined
+  #count = 0
+
+  newPath(): string {
+    this.#folder ??= mkdtempSync(join(tmpdir(), 'firnlake-sql-'))
+    return join(this.#folder, `${this.#count++}.parquet`)
+  }
+
+  /** Writes objects or Arrow data to a new file, and returns its path. */
+  async write(fields: readonly Field[], records: Iterable<object> | AsyncIterable<object>): Promise<string> {
+    const path = this.newPath()
+    await writeRecords(path, this.storage.create(path), fields, records)
+    return path
+  }
+
+  async remove(): Promise<void> {
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,80 @@
+import { arrowStruct, type Batch, inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
+import { type Field, withFreshIds } from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+import { checkOptions } from '../arguments.js'
+import type { AnyRow } from '../row-types.js'
+import { type ShortSchema, toSchema } from '../schema-input.js'
+
+/** The rows that a statement gives, as they come. They can be read once, while the statement's `use` runs. */
+export interface Rows {
+  /** None for a statement that only does something. */
+  readonly fields: readonly Field[]
+  readonly batches: AsyncIterable<Batch> | Iterable<Batch>
+}
+
+/** The outcome of a statement that has nothing to say. */
+export const NO_ROWS: Rows = { fields: [], batches: [] }
+
+/** Rows from objects. */
+export function rowsOf(schema: ShortSchema, records: readonly object[]): Rows {
+  let lastId = 0
+  const fields = withFreshIds(toSchema(schema).fields, () => ++lastId)
+  return { fields, batches: inputBatches(records, fields, 'the result') }
+}
+
+/** Rows as Arrow batches, which a table can take. */
+export async function* recordBatches({ batches }: Rows): AsyncGenerator<arrow.RecordBatch> {
+  for await (const batch of batches) yield toRecordBatch(batch)
+}
+
+/** Names that differ even in letter case: a second `id` becomes `id_1`. */
+export function distinctNames(names: readonly string[]): string[] {
+  const [given, taken] = [new Set(names.map((name) => name.toLowerCase())), new Set<string>()]
+  return names.map((name) => {
+    let free = name
+    for (
+      let count = 1;
+      taken.has(free.toLowerCase()) || (free !== name && given.has(free.toLowerCase()));
+      count++
+    )
+      free = `${name}_${count}`
+    taken.add(free.toLowerCase())
+    return free
+  })
+}
+
+/** What a statement came to, held in memory. */
+export class SqlResult<Row extends object = AnyRow> {
+  /** The columns' names, in order. */
+  readonly columns: readonly string[]
+  readonly #fields: readonly Field[]
+  readonly #batches: readonly Batch[]
+
+  static async of<Row extends object>({ fields, batches }: Rows): Promise<SqlResult<Row>> {
+    const all: Batch[] = []
+    for await (const batch of batches) all.push(batch)
+    return new SqlResult(fields, all)
+  }
+
+  private constructor(fields: readonly Field[], batches: readonly Batch[]) {
+    this.columns = fields.map(({ name }) => name)
+    this.#fields = fields
+    this.#batches = batches
+  }
+
+  /** The rows as objects, with the values that a scan would give. */
+  toArray(options: { readonly timestamps?: 'date' | 'string' } = {}): Row[] {
+    checkOptions('toArray', options, ['timestamps'])
+    return this.#batches.flatMap(
+      (batch) => toRowObjects(batch, this.#fields, options.timestamps ?? 'date') as Row[],
+    )
+  }
+
+  /** The rows as an Arrow table, whose values are always exact. */
+  toArrow(): arrow.Table {
+    return new arrow.Table(
+      new arrow.Schema(arrowStruct(this.#fields).children),
+      this.#batches.map(toRecordBatch),
+    )
+  }
+}

@@ -1,0 +1,137 @@
+import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog'
+import { type Filter, throwIfAborted } from '@firnlake/format'
+import { checkOptions, invalidArgument } from '../arguments.js'
+import type { Catalog } from '../catalog.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+import { didYouMean } from '../suggest.js'
+import { formatOf, type Table } from '../table.js'
+import { type Context, namespaceName, type Statement } from './context.js'
+import { Cursor } from './cursor.js'
+import { Query } from './query/query.js'
+import { Scratch } from './query/scratch.js'
+import { NO_ROWS, type Rows, SqlResult } from './result.js'
+import { alterTable } from './statements/alter.js'
+import { create } from './statements/create.js'
+import { deleteFrom, truncate, update } from './statements/delete-update.js'
+import { drop } from './statements/drop.js'
+import { insert, QUERY_STARTS, readQuery } from './statements/insert.js'
+import { optimize, restore, vacuum } from './statements/maintenance.js'
+import { merge } from './statements/merge.js'
+import { call } from './statements/procedures.js'
+import { describe, show } from './statements/show.js'
+import { invalidStatement, type SqlParams, splitStatements, type Token } from './tokens.js'
+
+/** How to run SQL. */
+export interface SqlOptions extends MaintenanceOptions {
+  /** The namespace of a table that is named without one. Default `default`. */
+  readonly namespace?: string
+  /** Further tables by name, such as those from `openTable` or a transaction. */
+  readonly tables?: Readonly<Record<string, Table>>
+}
+
+const use: Statement = async (cursor, { catalog, session }) => {
+  const namespace = namespaceName(cursor.path("a namespace's name"))
+  cursor.expectEnd()
+  if (parseNamespace(namespace) !== DEFAULT_NAMESPACE) await catalog.namespaceProperties(namespace)
+  session.namespace = parseNamespace(namespace)
+  return NO_ROWS
+}
+
+/** Every statement that is not a query, by the words that it starts with. */
+const STATEMENTS: ReadonlyMap<string, Statement> = new Map(
+  Object.entries({
+    INSERT: insert,
+    UPDATE: update,
+    'DELETE FROM': deleteFrom,
+    'MERGE INTO': merge,
+    TRUNCATE: truncate,
+    CREATE: create,
+    'ALTER TABLE': alterTable,
+    DROP: drop,
+    SHOW: show,
+    DESCRIBE: describe,
+    DESC: describe,
+    RESTORE: restore,
+    OPTIMIZE: optimize,
+    VACUUM: vacuum,
+    CALL: call,
+    USE: use,
+    EXPLAIN: async (cursor, context) => (await Query.prepare(context, readQuery(cursor))).explain(),
+  } satisfies Record<string, Statement>),
+)
+
+/** Runs statements one after another, and remembers the namespace that `USE` chose. */
+export class SqlSession {
+  namespace: string
+  readonly #catalog: Catalog
+
+  constructor(catalog: Catalog, namespace: string = DEFAULT_NAMESPACE) {
+    this.#catalog = catalog
+    this.namespace = parseNamespace(namespace)
+  }
+
+  /** Runs each statement of some SQL, each as its own commit, and hands its rows to `onRows`. An error stops the rest. */
+  async run(
+    source: Filter,
+    params: SqlParams | undefined,
+    { tables = {}, signal, onProgress }: Omit<SqlOptions, 'namespace'>,
+    onRows: (rows: Rows) => Promise<void>,
+  ): Promise<void> {
+    for (const tokens of splitStatements(source, params)) {
+      throwIfAborted(signal)
+      const scratch = new Scratch()
+      try {
+        await onRows(
+          await runStatement(tokens, {
+            catalog: this.#catalog,
+            session: this,
+            tables,
+            scratch,
+            signal,
+            onProgress,
+          }),
+        )
+      } finally {
+        await scratch.remove()
+      }
+    }
+  }
+}
+
+/** `catalog.sql` */
+export async function runSql<Row extends object>(
+  catalog: Catalog,
+  source: Filter,
+  params: SqlParams | undefined,
+  options: SqlOptions,
+): Promise<SqlResult<Row>> {
+  checkOptions('sql', options, ['namespace', 'tables', ...MAINTENANCE_OPTIONS])
+  if (!Object.values(options.tables ?? {}).every((table) => formatOf(table)))
+    throw invalidArgument('tables takes an object of tables, such as { events: await openTable(folder) }.')
+  let last: SqlResult<Row> | undefined
+  await new SqlSession(catalog, options.namespace).run(source, params, options, async (rows) => {
+    last = await SqlResult.of(rows)
+  })
+  if (!last) throw invalidStatement('there is no statement in it')
+  return last
+}
+
+async function runStatement(tokens: readonly Token[], context: Context): Promise<Rows> {
+  const cursor = new Cursor(tokens)
+  if (QUERY_STARTS.some((word) => cursor.sees(word)))
+    return (await Query.prepare(context, readQuery(cursor))).run()
+  const statement = STATEMENTS.get(cursor.accept(...STATEMENTS.keys()) ?? '')
+  if (statement) return statement(cursor, context)
+  const [{ text }] = tokens as [Token]
+  if (/^(BEGIN|START|COMMIT|ROLLBACK)$/i.test(text))
+    throw invalidStatement(
+      'each statement is its own commit. To group some, use transaction() in the API; to go back, RESTORE',
+      tokens[0],
+    )
+  const starts = ['SELECT', ...STATEMENTS.keys()]
+  const hint = didYouMean(text, starts) || didYouMean(`${text} ${tokens[1]?.text}`, starts)
+  throw invalidStatement(
+    `no statement starts like this.${hint} One starts with ${starts.filter((word) => word !== 'DESC').join(', ')}`,
+    tokens[0],
+  )
+}

@@ -1,0 +1,150 @@
+import { parseTableName } from '@firnlake/catalog'
+import type { ColumnPosition } from '@firnlake/format'
+import type { SnapshotId } from '../../arguments.js'
+import type { Table } from '../../table.js'
+import { type Context, requireTable, type Statement, tableName } from '../context.js'
+import type { Cursor } from '../cursor.js'
+import { NO_ROWS } from '../result.js'
+import { invalidStatement, toFragment } from '../tokens.js'
+import { readColumnType } from '../types.js'
+import { constantOf, readProperties, readPropertyKey, readValue } from '../values.js'
+import { readDurationMs } from './maintenance.js'
+
+type Step = (table: Table) => Promise<unknown>
+
+/** Each action reads the rest of its clause, and gives the calls that it comes to. */
+const ACTIONS: Readonly<Record<string, (cursor: Cursor, context: Context) => Step[]>> = {
+  'RENAME TO'(cursor, context) {
+    const path = cursor.path("the table's new name")
+    // A bare name stays in the table's namespace.
+    const within = (name: string): Context => ({
+      ...context,
+      session: { namespace: parseTableName(name).namespace },
+    })
+    return [({ name }) => context.catalog.renameTable(name, tableName(within(name), path))]
+  },
+  'RENAME COLUMN'(cursor) {
+    const column = cursor.path("a column's name")
+    cursor.expect('TO')
+    const to = cursor.path("the column's new name").at(-1)!
+    return [(table) => table.renameColumn(column, to)]
+  },
+  'SET TBLPROPERTIES'(cursor) {
+    const { 'format-version': version, ...set } = readProperties(cursor)
+    return [
+      ...(version === undefined ? [] : [(table: Table) => table.upgradeFormatVersion(Number(version))]),
+      (table) => table.updateProperties({ set }),
+    ]
+  },
+  'UNSET TBLPROPERTIES'(cursor) {
+    cursor.accept('IF EXISTS')
+    const remove = cursor.listInParentheses(() => readPropertyKey(cursor))
+    return [(table) => table.updateProperties({ remove })]
+  },
+  'ADD PARTITION FIELD'(cursor) {
+    const [term, options] = [readTerm(cursor, 'AS'), readFieldName(cursor)]
+    return [(table) => table.addPartitionField(term, options)]
+  },
+  'DROP PARTITION FIELD'(cursor) {
+    const field = readTerm(cursor)
+    return [(table) => table.dropPartitionField(field)]
+  },
+  'REPLACE PARTITION FIELD'(cursor) {
+    const field = readTerm(cursor, 'WITH')
+    cursor.expect('WITH')
+    const [term, options] = [readTerm(cursor, 'AS'), readFieldName(cursor)]
+    return [(table) => table.replacePartitionField(field, term, options)]
+  },
+  'WRITE ORDERED BY'(cursor) {
+    const keys = cursor.looseList(() => readTerm(cursor, ','))
+    return [(table) => table.setSortOrder(keys)]
+  },
+  'WRITE UNORDERED': () => [(table) => table.setSortOrder([])],
+  'CREATE TAG': (cursor) => readRef(cursor, 'createTag', false),
+  'CREATE BRANCH': (cursor) => readRef(cursor, 'createBranch', false),
+  'CREATE OR REPLACE TAG': (cursor) => readRef(cursor, 'createTag', true),
+  'CREATE OR REPLACE BRANCH': (cursor) => readRef(cursor, 'createBranch', true),
+  'DROP TAG'(cursor) {
+    const name = cursor.identifier("a tag's name")
+    return [(table) => table.dropTag(name)]
+  },
+  'DROP BRANCH'(cursor) {
+    const name = cursor.identifier("a branch's name")
+    return [(table) => table.dropBranch(name)]
+  },
+  ADD(cursor) {
+    cursor.accept('COLUMNS', 'COLUMN')
+    return cursor.looseList(() => readNewColumn(cursor))
+  },
+  DROP(cursor) {
+    cursor.accept('COLUMNS', 'COLUMN')
+    return cursor
+      .looseList(() => cursor.path("a column's name"))
+      .map((column) => (table) => table.dropColumn(column))
+  },
+  ALTER: (cursor) => [readColumnChange(cursor)],
+}
+
+/** `ALTER TABLE`. An action of several steps is one commit. */
+export const alterTable: Statement = async (cursor, context) => {
+  const path = cursor.path("a table's name")
+  const steps = ACTIONS[cursor.expect(...Object.keys(ACTIONS))]!(cursor, context)
+  cursor.expectEnd()
+  const table = await requireTable(context, path)
+  const run = async (each: Table): Promise<void> => {
+    for (const step of steps) await step(each)
+  }
+  await (steps.length > 1 ? table.transaction(run) : run(table))
+  return NO_ROWS
+}
+
+function readTerm(cursor: Cursor, ...keywords: string[]): string {
+  return String(toFragment(cursor.until('a column or a transform', ...keywords)))
+}
+
+function readFieldName(cursor: Cursor): { name?: string } {
+  return { name: cursor.accept('AS') && cursor.identifier("the field's name") }
+}
+
+function readPosition(cursor: Cursor): ColumnPosition {
+  if (cursor.accept('FIRST')) return { first: true }
+  return { after: cursor.accept('AFTER') && cursor.identifier("a column's name") }
+}
+
+function readNewColumn(cursor: Cursor): Step {
+  const [column, type] = [cursor.path("a column's name"), readColumnType(cursor)]
+  const value =
+    cursor.accept('DEFAULT') && constantOf(cursor.until('a value', ',', 'COMMENT', 'FIRST', 'AFTER'))
+  const options = {
+    default: value,
+    doc: cursor.accept('COMMENT') && cursor.text('a comment'),
+    ...readPosition(cursor),
+  }
+  return (table) => table.addColumn(column, type, options)
+}
+
+function readColumnChange(cursor: Cursor): Step {
+  cursor.accept('COLUMN')
+  const column = cursor.path("a column's name")
+  if (cursor.sees('FIRST') || cursor.sees('AFTER')) {
+    const position = readPosition(cursor)
+    return (table) => table.moveColumn(column, position)
+  }
+  const change = cursor.expect('TYPE', 'SET DATA TYPE', 'COMMENT', 'DROP NOT NULL')
+  if (change === 'DROP NOT NULL') return (table) => table.makeColumnOptional(column)
+  if (change === 'COMMENT') {
+    const doc = cursor.text('a comment')
+    return (table) => table.setColumnDoc(column, doc)
+  }
+  const type = readColumnType(cursor)
+  if (typeof type !== 'string')
+    throw invalidStatement('only a column of a simple type can be widened. Name the field inside it')
+  return (table) => table.widenColumn(column, type)
+}
+
+function readRef(cursor: Cursor, method: 'createTag' | 'createBranch', replace: boolean): Step[] {
+  const name = cursor.identifier('a name')
+  const snapshotId = cursor.accept('AS OF VERSION') && (readValue(cursor) as SnapshotId)
+  const maxRefAgeMs = cursor.accept('RETAIN') && readDurationMs(cursor)
+  return [(table) => table[method](name, { snapshotId, maxRefAgeMs, replace })]
+}

@@ -1,0 +1,23 @@
+import { findTable, namespaceName, type Statement, tableName, tableNotFound } from '../context.js'
+import { NO_ROWS } from '../result.js'
+import { NAMESPACE_WORDS } from './create.js'
+
+/** `DROP TABLE` and `DROP NAMESPACE` */
+export const drop: Statement = async (cursor, context) => {
+  const isTable = cursor.expect('TABLE', ...NAMESPACE_WORDS) === 'TABLE'
+  const ifExists = cursor.accept('IF EXISTS') !== undefined
+  const path = cursor.path()
+  const purge = cursor.accept(isTable ? 'PURGE' : 'RESTRICT') === 'PURGE'
+  cursor.expectEnd()
+  if (!isTable) await context.catalog.dropNamespace(namespaceName(path), { ifExists })
+  else {
+    // A table that is too damaged to load can still be dropped by its exact name.
+    const name = await findTable({ ...context, tables: {} }, path).then(
+      (table) => table?.name,
+      () => tableName(context, path),
+    )
+    if (name) await context.catalog.dropTable(name, { ifExists, purge })
+    else if (!ifExists) throw await tableNotFound(context, path)
+  }
+  return NO_ROWS
+}

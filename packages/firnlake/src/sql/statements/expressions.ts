@@ -1,0 +1,119 @@
+import { FirnlakeError, hasCode, type SqlFragment } from '@firnlake/format'
+import type { Context } from '../context.js'
+import { Cursor } from '../cursor.js'
+import { Query } from '../query/query.js'
+import { SqlResult } from '../result.js'
+import { invalidStatement, isName, quoteName, spells, type Token, toFragment, tokensOf } from '../tokens.js'
+
+/** Gives the tokens that a column's dotted name is to become, or `undefined` to leave it as it is. */
+export type Renaming = (path: readonly string[], at: Token) => Token[] | undefined
+
+/** A table that a statement changes or reads, and the names that its columns may be qualified by. */
+export interface NamedTable {
+  readonly path: readonly string[]
+  readonly alias: string | undefined
+}
+
+/** Reads `[AS] alias`, unless one of the keywords comes first. */
+export function readAlias(cursor: Cursor, ...keywords: string[]): string | undefined {
+  const isBare = isName(cursor.next) && !keywords.some((keyword) => cursor.sees(keyword))
+  return cursor.accept('AS') || isBare ? cursor.identifier('an alias') : undefined
+}
+
+/** A column's path without the table's alias or name before it, or `undefined` if it does not start with one. */
+export function withoutQualifier(
+  { path, alias }: NamedTable,
+  column: readonly string[],
+): string[] | undefined {
+  const qualifiers = alias === undefined ? path.map((_, start) => path.slice(start)) : [[alias]]
+  const found = qualifiers.find(
+    (parts) =>
+      parts.length < column.length &&
+      parts.every((part, at) => part.toLowerCase() === column[at]!.toLowerCase()),
+  )
+  return found && column.slice(found.length)
+}
+
+/** The tokens of a dotted name. */
+export function pathTokens(path: readonly string[]): Token[] {
+  return tokensOf(path.map(quoteName).join('.'))
+}
+
+/** An expression as the table API takes it. Each subquery is run first, and stands in it as a value. */
+export async function toExpression(
+  context: Context,
+  tokens: readonly Token[],
+  rename: Renaming,
+): Promise<SqlFragment> {
+  const result: Token[] = []
+  for (const cursor = new Cursor(tokens); cursor.next; ) {
+    const [at, start] = [cursor.next, cursor.index]
+    if (cursor.sees('( SELECT') || cursor.sees('( WITH')) {
+      const use = (['IN', 'EXISTS'] as const).find((word) => spells(result.at(-1), word))
+      if (use === 'EXISTS') result.pop()
+      const value = await subqueryValue(context, cursor.inParentheses('a query'), use)
+      result.push({ ...at, kind: 'parameter', text: '?', isSpaced: true, bound: { value } })
+    } else if (isName(at)) {
+      const path = cursor.path()
+      const isColumn = !cursor.sees('(') && cursor.next?.kind !== 'string' && !spells(result.at(-1), 'AS')
+      result.push(...((isColumn && rename(path, at)) || tokens.slice(start, cursor.index)))
+    } else result.push(cursor.take())
+  }
+  return toFragment(result)
+}
+
+async function subqueryValue(
+  context: Context,
+  tokens: readonly Token[],
+  use: 'IN' | 'EXISTS' | undefined,
+): Promise<unknown> {
+  const limit = use === 'IN' ? '' : `LIMIT ${use ? 1 : 2}`
+  const wrapped = [
+    ...tokensOf(`SELECT ${use === 'IN' ? 'DISTINCT' : ''} * FROM (`),
+    ...tokens,
+    ...tokensOf(`) ${limit}`),
+  ]
+  const query = await Query.prepare(context, wrapped).catch((error) => {
+    if (!hasCode(error, 'UNKNOWN_COLUMN', 'INVALID_SQL') || !/Referenced (table|column)/.test(error.message))
+      throw error
+    throw new FirnlakeError(
+      error.code,
+      `${error.message} A subquery here cannot use the row that is being changed: write IN (SELECT …), or a MERGE.`,
+    )
+  })
+  const values = (await SqlResult.of(await query.run()))
+    .toArray({ timestamps: 'string' })
+    .map((row) => Object.values(row)[0])
+  if (use === 'EXISTS') return values.length > 0
+  if (query.fields.length !== 1 || (!use && values.length > 1))
+    throw invalidStatement(
+      `the subquery must give one column${use ? '' : ', and at most one row'}`,
+      tokens[0],
+    )
+  return use ? values : (values[0] ?? null)
+}
+
+/** Reads `column = expression, …`, up to one of the keywords. */
+export function readAssignments(cursor: Cursor, ...keywords: string[]): (readonly [string[], Token[]])[] {
+  return cursor.list(() => {
+    const path = cursor.path("a column's name")
+    cursor.expect('=')
+    return [path, cursor.until('a value', ',', ...keywords)] as const
+  })
+}
+
+/** Assignments as the table API takes them. */
+export async function toAssignments(
+  context: Context,
+  target: NamedTable,
+  assignments: readonly (readonly [readonly string[], readonly Token[]])[],
+  rename: Renaming,
+): Promise<Record<string, SqlFragment>> {
+  const entries = new Map<string, SqlFragment>()
+  for (const [path, tokens] of assignments) {
+    const column = (withoutQualifier(target, path) ?? path).join('.')
+    if (entries.has(column)) throw invalidStatement(`it gives the column ${column} two values`, tokens[0])
+    entries.set(column, await toExpression(context, tokens, rename))
+  }
+  return Object.fromEntries(entries)
+}

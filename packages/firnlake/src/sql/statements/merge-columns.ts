@@ -1,0 +1,109 @@
+import { type Field, findColumn, requireColumn, type Schema } from '@firnlake/format'
+import { Cursor } from '../cursor.js'
+import type { Output } from '../query/query.js'
+import { invalidStatement, isName, type Token } from '../tokens.js'
+import { type NamedTable, pathTokens, type Renaming, withoutQualifier } from './expressions.js'
+
+/** The kinds of WHEN, by the table API's names for them. */
+export type Kind = 'whenMatched' | 'whenNotMatched' | 'whenNotMatchedBySource'
+
+/**
+ * Which of the source's columns a merge uses, and under what names. The table API matches columns by name, so keys
+ * and those for `*` get the target's names and types. The others get names that the target cannot have.
+ */
+export class MergeColumns {
+  readonly keys: string[] = []
+  readonly #target: NamedTable
+  readonly #schema: Schema
+  readonly #source: NamedTable
+  readonly #sourceFields: readonly Field[]
+  readonly #outputs = new Map<string, Output>()
+
+  constructor(target: NamedTable, schema: Schema, source: NamedTable, sourceFields: readonly Field[]) {
+    this.#target = target
+    this.#schema = schema
+    this.#source = source
+    this.#sourceFields = sourceFields
+  }
+
+  outputs(): Output[] {
+    return [...this.#outputs.values()]
+  }
+
+  /** Takes a part of ON as a key, if it says that a column of each side are equal. */
+  takeKey(tokens: readonly Token[]): boolean {
+    const cursor = new Cursor(tokens)
+    const left = isName(cursor.next) && cursor.path()
+    const right = left && cursor.accept('=', '==') && isName(cursor.next) && cursor.path()
+    if (!left || !right || cursor.next) return false
+    const sides = [left, right].map((path) => this.#sideOf(path, tokens[0]!))
+    const [ours, theirs] = ['target', 'source'].map((wanted) =>
+      sides.find((each) => each?.side === wanted && each.path.length === 1),
+    )
+    if (!ours || !theirs) return false
+    const { field } = requireColumn(this.#schema, ours.path)
+    if (this.keys.includes(field.name)) return false
+    this.keys.push(field.name)
+    this.#outputs.set(field.name, { position: this.#positionOf(theirs.path[0]!), field })
+    return true
+  }
+
+  takeAll(): void {
+    for (const [position, { name }] of this.#sourceFields.entries()) {
+      const field = findColumn(this.#schema, [name])?.field
+      if (field && !this.#outputs.has(field.name)) this.#outputs.set(field.name, { position, field })
+    }
+  }
+
+  /** For the rest of ON. */
+  readonly targetOnly: Renaming = (path, at) => {
+    const found = this.#sideOf(path, at)
+    if (found?.side !== 'source') return found && pathTokens(found.path)
+    throw invalidStatement(
+      'ON can only say that columns are equal, and test columns of the target. Work other keys out, and filter the source, in USING (SELECT …)',
+      at,
+    )
+  }
+
+  renaming(kind: Kind): Renaming {
+    return (path, at) => {
+      const found = this.#sideOf(path, at, kind)
+      if (found?.side !== 'source') return found && pathTokens(['target', ...found.path])
+      const [first, ...rest] = found.path
+      const position = this.#positionOf(first!)
+      const name = `${this.#sourceFields[position]!.name} of the source`
+      this.#outputs.set(name, { position, field: { ...this.#sourceFields[position]!, name } })
+      return pathTokens(['source', name, ...rest])
+    }
+  }
+
+  /** `undefined` for a word that is no column of either side, such as a keyword. */
+  #sideOf(
+    path: readonly string[],
+    at: Token,
+    kind?: Kind,
+  ): { side: 'target' | 'source'; path: readonly string[] } | undefined {
+    const [ofTarget, ofSource] = [withoutQualifier(this.#target, path), withoutQualifier(this.#source, path)]
+    if (ofTarget || ofSource)
+      return ofTarget ? { side: 'target', path: ofTarget } : { side: 'source', path: ofSource! }
+    const inTarget = kind !== 'whenNotMatched' && findColumn(this.#schema, path.slice(0, 1))
+    const inSource =
+      kind !== 'whenNotMatchedBySource' &&
+      this.#sourceFields.some(({ name }) => name.toLowerCase() === path[0]!.toLowerCase())
+    if (inTarget && inSource)
+      throw invalidStatement(
+        `${path[0]} could be of the target or of the source. Put the table's alias before it`,
+        at,
+      )
+    return inTarget || inSource ? { side: inTarget ? 'target' : 'source', path } : undefined
+  }
+
+  #positionOf(name: string): number {
+    const fields = this.#sourceFields.map((field, id) => ({
+      ...field,
+      id,
+      type: { kind: 'unknown' } as const,
+    }))
+    return requireColumn({ fields }, [name]).field.id
+  }
+}

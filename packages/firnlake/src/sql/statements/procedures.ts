@@ -1,0 +1,191 @@
+import { DEFAULT_NAMESPACE, parseTableName } from '@firnlake/catalog'
+import { show } from '@firnlake/format'
+import { checkText, type Moment, type SnapshotId } from '../../arguments.js'
+import type { OptimizeOptions } from '../../maintenance/optimize.js'
+import type { MaintenanceOptions } from '../../maintenance/progress.js'
+import { didYouMean } from '../../suggest.js'
+import type { Table } from '../../table.js'
+import { requireTable, type Statement } from '../context.js'
+import { Cursor } from '../cursor.js'
+import { type Rows, rowsOf } from '../result.js'
+import { invalidStatement, isName, spells, splitStatements, type Token, toFragment } from '../tokens.js'
+import { constantOf, toCount } from '../values.js'
+import { cleanUpRows, moveRows, optimizeRows } from './maintenance.js'
+
+/** The arguments of all procedures. The API checks their types, and its messages name them. */
+interface Arguments {
+  readonly snapshot_id: SnapshotId
+  readonly timestamp: Moment
+  readonly ref?: string
+  readonly branch: string
+  readonly to: string
+  readonly older_than?: Moment
+  readonly retain_last?: unknown
+  readonly location?: string
+  readonly dry_run?: boolean
+  readonly force?: boolean
+  readonly strategy?: string
+  readonly sort_order?: string
+  readonly options?: ReadonlyMap<string, unknown>
+  readonly where?: string
+}
+
+interface Procedure {
+  /** Those after `table`, in Spark's order. */
+  readonly parameters: readonly (keyof Arguments)[]
+  /** How many of them must be given. */
+  readonly required?: number
+  run(table: Table, given: Arguments, watch: MaintenanceOptions): Promise<Rows>
+}
+
+const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
+  Object.entries<Procedure>({
+    rollback_to_snapshot: {
+      parameters: ['snapshot_id'],
+      required: 1,
+      run: async (table, given) => moveRows(table, await table.rollbackToSnapshot(given.snapshot_id)),
+    },
+    rollback_to_timestamp: {
+      parameters: ['timestamp'],
+      required: 1,
+      run: async (table, given) => moveRows(table, await table.rollbackToTimestamp(given.timestamp)),
+    },
+    set_current_snapshot: {
+      parameters: ['snapshot_id', 'ref'],
+      async run(table, { snapshot_id: snapshotId, ref }) {
+        if ((snapshotId === undefined) === (ref === undefined))
+          throw invalidStatement('set_current_snapshot takes either snapshot_id or ref')
+        return moveRows(
+          table,
+          await (ref === undefined ? table.setCurrentSnapshot(snapshotId) : table.restore({ ref })),
+        )
+      },
+    },
+    cherrypick_snapshot: {
+      parameters: ['snapshot_id'],
+      required: 1,
+      run: async (table, given) => moveRows(table, await table.cherryPick(given.snapshot_id)),
+    },
+    fast_forward: {
+      parameters: ['branch', 'to'],
+      required: 2,
+      run: async (table, { branch, to }) => moveRows(table, await table.fastForward(branch, to)),
+    },
+    expire_snapshots: {
+      parameters: ['older_than', 'retain_last', 'dry_run', 'force'],
+      run: async (table, { older_than: olderThan, retain_last, dry_run: dryRun, force }, watch) =>
+        cleanUpRows(
+          await table.expireSnapshots({
+            olderThan,
+            retainLast: toCount(retain_last),
+            dryRun,
+            force,
+            ...watch,
+          }),
+        ),
+    },
+    remove_orphan_files: {
+      parameters: ['older_than', 'location', 'dry_run', 'force'],
+      async run(table, { older_than: olderThan, location, dry_run: dryRun, force }, watch) {
+        if (location !== undefined)
+          throw invalidStatement(
+            "remove_orphan_files only ever looks in the table's own folder. Leave location out",
+          )
+        const { deletedFiles } = await table.removeOrphanFiles({ olderThan, dryRun, force, ...watch })
+        return rowsOf(
+          { orphan_file_location: 'string' },
+          deletedFiles.map((file) => ({ orphan_file_location: file })),
+        )
+      },
+    },
+    rewrite_data_files: {
+      parameters: ['strategy', 'sort_order', 'options', 'where'],
+      run: async (table, given, watch) =>
+        optimizeRows(table, await table.optimize({ ...(await rewriteOptions(table, given)), ...watch })),
+    },
+  }),
+)
+
+/** `CALL [catalog.][system.]procedure(…)`, with arguments by position and then by name. */
+export const call: Statement = async (cursor, context) => {
+  const at = cursor.next
+  const name = cursor.path("a procedure's name").at(-1)!.toLowerCase()
+  const procedure = PROCEDURES.get(name)
+  if (!procedure)
+    throw invalidStatement(
+      `there is no procedure ${name}.${didYouMean(name, PROCEDURES.keys())} The procedures are ${[...PROCEDURES.keys()].join(', ')}`,
+      at,
+    )
+  const parameters = ['table', ...procedure.parameters]
+  const refuse = (problem: string): never => {
+    throw invalidStatement(`${name} ${problem}. Its arguments are ${parameters.join(', ')}`, at)
+  }
+
+  const given = new Map<string, unknown>()
+  let isPositional = true
+  cursor.listInParentheses(() => {
+    const isNamed = isName(cursor.next) && spells(cursor.tokens[cursor.index + 1], '=>')
+    if (!isNamed && !isPositional) refuse('has an argument by position after one by name')
+    const parameter = isNamed
+      ? cursor.identifier().toLowerCase()
+      : (parameters[given.size] ?? refuse('has too many arguments'))
+    isPositional = cursor.accept('=>') === undefined
+    if (!parameters.includes(parameter) || given.has(parameter))
+      refuse(given.has(parameter) ? `is given ${parameter} twice` : `has no argument ${parameter}`)
+    given.set(parameter, argumentOf(cursor.until('a value', ',')) ?? undefined)
+  })
+  cursor.expectEnd()
+  for (const parameter of parameters.slice(0, 1 + (procedure.required ?? 0)))
+    if (given.get(parameter) === undefined) refuse(`needs ${parameter}`)
+
+  const text = given.get('table')
+  checkText('table', text)
+  const { namespace, table } = parseTableName(text)
+  const path =
+    namespace === DEFAULT_NAMESPACE && !text.startsWith(`${namespace}.`)
+      ? [table]
+      : [...namespace.split('.'), table]
+  const { signal, onProgress } = context
+  return procedure.run(await requireTable(context, path), Object.fromEntries(given) as unknown as Arguments, {
+    signal,
+    onProgress,
+  })
+}
+
+/** A value, or `map('key', 'value', …)`. */
+function argumentOf(tokens: readonly Token[]): unknown {
+  const cursor = new Cursor(tokens)
+  if (!cursor.accept('MAP')) return constantOf(tokens)
+  const items = cursor.listInParentheses(() => constantOf(cursor.until('a value', ',')))
+  cursor.expectEnd()
+  if (items.length % 2 !== 0) throw invalidStatement('map takes keys and values in pairs', tokens[0])
+  return new Map(items.flatMap((key, index) => (index % 2 === 0 ? [[String(key), items[index + 1]]] : [])))
+}
+
+const REWRITE_OPTIONS = new Map([
+  ['target-file-size-bytes', 'targetFileBytes'],
+  ['min-input-files', 'minInputFiles'],
+])
+
+async function rewriteOptions(
+  table: Table,
+  { strategy, sort_order: order, options = new Map(), where }: Arguments,
+): Promise<OptimizeOptions> {
+  const sizes = Array.from(options instanceof Map ? options : [[options, 0]], ([key, value]) => {
+    if (REWRITE_OPTIONS.has(key)) return [REWRITE_OPTIONS.get(key), Number(value)]
+    throw invalidStatement(
+      `rewrite_data_files has no option ${show(key)}. Its options, in map(…), are ${[...REWRITE_OPTIONS.keys()].join(' and ')}`,
+    )
+  })
+  const chosen = { where, ...Object.fromEntries(sizes) }
+  const kind = String(strategy ?? (order === undefined ? 'binpack' : 'sort')).toLowerCase()
+  if (kind === 'binpack' && order === undefined) return chosen
+  if (kind !== 'sort') throw invalidStatement("the strategy is 'binpack', or 'sort' with a sort_order")
+  if (order === undefined) return { ...chosen, sortBy: (await table.describe()).sortBy }
+  const cursor = new Cursor(splitStatements(order, []).flat())
+  const keys = cursor.accept('ZORDER')
+    ? { zOrderBy: cursor.listInParentheses(() => cursor.path("a column's name").join('.')) }
+    : { sortBy: cursor.list(() => String(toFragment(cursor.until('a sort key', ',')))) }
+  cursor.expectEnd()
+  return { ...chosen, ...keys }
+}

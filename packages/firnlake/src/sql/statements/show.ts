@@ -1,0 +1,171 @@
+import { parseTableName } from '@firnlake/catalog'
+import { likePattern, matchesLike } from '@firnlake/format'
+import type { TableDescription } from '../../description.js'
+import type { Table } from '../../table.js'
+import { type Context, namespaceName, requireTable, type Statement } from '../context.js'
+import type { Cursor } from '../cursor.js'
+import { commitRows, METADATA_TABLES } from '../metadata-tables.js'
+import { textConstant } from '../query/duck-types.js'
+import { type Rows, rowsOf } from '../result.js'
+import { invalidStatement, isName } from '../tokens.js'
+import { nameAsTyped, sqlTypeName } from '../types.js'
+import { readValue, toCount } from '../values.js'
+
+/** `SHOW` */
+export const show: Statement = async (cursor, context) => {
+  const what = cursor.expect(
+    'TABLES',
+    'NAMESPACES',
+    'SCHEMAS',
+    'DATABASES',
+    'COLUMNS',
+    'TBLPROPERTIES',
+    'PARTITIONS',
+    'CREATE TABLE',
+  )
+  const isWithin = cursor.accept('IN', 'FROM') !== undefined
+  if (['TABLES', 'NAMESPACES', 'SCHEMAS', 'DATABASES'].includes(what)) {
+    const namespace = isWithin ? namespaceName(cursor.path("a namespace's name")) : undefined
+    const matches = readPattern(cursor)
+    cursor.expectEnd()
+    const { catalog } = context
+    if (what !== 'TABLES')
+      return rowsOf(
+        { namespace: 'string' },
+        (await catalog.listNamespaces(namespace)).filter(matches).map((name) => ({ namespace: name })),
+      )
+    const names = (await catalog.listTables(namespace))
+      .map(parseTableName)
+      .filter(({ table }) => matches(table))
+    return rowsOf(
+      { namespace: 'string', table_name: 'string' },
+      names.map((name) => ({ namespace: name.namespace, table_name: name.table })),
+    )
+  }
+  const table = await readTable(cursor, context)
+  if (what === 'COLUMNS') return columnRows(table)
+  if (what === 'PARTITIONS') return METADATA_TABLES.get('partitions')!(table, {})
+  const description = await table.describe()
+  if (what === 'CREATE TABLE')
+    return rowsOf({ statement: 'string' }, [{ statement: createStatement(description) }])
+  return rowsOf(
+    { key: 'string', value: 'string' },
+    Object.entries(description.properties)
+      .sort()
+      .map(([key, value]) => ({ key, value })),
+  )
+}
+
+/** `DESCRIBE [TABLE]`, `DESCRIBE DETAIL` and `DESCRIBE HISTORY`, which has the newest commit first. */
+export const describe: Statement = async (cursor, context) => {
+  // A table may be called `history`, or be in a namespace of that name.
+  const keyword = (...words: string[]): string | undefined =>
+    isName(cursor.tokens[cursor.index + 1]) ? cursor.accept(...words) : undefined
+  keyword('TABLE')
+  const what = keyword('HISTORY', 'DETAIL', 'EXTENDED')
+  if (what !== 'HISTORY') {
+    const table = await readTable(cursor, context)
+    return what ? detailRows(await table.describe()) : columnRows(table)
+  }
+  const path = cursor.path("a table's name")
+  const limit = cursor.accept('LIMIT') && toCount(readValue(cursor))
+  if (limit !== undefined && !(Number.isInteger(limit) && limit >= 0))
+    throw invalidStatement('LIMIT takes a whole number of at least 0')
+  cursor.expectEnd()
+  return commitRows(await requireTable(context, path), (rows) => rows.reverse().slice(0, limit))
+}
+
+function readTable(cursor: Cursor, context: Context): Promise<Table> {
+  const path = cursor.path("a table's name")
+  cursor.expectEnd()
+  return requireTable(context, path)
+}
+
+/** Reads `LIKE 'ev%'`. Spark's `*` does what `%` does. */
+function readPattern(cursor: Cursor): (name: string) => boolean {
+  if (!cursor.accept('LIKE')) return () => true
+  const pattern = likePattern(cursor.text('a pattern').toLowerCase().replaceAll('*', '%'), undefined)
+  return (name) => matchesLike(pattern, name.toLowerCase())
+}
+
+async function columnRows(table: Table): Promise<Rows> {
+  const { fields } = await table.schema()
+  return rowsOf(
+    { col_name: 'string', data_type: 'string', nullable: 'boolean', comment: 'string' },
+    fields.map(({ name, type, required, doc }) => ({
+      col_name: name,
+      data_type: sqlTypeName(type),
+      nullable: !required,
+      comment: doc,
+    })),
+  )
+}
+
+function detailRows(description: TableDescription): Rows {
+  const {
+    name,
+    format,
+    uuid,
+    location,
+    formatVersion,
+    partitionBy,
+    sortBy,
+    properties,
+    currentSnapshotId,
+    version,
+  } = description
+  const [column, commit] = format === 'delta' ? ['version', version] : ['snapshot_id', currentSnapshotId]
+  return rowsOf(
+    {
+      name: 'string',
+      format: 'string',
+      format_version: 'int',
+      id: 'string',
+      location: 'string',
+      [column]: 'long',
+      partitioned_by: { list: 'string' },
+      sorted_by: { list: 'string' },
+      properties: { map: ['string', 'string'] },
+    },
+    [
+      {
+        name,
+        format,
+        format_version: formatVersion,
+        id: uuid,
+        location,
+        [column]: commit,
+        partitioned_by: partitionBy,
+        sorted_by: sortBy,
+        properties,
+      },
+    ],
+  )
+}
+
+/** What the table keeps for itself is left out, so that the statement can be run. */
+function createStatement({
+  name,
+  format,
+  formatVersion,
+  schema,
+  partitionBy,
+  properties,
+}: TableDescription): string {
+  const { namespace, table } = parseTableName(name)
+  const columns = schema.fields.map(
+    ({ name: column, type, required, doc }) =>
+      `  ${nameAsTyped(column)} ${sqlTypeName(type)}${required ? ' NOT NULL' : ''}${doc ? ` COMMENT ${textConstant(doc)}` : ''}`,
+  )
+  const settings = Object.entries({
+    ...properties,
+    ...(format === 'iceberg' && { 'format-version': String(formatVersion) }),
+  })
+    .filter(([key]) => !/^firnlake\.|^schema\.name-mapping|maxColumnId$|TimestampEnablement/.test(key))
+    .map(([key, value]) => `  ${textConstant(key)} = ${textConstant(value)}`)
+  return [
+    `CREATE TABLE ${[...namespace.split('.'), table].map(nameAsTyped).join('.')} (\n${columns.join(',\n')}\n) USING ${format}`,
+    ...(partitionBy.length > 0 ? [`PARTITIONED BY (${partitionBy.join(', ')})`] : []),
+    ...(settings.length > 0 ? [`TBLPROPERTIES (\n${settings.sort().join(',\n')}\n)`] : []),
+  ].join('\n')
+}

@@ -1,0 +1,40 @@
+import type { Moment, SnapshotId } from '../arguments.js'
+import type { VersionOptions } from '../scan-options.js'
+import type { Table } from '../table.js'
+import type { Cursor } from './cursor.js'
+import { readValue } from './values.js'
+
+/** What follows a table's name to choose a version of it. */
+export interface VersionClause {
+  readonly by: 'version' | 'time'
+  readonly value: unknown
+}
+
+const PHRASES = ['VERSION', 'SYSTEM_VERSION', 'TIMESTAMP', 'SYSTEM_TIME'].flatMap((word) => [
+  `${word} AS OF`,
+  `FOR ${word} AS OF`,
+])
+
+/** Reads `[FOR] VERSION AS OF …` or `[FOR] TIMESTAMP AS OF …`, if one comes next. */
+export function readVersionClause(cursor: Cursor): VersionClause | undefined {
+  const phrase = cursor.accept(...PHRASES)
+  return phrase === undefined
+    ? undefined
+    : { by: phrase.includes('VERSION') ? 'version' : 'time', value: readValue(cursor) }
+}
+
+/** A clause as the API takes it. On Iceberg, text names a tag or branch, and failing that a snapshot. */
+export async function versionOptions(
+  table: Table,
+  clause: VersionClause | undefined,
+): Promise<VersionOptions> {
+  if (!clause) return {}
+  const { by, value } = clause
+  if (by === 'time') return { asOf: (typeof value === 'bigint' ? String(value) : value) as Moment }
+  const isNumeric = typeof value !== 'string' || /^-?\d+$/.test(value)
+  if (table.format === 'delta') return isNumeric ? { version: value as number } : { ref: value }
+  const isRef =
+    typeof value === 'string' &&
+    (!isNumeric || (await table.inspect.refs()).some(({ name }) => name === value))
+  return isRef ? { ref: value } : { snapshotId: value as SnapshotId }
+}
