@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { FirnlakeError } from '@firnlake/format'
 import { Command, CommanderError, Option } from 'commander'
 import { addConvertCommand } from './commands/convert.js'
+import { addExportCommand } from './commands/export.js'
 import { addHistoryCommand } from './commands/history.js'
 import { addImportCommand } from './commands/import.js'
 import { addMaintenanceCommands } from './commands/maintenance.js'
@@ -30,6 +31,7 @@ const program = new Command('firnlake')
 
 for (const add of [
   addImportCommand,
+  addExportCommand,
   addScanCommand,
   addHistoryCommand,
   addRollbackCommand,

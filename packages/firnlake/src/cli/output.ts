@@ -1,8 +1,6 @@
-import { stringifyJson } from '@firnlake/format'
 import { Option } from 'commander'
-import { stringify as toCsv } from 'csv-stringify/sync'
 import stringWidth from 'string-width'
-import { toJsonValue } from '../json-values.js'
+import { csvRenderer, jsonRenderer, type Renderer, toText } from '../export/render.js'
 import type { AnyRow } from '../row-types.js'
 import { countOf, escapeControls, print } from './terminal.js'
 
@@ -37,23 +35,6 @@ export async function printRows(
   await print(render(chunk) + (format === 'table' ? `(${countOf(count, 'row')})\n` : ''))
 }
 
-type Renderer = (rows: readonly AnyRow[]) => string
-
-function jsonRenderer(): Renderer {
-  return (rows) => rows.map((row) => `${stringifyJson(toJsonValue(row))}\n`).join('')
-}
-
-function csvRenderer(columns: readonly string[]): Renderer {
-  let header: (readonly string[])[] = [columns]
-  // Quotes tell an empty string from a null.
-  const cast = { string: (value: string) => ({ value, quoted_empty: value === '', quoted: value === '' }) }
-  return (rows) => {
-    const records = [...header, ...rows.map((row) => columns.map((name) => toText(row[name])))]
-    header = []
-    return toCsv(records, { cast })
-  }
-}
-
 function tableRenderer(columns: readonly string[]): Renderer {
   let widths: number[] | undefined
   return (rows) => {
@@ -73,9 +54,4 @@ function tableRenderer(columns: readonly string[]): Renderer {
     }
     return lines.map((line) => `${line.map(align).join('  ').trimEnd()}\n`).join('')
   }
-}
-
-function toText(value: unknown): string | null {
-  const json = toJsonValue(value)
-  return json === null || typeof json === 'string' ? json : stringifyJson(json)
 }
