@@ -84,6 +84,9 @@ importers:
 
   packages/bench:
     dependencies:
+      '@duckdb/node-api':
+        specifier: 2.0.0-r.1
+        version: 2.0.0-r.1
       '@firnlake/catalog':
         specifier: workspace:*
         version: link:../catalog
@@ -96,6 +99,9 @@ importers:
       firnlake:
         specifier: workspace:*
         version: link:../..
+      vega-datasets:
+        specifier: 3.3.1
+        version: 3.3.1
 
   packages/catalog:
     dependencies:

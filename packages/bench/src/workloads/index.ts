@@ -1,4 +1,5 @@
 import type { Workload } from '../workload.js'
+import { aggregate } from './aggregate.js'
 import { burst } from './burst.js'
 import { commit } from './commit.js'
 import { compact } from './compact.js'
@@ -8,4 +9,13 @@ import { rollback } from './rollback.js'
 import { upsert } from './upsert.js'
 
 /** In running order. Rollback lengthens the logs of tables that history reads, so it comes after. */
-export const WORKLOADS: readonly Workload[] = [commit, contention, burst, history, rollback, upsert, compact]
+export const WORKLOADS: readonly Workload[] = [
+  commit,
+  contention,
+  burst,
+  history,
+  rollback,
+  upsert,
+  compact,
+  aggregate,
+]
