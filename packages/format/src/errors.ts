@@ -50,7 +50,10 @@ export type ErrorCode =
 
 /** The things at fault, for programs that would otherwise have to parse the message. */
 export interface ErrorDetails {
+  readonly namespace?: string
   readonly table?: string
+  /** A tag or branch. */
+  readonly ref?: string
   readonly column?: string
   /** Counted from 0, across the whole input of the write. */
   readonly row?: number

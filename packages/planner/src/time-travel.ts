@@ -65,7 +65,7 @@ export async function requireRef(table: TableState, name: string): Promise<Snaps
   throw new FirnlakeError(
     'REF_NOT_FOUND',
     `Table ${table.name} has no tag or branch ${show(name)}. ${known ? `It has ${known}.` : 'It has none yet.'}`,
-    { table: table.name },
+    { table: table.name, ref: name },
   )
 }
 

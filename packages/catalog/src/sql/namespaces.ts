@@ -78,6 +78,7 @@ export class Namespaces {
     throw new FirnlakeError(
       'NAMESPACE_NOT_FOUND',
       `There is no namespace ${namespace}. Check the name, or create it.`,
+      { namespace },
     )
   }
 

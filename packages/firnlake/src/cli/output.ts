@@ -1,20 +1,78 @@
-import { Option } from 'commander'
-import stringWidth from 'string-width'
-import { csvRenderer, jsonRenderer, type Renderer, toText } from '../export/render.js'
+import { type Command, Option } from 'commander'
+import { csvRenderer, jsonRenderer, type Renderer } from '../export/render.js'
 import type { AnyRow } from '../row-types.js'
-import { countOf, escapeControls, print } from './terminal.js'
+import { jsonItemRenderer, snakeCase, toJson } from './json.js'
+import { tableRenderer } from './table-layout.js'
+import { clearProgress, countOf, print, report, screenWidth } from './terminal.js'
 
-const FORMATS = ['table', 'csv', 'jsonl'] as const
 /** Rows are printed this many at a time. A table's first chunk decides its column widths. */
 const CHUNK_ROWS = 1000
-const MAX_PADDED_WIDTH = 80
+
+/** One way to print rows. */
+interface RowFormat {
+  start(columns: readonly string[]): Renderer
+  end?(count: number): string
+}
+
+const FORMATS = {
+  table: {
+    start: (columns) => tableRenderer(columns, screenWidth()),
+    end: (count) => `(${countOf(count, 'row')})\n`,
+  },
+  csv: { start: (columns) => csvRenderer(columns) },
+  jsonl: { start: () => jsonRenderer() },
+  json: { start: jsonItemRenderer, end: (count) => (count === 0 ? '[]\n' : '\n]\n') },
+} satisfies Record<string, RowFormat>
 
 /** How rows are printed. */
-export type OutputFormat = (typeof FORMATS)[number]
+export type OutputFormat = keyof typeof FORMATS
 
-/** The `--format` option. */
+/** The names of the formats. */
+export const OUTPUT_FORMATS = Object.keys(FORMATS) as readonly OutputFormat[]
+
+/** The `--format` option. Read it with `chosenFormat`. */
 export function formatOption(): Option {
-  return new Option('--format <format>', 'how to print the rows').choices(FORMATS).default('table')
+  return new Option('--format <format>', 'how to print the rows').choices(OUTPUT_FORMATS).default('table')
+}
+
+/** Whether `--json` was given. */
+export function wantsJson(command: Command): boolean {
+  return command.optsWithGlobals<{ json?: boolean }>().json === true
+}
+
+/** The format that `--format` and `--json` come to. */
+export function chosenFormat(command: Command): OutputFormat {
+  const { format = 'table' } = command.opts<{ format?: OutputFormat }>()
+  if (!wantsJson(command)) return format
+  if (format !== 'json' && command.getOptionValueSource('format') === 'cli')
+    command.error(`error: give either --json or --format ${format}`)
+  return 'json'
+}
+
+/** Prints what a command came to: the lines, or with `--json` the result, which is an object or a list of them. */
+export async function answer(
+  command: Command,
+  result: object,
+  lines: string | readonly string[],
+): Promise<void> {
+  clearProgress()
+  if (!wantsJson(command)) for (const line of [lines].flat()) await report(line)
+  else if (Array.isArray(result)) await printRows('json', [], result.map(snakeCase))
+  else await print(`${toJson(snakeCase(result))}\n`)
+}
+
+/** How to get each column of a listing from one of its items. */
+export type Columns<Item> = Readonly<Record<string, (item: Item) => unknown>>
+
+/** Prints a listing in the command's format. */
+export function printList<Item>(
+  command: Command,
+  columns: Columns<Item>,
+  items: readonly Item[],
+): Promise<void> {
+  const readers = Object.entries(columns)
+  const rows = items.map((item) => Object.fromEntries(readers.map(([name, read]) => [name, read(item)])))
+  return printRows(chosenFormat(command), Object.keys(columns), rows)
 }
 
 /** Prints rows as they come. */
@@ -23,35 +81,33 @@ export async function printRows(
   columns: readonly string[],
   rows: Iterable<AnyRow> | AsyncIterable<AnyRow>,
 ): Promise<void> {
-  const render = { table: tableRenderer, csv: csvRenderer, jsonl: jsonRenderer }[format](columns)
-  let chunk: AnyRow[] = []
-  let count = 0
-  for await (const row of rows) {
-    count++
-    if (chunk.push(row) < CHUNK_ROWS) continue
-    await print(render(chunk))
-    chunk = []
-  }
-  await print(render(chunk) + (format === 'table' ? `(${countOf(count, 'row')})\n` : ''))
+  const printer = new RowPrinter(format, columns)
+  await printer.print(rows)
+  await printer.end()
 }
 
-function tableRenderer(columns: readonly string[]): Renderer {
-  let widths: number[] | undefined
-  return (rows) => {
-    const header = columns.map(escapeControls)
-    const cells = rows.map((row) => columns.map((name) => escapeControls(toText(row[name]) ?? 'NULL')))
-    const isFirst = widths === undefined
-    widths ??= header.map((_, column) =>
-      Math.min(MAX_PADDED_WIDTH, Math.max(...[header, ...cells].map((line) => stringWidth(line[column]!)))),
-    )
-    const lines = isFirst ? [header, widths.map((width) => '-'.repeat(width)), ...cells] : cells
-    const isNumeric = columns.map((name) =>
-      rows.some((row) => typeof row[name] === 'number' || typeof row[name] === 'bigint'),
-    )
-    const align = (cell: string, column: number): string => {
-      const padding = ' '.repeat(Math.max(0, widths![column]! - stringWidth(cell)))
-      return isNumeric[column] ? padding + cell : cell + padding
+/** Prints one table of rows that come in several parts, each in full before the next is waited for. */
+export class RowPrinter {
+  readonly #format: RowFormat
+  readonly #render: Renderer
+  #count = 0
+
+  constructor(format: OutputFormat, columns: readonly string[]) {
+    this.#format = FORMATS[format]
+    this.#render = this.#format.start(columns)
+  }
+
+  async print(rows: Iterable<AnyRow> | AsyncIterable<AnyRow>): Promise<void> {
+    const chunk: AnyRow[] = []
+    for await (const row of rows) {
+      this.#count++
+      if (chunk.push(row) === CHUNK_ROWS) await print(this.#render(chunk.splice(0)))
     }
-    return lines.map((line) => `${line.map(align).join('  ').trimEnd()}\n`).join('')
+    if (chunk.length > 0) await print(this.#render(chunk))
+  }
+
+  /** Prints the header if no row has, and the footer. */
+  end(): Promise<void> {
+    return print(this.#render([]) + (this.#format.end?.(this.#count) ?? ''))
   }
 }

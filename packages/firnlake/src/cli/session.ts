@@ -3,6 +3,8 @@ import type { Moment } from '../arguments.js'
 import { type Catalog, openCatalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
 import type { VersionOptions } from '../scan-options.js'
+import type { Table } from '../table.js'
+import { withSuggestion } from './suggestions.js'
 import { showProgress } from './terminal.js'
 
 /** Runs a command's work on the chosen catalog. Only a command that makes tables may make a warehouse. */
@@ -14,9 +16,31 @@ export async function withCatalog(
   const catalog = await openCatalog(catalogLocation(command), { create })
   try {
     await work(catalog)
+  } catch (error) {
+    throw await withSuggestion(error, catalog, command.args[0])
   } finally {
     await catalog.close()
   }
+}
+
+/** Adds a command whose first argument is a table that exists. */
+export function tableCommand<Flags>(
+  parent: Command,
+  name: string,
+  description: string,
+  work: (table: Table, flags: Flags, command: Command) => Promise<void>,
+): Command {
+  const command = parent.command(name).description(description).argument('<table>', 'such as db.events')
+  return command.action((table: string) =>
+    withCatalog(command, { create: false }, async (catalog) =>
+      work(await catalog.loadTable(table), command.opts() as Flags, command),
+    ),
+  )
+}
+
+/** The end of a command's help, for `addHelpText`. Each line is what follows `firnlake`. */
+export function examples(...lines: readonly string[]): string {
+  return `\nExample${lines.length > 1 ? 's' : ''}:${lines.map((line) => `\n  firnlake ${line}`).join('')}`
 }
 
 /** The value of `--catalog`. */
@@ -47,16 +71,22 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   return [...earlier, ...text.split(/,(?![^(]*\))/).map((item) => item.trim())]
 }
 
+const AGE = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i
 const SECONDS_IN = new Map(Object.entries({ s: 1, m: 60, h: 3600, d: 86_400 }))
 
 /** Reads a moment, given as a time or as an age such as `7d`. */
 export function timeOrAge(text: string): Moment {
-  const [, count, unit = ''] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(text) ?? []
+  const [, count] = AGE.exec(text) ?? []
   if (count === undefined) return text
+  return Date.now() - (Number(count) === 0 ? 0 : duration(text))
+}
+
+/** Reads a length of time such as `30d`, as milliseconds. */
+export function duration(text: string): number {
+  const [, count, unit = ''] = AGE.exec(text) ?? []
   const seconds = SECONDS_IN.get(unit)
-  if (seconds === undefined && Number(count) !== 0)
-    throw new InvalidArgumentError('An age needs a unit: s, m, h or d.')
-  return Date.now() - Math.round(1000 * Number(count) * (seconds ?? 0))
+  if (seconds === undefined) throw new InvalidArgumentError('An age needs a unit: s, m, h or d.')
+  return Math.round(1000 * Number(count) * seconds)
 }
 
 /** Reads a size such as `128MiB`. MB and the like mean the same. */

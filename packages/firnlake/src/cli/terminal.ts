@@ -1,4 +1,4 @@
-import { once } from 'node:events'
+import { FirnlakeError } from '@firnlake/format'
 import type { WriteResult } from '../table-format.js'
 
 const BAR_WIDTH = 30
@@ -12,15 +12,40 @@ export function escapeControls(text: string): string {
   })
 }
 
-/** Writes to standard output, waiting for a slow reader. */
-export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain')
+/** Writes to standard output, waiting for a slow reader. A failure is raised here, so that callers clean up. */
+export function print(text: string): Promise<void> {
+  if (process.stdout.isTTY) clearProgress()
+  return new Promise((resolve, reject) =>
+    process.stdout.write(text, (cause) => {
+      if (!cause) return resolve()
+      const message = `Cannot write to standard output, so the output is incomplete: ${cause.message}.`
+      reject(new FirnlakeError('STORAGE_FAILED', message, { cause }))
+    }),
+  )
+}
+
+/** Whether an error only says that the reader of our output, such as `head`, has had enough. */
+export function isClosedPipe(error: unknown): boolean {
+  return (
+    error instanceof Error && ((error as NodeJS.ErrnoException).code === 'EPIPE' || isClosedPipe(error.cause))
+  )
+}
+
+/** How many columns a line may take. Only a terminal has a limit. */
+export function screenWidth(): number {
+  return (process.stdout.isTTY && process.stdout.columns) || Infinity
 }
 
 /** Prints one line about what was done. */
 export function report(line: string): Promise<void> {
   clearProgress()
   return print(`${escapeControls(line)}\n`)
+}
+
+/** Prints a line for the user on standard error, where it stays out of the data. */
+export function remark(line: string): void {
+  clearProgress()
+  process.stderr.write(`${escapeControls(line)}\n`)
 }
 
 /** Draws a progress bar on standard error, if someone is watching it. */

@@ -6,7 +6,7 @@ import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './opti
 import { MAINTENANCE_OPTIONS } from './progress.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */
-const MIN_INPUT_FILES = 5
+export const MIN_INPUT_FILES = 5
 
 /** How to maintain a table. */
 export type MaintainOptions = Omit<ExpireOptions, 'dryRun'>

@@ -98,7 +98,7 @@ export async function branchHead(table: TableState, branch: string): Promise<Sna
     throw new FirnlakeError(
       ref ? 'INVALID_ARGUMENT' : 'REF_NOT_FOUND',
       `The ref ${show(branch)} of ${table.name} ${problem}. Create a branch first.`,
-      { table: table.name },
+      { table: table.name, ref: branch },
     )
   }
   const head = await table.history.snapshot(ref.snapshotId)

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
-import { interruptSignal, withCatalog } from '../session.js'
-import { countOf, report, sizeOf } from '../terminal.js'
+import { answer } from '../output.js'
+import { examples, interruptSignal, withCatalog } from '../session.js'
+import { countOf, sizeOf } from '../terminal.js'
 
 /** `firnlake convert` */
 export function addConvertCommand(program: Command): void {
@@ -10,19 +11,22 @@ export function addConvertCommand(program: Command): void {
     .argument('<table>', 'such as db.events')
     .argument('<new-table>', 'such as db.events_delta')
     .option('--location <folder>', 'for the new table, on the same file system')
+    .addHelpText('after', examples('convert db.events db.events_delta'))
     .action((from: string, to: string, { location }: { location?: string }, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
         const { table, sharedFiles, sharedBytes, leftBehind } = await catalog.convertTable(from, to, {
           location,
           signal: interruptSignal(),
         })
-        await report(
-          `Created the ${table.format === 'delta' ? 'Delta Lake' : 'Iceberg'} table ${table.name} from ${from}.`,
+        await answer(
+          command,
+          { table: table.name, format: table.format, sharedFiles, sharedBytes, leftBehind },
+          [
+            `Created the ${table.format === 'delta' ? 'Delta Lake' : 'Iceberg'} table ${table.name} from ${from}.`,
+            `The two share ${countOf(sharedFiles, 'data file')} (${sizeOf(sharedBytes)}) as hard links. Changing, vacuuming or purging one leaves the other whole.`,
+            `Not carried over: ${['the history', ...leftBehind].join(', ')}.`,
+          ],
         )
-        await report(
-          `The two share ${countOf(sharedFiles, 'data file')} (${sizeOf(sharedBytes)}) as hard links. Changing, vacuuming or purging one leaves the other whole.`,
-        )
-        await report(`Not carried over: ${['the history', ...leftBehind].join(', ')}.`)
       }),
     )
 }

@@ -1,13 +1,17 @@
 import type { Command } from 'commander'
 import type { HistoryEntry } from '../../description.js'
+import type { Table } from '../../table.js'
 import type { Format } from '../../table-format.js'
-import { formatOption, type OutputFormat, printRows } from '../output.js'
-import { withCatalog } from '../session.js'
+import { drawGraph } from '../graph.js'
+import { answer, type Columns, chosenFormat, formatOption, printList } from '../output.js'
+import { examples, tableCommand, wholeNumber } from '../session.js'
+import { alignLines } from '../table-layout.js'
+import { type TimelineCommit, timelineOf } from '../timeline.js'
 
 const count = (text: string | undefined): number | null => (text === undefined ? null : Number(text))
 
 /** The columns of each format's history. */
-const COLUMNS: Readonly<Record<Format, Readonly<Record<string, (entry: HistoryEntry) => unknown>>>> = {
+const COLUMNS: Readonly<Record<Format, Columns<HistoryEntry>>> = {
   iceberg: {
     // As text, since most readers of JSON would round a 64-bit number.
     snapshot_id: ({ snapshotId }) => String(snapshotId),
@@ -31,23 +35,63 @@ const COLUMNS: Readonly<Record<Format, Readonly<Record<string, (entry: HistoryEn
 
 /** `firnlake history` */
 export function addHistoryCommand(program: Command): void {
-  program
-    .command('history')
-    .description("list a table's snapshots or versions, oldest first")
-    .argument('<table>', 'such as db.events')
-    .addOption(formatOption())
-    .action((name: string, { format }: { format: OutputFormat }, command: Command) =>
-      withCatalog(command, { create: false }, async (catalog) => {
-        const table = await catalog.loadTable(name)
-        const columns = Object.entries(COLUMNS[table.format])
-        const rows = (await table.history()).map((entry) =>
-          Object.fromEntries(columns.map(([column, read]) => [column, read(entry)])),
-        )
-        await printRows(
-          format,
-          columns.map(([column]) => column),
-          rows,
-        )
-      }),
-    )
+  tableCommand(
+    program,
+    'history',
+    "draw a table's commits, with its branches, tags and rollbacks",
+    printHistory,
+  )
+    .option('--limit <commits>', 'only the newest ones', wholeNumber)
+    .addOption(formatOption().default(undefined, 'a graph'))
+    .addHelpText('after', examples('history db.events --limit 20', 'history db.events --format csv'))
+}
+
+async function printHistory(
+  table: Table,
+  { limit = Infinity, format }: { readonly limit?: number; readonly format?: string },
+  command: Command,
+): Promise<void> {
+  const commits = await timelineOf(table)
+  const first = Math.max(0, commits.length - limit)
+  const isJson = chosenFormat(command) === 'json'
+  if (format === undefined && !isJson) return answer(command, {}, graphLines(table, commits, first))
+
+  const refsOf = new Map(commits.map(({ entry, refs }) => [entry, refs.map(({ name }) => name)]))
+  const extra: Columns<HistoryEntry> = {
+    refs: (entry) => refsOf.get(entry),
+    summary: ({ summary }) => summary,
+  }
+  await printList(
+    command,
+    { ...COLUMNS[table.format], ...(isJson && extra) },
+    [...refsOf.keys()].slice(first),
+  )
+}
+
+/** The whole graph is drawn, so that lanes that begin above the first line still show. */
+function graphLines({ name, format }: Table, commits: readonly TimelineCommit[], first: number): string[] {
+  if (commits.length === 0) return [`${name} has no snapshot yet.`]
+  const time = (moment: Date): string => moment.toISOString().replace(/T(.*)\..*/, ' $1')
+  const graph = drawGraph(commits)
+  const lines = commits.slice(first).flatMap(({ id, entry, notes, moves }, index) => {
+    const { before, line, after } = graph[first + index]!
+    return [
+      ...(before === undefined ? [] : [[before]]),
+      [line, id, time(entry.timestamp), entry.operation ?? '', rowChange(entry), notes.join(', ')],
+      ...moves.map(({ kind, at, from, to }) => [after, `to ${to}`, time(at), kind, '', `from ${from}`]),
+    ]
+  })
+  const header = ['', format === 'delta' ? 'version' : 'snapshot', 'time (UTC)', 'operation', 'rows']
+  return alignLines([header, ...lines], [false, true])
+}
+
+/** As the commit's files count them, so a rewritten row is both added and removed. */
+function rowChange({ summary }: HistoryEntry): string {
+  const sum = (...keys: string[]): number =>
+    keys.reduce((total, key) => total + (count(summary[key]) || 0), 0)
+  const added = sum('added-records', 'removed-position-deletes')
+  const removed = sum('deleted-records', 'added-position-deletes')
+  const signed = (sign: string, rows: number): string[] =>
+    rows > 0 ? [sign + rows.toLocaleString('en-US')] : []
+  return [...signed('+', added), ...signed('-', removed)].join(' ')
 }

@@ -1,36 +1,31 @@
 import type { Command } from 'commander'
+import { onlyForIceberg } from '../../arguments.js'
 import type { CleanUpResult, ExpireOptions } from '../../maintenance/clean-up.js'
 import type { MaintainOptions } from '../../maintenance/maintain.js'
 import type { OptimizeOptions, OptimizeResult } from '../../maintenance/optimize.js'
 import type { VerifyOptions } from '../../maintenance/verify.js'
 import type { Table } from '../../table.js'
-import { byteCount, commaList, timeOrAge, watched, wholeNumber, withCatalog } from '../session.js'
-import { commitName, countOf, report, sizeOf } from '../terminal.js'
+import { EXIT } from '../failure.js'
+import { snakeCase } from '../json.js'
+import { answer } from '../output.js'
+import { byteCount, commaList, examples, tableCommand, timeOrAge, watched, wholeNumber } from '../session.js'
+import { commitName, countOf, sizeOf } from '../terminal.js'
 
-/** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain`, `verify` and `drop` */
+/** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain` and `verify` */
 export function addMaintenanceCommands(program: Command): void {
-  const onTable = <Flags>(
-    name: string,
-    description: string,
-    work: (table: Table, flags: Flags) => Promise<void>,
-  ): Command =>
-    program
-      .command(name)
-      .description(description)
-      .argument('<table>', 'such as db.events')
-      .action((table: string, flags: Flags, command: Command) =>
-        withCatalog(command, { create: false }, async (catalog) =>
-          work(await catalog.loadTable(table), flags),
-        ),
-      )
-
-  onTable(
+  tableCommand(
+    program,
     'optimize',
     'merge small files and fold deletes in; no row changes',
-    async (table, { targetSize, zorderBy, ...flags }: OptimizeFlags) =>
-      reportOptimized(
-        await table.optimize({ ...flags, targetFileBytes: targetSize, zOrderBy: zorderBy, ...watched() }),
-      ),
+    async (table, { targetSize, zorderBy, ...flags }: OptimizeFlags, command) => {
+      const result = await table.optimize({
+        ...flags,
+        targetFileBytes: targetSize,
+        zOrderBy: zorderBy,
+        ...watched(),
+      })
+      await answer(command, { table: table.name, ...result }, optimizedLine(result))
+    },
   )
     .option('--where <filter>', 'only files that might hold a matching row')
     .option('--target-size <bytes>', "such as 128MiB; by default the table's", byteCount)
@@ -41,6 +36,10 @@ export function addMaintenanceCommands(program: Command): void {
       commaList,
     )
     .option('--branch <name>', 'instead of main')
+    .addHelpText(
+      'after',
+      examples('optimize db.events', `optimize db.events --where "day >= '2024-03-01'" --zorder-by user_id`),
+    )
 
   const cleanUps = [
     ['expire', 'forget old snapshots, and delete the files that only they needed', 'expireSnapshots'],
@@ -48,53 +47,56 @@ export function addMaintenanceCommands(program: Command): void {
     ['vacuum', 'delete the files that nothing within retention needs', 'vacuum'],
   ] as const
   for (const [name, description, method] of cleanUps) {
-    const command = onTable(name, description, async (table, flags: ExpireOptions) =>
-      reportCleaned(table, await table[method]({ ...flags, ...watched() })),
-    )
-    withRetention(command, method !== 'removeOrphanFiles').option(
-      '--dry-run',
-      'list what would be deleted, and change nothing',
-    )
+    const cleanUp = tableCommand(program, name, description, async (table, flags: ExpireOptions, command) => {
+      if (table.format === 'delta' && method !== 'vacuum')
+        throw onlyForIceberg(name, table.name, 'Use firnlake vacuum')
+      const result = await table[method]({ ...flags, ...watched() })
+      await answer(command, { table: table.name, ...result }, cleanedLines(table, result))
+    })
+    withRetention(cleanUp, method !== 'removeOrphanFiles')
+      .option('--dry-run', 'list what would be deleted, and change nothing')
+      .addHelpText('after', examples(`${name} db.events --older-than 7d --dry-run`))
   }
 
-  const maintain = onTable(
+  const maintain = tableCommand(
+    program,
     'maintain',
     'optimize what needs it, then vacuum',
-    async (table, flags: MaintainOptions) => {
+    async (table, flags: MaintainOptions, command) => {
       const { optimize, vacuum } = await table.maintain({ ...flags, ...watched() })
-      await reportOptimized(optimize)
-      await (vacuum
-        ? reportCleaned(table, vacuum)
-        : report('The table has gc.enabled=false, so nothing was deleted.'))
+      await answer(
+        command,
+        { table: table.name, optimize: snakeCase(optimize), vacuum: vacuum && snakeCase(vacuum) },
+        [
+          optimizedLine(optimize),
+          ...(vacuum
+            ? cleanedLines(table, vacuum)
+            : ['The table has gc.enabled=false, so nothing was deleted.']),
+        ],
+      )
     },
   )
-  withRetention(maintain, true)
+  withRetention(maintain, true).addHelpText('after', examples('maintain db.events'))
 
-  onTable(
+  tableCommand(
+    program,
     'verify',
     "check that every snapshot's files are there and sound; exits with 1 if not",
-    async (table, flags: VerifyOptions) => {
-      const { problems, checkedSnapshots, checkedFiles } = await table.verify({ ...flags, ...watched() })
-      for (const { message, snapshotId } of problems)
-        await report(snapshotId === null ? message : `Snapshot ${snapshotId}: ${message}`)
-      await report(
+    async (table, flags: VerifyOptions, command) => {
+      const result = await table.verify({ ...flags, ...watched() })
+      const { problems, checkedSnapshots, checkedFiles } = result
+      // Set first, so that it holds if the reader closes the pipe.
+      if (problems.length > 0) process.exitCode = EXIT.failed
+      await answer(command, { table: table.name, ...result, problems: problems.map(snakeCase) }, [
+        ...problems.map(({ message, snapshotId }) =>
+          snapshotId === null ? message : `Snapshot ${snapshotId}: ${message}`,
+        ),
         `Checked ${countOf(checkedSnapshots, table.format === 'delta' ? 'version' : 'snapshot')} and ${countOf(checkedFiles, 'file')} of ${table.name}: ${countOf(problems.length, 'problem')}.`,
-      )
-      if (problems.length > 0) process.exitCode = 1
+      ])
     },
-  ).option('--deep', 'also decode every row')
-
-  program
-    .command('drop')
-    .description("remove a table's name from the catalog")
-    .argument('<table>', 'such as db.events')
-    .option('--purge', 'delete its files too, for good')
-    .action((name: string, { purge }: { purge?: boolean }, command: Command) =>
-      withCatalog(command, { create: false }, async (catalog) => {
-        await catalog.dropTable(name, { purge })
-        await report(`Dropped ${name}. Its files ${purge ? 'are deleted' : 'are still on disk'}.`)
-      }),
-    )
+  )
+    .option('--deep', 'also decode every row')
+    .addHelpText('after', examples('verify db.events --deep'))
 }
 
 interface OptimizeFlags extends Pick<OptimizeOptions, 'where' | 'sortBy' | 'branch'> {
@@ -113,7 +115,7 @@ function withRetention(command: Command, expires: boolean): Command {
   return command.option('--force', 'allow a time so recent that running scans or writes could lose files')
 }
 
-function reportOptimized({
+function optimizedLine({
   committed,
   removedFiles,
   removedBytes,
@@ -121,21 +123,22 @@ function reportOptimized({
   addedBytes,
   removedDeleteFiles,
   ...commit
-}: OptimizeResult): Promise<void> {
-  if (!committed) return report('There was nothing to optimize.')
-  return report(
-    `Rewrote ${countOf(removedFiles, 'file')} (${sizeOf(removedBytes)}) as ${addedFiles} (${sizeOf(addedBytes)}) and dropped ${countOf(removedDeleteFiles, 'delete file')}, in ${commitName(commit)}.`,
-  )
+}: OptimizeResult): string {
+  if (!committed) return 'There was nothing to optimize.'
+  return `Rewrote ${countOf(removedFiles, 'file')} (${sizeOf(removedBytes)}) as ${addedFiles} (${sizeOf(addedBytes)}) and dropped ${countOf(removedDeleteFiles, 'delete file')}, in ${commitName(commit)}.`
 }
 
-async function reportCleaned(
+function cleanedLines(
   { format }: Table,
   { dryRun, expiredSnapshots, expiredRefs, deletedFiles, deletedBytes }: CleanUpResult,
-): Promise<void> {
-  for (const path of dryRun ? deletedFiles : []) await report(path)
+): string[] {
+  const paths = dryRun ? deletedFiles : []
   const files = `${countOf(deletedFiles.length, 'file')} (${sizeOf(deletedBytes)})`
-  if (format === 'delta') return report(`${dryRun ? 'Would delete' : 'Deleted'} ${files}.`)
+  if (format === 'delta') return [...paths, `${dryRun ? 'Would delete' : 'Deleted'} ${files}.`]
   const [expire, remove] = dryRun ? ['Would expire', 'delete'] : ['Expired', 'deleted']
   const refs = expiredRefs.length > 0 ? ` and the refs ${expiredRefs.join(', ')},` : ''
-  await report(`${expire} ${countOf(expiredSnapshots.length, 'snapshot')}${refs} and ${remove} ${files}.`)
+  return [
+    ...paths,
+    `${expire} ${countOf(expiredSnapshots.length, 'snapshot')}${refs} and ${remove} ${files}.`,
+  ]
 }

@@ -1,13 +1,14 @@
 import type { Command } from 'commander'
-import { type VersionFlags, versionOptions, withCatalog, withVersionFlags } from '../session.js'
-import { commitName, report } from '../terminal.js'
+import { answer } from '../output.js'
+import { examples, type VersionFlags, versionOptions, withCatalog, withVersionFlags } from '../session.js'
+import { commitName } from '../terminal.js'
 
 /** `firnlake restore` */
 export function addRestoreCommand(program: Command): void {
   withVersionFlags(program.command('restore'))
     .description('bring back what a scan with the same flag would read, on either format')
     .argument('<table>', 'such as db.events')
-    .addHelpText('after', '\nExample:\n  firnlake restore db.events --table-version 10')
+    .addHelpText('after', examples('restore db.events --table-version 10'))
     .action((name: string, flags: VersionFlags, command: Command) => {
       if (Object.keys(flags).length !== 1)
         command.error(
@@ -17,13 +18,15 @@ export function addRestoreCommand(program: Command): void {
         const table = await catalog.loadTable(name)
         const result = await table.restore(versionOptions(flags))
         const { committed, previousVersion, previousSnapshotId } = result
-        if (!committed) return report(`${table.name} is that way already, at ${commitName(result)}.`)
-        await report(`Restored ${table.name}. It is now at ${commitName(result)}.`)
         const undo =
           previousVersion === undefined
             ? previousSnapshotId && `--snapshot ${previousSnapshotId}`
             : `--table-version ${previousVersion}`
-        if (undo) await report(`To undo this, run it with ${undo}`)
+        const lines = committed
+          ? [`Restored ${table.name}. It is now at ${commitName(result)}.`]
+          : [`${table.name} is that way already, at ${commitName(result)}.`]
+        if (committed && undo) lines.push(`To undo this, run it with ${undo}`)
+        await answer(command, { table: table.name, ...result }, lines)
       })
     })
 }

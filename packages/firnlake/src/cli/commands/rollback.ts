@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { onlyForIceberg } from '../../arguments.js'
-import { withCatalog } from '../session.js'
-import { report } from '../terminal.js'
+import { answer } from '../output.js'
+import { examples, withCatalog } from '../session.js'
 
 interface Flags {
   readonly snapshot?: string
@@ -18,7 +18,7 @@ export function addRollbackCommand(program: Command): void {
     .option('--snapshot <id>', 'roll back to this ancestor of the current snapshot')
     .option('--before <time>', 'roll back to the last commit before this time; UTC unless it has a zone')
     .option('--set-current <id>', 'move to any snapshot, as when undoing a rollback')
-    .addHelpText('after', '\nExample:\n  firnlake rollback db.events --before "2024-03-10 10:00:00"')
+    .addHelpText('after', examples('rollback db.events --before "2024-03-10 10:00:00"'))
     .action((name: string, { snapshot, before, setCurrent }: Flags, command: Command) => {
       if ([snapshot, before, setCurrent].filter((target) => target !== undefined).length !== 1) {
         command.error('error: give one of --snapshot <id>, --before <time> and --set-current <id>')
@@ -31,14 +31,16 @@ export function addRollbackCommand(program: Command): void {
             table.name,
             'Use firnlake restore, with --table-version or --as-of',
           )
-        const { committed, snapshotId, previousSnapshotId } = await (before !== undefined
+        const result = await (before !== undefined
           ? table.rollbackToTimestamp(before)
           : snapshot !== undefined
             ? table.rollbackToSnapshot(snapshot)
             : table.setCurrentSnapshot(setCurrent!))
-        await report(`${table.name} is ${committed ? 'now' : 'already'} at snapshot ${snapshotId}.`)
+        const { committed, snapshotId, previousSnapshotId } = result
+        const lines = [`${table.name} is ${committed ? 'now' : 'already'} at snapshot ${snapshotId}.`]
         if (committed && previousSnapshotId)
-          await report(`To undo this, run it with --set-current ${previousSnapshotId}`)
+          lines.push(`To undo this, run it with --set-current ${previousSnapshotId}`)
+        await answer(command, { table: table.name, ...result }, lines)
       })
     })
 }

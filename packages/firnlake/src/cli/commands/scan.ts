@@ -1,21 +1,20 @@
 import type { Command } from 'commander'
-import { formatOption, type OutputFormat, printRows } from '../output.js'
+import { answer, chosenFormat, formatOption, printRows } from '../output.js'
 import {
   commaList,
+  examples,
   type VersionFlags,
   versionOptions,
   wholeNumber,
   withCatalog,
   withVersionFlags,
 } from '../session.js'
-import { report } from '../terminal.js'
 
 interface Flags extends VersionFlags {
   readonly where?: string
   readonly select?: string[]
   readonly limit?: number
   readonly count?: boolean
-  readonly format: OutputFormat
 }
 
 /** `firnlake scan` */
@@ -28,17 +27,17 @@ export function addScanCommand(program: Command): void {
     .option('--limit <rows>', 'stop after this many rows', wholeNumber)
     .option('--count', 'print only the number of rows')
     .addOption(formatOption())
-    .addHelpText(
-      'after',
-      `\nExample:\n  firnlake scan db.flights --where "origin = 'SFO' AND delay > 60" --limit 10`,
-    )
-    .action((name: string, { where, select, limit, count, format, ...flags }: Flags, command: Command) =>
+    .addHelpText('after', examples(`scan db.flights --where "origin = 'SFO' AND delay > 60" --limit 10`))
+    .action((name: string, { where, select, limit, count, ...flags }: Flags, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
         const table = await catalog.loadTable(name)
         const options = { where, select, limit, ...versionOptions(flags), timestamps: 'string' } as const
-        if (count) return report(String(await table.scan(options).count()))
+        if (count) {
+          const rows = await table.scan(options).count()
+          return answer(command, { count: rows }, String(rows))
+        }
         const { schema } = await table.scan({ ...options, where: 'false' }).toArrow()
-        await printRows(format, schema.names as string[], table.scan(options).rows())
+        await printRows(chosenFormat(command), schema.names as string[], table.scan(options).rows())
       }),
     )
 }

@@ -3,8 +3,9 @@ import type { Command } from 'commander'
 import { backupWarehouse } from '../../warehouse/backup.js'
 import { type RebuildOptions, rebuildCatalog } from '../../warehouse/rebuild.js'
 import { relocateWarehouse } from '../../warehouse/relocate.js'
-import { addPair, catalogLocation, watched } from '../session.js'
-import { countOf, report, sizeOf } from '../terminal.js'
+import { answer } from '../output.js'
+import { addPair, catalogLocation, examples, watched } from '../session.js'
+import { countOf, sizeOf } from '../terminal.js'
 
 /** `firnlake backup`, `relocate` and `rebuild` */
 export function addWarehouseCommands(program: Command): void {
@@ -12,9 +13,12 @@ export function addWarehouseCommands(program: Command): void {
     .command('backup')
     .description('copy the warehouse as it is at one instant, while writers go on')
     .argument('<folder>', 'an empty folder outside the warehouse')
+    .addHelpText('after', examples('backup /backups/monday'))
     .action(async (folder: string, _flags: unknown, command: Command) => {
       const { tables, files, bytes } = await backupWarehouse(catalogLocation(command), folder, watched())
-      await report(
+      await answer(
+        command,
+        { tables, files, bytes },
         `Backed up ${countOf(tables.length, 'table')} to ${folder}: ${countOf(files, 'file')} (${sizeOf(bytes)}).`,
       )
     })
@@ -28,13 +32,16 @@ export function addWarehouseCommands(program: Command): void {
       addPair,
     )
     .option('--allow-missing', 'go on although data files are missing')
+    .addHelpText('after', examples('--catalog /backups/monday relocate'))
     .action(async ({ map, allowMissing }: { map?: Moves; allowMissing?: boolean }, command: Command) => {
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
         relocate: map,
         allowMissing,
         ...watched(),
       })
-      await report(
+      await answer(
+        command,
+        { from, tables },
         tables.length > 0
           ? `Relocated ${countOf(tables.length, 'table')} from ${from}.`
           : 'No table needed new paths. The warehouse can be written.',
@@ -45,16 +52,15 @@ export function addWarehouseCommands(program: Command): void {
     .command('rebuild')
     .description('make a new catalog.db from the tables in the warehouse folder')
     .option('--dry-run', 'list what would be registered, and change nothing')
+    .addHelpText('after', examples('rebuild --dry-run'))
     .action(async (flags: RebuildOptions, command: Command) => {
-      for (const { name, metadataLocation, doubts } of await rebuildCatalog(catalogLocation(command), {
-        ...flags,
-        ...watched(),
-      })) {
-        await report(`${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`)
-        for (const doubt of doubts) await report(`  Uncertain: ${doubt}`)
-      }
-      await report(
+      const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...watched() })
+      await answer(command, tables, [
+        ...tables.flatMap(({ name, metadataLocation, doubts }) => [
+          `${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`,
+          ...doubts.map((doubt) => `  Uncertain: ${doubt}`),
+        ]),
         'Names come from the folders, so renames and drops are undone. A commit that a crash cut off just before its swap now counts.',
-      )
+      ])
     })
 }

@@ -1,0 +1,57 @@
+import type { Command } from 'commander'
+import { findRange, type RowChange } from '../../changes/changes.js'
+import type { AnyRow } from '../../row-types.js'
+import { formatOf, type Table } from '../../table.js'
+import { chosenFormat, formatOption, RowPrinter } from '../output.js'
+import { commaList, examples, interruptSignal, tableCommand } from '../session.js'
+
+interface Flags {
+  readonly from?: string
+  readonly to?: string
+  readonly branch?: string
+  readonly where?: string
+  readonly select?: string[]
+  readonly follow?: boolean
+}
+
+/** `firnlake changes` */
+export function addChangesCommand(program: Command): void {
+  tableCommand(program, 'changes', 'print the rows that commits inserted and deleted', printChanges)
+    .option('--from <commit>', 'after this snapshot or version; by default from the oldest rows on')
+    .option('--to <commit>', 'up to and including this snapshot or version')
+    .option('--branch <name>', 'instead of main')
+    .option('--where <filter>', 'a condition in SQL')
+    .option('--select <columns>', 'columns, separated by commas', commaList)
+    .option('--follow', 'then wait for new commits, until Ctrl-C')
+    .addOption(formatOption())
+    .addHelpText(
+      'after',
+      examples('changes db.events --from 5184430069070270604', 'changes db.events --follow --format jsonl'),
+    )
+}
+
+async function printChanges(
+  table: Table,
+  { from, to, branch, where, select, follow }: Flags,
+  command: Command,
+): Promise<void> {
+  const format = chosenFormat(command)
+  if (to !== undefined && (follow || branch !== undefined))
+    command.error('error: --to cannot go with --follow or --branch')
+  if (follow && format === 'json') command.error('error: --follow never ends, so use --format jsonl')
+
+  const options = { from, branch, where, select, timestamps: 'string', signal: interruptSignal() } as const
+
+  const commitColumn = table.format === 'delta' ? '_commit_version' : '_commit_snapshot_id'
+  async function* rowsOf(changes: AsyncIterable<RowChange>): AsyncGenerator<AnyRow> {
+    for await (const { type, snapshotId, version, row } of changes)
+      yield { ...row, _change_type: type, [commitColumn]: version ?? String(snapshotId) }
+  }
+
+  // Rows are read in the schema that the range ends with.
+  const { output } = await findRange(formatOf(table)!, { ...options, to })
+  const printer = new RowPrinter(format, ['_change_type', commitColumn, ...output.map(({ name }) => name)])
+  if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))
+  else await printer.print(rowsOf(table.changes({ ...options, to })))
+  await printer.end()
+}

@@ -1,0 +1,30 @@
+import type { Renderer } from '../export/render.js'
+import { toJsonValue } from '../json-values.js'
+
+/** One line of JSON. 64-bit integers are strings, since most readers would round them. */
+export function toJson(value: unknown): string {
+  const text = JSON.stringify(toJsonValue(value), (_, item) =>
+    typeof item === 'bigint' ? String(item) : item,
+  )
+  // JSON itself escapes only the first 32 of the characters that a terminal acts on.
+  return text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}
+
+/** An object of the API, with its own members named as columns are: `snapshotId` becomes `snapshot_id`. */
+export function snakeCase(result: object): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(result).map(([key, value]) => [
+      key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+      value,
+    ]),
+  )
+}
+
+/** Renders the items of a JSON array, one a line. The caller closes it. */
+export function jsonItemRenderer(): Renderer {
+  let count = 0
+  return (rows) => rows.map((row) => `${count++ === 0 ? '[' : ','}\n${toJson(row)}`).join('')
+}

@@ -1,0 +1,27 @@
+import type { Catalog } from '../catalog.js'
+import type { IcebergField, IcebergType } from '../schema-input.js'
+
+/** Every namespace below `parent`, or in the catalog, each followed by those inside it. */
+export async function allNamespaces(catalog: Catalog, parent?: string): Promise<string[]> {
+  const all: string[] = []
+  for (const name of await catalog.listNamespaces(parent))
+    all.push(name, ...(await allNamespaces(catalog, name)))
+  return all
+}
+
+/** Columns, each struct followed by its fields under their dotted names. */
+export function flatColumns(fields: readonly IcebergField[], prefix = ''): IcebergField[] {
+  return fields.flatMap((field) => {
+    const [name, { type }] = [prefix + field.name, field]
+    const inner = typeof type === 'object' && type.type === 'struct' ? type.fields : []
+    return [{ ...field, name }, ...flatColumns(inner, `${name}.`)]
+  })
+}
+
+/** A type on one line, such as `map<string, list<int>>`. */
+export function typeName(type: IcebergType): string {
+  if (typeof type === 'string') return type
+  if (type.type === 'list') return `list<${typeName(type.element)}>`
+  if (type.type === 'map') return `map<${typeName(type.key)}, ${typeName(type.value)}>`
+  return `struct<${type.fields.map((field) => `${field.name}: ${typeName(field.type)}`).join(', ')}>`
+}

@@ -1,0 +1,93 @@
+import { createRequire } from 'node:module'
+import { Command, CommanderError, Option } from 'commander'
+import { addChangesCommand } from './commands/changes.js'
+import { addConvertCommand } from './commands/convert.js'
+import { addDescribeCommand } from './commands/describe.js'
+import { addExportCommand } from './commands/export.js'
+import { addHistoryCommand } from './commands/history.js'
+import { addImportCommand } from './commands/import.js'
+import { addInspectCommands } from './commands/inspect.js'
+import { addMaintenanceCommands } from './commands/maintenance.js'
+import { addRefCommands } from './commands/refs.js'
+import { addRestoreCommand } from './commands/restore.js'
+import { addRollbackCommand } from './commands/rollback.js'
+import { addScanCommand } from './commands/scan.js'
+import { addSqlCommands } from './commands/sql.js'
+import { addTableCommands } from './commands/tables.js'
+import { addWarehouseCommands } from './commands/warehouse.js'
+import { EXIT, failureOf, reportFailure } from './failure.js'
+import { wantsJson } from './output.js'
+import { examples } from './session.js'
+import { isClosedPipe, remark } from './terminal.js'
+
+const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
+
+/** The commands, under their headings in the help. */
+const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {
+  'Rows:': [addSqlCommands, addScanCommand, addChangesCommand, addImportCommand, addExportCommand],
+  'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand],
+  'History:': [addHistoryCommand, addRollbackCommand, addRestoreCommand, addRefCommands],
+  'Maintenance:': [addMaintenanceCommands, addWarehouseCommands],
+}
+
+const EPILOGUE = `
+To create or alter a table, or to change its rows, use SQL.
+${examples(
+  'import db.events events.csv',
+  'sql "SELECT country, count(*) FROM db.events GROUP BY country"',
+  'sql "ALTER TABLE db.events ADD COLUMN note STRING"',
+  'history --help',
+)}
+
+The exit status is 0 for success, ${EXIT.failed} for an error, ${EXIT.usage} for wrong usage and ${EXIT.interrupted} after Ctrl-C.`
+
+/** Every command and flag. */
+export function createProgram(): Command {
+  const program: Command = new Command('firnlake')
+    .description('Apache Iceberg and Delta Lake tables on plain files, with a SQLite catalog.')
+    .addOption(
+      new Option('--catalog <location>', 'a warehouse folder or SQLite file')
+        .env('FIRNLAKE_CATALOG')
+        .default('./warehouse'),
+    )
+    .option('--json', 'print the result, or the error, as JSON')
+    .version(version)
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: termWithoutOptions })
+    .configureOutput({ outputError: (text) => reportWrongUsage(text.trimEnd(), wantsJson(program)) })
+    .addHelpText('after', EPILOGUE)
+    .exitOverride()
+  for (const [heading, adders] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading)
+    for (const add of adders) add(program)
+  }
+  return program.commandsGroup('Help:').helpCommand(true)
+}
+
+/** Runs one command, and sets the exit status. */
+export async function runCommandLine(args: readonly string[]): Promise<void> {
+  const program = createProgram()
+  try {
+    await program.parseAsync(args, { from: 'user' })
+  } catch (error) {
+    if (isClosedPipe(error)) return
+    if (error instanceof CommanderError) {
+      if (error.exitCode !== 0) process.exitCode = EXIT.usage
+      return
+    }
+    const failure = failureOf(error)
+    if (!failure) throw error
+    reportFailure(failure, wantsJson(program))
+    process.exitCode = failure.code === 'ABORTED' ? EXIT.interrupted : EXIT.failed
+  }
+}
+
+function reportWrongUsage(text: string, asJson: boolean): void {
+  const message = text.replace(/^error: /, '').replace('\n(', ' (')
+  if (asJson) reportFailure({ code: 'USAGE', message, details: {} }, true)
+  // Only the break before a suggestion is ours. Any other came in with an argument.
+  else for (const line of text.split(/\n(?=\(Did you mean)/)) remark(line)
+}
+
+function termWithoutOptions(command: Command): string {
+  return `${command.name()} ${command.usage().replace(/^\[options\] ?/, '')}`.trimEnd()
+}

@@ -1,0 +1,108 @@
+import { toRowObjects } from '@firnlake/data'
+import { hasCode, throwIfAborted } from '@firnlake/format'
+import { type Catalog, openCatalog } from '../catalog.js'
+import type { AnyRow } from '../row-types.js'
+import type { Rows } from '../sql/result.js'
+import { SqlSession } from '../sql/session.js'
+import { type SqlParams, spells, splitStatements } from '../sql/tokens.js'
+import { type OutputFormat, printRows } from './output.js'
+import { withSuggestion } from './suggestions.js'
+import { clearProgress, countOf, isClosedPipe, remark, showProgress } from './terminal.js'
+
+/** How to run some SQL and print its rows. */
+export interface RunOptions {
+  readonly params?: SqlParams
+  readonly format: OutputFormat
+  readonly signal: AbortSignal
+  /** The most rows to print of each statement. */
+  readonly maxRows?: number
+}
+
+/** Runs SQL on a warehouse that need not exist. It is opened when a statement first needs it, and only CREATE makes it. */
+export class SqlRunner {
+  readonly location: string
+  readonly #session: SqlSession
+  /** Stands in for the catalog, all of whose methods are asynchronous. */
+  readonly #catalog = new Proxy({} as Catalog, {
+    get:
+      (_, method: keyof Catalog) =>
+      async (...args: unknown[]): Promise<unknown> => {
+        const catalog = await this.#open()
+        return Reflect.apply(catalog[method], catalog, args)
+      },
+  })
+  #opened: Promise<Catalog> | undefined
+  #mayCreate = false
+
+  constructor(location: string, namespace: string | undefined) {
+    this.location = location
+    this.#session = new SqlSession(this.#catalog, namespace)
+  }
+
+  /** The namespace of a table that is named without one. */
+  get namespace(): string {
+    return this.#session.namespace
+  }
+
+  /** Runs each statement, up to the first error, and resolves to how many of them gave rows to print. */
+  async run(text: string, options: RunOptions): Promise<number> {
+    const { params, signal } = options
+    this.#mayCreate = splitStatements(text, params).some(([first]) => spells(first, 'CREATE'))
+    let results = 0
+    try {
+      await this.#session.run(text, params, { signal, onProgress: showProgress }, async (rows) => {
+        clearProgress()
+        if (rows.fields.length === 0) return
+        results++
+        // The statements after this one still run, or `| head` would silently drop their writes.
+        await printResult(rows, options).catch((error) => isClosedPipe(error) || Promise.reject(error))
+      })
+      return results
+    } catch (error) {
+      throw await withSuggestion(error, this.#catalog)
+    } finally {
+      this.#mayCreate = false
+    }
+  }
+
+  /** The names of the tables, or `undefined` while there is no warehouse. */
+  tables(): Promise<string[] | undefined> {
+    return this.#catalog
+      .listTables()
+      .catch((error) => (hasCode(error, 'CATALOG_NOT_FOUND') ? undefined : Promise.reject(error)))
+  }
+
+  async close(): Promise<void> {
+    await (await this.#opened)?.close()
+  }
+
+  #open(): Promise<Catalog> {
+    this.#opened ??= openCatalog(this.location, { create: this.#mayCreate }).catch((error) => {
+      this.#opened = undefined
+      throw error
+    })
+    return this.#opened
+  }
+}
+
+async function printResult(
+  { fields, batches }: Rows,
+  { format, signal, maxRows = Infinity }: RunOptions,
+): Promise<void> {
+  let room = maxRows
+  async function* rows(): AsyncGenerator<AnyRow> {
+    for await (const batch of batches) {
+      throwIfAborted(signal)
+      const shown = batch.length > room ? batch.slice(0, room) : batch
+      room -= batch.length
+      yield* toRowObjects(shown, fields, 'string') as AnyRow[]
+      if (room < 0) return
+    }
+  }
+  await printRows(
+    format,
+    fields.map(({ name }) => name),
+    rows(),
+  )
+  if (room < 0) remark(`There are more than the ${countOf(maxRows, 'row')} shown. To see all, use .limit off`)
+}

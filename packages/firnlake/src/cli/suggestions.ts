@@ -1,0 +1,41 @@
+import { FirnlakeError } from '@firnlake/format'
+import type { Catalog } from '../catalog.js'
+import { didYouMean } from '../suggest.js'
+import { allNamespaces, flatColumns } from './listings.js'
+
+/** The error, and if it is about a name that nothing has, the nearest name that something does. */
+export async function withSuggestion(error: unknown, catalog: Catalog, table?: string): Promise<unknown> {
+  if (!(error instanceof FirnlakeError) || error.message.includes('Did you mean')) return error
+  // Failing to find a suggestion must not hide the error itself.
+  const hint = await suggestion(error, catalog, error.details.table ?? table).catch(() => '')
+  return hint
+    ? new FirnlakeError(error.code, error.message + hint, { ...error.details, cause: error.cause })
+    : error
+}
+
+async function suggestion(
+  { code, details: { namespace, ref, column, file } }: FirnlakeError,
+  catalog: Catalog,
+  table: string | undefined,
+): Promise<string> {
+  if (code === 'NAMESPACE_NOT_FOUND' && namespace) return among(namespace, await allNamespaces(catalog))
+  if (table === undefined || file !== undefined) return ''
+  if (code === 'TABLE_NOT_FOUND') {
+    const names = await catalog.listTables()
+    return among(table, names) || among(table.replace(/^default\./, ''), names)
+  }
+  if (code === 'REF_NOT_FOUND' && ref)
+    return among(ref, namesOf(await (await catalog.loadTable(table)).inspect.refs()))
+  if (code === 'UNKNOWN_COLUMN' && column)
+    return among(column, namesOf(flatColumns((await (await catalog.loadTable(table)).schema()).fields)))
+  return ''
+}
+
+/** A name that exists now may be missing from an old snapshot, and is no help then. */
+function among(given: string, names: readonly string[]): string {
+  return names.includes(given) ? '' : didYouMean(given, names)
+}
+
+function namesOf(things: readonly { readonly name: string }[]): string[] {
+  return things.map(({ name }) => name)
+}

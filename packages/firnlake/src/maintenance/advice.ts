@@ -1,0 +1,40 @@
+import { ALWAYS, FirnlakeError, settings } from '@firnlake/format'
+import type { FileTask } from '@firnlake/planner'
+import { IcebergTable } from '../iceberg/iceberg-table.js'
+import type { TableFormat } from '../table-format.js'
+import type { CleanUpResult } from './clean-up.js'
+import { planRounds } from './grouping.js'
+import { MIN_INPUT_FILES } from './maintain.js'
+import type { MaintenanceOptions } from './progress.js'
+
+/** What `maintain` would find to do. */
+export interface Advice {
+  readonly targetFileBytes: number
+  /** The data files that it would rewrite. */
+  readonly rewrites: readonly FileTask[]
+  /** A dry run of its vacuum as the table is now, or the reason why there can be none. */
+  readonly vacuum: CleanUpResult | FirnlakeError
+}
+
+/** Plans `maintain`, by the same rules, and changes nothing. */
+export async function adviseOn(table: TableFormat, options: MaintenanceOptions): Promise<Advice> {
+  const targetFileBytes = settings.targetFileBytes((await table.describe()).properties)
+  const { tasks } = await (await table.resolve({})).plan(ALWAYS, options.signal)
+  const specId = table instanceof IcebergTable ? (await table.load()).metadata.defaultSpecId : 0
+  const rules = { targetBytes: targetFileBytes, minInputFiles: MIN_INPUT_FILES, reorders: false, specId }
+  return {
+    targetFileBytes,
+    rewrites: planRounds(tasks, rules).flat(2),
+    vacuum: await tryVacuum(table, options),
+  }
+}
+
+async function tryVacuum(table: TableFormat, options: MaintenanceOptions): Promise<Advice['vacuum']> {
+  try {
+    const vacuum = await table.prepareVacuum('maintain', { ...options, dryRun: true })
+    return await vacuum()
+  } catch (error) {
+    if (error instanceof FirnlakeError && error.code !== 'ABORTED') return error
+    throw error
+  }
+}
