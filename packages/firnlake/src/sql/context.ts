@@ -17,6 +17,8 @@ export interface Context extends MaintenanceOptions {
   /** Tables that the caller has named, beside the catalog's. */
   readonly tables: Readonly<Record<string, Table>>
   readonly scratch: Scratch
+  /** For a statement of several queries, the catalog's tables as they all see them, by name. */
+  readonly view?: ReadonlyMap<string, Table>
 }
 
 /** Reads the rest of one kind of statement, and carries it out. */

@@ -3,8 +3,8 @@ import { invalidStatement, isName, spells, type Token } from './tokens.js'
 
 /** How far a token goes into brackets (1), or out of them (-1). */
 export function nesting(token: Token): number {
-  if (['(', '[', '{'].some((each) => spells(token, each))) return 1
-  return [')', ']', '}'].some((each) => spells(token, each)) ? -1 : 0
+  if (token.kind !== 'symbol') return 0
+  return Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text))
 }
 
 /** Reads a statement's tokens from left to right. */
@@ -90,7 +90,8 @@ export class Cursor {
   until(what: string, ...phrases: string[]): Token[] {
     const start = this.index
     for (let depth = 0, cases = 0; this.next; this.index++) {
-      const isKeyword = !spells(this.tokens[this.index - 1], '.')
+      const previous = this.tokens[this.index - 1]
+      const isKeyword = !spells(previous, '.') && !(spells(previous, 'DISTINCT') && this.sees('FROM'))
       if (depth === 0 && cases === 0 && isKeyword && phrases.some((phrase) => this.sees(phrase))) break
       depth += nesting(this.next)
       if (depth < 0) break
@@ -114,6 +115,6 @@ export class Cursor {
   }
 
   #hasEnd(): boolean {
-    return this.tokens.slice(this.index).some((token) => spells(token, 'END'))
+    return this.tokens.some((token, index) => index > this.index && spells(token, 'END'))
   }
 }

@@ -9,6 +9,7 @@ import { type Context, namespaceName, type Statement } from './context.js'
 import { Cursor } from './cursor.js'
 import { Query } from './query/query.js'
 import { Scratch } from './query/scratch.js'
+import { withSqlRemedy } from './remedies.js'
 import { NO_ROWS, type Rows, SqlResult } from './result.js'
 import { alterTable } from './statements/alter.js'
 import { create } from './statements/create.js'
@@ -91,6 +92,8 @@ export class SqlSession {
             onProgress,
           }),
         )
+      } catch (error) {
+        throw withSqlRemedy(error)
       } finally {
         await scratch.remove()
       }

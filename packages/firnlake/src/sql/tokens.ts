@@ -21,6 +21,7 @@ export interface Token {
 const PARAMETER = /\?|\$\d+|\$[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_$])/uy
 const DOLLAR_QUOTE = /\$(?:[\p{L}_][\p{L}\p{N}_]*)?\$/uy
 const ESCAPED_STRING = /e'(?:[^'\\]|\\.|'')*'/isy
+const ESCAPE = /\\(?:x[\da-fA-F]{1,2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|.)|''/gs
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', b: '\b', f: '\f' }
 /** What DuckDB has beyond the symbols of a filter. An operator of several characters is several tokens without space. */
 const OTHER_SYMBOL = /=>|[;:[\]{}~^&#@]|!(?!=)|\|(?!\|)/y
@@ -101,13 +102,29 @@ function scanLexeme(
   }
   const escaped = match(ESCAPED_STRING)
   if (escaped) {
-    const content = escaped.slice(2, -1).replace(/\\(.)|''/gs, (_, next = "'") => ESCAPES[next] ?? next)
-    return [{ kind: 'string', text: content }, escaped.length]
+    return [{ kind: 'string', text: escaped.slice(2, -1).replace(ESCAPE, unescaped) }, escaped.length]
   }
+  if (text.startsWith('/*', index)) return [undefined, commentEnd(text, index, fail) - index]
   const [marker, symbol] = [match(PARAMETER), match(OTHER_SYMBOL)]
   if (marker) return [{ kind: 'parameter', text: marker }, marker.length]
   if (symbol) return [{ kind: 'symbol', text: symbol }, symbol.length]
   return scanToken(text, index, fail) as [Pick<Token, 'kind' | 'text'> | undefined, number]
+}
+
+function unescaped(sequence: string): string {
+  const rest = sequence.slice(1)
+  if (/^[0-7]/.test(rest)) return String.fromCodePoint(Number.parseInt(rest, 8))
+  return rest.length > 1 ? String.fromCodePoint(Number.parseInt(rest.slice(1), 16)) : (ESCAPES[rest] ?? rest)
+}
+
+/** Comments nest, as in Spark and DuckDB, so that commenting SQL out never leaves its end to run. */
+function commentEnd(text: string, start: number, fail: (problem: string) => Error): number {
+  let depth = 0
+  for (const { 0: mark, index } of text.slice(start).matchAll(/\/\*|\*\//g)) {
+    depth += mark === '/*' ? 1 : -1
+    if (depth === 0) return start + index + 2
+  }
+  throw fail('the comment is never closed')
 }
 
 /** A value that is missing, or left over, most likely means that the others are in the wrong places. */
@@ -173,6 +190,11 @@ export function toFragment(tokens: readonly Token[]): SqlFragment {
   }
   pieces[0] = pieces[0]!.trimStart()
   return new SqlFragment(pieces, values)
+}
+
+/** Tokens that can follow any other without joining it. */
+export function spaced(tokens: readonly Token[]): Token[] {
+  return tokens.map((token, index) => (index === 0 ? { ...token, isSpaced: true } : token))
 }
 
 /** Tokens for SQL text of our own. */

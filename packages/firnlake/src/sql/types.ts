@@ -33,7 +33,8 @@ export function readColumnType(cursor: Cursor): ColumnType {
   return typeof type === 'string' ? `${type} not null` : { ...type, required: true }
 }
 
-function readBareType(cursor: Cursor): ColumnType {
+/** Reads a type alone. */
+export function readBareType(cursor: Cursor): ColumnType {
   const at = cursor.next
   const name = cursor.identifier('a type').toUpperCase()
   if (['ARRAY', 'LIST', 'MAP', 'STRUCT', 'ROW'].includes(name)) {

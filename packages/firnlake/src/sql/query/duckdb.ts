@@ -10,6 +10,7 @@ import {
   systemRuntime,
   throwIfAborted,
 } from '@firnlake/format'
+import { MISFIT } from './assignment.js'
 
 /** An interrupt that comes before its query has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 20
@@ -76,6 +77,10 @@ function queryError(cause: unknown): FirnlakeError {
   const message = messageOf(cause)
     .replace(/^Failed to [^:]*: /, '')
     .replace(/\n+LINE \d+:.*$/s, '')
+    .replace(/,? or SET \w+ ?=.*/, '')
+  const misfit = `Invalid Input Error: ${MISFIT}`
+  if (message.startsWith(misfit))
+    return new FirnlakeError('INVALID_VALUE', message.slice(misfit.length), { cause })
   const isUnknownColumn = /^Binder Error: (Referenced column|.* does not have a column named)/.test(message)
   const code: ErrorCode = isUnknownColumn
     ? 'UNKNOWN_COLUMN'

@@ -2,6 +2,7 @@ import type { DuckDBConnection } from '@duckdb/node-api'
 import { Cursor } from '../cursor.js'
 import { invalidStatement, isName, spells, type Token } from '../tokens.js'
 import { readVersionClause, type VersionClause } from '../versions.js'
+import { inDuckDialect } from './dialect.js'
 import { render } from './render.js'
 
 /** A place where a query reads a table. */
@@ -37,7 +38,7 @@ export async function parseQuery(
   connection: DuckDBConnection,
   given: readonly Token[],
 ): Promise<ParsedQuery> {
-  const { tokens, clauses } = withoutVersionClauses(given)
+  const { tokens, clauses } = forDuckDb(given)
   const { text, tokenAt } = render(tokens, 'bound')
   const reader = await connection.runAndReadAll(
     'SELECT json_serialize_sql(CAST($1 AS VARCHAR), skip_null := true)',
@@ -81,20 +82,24 @@ export async function parseQuery(
   return { tokens, mentions: [...mentions.values()], qualifiers: new Map(qualifiers) }
 }
 
-/** Gives each clause by the index that the token after it now has. */
-function withoutVersionClauses(given: readonly Token[]): {
+/** The tokens that DuckDB can parse, and each version clause by the index of the token that followed it. */
+function forDuckDb(given: readonly Token[]): {
   tokens: Token[]
   clauses: Map<number, VersionClause>
 } {
-  const [tokens, clauses] = [[] as Token[], new Map<number, VersionClause>()]
+  const [kept, byName] = [[] as Token[], new Map<Token, VersionClause>()]
   for (const cursor = new Cursor(given); cursor.next; ) {
-    const last = tokens.at(-1)
+    const last = kept.at(-1)
     const followsName = cursor.next.kind === 'word' && isName(last) && !spells(last, 'SELECT')
-    const clause = followsName ? readVersionClause(cursor) : undefined
-    if (clause) clauses.set(tokens.length, clause)
-    else tokens.push(clauses.has(tokens.length) ? { ...cursor.take(), isSpaced: true } : cursor.take())
+    const clause = followsName && !byName.has(last) ? readVersionClause(cursor) : undefined
+    if (clause) byName.set(last!, clause)
+    else kept.push(last && byName.has(last) ? { ...cursor.take(), isSpaced: true } : cursor.take())
   }
-  return { tokens, clauses }
+  const tokens = inDuckDialect(kept)
+  const clauses = tokens.flatMap((token, index) =>
+    byName.has(token) ? [[index + 1, byName.get(token)!] as const] : [],
+  )
+  return { tokens, clauses: new Map(clauses) }
 }
 
 /** Calls back for every node, with the names that WITH clauses have given by there. */

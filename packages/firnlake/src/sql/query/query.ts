@@ -12,6 +12,7 @@ import {
 import type { Context } from '../context.js'
 import { distinctNames, type Rows, rowsOf } from '../result.js'
 import { quoteName, spells, type Token } from '../tokens.js'
+import { assigned, type Fit } from './assignment.js'
 import { duckType, fieldsOfDuck, textConstant } from './duck-types.js'
 import { withDuckDb } from './duckdb.js'
 import { type ParsedQuery, parseQuery } from './mentions.js'
@@ -26,6 +27,10 @@ const CONDITION_WORDS = ['WHERE', 'ON', 'HAVING', 'QUALIFY']
 export interface Output {
   readonly position: number
   readonly field: Field
+  /** What to call it in the result. Default: the field's name. */
+  readonly name?: string
+  /** Default `store`. */
+  readonly fit?: Fit
 }
 
 /** A query that has been checked against its tables, and fixed to one version of each. */
@@ -85,15 +90,17 @@ export class Query {
       scans.push(`(${await source.sql(this.#filters[index]!)})`)
     const { text, values } = render(this.#parsed.tokens, 'bound', replacing(this.#parsed, scans))
     const columns = outputs.map(
-      ({ position, field }, index) => `CAST(#${position + 1} AS ${duckType(field.type)}) AS c${index}`,
+      ({ position, field, fit = 'store' }, index) =>
+        `${assigned(`v${position}`, this.fields[position]!.type, field, fit)} AS c${index}`,
     )
     const path = scratch.newPath()
-    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
+    const names = this.fields.map((_, position) => `v${position}`)
+    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')})) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
     await withDuckDb('runner', signal, (connection) => connection.run(copy, values))
 
     let lastId = 0
     const fields = withFreshIds(
-      outputs.map(({ field }) => asOptional(field)),
+      outputs.map(({ field, name = field.name }) => asOptional({ ...field, name })),
       () => ++lastId,
     )
     const stored = fields.map((field, index) => ({ ...field, name: `c${index}` }))
@@ -178,7 +185,7 @@ async function resultFields(connection: DuckDBConnection, text: string): Promise
   try {
     const positions = Array.from({ length: statement.columnCount }, (_, position) => position)
     return fieldsOfDuck(
-      positions.map((at) => statement.columnName(at)),
+      positions.map((at) => statement.columnName(at).replaceAll('count_star()', 'count(*)')),
       positions.map((at) => statement.columnType(at)),
     )
   } finally {

@@ -5,8 +5,10 @@ import { toSelector } from '../../scan-options.js'
 import { formatOf, type Table } from '../../table.js'
 import { type Context, findTable, tableNotFound } from '../context.js'
 import { METADATA_TABLES } from '../metadata-tables.js'
+import type { Token } from '../tokens.js'
 import { versionOptions } from '../versions.js'
-import type { Mention } from './mentions.js'
+import { withDuckDb } from './duckdb.js'
+import { type Mention, parseQuery } from './mentions.js'
 import { rowsSql, scanSql } from './table-scan.js'
 
 /** What one mention of a table reads. */
@@ -18,26 +20,59 @@ export interface Source {
   explain?(predicate: Predicate): Promise<ScanExplanation>
 }
 
+/** A table, or one of its metadata tables. */
+interface Found {
+  readonly table: Table
+  readonly metadata?: string
+}
+
+/** Trino spells `events.snapshots` as `"events$snapshots"`. */
+async function find(context: Context, path: readonly string[]): Promise<Found> {
+  const table = await findTable(context, path)
+  if (table) return { table }
+  const parts = [...path.slice(0, -1), ...path.at(-1)!.split(/(?<=.)\$(?=\w+$)/)]
+  const metadata = parts.pop()!.toLowerCase()
+  const owner = parts.length > 0 && METADATA_TABLES.has(metadata) && (await findTable(context, parts))
+  if (!owner) throw await tableNotFound(context, path)
+  return { table: owner, metadata }
+}
+
+function catalogNames({ tables }: Context, found: readonly Found[]): string[] {
+  const given = Object.values(tables)
+  return [...new Set(found.flatMap(({ table }) => (given.includes(table) ? [] : table.name)))]
+}
+
+/** The names of the catalog's tables that some queries read. */
+export async function tablesRead(
+  context: Context,
+  queries: readonly (readonly Token[])[],
+): Promise<string[]> {
+  const found: Found[] = []
+  for (const tokens of queries) {
+    const { mentions } = await withDuckDb('planner', context.signal, (connection) =>
+      parseQuery(connection, tokens),
+    )
+    for (const { path } of mentions) found.push(await find(context, path))
+  }
+  return catalogNames(context, found)
+}
+
+/** Tables as they all are at this instant, by name. */
+export async function viewOf({ catalog }: Context, names: readonly string[]): Promise<Map<string, Table>> {
+  const tables = names.length > 0 ? await catalog.readView(names) : []
+  return new Map(tables.map((table, index) => [names[index]!, table]))
+}
+
 /** Finds what a query's mentions mean, with all the catalog's tables in one read view. */
 export async function resolveSources(context: Context, mentions: readonly Mention[]): Promise<Source[]> {
-  const found: { table: Table; metadata?: string }[] = []
-  for (const { path } of mentions) {
-    const [table, metadata] = [await findTable(context, path), path.at(-1)!.toLowerCase()]
-    const owner =
-      !table &&
-      path.length > 1 &&
-      METADATA_TABLES.has(metadata) &&
-      (await findTable(context, path.slice(0, -1)))
-    if (!table && !owner) throw await tableNotFound(context, path)
-    found.push(owner ? { table: owner, metadata } : { table: table! })
-  }
+  const found: Found[] = []
+  for (const { path } of mentions) found.push(await find(context, path))
   const given = Object.values(context.tables)
-  const names = [...new Set(found.flatMap(({ table }) => (given.includes(table) ? [] : table.name)))]
-  const view = names.length > 0 ? await context.catalog.readView(names) : []
+  const view = context.view ?? (await viewOf(context, catalogNames(context, found)))
 
   const sources: Source[] = []
   for (const [index, { table: live, metadata }] of found.entries()) {
-    const table = given.includes(live) ? live : view[names.indexOf(live.name)]!
+    const table = given.includes(live) ? live : view.get(live.name)!
     const at = await versionOptions(table, mentions[index]!.version)
     if (metadata) {
       const rows = await METADATA_TABLES.get(metadata)!(table, at)

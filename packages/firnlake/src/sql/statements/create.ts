@@ -92,6 +92,16 @@ const createTable: Statement = async (cursor, context) => {
 function readColumn(cursor: Cursor): Field {
   const name = cursor.identifier("a column's name")
   const field = toField([name], readColumnType(cursor))
+  if (cursor.sees('DEFAULT'))
+    throw invalidStatement(
+      'a column gets a default by ALTER TABLE … ADD COLUMN … DEFAULT, on Iceberg format version 3',
+      cursor.next,
+    )
+  if (['PRIMARY KEY', 'UNIQUE', 'REFERENCES', 'CHECK'].some((words) => cursor.sees(words)))
+    throw invalidStatement(
+      'a table has no constraint but NOT NULL. To keep keys unique, write with MERGE INTO',
+      cursor.next,
+    )
   return { ...field, doc: cursor.accept('COMMENT') && cursor.text('a comment') }
 }
 

@@ -1,6 +1,7 @@
-import { requireTable, type Statement } from '../context.js'
+import type { Statement } from '../context.js'
 import type { Cursor } from '../cursor.js'
-import type { Token } from '../tokens.js'
+import { invalidStatement, type Token } from '../tokens.js'
+import { changeTable, subqueriesIn } from './change.js'
 import {
   type NamedTable,
   pathTokens,
@@ -11,15 +12,20 @@ import {
   toExpression,
   withoutQualifier,
 } from './expressions.js'
-import { changeRows } from './insert.js'
 
 /** `DELETE FROM` */
 export const deleteFrom: Statement = async (cursor, context) => {
   const target = { path: cursor.path("a table's name"), alias: readAlias(cursor, 'WHERE', 'USING', 'LIMIT') }
   const condition = readWhere(cursor)
-  const table = await requireTable(context, target.path)
-  const where = condition ? await toExpression(context, condition, unqualified(target)) : 'true'
-  return changeRows(table, await table.delete(where, { signal: context.signal }))
+  return changeTable(
+    context,
+    target.path,
+    { queries: subqueriesIn(cursor.tokens) },
+    async (table, within) => {
+      const where = condition ? await toExpression(within, condition, unqualified(target)) : 'true'
+      return table.delete(where, { signal: context.signal })
+    },
+  )
 }
 
 /** `TRUNCATE [TABLE]` */
@@ -27,23 +33,32 @@ export const truncate: Statement = async (cursor, context) => {
   cursor.accept('TABLE')
   const path = cursor.path("a table's name")
   cursor.expectEnd()
-  const table = await requireTable(context, path)
-  return changeRows(table, await table.delete('true', { signal: context.signal }))
+  return changeTable(context, path, { queries: [] }, (table) =>
+    table.delete('true', { signal: context.signal }),
+  )
 }
 
 /** `UPDATE` */
 export const update: Statement = async (cursor, context) => {
   const target = { path: cursor.path("a table's name"), alias: readAlias(cursor, 'SET') }
   cursor.expect('SET')
-  const assignments = readAssignments(cursor, 'WHERE')
+  const assignments = readAssignments(cursor, 'WHERE', 'FROM')
   const condition = readWhere(cursor)
-  const table = await requireTable(context, target.path)
-  const set = await toAssignments(context, target, assignments, unqualified(target))
-  const where = condition && (await toExpression(context, condition, unqualified(target)))
-  return changeRows(table, await table.update({ set, where, signal: context.signal }))
+  return changeTable(
+    context,
+    target.path,
+    { queries: subqueriesIn(cursor.tokens) },
+    async (table, within) => {
+      const set = await toAssignments(within, target, assignments, unqualified(target))
+      const where = condition && (await toExpression(within, condition, unqualified(target)))
+      return table.update({ set, where, signal: context.signal })
+    },
+  )
 }
 
 function readWhere(cursor: Cursor): Token[] | undefined {
+  if (cursor.sees('USING') || cursor.sees('FROM'))
+    throw invalidStatement('to change a table by the rows of another, write MERGE INTO', cursor.next)
   const condition = cursor.accept('WHERE') && cursor.until('a condition')
   cursor.expectEnd()
   return condition

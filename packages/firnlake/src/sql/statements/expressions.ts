@@ -3,7 +3,19 @@ import type { Context } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { SqlResult } from '../result.js'
-import { invalidStatement, isName, quoteName, spells, type Token, toFragment, tokensOf } from '../tokens.js'
+import {
+  invalidStatement,
+  isName,
+  quoteName,
+  spaced,
+  spells,
+  type Token,
+  toFragment,
+  tokensOf,
+} from '../tokens.js'
+import { seesSubquery } from './change.js'
+
+const COLLECTION_STARTS = ['[', '{', 'ARRAY [', 'ARRAY (', 'MAP {', 'MAP (', 'NAMED_STRUCT (']
 
 /** Gives the tokens that a column's dotted name is to become, or `undefined` to leave it as it is. */
 export type Renaming = (path: readonly string[], at: Token) => Token[] | undefined
@@ -48,7 +60,7 @@ export async function toExpression(
   const result: Token[] = []
   for (const cursor = new Cursor(tokens); cursor.next; ) {
     const [at, start] = [cursor.next, cursor.index]
-    if (cursor.sees('( SELECT') || cursor.sees('( WITH')) {
+    if (seesSubquery(cursor)) {
       const use = (['IN', 'EXISTS'] as const).find((word) => spells(result.at(-1), word))
       if (use === 'EXISTS') result.pop()
       const value = await subqueryValue(context, cursor.inParentheses('a query'), use)
@@ -78,7 +90,7 @@ async function subqueryValue(
       throw error
     throw new FirnlakeError(
       error.code,
-      `${error.message} A subquery here cannot use the row that is being changed: write IN (SELECT …), or a MERGE.`,
+      `${error.message} A subquery, list, map or struct here cannot use the row that is being changed: write IN (SELECT …), or a MERGE.`,
     )
   })
   const values = (await SqlResult.of(await query.run()))
@@ -113,7 +125,10 @@ export async function toAssignments(
   for (const [path, tokens] of assignments) {
     const column = (withoutQualifier(target, path) ?? path).join('.')
     if (entries.has(column)) throw invalidStatement(`it gives the column ${column} two values`, tokens[0])
-    entries.set(column, await toExpression(context, tokens, rename))
+    // The table API cannot spell a list, map or struct, but it takes one as a value.
+    const isCollection = COLLECTION_STARTS.some((start) => new Cursor(tokens).sees(start))
+    const value = isCollection ? [...tokensOf('(SELECT'), ...spaced(tokens), ...tokensOf(')')] : tokens
+    entries.set(column, await toExpression(context, value, rename))
   }
   return Object.fromEntries(entries)
 }

@@ -1,12 +1,14 @@
 import { type Field, requireColumn, type Schema } from '@firnlake/format'
+import type { RecordBatch } from 'apache-arrow'
 import { formatOf, type Table } from '../../table.js'
-import type { WriteResult } from '../../table-format.js'
 import type { ChangeResult } from '../../write/options.js'
-import { requireTable, type Statement } from '../context.js'
+import type { Context, Statement } from '../context.js'
 import type { Cursor } from '../cursor.js'
 import { type Output, Query } from '../query/query.js'
-import { type Rows, recordBatches, rowsOf } from '../result.js'
+import { recordBatches } from '../result.js'
 import { invalidStatement, spells, type Token } from '../tokens.js'
+import { changeTable, subqueriesIn } from './change.js'
+import { readValues, valueRows } from './insert-values.js'
 
 /** The words that a query can start with. */
 export const QUERY_STARTS = ['SELECT', 'WITH', 'VALUES', 'FROM', '('] as const
@@ -16,6 +18,11 @@ export const insert: Statement = async (cursor, context) => {
   const overwrites = cursor.expect('INTO', 'OVERWRITE') === 'OVERWRITE'
   cursor.accept('TABLE')
   const path = cursor.path("a table's name")
+  if (cursor.sees('PARTITION ('))
+    throw invalidStatement(
+      'rows find their own partitions. Leave PARTITION out, and give its columns as values',
+      cursor.next,
+    )
   const listsColumns =
     cursor.sees('(') && !QUERY_STARTS.some((word) => spells(cursor.tokens[cursor.index + 1], word))
   const names = listsColumns
@@ -24,21 +31,41 @@ export const insert: Statement = async (cursor, context) => {
   const isByName = cursor.accept('BY NAME') !== undefined
   const tokens = readQuery(cursor)
 
-  const table = await requireTable(context, path)
-  const query = await Query.prepare(context, tokens)
-  const rows = await query.run(
-    outputsFor(await schemaOf(table), query, isByName ? query.fields.map(({ name }) => name) : names),
+  const cells = isByName ? undefined : readValues(tokens)
+
+  const write = async (table: Table, within: Context): Promise<ChangeResult> => {
+    const [schema, { signal }] = [await schemaOf(table), within]
+    const data = cells
+      ? await valueRows(within, cells, (count) => columnsFor(schema, names, count))
+      : await queryRows(within, tokens, schema, isByName || names)
+    if (overwrites) return table.overwrite(data, { signal })
+    let insertedRows = 0
+    const result = await table.append(data, {
+      signal,
+      onProgress: (progress) => {
+        insertedRows = progress.rows
+      },
+    })
+    return { ...result, insertedRows, updatedRows: 0, deletedRows: 0 }
+  }
+  return changeTable(
+    context,
+    path,
+    { queries: cells ? subqueriesIn(tokens) : [tokens], onlyAdds: !overwrites },
+    write,
   )
-  const { signal } = context
-  if (overwrites) return changeRows(table, await table.overwrite(recordBatches(rows), { signal }))
-  let insertedRows = 0
-  const result = await table.append(recordBatches(rows), {
-    signal,
-    onProgress: (progress) => {
-      insertedRows = progress.rows
-    },
-  })
-  return changeRows(table, { ...result, insertedRows, updatedRows: 0, deletedRows: 0 })
+}
+
+/** A query's rows for the named columns, or with `true`, for those of the same names. */
+async function queryRows(
+  context: Context,
+  tokens: readonly Token[],
+  schema: Schema,
+  names: readonly string[] | true | undefined,
+): Promise<AsyncIterable<RecordBatch>> {
+  const query = await Query.prepare(context, tokens)
+  const named = names === true ? query.fields.map(({ name }) => name) : names
+  return recordBatches(await query.run(outputsFor(schema, query, named)))
 }
 
 /** The rest of the statement, which must be a query. */
@@ -60,31 +87,22 @@ export function outputsFor(
   query: Query,
   names: readonly string[] | undefined,
 ): Output[] {
+  return columnsFor(schema, names, query.fields.length).map((field, position) => ({ position, field }))
+}
+
+function columnsFor(
+  schema: Pick<Schema, 'fields'>,
+  names: readonly string[] | undefined,
+  count: number,
+): readonly Field[] {
   const fields: readonly Field[] = names?.map((name) => requireColumn(schema, [name]).field) ?? schema.fields
   if (new Set(fields).size < fields.length) throw invalidStatement('it names a column twice')
-  if (fields.length === query.fields.length) return fields.map((field, position) => ({ position, field }))
+  if (fields.length === count) return fields
   const listed = fields
     .slice(0, 20)
     .map(({ name }) => name)
     .join(', ')
   throw invalidStatement(
-    `each row has ${query.fields.length} values, for the ${fields.length} columns ${listed}. Name the columns that the values are for, as in INSERT INTO t (a, b)`,
+    `a row has ${count} values, for the ${fields.length} columns ${listed}. Name the columns that the values are for, as in INSERT INTO t (a, b)`,
   )
-}
-
-/** The column that names a commit, by what the table's format calls one. */
-export function commitColumn(
-  table: Table,
-  { snapshotId, version }: WriteResult,
-): [name: string, value: unknown] {
-  return table.format === 'delta' ? ['version', version] : ['snapshot_id', snapshotId]
-}
-
-/** What a change to rows came to, as one row. */
-export function changeRows(table: Table, result: ChangeResult): Rows {
-  const [column, commit] = commitColumn(table, result)
-  const { insertedRows, updatedRows, deletedRows } = result
-  return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [
-    { inserted_rows: insertedRows, updated_rows: updatedRows, deleted_rows: deletedRows, [column]: commit },
-  ])
 }

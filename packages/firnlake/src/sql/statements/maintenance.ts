@@ -8,7 +8,7 @@ import { type Rows, rowsOf } from '../result.js'
 import { invalidStatement, toFragment } from '../tokens.js'
 import { readValue, toCount } from '../values.js'
 import { readVersionClause, versionOptions } from '../versions.js'
-import { commitColumn } from './insert.js'
+import { commitColumn } from './change.js'
 
 const MS_IN = {
   HOURS: 3_600_000,

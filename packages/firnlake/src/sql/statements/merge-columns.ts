@@ -44,7 +44,7 @@ export class MergeColumns {
     const { field } = requireColumn(this.#schema, ours.path)
     if (this.keys.includes(field.name)) return false
     this.keys.push(field.name)
-    this.#outputs.set(field.name, { position: this.#positionOf(theirs.path[0]!), field })
+    this.#outputs.set(field.name, { position: this.#positionOf(theirs.path[0]!), field, fit: 'key' })
     return true
   }
 

@@ -1,13 +1,16 @@
 import type { Schema, SqlFragment } from '@firnlake/format'
+import type { Table } from '../../table.js'
+import type { ChangeResult } from '../../write/options.js'
 import type { MergeOptions } from '../../write/row-operations.js'
-import { type Context, requireTable, type Statement } from '../context.js'
+import type { Context, Statement } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { recordBatches } from '../result.js'
-import { invalidStatement, type Token, tokensOf } from '../tokens.js'
+import { invalidStatement, spaced, type Token, tokensOf } from '../tokens.js'
 import { readVersionClause } from '../versions.js'
+import { changeTable, subqueriesIn } from './change.js'
 import { type NamedTable, readAlias, readAssignments, toAssignments, toExpression } from './expressions.js'
-import { changeRows, schemaOf } from './insert.js'
+import { schemaOf } from './insert.js'
 import { type Kind, MergeColumns } from './merge-columns.js'
 
 /** One WHEN, as it was typed. Without values it deletes. */
@@ -17,18 +20,39 @@ interface When {
   readonly values?: '*' | (readonly [string[] | undefined, Token[]])[]
 }
 
+/** The statement, as it was typed. */
+interface Merge {
+  readonly target: NamedTable
+  readonly source: NamedTable
+  readonly sourceTokens: readonly Token[]
+  /** The parts of ON. */
+  readonly conjuncts: readonly Token[][]
+  readonly whens: readonly When[]
+}
+
 /** `MERGE INTO` */
 export const merge: Statement = async (cursor, context) => {
   const target = { path: cursor.path("a table's name"), alias: readAlias(cursor, 'USING') }
   cursor.expect('USING')
   const { source, query: sourceTokens } = readSource(cursor)
   cursor.expect('ON')
+  const afterSource = cursor.index
   const conjuncts = conjunctsOf(cursor.until('a condition', 'WHEN'))
   const whens: When[] = []
   do whens.push(readWhen(cursor))
   while (cursor.next)
 
-  const table = await requireTable(context, target.path)
+  const queries = [sourceTokens, ...subqueriesIn(cursor.tokens.slice(afterSource))]
+  return changeTable(context, target.path, { queries }, (table, within) =>
+    mergeInto(table, within, { target, source, sourceTokens, conjuncts, whens }),
+  )
+}
+
+async function mergeInto(
+  table: Table,
+  context: Context,
+  { target, source, sourceTokens, conjuncts, whens }: Merge,
+): Promise<ChangeResult> {
   const [schema, query] = [await schemaOf(table), await Query.prepare(context, sourceTokens)]
   const columns = new MergeColumns(target, schema, source, query.fields)
   const others = conjuncts.filter((tokens) => !columns.takeKey(tokens))
@@ -51,7 +75,7 @@ export const merge: Statement = async (cursor, context) => {
   const batches = []
   for await (const batch of recordBatches(rows)) batches.push(batch)
   const options = { ...clauses, on: columns.keys, targetWhere, signal: context.signal } as MergeOptions
-  return changeRows(table, await table.merge(batches, options))
+  return table.merge(batches, options)
 }
 
 function readSource(cursor: Cursor): { source: NamedTable; query: Token[] } {
@@ -61,10 +85,9 @@ function readSource(cursor: Cursor): { source: NamedTable; query: Token[] } {
   else readVersionClause(cursor)
   const alias = readAlias(cursor, 'ON')
   if (cursor.sees('(')) cursor.inParentheses("the columns' names")
-  const [first, ...rest] = cursor.tokens.slice(start, cursor.index)
   return {
     source: { path, alias },
-    query: [...tokensOf('SELECT * FROM'), { ...first!, isSpaced: true }, ...rest],
+    query: [...tokensOf('SELECT * FROM'), ...spaced(cursor.tokens.slice(start, cursor.index))],
   }
 }
 

@@ -1,15 +1,18 @@
 import { parseTableName } from '@firnlake/catalog'
 import { likePattern, matchesLike } from '@firnlake/format'
-import type { TableDescription } from '../../description.js'
+import { describeSchema, type TableDescription } from '../../description.js'
+import type { IcebergSchema } from '../../schema-input.js'
 import type { Table } from '../../table.js'
 import { type Context, namespaceName, requireTable, type Statement } from '../context.js'
 import type { Cursor } from '../cursor.js'
 import { commitRows, METADATA_TABLES } from '../metadata-tables.js'
 import { textConstant } from '../query/duck-types.js'
+import { Query } from '../query/query.js'
 import { type Rows, rowsOf } from '../result.js'
 import { invalidStatement, isName } from '../tokens.js'
 import { nameAsTyped, sqlTypeName } from '../types.js'
 import { readValue, toCount } from '../values.js'
+import { QUERY_STARTS, readQuery } from './insert.js'
 
 /** `SHOW` */
 export const show: Statement = async (cursor, context) => {
@@ -43,7 +46,7 @@ export const show: Statement = async (cursor, context) => {
     )
   }
   const table = await readTable(cursor, context)
-  if (what === 'COLUMNS') return columnRows(table)
+  if (what === 'COLUMNS') return columnRows(await table.schema())
   if (what === 'PARTITIONS') return METADATA_TABLES.get('partitions')!(table, {})
   const description = await table.describe()
   if (what === 'CREATE TABLE')
@@ -61,11 +64,15 @@ export const describe: Statement = async (cursor, context) => {
   // A table may be called `history`, or be in a namespace of that name.
   const keyword = (...words: string[]): string | undefined =>
     isName(cursor.tokens[cursor.index + 1]) ? cursor.accept(...words) : undefined
+  if (keyword('QUERY') || QUERY_STARTS.some((word) => cursor.sees(word))) {
+    const { fields } = await Query.prepare(context, readQuery(cursor))
+    return columnRows(describeSchema({ schemaId: 0, fields }))
+  }
   keyword('TABLE')
   const what = keyword('HISTORY', 'DETAIL', 'EXTENDED')
   if (what !== 'HISTORY') {
     const table = await readTable(cursor, context)
-    return what ? detailRows(await table.describe()) : columnRows(table)
+    return what ? detailRows(await table.describe()) : columnRows(await table.schema())
   }
   const path = cursor.path("a table's name")
   const limit = cursor.accept('LIMIT') && toCount(readValue(cursor))
@@ -88,8 +95,7 @@ function readPattern(cursor: Cursor): (name: string) => boolean {
   return (name) => matchesLike(pattern, name.toLowerCase())
 }
 
-async function columnRows(table: Table): Promise<Rows> {
-  const { fields } = await table.schema()
+function columnRows({ fields }: IcebergSchema): Rows {
   return rowsOf(
     { col_name: 'string', data_type: 'string', nullable: 'boolean', comment: 'string' },
     fields.map(({ name, type, required, doc }) => ({

@@ -1,0 +1,101 @@
+import {
+  childrenOf,
+  type Field,
+  FirnlakeError,
+  isFloating,
+  isPrimitive,
+  type PrimitiveType,
+  type Type,
+  typeName,
+} from '@firnlake/format'
+import { quoteName } from '../tokens.js'
+import { duckType, textConstant } from './duck-types.js'
+
+// DuckDB's casts round 1.5 to 2, cut a timestamp down to its date, and drop the members that a struct lacks.
+// What goes into a table must not change unseen, so each cast comes with a test for what it would lose.
+
+/** How closely a value must fit: one to `store` may be rounded to its type's precision, but a `key` may not. */
+export type Fit = 'store' | 'key'
+
+/** Starts the message of an error that DuckDB raises for us. */
+export const MISFIT = 'firnlake misfit: '
+
+const TIMESTAMPS = ['timestamp', 'timestamptz', 'timestamp_ns', 'timestamptz_ns']
+const NUMBERS = ['int', 'long', 'float', 'double', 'decimal']
+/** Types convert within their family, and to and from text. */
+const FAMILIES = [NUMBERS, ['date', ...TIMESTAMPS], ['binary', 'fixed']]
+
+/** SQL for a value as a column's type, which fails if the value does not fit it. */
+export function assigned(value: string, from: Type, { name, type }: Field, fit: Fit): string {
+  const cast = `CAST(${value} AS ${duckType(type)})`
+  const test = misfit(value, from, type, { column: name, fit, depth: 0 })
+  if (!test) return cast
+  const [before, after] = [
+    `${MISFIT}Cannot write to column ${quoteName(name)}: the ${kindName(from)} `,
+    ` does not fit ${kindName(type)} as it is. Correct it, or say how to convert it, with round or CAST.`,
+  ].map(textConstant)
+  return `CASE WHEN ${test} THEN error(${before} || left(CAST(${value} AS VARCHAR), 80) || ${after}) ELSE ${cast} END`
+}
+
+interface Place {
+  readonly column: string
+  readonly fit: Fit
+  readonly depth: number
+}
+
+/** SQL that is true for a value that does not fit, or `undefined` if all do. */
+function misfit(value: string, from: Type, to: Type, place: Place): string | undefined {
+  if (duckType(from) === duckType(to)) return undefined
+  if (isPrimitive(from) && isPrimitive(to)) return primitiveMisfit(value, from, to, place.fit)
+  // The type of a bare NULL says nothing, so even types that never convert are judged by their values.
+  if (from.kind !== to.kind) return `${value} IS NOT NULL`
+  const [sources, targets] = [childrenOf(from), childrenOf(to)]
+  const tests = sources.flatMap((source, index) => {
+    if (from.kind === 'struct') {
+      const member = `struct_extract_at(${value}, ${index + 1})`
+      return misfit(member, source.type, memberFor(sources, index, targets, place).type, place) ?? []
+    }
+    const items = from.kind === 'list' ? value : `${index === 0 ? 'map_keys' : 'map_values'}(${value})`
+    const item = `item${place.depth}`
+    const test = misfit(item, source.type, targets[index]!.type, { ...place, depth: place.depth + 1 })
+    return test ? `list_contains(list_transform(${items}, lambda ${item}: ${test}), true)` : []
+  })
+  return tests.length > 0 ? `(${tests.join(' OR ')})` : undefined
+}
+
+/** Members go by name, and those of `row(…)`, which have none, by position. */
+function memberFor(sources: readonly Field[], index: number, targets: readonly Field[], place: Place): Field {
+  const { name } = sources[index]!
+  const isPositional = name === `_${index + 1}` && sources.length === targets.length
+  const target =
+    targets.find((each) => each.name.toLowerCase() === name.toLowerCase()) ??
+    (isPositional ? targets[index] : undefined)
+  if (target) return target
+  const names = targets.map((each) => each.name).join(', ')
+  throw new FirnlakeError(
+    'INVALID_VALUE',
+    `Cannot write to column ${quoteName(place.column)}: its struct has no field ${quoteName(name)}. Its fields are ${names}.`,
+    { column: place.column },
+  )
+}
+
+function primitiveMisfit(value: string, from: PrimitiveType, to: PrimitiveType, fit: Fit): string {
+  const [isText, isWhole] = [from.kind === 'string', to.kind === 'int' || to.kind === 'long']
+  const hasBytes = [from, to].some((type) => duckType(type) === 'BLOB')
+  const isRelated = FAMILIES.some((kinds) => kinds.includes(from.kind) && kinds.includes(to.kind))
+  if (!isRelated && (hasBytes || !(isText || to.kind === 'string'))) return `${value} IS NOT NULL`
+
+  const as = (type: string, what = value): string => `TRY_CAST(${what} AS ${type})`
+  const converted = as(duckType(to))
+  const mayRound = fit === 'store' && (isFloating(to) || to.kind === 'decimal')
+  const tests = [`${converted} IS NULL`]
+  if (isText && (isWhole || (to.kind === 'decimal' && !mayRound)))
+    tests.push(`${as('DECIMAL(38,18)')} != ${converted}`)
+  else if (isText && to.kind === 'date') tests.push(`${as('TIMESTAMP')} != ${converted}`)
+  else if (isRelated && !mayRound) tests.push(`${as(duckType(from), converted)} IS DISTINCT FROM ${value}`)
+  return `(${value} IS NOT NULL AND (${tests.join(' OR ')}))`
+}
+
+function kindName(type: Type): string {
+  return isPrimitive(type) ? typeName(type) : type.kind
+}

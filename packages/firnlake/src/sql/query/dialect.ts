@@ -1,0 +1,96 @@
+import { toField } from '../../schema-input.js'
+import { Cursor } from '../cursor.js'
+import { invalidStatement, spaced, spells, type Token, tokensOf } from '../tokens.js'
+import { readBareType } from '../types.js'
+import { duckType } from './duck-types.js'
+
+/** Reads one form, and gives DuckDB's tokens for it, or `undefined` if that form does not come next. */
+type Rewrite = (cursor: Cursor) => Token[] | undefined
+
+const ZONED = /\d:\d\d(:\d\d(\.\d+)?)?\s*([+-]\d|[a-z])/i
+const TIMESTAMP_TYPES = ['TIMESTAMP', 'TIMESTAMP_NTZ', 'TIMESTAMP_LTZ']
+const NUMBER_SUFFIXES = new Map([
+  ['L', 'BIGINT'],
+  ['D', 'DOUBLE'],
+])
+
+const REWRITES: readonly Rewrite[] = [timestampLiteral, cast, suffixedNumber, sparkCall]
+
+/** Respells what Spark's and Trino's users write, and DuckDB would refuse or read as something else. */
+export function inDuckDialect(tokens: readonly Token[]): Token[] {
+  const result: Token[] = []
+  for (const cursor = new Cursor(tokens); cursor.next; ) {
+    const mayStart = cursor.next.kind !== 'string' && !spells(tokens[cursor.index - 1], '.')
+    for (const token of (mayStart && rewriteNext(cursor)) || [cursor.take()]) result.push(token)
+  }
+  return result
+}
+
+function rewriteNext(cursor: Cursor): Token[] | undefined {
+  const start = cursor.index
+  for (const rewrite of REWRITES) {
+    const tokens = rewrite(cursor)
+    if (tokens) return tokens
+    cursor.index = start
+  }
+  return undefined
+}
+
+/** Tokens for text of ours with the user's tokens in it. Messages place ours where the form starts. */
+function spell(at: Token, ...parts: (string | readonly Token[])[]): Token[] {
+  return parts.flatMap((part) =>
+    typeof part === 'string'
+      ? tokensOf(part).map((token) => ({ ...token, line: at.line, column: at.column }))
+      : inDuckDialect(spaced(part)),
+  )
+}
+
+/** DuckDB would drop the zone from `TIMESTAMP '… +02:00'`. */
+function timestampLiteral(cursor: Cursor): Token[] | undefined {
+  const [at, word] = [cursor.next!, cursor.accept(...TIMESTAMP_TYPES)]
+  if (word && cursor.next?.bound && word !== 'TIMESTAMP_NTZ')
+    return spell(at, 'CAST(', [cursor.take()], 'AS TIMESTAMPTZ)')
+  if (!word || cursor.next?.kind !== 'string') return undefined
+  const isInstant = word === 'TIMESTAMP_LTZ' || (word === 'TIMESTAMP' && ZONED.test(cursor.next.text))
+  return spell(at, isInstant ? 'TIMESTAMPTZ' : 'TIMESTAMP')
+}
+
+/** A cast takes the types of CREATE TABLE, and means the same by them. */
+function cast(cursor: Cursor): Token[] | undefined {
+  const [at, start] = [cursor.next!, cursor.accept('CAST (', 'TRY_CAST (', ': :')]
+  if (!start) return undefined
+  const value = start === ': :' ? [] : cursor.until('a value', 'AS')
+  if (start !== ': :' && !cursor.accept('AS')) return undefined
+  if (![...TIMESTAMP_TYPES, 'ARRAY <', 'MAP <', 'STRUCT <'].some((type) => cursor.sees(type)))
+    return undefined
+  const type = duckType(toField(['value'], readBareType(cursor)).type)
+  return start === ': :' ? spell(at, `::${type}`) : spell(at, start, value, `AS ${type}`)
+}
+
+/** DuckDB would read `1L` as 1 named L, and `0x10` as 0 named x10. */
+function suffixedNumber(cursor: Cursor): Token[] | undefined {
+  const [number, suffix] = [cursor.take(), cursor.next]
+  if (number.kind !== 'number' || suffix?.kind !== 'word' || suffix.isSpaced || suffix.text.startsWith('_'))
+    return undefined
+  const type = NUMBER_SUFFIXES.get(cursor.take().text.toUpperCase())
+  if (!type) throw invalidStatement(`${number.text}${suffix.text} is not a number. Use CAST`, number)
+  return spell(number, `CAST(${number.text} AS ${type})`)
+}
+
+/** Spark's ways to make a list, a map and a struct, and its names for two other functions. */
+function sparkCall(cursor: Cursor): Token[] | undefined {
+  const at = cursor.next!
+  if (cursor.accept('CURRENT_TIMESTAMP ( )')) return spell(at, 'now()')
+  if (cursor.accept('NVL (')) return spell(at, 'coalesce(')
+  if (cursor.accept('ARRAY ('))
+    return ['SELECT', 'WITH', 'FROM'].some((word) => cursor.sees(word)) ? undefined : spell(at, 'list_value(')
+  const name = !cursor.sees('MAP ( )') && cursor.accept('MAP (', 'NAMED_STRUCT (')
+  if (!name) return undefined
+  const items = cursor.list(() => cursor.until('a value', ','))
+  cursor.expect(')')
+  // DuckDB's own map takes two lists, and its MAP type two types.
+  const isPairs = items.length > 2 || ['string', 'number'].includes(items[0]![0]!.kind)
+  if (!isPairs || items.length % 2 !== 0) return undefined
+  const entries = items.flatMap((item, index) => [index % 2 === 0 ? ',' : ':', item]).slice(1)
+  return spell(at, name === 'MAP (' ? 'MAP {' : '{', ...entries, '}')
+}

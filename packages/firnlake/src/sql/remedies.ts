@@ -1,0 +1,21 @@
+import { FirnlakeError } from '@firnlake/format'
+
+/** The remedies that the API's errors name, and the same in SQL. */
+const REMEDIES: readonly (readonly [api: string, sql: string])[] = [
+  ['restore({ version }) or restore({ asOf })', 'RESTORE TABLE … TO VERSION AS OF or TO TIMESTAMP AS OF'],
+  ['Use vacuum()', 'Use VACUUM'],
+  ['Use history()', 'Use DESCRIBE HISTORY'],
+  ['Use inspect.files()', 'Use the metadata table files'],
+  ['optimize({ sortBy })', "CALL rewrite_data_files(…, sort_order => '…')"],
+  ['pass { force: true } (--force on the command line)', 'add FORCE to VACUUM, or force => true to a CALL'],
+  ['Upgrade the table first', "First ALTER TABLE … SET TBLPROPERTIES ('format-version' = '3')"],
+]
+
+/** An error of the API, for someone who typed SQL. */
+export function withSqlRemedy(error: unknown): unknown {
+  if (!(error instanceof FirnlakeError)) return error
+  const message = REMEDIES.reduce((text, [api, sql]) => text.replace(api, sql), error.message)
+  return message === error.message
+    ? error
+    : new FirnlakeError(error.code, message, { ...error.details, cause: error.cause })
+}

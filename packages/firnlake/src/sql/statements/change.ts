@@ -1,0 +1,63 @@
+import type { Table } from '../../table.js'
+import type { WriteResult } from '../../table-format.js'
+import type { ChangeResult } from '../../write/options.js'
+import { type Context, requireTable } from '../context.js'
+import { Cursor } from '../cursor.js'
+import { tablesRead, viewOf } from '../query/sources.js'
+import { type Rows, rowsOf } from '../result.js'
+import type { Token } from '../tokens.js'
+
+/** What a change to rows rests on. */
+interface Reads {
+  /** All the queries that it will run. */
+  readonly queries: readonly (readonly Token[])[]
+  /** Whether it leaves the table's rows alone, so that other writers cannot fail it. */
+  readonly onlyAdds?: boolean
+}
+
+/**
+ * Changes a table's rows, with one read view for all the statement's queries. If they read that table too, it is
+ * a transaction: otherwise `INSERT OVERWRITE t SELECT … FROM t` would lose a row that came between the two.
+ */
+export async function changeTable(
+  context: Context,
+  path: readonly string[],
+  { queries, onlyAdds }: Reads,
+  change: (table: Table, context: Context) => Promise<ChangeResult>,
+): Promise<Rows> {
+  const [table, names] = [await requireTable(context, path), await tablesRead(context, queries)]
+  const isCircular = !onlyAdds && names.includes(table.name) && !Object.values(context.tables).includes(table)
+  const run = async (target: Table): Promise<ChangeResult> => {
+    const view = await viewOf(context, names)
+    return change(target, { ...context, view: isCircular ? view.set(table.name, target) : view })
+  }
+  const result = await (isCircular ? table.transaction(run, { signal: context.signal }) : run(table))
+  const [column, commit] = commitColumn(table, result)
+  const { insertedRows, updatedRows, deletedRows } = result
+  return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [
+    { inserted_rows: insertedRows, updated_rows: updatedRows, deleted_rows: deletedRows, [column]: commit },
+  ])
+}
+
+/** Whether a query in parentheses comes next. */
+export function seesSubquery(cursor: Cursor): boolean {
+  return cursor.sees('( SELECT') || cursor.sees('( WITH') || cursor.sees('( FROM') || cursor.sees('( VALUES')
+}
+
+/** The outermost queries in parentheses. */
+export function subqueriesIn(tokens: readonly Token[]): Token[][] {
+  const queries: Token[][] = []
+  for (const cursor = new Cursor(tokens); cursor.next; ) {
+    if (seesSubquery(cursor)) queries.push(cursor.inParentheses('a query'))
+    else cursor.take()
+  }
+  return queries
+}
+
+/** The column that names a commit, by what the table's format calls one. */
+export function commitColumn(
+  table: Table,
+  { snapshotId, version }: WriteResult,
+): [name: string, value: unknown] {
+  return table.format === 'delta' ? ['version', version] : ['snapshot_id', snapshotId]
+}

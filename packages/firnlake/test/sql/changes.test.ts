@@ -1,0 +1,115 @@
+import { describe, expect, test } from 'vitest'
+import { sqlWarehouse } from '../support/sql.js'
+
+const ALL = 'SELECT id, name, amount FROM db.t ORDER BY id'
+const counts = (inserted, updated, deleted) => [
+  { inserted_rows: BigInt(inserted), updated_rows: BigInt(updated), deleted_rows: BigInt(deleted) },
+]
+
+describe.each(['iceberg', 'delta'])('%s', (format) => {
+  async function seeded() {
+    const sql = await sqlWarehouse()
+    await sql.rows(`CREATE TABLE db.t (id INT, name STRING, amount DECIMAL(9,2), tags ARRAY<STRING>) USING ${format};
+      INSERT INTO db.t (id, name, amount) VALUES (1, 'a', 1), (2, 'b', 2.5), (3, NULL, NULL)`)
+    return sql
+  }
+
+  test('INSERT takes columns by position, by list and by name, and can overwrite', async () => {
+    const { rows, tuples, refuses } = await seeded()
+    expect(
+      await rows('INSERT INTO db.t SELECT id + 10, name, amount, tags FROM db.t WHERE id = 1'),
+    ).toMatchObject(counts(1, 0, 0))
+    await rows(
+      "INSERT INTO db.t BY NAME SELECT 'n' AS NAME, 12 AS id; INSERT INTO TABLE db.t (id) VALUES 13, 14",
+    )
+    expect(await rows('INSERT INTO db.t SELECT * FROM db.t WHERE false')).toMatchObject(counts(0, 0, 0))
+    expect(await rows('INSERT OVERWRITE db.t SELECT * FROM db.t WHERE id BETWEEN 11 AND 13')).toMatchObject(
+      counts(3, 0, 7),
+    )
+    await refuses("INSERT INTO db.t VALUES (1, 'a')", 'INVALID_SQL', /2 values, for the 4 columns/)
+    await refuses('INSERT INTO db.t (id) VALUES (1), (2, 3)', 'INVALID_SQL', /2 values/)
+    await refuses('INSERT INTO db.t (id, ID) VALUES (1, 2)', 'INVALID_SQL', /twice/)
+    await refuses('INSERT INTO db.t (idd) VALUES (1)', 'UNKNOWN_COLUMN')
+    expect(await tuples(ALL)).toEqual([
+      [11, 'a', '1.00'],
+      [12, 'n', null],
+      [13, null, null],
+    ])
+  })
+
+  test('UPDATE and DELETE take aliases, parameters and subqueries', async () => {
+    const { rows, tuples, column } = await seeded()
+    expect(
+      await rows(
+        'UPDATE db.t x SET x.name = upper(x.name) || ?, amount = amount + (SELECT max(amount) FROM db.t) WHERE id < ?',
+        ["'", 3],
+      ),
+    ).toMatchObject(counts(0, 2, 0))
+    await rows(
+      "UPDATE db.t SET tags = array('x', ?), name = CASE WHEN name IS DISTINCT FROM 'z' THEN 'c' END WHERE db.t.id = 3",
+      ['y'],
+    )
+    expect(await column('SELECT tags FROM db.t WHERE id = 3')).toEqual([['x', 'y']])
+    expect(await rows('DELETE FROM db.t WHERE name NOT IN (SELECT NULL)')).toMatchObject(counts(0, 0, 0))
+    expect(await rows('DELETE FROM db.t WHERE NOT EXISTS (SELECT 1 FROM db.t)')).toMatchObject(
+      counts(0, 0, 0),
+    )
+    const [deleted] = await rows('DELETE FROM db.t WHERE amount IN (SELECT min(amount) FROM db.t)')
+    expect(await column('DESCRIBE HISTORY db.t LIMIT 1')).toEqual([deleted.version ?? deleted.snapshot_id])
+    expect(await tuples(ALL)).toEqual([
+      [2, "B'", '5.00'],
+      [3, 'c', null],
+    ])
+    expect(await rows('TRUNCATE TABLE db.t')).toMatchObject(counts(0, 0, 2))
+  })
+
+  test('a clause that is not supported is refused, and never ignored', async () => {
+    const { tuples, refuses } = await seeded()
+    const before = await tuples(ALL)
+    await refuses('DELETE FROM db.t LIMIT 1', 'INVALID_SQL', /LIMIT/)
+    await refuses('DELETE FROM db.t WHERE id > 0 LIMIT 1', 'INVALID_FILTER', /LIMIT/)
+    await refuses('DELETE FROM db.t WHERE', 'INVALID_SQL', /a condition/)
+    await refuses('DELETE FROM db.t WHRE id = 1', 'INVALID_SQL')
+    await refuses('DELETE FROM db.t WHRE', 'INVALID_SQL')
+    await refuses('DELETE FROM db.t USING db.t u WHERE u.id = 1', 'INVALID_SQL', /MERGE INTO/)
+    await refuses('UPDATE db.t SET id = u.id FROM db.t u', 'INVALID_SQL', /MERGE INTO/)
+    await refuses(
+      'DELETE FROM db.t x WHERE EXISTS (SELECT 1 FROM range(3) WHERE range = x.id)',
+      'INVALID_SQL',
+      /cannot use the row/,
+    )
+    await refuses('UPDATE db.t SET id = (SELECT id FROM db.t)', 'INVALID_SQL', /at most one row/)
+    expect(await tuples(ALL)).toEqual(before)
+  })
+
+  test('MERGE INTO updates, deletes and inserts', async () => {
+    const { rows, tuples } = await seeded()
+    expect(
+      await rows(`MERGE INTO db.t AS t USING (VALUES (1, 10.0), (2, -2.5), (4, 4.0), (5, -1.0)) AS s(key, delta) ON s.key = t.id
+        WHEN MATCHED AND t.amount + delta = 0 THEN DELETE
+        WHEN MATCHED THEN UPDATE SET amount = amount + s.delta, name = CASE WHEN delta > 5 THEN 'big' ELSE name END
+        WHEN NOT MATCHED AND delta > 0 THEN INSERT (id, amount) VALUES (key, delta)
+        WHEN NOT MATCHED BY SOURCE THEN UPDATE SET name = 'gone'`),
+    ).toMatchObject(counts(1, 2, 1))
+    await rows(`CREATE TABLE updates AS SELECT 4::BIGINT AS id, 'four' AS name UNION ALL SELECT 6, 'six';
+      MERGE INTO db.t USING updates ON (t.id = updates.id AND t.id > 1) WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`)
+    expect(await tuples(ALL)).toEqual([
+      [1, 'big', '11.00'],
+      [3, 'gone', null],
+      [4, 'four', '4.00'],
+      [6, 'six', null],
+    ])
+  })
+
+  test('MERGE INTO follows SQL for null and repeated keys, and never rounds a key into a match', async () => {
+    const { rows, column, refuses } = await seeded()
+    const merge = (values, on = 't.id = s.k') =>
+      `MERGE INTO db.t t USING (VALUES ${values}) s(k) ON ${on} WHEN MATCHED THEN UPDATE SET name = 'hit' WHEN NOT MATCHED THEN INSERT (id) VALUES (k)`
+    await refuses(merge('(1), (1)'), 'DUPLICATE_KEY')
+    await refuses(merge('(1.4)'), 'INVALID_VALUE', /1\.4/)
+    await refuses(merge('(2.501)', 't.amount = s.k'), 'INVALID_VALUE', /2\.501/)
+    await refuses(merge('(1)', 't.id > s.k'), 'INVALID_SQL', /ON needs/)
+    expect(await rows(merge('(NULL), (7), (7)'))).toMatchObject(counts(3, 0, 0))
+    expect(await column("SELECT id FROM db.t WHERE name = 'hit'")).toEqual([])
+  })
+})

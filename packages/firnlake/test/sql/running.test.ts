@@ -1,0 +1,102 @@
+import { readdirSync } from 'node:fs'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { FORMATS } from '../support/formats.js'
+import { rivals, row, valuesOf } from '../support/rivals.js'
+import { sqlWarehouse } from '../support/sql.js'
+import { tempFolder } from '../support/warehouse.js'
+
+const duckDb = vi.hoisted(() => ({ isLoaded: false }))
+vi.mock('@duckdb/node-api', (original) => {
+  duckDb.isLoaded = true
+  return original()
+})
+
+// This must stay the first test of the file.
+test('DuckDB is loaded by the first query, and not before', async () => {
+  const { rows } = await sqlWarehouse()
+  await rows(
+    `CREATE TABLE t (id INT, day DATE); INSERT INTO t VALUES (1, DATE '2024-03-10'), (-2, ?);
+    UPDATE t SET id = id + 1; DELETE FROM t WHERE id = 2; ALTER TABLE t ADD COLUMN s STRING;
+    DESCRIBE HISTORY t; SHOW TABLES; OPTIMIZE t; VACUUM t DRY RUN; CALL expire_snapshots('t'); DROP TABLE t`,
+    [null],
+  )
+  expect(duckDb.isLoaded).toBe(false)
+  await rows('SELECT 1')
+  expect(duckDb.isLoaded).toBe(true)
+})
+
+test('DuckDB neither installs nor loads extensions, and SQL cannot change its settings', async () => {
+  const { tuples, refuses } = await sqlWarehouse()
+  expect(
+    await tuples(
+      "SELECT current_setting('autoinstall_known_extensions'), current_setting('autoload_known_extensions'), current_setting('TimeZone')",
+    ),
+  ).toEqual([[false, false, 'UTC']])
+  await refuses("SET TimeZone = 'Asia/Tokyo'", 'INVALID_SQL', /no statement starts like this/)
+})
+
+test('a signal stops a running query, and nothing is written or left behind', async () => {
+  const { catalog, rows, column, refuses } = await sqlWarehouse()
+  const temporary = tempFolder()
+  vi.stubEnv('TMPDIR', temporary)
+  onTestFinished(() => vi.unstubAllEnvs())
+  await rows('CREATE TABLE t AS SELECT 1::BIGINT AS n')
+  const endless = 'INSERT INTO t SELECT count(*) FROM range(1e15::BIGINT) WHERE hash(range) = 1'
+  for (const signal of [AbortSignal.abort(), AbortSignal.timeout(150)])
+    await expect(catalog.sql(endless, [], { signal })).rejects.toMatchObject({ code: 'ABORTED' })
+  await refuses("SELECT error('stop') FROM t.files", 'QUERY_FAILED', /stop/)
+  expect(await column('FROM t')).toEqual([1n])
+  expect(readdirSync(temporary)).toEqual([])
+})
+
+test.each([
+  ['a query', 'SELECT (SELECT sum(v) FROM db.a) + (SELECT sum(v) FROM db.b)'],
+  [
+    'the subqueries of an UPDATE',
+    'UPDATE db.total SET v = (SELECT sum(v) FROM db.a) + (SELECT sum(v) FROM db.b); SELECT v::BIGINT FROM db.total',
+  ],
+])('%s sees all tables at one instant, while another writer moves value between them', async (_, text) => {
+  const { catalog, rivalCatalog, create } = await rivals()
+  for (const name of ['db.a', 'db.b', 'db.total']) await (await create(name))[0].append(row(1, 50))
+  const transfer = () =>
+    rivalCatalog.transaction(['db.a', 'db.b'], async (a, b) => {
+      await a.append(row(2, -1))
+      await b.append(row(2, 1))
+    })
+  for (const method of ['loadTable', 'readView']) {
+    const original = catalog[method].bind(catalog)
+    catalog[method] = (...args) => original(...args).finally(transfer)
+  }
+  expect(await (await sqlWarehouse({ catalog })).column(text)).toEqual([100n])
+})
+
+describe.each(FORMATS)('%s', (_, properties) => {
+  async function racing(text) {
+    const { catalog, create } = await rivals()
+    const [table, rival] = await create('db.t', properties)
+    await table.append([row(1, 1), row(2, 2)])
+    const readView = catalog.readView.bind(catalog)
+    const append = () => rival.append(row(3, 3))
+    vi.spyOn(catalog, 'readView').mockImplementationOnce((names) => readView(names).finally(append))
+    await catalog.sql(text)
+    return valuesOf(table)
+  }
+
+  test('a statement that rewrites a table from its own rows keeps a row that comes meanwhile', async () => {
+    expect(await racing('INSERT OVERWRITE db.t SELECT id, part, v * 10 FROM db.t')).toEqual({
+      1: 10,
+      2: 20,
+      3: 30,
+    })
+    expect(await racing('DELETE FROM db.t WHERE id NOT IN (SELECT max(id) FROM db.t)')).toEqual({ 3: 3 })
+  })
+
+  test('an INSERT from the same table is not disturbed by one', async () => {
+    expect(await racing('INSERT INTO db.t SELECT 4, part, v FROM db.t WHERE id = 1')).toEqual({
+      1: 1,
+      2: 2,
+      3: 3,
+      4: 1,
+    })
+  })
+})
