@@ -104,6 +104,7 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'retry',
           'first',
           'allowMissing',
+          'escapeFormulas',
         ],
         mustBe('true or false', (value) => typeof value === 'boolean'),
       ],

@@ -1,4 +1,4 @@
-import { asBuffer, type Json } from '@firnlake/format'
+import { asBuffer, isJsonObject, type Json, stringifyJson } from '@firnlake/format'
 
 /** A row's value as JSON, which has no NaN, bytes or maps with keys other than text: those become text, hex and pairs. */
 export function toJsonValue(value: unknown): Json {
@@ -10,4 +10,18 @@ export function toJsonValue(value: unknown): Json {
   const entries = value instanceof Map ? [...value] : Object.entries(value)
   if (entries.some(([key]) => typeof key !== 'string')) return toJsonValue(entries)
   return Object.fromEntries(entries.map(([key, item]) => [key, toJsonValue(item)]))
+}
+
+/** The same as text. `JSON.stringify` would drop the sign of a negative zero. */
+export function toJsonText(value: unknown): string {
+  return withSignedZeros(toJsonValue(value))
+}
+
+function withSignedZeros(json: Json): string {
+  if (Array.isArray(json)) return `[${json.map(withSignedZeros).join()}]`
+  if (!isJsonObject(json)) return Object.is(json, -0) ? '-0.0' : stringifyJson(json)
+  const members = Object.entries(json).map(
+    ([name, item]) => `${JSON.stringify(name)}:${withSignedZeros(item!)}`,
+  )
+  return `{${members.join()}}`
 }

@@ -58,6 +58,8 @@ export interface ErrorDetails {
   /** Counted from 0, across the whole input of the write. */
   readonly row?: number
   readonly file?: string
+  /** Of an imported text file, counted from 1. */
+  readonly line?: number
   readonly snapshotId?: bigint
   /** Of a Delta Lake table. */
   readonly version?: number

@@ -13,7 +13,7 @@ export function escapeControls(text: string): string {
 }
 
 /** Writes to standard output, waiting for a slow reader. A failure is raised here, so that callers clean up. */
-export function print(text: string): Promise<void> {
+export function print(text: string | Uint8Array): Promise<void> {
   if (process.stdout.isTTY) clearProgress()
   return new Promise((resolve, reject) =>
     process.stdout.write(text, (cause) => {

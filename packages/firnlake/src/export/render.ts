@@ -1,30 +1,48 @@
-import { stringifyJson } from '@firnlake/format'
 import { stringify as toCsv } from 'csv-stringify/sync'
-import { toJsonValue } from '../json-values.js'
+import { toJsonText, toJsonValue } from '../json-values.js'
 import type { AnyRow } from '../row-types.js'
 
 /** Turns rows into text, a chunk at a time. The first chunk, even an empty one, carries the header. */
 export type Renderer = (rows: readonly AnyRow[]) => string
 
+/** How to write CSV. */
+export interface CsvStyle {
+  /** Quotes text that starts or ends with a space, which a reader would otherwise take for padding. */
+  readonly quoteSpaces?: boolean
+  readonly escapeFormulas?: boolean
+}
+
+/** What a spreadsheet would run. A negative number is harmless, and must stay a number. */
+const FORMULA = /^(?!-\d+(\.\d+)?(e[+-]\d+)?$)([\t\r]|\s*[=+\-@＝＋－＠])/
+
 /** Renders JSON Lines. */
 export function jsonRenderer(): Renderer {
-  return (rows) => rows.map((row) => `${stringifyJson(toJsonValue(row))}\n`).join('')
+  return (rows) => rows.map((row) => `${toJsonText(row)}\n`).join('')
 }
 
 /** Renders CSV. */
-export function csvRenderer(columns: readonly string[]): Renderer {
+export function csvRenderer(
+  columns: readonly string[],
+  { quoteSpaces, escapeFormulas }: CsvStyle = {},
+): Renderer {
   let header: (readonly string[])[] = [columns]
   // Quotes tell an empty string from a null.
-  const cast = { string: (value: string) => ({ value, quoted_empty: value === '', quoted: value === '' }) }
+  const needsQuotes = quoteSpaces ? /^$|^\s|\s$|\r/ : /^$/
+  const string = (text: string): string | { value: string; quoted: boolean; quoted_empty: boolean } => {
+    // Where the semicolon is the delimiter, a spreadsheet would find a new cell after one that has no quotes.
+    const isRisky = escapeFormulas && /[;\t]/.test(text)
+    const value = escapeFormulas && FORMULA.test(text) ? `'${text}` : text
+    return isRisky || needsQuotes.test(value) ? { value, quoted: true, quoted_empty: true } : value
+  }
   return (rows) => {
     const records = [...header, ...rows.map((row) => columns.map((name) => toText(row[name])))]
     header = []
-    return toCsv(records, { cast })
+    return toCsv(records, { cast: { string } })
   }
 }
 
 /** A value as the text of one cell. Nested values become JSON. */
 export function toText(value: unknown): string | null {
   const json = toJsonValue(value)
-  return json === null || typeof json === 'string' ? json : stringifyJson(json)
+  return json === null || typeof json === 'string' ? json : toJsonText(json)
 }

@@ -1,6 +1,108 @@
-import type { Command } from 'commander'
+import type { FileWriter } from '@firnlake/format'
+import { type Command, Option } from 'commander'
+import { invalidArgument } from '../../arguments.js'
+import type { Catalog } from '../../catalog.js'
+import {
+  EXPORT_FORMATS,
+  type Exporter,
+  type ExportFileOptions,
+  type ExportResult,
+  exporterTo,
+} from '../../export/export-rows.js'
+import { scannedRows } from '../../export/export-table.js'
+import type { ScanProgress } from '../../scan-options.js'
+import { answer } from '../output.js'
+import {
+  commaList,
+  examples,
+  interruptSignal,
+  type VersionFlags,
+  versionOptions,
+  wholeNumber,
+  withCatalog,
+  withVersionFlags,
+} from '../session.js'
+import { clearProgress, countOf, print, remark, showProgress } from '../terminal.js'
+
+interface Flags extends VersionFlags, ExportFileOptions {
+  readonly where?: string
+  readonly select?: string[]
+  readonly limit?: number
+  readonly sql?: string
+}
+
+const STANDARD_OUTPUT: FileWriter = {
+  append: (chunks) => print(Buffer.concat(chunks)),
+  close: async () => undefined,
+}
+
+const onProgress = ({ filesRead, filesTotal }: ScanProgress): void =>
+  showProgress({ step: 'exporting', done: filesRead, total: filesTotal })
 
 /** `firnlake export` */
 export function addExportCommand(program: Command): void {
-  program.command('export').description("write a table's rows to a CSV, JSON Lines or Parquet file")
+  const sqlOption = new Option('--sql <query>', 'export the rows of a query, and name no table')
+  withVersionFlags(program.command('export'))
+    .description("write a table's rows to a CSV, JSON Lines or Parquet file")
+    .usage('[options] <table> <file>')
+    .argument('<table>', 'such as db.events')
+    .argument('[file]', 'ends in .csv, .jsonl or .parquet, and .gz adds gzip; - is standard output')
+    .option('--where <filter>', 'a condition in SQL')
+    .option('--select <columns>', 'columns, separated by commas', commaList)
+    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
+    .addOption(sqlOption.conflicts(['where', 'select', 'limit', 'snapshot', 'tableVersion', 'ref', 'asOf']))
+    .addOption(new Option('--format <format>', 'whatever the extension says').choices(EXPORT_FORMATS))
+    .option('--replace', 'take the place of a file that exists')
+    .option('--escape-formulas', "put ' before each cell of CSV that a spreadsheet would run")
+    .addHelpText(
+      'after',
+      examples(
+        `export db.flights late.csv --where "delay > 60" --escape-formulas`,
+        'export --sql "SELECT origin, count(*) AS n FROM db.flights GROUP BY ALL" origins.parquet',
+      ),
+    )
+    .action(async (name: string, second: string | undefined, flags: Flags, command: Command) => {
+      const { sql, where, select, limit } = flags
+      if ((sql === undefined) === (second === undefined))
+        command.error('error: give a table and a file, or --sql and a file')
+      const [file, signal] = [second ?? name, interruptSignal()]
+      const exporter = exporterTo(file === '-' ? STANDARD_OUTPUT : file, { ...flags, signal })
+
+      await withCatalog(command, { create: false }, async (catalog) => {
+        const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
+        const { rows, notes } = await (sql === undefined
+          ? exporter(await scannedRows(await catalog.loadTable(name), scan))
+          : exportQuery(catalog, sql, exporter, signal))
+        clearProgress()
+        for (const note of notes) remark(note)
+        if (file !== '-')
+          await answer(command, { file, rows, notes }, `Exported ${countOf(rows, 'row')} to ${file}.`)
+      })
+    })
+}
+
+async function exportQuery(
+  catalog: Catalog,
+  sql: string,
+  exporter: Exporter,
+  signal: AbortSignal,
+): Promise<ExportResult> {
+  const [{ SqlSession }, { splitStatements }, { QUERY_STARTS }, { Cursor }] = await Promise.all([
+    import('../../sql/session.js'),
+    import('../../sql/tokens.js'),
+    import('../../sql/statements/insert.js'),
+    import('../../sql/cursor.js'),
+  ])
+  const [first, ...more] = splitStatements(sql, undefined)
+  if (
+    !first ||
+    more.length > 0 ||
+    ![...QUERY_STARTS, 'SHOW', 'DESCRIBE'].some((word) => new Cursor(first).sees(word))
+  )
+    throw invalidArgument('--sql takes one query. Run other statements with firnlake sql.')
+  let result: ExportResult | undefined
+  await new SqlSession(catalog).run(sql, undefined, { signal }, async (rows) => {
+    result = await exporter(rows)
+  })
+  return result!
 }

@@ -1,111 +1,91 @@
-import { FirnlakeError, hasCode } from '@firnlake/format'
-import type * as arrow from 'apache-arrow'
+import { hasCode } from '@firnlake/format'
 import { type Command, Option } from 'commander'
-import { invalidArgument } from '../../arguments.js'
-import type { Catalog } from '../../catalog.js'
-import { type ParquetSource, readParquet } from '../../read-parquet.js'
-import type { Table } from '../../table.js'
-import type { Format } from '../../table-format.js'
-import { addPair, commaList, interruptSignal, withCatalog } from '../session.js'
-import { commitName, countOf, report, showProgress } from '../terminal.js'
+import { type Catalog, openCatalog } from '../../catalog.js'
+import { CHOICES } from '../../import/choices.js'
+import type { ImportOptions } from '../../import/options.js'
+import type { ImportResult } from '../../import/run-import.js'
+import { answer } from '../output.js'
+import { addPair, catalogLocation, commaList, examples, interruptSignal, wholeNumber } from '../session.js'
+import { commitName, countOf, remark, showProgress } from '../terminal.js'
 
-interface Flags {
-  readonly tableFormat?: Format
-  readonly partitionBy?: string[]
+interface Flags extends Omit<ImportOptions, 'properties' | 'nulls'> {
   readonly property?: Record<string, string>
+  readonly null?: string[]
 }
+
+const choice = (flags: string, description: string, words: readonly string[]): Option =>
+  new Option(flags, description).choices(words)
+const gather = (text: string, earlier: readonly string[] = []): string[] => [...earlier, text]
+const addPairs = (text: string, earlier: Record<string, string> = {}): Record<string, string> =>
+  commaList(text).reduce((pairs, pair) => addPair(pair, pairs), earlier)
+const delimiter = (text: string): string => (text === 'tab' || text === '\\t' ? '\t' : text)
 
 /** `firnlake import` */
 export function addImportCommand(program: Command): void {
   program
     .command('import')
-    .description('append Parquet files to a table in one commit, creating the table if need be')
+    .description('load CSV, JSON, Parquet or Arrow files in one commit, creating the table if need be')
     .argument('<table>', 'such as db.events')
-    .argument('<files...>', 'Parquet files')
-    .addOption(new Option('--table-format <format>', 'for a new table').choices(['iceberg', 'delta']))
+    .argument('<files...>', 'plain or gzipped; - is standard input')
+    .addOption(choice('--mode <mode>', 'append by default', CHOICES.mode))
+    .option('--key <columns>', 'what an upsert matches rows by', commaList)
+    .addOption(choice('--extra-columns <action>', 'for columns that the table lacks', CHOICES.extraColumns))
+    .option('--types <column=type,...>', 'for new columns, such as "zip=string,price=decimal(9,2)"', addPairs)
+    .addOption(choice('--table-format <format>', 'for a new table', CHOICES.tableFormat))
     .option('--partition-by <terms>', 'for a new table, such as "month(date),origin"', commaList)
     .option('--property <key=value>', 'for a new table, such as format-version=3; may be repeated', addPair)
+    .optionsGroup('For what a file leaves in doubt:')
+    .addOption(choice('--format <format>', 'of the files', CHOICES.format))
+    .option('--encoding <name>', 'such as windows-1250 or shift_jis')
+    .option('--delimiter <character>', 'such as ";" or tab', delimiter)
+    .option('--header-row <line>', 'the line of the column names, or 0 if there is none', wholeNumber)
+    .option('--skip-footer <rows>', 'leave out this many rows at the end', wholeNumber)
+    .addOption(choice('--empty-rows <action>', 'keep makes each a row of nulls', CHOICES.emptyRows))
+    .option('--null <text>', 'a cell of CSV that stands for null; may be repeated', gather)
+    .addOption(choice('--decimal <mark>', 'how to read 1,234 and 1.234', CHOICES.decimal))
+    .addOption(choice('--date-order <order>', 'how to read 03/04/2024', CHOICES.dateOrder))
+    .option('--time-zone <zone>', 'of times without one: UTC, or an offset such as +01:00')
     .addHelpText(
       'after',
-      '\nExample:\n  firnlake import db.flights flights.parquet --partition-by "month(date)"',
+      examples(
+        'import db.flights flights.parquet --partition-by "month(date)"',
+        'import db.orders orders.csv --mode upsert --key id --date-order dmy',
+        'import db.events - < events.jsonl.gz',
+      ),
     )
-    .action(async (name: string, paths: string[], options: Flags, command: Command) => {
-      // Every file is opened first, so that a mistyped path creates nothing.
-      const sources: ParquetSource[] = []
-      for (const path of paths) sources.push(await readParquet(path))
-
-      await withCatalog(command, { create: true }, async (catalog) => {
-        const { table, isNew } = await tableFor(catalog, name, sources[0]!, options)
-        try {
-          await appendFiles(table, paths, sources)
-        } catch (error) {
-          const mayHaveLanded = hasCode(error, 'COMMIT_STATE_UNKNOWN')
-          // A Delta table's creation is its first version.
-          const isUnused = async (): Promise<boolean> =>
-            (await table.history()).length === Number(table.format === 'delta')
-          if (isNew && !mayHaveLanded && (await isUnused())) await catalog.dropTable(name, { purge: true })
-
-          throw error
+    .action(
+      async (name: string, paths: string[], { property, null: nulls, ...flags }: Flags, command: Command) => {
+        const { runImport } = await import('../../import/run-import.js')
+        let catalog: Catalog | undefined
+        const open = async (create: boolean): Promise<Catalog | undefined> => {
+          catalog ??= await openCatalog(catalogLocation(command), { create }).catch((error) => {
+            if (!create && hasCode(error, 'CATALOG_NOT_FOUND')) return undefined
+            throw error
+          })
+          return catalog
         }
-      })
-    })
-}
-
-async function tableFor(
-  catalog: Catalog,
-  name: string,
-  { schema }: ParquetSource,
-  { tableFormat: format, partitionBy, property: properties }: Flags,
-): Promise<{ table: Table; isNew: boolean }> {
-  try {
-    return {
-      table: await catalog.createTable(name, { schema, format, partitionBy, properties }),
-      isNew: true,
-    }
-  } catch (error) {
-    if (!hasCode(error, 'TABLE_EXISTS')) throw error
-  }
-  const table = await catalog.loadTable(name)
-  if (properties) throw invalidArgument(`Table ${table.name} exists already. Leave out --property.`)
-  if (format && format !== table.format)
-    throw invalidArgument(
-      `Table ${table.name} exists already, in the format ${table.format}. Leave out --table-format.`,
+        const inputs = paths.map((path) => (path === '-' ? process.stdin : path))
+        const options = {
+          ...flags,
+          properties: property,
+          nulls,
+          signal: interruptSignal(),
+          onProgress: showProgress,
+        }
+        try {
+          await tell(command, await runImport(open, name, inputs, options))
+        } finally {
+          // A pipe that is still open would keep the process alive after Ctrl-C.
+          if (paths.includes('-')) process.stdin.destroy()
+          await catalog?.close()
+        }
+      },
     )
-  const existing = (await table.describe()).partitionBy
-  const spelling = (terms: readonly string[]): string => terms.join().replace(/\s/g, '').toLowerCase()
-  if (!partitionBy || spelling(partitionBy) === spelling(existing)) return { table, isNew: false }
-  const actual = existing.length > 0 ? `partitioned by ${existing.join(', ')}` : 'not partitioned'
-  throw invalidArgument(`Table ${table.name} exists already, and is ${actual}. Leave out --partition-by.`)
 }
 
-async function appendFiles(
-  table: Table,
-  paths: readonly string[],
-  sources: readonly ParquetSource[],
-): Promise<void> {
-  const total = sources.reduce((sum, source) => sum + source.rowCount, 0)
-  let current = { path: '', firstRow: 0 }
-  async function* batches(): AsyncGenerator<arrow.RecordBatch> {
-    for (const [index, source] of sources.entries()) {
-      current = { path: paths[index]!, firstRow: current.firstRow + (sources[index - 1]?.rowCount ?? 0) }
-      yield* source
-    }
-  }
-
-  const result = await table
-    .append(batches(), {
-      signal: interruptSignal(),
-      onProgress: ({ rows }) => showProgress({ step: 'importing', done: rows, total }),
-    })
-    .catch((error) => {
-      if (!(error instanceof FirnlakeError) || error.details.row === undefined) throw error
-      const where = `That is row ${error.details.row - current.firstRow} of ${current.path}, counting from 0.`
-      throw new FirnlakeError(error.code, `${error.message} ${where}`, {
-        ...error.details,
-        file: current.path,
-      })
-    })
-  await report(
-    `Imported ${countOf(total, 'row')} into ${table.name}${result.committed ? ` as ${commitName(result)}` : ''}.`,
-  )
+function tell(command: Command, { table, notes, ...result }: ImportResult): Promise<void> {
+  for (const note of notes) remark(note)
+  const commit = result.committed ? ` as ${commitName(result)}` : ''
+  const sentence = `Imported ${countOf(result.rows, 'row')} into ${table.name}${commit}.`
+  return answer(command, { table: table.name, ...result, notes }, sentence)
 }

@@ -1,0 +1,55 @@
+import { chmod, realpath, stat } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import { createGzip } from 'node:zlib'
+import {
+  deleteQuietly,
+  type FileWriter,
+  FirnlakeError,
+  LocalStorage,
+  localPath,
+  newUuid,
+  systemRuntime,
+} from '@firnlake/format'
+
+/** Gives `write` a draft beside the path, and names it only when it is whole and on disk. */
+export async function writeWhole<Result>(
+  given: string,
+  replace: boolean,
+  write: (out: FileWriter) => Promise<Result>,
+): Promise<Result> {
+  const refuse = (problem: string): never => {
+    throw new FirnlakeError('INVALID_ARGUMENT', `${given} ${problem}.`, { file: given })
+  }
+  const refuseTaken = (): never => refuse('exists already. Choose another name, or pass --replace')
+  // Replacing a link should change the file that it stands for.
+  const path = await realpath(localPath(given)).catch(() => localPath(given))
+  const existing = await stat(path).catch(() => undefined)
+  if (existing && !existing.isFile()) refuse('is not a file. Name one, or - for standard output')
+  if (existing && !replace) refuseTaken()
+
+  const storage = new LocalStorage()
+  const draft = join(dirname(path), `.${basename(path).slice(0, 40)}.${newUuid(systemRuntime)}.tmp`)
+  try {
+    const out = storage.create(draft)
+    await out.append([])
+    // Before any row is in it, the draft is as private as the file that it replaces.
+    if (existing) await chmod(draft, existing.mode | 0o200)
+    const result = await write(out)
+    await storage.flush([draft])
+    if (!(await storage.publish(draft, path, { replace }))) refuseTaken()
+    await storage.flush([path])
+    return result
+  } finally {
+    await deleteQuietly(storage, [draft])
+  }
+}
+
+/** Writes a stream of text to a file, through gzip if asked. */
+export async function writeText(text: AsyncIterable<string>, out: FileWriter, gzip: boolean): Promise<void> {
+  const drain = async (pieces: AsyncIterable<string | Buffer>): Promise<void> => {
+    for await (const piece of pieces) await out.append([Buffer.from(piece)])
+    await out.close()
+  }
+  await (gzip ? pipeline(text, createGzip({ chunkSize: 2 ** 20 }), drain) : drain(text))
+}

@@ -1,0 +1,13 @@
+/** The options that take one of a few words. They stand apart so that the CLI's help need not load the readers. */
+export const CHOICES = {
+  format: ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'arrow'],
+  mode: ['append', 'overwrite', 'upsert'],
+  extraColumns: ['refuse', 'ignore', 'add'],
+  emptyRows: ['skip', 'keep'],
+  decimal: ['point', 'comma'],
+  dateOrder: ['dmy', 'mdy', 'ymd'],
+  tableFormat: ['iceberg', 'delta'],
+} as const
+
+/** One of an option's words. */
+export type Choice<Name extends keyof typeof CHOICES> = (typeof CHOICES)[Name][number]

@@ -1,0 +1,36 @@
+import { type Field, listNames, show } from '@firnlake/format'
+import { didYouMean } from '../suggest.js'
+import { errorAt } from './records.js'
+
+/** What is left of a name without its letter case and its way of parting words: `User ID` is `user_id`. */
+export function nameKey(name: string): string {
+  return name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_-]+/g, '')
+}
+
+/** The field that a file means by a name: the one spelt so, or else the only one spelt like it. */
+export function findField(fields: readonly Field[], name: string): Field | undefined {
+  const alike = fields.filter((field) => nameKey(field.name) === nameKey(name))
+  return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name)
+}
+
+/** The error for a column that the table lacks. */
+export function extraColumn(
+  place: { readonly file: string; readonly line?: number; readonly column: string },
+  fields: readonly Field[],
+): Error {
+  const hint =
+    didYouMean(
+      place.column,
+      fields.map(({ name }) => name),
+    ) || ` It has ${listNames(fields)}.`
+  const remedy = 'Rename it, or pass --extra-columns ignore or --extra-columns add'
+  return errorAt('UNKNOWN_COLUMN', place, `the table has no such column.${hint} ${remedy}`)
+}
+
+/** The clause for two of a file's columns that mean one of the table's. */
+export function repeatedColumn({ name }: Field): string {
+  return `two columns stand for ${show(name)}. Rename or remove one`
+}

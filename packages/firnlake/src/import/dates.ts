@@ -1,0 +1,78 @@
+import type { Choice } from './choices.js'
+
+/** A date, a time of day, or both, in the parts of ISO 8601. */
+export interface Moment {
+  readonly date?: string
+  readonly time?: string
+  readonly zone?: string
+  /** Whether the century was assumed. */
+  readonly hasShortYear?: boolean
+}
+
+const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+)
+const CLOCK = String.raw`(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,](\d{1,9}))?)?(?:\s?([ap])\.?m\.?)?`
+const ZONE = String.raw`(?: ?(Z|UTC|GMT)|(?: ?(?:UTC|GMT))? ?([+-]\d{2})(?::?(\d{2}))?)?`
+const TIME_AT_END = new RegExp(String.raw`(?:^|(?<=\d)T|,? +)${CLOCK}${ZONE}$`, 'i')
+const YEAR_FIRST = /^(\d{4}|[+-]\d{6})([-/.])(\d{1,2})\2(\d{1,2})$/
+const NUMERIC = /^(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})$/
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i
+const DAY_THEN_NAME =
+  /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[ -](?<name>[a-z]{3,9})\.?,?[ -](?<year>\d{4}|\d{2})$/i
+const NAME_THEN_DAY = /^(?<name>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})$/i
+const MAX_LENGTH = 64
+/** As POSIX has it. */
+const FIRST_SHORT_YEAR = 69
+
+const pad = (digits: string | number): string => String(digits).padStart(2, '0')
+
+/** Whether text starts with a year of four digits, and so reads the same in any order. */
+export function startsWithYear(text: string): boolean {
+  return /^\d{4}/.test(text)
+}
+
+/** Reads a date or time in any usual spelling. `isSure` lets `order` overrule custom, which has the day first in 3.4.2024. */
+export function readMoment(text: string, order: Choice<'dateOrder'>, isSure = false): Moment | undefined {
+  if (text.length > MAX_LENGTH) return undefined
+  const clock = text.includes(':') ? TIME_AT_END.exec(text) : null
+  if (!clock) return readDate(text, order, isSure)
+
+  const [, hours, minutes = '', seconds = '00', fraction, half, utc, zoneHours, zoneMinutes = '00'] = clock
+  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours)
+  if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 59) return undefined
+  const time = `${pad(hour)}:${minutes}:${seconds}${fraction ? `.${fraction}` : ''}`
+  const zone = utc ? 'Z' : zoneHours && `${zoneHours}:${zoneMinutes}`
+  if (clock.index === 0) return zone ? undefined : { time }
+  const day = readDate(text.slice(0, clock.index), order, isSure)
+  return day && { date: day.date, hasShortYear: day.hasShortYear, time, zone }
+}
+
+function readDate(text: string, order: Choice<'dateOrder'>, isSure: boolean): Moment | undefined {
+  const iso = YEAR_FIRST.exec(text)
+  if (iso) return toDate(iso[1]!, Number(iso[3]), iso[4]!)
+
+  const [, first, separator, second = '', third = ''] = NUMERIC.exec(text) ?? []
+  if (first !== undefined) {
+    // 1.2.24 is a version.
+    if (!isSure && separator === '.' && (order !== 'dmy' || (third.length === 2 && text.length < 8)))
+      return undefined
+    if (order === 'dmy') return toDate(third, Number(second), first)
+    if (order === 'mdy') return toDate(third, Number(first), second)
+    return first.length === 2 && third.length === 2 ? toDate(first, Number(second), third) : undefined
+  }
+
+  const bare = text.replace(WEEKDAY, '')
+  const { day, name, year } = (DAY_THEN_NAME.exec(bare) ?? NAME_THEN_DAY.exec(bare))?.groups ?? {}
+  if (!name) return undefined
+  return toDate(year!, 1 + MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())), day!)
+}
+
+function toDate(given: string, month: number, day: string): Moment | undefined {
+  const hasShortYear = given.length === 2
+  const year = hasShortYear ? `${Number(given) < FIRST_SHORT_YEAR ? 20 : 19}${given}` : given
+  // The calendar repeats every 400 years, which keeps any year within the range of `Date`.
+  const date = new Date(Date.UTC(2000 + (Number(year) % 400), month - 1, Number(day)))
+  if (date.getUTCMonth() !== month - 1) return undefined
+  return { date: `${year}-${pad(month)}-${pad(day)}`, hasShortYear }
+}

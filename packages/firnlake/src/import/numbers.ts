@@ -1,0 +1,82 @@
+import { parseExact } from '@firnlake/format'
+import type { Choice } from './choices.js'
+
+const pattern = (mark: string, group: string): RegExp =>
+  new RegExp(
+    // Thousands come in threes, or in India in twos before the last three.
+    String.raw`^([+\-−]?)(\d*|[1-9]\d{0,2}([${group}'’ \xa0\u202f])(?:(?:\d{3}\3)*|(?:\d{2}\3)+)\d{3})(?:[${mark}](\d*))?(e[+-]?\d{1,3})?$`,
+    'i',
+  )
+const PATTERNS = { point: pattern('.', ','), comma: pattern(',', '.') }
+
+/** Digits that mean the same with either decimal mark, and that every type of number but `int` holds. */
+export const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/
+
+/** A number as a program would write it, or `undefined` if the text is none with this decimal mark. */
+export function plainNumber(text: string, mark: Choice<'decimal'>): string | undefined {
+  const [, sign, whole = '', group, fraction = '', exponent = ''] = PATTERNS[mark].exec(text) ?? []
+  if (whole === '' && fraction === '') return undefined
+  const digits = group ? whole.replaceAll(group, '') : whole
+  return `${sign === '' || sign === '+' ? '' : '-'}${digits || '0'}${fraction && `.${fraction}`}${exponent}`
+}
+
+/** NaN or an infinity, in any of their usual spellings. */
+export function specialNumber(text: string): number | undefined {
+  if (/^nan$/i.test(text)) return Number.NaN
+  if (/^[+-]?inf(inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity
+  return undefined
+}
+
+/** What a type must offer to hold some numbers with all their digits. */
+export class NumberRange {
+  #isWhole = true
+  #fitsLong = true
+  #fitsDouble = true
+  #wholeDigits = 0
+  #scale = 0
+
+  /** Takes in the result of `plainNumber`, or a number of JSON. */
+  add(plain: string): void {
+    const [, whole = '', fraction = '', exponent] = /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(plain) ?? []
+    const isWhole = fraction === '' && exponent === undefined
+    this.#isWhole &&= isWhole
+    this.#wholeDigits = Math.max(this.#wholeDigits, whole.length + Number(exponent ?? 0))
+    this.#scale = Math.max(this.#scale, fraction.length - Number(exponent ?? 0))
+    if (plain.length <= 15 && exponent === undefined) return
+    if (isWhole) this.#fitsLong &&= BigInt.asIntN(64, BigInt(plain)) === BigInt(plain)
+    this.#fitsDouble &&= survivesDouble(plain)
+  }
+
+  /** Takes in NaN or an infinity. */
+  addSpecial(): void {
+    this.#isWhole = false
+    this.#wholeDigits = Infinity
+  }
+
+  merge(other: NumberRange): void {
+    this.#isWhole &&= other.#isWhole
+    this.#fitsLong &&= other.#fitsLong
+    this.#fitsDouble &&= other.#fitsDouble
+    this.#wholeDigits = Math.max(this.#wholeDigits, other.#wholeDigits)
+    this.#scale = Math.max(this.#scale, other.#scale)
+  }
+
+  /** `undefined` if only text keeps every digit. A whole number too long for `long` is an id, not an amount. */
+  get type(): string | undefined {
+    if (this.#isWhole) return this.#fitsLong ? 'long' : undefined
+    if (this.#fitsDouble) return 'double'
+    return this.#wholeDigits + this.#scale <= 38 ? `decimal(38,${this.#scale})` : undefined
+  }
+}
+
+/** Whether the nearest double prints with the same digits, in its shortest form or to as many places. */
+function survivesDouble(plain: string): boolean {
+  const digitsOf = (text: string): string => String(parseExact(text)?.units).replace(/^-|0+$/g, '')
+  const [number, digits] = [Number(plain), digitsOf(plain)]
+  if (!Number.isFinite(number) || digits.length > 100) return false
+  if (digitsOf(String(number)) === digits) return true
+  // An id of 19 digits can be a double's exact value by chance, and would still be shown rounded.
+  return (
+    Math.abs(number) <= Number.MAX_SAFE_INTEGER && digitsOf(number.toPrecision(digits.length || 1)) === digits
+  )
+}

@@ -1,0 +1,79 @@
+import { show } from '@firnlake/format'
+import iconv from 'iconv-lite'
+import { checkOptions, checkTextList, checkTextMap, invalidArgument } from '../arguments.js'
+import type { Format } from '../table-format.js'
+import { CHOICES, type Choice } from './choices.js'
+
+/** How to read files. Each option settles something that is otherwise worked out from the file. */
+export interface ReadOptions {
+  readonly format?: Choice<'format'>
+  /** Such as `windows-1250` or `shift_jis`. */
+  readonly encoding?: string
+  readonly delimiter?: string
+  /** The line of the column names, counted from 1. 0 means that there is none. */
+  readonly headerRow?: number
+  /** How many rows at the end are not data, such as totals. */
+  readonly skipFooter?: number
+  /** Whether an empty row of CSV is a row of nulls. Default: only in a file of one column. */
+  readonly emptyRows?: Choice<'emptyRows'>
+  /** Unquoted cells of CSV that stand for null, even in a text column. */
+  readonly nulls?: readonly string[]
+  readonly decimal?: Choice<'decimal'>
+  readonly dateOrder?: Choice<'dateOrder'>
+  /** The zone of times that have none: `UTC`, or an offset such as `+01:00`. */
+  readonly timeZone?: string
+  readonly signal?: AbortSignal
+}
+
+/** How far an import has come. Text is read twice: to check it, and to import it. Both count bytes. */
+export interface ImportProgress {
+  readonly step: 'checking' | 'importing'
+  readonly done: number
+  readonly total: number
+}
+
+/** How to import. */
+export interface ImportOptions extends ReadOptions {
+  /** Default `append`. */
+  readonly mode?: Choice<'mode'>
+  /** The columns that an upsert matches rows by. Default: the schema's identifier fields. */
+  readonly key?: readonly string[]
+  /** What to do with columns that an existing table lacks. Default `refuse`. */
+  readonly extraColumns?: Choice<'extraColumns'>
+  /** Types for new columns, such as `{ price: 'decimal(9,2)' }`. */
+  readonly types?: Readonly<Record<string, string>>
+  /** For a new table, as are `partitionBy` and `properties`. */
+  readonly tableFormat?: Format
+  readonly partitionBy?: readonly string[]
+  readonly properties?: Readonly<Record<string, string>>
+  readonly onProgress?: (progress: ImportProgress) => void
+}
+
+/** Raises `INVALID_ARGUMENT` for options that no file could satisfy. */
+export function checkImportOptions(options: ImportOptions): void {
+  const withChoices = Object.keys(CHOICES) as (keyof typeof CHOICES)[]
+  checkOptions('importFiles', options, [
+    ...withChoices,
+    ...(['encoding', 'delimiter', 'headerRow', 'skipFooter', 'nulls', 'timeZone', 'key', 'types'] as const),
+    ...(['partitionBy', 'properties', 'signal', 'onProgress'] as const),
+  ])
+  const expect = (name: keyof ImportOptions, wanted: string, holds: (text: string) => boolean): void => {
+    if (options[name] !== undefined && !holds(String(options[name])))
+      throw invalidArgument(`${name} takes ${wanted}, but got ${show(options[name])}.`)
+  }
+  for (const name of withChoices)
+    expect(name, CHOICES[name].join(' or '), (text) => CHOICES[name].some((choice) => choice === text))
+  for (const name of ['headerRow', 'skipFooter'] as const)
+    expect(name, 'a whole number', (text) => Number.isSafeInteger(options[name]) && Number(text) >= 0)
+  expect('encoding', 'a name such as utf-8, windows-1250 or shift_jis', iconv.encodingExists)
+  expect('delimiter', 'one ASCII character other than a quote', (text) => /^[^"\r\n\P{ASCII}]$/u.test(text))
+  expect('timeZone', 'UTC or an offset such as +01:00', (text) =>
+    /^(UTC|[+-](0\d|1[0-4]):[0-5]\d)$/i.test(text),
+  )
+  checkTextList('nulls', options.nulls, "['NA']")
+  checkTextList('key', options.key, "['id']")
+  checkTextList('partitionBy', options.partitionBy, "['day(ts)']")
+  checkTextMap('types', options.types)
+  if (options.key && options.mode !== 'upsert')
+    throw invalidArgument('Only an upsert has a key. Add --mode upsert, or leave out --key.')
+}

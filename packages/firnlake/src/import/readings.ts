@@ -1,0 +1,43 @@
+/** A value, and the line that it is on. */
+export interface Sighting {
+  readonly line: number
+  readonly text: string
+}
+
+/** Narrows down which of some conventions, such as the orders of a date, a column's values follow. */
+export class Readings<Convention extends string> {
+  /** Those that every value so far allows. */
+  possible: readonly Convention[]
+  /** For each pair of conventions, the first value that they read differently. */
+  readonly #doubts = new Map<string, Sighting>()
+  readonly #all: readonly Convention[]
+
+  constructor(conventions: readonly Convention[]) {
+    this.possible = this.#all = conventions
+  }
+
+  /** Takes in a value, and gives its readings. One that has none rules nothing out. */
+  add(sighting: Sighting, read: (convention: Convention) => string | undefined): (string | undefined)[] {
+    const { possible } = this
+    const results = possible.map(read)
+    if (results.every((result) => result === results[0])) return results
+    this.possible = possible.filter((_, index) => results[index] !== undefined)
+    for (const [index, first] of possible.entries()) {
+      for (const [other, second] of possible.entries()) {
+        if (results[index] !== results[other] && !this.#doubts.has(first + second))
+          this.#doubts.set(first + second, sighting)
+      }
+    }
+    return results
+  }
+
+  /** Whether some value has ruled a convention out. */
+  get isNarrowed(): boolean {
+    return this.possible.length < this.#all.length
+  }
+
+  /** A value whose meaning depends on which of these conventions holds. */
+  doubtAmong(conventions: readonly Convention[]): Sighting | undefined {
+    return conventions.map((other) => this.#doubts.get(conventions[0] + other)).find((doubt) => doubt)
+  }
+}

@@ -1,0 +1,41 @@
+import { type Field, type FirnlakeError, throwIfAborted } from '@firnlake/format'
+import type { ImportOptions } from './options.js'
+import type { RowChunk, Source } from './source.js'
+
+/** The rows of several files as one stream, which remembers where each file began. */
+export class RowFeed implements AsyncIterable<RowChunk> {
+  rowCount = 0
+  readonly #parts: readonly { readonly source: Source; readonly read: ReturnType<Source['rowsFor']> }[]
+  readonly #firstRows: number[] = []
+  readonly #options: ImportOptions
+
+  constructor(sources: readonly Source[], fields: readonly Field[], options: ImportOptions) {
+    this.#parts = sources.map((source) => ({ source, read: source.rowsFor(fields) }))
+    this.#options = options
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<RowChunk> {
+    const { signal, onProgress } = this.#options
+    const total = this.#parts.reduce((sum, { source }) => sum + source.size, 0)
+    let done = 0
+    for (const { source, read } of this.#parts) {
+      this.#firstRows.push(this.rowCount)
+      for await (const chunk of read((bytes) =>
+        onProgress?.({ step: 'importing', done: done + bytes, total }),
+      )) {
+        throwIfAborted(signal)
+        this.rowCount += 'numRows' in chunk ? chunk.numRows : chunk.length
+        yield chunk
+      }
+      done += source.size
+    }
+    throwIfAborted(signal)
+  }
+
+  /** A write's error with the file and line of its row, if it is about one. */
+  async locate(error: FirnlakeError): Promise<FirnlakeError> {
+    const { row = -1 } = error.details
+    const index = this.#firstRows.findLastIndex((first) => first <= row)
+    return index < 0 ? error : this.#parts[index]!.source.locate(error, row - this.#firstRows[index]!)
+  }
+}

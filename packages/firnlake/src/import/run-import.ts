@@ -1,0 +1,182 @@
+import { arrowStruct } from '@firnlake/data'
+import { type Field, FirnlakeError, hasCode, listNames, parseTerm, show } from '@firnlake/format'
+import * as arrow from 'apache-arrow'
+import { checkText, invalidArgument } from '../arguments.js'
+import type { Catalog } from '../catalog.js'
+import { describeSchema, type TableDescription } from '../description.js'
+import type { AnyRow, WriteData } from '../row-types.js'
+import { toSchema } from '../schema-input.js'
+import { Scratch } from '../sql/query/scratch.js'
+import type { Table } from '../table.js'
+import type { WriteResult } from '../table-format.js'
+import { openArrowSource } from './arrow-source.js'
+import { findField } from './columns.js'
+import { checkColumns, newFields, typedFields } from './fit.js'
+import { type ImportInput, type InputFile, openInput } from './input-file.js'
+import { checkImportOptions, type ImportOptions } from './options.js'
+import type { Note } from './records.js'
+import { RowFeed } from './row-feed.js'
+import type { Source } from './source.js'
+import { openTextSource } from './text-source.js'
+import { withUniqueKeys } from './unique-keys.js'
+
+/** What an import came to. */
+export interface ImportResult extends Pick<WriteResult, 'committed' | 'snapshotId' | 'version'> {
+  readonly table: Table
+  /** Whether the import made the table. */
+  readonly created: boolean
+  /** How many rows the files held. */
+  readonly rows: number
+  /** What was assumed or left out, as sentences for the user. */
+  readonly notes: readonly string[]
+}
+
+/** Opens the catalog. It is asked to `create` one only once the files have been checked, and may give none before. */
+export type CatalogOpener = (create: boolean) => Promise<Catalog | undefined>
+
+/** `importFiles`, for a catalog that may not exist yet. */
+export async function runImport(
+  open: CatalogOpener,
+  name: string,
+  inputs: readonly ImportInput[],
+  options: ImportOptions,
+): Promise<ImportResult> {
+  checkText("The table's name", name)
+  checkImportOptions(options)
+  const isInput = (input: ImportInput): boolean =>
+    typeof input === 'string' || Symbol.asyncIterator in Object(input)
+  if (!Array.isArray(inputs) || inputs.length === 0 || !inputs.every(isInput))
+    throw invalidArgument(`importFiles takes an array of paths or streams, but got ${show(inputs)}.`)
+
+  const scratch = new Scratch()
+  try {
+    const files: InputFile[] = []
+    for (const input of inputs) files.push(await openInput(input, scratch, options))
+    return await importOnce(open, name, files, options).catch((error) => {
+      // Another process made the table meanwhile, and the files must now fit its columns.
+      if (hasCode(error, 'TABLE_EXISTS')) return importOnce(open, name, files, options)
+      throw error
+    })
+  } finally {
+    await scratch.remove()
+  }
+}
+
+async function importOnce(
+  open: CatalogOpener,
+  name: string,
+  files: readonly InputFile[],
+  options: ImportOptions,
+): Promise<ImportResult> {
+  const notes = new Set<string>()
+  const note: Note = (message) => void notes.add(message)
+  const table = await (await open(false))?.loadTable(name).catch((error) => {
+    if (hasCode(error, 'TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND')) return undefined
+    throw error
+  })
+  const description = await table?.describe()
+  if (description) requireSameDefinition(description, options)
+  const existing = description ? toSchema(description.schema).fields : []
+
+  const sources = await openSources(files, existing, options, note)
+  const fitting = { ...options, tableFormat: table?.format ?? options.tableFormat, note }
+  const added = newFields(sources, existing, fitting)
+  const fields = [...existing, ...added]
+  for (const source of sources) checkColumns(source, fields, fitting)
+  const key = options.key?.map((column) => keyName(fields, column))
+  const feed = new RowFeed(sources, fields, options)
+
+  try {
+    const written = table
+      ? await writeTo(table, feed, added, { ...options, key })
+      : await create(open, name, feed, fields, { ...options, key })
+    return { ...written, created: !table, rows: feed.rowCount, notes: [...notes] }
+  } catch (error) {
+    throw error instanceof FirnlakeError ? await feed.locate(error) : error
+  }
+}
+
+async function openSources(
+  files: readonly InputFile[],
+  existing: readonly Field[],
+  options: ImportOptions,
+  note: Note,
+): Promise<Source[]> {
+  const known = { columns: existing.map(({ name }) => name), fields: [...existing, ...typedFields(options)] }
+  const total = files.reduce((sum, { size }) => sum + size, 0)
+  const sources: Source[] = []
+  let done = 0
+  for (const file of files) {
+    const onRead = (bytes: number): void =>
+      options.onProgress?.({ step: 'checking', done: done + bytes, total })
+    const isTyped = file.format === 'parquet' || file.format === 'arrow'
+    sources.push(await (isTyped ? openArrowSource(file) : openTextSource(file, known, options, note, onRead)))
+    done += file.size
+  }
+  return sources
+}
+
+type Written = Omit<ImportResult, 'created' | 'rows' | 'notes'>
+
+async function writeTo(
+  table: Table,
+  feed: RowFeed,
+  added: readonly Field[],
+  { mode = 'append', key, signal }: ImportOptions,
+): Promise<Written> {
+  const mergeSchema = added.length > 0
+  async function* rows(): AsyncGenerator<unknown> {
+    // Rows hold dates and decimals as text, so a table without rows declares the new columns' types.
+    if (mergeSchema) yield new arrow.Table(new arrow.Schema(arrowStruct(added).children))
+    yield* feed
+  }
+  const data = rows() as WriteData<AnyRow>
+  const { committed, snapshotId, version } = await (mode === 'upsert'
+    ? table.upsert(data, { on: key, mergeSchema, signal })
+    : table[mode](data, { mergeSchema, signal }))
+  return { table, committed, snapshotId, version }
+}
+
+async function create(
+  open: CatalogOpener,
+  name: string,
+  feed: RowFeed,
+  fields: readonly Field[],
+  { mode, key, tableFormat: format, partitionBy, properties }: ImportOptions,
+): Promise<Written> {
+  if (mode === 'upsert' && !key)
+    throw invalidArgument('An upsert matches rows by a key. Name its columns with --key.')
+  const schema = describeSchema({ schemaId: 0, fields })
+  const data = (key ? withUniqueKeys(feed, fields, key, name) : feed) as WriteData<AnyRow>
+  // A mistyped term should not leave a warehouse behind.
+  for (const term of partitionBy ?? []) parseTerm(term, { schemaId: 0, fields })
+  const catalog = (await open(true))!
+  const table: Table = await catalog.createTable(name, { schema, format, partitionBy, properties, data })
+  // A Delta table's creation is a version too. Later entries are other writers'.
+  const history = await table.history()
+  const { snapshotId = null, version } = history.find(({ operation }) => operation !== 'CREATE TABLE') ?? {}
+  return { table, committed: feed.rowCount > 0, snapshotId, version }
+}
+
+function keyName(fields: readonly Field[], column: string): string {
+  const field = findField(fields, column)
+  if (field) return field.name
+  throw new FirnlakeError(
+    'UNKNOWN_COLUMN',
+    `The key ${show(column)} is no column. Use one of ${listNames(fields)}.`,
+    { column },
+  )
+}
+
+function requireSameDefinition(
+  { name, format, partitionBy: existing }: TableDescription,
+  { tableFormat, partitionBy, properties }: ImportOptions,
+): void {
+  if (properties) throw invalidArgument(`Table ${name} exists already. Leave out --property.`)
+  if (tableFormat && tableFormat !== format)
+    throw invalidArgument(`Table ${name} exists already, in the format ${format}. Leave out --table-format.`)
+  const spelling = (terms: readonly string[]): string => terms.join().replace(/\s/g, '').toLowerCase()
+  if (!partitionBy || spelling(partitionBy) === spelling(existing)) return
+  const actual = existing.length > 0 ? `partitioned by ${existing.join(', ')}` : 'not partitioned'
+  throw invalidArgument(`Table ${name} exists already, and is ${actual}. Leave out --partition-by.`)
+}

@@ -1,0 +1,149 @@
+import { type Field, requireSchemaDepth, type Type } from '@firnlake/format'
+import { LosslessNumber } from 'lossless-json'
+import { CHOICES, type Choice } from './choices.js'
+import { findField } from './columns.js'
+import { type Moment, readMoment, startsWithYear } from './dates.js'
+import { NumberRange, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
+import type { ReadOptions } from './options.js'
+import { Readings, type Sighting } from './readings.js'
+import { type Cell, isCells } from './records.js'
+
+/** What a value looks like. `missing` is a word such as N/A, and `code` is digits that may or may not be an amount. */
+export type Kind =
+  | 'boolean'
+  | 'number'
+  | 'code'
+  | 'special'
+  | 'date'
+  | 'local'
+  | 'zoned'
+  | 'time'
+  | 'missing'
+  | 'text'
+  | 'list'
+  | 'struct'
+
+/** What people and programs write for no value. In a column of text these are text: NA is also Namibia. */
+export const MISSING = /^(|null|none|n\/?a|#n\/a|\\N|-)$/i
+
+/** Postcodes, and phone numbers. As numbers they would lose their first character. */
+const NOT_AN_AMOUNT = /^([+-]?0\d|\+[\d ]{7,}$)/
+/** 12E3, 123 456 789, 192.168.100.200 and 1. are numbers only beside others that surely are. */
+const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,])$/i
+
+/** What a survey needs to know of its file. */
+export interface SurveyContext extends Pick<ReadOptions, 'decimal' | 'dateOrder'> {
+  /** JSON tells numbers from text, so its text is taken for a number only where the table wants one. */
+  readonly isJson: boolean
+}
+
+/** The evidence of all the values in one column of a file, or in one part of a nested column. */
+export class Survey {
+  /** The first value of each kind. */
+  readonly kinds = new Map<Kind, Sighting>()
+  readonly marks: Readings<Choice<'decimal'>>
+  readonly orders: Readings<Choice<'dateOrder'>>
+  /** The numbers, as each decimal mark would have them. */
+  readonly ranges = { point: new NumberRange(), comma: new NumberRange() }
+  readonly members = new Map<string, Survey>()
+  readonly path: readonly string[]
+  /** The type that the column must have, if that is known. */
+  readonly type: Type | undefined
+  element: Survey | undefined
+  hasNanoseconds = false
+  hasShortYear = false
+  readonly #context: SurveyContext
+
+  constructor(context: SurveyContext, type: Type | undefined, path: readonly string[] = []) {
+    requireSchemaDepth(path)
+    this.#context = context
+    this.type = type
+    this.path = path
+    this.marks = new Readings(context.decimal ? [context.decimal] : CHOICES.decimal)
+    this.orders = new Readings(context.dateOrder ? [context.dateOrder] : CHOICES.dateOrder)
+  }
+
+  add(cell: Cell, line: number): void {
+    if (cell === null || this.type?.kind === 'string' || this.type?.kind === 'map') return
+    const kind = this.#take(cell, line)
+    if (this.kinds.has(kind)) return
+    this.kinds.set(kind, { line, text: kind === 'list' ? '[…]' : kind === 'struct' ? '{…}' : String(cell) })
+  }
+
+  /** The survey of a member, which starts when it is first asked for. */
+  member(name: string): Survey {
+    let member = this.members.get(name)
+    if (!member) {
+      const fields: readonly Field[] = this.type?.kind === 'struct' ? this.type.fields : []
+      member = new Survey(this.#context, findField(fields, name)?.type, [...this.path, name])
+      this.members.set(name, member)
+    }
+    return member
+  }
+
+  /** This survey and all those within it. */
+  all(): Survey[] {
+    return [this, ...[...this.members.values(), this.element].flatMap((inner) => inner?.all() ?? [])]
+  }
+
+  #take(cell: NonNullable<Cell>, line: number): Kind {
+    if (typeof cell === 'string') return this.#takeText({ line, text: cell.trim() })
+    if (typeof cell === 'boolean') return 'boolean'
+    if (cell instanceof LosslessNumber) return this.#takeNumber(cell.value)
+    if (isCells(cell)) {
+      for (const name of Object.keys(cell)) this.member(name).add(cell[name]!, line)
+      return 'struct'
+    }
+    const type = this.type?.kind === 'list' ? this.type.element.type : undefined
+    this.element ??= new Survey(this.#context, type, [...this.path, 'element'])
+    for (const item of cell) this.element.add(item, line)
+    return 'list'
+  }
+
+  #takeNumber(plain: string): Kind {
+    if (!this.type) for (const mark of this.marks.possible) this.ranges[mark].add(plain)
+    return 'number'
+  }
+
+  #takeText(sighting: Sighting): Kind {
+    const { text } = sighting
+    const readsNumbers = this.type !== undefined || !this.#context.isJson
+    if (readsNumbers && SMALL_INTEGER.test(text)) return this.#takeNumber(text)
+    if (!this.type && this.kinds.has('text') && this.kinds.size > 1) return 'text'
+    if (!/\d/.test(text)) {
+      if (MISSING.test(text)) return 'missing'
+      if (readsNumbers && /^(true|false)$/i.test(text)) return 'boolean'
+      if (specialNumber(text) === undefined) return 'text'
+      for (const range of Object.values(this.ranges)) range.addSpecial()
+      return 'special'
+    }
+    if (readsNumbers && (this.type || !NOT_AN_AMOUNT.test(text))) {
+      const { possible } = this.marks
+      const numbers = this.marks.add(sighting, (mark) => plainNumber(text, mark))
+      for (const [index, plain] of numbers.entries())
+        if (plain && !this.type) this.ranges[possible[index]!].add(plain)
+      if (numbers.some((plain) => plain)) return CODE.test(text) ? 'code' : 'number'
+    }
+    return this.#takeMoment(sighting)
+  }
+
+  #takeMoment(sighting: Sighting): Kind {
+    const { text } = sighting
+    let moment = startsWithYear(text) ? readMoment(text, 'ymd') : undefined
+    if (!moment) {
+      this.orders.add(sighting, (order) => {
+        const reading = readMoment(text, order, this.#context.dateOrder !== undefined)
+        moment ??= reading
+        return reading && (reading.date ?? '')
+      })
+    }
+    return moment ? this.#kindOf(moment) : 'text'
+  }
+
+  #kindOf({ date, time, zone, hasShortYear = false }: Moment): Kind {
+    this.hasShortYear ||= hasShortYear
+    if (!time) return 'date'
+    this.hasNanoseconds ||= /\.\d{6}0*[1-9]/.test(time)
+    return !date ? 'time' : zone ? 'zoned' : 'local'
+  }
+}

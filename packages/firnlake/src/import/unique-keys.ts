@@ -1,0 +1,32 @@
+import { inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
+import { type Field, FirnlakeError, show } from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import { toJsonText } from '../json-values.js'
+
+/** Passes rows on, holding them to an upsert's rules for keys. A table that is being created has nothing to merge with. */
+export async function* withUniqueKeys(
+  rows: AsyncIterable<unknown>,
+  fields: readonly Field[],
+  key: readonly string[],
+  table: string,
+): AsyncGenerator<arrow.RecordBatch> {
+  const seen = new Set<string>()
+  for await (const batch of inputBatches(rows, fields, table)) {
+    for (const values of toRowObjects(batch, fields, 'string')) {
+      const [row, text] = [seen.size, key.map((name) => toJsonText(values[name])).join(', ')]
+      const column = key.find((name) => values[name] === null)
+      if (column !== undefined)
+        throw new FirnlakeError('MISSING_KEY', `The key ${show(column)} is null. Give it a value.`, {
+          table,
+          row,
+          column,
+        })
+      if (seen.add(text).size === row)
+        throw new FirnlakeError('DUPLICATE_KEY', `An earlier row has the key ${text} too. Keep one.`, {
+          table,
+          row,
+        })
+    }
+    yield toRecordBatch(batch)
+  }
+}
