@@ -117,6 +117,18 @@ describe.each([
     expect(output).toBe('id,note\n1,one\n2,two\n')
   })
 
+  test('a query runs on DuckDB', async () => {
+    write(
+      'query.mjs',
+      `import { openCatalog } from 'firnlake'
+      const catalog = await openCatalog('queried')
+      const result = await catalog.sql('CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2); SELECT max(id) AS id FROM t')
+      console.log(JSON.stringify(result.toArray()))
+      await catalog.close()`,
+    )
+    expect(JSON.parse(await run(project, process.execPath, 'query.mjs'))).toEqual([{ id: 2 }])
+  })
+
   test('the package holds the build and no sources or tests', () => {
     const entries = readdirSync(join(project, 'node_modules', 'firnlake'))
     expect(entries.filter((entry) => !['README.md', 'node_modules'].includes(entry)).sort()).toEqual([

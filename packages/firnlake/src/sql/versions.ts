@@ -2,6 +2,7 @@ import type { Moment, SnapshotId } from '../arguments.js'
 import type { VersionOptions } from '../scan-options.js'
 import type { Table } from '../table.js'
 import type { Cursor } from './cursor.js'
+import { invalidStatement, isName, spells } from './tokens.js'
 import { readValue } from './values.js'
 
 /** What follows a table's name to choose a version of it. */
@@ -18,9 +19,13 @@ const PHRASES = ['VERSION', 'SYSTEM_VERSION', 'TIMESTAMP', 'SYSTEM_TIME'].flatMa
 /** Reads `[FOR] VERSION AS OF …` or `[FOR] TIMESTAMP AS OF …`, if one comes next. */
 export function readVersionClause(cursor: Cursor): VersionClause | undefined {
   const phrase = cursor.accept(...PHRASES)
-  return phrase === undefined
-    ? undefined
-    : { by: phrase.includes('VERSION') ? 'version' : 'time', value: readValue(cursor) }
+  if (phrase === undefined) return undefined
+  const [at, by] = [cursor.next, phrase.includes('VERSION') ? ('version' as const) : ('time' as const)]
+  const isRefName =
+    by === 'version' && isName(at) && !cursor.sees('NULL') && !spells(cursor.tokens[cursor.index + 1], '(')
+  const value = isRefName ? cursor.identifier() : readValue(cursor)
+  if (value === null) throw invalidStatement('AS OF needs a value that is not null', at)
+  return { by, value }
 }
 
 /** A clause as the API takes it. On Iceberg, text names a tag or branch, and failing that a snapshot. */

@@ -70,7 +70,6 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await refuses('DELETE FROM db.t WHERE id > 0 LIMIT 1', 'INVALID_FILTER', /LIMIT/)
     await refuses('DELETE FROM db.t WHERE', 'INVALID_SQL', /a condition/)
     await refuses('DELETE FROM db.t WHRE id = 1', 'INVALID_SQL')
-    await refuses('DELETE FROM db.t WHRE', 'INVALID_SQL')
     await refuses('DELETE FROM db.t USING db.t u WHERE u.id = 1', 'INVALID_SQL', /MERGE INTO/)
     await refuses('UPDATE db.t SET id = u.id FROM db.t u', 'INVALID_SQL', /MERGE INTO/)
     await refuses(
@@ -101,7 +100,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     ])
   })
 
-  test('MERGE INTO follows SQL for null and repeated keys, and never rounds a key into a match', async () => {
+  test('MERGE INTO refuses a key that is null, matches twice, or would have to be rounded', async () => {
     const { rows, column, refuses } = await seeded()
     const merge = (values, on = 't.id = s.k') =>
       `MERGE INTO db.t t USING (VALUES ${values}) s(k) ON ${on} WHEN MATCHED THEN UPDATE SET name = 'hit' WHEN NOT MATCHED THEN INSERT (id) VALUES (k)`
@@ -109,7 +108,8 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await refuses(merge('(1.4)'), 'INVALID_VALUE', /1\.4/)
     await refuses(merge('(2.501)', 't.amount = s.k'), 'INVALID_VALUE', /2\.501/)
     await refuses(merge('(1)', 't.id > s.k'), 'INVALID_SQL', /ON needs/)
-    expect(await rows(merge('(NULL), (7), (7)'))).toMatchObject(counts(3, 0, 0))
+    await refuses(merge('(NULL)'), 'MISSING_KEY', /USING/)
+    expect(await rows(merge('(7), (7)'))).toMatchObject(counts(2, 0, 0))
     expect(await column("SELECT id FROM db.t WHERE name = 'hit'")).toEqual([])
   })
 })

@@ -104,3 +104,11 @@ test('old rows have the default of a column that was added later', async () => {
   await table.addColumn('s.b', 'int', { default: 4 })
   expect(await column('SELECT s.b FROM db.t ORDER BY id')).toEqual([4, null])
 })
+
+test('columns that differ only in letter case are told apart', async () => {
+  const { table, ...warehouse } = await sharedTable({ id: 'int', ID: 'string' })
+  const { rows } = await sqlWarehouse(warehouse)
+  await table.append([{ id: 1, ID: 'one' }])
+  expect(await rows(ALL)).toEqual([{ id: 1, ID: 'one' }])
+  expect(await rows("SELECT t.ID FROM db.t WHERE ID = 'one' AND id = 1")).toEqual([{ ID: 'one' }])
+})

@@ -82,11 +82,9 @@ describe.each(FORMATS)('%s', (_, properties) => {
     return valuesOf(table)
   }
 
-  test('a statement that rewrites a table from its own rows keeps a row that comes meanwhile', async () => {
-    expect(await racing('INSERT OVERWRITE db.t SELECT id, part, v * 10 FROM db.t')).toEqual({
-      1: 10,
-      2: 20,
-      3: 30,
+  test('a statement that rewrites a table from its own rows never misses one that comes meanwhile', async () => {
+    await expect(racing('INSERT OVERWRITE db.t SELECT id, part, v * 10 FROM db.t')).rejects.toMatchObject({
+      code: 'COMMIT_CONFLICT',
     })
     expect(await racing('DELETE FROM db.t WHERE id NOT IN (SELECT max(id) FROM db.t)')).toEqual({ 3: 3 })
   })

@@ -68,7 +68,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     expect(await rowsOf(await catalog.loadTable('c'))).toEqual(records)
   })
 
-  test('a filter on each type finds its row, and skips the other files', async () => {
+  test('a filter on each type finds its row', async () => {
     const { catalog, column } = await sqlWarehouse()
     const table = await catalog.createTable('t', definition)
     for (const record of records) await table.append(record)

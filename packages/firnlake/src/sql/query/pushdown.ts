@@ -27,6 +27,7 @@ interface TableFilter {
   readonly comparison_type?: string
   readonly constant?: Constant
   readonly values?: readonly Constant[]
+  readonly child_idx?: number
   readonly child_filter?: TableFilter
   readonly child_filters?: readonly TableFilter[]
 }
@@ -68,8 +69,9 @@ export async function pushedFilters(
     [query],
   )
   // Doubles that are not finite come as bare words, which JSON does not have.
-  const text = String(reader.getRows()[0]![0]).replace(/"(?:[^"\\]|\\.)*"|(-?Infinity|NaN)/g, (all, word) =>
-    word ? 'null' : all,
+  const text = String(reader.getRows()[0]![0]).replace(
+    /"(?:[^"\\]|\\.)*"|(-?(?:Infinity|NaN))/gi,
+    (all, word) => (word ? 'null' : all),
   )
   const { plans = [] } = parseJson(text) as { plans?: Operator[] }
   const scans = plans.flatMap(operatorsIn).filter(({ type }) => type === 'LOGICAL_GET')
@@ -94,7 +96,7 @@ function predicateOfScan(scan: Operator, fields: readonly Field[]): Predicate {
     'and',
     filters.map(({ key, value }) => {
       const field = fieldAt(scan.column_indexes?.[key], fields)
-      return field && isPrimitive(field.type) ? predicateOf(value, field as Field<PrimitiveType>) : ALWAYS
+      return field ? predicateOf(value, field) : ALWAYS
     }),
   )
 }
@@ -114,15 +116,30 @@ function fieldAt(
     : undefined
 }
 
-function predicateOf(filter: TableFilter, field: Field<PrimitiveType>): Predicate {
+function kindOf(filter: TableFilter): string {
+  return filter.filter_type.replace(/^LEGACY_/, '')
+}
+
+function predicateOf(filter: TableFilter, field: Field): Predicate {
   const children = (filter.child_filters ?? []).map((child) => predicateOf(child, field))
-  switch (filter.filter_type.replace(/^LEGACY_/, '')) {
+  switch (kindOf(filter)) {
     case 'OPTIONAL_FILTER':
       return filter.child_filter ? predicateOf(filter.child_filter, field) : ALWAYS
     case 'CONJUNCTION_AND':
       return combine('and', children)
     case 'CONJUNCTION_OR':
       return children.length > 0 ? combine('or', children) : ALWAYS
+    case 'STRUCT_EXTRACT': {
+      const member = field.type.kind === 'struct' ? field.type.fields[filter.child_idx ?? -1] : undefined
+      return member && filter.child_filter ? predicateOf(filter.child_filter, member) : ALWAYS
+    }
+    default:
+      return isPrimitive(field.type) ? testOf(filter, field as Field<PrimitiveType>) : ALWAYS
+  }
+}
+
+function testOf(filter: TableFilter, field: Field<PrimitiveType>): Predicate {
+  switch (kindOf(filter)) {
     case 'IS_NULL':
       return { kind: 'isNull', field }
     case 'IS_NOT_NULL':

@@ -19,6 +19,7 @@ import { type ParsedQuery, parseQuery } from './mentions.js'
 import { pushedFilters } from './pushdown.js'
 import { type Replacements, render } from './render.js'
 import { resolveSources, type Source } from './sources.js'
+import { TwinColumns } from './twin-columns.js'
 
 /** A query with none of these has no condition to push down. */
 const CONDITION_WORDS = ['WHERE', 'ON', 'HAVING', 'QUALIFY']
@@ -44,8 +45,10 @@ export class Query {
 
   static prepare(context: Context, tokens: readonly Token[]): Promise<Query> {
     return withDuckDb('planner', context.signal, async (connection) => {
-      const parsed = await parseQuery(connection, tokens)
-      const sources = await resolveSources(context, parsed.mentions)
+      const asTyped = await parseQuery(connection, tokens)
+      const sources = await resolveSources(context, asTyped.mentions)
+      const twins = new TwinColumns(sources.map(({ fields }) => fields))
+      const parsed = { ...asTyped, tokens: twins.respell(asTyped.tokens) }
       const standIns = sources.map(({ fields }, index) => ({ name: `firnlake_table_${index}`, fields }))
       if (standIns.length > 0) await connection.run(standIns.map(createStandIn).join(';'))
       const { text } = render(
@@ -56,7 +59,7 @@ export class Query {
           standIns.map(({ name }) => name),
         ),
       )
-      const fields = await resultFields(connection, text)
+      const fields = twins.restore(await resultFields(connection, text))
       const hasConditions =
         standIns.length > 0 && tokens.some((token) => CONDITION_WORDS.some((word) => spells(token, word)))
       const filters = hasConditions

@@ -1,5 +1,5 @@
 import { parseTableName } from '@firnlake/catalog'
-import type { ColumnPosition } from '@firnlake/format'
+import { type ColumnPosition, findColumn } from '@firnlake/format'
 import type { SnapshotId } from '../../arguments.js'
 import type { Table } from '../../table.js'
 import { type Context, requireTable, type Statement, tableName } from '../context.js'
@@ -8,6 +8,7 @@ import { NO_ROWS } from '../result.js'
 import { invalidStatement, toFragment } from '../tokens.js'
 import { readColumnType } from '../types.js'
 import { constantOf, readProperties, readPropertyKey, readValue } from '../values.js'
+import { schemaOf } from './insert.js'
 import { readDurationMs } from './maintenance.js'
 
 type Step = (table: Table) => Promise<unknown>
@@ -74,13 +75,18 @@ const ACTIONS: Readonly<Record<string, (cursor: Cursor, context: Context) => Ste
   },
   ADD(cursor) {
     cursor.accept('COLUMNS', 'COLUMN')
-    return cursor.looseList(() => readNewColumn(cursor))
+    const ifNotExists = cursor.accept('IF NOT EXISTS') !== undefined
+    return cursor.looseList(() => readNewColumn(cursor, ifNotExists))
   },
   DROP(cursor) {
     cursor.accept('COLUMNS', 'COLUMN')
+    const ifExists = cursor.accept('IF EXISTS') !== undefined
     return cursor
       .looseList(() => cursor.path("a column's name"))
-      .map((column) => (table) => table.dropColumn(column))
+      .map(
+        (column) => async (table) =>
+          (ifExists && !(await hasColumn(table, column))) || table.dropColumn(column),
+      )
   },
   ALTER: (cursor) => [readColumnChange(cursor)],
 }
@@ -111,7 +117,11 @@ function readPosition(cursor: Cursor): ColumnPosition {
   return { after: cursor.accept('AFTER') && cursor.identifier("a column's name") }
 }
 
-function readNewColumn(cursor: Cursor): Step {
+async function hasColumn(table: Table, column: readonly string[]): Promise<boolean> {
+  return findColumn(await schemaOf(table), column) !== undefined
+}
+
+function readNewColumn(cursor: Cursor, ifNotExists: boolean): Step {
   const [column, type] = [cursor.path("a column's name"), readColumnType(cursor)]
   const value =
     cursor.accept('DEFAULT') && constantOf(cursor.until('a value', ',', 'COMMENT', 'FIRST', 'AFTER'))
@@ -120,7 +130,8 @@ function readNewColumn(cursor: Cursor): Step {
     doc: cursor.accept('COMMENT') && cursor.text('a comment'),
     ...readPosition(cursor),
   }
-  return (table) => table.addColumn(column, type, options)
+  return async (table) =>
+    (ifNotExists && (await hasColumn(table, column))) || table.addColumn(column, type, options)
 }
 
 function readColumnChange(cursor: Cursor): Step {

@@ -1,4 +1,4 @@
-import type { Table } from '../../table.js'
+import { formatOf, type Table } from '../../table.js'
 import type { WriteResult } from '../../table-format.js'
 import type { ChangeResult } from '../../write/options.js'
 import { type Context, requireTable } from '../context.js'
@@ -32,7 +32,9 @@ export async function changeTable(
     return change(target, { ...context, view: isCircular ? view.set(table.name, target) : view })
   }
   const result = await (isCircular ? table.transaction(run, { signal: context.signal }) : run(table))
-  const [column, commit] = commitColumn(table, result)
+  // Inside a transaction, a Delta version has no number yet.
+  const { version } = isCircular && result.committed ? await formatOf(table)!.resolve({}) : result
+  const [column, commit] = commitColumn(table, { ...result, version })
   const { insertedRows, updatedRows, deletedRows } = result
   return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [
     { inserted_rows: insertedRows, updated_rows: updatedRows, deleted_rows: deletedRows, [column]: commit },
