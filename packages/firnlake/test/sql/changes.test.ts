@@ -29,6 +29,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await refuses("INSERT INTO db.t VALUES (1, 'a')", 'INVALID_SQL', /2 values, for the 4 columns/)
     await refuses('INSERT INTO db.t (id) VALUES (1), (2, 3)', 'INVALID_SQL', /2 values/)
     await refuses('INSERT INTO db.t (id, ID) VALUES (1, 2)', 'INVALID_SQL', /twice/)
+    await refuses('INSERT INTO db.t (id) VALUES (unnest([1, 2]))', 'INVALID_SQL', /one value/)
     await refuses('INSERT INTO db.t (idd) VALUES (1)', 'UNKNOWN_COLUMN')
     expect(await tuples(ALL)).toEqual([
       [11, 'a', '1.00'],
@@ -100,6 +101,23 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     ])
   })
 
+  test("a subquery's value, and a column of a merge's source, are converted by their types", async () => {
+    const { rows, tuples, refuses } = await sqlWarehouse()
+    await rows(`CREATE TABLE t (id INT, day DATE, ts TIMESTAMP, amount DECIMAL(9,2), name STRING) USING ${format};
+      MERGE INTO t USING (VALUES (1, '2024-03-10', NULL)) source(id, day, name) ON t.id = source.id
+      WHEN NOT MATCHED THEN INSERT (id, day, name) VALUES (id, source.day, name);
+      UPDATE t SET amount = (SELECT 2 / 3), ts = (SELECT TIMESTAMP '2024-03-10 10:00:00.000001+02:00')
+      WHERE (SELECT 10.5) > (SELECT 9.5) AND day <= (SELECT max(day) FROM t)`)
+    await refuses(
+      "MERGE INTO t USING (SELECT 1 id, 'x' nme) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *",
+      'INVALID_SQL',
+      /nme/,
+    )
+    expect(await tuples('FROM t')).toEqual([
+      [1, '2024-03-10', '2024-03-10T08:00:00.000001+00:00', '0.67', null],
+    ])
+  })
+
   test('MERGE INTO refuses a key that is null, matches twice, or would have to be rounded', async () => {
     const { rows, column, refuses } = await seeded()
     const merge = (values, on = 't.id = s.k') =>
@@ -109,6 +127,9 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await refuses(merge('(2.501)', 't.amount = s.k'), 'INVALID_VALUE', /2\.501/)
     await refuses(merge('(1)', 't.id > s.k'), 'INVALID_SQL', /ON needs/)
     await refuses(merge('(NULL)'), 'MISSING_KEY', /USING/)
+    expect(
+      await rows('MERGE INTO db.t t USING db.t s ON t.name = s.name WHEN MATCHED THEN DELETE'),
+    ).toMatchObject(counts(0, 0, 2))
     expect(await rows(merge('(7), (7)'))).toMatchObject(counts(2, 0, 0))
     expect(await column("SELECT id FROM db.t WHERE name = 'hit'")).toEqual([])
   })

@@ -104,6 +104,15 @@ describe('INSERT', () => {
     ])
   })
 
+  test('moves text with a zone to UTC for a column without one', async () => {
+    const { rows, column } = await sqlWarehouse()
+    const text = "'2024-03-10 10:00:00+02:00'"
+    await rows(
+      `CREATE TABLE t (ts TIMESTAMP_NTZ); INSERT INTO t VALUES (${text}); INSERT INTO t SELECT ${text}`,
+    )
+    expect(await column('SELECT DISTINCT ts FROM t')).toEqual(['2024-03-10T08:00:00.000000'])
+  })
+
   test('gives DEFAULT, and a column that is left out, its default', async () => {
     const { rows, tuples } = await sqlWarehouse()
     await rows(`CREATE TABLE t (id INT) TBLPROPERTIES ('format-version' = 3); INSERT INTO t VALUES (1);
@@ -149,6 +158,7 @@ describe('INSERT', () => {
     ['DATE', "'2024-03-10 10:00:00'"],
     ['DATE', "'2024-02-30'"],
     ['TIMESTAMP', '1710000000'],
+    ['TIMESTAMP', "'infinity'"],
     ['TIMESTAMP', "TIMESTAMP_NS '2024-03-10 10:00:00.000000001'"],
     ['STRING', '[1]'],
     ['STRING', "X'ff'"],

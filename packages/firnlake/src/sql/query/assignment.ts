@@ -21,13 +21,16 @@ export type Fit = 'store' | 'key'
 export const MISFIT = 'firnlake misfit: '
 
 const TIMESTAMPS = ['timestamp', 'timestamptz', 'timestamp_ns', 'timestamptz_ns']
-const NUMBERS = ['int', 'long', 'float', 'double', 'decimal']
+/** The kinds of number. */
+export const NUMBERS = ['int', 'long', 'float', 'double', 'decimal']
 /** Types convert within their family, and to and from text. */
 const FAMILIES = [NUMBERS, ['date', ...TIMESTAMPS], ['binary', 'fixed']]
 
 /** SQL for a value as a column's type, which fails if the value does not fit it. */
 export function assigned(value: string, from: Type, { name, type }: Field, fit: Fit): string {
-  const cast = `CAST(${value} AS ${duckType(type)})`
+  // As in the API, a zone in the text moves the time to UTC. DuckDB would drop the zone.
+  const source = from.kind === 'string' && type.kind === 'timestamp' ? `CAST(${value} AS TIMESTAMPTZ)` : value
+  const cast = `CAST(${source} AS ${duckType(type)})`
   const test = misfit(value, from, type, { column: name, fit, depth: 0 })
   if (!test) return cast
   const [before, after] = [
@@ -89,6 +92,7 @@ function primitiveMisfit(value: string, from: PrimitiveType, to: PrimitiveType, 
   const converted = as(duckType(to))
   const mayRound = fit === 'store' && (isFloating(to) || to.kind === 'decimal')
   const tests = [`${converted} IS NULL`]
+  if (isText && ['date', ...TIMESTAMPS].includes(to.kind)) tests.push(`NOT isfinite(${converted})`)
   if (isText && (isWhole || (to.kind === 'decimal' && !mayRound)))
     tests.push(`${as('DECIMAL(38,18)')} != ${converted}`)
   else if (isText && to.kind === 'date') tests.push(`${as('TIMESTAMP')} != ${converted}`)

@@ -77,6 +77,7 @@ function queryError(cause: unknown): FirnlakeError {
   const message = messageOf(cause)
     .replace(/^Failed to [^:]*: /, '')
     .replace(/\n+LINE \d+:.*$/s, '')
+    .replace(/ when casting from source column v\d+$/, '. CAST it to DECIMAL(38,0) or DOUBLE')
     .replace(/,? or SET \w+ ?=.*/, '')
   const misfit = `Invalid Input Error: ${MISFIT}`
   if (message.startsWith(misfit))

@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode, type SqlFragment } from '@firnlake/format'
+import { FirnlakeError, hasCode, isPrimitive, type SqlFragment, type Type, typeName } from '@firnlake/format'
 import type { Context } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
@@ -15,6 +15,8 @@ import {
 } from '../tokens.js'
 import { seesSubquery } from './change.js'
 
+/** The types whose values in a row say what type they are. */
+const SELF_EVIDENT = ['boolean', 'int', 'long', 'string', 'binary']
 const COLLECTION_STARTS = ['[', '{', 'ARRAY [', 'ARRAY (', 'MAP {', 'MAP (', 'NAMED_STRUCT (']
 
 /** Gives the tokens that a column's dotted name is to become, or `undefined` to leave it as it is. */
@@ -63,8 +65,15 @@ export async function toExpression(
     if (seesSubquery(cursor)) {
       const use = (['IN', 'EXISTS'] as const).find((word) => spells(result.at(-1), word))
       if (use === 'EXISTS') result.pop()
-      const value = await subqueryValue(context, cursor.inParentheses('a query'), use)
-      result.push({ ...at, kind: 'parameter', text: '?', isSpaced: true, bound: { value } })
+      const { value, type } = await subqueryValue(context, cursor.inParentheses('a query'), use)
+      const parameter: Token = { ...at, kind: 'parameter', text: '?', isSpaced: true, bound: { value } }
+      // A row holds a decimal or a date as text, and as text 10.5 would be less than 9.5.
+      const needsCast = !use && isPrimitive(type) && value !== null && !SELF_EVIDENT.includes(type.kind)
+      result.push(
+        ...(needsCast
+          ? [...tokensOf('CAST('), parameter, ...tokensOf(`AS ${typeName(type)})`)]
+          : [parameter]),
+      )
     } else if (isName(at)) {
       const path = cursor.path()
       const isColumn = !cursor.sees('(') && cursor.next?.kind !== 'string' && !spells(result.at(-1), 'AS')
@@ -78,7 +87,7 @@ async function subqueryValue(
   context: Context,
   tokens: readonly Token[],
   use: 'IN' | 'EXISTS' | undefined,
-): Promise<unknown> {
+): Promise<{ value: unknown; type: Type }> {
   const limit = use === 'IN' ? '' : `LIMIT ${use ? 1 : 2}`
   const wrapped = [
     ...tokensOf(`SELECT ${use === 'IN' ? 'DISTINCT' : ''} * FROM (`),
@@ -96,13 +105,14 @@ async function subqueryValue(
   const values = (await SqlResult.of(await query.run()))
     .toArray({ timestamps: 'string' })
     .map((row) => Object.values(row)[0])
-  if (use === 'EXISTS') return values.length > 0
+  const { type } = query.fields[0]!
+  if (use === 'EXISTS') return { value: values.length > 0, type }
   if (query.fields.length !== 1 || (!use && values.length > 1))
     throw invalidStatement(
       `the subquery must give one column${use ? '' : ', and at most one row'}`,
       tokens[0],
     )
-  return use ? values : (values[0] ?? null)
+  return { value: use ? values : (values[0] ?? null), type }
 }
 
 /** Reads `column = expression, …`, up to one of the keywords. */

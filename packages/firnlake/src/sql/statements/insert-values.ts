@@ -4,7 +4,7 @@ import type { Context } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { SqlResult } from '../result.js'
-import { spaced, spells, type Token, tokensOf } from '../tokens.js'
+import { invalidStatement, spaced, spells, type Token, tokensOf } from '../tokens.js'
 
 // As a query, VALUES would give each column one type across its rows, and a double in one row would cost a long in
 // another its last digits. So each cell is converted by itself, to the type of the column that it is for.
@@ -95,6 +95,8 @@ async function workOut(context: Context, cells: readonly Pending[]): Promise<voi
   const rows = await query.run(
     cells.map(({ field }, position) => ({ position, field, name: `c${position}` })),
   )
-  const [values] = (await SqlResult.of<AnyRow>(rows)).toArray({ timestamps: 'string' })
-  for (const [index, { row, field }] of cells.entries()) row[field.name] = values![`c${index}`]
+  const [values, ...more] = (await SqlResult.of<AnyRow>(rows)).toArray({ timestamps: 'string' })
+  if (!values || more.length > 0 || query.fields.length !== cells.length)
+    throw invalidStatement('each cell of VALUES must give one value. For several rows, INSERT a SELECT')
+  for (const [index, { row, field }] of cells.entries()) row[field.name] = values[`c${index}`]
 }

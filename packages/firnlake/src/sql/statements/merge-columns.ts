@@ -1,5 +1,6 @@
 import { type Field, findColumn, requireColumn, type Schema } from '@firnlake/format'
 import { Cursor } from '../cursor.js'
+import { NUMBERS } from '../query/assignment.js'
 import type { Output } from '../query/query.js'
 import { invalidStatement, isName, type Token } from '../tokens.js'
 import { type NamedTable, pathTokens, type Renaming, withoutQualifier } from './expressions.js'
@@ -18,6 +19,7 @@ export class MergeColumns {
   readonly #source: NamedTable
   readonly #sourceFields: readonly Field[]
   readonly #outputs = new Map<string, Output>()
+  #takesAll = false
 
   constructor(target: NamedTable, schema: Schema, source: NamedTable, sourceFields: readonly Field[]) {
     this.#target = target
@@ -26,8 +28,15 @@ export class MergeColumns {
     this.#sourceFields = sourceFields
   }
 
+  /** To call once all clauses are read. A column that `*` passes over, while the target wants one, is likely a typo. */
   outputs(): Output[] {
-    return [...this.#outputs.values()]
+    const outputs = [...this.#outputs.values()]
+    const unused = this.#sourceFields.find((_, at) => !outputs.some(({ position }) => position === at))
+    if (this.#takesAll && unused && !this.#schema.fields.every(({ name }) => this.#outputs.has(name)))
+      throw invalidStatement(
+        `the target has no column ${unused.name} for * to fill. Rename it in the source, or leave it out`,
+      )
+    return outputs
   }
 
   /** Takes a part of ON as a key, if it says that a column of each side are equal. */
@@ -49,10 +58,29 @@ export class MergeColumns {
   }
 
   takeAll(): void {
+    this.#takesAll = true
     for (const [position, { name }] of this.#sourceFields.entries()) {
       const field = findColumn(this.#schema, [name])?.field
       if (field && !this.#outputs.has(field.name)) this.#outputs.set(field.name, { position, field })
     }
+  }
+
+  /**
+   * A value that is just a column of the source, such as `'2024-03-10'` or `NULL` in VALUES, converted as INSERT would.
+   * The table API converts only numbers. Gives `undefined` for any other value.
+   */
+  converted(kind: Kind, column: readonly string[], value: readonly Token[]): Token[] | undefined {
+    const cursor = new Cursor(value)
+    const path = isName(cursor.next) && cursor.path()
+    const found = path && !cursor.next ? this.#sideOf(path, value[0]!, kind) : undefined
+    const field = findColumn(this.#schema, withoutQualifier(this.#target, column) ?? column)?.field
+    if (found?.side !== 'source' || found.path.length > 1 || !field) return undefined
+    const position = this.#positionOf(found.path[0]!)
+    if ([field, this.#sourceFields[position]!].every(({ type }) => NUMBERS.includes(type.kind)))
+      return undefined
+    const name = `${this.#sourceFields[position]!.name} of the source, for field ${field.id}`
+    this.#outputs.set(name, { position, field, name })
+    return pathTokens(['source', name])
   }
 
   /** For the rest of ON. */
@@ -67,6 +95,7 @@ export class MergeColumns {
 
   renaming(kind: Kind): Renaming {
     return (path, at) => {
+      if (path[0] === 'source' && this.#outputs.get(path[1]!)?.name) return undefined
       const found = this.#sideOf(path, at, kind)
       if (found?.side !== 'source') return found && pathTokens(['target', ...found.path])
       const [first, ...rest] = found.path

@@ -70,7 +70,11 @@ async function mergeInto(
 
   const clauses: Record<Kind, object[]> = { whenMatched: [], whenNotMatched: [], whenNotMatchedBySource: [] }
   for (const when of whens) clauses[when.kind].push(await toClause(context, when, columns, target, schema))
-  const rows = await query.run(columns.outputs())
+  // A null key matches nothing, so its row matters only if it may be inserted.
+  const skipsNull = clauses.whenNotMatched.length === 0
+  const rows = await query.run(
+    columns.outputs().map((output) => ({ ...output, skipsNull: skipsNull && output.fit === 'key' })),
+  )
   // Held whole, as the merge would hold it anyway, so that it can run again after a conflict.
   const batches = []
   for await (const batch of recordBatches(rows)) batches.push(batch)
@@ -161,7 +165,10 @@ async function toClause(
     assigned = await toAssignments(
       context,
       target,
-      values.map(([path, tokens], index) => [path ?? [fields[index]!.name], tokens]),
+      values.map(([path, tokens], index) => {
+        const column = path ?? [fields[index]!.name]
+        return [column, columns.converted(kind, column, tokens) ?? tokens]
+      }),
       rename,
     )
   }
