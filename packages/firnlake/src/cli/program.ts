@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module'
 import { Command, CommanderError, Option } from 'commander'
 import { addChangesCommand } from './commands/changes.js'
 import { addConvertCommand } from './commands/convert.js'
@@ -20,8 +19,6 @@ import { wantsJson } from './output.js'
 import { examples } from './session.js'
 import { isClosedPipe, remark } from './terminal.js'
 
-const { version } = createRequire(import.meta.url)('firnlake/package.json') as { version: string }
-
 /** The commands, under their headings in the help. */
 const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {
   'Rows:': [addSqlCommands, addScanCommand, addChangesCommand, addImportCommand, addExportCommand],
@@ -42,7 +39,7 @@ ${examples(
 The exit status is 0 for success, ${EXIT.failed} for an error, ${EXIT.usage} for wrong usage and ${EXIT.interrupted} after Ctrl-C.`
 
 /** Every command and flag. */
-export function createProgram(): Command {
+export function createProgram(version: string): Command {
   const program: Command = new Command('firnlake')
     .description('Apache Iceberg and Delta Lake tables on plain files, with a SQLite catalog.')
     .addOption(
@@ -64,8 +61,7 @@ export function createProgram(): Command {
 }
 
 /** Runs one command, and sets the exit status. */
-export async function runCommandLine(args: readonly string[]): Promise<void> {
-  const program = createProgram()
+export async function runCommandLine(program: Command, args: readonly string[]): Promise<void> {
   try {
     await program.parseAsync(args, { from: 'user' })
   } catch (error) {

@@ -1,5 +1,6 @@
 import { parseTableName } from '@firnlake/catalog'
 import type { Command } from 'commander'
+import { openTable } from '../../open-table.js'
 import { allNamespaces } from '../listings.js'
 import { answer } from '../output.js'
 import { examples, withCatalog } from '../session.js'
@@ -46,12 +47,14 @@ export function addTableCommands(program: Command): void {
     .argument('<table>', 'such as db.events')
     .argument('<location>', "an Iceberg table's current metadata file, or a Delta Lake table's folder")
     .addHelpText('after', examples('register db.events /data/events'))
-    .action((name: string, location: string, _flags: unknown, command: Command) =>
-      withCatalog(command, { create: true }, async (catalog) => {
+    .action(async (name: string, location: string, _flags: unknown, command: Command) => {
+      // A wrong location must not leave a new warehouse behind.
+      await openTable(location)
+      await withCatalog(command, { create: true }, async (catalog) => {
         const { name: table, format } = await catalog.registerTable(name, location)
         await answer(command, { table, format }, `Registered ${table}.`)
-      }),
-    )
+      })
+    })
 
   program
     .command('rename')

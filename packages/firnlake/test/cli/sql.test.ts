@@ -1,0 +1,124 @@
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { closeSync, existsSync, openSync, readdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { expect, onTestFinished, test } from 'vitest'
+import { idsOf } from '../support/evolving.js'
+import { appendEach, keptTable } from '../support/upkeep.js'
+import { tempFolder } from '../support/warehouse.js'
+import { firnlake, json, output } from './support.js'
+
+const MAIN = fileURLToPath(new URL('../../../../dist/firnlake/cli/main.js', import.meta.url))
+
+/** Starts `firnlake sql` with statements on its standard input, and a temporary folder of its own. */
+function start(folder, input) {
+  const temporary = tempFolder()
+  const env = { ...process.env, TMPDIR: temporary }
+  const child = spawn(process.execPath, [MAIN, '--catalog', folder, 'sql'], { env })
+  onTestFinished(() => child.kill('SIGKILL'))
+  child.stdin.end(input)
+  const ended = Promise.all([once(child, 'close'), child.stderr.toArray()])
+  const outcome = ended.then(([[status], errors]) => ({
+    status,
+    stderr: errors.join(''),
+    left: readdirSync(temporary),
+  }))
+  return { child, temporary, outcome }
+}
+
+test('a query needs no warehouse, and CREATE makes one', async () => {
+  const [folder, csv] = [join(tempFolder(), 'lake'), join(tempFolder(), 'a.csv')]
+  writeFileSync(csv, 'id\n1\n2\n')
+  expect(await output(folder, 'sql', '-- a comment\r\nSELECT 1 AS a', '--format', 'csv')).toBe('a\n1\n')
+  expect(await json(folder, 'sql', `SELECT max(id)::INT AS n FROM read_csv('${csv}')`)).toEqual([{ n: 2 }])
+  expect(existsSync(folder)).toBe(false)
+  expect(await json(folder, 'sql', 'CREATE TABLE IF NOT EXISTS t (id INT)', '--namespace', 'db')).toEqual([])
+  expect(await output(folder, 'tables')).toBe('db.t\n')
+})
+
+test('parameters are bound as text, by position or by name', async () => {
+  const { folder, table } = await keptTable()
+  const hostile = "007'; DROP TABLE db.t; --"
+  await output(folder, 'sql', 'INSERT INTO db.t (id, part) VALUES (?, ?)', '--param', '7', '--param', hostile)
+  const query = 'SELECT part, $zip AS zip, $1 AS pair FROM db.t WHERE id = $id'
+  expect(
+    await json(folder, 'sql', query, '--param', 'id=7', '--param', 'zip=007', '--param', '1=a=b'),
+  ).toEqual([{ part: hostile, zip: '007', pair: 'a=b' }])
+  expect((await firnlake(folder, 'sql', 'DELETE FROM db.t', '--param', '7')).status).toBe(1)
+  expect(await idsOf(table)).toEqual([7])
+})
+
+test('a file is run up to its first error, whichever Unicode it was saved in', async () => {
+  const { folder, table } = await keptTable()
+  const file = join(tempFolder(), 'a.sql')
+  for (const encoding of ['utf8', 'utf16le']) {
+    writeFileSync(
+      file,
+      "\ufeffUSE db;\r\nSELECT 'é' AS a;\r\nSELEC 1;\r\nINSERT INTO t (id) VALUES (1);",
+      encoding,
+    )
+    expect(await firnlake(folder, 'sql', '--file', file, '--format', 'csv')).toEqual({
+      status: 1,
+      stdout: 'a\né\n',
+      stderr: expect.stringContaining('line 3'),
+    })
+  }
+  writeFileSync(file, "INSERT INTO db.t (part) VALUES ('é')", 'latin1')
+  expect((await firnlake(folder, 'sql', '-f', file)).stderr).toContain('Save it as UTF-8')
+  expect(await table.history()).toEqual([])
+})
+
+test('every row of a long result is printed, as one JSON array', async () => {
+  const rows = await json(tempFolder(), 'sql', 'SELECT range::INT AS n FROM range(2000)')
+  expect(rows.map(({ n }) => n)).toEqual(Array.from({ length: 2000 }, (_, n) => n))
+})
+
+test('a closed pipe is quiet, leaves no temporary file, and does not drop the statements after it', async () => {
+  const { folder, table } = await keptTable()
+  const { child, outcome } = start(folder, 'SELECT * FROM range(200000); INSERT INTO db.t (id) VALUES (1)')
+  child.stdout.once('data', () => child.stdout.destroy())
+  expect(await outcome).toEqual({ status: 0, stderr: '', left: [] })
+  expect(await idsOf(table)).toEqual([1])
+})
+
+test('Ctrl-C stops a query, and leaves no temporary file', async () => {
+  const { child, temporary, outcome } = start(
+    tempFolder(),
+    'SELECT sum(hash(range)) FROM range(1000000000000000)',
+  )
+  await expect.poll(() => readdirSync(temporary), { timeout: 100_000 }).not.toEqual([])
+  child.kill('SIGINT')
+  expect(await outcome).toEqual({
+    status: 130,
+    stderr: expect.stringMatching(/^firnlake: .*\[ABORTED\]\n$/),
+    left: [],
+  })
+})
+
+test.runIf(existsSync('/dev/full'))(
+  'a full disk under standard output is an error without a stack',
+  async () => {
+    const { folder, table } = await keptTable()
+    await appendEach(table, [1])
+    const full = openSync('/dev/full', 'w')
+    onTestFinished(() => closeSync(full))
+    const options = { stdio: ['ignore', full, 'pipe'], encoding: 'utf8' }
+    expect(spawnSync(process.execPath, [MAIN, '--catalog', folder, 'scan', 'db.t'], options)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^firnlake: Cannot write to standard output.*ENOSPC.*\n$/),
+    })
+  },
+)
+
+test('help loads neither SQL nor DuckDB', () => {
+  const env = { ...process.env, NODE_DEBUG: 'esm' }
+  const { stderr } = spawnSync(process.execPath, [MAIN, '--help'], {
+    env,
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+  })
+  const loaded = stderr.match(/file:\S+\.js/g)
+  expect(loaded.some((url) => url.endsWith('/cli/program.js'))).toBe(true)
+  expect(loaded.filter((url) => /@duckdb|\/dist\/firnlake\/sql\//.test(url))).toEqual([])
+})
