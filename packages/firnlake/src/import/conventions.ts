@@ -15,7 +15,7 @@ export class Conventions {
   constructor(file: string, delimiter: string | undefined, rows: Survey) {
     this.#file = file
     this.#delimiter = delimiter
-    this.#witnesses = rows.all().filter(({ kinds }) => !kinds.has('text'))
+    this.#witnesses = rows.all().filter(({ kinds }) => !kinds.has('text') && !kinds.has('padded'))
   }
 
   /** Whether other numbers in the file show that "1,2" in this column is a list and not a number. */
@@ -65,11 +65,13 @@ export class Conventions {
     )
   }
 
-  #ambiguous({ path }: Survey, line: number, problem: string, options: readonly string[]): Error {
+  #ambiguous({ path, type }: Survey, line: number, problem: string, options: readonly string[]): Error {
+    const keep =
+      !type && path.length === 1 ? `, or --types ${show(`${path[0]}=string`)} to keep it as text` : ''
     return errorAt(
       'INVALID_ARGUMENT',
       { file: this.#file, line, column: path.join('.') },
-      `${problem}, and nothing in the file settles it. Pass ${options.join(', or ')}`,
+      `${problem}, and nothing in the file settles it. Pass ${options.join(', or ')}${keep}`,
     )
   }
 }

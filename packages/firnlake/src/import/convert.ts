@@ -15,7 +15,7 @@ import { findField, repeatedColumn } from './columns.js'
 import type { Conventions } from './conventions.js'
 import { readMoment } from './dates.js'
 import { parseCell } from './json-file.js'
-import { plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
+import { isDayCount, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
 import type { ImportOptions } from './options.js'
 import { type Cell, isCells } from './records.js'
 import { MISSING, type Survey } from './survey.js'
@@ -33,6 +33,9 @@ export interface ConvertOptions
 export class BadCell extends Error {
   readonly path: string[] = []
 }
+
+const SAVE_AS_DATE =
+  "That may be a spreadsheet's count of days, so format the column as dates and save it again"
 
 const BOOLEANS: ReadonlyMap<string, boolean> = new Map([
   ...['true', 't', 'yes', 'y', '1'].map((word) => [word, true] as const),
@@ -134,7 +137,7 @@ function momentConverter(
   return (cell) => {
     const { date, time, zone } = readMoment(textOf(cell), order, options.dateOrder !== undefined) ?? {}
     if (type.kind === 'time') return (date ? undefined : time) ?? refuse(cell, type, remedy)
-    if (!date) return refuse(cell, type, remedy)
+    if (!date) return refuse(cell, type, isDayCount(textOf(cell)) ? SAVE_AS_DATE : remedy)
     if (type.kind !== 'date') return `${date}T${time ?? '00:00'}${zone ?? assumedZone}`
     return /[1-9]/.test(time ?? '') ? refuse(cell, type, 'Remove the time of day') : date
   }

@@ -2,7 +2,7 @@ import { groupBy, show } from '@firnlake/format'
 import type { ColumnType } from '../schema-input.js'
 import { nameKey } from './columns.js'
 import type { Conventions } from './conventions.js'
-import { NumberRange } from './numbers.js'
+import { isDayCount, NumberRange } from './numbers.js'
 import type { ImportOptions } from './options.js'
 import { errorAt, type Note } from './records.js'
 import type { Kind, Survey } from './survey.js'
@@ -23,6 +23,8 @@ const FAMILIES = {
   boolean: 'boolean',
   number: 'number',
   code: 'number',
+  padded: 'number',
+  measure: 'number',
   special: 'number',
   date: 'moment',
   local: 'moment',
@@ -75,6 +77,13 @@ export function inferType(evidence: readonly Evidence[], options: InferOptions):
     case 'boolean':
       return 'boolean'
     case 'number': {
+      const kept = seen.find(({ kind }) => kind === 'padded' || kind === 'measure')
+      if (kept)
+        return asText(`a number would lose part of ${show(kept.text)}, on line ${kept.line} of ${kept.file}`)
+      if (/date|day|datum/i.test(column!) && isDayCount(first.text))
+        options.note(
+          `Column ${show(column)} stays a number. If ${first.text} is a spreadsheet's date, save it as one.`,
+        )
       if (!has('number')) return has('code') ? asText(`${show(first.text)} may be a code`) : 'string'
       if (evidence.some(({ conventions, survey }) => conventions.isOddOneOut(survey)))
         return asText('it has commas where other columns have decimal points')

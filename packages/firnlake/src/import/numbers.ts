@@ -14,10 +14,23 @@ export const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/
 
 /** A number as a program would write it, or `undefined` if the text is none with this decimal mark. */
 export function plainNumber(text: string, mark: Choice<'decimal'>): string | undefined {
-  const [, sign, whole = '', group, fraction = '', exponent = ''] = PATTERNS[mark].exec(text) ?? []
+  const match = PATTERNS[mark].exec(text) ?? PATTERNS[mark].exec(respell(text))
+  const [, sign, whole = '', group, fraction = '', exponent = ''] = match ?? []
   if (whole === '' && fraction === '') return undefined
   const digits = group ? whole.replaceAll(group, '') : whole
   return `${sign === '' || sign === '+' ? '' : '-'}${digits || '0'}${fraction && `.${fraction}`}${exponent}`
+}
+
+/** Full-width digits as plain ones, and the accountants' (5) and 5- as -5. */
+function respell(text: string): string {
+  return text
+    .replace(/[\uff0b-\uff19]/g, (wide) => wide.normalize('NFKC'))
+    .replace(/^\((.+)\)$|^(.+)-$/, '-$1$2')
+}
+
+/** Whether text could be a spreadsheet's count of days, for a date from 1982 to 2063. */
+export function isDayCount(text: string): boolean {
+  return /^[3-5]\d{4}([.,]\d+)?$/.test(text)
 }
 
 /** NaN or an infinity, in any of their usual spellings. */
@@ -37,19 +50,22 @@ export class NumberRange {
 
   /** Takes in the result of `plainNumber`, or a number of JSON. */
   add(plain: string): void {
+    if (plain.length <= this.#wholeDigits && SMALL_INTEGER.test(plain)) return
     const [, whole = '', fraction = '', exponent] = /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(plain) ?? []
     const isWhole = fraction === '' && exponent === undefined
     this.#isWhole &&= isWhole
+    this.#fitsLong &&= !/[1-9]/.test(fraction)
     this.#wholeDigits = Math.max(this.#wholeDigits, whole.length + Number(exponent ?? 0))
     this.#scale = Math.max(this.#scale, fraction.length - Number(exponent ?? 0))
     if (plain.length <= 15 && exponent === undefined) return
-    if (isWhole) this.#fitsLong &&= BigInt.asIntN(64, BigInt(plain)) === BigInt(plain)
+    this.#fitsLong &&= exponent === undefined && BigInt(whole) < 2n ** 63n + BigInt(plain.startsWith('-'))
     this.#fitsDouble &&= survivesDouble(plain)
   }
 
   /** Takes in NaN or an infinity. */
   addSpecial(): void {
     this.#isWhole = false
+    this.#fitsLong = false
     this.#wholeDigits = Infinity
   }
 
@@ -65,6 +81,7 @@ export class NumberRange {
   get type(): string | undefined {
     if (this.#isWhole) return this.#fitsLong ? 'long' : undefined
     if (this.#fitsDouble) return 'double'
+    if (this.#fitsLong) return 'long'
     return this.#wholeDigits + this.#scale <= 38 ? `decimal(38,${this.#scale})` : undefined
   }
 }

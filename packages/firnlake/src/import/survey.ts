@@ -8,11 +8,13 @@ import type { ReadOptions } from './options.js'
 import { Readings, type Sighting } from './readings.js'
 import { type Cell, isCells } from './records.js'
 
-/** What a value looks like. `missing` is a word such as N/A, and `code` is digits that may or may not be an amount. */
+/** What a value looks like. The patterns below explain the less obvious kinds. */
 export type Kind =
   | 'boolean'
   | 'number'
   | 'code'
+  | 'padded'
+  | 'measure'
   | 'special'
   | 'date'
   | 'local'
@@ -27,9 +29,11 @@ export type Kind =
 export const MISSING = /^(|null|none|n\/?a|#n\/a|\\N|-)$/i
 
 /** Postcodes, and phone numbers. As numbers they would lose their first character. */
-const NOT_AN_AMOUNT = /^([+-]?0\d|\+[\d ]{7,}$)/
-/** 12E3, 123 456 789, 192.168.100.200 and 1. are numbers only beside others that surely are. */
-const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,])$/i
+const PADDED = /^([+-]?0\d|\+[\d ]{7,}$)/
+/** 12E3, 123 456 789, 192.168.100.200, (1) and 1. are numbers only beside others that surely are. */
+const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,-]|\(\d+\))$/i
+/** A number with its unit, which a number alone would lose. */
+const MEASURE = /^-?(\p{Sc} ?-?[\d.,]+|[\d.,]+\s?(\p{Sc}|%|\s\p{L}{1,3}))$/u
 
 /** What a survey needs to know of its file. */
 export interface SurveyContext extends Pick<ReadOptions, 'decimal' | 'dateOrder'> {
@@ -110,19 +114,21 @@ export class Survey {
     const readsNumbers = this.type !== undefined || !this.#context.isJson
     if (readsNumbers && SMALL_INTEGER.test(text)) return this.#takeNumber(text)
     if (!this.type && this.kinds.has('text') && this.kinds.size > 1) return 'text'
-    if (!/\d/.test(text)) {
+    if (!/\p{Nd}/u.test(text)) {
       if (MISSING.test(text)) return 'missing'
       if (readsNumbers && /^(true|false)$/i.test(text)) return 'boolean'
       if (specialNumber(text) === undefined) return 'text'
       for (const range of Object.values(this.ranges)) range.addSpecial()
       return 'special'
     }
-    if (readsNumbers && (this.type || !NOT_AN_AMOUNT.test(text))) {
+    if (readsNumbers) {
       const { possible } = this.marks
       const numbers = this.marks.add(sighting, (mark) => plainNumber(text, mark))
       for (const [index, plain] of numbers.entries())
         if (plain && !this.type) this.ranges[possible[index]!].add(plain)
-      if (numbers.some((plain) => plain)) return CODE.test(text) ? 'code' : 'number'
+      if (numbers.some((plain) => plain))
+        return PADDED.test(text) ? 'padded' : CODE.test(text) ? 'code' : 'number'
+      if (MEASURE.test(text)) return 'measure'
     }
     return this.#takeMoment(sighting)
   }
@@ -137,7 +143,8 @@ export class Survey {
         return reading && (reading.date ?? '')
       })
     }
-    return moment ? this.#kindOf(moment) : 'text'
+    // 12:34 may as well be minutes and seconds, or a score.
+    return moment && !/^\d+:\d+$/.test(text) ? this.#kindOf(moment) : 'text'
   }
 
   #kindOf({ date, time, zone, hasShortYear = false }: Moment): Kind {

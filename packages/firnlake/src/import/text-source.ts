@@ -100,6 +100,7 @@ function assumptions(
   const missing = kinds.get('missing')
   return [
     missing?.text && `${show(missing.text)}, first on line ${missing.line}, was read as null`,
+    kinds.has('padded') && `${show(kinds.get('padded')?.text)} and the like were read as numbers`,
     hasShortYear && 'years of two digits were read as 1969 to 2068',
     hasZone(type) && kinds.has('local') && !timeZone && 'times without a zone were read as UTC (--time-zone)',
     type.kind.startsWith('timestamp') &&
