@@ -5,20 +5,18 @@ import { describe, expect, test } from 'vitest'
 import { CORPUS, cases, deltaCases, readJson } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
+const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null }
 const catalog = await sharedWarehouse().open()
 
-/** Rows as sorted text, which keeps apart all that a scan does: -0, a bigint and a number, and the order of columns. */
-const spelled = (rows) =>
-  rows
-    .map((row) =>
-      JSON.stringify(row, function (key) {
-        const value = this[key]
-        if (value instanceof Map) return [...value]
-        if (value instanceof Uint8Array) return Buffer.from(value).toString('hex')
-        return typeof value === 'bigint' || typeof value === 'number' ? inspect(value) : value
-      }),
-    )
-    .sort()
+/** Rows as sorted text, in which a bigint differs from a number, and columns have their order. */
+function spelled(rows) {
+  const spell = (value) =>
+    typeof value === 'object' && value !== null ? inspect(value, WHOLE) : `${typeof value} ${value}`
+  return [
+    Object.keys(rows[0] ?? {}).join(),
+    ...rows.map((row) => Object.values(row).map(spell).join('|')).sort(),
+  ].join('\n')
+}
 
 describe.each([...cases, ...deltaCases])('$format $name', (each) => {
   const { path, metadata = '', recordedLocation, extraLocations = {}, expectFile } = each
@@ -35,7 +33,7 @@ describe.each([...cases, ...deltaCases])('$format $name', (each) => {
         .toArray()
       const clause = current ? '' : `VERSION AS OF ${version ?? snapshotId}`
       const result = await catalog.sql(`SELECT * FROM t ${clause}`, [], { tables: { t: table } })
-      expect(spelled(result.toArray({ timestamps: 'string' }))).toEqual(spelled(scanned))
+      expect(spelled(result.toArray({ timestamps: 'string' }))).toBe(spelled(scanned))
     },
   )
 })
