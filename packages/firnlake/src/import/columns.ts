@@ -1,6 +1,8 @@
-import { type Field, listNames, show } from '@firnlake/format'
+import { type Field, groupBy, listNames, show } from '@firnlake/format'
 import { didYouMean } from '../suggest.js'
 import { errorAt } from './records.js'
+
+const indexes = new WeakMap<readonly Field[], ReadonlyMap<string, readonly Field[]>>()
 
 /** What is left of a name without its letter case and its way of parting words: `User ID` is `user_id`. */
 export function nameKey(name: string): string {
@@ -12,7 +14,12 @@ export function nameKey(name: string): string {
 
 /** The field that a file means by a name: the one spelt so, or else the only one spelt like it. */
 export function findField(fields: readonly Field[], name: string): Field | undefined {
-  const alike = fields.filter((field) => nameKey(field.name) === nameKey(name))
+  if (!indexes.has(fields))
+    indexes.set(
+      fields,
+      groupBy(fields, (field) => nameKey(field.name)),
+    )
+  const alike = indexes.get(fields)!.get(nameKey(name)) ?? []
   return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name)
 }
 

@@ -1,7 +1,7 @@
 import { show } from '@firnlake/format'
 import { distinctNames } from '../sql/result.js'
 import { findLayout } from './csv-layout.js'
-import { type CsvRow, isEmptyRow, quoting, readRows } from './csv-rows.js'
+import { type CsvRow, isEmptyRow, quotedCells, readRows } from './csv-rows.js'
 import type { ReadText } from './decode.js'
 import type { ReadOptions } from './options.js'
 import { type Cell, errorAt, type Note, type TextFile, type TextRecord } from './records.js'
@@ -31,8 +31,7 @@ export async function openCsv(
       note(`${file}: a second column named ${show(name)} became ${show(names[index])}.`)
 
   // Where even a plain name has quotes, everything has, and they no longer tell empty text from null.
-  const quotesAll =
-    quoting(header, delimiter).every((each) => each === 'quoted') && given.some((name) => /^\w+$/.test(name))
+  const quotesAll = quotedCells(header, delimiter).every(Boolean) && given.some((name) => /^\w+$/.test(name))
   const nulls = new Set(['', ...(options.nulls ?? [])])
   const width = given.findLastIndex((name) => name !== '') + 1
   const template: Record<string, Cell> = Object.fromEntries(names.map((name) => [name, null]))
@@ -49,13 +48,13 @@ export async function openCsv(
       throw errorAt('INVALID_VALUE', { file, line, column }, `${problem}. ${remedy}`)
     }
     const cells = { ...template }
-    let quotes: string[] | undefined
+    let quoted: boolean[] | undefined
     for (const [index, name] of names.entries()) {
       const value = values[index] ?? ''
       if (nulls.has(value)) {
         if (quotesAll || !raw.includes('"')) continue
-        quotes ??= quoting(row, delimiter)
-        if (quotes[index] !== 'quoted') continue
+        quoted ??= quotedCells(row, delimiter)
+        if (!quoted[index]) continue
       }
       cells[name] = value
     }

@@ -60,6 +60,12 @@ export function findLayout(
 
   const place = { file, line: best.header.line }
   if (headerRow !== undefined || matches(best.header) > 0) return best
+  if (/[^\P{Cc}\t\r\n]/u.test(best.header.raw))
+    throw errorAt(
+      'CORRUPT_DATA_FILE',
+      place,
+      'this is not text. Check the file, or pass --format or --encoding',
+    )
   if (split.length === 0 && !given && layouts.some(isTableUnderTitle)) {
     const remedy = 'Give the line of the column names with --header-row, or the --delimiter'
     throw errorAt('INVALID_ARGUMENT', place, `this may be a title, or the name of the only column. ${remedy}`)

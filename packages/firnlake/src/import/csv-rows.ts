@@ -1,4 +1,4 @@
-import { CsvError, type Options, parse } from 'csv-parse'
+import { type Options, type Parser, parse } from 'csv-parse'
 import { parse as parseAll } from 'csv-parse/sync'
 import { through } from './input-file.js'
 import { countLineEnds, errorAt, MAX_RECORD_LENGTH } from './records.js'
@@ -16,11 +16,12 @@ interface Parsed {
   readonly raw: string
 }
 
+const UNREADABLE: Parsed = { record: [], raw: '' }
 const CHUNK_ROWS = 1000
 const CHUNK_LENGTH = 2 ** 20
 const SAMPLE_ROWS = 200
 const UNCLOSED =
-  'a quote opens in this row and is not closed. Close it, and write a quote within quotes as ""'
+  'a quote in this row is not closed at the end of its cell. Close it there, and write a quote within quotes as ""'
 
 const dialect = (delimiter: string): Options => ({
   delimiter,
@@ -30,6 +31,7 @@ const dialect = (delimiter: string): Options => ({
   relax_quotes: true,
   relax_column_count: true,
   raw: true,
+  skip_records_with_error: true,
   max_record_size: MAX_RECORD_LENGTH,
 })
 
@@ -51,7 +53,7 @@ export function isEmptyRow({ values, raw }: CsvRow): boolean {
 
 /** The first rows of some text, as far as they can be read with this delimiter. */
 export function sampleRows(text: string, delimiter: string): CsvRow[] {
-  const options = { ...dialect(delimiter), to: SAMPLE_ROWS, skip_records_with_error: true }
+  const options = { ...dialect(delimiter), to: SAMPLE_ROWS }
   const counter = lineCounter()
   return (parseAll(text, options) as unknown as Parsed[]).map((parsed) => counter.number(parsed))
 }
@@ -63,47 +65,29 @@ export async function* readRows(
   delimiter: string,
 ): AsyncGenerator<CsvRow[]> {
   const counter = lineCounter()
-  // Rows are numbered as they are parsed, since an error overtakes those that wait in the stream.
-  const number = (parsed: Parsed): CsvRow => {
-    const row = counter.number(parsed)
-    // A stray quote swallows the rows up to the next one, and lenient parsing would let that pass.
-    if (counter.line > row.line + 1 && quoting(row, delimiter).includes('broken'))
-      throw errorAt('CORRUPT_DATA_FILE', { file, line: row.line }, UNCLOSED)
-    return row
-  }
-  const parser = parse({ ...dialect(delimiter), on_record: number as unknown as Options['on_record'] })
+  // A raised error would overtake the rows that wait in the stream, and lose its line.
+  const parser: Parser = parse({ ...dialect(delimiter), on_skip: () => void parser.push(UNREADABLE) })
   let [chunk, length]: [CsvRow[], number] = [[], 0]
-  try {
-    for await (const row of through(text, parser) as AsyncIterable<CsvRow>) {
-      length += row.raw.length
-      if (chunk.push(row) < CHUNK_ROWS && length < CHUNK_LENGTH) continue
-      yield chunk
-      ;[chunk, length] = [[], 0]
-    }
-  } catch (error) {
-    throw error instanceof CsvError
-      ? errorAt('CORRUPT_DATA_FILE', { file, line: counter.line }, UNCLOSED)
-      : error
+  for await (const parsed of through(text, parser) as AsyncIterable<Parsed>) {
+    const row = counter.number(parsed)
+    if (parsed === UNREADABLE) throw errorAt('CORRUPT_DATA_FILE', { file, line: row.line }, UNCLOSED)
+    length += row.raw.length
+    if (chunk.push(row) < CHUNK_ROWS && length < CHUNK_LENGTH) continue
+    yield chunk
+    chunk = []
+    length = 0
   }
   yield chunk
 }
 
-/** How each cell of a row is quoted. The parser tells only through a callback that makes it ten times slower. */
-export function quoting({ values, raw }: CsvRow, delimiter: string): ('bare' | 'quoted' | 'broken')[] {
+/** Which cells of a row have quotes. The parser tells only through a callback that makes it many times slower. */
+export function quotedCells({ values, raw }: CsvRow, delimiter: string): boolean[] {
   let start = 0
-  const endOfCell = (from: number): number => {
-    const end = raw.indexOf(delimiter, from)
-    return end < 0 ? raw.length : end
-  }
-  return values.map(() => {
-    const cell = raw.slice(start, endOfCell(start))
-    if (!cell.trimStart().startsWith('"')) {
-      start += cell.length + 1
-      return 'bare'
-    }
-    let close = raw.indexOf('"', start + cell.indexOf('"') + 1)
-    while (close >= 0 && raw[close + 1] === '"') close = raw.indexOf('"', close + 2)
-    start = endOfCell(close) + 1
-    return close >= 0 && raw.slice(close + 1, start - 1).trim() === '' ? 'quoted' : 'broken'
+  return values.map((value) => {
+    const [open, next] = [raw.indexOf('"', start), raw.indexOf(delimiter, start)]
+    const isQuoted = open >= 0 && (next < 0 || open < next) && raw.slice(start, open).trim() === ''
+    const end = isQuoted ? raw.indexOf(delimiter, open + value.replaceAll('"', '""').length + 2) : next
+    start = end < 0 ? raw.length : end + 1
+    return isQuoted
   })
 }

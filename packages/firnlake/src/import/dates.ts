@@ -12,6 +12,7 @@ export interface Moment {
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 )
+const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 const CLOCK = String.raw`(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,](\d{1,9}))?)?(?:\s?([ap])\.?m\.?)?`
 const ZONE = String.raw`(?: ?(Z|UTC|GMT)|(?: ?(?:UTC|GMT))? ?([+-]\d{2})(?::?(\d{2}))?)?`
 const TIME_AT_END = new RegExp(String.raw`(?:^|(?<=\d)T|,? +)${CLOCK}${ZONE}$`, 'i')
@@ -29,7 +30,7 @@ const pad = (digits: string | number): string => String(digits).padStart(2, '0')
 
 /** Whether text starts with a year of four digits, and so reads the same in any order. */
 export function startsWithYear(text: string): boolean {
-  return /^\d{4}/.test(text)
+  return /^\d{4}[-/]\d/.test(text)
 }
 
 /** Reads a date or time in any usual spelling. `isSure` lets `order` overrule custom, which has the day first in 3.4.2024. */
@@ -71,8 +72,8 @@ function readDate(text: string, order: Choice<'dateOrder'>, isSure: boolean): Mo
 function toDate(given: string, month: number, day: string): Moment | undefined {
   const hasShortYear = given.length === 2
   const year = hasShortYear ? `${Number(given) < FIRST_SHORT_YEAR ? 20 : 19}${given}` : given
-  // The calendar repeats every 400 years, which keeps any year within the range of `Date`.
-  const date = new Date(Date.UTC(2000 + (Number(year) % 400), month - 1, Number(day)))
-  if (date.getUTCMonth() !== month - 1) return undefined
+  const isLeap = Number(year) % (year.endsWith('00') ? 400 : 4) === 0
+  const lastDay = month === 2 && isLeap ? 29 : (MONTH_DAYS[month - 1] ?? 0)
+  if (Number(day) < 1 || Number(day) > lastDay) return undefined
   return { date: `${year}-${pad(month)}-${pad(day)}`, hasShortYear }
 }

@@ -14,7 +14,8 @@ export const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/
 
 /** A number as a program would write it, or `undefined` if the text is none with this decimal mark. */
 export function plainNumber(text: string, mark: Choice<'decimal'>): string | undefined {
-  const match = PATTERNS[mark].exec(text) ?? PATTERNS[mark].exec(respell(text))
+  if (mark === 'point' && /^-?\d+\.\d+$/.test(text)) return text
+  const match = PATTERNS[mark].exec(/[(\uff0b-\uff19]|-$/.test(text) ? respell(text) : text)
   const [, sign, whole = '', group, fraction = '', exponent = ''] = match ?? []
   if (whole === '' && fraction === '') return undefined
   const digits = group ? whole.replaceAll(group, '') : whole

@@ -1,4 +1,4 @@
-import { type Field, requireSchemaDepth, type Type } from '@firnlake/format'
+import { type Field, FirnlakeError, requireSchemaDepth, show, type Type } from '@firnlake/format'
 import { LosslessNumber } from 'lossless-json'
 import { CHOICES, type Choice } from './choices.js'
 import { findField } from './columns.js'
@@ -34,6 +34,9 @@ const PADDED = /^([+-]?0\d|\+[\d ]{7,}$)/
 const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,-]|\(\d+\))$/i
 /** A number with its unit, which a number alone would lose. */
 const MEASURE = /^-?(\p{Sc} ?-?[\d.,]+|[\d.,]+\s?(\p{Sc}|%|\s\p{L}{1,3}))$/u
+
+/** Objects that are keyed by id would otherwise grow a column for every row. */
+const MAX_MEMBERS = 20_000
 
 /** What a survey needs to know of its file. */
 export interface SurveyContext extends Pick<ReadOptions, 'decimal' | 'dateOrder'> {
@@ -78,6 +81,18 @@ export class Survey {
   member(name: string): Survey {
     let member = this.members.get(name)
     if (!member) {
+      if (this.members.size === MAX_MEMBERS) {
+        const [column] = this.path
+        const remedy = column
+          ? `Keep it as JSON text with --types ${show(`${column}=string`)}`
+          : 'Give each row an object of its own'
+        const what = column ? `Column ${show(column)}` : 'The file'
+        throw new FirnlakeError(
+          'INVALID_SCHEMA',
+          `${what} has over ${MAX_MEMBERS} different names. ${remedy}.`,
+          { column },
+        )
+      }
       const fields: readonly Field[] = this.type?.kind === 'struct' ? this.type.fields : []
       member = new Survey(this.#context, findField(fields, name)?.type, [...this.path, name])
       this.members.set(name, member)
@@ -113,7 +128,9 @@ export class Survey {
     const { text } = sighting
     const readsNumbers = this.type !== undefined || !this.#context.isJson
     if (readsNumbers && SMALL_INTEGER.test(text)) return this.#takeNumber(text)
-    if (!this.type && this.kinds.has('text') && this.kinds.size > 1) return 'text'
+    // Nothing can make a column of text anything else.
+    if (!this.type && this.kinds.has('text') && (this.kinds.size > 1 || /^\p{L}{5}/u.test(text)))
+      return 'text'
     if (!/\p{Nd}/u.test(text)) {
       if (MISSING.test(text)) return 'missing'
       if (readsNumbers && /^(true|false)$/i.test(text)) return 'boolean'
@@ -121,7 +138,7 @@ export class Survey {
       for (const range of Object.values(this.ranges)) range.addSpecial()
       return 'special'
     }
-    if (readsNumbers) {
+    if (readsNumbers && !startsWithYear(text)) {
       const { possible } = this.marks
       const numbers = this.marks.add(sighting, (mark) => plainNumber(text, mark))
       for (const [index, plain] of numbers.entries())

@@ -86,7 +86,7 @@ export async function openTextSource(
 }
 
 async function startsLikeJson(text: ReadText): Promise<boolean> {
-  for await (const piece of text()) if (piece.trim() !== '') return /^\s*(\{\s*["}]|\[\s*[{\]])/.test(piece)
+  for await (const piece of text()) if (piece.trim() !== '') return /^\s*(\{\s*["}]|\[\s*[{[\]])/.test(piece)
   return false
 }
 

@@ -158,3 +158,8 @@ test.each([
 ])('%j settles itself', async (content, row) => {
   expect((await (await importing()).load(content)).rows).toMatchObject([row])
 })
+
+test('a quoted cell with delimiters and quotes does not hide the quotes of the next', async () => {
+  const { rows } = await (await importing()).load('a,b,c,d\n "é"",,""" ,"",,""\n')
+  expect(rows).toEqual([{ a: 'é",,"', b: '', c: null, d: '' }])
+})

@@ -91,6 +91,8 @@ test.each([
   ['{"id":1}\n7\n', 'CORRUPT_DATA_FILE', 2, undefined, /expected a row/],
   ['{"id":1}\n{"id":2,"ID":3}', 'INVALID_VALUE', 2, 'ID', /two columns/],
   ['{"id":1}\n{"id":[2]}', 'INVALID_VALUE', 2, 'id', /expected int/],
+  ['\x01\x02\x03', 'CORRUPT_DATA_FILE', 1, undefined, /not text/],
+  ['[[1,2]]', 'CORRUPT_DATA_FILE', 1, undefined, /expected a row/],
   ['PK\x03\x04', 'UNSUPPORTED_FEATURE', undefined, undefined, /Save it as CSV/],
 ])('%j is refused with its place', async (content, code, line, column, words) => {
   const error = await (await importing())
@@ -98,4 +100,9 @@ test.each([
     .catch((error) => error)
   expect(error).toMatchObject({ code, message: expect.stringMatching(words) })
   expect(error.details).toEqual({ file: expect.stringContaining('in.txt'), line, column })
+})
+
+test('objects that are keyed by id are refused before they fill the memory', async () => {
+  const content = Array.from({ length: 20_001 }, (_, id) => `{"by":{"k${id}":1}}`).join('\n')
+  await expect((await importing()).load(content, { name: 'in.jsonl' })).rejects.toThrow('--types "by=string"')
 })
