@@ -8,7 +8,7 @@ import { sharedWarehouse } from './support/warehouse.js'
 
 const MAIN = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
 const IN_TERMINAL = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))'
-const [UP, CTRL_C, CTRL_D] = ['\x1b[A', '\x03', '\x04']
+const [UP, LEFT, CTRL_C, CTRL_D] = ['\x1b[A', '\x1b[D', '\x03', '\x04']
 const PATIENT = { timeout: 100_000 }
 
 const { folder } = sharedWarehouse()
@@ -74,6 +74,8 @@ test('a sitting at the shell, and the next', async () => {
   const next = open('shell', '--namespace', 'db')
   await next.type('', /firnlake:db> $/)
   await next.type(`${UP}\r`, /SELECT 20 \+\n.*3 AS n;.*\n23\n\(1 row\)\nfirnlake:db> $/s)
+  // What is pasted into the middle of a recalled statement goes where the cursor is.
+  await next.type(`${UP}${LEFT.repeat(' AS n;'.length)}00\t+ 1\r`, /\n321\n\(1 row\)\nfirnlake:db> $/)
   await next.type('.quit\r', /\n$/)
   expect(await next.status).toBe(0)
 })

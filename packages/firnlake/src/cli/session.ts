@@ -4,6 +4,7 @@ import { type Catalog, openCatalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
 import type { VersionOptions } from '../scan-options.js'
 import type { Table } from '../table.js'
+import { onInterrupt, onTermination } from './signals.js'
 import { withSuggestion } from './suggestions.js'
 import { showProgress } from './terminal.js'
 
@@ -53,10 +54,10 @@ export function watched(): MaintenanceOptions {
   return { signal: interruptSignal(), onProgress: showProgress }
 }
 
-/** A signal that the first Ctrl-C fires, so that a write can clean up. A second one ends the process. */
+/** A signal that Ctrl-C or a request to end fires, so that the work can clean up. */
 export function interruptSignal(): AbortSignal {
   const controller = new AbortController()
-  process.once('SIGINT', () => controller.abort())
+  for (const listen of [onInterrupt, onTermination]) listen(() => controller.abort())
   return controller.signal
 }
 

@@ -40,7 +40,12 @@ export function alignLines(
 function chooseRenderer(columns: readonly string[], first: readonly AnyRow[], screen: number): Renderer {
   const header = columns.map(escapeControls)
   const cellsOf = (row: AnyRow): string[] => columns.map((name) => escapeControls(cellText(row[name])))
-  const isNumeric = columns.map((name) => holdsNumbers(first.map((row) => row[name])))
+  const isNumeric = columns.map((name) =>
+    holdsNumbers(
+      first.map((row) => row[name]),
+      screen < Infinity,
+    ),
+  )
   const natural = naturalWidths([header, ...first.map(cellsOf)])
   const widths =
     screen === Infinity
@@ -82,8 +87,15 @@ function cellText(value: unknown): string {
   return toText(value) ?? 'NULL'
 }
 
-function holdsNumbers(values: readonly unknown[]): boolean {
-  return values.some((value) => typeof value === 'number' || typeof value === 'bigint')
+/** Decimals come as text. On a screen their points should still line up. */
+function holdsNumbers(values: readonly unknown[], countsDecimals: boolean): boolean {
+  const known = values.filter((value) => value != null)
+  const isDecimal = (value: unknown): boolean =>
+    typeof value === 'string' && /^-?\d{1,38}\.\d{1,38}$/.test(value)
+  return (
+    known.some((value) => typeof value === 'number' || typeof value === 'bigint') ||
+    (countsDecimals && known.length > 0 && known.every(isDecimal))
+  )
 }
 
 function naturalWidths(lines: readonly (readonly string[])[]): number[] {

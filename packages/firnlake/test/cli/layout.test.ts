@@ -18,6 +18,10 @@ test('wide and combining characters line up', () => {
   ])
 })
 
+test('on a screen decimals line up', () => {
+  expect(linesOf([{ d: '1.50' }, { d: '-100.25' }], 80).slice(2)).toEqual(['   1.50', '-100.25'])
+})
+
 test('on a screen long text is cut between characters, a path at its start, and a number never', () => {
   const row = { id: 2n ** 63n - 1n, text: '👩‍👩‍👧'.repeat(90), path: `/${'a'.repeat(200)}/end.parquet` }
   const lines = linesOf([row, row], 100)

@@ -19,8 +19,8 @@ function start(folder, input) {
   onTestFinished(() => child.kill('SIGKILL'))
   child.stdin.end(input)
   const ended = Promise.all([once(child, 'close'), child.stderr.toArray()])
-  const outcome = ended.then(([[status], errors]) => ({
-    status,
+  const outcome = ended.then(([[status, signal], errors]) => ({
+    status: status ?? signal,
     stderr: errors.join(''),
     left: readdirSync(temporary),
   }))
@@ -82,15 +82,18 @@ test('a closed pipe is quiet, leaves no temporary file, and does not drop the st
   expect(await idsOf(table)).toEqual([1])
 })
 
-test('Ctrl-C stops a query, and leaves no temporary file', async () => {
+test.each([
+  ['SIGINT', 130],
+  ['SIGTERM', 'SIGTERM'],
+])('%s stops a query, and leaves no temporary file', async (signal, status) => {
   const { child, temporary, outcome } = start(
     tempFolder(),
     'SELECT sum(hash(range)) FROM range(1000000000000000)',
   )
   await expect.poll(() => readdirSync(temporary), { timeout: 100_000 }).not.toEqual([])
-  child.kill('SIGINT')
+  child.kill(signal)
   expect(await outcome).toEqual({
-    status: 130,
+    status,
     stderr: expect.stringMatching(/^firnlake: .*\[ABORTED\]\n$/),
     left: [],
   })

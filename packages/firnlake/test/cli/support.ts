@@ -12,15 +12,16 @@ export async function firnlakeWith({ onOutput }, folder, ...args) {
       return true
     }),
   )
-  const listeners = process.listeners('SIGINT')
+  const listeners = ['SIGINT', 'SIGTERM', 'SIGHUP'].map((name) => [name, process.listeners(name)])
   try {
     await runCommandLine(createProgram('0.0.0'), ['--catalog', folder, ...args])
     return { status: process.exitCode ?? 0, ...printed }
   } finally {
     process.exitCode = undefined
     for (const spy of spies) spy.mockRestore()
-    for (const listener of process.listeners('SIGINT'))
-      if (!listeners.includes(listener)) process.off('SIGINT', listener)
+    for (const [name, before] of listeners)
+      for (const listener of process.listeners(name))
+        if (!before.includes(listener)) process.off(name, listener)
   }
 }
 

@@ -85,7 +85,10 @@ export class LineEditor {
   /** Gives the terminal back. */
   readonly close = (): void => {
     process.stdin.off('data', this.#receive).pause()
-    if (!this.#hasEnded) this.#readline.close()
+    if (this.#hasEnded) return
+    // Set first: if the terminal is gone, closing raises an error that leads back here.
+    this.#hasEnded = true
+    this.#readline.close()
   }
 
   readonly #receive = (text: string): void => {
@@ -102,7 +105,19 @@ export class LineEditor {
       // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the keys that end a line.
       const [keys] = /^[^\r\n\x03]*(?:\r\n|[\r\n\x03])?/.exec(this.#held)!
       this.#held = this.#held.slice(keys.length)
-      this.#keys.emit('data', keys)
+      this.#press(keys)
+    }
+  }
+
+  /** Readline puts what arrives together at the end of the line, wherever the cursor is. So it gets that only there. */
+  #press(keys: string): void {
+    const { cursor, line } = this.#readline
+    const isAppended = cursor === line.length && !/[^\P{Cc}\t\r\n]/u.test(keys)
+    const pieces = isAppended ? [keys] : [...keys]
+    for (const [index, piece] of pieces.entries()) {
+      // A tab with more behind it was pasted, and is no request to complete.
+      if (piece === '\t' && index < pieces.length - 1) this.#readline.write(piece)
+      else this.#keys.emit('data', piece)
     }
   }
 

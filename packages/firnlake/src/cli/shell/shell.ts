@@ -2,6 +2,7 @@ import { inspect } from 'node:util'
 import { isComplete, splitStatements } from '../../sql/tokens.js'
 import { failureOf } from '../failure.js'
 import type { OutputFormat } from '../output.js'
+import { onTermination } from '../signals.js'
 import type { SqlRunner } from '../sql-runner.js'
 import { escapeControls, remark } from '../terminal.js'
 import { complete } from './completion.js'
@@ -37,6 +38,10 @@ export async function runShell(runner: SqlRunner, format: OutputFormat): Promise
     onInterrupt: () => running.abort(),
   })
   process.on('SIGINT', editor.interrupt)
+  onTermination(() => {
+    running.abort()
+    editor.close()
+  })
   try {
     while (!state.isOver) {
       const entry = await readEntry(editor, escapeControls(runner.namespace))
