@@ -1,5 +1,14 @@
 import { arrowStruct } from '@firnlake/data'
-import { type Field, FirnlakeError, hasCode, listNames, parseTerm, show } from '@firnlake/format'
+import {
+  type Field,
+  FirnlakeError,
+  hasCode,
+  listNames,
+  newTableMetadata,
+  parseTerm,
+  show,
+  type TableDefinition,
+} from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { checkText, invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'
@@ -8,7 +17,7 @@ import type { AnyRow, WriteData } from '../row-types.js'
 import { toSchema } from '../schema-input.js'
 import { Scratch } from '../sql/query/scratch.js'
 import type { Table } from '../table.js'
-import type { WriteResult } from '../table-format.js'
+import type { Format, WriteResult } from '../table-format.js'
 import { openArrowSource } from './arrow-source.js'
 import { findField } from './columns.js'
 import { checkColumns, newFields, typedFields } from './fit.js'
@@ -148,14 +157,18 @@ async function create(
     throw invalidArgument('An upsert matches rows by a key. Name its columns with --key.')
   const schema = describeSchema({ schemaId: 0, fields })
   const data = (key ? withUniqueKeys(feed, fields, key, name) : feed) as WriteData<AnyRow>
-  // A mistyped term should not leave a warehouse behind.
-  for (const term of partitionBy ?? []) parseTerm(term, { schemaId: 0, fields })
+  tryDefinition({ schema: { schemaId: 0, fields }, partitionBy, properties }, format)
   const catalog = (await open(true))!
   const table: Table = await catalog.createTable(name, { schema, format, partitionBy, properties, data })
-  // A Delta table's creation is a version too. Later entries are other writers'.
-  const history = await table.history()
-  const { snapshotId = null, version } = history.find(({ operation }) => operation !== 'CREATE TABLE') ?? {}
+  // Any later entry is another writer's.
+  const { snapshotId = null, version } = (await table.history())[0] ?? {}
   return { table, committed: feed.rowCount > 0, snapshotId, version }
+}
+
+/** Finds mistakes in a new table's definition before a warehouse is made for it. */
+function tryDefinition(definition: TableDefinition, format: Format | undefined): void {
+  if (format === 'delta') for (const term of definition.partitionBy ?? []) parseTerm(term, definition.schema)
+  else newTableMetadata(definition, { tableUuid: '', location: '', timestampMs: 0 })
 }
 
 function keyName(fields: readonly Field[], column: string): string {

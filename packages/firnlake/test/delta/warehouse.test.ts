@@ -167,26 +167,26 @@ test('the command line works on a Delta table', async () => {
   }
   const file = join(home, log.actions(1, 'add')[0].path)
   expect(run('import', 'db.u', file, file, '--table-format', 'delta')).toBe(
-    'Imported 2 rows into db.u as version 1.\n',
+    'Imported 2 rows into db.u as version 0.\n',
   )
   run('import', 'db.u', file)
-  expect(run('scan', 'db.u', '--table-version', '1', '--format', 'csv')).toBe('id\n1\n1\n')
-  expect(run('optimize', 'db.u')).toContain('in version 3.')
+  expect(run('scan', 'db.u', '--table-version', '0', '--format', 'csv')).toBe('id\n1\n1\n')
+  expect(run('optimize', 'db.u')).toContain('in version 2.')
   expect(run('rollback', 'db.u', '--snapshot', '1')).toContain('Use firnlake restore')
-  expect(run('restore', 'db.u', '--table-version', '1')).toContain(
-    'To undo this, run it with --table-version 3',
+  expect(run('restore', 'db.u', '--table-version', '0')).toContain(
+    'To undo this, run it with --table-version 2',
   )
   expect(run('vacuum', 'db.u', '--older-than', '0', '--force')).toMatch(/^Deleted 2 files/)
   const history = run('history', 'db.u', '--format', 'jsonl')
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line))
-  expect(history[4]).toMatchObject({
-    version: 4,
+  expect(history[3]).toMatchObject({
+    version: 3,
     operation: 'RESTORE',
     added_rows: 2,
     removed_rows: 3,
-    parameters: { version: '1' },
+    parameters: { version: '0' },
   })
   expect(run('convert', 'db.u', 'db.i')).toContain('share 1 data file')
   expect(run('verify', 'db.u')).toBe('Checked 6 versions and 1 file of db.u: 0 problems.\n')

@@ -53,7 +53,8 @@ test.each([
 test.each([
   ['a,b\n1\n', []],
   ['a\n03/04/2024\n', []],
-  ['a\n1\n', ['--partition-by', 'day(b)']],
+  ['a\n1\n', ['--partition-by', 'day(a)']],
+  ['a\n1\n', ['--property', 'format-version=9']],
 ])('a refused import of %j %j creates no warehouse', async (content, flags) => {
   const { folder, file } = await importing()
   const { status } = await firnlake(join(folder, 'new'), 'import', 'db.t', file(content), ...flags)
