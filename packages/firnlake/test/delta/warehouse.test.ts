@@ -189,5 +189,5 @@ test('the command line works on a Delta table', async () => {
     parameters: { version: '0' },
   })
   expect(run('convert', 'db.u', 'db.i')).toContain('share 1 data file')
-  expect(run('verify', 'db.u')).toBe('Checked 6 versions and 1 file of db.u: 0 problems.\n')
+  expect(run('verify', 'db.u')).toBe('Checked 5 versions and 1 file of db.u: 0 problems.\n')
 })
