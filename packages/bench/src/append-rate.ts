@@ -1,5 +1,6 @@
 import { check, checkRows } from './checks.js'
 import { type EngineName, isSlow } from './engine.js'
+import { ROWS_PER_APPEND } from './events.js'
 import { settleDisk } from './scratch.js'
 import { median, percentile } from './statistics.js'
 import { type Worker, withWorker, withWorkers } from './worker.js'
@@ -19,6 +20,8 @@ export interface AppendRate {
   readonly p50Ms: number
   readonly p99Ms: number
   readonly errors: number
+  /** Rows that the table lacks or has twice. */
+  readonly wrongRows: number
 }
 
 /** Runs the engines in turn, so that a noisy minute hits them all. Gives medians, but every run's errors. */
@@ -45,6 +48,7 @@ function summarize(rates: readonly AppendRate[]): AppendRate {
     p50Ms: median(rates.map(({ p50Ms }) => p50Ms)),
     p99Ms: median(rates.map(({ p99Ms }) => p99Ms)),
     errors: rates.reduce((sum, { errors }) => sum + errors, 0),
+    wrongRows: rates.reduce((sum, { wrongRows }) => sum + wrongRows, 0),
   }
 }
 
@@ -81,14 +85,19 @@ async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Prom
   // Building the same table again for a later workload would cost a slow engine another minute.
   const keep = isSlow(engine) && processes === 1
   // A new process sees only what reached the table.
-  await withWorker(engine, async (reader) => {
+  const wrongRows = await withWorker(engine, async (reader) => {
     await reader.call('open', { folder })
+    const { rows, distinctIds } = await reader.call('totals', {})
+    const wrong = appends * ROWS_PER_APPEND - distinctIds + (rows - distinctIds)
+    // Under contention that is a result, which the report shows.
+    if (wrong > 0 && processes > 1) return wrong
     await checkRows(reader, appends)
     check(reader, 'the number of commits', (await reader.call('versions', {})).length, appends)
     if (keep) await fixtures.adopt(reader, folder, appends)
+    return 0
   })
   if (!keep) scratch.remove(folder)
-  return rate
+  return { ...rate, wrongRows }
 }
 
 /** Appends to a table of the worker's own, so that lazy imports and first compilation are off the clock. */

@@ -7,7 +7,7 @@ import type { Bench, Workload } from '../workload.js'
 const name = 'contention'
 const P99 = 'p99 latency, ms'
 const ERRORS = 'errors retried by the caller, in all runs'
-const WRONG_ROWS = 'rows lost or doubled'
+const WRONG_ROWS = 'rows lost or doubled, in all runs'
 
 function loadOf({ quick }: Bench, engine: EngineName): AppendLoad {
   const [processes, appends] = quick ? [3, 12] : [8, 100]
@@ -29,8 +29,7 @@ export const contention: Workload = {
         'p50 latency, ms': rate.p50Ms,
         [P99]: rate.p99Ms,
         [ERRORS]: rate.errors,
-        // Any other number would have failed the check of the rows, and ended the run.
-        [WRONG_ROWS]: 0,
+        [WRONG_ROWS]: rate.wrongRows,
       }).map(([measure, value]) => ({ workload: name, measure, engine, value })),
     )
   },
@@ -55,6 +54,7 @@ export const contention: Workload = {
       deltaNoSlower(figures, name, rate, 'rate'),
       deltaNoSlower(figures, name, P99),
       none('no errors on Delta', figures.get(name, ERRORS, 'firnlake-delta')),
+      none('no row lost or doubled on Delta', figures.get(name, WRONG_ROWS, 'firnlake-delta')),
     ]
   },
 }

@@ -16,8 +16,8 @@ import type { DeltaState } from './state.js'
 const MAX_CACHED_ACTIONS = 10_000
 /** A handle that is further behind than this does better to start from a checkpoint. */
 const MAX_COMMITS_TO_FOLLOW = 500
-/** A log of 10,000 files is listed at most once a second, which takes under 2% of the time. */
-const FILES_LISTED_PER_MS = 10
+/** A log of fewer files is listed at every look. A longer one waits a millisecond for each, so that this costs little. */
+const SHORT_LOG_FILES = 32
 
 /** A state, and the file that shows whether it is still this table's. */
 export interface Stamped {
@@ -150,7 +150,7 @@ export class DeltaLog implements LogPlace {
   /** Damage, or another engine's clean-up in no order, can take any run of commits. Only a listing finds every such hole. */
   async #hasHoleAfter(version: number): Promise<boolean> {
     const { atMs, fileCount } = this.#lastListing
-    const isDue = Math.abs(this.runtime.now() - atMs) >= Math.floor(fileCount / FILES_LISTED_PER_MS)
+    const isDue = fileCount < SHORT_LOG_FILES || Math.abs(this.runtime.now() - atMs) >= fileCount
     const goesOn = isDue
       ? (await this.#list()).latest > version
       : await this.#status(versionPath(this, version + 2))
