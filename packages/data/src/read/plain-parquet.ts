@@ -16,9 +16,12 @@ export async function openPlainParquet(storage: Storage, path: string): Promise<
     schema: new arrow.Schema(await file.arrowFields()),
     rowCount: file.rowCount,
     async *[Symbol.asyncIterator]() {
-      for (const group of file.footer.rowGroups) {
-        yield* (await file.readRowGroup(group, { columns: file.columns })).map(toRecordBatch)
-      }
+      for await (const piece of wholeRows(file)) yield toRecordBatch(piece)
     },
   }
+}
+
+/** Every column of a file, a row group at a time. */
+export async function* wholeRows(file: ParquetFile): AsyncGenerator<arrow.Data<arrow.Struct>> {
+  for (const group of file.footer.rowGroups) yield* await file.readRowGroup(group, { columns: file.columns })
 }

@@ -67,7 +67,7 @@ export async function runImport(
       throw error
     })
   } finally {
-    await scratch.remove()
+    scratch.remove()
   }
 }
 

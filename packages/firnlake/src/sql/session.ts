@@ -95,7 +95,7 @@ export class SqlSession {
       } catch (error) {
         throw withSqlRemedy(error)
       } finally {
-        await scratch.remove()
+        scratch.remove()
       }
     }
   }

@@ -25,6 +25,8 @@ const SETTINGS = {
 const STATEMENT_ERRORS = /^(Parser|Binder|Catalog|Syntax|Not implemented) Error/
 
 const instances = new Map<keyof typeof SETTINGS, Promise<DuckDBInstance>>()
+/** Connecting takes as long as planning a small query, so one connection to each is kept. */
+const spares: Record<keyof typeof SETTINGS, DuckDBConnection[]> = { runner: [], planner: [] }
 
 /** Runs work on a connection of its own to an in-memory DuckDB, which is loaded on first use. */
 export async function withDuckDb<Result>(
@@ -33,7 +35,8 @@ export async function withDuckDb<Result>(
   work: (connection: DuckDBConnection) => Promise<Result>,
 ): Promise<Result> {
   if (!instances.has(role)) instances.set(role, start(role))
-  const connection = await (await instances.get(role)!).connect()
+  const connection = spares[role].pop() ?? (await (await instances.get(role)!).connect())
+  let isReusable = false
   let timer: NodeJS.Timeout | undefined
   const interrupt = (): void => {
     timer = setInterval(() => connection.interrupt(), INTERRUPT_EVERY_MS)
@@ -41,14 +44,23 @@ export async function withDuckDb<Result>(
   signal?.addEventListener('abort', interrupt)
   try {
     throwIfAborted(signal)
-    return await work(connection)
+    const result = await work(connection)
+    isReusable = !signal?.aborted
+    return result
   } catch (error) {
     throw signal?.aborted ? abortError(signal) : error instanceof FirnlakeError ? error : queryError(error)
   } finally {
     signal?.removeEventListener('abort', interrupt)
     clearInterval(timer)
-    connection.closeSync()
+    if (isReusable && spares[role].length === 0) spares[role].push(connection)
+    else connection.closeSync()
   }
+}
+
+/** The value of an expression that gives text. */
+export async function textOf(connection: DuckDBConnection, expression: string): Promise<string> {
+  const result = await connection.run(`SELECT ${expression}`)
+  return String(result.getChunk(0).getRows()[0]![0])
 }
 
 async function start(role: keyof typeof SETTINGS): Promise<DuckDBInstance> {

@@ -1,3 +1,4 @@
+import { serialize } from 'node:v8'
 import { type FoundColumn, findStoredColumns, ParquetFile, requireRecordCount } from '@firnlake/data'
 import {
   canPromote,
@@ -23,6 +24,11 @@ const footerSchemas = new LRUCache<string, string>({
   sizeCalculation: (schema, path) => schema.length + path.length,
 })
 
+const knownNames = new LRUCache<string, NativeFiles['names']>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: (_, key) => key.length,
+})
+
 /** Files with one Parquet schema, which DuckDB can read where they are. */
 export interface NativeFiles {
   readonly tasks: FileTask[]
@@ -37,7 +43,7 @@ export async function sortFiles(
   tasks: readonly FileTask[],
   signal: AbortSignal | undefined,
 ): Promise<{ native: NativeFiles[]; others: FileTask[] }> {
-  const { storage, schema, nameMapping, matchesByName } = version
+  const { storage } = version
   const schemas = await mapConcurrently(tasks, 8, (task) => {
     throwIfAborted(signal)
     return footerSchemaOf(version, task)
@@ -47,12 +53,7 @@ export async function sortFiles(
   for (const [index, task] of tasks.entries()) {
     const key = schemas[index]
     if (key && !groups.has(key)) {
-      const found = await findStoredColumns(storage, task.file.path, {
-        fields: schema.fields,
-        nameMapping,
-        matchesByName,
-      }).catch(() => undefined)
-      const names = found && storedNames(schema.fields, found, nameMapping !== undefined)
+      const names = await namesIn(version, task, key)
       groups.set(key, names && { tasks: [], paths: [], names })
     }
     const group = key ? groups.get(key) : undefined
@@ -60,6 +61,23 @@ export async function sortFiles(
     group?.paths.push(storage.pathOnDisk!(task.file.path)!)
   }
   return { native: [...groups.values()].filter((group) => group !== undefined), others }
+}
+
+/** What a file's columns are called, which depends only on its schema and the table's. */
+async function namesIn(
+  { storage, schema: { fields }, nameMapping, matchesByName }: TableVersion,
+  { file }: FileTask,
+  footerSchema: string,
+): Promise<NativeFiles['names'] | undefined> {
+  const wanted = { fields, nameMapping, matchesByName }
+  const key = footerSchema + serialize(wanted).toString('latin1')
+  let names = knownNames.get(key)
+  if (!names) {
+    const found = await findStoredColumns(storage, file.path, wanted).catch(() => undefined)
+    names = found && storedNames(fields, found, nameMapping !== undefined)
+    if (names) knownNames.set(key, names)
+  }
+  return names
 }
 
 /** Empty for a file that DuckDB cannot be given. */

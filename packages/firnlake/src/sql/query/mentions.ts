@@ -3,6 +3,8 @@ import { Cursor } from '../cursor.js'
 import { invalidStatement, isName, spells, type Token } from '../tokens.js'
 import { readVersionClause, type VersionClause } from '../versions.js'
 import { inDuckDialect } from './dialect.js'
+import { textConstant } from './duck-types.js'
+import { textOf } from './duckdb.js'
 import { render } from './render.js'
 
 /** A place where a query reads a table. */
@@ -40,11 +42,9 @@ export async function parseQuery(
 ): Promise<ParsedQuery> {
   const { tokens, clauses } = forDuckDb(given)
   const { text, tokenAt } = render(tokens, 'bound')
-  const reader = await connection.runAndReadAll(
-    'SELECT json_serialize_sql(CAST($1 AS VARCHAR), skip_null := true)',
-    [text],
+  const tree = JSON.parse(
+    await textOf(connection, `json_serialize_sql(${textConstant(text)}, skip_null := true)`),
   )
-  const tree = JSON.parse(String(reader.getRows()[0]![0]))
   if (tree.error) {
     const problem = /Only SELECT/.test(tree.error_message)
       ? 'only a query can stand here'

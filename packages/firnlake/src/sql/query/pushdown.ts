@@ -11,7 +11,8 @@ import {
   type PrimitiveType,
   parseJson,
 } from '@firnlake/format'
-import { duckType } from './duck-types.js'
+import { duckType, textConstant } from './duck-types.js'
+import { textOf } from './duckdb.js'
 
 // DuckDB's optimizer moves conditions through subqueries and joins down to each table, with their constants
 // worked out under its own rules. We read them from its plan, and use them only to skip files. So whatever is not
@@ -64,15 +65,12 @@ export async function pushedFilters(
   query: string,
   standIns: readonly { readonly name: string; readonly fields: readonly Field[] }[],
 ): Promise<Predicate[]> {
-  const reader = await connection.runAndReadAll(
-    'SELECT json_serialize_plan(CAST($1 AS VARCHAR), optimize := true, skip_null := true, skip_empty := true)',
-    [query],
+  const plan = await textOf(
+    connection,
+    `json_serialize_plan(${textConstant(query)}, optimize := true, skip_null := true, skip_empty := true)`,
   )
   // Doubles that are not finite come as bare words, which JSON does not have.
-  const text = String(reader.getRows()[0]![0]).replace(
-    /"(?:[^"\\]|\\.)*"|(-?(?:Infinity|NaN))/gi,
-    (all, word) => (word ? 'null' : all),
-  )
+  const text = plan.replace(/"(?:[^"\\]|\\.)*"|(-?(?:Infinity|NaN))/gi, (all, word) => (word ? 'null' : all))
   const { plans = [] } = parseJson(text) as { plans?: Operator[] }
   const scans = plans.flatMap(operatorsIn).filter(({ type }) => type === 'LOGICAL_GET')
   return standIns.map(({ name, fields }) => {

@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
-import { adaptInput, type Batch, makeBatch, openPlainParquet, rejectionFor } from '@firnlake/data'
+import { adaptInput, type Batch, makeBatch, ParquetFile, rejectionFor, wholeRows } from '@firnlake/data'
 import {
   ALWAYS,
   childrenOf,
@@ -105,7 +105,10 @@ export class Query {
     )
     const where = conditions.length > 0 ? `WHERE ${conditions.join(' AND ')}` : ''
     const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')}) ${where}) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
-    await withDuckDb('runner', signal, (connection) => connection.run(copy, values))
+    // With values, even none, DuckDB would plan it twice.
+    await withDuckDb('runner', signal, (connection) =>
+      connection.run(copy, values.length > 0 ? values : undefined),
+    )
 
     let lastId = 0
     const fields = withFreshIds(
@@ -114,7 +117,7 @@ export class Query {
     )
     const stored = fields.map((field, index) => ({ ...field, name: `c${index}` }))
     async function* batches(): AsyncGenerator<Batch> {
-      for await (const { data } of await openPlainParquet(scratch.storage, path)) {
+      for await (const data of wholeRows(await ParquetFile.open(scratch.storage, path))) {
         throwIfAborted(signal)
         yield makeBatch(fields, data.length, adaptInput(data, stored, rejectionFor('the result')).children)
       }
@@ -175,7 +178,7 @@ function createStandIn({
   const columns = distinctNames(fields.map((field) => field.name)).map(
     (column, index) => `${quoteName(column)} ${duckType(fields[index]!.type)}`,
   )
-  return `CREATE TEMPORARY TABLE ${name} (${columns.join(', ')})`
+  return `CREATE OR REPLACE TEMPORARY TABLE ${name} (${columns.join(', ')})`
 }
 
 /** Puts other text in the place of each table's name. The table keeps the last part of that as its alias. */

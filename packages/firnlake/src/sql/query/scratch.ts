@@ -1,5 +1,4 @@
-import { mkdtempSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { writeRecords } from '@firnlake/data'
@@ -23,7 +22,7 @@ export class Scratch {
     return path
   }
 
-  async remove(): Promise<void> {
-    if (this.#folder) await rm(this.#folder, { recursive: true, force: true })
+  remove(): void {
+    if (this.#folder) rmSync(this.#folder, { recursive: true, force: true })
   }
 }
