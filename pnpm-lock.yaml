@@ -44,6 +44,9 @@ importers:
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
+      lz4js:
+        specifier: ^0.2.0
+        version: 0.2.0
       parquet-wasm:
         specifier: ^0.8.0
         version: 0.8.0
@@ -66,6 +69,9 @@ importers:
       '@types/better-sqlite3':
         specifier: ^7.6.13
         version: 7.6.13
+      '@types/lz4js':
+        specifier: ^0.2.1
+        version: 0.2.2
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -211,6 +217,9 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
@@ -220,6 +229,9 @@ importers:
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
+      lz4js:
+        specifier: ^0.2.0
+        version: 0.2.0
       string-width:
         specifier: ^8.1.0
         version: 8.3.0
@@ -500,6 +512,9 @@ packages:
 
   '@types/estree@1.0.11':
     resolution: {integrity: sha512-YBdNe5JcjYR0sPhJW1QIeRCmI11YhYvaRuGCs9+WCeTTb+Yhb2BE2XMe5/wAqF10FK5g3+q1PDhQABfT7aX0gg==}
+
+  '@types/lz4js@0.2.2':
+    resolution: {integrity: sha512-pqXfoJ2AwllcLTf1Nia0+HT1KHj8z4wWo3bBP6vn7Aen5ySywBqrh/u1TyBwWxuKDS+mPzVHkPbHivqZEfk6pA==}
 
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
@@ -896,6 +911,9 @@ packages:
   lru-cache@11.6.6:
     resolution: {integrity: sha512-Heyr7jU6mBSH7OHibrSrq9YqnGbWmIoYpJgGwhht+5bKBRHK1yPNf/OFk+1MnWTewID1IoALBqctcte5zvu/Kw==}
     engines: {node: 20 || >=22}
+
+  lz4js@0.2.0:
+    resolution: {integrity: sha512-gY2Ia9Lm7Ep8qMiuGRhvUq0Q7qUereeldZPP1PMEJxPtEWHJLqw9pgX68oHajBH0nzJK4MaZEA/YNV3jT8u8Bg==}
 
   magic-string@0.30.21:
     resolution: {integrity: sha512-vd2F4YUyEXKGcLHoq+TEyCjxueSeHnFxyyjNp80yg0XV4vUhnDer/lvvlqM/arB5bXQN5K2/3oinyCRyx8T2CQ==}
@@ -1329,6 +1347,8 @@ snapshots:
 
   '@types/estree@1.0.11': {}
 
+  '@types/lz4js@0.2.2': {}
+
   '@types/node@20.19.43':
     dependencies:
       undici-types: 6.21.0
@@ -1613,6 +1633,8 @@ snapshots:
   lossless-json@4.3.3: {}
 
   lru-cache@11.6.6: {}
+
+  lz4js@0.2.0: {}
 
   magic-string@0.30.21:
     dependencies:

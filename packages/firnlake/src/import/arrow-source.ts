@@ -2,6 +2,8 @@ import { open } from 'node:fs/promises'
 import { schemaFromArrow } from '@firnlake/data'
 import { type Field, FirnlakeError, messageOf } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
+import { decompress as unzstd } from 'fzstd'
+import lz4 from 'lz4js'
 import { readParquet } from '../read-parquet.js'
 import { findField } from './columns.js'
 import type { InputFile, OnRead } from './input-file.js'
@@ -54,6 +56,7 @@ async function parquetBatches({ path, size }: InputFile): Promise<Batches> {
 }
 
 async function ipcBatches({ name: file, path, size }: InputFile): Promise<Batches> {
+  registerCodecs()
   async function* read(onRead: OnRead): AsyncGenerator<arrow.RecordBatch> {
     const handle = await open(path)
     let bytes = 0
@@ -64,11 +67,10 @@ async function ipcBatches({ name: file, path, size }: InputFile): Promise<Batche
         onRead(Math.min(size, bytes))
       }
     } catch (error) {
-      const remedy = 'Get a whole copy, written without compression'
       throw errorAt(
         'CORRUPT_DATA_FILE',
         { file },
-        `it cannot be read as Arrow (${messageOf(error)}). ${remedy}`,
+        `it cannot be read as Arrow (${messageOf(error)}). Get a whole copy`,
       )
     } finally {
       await handle.close()
@@ -77,6 +79,18 @@ async function ipcBatches({ name: file, path, size }: InputFile): Promise<Batche
   // Even a file without rows gives one batch.
   for await (const { schema } of read(() => undefined)) return { schema, read }
   throw errorAt('CORRUPT_DATA_FILE', { file }, 'this is not an Arrow file. Check its name, or pass --format')
+}
+
+/** pandas and R compress Arrow files by default. The registry is the whole process's, so a codec that is there stays. */
+function registerCodecs(): void {
+  const { compressionRegistry, CompressionType } = arrow
+  // Each result is copied, since a view might not be aligned for its column's type.
+  for (const [type, decompress] of [
+    [CompressionType.LZ4_FRAME, lz4.decompress],
+    [CompressionType.ZSTD, unzstd],
+  ] as const)
+    if (!compressionRegistry.get(type))
+      compressionRegistry.set(type, { decode: (bytes) => new Uint8Array(decompress(bytes)) })
 }
 
 /** The columns that the table has, under its names for them. */
