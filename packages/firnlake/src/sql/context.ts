@@ -1,4 +1,4 @@
-import { formatTableName } from '@firnlake/catalog'
+import { formatTableName, parseNamespace } from '@firnlake/catalog'
 import { FirnlakeError, hasCode } from '@firnlake/format'
 import type { Catalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
@@ -27,6 +27,24 @@ export type Statement = (cursor: Cursor, context: Context) => Promise<Rows>
 /** A namespace as the catalog takes it. */
 export function namespaceName(path: readonly string[]): string {
   return path.map(quoteName).join('.')
+}
+
+/** A namespace's levels, each in the letter case of the one that exists, if only one does. */
+export async function storedLevels({ catalog }: Context, typed: readonly string[]): Promise<string[]> {
+  const levels: string[] = []
+  for (const level of typed) {
+    const parent = levels.length > 0 ? namespaceName(levels) : undefined
+    const alike = (await catalog.listNamespaces(parent).catch(unlessNoNamespace))
+      .map((name) => parseNamespace(name).split('.').at(-1)!)
+      .filter((name) => name.toLowerCase() === level.toLowerCase())
+    levels.push(alike.length === 1 ? alike[0]! : level)
+  }
+  return levels
+}
+
+function unlessNoNamespace(error: unknown): string[] {
+  if (hasCode(error, 'NAMESPACE_NOT_FOUND')) return []
+  throw error
 }
 
 /** A table's name as the catalog takes it. One without a namespace is in the session's. */

@@ -5,7 +5,7 @@ import type { Catalog } from '../catalog.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { didYouMean } from '../suggest.js'
 import { formatOf, type Table } from '../table.js'
-import { type Context, namespaceName, type Statement } from './context.js'
+import { type Context, namespaceName, type Statement, storedLevels } from './context.js'
 import { Cursor } from './cursor.js'
 import { Query } from './query/query.js'
 import { Scratch } from './query/scratch.js'
@@ -30,8 +30,9 @@ export interface SqlOptions extends MaintenanceOptions {
   readonly tables?: Readonly<Record<string, Table>>
 }
 
-const use: Statement = async (cursor, { catalog, session }) => {
-  const namespace = namespaceName(cursor.path("a namespace's name"))
+const use: Statement = async (cursor, context) => {
+  const { catalog, session } = context
+  const namespace = namespaceName(await storedLevels(context, cursor.path("a namespace's name")))
   cursor.expectEnd()
   if (parseNamespace(namespace) !== DEFAULT_NAMESPACE) await catalog.namespaceProperties(namespace)
   session.namespace = parseNamespace(namespace)

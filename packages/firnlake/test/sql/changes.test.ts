@@ -14,6 +14,34 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     return sql
   }
 
+  test('inserts that each check for the row first add it once', async () => {
+    const { rows, column } = await seeded()
+    const once = 'INSERT INTO db.t (id) SELECT 4 WHERE NOT EXISTS (SELECT 1 FROM db.t WHERE id = 4)'
+    await Promise.all([1, 2, 3, 4].map(() => rows(once)))
+    expect(await column('SELECT id FROM db.t ORDER BY id')).toEqual([1, 2, 3, 4])
+  })
+
+  test('REPLACE WHERE overwrites only the rows that it names', async () => {
+    const { rows, column, refuses } = await seeded()
+    expect(await rows('INSERT INTO db.t (id) REPLACE WHERE id >= ? VALUES (7)', [2])).toMatchObject(
+      counts(1, 0, 2),
+    )
+    await refuses('INSERT OVERWRITE db.t PARTITION (id = 1) VALUES (1)', 'INVALID_SQL', /REPLACE WHERE/)
+    expect(await column('SELECT id FROM db.t ORDER BY id')).toEqual([1, 7])
+  })
+
+  test("* gives a key the source's column of that name, whichever column it was joined to", async () => {
+    const { rows, tuples } = await seeded()
+    await rows(`MERGE INTO db.t t USING (VALUES (1, 901, 'x'), (555, 902, 'y')) s(old_id, id, name) ON t.id = s.old_id
+      WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`)
+    expect(await tuples(ALL)).toEqual([
+      [2, 'b', '2.50'],
+      [3, null, null],
+      [901, 'x', '1.00'],
+      [902, 'y', null],
+    ])
+  })
+
   test('INSERT takes columns by position, by list and by name, and can overwrite', async () => {
     const { rows, tuples, refuses } = await seeded()
     expect(

@@ -83,8 +83,10 @@ describe.each(FORMATS)('%s', (_, properties) => {
   }
 
   test('a statement that rewrites a table from its own rows never misses one that comes meanwhile', async () => {
-    await expect(racing('INSERT OVERWRITE db.t SELECT id, part, v * 10 FROM db.t')).rejects.toMatchObject({
-      code: 'COMMIT_CONFLICT',
+    expect(await racing('INSERT OVERWRITE db.t SELECT id, part, v * 10 FROM db.t')).toEqual({
+      1: 10,
+      2: 20,
+      3: 30,
     })
     expect(await racing('DELETE FROM db.t WHERE id NOT IN (SELECT max(id) FROM db.t)')).toEqual({ 3: 3 })
   })

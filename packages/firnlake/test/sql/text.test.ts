@@ -75,3 +75,11 @@ test.each([
 ])('%s is complete: %s', (text, expected) => {
   expect(isComplete(text)).toBe(expected)
 })
+
+test('a namespace is found in any letter case, and may be called default', async () => {
+  const { rows, column, catalog } = await sqlWarehouse()
+  await rows('CREATE TABLE db.a (id INT); CREATE TABLE DB.b (id INT); CREATE TABLE c AS SELECT 1 AS id')
+  expect(await catalog.listTables()).toEqual(['db.a', 'db.b', 'default.c'])
+  expect(await rows('USE Db; SHOW TABLES IN DB')).toHaveLength(2)
+  expect(await column('SELECT list_transform([default.c.id], x -> x + 1) FROM default.c')).toEqual([[2]])
+})

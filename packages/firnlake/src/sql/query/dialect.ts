@@ -1,6 +1,6 @@
 import { toField } from '../../schema-input.js'
 import { Cursor } from '../cursor.js'
-import { invalidStatement, spaced, spells, type Token, tokensOf } from '../tokens.js'
+import { invalidStatement, quoteName, spaced, spells, type Token, tokensOf } from '../tokens.js'
 import { readBareType } from '../types.js'
 import { duckType } from './duck-types.js'
 
@@ -14,7 +14,7 @@ const NUMBER_SUFFIXES = new Map([
   ['D', 'DOUBLE'],
 ])
 
-const REWRITES: readonly Rewrite[] = [timestampLiteral, cast, suffixedNumber, sparkCall]
+const REWRITES: readonly Rewrite[] = [defaultNamespace, timestampLiteral, cast, suffixedNumber, sparkCall]
 
 /** Respells what Spark's and Trino's users write, and DuckDB would refuse or read as something else. */
 export function inDuckDialect(tokens: readonly Token[]): Token[] {
@@ -43,6 +43,12 @@ function spell(at: Token, ...parts: (string | readonly Token[])[]): Token[] {
       ? tokensOf(part).map((token) => ({ ...token, line: at.line, column: at.column }))
       : inDuckDialect(spaced(part)),
   )
+}
+
+/** DuckDB reserves the word. */
+function defaultNamespace(cursor: Cursor): Token[] | undefined {
+  const at = cursor.next!
+  return cursor.sees('DEFAULT .') ? spell(at, quoteName(cursor.take().text)) : undefined
 }
 
 /** DuckDB would drop the zone from `TIMESTAMP '… +02:00'`. */

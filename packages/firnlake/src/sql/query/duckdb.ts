@@ -79,7 +79,9 @@ async function start(role: keyof typeof SETTINGS): Promise<DuckDBInstance> {
     ...SETTINGS[role],
   })
   const connection = await instance.connect()
-  await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+  await connection.run(
+    "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET GLOBAL lambda_syntax = 'ENABLE_SINGLE_ARROW'",
+  )
   connection.closeSync()
   return instance
 }

@@ -1,3 +1,4 @@
+import { hasCode } from '@firnlake/format'
 import { formatOf, type Table } from '../../table.js'
 import type { WriteResult } from '../../table-format.js'
 import type { ChangeResult } from '../../write/options.js'
@@ -7,13 +8,8 @@ import { tablesRead, viewOf } from '../query/sources.js'
 import { type Rows, rowsOf } from '../result.js'
 import type { Token } from '../tokens.js'
 
-/** What a change to rows rests on. */
-interface Reads {
-  /** All the queries that it will run. */
-  readonly queries: readonly (readonly Token[])[]
-  /** Whether it leaves the table's rows alone, so that other writers cannot fail it. */
-  readonly onlyAdds?: boolean
-}
+/** A transaction that streams its rows cannot run again by itself, but a statement can. */
+const MAX_RUNS = 20
 
 /**
  * Changes a table's rows, with one read view for all the statement's queries. If they read that table too, it is
@@ -22,16 +18,16 @@ interface Reads {
 export async function changeTable(
   context: Context,
   path: readonly string[],
-  { queries, onlyAdds }: Reads,
+  queries: readonly (readonly Token[])[],
   change: (table: Table, context: Context) => Promise<ChangeResult>,
 ): Promise<Rows> {
   const [table, names] = [await requireTable(context, path), await tablesRead(context, queries)]
-  const isCircular = !onlyAdds && names.includes(table.name) && !Object.values(context.tables).includes(table)
+  const isCircular = names.includes(table.name) && !Object.values(context.tables).includes(table)
   const run = async (target: Table): Promise<ChangeResult> => {
     const view = await viewOf(context, names)
     return change(target, { ...context, view: isCircular ? view.set(table.name, target) : view })
   }
-  const result = await (isCircular ? table.transaction(run, { signal: context.signal }) : run(table))
+  const result = await (isCircular ? inTransaction(table, run, context) : run(table))
   // Inside a transaction, a Delta version has no number yet.
   const { version } = isCircular && result.committed ? await formatOf(table)!.resolve({}) : result
   const [column, commit] = commitColumn(table, { ...result, version })
@@ -39,6 +35,20 @@ export async function changeTable(
   return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [
     { inserted_rows: insertedRows, updated_rows: updatedRows, deleted_rows: deletedRows, [column]: commit },
   ])
+}
+
+async function inTransaction(
+  table: Table,
+  run: (target: Table) => Promise<ChangeResult>,
+  { signal }: Context,
+): Promise<ChangeResult> {
+  for (let runs = 1; ; runs++) {
+    try {
+      return await table.transaction(run, { signal })
+    } catch (error) {
+      if (!hasCode(error, 'COMMIT_CONFLICT') || runs === MAX_RUNS) throw error
+    }
+  }
 }
 
 /** Whether a query in parentheses comes next. */

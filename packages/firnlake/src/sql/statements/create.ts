@@ -2,7 +2,7 @@ import { type Field, withFreshIds } from '@firnlake/format'
 import { describeSchema } from '../../description.js'
 import { toField } from '../../schema-input.js'
 import type { Format } from '../../table-format.js'
-import { findTable, namespaceName, type Statement, tableName } from '../context.js'
+import { findTable, namespaceName, type Statement, storedLevels, tableName } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { NO_ROWS, recordBatches } from '../result.js'
@@ -27,13 +27,13 @@ export const create: Statement = (cursor, context) => {
   )
 }
 
-const createNamespace: Statement = async (cursor, { catalog }) => {
+const createNamespace: Statement = async (cursor, context) => {
   const ifNotExists = cursor.accept('IF NOT EXISTS') !== undefined
   const path = cursor.path("a namespace's name")
   const location = cursor.accept('LOCATION') && { location: cursor.text('a folder') }
   const properties = cursor.accept('WITH PROPERTIES', 'WITH DBPROPERTIES') && readProperties(cursor)
   cursor.expectEnd()
-  await catalog.createNamespace(namespaceName(path), {
+  await context.catalog.createNamespace(namespaceName(await storedLevels(context, path)), {
     ifNotExists,
     properties: { ...properties, ...location },
   })
@@ -66,7 +66,7 @@ const createTable: Statement = async (cursor, context) => {
   }
 
   const { catalog } = context
-  const name = tableName(context, path)
+  const name = tableName(context, [...(await storedLevels(context, path.slice(0, -1))), path.at(-1)!])
   if (ifNotExists && (await findTable(context, path))) return NO_ROWS
   if (declared.length === 0 && !queryTokens) {
     if (!options.location || options.partitionBy || options.properties)

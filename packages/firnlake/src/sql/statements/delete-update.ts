@@ -17,15 +17,10 @@ import {
 export const deleteFrom: Statement = async (cursor, context) => {
   const target = { path: cursor.path("a table's name"), alias: readAlias(cursor, 'WHERE', 'USING', 'LIMIT') }
   const condition = readWhere(cursor)
-  return changeTable(
-    context,
-    target.path,
-    { queries: subqueriesIn(cursor.tokens) },
-    async (table, within) => {
-      const where = condition ? await toExpression(within, condition, unqualified(target)) : 'true'
-      return table.delete(where, { signal: context.signal })
-    },
-  )
+  return changeTable(context, target.path, subqueriesIn(cursor.tokens), async (table, within) => {
+    const where = condition ? await toExpression(within, condition, unqualified(target)) : 'true'
+    return table.delete(where, { signal: context.signal })
+  })
 }
 
 /** `TRUNCATE [TABLE]` */
@@ -33,9 +28,7 @@ export const truncate: Statement = async (cursor, context) => {
   cursor.accept('TABLE')
   const path = cursor.path("a table's name")
   cursor.expectEnd()
-  return changeTable(context, path, { queries: [] }, (table) =>
-    table.delete('true', { signal: context.signal }),
-  )
+  return changeTable(context, path, [], (table) => table.delete('true', { signal: context.signal }))
 }
 
 /** `UPDATE` */
@@ -44,16 +37,11 @@ export const update: Statement = async (cursor, context) => {
   cursor.expect('SET')
   const assignments = readAssignments(cursor, 'WHERE', 'FROM')
   const condition = readWhere(cursor)
-  return changeTable(
-    context,
-    target.path,
-    { queries: subqueriesIn(cursor.tokens) },
-    async (table, within) => {
-      const set = await toAssignments(within, target, assignments, unqualified(target))
-      const where = condition && (await toExpression(within, condition, unqualified(target)))
-      return table.update({ set, where, signal: context.signal })
-    },
-  )
+  return changeTable(context, target.path, subqueriesIn(cursor.tokens), async (table, within) => {
+    const set = await toAssignments(within, target, assignments, unqualified(target))
+    const where = condition && (await toExpression(within, condition, unqualified(target)))
+    return table.update({ set, where, signal: context.signal })
+  })
 }
 
 function readWhere(cursor: Cursor): Token[] | undefined {

@@ -1,4 +1,11 @@
-import { findTable, namespaceName, type Statement, tableName, tableNotFound } from '../context.js'
+import {
+  findTable,
+  namespaceName,
+  type Statement,
+  storedLevels,
+  tableName,
+  tableNotFound,
+} from '../context.js'
 import { NO_ROWS } from '../result.js'
 import { NAMESPACE_WORDS } from './create.js'
 
@@ -9,7 +16,8 @@ export const drop: Statement = async (cursor, context) => {
   const path = cursor.path()
   const purge = cursor.accept(isTable ? 'PURGE' : 'RESTRICT') === 'PURGE'
   cursor.expectEnd()
-  if (!isTable) await context.catalog.dropNamespace(namespaceName(path), { ifExists })
+  if (!isTable)
+    await context.catalog.dropNamespace(namespaceName(await storedLevels(context, path)), { ifExists })
   else {
     // A table that is too damaged to load can still be dropped by its exact name.
     const name = await findTable({ ...context, tables: {} }, path).then(

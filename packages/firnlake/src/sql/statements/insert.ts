@@ -6,21 +6,23 @@ import type { Context, Statement } from '../context.js'
 import type { Cursor } from '../cursor.js'
 import { type Output, Query } from '../query/query.js'
 import { recordBatches } from '../result.js'
-import { invalidStatement, spells, type Token } from '../tokens.js'
+import { invalidStatement, spells, type Token, toFragment } from '../tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import { readValues, valueRows } from './insert-values.js'
 
 /** The words that a query can start with. */
 export const QUERY_STARTS = ['SELECT', 'WITH', 'VALUES', 'FROM', '('] as const
 
-/** `INSERT INTO` and `INSERT OVERWRITE` */
+/** `INSERT INTO`, with or without `REPLACE WHERE`, and `INSERT OVERWRITE` */
 export const insert: Statement = async (cursor, context) => {
   const overwrites = cursor.expect('INTO', 'OVERWRITE') === 'OVERWRITE'
   cursor.accept('TABLE')
   const path = cursor.path("a table's name")
   if (cursor.sees('PARTITION ('))
     throw invalidStatement(
-      'rows find their own partitions. Leave PARTITION out, and give its columns as values',
+      overwrites
+        ? 'to replace one partition, write INSERT INTO t REPLACE WHERE condition, and give its columns as values. A plain INSERT OVERWRITE replaces them all'
+        : 'rows find their own partitions. Leave PARTITION out, and give its columns as values',
       cursor.next,
     )
   const listsColumns =
@@ -29,6 +31,8 @@ export const insert: Statement = async (cursor, context) => {
     ? cursor.listInParentheses(() => cursor.identifier("a column's name"))
     : undefined
   const isByName = cursor.accept('BY NAME') !== undefined
+  const replaced =
+    !overwrites && cursor.accept('REPLACE WHERE') && cursor.until('a condition', 'SELECT', 'WITH', 'VALUES')
   const tokens = readQuery(cursor)
 
   const cells = isByName ? undefined : readValues(tokens)
@@ -39,6 +43,7 @@ export const insert: Statement = async (cursor, context) => {
       ? await valueRows(within, cells, (count) => columnsFor(schema, names, count))
       : await queryRows(within, tokens, schema, isByName || names)
     if (overwrites) return table.overwrite(data, { signal })
+    if (replaced) return table.overwrite(data, { where: toFragment(replaced), signal })
     let insertedRows = 0
     const result = await table.append(data, {
       signal,
@@ -48,12 +53,7 @@ export const insert: Statement = async (cursor, context) => {
     })
     return { ...result, insertedRows, updatedRows: 0, deletedRows: 0 }
   }
-  return changeTable(
-    context,
-    path,
-    { queries: cells ? subqueriesIn(tokens) : [tokens], onlyAdds: !overwrites },
-    write,
-  )
+  return changeTable(context, path, cells ? subqueriesIn(tokens) : [tokens], write)
 }
 
 /** A query's rows for the named columns, or with `true`, for those of the same names. */

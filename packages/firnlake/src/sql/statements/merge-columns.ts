@@ -57,6 +57,25 @@ export class MergeColumns {
     return true
   }
 
+  /** `*` as assignments, if a key is joined to another column of the source than the one that `*` is to give it. */
+  spelledOut(): [string[], Token[]][] | undefined {
+    const { alias, path } = this.#source
+    const assignments = this.#schema.fields.flatMap(({ id, name }) => {
+      const joined = this.keys.includes(name) ? this.#outputs.get(name)!.position : undefined
+      const named = this.#sourceFields.findIndex(
+        (each) => findColumn(this.#schema, [each.name])?.field.id === id,
+      )
+      const position = named < 0 ? joined : named
+      return position === undefined ? [] : { name, position, isJoined: (joined ?? position) === position }
+    })
+    if (assignments.every(({ isJoined }) => isJoined)) return undefined
+    const qualifier = alias === undefined ? path : [alias]
+    return assignments.map(({ name, position }) => [
+      [name],
+      pathTokens([...qualifier, this.#sourceFields[position]!.name]),
+    ])
+  }
+
   takeAll(): void {
     this.#takesAll = true
     for (const [position, { name }] of this.#sourceFields.entries()) {

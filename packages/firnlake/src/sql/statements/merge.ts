@@ -43,7 +43,7 @@ export const merge: Statement = async (cursor, context) => {
   while (cursor.next)
 
   const queries = [sourceTokens, ...subqueriesIn(cursor.tokens.slice(afterSource))]
-  return changeTable(context, target.path, { queries }, (table, within) =>
+  return changeTable(context, target.path, queries, (table, within) =>
     mergeInto(table, within, { target, source, sourceTokens, conjuncts, whens }),
   )
 }
@@ -146,11 +146,12 @@ function readWhen(cursor: Cursor): When {
 
 async function toClause(
   context: Context,
-  { kind, condition, values }: When,
+  { kind, condition, values: typed }: When,
   columns: MergeColumns,
   target: NamedTable,
   { fields }: Schema,
 ): Promise<object> {
+  const values = typed === '*' ? (columns.spelledOut() ?? typed) : typed
   const rename = columns.renaming(kind)
   const where = condition && (await toExpression(context, condition, rename))
   if (!values) return { where, delete: true }

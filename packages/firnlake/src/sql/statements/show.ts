@@ -3,7 +3,7 @@ import { likePattern, matchesLike } from '@firnlake/format'
 import { describeSchema, type TableDescription } from '../../description.js'
 import type { IcebergSchema } from '../../schema-input.js'
 import type { Table } from '../../table.js'
-import { type Context, namespaceName, requireTable, type Statement } from '../context.js'
+import { type Context, namespaceName, requireTable, type Statement, storedLevels } from '../context.js'
 import type { Cursor } from '../cursor.js'
 import { commitRows, METADATA_TABLES } from '../metadata-tables.js'
 import { textConstant } from '../query/duck-types.js'
@@ -28,7 +28,9 @@ export const show: Statement = async (cursor, context) => {
   )
   const isWithin = cursor.accept('IN', 'FROM') !== undefined
   if (['TABLES', 'NAMESPACES', 'SCHEMAS', 'DATABASES'].includes(what)) {
-    const namespace = isWithin ? namespaceName(cursor.path("a namespace's name")) : undefined
+    const namespace = isWithin
+      ? namespaceName(await storedLevels(context, cursor.path("a namespace's name")))
+      : undefined
     const matches = readPattern(cursor)
     cursor.expectEnd()
     const { catalog } = context
