@@ -33,7 +33,7 @@ test('import creates a table from several files in one commit, and then appends'
   await parquet('a.parquet', SCHEMA, [{ id: 1n, note: 'a' }])
   await parquet('b.parquet', { note: 'string', id: 'int' }, [{ id: 2 }])
   const first = run(['import', 'db.t', 'a.parquet', 'b.parquet', '--partition-by', 'truncate(10, id),note'])
-  expect(first).toMatchObject({ status: 0, stderr: '' })
+  expect(first).toMatchObject({ status: 0, stderr: 'Created the table db.t.\n' })
   expect(run(['import', 'db.t', 'a.parquet']).status).toBe(0)
 
   const table = await (await open()).loadTable('db.t')
@@ -67,7 +67,7 @@ test('an import with a bad row names its file, and leaves no table and no file',
   await parquet('b.parquet', { id: 'long' }, [{ id: 3n }, { id: 2n ** 40n }])
   const { status, stderr } = run(['import', 'db.t', 'a.parquet', 'b.parquet'])
   expect(status).toBe(1)
-  expect(stderr).toMatch(/column "id".*row 1 of b\.parquet.*\[VALUE_OUT_OF_RANGE\]/)
+  expect(stderr).toMatch(/db\.t: column "id".*row 1 of b\.parquet.*\[VALUE_OUT_OF_RANGE\]/)
   expect(await (await open()).listTables()).toEqual([])
   expect(tableFiles(warehouse)).toEqual([])
 })

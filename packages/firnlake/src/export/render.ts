@@ -7,8 +7,6 @@ export type Renderer = (rows: readonly AnyRow[]) => string
 
 /** How to write CSV. */
 export interface CsvStyle {
-  /** Quotes text that starts or ends with a space, which a reader would otherwise take for padding. */
-  readonly quoteSpaces?: boolean
   readonly escapeFormulas?: boolean
 }
 
@@ -21,13 +19,10 @@ export function jsonRenderer(): Renderer {
 }
 
 /** Renders CSV. */
-export function csvRenderer(
-  columns: readonly string[],
-  { quoteSpaces, escapeFormulas }: CsvStyle = {},
-): Renderer {
+export function csvRenderer(columns: readonly string[], { escapeFormulas }: CsvStyle = {}): Renderer {
   let header: (readonly string[])[] = [columns]
-  // Quotes tell an empty string from a null.
-  const needsQuotes = quoteSpaces ? /^$|^\s|\s$|\r/ : /^$/
+  // Quotes tell an empty string from a null, and a value's own spaces from padding.
+  const needsQuotes = /^$|^\s|\s$|\r/
   const string = (text: string): string | { value: string; quoted: boolean; quoted_empty: boolean } => {
     // Where the semicolon is the delimiter, a spreadsheet would find a new cell after one that has no quotes.
     const isRisky = escapeFormulas && /[;\t]/.test(text)

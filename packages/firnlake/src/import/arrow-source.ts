@@ -1,13 +1,14 @@
 import { open } from 'node:fs/promises'
 import { schemaFromArrow } from '@firnlake/data'
-import { type Field, FirnlakeError, messageOf } from '@firnlake/format'
+import { type Field, FirnlakeError, hasZone, messageOf, show } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { decompress as unzstd } from 'fzstd'
 import lz4 from 'lz4js'
 import { readParquet } from '../read-parquet.js'
 import { findField } from './columns.js'
 import type { InputFile, OnRead } from './input-file.js'
-import { errorAt } from './records.js'
+import { type ReadOptions, WrongUsage } from './options.js'
+import { errorAt, type Note } from './records.js'
 import type { Source } from './source.js'
 
 interface Batches {
@@ -16,7 +17,11 @@ interface Batches {
 }
 
 /** Opens a Parquet or Arrow file, whose values have their types already. */
-export async function openArrowSource(input: InputFile): Promise<Source> {
+export async function openArrowSource(
+  input: InputFile,
+  { timeZone = 'UTC' }: ReadOptions,
+  note: Note,
+): Promise<Source> {
   const { name: file, size } = input
   const { schema, read } = await (input.format === 'parquet' ? parquetBatches(input) : ipcBatches(input))
   return {
@@ -27,12 +32,25 @@ export async function openArrowSource(input: InputFile): Promise<Source> {
     get shape() {
       return schemaFromArrow(schema)
     },
-    rowsFor: (fields) =>
-      async function* (onRead) {
+    rowsFor(fields) {
+      for (const { name, type } of schema.fields) {
+        const field = findField(fields, name)
+        if (!field || !hasZone(field.type) || !arrow.DataType.isTimestamp(type) || type.timezone) continue
+        const place = `${file}, column ${show(name)}`
+        if (!/^(UTC|.00:00)$/i.test(timeZone))
+          throw new WrongUsage(
+            `${place}: --time-zone cannot move the times of Parquet or Arrow. Convert them with firnlake sql.`,
+          )
+        note(`${place}: times without a zone were read as UTC.`)
+      }
+      return async function* (onRead) {
         for await (const batch of read(onRead)) yield withTableNames(batch, fields)
-      },
+      }
+    },
     async locate({ code, message, details }, row) {
-      return new FirnlakeError(code, `${message} That is row ${row} of ${file}, counting from 0.`, {
+      // The write counts the rows of all the files together.
+      const problem = message.replace(/^(Cannot write to .*?: )row \d+[,:] /, '$1')
+      return new FirnlakeError(code, `${problem} That is row ${row} of ${file}, counting from 0.`, {
         ...details,
         file,
       })
@@ -55,7 +73,7 @@ async function parquetBatches({ path, size }: InputFile): Promise<Batches> {
   }
 }
 
-async function ipcBatches({ name: file, path, size }: InputFile): Promise<Batches> {
+async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<Batches> {
   registerCodecs()
   async function* read(onRead: OnRead): AsyncGenerator<arrow.RecordBatch> {
     const handle = await open(path)
@@ -77,8 +95,46 @@ async function ipcBatches({ name: file, path, size }: InputFile): Promise<Batche
     }
   }
   // Even a file without rows gives one batch.
-  for await (const { schema } of read(() => undefined)) return { schema, read }
+  for await (const { schema } of read(() => undefined)) {
+    if (head.toString('latin1', 0, 6) !== 'ARROW1') await requireOneWholeStream(file, path)
+    return { schema, read }
+  }
   throw errorAt('CORRUPT_DATA_FILE', { file }, 'this is not an Arrow file. Check its name, or pass --format')
+}
+
+/** Arrow's reader takes a cut between messages for the end, and ignores whatever follows the end. */
+async function requireOneWholeStream(file: string, path: string): Promise<void> {
+  const handle = await open(path)
+  const damaged = (problem: string): FirnlakeError => errorAt('CORRUPT_DATA_FILE', { file }, problem)
+  try {
+    const { size } = await handle.stat()
+    let position = 0
+    const take = async (length: number): Promise<Buffer> => {
+      if (length < 0 || position + length > size)
+        throw damaged('the Arrow stream has no end marker, so it may be cut short. Get a whole copy')
+      const { buffer } = await handle.read(Buffer.alloc(length), 0, length, position)
+      position += length
+      return buffer
+    }
+    const nextLength = async (): Promise<number> => {
+      const word = (await take(4)).readInt32LE()
+      // Since Arrow 0.15, each length comes after a marker.
+      return word === -1 ? (await take(4)).readInt32LE() : word
+    }
+    let schemas = 0
+    for (let length = await nextLength(); length !== 0; length = await nextLength()) {
+      const message = arrow.Message.decode(await take(length))
+      if (message.isSchema()) schemas++
+      position += Math.max(0, message.bodyLength)
+    }
+    if (schemas > 1 || position < size)
+      throw damaged('more follows the first Arrow stream. Give each stream a file of its own')
+  } catch (error) {
+    if (error instanceof FirnlakeError) throw error
+    throw damaged(`it cannot be read as Arrow (${messageOf(error)}). Get a whole copy`)
+  } finally {
+    await handle.close()
+  }
 }
 
 /** pandas and R compress Arrow files by default. The registry is the whole process's, so a codec that is there stays. */

@@ -1,4 +1,4 @@
-import { type Field, listNames, show, withFreshIds } from '@firnlake/format'
+import { childrenOf, type Field, listNames, show, withChildren, withFreshIds } from '@firnlake/format'
 import { invalidArgument } from '../arguments.js'
 import { toField } from '../schema-input.js'
 import { extraColumn, findField, nameKey } from './columns.js'
@@ -29,12 +29,22 @@ export function newFields(
   }
   if (existing.length === 0 || options.extraColumns === 'add') {
     const shapes = sources.map(({ shape }) => shape)
+    const typeOf = (field: Field): Field['type'] => {
+      if (!isUntyped(field)) return field.type
+      const alike = shapes.map((shape) =>
+        'fields' in shape ? findField(shape.fields, field.name) : undefined,
+      )
+      const known = alike.find((other) => other && !isUntyped(other))
+      if (known || options.properties?.['format-version'] === '3') return (known ?? field).type
+      options.note(`Column ${show(field.name)} is text where it has no values to tell a type by (--types).`)
+      return asText(field).type
+    }
     for (const shape of shapes) {
       const earlier = [...added]
       for (const field of 'fields' in shape ? shape.fields : []) {
         const isInAll = existing.length === 0 && sources.every(({ columns }) => columns.includes(field.name))
         if (!findField(earlier, field.name))
-          add(field.name, () => ({ ...field, required: field.required && isInAll }))
+          add(field.name, () => ({ ...field, type: typeOf(field), required: field.required && isInAll }))
       }
     }
     const declared = [...added]
@@ -49,6 +59,19 @@ export function newFields(
   }
   let lastId = 0
   return withFreshIds(added, () => ++lastId)
+}
+
+/** Whether a column, or a part of it, has Arrow's type for nothing but nulls. */
+function isUntyped({ type }: Field): boolean {
+  return type.kind === 'unknown' || childrenOf(type).some(isUntyped)
+}
+
+function asText(field: Field): Field {
+  const { type } = field
+  return {
+    ...field,
+    type: type.kind === 'unknown' ? { kind: 'string' } : withChildren(type, childrenOf(type).map(asText)),
+  }
 }
 
 /** Refuses a file whose columns the table lacks, and notes those that either side leaves out. */

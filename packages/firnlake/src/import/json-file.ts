@@ -20,6 +20,12 @@ export function parseCell(text: string): Cell {
   return parse(/[:,[]\s*(NaN|-?Infinity)/.test(text) ? text.replace(BARE_SPECIALS, quote) : text) as Cell
 }
 
+/** Whether text whose name does not tell is JSON. */
+export async function startsLikeJson(text: ReadText): Promise<boolean> {
+  for await (const piece of text()) if (piece.trim() !== '') return /^\s*(\{\s*["}]|\[\s*[{[\]])/.test(piece)
+  return false
+}
+
 /** Opens JSON Lines, an array of objects, or objects one after another. */
 export function openJson(file: string, text: ReadText): TextFile {
   return {

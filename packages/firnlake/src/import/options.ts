@@ -1,6 +1,6 @@
-import { show } from '@firnlake/format'
+import { FirnlakeError, show } from '@firnlake/format'
 import iconv from 'iconv-lite'
-import { checkOptions, checkTextList, checkTextMap, invalidArgument } from '../arguments.js'
+import { checkOptions, checkTextList, checkTextMap } from '../arguments.js'
 import type { Format } from '../table-format.js'
 import { CHOICES, type Choice } from './choices.js'
 
@@ -49,6 +49,36 @@ export interface ImportOptions extends ReadOptions {
   readonly onProgress?: (progress: ImportProgress) => void
 }
 
+/** The error for options that are wrong whatever the rows hold. The CLI reports it as wrong usage. */
+export class WrongUsage extends FirnlakeError {
+  constructor(message: string) {
+    super('INVALID_ARGUMENT', message)
+  }
+}
+
+/** Files of one kind take the same options. Parquet and Arrow are `typed`. */
+export type FileKind = 'csv' | 'json' | 'typed'
+
+const TEXT_OPTIONS = ['encoding', 'decimal', 'dateOrder', 'timeZone'] as const
+const CSV_OPTIONS = ['delimiter', 'headerRow', 'skipFooter', 'emptyRows', 'nulls'] as const
+
+function flagOf(option: keyof ImportOptions): string {
+  return option === 'nulls' ? '--null' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`
+}
+
+/** Refuses an option that none of the files would heed. */
+export function requireOptionsApply(options: ReadOptions, kinds: readonly FileKind[]): void {
+  const refuse = (names: readonly (keyof ReadOptions)[], formats: string): void => {
+    const flags = names.filter((name) => options[name] !== undefined).map(flagOf)
+    if (flags.length > 0)
+      throw new WrongUsage(
+        `None of the files is ${formats}, so ${flags.join(' and ')} would have no effect. Leave that out.`,
+      )
+  }
+  if (!kinds.includes('csv')) refuse(CSV_OPTIONS, 'CSV or TSV')
+  if (kinds.every((kind) => kind === 'typed')) refuse(TEXT_OPTIONS, 'CSV, TSV or JSON')
+}
+
 /** Raises `INVALID_ARGUMENT` for options that no file could satisfy. */
 export function checkImportOptions(options: ImportOptions): void {
   const withChoices = Object.keys(CHOICES) as (keyof typeof CHOICES)[]
@@ -59,7 +89,7 @@ export function checkImportOptions(options: ImportOptions): void {
   ])
   const expect = (name: keyof ImportOptions, wanted: string, holds: (text: string) => boolean): void => {
     if (options[name] !== undefined && !holds(String(options[name])))
-      throw invalidArgument(`${name} takes ${wanted}, but got ${show(options[name])}.`)
+      throw new WrongUsage(`${flagOf(name)} takes ${wanted}, but got ${show(options[name])}.`)
   }
   for (const name of withChoices)
     expect(name, CHOICES[name].join(' or '), (text) => CHOICES[name].some((choice) => choice === text))
@@ -75,5 +105,5 @@ export function checkImportOptions(options: ImportOptions): void {
   checkTextList('partitionBy', options.partitionBy, "['day(ts)']")
   checkTextMap('types', options.types)
   if (options.key && options.mode !== 'upsert')
-    throw invalidArgument('Only an upsert has a key. Add --mode upsert, or leave out --key.')
+    throw new WrongUsage('Only an upsert has a key. Add --mode upsert, or leave out --key.')
 }

@@ -1,4 +1,4 @@
-import { type Field, type FirnlakeError, throwIfAborted } from '@firnlake/format'
+import { type Field, FirnlakeError, throwIfAborted } from '@firnlake/format'
 import type { ImportOptions } from './options.js'
 import type { RowChunk, Source } from './source.js'
 
@@ -34,8 +34,23 @@ export class RowFeed implements AsyncIterable<RowChunk> {
 
   /** A write's error with the file and line of its row, if it is about one. */
   async locate(error: FirnlakeError): Promise<FirnlakeError> {
-    const { row = -1 } = error.details
+    const place = this.#placeOf(error.details.row ?? -1)
+    return place ? place.source.locate(await this.#withEarlierRow(error), place.row) : error
+  }
+
+  /** A repeated key's error speaks of a second row, which needs its file and line too. */
+  async #withEarlierRow(error: FirnlakeError): Promise<FirnlakeError> {
+    const [words, number] = /row (\d+)(?= has the same key)/.exec(error.message) ?? []
+    const place = error.code === 'DUPLICATE_KEY' && words && this.#placeOf(Number(number))
+    if (!place) return error
+    const { line } = (await place.source.locate(error, place.row)).details
+    const where = `${line === undefined ? `row ${place.row}` : `line ${line}`} of ${place.source.name}`
+    const message = error.message.replace(`${words} has`, () => `${where} has`)
+    return new FirnlakeError(error.code, message, error.details)
+  }
+
+  #placeOf(row: number): { source: Source; row: number } | undefined {
     const index = this.#firstRows.findLastIndex((first) => first <= row)
-    return index < 0 ? error : this.#parts[index]!.source.locate(error, row - this.#firstRows[index]!)
+    return index < 0 ? undefined : { source: this.#parts[index]!.source, row: row - this.#firstRows[index]! }
   }
 }

@@ -1,4 +1,5 @@
-import { arrowStruct } from '@firnlake/data'
+import { parseTableName } from '@firnlake/catalog'
+import { arrowStruct, inputBatches } from '@firnlake/data'
 import {
   type Field,
   FirnlakeError,
@@ -20,14 +21,25 @@ import type { Table } from '../table.js'
 import type { Format, WriteResult } from '../table-format.js'
 import { openArrowSource } from './arrow-source.js'
 import { findField } from './columns.js'
+import { openText } from './decode.js'
 import { checkColumns, newFields, typedFields } from './fit.js'
 import { type ImportInput, type InputFile, openInput } from './input-file.js'
-import { checkImportOptions, type ImportOptions } from './options.js'
+import { startsLikeJson } from './json-file.js'
+import {
+  checkImportOptions,
+  type FileKind,
+  type ImportOptions,
+  requireOptionsApply,
+  WrongUsage,
+} from './options.js'
 import type { Note } from './records.js'
 import { RowFeed } from './row-feed.js'
 import type { Source } from './source.js'
 import { openTextSource } from './text-source.js'
 import { withUniqueKeys } from './unique-keys.js'
+
+/** Files up to this size are converted once more, so that a bad value does not leave a new warehouse behind. */
+const MAX_REHEARSAL_BYTES = 4 * 2 ** 20
 
 /** What an import came to. */
 export interface ImportResult extends Pick<WriteResult, 'committed' | 'snapshotId' | 'version'> {
@@ -51,6 +63,7 @@ export async function runImport(
   options: ImportOptions,
 ): Promise<ImportResult> {
   checkText("The table's name", name)
+  parseTableName(name)
   checkImportOptions(options)
   const isInput = (input: ImportInput): boolean =>
     typeof input === 'string' || Symbol.asyncIterator in Object(input)
@@ -61,6 +74,9 @@ export async function runImport(
   try {
     const files: InputFile[] = []
     for (const input of inputs) files.push(await openInput(input, scratch, options))
+    const kinds: FileKind[] = []
+    for (const file of files) kinds.push(await kindOf(file, options))
+    requireOptionsApply(options, kinds)
     return await importOnce(open, name, files, options).catch((error) => {
       // Another process made the table meanwhile, and the files must now fit its columns.
       if (hasCode(error, 'TABLE_EXISTS')) return importOnce(open, name, files, options)
@@ -79,12 +95,15 @@ async function importOnce(
 ): Promise<ImportResult> {
   const notes = new Set<string>()
   const note: Note = (message) => void notes.add(message)
-  const table = await (await open(false))?.loadTable(name).catch((error) => {
+  const catalog = await open(false)
+  const table = await catalog?.loadTable(name).catch((error) => {
     if (hasCode(error, 'TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND')) return undefined
     throw error
   })
   const description = await table?.describe()
   if (description) requireSameDefinition(description, options)
+  if (options.mode === 'upsert' && !options.key && !description?.schema['identifier-field-ids']?.length)
+    throw new WrongUsage('An upsert matches rows by a key. Name its columns with --key.')
   const existing = description ? toSchema(description.schema).fields : []
 
   const sources = await openSources(files, existing, options, note)
@@ -93,6 +112,8 @@ async function importOnce(
   const fields = [...existing, ...added]
   for (const source of sources) checkColumns(source, fields, fitting)
   const key = options.key?.map((column) => keyName(fields, column))
+  if (!catalog && sources.reduce((sum, { size }) => sum + size, 0) <= MAX_REHEARSAL_BYTES)
+    await rehearse(new RowFeed(sources, fields, { signal: options.signal }), fields, key, name)
   const feed = new RowFeed(sources, fields, options)
 
   try {
@@ -119,10 +140,37 @@ async function openSources(
     const onRead = (bytes: number): void =>
       options.onProgress?.({ step: 'checking', done: done + bytes, total })
     const isTyped = file.format === 'parquet' || file.format === 'arrow'
-    sources.push(await (isTyped ? openArrowSource(file) : openTextSource(file, known, options, note, onRead)))
+    sources.push(
+      await (isTyped
+        ? openArrowSource(file, options, note)
+        : openTextSource(file, known, options, note, onRead)),
+    )
     done += file.size
   }
   return sources
+}
+
+async function kindOf(file: InputFile, { encoding }: ImportOptions): Promise<FileKind> {
+  const { format } = file
+  if (format === 'parquet' || format === 'arrow') return 'typed'
+  const isJson = format
+    ? format.startsWith('json')
+    : await startsLikeJson(await openText(file, encoding, () => undefined))
+  return isJson ? 'json' : 'csv'
+}
+
+/** Raises what writing the rows to a new table would, and writes nothing. */
+async function rehearse(
+  feed: RowFeed,
+  fields: readonly Field[],
+  key: readonly string[] | undefined,
+  name: string,
+): Promise<void> {
+  try {
+    for await (const _ of key ? withUniqueKeys(feed, fields, key, name) : inputBatches(feed, fields, name));
+  } catch (error) {
+    throw error instanceof FirnlakeError ? await feed.locate(error) : error
+  }
 }
 
 type Written = Omit<ImportResult, 'created' | 'rows' | 'notes'>
@@ -151,10 +199,8 @@ async function create(
   name: string,
   feed: RowFeed,
   fields: readonly Field[],
-  { mode, key, tableFormat: format, partitionBy, properties }: ImportOptions,
+  { key, tableFormat: format, partitionBy, properties }: ImportOptions,
 ): Promise<Written> {
-  if (mode === 'upsert' && !key)
-    throw invalidArgument('An upsert matches rows by a key. Name its columns with --key.')
   const schema = describeSchema({ schemaId: 0, fields })
   const data = (key ? withUniqueKeys(feed, fields, key, name) : feed) as WriteData<AnyRow>
   tryDefinition({ schema: { schemaId: 0, fields }, partitionBy, properties }, format)

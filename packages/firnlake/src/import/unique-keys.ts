@@ -10,10 +10,10 @@ export async function* withUniqueKeys(
   key: readonly string[],
   table: string,
 ): AsyncGenerator<arrow.RecordBatch> {
-  const seen = new Set<string>()
+  const seen = new Map<string, number>()
   for await (const batch of inputBatches(rows, fields, table)) {
     for (const values of toRowObjects(batch, fields, 'string')) {
-      const [row, text] = [seen.size, key.map((name) => toJsonText(values[name])).join(', ')]
+      const [row, text] = [seen.size, key.map((name) => `${name} = ${toJsonText(values[name])}`).join(', ')]
       const column = key.find((name) => values[name] === null)
       if (column !== undefined)
         throw new FirnlakeError('MISSING_KEY', `The key ${show(column)} is null. Give it a value.`, {
@@ -21,11 +21,14 @@ export async function* withUniqueKeys(
           row,
           column,
         })
-      if (seen.add(text).size === row)
-        throw new FirnlakeError('DUPLICATE_KEY', `An earlier row has the key ${text} too. Keep one.`, {
+      if (seen.has(text)) {
+        const problem = `row ${seen.get(text)} has the same key (${text}); keep one of them.`
+        throw new FirnlakeError('DUPLICATE_KEY', `Cannot write to ${table}: row ${row}: ${problem}`, {
           table,
           row,
         })
+      }
+      seen.set(text, row)
     }
     yield toRecordBatch(batch)
   }

@@ -167,7 +167,7 @@ test('the command line works on a Delta table', async () => {
   }
   const file = join(home, log.actions(1, 'add')[0].path)
   expect(run('import', 'db.u', file, file, '--table-format', 'delta')).toBe(
-    'Imported 2 rows into db.u as version 0.\n',
+    'Imported 2 rows into db.u as version 0.\nCreated the table db.u. Did you mean db.t?\n',
   )
   run('import', 'db.u', file)
   expect(run('scan', 'db.u', '--table-version', '0', '--format', 'csv')).toBe('id\n1\n1\n')

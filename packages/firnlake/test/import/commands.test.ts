@@ -37,7 +37,9 @@ test('import passes its flags on, and export writes a table, a version or a quer
 
 test.each([
   [['export', 'db.t'], 2, 'give a table and a file'],
-  [['export', 'db.t', 'out.xlsx'], 1, '--format'],
+  [['export', 'db.t', 'out.xlsx'], 2, '--format'],
+  [['export', 'db.t', 'out.tsv'], 2, '--format'],
+  [['export', 'db.t', '-', '--json'], 2, '--format jsonl'],
   [['export', '--sql', 'DROP TABLE db.t', '-'], 1, 'one query'],
   [['export', 'db.t', '-', '--select', 'nope'], 1, 'UNKNOWN_COLUMN'],
 ])('%j is refused', async (args, status, words) => {
@@ -55,8 +57,38 @@ test.each([
   ['a\n03/04/2024\n', []],
   ['a\n1\n', ['--partition-by', 'day(a)']],
   ['a\n1\n', ['--property', 'format-version=9']],
+  ['a\nx\n', ['--types', 'a=long']],
+  ['a\n1\n1\n', ['--mode', 'upsert', '--key', 'a']],
 ])('a refused import of %j %j creates no warehouse', async (content, flags) => {
   const { folder, file } = await importing()
   const { status } = await firnlake(join(folder, 'new'), 'import', 'db.t', file(content), ...flags)
   expect([status, existsSync(join(folder, 'new'))]).toEqual([1, false])
+})
+
+test('a bad table name creates no warehouse', async () => {
+  const { folder, file } = await importing()
+  const { status } = await firnlake(join(folder, 'new'), 'import', 'db..t', file('a\n1\n'))
+  expect([status, existsSync(join(folder, 'new'))]).toEqual([1, false])
+})
+
+test.each([
+  [['--key', 'id'], 'Add --mode upsert'],
+  [['--mode', 'upsert'], 'with --key'],
+  [['--encoding', 'foo'], '--encoding takes'],
+  [['--time-zone', 'Mars'], '--time-zone takes'],
+  [['--null', 'NA', '--skip-footer', '1'], '--skip-footer and --null would have no effect'],
+])('importing JSON with %j is wrong usage', async (flags, words) => {
+  const { catalog, warehouse, file } = await importing()
+  await catalog.createTable('db.t', { schema: { id: 'int' } })
+  const result = await firnlake(warehouse, 'import', 'db.t', file('{"id":1}', 'in.txt'), ...flags)
+  expect(result).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(words) })
+})
+
+test('a new table is announced with a similar name, and scan quotes its padded text', async () => {
+  const { warehouse, file } = await importing()
+  const run = async (name) => (await firnlake(warehouse, 'import', name, file('a\n" pad "\n'))).stderr
+  expect(await run('db.t')).toBe('Created the table db.t.\n')
+  expect(await run('db.t')).toBe('')
+  expect(await run('db.tt')).toBe('Created the table db.tt. Did you mean db.t?\n')
+  expect(await output(warehouse, 'scan', 'db.tt', '--format', 'csv')).toBe('a\n" pad "\n')
 })

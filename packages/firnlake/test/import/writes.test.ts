@@ -1,7 +1,16 @@
 import { readdirSync } from 'node:fs'
 import { PassThrough, Readable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
-import { tableFromArrays, tableToIPC } from 'apache-arrow'
+import {
+  Field,
+  List,
+  Null,
+  Table,
+  TimestampMillisecond,
+  tableFromArrays,
+  tableToIPC,
+  vectorFromArray,
+} from 'apache-arrow'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { importFiles } from '../../src/index.js'
 import { writesOf } from '../support/formats.js'
@@ -63,7 +72,11 @@ describe.each(['iceberg', 'delta'])('%s', (tableFormat) => {
   test('a failure leaves no table, no change and no file', async () => {
     const { catalog, warehouse, run } = await setUp()
     const twice = () => run(['id,a\n1,x\n', 'id,a\n2,x\n1,y\n'], { mode: 'upsert', key: ['id'] })
-    const repeated = { code: 'DUPLICATE_KEY', details: { file: expect.stringContaining('1.txt'), line: 3 } }
+    const repeated = {
+      code: 'DUPLICATE_KEY',
+      message: expect.stringMatching(/line 3: line 2 of .*0.txt has the same key \(id = /),
+      details: { file: expect.stringContaining('1.txt'), line: 3 },
+    }
     await expect(twice()).rejects.toMatchObject(repeated)
     expect([await catalog.listTables(), tableFiles(warehouse)]).toEqual([[], []])
 
@@ -92,6 +105,39 @@ test.each(['file', 'stream'])('an Arrow %s is known by its content, and fitted b
   const { rows } = await load(bytes, { schema: { user_id: 'long' }, extraColumns: 'ignore' })
   expect(rows).toEqual([{ user_id: 1n }, { user_id: 2n }])
   await expect(load(bytes.subarray(0, -30))).rejects.toMatchObject({ code: 'CORRUPT_DATA_FILE' })
+})
+
+test('an Arrow stream that is cut between messages, or followed by another, is refused', async () => {
+  const { load } = await importing()
+  const whole = tableToIPC(tableFromArrays({ id: Int32Array.of(1, 2) }), 'stream')
+  for (const cut of [2, 6, 8])
+    await expect(load(whole.subarray(0, -cut))).rejects.toMatchObject({ code: 'CORRUPT_DATA_FILE' })
+  for (const first of [whole, whole.subarray(0, -8)])
+    await expect(load(Buffer.concat([first, whole]))).rejects.toThrow(/more follows/)
+})
+
+test('Arrow times without a zone are read as UTC with a note, and never in another zone', async () => {
+  const { catalog, file, load } = await importing()
+  const bytes = tableToIPC(new Table({ at: vectorFromArray([0], new TimestampMillisecond()) }))
+  const [schema, timeZone] = [{ at: 'timestamptz' }, '+01:00']
+  expect((await load(bytes, { schema })).notes).toContain('read as UTC')
+  await expect(load(bytes, { schema, timeZone })).rejects.toThrow(/--time-zone would have no effect/)
+  const files = [file(bytes, 'in.arrows'), file('at\n2024-01-01 10:00\n')]
+  await expect(importFiles(catalog, 'db.t0', files, { timeZone })).rejects.toThrow(/--time-zone cannot/)
+})
+
+test('an Arrow column of nulls is text, unless another file has its type', async () => {
+  const { catalog, file, load } = await importing()
+  const lists = vectorFromArray([[]], new List(new Field('item', new Null(), true)))
+  const bytes = tableToIPC(new Table({ a: vectorFromArray([null], new Null()), b: lists }))
+  expect(await load(bytes)).toEqual({
+    types: { a: 'string', b: 'list' },
+    rows: [{ a: null, b: [] }],
+    notes: expect.stringMatching(/"a".*--types.*\n.*"b"/),
+  })
+  const typed = file(tableToIPC(tableFromArrays({ a: Int32Array.of(1) })), '2.arrows')
+  const { table } = await importFiles(catalog, 'db.both', [file(bytes, '1.arrows'), typed])
+  expect((await typesOf(table)).a).toBe('int')
 })
 
 test('the copy of a stream is removed, whether it is imported, refused or interrupted', async () => {

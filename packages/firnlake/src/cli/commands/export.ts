@@ -1,4 +1,4 @@
-import type { FileWriter } from '@firnlake/format'
+import { type FileWriter, messageOf } from '@firnlake/format'
 import { type Command, Option } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { Catalog } from '../../catalog.js'
@@ -11,7 +11,7 @@ import {
 } from '../../export/export-rows.js'
 import { scannedRows } from '../../export/export-table.js'
 import type { ScanProgress } from '../../scan-options.js'
-import { answer } from '../output.js'
+import { answer, wantsJson } from '../output.js'
 import {
   commaList,
   examples,
@@ -66,7 +66,7 @@ export function addExportCommand(program: Command): void {
       if ((sql === undefined) === (second === undefined))
         command.error('error: give a table and a file, or --sql and a file')
       const [file, signal] = [second ?? name, interruptSignal()]
-      const exporter = exporterTo(file === '-' ? STANDARD_OUTPUT : file, { ...flags, signal })
+      const exporter = chosenExporter(command, file, { ...flags, signal })
 
       await withCatalog(command, { create: false }, async (catalog) => {
         const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
@@ -79,6 +79,16 @@ export function addExportCommand(program: Command): void {
           await answer(command, { file, rows, notes }, `Exported ${countOf(rows, 'row')} to ${file}.`)
       })
     })
+}
+
+function chosenExporter(command: Command, file: string, options: ExportFileOptions): Exporter {
+  if (file === '-' && wantsJson(command))
+    command.error('error: give either --json or the file -. For rows as JSON, pass --format jsonl')
+  try {
+    return exporterTo(file === '-' ? STANDARD_OUTPUT : file, options)
+  } catch (error) {
+    return command.error(`error: ${messageOf(error)}`)
+  }
 }
 
 async function exportQuery(

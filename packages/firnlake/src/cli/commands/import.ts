@@ -4,7 +4,8 @@ import { type Catalog, openCatalog } from '../../catalog.js'
 import { CHOICES } from '../../import/choices.js'
 import type { ImportOptions } from '../../import/options.js'
 import type { ImportResult } from '../../import/run-import.js'
-import { answer } from '../output.js'
+import { didYouMean } from '../../suggest.js'
+import { answer, wantsJson } from '../output.js'
 import { addPair, catalogLocation, commaList, examples, interruptSignal, wholeNumber } from '../session.js'
 import { commitName, countOf, remark, showProgress } from '../terminal.js'
 
@@ -56,6 +57,7 @@ export function addImportCommand(program: Command): void {
     .action(
       async (name: string, paths: string[], { property, null: nulls, ...flags }: Flags, command: Command) => {
         const { runImport } = await import('../../import/run-import.js')
+        const { WrongUsage } = await import('../../import/options.js')
         let catalog: Catalog | undefined
         const open = async (create: boolean): Promise<Catalog | undefined> => {
           catalog ??= await openCatalog(catalogLocation(command), { create }).catch((error) => {
@@ -73,7 +75,12 @@ export function addImportCommand(program: Command): void {
           onProgress: showProgress,
         }
         try {
-          await tell(command, await runImport(open, name, inputs, options))
+          const result = await runImport(open, name, inputs, options)
+          if (result.created && !wantsJson(command)) await tellOfNewTable(catalog!, result.table.name)
+          await tell(command, result)
+        } catch (error) {
+          if (error instanceof WrongUsage) command.error(`error: ${error.message}`)
+          throw error
         } finally {
           // A pipe that is still open would keep the process alive after Ctrl-C.
           if (paths.includes('-')) process.stdin.destroy()
@@ -81,6 +88,13 @@ export function addImportCommand(program: Command): void {
         }
       },
     )
+}
+
+/** The name may have been mistyped. */
+async function tellOfNewTable(catalog: Catalog, name: string): Promise<void> {
+  // The rows are committed, so failing to find a suggestion must not fail the command.
+  const others = (await catalog.listTables().catch(() => [])).filter((other) => other !== name)
+  remark(`Created the table ${name}.${didYouMean(name, others)}`)
 }
 
 function tell(command: Command, { table, notes, ...result }: ImportResult): Promise<void> {
