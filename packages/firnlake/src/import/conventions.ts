@@ -1,8 +1,8 @@
 import { show } from '@firnlake/format'
-import type { Choice } from './choices.js'
+import { CHOICES, type Choice } from './choices.js'
 import { readMoment } from './dates.js'
 import { plainNumber } from './numbers.js'
-import type { Readings } from './readings.js'
+import type { Readings, Sighting } from './readings.js'
 import { errorAt } from './records.js'
 import type { Survey } from './survey.js'
 
@@ -27,33 +27,57 @@ export class Conventions {
   }
 
   decimalMark(column: Survey): Choice<'decimal'> {
+    const { marks, twoWay, type } = column
     const witnesses = this.#witnesses.filter(({ kinds }) => kinds.has('number'))
-    const marks = agreed(
-      column.marks,
+    const allowed = agreed(
+      marks,
       witnesses.map((other) => other.marks),
     )
-    const doubt = column.marks.doubtAmong(column.marks.possible)
-    // 1.234 is what it seems, except in files from where the comma is the decimal mark.
-    const isPlain = doubt?.text.includes('.') && this.#delimiter !== ';'
-    if (isPlain && (marks.length > 1 || marks[0] === 'point')) return 'point'
-    const isSettled = marks.length === 1 && !(isPlain && this.#delimiter === ',')
-    if (!doubt || isSettled) return marks[0]!
-    const options = column.marks.possible.map(
-      (mark) => `--decimal ${mark} for ${plainNumber(doubt.text, mark)}`,
-    )
-    throw this.#ambiguous(
-      column,
-      doubt.line,
-      `${show(doubt.text)} can be read as more than one number`,
-      options,
-    )
+    const doubt = twoWay.point ?? twoWay.comma ?? marks.doubtAmong(marks.possible)
+    const isGiven = marks.possible.length === 1 && !marks.isNarrowed
+    if (!doubt || isGiven) return allowed[0]!
+
+    // Semicolons come from where the comma is the decimal mark.
+    const custom = this.#delimiter === ';' ? 'comma' : 'point'
+    if (allowed.length > 1) {
+      // 1.234 is what it seems, but nobody writes a count with three places.
+      const isCount =
+        type?.kind === 'int' || type?.kind === 'long' || (type?.kind === 'decimal' && type.scale === 0)
+      if (custom === 'point' && !twoWay.comma && doubt.text.includes('.') && !isCount) return 'point'
+      throw this.#ambiguousNumber(column, doubt)
+    }
+
+    // To read a mark as grouping makes a number a thousand times larger, so a stray "4,5" is not enough.
+    const mark = allowed[0]!
+    const grouped = twoWay[mark === 'point' ? 'comma' : 'point']
+    const isCustomary = mark === custom && (marks.isNarrowed || mark === 'point')
+    const isProven = [column, ...witnesses].some((each) => each.hasGroups && each.marks.possible[0] === mark)
+    if (grouped && !isCustomary && !isProven) throw this.#ambiguousNumber(column, grouped)
+    return mark
+  }
+
+  /** How a number was read, if the column's own values do not prove it. */
+  assumedMark(column: Survey): string | undefined {
+    const { marks, twoWay, hasGroups } = column
+    const mark = this.decimalMark(column)
+    const read = ({ text, line }: Sighting): string =>
+      `${show(text)}, on line ${line}, was read as ${plainNumber(text, mark)}`
+    const doubt = twoWay.point ?? twoWay.comma
+    if (doubt && marks.possible.length > 1) return `${read(doubt)}, with a decimal ${mark} (--decimal)`
+    // "1,2" may as well be a list.
+    if (marks.narrowedBy && mark === 'comma' && this.#delimiter !== ';' && !hasGroups)
+      return `${read(marks.narrowedBy)}, with a decimal comma (--decimal, --types)`
+    return undefined
   }
 
   dateOrder(column: Survey): Choice<'dateOrder'> {
-    const orders = agreed(
+    let orders = agreed(
       column.orders,
       this.#witnesses.map((other) => other.orders),
     )
+    // By custom 14/03/24 has the year last.
+    if (column.orders.doubtAmong(orders)?.text.includes('/'))
+      orders = orders.filter((order) => order !== 'ymd')
     const doubt = column.orders.doubtAmong(orders)
     if (!doubt) return orders[0]!
     const options = orders.map((order) => `--date-order ${order} for ${readMoment(doubt.text, order)?.date}`)
@@ -63,6 +87,22 @@ export class Conventions {
       `${show(doubt.text)} can be read as more than one date`,
       options,
     )
+  }
+
+  /** How a date was read, if the column's own values do not prove it. */
+  assumedOrder(column: Survey): string | undefined {
+    const order = this.dateOrder(column)
+    const doubt = column.literalOrders.doubtAmong([order, ...column.literalOrders.possible])
+    const date = doubt && readMoment(doubt.text, order, { isDate: true })?.date
+    return (
+      date &&
+      `${show(doubt.text)}, on line ${doubt.line}, was read as ${date}, in the order ${order} (--date-order)`
+    )
+  }
+
+  #ambiguousNumber(column: Survey, { text, line }: Sighting): Error {
+    const options = CHOICES.decimal.map((mark) => `--decimal ${mark} for ${plainNumber(text, mark)}`)
+    return this.#ambiguous(column, line, `${show(text)} can be read as more than one number`, options)
   }
 
   #ambiguous({ path, type }: Survey, line: number, problem: string, options: readonly string[]): Error {

@@ -27,6 +27,8 @@ export type Converter = (cell: Cell) => unknown
 export interface ConvertOptions
   extends Pick<ImportOptions, 'decimal' | 'dateOrder' | 'timeZone' | 'extraColumns'> {
   readonly conventions: Conventions
+  /** Hears of a word that became null where no survey has seen it. */
+  readonly onMissing: (text: string) => void
 }
 
 /** A cell that does not fit, on its way up through the columns that hold it. */
@@ -65,7 +67,9 @@ export function converterFor(type: Type, survey: Survey | undefined, options: Co
   return (cell) => {
     if (typeof cell !== 'string') return cell === null ? null : convert(cell)
     const text = cell.trim()
-    return MISSING.test(text) && !(text === '' && type.kind === 'binary') ? null : convert(text)
+    if (!MISSING.test(text) || (text === '' && type.kind === 'binary')) return convert(text)
+    if (!survey && text !== '') options.onMissing(text)
+    return null
   }
 }
 
@@ -130,12 +134,13 @@ function momentConverter(
   options: ConvertOptions,
 ): Converter {
   const order = survey ? options.conventions.dateOrder(survey) : (options.dateOrder ?? 'ymd')
+  const expected = { isOrderSure: options.dateOrder !== undefined, isDate: true }
   const assumedZone = hasZone(type) ? (options.timeZone ?? '') : ''
   const example =
     type.kind === 'time' ? '22:31:08' : type.kind === 'date' ? '2024-03-10' : '2024-03-10 22:31:08'
   const remedy = `Write it like ${example}${survey?.orders.isNarrowed || options.dateOrder ? `; the column's dates are in the order ${order} (--date-order)` : ''}`
   return (cell) => {
-    const { date, time, zone } = readMoment(textOf(cell), order, options.dateOrder !== undefined) ?? {}
+    const { date, time, zone } = readMoment(textOf(cell), order, expected) ?? {}
     if (type.kind === 'time') return (date ? undefined : time) ?? refuse(cell, type, remedy)
     if (!date) return refuse(cell, type, isDayCount(textOf(cell)) ? SAVE_AS_DATE : remedy)
     if (type.kind !== 'date') return `${date}T${time ?? '00:00'}${zone ?? assumedZone}`

@@ -9,19 +9,31 @@ export interface Moment {
   readonly hasShortYear?: boolean
 }
 
+/** What is known of a text beforehand. */
+export interface Expectation {
+  /** The user gave the order, which overrules the custom that 3.4.2024 has the day first. */
+  readonly isOrderSure?: boolean
+  /** The column holds dates, so 20240314 is no number and 1.3.24 is no version. */
+  readonly isDate?: boolean
+}
+
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 )
 const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 const CLOCK = String.raw`(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,](\d{1,9}))?)?(?:\s?([ap])\.?m\.?)?`
 const ZONE = String.raw`(?: ?(Z|UTC|GMT)|(?: ?(?:UTC|GMT))? ?([+-]\d{2})(?::?(\d{2}))?)?`
-const TIME_AT_END = new RegExp(String.raw`(?:^|(?<=\d)T|,? +)${CLOCK}${ZONE}$`, 'i')
+const TIME_AT_END = new RegExp(String.raw`(?:^|(?<=\d)T|(?<=[a-z]/?\d{4}):|,? +)${CLOCK}${ZONE}$`, 'i')
 const YEAR_FIRST = /^(\d{4}|[+-]\d{6})([-/.])(\d{1,2})\2(\d{1,2})$/
 const NUMERIC = /^(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})$/
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i
-const DAY_THEN_NAME =
-  /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[ -](?<name>[a-z]{3,9})\.?,?[ -](?<year>\d{4}|\d{2})$/i
-const NAME_THEN_DAY = /^(?<name>[a-z]{3,9})\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,? (?<year>\d{4})$/i
+const NAMED = [
+  /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[ ./-](?<name>[a-z]{3,9})\.?,?[ ./-](?<year>\d{4}|\d{2})$/i,
+  /^(?<name>[a-z]{3,9})\.?[ /-](?<day>\d{1,2})(?:st|nd|rd|th)?,?[ /-](?<year>\d{4})$/i,
+  /^(?<year>\d{4})[ ./-]?(?<name>[a-z]{3,9})[ ./-]?(?<day>\d{1,2})$/i,
+  /^(?<day>\d{1,2})(?<name>[a-z]{3})(?<year>\d{4})$/i,
+]
+const NAMED_CODE = /^(?<day>\d{1,2})(?<name>[a-z]{3})(?<year>\d{2})$/i
 const MAX_LENGTH = 64
 /** As POSIX has it. */
 const FIRST_SHORT_YEAR = 69
@@ -33,11 +45,15 @@ export function startsWithYear(text: string): boolean {
   return /^\d{4}[-/]\d/.test(text)
 }
 
-/** Reads a date or time in any usual spelling. `isSure` lets `order` overrule custom, which has the day first in 3.4.2024. */
-export function readMoment(text: string, order: Choice<'dateOrder'>, isSure = false): Moment | undefined {
+/** Reads a date or time in any usual spelling. */
+export function readMoment(
+  text: string,
+  order: Choice<'dateOrder'>,
+  expected: Expectation = {},
+): Moment | undefined {
   if (text.length > MAX_LENGTH) return undefined
   const clock = text.includes(':') ? TIME_AT_END.exec(text) : null
-  if (!clock) return readDate(text, order, isSure)
+  if (!clock) return readDate(text, order, expected)
 
   const [, hours, minutes = '', seconds = '00', fraction, half, utc, zoneHours, zoneMinutes = '00'] = clock
   const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours)
@@ -45,26 +61,31 @@ export function readMoment(text: string, order: Choice<'dateOrder'>, isSure = fa
   const time = `${pad(hour)}:${minutes}:${seconds}${fraction ? `.${fraction}` : ''}`
   const zone = utc ? 'Z' : zoneHours && `${zoneHours}:${zoneMinutes}`
   if (clock.index === 0) return zone ? undefined : { time }
-  const day = readDate(text.slice(0, clock.index), order, isSure)
+  const day = readDate(text.slice(0, clock.index), order, expected)
   return day && { date: day.date, hasShortYear: day.hasShortYear, time, zone }
 }
 
-function readDate(text: string, order: Choice<'dateOrder'>, isSure: boolean): Moment | undefined {
+function readDate(
+  text: string,
+  order: Choice<'dateOrder'>,
+  { isOrderSure, isDate }: Expectation,
+): Moment | undefined {
   const iso = YEAR_FIRST.exec(text)
   if (iso) return toDate(iso[1]!, Number(iso[3]), iso[4]!)
+  if (isDate && /^\d{8}$/.test(text)) return toDate(text.slice(0, 4), Number(text.slice(4, 6)), text.slice(6))
 
   const [, first, separator, second = '', third = ''] = NUMERIC.exec(text) ?? []
   if (first !== undefined) {
-    // 1.2.24 is a version.
-    if (!isSure && separator === '.' && (order !== 'dmy' || (third.length === 2 && text.length < 8)))
-      return undefined
+    const isVersion = !isDate && third.length === 2 && text.length < 8
+    if (!isOrderSure && separator === '.' && (order !== 'dmy' || isVersion)) return undefined
     if (order === 'dmy') return toDate(third, Number(second), first)
     if (order === 'mdy') return toDate(third, Number(first), second)
     return first.length === 2 && third.length === 2 ? toDate(first, Number(second), third) : undefined
   }
 
   const bare = text.replace(WEEKDAY, '')
-  const { day, name, year } = (DAY_THEN_NAME.exec(bare) ?? NAME_THEN_DAY.exec(bare))?.groups ?? {}
+  const spelling = NAMED.find((each) => each.test(bare)) ?? (isDate ? NAMED_CODE : undefined)
+  const { day, name, year } = spelling?.exec(bare)?.groups ?? {}
   if (!name) return undefined
   return toDate(year!, 1 + MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())), day!)
 }

@@ -34,6 +34,11 @@ export function isDayCount(text: string): boolean {
   return /^[3-5]\d{4}([.,]\d+)?$/.test(text)
 }
 
+/** Whether text is like 1.23457E+18, which is how a spreadsheet shows a long id, and saves it. */
+export function isShortenedId(text: string): boolean {
+  return /^\d([.,]\d{1,9})?e\+(1[1-9]|2\d)$/i.test(text)
+}
+
 /** NaN or an infinity, in any of their usual spellings. */
 export function specialNumber(text: string): number | undefined {
   if (/^nan$/i.test(text)) return Number.NaN

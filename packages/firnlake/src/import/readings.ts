@@ -8,12 +8,13 @@ export interface Sighting {
 export class Readings<Convention extends string> {
   /** Those that every value so far allows. */
   possible: readonly Convention[]
+  /** The first value that ruled one out. */
+  narrowedBy: Sighting | undefined
   /** For each pair of conventions, the first value that they read differently. */
   readonly #doubts = new Map<string, Sighting>()
-  readonly #all: readonly Convention[]
 
   constructor(conventions: readonly Convention[]) {
-    this.possible = this.#all = conventions
+    this.possible = conventions
   }
 
   /** Takes in a value, and gives its readings. One that has none rules nothing out. */
@@ -22,6 +23,7 @@ export class Readings<Convention extends string> {
     const results = possible.map(read)
     if (results.every((result) => result === results[0])) return results
     this.possible = possible.filter((_, index) => results[index] !== undefined)
+    if (this.possible.length < possible.length) this.narrowedBy ??= sighting
     for (const [index, first] of possible.entries()) {
       for (const [other, second] of possible.entries()) {
         if (results[index] !== results[other] && !this.#doubts.has(first + second))
@@ -33,7 +35,7 @@ export class Readings<Convention extends string> {
 
   /** Whether some value has ruled a convention out. */
   get isNarrowed(): boolean {
-    return this.possible.length < this.#all.length
+    return this.narrowedBy !== undefined
   }
 
   /** A value whose meaning depends on which of these conventions holds. */

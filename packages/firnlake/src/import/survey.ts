@@ -3,7 +3,7 @@ import { LosslessNumber } from 'lossless-json'
 import { CHOICES, type Choice } from './choices.js'
 import { findField } from './columns.js'
 import { type Moment, readMoment, startsWithYear } from './dates.js'
-import { NumberRange, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
+import { isShortenedId, NumberRange, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
 import type { ReadOptions } from './options.js'
 import { Readings, type Sighting } from './readings.js'
 import { type Cell, isCells } from './records.js'
@@ -35,6 +35,11 @@ const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,-]|\(\d+\))$/i
 /** A number with its unit, which a number alone would lose. */
 const MEASURE = /^-?(\p{Sc} ?-?[\d.,]+|[\d.,]+\s?(\p{Sc}|%|\s\p{L}{1,3}))$/u
 
+/** 1.234 and 1,234 are a thousand times more with one decimal mark than with the other. */
+const TWO_WAY = /^[-+−(]?[1-9]\d{0,2}[.,]\d{3}[-)]?$/
+/** 1.234,5 and 1,234,567 leave no doubt of what groups thousands. */
+const GROUPED = /\d[.,]\d{3}[.,]\d/
+
 /** Objects that are keyed by id would otherwise grow a column for every row. */
 const MAX_MEMBERS = 20_000
 
@@ -50,6 +55,12 @@ export class Survey {
   readonly kinds = new Map<Kind, Sighting>()
   readonly marks: Readings<Choice<'decimal'>>
   readonly orders: Readings<Choice<'dateOrder'>>
+  /** The orders that the dates would allow if no custom counted. */
+  readonly literalOrders: Readings<Choice<'dateOrder'>>
+  /** The first number with two readings, by the mark that it has. */
+  readonly twoWay: Partial<Record<Choice<'decimal'>, Sighting>> = {}
+  /** The first of each word for no value. */
+  readonly missing = new Map<string, Sighting>()
   /** The numbers, as each decimal mark would have them. */
   readonly ranges = { point: new NumberRange(), comma: new NumberRange() }
   readonly members = new Map<string, Survey>()
@@ -58,7 +69,10 @@ export class Survey {
   readonly type: Type | undefined
   element: Survey | undefined
   hasNanoseconds = false
-  hasShortYear = false
+  /** Whether a number surely has its thousands grouped, by the mark that is not the decimal one. */
+  hasGroups = false
+  shortYear: Sighting | undefined
+  shortenedId: Sighting | undefined
   readonly #context: SurveyContext
 
   constructor(context: SurveyContext, type: Type | undefined, path: readonly string[] = []) {
@@ -68,6 +82,7 @@ export class Survey {
     this.path = path
     this.marks = new Readings(context.decimal ? [context.decimal] : CHOICES.decimal)
     this.orders = new Readings(context.dateOrder ? [context.dateOrder] : CHOICES.dateOrder)
+    this.literalOrders = new Readings(this.orders.possible)
   }
 
   add(cell: Cell, line: number): void {
@@ -132,7 +147,10 @@ export class Survey {
     if (!this.type && this.kinds.has('text') && (this.kinds.size > 1 || /^\p{L}{5}/u.test(text)))
       return 'text'
     if (!/\p{Nd}/u.test(text)) {
-      if (MISSING.test(text)) return 'missing'
+      if (MISSING.test(text)) {
+        if (text !== '' && !this.missing.has(text)) this.missing.set(text, sighting)
+        return 'missing'
+      }
       if (readsNumbers && /^(true|false)$/i.test(text)) return 'boolean'
       if (specialNumber(text) === undefined) return 'text'
       for (const range of Object.values(this.ranges)) range.addSpecial()
@@ -143,8 +161,12 @@ export class Survey {
       const numbers = this.marks.add(sighting, (mark) => plainNumber(text, mark))
       for (const [index, plain] of numbers.entries())
         if (plain && !this.type) this.ranges[possible[index]!].add(plain)
-      if (numbers.some((plain) => plain))
+      if (numbers.some((plain) => plain)) {
+        if (TWO_WAY.test(text)) this.twoWay[text.includes('.') ? 'point' : 'comma'] ??= sighting
+        if (isShortenedId(text)) this.shortenedId ??= sighting
+        this.hasGroups ||= GROUPED.test(text)
         return PADDED.test(text) ? 'padded' : CODE.test(text) ? 'code' : 'number'
+      }
       if (MEASURE.test(text)) return 'measure'
     }
     return this.#takeMoment(sighting)
@@ -154,18 +176,21 @@ export class Survey {
     const { text } = sighting
     let moment = startsWithYear(text) ? readMoment(text, 'ymd') : undefined
     if (!moment) {
+      const expected = { isOrderSure: this.#context.dateOrder !== undefined, isDate: this.type !== undefined }
       this.orders.add(sighting, (order) => {
-        const reading = readMoment(text, order, this.#context.dateOrder !== undefined)
+        const reading = readMoment(text, order, expected)
         moment ??= reading
         return reading && (reading.date ?? '')
       })
+      if (moment && this.literalOrders.possible.length > 1)
+        this.literalOrders.add(sighting, (order) => readMoment(text, order, { isOrderSure: true })?.date)
     }
+    if (moment?.hasShortYear) this.shortYear ??= sighting
     // 12:34 may as well be minutes and seconds, or a score.
     return moment && !/^\d+:\d+$/.test(text) ? this.#kindOf(moment) : 'text'
   }
 
-  #kindOf({ date, time, zone, hasShortYear = false }: Moment): Kind {
-    this.hasShortYear ||= hasShortYear
+  #kindOf({ date, time, zone }: Moment): Kind {
     if (!time) return 'date'
     this.hasNanoseconds ||= /\.\d{6}0*[1-9]/.test(time)
     return !date ? 'time' : zone ? 'zoned' : 'local'

@@ -1,4 +1,4 @@
-import { type Field, hasZone, show } from '@firnlake/format'
+import { type Field, hasZone, isPrimitive, show, type Type } from '@firnlake/format'
 import { findField } from './columns.js'
 import { Conventions } from './conventions.js'
 import { BadCell, structConverter } from './convert.js'
@@ -50,11 +50,15 @@ export async function openTextSource(
     columns: [...survey.members.keys()],
     shape: { file, conventions, survey },
     rowsFor(fields) {
-      const convert = structConverter(fields, survey, { ...options, conventions })
-      for (const [name, column] of survey.members) {
-        const field = findField(fields, name)
-        for (const assumption of field ? assumptions(column, field, options) : [])
-          note(`${file}, column ${show(name)}: ${assumption}.`)
+      const unsurveyed = new Set<string>()
+      const onMissing = (word: string): void => {
+        if (!unsurveyed.has(word)) note(`${file}: ${show(word)} within a nested value was read as null.`)
+        unsurveyed.add(word)
+      }
+      const convert = structConverter(fields, survey, { ...options, conventions, onMissing })
+      for (const [column, type] of typedColumns(survey, { kind: 'struct', fields })) {
+        for (const assumption of assumptions(column, type, conventions, options))
+          note(`${file}, column ${show(column.path.join('.'))}: ${assumption}.`)
       }
       const toRow = ({ cells, line }: TextRecord): object => {
         try {
@@ -90,22 +94,45 @@ async function startsLikeJson(text: ReadText): Promise<boolean> {
   return false
 }
 
-/** What was taken for granted in reading a column as this field. */
+/** The columns within a column, at any depth, each with the type that it is read as. */
+function typedColumns({ members, element }: Survey, type: Type): [Survey, Type][] {
+  const withInner = (inner: Survey | undefined, innerType: Type | undefined): [Survey, Type][] =>
+    inner && innerType ? [[inner, innerType], ...typedColumns(inner, innerType)] : []
+  if (type.kind === 'list') return withInner(element, type.element.type)
+  if (type.kind !== 'struct') return []
+  return [...members].flatMap(([name, member]) => withInner(member, findField(type.fields, name)?.type))
+}
+
+/** What was taken for granted in reading a column as this type. */
 function assumptions(
-  { kinds, hasShortYear }: Survey,
-  { type }: Field,
+  column: Survey,
+  type: Type,
+  conventions: Conventions,
   { timeZone }: ImportOptions,
 ): string[] {
   if (type.kind === 'string') return []
-  const missing = kinds.get('missing')
+  const { kinds, shortYear, shortenedId } = column
+  const nulls = [...column.missing.values()].map(
+    ({ text, line }) => `${show(text)}, first on line ${line}, was read as null`,
+  )
+  if (!isPrimitive(type)) return nulls
+  const hasFractions = ['float', 'double', 'decimal'].includes(type.kind)
+  const isNumber = hasFractions || type.kind === 'int' || type.kind === 'long'
+  const isDate = type.kind === 'date' || type.kind.startsWith('timestamp')
   return [
-    missing?.text && `${show(missing.text)}, first on line ${missing.line}, was read as null`,
-    kinds.has('padded') && `${show(kinds.get('padded')?.text)} and the like were read as numbers`,
-    hasShortYear && 'years of two digits were read as 1969 to 2068',
+    ...nulls,
+    isNumber && conventions.assumedMark(column),
+    isNumber && kinds.has('padded') && `${show(kinds.get('padded')?.text)} and the like were read as numbers`,
+    hasFractions &&
+      shortenedId &&
+      `${show(shortenedId.text)}, on line ${shortenedId.line}, may have lost digits in a spreadsheet. If it is an id, save the column as text`,
+    isDate && conventions.assumedOrder(column),
+    shortYear &&
+      `years of two digits were read as 1969 to 2068${column.type ? '' : `. If ${show(shortYear.text)} is no date, keep it as text with --types`}`,
     hasZone(type) && kinds.has('local') && !timeZone && 'times without a zone were read as UTC (--time-zone)',
     type.kind.startsWith('timestamp') &&
       !hasZone(type) &&
       kinds.has('zoned') &&
       'times with a zone were moved to UTC',
-  ].filter((each) => typeof each === 'string' && each !== '') as string[]
+  ].filter((each) => typeof each === 'string')
 }
