@@ -80,7 +80,8 @@ async function writeLines(
   { format, escapeFormulas, signal }: ExportFileOptions,
 ): Promise<ExportResult> {
   const names = fields.map(({ name }) => name)
-  const render = format === 'csv' ? csvRenderer(names, { escapeFormulas }) : jsonRenderer()
+  const render =
+    format === 'csv' ? csvRenderer(names, { quoteDelimiters: true, escapeFormulas }) : jsonRenderer()
   let [rows, hasEmptyRow] = [0, false]
   async function* text(): AsyncGenerator<string> {
     yield render([])

@@ -7,6 +7,8 @@ export type Renderer = (rows: readonly AnyRow[]) => string
 
 /** How to write CSV. */
 export interface CsvStyle {
+  /** Quotes other delimiters in a single column, where no comma shows a reader that they are text. */
+  readonly quoteDelimiters?: boolean
   readonly escapeFormulas?: boolean
 }
 
@@ -19,13 +21,18 @@ export function jsonRenderer(): Renderer {
 }
 
 /** Renders CSV. */
-export function csvRenderer(columns: readonly string[], { escapeFormulas }: CsvStyle = {}): Renderer {
+export function csvRenderer(
+  columns: readonly string[],
+  { escapeFormulas, quoteDelimiters }: CsvStyle = {},
+): Renderer {
   let header: (readonly string[])[] = [columns]
   // Quotes tell an empty string from a null, and a value's own spaces from padding.
   const needsQuotes = /^$|^\s|\s$|\r/
   const string = (text: string): string | { value: string; quoted: boolean; quoted_empty: boolean } => {
     // Where the semicolon is the delimiter, a spreadsheet would find a new cell after one that has no quotes.
-    const isRisky = escapeFormulas && /[;\t]/.test(text)
+    const isRisky =
+      (escapeFormulas && /[;\t]/.test(text)) ||
+      (quoteDelimiters && columns.length === 1 && /[;\t|]/.test(text))
     const value = escapeFormulas && FORMULA.test(text) ? `'${text}` : text
     return isRisky || needsQuotes.test(value) ? { value, quoted: true, quoted_empty: true } : value
   }

@@ -3,6 +3,7 @@ export const CHOICES = {
   format: ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'arrow'],
   mode: ['append', 'overwrite', 'upsert'],
   extraColumns: ['refuse', 'ignore', 'add'],
+  quote: ['double', 'backslash', 'none'],
   emptyRows: ['skip', 'keep'],
   decimal: ['point', 'comma'],
   dateOrder: ['dmy', 'mdy', 'ymd'],

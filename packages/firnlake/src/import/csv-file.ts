@@ -1,13 +1,14 @@
 import { show } from '@firnlake/format'
 import { distinctNames } from '../sql/result.js'
-import { findLayout } from './csv-layout.js'
+import { type CsvLayout, findLayout } from './csv-layout.js'
 import { type CsvRow, isEmptyRow, quotedCells, readRows } from './csv-rows.js'
+import { addsUp, isLabelledTotal } from './csv-totals.js'
 import type { ReadText } from './decode.js'
 import type { ReadOptions } from './options.js'
 import { type Cell, errorAt, type Note, type TextFile, type TextRecord } from './records.js'
 
 const SAMPLE_LENGTH = 2 ** 18
-const TOTAL = /^((grand )?totals?|sum|summe|gesamt|totale?|totaal):?$/i
+const STRAY_QUOTE = /^"(?!(?:[^"]|"")*"$)/
 
 /** Opens CSV or TSV. `columns` are the names that the table has, if it exists. */
 export async function openCsv(
@@ -17,7 +18,16 @@ export async function openCsv(
   options: ReadOptions,
   note: Note,
 ): Promise<TextFile> {
-  const { delimiter, header, preamble } = findLayout(file, await sampleOf(text), columns, options)
+  const sample = await sampleOf(text)
+  let { quote = 'double' } = options
+  let layout = findLayout(file, sample, columns, options)
+  if (!options.quote && (await isUnquotedTsv(file, text, layout))) {
+    quote = 'none'
+    layout = findLayout(file, sample, columns, { ...options, delimiter: layout.delimiter, quote })
+    note(`${file}: its quotes do not enclose cells, so they were read as text (--quote).`)
+  }
+  const { delimiter, header, preamble } = layout
+  const dialect = { delimiter, quote }
   if (preamble.length > 0 && options.headerRow === undefined)
     note(
       `${file}: line ${header.line} was taken for the header, and the rest above it skipped (--header-row).`,
@@ -31,7 +41,7 @@ export async function openCsv(
       note(`${file}: a second column named ${show(name)} became ${show(names[index])}.`)
 
   // Where even a plain name has quotes, everything has, and they no longer tell empty text from null.
-  const quotesAll = quotedCells(header, delimiter).every(Boolean) && given.some((name) => /^\w+$/.test(name))
+  const quotesAll = quotedCells(header, dialect).every(Boolean) && given.some((name) => /^\w+$/.test(name))
   const nulls = new Set(['', ...(options.nulls ?? [])])
   const width = given.findLastIndex((name) => name !== '') + 1
   const template: Record<string, Cell> = Object.fromEntries(names.map((name) => [name, null]))
@@ -43,7 +53,7 @@ export async function openCsv(
       values.slice(names.length).some((value) => value !== '')
     ) {
       const problem = `the row has ${values.length} ${values.length === 1 ? 'cell' : 'cells'}, but line ${header.line} has ${names.length}`
-      const remedy = `Mend it, quoting any cell that holds ${show(delimiter)}, or pass --delimiter, --header-row or --skip-footer`
+      const remedy = `Mend it, quoting any cell that holds ${show(delimiter)}, or pass --delimiter, --quote, --header-row or --skip-footer`
       const column = names[Math.min(values.length, names.length - 1)]
       throw errorAt('INVALID_VALUE', { file, line, column }, `${problem}. ${remedy}`)
     }
@@ -53,7 +63,7 @@ export async function openCsv(
       const value = values[index] ?? ''
       if (nulls.has(value)) {
         if (quotesAll || !raw.includes('"')) continue
-        quoted ??= quotedCells(row, delimiter)
+        quoted ??= quotedCells(row, dialect)
         if (!quoted[index]) continue
       }
       cells[name] = value
@@ -63,6 +73,16 @@ export async function openCsv(
 
   const { emptyRows = names.length === 1 ? 'keep' : 'skip', skipFooter } = options
   const firstLine = header.line + Number(hasHeader)
+
+  async function checkTotal(row: CsvRow): Promise<void> {
+    const { line } = row
+    if (await addsUp(row, readRows(file, text(), dialect), firstLine)) {
+      const remedy = 'Pass --skip-footer 1 to leave it out, or --skip-footer 0 to import it'
+      throw errorAt('INVALID_ARGUMENT', { file, line }, `the last row looks like a total. ${remedy}`)
+    }
+    note(`${file}: line ${line} is not the sum of the rows above, so it was taken for data (--skip-footer).`)
+  }
+
   return {
     delimiter,
     names,
@@ -70,7 +90,7 @@ export async function openCsv(
     async *records(onRead) {
       let [held, skipped]: [CsvRow[], number] = [[], 0]
       let last: CsvRow | undefined
-      for await (const chunk of readRows(file, text(onRead), delimiter)) {
+      for await (const chunk of readRows(file, text(onRead), dialect)) {
         for (const row of chunk) {
           if (row.line < firstLine) continue
           const isEmpty = quotesAll ? row.values.every((value) => value === '') : isEmptyRow(row)
@@ -84,16 +104,34 @@ export async function openCsv(
       }
       if (skipped > 0 && !options.emptyRows)
         note(`${file}: skipped ${skipped} ${skipped === 1 ? 'row' : 'rows'} of empty cells (--empty-rows).`)
-      if (last && last.line > firstLine && skipFooter === undefined && isTotal(last)) {
-        const remedy = 'Pass --skip-footer 1 to leave it out, or --skip-footer 0 to import it'
-        throw errorAt(
-          'INVALID_ARGUMENT',
-          { file, line: last.line },
-          `the last row looks like a total. ${remedy}`,
-        )
-      }
+      if (last && last.line > firstLine && skipFooter === undefined && isLabelledTotal(last))
+        await checkTotal(last)
     },
   }
+}
+
+/** Whether each line is a whole row of tabbed cells, and one of them opens a quote that it does not end with. */
+async function isUnquotedTsv(
+  file: string,
+  text: ReadText,
+  { delimiter, header }: CsvLayout,
+): Promise<boolean> {
+  if (delimiter !== '\t' || header.values.length < 2) return false
+  if (!(await hasQuotes(text))) return false
+  let hasStray = false
+  for await (const chunk of readRows(file, text(), { delimiter, quote: 'none' })) {
+    for (const row of chunk) {
+      if (row.line < header.line || isEmptyRow(row)) continue
+      if (row.values.length !== header.values.length) return false
+      hasStray ||= row.values.some((value) => STRAY_QUOTE.test(value))
+    }
+  }
+  return hasStray
+}
+
+async function hasQuotes(text: ReadText): Promise<boolean> {
+  for await (const piece of text()) if (piece.includes('"')) return true
+  return false
 }
 
 /** The start of the text, up to the end of a line. */
@@ -116,9 +154,4 @@ function tidy(name: string): string {
 function nameColumns(given: readonly string[], columns: readonly string[]): readonly string[] {
   if (new Set(given).size === given.length && given.every((name) => columns.includes(name))) return given
   return distinctNames(given.map((name, index) => tidy(name) || `column_${index + 1}`))
-}
-
-function isTotal({ values }: CsvRow): boolean {
-  const labels = values.filter((value) => /\p{L}{2}/u.test(value))
-  return labels.length === 1 && TOTAL.test(labels[0]!) && values.some((value) => /\d/.test(value))
 }

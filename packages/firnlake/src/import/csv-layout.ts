@@ -1,8 +1,14 @@
 import { show } from '@firnlake/format'
 import { nameKey } from './columns.js'
+import {
+  filled,
+  findHeader,
+  type HeaderChoice,
+  isNumber,
+  isPlaceholder,
+  looksLikeData,
+} from './csv-header.js'
 import { type CsvRow, isEmptyRow, sampleRows } from './csv-rows.js'
-import { readMoment } from './dates.js'
-import { plainNumber } from './numbers.js'
 import type { ReadOptions } from './options.js'
 import { errorAt } from './records.js'
 
@@ -14,28 +20,22 @@ export interface CsvLayout {
   /** The rows above the header. */
   readonly preamble: readonly CsvRow[]
   readonly body: readonly CsvRow[]
+  /** A later row that could as well be the header. */
+  readonly rival?: CsvRow
 }
 
 /** Rarest in ordinary text first, which settles a tie such as `name;price, net` over `tea;1,5`. */
 const DELIMITERS = ['\t', ';', '|', ',']
-const MAX_PREAMBLE_ROWS = 30
 const EXCEL_HINT = /^"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])/i
-
-const filled = ({ values }: CsvRow): string[] => values.filter((value) => value !== '')
-const isDatum = (text: string): boolean =>
-  (plainNumber(text, 'point') ??
-    plainNumber(text, 'comma') ??
-    readMoment(text, 'dmy') ??
-    readMoment(text, 'mdy')) !== undefined
 
 /** Finds the delimiter and the header. The names of the table's `columns` are the best evidence, if there is a table. */
 export function findLayout(
   file: string,
   sample: string,
   columns: readonly string[],
-  options: Pick<ReadOptions, 'delimiter' | 'headerRow'>,
+  options: Pick<ReadOptions, 'delimiter' | 'headerRow' | 'quote'>,
 ): CsvLayout {
-  const { headerRow } = options
+  const { headerRow, quote = 'double' } = options
   const hint = EXCEL_HINT.exec(sample)
   const text = sample.slice(hint?.[0].length)
   const given = options.delimiter ?? hint?.[1]
@@ -43,12 +43,17 @@ export function findLayout(
   const matches = (row: CsvRow): number => filled(row).filter((name) => known.has(nameKey(name))).length
 
   const layouts = (given ? [given] : DELIMITERS).flatMap((delimiter): CsvLayout[] => {
-    const rows = sampleRows(text, delimiter).filter((row) => !isEmptyRow(row))
-    const at =
-      headerRow === undefined ? findHeader(rows, matches) : rows.findIndex(({ line }) => line >= headerRow)
+    const rows = sampleRows(text, { delimiter, quote }).filter((row) => !isEmptyRow(row))
+    const { at, rival }: HeaderChoice =
+      headerRow === undefined
+        ? findHeader(rows, delimiter, matches)
+        : { at: rows.findIndex(({ line }) => line >= headerRow) }
     const header = rows[at]
-    return header ? [{ delimiter, header, preamble: rows.slice(0, at), body: rows.slice(at + 1) }] : []
+    return header ? [{ delimiter, header, rival, preamble: rows.slice(0, at), body: rows.slice(at + 1) }] : []
   })
+  const numbers = layouts.find((layout) => layout.delimiter === ';' && isColumnOfNumbers(layout))
+  if (numbers && headerRow !== 0) return numbers
+
   const split = layouts.filter(({ header }) => header.values.length > 1)
   const [best = layouts.at(-1)] = split.sort(
     (a, b) => matches(b.header) - matches(a.header) || evenness(b) - evenness(a),
@@ -59,6 +64,11 @@ export function findLayout(
   }
 
   const place = { file, line: best.header.line }
+  if (best.rival) {
+    const problem = `the column names may be on this line, or on line ${best.rival.line}`
+    const remedy = `Pass --header-row ${place.line} or --header-row ${best.rival.line}, or --header-row 0 if there are none`
+    throw errorAt('INVALID_ARGUMENT', place, `${problem}. ${remedy}`)
+  }
   if (headerRow !== undefined || matches(best.header) > 0) return best
   if (/[^\P{Cc}\t\r\n]/u.test(best.header.raw))
     throw errorAt(
@@ -70,7 +80,7 @@ export function findLayout(
     const remedy = 'Give the line of the column names with --header-row, or the --delimiter'
     throw errorAt('INVALID_ARGUMENT', place, `this may be a title, or the name of the only column. ${remedy}`)
   }
-  if (looksLikeData(best)) {
+  if (looksLikeData(best.header, best.body)) {
     const problem = `${show(best.header.raw.trim())} looks like data, not like column names`
     const remedy = `Pass --header-row 0 if the file has no header, or --header-row ${place.line} if this is it`
     throw errorAt('INVALID_ARGUMENT', place, `${problem}. ${remedy}`)
@@ -89,42 +99,14 @@ function isTableUnderTitle({ body }: CsvLayout): boolean {
   )
 }
 
-/** The columns that hold only numbers or dates in these rows. */
-function dataColumns(rows: readonly CsvRow[]): number[] {
-  return [...(rows[0]?.values.keys() ?? [])].filter((column) => {
-    const values = rows.map((row) => row.values[column] ?? '').filter((value) => value !== '')
-    return values.length > 0 && values.every(isDatum)
-  })
-}
-
-/** Years and the 0, 1, 2 of a data frame are the numbers that ordinary headers have. */
-function looksLikeData({ header, body }: CsvLayout): boolean {
-  const names = dataColumns(body).map((column) => header.values[column] ?? '')
-  const isOrdinary =
-    names.length > 1 && names.every((name, index) => /^(19|20)\d\d$/.test(name) || name === `${index}`)
-  return names.length > 0 && names.every(isDatum) && !isOrdinary
-}
-
-/** The first row, unless a later one has the marks of a header and those above it have the marks of a title. */
-function findHeader(rows: readonly CsvRow[], matches: (row: CsvRow) => number): number {
-  const top = rows.slice(0, MAX_PREAMBLE_ROWS)
-  const mostMatches = Math.max(...top.map(matches))
-  const named = top.findIndex((row) => matches(row) === mostMatches && 2 * mostMatches > filled(row).length)
-  if (named >= 0) return named
-
-  const widths = rows.map((row) => filled(row).length).sort((a, b) => a - b)
-  // Nearly the widest, so that one ragged row does not count.
-  const width = widths[Math.floor(0.9 * widths.length)] ?? 0
-  const at = top.findIndex((row) => filled(row).length >= width && !filled(row).some(isDatum))
-  if (at <= 0 || width < 2) return 0
-
-  const [above, header] = [rows.slice(0, at), rows[at]!]
-  const isSetOff = header.line > above.at(-1)!.line + 1 && !above.at(-1)!.values.join().includes('\n')
-  const isSparse = above.every((row) => 2 * filled(row).length <= width + 1 && filled(row).length < width)
-  const isPadded = above.every(
-    (row) => row.values.length >= width && filled(row).length === 1 && row.values[0],
+/** One name over numbers such as 1,5, whose commas are then no delimiters. */
+function isColumnOfNumbers({ header, body }: CsvLayout): boolean {
+  const isSingle = ({ values }: CsvRow): boolean => values.length === 1
+  return (
+    isSingle(header) &&
+    !/[,\t|]/.test(header.raw) &&
+    !isNumber(header.values[0]!) &&
+    body.every((row) => isSingle(row) && (isNumber(row.values[0]!) || isPlaceholder(row.values[0]!))) &&
+    body.some(({ raw }) => raw.includes(',') && !raw.includes('"'))
   )
-  const standsOverData = dataColumns(rows.slice(at + 1)).length > 0
-  const isHeaderItself = filled(above[0]!).length >= width
-  return (isSetOff && !isHeaderItself) || (isSparse && standsOverData) || (isPadded && width > 2) ? at : 0
 }

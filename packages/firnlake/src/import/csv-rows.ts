@@ -1,5 +1,6 @@
 import { type Options, type Parser, parse } from 'csv-parse'
 import { parse as parseAll } from 'csv-parse/sync'
+import type { Choice } from './choices.js'
 import { through } from './input-file.js'
 import { countLineEnds, errorAt, MAX_RECORD_LENGTH } from './records.js'
 
@@ -9,6 +10,12 @@ export interface CsvRow {
   readonly values: readonly string[]
   /** The row as the file has it. */
   readonly raw: string
+}
+
+/** How cells are set apart and quoted. */
+export interface Dialect {
+  readonly delimiter: string
+  readonly quote: Choice<'quote'>
 }
 
 interface Parsed {
@@ -21,10 +28,12 @@ const CHUNK_ROWS = 1000
 const CHUNK_LENGTH = 2 ** 20
 const SAMPLE_ROWS = 200
 const UNCLOSED =
-  'a quote in this row is not closed at the end of its cell. Close it there, and write a quote within quotes as ""'
+  'a quote in this row is not closed at the end of its cell. Close it there, and write a quote within quotes as "", or pass --quote backslash or --quote none'
 
-const dialect = (delimiter: string): Options => ({
+const parserOptions = ({ delimiter, quote }: Dialect): Options => ({
   delimiter,
+  quote: quote === 'none' ? null : '"',
+  escape: quote === 'backslash' ? '\\' : '"',
   record_delimiter: ['\r\n', '\n', '\r'],
   trim: true,
   // Lets 5" stand in an unquoted cell.
@@ -35,10 +44,23 @@ const dialect = (delimiter: string): Options => ({
   max_record_size: MAX_RECORD_LENGTH,
 })
 
-function lineCounter(): { line: number; number(parsed: Parsed): CsvRow } {
+/** Reads a row again with its quotes doubled, since the parser would drop the backslash of C:\temp too. */
+function withDoubledQuotes({ raw }: Parsed, delimiter: string): Parsed {
+  const gap = `\\u{${delimiter.charCodeAt(0).toString(16)}}`
+  const quoted = new RegExp(String.raw`(?<=^|${gap})\s*"(?:[^"\\]|\\.)*"`, 'gsu')
+  const doubled = raw.replace(quoted, (cell) =>
+    cell.replace(/\\["\\]/g, (pair) => (pair === '\\"' ? '""' : '\\')),
+  )
+  const [parsed] = parseAll(doubled, parserOptions({ delimiter, quote: 'double' })) as unknown as Parsed[]
+  return parsed ? { record: parsed.record, raw: doubled } : UNREADABLE
+}
+
+function lineCounter({ delimiter, quote }: Dialect): { line: number; number(parsed: Parsed): CsvRow } {
   return {
     line: 1,
-    number({ record, raw }) {
+    number(parsed) {
+      const isEscaped = quote === 'backslash' && parsed.raw.includes('\\')
+      const { record, raw } = isEscaped ? withDoubledQuotes(parsed, delimiter) : parsed
       const row = { line: this.line, values: record, raw }
       this.line += countLineEnds(raw)
       return row
@@ -51,10 +73,10 @@ export function isEmptyRow({ values, raw }: CsvRow): boolean {
   return values.every((value) => value === '') && !raw.includes('"')
 }
 
-/** The first rows of some text, as far as they can be read with this delimiter. */
-export function sampleRows(text: string, delimiter: string): CsvRow[] {
-  const options = { ...dialect(delimiter), to: SAMPLE_ROWS }
-  const counter = lineCounter()
+/** The first rows of some text, as far as they can be read in this dialect. */
+export function sampleRows(text: string, dialect: Dialect): CsvRow[] {
+  const options = { ...parserOptions(dialect), to: SAMPLE_ROWS }
+  const counter = lineCounter(dialect)
   return (parseAll(text, options) as unknown as Parsed[]).map((parsed) => counter.number(parsed))
 }
 
@@ -62,15 +84,16 @@ export function sampleRows(text: string, delimiter: string): CsvRow[] {
 export async function* readRows(
   file: string,
   text: AsyncIterable<string>,
-  delimiter: string,
+  dialect: Dialect,
 ): AsyncGenerator<CsvRow[]> {
-  const counter = lineCounter()
+  const counter = lineCounter(dialect)
   // A raised error would overtake the rows that wait in the stream, and lose its line.
-  const parser: Parser = parse({ ...dialect(delimiter), on_skip: () => void parser.push(UNREADABLE) })
+  const parser: Parser = parse({ ...parserOptions(dialect), on_skip: () => void parser.push(UNREADABLE) })
   let [chunk, length]: [CsvRow[], number] = [[], 0]
   for await (const parsed of through(text, parser) as AsyncIterable<Parsed>) {
     const row = counter.number(parsed)
-    if (parsed === UNREADABLE) throw errorAt('CORRUPT_DATA_FILE', { file, line: row.line }, UNCLOSED)
+    if (row.values === UNREADABLE.record)
+      throw errorAt('CORRUPT_DATA_FILE', { file, line: row.line }, UNCLOSED)
     length += row.raw.length
     if (chunk.push(row) < CHUNK_ROWS && length < CHUNK_LENGTH) continue
     yield chunk
@@ -81,7 +104,8 @@ export async function* readRows(
 }
 
 /** Which cells of a row have quotes. The parser tells only through a callback that makes it many times slower. */
-export function quotedCells({ values, raw }: CsvRow, delimiter: string): boolean[] {
+export function quotedCells({ values, raw }: CsvRow, { delimiter, quote }: Dialect): boolean[] {
+  if (quote === 'none') return values.map(() => false)
   let start = 0
   return values.map((value) => {
     const [open, next] = [raw.indexOf('"', start), raw.indexOf(delimiter, start)]

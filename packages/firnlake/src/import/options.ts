@@ -10,6 +10,8 @@ export interface ReadOptions {
   /** Such as `windows-1250` or `shift_jis`. */
   readonly encoding?: string
   readonly delimiter?: string
+  /** How a quote is written within quotes: `""` or `\"`. With `none`, quotes are text like any other. */
+  readonly quote?: Choice<'quote'>
   /** The line of the column names, counted from 1. 0 means that there is none. */
   readonly headerRow?: number
   /** How many rows at the end are not data, such as totals. */

@@ -39,6 +39,9 @@ export function addImportCommand(program: Command): void {
     .addOption(choice('--format <format>', 'of the files', CHOICES.format))
     .option('--encoding <name>', 'such as windows-1250 or shift_jis')
     .option('--delimiter <character>', 'such as ";" or tab', delimiter)
+    .addOption(
+      choice('--quote <style>', 'a quote within quotes is "" or \\", or nothing is quoted', CHOICES.quote),
+    )
     .option('--header-row <line>', 'the line of the column names, or 0 if there is none', wholeNumber)
     .option('--skip-footer <rows>', 'leave out this many rows at the end', wholeNumber)
     .addOption(choice('--empty-rows <action>', 'keep makes each a row of nulls', CHOICES.emptyRows))
