@@ -96,6 +96,7 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'ifExists',
           'ifNotExists',
           'mergeSchema',
+          'allowNullKeys',
           'dryRun',
           'force',
           'deep',

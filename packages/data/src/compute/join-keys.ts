@@ -34,16 +34,20 @@ export function keyColumns(batch: Batch, keys: readonly Field<PrimitiveType>[]):
   return makeBatch(keys, batch.length, columns)
 }
 
-/** A predicate that holds for every row with one of these keys, none of which is null. It is for pruning, never for joining. */
+/** A predicate that holds for every row with one of these keys, nulls apart. It is for pruning, never for joining. */
 export function coveringPredicate(keys: Batch): Predicate {
   if (keys.length === 0) return NEVER
   const tests = (fieldsOf(keys) as Field<PrimitiveType>[]).map((field, index): Predicate => {
     const column = keys.children[index]!
     const read = datumReader(field.type, column)
-    const distinct = new RowIndex(column).firsts.filter((first, row) => first === row)
+    const isValid = validityOf(column)
+    const distinct = new RowIndex(column).firsts.filter(
+      (first, row) => first === row && isValid?.(row) !== false,
+    )
+    if (distinct.length === 0) return NEVER
     if (distinct.length <= MAX_LISTED_KEYS)
       return { kind: 'in', field, values: distinctSorted(Array.from(distinct, read)) }
-    let [least, greatest] = [read(0), read(0)]
+    let [least, greatest] = [read(distinct[0]!), read(distinct[0]!)]
     for (const row of distinct) {
       const value = read(row)
       if (compareDatums(value, least) < 0) least = value

@@ -66,6 +66,7 @@ export class MergeSource {
   readonly covers: Predicate
   readonly #index: RowIndex
   readonly #keyRows: Batch
+  readonly #keyNames: readonly string[]
   readonly #given: ReadonlyMap<string, readonly number[]>
   readonly #reject: Rejection
 
@@ -128,20 +129,10 @@ export class MergeSource {
       nullRows([UNTYPED_FIELD], batch.length),
     )
     this.keys = keys.map(({ field }) => field as Field<PrimitiveType>)
+    this.#keyNames = keys.map(({ name }) => name)
     this.#given = given
     this.#reject = reject
     this.#keyRows = keyColumns(batch, this.keys)
-    for (const [index, column] of this.#keyRows.children.entries()) {
-      const isValid = validityOf(column)
-      for (let row = 0; isValid && row < batch.length; row++) {
-        if (!isValid(row))
-          reject(
-            row,
-            [keys[index]!.name],
-            new FirnlakeError('MISSING_KEY', 'it is a key, so give it a value that is not null'),
-          )
-      }
-    }
     this.#index = new RowIndex(this.#keyRows)
     this.covers = coveringPredicate(this.#keyRows)
   }
@@ -151,9 +142,23 @@ export class MergeSource {
     return this.#index.firsts
   }
 
-  /** For each of the table's rows, the first source row with its key, or -1. */
+  /** For each of the table's rows, the first source row with its key, or -1. A null equals nothing. */
   match(batch: Batch): Int32Array {
-    return this.#index.find(keyColumns(batch, this.keys))
+    const keys = keyColumns(batch, this.keys)
+    const found = this.#index.find(keys)
+    for (const isValid of keys.children.map(validityOf))
+      for (let row = 0; isValid && row < found.length; row++) if (!isValid(row)) found[row] = -1
+    return found
+  }
+
+  /** Raises `MISSING_KEY` if a row's key is null. */
+  requireKeys(): void {
+    for (const [index, isValid] of this.#keyRows.children.map(validityOf).entries()) {
+      const row = isValid ? this.firsts.findIndex((_, at) => !isValid(at)) : -1
+      if (row < 0) continue
+      const error = new FirnlakeError('MISSING_KEY', 'it is a key, so give it a value that is not null')
+      this.#reject(row, [this.#keyNames[index]!], error)
+    }
   }
 
   /** Which rows have a column: all, none, or those with a 1. */

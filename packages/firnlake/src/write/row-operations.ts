@@ -49,7 +49,10 @@ export interface UpsertOptions<Row = AnyRow> extends ChangeOptions, Pick<WriteOp
 }
 
 /** How to merge. */
-export interface MergeOptions<Row = AnyRow> extends UpsertOptions<Row>, MergeClauses<Row> {}
+export interface MergeOptions<Row = AnyRow> extends UpsertOptions<Row>, MergeClauses<Row> {
+  /** Lets a source row's key be null, which matches nothing, as in SQL. By default that is an error. */
+  readonly allowNullKeys?: boolean
+}
 
 /** Which rows to overwrite. */
 export interface OverwriteOptions extends ReplaceOptions {
@@ -129,7 +132,14 @@ export function upsertRows(table: TableFormat, data: unknown, options: UpsertOpt
 
 /** `table.merge` */
 export function mergeRows(table: TableFormat, data: unknown, options: MergeOptions): Promise<ChangeResult> {
-  checkWriteOptions('merge', options, ['on', 'targetWhere', ...CLAUSE_KINDS, 'mergeSchema', 'isolation'])
+  checkWriteOptions('merge', options, [
+    'on',
+    'targetWhere',
+    'allowNullKeys',
+    ...CLAUSE_KINDS,
+    'mergeSchema',
+    'isolation',
+  ])
   if (CLAUSE_KINDS.every((kind) => [options[kind] ?? []].flat().length === 0)) {
     throw invalidArgument(`merge needs a clause: ${CLAUSE_KINDS.join(', ')}, or several.`)
   }
@@ -146,6 +156,7 @@ function joinRows(
   checkTextList('on', on, "['id']")
   return commitChange(table, { name: 'merge', columns: on }, data, options, async (current) => {
     const source = await MergeSource.read(data, current, on, mergeSchema || !isUpsert)
+    if (!options.allowNullKeys) source.requireKeys()
     if (isUpsert) source.requireUniqueKeys()
     const { schema } = current
     const grows = mergeSchema && columnsById(source).size > columnsById(schema).size

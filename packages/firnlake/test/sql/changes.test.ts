@@ -21,6 +21,19 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     expect(await column('SELECT id FROM db.t ORDER BY id')).toEqual([1, 2, 3, 4])
   })
 
+  test('a null key matches nothing, which is how a merge closes a row and adds its successor', async () => {
+    const { rows, tuples } = await seeded()
+    await rows(`MERGE INTO db.t t USING (VALUES ('a', 1), (NULL, 4), (NULL, 5)) s(merge_key, id) ON t.name = s.merge_key
+      WHEN MATCHED THEN UPDATE SET amount = 0 WHEN NOT MATCHED THEN INSERT (id, name) VALUES (s.id, 'a')`)
+    expect(await tuples(ALL)).toEqual([
+      [1, 'a', '0.00'],
+      [2, 'b', '2.50'],
+      [3, null, null],
+      [4, 'a', null],
+      [5, 'a', null],
+    ])
+  })
+
   test('REPLACE WHERE overwrites only the rows that it names', async () => {
     const { rows, column, refuses } = await seeded()
     expect(await rows('INSERT INTO db.t (id) REPLACE WHERE id >= ? VALUES (7)', [2])).toMatchObject(
@@ -146,7 +159,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     ])
   })
 
-  test('MERGE INTO refuses a key that is null, matches twice, or would have to be rounded', async () => {
+  test('MERGE INTO refuses a key that matches twice, or would have to be rounded', async () => {
     const { rows, column, refuses } = await seeded()
     const merge = (values, on = 't.id = s.k') =>
       `MERGE INTO db.t t USING (VALUES ${values}) s(k) ON ${on} WHEN MATCHED THEN UPDATE SET name = 'hit' WHEN NOT MATCHED THEN INSERT (id) VALUES (k)`
@@ -154,7 +167,6 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await refuses(merge('(1.4)'), 'INVALID_VALUE', /1\.4/)
     await refuses(merge('(2.501)', 't.amount = s.k'), 'INVALID_VALUE', /2\.501/)
     await refuses(merge('(1)', 't.id > s.k'), 'INVALID_SQL', /ON needs/)
-    await refuses(merge('(NULL)'), 'MISSING_KEY', /USING/)
     expect(
       await rows('MERGE INTO db.t t USING db.t s ON t.name = s.name WHEN MATCHED THEN DELETE'),
     ).toMatchObject(counts(0, 0, 2))

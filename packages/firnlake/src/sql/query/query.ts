@@ -32,8 +32,6 @@ export interface Output {
   readonly name?: string
   /** Default `store`. */
   readonly fit?: Fit
-  /** Whether to leave out the rows in which it is null. */
-  readonly skipsNull?: boolean
 }
 
 /** A query that has been checked against its tables, and fixed to one version of each. */
@@ -100,11 +98,7 @@ export class Query {
     )
     const path = scratch.newPath()
     const names = this.fields.map((_, position) => `v${position}`)
-    const conditions = outputs.flatMap(({ position, skipsNull }) =>
-      skipsNull ? `v${position} IS NOT NULL` : [],
-    )
-    const where = conditions.length > 0 ? `WHERE ${conditions.join(' AND ')}` : ''
-    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')}) ${where}) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
+    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')})) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
     // With values, even none, DuckDB would plan it twice.
     await withDuckDb('runner', signal, (connection) =>
       connection.run(copy, values.length > 0 ? values : undefined),

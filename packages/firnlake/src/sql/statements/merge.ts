@@ -70,15 +70,17 @@ async function mergeInto(
 
   const clauses: Record<Kind, object[]> = { whenMatched: [], whenNotMatched: [], whenNotMatchedBySource: [] }
   for (const when of whens) clauses[when.kind].push(await toClause(context, when, columns, target, schema))
-  // A null key matches nothing, so its row matters only if it may be inserted.
-  const skipsNull = clauses.whenNotMatched.length === 0
-  const rows = await query.run(
-    columns.outputs().map((output) => ({ ...output, skipsNull: skipsNull && output.fit === 'key' })),
-  )
+  const rows = await query.run(columns.outputs())
   // Held whole, as the merge would hold it anyway, so that it can run again after a conflict.
   const batches = []
   for await (const batch of recordBatches(rows)) batches.push(batch)
-  const options = { ...clauses, on: columns.keys, targetWhere, signal: context.signal } as MergeOptions
+  const options = {
+    ...clauses,
+    on: columns.keys,
+    targetWhere,
+    allowNullKeys: true,
+    signal: context.signal,
+  } as MergeOptions
   return table.merge(batches, options)
 }
 
