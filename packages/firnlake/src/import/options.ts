@@ -62,7 +62,7 @@ export class WrongUsage extends FirnlakeError {
 export type FileKind = 'csv' | 'json' | 'typed'
 
 const TEXT_OPTIONS = ['encoding', 'decimal', 'dateOrder', 'timeZone'] as const
-const CSV_OPTIONS = ['delimiter', 'headerRow', 'skipFooter', 'emptyRows', 'nulls'] as const
+const CSV_OPTIONS = ['delimiter', 'quote', 'headerRow', 'skipFooter', 'emptyRows', 'nulls'] as const
 
 function flagOf(option: keyof ImportOptions): string {
   return option === 'nulls' ? '--null' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`
