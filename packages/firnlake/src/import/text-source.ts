@@ -3,9 +3,9 @@ import { findField } from './columns.js'
 import { Conventions } from './conventions.js'
 import { BadCell, structConverter } from './convert.js'
 import { openCsv } from './csv-file.js'
-import { openText, type ReadText } from './decode.js'
+import { openText } from './decode.js'
 import type { InputFile, OnRead } from './input-file.js'
-import { openJson } from './json-file.js'
+import { openJson, startsLikeJson } from './json-file.js'
 import type { ImportOptions } from './options.js'
 import { errorAt, type Note, type TextRecord } from './records.js'
 import type { Source } from './source.js'
@@ -87,11 +87,6 @@ export async function openTextSource(
       return error
     },
   }
-}
-
-async function startsLikeJson(text: ReadText): Promise<boolean> {
-  for await (const piece of text()) if (piece.trim() !== '') return /^\s*(\{\s*["}]|\[\s*[{[\]])/.test(piece)
-  return false
 }
 
 /** The columns within a column, at any depth, each with the type that it is read as. */
