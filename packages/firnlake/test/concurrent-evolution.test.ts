@@ -39,8 +39,12 @@ test.each([
   [
     'a drop',
     DELTA_MAPPED,
-    (table) => table.dropColumn('n').then(() => table.addColumn('n', 'int')),
-    { n: null },
+    async (table) => {
+      await table.addColumn('s', 'string')
+      await table.dropColumn('n')
+      await table.addColumn('n', 'int')
+    },
+    { s: null, n: null },
   ],
   [
     'a rename and a widening',

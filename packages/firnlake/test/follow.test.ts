@@ -79,10 +79,10 @@ describe.each(FORMATS)('%s', (format, properties) => {
     const feed = table.follow({ pollMs: 3_600_000, signal: controller.signal })
     await feed.next()
     if (more.length > 0) controller.abort()
-    const next = feed.next()
+    const outcome = feed.next().catch((error) => error)
     await table.history()
     controller.abort()
-    await expect(next).rejects.toMatchObject({ code: 'ABORTED' })
+    expect(await outcome).toMatchObject({ code: 'ABORTED' })
   })
 })
 
