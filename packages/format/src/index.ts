@@ -149,6 +149,7 @@ export {
 } from './metadata/table-metadata.js'
 export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
+export { FIRST_PARTITION_FIELD_ID } from './partition/partition-spec.js'
 export { formatTerm, parseTerm } from './partition/partition-terms.js'
 export type { SortField, SortOrder } from './partition/sort-order.js'
 export { formatSortField, parseSortField } from './partition/sort-terms.js'

@@ -36,7 +36,6 @@ export function keyColumns(batch: Batch, keys: readonly Field<PrimitiveType>[]):
 
 /** A predicate that holds for every row with one of these keys, nulls apart. It is for pruning, never for joining. */
 export function coveringPredicate(keys: Batch): Predicate {
-  if (keys.length === 0) return NEVER
   const tests = (fieldsOf(keys) as Field<PrimitiveType>[]).map((field, index): Predicate => {
     const column = keys.children[index]!
     const read = datumReader(field.type, column)

@@ -3,6 +3,7 @@ import {
   type Column,
   childrenOf,
   columnsById,
+  FIRST_PARTITION_FIELD_ID,
   type Field,
   findColumn,
   hasCode,
@@ -20,8 +21,6 @@ import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import { mapsColumns, requireReadable, unsupported } from './protocol.js'
 import { COLUMN_KEYS, type ColumnFacts, readDeltaSchema, readPrimitive } from './schema-reader.js'
 import { type Configuration, MAX_COLUMN_ID, STATS_COLUMNS, settings } from './settings.js'
-
-const FIRST_PARTITION_FIELD_ID = 1000
 
 /** The two actions that define a table. */
 export interface Defining {

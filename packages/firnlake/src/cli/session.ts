@@ -124,7 +124,22 @@ export function withVersionFlags(command: Command): Command {
     .option('--as-of <time>', 'the table as it was then; UTC unless the time has a zone')
 }
 
-/** Those flags as the API takes them. */
+/** The flags that choose a version, and rows and columns of it. */
+export interface ScanFlags extends VersionFlags {
+  readonly where?: string
+  readonly select?: string[]
+  readonly limit?: number
+}
+
+/** Gives a command those flags. */
+export function withScanFlags(command: Command): Command {
+  return withVersionFlags(command)
+    .option('--where <filter>', 'a condition in SQL')
+    .option('--select <columns>', 'columns, separated by commas', commaList)
+    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
+}
+
+/** The flags that choose a version, as the API takes them. */
 export function versionOptions({ snapshot, tableVersion, ref, asOf }: VersionFlags): VersionOptions {
   return { snapshotId: snapshot, version: tableVersion, ref, asOf }
 }

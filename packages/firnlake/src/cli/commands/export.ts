@@ -13,21 +13,16 @@ import { scannedRows } from '../../export/export-table.js'
 import type { ScanProgress } from '../../scan-options.js'
 import { answer, wantsJson } from '../output.js'
 import {
-  commaList,
   examples,
   interruptSignal,
-  type VersionFlags,
+  type ScanFlags,
   versionOptions,
-  wholeNumber,
   withCatalog,
-  withVersionFlags,
+  withScanFlags,
 } from '../session.js'
 import { clearProgress, countOf, print, remark, showProgress } from '../terminal.js'
 
-interface Flags extends VersionFlags, ExportFileOptions {
-  readonly where?: string
-  readonly select?: string[]
-  readonly limit?: number
+interface Flags extends ScanFlags, ExportFileOptions {
   readonly sql?: string
 }
 
@@ -42,14 +37,11 @@ const onProgress = ({ filesRead, filesTotal }: ScanProgress): void =>
 /** `firnlake export` */
 export function addExportCommand(program: Command): void {
   const sqlOption = new Option('--sql <query>', 'export the rows of a query, and name no table')
-  withVersionFlags(program.command('export'))
+  withScanFlags(program.command('export'))
     .description("write a table's rows to a CSV, JSON Lines or Parquet file")
     .usage('[options] <table> <file>')
     .argument('<table>', 'such as db.events')
     .argument('[file]', 'ends in .csv, .jsonl or .parquet, and .gz adds gzip; - is standard output')
-    .option('--where <filter>', 'a condition in SQL')
-    .option('--select <columns>', 'columns, separated by commas', commaList)
-    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
     .addOption(sqlOption.conflicts(['where', 'select', 'limit', 'snapshot', 'tableVersion', 'ref', 'asOf']))
     .addOption(new Option('--format <format>', 'whatever the extension says').choices(EXPORT_FORMATS))
     .option('--replace', 'take the place of a file that exists')

@@ -1,30 +1,16 @@
 import type { Command } from 'commander'
 import { answer, chosenFormat, formatOption, printRows } from '../output.js'
-import {
-  commaList,
-  examples,
-  type VersionFlags,
-  versionOptions,
-  wholeNumber,
-  withCatalog,
-  withVersionFlags,
-} from '../session.js'
+import { examples, type ScanFlags, versionOptions, withCatalog, withScanFlags } from '../session.js'
 
-interface Flags extends VersionFlags {
-  readonly where?: string
-  readonly select?: string[]
-  readonly limit?: number
+interface Flags extends ScanFlags {
   readonly count?: boolean
 }
 
 /** `firnlake scan` */
 export function addScanCommand(program: Command): void {
-  withVersionFlags(program.command('scan'))
+  withScanFlags(program.command('scan'))
     .description("print a table's rows, now or at any snapshot or version")
     .argument('<table>', 'such as db.events')
-    .option('--where <filter>', 'a condition in SQL')
-    .option('--select <columns>', 'columns, separated by commas', commaList)
-    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
     .option('--count', 'print only the number of rows')
     .addOption(formatOption())
     .addHelpText('after', examples(`scan db.flights --where "origin = 'SFO' AND delay > 60" --limit 10`))
