@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the other engines from conda-forge into .peers/, or into FIRNLAKE_PEERS if that is set.
-# Usage: scripts/install-peers.sh pyiceberg [delta-rs] [delta-timing]
+# Installs the other engines and servers from conda-forge into .peers/, or into FIRNLAKE_PEERS if that is set.
+# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [delta-timing] [minio] [postgres] [trino]
 set -euo pipefail
 
 peers="${FIRNLAKE_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.peers}"
@@ -11,9 +11,12 @@ for peer in "$@"; do
     delta-rs) packages=(python=3.12 deltalake=1.5.0 pyarrow) ;;
     # Later conda-forge builds of delta-rs are debug builds, about ten times slower, so timing them would flatter us.
     delta-timing) packages=(python=3.11 deltalake=0.18.2) ;;
+    minio) packages=(minio-server) ;;
+    postgres) packages=(postgresql) ;;
+    trino) packages=(trino-server=434) ;;
     *) echo "Unknown peer: $peer" >&2; exit 2 ;;
   esac
-  [ -x "$peers/$peer/bin/python" ] && continue
+  [ -d "$peers/$peer/bin" ] && continue
   if ! command -v micromamba >/dev/null; then
     echo "Installing $peer needs micromamba on the PATH." >&2
     exit 1

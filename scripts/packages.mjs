@@ -11,7 +11,8 @@ export const MAY_IMPORT = {
   planner: ['format'],
   data: ['format'],
   delta: ['format', 'data'],
-  firnlake: ['format', 'catalog', 'planner', 'data', 'delta'],
+  s3: ['format'],
+  firnlake: ['format', 'catalog', 'planner', 'data', 'delta', 's3'],
 }
 
 export const SHIPPED = Object.keys(MAY_IMPORT)

@@ -1,9 +1,4 @@
-import {
-  type Catalog as CatalogCore,
-  openSqliteCatalog,
-  type Properties,
-  type PropertyChanges,
-} from '@firnlake/catalog'
+import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog'
 import { detachInput } from '@firnlake/data'
 import { hasDeltaLog } from '@firnlake/delta'
 import {
@@ -11,7 +6,6 @@ import {
   FirnlakeError,
   hasCode,
   mapConcurrently,
-  schemeOf,
   show,
   type TableState,
   toLocation,
@@ -44,18 +38,6 @@ import type { Format, TableFormat } from './table-format.js'
 import { writesInFlight } from './write/in-flight.js'
 import type { TransactionOptions } from './write/transactions.js'
 
-/** How to open a catalog. */
-export interface CatalogOptions {
-  /** Whether to create the catalog if there is none. Default true. */
-  readonly create?: boolean
-  /** The folder for new tables. Default: the folder of the catalog file. */
-  readonly warehouse?: string
-  /** The catalog's name within its file, as other engines configure it. Default `default`. */
-  readonly name?: string
-  /** False skips flushing to disk. Commits stay atomic if a process dies, but a power cut can damage tables. */
-  readonly durable?: boolean
-}
-
 /** A table to create. */
 export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
   /** The short form, an Arrow schema, or Iceberg schema JSON. */
@@ -81,24 +63,6 @@ export type TableRef = string | Pick<Table, 'name' | 'inspect'>
 /** A handle for each of some tables, with its row type if that is known. */
 export type Handles<Tables extends readonly TableRef[]> = {
   -readonly [Index in keyof Tables]: Tables[Index] extends string ? Table : Tables[Index]
-}
-
-/** Opens a warehouse folder, whose catalog is its `catalog.db`, or a SQLite catalog file. */
-export async function openCatalog(location: string, options: CatalogOptions = {}): Promise<Catalog> {
-  checkOptions('openCatalog', options, ['create', 'warehouse', 'name', 'durable'])
-  if (typeof location !== 'string' || location === '') {
-    throw invalidArgument(`openCatalog takes the path of a folder or SQLite file, but got ${show(location)}.`)
-  }
-  if (location === ':memory:')
-    throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
-  const scheme = schemeOf(location)
-  if (scheme !== undefined && scheme !== 'file' && scheme !== 'sqlite') {
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `Catalogs at ${scheme}:// are not supported. Pass the path of a folder or SQLite file.`,
-    )
-  }
-  return new Catalog(await openSqliteCatalog(location, options))
 }
 
 /** Namespaces and tables by name. Any number of processes may have one catalog open. */

@@ -39,6 +39,7 @@ export type ErrorCode =
   | 'STORAGE_FAILED'
   | 'CATALOG_FAILED'
   | 'CATALOG_CLOSED'
+  | 'ACCESS_DENIED'
   | 'WAREHOUSE_MOVED'
   | 'READ_ONLY'
   | 'APPEND_ONLY'

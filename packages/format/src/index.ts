@@ -219,6 +219,7 @@ export {
   realLocation,
   schemeOf,
   toLocation,
+  withoutSecrets,
 } from './storage/location.js'
 export { type Moves, pathMover, relocatedStorage } from './storage/relocated-storage.js'
 export { deleteQuietly, StagedFiles } from './storage/staged-files.js'

@@ -16,7 +16,7 @@ import { addTableCommands } from './commands/tables.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
 import { EXIT, failureOf, reportFailure } from './failure.js'
 import { wantsJson } from './output.js'
-import { examples } from './session.js'
+import { addPair, examples } from './session.js'
 import { isClosedPipe, remark } from './terminal.js'
 
 /** The commands, under their headings in the help. */
@@ -43,10 +43,16 @@ export function createProgram(version: string): Command {
   const program: Command = new Command('firnlake')
     .description('Apache Iceberg and Delta Lake tables on plain files, with a SQLite catalog.')
     .addOption(
-      new Option('--catalog <location>', 'a warehouse folder or SQLite file')
+      new Option('--catalog <location>', 'a warehouse folder, a SQLite file, postgres://… or https://…')
         .env('FIRNLAKE_CATALOG')
         .default('./warehouse'),
     )
+    .addOption(
+      new Option('--warehouse <location>', "the folder for new tables, or a REST catalog's warehouse").env(
+        'FIRNLAKE_WAREHOUSE',
+      ),
+    )
+    .option('--catalog-property <key=value>', 'such as s3.endpoint=…; may be repeated', addPair)
     .option('--json', 'print the result, or the error, as JSON')
     .version(version)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termWithoutOptions })

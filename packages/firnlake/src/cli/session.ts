@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Moment } from '../arguments.js'
-import { type Catalog, openCatalog } from '../catalog.js'
+import type { Catalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
+import { type CatalogOptions, openCatalog } from '../open-catalog.js'
 import type { VersionOptions } from '../scan-options.js'
 import type { Table } from '../table.js'
 import { onInterrupt, onTermination } from './signals.js'
@@ -14,7 +15,7 @@ export async function withCatalog(
   { create }: { readonly create: boolean },
   work: (catalog: Catalog) => Promise<void>,
 ): Promise<void> {
-  const catalog = await openCatalog(catalogLocation(command), { create })
+  const catalog = await openCatalog(catalogLocation(command), { ...catalogOptions(command), create })
   try {
     await work(catalog)
   } catch (error) {
@@ -47,6 +48,19 @@ export function examples(...lines: readonly string[]): string {
 /** The value of `--catalog`. */
 export function catalogLocation(command: Command): string {
   return command.optsWithGlobals<{ catalog: string }>().catalog
+}
+
+/** What `--warehouse`, `--catalog-property` and the secrets in the environment say of the catalog. */
+export function catalogOptions(command: Command): CatalogOptions {
+  const { warehouse, catalogProperty } = command.optsWithGlobals<{
+    warehouse?: string
+    catalogProperty?: Record<string, string>
+  }>()
+  const { FIRNLAKE_TOKEN: token, FIRNLAKE_CREDENTIAL: credential } = process.env
+  return {
+    warehouse,
+    properties: { ...(token && { token }), ...(credential && { credential }), ...catalogProperty },
+  }
 }
 
 /** The options that give a long call a progress bar, and let Ctrl-C stop it. */

@@ -1,6 +1,7 @@
 import { toRowObjects } from '@firnlake/data'
 import { hasCode, throwIfAborted } from '@firnlake/format'
-import { type Catalog, openCatalog } from '../catalog.js'
+import type { Catalog } from '../catalog.js'
+import { type CatalogOptions, openCatalog } from '../open-catalog.js'
 import type { AnyRow } from '../row-types.js'
 import type { Rows } from '../sql/result.js'
 import { SqlSession } from '../sql/session.js'
@@ -21,6 +22,7 @@ export interface RunOptions {
 /** Runs SQL on a warehouse that need not exist. It is opened when a statement first needs it, and only CREATE makes it. */
 export class SqlRunner {
   readonly location: string
+  readonly #options: CatalogOptions
   readonly #session: SqlSession
   /** Stands in for the catalog, all of whose methods are asynchronous. */
   readonly #catalog = new Proxy({} as Catalog, {
@@ -34,8 +36,9 @@ export class SqlRunner {
   #opened: Promise<Catalog> | undefined
   #mayCreate = false
 
-  constructor(location: string, namespace: string | undefined) {
+  constructor(location: string, options: CatalogOptions, namespace: string | undefined) {
     this.location = location
+    this.#options = options
     this.#session = new SqlSession(this.#catalog, namespace)
   }
 
@@ -77,10 +80,12 @@ export class SqlRunner {
   }
 
   #open(): Promise<Catalog> {
-    this.#opened ??= openCatalog(this.location, { create: this.#mayCreate }).catch((error) => {
-      this.#opened = undefined
-      throw error
-    })
+    this.#opened ??= openCatalog(this.location, { ...this.#options, create: this.#mayCreate }).catch(
+      (error) => {
+        this.#opened = undefined
+        throw error
+      },
+    )
     return this.#opened
   }
 }

@@ -10,6 +10,13 @@ export function schemeOf(location: string): string | undefined {
   return SCHEME.exec(location)?.[1]?.toLowerCase()
 }
 
+/** A server's URL as a message may show it: without the user, password and query, where secrets go. */
+export function withoutSecrets(location: string): string {
+  if ((schemeOf(location) ?? 'file') === 'file') return location
+  // Not by parsing, since the URL that most needs showing is the one that does not parse.
+  return location.replace(/:\/\/.*@/s, '://').replace(/[?#].*/s, '')
+}
+
 /** The path of a local location. As in other engines, a `file:` location is not percent-decoded. */
 export function localPath(location: string): string {
   const scheme = schemeOf(location)

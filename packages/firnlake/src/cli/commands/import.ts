@@ -1,12 +1,21 @@
 import { hasCode } from '@firnlake/format'
 import { type Command, Option } from 'commander'
-import { type Catalog, openCatalog } from '../../catalog.js'
+import type { Catalog } from '../../catalog.js'
 import { CHOICES } from '../../import/choices.js'
 import type { ImportOptions } from '../../import/options.js'
 import type { ImportResult } from '../../import/run-import.js'
+import { openCatalog } from '../../open-catalog.js'
 import { didYouMean } from '../../suggest.js'
 import { answer, wantsJson } from '../output.js'
-import { addPair, catalogLocation, commaList, examples, interruptSignal, wholeNumber } from '../session.js'
+import {
+  addPair,
+  catalogLocation,
+  catalogOptions,
+  commaList,
+  examples,
+  interruptSignal,
+  wholeNumber,
+} from '../session.js'
 import { commitName, countOf, remark, showProgress } from '../terminal.js'
 
 interface Flags extends Omit<ImportOptions, 'properties' | 'nulls'> {
@@ -63,7 +72,10 @@ export function addImportCommand(program: Command): void {
         const { WrongUsage } = await import('../../import/options.js')
         let catalog: Catalog | undefined
         const open = async (create: boolean): Promise<Catalog | undefined> => {
-          catalog ??= await openCatalog(catalogLocation(command), { create }).catch((error) => {
+          catalog ??= await openCatalog(catalogLocation(command), {
+            ...catalogOptions(command),
+            create,
+          }).catch((error) => {
             if (!create && hasCode(error, 'CATALOG_NOT_FOUND')) return undefined
             throw error
           })

@@ -5,7 +5,7 @@ import type { Command, ParseOptionsResult } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { SqlParams } from '../../sql/tokens.js'
 import { chosenFormat, formatOption } from '../output.js'
-import { catalogLocation, examples, interruptSignal } from '../session.js'
+import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session.js'
 import { print } from '../terminal.js'
 
 interface Flags {
@@ -75,7 +75,7 @@ async function runSql(
 
   // Loaded only now, since no other command needs SQL.
   const { SqlRunner } = await import('../sql-runner.js')
-  const runner = new SqlRunner(catalogLocation(command), namespace)
+  const runner = new SqlRunner(catalogLocation(command), catalogOptions(command), namespace)
   try {
     if (script === undefined) return await (await import('../shell/shell.js')).runShell(runner, format)
     const results = await runner.run(script, { params, format, signal: interruptSignal() })

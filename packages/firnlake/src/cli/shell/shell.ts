@@ -1,4 +1,5 @@
 import { inspect } from 'node:util'
+import { withoutSecrets } from '@firnlake/format'
 import { isComplete, splitStatements } from '../../sql/tokens.js'
 import { failureOf } from '../failure.js'
 import type { OutputFormat } from '../output.js'
@@ -20,8 +21,8 @@ export async function runShell(runner: SqlRunner, format: OutputFormat): Promise
   let tables = await runner.tables()
   remark(
     tables
-      ? `Warehouse ${runner.location}`
-      : `There is no warehouse at ${runner.location} yet. CREATE TABLE makes it.`,
+      ? `Warehouse ${withoutSecrets(runner.location)}`
+      : `There is no warehouse at ${withoutSecrets(runner.location)} yet. CREATE TABLE makes it.`,
   )
   remark('End a statement with a semicolon. Type .help for help, and Ctrl-D to leave.')
 

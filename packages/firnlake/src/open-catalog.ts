@@ -1,0 +1,46 @@
+import { type Catalog as CatalogCore, openSqliteCatalog, type Properties } from '@firnlake/catalog'
+import { FirnlakeError, schemeOf, show } from '@firnlake/format'
+import { checkOptions, invalidArgument } from './arguments.js'
+import { Catalog } from './catalog.js'
+import { openStorage } from './storage.js'
+
+/** How to open a catalog. */
+export interface CatalogOptions {
+  /** Whether to create the catalog if there is none. Default true. */
+  readonly create?: boolean
+  /** The folder for new tables, such as `s3://bucket/lake`. Default: the folder of the catalog file. For a REST catalog, the warehouse to ask it for. */
+  readonly warehouse?: string
+  /** The catalog's name within its database, as other engines configure it. Default `default`. */
+  readonly name?: string
+  /** False skips flushing to disk. Commits stay atomic if a process dies, but a power cut can damage tables. */
+  readonly durable?: boolean
+  /** Iceberg's catalog properties, such as `s3.endpoint`, `token` and `credential`. */
+  readonly properties?: Properties
+}
+
+/** Opens a warehouse folder, whose catalog is its `catalog.db`, a SQLite file, `postgres://…` or a REST catalog's URL. */
+export async function openCatalog(location: string, options: CatalogOptions = {}): Promise<Catalog> {
+  checkOptions('openCatalog', options, ['create', 'warehouse', 'name', 'durable', 'properties'])
+  return new Catalog(await openCatalogCore(location, options))
+}
+
+/** The catalog behind a location, whichever kind it is. */
+export async function openCatalogCore(location: string, options: CatalogOptions): Promise<CatalogCore> {
+  if (typeof location !== 'string' || location === '') {
+    throw invalidArgument(`openCatalog takes the path of a folder or SQLite file, but got ${show(location)}.`)
+  }
+  if (location === ':memory:')
+    throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
+  const storage = openStorage(options)
+  const scheme = schemeOf(location) ?? 'file'
+  switch (scheme) {
+    case 'file':
+    case 'sqlite':
+      return openSqliteCatalog(location, { ...options, storage })
+    default:
+      throw new FirnlakeError(
+        'UNSUPPORTED_FEATURE',
+        `Catalogs at ${scheme}:// are not supported. Pass the path of a folder or SQLite file.`,
+      )
+  }
+}
