@@ -36,11 +36,3 @@ export class DatabaseBusy extends FirnlakeError {
     )
   }
 }
-
-/** The error for any call after `close`. */
-export function catalogClosed(): FirnlakeError {
-  return new FirnlakeError(
-    'CATALOG_CLOSED',
-    'The catalog is closed. Await every call before closing it, or open it again.',
-  )
-}

@@ -1,5 +1,6 @@
 import { FirnlakeError, show } from '@firnlake/format'
 import type { Properties, PropertyChanges } from '../catalog.js'
+import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
 import type { SqlSession } from './database.js'
 import { ALL_NAMES } from './table-pointers.js'
 
@@ -15,12 +16,7 @@ export class Namespaces {
   }
 
   async create(sql: SqlSession, namespace: string, properties: Properties): Promise<void> {
-    if ((await this.#all(sql)).has(namespace)) {
-      throw new FirnlakeError(
-        'NAMESPACE_EXISTS',
-        `The namespace ${namespace} exists already. Use it, or choose another name.`,
-      )
-    }
+    if ((await this.#all(sql)).has(namespace)) throw namespaceExists(namespace)
     await this.#set(sql, namespace, { [MARKER]: 'true', ...properties })
   }
 
@@ -60,12 +56,8 @@ export class Namespaces {
       this.#catalog,
       namespace,
     )
-    if (child !== undefined || table) {
-      throw new FirnlakeError(
-        'NAMESPACE_NOT_EMPTY',
-        `The namespace ${namespace} still holds ${child ?? `${namespace}.${table?.table_name}`}. Drop what is in it first.`,
-      )
-    }
+    if (child !== undefined || table)
+      throw namespaceNotEmpty(namespace, child ?? `${namespace}.${table?.table_name}`)
     await sql.run(
       'DELETE FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ?',
       this.#catalog,
@@ -75,11 +67,7 @@ export class Namespaces {
 
   async require(sql: SqlSession, namespace: string): Promise<void> {
     if ((await this.#all(sql)).has(namespace)) return
-    throw new FirnlakeError(
-      'NAMESPACE_NOT_FOUND',
-      `There is no namespace ${namespace}. Check the name, or create it.`,
-      { namespace },
-    )
+    throw namespaceNotFound(namespace)
   }
 
   /** Names are compared here and not with LIKE, to which `_` and `%` in them would be wildcards. */

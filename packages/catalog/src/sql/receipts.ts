@@ -1,5 +1,6 @@
 import type { Runtime } from '@firnlake/format'
-import { FirnlakeError, messageOf, newUuid } from '@firnlake/format'
+import { newUuid } from '@firnlake/format'
+import { changeUnknown } from '../errors.js'
 import { DatabaseBusy, type SqlDatabase, type SqlSession, type WriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n
@@ -52,11 +53,7 @@ export async function writeCertainly(
   const outcome = await writeWithReceipt(context, newUuid(context.runtime), work)
   if (outcome.kind === 'fenced') throw outcome.cause
   if (outcome.kind === 'committed') return
-  throw new FirnlakeError(
-    'COMMIT_STATE_UNKNOWN',
-    `The change to the catalog may or may not have landed: ${messageOf(outcome.cause)} Check before trying again.`,
-    { cause: outcome.cause },
-  )
+  throw changeUnknown(outcome.cause)
 }
 
 async function addReceipt(sql: SqlSession, token: string, committed: boolean): Promise<bigint> {

@@ -27,11 +27,12 @@ import type {
   PropertyChanges,
   Work,
 } from '../catalog.js'
-import { CommitLoop } from '../commit/commit-loop.js'
+import { Committer } from '../commit/committer.js'
 import { firstVersion } from '../commit/first-version.js'
+import { catalogClosed } from '../errors.js'
 import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
 import { readContents } from './contents.js'
-import { catalogClosed, type SqlDatabase, type SqlSession } from './database.js'
+import type { SqlDatabase, SqlSession } from './database.js'
 import { deltaLocation, insertDeltaName, removeDeltaName, requireOneOwner } from './delta-names.js'
 import { Namespaces } from './namespaces.js'
 import { writeCertainly } from './receipts.js'
@@ -41,8 +42,6 @@ import type { SqlContext } from './sql-context.js'
 import { freshTableFolder, requireInPlace, requireUnusedFolder } from './table-folders.js'
 import { TableLoader } from './table-loader.js'
 import { keyValues, type TableKey, TablePointers } from './table-pointers.js'
-
-const MAX_IDLE_LOOPS = 256
 
 /** What a SQL catalog is made of. The database must have its tables already. */
 export interface SqlCatalogParts {
@@ -93,8 +92,7 @@ export class SqlCatalog implements Catalog {
   readonly #parts: SqlCatalogParts
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
-  readonly #loops = new Map<string, CommitLoop>()
-  readonly #ownLoops = new Set<CommitLoop>()
+  readonly #committer: Committer
   #deletions: Promise<void> = Promise.resolve()
   #closing: Promise<void> | undefined
 
@@ -111,6 +109,15 @@ export class SqlCatalog implements Catalog {
     this.#parts = parts
     this.#context = { database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)
+    this.#committer = new Committer({
+      runtime,
+      requireWritable: () => this.requireWritable(),
+      targetFor: (tables) =>
+        new SqlCommitTarget(
+          this.#context,
+          tables.map((table) => ({ catalog: parts.name, ...table })),
+        ),
+    })
   }
 
   async createNamespace(namespace: string, properties: Properties = {}): Promise<void> {
@@ -251,50 +258,26 @@ export class SqlCatalog implements Catalog {
     if (this.#parts.refusal) throw this.#parts.refusal()
   }
 
-  async commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
-    const start = (): Promise<CommitResult[]> =>
-      this.#loopFor(this.#key(name)).commit([operation], options?.signal)
-    return (await this.#admit([operation], start))[0]!
+  commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
+    return this.#committer.commit(name, operation, options)
   }
 
-  async transact(
+  transact(
     names: readonly string[],
     operations: readonly Operation[],
     work: Work,
     options?: CommitOptions,
   ): Promise<CommitResult[]> {
-    return this.#admit(operations, () => {
-      // With a loop of its own, work that is done again holds up no more than a turn.
-      const keys = names.map((name) => this.#key(name))
-      const loop = new CommitLoop(new SqlCommitTarget(this.#context, keys), this.runtime)
-      this.#ownLoops.add(loop)
-      return loop
-        .commit(operations, options?.signal, work)
-        .finally(() => loop.drained().then(() => this.#ownLoops.delete(loop)))
-    })
+    return this.#committer.transact(names, operations, work, options)
   }
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      await Promise.all([...this.#loops.values(), ...this.#ownLoops].map((loop) => loop.drained()))
+      await this.#committer.drained()
       await this.#deletions
       await this.#parts.database.close()
     })()
     return this.#closing
-  }
-
-  /** Once a commit has started, its loop looks after the files. Until then that falls to us. */
-  async #admit(
-    operations: readonly Operation[],
-    start: () => Promise<CommitResult[]>,
-  ): Promise<CommitResult[]> {
-    try {
-      this.requireWritable()
-      return start()
-    } catch (error) {
-      for (const { files } of operations) await files?.discard()
-      throw error
-    }
   }
 
   /** The folder for a table whose name is free. */
@@ -319,17 +302,6 @@ export class SqlCatalog implements Catalog {
 
   #key(name: string): TableKey {
     return { catalog: this.#parts.name, ...parseTableName(name) }
-  }
-
-  #loopFor(key: TableKey): CommitLoop {
-    const name = formatTableName(key)
-    const loop =
-      this.#loops.get(name) ?? new CommitLoop(new SqlCommitTarget(this.#context, [key]), this.runtime)
-    if (this.#loops.size > MAX_IDLE_LOOPS) {
-      for (const [other, { isIdle }] of this.#loops) if (isIdle) this.#loops.delete(other)
-    }
-    this.#loops.set(name, loop)
-    return loop
   }
 
   #read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {

@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { formatTableName, type TableName } from '../names.js'
+import { tableExists, tableNotFound } from '../errors.js'
+import type { TableName } from '../names.js'
 import type { SqlSession } from './database.js'
 
 /** A row of `iceberg_tables`, and of our tables that are kept per table name. */
@@ -18,16 +18,6 @@ export const ALL_NAMES = `(SELECT ${KEY_COLUMNS} FROM iceberg_tables UNION ALL S
 /** The values for `KEY_MATCHES`. */
 export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
   return [catalog, namespace, table]
-}
-
-/** The error for a name that no table has. */
-export function tableNotFound(key: TableKey): FirnlakeError {
-  const table = formatTableName(key)
-  return new FirnlakeError(
-    'TABLE_NOT_FOUND',
-    `There is no table ${table}. Check the name against the catalog's list of tables, or create it.`,
-    { table },
-  )
 }
 
 /** `iceberg_tables`: from names to metadata files, in the layout that every SQL catalog shares. */
@@ -65,15 +55,7 @@ export class TablePointers {
   /** Views and Delta tables count too, since they share the names. */
   async requireFree(sql: SqlSession, key: TableKey): Promise<void> {
     const rows = await sql.all(`SELECT 1 FROM ${ALL_NAMES} WHERE ${KEY_MATCHES}`, ...keyValues(key))
-    if (rows.length === 0) return
-    const table = formatTableName(key)
-    throw new FirnlakeError(
-      'TABLE_EXISTS',
-      `The name ${table} is taken. Load that table, or choose another name.`,
-      {
-        table,
-      },
-    )
+    if (rows.length > 0) throw tableExists(key)
   }
 
   async insert(sql: SqlSession, key: TableKey, location: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { FirnlakeError, messageOf, type Runtime, randomFraction } from '@firnlake/format'
 import Sqlite from 'better-sqlite3'
+import { catalogClosed } from '../errors.js'
 import {
-  catalogClosed,
   DatabaseBusy,
   type SqlDatabase,
   type SqlSession,
