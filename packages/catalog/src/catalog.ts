@@ -1,9 +1,11 @@
-import type { Operation, Runtime, Storage, TableDefinition, TableState } from '@firnlake/format'
+import type { MetadataFile, Operation, Runtime, Storage, TableDefinition, TableState } from '@firnlake/format'
 
 /** A table to create. */
 export interface NewTable extends TableDefinition {
   /** The table's folder. By default it gets a fresh one in the warehouse. */
   readonly location?: string
+  /** What `fill` starts from, in place of the definition, for a table whose files another engine has put in its folder. */
+  readonly staged?: MetadataFile
   /** Gives an operation on the empty table, which then appears with it applied, or not at all. */
   readonly fill?: (empty: TableState) => Promise<Operation>
 }
@@ -68,6 +70,8 @@ export interface Catalog {
   /** Where the tables' files are read and written. */
   readonly storage: Storage
   readonly runtime: Runtime
+  /** The folder that new tables go in, and the catalog's own files. A REST catalog keeps both to itself. */
+  readonly home?: { readonly warehouse: string; readonly files: readonly string[] }
   /** Listing, renaming and dropping cover these tables too. */
   readonly delta: DeltaTables
 

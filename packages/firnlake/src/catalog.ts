@@ -65,6 +65,13 @@ export type Handles<Tables extends readonly TableRef[]> = {
   -readonly [Index in keyof Tables]: Tables[Index] extends string ? Table : Tables[Index]
 }
 
+const cores = new WeakMap<object, CatalogCore>()
+
+/** What is behind a catalog, or `undefined` for anything that is not one. */
+export function coreOf(catalog: object): CatalogCore | undefined {
+  return cores.get(catalog)
+}
+
 /** Namespaces and tables by name. Any number of processes may have one catalog open. */
 export class Catalog {
   readonly #core: CatalogCore
@@ -73,6 +80,7 @@ export class Catalog {
   /** Use `openCatalog`. */
   constructor(core: CatalogCore) {
     this.#core = core
+    cores.set(this, core)
     this.#delta = new DeltaTables(core)
   }
 

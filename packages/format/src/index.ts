@@ -1,12 +1,14 @@
 export { type AvroRows, NO_FIELD_ID, readAvroRows } from './avro/avro-rows.js'
 export { asBuffer, startsWithBytes, totalLength } from './bytes.js'
 export { firstIndexWhere, groupBy, pack } from './collections.js'
+export { applyToMetadata } from './commit/apply-update.js'
 export { moveTable } from './commit/move-table.js'
 export { newMetadataLocation, nextMetadataFile } from './commit/next-metadata.js'
 export {
   type Attempt,
   branchHead,
   type Change,
+  ID_REQUIREMENTS,
   moveBranch,
   NO_CHANGE,
   type Operation,
@@ -113,7 +115,7 @@ export {
   parseMetadataFile,
   splitMetadataFile,
 } from './metadata/metadata-file.js'
-export { readTableMetadata, tableMetadataToJson } from './metadata/metadata-json.js'
+export { readTableMetadata, requireFormatVersion, tableMetadataToJson } from './metadata/metadata-json.js'
 export { newTableMetadata, type TableDefinition } from './metadata/new-table.js'
 export {
   COLUMN_METRICS_PREFIX,
@@ -149,9 +151,14 @@ export {
 } from './metadata/table-metadata.js'
 export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
-export { FIRST_PARTITION_FIELD_ID } from './partition/partition-spec.js'
-export { formatTerm, parseTerm } from './partition/partition-terms.js'
+export {
+  FIRST_PARTITION_FIELD_ID,
+  partitionSpecToJson,
+  readPartitionFields,
+} from './partition/partition-spec.js'
+export { formatTerm, parseTerm, validatePartitionFields } from './partition/partition-terms.js'
 export type { SortField, SortOrder } from './partition/sort-order.js'
+export { readSortOrder, sortOrderToJson } from './partition/sort-order.js'
 export { formatSortField, parseSortField } from './partition/sort-terms.js'
 export { canTransform, type Transform, transformer, transformName } from './partition/transform.js'
 export { inPartitions, transformedColumn } from './partition/transformed-column.js'

@@ -63,6 +63,7 @@ export interface SqlCatalogParts {
 export class SqlCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
+  readonly home: Catalog['home']
   readonly delta: DeltaTables = {
     locate: async (name) => {
       const key = this.#key(name)
@@ -106,6 +107,7 @@ export class SqlCatalog implements Catalog {
     }
     this.storage = storage
     this.runtime = runtime
+    this.home = { warehouse: parts.warehouse, files: parts.files }
     this.#parts = parts
     this.#context = { database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)
@@ -149,8 +151,10 @@ export class SqlCatalog implements Catalog {
     const key = this.#key(name)
     const tableUuid = newUuid(this.runtime)
     const folder = await this.#newFolder(key, tableUuid, table.location)
-    const empty = newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
-    await this.#requireUnused(key, folder, metadataFolder(empty.metadata))
+    const empty =
+      table.staged ??
+      newTableMetadata(table, { tableUuid, location: folder, timestampMs: this.runtime.now() })
+    if (!table.staged) await this.#requireUnused(key, folder, metadataFolder(empty.metadata))
 
     const location = newMetadataLocation(empty.metadata, newUuid(this.runtime))
     const staged = new StagedFiles(this.storage)

@@ -27,7 +27,10 @@ export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadat
 }
 
 /** Drops a table and deletes its files: those that it lists, and any others in its own `data` and `metadata` folders. */
-export async function purgeTable(catalog: Catalog, name: string): Promise<void> {
+export async function purgeTable(
+  catalog: Pick<Catalog, 'storage' | 'requireWritable' | 'loadTable' | 'dropTable' | 'claimsOfOthers'>,
+  name: string,
+): Promise<void> {
   const { storage } = catalog
   catalog.requireWritable()
   const loaded = await catalog.loadTable(name)

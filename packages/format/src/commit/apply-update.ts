@@ -1,3 +1,4 @@
+import { isJsonObject, type JsonObject } from '../json.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { columnsById } from '../schema/columns.js'
@@ -16,10 +17,17 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
         ? { ...metadata, currentSnapshotId: update.ref.snapshotId }
         : metadata
     case 'remove-snapshot-ref':
+      return update.name === MAIN_BRANCH ? { ...metadata, currentSnapshotId: undefined } : metadata
     case 'remove-snapshots':
+    case 'set-statistics':
+    case 'remove-statistics':
+    case 'set-partition-statistics':
+    case 'remove-partition-statistics':
+    case 'add-encryption-key':
+    case 'remove-encryption-key':
       return metadata
     case 'add-schema': {
-      const ids = [...columnsById(update.schema).keys()]
+      const ids = [...columnsById(update.schema).keys(), update.lastColumnId ?? 0]
       const lastColumnId = ids.reduce((most, id) => Math.max(most, id), metadata.lastColumnId)
       return { ...metadata, schemas: [...metadata.schemas, update.schema], lastColumnId }
     }
@@ -54,5 +62,43 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
     }
     case 'assign-uuid':
       return { ...metadata, tableUuid: update.uuid }
+    case 'set-location':
+      return { ...metadata, location: update.location }
+    case 'remove-schemas':
+      return {
+        ...metadata,
+        schemas: metadata.schemas.filter(({ schemaId }) => !update.schemaIds.includes(schemaId)),
+      }
+    case 'remove-partition-specs':
+      return {
+        ...metadata,
+        partitionSpecs: metadata.partitionSpecs.filter(({ specId }) => !update.specIds.includes(specId)),
+      }
+  }
+}
+
+/** What an update does to the lists that we keep for other engines: statistics files and encryption keys. */
+export function applyToExtra(extra: JsonObject | undefined, update: Update): JsonObject | undefined {
+  const replace = (list: string, key: string, id: bigint | string, ...added: JsonObject[]): JsonObject => {
+    const others = [extra?.[list] ?? []]
+      .flat()
+      .filter((item) => !isJsonObject(item) || String(item[key]) !== String(id))
+    return { ...extra, [list]: [...others, ...added] }
+  }
+  switch (update.action) {
+    case 'set-statistics':
+      return replace('statistics', 'snapshot-id', update.snapshotId, update.file)
+    case 'remove-statistics':
+      return replace('statistics', 'snapshot-id', update.snapshotId)
+    case 'set-partition-statistics':
+      return replace('partition-statistics', 'snapshot-id', update.snapshotId, update.file)
+    case 'remove-partition-statistics':
+      return replace('partition-statistics', 'snapshot-id', update.snapshotId)
+    case 'add-encryption-key':
+      return replace('encryption-keys', 'key-id', update.keyId, update.key)
+    case 'remove-encryption-key':
+      return replace('encryption-keys', 'key-id', update.keyId)
+    default:
+      return extra
   }
 }

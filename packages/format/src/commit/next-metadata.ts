@@ -7,6 +7,7 @@ import { logEntryToJson, snapshotToJson } from '../metadata/snapshot.js'
 import { STATISTICS_LISTS } from '../metadata/statistics-files.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { fileNameOf, joinLocation } from '../storage/location.js'
+import { applyToExtra } from './apply-update.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
 
 /** The metadata file that a draft commits, given its base's, and the files that fall off its log. */
@@ -23,7 +24,7 @@ export function nextMetadataFile(
     metadata: draft.metadata,
     refs: withChangedRefs(base.refs, draft),
     metadataLog: log.slice(excess),
-    extra: base.extra,
+    extra: draft.updates.reduce(applyToExtra, base.extra),
     snapshots: base.snapshots.append(draft.addedSnapshots.map(snapshotToJson)),
     snapshotLog: base.snapshotLog.append(draft.addedLog.map(logEntryToJson)),
   }

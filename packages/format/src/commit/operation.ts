@@ -1,4 +1,5 @@
 import { FirnlakeError, show } from '../errors.js'
+import type { JsonObject } from '../json.js'
 import type { TableState } from '../metadata/history.js'
 import type { Snapshot, SnapshotRef } from '../metadata/snapshot.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
@@ -14,7 +15,7 @@ export type Update =
   | { readonly action: 'set-snapshot-ref'; readonly name: string; readonly ref: SnapshotRef }
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
   | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
-  | { readonly action: 'add-schema'; readonly schema: Schema }
+  | { readonly action: 'add-schema'; readonly schema: Schema; readonly lastColumnId?: number }
   | { readonly action: 'set-current-schema'; readonly schemaId: number }
   | { readonly action: 'add-spec'; readonly spec: PartitionSpec }
   | { readonly action: 'set-default-spec'; readonly specId: number }
@@ -24,6 +25,17 @@ export type Update =
   | { readonly action: 'remove-properties'; readonly removals: readonly string[] }
   | { readonly action: 'upgrade-format-version'; readonly formatVersion: TableMetadata['formatVersion'] }
   | { readonly action: 'assign-uuid'; readonly uuid: string }
+  | { readonly action: 'set-location'; readonly location: string }
+  | { readonly action: 'remove-schemas'; readonly schemaIds: readonly number[] }
+  | { readonly action: 'remove-partition-specs'; readonly specIds: readonly number[] }
+  | {
+      readonly action: 'set-statistics' | 'set-partition-statistics'
+      readonly snapshotId: bigint
+      readonly file: JsonObject
+    }
+  | { readonly action: 'remove-statistics' | 'remove-partition-statistics'; readonly snapshotId: bigint }
+  | { readonly action: 'add-encryption-key'; readonly keyId: string; readonly key: JsonObject }
+  | { readonly action: 'remove-encryption-key'; readonly keyId: string }
 
 /** The requirements on a number in the metadata, each with the member that it is about. */
 export const ID_REQUIREMENTS = {
