@@ -7,7 +7,7 @@ peers="${FIRNLAKE_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.peers}"
 
 for peer in "$@"; do
   case "$peer" in
-    pyiceberg) packages=(python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy fastavro) ;;
+    pyiceberg) packages=(python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy psycopg2 fastavro) ;;
     delta-rs) packages=(python=3.12 deltalake=1.5.0 pyarrow) ;;
     # Later conda-forge builds of delta-rs are debug builds, about ten times slower, so timing them would flatter us.
     delta-timing) packages=(python=3.11 deltalake=0.18.2) ;;

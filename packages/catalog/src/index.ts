@@ -15,6 +15,10 @@ export {
   parseTableName,
   type TableName,
 } from './names.js'
+export { isPostgresUrl } from './postgres/connection-url.js'
+export { moveFromSqlite } from './postgres/move-from-sqlite.js'
+export { openPostgresCatalog, type PostgresCatalogOptions } from './postgres/open-postgres-catalog.js'
+export { openRestCatalog, type RestCatalogOptions } from './rest/rest-catalog.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
 export type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from './sql/database.js'
 export { nameOfFolder } from './sql/table-folders.js'

@@ -1,4 +1,11 @@
-import { type Catalog as CatalogCore, openSqliteCatalog, type Properties } from '@firnlake/catalog'
+import {
+  type Catalog as CatalogCore,
+  isPostgresUrl,
+  openPostgresCatalog,
+  openRestCatalog,
+  openSqliteCatalog,
+  type Properties,
+} from '@firnlake/catalog'
 import { FirnlakeError, schemeOf, show } from '@firnlake/format'
 import { checkOptions, invalidArgument } from './arguments.js'
 import { Catalog } from './catalog.js'
@@ -32,11 +39,18 @@ export async function openCatalogCore(location: string, options: CatalogOptions)
   if (location === ':memory:')
     throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
   const storage = openStorage(options)
+  if (isPostgresUrl(location)) return openPostgresCatalog(location, { ...options, storage })
   const scheme = schemeOf(location) ?? 'file'
   switch (scheme) {
     case 'file':
     case 'sqlite':
       return openSqliteCatalog(location, { ...options, storage })
+    case 'http':
+    case 'https':
+      return openRestCatalog(location, {
+        ...options,
+        openStorage: (granted) => openStorage({ ...granted, durable: options.durable }),
+      })
     default:
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',

@@ -48,7 +48,7 @@ export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Pro
 export async function replaceContents(
   sql: SqlSession,
   hasTypeColumn: boolean,
-  { entries, deltaTables, properties }: CatalogContents,
+  contents: CatalogContents,
 ): Promise<void> {
   for (const table of [
     'iceberg_tables',
@@ -60,6 +60,15 @@ export async function replaceContents(
   ]) {
     await sql.run(`DELETE FROM ${table}`)
   }
+  await addContents(sql, hasTypeColumn, contents)
+}
+
+/** Adds contents whose names are free. */
+export async function addContents(
+  sql: SqlSession,
+  hasTypeColumn: boolean,
+  { entries, deltaTables, properties }: CatalogContents,
+): Promise<void> {
   for (const entry of entries) {
     await new TablePointers(hasTypeColumn).insert(sql, entry, entry.metadataLocation)
     if (entry.isView)

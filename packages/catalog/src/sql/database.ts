@@ -1,4 +1,5 @@
 import { FirnlakeError } from '@firnlake/format'
+import type { TableKey } from './table-pointers.js'
 
 /** A value bound to a `?`. Integers come back as `bigint`. */
 export type SqlValue = string | number | bigint | null
@@ -8,6 +9,8 @@ export interface SqlSession {
   all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]>
   /** Resolves to the number of rows changed. */
   run(text: string, ...values: SqlValue[]): Promise<number>
+  /** How many rows an INSERT should carry, where each statement costs a round trip. Default 1. */
+  readonly rowsPerInsert?: number
 }
 
 /** How a write transaction runs. */
@@ -16,12 +19,18 @@ export interface WriteOptions {
   readonly advisory?: boolean
   /** How long to wait for another writer's lock before raising `DatabaseBusy`. */
   readonly patienceMs?: number
+  /**
+   * The only tables whose pointers and indexes it depends on or changes, so that writes to others may run
+   * beside it. Without this, no other write to any name or pointer does.
+   */
+  readonly tables?: readonly TableKey[]
 }
 
 /** What the SQL catalog needs of a database. Waiting for a lock never blocks the event loop. */
 export interface SqlDatabase {
+  /** Runs `work` on the database as it is at one instant. It may be run again. */
   read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result>
-  /** Runs `work` with the write lock held from the start. It may be run again if the commit was refused. */
+  /** Runs `work` with its locks held from the start. It may be run again if it certainly did not commit. */
   write<Result>(work: (sql: SqlSession) => Promise<Result>, options?: WriteOptions): Promise<Result>
   close(): Promise<void>
 }

@@ -88,7 +88,7 @@ export function indexedHistory(
             `SELECT * FROM firnlake_snapshot_log WHERE index_id = ? AND timestamp_ms <= ? AND position + 0 < ?
              ORDER BY timestamp_ms DESC, position DESC LIMIT 1`,
             id,
-            timestampMs,
+            Math.floor(timestampMs),
             logCount,
           )
           if (!found) return undefined
@@ -145,7 +145,8 @@ export function indexedHistory(
 
     refs: () =>
       ask<ReadonlyMap<string, SnapshotRef>>(
-        async (sql) => toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ?', id)),
+        async (sql) =>
+          toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ? ORDER BY name', id)),
         (history) => history.refs(),
       ),
   }

@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/format'
+import { compareDatums, FirnlakeError, show } from '@firnlake/format'
 import type { Properties, PropertyChanges } from '../catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
 import type { SqlSession } from './database.js'
@@ -34,7 +34,7 @@ export class Namespaces {
 
   /** Empty for a namespace that does not exist. */
   async properties(sql: SqlSession, namespace: string): Promise<Properties> {
-    const rows = await this.#rows(sql, namespace)
+    const rows = (await this.#rows(sql, namespace)).sort((a, b) => compareDatums(a.key, b.key))
     return Object.fromEntries(rows.filter(({ key }) => key !== MARKER).map(({ key, value }) => [key, value]))
   }
 

@@ -37,7 +37,10 @@ export async function writeWithReceipt<Result>(
     if (!sent || cause instanceof DatabaseBusy) throw cause
     const { result, position } = sent
     for (let attempt = 0; attempt < SETTLE_ATTEMPTS; attempt++) {
-      const settled = await database.write((sql) => settle(sql, token, position)).catch(() => undefined)
+      // Taking the same locks waits for the transaction in doubt, should the server still be running it.
+      const settled = await database
+        .write((sql) => settle(sql, token, position), { tables: options?.tables })
+        .catch(() => undefined)
       if (settled) return settled === 'committed' ? { kind: settled, result } : { kind: settled, cause }
       await runtime.sleep(25 * 2 ** attempt)
     }
@@ -79,11 +82,15 @@ async function settle(
     token,
   )
   if (receipt) return receipt.committed ? 'committed' : 'fenced'
-  // Absence proves nothing once the receipts from that time have been pruned.
-  const [oldest] = await sql.all<{ position: bigint }>(
-    'SELECT position FROM firnlake_receipts ORDER BY position LIMIT 1',
+  // Absence proves nothing once the receipts from that time may have been pruned. The oldest alone does not
+  // tell: where writes run side by side, an early receipt can commit after the pruning.
+  const [kept] = await sql.all<{ oldest: bigint | null; newest: bigint | null }>(
+    `SELECT (SELECT MIN(position) FROM firnlake_receipts) AS oldest,
+     (SELECT MAX(position) FROM firnlake_receipts) AS newest`,
   )
-  if (oldest ? oldest.position > position : position > 1n) return 'unknown'
+  const { oldest, newest } = kept!
+  if (oldest === null ? position > 1n : oldest > position || newest! - RECEIPTS_KEPT >= position)
+    return 'unknown'
   await addReceipt(sql, token, false)
   return 'fenced'
 }

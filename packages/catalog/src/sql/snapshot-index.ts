@@ -10,7 +10,7 @@ import {
   type TableMetadata,
   tableMetadataToJson,
 } from '@firnlake/format'
-import type { SqlSession } from './database.js'
+import type { SqlSession, SqlValue } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 /** The metadata file that an index describes. If the pointer or the file differs, the index is not used. */
@@ -118,26 +118,25 @@ export async function extendIndex(
   )
   if (changed === 0) return
 
-  for (const [offset, snapshot] of snapshots.entries()) {
-    await sql.run(
-      'INSERT INTO firnlake_snapshots (index_id, position, snapshot_id, parent_id, timestamp_ms, snapshot) VALUES (?, ?, ?, ?, ?, ?)',
+  await insertAll(
+    sql,
+    'firnlake_snapshots (index_id, position, snapshot_id, parent_id, timestamp_ms, snapshot)',
+    snapshots,
+    (snapshot, offset) => [
       id,
       snapshotCount + offset,
       snapshot.snapshotId,
       snapshot.parentId ?? null,
       snapshot.timestampMs,
       stringifyJson(snapshotToJson(snapshot)),
-    )
-  }
-  for (const [offset, entry] of log.entries()) {
-    await sql.run(
-      'INSERT INTO firnlake_snapshot_log (index_id, position, timestamp_ms, snapshot_id) VALUES (?, ?, ?, ?)',
-      id,
-      logCount + offset,
-      entry.timestampMs,
-      entry.snapshotId,
-    )
-  }
+    ],
+  )
+  await insertAll(
+    sql,
+    'firnlake_snapshot_log (index_id, position, timestamp_ms, snapshot_id)',
+    log,
+    (entry, offset) => [id, logCount + offset, entry.timestampMs, entry.snapshotId],
+  )
   for (const [name, ref] of refs) {
     // A removed ref keeps its row, so that a reader of an older version can tell that it changed.
     await sql.run(
@@ -168,6 +167,20 @@ export async function dropUnusedIndexes(sql: SqlSession): Promise<void> {
     `DELETE FROM firnlake_index WHERE (catalog_name, table_namespace, table_name)
      NOT IN (SELECT catalog_name, table_namespace, table_name FROM iceberg_tables)`,
   )
+}
+
+async function insertAll<Item>(
+  sql: SqlSession,
+  target: string,
+  items: readonly Item[],
+  toRow: (item: Item, offset: number) => SqlValue[],
+): Promise<void> {
+  const step = sql.rowsPerInsert ?? 1
+  for (let start = 0; start < items.length; start += step) {
+    const rows = items.slice(start, start + step).map((item, offset) => toRow(item, start + offset))
+    const places = rows.map((row) => `(?${', ?'.repeat(row.length - 1)})`)
+    await sql.run(`INSERT INTO ${target} VALUES ${places.join(', ')}`, ...rows.flat())
+  }
 }
 
 function versionOf(row: IndexRow): IndexVersion {

@@ -1,8 +1,6 @@
 import {
-  dataFolder,
   deleteQuietly,
   type FirnlakeError,
-  folderOf,
   hasCode,
   metadataFolder,
   newMetadataLocation,
@@ -27,6 +25,7 @@ import type {
   PropertyChanges,
   Work,
 } from '../catalog.js'
+import { claimsOf } from '../claims.js'
 import { Committer } from '../commit/committer.js'
 import { firstVersion } from '../commit/first-version.js'
 import { catalogClosed } from '../errors.js'
@@ -50,7 +49,9 @@ export interface SqlCatalogParts {
   /** The value of `catalog_name` in our rows. */
   readonly name: string
   /** The folder that new tables go in. */
-  readonly warehouse: string
+  readonly warehouse: string | undefined
+  /** Without `warehouse`: the folder that another process has made the default since, if any. */
+  readonly findWarehouse?: () => Promise<string | undefined>
   /** The database's own files, which no clean-up may take for orphans. */
   readonly files: readonly string[]
   readonly storage: Storage
@@ -107,7 +108,7 @@ export class SqlCatalog implements Catalog {
     }
     this.storage = storage
     this.runtime = runtime
-    this.home = { warehouse: parts.warehouse, files: parts.files }
+    this.home = parts.warehouse === undefined ? undefined : { warehouse: parts.warehouse, files: parts.files }
     this.#parts = parts
     this.#context = { database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)
@@ -246,13 +247,8 @@ export class SqlCatalog implements Catalog {
       claims.push({ owner: `table ${formatTableName(entry)}`, location: entry.location, isExclusive: false })
     for (const entry of entries) {
       if (keyValues(entry).join('\n') === own) continue
-      const claim = (location: string, isExclusive: boolean): number =>
-        claims.push({ owner: `table ${formatTableName(entry)}`, location, isExclusive })
-      // The pointer says roughly where a view is, or a table that cannot be loaded.
       const [table] = await this.#context.loader.load([entry]).catch(() => [])
-      claim(folderOf(entry.metadataLocation), true)
-      claim(table?.metadata.location ?? folderOf(folderOf(entry.metadataLocation)), false)
-      if (table) claim(dataFolder(table.metadata), true)
+      claims.push(...claimsOf(formatTableName(entry), entry.metadataLocation, table?.metadata))
     }
     return claims
   }
@@ -291,9 +287,9 @@ export class SqlCatalog implements Catalog {
       await this.#context.pointers.requireFree(sql, key)
       return this.#namespaces.properties(sql, key.namespace)
     })
-    return toLocation(
-      wanted ?? freshTableFolder(key, uuid, { warehouse: this.#parts.warehouse, namespaceLocation }),
-    )
+    if (wanted !== undefined) return toLocation(wanted)
+    const warehouse = this.#parts.warehouse ?? (await this.#parts.findWarehouse?.())
+    return toLocation(freshTableFolder(key, uuid, { warehouse, namespaceLocation }))
   }
 
   async #requireUnused(key: TableKey, folder: string, metadataHome?: string): Promise<void> {

@@ -118,6 +118,7 @@ export class SqlCommitTarget implements CommitTarget {
     }
     const outcome = await writeWithReceipt(this.#context, newUuid(runtime), transaction, {
       patienceMs: SWAP_PATIENCE_MS,
+      tables: this.#keys,
     })
     if (outcome.kind === 'unknown') return outcome
     if (outcome.kind === 'fenced')

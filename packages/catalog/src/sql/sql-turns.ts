@@ -6,7 +6,8 @@ import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 const MIN_LEASE_MS = 500
 const MAX_LEASE_MS = 30_000
-const ADVISORY = { advisory: true, patienceMs: 500 } as const
+// Tickets that commit out of order can give two writers the turn at once, which costs one a lost race.
+const ADVISORY = { advisory: true, patienceMs: 500, tables: [] } as const
 // Long enough that a healthy turn is over before anyone looks for its process.
 const CHECK_HOLDER_AFTER_MS = 20
 const HOST = hostname()

@@ -10,7 +10,7 @@ import {
   type TableMetadata,
 } from '@firnlake/format'
 import type { TableName } from '../names.js'
-import { DEFAULT_NAMESPACE } from '../names.js'
+import { DEFAULT_NAMESPACE, formatTableName } from '../names.js'
 
 const MAX_FOLDER_NAME = 100
 
@@ -18,10 +18,17 @@ const MAX_FOLDER_NAME = 100
 export function freshTableFolder(
   { namespace, table }: TableName,
   tableUuid: string,
-  root: { readonly warehouse: string; readonly namespaceLocation: string | undefined },
+  root: { readonly warehouse: string | undefined; readonly namespaceLocation: string | undefined },
 ): string {
   const levels = namespace.split('.').map((level) => escapeSegment(level, MAX_FOLDER_NAME))
-  const parent = root.namespaceLocation ?? joinLocation(root.warehouse, ...levels)
+  const parent = root.namespaceLocation ?? (root.warehouse && joinLocation(root.warehouse, ...levels))
+  if (parent === undefined) {
+    throw new FirnlakeError(
+      'INVALID_ARGUMENT',
+      `The catalog has no folder for new tables yet. Open it once with the option warehouse, such as { warehouse: 's3://bucket/lake' }, or with --warehouse on the command line.`,
+      { table: formatTableName({ namespace, table }) },
+    )
+  }
   return joinLocation(
     parent,
     `${escapeSegment(table, MAX_FOLDER_NAME)}-${tableUuid.replaceAll('-', '').slice(0, 12)}`,

@@ -111,7 +111,7 @@ export class TableLoader {
         await rebuildIndex(sql, this.#runtime, key, fresh, parsed.metadata, parsed.history)
         return (await readIndexEntry(sql, key))?.version
       },
-      { advisory: true, patienceMs: REBUILD_PATIENCE_MS },
+      { advisory: true, patienceMs: REBUILD_PATIENCE_MS, tables: [key] },
     )
     return {
       ...identity,

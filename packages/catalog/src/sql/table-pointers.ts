@@ -1,3 +1,4 @@
+import { compareDatums } from '@firnlake/format'
 import { tableExists, tableNotFound } from '../errors.js'
 import type { TableName } from '../names.js'
 import type { SqlSession } from './database.js'
@@ -40,16 +41,17 @@ export class TablePointers {
     return row.metadata_location
   }
 
-  list(sql: SqlSession, catalog: string, namespace: string | undefined): Promise<TableName[]> {
-    return sql.all<TableName>(
+  /** In the order of their bytes, whatever collation the database has. */
+  async list(sql: SqlSession, catalog: string, namespace: string | undefined): Promise<TableName[]> {
+    const names = await sql.all<TableName>(
       `SELECT table_namespace AS namespace, table_name AS "table" FROM (
          SELECT ${KEY_COLUMNS} FROM iceberg_tables WHERE ${this.#isTable}
          UNION SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS tables
-       WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace)
-       ORDER BY table_namespace, table_name`,
+       WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace)`,
       catalog,
       namespace ?? null,
     )
+    return names.sort((a, b) => compareDatums(a.namespace, b.namespace) || compareDatums(a.table, b.table))
   }
 
   /** Views and Delta tables count too, since they share the names. */

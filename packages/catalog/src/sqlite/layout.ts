@@ -1,45 +1,18 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { canonicalLocation, FirnlakeError, realLocation, schemeOf } from '@firnlake/format'
+import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format'
 import type { SqlSession } from '../sql/database.js'
+import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import type { SqliteDatabase } from './sqlite-database.js'
 
-/** The version of our own tables. A release that changes them raises it, and migrates. */
-const LAYOUT_VERSION = 1
-
-const KEY_COLUMNS =
-  'catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL, table_name VARCHAR(255) NOT NULL'
-const OF_INDEX = 'index_id INTEGER NOT NULL REFERENCES firnlake_index ON DELETE CASCADE'
-
-/** Derived from the metadata files, so it can be dropped at any time. Children come before their parent. */
-const INDEX_TABLES = {
-  firnlake_snapshots: `(${OF_INDEX}, position INTEGER NOT NULL, snapshot_id INTEGER NOT NULL, parent_id INTEGER,
-    timestamp_ms INTEGER NOT NULL, snapshot TEXT NOT NULL, UNIQUE (index_id, snapshot_id))`,
-  firnlake_snapshot_log: `(${OF_INDEX}, position INTEGER NOT NULL, timestamp_ms INTEGER NOT NULL,
-    snapshot_id INTEGER NOT NULL, PRIMARY KEY (index_id, position), UNIQUE (index_id, timestamp_ms, position)) WITHOUT ROWID`,
-  firnlake_refs: `(${OF_INDEX}, name TEXT NOT NULL, commit_count INTEGER NOT NULL, ref TEXT,
-    PRIMARY KEY (index_id, name)) WITHOUT ROWID`,
-  firnlake_index: `(index_id INTEGER PRIMARY KEY, ${KEY_COLUMNS}, commit_count INTEGER NOT NULL,
-    snapshot_count INTEGER NOT NULL, log_count INTEGER NOT NULL, stamp TEXT NOT NULL, metadata TEXT NOT NULL,
-    UNIQUE (catalog_name, table_namespace, table_name))`,
-}
-
-const TABLES = {
-  iceberg_tables: `(${KEY_COLUMNS}, metadata_location VARCHAR(1000), previous_metadata_location VARCHAR(1000),
-    iceberg_type VARCHAR(5), PRIMARY KEY (catalog_name, table_namespace, table_name))`,
-  iceberg_namespace_properties: `(catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,
-    property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000) NOT NULL,
-    PRIMARY KEY (catalog_name, namespace, property_key))`,
-  firnlake_delta_tables: `(${KEY_COLUMNS}, location TEXT NOT NULL,
-    PRIMARY KEY (catalog_name, table_namespace, table_name))`,
-  firnlake_catalog: '(layout_version INTEGER NOT NULL, home TEXT NOT NULL)',
-  firnlake_receipts: '(position INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE, committed INTEGER NOT NULL)',
-  firnlake_turns: `(ticket INTEGER PRIMARY KEY AUTOINCREMENT, ${KEY_COLUMNS}, host TEXT NOT NULL,
-    pid INTEGER NOT NULL, lease_ms INTEGER NOT NULL)`,
-  firnlake_old_metadata:
-    '(position INTEGER PRIMARY KEY, location TEXT NOT NULL, retired_ms INTEGER NOT NULL)',
-  ...INDEX_TABLES,
-}
+const TABLES = tableDefinitions({
+  integer: 'INTEGER',
+  longText: 'VARCHAR(1000)',
+  byteText: 'TEXT',
+  counter: 'INTEGER PRIMARY KEY',
+  strictCounter: 'INTEGER PRIMARY KEY AUTOINCREMENT',
+  clustered: 'WITHOUT ROWID',
+})
 
 /** What opening a catalog file finds out. */
 export interface Layout {
@@ -56,11 +29,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
 
   return database.write(async (sql) => {
     const { tables } = await inspect(sql, path)
-    const indexNames = Object.keys(INDEX_TABLES)
-    if (!indexNames.every((name) => tables.has(name))) {
-      // Part of an index would give wrong answers.
-      for (const name of indexNames) await sql.run(`DROP TABLE IF EXISTS ${name}`)
-    }
+    await dropPartialIndex(sql, tables)
     for (const [name, columns] of Object.entries(TABLES))
       await sql.run(`CREATE TABLE IF NOT EXISTS ${name} ${columns}`)
     await sql.run(
@@ -90,19 +59,13 @@ async function firstHome(sql: SqlSession, path: string): Promise<string> {
 async function inspect(sql: SqlSession, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {
   const rows = await sql.all<{ name: string }>("SELECT name FROM sqlite_master WHERE type = 'table'")
   const tables = new Set(rows.map(({ name }) => name))
-  const [record] = tables.has('firnlake_catalog')
-    ? await sql.all<{ layout_version: bigint; home: string }>('SELECT * FROM firnlake_catalog')
-    : []
-  if (record && record.layout_version > LAYOUT_VERSION) {
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `The catalog ${path} has layout version ${record.layout_version}, from a newer firnlake. Upgrade firnlake to open it.`,
-      { file: path },
-    )
-  }
-  if (!record || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
-  const typeColumn = await sql.all(
-    "SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'",
-  )
-  return { tables, layout: { home: record.home, hasTypeColumn: typeColumn.length > 0 } }
+  const home = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
+  if (home === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
+  return { tables, layout: { home, hasTypeColumn: await hasTypeColumn(sql) } }
+}
+
+/** Whether `iceberg_tables` has the later of the two shared layouts. */
+export async function hasTypeColumn(sql: SqlSession): Promise<boolean> {
+  const query = "SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'"
+  return (await sql.all(query)).length > 0
 }

@@ -63,7 +63,8 @@ export async function openSqliteCatalog(
   }
 }
 
-function warehouseMoved(home: string, path: string): FirnlakeError {
+/** The error for a write to a catalog file that is not where it was made. */
+export function warehouseMoved(home: string, path: string): FirnlakeError {
   return new FirnlakeError(
     'WAREHOUSE_MOVED',
     `The catalog ${path} was moved or copied from ${home}. Iceberg paths are absolute, so a write here would change the files there. It can be read. To write here, relocate it with relocateWarehouse() or the command firnlake relocate.`,

@@ -8,6 +8,7 @@ import {
   type SqlValue,
   type WriteOptions,
 } from '../sql/database.js'
+import { catalogDeparted, destinationIn } from './departure.js'
 
 const DEFAULT_PATIENCE_MS = 60_000
 const MAX_PAUSE_MS = 20
@@ -117,6 +118,8 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   #failure(cause: unknown): FirnlakeError {
+    const destination = destinationIn(messageOf(cause))
+    if (destination) return catalogDeparted(this.#path, destination)
     const remedy =
       cause instanceof Sqlite.SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code)
         ? 'If it is the right file, it is damaged: restore a backup, or move it away and rebuild the catalog.'

@@ -1,10 +1,10 @@
 import { execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
@@ -50,7 +50,7 @@ export async function startPostgres() {
   const urlOf = (database) => `postgres://lake:${password}@127.0.0.1:${port}/${database}`
   // The log still reaches the system before a commit is answered, which is all that a killed server needs.
   const settings = ['listen_addresses=127.0.0.1', `port=${port}`, 'unix_socket_directories=', 'fsync=off']
-  let server
+  let server = null
   async function start() {
     let log = ''
     const flags = ['-D', data, ...settings.flatMap((setting) => ['-c', setting])]
@@ -110,6 +110,16 @@ async function withinReach(installed, copy, options) {
     rmSync(copy, { recursive: true, force: true })
     return run('cp', ['-a', installed, copy])
   })
+  // These two find their other files by a path that conda wrote into them, padded with zeros for any length.
+  const recorded = new RegExp(`${resolve(installed).replace(/[^\w/]/g, '\\$&')}[^\\0]*\\0+`, 'g')
+  const repoint = (text) =>
+    text.replaceAll(resolve(installed), copy).padEnd(text.length, '\0').slice(0, text.length)
+  for (const program of ['initdb', 'postgres'].map((name) => join(copy, 'bin', name))) {
+    const bytes = readFileSync(program, 'latin1').replace(recorded, repoint)
+    // It may be a hard link to the original.
+    rmSync(program)
+    writeFileSync(program, bytes, { encoding: 'latin1', mode: 0o755 })
+  }
   return copy
 }
 

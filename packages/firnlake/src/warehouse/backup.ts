@@ -25,10 +25,12 @@ import {
   type TableMetadata,
   throwIfAborted,
   toLocation,
+  withoutSecrets,
 } from '@firnlake/format'
-import { checkOptions, checkText } from '../arguments.js'
+import { checkOptions, checkText, invalidArgument } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { copyDeltaFolder } from './delta-folders.js'
+import { isRemote, requireCatalogFile } from './local-only.js'
 import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 const MAX_ATTEMPTS = 5
@@ -52,6 +54,13 @@ export async function backupWarehouse(
 ): Promise<BackupResult> {
   checkOptions('backupWarehouse', options, MAINTENANCE_OPTIONS)
   for (const path of [location, destination]) checkText('backupWarehouse', path)
+  requireCatalogFile(
+    'backed up',
+    location,
+    "Back up the catalog's server and the tables' store with their own tools.",
+  )
+  if (isRemote(destination))
+    throw invalidArgument(`A backup goes to a local folder, which ${withoutSecrets(destination)} is not.`)
   const storage = new LocalStorage()
   const root = toLocation(realLocation(destination))
   const refusal = new FirnlakeError(
@@ -109,6 +118,7 @@ async function copyWarehouse(
   const source = relocatedStorage(storage, pathMover({ [home]: here }))
   for (let attempt = 1; ; attempt++) {
     const contents = await catalog.read()
+    requireLocalTables(contents)
     try {
       await staging(storage, async (files) => {
         const copy = await copyContents(contents, { home, root }, { ...options, source, files })
@@ -127,6 +137,19 @@ async function copyWarehouse(
       if (!isOutdated || attempt === MAX_ATTEMPTS) throw error
     }
   }
+}
+
+function requireLocalTables({ entries, deltaTables }: CatalogContents): void {
+  const remote =
+    entries.find((entry) => isRemote(entry.metadataLocation)) ??
+    deltaTables.find((entry) => isRemote(entry.location))
+  if (!remote) return
+  const table = formatTableName(remote)
+  throw new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `Table ${table} is in an object store, and a backup copies only local files. Use the store's versioning or replication, and copy the catalog with SQLite's .backup.`,
+    { table },
+  )
 }
 
 async function copyContents(

@@ -32,6 +32,7 @@ import { requireFinishedBackup } from './backup.js'
 import { type Choice, chooseVersion, isDamage } from './choose-version.js'
 import { findDeltaFolders } from './delta-folders.js'
 import { findTables, outsideOtherWarehouses, type TableFiles } from './find-tables.js'
+import { requireCatalogFile } from './local-only.js'
 import { staging, writeMovedTable } from './move-tables.js'
 
 /** How to rebuild a catalog. */
@@ -56,6 +57,7 @@ export interface FoundTable {
 export async function rebuildCatalog(folder: string, options: RebuildOptions = {}): Promise<FoundTable[]> {
   checkOptions('rebuildCatalog', options, ['dryRun', ...MAINTENANCE_OPTIONS])
   checkText('rebuildCatalog', folder)
+  requireCatalogFile('rebuilt', folder, "Give each table's newest metadata file to registerTable instead.")
   const storage = new LocalStorage()
   const root = toLocation(realLocation(folder))
   const catalogFile = joinLocation(root, 'catalog.db')

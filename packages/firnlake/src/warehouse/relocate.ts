@@ -21,10 +21,12 @@ import {
   settings,
   statisticsFiles,
   toLocation,
+  withoutSecrets,
 } from '@firnlake/format'
 import { walkSnapshots } from '@firnlake/planner'
-import { checkOptions, checkText, toMoves } from '../arguments.js'
+import { checkOptions, checkText, invalidArgument, toMoves } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+import { isRemote, requireCatalogFile } from './local-only.js'
 import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 /** How to relocate a warehouse. */
@@ -53,12 +55,16 @@ export async function relocateWarehouse(
 ): Promise<RelocateResult> {
   checkOptions('relocateWarehouse', options, ['relocate', 'allowMissing', ...MAINTENANCE_OPTIONS])
   checkText('relocateWarehouse', location)
+  requireCatalogFile('relocated', location, 'Tables in any other catalog keep the paths that they have.')
   const storage = new LocalStorage()
   return withWholeCatalog(location, false, async (catalog) => {
     const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
     const hasMoved = !isSamePlace(catalog.home, catalog.path)
     const moves = { ...(hasMoved && { [home]: here }), ...toMoves(options.relocate) }
     if (Object.keys(moves).length === 0) return { from: canonicalLocation(home), tables: [] }
+    const remote = Object.entries(moves).flat().find(isRemote)
+    if (remote)
+      throw invalidArgument(`Only local folders can be relocated, which ${withoutSecrets(remote)} is not.`)
     const path = pathMover(moves)
     const source = relocatedStorage(storage, path)
     const isMoved = (recorded: string): boolean =>
@@ -77,7 +83,7 @@ export async function relocateWarehouse(
     const superseded: string[][] = []
     // A folder is shared if it is outside the warehouse, or if a link leads both copies to it.
     const isShared = (folder: string): boolean =>
-      hasOriginal && realLocation(folder) === realLocation(path(folder))
+      hasOriginal && (isRemote(folder) || realLocation(folder) === realLocation(path(folder)))
     const shared = contents.deltaTables.find((entry) => isShared(entry.location))
     if (shared) throw sharedWithOriginal(formatTableName(shared), shared.location, catalog.home)
     const movedLogs = contents.deltaTables.filter((entry) => isMoved(entry.location))
@@ -140,9 +146,12 @@ export async function relocateWarehouse(
 }
 
 function sharedWithOriginal(table: string, folder: string, original: string): FirnlakeError {
+  const remedy = isRemote(folder)
+    ? 'A table in an object store cannot be relocated: use the original, or remove its catalog file first.'
+    : 'Copy that folder too: in the place of the link if it is one, or else anywhere, and name it in the relocate option (--map on the command line). Or take a backup of the original instead.'
   return new FirnlakeError(
     'LOCATION_SHARED',
-    `Table ${table} uses ${folder}, which was not copied with the warehouse, and ${original} still writes there. Copy that folder too: in the place of the link if it is one, or else anywhere, and name it in the relocate option (--map on the command line). Or take a backup of the original instead.`,
+    `Table ${table} uses ${folder}, which was not copied with the warehouse, and ${original} still writes there. ${remedy}`,
     { table, file: folder },
   )
 }

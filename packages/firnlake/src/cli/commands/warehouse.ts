@@ -1,13 +1,14 @@
-import type { Moves } from '@firnlake/format'
+import { type Moves, withoutSecrets } from '@firnlake/format'
 import type { Command } from 'commander'
 import { backupWarehouse } from '../../warehouse/backup.js'
+import { moveCatalog } from '../../warehouse/move-catalog.js'
 import { type RebuildOptions, rebuildCatalog } from '../../warehouse/rebuild.js'
 import { relocateWarehouse } from '../../warehouse/relocate.js'
 import { answer } from '../output.js'
-import { addPair, catalogLocation, examples, watched } from '../session.js'
+import { addPair, catalogLocation, catalogOptions, examples, watched } from '../session.js'
 import { countOf, sizeOf } from '../terminal.js'
 
-/** `firnlake backup`, `relocate` and `rebuild` */
+/** `firnlake backup`, `relocate`, `rebuild` and `move-catalog` */
 export function addWarehouseCommands(program: Command): void {
   program
     .command('backup')
@@ -62,5 +63,20 @@ export function addWarehouseCommands(program: Command): void {
         ]),
         'Names come from the folders, so renames and drops are undone. A commit that a crash cut off just before its swap now counts.',
       ])
+    })
+
+  program
+    .command('move-catalog')
+    .description('move the SQLite catalog into PostgreSQL, and close the SQLite file for good')
+    .argument('<url>', 'the database; its password may be in PGPASSWORD')
+    .addHelpText('after', examples('move-catalog postgres://lake@db.example.com/lake'))
+    .action(async (url: string, _flags: unknown, command: Command) => {
+      const { warehouse } = catalogOptions(command)
+      const { tables } = await moveCatalog(catalogLocation(command), url, { warehouse })
+      await answer(
+        command,
+        { tables },
+        `Moved ${countOf(tables.length, 'table')} to ${withoutSecrets(url)}. Pass that database as --catalog from now on.`,
+      )
     })
 }

@@ -1,0 +1,82 @@
+import { FirnlakeError, show } from '@firnlake/format'
+import { formatNamespace, formatTableName } from '../names.js'
+import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
+import type { SqlSession } from '../sql/database.js'
+import { keyValues } from '../sql/table-pointers.js'
+
+// `firnlake_arrivals`: the moves of other catalogs into this one. Each ends as done or as refused, once,
+// however many processes carry it on.
+
+/** How far a move has come. */
+export type ArrivalState = 'expected' | 'done' | 'refused'
+
+/** `undefined` for a move that is meant for another database. */
+export async function arrivalState(sql: SqlSession, token: string): Promise<ArrivalState | undefined> {
+  const query = 'SELECT state FROM firnlake_arrivals WHERE token = ?'
+  return (await sql.all<{ state: ArrivalState }>(query, token))[0]?.state
+}
+
+/** Announces a move, once a trial has shown that the contents fit. */
+export async function expectArrival(
+  sql: SqlSession,
+  token: string,
+  hasTypeColumn: boolean,
+  contents: CatalogContents,
+): Promise<void> {
+  await sql.run('SAVEPOINT trial')
+  await mergeContents(sql, hasTypeColumn, contents)
+  await sql.run('ROLLBACK TO trial')
+  await sql.run("INSERT INTO firnlake_arrivals VALUES (?, 'expected')", token)
+}
+
+/** Returns false if the move had ended already. */
+export async function endArrival(
+  sql: SqlSession,
+  token: string,
+  state: 'done' | 'refused',
+): Promise<boolean> {
+  const update = "UPDATE firnlake_arrivals SET state = ? WHERE token = ? AND state = 'expected'"
+  return (await sql.run(update, state, token)) > 0
+}
+
+/** Adds another catalog's contents, and refuses any that disagree with what is here. */
+export async function mergeContents(
+  sql: SqlSession,
+  hasTypeColumn: boolean,
+  contents: CatalogContents,
+): Promise<void> {
+  const present = await readContents(sql, hasTypeColumn)
+  const taken = new Set([...present.entries, ...present.deltaTables].map((key) => keyValues(key).join('\n')))
+  const clashes = [...contents.entries, ...contents.deltaTables]
+    .filter((key) => taken.has(keyValues(key).join('\n')))
+    .map(formatTableName)
+  if (clashes.length > 0) {
+    throw new FirnlakeError(
+      'TABLE_EXISTS',
+      `Both catalogs have ${clashes.slice(0, 10).join(', ')}${clashes.length > 10 ? ' and more' : ''}, so nothing was moved. Rename those in one of them.`,
+      { table: clashes[0] },
+    )
+  }
+  const view = contents.entries.find(({ isView }) => isView)
+  if (view && !hasTypeColumn) {
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `The destination cannot hold the view ${formatTableName(view)}, so nothing was moved. Add the column iceberg_type VARCHAR(5) to its iceberg_tables.`,
+    )
+  }
+
+  const idOf = ({ catalog, namespace, key }: CatalogContents['properties'][number]): string =>
+    JSON.stringify([catalog, namespace, key])
+  const values = new Map(present.properties.map((property) => [idOf(property), property.value]))
+  const differing = contents.properties.find((each) => (values.get(idOf(each)) ?? each.value) !== each.value)
+  if (differing) {
+    const namespace = formatNamespace(differing.namespace)
+    throw new FirnlakeError(
+      'NAMESPACE_EXISTS',
+      `The catalogs differ on the property ${show(differing.key)} of the namespace ${namespace}, so nothing was moved. Remove it from one of them.`,
+      { namespace },
+    )
+  }
+  const properties = contents.properties.filter((property) => !values.has(idOf(property)))
+  await addContents(sql, hasTypeColumn, { ...contents, properties })
+}

@@ -1,0 +1,24 @@
+import { FirnlakeError } from '@firnlake/format'
+
+// With an @ further on, a password has an unescaped / or ?, and its parts would be shown as host and database.
+const SHAPE = /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?#]*(?:[/?][^@#]*)?)$/i
+
+/** Whether a location names a PostgreSQL database, as libpq or SQLAlchemy would have it. */
+export function isPostgresUrl(location: string): boolean {
+  return /^postgres(ql)?(\+\w+)?:/i.test(location)
+}
+
+/** The URL as the driver takes it. */
+export function connectionString(url: string): string {
+  const [, rest] = SHAPE.exec(url) ?? []
+  if (rest === undefined || /\p{Cc}|%00/u.test(rest)) throw malformedUrl()
+  return `postgres://${rest}`
+}
+
+/** It shows none of the URL, in which nobody can tell where the password is. */
+export function malformedUrl(): FirnlakeError {
+  return new FirnlakeError(
+    'INVALID_ARGUMENT',
+    'The PostgreSQL URL is malformed. Write it as postgres://user:password@host:5432/database, with any @ / ? # or % within a part percent-encoded.',
+  )
+}

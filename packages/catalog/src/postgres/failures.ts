@@ -1,0 +1,56 @@
+import { FirnlakeError, messageOf } from '@firnlake/format'
+import { DatabaseBusy } from '../sql/database.js'
+
+/** The server could not be reached, or the connection broke. */
+export class Outage extends FirnlakeError {
+  /** Whether the server itself said that it cannot serve just now. */
+  readonly isAnnounced: boolean
+
+  constructor(location: string, cause: Error, isAnnounced: boolean) {
+    super(
+      'CATALOG_FAILED',
+      `Could not reach the catalog ${location}: ${cause.message}. Check the host, the port and sslmode, and that PostgreSQL is running.`,
+      { file: location, cause },
+    )
+    this.isAnnounced = isAnnounced
+  }
+}
+
+/** The server undid a transaction that collided with another. */
+export class Collision extends FirnlakeError {}
+
+/** Our error for one of the driver's. The codes are those of the appendix "PostgreSQL Error Codes". */
+export function explain(error: unknown, location: string): FirnlakeError {
+  const { code = '', severity } = error as { code?: string; severity?: string }
+  // The driver's own error can lead to its client, and so to the password.
+  const cause = Object.assign(new Error(messageOf(error) || code), { code })
+  const context = { file: location, cause }
+  const saying = (remedy: string): string =>
+    `Could not use the catalog ${location}: ${cause.message}. ${remedy}`
+
+  if (/^SASL.*password/.test(cause.message)) {
+    const message = `The catalog ${location} needs a password. Put it in the URL, or in PGPASSWORD.`
+    return new FirnlakeError('ACCESS_DENIED', message, context)
+  }
+  if (severity === undefined) return new Outage(location, cause, false)
+  if (/^(08|57P0[1235]|25P0[34]|53300)/.test(code)) return new Outage(location, cause, !code.startsWith('08'))
+  if (code === '55P03') return new DatabaseBusy(location, cause)
+  if (/^(40001|40P01|23505)/.test(code)) return new Collision('CATALOG_FAILED', saying('Try again.'), context)
+  if (code.startsWith('28'))
+    return new FirnlakeError('ACCESS_DENIED', saying('Check the user, the password and sslmode.'), context)
+  if (code === '42501')
+    return new FirnlakeError('ACCESS_DENIED', saying('Grant the role that right, or use another.'), context)
+  if (code === '3D000')
+    return new FirnlakeError('CATALOG_NOT_FOUND', saying('Check its name, or run CREATE DATABASE.'), context)
+  if (code === '25006')
+    return new FirnlakeError(
+      'READ_ONLY',
+      saying('Connect to the primary, as a role that may write.'),
+      context,
+    )
+  if (/^(22|54000)/.test(code)) {
+    const remedy = 'PostgreSQL cannot store this name or value: shorten it, and leave out any NUL character.'
+    return new FirnlakeError('INVALID_ARGUMENT', saying(remedy), context)
+  }
+  return new FirnlakeError('CATALOG_FAILED', saying("The server's log may say more."), context)
+}

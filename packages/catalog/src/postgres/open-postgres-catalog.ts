@@ -1,0 +1,49 @@
+import { FirnlakeError, hasCode, LocalStorage, show, systemRuntime, toLocation } from '@firnlake/format'
+import type { Catalog } from '../catalog.js'
+import { readHome } from '../sql/layout.js'
+import { SqlCatalog } from '../sql/sql-catalog.js'
+import type { SqliteCatalogOptions } from '../sqlite/open-sqlite-catalog.js'
+import { ensureLayout, rememberWarehouse } from './layout.js'
+import { PostgresDatabase } from './postgres-database.js'
+
+/** How to open a PostgreSQL catalog. */
+export interface PostgresCatalogOptions extends SqliteCatalogOptions {
+  /** The folder for new tables. The first one given is kept in the database, and is the default from then on. */
+  readonly warehouse?: string
+  /** False skips flushing local files to disk. The database's commits are flushed regardless. */
+  readonly durable?: boolean
+}
+
+/** Opens the catalog in the database at `postgres://user:password@host:port/database`. */
+export async function openPostgresCatalog(
+  url: string,
+  options: PostgresCatalogOptions = {},
+): Promise<Catalog> {
+  const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
+  if (typeof name !== 'string' || name.includes('\0'))
+    throw new FirnlakeError('INVALID_ARGUMENT', `${show(name)} cannot name a catalog. Pass text without NUL.`)
+  const given = options.warehouse ? toLocation(options.warehouse) : undefined
+  const database = await PostgresDatabase.open(url, runtime)
+  try {
+    const { warehouse, hasTypeColumn } = await ensureLayout(database, create)
+    if (given && !warehouse) {
+      await database
+        .write((sql) => rememberWarehouse(sql, given), { tables: [] })
+        .catch((error) => hasCode(error, 'ACCESS_DENIED', 'READ_ONLY') || Promise.reject(error))
+    }
+    return new SqlCatalog({
+      database: options.wrapDatabase?.(database) ?? database,
+      hasTypeColumn,
+      name,
+      files: [],
+      warehouse: given ?? warehouse,
+      findWarehouse: async () =>
+        (await database.read((sql) => readHome(sql, database.location))) || undefined,
+      storage: options.storage ?? new LocalStorage({ durable }),
+      runtime,
+    })
+  } catch (error) {
+    await database.close()
+    throw error
+  }
+}

@@ -1,0 +1,187 @@
+import { FirnlakeError, messageOf, type Runtime, randomFraction, withoutSecrets } from '@firnlake/format'
+import type { Pool, PoolClient, QueryResult } from 'pg'
+import { catalogClosed } from '../errors.js'
+import type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from '../sql/database.js'
+import { connectionString, malformedUrl } from './connection-url.js'
+import { Collision, explain, Outage } from './failures.js'
+import { BEGIN_LAYOUT, BEGIN_READ, beginWrite } from './transactions.js'
+
+const DEFAULT_PATIENCE_MS = 60_000
+const CONNECT_TIMEOUT_S = 5
+/** How long a statement may go unanswered, beyond its wait for locks, before its connection counts as lost. */
+const SILENCE_MS = 30_000
+/** How long a restart or a failover may take. */
+const OUTAGE_MS = 30_000
+const MAX_PAUSE_MS = 500
+const MAX_COLLISIONS = 3
+const MAX_CONNECTIONS = 8
+const INT8 = 20
+
+/** How one transaction runs. */
+interface Plan {
+  readonly begin: string
+  /** Absent for a read, which takes no locks. */
+  readonly patienceMs?: number
+  readonly advisory?: boolean
+}
+
+/** A pool of connections. A transaction that loses its connection before its COMMIT is sent runs again. */
+export class PostgresDatabase implements SqlDatabase {
+  /** The URL without its secrets. */
+  readonly location: string
+  readonly #pool: Pool
+  readonly #runtime: Runtime
+  readonly #quote: (text: string) => string
+  readonly #running = new Set<Promise<unknown>>()
+  #hasAnswered = false
+  #outage: { readonly sinceMs: number; readonly lastMs: number } | undefined
+  #closing: Promise<void> | undefined
+
+  /** Loads the driver. The first transaction connects. */
+  static async open(url: string, runtime: Runtime): Promise<PostgresDatabase> {
+    const { default: pg } = await import('pg')
+    const config = {
+      connectionString: connectionString(url),
+      connectionTimeoutMillis:
+        1000 * (Number(/[?&]connect_timeout=(\d+)/.exec(url)?.[1]) || CONNECT_TIMEOUT_S),
+      fallback_application_name: 'firnlake',
+      max: MAX_CONNECTIONS,
+      allowExitOnIdle: true,
+      keepAlive: true,
+      pipeline: true,
+      types: new pg.TypeOverrides(),
+    }
+    config.types.setTypeParser(INT8, BigInt)
+    try {
+      // Making a client reads the URL and the certificate files that it names, and does not connect.
+      const { port } = new pg.Client(config)
+      if (!(port > 0 && port < 2 ** 16)) throw malformedUrl()
+    } catch (error) {
+      if (!(error as NodeJS.ErrnoException).syscall) throw malformedUrl()
+      throw new FirnlakeError(
+        'INVALID_ARGUMENT',
+        `Could not read a file that the PostgreSQL URL names: ${messageOf(error)}. Check sslrootcert, sslcert and sslkey.`,
+      )
+    }
+    return new PostgresDatabase(withoutSecrets(url), new pg.Pool(config), pg.escapeLiteral, runtime)
+  }
+
+  private constructor(location: string, pool: Pool, quote: (text: string) => string, runtime: Runtime) {
+    this.location = location
+    this.#pool = pool
+    this.#quote = quote
+    this.#runtime = runtime
+    // Unheard, these would end the process. The pool drops a broken connection, and its statements fail.
+    pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
+  }
+
+  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    return this.#start({ begin: BEGIN_READ }, work)
+  }
+
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: WriteOptions = {}): Promise<Result> {
+    const { patienceMs = DEFAULT_PATIENCE_MS, advisory } = options
+    const begin = beginWrite({ ...options, patienceMs }, this.#quote)
+    return this.#start({ begin, patienceMs, advisory }, work)
+  }
+
+  /** Like `write`, for when the tables that it would lock may not exist yet. */
+  changeLayout<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    return this.#start({ begin: BEGIN_LAYOUT, patienceMs: DEFAULT_PATIENCE_MS }, work)
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= Promise.allSettled(this.#running).then(() => this.#pool.end())
+    return this.#closing
+  }
+
+  #start<Result>(plan: Plan, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    const running = this.#untilDone(plan, work).finally(() => this.#running.delete(running))
+    this.#running.add(running)
+    return running
+  }
+
+  async #untilDone<Result>(plan: Plan, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+    for (let attempt = 1, collisions = 0; ; attempt++) {
+      if (this.#closing) throw catalogClosed()
+      const progress = { mayHaveCommitted: false }
+      try {
+        const result = await this.#transaction(plan, work, progress)
+        this.#hasAnswered = true
+        this.#outage = undefined
+        return result
+      } catch (error) {
+        if (progress.mayHaveCommitted || plan.advisory) throw error
+        const mayPass =
+          error instanceof Outage
+            ? this.#mayEnd(error)
+            : error instanceof Collision && ++collisions < MAX_COLLISIONS
+        if (!mayPass) throw error
+      }
+      await this.#runtime.sleep(randomFraction(this.#runtime) * Math.min(10 * 2 ** attempt, MAX_PAUSE_MS))
+    }
+  }
+
+  /** Calls that follow one another share one wait. A server that has never answered is more likely misspelt than restarting. */
+  #mayEnd({ isAnnounced }: Outage): boolean {
+    const nowMs = this.#runtime.now()
+    const isSame = this.#outage && Math.abs(nowMs - this.#outage.lastMs) < 4 * OUTAGE_MS
+    this.#outage = { sinceMs: isSame ? this.#outage!.sinceMs : nowMs, lastMs: nowMs }
+    return (this.#hasAnswered || isAnnounced) && nowMs - this.#outage.sinceMs < OUTAGE_MS
+  }
+
+  async #transaction<Result>(
+    { begin, patienceMs }: Plan,
+    work: (sql: SqlSession) => Promise<Result>,
+    progress: { mayHaveCommitted: boolean },
+  ): Promise<Result> {
+    const client = await this.#pool.connect().catch((error) => Promise.reject(explain(error, this.location)))
+    const send = (text: string, values?: SqlValue[]): Promise<QueryResult> =>
+      this.#send(client, text, values, (patienceMs ?? 0) + SILENCE_MS)
+    const isRead = patienceMs === undefined
+    let isBroken = false
+    try {
+      // A read waits for neither its BEGIN nor its end, and so costs only its statements' round trips.
+      const begun = send(begin)
+      if (!isRead) await begun
+      begun.catch(ignore)
+      const query = async (text: string, values: SqlValue[]): Promise<QueryResult> =>
+        (await Promise.all([begun, send(numbered(text), values)]))[1]
+      const result = await work({
+        all: async (text, ...values) => (await query(text, values)).rows,
+        run: async (text, ...values) => (await query(text, values)).rowCount ?? 0,
+        rowsPerInsert: 500,
+      })
+      progress.mayHaveCommitted = !isRead
+      const committed = send('COMMIT')
+      if (isRead) committed.catch(ignore)
+      // The server answers so if a statement failed and the work went on regardless.
+      else if ((await committed).command !== 'COMMIT')
+        throw new FirnlakeError('CATALOG_FAILED', `The catalog ${this.location} undid the change. Try again.`)
+      return result
+    } catch (error) {
+      isBroken = error instanceof Outage || !(await send('ROLLBACK').catch(ignore))
+      throw error
+    } finally {
+      client.release(isBroken)
+    }
+  }
+
+  async #send(
+    client: PoolClient,
+    text: string,
+    values: SqlValue[] | undefined,
+    timeoutMs: number,
+  ): Promise<QueryResult> {
+    const query = { text, values, query_timeout: timeoutMs }
+    return client.query(query).catch((error) => Promise.reject(explain(error, this.location)))
+  }
+}
+
+/** Our statements have a `?` only where a value goes. */
+function numbered(text: string): string {
+  let count = 0
+  return text.replaceAll('?', () => `$${++count}`)
+}
+
+function ignore(): undefined {}

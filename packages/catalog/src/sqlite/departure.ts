@@ -1,0 +1,55 @@
+import { FirnlakeError } from '@firnlake/format'
+import type { SqlSession } from '../sql/database.js'
+
+// A catalog that has left its file must fail every read and write there, in any engine and on connections
+// that are open already. So its tables are renamed, and views of a table that does not exist take their
+// names. SQLite's error quotes the missing table's name, which says where the catalog went.
+
+const NAME_TABLES = ['iceberg_tables', 'iceberg_namespace_properties', 'firnlake_delta_tables']
+const NOTICE = 'This catalog has moved to '
+
+/** The move that closed a catalog file. */
+export interface Departure {
+  /** By which the destination knows this move. */
+  readonly token: string
+  /** Without secrets. */
+  readonly destination: string
+}
+
+/** The move that closed the file, if one has. */
+export async function readDeparture(sql: SqlSession): Promise<Departure | undefined> {
+  const tables = await sql.all("SELECT 1 FROM sqlite_master WHERE name = 'firnlake_departure'")
+  return tables.length > 0 ? (await sql.all<Departure>('SELECT * FROM firnlake_departure'))[0] : undefined
+}
+
+/** Closes the file to every engine. No row is deleted. */
+export async function depart(sql: SqlSession, { token, destination }: Departure): Promise<void> {
+  await sql.run('CREATE TABLE firnlake_departure (token TEXT NOT NULL, destination TEXT NOT NULL)')
+  await sql.run('INSERT INTO firnlake_departure VALUES (?, ?)', token, destination)
+  // SQLite renames nothing while a view is broken.
+  for (const name of NAME_TABLES) await sql.run(`ALTER TABLE ${name} RENAME TO departed_${name}`)
+  const notice = `"${NOTICE}${destination.replaceAll('"', '""')}"`
+  for (const name of NAME_TABLES) await sql.run(`CREATE VIEW ${name} AS SELECT * FROM ${notice}`)
+}
+
+/** The reverse of `depart`. */
+export async function undoDeparture(sql: SqlSession): Promise<void> {
+  await sql.run('DROP TABLE firnlake_departure')
+  for (const name of NAME_TABLES) await sql.run(`DROP VIEW ${name}`)
+  for (const name of NAME_TABLES) await sql.run(`ALTER TABLE departed_${name} RENAME TO ${name}`)
+}
+
+/** Where the catalog went, if that is what an error of SQLite's says. */
+export function destinationIn(message: string): string | undefined {
+  const start = message.indexOf(NOTICE)
+  return start < 0 ? undefined : message.slice(start + NOTICE.length)
+}
+
+/** The error for any use of a file that its catalog has left. */
+export function catalogDeparted(path: string, destination: string): FirnlakeError {
+  return new FirnlakeError(
+    'WAREHOUSE_MOVED',
+    `The catalog ${path} has moved to ${destination}. Open that instead. If the move was interrupted, run it again.`,
+    { file: path },
+  )
+}

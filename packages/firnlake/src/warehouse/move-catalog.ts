@@ -1,0 +1,35 @@
+import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog'
+import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import { requireCatalogFile } from './local-only.js'
+
+/** How to move a catalog. */
+export interface MoveCatalogOptions {
+  /** The folder for new tables, if the database has none yet. Default: the folder of the catalog file. */
+  readonly warehouse?: string
+}
+
+/** What moving a catalog came to. */
+export interface MoveCatalogResult {
+  /** Its tables and views, of every catalog name in the file. */
+  readonly tables: readonly string[]
+}
+
+/**
+ * Moves a warehouse's SQLite catalog into a PostgreSQL database, all or nothing. The tables' files stay where
+ * they are. Afterwards the SQLite file refuses every engine, and says where the catalog went.
+ */
+export async function moveCatalog(
+  location: string,
+  url: string,
+  options: MoveCatalogOptions = {},
+): Promise<MoveCatalogResult> {
+  checkOptions('moveCatalog', options, ['warehouse'])
+  for (const text of [location, url, options.warehouse ?? url]) checkText('moveCatalog', text)
+  requireCatalogFile('moved', location, 'Pass the warehouse folder first, and the PostgreSQL URL second.')
+  if (!isPostgresUrl(url))
+    throw invalidArgument(
+      'A catalog can only move to PostgreSQL. Pass postgres://user:password@host/database.',
+    )
+  const { entries, deltaTables } = await moveFromSqlite(location, url, options)
+  return { tables: [...entries, ...deltaTables].map(formatTableName).sort() }
+}
