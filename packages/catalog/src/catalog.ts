@@ -96,6 +96,8 @@ export interface Catalog {
   renameTable(from: string, to: string): Promise<void>
   /** Removes the name, and returns the metadata file or the Delta folder that it pointed at. The table's files stay. */
   dropTable(name: string): Promise<string>
+  /** Drops a table and deletes its files, in a catalog whose server does that itself. */
+  purgeTable?(name: string): Promise<void>
   /** The places that the catalog, and everything in it but the named table, keep files in. */
   claimsOfOthers(name: string | null): Promise<Claim[]>
 

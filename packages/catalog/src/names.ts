@@ -31,7 +31,12 @@ export function formatTableName({ namespace, table }: TableName): string {
 
 /** The text that `parseNamespace` reads back as this namespace. */
 export function formatNamespace(namespace: string): string {
-  return namespace.split('.').map(quoteIfNeeded).join('.')
+  return formatLevels(namespace.split('.'))
+}
+
+/** The text for a namespace's levels, and perhaps a table's name after them. */
+export function formatLevels(levels: readonly string[]): string {
+  return levels.map(quoteIfNeeded).join('.')
 }
 
 function quoteIfNeeded(part: string): string {

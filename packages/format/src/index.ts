@@ -113,6 +113,7 @@ export {
   type MetadataFile,
   type ParsedMetadata,
   parseMetadataFile,
+  readMetadataJson,
   splitMetadataFile,
 } from './metadata/metadata-file.js'
 export { readTableMetadata, requireFormatVersion, tableMetadataToJson } from './metadata/metadata-json.js'
@@ -212,6 +213,7 @@ export {
   withChildren,
 } from './schema/types.js'
 export { validateSchema } from './schema/validate-schema.js'
+export { deleteQuietly, inDeleteBatches } from './storage/delete-batches.js'
 export { LocalStorage } from './storage/local-storage.js'
 export {
   canonicalLocation,
@@ -229,15 +231,19 @@ export {
   withoutSecrets,
 } from './storage/location.js'
 export { type Moves, pathMover, relocatedStorage } from './storage/relocated-storage.js'
-export { deleteQuietly, StagedFiles } from './storage/staged-files.js'
+export { routedStorage } from './storage/routed-storage.js'
+export { StagedFiles } from './storage/staged-files.js'
 export type {
   ByteRange,
   FileStatus,
+  FileTail,
   FileWriter,
   FoundFile,
+  ObjectStore,
   PublishOptions,
   Storage,
 } from './storage/storage.js'
+export { MAX_DELETE_BATCH } from './storage/storage.js'
 export { datumFromBytes, datumToBytes } from './values/binary-value.js'
 export { datumCoercer, exactInstant, toUnits, wholeNumberFitter } from './values/coerce.js'
 export {

@@ -21,11 +21,21 @@ export async function firstVersion(
   const history = { snapshots: [], log: [], refs: empty.refs }
   if (!fill) return { file: empty, history }
   const base = { ...identity, metadata: empty.metadata, history: memoryHistory(history) }
-  const operation = await fill(base)
-  files.include(operation.files)
-  const timestampMs = Math.max(runtime.now(), empty.metadata.lastUpdatedMs)
-  const start = TableDraft.of(base, timestampMs)
-  const draft = await start.apply(await operation.plan(start, { timestampMs, files }))
+  const draft = await filledDraft(base, fill, files, runtime)
   const file = { ...nextMetadataFile(empty, draft).file, metadataLog: [] }
   return { file, history: { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: file.refs } }
+}
+
+/** An empty table with whatever `fill` does to it. Its files join `files`. */
+export async function filledDraft(
+  empty: TableState,
+  fill: NonNullable<NewTable['fill']>,
+  files: StagedFiles,
+  runtime: Runtime,
+): Promise<TableDraft> {
+  const operation = await fill(empty)
+  files.include(operation.files)
+  const timestampMs = Math.max(runtime.now(), empty.metadata.lastUpdatedMs)
+  const start = TableDraft.of(empty, timestampMs)
+  return start.apply(await operation.plan(start, { timestampMs, files }))
 }

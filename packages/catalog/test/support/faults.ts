@@ -15,19 +15,31 @@ export function fakeClock(time = Date.UTC(2024, 0, 1)) {
   return clock
 }
 
-/** Local storage that records its calls, and awaits `before(call)` ahead of each. */
-export function watchedStorage() {
-  const local = new LocalStorage({ durable: false })
-  const storage = { calls: [], before: undefined, create: (location) => local.create(location) }
+/** Storage that records its calls, and awaits `before(call)` ahead of each. */
+export function watchedStorage(inner = new LocalStorage({ durable: false })) {
+  const storage = { calls: [], before: undefined, create: (location) => inner.create(location) }
   for (const method of ['read', 'stat', 'list', 'walk', 'write', 'flush', 'publish', 'link', 'delete']) {
     storage[method] = async (target, ...rest) => {
       const call = { method, target, ...(method === 'publish' && { name: rest[0] }) }
       storage.calls.push(call)
       await storage.before?.(call)
-      return local[method](target, ...rest)
+      return inner[method](target, ...rest)
     }
   }
-  storage.deleteEmptyFolders = (folder) => local.deleteEmptyFolders(folder)
+  storage.deleteEmptyFolders = (folder) => inner.deleteEmptyFolders(folder)
+  storage.objectStore = (folder) => {
+    const store = inner.objectStore?.(folder)
+    return (
+      store && {
+        readTail: (...values) => store.readTail(...values),
+        listAfter: (...values) => store.listAfter(...values),
+        async putIfAbsent(name, bytes) {
+          await storage.before?.({ method: 'publish', target: name, name })
+          return store.putIfAbsent(name, bytes)
+        },
+      }
+    )
+  }
   storage.targets = (method) =>
     storage.calls.filter((call) => call.method === method).flatMap((call) => call.target)
   return storage

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { openSqliteCatalog } from '@firnlake/catalog'
 import { localPath } from '@firnlake/format'
 import { tableToIPC } from 'apache-arrow'
 import { Table, writeParquet } from 'parquet-wasm/node'
-import { expect, onTestFinished } from 'vitest'
-import { beforeSwap, watchedStorage } from '../../../catalog/test/support/faults.js'
+import { expect } from 'vitest'
+import { beforeSwap } from '../../../catalog/test/support/faults.js'
 import { Catalog } from '../../src/catalog.js'
+import { backendStorage, openCore } from './backend.js'
 import { inFormat, isDelta } from './formats.js'
 import { openTestCatalog, tableFiles, tempFolder } from './warehouse.js'
 
@@ -15,10 +15,9 @@ import { openTestCatalog, tableFiles, tempFolder } from './warehouse.js'
  * between the planning and the swap of the first one's next commit.
  */
 export async function sharedTable(schema, { version = 2, properties, ...options } = {}) {
-  const [folder, storage] = [tempFolder(), watchedStorage()]
-  const core = await openSqliteCatalog(folder, { storage, durable: false })
+  const [folder, storage] = [tempFolder(), backendStorage()]
+  const core = await openCore(folder, { storage })
   const catalog = new Catalog(core)
-  onTestFinished(() => catalog.close())
   const table = await catalog.createTable(
     'db.t',
     inFormat({

@@ -1,10 +1,11 @@
 import { join } from 'node:path'
 import { localPath } from '@firnlake/format'
-import { beforeSwap } from '../../../catalog/test/support/faults.js'
-import { connect, onDisk } from '../../../catalog/test/support/tables.js'
+import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
+import { onDisk } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'
+import { backendStorage, openCore } from './backend.js'
 import { DELTA_MODES, inFormat } from './formats.js'
-import { tableFiles } from './warehouse.js'
+import { tableFiles, tempFolder } from './warehouse.js'
 
 /** Both modes on both of Iceberg's format versions, as a name and table properties. */
 export const ICEBERG_LAYOUTS = ['2', '3'].flatMap((version) =>
@@ -32,9 +33,9 @@ export function row(id, v = 0) {
 
 /** A warehouse with our own connection, and a rival's such as another process would have. */
 export async function rivals() {
-  const { catalog: core, folder, storage, clock } = await connect()
-  const catalog = new Catalog(core)
-  const rivalCatalog = new Catalog((await connect(folder, { runtime: clock })).catalog)
+  const [folder, storage, clock] = [tempFolder(), backendStorage(), fakeClock()]
+  const catalog = new Catalog(await openCore(folder, { storage, runtime: clock }))
+  const rivalCatalog = new Catalog(await openCore(folder, { runtime: clock }))
   return {
     catalog,
     rivalCatalog,

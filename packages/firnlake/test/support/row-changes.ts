@@ -1,9 +1,8 @@
-import { openSqliteCatalog } from '@firnlake/catalog'
-import { expect, onTestFinished } from 'vitest'
-import { watchedStorage } from '../../../catalog/test/support/faults.js'
+import { expect } from 'vitest'
 import { Catalog } from '../../src/catalog.js'
+import { backendStorage, openCore } from './backend.js'
 import { DELTA_MODES, inFormat } from './formats.js'
-import { tableFiles, tempFolder } from './warehouse.js'
+import { storedFiles, tempFolder } from './warehouse.js'
 
 /** The properties for a format version, with one mode for all row operations. */
 export function modeProperties(version, mode) {
@@ -27,16 +26,15 @@ export const MODES = [...ICEBERG_MODES, ...DELTA_MODES]
 
 /** The table `db.t` on watched storage, after one append for each of `appends`. */
 export async function tableWith(definition, ...appends) {
-  const [folder, storage] = [tempFolder(), watchedStorage()]
-  const core = await openSqliteCatalog(folder, { storage, durable: false })
+  const [folder, storage] = [tempFolder(), backendStorage()]
+  const core = await openCore(folder, { storage })
   const catalog = new Catalog(core)
-  onTestFinished(() => catalog.close())
   const table = await catalog.createTable('db.t', inFormat(definition))
   for (const rows of appends) await table.append(rows)
 
   /** What a call resolves or rejects with, having checked that it left no trace. */
   async function traceless(call) {
-    const state = async () => [await table.history(), await table.schema(), tableFiles(folder)]
+    const state = async () => [await table.history(), await table.schema(), await storedFiles(folder)]
     const before = await state()
     const outcome = await call().catch((error) => error)
     expect(await state()).toEqual(before)

@@ -13,16 +13,16 @@ import { inputBatches, writeDataFiles } from '@firnlake/data'
 import {
   currentSchema,
   dataFolder,
-  LocalStorage,
   localPath,
   partitioningOf,
   prepareSnapshot,
   StagedFiles,
 } from '@firnlake/format'
 import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
-import { commitAsAnotherEngine, connect } from '../../../catalog/test/support/tables.js'
+import { commitAsAnotherEngine } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'
 import { formatOf } from '../../src/table.js'
+import { backendStorage, openCore } from './backend.js'
 import { inFormat } from './formats.js'
 import { row, unreferencedFiles } from './rivals.js'
 import { openTestCatalog, tempFolder } from './warehouse.js'
@@ -40,11 +40,9 @@ export const range = (length, start = 0) => Array.from({ length }, (_, index) =>
  */
 export async function keptTable(options = {}) {
   const [folder, clock] = [join(tempFolder(), 'lake'), fakeClock(Date.now())]
-  const { catalog: core, storage } = await connect(folder, { runtime: clock })
-  const catalog = new Catalog(core)
-  const rivalCatalog = new Catalog(
-    (await connect(folder, { runtime: clock, storage: new LocalStorage({ durable: false }) })).catalog,
-  )
+  const storage = backendStorage()
+  const catalog = new Catalog(await openCore(folder, { storage, runtime: clock }))
+  const rivalCatalog = new Catalog(await openCore(folder, { runtime: clock }))
   const table = await catalog.createTable('db.t', inFormat({ schema: SCHEMA, ...options }))
   return {
     table,

@@ -121,11 +121,29 @@ export interface ParseOptions {
 export function parseMetadataFile(
   source: Uint8Array,
   location: string,
+  options?: ParseOptions,
+): ParsedMetadata {
+  const json = blaming(location, () =>
+    parseJson(new TextDecoder('utf-8', { fatal: true }).decode(plainBytes(source))),
+  )
+  return readMetadataJson(json, location, options)
+}
+
+/** As `parseMetadataFile`, for a file that came inside other JSON. */
+export function readMetadataJson(
+  json: Json | undefined,
+  location: string,
   { showNewer = false }: ParseOptions = {},
 ): ParsedMetadata {
+  return blaming(
+    location,
+    () => (showNewer ? readNewer(json) : undefined) ?? readFile(new JsonReader(json, 'metadata')),
+  )
+}
+
+function blaming<Result>(location: string, read: () => Result): Result {
   try {
-    const json = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(plainBytes(source)))
-    return (showNewer ? readNewer(json) : undefined) ?? readFile(new JsonReader(json, 'metadata'))
+    return read()
   } catch (cause) {
     if (hasCode(cause, 'UNSUPPORTED_FEATURE', 'INVALID_SCHEMA')) {
       const details = { ...cause.details, file: location }
@@ -175,7 +193,7 @@ function readFile(json: JsonReader): ParsedMetadata {
   }
 }
 
-function readNewer(json: Json): ParsedMetadata | undefined {
+function readNewer(json: Json | undefined): ParsedMetadata | undefined {
   if (!isJsonObject(json)) return undefined
   const newerFormatVersion = json['format-version']
   if (typeof newerFormatVersion !== 'number' || newerFormatVersion <= 3) return undefined

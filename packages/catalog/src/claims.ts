@@ -1,0 +1,16 @@
+import { dataFolder, folderOf, type TableMetadata } from '@firnlake/format'
+import type { Claim } from './catalog.js'
+
+/** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */
+export function claimsOf(
+  name: string,
+  metadataLocation: string,
+  metadata: TableMetadata | undefined,
+): Claim[] {
+  const owner = `table ${name}`
+  return [
+    { owner, location: folderOf(metadataLocation), isExclusive: true },
+    { owner, location: metadata?.location ?? folderOf(folderOf(metadataLocation)), isExclusive: false },
+    ...(metadata ? [{ owner, location: dataFolder(metadata), isExclusive: true }] : []),
+  ]
+}

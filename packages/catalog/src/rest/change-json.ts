@@ -1,0 +1,112 @@
+import {
+  currentSchema,
+  defaultSortOrder,
+  ID_REQUIREMENTS,
+  type JsonObject,
+  MAIN_BRANCH,
+  partitionSpecToJson,
+  schemaToJson,
+  snapshotRefToJson,
+  snapshotToJson,
+  sortOrderToJson,
+  type TableDraft,
+  type TableMetadata,
+  type Update,
+} from '@firnlake/format'
+
+/** Stands for the schema, spec or order that the same commit added, whose id the server chooses. */
+const LAST_ADDED = -1
+
+/**
+ * A draft as the body of a commit. The server applies updates to whatever version it has, while the operations
+ * were checked against the draft's base. So the requirements pin all of that base that the protocol can.
+ */
+export async function commitToJson(draft: TableDraft): Promise<JsonObject> {
+  const { metadata, history } = draft.base
+  const refs = await history.refs()
+  const names = new Set([MAIN_BRANCH, ...refs.keys(), ...draft.changedRefs.keys()])
+  return {
+    requirements: [
+      ...(metadata.tableUuid ? [{ type: 'assert-table-uuid', uuid: metadata.tableUuid }] : []),
+      ...Object.entries(ID_REQUIREMENTS).map(([type, member]) => ({
+        type,
+        [type.slice('assert-'.length)]: metadata[member],
+      })),
+      ...Array.from(names, (ref) => ({
+        type: 'assert-ref-snapshot-id',
+        ref,
+        'snapshot-id': refs.get(ref)?.snapshotId ?? null,
+      })),
+    ],
+    updates: updatesToJson(draft.updates, draft.metadata),
+  }
+}
+
+/** The commit that ends a staged create. It builds the table from nothing, and then applies the draft. */
+export function creationToJson(draft: TableDraft): JsonObject {
+  const { metadata } = draft.base
+  const spec = metadata.partitionSpecs.find(({ specId }) => specId === metadata.defaultSpecId)!
+  return {
+    requirements: [{ type: 'assert-create' }],
+    updates: [
+      { action: 'assign-uuid', uuid: metadata.tableUuid },
+      { action: 'upgrade-format-version', 'format-version': metadata.formatVersion },
+      {
+        action: 'add-schema',
+        schema: schemaToJson(currentSchema(metadata)),
+        'last-column-id': metadata.lastColumnId,
+      },
+      { action: 'set-current-schema', 'schema-id': LAST_ADDED },
+      { action: 'add-spec', spec: partitionSpecToJson(spec) },
+      { action: 'set-default-spec', 'spec-id': LAST_ADDED },
+      { action: 'add-sort-order', 'sort-order': sortOrderToJson(defaultSortOrder(metadata)) },
+      { action: 'set-default-sort-order', 'sort-order-id': LAST_ADDED },
+      { action: 'set-location', location: metadata.location },
+      { action: 'set-properties', updates: metadata.properties },
+      ...updatesToJson(draft.updates, draft.metadata),
+    ],
+  }
+}
+
+function updatesToJson(updates: readonly Update[], after: TableMetadata): JsonObject[] {
+  return updates.map((update, index) => ({
+    action: update.action,
+    ...membersOf(update, updates[index - 1], after),
+  }))
+}
+
+function membersOf(update: Update, previous: Update | undefined, after: TableMetadata): JsonObject {
+  switch (update.action) {
+    case 'add-snapshot':
+      return { snapshot: snapshotToJson(update.snapshot) }
+    case 'set-snapshot-ref':
+      return { 'ref-name': update.name, ...snapshotRefToJson(update.ref) }
+    case 'remove-snapshot-ref':
+      return { 'ref-name': update.name }
+    case 'remove-snapshots':
+      return { 'snapshot-ids': update.snapshotIds }
+    case 'add-schema':
+      // The spec has deprecated the last member, but older servers require it.
+      return { schema: schemaToJson(update.schema), 'last-column-id': after.lastColumnId }
+    case 'set-current-schema':
+      return { 'schema-id': previous?.action === 'add-schema' ? LAST_ADDED : update.schemaId }
+    case 'add-spec':
+      return { spec: partitionSpecToJson(update.spec) }
+    case 'set-default-spec':
+      return { 'spec-id': previous?.action === 'add-spec' ? LAST_ADDED : update.specId }
+    case 'add-sort-order':
+      return { 'sort-order': sortOrderToJson(update.order) }
+    case 'set-default-sort-order':
+      return { 'sort-order-id': previous?.action === 'add-sort-order' ? LAST_ADDED : update.orderId }
+    case 'set-properties':
+      return { updates: update.updates }
+    case 'remove-properties':
+      return { removals: update.removals }
+    case 'upgrade-format-version':
+      return { 'format-version': update.formatVersion }
+    case 'assign-uuid':
+      return { uuid: update.uuid }
+    default:
+      throw new TypeError(`No operation of a client makes the update ${(update as Update).action}`)
+  }
+}

@@ -1,0 +1,76 @@
+import {
+  currentSchema,
+  defaultSortOrder,
+  hasCode,
+  type JsonObject,
+  newTableMetadata,
+  partitionSpecToJson,
+  StagedFiles,
+  schemaToJson,
+  sortOrderToJson,
+  type TableState,
+  toLocation,
+} from '@firnlake/format'
+import type { NewTable } from '../catalog.js'
+import { filledDraft } from '../commit/first-version.js'
+import { tableExists } from '../errors.js'
+import type { TableName } from '../names.js'
+import { creationToJson } from './change-json.js'
+import type { RestContext } from './rest-commit-target.js'
+import { missing } from './rest-namespaces.js'
+import { identifierOf, levelsOf } from './routes.js'
+
+/** The body of the request for a table. Building its metadata here checks the definition, and gives it our defaults. */
+export function definitionToJson(name: TableName, table: NewTable): JsonObject {
+  const { metadata } = newTableMetadata(table, { tableUuid: '', location: '', timestampMs: 0 })
+  const order = defaultSortOrder(metadata)
+  return {
+    name: identifierOf(name).name,
+    location: table.location && toLocation(table.location),
+    schema: schemaToJson(currentSchema(metadata)),
+    'partition-spec': partitionSpecToJson(metadata.partitionSpecs[0]!),
+    'write-order': order.fields.length > 0 ? sortOrderToJson(order) : undefined,
+    'stage-create': table.fill !== undefined,
+    properties: { ...metadata.properties, 'format-version': String(metadata.formatVersion) },
+  }
+}
+
+/** Sends a request that creates, stages or registers a table. The server chooses the ids, so its answer is the table. */
+export async function addTable(
+  { client, tables }: RestContext,
+  name: TableName,
+  route: 'tables' | 'register',
+  body: JsonObject,
+): Promise<TableState> {
+  const levels = levelsOf(name.namespace)
+  const path = client.routes.namespace(levels, route)
+  const meanings = { ...missing(levels), 409: () => tableExists(name) }
+  return tables.accept(name, await client.send({ method: 'POST', path, body, meanings }))
+}
+
+/** Writes to a table that the server has staged, and makes it appear with that done, or not at all. */
+export async function fillStagedTable(
+  { client, tables, storage, runtime }: RestContext,
+  name: TableName,
+  empty: TableState,
+  fill: NonNullable<NewTable['fill']>,
+): Promise<TableState> {
+  const files = new StagedFiles(storage)
+  let isSent = false
+  try {
+    const body = {
+      identifier: identifierOf(name),
+      ...creationToJson(await filledDraft(empty, fill, files, runtime)),
+    }
+    await StagedFiles.flush([files])
+    const meanings = { ...missing(levelsOf(name.namespace)), 409: () => tableExists(name) }
+    isSent = true
+    await client.send({ method: 'POST', path: client.routes.table(name), body, meanings })
+  } catch (error) {
+    const found = isSent ? await tables.load(name).catch(() => undefined) : undefined
+    if (found && found.metadata.tableUuid === empty.metadata.tableUuid) return found
+    if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
+    throw error
+  }
+  return tables.load(name)
+}

@@ -1,0 +1,234 @@
+import {
+  FirnlakeError,
+  hasCode,
+  type JsonObject,
+  JsonReader,
+  messageOf,
+  type Runtime,
+  randomFraction,
+  show,
+  stringifyJson,
+} from '@firnlake/format'
+import type { Properties } from '../catalog.js'
+import { changeUnknown } from '../errors.js'
+import {
+  checkHeader,
+  checkUrl,
+  errorType,
+  exchange,
+  type HttpRequest,
+  NoReply,
+  quoteReply,
+  type Reply,
+} from './http.js'
+import { Routes } from './routes.js'
+import { Tokens } from './tokens.js'
+
+const TIMEOUT_PROPERTY = 'rest.client.socket-timeout-ms'
+const DEFAULT_TIMEOUT_MS = 30_000
+const MAX_TRIES = 5
+const MAX_PAUSE_MS = 10_000
+/** 419 is the protocol's own status for a token that has expired. */
+const UNAUTHENTICATED = [401, 419]
+
+/** A call to the catalog. */
+export interface Call {
+  readonly method: HttpRequest['method']
+  /** From `Routes`. */
+  readonly path: string
+  readonly query?: Readonly<Record<string, string | undefined>>
+  readonly body?: JsonObject
+  readonly headers?: Readonly<Record<string, string>>
+  /** Takes the place of the catalog's own token. */
+  readonly token?: string
+  /** What a status means for this call, given the kind of error that the answer names. */
+  readonly meanings?: Readonly<Record<number, (type: string) => Error>>
+}
+
+/** Speaks to one REST catalog: authenticates, tries again where that is safe, and turns statuses into errors. */
+export class RestClient {
+  readonly url: string
+  readonly properties: Properties
+  readonly routes: Routes
+  readonly #runtime: Runtime
+  readonly #tokens: Tokens
+  readonly #headers: Record<string, string>
+  readonly #timeoutMs: number
+
+  /** Asks the server for its configuration, which surrounds the user's: defaults below, overrides above. */
+  static async connect(url: string, properties: Properties, runtime: Runtime): Promise<RestClient> {
+    const first = new RestClient(url, properties, runtime)
+    const { warehouse } = properties
+    const reply = await first.send({
+      method: 'GET',
+      path: 'v1/config',
+      query: { warehouse },
+      meanings: { 404: () => noSuchWarehouse(first.url, warehouse) },
+    })
+    const merged = first.read(reply, (json) => {
+      if (!json.has('defaults') && !json.has('overrides')) throw new TypeError('it is no configuration')
+      return {
+        ...json.optional('stringMap', 'defaults'),
+        ...properties,
+        ...json.optional('stringMap', 'overrides'),
+      }
+    })
+    return new RestClient(
+      (merged.uri !== properties.uri && merged.uri) || url,
+      merged,
+      runtime,
+      first.#tokens,
+    )
+  }
+
+  private constructor(url: string, properties: Properties, runtime: Runtime, tokens?: Tokens) {
+    this.url = checkUrl(url, "The catalog's address")
+    this.properties = properties
+    this.routes = new Routes(properties)
+    this.#runtime = runtime
+    this.#headers = headersFrom(properties)
+    this.#timeoutMs = timeoutFrom(properties)
+    this.#tokens =
+      tokens ?? new Tokens(this.url, properties, (request) => this.#deliver(request, true), runtime)
+  }
+
+  /** Resolves to an answer of success. For a call that changes something, any error but `COMMIT_STATE_UNKNOWN` means that it did not. */
+  async send(call: Call): Promise<Reply> {
+    const isRead = call.method === 'GET'
+    const token = call.token ?? (await this.#tokens.current())
+    let reply = await this.#deliver(this.#request(call, token), isRead)
+    if (UNAUTHENTICATED.includes(reply.status) && !call.token && this.#tokens.discard(token))
+      reply = await this.#deliver(this.#request(call, await this.#tokens.current()), isRead)
+    if (reply.status < 300 || reply.status === 304) return reply
+
+    const type = errorType(reply)
+    // A bare 404 comes from a proxy or a wrong address, and says nothing of the table.
+    const meaning = reply.status === 404 && type === undefined ? undefined : call.meanings?.[reply.status]
+    const error = meaning?.(type ?? '') ?? this.#refusal(reply, token)
+    throw isRead || !isInconclusive(reply) ? error : changeUnknown(error)
+  }
+
+  /** Reads an answer's body. */
+  read<Result>(reply: Reply, reader: (json: JsonReader) => Result): Result {
+    try {
+      return reader(new JsonReader(reply.json, 'its body'))
+    } catch (cause) {
+      if (cause instanceof FirnlakeError && !hasCode(cause, 'CORRUPT_METADATA')) throw cause
+      throw new FirnlakeError(
+        'CATALOG_FAILED',
+        `The answer from ${this.url} is not what an Iceberg REST catalog gives: ${messageOf((cause as Error).cause ?? cause)}. Check the address.`,
+      )
+    }
+  }
+
+  /** The items of all the pages of a listing. */
+  async list<Item>(call: Omit<Call, 'method'>, reader: (json: JsonReader) => Item[]): Promise<Item[]> {
+    const pages = new Map<string, Item[]>()
+    const pageSize = this.properties['rest-page-size']
+    for (let pageToken: string | undefined = ''; pageToken !== undefined; ) {
+      const current: string = pageToken
+      const reply = await this.send({ ...call, method: 'GET', query: { ...call.query, pageToken, pageSize } })
+      pageToken = this.read(reply, (json) => {
+        pages.set(current, reader(json))
+        const next = json.optional('string', 'next-page-token') || undefined
+        if (next !== undefined && pages.has(next)) throw new TypeError('its pages go round in a circle')
+        return next
+      })
+    }
+    return [...pages.values()].flat()
+  }
+
+  #request(call: Call, token: string | undefined): Omit<HttpRequest, 'timeoutMs'> {
+    const query = Object.entries(call.query ?? {})
+      .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeURIComponent(value)}`))
+      .join('&')
+    return {
+      method: call.method,
+      url: `${this.url}/${call.path}${query && `?${query}`}`,
+      body: call.body && stringifyJson(call.body),
+      headers: {
+        ...this.#headers,
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(call.body && { 'content-type': 'application/json' }),
+        ...call.headers,
+      },
+    }
+  }
+
+  /** A request that changes something is sent again only if the server certainly did not act on it. */
+  async #deliver(request: Omit<HttpRequest, 'timeoutMs'>, canRepeat: boolean): Promise<Reply> {
+    for (let tries = 1; ; tries++) {
+      let pauseMs = 25 * 2 ** tries * (1 + randomFraction(this.#runtime))
+      try {
+        const reply = await exchange({ ...request, timeoutMs: this.#timeoutMs })
+        const mayPass = reply.status === 429 || (canRepeat && isInconclusive(reply))
+        if (!mayPass || tries === MAX_TRIES) return reply
+        pauseMs = Math.min(Number(reply.headers.get('retry-after')) * 1000 || pauseMs, MAX_PAUSE_MS)
+      } catch (error) {
+        if (!(error instanceof NoReply)) throw error
+        if (error.mayHaveArrived && !canRepeat) throw changeUnknown(error)
+        if (error.isTimeout || tries === MAX_TRIES) throw error
+      }
+      await this.#runtime.sleep(pauseMs)
+    }
+  }
+
+  #refusal(reply: Reply, token: string | undefined): FirnlakeError {
+    const secrets = Object.entries(this.properties).filter(([key]) => /^header\.|secret|token/.test(key))
+    const quoted = quoteReply(reply, [
+      token ?? '',
+      ...this.#tokens.secrets,
+      ...secrets.map(([, value]) => value),
+    ])
+    const [code, remedy] = meaningOf(reply.status, token !== undefined)
+    return new FirnlakeError(code, `The catalog ${this.url} answered: ${quoted}. ${remedy}`.trimEnd())
+  }
+}
+
+/** Whether the answer leaves open what the server did. 501 says that it cannot do such a thing at all. */
+function isInconclusive({ status }: Reply): boolean {
+  return (status >= 500 && status !== 501) || status === 408
+}
+
+function meaningOf(status: number, sentToken: boolean): [FirnlakeError['code'], string] {
+  if (UNAUTHENTICATED.includes(status))
+    return ['ACCESS_DENIED', `${sentToken ? 'Check' : 'Pass'} the catalog property token or credential.`]
+  if (status === 403) return ['ACCESS_DENIED', 'Use credentials, or a server, that allow this.']
+  if (status === 400 || status === 413 || status === 422) return ['INVALID_ARGUMENT', '']
+  if ([405, 406, 501].includes(status))
+    return ['UNSUPPORTED_FEATURE', 'This catalog does not offer that call.']
+  if (status < 400)
+    return ['CATALOG_FAILED', 'Redirects are not followed, so pass the address that it leads to.']
+  if (status === 404) return ['CATALOG_FAILED', 'Check the address, which ends just before /v1.']
+  return ['CATALOG_FAILED', 'Try again later.']
+}
+
+function headersFrom(properties: Properties): Record<string, string> {
+  const given = Object.entries(properties)
+    .filter(([key]) => key.startsWith('header.'))
+    .map(([key, value]) => [key.slice('header.'.length).toLowerCase(), key, value] as const)
+  return {
+    accept: 'application/json',
+    'user-agent': 'firnlake',
+    'x-iceberg-access-delegation': 'vended-credentials',
+    ...Object.fromEntries(given.map(([name, key, value]) => [name, checkHeader(name, value, key)])),
+  }
+}
+
+function timeoutFrom({ [TIMEOUT_PROPERTY]: text }: Properties): number {
+  if (text === undefined) return DEFAULT_TIMEOUT_MS
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text)
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The catalog property ${TIMEOUT_PROPERTY} is ${show(text)}. Set it to a whole number of milliseconds.`,
+  )
+}
+
+function noSuchWarehouse(url: string, warehouse: string | undefined): FirnlakeError {
+  return new FirnlakeError(
+    'CATALOG_NOT_FOUND',
+    warehouse === undefined
+      ? `There is no catalog at ${url}. Check the address, which ends just before /v1, and whether the server needs the option warehouse.`
+      : `The catalog ${url} has no warehouse ${show(warehouse)}. Check that name, and the address, which ends just before /v1.`,
+  )
+}

@@ -1,0 +1,134 @@
+import {
+  hasCode,
+  type Runtime,
+  StagedFiles,
+  type Storage,
+  type TableDraft,
+  type TableState,
+} from '@firnlake/format'
+import type { CommitTarget, SwapOutcome } from '../commit/commit-target.js'
+import type { TableName } from '../names.js'
+import { commitToJson } from './change-json.js'
+import type { RestClient } from './rest-client.js'
+import type { RestTable, RestTables } from './rest-tables.js'
+import { identifierOf } from './routes.js'
+
+const SETTLE_ATTEMPTS = 4
+const MAX_REFUSALS = 5
+
+/** The parts of a REST catalog that its commits share. */
+export interface RestContext {
+  readonly client: RestClient
+  readonly tables: RestTables
+  readonly storage: Storage
+  readonly runtime: Runtime
+}
+
+/** The answer that a requirement failed, or that a table has gone. Loading the tables again shows which. */
+class LostRace extends Error {}
+
+/** Tables of a REST catalog, as the commit loop sees them. The server writes the metadata files, and gives no turns. */
+export class RestCommitTarget implements CommitTarget {
+  readonly storage: Storage
+  readonly #context: RestContext
+  readonly #names: readonly TableName[]
+  #bases: readonly RestTable[] = []
+  #refusals = 0
+
+  constructor(context: RestContext, names: readonly TableName[]) {
+    this.storage = context.storage
+    this.#context = context
+    this.#names = names
+  }
+
+  async load(): Promise<TableState[]> {
+    this.#bases = await this.#context.tables.loadTogether(this.#names)
+    return [...this.#bases]
+  }
+
+  async swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome> {
+    const refusals = this.#refusals
+    this.#refusals = 0
+    await StagedFiles.flush(files)
+    try {
+      await this.#send(drafts)
+      return { kind: 'landed' }
+    } catch (error) {
+      if (hasCode(error, 'COMMIT_STATE_UNKNOWN')) return this.#settle(drafts, error.cause)
+      // A proxy that repeats a request makes a commit that landed conflict with itself.
+      const evidence = await this.#examine(drafts)
+      if (evidence === 'landed') return { kind: 'landed' }
+      if (error instanceof LostRace) return { kind: 'lost' }
+      // What no requirement can pin, such as the next sequence number, some servers refuse as a bad request.
+      if (!hasCode(error, 'INVALID_ARGUMENT') || !evidence || refusals >= MAX_REFUSALS) throw error
+      this.#refusals = refusals + 1
+      return { kind: 'lost' }
+    } finally {
+      this.#bases = []
+    }
+  }
+
+  async #send(drafts: readonly TableDraft[]): Promise<void> {
+    const { client } = this.#context
+    const lost = (): Error => new LostRace()
+    const changes = await Promise.all(
+      drafts.map(async (draft, index) => ({
+        identifier: identifierOf(this.#names[index]!),
+        ...(await commitToJson(draft)),
+      })),
+    )
+    await client.send(
+      changes.length === 1
+        ? {
+            method: 'POST',
+            path: client.routes.table(this.#names[0]!),
+            body: changes[0],
+            token: this.#bases[0]!.token,
+            meanings: { 404: lost, 409: lost },
+          }
+        : {
+            method: 'POST',
+            path: client.routes.at('transactions/commit'),
+            body: { 'table-changes': changes },
+            meanings: { 409: lost },
+          },
+    )
+  }
+
+  /** Only a snapshot can be recognised afterwards, so a commit that adds none stays unknown. */
+  async #settle(drafts: readonly TableDraft[], cause: unknown): Promise<SwapOutcome> {
+    const attempts = drafts.some(({ addedSnapshots }) => addedSnapshots.length > 0) ? SETTLE_ATTEMPTS : 0
+    for (let attempt = 0; attempt < attempts; attempt++) {
+      if (attempt > 0) await this.#context.runtime.sleep(50 * 2 ** attempt)
+      const evidence = await this.#examine(drafts)
+      if (evidence === 'landed' || evidence === 'lost') return { kind: evidence }
+    }
+    return { kind: 'unknown', cause }
+  }
+
+  /** What the tables now say of the commit, if anything. `moved` says only that they have changed. */
+  async #examine(drafts: readonly TableDraft[]): Promise<'landed' | 'lost' | 'moved' | undefined> {
+    let hasMoved = false
+    for (const [index, draft] of drafts.entries()) {
+      const table = await this.#context.tables.load(this.#names[index]!).catch(() => undefined)
+      if (!table || table.metadata.tableUuid !== draft.base.metadata.tableUuid) continue
+      for (const { snapshotId } of draft.addedSnapshots)
+        if (await table.history.snapshot(snapshotId)) return 'landed'
+      if (await tookItsPlace(table, draft)) return 'lost'
+      hasMoved ||= table.metadataLocation !== draft.metadataLocation
+    }
+    return hasMoved ? 'moved' : undefined
+  }
+}
+
+/**
+ * Whether another snapshot has the sequence number of the draft's first. Then ours did not land, and a
+ * server must refuse it from now on. Version 1 has no such numbers, and servers exempt a first snapshot.
+ */
+async function tookItsPlace(
+  { history }: TableState,
+  { addedSnapshots: [ours] }: TableDraft,
+): Promise<boolean> {
+  if (!ours?.sequenceNumber || ours.parentId === undefined) return false
+  return (await history.snapshots()).some(({ sequenceNumber }) => sequenceNumber === ours.sequenceNumber)
+}
