@@ -1,16 +1,14 @@
-import type { Properties } from '@firnlake/catalog'
-import { LocalStorage, type Storage } from '@firnlake/format'
+import { LocalStorage, routedStorage, type Storage } from '@firnlake/format'
+import { isS3Location, type S3Options, S3Storage } from '@firnlake/s3'
 
 /** How to reach files. */
-export interface StorageOptions {
-  /** Iceberg's `s3.*` properties. Others are ignored. */
-  readonly properties?: Properties
-  /** Gives the properties anew, when the credentials in them are about to expire. */
-  readonly refresh?: () => Promise<Properties>
+export interface StorageOptions extends S3Options {
   readonly durable?: boolean
 }
 
-/** Storage for every kind of location that we can reach. */
-export function openStorage({ durable }: StorageOptions = {}): Storage {
-  return new LocalStorage({ durable })
+/** Storage for every kind of location that we can reach. It holds nothing that has to be closed. */
+export function openStorage({ properties, refresh, durable }: StorageOptions = {}): Storage {
+  const local = new LocalStorage({ durable })
+  const s3 = new S3Storage({ properties, refresh })
+  return routedStorage((location) => (isS3Location(location) ? s3 : local))
 }

@@ -117,7 +117,7 @@ export {
   splitMetadataFile,
 } from './metadata/metadata-file.js'
 export { readTableMetadata, requireFormatVersion, tableMetadataToJson } from './metadata/metadata-json.js'
-export { newTableMetadata, type TableDefinition } from './metadata/new-table.js'
+export { blankMetadata, newTableMetadata, type TableDefinition } from './metadata/new-table.js'
 export {
   COLUMN_METRICS_PREFIX,
   dataFolder,

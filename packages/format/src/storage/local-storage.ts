@@ -136,8 +136,9 @@ export class LocalStorage implements Storage {
     return localPath(location)
   }
 
-  delete(location: string): Promise<void> {
-    return attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
+  async delete(...locations: string[]): Promise<void> {
+    for (const location of locations)
+      await attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
   }
 
   async deleteEmptyFolders(folder: string): Promise<void> {

@@ -24,7 +24,9 @@ export function localPath(location: string): string {
   if (scheme !== 'file') {
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',
-      `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
+      /^s3[an]?$/.test(scheme)
+        ? `Cannot reach ${location}: this works only on a local disk, and not with ${scheme}:// locations. Copy the files to one. A copied table opens with openTable(folder, { relocate }).`
+        : `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
       { file: location },
     )
   }

@@ -1,4 +1,4 @@
-import { mapConcurrently } from '../concurrency.js'
+import { deleteQuietly } from './delete-batches.js'
 import type { FileWriter, Storage } from './storage.js'
 
 interface StagedFile {
@@ -80,13 +80,4 @@ export class StagedFiles {
       ours.map(({ location }) => location),
     )
   }
-}
-
-/** Deletes files that nothing refers to, ignoring failures. */
-export async function deleteQuietly(storage: Storage, locations: readonly string[]): Promise<void> {
-  await mapConcurrently(locations, 8, async (location) => {
-    try {
-      await storage.delete(location)
-    } catch {}
-  })
 }

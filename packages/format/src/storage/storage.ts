@@ -1,7 +1,18 @@
+/** The most files that one call of `delete` takes. */
+export const MAX_DELETE_BATCH = 1000
+
 /** What storage knows of a file without reading it. */
 export interface FileStatus {
   readonly size: number
+  /** On an object store this is by the store's clock, and may be cut to the second. */
   readonly modifiedMs: number
+  /** An object store's mark of the contents, its ETag. */
+  readonly tag?: string
+}
+
+/** The last bytes of a file. */
+export interface FileTail extends FileStatus {
+  readonly bytes: Uint8Array
 }
 
 /** A file that a listing found. */
@@ -28,6 +39,19 @@ export interface PublishOptions {
   readonly modifiedMs?: number
 }
 
+/** What an object store has in place of renames, and to save round trips. A file shows there whole or not at all. */
+export interface ObjectStore {
+  /**
+   * Writes a file unless the name is taken, and then gives `undefined`. What took it may be this very call, if an
+   * answer was lost. Raises `COMMIT_STATE_UNKNOWN` if it may have been written or may yet be, and otherwise was not.
+   */
+  putIfAbsent(location: string, bytes: Uint8Array): Promise<FileStatus | undefined>
+  /** At most `length` bytes from the end of a file. */
+  readTail(location: string, length: number): Promise<FileTail>
+  /** The files directly inside a folder whose names sort after the given one, in order. */
+  listAfter(folder: string, name: string): Promise<FoundFile[]>
+}
+
 /**
  * Where a table's files live. Files are written once under a fresh name and never changed, so only
  * `publish` has to be atomic. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
@@ -48,12 +72,14 @@ export interface Storage {
   flush(locations: readonly string[]): Promise<void>
   /** Moves a written file to a name beside it, in one step. False if the name is taken, and then the draft stays. */
   publish(draft: string, location: string, options?: PublishOptions): Promise<boolean>
-  /** Gives a file a second name without copying it. Its bytes last until both names are deleted. */
+  /** Gives a file a second name without reading it. Its bytes last until both names are deleted. */
   link(existing: string, location: string): Promise<void>
   /** The path at which another library can read a file, if it is on this machine. */
   pathOnDisk?(location: string): string | undefined
-  /** Deletes a file if it exists. */
-  delete(location: string): Promise<void>
+  /** The object store that a location is in, if it is in one. There, `publish` is refused. */
+  objectStore?(location: string): ObjectStore | undefined
+  /** Deletes those of the files that exist, in no order. For any number of them, see `inDeleteBatches`. */
+  delete(...locations: string[]): Promise<void>
   /** Removes a folder and those in it, as far as they are empty. */
   deleteEmptyFolders(folder: string): Promise<void>
 }

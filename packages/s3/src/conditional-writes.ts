@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto'
+import { type FileStatus, FirnlakeError, folderOf, hasCode, joinLocation } from '@firnlake/format'
+import { type Address, addressOf } from './address.js'
+import type { Connection } from './connection.js'
+import { deleteObjects } from './delete-objects.js'
+
+/** Writes objects only under names that are free, in stores that have shown that they can. */
+export class ConditionalWrites {
+  readonly #connection: Connection
+  readonly #proofsByBucket = new Map<string, Promise<void>>()
+
+  constructor(connection: Connection) {
+    this.#connection = connection
+  }
+
+  async putIfAbsent(address: Address, bytes: Uint8Array): Promise<FileStatus | undefined> {
+    const proof = this.#proofsByBucket.get(address.Bucket) ?? this.#prove(folderOf(address.location))
+    this.#proofsByBucket.set(address.Bucket, proof)
+    await proof.catch((error) => {
+      this.#proofsByBucket.delete(address.Bucket)
+      throw error
+    })
+    return (await this.#put(address, bytes, true)) ?? undefined
+  }
+
+  /** A store that ignores the header says nothing, so it is given the chance to overwrite something harmless. */
+  async #prove(folder: string): Promise<void> {
+    // Beside the real object, since the credentials may reach no further. Other engines pass over hidden names.
+    const probe = addressOf(joinLocation(folder, `.${randomUUID()}.tmp`))
+    const bytes = Buffer.from('probe')
+    try {
+      await this.#put(probe, bytes, false)
+    } catch (error) {
+      if (!hasCode(error, 'STORAGE_FAILED', 'ACCESS_DENIED')) throw error
+      throw new FirnlakeError(error.code, error.message.replace(probe.location, `in ${folder}`), {
+        file: folder,
+      })
+    }
+    try {
+      if (await this.#put(probe, bytes, false)) throw unconditional(folder)
+    } finally {
+      await deleteObjects(this.#connection, [probe]).catch(() => undefined)
+    }
+  }
+
+  #put(address: Address, Body: Uint8Array, isCommit: boolean): Promise<FileStatus | null> {
+    const { Bucket, Key } = address
+    return this.#connection.send<FileStatus | null>(address, {
+      verb: 'write',
+      isCommit,
+      async attempt(client, { newObject }) {
+        const { ETag } = await client.putObject({ Bucket, Key, Body, IfNoneMatch: '*', ...newObject })
+        return { size: Body.length, modifiedMs: Date.now(), tag: ETag }
+      },
+      accept({ status }) {
+        if (status === 501 && !isCommit) throw unconditional(folderOf(address.location))
+        return status === 412 ? null : undefined
+      },
+    })
+  }
+}
+
+function unconditional(folder: string): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `The store that holds ${folder} does not honour conditional writes (If-None-Match), so two Delta Lake commits could overwrite each other. Nothing was committed. Upgrade the store or the proxy before it, or use an Iceberg table, which needs none.`,
+    { file: folder },
+  )
+}

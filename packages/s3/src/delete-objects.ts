@@ -1,0 +1,59 @@
+import { FirnlakeError, groupBy, MAX_DELETE_BATCH, show } from '@firnlake/format'
+import type { Address } from './address.js'
+import type { Connection } from './connection.js'
+
+const FAILURES_TO_NAME = 3
+const PASSING = /^(InternalError|SlowDown|ServiceUnavailable)/
+
+/** Deletes objects by the thousand. A key that the store refuses does not keep the others from going. */
+export async function deleteObjects(connection: Connection, addresses: readonly Address[]): Promise<void> {
+  const refusals: Refusal[] = []
+  for (const inBucket of groupBy(addresses, ({ Bucket }) => Bucket).values()) {
+    for (let from = 0; from < inBucket.length; from += MAX_DELETE_BATCH)
+      refusals.push(...(await deleteBatch(connection, inBucket.slice(from, from + MAX_DELETE_BATCH))))
+  }
+  if (refusals.length === 0) return
+  const named = refusals
+    .slice(0, FAILURES_TO_NAME)
+    .map(({ address, code }) => `${address.location} (${code})`)
+  const isDenied = refusals.every(({ code }) => code === 'AccessDenied')
+  throw new FirnlakeError(
+    isDenied ? 'ACCESS_DENIED' : 'STORAGE_FAILED',
+    `Could not delete ${refusals.length} of ${addresses.length} files: ${named.join(', ')}${refusals.length > named.length ? ' and others' : ''}. Check the permissions and any object locks, and try again.`,
+    { file: refusals[0]!.address.location },
+  )
+}
+
+interface Refusal {
+  readonly address: Address
+  readonly code: string
+}
+
+async function deleteBatch(connection: Connection, batch: readonly Address[]): Promise<Refusal[]> {
+  const first = batch[0]!
+  const { Bucket, Key } = first
+  if (batch.length === 1) {
+    await connection.send<object>(first, {
+      verb: 'delete',
+      attempt: (client) => client.deleteObject({ Bucket, Key }),
+      accept: ({ code }) => (code === 'NoSuchKey' ? {} : undefined),
+    })
+    return []
+  }
+  const byKey = new Map(batch.map((address) => [address.Key, address]))
+  let attempts = 0
+  return connection.send(first, {
+    verb: `delete ${batch.length} files, among them`,
+    async attempt(client, { retries }) {
+      const Objects = batch.map(({ Key }) => ({ Key }))
+      const { Errors = [] } = await client.deleteObjects({ Bucket, Delete: { Objects, Quiet: true } })
+      // The answer is 200 whatever became of the keys. Deleting the others again does no harm.
+      if (++attempts <= retries && Errors.some(({ Code = '' }) => PASSING.test(Code)))
+        throw new Error('the store was too busy for some of them')
+      return Errors.filter(({ Code }) => Code !== 'NoSuchKey').map(({ Key = '', Code = '' }) => ({
+        address: byKey.get(Key) ?? first,
+        code: /^\w+$/.test(Code) ? Code : show(Code),
+      }))
+    },
+  })
+}
