@@ -106,6 +106,7 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'first',
           'allowMissing',
           'escapeFormulas',
+          'readOnly',
         ],
         mustBe('true or false', (value) => typeof value === 'boolean'),
       ],
@@ -118,6 +119,7 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'retainLast',
           'targetFileBytes',
           'minInputFiles',
+          'maxBodyBytes',
         ],
         mustBe(
           'a whole number of at least 1',

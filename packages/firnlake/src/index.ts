@@ -48,6 +48,7 @@ export type {
   SchemaInput,
   ShortSchema,
 } from './schema-input.js'
+export { type CatalogServer, type ServeOptions, serveCatalog } from './server/serve-catalog.js'
 export type { SqlResult } from './sql/result.js'
 export type { SqlOptions } from './sql/session.js'
 export type { SqlParams } from './sql/tokens.js'

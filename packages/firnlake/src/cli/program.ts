@@ -11,6 +11,7 @@ import { addRefCommands } from './commands/refs.js'
 import { addRestoreCommand } from './commands/restore.js'
 import { addRollbackCommand } from './commands/rollback.js'
 import { addScanCommand } from './commands/scan.js'
+import { addServeCommand } from './commands/serve.js'
 import { addSqlCommands } from './commands/sql.js'
 import { addTableCommands } from './commands/tables.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
@@ -25,6 +26,7 @@ const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> 
   'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand],
   'History:': [addHistoryCommand, addRollbackCommand, addRestoreCommand, addRefCommands],
   'Maintenance:': [addMaintenanceCommands, addWarehouseCommands],
+  'Other engines:': [addServeCommand],
 }
 
 const EPILOGUE = `

@@ -64,12 +64,10 @@ export function newTableMetadata(
   const sortKeys = (definition.sortBy ?? []).map((text) => parseSortField(text, schema))
   const order = sortKeys.length > 0 ? { orderId: 1, fields: sortKeys } : UNSORTED
 
+  const blank = blankMetadata({ ...identity, formatVersion })
   const metadata: TableMetadata = {
-    formatVersion,
+    ...blank.metadata,
     tableUuid: identity.tableUuid,
-    location: identity.location,
-    lastSequenceNumber: 0,
-    lastUpdatedMs: identity.timestampMs,
     lastColumnId,
     schemas: [schema],
     currentSchemaId: schema.schemaId,
@@ -79,6 +77,31 @@ export function newTableMetadata(
     sortOrders: [order],
     defaultSortOrderId: order.orderId,
     properties,
+  }
+  return { ...blank, metadata }
+}
+
+/** What a table is before it has a schema, a spec or an order. It is not valid until it has all three. */
+export function blankMetadata({
+  formatVersion,
+  location,
+  timestampMs,
+}: Pick<TableMetadata, 'formatVersion' | 'location'> & { readonly timestampMs: number }): MetadataFile {
+  const metadata: TableMetadata = {
+    formatVersion,
+    tableUuid: undefined,
+    location,
+    lastSequenceNumber: 0,
+    lastUpdatedMs: timestampMs,
+    lastColumnId: 0,
+    schemas: [],
+    currentSchemaId: -1,
+    partitionSpecs: [],
+    defaultSpecId: -1,
+    lastPartitionId: FIRST_PARTITION_FIELD_ID - 1,
+    sortOrders: [],
+    defaultSortOrderId: -1,
+    properties: {},
     currentSnapshotId: undefined,
     nextRowId: formatVersion >= 3 ? 0n : undefined,
   }

@@ -1,0 +1,146 @@
+import {
+  type Attempt,
+  type Change,
+  hasCode,
+  newUuid,
+  type Operation,
+  partitioningOf,
+  readManifest,
+  readManifestList,
+  type Snapshot,
+  StagedFiles,
+  schemeOf,
+  show,
+  TableDraft,
+  type TableState,
+} from '@firnlake/format'
+import { checkDefinition, checkEvolution } from './check-definition.js'
+import { foldersOf, liesIn } from './confinement.js'
+import { badRequest, forbidden, outdated } from './refusal.js'
+import type { Service } from './route.js'
+import { settleUpdates } from './settle-updates.js'
+
+/** A client's commit as an operation, so that it passes through the same loop as the library's own. */
+export class ClientCommit implements Operation {
+  /** Other engines do not flush what they write to a local disk, so the commit does that before it is acknowledged. */
+  readonly files: StagedFiles
+  readonly #service: Service
+  readonly #request: Change
+  /** The new snapshots whose files an earlier attempt has found sound. */
+  readonly #inspected = new Set<bigint>()
+
+  constructor(service: Service, request: Change) {
+    this.files = new StagedFiles(service.catalog.storage)
+    this.#service = service
+    this.#request = request
+  }
+
+  async plan(table: TableState, { timestampMs }: Pick<Attempt, 'timestampMs'>): Promise<Change> {
+    const { requirements } = this.#request
+    const start = await TableDraft.of(table, timestampMs).apply({ requirements, updates: [] })
+    const updates = await settleUpdates(table, this.#request.updates)
+    // Only a version 1 table may lack a UUID, and a new one need not.
+    if (
+      updates.length > 0 &&
+      !table.metadata.tableUuid &&
+      !updates.some(({ action }) => action === 'assign-uuid')
+    )
+      updates.push({ action: 'assign-uuid', uuid: newUuid(this.#service.catalog.runtime) })
+    const draft = await start.apply({ requirements: [], updates })
+
+    checkDefinition(table.metadata, draft.metadata)
+    if (await changesSchemaOfRows(draft)) checkEvolution(table.metadata, draft.metadata)
+    await this.#checkPlaces(draft)
+    await this.#checkRemovals(draft)
+    for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
+    return { requirements, updates }
+  }
+
+  async #checkPlaces({ name, base, metadata, updates }: TableDraft): Promise<void> {
+    const { confinement } = this.#service
+    confinement.requireTable(metadata)
+    const [had, has] = [foldersOf(base.metadata), foldersOf(metadata)]
+    await confinement.requireUnclaimed(
+      name,
+      has.filter((folder) => !had.includes(folder)),
+    )
+    for (const update of updates) {
+      const file =
+        update.action === 'add-snapshot'
+          ? update.snapshot.manifestList
+          : 'file' in update
+            ? String(update.file['statistics-path'])
+            : undefined
+      if (file !== undefined && !liesIn(confinement.require(file, 'file'), [...had, ...has]))
+        throw forbidden(
+          `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
+        )
+    }
+  }
+
+  /** A client deletes files on the strength of a removal, and no requirement tells it of a tag made meanwhile. */
+  async #checkRemovals({ name, history, removedSnapshots, updates, metadata }: TableDraft): Promise<void> {
+    const inUse = (what: string, user: string): Error =>
+      outdated(`The commit removes ${what} of ${name}, which ${user} needs. Load the table and try again.`)
+    for (const [ref, { snapshotId }] of removedSnapshots.size > 0 ? await history.refs() : []) {
+      if (removedSnapshots.has(snapshotId)) throw inUse(`snapshot ${snapshotId}`, `the ref ${show(ref)}`)
+    }
+    const schemaIds = updates.flatMap((update) =>
+      update.action === 'remove-schemas' ? update.schemaIds : [],
+    )
+    const specIds = updates.flatMap((update) =>
+      update.action === 'remove-partition-specs' ? update.specIds : [],
+    )
+    if (schemaIds.length + specIds.length === 0) return
+    for (const snapshot of await history.snapshots()) {
+      const { snapshotId, schemaId = metadata.currentSchemaId } = snapshot
+      if (schemaIds.includes(schemaId)) throw inUse(`schema ${schemaId}`, `snapshot ${snapshotId}`)
+      const manifests =
+        specIds.length > 0 ? await readManifestList(this.#service.confinement.storage, snapshot) : []
+      const used = manifests.find(({ specId }) => specIds.includes(specId))
+      if (used) throw inUse(`partition spec ${used.specId}`, `snapshot ${snapshotId}`)
+    }
+  }
+
+  /** Reads what a snapshot adds. Data files outside the warehouse may be listed, but are never touched. */
+  async #inspect(snapshot: Snapshot, { metadata }: TableDraft): Promise<void> {
+    const { snapshotId, manifestList, extra } = snapshot
+    const isEncrypted = extra?.['key-id'] != null
+    if (isEncrypted || this.#inspected.has(snapshotId)) return
+    const { confinement } = this.#service
+    const { storage } = confinement
+    try {
+      const manifests = await readManifestList(storage, snapshot)
+      this.files.borrow(manifestList!)
+      for (const manifest of manifests) {
+        const partitioning = partitioningOf(metadata, manifest.specId)
+        if (manifest.addedSnapshotId !== snapshotId) continue
+        const entries = await readManifest(storage, manifest, partitioning)
+        this.files.borrow(manifest.path)
+        for (const { status, file } of entries) {
+          if (
+            status !== 'added' ||
+            (schemeOf(file.path) ?? 'file') !== 'file' ||
+            !confinement.allows(file.path)
+          )
+            continue
+          await storage.stat(file.path)
+          this.files.borrow(file.path)
+        }
+      }
+    } catch (error) {
+      if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST', 'CORRUPT_METADATA')) throw error
+      throw badRequest(`Snapshot ${snapshotId} cannot be read, so it was not committed. ${error.message}`)
+    }
+    this.#inspected.add(snapshotId)
+  }
+}
+
+/** Whether rows stay in the table under a new schema. Replacing a table starts a line of snapshots without them. */
+async function changesSchemaOfRows({ base, metadata, history }: TableDraft): Promise<boolean> {
+  const [from, to] = [base.metadata.currentSnapshotId, metadata.currentSnapshotId]
+  if (metadata.currentSchemaId === base.metadata.currentSchemaId || from === undefined || to === undefined)
+    return false
+  if ((await history.snapshot(from))?.summary?.['total-records'] === '0') return false
+  return (await history.ancestry(to)).some(({ snapshotId }) => snapshotId === from)
+}

@@ -1,0 +1,55 @@
+import type { Catalog } from '@firnlake/catalog'
+import type { JsonObject, JsonReader } from '@firnlake/format'
+import type { Confinement } from './confinement.js'
+import type { Identifier } from './read-request.js'
+import { badRequest } from './refusal.js'
+
+/** What is being served. */
+export interface Service {
+  readonly catalog: Catalog
+  readonly confinement: Confinement
+}
+
+/** A request that has passed the guards. */
+export interface Call {
+  /** The levels of the namespace in the path. */
+  readonly levels: readonly string[]
+  /** The table in the path. */
+  table(): Identifier
+  query(name: string): string | undefined
+  readonly ifNoneMatch: string | undefined
+  body<Result>(read: (json: JsonReader) => Result): Result
+}
+
+/** A success. Without a body, the status is 204 unless it says otherwise. */
+export interface Answer {
+  readonly status?: number
+  readonly body?: JsonObject | Buffer
+  readonly etag?: string
+}
+
+/** One endpoint of the spec. */
+export interface Route {
+  readonly method: 'GET' | 'HEAD' | 'POST' | 'DELETE'
+  /** As the spec writes it, after the prefix. */
+  readonly path: string
+  /** Whether a read-only server refuses it. */
+  readonly writes?: boolean
+  handle(service: Service, call: Call): Promise<Answer | undefined>
+}
+
+/** The page of names that a call asks for. The token is the last name, so no change between pages repeats or hides one. */
+export function pageOf(names: readonly string[], call: Call): { names: string[]; next: string | null } {
+  const [token = '', size] = [call.query('pageToken'), call.query('pageSize')]
+  if (size !== undefined && !/^[1-9]\d*$/.test(size))
+    throw badRequest('pageSize must be a whole number of at least 1.')
+  const after = Buffer.from(token, 'base64url').toString()
+  if (Buffer.from(after).toString('base64url') !== token)
+    throw badRequest('pageToken is not one that this server gave.')
+  const rest = names.filter((name) => name > after).sort()
+  const page = rest.slice(0, Number(size ?? Infinity))
+  return {
+    names: page,
+    next: page.length < rest.length ? Buffer.from(page.at(-1)!).toString('base64url') : null,
+  }
+}
