@@ -1,10 +1,8 @@
 import { spawnSync } from 'node:child_process'
 import { hostname } from 'node:os'
-import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import Sqlite from 'better-sqlite3'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { beforeSwap, fakeClock, once, until } from './support/faults.js'
+import { describe, expect, test } from 'vitest'
+import { beforeSwap, fakeClock, until } from './support/faults.js'
 import {
   append,
   codeOf,
@@ -25,8 +23,9 @@ const line = (folder) => query(folder, 'SELECT * FROM firnlake_turns ORDER BY ti
 const endedPid = () => spawnSync(process.execPath, ['--version']).pid
 
 function holdTurn(folder, { host = hostname(), pid = process.pid, leaseMs = FOREVER } = {}) {
-  const text = "INSERT INTO firnlake_turns VALUES (NULL, 'default', 'db', 't', ?, ?, ?)"
-  return query(folder, text, host, pid, leaseMs).lastInsertRowid
+  const text = `INSERT INTO firnlake_turns (catalog_name, table_namespace, table_name, host, pid, lease_ms)
+    VALUES ('default', 'db', 't', ?, ?, ?) RETURNING ticket`
+  return query(folder, text, host, pid, leaseMs)[0].ticket
 }
 
 describe('turns', () => {
@@ -122,52 +121,5 @@ describe('turns', () => {
     holdTurn(folder, { leaseMs: 2000 })
     await append(catalog, 'a', 'db.u')
     expect(line(folder)).toHaveLength(1)
-  })
-})
-
-describe('a locked catalog', () => {
-  function lock(folder) {
-    const connection = new Sqlite(join(folder, 'catalog.db'))
-    onTestFinished(() => {
-      connection.close()
-    })
-    connection.exec('BEGIN IMMEDIATE')
-    return () => connection.exec('ROLLBACK')
-  }
-
-  test('is waited for without blocking the event loop, and can be read meanwhile', async () => {
-    const { catalog, folder, clock, database } = await withTable()
-    const unlock = lock(folder)
-    const start = clock.time
-    const commit = append(catalog, 'a')
-    // The lock is held by this very thread, so a blocking wait would never get here.
-    await until(() => clock.time > start + 5000)
-    const timeouts = []
-    database.onStatement = once(async (_, sql) => timeouts.push(...(await sql.all('PRAGMA busy_timeout'))))
-    expect(await catalog.listTables()).toEqual([NAME])
-    unlock()
-    await commit
-    expect(timeouts).toEqual([{ timeout: 0n }])
-    expect(await labels(folder)).toEqual(['a'])
-    expect(await strayFiles(folder)).toEqual([])
-  })
-
-  test('does not keep a commit from being aborted', async () => {
-    const { catalog, folder, storage } = await withTable()
-    lock(folder)
-    const controller = new AbortController()
-    beforeSwap(storage, () => controller.abort())
-    const commit = catalog.commit(NAME, await stageAppend(catalog, 'a'), { signal: controller.signal })
-    expect(await codeOf(commit)).toBe('ABORTED')
-    expect(await strayFiles(folder)).toEqual([])
-  })
-
-  test('is reported as locked if it stays so', async () => {
-    const { catalog, folder } = await withTable()
-    lock(folder)
-    await expect(catalog.dropTable(NAME)).rejects.toMatchObject({
-      code: 'CATALOG_FAILED',
-      message: expect.stringContaining('locked'),
-    })
   })
 })

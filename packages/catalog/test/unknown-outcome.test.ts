@@ -175,6 +175,17 @@ describe('the outcome cannot be settled', () => {
     expect(await labels(folder)).toEqual(['a'])
   })
 
+  test('even if an earlier receipt landed after the pruning', async () => {
+    const { catalog, folder, database } = await withTable()
+    database.afterCommit = failOnce(() => {
+      query(folder, "INSERT INTO firnlake_receipts VALUES (50000, 'much later', 1)")
+      query(folder, 'DELETE FROM firnlake_receipts WHERE position < 50000')
+      query(folder, "INSERT INTO firnlake_receipts VALUES (1, 'slow', 1)")
+    })
+    expect(await codeOf(append(catalog, 'a'))).toBe('COMMIT_STATE_UNKNOWN')
+    expect(await labels(folder)).toEqual(['a'])
+  })
+
   test('nor is one that was lost when the receipts were emptied', async () => {
     const { catalog, folder, database } = await withTable()
     database.afterCommit = failOnce(() => query(folder, 'DELETE FROM firnlake_receipts'))

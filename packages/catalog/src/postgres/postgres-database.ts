@@ -1,5 +1,5 @@
 import { FirnlakeError, messageOf, type Runtime, randomFraction, withoutSecrets } from '@firnlake/format'
-import type { Pool, PoolClient, QueryResult } from 'pg'
+import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
 import { catalogClosed } from '../errors.js'
 import type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from '../sql/database.js'
 import { connectionString, malformedUrl } from './connection-url.js'
@@ -63,7 +63,19 @@ export class PostgresDatabase implements SqlDatabase {
         `Could not read a file that the PostgreSQL URL names: ${messageOf(error)}. Check sslrootcert, sslcert and sslkey.`,
       )
     }
-    return new PostgresDatabase(withoutSecrets(url), new pg.Pool(config), pg.escapeLiteral, runtime)
+    // The driver leaves its socket open when it gives up on a login, which would keep the process alive.
+    class Client extends pg.Client {
+      constructor(settings?: ClientConfig) {
+        super(settings)
+        this.connection.once('error', () => this.connection.stream.destroy())
+      }
+    }
+    return new PostgresDatabase(
+      withoutSecrets(url),
+      new pg.Pool({ ...config, Client }),
+      pg.escapeLiteral,
+      runtime,
+    )
   }
 
   private constructor(location: string, pool: Pool, quote: (text: string) => string, runtime: Runtime) {

@@ -5,7 +5,7 @@ import { keyValues } from '../sql/table-pointers.js'
 
 // The server ends the transaction of a client that froze or vanished. The second limit, from
 // PostgreSQL 17 on, also catches one that did so in the middle of a statement.
-const LIMITS = `SET LOCAL idle_in_transaction_session_timeout = '10s';
+const LIMITS = `SET LOCAL idle_in_transaction_session_timeout = '5s';
   SELECT set_config('transaction_timeout', '5min', true) WHERE current_setting('transaction_timeout', true) = '0'`
 
 // Each statement must see what the lock's last holder wrote, whatever isolation the server defaults to.

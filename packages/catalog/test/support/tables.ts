@@ -34,6 +34,9 @@ export const schema = readSchema(
 const disk = new LocalStorage({ durable: false })
 const METRICS = ['columnSizes', 'valueCounts', 'nullCounts', 'nanCounts', 'lowerBounds', 'upperBounds']
 
+/** The database behind a folder's catalog. The cross-engine tests put PostgreSQL here, and run the same files. */
+export const backend = { open: openSqliteCatalog, query: querySqlite }
+
 export function tempFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'firnlake-')))
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
@@ -43,7 +46,7 @@ export function tempFolder() {
 /** A connection of its own, as another process would have, with its storage, database and clock to hand. */
 export async function connect(folder = tempFolder(), options = {}) {
   const [storage, database, clock] = [watchedStorage(), watchedDatabase(), options.runtime ?? fakeClock()]
-  const catalog = await openSqliteCatalog(folder, {
+  const catalog = await backend.open(folder, {
     storage,
     runtime: clock,
     wrapDatabase: database.wrap,
@@ -94,8 +97,12 @@ export function moveTo(snapshotId, branch = 'main') {
   return { plan: (table) => moveBranch(table, branch, snapshotId) }
 }
 
-/** Runs one statement on the catalog file, as another engine or a person would. */
+/** Runs one statement on the catalog's database, as another engine or a person would. */
 export function query(folder, text, ...values) {
+  return backend.query(folder, text, values)
+}
+
+function querySqlite(folder, text, values) {
   const connection = new Sqlite(join(folder, 'catalog.db'))
   try {
     // Off is SQLite's own default, and so what other tools have.
