@@ -51,6 +51,12 @@ export async function openCatalogCore(location: string, options: CatalogOptions)
         ...options,
         openStorage: (granted) => openStorage({ ...granted, durable: options.durable }),
       })
+    case 's3':
+    case 's3a':
+    case 's3n':
+      throw invalidArgument(
+        `A catalog cannot live on S3, though its tables can. Pass a local folder or a postgres:// URL, and the bucket as the warehouse: openCatalog('./catalog', { warehouse: 's3://bucket/lake' }), or --warehouse on the command line. To open a single table, call openTable.`,
+      )
     default:
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',

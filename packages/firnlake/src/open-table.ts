@@ -13,6 +13,7 @@ import {
   type TableState,
   toLocation,
 } from '@firnlake/format'
+import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument, toMoves } from './arguments.js'
 import { folderHome } from './delta/delta-home.js'
 import { DeltaTable } from './delta/delta-table.js'
@@ -20,12 +21,15 @@ import { findMetadataFile } from './iceberg/find-metadata.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { readOnlyHome } from './iceberg/table-home.js'
 import type { AnyRow } from './row-types.js'
+import { openStorage } from './storage.js'
 import { Table } from './table.js'
 
 /** How to open a table without a catalog. */
 export interface OpenTableOptions {
   /** For a table that was copied: from prefixes of the paths that it records to where the files are now. */
   readonly relocate?: Readonly<Record<string, string>>
+  /** Iceberg's `s3.*` properties, for a table on an object store. */
+  readonly properties?: Readonly<Record<string, string>>
 }
 
 /**
@@ -38,18 +42,23 @@ export async function openTable<Row extends object = AnyRow>(
   location: string,
   options: OpenTableOptions = {},
 ): Promise<Table<Row>> {
-  checkOptions('openTable', options, ['relocate'])
+  checkOptions('openTable', options, ['relocate', 'properties'])
   if (typeof location !== 'string' || location === '') {
     throw invalidArgument(
       `openTable takes the path of a table's folder or metadata file, but got ${show(location)}.`,
     )
   }
   const moves = toMoves(options.relocate)
-  const files = relocatedStorage(new LocalStorage(), moves)
+  const isMoved = Object.keys(moves).length > 0
+  const { properties } = options
+  // A local copy of a table from S3 must not quietly be read from the original.
+  const mayUseS3 = properties !== undefined || [location, ...Object.values(moves)].some(isS3Location)
+  const reachable = mayUseS3 ? openStorage({ properties }) : new LocalStorage()
+  const files = relocatedStorage(reachable, moves)
 
   const root = toLocation(location)
   if (await hasDeltaLog(files, root)) {
-    const storage = Object.keys(moves).length > 0 ? files : new LocalStorage()
+    const storage = isMoved ? files : reachable
     return new Table(
       new DeltaTable(
         folderHome(new DeltaLog({ name: location, location: root, storage, runtime: systemRuntime })),
@@ -68,7 +77,7 @@ export async function openTable<Row extends object = AnyRow>(
     return latest
   }
   const first = await loadTable()
-  const storage = Object.keys(moves).length > 0 ? files : suggestingRelocation(files, first)
+  const storage = isMoved ? files : suggestingRelocation(mayUseS3 ? reachable : files, first)
 
   const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
   return new Table(
@@ -88,6 +97,8 @@ function suggestingRelocation(storage: Storage, { metadata, metadataLocation }: 
   }
   return {
     ...storage,
+    // Or some reads would go past the explanation.
+    objectStore: undefined,
     read: (location, range) => storage.read(location, range).catch(explain),
     stat: (location) => storage.stat(location).catch(explain),
   }

@@ -1,6 +1,8 @@
 import { openPlainParquet, type PlainParquet } from '@firnlake/data'
-import { FirnlakeError, LocalStorage, show } from '@firnlake/format'
-import { invalidArgument } from './arguments.js'
+import { FirnlakeError, show } from '@firnlake/format'
+import { checkOptions, invalidArgument } from './arguments.js'
+import type { OpenTableOptions } from './open-table.js'
+import { openStorage } from './storage.js'
 
 /** A Parquet file's Arrow schema and row count, and its rows as a stream of Arrow batches. */
 export type ParquetSource = PlainParquet
@@ -10,10 +12,15 @@ export type ParquetSource = PlainParquet
  *
  * @example await table.append(await readParquet('flights.parquet'))
  */
-export async function readParquet(path: string): Promise<ParquetSource> {
+export async function readParquet(
+  path: string,
+  options: Pick<OpenTableOptions, 'properties'> = {},
+): Promise<ParquetSource> {
   if (typeof path !== 'string')
     throw invalidArgument(`readParquet takes a file's path, but got ${show(path)}.`)
-  const storage = new LocalStorage()
+  // As the callback of `map`, this gets an index.
+  if (typeof options !== 'number') checkOptions('readParquet', options, ['properties'])
+  const storage = openStorage({ properties: options.properties })
   const start = Buffer.from(await storage.read(path, { offset: 0, length: 3 }))
   if (start.toString() !== 'PAR') {
     throw new FirnlakeError(

@@ -62,11 +62,12 @@ export class ParquetFile {
 
   /** The size comes from storage, since manifests have been known to record a wrong one. */
   static async open(storage: Storage, path: string): Promise<ParquetFile> {
-    const { size } = await storage.stat(path)
+    const found = await storage.objectStore?.(path)?.readTail(path, TAIL_BYTES)
+    const { size } = found ?? (await storage.stat(path))
     const readTail = (length: number): Promise<Uint8Array> =>
       storage.read(path, { offset: size - length, length })
     try {
-      let tail = await readTail(Math.min(size, TAIL_BYTES))
+      let tail = found?.bytes ?? (await readTail(Math.min(size, TAIL_BYTES)))
       const magic = asBuffer(tail.subarray(-MAGIC.length))
       if (magic.toString() === 'PARE') throw encrypted(path)
       if (size < MAGIC.length + TRAILER_BYTES || !magic.equals(MAGIC))

@@ -1,10 +1,16 @@
-import { hasCode, retriesExhausted, settings as sharedSettings, throwIfAborted } from '@firnlake/format'
+import {
+  type FileStatus,
+  hasCode,
+  retriesExhausted,
+  settings as sharedSettings,
+  throwIfAborted,
+} from '@firnlake/format'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, Stamped } from '../log/delta-log.js'
 import { cleanLog } from '../log/log-cleanup.js'
-import { versionPath } from '../log/log-files.js'
+import { objectStoreOf, versionPath } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
 import { settings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
@@ -14,6 +20,8 @@ import { type Turn, takeTurn, waitForTurn } from './turn.js'
 
 /** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
 const MAX_CLOCK_WAIT_MS = 100
+/** On an object store, a look at the log that is no older than this is not worth repeating before a commit. */
+const FRESH_LOOK_MS = 1000
 
 /** A write to a table. */
 export interface DeltaWork {
@@ -54,7 +62,7 @@ export async function commitFirst(
   const entry = await LogEntry.write(log, undefined, actions, files)
   try {
     const timestampMs = inCommitTimestamp(entry.actions) ?? log.runtime.now()
-    const hasLanded = await entry.publish(undefined, timestampMs)
+    const hasLanded = (await entry.publish(undefined, timestampMs)) !== undefined
     await waitUntilAfter(log, timestampMs)
     return hasLanded
   } finally {
@@ -105,12 +113,13 @@ class Committer {
     for (;;) {
       throwIfAborted(this.#work.signal)
       const head = await this.#log.head()
+      const lookedMs = this.#log.runtime.now()
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()
       if (!this.#operation) return this.#unchanged(head)
       try {
-        return await this.#land(this.#operation, head)
+        return await this.#land(this.#operation, head, lookedMs)
       } catch (error) {
         if (!hasCode(error, 'COMMIT_CONFLICT') || !this.#work.canRunAgain()) throw error
         this.#countSetback(head.state, error)
@@ -120,7 +129,7 @@ class Committer {
   }
 
   /** The entry is flushed before the log is looked at again, so that little can happen between look and publish. */
-  async #land(operation: DeltaOperation, start: Stamped): Promise<DeltaResult> {
+  async #land(operation: DeltaOperation, start: Stamped, lookedMs: number): Promise<DeltaResult> {
     const [log, { signal }] = [this.#log, this.#work]
     let actions: Actions | undefined
     for (let head = start, plannedOn = -1; ; head = await log.head()) {
@@ -131,15 +140,20 @@ class Committer {
       requireAllowed(log, before, actions)
       throwIfAborted(signal)
       if (this.#entry?.planned !== actions || !this.#entry.canFollow(head)) {
-        await this.#draft(operation, head, actions, head !== start)
-        continue
+        if (!objectStoreOf(log)) {
+          await this.#draft(operation, head, actions, head !== start)
+          continue
+        }
+        this.#entry = await LogEntry.write(log, head, actions, operation.files)
+        if (head === start && log.runtime.now() - lookedMs > FRESH_LOOK_MS) continue
       }
 
       // After the last commit's time, and after any time that the caller read before it began.
       const timestampMs =
         inCommitTimestamp(this.#entry.actions) ??
         Math.max(log.runtime.now(), this.#startedMs + 1, head.status.modifiedMs + 1)
-      if (await this.#entry.publish(head, timestampMs)) return this.#landed(before, this.#entry, timestampMs)
+      const status = await this.#entry.publish(head, timestampMs)
+      if (status) return this.#landed(before, this.#entry.actions, status, timestampMs)
       this.#countSetback(before)
     }
   }
@@ -150,16 +164,17 @@ class Committer {
     return { commit: undefined, before: head.state, after: head.state }
   }
 
-  async #landed(before: DeltaState, { actions, size }: LogEntry, timestampMs: number): Promise<DeltaResult> {
+  async #landed(
+    before: DeltaState,
+    actions: Actions,
+    status: FileStatus,
+    timestampMs: number,
+  ): Promise<DeltaResult> {
     const log = this.#log
     const commit = { ...actions, version: before.version + 1 }
     const after = before.apply(commit)
     this.#entry = undefined
-    log.landed(commit, {
-      state: after,
-      file: versionPath(log, after.version),
-      status: { size, modifiedMs: timestampMs },
-    })
+    log.landed(commit, { state: after, file: versionPath(log, after.version), status })
     await waitUntilAfter(log, timestampMs)
     return { commit, before, after }
   }
@@ -179,6 +194,8 @@ class Committer {
   }
 
   async #holdOthersBack(): Promise<void> {
+    // There, a turn would cost every commit a request, and its lease cannot be kept in a file's time.
+    if (objectStoreOf(this.#log)) return
     const { runtime } = this.#log
     const workMs = runtime.now() - this.#roundStartedMs
     // A commit that was already past its look at the turn can still get in first. That is no reason to give it up.

@@ -1,9 +1,12 @@
 import {
   asBuffer,
   deleteQuietly,
+  type FileStatus,
   FirnlakeError,
+  hasCode,
   messageOf,
   newUuid,
+  type ObjectStore,
   StagedFiles,
   unlessMissing,
 } from '@firnlake/format'
@@ -11,10 +14,19 @@ import type { Actions } from '../log/actions.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, Stamped } from '../log/delta-log.js'
 import { unlessDraftLost } from '../log/log-cleanup.js'
-import { draftPath, listLog, oldestVersion, versionPath } from '../log/log-files.js'
+import { draftPath, listLog, objectStoreOf, oldestVersion, versionPath } from '../log/log-files.js'
 import { settings, TIMESTAMPS_SINCE } from '../table/settings.js'
 
-/** A commit that is written and flushed under a hidden name, and can be offered as one version after another. */
+/** What became of an attempt to publish. It has landed if there is a status. */
+interface Outcome {
+  readonly status?: FileStatus
+  readonly failure?: unknown
+}
+
+/**
+ * A commit that can be offered as one version after another. On disk it is written and flushed under a hidden
+ * name first, and on an object store it waits in memory.
+ */
 export class LogEntry {
   /** As the operation gave them. */
   readonly planned: Actions
@@ -36,6 +48,10 @@ export class LogEntry {
     files: StagedFiles | undefined,
   ): Promise<LogEntry> {
     const entry = new LogEntry(log, head, planned, await timedActions(log, head, planned))
+    if (objectStoreOf(log)) {
+      await StagedFiles.flush(files ? [files] : [])
+      return entry
+    }
     const own = new StagedFiles(log.storage)
     await own.discardOnFailure(async () => {
       await own.write(entry.#draft, [entry.#bytes])
@@ -59,10 +75,6 @@ export class LogEntry {
     this.#follows = inCommitTimestamp(timed) === undefined ? undefined : head?.state.version
   }
 
-  get size(): number {
-    return this.#bytes.length
-  }
-
   /** Whether it can go on top of that version as it is. */
   canFollow({ state }: Stamped): boolean {
     if (this.#hasLostDraft) return false
@@ -71,26 +83,21 @@ export class LogEntry {
   }
 
   /**
-   * Makes it the version after `head`, for good. False if another commit got there first. If it raises anything
-   * but `COMMIT_STATE_UNKNOWN`, the commit has not landed and never will.
+   * Makes it the version after `head`, for good, and describes its file. `undefined` if another commit got there
+   * first. If it raises anything but `COMMIT_STATE_UNKNOWN`, the commit has not landed and never will.
    */
-  async publish(head: Stamped | undefined, modifiedMs: number): Promise<boolean> {
+  async publish(head: Stamped | undefined, modifiedMs: number): Promise<FileStatus | undefined> {
     const log = this.#log
     const version = (head?.state.version ?? -1) + 1
     const file = versionPath(log, version)
-    let outcome: { readonly hasLanded: boolean; readonly failure?: unknown }
+    const store = objectStoreOf(log)
+    let outcome: Outcome
     try {
-      outcome = await log.storage.publish(this.#draft, file, { modifiedMs }).then(
-        async (isPublished) => ({ hasLanded: isPublished || this.#isIn(await log.storage.read(file)) }),
-        async (error) => {
-          const failure = await this.#excuse(head, error).catch((cause: unknown) => cause)
-          // Without its draft, a request that is still under way can no longer land.
-          await log.storage.delete(this.#draft)
-          return { hasLanded: this.#isIn(await log.storage.read(file).catch(unlessMissing)), failure }
-        },
-      )
-      if (outcome.hasLanded || outcome.failure || this.#hasLostDraft) await this.#requireNotCleaned(head)
-      if (outcome.hasLanded) await log.storage.flush([file])
+      outcome = await (store ? this.#put(store, file) : this.#rename(head, file, modifiedMs))
+      // A store's refusal is certain, while a rename that failed may have worked and been cleaned up since.
+      if (outcome.status || (outcome.failure && !store) || this.#hasLostDraft)
+        await this.#requireNotCleaned(head)
+      if (outcome.status) await log.storage.flush([file])
     } catch (cause) {
       throw new FirnlakeError(
         'COMMIT_STATE_UNKNOWN',
@@ -98,12 +105,43 @@ export class LogEntry {
         { table: log.name, version, cause },
       )
     }
-    if (outcome.failure && !outcome.hasLanded) throw outcome.failure
-    return outcome.hasLanded
+    if (outcome.failure && !outcome.status) throw outcome.failure
+    return outcome.status
   }
 
-  discard(): Promise<void> {
-    return deleteQuietly(this.#log.storage, [this.#draft])
+  async discard(): Promise<void> {
+    if (!objectStoreOf(this.#log)) await deleteQuietly(this.#log.storage, [this.#draft])
+  }
+
+  async #rename(head: Stamped | undefined, file: string, modifiedMs: number): Promise<Outcome> {
+    const { storage } = this.#log
+    const statusIf = (hasLanded: boolean): FileStatus | undefined =>
+      hasLanded ? { size: this.#bytes.length, modifiedMs } : undefined
+    return storage.publish(this.#draft, file, { modifiedMs }).then(
+      async (isPublished) => ({ status: statusIf(isPublished || this.#isIn(await storage.read(file))) }),
+      async (error) => {
+        const failure = await this.#excuse(head, error).catch((cause: unknown) => cause)
+        // Without its draft, a request that is still under way can no longer land.
+        await storage.delete(this.#draft)
+        return { status: statusIf(this.#isIn(await storage.read(file).catch(unlessMissing))), failure }
+      },
+    )
+  }
+
+  /** Nothing can call back a request that is under way. It is settled only once the name is taken, by whomever. */
+  async #put(store: ObjectStore, file: string): Promise<Outcome> {
+    let doubt: unknown
+    try {
+      const status = await store.putIfAbsent(file, this.#bytes)
+      if (status) return { status }
+    } catch (failure) {
+      if (!hasCode(failure, 'COMMIT_STATE_UNKNOWN')) return { failure }
+      doubt = failure
+    }
+    const { bytes, ...status } = await store
+      .readTail(file, this.#bytes.length)
+      .catch((error) => Promise.reject(doubt ?? error))
+    return this.#isIn(bytes) ? { status } : {}
   }
 
   /** Raises the failure unless a clean-up took the draft, which a table's first commit cannot meet. */
@@ -113,7 +151,7 @@ export class LogEntry {
     this.#hasLostDraft = true
   }
 
-  /** A network file system may repeat a request that worked, and so report our own commit as in the way. */
+  /** A network file system or a store's client may repeat a request that worked, and so report our own commit as in the way. */
   #isIn(bytes: Uint8Array | undefined): boolean {
     return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
   }

@@ -1,6 +1,7 @@
 import { writeRecords } from '@firnlake/data'
 import {
   type Field,
+  type FileWriter,
   StagedFiles,
   stringifyJson,
   type Type,
@@ -11,7 +12,15 @@ import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
 import { settings } from '../table/settings.js'
 import { actionLines, actionsOf } from './actions.js'
-import { draftPath, HINT_FILE, type LogPlace, listLog, logPath, versionPath } from './log-files.js'
+import {
+  draftPath,
+  HINT_FILE,
+  type LogPlace,
+  listLog,
+  logPath,
+  objectStoreOf,
+  versionPath,
+} from './log-files.js'
 import type { DeltaState } from './state.js'
 
 const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })
@@ -102,14 +111,30 @@ export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promi
   )
   const fields = checkpointFields({ ...(hasText && { stats: TEXT }), ...typed?.types })
 
+  const file = versionPath(place, version, '.checkpoint.parquet')
+  const hintFor = (sizeInBytes: number): Uint8Array[] => [
+    Buffer.from(stringifyJson({ version, size: records.length, sizeInBytes, numOfAddFiles: adds.length })),
+  ]
+
+  const store = objectStoreOf(place)
+  if (store) {
+    const chunks: Uint8Array[] = []
+    const memory: FileWriter = {
+      append: async (more) => void chunks.push(Buffer.concat(more)),
+      close: async () => undefined,
+    }
+    const sizeInBytes = await writeRecords(file, memory, fields, records)
+    if (!(await isSuperseded(place, version)) && (await store.putIfAbsent(file, Buffer.concat(chunks))))
+      await storage.write(logPath(place, HINT_FILE), hintFor(sizeInBytes))
+    return
+  }
+
   const drafts = new StagedFiles(storage)
   const [draft, hintDraft] = [draftPath(place), draftPath(place)]
   try {
     const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records)
-    const hint = { version, size: records.length, sizeInBytes, numOfAddFiles: adds.length }
-    await drafts.write(hintDraft, [Buffer.from(stringifyJson(hint))])
+    await drafts.write(hintDraft, hintFor(sizeInBytes))
     await StagedFiles.flush([drafts])
-    const file = versionPath(place, version, '.checkpoint.parquet')
     if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
     // Other engines trust the hint, and a clean-up the checkpoint, so its name must be on disk before either.
     await storage.flush([file])

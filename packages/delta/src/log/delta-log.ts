@@ -2,15 +2,28 @@ import { isDeepStrictEqual } from 'node:util'
 import {
   type FileStatus,
   FirnlakeError,
+  fileNameOf,
   hasCode,
+  type ObjectStore,
   type Runtime,
   type Storage,
   unlessMissing,
 } from '@firnlake/format'
 import { LRUCache } from 'lru-cache'
 import { type Commit, readCommit } from './commit-file.js'
-import { hintedVersion, type LogListing, type LogPlace, listLog, lostEnd, versionPath } from './log-files.js'
-import { replay } from './replay.js'
+import {
+  commitVersion,
+  hintedVersion,
+  type LogListing,
+  type LogPlace,
+  listLog,
+  logPath,
+  lostEnd,
+  objectStoreOf,
+  versionInName,
+  versionPath,
+} from './log-files.js'
+import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 
 const MAX_CACHED_ACTIONS = 10_000
@@ -133,6 +146,8 @@ export class DeltaLog implements LogPlace {
 
   /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
   async #follow(known: Stamped): Promise<Stamped | undefined> {
+    const store = objectStoreOf(this)
+    if (store) return this.#followByListing(store, known)
     let { state } = known
     const commits: Commit[] = []
     for (let commit = await readCommit(this, state.version + 1); commit; ) {
@@ -145,6 +160,26 @@ export class DeltaLog implements LogPlace {
     const head = commits.length > 0 ? await this.#stamp(state) : known
     for (const commit of commits) this.#recent.set(commit.version, commit)
     return head && this.#advance(head)
+  }
+
+  /** Where each call is a round trip, one listing from the known commit on answers all that `#follow` asks. */
+  async #followByListing(store: ObjectStore, known: Stamped): Promise<Stamped | undefined> {
+    let { state } = known
+    const listed = (
+      await store.listAfter(logPath(this), fileNameOf(versionPath(this, state.version, '')))
+    ).map((status) => ({ status, name: fileNameOf(status.location) }))
+    const stamp = listed.find(({ name }) => name === fileNameOf(known.file))
+    if (!isSameFile(stamp?.status, known.status)) return undefined
+    const latest = listed.reduce((last, { name }) => Math.max(last, versionInName(name) ?? -1), state.version)
+    if (latest === state.version) return this.#advance(known)
+    const last = listed.find(({ name }) => commitVersion(name) === latest)
+    if (!last || latest - state.version > MAX_COMMITS_TO_FOLLOW) return undefined
+    for await (const [version, commit] of readCommits(this, state.version + 1, latest)) {
+      if (!commit) return undefined
+      state = state.apply(commit)
+      this.#recent.set(version, commit)
+    }
+    return this.#advance({ state, file: last.status.location, status: last.status })
   }
 
   /** Damage, or another engine's clean-up in no order, can take any run of commits. Only a listing finds every such hole. */
@@ -205,13 +240,18 @@ export class DeltaLog implements LogPlace {
 
   /** False once the file was cleaned up, or the table deleted and made again. */
   async #isIntact({ file, status }: Stamped): Promise<boolean> {
-    const now = await this.#status(file)
-    return now?.size === status.size && now.modifiedMs === status.modifiedMs
+    return isSameFile(await this.#status(file), status)
   }
 
   #status(file: string): Promise<FileStatus | undefined> {
     return this.storage.stat(file).catch(unlessMissing)
   }
+}
+
+/** An object store's times are too coarse to tell, and differ between a listing and a read. */
+function isSameFile(now: FileStatus | undefined, before: FileStatus): boolean {
+  if (now?.size !== before.size) return false
+  return now.tag && before.tag ? now.tag === before.tag : now.modifiedMs === before.modifiedMs
 }
 
 /** The error for a version that is yet to be. */

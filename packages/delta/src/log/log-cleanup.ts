@@ -1,4 +1,4 @@
-import { mapConcurrently, unlessMissing } from '@firnlake/format'
+import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format'
 import { settings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { commitTime } from './commit-times.js'
@@ -34,7 +34,10 @@ export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: D
   // A stalled writer could publish under a name that is about to be free again. Its draft is older than the
   // checkpoint, so it is in the listing, and without it the writer cannot. But it may have got in just before.
   if (retentionMs < LONG_RETENTION_MS)
-    await mapConcurrently(drafts, 8, (name) => storage.delete(logPath(log, name)))
+    await inDeleteBatches(
+      storage,
+      drafts.map((name) => logPath(log, name)),
+    )
   const expired = (drafts.length > 0 ? (await listLog(log)).names : names).filter(isExpired)
 
   // It is about to be the only record of those versions, and another engine may not have flushed it.

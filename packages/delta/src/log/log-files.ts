@@ -5,6 +5,7 @@ import {
   joinLocation,
   messageOf,
   newUuid,
+  type ObjectStore,
   type Runtime,
   type Storage,
   unlessMissing,
@@ -54,6 +55,11 @@ export function logPath({ location }: Pick<LogPlace, 'location'>, ...names: stri
 /** The file of one version, by default its commit. */
 export function versionPath(place: Pick<LogPlace, 'location'>, version: number, ending = '.json'): string {
   return logPath(place, String(version).padStart(20, '0') + ending)
+}
+
+/** The object store that holds the log, if one does. Files are written there under their own names, without drafts. */
+export function objectStoreOf({ storage, location }: LogPlace): ObjectStore | undefined {
+  return storage.objectStore?.(location)
 }
 
 /** A place to write a file before it is published. Other engines pass over hidden files. */

@@ -10,7 +10,14 @@ import {
   retainedFiles,
   retentionOf,
 } from '@firnlake/delta'
-import { canonicalLocation, FirnlakeError, isWithin, mapConcurrently, throwIfAborted } from '@firnlake/format'
+import {
+  canonicalLocation,
+  FirnlakeError,
+  inDeleteBatches,
+  isWithin,
+  mapConcurrently,
+  throwIfAborted,
+} from '@firnlake/format'
 import { invalidArgument, toTimestampMs } from '../arguments.js'
 import {
   type CleanUpResult,
@@ -120,8 +127,8 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
     files.filter((path) => isWithin(path, logPath(log)) === inLog),
   )
   // The log goes last and newest first, so that an interrupted purge can be registered and run again.
-  await mapConcurrently(ofData!, 8, (path) => storage.delete(path))
-  for (const path of ofLog!.sort().reverse()) await storage.delete(path)
+  await inDeleteBatches(storage, ofData!)
+  await inDeleteBatches(storage, ofLog!.sort().reverse(), { atOnce: 1 })
   await storage.deleteEmptyFolders(log.location)
 }
 

@@ -2,9 +2,9 @@ import type { Catalog } from '@firnlake/catalog'
 import {
   canonicalLocation,
   dataFolder,
+  inDeleteBatches,
   isWithin,
   joinLocation,
-  mapConcurrently,
   metadataFolder,
   parseMetadataFile,
   requireKnownVersion,
@@ -55,10 +55,9 @@ export async function purgeTable(
   paths.delete(canonicalLocation(location))
 
   // The current metadata file goes last, so that an interrupted purge can be registered and run again.
-  await mapConcurrently(
+  await inDeleteBatches(
+    storage,
     [...paths].filter((path) => territory.owns(path)),
-    8,
-    (path) => storage.delete(path),
   )
   if (territory.owns(location)) await storage.delete(location)
   await storage.deleteEmptyFolders(metadata.location)

@@ -4,6 +4,7 @@ import {
   FirnlakeError,
   fileNameOf,
   groupBy,
+  inDeleteBatches,
   isOtherFile,
   isSamePlace,
   mapConcurrently,
@@ -107,17 +108,21 @@ export async function deleteFiles(
   options: CleanUpOptions,
 ): Promise<Deleted> {
   const tick = ticker(options, 'deleting', files.length)
-  const sizes = await mapConcurrently(files, 8, async ({ location, size }) => {
+  const sizes = new Map(files.map(({ location, size }) => [location, size]))
+  const isThere = (location: string): boolean => sizes.get(location) !== undefined
+  const remove = async (batch: string[]): Promise<void> => {
     throwIfAborted(options.signal)
-    const found = size ?? (await storage.stat(location).catch(unlessMissing))?.size
-    if (found !== undefined && !options.dryRun) await storage.delete(location)
-    tick()
-    return found
-  })
+    const unmeasured = batch.filter((location) => !isThere(location))
+    await mapConcurrently(unmeasured, 32, async (location) => {
+      throwIfAborted(options.signal)
+      sizes.set(location, (await storage.stat(location).catch(unlessMissing))?.size)
+    })
+    if (batch.some(isThere) && !options.dryRun) await storage.delete(...batch.filter(isThere))
+    for (const _ of batch) tick()
+  }
+  await inDeleteBatches(storage, [...sizes.keys()], { remove })
   return {
-    deletedFiles: files
-      .flatMap(({ location }, index) => (sizes[index] === undefined ? [] : canonicalLocation(location)))
-      .sort(),
-    deletedBytes: sizes.reduce<number>((sum, size = 0) => sum + size, 0),
+    deletedFiles: [...sizes.keys()].filter(isThere).map(canonicalLocation).sort(),
+    deletedBytes: [...sizes.values()].reduce<number>((sum, size = 0) => sum + size, 0),
   }
 }

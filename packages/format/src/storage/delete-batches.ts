@@ -2,13 +2,13 @@ import { mapConcurrently } from '../concurrency.js'
 import { MAX_DELETE_BATCH, type Storage } from './storage.js'
 
 /**
- * Calls `remove` with a few groups of files at a time, each as large as one `storage.delete` should take:
+ * Deletes files, or hands them to `remove`, a few groups at a time, each as large as one `storage.delete` should take:
  * a request's worth on an object store, and a single file on disk.
  */
 export async function inDeleteBatches(
   storage: Storage,
   locations: readonly string[],
-  remove = (batch: string[]): Promise<void> => storage.delete(...batch),
+  { remove = (batch: string[]): Promise<void> => storage.delete(...batch), atOnce = 8 } = {},
 ): Promise<void> {
   const batches: string[][] = []
   let open: string[] = []
@@ -17,14 +17,16 @@ export async function inDeleteBatches(
     else if (open.push(location) === 1) batches.push(open)
     else if (open.length === MAX_DELETE_BATCH) open = []
   }
-  await mapConcurrently(batches, 8, remove)
+  await mapConcurrently(batches, atOnce, remove)
 }
 
 /** Deletes files that nothing refers to, ignoring failures. */
 export function deleteQuietly(storage: Storage, locations: readonly string[]): Promise<void> {
-  return inDeleteBatches(storage, locations, async (batch) => {
-    try {
-      await storage.delete(...batch)
-    } catch {}
+  return inDeleteBatches(storage, locations, {
+    async remove(batch) {
+      try {
+        await storage.delete(...batch)
+      } catch {}
+    },
   })
 }

@@ -25,7 +25,7 @@ export function localPath(location: string): string {
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',
       /^s3[an]?$/.test(scheme)
-        ? `Cannot reach ${location}: this works only on a local disk, and not with ${scheme}:// locations. Copy the files to one. A copied table opens with openTable(folder, { relocate }).`
+        ? `Cannot reach ${location}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
         : `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
       { file: location },
     )

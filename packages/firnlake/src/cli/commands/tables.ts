@@ -1,9 +1,10 @@
 import { parseTableName } from '@firnlake/catalog'
+import { isS3Location } from '@firnlake/s3'
 import type { Command } from 'commander'
 import { openTable } from '../../open-table.js'
 import { allNamespaces } from '../listings.js'
 import { answer } from '../output.js'
-import { examples, withCatalog } from '../session.js'
+import { catalogOptions, examples, withCatalog } from '../session.js'
 import { remark } from '../terminal.js'
 
 /** `firnlake tables`, `namespaces`, `register`, `rename` and `drop` */
@@ -49,7 +50,10 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('register db.events /data/events'))
     .action(async (name: string, location: string, _flags: unknown, command: Command) => {
       // A wrong location must not leave a new warehouse behind.
-      await openTable(location)
+      await openTable(
+        location,
+        isS3Location(location) ? { properties: catalogOptions(command).properties } : {},
+      )
       await withCatalog(command, { create: true }, async (catalog) => {
         const { name: table, format } = await catalog.registerTable(name, location)
         await answer(command, { table, format }, `Registered ${table}.`)
