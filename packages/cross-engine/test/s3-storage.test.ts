@@ -7,7 +7,10 @@ import { startMinio } from './support/minio.js'
 import { makePublic, s3Error, startS3Proxy } from './support/s3-proxy.js'
 
 const MIB = 2 ** 20
-let minio, proxy, bucket, storage
+let minio: Awaited<ReturnType<typeof startMinio>>
+let proxy: Awaited<ReturnType<typeof startS3Proxy>>
+let storage: S3Storage
+let bucket: string
 const open = (more, refresh) => new S3Storage({ properties: { ...proxy.properties, ...more }, refresh })
 const put = (location, text) => storage.write(location, [Buffer.from(text)])
 const text = async (...args) => Buffer.from(await storage.read(...args)).toString()

@@ -108,9 +108,11 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     const reader = new DataFileReader({ ...version, output: fields, predicate, signal })
     let rows = 0
     const wanted = (): number => (limit ?? Infinity) - rows
+    // With a limit, the next file may never be needed.
+    const reads = (limit ?? Infinity) === Infinity ? reader.readEach(tasks) : undefined
     for (const [filesRead, task] of tasks.entries()) {
       if (wanted() <= 0) return
-      for await (const batch of reader.read(task, wanted())) {
+      for await (const batch of reads?.next().value ?? reader.read(task, wanted())) {
         const kept = batch.length > wanted() ? batch.slice(0, wanted()) : batch
         rows += kept.length
         onProgress?.({ rows, filesRead, filesTotal: tasks.length })

@@ -26,6 +26,7 @@ import { matchingRows } from './filter.js'
 import { withMetadataValues } from './metadata-values.js'
 import { PositionDeletes } from './position-deletes.js'
 import { positionsWithin } from './positions.js'
+import { readAhead } from './read-ahead.js'
 import { readFile } from './read-file.js'
 
 /** What a scan wants of every file. */
@@ -85,6 +86,17 @@ export class DataFileReader {
       const kept = keepRows(project(batch, fieldsOf(batch), output), matchingRows(predicate, batch, live))
       if (kept.length > 0) yield kept
     }
+  }
+
+  /** As `read`, for one file after another. On an object store, the next few small ones are fetched meanwhile. */
+  readEach(tasks: readonly ReadTask[]): Generator<AsyncGenerator<Batch>> {
+    const { storage } = this.#request
+    // Files share delete files, which would be loaded once for each if they were read side by side.
+    const weigh = ({ file, deletes }: ReadTask): number =>
+      storage.objectStore?.(file.path) && deletes.every((entry) => entry.file.format === 'puffin')
+        ? file.sizeInBytes
+        : Infinity
+    return readAhead(tasks, weigh, (task) => this.read(task))
   }
 
   /** The rows of every row group that might match, unfiltered and in their places. */

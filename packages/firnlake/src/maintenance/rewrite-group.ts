@@ -37,8 +37,8 @@ export async function rewriteGroup(
   const { schema, lineage } = version
   async function* rows(output: readonly Field[], afterFile?: () => void): AsyncGenerator<Batch> {
     const reader = new DataFileReader({ ...version, output, predicate: ALWAYS, signal: target.signal })
-    for (const task of group) {
-      for await (const batch of reader.read(task)) yield makeBatch(output, batch.length, batch.children)
+    for (const read of reader.readEach(group)) {
+      for await (const batch of read) yield makeBatch(output, batch.length, batch.children)
       afterFile?.()
     }
   }

@@ -40,7 +40,7 @@ export async function scanSql(
     const output = fields.filter(isReadable)
     const reader = new DataFileReader({ ...version, output, predicate, signal: context.signal })
     async function* batches(): AsyncGenerator<Batch> {
-      for (const task of others) yield* reader.read(task)
+      for (const read of reader.readEach(others)) yield* read
     }
     parts.push(await rowsSql(context, { fields: output, batches: batches() }, fields))
   }
