@@ -10,6 +10,7 @@ import {
   StagedFiles,
   type Storage,
   type TableDraft,
+  totalLength,
   wholeHistory,
 } from '@firnlake/format'
 import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
@@ -39,7 +40,10 @@ export async function writeMetadataFile(
 ): Promise<IndexStamp> {
   const { chunks, layout } = encodeMetadataFile(file)
   await staged.write(location, chunks)
-  return { ...(await staged.storage.stat(location)), metadataLocation: location, layout }
+  const status = staged.storage.objectStore?.(location)
+    ? { size: totalLength(chunks), modifiedMs: 0 }
+    : await staged.storage.stat(location)
+  return { ...status, metadataLocation: location, layout }
 }
 
 /** A table's next version, written and waiting for the swap. */

@@ -82,8 +82,9 @@ export class TableLoader {
 
   async #loadAt(key: TableKey, location: string, entry: IndexEntry | undefined): Promise<LoadedTable> {
     const identity = { name: formatTableName(key), metadataLocation: location }
-    const status = await this.#storage.stat(location)
     const stamp = entry?.stamp.metadataLocation === location ? entry.stamp : undefined
+    // A look at an object costs a round trip, and nobody edits one in place as they might a local file.
+    const status = stamp && this.#storage.objectStore?.(location) ? stamp : await this.#storage.stat(location)
 
     if (entry && stamp?.size === status.size && stamp.modifiedMs === status.modifiedMs) {
       const written = this.#written.get(location)
