@@ -21,7 +21,7 @@ export { openPostgresCatalog, type PostgresCatalogOptions } from './postgres/ope
 export { openRestCatalog, type RestCatalogOptions } from './rest/rest-catalog.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
 export type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from './sql/database.js'
-export { nameOfFolder } from './sql/table-folders.js'
+export { nameOfFolder, namespaceFolder } from './sql/table-folders.js'
 export { openSqliteCatalog, type SqliteCatalogOptions } from './sqlite/open-sqlite-catalog.js'
 export { peekAtPointers } from './sqlite/peek.js'
 export { withWholeCatalog } from './sqlite/whole-catalog.js'

@@ -14,14 +14,21 @@ import { DEFAULT_NAMESPACE, formatTableName } from '../names.js'
 
 const MAX_FOLDER_NAME = 100
 
+/** Where a namespace's tables go, unless it has a location of its own. */
+export function namespaceFolder(warehouse: string, namespace: string): string {
+  return joinLocation(
+    warehouse,
+    ...namespace.split('.').map((level) => escapeSegment(level, MAX_FOLDER_NAME)),
+  )
+}
+
 /** A folder that no other table has had: a name can be reused after a drop or rename, but a UUID cannot. */
 export function freshTableFolder(
   { namespace, table }: TableName,
   tableUuid: string,
   root: { readonly warehouse: string | undefined; readonly namespaceLocation: string | undefined },
 ): string {
-  const levels = namespace.split('.').map((level) => escapeSegment(level, MAX_FOLDER_NAME))
-  const parent = root.namespaceLocation ?? (root.warehouse && joinLocation(root.warehouse, ...levels))
+  const parent = root.namespaceLocation ?? (root.warehouse && namespaceFolder(root.warehouse, namespace))
   if (parent === undefined) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',

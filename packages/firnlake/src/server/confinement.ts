@@ -44,14 +44,14 @@ export function liesIn(location: string, folders: readonly string[]): boolean {
 export class Confinement {
   /** The catalog's storage, for locations that come from a request or from a file that one named. */
   readonly storage: Storage
+  readonly warehouse: string
   readonly #catalog: Catalog
-  readonly #warehouse: string
   readonly #root: string
   readonly #catalogFiles: readonly string[]
 
   constructor(catalog: Catalog, { warehouse, files }: NonNullable<Catalog['home']>) {
     this.#catalog = catalog
-    this.#warehouse = warehouse
+    this.warehouse = warehouse
     this.#root = realLocation(warehouse)
     this.#catalogFiles = files.map(realLocation)
     const { storage } = catalog
@@ -82,7 +82,7 @@ export class Confinement {
   require(location: string, what: string): string {
     if (this.allows(location)) return location
     throw forbidden(
-      `The ${what} ${JSON.stringify(withoutSecrets(location.slice(0, 500)))} is not a place for tables inside the warehouse, and this server touches nothing else. Use a plain, absolute location within ${this.#warehouse}.`,
+      `The ${what} ${JSON.stringify(withoutSecrets(location.slice(0, 500)))} is not a place for tables inside the warehouse, and this server touches nothing else. Use a plain, absolute location within ${this.warehouse}.`,
     )
   }
 

@@ -155,7 +155,7 @@ function callOf({ params, query, headers, body }: FastifyRequest): Call {
       if (Array.isArray(value)) throw badRequest(`The parameter ${name} is given twice.`)
       return value
     },
-    ifNoneMatch: headers['if-none-match'],
+    header: (name) => headers[name]?.toString(),
     body: (read) => readBody(body, read),
   }
 }

@@ -1,4 +1,4 @@
-import { type Properties, parseNamespace } from '@firnlake/catalog'
+import { namespaceFolder, type Properties, parseNamespace } from '@firnlake/catalog'
 import { show } from '@firnlake/format'
 import { LEVEL_SEPARATOR, namespaceOf, readStrings } from './read-request.js'
 import { Refusal } from './refusal.js'
@@ -39,9 +39,13 @@ export const NAMESPACE_ROUTES: readonly Route[] = [
   {
     method: 'GET',
     path: NAMESPACE,
-    handle: async ({ catalog }, { levels }) => ({
-      body: { namespace: levels, properties: await catalog.namespaceProperties(namespaceOf(levels)) },
-    }),
+    async handle({ catalog, confinement }, { levels, header }) {
+      const properties = await catalog.namespaceProperties(namespaceOf(levels))
+      // Iceberg Java's own catalogs always give a location, and Trino cannot create a table without one.
+      const isJava = header('x-client-version')?.startsWith('Apache Iceberg')
+      const location = isJava ? namespaceFolder(confinement.warehouse, levels.join('.')) : undefined
+      return { body: { namespace: levels, properties: { location, ...properties } } }
+    },
   },
   {
     method: 'HEAD',

@@ -17,7 +17,7 @@ export interface Call {
   /** The table in the path. */
   table(): Identifier
   query(name: string): string | undefined
-  readonly ifNoneMatch: string | undefined
+  header(name: string): string | undefined
   body<Result>(read: (json: JsonReader) => Result): Result
 }
 

@@ -29,7 +29,7 @@ export const TABLE_ROUTES: readonly Route[] = [
       if (snapshots !== 'all' && snapshots !== 'refs') throw badRequest('snapshots must be all or refs.')
       return loadTable(service, call.table().name, {
         onlyRefs: snapshots === 'refs',
-        ifNoneMatch: call.ifNoneMatch,
+        ifNoneMatch: call.header('if-none-match'),
       })
     },
   },
