@@ -125,6 +125,13 @@ test('describe gives terms that createTable takes', async () => {
   expect((await (await createTable(schema, partitionBy)).describe()).partitionBy).toEqual(partitionBy)
 })
 
+test('a truncated decimal with a digit too many is refused', async () => {
+  const table = await createTable({ c: 'decimal(2,1)' }, ['truncate(10, c)'])
+  await expect(table.append([{ c: '-9.1' }])).rejects.toMatchObject({ code: 'VALUE_OUT_OF_RANGE' })
+  await table.append([{ c: '-9.0' }])
+  expect(await table.scan().toArray()).toEqual([{ c: '-9.0' }])
+})
+
 test('an hour that no int can hold is refused', async () => {
   const table = await createTable({ ts: 'timestamp' }, ['hour(ts)'])
   await expect(table.append([{ ts: new Date(8.64e15) }])).rejects.toMatchObject({

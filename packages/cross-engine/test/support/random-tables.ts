@@ -17,7 +17,8 @@ const floating = (any, ...edges) =>
 
 function decimal(precision, scale) {
   const most = 10n ** BigInt(precision) - 1n
-  return whole(-most, most, -128n, 128n, 100n).map((units) => {
+  // Any less, and truncating it would need a digit that the type lacks.
+  return whole(999n - most, most, -128n, 128n, 100n).map((units) => {
     const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0')
     return `${units < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`
   })

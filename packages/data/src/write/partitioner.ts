@@ -2,7 +2,6 @@ import {
   type Datum,
   type DatumReader,
   datumKey,
-  decimalWidth,
   type Field,
   FirnlakeError,
   formatDatum,
@@ -10,6 +9,7 @@ import {
   type PartitionField,
   type Partitioning,
   type PrimitiveType,
+  rangeOf,
   show,
   transformedColumn,
 } from '@firnlake/format'
@@ -72,8 +72,10 @@ export function groupByPartition(
 /** A value that outlives its batch, and that a manifest can hold. */
 function ownValue({ type, name }: Field<PrimitiveType>, value: Datum | null): Datum | null {
   if (value instanceof Uint8Array) return new Uint8Array(value)
-  const bits = type.kind === 'decimal' ? 8 * decimalWidth(type.precision) : type.kind === 'int' ? 32 : 0
-  if (value === null || bits === 0 || BigInt.asIntN(bits, BigInt(value)) === BigInt(value)) return value
+  if (value === null || (type.kind !== 'decimal' && type.kind !== 'int')) return value
+  // Truncating -9.9 gives -10.0. Its bytes may fit, but Trino cannot read a table that has the extra digit.
+  const [least, greatest] = rangeOf(type)
+  if (BigInt(value) >= least && BigInt(value) <= greatest) return value
   throw new FirnlakeError(
     'VALUE_OUT_OF_RANGE',
     `A row's value for the partition field ${show(name)}, ${formatDatum(type, value)}, is too large to record. Correct the row, or choose a coarser transform.`,
