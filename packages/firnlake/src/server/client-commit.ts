@@ -103,18 +103,22 @@ export class ClientCommit implements Operation {
   }
 
   /** Reads what a snapshot adds. Data files outside the warehouse may be listed, but are never touched. */
-  async #inspect(snapshot: Snapshot, { metadata }: TableDraft): Promise<void> {
-    const { snapshotId, manifestList, extra } = snapshot
+  async #inspect(snapshot: Snapshot, { metadata, history }: TableDraft): Promise<void> {
+    const { snapshotId, parentId, manifestList, extra } = snapshot
     const isEncrypted = extra?.['key-id'] != null
     if (isEncrypted || this.#inspected.has(snapshotId)) return
     const { confinement } = this.#service
     const { storage } = confinement
+    const parent = parentId === undefined ? undefined : await history.snapshot(parentId)
+    // If the parent cannot be read, nothing is taken on trust.
+    const inherited = parent ? await readManifestList(storage, parent).catch(() => []) : []
+    const known = new Set(inherited.map(({ path }) => path))
     try {
       const manifests = await readManifestList(storage, snapshot)
       this.files.borrow(manifestList!)
       for (const manifest of manifests) {
         const partitioning = partitioningOf(metadata, manifest.specId)
-        if (manifest.addedSnapshotId !== snapshotId) continue
+        if (known.has(manifest.path)) continue
         const entries = await readManifest(storage, manifest, partitioning)
         this.files.borrow(manifest.path)
         for (const { status, file } of entries) {
