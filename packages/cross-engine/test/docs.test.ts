@@ -3,7 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { startPostgres } from './support/postgres.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const root = fileURLToPath(new URL('../../..', import.meta.url))
@@ -18,7 +19,13 @@ test.each(pages.filter(codeOf))('the examples of %s run, one after another', asy
   mkdirSync(join(cwd, 'node_modules'), { recursive: true })
   symlinkSync(root, join(cwd, 'node_modules', 'firnlake'))
   writeFileSync(join(cwd, 'page.mjs'), codeOf(page))
-  expect((await promisify(execFile)(process.execPath, ['page.mjs'], { cwd })).stderr).toBe('')
+  const env = { ...process.env }
+  if (codeOf(page).includes('DATABASE_URL')) {
+    const postgres = await startPostgres()
+    onTestFinished(postgres.stop)
+    env.DATABASE_URL = await postgres.newDatabase()
+  }
+  expect((await promisify(execFile)(process.execPath, ['page.mjs'], { cwd, env })).stderr).toBe('')
 })
 
 test.each(pages)('the links of %s lead somewhere', (page) => {

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync } from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
@@ -155,6 +155,42 @@ describe('writers side by side', () => {
     expect(await winners(renames)).toEqual([...Array(7).fill('TABLE_NOT_FOUND'), 'won'])
   })
 
+  test('transactions over two tables, named in either order, land whole', async () => {
+    const { url, catalog, table } = await withTable()
+    const other = await catalog.createTable('db.u', { schema })
+    await Promise.all(
+      range(0, 6).map(async (id) =>
+        (await open(url)).transaction(id % 2 ? ['db.t', 'db.u'] : ['db.u', 'db.t'], async (...both) => {
+          for (const each of both) await each.append([{ id }])
+        }),
+      ),
+    )
+    expect([await readIds(table), await readIds(other)]).toEqual([range(0, 6), range(0, 6)])
+  })
+
+  test('an index that takes several statements to rebuild is whole', async () => {
+    const { url, catalog, table } = await withTable()
+    const { metadata_location: file } = (await queryPostgres(url, 'SELECT * FROM iceberg_tables'))[0]
+    const metadata = JSON.parse(readFileSync(fileURLToPath(new URL(file, 'file:')), 'utf8'))
+    const snapshot = (id) => ({
+      'snapshot-id': id,
+      'sequence-number': 0,
+      'timestamp-ms': id,
+      'manifest-list': `${file}.avro`,
+      summary: { operation: 'append' },
+    })
+    writeFileSync(
+      fileURLToPath(new URL(file, 'file:')),
+      JSON.stringify({ ...metadata, snapshots: range(1, 1101).map(snapshot) }),
+    )
+    await catalog.loadTable(table.name)
+    const rows = await queryPostgres(
+      url,
+      'SELECT position::int, snapshot_id::int FROM firnlake_snapshots ORDER BY 1',
+    )
+    expect(rows).toEqual(range(0, 1100).map((position) => ({ position, snapshot_id: position + 1 })))
+  })
+
   test("a swap is flushed and sees the latest rows, whatever the database's defaults", async () => {
     const { url } = await withTable()
     await queryPostgres(
@@ -211,6 +247,19 @@ describe('opening', () => {
     const readable = await (await open(readerUrl, { warehouse: tempFolder() })).loadTable('db.t')
     await expect(readable.append([{ id: 2 }])).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
     expect(await readIds(readable)).toEqual([1])
+  })
+
+  test('a role that may only change rows commits', async () => {
+    const { url, table } = await withTable()
+    await queryPostgres(
+      url,
+      `CREATE ROLE writer LOGIN PASSWORD 'w';
+       GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO writer`,
+    )
+    const catalog = await open(changed(url, { username: 'writer', password: 'w' }))
+    await catalog.createTable('db.u', { schema })
+    await (await catalog.loadTable('db.t')).append([{ id: 1 }])
+    expect(await readIds(table)).toEqual([1])
   })
 
   test('names are text, listed in the order of their bytes, and NUL is refused', async () => {
