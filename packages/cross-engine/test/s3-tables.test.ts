@@ -167,6 +167,14 @@ describe('a Delta commit', () => {
     },
   )
 
+  test('does not race those of its own process', async () => {
+    const table = await create()
+    proxy.reset()
+    await Promise.all([1, 2, 3, 4, 5, 6].map((id) => table.append(rows(id))))
+    expect(proxy.seen.filter(isCommit)).toHaveLength(6)
+    expect(await ids(table)).toEqual([1, 2, 3, 4, 5, 6])
+  })
+
   test('does not build on a log with a hole in it', async () => {
     const table = await create()
     const rival = await openTable(`${bucket}/t`, { properties: minio.properties })
@@ -208,6 +216,29 @@ describe('a Delta commit', () => {
     const { HOME: _, ...options } = { ...env, AWS_ALLOW_HTTP: 'true' }
     expect(await deltaRs(`${bucket}/t`, code, options)).toEqual(all.map((id) => ({ id })))
   })
+})
+
+test('the example in the docs runs', async () => {
+  await minio.client.createBucket({ Bucket: 'lake' })
+  const [, example] = /^```ts\n(.*?)^```/ms.exec(readFileSync(join(root, 'docs/object-storage.md'), 'utf8'))
+  expect(example).toContain('http://127.0.0.1:9000')
+  const code = example
+    .replace('http://127.0.0.1:9000', minio.endpoint)
+    .replace('./catalog', join(folder, 'docs'))
+  const { 's3.access-key-id': MINIO_USER, 's3.secret-access-key': MINIO_PASSWORD } = minio.properties
+  expect((await node(code, { MINIO_USER, MINIO_PASSWORD, AWS_EC2_METADATA_DISABLED: 'true' })).stdout).toBe(
+    '1\n',
+  )
+})
+
+test('the command line registers and scans a table on S3', async () => {
+  const table = await catalog.createTable('db.t', { schema, format: 'delta', location: `${bucket}/t` })
+  await table.append(rows(2))
+  const flags = Object.entries(minio.properties).flatMap((pair) => ['--catalog-property', pair.join('=')])
+  const program = [join(root, 'dist/firnlake/cli/main.js'), '--catalog', join(folder, 'cli'), ...flags]
+  const cli = (...args) => promisify(execFile)(process.execPath, [...program, ...args])
+  await cli('register', 'db.t', `${bucket}/t`)
+  expect((await cli('scan', 'db.t', '--format', 'csv')).stdout).toBe('id,part\n2,a b\n')
 })
 
 test('with no credentials anywhere, the error says where to put them', async () => {

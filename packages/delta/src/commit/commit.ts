@@ -14,14 +14,13 @@ import { objectStoreOf, versionPath } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
 import { settings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
+import { inLine } from './line.js'
 import { LogEntry } from './log-entry.js'
 import type { DeltaOperation } from './operation.js'
 import { type Turn, takeTurn, waitForTurn } from './turn.js'
 
 /** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
 const MAX_CLOCK_WAIT_MS = 100
-/** On an object store, a look at the log that is no older than this is not worth repeating before a commit. */
-const FRESH_LOOK_MS = 1000
 
 /** A write to a table. */
 export interface DeltaWork {
@@ -113,13 +112,14 @@ class Committer {
     for (;;) {
       throwIfAborted(this.#work.signal)
       const head = await this.#log.head()
-      const lookedMs = this.#log.runtime.now()
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()
       if (!this.#operation) return this.#unchanged(head)
       try {
-        return await this.#land(this.#operation, head, lookedMs)
+        const operation = this.#operation
+        if (!objectStoreOf(this.#log)) return await this.#land(operation, head)
+        return await inLine(this.#log, async () => this.#land(operation, await this.#log.recentHead()))
       } catch (error) {
         if (!hasCode(error, 'COMMIT_CONFLICT') || !this.#work.canRunAgain()) throw error
         this.#countSetback(head.state, error)
@@ -129,7 +129,7 @@ class Committer {
   }
 
   /** The entry is flushed before the log is looked at again, so that little can happen between look and publish. */
-  async #land(operation: DeltaOperation, start: Stamped, lookedMs: number): Promise<DeltaResult> {
+  async #land(operation: DeltaOperation, start: Stamped): Promise<DeltaResult> {
     const [log, { signal }] = [this.#log, this.#work]
     let actions: Actions | undefined
     for (let head = start, plannedOn = -1; ; head = await log.head()) {
@@ -145,7 +145,6 @@ class Committer {
           continue
         }
         this.#entry = await LogEntry.write(log, head, actions, operation.files)
-        if (head === start && log.runtime.now() - lookedMs > FRESH_LOOK_MS) continue
       }
 
       // After the last commit's time, and after any time that the caller read before it began.

@@ -31,6 +31,7 @@ const MAX_CACHED_ACTIONS = 10_000
 const MAX_COMMITS_TO_FOLLOW = 500
 /** A log of fewer files is listed at every look. A longer one waits a millisecond for each, so that this costs little. */
 const SHORT_LOG_FILES = 32
+const RECENT_MS = 1000
 
 /** A state, and the file that shows whether it is still this table's. */
 export interface Stamped {
@@ -50,6 +51,8 @@ export class DeltaLog implements LogPlace {
   #loading: Promise<void> | undefined
   /** The last version that is known to be on disk. */
   #flushed: Stamped | undefined
+  /** When the head was last known to be the latest. */
+  #seenMs = -Infinity
   #lastListing = { atMs: 0, fileCount: 0 }
   /** The loser of a race looks at the winners that it has just followed. */
   readonly #recent = new LRUCache<number, Commit>({
@@ -82,6 +85,12 @@ export class DeltaLog implements LogPlace {
     return loading.finally(() => {
       if (this.#loading === settled) this.#loading = undefined
     })
+  }
+
+  /** As `head`, unless some call saw it a moment ago. Good enough for a commit, which fails if it was overtaken. */
+  async recentHead(): Promise<Stamped> {
+    const isRecent = Math.abs(this.runtime.now() - this.#seenMs) <= RECENT_MS
+    return isRecent && this.#head ? this.#head : this.head()
   }
 
   /** Any version that the log can rebuild. Walking forward through versions reads each commit once. */
@@ -200,6 +209,7 @@ export class DeltaLog implements LogPlace {
 
   /** Of two objects for one version the first is kept, since it may have worked out its files. */
   #advance(head: Stamped): Stamped {
+    this.#seenMs = this.runtime.now()
     if (!this.#head || head.state.version > this.#head.state.version) this.#head = head
     return this.#head
   }
