@@ -37,6 +37,8 @@ export interface CommitResult {
 
 /** The work that made some operations, for when another commit outdates what it read. */
 export interface Work {
+  /** How long it may need the table's turn, if that is known. */
+  readonly turnMs?: number
   canRunAgain(): boolean
   /** Gives one operation for each table. The files of the outdated ones are kept until it returns. */
   runAgain(tables: readonly TableState[]): Promise<readonly Operation[]>

@@ -113,7 +113,10 @@ export class CommitLoop {
     if (!turns || (lostRaces === 0 && !(await turns.isContended()))) return
     // Flushing takes the longest, and this much of it need not happen on the turn.
     await StagedFiles.flush(this.#waiting.flatMap(({ operations }) => filesOf(operations)))
-    await turns.wait(() => this.#waiting.some(({ signal }) => !signal?.aborted))
+    await turns.wait(
+      () => this.#waiting.some(({ signal }) => !signal?.aborted),
+      this.#waiting[0]?.work?.turnMs,
+    )
   }
 
   /** This happens on the turn, or a steady stream of appends could outdate the work for ever. */

@@ -23,8 +23,8 @@ export interface CommitTarget {
 export interface Turns {
   /** Whether anyone is in line, and so whether trying at once would jump it. */
   isContended(): Promise<boolean>
-  /** Returns when it is our turn, or once `isWanted` is false. */
-  wait(isWanted: () => boolean): Promise<void>
+  /** Returns when it is our turn, or once `isWanted` is false. The turn lasts for `leastMs` or more. */
+  wait(isWanted: () => boolean, leastMs?: number): Promise<void>
   leave(): Promise<void>
 }
 
@@ -32,8 +32,8 @@ export interface Turns {
 export function allTurns(lines: readonly Turns[]): Turns {
   return {
     isContended: async () => (await Promise.all(lines.map((line) => line.isContended()))).includes(true),
-    async wait(isWanted) {
-      for (const line of lines) await line.wait(isWanted)
+    async wait(isWanted, leastMs) {
+      for (const line of lines) await line.wait(isWanted, leastMs)
     },
     async leave() {
       for (const line of lines) await line.leave()

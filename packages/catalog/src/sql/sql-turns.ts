@@ -36,7 +36,7 @@ export class SqlTurns implements Turns {
     return (await this.#line()).length > 0
   }
 
-  async wait(isWanted: () => boolean): Promise<void> {
+  async wait(isWanted: () => boolean, leastMs = 0): Promise<void> {
     this.#measureTurn()
     let watched: { ticket: bigint; sinceMs: number; sleptMs: number } | undefined
     while (isWanted()) {
@@ -44,7 +44,7 @@ export class SqlTurns implements Turns {
       const place = line.findIndex(({ ticket }) => ticket === this.#ticket)
       if (place === 0) break
       if (place < 0) {
-        if (await this.#join()) continue
+        if (await this.#join(leastMs)) continue
         break
       }
 
@@ -96,8 +96,8 @@ export class SqlTurns implements Turns {
   }
 
   /** A writer whose last turn was slow asks for longer, or it could be thrown out every time. */
-  async #join(): Promise<boolean> {
-    const leaseMs = Math.min(Math.max(4 * this.#lastTurnMs, MIN_LEASE_MS), MAX_LEASE_MS)
+  async #join(leastMs: number): Promise<boolean> {
+    const leaseMs = Math.min(Math.max(4 * this.#lastTurnMs, MIN_LEASE_MS, leastMs), MAX_LEASE_MS)
     const rows = await this.#advisory((sql) =>
       sql.all<Ticket>(
         `INSERT INTO firnlake_turns (catalog_name, table_namespace, table_name, host, pid, lease_ms)
