@@ -70,6 +70,9 @@ async function expectFiltersToFind(table, columns) {
   }
 }
 
+/** Trino reads the type `fixed`, but cannot write it. */
+const withoutFixed = ({ code: _, ...others }) => others
+
 describe('Iceberg tables', () => {
   test('Trino reads and filters every type, and we read its copy', async () => {
     const table = await catalog.createTable('db.types', { schema: OPTIONAL_SCHEMA })
@@ -107,21 +110,22 @@ describe('Iceberg tables', () => {
       ],
     ],
   ])('partitions by %s mean the same to both', async (name, partitionBy) => {
+    const rows = OPTIONAL_ROWS.map(withoutFixed)
     const table = await catalog.createTable(`db.${name}`, {
-      schema: OPTIONAL_SCHEMA,
+      schema: withoutFixed(OPTIONAL_SCHEMA),
       partitionBy,
-      data: OPTIONAL_ROWS,
+      data: rows,
     })
     const partitioned = Object.entries(PRIMITIVES).filter(([column]) =>
       partitionBy.some((term) => term.match(/(\w+)\)?$/)[1] === column),
     )
-    expect(await mismatches(`iceberg.db.${name}`, PRIMITIVES)).toEqual(NO_MISMATCHES)
+    expect(await mismatches(`iceberg.db.${name}`, withoutFixed(PRIMITIVES))).toEqual(NO_MISMATCHES)
     await expectFiltersToFind(`iceberg.db.${name}`, Object.fromEntries(partitioned))
     const partitions = async () => (await table.inspect.partitions()).map(({ partition }) => partition)
     const before = await partitions()
     await trino.query(`INSERT INTO iceberg.db.${name} SELECT * FROM iceberg.db.${name}`)
     expect(await partitions()).toHaveLength(before.length)
-    expect(await readRows(table)).toEqual(OPTIONAL_ROWS.flatMap((row) => [row, row]))
+    expect(await readRows(table)).toEqual(rows.flatMap((row) => [row, row]))
   })
 
   test('Trino applies our position deletes, follows our evolution and travels in time', async () => {
@@ -168,8 +172,6 @@ describe('Iceberg tables', () => {
       // Trino fails a MERGE if any row that arrived meanwhile could have matched.
       properties: {
         'write.delete.isolation-level': 'snapshot',
-        'commit.retry.num-retries': '50',
-        'commit.retry.max-wait-ms': '200',
       },
       data: range(0, 10).map((id) => ({ id, part: id % 2, note: 'ours' })),
     })
@@ -226,7 +228,9 @@ describe('Iceberg tables', () => {
       await trino.query(statement)
     const table = await catalog.loadTable('theirs.b')
     expect(await readRows(table)).toEqual([{ id: 1n, at: '2024-02-29', note: null }])
-    await trino.query("CREATE OR REPLACE TABLE iceberg.theirs.b AS SELECT 'seven' AS id")
+    await trino.query(
+      "CREATE OR REPLACE TABLE iceberg.theirs.b AS SELECT 'seven' AS id, at, note FROM iceberg.theirs.b",
+    )
     expect(await readIds(table)).toEqual(['seven'])
     expect(await trino.query('SHOW TABLES FROM iceberg.theirs')).toEqual([['b']])
     await trino.query('DROP TABLE iceberg.theirs.b')
@@ -254,7 +258,9 @@ describe('Delta Lake tables', () => {
     // Trino's Delta connector cuts a timestamp with a zone to milliseconds.
     const { tstz: _, ...columns } = forDelta(PRIMITIVES)
     expect(await mismatches('delta.db.d_types', columns)).toEqual(NO_MISMATCHES)
-    await expectFiltersToFind('delta.db.d_types', columns)
+    // It also rounds a bound to a double, and so skips files that hold decimals of more than 15 digits.
+    const { d18, d19, d38, ...filtered } = columns
+    await expectFiltersToFind('delta.db.d_types', filtered)
     expect(await trino.query('SELECT tstz FROM delta.db.d_types WHERE id = 3')).toEqual([
       ['2023-12-31 23:30:00.654 UTC'],
     ])

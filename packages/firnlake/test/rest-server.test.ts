@@ -1,4 +1,5 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { FirnlakeError, folderOf, localPath } from '@firnlake/format'
 import { describe, expect, test, vi } from 'vitest'
@@ -299,6 +300,22 @@ describe('commits', () => {
       'current-snapshot-id': -1,
     })
     expect(await table.scan().count()).toBe(0)
+  })
+
+  test('a client that keeps losing has its next try before a direct writer', async () => {
+    const { commit, load, table } = await served()
+    const mainAt = (id) => [{ type: 'assert-ref-snapshot-id', ref: 'main', 'snapshot-id': id }]
+    for (const _ of [1, 2]) expect((await commit([setProperties({ a: '1' })], mainAt(5))).status).toBe(409)
+    const { 'current-snapshot-id': seen } = await load()
+    const appending = table.append([{ id: 2 }])
+    await Promise.race([appending, setTimeout(700)])
+    expect((await commit([setProperties({ a: '2' })], mainAt(seen))).json.metadata.properties.a).toBe('2')
+    await appending
+
+    // A client that never comes back only delays the others.
+    for (const _ of [1, 2]) expect((await commit([setProperties({ a: '3' })], mainAt(5))).status).toBe(409)
+    await table.append([{ id: 3 }])
+    expect([await table.scan().count(), (await load()).properties.a]).toEqual([3, '2'])
   })
 
   test('a transaction changes every table or none', async () => {

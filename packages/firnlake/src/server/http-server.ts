@@ -97,6 +97,7 @@ export class HttpServer {
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
+      this.#service.commits.close()
       const closed = this.#app.close()
       await Promise.allSettled(this.#inFlight)
       const timer = setTimeout(() => this.#app.server.closeAllConnections(), LINGER_MS)

@@ -1,6 +1,7 @@
 import type { Catalog } from '@firnlake/catalog'
 import type { JsonObject, JsonReader } from '@firnlake/format'
 import type { Confinement } from './confinement.js'
+import type { FairCommits } from './fair-commits.js'
 import type { Identifier } from './read-request.js'
 import { badRequest } from './refusal.js'
 
@@ -8,6 +9,7 @@ import { badRequest } from './refusal.js'
 export interface Service {
   readonly catalog: Catalog
   readonly confinement: Confinement
+  readonly commits: FairCommits
 }
 
 /** A request that has passed the guards. */

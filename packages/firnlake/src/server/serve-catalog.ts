@@ -3,6 +3,7 @@ import { messageOf, show } from '@firnlake/format'
 import { checkFunction, checkOptions, checkText, checkTextList, invalidArgument } from '../arguments.js'
 import { type Catalog, coreOf } from '../catalog.js'
 import { Confinement } from './confinement.js'
+import { FairCommits } from './fair-commits.js'
 import { isLoopback } from './guards.js'
 import type { ServerSettings } from './http-server.js'
 
@@ -46,7 +47,10 @@ export async function serveCatalog(catalog: Catalog, options: ServeOptions = {})
     )
 
   const { HttpServer } = await import('./http-server.js')
-  const server = new HttpServer({ catalog: core, confinement: new Confinement(core, core.home) }, settings)
+  const server = new HttpServer(
+    { catalog: core, confinement: new Confinement(core, core.home), commits: new FairCommits(core) },
+    settings,
+  )
   const { host } = settings
   const port = await server.listen().catch((error) => {
     throw invalidArgument(

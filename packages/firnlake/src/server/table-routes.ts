@@ -67,7 +67,7 @@ async function commitTable(service: Service, call: Call): Promise<Answer> {
     return readCommit(json)
   })
   if (request.creates) return commitCreation(service, table, request)
-  await service.catalog.commit(table.name, new ClientCommit(service, request))
+  await service.commits.commit(table.name, new ClientCommit(service, request))
   return loadCommitted(service, table.name)
 }
 
