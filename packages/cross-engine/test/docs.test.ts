@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
+import { startMinio } from './support/minio.js'
 import { startPostgres } from './support/postgres.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
@@ -24,6 +25,14 @@ test.each(pages.filter(codeOf))('the examples of %s run, one after another', asy
     const postgres = await startPostgres()
     onTestFinished(postgres.stop)
     env.DATABASE_URL = await postgres.newDatabase()
+  }
+  if (codeOf(page).includes('S3_ENDPOINT')) {
+    const { endpoint, properties, client, stop } = await startMinio()
+    onTestFinished(stop)
+    await client.createBucket({ Bucket: 'lake' })
+    env.S3_ENDPOINT = endpoint
+    env.S3_KEY = properties['s3.access-key-id']
+    env.S3_SECRET = properties['s3.secret-access-key']
   }
   expect((await promisify(execFile)(process.execPath, ['page.mjs'], { cwd, env })).stderr).toBe('')
 })

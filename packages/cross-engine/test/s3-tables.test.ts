@@ -218,19 +218,6 @@ describe('a Delta commit', () => {
   })
 })
 
-test('the example in the docs runs', async () => {
-  await minio.client.createBucket({ Bucket: 'lake' })
-  const [, example] = /^```ts\n(.*?)^```/ms.exec(readFileSync(join(root, 'docs/object-storage.md'), 'utf8'))
-  expect(example).toContain('http://127.0.0.1:9000')
-  const code = example
-    .replace('http://127.0.0.1:9000', minio.endpoint)
-    .replace('./catalog', join(folder, 'docs'))
-  const { 's3.access-key-id': MINIO_USER, 's3.secret-access-key': MINIO_PASSWORD } = minio.properties
-  expect((await node(code, { MINIO_USER, MINIO_PASSWORD, AWS_EC2_METADATA_DISABLED: 'true' })).stdout).toBe(
-    '1\n',
-  )
-})
-
 test('the command line registers and scans a table on S3', async () => {
   const table = await catalog.createTable('db.t', { schema, format: 'delta', location: `${bucket}/t` })
   await table.append(rows(2))
