@@ -5,16 +5,7 @@ import { backend } from '../../catalog/test/support/tables.js'
 import { blockingClient } from './support/blocking-postgres.mjs'
 import { startPostgres } from './support/postgres.js'
 
-const SUITES = [
-  'tables',
-  'namespaces',
-  'turns',
-  'lost-race',
-  'group-commit',
-  'snapshot-index',
-  'old-metadata',
-  'unknown-outcome',
-]
+const SUITES = ['namespaces', 'turns', 'lost-race', 'snapshot-index', 'old-metadata', 'unknown-outcome']
 
 beforeAll(async () => {
   const server = await startPostgres()

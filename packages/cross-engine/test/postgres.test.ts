@@ -294,6 +294,7 @@ describe('opening', () => {
       [`${url}?sslmode=verify-full`, 'CATALOG_FAILED', /SSL/],
       [`${url}?sslrootcert=${tempFolder()}/none`, 'INVALID_ARGUMENT', /sslrootcert/],
       [`${url}?port=many`, 'INVALID_ARGUMENT', /malformed/],
+      [`jdbc:postgresql://${host}/db?password=${password}`, 'INVALID_ARGUMENT', /malformed/],
       [`postgres://lake:x${password}`, 'INVALID_ARGUMENT', /malformed/],
       [`postgres:/lake:${password}@${host}/db`, 'INVALID_ARGUMENT', /malformed/],
       [`postgres://127.0.0.1:1/${password}@${host}/db`, 'INVALID_ARGUMENT', /malformed/],

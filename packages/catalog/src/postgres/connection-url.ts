@@ -3,9 +3,9 @@ import { FirnlakeError } from '@firnlake/format'
 // With an @ further on, a password has an unescaped / or ?, and its parts would be shown as host and database.
 const SHAPE = /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?#]*(?:[/?][^@#]*)?)$/i
 
-/** Whether a location names a PostgreSQL database, as libpq or SQLAlchemy would have it. */
+/** Whether a location is meant for PostgreSQL, even if malformed, and so must not be taken for a folder. */
 export function isPostgresUrl(location: string): boolean {
-  return /^postgres(ql)?(\+\w+)?:/i.test(location)
+  return /^(jdbc:)?postgres(ql)?(\+\w+)?:/i.test(location)
 }
 
 /** The URL as the driver takes it. */

@@ -43,7 +43,12 @@ export async function startPostgres() {
   const bin = join(await withinReach(installed, join(folder, 'programs'), options), 'bin')
   // Like most servers, it orders text by a language's rules and not by bytes.
   const locale = ['--encoding=UTF8', '--locale=C', '--locale-provider=icu', '--icu-locale=en-US']
-  const access = ['--username=lake', `--pwfile=${passwordFile}`, '--auth=scram-sha-256']
+  const access = [
+    '--username=lake',
+    `--pwfile=${passwordFile}`,
+    '--auth=scram-sha-256',
+    '--set=scram_iterations=1',
+  ]
   await run(join(bin, 'initdb'), [data, '--no-sync', ...locale, ...access], options)
 
   const port = await freePort()
