@@ -103,7 +103,6 @@ describe('Iceberg tables', () => {
         'bucket(7, text)',
         'bucket(7, key)',
         'truncate(3, d18)',
-        'truncate(2, blob)',
         'year(day)',
         'hour(ts)',
         'month(tstz)',

@@ -145,6 +145,17 @@ describe('commits', () => {
     })
   })
 
+  test('a snapshot is logged at its own time, unless that is yet to come', async () => {
+    const { commit, load } = await served()
+    const loggedAt = async (id, time) => {
+      const add = addSnapshot(await load(), { 'snapshot-id': id, 'timestamp-ms': time })
+      return (await commit([add, setRef('main', id)])).json.metadata['snapshot-log'].at(-1)['timestamp-ms']
+    }
+    const time = (await load())['last-updated-ms'] + 1
+    expect(await loggedAt(1, time)).toBe(time)
+    expect(await loggedAt(2, time + 1e9)).toBe((await load())['last-updated-ms'])
+  })
+
   test('what another commit has outdated is a 409, and changes nothing', async () => {
     const { commit, load, table } = await served()
     await table.upgradeFormatVersion(3)

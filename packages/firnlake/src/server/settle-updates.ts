@@ -45,7 +45,7 @@ class Builder {
   metadata: TableMetadata
   readonly #table: TableState
   readonly #lastAdded = new Map<Part, number>()
-  readonly #added = new Set<bigint>()
+  readonly #added = new Map<bigint, Snapshot>()
 
   constructor(table: TableState) {
     this.#table = table
@@ -109,12 +109,12 @@ class Builder {
         return update
       case 'add-snapshot':
         await this.#checkSnapshot(update.snapshot)
-        this.#added.add(update.snapshot.snapshotId)
+        this.#added.set(update.snapshot.snapshotId, update.snapshot)
         return update
       case 'set-snapshot-ref':
         checkRef(update.name, update.ref)
         await this.#requireSnapshot(update.ref.snapshotId)
-        return update
+        return { ...update, loggedMs: await this.#loggedMs(update.ref.snapshotId) }
       case 'remove-snapshots': {
         const snapshotIds: bigint[] = []
         for (const id of update.snapshotIds) if (await this.#hasSnapshot(id)) snapshotIds.push(id)
@@ -165,6 +165,14 @@ class Builder {
       throw badRequest(`The id -1 means the last ${part} that this commit added, but it added none.`)
     if (!this.#spellings(part).has(id)) throw badRequest(`Table ${this.#table.name} has no ${part} ${id}.`)
     return id
+  }
+
+  /** A new snapshot is logged at its own time, so that travel to that time finds it, but the log never runs backwards. */
+  async #loggedMs(id: bigint): Promise<number | undefined> {
+    const snapshot = this.#added.get(id)
+    if (!snapshot) return undefined
+    const latest = await this.#table.history.logEntryAt(Number.MAX_SAFE_INTEGER)
+    return Math.max(snapshot.timestampMs, latest?.entry.timestampMs ?? 0)
   }
 
   async #hasSnapshot(id: bigint): Promise<boolean> {

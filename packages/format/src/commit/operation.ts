@@ -12,7 +12,13 @@ import type { StagedFiles } from '../storage/staged-files.js'
 /** A change to table metadata, in the vocabulary of the REST catalog protocol. */
 export type Update =
   | { readonly action: 'add-snapshot'; readonly snapshot: Snapshot }
-  | { readonly action: 'set-snapshot-ref'; readonly name: string; readonly ref: SnapshotRef }
+  | {
+      readonly action: 'set-snapshot-ref'
+      readonly name: string
+      readonly ref: SnapshotRef
+      /** The time for the snapshot log, if that is before the commit's. Not part of the protocol. */
+      readonly loggedMs?: number
+    }
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
   | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
   | { readonly action: 'add-schema'; readonly schema: Schema; readonly lastColumnId?: number }

@@ -7,7 +7,7 @@ import {
   type TableState,
   walkAncestry,
 } from '../metadata/history.js'
-import type { Snapshot, SnapshotLogEntry, SnapshotRef } from '../metadata/snapshot.js'
+import { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
@@ -72,7 +72,12 @@ export class TableDraft implements TableState {
   get addedLog(): SnapshotLogEntry[] {
     const snapshotId = this.metadata.currentSnapshotId
     const moved = snapshotId !== undefined && snapshotId !== this.base.metadata.currentSnapshotId
-    return moved ? [{ snapshotId, timestampMs: this.timestampMs }] : []
+    if (!moved) return []
+    const { loggedMs = Infinity } =
+      this.updates
+        .filter((update) => update.action === 'set-snapshot-ref')
+        .findLast(({ name }) => name === MAIN_BRANCH) ?? {}
+    return [{ snapshotId, timestampMs: Math.min(loggedMs, this.timestampMs) }]
   }
 
   /** The draft with one more change. A requirement that does not hold raises an error. */
