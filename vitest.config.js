@@ -7,38 +7,64 @@ const shared = {
   hookTimeout: 120_000,
   // The default leaves a core idle, which is half of a small machine.
   maxWorkers: availableParallelism(),
-  // Far from UTC and not a whole hour from it, so that any use of the machine's zone shows.
-  env: { TZ: 'Asia/Kathmandu' },
+  env: {
+    // Far from UTC and not a whole hour from it, so that any use of the machine's zone shows.
+    TZ: 'Asia/Kathmandu',
+    // A test that forgets its S3 credentials must not ask the network for some.
+    AWS_EC2_METADATA_DISABLED: 'true',
+  },
 }
+
+/** A project that runs the sources. */
+function onSources(name, test) {
+  const replacement = fileURLToPath(new URL('packages/$1/src/index.ts', import.meta.url))
+  return {
+    resolve: { alias: [{ find: /^@firnlake\/(\w+)$/, replacement }] },
+    test: { ...shared, name, ...test },
+  }
+}
+
+/** A project that uses the built product, loaded by Node itself as a user's program would load it. */
+function onBuild(name, folder) {
+  const include = [`packages/cross-engine/${folder}/**/*.test.ts`]
+  return { test: { ...shared, name, include, server: { deps: { external: [/\/dist\//] } } } }
+}
+
+/** The behaviour suite: unit tests that hold for every catalog and storage, and so run again on the others. */
+const BEHAVIOUR = (
+  process.env.BH?.split(' ') ?? [
+    'catalog',
+    'concurrent-evolution',
+    'merge',
+    'partition-evolution',
+    'refs',
+    'sql/definitions',
+    'table-settings',
+    'transactions',
+    'write-audit-publish',
+  ]
+).map((name) => `packages/firnlake/test/${name}.test.ts`)
 
 export default defineConfig({
   test: {
     projects: [
-      {
-        resolve: {
-          alias: [
-            {
-              find: /^@firnlake\/(\w+)$/,
-              replacement: fileURLToPath(new URL('packages/$1/src/index.ts', import.meta.url)),
-            },
-          ],
-        },
-        test: {
-          ...shared,
-          name: 'unit',
-          include: ['packages/*/test/**/*.test.ts'],
-          exclude: ['packages/cross-engine/**', '**/node_modules/**'],
-        },
-      },
-      {
-        // These use the built product, loaded by Node itself as a user's program would load it.
-        test: {
-          ...shared,
-          name: 'cross-engine',
-          include: ['packages/cross-engine/test/**/*.test.ts'],
-          server: { deps: { external: [/\/dist\//] } },
-        },
-      },
+      onSources('unit', {
+        include: ['packages/*/test/**/*.test.ts'],
+        exclude: ['packages/cross-engine/**', '**/node_modules/**'],
+      }),
+      onSources('rest', {
+        include: BEHAVIOUR,
+        provide: { isRest: true },
+        // A REST catalog holds no Delta tables.
+        testNamePattern: /^(?!.*delta)/i,
+      }),
+      onSources('postgres-minio', {
+        include: BEHAVIOUR,
+        globalSetup: 'packages/cross-engine/test/support/start-servers.ts',
+      }),
+      onBuild('cross-engine', 'test'),
+      onBuild('trino', 'trino'),
+      onBuild('openapi', 'openapi'),
     ],
   },
 })

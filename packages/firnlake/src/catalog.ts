@@ -189,7 +189,6 @@ export class Catalog {
   ): Promise<void> {
     checkOptions('dropTable', options, ['ifExists', 'purge'])
     const purge = async (): Promise<void> => {
-      if (this.#core.purgeTable) return this.#core.purgeTable(name)
       const delta = await this.#delta.load(name)
       return delta ? purgeDeltaTable(this.#core, delta.home.log) : purgeTable(this.#core, name)
     }

@@ -1,10 +1,10 @@
-import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { beforeSwap, once } from '../../catalog/test/support/faults.js'
-import { codeOf, connect } from '../../catalog/test/support/tables.js'
+import { beforeSwap } from '../../catalog/test/support/faults.js'
+import { codeOf } from '../../catalog/test/support/tables.js'
 import { Catalog } from '../src/catalog.js'
-import { openCatalog } from '../src/index.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
+import { backendStorage, openCore } from './support/backend.js'
+import { goBack, selecting, writesOf } from './support/formats.js'
+import { openTestCatalog, storedFiles, tempFolder } from './support/warehouse.js'
 
 const schema = { id: 'int' }
 const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
@@ -22,25 +22,6 @@ test('a table is created, renamed, dropped and registered again with its rows', 
   expect(await idsIn(await catalog.registerTable('db.d', metadataLocation))).toEqual([1, 2])
 })
 
-test('a catalog is the same by its folder, its file and its URL, and new tables go where told', async () => {
-  const warehouse = tempFolder()
-  const { catalog, folder } = await openTestCatalog(tempFolder(), { warehouse })
-  await (await catalog.createTable('db.t', { schema })).append([{ id: 1 }])
-  const file = join(folder, 'catalog.db')
-  for (const location of [folder, file, `sqlite:///${file}`, `file://${folder}`]) {
-    const again = await openTestCatalog(location, { create: false })
-    expect(await idsIn(await again.catalog.loadTable('db.t'))).toEqual([1])
-  }
-  expect(tableFiles(folder)).toEqual([])
-})
-
-test('bad locations and options are refused', async () => {
-  const folder = tempFolder()
-  expect(await codeOf(openCatalog(''))).toBe('INVALID_ARGUMENT')
-  expect(await codeOf(openCatalog(folder, { durible: false }))).toBe('INVALID_ARGUMENT')
-  expect(await codeOf(openCatalog(folder, { create: false }))).toBe('CATALOG_NOT_FOUND')
-})
-
 test('ifExists and ifNotExists excuse only what they name', async () => {
   const { catalog } = await openTestCatalog()
   await catalog.createTable('db.t', { schema })
@@ -54,6 +35,96 @@ test('ifExists and ifNotExists excuse only what they name', async () => {
   expect(await codeOf(catalog.dropNamespace('db', { ifExists: true }))).toBe('NAMESPACE_NOT_EMPTY')
 })
 
+test('namespaces nest, keep their properties, and go only when empty', async () => {
+  const { catalog } = await openTestCatalog()
+  await catalog.createNamespace('a.b.c', { properties: { owner: 'ops', tier: '1' } })
+  await catalog.createTable('z.y.t', { schema })
+  expect(await catalog.listNamespaces()).toEqual(['a', 'z'])
+  expect(await catalog.listNamespaces('a.b')).toEqual(['a.b.c'])
+  expect(await catalog.listTables()).toEqual(['z.y.t'])
+  expect(await catalog.listTables('z')).toEqual([])
+  await catalog.updateNamespaceProperties('a.b.c', { set: { tier: '2' }, remove: ['owner', 'tier', 'none'] })
+  expect(await catalog.namespaceProperties('a.b.c')).toEqual({ tier: '2' })
+  expect(await codeOf(catalog.dropNamespace('a.b'))).toBe('NAMESPACE_NOT_EMPTY')
+  await catalog.dropNamespace('a.b.c')
+  const calls = ['listTables', 'listNamespaces', 'namespaceProperties', 'dropNamespace']
+  for (const call of calls) expect(await codeOf(catalog[call]('a.b.c')), call).toBe('NAMESPACE_NOT_FOUND')
+})
+
+test('names stay text, whatever they would mean in SQL, a path or a URL', async () => {
+  const { catalog } = await openTestCatalog()
+  const names = ['a b+c', 'a/b', 'a%2Fb', 'a?b#c&d=e', "it's; --", 'Ünï💰', 'tables', '$1 \\']
+  for (const [id, name] of names.entries())
+    await catalog.createTable(`${name}.${name}`, { schema, data: [{ id }] })
+  expect((await catalog.listNamespaces()).sort()).toEqual(names.toSorted())
+  for (const [id, name] of names.entries()) {
+    expect(await catalog.listTables(name)).toEqual([`${name}.${name}`])
+    expect(await catalog.listNamespaces(name)).toEqual([])
+    expect(await idsIn(await catalog.loadTable(`${name}.${name}`))).toEqual([id])
+  }
+})
+
+test('a rename makes its namespace, and takes no name that is in use', async () => {
+  const { catalog } = await openTestCatalog()
+  for (const name of ['db.a', 'db.b']) await catalog.createTable(name, { schema })
+  expect(await codeOf(catalog.renameTable('db.a', 'db.b'))).toBe('TABLE_EXISTS')
+  expect(await codeOf(catalog.renameTable('none.a', 'unmade.a'))).toBe('TABLE_NOT_FOUND')
+  await catalog.renameTable('db.a', 'other.a')
+  expect(await catalog.listTables()).toEqual(['db.b', 'other.a'])
+  expect(await catalog.listNamespaces()).toEqual(['db', 'other'])
+})
+
+describe.each(['iceberg', 'delta'])('a table in %s', (format) => {
+  test('appears with its first rows, or not at all', async () => {
+    const { catalog, folder } = await openTestCatalog()
+    const creating = (data) => catalog.createTable('db.t', { schema, format, data })
+    expect(await codeOf(creating([{ id: 1 }, { id: 'x' }]))).toBe('INVALID_VALUE')
+    expect([await catalog.listTables(), await storedFiles(folder)]).toEqual([[], []])
+    expect(await idsIn(await creating([{ id: 1 }]))).toEqual([1])
+  })
+
+  test('is read as it was, and goes back', async () => {
+    const { catalog } = await openTestCatalog()
+    const table = await catalog.createTable('db.t', { schema, format })
+    const first = await table.append([{ id: 1 }])
+    await table.overwrite([{ id: 2 }])
+    const [earlier, later] = await writesOf(table)
+    expect(await table.scan(selecting(first)).toArray()).toEqual([{ id: 1 }])
+    expect(await table.scan({ asOf: earlier.timestamp }).toArray()).toEqual([{ id: 1 }])
+    expect(await table.scan({ asOf: later.timestamp }).toArray()).toEqual([{ id: 2 }])
+    await goBack(table, first)
+    await table.append([{ id: 3 }])
+    expect(await idsIn(table)).toEqual([1, 3])
+    expect(await table.scan(selecting(later)).toArray()).toEqual([{ id: 2 }])
+  })
+
+  test('takes every append of several connections once', async () => {
+    const { catalog, folder } = await openTestCatalog()
+    const table = await catalog.createTable('db.t', { schema, format })
+    const write = async (first) => {
+      const own = await (await openTestCatalog(folder)).catalog.loadTable('db.t')
+      for (const id of [first, first + 1, first + 2]) await own.append([{ id }])
+    }
+    await Promise.all([1, 4, 7].map(write))
+    expect(await idsIn(table)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9])
+  })
+
+  test('is compacted, vacuumed and purged, and its neighbour keeps its files', async () => {
+    const { catalog, folder } = await openTestCatalog()
+    await catalog.createTable('db.neighbour', { schema, format, data: [{ id: 9 }] })
+    const neighbours = await storedFiles(folder)
+    const table = await catalog.createTable('db.t', { schema, format })
+    for (const id of [1, 2, 3]) await table.append([{ id }])
+    await table.optimize({ minInputFiles: 2 })
+    await table.vacuum({ olderThan: Date.now() + 60_000, force: true })
+    expect((await storedFiles(folder)).filter((path) => /t-.*parquet$/.test(path))).toHaveLength(1)
+    expect(await idsIn(table)).toEqual([1, 2, 3])
+    expect((await table.verify({ deep: true })).problems).toEqual([])
+    await catalog.dropTable('db.t', { purge: true })
+    expect(await storedFiles(folder)).toEqual(neighbours)
+  })
+})
+
 describe('ifNotExists', () => {
   test('gives every racer the one table, and leaves one metadata file', async () => {
     const folder = tempFolder()
@@ -63,11 +134,12 @@ describe('ifNotExists', () => {
     }
     const described = await Promise.all([create(), create(), create(), create()])
     expect(new Set(described.map(({ uuid }) => uuid)).size).toBe(1)
-    expect(tableFiles(folder)).toHaveLength(1)
+    expect(await storedFiles(folder)).toHaveLength(1)
   })
 
   test("gives the loser the winner's table as it is", async () => {
-    const { catalog: core, folder, storage } = await connect()
+    const [folder, storage] = [tempFolder(), backendStorage()]
+    const core = await openCore(folder, { storage })
     const { catalog: rival } = await openTestCatalog(folder)
     beforeSwap(storage, async () => (await rival.createTable('db.t', { schema })).append([{ id: 1 }]))
     const table = await new Catalog(core).createTable('db.t', {
@@ -75,14 +147,6 @@ describe('ifNotExists', () => {
       ifNotExists: true,
     })
     expect(await table.scan().toArray()).toEqual([{ id: 1 }])
-  })
-
-  test('is safe in a race when the racers give the same location', async () => {
-    const { catalog: core, folder, storage } = await connect()
-    const { catalog: rival } = await openTestCatalog(folder)
-    const options = { schema, location: join(folder, 'chosen'), ifNotExists: true }
-    storage.before = once(async () => (await rival.createTable('db.t', options)).append([{ id: 1 }]))
-    expect(await idsIn(await new Catalog(core).createTable('db.t', options))).toEqual([1])
   })
 })
 
@@ -122,7 +186,7 @@ describe('a table handle', () => {
     const table = await catalog.createTable('db.t', { schema })
     const { snapshotId } = await table.append([{ id: 1 }])
     await change(catalog)
-    const files = tableFiles(folder)
+    const files = await storedFiles(folder)
     const calls = [
       table.append([{ id: 3 }]),
       table.scan().toArray(),
@@ -134,7 +198,7 @@ describe('a table handle', () => {
       table.restore({ snapshotId }),
     ]
     expect(await Promise.all(calls.map(codeOf))).toEqual(calls.map(() => code))
-    expect(tableFiles(folder)).toEqual(files)
+    expect(await storedFiles(folder)).toEqual(files)
   })
 
   test('whose name is reused while it writes its rows commits to neither table', async () => {
@@ -146,6 +210,9 @@ describe('a table handle', () => {
       await catalog.createTable('db.t', { schema })
     }
     expect(await codeOf(table.append(rows()))).toBe('TABLE_REPLACED')
-    expect(tableFiles(folder)).toEqual([expect.stringMatching(/json$/), expect.stringMatching(/json$/)])
+    expect(await storedFiles(folder)).toEqual([
+      expect.stringMatching(/json$/),
+      expect.stringMatching(/json$/),
+    ])
   })
 })

@@ -206,7 +206,7 @@ test.each([
   ['a partition’s type', ['n'], (table) => table.widenColumn('n', 'long'), 2n ** 40n],
   ['a column to required', [], (table) => table.makeColumnOptional('n'), null],
 ])(
-  'rows that no longer fit, once a restore has narrowed %s, are not called damaged',
+  'rows that no longer fit, once a Delta restore has narrowed %s, are not called damaged',
   async (_, partitionBy, loosen, n) => {
     const definition = { schema: { id: 'int', n: 'int not null' }, properties: DELTA_MAPPED, partitionBy }
     const { table } = await tableWith(definition, rows(1))

@@ -73,7 +73,7 @@ test.each([
   }
 })
 
-test('an append lands after a restore took away a column that its rows leave out', async () => {
+test('an append lands after a Delta restore took away a column that its rows leave out', async () => {
   const { table, other, race } = await sharedTable(SCHEMA, { properties: DELTA })
   await table.addColumn('s', 'string')
   race(() => other.restore({ version: 0 }))

@@ -3,7 +3,7 @@ import { codeOf } from '../../catalog/test/support/tables.js'
 import { sql } from '../src/index.js'
 import { DELTA, FORMATS, goBack, namesOf, writesOf } from './support/formats.js'
 import { contested, row, SEED, streamOf, valuesOf } from './support/rivals.js'
-import { tableFiles } from './support/warehouse.js'
+import { storedFiles } from './support/warehouse.js'
 
 const batch = (version, appId = 'app') => ({ txn: { appId, version } })
 const raise = { set: { v: sql`v + 1` }, where: 'id = 1' }
@@ -24,14 +24,14 @@ describe.each(FORMATS)('%s', (format, properties) => {
     test('is skipped for the same version or an earlier one', async () => {
       const { table, rival, folder } = await contested(properties)
       const last = await write(table, batch(5))
-      const files = tableFiles(folder)
+      const files = await storedFiles(folder)
       for (const version of [5, 5n, 0])
         expect(await write(rival, batch(version))).toMatchObject({
           committed: false,
           ...namesOf(last),
           summary: {},
         })
-      expect([await valuesOf(table), await rival.txnVersion('app'), tableFiles(folder)]).toEqual([
+      expect([await valuesOf(table), await rival.txnVersion('app'), await storedFiles(folder)]).toEqual([
         once,
         5n,
         files,

@@ -5,7 +5,7 @@ import { sql } from '../src/index.js'
 import { rowsOf } from './support/evolving.js'
 import { DELTA, DELTA_MODES, DELTA_VECTORS, FORMATS, goBack, isDelta, selecting } from './support/formats.js'
 import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from './support/rivals.js'
-import { tableFiles } from './support/warehouse.js'
+import { storedFiles } from './support/warehouse.js'
 
 const on = ['id']
 const increment = (where) => ({ set: { v: sql`v + 1` }, where })
@@ -52,14 +52,14 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
 
   test('a body that throws changes nothing and leaves no file', async () => {
     const { table, folder } = await contested(properties)
-    const [before, failure] = [tableFiles(folder), new Error('no')]
+    const [before, failure] = [await storedFiles(folder), new Error('no')]
     const body = async (draft) => {
       await edit(draft)
       await draft.addColumn('note', 'string')
       throw failure
     }
     await expect(table.transaction(body)).rejects.toBe(failure)
-    expect(tableFiles(folder)).toEqual(before)
+    expect(await storedFiles(folder)).toEqual(before)
   })
 
   test('calls side by side take effect one after another', async () => {
@@ -177,7 +177,7 @@ describe.each(FORMATS)('%s', (_, properties) => {
 
   test('its handle refuses every call after the end, also one that was under way', async () => {
     const { table, folder } = await contested(properties)
-    const before = tableFiles(folder)
+    const before = await storedFiles(folder)
     let unawaited = null
     const draft = await table.transaction((draft) => {
       unawaited = codeOf(draft.append([row(4)]))
@@ -185,17 +185,17 @@ describe.each(FORMATS)('%s', (_, properties) => {
     })
     const late = [draft.append([row(5)]), draft.scan().count(), draft.addColumn('x', 'int'), draft.history()]
     expect(await Promise.all([unawaited, ...late.map(codeOf)])).toEqual(Array(5).fill('TRANSACTION_ENDED'))
-    expect(tableFiles(folder)).toEqual(before)
+    expect(await storedFiles(folder)).toEqual(before)
   })
 
   test('an abort before the swap, or a transaction inside it, changes nothing', async () => {
     const { table, folder } = await contested(properties)
-    const [before, controller] = [tableFiles(folder), new AbortController()]
+    const [before, controller] = [await storedFiles(folder), new AbortController()]
     const aborting = (draft) => draft.delete('id = 1').then(() => controller.abort())
     expect(await codeOf(table.transaction(aborting, { signal: controller.signal }))).toBe('ABORTED')
     const nesting = (draft) => draft.transaction((inner) => inner.delete('id = 1'))
     expect(await codeOf(table.transaction(nesting))).toBe('INVALID_ARGUMENT')
-    expect(tableFiles(folder)).toEqual(before)
+    expect(await storedFiles(folder)).toEqual(before)
   })
 })
 

@@ -199,7 +199,11 @@ function meaningOf(status: number, sentToken: boolean): [FirnlakeError['code'], 
     return ['UNSUPPORTED_FEATURE', 'This catalog does not offer that call.']
   if (status < 400)
     return ['CATALOG_FAILED', 'Redirects are not followed, so pass the address that it leads to.']
-  if (status === 404) return ['CATALOG_FAILED', 'Check the address, which ends just before /v1.']
+  if (status === 404)
+    return [
+      'CATALOG_FAILED',
+      'Check the address, which ends just before /v1, and that the catalog offers this call.',
+    ]
   return ['CATALOG_FAILED', 'Try again later.']
 }
 

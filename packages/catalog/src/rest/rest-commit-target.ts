@@ -24,7 +24,7 @@ export interface RestContext {
   readonly runtime: Runtime
 }
 
-/** The answer that a requirement failed, or that a table has gone. Loading the tables again shows which. */
+/** The answer that a requirement failed. */
 class LostRace extends Error {}
 
 /** Tables of a REST catalog, as the commit loop sees them. The server writes the metadata files, and gives no turns. */
@@ -59,8 +59,8 @@ export class RestCommitTarget implements CommitTarget {
       const evidence = await this.#examine(drafts)
       if (evidence === 'landed') return { kind: 'landed' }
       if (error instanceof LostRace) return { kind: 'lost' }
-      // What no requirement can pin, such as the next sequence number, some servers refuse as a bad request.
-      if (!hasCode(error, 'INVALID_ARGUMENT') || !evidence || refusals >= MAX_REFUSALS) throw error
+      // A race can also end in another status: for a table that has gone, or on some servers a stale sequence number.
+      if (!evidence || hasCode(error, 'ACCESS_DENIED') || refusals >= MAX_REFUSALS) throw error
       this.#refusals = refusals + 1
       return { kind: 'lost' }
     } finally {
@@ -70,29 +70,17 @@ export class RestCommitTarget implements CommitTarget {
 
   async #send(drafts: readonly TableDraft[]): Promise<void> {
     const { client } = this.#context
-    const lost = (): Error => new LostRace()
     const changes = await Promise.all(
       drafts.map(async (draft, index) => ({
         identifier: identifierOf(this.#names[index]!),
         ...(await commitToJson(draft)),
       })),
     )
-    await client.send(
+    const route =
       changes.length === 1
-        ? {
-            method: 'POST',
-            path: client.routes.table(this.#names[0]!),
-            body: changes[0],
-            token: this.#bases[0]!.token,
-            meanings: { 404: lost, 409: lost },
-          }
-        : {
-            method: 'POST',
-            path: client.routes.at('transactions/commit'),
-            body: { 'table-changes': changes },
-            meanings: { 409: lost },
-          },
-    )
+        ? { path: client.routes.table(this.#names[0]!), body: changes[0], token: this.#bases[0]!.token }
+        : { path: client.routes.at('transactions/commit'), body: { 'table-changes': changes } }
+    await client.send({ method: 'POST', ...route, meanings: { 409: () => new LostRace() } })
   }
 
   /** Only a snapshot can be recognised afterwards, so a commit that adds none stays unknown. */
@@ -110,12 +98,15 @@ export class RestCommitTarget implements CommitTarget {
   async #examine(drafts: readonly TableDraft[]): Promise<'landed' | 'lost' | 'moved' | undefined> {
     let hasMoved = false
     for (const [index, draft] of drafts.entries()) {
-      const table = await this.#context.tables.load(this.#names[index]!).catch(() => undefined)
-      if (!table || table.metadata.tableUuid !== draft.base.metadata.tableUuid) continue
+      const table = await this.#context.tables.load(this.#names[index]!).catch((error) => {
+        hasMoved ||= hasCode(error, 'TABLE_NOT_FOUND')
+      })
+      if (!table) continue
+      hasMoved ||= table.metadataLocation !== draft.metadataLocation
+      if (table.metadata.tableUuid !== draft.base.metadata.tableUuid) continue
       for (const { snapshotId } of draft.addedSnapshots)
         if (await table.history.snapshot(snapshotId)) return 'landed'
       if (await tookItsPlace(table, draft)) return 'lost'
-      hasMoved ||= table.metadataLocation !== draft.metadataLocation
     }
     return hasMoved ? 'moved' : undefined
   }

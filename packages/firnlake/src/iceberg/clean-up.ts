@@ -1,5 +1,5 @@
 import { canonicalLocation, hasCode, statisticsFiles, throwIfAborted } from '@firnlake/format'
-import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
+import { type Expired, expireSnapshots, reachableFiles, requireGcEnabled } from '@firnlake/planner'
 import { checkOptions } from '../arguments.js'
 import {
   type CleanUpResult,
@@ -61,7 +61,10 @@ export async function cleanUp(
   let deleted = NOTHING_DELETED
   if (candidates.size + expired.snapshots.length > 0) {
     const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
-    const released = await reachableFiles(storage, (await table.load()).metadata, expired.snapshots, {
+    // A REST catalog cannot make a commit depend on a property.
+    const latest = await table.load()
+    requireGcEnabled(latest)
+    const released = await reachableFiles(storage, latest.metadata, expired.snapshots, {
       signal,
       wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),
       // Another process may be deleting the same files. What is missed here is an orphan later.

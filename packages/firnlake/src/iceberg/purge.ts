@@ -11,7 +11,7 @@ import {
   statisticsFiles,
   type TableState,
 } from '@firnlake/format'
-import { reachableFiles } from '@firnlake/planner'
+import { reachableFiles, requireGcEnabled } from '@firnlake/planner'
 import { type Grounds, Territory } from '../maintenance/territory.js'
 
 /** The folders that an Iceberg table keeps its files in. */
@@ -28,13 +28,18 @@ export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadat
 
 /** Drops a table and deletes its files: those that it lists, and any others in its own `data` and `metadata` folders. */
 export async function purgeTable(
-  catalog: Pick<Catalog, 'storage' | 'requireWritable' | 'loadTable' | 'dropTable' | 'claimsOfOthers'>,
+  catalog: Pick<
+    Catalog,
+    'storage' | 'requireWritable' | 'loadTable' | 'purgeTable' | 'dropTable' | 'claimsOfOthers'
+  >,
   name: string,
 ): Promise<void> {
   const { storage } = catalog
   catalog.requireWritable()
   const loaded = await catalog.loadTable(name)
   requireKnownVersion(loaded)
+  requireGcEnabled(loaded)
+  if (catalog.purgeTable) return catalog.purgeTable(name)
   await (await Territory.of(catalog, groundsOf(loaded))).list(storage)
 
   // What counts is the version that was dropped, which may be later, or even of another table.

@@ -1,6 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { localPath } from '@firnlake/format'
 import { tableToIPC } from 'apache-arrow'
 import { Table, writeParquet } from 'parquet-wasm/node'
 import { expect } from 'vitest'
@@ -8,7 +7,7 @@ import { beforeSwap } from '../../../catalog/test/support/faults.js'
 import { Catalog } from '../../src/catalog.js'
 import { backendStorage, openCore } from './backend.js'
 import { inFormat, isDelta } from './formats.js'
-import { openTestCatalog, tableFiles, tempFolder } from './warehouse.js'
+import { openTestCatalog, storedFiles, tempFolder } from './warehouse.js'
 
 /**
  * A new table, and `other`, the same table through a second connection. `race(action)` runs the action
@@ -48,7 +47,7 @@ export async function columnsOf(table) {
 
 /** The current metadata file. Its snapshot ids lose digits. */
 export async function metadataOf(table) {
-  return JSON.parse(readFileSync(localPath((await table.describe()).metadataLocation), 'utf8'))
+  return JSON.parse(Buffer.from(await backendStorage().read((await table.describe()).metadataLocation)))
 }
 
 /** Expects a call to fail with a code and some words, and to leave the table and its files as they were. */
@@ -56,7 +55,7 @@ export async function expectRefused({ table, folder }, call, code, words) {
   const state = async () => [
     await table.describe(),
     await (table.format === 'delta' ? table.history() : metadataOf(table)),
-    tableFiles(folder),
+    await storedFiles(folder),
   ]
   const before = await state()
   await expect(call(table)).rejects.toMatchObject({ code, message: expect.stringContaining(words) })

@@ -1,11 +1,9 @@
-import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { canonicalLocation, parseMetadataFile } from '@firnlake/format'
 import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
-import { onDisk } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'
-import { backendStorage, openCore } from './backend.js'
+import { backendStorage, openCore, warehouseOf } from './backend.js'
 import { DELTA_MODES, inFormat } from './formats.js'
-import { tableFiles, tempFolder } from './warehouse.js'
+import { storedFiles, tempFolder } from './warehouse.js'
 
 /** Both modes on both of Iceberg's format versions, as a name and table properties. */
 export const ICEBERG_LAYOUTS = ['2', '3'].flatMap((version) =>
@@ -89,13 +87,16 @@ export async function unreferencedFiles(catalog, folder) {
         needed.push(...(await inspect.files({ version })).map(({ path }) => path))
       continue
     }
-    const { location, metadataLog } = onDisk(folder, name)
+    const { metadataLocation: location } = await table.describe()
+    const { metadataLog } = parseMetadataFile(await backendStorage().read(location), location).toFile()
     needed.push(location, ...metadataLog.map((entry) => entry.location))
     for (const { snapshotId, manifestList } of await inspect.snapshots()) {
       const listed = [...(await inspect.manifests({ snapshotId })), ...(await inspect.files({ snapshotId }))]
       needed.push(manifestList, ...listed.map(({ path }) => path))
     }
   }
-  const paths = new Set(needed.map(localPath))
-  return tableFiles(folder).filter((path) => !paths.has(join(folder, path)) && !/_delta_log\/\d/.test(path))
+  const [paths, warehouse] = [new Set(needed.map(canonicalLocation)), await warehouseOf(folder)]
+  return (await storedFiles(folder)).filter(
+    (path) => !paths.has(`${warehouse}/${path}`) && !/_delta_log\/\d/.test(path),
+  )
 }

@@ -1,0 +1,37 @@
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { once } from '../../catalog/test/support/faults.js'
+import { codeOf, connect } from '../../catalog/test/support/tables.js'
+import { Catalog } from '../src/catalog.js'
+import { openCatalog } from '../src/index.js'
+import { idsOf } from './support/row-changes.js'
+import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
+
+const schema = { id: 'int' }
+
+test('a catalog is the same by its folder, its file and its URL, and new tables go where told', async () => {
+  const warehouse = tempFolder()
+  const { catalog, folder } = await openTestCatalog(tempFolder(), { warehouse })
+  await (await catalog.createTable('db.t', { schema })).append([{ id: 1 }])
+  const file = join(folder, 'catalog.db')
+  for (const location of [folder, file, `sqlite:///${file}`, `file://${folder}`]) {
+    const again = await openTestCatalog(location, { create: false })
+    expect(await idsOf(await again.catalog.loadTable('db.t'))).toEqual([1])
+  }
+  expect(tableFiles(folder)).toEqual([])
+})
+
+test('bad locations and options are refused', async () => {
+  const folder = tempFolder()
+  expect(await codeOf(openCatalog(''))).toBe('INVALID_ARGUMENT')
+  expect(await codeOf(openCatalog(folder, { durible: false }))).toBe('INVALID_ARGUMENT')
+  expect(await codeOf(openCatalog(folder, { create: false }))).toBe('CATALOG_NOT_FOUND')
+})
+
+test('ifNotExists is safe in a race when the racers give the same location', async () => {
+  const { catalog: core, folder, storage } = await connect()
+  const { catalog: rival } = await openTestCatalog(folder)
+  const options = { schema, location: join(folder, 'chosen'), ifNotExists: true }
+  storage.before = once(async () => (await rival.createTable('db.t', options)).append([{ id: 1 }]))
+  expect(await idsOf(await new Catalog(core).createTable('db.t', options))).toEqual([1])
+})
