@@ -1,4 +1,5 @@
 export { type AvroRows, NO_FIELD_ID, readAvroRows } from './avro/avro-rows.js'
+export { zstandardCapacity } from './avro/zstandard.js'
 export { asBuffer, startsWithBytes, totalLength } from './bytes.js'
 export { firstIndexWhere, groupBy, pack } from './collections.js'
 export { applyToMetadata } from './commit/apply-update.js'

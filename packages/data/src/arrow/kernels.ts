@@ -1,6 +1,7 @@
 import type { Field } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { arrowStruct } from './arrow-types.js'
+import { ByteCopier } from './byte-copier.js'
 import {
   bitAt,
   type ColumnParts,
@@ -43,10 +44,13 @@ function takeValues(column: arrow.Data, indices: Int32Array): ColumnParts {
 
   const from: Int32Array = column.valueOffsets
   const offsets = new Int32Array(length + 1)
+  let total = 0
   for (let row = 0; row < length; row++) {
     const index = indices[row]!
-    offsets[row + 1] = offsets[row]! + (index < 0 ? 0 : from[index + 1]! - from[index]!)
+    if (index >= 0) total += from[index + 1]! - from[index]!
+    offsets[row + 1] = total
   }
+  requireAddressable(total)
   const [child] = column.children
   if (child) {
     const positions = new Int32Array(offsets[length]!)
@@ -56,16 +60,18 @@ function takeValues(column: arrow.Data, indices: Int32Array): ColumnParts {
     }
     return { offsets, children: [take(child, positions)] }
   }
-  const source: Uint8Array = column.values
   const values = new Uint8Array(offsets[length]!)
+  const copier = new ByteCopier(column.values, values)
   for (let row = 0; row < length; row++) {
-    const [start, end] = [offsets[row]!, offsets[row + 1]!]
-    let next = from[indices[row]!]!
-    // For short values a loop beats making a view.
-    if (end - start > 64) values.set(source.subarray(next, next + end - start), start)
-    else for (let at = start; at < end; at++) values[at] = source[next++]!
+    const size = offsets[row + 1]! - offsets[row]!
+    if (size > 0) copier.copy(from[indices[row]!]!, offsets[row]!, size)
   }
   return { offsets, values }
+}
+
+/** Offsets would wrap around silently. */
+function requireAddressable(size: number): void {
+  if (size >= 2 ** 31) throw new RangeError('a column holds more than 2 GiB in one batch')
 }
 
 function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {
@@ -74,10 +80,11 @@ function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {
   const words = width / Word.BYTES_PER_ELEMENT
   const source = viewAs<Int32Array | Uint8Array>(Word, column.values)
   const values = new Word(indices.length * words)
-  for (let row = 0, at = 0; row < indices.length; row++) {
-    const start = indices[row]! * words
-    if (start < 0) at += words
-    else for (let word = 0; word < words; word++) values[at++] = source[start + word]!
+  for (let word = 0; word < words; word++) {
+    for (let row = 0; row < indices.length; row++) {
+      const index = indices[row]!
+      if (index >= 0) values[row * words + word] = source[index * words + word]!
+    }
   }
   return values
 }
@@ -124,6 +131,7 @@ function concatValues(columns: readonly arrow.Data[], length: number): ColumnPar
     const from: Int32Array = column.valueOffsets
     const [start, end] = column.length > 0 ? [from[0]!, from[column.length]!] : [0, 0]
     const shift = offsets[row]! - start
+    requireAddressable(end + shift)
     for (let index = 1; index <= column.length; index++) offsets[++row] = from[index]! + shift
     return { column, start, end }
   })

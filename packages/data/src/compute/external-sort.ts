@@ -49,7 +49,7 @@ export async function* sortRows(
       joinLocation(target.folder, `${target.newFileName()}-spill.parquet`),
     ]
     const writer = new ParquetWriter(path, staged.create(path), fields, {
-      'write.parquet.compression-codec': 'lz4',
+      'write.parquet.compression-codec': 'snappy',
     })
     for await (const batch of sorted) {
       const rows = Math.ceil((batch.length * limits.pieceBytes) / Math.max(1, byteSize(batch)))

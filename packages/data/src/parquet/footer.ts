@@ -94,6 +94,11 @@ export interface Chunk {
   readonly dataPageOffset: number
   readonly dictionaryPageOffset?: number
   readonly statistics?: Statistics
+  readonly encodingStats?: readonly {
+    readonly pageType: number
+    readonly encoding: number
+    readonly count: number
+  }[]
 }
 
 /** A horizontal slice of a file. */

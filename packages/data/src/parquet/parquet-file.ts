@@ -9,28 +9,24 @@ import {
   show,
 } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
+import { type DecodeOptions, decodedFields, decodeRowGroup } from './decode-row-group.js'
 import {
   type Chunk,
   chunkRange,
   decodeFooter,
-  encodeFooter,
   type Footer,
   footerLength,
   MAGIC,
   Physical,
-  placeRowGroup,
   type RowGroup,
   type SchemaElement,
   TRAILER_BYTES,
 } from './footer.js'
-import { restoreLeafTypes, standIn } from './leaf-types.js'
-import { decodePages } from './page-codec.js'
-import { requirePlausiblePages } from './page-headers.js'
+import { Codec } from './pages/compression.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */
 const TAIL_BYTES = 64 * 1024
-const LZO = 3
 
 /** The error for a data or delete file that cannot be read. */
 export function damagedFile(file: string, cause: unknown): FirnlakeError {
@@ -43,11 +39,8 @@ export function damagedFile(file: string, cause: unknown): FirnlakeError {
 }
 
 /** What to decode of a row group. */
-export interface RowGroupRequest {
+export interface RowGroupRequest extends DecodeOptions {
   readonly columns: readonly SchemaNode[]
-  readonly limit?: number
-  /** The leaves whose INT96 timestamps are wanted in nanoseconds, and not cut to microseconds. */
-  readonly inNanoseconds?: ReadonlySet<SchemaElement>
 }
 
 /** A Parquet file, read by ranges: its footer, and then only the chunks that are asked for. */
@@ -101,57 +94,59 @@ export class ParquetFile {
 
   /** The Arrow fields that `readRowGroup` gives for all the columns. */
   async arrowFields(): Promise<arrow.Field[]> {
-    const [empty] = await this.#decode([], [], { columns: this.columns })
-    return empty!.type.children
+    return this.#decoding(this.columns, () => decodedFields(this.columns))
   }
 
-  /** The chosen columns of a row group, as structs of up to 65,536 rows. */
+  /** The chosen columns of a row group, of which there must be one, as structs of up to 65,536 rows. */
   async readRowGroup(group: RowGroup, request: RowGroupRequest): Promise<arrow.Data<arrow.Struct>[]> {
     if (group.rowCount === 0) return []
-    const chunks = request.columns.flatMap(({ firstLeaf, leafCount }) =>
-      group.columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk),
-    )
-    if (chunks.some(({ codec }) => codec === LZO)) {
+    const chunksOf = ({ firstLeaf, leafCount }: SchemaNode): Chunk[] =>
+      group.columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk)
+    const chunks = request.columns.flatMap(chunksOf)
+    if (chunks.some(({ codec }) => codec === Codec.lzo)) {
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',
         `${this.path} is compressed with LZO. Rewrite it with another codec.`,
-        {
-          file: this.path,
-        },
+        { file: this.path },
       )
     }
     if (chunks.reduce((sum, { compressedSize }) => sum + compressedSize, 0) > this.size)
       throw damagedFile(this.path, 'its columns are longer than the file')
-    const pages = await Promise.all(joinAdjacent(chunks.map(chunkRange)).map((range) => this.#read(range)))
-    const placed = placeRowGroup(chunks.map(withoutStatistics), group.rowCount, MAGIC.length)
-    const batches = await this.#decode(pages, [placed], request)
-    const rowCount = batches.reduce((sum, batch) => sum + batch.length, 0)
-    if (rowCount === Math.min(group.rowCount, request.limit ?? Infinity)) return batches
-    throw damagedFile(this.path, `a row group has ${rowCount} of its ${group.rowCount} rows`)
+    const bytes = await this.#readAll(chunks.map(chunkRange))
+    let next = 0
+    const columns = request.columns.map((node) => ({
+      node,
+      leaves: chunksOf(node).map((chunk) => ({ chunk, bytes: bytes[next++]! })),
+    }))
+    return this.#decoding(request.columns, () => decodeRowGroup(columns, group.rowCount, request))
   }
 
-  /** Hands the library a small file of just these pages, under a footer that describes just them. */
-  async #decode(
-    pages: readonly Uint8Array[],
-    rowGroups: readonly RowGroup[],
-    { columns, limit, inNanoseconds }: RowGroupRequest,
-  ): Promise<arrow.Data<arrow.Struct>[]> {
+  async #decoding<Result>(columns: readonly SchemaNode[], decode: () => Promise<Result>): Promise<Result> {
     try {
-      const elements = columns.flatMap(flatten)
-      for (const element of elements) requireFixedLength(this.path, element)
-      const schema: SchemaElement[] = [
-        { name: 'table', childCount: columns.length },
-        ...elements.map(standIn),
-      ]
-      const footer = encodeFooter({ version: 1, schema, rowCount: rowGroups[0]?.rowCount ?? 0, rowGroups })
-      const file = Buffer.concat([MAGIC, ...pages, ...footer])
-      for (const { chunk } of rowGroups.flatMap((group) => group.columns)) requirePlausiblePages(file, chunk)
-      const table = await decodePages(file, limit)
-      const leaves = elements.filter((element) => element.type !== undefined && !element.childCount)
-      return table.batches.map(({ data }) => restoreLeafTypes(data, leaves, inNanoseconds))
+      for (const element of columns.flatMap(flatten)) requireFixedLength(this.path, element)
+      return await decode()
     } catch (error) {
       throw damagedFile(this.path, error)
     }
+  }
+
+  /** The bytes of each range. Those that adjoin are read together. */
+  async #readAll(ranges: readonly ByteRange[]): Promise<Uint8Array[]> {
+    const runs: ByteRange[][] = []
+    for (const range of ranges) {
+      const last = runs.at(-1)?.at(-1)
+      if (last && last.offset + last.length === range.offset) runs.at(-1)!.push(range)
+      else runs.push([range])
+    }
+    const read = async (run: readonly ByteRange[]): Promise<Uint8Array[]> => {
+      const start = run[0]!.offset
+      const bytes = await this.#read({
+        offset: start,
+        length: run.reduce((sum, { length }) => sum + length, 0),
+      })
+      return run.map(({ offset, length }) => bytes.subarray(offset - start, offset - start + length))
+    }
+    return (await Promise.all(runs.map(read))).flat()
   }
 
   async #read({ offset, length }: ByteRange): Promise<Uint8Array> {
@@ -172,23 +167,4 @@ function requireFixedLength(file: string, { name, type, typeLength = 0 }: Schema
     `Column ${show(name)} of ${file} has a fixed length past the limit of ${LIMITS.fixedBytes} bytes. Rewrite it as binary.`,
     { file, column: name },
   )
-}
-
-function withoutStatistics(chunk: Chunk): Chunk {
-  return {
-    ...chunk,
-    type: chunk.type === Physical.int96 ? Physical.fixed : chunk.type,
-    statistics: undefined,
-  }
-}
-
-function joinAdjacent(ranges: readonly ByteRange[]): ByteRange[] {
-  const joined: ByteRange[] = []
-  for (const range of ranges) {
-    const last = joined.at(-1)
-    if (last && last.offset + last.length === range.offset) {
-      joined[joined.length - 1] = { offset: last.offset, length: last.length + range.length }
-    } else joined.push(range)
-  }
-  return joined
 }

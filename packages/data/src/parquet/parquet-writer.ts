@@ -11,6 +11,7 @@ import {
   FirnlakeError,
   isFloating,
   isPrimitive,
+  messageOf,
   metricsMode,
   type PrimitiveType,
   requireSchemaDepth,
@@ -24,21 +25,22 @@ import { project } from '../arrow/kernels.js'
 import { type Bounds, fileMetrics, widenBounds } from './file-metrics.js'
 import {
   type Chunk,
-  chunkRange,
-  decodeFooter,
   encodeFooter,
   MAGIC,
   placeRowGroup,
   type RowGroup,
   type SchemaElement,
 } from './footer.js'
-import { encodePages } from './page-codec.js'
-import { type ColumnNaming, leafPaths, parquetSchema, schemaTree } from './parquet-schema.js'
+import { encodeWithLibrary } from './library-codec.js'
+import { BOUND_LENGTH } from './pages/bounds.js'
+import { compressionFor } from './pages/compression.js'
+import { type EncodedChunk, encodeColumn } from './pages/encode-column.js'
+import { type ColumnNaming, leafPaths, parquetSchema, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 // Pages are kept back until there are this many bytes, so that a small file is written with one call.
 const WRITE_FROM_BYTES = 16 * 1024
-// The library cuts its bounds at this length.
-const STATISTICS_BYTES = 64
+/** Readers work around a writer's faults by its version, so a fix to what is written has to raise this. */
+const CREATED_BY = 'firnlake version 1.0.0'
 
 /** What the writer knows of a file. The caller knows its partition and purpose. */
 export type WrittenFile = Omit<ContentFile, 'content' | 'specId' | 'partition'>
@@ -53,7 +55,7 @@ interface Leaf {
   bounds?: Bounds
 }
 
-/** Streams a Parquet file: each row group's pages come from the library, and the footer from us. */
+/** Streams a Parquet file, a row group at a time. */
 export class ParquetWriter {
   readonly #path: string
   readonly #out: FileWriter
@@ -62,10 +64,11 @@ export class ParquetWriter {
   readonly #stored: readonly Field[]
   readonly #properties: Readonly<Record<string, string>>
   readonly #schema: readonly SchemaElement[]
+  readonly #columns: readonly SchemaNode[]
+  readonly #nested: readonly Field[]
   readonly #leaves: readonly Leaf[]
   readonly #rowGroups: RowGroup[] = []
   #unwritten: Uint8Array[] = [MAGIC]
-  #createdBy: string | undefined
   size: number = MAGIC.length
 
   constructor(
@@ -84,7 +87,9 @@ export class ParquetWriter {
     this.#stored = fields.some(isUnknown) ? fields.filter((field) => !isUnknown(field)) : fields
     this.#properties = properties
     this.#schema = parquetSchema(this.#stored, naming)
-    const paths = leafPaths(schemaTree(this.#schema))
+    this.#columns = schemaTree(this.#schema)
+    this.#nested = this.#stored.filter(({ type }) => childrenOf(type).length > 0)
+    const paths = leafPaths(this.#columns)
     const elements = this.#schema.filter((element) => element.type !== undefined)
     this.#leaves = [...columnsById({ fields: this.#stored }).values()]
       .filter(({ field }) => childrenOf(field.type).length === 0)
@@ -93,18 +98,19 @@ export class ParquetWriter {
 
   async addRowGroup(rows: Batch): Promise<void> {
     const batch = this.#stored === this.#fields ? rows : project(rows, this.#fields, this.#stored)
-    const piece = await encodePages(batch, settings.parquetCodec(this.#properties))
-    const { rowGroups, createdBy } = decodeFooter(piece)
-    const chunks = rowGroups[0]!.columns.map(({ chunk }, index) =>
-      this.#adopt(this.#leaves[index]!, chunk, batch),
-    )
+    const encoded = await this.#encode(batch).catch((cause) => {
+      throw new FirnlakeError(
+        'INVALID_VALUE',
+        `The rows cannot be encoded as Parquet: ${messageOf(cause)}. If their values are very large, write fewer at a time.`,
+        { cause },
+      )
+    })
+    const chunks = encoded.map(({ chunk }, index) => this.#adopt(this.#leaves[index]!, chunk, batch))
     const group = placeRowGroup(chunks, batch.length, this.size)
     this.#rowGroups.push(group)
-    this.#createdBy = createdBy
     this.size += group.compressedSize!
 
-    const start = chunkRange(chunks[0]!).offset
-    this.#unwritten.push(piece.subarray(start, start + group.compressedSize!))
+    this.#unwritten = this.#unwritten.concat(encoded.flatMap(({ pages }) => pages))
     if (totalLength(this.#unwritten) >= WRITE_FROM_BYTES) await this.#write()
   }
 
@@ -116,11 +122,11 @@ export class ParquetWriter {
       schema: this.#schema,
       rowCount: recordCount,
       rowGroups,
-      createdBy: this.#createdBy,
+      createdBy: CREATED_BY,
       columnOrders: this.#leaves.map(() => ({ byType: {} })),
     })
     this.size += totalLength(footer)
-    this.#unwritten = [Buffer.concat([...this.#unwritten, ...footer])]
+    this.#unwritten.push(...footer)
     await this.#write()
     await this.#out.close()
     return {
@@ -133,12 +139,27 @@ export class ParquetWriter {
     }
   }
 
+  /** The chunk of each leaf. */
+  async #encode(batch: Batch): Promise<EncodedChunk[]> {
+    const codec = settings.parquetCodec(this.#properties)
+    const compression = compressionFor(codec)
+    if (!compression) return encodeWithLibrary(batch, codec)
+    const nested =
+      this.#nested.length > 0 ? encodeWithLibrary(project(batch, this.#stored, this.#nested), codec) : []
+    const flat = this.#columns.map(({ element, children }, index) =>
+      children.length === 0 ? encodeColumn(batch.children[index]!, element, compression) : undefined,
+    )
+    const [inner, ...own] = await Promise.all([nested, ...flat])
+    return this.#columns.flatMap(({ leafCount }, index) => own[index] ?? inner.splice(0, leafCount))
+  }
+
   #write(): Promise<void> {
-    return this.#out.append(this.#unwritten.splice(0))
+    // One system call takes only so many pieces, and most of these are a few bytes.
+    return this.#out.append([Buffer.concat(this.#unwritten.splice(0))])
   }
 
   /** Records a chunk for the metrics, and returns it as the footer is to have it. */
-  #adopt(leaf: Leaf, encoded: Chunk, batch: Batch): Chunk {
+  #adopt(leaf: Leaf, encoded: EncodedChunk['chunk'], batch: Batch): Chunk {
     const chunk = { ...encoded, path: leaf.path }
     const { id, type } = leaf.column.field
     requireFittingIntegers(leaf, chunk)
@@ -162,10 +183,10 @@ export class ParquetWriter {
   }
 
   #outgrowsStatistics(type: PrimitiveType, column: string): boolean {
-    if (type.kind === 'fixed') return type.length > STATISTICS_BYTES
+    if (type.kind === 'fixed') return type.length > BOUND_LENGTH
     if (type.kind !== 'string' && type.kind !== 'binary') return false
     const { boundLength = 0 } = metricsMode(this.#properties, column)
-    return boundLength * (type.kind === 'string' ? 4 : 1) > STATISTICS_BYTES
+    return boundLength * (type.kind === 'string' ? 4 : 1) > BOUND_LENGTH
   }
 }
 

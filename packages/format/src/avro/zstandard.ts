@@ -54,6 +54,13 @@ export function decompressFrames(
   return Buffer.concat(pieces)
 }
 
+/** The most that Zstandard frames can decompress to, whatever their headers claim. */
+export function zstandardCapacity(source: Buffer): number {
+  let total = 0
+  for (const { capacity } of framesOf(source)) total += capacity
+  return total
+}
+
 /** The frame with a window no larger than its content could need, and that window's size. */
 function withFittingWindow({ bytes, capacity }: Frame): [Buffer, number] {
   const fitting = (Math.ceil(Math.log2(Math.max(capacity, FULL_BLOCK_BYTES))) - 10) << 3

@@ -1,29 +1,32 @@
-import { FirnlakeError, messageOf, type ParquetCodec } from '@firnlake/format'
+import type { ParquetCodec } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
-import type * as ParquetWasm from 'parquet-wasm/node'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
-import { withLibrary } from './wasm-library.js'
+import { chunkRange, decodeFooter } from './footer.js'
+import type { EncodedChunk } from './pages/encode-column.js'
+import { callLibrary, type LibraryCall } from './wasm-library.js'
 
-// Everything that parquet-wasm does for us: Arrow to Parquet pages and back, one row group at a time,
-// since its memory never shrinks. The files around the pages are ours to read and write.
+// What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets one row
+// group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
 
 // Below this a dictionary page costs more bytes and time than it saves.
 const MIN_DICTIONARY_ROWS = 256
 
-/** A batch as a whole Parquet file of one row group. Only its pages and statistics are worth keeping. */
-export async function encodePages(batch: Batch, codec: ParquetCodec): Promise<Uint8Array> {
-  try {
-    return withLibrary((library) => writePages(library, batch, codec))
-  } catch (cause) {
-    throw new FirnlakeError(
-      'INVALID_VALUE',
-      `The rows cannot be encoded as Parquet: ${messageOf(cause)}. If their values are very large, write fewer at a time.`,
-      { cause },
-    )
-  }
+/** The chunk of each leaf of a batch. */
+export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {
+  const ipc = toIpc(batch)
+  const options = { codec, rows: batch.length, hasDictionaries: batch.length >= MIN_DICTIONARY_ROWS }
+  const file = await callLibrary(writeFile, ipc, options, ipc.length)
+  return decodeFooter(file).rowGroups[0]!.columns.map(({ chunk }) => {
+    const { offset, length } = chunkRange(chunk)
+    return { chunk, pages: [file.subarray(offset, offset + length)] }
+  })
 }
 
-function writePages(library: typeof ParquetWasm, batch: Batch, codec: ParquetCodec): Uint8Array {
+const writeFile: LibraryCall<{ codec: ParquetCodec; rows: number; hasDictionaries: boolean }> = (
+  library,
+  ipc,
+  options,
+) => {
   const { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } = library
   const compression = {
     zstd: Compression.ZSTD,
@@ -32,24 +35,29 @@ function writePages(library: typeof ParquetWasm, batch: Batch, codec: ParquetCod
     brotli: Compression.BROTLI,
     lz4: Compression.LZ4_RAW,
     uncompressed: Compression.UNCOMPRESSED,
-  }[codec]
-  const table = Table.fromIPCStream(toIpc(batch))
+  }[options.codec]
+  const table = Table.fromIPCStream(ipc)
   const properties = new WriterPropertiesBuilder()
     .setCompression(compression)
     .setStatisticsEnabled(EnabledStatistics.Chunk)
-    .setDictionaryEnabled(batch.length >= MIN_DICTIONARY_ROWS)
-    .setMaxRowGroupSize(batch.length)
+    .setDictionaryEnabled(options.hasDictionaries)
+    .setMaxRowGroupSize(options.rows)
     .build()
   // This call frees both of its arguments.
   return writeParquet(table, properties)
 }
 
 /** The rows of a whole Parquet file, or the first `limit` of them, in the types that its schema implies. */
-export async function decodePages(file: Uint8Array, limit?: number): Promise<arrow.Table> {
-  return arrow.tableFromIPC(
-    withLibrary(({ readParquet }) => readParquet(file, { batchSize: BATCH_ROWS, limit }).intoIPCStream()),
-  )
+export async function decodeWithLibrary(
+  file: Uint8Array,
+  limit: number | undefined,
+  workBytes: number,
+): Promise<arrow.Table> {
+  return arrow.tableFromIPC(await callLibrary(readFile, file, { batchSize: BATCH_ROWS, limit }, workBytes))
 }
+
+const readFile: LibraryCall<{ batchSize: number; limit: number | undefined }> = (library, file, options) =>
+  library.readParquet(file, options).intoIPCStream()
 
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()
 

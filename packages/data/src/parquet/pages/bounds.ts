@@ -1,0 +1,99 @@
+import { asBuffer, truncateUpperBound, truncateValue } from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
+import { bitAt, viewAs } from '../../arrow/column.js'
+import { valueWidth } from '../../arrow/kernels.js'
+import { Physical, type SchemaElement, type Statistics } from '../footer.js'
+
+/** Longer text and binary bounds are cut, at this many characters or bytes. The library cuts both at bytes. */
+export const BOUND_LENGTH = 64
+
+type ChunkBounds = Omit<Statistics, 'nullCount'>
+
+/** The least and greatest of stored values without nulls. Floats have none here, as NaNs need care of their own. */
+export function chunkBounds(values: arrow.Data, element: SchemaElement): ChunkBounds {
+  const { length } = values
+  const { type, logicalType } = element
+  if (length === 0 || type === Physical.float || type === Physical.double) return {}
+  if (type === Physical.boolean) return booleanBounds(values)
+
+  const bytes = viewAs(Uint8Array, values.values)
+  const offsets: Int32Array | undefined = values.valueOffsets
+  const width = offsets ? 0 : valueWidth(values)
+  const rows =
+    type === Physical.int32 || type === Physical.int64
+      ? extremeIntegers(viewAs(Int32Array, bytes), width / 4, length)
+      : extremeBytes(bytes, offsets, width, length, logicalType?.decimal ? 0x80 : 0)
+  const [min, max] = rows.map((row) =>
+    offsets ? bytes.subarray(offsets[row], offsets[row + 1]) : bytes.subarray(row * width, (row + 1) * width),
+  ) as [Uint8Array, Uint8Array]
+  return offsets ? shortened(min, max, logicalType?.string !== undefined) : exact(min, max)
+}
+
+/** Copies, since the footer outlives the rows. */
+function exact(min: Uint8Array, max: Uint8Array): ChunkBounds {
+  return { min: Buffer.from(min), max: Buffer.from(max), minIsExact: true, maxIsExact: true }
+}
+
+function shortened(min: Uint8Array, max: Uint8Array, isText: boolean): ChunkBounds {
+  if (min.length <= BOUND_LENGTH && max.length <= BOUND_LENGTH) return exact(min, max)
+  const read = (bytes: Uint8Array): string | Uint8Array => (isText ? asBuffer(bytes).toString() : bytes)
+  const lower = Buffer.from(truncateValue(read(min), BOUND_LENGTH))
+  const upper = Buffer.from(truncateUpperBound(read(max), BOUND_LENGTH) ?? max)
+  return { min: lower, max: upper, minIsExact: lower.equals(min), maxIsExact: upper.equals(max) }
+}
+
+function booleanBounds({ values, offset, length }: arrow.Data): ChunkBounds {
+  let trues = 0
+  for (let row = 0; row < length; row++) if (bitAt(values, offset + row)) trues++
+  return exact(Uint8Array.of(Number(trues === length)), Uint8Array.of(Number(trues > 0)))
+}
+
+/** The rows of the least and greatest integer. Comparing a long by its two words makes no `bigint`. */
+function extremeIntegers(words: Int32Array, stride: number, length: number): [number, number] {
+  let least = 0
+  let greatest = 0
+  let leastHigh = words[stride - 1]!
+  let greatestHigh = leastHigh
+  for (let row = 1; row < length; row++) {
+    const high = words[row * stride + stride - 1]!
+    if (high > leastHigh && high < greatestHigh) continue
+    const low = words[row * stride]! >>> 0
+    if (high < leastHigh || (high === leastHigh && low < words[least * stride]! >>> 0)) {
+      least = row
+      leastHigh = high
+    } else if (high > greatestHigh || (high === greatestHigh && low > words[greatest * stride]! >>> 0)) {
+      greatest = row
+      greatestHigh = high
+    }
+  }
+  return [least, greatest]
+}
+
+/** The same for bytes. `signBit` is flipped in the first byte, which orders big-endian numbers. */
+function extremeBytes(
+  bytes: Uint8Array,
+  offsets: Int32Array | undefined,
+  width: number,
+  length: number,
+  signBit: number,
+): [number, number] {
+  const compare = (a: number, b: number): number => {
+    const aStart = offsets ? offsets[a]! : a * width
+    const bStart = offsets ? offsets[b]! : b * width
+    const aSize = offsets ? offsets[a + 1]! - aStart : width
+    const bSize = offsets ? offsets[b + 1]! - bStart : width
+    const shared = Math.min(aSize, bSize)
+    let at = 0
+    while (at < shared && bytes[aStart + at] === bytes[bStart + at]) at++
+    if (at === shared) return aSize - bSize
+    const flip = at === 0 ? signBit : 0
+    return (bytes[aStart + at]! ^ flip) - (bytes[bStart + at]! ^ flip)
+  }
+  let least = 0
+  let greatest = 0
+  for (let row = 1; row < length; row++) {
+    if (compare(row, least) < 0) least = row
+    else if (compare(row, greatest) > 0) greatest = row
+  }
+  return [least, greatest]
+}

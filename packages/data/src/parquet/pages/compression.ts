@@ -1,0 +1,75 @@
+import { createRequire } from 'node:module'
+import { asBuffer, type ParquetCodec, zstandardCapacity } from '@firnlake/format'
+import type * as Zstd from '@toondepauw/node-zstd'
+import type * as Snappy from 'snappy'
+import { Declined } from './page-headers.js'
+
+/** Parquet's numbers for its codecs. */
+export const Codec = { uncompressed: 0, snappy: 1, gzip: 2, lzo: 3, brotli: 4, zstd: 6, lz4: 7 } as const
+
+/** A smaller page is done sooner than it could be handed to the thread pool. */
+const THREAD_POOL_BYTES = 32 * 1024
+/** Higher levels take twice as long, and save a few percent. */
+const ZSTD_LEVEL = 1
+const HARMLESS_BYTES = 64 * 2 ** 20
+
+/** Compresses pages, large ones on Node's thread pool. */
+export interface Compression {
+  readonly codec: number
+  compress(page: Buffer): Uint8Array | Promise<Uint8Array>
+  /** `size` is what the page's header claims. Not much more than that is ever allocated. */
+  decompress(page: Buffer, size: number): Uint8Array | Promise<Uint8Array>
+}
+
+const require = createRequire(import.meta.url)
+
+const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
+  [Codec.uncompressed]: () => ({ compress: (page) => page, decompress: (page) => page }),
+  [Codec.snappy]() {
+    const snappy: typeof Snappy = require('snappy')
+    return {
+      compress: (page) =>
+        page.length < THREAD_POOL_BYTES ? snappy.compressSync(page) : snappy.compress(page),
+      decompress(page, size) {
+        if (snappyLength(page) !== size) throw new Error('a page is not of the size that its header claims')
+        return (size < THREAD_POOL_BYTES ? snappy.uncompressSync(page) : snappy.uncompress(page)) as Buffer
+      },
+    }
+  },
+  [Codec.zstd]() {
+    const { Encoder, Decoder }: typeof Zstd = require('@toondepauw/node-zstd')
+    const [encoder, decoder] = [new Encoder(ZSTD_LEVEL), new Decoder()]
+    return {
+      compress: (page) => (page.length < THREAD_POOL_BYTES ? encoder.encodeSync(page) : encoder.encode(page)),
+      decompress(page, size) {
+        // This decoder has no limit of its own.
+        if (zstandardCapacity(page) > Math.max(HARMLESS_BYTES, 16 * size)) throw new Declined()
+        return size < THREAD_POOL_BYTES ? decoder.decodeSync(page) : decoder.decode(page)
+      },
+    }
+  },
+}
+
+const loaded = new Map<number, Compression | undefined>()
+
+/** `undefined` for the other codecs, and on a platform that a native library has no build for. */
+export function compressionFor(codec: number | ParquetCodec): Compression | undefined {
+  const id = typeof codec === 'number' ? codec : Codec[codec]
+  if (!loaded.has(id)) loaded.set(id, tryLoading(id))
+  return loaded.get(id)
+}
+
+function tryLoading(codec: number): Compression | undefined {
+  try {
+    const loader = LOADERS[codec]
+    return loader && { codec, ...loader() }
+  } catch {
+    return undefined
+  }
+}
+
+/** Snappy starts with the length of its content, as a varint. */
+function snappyLength(page: Uint8Array): number {
+  const digits = page.subarray(0, asBuffer(page).findIndex((byte) => byte < 0x80) + 1)
+  return digits.reduceRight((length, byte) => length * 128 + (byte & 0x7f), 0)
+}
