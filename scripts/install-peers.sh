@@ -5,6 +5,16 @@ set -euo pipefail
 
 peers="${FIRNLAKE_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.peers}"
 
+# Whether an environment has each package, in the version that is asked for. A cached one may predate this list.
+has_all() {
+  local prefix="$1" package pattern
+  shift
+  for package in "$@"; do
+    if [[ "$package" == *=* ]]; then pattern="${package/=/-}[.-]*"; else pattern="$package-[0-9]*"; fi
+    (cd "$prefix/conda-meta" && compgen -G "$pattern.json") >/dev/null 2>&1 || return 1
+  done
+}
+
 for peer in "$@"; do
   case "$peer" in
     pyiceberg) packages=(python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy psycopg2 fastavro) ;;
@@ -16,10 +26,11 @@ for peer in "$@"; do
     trino) packages=(trino-server=434) ;;
     *) echo "Unknown peer: $peer" >&2; exit 2 ;;
   esac
-  [ -d "$peers/$peer/bin" ] && continue
+  has_all "$peers/$peer" "${packages[@]}" && continue
   if ! command -v micromamba >/dev/null; then
     echo "Installing $peer needs micromamba on the PATH." >&2
     exit 1
   fi
-  micromamba create --yes --quiet --prefix "$peers/$peer" --channel conda-forge "${packages[@]}"
+  if [ -d "$peers/$peer/conda-meta" ]; then action=install; else action=create; fi
+  micromamba "$action" --yes --quiet --prefix "$peers/$peer" --channel conda-forge "${packages[@]}"
 done
