@@ -117,6 +117,13 @@ test('many files are written a bounded number at a time, listed in pages and del
   expect(await storage.walk(bucket)).toEqual([])
 })
 
+test('keys that XML cannot carry are deleted too, and no others in their place', async () => {
+  const doomed = ['a', 'b', 'c\u0001', 'd\r', 'e\uffff'].map((name) => `${bucket}/${name}`)
+  for (const location of [...doomed, `${bucket}/d\n`]) await put(location, '')
+  await storage.delete(...doomed)
+  expect(await storage.list(bucket)).toEqual(['d\n'])
+})
+
 test('a key that cannot be deleted is named, and one that met a busy store is tried again', async () => {
   const refusing = (code) => async () => ({
     status: 200,

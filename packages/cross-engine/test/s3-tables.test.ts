@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import Sqlite from 'better-sqlite3'
 import { exportTable, importFiles, openCatalog, openTable, readParquet } from 'firnlake'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { deltaRs } from './support/delta-rs.js'
@@ -89,6 +90,30 @@ test('loose files on S3 are read and adopted, and what needs a disk says so', as
   await expect(openCatalog(bucket)).rejects.toThrow('A catalog cannot live on S3')
 })
 
+test.each(['s3:', 's3n:', 'S3:'])('a file is the same file when it is spelled with %s', async (scheme) => {
+  const table = await catalog.createTable('db.t', { schema })
+  await table.append(rows(1))
+  const file = `${bucket.replace('s3:', scheme)}/${(await keys()).find((key) => key.endsWith('.parquet'))}`
+  await expect(table.addFiles([file])).rejects.toThrow(/doubled/)
+})
+
+test("a vacuum stops if the store does not say where another table's files are", async () => {
+  const outer = await catalog.createTable('db.outer', { schema, location: `${bucket}/outer` })
+  const properties = { 'write.data.path': `${bucket}/outer/lodger` }
+  const lodger = await catalog.createTable('db.lodger', { schema, properties })
+  await lodger.append(rows(1))
+  // As after another engine's commit, the metadata file has to be read.
+  new Sqlite(join(folder, 'catalog.db'))
+    .exec("DELETE FROM firnlake_index WHERE table_name = 'lodger'")
+    .close()
+  proxy.intercept = async ({ url }, forward) =>
+    url.includes('/lodger-') ? s3Error(503, 'SlowDown') : forward()
+  const vacuum = outer.vacuum({ olderThan: new Date(Date.now() + 2000), force: true })
+  const failure = await vacuum.catch((error) => error)
+  proxy.reset()
+  expect([await ids(lodger), failure.code]).toEqual([[1], 'STORAGE_FAILED'])
+})
+
 test('PyIceberg reads our table on S3', async () => {
   const table = await catalog.createTable('db.t', { schema, partitionBy: ['part'], location: `${bucket}/t` })
   await table.append(rows(1, 2, 3))
@@ -112,6 +137,14 @@ describe('a Delta commit', () => {
   const loseAnswer = async (forward) => void (await forward())
   const loseRequest = async () => undefined
   const times = (count, handler) => Array(count).fill(handler)
+
+  test('is not refused because a clean-up took the probe', async () => {
+    proxy.intercept = async ({ url }, forward) => {
+      proxy.intercept = url.includes('.tmp') ? undefined : proxy.intercept
+      return url.includes('.tmp') ? { status: 200, body: '' } : forward()
+    }
+    expect((await (await create()).append(rows(1))).committed).toBe(true)
+  })
 
   test('is refused by a store that ignores the condition, which Iceberg does not need', async () => {
     // The signature covers the header, so it has to go too.

@@ -37,7 +37,9 @@ export class ConditionalWrites {
       })
     }
     try {
-      if (await this.#put(probe, bytes, false)) throw unconditional(folder)
+      // Once is no proof, since another process's clean-up of the log may have just deleted it.
+      if ((await this.#put(probe, bytes, false)) && (await this.#put(probe, bytes, false)))
+        throw unconditional(folder)
     } finally {
       await deleteObjects(this.#connection, [probe]).catch(() => undefined)
     }

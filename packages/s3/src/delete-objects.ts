@@ -4,13 +4,18 @@ import type { Connection } from './connection.js'
 
 const FAILURES_TO_NAME = 3
 const PASSING = /^(InternalError|SlowDown|ServiceUnavailable)/
+/** A batch is XML, which cannot carry these or may alter them. */
+const UNFIT_FOR_XML = /[\p{Cc}\u2028\uFFFE\uFFFF]/u
 
 /** Deletes objects by the thousand. A key that the store refuses does not keep the others from going. */
 export async function deleteObjects(connection: Connection, addresses: readonly Address[]): Promise<void> {
   const refusals: Refusal[] = []
-  for (const inBucket of groupBy(addresses, ({ Bucket }) => Bucket).values()) {
-    for (let from = 0; from < inBucket.length; from += MAX_DELETE_BATCH)
-      refusals.push(...(await deleteBatch(connection, inBucket.slice(from, from + MAX_DELETE_BATCH))))
+  const groups = groupBy(addresses, ({ Bucket, Key, location }) =>
+    UNFIT_FOR_XML.test(Key) ? location : Bucket,
+  )
+  for (const group of groups.values()) {
+    for (let from = 0; from < group.length; from += MAX_DELETE_BATCH)
+      refusals.push(...(await deleteBatch(connection, group.slice(from, from + MAX_DELETE_BATCH))))
   }
   if (refusals.length === 0) return
   const named = refusals

@@ -247,7 +247,13 @@ export class SqlCatalog implements Catalog {
       claims.push({ owner: `table ${formatTableName(entry)}`, location: entry.location, isExclusive: false })
     for (const entry of entries) {
       if (keyValues(entry).join('\n') === own) continue
-      const [table] = await this.#context.loader.load([entry]).catch(() => [])
+      const [table] = await this.#context.loader.load([entry]).catch((error) => {
+        // A damaged table must not stop every clean-up, but a server that is away says nothing of the table.
+        const isStoreAway =
+          hasCode(error, 'STORAGE_FAILED') && this.storage.objectStore?.(entry.metadataLocation)
+        if (isStoreAway || hasCode(error, 'CATALOG_FAILED')) throw error
+        return []
+      })
       claims.push(...claimsOf(formatTableName(entry), entry.metadataLocation, table?.metadata))
     }
     return claims

@@ -54,7 +54,7 @@ export function fileNameOf(location: string): string {
 
 /** One spelling for each file: `/w/t`, `file:/w/t` and `file:///w/t/` all give `/w/t`. */
 export function canonicalLocation(location: string): string {
-  const spelled = schemeOf(location) === 'file' ? localPath(location) : location.replace(/^s3[an]:/i, 's3:')
+  const spelled = schemeOf(location) === 'file' ? localPath(location) : location.replace(/^s3[an]?:/i, 's3:')
   return withoutTrailingSlash(spelled.replace(/^\.\//, ''))
 }
 
