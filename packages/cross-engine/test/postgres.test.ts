@@ -235,6 +235,15 @@ describe('opening', () => {
     expect([allFiles(first).length, allFiles(second).length]).toEqual([2, 1])
   })
 
+  test('a warehouse that is malformed is not kept, nor is a URL in quotes taken for a folder', async () => {
+    const url = await postgres.newDatabase()
+    for (const warehouse of ['s3://me:hush@bucket/lake', 's3://', 'gs://bucket/lake'])
+      expect(inspect(await failureOf(open(url, { warehouse })))).not.toContain('hush')
+    await expect(open(url, { create: false })).rejects.toMatchObject({ code: 'CATALOG_NOT_FOUND' })
+    for (const wrapped of [` ${url}`, `"${url}"`])
+      await expect(open(wrapped, { create: false })).rejects.toThrow(/^The PostgreSQL URL is malformed/)
+  })
+
   test('a role that may only read does, even with the index out of date', async () => {
     const { url, table } = await withTable()
     await table.append([{ id: 1 }])
@@ -398,6 +407,20 @@ describe('moving a catalog from SQLite', () => {
     for (const other of [await postgres.newDatabase(), (await withTable()).url])
       await expect(moveCatalog(folder, other)).rejects.toMatchObject({ code: 'WAREHOUSE_MOVED' })
     await expect(open(folder)).rejects.toMatchObject({ code: 'WAREHOUSE_MOVED' })
+  })
+
+  test('takes along the bucket that a file was begun with, which no later option replaces', async () => {
+    const [url, folder, bucket] = [await postgres.newDatabase(), tempFolder(), await minio.newBucket()]
+    const folderOfNew = async (location, name, warehouse) => {
+      const catalog = await open(location, { warehouse, properties: minio.properties })
+      return (await (await catalog.createTable(name, { schema })).describe()).location.replace(/\/db\/.*/, '')
+    }
+    await expect(folderOfNew(folder, 'db.a', 's3://misspelt')).rejects.toThrow(/no bucket/)
+    expect(await folderOfNew(folder, 'db.a', bucket)).toBe(bucket)
+    expect(await folderOfNew(folder, 'db.b', `${bucket}/other`)).toBe(`${bucket}/other`)
+    expect(await folderOfNew(folder, 'db.c')).toBe(bucket)
+    await moveCatalog(folder, url)
+    expect(await folderOfNew(url, 'db.d')).toBe(bucket)
   })
 
   test('refuses a name that is taken, a differing property and a copy, and changes nothing', async () => {

@@ -7,15 +7,16 @@ import {
   type Properties,
 } from '@firnlake/catalog'
 import { FirnlakeError, schemeOf, show } from '@firnlake/format'
+import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument } from './arguments.js'
 import { Catalog } from './catalog.js'
-import { openStorage } from './storage.js'
+import { checkLocation, openStorage } from './storage.js'
 
 /** How to open a catalog. */
 export interface CatalogOptions {
   /** Whether to create the catalog if there is none. Default true. */
   readonly create?: boolean
-  /** The folder for new tables, such as `s3://bucket/lake`. Default: the folder of the catalog file. For a REST catalog, the warehouse to ask it for. */
+  /** The folder for new tables, such as `s3://bucket/lake`. Default: the one that the catalog has kept, or else the folder of its file. For a REST catalog, the warehouse to ask it for. */
   readonly warehouse?: string
   /** The catalog's name within its database, as other engines configure it. Default `default`. */
   readonly name?: string
@@ -39,6 +40,9 @@ export async function openCatalogCore(location: string, options: CatalogOptions)
   if (location === ':memory:')
     throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
   const storage = openStorage(options)
+  const { warehouse = '' } = options
+  // The catalog may keep it, and with it a mistake or a secret.
+  if (isPostgresUrl(location) || isS3Location(warehouse)) checkLocation(warehouse)
   if (isPostgresUrl(location)) return openPostgresCatalog(location, { ...options, storage })
   const scheme = schemeOf(location) ?? 'file'
   switch (scheme) {

@@ -1,5 +1,5 @@
-import { LocalStorage, routedStorage, type Storage } from '@firnlake/format'
-import { isS3Location, type S3Options, S3Storage } from '@firnlake/s3'
+import { LocalStorage, localPath, routedStorage, type Storage } from '@firnlake/format'
+import { addressOf, isS3Location, type S3Options, S3Storage } from '@firnlake/s3'
 
 /** How to reach files. */
 export interface StorageOptions extends S3Options {
@@ -11,4 +11,10 @@ export function openStorage({ properties, refresh, durable }: StorageOptions = {
   const local = new LocalStorage({ durable })
   const s3 = new S3Storage({ properties, refresh })
   return routedStorage((location) => (isS3Location(location) ? s3 : local))
+}
+
+/** Refuses a location that no storage could reach, without asking any server. */
+export function checkLocation(location: string): void {
+  if (isS3Location(location)) addressOf(location)
+  else localPath(location)
 }

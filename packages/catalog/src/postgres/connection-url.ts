@@ -5,7 +5,8 @@ const SHAPE = /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?#]*(?:[/?][^@#]*)?)$/i
 
 /** Whether a location is meant for PostgreSQL, even if malformed, and so must not be taken for a folder. */
 export function isPostgresUrl(location: string): boolean {
-  return /^(jdbc:)?postgres(ql)?(\+\w+)?:/i.test(location)
+  // A file of environment variables may leave its spaces and quotes in the value.
+  return /^[\s'"]*(jdbc:)?postgres(ql)?(\+\w+)?:/i.test(location)
 }
 
 /** The URL as the driver takes it. */
@@ -19,6 +20,6 @@ export function connectionString(url: string): string {
 export function malformedUrl(): FirnlakeError {
   return new FirnlakeError(
     'INVALID_ARGUMENT',
-    'The PostgreSQL URL is malformed. Write it as postgres://user:password@host:5432/database, with any @ / ? # or % within a part percent-encoded.',
+    'The PostgreSQL URL is malformed. Write it as postgres://user:password@host:5432/database, without quotes or spaces around it, and with any @ / ? # or % within a part percent-encoded.',
   )
 }

@@ -3,6 +3,7 @@ import { FirnlakeError, isSamePlace, messageOf, newUuid, systemRuntime, toLocati
 import { type CatalogContents, readContents } from '../sql/contents.js'
 import { locateCatalogFile } from '../sqlite/catalog-file.js'
 import { catalogDeparted, type Departure, depart, readDeparture, undoDeparture } from '../sqlite/departure.js'
+import { readKeptWarehouse } from '../sqlite/kept-warehouse.js'
 import { ensureLayout as ensureSqliteLayout, hasTypeColumn } from '../sqlite/layout.js'
 import { warehouseMoved } from '../sqlite/open-sqlite-catalog.js'
 import { SqliteDatabase } from '../sqlite/sqlite-database.js'
@@ -21,11 +22,11 @@ export async function moveFromSqlite(
   options: { readonly warehouse?: string } = {},
 ): Promise<CatalogContents> {
   const path = locateCatalogFile(location, false)
-  const warehouse = toLocation(options.warehouse || dirname(path))
   const target = await PostgresDatabase.open(url, systemRuntime)
   const source = new SqliteDatabase(path, systemRuntime, { durable: true })
   try {
     const earlier = await source.read(readDeparture)
+    const warehouse = toLocation(options.warehouse || (await source.read(readKeptWarehouse)) || dirname(path))
     const layout = await ensureLayout(target, !earlier).catch((error) =>
       Promise.reject(
         earlier && error.code === 'CATALOG_NOT_FOUND' ? catalogDeparted(path, earlier.destination) : error,

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path'
 import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format'
 import type { SqlSession } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
+import { readKeptWarehouse } from './kept-warehouse.js'
 import type { SqliteDatabase } from './sqlite-database.js'
 
 const TABLES = tableDefinitions({
@@ -18,6 +19,8 @@ const TABLES = tableDefinitions({
 export interface Layout {
   /** The path that the file had when its tables' paths were recorded. */
   readonly home: string
+  /** The folder for new tables, if the catalog keeps one. */
+  readonly warehouse: string | undefined
   readonly hasTypeColumn: boolean
 }
 
@@ -61,7 +64,10 @@ async function inspect(sql: SqlSession, path: string): Promise<{ tables: Set<str
   const tables = new Set(rows.map(({ name }) => name))
   const home = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
   if (home === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
-  return { tables, layout: { home, hasTypeColumn: await hasTypeColumn(sql) } }
+  return {
+    tables,
+    layout: { home, warehouse: await readKeptWarehouse(sql), hasTypeColumn: await hasTypeColumn(sql) },
+  }
 }
 
 /** Whether `iceberg_tables` has the later of the two shared layouts. */

@@ -14,6 +14,7 @@ import type { Catalog } from '../catalog.js'
 import type { SqlDatabase } from '../sql/database.js'
 import { SqlCatalog } from '../sql/sql-catalog.js'
 import { locateCatalogFile } from './catalog-file.js'
+import { keepWarehouse } from './kept-warehouse.js'
 import { ensureLayout } from './layout.js'
 import { SqliteDatabase } from './sqlite-database.js'
 
@@ -21,7 +22,7 @@ import { SqliteDatabase } from './sqlite-database.js'
 export interface SqliteCatalogOptions {
   /** The catalog's name within the file, as other engines configure it. Default `default`. */
   readonly name?: string
-  /** The folder for new tables. Default: the folder of the catalog file. */
+  /** The folder for new tables. Default: the one on S3 that the catalog was begun with, or else the folder of its file. */
   readonly warehouse?: string
   /** Whether to create the catalog if there is none. Default true. */
   readonly create?: boolean
@@ -43,14 +44,17 @@ export async function openSqliteCatalog(
   const path = locateCatalogFile(location, create)
   const database = new SqliteDatabase(path, runtime, { durable })
   try {
-    const { home, hasTypeColumn } = await ensureLayout(database, path)
+    const layout = await ensureLayout(database, path)
+    const { home, hasTypeColumn } = layout
     const hasMoved = !isSamePlace(home, path)
+    const warehouse = toLocation(options.warehouse ?? layout.warehouse ?? dirname(path))
+    if (!hasMoved) await keepWarehouse(database, layout, warehouse)
     return new SqlCatalog({
       database: options.wrapDatabase?.(database) ?? database,
       hasTypeColumn,
       name,
       files: ['', '-wal', '-shm', '-journal'].map((ending) => path + ending),
-      warehouse: toLocation(options.warehouse ?? dirname(path)),
+      warehouse,
       storage: hasMoved
         ? relocatedStorage(storage, pathMover({ [dirname(home)]: toLocation(dirname(path)) }))
         : storage,

@@ -1,10 +1,11 @@
 import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import { checkLocation } from '../storage.js'
 import { requireCatalogFile } from './local-only.js'
 
 /** How to move a catalog. */
 export interface MoveCatalogOptions {
-  /** The folder for new tables, if the database has none yet. Default: the folder of the catalog file. */
+  /** The folder for new tables, if the database has none yet. Default: where the SQLite catalog puts them. */
   readonly warehouse?: string
 }
 
@@ -30,6 +31,7 @@ export async function moveCatalog(
     throw invalidArgument(
       'A catalog can only move to PostgreSQL. Pass postgres://user:password@host/database.',
     )
+  if (options.warehouse) checkLocation(options.warehouse)
   const { entries, deltaTables } = await moveFromSqlite(location, url, options)
   return { tables: [...entries, ...deltaTables].map(formatTableName).sort() }
 }

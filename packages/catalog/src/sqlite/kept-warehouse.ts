@@ -1,0 +1,32 @@
+import { schemeOf } from '@firnlake/format'
+import { readContents } from '../sql/contents.js'
+import type { SqlDatabase, SqlSession } from '../sql/database.js'
+
+// A catalog that is begun for a bucket keeps that warehouse. Otherwise a process that left out the option
+// would put its tables on the local disk, and nobody would notice until that disk was gone.
+
+/** Only a catalog that keeps a warehouse has this table. */
+const WAREHOUSE_TABLE = 'firnlake_warehouse'
+
+/** The warehouse that the catalog keeps, if any. */
+export async function readKeptWarehouse(sql: SqlSession): Promise<string | undefined> {
+  if ((await sql.all('SELECT 1 FROM sqlite_master WHERE name = ?', WAREHOUSE_TABLE)).length === 0)
+    return undefined
+  return (await sql.all<{ location: string }>(`SELECT location FROM ${WAREHOUSE_TABLE}`))[0]?.location
+}
+
+/** Keeps a warehouse on S3 while the catalog has no tables, so that a misspelt one can still be put right. */
+export async function keepWarehouse(
+  database: SqlDatabase,
+  layout: { readonly warehouse: string | undefined; readonly hasTypeColumn: boolean },
+  warehouse: string,
+): Promise<void> {
+  if (warehouse === layout.warehouse || !schemeOf(warehouse)?.startsWith('s3')) return
+  const { entries, deltaTables } = await database.read((sql) => readContents(sql, layout.hasTypeColumn))
+  if (entries.length + deltaTables.length > 0) return
+  await database.write(async (sql) => {
+    await sql.run(`CREATE TABLE IF NOT EXISTS ${WAREHOUSE_TABLE} (location TEXT NOT NULL)`)
+    await sql.run(`DELETE FROM ${WAREHOUSE_TABLE}`)
+    await sql.run(`INSERT INTO ${WAREHOUSE_TABLE} VALUES (?)`, warehouse)
+  })
+}
