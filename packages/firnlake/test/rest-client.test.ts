@@ -1,7 +1,7 @@
 import { inspect } from 'node:util'
 import { openRestCatalog } from '@firnlake/catalog'
 import { LocalStorage } from '@firnlake/format'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { fakeClock, once, watchedStorage } from '../../catalog/test/support/faults.js'
 import { codeOf } from '../../catalog/test/support/tables.js'
 import { Catalog } from '../src/catalog.js'
@@ -76,6 +76,38 @@ describe('configuration', () => {
     ])
   })
 
+  test("an address among the server's defaults does not replace the user's", async () => {
+    const { host, load } = await hosted()
+    const config = { defaults: { uri: `${host.url}/elsewhere` }, overrides: host.overrides }
+    host.intercept = ({ url }) => (url === '/v1/config' ? { status: 200, body: config } : undefined)
+    expect(await idsOf(await load())).toEqual([1])
+  })
+
+  test('a server that is reached by TLS cannot send the token on without it', async () => {
+    const { host } = await hosted()
+    host.overrides.uri = host.url
+    const [plainFetch, urls] = [fetch, []]
+    const spy = vi.spyOn(globalThis, 'fetch').mockImplementation((url, options) => {
+      if (options.headers.authorization) urls.push(url)
+      return plainFetch(url.replace('https:', 'http:'), options)
+    })
+    onTestFinished(() => spy.mockRestore())
+    const catalog = await openCatalog(host.url.replace('http:', 'https:'), { properties: { token: SECRET } })
+    await catalog.loadTable('db.t')
+    expect(urls.map((url) => new URL(url).protocol)).toEqual(['https:', 'https:'])
+  })
+
+  test('an empty header is left out, which is how to ask for no storage credentials', async () => {
+    const { host, connect } = await hosted()
+    host.intercept = ({ url, headers }) =>
+      url.endsWith('/t') && 'x-iceberg-access-delegation' in headers
+        ? refusal(400, 'IllegalArgumentException', 'Credential vending was requested for table db.t')
+        : undefined
+    expect(await failure((await connect()).loadTable('db.t'))).toMatch(/header.X-Iceberg-Access-Delegation/)
+    const catalog = await connect({ 'header.X-Iceberg-Access-Delegation': '' })
+    expect(await idsOf(await catalog.loadTable('db.t'))).toEqual([1])
+  })
+
   test('a table that has not changed is not sent again', async () => {
     const { host, load, local } = await hosted()
     const table = await load()
@@ -143,6 +175,19 @@ describe('authentication', () => {
     expect(issued.forms).toMatchObject([{ url: '/realm/tokens', scope: 'catalog' }])
   })
 
+  test("the user's headers go to the catalog's own token endpoint, and to no other", async () => {
+    const [{ host, connect }, other] = [await hosted(), await hosted()]
+    const properties = { credential: `me:a&b:${SECRET}`, 'header.Polaris-Realm': 'ours' }
+    issueTokens(host)
+    issueTokens(other.host)
+    await connect(properties)
+    await connect({ ...properties, 'oauth2-server-uri': `${other.host.url}/tokens` })
+    expect([host, other.host].map(({ requests }) => requests[0].headers['polaris-realm'])).toEqual([
+      'ours',
+      undefined,
+    ])
+  })
+
   test.each([
     [{}, /^ACCESS_DENIED: .*HTTP 401.* Pass the catalog property token/],
     [{ token: SECRET }, /^ACCESS_DENIED: .*Bad Bearer \*\*\*\. Check the catalog property token/],
@@ -197,6 +242,8 @@ describe('a bad address or answer', () => {
     expect(await failure(openCatalog(host.url.replace('//', `//me:${SECRET}@`)))).toMatch(
       /holds a user or password/,
     )
+    for (const end of [`?token=${SECRET}`, `#${SECRET}`])
+      expect(await failure(openCatalog(host.url + end))).toMatch(/^INVALID_ARGUMENT: .*as catalog properties/)
   })
 
   test('a read is tried again while the server is busy, after the pause that it asks for', async () => {
@@ -307,6 +354,47 @@ describe('the outcome of a commit', () => {
     onNextCommit(host, () => refusal(400, 'ValidationException', 'Quota'))
     expect(await failure(table.append([{ id: 4 }]))).toMatch(/^INVALID_ARGUMENT: .*Quota/)
     expect([await idsOf(local), tableFiles(folder)]).toEqual([[1, 2, 3], files])
+  })
+
+  test('a 409 that no race explains is an error in the words of the server', async () => {
+    const { host, connect, folder } = await hosted()
+    const catalog = await connect()
+    const [table, files] = [await catalog.loadTable('db.t'), tableFiles(folder)]
+    host.intercept = ({ method }) =>
+      method === 'POST' && host.requests.length < 200
+        ? refusal(409, 'FailedToSetProperties', 'Unsupported property')
+        : undefined
+    for (const call of [
+      () => table.append([{ id: 2 }]),
+      () => catalog.createTable('db.u', { schema, ifNotExists: true }),
+    ])
+      expect(await failure(call())).toMatch(/^INVALID_ARGUMENT: .*Unsupported property/)
+    expect(tableFiles(folder)).toEqual(files)
+  })
+
+  test.each([
+    ['an append', async (catalog) => (await catalog.loadTable('db.t')).append([{ id: 2 }]), 'db.t', [1, 2]],
+    ['a creation', (catalog) => catalog.createTable('db.u', { schema, data: [{ id: 2 }] }), 'db.u', [2]],
+  ])('%s keeps its files after a 409 that cannot be looked into', async (_, write, name, ids) => {
+    const { host, connect, behind } = await hosted()
+    onNextCommit(host, async (forward) => {
+      await forward()
+      host.intercept = () => refusal(503)
+      return refusal(409, 'CommitFailedException')
+    })
+    const code = await codeOf(write(await connect()))
+    expect([await idsOf(await behind.loadTable(name)), code]).toEqual([ids, 'COMMIT_STATE_UNKNOWN'])
+  })
+
+  test.each([
+    [200, '<h1>Sign in</h1>'],
+    [304, ''],
+  ])("a proxy's %i is not taken for a commit", async (status, body) => {
+    const { host, load } = await hosted()
+    onNextCommit(host, () => ({ status, body }))
+    expect(await failure((await load()).append([{ id: 2 }]))).toMatch(
+      /^(COMMIT_STATE_UNKNOWN|CATALOG_FAILED)/,
+    )
   })
 
   test('a server that has gone before the commit is sent is a plain failure', async () => {

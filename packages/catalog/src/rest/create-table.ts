@@ -13,9 +13,10 @@ import {
 } from '@firnlake/format'
 import type { NewTable } from '../catalog.js'
 import { filledDraft } from '../commit/first-version.js'
-import { tableExists } from '../errors.js'
+import { changeUnknown, tableExists } from '../errors.js'
 import type { TableName } from '../names.js'
 import { creationToJson } from './change-json.js'
+import type { Call } from './rest-client.js'
 import type { RestContext } from './rest-commit-target.js'
 import { missing } from './rest-namespaces.js'
 import { identifierOf, levelsOf } from './routes.js'
@@ -35,6 +36,11 @@ export function definitionToJson(name: TableName, table: NewTable): JsonObject {
   }
 }
 
+/** The meaning of a 409 for a call that needs a free name. Some servers also answer so to a property or a location. */
+export function taken(name: TableName): Call['meanings'] {
+  return { 409: (type, refusal) => (/exist|commit|conflict|^$/i.test(type) ? tableExists(name) : refusal) }
+}
+
 /** Sends a request that creates, stages or registers a table. The server chooses the ids, so its answer is the table. */
 export async function addTable(
   { client, tables }: RestContext,
@@ -44,7 +50,7 @@ export async function addTable(
 ): Promise<TableState> {
   const levels = levelsOf(name.namespace)
   const path = client.routes.namespace(levels, route)
-  const meanings = { ...missing(levels), 409: () => tableExists(name) }
+  const meanings = { ...missing(levels), ...taken(name) }
   return tables.accept(name, await client.send({ method: 'POST', path, body, meanings }))
 }
 
@@ -63,12 +69,14 @@ export async function fillStagedTable(
       ...creationToJson(await filledDraft(empty, fill, files, runtime)),
     }
     await StagedFiles.flush([files])
-    const meanings = { ...missing(levelsOf(name.namespace)), 409: () => tableExists(name) }
+    const meanings = { ...missing(levelsOf(name.namespace)), ...taken(name) }
     isSent = true
     await client.send({ method: 'POST', path: client.routes.table(name), body, meanings })
   } catch (error) {
     const found = isSent ? await tables.load(name).catch(() => undefined) : undefined
     if (found && found.metadata.tableUuid === empty.metadata.tableUuid) return found
+    // If a proxy repeated the request, the table that has the name is ours.
+    if (!found && hasCode(error, 'TABLE_EXISTS')) throw changeUnknown(error)
     if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
     throw error
   }

@@ -24,9 +24,9 @@ import type {
 } from '../catalog.js'
 import { claimsOf } from '../claims.js'
 import { Committer } from '../commit/committer.js'
-import { catalogClosed, namespaceNotFound, tableExists, tableNotFound } from '../errors.js'
+import { catalogClosed, namespaceNotFound, tableNotFound } from '../errors.js'
 import { formatLevels, formatTableName, parseNamespace, parseTableName, type TableName } from '../names.js'
-import { addTable, definitionToJson, fillStagedTable } from './create-table.js'
+import { addTable, definitionToJson, fillStagedTable, taken } from './create-table.js'
 import { RestClient } from './rest-client.js'
 import { RestCommitTarget, type RestContext } from './rest-commit-target.js'
 import { type Levels, noneIfDropped, RestNamespaces } from './rest-namespaces.js'
@@ -136,7 +136,7 @@ class RestCatalog implements Catalog {
         body: { source: identifierOf(from), destination: identifierOf(to) },
         meanings: {
           404: (type) => (/namespace/i.test(type) ? namespaceNotFound(to.namespace) : tableNotFound(from)),
-          409: () => tableExists(to),
+          ...taken(to),
         },
       }),
     )

@@ -8,6 +8,7 @@ import {
   randomFraction,
   show,
   stringifyJson,
+  withoutSecrets,
 } from '@firnlake/format'
 import type { Properties } from '../catalog.js'
 import { changeUnknown } from '../errors.js'
@@ -27,6 +28,7 @@ import { Tokens } from './tokens.js'
 const TIMEOUT_PROPERTY = 'rest.client.socket-timeout-ms'
 const DEFAULT_TIMEOUT_MS = 30_000
 const MAX_TRIES = 5
+const DELEGATION_PROPERTY = 'header.X-Iceberg-Access-Delegation'
 const MAX_PAUSE_MS = 10_000
 /** 419 is the protocol's own status for a token that has expired. */
 const UNAUTHENTICATED = [401, 419]
@@ -41,8 +43,8 @@ export interface Call {
   readonly headers?: Readonly<Record<string, string>>
   /** Takes the place of the catalog's own token. */
   readonly token?: string
-  /** What a status means for this call, given the kind of error that the answer names. */
-  readonly meanings?: Readonly<Record<number, (type: string) => Error>>
+  /** What a status means for this call, given the kind of error that the answer names, and the error in the server's words. */
+  readonly meanings?: Readonly<Record<number, (type: string, refusal: FirnlakeError) => Error>>
 }
 
 /** Speaks to one REST catalog: authenticates, tries again where that is safe, and turns statuses into errors. */
@@ -70,26 +72,24 @@ export class RestClient {
       return {
         ...json.optional('stringMap', 'defaults'),
         ...properties,
+        uri: first.url,
         ...json.optional('stringMap', 'overrides'),
       }
     })
-    return new RestClient(
-      (merged.uri !== properties.uri && merged.uri) || url,
-      merged,
-      runtime,
-      first.#tokens,
-    )
+    // A server behind a proxy may not know that it is reached by TLS, and the token must not travel without.
+    const losesTls = first.url.startsWith('https:') && !/^https:/i.test(merged.uri)
+    return new RestClient(losesTls ? first.url : merged.uri || first.url, merged, runtime, first.#tokens)
   }
 
   private constructor(url: string, properties: Properties, runtime: Runtime, tokens?: Tokens) {
-    this.url = checkUrl(url, "The catalog's address")
+    this.url = checkCatalogUrl(url)
     this.properties = properties
     this.routes = new Routes(properties)
     this.#runtime = runtime
     this.#headers = headersFrom(properties)
     this.#timeoutMs = timeoutFrom(properties)
     this.#tokens =
-      tokens ?? new Tokens(this.url, properties, (request) => this.#deliver(request, true), runtime)
+      tokens ?? new Tokens(this.url, properties, (request) => this.#askForToken(request), runtime)
   }
 
   /** Resolves to an answer of success. For a call that changes something, any error but `COMMIT_STATE_UNKNOWN` means that it did not. */
@@ -99,12 +99,16 @@ export class RestClient {
     let reply = await this.#deliver(this.#request(call, token), isRead)
     if (UNAUTHENTICATED.includes(reply.status) && !call.token && this.#tokens.discard(token))
       reply = await this.#deliver(this.#request(call, await this.#tokens.current()), isRead)
-    if (reply.status < 300 || reply.status === 304) return reply
+    if (reply.status < 300 || (isRead && reply.status === 304)) {
+      if (isRead || reply.bytes === 0 || reply.json !== undefined) return reply
+      throw changeUnknown(this.#strangeAnswer('it is not JSON'))
+    }
 
     const type = errorType(reply)
     // A bare 404 comes from a proxy or a wrong address, and says nothing of the table.
     const meaning = reply.status === 404 && type === undefined ? undefined : call.meanings?.[reply.status]
-    const error = meaning?.(type ?? '') ?? this.#refusal(reply, token)
+    const refusal = this.#refusal(reply, token)
+    const error = meaning?.(type ?? '', refusal) ?? refusal
     throw isRead || !isInconclusive(reply) ? error : changeUnknown(error)
   }
 
@@ -114,10 +118,7 @@ export class RestClient {
       return reader(new JsonReader(reply.json, 'its body'))
     } catch (cause) {
       if (cause instanceof FirnlakeError && !hasCode(cause, 'CORRUPT_METADATA')) throw cause
-      throw new FirnlakeError(
-        'CATALOG_FAILED',
-        `The answer from ${this.url} is not what an Iceberg REST catalog gives: ${messageOf((cause as Error).cause ?? cause)}. Check the address.`,
-      )
+      throw this.#strangeAnswer(messageOf((cause as Error).cause ?? cause))
     }
   }
 
@@ -155,6 +156,12 @@ export class RestClient {
     }
   }
 
+  /** The catalog's own endpoint may need the user's headers, as for a realm. They are not for any other server. */
+  #askForToken(request: Omit<HttpRequest, 'timeoutMs'>): Promise<Reply> {
+    const isOwn = new URL(request.url).origin === new URL(this.url).origin
+    return this.#deliver({ ...request, headers: { ...(isOwn && this.#headers), ...request.headers } }, true)
+  }
+
   /** A request that changes something is sent again only if the server certainly did not act on it. */
   async #deliver(request: Omit<HttpRequest, 'timeoutMs'>, canRepeat: boolean): Promise<Reply> {
     for (let tries = 1; ; tries++) {
@@ -173,6 +180,13 @@ export class RestClient {
     }
   }
 
+  #strangeAnswer(problem: string): FirnlakeError {
+    return new FirnlakeError(
+      'CATALOG_FAILED',
+      `The answer from ${this.url} is not what an Iceberg REST catalog gives: ${problem}. Check the address.`,
+    )
+  }
+
   #refusal(reply: Reply, token: string | undefined): FirnlakeError {
     const secrets = Object.entries(this.properties).filter(([key]) => /^header\.|secret|token/.test(key))
     const quoted = quoteReply(reply, [
@@ -180,7 +194,7 @@ export class RestClient {
       ...this.#tokens.secrets,
       ...secrets.map(([, value]) => value),
     ])
-    const [code, remedy] = meaningOf(reply.status, token !== undefined)
+    const [code, remedy] = meaningOf(reply.status, quoted, token !== undefined)
     return new FirnlakeError(code, `The catalog ${this.url} answered: ${quoted}. ${remedy}`.trimEnd())
   }
 }
@@ -190,11 +204,16 @@ function isInconclusive({ status }: Reply): boolean {
   return (status >= 500 && status !== 501) || status === 408
 }
 
-function meaningOf(status: number, sentToken: boolean): [FirnlakeError['code'], string] {
+function meaningOf(status: number, said: string, sentToken: boolean): [FirnlakeError['code'], string] {
   if (UNAUTHENTICATED.includes(status))
     return ['ACCESS_DENIED', `${sentToken ? 'Check' : 'Pass'} the catalog property token or credential.`]
   if (status === 403) return ['ACCESS_DENIED', 'Use credentials, or a server, that allow this.']
-  if (status === 400 || status === 413 || status === 422) return ['INVALID_ARGUMENT', '']
+  if (status === 400 && /credential (vending|provider)/i.test(said))
+    return [
+      'INVALID_ARGUMENT',
+      `To use storage credentials of your own, set the catalog property ${DELEGATION_PROPERTY} to empty text.`,
+    ]
+  if ([400, 409, 413, 422].includes(status)) return ['INVALID_ARGUMENT', '']
   if ([405, 406, 501].includes(status))
     return ['UNSUPPORTED_FEATURE', 'This catalog does not offer that call.']
   if (status < 400)
@@ -211,12 +230,23 @@ function headersFrom(properties: Properties): Record<string, string> {
   const given = Object.entries(properties)
     .filter(([key]) => key.startsWith('header.'))
     .map(([key, value]) => [key.slice('header.'.length).toLowerCase(), key, value] as const)
-  return {
+  const headers = {
     accept: 'application/json',
     'user-agent': 'firnlake',
     'x-iceberg-access-delegation': 'vended-credentials',
     ...Object.fromEntries(given.map(([name, key, value]) => [name, checkHeader(name, value, key)])),
   }
+  return Object.fromEntries(Object.entries(headers).filter(([, value]) => value !== ''))
+}
+
+/** Paths are added to the address and messages show it, so it can have no query, which might hold a secret. */
+function checkCatalogUrl(text: string): string {
+  const url = checkUrl(text, "The catalog's address")
+  if (!/[?#]/.test(url)) return url
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `The catalog's address, ${withoutSecrets(url)}, goes on with ? or #. Pass such settings as catalog properties.`,
+  )
 }
 
 function timeoutFrom({ [TIMEOUT_PROPERTY]: text }: Properties): number {

@@ -14,7 +14,8 @@ import type { RestTable, RestTables } from './rest-tables.js'
 import { identifierOf } from './routes.js'
 
 const SETTLE_ATTEMPTS = 4
-const MAX_REFUSALS = 5
+/** How often in a row a commit is tried again after a refusal that may or may not be a race. */
+const MAX_REFUSALS = 20
 
 /** The parts of a REST catalog that its commits share. */
 export interface RestContext {
@@ -24,8 +25,11 @@ export interface RestContext {
   readonly runtime: Runtime
 }
 
-/** The answer that a requirement failed. */
-class LostRace extends Error {}
+/** A 409, which should mean that a requirement failed. Its cause has the server's words. */
+class Conflict extends Error {}
+
+/** What the tables say of a commit. The last three leave it open: they have changed, have not, or could not be loaded. */
+type Evidence = 'landed' | 'lost' | 'moved' | 'unmoved' | 'unseen'
 
 /** Tables of a REST catalog, as the commit loop sees them. The server writes the metadata files, and gives no turns. */
 export class RestCommitTarget implements CommitTarget {
@@ -58,9 +62,14 @@ export class RestCommitTarget implements CommitTarget {
       // A proxy that repeats a request makes a commit that landed conflict with itself.
       const evidence = await this.#examine(drafts)
       if (evidence === 'landed') return { kind: 'landed' }
-      if (error instanceof LostRace) return { kind: 'lost' }
+      const hasMoved = evidence === 'lost' || evidence === 'moved'
+      if (error instanceof Conflict) {
+        if (hasMoved) return { kind: 'lost' }
+        if (evidence === 'unseen') return { kind: 'unknown', cause: error.cause }
+        // Loads may lag behind commits, but some servers also answer 409 to what they will never accept.
+        if (refusals >= MAX_REFUSALS) throw error.cause
+      } else if (!hasMoved || hasCode(error, 'ACCESS_DENIED') || refusals >= MAX_REFUSALS) throw error
       // A race can also end in another status: for a table that has gone, or on some servers a stale sequence number.
-      if (!evidence || hasCode(error, 'ACCESS_DENIED') || refusals >= MAX_REFUSALS) throw error
       this.#refusals = refusals + 1
       return { kind: 'lost' }
     } finally {
@@ -80,7 +89,11 @@ export class RestCommitTarget implements CommitTarget {
       changes.length === 1
         ? { path: client.routes.table(this.#names[0]!), body: changes[0], token: this.#bases[0]!.token }
         : { path: client.routes.at('transactions/commit'), body: { 'table-changes': changes } }
-    await client.send({ method: 'POST', ...route, meanings: { 409: () => new LostRace() } })
+    await client.send({
+      method: 'POST',
+      ...route,
+      meanings: { 409: (_, cause) => new Conflict(cause.message, { cause }) },
+    })
   }
 
   /** Only a snapshot can be recognised afterwards, so a commit that adds none stays unknown. */
@@ -94,12 +107,12 @@ export class RestCommitTarget implements CommitTarget {
     return { kind: 'unknown', cause }
   }
 
-  /** What the tables now say of the commit, if anything. `moved` says only that they have changed. */
-  async #examine(drafts: readonly TableDraft[]): Promise<'landed' | 'lost' | 'moved' | undefined> {
-    let hasMoved = false
+  async #examine(drafts: readonly TableDraft[]): Promise<Evidence> {
+    let [hasMoved, isUnseen] = [false, false]
     for (const [index, draft] of drafts.entries()) {
       const table = await this.#context.tables.load(this.#names[index]!).catch((error) => {
-        hasMoved ||= hasCode(error, 'TABLE_NOT_FOUND')
+        if (hasCode(error, 'TABLE_NOT_FOUND')) hasMoved = true
+        else isUnseen = true
       })
       if (!table) continue
       hasMoved ||= table.metadataLocation !== draft.metadataLocation
@@ -108,7 +121,8 @@ export class RestCommitTarget implements CommitTarget {
         if (await table.history.snapshot(snapshotId)) return 'landed'
       if (await tookItsPlace(table, draft)) return 'lost'
     }
-    return hasMoved ? 'moved' : undefined
+    if (isUnseen) return 'unseen'
+    return hasMoved ? 'moved' : 'unmoved'
   }
 }
 

@@ -17,7 +17,7 @@ import { addTableCommands } from './commands/tables.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
 import { EXIT, failureOf, reportFailure } from './failure.js'
 import { wantsJson } from './output.js'
-import { addPair, examples } from './session.js'
+import { addSetting, examples } from './session.js'
 import { isClosedPipe, remark } from './terminal.js'
 
 /** The commands, under their headings in the help. */
@@ -54,7 +54,7 @@ export function createProgram(version: string): Command {
         'FIRNLAKE_WAREHOUSE',
       ),
     )
-    .option('--catalog-property <key=value>', 'such as s3.endpoint=…; may be repeated', addPair)
+    .option('--catalog-property <key=value>', 'such as s3.endpoint=…; may be repeated', addSetting)
     .option('--json', 'print the result, or the error, as JSON')
     .version(version)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termWithoutOptions })

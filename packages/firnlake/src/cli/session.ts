@@ -121,6 +121,14 @@ export function addPair(
   throw new InvalidArgumentError('It must be two parts with = between them.')
 }
 
+/** As `addPair`, but the value may be empty, which turns a default off. */
+export function addSetting(
+  text: string,
+  earlier: Readonly<Record<string, string>> = {},
+): Record<string, string> {
+  return /^[^=]+=$/.test(text) ? { ...earlier, [text.slice(0, -1)]: '' } : addPair(text, earlier)
+}
+
 /** The flags that choose a version. `--version` itself is the program's. */
 export interface VersionFlags {
   readonly snapshot?: string
