@@ -103,6 +103,15 @@ test('closing finishes a commit in flight', async () => {
   await expect(call('GET config')).rejects.toThrow('ECONNREFUSED')
 })
 
+test('a purge in an object store deletes in batches', async () => {
+  const { call, catalog } = await served()
+  const storage = Object.assign(coreOf(catalog).storage, { objectStore: () => ({}) })
+  const remove = vi.spyOn(storage, 'delete')
+  expect((await call(`DELETE ${TABLES}/t?purgeRequested=true`)).status).toBe(204)
+  // The data file, its manifest and their list, and last the metadata file.
+  expect(remove.mock.calls.map((locations) => locations.length)).toEqual([3, 1])
+})
+
 describe('the warehouse is the limit', () => {
   /** Ways to name a place that a table may not have. */
   function escapes({ folder, outside }) {
@@ -179,6 +188,16 @@ describe('the warehouse is the limit', () => {
     expect((await call('POST namespaces/db/register', { name: 'x', 'metadata-location': file })).status).toBe(
       403,
     )
+  })
+
+  test('of requests that want one folder at once, one gets it', async () => {
+    const { call, commit, folder } = await served()
+    const location = join(folder, 'wanted')
+    const answers = await Promise.all([
+      ...['a', 'b'].map((name) => call(`POST ${TABLES}`, { name, schema: SCHEMA, location })),
+      commit([{ action: 'set-location', location }]),
+    ])
+    expect(answers.filter(({ status }) => status === 200)).toHaveLength(1)
   })
 
   test('a file that points outside is not registered', async () => {

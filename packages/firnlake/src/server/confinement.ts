@@ -9,6 +9,7 @@ import {
   type Storage,
   schemeOf,
   type TableMetadata,
+  type Update,
   withoutSecrets,
 } from '@firnlake/format'
 import { forbidden } from './refusal.js'
@@ -22,6 +23,14 @@ const DATA_PATH_ALIASES = ['write.folder-storage.path', 'write.object-storage.pa
 export function foldersOf(metadata: TableMetadata): string[] {
   const aliases = DATA_PATH_ALIASES.flatMap((key) => metadata.properties[key] ?? [])
   return [metadata.location, dataFolder(metadata), metadataFolder(metadata), ...aliases]
+}
+
+/** Whether an update may give a table another folder. */
+export function movesFolder(update: Update): boolean {
+  const isFolder = (key: string): boolean => /^write\..+\.path$/.test(key)
+  if (update.action === 'set-properties') return Object.keys(update.updates).some(isFolder)
+  if (update.action === 'remove-properties') return update.removals.some(isFolder)
+  return update.action === 'set-location'
 }
 
 /** A location with its links resolved, or `undefined` if engines could disagree on where it leads. */
@@ -48,6 +57,7 @@ export class Confinement {
   readonly #catalog: Catalog
   readonly #root: string
   readonly #catalogFiles: readonly string[]
+  #claiming: Promise<unknown> = Promise.resolve()
 
   constructor(catalog: Catalog, { warehouse, files }: NonNullable<Catalog['home']>) {
     this.#catalog = catalog
@@ -57,6 +67,7 @@ export class Confinement {
     const { storage } = catalog
     const inside = (location: string): string => this.require(location, 'file')
     this.storage = {
+      objectStore: (location) => (this.allows(location) ? storage.objectStore?.(location) : undefined),
       read: async (location, range) => storage.read(inside(location), range),
       stat: async (location) => storage.stat(inside(location)),
       list: async (folder) => storage.list(inside(folder)),
@@ -88,6 +99,13 @@ export class Confinement {
 
   requireTable(metadata: TableMetadata): void {
     for (const folder of foldersOf(metadata)) this.require(folder, 'table folder')
+  }
+
+  /** Runs requests that give a table a folder one at a time, so that the folder is still unclaimed when they land. */
+  claim<Result>(request: () => Promise<Result>): Promise<Result> {
+    const result = this.#claiming.then(request)
+    this.#claiming = result.catch(() => {})
+    return result
   }
 
   /** A table may purge whatever is in its folders, so they may not overlap those of anything else. */

@@ -1,8 +1,8 @@
 import { parseTableName, type Work } from '@firnlake/catalog'
-import { FirnlakeError, type Storage } from '@firnlake/format'
+import { type Change, FirnlakeError, type Storage } from '@firnlake/format'
 import { purgeTable } from '../iceberg/purge.js'
 import { ClientCommit } from './client-commit.js'
-import { foldersOf, liesIn } from './confinement.js'
+import { foldersOf, liesIn, movesFolder } from './confinement.js'
 import { commitCreation, createTable, registerTable } from './create-table.js'
 import { loadCommitted, loadTable } from './load-table.js'
 import { readCommit } from './read-commit.js'
@@ -19,8 +19,8 @@ const CLIENT_WORK: Work = { canRunAgain: () => false, runAgain: async () => [] }
 /** The endpoints for tables. */
 export const TABLE_ROUTES: readonly Route[] = [
   { method: 'GET', path: TABLES, handle: listTables },
-  { method: 'POST', path: TABLES, writes: true, handle: createTable },
-  { method: 'POST', path: 'namespaces/{namespace}/register', writes: true, handle: registerTable },
+  { method: 'POST', path: TABLES, writes: true, handle: claiming(createTable) },
+  { method: 'POST', path: 'namespaces/{namespace}/register', writes: true, handle: claiming(registerTable) },
   {
     method: 'GET',
     path: TABLE,
@@ -49,6 +49,19 @@ export const TABLE_ROUTES: readonly Route[] = [
   { method: 'POST', path: 'transactions/commit', writes: true, handle: commitTransaction },
 ]
 
+function claiming(handle: Route['handle']): Route['handle'] {
+  return (service, call) => service.confinement.claim(() => handle(service, call))
+}
+
+/** Only a commit that moves a table has to wait for others that take a folder. */
+function land(
+  { confinement }: Service,
+  changes: readonly Change[],
+  commit: () => Promise<unknown>,
+): Promise<unknown> {
+  return changes.some(({ updates }) => updates.some(movesFolder)) ? confinement.claim(commit) : commit()
+}
+
 async function listTables({ catalog }: Service, call: Call): Promise<Answer> {
   const { names, next } = pageOf(await catalog.listTables(namespaceOf(call.levels)), call)
   const identifiers = []
@@ -66,8 +79,8 @@ async function commitTable(service: Service, call: Call): Promise<Answer> {
       throw badRequest('The body and the path name different tables.')
     return readCommit(json)
   })
-  if (request.creates) return commitCreation(service, table, request)
-  await service.commits.commit(table.name, new ClientCommit(service, request))
+  if (request.creates) return service.confinement.claim(() => commitCreation(service, table, request))
+  await land(service, [request], () => service.commits.commit(table.name, new ClientCommit(service, request)))
   return loadCommitted(service, table.name)
 }
 
@@ -81,12 +94,9 @@ async function commitTransaction(service: Service, call: Call): Promise<undefine
   if (new Set(names).size < names.length) throw badRequest('A transaction lists each table once.')
   if (changes.some(({ creates }) => creates))
     throw badRequest('A transaction cannot create a table. Create it first.')
+  const commits = changes.map((change) => new ClientCommit(service, change))
   if (changes.length > 0)
-    await service.catalog.transact(
-      names,
-      changes.map((change) => new ClientCommit(service, change)),
-      CLIENT_WORK,
-    )
+    await land(service, changes, () => service.catalog.transact(names, commits, CLIENT_WORK))
 }
 
 async function renameTable(service: Service, call: Call): Promise<undefined> {
