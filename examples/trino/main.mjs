@@ -19,8 +19,9 @@ const first = await orders.append([
 
 const server = await serveCatalog(catalog, { port: 0 })
 console.log(`Serving at ${server.url}. Starting Trino…`)
-const trino = await startTrino(join(folder, 'trino'), server)
+let trino
 try {
+  trino = await startTrino(join(folder, 'trino'), server)
   console.log(
     'Trino sums:',
     await trino.query('SELECT country, sum(amount) FROM iceberg.shop.orders GROUP BY 1 ORDER BY 1'),
@@ -36,7 +37,7 @@ try {
     await trino.query(`SELECT * FROM iceberg.shop.orders FOR VERSION AS OF ${first.snapshotId} ORDER BY id`),
   )
 } finally {
-  await trino.stop()
+  await trino?.stop()
   await server.close()
   await catalog.close()
   await rm(folder, { recursive: true })
