@@ -31,19 +31,17 @@ function onBuild(name, folder) {
 }
 
 /** The behaviour suite: unit tests that hold for every catalog and storage, and so run again on the others. */
-const BEHAVIOUR = (
-  process.env.BH?.split(' ') ?? [
-    'catalog',
-    'concurrent-evolution',
-    'merge',
-    'partition-evolution',
-    'refs',
-    'sql/definitions',
-    'table-settings',
-    'transactions',
-    'write-audit-publish',
-  ]
-).map((name) => `packages/firnlake/test/${name}.test.ts`)
+const BEHAVIOUR = [
+  'catalog',
+  'concurrent-evolution',
+  'merge',
+  'partition-evolution',
+  'refs',
+  'sql/definitions',
+  'table-settings',
+  'transactions',
+  'write-audit-publish',
+].map((name) => `packages/firnlake/test/${name}.test.ts`)
 
 export default defineConfig({
   test: {

@@ -34,7 +34,9 @@ export function watchedStorage(inner = new LocalStorage({ durable: false })) {
         readTail: (...values) => store.readTail(...values),
         listAfter: (...values) => store.listAfter(...values),
         async putIfAbsent(name, bytes) {
-          await storage.before?.({ method: 'publish', target: name, name })
+          const call = { method: 'publish', target: name, name }
+          storage.calls.push(call)
+          await storage.before?.(call)
           return store.putIfAbsent(name, bytes)
         },
       }
