@@ -237,7 +237,7 @@ describe('opening', () => {
 
   test('a warehouse that is malformed is not kept, nor is a URL in quotes taken for a folder', async () => {
     const url = await postgres.newDatabase()
-    for (const warehouse of ['s3://me:hush@bucket/lake', 's3://', 'gs://bucket/lake'])
+    for (const warehouse of ['s3://me:hush@bucket/lake', 's3://', 'gs://me:hush@bucket/lake'])
       expect(inspect(await failureOf(open(url, { warehouse })))).not.toContain('hush')
     await expect(open(url, { create: false })).rejects.toMatchObject({ code: 'CATALOG_NOT_FOUND' })
     for (const wrapped of [` ${url}`, `"${url}"`])

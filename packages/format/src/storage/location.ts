@@ -22,12 +22,13 @@ export function localPath(location: string): string {
   const scheme = schemeOf(location)
   if (scheme === undefined) return location
   if (scheme !== 'file') {
+    const file = withoutSecrets(location)
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',
       /^s3[an]?$/.test(scheme)
-        ? `Cannot reach ${location}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
-        : `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
-      { file: location },
+        ? `Cannot reach ${file}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
+        : `Cannot reach ${file}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
+      { file },
     )
   }
   return location.replace(/^file:(\/\/(localhost)?(?=\/))?/i, '').replace(/^\/(?=[a-z]:[/\\])/i, '')
