@@ -22,12 +22,13 @@ export function localPath(location: string): string {
   const scheme = schemeOf(location)
   if (scheme === undefined) return location
   if (scheme !== 'file') {
+    const file = withoutSecrets(location)
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',
       /^s3[an]?$/.test(scheme)
-        ? `Cannot reach ${location}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
-        : `Cannot reach ${location}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
-      { file: location },
+        ? `Cannot reach ${file}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
+        : `Cannot reach ${file}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
+      { file },
     )
   }
   return location.replace(/^file:(\/\/(localhost)?(?=\/))?/i, '').replace(/^\/(?=[a-z]:[/\\])/i, '')
@@ -54,7 +55,7 @@ export function fileNameOf(location: string): string {
 
 /** One spelling for each file: `/w/t`, `file:/w/t` and `file:///w/t/` all give `/w/t`. */
 export function canonicalLocation(location: string): string {
-  const spelled = schemeOf(location) === 'file' ? localPath(location) : location.replace(/^s3[an]:/i, 's3:')
+  const spelled = schemeOf(location) === 'file' ? localPath(location) : location.replace(/^s3[an]?:/i, 's3:')
   return withoutTrailingSlash(spelled.replace(/^\.\//, ''))
 }
 
