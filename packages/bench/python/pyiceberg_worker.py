@@ -64,6 +64,19 @@ class PyIceberg(Peer):
     def plan(self) -> dict[str, int]:
         return summarize(self.table.scan().plan_files())
 
+    def plan_where(
+        self, folder: str, id: int | None = None, between: list[str] | None = None, cached: bool = False
+    ) -> dict[str, float]:
+        if not cached:
+            _manifest_cache.clear()
+            self.open(folder)
+        where = "true" if id is None else f"id = {id}"
+        if between:
+            where = f"ts >= '{between[0]}' AND ts < '{between[1]}'"
+        start = perf_counter()
+        tasks = list(self.table.scan(row_filter=where).plan_files())
+        return {"ms": ms_since(start), **summarize(tasks)}
+
     def versions(self) -> list[Version]:
         snapshots = sorted(self.table.snapshots(), key=lambda snapshot: snapshot.sequence_number)
         return [{"id": str(each.snapshot_id), "timestampMs": each.timestamp_ms} for each in snapshots]

@@ -48,6 +48,18 @@ export interface Operations {
   totals(request: object): Promise<Totals>
   /** Plans the current version. */
   plan(request: object): Promise<Planned>
+  /**
+   * Times a plan of every file, of `id = …`, or of `ts >= … AND ts < …`. Unless `cached`, the engine first
+   * forgets all that it has read and opens the table anew, off the clock.
+   */
+  planWhere(request: {
+    folder: string
+    id?: number
+    between?: [string, string]
+    cached?: boolean
+  }): Promise<Planned & { ms: number }>
+  /** Ours only: creates `events` by day, with a manifest for each day and no Parquet files. */
+  createDays(request: { folder: string; days: number; filesEach: number }): Promise<void>
   /** The versions that were committed after the table's creation, oldest first. */
   versions(request: object): Promise<Version[]>
   /** Times opening a table with nothing cached, finding a version and planning it. */

@@ -33,17 +33,27 @@ function entry(folder: string, index: number): ContentFile {
 }
 
 /** Commits files that do not exist, below the public API, since writing so many would take minutes. */
-export async function appendEntries({ folder, commits, filesEach }: Request<'appendEntries'>): Promise<void> {
+export async function commitEntries(
+  { folder, commits, filesEach }: Request<'appendEntries'>,
+  entryOf: typeof entry,
+): Promise<void> {
   const catalog = await openSqliteCatalog(folder, { create: false, durable: false })
   try {
     for (let commit = 0; commit < commits; commit++) {
       const table = await catalog.loadTable(TABLE_NAME)
       const data = dataFolder(table.metadata)
-      const entries = Array.from({ length: filesEach }, (_, index) => entry(data, commit * filesEach + index))
+      const entries = Array.from({ length: filesEach }, (_, index) =>
+        entryOf(data, commit * filesEach + index),
+      )
       const context = { files: new StagedFiles(catalog.storage), runtime: catalog.runtime }
       await catalog.commit(TABLE_NAME, await prepareSnapshot(table, entries, context))
     }
   } finally {
     await catalog.close()
   }
+}
+
+/** Commits absent files that have statistics for `id` alone. */
+export function appendEntries(request: Request<'appendEntries'>): Promise<void> {
+  return commitEntries(request, entry)
 }

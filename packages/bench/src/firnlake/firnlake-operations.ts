@@ -13,6 +13,7 @@ import {
 } from 'firnlake'
 import type { Appended, Operations, Planned, Reply, Request, Totals, Version } from '../operations.js'
 import { appendEntries } from './append-entries.js'
+import { createDays } from './create-days.js'
 import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
 
 /** Our side of the benchmarks, through the public API of the package as it ships. */
@@ -88,6 +89,19 @@ export class FirnlakeOperations implements Operations {
 
   async plan(): Promise<Planned> {
     return summarize(await this.#table.scan().plan())
+  }
+
+  async planWhere({ folder, id, between, cached }: Request<'planWhere'>): Promise<Reply<'planWhere'>> {
+    // What we have read is kept by the catalog, and goes with it.
+    if (!cached) await this.open({ folder })
+    const range = between && `ts >= '${between[0]}' AND ts < '${between[1]}'`
+    const start = performance.now()
+    const files = await this.#table.scan({ where: id === undefined ? range : `id = ${id}` }).plan()
+    return { ms: performance.now() - start, ...summarize(files) }
+  }
+
+  createDays(request: Request<'createDays'>): Promise<void> {
+    return createDays(request)
   }
 
   async versions(): Promise<Version[]> {

@@ -5,6 +5,7 @@ import { commit } from './commit.js'
 import { compact } from './compact.js'
 import { contention } from './contention.js'
 import { history } from './history.js'
+import { plan } from './plan.js'
 import { rollback } from './rollback.js'
 import { upsert } from './upsert.js'
 
@@ -15,6 +16,7 @@ export const WORKLOADS: readonly Workload[] = [
   burst,
   history,
   rollback,
+  plan,
   upsert,
   compact,
   aggregate,
