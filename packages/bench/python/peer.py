@@ -9,6 +9,7 @@ from time import perf_counter
 from typing import TypedDict
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 SCHEMA = pa.schema(
     [
@@ -29,6 +30,16 @@ class Version(TypedDict):
 
 def ms_since(start: float) -> float:
     return (perf_counter() - start) * 1000
+
+
+def totals_of(rows: pa.Table) -> dict[str, int]:
+    return {
+        "rows": rows.num_rows,
+        "distinctIds": pc.count_distinct(rows["id"]).as_py(),
+        "idSum": pc.sum(rows["id"]).as_py(),
+        "userIdSum": pc.sum(rows["user_id"]).as_py(),
+        "centsSum": int(pc.sum(pc.round(pc.multiply(rows["amount"], 100))).as_py()),
+    }
 
 
 class Peer(ABC):
@@ -64,16 +75,19 @@ class Peer(ABC):
             latencies.append(ms_since(start))
         return {"latenciesMs": latencies, "errors": errors}
 
-    def totals(self) -> dict[str, int]:
+    def write(self) -> dict[str, float]:
+        start = perf_counter()
+        if not self.try_append(self.inputs[0]):
+            raise RuntimeError("An append failed with no other writer.")
+        return {"ms": ms_since(start)}
+
+    def scan(self) -> dict[str, object]:
+        start = perf_counter()
         rows = self.read()
-        ids = rows["id"].to_pylist()
-        return {
-            "rows": len(ids),
-            "distinctIds": len(set(ids)),
-            "idSum": sum(ids),
-            "userIdSum": sum(rows["user_id"].to_pylist()),
-            "centsSum": sum(round(amount * 100) for amount in rows["amount"].to_pylist()),
-        }
+        return {"ms": ms_since(start), "totals": totals_of(rows)}
+
+    def totals(self) -> dict[str, int]:
+        return totals_of(self.read())
 
     def serve(self) -> None:
         """Answers one request a line until the input ends."""

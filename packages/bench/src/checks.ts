@@ -11,9 +11,14 @@ export function check<Value>({ engine }: Worker, what: string, actual: Value, ex
   )
 }
 
-/** Reads the worker's table, which must hold each row of the first appends exactly once. */
-export async function checkRows(worker: Worker, appends: number): Promise<void> {
-  check(worker, 'the rows', await worker.call('totals', {}), expectedTotals(appends * ROWS_PER_APPEND))
+/** Reads the worker's table, which must hold each of the first rows of `events` exactly once. */
+export async function checkTotals(worker: Worker, rows: number): Promise<void> {
+  check(worker, 'the rows', await worker.call('totals', {}), expectedTotals(rows))
+}
+
+/** The same, for the rows of so many small appends. */
+export function checkRows(worker: Worker, appends: number): Promise<void> {
+  return checkTotals(worker, appends * ROWS_PER_APPEND)
 }
 
 /** Checks a plan of files that each hold one append's rows. */

@@ -6,6 +6,8 @@ export const ROWS_PER_APPEND = 100
 
 const START_MS = Date.UTC(2024, 0, 1)
 const COUNTRIES = ['US', 'DE', 'FR', 'GB', 'JP', 'BR', 'IN', 'CA'] as const
+const NOTE_PREFIX = Buffer.from('order-')
+const HEX = Buffer.from('0123456789abcdef')
 
 /** One of 2^32 values that depends only on the row and column, so that any run makes the same rows. */
 function random(id: number, column: number): number {
@@ -17,41 +19,75 @@ function random(id: number, column: number): number {
 
 const userId = (id: number): number => random(id, 0) % 100_000
 const cents = (id: number): number => random(id, 1) % 100_000
-const country = (id: number): string => COUNTRIES[random(id, 2) % COUNTRIES.length]!
-const note = (id: number): string =>
-  `order-${(random(id, 3) * 256 + (random(id, 4) % 256)).toString(16).padStart(10, '0')}`
 
-function eventBatch(ids: readonly number[], extraCents = 0): arrow.RecordBatch {
-  const { length } = ids
-  const micros = BigInt64Array.from(ids, (id) => BigInt(START_MS + id * 1296) * 1000n)
-  const text = (value: (id: number) => string): arrow.Data =>
-    arrow.vectorFromArray(ids.map(value), new arrow.Utf8()).data[0]!
-  const columns: Record<string, arrow.Data> = {
-    id: arrow.makeData({ type: new arrow.Int64(), data: BigInt64Array.from(ids, (id) => BigInt(id)) }),
-    ts: arrow.makeData({ type: new arrow.TimestampMicrosecond('UTC'), data: micros }),
-    user_id: arrow.makeData({ type: new arrow.Int32(), data: Int32Array.from(ids, userId) }),
-    amount: arrow.makeData({
-      type: new arrow.Float64(),
-      data: Float64Array.from(ids, (id) => (cents(id) + extraCents) / 100),
-    }),
-    country: text(country),
-    note: text(note),
+/** A column of strings of one width, written as bytes: making 20 million strings would take longer than storing them. */
+function text(
+  ids: Int32Array,
+  width: number,
+  write: (bytes: Uint8Array, at: number, id: number) => void,
+): arrow.Data {
+  const data = new Uint8Array(ids.length * width)
+  const valueOffsets = new Int32Array(ids.length + 1)
+  for (let row = 0; row < ids.length; row++) {
+    write(data, row * width, ids[row]!)
+    valueOffsets[row + 1] = (row + 1) * width
   }
+  return arrow.makeData({ type: new arrow.Utf8(), length: ids.length, valueOffsets, data })
+}
+
+function writeCountry(bytes: Uint8Array, at: number, id: number): void {
+  const country = COUNTRIES[random(id, 2) % COUNTRIES.length]!
+  bytes[at] = country.charCodeAt(0)
+  bytes[at + 1] = country.charCodeAt(1)
+}
+
+/** The prefix, then 40 random bits in hex. */
+function writeNote(bytes: Uint8Array, at: number, id: number): void {
+  const [high, low] = [random(id, 3), random(id, 4)]
+  for (let index = 0; index < NOTE_PREFIX.length; index++) bytes[at++] = NOTE_PREFIX[index]!
+  for (let shift = 28; shift >= 0; shift -= 4) bytes[at++] = HEX[(high >>> shift) & 15]!
+  for (let shift = 4; shift >= 0; shift -= 4) bytes[at++] = HEX[(low >>> shift) & 15]!
+}
+
+function eventsWith(ids: Int32Array, extraCents = 0): arrow.RecordBatch {
+  const { length } = ids
+  const [longIds, micros] = [new BigInt64Array(length), new BigInt64Array(length)]
+  const amounts = new Float64Array(length)
+  for (let row = 0; row < length; row++) {
+    const id = ids[row]!
+    longIds[row] = BigInt(id)
+    micros[row] = BigInt((START_MS + id * 1296) * 1000)
+    amounts[row] = (cents(id) + extraCents) / 100
+  }
+  return batchOf({
+    id: arrow.makeData({ type: new arrow.Int64(), data: longIds }),
+    ts: arrow.makeData({ type: new arrow.TimestampMicrosecond('UTC'), data: micros }),
+    user_id: arrow.makeData({ type: new arrow.Int32(), data: ids.map(userId) }),
+    amount: arrow.makeData({ type: new arrow.Float64(), data: amounts }),
+    country: text(ids, 2, writeCountry),
+    note: text(ids, NOTE_PREFIX.length + 10, writeNote),
+  })
+}
+
+/** Consecutive rows of `events`. */
+export function eventBatch(firstId: number, rows: number): arrow.RecordBatch {
+  return eventsWith(new Int32Array(rows).map((_, row) => firstId + row))
+}
+
+function batchOf(columns: Record<string, arrow.Data>): arrow.RecordBatch {
   const fields = Object.entries(columns).map(([name, { type }]) => new arrow.Field(name, type, true))
   const children = Object.values(columns)
   return new arrow.RecordBatch(
     new arrow.Schema(fields),
-    arrow.makeData({ type: new arrow.Struct(fields), length, children }),
+    arrow.makeData({ type: new arrow.Struct(fields), length: children[0]!.length, children }),
   )
 }
 
 /** Writes the first rows of `events` as an Arrow file, so that every engine gets the very same input. */
 export function writeEvents(file: string, batches: number, rowsEach: number): void {
-  const idsOf = (batch: number): number[] =>
-    Array.from({ length: rowsEach }, (_, row) => batch * rowsEach + row)
   writeBatches(
     file,
-    Array.from({ length: batches }, (_, batch) => eventBatch(idsOf(batch))),
+    Array.from({ length: batches }, (_, batch) => eventBatch(batch * rowsEach, rowsEach)),
   )
 }
 
@@ -59,7 +95,9 @@ export function writeEvents(file: string, batches: number, rowsEach: number): vo
 export function writeUpsert(file: string, rows: number, count: number): void {
   const stride = Math.floor(rows / count)
   const changed = Array.from({ length: count }, (_, index) => index * stride + (random(index, 5) % stride))
-  writeBatches(file, [eventBatch([...changed, ...changed.map((_, index) => rows + index)], 1)])
+  writeBatches(file, [
+    eventsWith(Int32Array.from([...changed, ...changed.map((_, index) => rows + index)]), 1),
+  ])
 }
 
 function writeBatches(file: string, batches: arrow.RecordBatch[]): void {

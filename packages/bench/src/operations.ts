@@ -21,6 +21,13 @@ export interface Appended {
   readonly errors: number
 }
 
+/** How long one call took. */
+export interface Timed {
+  readonly ms: number
+  /** Ours only: the longest that the event loop was kept waiting. */
+  readonly stallMs?: number
+}
+
 /** The files that a scan would read. */
 export interface Planned {
   readonly files: number
@@ -41,10 +48,14 @@ export interface Operations {
   load(request: { file: string; from: number; count: number }): Promise<void>
   /** Commits each loaded batch by itself. Only ours takes more than one appender. */
   append(request: { appenders?: number }): Promise<Appended>
+  /** Times one append of the first loaded batch. */
+  write(request: object): Promise<Timed>
+  /** Times reading every row into one Arrow table, and then adds that table up. */
+  scan(request: object): Promise<Timed & { totals: Totals }>
   /** Times an upsert of the first loaded batch, by `id`. */
-  upsert(request: object): Promise<{ ms: number }>
+  upsert(request: object): Promise<Timed>
   /** Times merging the table's files. */
-  compact(request: object): Promise<{ ms: number }>
+  compact(request: object): Promise<Timed>
   totals(request: object): Promise<Totals>
   /** Plans the current version. */
   plan(request: object): Promise<Planned>

@@ -1,4 +1,6 @@
-import { type EngineName, isSlow } from './engine.js'
+import type { EngineName } from './engine.js'
+import type { Figure } from './figures.js'
+import type { Timed } from './operations.js'
 import { settleDisk } from './scratch.js'
 import { median } from './statistics.js'
 import { type Worker, withWorker } from './worker.js'
@@ -7,33 +9,55 @@ import { type Bench, progress } from './workload.js'
 /** One long call on a table of its own. */
 export interface SingleCall {
   readonly engine: EngineName
-  readonly properties?: Record<string, string>
-  /** Fills the worker's empty table, off the clock. */
-  fill(worker: Worker): Promise<void>
-  readonly call: 'upsert' | 'compact'
-  check(worker: Worker): Promise<void>
+  readonly measure: string
+  /** The name of the figure for the event loop's longest stall, if a workload has several. */
+  readonly stallMeasure?: string
+  /** Leaves the worker with a table open in the folder and its input loaded, off the clock. */
+  prepare(worker: Worker, folder: string): Promise<void>
+  /** Times the call, and then checks what it did. */
+  run(worker: Worker): Promise<Timed>
 }
 
-/** The median time of each call, with a fresh process and table for every run. The calls take turns, so that noise spreads. */
-export async function medianCallTimes(
-  { runs, scratch }: Bench,
+export const STALL = 'longest stall of the event loop, ms'
+
+/** Medians, with a fresh process and table for every run. The calls take turns, so that noise spreads. */
+export async function singleCallFigures(
+  bench: Bench,
+  workload: string,
   calls: readonly SingleCall[],
-): Promise<number[]> {
-  const times = calls.map((): number[] => [])
-  for (let run = 0; run < runs; run++) {
-    for (const [index, { engine, properties, fill, call, check }] of calls.entries()) {
-      if (run > 0 && isSlow(engine)) continue
-      progress(`${call}: ${engine}, run ${run + 1}`)
-      const folder = scratch.folder()
-      await withWorker(engine, async (worker) => {
-        await worker.call('create', { folder, properties })
-        await fill(worker)
-        settleDisk()
-        times[index]!.push((await worker.call(call, {})).ms)
-        await check(worker)
-      })
-      scratch.remove(folder)
+): Promise<Figure[]> {
+  const results = calls.map((): Timed[] => [])
+  for (let run = 1; run <= bench.runs; run++) {
+    for (const [index, call] of calls.entries()) {
+      progress(`${workload}: ${call.engine}, run ${run}`)
+      results[index]!.push(await runOnce(bench, call))
     }
   }
-  return times.map(median)
+  return calls.flatMap(({ engine, measure, stallMeasure = STALL }, index) => {
+    const runs = results[index]!
+    const stalls = runs.flatMap(({ stallMs }) => stallMs ?? [])
+    const figures = [{ workload, measure, engine, value: median(runs.map(({ ms }) => ms)) }]
+    if (stalls.length > 0) figures.push({ workload, measure: stallMeasure, engine, value: median(stalls) })
+    return figures
+  })
+}
+
+async function runOnce(bench: Bench, { engine, prepare, run }: SingleCall): Promise<Timed> {
+  const folder = bench.scratch.folder()
+  const timed = await withWorker(engine, async (worker) => {
+    await loadCode(bench, worker)
+    await prepare(worker, folder)
+    settleDisk()
+    return run(worker)
+  })
+  bench.scratch.remove(folder)
+  return timed
+}
+
+/** Writes and reads a few rows of another table, so that lazy imports are off the clock. */
+async function loadCode({ scratch }: Bench, worker: Worker): Promise<void> {
+  await worker.call('create', { folder: scratch.folder() })
+  await worker.call('load', { file: scratch.events(1), from: 0, count: 1 })
+  await worker.call('write', {})
+  await worker.call('scan', {})
 }

@@ -1,4 +1,5 @@
-import type { Scan, ShortSchema } from 'firnlake'
+import type { RecordBatch } from 'apache-arrow'
+import type { ShortSchema } from 'firnlake'
 import type { Totals } from '../operations.js'
 
 export const TABLE_NAME = 'bench.events'
@@ -12,17 +13,27 @@ export const SCHEMA = {
   note: 'string',
 } as const satisfies ShortSchema
 
-/** Reads every row of the scan. */
-export async function totalsOf(scan: Scan<unknown>): Promise<Totals> {
-  const ids = new Set<bigint>()
-  const totals = { rows: 0, idSum: 0, userIdSum: 0, centsSum: 0 }
-  for await (const row of scan.rows()) {
-    const { id, user_id, amount } = row as { id: bigint; user_id: number; amount: number }
-    ids.add(id)
-    totals.rows++
-    totals.idSum += Number(id)
-    totals.userIdSum += user_id
-    totals.centsSum += Math.round(amount * 100)
+// One bit for each id, since a Set would outweigh what the memory workload measures.
+const MOST_IDS = 2 ** 25
+
+/** Adds up every row, and keeps none. */
+export async function totalsOf(batches: Iterable<RecordBatch> | AsyncIterable<RecordBatch>): Promise<Totals> {
+  const seen = new Uint8Array(MOST_IDS / 8)
+  const totals = { rows: 0, distinctIds: 0, idSum: 0, userIdSum: 0, centsSum: 0 }
+  for await (const batch of batches) {
+    const ids: BigInt64Array = batch.getChild('id')!.toArray()
+    const userIds: Int32Array = batch.getChild('user_id')!.toArray()
+    const amounts: Float64Array = batch.getChild('amount')!.toArray()
+    for (let row = 0; row < batch.numRows; row++) {
+      const id = Number(ids[row])
+      const bit = 1 << (id & 7)
+      if ((seen[id >>> 3]! & bit) === 0) totals.distinctIds++
+      seen[id >>> 3]! |= bit
+      totals.idSum += id
+      totals.userIdSum += userIds[row]!
+      totals.centsSum += Math.round(amounts[row]! * 100)
+    }
+    totals.rows += batch.numRows
   }
-  return { ...totals, distinctIds: ids.size }
+  return totals
 }

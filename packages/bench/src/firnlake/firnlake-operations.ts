@@ -11,10 +11,11 @@ import {
   type Table,
   type VersionOptions,
 } from 'firnlake'
-import type { Appended, Operations, Planned, Reply, Request, Totals, Version } from '../operations.js'
+import type { Appended, Operations, Planned, Reply, Request, Timed, Totals, Version } from '../operations.js'
 import { appendEntries } from './append-entries.js'
 import { createDays } from './create-days.js'
 import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
+import { timed } from './timed.js'
 
 /** Our side of the benchmarks, through the public API of the package as it ships. */
 export class FirnlakeOperations implements Operations {
@@ -73,6 +74,18 @@ export class FirnlakeOperations implements Operations {
     }
     await Promise.all(Array.from({ length: appenders }, appender))
     return { latenciesMs, errors }
+  }
+
+  write(): Promise<Timed> {
+    return timed(() => this.#table.append(this.#inputs[0]!))
+  }
+
+  async scan(): Promise<Reply<'scan'>> {
+    let batches: arrow.RecordBatch[] = []
+    const time = await timed(async () => {
+      batches = (await this.#table.scan().toArrow()).batches
+    })
+    return { ...time, totals: await totalsOf(batches) }
   }
 
   upsert(): Promise<Reply<'upsert'>> {
@@ -159,12 +172,6 @@ export class FirnlakeOperations implements Operations {
       throw error
     }
   }
-}
-
-async function timed(call: () => Promise<unknown>): Promise<{ ms: number }> {
-  const start = performance.now()
-  await call()
-  return { ms: performance.now() - start }
 }
 
 function summarize(files: readonly PlannedFile[]): Planned {

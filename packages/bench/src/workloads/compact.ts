@@ -1,48 +1,62 @@
-import { check } from '../checks.js'
-import { expectedTotals } from '../events.js'
+import { check, checkTotals } from '../checks.js'
+import { isSlow } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
-import { medianCallTimes, type SingleCall } from '../single-calls.js'
+import type { Timed } from '../operations.js'
+import { type SingleCall, singleCallFigures } from '../single-calls.js'
 import { ratioAtLeast, type Target } from '../targets.js'
+import { type Worker, withWorker } from '../worker.js'
 import type { Bench, Workload } from '../workload.js'
 import { commitCount } from './commit.js'
 
 const name = 'compact'
 const ROWS_PER_FILE = 2000
 
-const measureOf = (bench: Bench): string => `${commitCount(bench)} files of 2,000 rows, ms`
+export const compactMeasure = (bench: Bench): string => `${commitCount(bench)} files of 2,000 rows, ms`
 
-/** Many small files, one from each commit, merged into one. */
+/** Fills a new table with one small file from each commit. */
+export async function writeSmallFiles(
+  { scratch }: Bench,
+  writer: Worker,
+  folder: string,
+  count: number,
+): Promise<void> {
+  await writer.call('create', { folder, durable: false })
+  await writer.call('load', { file: scratch.events(count, ROWS_PER_FILE), from: 0, count })
+  await writer.call('append', {})
+}
+
+/** Times merging that many small files into one. */
+export async function checkedCompaction(worker: Worker, count: number): Promise<Timed> {
+  const timed = await worker.call('compact', {})
+  check(worker, 'the plan', await worker.call('plan', {}), { files: 1, rows: count * ROWS_PER_FILE })
+  await checkTotals(worker, count * ROWS_PER_FILE)
+  return timed
+}
+
+/** Many small files merged into one. */
 export const compact: Workload = {
   name,
 
-  async run(bench: Bench): Promise<Figure[]> {
+  run(bench: Bench): Promise<Figure[]> {
     const count = commitCount(bench)
-    const file = bench.scratch.events(count, ROWS_PER_FILE)
     const calls = bench.engines.map(
       (engine): SingleCall => ({
         engine,
-        call: name,
-        async fill(worker) {
-          await worker.call('load', { file, from: 0, count })
-          await worker.call('append', {})
+        measure: compactMeasure(bench),
+        async prepare(worker, folder) {
+          const fill = (writer: Worker): Promise<void> => writeSmallFiles(bench, writer, folder, count)
+          // Another process fills the table. PyIceberg would take a minute over it, so it compacts ours.
+          await withWorker(isSlow(engine) ? 'firnlake' : engine, fill)
+          await worker.call('open', { folder })
         },
-        async check(worker) {
-          check(worker, 'the plan', await worker.call('plan', {}), { files: 1, rows: count * ROWS_PER_FILE })
-          check(worker, 'the rows', await worker.call('totals', {}), expectedTotals(count * ROWS_PER_FILE))
-        },
+        run: (worker) => checkedCompaction(worker, count),
       }),
     )
-    const times = await medianCallTimes(bench, calls)
-    return bench.engines.map((engine, index) => ({
-      workload: name,
-      measure: measureOf(bench),
-      engine,
-      value: times[index]!,
-    }))
+    return singleCallFigures(bench, name, calls)
   },
 
   targets(figures: Figures, bench: Bench): Target[] {
-    const measure = measureOf(bench)
+    const measure = compactMeasure(bench)
     return [
       ratioAtLeast(
         'the time of delta-rs / ours',

@@ -1,5 +1,6 @@
 import type { Workload } from '../workload.js'
 import { aggregate } from './aggregate.js'
+import { append } from './append.js'
 import { burst } from './burst.js'
 import { commit } from './commit.js'
 import { compact } from './compact.js'
@@ -7,6 +8,7 @@ import { contention } from './contention.js'
 import { history } from './history.js'
 import { plan } from './plan.js'
 import { rollback } from './rollback.js'
+import { scan } from './scan.js'
 import { upsert } from './upsert.js'
 
 /** In running order. Rollback lengthens the logs of tables that history reads, so it comes after. */
@@ -17,6 +19,8 @@ export const WORKLOADS: readonly Workload[] = [
   history,
   rollback,
   plan,
+  append,
+  scan,
   upsert,
   compact,
   aggregate,

@@ -2,64 +2,74 @@ import { join } from 'node:path'
 import { check } from '../checks.js'
 import { expectedTotals, writeUpsert } from '../events.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
-import { medianCallTimes, type SingleCall } from '../single-calls.js'
+import type { Timed } from '../operations.js'
+import { type SingleCall, STALL, singleCallFigures } from '../single-calls.js'
 import { ratioAtLeast, type Target } from '../targets.js'
+import type { Worker } from '../worker.js'
 import type { Bench, Workload } from '../workload.js'
+import { bulkRows } from './append.js'
 
 const name = 'upsert'
 
-function sizesOf({ quick }: Bench): { rows: number; changes: number } {
-  return quick ? { rows: 20_000, changes: 50 } : { rows: 2_000_000, changes: 5000 }
+export const MERGE_MODES = ['copy-on-write', 'merge-on-read'] as const
+export type MergeMode = (typeof MERGE_MODES)[number]
+
+const changesFor = (rows: number): number => rows / 400
+
+export function upsertMeasure(bench: Bench, mode: MergeMode): string {
+  const rows = bulkRows(bench)
+  return `${formatNumber(changesFor(rows))} changed and as many new rows into ${formatNumber(rows)}, ${mode}, ms`
 }
 
-function measureOf(bench: Bench, mode: string): string {
-  const { rows, changes } = sizesOf(bench)
-  return `${formatNumber(changes)} changed and as many new rows into ${formatNumber(rows)}, ${mode}, ms`
+/** Gives the worker the changes for a table of that many rows. */
+export function loadChanges({ scratch }: Bench, worker: Worker, rows: number): Promise<void> {
+  const file = join(scratch.root, 'upsert.arrow')
+  writeUpsert(file, rows, changesFor(rows))
+  return worker.call('load', { file, from: 0, count: 1 })
+}
+
+/** Times the upsert of the loaded changes. */
+export async function checkedUpsert(worker: Worker, rows: number): Promise<Timed> {
+  const timed = await worker.call('upsert', {})
+  const changes = changesFor(rows)
+  const totals = expectedTotals(rows + changes)
+  check(worker, 'the rows', await worker.call('totals', {}), {
+    ...totals,
+    centsSum: totals.centsSum + 2 * changes,
+  })
+  return timed
 }
 
 /** Scattered changes and new rows, merged into a large table by key. The peers can only copy on write. */
 export const upsert: Workload = {
   name,
 
-  async run(bench: Bench): Promise<Figure[]> {
-    const { rows, changes } = sizesOf(bench)
-    const [base, source] = [bench.scratch.events(1, rows), join(bench.scratch.root, 'upsert.arrow')]
-    writeUpsert(source, rows, changes)
-    const totals = expectedTotals(rows + changes)
-    const cases = bench.engines.flatMap((engine) =>
-      (engine === 'firnlake' ? ['copy-on-write', 'merge-on-read'] : ['copy-on-write']).map((mode) => ({
-        engine,
-        mode,
-      })),
-    )
-    const calls = cases.map(
-      ({ engine, mode }): SingleCall => ({
-        engine,
-        call: name,
-        properties: { 'write.merge.mode': mode },
-        async fill(worker) {
-          await worker.call('load', { file: base, from: 0, count: 1 })
-          await worker.call('append', {})
-          await worker.call('load', { file: source, from: 0, count: 1 })
-        },
-        check: async (worker) =>
-          check(worker, 'the rows', await worker.call('totals', {}), {
-            ...totals,
-            centsSum: totals.centsSum + 2 * changes,
+  run(bench: Bench): Promise<Figure[]> {
+    const rows = bulkRows(bench)
+    const file = bench.scratch.events(1, rows)
+    const calls = MERGE_MODES.flatMap((mode) =>
+      bench.engines
+        .filter((engine) => mode === 'copy-on-write' || engine === 'firnlake')
+        .map(
+          (engine): SingleCall => ({
+            engine,
+            measure: upsertMeasure(bench, mode),
+            stallMeasure: `${mode}, ${STALL}`,
+            async prepare(worker, folder) {
+              await worker.call('create', { folder, properties: { 'write.merge.mode': mode } })
+              await worker.call('load', { file, from: 0, count: 1 })
+              await worker.call('write', {})
+              await loadChanges(bench, worker, rows)
+            },
+            run: (worker) => checkedUpsert(worker, rows),
           }),
-      }),
+        ),
     )
-    const times = await medianCallTimes(bench, calls)
-    return cases.map(({ engine, mode }, index) => ({
-      workload: name,
-      measure: measureOf(bench, mode),
-      engine,
-      value: times[index]!,
-    }))
+    return singleCallFigures(bench, name, calls)
   },
 
   targets(figures: Figures, bench: Bench): Target[] {
-    const [copying, merging] = [measureOf(bench, 'copy-on-write'), measureOf(bench, 'merge-on-read')]
+    const [copying, merging] = [upsertMeasure(bench, 'copy-on-write'), upsertMeasure(bench, 'merge-on-read')]
     const [delta, pyiceberg] = [
       figures.get(name, copying, 'delta-rs'),
       figures.get(name, copying, 'pyiceberg'),

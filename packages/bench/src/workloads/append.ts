@@ -1,0 +1,49 @@
+import { checkTotals } from '../checks.js'
+import { type Figure, type Figures, formatNumber } from '../figures.js'
+import type { Timed } from '../operations.js'
+import { type SingleCall, singleCallFigures } from '../single-calls.js'
+import { ratioAtMost, type Target } from '../targets.js'
+import type { Worker } from '../worker.js'
+import type { Bench, Workload } from '../workload.js'
+
+const name = 'append'
+
+/** The size of the table that the bulk workloads use. */
+export const bulkRows = ({ quick }: Bench): number => (quick ? 20_000 : 2_000_000)
+
+export const appendMeasure = (bench: Bench): string => `${formatNumber(bulkRows(bench))} rows, ms`
+
+/** Times writing the loaded rows to an empty table. */
+export async function checkedWrite(worker: Worker, rows: number): Promise<Timed> {
+  const timed = await worker.call('write', {})
+  await checkTotals(worker, rows)
+  return timed
+}
+
+/** One large Arrow table, written in one commit. */
+export const append: Workload = {
+  name,
+
+  run(bench: Bench): Promise<Figure[]> {
+    const rows = bulkRows(bench)
+    const file = bench.scratch.events(1, rows)
+    const calls = bench.engines.map(
+      (engine): SingleCall => ({
+        engine,
+        measure: appendMeasure(bench),
+        async prepare(worker, folder) {
+          await worker.call('create', { folder })
+          await worker.call('load', { file, from: 0, count: 1 })
+        },
+        run: (worker) => checkedWrite(worker, rows),
+      }),
+    )
+    return singleCallFigures(bench, name, calls)
+  },
+
+  targets(figures: Figures, bench: Bench): Target[] {
+    const measure = appendMeasure(bench)
+    const [ours, peer] = [figures.get(name, measure), figures.get(name, measure, 'pyiceberg')]
+    return [ratioAtMost('our time / that of PyIceberg', ours, peer, 1.75)]
+  },
+}
