@@ -1,4 +1,4 @@
-import { arrowStruct, type Batch, DataFileReader, toRecordBatch, toRowObjects } from '@firnlake/data'
+import { arrowStruct, type Batch, DataFileReader, stepOf, toRecordBatch, toRowObjects } from '@firnlake/data'
 import { aboutTable, bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
 import type { ScanPlan } from '@firnlake/planner'
 import { knownRowCount } from '@firnlake/planner'
@@ -6,6 +6,9 @@ import * as arrow from 'apache-arrow'
 import { describeTask, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
 import type { TableFormat, TableVersion } from './table-format.js'
+
+/** Making this many values of row objects takes some milliseconds. */
+const VALUES_PER_STEP = 32_768
 
 /** A scan that has started, and so is fixed to one version. */
 interface Started extends ScanPlan {
@@ -95,8 +98,14 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
 
   async *#rowChunks(): AsyncGenerator<Row[]> {
     const scan = await this.#start()
+    const step = Math.ceil(VALUES_PER_STEP / Math.max(1, scan.fields.length))
     for await (const batch of this.#batches(scan)) {
-      yield toRowObjects(batch, scan.fields, this.#options.timestamps ?? 'date') as Row[]
+      const convert = (rows: Batch): Row[] =>
+        toRowObjects(rows, scan.fields, this.#options.timestamps ?? 'date') as Row[]
+      for (let start = 0; start < batch.length; start += step) {
+        const rows = batch.length > step ? batch.slice(start, Math.min(step, batch.length - start)) : batch
+        yield await stepOf(batch.length * scan.fields.length, () => convert(rows))
+      }
     }
   }
 

@@ -1,4 +1,25 @@
+import { setImmediate } from 'node:timers/promises'
 import { abortError, throwIfAborted } from './errors.js'
+
+const MAX_BUSY_MS = 20
+
+let resumedMs = 0
+let pause: Promise<void> | undefined
+
+/**
+ * Runs one step of a long job. Awaiting alone never returns to the event loop, so whenever such steps
+ * have kept the thread for a while, the caller's timers and sockets go first.
+ */
+export async function sharingThread<Result>(step: () => Result | Promise<Result>): Promise<Result> {
+  while (performance.now() - resumedMs > MAX_BUSY_MS) {
+    pause ??= setImmediate().then(() => {
+      pause = undefined
+      resumedMs = performance.now()
+    })
+    await pause
+  }
+  return step()
+}
 
 /**
  * Maps with at most `limit` calls in flight, keeping the order. After a failure it starts no more and

@@ -30,7 +30,7 @@ export {
   uncommittedSnapshots,
 } from './commit/table-draft.js'
 export { ownTxnVersions, syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versions.js'
-export { abortable, mapConcurrently } from './concurrency.js'
+export { abortable, mapConcurrently, sharingThread } from './concurrency.js'
 export {
   abortError,
   aboutTable,

@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer'
+import { isAscii, isUtf8 } from 'node:buffer'
 import {
   type Datum,
   datumCoercer,
@@ -72,12 +72,7 @@ function hasSameBytes(type: PrimitiveType, { type: source }: arrow.Data): boolea
 /** Arrow does not enforce these. A null row may hold anything, and merely sends the column the slow way. */
 function holdsOnlyLegalValues(type: PrimitiveType, source: arrow.Data): boolean {
   const { length, values, valueOffsets: offsets } = source
-  if (type.kind === 'string') {
-    const end = offsets[length] ?? 0
-    for (let row = 1; row < length; row++)
-      if (offsets[row] < end && (values[offsets[row]] & 0xc0) === 0x80) return false
-    return isUtf8(values.subarray(offsets[0], end))
-  }
+  if (type.kind === 'string') return isText(values, offsets, length)
   if (type.kind !== 'decimal' && type.kind !== 'time') return true
   const [least, greatest] = rangeOf(type)
   const read = type.kind === 'decimal' ? decimalReader(source) : wholeReader(source, 64)
@@ -86,6 +81,16 @@ function holdsOnlyLegalValues(type: PrimitiveType, source: arrow.Data): boolean 
     if (value < least || value > greatest) return false
   }
   return true
+}
+
+function isText(values: Uint8Array, offsets: Int32Array, length: number): boolean {
+  const end = offsets[length] ?? 0
+  const bytes = values.subarray(offsets[0], end)
+  if (isAscii(bytes)) return true
+  // No value may start inside a character.
+  for (let row = 1; row < length; row++)
+    if (offsets[row]! < end && (values[offsets[row]!]! & 0xc0) === 0x80) return false
+  return isUtf8(bytes)
 }
 
 function wholeReader({ values }: arrow.Data, bitWidth: number): (row: number) => bigint {

@@ -43,14 +43,7 @@ function takeValues(column: arrow.Data, indices: Int32Array): ColumnParts {
   if (!column.valueOffsets) return { values: takeFixed(column, indices) }
 
   const from: Int32Array = column.valueOffsets
-  const offsets = new Int32Array(length + 1)
-  let total = 0
-  for (let row = 0; row < length; row++) {
-    const index = indices[row]!
-    if (index >= 0) total += from[index + 1]! - from[index]!
-    offsets[row + 1] = total
-  }
-  requireAddressable(total)
+  const offsets = takeOffsets(from, indices)
   const [child] = column.children
   if (child) {
     const positions = new Int32Array(offsets[length]!)
@@ -60,13 +53,40 @@ function takeValues(column: arrow.Data, indices: Int32Array): ColumnParts {
     }
     return { offsets, children: [take(child, positions)] }
   }
-  const values = new Uint8Array(offsets[length]!)
-  const copier = new ByteCopier(column.values, values)
-  for (let row = 0; row < length; row++) {
+  return { offsets, values: takeBytes(column.values, from, indices, offsets) }
+}
+
+// Each hot loop has a function of its own, which the engine then optimizes once, for one kind of array.
+
+function takeOffsets(from: Int32Array, indices: Int32Array): Int32Array {
+  const offsets = new Int32Array(indices.length + 1)
+  let total = 0
+  for (let row = 0; row < indices.length; row++) {
+    const index = indices[row]!
+    if (index >= 0) total += from[index + 1]! - from[index]!
+    offsets[row + 1] = total
+  }
+  requireAddressable(total)
+  return offsets
+}
+
+function takeBytes(
+  source: Uint8Array,
+  from: Int32Array,
+  indices: Int32Array,
+  offsets: Int32Array,
+): Uint8Array {
+  const values = new Uint8Array(offsets[indices.length]!)
+  const copier = new ByteCopier(source, values)
+  for (let row = 0; row < indices.length; row++) {
     const size = offsets[row + 1]! - offsets[row]!
     if (size > 0) copier.copy(from[indices[row]!]!, offsets[row]!, size)
   }
-  return { offsets, values }
+  return values
+}
+
+function shiftOffsets(from: Int32Array, count: number, shift: number, to: Int32Array, at: number): void {
+  for (let index = 1; index <= count; index++) to[at + index] = from[index]! + shift
 }
 
 /** Offsets would wrap around silently. */
@@ -132,7 +152,8 @@ function concatValues(columns: readonly arrow.Data[], length: number): ColumnPar
     const [start, end] = column.length > 0 ? [from[0]!, from[column.length]!] : [0, 0]
     const shift = offsets[row]! - start
     requireAddressable(end + shift)
-    for (let index = 1; index <= column.length; index++) offsets[++row] = from[index]! + shift
+    shiftOffsets(from, column.length, shift, offsets, row)
+    row += column.length
     return { column, start, end }
   })
   if (first.children.length === 0) {
@@ -198,7 +219,10 @@ export function rowsWhere(length: number, holds: RowTest): Int32Array {
 
 /** The positions of the bytes of `mask` that are set. */
 export function setRows(mask: Uint8Array): Int32Array {
-  return rowsWhere(mask.length, (row) => mask[row] !== 0)
+  const indices = new Int32Array(mask.length)
+  let count = 0
+  for (let row = 0; row < mask.length; row++) if (mask[row] !== 0) indices[count++] = row
+  return indices.subarray(0, count)
 }
 
 /** A column from inside structs, with a null wherever one of those is null. */

@@ -2,14 +2,12 @@ import type { ParquetCodec } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { chunkRange, decodeFooter } from './footer.js'
+import { MIN_DICTIONARY_ROWS } from './pages/dictionary.js'
 import type { EncodedChunk } from './pages/encode-column.js'
 import { callLibrary, type LibraryCall } from './wasm-library.js'
 
 // What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets one row
 // group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
-
-// Below this a dictionary page costs more bytes and time than it saves.
-const MIN_DICTIONARY_ROWS = 256
 
 /** The chunk of each leaf of a batch. */
 export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {

@@ -22,6 +22,7 @@ import {
 import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { project } from '../arrow/kernels.js'
+import { stepOf } from '../steps.js'
 import { type Bounds, fileMetrics, widenBounds } from './file-metrics.js'
 import {
   type Chunk,
@@ -146,8 +147,11 @@ export class ParquetWriter {
     if (!compression) return encodeWithLibrary(batch, codec)
     const nested =
       this.#nested.length > 0 ? encodeWithLibrary(project(batch, this.#stored, this.#nested), codec) : []
+    const valueCount = batch.length * this.#leaves.length
     const flat = this.#columns.map(({ element, children }, index) =>
-      children.length === 0 ? encodeColumn(batch.children[index]!, element, compression) : undefined,
+      children.length === 0
+        ? stepOf(valueCount, () => encodeColumn(batch.children[index]!, element, compression))
+        : undefined,
     )
     const [inner, ...own] = await Promise.all([nested, ...flat])
     return this.#columns.flatMap(({ leafCount }, index) => own[index] ?? inner.splice(0, leafCount))
@@ -164,14 +168,15 @@ export class ParquetWriter {
     const { id, type } = leaf.column.field
     requireFittingIntegers(leaf, chunk)
     leaf.chunks.push(chunk)
-    const view = isPrimitive(type) && findColumn(batch, this.#stored, id)
-    if (view && this.#outgrowsStatistics(type, leaf.column.name)) {
-      leaf.bounds = widenBounds(leaf.bounds ?? {}, exactBounds(type, view))
+    if (isPrimitive(type) && this.#outgrowsStatistics(type, leaf.column.name)) {
+      const view = findColumn(batch, this.#stored, id)
+      if (view) leaf.bounds = widenBounds(leaf.bounds ?? {}, exactBounds(type, view))
     }
-    if (!isFloating(type)) return chunk
+    if (!isPrimitive(type) || !isFloating(type)) return chunk
 
     const { nullCount } = chunk.statistics ?? {}
     const withoutBounds = { ...chunk, statistics: { nullCount } }
+    const view = findColumn(batch, this.#stored, id)
     if (!view) return withoutBounds
     const { min, max, nanCount } = summarizeFloats(view)
     leaf.nanCount = (leaf.nanCount ?? 0) + nanCount
@@ -233,10 +238,9 @@ function summarizeFloats({ column, isValid }: ColumnView): { min: number; max: n
     if (isValid?.(row) === false) continue
     const value = values[row]!
     if (Number.isNaN(value)) nanCount++
-    else {
-      min = Math.min(min, value)
-      max = Math.max(max, value)
-    }
+    // `Math.min` is slow, but unlike `<` it puts -0 before 0.
+    if (value <= min) min = Math.min(min, value)
+    if (value >= max) max = Math.max(max, value)
   }
   return { min, max, nanCount }
 }

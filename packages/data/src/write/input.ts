@@ -1,6 +1,7 @@
-import { abortable, type Field, FirnlakeError, show, throwIfAborted } from '@firnlake/format'
+import { abortable, type Field, FirnlakeError, sharingThread, show, throwIfAborted } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
+import { concat } from '../arrow/kernels.js'
 import {
   BadValue,
   isIterable,
@@ -14,6 +15,7 @@ import type { GrowingFields } from './new-columns.js'
 
 const BATCH_BYTES = 8 * 1024 * 1024
 const SIZE_CHECK_ROWS = 16
+const ROWS_PER_STEP = 2048
 
 /** How to take a user's data in. */
 export interface InputOptions {
@@ -55,7 +57,7 @@ export function isRepeatable(input: unknown): boolean {
 
 /**
  * Turns whatever a user writes (row objects, Arrow, or iterables of either) into checked batches of the
- * fields. A batch may be a view of the input, so it must be copied before the next is asked for.
+ * fields. Arrow data from a stream is copied, since its source may reuse the memory.
  */
 export async function* inputBatches(
   input: unknown,
@@ -63,7 +65,7 @@ export async function* inputBatches(
   table: string,
   options: InputOptions = {},
 ): AsyncGenerator<Batch> {
-  const batcher = new Batcher(fields, rejectionFor(table), options)
+  const batcher = new Batcher(fields, rejectionFor(table), options, !isRepeatable(input))
   // Seeing all the rows first gives all the files one schema.
   if (options.growing && Array.isArray(input)) for (const row of input) options.growing.addFromRow(row)
 
@@ -72,7 +74,11 @@ export async function* inputBatches(
     for await (const item of abortable(input, options.signal))
       for (const batch of batcher.add(item)) yield batch
   } else if (isIterable(input)) {
-    for (const item of input) for (const batch of batcher.add(item)) yield batch
+    let count = 0
+    for (const item of input) {
+      for (const batch of batcher.add(item)) yield batch
+      if (++count % ROWS_PER_STEP === 0) await sharingThread(() => undefined)
+    }
   } else if (isRecord(input) && !(input instanceof ArrayBuffer)) yield* batcher.add(input)
   else {
     throw new FirnlakeError(
@@ -90,12 +96,14 @@ const NO_BATCHES: readonly Batch[] = []
 class Batcher {
   readonly #reject: Rejection
   readonly #options: InputOptions
+  readonly #copies: boolean
   #fields: readonly Field[]
   #rowCount = 0
   #held: ValueBuilder | undefined
   #heldRows = 0
 
-  constructor(fields: readonly Field[], reject: Rejection, options: InputOptions) {
+  constructor(fields: readonly Field[], reject: Rejection, options: InputOptions, copies: boolean) {
+    this.#copies = copies
     this.#fields = fields
     this.#reject = reject
     this.#options = options
@@ -157,7 +165,8 @@ class Batcher {
       for (let start = 0; start < data.length; start += BATCH_ROWS) {
         const piece =
           data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
-        yield adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
+        const batch = adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
+        yield this.#copies ? concat([batch]) : batch
         this.#rowCount += piece.length
       }
     }

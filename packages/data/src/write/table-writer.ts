@@ -19,6 +19,7 @@ import { type Batch, byteSize } from '../arrow/column.js'
 import { concat, take } from '../arrow/kernels.js'
 import type { ColumnNaming } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
+import { stepOf } from '../steps.js'
 import { groupByPartition } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
 
@@ -97,7 +98,7 @@ export async function writeDataFiles(
       if (writer) written.push(await writer.finish())
       writer = new TableWriter(fieldsOf(batch), target, progress)
     }
-    await writer.add(batch)
+    await stepOf(batch.length, () => writer!.add(batch))
   }
   if (writer) written.push(await writer.finish())
   return written.flat()
@@ -132,8 +133,7 @@ class TableWriter {
     const { partitioning, signal } = this.#target
     throwIfAborted(signal)
     if (batch.length === 0) return
-    // Both branches copy, since the batch may be a view of memory that its source will reuse.
-    if (partitioning.fields.length === 0) await this.#hold([], concat([batch]))
+    if (partitioning.fields.length === 0) await this.#hold([], batch)
     else {
       for (const { partition, rows } of groupByPartition(batch, this.fields, partitioning)) {
         await this.#hold(partition, take(batch, rows))

@@ -108,16 +108,8 @@ export class FileEditor {
       const edited = this.#editor.edit(take(batch, rows), slice, true)
       this.#count(edited.outcomes)
 
-      const origins = Int32Array.from(live, (isLive, row) => (isLive ? row : DELETED))
-      for (const [index, outcome] of edited.outcomes.entries()) {
-        if (outcome !== UNCHANGED)
-          origins[rows[index]!] = outcome === DELETED ? DELETED : batch.length + outcome
-      }
       const candidates = edited.rows.length > 0 ? concat([batch, ...edited.rows]) : batch
-      const kept = take(
-        candidates,
-        origins.filter((origin) => origin !== DELETED),
-      )
+      const kept = take(candidates, originsOf(live, rows, edited.outcomes))
       yield makeBatch(this.#editor.fields, kept.length, kept.children)
     }
   }
@@ -139,6 +131,19 @@ export class FileEditor {
       ...(removesFile ? [task] : []),
     )
   }
+}
+
+/** For each row that stays, where it comes from: its own place, or that of its new values after all the old rows. */
+function originsOf(live: Uint8Array, hitRows: Int32Array, outcomes: Int32Array): Int32Array {
+  const origins = new Int32Array(live.length)
+  let count = 0
+  for (let row = 0, hit = 0; row < live.length; row++) {
+    const outcome = hit < hitRows.length && hitRows[hit] === row ? outcomes[hit++]! : UNCHANGED
+    if (outcome === UNCHANGED) {
+      if (live[row]) origins[count++] = row
+    } else if (outcome !== DELETED) origins[count++] = live.length + outcome
+  }
+  return origins.subarray(0, count)
 }
 
 function sliceOf({ clauses, sourceRows }: Hits, start: number, length: number): Omit<Hits, 'positions'> {

@@ -97,8 +97,7 @@ export class MergeSource {
 
     const batches: Batch[] = []
     const options = { signal: version.target.signal, growing, onGiven }
-    for await (const batch of inputBatches(data, optional, version.tableName, options))
-      batches.push(concat([batch]))
+    for await (const batch of inputBatches(data, optional, version.tableName, options)) batches.push(batch)
     const fields = growing?.fields ?? optional
     const reject = rejectionFor(version.tableName)
     const alike = batches.map((batch) =>

@@ -92,7 +92,7 @@ export class Prober {
     let [rowsSeen, liveRows] = [0, 0]
     for await (const masked of this.#reader.readInPlace(task)) {
       rowsSeen += masked.batch.length
-      liveRows += masked.live.reduce((sum, isLive) => sum + isLive, 0)
+      liveRows += setRows(masked.live).length
       pieces.push(this.#hitsIn(masked))
     }
     const joined = (list: keyof Hits): Int32Array => joinLists(pieces.map((piece) => piece[list]))

@@ -1,9 +1,9 @@
 import * as fs from 'node:fs'
 import { mkdir, open, readdir, rmdir, unlink } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { totalLength } from '../bytes.js'
+import { sharingThread } from '../concurrency.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { DiskFlusher } from './disk-flusher.js'
 import { joinLocation, localPath } from './location.js'
@@ -13,10 +13,7 @@ import type { ByteRange, FileStatus, FileWriter, FoundFile, PublishOptions, Stor
 const INLINE_BYTES = 512 * 1024
 const MAX_READ_BYTES = 1 << 30
 
-const MAX_BUSY_MS = 20
-
 const readAsync = promisify(fs.read)
-let lastYieldMs = 0
 
 /** Files on this machine, named by path or by `file:` location. */
 export class LocalStorage implements Storage {
@@ -222,13 +219,8 @@ async function attempt<Result>(
   call: (path: string) => Promise<Result>,
 ): Promise<Result> {
   const path = localPath(location)
-  // Inline calls never return to the event loop, so a long run of them would starve timers and sockets.
-  if (performance.now() - lastYieldMs > MAX_BUSY_MS) {
-    await setImmediate()
-    lastYieldMs = performance.now()
-  }
   try {
-    return await call(path)
+    return await sharingThread(() => call(path))
   } catch (error) {
     throw failure(verb, location, error)
   }

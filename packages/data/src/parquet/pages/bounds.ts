@@ -1,8 +1,9 @@
 import { asBuffer, truncateUpperBound, truncateValue } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
-import { bitAt, viewAs } from '../../arrow/column.js'
+import { bitAt, makeColumn, viewAs } from '../../arrow/column.js'
 import { valueWidth } from '../../arrow/kernels.js'
 import { Physical, type SchemaElement, type Statistics } from '../footer.js'
+import { ValueSpans } from './value-spans.js'
 
 /** Longer text and binary bounds are cut, at this many characters or bytes. The library cuts both at bytes. */
 export const BOUND_LENGTH = 64
@@ -16,17 +17,18 @@ export function chunkBounds(values: arrow.Data, element: SchemaElement): ChunkBo
   if (length === 0 || type === Physical.float || type === Physical.double) return {}
   if (type === Physical.boolean) return booleanBounds(values)
 
-  const bytes = viewAs(Uint8Array, values.values)
-  const offsets: Int32Array | undefined = values.valueOffsets
-  const width = offsets ? 0 : valueWidth(values)
-  const rows =
-    type === Physical.int32 || type === Physical.int64
-      ? extremeIntegers(viewAs(Int32Array, bytes), width / 4, length)
-      : extremeBytes(bytes, offsets, width, length, logicalType?.decimal ? 0x80 : 0)
-  const [min, max] = rows.map((row) =>
-    offsets ? bytes.subarray(offsets[row], offsets[row + 1]) : bytes.subarray(row * width, (row + 1) * width),
-  ) as [Uint8Array, Uint8Array]
-  return offsets ? shortened(min, max, logicalType?.string !== undefined) : exact(min, max)
+  if (type === Physical.int32 || type === Physical.int64) {
+    const [bytes, width] = [viewAs(Uint8Array, values.values), valueWidth(values)]
+    const at = (row: number): Uint8Array => bytes.subarray(row * width, (row + 1) * width)
+    const [least, greatest] = extremeIntegers(viewAs(Int32Array, bytes), width / 4, length)
+    return exact(at(least), at(greatest))
+  }
+  const spans = new ValueSpans(values)
+  const [least, greatest] = extremeBytes(
+    logicalType?.decimal ? new ValueSpans(withSignsFlipped(values)) : spans,
+  )
+  const [min, max] = [spans.at(least), spans.at(greatest)]
+  return type === Physical.bytes ? shortened(min, max, logicalType?.string !== undefined) : exact(min, max)
 }
 
 /** Copies, since the footer outlives the rows. */
@@ -69,31 +71,19 @@ function extremeIntegers(words: Int32Array, stride: number, length: number): [nu
   return [least, greatest]
 }
 
-/** The same for bytes. `signBit` is flipped in the first byte, which orders big-endian numbers. */
-function extremeBytes(
-  bytes: Uint8Array,
-  offsets: Int32Array | undefined,
-  width: number,
-  length: number,
-  signBit: number,
-): [number, number] {
-  const compare = (a: number, b: number): number => {
-    const aStart = offsets ? offsets[a]! : a * width
-    const bStart = offsets ? offsets[b]! : b * width
-    const aSize = offsets ? offsets[a + 1]! - aStart : width
-    const bSize = offsets ? offsets[b + 1]! - bStart : width
-    const shared = Math.min(aSize, bSize)
-    let at = 0
-    while (at < shared && bytes[aStart + at] === bytes[bStart + at]) at++
-    if (at === shared) return aSize - bSize
-    const flip = at === 0 ? signBit : 0
-    return (bytes[aStart + at]! ^ flip) - (bytes[bStart + at]! ^ flip)
-  }
+function extremeBytes(spans: ValueSpans): [number, number] {
   let least = 0
   let greatest = 0
-  for (let row = 1; row < length; row++) {
-    if (compare(row, least) < 0) least = row
-    else if (compare(row, greatest) > 0) greatest = row
+  for (let row = 1; row < spans.length; row++) {
+    if (spans.compare(row, greatest) > 0) greatest = row
+    else if (spans.compare(row, least) < 0) least = row
   }
   return [least, greatest]
+}
+
+/** Big-endian numbers then sort as their bytes do. */
+function withSignsFlipped(numbers: arrow.Data): arrow.Data {
+  const values = new Uint8Array(numbers.values)
+  for (let at = 0; at < values.length; at += numbers.stride) values[at]! ^= 0x80
+  return makeColumn(numbers.type, numbers.length, { values })
 }

@@ -2,6 +2,7 @@ import { asBuffer } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS } from '../../arrow/column.js'
 import { concat, take } from '../../arrow/kernels.js'
+import { stepOf } from '../../steps.js'
 import { Repetition, type SchemaElement } from '../footer.js'
 import type { Compression } from './compression.js'
 import { Declined, Encoding, type Page, PageType } from './page-headers.js'
@@ -17,6 +18,15 @@ export interface FlatColumn {
   /** From `flatType`. */
   readonly type: arrow.DataType
   readonly compression: Compression
+}
+
+/** A data page, decompressed. */
+interface OpenPage {
+  readonly count: number
+  readonly encoding: number
+  /** Which rows have a value, if the column is optional. */
+  readonly levels: Uint8Array | undefined
+  readonly bytes: Uint8Array
 }
 
 /**
@@ -40,7 +50,12 @@ export async function decodeColumn(
   if (rows < wanted || rows > rowCount) throw new Error(`a column has ${rows} of its ${rowCount} rows`)
 
   const dictionary = dictionaryPage && (await decodeDictionary(dictionaryPage, column))
-  return inBatches(await Promise.all(needed.map((page) => decodeDataPage(page, column, dictionary))), wanted)
+  const decode = async (page: Page): Promise<arrow.Data> => {
+    const opened = await openPage(page, column)
+    return stepOf(rowCount, () => decodeDataPage(opened, column, dictionary))
+  }
+  const decoded = await Promise.all(needed.map(decode))
+  return stepOf(rowCount, () => inBatches(decoded, wanted))
 }
 
 function countRows({ header }: Page, { element }: FlatColumn): number {
@@ -58,12 +73,11 @@ async function decodeDictionary({ header, body }: Page, column: FlatColumn): Pro
   return decodeValues(await decompress(body, header.size, column), header.dictionary.count, column)
 }
 
-async function decodeDataPage(
-  page: Page,
+function decodeDataPage(
+  { count, encoding, levels, bytes }: OpenPage,
   column: FlatColumn,
   dictionary: arrow.Data | undefined,
-): Promise<arrow.Data> {
-  const { count, encoding, levels, bytes } = await openPage(page, column)
+): arrow.Data {
   const { positions, valueCount } = placeValues(levels, count)
   if (encoding === Encoding.plain) {
     const values = decodeValues(bytes, valueCount, column)
@@ -76,11 +90,8 @@ async function decodeDataPage(
   return take(dictionary, positions)
 }
 
-/** A data page's definition levels, if its column is optional, and its values. Version 2 compresses only the values. */
-async function openPage(
-  { header, body }: Page,
-  column: FlatColumn,
-): Promise<{ count: number; encoding: number; levels: Uint8Array | undefined; bytes: Uint8Array }> {
+/** Version 2 compresses only the values. */
+async function openPage({ header, body }: Page, column: FlatColumn): Promise<OpenPage> {
   const isOptional = column.element.repetition === Repetition.optional
   if (header.type === PageType.dataV2) {
     const { count, encoding, repetitionBytes, definitionBytes, isCompressed = true } = header.dataV2!

@@ -1,13 +1,15 @@
 import * as arrow from 'apache-arrow'
-import { viewAs } from '../../arrow/column.js'
-import { take, valueWidth } from '../../arrow/kernels.js'
+import { take } from '../../arrow/kernels.js'
+import { ValueSpans } from './value-spans.js'
 
-// Below this a dictionary page costs more bytes and time than it saves.
-const MIN_ROWS = 256
+/** Below this a dictionary page costs more bytes and time than it saves. */
+export const MIN_DICTIONARY_ROWS = 256
 /** With more values, the indices are no smaller than what compression makes of the values themselves. */
 const MAX_ENTRIES = 32_768
 const MAX_BYTES = 2 ** 20
 const MIN_USES = 4
+/** Drawn from `MAX_ENTRIES` values, this many rows would have about twice as many repeats as that. */
+const [SAMPLE_ROWS, MIN_SAMPLE_REPEATS] = [2048, 32]
 /** Values that crowd one place of the table would make the search quadratic. */
 const MAX_PROBES = 128
 
@@ -20,50 +22,39 @@ export interface Dictionary {
 /** The dictionary of a column without nulls, if one pays. The search ends as soon as it is clear that none does. */
 export function findDictionary(values: arrow.Data): Dictionary | undefined {
   const { length } = values
-  if (length < MIN_ROWS || values.typeId === arrow.Type.Bool) return undefined
-  const bytes = viewAs(Uint8Array, values.values)
-  const offsets: Int32Array | undefined = values.valueOffsets
-  const width = offsets ? 0 : valueWidth(values)
+  if (length < MIN_DICTIONARY_ROWS || values.typeId === arrow.Type.Bool) return undefined
+  const isLong = length > MIN_USES * SAMPLE_ROWS
+  if (isLong && !distinctRows(new ValueSpans(values, SAMPLE_ROWS), SAMPLE_ROWS - MIN_SAMPLE_REPEATS))
+    return undefined
+  const found = distinctRows(new ValueSpans(values), Math.min(MAX_ENTRIES, Math.floor(length / MIN_USES)))
+  return found && { entries: take(values, found.firstRows), indices: found.indices }
+}
 
-  const capacity = Math.min(MAX_ENTRIES, Math.floor(length / MIN_USES))
-  const slotBits = 34 - Math.clz32(capacity)
-  // A slot holds an entry's position, plus one.
-  const slots = new Int32Array(2 ** slotBits)
+/** The first row with each value, unless there are more than `capacity`. */
+function distinctRows(
+  spans: ValueSpans,
+  capacity: number,
+): { firstRows: Int32Array; indices: Int32Array } | undefined {
+  const shift = Math.clz32(capacity) - 2
+  // Open addressing. A slot holds an entry's position, or -1.
+  const slots = new Int32Array(2 ** (32 - shift)).fill(-1)
   const firstRows = new Int32Array(capacity)
-  const indices = new Int32Array(length)
-  let entryCount = 0
-  let entryBytes = 0
-
-  for (let row = 0; row < length; row++) {
-    const start = offsets ? offsets[row]! : row * width
-    const size = offsets ? offsets[row + 1]! - start : width
-    let slot = hashBytes(bytes, start, size) >>> (32 - slotBits)
-    for (let probes = 0; slots[slot] !== 0; slot = (slot + 1) & (slots.length - 1)) {
-      const other = firstRows[slots[slot]! - 1]!
-      const otherStart = offsets ? offsets[other]! : other * width
-      const isSameSize = !offsets || offsets[other + 1]! - otherStart === size
-      if (isSameSize && areEqual(bytes, start, otherStart, size)) break
-      if (++probes > MAX_PROBES) return undefined
+  const indices = new Int32Array(spans.length)
+  let count = 0
+  let bytes = 0
+  for (let row = 0; row < spans.length; row++) {
+    let slot = spans.hash(row) >>> shift
+    for (let probes = 0; slots[slot]! >= 0 && spans.compare(row, firstRows[slots[slot]!]!) !== 0; probes++) {
+      if (probes > MAX_PROBES) return undefined
+      slot = (slot + 1) & (slots.length - 1)
     }
-    if (slots[slot] === 0) {
-      entryBytes += size
-      if (entryCount === capacity || entryBytes > MAX_BYTES) return undefined
-      firstRows[entryCount] = row
-      slots[slot] = ++entryCount
+    if (slots[slot]! < 0) {
+      bytes += spans.size(row)
+      if (count === capacity || bytes > MAX_BYTES) return undefined
+      firstRows[count] = row
+      slots[slot] = count++
     }
-    indices[row] = slots[slot]! - 1
+    indices[row] = slots[slot]!
   }
-  return { entries: take(values, firstRows.subarray(0, entryCount)), indices }
-}
-
-/** FNV-1a, then multiplied once more so that its high bits depend on all of the bytes. */
-function hashBytes(bytes: Uint8Array, start: number, size: number): number {
-  let hash = 0x811c9dc5 | 0
-  for (let at = start; at < start + size; at++) hash = Math.imul(hash ^ bytes[at]!, 0x01000193)
-  return Math.imul(hash ^ (hash >>> 15), 0x9e3779b1)
-}
-
-function areEqual(bytes: Uint8Array, a: number, b: number, size: number): boolean {
-  for (let at = 0; at < size; at++) if (bytes[a + at] !== bytes[b + at]) return false
-  return true
+  return { firstRows: firstRows.subarray(0, count), indices }
 }

@@ -21,6 +21,16 @@ export function encodePlain(values: arrow.Data, start: number, end: number, pref
   if (!offsets)
     return Buffer.concat([prefix, source.subarray(start * valueWidth(values), end * valueWidth(values))])
 
+  return encodeVariable(source, offsets, start, end, prefix)
+}
+
+function encodeVariable(
+  source: Uint8Array,
+  offsets: Int32Array,
+  start: number,
+  end: number,
+  prefix: Uint8Array,
+): Buffer {
   const out = Buffer.allocUnsafe(
     prefix.length + LENGTH_BYTES * (end - start) + offsets[end]! - offsets[start]!,
   )
