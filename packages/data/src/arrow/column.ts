@@ -53,6 +53,8 @@ interface ViewConstructor<View> {
 
 /** The same bytes as another kind of typed array, copied only if they are misaligned for it. */
 export function viewAs<View>(Kind: ViewConstructor<View>, source: ArrayBufferView): View {
+  // Asking a small array for its buffer makes the engine allocate one.
+  if (Object.getPrototypeOf(source).constructor === Kind) return source as View
   const { buffer, byteOffset, byteLength } = source
   const length = Math.floor(byteLength / Kind.BYTES_PER_ELEMENT)
   if (byteOffset % Kind.BYTES_PER_ELEMENT === 0) return new Kind(buffer, byteOffset, length)
@@ -101,7 +103,11 @@ export interface ColumnView {
 }
 
 /** The column with that field id, looking inside structs. */
-export function findColumn(batch: arrow.Data, fields: readonly Field[], id: number): ColumnView | undefined {
+export function findColumn(
+  batch: Pick<arrow.Data, 'children'>,
+  fields: readonly Field[],
+  id: number,
+): ColumnView | undefined {
   for (const [index, { id: fieldId, type }] of fields.entries()) {
     const column = batch.children[index]!
     if (fieldId === id) return { column, isValid: validityOf(column) }

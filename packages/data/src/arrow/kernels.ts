@@ -96,15 +96,22 @@ function requireAddressable(size: number): void {
 
 function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {
   const width = valueWidth(column)
-  const Word = width % 4 === 0 ? Int32Array : Uint8Array
-  const words = width / Word.BYTES_PER_ELEMENT
-  const source = viewAs<Int32Array | Uint8Array>(Word, column.values)
-  const values = new Word(indices.length * words)
-  for (let word = 0; word < words; word++) {
-    for (let row = 0; row < indices.length; row++) {
-      const index = indices[row]!
-      if (index >= 0) values[row * words + word] = source[index * words + word]!
-    }
+  if (width % 4 === 0) return takeWords(viewAs(Int32Array, column.values), width / 4, indices)
+  const values = new Uint8Array(indices.length * width)
+  const copier = new ByteCopier(viewAs(Uint8Array, column.values), values)
+  for (let row = 0; row < indices.length; row++)
+    if (indices[row]! >= 0) copier.copy(indices[row]! * width, row * width, width)
+  return values
+}
+
+function takeWords(source: Int32Array, stride: number, indices: Int32Array): Int32Array {
+  const values = new Int32Array(indices.length * stride)
+  for (let row = 0; row < indices.length; row++) {
+    const from = indices[row]! * stride
+    const to = row * stride
+    if (from < 0) continue
+    values[to] = source[from]!
+    for (let word = 1; word < stride; word++) values[to + word] = source[from + word]!
   }
   return values
 }
@@ -189,8 +196,9 @@ export function project<Kind extends arrow.DataType>(
   fields: readonly Field[],
   wanted: readonly Field[],
 ): arrow.Data<arrow.Struct> {
+  const positions = new Map(fields.map(({ id }, index) => [id, index]))
   const children = wanted.map(({ id, type }) => {
-    const index = fields.findIndex((field) => field.id === id)
+    const index = positions.get(id)!
     const [child, held] = [struct.children[index]!, fields[index]!.type]
     return type.kind === 'struct' && held.kind === 'struct' && held !== type
       ? project(child, held.fields, type.fields)

@@ -13,6 +13,7 @@ import { concat } from '../arrow/kernels.js'
 import { ParquetWriter, type WrittenFile } from '../parquet/parquet-writer.js'
 import type { PositionedBatch } from '../read/file-request.js'
 import { readFile } from '../read/read-file.js'
+import { concatInSteps } from '../steps.js'
 import { keyComparison, type SortKeys, sortBatch, sortKeys } from '../write/sort.js'
 import type { WriteTarget } from '../write/table-writer.js'
 
@@ -72,17 +73,18 @@ export async function* sortRows(
     let runs: Run[] = []
     const held: Batch[] = []
     let heldBytes = 0
-    const sortHeld = (): Batch[] => (held.length > 0 ? [sortBatch(concat(held.splice(0)), order)] : [])
+    const sortHeld = async (): Promise<Batch[]> =>
+      held.length > 0 ? [await sortBatch(await concatInSteps(held.splice(0)), order)] : []
     for await (const batch of batches) {
       fields = fieldsOf(batch)
       held.push(batch)
       heldBytes += byteSize(batch) + KEY_BYTES * order.fields.length * batch.length
       if (heldBytes < limits.runBytes) continue
-      runs.push(await spill(sortHeld()))
+      runs.push(await spill(await sortHeld()))
       heldBytes = 0
     }
-    if (runs.length === 0) return yield* sortHeld()
-    if (held.length > 0) runs.push(await spill(sortHeld()))
+    if (runs.length === 0) return yield* await sortHeld()
+    if (held.length > 0) runs.push(await spill(await sortHeld()))
 
     while (runs.length > limits.fanIn) {
       const merged: Run[] = []

@@ -51,6 +51,8 @@ interface Leaf {
   readonly column: Column
   readonly element: SchemaElement
   readonly path: readonly string[]
+  /** The position of the top-level column that it is, or is in. */
+  readonly position: number
   readonly chunks: Chunk[]
   nanCount?: number
   bounds?: Bounds
@@ -91,10 +93,17 @@ export class ParquetWriter {
     this.#columns = schemaTree(this.#schema)
     this.#nested = this.#stored.filter(({ type }) => childrenOf(type).length > 0)
     const paths = leafPaths(this.#columns)
+    const positions = this.#columns.flatMap(({ leafCount }, position) => Array(leafCount).fill(position))
     const elements = this.#schema.filter((element) => element.type !== undefined)
     this.#leaves = [...columnsById({ fields: this.#stored }).values()]
       .filter(({ field }) => childrenOf(field.type).length === 0)
-      .map((column, index) => ({ column, element: elements[index]!, path: paths[index]!, chunks: [] }))
+      .map((column, index) => ({
+        column,
+        element: elements[index]!,
+        path: paths[index]!,
+        position: positions[index]!,
+        chunks: [],
+      }))
   }
 
   async addRowGroup(rows: Batch): Promise<void> {
@@ -165,18 +174,18 @@ export class ParquetWriter {
   /** Records a chunk for the metrics, and returns it as the footer is to have it. */
   #adopt(leaf: Leaf, encoded: EncodedChunk['chunk'], batch: Batch): Chunk {
     const chunk = { ...encoded, path: leaf.path }
-    const { id, type } = leaf.column.field
+    const { type } = leaf.column.field
     requireFittingIntegers(leaf, chunk)
     leaf.chunks.push(chunk)
     if (isPrimitive(type) && this.#outgrowsStatistics(type, leaf.column.name)) {
-      const view = findColumn(batch, this.#stored, id)
+      const view = viewOf(leaf, batch)
       if (view) leaf.bounds = widenBounds(leaf.bounds ?? {}, exactBounds(type, view))
     }
     if (!isPrimitive(type) || !isFloating(type)) return chunk
 
     const { nullCount } = chunk.statistics ?? {}
     const withoutBounds = { ...chunk, statistics: { nullCount } }
-    const view = findColumn(batch, this.#stored, id)
+    const view = viewOf(leaf, batch)
     if (!view) return withoutBounds
     const { min, max, nanCount } = summarizeFloats(view)
     leaf.nanCount = (leaf.nanCount ?? 0) + nanCount
@@ -193,6 +202,10 @@ export class ParquetWriter {
     const { boundLength = 0 } = metricsMode(this.#properties, column)
     return boundLength * (type.kind === 'string' ? 4 : 1) > BOUND_LENGTH
   }
+}
+
+function viewOf({ column, position }: Leaf, batch: Batch): ColumnView | undefined {
+  return findColumn({ children: [batch.children[position]!] }, column.path.slice(0, 1), column.field.id)
 }
 
 /** Rows hold every `int` in 32 bits, so a narrower column's values are first checked here. */

@@ -9,6 +9,7 @@ import {
   matchesLike,
   type Predicate,
 } from '@firnlake/format'
+import type * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, both, findColumn, type RowTest } from '../arrow/column.js'
 import { datumReader, fieldReader } from '../arrow/datum-reader.js'
@@ -53,9 +54,34 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
     }
     default: {
       const { column, isValid } = findColumn(batch, fields, predicate.field.id)!
+      if (predicate.kind === 'compare' && predicate.field.type.kind === 'string')
+        return both(isValid, textComparison(column, predicate))!
       const [read, holds] = [datumReader(predicate.field.type, column), valueTest(predicate)]
       return both(isValid, (row) => holds(read(row)))!
     }
+  }
+}
+
+/** Text sorts as its bytes do, so no row has to be decoded. */
+function textComparison(
+  column: arrow.Data,
+  { op, value }: Extract<ColumnTest, { kind: 'compare' }>,
+): RowTest {
+  const [below, equal, above] = [-1, 0, 1].map((order) => comparisonHolds(op, order)) as [
+    boolean,
+    boolean,
+    boolean,
+  ]
+  const [bytes, offsets]: [Uint8Array, Int32Array] = [column.values, column.valueOffsets]
+  const wanted = Buffer.from(value as string)
+  return (row) => {
+    const start = offsets[row]!
+    const size = offsets[row + 1]! - start
+    const shared = Math.min(size, wanted.length)
+    let at = 0
+    while (at < shared && bytes[start + at] === wanted[at]) at++
+    const order = at < shared ? bytes[start + at]! - wanted[at]! : size - wanted.length
+    return order < 0 ? below : order > 0 ? above : equal
   }
 }
 

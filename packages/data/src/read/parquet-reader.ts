@@ -13,6 +13,7 @@ import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
+import { stepOf } from '../steps.js'
 import { fileRules, matchingAt, resolveId, unidentifiedColumns } from './file-columns.js'
 import {
   type ColumnMatching,
@@ -48,7 +49,7 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
         ? await parquet.readRowGroup(group, { columns, limit, inNanoseconds })
         : emptyRows(group.rowCount)
     for (const piece of pieces) {
-      yield { batch: adaptBatch(piece, fields, rules), position }
+      yield { batch: await stepOf(piece.length, () => adaptBatch(piece, fields, rules)), position }
       position += piece.length
     }
   }

@@ -222,7 +222,7 @@ async function checkRows(
       predicate: ALWAYS,
     })) {
       throwIfAborted(signal)
-      for (const { partition } of groupByPartition(batch, fields, partitioning))
+      for (const { partition } of await groupByPartition(batch, fields, partitioning))
         partitions.set(tupleKey(partition), partition)
       if (partitions.size > 1)
         refuse('INVALID_PARTITION_SPEC', 'its rows belong to several partitions. Append them instead')

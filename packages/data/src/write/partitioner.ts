@@ -13,8 +13,12 @@ import {
   show,
   transformedColumn,
 } from '@firnlake/format'
-import type { Batch } from '../arrow/column.js'
+import { BATCH_ROWS, type Batch, byteSize } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
+import { concatInSteps, stepOf } from '../steps.js'
+
+const ROWS_PER_PARTITION = 256
+const MAX_UNSPLIT_BYTES = 32 * 2 ** 20
 
 /** The rows of a batch that share a partition. */
 export interface PartitionGroup {
@@ -32,34 +36,25 @@ export function transformedReader(
 }
 
 /** Groups a batch's rows by partition, keeping their order within each. */
-export function groupByPartition(
+export async function groupByPartition(
   batch: Batch,
   fields: readonly Field[],
   partitioning: Partitioning,
-): PartitionGroup[] {
+): Promise<PartitionGroup[]> {
   const readers = partitioning.spec.fields.map((field) => transformedReader(batch, fields, field))
   const groupOf = new Int32Array(batch.length)
   let groupCount = 1
 
   // Each field in turn splits the groups so far, which needs no key string for each row.
   for (const read of readers) {
-    const splits = Array.from({ length: groupCount }, () => new Map<unknown, number>())
-    groupCount = 0
-    for (let row = 0; row < batch.length; row++) {
-      const value = read(row)
-      const key = value === null ? null : Object.is(value, -0) ? '-0' : datumKey(value)
-      const split = splits[groupOf[row]!]!
-      let group = split.get(key)
-      if (group === undefined) {
-        group = groupCount++
-        split.set(key, group)
-      }
-      groupOf[row] = group
-    }
+    const splits: Splits = { groups: Array.from({ length: groupCount }, () => new Map()), count: 0 }
+    for (let start = 0; start < batch.length; start += BATCH_ROWS)
+      await stepOf(batch.length, () => splitGroups(groupOf, start, read, splits))
+    groupCount = splits.count
   }
 
   const sizes = new Int32Array(groupCount)
-  for (const group of groupOf) sizes[group]!++
+  for (let row = 0; row < batch.length; row++) sizes[groupOf[row]!]!++
   const members = Array.from(sizes, (size) => new Int32Array(size))
   for (let row = batch.length - 1; row >= 0; row--) members[groupOf[row]!]![--sizes[groupOf[row]!]!] = row
 
@@ -67,6 +62,51 @@ export function groupByPartition(
     rows,
     partition: partitioning.fields.map((field, index) => ownValue(field, readers[index]!(rows[0]!))),
   }))
+}
+
+/** For each group so far, the new group of each value found in it. */
+interface Splits {
+  readonly groups: readonly Map<unknown, number>[]
+  count: number
+}
+
+function splitGroups(groupOf: Int32Array, start: number, read: DatumReader, splits: Splits): void {
+  const end = Math.min(start + BATCH_ROWS, groupOf.length)
+  let [lastValue, lastParent, group]: [unknown, number, number] = [undefined, -1, -1]
+  for (let row = start; row < end; row++) {
+    const value = read(row)
+    // Neighbouring rows mostly share a partition.
+    if (groupOf[row] !== lastParent || !Object.is(value, lastValue)) {
+      lastValue = value
+      lastParent = groupOf[row]!
+      const key = value === null ? null : Object.is(value, -0) ? '-0' : datumKey(value)
+      const split = splits.groups[lastParent]!
+      group = split.get(key) ?? splits.count
+      if (group === splits.count) split.set(key, splits.count++)
+    }
+    groupOf[row] = group
+  }
+}
+
+/** Rows that wait to be split. Over many partitions, splitting each batch would give every one a few rows at a time. */
+export class UnsplitRows {
+  #batches: Batch[] = []
+  #rows = 0
+  #bytes = 0
+
+  /** True once there are enough to split. */
+  add(batch: Batch, partitionCount: number): boolean {
+    this.#batches.push(batch)
+    this.#rows += batch.length
+    this.#bytes += byteSize(batch)
+    return this.#rows >= partitionCount * ROWS_PER_PARTITION || this.#bytes >= MAX_UNSPLIT_BYTES
+  }
+
+  async take(): Promise<Batch | undefined> {
+    const batches = this.#batches
+    ;[this.#batches, this.#rows, this.#bytes] = [[], 0, 0]
+    return batches.length > 1 ? concatInSteps(batches) : batches[0]
+  }
 }
 
 /** A value that outlives its batch, and that a manifest can hold. */

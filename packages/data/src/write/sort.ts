@@ -8,8 +8,11 @@ import {
 } from '@firnlake/format'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
-import { take } from '../arrow/kernels.js'
+import { stepOf, takeInSteps } from '../steps.js'
 import { transformedReader } from './partitioner.js'
+
+/** Sorting this many rows takes a few milliseconds. */
+const RUN_ROWS = 16_384
 
 /** Whether there is an order to sort by, and we can apply all of it. The spec lets a writer leave rows unsorted. */
 export function canSort(order: SortOrder | undefined, fields: readonly Field[]): order is SortOrder {
@@ -54,10 +57,54 @@ export function keyComparison({
   }
 }
 
-/** The batch's rows in that order. Rows that tie stay in the order they had. */
-export function sortBatch(batch: Batch, order: SortOrder): Batch {
-  const [keys, compare] = [sortKeys(batch, order), keyComparison(order)]
-  // An array's sort is stable, and quick on rows that are nearly in order.
-  const rows = Array.from({ length: batch.length }, (_, row) => row).sort((a, b) => compare(keys, a, keys, b))
-  return take(batch, Int32Array.from(rows))
+/** The batch's rows in that order. Rows that tie stay in the order they had. It is a merge sort, so that it can pause. */
+export async function sortBatch(batch: Batch, order: SortOrder): Promise<Batch> {
+  const { length } = batch
+  const keys = order.fields.map(() => new Array<Datum | null>(length))
+  const compareKeys = keyComparison(order)
+  const compare = (a: number, b: number): number => compareKeys(keys, a, keys, b)
+
+  let runs: Int32Array[] = []
+  for (let start = 0; start < length; start += RUN_ROWS) {
+    const run = await stepOf(length, () => {
+      const rows = batch.slice(start, Math.min(RUN_ROWS, length - start))
+      for (const [key, values] of sortKeys(rows, order).entries())
+        for (let row = 0; row < values.length; row++) keys[key]![start + row] = values[row]!
+      // An array's sort is stable, and quick on rows that are nearly in order.
+      return Int32Array.from(Array.from({ length: rows.length }, (_, row) => start + row).sort(compare))
+    })
+    runs.push(run)
+  }
+  while (runs.length > 1) {
+    const merged: Int32Array[] = []
+    for (let at = 0; at < runs.length; at += 2) merged.push(await mergeRuns(runs[at]!, runs[at + 1], compare))
+    runs = merged
+  }
+  return takeInSteps(batch, runs[0] ?? new Int32Array(0))
+}
+
+async function mergeRuns(
+  left: Int32Array,
+  right: Int32Array | undefined,
+  compare: (a: number, b: number) => number,
+): Promise<Int32Array> {
+  if (!right) return left
+  const rows = new Int32Array(left.length + right.length)
+  let [taken, takenRight] = [0, 0]
+  if (compare(left.at(-1)!, right[0]!) <= 0) {
+    rows.set(left)
+    taken = left.length
+  }
+  while (taken < left.length && takenRight < right.length) {
+    await stepOf(rows.length, () => {
+      let [a, b] = [taken, takenRight]
+      for (const end = a + b + 4 * RUN_ROWS; a + b < end && a < left.length && b < right.length; ) {
+        if (compare(left[a]!, right[b]!) <= 0) rows[a + b] = left[a++]!
+        else rows[a + b] = right[b++]!
+      }
+      ;[taken, takenRight] = [a, b]
+    })
+  }
+  rows.set(taken < left.length ? left.subarray(taken) : right.subarray(takenRight), taken + takenRight)
+  return rows
 }

@@ -16,11 +16,11 @@ import {
 } from '@firnlake/format'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
-import { concat, take } from '../arrow/kernels.js'
+import { take } from '../arrow/kernels.js'
 import type { ColumnNaming } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
-import { stepOf } from '../steps.js'
-import { groupByPartition } from './partitioner.js'
+import { concatInSteps, stepOf } from '../steps.js'
+import { groupByPartition, UnsplitRows } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
 
 /** Rows are held until they make a row group. These two limits are what bounds a write's memory. */
@@ -112,6 +112,7 @@ class TableWriter {
   readonly #groupBytes: number
   readonly #groupRows: number
   readonly #partitions = new Map<string, OpenPartition>()
+  readonly #unsplit = new UnsplitRows()
   readonly #written: ContentFile[] = []
   readonly #progress: { rows: number; bytes: number }
   #heldBytes = 0
@@ -130,15 +131,10 @@ class TableWriter {
   }
 
   async add(batch: Batch): Promise<void> {
-    const { partitioning, signal } = this.#target
-    throwIfAborted(signal)
+    throwIfAborted(this.#target.signal)
     if (batch.length === 0) return
-    if (partitioning.fields.length === 0) await this.#hold([], batch)
-    else {
-      for (const { partition, rows } of groupByPartition(batch, this.fields, partitioning)) {
-        await this.#hold(partition, take(batch, rows))
-      }
-    }
+    if (this.#target.partitioning.fields.length === 0) await this.#hold([], batch)
+    else if (this.#unsplit.add(batch, this.#partitions.size)) await this.#split()
 
     if (this.#heldBytes > MAX_HELD_BYTES) {
       for (const open of [...this.#partitions.values()].sort((a, b) => b.heldBytes - a.heldBytes)) {
@@ -150,9 +146,19 @@ class TableWriter {
   }
 
   async finish(): Promise<ContentFile[]> {
+    await this.#split()
     for (const open of this.#partitions.values()) await this.#release(open, true)
     this.#report()
     return this.#written
+  }
+
+  async #split(): Promise<void> {
+    const batch = await this.#unsplit.take()
+    if (!batch) return
+    for (const { partition, rows } of await groupByPartition(batch, this.fields, this.#target.partitioning)) {
+      const isAll = rows.length === batch.length
+      await this.#hold(partition, isAll ? batch : await stepOf(batch.length, () => take(batch, rows)))
+    }
   }
 
   async #hold(partition: Partition, rows: Batch): Promise<void> {
@@ -177,17 +183,17 @@ class TableWriter {
     this.#heldBytes += bytes
   }
 
-  #takeHeld(open: OpenPartition): Batch | undefined {
+  async #takeHeld(open: OpenPartition): Promise<Batch | undefined> {
     const { held } = open
     this.#heldBytes -= open.heldBytes
     Object.assign(open, { held: [], heldRows: 0, heldBytes: 0 })
-    return held.length > 1 || held[0]?.offset ? concat(held) : held[0]
+    return held.length > 1 || held[0]?.offset ? concatInSteps(held) : held[0]
   }
 
   /** Sorted rows end their file, since the rows that come later would not follow them. */
   async #release(open: OpenPartition, isLast: boolean): Promise<void> {
-    const run = this.#order && this.#takeHeld(open)
-    if (run) await this.#fillRowGroups(open, sortBatch(run, this.#order))
+    const run = this.#order && (await this.#takeHeld(open))
+    if (run) await this.#fillRowGroups(open, await sortBatch(run, this.#order))
     await this.#writeRowGroup(open, isLast || this.#order !== undefined)
   }
 
@@ -208,7 +214,7 @@ class TableWriter {
 
   async #writeRowGroup(open: OpenPartition, isLast = false): Promise<void> {
     throwIfAborted(this.#target.signal)
-    const rows = this.#takeHeld(open)
+    const rows = await this.#takeHeld(open)
     const before = open.file?.size ?? 0
     if (rows) {
       open.file ??= this.#newFile(open.partition)
