@@ -1,12 +1,16 @@
+import { readdirSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
+import { BaseSequencer } from 'vitest/node'
 
 const shared = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
   // The default leaves a core idle, which is half of a small machine.
   maxWorkers: availableParallelism(),
+  // A worker loads the product once, not once for each file. So a test must undo what it changes in its process.
+  isolate: false,
   env: {
     // Far from UTC and not a whole hour from it, so that any use of the machine's zone shows.
     TZ: 'Asia/Kathmandu',
@@ -43,13 +47,34 @@ const BEHAVIOUR = [
   'write-audit-publish',
 ].map((name) => `packages/firnlake/test/${name}.test.ts`)
 
+const fromRoot = (path) => new URL(path, import.meta.url)
+
+/** The unit tests that replace modules or watch the peak of memory, and so need a process of their own. */
+const ISOLATED = ['catalog', 'data', 'firnlake', 'format', 'planner']
+  .map((name) => `packages/${name}/test`)
+  .flatMap((folder) => readdirSync(fromRoot(folder), { recursive: true }).map((file) => `${folder}/${file}`))
+  .filter(
+    (file) =>
+      file.endsWith('.test.ts') && /vi\.mock\(|maxRSS|\/fuzz\.js/.test(readFileSync(fromRoot(file), 'utf8')),
+  )
+
+/** Starts the longest files first, so that none is left to run alone at the end. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => /\/(packaging|trino)\.test\.ts$/.test(moduleId)
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a))
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongestFirst },
     projects: [
       onSources('unit', {
         include: ['packages/*/test/**/*.test.ts'],
-        exclude: ['packages/cross-engine/**', '**/node_modules/**'],
+        exclude: ['packages/cross-engine/**', '**/node_modules/**', ...ISOLATED],
       }),
+      onSources('unit-isolated', { include: ISOLATED, isolate: true }),
       onSources('rest', {
         include: BEHAVIOUR,
         provide: { isRest: true },

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the other engines and servers from conda-forge into .peers/, or into FIRNLAKE_PEERS if that is set.
-# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [delta-timing] [minio] [postgres] [trino]
+# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [delta-timing] [minio] [node] [postgres] [trino]
 set -euo pipefail
 
 peers="${FIRNLAKE_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.peers}"
@@ -22,6 +22,8 @@ for peer in "$@"; do
     # Later conda-forge builds of delta-rs are debug builds, about ten times slower, so timing them would flatter us.
     delta-timing) packages=(python=3.11 deltalake=0.18.2) ;;
     minio) packages=(minio-server) ;;
+    # The newest release, on which the packed product is tried too.
+    node) packages=(nodejs=26) ;;
     postgres) packages=(postgresql) ;;
     trino) packages=(trino-server=434) ;;
     *) echo "Unknown peer: $peer" >&2; exit 2 ;;

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import {
   dataFolder,
@@ -20,6 +19,7 @@ import {
 } from '@firnlake/format'
 import Sqlite from 'better-sqlite3'
 import { onTestFinished } from 'vitest'
+import { tempFolder } from '../../../format/test/support/temp-folder.js'
 import { openSqliteCatalog } from '../../src/index.js'
 import { fakeClock, watchedDatabase, watchedStorage } from './faults.js'
 
@@ -37,11 +37,7 @@ const METRICS = ['columnSizes', 'valueCounts', 'nullCounts', 'nanCounts', 'lower
 /** The database behind a folder's catalog. The cross-engine tests put PostgreSQL here, and run the same files. */
 export const backend = { open: openSqliteCatalog, query: querySqlite }
 
-export function tempFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'firnlake-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
+export { tempFolder }
 
 /** A connection of its own, as another process would have, with its storage, database and clock to hand. */
 export async function connect(folder = tempFolder(), options = {}) {

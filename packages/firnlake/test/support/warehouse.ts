@@ -1,17 +1,11 @@
-import { mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { readdirSync } from 'node:fs'
 import { onTestFinished } from 'vitest'
+import { tempFolder } from '../../../format/test/support/temp-folder.js'
 import { Catalog } from '../../src/catalog.js'
 import { openCatalog } from '../../src/index.js'
 import { backendStorage, isEmbedded, isOnDisk, openCore, warehouseOf } from './backend.js'
 
-/** A folder that is removed when the running test ends. */
-export function tempFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'firnlake-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
+export { tempFolder }
 
 /** A catalog that is closed when the running test ends. */
 export async function openTestCatalog(folder = tempFolder(), options = {}) {

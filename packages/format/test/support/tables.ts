@@ -1,15 +1,7 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
 import { JsonReader, newTableMetadata, readSchema } from '../../src/index.js'
+import { tempFolder } from './temp-folder.js'
 
-/** A folder that is removed when the running test ends. */
-export function tempFolder() {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'firnlake-')))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
+export { tempFolder }
 
 /** Optional columns, numbered from 1, whose types are in Iceberg's JSON form. */
 export function schemaOf(columns) {
