@@ -17,6 +17,9 @@ export const MAY_IMPORT = {
 
 export const SHIPPED = Object.keys(MAY_IMPORT)
 
+/** The packages that can also be installed alone. */
+export const CORE = ['format', 'catalog', 'planner']
+
 export function readManifest(folder) {
   return JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'))
 }
