@@ -13,7 +13,7 @@ export {
 } from './commit/retention.js'
 export { type DeltaFile, describeFiles, withRecordCounts } from './files/data-files.js'
 export { newVectorFile } from './files/deletion-vectors.js'
-export { partitionFolders } from './files/partition-values.js'
+export { MisfitPartition, partitionFolders } from './files/partition-values.js'
 export { filePathKey, isAbsolutePath } from './files/paths.js'
 export { recordCountOf } from './files/read-stats.js'
 export { type Actions, type Add, actionsOf, type FileAction } from './log/actions.js'

@@ -33,7 +33,7 @@ export async function openCatalog(location: string, options: CatalogOptions = {}
 }
 
 /** The catalog behind a location, whichever kind it is. */
-export async function openCatalogCore(location: string, options: CatalogOptions): Promise<CatalogCore> {
+async function openCatalogCore(location: string, options: CatalogOptions): Promise<CatalogCore> {
   if (typeof location !== 'string' || location === '') {
     throw invalidArgument(`openCatalog takes the path of a folder or SQLite file, but got ${show(location)}.`)
   }

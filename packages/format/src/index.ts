@@ -77,6 +77,7 @@ export { type Filter, partsOf, SqlFragment, sql } from './expression/sql-templat
 export { scanToken } from './expression/tokens.js'
 export { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from './json.js'
 export { LIMITS, requireSchemaDepth } from './limits.js'
+export { type ColumnMetrics, columnMetrics } from './manifest/encoded-metrics.js'
 export { readManifestList } from './manifest/manifest-list.js'
 export { encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
 export { countEntries } from './manifest/manifest-writer.js'
@@ -151,6 +152,7 @@ export {
   schemasByRecency,
   type TableMetadata,
 } from './metadata/table-metadata.js'
+export { mapInSlices, pauseEvery } from './pacing.js'
 export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
 export {
@@ -245,6 +247,7 @@ export type {
   Storage,
 } from './storage/storage.js'
 export { MAX_DELETE_BATCH } from './storage/storage.js'
+export { bytesIn, MS_IN } from './units.js'
 export { datumFromBytes, datumToBytes } from './values/binary-value.js'
 export { datumCoercer, exactInstant, toUnits, wholeNumberFitter } from './values/coerce.js'
 export {

@@ -20,7 +20,14 @@ import type { Definition } from '../table/definition.js'
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'
 const MAX_FOLDER_PART = 100
 
-/** Returns the function that reads a file's partition values. It throws for one that does not fit its column. */
+/** A logged partition value that its column's type cannot hold. */
+export class MisfitPartition extends Error {
+  constructor(key: string, cause: unknown) {
+    super(`the partition value of ${show(key)} does not fit its column: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** Returns the function that reads a file's partition values. It may throw `MisfitPartition`. */
 export function partitionReader({ partitioning, partitionKeys }: Definition): (values: TextMap) => Partition {
   const parsers = partitioning.fields.map(({ type }): ((text: string) => Datum) => {
     const parse = textParser(type)
@@ -37,9 +44,7 @@ export function partitionReader({ partitioning, partitionKeys }: Definition): (v
       try {
         return text ? parsers[index]!(text) : null
       } catch (cause) {
-        throw new Error(`the partition value of ${show(key)} does not fit its column: ${messageOf(cause)}`, {
-          cause,
-        })
+        throw new MisfitPartition(key, cause)
       }
     })
 }

@@ -21,7 +21,7 @@ interface Unfolded extends FileChanges {
 }
 
 /** The same data file under another deletion vector holds other rows, and so counts as another file. */
-export function logicalFileKey({ path, deletionVector: vector }: FileAction): string {
+function logicalFileKey({ path, deletionVector: vector }: FileAction): string {
   const key = filePathKey(path)
   return vector ? `${key}\n${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ''}` : key
 }

@@ -1,4 +1,11 @@
-import { FirnlakeError, invalidProperty, type ParquetCodec, propertyReaders } from '@firnlake/format'
+import {
+  bytesIn,
+  FirnlakeError,
+  invalidProperty,
+  MS_IN,
+  type ParquetCodec,
+  propertyReaders,
+} from '@firnlake/format'
 import type { Metadata } from '../log/actions.js'
 
 /** A table's properties. */
@@ -6,19 +13,14 @@ export type Configuration = Metadata['configuration']
 
 const { choice, flag, integer } = propertyReaders
 
-const DAY_MS = 86_400_000
-const MS_IN = new Map(
-  Object.entries({
-    nanosecond: 1e-6,
-    microsecond: 1e-3,
-    millisecond: 1,
-    second: 1000,
-    minute: 60_000,
-    hour: 3_600_000,
-    day: DAY_MS,
-    week: 7 * DAY_MS,
-  }),
-)
+const UNITS = new Map<string, number>(Object.entries(MS_IN))
+const knownKeys = new Set<string>()
+
+/** Notes the name of a property that we honour, for `requireKnownSpelling`. */
+function known(key: string): string {
+  knownKeys.add(key)
+  return key
+}
 
 /** Reads a duration such as `interval 1 week 12 hours`. */
 function interval(key: string, fallbackMs: number): (configuration: Configuration) => number {
@@ -31,7 +33,7 @@ function interval(key: string, fallbackMs: number): (configuration: Configuratio
       .split(/\s+/)
     let ms = 0
     for (let at = 0; at < words.length; at += 2) {
-      const unit = MS_IN.get(words[at + 1]?.replace(/s$/, '') ?? '')
+      const unit = UNITS.get(words[at + 1]?.replace(/s$/, '') ?? '')
       if (!unit || !/^\d+(\.\d+)?$/.test(words[at]!))
         invalidProperty(key, value, "a duration such as 'interval 7 days'")
       ms += Number(words[at]) * unit!
@@ -41,15 +43,17 @@ function interval(key: string, fallbackMs: number): (configuration: Configuratio
 }
 
 const codec = choice(
-  'delta.parquet.compression.codec',
+  known('delta.parquet.compression.codec'),
   ['zstd', 'snappy', 'gzip', 'lz4', 'lz4_raw', 'none', 'uncompressed'],
   'zstd',
 )
+const TARGET_FILE_SIZE = known('delta.targetFileSize')
+const INDEXED_COLUMNS = known('delta.dataSkippingNumIndexedCols')
 
 /** The property that records the highest column id ever given out. */
 export const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId'
 /** The property that lists the columns that get statistics. */
-export const STATS_COLUMNS = 'delta.dataSkippingStatsColumns'
+export const STATS_COLUMNS = known('delta.dataSkippingStatsColumns')
 /** The properties that record when a table with earlier commits took up in-commit timestamps. */
 export const TIMESTAMPS_SINCE = {
   version: 'delta.inCommitTimestampEnablementVersion',
@@ -58,21 +62,21 @@ export const TIMESTAMPS_SINCE = {
 
 /** Readers of the table properties that we honour, each with its default. */
 export const settings = {
-  appendOnly: flag('delta.appendOnly', false),
-  checkpointInterval: integer('delta.checkpointInterval', 100),
-  checkpointPolicy: choice('delta.checkpointPolicy', ['classic', 'v2'], 'classic'),
-  statsAsJson: flag('delta.checkpoint.writeStatsAsJson', true),
-  statsAsStruct: flag('delta.checkpoint.writeStatsAsStruct', false),
-  cleansLog: flag('delta.enableExpiredLogCleanup', true),
-  logRetentionMs: interval('delta.logRetentionDuration', 30 * DAY_MS),
-  fileRetentionMs: interval('delta.deletedFileRetentionDuration', 7 * DAY_MS),
-  txnRetentionMs: interval('delta.setTransactionRetentionDuration', Infinity),
-  mappingMode: choice('delta.columnMapping.mode', ['none', 'name', 'id'], 'none'),
-  writesVectors: flag('delta.enableDeletionVectors', false),
-  widensTypes: flag('delta.enableTypeWidening', false),
-  inCommitTimestamps: flag('delta.enableInCommitTimestamps', false),
+  appendOnly: flag(known('delta.appendOnly'), false),
+  checkpointInterval: integer(known('delta.checkpointInterval'), 100),
+  checkpointPolicy: choice(known('delta.checkpointPolicy'), ['classic', 'v2'], 'classic'),
+  statsAsJson: flag(known('delta.checkpoint.writeStatsAsJson'), true),
+  statsAsStruct: flag(known('delta.checkpoint.writeStatsAsStruct'), false),
+  cleansLog: flag(known('delta.enableExpiredLogCleanup'), true),
+  logRetentionMs: interval(known('delta.logRetentionDuration'), 30 * MS_IN.day),
+  fileRetentionMs: interval(known('delta.deletedFileRetentionDuration'), 7 * MS_IN.day),
+  txnRetentionMs: interval(known('delta.setTransactionRetentionDuration'), Infinity),
+  mappingMode: choice(known('delta.columnMapping.mode'), ['none', 'name', 'id'], 'none'),
+  writesVectors: flag(known('delta.enableDeletionVectors'), false),
+  widensTypes: flag(known('delta.enableTypeWidening'), false),
+  inCommitTimestamps: flag(known('delta.enableInCommitTimestamps'), false),
   isolationLevel: choice(
-    'delta.isolationLevel',
+    known('delta.isolationLevel'),
     ['serializable', 'writeserializable', 'snapshotisolation'],
     'serializable',
   ),
@@ -80,27 +84,23 @@ export const settings = {
     const name = codec(configuration)
     return name === 'none' ? 'uncompressed' : name === 'lz4_raw' ? 'lz4' : name
   },
-  targetFileBytes({ 'delta.targetFileSize': value }: Configuration): number | undefined {
+  targetFileBytes({ [TARGET_FILE_SIZE]: value }: Configuration): number | undefined {
     if (value === undefined) return undefined
     const [, count, unit = ''] =
       /^\s*([1-9]\d*) ?([kmg]?)b?\s*$/i.exec(value) ??
-      invalidProperty('delta.targetFileSize', value, 'a size such as 128mb')
-    return Number(count) * 1024 ** (unit === '' ? 0 : 'kmg'.indexOf(unit.toLowerCase()) + 1)
+      invalidProperty(TARGET_FILE_SIZE, value, 'a size such as 128mb')
+    return Number(count) * bytesIn(unit)
   },
-  indexedColumnCount({ 'delta.dataSkippingNumIndexedCols': value = '32' }: Configuration): number {
+  indexedColumnCount({ [INDEXED_COLUMNS]: value = '32' }: Configuration): number {
     if (!/^\s*(-1|\d+)\s*$/.test(value))
-      invalidProperty('delta.dataSkippingNumIndexedCols', value, 'a number of columns, or -1 for all')
+      invalidProperty(INDEXED_COLUMNS, value, 'a number of columns, or -1 for all')
     return Number(value) < 0 ? Infinity : Number(value)
   },
 } as const
 
 /** Properties are read by their exact names, so `delta.appendonly` would be stored and then ignored. */
 export function requireKnownSpelling(key: string): void {
-  const known = new Set<string>([STATS_COLUMNS])
-  // Each reader says what it is called by asking for it.
-  const recorder = new Proxy<Configuration>({}, { get: (_, asked) => void known.add(String(asked)) })
-  for (const read of Object.values(settings)) read(recorder)
-  const meant = [...known].find((each) => each !== key && each.toLowerCase() === key.toLowerCase())
+  const meant = [...knownKeys].find((each) => each !== key && each.toLowerCase() === key.toLowerCase())
   if (meant) throw new FirnlakeError('INVALID_ARGUMENT', `The table property ${key} is spelled ${meant}.`)
 }
 

@@ -10,7 +10,7 @@ import {
 import { invalidArgument, type SnapshotId } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan-options.js'
-import type { CommitRange, RangeCommit, TableFormat } from '../table-format.js'
+import type { CommitRange, TableFormat, WriteResult } from '../table-format.js'
 import { changedRows } from './changed-rows.js'
 
 /** Which changes to read. */
@@ -28,7 +28,7 @@ export interface ChangesOptions<Name extends string = string, Timestamps = 'date
 }
 
 /** Which commit something comes from: a snapshot of an Iceberg table, or a version of a Delta Lake table. */
-export type CommitId = Pick<RangeCommit, 'snapshotId' | 'version'>
+export type CommitId = Pick<WriteResult, 'snapshotId' | 'version'>
 
 /** Only the members that name a commit. */
 export function commitId({ snapshotId, version }: CommitId): CommitId {

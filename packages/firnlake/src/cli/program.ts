@@ -16,8 +16,9 @@ import { addSqlCommands } from './commands/sql.js'
 import { addTableCommands } from './commands/tables.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
 import { EXIT, failureOf, reportFailure } from './failure.js'
+import { addCatalogProperty } from './flag-values.js'
 import { wantsJson } from './output.js'
-import { addSetting, examples } from './session.js'
+import { examples } from './session.js'
 import { isClosedPipe, remark } from './terminal.js'
 
 /** The commands, under their headings in the help. */
@@ -54,7 +55,11 @@ export function createProgram(version: string): Command {
         'FIRNLAKE_WAREHOUSE',
       ),
     )
-    .option('--catalog-property <key=value>', 'such as s3.endpoint=…; may be repeated', addSetting)
+    .option(
+      '--catalog-property <key=value>',
+      'such as s3.endpoint=…; may be repeated',
+      (text, earlier?: Record<string, string>) => addCatalogProperty(program, text, earlier),
+    )
     .option('--json', 'print the result, or the error, as JSON')
     .version(version)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: termWithoutOptions })

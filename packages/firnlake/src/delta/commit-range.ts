@@ -1,4 +1,4 @@
-import { DataFileReader } from '@firnlake/data'
+import { DataFileReader, MisfitColumn } from '@firnlake/data'
 import {
   type Add,
   type Commit,
@@ -9,12 +9,13 @@ import {
   definitionOf,
   describeFiles,
   filePathKey,
+  MisfitPartition,
   missingCommit,
   oldestVersion,
   requireUnvacuumed,
   versionNotFound,
 } from '@firnlake/delta'
-import { ALWAYS, FirnlakeError, mapConcurrently, messageOf, type Predicate } from '@firnlake/format'
+import { ALWAYS, FirnlakeError, mapConcurrently, type Predicate } from '@firnlake/format'
 import type { FileTask, SnapshotDiff } from '@firnlake/planner'
 import type { CommitRange, RangeCommit } from '../table-format.js'
 import { operationOf } from './history.js'
@@ -98,7 +99,7 @@ async function difference(
       for (const task of tasks) for await (const _ of reader.read(task));
       return tasks
     } catch (error) {
-      throw messageOf(error).includes('does not fit') ? narrowed(log, within, replacedAt) : error
+      throw isMisfit(error) ? narrowed(log, within, replacedAt) : error
     }
   }
   const adds = commit
@@ -147,4 +148,10 @@ function repartitioned({ name: table }: DeltaLog, version: number): FirnlakeErro
     `The changes to ${table} around version ${version} cannot be read: it has been given other partition columns since. Scan the table afresh, and go on from that version.`,
     { table, version },
   )
+}
+
+/** Whether an error, or one of its causes, says that a stored value does not fit the schema. */
+function isMisfit(error: unknown): boolean {
+  if (error instanceof MisfitColumn || error instanceof MisfitPartition) return true
+  return error instanceof Error && isMisfit(error.cause)
 }

@@ -2,29 +2,9 @@ import { toRecordBatch, toRowObjects, writeRecords } from '@firnlake/data'
 import { type FileWriter, show, throwIfAborted } from '@firnlake/format'
 import { invalidArgument } from '../arguments.js'
 import type { Rows } from '../sql/result.js'
+import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from './options.js'
 import { writeText, writeWhole } from './outputs.js'
 import { csvRenderer, jsonRenderer } from './render.js'
-
-/** The formats that rows can be exported in. */
-export const EXPORT_FORMATS = ['csv', 'jsonl', 'parquet'] as const
-
-/** How to write a file. */
-export interface ExportFileOptions {
-  /** Default: what the file's extension says. A name that ends in `.gz` adds gzip. */
-  readonly format?: (typeof EXPORT_FORMATS)[number]
-  /** Takes the place of a file that exists. */
-  readonly replace?: boolean
-  /** Puts an apostrophe before each cell of CSV that a spreadsheet would run as a formula. */
-  readonly escapeFormulas?: boolean
-  readonly signal?: AbortSignal
-}
-
-/** What an export came to. */
-export interface ExportResult {
-  readonly rows: number
-  /** What a reader of the file should know, as sentences for the user. */
-  readonly notes: readonly string[]
-}
 
 /** Writes rows to the destination that it was made for. */
 export type Exporter = (rows: Rows) => Promise<ExportResult>

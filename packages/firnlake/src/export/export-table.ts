@@ -10,7 +10,7 @@ import {
 } from '../scan-options.js'
 import type { Rows } from '../sql/result.js'
 import { formatOf, type Table } from '../table.js'
-import type { ExportFileOptions, ExportResult } from './export-rows.js'
+import type { ExportFileOptions, ExportResult } from './options.js'
 
 /** Which rows to export, and how. */
 export interface ExportOptions extends Omit<ScanOptions, 'timestamps'>, ExportFileOptions {}

@@ -59,7 +59,7 @@ function refuse(cell: Cell, type: Type, remedy = 'Mend it'): never {
 }
 
 /** The converter to a type. There is no survey of what lies inside a map, or inside JSON in a cell of CSV. */
-export function converterFor(type: Type, survey: Survey | undefined, options: ConvertOptions): Converter {
+function converterFor(type: Type, survey: Survey | undefined, options: ConvertOptions): Converter {
   if (type.kind === 'string') return (cell) => (cell === null ? null : textOf(cell))
   const convert = isPrimitive(type)
     ? primitiveConverter(type, survey, options)

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
 import { abortable, FirnlakeError, localPath, messageOf, throwIfAborted } from '@firnlake/format'
-import type { Scratch } from '../sql/query/scratch.js'
+import type { Scratch } from '../scratch.js'
 import type { Choice } from './choices.js'
 import type { ReadOptions } from './options.js'
 import { errorAt } from './records.js'
@@ -53,7 +53,7 @@ const FOREIGN: readonly (readonly [magic: RegExp, problem: string])[] = [
 ]
 
 /** The format that a file's name stands for, with or without `.gz`. */
-export function formatOfName(name: string): Choice<'format'> | undefined {
+function formatOfName(name: string): Choice<'format'> | undefined {
   return EXTENSIONS.get(/\.(\w+)(\.gz)?$/.exec(name.toLowerCase())?.[1] ?? '')
 }
 

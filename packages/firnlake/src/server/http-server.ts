@@ -8,11 +8,12 @@ import {
   type FastifyRequest,
   fastify,
 } from 'fastify'
-import { type Admission, admit } from './guards.js'
+import { admit } from './guards.js'
 import { NAMESPACE_ROUTES } from './namespace-routes.js'
 import { identifierOf, LEVEL_SEPARATOR, readBody } from './read-request.js'
 import { badRequest, forbidden, Refusal, refusalFor } from './refusal.js'
 import type { Answer, Call, Route, Service } from './route.js'
+import type { ServerSettings } from './settings.js'
 import { TABLE_ROUTES } from './table-routes.js'
 import { VIEW_ROUTES } from './view-routes.js'
 
@@ -32,14 +33,6 @@ const CONFIG: Route = {
 const REQUEST_TIMEOUT_MS = 60_000
 /** How long a closing server waits for clients to take their last answers. */
 const LINGER_MS = 1000
-
-/** How to serve, with every default filled in. */
-export interface ServerSettings extends Admission {
-  readonly port: number
-  readonly readOnly: boolean
-  readonly maxBodyBytes: number
-  readonly onError: ((error: unknown) => void) | undefined
-}
 
 /** The routes, on Fastify. */
 export class HttpServer {

@@ -269,3 +269,10 @@ test('no command makes a warehouse that it cannot put a table in', async () => {
   ])
     expect([args, (await firnlake(folder, ...args)).status, existsSync(folder)]).toEqual([args, 1, false])
 })
+
+test.each([[[]], [['--json']]])('a catalog property without a key is not shown, with %j', async (flags) => {
+  const { status, stderr } = await firnlake(tempFolder(), ...flags, '--catalog-property', 'hunter2', 'tables')
+  expect(status).toBe(2)
+  expect(stderr).toContain('--catalog-property takes key=value')
+  expect(stderr).not.toContain('hunter2')
+})

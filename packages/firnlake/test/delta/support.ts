@@ -10,7 +10,7 @@ import { tempFolder } from '../support/warehouse.js'
 export const DAY = 86_400_000
 
 /** The files of a log, for a test to look at or to edit as another engine might. */
-export function logIn(home) {
+function logIn(home) {
   const folder = join(home, '_delta_log')
   const path = (version, ending = '.json') => join(folder, String(version).padStart(20, '0') + ending)
   const read = (version) =>

@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
-import { findRange, type RowChange } from '../../changes/changes.js'
+import type { RowChange } from '../../changes/changes.js'
 import type { AnyRow } from '../../row-types.js'
-import { formatOf, type Table } from '../../table.js'
+import type { Table } from '../../table.js'
+import { commaList } from '../flag-values.js'
 import { chosenFormat, formatOption, RowPrinter } from '../output.js'
-import { commaList, examples, interruptSignal, tableCommand } from '../session.js'
+import { examples, interruptSignal, tableCommand } from '../session.js'
 
 interface Flags {
   readonly from?: string
@@ -49,6 +50,8 @@ async function printChanges(
   }
 
   // Rows are read in the schema that the range ends with.
+  const { findRange } = await import('../../changes/changes.js')
+  const { formatOf } = await import('../../table.js')
   const { output } = await findRange(formatOf(table)!, { ...options, to })
   const printer = new RowPrinter(format, ['_change_type', commitColumn, ...output.map(({ name }) => name)])
   if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))

@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import type { TableDescription } from '../../description.js'
-import { type Advice, adviseOn } from '../../maintenance/advice.js'
+import type { Advice } from '../../maintenance/advice.js'
 import { bytesOf } from '../../maintenance/grouping.js'
-import { formatOf, type Table } from '../../table.js'
+import type { Table } from '../../table.js'
 import { drawHistogram, sizeBuckets } from '../histogram.js'
 import { snakeCase } from '../json.js'
 import { answer } from '../output.js'
@@ -31,6 +31,8 @@ export function addDescribeCommand(program: Command): void {
 async function describe(table: Table, command: Command): Promise<void> {
   const watch = watched()
   const description = await table.describe()
+  const { formatOf } = await import('../../table.js')
+  const { adviseOn } = await import('../../maintenance/advice.js')
   const { entries } = await formatOf(table)!.listFiles({}, watch.signal)
   const sizes = entries.flatMap(({ file }) => (file.content === 'data' ? file.sizeInBytes : []))
   const totals: Totals = {

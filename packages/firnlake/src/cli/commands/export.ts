@@ -2,24 +2,12 @@ import { type FileWriter, messageOf } from '@firnlake/format'
 import { type Command, Option } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { Catalog } from '../../catalog.js'
-import {
-  EXPORT_FORMATS,
-  type Exporter,
-  type ExportFileOptions,
-  type ExportResult,
-  exporterTo,
-} from '../../export/export-rows.js'
-import { scannedRows } from '../../export/export-table.js'
+import type { Exporter } from '../../export/export-rows.js'
+import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from '../../export/options.js'
 import type { ScanProgress } from '../../scan-options.js'
 import { answer, wantsJson } from '../output.js'
-import {
-  examples,
-  interruptSignal,
-  type ScanFlags,
-  versionOptions,
-  withCatalog,
-  withScanFlags,
-} from '../session.js'
+import { type ScanFlags, versionOptions, withScanFlags } from '../scan-flags.js'
+import { examples, interruptSignal, withCatalog } from '../session.js'
 import { clearProgress, countOf, print, remark, showProgress } from '../terminal.js'
 
 interface Flags extends ScanFlags, ExportFileOptions {
@@ -58,9 +46,10 @@ export function addExportCommand(program: Command): void {
       if ((sql === undefined) === (second === undefined))
         command.error('error: give a table and a file, or --sql and a file')
       const [file, signal] = [second ?? name, interruptSignal()]
-      const exporter = chosenExporter(command, file, { ...flags, signal })
+      const exporter = await chosenExporter(command, file, { ...flags, signal })
 
       await withCatalog(command, { create: false }, async (catalog) => {
+        const { scannedRows } = await import('../../export/export-table.js')
         const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
         const { rows, notes } = await (sql === undefined
           ? exporter(await scannedRows(await catalog.loadTable(name), scan))
@@ -73,9 +62,10 @@ export function addExportCommand(program: Command): void {
     })
 }
 
-function chosenExporter(command: Command, file: string, options: ExportFileOptions): Exporter {
+async function chosenExporter(command: Command, file: string, options: ExportFileOptions): Promise<Exporter> {
   if (file === '-' && wantsJson(command))
     command.error('error: give either --json or the file -. For rows as JSON, pass --format jsonl')
+  const { exporterTo } = await import('../../export/export-rows.js')
   try {
     return exporterTo(file === '-' ? STANDARD_OUTPUT : file, options)
   } catch (error) {

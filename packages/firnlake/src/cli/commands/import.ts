@@ -4,18 +4,10 @@ import type { Catalog } from '../../catalog.js'
 import { CHOICES } from '../../import/choices.js'
 import type { ImportOptions } from '../../import/options.js'
 import type { ImportResult } from '../../import/run-import.js'
-import { openCatalog } from '../../open-catalog.js'
 import { didYouMean } from '../../suggest.js'
+import { addPair, commaList, wholeNumber } from '../flag-values.js'
 import { answer, wantsJson } from '../output.js'
-import {
-  addPair,
-  catalogLocation,
-  catalogOptions,
-  commaList,
-  examples,
-  interruptSignal,
-  wholeNumber,
-} from '../session.js'
+import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session.js'
 import { commitName, countOf, remark, showProgress } from '../terminal.js'
 
 interface Flags extends Omit<ImportOptions, 'properties' | 'nulls'> {
@@ -69,6 +61,7 @@ export function addImportCommand(program: Command): void {
     .action(
       async (name: string, paths: string[], { property, null: nulls, ...flags }: Flags, command: Command) => {
         const { runImport } = await import('../../import/run-import.js')
+        const { openCatalog } = await import('../../open-catalog.js')
         const { WrongUsage } = await import('../../import/options.js')
         let catalog: Catalog | undefined
         const open = async (create: boolean): Promise<Catalog | undefined> => {

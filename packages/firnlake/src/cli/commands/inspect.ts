@@ -3,7 +3,8 @@ import type { FileInfo, PartitionInfo } from '../../file-info.js'
 import type { IcebergField } from '../../schema-input.js'
 import { flatColumns, typeName } from '../listings.js'
 import { type Columns, formatOption, printList } from '../output.js'
-import { examples, tableCommand, type VersionFlags, versionOptions, withVersionFlags } from '../session.js'
+import { type VersionFlags, versionOptions, withVersionFlags } from '../scan-flags.js'
+import { examples, tableCommand } from '../session.js'
 
 const SCHEMA_COLUMNS: Columns<IcebergField> = {
   id: ({ id }) => id,

@@ -6,9 +6,10 @@ import type { OptimizeOptions, OptimizeResult } from '../../maintenance/optimize
 import type { VerifyOptions } from '../../maintenance/verify.js'
 import type { Table } from '../../table.js'
 import { EXIT } from '../failure.js'
+import { byteCount, commaList, timeOrAge, wholeNumber } from '../flag-values.js'
 import { snakeCase } from '../json.js'
 import { answer } from '../output.js'
-import { byteCount, commaList, examples, tableCommand, timeOrAge, watched, wholeNumber } from '../session.js'
+import { examples, tableCommand, watched } from '../session.js'
 import { commitName, countOf, sizeOf } from '../terminal.js'
 
 /** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain` and `verify` */

@@ -2,8 +2,10 @@ import type { Command } from 'commander'
 import { onlyForIceberg } from '../../arguments.js'
 import type { RefInfo } from '../../iceberg/inspect.js'
 import type { Table } from '../../table.js'
+import { duration, wholeNumber } from '../flag-values.js'
 import { answer, type Columns, formatOption, printList } from '../output.js'
-import { duration, examples, tableCommand, type VersionFlags, wholeNumber } from '../session.js'
+import type { VersionFlags } from '../scan-flags.js'
+import { examples, tableCommand } from '../session.js'
 
 const COLUMNS: Columns<RefInfo> = {
   name: ({ name }) => name,

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { answer } from '../output.js'
-import { examples, type VersionFlags, versionOptions, withCatalog, withVersionFlags } from '../session.js'
+import { type VersionFlags, versionOptions, withVersionFlags } from '../scan-flags.js'
+import { examples, withCatalog } from '../session.js'
 import { commitName } from '../terminal.js'
 
 /** `firnlake restore` */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { answer, chosenFormat, formatOption, printRows } from '../output.js'
-import { examples, type ScanFlags, versionOptions, withCatalog, withScanFlags } from '../session.js'
+import { type ScanFlags, versionOptions, withScanFlags } from '../scan-flags.js'
+import { examples, withCatalog } from '../session.js'
 
 interface Flags extends ScanFlags {
   readonly count?: boolean

@@ -2,9 +2,10 @@ import { readFile } from 'node:fs/promises'
 import { messageOf } from '@firnlake/format'
 import type { Command } from 'commander'
 import { invalidArgument } from '../../arguments.js'
-import { DEFAULT_PORT, serveCatalog, settingsOf } from '../../server/serve-catalog.js'
+import { DEFAULT_PORT, settingsOf } from '../../server/settings.js'
+import { commaList, wholeNumber } from '../flag-values.js'
 import { answer } from '../output.js'
-import { commaList, examples, wholeNumber, withCatalog } from '../session.js'
+import { examples, withCatalog } from '../session.js'
 import { onInterrupt } from '../signals.js'
 import { remark } from '../terminal.js'
 
@@ -38,6 +39,7 @@ export function addServeCommand(program: Command): void {
           onInterrupt(resolve)
           process.on('SIGTERM', resolve)
         })
+        const { serveCatalog } = await import('../../server/serve-catalog.js')
         const { url, close } = await serveCatalog(catalog, settings)
         try {
           const manner = [

@@ -1,7 +1,4 @@
-import { parseTableName } from '@firnlake/catalog'
-import { isS3Location } from '@firnlake/s3'
 import type { Command } from 'commander'
-import { openTable } from '../../open-table.js'
 import { allNamespaces } from '../listings.js'
 import { answer } from '../output.js'
 import { catalogOptions, examples, withCatalog } from '../session.js'
@@ -16,6 +13,7 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('tables', 'tables db --json'))
     .action((namespace: string | undefined, _flags: unknown, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
+        const { parseTableName } = await import('@firnlake/catalog')
         const names = await catalog.listTables(namespace)
         if (names.length === 0 && process.stdout.isTTY) remark('There are no tables yet.')
         await answer(
@@ -49,6 +47,8 @@ export function addTableCommands(program: Command): void {
     .argument('<location>', "an Iceberg table's current metadata file, or a Delta Lake table's folder")
     .addHelpText('after', examples('register db.events /data/events'))
     .action(async (name: string, location: string, _flags: unknown, command: Command) => {
+      const { isS3Location } = await import('@firnlake/s3')
+      const { openTable } = await import('../../open-table.js')
       // A wrong location must not leave a new warehouse behind.
       await openTable(
         location,

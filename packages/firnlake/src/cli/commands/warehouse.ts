@@ -1,11 +1,9 @@
 import { type Moves, withoutSecrets } from '@firnlake/format'
 import type { Command } from 'commander'
-import { backupWarehouse } from '../../warehouse/backup.js'
-import { moveCatalog } from '../../warehouse/move-catalog.js'
-import { type RebuildOptions, rebuildCatalog } from '../../warehouse/rebuild.js'
-import { relocateWarehouse } from '../../warehouse/relocate.js'
+import type { RebuildOptions } from '../../warehouse/rebuild.js'
+import { addPair } from '../flag-values.js'
 import { answer } from '../output.js'
-import { addPair, catalogLocation, catalogOptions, examples, watched } from '../session.js'
+import { catalogLocation, catalogOptions, examples, watched } from '../session.js'
 import { countOf, sizeOf } from '../terminal.js'
 
 /** `firnlake backup`, `relocate`, `rebuild` and `move-catalog` */
@@ -16,6 +14,7 @@ export function addWarehouseCommands(program: Command): void {
     .argument('<folder>', 'an empty folder outside the warehouse')
     .addHelpText('after', examples('backup /backups/monday'))
     .action(async (folder: string, _flags: unknown, command: Command) => {
+      const { backupWarehouse } = await import('../../warehouse/backup.js')
       const { tables, files, bytes } = await backupWarehouse(catalogLocation(command), folder, watched())
       await answer(
         command,
@@ -35,6 +34,7 @@ export function addWarehouseCommands(program: Command): void {
     .option('--allow-missing', 'go on although data files are missing')
     .addHelpText('after', examples('--catalog /backups/monday relocate'))
     .action(async ({ map, allowMissing }: { map?: Moves; allowMissing?: boolean }, command: Command) => {
+      const { relocateWarehouse } = await import('../../warehouse/relocate.js')
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
         relocate: map,
         allowMissing,
@@ -55,6 +55,7 @@ export function addWarehouseCommands(program: Command): void {
     .option('--dry-run', 'list what would be registered, and change nothing')
     .addHelpText('after', examples('rebuild --dry-run'))
     .action(async (flags: RebuildOptions, command: Command) => {
+      const { rebuildCatalog } = await import('../../warehouse/rebuild.js')
       const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...watched() })
       await answer(command, tables, [
         ...tables.flatMap(({ name, metadataLocation, doubts }) => [
@@ -72,6 +73,7 @@ export function addWarehouseCommands(program: Command): void {
     .addHelpText('after', examples('move-catalog postgres://lake@db.example.com/lake'))
     .action(async (url: string, _flags: unknown, command: Command) => {
       const { warehouse } = catalogOptions(command)
+      const { moveCatalog } = await import('../../warehouse/move-catalog.js')
       const { tables } = await moveCatalog(catalogLocation(command), url, { warehouse })
       await answer(
         command,

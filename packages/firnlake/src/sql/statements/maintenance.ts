@@ -1,3 +1,4 @@
+import { MS_IN } from '@firnlake/format'
 import type { CleanUpResult } from '../../maintenance/clean-up.js'
 import type { OptimizeResult } from '../../maintenance/optimize.js'
 import type { Table } from '../../table.js'
@@ -10,13 +11,13 @@ import { readValue, toCount } from '../values.js'
 import { readVersionClause, versionOptions } from '../versions.js'
 import { commitColumn } from './change.js'
 
-const MS_IN = {
-  HOURS: 3_600_000,
-  HOUR: 3_600_000,
-  DAYS: 86_400_000,
-  DAY: 86_400_000,
-  MINUTES: 60_000,
-  MINUTE: 60_000,
+const UNITS = {
+  HOURS: 'hour',
+  HOUR: 'hour',
+  DAYS: 'day',
+  DAY: 'day',
+  MINUTES: 'minute',
+  MINUTE: 'minute',
 } as const
 
 /** Reads a duration such as `168 HOURS`. */
@@ -25,7 +26,8 @@ export function readDurationMs(cursor: Cursor): number {
   const count = toCount(readValue(cursor))
   if (typeof count !== 'number' || !(count >= 0))
     throw invalidStatement('RETAIN takes a number of at least 0', at)
-  return Math.round(count * MS_IN[cursor.expect(...(Object.keys(MS_IN) as (keyof typeof MS_IN)[]))])
+  const word = cursor.expect(...(Object.keys(UNITS) as (keyof typeof UNITS)[]))
+  return Math.round(count * MS_IN[UNITS[word]])
 }
 
 /** `RESTORE [TABLE] … [TO] VERSION AS OF` or `TIMESTAMP AS OF` */

@@ -43,7 +43,7 @@ function literal(column, n) {
 }
 
 /** `{ text, truth }`, where `truth` gives true, false or null as SQL would. */
-export function randomCondition(run, sides, depth = 2) {
+function randomCondition(run, sides, depth = 2) {
   const { random, model } = run
   const kind = random.pick([
     'compare',

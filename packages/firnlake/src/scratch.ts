@@ -4,14 +4,14 @@ import { join } from 'node:path'
 import { writeRecords } from '@firnlake/data'
 import { type Field, LocalStorage } from '@firnlake/format'
 
-/** One statement's temporary files. DuckDB has no Arrow interface, so rows pass to and from it as Parquet. */
+/** The temporary files of one statement or import, in a folder that is made for the first of them. */
 export class Scratch {
   readonly storage = new LocalStorage({ durable: false })
   #folder: string | undefined
   #count = 0
 
   newPath(): string {
-    this.#folder ??= mkdtempSync(join(tmpdir(), 'firnlake-sql-'))
+    this.#folder ??= mkdtempSync(join(tmpdir(), 'firnlake-scratch-'))
     return join(this.#folder, `${this.#count++}.parquet`)
   }
 

@@ -1,0 +1,40 @@
+import type { Command } from 'commander'
+import type { VersionOptions } from '../scan-options.js'
+import { commaList, wholeNumber } from './flag-values.js'
+
+/** The flags that choose a version. `--version` itself is the program's. */
+export interface VersionFlags {
+  readonly snapshot?: string
+  readonly tableVersion?: number
+  readonly ref?: string
+  readonly asOf?: string
+}
+
+/** Gives a command those flags. */
+export function withVersionFlags(command: Command): Command {
+  return command
+    .option('--snapshot <id>', 'this snapshot of an Iceberg table')
+    .option('--table-version <number>', 'this version of a Delta Lake table', wholeNumber)
+    .option('--ref <name>', 'this tag or branch')
+    .option('--as-of <time>', 'the table as it was then; UTC unless the time has a zone')
+}
+
+/** The flags that choose a version, and rows and columns of it. */
+export interface ScanFlags extends VersionFlags {
+  readonly where?: string
+  readonly select?: string[]
+  readonly limit?: number
+}
+
+/** Gives a command those flags. */
+export function withScanFlags(command: Command): Command {
+  return withVersionFlags(command)
+    .option('--where <filter>', 'a condition in SQL')
+    .option('--select <columns>', 'columns, separated by commas', commaList)
+    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
+}
+
+/** The flags that choose a version, as the API takes them. */
+export function versionOptions({ snapshot, tableVersion, ref, asOf }: VersionFlags): VersionOptions {
+  return { snapshotId: snapshot, version: tableVersion, ref, asOf }
+}
