@@ -1,55 +1,36 @@
-import { execFile } from 'node:child_process'
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { delimiter, join } from 'node:path'
-import { fileURLToPath, pathToFileURL } from 'node:url'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { beforeAll, describe, expect, test } from 'vitest'
+import { samplesOf } from './support/docs.js'
+import { emptyProject } from './support/empty-project.js'
+import { peerHome, ROOT } from './support/places.js'
+import { sharedWarehouse } from './support/warehouse.js'
 
-const ROOT = fileURLToPath(new URL('../../..', import.meta.url))
 const INSTALL_TIMEOUT = 900_000
-
-const scratch = mkdtempSync(join(tmpdir(), 'firnlake-packaging-'))
-const prebuilds = join(scratch, 'prebuilds')
-afterAll(() => rmSync(scratch, { recursive: true, force: true }))
-
-// Test runners put the checkout's packages on these paths, where they would stand in for missing ones.
-const env = {
-  ...process.env,
-  NODE_PATH: '',
-  PATH: process.env.PATH.split(delimiter)
-    .filter((folder) => !folder.startsWith(join(ROOT, 'node_modules')))
-    .join(delimiter),
-  npm_config_audit: 'false',
-  npm_config_fund: 'false',
-  npm_config_better_sqlite3_local_prebuilds: prebuilds,
+const GIT_URL = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`
+const NODES = {
+  'this Node.js': () => dirname(dirname(process.execPath)),
+  'the newest Node.js': () => peerHome('node'),
 }
 
-function run(cwd, command, ...args) {
-  return new Promise((resolve, reject) => {
-    execFile(command, args, { cwd, env, maxBuffer: 2 ** 26 }, (error, stdout) =>
-      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
-    )
-  })
-}
+const { folder: scratch } = sharedWarehouse()
+const project = (name, node = 'this Node.js') =>
+  emptyProject(join(scratch, name), NODES[node](), join(scratch, 'prebuilds'))
+const tool = (name) => join(ROOT, 'packages/cross-engine/node_modules/.bin', name)
+const tarball = (name) =>
+  join(
+    scratch,
+    readdirSync(scratch).find((file) => new RegExp(`^${name}-\\d`).test(file)),
+  )
 
-/** Packs a clone of HEAD, because packing rebuilds the `dist/` that other test files are using. */
-async function packTarball() {
-  const clone = join(scratch, 'clone')
-  await run(scratch, 'git', 'clone', '--quiet', ROOT, clone)
-  await run(clone, 'npm', 'install', '--ignore-scripts')
-  await run(clone, 'npm', 'pack', '--pack-destination', scratch)
-  const tarball = readdirSync(scratch).find((name) => name.endsWith('.tgz'))
-  return join(scratch, tarball)
-}
-
-/** Offers a project's SQLite addon to later installs as a prebuilt binary, which saves minutes of compiling. */
-async function shareAddon(project) {
-  const home = join(project, 'node_modules', 'better-sqlite3')
-  const { version } = JSON.parse(readFileSync(join(home, 'package.json'), 'utf8'))
-  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}`
-  mkdirSync(prebuilds, { recursive: true })
-  await run(home, 'tar', '-czf', join(prebuilds, `${name}.tar.gz`), 'build/Release/better_sqlite3.node')
-}
+beforeAll(async () => {
+  const { run, shareAddon } = project('packing')
+  // The build is there already, and other test files are using it. The git URL starts from nothing.
+  await run('npm', 'pack', ROOT, '--ignore-scripts', '--pack-destination', scratch)
+  await run('npm', '--prefix', ROOT, 'run', 'pack:core', '--', '--pack-destination', scratch)
+  await shareAddon(ROOT)
+}, INSTALL_TIMEOUT)
 
 const roundTrip = (warehouse) => `
 async function main() {
@@ -80,61 +61,91 @@ table.scan({ select: ['missing'] })
 export const isOurs = (error: FirnlakeError) => error.code === 'NO_SUCH_CODE'
 `
 
-describe.each([
-  ['a tarball', 'from-tarball', packTarball],
-  ['a git URL', 'from-git', () => `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`],
-])('installed from %s', (_source, name, specifier) => {
-  const project = join(scratch, name)
-  const write = (file, text) => writeFileSync(join(project, file), text)
+// Enough for the worker threads, whose files must have been shipped, and which must not keep the process alive.
+const LARGE_PROGRAM = `
+import { openCatalog } from 'firnlake'
 
-  beforeAll(async () => {
-    mkdirSync(project)
-    write('package.json', JSON.stringify({ name, private: true }))
-    await run(project, 'npm', 'install', await specifier())
-    await shareAddon(project)
-  }, INSTALL_TIMEOUT)
+const catalog = await openCatalog('large')
+const table = await catalog.createTable('db.t', { schema: { id: 'int', tags: { list: 'string' } } })
+await table.append(Array.from({ length: 100_000 }, (_, id) => ({ id, tags: [String(id).padEnd(40)] })))
+console.log(String((await table.scan().toArrow()).numRows))
+`
+
+describe.each(
+  Object.keys(NODES).flatMap((node) => ['a tarball', 'a git URL'].map((source) => [node, source])),
+)('on %s, installed from %s', (node, source) => {
+  const { folder, run, write, install, compile } = project(`${node} ${source}`.replace(/\W/g, '-'), node)
+
+  beforeAll(() => install(source === 'a tarball' ? tarball('firnlake') : GIT_URL), INSTALL_TIMEOUT)
 
   test.each([
     ['import', 'main.mjs', "import { openCatalog, sql } from 'firnlake'"],
     ['require', 'main.cjs', "const { openCatalog, sql } = require('firnlake')"],
   ])('%s gives a working library', async (style, file, header) => {
     write(file, header + roundTrip(style))
-    expect(JSON.parse(await run(project, process.execPath, file))).toEqual([{ id: 2, note: 'two' }])
+    expect(JSON.parse(await run('node', file))).toEqual([{ id: 2, note: 'two' }])
   })
 
-  test('the types compile a strict program', async () => {
-    const compilerOptions = { strict: true, module: 'nodenext', target: 'es2022', noEmit: true }
+  test('the types compile strict programs of both kinds, which run', async () => {
     write('typed.mts', TYPED_PROGRAM)
-    write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['typed.mts'] }))
-    expect(await run(project, join(ROOT, 'node_modules', '.bin', 'tsc'), '--project', '.')).toBe('')
+    write('typed.cts', `import { openCatalog, sql } from 'firnlake'${roundTrip('typed-required')}`)
+    await compile(['typed.mts', 'typed.cts'])
+    expect(JSON.parse(await run('node', 'typed.cjs'))).toEqual([{ id: 2, note: 'two' }])
   })
 
-  test('the firnlake command reads a table', async () => {
-    write('fill.mjs', `import { openCatalog, sql } from 'firnlake'${roundTrip('warehouse')}`)
-    await run(project, process.execPath, 'fill.mjs')
-    const command = join(project, 'node_modules', '.bin', 'firnlake')
-    const output = await run(project, command, 'scan', 'db.events', '--format', 'csv')
-    expect(output).toBe('id,note\n1,one\n2,two\n')
+  test('the firnlake command changes a table, queries it on DuckDB, and reads it', async () => {
+    const firnlake = (...args) => run(join(folder, 'node_modules/.bin/firnlake'), ...args)
+    const script = 'CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2); SELECT max(id) AS id FROM t'
+    expect(await firnlake('sql', script, '--format', 'csv')).toMatch(/id\n2\n$/)
+    expect(await firnlake('scan', 't', '--format', 'csv')).toBe('id\n1\n2\n')
   })
 
-  test('a query runs on DuckDB', async () => {
-    write(
-      'query.mjs',
-      `import { openCatalog } from 'firnlake'
-      const catalog = await openCatalog('queried')
-      const result = await catalog.sql('CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2); SELECT max(id) AS id FROM t')
-      console.log(JSON.stringify(result.toArray()))
-      await catalog.close()`,
-    )
-    expect(JSON.parse(await run(project, process.execPath, 'query.mjs'))).toEqual([{ id: 2 }])
+  test('large nested rows are written and read, and the process then ends by itself', async () => {
+    write('large.mjs', LARGE_PROGRAM)
+    expect(await run('node', 'large.mjs')).toBe('100000\n')
   })
 
   test('the package holds the build and no sources or tests', () => {
-    const entries = readdirSync(join(project, 'node_modules', 'firnlake'))
-    expect(entries.filter((entry) => !['README.md', 'node_modules'].includes(entry)).sort()).toEqual([
+    const entries = readdirSync(join(folder, 'node_modules', 'firnlake'))
+    expect(entries.filter((entry) => entry !== 'node_modules').sort()).toEqual([
       'LICENSE',
+      'README.md',
       'dist',
       'package.json',
     ])
   })
+})
+
+test.each(['firnlake', 'firnlake-format', 'firnlake-catalog', 'firnlake-planner'])(
+  'the exports and types of %s pass the linters',
+  async (name) => {
+    const { run } = project(`lint-${name}`)
+    expect(await run(tool('publint'), '--strict', tarball(name))).toContain('All good')
+    // The packages are ES modules, which every Node.js that they support can also `require`.
+    const report = await run(
+      tool('attw'),
+      tarball(name),
+      '--no-definitely-typed',
+      '--ignore-rules',
+      'cjs-resolves-to-esm',
+    )
+    expect(report).toContain('No problems found')
+  },
+)
+
+test('each core package works alone, as the docs show', { timeout: INSTALL_TIMEOUT }, async () => {
+  const samples = samplesOf('docs/core-packages.md', 'js')
+  const packagesOf = (code) => Array.from(code.matchAll(/'@firnlake\/(\w+)'/g), ([, name]) => name)
+  expect(samples.map(packagesOf)).toEqual([['catalog', 'format'], ['format'], ['format', 'planner']])
+  let pointer = ''
+  for (const [index, code] of samples.entries()) {
+    const { folder, run, write, install, compile } = project(`core-${index}`)
+    await install(...packagesOf(code).map((name) => tarball(`firnlake-${name}`)))
+    expect(readdirSync(join(folder, 'node_modules'))).not.toContain('apache-arrow')
+    write('pointer.txt', pointer)
+    write('main.mts', code)
+    await compile(['main.mts'], { types: ['node'], typeRoots: [join(ROOT, 'node_modules/@types')] })
+    expect(await run('node', 'main.mjs')).toBe(/console\.log.* \/\/ (.*\n)/.exec(code)[1])
+    pointer = readFileSync(join(folder, 'pointer.txt'), 'utf8')
+  }
 })

@@ -20,7 +20,8 @@ import {
   tempFolder,
 } from '../../catalog/test/support/tables.js'
 import { startMinio } from './support/minio.js'
-import { freePort, queryPostgres, startPostgres } from './support/postgres.js'
+import { freePort } from './support/places.js'
+import { queryPostgres, startPostgres } from './support/postgres.js'
 import { startProxy } from './support/postgres-proxy.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { range, readIds } from './support/warehouse.js'

@@ -7,6 +7,7 @@ import { join } from 'node:path'
 import { serveCatalog } from 'firnlake'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { startTrino } from '../../../examples/trino/trino.mjs'
+import { inThePast, samplesOf, textOf } from '../test/support/docs.js'
 import {
   DELTA_NESTED_SCHEMA,
   forDelta,
@@ -296,4 +297,21 @@ describe('Delta Lake tables', () => {
       )
     }
   })
+})
+
+test('the samples of the docs run', async () => {
+  const options = { schema: { country: 'string', amount: 'int' }, data: [{ country: 'NO', amount: 5 }] }
+  await inThePast(() => catalog.createTable('shop.orders', options))
+  const location = join(folder, 'orders')
+  await catalog.createTable('shop.delta_orders', { ...options, format: 'delta', location })
+  await trino.query('CREATE SCHEMA delta.shop')
+
+  const statements = samplesOf('docs/trino.md', 'sql').join('').replace('/data/orders', location).split(';\n')
+  const results = []
+  for (const statement of statements.filter(Boolean)) results.push(await trino.query(statement))
+  results.push(await trino.query('SELECT * FROM delta.shop.orders'))
+  expect([results[0], results[1], results.at(-1)]).toEqual(Array(3).fill([['NO', 5]]))
+
+  const keys = samplesOf('docs/trino.md', 'properties')[0].match(/^[\w.-]+(?==)/gm)
+  expect(keys.filter((key) => !textOf('examples/trino/trino.mjs').includes(`'${key}'`))).toEqual([])
 })

@@ -1,18 +1,16 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdtempSync, rmSync } from 'node:fs'
-import { createServer } from 'node:net'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { S3 } from '@aws-sdk/client-s3'
+import { freePort, peerHome } from './places.js'
 
 // Child processes inherit this, so a test that forgets its credentials asks nobody for any.
 process.env.AWS_EC2_METADATA_DISABLED = 'true'
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true'
 
-const peers = process.env.FIRNLAKE_PEERS || fileURLToPath(new URL('../../../../.peers', import.meta.url))
 const credentials = { accessKeyId: 'test-access-key', secretAccessKey: 'test-secret-key' }
 
 /**
@@ -20,9 +18,7 @@ const credentials = { accessKeyId: 'test-access-key', secretAccessKey: 'test-sec
  * resolves to `s3://name`, and `client` is the SDK's, for looking behind the product's back.
  */
 export async function startMinio({ region = 'us-east-1' } = {}) {
-  const program = join(peers, 'minio', 'bin', 'minio')
-  if (!existsSync(program))
-    throw new Error(`There is no ${program}. Run scripts/install-peers.sh minio, or set FIRNLAKE_PEERS.`)
+  const program = join(peerHome('minio'), 'bin', 'minio')
   const folder = mkdtempSync(join(tmpdir(), 'firnlake-minio-'))
   const address = `127.0.0.1:${await freePort()}`
   const endpoint = `http://${address}`
@@ -83,12 +79,4 @@ function isReady(endpoint) {
     ({ ok }) => ok,
     () => false,
   )
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
-  await once(probe.close(), 'close')
-  return port
 }

@@ -1,9 +1,8 @@
 import { execFile } from 'node:child_process'
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { peerHome } from './places.js'
 
-const peers = process.env.FIRNLAKE_PEERS || fileURLToPath(new URL('../../../../.peers', import.meta.url))
 const runner = fileURLToPath(new URL('../../python/run_snippet.py', import.meta.url))
 
 /**
@@ -19,10 +18,7 @@ const runner = fileURLToPath(new URL('../../python/run_snippet.py', import.meta.
  * Decimals, dates, times, UUIDs and unsafe integers come back as text, and bytes as a `Uint8Array`.
  */
 export async function runPeer(peer, folder, code, args = {}) {
-  const python = join(peers, peer, 'bin', 'python')
-  if (!existsSync(python)) {
-    throw new Error(`There is no ${python}. Run scripts/install-peers.sh ${peer}, or set FIRNLAKE_PEERS.`)
-  }
+  const python = join(peerHome(peer), 'bin', 'python')
   const output = await new Promise((resolve, reject) => {
     // A backtrace from Rust takes seconds to make, and buries the message.
     const env = { ...process.env, RUST_BACKTRACE: '0' }

@@ -1,17 +1,15 @@
 import { execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { chownSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:net'
+import { chownSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import pg from 'pg'
+import { freePort, peerHome } from './places.js'
 
 const run = promisify(execFile)
-const peers = process.env.FIRNLAKE_PEERS || fileURLToPath(new URL('../../../../.peers', import.meta.url))
 
 /** Runs SQL on a connection of its own, as another engine or a person would, and gives the rows. */
 export async function queryPostgres(url, text, values = undefined) {
@@ -31,9 +29,7 @@ export async function queryPostgres(url, text, values = undefined) {
  * - `stop()` ends it and deletes its files
  */
 export async function startPostgres() {
-  const installed = join(peers, 'postgres')
-  if (!existsSync(join(installed, 'bin', 'postgres')))
-    throw new Error(`There is no ${installed}. Run scripts/install-peers.sh postgres, or set FIRNLAKE_PEERS.`)
+  const installed = peerHome('postgres')
   const folder = mkdtempSync(join(tmpdir(), 'firnlake-postgres-'))
   const [data, passwordFile, password] = [join(folder, 'data'), join(folder, 'password'), randomUUID()]
   const user = await serverUser()
@@ -126,13 +122,4 @@ async function withinReach(installed, copy, options) {
     writeFileSync(program, bytes, { encoding: 'latin1', mode: 0o755 })
   }
   return copy
-}
-
-/** A loopback port that nothing listens on. */
-export async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
-  await once(probe.close(), 'close')
-  return port
 }
