@@ -1,8 +1,9 @@
-import { check, checkRows } from './checks.js'
-import { type EngineName, isSlow } from './engine.js'
+import { check, checkPlan, checkRows } from './checks.js'
+import { commitsSlowly, type EngineName, OURS, ROW_ENGINES } from './engine.js'
 import { ROWS_PER_APPEND } from './events.js'
 import { settleDisk } from './scratch.js'
 import { median, percentile } from './statistics.js'
+import { warmUpAppends } from './warm-up.js'
 import { type Worker, withWorker, withWorkers } from './worker.js'
 import { type Bench, progress } from './workload.js'
 
@@ -22,21 +23,22 @@ export interface AppendRate {
   readonly errors: number
   /** Rows that the table lacks or has twice. */
   readonly wrongRows: number
+  /** Ours only, and of one run: the sum over the processes. */
+  readonly peakMib?: number
 }
 
 /** Runs the engines in turn, so that a noisy minute hits them all. Gives medians, but every run's errors. */
 export async function appendRates(
   bench: Bench,
   workload: string,
-  engines: readonly EngineName[],
   loadOf: (engine: EngineName) => AppendLoad,
 ): Promise<[EngineName, AppendRate][]> {
-  const results = engines.map((engine): [EngineName, AppendRate[]] => [engine, []])
+  const results = bench.engines.map((engine): [EngineName, AppendRate[]] => [engine, []])
   for (let run = 1; run <= bench.runs; run++) {
     for (const [engine, rates] of results) {
-      if (run > 1 && isSlow(engine)) continue
+      if (run > 1 && commitsSlowly(engine)) continue
       progress(`${workload}: ${engine}, run ${run}`)
-      rates.push(await runOnce(bench, engine, loadOf(engine)))
+      rates.push(await appendRate(bench, engine, loadOf(engine)))
     }
   }
   return results.map(([engine, rates]) => [engine, summarize(rates)])
@@ -52,7 +54,8 @@ function summarize(rates: readonly AppendRate[]): AppendRate {
   }
 }
 
-async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Promise<AppendRate> {
+/** One run, on a new table. */
+export async function appendRate(bench: Bench, engine: EngineName, load: AppendLoad): Promise<AppendRate> {
   const { scratch, fixtures } = bench
   const { processes, appenders, appendsPerProcess: count } = load
   const appends = processes * count
@@ -60,7 +63,7 @@ async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Prom
   const folder = scratch.folder()
 
   const rate = await withWorkers(Array<EngineName>(processes).fill(engine), async (workers) => {
-    await Promise.all(workers.map((worker) => warmUp(bench, worker)))
+    await Promise.all(workers.map((worker) => warmUpAppends(bench, worker)))
     await workers[0]!.call('create', { folder })
     for (const [index, worker] of workers.entries()) {
       await worker.call('open', { folder })
@@ -79,19 +82,23 @@ async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Prom
       p50Ms: percentile(latencies, 50),
       p99Ms: percentile(latencies, 99),
       errors: replies.reduce((sum, { errors }) => sum + errors, 0),
+      peakMib: OURS.includes(engine) ? await summedPeaks(workers) : undefined,
     }
   })
 
-  // Building the same table again for a later workload would cost a slow engine another minute.
-  const keep = isSlow(engine) && processes === 1
+  // Later workloads need the same table, but Delta's must be built with pauses, to be dated by its files.
+  const keep = processes * appenders === 1 && (engine === 'firnlake' || commitsSlowly(engine))
   // A new process sees only what reached the table.
   const wrongRows = await withWorker(engine, async (reader) => {
     await reader.call('open', { folder })
-    const { rows, distinctIds } = await reader.call('totals', {})
-    const wrong = appends * ROWS_PER_APPEND - distinctIds + (rows - distinctIds)
-    // Under contention that is a result, which the report shows.
-    if (wrong > 0 && processes > 1) return wrong
-    await checkRows(reader, appends)
+    if (processes > 1) {
+      // Under contention, wrong rows are a result, which the report shows.
+      const { rows, distinctIds } = await reader.call('totals', {})
+      const wrong = appends * ROWS_PER_APPEND - distinctIds + (rows - distinctIds)
+      if (wrong > 0) return wrong
+    }
+    if (ROW_ENGINES.includes(engine)) await checkRows(reader, appends)
+    else checkPlan(reader, await reader.call('plan', {}), appends)
     check(reader, 'the number of commits', (await reader.call('versions', {})).length, appends)
     if (keep) await fixtures.adopt(reader, folder, appends)
     return 0
@@ -100,10 +107,7 @@ async function runOnce(bench: Bench, engine: EngineName, load: AppendLoad): Prom
   return { ...rate, wrongRows }
 }
 
-/** Appends to a table of the worker's own, so that lazy imports and first compilation are off the clock. */
-async function warmUp({ scratch, quick }: Bench, worker: Worker): Promise<void> {
-  const count = quick ? 2 : 30
-  await worker.call('create', { folder: scratch.folder() })
-  await worker.call('load', { file: scratch.events(count), from: 0, count })
-  await worker.call('append', {})
+async function summedPeaks(workers: readonly Worker[]): Promise<number> {
+  const usages = await Promise.all(workers.map((worker) => worker.call('usage', {})))
+  return usages.reduce((sum, { peakMib }) => sum + peakMib, 0)
 }

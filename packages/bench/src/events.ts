@@ -3,6 +3,7 @@ import * as arrow from 'apache-arrow'
 import type { Totals } from './operations.js'
 
 export const ROWS_PER_APPEND = 100
+export const USERS = 100_000
 
 const START_MS = Date.UTC(2024, 0, 1)
 const COUNTRIES = ['US', 'DE', 'FR', 'GB', 'JP', 'BR', 'IN', 'CA'] as const
@@ -17,7 +18,7 @@ function random(id: number, column: number): number {
   return (bits ^ (bits >>> 16)) >>> 0
 }
 
-const userId = (id: number): number => random(id, 0) % 100_000
+const userId = (id: number): number => random(id, 0) % USERS
 const cents = (id: number): number => random(id, 1) % 100_000
 
 /** A column of strings of one width, written as bytes: making 20 million strings would take longer than storing them. */
@@ -49,7 +50,7 @@ function writeNote(bytes: Uint8Array, at: number, id: number): void {
   for (let shift = 4; shift >= 0; shift -= 4) bytes[at++] = HEX[(low >>> shift) & 15]!
 }
 
-function eventsWith(ids: Int32Array, extraCents = 0): arrow.RecordBatch {
+function columnsOf(ids: Int32Array, extraCents = 0): Record<string, arrow.Data> {
   const { length } = ids
   const [longIds, micros] = [new BigInt64Array(length), new BigInt64Array(length)]
   const amounts = new Float64Array(length)
@@ -59,19 +60,30 @@ function eventsWith(ids: Int32Array, extraCents = 0): arrow.RecordBatch {
     micros[row] = BigInt((START_MS + id * 1296) * 1000)
     amounts[row] = (cents(id) + extraCents) / 100
   }
-  return batchOf({
+  return {
     id: arrow.makeData({ type: new arrow.Int64(), data: longIds }),
     ts: arrow.makeData({ type: new arrow.TimestampMicrosecond('UTC'), data: micros }),
     user_id: arrow.makeData({ type: new arrow.Int32(), data: ids.map(userId) }),
     amount: arrow.makeData({ type: new arrow.Float64(), data: amounts }),
     country: text(ids, 2, writeCountry),
     note: text(ids, NOTE_PREFIX.length + 10, writeNote),
-  })
+  }
+}
+
+/** Puts copies of the columns in front of them until there are so many. The originals are what gets checked. */
+export function widened<Column>(columns: Record<string, Column>, count = 0): Record<string, Column> {
+  const originals = Object.values(columns)
+  const copies = Array.from({ length: count - originals.length }, (_, index) => [
+    `copy_${index}`,
+    originals[index % originals.length],
+  ])
+  return { ...Object.fromEntries(copies), ...columns }
 }
 
 /** Consecutive rows of `events`. */
-export function eventBatch(firstId: number, rows: number): arrow.RecordBatch {
-  return eventsWith(new Int32Array(rows).map((_, row) => firstId + row))
+export function eventBatch(firstId: number, rows: number, columns?: number): arrow.RecordBatch {
+  const ids = new Int32Array(rows).map((_, row) => firstId + row)
+  return batchOf(widened(columnsOf(ids), columns))
 }
 
 function batchOf(columns: Record<string, arrow.Data>): arrow.RecordBatch {
@@ -95,9 +107,8 @@ export function writeEvents(file: string, batches: number, rowsEach: number): vo
 export function writeUpsert(file: string, rows: number, count: number): void {
   const stride = Math.floor(rows / count)
   const changed = Array.from({ length: count }, (_, index) => index * stride + (random(index, 5) % stride))
-  writeBatches(file, [
-    eventsWith(Int32Array.from([...changed, ...changed.map((_, index) => rows + index)]), 1),
-  ])
+  const ids = Int32Array.from([...changed, ...changed.map((_, index) => rows + index)])
+  writeBatches(file, [batchOf(columnsOf(ids, 1))])
 }
 
 function writeBatches(file: string, batches: arrow.RecordBatch[]): void {

@@ -5,6 +5,8 @@ export interface Figure {
   readonly workload: string
   /** What was measured, with its size and unit. */
   readonly measure: string
+  /** Where in a series it was measured, if the measure has one. */
+  readonly at?: string
   readonly engine: EngineName
   readonly value: number
 }
@@ -15,6 +17,10 @@ export class Figures {
 
   constructor(all: readonly Figure[]) {
     this.all = all
+  }
+
+  of(workload: string): Figure[] {
+    return this.all.filter((figure) => figure.workload === workload)
   }
 
   /** Undefined if the workload or the engine was left out. */

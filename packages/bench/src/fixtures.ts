@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises'
 import { check, checkPlan } from './checks.js'
-import type { EngineName } from './engine.js'
+import { type EngineName, ROW_ENGINES } from './engine.js'
 import { formatNumber } from './figures.js'
-import type { Version } from './operations.js'
+import type { Request, Version } from './operations.js'
 import type { Scratch } from './scratch.js'
 import { type Worker, withWorker } from './worker.js'
 import { progress } from './workload.js'
@@ -16,6 +16,9 @@ export interface Fixture {
   readonly hasData: boolean
 }
 
+/** A table of ours with one manifest for each day, whose files exist only there. */
+export type DayTable = Request<'createDays'>
+
 // Longer than a tick of the clock that stamps files, by which delta-rs dates its versions.
 const CLOCK_TICK_MS = 25
 
@@ -23,6 +26,7 @@ const CLOCK_TICK_MS = 25
 export class Fixtures {
   readonly #scratch: Scratch
   readonly #appended = new Map<string, Fixture>()
+  readonly #days = new Map<string, DayTable>()
 
   constructor(scratch: Scratch) {
     this.#scratch = scratch
@@ -56,10 +60,20 @@ export class Fixtures {
       folder,
       versions: await checkedVersions(worker, commits, 1),
       filesEach: 1,
-      hasData: true,
+      hasData: ROW_ENGINES.includes(worker.engine),
     }
     this.#appended.set(`${worker.engine} ${commits}`, fixture)
     return fixture
+  }
+
+  async days(days: number, filesEach: number): Promise<DayTable> {
+    const built = this.#days.get(`${days} ${filesEach}`)
+    if (built) return built
+    progress(`building manifests for ${formatNumber(days)} days`)
+    const table = { folder: this.#scratch.folder(), days, filesEach }
+    await withWorker('firnlake', (worker) => worker.call('createDays', table))
+    this.#days.set(`${days} ${filesEach}`, table)
+    return table
   }
 
   /** A table of ours whose files are only manifest entries, which is all that metadata work sees. */

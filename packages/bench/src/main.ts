@@ -1,22 +1,49 @@
-import { commandOf } from './engine.js'
-import { type Figure, Figures } from './figures.js'
 import { Fixtures } from './fixtures.js'
-import { parseOptions, usage } from './options.js'
-import { describeSetup, figureTable, targetTable } from './report.js'
+import { type Options, parseOptions, USAGE } from './options.js'
+import { publish } from './report/publish.js'
+import { sectionsOf } from './report/tables.js'
+import { type Results, readResults, saveResults } from './results.js'
 import { Scratch } from './scratch.js'
+import { describeSetup } from './setup.js'
 import { killWorkers } from './worker.js'
-import { type Bench, progress } from './workload.js'
-import { WORKLOADS } from './workloads/index.js'
+import { progress } from './workload.js'
+
+function fail(error: unknown, prefix = ''): void {
+  console.error(prefix + (error instanceof Error ? error.message : String(error)))
+  process.exitCode = 1
+}
+
+/** A measurement that fails gives no figures, and the others go on. */
+async function measure(options: Options, scratch: Scratch): Promise<Results> {
+  const { measurements, runs, quick, save } = options
+  const fixtures = new Fixtures(scratch)
+  const needed = options.engines.filter((engine) =>
+    measurements.some(({ engines }) => engines.includes(engine)),
+  )
+  let results: Results = { quick, ...(await describeSetup(needed, scratch.root)), figures: [] }
+  // A file that cannot take the figures is refused before the work.
+  if (save) saveResults(save, results)
+  for (const measurement of measurements) {
+    const engines = needed.filter((engine) => measurement.engines.includes(engine))
+    if (engines.length === 0) continue
+    try {
+      const figures = await measurement.run({ engines, runs, quick, scratch, fixtures })
+      results = { ...results, figures: [...results.figures, ...figures] }
+    } catch (error) {
+      fail(error, `${measurement.name} FAILED: `)
+    }
+    if (save) saveResults(save, results)
+  }
+  progress('done')
+  return results
+}
 
 async function main(): Promise<void> {
-  const names = WORKLOADS.map(({ name }) => name)
-  const options = parseOptions(process.argv.slice(2), names)
-  if (options.help) return console.log(usage(names))
-  for (const engine of options.engines) commandOf(engine)
+  const options = parseOptions(process.argv.slice(2))
+  if (options.help) return console.log(USAGE)
+  if (options.publish) return publish(readResults(options.publish))
 
-  const workloads = WORKLOADS.filter(({ name }) => options.workloads.includes(name))
   const scratch = new Scratch(options.dir)
-  const bench: Bench = { ...options, scratch, fixtures: new Fixtures(scratch) }
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.once(signal, () => {
       killWorkers()
@@ -24,21 +51,10 @@ async function main(): Promise<void> {
       process.kill(process.pid, signal)
     })
   }
-  try {
-    const setup = await describeSetup(bench)
-    const measured: Figure[] = []
-    for (const workload of workloads) measured.push(...(await workload.run(bench)))
-    progress('done')
-    const figures = new Figures(measured)
-    console.log([setup, figureTable(figures, bench), targetTable(workloads, figures, bench)].join('\n\n'))
-  } finally {
-    scratch.remove()
-  }
+  const results = await measure(options, scratch).finally(() => scratch.remove())
+  if (results.quick)
+    console.log('**Quick run: every size is shrunk, so these figures and verdicts mean nothing.**\n')
+  console.log(Object.values(sectionsOf(results)).filter(Boolean).join('\n\n'))
 }
 
-try {
-  await main()
-} catch (error) {
-  console.error(error instanceof Error ? error.message : error)
-  process.exitCode = 1
-}
+await main().catch(fail)

@@ -28,6 +28,16 @@ export interface Timed {
   readonly stallMs?: number
 }
 
+/** What a process holds. */
+export interface Usage {
+  /** The most that was ever resident. */
+  readonly peakMib: number
+  readonly rssMib: number
+  /** The main thread's heap, with the buffers that it refers to. */
+  readonly heapMib: number
+  readonly handles: number
+}
+
 /** The files that a scan would read. */
 export interface Planned {
   readonly files: number
@@ -37,12 +47,19 @@ export interface Planned {
 /**
  * What a worker does on request: one JSON object a line in, and one out. Each engine implements these in
  * its own language, and the workloads are written once on top of them. A worker has one table open.
+ * Java has only those that touch no rows.
  */
 export interface Operations {
   /** The engine's version, and those of what it runs on. */
   describe(request: object): Promise<string>
-  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds `durable` and `properties`. */
-  create(request: { folder: string; durable?: boolean; properties?: Record<string, string> }): Promise<void>
+  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds more than `folder`. */
+  create(request: {
+    folder: string
+    durable?: boolean
+    properties?: Record<string, string>
+    partitionBy?: string[]
+    columns?: number
+  }): Promise<void>
   open(request: { folder: string }): Promise<void>
   /** Reads some batches of an Arrow file into memory, for the next `append`. */
   load(request: { file: string; from: number; count: number }): Promise<void>
@@ -55,7 +72,7 @@ export interface Operations {
   /** Times an upsert of the first loaded batch, by `id`. */
   upsert(request: object): Promise<Timed>
   /** Times merging the table's files. */
-  compact(request: object): Promise<Timed>
+  compact(request: { targetFileBytes?: number }): Promise<Timed>
   totals(request: object): Promise<Totals>
   /** Plans the current version. */
   plan(request: object): Promise<Planned>
@@ -81,6 +98,14 @@ export interface Operations {
   rollForward(request: { to: Version }): Promise<void>
   /** Ours only: commits manifest entries that have no Parquet files behind them. */
   appendEntries(request: { folder: string; commits: number; filesEach: number }): Promise<void>
+  /** Ours only: as `load`, but makes the batches itself. */
+  generate(request: { firstId: number; batches: number; rowsEach: number; columns?: number }): Promise<void>
+  /** Ours only: one append of rows that are made as they are needed. */
+  stream(request: { firstId: number; rows: number; columns?: number }): Promise<void>
+  /** Ours only: times a compaction and vacuum that keep nothing but the latest snapshots. */
+  maintain(request: { retainLast: number }): Promise<Timed>
+  /** Ours only. */
+  usage(request: object): Promise<Usage>
 }
 
 export type Request<Name extends keyof Operations> = Parameters<Operations[Name]>[0]

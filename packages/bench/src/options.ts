@@ -1,57 +1,84 @@
 import { tmpdir } from 'node:os'
 import { parseArgs } from 'node:util'
 import { ENGINE_NAMES, type EngineName } from './engine.js'
+import { GROWTH } from './growth/index.js'
+import type { Measurement } from './workload.js'
+import { WORKLOADS } from './workloads/index.js'
 
 /** The command line. */
 export interface Options {
-  readonly workloads: readonly string[]
+  readonly measurements: readonly Measurement[]
   readonly engines: readonly EngineName[]
   readonly runs: number
   readonly quick: boolean
   readonly dir: string
+  readonly save?: string
+  readonly publish?: string
   readonly help: boolean
 }
 
-export function usage(workloads: readonly string[]): string {
-  return `Usage: npm run bench -- [workload...] [options]
+const ALL = [...WORKLOADS, ...GROWTH]
 
-Workloads: ${workloads.join(', ')} (default: all)
+const namesOf = (measurements: readonly Measurement[]): string[] => measurements.map(({ name }) => name)
 
-  --engines a,b  Of ${ENGINE_NAMES.join(', ')} (default: all)
-  --runs N       Runs of each long workload, of which the median counts (default: 3; pyiceberg runs once)
-  --quick        Shrinks every size, to try the command. Its figures mean nothing
-  --dir FOLDER   Where to put the tables, which decides the disk (default: the temporary folder)
+const GROUPS: ReadonlyMap<string, readonly Measurement[]> = new Map([
+  ['workloads', WORKLOADS],
+  ['growth', GROWTH],
+])
+
+export const USAGE = `Usage: npm run bench -- [name...] [options]
+
+Name a group, or some of its parts (default: workloads).
+
+  workloads       ${namesOf(WORKLOADS).join(', ')}
+  growth          ${namesOf(GROWTH).join(', ')}
+
+  --engines a,b   Of ${ENGINE_NAMES.join(', ')} (default: all)
+  --runs N        Runs of each long workload, of which the median counts (default: 3)
+  --quick         Shrinks every size, to try the command. Its figures mean nothing
+  --dir FOLDER    Where to put the tables, which decides the disk (default: the temporary folder)
+  --save FILE     Adds the figures to a JSON file. A part that runs again replaces all of its own
+  --publish FILE  Runs nothing, and writes saved figures into docs/benchmarks.md, its chart and the README
 
 FIRNLAKE_PEERS names the folder that holds the other engines (default: .peers in the repository).`
-}
 
-export function parseOptions(args: readonly string[], workloads: readonly string[]): Options {
+export function parseOptions(args: readonly string[]): Options {
   const { values, positionals } = parseArgs({
     args: [...args],
     allowPositionals: true,
     options: {
-      engines: { type: 'string' },
+      engines: { type: 'string', default: ENGINE_NAMES.join(',') },
       runs: { type: 'string', default: '3' },
       quick: { type: 'boolean', default: false },
       dir: { type: 'string', default: tmpdir() },
+      save: { type: 'string' },
+      publish: { type: 'string' },
       help: { type: 'boolean', short: 'h', default: false },
     },
   })
   if (!/^[1-9]\d*$/.test(values.runs)) {
     throw new Error(`--runs takes a whole number of at least 1, but got "${values.runs}".`)
   }
+  if (values.publish && positionals.length > 0) {
+    throw new Error('--publish runs nothing. Run with --save first, and then publish that file.')
+  }
+  const chosen = (positionals.length > 0 ? positionals : ['workloads']).flatMap((name) => {
+    const group = GROUPS.get(name)
+    return group ? namesOf(group) : name
+  })
+  const names = pick('workload', namesOf(ALL), chosen)
   return {
     ...values,
-    workloads: pick('workload', workloads, positionals),
-    engines: pick('engine', ENGINE_NAMES, values.engines?.split(',') ?? []),
+    measurements: ALL.filter(({ name }) => names.includes(name)),
+    engines: pick('engine', ENGINE_NAMES, values.engines.split(',')),
     runs: Number(values.runs),
   }
 }
 
-/** The chosen names in their standard order, or all if none is chosen. */
+/** The chosen names in their standard order. */
 function pick<Name extends string>(kind: string, known: readonly Name[], chosen: readonly string[]): Name[] {
   const unknown = chosen.find((name) => !known.some((each) => each === name))
   if (unknown !== undefined)
     throw new Error(`There is no ${kind} "${unknown}". Choose from ${known.join(', ')}.`)
-  return known.filter((name) => chosen.length === 0 || chosen.includes(name))
+  return known.filter((name) => chosen.includes(name))
 }

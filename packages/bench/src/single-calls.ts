@@ -3,6 +3,7 @@ import type { Figure } from './figures.js'
 import type { Timed } from './operations.js'
 import { settleDisk } from './scratch.js'
 import { median } from './statistics.js'
+import { warmUpImports } from './warm-up.js'
 import { type Worker, withWorker } from './worker.js'
 import { type Bench, progress } from './workload.js'
 
@@ -45,19 +46,11 @@ export async function singleCallFigures(
 async function runOnce(bench: Bench, { engine, prepare, run }: SingleCall): Promise<Timed> {
   const folder = bench.scratch.folder()
   const timed = await withWorker(engine, async (worker) => {
-    await loadCode(bench, worker)
+    await warmUpImports(bench, worker)
     await prepare(worker, folder)
     settleDisk()
     return run(worker)
   })
   bench.scratch.remove(folder)
   return timed
-}
-
-/** Writes and reads a few rows of another table, so that lazy imports are off the clock. */
-async function loadCode({ scratch }: Bench, worker: Worker): Promise<void> {
-  await worker.call('create', { folder: scratch.folder() })
-  await worker.call('load', { file: scratch.events(1), from: 0, count: 1 })
-  await worker.call('write', {})
-  await worker.call('scan', {})
 }

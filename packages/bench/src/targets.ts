@@ -1,4 +1,6 @@
+import type { EngineName } from './engine.js'
 import type { Figures } from './figures.js'
+import { median } from './statistics.js'
 
 /** A goal, and how the run did against it. */
 export interface Target {
@@ -12,9 +14,11 @@ export const SAME_WITHIN = 1.25
 
 type Operand = number | undefined
 
+export const formatRatio = (ratio: number): string => `${ratio.toFixed(2)}×`
+
 function ratio(goal: string, top: Operand, bottom: Operand, isMet: (ratio: number) => boolean): Target {
   if (top === undefined || bottom === undefined) return { goal }
-  return { goal, outcome: { measured: `${(top / bottom).toFixed(2)}×`, met: isMet(top / bottom) } }
+  return { goal, outcome: { measured: formatRatio(top / bottom), met: isMet(top / bottom) } }
 }
 
 export function ratioAtLeast(goal: string, top: Operand, bottom: Operand, least: number): Target {
@@ -31,6 +35,24 @@ export function ratioAtMost(goal: string, top: Operand, bottom: Operand, most: n
 
 export function none(goal: string, count: Operand): Target {
   return count === undefined ? { goal } : { goal, outcome: { measured: String(count), met: count === 0 } }
+}
+
+/** Compares the last third of a series with the first. Its very first point only warms up. */
+export function flat(what: string, [, ...series]: readonly number[], most: number): Target {
+  const third = Math.floor(series.length / 3)
+  const [early, late] = third > 0 ? [series.slice(0, third), series.slice(-third)].map(median) : []
+  return ratioAtMost(`${what}, last third / first`, late, early, most)
+}
+
+/** The shortest of the peers' times. Undefined unless each was measured, since the missing one might be best. */
+export function bestTime(
+  figures: Figures,
+  workload: string,
+  measure: string,
+  peers: readonly EngineName[],
+): Operand {
+  const times = peers.flatMap((peer) => figures.get(workload, measure, peer) ?? [])
+  return times.length === peers.length ? Math.min(...times) : undefined
 }
 
 /** Our Delta tables are to be no slower than delta-rs. `measure` is a time, unless it is said to be a rate. */

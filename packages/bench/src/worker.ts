@@ -1,7 +1,8 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
-import { commandOf, type EngineName } from './engine.js'
+import { commandOf } from './commands.js'
+import type { EngineName } from './engine.js'
 import type { Operations, Reply, Request } from './operations.js'
 
 /** A fresh process of one engine. It takes one request at a time, and dies of any error. */

@@ -11,11 +11,15 @@ import {
   type Table,
   type VersionOptions,
 } from 'firnlake'
+import { eventBatch, widened } from '../events.js'
 import type { Appended, Operations, Planned, Reply, Request, Timed, Totals, Version } from '../operations.js'
 import { appendEntries } from './append-entries.js'
 import { createDays } from './create-days.js'
 import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
 import { timed } from './timed.js'
+import { usage } from './usage.js'
+
+const STREAMED_ROWS = 65_536
 
 /** Our side of the benchmarks, through the public API of the package as it ships. */
 export class FirnlakeOperations implements Operations {
@@ -37,10 +41,11 @@ export class FirnlakeOperations implements Operations {
     return `firnlake ${version} with ${this.#format} tables on Node.js ${process.versions.node}`
   }
 
-  async create({ folder, durable, properties }: Request<'create'>): Promise<void> {
+  async create({ folder, durable, properties, partitionBy, columns }: Request<'create'>): Promise<void> {
     await this.close()
     const catalog = await openCatalog(folder, { durable })
-    await catalog.createTable(TABLE_NAME, { schema: SCHEMA, properties, format: this.#format })
+    const schema = widened(SCHEMA, columns)
+    await catalog.createTable(TABLE_NAME, { schema, partitionBy, properties, format: this.#format })
     this.#open = { catalog, folder, table: await catalog.loadTable(TABLE_NAME) }
   }
 
@@ -58,6 +63,22 @@ export class FirnlakeOperations implements Operations {
   async load({ file, from, count }: Request<'load'>): Promise<void> {
     const { batches } = arrow.tableFromIPC(readFileSync(file))
     this.#inputs = batches.slice(from, from + count).map((batch) => new arrow.Table(batch))
+  }
+
+  async generate({ firstId, batches, rowsEach, columns }: Request<'generate'>): Promise<void> {
+    this.#inputs = Array.from(
+      { length: batches },
+      (_, batch) => new arrow.Table(eventBatch(firstId + batch * rowsEach, rowsEach, columns)),
+    )
+  }
+
+  async stream({ firstId, rows, columns }: Request<'stream'>): Promise<void> {
+    function* batches(): Generator<arrow.RecordBatch> {
+      for (let done = 0; done < rows; done += STREAMED_ROWS) {
+        yield eventBatch(firstId + done, Math.min(STREAMED_ROWS, rows - done), columns)
+      }
+    }
+    await this.#table.append(batches())
   }
 
   async append({ appenders = 1 }: Request<'append'>): Promise<Appended> {
@@ -88,12 +109,20 @@ export class FirnlakeOperations implements Operations {
     return { ...time, totals: await totalsOf(batches) }
   }
 
-  upsert(): Promise<Reply<'upsert'>> {
+  upsert(): Promise<Timed> {
     return timed(() => this.#table.upsert(this.#inputs[0]!, { on: ['id'] }))
   }
 
-  compact(): Promise<Reply<'compact'>> {
-    return timed(() => this.#table.optimize())
+  compact(options: Request<'compact'>): Promise<Timed> {
+    return timed(() => this.#table.optimize(options))
+  }
+
+  maintain({ retainLast }: Request<'maintain'>): Promise<Timed> {
+    return timed(() => this.#table.maintain({ retainLast, olderThan: new Date(), force: true }))
+  }
+
+  async usage(): Promise<Reply<'usage'>> {
+    return usage()
   }
 
   totals(): Promise<Totals> {

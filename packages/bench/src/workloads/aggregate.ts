@@ -24,6 +24,7 @@ const queryOver = (source: string): string =>
 /** A GROUP BY over real data, beside the same DuckDB when it is simply handed the table's files. */
 export const aggregate: Workload = {
   name,
+  engines: ENGINES.map(({ engine }) => engine),
 
   async run(bench: Bench): Promise<Figure[]> {
     const ours = ENGINES.filter(({ engine }) => bench.engines.includes(engine))

@@ -1,17 +1,18 @@
 import { checkTotals } from '../checks.js'
+import { ROW_ENGINES } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Timed } from '../operations.js'
 import { type SingleCall, singleCallFigures } from '../single-calls.js'
 import { ratioAtMost, type Target } from '../targets.js'
 import type { Worker } from '../worker.js'
-import type { Bench, Workload } from '../workload.js'
+import type { Bench, Scale, Workload } from '../workload.js'
 
 const name = 'append'
 
 /** The size of the table that the bulk workloads use. */
-export const bulkRows = ({ quick }: Bench): number => (quick ? 20_000 : 2_000_000)
+export const bulkRows = ({ quick }: Scale): number => (quick ? 20_000 : 2_000_000)
 
-export const appendMeasure = (bench: Bench): string => `${formatNumber(bulkRows(bench))} rows, ms`
+export const appendMeasure = (scale: Scale): string => `${formatNumber(bulkRows(scale))} rows, ms`
 
 /** Times writing the loaded rows to an empty table. */
 export async function checkedWrite(worker: Worker, rows: number): Promise<Timed> {
@@ -23,6 +24,7 @@ export async function checkedWrite(worker: Worker, rows: number): Promise<Timed>
 /** One large Arrow table, written in one commit. */
 export const append: Workload = {
   name,
+  engines: ROW_ENGINES,
 
   run(bench: Bench): Promise<Figure[]> {
     const rows = bulkRows(bench)
@@ -41,8 +43,8 @@ export const append: Workload = {
     return singleCallFigures(bench, name, calls)
   },
 
-  targets(figures: Figures, bench: Bench): Target[] {
-    const measure = appendMeasure(bench)
+  targets(figures: Figures, scale: Scale): Target[] {
+    const measure = appendMeasure(scale)
     const [ours, peer] = [figures.get(name, measure), figures.get(name, measure, 'pyiceberg')]
     return [ratioAtMost('our time / that of PyIceberg', ours, peer, 1.75)]
   },

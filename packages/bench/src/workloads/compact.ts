@@ -1,17 +1,17 @@
 import { check, checkTotals } from '../checks.js'
-import { isSlow } from '../engine.js'
+import { commitsSlowly, ROW_ENGINES } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
 import type { Timed } from '../operations.js'
 import { type SingleCall, singleCallFigures } from '../single-calls.js'
 import { ratioAtLeast, type Target } from '../targets.js'
 import { type Worker, withWorker } from '../worker.js'
-import type { Bench, Workload } from '../workload.js'
+import type { Bench, Scale, Workload } from '../workload.js'
 import { commitCount } from './commit.js'
 
 const name = 'compact'
 const ROWS_PER_FILE = 2000
 
-export const compactMeasure = (bench: Bench): string => `${commitCount(bench)} files of 2,000 rows, ms`
+export const compactMeasure = (scale: Scale): string => `${commitCount(scale)} files of 2,000 rows, ms`
 
 /** Fills a new table with one small file from each commit. */
 export async function writeSmallFiles(
@@ -36,6 +36,7 @@ export async function checkedCompaction(worker: Worker, count: number): Promise<
 /** Many small files merged into one. */
 export const compact: Workload = {
   name,
+  engines: ROW_ENGINES,
 
   run(bench: Bench): Promise<Figure[]> {
     const count = commitCount(bench)
@@ -46,7 +47,7 @@ export const compact: Workload = {
         async prepare(worker, folder) {
           const fill = (writer: Worker): Promise<void> => writeSmallFiles(bench, writer, folder, count)
           // Another process fills the table. PyIceberg would take a minute over it, so it compacts ours.
-          await withWorker(isSlow(engine) ? 'firnlake' : engine, fill)
+          await withWorker(commitsSlowly(engine) ? 'firnlake' : engine, fill)
           await worker.call('open', { folder })
         },
         run: (worker) => checkedCompaction(worker, count),
@@ -55,8 +56,8 @@ export const compact: Workload = {
     return singleCallFigures(bench, name, calls)
   },
 
-  targets(figures: Figures, bench: Bench): Target[] {
-    const measure = compactMeasure(bench)
+  targets(figures: Figures, scale: Scale): Target[] {
+    const measure = compactMeasure(scale)
     return [
       ratioAtLeast(
         'the time of delta-rs / ours',

@@ -1,31 +1,33 @@
 import { type AppendLoad, appendRates } from '../append-rate.js'
-import { type EngineName, isSlow } from '../engine.js'
+import { commitsSlowly, type EngineName, ROW_ENGINES } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
 import { deltaNoSlower, none, ratioAtLeast, ratioAtMost, type Target } from '../targets.js'
-import type { Bench, Workload } from '../workload.js'
+import type { Bench, Scale, Workload } from '../workload.js'
 
 const name = 'contention'
 const P99 = 'p99 latency, ms'
 const ERRORS = 'errors retried by the caller, in all runs'
 const WRONG_ROWS = 'rows lost or doubled, in all runs'
 
-function loadOf({ quick }: Bench, engine: EngineName): AppendLoad {
-  const [processes, appends] = quick ? [3, 12] : [8, 100]
-  return { processes, appenders: 1, appendsPerProcess: isSlow(engine) ? appends / 4 : appends }
+export function contentionLoad({ quick }: Scale, engine: EngineName): AppendLoad {
+  const [processes, appends] = quick ? [3, 10] : [8, 100]
+  return { processes, appenders: 1, appendsPerProcess: commitsSlowly(engine) ? appends / 10 : appends }
 }
 
-const rateMeasure = (bench: Bench): string => `${loadOf(bench, 'firnlake').processes} processes, commits/s`
+export const contentionMeasure = (scale: Scale): string =>
+  `${contentionLoad(scale, 'firnlake').processes} processes, commits/s`
 
 /** Several processes appending to one table at once. */
 export const contention: Workload = {
   name,
+  engines: ROW_ENGINES,
 
   async run(bench: Bench): Promise<Figure[]> {
-    const rates = await appendRates(bench, name, bench.engines, (engine) => loadOf(bench, engine))
+    const rates = await appendRates(bench, name, (engine) => contentionLoad(bench, engine))
     return rates.flatMap(([engine, rate]) =>
       Object.entries({
-        [rateMeasure(bench)]: rate.perSecond,
-        'appends by each process': loadOf(bench, engine).appendsPerProcess,
+        [contentionMeasure(bench)]: rate.perSecond,
+        'appends by each process': contentionLoad(bench, engine).appendsPerProcess,
         'p50 latency, ms': rate.p50Ms,
         [P99]: rate.p99Ms,
         [ERRORS]: rate.errors,
@@ -34,8 +36,8 @@ export const contention: Workload = {
     )
   },
 
-  targets(figures: Figures, bench: Bench): Target[] {
-    const rate = rateMeasure(bench)
+  targets(figures: Figures, scale: Scale): Target[] {
+    const rate = contentionMeasure(scale)
     return [
       ratioAtLeast(
         'our rate / that of delta-rs',

@@ -1,20 +1,22 @@
 import { checkPlan } from '../checks.js'
-import { type EngineName, isSlow } from '../engine.js'
+import { commitsSlowly, ENGINE_NAMES, type EngineName } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
 import { medianTimes, type Probe } from '../repeats.js'
-import { deltaNoSlower, ratioAbove, ratioAtMost, type Target } from '../targets.js'
+import { bestTime, deltaNoSlower, ratioAbove, ratioAtMost, type Target } from '../targets.js'
+import { warmUpJava } from '../warm-up.js'
 import { type Worker, withWorkers } from '../worker.js'
-import { type Bench, progress, type Workload } from '../workload.js'
+import { type Bench, progress, type Scale, type Workload } from '../workload.js'
 import { commitCount } from './commit.js'
 
 const name = 'history'
+const PEERS = ['delta-rs', 'pyiceberg', 'iceberg-java'] as const
 const WAYS = ['id', 'time'] as const
 type Way = (typeof WAYS)[number]
 
-function sizesOf(bench: Bench): { short: number; common: number; long: number } {
-  const [short, long] = bench.quick ? [5, 60] : [100, 10_000]
-  return { short, common: commitCount(bench), long }
+function sizesOf(scale: Scale): { short: number; common: number; long: number } {
+  const [short, long] = scale.quick ? [5, 60] : [100, 10_000]
+  return { short, common: commitCount(scale), long }
 }
 
 /** The first version is the cheapest that a log can replay, so the middle one is measured too. */
@@ -23,18 +25,21 @@ type Place = 'first' | 'middle'
 const measureOf = (snapshots: number, by: Way, place: Place = 'first'): string =>
   `${place} of ${formatNumber(snapshots)} snapshots by ${by}, ms`
 
+export const longHistoryMeasure = (scale: Scale): string => measureOf(sizesOf(scale).long, 'id')
+
 /** The lengths of history that an engine is measured at. */
-function lengthsFor(bench: Bench, engine: EngineName): number[] {
-  const { short, common, long } = sizesOf(bench)
+function lengthsFor(scale: Scale, engine: EngineName): number[] {
+  const { short, common, long } = sizesOf(scale)
   return {
     firnlake: [short, common, long],
-    'firnlake-delta': [common, long],
+    'firnlake-delta': [common],
     'delta-rs': [common],
     pyiceberg: [common, long],
+    'iceberg-java': [common, long],
   }[engine]
 }
 
-function travel(worker: Worker, { folder, versions }: Fixture, by: Way, place: Place): Probe {
+export function travel(worker: Worker, { folder, versions }: Fixture, by: Way, place: Place): Probe {
   const commits = place === 'first' ? 1 : versions.length / 2
   return async () => {
     const planned = await worker.call('travel', { folder, to: versions[commits - 1]!, by })
@@ -46,13 +51,14 @@ function travel(worker: Worker, { folder, versions }: Fixture, by: Way, place: P
 /** Opening a table with nothing cached, finding its first snapshot and planning it. */
 export const history: Workload = {
   name,
+  engines: ENGINE_NAMES,
 
   async run(bench: Bench): Promise<Figure[]> {
     const subjects: { engine: EngineName; table: Fixture }[] = []
     for (const engine of bench.engines) {
       for (const length of lengthsFor(bench, engine)) {
-        // PyIceberg would take hours to write the long history, so it reads ours.
-        const writer = length === sizesOf(bench).long && isSlow(engine) ? 'firnlake' : engine
+        // The other Iceberg libraries would take up to hours to write the long history, so they read ours.
+        const writer = length === sizesOf(bench).long && commitsSlowly(engine) ? 'firnlake' : engine
         subjects.push({ engine, table: await bench.fixtures.appended(writer, length) })
       }
     }
@@ -68,9 +74,11 @@ export const history: Workload = {
         return trips.map(([by, place]) => ({
           engine,
           measure: measureOf(length, by, place),
+          worker: workers[index]!,
           probe: travel(workers[index]!, table, by, place),
         }))
       })
+      for (const { worker, probe } of cases) await warmUpJava(bench, worker, probe)
       const times = await medianTimes(
         bench,
         cases.map(({ probe }) => probe),
@@ -84,19 +92,17 @@ export const history: Workload = {
     })
   },
 
-  targets(figures: Figures, bench: Bench): Target[] {
-    const { short, common, long } = sizesOf(bench)
+  targets(figures: Figures, scale: Scale): Target[] {
+    const { short, common, long } = sizesOf(scale)
     const onDelta = [...WAYS.map((by) => measureOf(common, by)), measureOf(common, 'id', 'middle')]
     const onIceberg = WAYS.flatMap((by) => {
-      const time = (length: number, engine?: EngineName): number | undefined =>
-        figures.get(name, measureOf(length, by), engine)
+      const time = (length: number): number | undefined => figures.get(name, measureOf(length, by))
       const growth = `by ${by}, our time at ${formatNumber(long)} snapshots / at ${short}`
-      const leads = (['delta-rs', 'pyiceberg'] as const).flatMap((peer) =>
-        lengthsFor(bench, peer).map((length) => {
-          const goal = `by ${by} at ${formatNumber(length)} snapshots, the time of ${peer} / ours`
-          return ratioAbove(goal, time(length, peer), time(length), 1)
-        }),
-      )
+      const leads = [common, long].map((length) => {
+        const peers = PEERS.filter((peer) => lengthsFor(scale, peer).includes(length))
+        const goal = `by ${by} at ${formatNumber(length)} snapshots, the best peer's time / ours`
+        return ratioAbove(goal, bestTime(figures, name, measureOf(length, by), peers), time(length), 1)
+      })
       return [ratioAtMost(growth, time(long), time(short), 1.5), ...leads]
     })
     return [...onIceberg, ...onDelta.map((measure) => deltaNoSlower(figures, name, measure))]

@@ -6,6 +6,7 @@ import { commit } from './commit.js'
 import { compact } from './compact.js'
 import { contention } from './contention.js'
 import { history } from './history.js'
+import { memory } from './memory.js'
 import { plan } from './plan.js'
 import { rollback } from './rollback.js'
 import { scan } from './scan.js'
@@ -23,5 +24,6 @@ export const WORKLOADS: readonly Workload[] = [
   scan,
   upsert,
   compact,
+  memory,
   aggregate,
 ]

@@ -1,23 +1,24 @@
 import { join } from 'node:path'
 import { check } from '../checks.js'
+import { ROW_ENGINES } from '../engine.js'
 import { expectedTotals, writeUpsert } from '../events.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Timed } from '../operations.js'
 import { type SingleCall, STALL, singleCallFigures } from '../single-calls.js'
-import { ratioAtLeast, type Target } from '../targets.js'
+import { bestTime, ratioAtLeast, type Target } from '../targets.js'
 import type { Worker } from '../worker.js'
-import type { Bench, Workload } from '../workload.js'
+import type { Bench, Scale, Workload } from '../workload.js'
 import { bulkRows } from './append.js'
 
 const name = 'upsert'
 
-export const MERGE_MODES = ['copy-on-write', 'merge-on-read'] as const
+const MERGE_MODES = ['copy-on-write', 'merge-on-read'] as const
 export type MergeMode = (typeof MERGE_MODES)[number]
 
 const changesFor = (rows: number): number => rows / 400
 
-export function upsertMeasure(bench: Bench, mode: MergeMode): string {
-  const rows = bulkRows(bench)
+export function upsertMeasure(scale: Scale, mode: MergeMode): string {
+  const rows = bulkRows(scale)
   return `${formatNumber(changesFor(rows))} changed and as many new rows into ${formatNumber(rows)}, ${mode}, ms`
 }
 
@@ -43,6 +44,7 @@ export async function checkedUpsert(worker: Worker, rows: number): Promise<Timed
 /** Scattered changes and new rows, merged into a large table by key. The peers can only copy on write. */
 export const upsert: Workload = {
   name,
+  engines: ROW_ENGINES,
 
   run(bench: Bench): Promise<Figure[]> {
     const rows = bulkRows(bench)
@@ -68,13 +70,9 @@ export const upsert: Workload = {
     return singleCallFigures(bench, name, calls)
   },
 
-  targets(figures: Figures, bench: Bench): Target[] {
-    const [copying, merging] = [upsertMeasure(bench, 'copy-on-write'), upsertMeasure(bench, 'merge-on-read')]
-    const [delta, pyiceberg] = [
-      figures.get(name, copying, 'delta-rs'),
-      figures.get(name, copying, 'pyiceberg'),
-    ]
-    const best = delta && pyiceberg && Math.min(delta, pyiceberg)
+  targets(figures: Figures, scale: Scale): Target[] {
+    const [copying, merging] = [upsertMeasure(scale, 'copy-on-write'), upsertMeasure(scale, 'merge-on-read')]
+    const best = bestTime(figures, name, copying, ['delta-rs', 'pyiceberg'])
     return [
       ratioAtLeast("the best peer's time / ours by merge-on-read", best, figures.get(name, merging), 3),
       ratioAtLeast("the best peer's time / ours by copy-on-write", best, figures.get(name, copying), 1),

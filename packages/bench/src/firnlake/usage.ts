@@ -1,0 +1,23 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import type { Usage } from '../operations.js'
+
+const STATUS = '/proc/self/status'
+const MIB = 2 ** 20
+
+/** What this process holds once its garbage is collected. */
+export function usage(): Usage {
+  gc!()
+  const { heapUsed, external, rss } = process.memoryUsage()
+  return {
+    peakMib: peakKib() / 1024,
+    rssMib: rss / MIB,
+    heapMib: (heapUsed + external) / MIB,
+    handles: readdirSync('/dev/fd').length,
+  }
+}
+
+function peakKib(): number {
+  // On Linux, maxRSS starts at the size of the parent process.
+  if (!existsSync(STATUS)) return process.resourceUsage().maxRSS
+  return Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(STATUS, 'utf8'))![1])
+}

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import type { Figure } from './figures.js'
+import type { Setup } from './setup.js'
+import type { Scale } from './workload.js'
+
+/** All that a report is made from, as `--save` keeps it. */
+export interface Results extends Scale, Setup {
+  readonly figures: readonly Figure[]
+}
+
+/** A workload that ran again loses all of its earlier figures, so that its ratios come from one run. */
+export function mergeResults(earlier: Results, later: Results): Results {
+  if (earlier.quick !== later.quick || earlier.machine !== later.machine) {
+    throw new Error('The saved figures are from other sizes or another machine. Save to a new file.')
+  }
+  const again = new Set(later.figures.map(({ workload }) => workload))
+  return {
+    ...later,
+    versions: { ...earlier.versions, ...later.versions },
+    figures: [...earlier.figures.filter(({ workload }) => !again.has(workload)), ...later.figures],
+  }
+}
+
+export function readResults(file: string): Results {
+  return JSON.parse(readFileSync(file, 'utf8')) as Results
+}
+
+/** Adds to what the file holds. */
+export function saveResults(file: string, results: Results): void {
+  const merged = existsSync(file) ? mergeResults(readResults(file), results) : results
+  writeFileSync(file, `${JSON.stringify(merged, null, 2)}\n`)
+}
