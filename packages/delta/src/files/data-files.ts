@@ -55,7 +55,7 @@ export function describeFiles(place: LogPlace, definition: Definition, adds: Ite
       throw damagedLog(
         place,
         logPath(place),
-        `in the action that adds ${add.path}, ${(cause as Error).message}`,
+        new Error(`in the action that adds ${add.path}, ${(cause as Error).message}`, { cause }),
       )
     }
   })
