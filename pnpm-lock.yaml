@@ -96,6 +96,9 @@ importers:
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
+      rolldown:
+        specifier: ^1.5.1
+        version: 1.5.1
       typescript:
         specifier: ~7.1.2
         version: 7.1.2
@@ -299,9 +302,6 @@ importers:
       fzstd:
         specifier: ^0.1.1
         version: 0.1.1
-      lossless-json:
-        specifier: ^4.3.3
-        version: 4.3.3
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
@@ -317,6 +317,9 @@ importers:
       '@firnlake/format':
         specifier: workspace:*
         version: link:../format
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
 
   packages/s3:
     dependencies:

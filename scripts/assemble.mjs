@@ -1,22 +1,46 @@
 // Gathers the compiled packages into dist/, which is what `npm install firnlake` delivers.
 // npm cannot resolve workspace dependencies, so imports between our packages become relative paths.
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative, sep } from 'node:path'
+import { dirname, isAbsolute, join, relative, sep } from 'node:path'
+import { build } from 'rolldown'
 import { readManifest, root, SHIPPED } from './packages.mjs'
+
+/** The modules that keep their paths, besides each package's index. Tests put a `Catalog` on parts of their own. */
+const MORE_ENTRIES = { firnlake: ['cli/main', 'catalog'] }
 
 const output = join(root, 'dist')
 const wanted = new Set()
 
-for (const name of SHIPPED) {
+/** A package's modules, joined into few files: loading hundreds of small ones took half the time of an import. */
+async function joinedModules(name) {
+  const entries = ['index', ...(MORE_ENTRIES[name] ?? [])]
+  const { output: chunks } = await build({
+    input: Object.fromEntries(
+      entries.map((entry) => [entry, join(root, 'packages', name, 'dist', `${entry}.js`)]),
+    ),
+    external: (specifier) => !specifier.startsWith('.') && !isAbsolute(specifier),
+    cwd: root,
+    platform: 'node',
+    tsconfig: false,
+    write: false,
+    output: { chunkFileNames: 'parts/[name].js', minifyInternalExports: false },
+  })
+  return chunks.map(({ fileName, code }) => [fileName, code])
+}
+
+/** Going by the sources leaves behind what the compiler made of files that are gone. */
+function declarations(name) {
   const home = join(root, 'packages', name)
-  // Going by the sources leaves behind what the compiler made of files that are gone.
-  const modules = readdirSync(join(home, 'src'), { recursive: true })
+  return readdirSync(join(home, 'src'), { recursive: true })
     .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts'))
-    .map((file) => file.slice(0, -'.ts'.length))
-  for (const file of modules.flatMap((module) => [`${module}.js`, `${module}.d.ts`])) {
+    .map((file) => file.replace(/\.ts$/, '.d.ts'))
+    .map((file) => [file, readFileSync(join(home, 'dist', file), 'utf8')])
+}
+
+for (const name of SHIPPED) {
+  for (const [file, code] of [...(await joinedModules(name)), ...declarations(name)]) {
     const target = join(output, name, file)
     const toOutput = relative(dirname(target), output).replaceAll(sep, '/')
-    const code = readFileSync(join(home, 'dist', file), 'utf8')
     mkdirSync(dirname(target), { recursive: true })
     const linked = code.replace(/(['"])@firnlake\/(\w+)\1/g, `'${toOutput}/$2/index.js'`)
     // Leaving unchanged files alone lets tests go on running during a build.
