@@ -88,18 +88,21 @@ export function describeFile(
     sortOrderId = null,
     firstRowId = null,
   } = file
+  const { columnSizes, valueCounts, nullCounts, nanCounts, lowerBounds, upperBounds } = metrics
   const measured = [...columnsById(schema).values()].filter(({ field }) =>
-    Object.values(metrics).some((byId) => byId.has(field.id)),
+    [columnSizes, valueCounts, nullCounts, nanCounts, lowerBounds, upperBounds].some((byId) =>
+      byId.has(field.id),
+    ),
   )
   const columns = measured.map(({ name, field: { id, type } }): [string, ColumnInfo] => [
     name,
     {
-      sizeInBytes: metrics.columnSizes.get(id) ?? null,
-      valueCount: metrics.valueCounts.get(id) ?? null,
-      nullCount: metrics.nullCounts.get(id) ?? null,
-      nanCount: metrics.nanCounts.get(id) ?? null,
-      lower: boundValue(type, metrics.lowerBounds.get(id)),
-      upper: boundValue(type, metrics.upperBounds.get(id)),
+      sizeInBytes: columnSizes.get(id) ?? null,
+      valueCount: valueCounts.get(id) ?? null,
+      nullCount: nullCounts.get(id) ?? null,
+      nanCount: nanCounts.get(id) ?? null,
+      lower: boundValue(type, lowerBounds.get(id)),
+      upper: boundValue(type, upperBounds.get(id)),
     },
   ])
   const partition = describePartition(partitioning, file.partition)

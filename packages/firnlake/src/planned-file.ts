@@ -1,5 +1,5 @@
 import { toRowValue } from '@firnlake/data'
-import type { Partition, Partitioning } from '@firnlake/format'
+import { mapInSteps, type Partition, type Partitioning } from '@firnlake/format'
 import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
 import type { TableVersion } from './table-format.js'
 
@@ -52,16 +52,23 @@ export function explainPlan(
   }
 }
 
-/** A planner's task, as users see it. */
-export function describeTask({ file, partitioning, deletes }: FileTask): PlannedFile {
-  return {
-    path: file.path,
-    format: file.format,
-    partition: describePartition(partitioning, file.partition),
-    recordCount: file.recordCount,
-    sizeInBytes: file.sizeInBytes,
-    deletes: deletes.map(({ file: { path, content, recordCount } }) => ({ path, content, recordCount })),
-  }
+/** A planner's tasks, as users see them. */
+export function describeTasks(tasks: readonly FileTask[]): Promise<PlannedFile[]> {
+  // Neighbours mostly share their partition.
+  let last: { readonly partition: Partition; readonly values: Record<string, unknown> } | undefined
+  return mapInSteps(tasks, ({ file, partitioning, deletes }) => {
+    const { partition } = file
+    if (last?.partition !== partition)
+      last = { partition, values: describePartition(partitioning, partition) }
+    return {
+      path: file.path,
+      format: file.format,
+      partition: { ...last.values },
+      recordCount: file.recordCount,
+      sizeInBytes: file.sizeInBytes,
+      deletes: deletes.map(({ file: { path, content, recordCount } }) => ({ path, content, recordCount })),
+    }
+  })
 }
 
 /** Partition values by name. Timestamps are text, since a `Date` could make two partitions look the same. */

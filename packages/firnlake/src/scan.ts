@@ -1,9 +1,9 @@
 import { arrowStruct, type Batch, DataFileReader, stepOf, toRecordBatch, toRowObjects } from '@firnlake/data'
 import { aboutTable, bindFilter, type Field, type Predicate, throwIfAborted } from '@firnlake/format'
-import type { ScanPlan } from '@firnlake/planner'
+import type { FileTask, ScanPlan } from '@firnlake/planner'
 import { knownRowCount } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
-import { describeTask, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
+import { describeTasks, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
 import type { TableFormat, TableVersion } from './table-format.js'
 
@@ -59,21 +59,22 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
 
   /** The number of rows. A file is opened only if its metadata leaves that in doubt. */
   async count(): Promise<number> {
-    const scan = await this.#start()
-    const { limit = Infinity } = this.#options
-    let count = scan.tasks.reduce((sum, task) => sum + (knownRowCount(task) ?? 0), 0)
-    const rest = {
-      ...scan,
-      fields: [],
-      tasks: scan.tasks.filter((task) => knownRowCount(task) === undefined),
+    let count = 0
+    const isUncounted = (task: FileTask): boolean => {
+      const known = knownRowCount(task)
+      count += known ?? 0
+      return known === undefined
     }
+    const scan = await this.#start(isUncounted)
+    const { limit = Infinity } = this.#options
+    const rest = { ...scan, fields: [], tasks: scan.tasks.filter(isUncounted) }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)
   }
 
   /** The files that the scan would read, without opening any. */
   async plan(): Promise<PlannedFile[]> {
-    return (await this.#start()).tasks.map(describeTask)
+    return describeTasks((await this.#start()).tasks)
   }
 
   /** How much of the table the scan reads, and how much metadata lets it skip. */
@@ -82,7 +83,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     return explainPlan(scan.version, scan)
   }
 
-  async #start(): Promise<Started> {
+  async #start(keep?: (task: FileTask) => boolean): Promise<Started> {
     const options = this.#options
     checkScanOptions(options)
     throwIfAborted(options.signal)
@@ -90,7 +91,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     try {
       const fields = selectFields(version.schema, options.select)
       const predicate = bindFilter(options.where, version.schema)
-      return { version, fields, predicate, ...(await version.plan(predicate, options.signal)) }
+      return { version, fields, predicate, ...(await version.plan(predicate, options.signal, keep)) }
     } catch (error) {
       throw aboutTable(this.#table.name, error)
     }

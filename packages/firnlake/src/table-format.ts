@@ -12,7 +12,7 @@ import type {
   Schema,
   Storage,
 } from '@firnlake/format'
-import type { Dependency, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
+import type { Dependency, PlanRequest, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
 import type { SnapshotId } from './arguments.js'
 import type { HistoryEntry, TableDescription } from './description.js'
 import type { CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
@@ -125,7 +125,8 @@ export interface TableVersion extends ColumnMatching {
   readonly otherSchemas: readonly Schema[]
   readonly snapshotId: bigint | null
   readonly version?: number
-  plan(predicate: Predicate, signal: AbortSignal | undefined): Promise<ScanPlan>
+  /** A format may show `keep` each task as it is found, and leave out those that it turns down. */
+  plan(predicate: Predicate, signal: AbortSignal | undefined, keep?: PlanRequest['keep']): Promise<ScanPlan>
 }
 
 /** A version to make the next one from. */

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { abortError, throwIfAborted } from './errors.js'
 
 const MAX_BUSY_MS = 20
+const ITEMS_PER_STEP = 1000
 
 let resumedMs = 0
 let pause: Promise<void> | undefined
@@ -19,6 +20,18 @@ export async function sharingThread<Result>(step: () => Result | Promise<Result>
     await pause
   }
   return step()
+}
+
+/** Maps any number of items, each in microseconds, sharing the thread if they are many. */
+export async function mapInSteps<In, Out>(items: readonly In[], map: (item: In) => Out): Promise<Out[]> {
+  const results: Out[] = []
+  const step = (): void => {
+    const end = Math.min(items.length, results.length + ITEMS_PER_STEP)
+    while (results.length < end) results.push(map(items[results.length]!))
+  }
+  step()
+  while (results.length < items.length) await sharingThread(step)
+  return results
 }
 
 /**

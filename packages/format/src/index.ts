@@ -30,7 +30,7 @@ export {
   uncommittedSnapshots,
 } from './commit/table-draft.js'
 export { ownTxnVersions, syncTxnProperties, txnSummary, txnVersionAt } from './commit/txn-versions.js'
-export { abortable, mapConcurrently, sharingThread } from './concurrency.js'
+export { abortable, mapConcurrently, mapInSteps, sharingThread } from './concurrency.js'
 export {
   abortError,
   aboutTable,
@@ -79,10 +79,12 @@ export { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, string
 export { LIMITS, requireSchemaDepth } from './limits.js'
 export { type ColumnMetrics, columnMetrics } from './manifest/encoded-metrics.js'
 export { readManifestList } from './manifest/manifest-list.js'
-export { encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
+export { type EntryFilter, encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
 export { countEntries } from './manifest/manifest-writer.js'
 export type {
   ContentFile,
+  EntryOutline,
+  FileFacts,
   FileMetrics,
   ManifestEntry,
   ManifestFile,
@@ -152,7 +154,6 @@ export {
   schemasByRecency,
   type TableMetadata,
 } from './metadata/table-metadata.js'
-export { mapInSlices, pauseEvery } from './pacing.js'
 export { partitionFolders } from './partition/partition-path.js'
 export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
 export {

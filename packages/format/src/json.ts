@@ -1,4 +1,4 @@
-import { parse } from 'lossless-json'
+import { parseWithLongNumbers } from './json-numbers.js'
 import { LIMITS } from './limits.js'
 
 /** A JSON value. Integers beyond 2^53 are `bigint`, so that ids keep every digit. */
@@ -11,15 +11,9 @@ export interface JsonObject {
 
 const LONG_DIGIT_RUN = /[:,[]\s*-?\d{16}|^\s*-?\d{16}/
 
-function parseNumber(text: string): number | bigint {
-  const value = Number(text)
-  return Number.isSafeInteger(value) || !/^-?\d+$/.test(text) ? value : BigInt(text)
-}
-
-/** Parses JSON without rounding integers. */
+/** Parses JSON without rounding integers. Of two members with one name, the last counts. */
 export function parseJson(text: string): Json {
-  // The built-in parser is many times faster, and exact when no number has 16 digits.
-  return LONG_DIGIT_RUN.test(text) ? (parse(text, null, parseNumber) as Json) : JSON.parse(text)
+  return LONG_DIGIT_RUN.test(text) ? parseWithLongNumbers(text) : JSON.parse(text)
 }
 
 /** Writes JSON, with each `bigint` as a bare number. Every commit runs this, and the library's took three times as long. */

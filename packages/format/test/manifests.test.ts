@@ -13,6 +13,11 @@ const sync = Buffer.alloc(16, 7)
 const added = (file) => ({ status: 'added', snapshotId: ID, file })
 const inPartitions = (...tuples) => tuples.map((partition, i) => added(dataFile(`/f${i}`, { partition })))
 
+function withPlainMetrics({ file, ...entry }) {
+  const metrics = Object.keys(dataFile('').metrics).map((name) => [name, file.metrics[name]])
+  return { ...entry, file: { ...file, metrics: Object.fromEntries(metrics) } }
+}
+
 /** Writes a manifest of a table that is partitioned by each of its columns, at sequence number 5. */
 function write(columns, entries, formatVersion = 2) {
   const { metadata } = newTable(columns, { partitionBy: Object.keys(columns) })
@@ -25,7 +30,8 @@ function write(columns, entries, formatVersion = 2) {
   return {
     path,
     manifest,
-    read: (changes) => readManifest(storage, { ...manifest, ...changes }, partitioning),
+    read: async (changes) =>
+      (await readManifest(storage, { ...manifest, ...changes }, partitioning)).map(withPlainMetrics),
   }
 }
 

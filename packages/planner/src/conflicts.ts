@@ -112,35 +112,37 @@ async function disturbance(
   const manifests = (await readManifestList(storage, snapshot)).filter((manifest) =>
     isWrittenBy(snapshot, manifest),
   )
-  const entries = await mapConcurrently(manifests, 8, (manifest) =>
-    readManifest(storage, manifest, partitioningOf(metadata, manifest.specId)),
-  )
-  // When PyIceberg rewrites a file, the entry that removes it keeps the id of the snapshot that added it.
-  const changed = entries
-    .flat()
-    .filter(({ snapshotId, status }) => status === 'deleted' || snapshotId === snapshot.snapshotId)
-  const withStatus = (wanted: ManifestEntry['status'], isData: boolean): ManifestEntry[] =>
-    changed.filter(({ status, file }) => status === wanted && (file.content === 'data') === isData)
+  // A compaction's files hold no row that is new.
+  const wantsAdded = operation !== 'replace'
+  let added: ContentFile | undefined
+  const entries = await mapConcurrently(manifests, 8, (manifest) => {
+    const partitioning = partitioningOf(metadata, manifest.specId)
+    const byEntry = ({ snapshotId, status, file }: ManifestEntry): boolean => {
+      // When PyIceberg rewrites a file, the entry that removes it keeps the id of the snapshot that added it.
+      if (status === 'deleted') return file.content === 'data'
+      if (status !== 'added' || snapshotId !== snapshot.snapshotId) return false
+      if (file.content !== 'data') return true
+      if (wantsAdded && !added && isRelevant?.(file, partitioning)) added = file
+      return false
+    }
+    return readManifest(storage, manifest, partitioning, { byEntry })
+  })
+  const changed = entries.flat()
+  const withStatus = (wanted: ManifestEntry['status']): ManifestEntry[] =>
+    changed.filter(({ status }) => status === wanted)
 
-  const removed = new Set(withStatus('deleted', true).map(({ file }) => file.path))
-  const gone = files.find(({ file }) => removed.has(file.path))
+  const removed = new Set(withStatus('deleted').map(({ file }) => file.path))
+  const gone = removed.size > 0 && files.find(({ file }) => removed.has(file.path))
   if (gone) return `removed or rewrote ${gone.file.path}`
 
   // An update moves a row to another file, where deleting its old position would miss it.
   const isHarmless = toleratesDeletes && operation === 'delete'
-  const harmful = withStatus('added', false).filter(
+  const harmful = withStatus('added').filter(
     ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
   )
   const deletes = new DeleteIndex(harmful, (specId) => partitioningOf(metadata, specId))
-  const reached = files.find((task) => deletes.deletesFor(task).length > 0)
+  const reached = harmful.length > 0 && files.find((task) => deletes.deletesFor(task).length > 0)
   if (reached) return `deleted rows of ${reached.file.path}`
 
-  // A compaction's files hold no row that is new.
-  const added =
-    operation === 'replace'
-      ? undefined
-      : withStatus('added', true).find(({ file }) =>
-          isRelevant?.(file, partitioningOf(metadata, file.specId)),
-        )
-  return added && `added ${added.file.path}, which may hold rows that it should have seen`
+  return added && `added ${added.path}, which may hold rows that it should have seen`
 }

@@ -8,14 +8,17 @@ import {
 } from '@firnlake/format'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
+const NO_DELETES: readonly ManifestEntry[] = []
 
 /** A snapshot's delete files, arranged so as to find those that reach a data file. */
 export class DeleteIndex {
   readonly #byDataFile = new Map<string, ManifestEntry[]>()
   readonly #byPartition = new Map<string, ManifestEntry[]>()
   readonly #global: ManifestEntry[] = []
+  readonly #isEmpty: boolean
 
   constructor(deletes: readonly ManifestEntry[], partitioningOf: (specId: number) => Partitioning) {
+    this.#isEmpty = deletes.length === 0
     const file = (index: Map<string, ManifestEntry[]>, key: string, entry: ManifestEntry): void => {
       if (!index.get(key)?.push(entry)) index.set(key, [entry])
     }
@@ -32,14 +35,20 @@ export class DeleteIndex {
   }
 
   /** The delete files to apply when reading a data file. */
-  deletesFor({ file, sequenceNumber }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>): ManifestEntry[] {
+  deletesFor({
+    file,
+    sequenceNumber,
+  }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>): readonly ManifestEntry[] {
+    if (this.#isEmpty) return NO_DELETES
     const inPartition = this.#byPartition.size > 0 ? this.#byPartition.get(partitionKey(file)) : undefined
     const candidates = [...(this.#byDataFile.get(file.path) ?? []), ...(inPartition ?? []), ...this.#global]
+    if (candidates.length === 0) return NO_DELETES
+    const path = Buffer.from(file.path)
     // One commit can delete a key and add it again, and can also delete positions of its own new files.
     const reaching = candidates.filter((entry) =>
       entry.file.content === 'equality-deletes'
         ? entry.sequenceNumber > sequenceNumber
-        : entry.sequenceNumber >= sequenceNumber && mightName(entry.file, file.path),
+        : entry.sequenceNumber >= sequenceNumber && mightName(entry.file, path),
     )
     // A deletion vector includes whatever the position delete files before it deleted.
     if (!reaching.some((entry) => entry.file.format === 'puffin')) return reaching
@@ -49,9 +58,8 @@ export class DeleteIndex {
   }
 }
 
-function mightName({ referencedDataFile, metrics }: ContentFile, dataFile: string): boolean {
+function mightName({ referencedDataFile, metrics }: ContentFile, path: Buffer): boolean {
   if (referencedDataFile !== undefined) return true
   const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]
-  const path = Buffer.from(dataFile)
   return !(lower && Buffer.compare(path, lower) < 0) && !(upper && Buffer.compare(path, upper) > 0)
 }

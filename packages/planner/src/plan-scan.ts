@@ -3,20 +3,16 @@ import {
   type ManifestEntry,
   type ManifestFile,
   mapConcurrently,
-  mayHaveLiveFiles,
   type Partitioning,
   type Predicate,
-  partitioningOf,
-  readManifest,
   readManifestList,
   requireKnownVersion,
   type Snapshot,
   type Storage,
   type TableState,
-  throwIfAborted,
 } from '@firnlake/format'
 import { DeleteIndex } from './delete-index.js'
-import { Pruner } from './pruning.js'
+import { ManifestPlanner } from './manifest-planner.js'
 
 const MANIFESTS_IN_FLIGHT = 8
 
@@ -55,83 +51,59 @@ export interface PlanRequest {
   readonly predicate: Predicate
   /** Plans only the data files that the snapshot itself added, and no deletes. */
   readonly onlyAdded?: boolean
+  /** Sees each task as it is found. Those that it turns down are left out of the plan, and take no memory. */
+  readonly keep?: (task: FileTask) => boolean
   readonly signal?: AbortSignal
 }
 
 /** Lists a snapshot's files, pruned by manifest summary, then by partition value, then by column bounds. */
-export async function planScan({
-  storage,
-  table,
-  snapshot,
-  predicate,
-  onlyAdded,
-  signal,
-}: PlanRequest): Promise<ScanPlan> {
+export async function planScan(request: PlanRequest): Promise<ScanPlan> {
+  const { storage, table, snapshot, onlyAdded, keep } = request
   requireKnownVersion(table)
-  const pruning = {
-    manifestsRead: 0,
-    manifestsSkipped: 0,
-    filesInSkippedManifests: 0,
-    filesSkippedByPartition: 0,
-    filesSkippedByBounds: 0,
-  }
-  const pruners = new Map<number, Pruner>()
-  const prunerFor = (specId: number): Pruner => {
-    if (!pruners.has(specId))
-      pruners.set(specId, new Pruner(predicate, partitioningOf(table.metadata, specId)))
-    return pruners.get(specId)!
-  }
-
-  const matchingEntries = async (manifest: ManifestFile): Promise<ManifestEntry[]> => {
-    throwIfAborted(signal)
-    const pruner = prunerFor(manifest.specId)
-    const { addedFiles, existingFiles } = manifest.counts
-    if (!mayHaveLiveFiles(manifest) || !pruner.manifestMightMatch(manifest)) {
-      pruning.manifestsSkipped++
-      if (manifest.content === 'data')
-        pruning.filesInSkippedManifests += (addedFiles ?? 0) + (existingFiles ?? 0)
-      return []
-    }
-    pruning.manifestsRead++
-    return (await readManifest(storage, manifest, pruner.partitioning)).filter(
-      ({ status, snapshotId, file }) => {
-        if (status === 'deleted') return false
-        if (onlyAdded && (status !== 'added' || snapshotId !== snapshot?.snapshotId)) return false
-        if (file.content !== 'data') return pruner.partitionMightMatch(file)
-        if (!pruner.partitionMightMatch(file)) pruning.filesSkippedByPartition++
-        else if (!pruner.metricsMightMatch(file)) pruning.filesSkippedByBounds++
-        else return true
-        return false
-      },
-    )
-  }
-
+  const planner = new ManifestPlanner(request)
   // Lists put the newest manifest first.
   const manifests = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
-  const wanted = onlyAdded
-    ? manifests.filter((manifest) => isWrittenBy(snapshot!, manifest) && manifest.content === 'data')
-    : manifests
-  const entries = (await mapConcurrently(wanted, MANIFESTS_IN_FLIGHT, matchingEntries)).flat()
-  const deleteFiles = entries.filter(({ file }) => file.content !== 'data')
-  const deletes = new DeleteIndex(deleteFiles, (specId) => prunerFor(specId).partitioning)
+  const ofDeletes = onlyAdded ? [] : manifests.filter(({ content }) => content === 'deletes')
+  const ofData = manifests.filter(
+    (manifest) => manifest.content === 'data' && (!onlyAdded || isWrittenBy(snapshot!, manifest)),
+  )
 
-  const tasks = entries
-    .filter(({ file }) => file.content === 'data')
-    .sort((a, b) => a.sequenceNumber - b.sequenceNumber)
-    .map((entry): FileTask => {
-      const { file, sequenceNumber, manifestPath } = entry
-      const pruner = prunerFor(file.specId)
-      const allRowsMatch = pruner.mustMatch(file)
-      return {
-        file,
-        manifestPath,
+  const deleteFiles = await gather(ofDeletes, (manifest) => planner.entriesOf(manifest))
+  const deletes = new DeleteIndex(deleteFiles, (specId) => planner.prunerFor(specId).partitioning)
+  const tasks = await gather(ofData, async (manifest) => {
+    const found: FileTask[] = []
+    await planner.entriesOf(manifest, (entry, pruner) => {
+      const task = {
+        file: entry.file,
+        manifestPath: entry.manifestPath,
         partitioning: pruner.partitioning,
-        sequenceNumber,
+        sequenceNumber: entry.sequenceNumber,
         deletes: deletes.deletesFor(entry),
-        allRowsMatch,
+        allRowsMatch: pruner.mustMatch(entry.file),
       }
+      const isKept = keep?.(task) ?? true
+      if (isKept) found.push(task)
+      return isKept
     })
-  return { tasks, deleteFiles, pruning }
+    return found
+  })
+  return {
+    tasks: tasks.sort((a, b) => a.sequenceNumber - b.sequenceNumber),
+    deleteFiles,
+    pruning: planner.report,
+  }
+}
+
+/** What is found in the manifests, in their order. */
+async function gather<Item>(
+  manifests: readonly ManifestFile[],
+  find: (manifest: ManifestFile) => Promise<Item[]>,
+): Promise<Item[]> {
+  const all: Item[] = []
+  // `flat` takes ten times as long.
+  for (const items of await mapConcurrently(manifests, MANIFESTS_IN_FLIGHT, find))
+    for (const item of items) all.push(item)
+  return all
 }
 
 /** Whether a manifest may record a file that the snapshot added or removed. */

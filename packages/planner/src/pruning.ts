@@ -1,13 +1,15 @@
 import {
-  type ContentFile,
+  columnMetrics,
   complement,
   constantRange,
   datumFromBytes,
   type Field,
+  type FileFacts,
   isMetadataColumn,
   isPrimitive,
   type ManifestFile,
   mightMatch,
+  type Partition,
   type Partitioning,
   type Predicate,
   type ValueRange,
@@ -19,12 +21,23 @@ export class Pruner {
   readonly partitioning: Partitioning
   readonly #predicate: Predicate
   readonly #onPartitions: Predicate
+  /** The columns whose ranges can rule a file out. */
+  readonly columns: readonly Field[]
   #complement: Pruner | undefined
+  // Neighbours in a manifest mostly share their partition, and a file's range is asked for several times in a row.
+  #lastPartition: { readonly partition: Partition; readonly mightMatch: boolean } | undefined
+  #lastRanges = new Map<number, { file: FileFacts; range: ValueRange | undefined }>()
 
   constructor(predicate: Predicate, partitioning: Partitioning) {
     this.partitioning = partitioning
     this.#predicate = predicate
     this.#onPartitions = projectOntoPartitions(predicate, partitioning)
+    this.columns = [...new Map(testedColumns(predicate).map((field) => [field.id, field])).values()]
+  }
+
+  /** Whether partition values can rule anything out. */
+  get usesPartitions(): boolean {
+    return this.#onPartitions.kind !== 'constant' || !this.#onPartitions.holds
   }
 
   /** By the manifest's summary of its partitions. */
@@ -45,19 +58,44 @@ export class Pruner {
   }
 
   /** By the file's partition values. */
-  partitionMightMatch({ partition }: ContentFile): boolean {
-    return mightMatch(this.#onPartitions, (field) => constantRange(partition[this.#position(field)] ?? null))
+  partitionMightMatch({ partition }: FileFacts): boolean {
+    if (this.#lastPartition?.partition !== partition) {
+      const rangeOf = (field: Field): ValueRange => constantRange(partition[this.#position(field)] ?? null)
+      this.#lastPartition = { partition, mightMatch: mightMatch(this.#onPartitions, rangeOf) }
+    }
+    return this.#lastPartition.mightMatch
   }
 
   /** By the file's column bounds and counts. */
-  metricsMightMatch(file: ContentFile): boolean {
-    return file.recordCount !== 0 && mightMatch(this.#predicate, (field) => columnRange(file, field))
+  metricsMightMatch(file: FileFacts): boolean {
+    return file.recordCount !== 0 && this.rangesMightMatch((field) => this.columnRange(file, field))
+  }
+
+  /** By the ranges of columns in any set of rows. */
+  rangesMightMatch(rangeOf: (field: Field) => ValueRange | undefined): boolean {
+    return mightMatch(this.#predicate, rangeOf)
   }
 
   /** Whether the predicate provably holds for every row of the file. */
-  mustMatch(file: ContentFile): boolean {
-    this.#complement ??= new Pruner(complement(this.#predicate), this.partitioning)
+  mustMatch(file: FileFacts): boolean {
+    if (!this.#complement) {
+      this.#complement = new Pruner(complement(this.#predicate), this.partitioning)
+      this.#complement.#lastRanges = this.#lastRanges
+    }
     return !this.#complement.partitionMightMatch(file) || !this.#complement.metricsMightMatch(file)
+  }
+
+  /** What a file's metrics say of a column. */
+  columnRange(file: FileFacts, field: Field): ValueRange | undefined {
+    const last = this.#lastRanges.get(field.id)
+    if (last?.file.metrics === file.metrics && last.file.recordCount === file.recordCount) return last.range
+    const range = rangeInMetrics(file, field)
+    if (!last) this.#lastRanges.set(field.id, { file, range })
+    else {
+      last.file = file
+      last.range = range
+    }
+    return range
   }
 
   #position(field: Field): number {
@@ -65,20 +103,21 @@ export class Pruner {
   }
 }
 
-/** What a file's metrics say of a column. */
-export function columnRange({ metrics, recordCount }: ContentFile, field: Field): ValueRange | undefined {
+function testedColumns(predicate: Predicate): Field[] {
+  if ('operands' in predicate) return predicate.operands.flatMap(testedColumns)
+  return 'field' in predicate ? [predicate.field] : []
+}
+
+function rangeInMetrics({ metrics, recordCount }: FileFacts, field: Field): ValueRange | undefined {
   if (!isPrimitive(field.type) || isMetadataColumn(field)) return undefined
-  const { id } = field
-  const values = metrics.valueCounts.get(id)
-  const nulls = metrics.nullCounts.get(id)
-  const nans = metrics.nanCounts.get(id)
-  const lower = metrics.lowerBounds.get(id)
+  const { values, nulls, nans, isBounded, lower, upper } = columnMetrics(metrics, field.id, field.type)
   return {
-    ...bounds(field, lower, metrics.upperBounds.get(id)),
+    lower,
+    upper,
     // Some writers count nothing for a field in the rows where the struct around it is null.
     mayHaveNull: nulls !== 0 || (values ?? recordCount) < recordCount,
     mayHaveNaN: nans !== 0 && (values === undefined || values !== nulls),
-    mayHaveValue: lower !== undefined || values === undefined || values !== (nulls ?? 0) + (nans ?? 0),
+    mayHaveValue: isBounded || values === undefined || values !== (nulls ?? 0) + (nans ?? 0),
   }
 }
 

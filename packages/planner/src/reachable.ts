@@ -11,6 +11,7 @@ import {
   type TableMetadata,
   throwIfAborted,
 } from '@firnlake/format'
+
 /** What to do on the way through snapshots' files. Each file is visited once, for the first snapshot that uses it. */
 export interface FileVisitor {
   readonly signal?: AbortSignal

@@ -6,6 +6,7 @@ import {
   dataFolder,
   defaultSortOrder,
   LINEAGE_COLUMNS,
+  mapInSteps,
   nameMappingOf,
   partitioningOf,
   type Runtime,
@@ -49,9 +50,9 @@ export function versionOf(
     otherSchemas: schemasByRecency(table.metadata),
     snapshotId: snapshot?.snapshotId ?? null,
     nameMapping: nameMappingOf(table.metadata.properties),
-    async plan(predicate, signal) {
-      const plan = await planScan({ storage, table, snapshot, predicate, signal })
-      return { ...plan, tasks: plan.tasks.map(settled) }
+    async plan(predicate, signal, keep) {
+      const plan = await planScan({ storage, table, snapshot, predicate, signal, keep })
+      return { ...plan, tasks: await mapInSteps(plan.tasks, settled) }
     },
   }
 }

@@ -1,4 +1,5 @@
-import { crc32, inflateRawSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { crc32, inflateRaw, inflateRawSync } from 'node:zlib'
 import { asBuffer } from '../bytes.js'
 import { FirnlakeError, show } from '../errors.js'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
@@ -18,6 +19,24 @@ export async function blockDecompressor(codec: string, file: string): Promise<(b
       `${file} has an Avro block that is larger, decompressed, than the limit of ${inMebibytes(LIMITS.avroBlockBytes)}. Rewrite it with smaller blocks.`,
       { file },
     )
+  }
+}
+
+/** From this size a block is worth the trip to the thread pool. */
+const POOLED_FROM_BYTES = 16 * 1024
+/** Many blocks are in the pool at once, so each gets far less than the limit. */
+const MAX_POOLED_OUTPUT_BYTES = 16 * 2 ** 20
+
+/** Decompresses a block on the thread pool, or gives `undefined` for one that is better done in place. */
+export async function decompressOnPool(codec: string, block: Buffer): Promise<Buffer | undefined> {
+  if (codec !== 'deflate' || block.length < POOLED_FROM_BYTES) return undefined
+  // Each chunk of output is another trip.
+  const chunkSize = Math.min(5 * block.length, MAX_POOLED_OUTPUT_BYTES)
+  try {
+    return await promisify(inflateRaw)(block, { chunkSize, maxOutputLength: MAX_POOLED_OUTPUT_BYTES })
+  } catch (error) {
+    if (isPastOutputLimit(error)) return undefined
+    throw error
   }
 }
 

@@ -1,7 +1,7 @@
 import { deflateRawSync } from 'node:zlib'
 import avro from 'avsc'
 import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
-import { blockDecompressor } from './block-codecs.js'
+import { blockDecompressor, decompressOnPool } from './block-codecs.js'
 import { boundedType } from './bounded-types.js'
 
 // The framing is done here because avsc's own would drop the field ids from the header's schema.
@@ -16,6 +16,12 @@ const HEADER = boundedType({ type: 'map', values: 'bytes' })
 
 type OnBytes = (record: Uint8Array, block: Uint8Array) => void
 
+/** Some records, one after another. */
+export interface AvroBlock {
+  readonly count: number
+  readonly bytes: Buffer
+}
+
 /** An Avro file whose header has been read. */
 export interface AvroFile {
   /** The writer's schema, as JSON text. */
@@ -23,6 +29,8 @@ export interface AvroFile {
   metadata(key: string): string | undefined
   /** Decodes the records with a type of the writer's layout, showing `onBytes` each one's encoding and block. Any damage throws. */
   records<Record>(type: avro.Type, onBytes?: OnBytes): Generator<Record>
+  /** The blocks, for a caller that decodes them itself. Large ones are decompressed off the thread. */
+  blocks(): AsyncGenerator<AvroBlock>
 }
 
 /** Reads the header of an Avro object container file. */
@@ -32,16 +40,30 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
   const [header, headerEnd] = decodeAt<Record<string, Buffer | undefined>>(HEADER, bytes, MAGIC.length)
   const sync = bytes.subarray(headerEnd, headerEnd + SYNC_BYTES)
   if (sync.length < SYNC_BYTES) throw new Error('it ends inside its header')
-  const decompress = await blockDecompressor(String(header['avro.codec'] ?? 'null'), file)
+  const codec = String(header['avro.codec'] ?? 'null')
+  const decompress = await blockDecompressor(codec, file)
 
-  function* records<Record>(type: avro.Type, onBytes?: OnBytes): Generator<Record> {
+  function* storedBlocks(): Generator<AvroBlock> {
     for (let position = headerEnd + SYNC_BYTES; position < bytes.length; ) {
       const [count, sizeAt] = decodeAt<number>(LONG, bytes, position)
       const [size, start] = decodeAt<number>(LONG, bytes, sizeAt)
       position = start + size + SYNC_BYTES
       if (size < 0 || !bytes.subarray(start + size, position).equals(sync))
         throw new Error('a block is cut short')
-      const block = decompress(bytes.subarray(start, start + size))
+      yield { count, bytes: bytes.subarray(start, start + size) }
+    }
+  }
+
+  async function* blocks(): AsyncGenerator<AvroBlock> {
+    for (const stored of storedBlocks()) {
+      const pooled = await decompressOnPool(codec, stored.bytes)
+      yield { count: stored.count, bytes: pooled ?? decompress(stored.bytes) }
+    }
+  }
+
+  function* records<Record>(type: avro.Type, onBytes?: OnBytes): Generator<Record> {
+    for (const { count, bytes: stored } of storedBlocks()) {
+      const block = decompress(stored)
       let offset = 0
       for (let index = 0; index < count; index++) {
         const [record, end] = decodeAt<Record>(type, block, offset)
@@ -54,10 +76,16 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
       if (offset !== block.length) throw new Error('a block does not match its record count')
     }
   }
-  return { schema: String(header['avro.schema']), metadata: (key) => header[key]?.toString(), records }
+  return {
+    schema: String(header['avro.schema']),
+    metadata: (key) => header[key]?.toString(),
+    records,
+    blocks,
+  }
 }
 
-function decodeAt<Value>(type: avro.Type, bytes: Buffer, position: number): [Value, number] {
+/** The value at a position, and where it ends. */
+export function decodeAt<Value>(type: avro.Type, bytes: Buffer, position: number): [Value, number] {
   const { value, offset } = type.decode(bytes, position)
   if (offset < 0) throw new Error('it ends inside a record')
   return [value, offset]

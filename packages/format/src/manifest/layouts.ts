@@ -22,6 +22,16 @@ const when = (condition: boolean, ...fields: Field[]): Field[] => (condition ? f
 /** The fields whose longs are ids, and so need all 64 bits. */
 export const EXACT_FIELDS: ReadonlySet<string> = new Set(['snapshot_id', 'added_snapshot_id', 'first_row_id'])
 
+/** The fields that hold a file's metrics, in the order of `FileMetrics`. */
+export const METRIC_FIELDS = [
+  'column_sizes',
+  'value_counts',
+  'null_value_counts',
+  'nan_value_counts',
+  'lower_bounds',
+  'upper_bounds',
+] as const
+
 /** The fields of a manifest entry in a format version. */
 export function manifestEntryFields(version: number, partition: readonly Field<PrimitiveType>[]): Field[] {
   const dataFile = [
@@ -95,38 +105,6 @@ type Maybe<Value> = Value | null | undefined
 
 /** A map, as Avro stores one whose keys are not strings. */
 export type Pairs<Value> = readonly { readonly key: number; readonly value: Value }[]
-
-/** One record of a manifest. */
-export interface EntryRecord {
-  readonly status: number
-  readonly snapshot_id: Maybe<bigint>
-  readonly sequence_number: Maybe<number>
-  readonly file_sequence_number: Maybe<number>
-  readonly data_file: {
-    readonly content: Maybe<number>
-    readonly file_path: string
-    readonly file_format: string
-    /** Keyed by `partitionProperty`. */
-    readonly partition: Maybe<Readonly<Record<string, unknown>>>
-    readonly record_count: number
-    readonly file_size_in_bytes: number
-    readonly block_size_in_bytes: Maybe<number>
-    readonly column_sizes: Maybe<Pairs<number>>
-    readonly value_counts: Maybe<Pairs<number>>
-    readonly null_value_counts: Maybe<Pairs<number>>
-    readonly nan_value_counts: Maybe<Pairs<number>>
-    readonly lower_bounds: Maybe<Pairs<Uint8Array>>
-    readonly upper_bounds: Maybe<Pairs<Uint8Array>>
-    readonly key_metadata: Maybe<Uint8Array>
-    readonly split_offsets: Maybe<readonly number[]>
-    readonly equality_ids: Maybe<readonly number[]>
-    readonly sort_order_id: Maybe<number>
-    readonly first_row_id: Maybe<bigint>
-    readonly referenced_data_file: Maybe<string>
-    readonly content_offset: Maybe<number>
-    readonly content_size_in_bytes: Maybe<number>
-  }
-}
 
 /** One record of a manifest list. */
 export interface ManifestFileRecord {

@@ -1,26 +1,14 @@
-import { datumToAvro } from '../avro/avro-value.js'
+import { ByteWriter } from '../avro/byte-writer.js'
 import { encodeAvroFile } from '../avro/container.js'
-import { asBuffer } from '../bytes.js'
 import { stringifyJson } from '../json.js'
 import { type Partitioning, partitionSpecToJson } from '../partition/partition-spec.js'
 import { schemaToJson } from '../schema/schema-json.js'
 import type { PrimitiveType, Schema } from '../schema/types.js'
 import { datumToBytes } from '../values/binary-value.js'
 import { compareBounds, type Datum } from '../values/datum.js'
-import { type EntryRecord, type Pairs, partitionProperty } from './layouts.js'
-import {
-  type ContentFile,
-  ENTRY_STATUSES,
-  FILE_CONTENTS,
-  type ManifestCounts,
-  type ManifestEntry,
-  type ManifestFile,
-  type PartitionSummary,
-} from './model.js'
+import { entryEncoder } from './entry-encoder.js'
+import type { ManifestCounts, ManifestEntry, ManifestFile, PartitionSummary } from './model.js'
 import { manifestCodec } from './record-codecs.js'
-
-// Version 1 requires this field, and nothing reads it.
-const LEGACY_BLOCK_SIZE = 64 * 1024 * 1024
 
 /** An entry to write. An added file leaves its sequence numbers out, so that retries can reuse the manifest. */
 export type NewEntry = Pick<ManifestEntry, 'status' | 'snapshotId' | 'file'> & Partial<ManifestEntry>
@@ -50,14 +38,14 @@ export function encodeManifest(
   const bytes = encodeAvroFile({
     schema: codec.schema,
     metadata: {
-      schema: stringifyJson(schemaToJson(schema)),
+      schema: schemaText(schema),
       'schema-id': String(schema.schemaId),
       'partition-spec': stringifyJson(partitionSpecToJson(partitioning.spec).fields),
       'partition-spec-id': String(partitioning.spec.specId),
       'format-version': String(formatVersion),
       ...(formatVersion > 1 && { content }),
     },
-    records: entries.map((entry) => codec.type.toBuffer(toRecord(entry, partitioning))),
+    records: encodeEntries(entries, entryEncoder(formatVersion, codec.type, partitioning)),
     sync: header.sync,
   })
 
@@ -126,48 +114,24 @@ function summarize(type: PrimitiveType, values: readonly (Datum | null)[]): Part
   }
 }
 
-function toRecord(entry: NewEntry, partitioning: Partitioning): EntryRecord {
-  return {
-    status: ENTRY_STATUSES.indexOf(entry.status),
-    snapshot_id: entry.snapshotId,
-    sequence_number: entry.sequenceNumber ?? null,
-    file_sequence_number: entry.fileSequenceNumber ?? null,
-    data_file: toFileRecord(entry.file, partitioning),
-  }
+/** Each entry's bytes. */
+function encodeEntries(
+  entries: readonly NewEntry[],
+  write: (out: ByteWriter, entry: NewEntry) => void,
+): Uint8Array[] {
+  const out = new ByteWriter()
+  const ends = entries.map((entry) => {
+    write(out, entry)
+    return out.length
+  })
+  const bytes = out.finish()
+  return ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end))
 }
 
-function toFileRecord(file: ContentFile, { fields }: Partitioning): EntryRecord['data_file'] {
-  const { metrics } = file
-  const same = (count: number): number => count
-  const partition = fields.map(({ type }, index) => [
-    partitionProperty(index),
-    type.kind === 'unknown' ? null : datumToAvro(type, file.partition[index] ?? null),
-  ])
-  return {
-    content: FILE_CONTENTS.indexOf(file.content),
-    file_path: file.path,
-    file_format: file.format.toUpperCase(),
-    partition: Object.fromEntries(partition),
-    record_count: file.recordCount,
-    file_size_in_bytes: file.sizeInBytes,
-    block_size_in_bytes: LEGACY_BLOCK_SIZE,
-    column_sizes: toPairs(metrics.columnSizes, same),
-    value_counts: toPairs(metrics.valueCounts, same),
-    null_value_counts: toPairs(metrics.nullCounts, same),
-    nan_value_counts: toPairs(metrics.nanCounts, same),
-    lower_bounds: toPairs(metrics.lowerBounds, asBuffer),
-    upper_bounds: toPairs(metrics.upperBounds, asBuffer),
-    key_metadata: file.keyMetadata ? asBuffer(file.keyMetadata) : null,
-    split_offsets: file.splitOffsets ?? null,
-    equality_ids: file.equalityIds ?? null,
-    sort_order_id: file.sortOrderId ?? null,
-    first_row_id: file.firstRowId ?? null,
-    referenced_data_file: file.referencedDataFile ?? null,
-    content_offset: file.contentOffset ?? null,
-    content_size_in_bytes: file.contentSizeInBytes ?? null,
-  }
-}
+// Every commit writes this, and with a thousand columns it is most of a small manifest.
+const schemaTexts = new WeakMap<Schema, string>()
 
-function toPairs<Value>(map: ReadonlyMap<number, Value>, convert: (value: Value) => Value): Pairs<Value> {
-  return Array.from(map, ([key, value]) => ({ key, value: convert(value) }))
+function schemaText(schema: Schema): string {
+  if (!schemaTexts.has(schema)) schemaTexts.set(schema, stringifyJson(schemaToJson(schema)))
+  return schemaTexts.get(schema)!
 }

@@ -57,6 +57,12 @@ export interface ManifestEntry {
   readonly manifestPath: string
 }
 
+/** What pruning looks at. */
+export type FileFacts = Pick<ContentFile, 'content' | 'partition' | 'recordCount' | 'metrics'>
+
+/** The part of an entry that is quick to decode, and mostly enough to turn it down. */
+export type EntryOutline = Pick<ManifestEntry, 'status' | 'snapshotId'> & FileFacts
+
 /** A file of a table, and where to look for it first. */
 export type ListedFile = Pick<ManifestEntry, 'file' | 'manifestPath'>
 

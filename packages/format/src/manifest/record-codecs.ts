@@ -1,6 +1,7 @@
 import type avro from 'avsc'
 import { LRUCache } from 'lru-cache'
 import { avroRecord, legalName } from '../avro/avro-schema.js'
+import { type Slot, slotsOf } from '../avro/record-index.js'
 import { type DeclaredField, type FieldBinding, recordType } from '../avro/record-type.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { stringifyJson } from '../json.js'
@@ -27,6 +28,7 @@ const KNOWN_NAMES = new Set(NAMES_BY_ID.values())
 
 // Building a type takes milliseconds, and a table's manifests share a handful of schemas.
 const types = new LRUCache<string, avro.Type>({ max: 64 })
+const slots = new WeakMap<avro.Type, ReadonlyMap<string, Slot>>()
 const codecs = new LRUCache<string, RecordCodec>({ max: 64 })
 
 /** The type that decodes a manifest or manifest list of any version, by the schema in its header. */
@@ -39,6 +41,13 @@ export function decoderFor(schema: string, partition: readonly Field[] = []): av
     types.set(key, type)
   }
   return type
+}
+
+/** Where the fields of a manifest's entries lie, by the schema in its header. */
+export function entrySlots(schema: string, partition: readonly Field[]): ReadonlyMap<string, Slot> {
+  const type = decoderFor(schema, partition)
+  if (!slots.has(type)) slots.set(type, slotsOf(type))
+  return slots.get(type)!
 }
 
 /** Matches by id. Some writers leave ids out, and then the name has to do. */

@@ -22,43 +22,61 @@ export function datumToBytes(type: PrimitiveType, value: Datum): Uint8Array {
  * Reads a bound, which may date from before its column was widened. Bytes that are no value of the
  * type give `undefined`: an unknown bound only costs pruning.
  */
-export function datumFromBytes(type: PrimitiveType, source: Uint8Array): Datum | undefined {
+export function datumFromBytes(
+  type: PrimitiveType,
+  source: Uint8Array,
+  start = 0,
+  end: number = source.length,
+): Datum | undefined {
   const bytes = asBuffer(source)
-  const narrow = bytes.length === 4
-  const wide = bytes.length === 8
+  const length = end - start
+  const narrow = length === 4
+  const wide = length === 8
   switch (type.kind) {
     case 'boolean':
-      return bytes.length === 1 ? bytes[0] !== 0 : undefined
+      return length === 1 ? bytes[start] !== 0 : undefined
     case 'int':
     case 'date':
-      return narrow ? bytes.readInt32LE() : undefined
+      return narrow ? bytes.readInt32LE(start) : undefined
     case 'long':
-      return narrow ? BigInt(bytes.readInt32LE()) : wide ? bytes.readBigInt64LE() : undefined
+      return narrow ? BigInt(bytes.readInt32LE(start)) : wide ? longAt(bytes, start) : undefined
     case 'float':
     case 'double':
-      return narrow ? bytes.readFloatLE() : wide ? bytes.readDoubleLE() : undefined
+      return narrow ? bytes.readFloatLE(start) : wide ? bytes.readDoubleLE(start) : undefined
     case 'timestamp':
     case 'timestamp_ns': {
       const perDay = type.kind === 'timestamp' ? 86_400_000_000n : 86_400_000_000_000n
-      return narrow ? BigInt(bytes.readInt32LE()) * perDay : wide ? bytes.readBigInt64LE() : undefined
+      return narrow ? BigInt(bytes.readInt32LE(start)) * perDay : wide ? longAt(bytes, start) : undefined
     }
     case 'time':
     case 'timestamptz':
     case 'timestamptz_ns':
-      return wide ? bytes.readBigInt64LE() : undefined
+      return wide ? longAt(bytes, start) : undefined
     case 'decimal':
-      return bytes.length > 0 && bytes.length <= MAX_DECIMAL_BYTES ? fromTwosComplement(bytes) : undefined
+      return length > 0 && length <= MAX_DECIMAL_BYTES
+        ? fromTwosComplement(bytes.subarray(start, end))
+        : undefined
     case 'string': {
       // A bound cut inside a character would decode to U+FFFD, which sorts somewhere else.
-      const text = bytes.toString()
-      return text.includes('\uFFFD') && !bytes.equals(Buffer.from(text)) ? undefined : text
+      const text = bytes.toString(undefined, start, end)
+      return text.includes('\uFFFD') && !bytes.subarray(start, end).equals(Buffer.from(text))
+        ? undefined
+        : text
     }
     case 'uuid':
-      return bytes.length === 16 ? bytes : undefined
+      return length === 16 ? bytes.subarray(start, end) : undefined
     case 'fixed':
     case 'binary':
-      return bytes
+      return bytes.subarray(start, end)
     case 'unknown':
       return undefined
   }
+}
+
+const scratch = new DataView(new ArrayBuffer(8))
+
+/** `readBigInt64LE` makes four bigints on its way to one, and a plan reads two bounds of every file. */
+function longAt(bytes: Buffer, start: number): bigint {
+  for (let index = 0; index < 8; index++) scratch.setUint8(index, bytes[start + index]!)
+  return scratch.getBigInt64(0, true)
 }

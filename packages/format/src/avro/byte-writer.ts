@@ -1,0 +1,69 @@
+/** Writes Avro's binary encoding into a buffer that grows. */
+export class ByteWriter {
+  #bytes = Buffer.allocUnsafe(1024)
+  #length = 0
+
+  get length(): number {
+    return this.#length
+  }
+
+  /** An int or a long. */
+  number(value: number): void {
+    if (!Number.isSafeInteger(value)) throw new TypeError(`${value} is not a whole number that Avro can hold`)
+    const bytes = this.#reserve(8)
+    // The sign is the lowest bit. Doubling the value first would round a large one.
+    const magnitude = value < 0 ? -value - 1 : value
+    let byte = ((magnitude % 64) << 1) | Number(value < 0)
+    for (let rest = Math.floor(magnitude / 64); rest > 0; rest = Math.floor(rest / 128)) {
+      bytes[this.#length++] = byte | 0x80
+      byte = rest % 128
+    }
+    bytes[this.#length++] = byte
+  }
+
+  bigint(value: bigint): void {
+    if (BigInt.asIntN(64, value) !== value) throw new RangeError(`${value} does not fit in 64 bits`)
+    const bytes = this.#reserve(10)
+    let rest = (value << 1n) ^ (value >> 63n)
+    for (; rest > 127n; rest >>= 7n) bytes[this.#length++] = Number(rest & 127n) | 0x80
+    bytes[this.#length++] = Number(rest)
+  }
+
+  string(value: string): void {
+    const length = Buffer.byteLength(value)
+    this.number(length)
+    this.#reserve(length).write(value, this.#length)
+    this.#length += length
+  }
+
+  bytes(value: Uint8Array): void {
+    this.number(value.length)
+    this.encoded(value)
+  }
+
+  /** Something that is in Avro's encoding already. */
+  encoded(value: Uint8Array): void {
+    this.#reserve(value.length).set(value, this.#length)
+    this.#length += value.length
+  }
+
+  /** A union of null and one other type, in that order. Says whether the caller has a value to write next. */
+  isPresent<Value>(value: Value | undefined): value is Value {
+    this.number(value === undefined ? 0 : 1)
+    return value !== undefined
+  }
+
+  /** What has been written. */
+  finish(): Buffer {
+    return this.#bytes.subarray(0, this.#length)
+  }
+
+  #reserve(more: number): Buffer {
+    if (this.#length + more > this.#bytes.length) {
+      const larger = Buffer.allocUnsafe(2 * (this.#length + more))
+      this.#bytes.copy(larger, 0, 0, this.#length)
+      this.#bytes = larger
+    }
+    return this.#bytes
+  }
+}
