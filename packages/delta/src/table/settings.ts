@@ -84,14 +84,16 @@ export const settings = {
     const name = codec(configuration)
     return name === 'none' ? 'uncompressed' : name === 'lz4_raw' ? 'lz4' : name
   },
-  targetFileBytes({ [TARGET_FILE_SIZE]: value }: Configuration): number | undefined {
+  targetFileBytes(configuration: Configuration): number | undefined {
+    const value = configuration[TARGET_FILE_SIZE]
     if (value === undefined) return undefined
     const [, count, unit = ''] =
       /^\s*([1-9]\d*) ?([kmg]?)b?\s*$/i.exec(value) ??
       invalidProperty(TARGET_FILE_SIZE, value, 'a size such as 128mb')
     return Number(count) * bytesIn(unit)
   },
-  indexedColumnCount({ [INDEXED_COLUMNS]: value = '32' }: Configuration): number {
+  indexedColumnCount(configuration: Configuration): number {
+    const value = configuration[INDEXED_COLUMNS] ?? '32'
     if (!/^\s*(-1|\d+)\s*$/.test(value))
       invalidProperty(INDEXED_COLUMNS, value, 'a number of columns, or -1 for all')
     return Number(value) < 0 ? Infinity : Number(value)
