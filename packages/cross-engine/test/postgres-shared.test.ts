@@ -19,6 +19,7 @@ beforeAll(async () => {
     }
     return schemas.get(folder)
   }
+  const sqlite = { ...backend }
   backend.open = (folder, options) =>
     openPostgresCatalog(`${url}?options=-csearch_path%3D${schemaOf(folder)}`, {
       warehouse: folder,
@@ -30,6 +31,7 @@ beforeAll(async () => {
     return client.query(text.replace(/^DROP TABLE .*/, '$& CASCADE'), values)
   }
   return async () => {
+    Object.assign(backend, sqlite)
     await client.close()
     await server.stop()
   }

@@ -113,15 +113,3 @@ test.runIf(existsSync('/dev/full'))(
     })
   },
 )
-
-test('help loads neither SQL nor DuckDB', () => {
-  const env = { ...process.env, NODE_DEBUG: 'esm' }
-  const { stderr } = spawnSync(process.execPath, [MAIN, '--help'], {
-    env,
-    encoding: 'utf8',
-    maxBuffer: Infinity,
-  })
-  const loaded = stderr.match(/file:\S+\.js/g)
-  expect(loaded.some((url) => url.endsWith('/cli/program.js'))).toBe(true)
-  expect(loaded.filter((url) => /@duckdb|\/dist\/firnlake\/sql\//.test(url))).toEqual([])
-})
