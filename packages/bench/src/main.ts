@@ -1,5 +1,5 @@
 import { Fixtures } from './fixtures.js'
-import { type Options, parseOptions, USAGE } from './options.js'
+import { MEASUREMENTS, type Options, parseOptions, USAGE } from './options.js'
 import { publish } from './report/publish.js'
 import { sectionsOf } from './report/tables.js'
 import { type Results, readResults, saveResults } from './results.js'
@@ -38,10 +38,20 @@ async function measure(options: Options, scratch: Scratch): Promise<Results> {
   return results
 }
 
+function publishFile(file: string): void {
+  const results = readResults(file)
+  publish(results)
+  const missing = MEASUREMENTS.filter(
+    ({ name }) => !results.figures.some(({ workload }) => workload === name),
+  )
+  if (missing.length > 0)
+    fail(`Published without ${missing.map(({ name }) => name).join(', ')}: ${file} has no such figures.`)
+}
+
 async function main(): Promise<void> {
   const options = parseOptions(process.argv.slice(2))
   if (options.help) return console.log(USAGE)
-  if (options.publish) return publish(readResults(options.publish))
+  if (options.publish) return publishFile(options.publish)
 
   const scratch = new Scratch(options.dir)
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {

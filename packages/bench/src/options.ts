@@ -17,7 +17,8 @@ export interface Options {
   readonly help: boolean
 }
 
-const ALL = [...WORKLOADS, ...GROWTH]
+/** In running order. */
+export const MEASUREMENTS: readonly Measurement[] = [...WORKLOADS, ...GROWTH]
 
 const namesOf = (measurements: readonly Measurement[]): string[] => measurements.map(({ name }) => name)
 
@@ -66,10 +67,10 @@ export function parseOptions(args: readonly string[]): Options {
     const group = GROUPS.get(name)
     return group ? namesOf(group) : name
   })
-  const names = pick('workload', namesOf(ALL), chosen)
+  const names = pick('workload', namesOf(MEASUREMENTS), chosen)
   return {
     ...values,
-    measurements: ALL.filter(({ name }) => names.includes(name)),
+    measurements: MEASUREMENTS.filter(({ name }) => names.includes(name)),
     engines: pick('engine', ENGINE_NAMES, values.engines.split(',')),
     runs: Number(values.runs),
   }

@@ -121,7 +121,7 @@ export class FirnlakeOperations implements Operations {
     return timed(() => this.#table.maintain({ retainLast, olderThan: new Date(), force: true }))
   }
 
-  async usage(): Promise<Reply<'usage'>> {
+  usage(): Promise<Reply<'usage'>> {
     return usage()
   }
 

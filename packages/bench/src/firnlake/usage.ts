@@ -1,11 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
 import type { Usage } from '../operations.js'
 
 const STATUS = '/proc/self/status'
+const SWEEP_MS = 50
 const MIB = 2 ** 20
 
 /** What this process holds once its garbage is collected. */
-export function usage(): Usage {
+export async function usage(): Promise<Usage> {
+  // Buffers are given back only after the collection that finds them dead.
+  gc!()
+  await setTimeout(SWEEP_MS)
   gc!()
   const { heapUsed, external, rss } = process.memoryUsage()
   return {

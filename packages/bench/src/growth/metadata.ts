@@ -25,7 +25,9 @@ async function medianOf(bench: Bench, probe: Probe): Promise<{ ms: number }> {
 function planJob(kind: PlanKind): Job {
   return async (bench, files) => {
     const table = await planTable(bench, files)
-    return costOf(bench, async (worker) => ({ ms: await medianPlanTime(bench, worker, table, kind) }))
+    return costOf(bench, async (worker) => ({
+      ms: await medianPlanTime({ ...bench, runs: 1 }, worker, table, kind),
+    }))
   }
 }
 
