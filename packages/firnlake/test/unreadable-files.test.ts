@@ -65,7 +65,7 @@ test('a long manifest list that is cut between two blocks is named', async () =>
   // One manifest, listed often enough to fill two blocks.
   const padded = { ...manifest, partitions: [{ containsNull: false, lowerBound: new Uint8Array(600_000) }] }
   const header = { ...snapshot, formatVersion: 2, sync: Buffer.from('sixteen sync byt') }
-  const list = Buffer.from(encodeManifestList(header, [padded, padded, padded]))
+  const list = Buffer.from(await encodeManifestList(header, [padded, padded, padded]))
   writeFileSync(localPath(snapshot.manifestList), list)
   const opened = await edited(other, (text) => text.replace(/("total-(data-files|records)"):"1"/g, '$1:"3"'))
   expect(await opened.scan().count()).toBe(3)

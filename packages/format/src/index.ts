@@ -77,7 +77,7 @@ export { type Filter, partsOf, SqlFragment, sql } from './expression/sql-templat
 export { scanToken } from './expression/tokens.js'
 export { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from './json.js'
 export { LIMITS, requireSchemaDepth } from './limits.js'
-export { type ColumnMetrics, columnMetrics } from './manifest/encoded-metrics.js'
+export { type ColumnMetrics, columnMetrics, LazyMetrics } from './manifest/lazy-metrics.js'
 export { readManifestList } from './manifest/manifest-list.js'
 export { type EntryFilter, encrypted, mayHaveLiveFiles, readManifest } from './manifest/manifest-reader.js'
 export { countEntries } from './manifest/manifest-writer.js'

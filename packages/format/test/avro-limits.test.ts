@@ -1,7 +1,7 @@
 import { crc32, deflateRawSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { blockDecompressor } from '../src/avro/block-codecs.js'
-import { partitioningOf, readAvroRows, readManifest, readManifestList } from '../src/index.js'
+import { columnMetrics, partitioningOf, readAvroRows, readManifest, readManifestList } from '../src/index.js'
 import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from './support/avro-files.js'
 import { naming } from './support/errors.js'
 import { storageOf, zigzag } from './support/fuzz.js'
@@ -150,8 +150,8 @@ describe('a manifest entry', () => {
     name,
     fields: Object.entries(types).map(([field, type]) => ({ name: field, type })),
   })
-  /** Every value is a zero byte: 0, empty or null. */
-  function read(columnType, { p = 'long', ...changes }) {
+  /** Every value is a zero byte: 0, empty or null. The bytes of any further field follow. */
+  function read(columnType, { p = 'long', ...changes }, more = []) {
     const file = {
       file_path: 'string',
       file_format: 'string',
@@ -161,7 +161,7 @@ describe('a manifest entry', () => {
     const dataFile = named('f', { ...file, partition: named('r', { p }), ...changes })
     const bytes = avroFile({
       schema: named('e', { status: 'int', data_file: dataFile }),
-      block: Buffer.alloc(6),
+      block: [...Buffer.alloc(6), ...more],
     })
     const { metadata } = newTable({ p: columnType }, { partitionBy: ['p'] })
     return readManifest(
@@ -176,6 +176,30 @@ describe('a manifest entry', () => {
       partition: [0],
       recordCount: 0,
     })
+  })
+
+  const pairs = (value, keyFirst = true) =>
+    array(named('kv', keyFirst ? { key: 'int', value } : { value, key: 'int' }))
+
+  test.each([
+    ['in runs with sizes', pairs('long'), [1, 4, 4, 18, 2, 2, 14, 0]],
+    ['that may be null', pairs(['null', 'long']), [4, 4, 0, 2, 2, 14, 0]],
+    ['before their keys', pairs('long', false), [2, 14, 2, 0]],
+    ['with null as the second branch', [pairs('int'), 'null'], [0, 2, 2, 14, 0]],
+  ])('may have counts %s', async (_, type, bytes) => {
+    const [{ file }] = await read('int', { value_counts: type }, bytes)
+    expect(file.metrics.valueCounts.get(1)).toBe(7)
+    expect(columnMetrics(file.metrics, 1, { kind: 'int' }).values).toBe(7)
+  })
+
+  test.each([
+    ['a billion counts', { value_counts: pairs('long') }, zigzag(1e9)],
+    ['a bound of a billion bytes', { lower_bounds: pairs('bytes') }, [2, 2, ...zigzag(1e9), 0]],
+    ['a bound of negative length', { lower_bounds: pairs('bytes') }, [2, 2, 5, 0]],
+    ['a number without an end', { value_counts: pairs('long') }, [2, 2, 255, 255]],
+    ['a third branch of a union of two', { value_counts: ['null', pairs('long')] }, [4]],
+  ])('may not have %s', async (_, changes, bytes) => {
+    await expect(read('int', changes, bytes)).rejects.toMatchObject({ code: 'CORRUPT_MANIFEST' })
   })
 
   test.each([

@@ -2,7 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import avro from 'avsc'
 import { describe, expect, test } from 'vitest'
-import { currentSchema, LocalStorage, partitioningOf, readManifest, readManifestList } from '../src/index.js'
+import {
+  columnMetrics,
+  currentSchema,
+  LocalStorage,
+  partitioningOf,
+  readManifest,
+  readManifestList,
+} from '../src/index.js'
 import { encodeManifestList } from '../src/manifest/manifest-list.js'
 import { atSequenceNumber, encodeManifest } from '../src/manifest/manifest-writer.js'
 import { dataFile, newTable, tempFolder } from './support/tables.js'
@@ -19,26 +26,27 @@ function withPlainMetrics({ file, ...entry }) {
 }
 
 /** Writes a manifest of a table that is partitioned by each of its columns, at sequence number 5. */
-function write(columns, entries, formatVersion = 2) {
+async function write(columns, entries, formatVersion = 2) {
   const { metadata } = newTable(columns, { partitionBy: Object.keys(columns) })
   const [schema, partitioning] = [currentSchema(metadata), partitioningOf(metadata)]
   const path = join(tempFolder(), 'm.avro')
   const header = { path, formatVersion, schema, partitioning, content: 'data', snapshotId: ID, sync }
-  const encoded = encodeManifest(header, entries)
+  const encoded = await encodeManifest(header, entries)
   writeFileSync(path, encoded.bytes)
   const manifest = atSequenceNumber(encoded.manifest, formatVersion === 1 ? 0 : 5)
   return {
     path,
     manifest,
+    partitioning,
     read: async (changes) =>
       (await readManifest(storage, { ...manifest, ...changes }, partitioning)).map(withPlainMetrics),
   }
 }
 
-function writeList(manifests, formatVersion = 2) {
+async function writeList(manifests, formatVersion = 2) {
   const manifestList = join(tempFolder(), 'snap.avro')
   const snapshot = { snapshotId: ID, sequenceNumber: 5, firstRowId: 0n, manifestList }
-  writeFileSync(manifestList, encodeManifestList({ ...snapshot, formatVersion, sync }, manifests))
+  writeFileSync(manifestList, await encodeManifestList({ ...snapshot, formatVersion, sync }, manifests))
   return { ...snapshot, summary: { 'total-data-files': '1' } }
 }
 
@@ -72,7 +80,7 @@ describe.each([1, 2, 3])('version %d', (version) => {
 
   test('an added entry inherits its sequence numbers, and keeps the rest', async () => {
     const sequenceNumber = version === 1 ? 0 : 5
-    expect(await write({ p: 'int' }, [added(file)], version).read()).toEqual([
+    expect(await (await write({ p: 'int' }, [added(file)], version)).read()).toEqual([
       {
         status: 'added',
         snapshotId: ID,
@@ -84,8 +92,8 @@ describe.each([1, 2, 3])('version %d', (version) => {
     ])
   })
 
-  test("a manifest's header has the table's schema, and the spec's field ids", () => {
-    const header = headerOf(write({ p: 'int' }, [added(file)], version).path)
+  test("a manifest's header has the table's schema, and the spec's field ids", async () => {
+    const header = headerOf((await write({ p: 'int' }, [added(file)], version)).path)
     expect(header).toMatchObject({ 'format-version': String(version), 'partition-spec-id': '0' })
     expect(header.content).toBe(version === 1 ? undefined : 'data')
     expect(JSON.parse(header.schema).fields).toEqual([{ id: 1, name: 'p', required: false, type: 'int' }])
@@ -111,8 +119,8 @@ describe.each([1, 2, 3])('version %d', (version) => {
   })
 
   test('a manifest list keeps its manifests, and has field ids', async () => {
-    const { manifest } = write({ p: 'int' }, inPartitions([1], [null]), version)
-    const snapshot = writeList([manifest], version)
+    const { manifest } = await write({ p: 'int' }, inPartitions([1], [null]), version)
+    const snapshot = await writeList([manifest], version)
     expect(await readManifestList(storage, snapshot)).toEqual([manifest])
     const header = headerOf(snapshot.manifestList)
     expect(header['snapshot-id']).toBe('5184430069070270604')
@@ -126,17 +134,17 @@ describe.each([1, 2, 3])('version %d', (version) => {
   })
 })
 
-test('the snapshot id is a plain Avro long', () => {
+test('the snapshot id is a plain Avro long', async () => {
   let zigzag = ID << 1n
   const varint = []
   for (; zigzag > 127n; zigzag >>= 7n) varint.push(Number(zigzag & 127n) | 128)
-  const { path } = write({ p: 'int' }, inPartitions([1]))
+  const { path } = await write({ p: 'int' }, inPartitions([1]))
   expect(readFileSync(path).includes(Buffer.of(...varint, Number(zigzag)))).toBe(true)
 })
 
 test('existing entries keep their own sequence numbers, and only live ones set the minimum', async () => {
   const [a, b, c] = inPartitions([1], [2], [3])
-  const { manifest, read } = write({ p: 'int' }, [
+  const { manifest, read } = await write({ p: 'int' }, [
     a,
     { ...b, status: 'existing', snapshotId: 9n, sequenceNumber: 2, fileSequenceNumber: 3 },
     { ...c, status: 'deleted', sequenceNumber: 1, fileSequenceNumber: 1 },
@@ -151,7 +159,7 @@ test('existing entries keep their own sequence numbers, and only live ones set t
 })
 
 test("version 3 files inherit row ids from the manifest's first", async () => {
-  const entries = await write({ p: 'int' }, inPartitions([1], [2]), 3).read({ firstRowId: 100n })
+  const entries = await (await write({ p: 'int' }, inPartitions([1], [2]), 3)).read({ firstRowId: 100n })
   expect(entries.map(({ file }) => file.firstRowId)).toEqual([100n, 103n])
 })
 
@@ -160,8 +168,9 @@ test.each([
   ['int', [null], [true, false, undefined, undefined]],
   ['float', [Number.NaN, 0, -0, null], [true, true, '00000080', '00000000']],
   ['string', ['💰', '\uffff'], [false, false, 'efbfbf', 'f09f92b0']],
-])('the summary of %s %j', (type, values, expected) => {
-  const [summary] = write({ p: type }, inPartitions(...values.map((value) => [value]))).manifest.partitions
+])('the summary of %s %j', async (type, values, expected) => {
+  const [summary] = (await write({ p: type }, inPartitions(...values.map((value) => [value])))).manifest
+    .partitions
   const bounds = [summary.lowerBound, summary.upperBound].map((bound) => bound?.toString('hex'))
   expect([summary.containsNull, summary.containsNaN, ...bounds]).toEqual(expected)
 })
@@ -187,14 +196,17 @@ test('partition values of every type survive', async () => {
   ]
   const columns = Object.fromEntries(cases.map(([type], i) => [`c${i}`, type]))
   const tuples = [cases.map(([, value]) => value), cases.map(() => null)]
-  const entries = await write(columns, inPartitions(...tuples)).read()
+  const entries = await (await write(columns, inPartitions(...tuples))).read()
   expect(entries.map(({ file }) => file.partition)).toEqual(tuples)
 })
 
 test('odd partition names become distinct, legal Avro names', async () => {
   const names = ['a b', 'a_x20b', 'a.b', '💰', '1st', 'é', '__proto__']
   const values = names.map((_, i) => i)
-  const { path, read } = write(Object.fromEntries(names.map((name) => [name, 'int'])), inPartitions(values))
+  const { path, read } = await write(
+    Object.fromEntries(names.map((name) => [name, 'int'])),
+    inPartitions(values),
+  )
   const written = Object.keys(idsOf(JSON.parse(headerOf(path)['avro.schema'])))
   expect(written.filter((name) => /^data_file\.partition\.[A-Za-z_]\w*$/.test(name))).toHaveLength(7)
   expect((await read())[0].file.partition).toEqual(values)
@@ -202,13 +214,13 @@ test('odd partition names become distinct, legal Avro names', async () => {
 
 test('a manifest large enough to be compressed reads back', async () => {
   const tuples = Array.from({ length: 4000 }, (_, i) => [`${i}`.padEnd(300, 'x')])
-  const { path, read } = write({ p: 'string' }, inPartitions(...tuples))
+  const { path, read } = await write({ p: 'string' }, inPartitions(...tuples))
   expect(headerOf(path)['avro.codec']).toBe('deflate')
   expect((await read()).map(({ file }) => file.partition)).toEqual(tuples)
 })
 
 test('a version 1 snapshot may name its manifests directly', async () => {
-  const { path } = write({ p: 'int' }, inPartitions([1]), 1)
+  const { path } = await write({ p: 'int' }, inPartitions([1]), 1)
   expect(await readManifestList(storage, { snapshotId: 7n, manifests: [path] })).toMatchObject([
     { path, specId: 0, sequenceNumber: 0, addedSnapshotId: 7n },
   ])
@@ -227,13 +239,13 @@ describe.each([
   }
 
   test('a manifest is called damaged', async () => {
-    const { path, read } = write({ p: 'int' }, inPartitions([1]))
+    const { path, read } = await write({ p: 'int' }, inPartitions([1]))
     const expected = cut(path)
     await expect(read()).rejects.toMatchObject(expected)
   })
 
   test('a manifest list is called damaged', async () => {
-    const snapshot = writeList([write({ p: 'int' }, inPartitions([1])).manifest])
+    const snapshot = await writeList([(await write({ p: 'int' }, inPartitions([1]))).manifest])
     const expected = cut(snapshot.manifestList)
     await expect(readManifestList(storage, snapshot)).rejects.toMatchObject(expected)
   })
@@ -241,7 +253,7 @@ describe.each([
 
 test("whichever byte of a manifest's records is damaged, an error names the file", async () => {
   const metrics = { valueCounts: { 1: 3 }, lowerBounds: { 1: Buffer.of(1) } }
-  const { path, read } = write({ p: 'int' }, [added(dataFile('/f', { partition: [1], metrics }))])
+  const { path, read } = await write({ p: 'int' }, [added(dataFile('/f', { partition: [1], metrics }))])
   const whole = readFileSync(path)
   const errors = []
   for (let at = whole.indexOf(sync); at < whole.length; at++) {
@@ -250,4 +262,60 @@ test("whichever byte of a manifest's records is damaged, an error names the file
   }
   expect(errors.length).toBeGreaterThan(32)
   expect(errors).toEqual(errors.map(() => ['CORRUPT_MANIFEST', path]))
+})
+
+test('entries that were read are written back as they were, and each column reads as its maps do', async () => {
+  const edges = [
+    0,
+    63,
+    64,
+    -1,
+    -64,
+    -65,
+    2 ** 31,
+    -(2 ** 31) - 1,
+    Number.MAX_SAFE_INTEGER,
+    Number.MIN_SAFE_INTEGER,
+  ]
+  const long = (value) => Buffer.from(BigInt64Array.of(BigInt(value)).buffer)
+  const files = Array.from({ length: 3000 }, (_, i) => {
+    const [id, edge] = [1 + (i % 300), edges[i % edges.length]]
+    const metrics = {
+      valueCounts: { 1: 3, [id]: edge },
+      lowerBounds: { [id]: long(edge), 999: Buffer.alloc(i % 900) },
+    }
+    const optional = i % 2 && {
+      keyMetadata: Buffer.of(i),
+      equalityIds: [1, id],
+      sortOrderId: i,
+      firstRowId: -(2n ** 63n),
+    }
+    const vector = i % 3 === 0 && {
+      referencedDataFile: `/é${i}`,
+      contentOffset: 4,
+      contentSizeInBytes: 2 ** 40,
+    }
+    return dataFile(`/f${i}`, { partition: [i >> 2], metrics, ...optional, ...vector })
+  })
+  const first = await write({ p: 'int' }, files.map(added), 3)
+  const entries = await readManifest(storage, first.manifest, first.partitioning)
+  expect(entries.map(({ file }, i) => columnMetrics(file.metrics, 1 + (i % 300), { kind: 'long' }))).toEqual(
+    files.map(({ metrics }, i) => columnMetrics(metrics, 1 + (i % 300), { kind: 'long' })),
+  )
+  const second = await write(
+    { p: 'int' },
+    entries.map(({ file }) => added(file)),
+    3,
+  )
+  expect(readFileSync(second.path).equals(readFileSync(first.path))).toBe(true)
+  const byEntry = ({ file }) => file.path.endsWith('7')
+  const few = await readManifest(storage, second.manifest, second.partitioning, { byEntry })
+  expect(few.map((entry) => withPlainMetrics(entry).file)).toEqual(files.filter((file) => byEntry({ file })))
+})
+
+test('entries that are passed over still use up their row ids', async () => {
+  const { manifest, partitioning } = await write({ p: 'int' }, inPartitions([1], [2]), 3)
+  const byOutline = ({ partition }) => partition[0] === 2
+  const entries = await readManifest(storage, { ...manifest, firstRowId: 100n }, partitioning, { byOutline })
+  expect(entries.map(({ file }) => file.firstRowId)).toEqual([103n])
 })

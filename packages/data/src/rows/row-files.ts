@@ -1,4 +1,4 @@
-import type { Field, FileWriter, Storage } from '@firnlake/format'
+import { type Field, type FileWriter, type Storage, sharingThread } from '@firnlake/format'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { concat } from '../arrow/kernels.js'
 import type { RowGroup } from '../parquet/footer.js'
@@ -10,6 +10,8 @@ import { adaptInput, rejectionFor } from '../write/input-rules.js'
 import { toRowObjects } from './row-reader.js'
 
 // Parquet files of records that are no table's rows, such as a Delta checkpoint.
+
+const RECORDS_PER_STEP = 2000
 
 /** Streams the named top-level columns as objects, with timestamps as text. A column without values may be left out. */
 export async function* readRecords(
@@ -24,7 +26,12 @@ export async function* readRecords(
     )
     for (const piece of columns.length > 0 ? await file.readRowGroup(group, { columns }) : []) {
       const { fields } = schemaFromArrow({ fields: piece.type.children })
-      yield toRowObjects(adaptInput(piece, fields, rejectionFor(path)), fields, 'string')
+      const batch = adaptInput(piece, fields, rejectionFor(path))
+      for (let from = 0; from < batch.length; from += RECORDS_PER_STEP) {
+        const part = batch.slice(from, Math.min(RECORDS_PER_STEP, batch.length - from))
+        const convert = (): Record<string, unknown>[] => toRowObjects(part, fields, 'string')
+        yield from === 0 ? convert() : await sharingThread(convert)
+      }
     }
   }
 }

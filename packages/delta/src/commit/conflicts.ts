@@ -47,7 +47,7 @@ export function undisturbed(
         rows.length > 0 &&
         incompatibility(definition, definitionOf(log, { ...latest, metadata: winner.metadata }))
       if (misfit) throw conflict(log, version, misfit)
-      const added = describeFiles(log, definition, rows).find(({ file }) =>
+      const added = (await describeFiles(log, definition, rows)).find(({ file }) =>
         isRelevant(file, definition.partitioning),
       )
       if (added)

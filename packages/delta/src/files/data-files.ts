@@ -1,12 +1,12 @@
 import { ParquetFile } from '@firnlake/data'
-import { type ContentFile, type FileMetrics, mapConcurrently } from '@firnlake/format'
+import { type ContentFile, mapConcurrently, mapInSteps } from '@firnlake/format'
 import type { Add, Remove } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import type { Definition } from '../table/definition.js'
 import { vectorAsDeleteFile } from './deletion-vectors.js'
 import { partitionReader, partitionValues } from './partition-values.js'
 import { loggedPath, resolvePath } from './paths.js'
-import { metricsOf, recordCountOf } from './read-stats.js'
+import { LoggedMetrics, recordCountOf } from './read-stats.js'
 import { statsOf } from './write-stats.js'
 
 /** An `add`, in the terms that scans and row operations use for either format. */
@@ -21,12 +21,15 @@ export interface DeltaFile {
 const described = new WeakMap<Definition, WeakMap<Add, DeltaFile>>()
 
 /** Describes files by a definition, which need not be that of the version that added them. */
-export function describeFiles(place: LogPlace, definition: Definition, adds: Iterable<Add>): DeltaFile[] {
+export function describeFiles(
+  place: LogPlace,
+  definition: Definition,
+  adds: Iterable<Add>,
+): Promise<DeltaFile[]> {
   const known = described.get(definition) ?? new WeakMap<Add, DeltaFile>()
   described.set(definition, known)
   const partitionOf = partitionReader(definition)
   const describe = (add: Add): DeltaFile => {
-    let metrics: FileMetrics | undefined
     const file: ContentFile = {
       content: 'data',
       path: resolvePath(place.location, add.path),
@@ -35,11 +38,7 @@ export function describeFiles(place: LogPlace, definition: Definition, adds: Ite
       partition: partitionOf(add.partitionValues),
       recordCount: recordCountOf(add) ?? Number.NaN,
       sizeInBytes: add.size,
-      // A scan without a filter never asks.
-      get metrics() {
-        metrics ??= metricsOf(add, definition)
-        return metrics
-      },
+      metrics: new LoggedMetrics(add, definition),
     }
     return {
       add,
@@ -47,10 +46,11 @@ export function describeFiles(place: LogPlace, definition: Definition, adds: Ite
       vector: add.deletionVector && vectorAsDeleteFile(place.location, add.deletionVector, file),
     }
   }
-  return Array.from(adds, (add) => {
+  return mapInSteps([...adds], (add) => {
     try {
-      if (!known.has(add)) known.set(add, describe(add))
-      return known.get(add)!
+      const file = known.get(add) ?? describe(add)
+      known.set(add, file)
+      return file
     } catch (cause) {
       throw damagedLog(
         place,

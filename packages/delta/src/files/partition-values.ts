@@ -34,19 +34,29 @@ export function partitionReader({ partitioning, partitionKeys }: Definition): (v
     // Writers in Rust spell infinity `inf`.
     return isFloating(type) ? (text) => parse(text.replace(/^(-?)inf$/, '$1Infinity')) : parse
   })
-  return (values) =>
-    partitionKeys.map((key, index) => {
-      // Spark ignores letter case, and has logged values under another spelling than the schema's.
-      const spelled = Object.hasOwn(values, key)
-        ? key
-        : Object.keys(values).find((other) => other.toLowerCase() === key.toLowerCase())
-      const text = spelled === undefined ? null : values[spelled]
-      try {
-        return text ? parsers[index]!(text) : null
-      } catch (cause) {
-        throw new MisfitPartition(key, cause)
-      }
-    })
+  const parse = (key: string, index: number, text: string | null | undefined): Datum | null => {
+    try {
+      return text ? parsers[index]!(text) : null
+    } catch (cause) {
+      throw new MisfitPartition(key, cause)
+    }
+  }
+  // Neighbours in a log mostly share their partition.
+  let last: { readonly texts: readonly unknown[]; readonly partition: Partition } | undefined
+  return (values) => {
+    const texts = partitionKeys.map((key) => valueFor(key, values))
+    if (!last || texts.some((text, index) => text !== last!.texts[index]))
+      last = { texts, partition: partitionKeys.map((key, index) => parse(key, index, texts[index])) }
+    return last.partition
+  }
+}
+
+/** Spark ignores letter case, and has logged values under another spelling than the schema's. */
+function valueFor(key: string, values: TextMap): string | null | undefined {
+  const spelled = Object.hasOwn(values, key)
+    ? key
+    : Object.keys(values).find((other) => other.toLowerCase() === key.toLowerCase())
+  return spelled === undefined ? null : values[spelled]
 }
 
 /** A partition as the log holds it. */

@@ -1,9 +1,12 @@
 import {
+  type ColumnMetrics,
   type Datum,
+  datumFromBytes,
   datumToBytes,
   exactInstant,
   type FileMetrics,
   isFloating,
+  LazyMetrics,
   type PrimitiveType,
   parseExact,
   rescale,
@@ -83,35 +86,84 @@ export function boundIn(type: PrimitiveType, logged: unknown): Datum | undefined
   }
 }
 
+/** One column's statistics, with its bounds in their binary form. */
+type ColumnStats = Pick<ColumnMetrics, 'values' | 'nulls' | 'nans'> &
+  Record<'lower' | 'upper', Uint8Array | undefined>
+
 /** A file's statistics, widened wherever some writer is known to log a bound too tightly. */
-export function metricsOf(add: Add, { statsColumns, configuration }: Definition): FileMetrics {
-  const { numRecords, minValues, maxValues, nullCount } = parseStats(add)
-  const rows = countIn(numRecords)
-  const cutLength = Math.min(
-    SHORTEST_CUT_TEXT,
-    countIn(configuration['delta.dataSkippingStringPrefixLength']) ?? Infinity,
-  )
-  const metrics = {
-    ...NO_METRICS,
-    valueCounts: new Map<number, number>(),
-    nullCounts: new Map<number, number>(),
-    nanCounts: new Map<number, number>(),
-    lowerBounds: new Map<number, Uint8Array>(),
-    upperBounds: new Map<number, Uint8Array>(),
+export class LoggedMetrics extends LazyMetrics {
+  readonly #add: Add
+  readonly #definition: Definition
+  /** The columns that filters have named, so that a table's second scan parses nothing. */
+  #asked: readonly (ColumnMetrics & { readonly id: number; readonly kind: string })[] = NOTHING_ASKED
+
+  constructor(add: Add, definition: Definition) {
+    super()
+    this.#add = add
+    this.#definition = definition
   }
-  for (const column of statsColumns) {
-    const { id, type } = column.field
+
+  column(id: number, type: PrimitiveType): ColumnMetrics {
+    const { kind } = type
+    const known = this.#asked.find((each) => each.id === id && each.kind === kind)
+    if (known) return known
+    const column = this.#definition.statsColumns.find(({ field }) => field.id === id)
+    const { values, nulls, nans, lower, upper }: Partial<ColumnStats> = column ? this.#statsOf(column) : {}
+    const metrics = {
+      id,
+      kind,
+      values,
+      nulls,
+      nans,
+      isBounded: lower !== undefined,
+      lower: lower && datumFromBytes(type, lower),
+      upper: upper && datumFromBytes(type, upper),
+    }
+    this.#asked = this.#asked.concat(metrics)
+    return metrics
+  }
+
+  protected decode(): FileMetrics {
+    const columns = this.#definition.statsColumns.map(
+      (column) => [column.field.id, this.#statsOf(column)] as const,
+    )
+    const byId = <Name extends keyof ColumnStats>(name: Name): Map<number, NonNullable<ColumnStats[Name]>> =>
+      new Map(columns.flatMap(([id, stats]) => (stats[name] === undefined ? [] : [[id, stats[name]!]])))
+    return {
+      columnSizes: NONE,
+      valueCounts: byId('values'),
+      nullCounts: byId('nulls'),
+      nanCounts: byId('nans'),
+      lowerBounds: byId('lower'),
+      upperBounds: byId('upper'),
+    }
+  }
+
+  #statsOf(column: StatsColumn): ColumnStats {
+    const [add, { configuration }] = [this.#add, this.#definition]
+    // A file's columns are asked for one after another, and keeping each file's parse would take kilobytes.
+    if (lastParsed?.add !== add) lastParsed = { add, stats: parseStats(add) }
+    const { numRecords, minValues, maxValues, nullCount } = lastParsed.stats
+    const cutLength = Math.min(
+      SHORTEST_CUT_TEXT,
+      countIn(configuration['delta.dataSkippingStringPrefixLength']) ?? Infinity,
+    )
+    const { type } = column.field
     const nulls = countIn(memberAt(nullCount, column))
-    if (nulls !== undefined) metrics.nullCounts.set(id, nulls)
-    if (nulls !== undefined && rows !== undefined) metrics.valueCounts.set(id, rows)
     const lower = safeBound(column, memberAt(minValues, column), -1, cutLength)
     const upper = safeBound(column, memberAt(maxValues, column), 1, cutLength)
-    if (lower !== undefined) metrics.lowerBounds.set(id, datumToBytes(type, lower))
-    if (upper !== undefined) metrics.upperBounds.set(id, datumToBytes(type, upper))
-    if (upper !== undefined && isFloating(type) && add.tags?.[NO_NAN_TAG]) metrics.nanCounts.set(id, 0)
+    return {
+      values: nulls === undefined ? undefined : countIn(numRecords),
+      nulls,
+      nans: upper !== undefined && isFloating(type) && add.tags?.[NO_NAN_TAG] ? 0 : undefined,
+      lower: lower === undefined ? undefined : datumToBytes(type, lower),
+      upper: upper === undefined ? undefined : datumToBytes(type, upper),
+    }
   }
-  return metrics
 }
+
+const NOTHING_ASKED: readonly never[] = []
+let lastParsed: { readonly add: Add; readonly stats: LoggedStats } | undefined
 
 function safeBound(
   { field: { type }, wasFloat }: StatsColumn,

@@ -1,5 +1,5 @@
 import { readRecords } from '@firnlake/data'
-import { fileNameOf, hasCode, type Json, stringifyJson } from '@firnlake/format'
+import { fileNameOf, hasCode, type Json, mapInSteps, stringifyJson } from '@firnlake/format'
 import { decodePath } from '../files/paths.js'
 import { type Actions, actionsOf, collectAction } from './actions.js'
 import { decodeActions } from './commit-file.js'
@@ -54,7 +54,7 @@ async function collectRecords(
 ): Promise<void> {
   try {
     for await (const records of readRecords(place.storage, file, columns))
-      for (const record of records) collectAction(toJson(record), into)
+      await mapInSteps(records, (record) => collectAction(toJson(record), into))
   } catch (error) {
     if (hasCode(error, 'FILE_NOT_FOUND', 'STORAGE_FAILED', 'UNSUPPORTED_FEATURE')) throw error
     throw damagedLog(place, file, (hasCode(error, 'CORRUPT_DATA_FILE') && error.cause) || error)
@@ -69,8 +69,10 @@ function toJson(value: unknown): Json {
   if (Array.isArray(value)) return value.map(toJson)
   if (value instanceof Map) return Object.fromEntries(Array.from(value, ([key, item]) => [key, toJson(item)]))
   const members: Record<string, Json> = {}
-  for (const [key, member] of Object.entries(value))
+  for (const key of Object.keys(value)) {
+    const member = (value as Record<string, unknown>)[key]
     if (member !== null && key !== 'stats_parsed' && key !== '__proto__') members[key] = toJson(member)
+  }
   const { stats_parsed: parsed } = value as { stats_parsed?: unknown }
   if (parsed) members.stats ??= stringifyJson(toJson(parsed))
   return members

@@ -85,7 +85,7 @@ async function difference(
         kept.map(({ add }) => add),
       )
     const plan = async (): Promise<readonly FileTask[]> =>
-      (await planFiles(log, definition, describeFiles(log, definition, adds), wanted, check)).tasks
+      (await planFiles(log, definition, await describeFiles(log, definition, adds), wanted, check)).tasks
     const mustFit =
       adds.length === 0 ||
       within >= replacedAt ||

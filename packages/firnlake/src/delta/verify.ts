@@ -65,7 +65,7 @@ export async function verifyTable(
   let checkedFiles = 0
   const checkFiles = async (): Promise<void> => {
     const state = pinned ?? (await log.latest())
-    for (const each of describeFiles(log, definitionOf(log, state), state.files().live.values())) {
+    for (const each of await describeFiles(log, definitionOf(log, state), state.files().live.values())) {
       const run = async (): Promise<void> => {
         const [{ file, vector } = each] = await withRecordCounts(log, [each])
         await checkContentFile(log.storage, file, options.deep === true)

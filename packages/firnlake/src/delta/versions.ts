@@ -13,7 +13,13 @@ import {
   withRecordCounts,
   writeProperties,
 } from '@firnlake/delta'
-import { type ManifestEntry, type Predicate, type StagedFiles, throwIfAborted } from '@firnlake/format'
+import {
+  type ManifestEntry,
+  mapInSteps,
+  type Predicate,
+  type StagedFiles,
+  throwIfAborted,
+} from '@firnlake/format'
 import { type FileTask, Pruner, type ScanPlan } from '@firnlake/planner'
 import type { TableVersion, WritableVersion } from '../table-format.js'
 
@@ -31,11 +37,17 @@ export async function planFiles(
   beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
 ): Promise<DeltaPlan> {
   const pruner = new Pruner(predicate, partitioning)
-  const inPartitions = candidates.filter(({ file }) => pruner.partitionMightMatch(file))
-  const kept = inPartitions.filter(({ file }) => pruner.metricsMightMatch(file))
+  const kept: DeltaFile[] = []
+  let inPartitions = 0
+  await mapInSteps(candidates, (candidate) => {
+    if (!pruner.partitionMightMatch(candidate.file)) return
+    inPartitions++
+    if (pruner.metricsMightMatch(candidate.file)) kept.push(candidate)
+  })
   await beforeOpening?.(kept)
   const files = await withRecordCounts(log, kept)
-  const tasks = files.map(
+  const tasks = await mapInSteps(
+    files,
     ({ file, vector }): FileTask => ({
       file,
       partitioning,
@@ -53,8 +65,8 @@ export async function planFiles(
       manifestsRead: 0,
       manifestsSkipped: 0,
       filesInSkippedManifests: 0,
-      filesSkippedByPartition: candidates.length - inPartitions.length,
-      filesSkippedByBounds: inPartitions.length - kept.length,
+      filesSkippedByPartition: candidates.length - inPartitions,
+      filesSkippedByBounds: inPartitions - kept.length,
     },
   }
 }
@@ -84,12 +96,12 @@ export function versionOf(
     version: state.version,
     nameMapping,
     matchesByName,
-    plan(predicate, signal) {
+    async plan(predicate, signal) {
       throwIfAborted(signal)
       return planFiles(
         log,
         definition,
-        describeFiles(log, definition, state.files().live.values()),
+        await describeFiles(log, definition, state.files().live.values()),
         predicate,
         beforeOpening,
       )

@@ -130,3 +130,25 @@ test('an empty partition value, which would read back as null, is refused', asyn
   ).rejects.toMatchObject(naming('INVALID_VALUE', 'empty value'))
   expect(filesUnder(home)).toHaveLength(1)
 })
+
+test('a checkpoint of thousands of files gives each its own partition and bounds', async () => {
+  const { table, log, reopen } = await deltaTable({
+    schema: { id: 'int', p: 'int' },
+    partitionBy: ['p'],
+    properties: { 'delta.checkpointInterval': '2' },
+  })
+  const ids = Array.from({ length: 4500 }, (_, id) => id)
+  const add = (id) => ({
+    path: `${id}.parquet`,
+    partitionValues: { p: String(id >> 1) },
+    size: 1,
+    stats: JSON.stringify({ numRecords: id + 1, minValues: { id }, maxValues: { id } }),
+  })
+  log.append(...ids.map((id) => ({ add: add(id) })))
+  await table.append([{ id: -1, p: -1 }])
+  expect(log.checkpoints()).toEqual([2])
+  const planned = await (await reopen()).scan({ where: 'id >= 1999' }).plan()
+  expect(planned.map(({ partition, recordCount }) => [partition.p, recordCount])).toEqual(
+    ids.slice(1999).map((id) => [id >> 1, id + 1]),
+  )
+})

@@ -1,11 +1,10 @@
-/** Writes Avro's binary encoding into a buffer that grows. */
+const MAX_CHUNK_BYTES = 256 * 1024
+
+/** Writes Avro's binary encoding, one record after another, into chunks that they share. */
 export class ByteWriter {
   #bytes = Buffer.allocUnsafe(1024)
+  #start = 0
   #length = 0
-
-  get length(): number {
-    return this.#length
-  }
 
   /** An int or a long. */
   number(value: number): void {
@@ -32,7 +31,7 @@ export class ByteWriter {
   string(value: string): void {
     const length = Buffer.byteLength(value)
     this.number(length)
-    this.#reserve(length).write(value, this.#length)
+    this.#reserve(length).write(value, this.#length, length)
     this.#length += length
   }
 
@@ -53,16 +52,20 @@ export class ByteWriter {
     return value !== undefined
   }
 
-  /** What has been written. */
-  finish(): Buffer {
-    return this.#bytes.subarray(0, this.#length)
+  /** What has been written since the last call. */
+  take(): Buffer {
+    const record = this.#bytes.subarray(this.#start, this.#length)
+    this.#start = this.#length
+    return record
   }
 
   #reserve(more: number): Buffer {
     if (this.#length + more > this.#bytes.length) {
-      const larger = Buffer.allocUnsafe(2 * (this.#length + more))
-      this.#bytes.copy(larger, 0, 0, this.#length)
-      this.#bytes = larger
+      const begun = this.take()
+      const least = 2 * (begun.length + more)
+      this.#bytes = Buffer.allocUnsafe(Math.max(least, Math.min(4 * this.#bytes.length, MAX_CHUNK_BYTES)))
+      this.#start = 0
+      this.#length = begun.copy(this.#bytes)
     }
     return this.#bytes
   }

@@ -1,4 +1,5 @@
-import { deflateRawSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { deflateRaw } from 'node:zlib'
 import avro from 'avsc'
 import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
 import { blockDecompressor, decompressOnPool } from './block-codecs.js'
@@ -102,7 +103,7 @@ export interface AvroContent {
 }
 
 /** The bytes of an Avro object container file. */
-export function encodeAvroFile({ schema, metadata, records, sync }: AvroContent): Buffer {
+export async function encodeAvroFile({ schema, metadata, records, sync }: AvroContent): Promise<Buffer> {
   const compress = totalLength(records) >= COMPRESS_FROM_BYTES
   const header = { ...metadata, 'avro.schema': schema, 'avro.codec': compress ? 'deflate' : 'null' }
   const headerBytes = Object.fromEntries(
@@ -113,7 +114,9 @@ export function encodeAvroFile({ schema, metadata, records, sync }: AvroContent)
   for (let start = 0, end = 0; start < records.length; start = end) {
     for (let size = 0; end < records.length && size < BLOCK_BYTES; end++) size += records[end]!.length
     const plain = Buffer.concat(records.slice(start, end))
-    const block = compress ? deflateRawSync(plain, { level: 1 }) : plain
+    const block = compress
+      ? await promisify(deflateRaw)(plain, { level: 1, chunkSize: BLOCK_BYTES / 2 })
+      : plain
     chunks.push(LONG.toBuffer(end - start), LONG.toBuffer(block.length), block, sync)
   }
   return Buffer.concat(chunks)

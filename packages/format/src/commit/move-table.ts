@@ -110,7 +110,7 @@ export async function moveTable(
         snapshotId: manifest.addedSnapshotId,
         sync: runtime.randomBytes(16),
       }
-      const encoded = encodeManifest(
+      const encoded = await encodeManifest(
         { ...header, formatVersion: old.formatVersion, schema: currentSchema(old), partitioning },
         entries,
       )
@@ -132,7 +132,7 @@ export async function moveTable(
     )
     const formatVersion = snapshot.firstRowId === undefined ? Math.min(2, old.formatVersion) : 3
     await files.write(manifestList, [
-      encodeManifestList({ ...snapshot, formatVersion, sync: runtime.randomBytes(16) }, manifests),
+      await encodeManifestList({ ...snapshot, formatVersion, sync: runtime.randomBytes(16) }, manifests),
     ])
     snapshots.push({ ...snapshot, manifestList, manifests: undefined })
     move.onSnapshot?.()

@@ -73,7 +73,7 @@ export class SnapshotWriter {
   ): Promise<NewManifest> {
     const { specId, content } = entries[0]!.file
     const path = joinLocation(metadataFolder(metadata), `${this.#uuid}-m${this.#manifestCount++}.avro`)
-    const { bytes, manifest } = encodeManifest(
+    const { bytes, manifest } = await encodeManifest(
       {
         path,
         formatVersion: metadata.formatVersion,
@@ -119,7 +119,7 @@ export class SnapshotWriter {
       ...(firstRowId !== undefined && { firstRowId, addedRows }),
     }
     const header = { ...snapshot, formatVersion, sync: this.#runtime.randomBytes(16) }
-    await attempt.files.write(manifestList, [encodeManifestList(header, manifests)])
+    await attempt.files.write(manifestList, [await encodeManifestList(header, manifests)])
     listsWrittenTo(attempt.files.storage).set(manifestList, manifests.filter(mayHaveLiveFiles))
     return snapshot
   }

@@ -2,56 +2,23 @@ import { Cursor } from '../avro/cursor.js'
 import type { PrimitiveType } from '../schema/types.js'
 import { datumFromBytes } from '../values/binary-value.js'
 import type { Datum } from '../values/datum.js'
+import { type ColumnMetrics, LazyMetrics } from './lazy-metrics.js'
 import type { FileMetrics } from './model.js'
 
-/** What a file's metrics say of one column. What is missing is unknown. */
-export interface ColumnMetrics {
-  readonly values: number | undefined
-  readonly nulls: number | undefined
-  readonly nans: number | undefined
-  /** Whether a lower bound is recorded, even one that is no value of the type. */
-  readonly isBounded: boolean
-  readonly lower: Datum | undefined
-  readonly upper: Datum | undefined
-}
-
 /** A file's metrics as its manifest holds them. Their structure has been checked, so no read of them throws. */
-export class EncodedMetrics implements FileMetrics {
+export class EncodedMetrics extends LazyMetrics {
   #bytes: Buffer
-  /** Where each map starts and ends, in the order of `FileMetrics`. A start of -1 is no map. */
-  #spans: readonly number[]
-  #decoded: FileMetrics | undefined
+  /** From `#first` on, where each map starts and ends, in the order of `FileMetrics`. A start of -1 is no map. */
+  #spans: Int32Array
+  #first: number
 
-  constructor(bytes: Buffer, spans: readonly number[]) {
+  constructor(bytes: Buffer, spans: Int32Array, first: number) {
+    super()
     this.#bytes = bytes
     this.#spans = spans
+    this.#first = first
   }
 
-  get columnSizes(): FileMetrics['columnSizes'] {
-    return this.#maps().columnSizes
-  }
-
-  get valueCounts(): FileMetrics['valueCounts'] {
-    return this.#maps().valueCounts
-  }
-
-  get nullCounts(): FileMetrics['nullCounts'] {
-    return this.#maps().nullCounts
-  }
-
-  get nanCounts(): FileMetrics['nanCounts'] {
-    return this.#maps().nanCounts
-  }
-
-  get lowerBounds(): FileMetrics['lowerBounds'] {
-    return this.#maps().lowerBounds
-  }
-
-  get upperBounds(): FileMetrics['upperBounds'] {
-    return this.#maps().upperBounds
-  }
-
-  /** Reads one column's, and builds no map. */
   column(id: number, type: PrimitiveType): ColumnMetrics {
     const cursor = new Cursor(this.#bytes)
     const isBounded = this.#find(cursor, LOWER, id)
@@ -68,22 +35,24 @@ export class EncodedMetrics implements FileMetrics {
   /** Each map's Avro encoding, which another manifest can take as it is. */
   encodings(): (Buffer | undefined)[] {
     return MAPS.map((map) => {
-      const start = this.#spans[2 * map]!
-      return start < 0 ? undefined : this.#bytes.subarray(start, this.#spans[2 * map + 1])
+      const start = this.#spans[this.#first + 2 * map]!
+      return start < 0 ? undefined : this.#bytes.subarray(start, this.#spans[this.#first + 2 * map + 1])
     })
   }
 
   /** Takes a copy of its bytes, so that it no longer keeps a whole block in memory. */
   detach(): void {
-    const used = this.#spans.filter((at) => at >= 0)
+    const spans = this.#spans.subarray(this.#first, this.#first + 2 * MAPS.length)
+    const used = spans.filter((at) => at >= 0)
     const start = Math.min(...used, this.#bytes.length)
     this.#bytes = Buffer.from(this.#bytes.subarray(start, Math.max(...used, 0)))
-    this.#spans = this.#spans.map((at) => (at < 0 ? at : at - start))
+    this.#spans = spans.map((at) => (at < 0 ? at : at - start))
+    this.#first = 0
   }
 
   /** Moves the cursor to a column's value in a map, if it has one. */
   #find(cursor: Cursor, map: number, id: number): boolean {
-    cursor.at = this.#spans[2 * map]!
+    cursor.at = this.#spans[this.#first + 2 * map]!
     if (cursor.at < 0) return false
     for (let left = cursor.runLength(); left > 0; left = left - 1 || cursor.runLength()) {
       if (cursor.number() === id) return true
@@ -93,8 +62,8 @@ export class EncodedMetrics implements FileMetrics {
     return false
   }
 
-  #maps(): FileMetrics {
-    this.#decoded ??= {
+  protected decode(): FileMetrics {
+    return {
       columnSizes: this.#map(SIZES, countAt),
       valueCounts: this.#map(VALUES, countAt),
       nullCounts: this.#map(NULLS, countAt),
@@ -102,12 +71,11 @@ export class EncodedMetrics implements FileMetrics {
       lowerBounds: this.#map(LOWER, bytesAt),
       upperBounds: this.#map(UPPER, bytesAt),
     }
-    return this.#decoded
   }
 
   #map<Value>(map: number, read: (cursor: Cursor) => Value | undefined): Map<number, Value> {
     const values = new Map<number, Value>()
-    const cursor = new Cursor(this.#bytes, this.#spans[2 * map])
+    const cursor = new Cursor(this.#bytes, this.#spans[this.#first + 2 * map])
     if (cursor.at < 0) return values
     for (let left = cursor.runLength(); left > 0; left = left - 1 || cursor.runLength()) {
       const [id, value] = [cursor.number(), read(cursor)]
@@ -131,18 +99,4 @@ function boundAt(cursor: Cursor, type: PrimitiveType): Datum | undefined {
 
 function bytesAt(cursor: Cursor): Uint8Array {
   return Buffer.from(cursor.bytes.subarray(cursor.skipBytes(), cursor.at))
-}
-
-/** One column's part of a file's metrics, with its bounds as values of the type. */
-export function columnMetrics(metrics: FileMetrics, id: number, type: PrimitiveType): ColumnMetrics {
-  if (metrics instanceof EncodedMetrics) return metrics.column(id, type)
-  const [lower, upper] = [metrics.lowerBounds.get(id), metrics.upperBounds.get(id)]
-  return {
-    isBounded: lower !== undefined,
-    lower: lower && datumFromBytes(type, lower),
-    upper: upper && datumFromBytes(type, upper),
-    values: metrics.valueCounts.get(id),
-    nulls: metrics.nullCounts.get(id),
-    nans: metrics.nanCounts.get(id),
-  }
 }

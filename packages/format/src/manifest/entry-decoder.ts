@@ -171,14 +171,18 @@ function metricsDecoder(index: RecordIndex, slots: readonly (Slot | undefined)[]
       !slot || slot.shape === (METRIC_FIELDS[map]!.endsWith('bounds') ? 'bytes pairs' : 'number pairs'),
   )
   if (isUsual) {
+    // Neighbours share an array, where one each would add a fifth to the memory of a plan.
+    let [spans, used] = [new Int32Array(0), 0]
     return () => {
-      const spans = new Array<number>(2 * slots.length)
-      for (let map = 0; map < slots.length; map++) {
-        const start = index.valueAt(slots[map])
-        spans[2 * map] = start
-        spans[2 * map + 1] = start < 0 ? start : index.endOf(slots[map]!)
+      if (used === spans.length)
+        [spans, used] = [new Int32Array(Math.min(4 * used || 2 * slots.length, 512 * slots.length)), 0]
+      const first = used
+      for (const slot of slots) {
+        const start = index.valueAt(slot)
+        spans[used++] = start
+        spans[used++] = start < 0 ? start : index.endOf(slot!)
       }
-      return new EncodedMetrics(index.block, spans)
+      return new EncodedMetrics(index.block, spans, first)
     }
   }
   const toMap = <Value>(map: number): Map<number, Value> => {

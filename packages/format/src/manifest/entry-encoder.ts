@@ -1,6 +1,6 @@
 import type avro from 'avsc'
 import { datumToAvro } from '../avro/avro-value.js'
-import type { ByteWriter } from '../avro/byte-writer.js'
+import { ByteWriter } from '../avro/byte-writer.js'
 import type { Partition, Partitioning } from '../partition/partition-spec.js'
 import { EncodedMetrics } from './encoded-metrics.js'
 import { partitionProperty } from './layouts.js'
@@ -10,12 +10,13 @@ import { type ContentFile, ENTRY_STATUSES, FILE_CONTENTS, type FileMetrics } fro
 // Version 1 requires this field, and nothing reads it.
 const LEGACY_BLOCK_SIZE = 64 * 1024 * 1024
 
-/** Returns the function that writes an entry as `manifestEntryFields` lays it out, given that layout's Avro type. */
+/** Returns the function that encodes an entry as `manifestEntryFields` lays it out, given that layout's Avro type. */
 export function entryEncoder(
   version: number,
   entryType: avro.Type,
   { fields }: Partitioning,
-): (out: ByteWriter, entry: NewEntry) => void {
+): (entry: NewEntry) => Uint8Array {
+  const out = new ByteWriter()
   const partitionType = fieldType(fieldType(entryType, 'data_file'), 'partition')
   let last: { readonly partition: Partition; readonly bytes: Buffer } | undefined
   const encodePartition = (partition: Partition): Buffer => {
@@ -28,7 +29,7 @@ export function entryEncoder(
     return last.bytes
   }
 
-  return (out, { status, snapshotId, sequenceNumber, fileSequenceNumber, file }) => {
+  return ({ status, snapshotId, sequenceNumber, fileSequenceNumber, file }) => {
     out.number(ENTRY_STATUSES.indexOf(status))
     if (version === 1 || out.isPresent(snapshotId)) out.bigint(snapshotId)
     if (version >= 2) {
@@ -36,6 +37,7 @@ export function entryEncoder(
       if (out.isPresent(fileSequenceNumber)) out.number(fileSequenceNumber)
     }
     writeFile(out, version, file, encodePartition(file.partition))
+    return out.take()
   }
 }
 

@@ -82,7 +82,7 @@ export interface ManifestListHeader
 export function encodeManifestList(
   header: ManifestListHeader,
   manifests: readonly ManifestFile[],
-): Uint8Array {
+): Promise<Uint8Array> {
   const codec = manifestListCodec(header.formatVersion)
   const records = manifests.map((manifest) => {
     const known = encodedRecords.get(manifest)

@@ -1,5 +1,5 @@
-import { ByteWriter } from '../avro/byte-writer.js'
 import { encodeAvroFile } from '../avro/container.js'
+import { mapInSteps } from '../concurrency.js'
 import { stringifyJson } from '../json.js'
 import { type Partitioning, partitionSpecToJson } from '../partition/partition-spec.js'
 import { schemaToJson } from '../schema/schema-json.js'
@@ -29,13 +29,13 @@ export interface ManifestHeader {
 }
 
 /** The bytes of a manifest, and its description for a manifest list. */
-export function encodeManifest(
+export async function encodeManifest(
   header: ManifestHeader,
   entries: readonly NewEntry[],
-): { bytes: Uint8Array; manifest: NewManifest } {
+): Promise<{ bytes: Uint8Array; manifest: NewManifest }> {
   const { formatVersion, schema, partitioning, content } = header
   const codec = manifestCodec(formatVersion, partitioning.fields)
-  const bytes = encodeAvroFile({
+  const bytes = await encodeAvroFile({
     schema: codec.schema,
     metadata: {
       schema: schemaText(schema),
@@ -45,7 +45,7 @@ export function encodeManifest(
       'format-version': String(formatVersion),
       ...(formatVersion > 1 && { content }),
     },
-    records: encodeEntries(entries, entryEncoder(formatVersion, codec.type, partitioning)),
+    records: await mapInSteps(entries, entryEncoder(formatVersion, codec.type, partitioning)),
     sync: header.sync,
   })
 
@@ -112,20 +112,6 @@ function summarize(type: PrimitiveType, values: readonly (Datum | null)[]): Part
     lowerBound: lower === undefined ? undefined : datumToBytes(type, lower),
     upperBound: upper === undefined ? undefined : datumToBytes(type, upper),
   }
-}
-
-/** Each entry's bytes. */
-function encodeEntries(
-  entries: readonly NewEntry[],
-  write: (out: ByteWriter, entry: NewEntry) => void,
-): Uint8Array[] {
-  const out = new ByteWriter()
-  const ends = entries.map((entry) => {
-    write(out, entry)
-    return out.length
-  })
-  const bytes = out.finish()
-  return ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end))
 }
 
 // Every commit writes this, and with a thousand columns it is most of a small manifest.
