@@ -60,14 +60,15 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   /** The number of rows. A file is opened only if its metadata leaves that in doubt. */
   async count(): Promise<number> {
     let count = 0
-    const isUncounted = (task: FileTask): boolean => {
+    const countOrKeep = (task: FileTask): boolean => {
       const known = knownRowCount(task)
       count += known ?? 0
       return known === undefined
     }
-    const scan = await this.#start(isUncounted)
+    const scan = await this.#start(countOrKeep)
     const { limit = Infinity } = this.#options
-    const rest = { ...scan, fields: [], tasks: scan.tasks.filter(isUncounted) }
+    // A format may have shown none of its tasks. Those that it has shown and kept add nothing again.
+    const rest = { ...scan, fields: [], tasks: scan.tasks.filter(countOrKeep) }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)
   }

@@ -313,6 +313,23 @@ test('entries that were read are written back as they were, and each column read
   expect(few.map((entry) => withPlainMetrics(entry).file)).toEqual(files.filter((file) => byEntry({ file })))
 })
 
+test('every column of a wide file can be asked for, in any order', async () => {
+  const ids = Array.from({ length: 100 }, (_, i) => 100 - i)
+  const byId = (value) => Object.fromEntries(ids.filter((id) => id % 7).map((id) => [id, value(id)]))
+  const files = [0, 1].map((n) => {
+    const metrics = {
+      nullCounts: byId((id) => id * 99 + n),
+      upperBounds: byId((id) => Buffer.from('x'.repeat(id + n))),
+    }
+    return dataFile(`/f${n}`, { partition: [1], metrics })
+  })
+  const { manifest, partitioning } = await write({ p: 'int' }, files.map(added))
+  const read = (await readManifest(storage, manifest, partitioning)).map(({ file }) => file)
+  const columnsOf = (some) =>
+    ids.map((id) => some.map(({ metrics }) => columnMetrics(metrics, id, { kind: 'string' })))
+  expect(columnsOf(read)).toEqual(columnsOf(files))
+})
+
 test('entries that are passed over still use up their row ids', async () => {
   const { manifest, partitioning } = await write({ p: 'int' }, inPartitions([1], [2]), 3)
   const byOutline = ({ partition }) => partition[0] === 2

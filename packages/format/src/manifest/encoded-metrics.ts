@@ -11,6 +11,7 @@ export class EncodedMetrics extends LazyMetrics {
   /** From `#first` on, where each map starts and ends, in the order of `FileMetrics`. A start of -1 is no map. */
   #spans: Int32Array
   #first: number
+  #columnsAsked = 0
 
   constructor(bytes: Buffer, spans: Int32Array, first: number) {
     super()
@@ -21,6 +22,7 @@ export class EncodedMetrics extends LazyMetrics {
 
   column(id: number, type: PrimitiveType): ColumnMetrics {
     const cursor = new Cursor(this.#bytes)
+    if (++this.#columnsAsked > MAX_SEARCHED_COLUMNS && indexed?.metrics !== this) this.#index()
     const isBounded = this.#find(cursor, LOWER, id)
     return {
       isBounded,
@@ -48,18 +50,27 @@ export class EncodedMetrics extends LazyMetrics {
     this.#bytes = Buffer.from(this.#bytes.subarray(start, Math.max(...used, 0)))
     this.#spans = spans.map((at) => (at < 0 ? at : at - start))
     this.#first = 0
+    if (indexed?.metrics === this) indexed = undefined
   }
 
   /** Moves the cursor to a column's value in a map, if it has one. */
   #find(cursor: Cursor, map: number, id: number): boolean {
+    if (indexed?.metrics === this) {
+      cursor.at = indexed.places[map]!.get(id) ?? -1
+      return cursor.at >= 0
+    }
     cursor.at = this.#spans[this.#first + 2 * map]!
     if (cursor.at < 0) return false
     for (let left = cursor.runLength(); left > 0; left = left - 1 || cursor.runLength()) {
       if (cursor.number() === id) return true
-      if (map >= LOWER) cursor.skipBytes()
-      else cursor.skipNumbers(1)
+      skipValue(cursor, map)
     }
     return false
+  }
+
+  #index(): void {
+    const places = MAPS.map((map) => this.#map(map, (cursor) => skipValue(cursor, map)))
+    indexed = { metrics: this, places }
   }
 
   protected decode(): FileMetrics {
@@ -87,6 +98,19 @@ export class EncodedMetrics extends LazyMetrics {
 
 const MAPS = [0, 1, 2, 3, 4, 5] as const
 const [SIZES, VALUES, NULLS, NANS, LOWER, UPPER] = MAPS
+
+/** Searching for each column of a filter that names hundreds would take quadratic time. */
+const MAX_SEARCHED_COLUMNS = 16
+/** Where each column's values are, for the one file that such a filter is at. */
+let indexed: { readonly metrics: EncodedMetrics; readonly places: readonly Map<number, number>[] } | undefined
+
+/** Gives where the value started. */
+function skipValue(cursor: Cursor, map: number): number {
+  const { at } = cursor
+  if (map >= LOWER) cursor.skipBytes()
+  else cursor.skipNumbers(1)
+  return at
+}
 
 function countAt(cursor: Cursor): number | undefined {
   const count = cursor.number()
