@@ -2,9 +2,13 @@ const MAX_CHUNK_BYTES = 256 * 1024
 
 /** Writes Avro's binary encoding, one record after another, into chunks that they share. */
 export class ByteWriter {
-  #bytes = Buffer.allocUnsafe(1024)
+  #bytes: Buffer
   #start = 0
   #length = 0
+
+  constructor(expectedBytes = 1024) {
+    this.#bytes = Buffer.allocUnsafe(expectedBytes)
+  }
 
   /** An int or a long. */
   number(value: number): void {

@@ -4,6 +4,7 @@ import avro from 'avsc'
 import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
 import { blockDecompressor, decompressOnPool } from './block-codecs.js'
 import { boundedType } from './bounded-types.js'
+import { ByteWriter } from './byte-writer.js'
 
 // The framing is done here because avsc's own would drop the field ids from the header's schema.
 const MAGIC = Buffer.from('Obj\x01', 'latin1')
@@ -11,6 +12,8 @@ const SYNC_BYTES = 16
 const BLOCK_BYTES = 1 << 20
 // Below this, compressing costs a commit more time than writing the bytes does.
 const COMPRESS_FROM_BYTES = 64 * 1024
+/** Enough for the rest of most headers, so that a small file is made in one buffer. */
+const HEADER_ROOM_BYTES = 2048
 
 const LONG = avro.Type.forSchema('long')
 const HEADER = boundedType({ type: 'map', values: 'bytes' })
@@ -104,20 +107,35 @@ export interface AvroContent {
 
 /** The bytes of an Avro object container file. */
 export async function encodeAvroFile({ schema, metadata, records, sync }: AvroContent): Promise<Buffer> {
-  const compress = totalLength(records) >= COMPRESS_FROM_BYTES
-  const header = { ...metadata, 'avro.schema': schema, 'avro.codec': compress ? 'deflate' : 'null' }
-  const headerBytes = Object.fromEntries(
-    Object.entries(header).map(([key, text]) => [key, Buffer.from(text)]),
-  )
-  const chunks = [MAGIC, HEADER.toBuffer(headerBytes), sync]
+  const size = totalLength(records)
+  const compress = size >= COMPRESS_FROM_BYTES
+  const header = Object.entries({
+    ...metadata,
+    'avro.schema': schema,
+    'avro.codec': compress ? 'deflate' : 'null',
+  })
+  const out = new ByteWriter(schema.length + (compress ? 0 : size) + HEADER_ROOM_BYTES)
+  out.encoded(MAGIC)
+  out.number(header.length)
+  for (const [key, text] of header) {
+    out.string(key)
+    out.string(text)
+  }
+  out.number(0)
+  out.encoded(sync)
 
   for (let start = 0, end = 0; start < records.length; start = end) {
-    for (let size = 0; end < records.length && size < BLOCK_BYTES; end++) size += records[end]!.length
-    const plain = Buffer.concat(records.slice(start, end))
-    const block = compress
-      ? await promisify(deflateRaw)(plain, { level: 1, chunkSize: BLOCK_BYTES / 2 })
-      : plain
-    chunks.push(LONG.toBuffer(end - start), LONG.toBuffer(block.length), block, sync)
+    let length = 0
+    while (end < records.length && length < BLOCK_BYTES) length += records[end++]!.length
+    const block = records.slice(start, end)
+    out.number(block.length)
+    if (compress)
+      out.bytes(await promisify(deflateRaw)(Buffer.concat(block), { level: 1, chunkSize: BLOCK_BYTES / 2 }))
+    else {
+      out.number(length)
+      for (const record of block) out.encoded(record)
+    }
+    out.encoded(sync)
   }
-  return Buffer.concat(chunks)
+  return out.take()
 }
