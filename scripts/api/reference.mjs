@@ -30,8 +30,8 @@ const oneLine = (code) =>
 
 function bullet({ doc, code }) {
   const line = oneLine(code)
-  const shown = line.startsWith('type ') && line.length > LONGEST_ALIAS ? /^type \w+/.exec(line)[0] : line
-  return `- ${shown.includes('`') ? `\`\` ${shown} \`\`` : `\`${shown}\``} ${prose(doc)}`.trimEnd()
+  const isMachinery = line.startsWith('type ') && (line.length > LONGEST_ALIAS || line.includes('`'))
+  return `- \`${isMachinery ? /^type \w+/.exec(line)[0] : line}\` ${prose(doc)}`.trimEnd()
 }
 
 function describe({ name, kind, items }) {
