@@ -56,7 +56,7 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
 }
 
 /** A file's columns by field id: the top-level ones, and those inside structs. */
-export function nodesById(nodes: readonly SchemaNode[], matching: ColumnMatching): Map<number, SchemaNode> {
+function nodesById(nodes: readonly SchemaNode[], matching: ColumnMatching): Map<number, SchemaNode> {
   const found = new Map<number, SchemaNode>()
   for (const node of nodes) {
     const { fieldId, name, repetition } = node.element
