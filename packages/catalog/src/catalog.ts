@@ -31,7 +31,7 @@ export interface CommitResult {
   readonly committed: boolean
   /** The table as the operation found it, on the attempt that counted. */
   readonly before: TableState
-  /** The table just after the operation. */
+  /** The table just after the operation. For the location of its new metadata file, load the table. */
   readonly after: TableState
 }
 
