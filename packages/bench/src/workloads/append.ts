@@ -1,7 +1,7 @@
 import { checkTotals } from '../checks.js'
 import { ROW_ENGINES } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
-import type { Timed } from '../operations.js'
+import type { Request, Timed } from '../operations.js'
 import { type SingleCall, singleCallFigures } from '../single-calls.js'
 import { ratioAtMost, type Target } from '../targets.js'
 import type { Worker } from '../worker.js'
@@ -13,6 +13,12 @@ const name = 'append'
 export const bulkRows = ({ quick }: Scale): number => (quick ? 20_000 : 2_000_000)
 
 export const appendMeasure = (scale: Scale): string => `${formatNumber(bulkRows(scale))} rows, ms`
+
+/** Leaves the worker with a new table open, and the bulk rows loaded. */
+export async function loadBulkRows(bench: Bench, worker: Worker, table: Request<'create'>): Promise<void> {
+  await worker.call('create', table)
+  await worker.call('load', { file: bench.scratch.events(1, bulkRows(bench)), from: 0, count: 1 })
+}
 
 /** Times writing the loaded rows to an empty table. */
 export async function checkedWrite(worker: Worker, rows: number): Promise<Timed> {
@@ -28,15 +34,11 @@ export const append: Workload = {
 
   run(bench: Bench): Promise<Figure[]> {
     const rows = bulkRows(bench)
-    const file = bench.scratch.events(1, rows)
     const calls = bench.engines.map(
       (engine): SingleCall => ({
         engine,
         measure: appendMeasure(bench),
-        async prepare(worker, folder) {
-          await worker.call('create', { folder })
-          await worker.call('load', { file, from: 0, count: 1 })
-        },
+        prepare: (worker, folder) => loadBulkRows(bench, worker, { folder }),
         run: (worker) => checkedWrite(worker, rows),
       }),
     )

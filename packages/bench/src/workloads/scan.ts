@@ -7,7 +7,7 @@ import { type SingleCall, singleCallFigures } from '../single-calls.js'
 import { ratioAtMost, type Target } from '../targets.js'
 import type { Worker } from '../worker.js'
 import type { Bench, Scale, Workload } from '../workload.js'
-import { bulkRows } from './append.js'
+import { bulkRows, loadBulkRows } from './append.js'
 
 const name = 'scan'
 
@@ -27,14 +27,12 @@ export const scan: Workload = {
 
   run(bench: Bench): Promise<Figure[]> {
     const rows = bulkRows(bench)
-    const file = bench.scratch.events(1, rows)
     const calls = bench.engines.map(
       (engine): SingleCall => ({
         engine,
         measure: scanMeasure(bench),
         async prepare(worker, folder) {
-          await worker.call('create', { folder })
-          await worker.call('load', { file, from: 0, count: 1 })
+          await loadBulkRows(bench, worker, { folder })
           await worker.call('write', {})
           await worker.call('open', { folder })
         },

@@ -8,7 +8,7 @@ import { type SingleCall, STALL, singleCallFigures } from '../single-calls.js'
 import { bestTime, ratioAtLeast, type Target } from '../targets.js'
 import type { Worker } from '../worker.js'
 import type { Bench, Scale, Workload } from '../workload.js'
-import { bulkRows } from './append.js'
+import { bulkRows, loadBulkRows } from './append.js'
 
 const name = 'upsert'
 
@@ -48,7 +48,6 @@ export const upsert: Workload = {
 
   run(bench: Bench): Promise<Figure[]> {
     const rows = bulkRows(bench)
-    const file = bench.scratch.events(1, rows)
     const calls = MERGE_MODES.flatMap((mode) =>
       bench.engines
         .filter((engine) => mode === 'copy-on-write' || engine === 'firnlake')
@@ -58,8 +57,7 @@ export const upsert: Workload = {
             measure: upsertMeasure(bench, mode),
             stallMeasure: `${mode}, ${STALL}`,
             async prepare(worker, folder) {
-              await worker.call('create', { folder, properties: { 'write.merge.mode': mode } })
-              await worker.call('load', { file, from: 0, count: 1 })
+              await loadBulkRows(bench, worker, { folder, properties: { 'write.merge.mode': mode } })
               await worker.call('write', {})
               await loadChanges(bench, worker, rows)
             },
