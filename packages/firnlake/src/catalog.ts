@@ -154,8 +154,8 @@ export class Catalog {
   }
 
   /**
-   * Makes a table of the other format, named `to`, from the latest version of `from`. No data is copied: the two
-   * share their files as hard links, and from then on change apart. Neither's vacuum can harm the other.
+   * Makes a table of the other format, named `to`, from the latest version of `from`. On a disk the two share
+   * their files as hard links, and on S3 those are copied. They then change apart, and neither's vacuum can harm the other.
    */
   async convertTable<Row extends object = AnyRow>(
     from: string,

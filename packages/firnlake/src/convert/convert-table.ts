@@ -25,7 +25,7 @@ export interface ConvertOptions {
 /** What a conversion came to. */
 export interface ConvertResult<Row extends object = AnyRow> {
   readonly table: Table<Row>
-  /** The data files that both tables now share, as hard links. Their space is freed once neither needs them. */
+  /** The data files that both tables now have: hard links on a disk, and copies on S3. */
   readonly sharedFiles: number
   readonly sharedBytes: number
   /** What the source has, besides its history, that says nothing of its rows and that the other format has no place for. */
