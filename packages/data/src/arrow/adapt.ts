@@ -5,7 +5,9 @@ import { arrowStruct, arrowType } from './arrow-types.js'
 import { type Batch, both, makeBatch, makeBitmap, makeColumn, type RowTest, validityOf } from './column.js'
 import { constantColumn } from './constant-column.js'
 import { convertPrimitive } from './convert-primitive.js'
+import { take } from './kernels.js'
 import { plainLayout } from './plain-layout.js'
+import { storedRows } from './stored-rows.js'
 
 /** Where a column's values belong, for matching its fields and for naming a bad value. */
 export interface Place {
@@ -73,6 +75,16 @@ function adaptColumn(
 
   if (length === 0 || source.typeId === arrow.Type.Null)
     return finish(constantColumn(field, undefined, length))
+
+  const stored = storedRows(source)
+  if (stored < length) {
+    for (let index = stored; index < length; index++) {
+      if (holdsValue?.(index) !== false)
+        reject(index, new FirnlakeError('INVALID_VALUE', "the Arrow column's buffers do not hold its value"))
+    }
+    const rows = Int32Array.from({ length }, (_, row) => (row < stored ? row : -1))
+    return finish(take(adaptColumn(field, source.slice(0, stored), isLive, place, rules), rows))
+  }
   if (isPrimitive(type)) return finish(convertPrimitive(type, source, holdsValue, reject))
 
   const validity = isValid && makeBitmap(length, isValid)

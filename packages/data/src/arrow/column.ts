@@ -124,7 +124,10 @@ export function findColumn(
 /** The bytes of memory that a column's own rows take. */
 export function byteSize(column: arrow.Data): number {
   const { valueOffsets: offsets, length, children } = column
-  if (!offsets) return children.reduce((sum, child) => sum + byteSize(child), column.values?.byteLength ?? 0)
+  if (column.typeId === arrow.Type.Bool) return Math.ceil(length / 8)
+  // A buffer may be far longer than its rows need.
+  const ownBytes = length * column.stride * (column.values?.BYTES_PER_ELEMENT ?? 0)
+  if (!offsets) return children.reduce((sum, child) => sum + byteSize(child), ownBytes)
   const [start, end] = [Number(offsets[0] ?? 0), Number(offsets[length] ?? 0)]
   return 4 * length + (children[0] ? byteSize(children[0].slice(start, end - start)) : end - start)
 }

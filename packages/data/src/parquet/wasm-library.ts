@@ -77,6 +77,7 @@ async function callOnWorker<Options>(
   else await new Promise<void>((resolve) => waiting.push(resolve))
   try {
     const worker = takeWorker()
+    if (!worker) return callHere(call, input, options)
     const isWholeBuffer = input.byteLength === input.buffer.byteLength
     worker.postMessage(
       { call: String(call), input, options },
@@ -92,14 +93,19 @@ async function callOnWorker<Options>(
   }
 }
 
-function takeWorker(): Worker {
+/** `undefined` in a process that may start none, as under Node's permission model. */
+function takeWorker(): Worker | undefined {
   for (const [worker, timer] of idle) {
     idle.delete(worker)
     clearTimeout(timer)
     worker.ref()
     return worker
   }
-  return new Worker(WORKER_PROGRAM, { eval: true, workerData: libraryPath(), execArgv: [] })
+  try {
+    return new Worker(WORKER_PROGRAM, { eval: true, workerData: libraryPath(), execArgv: [] })
+  } catch {
+    return undefined
+  }
 }
 
 /** Neither the worker nor its timer keeps the process alive. */

@@ -17,7 +17,7 @@ const HARMLESS_BYTES = 64 * 2 ** 20
 export interface Compression {
   readonly codec: number
   compress(page: Buffer): Uint8Array | Promise<Uint8Array>
-  /** `size` is what the page's header claims. Not much more than that is ever allocated. */
+  /** `size` is what the page's header claims. It bounds what is allocated, if loosely for Zstandard. */
   decompress(page: Buffer, size: number): Uint8Array | Promise<Uint8Array>
 }
 

@@ -1,6 +1,7 @@
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS, byteSize, type RowTest, validityOf } from '../../arrow/column.js'
 import { rowsWhere, take } from '../../arrow/kernels.js'
+import { storedRows } from '../../arrow/stored-rows.js'
 import { type Chunk, MAGIC, Repetition, type SchemaElement } from '../footer.js'
 import { chunkBounds } from './bounds.js'
 import type { Compression } from './compression.js'
@@ -27,6 +28,9 @@ export async function encodeColumn(
   element: SchemaElement,
   compression: Compression,
 ): Promise<EncodedChunk> {
+  // A caller's Arrow data is held without a copy, and may have been detached since it was checked.
+  if (storedRows(column) < column.length)
+    throw new Error(`the buffers of ${element.name} no longer hold its rows`)
   const isValid = validityOf(column)
   const isOptional = element.repetition === Repetition.optional
   if (isValid && !isOptional) throw new Error(`the required column ${element.name} holds a null`)
