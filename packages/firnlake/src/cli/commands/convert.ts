@@ -23,7 +23,7 @@ export function addConvertCommand(program: Command): void {
           { table: table.name, format: table.format, sharedFiles, sharedBytes, leftBehind },
           [
             `Created the ${table.format === 'delta' ? 'Delta Lake' : 'Iceberg'} table ${table.name} from ${from}.`,
-            `Both have ${countOf(sharedFiles, 'data file')} (${sizeOf(sharedBytes)}): hard links on a disk, or copies on S3. Changing, vacuuming or purging one leaves the other whole.`,
+            `The two share ${countOf(sharedFiles, 'data file')} (${sizeOf(sharedBytes)}) as hard links, or on S3 as copies. Changing, vacuuming or purging one leaves the other whole.`,
             `Not carried over: ${['the history', ...leftBehind].join(', ')}.`,
           ],
         )
