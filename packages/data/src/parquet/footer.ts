@@ -17,6 +17,8 @@ export const Physical = {
   bytes: 6,
   fixed: 7,
 } as const
+/** Parquet's numbers for its codecs. */
+export const Codec = { uncompressed: 0, snappy: 1, gzip: 2, lzo: 3, brotli: 4, zstd: 6, lz4: 7 } as const
 /** How often a field occurs in its parent. */
 export const Repetition = { required: 0, optional: 1, repeated: 2 } as const
 /** The older annotations, which some readers still go by. */

@@ -12,6 +12,7 @@ import type * as arrow from 'apache-arrow'
 import { type DecodeOptions, decodedFields, decodeRowGroup } from './decode-row-group.js'
 import {
   type Chunk,
+  Codec,
   chunkRange,
   decodeFooter,
   type Footer,
@@ -22,7 +23,6 @@ import {
   type SchemaElement,
   TRAILER_BYTES,
 } from './footer.js'
-import { Codec } from './pages/compression.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */

@@ -62,16 +62,17 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
   }
 }
 
+type Comparison = Extract<ColumnTest, { kind: 'compare' }>
+
+/** Whether a comparison holds, given the order of its two sides. The operator is looked at once, not for each row. */
+function orderTest(op: Comparison['op']): (order: number) => boolean {
+  const [below, equal, above] = [-1, 0, 1].map((order) => comparisonHolds(op, order))
+  return (order) => (order < 0 ? below : order > 0 ? above : equal)!
+}
+
 /** Text sorts as its bytes do, so no row has to be decoded. */
-function textComparison(
-  column: arrow.Data,
-  { op, value }: Extract<ColumnTest, { kind: 'compare' }>,
-): RowTest {
-  const [below, equal, above] = [-1, 0, 1].map((order) => comparisonHolds(op, order)) as [
-    boolean,
-    boolean,
-    boolean,
-  ]
+function textComparison(column: arrow.Data, { op, value }: Comparison): RowTest {
+  const holds = orderTest(op)
   const [bytes, offsets]: [Uint8Array, Int32Array] = [column.values, column.valueOffsets]
   const wanted = Buffer.from(value as string)
   return (row) => {
@@ -80,19 +81,15 @@ function textComparison(
     const shared = Math.min(size, wanted.length)
     let at = 0
     while (at < shared && bytes[start + at] === wanted[at]) at++
-    const order = at < shared ? bytes[start + at]! - wanted[at]! : size - wanted.length
-    return order < 0 ? below : order > 0 ? above : equal
+    return holds(at < shared ? bytes[start + at]! - wanted[at]! : size - wanted.length)
   }
 }
 
 function valueTest(test: Exclude<ColumnTest, { kind: 'isNull' | 'notNull' }>): (value: Datum) => boolean {
   switch (test.kind) {
     case 'compare': {
-      const [below, equal, above] = [-1, 0, 1].map((order) => comparisonHolds(test.op, order))
-      return (value) => {
-        const order = compareDatums(value, test.value)
-        return (order < 0 ? below : order > 0 ? above : equal)!
-      }
+      const holds = orderTest(test.op)
+      return (value) => holds(compareDatums(value, test.value))
     }
     case 'in':
     case 'notIn': {

@@ -1,11 +1,9 @@
 import { createRequire } from 'node:module'
-import { asBuffer, type ParquetCodec, zstandardCapacity } from '@firnlake/format'
+import { type ParquetCodec, zstandardCapacity } from '@firnlake/format'
 import type * as Zstd from '@toondepauw/node-zstd'
 import type * as Snappy from 'snappy'
+import { Codec } from '../footer.js'
 import { Declined } from './page-headers.js'
-
-/** Parquet's numbers for its codecs. */
-export const Codec = { uncompressed: 0, snappy: 1, gzip: 2, lzo: 3, brotli: 4, zstd: 6, lz4: 7 } as const
 
 /** A smaller page is done sooner than it could be handed to the thread pool. */
 const THREAD_POOL_BYTES = 32 * 1024
@@ -70,6 +68,6 @@ function tryLoading(codec: number): Compression | undefined {
 
 /** Snappy starts with the length of its content, as a varint. */
 function snappyLength(page: Uint8Array): number {
-  const digits = page.subarray(0, asBuffer(page).findIndex((byte) => byte < 0x80) + 1)
+  const digits = page.subarray(0, page.findIndex((byte) => byte < 0x80) + 1)
   return digits.reduceRight((length, byte) => length * 128 + (byte & 0x7f), 0)
 }

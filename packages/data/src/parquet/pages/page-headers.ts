@@ -1,4 +1,4 @@
-import type { Chunk } from '../footer.js'
+import { type Chunk, Codec } from '../footer.js'
 import { decodeThriftAt, encodeThrift, type StructShape } from '../thrift.js'
 
 /** The kinds of page. */
@@ -62,7 +62,6 @@ const PAGE_HEADER: StructShape = {
   ],
 }
 
-const BROTLI = 4
 const HARMLESS_BYTES = 4 * 2 ** 20
 /** Only Brotli can shrink bytes further. */
 const GREATEST_RATIO = 2 ** 16
@@ -77,7 +76,7 @@ export function encodePageHeader(header: PageHeader): Uint8Array {
 /** A chunk's pages. Throws for one that claims more than it can hold, since a decoder would allocate all of that first. */
 export function splitPages(bytes: Uint8Array, chunk: Chunk): Page[] {
   const pages: Page[] = []
-  const greatestRatio = chunk.codec === BROTLI ? Infinity : GREATEST_RATIO
+  const greatestRatio = chunk.codec === Codec.brotli ? Infinity : GREATEST_RATIO
   for (let at = 0; at < bytes.length; ) {
     const { value, end } = decodeThriftAt(bytes, at, PAGE_HEADER)
     const header = value as PageHeader
