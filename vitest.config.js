@@ -21,9 +21,13 @@ const shared = {
 
 /** A project that runs the sources. */
 function onSources(name, test) {
-  const replacement = fileURLToPath(new URL('packages/$1/src/index.ts', import.meta.url))
+  const sources = fileURLToPath(new URL('packages/$1/src', import.meta.url))
+  const alias = [
+    { find: /^@firnlake\/(\w+)$/, replacement: `${sources}/index.ts` },
+    { find: /^@firnlake\/(\w+)\/internal$/, replacement: `${sources}/internal.ts` },
+  ]
   return {
-    resolve: { alias: [{ find: /^@firnlake\/(\w+)$/, replacement }] },
+    resolve: { alias },
     test: { ...shared, name, ...test },
   }
 }

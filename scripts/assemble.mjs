@@ -3,9 +3,9 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, join, relative, sep } from 'node:path'
 import { build } from 'rolldown'
-import { readManifest, root, SHIPPED } from './packages.mjs'
+import { CORE, parseSpecifier, readManifest, root, SHIPPED } from './packages.mjs'
 
-/** The modules that keep their paths, besides each package's index. Tests put a `Catalog` on parts of their own. */
+/** The modules that keep their paths, besides each package's entries. Tests put a `Catalog` on parts of their own. */
 const MORE_ENTRIES = { firnlake: ['cli/main', 'catalog'] }
 
 const output = join(root, 'dist')
@@ -13,7 +13,7 @@ const wanted = new Set()
 
 /** A package's modules, joined into few files: loading hundreds of small ones took half the time of an import. */
 async function joinedModules(name) {
-  const entries = ['index', ...(MORE_ENTRIES[name] ?? [])]
+  const entries = ['index', ...(CORE.includes(name) ? ['internal'] : []), ...(MORE_ENTRIES[name] ?? [])]
   const { output: chunks } = await build({
     input: Object.fromEntries(
       entries.map((entry) => [entry, join(root, 'packages', name, 'dist', `${entry}.js`)]),
@@ -42,7 +42,10 @@ for (const name of SHIPPED) {
     const target = join(output, name, file)
     const toOutput = relative(dirname(target), output).replaceAll(sep, '/')
     mkdirSync(dirname(target), { recursive: true })
-    const linked = code.replace(/(['"])@firnlake\/(\w+)\1/g, `'${toOutput}/$2/index.js'`)
+    const linked = code.replace(/(['"])(@firnlake\/[\w/]+)\1/g, (_match, _quote, specifier) => {
+      const imported = parseSpecifier(specifier)
+      return `'${toOutput}/${imported.name}/${imported.entry}.js'`
+    })
     // Leaving unchanged files alone lets tests go on running during a build.
     if (!existsSync(target) || readFileSync(target, 'utf8') !== linked) writeFileSync(target, linked)
     wanted.add(target)

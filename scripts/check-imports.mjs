@@ -2,7 +2,7 @@
 // package that imports it and by the root, which ships them all.
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
-import { MAY_IMPORT, readManifest, root } from './packages.mjs'
+import { MAY_IMPORT, parseSpecifier, readManifest, root } from './packages.mjs'
 
 const IMPORT = /(?:^(?:import|export|\})[^'\n]*\bfrom |^import |\b(?:import|require)\()'([^']+)'/gm
 const shipped = readManifest('.').dependencies
@@ -14,7 +14,7 @@ function problemWith(specifier, file, name) {
     return fromSources.startsWith('..') ? 'reaches outside its package' : undefined
   }
   if (specifier.startsWith('@firnlake/') || specifier === 'firnlake') {
-    const allowed = MAY_IMPORT[name].some((other) => specifier === `@firnlake/${other}`)
+    const allowed = MAY_IMPORT[name].some((other) => parseSpecifier(specifier)?.name === other)
     return allowed ? undefined : 'runs against the direction of imports'
   }
   const library = specifier.match(/^(@[^/]+\/)?[^/]+/)[0]

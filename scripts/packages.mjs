@@ -23,3 +23,9 @@ export const CORE = ['format', 'catalog', 'planner']
 export function readManifest(folder) {
   return JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'))
 }
+
+/** The package of ours that an import names, if any, and which of its entries: `index`, or `internal` for a core package. */
+export function parseSpecifier(specifier) {
+  const [, name, entry = 'index'] = /^@firnlake\/(\w+)(?:\/(internal))?$/.exec(specifier) ?? []
+  return name && { name, entry }
+}

@@ -1,7 +1,7 @@
 // Reads the declaration files that the compiler wrote. It begins each statement in the first column, and indents by four.
 import { readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { root } from '../packages.mjs'
+import { parseSpecifier, root } from '../packages.mjs'
 
 const DOC = /\/\*\*.*?\*\//gs
 const NAMED =
@@ -27,7 +27,7 @@ export function splitItems(text) {
 /** Code without its comments. */
 export const uncommented = (code) => code.replace(DOC, '').replace(/\n\s*(?=\n)/g, '')
 
-const entryOf = (name) => join(root, 'packages', name, 'dist', 'index.d.ts')
+const entryOf = ({ name, entry = 'index' }) => join(root, 'packages', name, 'dist', `${entry}.d.ts`)
 const modules = new Map()
 
 /** A file's own declarations, and the names that it takes from our other files. */
@@ -45,7 +45,7 @@ function readModule(file) {
     if (!/^(\.|@firnlake\/)/.test(from ?? '')) continue
     const target = from.startsWith('.')
       ? join(dirname(file), from.replace(/\.js$/, '.d.ts'))
-      : entryOf(from.slice('@firnlake/'.length))
+      : entryOf(parseSpecifier(from))
     for (const [, onlyType, original, alias] of names.matchAll(/(type )?([\w$]+)(?: as ([\w$]+))?/g))
       linked.set(alias ?? original, { target, original, isType: Boolean(onlyTypes || onlyType) })
   }
@@ -70,7 +70,7 @@ const namesIn = (code) =>
  * `stopAt` says which declarations are listed elsewhere.
  */
 export function readApi(name, stopAt = () => false) {
-  const entry = entryOf(name)
+  const entry = entryOf({ name })
   const found = new Map()
   const add = (declaration, exposure) => {
     const items = declaration.items.map(({ doc, code }) => {

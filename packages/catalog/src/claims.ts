@@ -1,4 +1,5 @@
-import { dataFolder, folderOf, type TableMetadata } from '@firnlake/format'
+import { dataFolder, type TableMetadata } from '@firnlake/format'
+import { folderOf } from '@firnlake/format/internal'
 import type { Claim } from './catalog.js'
 
 /** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */

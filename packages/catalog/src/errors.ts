@@ -1,4 +1,5 @@
-import { FirnlakeError, messageOf } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import { formatTableName, type TableName } from './names.js'
 
 // The errors that every kind of catalog raises.

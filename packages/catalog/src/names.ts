@@ -1,4 +1,5 @@
-import { FirnlakeError, LIMITS, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { LIMITS, show } from '@firnlake/format/internal'
 
 /** A table's name, split as SQL catalogs store it. */
 export interface TableName {

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import {
   append,

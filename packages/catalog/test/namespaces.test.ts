@@ -1,4 +1,4 @@
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { codeOf, connect, schema, tempFolder } from './support/tables.js'
 

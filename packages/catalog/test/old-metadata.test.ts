@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { diskFull, once } from './support/faults.js'
 import {

@@ -1,6 +1,6 @@
 import { cpSync, utimesSync, writeFileSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { beforeSwap, gate } from './support/faults.js'
 import {

@@ -5,13 +5,8 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { openSqliteCatalog } from '../../../dist/catalog/index.js'
 import { Catalog } from '../../../dist/firnlake/catalog.js'
 import { sql } from '../../../dist/firnlake/index.js'
-import {
-  LocalStorage,
-  parseJson,
-  relocatedStorage,
-  stringifyJson,
-  toLocation,
-} from '../../../dist/format/index.js'
+import { LocalStorage, relocatedStorage } from '../../../dist/format/index.js'
+import { parseJson, stringifyJson, toLocation } from '../../../dist/format/internal.js'
 import { CORPUS, cases } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 

@@ -1,4 +1,4 @@
-import { sharingThread } from '@firnlake/format'
+import { sharingThread } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { fieldsOf } from './arrow/arrow-types.js'
 import { type Batch, makeBatch } from './arrow/column.js'

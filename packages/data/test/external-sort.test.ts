@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync } from 'node:fs'
-import { currentSchema, LocalStorage, parseSortField, StagedFiles } from '@firnlake/format'
+import { currentSchema, LocalStorage, StagedFiles } from '@firnlake/format'
+import { parseSortField } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { newTable, tempFolder } from '../../format/test/support/tables.js'
 import { fieldsOf, inputBatches, sortRows, toRowObjects } from '../src/index.js'

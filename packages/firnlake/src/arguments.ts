@@ -1,13 +1,6 @@
 import type { PropertyChanges } from '@firnlake/catalog'
-import {
-  exactInstant,
-  FirnlakeError,
-  ISOLATION_LEVELS,
-  type Moves,
-  rescale,
-  show,
-  toLocation,
-} from '@firnlake/format'
+import { FirnlakeError, type Moves } from '@firnlake/format'
+import { exactInstant, ISOLATION_LEVELS, rescale, show, toLocation } from '@firnlake/format/internal'
 
 /**
  * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's

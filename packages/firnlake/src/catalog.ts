@@ -1,15 +1,8 @@
 import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog'
 import { detachInput } from '@firnlake/data'
 import { hasDeltaLog } from '@firnlake/delta'
-import {
-  type Filter,
-  FirnlakeError,
-  hasCode,
-  mapConcurrently,
-  show,
-  type TableState,
-  toLocation,
-} from '@firnlake/format'
+import { type Filter, FirnlakeError, type TableState } from '@firnlake/format'
+import { hasCode, mapConcurrently, show, toLocation } from '@firnlake/format/internal'
 import {
   checkFunction,
   checkOptions,

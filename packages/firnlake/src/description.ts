@@ -1,4 +1,5 @@
-import { parseJson, type Schema, schemaToJson, stringifyJson } from '@firnlake/format'
+import type { Schema } from '@firnlake/format'
+import { parseJson, schemaToJson, stringifyJson } from '@firnlake/format/internal'
 import type { IcebergSchema } from './schema-input.js'
 import type { Format } from './table-format.js'
 

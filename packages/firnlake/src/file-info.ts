@@ -1,15 +1,6 @@
 import { toRowValue } from '@firnlake/data'
-import {
-  type ContentFile,
-  columnsById,
-  datumFromBytes,
-  groupBy,
-  isPrimitive,
-  onlyDataFile,
-  partitionKey,
-  type Schema,
-  type Type,
-} from '@firnlake/format'
+import { type ContentFile, datumFromBytes, type Schema, type Type } from '@firnlake/format'
+import { columnsById, groupBy, isPrimitive, onlyDataFile, partitionKey } from '@firnlake/format/internal'
 import { describePartition, type PlannedFile } from './planned-file.js'
 import type { FileListing } from './table-format.js'
 

@@ -1,4 +1,4 @@
-import { throwIfAborted } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import { checkOptions } from './arguments.js'
 import { describeFile, describePartitions, type FileInfo, type PartitionInfo } from './file-info.js'
 import { asIceberg } from './iceberg/iceberg-table.js'

@@ -1,4 +1,4 @@
-import { asBuffer, isJsonObject, type Json, stringifyJson } from '@firnlake/format'
+import { asBuffer, isJsonObject, type Json, stringifyJson } from '@firnlake/format/internal'
 
 /** A row's value as JSON, which has no NaN, bytes or maps with keys other than text: those become text, hex and pairs. */
 export function toJsonValue(value: unknown): Json {

@@ -1,12 +1,13 @@
 import {
   type Catalog as CatalogCore,
-  isPostgresUrl,
   openPostgresCatalog,
   openRestCatalog,
   openSqliteCatalog,
   type Properties,
 } from '@firnlake/catalog'
-import { FirnlakeError, schemeOf, show } from '@firnlake/format'
+import { isPostgresUrl } from '@firnlake/catalog/internal'
+import { FirnlakeError } from '@firnlake/format'
+import { schemeOf, show } from '@firnlake/format/internal'
 import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument } from './arguments.js'
 import { Catalog } from './catalog.js'

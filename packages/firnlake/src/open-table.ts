@@ -1,18 +1,15 @@
 import { DeltaLog, hasDeltaLog } from '@firnlake/delta'
 import {
-  canonicalLocation,
   FirnlakeError,
-  hasCode,
   LocalStorage,
   memoryHistory,
   parseMetadataFile,
   relocatedStorage,
   type Storage,
-  show,
   systemRuntime,
   type TableState,
-  toLocation,
 } from '@firnlake/format'
+import { canonicalLocation, hasCode, show, toLocation } from '@firnlake/format/internal'
 import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument, toMoves } from './arguments.js'
 import { folderHome } from './delta/delta-home.js'

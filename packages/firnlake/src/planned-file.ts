@@ -1,5 +1,6 @@
 import { toRowValue } from '@firnlake/data'
-import { mapInSteps, type Partition, type Partitioning } from '@firnlake/format'
+import type { Partition, Partitioning } from '@firnlake/format'
+import { mapInSteps } from '@firnlake/format/internal'
 import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
 import type { TableVersion } from './table-format.js'
 

@@ -1,5 +1,6 @@
 import { openPlainParquet, type PlainParquet } from '@firnlake/data'
-import { FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { checkOptions, invalidArgument } from './arguments.js'
 import type { OpenTableOptions } from './open-table.js'
 import { openStorage } from './storage.js'

@@ -1,4 +1,5 @@
-import { type Field, type Filter, pruneFields, type Schema, scopeOf, show } from '@firnlake/format'
+import type { Field, Filter, Schema } from '@firnlake/format'
+import { pruneFields, scopeOf, show } from '@firnlake/format/internal'
 import {
   checkOptions,
   checkTextList,

@@ -1,17 +1,13 @@
 import { schemaFromArrow } from '@firnlake/data'
+import { type Field, FirnlakeError, parsePrimitiveType, type Schema, type Type } from '@firnlake/format'
 import {
-  type Field,
-  FirnlakeError,
   type Json,
   JsonReader,
   messageOf,
-  parsePrimitiveType,
   readSchema,
   requireSchemaDepth,
-  type Schema,
   show,
-  type Type,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 
 /** A column in the short form: a type name that may end in `not null`, or a nested type. */

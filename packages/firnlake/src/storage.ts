@@ -1,4 +1,5 @@
-import { LocalStorage, localPath, routedStorage, type Storage } from '@firnlake/format'
+import { LocalStorage, type Storage } from '@firnlake/format'
+import { localPath, routedStorage } from '@firnlake/format/internal'
 import { addressOf, isS3Location, type S3Options, S3Storage } from '@firnlake/s3'
 
 /** How to reach files. */

@@ -7,9 +7,9 @@ import {
   type Filter,
   MAIN_BRANCH,
   setSortOrder,
-  show,
   upgradeFormatVersion,
 } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import {
   cherryPick,
   dropRef,

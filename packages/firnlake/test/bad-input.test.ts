@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { FirnlakeError } from '../src/index.js'
 import { casesFor, EVOLVING_FORMATS, FORMATS, inFormat, writesOf } from './support/formats.js'

@@ -1,4 +1,4 @@
-import { ALWAYS } from '@firnlake/format'
+import { ALWAYS } from '@firnlake/format/internal'
 import { planScan } from '@firnlake/planner'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { naming } from '../../format/test/support/errors.js'

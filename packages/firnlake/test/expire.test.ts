@@ -1,6 +1,6 @@
 import { existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { codeOf, commitAsAnotherEngine, ids, onDisk, query } from '../../catalog/test/support/tables.js'
 import { idsOf, metadataOf } from './support/evolving.js'

@@ -1,6 +1,6 @@
 // Any change to the product deals the simulation's seeds anew, so what a seed once found is kept here.
 import { readdirSync, rmSync } from 'node:fs'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { beforeSwap, connectionLost, diskFull, isSwap, once } from '../../catalog/test/support/faults.js'
 import { connect } from '../../catalog/test/support/tables.js'

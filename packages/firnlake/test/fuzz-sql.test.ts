@@ -6,7 +6,8 @@ import {
   rejectionFor,
   toRowObjects,
 } from '@firnlake/data'
-import { bindFilter, complement, requireColumn, SqlFragment, scopeOf } from '@firnlake/format'
+import { bindFilter, SqlFragment } from '@firnlake/format'
+import { complement, requireColumn, scopeOf } from '@firnlake/format/internal'
 import { expect } from 'vitest'
 import { FUNCTIONS } from '../../format/src/expression/functions.js'
 import { fuzz, mutateText } from '../../format/test/support/fuzz.js'

@@ -1,12 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import {
-  encodeMetadataFile,
-  localPath,
-  newTableMetadata,
-  parseJson,
-  parseMetadataFile,
-  stringifyJson,
-} from '@firnlake/format'
+import { encodeMetadataFile, newTableMetadata, parseMetadataFile } from '@firnlake/format'
+import { localPath, parseJson, stringifyJson } from '@firnlake/format/internal'
 import { describe, expect } from 'vitest'
 import { avroParts, mutateAvro } from '../../format/test/support/avro-files.js'
 import { fuzz, mutateBytes, mutateTree } from '../../format/test/support/fuzz.js'

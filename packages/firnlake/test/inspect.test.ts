@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { sharedTable } from './support/evolving.js'
 

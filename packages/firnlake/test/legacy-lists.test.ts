@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { decodeFooter, encodeFooter, footerLength, TRAILER_BYTES } from '../../data/src/parquet/footer.js'
 import { rowsOf, sharedTable } from './support/evolving.js'

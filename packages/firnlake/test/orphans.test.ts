@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { codeOf, commitAsAnotherEngine, pointer } from '../../catalog/test/support/tables.js'
 import { idsOf } from './support/evolving.js'

@@ -1,6 +1,6 @@
 import { copyFileSync, cpSync, existsSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { codeOf, pointer } from '../../catalog/test/support/tables.js'
 import { backupWarehouse, rebuildCatalog } from '../src/index.js'

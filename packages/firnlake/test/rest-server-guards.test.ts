@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { Server } from 'node:net'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import { localPath, parseJson, stringifyJson } from '@firnlake/format'
+import { localPath, parseJson, stringifyJson } from '@firnlake/format/internal'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { coreOf } from '../src/catalog.js'
 import { serveCatalog } from '../src/index.js'

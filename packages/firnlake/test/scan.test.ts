@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { sql } from '../src/index.js'
 import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from './support/formats.js'

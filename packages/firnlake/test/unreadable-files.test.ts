@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
-import { localPath, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { encodeManifestList, readManifestList } from '../../format/src/manifest/manifest-list.js'
 import { naming } from '../../format/test/support/errors.js'

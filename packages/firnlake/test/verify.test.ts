@@ -1,6 +1,6 @@
 import { appendFileSync, copyFileSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { once } from '../../catalog/test/support/faults.js'
 import { codeOf, commitAsAnotherEngine, query } from '../../catalog/test/support/tables.js'

@@ -1,13 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import {
-  compareDatums,
-  datumFromBytes,
-  datumToBytes,
-  parsePrimitiveType,
-  truncateUpperBound,
-  truncateValue,
-} from '../src/index.js'
+import { datumFromBytes, datumToBytes, parsePrimitiveType } from '../src/index.js'
+import { compareDatums, truncateUpperBound, truncateValue } from '../src/internal.js'
 
 const hex = (text) => Buffer.from(text, 'hex')
 const utf8Order = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))

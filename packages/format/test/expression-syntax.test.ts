@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { operandsOf } from '../src/expression/syntax.js'
-import { bindFilter, parseSql } from '../src/index.js'
+import { bindFilter } from '../src/index.js'
+import { parseSql } from '../src/internal.js'
 import { schemaOf, thrownBy } from './support/tables.js'
 
 /** A parsed expression with every node in parentheses, its operator first. */

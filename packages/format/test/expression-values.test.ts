@@ -1,15 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import {
-  bindFilter,
-  bindScalar,
-  datumCoercer,
-  formatDatum,
-  parsePrimitiveType,
-  parseSql,
-  scopeOf,
-  sql,
-  storedAs,
-} from '../src/index.js'
+import { bindFilter, parsePrimitiveType, sql } from '../src/index.js'
+import { bindScalar, datumCoercer, formatDatum, parseSql, scopeOf, storedAs } from '../src/internal.js'
 import { schemaOf, thrownBy } from './support/tables.js'
 
 const COLUMNS = {

@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { parseLike } from '../src/expression/like.js'
-import { bindFilter, complement, constantRange, matchesLike, mightMatch, sql } from '../src/index.js'
+import { bindFilter, sql } from '../src/index.js'
+import { complement, constantRange, matchesLike, mightMatch } from '../src/internal.js'
 import { schemaOf, thrownBy } from './support/tables.js'
 
 const schema = schemaOf({

@@ -1,19 +1,16 @@
 import { expect } from 'vitest'
+import { currentSchema, datumFromBytes, parsePrimitiveType, typeName } from '../src/index.js'
 import {
-  currentSchema,
   datumCoercer,
-  datumFromBytes,
   datumFromJson,
   formatDatum,
   formatSortField,
   formatTerm,
   nameMappingOf,
   nameMappingToJson,
-  parsePrimitiveType,
   parseSortField,
   stringifyJson,
-  typeName,
-} from '../src/index.js'
+} from '../src/internal.js'
 import { parseTerm } from '../src/partition/partition-terms.js'
 import { fuzz, mutateBytes, mutateText, mutateTree } from './support/fuzz.js'
 import { newTable, schemaOf } from './support/tables.js'

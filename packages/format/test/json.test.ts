@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { parseJson, stringifyJson } from '../src/index.js'
+import { parseJson, stringifyJson } from '../src/internal.js'
 import { thrownBy } from './support/tables.js'
 
 const ID = 5184430069070270604n

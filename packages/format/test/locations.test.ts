@@ -1,13 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import {
-  canonicalLocation,
-  escapeSegment,
-  localPath,
-  partitionFolders,
-  partitioningOf,
-  toLocation,
-} from '../src/index.js'
+import { partitioningOf } from '../src/index.js'
+import { canonicalLocation, escapeSegment, localPath, partitionFolders, toLocation } from '../src/internal.js'
 import { newTable, thrownBy } from './support/tables.js'
 
 test.each(['/w/t', 'file:/w/t', 'file:///w/t/', 'FILE://localhost/w/t'])('%s is /w/t', (location) => {

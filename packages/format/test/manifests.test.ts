@@ -2,14 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import avro from 'avsc'
 import { describe, expect, test } from 'vitest'
-import {
-  columnMetrics,
-  currentSchema,
-  LocalStorage,
-  partitioningOf,
-  readManifest,
-  readManifestList,
-} from '../src/index.js'
+import { currentSchema, LocalStorage, partitioningOf, readManifest, readManifestList } from '../src/index.js'
+import { columnMetrics } from '../src/internal.js'
 import { encodeManifestList } from '../src/manifest/manifest-list.js'
 import { atSequenceNumber, encodeManifest } from '../src/manifest/manifest-writer.js'
 import { dataFile, newTable, tempFolder } from './support/tables.js'

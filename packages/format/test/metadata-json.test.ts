@@ -3,12 +3,11 @@ import { describe, expect, test } from 'vitest'
 import {
   encodeMetadataFile,
   memoryHistory,
-  moveBranch,
   nextMetadataFile,
   parseMetadataFile,
-  splitMetadataFile,
   TableDraft,
 } from '../src/index.js'
+import { moveBranch, splitMetadataFile } from '../src/internal.js'
 import { newTable, thrownBy } from './support/tables.js'
 
 const PATH = '/t/metadata/00002-a.metadata.json'

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { datumFromBytes, encodeMetadataFile, nameMappingOf, parseMetadataFile } from '../src/index.js'
+import { datumFromBytes, encodeMetadataFile, parseMetadataFile } from '../src/index.js'
+import { nameMappingOf } from '../src/internal.js'
 import { EncodedList } from '../src/metadata/encoded-list.js'
 import { naming } from './support/errors.js'
 import { newTable, thrownBy } from './support/tables.js'

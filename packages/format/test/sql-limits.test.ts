@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { bindFilter, parseSql, SqlFragment, sql } from '../src/index.js'
+import { bindFilter, SqlFragment, sql } from '../src/index.js'
+import { parseSql } from '../src/internal.js'
 import { naming } from './support/errors.js'
 import { schemaOf, thrownBy } from './support/tables.js'
 

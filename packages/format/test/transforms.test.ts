@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { datumCoercer, parsePrimitiveType, transformer, transformName } from '../src/index.js'
+import { parsePrimitiveType, transformer } from '../src/index.js'
+import { datumCoercer, transformName } from '../src/internal.js'
 import { hasher, parseTransform } from '../src/partition/transform.js'
 
 const datum = (type, value) => datumCoercer(parsePrimitiveType(type))(value)

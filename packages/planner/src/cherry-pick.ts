@@ -1,21 +1,23 @@
 import {
-  ALWAYS,
-  branchHead,
   type ContentFile,
-  canonicalLocation,
   FirnlakeError,
-  moveBranch,
   type Operation,
-  ownTxnVersions,
   prepareSnapshot,
   type Runtime,
   type Snapshot,
   StagedFiles,
   type Storage,
-  show,
   type TableState,
-  txnVersionAt,
 } from '@firnlake/format'
+import {
+  ALWAYS,
+  branchHead,
+  canonicalLocation,
+  moveBranch,
+  ownTxnVersions,
+  show,
+  txnVersionAt,
+} from '@firnlake/format/internal'
 import { planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 

@@ -1,12 +1,5 @@
-import {
-  compareDatums,
-  type Datum,
-  type Field,
-  type ManifestFile,
-  type Storage,
-  typeName,
-  type ValueRange,
-} from '@firnlake/format'
+import { type Datum, type Field, type ManifestFile, type Storage, typeName } from '@firnlake/format'
+import { compareDatums, type ValueRange } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 
 // A manifest list bounds only partition values, so a filter on any other column has to read every manifest.

@@ -1,12 +1,7 @@
-import type { Storage } from '@firnlake/format'
 import {
-  ancestorOutside,
-  branchHead,
   type ContentFile,
   FirnlakeError,
   type ManifestEntry,
-  mapConcurrently,
-  NO_CHANGE,
   type Operation,
   type Partitioning,
   type Predicate,
@@ -14,11 +9,18 @@ import {
   readManifest,
   readManifestList,
   type Snapshot,
-  show,
+  type Storage,
   type TableMetadata,
   type TableState,
-  uncommittedSnapshots,
 } from '@firnlake/format'
+import {
+  ancestorOutside,
+  branchHead,
+  mapConcurrently,
+  NO_CHANGE,
+  show,
+  uncommittedSnapshots,
+} from '@firnlake/format/internal'
 import { DeleteIndex } from './delete-index.js'
 import { type FileTask, isWrittenBy } from './plan-scan.js'
 import { Pruner } from './pruning.js'

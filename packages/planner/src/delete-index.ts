@@ -1,11 +1,5 @@
-import {
-  type ContentFile,
-  type ManifestEntry,
-  onlyDataFile,
-  type Partitioning,
-  POSITION_DELETE_FIELDS,
-  partitionKey,
-} from '@firnlake/format'
+import type { ContentFile, ManifestEntry, Partitioning } from '@firnlake/format'
+import { onlyDataFile, POSITION_DELETE_FIELDS, partitionKey } from '@firnlake/format/internal'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []

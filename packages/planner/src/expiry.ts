@@ -3,11 +3,10 @@ import {
   MAIN_BRANCH,
   type Operation,
   type Snapshot,
-  settings,
   type TableState,
   type Update,
-  walkAncestry,
 } from '@firnlake/format'
+import { settings, walkAncestry } from '@firnlake/format/internal'
 
 /** What a call to expire says. The table's properties fill in the rest, and a branch's own settings override both. */
 export interface Retention {

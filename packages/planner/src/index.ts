@@ -1,23 +1,8 @@
 export { cherryPick } from './cherry-pick.js'
-export { type Dependency, mightHoldMatch, requireUndisturbed } from './conflicts.js'
-export { type Expired, expireSnapshots, findExpired, requireGcEnabled } from './expiry.js'
-export {
-  type FileTask,
-  knownRowCount,
-  type PlanRequest,
-  type PruningReport,
-  planScan,
-  type ScanPlan,
-} from './plan-scan.js'
-export { Pruner } from './pruning.js'
-export { reachableFiles, walkSnapshots } from './reachable.js'
+export { type Expired, expireSnapshots } from './expiry.js'
+export { type FileTask, type PlanRequest, type PruningReport, planScan, type ScanPlan } from './plan-scan.js'
+export { reachableFiles } from './reachable.js'
 export { createRef, dropRef, fastForward } from './refs.js'
-export { currentAncestry, rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'
-export { diffSnapshots, type SnapshotDiff, snapshotsSince } from './snapshot-diff.js'
-export {
-  type ResolvedSnapshot,
-  requireRef,
-  requireSnapshot,
-  resolveSnapshot,
-  type SnapshotSelector,
-} from './time-travel.js'
+export { rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'
+export { diffSnapshots, type SnapshotDiff } from './snapshot-diff.js'
+export { type ResolvedSnapshot, resolveSnapshot, type SnapshotSelector } from './time-travel.js'

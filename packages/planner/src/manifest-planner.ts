@@ -1,12 +1,5 @@
-import {
-  type EntryOutline,
-  type ManifestEntry,
-  type ManifestFile,
-  mayHaveLiveFiles,
-  partitioningOf,
-  readManifest,
-  throwIfAborted,
-} from '@firnlake/format'
+import { type ManifestEntry, type ManifestFile, partitioningOf, readManifest } from '@firnlake/format'
+import { type EntryOutline, mayHaveLiveFiles, throwIfAborted } from '@firnlake/format/internal'
 import { knownSpan, SpanBuilder } from './column-spans.js'
 import type { PlanRequest, PruningReport } from './plan-scan.js'
 import { Pruner } from './pruning.js'

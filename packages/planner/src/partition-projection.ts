@@ -1,21 +1,23 @@
 import {
+  type Datum,
+  type Field,
+  type Partitioning,
+  type Predicate,
+  type PrimitiveType,
+  type Transform,
+  transformer,
+} from '@firnlake/format'
+import {
   ALWAYS,
   type ColumnTest,
   canTransform,
   combine,
-  type Datum,
   distinctSorted,
-  type Field,
   likePrefix,
-  type Partitioning,
-  type Predicate,
-  type PrimitiveType,
   prefixPattern,
   rangeOf,
-  type Transform,
-  transformer,
   wholeDatum,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 
 /** A predicate on partition values that holds for the partition of every row that `predicate` holds for. */
 export function projectOntoPartitions(predicate: Predicate, partitioning: Partitioning): Predicate {

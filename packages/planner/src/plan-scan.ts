@@ -2,15 +2,14 @@ import {
   type ListedFile,
   type ManifestEntry,
   type ManifestFile,
-  mapConcurrently,
   type Partitioning,
   type Predicate,
   readManifestList,
-  requireKnownVersion,
   type Snapshot,
   type Storage,
   type TableState,
 } from '@firnlake/format'
+import { mapConcurrently, requireKnownVersion } from '@firnlake/format/internal'
 import { DeleteIndex } from './delete-index.js'
 import { ManifestPlanner } from './manifest-planner.js'
 

@@ -1,19 +1,21 @@
 import {
-  columnMetrics,
-  complement,
-  constantRange,
   datumFromBytes,
   type Field,
-  type FileFacts,
-  isMetadataColumn,
-  isPrimitive,
   type ManifestFile,
-  mightMatch,
   type Partition,
   type Partitioning,
   type Predicate,
-  type ValueRange,
 } from '@firnlake/format'
+import {
+  columnMetrics,
+  complement,
+  constantRange,
+  type FileFacts,
+  isMetadataColumn,
+  isPrimitive,
+  mightMatch,
+  type ValueRange,
+} from '@firnlake/format/internal'
 import { projectOntoPartitions } from './partition-projection.js'
 
 /** Answers, from metadata alone, what a predicate can match among the files of one partition spec. */

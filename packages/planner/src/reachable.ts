@@ -1,16 +1,14 @@
-import type { Storage } from '@firnlake/format'
 import {
-  canonicalLocation,
   type ManifestEntry,
   type ManifestFile,
-  mapConcurrently,
   partitioningOf,
   readManifest,
   readManifestList,
   type Snapshot,
+  type Storage,
   type TableMetadata,
-  throwIfAborted,
 } from '@firnlake/format'
+import { canonicalLocation, mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
 
 /** What to do on the way through snapshots' files. Each file is visited once, for the first snapshot that uses it. */
 export interface FileVisitor {

@@ -1,16 +1,12 @@
 import {
-  branchHead,
   FirnlakeError,
   MAIN_BRANCH,
-  moveBranch,
-  NO_CHANGE,
   type Operation,
   type Runtime,
   type SnapshotRef,
-  show,
   type TableState,
-  writeEmptySnapshot,
 } from '@firnlake/format'
+import { branchHead, moveBranch, NO_CHANGE, show, writeEmptySnapshot } from '@firnlake/format/internal'
 import { requireRef, resolveSnapshot, type SnapshotSelector } from './time-travel.js'
 
 /** A tag or branch to create. */

@@ -1,13 +1,5 @@
-import {
-  type Ancestor,
-  type Change,
-  FirnlakeError,
-  MAIN_BRANCH,
-  moveBranch,
-  NO_CHANGE,
-  type Operation,
-  type TableState,
-} from '@firnlake/format'
+import { type Change, FirnlakeError, MAIN_BRANCH, type Operation, type TableState } from '@firnlake/format'
+import { type Ancestor, moveBranch, NO_CHANGE } from '@firnlake/format/internal'
 import { requireSnapshot, showTime } from './time-travel.js'
 
 // All three move the main branch and nothing else: they read no manifest, and make no snapshot.

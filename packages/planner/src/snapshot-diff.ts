@@ -1,4 +1,5 @@
-import { FirnlakeError, fileKey, groupBy, type Snapshot, type TableState } from '@firnlake/format'
+import { FirnlakeError, type Snapshot, type TableState } from '@firnlake/format'
+import { fileKey, groupBy } from '@firnlake/format/internal'
 import { descentFrom } from './conflicts.js'
 import { type FileTask, type PlanRequest, planScan } from './plan-scan.js'
 import { requireSnapshot } from './time-travel.js'

@@ -1,14 +1,13 @@
 import {
   currentSchema,
   FirnlakeError,
-  type LogInterval,
   MAIN_BRANCH,
   type Schema,
   type Snapshot,
   type SnapshotRef,
-  show,
   type TableState,
 } from '@firnlake/format'
+import { type LogInterval, show } from '@firnlake/format/internal'
 
 /** Which snapshot to read. At most one member is set; none means the current snapshot. */
 export interface SnapshotSelector {

@@ -1,12 +1,5 @@
-import {
-  bindFilter,
-  currentSchema,
-  datumCoercer,
-  datumToBytes,
-  partitioningOf,
-  sql,
-  transformer,
-} from '@firnlake/format'
+import { bindFilter, currentSchema, datumToBytes, partitioningOf, sql, transformer } from '@firnlake/format'
+import { datumCoercer } from '@firnlake/format/internal'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { dataFile, newTable } from '../../format/test/support/tables.js'

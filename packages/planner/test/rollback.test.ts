@@ -1,4 +1,5 @@
-import { memoryHistory, NO_CHANGE } from '@firnlake/format'
+import { memoryHistory } from '@firnlake/format'
+import { NO_CHANGE } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from '../src/index.js'
 

@@ -1,4 +1,5 @@
-import { FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 
 /** An object, as the user named it and as S3 does. */
 export interface Address {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { type FileStatus, FirnlakeError, folderOf, hasCode, joinLocation } from '@firnlake/format'
+import { type FileStatus, FirnlakeError } from '@firnlake/format'
+import { folderOf, hasCode, joinLocation } from '@firnlake/format/internal'
 import { type Address, addressOf } from './address.js'
 import type { Connection } from './connection.js'
 import { deleteObjects } from './delete-objects.js'

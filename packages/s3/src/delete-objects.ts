@@ -1,4 +1,5 @@
-import { FirnlakeError, groupBy, MAX_DELETE_BATCH, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { groupBy, MAX_DELETE_BATCH, show } from '@firnlake/format/internal'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
 

@@ -1,4 +1,5 @@
-import { type ErrorCode, FirnlakeError, withoutSecrets } from '@firnlake/format'
+import { type ErrorCode, FirnlakeError } from '@firnlake/format'
+import { withoutSecrets } from '@firnlake/format/internal'
 import type { Address } from './address.js'
 import type { Settings } from './settings.js'
 

@@ -1,5 +1,6 @@
 import { unescape as unescapeKey } from 'node:querystring'
-import { FirnlakeError, type FoundFile, joinLocation } from '@firnlake/format'
+import { FirnlakeError, type FoundFile } from '@firnlake/format'
+import { joinLocation } from '@firnlake/format/internal'
 import { addressOf } from './address.js'
 import type { Connection } from './connection.js'
 

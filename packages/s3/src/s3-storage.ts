@@ -5,10 +5,10 @@ import {
   type FileWriter,
   FirnlakeError,
   type FoundFile,
-  fileNameOf,
   type ObjectStore,
   type Storage,
 } from '@firnlake/format'
+import { fileNameOf } from '@firnlake/format/internal'
 import { addressOf, isS3Location } from './address.js'
 import { ConditionalWrites } from './conditional-writes.js'
 import { Connection } from './connection.js'

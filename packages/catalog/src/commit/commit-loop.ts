@@ -1,17 +1,19 @@
 import {
   FirnlakeError,
-  hasCode,
-  messageOf,
   type Operation,
   type Runtime,
-  randomFraction,
-  retriesExhausted,
   StagedFiles,
-  settings,
   TableDraft,
   type TableState,
-  throwIfAborted,
 } from '@firnlake/format'
+import {
+  hasCode,
+  messageOf,
+  randomFraction,
+  retriesExhausted,
+  settings,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import type { CommitResult, Work } from '../catalog.js'
 import type { CommitTarget } from './commit-target.js'
 import { wasSuperseded } from './commit-target.js'

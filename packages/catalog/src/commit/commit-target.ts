@@ -1,5 +1,5 @@
 import type { StagedFiles, Storage, TableDraft, TableState } from '@firnlake/format'
-import { hasCode } from '@firnlake/format'
+import { hasCode } from '@firnlake/format/internal'
 
 /** How a swap ended. Whatever `swap` throws instead means that it did not land, and never will. */
 export type SwapOutcome =

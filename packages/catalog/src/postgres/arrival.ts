@@ -1,4 +1,5 @@
-import { FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { formatNamespace, formatTableName } from '../names.js'
 import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
 import type { SqlSession } from '../sql/database.js'

@@ -1,4 +1,5 @@
-import { FirnlakeError, messageOf } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import { DatabaseBusy } from '../sql/database.js'
 
 /** The server could not be reached, or the connection broke. */

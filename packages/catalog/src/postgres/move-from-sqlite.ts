@@ -1,5 +1,6 @@
 import { dirname } from 'node:path'
-import { FirnlakeError, isSamePlace, messageOf, newUuid, systemRuntime, toLocation } from '@firnlake/format'
+import { FirnlakeError, systemRuntime } from '@firnlake/format'
+import { isSamePlace, messageOf, newUuid, toLocation } from '@firnlake/format/internal'
 import { type CatalogContents, readContents } from '../sql/contents.js'
 import { locateCatalogFile } from '../sqlite/catalog-file.js'
 import { catalogDeparted, type Departure, depart, readDeparture, undoDeparture } from '../sqlite/departure.js'

@@ -1,4 +1,5 @@
-import { FirnlakeError, hasCode, LocalStorage, show, systemRuntime, toLocation } from '@firnlake/format'
+import { FirnlakeError, LocalStorage, systemRuntime } from '@firnlake/format'
+import { hasCode, show, toLocation } from '@firnlake/format/internal'
 import type { Catalog } from '../catalog.js'
 import { readHome } from '../sql/layout.js'
 import { SqlCatalog } from '../sql/sql-catalog.js'

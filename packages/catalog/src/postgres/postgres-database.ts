@@ -1,7 +1,8 @@
-import { FirnlakeError, messageOf, type Runtime, randomFraction, withoutSecrets } from '@firnlake/format'
+import { FirnlakeError, type Runtime } from '@firnlake/format'
+import { messageOf, randomFraction, withoutSecrets } from '@firnlake/format/internal'
 import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
 import { catalogClosed } from '../errors.js'
-import type { SqlDatabase, SqlSession, SqlValue, WriteOptions } from '../sql/database.js'
+import type { SqlDatabase, SqlSession, SqlValue, SqlWriteOptions } from '../sql/database.js'
 import { connectionString, malformedUrl } from './connection-url.js'
 import { Collision, explain, Outage } from './failures.js'
 import { BEGIN_LAYOUT, BEGIN_READ, beginWrite } from './transactions.js'
@@ -91,7 +92,7 @@ export class PostgresDatabase implements SqlDatabase {
     return this.#start({ begin: BEGIN_READ }, work)
   }
 
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: WriteOptions = {}): Promise<Result> {
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: SqlWriteOptions = {}): Promise<Result> {
     const { patienceMs = DEFAULT_PATIENCE_MS, advisory } = options
     const begin = beginWrite({ ...options, patienceMs }, this.#quote)
     return this.#start({ begin, patienceMs, advisory }, work)

@@ -1,4 +1,4 @@
-import type { WriteOptions } from '../sql/database.js'
+import type { SqlWriteOptions } from '../sql/database.js'
 import { keyValues } from '../sql/table-pointers.js'
 
 // How transactions begin. Settings are local to each, so that they hold behind a connection pooler too.
@@ -26,7 +26,7 @@ export const BEGIN_LAYOUT = `${BEGIN_WRITE}; ${DURABLE}; SET LOCAL lock_timeout 
  * so they hold against those too, and none of them blocks a reader.
  */
 export function beginWrite(
-  { advisory, patienceMs, tables }: WriteOptions & { readonly patienceMs: number },
+  { advisory, patienceMs, tables }: SqlWriteOptions & { readonly patienceMs: number },
   quote: (text: string) => string,
 ): string {
   const steps = [

@@ -1,18 +1,20 @@
 import {
   currentSchema,
+  MAIN_BRANCH,
+  type TableDraft,
+  type TableMetadata,
+  type Update,
+} from '@firnlake/format'
+import {
   defaultSortOrder,
   ID_REQUIREMENTS,
   type JsonObject,
-  MAIN_BRANCH,
   partitionSpecToJson,
   schemaToJson,
   snapshotRefToJson,
   snapshotToJson,
   sortOrderToJson,
-  type TableDraft,
-  type TableMetadata,
-  type Update,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 
 /** Stands for the schema, spec or order that the same commit added, whose id the server chooses. */
 const LAST_ADDED = -1

@@ -1,16 +1,13 @@
+import { currentSchema, newTableMetadata, StagedFiles, type TableState } from '@firnlake/format'
 import {
-  currentSchema,
   defaultSortOrder,
   hasCode,
   type JsonObject,
-  newTableMetadata,
   partitionSpecToJson,
-  StagedFiles,
   schemaToJson,
   sortOrderToJson,
-  type TableState,
   toLocation,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { NewTable } from '../catalog.js'
 import { filledDraft } from '../commit/first-version.js'
 import { changeUnknown, tableExists } from '../errors.js'

@@ -1,11 +1,5 @@
-import {
-  FirnlakeError,
-  isJsonObject,
-  type Json,
-  messageOf,
-  parseJson,
-  withoutSecrets,
-} from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { isJsonObject, type Json, messageOf, parseJson, withoutSecrets } from '@firnlake/format/internal'
 
 /** Failures of a connection that was never made, so that the server cannot have seen the request. */
 const NEVER_CONNECTED =

@@ -1,16 +1,13 @@
 import {
-  compareDatums,
   FirnlakeError,
-  hasCode,
   LocalStorage,
-  mapConcurrently,
   type Operation,
   type Runtime,
   type Storage,
   systemRuntime,
   type TableState,
-  toLocation,
 } from '@firnlake/format'
+import { compareDatums, hasCode, mapConcurrently, toLocation } from '@firnlake/format/internal'
 import type {
   Catalog,
   Claim,

@@ -1,15 +1,14 @@
+import { FirnlakeError, type Runtime } from '@firnlake/format'
 import {
-  FirnlakeError,
   hasCode,
   type JsonObject,
   JsonReader,
   messageOf,
-  type Runtime,
   randomFraction,
   show,
   stringifyJson,
   withoutSecrets,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Properties } from '../catalog.js'
 import { changeUnknown } from '../errors.js'
 import {

@@ -1,11 +1,5 @@
-import {
-  hasCode,
-  type Runtime,
-  StagedFiles,
-  type Storage,
-  type TableDraft,
-  type TableState,
-} from '@firnlake/format'
+import { type Runtime, StagedFiles, type Storage, type TableDraft, type TableState } from '@firnlake/format'
+import { hasCode } from '@firnlake/format/internal'
 import type { CommitTarget, SwapOutcome } from '../commit/commit-target.js'
 import type { TableName } from '../names.js'
 import { commitToJson } from './change-json.js'

@@ -1,4 +1,4 @@
-import { hasCode, type JsonReader, mapConcurrently } from '@firnlake/format'
+import { hasCode, type JsonReader, mapConcurrently } from '@firnlake/format/internal'
 import type { Properties, PropertyChanges } from '../catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
 import type { Call, RestClient } from './rest-client.js'

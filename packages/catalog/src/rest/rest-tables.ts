@@ -1,11 +1,5 @@
-import {
-  FirnlakeError,
-  type JsonReader,
-  mapConcurrently,
-  memoryHistory,
-  readMetadataJson,
-  type TableState,
-} from '@firnlake/format'
+import { FirnlakeError, memoryHistory, type TableState } from '@firnlake/format'
+import { type JsonReader, mapConcurrently, readMetadataJson } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { tableNotFound } from '../errors.js'
 import { formatTableName, type TableName } from '../names.js'

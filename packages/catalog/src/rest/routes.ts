@@ -1,4 +1,5 @@
-import { FirnlakeError, type JsonObject, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { type JsonObject, show } from '@firnlake/format/internal'
 import type { Properties } from '../catalog.js'
 import type { TableName } from '../names.js'
 

@@ -1,4 +1,5 @@
-import { FirnlakeError, isJsonObject, type Runtime, withoutSecrets } from '@firnlake/format'
+import { FirnlakeError, type Runtime } from '@firnlake/format'
+import { isJsonObject, withoutSecrets } from '@firnlake/format/internal'
 import type { Properties } from '../catalog.js'
 import { checkHeader, checkUrl, type HttpRequest, quoteReply, type Reply } from './http.js'
 

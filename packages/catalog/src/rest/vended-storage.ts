@@ -1,14 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import {
-  canonicalLocation,
-  dataFolder,
-  folderOf,
-  type JsonReader,
-  metadataFolder,
-  routedStorage,
-  type Storage,
-  type TableMetadata,
-} from '@firnlake/format'
+import { dataFolder, metadataFolder, type Storage, type TableMetadata } from '@firnlake/format'
+import { canonicalLocation, folderOf, type JsonReader, routedStorage } from '@firnlake/format/internal'
 import type { Properties } from '../catalog.js'
 
 /** The parts of one credential, which must never be mixed with those of another. */

@@ -14,7 +14,7 @@ export interface SqlSession {
 }
 
 /** How a write transaction runs. */
-export interface WriteOptions {
+export interface SqlWriteOptions {
   /** The change only saves work, so it need not survive a power cut. */
   readonly advisory?: boolean
   /** How long to wait for another writer's lock before raising `DatabaseBusy`. */
@@ -31,7 +31,7 @@ export interface SqlDatabase {
   /** Runs `work` on the database as it is at one instant. It may be run again. */
   read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result>
   /** Runs `work` with its locks held from the start. It may be run again if it certainly did not commit. */
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options?: WriteOptions): Promise<Result>
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options?: SqlWriteOptions): Promise<Result>
   close(): Promise<void>
 }
 

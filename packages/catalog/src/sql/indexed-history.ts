@@ -1,16 +1,18 @@
 import {
-  type Ancestor,
-  JsonReader,
   MAIN_BRANCH,
-  parseJson,
-  readSnapshot,
-  readSnapshotRef,
   type Snapshot,
   type SnapshotLogEntry,
   type SnapshotRef,
   type TableHistory,
-  walkAncestry,
 } from '@firnlake/format'
+import {
+  type Ancestor,
+  JsonReader,
+  parseJson,
+  readSnapshot,
+  readSnapshotRef,
+  walkAncestry,
+} from '@firnlake/format/internal'
 import type { SqlDatabase, SqlSession } from './database.js'
 import type { IndexEntry } from './snapshot-index.js'
 import { IS_INTACT } from './snapshot-index.js'

@@ -1,4 +1,5 @@
-import { compareDatums, FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { compareDatums, show } from '@firnlake/format/internal'
 import type { Properties, PropertyChanges } from '../catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
 import type { SqlSession } from './database.js'

@@ -1,4 +1,5 @@
-import { canonicalLocation, metadataFolder, settings, type TableMetadata } from '@firnlake/format'
+import { metadataFolder, type TableMetadata } from '@firnlake/format'
+import { canonicalLocation, settings } from '@firnlake/format/internal'
 import type { SqlSession } from './database.js'
 
 // A fast writer runs through the whole metadata log in under a second, while another engine may be

@@ -1,7 +1,7 @@
 import type { Runtime } from '@firnlake/format'
-import { newUuid } from '@firnlake/format'
+import { newUuid } from '@firnlake/format/internal'
 import { changeUnknown } from '../errors.js'
-import { DatabaseBusy, type SqlDatabase, type SqlSession, type WriteOptions } from './database.js'
+import { DatabaseBusy, type SqlDatabase, type SqlSession, type SqlWriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n
 const PRUNE_EVERY = 100n
@@ -23,7 +23,7 @@ export async function writeWithReceipt<Result>(
   { database, runtime }: { readonly database: SqlDatabase; readonly runtime: Runtime },
   token: string,
   work: (sql: SqlSession) => Promise<Result>,
-  options?: WriteOptions,
+  options?: SqlWriteOptions,
 ): Promise<WriteOutcome<Result>> {
   let sent: { result: Result; position: bigint } | undefined
   try {

@@ -1,15 +1,11 @@
-import type { Runtime } from '@firnlake/format'
+import type { FileStatus, HistoryContent, Runtime, SnapshotRef, TableMetadata } from '@firnlake/format'
 import {
   type FileLayout,
-  type FileStatus,
-  type HistoryContent,
-  type SnapshotRef,
   snapshotRefToJson,
   snapshotToJson,
   stringifyJson,
-  type TableMetadata,
   tableMetadataToJson,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { SqlSession, SqlValue } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 

@@ -1,19 +1,16 @@
 import {
-  deleteQuietly,
   type FirnlakeError,
-  hasCode,
   metadataFolder,
   newMetadataLocation,
   newTableMetadata,
-  newUuid,
   type Operation,
   parseMetadataFile,
   type Runtime,
   StagedFiles,
   type Storage,
   type TableState,
-  toLocation,
 } from '@firnlake/format'
+import { deleteQuietly, hasCode, newUuid, toLocation } from '@firnlake/format/internal'
 import type {
   Catalog,
   Claim,

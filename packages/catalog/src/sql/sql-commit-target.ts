@@ -1,18 +1,16 @@
-import type { TableState } from '@firnlake/format'
 import {
-  compareDatums,
   encodeMetadataFile,
   type HistoryContent,
   type MetadataFile,
   newMetadataLocation,
-  newUuid,
   nextMetadataFile,
   StagedFiles,
   type Storage,
   type TableDraft,
-  totalLength,
+  type TableState,
   wholeHistory,
 } from '@firnlake/format'
+import { compareDatums, newUuid, totalLength } from '@firnlake/format/internal'
 import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
 import { allTurns, wasSuperseded } from '../commit/commit-target.js'
 import { formatTableName } from '../names.js'

@@ -1,14 +1,6 @@
 import { unescape as unescapeName } from 'node:querystring'
-import {
-  escapeSegment,
-  FirnlakeError,
-  fileNameOf,
-  isSamePlace,
-  joinLocation,
-  metadataFolder,
-  type Storage,
-  type TableMetadata,
-} from '@firnlake/format'
+import { FirnlakeError, metadataFolder, type Storage, type TableMetadata } from '@firnlake/format'
+import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/format/internal'
 import type { TableName } from '../names.js'
 import { DEFAULT_NAMESPACE, formatTableName } from '../names.js'
 

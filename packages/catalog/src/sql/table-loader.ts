@@ -1,21 +1,23 @@
-import type { Runtime } from '@firnlake/format'
 import {
-  approximateSize,
-  damagedMetadata,
   FirnlakeError,
-  hasCode,
-  JsonReader,
   type MetadataFile,
   memoryHistory,
   type ParsedMetadata,
-  parseJson,
   parseMetadataFile,
-  readTableMetadata,
+  type Runtime,
   type Storage,
-  splitMetadataFile,
   type TableHistory,
   type TableState,
 } from '@firnlake/format'
+import {
+  approximateSize,
+  damagedMetadata,
+  hasCode,
+  JsonReader,
+  parseJson,
+  readTableMetadata,
+  splitMetadataFile,
+} from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { formatTableName } from '../names.js'
 import type { SqlDatabase } from './database.js'

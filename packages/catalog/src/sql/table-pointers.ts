@@ -1,4 +1,4 @@
-import { compareDatums } from '@firnlake/format'
+import { compareDatums } from '@firnlake/format/internal'
 import { tableExists, tableNotFound } from '../errors.js'
 import type { TableName } from '../names.js'
 import type { SqlSession } from './database.js'

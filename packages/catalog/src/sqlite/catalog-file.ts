@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, statfsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { FirnlakeError, localPath, messageOf } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { localPath, messageOf } from '@firnlake/format/internal'
 
 const CATALOG_FILE = 'catalog.db'
 

@@ -1,4 +1,4 @@
-import { schemeOf } from '@firnlake/format'
+import { schemeOf } from '@firnlake/format/internal'
 import { readContents } from '../sql/contents.js'
 import type { SqlDatabase, SqlSession } from '../sql/database.js'
 

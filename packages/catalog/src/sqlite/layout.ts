@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format'
+import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format/internal'
 import type { SqlSession } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import { readKeptWarehouse } from './kept-warehouse.js'

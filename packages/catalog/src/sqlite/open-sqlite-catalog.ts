@@ -1,15 +1,13 @@
 import { dirname } from 'node:path'
 import {
   FirnlakeError,
-  isSamePlace,
   LocalStorage,
-  pathMover,
   type Runtime,
   relocatedStorage,
   type Storage,
   systemRuntime,
-  toLocation,
 } from '@firnlake/format'
+import { isSamePlace, pathMover, toLocation } from '@firnlake/format/internal'
 import type { Catalog } from '../catalog.js'
 import type { SqlDatabase } from '../sql/database.js'
 import { SqlCatalog } from '../sql/sql-catalog.js'

@@ -1,4 +1,5 @@
-import { FirnlakeError, messageOf, type Runtime, randomFraction } from '@firnlake/format'
+import { FirnlakeError, type Runtime } from '@firnlake/format'
+import { messageOf, randomFraction } from '@firnlake/format/internal'
 import Sqlite from 'better-sqlite3'
 import { catalogClosed } from '../errors.js'
 import {
@@ -6,7 +7,7 @@ import {
   type SqlDatabase,
   type SqlSession,
   type SqlValue,
-  type WriteOptions,
+  type SqlWriteOptions,
 } from '../sql/database.js'
 import { catalogDeparted, destinationIn } from './departure.js'
 
@@ -44,7 +45,7 @@ export class SqliteDatabase implements SqlDatabase {
     return this.#whenUnlocked(DEFAULT_PATIENCE_MS, () => this.#transaction('BEGIN', work))
   }
 
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: WriteOptions = {}): Promise<Result> {
+  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: SqlWriteOptions = {}): Promise<Result> {
     return this.#whenUnlocked(options.patienceMs ?? DEFAULT_PATIENCE_MS, () => {
       this.#chooseFlushing(this.#durable && !options.advisory)
       // A transaction that read first could be refused the write lock however long it waited.

@@ -3,20 +3,22 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import {
   dataFolder,
-  JsonReader,
   LocalStorage,
-  localPath,
-  moveBranch,
-  parseJson,
   parseMetadataFile,
   partitioningOf,
   prepareSnapshot,
   readManifest,
   readManifestList,
-  readSchema,
   StagedFiles,
-  stringifyJson,
 } from '@firnlake/format'
+import {
+  JsonReader,
+  localPath,
+  moveBranch,
+  parseJson,
+  readSchema,
+  stringifyJson,
+} from '@firnlake/format/internal'
 import Sqlite from 'better-sqlite3'
 import { onTestFinished } from 'vitest'
 import { tempFolder } from '../../../format/test/support/temp-folder.js'

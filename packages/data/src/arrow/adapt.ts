@@ -1,4 +1,5 @@
-import { type Field, FirnlakeError, isPrimitive, typeName } from '@firnlake/format'
+import { type Field, FirnlakeError, typeName } from '@firnlake/format'
+import { isPrimitive } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { nullInRequired } from '../rows/value-builder.js'
 import { arrowStruct, arrowType } from './arrow-types.js'

@@ -1,14 +1,5 @@
-import {
-  type Field,
-  FirnlakeError,
-  hasZone,
-  NO_FIELD_ID,
-  requireSchemaDepth,
-  type Schema,
-  secondDigits,
-  show,
-  type Type,
-} from '@firnlake/format'
+import { type Field, FirnlakeError, type Schema, type Type } from '@firnlake/format'
+import { hasZone, NO_FIELD_ID, requireSchemaDepth, secondDigits, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 
 /** The Arrow field metadata that carries a field id, by Parquet's convention. */

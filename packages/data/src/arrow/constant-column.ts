@@ -1,4 +1,5 @@
-import type { Datum, Field, Json, PrimitiveType } from '@firnlake/format'
+import type { Datum, Field, PrimitiveType } from '@firnlake/format'
+import type { Json } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { type DefaultUse, defaultValue } from '../rows/default-value.js'
 import { valueBuilder } from '../rows/value-builder.js'

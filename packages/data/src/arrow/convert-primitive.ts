@@ -1,19 +1,16 @@
 import { isAscii, isUtf8 } from 'node:buffer'
+import { type Datum, FirnlakeError, type PrimitiveType, typeName } from '@firnlake/format'
 import {
-  type Datum,
   datumCoercer,
   type Exact,
-  FirnlakeError,
   formatDecimal,
   formatTimestamp,
   isFloating,
-  type PrimitiveType,
   rangeOf,
   secondDigits,
   toUnits,
-  typeName,
   wholeNumberFitter,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { arrowType } from './arrow-types.js'
 import { type RowTest, viewAs } from './column.js'

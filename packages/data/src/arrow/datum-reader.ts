@@ -1,11 +1,5 @@
-import {
-  asBuffer,
-  type Datum,
-  type DatumReader,
-  type Field,
-  isPrimitive,
-  type PrimitiveType,
-} from '@firnlake/format'
+import type { Datum, Field, PrimitiveType } from '@firnlake/format'
+import { asBuffer, type DatumReader, isPrimitive } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { bitAt, findColumn, viewAs } from './column.js'
 

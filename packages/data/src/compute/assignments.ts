@@ -1,19 +1,16 @@
+import { type Field, FirnlakeError, type PrimitiveType, SqlFragment } from '@firnlake/format'
 import {
   bindScalar,
   type Column,
   childrenOf,
-  type Field,
-  FirnlakeError,
   fieldIn,
   hasCode,
   isPrimitive,
-  type PrimitiveType,
   parseSql,
   type Scalar,
   type Scope,
-  SqlFragment,
   storedAs,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, findColumn, makeColumn } from '../arrow/column.js'

@@ -1,12 +1,5 @@
-import {
-  ALWAYS,
-  type Field,
-  joinLocation,
-  mapConcurrently,
-  type SortOrder,
-  StagedFiles,
-  throwIfAborted,
-} from '@firnlake/format'
+import { type Field, type SortOrder, StagedFiles } from '@firnlake/format'
+import { ALWAYS, joinLocation, mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { concat } from '../arrow/kernels.js'

@@ -1,13 +1,5 @@
-import {
-  combine,
-  compareDatums,
-  distinctSorted,
-  type Field,
-  isFloating,
-  NEVER,
-  type Predicate,
-  type PrimitiveType,
-} from '@firnlake/format'
+import type { Field, Predicate, PrimitiveType } from '@firnlake/format'
+import { combine, compareDatums, distinctSorted, isFloating, NEVER } from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, findColumn, makeBatch, validityOf } from '../arrow/column.js'
 import { DatumBuilder } from '../arrow/datum-builder.js'

@@ -1,11 +1,5 @@
-import {
-  compareDatums,
-  type Datum,
-  type Field,
-  firstIndexWhere,
-  type PrimitiveType,
-  type SortOrder,
-} from '@firnlake/format'
+import type { Datum, Field, PrimitiveType, SortOrder } from '@firnlake/format'
+import { compareDatums, firstIndexWhere } from '@firnlake/format/internal'
 import { arrowType, fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, makeBatch, makeColumn } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'

@@ -1,15 +1,12 @@
+import { type Datum, datumToBytes, type FileMetrics, type PrimitiveType } from '@firnlake/format'
 import {
   type Column,
   compareBounds,
-  type Datum,
-  datumToBytes,
-  type FileMetrics,
   isPrimitive,
   metricsMode,
-  type PrimitiveType,
   truncateUpperBound,
   truncateValue,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Chunk, SchemaElement } from './footer.js'
 import { chunkValueRange } from './statistics.js'
 

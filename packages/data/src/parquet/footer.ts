@@ -1,4 +1,5 @@
-import { asBuffer, type ByteRange } from '@firnlake/format'
+import type { ByteRange } from '@firnlake/format'
+import { asBuffer } from '@firnlake/format/internal'
 import { decodeThriftAt, encodeThrift, type StructShape } from './thrift.js'
 
 /** The four bytes that start and end a Parquet file. */

@@ -1,4 +1,4 @@
-import { floorDivide } from '@firnlake/format'
+import { floorDivide } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { UUID_EXTENSION } from '../arrow/arrow-types.js'
 import { Converted, Physical, type SchemaElement } from './footer.js'

@@ -1,4 +1,4 @@
-import type { ParquetCodec } from '@firnlake/format'
+import type { ParquetCodec } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { chunkRange, decodeFooter } from './footer.js'

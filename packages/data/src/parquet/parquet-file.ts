@@ -1,13 +1,5 @@
-import {
-  asBuffer,
-  type ByteRange,
-  encrypted,
-  FirnlakeError,
-  LIMITS,
-  messageOf,
-  type Storage,
-  show,
-} from '@firnlake/format'
+import { type ByteRange, FirnlakeError, type Storage } from '@firnlake/format'
+import { asBuffer, encrypted, LIMITS, messageOf, show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { type DecodeOptions, decodedFields, decodeRowGroup } from './decode-row-group.js'
 import {

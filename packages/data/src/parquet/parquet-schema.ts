@@ -1,4 +1,5 @@
-import { decimalWidth, type Field, hasZone, secondDigits, type Type } from '@firnlake/format'
+import type { Field, Type } from '@firnlake/format'
+import { decimalWidth, hasZone, secondDigits } from '@firnlake/format/internal'
 import { Converted, Physical, Repetition, type SchemaElement } from './footer.js'
 
 /** A Parquet schema as a tree. */

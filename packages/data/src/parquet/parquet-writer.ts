@@ -1,24 +1,26 @@
 import {
-  type Column,
   type ContentFile,
-  childrenOf,
-  columnsById,
   type Datum,
   datumFromBytes,
   datumToBytes,
   type Field,
   type FileWriter,
   FirnlakeError,
+  type PrimitiveType,
+} from '@firnlake/format'
+import {
+  type Column,
+  childrenOf,
+  columnsById,
   isFloating,
   isPrimitive,
   messageOf,
   metricsMode,
-  type PrimitiveType,
   requireSchemaDepth,
   settings,
   show,
   totalLength,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { project } from '../arrow/kernels.js'

@@ -1,10 +1,5 @@
-import {
-  type Datum,
-  datumFromBytes,
-  type PrimitiveType,
-  secondDigits,
-  type ValueRange,
-} from '@firnlake/format'
+import { type Datum, datumFromBytes, type PrimitiveType } from '@firnlake/format'
+import { secondDigits, type ValueRange } from '@firnlake/format/internal'
 import { type Chunk, Converted, Physical, type SchemaElement } from './footer.js'
 
 const UNSIGNED_CONVERTED_TYPES = new Set<number>([

@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib'
-import { asBuffer, type ContentFile, encrypted, type Storage } from '@firnlake/format'
+import type { ContentFile, Storage } from '@firnlake/format'
+import { asBuffer, encrypted } from '@firnlake/format/internal'
 import { viewAs } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 

@@ -1,4 +1,5 @@
-import { type AvroRows, type Datum, NO_FIELD_ID, readAvroRows } from '@firnlake/format'
+import type { Datum } from '@firnlake/format'
+import { type AvroRows, NO_FIELD_ID, readAvroRows } from '@firnlake/format/internal'
 import { adaptBatch } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'

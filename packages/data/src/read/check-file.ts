@@ -1,5 +1,5 @@
-import type { Storage } from '@firnlake/format'
-import { type ContentFile, readAvroRows } from '@firnlake/format'
+import type { ContentFile, Storage } from '@firnlake/format'
+import { readAvroRows } from '@firnlake/format/internal'
 import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { requireRecordCount } from './file-request.js'

@@ -1,16 +1,13 @@
+import { type Field, FirnlakeError, type ManifestEntry, type Storage } from '@firnlake/format'
 import {
   ALWAYS,
   columnsById,
-  type Field,
-  FirnlakeError,
   isPrimitive,
   listColumns,
-  type ManifestEntry,
   type NameMapping,
   pruneFields,
-  type Storage,
   tupleKey,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Batch } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { readFile } from './read-file.js'

@@ -1,4 +1,5 @@
-import { type Datum, type Field, FirnlakeError, isPrimitive, messageOf, show } from '@firnlake/format'
+import { type Datum, type Field, FirnlakeError } from '@firnlake/format'
+import { isPrimitive, messageOf, show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'

@@ -1,4 +1,5 @@
-import type { ContentFile, Field, NameMapping, Partitioning, Predicate, Storage } from '@firnlake/format'
+import type { ContentFile, Field, Partitioning, Predicate, Storage } from '@firnlake/format'
+import type { NameMapping } from '@firnlake/format/internal'
 import type { Batch } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 

@@ -1,14 +1,11 @@
+import { type Datum, type Field, FirnlakeError, type Predicate } from '@firnlake/format'
 import {
   type ColumnTest,
   compareDatums,
   comparisonHolds,
-  type Datum,
   datumKey,
-  type Field,
-  FirnlakeError,
   matchesLike,
-  type Predicate,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, both, findColumn, type RowTest } from '../arrow/column.js'

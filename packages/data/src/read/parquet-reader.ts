@@ -1,12 +1,11 @@
+import type { Field, Predicate } from '@firnlake/format'
 import {
   columnsById,
-  type Field,
   isMetadataColumn,
   isPrimitive,
   mightMatch,
-  type Predicate,
   secondDigits,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { adaptBatch } from '../arrow/adapt.js'
 import { BATCH_ROWS, type Batch, makeBatch } from '../arrow/column.js'
 import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer.js'

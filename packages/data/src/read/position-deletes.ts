@@ -1,4 +1,5 @@
-import { ALWAYS, type ContentFile, POSITION_DELETE_FIELDS, type Storage } from '@firnlake/format'
+import type { ContentFile, Storage } from '@firnlake/format'
+import { ALWAYS, POSITION_DELETE_FIELDS } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { datumReader } from '../arrow/datum-reader.js'
 import { damagedFile } from '../parquet/parquet-file.js'

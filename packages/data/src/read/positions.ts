@@ -1,4 +1,4 @@
-import { firstIndexWhere } from '@firnlake/format'
+import { firstIndexWhere } from '@firnlake/format/internal'
 
 // A position is a row's number within its file. Lists of them are kept in ascending order.
 

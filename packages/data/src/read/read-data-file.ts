@@ -1,21 +1,23 @@
+import type {
+  ContentFile,
+  Field,
+  ManifestEntry,
+  Partitioning,
+  Predicate,
+  Schema,
+  Storage,
+} from '@firnlake/format'
 import {
   ALWAYS,
-  type ContentFile,
   childrenOf,
-  type Field,
   listColumns,
-  type ManifestEntry,
   METADATA_COLUMNS,
-  type Partitioning,
-  type Predicate,
   pruneFields,
   referencedIds,
   requireSupportedTypes,
-  type Schema,
-  type Storage,
   throwIfAborted,
   withMissingFields,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
 import { keepRows, project, take } from '../arrow/kernels.js'

@@ -1,4 +1,5 @@
-import { encrypted, FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { encrypted } from '@firnlake/format/internal'
 import { readAvroBatches } from './avro-reader.js'
 import type { FileRequest, PositionedBatch } from './file-request.js'
 import { readParquetBatches } from './parquet-reader.js'

@@ -1,4 +1,5 @@
-import { childrenOf, type Field, NO_FIELD_ID, type Storage, type Type } from '@firnlake/format'
+import type { Field, Storage, Type } from '@firnlake/format'
+import { childrenOf, NO_FIELD_ID } from '@firnlake/format/internal'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { matchingAt, resolveId } from './file-columns.js'

@@ -1,4 +1,5 @@
-import { datumFromJson, isJsonObject, isPrimitive, type Json, type Type } from '@firnlake/format'
+import type { Type } from '@firnlake/format'
+import { datumFromJson, isJsonObject, isPrimitive, type Json } from '@firnlake/format/internal'
 import { toRowValue } from './row-reader.js'
 
 /** Which of a field's two defaults applies: for rows written before it existed, or for new rows. */

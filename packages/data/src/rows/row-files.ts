@@ -1,4 +1,5 @@
-import { type Field, type FileWriter, type Storage, sharingThread } from '@firnlake/format'
+import type { Field, FileWriter, Storage } from '@firnlake/format'
+import { sharingThread } from '@firnlake/format/internal'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { concat } from '../arrow/kernels.js'
 import type { RowGroup } from '../parquet/footer.js'

@@ -1,14 +1,5 @@
-import {
-  type Datum,
-  type Field,
-  FirnlakeError,
-  floorDivide,
-  formatDatum,
-  isPrimitive,
-  type PrimitiveType,
-  secondDigits,
-  show,
-} from '@firnlake/format'
+import { type Datum, type Field, FirnlakeError, type PrimitiveType } from '@firnlake/format'
+import { floorDivide, formatDatum, isPrimitive, secondDigits, show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { type Batch, validityOf } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'

@@ -1,16 +1,12 @@
 import {
   type Datum,
-  datumCoercer,
-  datumKey,
   type Field,
   FirnlakeError,
-  isPrimitive,
   type ListType,
-  listNames,
   type MapType,
   type PrimitiveType,
-  show,
 } from '@firnlake/format'
+import { datumCoercer, datumKey, isPrimitive, listNames, show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { arrowStruct, arrowType } from '../arrow/arrow-types.js'
 import { makeColumn } from '../arrow/column.js'

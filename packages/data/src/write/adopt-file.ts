@@ -1,31 +1,33 @@
 import { unescape as unescapeFolder } from 'node:querystring'
-import type { Storage } from '@firnlake/format'
+import {
+  type ContentFile,
+  type ErrorCode,
+  type Field,
+  FirnlakeError,
+  type Partition,
+  type Storage,
+  type Type,
+  typeName,
+} from '@firnlake/format'
 import {
   ALWAYS,
-  type ContentFile,
   canPromote,
   childrenOf,
   columnsById,
-  type ErrorCode,
   extendNameMapping,
-  type Field,
-  FirnlakeError,
   hasCode,
   isPrimitive,
   listColumns,
   messageOf,
   type NameMapping,
-  type Partition,
   pruneFields,
   secondDigits,
   show,
-  type Type,
   textParser,
   throwIfAborted,
   tupleKey,
-  typeName,
   withChildren,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { fileMetrics } from '../parquet/file-metrics.js'
 import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/footer.js'

@@ -1,15 +1,12 @@
+import type { ContentFile, FileWriter, Partition, Partitioning } from '@firnlake/format'
 import {
   COLUMN_METRICS_PREFIX,
-  type ContentFile,
-  type FileWriter,
   joinLocation,
-  type Partition,
-  type Partitioning,
   POSITION_COLUMN,
   POSITION_DELETE_FIELDS,
   stringifyJson,
   totalLength,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { arrowType } from '../arrow/arrow-types.js'
 import { makeBatch, makeColumn } from '../arrow/column.js'
 import { repeatDatum } from '../arrow/constant-column.js'

@@ -1,4 +1,5 @@
-import { type Field, FirnlakeError, show } from '@firnlake/format'
+import { type Field, FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { adaptBatch, type Place } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'

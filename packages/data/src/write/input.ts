@@ -1,4 +1,5 @@
-import { abortable, type Field, FirnlakeError, sharingThread, show, throwIfAborted } from '@firnlake/format'
+import { type Field, FirnlakeError } from '@firnlake/format'
+import { abortable, sharingThread, show, throwIfAborted } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { concat } from '../arrow/kernels.js'

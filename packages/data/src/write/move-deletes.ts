@@ -1,5 +1,5 @@
-import type { Storage } from '@firnlake/format'
-import { type ContentFile, compareDatums } from '@firnlake/format'
+import type { ContentFile, Storage } from '@firnlake/format'
+import { compareDatums } from '@firnlake/format/internal'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { readPositionDeletes } from '../read/position-deletes.js'
 import { joinLists } from '../read/positions.js'

@@ -1,4 +1,5 @@
-import { childrenOf, type Field, type Type, withChildren, withFreshIds } from '@firnlake/format'
+import type { Field, Type } from '@firnlake/format'
+import { childrenOf, withChildren, withFreshIds } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { isRecord } from '../rows/value-builder.js'

@@ -1,18 +1,20 @@
 import {
   type Datum,
-  type DatumReader,
-  datumKey,
   type Field,
   FirnlakeError,
-  formatDatum,
   type Partition,
   type PartitionField,
   type Partitioning,
   type PrimitiveType,
+} from '@firnlake/format'
+import {
+  type DatumReader,
+  datumKey,
+  formatDatum,
   rangeOf,
   show,
   transformedColumn,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { BATCH_ROWS, type Batch, byteSize } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { concatInSteps, stepOf } from '../steps.js'

@@ -1,11 +1,5 @@
-import {
-  canTransform,
-  columnsById,
-  compareBounds,
-  type Datum,
-  type Field,
-  type SortOrder,
-} from '@firnlake/format'
+import type { Datum, Field, SortOrder } from '@firnlake/format'
+import { canTransform, columnsById, compareBounds } from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
 import { stepOf, takeInSteps } from '../steps.js'

@@ -1,19 +1,21 @@
+import type {
+  ContentFile,
+  Field,
+  Partition,
+  Partitioning,
+  Runtime,
+  SortOrder,
+  StagedFiles,
+} from '@firnlake/format'
 import {
-  type ContentFile,
-  type Field,
   joinLocation,
   newUuid,
-  type Partition,
-  type Partitioning,
   partitionFolders,
-  type Runtime,
   requireSupportedTypes,
-  type SortOrder,
-  type StagedFiles,
   settings,
   throwIfAborted,
   tupleKey,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { take } from '../arrow/kernels.js'

@@ -1,10 +1,10 @@
+import type { FileStatus } from '@firnlake/format'
 import {
-  type FileStatus,
   hasCode,
   retriesExhausted,
   settings as sharedSettings,
   throwIfAborted,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'

@@ -1,4 +1,5 @@
-import { type ContentFile, columnsById, type Partitioning, show, typeName } from '@firnlake/format'
+import { type ContentFile, type Partitioning, typeName } from '@firnlake/format'
+import { columnsById, show } from '@firnlake/format/internal'
 import { describeFiles } from '../files/data-files.js'
 import { filePathKey } from '../files/paths.js'
 import type { FileAction } from '../log/actions.js'

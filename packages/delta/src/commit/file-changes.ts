@@ -1,4 +1,5 @@
-import { type ContentFile, type Field, renumbering, type StagedFiles } from '@firnlake/format'
+import type { ContentFile, Field, StagedFiles } from '@firnlake/format'
+import { renumbering } from '@firnlake/format/internal'
 import { addOf, type DeltaFile, removeOf } from '../files/data-files.js'
 import { describeVector } from '../files/deletion-vectors.js'
 import { withWideBounds } from '../files/write-stats.js'

@@ -1,15 +1,12 @@
+import { type FileStatus, FirnlakeError, type ObjectStore, StagedFiles } from '@firnlake/format'
 import {
   asBuffer,
   deleteQuietly,
-  type FileStatus,
-  FirnlakeError,
   hasCode,
   messageOf,
   newUuid,
-  type ObjectStore,
-  StagedFiles,
   unlessMissing,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, Stamped } from '../log/delta-log.js'

@@ -1,4 +1,5 @@
-import { FirnlakeError, type JsonObject, type StagedFiles } from '@firnlake/format'
+import { FirnlakeError, type StagedFiles } from '@firnlake/format'
+import type { JsonObject } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'

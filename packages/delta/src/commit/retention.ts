@@ -1,4 +1,5 @@
-import { canonicalLocation, FirnlakeError, mapConcurrently, unlessMissing } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { canonicalLocation, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
 import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
 import { actionsOf, type FileAction } from '../log/actions.js'

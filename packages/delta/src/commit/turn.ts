@@ -1,4 +1,4 @@
-import { deleteQuietly, randomFraction, unlessMissing } from '@firnlake/format'
+import { deleteQuietly, randomFraction, unlessMissing } from '@firnlake/format/internal'
 import { unlessDraftLost } from '../log/log-cleanup.js'
 import { draftPath, type LogPlace, logPath } from '../log/log-files.js'
 

@@ -1,5 +1,6 @@
 import { ParquetFile } from '@firnlake/data'
-import { type ContentFile, mapConcurrently, mapInSteps } from '@firnlake/format'
+import type { ContentFile } from '@firnlake/format'
+import { mapConcurrently, mapInSteps } from '@firnlake/format/internal'
 import type { Add, Remove } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import type { Definition } from '../table/definition.js'

@@ -1,5 +1,6 @@
 import type { VectorFile } from '@firnlake/data'
-import { type ContentFile, fileNameOf, formatDatum, joinLocation, newUuid } from '@firnlake/format'
+import type { ContentFile } from '@firnlake/format'
+import { fileNameOf, formatDatum, joinLocation, newUuid } from '@firnlake/format/internal'
 import type { VectorDescriptor } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import { resolvePath } from './paths.js'

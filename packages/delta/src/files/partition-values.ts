@@ -1,18 +1,14 @@
 import { isUtf8 } from 'node:buffer'
+import { type Datum, type Field, FirnlakeError, type Partition, type PrimitiveType } from '@firnlake/format'
 import {
   asBuffer,
-  type Datum,
   escapeSegment,
-  type Field,
-  FirnlakeError,
   formatDatum,
   isFloating,
   messageOf,
-  type Partition,
-  type PrimitiveType,
   show,
   textParser,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { TextMap } from '../log/actions.js'
 import type { Definition } from '../table/definition.js'
 

@@ -1,18 +1,20 @@
 import {
-  type ColumnMetrics,
   type Datum,
   datumFromBytes,
   datumToBytes,
-  exactInstant,
   type FileMetrics,
+  type PrimitiveType,
+} from '@firnlake/format'
+import {
+  type ColumnMetrics,
+  exactInstant,
   isFloating,
   LazyMetrics,
-  type PrimitiveType,
   parseExact,
   rescale,
   textParser,
   truncateUpperBound,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { parse } from 'lossless-json'
 import type { Add, FileAction } from '../log/actions.js'
 import type { Definition, StatsColumn } from '../table/definition.js'

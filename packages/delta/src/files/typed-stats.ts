@@ -1,5 +1,6 @@
 import { toRowValue } from '@firnlake/data'
-import { type Field, groupBy, type Type } from '@firnlake/format'
+import type { Field, Type } from '@firnlake/format'
+import { groupBy } from '@firnlake/format/internal'
 import type { Add } from '../log/actions.js'
 import type { Definition, StatsColumn } from '../table/definition.js'
 import { partitionReader } from './partition-values.js'

@@ -1,14 +1,5 @@
-import {
-  type ContentFile,
-  type Datum,
-  datumFromBytes,
-  floorDivide,
-  formatDatum,
-  formatTimestamp,
-  groupBy,
-  isFloating,
-  type PrimitiveType,
-} from '@firnlake/format'
+import { type ContentFile, type Datum, datumFromBytes, type PrimitiveType } from '@firnlake/format'
+import { floorDivide, formatDatum, formatTimestamp, groupBy, isFloating } from '@firnlake/format/internal'
 import { isLosslessNumber, parse, stringify } from 'lossless-json'
 import type { Add } from '../log/actions.js'
 import type { Definition, StatsColumn } from '../table/definition.js'

@@ -1,5 +1,5 @@
 import { readRecords } from '@firnlake/data'
-import { fileNameOf, hasCode, type Json, mapInSteps, stringifyJson } from '@firnlake/format'
+import { fileNameOf, hasCode, type Json, mapInSteps, stringifyJson } from '@firnlake/format/internal'
 import { decodePath } from '../files/paths.js'
 import { type Actions, actionsOf, collectAction } from './actions.js'
 import { decodeActions } from './commit-file.js'

@@ -1,13 +1,6 @@
 import { writeRecords } from '@firnlake/data'
-import {
-  type Field,
-  type FileWriter,
-  StagedFiles,
-  stringifyJson,
-  type Type,
-  unlessMissing,
-  withFreshIds,
-} from '@firnlake/format'
+import { type Field, type FileWriter, StagedFiles, type Type } from '@firnlake/format'
+import { stringifyJson, unlessMissing, withFreshIds } from '@firnlake/format/internal'
 import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
 import { settings } from '../table/settings.js'

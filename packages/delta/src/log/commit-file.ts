@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { asBuffer, parseJson, stringifyJson, unlessMissing } from '@firnlake/format'
+import { asBuffer, parseJson, stringifyJson, unlessMissing } from '@firnlake/format/internal'
 import { type Actions, actionLines, actionsOf, collectAction } from './actions.js'
 import { damagedLog, type LogPlace, versionPath } from './log-files.js'
 

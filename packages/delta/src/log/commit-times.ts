@@ -1,4 +1,5 @@
-import { FirnlakeError, fileNameOf, folderOf, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { fileNameOf, folderOf, show } from '@firnlake/format/internal'
 import { inCommitTimestampsSince } from '../table/settings.js'
 import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'

@@ -2,13 +2,11 @@ import { isDeepStrictEqual } from 'node:util'
 import {
   type FileStatus,
   FirnlakeError,
-  fileNameOf,
-  hasCode,
   type ObjectStore,
   type Runtime,
   type Storage,
-  unlessMissing,
 } from '@firnlake/format'
+import { fileNameOf, hasCode, unlessMissing } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { type Commit, readCommit } from './commit-file.js'
 import {

@@ -1,4 +1,4 @@
-import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format'
+import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
 import { settings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { commitTime } from './commit-times.js'

@@ -1,15 +1,5 @@
-import {
-  asBuffer,
-  FirnlakeError,
-  groupBy,
-  joinLocation,
-  messageOf,
-  newUuid,
-  type ObjectStore,
-  type Runtime,
-  type Storage,
-  unlessMissing,
-} from '@firnlake/format'
+import { FirnlakeError, type ObjectStore, type Runtime, type Storage } from '@firnlake/format'
+import { asBuffer, groupBy, joinLocation, messageOf, newUuid, unlessMissing } from '@firnlake/format/internal'
 
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'

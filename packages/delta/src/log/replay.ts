@@ -1,4 +1,5 @@
-import { FirnlakeError, hasCode, mapConcurrently } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { hasCode, mapConcurrently } from '@firnlake/format/internal'
 import { readCheckpoint } from './checkpoint-reader.js'
 import { type Commit, readCommit } from './commit-file.js'
 import {

@@ -1,21 +1,18 @@
 import type { ColumnMatching } from '@firnlake/data'
+import type { Field, Partitioning, PrimitiveType, Schema } from '@firnlake/format'
 import {
   type Column,
   childrenOf,
   columnsById,
   FIRST_PARTITION_FIELD_ID,
-  type Field,
   findColumn,
   hasCode,
   isJsonObject,
   isPrimitive,
   type JsonObject,
   type NameMapping,
-  type Partitioning,
-  type PrimitiveType,
-  type Schema,
   show,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Metadata, Protocol } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import { mapsColumns, requireReadable, unsupported } from './protocol.js'

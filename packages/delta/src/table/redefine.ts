@@ -1,22 +1,24 @@
 import {
-  applyColumnEdit,
   type ColumnEdit,
-  columnsById,
   type Field,
   FirnlakeError,
+  type Schema,
+  type TableDefinition,
+} from '@firnlake/format'
+import {
+  applyColumnEdit,
+  columnsById,
   illegalChange,
   invalidProperty,
   listColumns,
   newUuid,
   parseTerm,
   requireSchemaDepth,
-  type Schema,
   show,
-  type TableDefinition,
   validateProperties,
   validateSchema,
   withFreshIds,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Actions, Metadata } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import { type Defining, definitionOf, listedNames, typeChangesOf } from './definition.js'

@@ -1,18 +1,15 @@
+import { type Field, type PrimitiveType, parsePrimitiveType, type Type } from '@firnlake/format'
 import {
   childrenOf,
-  type Field,
   isJsonObject,
   type Json,
   type JsonObject,
   JsonReader,
   listColumns,
-  type PrimitiveType,
   parseJson,
-  parsePrimitiveType,
   requireSchemaDepth,
-  type Type,
   withChildren,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 
 /** The keys of a column's metadata that we act on. */
 export const COLUMN_KEYS = {

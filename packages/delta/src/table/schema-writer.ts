@@ -1,17 +1,13 @@
 import type { ColumnNaming } from '@firnlake/data'
+import { type Field, FirnlakeError, type Runtime, type Type, typeName } from '@firnlake/format'
 import {
   childrenOf,
-  type Field,
-  FirnlakeError,
   type Json,
   type JsonObject,
   newUuid,
-  type Runtime,
   show,
   stringifyJson,
-  type Type,
-  typeName,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { COLUMN_KEYS, type ColumnFacts, PLAIN_TYPES } from './schema-reader.js'
 
 const INSTEAD: Readonly<Record<string, string>> = { time: 'string or long', uuid: 'string', fixed: 'binary' }

@@ -1,11 +1,11 @@
+import { FirnlakeError } from '@firnlake/format'
 import {
   bytesIn,
-  FirnlakeError,
   invalidProperty,
   MS_IN,
   type ParquetCodec,
   propertyReaders,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Metadata } from '../log/actions.js'
 
 /** A table's properties. */

@@ -1,4 +1,5 @@
-import { columnsById, FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { columnsById, show } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import { type Defining, type Definition, definitionOf } from './definition.js'

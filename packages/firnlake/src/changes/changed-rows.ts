@@ -9,7 +9,7 @@ import {
   rowsWhere,
   unpairedRows,
 } from '@firnlake/data'
-import { ALWAYS, columnsById, pruneFields, referencedIds } from '@firnlake/format'
+import { ALWAYS, columnsById, pruneFields, referencedIds } from '@firnlake/format/internal'
 import type { FileTask, SnapshotDiff } from '@firnlake/planner'
 
 // Decoded rows take several times the bytes of their files, so this many bytes of files are compared at once.

@@ -1,12 +1,6 @@
 import { toRowObjects } from '@firnlake/data'
-import {
-  bindFilter,
-  type Field,
-  type Predicate,
-  requireColumn,
-  scopeOf,
-  throwIfAborted,
-} from '@firnlake/format'
+import { bindFilter, type Field, type Predicate } from '@firnlake/format'
+import { requireColumn, scopeOf, throwIfAborted } from '@firnlake/format/internal'
 import { invalidArgument, type SnapshotId } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan-options.js'

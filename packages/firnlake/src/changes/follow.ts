@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import { throwIfAborted } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import { checkOptions } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'
 import type { TableFormat } from '../table-format.js'

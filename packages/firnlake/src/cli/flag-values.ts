@@ -1,4 +1,4 @@
-import { bytesIn, MS_IN } from '@firnlake/format'
+import { bytesIn, MS_IN } from '@firnlake/format/internal'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Moment } from '../arguments.js'
 

@@ -1,5 +1,5 @@
 import { toRowObjects } from '@firnlake/data'
-import { hasCode, throwIfAborted } from '@firnlake/format'
+import { hasCode, throwIfAborted } from '@firnlake/format/internal'
 import type { Catalog } from '../catalog.js'
 import { type CatalogOptions, openCatalog } from '../open-catalog.js'
 import type { AnyRow } from '../row-types.js'

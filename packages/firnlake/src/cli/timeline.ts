@@ -1,4 +1,4 @@
-import { groupBy } from '@firnlake/format'
+import { groupBy } from '@firnlake/format/internal'
 import type { HistoryEntry } from '../description.js'
 import type { RefInfo, SnapshotLogInfo } from '../iceberg/inspect.js'
 import type { Table } from '../table.js'

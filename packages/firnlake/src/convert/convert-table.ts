@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { definitionOf, rowRulesOf, VACUUM_APP_ID } from '@firnlake/delta'
-import { ALWAYS, formatTerm, type NameMapping, parseTerm, type Schema } from '@firnlake/format'
+import type { Schema } from '@firnlake/format'
+import { ALWAYS, formatTerm, type NameMapping, parseTerm } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import { DeltaTable } from '../delta/delta-table.js'
 import type { NewDeltaTable } from '../delta/delta-tables.js'

@@ -1,5 +1,6 @@
 import { DataFileReader, newFilePath } from '@firnlake/data'
-import { ALWAYS, type ContentFile, type Partition, renumbering, throwIfAborted } from '@firnlake/format'
+import type { ContentFile, Partition } from '@firnlake/format'
+import { ALWAYS, renumbering, throwIfAborted } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import type { FileWork, TableVersion } from '../table-format.js'
 

@@ -1,13 +1,6 @@
 import { type ColumnMatching, type FoundColumn, findStoredColumns } from '@firnlake/data'
-import {
-  type Field,
-  FirnlakeError,
-  mapConcurrently,
-  type Storage,
-  type Type,
-  throwIfAborted,
-  typeName,
-} from '@firnlake/format'
+import { type Field, FirnlakeError, type Storage, type Type, typeName } from '@firnlake/format'
+import { mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import type { Format } from '../table-format.js'
 

@@ -1,5 +1,6 @@
 import { type ColumnFacts, primitiveName } from '@firnlake/delta'
-import { canPromote, columnsById, groupBy, isPrimitive, type Schema, show, typeName } from '@firnlake/format'
+import { type Schema, typeName } from '@firnlake/format'
+import { canPromote, columnsById, groupBy, isPrimitive, show } from '@firnlake/format/internal'
 import type { NewDeltaTable } from '../delta/delta-tables.js'
 import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
 

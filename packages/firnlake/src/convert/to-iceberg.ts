@@ -1,20 +1,17 @@
+import { type Field, type Schema, type TableDefinition, typeName } from '@firnlake/format'
 import {
   canPromote,
   childrenOf,
   columnsById,
-  type Field,
   groupBy,
   isPrimitive,
   NAME_MAPPING_PROPERTY,
   type NameMapping,
   nameMappingToJson,
-  type Schema,
   show,
   stringifyJson,
-  type TableDefinition,
-  typeName,
   withFreshIds,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
 
 /** How an Iceberg table finds a Delta table's columns in its files: by the ids that they have, or else by a name mapping. */

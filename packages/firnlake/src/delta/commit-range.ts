@@ -15,7 +15,8 @@ import {
   requireUnvacuumed,
   versionNotFound,
 } from '@firnlake/delta'
-import { ALWAYS, FirnlakeError, mapConcurrently, type Predicate } from '@firnlake/format'
+import { FirnlakeError, type Predicate } from '@firnlake/format'
+import { ALWAYS, mapConcurrently } from '@firnlake/format/internal'
 import type { FileTask, SnapshotDiff } from '@firnlake/planner'
 import type { CommitRange, RangeCommit } from '../table-format.js'
 import { operationOf } from './history.js'

@@ -22,8 +22,9 @@ import {
   versionNotFound,
   versionPath,
 } from '@firnlake/delta'
-import { ALWAYS, aboutTable, type ColumnEdit, formatTerm } from '@firnlake/format'
-import { mightHoldMatch } from '@firnlake/planner'
+import type { ColumnEdit } from '@firnlake/format'
+import { ALWAYS, aboutTable, formatTerm } from '@firnlake/format/internal'
+import { mightHoldMatch } from '@firnlake/planner/internal'
 import { onlyForIceberg, toVersion } from '../arguments.js'
 import { describeSchema, type HistoryEntry, type TableDescription } from '../description.js'
 import type { CleanUpResult, ExpireOptions } from '../maintenance/clean-up.js'

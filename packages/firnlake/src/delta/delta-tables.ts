@@ -1,4 +1,5 @@
-import type { Catalog, DeltaTablePlace } from '@firnlake/catalog'
+import type { Catalog } from '@firnlake/catalog'
+import type { DeltaTablePlace } from '@firnlake/catalog/internal'
 import {
   actionsOf,
   commitFirst,
@@ -9,7 +10,8 @@ import {
   hasDeltaLog,
   versionPath,
 } from '@firnlake/delta'
-import { FirnlakeError, hasCode, isSamePlace, type TableDefinition } from '@firnlake/format'
+import { FirnlakeError, type TableDefinition } from '@firnlake/format'
+import { hasCode, isSamePlace } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import type { TableFormat } from '../table-format.js'
 import { namedHome } from './delta-home.js'

@@ -14,7 +14,8 @@ import {
   requireAllowed,
   undisturbed,
 } from '@firnlake/delta'
-import { deleteQuietly, type Isolation, StagedFiles, throwIfAborted } from '@firnlake/format'
+import { type Isolation, StagedFiles } from '@firnlake/format'
+import { deleteQuietly, throwIfAborted } from '@firnlake/format/internal'
 import { transactionEnded } from '../write/transactions.js'
 import type { DeltaHome, DeltaJournal } from './delta-home.js'
 import { userSummary } from './history.js'

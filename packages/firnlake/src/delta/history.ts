@@ -1,5 +1,5 @@
 import { type Actions, commitTimes, type DeltaLog, type FileAction, recordCountOf } from '@firnlake/delta'
-import { isJsonObject, type Json, mapConcurrently, stringifyJson } from '@firnlake/format'
+import { isJsonObject, type Json, mapConcurrently, stringifyJson } from '@firnlake/format/internal'
 import type { HistoryEntry } from '../description.js'
 
 /** Every commit that is left in the log, oldest first, up to a version if one is given. */

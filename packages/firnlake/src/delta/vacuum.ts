@@ -10,14 +10,14 @@ import {
   retainedFiles,
   retentionOf,
 } from '@firnlake/delta'
+import { FirnlakeError } from '@firnlake/format'
 import {
   canonicalLocation,
-  FirnlakeError,
   inDeleteBatches,
   isWithin,
   mapConcurrently,
   throwIfAborted,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { invalidArgument, toTimestampMs } from '../arguments.js'
 import {
   type CleanUpResult,

@@ -12,7 +12,7 @@ import {
   versionPath,
   withRecordCounts,
 } from '@firnlake/delta'
-import { throwIfAborted } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import { ticker } from '../maintenance/progress.js'
 import {
   problemOf,

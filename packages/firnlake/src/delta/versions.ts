@@ -13,14 +13,10 @@ import {
   withRecordCounts,
   writeProperties,
 } from '@firnlake/delta'
-import {
-  type ManifestEntry,
-  mapInSteps,
-  type Predicate,
-  type StagedFiles,
-  throwIfAborted,
-} from '@firnlake/format'
-import { type FileTask, Pruner, type ScanPlan } from '@firnlake/planner'
+import type { ManifestEntry, Predicate, StagedFiles } from '@firnlake/format'
+import { mapInSteps, throwIfAborted } from '@firnlake/format/internal'
+import type { FileTask, ScanPlan } from '@firnlake/planner'
+import { Pruner } from '@firnlake/planner/internal'
 import type { TableVersion, WritableVersion } from '../table-format.js'
 
 /** A plan, and the actions of its files. */

@@ -15,7 +15,8 @@ import {
   undisturbed,
   VACUUM_APP_ID,
 } from '@firnlake/delta'
-import { MAIN_BRANCH, StagedFiles, show } from '@firnlake/format'
+import { MAIN_BRANCH, StagedFiles } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { invalidArgument, onlyForIceberg } from '../arguments.js'
 import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
 import type { DeltaHome } from './delta-home.js'

@@ -1,5 +1,6 @@
 import { toRecordBatch, toRowObjects, writeRecords } from '@firnlake/data'
-import { type FileWriter, show, throwIfAborted } from '@firnlake/format'
+import type { FileWriter } from '@firnlake/format'
+import { show, throwIfAborted } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import type { Rows } from '../sql/result.js'
 import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from './options.js'

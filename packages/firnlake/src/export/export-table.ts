@@ -1,5 +1,5 @@
 import { inputBatches } from '@firnlake/data'
-import { aboutTable, show } from '@firnlake/format'
+import { aboutTable, show } from '@firnlake/format/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
 import {
   checkScanOptions,

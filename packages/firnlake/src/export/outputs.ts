@@ -2,15 +2,8 @@ import { chmod, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import {
-  deleteQuietly,
-  type FileWriter,
-  FirnlakeError,
-  LocalStorage,
-  localPath,
-  newUuid,
-  systemRuntime,
-} from '@firnlake/format'
+import { type FileWriter, FirnlakeError, LocalStorage, systemRuntime } from '@firnlake/format'
+import { deleteQuietly, localPath, newUuid } from '@firnlake/format/internal'
 
 /** Gives `write` a draft beside the path, and names it only when it is whole and on disk. */
 export async function writeWhole<Result>(

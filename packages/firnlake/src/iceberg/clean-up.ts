@@ -1,5 +1,6 @@
-import { canonicalLocation, hasCode, statisticsFiles, throwIfAborted } from '@firnlake/format'
-import { type Expired, expireSnapshots, reachableFiles, requireGcEnabled } from '@firnlake/planner'
+import { canonicalLocation, hasCode, statisticsFiles, throwIfAborted } from '@firnlake/format/internal'
+import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
+import { requireGcEnabled } from '@firnlake/planner/internal'
 import { checkOptions } from '../arguments.js'
 import {
   type CleanUpResult,

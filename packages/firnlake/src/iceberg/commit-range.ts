@@ -1,5 +1,6 @@
 import type { Storage, TableState } from '@firnlake/format'
-import { diffSnapshots, requireSnapshot, resolveSnapshot, snapshotsSince } from '@firnlake/planner'
+import { diffSnapshots, resolveSnapshot } from '@firnlake/planner'
+import { requireSnapshot, snapshotsSince } from '@firnlake/planner/internal'
 import { toSnapshotId } from '../arguments.js'
 import type { CommitRange, RangeCommit, TableFormat } from '../table-format.js'
 import { versionOf } from './versions.js'

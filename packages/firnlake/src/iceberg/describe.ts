@@ -1,11 +1,5 @@
-import {
-  currentSchema,
-  defaultSortOrder,
-  formatSortField,
-  formatTerm,
-  partitioningOf,
-  type TableState,
-} from '@firnlake/format'
+import { currentSchema, partitioningOf, type TableState } from '@firnlake/format'
+import { defaultSortOrder, formatSortField, formatTerm } from '@firnlake/format/internal'
 import { describeSchema, type TableDescription } from '../description.js'
 
 /** Describes a table's latest version. */

@@ -1,20 +1,23 @@
-import type { CommitResult, Work } from '@firnlake/catalog'
-import type { Storage } from '@firnlake/format'
+import type { CommitResult } from '@firnlake/catalog'
+import type { Work } from '@firnlake/catalog/internal'
 import {
   FirnlakeError,
-  hasCode,
   type Isolation,
-  inSequence,
-  NO_CHANGE,
   type Operation,
   type Runtime,
-  redefine,
   StagedFiles,
+  type Storage,
   TableDraft,
   type TableState,
+} from '@firnlake/format'
+import {
+  hasCode,
+  inSequence,
+  NO_CHANGE,
+  redefine,
   throwIfAborted,
   uncommittedSnapshots,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { transactionEnded } from '../write/transactions.js'
 import type { Journal, TableHome } from './table-home.js'
 

@@ -1,4 +1,5 @@
-import { FirnlakeError, hasCode, joinLocation, type Storage, show } from '@firnlake/format'
+import { FirnlakeError, type Storage } from '@firnlake/format'
+import { hasCode, joinLocation, show } from '@firnlake/format/internal'
 
 const METADATA_FILE = /^(.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
 const HINT_FILE = 'version-hint.text'

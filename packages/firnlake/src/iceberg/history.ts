@@ -1,5 +1,5 @@
 import type { TableState } from '@firnlake/format'
-import { currentAncestry } from '@firnlake/planner'
+import { currentAncestry } from '@firnlake/planner/internal'
 import type { HistoryEntry } from '../description.js'
 
 /** Every retained snapshot, oldest first. */

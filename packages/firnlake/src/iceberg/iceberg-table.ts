@@ -1,18 +1,16 @@
 import type { Catalog, CommitResult, PropertyChanges } from '@firnlake/catalog'
 import {
-  aboutTable,
   type ColumnEdit,
   editColumn,
-  inSequence,
   MAIN_BRANCH,
   type Operation,
-  requireSameTable,
   rewriteManifests,
-  syncTxnProperties,
   type TableState,
   updateProperties,
 } from '@firnlake/format'
-import { mightHoldMatch, requireUndisturbed, resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
+import { aboutTable, inSequence, requireSameTable, syncTxnProperties } from '@firnlake/format/internal'
+import { resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
+import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/internal'
 import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
 import type { HistoryEntry, TableDescription } from '../description.js'
 import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../maintenance/clean-up.js'

@@ -1,17 +1,19 @@
 import {
-  compareDatums,
   type ManifestFile,
-  mapConcurrently,
   type Partitioning,
   partitioningOf,
   readManifest,
   readManifestList,
-  requireKnownVersion,
   type Schema,
   type TableMetadata,
   type TableState,
-  throwIfAborted,
 } from '@firnlake/format'
+import {
+  compareDatums,
+  mapConcurrently,
+  requireKnownVersion,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import { resolveSnapshot } from '@firnlake/planner'
 import type { HistoryEntry } from '../description.js'
 import { boundValue, type ColumnInfo } from '../file-info.js'

@@ -1,7 +1,5 @@
 import { requireRecordedSize } from '@firnlake/data'
 import {
-  canonicalLocation,
-  hasCode,
   type MetadataFile,
   memoryHistory,
   nextMetadataFile,
@@ -10,11 +8,12 @@ import {
   parseMetadataFile,
   type Snapshot,
   StagedFiles,
-  statisticsFiles,
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import { reachableFiles, walkSnapshots } from '@firnlake/planner'
+import { canonicalLocation, hasCode, statisticsFiles } from '@firnlake/format/internal'
+import { reachableFiles } from '@firnlake/planner'
+import { walkSnapshots } from '@firnlake/planner/internal'
 import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import type { IcebergTable } from './iceberg-table.js'
 

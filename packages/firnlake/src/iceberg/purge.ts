@@ -1,17 +1,15 @@
 import type { Catalog } from '@firnlake/catalog'
+import { dataFolder, metadataFolder, parseMetadataFile, type TableState } from '@firnlake/format'
 import {
   canonicalLocation,
-  dataFolder,
   inDeleteBatches,
   isWithin,
   joinLocation,
-  metadataFolder,
-  parseMetadataFile,
   requireKnownVersion,
   statisticsFiles,
-  type TableState,
-} from '@firnlake/format'
-import { reachableFiles, requireGcEnabled } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import { reachableFiles } from '@firnlake/planner'
+import { requireGcEnabled } from '@firnlake/planner/internal'
 import { type Grounds, Territory } from '../maintenance/territory.js'
 
 /** The folders that an Iceberg table keeps its files in. */

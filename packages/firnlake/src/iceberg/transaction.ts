@@ -1,5 +1,6 @@
-import type { Work } from '@firnlake/catalog'
-import { type Operation, type TableState, throwIfAborted } from '@firnlake/format'
+import type { Work } from '@firnlake/catalog/internal'
+import type { Operation, TableState } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import {
   asRerun,
   checkTransaction,

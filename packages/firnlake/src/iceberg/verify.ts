@@ -1,23 +1,25 @@
 import { isDeepStrictEqual } from 'node:util'
 import { checkContentFile } from '@firnlake/data'
 import {
-  countEntries,
-  fileKey,
-  hasCode,
   type ManifestFile,
   memoryHistory,
   type Snapshot,
+  type TableState,
+  wholeHistory,
+} from '@firnlake/format'
+import {
+  countEntries,
+  fileKey,
+  hasCode,
   show,
   snapshotRefToJson,
   snapshotToJson,
   statisticsFiles,
   stringifyJson,
-  type TableState,
   tableMetadataToJson,
   throwIfAborted,
-  wholeHistory,
-} from '@firnlake/format'
-import { walkSnapshots } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import { walkSnapshots } from '@firnlake/planner/internal'
 import { ticker } from '../maintenance/progress.js'
 import {
   problemOf,

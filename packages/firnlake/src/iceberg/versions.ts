@@ -1,21 +1,23 @@
 import { fileNamer, positionFileWriter, vectorWriter, type WriteTarget } from '@firnlake/data'
-import type { Storage } from '@firnlake/format'
 import {
-  committedState,
   currentSchema,
   dataFolder,
-  defaultSortOrder,
-  LINEAGE_COLUMNS,
-  mapInSteps,
-  nameMappingOf,
   partitioningOf,
   type Runtime,
   type Snapshot,
   type StagedFiles,
-  schemasByRecency,
-  settings,
+  type Storage,
   type TableState,
 } from '@firnlake/format'
+import {
+  committedState,
+  defaultSortOrder,
+  LINEAGE_COLUMNS,
+  mapInSteps,
+  nameMappingOf,
+  schemasByRecency,
+  settings,
+} from '@firnlake/format/internal'
 import { type FileTask, planScan, type ResolvedSnapshot, type SnapshotSelector } from '@firnlake/planner'
 import { invalidArgument } from '../arguments.js'
 import type {

@@ -1,34 +1,37 @@
-import { type CommitResult, type Work, wasSuperseded } from '@firnlake/catalog'
+import type { CommitResult } from '@firnlake/catalog'
+import { type Work, wasSuperseded } from '@firnlake/catalog/internal'
+import {
+  currentSchema,
+  type Field,
+  FirnlakeError,
+  MAIN_BRANCH,
+  type Operation,
+  prepareSnapshot,
+  type Snapshot,
+  StagedFiles,
+  type TableState,
+  updateProperties,
+} from '@firnlake/format'
 import {
   ancestorOutside,
   branchHead,
-  currentSchema,
   extendNameMapping,
-  type Field,
-  FirnlakeError,
   inSequence,
-  MAIN_BRANCH,
   NAME_MAPPING_PROPERTY,
   NO_CHANGE,
   nameMappingOf,
   nameMappingToJson,
-  type Operation,
-  prepareSnapshot,
   redefine,
   replaceFields,
   requireKnownVersion,
-  type Snapshot,
-  StagedFiles,
   schemaToJson,
   show,
   stringifyJson,
-  type TableState,
   throwIfAborted,
   txnSummary,
   txnVersionAt,
-  updateProperties,
-} from '@firnlake/format'
-import { requireUndisturbed } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import { requireUndisturbed } from '@firnlake/planner/internal'
 import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
 import type { IcebergTable } from './iceberg-table.js'
 import type { TableHome } from './table-home.js'

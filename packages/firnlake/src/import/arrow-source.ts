@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises'
 import { schemaFromArrow } from '@firnlake/data'
-import { type Field, FirnlakeError, hasZone, messageOf, show } from '@firnlake/format'
+import { type Field, FirnlakeError } from '@firnlake/format'
+import { hasZone, messageOf, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { decompress as unzstd } from 'fzstd'
 import lz4 from 'lz4js'

@@ -1,4 +1,5 @@
-import { type Field, groupBy, listNames, show } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { groupBy, listNames, show } from '@firnlake/format/internal'
 import { didYouMean } from '../suggest.js'
 import { errorAt } from './records.js'
 

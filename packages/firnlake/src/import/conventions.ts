@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { CHOICES, type Choice } from './choices.js'
 import { readMoment } from './dates.js'
 import { plainNumber } from './numbers.js'

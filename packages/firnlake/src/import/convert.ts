@@ -1,15 +1,5 @@
-import {
-  type Field,
-  hasZone,
-  isPrimitive,
-  messageOf,
-  type PrimitiveType,
-  parseExact,
-  rescale,
-  show,
-  type Type,
-  typeName,
-} from '@firnlake/format'
+import { type Field, type PrimitiveType, type Type, typeName } from '@firnlake/format'
+import { hasZone, isPrimitive, messageOf, parseExact, rescale, show } from '@firnlake/format/internal'
 import { LosslessNumber } from 'lossless-json'
 import { findField, repeatedColumn } from './columns.js'
 import type { Conventions } from './conventions.js'

@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { distinctNames } from '../sql/result.js'
 import { type CsvLayout, findLayout } from './csv-layout.js'
 import { type CsvRow, isEmptyRow, quotedCells, readRows } from './csv-rows.js'

@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { nameKey } from './columns.js'
 import {
   filled,

@@ -1,4 +1,5 @@
-import { childrenOf, type Field, listNames, show, withChildren, withFreshIds } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { childrenOf, listNames, show, withChildren, withFreshIds } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import { toField } from '../schema-input.js'
 import { extraColumn, findField, nameKey } from './columns.js'

@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import { Catalog } from '../catalog.js'
 import type { ImportInput } from './input-file.js'

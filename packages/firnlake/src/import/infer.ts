@@ -1,4 +1,4 @@
-import { groupBy, show } from '@firnlake/format'
+import { groupBy, show } from '@firnlake/format/internal'
 import type { ColumnType } from '../schema-input.js'
 import { nameKey } from './columns.js'
 import type { Conventions } from './conventions.js'

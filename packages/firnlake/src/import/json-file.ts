@@ -1,4 +1,4 @@
-import { messageOf, show } from '@firnlake/format'
+import { messageOf, show } from '@firnlake/format/internal'
 import { parse } from 'lossless-json'
 import type { ReadText } from './decode.js'
 import {

@@ -1,4 +1,4 @@
-import { parseExact } from '@firnlake/format'
+import { parseExact } from '@firnlake/format/internal'
 import type { Choice } from './choices.js'
 
 const pattern = (mark: string, group: string): RegExp =>

@@ -1,4 +1,5 @@
-import { FirnlakeError, show } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import iconv from 'iconv-lite'
 import { checkOptions, checkTextList, checkTextMap } from '../arguments.js'
 import type { Format } from '../table-format.js'

@@ -1,4 +1,5 @@
-import { type ErrorCode, FirnlakeError, show } from '@firnlake/format'
+import { type ErrorCode, FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { LosslessNumber } from 'lossless-json'
 import type { OnRead } from './input-file.js'
 

@@ -1,4 +1,5 @@
-import { type Field, FirnlakeError, throwIfAborted } from '@firnlake/format'
+import { type Field, FirnlakeError } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import type { ImportOptions } from './options.js'
 import type { RowChunk, Source } from './source.js'
 

@@ -1,15 +1,7 @@
-import { parseTableName } from '@firnlake/catalog'
+import { parseTableName } from '@firnlake/catalog/internal'
 import { arrowStruct, inputBatches } from '@firnlake/data'
-import {
-  type Field,
-  FirnlakeError,
-  hasCode,
-  listNames,
-  newTableMetadata,
-  parseTerm,
-  show,
-  type TableDefinition,
-} from '@firnlake/format'
+import { type Field, FirnlakeError, newTableMetadata, type TableDefinition } from '@firnlake/format'
+import { hasCode, listNames, parseTerm, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { checkText, invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'

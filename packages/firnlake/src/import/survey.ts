@@ -1,4 +1,5 @@
-import { type Field, FirnlakeError, requireSchemaDepth, show, type Type } from '@firnlake/format'
+import { type Field, FirnlakeError, type Type } from '@firnlake/format'
+import { requireSchemaDepth, show } from '@firnlake/format/internal'
 import { LosslessNumber } from 'lossless-json'
 import { CHOICES, type Choice } from './choices.js'
 import { findField } from './columns.js'

@@ -1,4 +1,5 @@
-import { type Field, hasZone, isPrimitive, show, type Type } from '@firnlake/format'
+import type { Field, Type } from '@firnlake/format'
+import { hasZone, isPrimitive, show } from '@firnlake/format/internal'
 import { findField } from './columns.js'
 import { Conventions } from './conventions.js'
 import { BadCell, structConverter } from './convert.js'

@@ -1,5 +1,6 @@
 import { inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
-import { type Field, FirnlakeError, show } from '@firnlake/format'
+import { type Field, FirnlakeError } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { toJsonText } from '../json-values.js'
 

@@ -1,4 +1,5 @@
-import { ALWAYS, FirnlakeError, settings } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { ALWAYS, settings } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import { IcebergTable } from '../iceberg/iceberg-table.js'
 import type { TableFormat } from '../table-format.js'

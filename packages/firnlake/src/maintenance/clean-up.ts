@@ -1,7 +1,7 @@
 import { unescape as unescapePath } from 'node:querystring'
+import { FirnlakeError, type Storage } from '@firnlake/format'
 import {
   canonicalLocation,
-  FirnlakeError,
   fileNameOf,
   groupBy,
   inDeleteBatches,
@@ -9,10 +9,9 @@ import {
   isSamePlace,
   mapConcurrently,
   realLocation,
-  type Storage,
   throwIfAborted,
   unlessMissing,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { type Moment, toTimestampMs } from '../arguments.js'
 import { type MaintenanceOptions, ticker } from './progress.js'
 

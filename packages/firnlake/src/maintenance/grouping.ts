@@ -1,4 +1,4 @@
-import { groupBy, pack, partitionKey } from '@firnlake/format'
+import { groupBy, pack, partitionKey } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 
 /** Files within these shares of the target size are left alone, so that optimizing again changes nothing. */

@@ -1,4 +1,4 @@
-import { settings } from '@firnlake/format'
+import { settings } from '@firnlake/format/internal'
 import { checkOptions } from '../arguments.js'
 import type { TableFormat } from '../table-format.js'
 import type { CleanUpResult, ExpireOptions } from './clean-up.js'

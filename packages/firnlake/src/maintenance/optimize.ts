@@ -1,19 +1,17 @@
 import { MAX_Z_COLUMNS } from '@firnlake/data'
+import { bindFilter, type ContentFile, type Filter, type StagedFiles } from '@firnlake/format'
 import {
   ALWAYS,
-  bindFilter,
-  type ContentFile,
-  type Filter,
   fileKey,
   groupBy,
   isPrimitive,
   parseSortField,
   requireColumn,
-  type StagedFiles,
   settings,
   show,
-} from '@firnlake/format'
-import { type FileTask, mightHoldMatch, type ScanPlan } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import type { FileTask, ScanPlan } from '@firnlake/planner'
+import { mightHoldMatch } from '@firnlake/planner/internal'
 import { checkOptions, checkTextList, invalidArgument } from '../arguments.js'
 import type { FileChanges, TableFormat, WritableVersion, WriteResult } from '../table-format.js'
 import { type GroupingRules, isWorthRewriting, planRounds } from './grouping.js'

@@ -10,14 +10,8 @@ import {
   writeDataFiles,
   zOrderRows,
 } from '@firnlake/data'
-import {
-  ALWAYS,
-  type ContentFile,
-  type Field,
-  formatSortField,
-  pruneFields,
-  type SortOrder,
-} from '@firnlake/format'
+import type { ContentFile, Field, SortOrder } from '@firnlake/format'
+import { ALWAYS, formatSortField, pruneFields } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import type { WritableVersion } from '../table-format.js'
 /** The order to put rows in. With neither, it is the table's own, if it has one. */

@@ -1,15 +1,7 @@
 import type { Catalog } from '@firnlake/catalog'
-import type { Storage } from '@firnlake/format'
-import {
-  canonicalLocation,
-  FirnlakeError,
-  type FoundFile,
-  folderOf,
-  isSamePlace,
-  isWithin,
-  realLocation,
-} from '@firnlake/format'
-import { requireGcEnabled } from '@firnlake/planner'
+import { FirnlakeError, type FoundFile, type Storage } from '@firnlake/format'
+import { canonicalLocation, folderOf, isSamePlace, isWithin, realLocation } from '@firnlake/format/internal'
+import { requireGcEnabled } from '@firnlake/planner/internal'
 
 /** A table that is in another catalog, or in none, shows only by its log, and a warehouse by its catalog. */
 const SIGN_OF_OTHERS = /^(.*)\/(?:metadata\/[^/]*\.metadata\.json(?:\.gz)?|_delta_log\/.*|catalog\.db)$/s

@@ -1,25 +1,27 @@
 import {
-  canPromote,
-  canTransform,
-  columnsById,
   currentSchema,
-  defaultSortOrder,
-  FIRST_PARTITION_FIELD_ID,
-  isPrimitive,
-  listColumns,
   type PartitionField,
   type PartitionSpec,
   partitioningOf,
   type Schema,
   type SortOrder,
+  type TableMetadata,
+  typeName,
+} from '@firnlake/format'
+import {
+  canPromote,
+  canTransform,
+  columnsById,
+  defaultSortOrder,
+  FIRST_PARTITION_FIELD_ID,
+  isPrimitive,
+  listColumns,
   schemasByRecency,
   show,
-  type TableMetadata,
   transformName,
-  typeName,
   validatePartitionFields,
   validateSchema,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { badRequest } from './refusal.js'
 
 /** Higher ids are kept for metadata columns. */

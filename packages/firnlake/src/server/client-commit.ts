@@ -1,19 +1,16 @@
 import {
   type Attempt,
   type Change,
-  hasCode,
-  newUuid,
   type Operation,
   partitioningOf,
   readManifest,
   readManifestList,
   type Snapshot,
   StagedFiles,
-  schemeOf,
-  show,
   TableDraft,
   type TableState,
 } from '@firnlake/format'
+import { hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
 import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
 import { badRequest, forbidden, outdated } from './refusal.js'

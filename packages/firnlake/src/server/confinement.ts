@@ -1,17 +1,13 @@
 import { isAbsolute } from 'node:path'
 import type { Catalog } from '@firnlake/catalog'
+import { dataFolder, metadataFolder, type Storage, type TableMetadata, type Update } from '@firnlake/format'
 import {
   canonicalLocation,
-  dataFolder,
   isWithin,
-  metadataFolder,
   realLocation,
-  type Storage,
   schemeOf,
-  type TableMetadata,
-  type Update,
   withoutSecrets,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { forbidden } from './refusal.js'
 
 const MAX_LOCATION_LENGTH = 4096

@@ -1,29 +1,31 @@
 import {
-  blankMetadata,
   currentSchema,
   encodeMetadataFile,
+  type MetadataFile,
+  memoryHistory,
+  metadataFolder,
+  newTableMetadata,
+  parseMetadataFile,
+  TableDraft,
+  type TableState,
+  type Update,
+} from '@firnlake/format'
+import {
+  blankMetadata,
   FIRST_PARTITION_FIELD_ID,
   hasCode,
   type JsonObject,
   type JsonReader,
   joinLocation,
   listColumns,
-  type MetadataFile,
-  memoryHistory,
-  metadataFolder,
-  newTableMetadata,
   newUuid,
   parseJson,
-  parseMetadataFile,
   readPartitionFields,
   readSchema,
   readSortOrder,
   statisticsFiles,
-  TableDraft,
-  type TableState,
   toLocation,
-  type Update,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { ClientCommit } from './client-commit.js'
 import { foldersOf } from './confinement.js'
 import { loadCommitted } from './load-table.js'

@@ -1,5 +1,7 @@
-import type { Catalog, Work } from '@firnlake/catalog'
-import { hasCode, NO_CHANGE, type Operation } from '@firnlake/format'
+import type { Catalog } from '@firnlake/catalog'
+import type { Work } from '@firnlake/catalog/internal'
+import type { Operation } from '@firnlake/format'
+import { hasCode, NO_CHANGE } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { outdated } from './refusal.js'
 

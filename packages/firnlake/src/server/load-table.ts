@@ -1,15 +1,13 @@
 import { createHash } from 'node:crypto'
-import { wasSuperseded } from '@firnlake/catalog'
+import { wasSuperseded } from '@firnlake/catalog/internal'
+import { encodeMetadataFile, FirnlakeError, parseMetadataFile } from '@firnlake/format'
 import {
-  encodeMetadataFile,
-  FirnlakeError,
   type JsonObject,
   messageOf,
   parseJson,
-  parseMetadataFile,
   snapshotToJson,
   stringifyJson,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { Answer, Service } from './route.js'
 
 const OPEN_BRACE = 0x7b

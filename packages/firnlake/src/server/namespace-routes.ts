@@ -1,5 +1,6 @@
-import { namespaceFolder, type Properties, parseNamespace } from '@firnlake/catalog'
-import { show } from '@firnlake/format'
+import type { Properties } from '@firnlake/catalog'
+import { namespaceFolder, parseNamespace } from '@firnlake/catalog/internal'
+import { show } from '@firnlake/format/internal'
 import { LEVEL_SEPARATOR, namespaceOf, readStrings } from './read-request.js'
 import { Refusal } from './refusal.js'
 import { pageOf, type Route, type Service } from './route.js'

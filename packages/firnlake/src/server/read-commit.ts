@@ -1,9 +1,8 @@
+import type { Change, Requirement, Update } from '@firnlake/format'
 import {
-  type Change,
   ID_REQUIREMENTS,
   type JsonObject,
   JsonReader,
-  type Requirement,
   readPartitionFields,
   readSchema,
   readSnapshot,
@@ -11,8 +10,7 @@ import {
   readSortOrder,
   requireFormatVersion,
   show,
-  type Update,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { readStrings } from './read-request.js'
 
 /** A commit as a client asks for it. Its ids are still the client's, and none of it has met the table. */

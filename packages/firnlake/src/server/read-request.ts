@@ -1,5 +1,6 @@
-import { formatTableName } from '@firnlake/catalog'
-import { FirnlakeError, type Json, JsonReader, messageOf, parseJson, show } from '@firnlake/format'
+import { formatTableName } from '@firnlake/catalog/internal'
+import { FirnlakeError } from '@firnlake/format'
+import { type Json, JsonReader, messageOf, parseJson, show } from '@firnlake/format/internal'
 import { badRequest } from './refusal.js'
 
 /** What separates a namespace's levels in a URL. */

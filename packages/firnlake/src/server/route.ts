@@ -1,5 +1,5 @@
 import type { Catalog } from '@firnlake/catalog'
-import type { JsonObject, JsonReader } from '@firnlake/format'
+import type { JsonObject, JsonReader } from '@firnlake/format/internal'
 import type { Confinement } from './confinement.js'
 import type { FairCommits } from './fair-commits.js'
 import type { Identifier } from './read-request.js'

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net'
-import { messageOf, show } from '@firnlake/format'
+import { messageOf, show } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import { type Catalog, coreOf } from '../catalog.js'
 import { Confinement } from './confinement.js'

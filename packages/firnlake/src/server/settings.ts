@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format'
+import { show } from '@firnlake/format/internal'
 import { checkFunction, checkOptions, checkText, checkTextList, invalidArgument } from '../arguments.js'
 import { type Admission, isLoopback } from './guards.js'
 

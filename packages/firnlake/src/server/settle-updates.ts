@@ -1,19 +1,21 @@
 import {
-  applyToMetadata,
-  type JsonObject,
   MAIN_BRANCH,
-  partitionSpecToJson,
   type Snapshot,
   type SnapshotRef,
+  type TableMetadata,
+  type TableState,
+  type Update,
+} from '@firnlake/format'
+import {
+  applyToMetadata,
+  type JsonObject,
+  partitionSpecToJson,
   schemaToJson,
   show,
   sortOrderToJson,
   stringifyJson,
-  type TableMetadata,
-  type TableState,
-  type Update,
   validateProperties,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { checkSchema, checkSortKeys, checkSpec, isInt32, sourceSchemas } from './check-definition.js'
 import { badRequest, outdated } from './refusal.js'
 

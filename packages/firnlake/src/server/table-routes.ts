@@ -1,4 +1,4 @@
-import { parseTableName, type Work } from '@firnlake/catalog'
+import { parseTableName, type Work } from '@firnlake/catalog/internal'
 import { type Change, FirnlakeError, type Storage } from '@firnlake/format'
 import { purgeTable } from '../iceberg/purge.js'
 import { ClientCommit } from './client-commit.js'

@@ -1,5 +1,6 @@
-import { formatTableName, parseNamespace } from '@firnlake/catalog'
-import { FirnlakeError, hasCode } from '@firnlake/format'
+import { formatTableName, parseNamespace } from '@firnlake/catalog/internal'
+import { FirnlakeError } from '@firnlake/format'
+import { hasCode } from '@firnlake/format/internal'
 import type { Catalog } from '../catalog.js'
 import type { MaintenanceOptions } from '../maintenance/progress.js'
 import type { Scratch } from '../scratch.js'

@@ -1,4 +1,4 @@
-import { stringifyJson } from '@firnlake/format'
+import { stringifyJson } from '@firnlake/format/internal'
 import { toJsonValue } from '../json-values.js'
 import type { VersionOptions } from '../scan-options.js'
 import type { Table } from '../table.js'

@@ -1,5 +1,6 @@
 import { arrowStruct, type Batch, inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
-import { type Field, withFreshIds } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { withFreshIds } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { checkOptions } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'

@@ -1,5 +1,6 @@
-import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog'
-import { type Filter, throwIfAborted } from '@firnlake/format'
+import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog/internal'
+import type { Filter } from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/format/internal'
 import { checkOptions, invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'

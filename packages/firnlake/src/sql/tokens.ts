@@ -1,4 +1,5 @@
-import { type Filter, FirnlakeError, LIMITS, partsOf, SqlFragment, scanToken, show } from '@firnlake/format'
+import { type Filter, FirnlakeError, SqlFragment } from '@firnlake/format'
+import { LIMITS, partsOf, scanToken, show } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 
 /** Values for `?` and `$1` by position, or for `$name` by name. */

@@ -1,5 +1,5 @@
 import { toRowValue } from '@firnlake/data'
-import { bindScalar, constantValue, hasCode, parseSql, scopeOf } from '@firnlake/format'
+import { bindScalar, constantValue, hasCode, parseSql, scopeOf } from '@firnlake/format/internal'
 import type { Cursor } from './cursor.js'
 import { invalidStatement, isName, type Token, toFragment } from './tokens.js'
 

@@ -6,27 +6,29 @@ import {
   type DeltaEntry,
   formatTableName,
   withWholeCatalog,
-} from '@firnlake/catalog'
+} from '@firnlake/catalog/internal'
 import {
-  canonicalLocation,
   FirnlakeError,
-  folderOf,
-  hasCode,
-  isWithin,
-  joinLocation,
   LocalStorage,
-  localPath,
-  mapConcurrently,
-  pathMover,
-  realLocation,
   relocatedStorage,
   StagedFiles,
   type Storage,
   type TableMetadata,
+} from '@firnlake/format'
+import {
+  canonicalLocation,
+  folderOf,
+  hasCode,
+  isWithin,
+  joinLocation,
+  localPath,
+  mapConcurrently,
+  pathMover,
+  realLocation,
   throwIfAborted,
   toLocation,
   withoutSecrets,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { copyDeltaFolder } from './delta-folders.js'

@@ -1,22 +1,24 @@
 import { existsSync } from 'node:fs'
 import { checkContentFile } from '@firnlake/data'
 import {
-  canonicalLocation,
   dataFolder,
   type FirnlakeError,
-  fileNameOf,
-  folderOf,
-  hasCode,
   type ParsedMetadata,
   parseMetadataFile,
-  pathMover,
-  realLocation,
   relocatedStorage,
   type Storage,
   type TableMetadata,
-  toLocation,
 } from '@firnlake/format'
-import { walkSnapshots } from '@firnlake/planner'
+import {
+  canonicalLocation,
+  fileNameOf,
+  folderOf,
+  hasCode,
+  pathMover,
+  realLocation,
+  toLocation,
+} from '@firnlake/format/internal'
+import { walkSnapshots } from '@firnlake/planner/internal'
 import { movesOf, readQuietly, type TableFiles, type VersionFile } from './find-tables.js'
 
 /** The version to register for one table. */

@@ -7,17 +7,15 @@ import {
   versionInName,
   versionPath,
 } from '@firnlake/delta'
+import { FirnlakeError, type FoundFile, systemRuntime } from '@firnlake/format'
 import {
   canonicalLocation,
-  FirnlakeError,
-  type FoundFile,
   fileNameOf,
   folderOf,
   hasCode,
   isWithin,
   joinLocation,
-  systemRuntime,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { ticker } from '../maintenance/progress.js'
 import { copyFile, type MoveRequest } from './move-tables.js'
 

@@ -1,22 +1,24 @@
 import {
-  canonicalLocation,
   type FoundFile,
+  type Moves,
+  metadataFolder,
+  parseMetadataFile,
+  type Storage,
+  type TableMetadata,
+} from '@firnlake/format'
+import {
+  canonicalLocation,
   fileNameOf,
   folderOf,
   groupBy,
   hasCode,
   isWithin,
   joinLocation,
-  type Moves,
-  metadataFolder,
-  parseMetadataFile,
   pathMover,
   realLocation,
-  type Storage,
-  type TableMetadata,
   throwIfAborted,
   toLocation,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { metadataVersion } from '../iceberg/find-metadata.js'
 
 /** Writers put the table's UUID near the start, which saves parsing thousands of long files. */

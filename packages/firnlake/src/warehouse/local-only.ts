@@ -1,4 +1,5 @@
-import { FirnlakeError, schemeOf, withoutSecrets } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { schemeOf, withoutSecrets } from '@firnlake/format/internal'
 
 /** Whether a location is on a server or in an object store. */
 export function isRemote(location: string): boolean {

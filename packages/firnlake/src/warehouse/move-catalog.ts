@@ -1,4 +1,4 @@
-import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog'
+import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
 import { checkLocation } from '../storage.js'
 import { requireCatalogFile } from './local-only.js'

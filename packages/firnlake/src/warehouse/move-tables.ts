@@ -1,19 +1,16 @@
-import type { CatalogContents } from '@firnlake/catalog'
+import type { CatalogContents } from '@firnlake/catalog/internal'
 import { moveDeletes } from '@firnlake/data'
-import type { Storage } from '@firnlake/format'
 import {
   dataFolder,
   type FileWriter,
   FirnlakeError,
-  hasCode,
-  moveTable,
-  newUuid,
   parseMetadataFile,
   StagedFiles,
+  type Storage,
   systemRuntime,
   type TableMetadata,
-  throwIfAborted,
 } from '@firnlake/format'
+import { hasCode, moveTable, newUuid, throwIfAborted } from '@firnlake/format/internal'
 import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 
 const COPY_BYTES = 16 * 1024 * 1024

@@ -8,24 +8,20 @@ import {
   peekAtPointers,
   type TableName,
   withWholeCatalog,
-} from '@firnlake/catalog'
+} from '@firnlake/catalog/internal'
+import { FirnlakeError, type FoundFile, LocalStorage, relocatedStorage, StagedFiles } from '@firnlake/format'
 import {
   canonicalLocation,
   compareDatums,
-  FirnlakeError,
-  type FoundFile,
   fileNameOf,
   groupBy,
   isWithin,
   joinLocation,
-  LocalStorage,
   localPath,
   realLocation,
-  relocatedStorage,
-  StagedFiles,
   throwIfAborted,
   toLocation,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { checkOptions, checkText } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import { requireFinishedBackup } from './backup.js'

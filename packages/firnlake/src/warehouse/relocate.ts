@@ -1,29 +1,31 @@
 import { existsSync } from 'node:fs'
-import { type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog'
-import type { Storage } from '@firnlake/format'
+import { type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog/internal'
+import {
+  dataFolder,
+  FirnlakeError,
+  LocalStorage,
+  metadataFolder,
+  parseMetadataFile,
+  relocatedStorage,
+  StagedFiles,
+  type Storage,
+} from '@firnlake/format'
 import {
   canonicalLocation,
-  dataFolder,
   deleteQuietly,
-  FirnlakeError,
   folderOf,
   hasCode,
   isOtherFile,
   isSamePlace,
   isWithin,
-  LocalStorage,
-  metadataFolder,
-  parseMetadataFile,
   pathMover,
   realLocation,
-  relocatedStorage,
-  StagedFiles,
   settings,
   statisticsFiles,
   toLocation,
   withoutSecrets,
-} from '@firnlake/format'
-import { walkSnapshots } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import { walkSnapshots } from '@firnlake/planner/internal'
 import { checkOptions, checkText, invalidArgument, toMoves } from '../arguments.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { isRemote, requireCatalogFile } from './local-only.js'

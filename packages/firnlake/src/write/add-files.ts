@@ -1,12 +1,6 @@
 import { adoptParquetFile } from '@firnlake/data'
-import {
-  ALWAYS,
-  FirnlakeError,
-  fileNameOf,
-  mapConcurrently,
-  realLocation,
-  toLocation,
-} from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { ALWAYS, fileNameOf, mapConcurrently, realLocation, toLocation } from '@firnlake/format/internal'
 import type { FileWork } from '../table-format.js'
 
 /** The work of taking existing Parquet files into a table, where they are. */

@@ -1,22 +1,24 @@
 import { type Assignment, bindAssignment, copyAssignment, isRecord, rejectionFor } from '@firnlake/data'
 import {
   bindFilter,
-  type Column,
   type ColumnPath,
-  columnsById,
   type Filter,
   FirnlakeError,
+  type Predicate,
+  type Schema,
+  SqlFragment,
+} from '@firnlake/format'
+import {
+  type Column,
+  columnsById,
   findColumn,
   invalidSql,
   listColumns,
-  type Predicate,
   requireColumn,
-  type Schema,
   type Scope,
-  SqlFragment,
   scopeOf,
   show,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { checkOptions, invalidArgument } from '../arguments.js'
 import type { AnyRow, Assignments } from '../row-types.js'
 import type { WritableVersion } from '../table-format.js'

@@ -12,8 +12,10 @@ import {
   unionOfPositions,
   writeDataFiles,
 } from '@firnlake/data'
-import { ALWAYS, type ContentFile, type ListedFile, onlyDataFile } from '@firnlake/format'
-import { type FileTask, knownRowCount } from '@firnlake/planner'
+import type { ContentFile, ListedFile } from '@firnlake/format'
+import { ALWAYS, onlyDataFile } from '@firnlake/format/internal'
+import type { FileTask } from '@firnlake/planner'
+import { knownRowCount } from '@firnlake/planner/internal'
 import type { RowCounts, WritableVersion } from '../table-format.js'
 import type { Hits, ProbedFile } from './probe.js'
 import { DELETED, type RowEditor, UNCHANGED } from './row-editor.js'

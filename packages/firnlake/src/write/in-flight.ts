@@ -1,4 +1,4 @@
-import { aboutTable } from '@firnlake/format'
+import { aboutTable } from '@firnlake/format/internal'
 import type { FileWork, WriteResult } from '../table-format.js'
 
 const inFlight = new WeakMap<object, Set<Promise<unknown>>>()

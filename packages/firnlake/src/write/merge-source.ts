@@ -17,22 +17,19 @@ import {
   rejectionFor,
   validityOf,
 } from '@firnlake/data'
+import { type Field, FirnlakeError, type Predicate, type PrimitiveType } from '@firnlake/format'
 import {
   type Column,
   childrenOf,
   columnsById,
-  type Field,
-  FirnlakeError,
   formatDatum,
   isPrimitive,
   NO_FIELD_ID,
-  type Predicate,
-  type PrimitiveType,
   requireColumn,
   show,
   withChildren,
   withFreshIds,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import type { WritableVersion } from '../table-format.js'
 

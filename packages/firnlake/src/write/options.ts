@@ -1,5 +1,5 @@
 import type { WriteProgress } from '@firnlake/data'
-import { isComputedMember, show } from '@firnlake/format'
+import { isComputedMember, show } from '@firnlake/format/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
 import type { ScanProgress } from '../scan-options.js'
 import type { CommitOptions, WriteResult } from '../table-format.js'

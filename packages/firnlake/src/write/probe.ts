@@ -9,15 +9,15 @@ import {
   setRows,
   take,
 } from '@firnlake/data'
+import type { Predicate } from '@firnlake/format'
 import {
   ALWAYS,
   combine,
   METADATA_COLUMNS,
   NEVER,
-  type Predicate,
   pruneFields,
   referencedIds,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import type { WritableVersion } from '../table-format.js'
 import type { Clause, RowProgram } from './clauses.js'

@@ -1,12 +1,6 @@
 import { type ColumnNaming, DataFileReader, toRecordBatch } from '@firnlake/data'
-import {
-  ALWAYS,
-  type ContentFile,
-  childrenOf,
-  type Field,
-  type NameMapping,
-  withChildren,
-} from '@firnlake/format'
+import type { ContentFile, Field } from '@firnlake/format'
+import { ALWAYS, childrenOf, type NameMapping, withChildren } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import type { WritableVersion } from '../table-format.js'
 

@@ -10,7 +10,8 @@ import {
   sameRows,
   take,
 } from '@firnlake/data'
-import { type Field, LAST_UPDATED_COLUMN } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { LAST_UPDATED_COLUMN } from '@firnlake/format/internal'
 import type { WritableVersion } from '../table-format.js'
 import type { Clause, RowProgram } from './clauses.js'
 import { firstClauses, type Hits, targetClauses } from './probe.js'

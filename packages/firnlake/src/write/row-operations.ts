@@ -1,17 +1,14 @@
 import { isRepeatable } from '@firnlake/data'
+import { bindFilter, type ContentFile, type Filter, type Predicate } from '@firnlake/format'
 import {
-  bindFilter,
-  type ContentFile,
   columnsById,
-  type Filter,
   inPartitions,
-  type Predicate,
   requireColumn,
   scopeOf,
   tupleKey,
   withMissingFields,
-} from '@firnlake/format'
-import type { Dependency } from '@firnlake/planner'
+} from '@firnlake/format/internal'
+import type { Dependency } from '@firnlake/planner/internal'
 import { checkTextList, invalidArgument } from '../arguments.js'
 import type { AnyRow, Assignments, ColumnName } from '../row-types.js'
 import type {

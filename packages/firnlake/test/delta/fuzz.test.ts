@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { stringifyJson } from '@firnlake/format'
+import { stringifyJson } from '@firnlake/format/internal'
 import { fuzz, mutateBytes, mutateTree } from '../../../format/test/support/fuzz.js'
 import { deltaTable } from './support.js'
 

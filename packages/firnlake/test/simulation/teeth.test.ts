@@ -1,6 +1,7 @@
 // A simulation that passes proves little unless it would fail. Each case takes one safeguard out of the
 // product, from the outside, and expects some seed to notice.
-import { NO_CHANGE, StagedFiles } from '@firnlake/format'
+import { StagedFiles } from '@firnlake/format'
+import { NO_CHANGE } from '@firnlake/format/internal'
 import { afterEach, expect, test, vi } from 'vitest'
 import { writeWithReceipt } from '../../../catalog/src/sql/receipts.js'
 import { TablePointers } from '../../../catalog/src/sql/table-pointers.js'

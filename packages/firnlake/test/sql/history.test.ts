@@ -1,6 +1,6 @@
 import { existsSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { positionOf } from '../support/formats.js'
 import { sqlWarehouse } from '../support/sql.js'

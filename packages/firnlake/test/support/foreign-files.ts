@@ -1,13 +1,6 @@
 import { inputBatches, writeDataFiles } from '@firnlake/data'
-import {
-  currentSchema,
-  dataFolder,
-  newUuid,
-  POSITION_DELETE_FIELDS,
-  partitioningOf,
-  prepareSnapshot,
-  StagedFiles,
-} from '@firnlake/format'
+import { currentSchema, dataFolder, partitioningOf, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { newUuid, POSITION_DELETE_FIELDS } from '@firnlake/format/internal'
 
 /**
  * Commits one snapshot as another engine might: `data` rows, `equality` deletes on the columns that they

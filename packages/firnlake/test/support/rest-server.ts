@@ -1,6 +1,6 @@
 import { request } from 'node:http'
 import { join } from 'node:path'
-import { parseJson, stringifyJson } from '@firnlake/format'
+import { parseJson, stringifyJson } from '@firnlake/format/internal'
 import { onTestFinished } from 'vitest'
 import { serveCatalog } from '../../src/index.js'
 import { openTestCatalog, tempFolder } from './warehouse.js'

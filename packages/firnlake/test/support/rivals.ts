@@ -1,4 +1,5 @@
-import { canonicalLocation, parseMetadataFile } from '@firnlake/format'
+import { parseMetadataFile } from '@firnlake/format'
+import { canonicalLocation } from '@firnlake/format/internal'
 import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
 import { Catalog } from '../../src/catalog.js'
 import { backendStorage, openCore, warehouseOf } from './backend.js'

@@ -10,14 +10,8 @@ import {
 } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { inputBatches, writeDataFiles } from '@firnlake/data'
-import {
-  currentSchema,
-  dataFolder,
-  localPath,
-  partitioningOf,
-  prepareSnapshot,
-  StagedFiles,
-} from '@firnlake/format'
+import { currentSchema, dataFolder, partitioningOf, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
 import { commitAsAnotherEngine } from '../../../catalog/test/support/tables.js'
 import { Catalog } from '../../src/catalog.js'

@@ -1,6 +1,6 @@
 import { crc32, deflateRawSync } from 'node:zlib'
 import avro from 'avsc'
-import { parseJson, stringifyJson } from '../../src/index.js'
+import { parseJson, stringifyJson } from '../../src/internal.js'
 import { mutateBytes, mutateTree, zigzag } from './fuzz.js'
 
 const SYNC = Buffer.alloc(16, 7)

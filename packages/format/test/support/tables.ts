@@ -1,4 +1,5 @@
-import { JsonReader, newTableMetadata, readSchema } from '../../src/index.js'
+import { newTableMetadata } from '../../src/index.js'
+import { JsonReader, readSchema } from '../../src/internal.js'
 import { tempFolder } from './temp-folder.js'
 
 export { tempFolder }

@@ -1,4 +1,4 @@
-import { asBuffer, truncateUpperBound, truncateValue } from '@firnlake/format'
+import { asBuffer, truncateUpperBound, truncateValue } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { bitAt, makeColumn, viewAs } from '../../arrow/column.js'
 import { valueWidth } from '../../arrow/kernels.js'

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { type ParquetCodec, zstandardCapacity } from '@firnlake/format'
+import { type ParquetCodec, zstandardCapacity } from '@firnlake/format/internal'
 import type * as Zstd from '@toondepauw/node-zstd'
 import type * as Snappy from 'snappy'
 import { Codec } from '../footer.js'

@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/format'
+import { asBuffer } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS } from '../../arrow/column.js'
 import { concat, take } from '../../arrow/kernels.js'

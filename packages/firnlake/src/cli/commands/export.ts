@@ -1,4 +1,5 @@
-import { type FileWriter, messageOf } from '@firnlake/format'
+import type { FileWriter } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import { type Command, Option } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { Catalog } from '../../catalog.js'

@@ -1,4 +1,4 @@
-import { hasCode } from '@firnlake/format'
+import { hasCode } from '@firnlake/format/internal'
 import { type Command, Option } from 'commander'
 import type { Catalog } from '../../catalog.js'
 import { CHOICES } from '../../import/choices.js'

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import { messageOf } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import type { Command } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import { DEFAULT_PORT, settingsOf } from '../../server/settings.js'

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
-import { FirnlakeError, messageOf } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import type { Command, ParseOptionsResult } from 'commander'
 import { invalidArgument } from '../../arguments.js'
 import type { SqlParams } from '../../sql/tokens.js'

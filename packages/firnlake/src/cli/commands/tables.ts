@@ -13,7 +13,7 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('tables', 'tables db --json'))
     .action((namespace: string | undefined, _flags: unknown, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
-        const { parseTableName } = await import('@firnlake/catalog')
+        const { parseTableName } = await import('@firnlake/catalog/internal')
         const names = await catalog.listTables(namespace)
         if (names.length === 0 && process.stdout.isTTY) remark('There are no tables yet.')
         await answer(

@@ -1,4 +1,5 @@
-import { type Moves, withoutSecrets } from '@firnlake/format'
+import type { Moves } from '@firnlake/format'
+import { withoutSecrets } from '@firnlake/format/internal'
 import type { Command } from 'commander'
 import type { RebuildOptions } from '../../warehouse/rebuild.js'
 import { addPair } from '../flag-values.js'

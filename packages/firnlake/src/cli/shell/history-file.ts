@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { messageOf } from '@firnlake/format'
+import { messageOf } from '@firnlake/format/internal'
 import { remark } from '../terminal.js'
 
 /** How many entries are remembered. The file is cut back to this once it holds twice as many. */

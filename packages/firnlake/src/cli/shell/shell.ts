@@ -1,5 +1,5 @@
 import { inspect } from 'node:util'
-import { withoutSecrets } from '@firnlake/format'
+import { withoutSecrets } from '@firnlake/format/internal'
 import { isComplete, splitStatements } from '../../sql/tokens.js'
 import { failureOf } from '../failure.js'
 import type { OutputFormat } from '../output.js'

@@ -1,13 +1,5 @@
-import {
-  childrenOf,
-  type Field,
-  FirnlakeError,
-  isFloating,
-  isPrimitive,
-  type PrimitiveType,
-  type Type,
-  typeName,
-} from '@firnlake/format'
+import { type Field, FirnlakeError, type PrimitiveType, type Type, typeName } from '@firnlake/format'
+import { childrenOf, isFloating, isPrimitive } from '@firnlake/format/internal'
 import { quoteName } from '../tokens.js'
 import { duckType, textConstant } from './duck-types.js'
 

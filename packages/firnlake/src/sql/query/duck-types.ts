@@ -1,12 +1,6 @@
 import type { DuckDBType } from '@duckdb/node-api'
-import {
-  asBuffer,
-  type Datum,
-  type Field,
-  formatDatum,
-  type PrimitiveType,
-  type Type,
-} from '@firnlake/format'
+import type { Datum, Field, PrimitiveType, Type } from '@firnlake/format'
+import { asBuffer, formatDatum } from '@firnlake/format/internal'
 import { distinctNames } from '../result.js'
 import { quoteName } from '../tokens.js'
 

@@ -1,15 +1,8 @@
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
-import {
-  abortError,
-  type ErrorCode,
-  FirnlakeError,
-  messageOf,
-  newUuid,
-  systemRuntime,
-  throwIfAborted,
-} from '@firnlake/format'
+import { type ErrorCode, FirnlakeError, systemRuntime } from '@firnlake/format'
+import { abortError, messageOf, newUuid, throwIfAborted } from '@firnlake/format/internal'
 import { MISFIT } from './assignment.js'
 
 /** An interrupt that comes before its query has started is lost, so it is repeated. */

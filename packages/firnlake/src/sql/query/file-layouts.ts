@@ -1,14 +1,14 @@
 import { serialize } from 'node:v8'
 import { type FoundColumn, findStoredColumns, ParquetFile, requireRecordCount } from '@firnlake/data'
+import type { Field } from '@firnlake/format'
 import {
   canPromote,
-  type Field,
   isPrimitive,
   listColumns,
   mapConcurrently,
   secondDigits,
   throwIfAborted,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
 import { LRUCache } from 'lru-cache'
 import type { TableVersion } from '../../table-format.js'

@@ -1,16 +1,13 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
+import type { Datum, Field, Predicate, PrimitiveType } from '@firnlake/format'
 import {
   ALWAYS,
   childrenOf,
   combine,
-  type Datum,
   distinctSorted,
-  type Field,
   isPrimitive,
-  type Predicate,
-  type PrimitiveType,
   parseJson,
-} from '@firnlake/format'
+} from '@firnlake/format/internal'
 import { duckType, textConstant } from './duck-types.js'
 import { textOf } from './duckdb.js'
 

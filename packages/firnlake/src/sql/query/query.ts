@@ -1,14 +1,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
 import { adaptInput, type Batch, makeBatch, ParquetFile, rejectionFor, wholeRows } from '@firnlake/data'
-import {
-  ALWAYS,
-  childrenOf,
-  type Field,
-  type Predicate,
-  throwIfAborted,
-  withChildren,
-  withFreshIds,
-} from '@firnlake/format'
+import type { Field, Predicate } from '@firnlake/format'
+import { ALWAYS, childrenOf, throwIfAborted, withChildren, withFreshIds } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
 import { distinctNames, type Rows, rowsOf } from '../result.js'
 import { quoteName, spells, type Token } from '../tokens.js'

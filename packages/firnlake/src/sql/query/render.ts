@@ -1,4 +1,4 @@
-import { asBuffer, show } from '@firnlake/format'
+import { asBuffer, show } from '@firnlake/format/internal'
 import { invalidStatement, spells, spellToken, type Token } from '../tokens.js'
 import { textConstant } from './duck-types.js'
 

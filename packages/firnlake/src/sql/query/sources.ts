@@ -1,4 +1,5 @@
-import { aboutTable, type Field, type Predicate } from '@firnlake/format'
+import type { Field, Predicate } from '@firnlake/format'
+import { aboutTable } from '@firnlake/format/internal'
 import type { ScanPlan } from '@firnlake/planner'
 import { explainPlan, type ScanExplanation } from '../../planned-file.js'
 import { toSelector } from '../../scan-options.js'

@@ -1,14 +1,6 @@
 import { type Batch, DataFileReader, makeBatch, toRecordBatch } from '@firnlake/data'
-import {
-  ALWAYS,
-  type Datum,
-  datumFromJson,
-  type Field,
-  isFloating,
-  isPrimitive,
-  listColumns,
-  type Predicate,
-} from '@firnlake/format'
+import type { Datum, Field, Predicate } from '@firnlake/format'
+import { ALWAYS, datumFromJson, isFloating, isPrimitive, listColumns } from '@firnlake/format/internal'
 import type { FileTask, ScanPlan } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
 import type { TableVersion } from '../../table-format.js'

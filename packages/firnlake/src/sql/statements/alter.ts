@@ -1,5 +1,6 @@
-import { parseTableName } from '@firnlake/catalog'
-import { type ColumnPosition, findColumn } from '@firnlake/format'
+import { parseTableName } from '@firnlake/catalog/internal'
+import type { ColumnPosition } from '@firnlake/format'
+import { findColumn } from '@firnlake/format/internal'
 import type { SnapshotId } from '../../arguments.js'
 import type { Table } from '../../table.js'
 import { type Context, requireTable, type Statement, tableName } from '../context.js'

@@ -1,4 +1,4 @@
-import { hasCode } from '@firnlake/format'
+import { hasCode } from '@firnlake/format/internal'
 import { formatOf, type Table } from '../../table.js'
 import type { WriteResult } from '../../table-format.js'
 import type { ChangeResult } from '../../write/options.js'

@@ -1,4 +1,5 @@
-import { type Field, withFreshIds } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { withFreshIds } from '@firnlake/format/internal'
 import { describeSchema } from '../../description.js'
 import { toField } from '../../schema-input.js'
 import type { Format } from '../../table-format.js'

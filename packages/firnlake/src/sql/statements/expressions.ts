@@ -1,4 +1,5 @@
-import { FirnlakeError, hasCode, isPrimitive, type SqlFragment, type Type, typeName } from '@firnlake/format'
+import { FirnlakeError, type SqlFragment, type Type, typeName } from '@firnlake/format'
+import { hasCode, isPrimitive } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
 import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'

@@ -1,4 +1,5 @@
-import { datumCoercer, type Field, isFloating, isPrimitive } from '@firnlake/format'
+import type { Field } from '@firnlake/format'
+import { datumCoercer, isFloating, isPrimitive } from '@firnlake/format/internal'
 import type { AnyRow } from '../../row-types.js'
 import type { Context } from '../context.js'
 import { Cursor } from '../cursor.js'

@@ -1,4 +1,5 @@
-import { type Field, requireColumn, type Schema } from '@firnlake/format'
+import type { Field, Schema } from '@firnlake/format'
+import { requireColumn } from '@firnlake/format/internal'
 import type { RecordBatch } from 'apache-arrow'
 import { formatOf, type Table } from '../../table.js'
 import type { ChangeResult } from '../../write/options.js'

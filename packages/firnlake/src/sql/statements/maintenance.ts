@@ -1,4 +1,4 @@
-import { MS_IN } from '@firnlake/format'
+import { MS_IN } from '@firnlake/format/internal'
 import type { CleanUpResult } from '../../maintenance/clean-up.js'
 import type { OptimizeResult } from '../../maintenance/optimize.js'
 import type { Table } from '../../table.js'

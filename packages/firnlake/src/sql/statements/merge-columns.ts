@@ -1,4 +1,5 @@
-import { type Field, findColumn, requireColumn, type Schema } from '@firnlake/format'
+import type { Field, Schema } from '@firnlake/format'
+import { findColumn, requireColumn } from '@firnlake/format/internal'
 import { Cursor } from '../cursor.js'
 import { NUMBERS } from '../query/assignment.js'
 import type { Output } from '../query/query.js'

@@ -1,5 +1,5 @@
-import { DEFAULT_NAMESPACE, parseTableName } from '@firnlake/catalog'
-import { show } from '@firnlake/format'
+import { DEFAULT_NAMESPACE, parseTableName } from '@firnlake/catalog/internal'
+import { show } from '@firnlake/format/internal'
 import { checkText, type Moment, type SnapshotId } from '../../arguments.js'
 import type { OptimizeOptions } from '../../maintenance/optimize.js'
 import type { MaintenanceOptions } from '../../maintenance/progress.js'

@@ -1,5 +1,5 @@
-import { parseTableName } from '@firnlake/catalog'
-import { likePattern, matchesLike } from '@firnlake/format'
+import { parseTableName } from '@firnlake/catalog/internal'
+import { likePattern, matchesLike } from '@firnlake/format/internal'
 import { describeSchema, type TableDescription } from '../../description.js'
 import type { IcebergSchema } from '../../schema-input.js'
 import type { Table } from '../../table.js'

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format'
+import { localPath } from '@firnlake/format/internal'
 import Sqlite from 'better-sqlite3'
 
 const POINTERS = '(SELECT json_group_object(table_name, metadata_location) FROM iceberg_tables)'

@@ -1,4 +1,5 @@
-import { canonicalLocation, FirnlakeError, folderOf, groupBy } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/format'
+import { canonicalLocation, folderOf, groupBy } from '@firnlake/format/internal'
 
 /** Files in memory, each of which knows whether it would survive a power cut. */
 export class Disk {

@@ -1,4 +1,4 @@
-import { canonicalLocation } from '@firnlake/format'
+import { canonicalLocation } from '@firnlake/format/internal'
 import { injected } from './faults.js'
 
 /** A process's connection to the real SQLite catalog. It also tells the world of each swap that lands. */

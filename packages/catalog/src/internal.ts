@@ -1,0 +1,17 @@
+// What firnlake's other packages need of this one. Unlike index.ts, it may change in any release.
+
+export type { DeltaTablePlace, Work } from './catalog.js'
+export { wasSuperseded } from './commit/commit-target.js'
+export {
+  DEFAULT_NAMESPACE,
+  formatTableName,
+  parseNamespace,
+  parseTableName,
+  type TableName,
+} from './names.js'
+export { isPostgresUrl } from './postgres/connection-url.js'
+export { moveFromSqlite } from './postgres/move-from-sqlite.js'
+export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
+export { nameOfFolder, namespaceFolder } from './sql/table-folders.js'
+export { peekAtPointers } from './sqlite/peek.js'
+export { withWholeCatalog } from './sqlite/whole-catalog.js'
