@@ -29,11 +29,11 @@ export {
   wholeHistory,
 } from './metadata/history.js'
 export {
-  encodeMetadataFile,
   type MetadataFile,
   type ParsedMetadata,
   parseMetadataFile,
 } from './metadata/metadata-file.js'
+export { encodeMetadataFile } from './metadata/metadata-sections.js'
 export { newTableMetadata, type TableDefinition } from './metadata/new-table.js'
 export { dataFolder, type Isolation, metadataFolder } from './metadata/properties.js'
 export { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from './metadata/snapshot.js'

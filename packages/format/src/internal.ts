@@ -65,13 +65,11 @@ export {
 } from './manifest/model.js'
 export { type Ancestor, type LogInterval, requireKnownVersion, walkAncestry } from './metadata/history.js'
 export {
-  approximateSize,
   damagedMetadata,
-  type FileLayout,
   readMetadataJson,
-  splitMetadataFile,
 } from './metadata/metadata-file.js'
 export { readTableMetadata, requireFormatVersion, tableMetadataToJson } from './metadata/metadata-json.js'
+export { approximateSize, type FileSections, readMetadataSections } from './metadata/metadata-sections.js'
 export { blankMetadata } from './metadata/new-table.js'
 export {
   COLUMN_METRICS_PREFIX,

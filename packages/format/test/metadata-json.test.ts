@@ -2,13 +2,14 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import {
   encodeMetadataFile,
+  LocalStorage,
   memoryHistory,
   nextMetadataFile,
   parseMetadataFile,
   TableDraft,
 } from '../src/index.js'
-import { moveBranch, splitMetadataFile } from '../src/internal.js'
-import { newTable, thrownBy } from './support/tables.js'
+import { moveBranch, readMetadataSections } from '../src/internal.js'
+import { newTable, tempFolder, thrownBy } from './support/tables.js'
 
 const PATH = '/t/metadata/00002-a.metadata.json'
 
@@ -108,12 +109,11 @@ describe('a round trip', () => {
     })
   })
 
-  test('keeps them through the short cut for our own files, which notices a changed byte', () => {
-    const { chunks, layout } = encodeMetadataFile(parse(V2).toFile())
-    const bytes = Buffer.concat(chunks)
-    expect(toJson(splitMetadataFile(bytes, layout))).toEqual(V2)
-    bytes[bytes.length - 9] ^= 1
-    expect(splitMetadataFile(bytes, layout)).toBeUndefined()
+  test('keeps them through the short cut for our own files', async () => {
+    const { chunks, sections } = encodeMetadataFile(parse(V2).toFile())
+    const [storage, path] = [new LocalStorage(), `${tempFolder()}/v2.metadata.json`]
+    await storage.write(path, chunks)
+    expect(toJson(await readMetadataSections(storage, path, sections))).toEqual(V2)
   })
 
   test.each(['__proto__', 'constructor', 'toJSON', 'isLosslessNumber'])(

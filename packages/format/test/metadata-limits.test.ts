@@ -28,7 +28,7 @@ describe("a metadata file's size", () => {
   test('may be no more when we write it', () => {
     const encode = (excess) => {
       const chunks = [...Array(499).fill(spaces), spaces.subarray(text.length - excess)]
-      return thrownBy(() => encodeMetadataFile({ ...table, snapshots: new EncodedList(chunks) }))
+      return thrownBy(() => encodeMetadataFile({ ...table, snapshots: new EncodedList(chunks, 0, 0) }))
     }
     expect([encode(0), encode(1)]).toMatchObject([undefined, tooLarge])
   })

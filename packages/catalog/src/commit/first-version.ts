@@ -22,7 +22,7 @@ export async function firstVersion(
   if (!fill) return { file: empty, history }
   const base = { ...identity, metadata: empty.metadata, history: memoryHistory(history) }
   const draft = await filledDraft(base, fill, files, runtime)
-  const file = { ...nextMetadataFile(empty, draft).file, metadataLog: [] }
+  const file = { ...nextMetadataFile(empty, draft).file, metadataLog: empty.metadataLog }
   return { file, history: { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: file.refs } }
 }
 

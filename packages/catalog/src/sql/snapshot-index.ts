@@ -1,6 +1,6 @@
 import type { FileStatus, HistoryContent, Runtime, SnapshotRef, TableMetadata } from '@firnlake/format'
 import {
-  type FileLayout,
+  type FileSections,
   snapshotRefToJson,
   snapshotToJson,
   stringifyJson,
@@ -13,7 +13,7 @@ import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 export interface IndexStamp extends FileStatus {
   readonly metadataLocation: string
   /** Known only for a file that we wrote. */
-  readonly layout: FileLayout | undefined
+  readonly sections?: FileSections
 }
 
 /** One version of a table's index. Rows that later commits add are beyond its counts. */

@@ -36,12 +36,12 @@ export async function writeMetadataFile(
   file: MetadataFile,
   staged: StagedFiles,
 ): Promise<IndexStamp> {
-  const { chunks, layout } = encodeMetadataFile(file)
+  const { chunks, sections } = encodeMetadataFile(file)
   await staged.write(location, chunks)
   const status = staged.storage.objectStore?.(location)
     ? { size: totalLength(chunks), modifiedMs: 0 }
     : await staged.storage.stat(location)
-  return { ...status, metadataLocation: location, layout }
+  return { ...status, metadataLocation: location, sections }
 }
 
 /** A table's next version, written and waiting for the swap. */
@@ -128,10 +128,8 @@ export class SqlCommitTarget implements CommitTarget {
 
     this.#failedCommits = 0
     for (const line of this.#lines) line.ended()
-    for (const version of versions) {
-      if (version)
-        loader.remember(version.stamp.metadataLocation, version.file, version.draft.metadataLocation)
-    }
+    for (const [index, version] of versions.entries())
+      if (version) loader.remember(this.#bases[index]!, version.stamp.metadataLocation, version.file)
     this.#context.deleteInBackground(outcome.result)
     return { kind: 'landed' }
   }

@@ -58,7 +58,8 @@ export class SqlTurns implements Turns {
         break
       }
       // Only the next in line has to notice at once; the others would just take its processor.
-      const pauseMs = Math.min(1 + (place - 1) * Math.max(2, this.#lastTurnMs * 0.75) + heldMs / 16, 50)
+      const aheadMs = (place - 1) * Math.max(2, this.#lastTurnMs / 2)
+      const pauseMs = Math.floor(Math.min(1 + aheadMs + heldMs / 16, 50))
       watched.sleptMs += pauseMs
       await this.#runtime.sleep(pauseMs)
     }

@@ -11,12 +11,11 @@ import {
 } from '@firnlake/format'
 import {
   approximateSize,
-  damagedMetadata,
   hasCode,
   JsonReader,
   parseJson,
+  readMetadataSections,
   readTableMetadata,
-  splitMetadataFile,
 } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { formatTableName } from '../names.js'
@@ -35,16 +34,24 @@ export interface LoadedTable extends TableState {
   readFile(): Promise<MetadataFile>
 }
 
+/** A metadata file that we committed. */
+interface Written {
+  readonly location: string
+  readonly file: MetadataFile
+  /** The index that it was committed on. For as long as that one lasts, the file's lists are only added to. */
+  readonly indexId: bigint | undefined
+}
+
 /** Finds a table's latest version: from the index if that is current, and otherwise from the file. */
 export class TableLoader {
   readonly #database: SqlDatabase
   readonly #pointers: TablePointers
   readonly #storage: Storage
   readonly #runtime: Runtime
-  /** The last file that we committed to each table, so that a lone writer never reads one back. */
-  readonly #written = new LRUCache<string, MetadataFile>({
+  /** The last file that we committed to each table, so that a writer reads back only what others have added. */
+  readonly #written = new LRUCache<string, Written>({
     maxSize: CACHE_BYTES,
-    sizeCalculation: approximateSize,
+    sizeCalculation: ({ file }) => approximateSize(file),
   })
 
   constructor(database: SqlDatabase, pointers: TablePointers, storage: Storage, runtime: Runtime) {
@@ -54,9 +61,8 @@ export class TableLoader {
     this.#storage = storage
   }
 
-  remember(location: string, file: MetadataFile, superseded: string): void {
-    this.#written.delete(superseded)
-    this.#written.set(location, file)
+  remember(base: LoadedTable, location: string, file: MetadataFile): void {
+    this.#written.set(base.name, { location, file, indexId: base.index?.id })
   }
 
   /** The tables as they all were at one instant. */
@@ -89,7 +95,8 @@ export class TableLoader {
     const status = stamp && this.#storage.objectStore?.(location) ? stamp : await this.#storage.stat(location)
 
     if (entry && stamp?.size === status.size && stamp.modifiedMs === status.modifiedMs) {
-      const written = this.#written.get(location)
+      const last = this.#written.get(identity.name)
+      const written = last?.location === location ? last.file : undefined
       let fromFile: Promise<TableHistory> | undefined
       return {
         ...identity,
@@ -100,17 +107,17 @@ export class TableLoader {
           return fromFile
         }),
         index: entry.version,
-        readFile: async () => written ?? this.#readFile(location, entry),
+        readFile: async () => written ?? this.#readFile(entry, last),
       }
     }
 
     const parsed = await this.#parse(location)
-    this.#written.delete(location)
+    this.#written.delete(identity.name)
     const rebuilding = this.#database.write(
       async (sql) => {
         if (parsed.metadata.newerFormatVersion || (await this.#pointers.location(sql, key)) !== location)
           return undefined
-        const fresh = { ...status, metadataLocation: location, layout: undefined }
+        const fresh = { ...status, metadataLocation: location }
         await rebuildIndex(sql, this.#runtime, key, fresh, parsed.metadata, parsed.history)
         return (await readIndexEntry(sql, key))?.version
       },
@@ -130,11 +137,11 @@ export class TableLoader {
     return parseMetadataFile(await this.#storage.read(location), location, { showNewer: true })
   }
 
-  async #readFile(location: string, { stamp }: IndexEntry): Promise<MetadataFile> {
-    if (!stamp.layout) return (await this.#parse(location)).toFile()
-    const file = splitMetadataFile(await this.#storage.read(location), stamp.layout)
-    if (file) return file
-    throw damagedMetadata(location, 'its checksum differs from the one taken when it was written')
+  async #readFile({ stamp, version }: IndexEntry, last: Written | undefined): Promise<MetadataFile> {
+    const { metadataLocation, sections } = stamp
+    if (!sections) return (await this.#parse(metadataLocation)).toFile()
+    const earlier = last?.indexId === version.id ? last.file : undefined
+    return readMetadataSections(this.#storage, metadataLocation, sections, earlier)
   }
 }
 

@@ -69,8 +69,9 @@ export class SqliteDatabase implements SqlDatabase {
     this.#isWal ??= this.#connection.pragma('journal_mode', { simple: true }) === 'wal'
     const level = flush || !this.#isWal ? 'FULL' : 'NORMAL'
     if (level === this.#synchronous) return
-    // On macOS only `fullfsync` reaches the disk.
-    this.#connection.exec(`PRAGMA synchronous = ${level}; PRAGMA fullfsync = ON`)
+    // On macOS only `fullfsync` reaches the disk. Setting it has every statement compiled again, so once is all.
+    if (!this.#synchronous) this.#connection.exec('PRAGMA fullfsync = ON')
+    this.#connection.exec(`PRAGMA synchronous = ${level}`)
     this.#synchronous = level
   }
 

@@ -123,7 +123,7 @@ export function onDisk(folder, name = NAME) {
   const location = pointer(folder, name)
   const parsed = parseMetadataFile(readFileSync(localPath(location)), location)
   const { metadata, history } = parsed
-  return { location, metadata, ...history, metadataLog: parsed.toFile().metadataLog }
+  return { location, metadata, ...history, metadataLog: parsed.toFile().metadataLog.entries() }
 }
 
 async function filesOf(metadata, snapshot) {

@@ -73,7 +73,7 @@ export async function neededFiles(
       })
       for (const path of [
         state.metadataLocation,
-        ...file.metadataLog.map(({ location }) => location),
+        ...file.metadataLog.locations(),
         ...statisticsFiles(file),
       ]) {
         needed.add(canonicalLocation(path))

@@ -52,7 +52,8 @@ export async function purgeTable(
   )
   for (const path of [
     ...statisticsFiles(file),
-    ...[...file.metadataLog, ...inOwnFolders].map((each) => each.location),
+    ...file.metadataLog.locations(),
+    ...inOwnFolders.map((each) => each.location),
   ])
     paths.add(canonicalLocation(path))
   paths.delete(canonicalLocation(location))

@@ -135,7 +135,7 @@ export async function registerTable(service: Service, call: Call): Promise<Answe
   const file = toFile()
   for (const path of [
     ...history.snapshots.flatMap(({ manifestList, manifests }) => manifestList ?? manifests ?? []),
-    ...file.metadataLog.map((entry) => entry.location),
+    ...file.metadataLog.locations(),
     ...statisticsFiles(file),
   ])
     confinement.require(path, 'file')

@@ -128,7 +128,7 @@ async function rivalsOf(storage: Storage, chosen: Version, files: readonly Versi
     doubts.push(`${name} raced with ${racers.join(', ')}, and either may have won. ${remedy}`)
 
   // A table that was registered again from an older file counts on from there.
-  const ancestors = new Set(chosen.toFile().metadataLog.map(({ location }) => fileNameOf(location)))
+  const ancestors = new Set(chosen.toFile().metadataLog.locations().map(fileNameOf))
   for (const { location, version, modifiedMs } of files) {
     if (version >= chosen.version || modifiedMs <= chosen.modifiedMs || ancestors.has(fileNameOf(location)))
       continue

@@ -178,7 +178,7 @@ async function pathsOf(
   const bytes = await source.read(location)
   const { metadata, history, toFile } = parseMetadataFile(bytes, location)
   const whole = toFile()
-  const rewritten = new Set([location, ...whole.metadataLog.map((entry) => entry.location)])
+  const rewritten = new Set([location, ...whole.metadataLog.locations()])
   const carried = new Set(statisticsFiles(whole))
   await walkSnapshots(source, metadata, history.snapshots, {
     signal,

@@ -90,7 +90,7 @@ export async function unreferencedFiles(catalog, folder) {
     }
     const { metadataLocation: location } = await table.describe()
     const { metadataLog } = parseMetadataFile(await backendStorage().read(location), location).toFile()
-    needed.push(location, ...metadataLog.map((entry) => entry.location))
+    needed.push(location, ...metadataLog.locations())
     for (const { snapshotId, manifestList } of await inspect.snapshots()) {
       const listed = [...(await inspect.manifests({ snapshotId })), ...(await inspect.files({ snapshotId }))]
       needed.push(manifestList, ...listed.map(({ path }) => path))

@@ -5,7 +5,9 @@ import { readManifest } from '../manifest/manifest-reader.js'
 import { encodeManifest } from '../manifest/manifest-writer.js'
 import { type ContentFile, fileKey, type ManifestEntry, type ManifestFile } from '../manifest/model.js'
 import { EncodedList } from '../metadata/encoded-list.js'
-import { encodeMetadataFile, type ParsedMetadata } from '../metadata/metadata-file.js'
+import type { ParsedMetadata } from '../metadata/metadata-file.js'
+import { MetadataLog } from '../metadata/metadata-log.js'
+import { encodeMetadataFile } from '../metadata/metadata-sections.js'
 import { metadataFolder } from '../metadata/properties.js'
 import { type Snapshot, snapshotToJson } from '../metadata/snapshot.js'
 import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-files.js'
@@ -145,7 +147,7 @@ export async function moveTable(
     ...file,
     metadata,
     // Earlier metadata files lead to the old paths.
-    metadataLog: [],
+    metadataLog: MetadataLog.EMPTY,
     extra: withMovedStatistics(file.extra, move.path),
     snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
   })

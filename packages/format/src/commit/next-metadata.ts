@@ -15,22 +15,21 @@ export function nextMetadataFile(
   base: MetadataFile,
   draft: TableDraft,
 ): { file: MetadataFile; unlogged: string[] } {
-  const log = [
-    ...base.metadataLog,
+  const { kept, lost } = base.metadataLog.add(
     { location: draft.base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
-  ]
-  const excess = Math.max(0, log.length - Math.max(1, settings.previousVersions(draft.metadata.properties)))
+    Math.max(1, settings.previousVersions(draft.metadata.properties)),
+  )
   const file: MetadataFile = {
     metadata: draft.metadata,
     refs: withChangedRefs(base.refs, draft),
-    metadataLog: log.slice(excess),
+    metadataLog: kept,
     extra: draft.updates.reduce(applyToExtra, base.extra),
     snapshots: base.snapshots.append(draft.addedSnapshots.map(snapshotToJson)),
     snapshotLog: base.snapshotLog.append(draft.addedLog.map(logEntryToJson)),
   }
   return {
     file: withoutSnapshots(file, draft.removedSnapshots),
-    unlogged: log.slice(0, excess).map((entry) => entry.location),
+    unlogged: lost.locations(),
   }
 }
 

@@ -1,24 +1,37 @@
-import { totalLength } from '../bytes.js'
+import { crc32 } from 'node:zlib'
 import { type JsonObject, stringifyJson } from '../json.js'
 
-const MAX_CHUNKS = 8
-
-/** The inside of a JSON array, held as bytes so that adding to it never parses what is there. */
+/** The inside of a JSON array, held as bytes so that adding to it never goes over what is there. */
 export class EncodedList {
-  static readonly EMPTY: EncodedList = new EncodedList([])
+  static readonly EMPTY: EncodedList = new EncodedList([], 0, 0)
 
   readonly chunks: readonly Uint8Array[]
   readonly byteLength: number
+  /** The CRC-32 of the bytes. */
+  readonly checksum: number
 
-  constructor(chunks: readonly Uint8Array[]) {
+  constructor(chunks: readonly Uint8Array[], byteLength: number, checksum: number) {
     this.chunks = chunks
-    this.byteLength = totalLength(chunks)
+    this.byteLength = byteLength
+    this.checksum = checksum
   }
 
   append(items: readonly JsonObject[]): EncodedList {
     if (items.length === 0) return this
-    const added = Buffer.from((this.byteLength > 0 ? ',' : '') + items.map(stringifyJson).join(','))
-    const chunks = [...this.chunks, added]
-    return new EncodedList(chunks.length > MAX_CHUNKS ? [Buffer.concat(chunks)] : chunks)
+    return this.followedBy(Buffer.from((this.byteLength > 0 ? ',' : '') + items.map(stringifyJson).join(',')))
+  }
+
+  /** The list that goes on with these bytes. */
+  followedBy(bytes: Uint8Array): EncodedList {
+    if (bytes.length === 0) return this
+    // Each chunk stays larger than all after it, so they are few, and a byte is copied only as the list doubles.
+    const chunks = [...this.chunks]
+    const joined = [bytes]
+    for (let length = bytes.length; chunks.length > 0 && chunks.at(-1)!.length <= 2 * length; ) {
+      joined.unshift(chunks.pop()!)
+      length += joined[0]!.length
+    }
+    chunks.push(joined.length > 1 ? Buffer.concat(joined) : bytes)
+    return new EncodedList(chunks, this.byteLength + bytes.length, crc32(bytes, this.checksum))
   }
 }

@@ -1,12 +1,12 @@
-import { crc32, gunzipSync } from 'node:zlib'
-import { asBuffer, totalLength } from '../bytes.js'
+import { gunzipSync } from 'node:zlib'
 import { FirnlakeError, hasCode, messageOf } from '../errors.js'
-import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
+import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson } from '../json.js'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
 import { listColumns } from '../schema/columns.js'
 import { EncodedList } from './encoded-list.js'
 import type { HistoryContent } from './history.js'
-import { readTableMetadata, tableMetadataToJson } from './metadata-json.js'
+import { readTableMetadata } from './metadata-json.js'
+import { MetadataLog } from './metadata-log.js'
 import {
   logEntryToJson,
   MAIN_BRANCH,
@@ -14,93 +14,19 @@ import {
   readSnapshot,
   readSnapshotRef,
   type SnapshotRef,
-  snapshotRefToJson,
   snapshotToJson,
 } from './snapshot.js'
 import type { TableMetadata } from './table-metadata.js'
-
-/** An earlier metadata file of the table. */
-export interface MetadataLogEntry {
-  readonly location: string
-  readonly timestampMs: number
-  readonly extra?: JsonObject
-}
 
 /** All of a metadata file. The two lists that grow with history stay bytes, which a commit only copies. */
 export interface MetadataFile {
   readonly metadata: TableMetadata
   readonly refs: ReadonlyMap<string, SnapshotRef>
-  readonly metadataLog: readonly MetadataLogEntry[]
+  readonly metadataLog: MetadataLog
   /** Statistics, encryption keys and members that we do not know, all kept as they are. */
   readonly extra: JsonObject | undefined
   readonly snapshots: EncodedList
   readonly snapshotLog: EncodedList
-}
-
-/** Where the two lists lie in a file that we wrote, and proof that the file is still that one. */
-export interface FileLayout {
-  /** Up to the metadata log, and up to its end. */
-  readonly memberBytes: number
-  readonly headBytes: number
-  readonly snapshotBytes: number
-  readonly checksum: number
-}
-
-const OPEN_METADATA_LOG = ',"metadata-log":'
-const OPEN_SNAPSHOTS = Buffer.from(',"snapshots":[')
-const OPEN_LOG = Buffer.from('],"snapshot-log":[')
-const CLOSE = Buffer.from(']}')
-
-/** The bytes of a metadata file. The lists come last, so that `splitMetadataFile` can take them back out. */
-export function encodeMetadataFile(file: MetadataFile): { chunks: Uint8Array[]; layout: FileLayout } {
-  const json = stringifyJson({
-    ...tableMetadataToJson(file.metadata),
-    refs: Object.fromEntries(Array.from(file.refs, ([name, ref]) => [name, snapshotRefToJson(ref)])),
-    ...file.extra,
-  })
-  // Our own entries hold no ids, so the much quicker built-in writer will do.
-  const write = file.metadataLog.some(({ extra }) => extra) ? stringifyJson : JSON.stringify
-  const head = Buffer.from(
-    json.slice(0, -1) + OPEN_METADATA_LOG + write(file.metadataLog.map(metadataLogToJson)),
-  )
-  const chunks = [head, OPEN_SNAPSHOTS, ...file.snapshots.chunks, OPEN_LOG, ...file.snapshotLog.chunks, CLOSE]
-  // A file past the limit could not be read again, even to expire its snapshots.
-  if (totalLength(chunks) > LIMITS.metadataBytes) {
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `The metadata file of the table at ${file.metadata.location} would pass the limit of ${inMebibytes(LIMITS.metadataBytes)}. Expire old snapshots first.`,
-    )
-  }
-  const checksum = chunks.reduce((sum, chunk) => crc32(chunk, sum), 0)
-  return {
-    chunks,
-    layout: {
-      memberBytes: Buffer.byteLength(json) - 1,
-      headBytes: head.length,
-      snapshotBytes: file.snapshots.byteLength,
-      checksum,
-    },
-  }
-}
-
-/** Reads a file that we wrote without parsing its lists, or returns `undefined` if its bytes have changed. */
-export function splitMetadataFile(source: Uint8Array, layout: FileLayout): MetadataFile | undefined {
-  if (crc32(source) !== layout.checksum) return undefined
-  const bytes = asBuffer(source)
-  const snapshotsAt = layout.headBytes + OPEN_SNAPSHOTS.length
-  const logAt = snapshotsAt + layout.snapshotBytes + OPEN_LOG.length
-  const list = (start: number, end: number): EncodedList =>
-    new EncodedList([bytes.subarray(start, end)].filter((chunk) => chunk.length > 0))
-  // Apart from the ids, the log can go to the quicker parser.
-  const members = parseJson(`${bytes.toString('utf8', 0, layout.memberBytes)}}`) as JsonObject
-  const log = parseJson(
-    bytes.toString('utf8', layout.memberBytes + OPEN_METADATA_LOG.length, layout.headBytes),
-  )
-  return {
-    ...readHead(new JsonReader({ ...members, 'metadata-log': log }, 'metadata')),
-    snapshots: list(snapshotsAt, snapshotsAt + layout.snapshotBytes),
-    snapshotLog: list(logAt, bytes.length - CLOSE.length),
-  }
 }
 
 /** A metadata file from any engine, parsed whole. */
@@ -215,12 +141,8 @@ export function damagedMetadata(location: string, cause: unknown): FirnlakeError
   )
 }
 
-/** The size of the file, near enough for a memory budget. */
-export function approximateSize(file: MetadataFile): number {
-  return totalLength([...file.snapshots.chunks, ...file.snapshotLog.chunks]) + 64 * 1024
-}
-
-function readHead(json: JsonReader): Omit<MetadataFile, 'snapshots' | 'snapshotLog'> {
+/** All but the two lists. */
+export function readHead(json: JsonReader): Omit<MetadataFile, 'snapshots' | 'snapshotLog'> {
   const declared = readTableMetadata(json)
   const refsJson = json.has('refs') ? json.object('refs') : undefined
   const refs = new Map(refsJson?.keys().map((name) => [name, readSnapshotRef(refsJson.object(name))]))
@@ -232,14 +154,6 @@ function readHead(json: JsonReader): Omit<MetadataFile, 'snapshots' | 'snapshotL
   if (!main && currentSnapshotId !== undefined)
     refs.set(MAIN_BRANCH, { snapshotId: currentSnapshotId, type: 'branch' })
 
-  const metadataLog = (json.has('metadata-log') ? json.objects('metadata-log') : []).map((entry) => ({
-    location: entry.string('metadata-file'),
-    timestampMs: entry.integer('timestamp-ms'),
-    extra: entry.rest(),
-  }))
+  const metadataLog = MetadataLog.read(json.has('metadata-log') ? json.objects('metadata-log') : [])
   return { metadata: { ...declared, currentSnapshotId }, refs, metadataLog, extra: json.rest() }
-}
-
-function metadataLogToJson({ location, timestampMs, extra }: MetadataLogEntry): JsonObject {
-  return { 'metadata-file': location, 'timestamp-ms': timestampMs, ...extra }
 }

@@ -8,6 +8,7 @@ import { validateSchema } from '../schema/validate-schema.js'
 import { EncodedList } from './encoded-list.js'
 import type { MetadataFile } from './metadata-file.js'
 import { requireFormatVersion } from './metadata-json.js'
+import { MetadataLog } from './metadata-log.js'
 import { DELETE_OLD_METADATA_PROPERTY, validateProperties } from './properties.js'
 import type { TableMetadata } from './table-metadata.js'
 
@@ -35,6 +36,8 @@ export function newTableMetadata(
   const properties = {
     'write.parquet.compression-codec': 'zstd',
     [DELETE_OLD_METADATA_PROPERTY]: 'true',
+    // Each commit copies the list of manifests and each scan opens them, so Iceberg's 100 suits only rare commits.
+    'commit.manifest.min-count-to-merge': '20',
     ...given,
   }
   validateProperties(properties)
@@ -109,7 +112,7 @@ export function blankMetadata({
   return {
     metadata,
     refs: new Map(),
-    metadataLog: [],
+    metadataLog: MetadataLog.EMPTY,
     extra: undefined,
     snapshots: EMPTY,
     snapshotLog: EMPTY,
