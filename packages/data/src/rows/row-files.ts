@@ -53,6 +53,7 @@ export async function writeRecords(
 ): Promise<number> {
   const properties = { 'write.parquet.compression-codec': 'snappy', 'write.metadata.metrics.default': 'none' }
   const writer = new ParquetWriter(path, out, fields, properties, ({ name }) => ({ name }))
-  for await (const batch of inputBatches(records, fields, path)) await writer.addRowGroup(concat([batch]))
+  for await (const batch of inputBatches(records, fields, path))
+    await writer.addRowGroup(batch.offset ? concat([batch]) : batch)
   return (await writer.finish()).sizeInBytes
 }

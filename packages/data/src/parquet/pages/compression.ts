@@ -6,7 +6,7 @@ import { Codec } from '../footer.js'
 import { Declined } from './page-headers.js'
 
 /** A smaller page is done sooner than it could be handed to the thread pool. */
-const THREAD_POOL_BYTES = 32 * 1024
+const POOL_BYTES = { compress: 32 * 1024, decompress: 128 * 1024 }
 /** Higher levels take twice as long, and save a few percent. */
 const ZSTD_LEVEL = 1
 const HARMLESS_BYTES = 64 * 2 ** 20
@@ -27,10 +27,12 @@ const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
     const snappy: typeof Snappy = require('snappy')
     return {
       compress: (page) =>
-        page.length < THREAD_POOL_BYTES ? snappy.compressSync(page) : snappy.compress(page),
+        page.length < POOL_BYTES.compress ? snappy.compressSync(page) : snappy.compress(page),
       decompress(page, size) {
         if (snappyLength(page) !== size) throw new Error('a page is not of the size that its header claims')
-        return (size < THREAD_POOL_BYTES ? snappy.uncompressSync(page) : snappy.uncompress(page)) as Buffer
+        return (
+          size < POOL_BYTES.decompress ? snappy.uncompressSync(page) : snappy.uncompress(page)
+        ) as Buffer
       },
     }
   },
@@ -38,11 +40,12 @@ const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
     const { Encoder, Decoder }: typeof Zstd = require('@toondepauw/node-zstd')
     const [encoder, decoder] = [new Encoder(ZSTD_LEVEL), new Decoder()]
     return {
-      compress: (page) => (page.length < THREAD_POOL_BYTES ? encoder.encodeSync(page) : encoder.encode(page)),
+      compress: (page) =>
+        page.length < POOL_BYTES.compress ? encoder.encodeSync(page) : encoder.encode(page),
       decompress(page, size) {
         // This decoder has no limit of its own.
         if (zstandardCapacity(page) > Math.max(HARMLESS_BYTES, 16 * size)) throw new Declined()
-        return size < THREAD_POOL_BYTES ? decoder.decodeSync(page) : decoder.decode(page)
+        return size < POOL_BYTES.decompress ? decoder.decodeSync(page) : decoder.decode(page)
       },
     }
   },
