@@ -59,6 +59,13 @@ test.each(['iceberg', 'delta'])(
   },
 )
 
+test('a query of common types loads DuckDB and nothing else that is heavy', async () => {
+  const libraries = await librariesOfProgram(`${IMPORT}
+    const catalog = await openCatalog('query')
+    await catalog.sql("SELECT 1 AS i, count(*) AS n, 0.5 AS d, 'a' AS s, DATE '2024-01-02' AS day, now() AS t")`)
+  expect(libraries.filter((name) => HEAVY.test(name) && !name.startsWith('@duckdb/'))).toEqual([])
+})
+
 test('help loads no engine', async () => {
   const libraries = await librariesOf(join(ROOT, 'dist/firnlake/cli/main.js'), '--help')
   expect(libraries).toContain('commander')

@@ -13,12 +13,12 @@ const ROWS = times(300, (i) => ({ c: BigInt(i % 3) }))
 
 // Places in the file of those rows, which has a dictionary page and then a data page.
 const [DICTIONARY_SIZE, DICTIONARY_COUNT, DAMAGED_LEVELS] = [7, 12, 65]
-const INT_64 = 18
+const UINT_64 = 14
 
 test('a sound file is still read after each time that the library panics', async () => {
   const { footer, join, read } = await parquetOf({ c: 'long' }, ROWS)
   // An annotation that only the library reads.
-  footer.schema[1].convertedType = INT_64
+  footer.schema[1].convertedType = UINT_64
   const bytes = join({})
   const damaged = Buffer.from(bytes).fill(0xff, DAMAGED_LEVELS, DAMAGED_LEVELS + 1)
   for (let panics = 0; panics < 10; panics++) {

@@ -37,6 +37,8 @@ export const Converted = {
   uint64: 14,
   int8: 15,
   int16: 16,
+  int32: 17,
+  int64: 18,
 } as const
 
 type Empty = Record<string, never>

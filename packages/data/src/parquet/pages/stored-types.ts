@@ -7,6 +7,14 @@ import { Converted, Physical, Repetition, type SchemaElement } from '../footer.j
 
 const DECIMAL_BYTES = 16
 
+/** DuckDB, which writes the result of every query, gives these types only their older annotation. */
+const OLDER_ANNOTATIONS = new Map<number | undefined, SchemaElement['logicalType']>([
+  [Converted.utf8, { string: {} }],
+  [Converted.date, { date: {} }],
+  [Converted.int32, { integer: { bitWidth: 32, signed: true } }],
+  [Converted.int64, { integer: { bitWidth: 64, signed: true } }],
+])
+
 /** The Arrow type of a column that is not nested. `undefined` for the rarer annotations, which the library reads. */
 export function flatType(element: SchemaElement): arrow.DataType | undefined {
   const { type, typeLength = 0, logicalType, convertedType, repetition, childCount } = element
@@ -14,10 +22,10 @@ export function flatType(element: SchemaElement): arrow.DataType | undefined {
     return undefined
   const is = (physical: number, found: arrow.DataType): arrow.DataType | undefined =>
     type === physical ? found : undefined
-  const { string, date, time, timestamp, decimal, integer, uuid } = logicalType ?? {}
+  const { string, date, time, timestamp, decimal, integer, uuid } =
+    logicalType ?? OLDER_ANNOTATIONS.get(convertedType) ?? {}
 
-  if (string || (!logicalType && convertedType === Converted.utf8))
-    return is(Physical.bytes, new arrow.Utf8())
+  if (string) return is(Physical.bytes, new arrow.Utf8())
   if (date) return is(Physical.int32, new arrow.DateDay())
   if (time?.unit?.micros) return is(Physical.int64, new arrow.TimeMicrosecond())
   if (timestamp?.unit?.micros || timestamp?.unit?.nanos) {
