@@ -47,6 +47,7 @@ async function expectAnswersOf(file, history, otherIds = []) {
     byName: await Promise.all(['main', 'side', 'v1'].map((name) => source.ref(name))),
     byId: await Promise.all(probes.map((id) => source.snapshot(id))),
     ancestry: await Promise.all(probes.map(async (id) => ids(await source.ancestry(id)))),
+    descent: await Promise.all(probes.flatMap((id) => probes.map((other) => source.descendsFrom(id, other)))),
     byTime: await Promise.all(times.map((time) => source.logEntryAt(time))),
   })
   expect(await answers(history)).toEqual(await answers(memoryHistory(file)))

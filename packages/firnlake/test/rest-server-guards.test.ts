@@ -190,6 +190,18 @@ describe('the warehouse is the limit', () => {
     )
   })
 
+  test("a table is not moved onto other people's files, which its vacuum would delete", async () => {
+    const { commit, load, folder } = await served()
+    const [before, location] = [(await load()).location, join(folder, 'reports')]
+    mkdirSync(join(location, '2024'), { recursive: true })
+    writeFileSync(join(location, '2024/sales.parquet'), '')
+    const refused = await commit([{ action: 'set-location', location }])
+    expect([refused.status, (await load()).location]).toEqual([400, before])
+    expect(refused.json.error.message).toContain('sales.parquet')
+    // Its own files are no obstacle.
+    expect((await commit([{ action: 'set-location', location: `${before}/data` }])).status).toBe(200)
+  })
+
   test('of requests that want one folder at once, one gets it', async () => {
     const { call, commit, folder } = await served()
     const location = join(folder, 'wanted')

@@ -92,10 +92,7 @@ export function fastForward(branch: string, to: string): Operation {
     async plan(table) {
       const [head, { snapshotId }] = [await branchHead(table, branch), await requireRef(table, to)]
       if (head?.snapshotId === snapshotId) return NO_CHANGE
-      if (
-        head &&
-        !(await table.history.ancestry(snapshotId)).some((each) => each.snapshotId === head.snapshotId)
-      ) {
+      if (head && !(await table.history.descendsFrom(snapshotId, head.snapshotId))) {
         throw new FirnlakeError(
           'NOT_AN_ANCESTOR',
           `Cannot fast-forward ${show(branch)} of ${table.name} to ${show(to)}: it has commits that ${show(to)} lacks. Cherry-pick the snapshots instead.`,

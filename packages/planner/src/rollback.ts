@@ -19,9 +19,9 @@ export function rollbackToSnapshot(snapshotId: bigint): Operation {
   return {
     async plan(table) {
       await requireSnapshot(table, snapshotId)
-      if ((await currentAncestry(table)).some((ancestor) => ancestor.snapshotId === snapshotId)) {
+      const { currentSnapshotId: current } = table.metadata
+      if (current !== undefined && (await table.history.descendsFrom(current, snapshotId)))
         return makeCurrent(table, snapshotId)
-      }
       throw new FirnlakeError(
         'NOT_AN_ANCESTOR',
         `Cannot roll ${table.name} back to snapshot ${snapshotId}: it is not an ancestor of the current snapshot. To move to any snapshot, or undo a rollback, use setCurrentSnapshot.`,

@@ -19,7 +19,8 @@ const between = (lower, upper) => ({ lowerBounds: { 1: double(lower) }, upperBou
 
 /** A table with one manifest for each list of its files' metrics. */
 async function tableOf(manifests) {
-  const { metadata } = newTable({ v: 'double' }, { location: tempFolder() })
+  const properties = { 'commit.manifest-merge.enabled': 'false' }
+  const { metadata } = newTable({ v: 'double' }, { location: tempFolder(), properties })
   const history = memoryHistory({ snapshots: [], log: [], refs: new Map() })
   let table = TableDraft.of({ name: 't', metadataLocation: '/none', metadata, history }, 2000)
   for (const [commit, list] of manifests.entries()) {

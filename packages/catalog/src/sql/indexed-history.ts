@@ -55,8 +55,7 @@ export function indexedHistory(
     snapshot: rememberingLast((snapshotId) =>
       ask(
         async (sql) => {
-          // A table with an id too large for SQL is never indexed.
-          if (BigInt.asIntN(64, snapshotId) !== snapshotId) return undefined
+          if (!fitsSql(snapshotId)) return undefined
           const [row] = await sql.all<{ snapshot: string }>(
             'SELECT snapshot FROM firnlake_snapshots WHERE index_id = ? AND snapshot_id = ? AND position < ?',
             id,
@@ -119,6 +118,29 @@ export function indexedHistory(
         (history) => history.ancestry(snapshotId),
       ),
 
+    descendsFrom: (snapshotId, ancestorId) =>
+      ask(
+        async (sql) => {
+          if (!fitsSql(snapshotId) || !fitsSql(ancestorId)) return false
+          // UNION ends the walk if damaged metadata holds a cycle, and LIMIT once the ancestor is found.
+          const found = await sql.all(
+            `WITH RECURSIVE line AS (
+               SELECT snapshot_id, parent_id FROM firnlake_snapshots WHERE index_id = ? AND snapshot_id = ? AND position + 0 < ?
+               UNION SELECT s.snapshot_id, s.parent_id FROM line
+                 JOIN firnlake_snapshots s ON s.index_id = ? AND s.snapshot_id = line.parent_id AND s.position + 0 < ?
+             ) SELECT 1 FROM line WHERE snapshot_id = ? LIMIT 1`,
+            id,
+            snapshotId,
+            snapshotCount,
+            id,
+            snapshotCount,
+            ancestorId,
+          )
+          return found.length > 0
+        },
+        (history) => history.descendsFrom(snapshotId, ancestorId),
+      ),
+
     snapshots: () =>
       ask<readonly Snapshot[]>(
         async (sql) => {
@@ -152,6 +174,11 @@ export function indexedHistory(
         (history) => history.refs(),
       ),
   }
+}
+
+/** A table with an id too large for SQL is never indexed. */
+function fitsSql(snapshotId: bigint): boolean {
+  return BigInt.asIntN(64, snapshotId) === snapshotId
 }
 
 /** A commit asks for its branch several times, and a version never changes. */

@@ -10,7 +10,15 @@ import {
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import { hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
+import {
+  fileNameOf,
+  hasCode,
+  isSamePlace,
+  newUuid,
+  realLocation,
+  schemeOf,
+  show,
+} from '@firnlake/format/internal'
 import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
 import { badRequest, forbidden, outdated } from './refusal.js'
@@ -50,6 +58,7 @@ export class ClientCommit implements Operation {
     await this.#checkPlaces(draft)
     await this.#checkRemovals(draft)
     for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
+    await this.#checkNewLocation(draft)
     return { requirements, updates }
   }
 
@@ -73,6 +82,22 @@ export class ClientCommit implements Operation {
           `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
         )
     }
+  }
+
+  /** A vacuum takes every other file in a table's location for an orphan. A staged creation has had its folder checked. */
+  async #checkNewLocation({ name, base, metadata: { location } }: TableDraft): Promise<void> {
+    if (base.metadataLocation === '' || isSamePlace(location, base.metadata.location)) return
+    const written = new Set(this.files.locations().map(realLocation))
+    const foreign = (await this.#service.confinement.storage.walk(location)).find(
+      ({ location: file }) =>
+        !fileNameOf(file).startsWith('.') &&
+        !written.has(realLocation(file)) &&
+        !liesIn(file, foldersOf(base.metadata)),
+    )
+    if (foreign)
+      throw badRequest(
+        `The folder ${location} is not empty, and a vacuum of ${name} could delete ${foreign.location}. Choose an empty folder.`,
+      )
   }
 
   /** A client deletes files on the strength of a removal, and no requirement tells it of a tag made meanwhile. */
@@ -143,5 +168,5 @@ async function changesSchemaOfRows({ base, metadata, history }: TableDraft): Pro
   if (metadata.currentSchemaId === base.metadata.currentSchemaId || from === undefined || to === undefined)
     return false
   if ((await history.snapshot(from))?.summary?.['total-records'] === '0') return false
-  return (await history.ancestry(to)).some(({ snapshotId }) => snapshotId === from)
+  return history.descendsFrom(to, from)
 }

@@ -145,6 +145,11 @@ async function check(requirement: Requirement, table: TableState): Promise<void>
 function draftHistory(draft: TableDraft): TableHistory {
   const base = draft.base.history
   const added = new Map(draft.addedSnapshots.map((snapshot) => [snapshot.snapshotId, snapshot]))
+  /** The start of a line of descent that the draft added, and the snapshot of the base that it goes on with. */
+  const splitLine = (id: bigint): { own: Snapshot[]; rest: bigint | undefined } => {
+    const own = walkAncestry(id, added)
+    return { own, rest: own.length > 0 ? own.at(-1)!.parentId : id }
+  }
   return {
     snapshot: async (id) => added.get(id) ?? base.snapshot(id),
     ref: async (name) => (draft.changedRefs.has(name) ? draft.changedRefs.get(name) : base.ref(name)),
@@ -155,9 +160,13 @@ function draftHistory(draft: TableDraft): TableHistory {
       return found && { entry: found.entry, next: found.next ?? entry }
     },
     async ancestry(id) {
-      const own = walkAncestry(id, added)
-      const rest = own.length > 0 ? own.at(-1)!.parentId : id
+      const { own, rest } = splitLine(id)
       return [...own, ...(rest === undefined ? [] : await base.ancestry(rest))]
+    },
+    async descendsFrom(id, ancestorId) {
+      const { own, rest } = splitLine(id)
+      if (own.some(({ snapshotId }) => snapshotId === ancestorId)) return true
+      return rest !== undefined && base.descendsFrom(rest, ancestorId)
     },
     snapshots: async () => [...(await base.snapshots()), ...draft.addedSnapshots],
     log: async () => [...(await base.log()), ...draft.addedLog],
@@ -180,6 +189,7 @@ function withoutRemoved(history: TableHistory, removed: ReadonlySet<bigint>): Ta
     snapshot: async (id) => (removed.has(id) ? undefined : history.snapshot(id)),
     logEntryAt: async (timestampMs) => (await remaining()).logEntryAt(timestampMs),
     ancestry: async (id) => (await remaining()).ancestry(id),
+    descendsFrom: async (id, ancestorId) => (await remaining()).descendsFrom(id, ancestorId),
   }
 }
 

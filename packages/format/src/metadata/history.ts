@@ -28,6 +28,8 @@ export interface TableHistory {
   logEntryAt(timestampMs: number): Promise<LogInterval | undefined>
   /** The snapshot and its retained ancestors, nearest first. */
   ancestry(id: bigint): Promise<Ancestor[]>
+  /** Whether `ancestorId` is in the `ancestry` of `id`. */
+  descendsFrom(id: bigint, ancestorId: bigint): Promise<boolean>
   /** In the order in which they were added. */
   snapshots(): Promise<readonly Snapshot[]>
   log(): Promise<readonly SnapshotLogEntry[]>
@@ -57,6 +59,8 @@ export function memoryHistory({ snapshots, log, refs }: HistoryContent): TableHi
       return best < 0 ? undefined : { entry: log[best]!, next: log[best + 1] }
     },
     ancestry: async (id) => walkAncestry(id, byId),
+    descendsFrom: async (id, ancestorId) =>
+      walkAncestry(id, byId).some(({ snapshotId }) => snapshotId === ancestorId),
     snapshots: async () => snapshots,
     log: async () => log,
     refs: async () => refs,
