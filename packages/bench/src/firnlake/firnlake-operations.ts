@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from 'node:fs'
+import { rmSync } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import * as arrow from 'apache-arrow'
 import {
@@ -61,8 +62,14 @@ export class FirnlakeOperations implements Operations {
   }
 
   async load({ file, from, count }: Request<'load'>): Promise<void> {
-    const { batches } = arrow.tableFromIPC(readFileSync(file))
-    this.#inputs = batches.slice(from, from + count).map((batch) => new arrow.Table(batch))
+    // Only this worker's share is read, or the inputs of all the others would count toward its memory.
+    const reader = (await arrow.RecordBatchReader.from(open(file))) as arrow.AsyncRecordBatchFileReader
+    await reader.open()
+    const inputs: arrow.Table[] = []
+    for (let index = from; index < from + count; index++)
+      inputs.push(new arrow.Table((await reader.readRecordBatch(index))!))
+    await reader.cancel()
+    this.#inputs = inputs
   }
 
   async generate({ firstId, batches, rowsEach, columns }: Request<'generate'>): Promise<void> {

@@ -1,8 +1,10 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { checkPlan } from '../checks.js'
 import { ROWS_PER_APPEND } from '../events.js'
 import { type Figure, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
-import { medianTimes } from '../repeats.js'
+import { medianTimes, type Probe } from '../repeats.js'
 import { warmUpAppends } from '../warm-up.js'
 import { type Worker, withWorker } from '../worker.js'
 import { type Bench, type Measurement, progress } from '../workload.js'
@@ -10,7 +12,25 @@ import { rollBackAndUndo } from '../workloads/rollback.js'
 
 const name = 'growth:curve'
 
-/** The median times of a rollback, and then of a small append. The table comes out longer. */
+/** The bytes of the table's last metadata file, whose name starts with its number. */
+function lastMetadata({ folder }: Fixture): Buffer {
+  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.metadata.json'))
+    .sort((a, b) => Number.parseInt(basename(a), 10) - Number.parseInt(basename(b), 10))
+  return readFileSync(join(folder, paths.at(-1)!))
+}
+
+/** What no commit can do without: writing those bytes to a new file, and flushing it. */
+function plainCopy(bytes: Buffer, folder: string): Probe {
+  let count = 0
+  return async () => {
+    const start = performance.now()
+    writeFileSync(join(folder, String(count++)), bytes, { flush: true })
+    return performance.now() - start
+  }
+}
+
+/** The median times of a rollback, and then of a small append beside a plain copy. The table comes out longer. */
 async function timesOn(bench: Bench, worker: Worker, table: Fixture): Promise<Record<string, number>> {
   await warmUpAppends(bench, worker)
   await worker.call('open', { folder: table.folder })
@@ -24,9 +44,16 @@ async function timesOn(bench: Bench, worker: Worker, table: Fixture): Promise<Re
     })
     return (await worker.call('append', {})).latenciesMs[0]!
   }
-  const [commit] = await medianTimes(bench, [appendOne])
+  const [metadata, copies] = [lastMetadata(table), bench.scratch.folder()]
+  const [commit, copy] = await medianTimes(bench, [appendOne, plainCopy(metadata, copies)])
+  bench.scratch.remove(copies)
   checkPlan(worker, await worker.call('plan', {}), commits)
-  return { 'Commit, ms': commit!, 'Rollback, ms': rollback! }
+  return {
+    'Metadata file, MiB': metadata.length / 2 ** 20,
+    'Writing and flushing it, ms': copy!,
+    'Commit, ms': commit!,
+    'Rollback, ms': rollback!,
+  }
 }
 
 /** What the format itself makes grow: each commit writes the entry of every retained snapshot. */
