@@ -34,6 +34,14 @@ describe('verdicts', () => {
     expect(keepsPace({ sizes: [3, 30], costs: [{ ms: 100, peakMib: 100 }, large] })).toBe(met)
   })
 
+  it('fails a job that is to be constant if it doubles', () => {
+    const costs = [
+      { ms: 100, peakMib: 100 },
+      { ms: 200, peakMib: 100 },
+    ]
+    expect(keepsPace({ sizes: [3, 30], costs, isConstant: true })).toBe(false)
+  })
+
   it.each([
     ['warming up', [10, 50, 50, 50, 50, 50, 50, 50, 50, 50], true],
     ['one spike', [50, 50, 50, 50, 50, 50, 50, 50, 50, 99], true],

@@ -17,6 +17,8 @@ export interface Growth {
   readonly unit: string
   readonly sizes: readonly [number, number]
   readonly costs: readonly [Cost, Cost]
+  /** Whether its costs are not to grow at all. */
+  readonly isConstant?: boolean
 }
 
 /** Jobs whose costs are to grow no faster than one size. */
@@ -26,8 +28,12 @@ export interface GrowthPart extends Measurement {
 }
 
 /** Whether time and memory both grew no faster than the job, given the noise. */
-export function keepsPace({ sizes, costs: [small, large] }: Pick<Growth, 'sizes' | 'costs'>): boolean {
-  const allowed = (sizes[1] / sizes[0]) * SAME_WITHIN
+export function keepsPace({
+  sizes,
+  costs: [small, large],
+  isConstant,
+}: Omit<Growth, 'job' | 'unit'>): boolean {
+  const allowed = (isConstant ? 1 : sizes[1] / sizes[0]) * SAME_WITHIN
   return large.ms / small.ms <= allowed && large.peakMib / small.peakMib <= allowed
 }
 
@@ -36,6 +42,7 @@ export function growthPart(
   unit: string,
   sizesOf: (scale: Scale) => [number, number],
   jobs: Readonly<Record<string, Job>>,
+  { isConstant }: Pick<Growth, 'isConstant'> = {},
 ): GrowthPart {
   const name = `growth:${topic}`
   const measuresOf = (job: string, size: number): Record<keyof Cost, string> => {
@@ -73,7 +80,7 @@ export function growthPart(
           const [ms, peakMib] = [figures.get(name, measures.ms), figures.get(name, measures.peakMib)]
           return ms === undefined || peakMib === undefined ? undefined : { ms, peakMib }
         })
-        return small && large ? [{ job, unit, sizes, costs: [small, large] }] : []
+        return small && large ? [{ job, unit, sizes, costs: [small, large], isConstant }] : []
       })
     },
   }

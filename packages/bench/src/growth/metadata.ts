@@ -44,12 +44,18 @@ export const METADATA_PARTS: readonly GrowthPart[] = [
   growthPart('burst', 'appenders', (scale) => andTenfold(burstLoad(scale).appenders), {
     burst: (bench, appenders) => costOfAppends(bench, burstLoad(bench, appenders)),
   }),
-  growthPart('history', 'snapshots', (scale) => andTenfold(commitCount(scale)), {
-    async history(bench, snapshots) {
-      const table = await bench.fixtures.appended('firnlake', snapshots)
-      return costOf(bench, (worker) => medianOf(bench, travel(worker, table, 'time', 'first')))
+  growthPart(
+    'history',
+    'snapshots',
+    (scale) => andTenfold(commitCount(scale)),
+    {
+      async history(bench, snapshots) {
+        const table = await bench.fixtures.appended('firnlake', snapshots)
+        return costOf(bench, (worker) => medianOf(bench, travel(worker, table, 'time', 'first')))
+      },
     },
-  }),
+    { isConstant: true },
+  ),
   growthPart('rollback', 'snapshots', (scale) => andTenfold(commitCount(scale)), {
     async rollback(bench, snapshots) {
       const table = await bench.fixtures.appended('firnlake', snapshots)
