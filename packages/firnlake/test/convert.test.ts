@@ -65,6 +65,10 @@ describe.each([
       partitionBy: ['p'],
       properties: { owner: 'us' },
     })
+    const foreign = to === 'delta' ? /^(commit|write)\./ : /^delta\./
+    expect(Object.keys((await converted.describe()).properties).filter((key) => foreign.test(key))).toEqual(
+      [],
+    )
     expect(inodes(after)).toEqual(inodes(before))
     expect(result).toEqual({
       sharedFiles: 4,

@@ -34,7 +34,7 @@ export interface ConvertResult<Row extends object = AnyRow> {
 }
 
 /** Properties that mean something to one format only. */
-const OWN_PROPERTIES = /^(delta|write|read|schema|history|gc|firnlake)\./
+const OWN_PROPERTIES = /^(delta|commit|write|read|schema|history|gc|firnlake)\./
 
 /** A table of the other format over a table's files, ready to be created. The source must be pinned to one version. */
 export async function planConversion(

@@ -50,11 +50,6 @@ export class StagedFiles {
     return part
   }
 
-  /** Every file of the set and of its parts. */
-  locations(): string[] {
-    return this.#all().map(({ location }) => location)
-  }
-
   #all(): StagedFile[] {
     return [...this.#files, ...[...this.#parts].flatMap((part) => part.#all())]
   }
