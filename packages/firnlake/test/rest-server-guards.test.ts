@@ -190,16 +190,64 @@ describe('the warehouse is the limit', () => {
     )
   })
 
-  test("a table is not moved onto other people's files, which its vacuum would delete", async () => {
-    const { commit, load, folder } = await served()
-    const [before, location] = [(await load()).location, join(folder, 'reports')]
-    mkdirSync(join(location, '2024'), { recursive: true })
-    writeFileSync(join(location, '2024/sales.parquet'), '')
-    const refused = await commit([{ action: 'set-location', location }])
-    expect([refused.status, (await load()).location]).toEqual([400, before])
-    expect(refused.json.error.message).toContain('sales.parquet')
-    // Its own files are no obstacle.
-    expect((await commit([{ action: 'set-location', location: `${before}/data` }])).status).toBe(200)
+  describe("other people's files, which a table's vacuum would delete", () => {
+    const moveTo = (location) => ({ action: 'set-location', location })
+    function plant(location, name = 'sales.parquet') {
+      mkdirSync(join(location, '2024'), { recursive: true })
+      writeFileSync(join(location, '2024', name), '')
+      return join(location, '2024', name)
+    }
+    const refusal = { status: 400, error: { message: expect.stringContaining('sales.parquet') } }
+
+    test('keep a table from moving there, even if it already writes there', async () => {
+      const { commit, load, folder } = await served()
+      const [before, location] = [(await load()).location, join(folder, 'reports')]
+      plant(location)
+      expect(await commit([moveTo(location)])).toMatchObject(refusal)
+      expect((await commit([setProperties({ 'write.data.path': location })])).status).toBe(200)
+      expect(await commit([moveTo(location)])).toMatchObject(refusal)
+      expect((await load()).location).toBe(before)
+    })
+
+    test('keep a creation from ending there, unless they came after it was staged', async () => {
+      const { call, commit, folder } = await served()
+      const create = (name, location) =>
+        commit(
+          [
+            { action: 'add-schema', schema: SCHEMA },
+            { action: 'set-current-schema', 'schema-id': -1 },
+            { action: 'add-spec', spec: { 'spec-id': 0, fields: [] } },
+            { action: 'set-default-spec', 'spec-id': -1 },
+            { action: 'add-sort-order', 'sort-order': { 'order-id': 0, fields: [] } },
+            { action: 'set-default-sort-order', 'sort-order-id': -1 },
+            moveTo(location),
+          ],
+          [{ type: 'assert-create' }],
+          name,
+        )
+      plant(join(folder, 'reports'))
+      expect(await create('x', join(folder, 'reports'))).toMatchObject(refusal)
+
+      const staged = await call(`POST ${TABLES}`, { name: 'y', schema: SCHEMA, 'stage-create': true })
+      plant(localPath(staged.json.metadata.location), 'failed-task.parquet')
+      expect((await create('y', staged.json.metadata.location)).status).toBe(200)
+    })
+
+    test("do not include the table's own, old or new", async () => {
+      const { commit, load, folder } = await served()
+      const { location: home, 'current-snapshot-id': id } = await load()
+      const statisticsIn = (location) => ({
+        action: 'set-partition-statistics',
+        'partition-statistics': {
+          'snapshot-id': id,
+          'statistics-path': plant(location, 'own.stats'),
+          'file-size-in-bytes': 0,
+        },
+      })
+      const away = join(folder, 'away')
+      for (const updates of [[moveTo(away), statisticsIn(away)], [moveTo(home)], [moveTo(away)]])
+        expect((await commit(updates)).status).toBe(200)
+    })
   })
 
   test('of requests that want one folder at once, one gets it', async () => {

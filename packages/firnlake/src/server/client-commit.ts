@@ -10,17 +10,10 @@ import {
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import {
-  fileNameOf,
-  hasCode,
-  isSamePlace,
-  newUuid,
-  realLocation,
-  schemeOf,
-  show,
-} from '@firnlake/format/internal'
+import { hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
 import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
+import { fileNamedBy, requireOwnLocation } from './own-location.js'
 import { badRequest, forbidden, outdated } from './refusal.js'
 import type { Service } from './route.js'
 import { settleUpdates } from './settle-updates.js'
@@ -58,7 +51,7 @@ export class ClientCommit implements Operation {
     await this.#checkPlaces(draft)
     await this.#checkRemovals(draft)
     for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
-    await this.#checkNewLocation(draft)
+    await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
   }
 
@@ -71,33 +64,12 @@ export class ClientCommit implements Operation {
       has.filter((folder) => !had.includes(folder)),
     )
     for (const update of updates) {
-      const file =
-        update.action === 'add-snapshot'
-          ? update.snapshot.manifestList
-          : 'file' in update
-            ? String(update.file['statistics-path'])
-            : undefined
+      const file = fileNamedBy(update)
       if (file !== undefined && !liesIn(confinement.require(file, 'file'), [...had, ...has]))
         throw forbidden(
           `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
         )
     }
-  }
-
-  /** A vacuum takes every other file in a table's location for an orphan. A staged creation has had its folder checked. */
-  async #checkNewLocation({ name, base, metadata: { location } }: TableDraft): Promise<void> {
-    if (base.metadataLocation === '' || isSamePlace(location, base.metadata.location)) return
-    const written = new Set(this.files.locations().map(realLocation))
-    const foreign = (await this.#service.confinement.storage.walk(location)).find(
-      ({ location: file }) =>
-        !fileNameOf(file).startsWith('.') &&
-        !written.has(realLocation(file)) &&
-        !liesIn(file, foldersOf(base.metadata)),
-    )
-    if (foreign)
-      throw badRequest(
-        `The folder ${location} is not empty, and a vacuum of ${name} could delete ${foreign.location}. Choose an empty folder.`,
-      )
   }
 
   /** A client deletes files on the strength of a removal, and no requirement tells it of a tag made meanwhile. */

@@ -4,10 +4,12 @@ import { dataFolder, metadataFolder, type Storage, type TableMetadata, type Upda
 import {
   canonicalLocation,
   isWithin,
+  MS_IN,
   realLocation,
   schemeOf,
   withoutSecrets,
 } from '@firnlake/format/internal'
+import { LRUCache } from 'lru-cache'
 import { forbidden } from './refusal.js'
 
 const MAX_LOCATION_LENGTH = 4096
@@ -53,6 +55,7 @@ export class Confinement {
   readonly #catalog: Catalog
   readonly #root: string
   readonly #catalogFiles: readonly string[]
+  readonly #givenOut = new LRUCache<string, true>({ max: 10_000, ttl: MS_IN.day })
   #claiming: Promise<unknown> = Promise.resolve()
 
   constructor(catalog: Catalog, { warehouse, files }: NonNullable<Catalog['home']>) {
@@ -95,6 +98,15 @@ export class Confinement {
 
   requireTable(metadata: TableMetadata): void {
     for (const folder of foldersOf(metadata)) this.require(folder, 'table folder')
+  }
+
+  /** Notes that a folder was empty when a client got it for a new table. */
+  giveOut(folder: string): void {
+    this.#givenOut.set(realLocation(folder), true)
+  }
+
+  wasGivenOut(folder: string): boolean {
+    return this.#givenOut.has(realLocation(folder))
   }
 
   /** Runs requests that give a table a folder one at a time, so that the folder is still unclaimed when they land. */

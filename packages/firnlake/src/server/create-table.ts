@@ -42,6 +42,7 @@ export async function createTable(service: Service, call: Call): Promise<Answer>
   const table = identifierOf(call.levels, request.name)
   const { runtime } = service.catalog
   const location = await findFolder(service, table, request.location)
+  service.confinement.giveOut(location)
   const { metadata } = newTableMetadata(request, {
     tableUuid: newUuid(runtime),
     location,

@@ -1,0 +1,48 @@
+import { parseMetadataFile, type Storage, type TableDraft, type Update } from '@firnlake/format'
+import { fileNameOf, isSamePlace, realLocation, statisticsFiles } from '@firnlake/format/internal'
+import { reachableFiles } from '@firnlake/planner'
+import { type Confinement, liesIn } from './confinement.js'
+import { badRequest } from './refusal.js'
+
+/** The file that an update adds to a table's metadata, if any. */
+export function fileNamedBy(update: Update): string | undefined {
+  if (update.action === 'add-snapshot') return update.snapshot.manifestList
+  return 'file' in update ? String(update.file['statistics-path']) : undefined
+}
+
+/** A vacuum takes every other file in a table's location for an orphan, so a location that is new to it must have none. */
+export async function requireOwnLocation(confinement: Confinement, draft: TableDraft): Promise<void> {
+  const { location } = draft.metadata
+  const former = draft.base.metadataLocation === '' ? undefined : draft.base.metadata.location
+  // Since a staged creation got its folder, the client's failed tasks may have left files there.
+  if (former === undefined ? confinement.wasGivenOut(location) : isSamePlace(location, former)) return
+  const found = (await confinement.storage.walk(location))
+    .map((file) => file.location)
+    .filter((file) => !/^\.|\.metadata\.json$/.test(fileNameOf(file)) && !(former && liesIn(file, [former])))
+  if (found.length === 0) return
+  const own = new Set((await filesOf(confinement.storage, draft)).map(realLocation))
+  const foreign = found.find((file) => !own.has(realLocation(file)))
+  if (foreign === undefined) return
+  throw badRequest(
+    `The folder ${location} is not empty, and a vacuum of ${draft.name} could delete ${foreign}. Choose an empty folder.`,
+  )
+}
+
+/** The files that a table will list, as far as they can be read. */
+async function filesOf(
+  storage: Storage,
+  { base, metadata, history, updates }: TableDraft,
+): Promise<string[]> {
+  const reachable = await reachableFiles(storage, metadata, await history.snapshots(), {
+    onError: () => undefined,
+  })
+  const { metadataLocation } = base
+  const before = metadataLocation
+    ? parseMetadataFile(await storage.read(metadataLocation), metadataLocation)
+    : undefined
+  return [
+    ...reachable,
+    ...(before ? statisticsFiles(before.toFile()) : []),
+    ...updates.flatMap((update) => fileNamedBy(update) ?? []),
+  ]
+}
