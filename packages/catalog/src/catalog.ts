@@ -17,7 +17,7 @@ export interface DeltaTablePlace {
 }
 
 /** The names of Delta Lake tables. Their logs hold all else, and commits to them do not pass through the catalog. */
-export interface DeltaTables {
+export interface DeltaNames {
   /** `undefined` if the name is free, or an Iceberg table's. */
   locate(name: string): Promise<DeltaTablePlace | undefined>
   /** The place for a new table, once sure that the name is free and the folder unused. */
@@ -53,8 +53,8 @@ export interface Claim {
   readonly isExclusive: boolean
 }
 
-/** How to commit. */
-export interface CommitOptions {
+/** How to call a commit off, which is possible until its swap begins. */
+export interface AbortOptions {
   readonly signal?: AbortSignal
 }
 
@@ -75,7 +75,7 @@ export interface Catalog {
   /** The folder that new tables go in, and the catalog's own files. A REST catalog keeps both to itself. */
   readonly home?: { readonly warehouse: string; readonly files: readonly string[] }
   /** Listing, renaming and dropping cover these tables too. */
-  readonly delta: DeltaTables
+  readonly delta: DeltaNames
 
   createNamespace(namespace: string, properties?: Properties): Promise<void>
   /** The namespaces directly inside `parent`, or the top-level ones. */
@@ -106,13 +106,13 @@ export interface Catalog {
   /** Raises the error that a commit would, so that a writer can stop before it writes any file. */
   requireWritable(): void
   /** Applies an operation at most once, retrying lost races. */
-  commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult>
+  commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult>
   /** Applies an operation to each table, or none to any. One that raises `COMMIT_CONFLICT` has the work run again. */
   transact(
     names: readonly string[],
     operations: readonly Operation[],
     work: Work,
-    options?: CommitOptions,
+    options?: AbortOptions,
   ): Promise<CommitResult[]>
 
   /** Waits for commits in flight, then lets go of the catalog. */

@@ -1,5 +1,5 @@
 export { arrowStruct, fieldsOf, schemaFromArrow } from './arrow/arrow-types.js'
-export { type Batch, besides, makeBatch, toRecordBatch, validityOf } from './arrow/column.js'
+export { type Batch, makeBatch, sideBySide, toRecordBatch, validityOf } from './arrow/column.js'
 export { nullRows } from './arrow/constant-column.js'
 export { fieldReader } from './arrow/datum-reader.js'
 export { concat, keepRows, project, rowsWhere, setRows, take } from './arrow/kernels.js'

@@ -44,5 +44,5 @@ export {
 } from './table/redefine.js'
 export type { ColumnFacts } from './table/schema-reader.js'
 export { primitiveName, type SchemaWriter } from './table/schema-writer.js'
-export { settings as deltaSettings, writeProperties } from './table/settings.js'
+export { deltaSettings, writeProperties } from './table/settings.js'
 export { requireAllowed, requireWritable, rowRulesOf } from './table/writability.js'

@@ -39,7 +39,7 @@ export function requireGcEnabled({
 }
 
 /** The snapshots and refs that retention no longer covers. */
-export async function findExpired(table: TableState, retention: Retention, nowMs: number): Promise<Expired> {
+async function findExpired(table: TableState, retention: Retention, nowMs: number): Promise<Expired> {
   requireGcEnabled(table)
   const { properties } = table.metadata
   const cutoffMs = retention.olderThanMs ?? nowMs - settings.maxSnapshotAgeMs(properties)

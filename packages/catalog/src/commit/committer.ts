@@ -1,5 +1,5 @@
 import type { Operation, Runtime } from '@firnlake/format'
-import type { CommitOptions, CommitResult, Work } from '../catalog.js'
+import type { AbortOptions, CommitResult, Work } from '../catalog.js'
 import { formatTableName, parseTableName, type TableName } from '../names.js'
 import { CommitLoop } from './commit-loop.js'
 import type { CommitTarget } from './commit-target.js'
@@ -23,7 +23,7 @@ export class Committer {
     this.#parts = parts
   }
 
-  async commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
+  async commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
     const start = (): Promise<CommitResult[]> =>
       this.#loopFor(parseTableName(name)).commit([operation], options?.signal)
     return (await this.#admit([operation], start))[0]!
@@ -33,7 +33,7 @@ export class Committer {
     names: readonly string[],
     operations: readonly Operation[],
     work: Work,
-    options?: CommitOptions,
+    options?: AbortOptions,
   ): Promise<CommitResult[]> {
     return this.#admit(operations, () => {
       // With a loop of its own, work that is done again holds up no more than a turn.

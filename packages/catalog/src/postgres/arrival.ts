@@ -2,7 +2,7 @@ import { FirnlakeError } from '@firnlake/format'
 import { show } from '@firnlake/format/internal'
 import { formatNamespace, formatTableName } from '../names.js'
 import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
-import type { SqlSession } from '../sql/database.js'
+import type { SqlTransaction } from '../sql/database.js'
 import { keyValues } from '../sql/table-pointers.js'
 
 // `firnlake_arrivals`: the moves of other catalogs into this one. Each ends as done or as refused, once,
@@ -12,14 +12,14 @@ import { keyValues } from '../sql/table-pointers.js'
 export type ArrivalState = 'expected' | 'done' | 'refused'
 
 /** `undefined` for a move that is meant for another database. */
-export async function arrivalState(sql: SqlSession, token: string): Promise<ArrivalState | undefined> {
+export async function arrivalState(sql: SqlTransaction, token: string): Promise<ArrivalState | undefined> {
   const query = 'SELECT state FROM firnlake_arrivals WHERE token = ?'
   return (await sql.all<{ state: ArrivalState }>(query, token))[0]?.state
 }
 
 /** Announces a move, once a trial has shown that the contents fit. */
 export async function expectArrival(
-  sql: SqlSession,
+  sql: SqlTransaction,
   token: string,
   hasTypeColumn: boolean,
   contents: CatalogContents,
@@ -32,7 +32,7 @@ export async function expectArrival(
 
 /** Returns false if the move had ended already. */
 export async function endArrival(
-  sql: SqlSession,
+  sql: SqlTransaction,
   token: string,
   state: 'done' | 'refused',
 ): Promise<boolean> {
@@ -42,7 +42,7 @@ export async function endArrival(
 
 /** Adds another catalog's contents, and refuses any that disagree with what is here. */
 export async function mergeContents(
-  sql: SqlSession,
+  sql: SqlTransaction,
   hasTypeColumn: boolean,
   contents: CatalogContents,
 ): Promise<void> {

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/format'
-import type { SqlSession } from '../sql/database.js'
+import type { SqlTransaction } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import type { PostgresDatabase } from './postgres-database.js'
 
@@ -57,11 +57,14 @@ export async function ensureLayout(database: PostgresDatabase, create: boolean):
 }
 
 /** Makes a folder the default for new tables, unless there is one. */
-export async function rememberWarehouse(sql: SqlSession, warehouse: string): Promise<void> {
+export async function rememberWarehouse(sql: SqlTransaction, warehouse: string): Promise<void> {
   await sql.run("UPDATE firnlake_catalog SET home = ? WHERE home = ''", warehouse)
 }
 
-async function inspect(sql: SqlSession, location: string): Promise<{ tables: Set<string>; layout?: Layout }> {
+async function inspect(
+  sql: SqlTransaction,
+  location: string,
+): Promise<{ tables: Set<string>; layout?: Layout }> {
   const names = Object.keys(TABLES)
   const rows = await sql.all<{ name: string; has_type: boolean }>(
     `SELECT relname AS name, EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attname = 'iceberg_type') AS has_type

@@ -2,7 +2,7 @@ import { FirnlakeError, type Runtime } from '@firnlake/format'
 import { messageOf, randomFraction, withoutSecrets } from '@firnlake/format/internal'
 import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
 import { catalogClosed } from '../errors.js'
-import type { SqlDatabase, SqlSession, SqlValue, SqlWriteOptions } from '../sql/database.js'
+import type { SqlDatabase, SqlTransaction, SqlValue, SqlWriteOptions } from '../sql/database.js'
 import { connectionString, malformedUrl } from './connection-url.js'
 import { Collision, explain, Outage } from './failures.js'
 import { BEGIN_LAYOUT, BEGIN_READ, beginWrite } from './transactions.js'
@@ -88,18 +88,21 @@ export class PostgresDatabase implements SqlDatabase {
     pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
   }
 
-  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     return this.#start({ begin: BEGIN_READ }, work)
   }
 
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: SqlWriteOptions = {}): Promise<Result> {
+  write<Result>(
+    work: (sql: SqlTransaction) => Promise<Result>,
+    options: SqlWriteOptions = {},
+  ): Promise<Result> {
     const { patienceMs = DEFAULT_PATIENCE_MS, advisory } = options
     const begin = beginWrite({ ...options, patienceMs }, this.#quote)
     return this.#start({ begin, patienceMs, advisory }, work)
   }
 
   /** Like `write`, for when the tables that it would lock may not exist yet. */
-  changeLayout<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  changeLayout<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     return this.#start({ begin: BEGIN_LAYOUT, patienceMs: DEFAULT_PATIENCE_MS }, work)
   }
 
@@ -108,13 +111,13 @@ export class PostgresDatabase implements SqlDatabase {
     return this.#closing
   }
 
-  #start<Result>(plan: Plan, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  #start<Result>(plan: Plan, work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     const running = this.#untilDone(plan, work).finally(() => this.#running.delete(running))
     this.#running.add(running)
     return running
   }
 
-  async #untilDone<Result>(plan: Plan, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  async #untilDone<Result>(plan: Plan, work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     for (let attempt = 1, collisions = 0; ; attempt++) {
       if (this.#closing) throw catalogClosed()
       const progress = { mayHaveCommitted: false }
@@ -145,7 +148,7 @@ export class PostgresDatabase implements SqlDatabase {
 
   async #transaction<Result>(
     { begin, patienceMs }: Plan,
-    work: (sql: SqlSession) => Promise<Result>,
+    work: (sql: SqlTransaction) => Promise<Result>,
     progress: { mayHaveCommitted: boolean },
   ): Promise<Result> {
     const client = await this.#pool.connect().catch((error) => Promise.reject(explain(error, this.location)))

@@ -9,11 +9,11 @@ import {
 } from '@firnlake/format'
 import { compareDatums, hasCode, mapConcurrently, toLocation } from '@firnlake/format/internal'
 import type {
+  AbortOptions,
   Catalog,
   Claim,
-  CommitOptions,
   CommitResult,
-  DeltaTables,
+  DeltaNames,
   NewTable,
   Properties,
   PropertyChanges,
@@ -53,7 +53,7 @@ export async function openRestCatalog(url: string, options: RestCatalogOptions =
 class RestCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
-  readonly delta: DeltaTables = {
+  readonly delta: DeltaNames = {
     locate: async () => undefined,
     findPlace: refuseDelta,
     register: refuseDelta,
@@ -166,7 +166,7 @@ class RestCatalog implements Catalog {
     if (this.#closing) throw catalogClosed()
   }
 
-  commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
+  commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
     return this.#committer.commit(name, operation, options)
   }
 
@@ -174,7 +174,7 @@ class RestCatalog implements Catalog {
     names: readonly string[],
     operations: readonly Operation[],
     work: Work,
-    options?: CommitOptions,
+    options?: AbortOptions,
   ): Promise<CommitResult[]> {
     return this.#committer.transact(names, operations, work, options)
   }

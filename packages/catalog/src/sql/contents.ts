@@ -1,4 +1,4 @@
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 import { insertDeltaName } from './delta-names.js'
 import { KEY_MATCHES, keyValues, type TableKey, TablePointers } from './table-pointers.js'
 
@@ -26,7 +26,7 @@ export interface CatalogContents {
 }
 
 /** The contents, in a fixed order. */
-export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Promise<CatalogContents> {
+export async function readContents(sql: SqlTransaction, hasTypeColumn: boolean): Promise<CatalogContents> {
   const rows = await sql.all<Omit<CatalogEntry, 'isView'> & { type: string | null }>(
     `SELECT catalog_name AS catalog, table_namespace AS namespace, table_name AS "table", metadata_location AS "metadataLocation",
      ${hasTypeColumn ? 'iceberg_type' : 'NULL'} AS type FROM iceberg_tables WHERE metadata_location IS NOT NULL ORDER BY 1, 2, 3`,
@@ -46,7 +46,7 @@ export async function readContents(sql: SqlSession, hasTypeColumn: boolean): Pro
 
 /** Puts other contents in their place, and forgets whatever was kept about the old ones' files. */
 export async function replaceContents(
-  sql: SqlSession,
+  sql: SqlTransaction,
   hasTypeColumn: boolean,
   contents: CatalogContents,
 ): Promise<void> {
@@ -65,7 +65,7 @@ export async function replaceContents(
 
 /** Adds contents whose names are free. */
 export async function addContents(
-  sql: SqlSession,
+  sql: SqlTransaction,
   hasTypeColumn: boolean,
   { entries, deltaTables, properties }: CatalogContents,
 ): Promise<void> {

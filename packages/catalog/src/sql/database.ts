@@ -5,7 +5,7 @@ import type { TableKey } from './table-pointers.js'
 export type SqlValue = string | number | bigint | null
 
 /** The statements of one transaction. Nothing else may be awaited inside it, since it holds a lock. */
-export interface SqlSession {
+export interface SqlTransaction {
   all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]>
   /** Resolves to the number of rows changed. */
   run(text: string, ...values: SqlValue[]): Promise<number>
@@ -29,9 +29,9 @@ export interface SqlWriteOptions {
 /** What the SQL catalog needs of a database. Waiting for a lock never blocks the event loop. */
 export interface SqlDatabase {
   /** Runs `work` on the database as it is at one instant. It may be run again. */
-  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result>
+  read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result>
   /** Runs `work` with its locks held from the start. It may be run again if it certainly did not commit. */
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options?: SqlWriteOptions): Promise<Result>
+  write<Result>(work: (sql: SqlTransaction) => Promise<Result>, options?: SqlWriteOptions): Promise<Result>
   close(): Promise<void>
 }
 

@@ -1,30 +1,30 @@
 import { FirnlakeError } from '@firnlake/format'
 import { formatTableName } from '../names.js'
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 // `firnlake_delta_tables`: from names to the folders of Delta Lake tables. Other engines do not see it.
 
 /** The folder of the Delta table with that name, if there is one. */
-export async function deltaLocation(sql: SqlSession, key: TableKey): Promise<string | undefined> {
+export async function deltaLocation(sql: SqlTransaction, key: TableKey): Promise<string | undefined> {
   const query = `SELECT location FROM firnlake_delta_tables WHERE ${KEY_MATCHES}`
   return (await sql.all<{ location: string }>(query, ...keyValues(key)))[0]?.location
 }
 
 /** Records a name. Whether it is free is for the caller to check. */
-export async function insertDeltaName(sql: SqlSession, key: TableKey, location: string): Promise<void> {
+export async function insertDeltaName(sql: SqlTransaction, key: TableKey, location: string): Promise<void> {
   await sql.run('INSERT INTO firnlake_delta_tables VALUES (?, ?, ?, ?)', ...keyValues(key), location)
 }
 
 /** Forgets a name, and returns its folder. */
-export async function removeDeltaName(sql: SqlSession, key: TableKey): Promise<string | undefined> {
+export async function removeDeltaName(sql: SqlTransaction, key: TableKey): Promise<string | undefined> {
   const location = await deltaLocation(sql, key)
   await sql.run(`DELETE FROM firnlake_delta_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
   return location
 }
 
 /** Another engine cannot know that a Delta table has a name. Picking either table would send writes astray. */
-export async function requireOneOwner(sql: SqlSession, key: TableKey): Promise<void> {
+export async function requireOneOwner(sql: SqlTransaction, key: TableKey): Promise<void> {
   if ((await sql.all(`SELECT 1 FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))).length === 0)
     return
   const table = formatTableName(key)

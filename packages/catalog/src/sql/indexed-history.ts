@@ -13,7 +13,7 @@ import {
   readSnapshotRef,
   walkAncestry,
 } from '@firnlake/format/internal'
-import type { SqlDatabase, SqlSession } from './database.js'
+import type { SqlDatabase, SqlTransaction } from './database.js'
 import type { IndexEntry } from './snapshot-index.js'
 import { IS_INTACT } from './snapshot-index.js'
 
@@ -34,7 +34,7 @@ export function indexedHistory(
   fromFile: () => Promise<TableHistory>,
 ): TableHistory {
   async function ask<Answer>(
-    query: (sql: SqlSession) => Promise<Answer | typeof OUTDATED>,
+    query: (sql: SqlTransaction) => Promise<Answer | typeof OUTDATED>,
     fallback: (history: TableHistory) => Promise<Answer>,
   ): Promise<Answer> {
     const answer = await database.read(async (sql) => {

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/format'
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 
 /** The version of our own tables. A release that changes them raises it, and migrates. */
 export const LAYOUT_VERSION = 1
@@ -56,7 +56,7 @@ export function tableDefinitions(dialect: Dialect): Record<string, string> {
 }
 
 /** Drops what is left of an index that lacks a table, since it would give wrong answers. */
-export async function dropPartialIndex(sql: SqlSession, tables: Set<string>): Promise<void> {
+export async function dropPartialIndex(sql: SqlTransaction, tables: Set<string>): Promise<void> {
   if (INDEX_TABLES.every((name) => tables.has(name))) return
   for (const name of INDEX_TABLES) {
     await sql.run(`DROP TABLE IF EXISTS ${name}`)
@@ -65,7 +65,7 @@ export async function dropPartialIndex(sql: SqlSession, tables: Set<string>): Pr
 }
 
 /** The `home` in the one row of `firnlake_catalog`, if there is that row. Refuses a layout that we do not know. */
-export async function readHome(sql: SqlSession, location: string): Promise<string | undefined> {
+export async function readHome(sql: SqlTransaction, location: string): Promise<string | undefined> {
   const [record] = await sql.all<{ layout_version: bigint; home: string }>('SELECT * FROM firnlake_catalog')
   if (!record || record.layout_version <= LAYOUT_VERSION) return record?.home
   throw new FirnlakeError(

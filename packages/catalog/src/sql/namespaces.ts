@@ -2,7 +2,7 @@ import { FirnlakeError } from '@firnlake/format'
 import { compareDatums, show } from '@firnlake/format/internal'
 import type { Properties, PropertyChanges } from '../catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 import { ALL_NAMES } from './table-pointers.js'
 
 /** The row by which SQL catalogs record a namespace that has no properties. */
@@ -16,17 +16,17 @@ export class Namespaces {
     this.#catalog = catalog
   }
 
-  async create(sql: SqlSession, namespace: string, properties: Properties): Promise<void> {
+  async create(sql: SqlTransaction, namespace: string, properties: Properties): Promise<void> {
     if ((await this.#all(sql)).has(namespace)) throw namespaceExists(namespace)
     await this.#set(sql, namespace, { [MARKER]: 'true', ...properties })
   }
 
   /** Records the namespace, so that it outlives its last table. */
-  async ensure(sql: SqlSession, namespace: string): Promise<void> {
+  async ensure(sql: SqlTransaction, namespace: string): Promise<void> {
     if ((await this.#rows(sql, namespace)).length === 0) await this.#set(sql, namespace, { [MARKER]: 'true' })
   }
 
-  async children(sql: SqlSession, parent: string | undefined): Promise<string[]> {
+  async children(sql: SqlTransaction, parent: string | undefined): Promise<string[]> {
     if (parent !== undefined) await this.require(sql, parent)
     const prefix = parent === undefined ? '' : `${parent}.`
     const all = [...(await this.#all(sql))]
@@ -34,13 +34,13 @@ export class Namespaces {
   }
 
   /** Empty for a namespace that does not exist. */
-  async properties(sql: SqlSession, namespace: string): Promise<Properties> {
+  async properties(sql: SqlTransaction, namespace: string): Promise<Properties> {
     const rows = (await this.#rows(sql, namespace)).sort((a, b) => compareDatums(a.key, b.key))
     return Object.fromEntries(rows.filter(({ key }) => key !== MARKER).map(({ key, value }) => [key, value]))
   }
 
   async update(
-    sql: SqlSession,
+    sql: SqlTransaction,
     namespace: string,
     { set = {}, remove = [] }: PropertyChanges,
   ): Promise<void> {
@@ -50,7 +50,7 @@ export class Namespaces {
     await this.ensure(sql, namespace)
   }
 
-  async drop(sql: SqlSession, namespace: string): Promise<void> {
+  async drop(sql: SqlTransaction, namespace: string): Promise<void> {
     const [child] = await this.children(sql, namespace)
     const [table] = await sql.all<{ table_name: string }>(
       `SELECT table_name FROM ${ALL_NAMES} WHERE catalog_name = ? AND table_namespace = ? LIMIT 1`,
@@ -66,13 +66,13 @@ export class Namespaces {
     )
   }
 
-  async require(sql: SqlSession, namespace: string): Promise<void> {
+  async require(sql: SqlTransaction, namespace: string): Promise<void> {
     if ((await this.#all(sql)).has(namespace)) return
     throw namespaceNotFound(namespace)
   }
 
   /** Names are compared here and not with LIKE, to which `_` and `%` in them would be wildcards. */
-  async #all(sql: SqlSession): Promise<Set<string>> {
+  async #all(sql: SqlTransaction): Promise<Set<string>> {
     const rows = await sql.all<{ namespace: string }>(
       `SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = ?
        UNION SELECT table_namespace FROM ${ALL_NAMES} WHERE catalog_name = ?`,
@@ -85,7 +85,7 @@ export class Namespaces {
     return new Set(withParents)
   }
 
-  #rows(sql: SqlSession, namespace: string): Promise<{ key: string; value: string }[]> {
+  #rows(sql: SqlTransaction, namespace: string): Promise<{ key: string; value: string }[]> {
     return sql.all(
       `SELECT property_key AS key, COALESCE(property_value, '') AS value FROM iceberg_namespace_properties
        WHERE catalog_name = ? AND namespace = ?`,
@@ -94,7 +94,7 @@ export class Namespaces {
     )
   }
 
-  async #set(sql: SqlSession, namespace: string, properties: Properties): Promise<void> {
+  async #set(sql: SqlTransaction, namespace: string, properties: Properties): Promise<void> {
     for (const [key, value] of Object.entries(properties)) {
       if (typeof value !== 'string') {
         throw new FirnlakeError(
@@ -113,7 +113,7 @@ export class Namespaces {
     }
   }
 
-  #remove(sql: SqlSession, namespace: string, key: string): Promise<number> {
+  #remove(sql: SqlTransaction, namespace: string, key: string): Promise<number> {
     return sql.run(
       'DELETE FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ? AND property_key = ?',
       this.#catalog,

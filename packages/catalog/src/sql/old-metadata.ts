@@ -1,6 +1,6 @@
 import { metadataFolder, type TableMetadata } from '@firnlake/format'
 import { canonicalLocation, settings } from '@firnlake/format/internal'
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 
 // A fast writer runs through the whole metadata log in under a second, while another engine may be
 // between reading the pointer and opening the file. So files outlive the log for a while.
@@ -18,7 +18,7 @@ export interface Unlogged {
 
 /** Queues unlogged metadata files for deletion, and takes from the queue those whose time has come. */
 export async function retireMetadataFiles(
-  sql: SqlSession,
+  sql: SqlTransaction,
   { metadata, locations, fileBytes, nowMs }: Unlogged,
 ): Promise<string[]> {
   if (locations.length === 0 || !settings.deleteOldMetadata(metadata.properties)) return []

@@ -1,7 +1,7 @@
 import type { Runtime } from '@firnlake/format'
 import { newUuid } from '@firnlake/format/internal'
 import { changeUnknown } from '../errors.js'
-import { DatabaseBusy, type SqlDatabase, type SqlSession, type SqlWriteOptions } from './database.js'
+import { DatabaseBusy, type SqlDatabase, type SqlTransaction, type SqlWriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n
 const PRUNE_EVERY = 100n
@@ -22,7 +22,7 @@ export type WriteOutcome<Result> =
 export async function writeWithReceipt<Result>(
   { database, runtime }: { readonly database: SqlDatabase; readonly runtime: Runtime },
   token: string,
-  work: (sql: SqlSession) => Promise<Result>,
+  work: (sql: SqlTransaction) => Promise<Result>,
   options?: SqlWriteOptions,
 ): Promise<WriteOutcome<Result>> {
   let sent: { result: Result; position: bigint } | undefined
@@ -51,7 +51,7 @@ export async function writeWithReceipt<Result>(
 /** Like `writeWithReceipt`, for a change that is not retried: any error but `COMMIT_STATE_UNKNOWN` means that it did not land. */
 export async function writeCertainly(
   context: { readonly database: SqlDatabase; readonly runtime: Runtime },
-  work: (sql: SqlSession) => Promise<void>,
+  work: (sql: SqlTransaction) => Promise<void>,
 ): Promise<void> {
   const outcome = await writeWithReceipt(context, newUuid(context.runtime), work)
   if (outcome.kind === 'fenced') throw outcome.cause
@@ -59,7 +59,7 @@ export async function writeCertainly(
   throw changeUnknown(outcome.cause)
 }
 
-async function addReceipt(sql: SqlSession, token: string, committed: boolean): Promise<bigint> {
+async function addReceipt(sql: SqlTransaction, token: string, committed: boolean): Promise<bigint> {
   const [row] = await sql.all<{ position: bigint }>(
     'INSERT INTO firnlake_receipts (token, committed) VALUES (?, ?) RETURNING position',
     token,
@@ -73,7 +73,7 @@ async function addReceipt(sql: SqlSession, token: string, committed: boolean): P
 }
 
 async function settle(
-  sql: SqlSession,
+  sql: SqlTransaction,
   token: string,
   position: bigint,
 ): Promise<WriteOutcome<unknown>['kind']> {

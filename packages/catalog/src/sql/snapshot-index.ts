@@ -6,7 +6,7 @@ import {
   stringifyJson,
   tableMetadataToJson,
 } from '@firnlake/format/internal'
-import type { SqlSession, SqlValue } from './database.js'
+import type { SqlTransaction, SqlValue } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 /** The metadata file that an index describes. If the pointer or the file differs, the index is not used. */
@@ -54,7 +54,7 @@ export const IS_INTACT = `(snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_
   AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id))`
 
 /** The table's row, if it can be trusted. */
-export async function readIndexEntry(sql: SqlSession, key: TableKey): Promise<IndexEntry | undefined> {
+export async function readIndexEntry(sql: SqlTransaction, key: TableKey): Promise<IndexEntry | undefined> {
   const [row] = await sql.all<IndexRow & { main: string | null }>(
     `SELECT *, (SELECT ref FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name = 'main') AS main
      FROM firnlake_index WHERE ${KEY_MATCHES} AND ${IS_INTACT}`,
@@ -72,7 +72,7 @@ export async function readIndexEntry(sql: SqlSession, key: TableKey): Promise<In
 
 /** Indexes a table from scratch, which takes care of whatever another engine added, removed or changed. */
 export async function rebuildIndex(
-  sql: SqlSession,
+  sql: SqlTransaction,
   runtime: Runtime,
   key: TableKey,
   stamp: IndexStamp,
@@ -94,7 +94,7 @@ export async function rebuildIndex(
 
 /** Brings an index from `version` to the commit after it. An index at any other version is left to be rebuilt. */
 export async function extendIndex(
-  sql: SqlSession,
+  sql: SqlTransaction,
   version: IndexVersion,
   stamp: IndexStamp,
   metadata: TableMetadata,
@@ -147,7 +147,7 @@ export async function extendIndex(
 }
 
 /** Lets a table's index follow it to a new name. */
-export async function renameIndex(sql: SqlSession, from: TableKey, to: TableKey): Promise<void> {
+export async function renameIndex(sql: SqlTransaction, from: TableKey, to: TableKey): Promise<void> {
   await sql.run(`DELETE FROM firnlake_index WHERE ${KEY_MATCHES}`, ...keyValues(to))
   await sql.run(
     `UPDATE firnlake_index SET table_namespace = ?, table_name = ? WHERE ${KEY_MATCHES}`,
@@ -158,7 +158,7 @@ export async function renameIndex(sql: SqlSession, from: TableKey, to: TableKey)
 }
 
 /** Removes the indexes of tables that any engine has dropped. */
-export async function dropUnusedIndexes(sql: SqlSession): Promise<void> {
+export async function dropUnusedIndexes(sql: SqlTransaction): Promise<void> {
   await sql.run(
     `DELETE FROM firnlake_index WHERE (catalog_name, table_namespace, table_name)
      NOT IN (SELECT catalog_name, table_namespace, table_name FROM iceberg_tables)`,
@@ -166,7 +166,7 @@ export async function dropUnusedIndexes(sql: SqlSession): Promise<void> {
 }
 
 async function insertAll<Item>(
-  sql: SqlSession,
+  sql: SqlTransaction,
   target: string,
   items: readonly Item[],
   toRow: (item: Item, offset: number) => SqlValue[],

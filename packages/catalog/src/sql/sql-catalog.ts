@@ -12,11 +12,11 @@ import {
 } from '@firnlake/format'
 import { deleteQuietly, hasCode, newUuid, toLocation } from '@firnlake/format/internal'
 import type {
+  AbortOptions,
   Catalog,
   Claim,
-  CommitOptions,
   CommitResult,
-  DeltaTables,
+  DeltaNames,
   NewTable,
   Properties,
   PropertyChanges,
@@ -28,7 +28,7 @@ import { firstVersion } from '../commit/first-version.js'
 import { catalogClosed } from '../errors.js'
 import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
 import { readContents } from './contents.js'
-import type { SqlDatabase, SqlSession } from './database.js'
+import type { SqlDatabase, SqlTransaction } from './database.js'
 import { deltaLocation, insertDeltaName, removeDeltaName, requireOneOwner } from './delta-names.js'
 import { Namespaces } from './namespaces.js'
 import { writeCertainly } from './receipts.js'
@@ -62,7 +62,7 @@ export class SqlCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
   readonly home: Catalog['home']
-  readonly delta: DeltaTables = {
+  readonly delta: DeltaNames = {
     locate: async (name) => {
       const key = this.#key(name)
       return this.#read(async (sql) => {
@@ -261,7 +261,7 @@ export class SqlCatalog implements Catalog {
     if (this.#parts.refusal) throw this.#parts.refusal()
   }
 
-  commit(name: string, operation: Operation, options?: CommitOptions): Promise<CommitResult> {
+  commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
     return this.#committer.commit(name, operation, options)
   }
 
@@ -269,7 +269,7 @@ export class SqlCatalog implements Catalog {
     names: readonly string[],
     operations: readonly Operation[],
     work: Work,
-    options?: CommitOptions,
+    options?: AbortOptions,
   ): Promise<CommitResult[]> {
     return this.#committer.transact(names, operations, work, options)
   }
@@ -307,11 +307,11 @@ export class SqlCatalog implements Catalog {
     return { catalog: this.#parts.name, ...parseTableName(name) }
   }
 
-  #read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  #read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     return this.#parts.database.read(work)
   }
 
-  async #write(work: (sql: SqlSession) => Promise<void>): Promise<void> {
+  async #write(work: (sql: SqlTransaction) => Promise<void>): Promise<void> {
     this.requireWritable()
     await writeCertainly(this.#context, work)
   }

@@ -14,7 +14,7 @@ import { compareDatums, newUuid, totalLength } from '@firnlake/format/internal'
 import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
 import { allTurns, wasSuperseded } from '../commit/commit-target.js'
 import { formatTableName } from '../names.js'
-import { DatabaseBusy, type SqlSession } from './database.js'
+import { DatabaseBusy, type SqlTransaction } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'
 import { writeWithReceipt } from './receipts.js'
 import { extendIndex, type IndexStamp, rebuildIndex } from './snapshot-index.js'
@@ -111,7 +111,7 @@ export class SqlCommitTarget implements CommitTarget {
 
   async #publish(versions: readonly (NextVersion | undefined)[]): Promise<SwapOutcome> {
     const { loader, runtime } = this.#context
-    const transaction = async (sql: SqlSession): Promise<string[]> => {
+    const transaction = async (sql: SqlTransaction): Promise<string[]> => {
       const deletable: string[] = []
       for (const [index, version] of versions.entries())
         deletable.push(...(await this.#movePointer(sql, index, version)))
@@ -135,7 +135,11 @@ export class SqlCommitTarget implements CommitTarget {
   }
 
   /** Returns the old metadata files that may now go. A table that was only read must merely be where it was. */
-  async #movePointer(sql: SqlSession, position: number, version: NextVersion | undefined): Promise<string[]> {
+  async #movePointer(
+    sql: SqlTransaction,
+    position: number,
+    version: NextVersion | undefined,
+  ): Promise<string[]> {
     const { pointers, runtime } = this.#context
     const [key, { metadataLocation: from, index }] = [this.#keys[position]!, this.#bases[position]!]
     const isInPlace = version

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os'
 import type { Runtime } from '@firnlake/format'
 import type { Turns } from '../commit/commit-target.js'
-import type { SqlDatabase, SqlSession } from './database.js'
+import type { SqlDatabase, SqlTransaction } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 const MIN_LEASE_MS = 500
@@ -67,7 +67,7 @@ export class SqlTurns implements Turns {
   }
 
   /** Ends the turn as part of the swap's transaction, which saves taking the lock again. */
-  async endWith(sql: SqlSession): Promise<void> {
+  async endWith(sql: SqlTransaction): Promise<void> {
     if (this.#ticket !== undefined) await sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', this.#ticket)
   }
 
@@ -121,7 +121,7 @@ export class SqlTurns implements Turns {
   }
 
   /** A turn that cannot be written is done without: the swap will report a catalog that is really broken. */
-  #advisory<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result | undefined> {
+  #advisory<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result | undefined> {
     return this.#database.write(work, ADVISORY).catch(() => undefined)
   }
 }

@@ -1,7 +1,7 @@
 import { compareDatums } from '@firnlake/format/internal'
 import { tableExists, tableNotFound } from '../errors.js'
 import type { TableName } from '../names.js'
-import type { SqlSession } from './database.js'
+import type { SqlTransaction } from './database.js'
 
 /** A row of `iceberg_tables`, and of our tables that are kept per table name. */
 export interface TableKey extends TableName {
@@ -32,7 +32,7 @@ export class TablePointers {
     this.#isTable = hasTypeColumn ? "(iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : '1 = 1'
   }
 
-  async location(sql: SqlSession, key: TableKey): Promise<string> {
+  async location(sql: SqlTransaction, key: TableKey): Promise<string> {
     const [row] = await sql.all<{ metadata_location: string | null }>(
       `SELECT metadata_location FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.#isTable}`,
       ...keyValues(key),
@@ -42,7 +42,7 @@ export class TablePointers {
   }
 
   /** In the order of their bytes, whatever collation the database has. */
-  async list(sql: SqlSession, catalog: string, namespace: string | undefined): Promise<TableName[]> {
+  async list(sql: SqlTransaction, catalog: string, namespace: string | undefined): Promise<TableName[]> {
     const names = await sql.all<TableName>(
       `SELECT table_namespace AS namespace, table_name AS "table" FROM (
          SELECT ${KEY_COLUMNS} FROM iceberg_tables WHERE ${this.#isTable}
@@ -55,12 +55,12 @@ export class TablePointers {
   }
 
   /** Views and Delta tables count too, since they share the names. */
-  async requireFree(sql: SqlSession, key: TableKey): Promise<void> {
+  async requireFree(sql: SqlTransaction, key: TableKey): Promise<void> {
     const rows = await sql.all(`SELECT 1 FROM ${ALL_NAMES} WHERE ${KEY_MATCHES}`, ...keyValues(key))
     if (rows.length > 0) throw tableExists(key)
   }
 
-  async insert(sql: SqlSession, key: TableKey, location: string): Promise<void> {
+  async insert(sql: SqlTransaction, key: TableKey, location: string): Promise<void> {
     await this.requireFree(sql, key)
     await sql.run(
       this.#hasTypeColumn
@@ -72,7 +72,7 @@ export class TablePointers {
   }
 
   /** The compare-and-swap that every commit comes down to. */
-  async swap(sql: SqlSession, key: TableKey, from: string, to: string): Promise<boolean> {
+  async swap(sql: SqlTransaction, key: TableKey, from: string, to: string): Promise<boolean> {
     const changed = await sql.run(
       `UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?
        WHERE ${KEY_MATCHES} AND metadata_location = ? AND ${this.#isTable}`,
@@ -84,7 +84,7 @@ export class TablePointers {
     return changed === 1
   }
 
-  async rename(sql: SqlSession, from: TableKey, to: TableKey): Promise<void> {
+  async rename(sql: SqlTransaction, from: TableKey, to: TableKey): Promise<void> {
     await this.location(sql, from)
     await this.requireFree(sql, to)
     await sql.run(
@@ -95,7 +95,7 @@ export class TablePointers {
     )
   }
 
-  async remove(sql: SqlSession, key: TableKey): Promise<void> {
+  async remove(sql: SqlTransaction, key: TableKey): Promise<void> {
     await sql.run(`DELETE FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
   }
 }

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/format'
-import type { SqlSession } from '../sql/database.js'
+import type { SqlTransaction } from '../sql/database.js'
 
 // A catalog that has left its file must fail every read and write there, in any engine and on connections
 // that are open already. So its tables are renamed, and views of a table that does not exist take their
@@ -17,13 +17,13 @@ export interface Departure {
 }
 
 /** The move that closed the file, if one has. */
-export async function readDeparture(sql: SqlSession): Promise<Departure | undefined> {
+export async function readDeparture(sql: SqlTransaction): Promise<Departure | undefined> {
   const tables = await sql.all("SELECT 1 FROM sqlite_master WHERE name = 'firnlake_departure'")
   return tables.length > 0 ? (await sql.all<Departure>('SELECT * FROM firnlake_departure'))[0] : undefined
 }
 
 /** Closes the file to every engine. No row is deleted. */
-export async function depart(sql: SqlSession, { token, destination }: Departure): Promise<void> {
+export async function depart(sql: SqlTransaction, { token, destination }: Departure): Promise<void> {
   await sql.run('CREATE TABLE firnlake_departure (token TEXT NOT NULL, destination TEXT NOT NULL)')
   await sql.run('INSERT INTO firnlake_departure VALUES (?, ?)', token, destination)
   // SQLite renames nothing while a view is broken.
@@ -33,7 +33,7 @@ export async function depart(sql: SqlSession, { token, destination }: Departure)
 }
 
 /** The reverse of `depart`. */
-export async function undoDeparture(sql: SqlSession): Promise<void> {
+export async function undoDeparture(sql: SqlTransaction): Promise<void> {
   await sql.run('DROP TABLE firnlake_departure')
   for (const name of NAME_TABLES) await sql.run(`DROP VIEW ${name}`)
   for (const name of NAME_TABLES) await sql.run(`ALTER TABLE departed_${name} RENAME TO ${name}`)

@@ -1,6 +1,6 @@
 import { schemeOf } from '@firnlake/format/internal'
 import { readContents } from '../sql/contents.js'
-import type { SqlDatabase, SqlSession } from '../sql/database.js'
+import type { SqlDatabase, SqlTransaction } from '../sql/database.js'
 
 // A catalog that is begun for a bucket keeps that warehouse. Otherwise a process that left out the option
 // would put its tables on the local disk, and nobody would notice until that disk was gone.
@@ -9,7 +9,7 @@ import type { SqlDatabase, SqlSession } from '../sql/database.js'
 const WAREHOUSE_TABLE = 'firnlake_warehouse'
 
 /** The warehouse that the catalog keeps, if any. */
-export async function readKeptWarehouse(sql: SqlSession): Promise<string | undefined> {
+export async function readKeptWarehouse(sql: SqlTransaction): Promise<string | undefined> {
   if ((await sql.all('SELECT 1 FROM sqlite_master WHERE name = ?', WAREHOUSE_TABLE)).length === 0)
     return undefined
   return (await sql.all<{ location: string }>(`SELECT location FROM ${WAREHOUSE_TABLE}`))[0]?.location

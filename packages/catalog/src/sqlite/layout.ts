@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format/internal'
-import type { SqlSession } from '../sql/database.js'
+import type { SqlTransaction } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import { readKeptWarehouse } from './kept-warehouse.js'
 import type { SqliteDatabase } from './sqlite-database.js'
@@ -45,7 +45,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
 }
 
 /** Another engine's warehouse may have been copied before we ever saw it. Then a table's current file is here, but recorded elsewhere. */
-async function firstHome(sql: SqlSession, path: string): Promise<string> {
+async function firstHome(sql: SqlTransaction, path: string): Promise<string> {
   const rows = await sql.all<{ location: string }>(
     'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
   )
@@ -59,7 +59,7 @@ async function firstHome(sql: SqlSession, path: string): Promise<string> {
   return path
 }
 
-async function inspect(sql: SqlSession, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {
+async function inspect(sql: SqlTransaction, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {
   const rows = await sql.all<{ name: string }>("SELECT name FROM sqlite_master WHERE type = 'table'")
   const tables = new Set(rows.map(({ name }) => name))
   const home = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
@@ -71,7 +71,7 @@ async function inspect(sql: SqlSession, path: string): Promise<{ tables: Set<str
 }
 
 /** Whether `iceberg_tables` has the later of the two shared layouts. */
-export async function hasTypeColumn(sql: SqlSession): Promise<boolean> {
+export async function hasTypeColumn(sql: SqlTransaction): Promise<boolean> {
   const query = "SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'"
   return (await sql.all(query)).length > 0
 }

@@ -5,7 +5,7 @@ import { catalogClosed } from '../errors.js'
 import {
   DatabaseBusy,
   type SqlDatabase,
-  type SqlSession,
+  type SqlTransaction,
   type SqlValue,
   type SqlWriteOptions,
 } from '../sql/database.js'
@@ -21,7 +21,7 @@ export class SqliteDatabase implements SqlDatabase {
   readonly #durable: boolean
   readonly #connection: Sqlite.Database
   readonly #statements = new Map<string, Sqlite.Statement<SqlValue[]>>()
-  readonly #session: SqlSession = {
+  readonly #sql: SqlTransaction = {
     all: async <Row>(text: string, ...values: SqlValue[]) => this.#statement(text).all(...values) as Row[],
     run: async (text, ...values) => this.#statement(text).run(...values).changes,
   }
@@ -41,11 +41,14 @@ export class SqliteDatabase implements SqlDatabase {
     }
   }
 
-  read<Result>(work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     return this.#whenUnlocked(DEFAULT_PATIENCE_MS, () => this.#transaction('BEGIN', work))
   }
 
-  write<Result>(work: (sql: SqlSession) => Promise<Result>, options: SqlWriteOptions = {}): Promise<Result> {
+  write<Result>(
+    work: (sql: SqlTransaction) => Promise<Result>,
+    options: SqlWriteOptions = {},
+  ): Promise<Result> {
     return this.#whenUnlocked(options.patienceMs ?? DEFAULT_PATIENCE_MS, () => {
       this.#chooseFlushing(this.#durable && !options.advisory)
       // A transaction that read first could be refused the write lock however long it waited.
@@ -75,10 +78,10 @@ export class SqliteDatabase implements SqlDatabase {
     this.#synchronous = level
   }
 
-  async #transaction<Result>(begin: string, work: (sql: SqlSession) => Promise<Result>): Promise<Result> {
+  async #transaction<Result>(begin: string, work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
     this.#statement(begin).run()
     try {
-      const result = await work(this.#session)
+      const result = await work(this.#sql)
       this.#statement('COMMIT').run()
       return result
     } finally {

@@ -103,7 +103,7 @@ export interface ColumnView {
 }
 
 /** The column with that field id, looking inside structs. */
-export function findColumn(
+export function findColumnView(
   batch: Pick<arrow.Data, 'children'>,
   fields: readonly Field[],
   id: number,
@@ -111,7 +111,7 @@ export function findColumn(
   for (const [index, { id: fieldId, type }] of fields.entries()) {
     const column = batch.children[index]!
     if (fieldId === id) return { column, isValid: validityOf(column) }
-    const inner = type.kind === 'struct' ? findColumn(column, type.fields, id) : undefined
+    const inner = type.kind === 'struct' ? findColumnView(column, type.fields, id) : undefined
     if (!inner) continue
     const isShown = validityOf(column)
     return isShown
@@ -133,7 +133,7 @@ export function byteSize(column: arrow.Data): number {
 }
 
 /** The columns of two batches of one length, side by side. Nothing is copied. */
-export function besides(left: Batch, right: Batch): Batch {
+export function sideBySide(left: Batch, right: Batch): Batch {
   return makeBatch([...fieldsOf(left), ...fieldsOf(right)], left.length, [
     ...left.children,
     ...right.children,

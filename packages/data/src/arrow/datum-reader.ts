@@ -1,7 +1,7 @@
 import type { Datum, Field, PrimitiveType } from '@firnlake/format'
 import { asBuffer, type DatumReader, isPrimitive } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
-import { bitAt, findColumn, viewAs } from './column.js'
+import { bitAt, findColumnView, viewAs } from './column.js'
 
 /** Reads the non-null rows of a column in its `arrowType`. Bytes come as views of the column's memory. */
 export function datumReader(type: PrimitiveType, column: arrow.Data): (row: number) => Datum {
@@ -41,7 +41,7 @@ export function decimalReader({ values, stride: words }: arrow.Data): (row: numb
 
 /** Reads a field of a batch, nulls included. A nested value reads as `true`, which says only that it is there. */
 export function fieldReader(batch: arrow.Data, fields: readonly Field[], { id, type }: Field): DatumReader {
-  const { column, isValid } = findColumn(batch, fields, id)!
+  const { column, isValid } = findColumnView(batch, fields, id)!
   const read = isPrimitive(type) ? datumReader(type, column) : () => true
   return isValid ? (row) => (isValid(row) ? read(row) : null) : read
 }

@@ -13,7 +13,7 @@ import {
 } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
-import { type Batch, findColumn, makeColumn } from '../arrow/column.js'
+import { type Batch, findColumnView, makeColumn } from '../arrow/column.js'
 import { DatumBuilder } from '../arrow/datum-builder.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { concat, take, unnest } from '../arrow/kernels.js'
@@ -94,7 +94,7 @@ function scalarAssignment(column: Column, scalar: Scalar): Assignment {
 /** Assigns another column. Source rows that are 0 in `isGiven` leave the old value. */
 export function copyAssignment(column: Column, from: Field, isGiven?: Uint8Array): Assignment {
   const valuesOf = (batch: Batch, { id }: Field): arrow.Data =>
-    unnest(findColumn(batch, fieldsOf(batch), id)!)
+    unnest(findColumnView(batch, fieldsOf(batch), id)!)
   return {
     column,
     reads: isGiven ? [from, column.field] : [from],
@@ -119,7 +119,7 @@ export function assign(
   const opened = new Set(assignments.flatMap(({ column }) => column.path.map(({ id }) => id)))
   const build = (members: readonly Field[]): arrow.Data => {
     const columns = members.flatMap((field) => {
-      const kept = old && findColumn(old, fieldsOf(old), field.id)
+      const kept = old && findColumnView(old, fieldsOf(old), field.id)
       const column =
         whole.get(field.id)?.compute(rows, reject) ??
         (opened.has(field.id) ? build(childrenOf(field.type)) : kept && unnest(kept))

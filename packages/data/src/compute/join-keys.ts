@@ -1,7 +1,7 @@
 import type { Field, Predicate, PrimitiveType } from '@firnlake/format'
 import { combine, compareDatums, distinctSorted, isFloating, NEVER } from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
-import { type Batch, findColumn, makeBatch, validityOf } from '../arrow/column.js'
+import { type Batch, findColumnView, makeBatch, validityOf } from '../arrow/column.js'
 import { DatumBuilder } from '../arrow/datum-builder.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { unnest } from '../arrow/kernels.js'
@@ -13,7 +13,7 @@ const MAX_LISTED_KEYS = 50_000
 /** The key columns of a batch, in a form where keys that SQL finds equal have the same bytes. */
 export function keyColumns(batch: Batch, keys: readonly Field<PrimitiveType>[]): Batch {
   const columns = keys.map(({ id, type }) => {
-    const column = unnest(findColumn(batch, fieldsOf(batch), id)!)
+    const column = unnest(findColumnView(batch, fieldsOf(batch), id)!)
     if (!isFloating(type)) return column
     const isValid = validityOf(column)
     const builder = new DatumBuilder(type)

@@ -21,7 +21,7 @@ import {
   show,
   totalLength,
 } from '@firnlake/format/internal'
-import { type Batch, type ColumnView, findColumn } from '../arrow/column.js'
+import { type Batch, type ColumnView, findColumnView } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { project } from '../arrow/kernels.js'
 import { stepOf } from '../steps.js'
@@ -207,7 +207,7 @@ export class ParquetWriter {
 }
 
 function viewOf({ column, position }: Leaf, batch: Batch): ColumnView | undefined {
-  return findColumn({ children: [batch.children[position]!] }, column.path.slice(0, 1), column.field.id)
+  return findColumnView({ children: [batch.children[position]!] }, column.path.slice(0, 1), column.field.id)
 }
 
 /** Rows hold every `int` in 32 bits, so a narrower column's values are first checked here. */

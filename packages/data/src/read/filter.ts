@@ -8,7 +8,7 @@ import {
 } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
-import { type Batch, both, findColumn, type RowTest } from '../arrow/column.js'
+import { type Batch, both, findColumnView, type RowTest } from '../arrow/column.js'
 import { datumReader, fieldReader } from '../arrow/datum-reader.js'
 
 /** One byte for each row of the batch: 1 where the predicate holds. Only rows set in `among` are looked at. */
@@ -46,11 +46,11 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
 
     case 'isNull':
     case 'notNull': {
-      const { isValid = () => true } = findColumn(batch, fields, predicate.field.id)!
+      const { isValid = () => true } = findColumnView(batch, fields, predicate.field.id)!
       return predicate.kind === 'notNull' ? isValid : (row) => !isValid(row)
     }
     default: {
-      const { column, isValid } = findColumn(batch, fields, predicate.field.id)!
+      const { column, isValid } = findColumnView(batch, fields, predicate.field.id)!
       if (predicate.kind === 'compare' && predicate.field.type.kind === 'string')
         return both(isValid, textComparison(column, predicate))!
       const [read, holds] = [datumReader(predicate.field.type, column), valueTest(predicate)]

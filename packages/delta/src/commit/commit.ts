@@ -1,21 +1,16 @@
 import type { FileStatus } from '@firnlake/format'
-import {
-  hasCode,
-  retriesExhausted,
-  settings as sharedSettings,
-  throwIfAborted,
-} from '@firnlake/format/internal'
+import { hasCode, retriesExhausted, settings, throwIfAborted } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
-import type { DeltaLog, Stamped } from '../log/delta-log.js'
+import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { cleanLog } from '../log/log-cleanup.js'
 import { objectStoreOf, versionPath } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
-import { settings } from '../table/settings.js'
+import { deltaSettings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
-import { inLine } from './line.js'
 import { LogEntry } from './log-entry.js'
+import { oneAtATime } from './one-at-a-time.js'
 import type { DeltaOperation } from './operation.js'
 import { type Turn, takeTurn, waitForTurn } from './turn.js'
 
@@ -41,9 +36,9 @@ export interface DeltaResult {
 
 /** Commits work at most once. A lost race costs a new attempt at the log entry, and only a true conflict the work. */
 export async function commitWork(log: DeltaLog, work: DeltaWork): Promise<DeltaResult> {
-  const result = await new Committer(log, work).run()
+  const result = await new CommitRun(log, work).run()
   const { commit, after } = result
-  if (commit && after.version % settings.checkpointInterval(after.metadata.configuration) === 0) {
+  if (commit && after.version % deltaSettings.checkpointInterval(after.metadata.configuration) === 0) {
     // The commit has landed whatever becomes of these, and the next checkpoint makes up for a missed one.
     await writeCheckpoint(log, after)
       .then(() => cleanLog(log, after))
@@ -75,7 +70,7 @@ async function waitUntilAfter({ runtime }: DeltaLog, timestampMs: number): Promi
   if (leftMs >= 0 && leftMs < MAX_CLOCK_WAIT_MS) await runtime.sleep(leftMs + 2)
 }
 
-class Committer {
+class CommitRun {
   readonly #log: DeltaLog
   readonly #work: DeltaWork
   readonly #startedMs: number
@@ -119,7 +114,7 @@ class Committer {
       try {
         const operation = this.#operation
         if (!objectStoreOf(this.#log)) return await this.#land(operation, head)
-        return await inLine(this.#log, async () => this.#land(operation, await this.#log.recentHead()))
+        return await oneAtATime(this.#log, async () => this.#land(operation, await this.#log.recentHead()))
       } catch (error) {
         if (!hasCode(error, 'COMMIT_CONFLICT') || !this.#work.canRunAgain()) throw error
         this.#countSetback(head.state, error)
@@ -129,7 +124,7 @@ class Committer {
   }
 
   /** The entry is flushed before the log is looked at again, so that little can happen between look and publish. */
-  async #land(operation: DeltaOperation, start: Stamped): Promise<DeltaResult> {
+  async #land(operation: DeltaOperation, start: StampedState): Promise<DeltaResult> {
     const [log, { signal }] = [this.#log, this.#work]
     let actions: Actions | undefined
     for (let head = start, plannedOn = -1; ; head = await log.head()) {
@@ -158,7 +153,7 @@ class Committer {
   }
 
   /** The caller takes its write as done, so the commit that left it nothing to do has to be as durable. */
-  async #unchanged(head: Stamped): Promise<DeltaResult> {
+  async #unchanged(head: StampedState): Promise<DeltaResult> {
     await this.#log.flush(head)
     return { commit: undefined, before: head.state, after: head.state }
   }
@@ -179,7 +174,12 @@ class Committer {
   }
 
   /** An entry that depends on the version before it can be outrun just as work can, and so takes the turn too. */
-  async #draft(operation: DeltaOperation, head: Stamped, actions: Actions, isOutrun: boolean): Promise<void> {
+  async #draft(
+    operation: DeltaOperation,
+    head: StampedState,
+    actions: Actions,
+    isOutrun: boolean,
+  ): Promise<void> {
     const outdated = this.#entry
     this.#entry = undefined
     await outdated?.discard()
@@ -209,8 +209,8 @@ class Committer {
 
   #countSetback({ metadata: { configuration } }: DeltaState, conflict?: unknown): void {
     const { name, runtime } = this.#log
-    const tooMany = ++this.#setbacks > sharedSettings.maxRetries(configuration)
-    if (!tooMany && runtime.now() - this.#startedMs <= sharedSettings.retryTimeoutMs(configuration)) return
+    const tooMany = ++this.#setbacks > settings.maxRetries(configuration)
+    if (!tooMany && runtime.now() - this.#startedMs <= settings.retryTimeoutMs(configuration)) return
     throw conflict ?? retriesExhausted(name, this.#setbacks, tooMany)
   }
 }

@@ -7,7 +7,7 @@ import { type Actions, actionsOf } from '../log/actions.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import type { LogPlace } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
-import { type Defining, definitionOf } from '../table/definition.js'
+import { type DefiningActions, definitionOf } from '../table/definition.js'
 import { isSameMetadata } from '../table/redefine.js'
 import { type Check, hasAllColumns, incompatibility } from './conflicts.js'
 import { conflict, type DeltaOperation } from './operation.js'
@@ -29,7 +29,7 @@ export interface FileEdits {
 /** The actions for some edits, in a table of that definition. A file gets a new vector by being removed and added. */
 export function fileActions(
   place: LogPlace,
-  table: Defining,
+  table: DefiningActions,
   edits: FileEdits,
 ): Pick<Actions, 'adds' | 'removes'> {
   const { added, removed, dataChange, find, writtenWith } = edits

@@ -9,10 +9,10 @@ import {
 } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
-import type { DeltaLog, Stamped } from '../log/delta-log.js'
+import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { unlessDraftLost } from '../log/log-cleanup.js'
 import { draftPath, listLog, objectStoreOf, oldestVersion, versionPath } from '../log/log-files.js'
-import { settings, TIMESTAMPS_SINCE } from '../table/settings.js'
+import { deltaSettings, TIMESTAMPS_SINCE } from '../table/settings.js'
 
 /** What became of an attempt to publish. It has landed if there is a status. */
 interface Outcome {
@@ -40,7 +40,7 @@ export class LogEntry {
   /** `head` is the version to follow, if the table has one. The operation's files are flushed with the entry. */
   static async write(
     log: DeltaLog,
-    head: Stamped | undefined,
+    head: StampedState | undefined,
     planned: Actions,
     files: StagedFiles | undefined,
   ): Promise<LogEntry> {
@@ -62,7 +62,7 @@ export class LogEntry {
     return entry
   }
 
-  private constructor(log: DeltaLog, head: Stamped | undefined, planned: Actions, timed: Actions) {
+  private constructor(log: DeltaLog, head: StampedState | undefined, planned: Actions, timed: Actions) {
     this.planned = planned
     this.#log = log
     this.#draft = draftPath(log)
@@ -73,17 +73,17 @@ export class LogEntry {
   }
 
   /** Whether it can go on top of that version as it is. */
-  canFollow({ state }: Stamped): boolean {
+  canFollow({ state }: StampedState): boolean {
     if (this.#hasLostDraft) return false
     if (this.#follows !== undefined) return this.#follows === state.version
-    return !settings.inCommitTimestamps((this.planned.metadata ?? state.metadata).configuration)
+    return !deltaSettings.inCommitTimestamps((this.planned.metadata ?? state.metadata).configuration)
   }
 
   /**
    * Makes it the version after `head`, for good, and describes its file. `undefined` if another commit got there
    * first. If it raises anything but `COMMIT_STATE_UNKNOWN`, the commit has not landed and never will.
    */
-  async publish(head: Stamped | undefined, modifiedMs: number): Promise<FileStatus | undefined> {
+  async publish(head: StampedState | undefined, modifiedMs: number): Promise<FileStatus | undefined> {
     const log = this.#log
     const version = (head?.state.version ?? -1) + 1
     const file = versionPath(log, version)
@@ -110,7 +110,7 @@ export class LogEntry {
     if (!objectStoreOf(this.#log)) await deleteQuietly(this.#log.storage, [this.#draft])
   }
 
-  async #rename(head: Stamped | undefined, file: string, modifiedMs: number): Promise<Outcome> {
+  async #rename(head: StampedState | undefined, file: string, modifiedMs: number): Promise<Outcome> {
     const { storage } = this.#log
     const statusIf = (hasLanded: boolean): FileStatus | undefined =>
       hasLanded ? { size: this.#bytes.length, modifiedMs } : undefined
@@ -142,7 +142,7 @@ export class LogEntry {
   }
 
   /** Raises the failure unless a clean-up took the draft, which a table's first commit cannot meet. */
-  async #excuse(head: Stamped | undefined, failure: unknown): Promise<void> {
+  async #excuse(head: StampedState | undefined, failure: unknown): Promise<void> {
     if (!head) throw failure
     await unlessDraftLost(this.#log, this.#draft, failure)
     this.#hasLostDraft = true
@@ -154,7 +154,7 @@ export class LogEntry {
   }
 
   /** A writer that stalled while another engine cleaned the log could take the name of a version that is long past. */
-  async #requireNotCleaned(head: Stamped | undefined): Promise<void> {
+  async #requireNotCleaned(head: StampedState | undefined): Promise<void> {
     if (!head || (await this.#log.storage.stat(head.file).catch(unlessMissing))) return
     const { version } = head.state
     if (oldestVersion(await listLog(this.#log)) !== version + 1)
@@ -163,17 +163,22 @@ export class LogEntry {
 }
 
 /** With in-commit timestamps, a commit's time is in the commit, and after the one before it. */
-async function timedActions(log: DeltaLog, head: Stamped | undefined, actions: Actions): Promise<Actions> {
+async function timedActions(
+  log: DeltaLog,
+  head: StampedState | undefined,
+  actions: Actions,
+): Promise<Actions> {
   const timestamp = log.runtime.now()
   const { metadata = head!.state.metadata } = actions
-  if (!settings.inCommitTimestamps(metadata.configuration))
+  if (!deltaSettings.inCommitTimestamps(metadata.configuration))
     return { ...actions, info: { timestamp, ...actions.info } }
 
   const previous = head && (await log.commit(head.state.version))
   const previousMs = (previous && inCommitTimestamp(previous)) ?? head?.status.modifiedMs ?? 0
   const recordedMs = Math.max(timestamp + 1, previousMs + 1)
   const info = { inCommitTimestamp: recordedMs, timestamp: recordedMs, ...actions.info }
-  if (!head || settings.inCommitTimestamps(head.state.metadata.configuration)) return { ...actions, info }
+  if (!head || deltaSettings.inCommitTimestamps(head.state.metadata.configuration))
+    return { ...actions, info }
   const configuration = {
     ...metadata.configuration,
     [TIMESTAMPS_SINCE.version]: String(head.state.version + 1),

@@ -3,7 +3,7 @@ import { type Field, type FileWriter, StagedFiles, type Type } from '@firnlake/f
 import { stringifyJson, unlessMissing, withFreshIds } from '@firnlake/format/internal'
 import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
-import { settings } from '../table/settings.js'
+import { deltaSettings } from '../table/settings.js'
 import { actionLines, actionsOf } from './actions.js'
 import {
   draftPath,
@@ -83,11 +83,13 @@ export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promi
   const { live, tombstones } = state.files()
   const isWithin = (ageMs: number, timeMs: number): boolean => timeMs > runtime.now() - ageMs
   const [fileAgeMs, txnAgeMs] = [
-    settings.fileRetentionMs(configuration),
-    settings.txnRetentionMs(configuration),
+    deltaSettings.fileRetentionMs(configuration),
+    deltaSettings.txnRetentionMs(configuration),
   ]
-  const typed = settings.statsAsStruct(configuration) ? typedColumns(definitionOf(place, state)) : undefined
-  const hasText = settings.statsAsJson(configuration)
+  const typed = deltaSettings.statsAsStruct(configuration)
+    ? typedColumns(definitionOf(place, state))
+    : undefined
+  const hasText = deltaSettings.statsAsJson(configuration)
 
   const adds = Array.from(live.values(), (add) => {
     const { stats, ...rest } = add

@@ -32,7 +32,7 @@ const SHORT_LOG_FILES = 32
 const RECENT_MS = 1000
 
 /** A state, and the file that shows whether it is still this table's. */
-export interface Stamped {
+export interface StampedState {
   readonly state: DeltaState
   readonly file: string
   readonly status: FileStatus
@@ -44,11 +44,11 @@ export class DeltaLog implements LogPlace {
   readonly location: string
   readonly storage: Storage
   readonly runtime: Runtime
-  #head: Stamped | undefined
-  #past: Stamped | undefined
+  #head: StampedState | undefined
+  #past: StampedState | undefined
   #loading: Promise<void> | undefined
   /** The last version that is known to be on disk. */
-  #flushed: Stamped | undefined
+  #flushed: StampedState | undefined
   /** When the head was last known to be the latest. */
   #seenMs = -Infinity
   #lastListing = { atMs: 0, fileCount: 0 }
@@ -71,7 +71,7 @@ export class DeltaLog implements LogPlace {
   }
 
   /** As `latest`, with its commit's file. */
-  async head(): Promise<Stamped> {
+  async head(): Promise<StampedState> {
     // What another caller began to load may be older than this call, so it is followed too.
     if (this.#loading) await this.#loading.catch(() => undefined)
     const followed = this.#head && (await this.#follow(this.#head))
@@ -86,7 +86,7 @@ export class DeltaLog implements LogPlace {
   }
 
   /** As `head`, unless some call saw it a moment ago. Good enough for a commit, which fails if it was overtaken. */
-  async recentHead(): Promise<Stamped> {
+  async recentHead(): Promise<StampedState> {
     const isRecent = Math.abs(this.runtime.now() - this.#seenMs) <= RECENT_MS
     return isRecent && this.#head ? this.#head : this.head()
   }
@@ -112,14 +112,14 @@ export class DeltaLog implements LogPlace {
   }
 
   /** Takes note of a commit that this process made and flushed. */
-  landed(commit: Commit, after: Stamped): void {
+  landed(commit: Commit, after: StampedState): void {
     this.#recent.set(commit.version, commit)
     this.#advance(after)
     this.#flushed = after
   }
 
   /** Makes a version survive a power cut. It shows before its writer has flushed it, and that writer may have died. */
-  async flush(head: Stamped): Promise<void> {
+  async flush(head: StampedState): Promise<void> {
     if (head === this.#flushed) return
     await this.storage.flush([head.file]).catch(async (error) => {
       // A clean-up flushes a later checkpoint before it deletes anything.
@@ -152,7 +152,7 @@ export class DeltaLog implements LogPlace {
   }
 
   /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
-  async #follow(known: Stamped): Promise<Stamped | undefined> {
+  async #follow(known: StampedState): Promise<StampedState | undefined> {
     const store = objectStoreOf(this)
     if (store) return this.#followByListing(store, known)
     let { state } = known
@@ -170,7 +170,7 @@ export class DeltaLog implements LogPlace {
   }
 
   /** Where each call is a round trip, one listing from the known commit on answers all that `#follow` asks. */
-  async #followByListing(store: ObjectStore, known: Stamped): Promise<Stamped | undefined> {
+  async #followByListing(store: ObjectStore, known: StampedState): Promise<StampedState | undefined> {
     let { state } = known
     const listed = (
       await store.listAfter(logPath(this), fileNameOf(versionPath(this, state.version, '')))
@@ -206,14 +206,14 @@ export class DeltaLog implements LogPlace {
   }
 
   /** Of two objects for one version the first is kept, since it may have worked out its files. */
-  #advance(head: Stamped): Stamped {
+  #advance(head: StampedState): StampedState {
     this.#seenMs = this.runtime.now()
     if (!this.#head || head.state.version > this.#head.state.version) this.#head = head
     return this.#head
   }
 
   /** A clean-up may delete what a listing showed, so a file counts as missing only if the next listing is the same. */
-  async #load(wanted: number | undefined): Promise<Stamped> {
+  async #load(wanted: number | undefined): Promise<StampedState> {
     for (let listing = await this.list(), attempt = 1; ; attempt++) {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
@@ -240,14 +240,14 @@ export class DeltaLog implements LogPlace {
     }
   }
 
-  async #stamp(state: DeltaState): Promise<Stamped | undefined> {
+  async #stamp(state: DeltaState): Promise<StampedState | undefined> {
     const file = versionPath(this, state.version)
     const status = await this.#status(file)
     return status && { state, file, status }
   }
 
   /** False once the file was cleaned up, or the table deleted and made again. */
-  async #isIntact({ file, status }: Stamped): Promise<boolean> {
+  async #isIntact({ file, status }: StampedState): Promise<boolean> {
     return isSameFile(await this.#status(file), status)
   }
 

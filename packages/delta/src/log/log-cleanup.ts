@@ -1,5 +1,5 @@
 import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
-import { settings } from '../table/settings.js'
+import { deltaSettings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { commitTime } from './commit-times.js'
 import type { DeltaLog } from './delta-log.js'
@@ -13,13 +13,13 @@ const LONG_RETENTION_MS = 2 * ABANDONED_AFTER_MS
 
 /** Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay. */
 export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: DeltaState): Promise<void> {
-  if (!settings.cleansLog(configuration)) return
+  if (!deltaSettings.cleansLog(configuration)) return
   const { storage, runtime } = log
   const { names, checkpoints } = await listLog(log)
   const drafts = names.filter(isDraft)
   await deleteAbandoned(log, drafts)
 
-  const retentionMs = settings.logRetentionMs(configuration)
+  const retentionMs = deltaSettings.logRetentionMs(configuration)
   const cutoffMs = runtime.now() - retentionMs
   let oldestKept: Checkpoint | undefined
   for (const checkpoint of checkpoints) {

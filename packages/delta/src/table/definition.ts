@@ -17,10 +17,10 @@ import type { Metadata, Protocol } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import { mapsColumns, requireReadable, unsupported } from './protocol.js'
 import { COLUMN_KEYS, type ColumnFacts, readDeltaSchema, readPrimitive } from './schema-reader.js'
-import { type Configuration, MAX_COLUMN_ID, STATS_COLUMNS, settings } from './settings.js'
+import { type Configuration, deltaSettings, MAX_COLUMN_ID, STATS_COLUMNS } from './settings.js'
 
 /** The two actions that define a table. */
-export interface Defining {
+export interface DefiningActions {
   readonly protocol: Protocol
   readonly metadata: Metadata
 }
@@ -47,12 +47,12 @@ export interface Definition extends Required<ColumnMatching> {
   readonly indexedColumns: readonly StatsColumn[]
 }
 
-const definitions = new WeakMap<Metadata, Definition & Pick<Defining, 'protocol'>>()
+const definitions = new WeakMap<Metadata, Definition & Pick<DefiningActions, 'protocol'>>()
 
 /** Raises `UNSUPPORTED_FEATURE` for a table that we cannot read. */
 export function definitionOf(
   place: Pick<LogPlace, 'name' | 'location'>,
-  { protocol, metadata }: Defining,
+  { protocol, metadata }: DefiningActions,
 ): Definition {
   const known = definitions.get(metadata)
   if (known?.protocol === protocol) return known
@@ -63,7 +63,7 @@ export function definitionOf(
   try {
     definition = define(
       metadata,
-      mapsColumns(protocol) ? settings.mappingMode(metadata.configuration) : 'none',
+      mapsColumns(protocol) ? deltaSettings.mappingMode(metadata.configuration) : 'none',
     )
   } catch (cause) {
     throw hasCode(cause, 'INVALID_SCHEMA') ? cause : damagedLog(place, logPath(place), cause)
@@ -168,7 +168,7 @@ export function listedNames(list: string): string[] {
 
 function indexedAmong(leaves: readonly Column[], configuration: Configuration): Column[] {
   const listed = configuration[STATS_COLUMNS]
-  if (listed === undefined) return leaves.slice(0, settings.indexedColumnCount(configuration))
+  if (listed === undefined) return leaves.slice(0, deltaSettings.indexedColumnCount(configuration))
   const names = listedNames(listed)
   return leaves.filter(({ name }) => names.some((each) => `${name.toLowerCase()}.`.startsWith(`${each}.`)))
 }

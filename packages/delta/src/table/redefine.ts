@@ -21,16 +21,16 @@ import {
 } from '@firnlake/format/internal'
 import type { Actions, Metadata } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
-import { type Defining, definitionOf, listedNames, typeChangesOf } from './definition.js'
+import { type DefiningActions, definitionOf, listedNames, typeChangesOf } from './definition.js'
 import { BASE_PROTOCOL, requireWriterProtocol, SUPPORTED_FEATURES, withFeatures } from './protocol.js'
 import type { DeltaSchema } from './schema-reader.js'
 import { SchemaWriter } from './schema-writer.js'
 import {
   type Configuration,
+  deltaSettings,
   MAX_COLUMN_ID,
   requireKnownSpelling,
   STATS_COLUMNS,
-  settings,
   TIMESTAMPS_SINCE,
 } from './settings.js'
 import { requireWritable, unsupportedProperty } from './writability.js'
@@ -49,7 +49,7 @@ export function defineTable(
   place: LogPlace,
   { schema, partitionBy = [], sortBy = [], properties = {} }: TableDefinition,
   existing?: Pick<DeltaSchema, 'facts' | 'lastColumnId'>,
-): Defining {
+): DefiningActions {
   if (sortBy.length > 0)
     throw onlyIceberg('A sort order', 'Sort a Delta Lake table with optimize({ sortBy })')
   if (schema.identifierFieldIds?.length)
@@ -65,7 +65,7 @@ export function defineTable(
     configuration: {},
   }
   const configuration = withProperties({}, properties, [])
-  const isMapped = settings.mappingMode(configuration) !== 'none'
+  const isMapped = deltaSettings.mappingMode(configuration) !== 'none'
   const writer = new SchemaWriter(existing?.facts ?? new Map(), isMapped, place.runtime)
   if (isMapped && existing) writer.maxColumnId = existing.lastColumnId
   const metadata = withSchema({ ...empty, configuration }, fields, writer)
@@ -76,7 +76,7 @@ export function defineTable(
 }
 
 /** A writer for the schema that follows this one. */
-export function schemaWriterFor(place: LogPlace, table: Defining): SchemaWriter {
+export function schemaWriterFor(place: LogPlace, table: DefiningActions): SchemaWriter {
   const { facts, mappingMode } = definitionOf(place, table)
   return new SchemaWriter(facts, mappingMode !== 'none', place.runtime)
 }
@@ -84,7 +84,7 @@ export function schemaWriterFor(place: LogPlace, table: Defining): SchemaWriter 
 /** Gives a table other fields, which `writer` has named. */
 export function replaceFields(
   place: LogPlace,
-  table: Defining,
+  table: DefiningActions,
   fields: readonly Field[],
   writer: SchemaWriter,
 ): Redefinition {
@@ -127,7 +127,7 @@ function followColumns(
 }
 
 /** Applies one edit to the schema. No data file changes, so renaming and dropping need column mapping. */
-export function editColumn(place: LogPlace, table: Defining, edit: ColumnEdit): Redefinition {
+export function editColumn(place: LogPlace, table: DefiningActions, edit: ColumnEdit): Redefinition {
   const { schema, lastColumnId, partitioning, mappingMode, configuration } = requireWritable(place, table)
   const needs = (property: string): FirnlakeError =>
     illegalChange(
@@ -139,7 +139,7 @@ export function editColumn(place: LogPlace, table: Defining, edit: ColumnEdit): 
   const fields = applyColumnEdit(schema, edit, rules)
   if ((edit.kind === 'rename' || edit.kind === 'drop') && mappingMode === 'none')
     throw needs("delta.columnMapping.mode = 'name'")
-  if (edit.kind === 'widen' && !settings.widensTypes(configuration))
+  if (edit.kind === 'widen' && !deltaSettings.widensTypes(configuration))
     throw needs("delta.enableTypeWidening = 'true'")
   if (edit.kind === 'add')
     validateSchema({ schemaId: 0, fields: withFreshIds([edit.field], counter()) }, RULES_VERSION)
@@ -154,14 +154,14 @@ export function editColumn(place: LogPlace, table: Defining, edit: ColumnEdit): 
 /** Sets and removes properties, and raises the protocol as far as they need. */
 export function updateProperties(
   place: LogPlace,
-  table: Defining,
+  table: DefiningActions,
   set: Configuration,
   remove: readonly string[],
 ): Redefinition {
   requireWriterProtocol(place.name, table.protocol)
   const { schema, facts, mappingMode } = definitionOf(place, table)
   const configuration = withProperties(table.metadata.configuration, set, remove)
-  const [was, mode] = [table.metadata.configuration, configuration].map(settings.mappingMode)
+  const [was, mode] = [table.metadata.configuration, configuration].map(deltaSettings.mappingMode)
   let metadata: Metadata = { ...table.metadata, configuration }
   if (mode !== was || (mode !== mappingMode && Object.hasOwn(set, 'delta.columnMapping.mode'))) {
     // The files that are there have no ids, and names that a mapping can only keep.
@@ -177,7 +177,11 @@ export function updateProperties(
 }
 
 /** Puts an earlier definition back. What must only ever grow, or is about the log itself, stays as it is now. */
-export function restoreDefinition(place: LogPlace, table: Defining, earlier: Defining): Redefinition {
+export function restoreDefinition(
+  place: LogPlace,
+  table: DefiningActions,
+  earlier: DefiningActions,
+): Redefinition {
   const now = table.metadata.configuration
   const lasting = [MAX_COLUMN_ID, 'delta.enableInCommitTimestamps', ...Object.values(TIMESTAMPS_SINCE)]
   const configuration = Object.fromEntries([
@@ -203,7 +207,7 @@ function counter(): () => number {
 
 function redefinition(
   place: LogPlace,
-  table: Defining,
+  table: DefiningActions,
   metadata: Metadata,
   requested: readonly string[] = [],
 ): Redefinition {
@@ -235,25 +239,25 @@ function withSchema(metadata: Metadata, fields: readonly Field[], writer: Schema
 
 function protocolFor(
   place: LogPlace,
-  { protocol, metadata }: Defining,
+  { protocol, metadata }: DefiningActions,
   requested: readonly string[],
-): Defining['protocol'] {
+): DefiningActions['protocol'] {
   const { configuration } = metadata
   const mapped = withFeatures(
     protocol,
-    settings.mappingMode(configuration) === 'none' ? [] : ['columnMapping'],
+    deltaSettings.mappingMode(configuration) === 'none' ? [] : ['columnMapping'],
   )
   const { schema, facts } = definitionOf(place, { protocol: mapped, metadata })
   const uses = {
     columnMapping: mapped !== protocol,
-    appendOnly: settings.appendOnly(configuration),
+    appendOnly: deltaSettings.appendOnly(configuration),
     timestampNtz: listColumns(schema.fields).some(({ field }) => field.type.kind === 'timestamp'),
-    deletionVectors: settings.writesVectors(configuration),
+    deletionVectors: deltaSettings.writesVectors(configuration),
     typeWidening:
-      settings.widensTypes(configuration) ||
+      deltaSettings.widensTypes(configuration) ||
       [...facts.values()].some((each) => typeChangesOf(each).length > 0),
-    inCommitTimestamp: settings.inCommitTimestamps(configuration),
-    v2Checkpoint: settings.checkpointPolicy(configuration) === 'v2',
+    inCommitTimestamp: deltaSettings.inCommitTimestamps(configuration),
+    v2Checkpoint: deltaSettings.checkpointPolicy(configuration) === 'v2',
   }
   // All at once, since going by a legacy version would bring along every feature that it implies.
   return withFeatures(protocol, [
@@ -284,7 +288,7 @@ function withProperties(before: Configuration, set: Configuration, remove: reado
     ...Object.entries(set).filter(([each]) => !PROTOCOL_KEYS.test(each)),
   ])
   validateProperties(configuration)
-  for (const read of Object.values(settings)) read(configuration)
+  for (const read of Object.values(deltaSettings)) read(configuration)
   return configuration
 }
 

@@ -61,7 +61,7 @@ export const TIMESTAMPS_SINCE = {
 } as const
 
 /** Readers of the table properties that we honour, each with its default. */
-export const settings = {
+export const deltaSettings = {
   appendOnly: flag(known('delta.appendOnly'), false),
   checkpointInterval: integer(known('delta.checkpointInterval'), 100),
   checkpointPolicy: choice(known('delta.checkpointPolicy'), ['classic', 'v2'], 'classic'),
@@ -108,16 +108,16 @@ export function requireKnownSpelling(key: string): void {
 
 /** The first version that has an in-commit timestamp, or infinity. */
 export function inCommitTimestampsSince({ configuration }: Metadata): number {
-  return settings.inCommitTimestamps(configuration)
+  return deltaSettings.inCommitTimestamps(configuration)
     ? Number(configuration[TIMESTAMPS_SINCE.version] ?? 0)
     : Infinity
 }
 
 /** The properties as the Parquet writer reads them. One in its own terms takes precedence. */
 export function writeProperties(configuration: Configuration): Configuration {
-  const fileBytes = settings.targetFileBytes(configuration)
+  const fileBytes = deltaSettings.targetFileBytes(configuration)
   return {
-    'write.parquet.compression-codec': settings.parquetCodec(configuration),
+    'write.parquet.compression-codec': deltaSettings.parquetCodec(configuration),
     ...(fileBytes && { 'write.target-file-size-bytes': String(fileBytes) }),
     ...configuration,
   }

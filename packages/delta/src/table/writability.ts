@@ -2,9 +2,9 @@ import { FirnlakeError } from '@firnlake/format'
 import { columnsById, show } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
-import { type Defining, type Definition, definitionOf } from './definition.js'
+import { type DefiningActions, type Definition, definitionOf } from './definition.js'
 import { requireWriterProtocol, unsupported } from './protocol.js'
-import { type Configuration, settings } from './settings.js'
+import { type Configuration, deltaSettings } from './settings.js'
 
 const CONSTRAINT = /^delta\.constraints\./i
 
@@ -47,14 +47,14 @@ export function rowRulesOf({ facts, configuration }: Definition): string[] {
       keys.some((key) => pattern.test(key)) ? feature : [],
     ),
     ...Object.keys(configuration).filter((key) => CONSTRAINT.test(key)),
-    ...(settings.appendOnly(configuration) ? ['delta.appendOnly'] : []),
+    ...(deltaSettings.appendOnly(configuration) ? ['delta.appendOnly'] : []),
   ]
 }
 
 const writable = new WeakSet<Definition>()
 
 /** Raises `UNSUPPORTED_FEATURE`, naming the feature, unless we can keep every rule that the table's writers must. */
-export function requireWritable(place: LogPlace, table: Defining): Definition {
+export function requireWritable(place: LogPlace, table: DefiningActions): Definition {
   const definition = definitionOf(place, table)
   if (writable.has(definition)) return definition
   requireWriterProtocol(place.name, table.protocol)
@@ -70,7 +70,7 @@ export function requireWritable(place: LogPlace, table: Defining): Definition {
     if (field.type.kind === 'unknown' && path.length > 1)
       throw unsupported(place.name, 'write to', `the nested column ${show(name)} of type void`)
   }
-  for (const read of Object.values(settings)) read(definition.configuration)
+  for (const read of Object.values(deltaSettings)) read(definition.configuration)
   writable.add(definition)
   return definition
 }
@@ -84,12 +84,12 @@ function appendOnly({ name: table }: LogPlace): FirnlakeError {
 }
 
 /** Raises an error unless a commit may follow this version. */
-export function requireAllowed(place: LogPlace, before: Defining, actions: Actions): void {
+export function requireAllowed(place: LogPlace, before: DefiningActions, actions: Actions): void {
   const { protocol = before.protocol, metadata = before.metadata, removes } = actions
   // A commit may switch off what we do not support, as long as it leaves the rows alone.
   if (removes.length + actions.adds.length > 0) requireWritable(place, before)
   requireWriterProtocol(place.name, before.protocol)
   requireWritable(place, { protocol, metadata })
-  if (settings.appendOnly(before.metadata.configuration) && removes.some(({ dataChange }) => dataChange))
+  if (deltaSettings.appendOnly(before.metadata.configuration) && removes.some(({ dataChange }) => dataChange))
     throw appendOnly(place)
 }

@@ -19,9 +19,9 @@ export function flatColumns(fields: readonly IcebergField[], prefix = ''): Icebe
 }
 
 /** A type on one line, such as `map<string, list<int>>`. */
-export function typeName(type: IcebergType): string {
+export function jsonTypeName(type: IcebergType): string {
   if (typeof type === 'string') return type
-  if (type.type === 'list') return `list<${typeName(type.element)}>`
-  if (type.type === 'map') return `map<${typeName(type.key)}, ${typeName(type.value)}>`
-  return `struct<${type.fields.map((field) => `${field.name}: ${typeName(field.type)}`).join(', ')}>`
+  if (type.type === 'list') return `list<${jsonTypeName(type.element)}>`
+  if (type.type === 'map') return `map<${jsonTypeName(type.key)}, ${jsonTypeName(type.value)}>`
+  return `struct<${type.fields.map((field) => `${field.name}: ${jsonTypeName(field.type)}`).join(', ')}>`
 }

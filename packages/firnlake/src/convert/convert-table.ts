@@ -10,7 +10,7 @@ import type { AnyRow } from '../row-types.js'
 import type { Table } from '../table.js'
 import type { Format, TableFormat, TableVersion } from '../table-format.js'
 import { type SharedTask, shareFiles } from './share-files.js'
-import { REWRITE_FIRST, type Refusal, refusalFor, surveyFiles } from './survey.js'
+import { conversionRefuser, REWRITE_FIRST, type RefuseConversion, surveyFiles } from './survey.js'
 import { deltaColumns, requireDeltaSchema } from './to-delta.js'
 import { icebergColumns } from './to-iceberg.js'
 
@@ -42,7 +42,7 @@ export async function planConversion(
   { location, signal }: ConvertOptions,
 ): Promise<Omit<ConvertResult, 'table'> & { readonly definition: NewDeltaTable }> {
   const toDelta = source.format === 'iceberg'
-  const refuse = refusalFor(source.name, toDelta ? 'delta' : 'iceberg')
+  const refuse = conversionRefuser(source.name, toDelta ? 'delta' : 'iceberg')
   const [description, version] = [await source.describe(), await source.resolve({})]
   const { storage, matchesByName } = version
   const schema = { ...version.schema, identifierFieldIds: undefined }
@@ -93,7 +93,11 @@ function hasTxns(source: TableFormat, { properties }: TableDescription): boolean
     : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
 
-function identityTerms({ partitionBy }: TableDescription, schema: Schema, refuse: Refusal): string[] {
+function identityTerms(
+  { partitionBy }: TableDescription,
+  schema: Schema,
+  refuse: RefuseConversion,
+): string[] {
   return partitionBy
     .filter((term) => !term.startsWith('void('))
     .map((term) => {
@@ -106,7 +110,11 @@ function identityTerms({ partitionBy }: TableDescription, schema: Schema, refuse
 }
 
 /** Scans of a Delta table pass over its partition columns in the files, but the other format's would not. */
-function wholeMapping(source: TableFormat, version: TableVersion, refuse: Refusal): NameMapping | undefined {
+function wholeMapping(
+  source: TableFormat,
+  version: TableVersion,
+  refuse: RefuseConversion,
+): NameMapping | undefined {
   if (!(source instanceof DeltaTable)) return version.nameMapping
   const definition = definitionOf(source.home.log, source.home.pinned!)
   const rules = rowRulesOf(definition)
@@ -123,7 +131,7 @@ function sharedTask(
   task: FileTask,
   partitionBy: readonly string[],
   schema: Schema,
-  refuse: Refusal,
+  refuse: RefuseConversion,
 ): SharedTask {
   const { file, deletes, partitioning } = task
   if (file.format !== 'parquet')

@@ -13,10 +13,10 @@ export interface Sighting extends FoundColumn {
 }
 
 /** Raises the error for something that the other format cannot express. */
-export type Refusal = (problem: string) => never
+export type RefuseConversion = (problem: string) => never
 
 /** The refusal for one conversion. */
-export function refusalFor(table: string, to: Format): Refusal {
+export function conversionRefuser(table: string, to: Format): RefuseConversion {
   return (problem) => {
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',

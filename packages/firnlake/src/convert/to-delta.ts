@@ -2,10 +2,17 @@ import { type ColumnFacts, primitiveName } from '@firnlake/delta'
 import { type Schema, typeName } from '@firnlake/format'
 import { canPromote, columnsById, groupBy, isPrimitive, show } from '@firnlake/format/internal'
 import type { NewDeltaTable } from '../delta/delta-tables.js'
-import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
+import {
+  isPart,
+  isTimestampOf,
+  RESERVED_IDS,
+  REWRITE_FIRST,
+  type RefuseConversion,
+  type Sighting,
+} from './survey.js'
 
 /** Refuses columns that Delta Lake cannot have. No rewrite of the files would help with those, so they come first. */
-export function requireDeltaSchema(schema: Schema, refuse: Refusal): void {
+export function requireDeltaSchema(schema: Schema, refuse: RefuseConversion): void {
   const names = new Set<string>()
   for (const { field, name, path } of columnsById(schema).values()) {
     const { type, initialDefault, writeDefault } = field
@@ -31,7 +38,7 @@ export function requireDeltaSchema(schema: Schema, refuse: Refusal): void {
 export function deltaColumns(
   schema: Schema,
   sightings: readonly Sighting[],
-  refuse: Refusal,
+  refuse: RefuseConversion,
 ): Required<Pick<NewDeltaTable, 'properties' | 'existing'>> {
   const members = sightings.filter((each) => !isPart(each))
   const distinct = <Value>(group: readonly Sighting[], pick: (each: Sighting) => Value): number =>

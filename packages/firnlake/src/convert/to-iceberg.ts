@@ -12,13 +12,20 @@ import {
   stringifyJson,
   withFreshIds,
 } from '@firnlake/format/internal'
-import { isPart, isTimestampOf, RESERVED_IDS, REWRITE_FIRST, type Refusal, type Sighting } from './survey.js'
+import {
+  isPart,
+  isTimestampOf,
+  RESERVED_IDS,
+  REWRITE_FIRST,
+  type RefuseConversion,
+  type Sighting,
+} from './survey.js'
 
 /** How an Iceberg table finds a Delta table's columns in its files: by the ids that they have, or else by a name mapping. */
 export function icebergColumns(
   schema: Schema,
   sightings: readonly Sighting[],
-  refuse: Refusal,
+  refuse: RefuseConversion,
 ): Required<Pick<TableDefinition, 'schema' | 'lastColumnId' | 'properties'>> {
   const nameOf = ({ field, name }: Sighting): string =>
     show((field && columnsById(schema).get(field.id)?.name) ?? name)

@@ -1,6 +1,6 @@
 import { show } from '@firnlake/format/internal'
 import { CHOICES, type Choice } from './choices.js'
-import { readMoment } from './dates.js'
+import { readDateTime } from './dates.js'
 import { plainNumber } from './numbers.js'
 import type { Readings, Sighting } from './readings.js'
 import { errorAt } from './records.js'
@@ -80,7 +80,9 @@ export class Conventions {
       orders = orders.filter((order) => order !== 'ymd')
     const doubt = column.orders.doubtAmong(orders)
     if (!doubt) return orders[0]!
-    const options = orders.map((order) => `--date-order ${order} for ${readMoment(doubt.text, order)?.date}`)
+    const options = orders.map(
+      (order) => `--date-order ${order} for ${readDateTime(doubt.text, order)?.date}`,
+    )
     throw this.#ambiguous(
       column,
       doubt.line,
@@ -93,7 +95,7 @@ export class Conventions {
   assumedOrder(column: Survey): string | undefined {
     const order = this.dateOrder(column)
     const doubt = column.literalOrders.doubtAmong([order, ...column.literalOrders.possible])
-    const date = doubt && readMoment(doubt.text, order, { isDate: true })?.date
+    const date = doubt && readDateTime(doubt.text, order, { isDate: true })?.date
     return (
       date &&
       `${show(doubt.text)}, on line ${doubt.line}, was read as ${date}, in the order ${order} (--date-order)`

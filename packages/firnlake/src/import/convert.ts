@@ -3,7 +3,7 @@ import { hasZone, isPrimitive, messageOf, parseExact, rescale, show } from '@fir
 import { LosslessNumber } from 'lossless-json'
 import { findField, repeatedColumn } from './columns.js'
 import type { Conventions } from './conventions.js'
-import { readMoment } from './dates.js'
+import { readDateTime } from './dates.js'
 import { parseCell } from './json-file.js'
 import { isDayCount, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
 import type { ImportOptions } from './options.js'
@@ -14,7 +14,7 @@ import { MISSING, type Survey } from './survey.js'
 export type Converter = (cell: Cell) => unknown
 
 /** How a file spells its values. */
-export interface ConvertOptions
+export interface SpellingOptions
   extends Pick<ImportOptions, 'decimal' | 'dateOrder' | 'timeZone' | 'extraColumns'> {
   readonly conventions: Conventions
   /** Hears of a word that became null where no survey has seen it. */
@@ -49,7 +49,7 @@ function refuse(cell: Cell, type: Type, remedy = 'Mend it'): never {
 }
 
 /** The converter to a type. There is no survey of what lies inside a map, or inside JSON in a cell of CSV. */
-function converterFor(type: Type, survey: Survey | undefined, options: ConvertOptions): Converter {
+function converterFor(type: Type, survey: Survey | undefined, options: SpellingOptions): Converter {
   if (type.kind === 'string') return (cell) => (cell === null ? null : textOf(cell))
   const convert = isPrimitive(type)
     ? primitiveConverter(type, survey, options)
@@ -66,7 +66,7 @@ function converterFor(type: Type, survey: Survey | undefined, options: ConvertOp
 function primitiveConverter(
   type: PrimitiveType,
   survey: Survey | undefined,
-  options: ConvertOptions,
+  options: SpellingOptions,
 ): Converter {
   switch (type.kind) {
     case 'boolean':
@@ -96,7 +96,7 @@ function primitiveConverter(
 function numberConverter(
   type: PrimitiveType,
   survey: Survey | undefined,
-  options: ConvertOptions,
+  options: SpellingOptions,
 ): Converter {
   const mark = survey ? options.conventions.decimalMark(survey) : 'point'
   const remedy = `Mend it, or pass --null if it stands for no value. The column has a decimal ${mark} (--decimal)`
@@ -121,7 +121,7 @@ function numberConverter(
 function momentConverter(
   type: PrimitiveType,
   survey: Survey | undefined,
-  options: ConvertOptions,
+  options: SpellingOptions,
 ): Converter {
   const order = survey ? options.conventions.dateOrder(survey) : (options.dateOrder ?? 'ymd')
   const expected = { isOrderSure: options.dateOrder !== undefined, isDate: true }
@@ -130,7 +130,7 @@ function momentConverter(
     type.kind === 'time' ? '22:31:08' : type.kind === 'date' ? '2024-03-10' : '2024-03-10 22:31:08'
   const remedy = `Write it like ${example}${survey?.orders.isNarrowed || options.dateOrder ? `; the column's dates are in the order ${order} (--date-order)` : ''}`
   return (cell) => {
-    const { date, time, zone } = readMoment(textOf(cell), order, expected) ?? {}
+    const { date, time, zone } = readDateTime(textOf(cell), order, expected) ?? {}
     if (type.kind === 'time') return (date ? undefined : time) ?? refuse(cell, type, remedy)
     if (!date) return refuse(cell, type, isDayCount(textOf(cell)) ? SAVE_AS_DATE : remedy)
     if (type.kind !== 'date') return `${date}T${time ?? '00:00'}${zone ?? assumedZone}`
@@ -138,7 +138,7 @@ function momentConverter(
   }
 }
 
-function nestedConverter(type: Type, survey: Survey | undefined, options: ConvertOptions): Converter {
+function nestedConverter(type: Type, survey: Survey | undefined, options: SpellingOptions): Converter {
   let convert: Converter = (cell) => refuse(cell, type, 'Columns of this type cannot be written')
   if (type.kind === 'struct') convert = structConverter(type.fields, survey, options)
   else if (type.kind === 'list') {
@@ -167,7 +167,7 @@ function nestedConverter(type: Type, survey: Survey | undefined, options: Conver
 export function structConverter(
   fields: readonly Field[],
   survey: Survey | undefined,
-  options: ConvertOptions,
+  options: SpellingOptions,
 ): Converter {
   const members = new Map<string, { readonly field: Field; readonly convert: Converter } | undefined>()
   const learn = (name: string): void => {

@@ -1,5 +1,5 @@
 import type { CsvRow } from './csv-rows.js'
-import { readMoment } from './dates.js'
+import { readDateTime } from './dates.js'
 import { plainNumber, specialNumber } from './numbers.js'
 import { MISSING } from './survey.js'
 
@@ -23,7 +23,7 @@ export const isPlaceholder = (text: string): boolean =>
   MISSING.test(text) || specialNumber(text) !== undefined
 
 const isDatum = (text: string): boolean =>
-  isNumber(text) || (readMoment(text, 'dmy') ?? readMoment(text, 'mdy')) !== undefined
+  isNumber(text) || (readDateTime(text, 'dmy') ?? readDateTime(text, 'mdy')) !== undefined
 const isName = (text: string): boolean => !isDatum(text) && !isPlaceholder(text)
 const extent = ({ values }: CsvRow): number => values.findLastIndex((value) => value !== '') + 1
 const isSparse = (row: CsvRow, width: number): boolean =>

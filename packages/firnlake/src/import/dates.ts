@@ -1,7 +1,7 @@
 import type { Choice } from './choices.js'
 
 /** A date, a time of day, or both, in the parts of ISO 8601. */
-export interface Moment {
+export interface DateTimeParts {
   readonly date?: string
   readonly time?: string
   readonly zone?: string
@@ -46,11 +46,11 @@ export function startsWithYear(text: string): boolean {
 }
 
 /** Reads a date or time in any usual spelling. */
-export function readMoment(
+export function readDateTime(
   text: string,
   order: Choice<'dateOrder'>,
   expected: Expectation = {},
-): Moment | undefined {
+): DateTimeParts | undefined {
   if (text.length > MAX_LENGTH) return undefined
   const clock = text.includes(':') ? TIME_AT_END.exec(text) : null
   if (!clock) return readDate(text, order, expected)
@@ -69,7 +69,7 @@ function readDate(
   text: string,
   order: Choice<'dateOrder'>,
   { isOrderSure, isDate }: Expectation,
-): Moment | undefined {
+): DateTimeParts | undefined {
   const iso = YEAR_FIRST.exec(text)
   if (iso) return toDate(iso[1]!, Number(iso[3]), iso[4]!)
   if (isDate && /^\d{8}$/.test(text)) return toDate(text.slice(0, 4), Number(text.slice(4, 6)), text.slice(6))
@@ -90,7 +90,7 @@ function readDate(
   return toDate(year!, 1 + MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())), day!)
 }
 
-function toDate(given: string, month: number, day: string): Moment | undefined {
+function toDate(given: string, month: number, day: string): DateTimeParts | undefined {
   const hasShortYear = given.length === 2
   const year = hasShortYear ? `${Number(given) < FIRST_SHORT_YEAR ? 20 : 19}${given}` : given
   const isLeap = Number(year) % (year.endsWith('00') ? 400 : 4) === 0

@@ -3,7 +3,7 @@ import { requireSchemaDepth, show } from '@firnlake/format/internal'
 import { LosslessNumber } from 'lossless-json'
 import { CHOICES, type Choice } from './choices.js'
 import { findField } from './columns.js'
-import { type Moment, readMoment, startsWithYear } from './dates.js'
+import { type DateTimeParts, readDateTime, startsWithYear } from './dates.js'
 import { isShortenedId, NumberRange, plainNumber, SMALL_INTEGER, specialNumber } from './numbers.js'
 import type { ReadOptions } from './options.js'
 import { Readings, type Sighting } from './readings.js'
@@ -175,23 +175,23 @@ export class Survey {
 
   #takeMoment(sighting: Sighting): Kind {
     const { text } = sighting
-    let moment = startsWithYear(text) ? readMoment(text, 'ymd') : undefined
+    let moment = startsWithYear(text) ? readDateTime(text, 'ymd') : undefined
     if (!moment) {
       const expected = { isOrderSure: this.#context.dateOrder !== undefined, isDate: this.type !== undefined }
       this.orders.add(sighting, (order) => {
-        const reading = readMoment(text, order, expected)
+        const reading = readDateTime(text, order, expected)
         moment ??= reading
         return reading && (reading.date ?? '')
       })
       if (moment && this.literalOrders.possible.length > 1)
-        this.literalOrders.add(sighting, (order) => readMoment(text, order, { isOrderSure: true })?.date)
+        this.literalOrders.add(sighting, (order) => readDateTime(text, order, { isOrderSure: true })?.date)
     }
     if (moment?.hasShortYear) this.shortYear ??= sighting
     // 12:34 may as well be minutes and seconds, or a score.
     return moment && !/^\d+:\d+$/.test(text) ? this.#kindOf(moment) : 'text'
   }
 
-  #kindOf({ date, time, zone }: Moment): Kind {
+  #kindOf({ date, time, zone }: DateTimeParts): Kind {
     if (!time) return 'date'
     this.hasNanoseconds ||= /\.\d{6}0*[1-9]/.test(time)
     return !date ? 'time' : zone ? 'zoned' : 'local'

@@ -6,8 +6,8 @@ import type { MaintenanceOptions } from '../maintenance/progress.js'
 import type { Scratch } from '../scratch.js'
 import { didYouMean } from '../suggest.js'
 import type { Table } from '../table.js'
-import type { Cursor } from './cursor.js'
 import type { Rows } from './result.js'
+import type { TokenCursor } from './token-cursor.js'
 import { quoteName } from './tokens.js'
 
 /** What a statement runs with. */
@@ -23,7 +23,7 @@ export interface Context extends MaintenanceOptions {
 }
 
 /** Reads the rest of one kind of statement, and carries it out. */
-export type Statement = (cursor: Cursor, context: Context) => Promise<Rows>
+export type Statement = (cursor: TokenCursor, context: Context) => Promise<Rows>
 
 /** A namespace as the catalog takes it. */
 export function namespaceName(path: readonly string[]): string {

@@ -8,7 +8,6 @@ import { Scratch } from '../scratch.js'
 import { didYouMean } from '../suggest.js'
 import { formatOf, type Table } from '../table.js'
 import { type Context, namespaceName, type Statement, storedLevels } from './context.js'
-import { Cursor } from './cursor.js'
 import { Query } from './query/query.js'
 import { withSqlRemedy } from './remedies.js'
 import { NO_ROWS, type Rows, SqlResult } from './result.js'
@@ -21,6 +20,7 @@ import { optimize, restore, vacuum } from './statements/maintenance.js'
 import { merge } from './statements/merge.js'
 import { call } from './statements/procedures.js'
 import { describe, show } from './statements/show.js'
+import { TokenCursor } from './token-cursor.js'
 import { invalidStatement, type SqlParams, splitStatements, type Token } from './tokens.js'
 
 /** How to run SQL. */
@@ -122,7 +122,7 @@ export async function runSql<Row extends object>(
 }
 
 async function runStatement(tokens: readonly Token[], context: Context): Promise<Rows> {
-  const cursor = new Cursor(tokens)
+  const cursor = new TokenCursor(tokens)
   if (QUERY_STARTS.some((word) => cursor.sees(word)))
     return (await Query.prepare(context, readQuery(cursor))).run()
   const statement = STATEMENTS.get(cursor.accept(...STATEMENTS.keys()) ?? '')

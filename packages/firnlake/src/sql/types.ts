@@ -1,6 +1,6 @@
 import type { ColumnType, IcebergType } from '../schema-input.js'
 import { didYouMean } from '../suggest.js'
-import type { Cursor } from './cursor.js'
+import type { TokenCursor } from './token-cursor.js'
 import { invalidStatement, quoteName } from './tokens.js'
 
 /** Our type for each SQL name. Of the names for one type, the first is the one shown. As in Spark, TIMESTAMP is an instant. */
@@ -26,7 +26,7 @@ const TYPES: ReadonlyMap<string, string> = new Map(
 )
 
 /** Reads a type, and any `NOT NULL` after it, as the short form of a schema has them. */
-export function readColumnType(cursor: Cursor): ColumnType {
+export function readColumnType(cursor: TokenCursor): ColumnType {
   let type = readBareType(cursor)
   while (cursor.accept('[ ]')) type = { list: type }
   if (cursor.accept('NULL') || !cursor.accept('NOT NULL')) return type
@@ -34,7 +34,7 @@ export function readColumnType(cursor: Cursor): ColumnType {
 }
 
 /** Reads a type alone. */
-export function readBareType(cursor: Cursor): ColumnType {
+export function readBareType(cursor: TokenCursor): ColumnType {
   const at = cursor.next
   const name = cursor.identifier('a type').toUpperCase()
   if (['ARRAY', 'LIST', 'MAP', 'STRUCT', 'ROW'].includes(name)) {
@@ -57,7 +57,7 @@ export function readBareType(cursor: Cursor): ColumnType {
   return ours === 'fixed' ? `fixed[${sizes[0]}]` : ours
 }
 
-function readNested(cursor: Cursor, name: string): ColumnType {
+function readNested(cursor: TokenCursor, name: string): ColumnType {
   if (name === 'ARRAY' || name === 'LIST') return { list: readColumnType(cursor) }
   if (name === 'MAP') {
     const key = readColumnType(cursor)

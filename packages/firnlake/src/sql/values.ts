@@ -1,6 +1,6 @@
 import { toRowValue } from '@firnlake/data'
 import { bindScalar, constantValue, hasCode, parseSql, scopeOf } from '@firnlake/format/internal'
-import type { Cursor } from './cursor.js'
+import type { TokenCursor } from './token-cursor.js'
 import { invalidStatement, isName, type Token, toFragment } from './tokens.js'
 
 /** The value of an expression without columns. Whole numbers are `bigint`, and times exact text. */
@@ -24,7 +24,7 @@ export function constantOf(tokens: readonly Token[]): unknown {
 }
 
 /** Reads a value that nothing but its own form ends, as after `AS OF`: one term, and any intervals added to it. */
-export function readValue(cursor: Cursor): unknown {
+export function readValue(cursor: TokenCursor): unknown {
   const start = cursor.index
   cursor.accept('-')
   if (cursor.sees('(')) cursor.inParentheses('a value')
@@ -45,7 +45,7 @@ export function toCount(value: unknown): number {
 }
 
 /** Reads `('key' = 'value', …)`. A key may be a dotted name, and a value a number or a word. */
-export function readProperties(cursor: Cursor): Record<string, string> {
+export function readProperties(cursor: TokenCursor): Record<string, string> {
   return Object.fromEntries(
     cursor.listInParentheses(() => {
       const key = readPropertyKey(cursor)
@@ -57,6 +57,6 @@ export function readProperties(cursor: Cursor): Record<string, string> {
 }
 
 /** Reads a property's name. */
-export function readPropertyKey(cursor: Cursor): string {
+export function readPropertyKey(cursor: TokenCursor): string {
   return isName(cursor.next) ? cursor.path().join('.') : cursor.text("a property's name")
 }

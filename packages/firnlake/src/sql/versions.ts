@@ -1,7 +1,7 @@
 import type { Moment, SnapshotId } from '../arguments.js'
 import type { VersionOptions } from '../scan-options.js'
 import type { Table } from '../table.js'
-import type { Cursor } from './cursor.js'
+import type { TokenCursor } from './token-cursor.js'
 import { invalidStatement, isName, spells } from './tokens.js'
 import { readValue } from './values.js'
 
@@ -17,7 +17,7 @@ const PHRASES = ['VERSION', 'SYSTEM_VERSION', 'TIMESTAMP', 'SYSTEM_TIME'].flatMa
 ])
 
 /** Reads `[FOR] VERSION AS OF …` or `[FOR] TIMESTAMP AS OF …`, if one comes next. */
-export function readVersionClause(cursor: Cursor): VersionClause | undefined {
+export function readVersionClause(cursor: TokenCursor): VersionClause | undefined {
   const phrase = cursor.accept(...PHRASES)
   if (phrase === undefined) return undefined
   const [at, by] = [cursor.next, phrase.includes('VERSION') ? ('version' as const) : ('time' as const)]

@@ -1,7 +1,7 @@
 import { GrowingFields, inputBatches, isRepeatable, writeDataFiles } from '@firnlake/data'
 import type { FileChanges, FileWork, WritableVersion } from '../table-format.js'
 import type { WriteOptions } from './options.js'
-import { readBack, rebase } from './rewrite-input.js'
+import { followRenames, readBack } from './rewrite-input.js'
 
 /** Writes a user's data to new files. */
 export async function writeInput(
@@ -31,8 +31,8 @@ export function appendWork(data: unknown, options: WriteOptions): FileWork {
       const changes = await writeInput(inputFor(version), version, options)
       const { fields = version.schema.fields, added } = changes
       inputFor = (latest) => {
-        const rebased = rebase(fields, version, latest)
-        return rebased || usesStream ? readBack(version, rebased ?? fields, added) : data
+        const followed = followRenames(fields, version, latest)
+        return followed || usesStream ? readBack(version, followed ?? fields, added) : data
       }
       return changes
     },

@@ -1,6 +1,5 @@
 import {
   type Batch,
-  besides,
   concat,
   countBefore,
   DataFileReader,
@@ -8,6 +7,7 @@ import {
   makeBatch,
   nullRows,
   positionsWithin,
+  sideBySide,
   take,
   unionOfPositions,
   writeDataFiles,
@@ -76,7 +76,7 @@ export class FileEditor {
       const needsOld = !this.#editor.replacesWholeRows || !willCommit
       let done = 0
       for await (const batch of (needsOld ? this.#wholeRows : this.#lineage).readAt(task, positions)) {
-        const old = needsOld ? batch : besides(nullRows(this.#version.schema.fields, batch.length), batch)
+        const old = needsOld ? batch : sideBySide(nullRows(this.#version.schema.fields, batch.length), batch)
         const edited = this.#editor.edit(old, sliceOf(hits, done, batch.length), needsOld)
         outcomes.set(edited.outcomes, done)
         done += batch.length

@@ -1,7 +1,6 @@
 import {
   adaptInput,
   type Batch,
-  besides,
   concat,
   coveringPredicate,
   fieldReader,
@@ -15,6 +14,7 @@ import {
   type Rejection,
   RowIndex,
   rejectionFor,
+  sideBySide,
   validityOf,
 } from '@firnlake/data'
 import { type Field, FirnlakeError, type Predicate, type PrimitiveType } from '@firnlake/format'
@@ -120,7 +120,7 @@ export class MergeSource {
     this.fields = fieldsOf(batch)
     this.ownFields = withFreshIds(this.fields, ({ id }) => -2 - id)
     this.untypedNames = untypedNames
-    this.rows = besides(
+    this.rows = sideBySide(
       makeBatch(this.ownFields, batch.length, batch.children),
       nullRows([UNTYPED_FIELD], batch.length),
     )

@@ -1,12 +1,12 @@
 import {
   type Batch,
-  besides,
   DataFileReader,
   joinLists,
   type MaskedBatch,
   matchingRows,
   rowsWhere,
   setRows,
+  sideBySide,
   take,
 } from '@firnlake/data'
 import type { Predicate } from '@firnlake/format'
@@ -118,7 +118,7 @@ export class Prober {
     for (let row = 0; row < batch.length; row++) if (clauses[row]! >= 0) clauses[row]! += whenMatched.length
     if (source && matches.length > 0) {
       const rows = Int32Array.from(matches)
-      const pairs = besides(
+      const pairs = sideBySide(
         take(batch, rows),
         take(
           source.rows,

@@ -10,7 +10,7 @@ import type { WritableVersion } from '../table-format.js'
  * The written fields as the table now has them, so that a renamed or dropped one is not taken for new.
  * `undefined` if they can only be matched by name: the table maps no columns, or its schema was replaced.
  */
-export function rebase(
+export function followRenames(
   fields: readonly Field[],
   written: WritableVersion,
   latest: WritableVersion,
@@ -32,8 +32,8 @@ export function rebase(
     })
   const { hasStableIds, schema, target } = latest
   if (!hasStableIds && target.naming!(schema.fields[0]!, false).fieldId === undefined) return undefined
-  const rebased = follow(fields, schema.fields, false)
-  return hasStableIds || rebased.some(({ id }) => id <= written.lastColumnId) ? rebased : undefined
+  const followed = follow(fields, schema.fields, false)
+  return hasStableIds || followed.some(({ id }) => id <= written.lastColumnId) ? followed : undefined
 }
 
 /** The rows of files that were written to `version` and never committed. */

@@ -2,12 +2,12 @@ import {
   type Assignment,
   assign,
   type Batch,
-  besides,
   project,
   type Rejection,
   rejectionFor,
   rowsWhere,
   sameRows,
+  sideBySide,
   take,
 } from '@firnlake/data'
 import type { Field } from '@firnlake/format'
@@ -108,7 +108,7 @@ export class RowEditor {
 
   #updated(old: Batch, assignments: readonly Assignment[], sourceRows: Int32Array): Batch {
     const { source } = this.#program
-    const rows = { batch: source ? besides(old, take(source.rows, sourceRows)) : old, sourceRows }
+    const rows = { batch: source ? sideBySide(old, take(source.rows, sourceRows)) : old, sourceRows }
     // A null sequence number is inherited from the commit. The row keeps its id.
     const kept = project(
       old,

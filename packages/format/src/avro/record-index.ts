@@ -1,6 +1,6 @@
 import type avro from 'avsc'
+import { ByteCursor } from './byte-cursor.js'
 import { decodeAt } from './container.js'
-import { Cursor } from './cursor.js'
 
 /** The encodings that are passed over without decoding. Pairs are an Iceberg map with int keys. */
 export type Shape = 'number' | 'bytes' | 'numbers' | 'number pairs' | 'bytes pairs' | 'record' | 'other'
@@ -27,7 +27,7 @@ const NONE = -1
 export class RecordIndex {
   readonly #slots: readonly Slot[]
   readonly #starts: Int32Array
-  #cursor = new Cursor(Buffer.alloc(0))
+  #cursor = new ByteCursor(Buffer.alloc(0))
 
   constructor(slots: ReadonlyMap<string, Slot>) {
     this.#slots = [...slots.values()].sort((a, b) => a.position - b.position)
@@ -36,7 +36,7 @@ export class RecordIndex {
 
   /** Starts on a block, before its first record. */
   open(block: Buffer): void {
-    this.#cursor = new Cursor(block)
+    this.#cursor = new ByteCursor(block)
     this.#starts.fill(0)
   }
 
@@ -130,7 +130,7 @@ function repeatsAt(bytes: Buffer, first: number, second: number, length: number)
   return true
 }
 
-function skip(cursor: Cursor, { shape, type }: Slot): void {
+function skip(cursor: ByteCursor, { shape, type }: Slot): void {
   switch (shape) {
     case 'number':
       cursor.skipNumbers(1)

@@ -1,4 +1,4 @@
-import { Cursor } from '../avro/cursor.js'
+import { ByteCursor } from '../avro/byte-cursor.js'
 import type { PrimitiveType } from '../schema/types.js'
 import { datumFromBytes } from '../values/binary-value.js'
 import type { Datum } from '../values/datum.js'
@@ -21,7 +21,7 @@ export class EncodedMetrics extends LazyMetrics {
   }
 
   column(id: number, type: PrimitiveType): ColumnMetrics {
-    const cursor = new Cursor(this.#bytes)
+    const cursor = new ByteCursor(this.#bytes)
     if (++this.#columnsAsked > MAX_SEARCHED_COLUMNS && indexed?.metrics !== this) this.#index()
     const isBounded = this.#find(cursor, LOWER, id)
     return {
@@ -54,7 +54,7 @@ export class EncodedMetrics extends LazyMetrics {
   }
 
   /** Moves the cursor to a column's value in a map, if it has one. */
-  #find(cursor: Cursor, map: number, id: number): boolean {
+  #find(cursor: ByteCursor, map: number, id: number): boolean {
     if (indexed?.metrics === this) {
       cursor.at = indexed.places[map]!.get(id) ?? -1
       return cursor.at >= 0
@@ -84,9 +84,9 @@ export class EncodedMetrics extends LazyMetrics {
     }
   }
 
-  #map<Value>(map: number, read: (cursor: Cursor) => Value | undefined): Map<number, Value> {
+  #map<Value>(map: number, read: (cursor: ByteCursor) => Value | undefined): Map<number, Value> {
     const values = new Map<number, Value>()
-    const cursor = new Cursor(this.#bytes, this.#spans[this.#first + 2 * map])
+    const cursor = new ByteCursor(this.#bytes, this.#spans[this.#first + 2 * map])
     if (cursor.at < 0) return values
     for (let left = cursor.runLength(); left > 0; left = left - 1 || cursor.runLength()) {
       const [id, value] = [cursor.number(), read(cursor)]
@@ -105,22 +105,22 @@ const MAX_SEARCHED_COLUMNS = 16
 let indexed: { readonly metrics: EncodedMetrics; readonly places: readonly Map<number, number>[] } | undefined
 
 /** Gives where the value started. */
-function skipValue(cursor: Cursor, map: number): number {
+function skipValue(cursor: ByteCursor, map: number): number {
   const { at } = cursor
   if (map >= LOWER) cursor.skipBytes()
   else cursor.skipNumbers(1)
   return at
 }
 
-function countAt(cursor: Cursor): number | undefined {
+function countAt(cursor: ByteCursor): number | undefined {
   const count = cursor.number()
   return Number.isNaN(count) ? undefined : count
 }
 
-function boundAt(cursor: Cursor, type: PrimitiveType): Datum | undefined {
+function boundAt(cursor: ByteCursor, type: PrimitiveType): Datum | undefined {
   return datumFromBytes(type, cursor.bytes, cursor.skipBytes(), cursor.at)
 }
 
-function bytesAt(cursor: Cursor): Uint8Array {
+function bytesAt(cursor: ByteCursor): Uint8Array {
   return Buffer.from(cursor.bytes.subarray(cursor.skipBytes(), cursor.at))
 }

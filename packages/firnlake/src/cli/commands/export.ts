@@ -80,17 +80,17 @@ async function exportQuery(
   exporter: Exporter,
   signal: AbortSignal,
 ): Promise<ExportResult> {
-  const [{ SqlSession }, { splitStatements }, { QUERY_STARTS }, { Cursor }] = await Promise.all([
+  const [{ SqlSession }, { splitStatements }, { QUERY_STARTS }, { TokenCursor }] = await Promise.all([
     import('../../sql/session.js'),
     import('../../sql/tokens.js'),
     import('../../sql/statements/insert.js'),
-    import('../../sql/cursor.js'),
+    import('../../sql/token-cursor.js'),
   ])
   const [first, ...more] = splitStatements(sql, undefined)
   if (
     !first ||
     more.length > 0 ||
-    ![...QUERY_STARTS, 'SHOW', 'DESCRIBE'].some((word) => new Cursor(first).sees(word))
+    ![...QUERY_STARTS, 'SHOW', 'DESCRIBE'].some((word) => new TokenCursor(first).sees(word))
   )
     throw invalidArgument('--sql takes one query. Run other statements with firnlake sql.')
   let result: ExportResult | undefined

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import type { FileInfo, PartitionInfo } from '../../file-info.js'
 import type { IcebergField } from '../../schema-input.js'
-import { flatColumns, typeName } from '../listings.js'
+import { flatColumns, jsonTypeName } from '../listings.js'
 import { type Columns, formatOption, printList } from '../output.js'
 import { type VersionFlags, versionOptions, withVersionFlags } from '../scan-flags.js'
 import { examples, tableCommand } from '../session.js'
@@ -10,7 +10,7 @@ const SCHEMA_COLUMNS: Columns<IcebergField> = {
   id: ({ id }) => id,
   name: ({ name }) => name,
   // A struct's fields are on the lines below it.
-  type: ({ type }) => (typeof type === 'object' && type.type === 'struct' ? 'struct' : typeName(type)),
+  type: ({ type }) => (typeof type === 'object' && type.type === 'struct' ? 'struct' : jsonTypeName(type)),
   required: ({ required }) => required,
   doc: ({ doc }) => doc,
 }

@@ -1,11 +1,11 @@
 import { toField } from '../../schema-input.js'
-import { Cursor } from '../cursor.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, quoteName, spaced, spells, type Token, tokensOf } from '../tokens.js'
 import { readBareType } from '../types.js'
 import { duckType } from './duck-types.js'
 
 /** Reads one form, and gives DuckDB's tokens for it, or `undefined` if that form does not come next. */
-type Rewrite = (cursor: Cursor) => Token[] | undefined
+type Rewrite = (cursor: TokenCursor) => Token[] | undefined
 
 const ZONED = /\d:\d\d(:\d\d(\.\d+)?)?\s*([+-]\d|[a-z])/i
 const TIMESTAMP_TYPES = ['TIMESTAMP', 'TIMESTAMP_NTZ', 'TIMESTAMP_LTZ']
@@ -19,14 +19,14 @@ const REWRITES: readonly Rewrite[] = [defaultNamespace, timestampLiteral, cast, 
 /** Respells what Spark's and Trino's users write, and DuckDB would refuse or read as something else. */
 export function inDuckDialect(tokens: readonly Token[]): Token[] {
   const result: Token[] = []
-  for (const cursor = new Cursor(tokens); cursor.next; ) {
+  for (const cursor = new TokenCursor(tokens); cursor.next; ) {
     const mayStart = cursor.next.kind !== 'string' && !spells(tokens[cursor.index - 1], '.')
     for (const token of (mayStart && rewriteNext(cursor)) || [cursor.take()]) result.push(token)
   }
   return result
 }
 
-function rewriteNext(cursor: Cursor): Token[] | undefined {
+function rewriteNext(cursor: TokenCursor): Token[] | undefined {
   const start = cursor.index
   for (const rewrite of REWRITES) {
     const tokens = rewrite(cursor)
@@ -46,13 +46,13 @@ function spell(at: Token, ...parts: (string | readonly Token[])[]): Token[] {
 }
 
 /** DuckDB reserves the word. */
-function defaultNamespace(cursor: Cursor): Token[] | undefined {
+function defaultNamespace(cursor: TokenCursor): Token[] | undefined {
   const at = cursor.next!
   return cursor.sees('DEFAULT .') ? spell(at, quoteName(cursor.take().text)) : undefined
 }
 
 /** DuckDB would drop the zone from `TIMESTAMP '… +02:00'`. */
-function timestampLiteral(cursor: Cursor): Token[] | undefined {
+function timestampLiteral(cursor: TokenCursor): Token[] | undefined {
   const [at, word] = [cursor.next!, cursor.accept(...TIMESTAMP_TYPES)]
   if (word && cursor.next?.bound && word !== 'TIMESTAMP_NTZ')
     return spell(at, 'CAST(', [cursor.take()], 'AS TIMESTAMPTZ)')
@@ -62,7 +62,7 @@ function timestampLiteral(cursor: Cursor): Token[] | undefined {
 }
 
 /** A cast takes the types of CREATE TABLE, and means the same by them. */
-function cast(cursor: Cursor): Token[] | undefined {
+function cast(cursor: TokenCursor): Token[] | undefined {
   const [at, start] = [cursor.next!, cursor.accept('CAST (', 'TRY_CAST (', ': :')]
   if (!start) return undefined
   const value = start === ': :' ? [] : cursor.until('a value', 'AS')
@@ -74,7 +74,7 @@ function cast(cursor: Cursor): Token[] | undefined {
 }
 
 /** DuckDB would read `1L` as 1 named L, and `0x10` as 0 named x10. */
-function suffixedNumber(cursor: Cursor): Token[] | undefined {
+function suffixedNumber(cursor: TokenCursor): Token[] | undefined {
   const [number, suffix] = [cursor.take(), cursor.next]
   if (number.kind !== 'number' || suffix?.kind !== 'word' || suffix.isSpaced || suffix.text.startsWith('_'))
     return undefined
@@ -84,7 +84,7 @@ function suffixedNumber(cursor: Cursor): Token[] | undefined {
 }
 
 /** Spark's ways to make a list, a map and a struct, and its names for two other functions. */
-function sparkCall(cursor: Cursor): Token[] | undefined {
+function sparkCall(cursor: TokenCursor): Token[] | undefined {
   const at = cursor.next!
   if (cursor.accept('CURRENT_TIMESTAMP ( )')) return spell(at, 'now()')
   if (cursor.accept('NVL (')) return spell(at, 'coalesce(')

@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
-import { Cursor } from '../cursor.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName, spells, type Token } from '../tokens.js'
 import { readVersionClause, type VersionClause } from '../versions.js'
 import { inDuckDialect } from './dialect.js'
@@ -60,7 +60,7 @@ export async function parseQuery(
     if (node.type === 'COLUMN_REF' && node.column_names!.length > 2)
       longNames.push([index, node.column_names!])
     if (node.type !== 'BASE_TABLE') return
-    const cursor = new Cursor(tokens, index)
+    const cursor = new TokenCursor(tokens, index)
     const path = cursor.path()
     if (path.length === 1 && temporary.has(path[0]!.toLowerCase())) return
     if (node.at_clause)
@@ -88,7 +88,7 @@ function forDuckDb(given: readonly Token[]): {
   clauses: Map<number, VersionClause>
 } {
   const [kept, byName] = [[] as Token[], new Map<Token, VersionClause>()]
-  for (const cursor = new Cursor(given); cursor.next; ) {
+  for (const cursor = new TokenCursor(given); cursor.next; ) {
     const last = kept.at(-1)
     const followsName = cursor.next.kind === 'word' && isName(last) && !spells(last, 'SELECT')
     const clause = followsName && !byName.has(last) ? readVersionClause(cursor) : undefined

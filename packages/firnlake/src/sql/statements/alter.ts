@@ -4,8 +4,8 @@ import { findColumn } from '@firnlake/format/internal'
 import type { SnapshotId } from '../../arguments.js'
 import type { Table } from '../../table.js'
 import { type Context, requireTable, type Statement, tableName } from '../context.js'
-import type { Cursor } from '../cursor.js'
 import { NO_ROWS } from '../result.js'
+import type { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, toFragment } from '../tokens.js'
 import { readColumnType } from '../types.js'
 import { constantOf, readProperties, readPropertyKey, readValue } from '../values.js'
@@ -15,7 +15,7 @@ import { readDurationMs } from './maintenance.js'
 type Step = (table: Table) => Promise<unknown>
 
 /** Each action reads the rest of its clause, and gives the calls that it comes to. */
-const ACTIONS: Readonly<Record<string, (cursor: Cursor, context: Context) => Step[]>> = {
+const ACTIONS: Readonly<Record<string, (cursor: TokenCursor, context: Context) => Step[]>> = {
   'RENAME TO'(cursor, context) {
     const path = cursor.path("the table's new name")
     // A bare name stays in the table's namespace.
@@ -105,15 +105,15 @@ export const alterTable: Statement = async (cursor, context) => {
   return NO_ROWS
 }
 
-function readTerm(cursor: Cursor, ...keywords: string[]): string {
+function readTerm(cursor: TokenCursor, ...keywords: string[]): string {
   return String(toFragment(cursor.until('a column or a transform', ...keywords)))
 }
 
-function readFieldName(cursor: Cursor): { name?: string } {
+function readFieldName(cursor: TokenCursor): { name?: string } {
   return { name: cursor.accept('AS') && cursor.identifier("the field's name") }
 }
 
-function readPosition(cursor: Cursor): ColumnPosition {
+function readPosition(cursor: TokenCursor): ColumnPosition {
   if (cursor.accept('FIRST')) return { first: true }
   return { after: cursor.accept('AFTER') && cursor.identifier("a column's name") }
 }
@@ -122,7 +122,7 @@ async function hasColumn(table: Table, column: readonly string[]): Promise<boole
   return findColumn(await schemaOf(table), column) !== undefined
 }
 
-function readNewColumn(cursor: Cursor, ifNotExists: boolean): Step {
+function readNewColumn(cursor: TokenCursor, ifNotExists: boolean): Step {
   const [column, type] = [cursor.path("a column's name"), readColumnType(cursor)]
   const value =
     cursor.accept('DEFAULT') && constantOf(cursor.until('a value', ',', 'COMMENT', 'FIRST', 'AFTER'))
@@ -135,7 +135,7 @@ function readNewColumn(cursor: Cursor, ifNotExists: boolean): Step {
     (ifNotExists && (await hasColumn(table, column))) || table.addColumn(column, type, options)
 }
 
-function readColumnChange(cursor: Cursor): Step {
+function readColumnChange(cursor: TokenCursor): Step {
   cursor.accept('COLUMN')
   const column = cursor.path("a column's name")
   if (cursor.sees('FIRST') || cursor.sees('AFTER')) {
@@ -154,7 +154,7 @@ function readColumnChange(cursor: Cursor): Step {
   return (table) => table.widenColumn(column, type)
 }
 
-function readRef(cursor: Cursor, method: 'createTag' | 'createBranch', replace: boolean): Step[] {
+function readRef(cursor: TokenCursor, method: 'createTag' | 'createBranch', replace: boolean): Step[] {
   const name = cursor.identifier('a name')
   const snapshotId = cursor.accept('AS OF VERSION') && (readValue(cursor) as SnapshotId)
   const maxRefAgeMs = cursor.accept('RETAIN') && readDurationMs(cursor)

@@ -3,9 +3,9 @@ import { formatOf, type Table } from '../../table.js'
 import type { WriteResult } from '../../table-format.js'
 import type { ChangeResult } from '../../write/options.js'
 import { type Context, requireTable } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { tablesRead, viewOf } from '../query/sources.js'
 import { type Rows, rowsOf } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import type { Token } from '../tokens.js'
 
 /** A transaction that streams its rows cannot run again by itself, but a statement can. */
@@ -52,14 +52,14 @@ async function inTransaction(
 }
 
 /** Whether a query in parentheses comes next. */
-export function seesSubquery(cursor: Cursor): boolean {
+export function seesSubquery(cursor: TokenCursor): boolean {
   return cursor.sees('( SELECT') || cursor.sees('( WITH') || cursor.sees('( FROM') || cursor.sees('( VALUES')
 }
 
 /** The outermost queries in parentheses. */
 export function subqueriesIn(tokens: readonly Token[]): Token[][] {
   const queries: Token[][] = []
-  for (const cursor = new Cursor(tokens); cursor.next; ) {
+  for (const cursor = new TokenCursor(tokens); cursor.next; ) {
     if (seesSubquery(cursor)) queries.push(cursor.inParentheses('a query'))
     else cursor.take()
   }

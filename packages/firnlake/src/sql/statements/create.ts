@@ -4,9 +4,9 @@ import { describeSchema } from '../../description.js'
 import { toField } from '../../schema-input.js'
 import type { Format } from '../../table-format.js'
 import { findTable, namespaceName, type Statement, storedLevels, tableName } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { NO_ROWS, recordBatches } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName, type Token, toFragment } from '../tokens.js'
 import { readColumnType } from '../types.js'
 import { readProperties } from '../values.js'
@@ -90,7 +90,7 @@ const createTable: Statement = async (cursor, context) => {
   return NO_ROWS
 }
 
-function readColumn(cursor: Cursor): Field {
+function readColumn(cursor: TokenCursor): Field {
   const name = cursor.identifier("a column's name")
   const field = toField([name], readColumnType(cursor))
   if (cursor.sees('DEFAULT'))
@@ -107,10 +107,10 @@ function readColumn(cursor: Cursor): Field {
 }
 
 /** As in Hive, a partition column may be declared here, with its type. */
-function readPartitionTerm(cursor: Cursor, declared: Field[]): string {
+function readPartitionTerm(cursor: TokenCursor, declared: Field[]): string {
   const tokens = cursor.until('a column or a transform', ',')
   if (!isName(tokens[1])) return String(toFragment(tokens))
-  const inner = new Cursor(tokens)
+  const inner = new TokenCursor(tokens)
   const field = readColumn(inner)
   inner.expectEnd()
   if (!declared.some(({ name }) => name === field.name)) declared.push(field)

@@ -1,5 +1,5 @@
 import type { Statement } from '../context.js'
-import type { Cursor } from '../cursor.js'
+import type { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, type Token } from '../tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import {
@@ -44,7 +44,7 @@ export const update: Statement = async (cursor, context) => {
   })
 }
 
-function readWhere(cursor: Cursor): Token[] | undefined {
+function readWhere(cursor: TokenCursor): Token[] | undefined {
   if (cursor.sees('USING') || cursor.sees('FROM'))
     throw invalidStatement('to change a table by the rows of another, write MERGE INTO', cursor.next)
   const condition = cursor.accept('WHERE') && cursor.until('a condition')

@@ -1,9 +1,9 @@
 import { FirnlakeError, type SqlFragment, type Type, typeName } from '@firnlake/format'
 import { hasCode, isPrimitive } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { SqlResult } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import {
   invalidStatement,
   isName,
@@ -30,7 +30,7 @@ export interface NamedTable {
 }
 
 /** Reads `[AS] alias`, unless one of the keywords comes first. */
-export function readAlias(cursor: Cursor, ...keywords: string[]): string | undefined {
+export function readAlias(cursor: TokenCursor, ...keywords: string[]): string | undefined {
   const isBare = isName(cursor.next) && !keywords.some((keyword) => cursor.sees(keyword))
   return cursor.accept('AS') || isBare ? cursor.identifier('an alias') : undefined
 }
@@ -61,7 +61,7 @@ export async function toExpression(
   rename: Renaming,
 ): Promise<SqlFragment> {
   const result: Token[] = []
-  for (const cursor = new Cursor(tokens); cursor.next; ) {
+  for (const cursor = new TokenCursor(tokens); cursor.next; ) {
     const [at, start] = [cursor.next, cursor.index]
     if (seesSubquery(cursor)) {
       const use = (['IN', 'EXISTS'] as const).find((word) => spells(result.at(-1), word))
@@ -117,7 +117,10 @@ async function subqueryValue(
 }
 
 /** Reads `column = expression, …`, up to one of the keywords. */
-export function readAssignments(cursor: Cursor, ...keywords: string[]): (readonly [string[], Token[]])[] {
+export function readAssignments(
+  cursor: TokenCursor,
+  ...keywords: string[]
+): (readonly [string[], Token[]])[] {
   return cursor.list(() => {
     const path = cursor.path("a column's name")
     cursor.expect('=')
@@ -137,7 +140,7 @@ export async function toAssignments(
     const column = (withoutQualifier(target, path) ?? path).join('.')
     if (entries.has(column)) throw invalidStatement(`it gives the column ${column} two values`, tokens[0])
     // The table API cannot spell a list, map or struct, but it takes one as a value.
-    const isCollection = COLLECTION_STARTS.some((start) => new Cursor(tokens).sees(start))
+    const isCollection = COLLECTION_STARTS.some((start) => new TokenCursor(tokens).sees(start))
     const value = isCollection ? [...tokensOf('(SELECT'), ...spaced(tokens), ...tokensOf(')')] : tokens
     entries.set(column, await toExpression(context, value, rename))
   }

@@ -2,9 +2,9 @@ import type { Field } from '@firnlake/format'
 import { datumCoercer, isFloating, isPrimitive } from '@firnlake/format/internal'
 import type { AnyRow } from '../../row-types.js'
 import type { Context } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { SqlResult } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, spaced, spells, type Token, tokensOf } from '../tokens.js'
 
 // As a query, VALUES would give each column one type across its rows, and a double in one row would cost a long in
@@ -22,7 +22,7 @@ interface Pending {
 
 /** Each row's cells, if the query is a VALUES list and no more. */
 export function readValues(tokens: readonly Token[]): Token[][][] | undefined {
-  const cursor = new Cursor(tokens)
+  const cursor = new TokenCursor(tokens)
   if (!cursor.accept('VALUES')) return undefined
   const cell = (): Token[] => cursor.until('a value', ',')
   const rows = cursor.list(() => (cursor.sees('(') ? cursor.listInParentheses(cell) : [cell()]))

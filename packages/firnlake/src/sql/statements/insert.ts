@@ -4,9 +4,9 @@ import type { RecordBatch } from 'apache-arrow'
 import { formatOf, type Table } from '../../table.js'
 import type { ChangeResult } from '../../write/options.js'
 import type { Context, Statement } from '../context.js'
-import type { Cursor } from '../cursor.js'
 import { type Output, Query } from '../query/query.js'
 import { recordBatches } from '../result.js'
+import type { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, spells, type Token, toFragment } from '../tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import { readValues, valueRows } from './insert-values.js'
@@ -70,7 +70,7 @@ async function queryRows(
 }
 
 /** The rest of the statement, which must be a query. */
-export function readQuery(cursor: Cursor): Token[] {
+export function readQuery(cursor: TokenCursor): Token[] {
   if (!QUERY_STARTS.some((word) => cursor.sees(word))) cursor.fail('VALUES or a query')
   const tokens = cursor.until('a query')
   cursor.expectEnd()

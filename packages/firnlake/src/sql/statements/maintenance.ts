@@ -4,8 +4,8 @@ import type { OptimizeResult } from '../../maintenance/optimize.js'
 import type { Table } from '../../table.js'
 import type { RollbackResult } from '../../table-format.js'
 import { requireTable, type Statement } from '../context.js'
-import type { Cursor } from '../cursor.js'
 import { type Rows, rowsOf } from '../result.js'
+import type { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, toFragment } from '../tokens.js'
 import { readValue, toCount } from '../values.js'
 import { readVersionClause, versionOptions } from '../versions.js'
@@ -21,7 +21,7 @@ const UNITS = {
 } as const
 
 /** Reads a duration such as `168 HOURS`. */
-export function readDurationMs(cursor: Cursor): number {
+export function readDurationMs(cursor: TokenCursor): number {
   const at = cursor.next
   const count = toCount(readValue(cursor))
   if (typeof count !== 'number' || !(count >= 0))

@@ -1,8 +1,8 @@
 import type { Field, Schema } from '@firnlake/format'
 import { findColumn, requireColumn } from '@firnlake/format/internal'
-import { Cursor } from '../cursor.js'
 import { NUMBERS } from '../query/assignment.js'
 import type { Output } from '../query/query.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName, type Token } from '../tokens.js'
 import { type NamedTable, pathTokens, type Renaming, withoutQualifier } from './expressions.js'
 
@@ -42,7 +42,7 @@ export class MergeColumns {
 
   /** Takes a part of ON as a key, if it says that a column of each side are equal. */
   takeKey(tokens: readonly Token[]): boolean {
-    const cursor = new Cursor(tokens)
+    const cursor = new TokenCursor(tokens)
     const left = isName(cursor.next) && cursor.path()
     const right = left && cursor.accept('=', '==') && isName(cursor.next) && cursor.path()
     if (!left || !right || cursor.next) return false
@@ -90,7 +90,7 @@ export class MergeColumns {
    * The table API converts only numbers. Gives `undefined` for any other value.
    */
   converted(kind: Kind, column: readonly string[], value: readonly Token[]): Token[] | undefined {
-    const cursor = new Cursor(value)
+    const cursor = new TokenCursor(value)
     const path = isName(cursor.next) && cursor.path()
     const found = path && !cursor.next ? this.#sideOf(path, value[0]!, kind) : undefined
     const field = findColumn(this.#schema, withoutQualifier(this.#target, column) ?? column)?.field

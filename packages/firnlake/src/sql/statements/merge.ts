@@ -3,9 +3,9 @@ import type { Table } from '../../table.js'
 import type { ChangeResult } from '../../write/options.js'
 import type { MergeOptions } from '../../write/row-operations.js'
 import type { Context, Statement } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { Query } from '../query/query.js'
 import { recordBatches } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, spaced, type Token, tokensOf } from '../tokens.js'
 import { readVersionClause } from '../versions.js'
 import { changeTable, subqueriesIn } from './change.js'
@@ -84,7 +84,7 @@ async function mergeInto(
   return table.merge(batches, options)
 }
 
-function readSource(cursor: Cursor): { source: NamedTable; query: Token[] } {
+function readSource(cursor: TokenCursor): { source: NamedTable; query: Token[] } {
   const start = cursor.index
   const path = cursor.sees('(') ? [] : cursor.path('a table, or a query in parentheses')
   if (path.length === 0) cursor.inParentheses('a query')
@@ -99,7 +99,7 @@ function readSource(cursor: Cursor): { source: NamedTable; query: Token[] } {
 
 /** The parts of a condition that AND joins, without parentheses around them. */
 function conjunctsOf(tokens: readonly Token[]): Token[][] {
-  const cursor = new Cursor(tokens)
+  const cursor = new TokenCursor(tokens)
   if (cursor.sees('(') && cursor.inParentheses('a condition').length === tokens.length - 2)
     return conjunctsOf(tokens.slice(1, -1))
   cursor.index = 0
@@ -118,7 +118,7 @@ function conjunctsOf(tokens: readonly Token[]): Token[][] {
   return parts.length > 1 ? parts.flatMap(conjunctsOf) : parts
 }
 
-function readWhen(cursor: Cursor): When {
+function readWhen(cursor: TokenCursor): When {
   const phrase = cursor.expect(
     'WHEN MATCHED',
     'WHEN NOT MATCHED BY SOURCE',

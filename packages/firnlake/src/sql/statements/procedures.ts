@@ -6,8 +6,8 @@ import type { MaintenanceOptions } from '../../maintenance/progress.js'
 import { didYouMean } from '../../suggest.js'
 import type { Table } from '../../table.js'
 import { requireTable, type Statement } from '../context.js'
-import { Cursor } from '../cursor.js'
 import { type Rows, rowsOf } from '../result.js'
+import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName, spells, splitStatements, type Token, toFragment } from '../tokens.js'
 import { constantOf, toCount } from '../values.js'
 import { cleanUpRows, moveRows, optimizeRows } from './maintenance.js'
@@ -154,7 +154,7 @@ export const call: Statement = async (cursor, context) => {
 
 /** A value, or `map('key', 'value', …)`. */
 function argumentOf(tokens: readonly Token[]): unknown {
-  const cursor = new Cursor(tokens)
+  const cursor = new TokenCursor(tokens)
   if (!cursor.accept('MAP')) return constantOf(tokens)
   const items = cursor.listInParentheses(() => constantOf(cursor.until('a value', ',')))
   cursor.expectEnd()
@@ -182,7 +182,7 @@ async function rewriteOptions(
   if (kind === 'binpack' && order === undefined) return chosen
   if (kind !== 'sort') throw invalidStatement("the strategy is 'binpack', or 'sort' with a sort_order")
   if (order === undefined) return { ...chosen, sortBy: (await table.describe()).sortBy }
-  const cursor = new Cursor(splitStatements(order, []).flat())
+  const cursor = new TokenCursor(splitStatements(order, []).flat())
   const keys = cursor.accept('ZORDER')
     ? { zOrderBy: cursor.listInParentheses(() => cursor.path("a column's name").join('.')) }
     : { sortBy: cursor.list(() => String(toFragment(cursor.until('a sort key', ',')))) }

@@ -4,11 +4,11 @@ import { describeSchema, type TableDescription } from '../../description.js'
 import type { IcebergSchema } from '../../schema-input.js'
 import type { Table } from '../../table.js'
 import { type Context, namespaceName, requireTable, type Statement, storedLevels } from '../context.js'
-import type { Cursor } from '../cursor.js'
 import { commitRows, METADATA_TABLES } from '../metadata-tables.js'
 import { textConstant } from '../query/duck-types.js'
 import { Query } from '../query/query.js'
 import { type Rows, rowsOf } from '../result.js'
+import type { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName } from '../tokens.js'
 import { nameAsTyped, sqlTypeName } from '../types.js'
 import { readValue, toCount } from '../values.js'
@@ -84,14 +84,14 @@ export const describe: Statement = async (cursor, context) => {
   return commitRows(await requireTable(context, path), (rows) => rows.reverse().slice(0, limit))
 }
 
-function readTable(cursor: Cursor, context: Context): Promise<Table> {
+function readTable(cursor: TokenCursor, context: Context): Promise<Table> {
   const path = cursor.path("a table's name")
   cursor.expectEnd()
   return requireTable(context, path)
 }
 
 /** Reads `LIKE 'ev%'`. Spark's `*` does what `%` does. */
-function readPattern(cursor: Cursor): (name: string) => boolean {
+function readPattern(cursor: TokenCursor): (name: string) => boolean {
   if (!cursor.accept('LIKE')) return () => true
   const pattern = likePattern(cursor.text('a pattern').toLowerCase().replaceAll('*', '%'), undefined)
   return (name) => matchesLike(pattern, name.toLowerCase())

@@ -8,7 +8,7 @@ export function nesting(token: Token): number {
 }
 
 /** Reads a statement's tokens from left to right. */
-export class Cursor {
+export class TokenCursor {
   readonly tokens: readonly Token[]
   index: number
 

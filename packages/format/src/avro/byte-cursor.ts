@@ -1,5 +1,5 @@
 /** Reads Avro's binary encoding in place. Past the end it finds zeros, so callers check `at` afterwards. */
-export class Cursor {
+export class ByteCursor {
   readonly bytes: Buffer
   at: number
 
