@@ -37,10 +37,10 @@ export { adaptInput, type Rejection, rejectionFor } from './write/input-rules.js
 export { moveDeletes } from './write/move-deletes.js'
 export { GrowingFields } from './write/new-columns.js'
 export { canSort } from './write/sort.js'
+export { writeDataFiles } from './write/table-writer.js'
 export {
   fileNamer,
   newFilePath,
   type WriteProgress,
   type WriteTarget,
-  writeDataFiles,
-} from './write/table-writer.js'
+} from './write/write-target.js'

@@ -8,7 +8,7 @@ import type { PositionedBatch } from '../read/file-request.js'
 import { readFile } from '../read/read-file.js'
 import { concatInSteps } from '../steps.js'
 import { keyComparison, type SortKeys, sortBatch, sortKeys } from '../write/sort.js'
-import type { WriteTarget } from '../write/table-writer.js'
+import type { WriteTarget } from '../write/write-target.js'
 
 /** How much a sort holds, and how it cuts up what it spills. */
 export interface SortLimits {

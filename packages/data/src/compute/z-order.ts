@@ -4,7 +4,7 @@ import { arrowType, fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, makeBatch, makeColumn } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { project } from '../arrow/kernels.js'
-import type { WriteTarget } from '../write/table-writer.js'
+import type { WriteTarget } from '../write/write-target.js'
 import { sortRows } from './external-sort.js'
 
 const SAMPLE_ROWS = 32_768

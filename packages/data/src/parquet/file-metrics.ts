@@ -76,7 +76,6 @@ function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Boun
     if (lower === undefined || upper === undefined) return {}
     bounds = widenBounds(bounds, { lower, upper })
   }
-
   return bounds
 }
 

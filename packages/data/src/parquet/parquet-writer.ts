@@ -1,41 +1,19 @@
+import { type ContentFile, type Field, type FileWriter, FirnlakeError } from '@firnlake/format'
 import {
-  type ContentFile,
-  type Datum,
-  datumFromBytes,
-  datumToBytes,
-  type Field,
-  type FileWriter,
-  FirnlakeError,
-  type PrimitiveType,
-} from '@firnlake/format'
-import {
-  type Column,
   childrenOf,
   columnsById,
-  isFloating,
-  isPrimitive,
   messageOf,
-  metricsMode,
   requireSchemaDepth,
   settings,
-  show,
   totalLength,
 } from '@firnlake/format/internal'
-import { type Batch, type ColumnView, findColumnView } from '../arrow/column.js'
-import { datumReader } from '../arrow/datum-reader.js'
+import type { Batch } from '../arrow/column.js'
 import { project } from '../arrow/kernels.js'
 import { stepOf } from '../steps.js'
-import { type Bounds, fileMetrics, widenBounds } from './file-metrics.js'
-import {
-  type Chunk,
-  encodeFooter,
-  MAGIC,
-  placeRowGroup,
-  type RowGroup,
-  type SchemaElement,
-} from './footer.js'
+import { fileMetrics } from './file-metrics.js'
+import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './footer.js'
+import { LeafRecorder } from './leaf-recorder.js'
 import { encodeWithLibrary } from './library-codec.js'
-import { BOUND_LENGTH } from './pages/bounds.js'
 import { compressionFor } from './pages/compression.js'
 import { type EncodedChunk, encodeColumn } from './pages/encode-column.js'
 import { type ColumnNaming, leafPaths, parquetSchema, type SchemaNode, schemaTree } from './parquet-schema.js'
@@ -48,18 +26,6 @@ const CREATED_BY = 'firnlake version 1.0.0'
 /** What the writer knows of a file. The caller knows its partition and purpose. */
 export type WrittenFile = Omit<ContentFile, 'content' | 'specId' | 'partition'>
 
-/** A leaf column, and what has been written of it. */
-interface Leaf {
-  readonly column: Column
-  readonly element: SchemaElement
-  readonly path: readonly string[]
-  /** The position of the top-level column that it is, or is in. */
-  readonly position: number
-  readonly chunks: Chunk[]
-  nanCount?: number
-  bounds?: Bounds
-}
-
 /** Streams a Parquet file, a row group at a time. */
 export class ParquetWriter {
   readonly #path: string
@@ -71,7 +37,7 @@ export class ParquetWriter {
   readonly #schema: readonly SchemaElement[]
   readonly #columns: readonly SchemaNode[]
   readonly #nested: readonly Field[]
-  readonly #leaves: readonly Leaf[]
+  readonly #leaves: readonly LeafRecorder[]
   readonly #rowGroups: RowGroup[] = []
   #unwritten: Uint8Array[] = [MAGIC]
   size: number = MAGIC.length
@@ -99,13 +65,10 @@ export class ParquetWriter {
     const elements = this.#schema.filter((element) => element.type !== undefined)
     this.#leaves = [...columnsById({ fields: this.#stored }).values()]
       .filter(({ field }) => childrenOf(field.type).length === 0)
-      .map((column, index) => ({
-        column,
-        element: elements[index]!,
-        path: paths[index]!,
-        position: positions[index]!,
-        chunks: [],
-      }))
+      .map((column, index) => {
+        const leaf = { column, element: elements[index]!, path: paths[index]!, position: positions[index]! }
+        return new LeafRecorder(leaf, properties)
+      })
   }
 
   async addRowGroup(rows: Batch): Promise<void> {
@@ -117,7 +80,7 @@ export class ParquetWriter {
         { cause },
       )
     })
-    const chunks = encoded.map(({ chunk }, index) => this.#adopt(this.#leaves[index]!, chunk, batch))
+    const chunks = encoded.map(({ chunk }, index) => this.#leaves[index]!.record(chunk, batch))
     const group = placeRowGroup(chunks, batch.length, this.size)
     this.#rowGroups.push(group)
     this.size += group.compressedSize!
@@ -141,17 +104,18 @@ export class ParquetWriter {
     this.#unwritten.push(...footer)
     await this.#write()
     await this.#out.close()
+    const leaves = this.#leaves.map((leaf) => leaf.summary())
     return {
       path: this.#path,
       format: 'parquet',
       recordCount,
       sizeInBytes: this.size,
-      metrics: fileMetrics(this.#leaves, this.#properties),
+      metrics: fileMetrics(leaves, this.#properties),
       splitOffsets: rowGroups.map((group) => group.fileOffset!),
     }
   }
 
-  /** The chunk of each leaf. */
+  /** The chunk of each leaf. We encode flat columns, and the library nested ones, or all if we lack the codec. */
   async #encode(batch: Batch): Promise<EncodedChunk[]> {
     const codec = settings.parquetCodec(this.#properties)
     const compression = compressionFor(codec)
@@ -164,98 +128,16 @@ export class ParquetWriter {
         ? stepOf(valueCount, () => encodeColumn(batch.children[index]!, element, compression))
         : undefined,
     )
-    const [inner, ...own] = await Promise.all([nested, ...flat])
-    return this.#columns.flatMap(({ leafCount }, index) => own[index] ?? inner.splice(0, leafCount))
+    const [fromLibrary, ...own] = await Promise.all([nested, ...flat])
+    return this.#columns.flatMap(({ leafCount }, index) => own[index] ?? fromLibrary.splice(0, leafCount))
   }
 
   #write(): Promise<void> {
     // One system call takes only so many pieces, and most of these are a few bytes.
     return this.#out.append([Buffer.concat(this.#unwritten.splice(0))])
   }
-
-  /** Records a chunk for the metrics, and returns it as the footer is to have it. */
-  #adopt(leaf: Leaf, encoded: EncodedChunk['chunk'], batch: Batch): Chunk {
-    const chunk = { ...encoded, path: leaf.path }
-    const { type } = leaf.column.field
-    requireFittingIntegers(leaf, chunk)
-    leaf.chunks.push(chunk)
-    if (isPrimitive(type) && this.#outgrowsStatistics(type, leaf.column.name)) {
-      const view = viewOf(leaf, batch)
-      if (view) leaf.bounds = widenBounds(leaf.bounds ?? {}, exactBounds(type, view))
-    }
-    if (!isPrimitive(type) || !isFloating(type)) return chunk
-
-    const { nullCount } = chunk.statistics ?? {}
-    const withoutBounds = { ...chunk, statistics: { nullCount } }
-    const view = viewOf(leaf, batch)
-    if (!view) return withoutBounds
-    const { min, max, nanCount } = summarizeFloats(view)
-    leaf.nanCount = (leaf.nanCount ?? 0) + nanCount
-    leaf.bounds = widenBounds(leaf.bounds ?? {}, min <= max ? { lower: min, upper: max } : {})
-    // A reader that trusted bounds beside a NaN would skip it. Parquet also wants zeros widened.
-    if (nanCount > 0 || min > max) return withoutBounds
-    const [low, high] = [min === 0 ? -0 : min, max === 0 ? 0 : max].map((bound) => datumToBytes(type, bound))
-    return { ...chunk, statistics: { nullCount, min: low, max: high } }
-  }
-
-  #outgrowsStatistics(type: PrimitiveType, column: string): boolean {
-    if (type.kind === 'fixed') return type.length > BOUND_LENGTH
-    if (type.kind !== 'string' && type.kind !== 'binary') return false
-    const { boundLength = 0 } = metricsMode(this.#properties, column)
-    return boundLength * (type.kind === 'string' ? 4 : 1) > BOUND_LENGTH
-  }
-}
-
-function viewOf({ column, position }: Leaf, batch: Batch): ColumnView | undefined {
-  return findColumnView({ children: [batch.children[position]!] }, column.path.slice(0, 1), column.field.id)
-}
-
-/** Rows hold every `int` in 32 bits, so a narrower column's values are first checked here. */
-function requireFittingIntegers({ column, element }: Leaf, { statistics }: Chunk): void {
-  const bitWidth = element.logicalType?.integer?.bitWidth
-  if (!bitWidth) return
-  const limit = 2 ** (bitWidth - 1)
-  for (const bytes of [statistics?.min, statistics?.max]) {
-    const value = bytes && (datumFromBytes({ kind: 'int' }, bytes) as number)
-    if (value === undefined || (value >= -limit && value < limit)) continue
-    throw new FirnlakeError(
-      'VALUE_OUT_OF_RANGE',
-      `Column ${show(column.name)} holds whole numbers from ${-limit} to ${limit - 1}, but got ${value}. Correct the value, or widen the column.`,
-      { column: column.name },
-    )
-  }
-}
-
-function exactBounds(type: PrimitiveType, { column, isValid }: ColumnView): Bounds {
-  // Text sorts as its bytes do, so only the two winners need decoding.
-  const read = datumReader(type.kind === 'string' ? { kind: 'binary' } : type, column)
-  let [lower, upper]: (Uint8Array | undefined)[] = []
-  for (let row = 0; row < column.length; row++) {
-    if (isValid?.(row) === false) continue
-    const value = read(row) as Uint8Array
-    if (!lower || Buffer.compare(value, lower) < 0) lower = value
-    if (!upper || Buffer.compare(value, upper) > 0) upper = value
-  }
-  const own = (bytes?: Uint8Array): Datum | undefined => bytes && datumFromBytes(type, Buffer.from(bytes))
-  return { lower: own(lower), upper: own(upper) }
 }
 
 function isUnknown(field: Field): boolean {
   return field.type.kind === 'unknown'
-}
-
-function summarizeFloats({ column, isValid }: ColumnView): { min: number; max: number; nanCount: number } {
-  const values: Float32Array | Float64Array = column.values
-  let min = Infinity
-  let max = -Infinity
-  let nanCount = 0
-  for (let row = 0; row < column.length; row++) {
-    if (isValid?.(row) === false) continue
-    const value = values[row]!
-    if (Number.isNaN(value)) nanCount++
-    // `Math.min` is slow, but unlike `<` it puts -0 before 0.
-    if (value <= min) min = Math.min(min, value)
-    if (value >= max) max = Math.max(max, value)
-  }
-  return { min, max, nanCount }
 }

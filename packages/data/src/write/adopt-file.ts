@@ -36,7 +36,7 @@ import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'
 import { readFile } from '../read/read-file.js'
 import { groupByPartition } from './partitioner.js'
-import type { WriteTarget } from './table-writer.js'
+import type { WriteTarget } from './write-target.js'
 /** The table that a file is to join. */
 export interface AdoptingTable extends Pick<WriteTarget, 'partitioning' | 'properties' | 'signal'> {
   readonly storage: Storage

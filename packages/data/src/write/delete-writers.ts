@@ -14,7 +14,7 @@ import { fileMetrics } from '../parquet/file-metrics.js'
 import { ParquetWriter, type WrittenFile } from '../parquet/parquet-writer.js'
 import { encodeDeletionVector } from '../puffin/deletion-vector.js'
 import type { ReadTask } from '../read/read-data-file.js'
-import { newFilePath, type WriteTarget } from './table-writer.js'
+import { newFilePath, type WriteTarget } from './write-target.js'
 
 const PUFFIN_MAGIC = Buffer.from('PFA1')
 const ROW_GROUP_POSITIONS = 65_536

@@ -88,7 +88,7 @@ export async function* inputBatches(
       { table },
     )
   }
-  yield* batcher.release()
+  yield* batcher.takeHeld()
 }
 
 const NO_BATCHES: readonly Batch[] = []
@@ -97,14 +97,14 @@ const NO_BATCHES: readonly Batch[] = []
 class Batcher {
   readonly #reject: Rejection
   readonly #options: InputOptions
-  readonly #copies: boolean
+  readonly #copiesArrow: boolean
   #fields: readonly Field[]
   #rowCount = 0
   #held: ValueBuilder | undefined
   #heldRows = 0
 
-  constructor(fields: readonly Field[], reject: Rejection, options: InputOptions, copies: boolean) {
-    this.#copies = copies
+  constructor(fields: readonly Field[], reject: Rejection, options: InputOptions, copiesArrow: boolean) {
+    this.#copiesArrow = copiesArrow
     this.#fields = fields
     this.#reject = reject
     this.#options = options
@@ -120,8 +120,8 @@ class Batcher {
     return this.#addRow(item)
   }
 
-  /** The rows held so far. */
-  release(): readonly Batch[] {
+  /** Gives up the rows held so far, as one batch or none. */
+  takeHeld(): readonly Batch[] {
     const held = this.#held
     this.#held = undefined
     this.#heldRows = 0
@@ -135,7 +135,7 @@ class Batcher {
   #addRow(row: unknown): readonly Batch[] {
     const { growing, onGiven } = this.#options
     growing?.addFromRow(row)
-    const earlier = growing && growing.fields !== this.#fields ? this.release() : NO_BATCHES
+    const earlier = growing && growing.fields !== this.#fields ? this.takeHeld() : NO_BATCHES
     this.#fields = growing?.fields ?? this.#fields
     this.#held ??= structBuilder(this.#fields, true, { ignoreUnknownNulls: growing !== undefined })
     try {
@@ -152,12 +152,12 @@ class Batcher {
     const count = ++this.#heldRows
     const isFull =
       count >= BATCH_ROWS || (count % SIZE_CHECK_ROWS === 0 && this.#held.byteSize() >= BATCH_BYTES)
-    return isFull ? this.release() : earlier
+    return isFull ? this.takeHeld() : earlier
   }
 
   *#addArrow(source: arrow.Table | arrow.RecordBatch): Generator<Batch> {
     const { growing, onGiven } = this.#options
-    yield* this.release()
+    yield* this.takeHeld()
     growing?.addFromArrow(source.schema)
     this.#fields = growing?.fields ?? this.#fields
     for (const { name } of source.schema.fields) onGiven?.(name, this.#rowCount, source.numRows)
@@ -167,7 +167,7 @@ class Batcher {
         const piece =
           data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
         const batch = adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
-        yield this.#copies ? concat([batch]) : batch
+        yield this.#copiesArrow ? concat([batch]) : batch
         this.#rowCount += piece.length
       }
     }

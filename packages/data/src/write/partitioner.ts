@@ -15,12 +15,9 @@ import {
   show,
   transformedColumn,
 } from '@firnlake/format/internal'
-import { BATCH_ROWS, type Batch, byteSize } from '../arrow/column.js'
+import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
-import { concatInSteps, stepOf } from '../steps.js'
-
-const ROWS_PER_PARTITION = 256
-const MAX_UNSPLIT_BYTES = 32 * 2 ** 20
+import { stepOf } from '../steps.js'
 
 /** The rows of a batch that share a partition. */
 export interface PartitionGroup {
@@ -87,27 +84,6 @@ function splitGroups(groupOf: Int32Array, start: number, read: DatumReader, spli
       if (group === splits.count) split.set(key, splits.count++)
     }
     groupOf[row] = group
-  }
-}
-
-/** Rows that wait to be split. Over many partitions, splitting each batch would give every one a few rows at a time. */
-export class UnsplitRows {
-  #batches: Batch[] = []
-  #rows = 0
-  #bytes = 0
-
-  /** True once there are enough to split. */
-  add(batch: Batch, partitionCount: number): boolean {
-    this.#batches.push(batch)
-    this.#rows += batch.length
-    this.#bytes += byteSize(batch)
-    return this.#rows >= partitionCount * ROWS_PER_PARTITION || this.#bytes >= MAX_UNSPLIT_BYTES
-  }
-
-  async take(): Promise<Batch | undefined> {
-    const batches = this.#batches
-    ;[this.#batches, this.#rows, this.#bytes] = [[], 0, 0]
-    return batches.length > 1 ? concatInSteps(batches) : batches[0]
   }
 }
 

@@ -1,88 +1,27 @@
-import type {
-  ContentFile,
-  Field,
-  Partition,
-  Partitioning,
-  Runtime,
-  SortOrder,
-  StagedFiles,
-} from '@firnlake/format'
-import {
-  joinLocation,
-  newUuid,
-  partitionFolders,
-  requireSupportedTypes,
-  settings,
-  throwIfAborted,
-  tupleKey,
-} from '@firnlake/format/internal'
+import type { ContentFile, Field, Partition, SortOrder } from '@firnlake/format'
+import { requireSupportedTypes, settings, throwIfAborted, tupleKey } from '@firnlake/format/internal'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { take } from '../arrow/kernels.js'
-import type { ColumnNaming } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
 import { concatInSteps, stepOf } from '../steps.js'
-import { groupByPartition, UnsplitRows } from './partitioner.js'
+import { HeldRows } from './held-rows.js'
+import { groupByPartition } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
+import { newFilePath, type WriteProgress, type WriteTarget } from './write-target.js'
 
 /** Rows are held until they make a row group. These two limits are what bounds a write's memory. */
 const MAX_ROW_GROUP_BYTES = 32 * 1024 * 1024
 const MAX_HELD_BYTES = 128 * 1024 * 1024
 /** Roughly what a column's objects take, which counts when many partitions get a few rows each. */
 const COLUMN_OVERHEAD_BYTES = 400
-
-/** How far a write has come. */
-export interface WriteProgress {
-  /** Rows taken from the input. */
-  readonly rows: number
-  /** Bytes written to data files. */
-  readonly bytes: number
-}
-
-/** Where and how to write a table's rows. */
-export interface WriteTarget {
-  readonly files: StagedFiles
-  readonly folder: string
-  /** Gives a name, without its ending, that no other file has. */
-  newFileName(): string
-  readonly partitioning: Partitioning
-  /** The order of the rows within each file. */
-  readonly sortOrder?: SortOrder
-  readonly properties: Readonly<Record<string, string>>
-  /** Default: each column has its field's name and id. */
-  readonly naming?: ColumnNaming
-  /** The folders for a partition's files. Default: Iceberg's. */
-  readonly foldersOf?: (partition: Partition) => readonly string[]
-  readonly signal?: AbortSignal
-  readonly onProgress?: (progress: WriteProgress) => void
-}
-
-/** Names the files of one write: a UUID, and then a number. */
-export function fileNamer(runtime: Runtime): () => string {
-  const prefix = newUuid(runtime)
-  let count = 0
-  return () => `${prefix}-${String(count++).padStart(5, '0')}`
-}
-
-/** Where a new file of a partition goes. */
-export function newFilePath(
-  target: WriteTarget,
-  partitioning: Partitioning,
-  partition: Partition,
-  ending: string,
-): string {
-  return joinLocation(
-    target.folder,
-    ...(target.foldersOf?.(partition) ?? partitionFolders(partitioning, partition)),
-    target.newFileName() + ending,
-  )
-}
+/** Splitting each batch over many partitions would give every one a few rows, so rows first gather up to these limits. */
+const UNSPLIT_ROWS_PER_PARTITION = 256
+const MAX_UNSPLIT_BYTES = 32 * 1024 * 1024
 
 interface OpenPartition {
   readonly partition: Partition
-  held: Batch[]
-  heldRows: number
-  heldBytes: number
+  readonly held: HeldRows
   file: ParquetWriter | undefined
 }
 
@@ -106,6 +45,7 @@ export async function writeDataFiles(
   return written.flat()
 }
 
+/** Takes rows of one schema through three stages: unsplit, held for their partition, and written as a row group. */
 class TableWriter {
   readonly fields: readonly Field[]
   readonly #target: WriteTarget
@@ -114,9 +54,10 @@ class TableWriter {
   readonly #groupBytes: number
   readonly #groupRows: number
   readonly #partitions = new Map<string, OpenPartition>()
-  readonly #unsplit = new UnsplitRows()
+  readonly #unsplit = new HeldRows()
   readonly #written: ContentFile[] = []
   readonly #progress: { rows: number; bytes: number }
+  /** Over all partitions. */
   #heldBytes = 0
 
   constructor(fields: readonly Field[], target: WriteTarget, progress: WriteProgress) {
@@ -135,23 +76,26 @@ class TableWriter {
   async add(batch: Batch): Promise<void> {
     throwIfAborted(this.#target.signal)
     if (batch.length === 0) return
-    if (this.#target.partitioning.fields.length === 0) await this.#hold([], batch)
-    else if (this.#unsplit.add(batch, this.#partitions.size)) await this.#split()
-
-    if (this.#heldBytes > MAX_HELD_BYTES) {
-      for (const open of [...this.#partitions.values()].sort((a, b) => b.heldBytes - a.heldBytes)) {
-        if (this.#heldBytes > MAX_HELD_BYTES / 2) await this.#release(open, false)
-      }
+    if (this.#target.partitioning.fields.length === 0) await this.#addToPartition([], batch)
+    else {
+      this.#unsplit.add(batch, byteSize(batch))
+      if (this.#isWorthSplitting()) await this.#split()
     }
+    if (this.#heldBytes > MAX_HELD_BYTES) await this.#writeLargest()
     this.#progress.rows += batch.length
     this.#report()
   }
 
   async finish(): Promise<ContentFile[]> {
     await this.#split()
-    for (const open of this.#partitions.values()) await this.#release(open, true)
+    for (const open of this.#partitions.values()) await this.#writeHeld(open, true)
     this.#report()
     return this.#written
+  }
+
+  #isWorthSplitting(): boolean {
+    const { rowCount, bytes } = this.#unsplit
+    return rowCount >= this.#partitions.size * UNSPLIT_ROWS_PER_PARTITION || bytes >= MAX_UNSPLIT_BYTES
   }
 
   async #split(): Promise<void> {
@@ -159,41 +103,44 @@ class TableWriter {
     if (!batch) return
     for (const { partition, rows } of await groupByPartition(batch, this.fields, this.#target.partitioning)) {
       const isAll = rows.length === batch.length
-      await this.#hold(partition, isAll ? batch : await stepOf(batch.length, () => take(batch, rows)))
+      await this.#addToPartition(
+        partition,
+        isAll ? batch : await stepOf(batch.length, () => take(batch, rows)),
+      )
     }
   }
 
-  async #hold(partition: Partition, rows: Batch): Promise<void> {
+  async #addToPartition(partition: Partition, rows: Batch): Promise<void> {
     const key = tupleKey(partition)
-    const open = this.#partitions.get(key) ?? {
-      partition,
-      held: [],
-      heldRows: 0,
-      heldBytes: 0,
-      file: undefined,
-    }
+    const open = this.#partitions.get(key) ?? { partition, held: new HeldRows(), file: undefined }
     this.#partitions.set(key, open)
-    if (this.#order) this.#keep(open, rows, byteSize(rows))
+    // Rows to be sorted wait for as long as memory allows, since any later row may belong before them.
+    if (this.#order) this.#hold(open, rows, byteSize(rows))
     else await this.#fillRowGroups(open, rows)
   }
 
-  #keep(open: OpenPartition, rows: Batch, valueBytes: number): void {
+  #hold(open: OpenPartition, rows: Batch, valueBytes: number): void {
     const bytes = valueBytes + COLUMN_OVERHEAD_BYTES * rows.children.length
-    open.held.push(rows)
-    open.heldRows += rows.length
-    open.heldBytes += bytes
+    open.held.add(rows, bytes)
     this.#heldBytes += bytes
   }
 
-  async #takeHeld(open: OpenPartition): Promise<Batch | undefined> {
-    const { held } = open
-    this.#heldBytes -= open.heldBytes
-    Object.assign(open, { held: [], heldRows: 0, heldBytes: 0 })
-    return held.length > 1 || held[0]?.offset ? concatInSteps(held) : held[0]
+  async #takeHeld({ held }: OpenPartition): Promise<Batch | undefined> {
+    this.#heldBytes -= held.bytes
+    const rows = await held.take()
+    // A slice is copied, so that its bitmaps start at its first row.
+    return rows?.offset ? concatInSteps([rows]) : rows
+  }
+
+  /** Frees half the budget, from the partitions that make the fullest row groups. */
+  async #writeLargest(): Promise<void> {
+    for (const open of [...this.#partitions.values()].sort((a, b) => b.held.bytes - a.held.bytes)) {
+      if (this.#heldBytes > MAX_HELD_BYTES / 2) await this.#writeHeld(open, false)
+    }
   }
 
   /** Sorted rows end their file, since the rows that come later would not follow them. */
-  async #release(open: OpenPartition, isLast: boolean): Promise<void> {
+  async #writeHeld(open: OpenPartition, isLast: boolean): Promise<void> {
     const run = this.#order && (await this.#takeHeld(open))
     if (run) await this.#fillRowGroups(open, await sortBatch(run, this.#order))
     await this.#writeRowGroup(open, isLast || this.#order !== undefined)
@@ -203,18 +150,17 @@ class TableWriter {
     const rowBytes = Math.max(1, byteSize(rows) / rows.length)
     for (let start = 0; start < rows.length; ) {
       const room = Math.min(
-        this.#groupRows - open.heldRows,
-        Math.ceil((this.#groupBytes - open.heldBytes) / rowBytes),
+        this.#groupRows - open.held.rowCount,
+        Math.ceil((this.#groupBytes - open.held.bytes) / rowBytes),
       )
       const count = Math.max(1, Math.min(room, rows.length - start))
-      this.#keep(open, count === rows.length ? rows : rows.slice(start, count), count * rowBytes)
-
+      this.#hold(open, count === rows.length ? rows : rows.slice(start, count), count * rowBytes)
       start += count
       if (count >= room) await this.#writeRowGroup(open)
     }
   }
 
-  async #writeRowGroup(open: OpenPartition, isLast = false): Promise<void> {
+  async #writeRowGroup(open: OpenPartition, endsFile = false): Promise<void> {
     throwIfAborted(this.#target.signal)
     const rows = await this.#takeHeld(open)
     const before = open.file?.size ?? 0
@@ -224,7 +170,7 @@ class TableWriter {
     }
 
     const { file } = open
-    if (file && (isLast || file.size >= this.#fileBytes)) {
+    if (file && (endsFile || file.size >= this.#fileBytes)) {
       const { specId } = this.#target.partitioning.spec
       this.#written.push({
         ...(await file.finish()),
