@@ -33,15 +33,11 @@ export {
 export { missingCommit } from './log/replay.js'
 export { DeltaState } from './log/state.js'
 export { type Definition, definitionOf } from './table/definition.js'
+export { updateProperties } from './table/evolve-properties.js'
+export { editColumn, replaceFields, schemaWriterFor } from './table/evolve-schema.js'
+export { defineTable } from './table/new-table.js'
 export { featuresOf } from './table/protocol.js'
-export {
-  defineTable,
-  editColumn,
-  type Redefinition,
-  replaceFields,
-  schemaWriterFor,
-  updateProperties,
-} from './table/redefine.js'
+export type { Redefinition } from './table/redefine.js'
 export type { ColumnFacts } from './table/schema-reader.js'
 export { primitiveName, type SchemaWriter } from './table/schema-writer.js'
 export { deltaSettings, writeProperties } from './table/settings.js'

@@ -106,6 +106,7 @@ export {
   requireColumn,
   requireSupportedTypes,
   withFreshIds,
+  withIdsAfter,
   withMissingFields,
 } from './schema/columns.js'
 export {

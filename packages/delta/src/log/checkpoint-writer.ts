@@ -1,6 +1,6 @@
 import { writeRecords } from '@firnlake/data'
 import { type Field, type FileWriter, StagedFiles, type Type } from '@firnlake/format'
-import { stringifyJson, unlessMissing, withFreshIds } from '@firnlake/format/internal'
+import { stringifyJson, unlessMissing, withIdsAfter } from '@firnlake/format/internal'
 import { typedColumns } from '../files/typed-stats.js'
 import { definitionOf } from '../table/definition.js'
 import { deltaSettings } from '../table/settings.js'
@@ -49,7 +49,6 @@ const FILE = {
 }
 
 function checkpointFields(statsColumns: Record<string, Type>): Field[] {
-  let lastId = 0
   const { fields } = struct({
     txn: struct({ appId: TEXT, version: LONG, lastUpdated: LONG }),
     add: struct({ ...FILE, modificationTime: LONG, tags: TEXT_MAP, ...statsColumns }),
@@ -72,7 +71,7 @@ function checkpointFields(statsColumns: Record<string, Type>): Field[] {
     }),
     domainMetadata: struct({ domain: TEXT, configuration: TEXT, removed: FLAG }),
   })
-  return withFreshIds(fields, () => ++lastId)
+  return withIdsAfter(0, fields)
 }
 
 /** Writes a classic checkpoint, which the protocol allows in every table, and points `_last_checkpoint` at it. */

@@ -1,5 +1,5 @@
 import type { Field } from '@firnlake/format'
-import { childrenOf, listNames, show, withChildren, withFreshIds } from '@firnlake/format/internal'
+import { childrenOf, listNames, show, withChildren, withIdsAfter } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import { toField } from '../schema-input.js'
 import { extraColumn, findField, nameKey } from './columns.js'
@@ -58,8 +58,7 @@ export function newFields(
     const choices = added.length > 0 ? `The new columns are ${listNames(added)}` : 'Leave it out'
     throw invalidArgument(`--types names ${show(unused.name)}, which is not a new column. ${choices}.`)
   }
-  let lastId = 0
-  return withFreshIds(added, () => ++lastId)
+  return withIdsAfter(0, added)
 }
 
 /** Whether a column, or a part of it, has Arrow's type for nothing but nulls. */

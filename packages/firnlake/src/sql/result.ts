@@ -1,6 +1,6 @@
 import { arrowStruct, type Batch, inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
 import type { Field } from '@firnlake/format'
-import { withFreshIds } from '@firnlake/format/internal'
+import { withIdsAfter } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { checkOptions } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'
@@ -18,8 +18,7 @@ export const NO_ROWS: Rows = { fields: [], batches: [] }
 
 /** Rows from objects. */
 export function rowsOf(schema: ShortSchema, records: readonly object[]): Rows {
-  let lastId = 0
-  const fields = withFreshIds(toSchema(schema).fields, () => ++lastId)
+  const fields = withIdsAfter(0, toSchema(schema).fields)
   return { fields, batches: inputBatches(records, fields, 'the result') }
 }
 

@@ -1,6 +1,6 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { type Column, type ColumnPath, findColumn, requireColumn, withFreshIds } from '../schema/columns.js'
+import { type Column, type ColumnPath, findColumn, requireColumn, withIdsAfter } from '../schema/columns.js'
 import {
   childrenOf,
   type Field,
@@ -128,8 +128,7 @@ function addColumn(
   const parts = typeof edit.column === 'string' ? edit.column.split('.') : edit.column
   const name = parts.join('.')
   const path = parts.length > 1 ? structPath(schema, parts.slice(0, -1), name) : []
-  let lastId = metadata.lastColumnId
-  const [bare] = withFreshIds([{ ...edit.field, name: parts.at(-1) ?? '' }], () => ++lastId)
+  const [bare] = withIdsAfter(metadata.lastColumnId, [{ ...edit.field, name: parts.at(-1) ?? '' }])
   const field = withDefault(bare!, edit.default, name, metadata)
   return editChildren(schema.fields, path, (siblings) => {
     requireFreeName('add', name, siblings, field)

@@ -1,33 +1,19 @@
 import { FirnlakeError, show } from '../errors.js'
 import { LIMITS } from '../limits.js'
+import { CLOCKS, CONSTANTS, RESERVED } from './keywords.js'
 import { type Filter, SqlFragment } from './sql-template.js'
-import { type Comparison, operandsOf, type SqlNode, textOf } from './syntax.js'
+import { type Comparison, type SqlNode, textOf } from './syntax.js'
 import { syntaxError, type Token, tokenize } from './tokens.js'
+import { requireBoundedTree, tooDeep } from './tree-size.js'
 
-const MAX_NODES_PER_TOKEN = 200
-const MAX_REPEATED_NODES = 2_000_000
 const COMPARISONS: ReadonlyMap<string, Comparison> = new Map([
   ...(['=', '!=', '<', '<=', '>', '>='] as const).map((op) => [op, op] as const),
   ['==', '='],
   ['<>', '!='],
 ])
-const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map([
-  ['TRUE', true],
-  ['FALSE', false],
-  ['NULL', null],
-])
 const TYPED_LITERALS = new Set(['DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMPTZ', 'UUID'])
-const CLOCKS = new Set(['CURRENT_DATE', 'CURRENT_TIMESTAMP'])
-const RESERVED = new Set(['AND', 'OR', 'NOT', 'IN', 'IS', 'LIKE', 'BETWEEN'])
 /** What can follow both the keyword CASE and a column of that name. */
 const AFTER_EITHER_CASE = ['-', '+', 'NOT', 'THEN', 'ELSE', 'END', 'AS']
-
-/** Whether a name has to be quoted to be read as a column. */
-export function needsQuotes(name: string): boolean {
-  return (
-    !/^[a-z_]\w*$/i.test(name) || [RESERVED, CONSTANTS, CLOCKS].some((words) => words.has(name.toUpperCase()))
-  )
-}
 
 /** Parses one SQL expression, or raises `INVALID_FILTER`. */
 export function parseSql(source: Filter): SqlNode {
@@ -46,6 +32,7 @@ class Parser {
   readonly #tokens: readonly Token[]
   #index = 0
   #depth = 0
+  /** The items of all IN lists. A bound collection is one token, however many it gives. */
   #listedItems = 0
 
   constructor(source: Filter) {
@@ -56,29 +43,11 @@ class Parser {
   parse(): SqlNode {
     const node = this.#or()
     if (this.#next.kind !== 'end') this.#fail('AND, OR or the end')
-    this.#checkSize(node)
+    requireBoundedTree(this.#source, node, {
+      tokenCount: this.#tokens.length,
+      listedItems: this.#listedItems,
+    })
     return node
-  }
-
-  /** A chain of operators nests without parentheses, and BETWEEN, IN and `CASE x` repeat their subject. */
-  #checkSize(root: SqlNode): void {
-    const { length } = this.#tokens
-    let budget = this.#listedItems + 2 * length + Math.min(MAX_NODES_PER_TOKEN * length, MAX_REPEATED_NODES)
-    const visit = (node: SqlNode, depth: number): void => {
-      if (depth > LIMITS.sqlDepth) throw this.#tooDeep(1)
-      if (budget-- === 0)
-        throw syntaxError(
-          this.#source,
-          1,
-          'it nests BETWEEN, IN or CASE too often in their own subjects. Flatten it',
-        )
-      for (const operand of operandsOf(node)) visit(operand, depth + 1)
-      // Values are looked up in a set, but each other item is compared with the subject on its own.
-      if (node.kind === 'in')
-        for (const item of node.items)
-          if (item.kind !== 'value' && item.kind !== 'number') visit(node.operand, depth + 1)
-    }
-    visit(root, 1)
   }
 
   #or(): SqlNode {
@@ -96,32 +65,24 @@ class Parser {
   }
 
   #nested(parse: () => SqlNode): SqlNode {
-    if (this.#depth++ === LIMITS.sqlDepth) throw this.#tooDeep(this.#next.position)
+    if (this.#depth++ === LIMITS.sqlDepth) throw tooDeep(this.#source, this.#next.position)
     const node = parse()
     this.#depth--
     return node
   }
 
-  #tooDeep(position: number): FirnlakeError {
-    return syntaxError(
-      this.#source,
-      position,
-      `it nests deeper than the limit of ${LIMITS.sqlDepth} levels. Flatten it`,
-    )
-  }
-
   #is(): SqlNode {
-    const operand = this.#test()
+    const operand = this.#comparison()
     if (!this.#accept('IS')) return operand
     return this.#accept('NOT') ? { kind: 'not', operand: this.#isTest(operand) } : this.#isTest(operand)
   }
 
-  #test(): SqlNode {
-    const operand = this.#sum()
+  #comparison(): SqlNode {
+    const operand = this.#arithmetic()
     const op = this.#next.kind === 'symbol' ? COMPARISONS.get(this.#next.text) : undefined
     if (op) {
       this.#index++
-      return { kind: 'compare', op, left: operand, right: this.#sum() }
+      return { kind: 'compare', op, left: operand, right: this.#arithmetic() }
     }
     if (!this.#accept('NOT')) return this.#keywordTest(operand) ?? operand
     return { kind: 'not', operand: this.#keywordTest(operand) ?? this.#fail('IN, LIKE or BETWEEN') }
@@ -132,7 +93,7 @@ class Parser {
     if (this.#accept('NAN')) return { kind: 'call', name: 'isnan', args: [operand] }
     if (!this.#accept('DISTINCT')) return this.#fail('NULL, TRUE, FALSE, NAN or DISTINCT FROM')
     this.#expect('FROM')
-    return call('is distinct from', operand, this.#sum())
+    return call('is distinct from', operand, this.#arithmetic())
   }
 
   #keywordTest(operand: SqlNode): SqlNode | undefined {
@@ -142,19 +103,24 @@ class Parser {
       return { kind: 'in', operand, items }
     }
     if (this.#accept('LIKE')) {
-      const pattern = this.#sum()
-      return { kind: 'like', operand, pattern, escape: this.#accept('ESCAPE') ? this.#sum() : undefined }
+      const pattern = this.#arithmetic()
+      return {
+        kind: 'like',
+        operand,
+        pattern,
+        escape: this.#accept('ESCAPE') ? this.#arithmetic() : undefined,
+      }
     }
     if (!this.#accept('BETWEEN')) return undefined
-    const low: SqlNode = { kind: 'compare', op: '>=', left: operand, right: this.#sum() }
+    const low: SqlNode = { kind: 'compare', op: '>=', left: operand, right: this.#arithmetic() }
     this.#expect('AND')
     return {
       kind: 'and',
-      operands: [low, { kind: 'compare', op: '<=', left: operand, right: this.#sum() }],
+      operands: [low, { kind: 'compare', op: '<=', left: operand, right: this.#arithmetic() }],
     }
   }
 
-  #sum(): SqlNode {
+  #arithmetic(): SqlNode {
     return this.#operators(['||'], () =>
       this.#operators(['+', '-'], () => this.#operators(['*', '/', '%'], () => this.#signed())),
     )
@@ -195,7 +161,6 @@ class Parser {
       return inner
     }
     const token = this.#next
-
     const isReserved = token.kind === 'word' && RESERVED.has(token.text.toUpperCase())
     if (token.kind === 'symbol' || token.kind === 'end' || isReserved) this.#fail('a column or a value')
     this.#index++

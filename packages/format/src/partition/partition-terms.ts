@@ -1,5 +1,6 @@
 import { FirnlakeError, hasCode, show } from '../errors.js'
-import { needsQuotes, parseSql } from '../expression/parser.js'
+import { needsQuotes } from '../expression/keywords.js'
+import { parseSql } from '../expression/parser.js'
 import { sql } from '../expression/sql-template.js'
 import type { SqlNode } from '../expression/syntax.js'
 import { type Column, columnsById, findColumn, requireColumn } from '../schema/columns.js'

@@ -111,6 +111,12 @@ export function withFreshIds(fields: readonly Field[], nextId: (old: Field) => n
   }))
 }
 
+/** The fields with ids that count on from `lastId`. */
+export function withIdsAfter(lastId: number, fields: readonly Field[]): Field[] {
+  let id = lastId
+  return withFreshIds(fields, () => ++id)
+}
+
 /** Raises `UNSUPPORTED_FEATURE` if any of the fields has a type that we cannot read or write. */
 export function requireSupportedTypes(fields: readonly Field[]): void {
   for (const { field, name } of columnsById({ fields }).values()) {

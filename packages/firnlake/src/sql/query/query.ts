@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
 import { adaptInput, type Batch, makeBatch, ParquetFile, rejectionFor, wholeRows } from '@firnlake/data'
 import type { Field, Predicate } from '@firnlake/format'
-import { ALWAYS, childrenOf, throwIfAborted, withChildren, withFreshIds } from '@firnlake/format/internal'
+import { ALWAYS, childrenOf, throwIfAborted, withChildren, withIdsAfter } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
 import { distinctNames, type Rows, rowsOf } from '../result.js'
 import { quoteName, spells, type Token } from '../tokens.js'
@@ -97,10 +97,9 @@ export class Query {
       connection.run(copy, values.length > 0 ? values : undefined),
     )
 
-    let lastId = 0
-    const fields = withFreshIds(
+    const fields = withIdsAfter(
+      0,
       outputs.map(({ field, name = field.name }) => asOptional({ ...field, name })),
-      () => ++lastId,
     )
     const stored = fields.map((field, index) => ({ ...field, name: `c${index}` }))
     async function* batches(): AsyncGenerator<Batch> {

@@ -1,5 +1,5 @@
 import type { Field } from '@firnlake/format'
-import { withFreshIds } from '@firnlake/format/internal'
+import { withIdsAfter } from '@firnlake/format/internal'
 import { describeSchema } from '../../description.js'
 import { toField } from '../../schema-input.js'
 import type { Format } from '../../table-format.js'
@@ -78,8 +78,7 @@ const createTable: Statement = async (cursor, context) => {
     return NO_ROWS
   }
   const query = queryTokens && (await Query.prepare(context, queryTokens))
-  let lastId = 0
-  const fields = withFreshIds(declared.length > 0 ? declared : query!.fields, () => ++lastId)
+  const fields = withIdsAfter(0, declared.length > 0 ? declared : query!.fields)
   const data = query && recordBatches(await query.run(outputsFor({ fields }, query, undefined)))
   await catalog.createTable(name, {
     ...options,
