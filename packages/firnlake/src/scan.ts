@@ -12,7 +12,7 @@ import type { TableFormat, TableVersion } from './table-format.js'
 const VALUES_PER_STEP = 32_768
 
 /** A scan that has started, and so is fixed to one version. */
-interface Started extends ScanPlan {
+interface StartedScan extends ScanPlan {
   readonly version: TableVersion
   readonly predicate: Predicate
   readonly fields: readonly Field[]
@@ -68,7 +68,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     }
     const scan = await this.#start(countOrKeep)
     const { limit = Infinity } = this.#options
-    // A format may have shown none of its tasks. Those that it has shown and kept add nothing again.
+    // A format may ignore the callback, so its tasks go through it here. One that it kept has no count to add twice.
     const rest = { ...scan, fields: [], tasks: scan.tasks.filter(countOrKeep) }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)
@@ -85,7 +85,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     return explainPlan(scan.version, scan)
   }
 
-  async #start(keep?: (task: FileTask) => boolean): Promise<Started> {
+  async #start(keep?: (task: FileTask) => boolean): Promise<StartedScan> {
     const options = this.#options
     checkScanOptions(options)
     throwIfAborted(options.signal)
@@ -113,14 +113,14 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   }
 
   async *#batches(
-    { version, fields, predicate, tasks }: Started,
+    { version, fields, predicate, tasks }: StartedScan,
     limit = this.#options.limit,
   ): AsyncGenerator<Batch> {
     const { signal, onProgress } = this.#options
     const reader = new DataFileReader({ ...version, output: fields, predicate, signal })
     let rows = 0
     const wanted = (): number => (limit ?? Infinity) - rows
-    // With a limit, the next file may never be needed.
+    // With a limit the next file may never be needed, so none is begun early.
     const reads = (limit ?? Infinity) === Infinity ? reader.readEach(tasks) : undefined
     for (const [filesRead, task] of tasks.entries()) {
       if (wanted() <= 0) return

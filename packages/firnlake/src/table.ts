@@ -63,8 +63,7 @@ import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
 import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
 import { Scan } from './scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
-import type { IcebergSchema } from './schema-input.js'
-import { type ColumnType, toField } from './schema-input.js'
+import { type ColumnType, type IcebergSchema, toField } from './schema-input.js'
 import type {
   AlterResult,
   CommitOptions,

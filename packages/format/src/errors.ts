@@ -108,11 +108,11 @@ export function abortError(signal: AbortSignal): FirnlakeError {
   })
 }
 
-/** The error for a commit that has lost more races, or tried for longer, than its table allows. */
-export function retriesExhausted(table: string, attempts: number, isCountExceeded: boolean): FirnlakeError {
+/** The error for a handle whose table has lost its name to another. */
+export function tableReplaced(table: string): FirnlakeError {
   return new FirnlakeError(
-    'COMMIT_RETRIES_EXHAUSTED',
-    `Gave up committing to ${table} after ${attempts} attempts, and changed nothing. Raise or remove the table property commit.retry.${isCountExceeded ? 'num-retries' : 'total-timeout-ms'}.`,
+    'TABLE_REPLACED',
+    `The name ${table} belongs to a different table than when it was loaded. Load the table again.`,
     { table },
   )
 }

@@ -6,7 +6,8 @@ export { asBuffer, totalLength } from './bytes.js'
 export { firstIndexWhere, groupBy, pack } from './collections.js'
 export { applyToMetadata } from './commit/apply-update.js'
 export { moveTable } from './commit/move-table.js'
-export { branchHead, ID_REQUIREMENTS, moveBranch, NO_CHANGE, redefine } from './commit/operation.js'
+export { branchHead, ID_REQUIREMENTS, moveBranch, NO_CHANGE, sameDefinition } from './commit/operation.js'
+export { requireRetryAllowed } from './commit/retry-limits.js'
 export { writeEmptySnapshot } from './commit/snapshot-writer.js'
 export { isComputedMember } from './commit/summary.js'
 export {
@@ -23,8 +24,8 @@ export {
   aboutTable,
   hasCode,
   messageOf,
-  retriesExhausted,
   show,
+  tableReplaced,
   throwIfAborted,
   unlessMissing,
 } from './errors.js'

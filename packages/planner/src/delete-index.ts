@@ -13,7 +13,7 @@ export class DeleteIndex {
 
   constructor(deletes: readonly ManifestEntry[], partitioningOf: (specId: number) => Partitioning) {
     this.#isEmpty = deletes.length === 0
-    const file = (index: Map<string, ManifestEntry[]>, key: string, entry: ManifestEntry): void => {
+    const addTo = (index: Map<string, ManifestEntry[]>, key: string, entry: ManifestEntry): void => {
       if (!index.get(key)?.push(entry)) index.set(key, [entry])
     }
     for (const entry of deletes) {
@@ -22,9 +22,9 @@ export class DeleteIndex {
         ({ transform }) => transform.kind === 'void',
       )
       const dataFile = onlyDataFile(entry.file)
-      if (dataFile !== undefined) file(this.#byDataFile, dataFile, entry)
+      if (dataFile !== undefined) addTo(this.#byDataFile, dataFile, entry)
       else if (content === 'equality-deletes' && isUnpartitioned) this.#global.push(entry)
-      else file(this.#byPartition, partitionKey(entry.file), entry)
+      else addTo(this.#byPartition, partitionKey(entry.file), entry)
     }
   }
 
@@ -52,6 +52,7 @@ export class DeleteIndex {
   }
 }
 
+/** Whether a file of position deletes might list this data file, by the bounds of its column of paths. */
 function mightName({ referencedDataFile, metrics }: ContentFile, path: Buffer): boolean {
   if (referencedDataFile !== undefined) return true
   const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]

@@ -45,7 +45,8 @@ export class ManifestPlanner {
     }
     report.manifestsRead++
 
-    // Only where every file would be tested by its bounds, so that the report is the same either way.
+    // Ranges that earlier plans found can rule the manifest out unread. They are used only where every file would
+    // be tested by its bounds, so that the report is the same either way.
     const columns = isData && !onlyAdded && !pruner.usesPartitions ? pruner.columns : []
     const spans = new Map(columns.map((field) => [field.id, knownSpan(storage, manifest, field)]))
     const known = [...spans.values()].find((span) => span !== undefined)

@@ -82,6 +82,7 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
       }
       const isKept = keep?.(task) ?? true
       if (isKept) found.push(task)
+      // The reader has to know too, so that a few kept entries do not pin their whole block in memory.
       return isKept
     })
     return found

@@ -10,16 +10,16 @@ import {
   hasCode,
   messageOf,
   randomFraction,
-  retriesExhausted,
-  settings,
+  requireRetryAllowed,
   throwIfAborted,
 } from '@firnlake/format/internal'
 import type { CommitResult, Work } from '../catalog.js'
-import type { CommitTarget } from './commit-target.js'
-import { wasSuperseded } from './commit-target.js'
+import { type CommitTarget, wasSuperseded } from './commit-target.js'
 
 const MAX_GROUP_SIZE = 256
 const MAX_BACKOFF_MS = 250
+/** A turn mostly ends the losing. If it does not, the winners take no turns, and only backing off helps. */
+const LOSSES_WITHOUT_BACKOFF = 2
 
 /** A commit that has no outcome yet. */
 interface Pending {
@@ -100,6 +100,7 @@ export class CommitLoop {
         // The table could not be reached at all, which is as true for one operation as for the next.
         await Promise.all(this.#waiting.splice(0).map((pending) => fail(pending, error)))
       }
+      // A commit that is about to try again keeps its place in line.
       if (!this.#waiting[0]?.lostRaces) await this.#target.turns?.leave()
     } while (this.#waiting.length > 0)
     this.#running = undefined
@@ -109,7 +110,7 @@ export class CommitLoop {
   async #waitForTurn(): Promise<void> {
     const { turns } = this.#target
     const lostRaces = this.#waiting[0]?.lostRaces ?? 0
-    if (lostRaces > (turns ? 2 : 0)) {
+    if (lostRaces > (turns ? LOSSES_WITHOUT_BACKOFF : 0)) {
       await this.#runtime.sleep(randomFraction(this.#runtime) * Math.min(2 ** lostRaces, MAX_BACKOFF_MS))
     }
     if (!turns || (lostRaces === 0 && !(await turns.isContended()))) return
@@ -153,7 +154,7 @@ export class CommitLoop {
         await files.discard()
         pending.isOutdated = hasCode(error, 'COMMIT_CONFLICT') && pending.work?.canRunAgain() === true
         if (pending.isOutdated) await this.#retry(pending, bases[0]!, error)
-        else if (wasSuperseded(error, bases) || mayHaveExpired(error, pending, bases))
+        else if (wasSuperseded(error, bases) || noteMissingFile(error, pending, bases))
           await this.#retry(pending, bases[0]!)
         else await fail(pending, error)
       }
@@ -196,21 +197,21 @@ export class CommitLoop {
     conflict?: unknown,
   ): Promise<void> {
     try {
-      const tooMany = ++pending.lostRaces > settings.maxRetries(properties)
-      if (tooMany || this.#runtime.now() - pending.queuedMs > settings.retryTimeoutMs(properties)) {
-        throw conflict ?? retriesExhausted(name, pending.lostRaces, tooMany)
-      }
+      const record = { failedAttempts: ++pending.lostRaces, startedMs: pending.queuedMs, conflict }
+      requireRetryAllowed(name, properties, record, this.#runtime)
       this.#waiting.unshift(pending)
     } catch (error) {
       await fail(pending, error)
     }
   }
 
+  /** The commits for the next swap: those at the head of the line that may share one, or else the first alone. */
   #takeGroup(): Pending[] {
     const loner = this.#waiting.findIndex(
       ({ operations }) => !operations.every(({ sharesSwap }) => sharesSwap),
     )
-    return this.#waiting.splice(0, loner < 0 ? MAX_GROUP_SIZE : Math.min(Math.max(loner, 1), MAX_GROUP_SIZE))
+    const size = loner < 0 ? this.#waiting.length : Math.max(loner, 1)
+    return this.#waiting.splice(0, Math.min(size, MAX_GROUP_SIZE))
   }
 
   /** Never before a table's last commit, and after any time that a caller read before it began. */
@@ -223,12 +224,16 @@ export class CommitLoop {
       lastMs = Math.max(lastMs, metadata.lastUpdatedMs, latest?.entry.timestampMs ?? 0)
     }
     const now = this.#runtime.now()
-    return Math.max(now + Number(this.#waiting.some(({ queuedMs }) => queuedMs === now)), lastMs)
+    const wasQueuedJustNow = this.#waiting.some(({ queuedMs }) => queuedMs === now)
+    return Math.max(wasQueuedJustNow ? now + 1 : now, lastMs)
   }
 }
 
-/** Expiry deletes files of superseded versions, so a missing file is only an error if a second try finds the same version. */
-function mayHaveExpired(error: unknown, pending: Pending, bases: readonly TableState[]): boolean {
+/**
+ * Notes a missing file, and says whether it is the first on these versions. Expiry deletes files of superseded
+ * versions, so it is only an error if a second try finds the same ones.
+ */
+function noteMissingFile(error: unknown, pending: Pending, bases: readonly TableState[]): boolean {
   const versions = bases.map(({ metadataLocation }) => metadataLocation).join('\n')
   if (!hasCode(error, 'FILE_NOT_FOUND') || pending.missedFileOn === versions) return false
   pending.missedFileOn = versions

@@ -11,8 +11,13 @@ import {
   wholeHistory,
 } from '@firnlake/format'
 import { compareDatums, newUuid, totalLength } from '@firnlake/format/internal'
-import type { CommitTarget, SwapOutcome, Turns } from '../commit/commit-target.js'
-import { allTurns, wasSuperseded } from '../commit/commit-target.js'
+import {
+  allTurns,
+  type CommitTarget,
+  type SwapOutcome,
+  type Turns,
+  wasSuperseded,
+} from '../commit/commit-target.js'
 import { formatTableName } from '../names.js'
 import { DatabaseBusy, type SqlTransaction } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'

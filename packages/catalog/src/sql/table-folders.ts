@@ -1,8 +1,7 @@
 import { unescape as unescapeName } from 'node:querystring'
 import { FirnlakeError, metadataFolder, type Storage, type TableMetadata } from '@firnlake/format'
 import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/format/internal'
-import type { TableName } from '../names.js'
-import { DEFAULT_NAMESPACE, formatTableName } from '../names.js'
+import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../names.js'
 
 const MAX_FOLDER_NAME = 100
 

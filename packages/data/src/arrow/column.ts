@@ -99,6 +99,7 @@ export function both(a: RowTest | undefined, b: RowTest | undefined): RowTest | 
 export interface ColumnView {
   readonly column: arrow.Data
   readonly isValid: RowTest | undefined
+  /** Whether a struct around it has nulls, so that the column's own bitmap does not tell all. */
   readonly isPartlyHidden?: boolean
 }
 

@@ -102,6 +102,7 @@ async function decodeOthers(
   { limit, inNanoseconds }: DecodeOptions,
 ): Promise<Decoded[]> {
   const leaves = columns.flatMap((column) => column.leaves)
+  // Splitting checks the pages' headers, which the library would take on trust.
   for (const { bytes, chunk } of leaves) splitPages(bytes, chunk)
   const elements = columns.flatMap(({ node }) => flatten(node))
   const schema = [{ name: 'table', childCount: columns.length }, ...elements.map(standIn)]

@@ -133,6 +133,7 @@ export class DataFileReader {
     return this.#positions.positionsIn(file.path, byPosition)
   }
 
+  /** The stored rows with their deletes marked, and with the columns that deletes and `alsoRead` need. */
   async *#masked(
     task: ReadTask,
     predicate: Predicate,
@@ -151,6 +152,7 @@ export class DataFileReader {
     }
   }
 
+  /** The rows as the file has them, with nothing deleted or filtered out. */
   async *#stored(
     task: ReadTask,
     wanted: Pick<FileRequest, 'fields' | 'predicate' | 'limit' | 'positions'>,

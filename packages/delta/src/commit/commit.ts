@@ -1,5 +1,5 @@
 import type { FileStatus } from '@firnlake/format'
-import { hasCode, retriesExhausted, settings, throwIfAborted } from '@firnlake/format/internal'
+import { hasCode, requireRetryAllowed, throwIfAborted } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
@@ -70,13 +70,16 @@ async function waitUntilAfter({ runtime }: DeltaLog, timestampMs: number): Promi
   if (leftMs >= 0 && leftMs < MAX_CLOCK_WAIT_MS) await runtime.sleep(leftMs + 2)
 }
 
+/** One write, from its first run to its outcome, with the files, entry and turn that it holds meanwhile. */
 class CommitRun {
   readonly #log: DeltaLog
   readonly #work: DeltaWork
   readonly #startedMs: number
   #operation: DeltaOperation | undefined
   #entry: LogEntry | undefined
+  /** Lost races and true conflicts alike. */
   #setbacks = 0
+  /** When the latest try began. How long it took is how long a turn must last. */
   #roundStartedMs: number
   #turn: Turn | undefined
 
@@ -136,7 +139,7 @@ class CommitRun {
       throwIfAborted(signal)
       if (this.#entry?.planned !== actions || !this.#entry.canFollow(head)) {
         if (!objectStoreOf(log)) {
-          await this.#draft(operation, head, actions, head !== start)
+          await this.#writeDraft(operation, head, actions, head !== start)
           continue
         }
         this.#entry = await LogEntry.write(log, head, actions, operation.files)
@@ -173,8 +176,11 @@ class CommitRun {
     return { commit, before, after }
   }
 
-  /** An entry that depends on the version before it can be outrun just as work can, and so takes the turn too. */
-  async #draft(
+  /**
+   * Writes the entry under its hidden name. One that depends on the version before it can be outrun just as
+   * work can, and then takes the turn first.
+   */
+  async #writeDraft(
     operation: DeltaOperation,
     head: StampedState,
     actions: Actions,
@@ -193,7 +199,7 @@ class CommitRun {
   }
 
   async #holdOthersBack(): Promise<void> {
-    // There, a turn would cost every commit a request, and its lease cannot be kept in a file's time.
+    // On an object store a turn would cost every commit a request, and its lease cannot be kept in a file's time.
     if (objectStoreOf(this.#log)) return
     const { runtime } = this.#log
     const workMs = runtime.now() - this.#roundStartedMs
@@ -209,8 +215,7 @@ class CommitRun {
 
   #countSetback({ metadata: { configuration } }: DeltaState, conflict?: unknown): void {
     const { name, runtime } = this.#log
-    const tooMany = ++this.#setbacks > settings.maxRetries(configuration)
-    if (!tooMany && runtime.now() - this.#startedMs <= settings.retryTimeoutMs(configuration)) return
-    throw conflict ?? retriesExhausted(name, this.#setbacks, tooMany)
+    const record = { failedAttempts: ++this.#setbacks, startedMs: this.#startedMs, conflict }
+    requireRetryAllowed(name, configuration, record, runtime)
   }
 }

@@ -31,6 +31,7 @@ export class LogEntry {
   readonly actions: Actions
   readonly #bytes: Uint8Array
   readonly #log: DeltaLog
+  /** The hidden name. */
   readonly #draft: string
   readonly #txnId: string
   /** The version that it must follow, if it records a time that depends on that one's. */
@@ -57,7 +58,7 @@ export class LogEntry {
         [own, files].map((set) => set && StagedFiles.flush([set])),
       )
       if (data?.status === 'rejected') throw data.reason
-      if (draft?.status === 'rejected') await entry.#excuse(head, draft.reason)
+      if (draft?.status === 'rejected') await entry.#requireLostDraft(head, draft.reason)
     })
     return entry
   }
@@ -115,12 +116,12 @@ export class LogEntry {
     const statusIf = (hasLanded: boolean): FileStatus | undefined =>
       hasLanded ? { size: this.#bytes.length, modifiedMs } : undefined
     return storage.publish(this.#draft, file, { modifiedMs }).then(
-      async (isPublished) => ({ status: statusIf(isPublished || this.#isIn(await storage.read(file))) }),
+      async (isPublished) => ({ status: statusIf(isPublished || this.#isOurs(await storage.read(file))) }),
       async (error) => {
-        const failure = await this.#excuse(head, error).catch((cause: unknown) => cause)
+        const failure = await this.#requireLostDraft(head, error).catch((cause: unknown) => cause)
         // Without its draft, a request that is still under way can no longer land.
         await storage.delete(this.#draft)
-        return { status: statusIf(this.#isIn(await storage.read(file).catch(unlessMissing))), failure }
+        return { status: statusIf(this.#isOurs(await storage.read(file).catch(unlessMissing))), failure }
       },
     )
   }
@@ -138,18 +139,18 @@ export class LogEntry {
     const { bytes, ...status } = await store
       .readTail(file, this.#bytes.length)
       .catch((error) => Promise.reject(doubt ?? error))
-    return this.#isIn(bytes) ? { status } : {}
+    return this.#isOurs(bytes) ? { status } : {}
   }
 
   /** Raises the failure unless a clean-up took the draft, which a table's first commit cannot meet. */
-  async #excuse(head: StampedState | undefined, failure: unknown): Promise<void> {
+  async #requireLostDraft(head: StampedState | undefined, failure: unknown): Promise<void> {
     if (!head) throw failure
     await unlessDraftLost(this.#log, this.#draft, failure)
     this.#hasLostDraft = true
   }
 
   /** A network file system or a store's client may repeat a request that worked, and so report our own commit as in the way. */
-  #isIn(bytes: Uint8Array | undefined): boolean {
+  #isOurs(bytes: Uint8Array | undefined): boolean {
     return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
   }
 

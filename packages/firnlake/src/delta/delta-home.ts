@@ -8,6 +8,7 @@ import {
   type DeltaWork,
 } from '@firnlake/delta'
 import { FirnlakeError, type Isolation } from '@firnlake/format'
+import { tableReplaced } from '@firnlake/format/internal'
 
 /** How a handle reaches its log. A transaction and a read view each stand in for it. */
 export interface DeltaHome {
@@ -58,11 +59,7 @@ export function namedHome(catalog: Catalog, log: DeltaLog): DeltaHome {
     if (place?.location === log.location) return
     // This raises `TABLE_NOT_FOUND` unless an Iceberg table has the name now.
     if (!place) await catalog.loadTable(table)
-    throw new FirnlakeError(
-      'TABLE_REPLACED',
-      `The name ${table} belongs to a different table than when it was loaded. Load the table again.`,
-      { table },
-    )
+    throw tableReplaced(table)
   }
   return {
     log,

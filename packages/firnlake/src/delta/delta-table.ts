@@ -57,12 +57,19 @@ import { verifyTable } from './verify.js'
 import { versionOf } from './versions.js'
 import { requireNoBranch, writeFiles, writeResult } from './write-files.js'
 
+/** What other engines call these edits in a table's history. */
+const EDIT_OPERATIONS: Partial<Record<ColumnEdit['kind'], string>> = {
+  add: 'ADD COLUMNS',
+  drop: 'DROP COLUMNS',
+  rename: 'RENAME COLUMN',
+}
+
 /** A Delta Lake table. Every call starts from the latest version, reading only the commits since the last call. */
 export class DeltaTable implements TableFormat {
   readonly format = 'delta'
   readonly name: string
   readonly home: DeltaHome
-  /** What closing waits for writes on, and what tells a transaction's handle from one outside it. */
+  /** The catalog, or failing that the home: the key under which writes in flight and reruns are tracked. */
   readonly #owner: object
 
   constructor(home: DeltaHome) {
@@ -89,6 +96,7 @@ export class DeltaTable implements TableFormat {
     }
     const state = await latestOf(this.home)
     const version = versionOf(log, state)
+    // A serializable transaction depends on what it reads.
     if (!journal || journal.isolation === 'snapshot') return version
     return {
       ...version,
@@ -190,14 +198,7 @@ export class DeltaTable implements TableFormat {
   }
 
   editColumn(edit: ColumnEdit): Promise<AlterResult> {
-    const operation =
-      edit.kind === 'add'
-        ? 'ADD COLUMNS'
-        : edit.kind === 'drop'
-          ? 'DROP COLUMNS'
-          : edit.kind === 'rename'
-            ? 'RENAME COLUMN'
-            : 'CHANGE COLUMN'
+    const operation = EDIT_OPERATIONS[edit.kind] ?? 'CHANGE COLUMN'
     const parameters = { column: [edit.column].flat().join('.') }
     return this.#redefine({ operation, parameters }, (latest) => editColumn(this.home.log, latest, edit))
   }

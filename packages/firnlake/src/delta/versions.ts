@@ -24,7 +24,7 @@ export interface DeltaPlan extends ScanPlan {
   readonly files: readonly DeltaFile[]
 }
 
-/** Prunes files by partition value, then by statistics. */
+/** Prunes files by partition value, then by statistics. `beforeOpening` may refuse those that are left. */
 export async function planFiles(
   log: DeltaLog,
   { partitioning }: Definition,

@@ -80,24 +80,22 @@ async function prepare(
 
   const level = isolation ?? deltaSettings.isolationLevel(configuration)
   const isSerializable = level === 'serializable' || level === 'writeserializable'
-  const [files, columns, planned] = [
-    new StagedFiles(log.storage),
-    schemaWriterFor(log, state),
-    new Map<string, DeltaFile>(),
-  ]
+  const files = new StagedFiles(log.storage)
+  const columns = schemaWriterFor(log, state)
+  const planned = new Map<string, DeltaFile>()
   return files.discardOnFailure(async () => {
     const changes = await work.run(
       writableVersionOf(log, state, { files, columns, isSerializable, signal, planned }),
     )
     const { added, removed = [], dependency, fields, keepsRows = false } = changes
-    const checks = [dependency ?? []].flat().map(({ files: read, isRelevant }) =>
+    const check =
+      dependency &&
       undisturbed(log, state, {
-        files: read.flatMap(({ file }) => planned.get(file.path)?.add ?? []),
-        isRelevant,
+        files: dependency.files.flatMap(({ file }) => planned.get(file.path)?.add ?? []),
+        isRelevant: dependency.isRelevant,
         toleratesBlindAppends: level === 'writeserializable',
-      }),
-    )
-    for (const check of checks) journal?.dependOn(check)
+      })
+    if (check) journal?.dependOn(check)
     if (added.length + removed.length === 0 && !txn) return undefined
 
     const { protocol, metadata } = fields ? replaceFields(log, state, fields, columns) : {}
@@ -118,6 +116,7 @@ async function prepare(
         summary: options.summary,
       }),
     })
+    const checks = check ? [check] : []
     const operation = fixedActions(log, state, actions, { checks, files, onlyAddsColumns: true })
     return { files, plan: async (latest) => (isRepeat(latest) ? undefined : operation.plan(latest)) }
   })

@@ -14,7 +14,7 @@ import {
   hasCode,
   inSequence,
   NO_CHANGE,
-  redefine,
+  sameDefinition,
   throwIfAborted,
   uncommittedSnapshots,
 } from '@firnlake/format/internal'
@@ -98,7 +98,7 @@ export class DraftHome implements TableHome, Journal {
     const redefines = updates.some(({ action }) =>
       ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
     )
-    const check: Operation = { plan: async () => (redefines ? redefine(base.metadata, []) : NO_CHANGE) }
+    const check: Operation = { plan: async () => (redefines ? sameDefinition(base.metadata) : NO_CHANGE) }
     return inSequence([check, ...[...this.#steps.values()].flat()], this.storage)
   }
 

@@ -36,9 +36,10 @@ import { listHistory } from './history.js'
 import { listFiles } from './inspect.js'
 import type { TableHome } from './table-home.js'
 import { runTransaction } from './transaction.js'
+import { committedTxnVersion } from './txn-versions.js'
 import { verifyTable } from './verify.js'
 import { snapshotSelector, versionOf } from './versions.js'
-import { committedTxnVersion, writeFiles, writeResult } from './write-files.js'
+import { writeFiles, writeResult } from './write-files.js'
 
 /** The table, for a call that only Iceberg has. */
 export function asIceberg(table: TableFormat, call: string, remedy?: string): IcebergTable {
@@ -110,6 +111,7 @@ export class IcebergTable implements TableFormat {
   /** The catalog, for a call that deletes files and so can be neither undone nor repeated. */
   catalog(call: string): Catalog {
     this.home.requireWritable()
+    // Only a real catalog has this member.
     if (this.home.claimsOfOthers) return this.home as Catalog
     throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
   }
@@ -120,6 +122,7 @@ export class IcebergTable implements TableFormat {
     const { storage, journal } = this.home
     const version = versionOf(storage, table, await resolveSnapshot(table, selector))
     const { snapshotId, asOfMs, ref: branch = MAIN_BRANCH } = selector
+    // A serializable transaction depends on what it reads of a branch. The past and tags are taken as fixed.
     if (!journal || journal.isolation === 'snapshot' || snapshotId !== undefined || asOfMs !== undefined)
       return version
     if ((await table.history.ref(branch))?.type === 'tag') return version

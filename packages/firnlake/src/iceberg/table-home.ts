@@ -1,5 +1,6 @@
 import type { Catalog } from '@firnlake/catalog'
 import { FirnlakeError, type Isolation, type Operation, type TableState } from '@firnlake/format'
+
 /** The part of a catalog that one table needs. A transaction and a read view each stand in for it. */
 export interface TableHome
   extends Pick<Catalog, 'storage' | 'runtime' | 'loadTable' | 'requireWritable' | 'commit' | 'transact'> {

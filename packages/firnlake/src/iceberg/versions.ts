@@ -42,7 +42,7 @@ export function versionOf(
 ): TableVersion {
   // Until a transaction commits, the row ids that it hands out may still shift, so its rows have none.
   const { nextRowId = 0n } = committedState(table).metadata
-  const settled = (task: FileTask): FileTask =>
+  const withoutPendingRowId = (task: FileTask): FileTask =>
     (task.file.firstRowId ?? -1n) < nextRowId
       ? task
       : { ...task, file: { ...task.file, firstRowId: undefined } }
@@ -54,7 +54,7 @@ export function versionOf(
     nameMapping: nameMappingOf(table.metadata.properties),
     async plan(predicate, signal, keep) {
       const plan = await planScan({ storage, table, snapshot, predicate, signal, keep })
-      return { ...plan, tasks: await mapInSteps(plan.tasks, settled) }
+      return { ...plan, tasks: await mapInSteps(plan.tasks, withoutPendingRowId) }
     },
   }
 }

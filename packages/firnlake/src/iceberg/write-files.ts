@@ -1,41 +1,21 @@
 import type { CommitResult } from '@firnlake/catalog'
 import { type Work, wasSuperseded } from '@firnlake/catalog/internal'
+import { MAIN_BRANCH, type Operation, prepareSnapshot, StagedFiles, type TableState } from '@firnlake/format'
 import {
-  currentSchema,
-  type Field,
-  FirnlakeError,
-  MAIN_BRANCH,
-  type Operation,
-  prepareSnapshot,
-  type Snapshot,
-  StagedFiles,
-  type TableState,
-  updateProperties,
-} from '@firnlake/format'
-import {
-  ancestorOutside,
   branchHead,
-  extendNameMapping,
   inSequence,
-  NAME_MAPPING_PROPERTY,
   NO_CHANGE,
-  nameMappingOf,
-  nameMappingToJson,
-  redefine,
-  replaceFields,
   requireKnownVersion,
-  schemaToJson,
-  show,
-  stringifyJson,
   throwIfAborted,
   txnSummary,
-  txnVersionAt,
 } from '@firnlake/format/internal'
 import { requireUndisturbed } from '@firnlake/planner/internal'
 import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
 import type { IcebergTable } from './iceberg-table.js'
 import type { TableHome } from './table-home.js'
+import { requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
+import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
 
 /** Runs work on an Iceberg table, and commits the files that it comes to as one snapshot. */
 export async function writeFiles(
@@ -49,6 +29,7 @@ export async function writeFiles(
   home.requireWritable()
   const { start, operation } = await prepareOnLatest(table, work, options)
   let result: Pick<CommitResult, 'committed' | 'after'> = { committed: false, after: start }
+  // A plain append cannot conflict, so it joins the table's other appends. Other work may have to run again.
   if (operation?.sharesSwap) result = await table.commit(operation, signal)
   else if (operation) {
     const again: Work = {
@@ -121,7 +102,7 @@ async function prepare(
       writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal }),
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
-    // A transaction may have acted on the count of rows that it deleted.
+    // Rows that another writer also deleted are no conflict, unless a transaction may have acted on their count.
     const toleratesDeletes = dependency?.toleratesDeletes && !journal
     const check =
       dependency && requireUndisturbed(storage, start, branch, { ...dependency, toleratesDeletes })
@@ -154,88 +135,4 @@ async function prepare(
       plan: async (table, attempt) => ((await isRepeat(table)) ? NO_CHANGE : whole.plan(table, attempt)),
     }
   })
-}
-
-/** An application's version on a branch. A serializable transaction that reads it depends on it. */
-export async function committedTxnVersion(
-  home: TableHome,
-  table: TableState,
-  branch: string,
-  appId: string,
-): Promise<bigint | undefined> {
-  const version = await txnVersionOn(home, table, branch, appId)
-  if (home.journal?.isolation !== 'snapshot')
-    home.journal?.dependOn(
-      table,
-      requireTxnVersion(home, branch, appId, (now) => now === version),
-    )
-  return version
-}
-
-function requireTxnVersion(
-  home: TableHome,
-  branch: string,
-  appId: string,
-  holds: (version: bigint | undefined) => boolean,
-): Operation {
-  return {
-    async plan(table) {
-      if (holds(await txnVersionOn(home, table, branch, appId))) return NO_CHANGE
-      throw new FirnlakeError(
-        'COMMIT_CONFLICT',
-        `Another commit to ${table.name} changed the version of the application ${show(appId)}, which this transaction relied on, and nothing was changed. Run it again.`,
-        { table: table.name, snapshotId: (await branchHead(table, branch))?.snapshotId },
-      )
-    },
-  }
-}
-
-/** A transaction's own writes do not count, so that they can all share one version. */
-async function txnVersionOn(
-  { journal }: TableHome,
-  table: TableState,
-  branch: string,
-  appId: string,
-): Promise<bigint | undefined> {
-  const head = await ancestorOutside(table, await branchHead(table, branch), journal?.ownSnapshots() ?? [])
-  return txnVersionAt(table, head, appId)
-}
-
-/** The first commit after an upgrade to version 3 gives every row an id, which rows copied before it would lose. */
-function requireStillUnnumbered(
-  { metadata }: TableState,
-  ref: string,
-  head: Snapshot | undefined,
-): Operation | undefined {
-  if (metadata.formatVersion < 3 || !head || head.firstRowId !== undefined) return undefined
-  const { snapshotId } = head
-  return {
-    plan: async () => ({ updates: [], requirements: [{ type: 'assert-ref-snapshot-id', ref, snapshotId }] }),
-  }
-}
-
-/** The new files hold the new columns under certain ids, which another commit may have given away. */
-function addColumns({ metadata: read }: TableState, fields: readonly Field[]): Operation {
-  const spelling = (each: readonly Field[]): string =>
-    stringifyJson(schemaToJson({ schemaId: 0, fields: each }))
-  return {
-    async plan({ metadata }) {
-      if (spelling(currentSchema(metadata).fields) === spelling(fields)) return NO_CHANGE
-      if (metadata.currentSchemaId === read.currentSchemaId && metadata.lastColumnId === read.lastColumnId)
-        return replaceFields(metadata, fields)
-      return redefine(read, [])
-    },
-  }
-}
-
-function mapNames(fieldsByFile: readonly (readonly Field[])[]): Operation {
-  return {
-    plan(table, attempt) {
-      const mapping = fieldsByFile.reduce(extendNameMapping, nameMappingOf(table.metadata.properties) ?? [])
-      return updateProperties(
-        { [NAME_MAPPING_PROPERTY]: stringifyJson(nameMappingToJson(mapping)) },
-        [],
-      ).plan(table, attempt)
-    },
-  }
 }

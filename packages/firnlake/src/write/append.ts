@@ -19,7 +19,10 @@ export async function writeInput(
   }
 }
 
-/** The work of an append. Its only conflict is over the table's definition, and then it copies its own files. */
+/**
+ * The work of an append. Its only conflict is over the table's definition. The next run then reads back the files
+ * of the last, since a stream is used up and the caller's rows may go by names that columns no longer have.
+ */
 export function appendWork(data: unknown, options: WriteOptions): FileWork {
   let inputFor = (_latest: WritableVersion): unknown => data
   const usesStream = !isRepeatable(data)

@@ -9,7 +9,7 @@ export function writesInFlight(catalog: object): Set<Promise<unknown>> {
   return inFlight.get(catalog)!
 }
 
-/** Counts a write as in flight until it ends, and names its table in any error that does not. */
+/** Counts a write as in flight until it ends, and adds the table's name to any error that lacks it. */
 export async function trackWrite(
   catalog: object,
   table: string,

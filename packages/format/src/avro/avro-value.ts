@@ -1,8 +1,7 @@
 import { show } from '../errors.js'
 import { type PrimitiveType, typeName } from '../schema/types.js'
 import { datumCoercer, UUID } from '../values/coerce.js'
-import type { Datum } from '../values/datum.js'
-import { promoteDatum } from '../values/datum.js'
+import { type Datum, promoteDatum } from '../values/datum.js'
 import { decimalWidth, fromTwosComplement, MAX_DECIMAL_BYTES, toTwosComplement } from '../values/decimal.js'
 
 /** A datum as avsc encodes it. */

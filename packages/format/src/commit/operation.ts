@@ -1,8 +1,7 @@
 import { FirnlakeError, show } from '../errors.js'
 import type { JsonObject } from '../json.js'
 import type { TableState } from '../metadata/history.js'
-import type { Snapshot, SnapshotRef } from '../metadata/snapshot.js'
-import { MAIN_BRANCH } from '../metadata/snapshot.js'
+import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import type { PartitionSpec } from '../partition/partition-spec.js'
 import type { SortOrder } from '../partition/sort-order.js'
@@ -105,6 +104,11 @@ export function joinChanges(...changes: readonly Change[]): Change {
 export function redefine(metadata: TableMetadata, updates: readonly Update[]): Change {
   const types = Object.keys(ID_REQUIREMENTS) as (keyof typeof ID_REQUIREMENTS)[]
   return { updates, requirements: types.map((type) => ({ type, id: metadata[ID_REQUIREMENTS[type]] })) }
+}
+
+/** The change that does nothing, and is a conflict if the table's definition has moved on from `read`. */
+export function sameDefinition(read: TableMetadata): Change {
+  return redefine(read, [])
 }
 
 /** The snapshot that a commit to the branch builds on. Only main may be written before it exists. */

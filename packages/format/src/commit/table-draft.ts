@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '../errors.js'
+import { FirnlakeError, show, tableReplaced } from '../errors.js'
 import {
   logAfterRemoval,
   memoryHistory,
@@ -12,8 +12,7 @@ import type { TableMetadata } from '../metadata/table-metadata.js'
 import { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
 import { applyToMetadata } from './apply-update.js'
-import type { Change, Operation, Requirement, Update } from './operation.js'
-import { ID_REQUIREMENTS } from './operation.js'
+import { type Change, ID_REQUIREMENTS, type Operation, type Requirement, type Update } from './operation.js'
 
 /**
  * A table as it will be once some changes are committed. It is a `TableState` itself, so one operation
@@ -82,7 +81,7 @@ export class TableDraft implements TableState {
 
   /** The draft with one more change. A requirement that does not hold raises an error. */
   async apply({ updates, requirements }: Change): Promise<TableDraft> {
-    for (const requirement of requirements) await check(requirement, this)
+    for (const requirement of requirements) await requireMet(requirement, this)
     if (updates.length === 0) return this
     requireKnownVersion(this)
     const metadata = updates.reduce(applyToMetadata, { ...this.metadata, lastUpdatedMs: this.timestampMs })
@@ -115,15 +114,10 @@ export function inSequence(operations: readonly Operation[], storage: Storage): 
 
 /** Raises `TABLE_REPLACED` unless the name still belongs to the table with that UUID. */
 export function requireSameTable(table: TableState, uuid: string | undefined): void {
-  if (uuid === undefined || table.metadata.tableUuid === uuid) return
-  throw new FirnlakeError(
-    'TABLE_REPLACED',
-    `The name ${table.name} belongs to a different table than when it was loaded. Load the table again.`,
-    { table: table.name },
-  )
+  if (uuid !== undefined && table.metadata.tableUuid !== uuid) throw tableReplaced(table.name)
 }
 
-async function check(requirement: Requirement, table: TableState): Promise<void> {
+async function requireMet(requirement: Requirement, table: TableState): Promise<void> {
   if (requirement.type === 'assert-table-uuid') return requireSameTable(table, requirement.uuid)
   if (requirement.type !== 'assert-ref-snapshot-id') {
     if (table.metadata[ID_REQUIREMENTS[requirement.type]] === requirement.id) return

@@ -1,7 +1,6 @@
 import { FirnlakeError } from '../errors.js'
 import { bindPartitioning, type Partitioning, type PartitionSpec } from '../partition/partition-spec.js'
-import type { SortOrder } from '../partition/sort-order.js'
-import { UNSORTED } from '../partition/sort-order.js'
+import { type SortOrder, UNSORTED } from '../partition/sort-order.js'
 import type { Schema } from '../schema/types.js'
 
 /**

@@ -1,9 +1,7 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
-import type { Json } from '../json.js'
-import { JsonReader, parseJson } from '../json.js'
+import { type Json, JsonReader, parseJson } from '../json.js'
 import { LIMITS } from '../limits.js'
-import type { Field } from './types.js'
-import { childrenOf } from './types.js'
+import { childrenOf, type Field } from './types.js'
 
 /** Field ids for one level of a file that was written without them. */
 export type NameMapping = readonly MappedField[]

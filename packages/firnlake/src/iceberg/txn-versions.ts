@@ -1,0 +1,49 @@
+import { FirnlakeError, type Operation, type TableState } from '@firnlake/format'
+import { ancestorOutside, branchHead, NO_CHANGE, show, txnVersionAt } from '@firnlake/format/internal'
+import type { TableHome } from './table-home.js'
+
+/** An application's version on a branch. A serializable transaction that reads it depends on it. */
+export async function committedTxnVersion(
+  home: TableHome,
+  table: TableState,
+  branch: string,
+  appId: string,
+): Promise<bigint | undefined> {
+  const version = await txnVersionOn(home, table, branch, appId)
+  if (home.journal?.isolation !== 'snapshot')
+    home.journal?.dependOn(
+      table,
+      requireTxnVersion(home, branch, appId, (now) => now === version),
+    )
+  return version
+}
+
+/** The step that raises `COMMIT_CONFLICT` unless something still holds of an application's version. */
+export function requireTxnVersion(
+  home: TableHome,
+  branch: string,
+  appId: string,
+  holds: (version: bigint | undefined) => boolean,
+): Operation {
+  return {
+    async plan(table) {
+      if (holds(await txnVersionOn(home, table, branch, appId))) return NO_CHANGE
+      throw new FirnlakeError(
+        'COMMIT_CONFLICT',
+        `Another commit to ${table.name} changed the version of the application ${show(appId)}, which this transaction relied on, and nothing was changed. Run it again.`,
+        { table: table.name, snapshotId: (await branchHead(table, branch))?.snapshotId },
+      )
+    },
+  }
+}
+
+/** An application's version as committed. A transaction's own writes do not count, so that they can all share one version. */
+export async function txnVersionOn(
+  { journal }: TableHome,
+  table: TableState,
+  branch: string,
+  appId: string,
+): Promise<bigint | undefined> {
+  const head = await ancestorOutside(table, await branchHead(table, branch), journal?.ownSnapshots() ?? [])
+  return txnVersionAt(table, head, appId)
+}
