@@ -23,7 +23,7 @@ export { DataFileReader, type MaskedBatch, type ReadRequest, type ReadTask } fro
 export { type FoundColumn, findStoredColumns } from './read/stored-columns.js'
 export { readRecords, writeRecords } from './rows/row-files.js'
 export { type TimestampMode, toRowObjects, toRowValue } from './rows/row-reader.js'
-export { isRecord } from './rows/value-builder.js'
+export { isRecord } from './rows/shapes.js'
 export { stepOf } from './steps.js'
 export { adoptParquetFile } from './write/adopt-file.js'
 export {

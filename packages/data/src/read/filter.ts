@@ -43,7 +43,6 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
         }
       }
     }
-
     case 'isNull':
     case 'notNull': {
       const { isValid = () => true } = findColumnView(batch, fields, predicate.field.id)!

@@ -12,6 +12,7 @@ import { arrowStruct, arrowType } from '../arrow/arrow-types.js'
 import { makeColumn } from '../arrow/column.js'
 import { DatumBuilder, NullTracker } from '../arrow/datum-builder.js'
 import { defaultValue } from './default-value.js'
+import { isIterable, isRecord, memberOf } from './shapes.js'
 
 /** Builds a column from the values of row objects, checking each as it comes. */
 export interface ValueBuilder {
@@ -40,6 +41,8 @@ export class BadValue extends Error {
     this.path = path
   }
 }
+
+// A clause is an error whose message is half a sentence. Whoever knows the table, row and column completes it.
 
 /** The clause for a null where none may be. */
 export function nullInRequired(): FirnlakeError {
@@ -104,30 +107,6 @@ function primitiveBuilder(
     byteSize: () => builder.byteSize,
     finish: () => builder.finish(required),
   }
-}
-
-/** Whether a value is a collection of items. Text and bytes are not. */
-export function isIterable(value: unknown): value is Iterable<unknown> {
-  return typeof value === 'object' && value !== null && Symbol.iterator in value && !ArrayBuffer.isView(value)
-}
-
-/** A row's value for a column. Every object inherits a `constructor`, which is not its value for a column of that name. */
-export function memberOf(row: Record<string, unknown>, name: string): unknown {
-  const value = row[name]
-  return (typeof value === 'function' || name === '__proto__') &&
-    !Object.hasOwn(row, name) &&
-    name in Object.prototype
-    ? undefined
-    : value
-}
-
-/** Whether a value can stand for a row or a struct. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false
-  return (
-    Object.getPrototypeOf(value) === Object.prototype ||
-    !(value instanceof Date || value instanceof Promise || Symbol.iterator in value)
-  )
 }
 
 /** The builder for objects with these fields, such as whole rows. */
@@ -210,7 +189,6 @@ function listAdder(elements: ValueBuilder): (value: unknown) => number {
     if (!Array.isArray(value) && !isVector && !(ArrayBuffer.isView(value) && 'length' in value))
       throw wrongShape(value, 'an array')
     const items = isVector ? [...value] : (value as ArrayLike<unknown>)
-
     for (let index = 0; index < items.length; index++) elements.add(items[index])
     return items.length
   }

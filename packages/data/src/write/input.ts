@@ -3,14 +3,8 @@ import { abortable, sharingThread, show, throwIfAborted } from '@firnlake/format
 import type * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { concat } from '../arrow/kernels.js'
-import {
-  BadValue,
-  isIterable,
-  isRecord,
-  memberOf,
-  structBuilder,
-  type ValueBuilder,
-} from '../rows/value-builder.js'
+import { isArrowData, isAsyncIterable, isIterable, isRecord, memberOf } from '../rows/shapes.js'
+import { BadValue, structBuilder, type ValueBuilder } from '../rows/value-builder.js'
 import { adaptInput, type Rejection, rejectionFor } from './input-rules.js'
 import type { GrowingFields } from './new-columns.js'
 
@@ -25,16 +19,6 @@ export interface InputOptions {
   readonly growing?: GrowingFields
   /** Told which rows have a column, null or not, as opposed to leaving it out. */
   readonly onGiven?: (column: string, firstRow: number, rowCount: number) => void
-}
-
-/** Arrow data from any copy of the library, which `instanceof` would not recognise. */
-function isArrowData(value: unknown): value is arrow.Table | arrow.RecordBatch {
-  const { schema, getChildAt } = (value ?? {}) as Partial<arrow.Table>
-  return typeof getChildAt === 'function' && Array.isArray(schema?.fields)
-}
-
-function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
-  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value
 }
 
 /** The input as it is now, so that a caller may empty its array, or reuse a row, without awaiting the write. */

@@ -2,7 +2,7 @@ import type { Field, Type } from '@firnlake/format'
 import { childrenOf, withChildren, withFreshIds } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import { isRecord } from '../rows/value-builder.js'
+import { isRecord } from '../rows/shapes.js'
 
 const MAX_DEPTH = 100
 const SCALAR_TYPES: Readonly<Record<string, Type>> = {

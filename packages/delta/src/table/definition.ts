@@ -7,17 +7,16 @@ import {
   FIRST_PARTITION_FIELD_ID,
   findColumn,
   hasCode,
-  isJsonObject,
   isPrimitive,
-  type JsonObject,
   type NameMapping,
   show,
 } from '@firnlake/format/internal'
 import type { Metadata, Protocol } from '../log/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
 import { mapsColumns, requireReadable, unsupported } from './protocol.js'
-import { COLUMN_KEYS, type ColumnFacts, readDeltaSchema, readPrimitive } from './schema-reader.js'
+import { type ColumnFacts, readDeltaSchema } from './schema-reader.js'
 import { type Configuration, deltaSettings, MAX_COLUMN_ID, STATS_COLUMNS } from './settings.js'
+import { isWidening, typeChangesOf } from './type-widening.js'
 
 /** The two actions that define a table. */
 export interface DefiningActions {
@@ -81,11 +80,6 @@ export function definitionOf(
   const kept = Object.assign(definition, { protocol })
   definitions.set(metadata, kept)
   return kept
-}
-
-/** The changes of type that a column records. */
-export function typeChangesOf({ metadata }: ColumnFacts): JsonObject[] {
-  return [metadata[COLUMN_KEYS.typeChanges] ?? []].flat().filter(isJsonObject)
 }
 
 function define(
@@ -171,23 +165,4 @@ function indexedAmong(leaves: readonly Column[], configuration: Configuration): 
   if (listed === undefined) return leaves.slice(0, deltaSettings.indexedColumnCount(configuration))
   const names = listedNames(listed)
   return leaves.filter(({ name }) => names.some((each) => `${name.toLowerCase()}.`.startsWith(`${each}.`)))
-}
-
-const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 }
-const WIDER: Readonly<Record<string, readonly string[]>> = {
-  byte: ['short', 'integer', 'long', 'double'],
-  short: ['integer', 'long', 'double'],
-  integer: ['long', 'double'],
-  float: ['double'],
-  date: ['timestamp_ntz'],
-}
-
-function isWidening({ fromType, toType }: JsonObject): boolean {
-  const [from, to] = [readPrimitive(String(fromType)), readPrimitive(String(toType))]
-  if (from.kind === 'unknown' || fromType === toType) return true
-  if (to.kind !== 'decimal')
-    return Object.hasOwn(WIDER, String(fromType)) && WIDER[String(fromType)]!.includes(String(toType))
-  const { precision, scale } =
-    from.kind === 'decimal' ? from : { precision: INTEGER_DIGITS[String(fromType)] ?? Infinity, scale: 0 }
-  return to.scale >= scale && to.precision - to.scale >= precision - scale
 }

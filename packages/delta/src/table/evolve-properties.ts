@@ -12,6 +12,7 @@ import {
   MAX_COLUMN_ID,
   requireKnownSpelling,
   TIMESTAMPS_SINCE,
+  validateSettings,
 } from './settings.js'
 import { unsupportedProperty } from './writability.js'
 
@@ -71,7 +72,7 @@ export function withProperties(
     ...Object.entries(set).filter(([each]) => !PROTOCOL_KEYS.test(each)),
   ])
   validateProperties(configuration)
-  for (const read of Object.values(deltaSettings)) read(configuration)
+  validateSettings(configuration)
   return configuration
 }
 

@@ -2,10 +2,11 @@ import { type Field, FirnlakeError } from '@firnlake/format'
 import { listColumns } from '@firnlake/format/internal'
 import type { Actions, Metadata } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
-import { type DefiningActions, definitionOf, typeChangesOf } from './definition.js'
+import { type DefiningActions, definitionOf } from './definition.js'
 import { withFeatures } from './protocol.js'
 import type { SchemaWriter } from './schema-writer.js'
 import { deltaSettings, MAX_COLUMN_ID, TIMESTAMPS_SINCE } from './settings.js'
+import { typeChangesOf } from './type-widening.js'
 
 /** The actions that change a definition. Neither is there if it stays the same. */
 export type Redefinition = Pick<Actions, 'protocol' | 'metadata'>

@@ -100,6 +100,11 @@ export const deltaSettings = {
   },
 } as const
 
+/** Raises `INVALID_ARGUMENT` for a property whose value a later write could not use. */
+export function validateSettings(configuration: Configuration): void {
+  for (const read of Object.values(deltaSettings)) read(configuration)
+}
+
 /** Properties are read by their exact names, so `delta.appendonly` would be stored and then ignored. */
 export function requireKnownSpelling(key: string): void {
   const meant = [...knownKeys].find((each) => each !== key && each.toLowerCase() === key.toLowerCase())

@@ -4,7 +4,7 @@ import type { Actions } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import { type DefiningActions, type Definition, definitionOf } from './definition.js'
 import { requireWriterProtocol, unsupported } from './protocol.js'
-import { type Configuration, deltaSettings } from './settings.js'
+import { type Configuration, deltaSettings, validateSettings } from './settings.js'
 
 const CONSTRAINT = /^delta\.constraints\./i
 
@@ -70,7 +70,7 @@ export function requireWritable(place: LogPlace, table: DefiningActions): Defini
     if (field.type.kind === 'unknown' && path.length > 1)
       throw unsupported(place.name, 'write to', `the nested column ${show(name)} of type void`)
   }
-  for (const read of Object.values(deltaSettings)) read(definition.configuration)
+  validateSettings(definition.configuration)
   writable.add(definition)
   return definition
 }

@@ -28,7 +28,7 @@ export function bindFilter(filter: Filter | undefined, columns: Schema | Scope):
   try {
     return new Binder('fields' in columns ? scopeOf(columns) : columns).bind(parseSql(filter), true)
   } catch (error) {
-    // A constant that cannot be worked out raises only a clause.
+    // A constant that cannot be worked out raises half a sentence, since it does not know where it is used.
     if (!hasCode(error, 'INVALID_VALUE', 'VALUE_OUT_OF_RANGE')) throw error
     throw new FirnlakeError(error.code, `Cannot apply the condition: ${error.message}.`)
   }
