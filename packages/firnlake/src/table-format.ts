@@ -12,8 +12,7 @@ import type {
   Schema,
   Storage,
 } from '@firnlake/format'
-import type { PlanRequest, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
-import type { Dependency } from '@firnlake/planner/internal'
+import type { Dependency, PlanRequest, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
 import type { SnapshotId } from './arguments.js'
 import type { HistoryEntry, TableDescription } from './description.js'
 import type { CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'

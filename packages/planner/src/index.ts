@@ -1,7 +1,7 @@
 export { cherryPick } from './cherry-pick.js'
+export { type Dependency, requireUndisturbed } from './conflicts.js'
 export { type Expired, expireSnapshots } from './expiry.js'
 export { type FileTask, type PlanRequest, type PruningReport, planScan, type ScanPlan } from './plan-scan.js'
-export { reachableFiles } from './reachable.js'
 export { createRef, dropRef, fastForward } from './refs.js'
 export { rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from './rollback.js'
 export { diffSnapshots, type SnapshotDiff } from './snapshot-diff.js'

@@ -1,6 +1,6 @@
 import { canonicalLocation, hasCode, statisticsFiles, throwIfAborted } from '@firnlake/format/internal'
-import { type Expired, expireSnapshots, reachableFiles } from '@firnlake/planner'
-import { requireGcEnabled } from '@firnlake/planner/internal'
+import { type Expired, expireSnapshots } from '@firnlake/planner'
+import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
 import { checkOptions } from '../arguments.js'
 import {
   type CleanUpResult,

@@ -9,8 +9,8 @@ import {
   updateProperties,
 } from '@firnlake/format'
 import { aboutTable, inSequence, requireSameTable, syncTxnProperties } from '@firnlake/format/internal'
-import { resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
-import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/internal'
+import { requireUndisturbed, resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
+import { mightHoldMatch } from '@firnlake/planner/internal'
 import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
 import type { HistoryEntry, TableDescription } from '../description.js'
 import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../maintenance/clean-up.js'

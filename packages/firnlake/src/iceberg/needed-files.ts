@@ -12,8 +12,7 @@ import {
   type TableState,
 } from '@firnlake/format'
 import { canonicalLocation, hasCode, statisticsFiles } from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner'
-import { walkSnapshots } from '@firnlake/planner/internal'
+import { reachableFiles, walkSnapshots } from '@firnlake/planner/internal'
 import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import type { IcebergTable } from './iceberg-table.js'
 

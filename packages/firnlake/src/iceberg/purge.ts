@@ -8,8 +8,7 @@ import {
   requireKnownVersion,
   statisticsFiles,
 } from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner'
-import { requireGcEnabled } from '@firnlake/planner/internal'
+import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
 import { type Grounds, Territory } from '../maintenance/territory.js'
 
 /** The folders that an Iceberg table keeps its files in. */

@@ -9,7 +9,7 @@ import {
   throwIfAborted,
   txnSummary,
 } from '@firnlake/format/internal'
-import { requireUndisturbed } from '@firnlake/planner/internal'
+import { requireUndisturbed } from '@firnlake/planner'
 import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
 import type { IcebergTable } from './iceberg-table.js'
 import type { TableHome } from './table-home.js'

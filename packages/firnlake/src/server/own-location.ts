@@ -1,6 +1,6 @@
 import { parseMetadataFile, type Storage, type TableDraft, type Update } from '@firnlake/format'
 import { fileNameOf, isSamePlace, realLocation, statisticsFiles } from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner'
+import { reachableFiles } from '@firnlake/planner/internal'
 import { type Confinement, liesIn } from './confinement.js'
 import { badRequest } from './refusal.js'
 

@@ -1,6 +1,6 @@
 import { type Batch, writeDataFiles } from '@firnlake/data'
-import type { FileTask } from '@firnlake/planner'
-import { type Dependency, mightHoldMatch } from '@firnlake/planner/internal'
+import type { Dependency, FileTask } from '@firnlake/planner'
+import { mightHoldMatch } from '@firnlake/planner/internal'
 import type { ScanProgress } from '../scan-options.js'
 import type { FileChanges, RowCounts, WritableVersion } from '../table-format.js'
 import type { RowProgram } from './clauses.js'

@@ -8,7 +8,7 @@ import {
   tupleKey,
   withMissingFields,
 } from '@firnlake/format/internal'
-import type { Dependency } from '@firnlake/planner/internal'
+import type { Dependency } from '@firnlake/planner'
 import { checkTextList, invalidArgument } from '../arguments.js'
 import type { AnyRow, Assignments, ColumnName } from '../row-types.js'
 import type {
