@@ -96,7 +96,7 @@ export { readSortOrder, sortOrderToJson } from './partition/sort-order.js'
 export { formatSortField, parseSortField } from './partition/sort-terms.js'
 export { canTransform, transformName } from './partition/transform.js'
 export { inPartitions, transformedColumn } from './partition/transformed-column.js'
-export { newUuid, randomFraction } from './runtime.js'
+export { newUuid, randomFraction, waitUntilAfter } from './runtime.js'
 export {
   type Column,
   columnsById,

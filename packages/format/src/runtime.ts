@@ -10,6 +10,11 @@ export interface Runtime {
   randomBytes(length: number): Uint8Array
 }
 
+/** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
+const MAX_CLOCK_WAIT_MS = 100
+/** A timer can fire up to a millisecond early. */
+const SPARE_TICKS = 3
+
 let unusedRandom = new Uint8Array(0)
 
 /** The machine's own clock and randomness. */
@@ -23,6 +28,14 @@ export const systemRuntime: Runtime = {
     unusedRandom = unusedRandom.subarray(length)
     return bytes
   },
+}
+
+/** With the clock past a commit's time, `asOf: new Date()` sees the commit, and a rollback to now keeps it. */
+export async function waitUntilAfter(runtime: Runtime, timestampMs: number): Promise<void> {
+  const leftMs = timestampMs - runtime.now()
+  if (leftMs >= MAX_CLOCK_WAIT_MS) return
+  for (let ticks = leftMs + SPARE_TICKS; ticks > 0 && runtime.now() <= timestampMs; ticks--)
+    await runtime.sleep(1)
 }
 
 /** A random UUID, for table identities and file names. */

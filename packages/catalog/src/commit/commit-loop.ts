@@ -12,6 +12,7 @@ import {
   randomFraction,
   requireRetryAllowed,
   throwIfAborted,
+  waitUntilAfter,
 } from '@firnlake/format/internal'
 import type { CommitResult, Work } from '../catalog.js'
 import { type CommitTarget, wasSuperseded } from './commit-target.js'
@@ -161,8 +162,7 @@ export class CommitLoop {
     }
     const isChanged = drafts.some(({ updates }) => updates.length > 0)
     if (isChanged && !(await this.#swap(drafts, group))) return
-    // With the clock past the commit's time, `asOf: new Date()` sees it and a rollback to now keeps it.
-    if (isChanged && this.#runtime.now() <= timestampMs) await this.#runtime.sleep(2)
+    if (isChanged) await waitUntilAfter(this.#runtime, timestampMs)
     for (const { pending, files, results } of group) {
       await discard(filesOf(pending.operations.filter((_, index) => !results[index]!.committed)))
       if (!results.some(({ committed }) => committed)) await files.discard()

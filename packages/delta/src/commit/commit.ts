@@ -1,5 +1,5 @@
 import type { FileStatus } from '@firnlake/format'
-import { hasCode, requireRetryAllowed, throwIfAborted } from '@firnlake/format/internal'
+import { hasCode, requireRetryAllowed, throwIfAborted, waitUntilAfter } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
@@ -13,9 +13,6 @@ import { LogEntry } from './log-entry.js'
 import { oneAtATime } from './one-at-a-time.js'
 import type { DeltaOperation } from './operation.js'
 import { type Turn, takeTurn, waitForTurn } from './turn.js'
-
-/** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
-const MAX_CLOCK_WAIT_MS = 100
 
 /** A write to a table. */
 export interface DeltaWork {
@@ -57,17 +54,11 @@ export async function commitFirst(
   try {
     const timestampMs = inCommitTimestamp(entry.actions) ?? log.runtime.now()
     const hasLanded = (await entry.publish(undefined, timestampMs)) !== undefined
-    await waitUntilAfter(log, timestampMs)
+    await waitUntilAfter(log.runtime, timestampMs)
     return hasLanded
   } finally {
     await entry.discard()
   }
-}
-
-/** With the clock past the commit's time, `asOf: new Date()` sees it. */
-async function waitUntilAfter({ runtime }: DeltaLog, timestampMs: number): Promise<void> {
-  const leftMs = timestampMs - runtime.now()
-  if (leftMs >= 0 && leftMs < MAX_CLOCK_WAIT_MS) await runtime.sleep(leftMs + 2)
 }
 
 /** One write, from its first run to its outcome, with the files, entry and turn that it holds meanwhile. */
@@ -172,7 +163,7 @@ class CommitRun {
     const after = before.apply(commit)
     this.#entry = undefined
     log.landed(commit, { state: after, file: versionPath(log, after.version), status })
-    await waitUntilAfter(log, timestampMs)
+    await waitUntilAfter(log.runtime, timestampMs)
     return { commit, before, after }
   }
 
