@@ -35,6 +35,19 @@ test('DuckDB neither installs nor loads extensions, and SQL cannot change its se
   await refuses("SET TimeZone = 'Asia/Tokyo'", 'INVALID_SQL', /no statement starts like this/)
 })
 
+test('a query that is run again sees the columns that its table has by then', async () => {
+  const { rows, tuples, refuses } = await sqlWarehouse()
+  const query = 'SELECT * FROM t WHERE id > 0'
+  await rows('CREATE TABLE t AS SELECT 1 AS id')
+  expect(await tuples(query)).toEqual([[1]])
+  await rows('ALTER TABLE t ADD COLUMN note STRING')
+  expect(await tuples(query)).toEqual([[1, null]])
+  await rows('ALTER TABLE t RENAME COLUMN id TO n')
+  await refuses(query, 'UNKNOWN_COLUMN', /id/)
+  await rows('DROP TABLE t; CREATE TABLE t AS SELECT 2.5::DOUBLE AS id')
+  expect(await tuples(query)).toEqual([[2.5]])
+})
+
 test('a signal stops a running query, and nothing is written or left behind', async () => {
   const { catalog, rows, column, refuses } = await sqlWarehouse()
   const temporary = tempFolder()

@@ -1,4 +1,5 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
+import { LRUCache } from 'lru-cache'
 import { TokenCursor } from '../token-cursor.js'
 import { invalidStatement, isName, spells, type Token } from '../tokens.js'
 import { readVersionClause, type VersionClause } from '../versions.js'
@@ -35,6 +36,12 @@ interface Node {
   readonly cte_map?: { readonly map?: readonly { readonly key: string; readonly value: unknown }[] }
 }
 
+/** A program runs the same few queries again and again. Their parameters' values are not in the text. */
+const syntaxTrees = new LRUCache<string, string>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: (tree, text) => tree.length + text.length,
+})
+
 /** Finds a query's tables with DuckDB's own parser, which knows a table from an alias, a function or a WITH clause. */
 export async function parseQuery(
   connection: DuckDBConnection,
@@ -42,9 +49,7 @@ export async function parseQuery(
 ): Promise<ParsedQuery> {
   const { tokens, clauses } = forDuckDb(given)
   const { text, tokenAt } = render(tokens, 'bound')
-  const tree = JSON.parse(
-    await textOf(connection, `json_serialize_sql(${textConstant(text)}, skip_null := true)`),
-  )
+  const tree = JSON.parse(await syntaxTree(connection, text))
   if (tree.error) {
     const problem = /Only SELECT/.test(tree.error_message)
       ? 'only a query can stand here'
@@ -80,6 +85,15 @@ export async function parseQuery(
     return table ? [[index, 2 * (table.path.length - 1)] as const] : []
   })
   return { tokens, mentions: [...mentions.values()], qualifiers: new Map(qualifiers) }
+}
+
+/** As JSON. */
+async function syntaxTree(connection: DuckDBConnection, text: string): Promise<string> {
+  const tree =
+    syntaxTrees.get(text) ??
+    (await textOf(connection, `json_serialize_sql(${textConstant(text)}, skip_null := true)`))
+  syntaxTrees.set(text, tree)
+  return tree
 }
 
 /** The tokens that DuckDB can parse, and each version clause by the index of the token that followed it. */

@@ -10,6 +10,7 @@ import {
 } from '@firnlake/format/internal'
 import { duckType, textConstant } from './duck-types.js'
 import { textOf } from './duckdb.js'
+import type { StandIn } from './stand-ins.js'
 
 // DuckDB's optimizer moves conditions through subqueries and joins down to each table, with their constants
 // worked out under its own rules. We read them from its plan, and use them only to skip files. So whatever is not
@@ -60,7 +61,7 @@ const COMPARISONS = new Map([
 export async function pushedFilters(
   connection: DuckDBConnection,
   query: string,
-  standIns: readonly { readonly name: string; readonly fields: readonly Field[] }[],
+  standIns: readonly StandIn[],
 ): Promise<Predicate[]> {
   const plan = await textOf(
     connection,

@@ -3,15 +3,16 @@ import { adaptInput, type Batch, makeBatch, ParquetFile, rejectionFor, wholeRows
 import type { Field, Predicate } from '@firnlake/format'
 import { ALWAYS, childrenOf, throwIfAborted, withChildren, withIdsAfter } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
-import { distinctNames, type Rows, rowsOf } from '../result.js'
+import { type Rows, rowsOf } from '../result.js'
 import { quoteName, spells, type Token } from '../tokens.js'
 import { assigned, type Fit } from './assignment.js'
-import { duckType, fieldsOfDuck, textConstant } from './duck-types.js'
+import { fieldsOfDuck, textConstant } from './duck-types.js'
 import { withDuckDb } from './duckdb.js'
 import { type ParsedQuery, parseQuery } from './mentions.js'
 import { pushedFilters } from './pushdown.js'
 import { type Replacements, render } from './render.js'
 import { resolveSources, type Source } from './sources.js'
+import { createStandIns } from './stand-ins.js'
 import { TwinColumns } from './twin-columns.js'
 
 /** A query with none of these has no condition to push down. */
@@ -42,8 +43,7 @@ export class Query {
       const sources = await resolveSources(context, asTyped.mentions)
       const twins = new TwinColumns(sources.map(({ fields }) => fields))
       const parsed = { ...asTyped, tokens: twins.respell(asTyped.tokens) }
-      const standIns = sources.map(({ fields }, index) => ({ name: `firnlake_table_${index}`, fields }))
-      if (standIns.length > 0) await connection.run(standIns.map(createStandIn).join(';'))
+      const standIns = await createStandIns(connection, sources)
       const { text } = render(
         parsed.tokens,
         'constant',
@@ -152,19 +152,6 @@ function asOptional(field: Field): Field {
     required: false,
     type: type.kind === 'fixed' ? { kind: 'binary' } : withChildren(type, children),
   }
-}
-
-function createStandIn({
-  name,
-  fields,
-}: {
-  readonly name: string
-  readonly fields: readonly Field[]
-}): string {
-  const columns = distinctNames(fields.map((field) => field.name)).map(
-    (column, index) => `${quoteName(column)} ${duckType(fields[index]!.type)}`,
-  )
-  return `CREATE OR REPLACE TEMPORARY TABLE ${name} (${columns.join(', ')})`
 }
 
 /** Puts other text in the place of each table's name. The table keeps the last part of that as its alias. */

@@ -1,0 +1,35 @@
+import type { DuckDBConnection } from '@duckdb/node-api'
+import type { Field } from '@firnlake/format'
+import { distinctNames } from '../result.js'
+import { quoteName } from '../tokens.js'
+import { duckType } from './duck-types.js'
+
+/** An empty table in DuckDB with the columns of one of ours, on which a query can be checked and optimized. */
+export interface StandIn {
+  readonly name: string
+  readonly fields: readonly Field[]
+}
+
+/** The statements that made each connection's stand-ins. The next query tends to read the same tables. */
+const made = new WeakMap<DuckDBConnection, string>()
+
+/** A stand-in for each table. A connection on which this fails must not be used again. */
+export async function createStandIns(
+  connection: DuckDBConnection,
+  tables: readonly Pick<StandIn, 'fields'>[],
+): Promise<StandIn[]> {
+  const standIns = tables.map(({ fields }, index) => ({ name: `firnlake_table_${index}`, fields }))
+  const statements = standIns.map(createStatement).join(';')
+  if (standIns.length > 0 && made.get(connection) !== statements) {
+    await connection.run(statements)
+    made.set(connection, statements)
+  }
+  return standIns
+}
+
+function createStatement({ name, fields }: StandIn): string {
+  const columns = distinctNames(fields.map((field) => field.name)).map(
+    (column, index) => `${quoteName(column)} ${duckType(fields[index]!.type)}`,
+  )
+  return `CREATE OR REPLACE TEMPORARY TABLE ${name} (${columns.join(', ')})`
+}
