@@ -49,7 +49,7 @@ export async function* sortRows(
       const rows = Math.ceil((batch.length * limits.pieceBytes) / Math.max(1, byteSize(batch)))
       for (let start = 0; start < batch.length; start += rows) {
         throwIfAborted(target.signal)
-        await writer.addRowGroup(concat([batch.slice(start, Math.min(rows, batch.length - start))]))
+        await writer.addRowGroup(batch.slice(start, Math.min(rows, batch.length - start)))
       }
     }
     return { file: await writer.finish(), staged }

@@ -9,7 +9,7 @@ import {
 } from '@firnlake/format/internal'
 import type { Batch } from '../arrow/column.js'
 import { project } from '../arrow/kernels.js'
-import { stepOf } from '../steps.js'
+import { concatInSteps, stepOf } from '../steps.js'
 import { fileMetrics } from './file-metrics.js'
 import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './footer.js'
 import { LeafRecorder } from './leaf-recorder.js'
@@ -71,7 +71,9 @@ export class ParquetWriter {
       })
   }
 
-  async addRowGroup(rows: Batch): Promise<void> {
+  async addRowGroup(given: Batch): Promise<void> {
+    // A slice is copied, so that its bitmaps start at its first row.
+    const rows = given.offset ? await concatInSteps([given]) : given
     const batch = this.#stored === this.#fields ? rows : project(rows, this.#fields, this.#stored)
     const encoded = await this.#encode(batch).catch((cause) => {
       throw new FirnlakeError(

@@ -1,7 +1,6 @@
 import type { Field, FileWriter, Storage } from '@firnlake/format'
 import { sharingThread } from '@firnlake/format/internal'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import { concat } from '../arrow/kernels.js'
 import type { RowGroup } from '../parquet/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import type { SchemaNode } from '../parquet/parquet-schema.js'
@@ -53,7 +52,6 @@ export async function writeRecords(
 ): Promise<number> {
   const properties = { 'write.parquet.compression-codec': 'snappy', 'write.metadata.metrics.default': 'none' }
   const writer = new ParquetWriter(path, out, fields, properties, ({ name }) => ({ name }))
-  for await (const batch of inputBatches(records, fields, path))
-    await writer.addRowGroup(batch.offset ? concat([batch]) : batch)
+  for await (const batch of inputBatches(records, fields, path)) await writer.addRowGroup(batch)
   return (await writer.finish()).sizeInBytes
 }

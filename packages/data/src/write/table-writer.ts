@@ -4,7 +4,7 @@ import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { take } from '../arrow/kernels.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
-import { concatInSteps, stepOf } from '../steps.js'
+import { stepOf } from '../steps.js'
 import { HeldRows } from './held-rows.js'
 import { groupByPartition } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
@@ -125,11 +125,9 @@ class TableWriter {
     this.#heldBytes += bytes
   }
 
-  async #takeHeld({ held }: OpenPartition): Promise<Batch | undefined> {
+  #takeHeld({ held }: OpenPartition): Promise<Batch | undefined> {
     this.#heldBytes -= held.bytes
-    const rows = await held.take()
-    // A slice is copied, so that its bitmaps start at its first row.
-    return rows?.offset ? concatInSteps([rows]) : rows
+    return held.take()
   }
 
   /** Frees half the budget, from the partitions that make the fullest row groups. */
