@@ -12,6 +12,6 @@ export {
 export { isPostgresUrl } from './postgres/connection-url.js'
 export { moveFromSqlite } from './postgres/move-from-sqlite.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
-export { nameOfFolder, namespaceFolder } from './sql/table-folders.js'
+export { holdsTable, nameOfFolder, namespaceFolder } from './sql/table-folders.js'
 export { peekAtPointers } from './sqlite/peek.js'
 export { withWholeCatalog } from './sqlite/whole-catalog.js'

@@ -46,6 +46,15 @@ export function nameOfFolder(path: string): TableName {
   }
 }
 
+/** Whether a folder has a Delta log, or its place for metadata has an Iceberg table's. */
+export async function holdsTable(storage: Storage, folder: string, metadataHome: string): Promise<boolean> {
+  const signs = [
+    ...(await storage.list(metadataHome)),
+    ...(await storage.list(joinLocation(folder, '_delta_log'))),
+  ]
+  return signs.some((name) => /\.metadata\.json|^\d{20}\./.test(name))
+}
+
 /** A table takes every other file in its folder for an orphan, and would delete it in time. */
 export async function requireUnusedFolder(
   storage: Storage,
@@ -53,11 +62,7 @@ export async function requireUnusedFolder(
   catalogFiles: readonly string[],
   metadataHome: string = joinLocation(folder, 'metadata'),
 ): Promise<void> {
-  const signs = [
-    ...(await storage.list(metadataHome)),
-    ...(await storage.list(joinLocation(folder, '_delta_log'))),
-  ]
-  if (signs.some((name) => /\.metadata\.json|^\d{20}\./.test(name))) {
+  if (await holdsTable(storage, folder, metadataHome)) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
       `The folder ${folder} holds a table already. Register that table, or choose another location.`,

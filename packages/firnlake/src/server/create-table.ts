@@ -1,3 +1,4 @@
+import { holdsTable } from '@firnlake/catalog/internal'
 import {
   currentSchema,
   encodeMetadataFile,
@@ -94,16 +95,10 @@ export async function commitCreation(
     const fresh = await findFolder(service, table, undefined)
     const creation = await planCreation(service, table.name, moved?.location ?? fresh, updates)
     const { metadata } = creation.draft
-    for (const folder of [metadataFolder(metadata), joinLocation(metadata.location, '_delta_log')]) {
-      if (
-        (await service.confinement.storage.list(folder)).some((name) =>
-          /\.metadata\.json|^\d{20}\./.test(name),
-        )
+    if (await holdsTable(service.confinement.storage, metadata.location, metadataFolder(metadata)))
+      throw badRequest(
+        `The folder ${metadata.location} holds a table already. Register that table, or choose another location.`,
       )
-        throw badRequest(
-          `The folder ${metadata.location} holds a table already. Register that table, or choose another location.`,
-        )
-    }
     return await create(service, table.name, creation)
   } catch (error) {
     throw hasCode(error, 'TABLE_EXISTS') ? outdated(`Requirement failed: ${error.message}`) : error
