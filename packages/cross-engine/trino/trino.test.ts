@@ -5,7 +5,8 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { serveCatalog } from 'firnlake'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { coreOf } from '../../../dist/firnlake/catalog.js'
 import { startTrino } from '../../../examples/trino/trino.mjs'
 import { inThePast, samplesOf, textOf } from '../test/support/docs.js'
 import {
@@ -69,6 +70,18 @@ async function expectFiltersToFind(table, columns) {
     const found = await ids(`${table} WHERE ${name} IN (${wanted.map(({ sql }) => sql)})`)
     expect(found, name).toEqual(wanted.map(({ id }) => id))
   }
+}
+
+/** Runs a statement whose first commit loses to an append of the id 1000. */
+async function overtaken(table, statement) {
+  const core = coreOf(catalog)
+  const commit = vi.spyOn(core, 'commit').mockImplementationOnce(async (...request) => {
+    commit.mockRestore()
+    await table.append([{ id: 1000 }])
+    return core.commit(...request)
+  })
+  onTestFinished(() => commit.mockRestore())
+  return trino.query(statement)
 }
 
 /** Trino reads the type `fixed`, but cannot write it. */
@@ -213,6 +226,33 @@ describe('Iceberg tables', () => {
     expect(await table.history()).toHaveLength(1)
     expect(await trino.query('SELECT * FROM iceberg.db.t ORDER BY id')).toEqual(expected.map(Object.values))
     expect((await table.verify({ deep: true })).problems).toEqual([])
+  })
+
+  // Its Iceberg Java 1.4.2 forgets a commit's new files if it merged manifests and then has to retry.
+  test.each([
+    ['insert', 'INSERT INTO iceberg.db.lost_insert VALUES 7', [0, 1, 7, 1000]],
+    ['update', 'UPDATE iceberg.db.lost_update SET id = 7 WHERE id = 1', [0, 7, 1000]],
+    ['optimize', 'ALTER TABLE iceberg.db.lost_optimize EXECUTE optimize', [0, 1, 1000]],
+  ])('a retried %s that would lose rows is refused, and can be run again', async (name, statement, after) => {
+    const table = await catalog.createTable(`db.lost_${name}`, {
+      schema: { id: 'int' },
+      properties: { 'commit.manifest.min-count-to-merge': '3', 'write.delete.isolation-level': 'snapshot' },
+    })
+    for (const id of [0, 1]) await table.append([{ id }])
+    const failure = await overtaken(table, statement).catch((error) => error)
+    expect(await readIds(table)).toEqual([0, 1, 1000])
+    expect(`${failure.message} ${failure.cause?.message}`).toMatch(/manifests add 0.*1\.4\.3/)
+    await trino.query(statement)
+    expect(await readIds(table)).toEqual(after)
+    expect((await table.verify({ deep: true })).problems).toEqual([])
+  })
+
+  test('a retry lands where we would merge manifests, since Trino does not see our threshold', async () => {
+    const table = await catalog.createTable('db.piled', { schema: { id: 'int' } })
+    for (const id of range(0, 19)) await table.append([{ id }])
+    await overtaken(table, 'ALTER TABLE iceberg.db.piled EXECUTE optimize')
+    expect(await readIds(table)).toEqual([...range(0, 19), 1000])
+    expect((await table.history()).map(({ operation }) => operation)).toContain('replace')
   })
 
   test('Trino creates, alters, replaces, renames and drops', async () => {

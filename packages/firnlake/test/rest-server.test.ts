@@ -359,6 +359,26 @@ describe('commits', () => {
     })
   })
 
+  test('a snapshot whose manifests add fewer files than its summary says is refused', async () => {
+    const { commit, load } = await served()
+    const before = await load()
+    const claim = (counts, others) =>
+      addSnapshot(before, { summary: { operation: 'overwrite', ...counts }, ...others })
+    // Without a parent, the one file of the list is the snapshot's own.
+    const orphan = { 'parent-snapshot-id': undefined }
+    for (const [add, message] of [
+      [claim({ 'added-data-files': '1' }), 'added-data-files of 1, but its manifests add 0'],
+      [claim({ 'added-data-files': '2' }, orphan), 'added-data-files of 2, but its manifests add 1'],
+      [claim({ 'added-delete-files': '1' }, orphan), 'added-delete-files of 1, but its manifests add 0'],
+    ])
+      expect((await commit([add])).error).toMatchObject({
+        code: 400,
+        message: expect.stringContaining(message),
+      })
+    expect(await load()).toEqual(before)
+    expect((await commit([claim({ 'added-data-files': '1' }, orphan)])).status).toBe(200)
+  })
+
   test("the client's files are flushed with the commit", async () => {
     const { catalog, commit, load } = await served()
     const flush = vi.spyOn(coreOf(catalog).storage, 'flush')

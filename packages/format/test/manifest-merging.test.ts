@@ -50,8 +50,13 @@ test.each(['1', '2', '3'])('merging in version %s keeps what each file was added
   expect(snapshots.at(-1).summary).toMatchObject({ 'total-data-files': '30', 'total-records': '90' })
 })
 
+test("Iceberg's threshold, once set, overrides the one that new tables get", async () => {
+  const { lists } = await appendMany(31, { 'commit.manifest.min-count-to-merge': '30' })
+  expect(Math.max(...lists.map((list) => list.length))).toBe(29)
+})
+
 test('the list stays short, without rewriting every file at each merge', async () => {
-  const { lists, entries } = await appendMany(300, { 'commit.manifest.min-count-to-merge': '20' })
+  const { lists, entries } = await appendMany(300)
   expect(entries).toHaveLength(300)
   expect(Math.max(...lists.map((list) => list.length))).toBeLessThanOrEqual(20)
   const written = new Map(lists.flat().map(({ path, counts }) => [path, counts.existingFiles]))

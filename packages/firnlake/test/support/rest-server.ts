@@ -50,6 +50,7 @@ export function addSnapshot(metadata, changes = {}) {
     'snapshot-id': 9007199254740993n,
     'parent-snapshot-id': last['snapshot-id'],
     'sequence-number': metadata['last-sequence-number'] + 1,
+    summary: Object.fromEntries(Object.entries(last.summary).filter(([key]) => !key.startsWith('added-'))),
   }
   return { action: 'add-snapshot', snapshot: { ...snapshot, ...changes } }
 }

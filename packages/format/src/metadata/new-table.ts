@@ -9,7 +9,11 @@ import { EncodedList } from './encoded-list.js'
 import type { MetadataFile } from './metadata-file.js'
 import { requireFormatVersion } from './metadata-json.js'
 import { MetadataLog } from './metadata-log.js'
-import { DELETE_OLD_METADATA_PROPERTY, validateProperties } from './properties.js'
+import {
+  DELETE_OLD_METADATA_PROPERTY,
+  OWN_MERGE_THRESHOLD_PROPERTY,
+  validateProperties,
+} from './properties.js'
 import type { TableMetadata } from './table-metadata.js'
 
 /** What a new table is to be. */
@@ -37,7 +41,7 @@ export function newTableMetadata(
     'write.parquet.compression-codec': 'zstd',
     [DELETE_OLD_METADATA_PROPERTY]: 'true',
     // Each commit copies the list of manifests and each scan opens them, so Iceberg's 100 suits only rare commits.
-    'commit.manifest.min-count-to-merge': '20',
+    [OWN_MERGE_THRESHOLD_PROPERTY]: '20',
     ...given,
   }
   validateProperties(properties)

@@ -25,9 +25,16 @@ export function invalidProperty(key: string, value: string, wanted: string): nev
   )
 }
 
-function integer(key: string, fallback: number, least = 1): (properties: Properties) => number {
-  return ({ [key]: value }) => {
-    if (value === undefined) return fallback
+/** A `fallback` that is a reader gives the value of another property. */
+function integer(
+  key: string,
+  fallback: number | ((properties: Properties) => number),
+  least = 1,
+): (properties: Properties) => number {
+  return (properties) => {
+    const otherwise = typeof fallback === 'number' ? fallback : fallback(properties)
+    const value = properties[key]
+    if (value === undefined) return otherwise
     const number = /^\s*\d+\s*$/.test(value) ? Number(value) : -1
     return number >= least ? number : invalidProperty(key, value, `a whole number of at least ${least}`)
   }
@@ -54,6 +61,12 @@ export const propertyReaders = { integer, choice, flag } as const
 /** The property that has commits delete old metadata files. Tables that we create turn it on. */
 export const DELETE_OLD_METADATA_PROPERTY = 'write.metadata.delete-after-commit.enabled'
 
+/**
+ * Our threshold for merging manifests, in a table that does not set Iceberg's. Other engines must not follow it:
+ * Iceberg Java 1.4.0 to 1.4.2 can lose rows in a commit that merges.
+ */
+export const OWN_MERGE_THRESHOLD_PROPERTY = 'firnlake.manifest.min-count-to-merge'
+
 /** The operations that have write properties of their own. */
 export type RowOperation = 'delete' | 'update' | 'merge'
 
@@ -79,7 +92,11 @@ export const settings = {
   updateIsolation: isolation('update'),
   mergeIsolation: isolation('merge'),
   mergeManifests: flag('commit.manifest-merge.enabled', true),
-  minManifestsToMerge: integer('commit.manifest.min-count-to-merge', 100, 0),
+  minManifestsToMerge: integer(
+    'commit.manifest.min-count-to-merge',
+    integer(OWN_MERGE_THRESHOLD_PROPERTY, 100, 0),
+    0,
+  ),
   targetManifestBytes: integer('commit.manifest.target-size-bytes', 8 * MiB),
   maxRetries: integer('commit.retry.num-retries', Infinity, 0),
   retryTimeoutMs: integer('commit.retry.total-timeout-ms', 30 * 60_000, 0),
