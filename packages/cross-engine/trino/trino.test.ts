@@ -241,10 +241,28 @@ describe('Iceberg tables', () => {
     for (const id of [0, 1]) await table.append([{ id }])
     const failure = await overtaken(table, statement).catch((error) => error)
     expect(await readIds(table)).toEqual([0, 1, 1000])
-    expect(`${failure.message} ${failure.cause?.message}`).toMatch(/manifests add 0.*1\.4\.3/)
+    expect(failure.message).toMatch(/its manifests add \d of the \d new files.*1\.4\.3/)
     await trino.query(statement)
     expect(await readIds(table)).toEqual(after)
     expect((await table.verify({ deep: true })).problems).toEqual([])
+  })
+
+  // It merges the manifests of an older partitioning however few they are.
+  test('a retried delete that would lose one of its delete files is refused', async () => {
+    const table = await catalog.createTable('db.two_specs', {
+      schema: { id: 'int' },
+      properties: { 'write.delete.isolation-level': 'snapshot' },
+      data: range(0, 3).map((id) => ({ id })),
+    })
+    await catalog.sql('ALTER TABLE db.two_specs ADD PARTITION FIELD truncate(10, id)')
+    await table.append(range(10, 13).map((id) => ({ id })))
+    await trino.query('DELETE FROM iceberg.db.two_specs WHERE id IN (1, 11)')
+    const statement = 'DELETE FROM iceberg.db.two_specs WHERE id IN (2, 12)'
+    const failure = await overtaken(table, statement).catch((error) => error)
+    expect(await readIds(table)).toEqual([0, 2, 10, 12, 1000])
+    expect(failure.message).toContain('manifests add 1 of the 2')
+    await trino.query(statement)
+    expect(await readIds(table)).toEqual([0, 10, 1000])
   })
 
   test('a retry lands where we would merge manifests, since Trino does not see our threshold', async () => {

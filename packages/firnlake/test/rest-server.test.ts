@@ -364,19 +364,43 @@ describe('commits', () => {
     const before = await load()
     const claim = (counts, others) =>
       addSnapshot(before, { summary: { operation: 'overwrite', ...counts }, ...others })
+    const one = { 'added-data-files': '1' }
     // Without a parent, the one file of the list is the snapshot's own.
     const orphan = { 'parent-snapshot-id': undefined }
-    for (const [add, message] of [
-      [claim({ 'added-data-files': '1' }), 'added-data-files of 1, but its manifests add 0'],
-      [claim({ 'added-data-files': '2' }, orphan), 'added-data-files of 2, but its manifests add 1'],
-      [claim({ 'added-delete-files': '1' }, orphan), 'added-delete-files of 1, but its manifests add 0'],
+    const expireParent = { action: 'remove-snapshots', 'snapshot-ids': [before['current-snapshot-id']] }
+    for (const [message, ...updates] of [
+      ['add 0 of the 1 new', claim(one)],
+      ['add 0 of the 1 new', claim(one), setRef('main', BIG_ID), expireParent],
+      ['add 1 of the 2 new', claim({ 'added-data-files': '2' }, orphan)],
+      ['add 1 of the 2 new', claim({ ...one, 'added-delete-files': '1' }, orphan)],
     ])
-      expect((await commit([add])).error).toMatchObject({
+      expect((await commit(updates)).error).toMatchObject({
         code: 400,
         message: expect.stringContaining(message),
       })
     expect(await load()).toEqual(before)
-    expect((await commit([claim({ 'added-data-files': '1' }, orphan)])).status).toBe(200)
+    expect((await commit([claim(one, orphan)])).status).toBe(200)
+  })
+
+  test.each([
+    ['counted as a data file', { summary: { operation: 'delete', 'added-data-files': '1' } }, false],
+    ['in a commit that expires the parent', {}, true],
+  ])('a new delete file is found when it is %s', async (_, changes, expiresParent) => {
+    const { commit, load, table } = await served()
+    await table.updateProperties({ set: { 'write.delete.mode': 'merge-on-read' } })
+    const parent = await table.append([{ id: 2 }, { id: 3 }])
+    const { snapshotId } = await table.delete('id = 2')
+    const written = await load()
+    const remove = (id) => ({ action: 'remove-snapshots', 'snapshot-ids': [id] })
+    await commit([setRef('main', parent.snapshotId), remove(snapshotId)])
+    const snapshot = {
+      ...written.snapshots.at(-1),
+      'sequence-number': written['last-sequence-number'] + 1,
+      ...changes,
+    }
+    const updates = [{ action: 'add-snapshot', snapshot }, setRef('main', snapshotId)]
+    expect((await commit(expiresParent ? [...updates, remove(parent.snapshotId)] : updates)).status).toBe(200)
+    expect(await table.scan().count()).toBe(2)
   })
 
   test("the client's files are flushed with the commit", async () => {

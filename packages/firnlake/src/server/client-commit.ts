@@ -11,7 +11,7 @@ import {
   type TableState,
 } from '@firnlake/format'
 import { hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
-import { type AddedFiles, checkAdditions } from './check-additions.js'
+import { checkAdditions } from './check-additions.js'
 import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
 import { fileNamedBy, requireOwnLocation } from './own-location.js'
@@ -106,9 +106,10 @@ export class ClientCommit implements Operation {
     const { storage } = confinement
     const parent = parentId === undefined ? undefined : await history.snapshot(parentId)
     // If the parent cannot be read, nothing is taken on trust.
-    const inherited = parent ? await readManifestList(storage, parent).catch(() => []) : []
-    const known = new Set(inherited.map(({ path }) => path))
-    const added: AddedFiles = { data: 0, deletes: 0 }
+    const inherited = parent && (await readManifestList(storage, parent).catch(() => undefined))
+    const known = new Set(inherited?.map(({ path }) => path))
+    const knowsInherited = parentId === undefined || inherited !== undefined
+    let addedFiles = 0
     try {
       const manifests = await readManifestList(storage, snapshot)
       this.files.borrow(manifestList!)
@@ -117,9 +118,9 @@ export class ClientCommit implements Operation {
         if (known.has(manifest.path)) continue
         const entries = await readManifest(storage, manifest, partitioning)
         this.files.borrow(manifest.path)
-        for (const { status, file } of entries) {
+        for (const { status, file, snapshotId: addedBy } of entries) {
           if (status !== 'added') continue
-          added[manifest.content]++
+          if (knowsInherited || addedBy === snapshotId) addedFiles++
           if ((schemeOf(file.path) ?? 'file') !== 'file' || !confinement.allows(file.path)) continue
           await storage.stat(file.path)
           this.files.borrow(file.path)
@@ -129,7 +130,7 @@ export class ClientCommit implements Operation {
       if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST', 'CORRUPT_METADATA')) throw error
       throw badRequest(`Snapshot ${snapshotId} cannot be read, so it was not committed. ${error.message}`)
     }
-    checkAdditions(snapshot, added)
+    checkAdditions(snapshot, addedFiles)
     this.#inspected.add(snapshotId)
   }
 }
