@@ -4,9 +4,16 @@ import { expect, test } from 'vitest'
 import { PAGES, textOf } from './support/docs.js'
 import { ROOT } from './support/places.js'
 
+/** As GitHub spells it. */
+const anchorOf = (heading) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-')
+
 test.each(PAGES)('the links of %s lead somewhere', (page) => {
   const anchorsOf = (target) =>
-    Array.from(textOf(target).matchAll(/^#+ (.*)/gm), (match) => match[1].toLowerCase().replaceAll(' ', '-'))
+    Array.from(textOf(target).matchAll(/^#+ (.*)/gm), (match) => anchorOf(match[1]))
   const broken = Array.from(textOf(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)).filter(([, path, anchor]) => {
     const target = path ? join(dirname(page), path) : page
     return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
