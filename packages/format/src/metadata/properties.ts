@@ -25,16 +25,9 @@ export function invalidProperty(key: string, value: string, wanted: string): nev
   )
 }
 
-/** A `fallback` that is a reader gives the value of another property. */
-function integer(
-  key: string,
-  fallback: number | ((properties: Properties) => number),
-  least = 1,
-): (properties: Properties) => number {
-  return (properties) => {
-    const otherwise = typeof fallback === 'number' ? fallback : fallback(properties)
-    const value = properties[key]
-    if (value === undefined) return otherwise
+function integer(key: string, fallback: number, least = 1): (properties: Properties) => number {
+  return ({ [key]: value }) => {
+    if (value === undefined) return fallback
     const number = /^\s*\d+\s*$/.test(value) ? Number(value) : -1
     return number >= least ? number : invalidProperty(key, value, `a whole number of at least ${least}`)
   }
@@ -78,6 +71,7 @@ const rowMode = (operation: RowOperation) =>
   choice(`write.${operation}.mode`, ['copy-on-write', 'merge-on-read'], 'copy-on-write')
 const isolation = (operation: RowOperation) =>
   choice(`write.${operation}.isolation-level`, ISOLATION_LEVELS, 'serializable')
+const ownMergeThreshold = integer(OWN_MERGE_THRESHOLD_PROPERTY, 100, 0)
 
 /** Readers of the table properties that we honour, each with its default. */
 export const settings = {
@@ -92,11 +86,8 @@ export const settings = {
   updateIsolation: isolation('update'),
   mergeIsolation: isolation('merge'),
   mergeManifests: flag('commit.manifest-merge.enabled', true),
-  minManifestsToMerge: integer(
-    'commit.manifest.min-count-to-merge',
-    integer(OWN_MERGE_THRESHOLD_PROPERTY, 100, 0),
-    0,
-  ),
+  minManifestsToMerge: (properties: Properties): number =>
+    integer('commit.manifest.min-count-to-merge', ownMergeThreshold(properties), 0)(properties),
   targetManifestBytes: integer('commit.manifest.target-size-bytes', 8 * MiB),
   maxRetries: integer('commit.retry.num-retries', Infinity, 0),
   retryTimeoutMs: integer('commit.retry.total-timeout-ms', 30 * 60_000, 0),
