@@ -230,22 +230,25 @@ describe('Iceberg tables', () => {
 
   // Its Iceberg Java 1.4.2 forgets a commit's new files if it merged manifests and then has to retry.
   test.each([
-    ['insert', 'INSERT INTO iceberg.db.lost_insert VALUES 7', [0, 1, 7, 1000]],
-    ['update', 'UPDATE iceberg.db.lost_update SET id = 7 WHERE id = 1', [0, 7, 1000]],
-    ['optimize', 'ALTER TABLE iceberg.db.lost_optimize EXECUTE optimize', [0, 1, 1000]],
-  ])('a retried %s that would lose rows is refused, and can be run again', async (name, statement, after) => {
-    const table = await catalog.createTable(`db.lost_${name}`, {
-      schema: { id: 'int' },
-      properties: { 'commit.manifest.min-count-to-merge': '3', 'write.delete.isolation-level': 'snapshot' },
-    })
-    for (const id of [0, 1]) await table.append([{ id }])
-    const failure = await overtaken(table, statement).catch((error) => error)
-    expect(await readIds(table)).toEqual([0, 1, 1000])
-    expect(failure.message).toMatch(/its manifests add \d of the \d new files.*1\.4\.3/)
-    await trino.query(statement)
-    expect(await readIds(table)).toEqual(after)
-    expect((await table.verify({ deep: true })).problems).toEqual([])
-  })
+    ['insert', 'INSERT INTO iceberg.db.lost_insert VALUES 7', '0 of the 1', [0, 1, 7, 1000]],
+    ['update', 'UPDATE iceberg.db.lost_update SET id = 7 WHERE id = 1', '1 of the 2', [0, 7, 1000]],
+    ['optimize', 'ALTER TABLE iceberg.db.lost_optimize EXECUTE optimize', '0 of the 1', [0, 1, 1000]],
+  ])(
+    'a retried %s that would lose rows is refused, and can be run again',
+    async (name, statement, added, after) => {
+      const table = await catalog.createTable(`db.lost_${name}`, {
+        schema: { id: 'int' },
+        properties: { 'commit.manifest.min-count-to-merge': '3', 'write.delete.isolation-level': 'snapshot' },
+      })
+      for (const id of [0, 1]) await table.append([{ id }])
+      const failure = await overtaken(table, statement).catch((error) => error)
+      expect(await readIds(table)).toEqual([0, 1, 1000])
+      expect(failure.message).toMatch(new RegExp(`its manifests add ${added} new files.*1\\.4\\.3`))
+      await trino.query(statement)
+      expect(await readIds(table)).toEqual(after)
+      expect((await table.verify({ deep: true })).problems).toEqual([])
+    },
+  )
 
   // It merges the manifests of an older partitioning however few they are.
   test('a retried delete that would lose one of its delete files is refused', async () => {
