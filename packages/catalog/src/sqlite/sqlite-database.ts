@@ -1,6 +1,6 @@
 import { FirnlakeError, type Runtime } from '@firnlake/format'
 import { messageOf, randomFraction } from '@firnlake/format/internal'
-import Sqlite from 'better-sqlite3'
+import type Sqlite from 'better-sqlite3'
 import { catalogClosed } from '../errors.js'
 import {
   DatabaseBusy,
@@ -10,6 +10,7 @@ import {
   type SqlWriteOptions,
 } from '../sql/database.js'
 import { catalogDeparted, destinationIn } from './departure.js'
+import { sqliteDriver } from './driver.js'
 
 const DEFAULT_PATIENCE_MS = 60_000
 const MAX_PAUSE_MS = 20
@@ -34,8 +35,9 @@ export class SqliteDatabase implements SqlDatabase {
     this.#path = path
     this.#runtime = runtime
     this.#durable = durable
+    const Database = sqliteDriver()
     try {
-      this.#connection = new Sqlite(path, { timeout: 0 }).defaultSafeIntegers(true)
+      this.#connection = new Database(path, { timeout: 0 }).defaultSafeIntegers(true)
     } catch (error) {
       throw this.#failure(error)
     }
@@ -97,7 +99,7 @@ export class SqliteDatabase implements SqlDatabase {
           return attempt()
         })
       } catch (error) {
-        if (!(error instanceof Sqlite.SqliteError)) throw error
+        if (!(error instanceof sqliteDriver().SqliteError)) throw error
         if (!/^SQLITE_(BUSY|PROTOCOL)/.test(error.code)) throw this.#failure(error)
         if (waitedMs >= patienceMs) throw new DatabaseBusy(this.#path, error)
       }
@@ -126,7 +128,7 @@ export class SqliteDatabase implements SqlDatabase {
     const destination = destinationIn(messageOf(cause))
     if (destination) return catalogDeparted(this.#path, destination)
     const remedy =
-      cause instanceof Sqlite.SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code)
+      cause instanceof sqliteDriver().SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code)
         ? 'If it is the right file, it is damaged: restore a backup, or move it away and rebuild the catalog.'
         : "Check its folder's permissions and free space."
     return new FirnlakeError(
