@@ -2,6 +2,7 @@ import * as fs from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { mapConcurrently } from '../concurrency.js'
+import { holdingDescriptor } from './descriptors.js'
 
 const FLUSHES_IN_FLIGHT = 16
 const MAX_REMEMBERED_FOLDERS = 10_000
@@ -29,7 +30,7 @@ export class DiskFlusher {
     await mapConcurrently([...paths, ...folders], FLUSHES_IN_FLIGHT, async (path) => {
       const isFolder = folders.has(path)
       try {
-        await flushOne(path, isFolder || process.platform !== 'win32' ? 'r' : 'r+')
+        await holdingDescriptor(flushOne, path, isFolder || process.platform !== 'win32' ? 'r' : 'r+')
       } catch (error) {
         const { code = '' } = error as NodeJS.ErrnoException
         if (!isFolder || !FOLDER_NOT_FLUSHABLE.has(code)) throw failure(path, error)

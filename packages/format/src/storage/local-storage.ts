@@ -5,6 +5,7 @@ import { promisify } from 'node:util'
 import { totalLength } from '../bytes.js'
 import { sharingThread } from '../concurrency.js'
 import { FirnlakeError, messageOf } from '../errors.js'
+import { holdingDescriptor } from './descriptors.js'
 import { DiskFlusher } from './disk-flusher.js'
 import { joinLocation, localPath } from './location.js'
 import type { ByteRange, FileStatus, FileWriter, FoundFile, PublishOptions, Storage } from './storage.js'
@@ -25,27 +26,12 @@ export class LocalStorage implements Storage {
   }
 
   read(location: string, range?: ByteRange): Promise<Uint8Array> {
-    return attempt('read', location, async (path) => {
-      const file = fs.openSync(path, 'r')
-      try {
-        const offset = range?.offset ?? 0
-        const available = Math.max(0, fs.fstatSync(file).size - offset)
-        const bytes = Buffer.allocUnsafeSlow(Math.min(range?.length ?? available, available))
-        let filled = 0
-        while (filled < bytes.length) {
-          const length = Math.min(bytes.length - filled, MAX_READ_BYTES)
-          const count =
-            length <= INLINE_BYTES
-              ? fs.readSync(file, bytes, filled, length, offset + filled)
-              : (await readAsync(file, bytes, filled, length, offset + filled)).bytesRead
-          if (count === 0) break
-          filled += count
-        }
-        return bytes.subarray(0, filled)
-      } finally {
-        fs.closeSync(file)
-      }
-    })
+    return attempt('read', location, (path) =>
+      // A small read closes its file before anything else runs, so it need not queue behind flushes.
+      (range?.length ?? fs.statSync(path).size) <= INLINE_BYTES
+        ? readRange(path, range)
+        : holdingDescriptor(readRange, path, range),
+    )
   }
 
   stat(location: string): Promise<FileStatus> {
@@ -157,6 +143,28 @@ export class LocalStorage implements Storage {
   }
 }
 
+async function readRange(path: string, range: ByteRange | undefined): Promise<Uint8Array> {
+  const file = fs.openSync(path, 'r')
+  try {
+    const offset = range?.offset ?? 0
+    const available = Math.max(0, fs.fstatSync(file).size - offset)
+    const bytes = Buffer.allocUnsafeSlow(Math.min(range?.length ?? available, available))
+    let filled = 0
+    while (filled < bytes.length) {
+      const length = Math.min(bytes.length - filled, MAX_READ_BYTES)
+      const count =
+        length <= INLINE_BYTES
+          ? fs.readSync(file, bytes, filled, length, offset + filled)
+          : (await readAsync(file, bytes, filled, length, offset + filled)).bytesRead
+      if (count === 0) break
+      filled += count
+    }
+    return bytes.subarray(0, filled)
+  } finally {
+    fs.closeSync(file)
+  }
+}
+
 async function writeChunks(
   path: string,
   flags: string | number,
@@ -171,12 +179,14 @@ async function writeChunks(
     }
     return
   }
-  const file = await open(path, flags)
-  try {
-    requireWhole((await file.writev([...chunks])).bytesWritten, chunks)
-  } finally {
-    await file.close()
-  }
+  await holdingDescriptor(async () => {
+    const file = await open(path, flags)
+    try {
+      requireWhole((await file.writev([...chunks])).bytesWritten, chunks)
+    } finally {
+      await file.close()
+    }
+  })
 }
 
 function requireWhole(bytesWritten: number, chunks: readonly Uint8Array[]): void {
