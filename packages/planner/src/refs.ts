@@ -3,16 +3,27 @@ import {
   MAIN_BRANCH,
   type Operation,
   type Runtime,
+  type Snapshot,
   type SnapshotRef,
   type TableState,
 } from '@firnlake/format'
-import { branchHead, moveBranch, NO_CHANGE, show, writeEmptySnapshot } from '@firnlake/format/internal'
+import {
+  branchHead,
+  moveBranch,
+  NO_CHANGE,
+  show,
+  settings as tableSettings,
+  writeEmptySnapshot,
+} from '@firnlake/format/internal'
 import { requireRef, resolveSnapshot, type SnapshotSelector } from './time-travel.js'
+
+const MAX_LONG = 2n ** 63n - 1n
 
 /** A tag or branch to create. */
 export interface NewRef {
   readonly name: string
   readonly at: SnapshotSelector
+  /** Its `maxRefAgeMs` counts from now. */
   readonly settings: Omit<SnapshotRef, 'snapshotId'>
   /** Whether a ref of that name and type may be moved. Retention that is not given stays as it was. */
   readonly replace: boolean
@@ -49,7 +60,15 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
         )
       }
       const snapshot = found ?? (await writeEmptySnapshot(table.metadata, attempt, runtime))
-      const given = Object.entries(settings).filter(([, value]) => value !== undefined)
+      const maxRefAgeMs =
+        name === MAIN_BRANCH
+          ? undefined
+          : await refAgeLimit(
+              table,
+              { snapshot, existing, wantedMs: settings.maxRefAgeMs },
+              attempt.timestampMs,
+            )
+      const given = Object.entries({ ...settings, maxRefAgeMs }).filter(([, value]) => value !== undefined)
       const isSet = ([key, value]: [string, unknown]): boolean =>
         existing?.[key as keyof SnapshotRef] === value
       if (existing?.snapshotId === snapshot.snapshotId && given.every(isSet)) return NO_CHANGE
@@ -68,6 +87,31 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
       }
     },
   }
+}
+
+/**
+ * Every engine compares `max-ref-age-ms` with the age of the ref's snapshot, so a tag for 7 days on a snapshot
+ * that is 8 days old would go at once. The limit that we record therefore includes the snapshot's age so far.
+ */
+async function refAgeLimit(
+  { metadata, history }: TableState,
+  ref: { snapshot: Snapshot; existing: SnapshotRef | undefined; wantedMs: bigint | undefined },
+  nowMs: number,
+): Promise<bigint | undefined> {
+  const { snapshot, existing, wantedMs } = ref
+  const plusAgeAt = (limitMs: bigint, atMs: number): bigint => {
+    const sum = limitMs + BigInt(Math.max(0, atMs - snapshot.timestampMs))
+    return sum < MAX_LONG ? sum : MAX_LONG
+  }
+  if (wantedMs !== undefined) return plusAgeAt(wantedMs, nowMs)
+  // A ref that is moved to an older snapshot lasts as long as it would have.
+  if (existing?.maxRefAgeMs !== undefined)
+    return plusAgeAt(
+      existing.maxRefAgeMs,
+      (await history.snapshot(existing.snapshotId))?.timestampMs ?? nowMs,
+    )
+  const defaultMs = tableSettings.maxRefAgeMs(metadata.properties)
+  return Number.isSafeInteger(defaultMs) ? plusAgeAt(BigInt(defaultMs), nowMs) : undefined
 }
 
 /** Removes a name. Its snapshots stay until they expire. */

@@ -7,7 +7,7 @@ import { toSelector, type VersionOptions } from '../scan-options.js'
 
 /** Where a tag is to point, and for how long. Without a version, the current snapshot. */
 export interface TagOptions extends Omit<VersionOptions, 'version'> {
-  /** Expiry drops the ref once its snapshot is this old. */
+  /** Expiry drops the ref once this long has passed from now. Each commit to a branch puts that off. */
   readonly maxRefAgeMs?: number
   /** Moves the ref if it exists, instead of failing. */
   readonly replace?: boolean

@@ -72,7 +72,7 @@ function addCreate(parent: Command, type: RefInfo['type'], example: string): Com
     .option('--snapshot <id>', 'at this snapshot')
     .option('--ref <name>', 'where this tag or branch is')
     .option('--as-of <time>', 'where the table was then; UTC unless the time has a zone')
-    .option('--retain <age>', 'let expiry drop it once its snapshot is this old, such as 30d', duration)
+    .option('--retain <age>', 'let expiry drop it after this long, such as 30d', duration)
     .option('--replace', 'move it if it exists')
     .addHelpText('after', examples(`${type} create db.events ${example}`))
 }
