@@ -20,7 +20,7 @@ import {
   retained,
 } from './support/upkeep.js'
 
-/** Snapshots that are 8, 6, 4 and 2 days old. `left()` gives the ages of those that remain. */
+/** Snapshots that are 8, 6, 4 and 2 days old, each the head for two days. `left()` gives the ages of those that remain. */
 async function aged(properties = {}) {
   const kept = await keptTable({ properties })
   const at = {}
@@ -37,23 +37,23 @@ const age = (days) => ({ 'history.expire.max-snapshot-age-ms': String(days * DAY
 const least = (count) => ({ 'history.expire.min-snapshots-to-keep': String(count) })
 
 test.each([
-  ['five days by default', {}, {}, [4, 2]],
-  ['the table’s age', age(7), {}, [6, 4, 2]],
+  ['what was the head within five days by default', {}, {}, [6, 4, 2]],
+  ['the table’s age', age(7), {}, [8, 6, 4, 2]],
   ['the table’s age however short, and always the head', age(0), {}, [2]],
-  ['olderThan before the table’s age', age(7), { days: 3 }, [2]],
-  ['the table’s count', least(3), {}, [6, 4, 2]],
-  ['retainLast before the table’s count', least(4), { retainLast: 3 }, [6, 4, 2]],
-  ['young snapshots beyond retainLast', {}, { retainLast: 1 }, [4, 2]],
+  ['olderThan before the table’s age', age(7), { days: 3 }, [4, 2]],
+  ['the table’s count', { ...age(1), ...least(3) }, {}, [6, 4, 2]],
+  ['retainLast before the table’s count', least(4), { days: 1, retainLast: 3 }, [6, 4, 2]],
+  ['young snapshots beyond retainLast', {}, { retainLast: 1 }, [6, 4, 2]],
 ])('expiry keeps %s', async (_, properties, { days, retainLast }, expected) => {
   const { table, ago, left } = await aged(properties)
   await table.expireSnapshots({ olderThan: days && ago(days), retainLast })
   expect([await left(), await idsOf(table)]).toEqual([expected, [2, 4, 6, 8]])
 })
 
-test('a snapshot of exactly the cutoff stays, and nothing to expire commits nothing', async () => {
+test('the head as of the cutoff stays, and nothing to expire commits nothing', async () => {
   const { table, folder, at } = await aged()
   const { location, snapshots } = onDisk(folder)
-  const olderThan = snapshots[0].timestampMs
+  const olderThan = snapshots[1].timestampMs - 1
   expect((await table.expireSnapshots({ olderThan })).expiredSnapshots).toEqual([])
   expect(onDisk(folder).location).toBe(location)
   expect((await table.expireSnapshots({ olderThan: olderThan + 1 })).expiredSnapshots).toEqual([at[8]])
@@ -64,46 +64,55 @@ test.each([
   ['a branch keeps its head', 'createBranch', {}, [6, 2], []],
   ['a branch’s count overrides the call', 'createBranch', { minSnapshotsToKeep: 2 }, [8, 6, 2], []],
   ['a branch’s age overrides the call', 'createBranch', { maxSnapshotAgeMs: 9 * DAY }, [8, 6, 2], []],
-  ['a tag stays until its own age', 'createTag', { maxRefAgeMs: 7 * DAY }, [6, 2], []],
-  ['a tag goes past its own age', 'createTag', { maxRefAgeMs: 5 * DAY }, [2], ['r']],
-  ['a branch goes past its own age', 'createBranch', { maxRefAgeMs: DAY, minSnapshotsToKeep: 9 }, [2], ['r']],
+  ['a tag stays until its own age', 'createTag', { maxRefAgeMs: 2 * DAY }, [6, 2], []],
+  ['a tag goes past its own age', 'createTag', { maxRefAgeMs: HOUR }, [2], ['r']],
+  [
+    'a branch goes past its own age',
+    'createBranch',
+    { maxRefAgeMs: HOUR, minSnapshotsToKeep: 9 },
+    [2],
+    ['r'],
+  ],
 ])('%s', async (_, create, options, expected, expiredRefs) => {
-  const { table, at, ago, left } = await aged()
+  const { table, clock, at, ago, left } = await aged()
   await table[create]('r', { snapshotId: at[6], ...options })
+  clock.time += DAY
   expect(await table.expireSnapshots({ olderThan: ago(1), retainLast: 1 })).toMatchObject({ expiredRefs })
   expect([await left(), (await table.verify()).problems]).toEqual([expected, []])
   expect(await table.inspect.refs()).toHaveLength(2 - expiredRefs.length)
 })
 
 test('the table’s ref age drops other refs but never main, and a dangling ref goes too', async () => {
-  const { table, folder } = await aged({ 'history.expire.max-ref-age-ms': String(DAY) })
+  const { table, folder, clock } = await aged({ 'history.expire.max-ref-age-ms': String(DAY) })
   await table.createTag('old')
   await table.createTag('lasting', { maxRefAgeMs: 9 * DAY })
   commitAsAnotherEngine(folder, ({ refs }) =>
     Object.assign(refs, { lost: { 'snapshot-id': 1, type: 'tag' } }),
   )
-  expect((await table.expireSnapshots()).expiredRefs.toSorted()).toEqual(['lost', 'old'])
+  expect((await table.expireSnapshots()).expiredRefs).toEqual(['lost'])
+  clock.time += DAY + HOUR
+  expect((await table.expireSnapshots()).expiredRefs).toEqual(['old'])
   expect((await table.inspect.refs()).map(({ name }) => name)).toEqual(['lasting', 'main'])
 })
 
-test('a branch is kept only up to its first old snapshot, whatever the clocks said before', async () => {
+test('a branch is kept unbroken down to its oldest young snapshot, whatever the clocks said since', async () => {
   const { table, folder, ago, left } = await aged()
   commitAsAnotherEngine(folder, ({ snapshots }) => Object.assign(snapshots[0], { 'timestamp-ms': ago(1) }))
-  await table.expireSnapshots()
-  expect(await left()).toEqual([4, 2])
+  await table.expireSnapshots({ olderThan: ago(1.5) })
+  expect(await left()).toEqual([8, 6, 4, 2])
 })
 
 test('snapshots that were rolled back stay while they are young', async () => {
   const { table, at, ago, left } = await aged()
   await table.rollbackToSnapshot(at[8])
   await table.expireSnapshots({ olderThan: ago(3) })
-  expect(await left()).toEqual([8, 2])
+  expect(await left()).toEqual([8, 4, 2])
   await table.setCurrentSnapshot(at[2])
   expect(await idsOf(table)).toEqual([2, 4, 6, 8])
 })
 
 test('the log loses everything up to an expired snapshot, and the index follows', async () => {
-  const { table, rival, folder, at, ago } = await aged()
+  const { table, rival, folder, at, ago } = await aged(age(3))
   await table.createTag('r', { snapshotId: at[8] })
   await table.expireSnapshots()
   expect([ids(onDisk(folder).log), ids(await rival.inspect.history())]).toEqual([
@@ -151,7 +160,7 @@ describe.each(LIVES)('%s', (_, properties, upgradeTo) => {
 })
 
 test.each(['statistics', 'partition-statistics'])('%s go with their snapshot', async (list) => {
-  const { table, folder, home, at } = await aged()
+  const { table, folder, home, at } = await aged(age(3))
   const [gone, shared] = ['gone', 'shared'].map((name) => join(home, 'metadata', `${name}.stats`))
   const paths = { 8: gone, 6: shared, 2: shared }
   addStatistics(
@@ -219,7 +228,7 @@ test('an expired snapshot that is damaged does not stop expiry', async () => {
   const { table, left } = await aged()
   rmSync(localPath((await table.inspect.snapshots())[0].manifestList))
   await table.expireSnapshots()
-  expect([await left(), (await table.verify()).problems]).toEqual([[4, 2], []])
+  expect([await left(), (await table.verify()).problems]).toEqual([[6, 4, 2], []])
 })
 
 test('a head that has lost a compacted file keeps the snapshots that still hold its rows', async () => {
@@ -271,22 +280,5 @@ describe('maintain', () => {
     const { table } = await keptTable({ properties: { 'gc.enabled': 'false' } })
     await appendEach(table, [1, 2, 3, 4, 5])
     expect(await table.maintain()).toMatchObject({ optimize: { addedFiles: 1 }, vacuum: null })
-  })
-
-  test('leaves the files of an idle table to scans that began before it, for an hour', async () => {
-    const { table, clock } = await keptTable()
-    const snapshotIds = await appendEach(table, [1, 2, 3, 4, 5])
-    const paths = await dataPaths(table)
-    clock.time += 30 * DAY
-    const scan = table.scan().rows()[Symbol.asyncIterator]()
-    await scan.next()
-    expect((await table.maintain()).vacuum.expiredSnapshots).toEqual(snapshotIds.slice(0, 4))
-    const rest = []
-    for await (const { id } of scan) rest.push(id)
-    expect(rest).toEqual([2, 3, 4, 5])
-
-    clock.time += 2 * HOUR
-    expect((await table.maintain()).vacuum.expiredSnapshots).toEqual(snapshotIds.slice(4))
-    expect(paths.filter(existsSync)).toEqual([])
   })
 })

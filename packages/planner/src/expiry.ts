@@ -3,17 +3,18 @@ import {
   MAIN_BRANCH,
   type Operation,
   type Snapshot,
+  type SnapshotRef,
   type TableState,
   type Update,
 } from '@firnlake/format'
-import { settings, walkAncestry } from '@firnlake/format/internal'
+import { formerHeads, formerHeadUpdates, settings, walkAncestry } from '@firnlake/format/internal'
+import { headTimes } from './head-times.js'
 
 /** What a call to expire says. The table's properties fill in the rest, and a branch's own settings override both. */
 export interface Retention {
+  /** A snapshot that has been a head since this time stays. */
   readonly olderThanMs?: number
   readonly retainLast?: number
-  /** Also keeps what has been a branch's head since this time, or since the cutoff if that is later. */
-  readonly headSinceMs?: number
 }
 
 /** What expiry would take from a table. */
@@ -38,18 +39,26 @@ export function requireGcEnabled({
   )
 }
 
-/** The snapshots and refs that retention no longer covers. */
+/**
+ * The snapshots and refs that retention no longer covers. The specification counts a snapshot's age from its
+ * commit, so on a quiet table the state before a bad write would go at once. We count from when it stopped being
+ * a head, which only ever keeps more. https://iceberg.apache.org/spec/#snapshot-retention-policy
+ */
 async function findExpired(table: TableState, retention: Retention, nowMs: number): Promise<Expired> {
   requireGcEnabled(table)
   const { properties } = table.metadata
-  const cutoffMs = retention.olderThanMs ?? nowMs - settings.maxSnapshotAgeMs(properties)
-  const all = await table.history.snapshots()
+  const [all, allRefs] = [await table.history.snapshots(), await table.history.refs()]
   const byId = new Map(all.map((snapshot) => [snapshot.snapshotId, snapshot]))
+  const { leftMs, headUntilMs } = await headTimes(table, all, nowMs)
+  const cutoffOf = (branch: SnapshotRef | undefined): number =>
+    branch?.maxSnapshotAgeMs === undefined
+      ? (retention.olderThanMs ?? nowMs - settings.maxSnapshotAgeMs(properties))
+      : nowMs - Number(branch.maxSnapshotAgeMs)
 
   const refs: string[] = []
   const kept = new Set<Snapshot>()
   const onBranches = new Set<Snapshot>()
-  for (const [name, ref] of await table.history.refs()) {
+  for (const [name, ref] of allRefs) {
     const head = byId.get(ref.snapshotId)
     const maxAgeMs = Number(ref.maxRefAgeMs ?? settings.maxRefAgeMs(properties))
     if (name !== MAIN_BRANCH && (!head || nowMs - head.timestampMs > maxAgeMs)) refs.push(name)
@@ -58,19 +67,31 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
       if (ref.type === 'tag') continue
       const line = walkAncestry(head.snapshotId, byId)
       const least = ref.minSnapshotsToKeep ?? retention.retainLast ?? settings.minSnapshotsToKeep(properties)
-      const ownCutoffMs = ref.maxSnapshotAgeMs === undefined ? cutoffMs : nowMs - Number(ref.maxSnapshotAgeMs)
-      const headSinceMs = Math.max(ownCutoffMs, retention.headSinceMs ?? Infinity)
-      const firstMiss = line.findIndex(
-        ({ timestampMs }, depth) =>
-          depth >= least && timestampMs < ownCutoffMs && (line[depth - 1]?.timestampMs ?? 0) < headSinceMs,
-      )
+      // The snapshots in between stay too, since a rollback needs an unbroken line of parents.
+      const oldestDue = line.findLastIndex((snapshot) => headUntilMs(snapshot) > cutoffOf(ref))
       for (const snapshot of line) onBranches.add(snapshot)
-      for (const snapshot of firstMiss < 0 ? line : line.slice(0, firstMiss)) kept.add(snapshot)
+      for (const snapshot of line.slice(0, Math.max(least, oldestDue + 1))) kept.add(snapshot)
     }
   }
+  // What a rollback or a dropped ref left behind is kept for as long as main's snapshots are.
+  const cutoffMs = cutoffOf(allRefs.get(MAIN_BRANCH))
   const isExpired = (snapshot: Snapshot): boolean =>
-    !kept.has(snapshot) && (onBranches.has(snapshot) || snapshot.timestampMs < cutoffMs)
+    !kept.has(snapshot) && (onBranches.has(snapshot) ? leftMs : headUntilMs)(snapshot) <= cutoffMs
   return { snapshots: all.filter(isExpired), refs }
+}
+
+/** Forgets the former heads that are gone. One that a clock ahead of ours recorded was left by now at the latest. */
+async function tidyFormerHeads(
+  table: TableState,
+  removed: ReadonlySet<bigint>,
+  commitMs: number,
+): Promise<Update[]> {
+  const [future, gone]: [[bigint, number][], bigint[]] = [[], []]
+  for (const [id, untilMs] of formerHeads(table)) {
+    if (removed.has(id) || !(await table.history.snapshot(id))) gone.push(id)
+    else if (untilMs > commitMs) future.push([id, commitMs])
+  }
+  return formerHeadUpdates(future, gone)
 }
 
 /** Removes what has expired from the metadata. Each attempt decides afresh, so a tag that lands first keeps its snapshot. */
@@ -80,12 +101,13 @@ export function expireSnapshots(
   onPlanned: (expired: Expired) => void,
 ): Operation {
   return {
-    async plan(table) {
+    async plan(table, attempt) {
       const expired = await findExpired(table, retention, nowMs)
       onPlanned(expired)
       const updates = expired.refs.map((name): Update => ({ action: 'remove-snapshot-ref', name }))
       const snapshotIds = expired.snapshots.map(({ snapshotId }) => snapshotId)
       if (snapshotIds.length > 0) updates.push({ action: 'remove-snapshots', snapshotIds })
+      updates.push(...(await tidyFormerHeads(table, new Set(snapshotIds), attempt.timestampMs)))
       const refs = [...(await table.history.refs())]
       return {
         updates,

@@ -1,4 +1,5 @@
 import {
+  type Change,
   FirnlakeError,
   type Operation,
   type Runtime,
@@ -7,9 +8,13 @@ import {
   type TableState,
 } from '@firnlake/format'
 import {
+  CLOCK_SKEW_MS,
+  correctTimes,
   hasCode,
   messageOf,
+  NO_CHANGE,
   randomFraction,
+  recordFormerHeads,
   requireRetryAllowed,
   throwIfAborted,
   waitUntilAfter,
@@ -135,8 +140,8 @@ export class CommitLoop {
   }
 
   async #attempt(bases: readonly TableState[]): Promise<void> {
-    const timestampMs = await this.#commitTime(bases)
-    let drafts = bases.map((base) => TableDraft.of(base, timestampMs))
+    let drafts = await this.#startDrafts(bases)
+    const { timestampMs } = drafts[0]!
     const group: Planned[] = []
     for (const pending of this.#takeGroup()) {
       const files = new StagedFiles(this.#target.storage)
@@ -144,9 +149,10 @@ export class CommitLoop {
         throwIfAborted(pending.signal)
         const results = []
         for (const [index, before] of drafts.entries()) {
-          const after = await before.apply(
+          const changed = await before.apply(
             await pending.operations[index]!.plan(before, { timestampMs, files }),
           )
+          const after = await changed.apply(await recordFormerHeads(before, changed))
           results.push({ committed: after !== before, before, after })
         }
         group.push({ pending, files, results })
@@ -214,18 +220,30 @@ export class CommitLoop {
     return this.#waiting.splice(0, Math.min(size, MAX_GROUP_SIZE))
   }
 
-  /** Never before a table's last commit, and after any time that a caller read before it began. */
-  async #commitTime(tables: readonly TableState[]): Promise<number> {
+  /** A commit's time is never before a table's last commit, and after any time that a caller read before it began. */
+  async #startDrafts(tables: readonly TableState[]): Promise<TableDraft[]> {
+    const { storage, writesMetadata } = this.#target
+    const unlessSuperseded = (error: unknown): undefined => {
+      if (!wasSuperseded(error, tables)) throw error
+    }
     let lastMs = 0
-    for (const { metadata, history } of tables) {
-      const latest = await history.logEntryAt(Number.MAX_SAFE_INTEGER).catch((error) => {
-        if (!wasSuperseded(error, tables)) throw error
-      })
-      lastMs = Math.max(lastMs, metadata.lastUpdatedMs, latest?.entry.timestampMs ?? 0)
+    const corrections: Change[] = []
+    for (const table of tables) {
+      const latest = await table.history.logEntryAt(Number.MAX_SAFE_INTEGER).catch(unlessSuperseded)
+      const tableMs = Math.max(table.metadata.lastUpdatedMs, latest?.entry.timestampMs ?? 0)
+      const nowMs = this.#runtime.now()
+      const isInFuture = writesMetadata && tableMs > nowMs + CLOCK_SKEW_MS
+      const correction =
+        (isInFuture && (await correctTimes(table, storage, nowMs).catch(unlessSuperseded))) || NO_CHANGE
+      corrections.push(correction)
+      lastMs = Math.max(lastMs, correction.updates.length > 0 ? nowMs + 1 : tableMs)
     }
     const now = this.#runtime.now()
     const wasQueuedJustNow = this.#waiting.some(({ queuedMs }) => queuedMs === now)
-    return Math.max(wasQueuedJustNow ? now + 1 : now, lastMs)
+    const timestampMs = Math.max(wasQueuedJustNow ? now + 1 : now, lastMs)
+    return Promise.all(
+      tables.map((table, index) => TableDraft.of(table, timestampMs).apply(corrections[index]!)),
+    )
   }
 }
 

@@ -12,6 +12,8 @@ export type SwapOutcome =
 /** What the commit loop needs from a catalog, for one table or for several that change together. */
 export interface CommitTarget {
   readonly storage: Storage
+  /** Whether `swap` writes the metadata files itself, and so can correct the times in their logs. */
+  readonly writesMetadata?: boolean
   load(): Promise<TableState[]>
   /** Flushes `files`, then makes all the drafts current if all their bases, the versions last loaded, still are. */
   swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome>

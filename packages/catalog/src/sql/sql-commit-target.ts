@@ -55,13 +55,14 @@ interface NextVersion {
   readonly file: MetadataFile
   readonly stamp: IndexStamp
   readonly unlogged: readonly string[]
-  /** All of its history, if snapshots were removed and so the index cannot simply be extended. */
+  /** All of its history, if some of that was removed or corrected, and so the index cannot simply be extended. */
   readonly history: HistoryContent | undefined
 }
 
 /** Tables of a SQL catalog, as the commit loop sees them. */
 export class SqlCommitTarget implements CommitTarget {
   readonly storage: Storage
+  readonly writesMetadata = true
   readonly turns: Turns
   readonly #context: SqlContext
   readonly #keys: readonly TableKey[]
@@ -110,7 +111,8 @@ export class SqlCommitTarget implements CommitTarget {
     if (draft.updates.length === 0) return undefined
     const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
     const location = newMetadataLocation(file.metadata, newUuid(this.#context.runtime), base.metadataLocation)
-    const history = draft.removedSnapshots.size > 0 ? await wholeHistory(draft) : undefined
+    const rewritesHistory = draft.removedSnapshots.size > 0 || draft.timeCorrection !== undefined
+    const history = rewritesHistory ? await wholeHistory(draft) : undefined
     return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }
   }
 

@@ -9,7 +9,6 @@ import {
   type Garbage,
   HOUR_MS,
   NOTHING_DELETED,
-  SAFE_HOURS,
   safeCutoff,
   unneeded,
 } from '../maintenance/clean-up.js'
@@ -27,7 +26,6 @@ export async function cleanUp(
   table: IcebergTable,
   kinds: readonly Garbage[],
   options: ExpireOptions,
-  sparesRecentHeads = false,
 ): Promise<CleanUpResult> {
   const retention = kinds.includes('snapshots') ? (['retainLast'] as const) : []
   checkOptions(call, options, ['olderThan', ...retention, 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
@@ -43,9 +41,8 @@ export async function cleanUp(
   const listed = kinds.includes('orphans') ? await territory.list(storage) : []
 
   let expired: Expired = { snapshots: [], refs: [] }
-  const headSinceMs = sparesRecentHeads ? nowMs - SAFE_HOURS.snapshots * HOUR_MS : undefined
   const expiry = kinds.includes('snapshots')
-    ? expireSnapshots({ olderThanMs, retainLast, headSinceMs }, nowMs, (planned) => {
+    ? expireSnapshots({ olderThanMs, retainLast }, nowMs, (planned) => {
         expired = planned
       })
     : undefined

@@ -9,7 +9,7 @@ import {
   updateProperties,
 } from '@firnlake/format'
 import { aboutTable, inSequence, requireSameTable, syncTxnProperties } from '@firnlake/format/internal'
-import { requireUndisturbed, resolveSnapshot, setCurrentSnapshot } from '@firnlake/planner'
+import { requireUndisturbed, setCurrentSnapshot } from '@firnlake/planner'
 import { mightHoldMatch } from '@firnlake/planner/internal'
 import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
 import type { HistoryEntry, TableDescription } from '../description.js'
@@ -38,7 +38,7 @@ import type { TableHome } from './table-home.js'
 import { runTransaction } from './transaction.js'
 import { committedTxnVersion } from './txn-versions.js'
 import { verifyTable } from './verify.js'
-import { snapshotSelector, versionOf } from './versions.js'
+import { findSnapshot, snapshotSelector, versionOf } from './versions.js'
 import { writeFiles, writeResult } from './write-files.js'
 
 /** The table, for a call that only Iceberg has. */
@@ -120,7 +120,7 @@ export class IcebergTable implements TableFormat {
     const selector = snapshotSelector(wanted)
     const table = await this.load()
     const { storage, journal } = this.home
-    const version = versionOf(storage, table, await resolveSnapshot(table, selector))
+    const version = versionOf(storage, table, await findSnapshot(this.home, table, selector))
     const { snapshotId, asOfMs, ref: branch = MAIN_BRANCH } = selector
     // A serializable transaction depends on what it reads of a branch. The past and tags are taken as fixed.
     if (!journal || journal.isolation === 'snapshot' || snapshotId !== undefined || asOfMs !== undefined)
@@ -190,7 +190,7 @@ export class IcebergTable implements TableFormat {
   }
 
   async restore(selector: VersionSelector): Promise<RollbackResult> {
-    const { snapshot } = await resolveSnapshot(await this.load(), snapshotSelector(selector))
+    const { snapshot } = await findSnapshot(this.home, await this.load(), snapshotSelector(selector))
     return this.move(setCurrentSnapshot(toSnapshotId(snapshot?.snapshotId ?? null)))
   }
 
@@ -215,9 +215,7 @@ export class IcebergTable implements TableFormat {
   ): Promise<() => Promise<CleanUpResult>> {
     const kinds = ['snapshots', 'orphans'] as const
     safeCutoff(options, kinds, this.catalog(call).runtime.now())
-    // On an idle table the snapshot that was just compacted is old, and yet scans may be reading it.
-    const sparesRecentHeads = call === 'maintain' && !options.force
-    return () => cleanUp(call, this, kinds, options, sparesRecentHeads)
+    return () => cleanUp(call, this, kinds, options)
   }
 
   verify(options: VerifyOptions): Promise<VerifyResult> {

@@ -14,13 +14,12 @@ import {
   requireKnownVersion,
   throwIfAborted,
 } from '@firnlake/format/internal'
-import { resolveSnapshot } from '@firnlake/planner'
 import type { HistoryEntry } from '../description.js'
 import { boundValue, type ColumnInfo } from '../file-info.js'
 import type { FileListing, VersionSelector } from '../table-format.js'
 import { listHistory } from './history.js'
 import type { IcebergTable } from './iceberg-table.js'
-import { snapshotSelector } from './versions.js'
+import { findSnapshot, snapshotSelector } from './versions.js'
 
 /** A snapshot, with where its files are listed. */
 export interface SnapshotInfo extends HistoryEntry {
@@ -125,7 +124,7 @@ async function openSnapshot(
 ): Promise<{ metadata: TableMetadata; schema: Schema; manifests: ManifestFile[] }> {
   const state = await table.load()
   requireKnownVersion(state)
-  const { snapshot, schema } = await resolveSnapshot(state, snapshotSelector(selector))
+  const { snapshot, schema } = await findSnapshot(table.home, state, snapshotSelector(selector))
   const manifests = snapshot ? await readManifestList(table.home.storage, snapshot) : []
   return { metadata: state.metadata, schema, manifests }
 }

@@ -11,7 +11,7 @@ import {
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import { canonicalLocation, hasCode, statisticsFiles } from '@firnlake/format/internal'
+import { canonicalLocation, correctTimes, hasCode, statisticsFiles } from '@firnlake/format/internal'
 import { reachableFiles, walkSnapshots } from '@firnlake/planner/internal'
 import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import type { IcebergTable } from './iceberg-table.js'
@@ -41,7 +41,9 @@ export async function pretend(
   operation: Operation,
 ): Promise<TableDraft> {
   const attempt = { timestampMs: home.runtime.now(), files: new StagedFiles(home.storage) }
-  const draft = TableDraft.of({ ...state, history: memoryHistory(history) }, attempt.timestampMs)
+  const table = { ...state, history: memoryHistory(history) }
+  const correction = await correctTimes(table, home.storage, attempt.timestampMs)
+  const draft = await TableDraft.of(table, attempt.timestampMs).apply(correction)
   return draft.apply(await operation.plan(draft, attempt))
 }
 

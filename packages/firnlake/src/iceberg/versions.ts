@@ -7,10 +7,13 @@ import {
   type Snapshot,
   type StagedFiles,
   type Storage,
+  TableDraft,
   type TableState,
 } from '@firnlake/format'
 import {
+  CLOCK_SKEW_MS,
   committedState,
+  correctTimes,
   defaultSortOrder,
   LINEAGE_COLUMNS,
   mapInSteps,
@@ -18,7 +21,13 @@ import {
   schemasByRecency,
   settings,
 } from '@firnlake/format/internal'
-import { type FileTask, planScan, type ResolvedSnapshot, type SnapshotSelector } from '@firnlake/planner'
+import {
+  type FileTask,
+  planScan,
+  type ResolvedSnapshot,
+  resolveSnapshot,
+  type SnapshotSelector,
+} from '@firnlake/planner'
 import { invalidArgument } from '../arguments.js'
 import type {
   CommitOptions,
@@ -27,11 +36,32 @@ import type {
   WritableVersion,
   WriteCall,
 } from '../table-format.js'
+import type { TableHome } from './table-home.js'
+
+const JUST_NOW_MS = 1000
 
 /** Refuses Delta Lake's way of choosing a version. */
 export function snapshotSelector({ version, ...selector }: VersionSelector): SnapshotSelector {
   if (version === undefined) return selector
   throw invalidArgument('version is for Delta Lake tables. An Iceberg table takes snapshotId, ref or asOf.')
+}
+
+/** Resolves a selector. If the last commit bears a time in the future, `asOf` goes by when it really landed. */
+export async function findSnapshot(
+  { storage, runtime }: Pick<TableHome, 'storage' | 'runtime'>,
+  table: TableState,
+  selector: SnapshotSelector,
+): Promise<ResolvedSnapshot> {
+  const [{ asOfMs }, nowMs] = [selector, runtime.now()]
+  if (
+    asOfMs === undefined ||
+    asOfMs > nowMs + CLOCK_SKEW_MS ||
+    table.metadata.lastUpdatedMs <= nowMs + CLOCK_SKEW_MS
+  )
+    return resolveSnapshot(table, selector)
+  // A caller who asks for the present read the clock a moment before we did.
+  const correction = await correctTimes(table, storage, nowMs, nowMs - JUST_NOW_MS)
+  return resolveSnapshot(await TableDraft.of(table, nowMs).apply(correction), selector)
 }
 
 /** A snapshot as scans see it. */

@@ -131,6 +131,7 @@ class Builder {
           throw badRequest('The format version is not a property. Use the update upgrade-format-version.')
         validateProperties(update.updates)
         return update
+      case 'correct-times':
       case 'remove-snapshot-ref':
       case 'remove-properties':
       case 'remove-statistics':

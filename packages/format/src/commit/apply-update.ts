@@ -18,6 +18,7 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
         : metadata
     case 'remove-snapshot-ref':
       return update.name === MAIN_BRANCH ? { ...metadata, currentSnapshotId: undefined } : metadata
+    case 'correct-times':
     case 'remove-snapshots':
     case 'set-statistics':
     case 'remove-statistics':

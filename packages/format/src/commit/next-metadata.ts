@@ -1,9 +1,10 @@
 import { type Json, type JsonObject, JsonReader, parseJson } from '../json.js'
 import { EncodedList } from '../metadata/encoded-list.js'
-import { logAfterRemoval } from '../metadata/history.js'
+import { logAfterRemoval, withCorrectTimes } from '../metadata/history.js'
 import type { MetadataFile } from '../metadata/metadata-file.js'
+import { MetadataLog } from '../metadata/metadata-log.js'
 import { metadataFolder, settings } from '../metadata/properties.js'
-import { logEntryToJson, snapshotToJson } from '../metadata/snapshot.js'
+import { logEntryToJson, readLogEntry, snapshotToJson } from '../metadata/snapshot.js'
 import { STATISTICS_LISTS } from '../metadata/statistics-files.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import { fileNameOf, joinLocation } from '../storage/location.js'
@@ -28,17 +29,30 @@ export function nextMetadataFile(
     snapshotLog: base.snapshotLog.append(draft.addedLog.map(logEntryToJson)),
   }
   return {
-    file: withoutSnapshots(file, draft.removedSnapshots),
+    file: withoutSnapshots(corrected(file, draft), draft.removedSnapshots),
     unlogged: lost.locations(),
   }
 }
 
-/** This is the one commit that has to parse the history. */
+/** Only a commit that removes snapshots or corrects times has to parse the history. */
+function itemsOf({ chunks }: EncodedList): JsonObject[] {
+  return parseJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
+}
+
+function corrected(file: MetadataFile, { timeCorrection, addedLog }: TableDraft): MetadataFile {
+  if (!timeCorrection) return file
+  const log = itemsOf(file.snapshotLog).map((item) => readLogEntry(new JsonReader(item, 'snapshot-log')))
+  const earlier = withCorrectTimes(log.slice(0, log.length - addedLog.length), timeCorrection)
+  return {
+    ...file,
+    metadataLog: MetadataLog.of(withCorrectTimes(file.metadataLog.entries(), timeCorrection)),
+    snapshotLog: EncodedList.EMPTY.append([...earlier, ...addedLog].map(logEntryToJson)),
+  }
+}
+
 function withoutSnapshots(file: MetadataFile, removed: ReadonlySet<bigint>): MetadataFile {
   if (removed.size === 0) return file
   const isRemoved = (item: Json): boolean => removed.has(new JsonReader(item, 'metadata').long('snapshot-id'))
-  const itemsOf = ({ chunks }: EncodedList): JsonObject[] =>
-    parseJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
   const statistics = STATISTICS_LISTS.flatMap((key) => {
     const list = file.extra?.[key]
     return Array.isArray(list) ? [[key, list.filter((item) => !isRemoved(item))]] : []

@@ -1,6 +1,6 @@
 import { FirnlakeError, show } from '../errors.js'
 import type { JsonObject } from '../json.js'
-import type { TableState } from '../metadata/history.js'
+import type { TableState, TimeCorrection } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 import type { PartitionSpec } from '../partition/partition-spec.js'
@@ -18,6 +18,8 @@ export type Update =
       /** The time for the snapshot log, if that is before the commit's. Not part of the protocol. */
       readonly loggedMs?: number
     }
+  /** Not part of the protocol: only whoever writes the metadata file can do this. */
+  | ({ readonly action: 'correct-times' } & TimeCorrection)
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
   | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
   | { readonly action: 'add-schema'; readonly schema: Schema; readonly lastColumnId?: number }
@@ -68,7 +70,7 @@ export const NO_CHANGE: Change = { updates: [], requirements: [] }
 
 /** One try at committing. */
 export interface Attempt {
-  /** The time that the commit will bear. It is never before the table's last. */
+  /** The time that the commit will bear. It is never before the table's last, once that has been corrected. */
   readonly timestampMs: number
   /** For files that only this try needs. They are deleted if it loses. */
   readonly files: StagedFiles

@@ -5,7 +5,9 @@ import {
   requireKnownVersion,
   type TableHistory,
   type TableState,
+  type TimeCorrection,
   walkAncestry,
+  withCorrectTimes,
 } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
@@ -27,6 +29,7 @@ export class TableDraft implements TableState {
   readonly removedSnapshots: ReadonlySet<bigint>
   /** The refs that the updates set, or removed (`undefined`). */
   readonly changedRefs: ReadonlyMap<string, SnapshotRef | undefined>
+  readonly timeCorrection: TimeCorrection | undefined
   readonly history: TableHistory
 
   /** A draft without changes, for a commit at that time. */
@@ -56,6 +59,7 @@ export class TableDraft implements TableState {
         return update.action === 'remove-snapshot-ref' ? [[update.name, undefined]] : []
       }),
     )
+    this.timeCorrection = updates.find((update) => update.action === 'correct-times')
     this.history = withoutRemoved(draftHistory(this), this.removedSnapshots)
   }
 
@@ -137,7 +141,7 @@ async function requireMet(requirement: Requirement, table: TableState): Promise<
 }
 
 function draftHistory(draft: TableDraft): TableHistory {
-  const base = draft.base.history
+  const base = corrected(draft.base.history, draft.timeCorrection)
   const added = new Map(draft.addedSnapshots.map((snapshot) => [snapshot.snapshotId, snapshot]))
   /** The start of a line of descent that the draft added, and the snapshot of the base that it goes on with. */
   const splitLine = (id: bigint): { own: Snapshot[]; rest: bigint | undefined } => {
@@ -165,6 +169,17 @@ function draftHistory(draft: TableDraft): TableHistory {
     snapshots: async () => [...(await base.snapshots()), ...draft.addedSnapshots],
     log: async () => [...(await base.log()), ...draft.addedLog],
     refs: async () => withChangedRefs(await base.refs(), draft),
+  }
+}
+
+function corrected(history: TableHistory, correction: TimeCorrection | undefined): TableHistory {
+  if (!correction) return history
+  const log = async (): Promise<SnapshotLogEntry[]> => withCorrectTimes(await history.log(), correction)
+  return {
+    ...history,
+    log,
+    logEntryAt: async (timestampMs) =>
+      memoryHistory({ snapshots: [], log: await log(), refs: new Map() }).logEntryAt(timestampMs),
   }
 }
 

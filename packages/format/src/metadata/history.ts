@@ -97,3 +97,26 @@ export async function wholeHistory({ history }: TableState): Promise<HistoryCont
 export function logAfterRemoval<Entry>(log: readonly Entry[], isRemoved: (entry: Entry) => boolean): Entry[] {
   return log.slice(log.findLastIndex(isRemoved) + 1)
 }
+
+/** What to make of logged times that a clock ahead of ours wrote. */
+export interface TimeCorrection {
+  /** Any time after this is wrong. */
+  readonly nowMs: number
+  /** By when the table's last commit had landed. */
+  readonly landedMs: number
+}
+
+/** A log in which each wrong time is replaced by the next right one, which is the latest that it can have been. */
+export function withCorrectTimes<Entry extends { readonly timestampMs: number }>(
+  log: readonly Entry[],
+  { nowMs, landedMs }: TimeCorrection,
+): Entry[] {
+  let nextMs = landedMs
+  return log
+    .toReversed()
+    .map((entry) => {
+      if (entry.timestampMs <= nowMs) nextMs = entry.timestampMs
+      return { ...entry, timestampMs: nextMs }
+    })
+    .reverse()
+}

@@ -22,7 +22,11 @@ export class MetadataLog {
 
   /** The log of any engine's metadata file. */
   static read(entries: readonly JsonReader[]): MetadataLog {
-    return new MetadataLog(entries.map(readEntry).map(toLine))
+    return MetadataLog.of(entries.map(readEntry))
+  }
+
+  static of(entries: readonly MetadataLogEntry[]): MetadataLog {
+    return new MetadataLog(entries.map(toLine))
   }
 
   /** The log that gave this `text`. */

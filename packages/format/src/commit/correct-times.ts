@@ -1,0 +1,59 @@
+import { unlessMissing } from '../errors.js'
+import type { TableState } from '../metadata/history.js'
+import { parseMetadataFile } from '../metadata/metadata-file.js'
+import type { Storage } from '../storage/storage.js'
+import { formerHeadUpdates } from './former-heads.js'
+import { type Change, NO_CHANGE } from './operation.js'
+
+/** How far apart two healthy clocks may be. Iceberg Java lets a table's logs run backwards by as much. */
+export const CLOCK_SKEW_MS = 60_000
+
+/**
+ * The change that takes a table's logs back from the future, if a clock that ran ahead put them there. Left as
+ * they are, every later commit would have to bear that time too, so `asOf` would miss it and nothing would expire.
+ *
+ * It may as well be our own clock that is behind, and then true times must stay. So the future times have to lie
+ * further from now than from each other, and the table has to be older than now. Snapshots keep their own
+ * times in any case, and expiry heeds those once they have passed.
+ *
+ * @param guessMs When those commits are taken to have landed, if the storage cannot say.
+ */
+export async function correctTimes(
+  table: TableState,
+  storage: Storage,
+  nowMs: number,
+  guessMs: number = nowMs,
+): Promise<Change> {
+  const { metadata, metadataLocation, history } = table
+  const log = await history.log()
+  const times = [...log.map(({ timestampMs }) => timestampMs), metadata.lastUpdatedMs].sort((a, b) => a - b)
+  const firstMs = times.find((ms) => ms > nowMs) ?? nowMs
+  if (firstMs - nowMs <= Math.max(CLOCK_SKEW_MS, times.at(-1)! - firstMs)) return NO_CHANGE
+
+  const status = await storage.stat(metadataLocation).catch(unlessMissing)
+  // An object store has a clock of its own, which settles whose is wrong.
+  if (!status || (storage.objectStore?.(metadataLocation) && status.modifiedMs > nowMs + CLOCK_SKEW_MS))
+    return NO_CHANGE
+  const isPast = (ms: number): boolean => ms <= nowMs
+  const lastTrueMs = times.findLast(isPast) ?? (await metadataTimes(table, storage)).findLast(isPast)
+  if (lastTrueMs === undefined) return NO_CHANGE
+  const isFileTimeTrue = status.modifiedMs >= lastTrueMs && isPast(status.modifiedMs)
+  const landedMs = isFileTimeTrue ? status.modifiedMs : Math.max(lastTrueMs, guessMs)
+
+  // A rollback makes no snapshot, so its time would be lost for good if it was true after all.
+  const rolledBack: [bigint, number][] = []
+  for (const [index, { snapshotId, timestampMs }] of log.entries()) {
+    if (index === 0 || isPast(timestampMs)) continue
+    if ((await history.snapshot(snapshotId))?.timestampMs !== timestampMs)
+      rolledBack.push([log[index - 1]!.snapshotId, timestampMs])
+  }
+  return {
+    updates: [{ action: 'correct-times', nowMs, landedMs }, ...formerHeadUpdates(rolledBack)],
+    requirements: [],
+  }
+}
+
+async function metadataTimes({ metadataLocation }: TableState, storage: Storage): Promise<number[]> {
+  const file = parseMetadataFile(await storage.read(metadataLocation), metadataLocation).toFile()
+  return file.metadataLog.entries().map(({ timestampMs }) => timestampMs)
+}
