@@ -1,6 +1,7 @@
 import type { PropertyChanges } from '@firnlake/catalog'
 import { FirnlakeError, type Moves } from '@firnlake/format'
 import { exactInstant, ISOLATION_LEVELS, rescale, show, toLocation } from '@firnlake/format/internal'
+import { decodedPath, givenLocation } from './file-urls.js'
 
 /**
  * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's
@@ -186,7 +187,10 @@ export function checkPropertyChanges(call: string, changes: PropertyChanges): vo
 
 /** Reads the `relocate` option. */
 export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
-  return Object.fromEntries(Object.entries(relocate).map(([from, to]) => [from, toLocation(to)]))
+  const moves = Object.entries(relocate).map(([from, to]) => [from, toLocation(givenLocation(to))] as const)
+  // The old folder is gone, so the disk cannot tell whether its escapes were meant. Recorded paths match either way.
+  const decoded = moves.map(([from, to]) => [decodedPath(from) ?? from, to] as const)
+  return Object.fromEntries([...decoded, ...moves])
 }
 
 /** An argument that was ignored could send a change to the wrong rows or branch, as in `update({ set }, { where })`. */

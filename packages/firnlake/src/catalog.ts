@@ -16,6 +16,7 @@ import { latestOf, pinnedHome } from './delta/delta-home.js'
 import { DeltaTable } from './delta/delta-table.js'
 import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
 import { purgeDeltaTable } from './delta/vacuum.js'
+import { givenLocation, withGivenLocations } from './file-urls.js'
 import { createIcebergTable } from './iceberg/create.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { purgeTable } from './iceberg/purge.js'
@@ -92,7 +93,8 @@ export class Catalog {
       'format',
       'data',
     ])
-    const { schema, partitionBy, sortBy, properties, location, ifNotExists, format = 'iceberg' } = options
+    const { schema, partitionBy, sortBy, ifNotExists, format = 'iceberg' } = options
+    const [location, properties] = [givenLocation(options.location), withGivenLocations(options.properties)]
     checkTextList('partitionBy', partitionBy, "['day(ts)']")
     checkTextList('sortBy', sortBy, "['ts desc']")
     checkFormat(format)
@@ -140,9 +142,10 @@ export class Catalog {
         `registerTable takes the path of a metadata file or of a Delta Lake folder, but got ${show(location)}.`,
       )
     }
+    const given = givenLocation(location)
     return new Table(
-      (await this.#delta.register(name, toLocation(location))) ??
-        new IcebergTable(this.#core, await this.#core.registerTable(name, location)),
+      (await this.#delta.register(name, toLocation(given))) ??
+        new IcebergTable(this.#core, await this.#core.registerTable(name, given)),
     )
   }
 
@@ -161,7 +164,10 @@ export class Catalog {
     checkFormat(format)
     if (format === source!.format)
       throw invalidArgument(`Table ${source!.name} is in the format ${show(format)} already.`)
-    const { definition, ...result } = await planConversion(source!, options)
+    const { definition, ...result } = await planConversion(source!, {
+      ...options,
+      location: givenLocation(options.location),
+    })
     return { table: new Table(await this.#create(to, format, definition)), ...result }
   }
 
@@ -251,7 +257,7 @@ export class Catalog {
   ): Promise<void> {
     checkOptions('createNamespace', options, ['properties', 'ifNotExists'])
     await this.#core
-      .createNamespace(namespace, options.properties)
+      .createNamespace(namespace, withGivenLocations(options.properties, ['location']))
       .catch(ignoring(options.ifNotExists, 'NAMESPACE_EXISTS'))
   }
 
@@ -268,7 +274,10 @@ export class Catalog {
   /** Sets and removes a namespace's properties, all at once. */
   async updateNamespaceProperties(namespace: string, changes: PropertyChanges): Promise<void> {
     checkPropertyChanges('updateNamespaceProperties', changes)
-    await this.#core.updateNamespaceProperties(namespace, changes)
+    await this.#core.updateNamespaceProperties(namespace, {
+      ...changes,
+      set: withGivenLocations(changes.set, ['location']),
+    })
   }
 
   /** Drops a namespace that holds no table and no other namespace. */

@@ -11,6 +11,7 @@ import { schemeOf, show } from '@firnlake/format/internal'
 import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument } from './arguments.js'
 import { Catalog } from './catalog.js'
+import { givenLocation } from './file-urls.js'
 import { checkLocation, openStorage } from './storage.js'
 
 /** How to open a catalog. */
@@ -44,12 +45,13 @@ async function openCatalogCore(location: string, options: CatalogOptions): Promi
   const { warehouse = '' } = options
   // The catalog may keep it, and with it a mistake or a secret.
   if (isPostgresUrl(location) || isS3Location(warehouse)) checkLocation(warehouse)
-  if (isPostgresUrl(location)) return openPostgresCatalog(location, { ...options, storage })
+  const ownOptions = () => ({ ...options, warehouse: givenLocation(options.warehouse), storage })
+  if (isPostgresUrl(location)) return openPostgresCatalog(location, ownOptions())
   const scheme = schemeOf(location) ?? 'file'
   switch (scheme) {
     case 'file':
     case 'sqlite':
-      return openSqliteCatalog(location, { ...options, storage })
+      return openSqliteCatalog(givenLocation(location), ownOptions())
     case 'http':
     case 'https':
       return openRestCatalog(location, {

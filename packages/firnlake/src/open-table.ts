@@ -14,6 +14,7 @@ import { isS3Location } from '@firnlake/s3'
 import { checkOptions, invalidArgument, toMoves } from './arguments.js'
 import { folderHome } from './delta/delta-home.js'
 import { DeltaTable } from './delta/delta-table.js'
+import { givenLocation } from './file-urls.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'
 import { readOnlyHome } from './iceberg/table-home.js'
@@ -53,7 +54,7 @@ export async function openTable<Row extends object = AnyRow>(
   const reachable = mayUseS3 ? openStorage({ properties }) : new LocalStorage()
   const files = relocatedStorage(reachable, moves)
 
-  const root = toLocation(location)
+  const root = toLocation(givenLocation(location))
   if (await hasDeltaLog(files, root)) {
     const storage = isMoved ? files : reachable
     return new Table(

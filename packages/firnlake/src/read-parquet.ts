@@ -2,6 +2,7 @@ import { openPlainParquet, type PlainParquet } from '@firnlake/data'
 import { FirnlakeError } from '@firnlake/format'
 import { show } from '@firnlake/format/internal'
 import { checkOptions, invalidArgument } from './arguments.js'
+import { givenLocation } from './file-urls.js'
 import type { OpenTableOptions } from './open-table.js'
 import { openStorage } from './storage.js'
 
@@ -22,7 +23,8 @@ export async function readParquet(
   // As the callback of `map`, this gets an index.
   if (typeof options !== 'number') checkOptions('readParquet', options, ['properties'])
   const storage = openStorage({ properties: options.properties })
-  const start = Buffer.from(await storage.read(path, { offset: 0, length: 3 }))
+  const location = givenLocation(path)
+  const start = Buffer.from(await storage.read(location, { offset: 0, length: 3 }))
   if (start.toString() !== 'PAR') {
     throw new FirnlakeError(
       'CORRUPT_DATA_FILE',
@@ -30,5 +32,5 @@ export async function readParquet(
       { file: path },
     )
   }
-  return openPlainParquet(storage, path)
+  return openPlainParquet(storage, location)
 }

@@ -41,6 +41,7 @@ import {
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
 import { type AddColumnOptions, additionOf, checkedEdit } from './column-edits.js'
 import type { HistoryEntry, TableDescription } from './description.js'
+import { givenLocation, withGivenLocations } from './file-urls.js'
 import {
   type BranchOptions,
   partitionOperation,
@@ -185,7 +186,7 @@ export class Table<out Row extends object = AnyRow> {
     checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
     checkWriteOptions('addFiles', options, [])
     return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
-      addFilesWork([...paths]),
+      addFilesWork(paths.map(givenLocation)),
       options,
     )
   }
@@ -398,7 +399,10 @@ export class Table<out Row extends object = AnyRow> {
   async updateProperties(changes: PropertyChanges, ...extra: []): Promise<AlterResult> {
     checkNoMore('updateProperties', extra)
     checkPropertyChanges('updateProperties', changes)
-    return this.#table.updateProperties({ set: changes.set ?? {}, remove: changes.remove ?? [] })
+    return this.#table.updateProperties({
+      set: withGivenLocations(changes.set ?? {}),
+      remove: changes.remove ?? [],
+    })
   }
 
   /** Raises the format version. No file is rewritten, and it cannot be undone. */

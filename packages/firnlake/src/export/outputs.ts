@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
 import { type FileWriter, FirnlakeError, LocalStorage, systemRuntime } from '@firnlake/format'
 import { deleteQuietly, localPath, newUuid } from '@firnlake/format/internal'
+import { givenLocation } from '../file-urls.js'
 
 /** Gives `write` a draft beside the path, and names it only when it is whole and on disk. */
 export async function writeWhole<Result>(
@@ -15,8 +16,9 @@ export async function writeWhole<Result>(
     throw new FirnlakeError('INVALID_ARGUMENT', `${given} ${problem}.`, { file: given })
   }
   const refuseTaken = (): never => refuse('exists already. Choose another name, or pass --replace')
+  const named = localPath(givenLocation(given))
   // Replacing a link should change the file that it stands for.
-  const path = await realpath(localPath(given)).catch(() => localPath(given))
+  const path = await realpath(named).catch(() => named)
   const existing = await stat(path).catch(() => undefined)
   if (existing && !existing.isFile()) refuse('is not a file. Name one, or - for standard output')
   if (existing && !replace) refuseTaken()

@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
 import { FirnlakeError } from '@firnlake/format'
 import { abortable, localPath, messageOf, throwIfAborted } from '@firnlake/format/internal'
+import { givenLocation } from '../file-urls.js'
 import type { Scratch } from '../scratch.js'
 import type { Choice } from './choices.js'
 import type { ReadOptions } from './options.js'
@@ -72,7 +73,7 @@ export async function openInput(
     return path
   }
   try {
-    let path = typeof input === 'string' ? localPath(input) : await spool(input)
+    let path = typeof input === 'string' ? localPath(givenLocation(input)) : await spool(input)
     if (!(await stat(path)).isFile()) path = await spool(createReadStream(path))
     const isPacked = await startsWithGzip(path)
     const bytes: InputFile['bytes'] = (onRead) => readBytes({ name, path }, isPacked, signal, onRead)

@@ -30,6 +30,7 @@ import {
   withoutSecrets,
 } from '@firnlake/format/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import { givenLocation } from '../file-urls.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { copyDeltaFolder } from './delta-folders.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
@@ -64,14 +65,14 @@ export async function backupWarehouse(
   if (isRemote(destination))
     throw invalidArgument(`A backup goes to a local folder, which ${withoutSecrets(destination)} is not.`)
   const storage = new LocalStorage()
-  const root = toLocation(realLocation(destination))
+  const root = toLocation(realLocation(givenLocation(destination)))
   const refusal = new FirnlakeError(
     'INVALID_ARGUMENT',
     `A backup needs an empty folder outside the one that holds the catalog, which ${destination} is not. Choose another, or delete it if it holds an interrupted backup.`,
     { file: root },
   )
   throwIfAborted(options.signal)
-  return withWholeCatalog(location, false, async (catalog) => {
+  return withWholeCatalog(givenLocation(location), false, async (catalog) => {
     const here = folderOf(toLocation(catalog.path))
     requireFinishedBackup(here)
     const [path, marker] = [localPath(root), joinLocation(root, MARKER)]

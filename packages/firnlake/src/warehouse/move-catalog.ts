@@ -1,5 +1,6 @@
 import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog/internal'
 import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import { givenLocation } from '../file-urls.js'
 import { checkLocation } from '../storage.js'
 import { requireCatalogFile } from './local-only.js'
 
@@ -32,6 +33,8 @@ export async function moveCatalog(
       'A catalog can only move to PostgreSQL. Pass postgres://user:password@host/database.',
     )
   if (options.warehouse) checkLocation(options.warehouse)
-  const { entries, deltaTables } = await moveFromSqlite(location, url, options)
+  const { entries, deltaTables } = await moveFromSqlite(givenLocation(location), url, {
+    warehouse: givenLocation(options.warehouse),
+  })
   return { tables: [...entries, ...deltaTables].map(formatTableName).sort() }
 }

@@ -23,6 +23,7 @@ import {
   toLocation,
 } from '@firnlake/format/internal'
 import { checkOptions, checkText } from '../arguments.js'
+import { givenLocation } from '../file-urls.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import { requireFinishedBackup } from './backup.js'
 import { type Choice, chooseVersion, isDamage } from './choose-version.js'
@@ -55,7 +56,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   checkText('rebuildCatalog', folder)
   requireCatalogFile('rebuilt', folder, "Give each table's newest metadata file to registerTable instead.")
   const storage = new LocalStorage()
-  const root = toLocation(realLocation(folder))
+  const root = toLocation(realLocation(givenLocation(folder)))
   const catalogFile = joinLocation(root, 'catalog.db')
   requireFinishedBackup(root)
   const everything = await storage.walk(root)

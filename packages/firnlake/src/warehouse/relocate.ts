@@ -27,6 +27,7 @@ import {
 } from '@firnlake/format/internal'
 import { walkSnapshots } from '@firnlake/planner/internal'
 import { checkOptions, checkText, invalidArgument, toMoves } from '../arguments.js'
+import { givenLocation } from '../file-urls.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
 import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
@@ -59,7 +60,7 @@ export async function relocateWarehouse(
   checkText('relocateWarehouse', location)
   requireCatalogFile('relocated', location, 'Tables in any other catalog keep the paths that they have.')
   const storage = new LocalStorage()
-  return withWholeCatalog(location, false, async (catalog) => {
+  return withWholeCatalog(givenLocation(location), false, async (catalog) => {
     const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
     const hasMoved = !isSamePlace(catalog.home, catalog.path)
     const moves = { ...(hasMoved && { [home]: here }), ...toMoves(options.relocate) }

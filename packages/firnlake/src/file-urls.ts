@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { FirnlakeError } from '@firnlake/format'
+import { localPath, realLocation, schemeOf } from '@firnlake/format/internal'
+
+/**
+ * What a location that a user passes stands for. In a `file:` URL, `%20` is a space. But the `file:` locations
+ * in Iceberg metadata, which users get from `describe()` and `plan()` and pass back, are never decoded: there
+ * `%20` is three characters of a name. The two look alike, so the reading that leads further on the disk wins,
+ * and the decoded one if the escapes are all in names that do not exist yet.
+ */
+export function givenLocation<Given extends string | undefined>(location: Given): Given | string {
+  const decoded = typeof location === 'string' ? decodedPath(location) : undefined
+  if (location === undefined || decoded === undefined) return location
+  const literal = localPath(location)
+  const [ofDecoded, ofLiteral] = [existingPart(decoded), existingPart(literal)]
+  const lead = depthOf(ofDecoded) - depthOf(ofLiteral)
+  if (lead < 0) return location
+  if (lead > 0 || realLocation(ofDecoded) === realLocation(ofLiteral)) return decoded
+  throw new FirnlakeError(
+    'INVALID_ARGUMENT',
+    `${location} could mean ${decoded} or ${literal}, since both ${ofDecoded} and ${ofLiteral} exist. Pass the one that you mean as a plain path, without file:.`,
+    { file: location },
+  )
+}
+
+/** The properties, with `givenLocation` applied to those of these keys. */
+export function withGivenLocations<Properties extends Readonly<Record<string, string>> | undefined>(
+  properties: Properties,
+  keys: readonly string[] = ['write.data.path', 'write.metadata.path'],
+): Properties {
+  const given = keys.flatMap((key) => (properties?.[key] ? [[key, givenLocation(properties[key])]] : []))
+  return given.length > 0 ? { ...properties, ...Object.fromEntries(given) } : properties
+}
+
+/** The path of a `file:` URL that has escapes. `undefined` for anything else, as for `100%` or `a%2Fb`, which no URL of a file holds. */
+export function decodedPath(location: string): string | undefined {
+  if (schemeOf(location) !== 'file' || !location.includes('%') || /%(2f|00)/i.test(location)) return undefined
+  try {
+    return decodeURIComponent(localPath(location))
+  } catch {
+    return undefined
+  }
+}
+
+/** The path itself if it exists, or else the nearest folder above it that does. */
+function existingPart(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : existingPart(dirname(path))
+}
+
+function depthOf(path: string): number {
+  return path.split('/').filter(Boolean).length
+}
