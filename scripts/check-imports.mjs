@@ -5,7 +5,12 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { MAY_IMPORT, parseSpecifier, readManifest, root } from './packages.mjs'
 
 const IMPORT = /(?:^(?:import|export|\})[^'\n]*\bfrom |^import |\b(?:import|require)\()'([^']+)'/gm
-const shipped = readManifest('.').dependencies
+const shipped = librariesOf('.')
+
+function librariesOf(folder) {
+  const { dependencies, optionalDependencies } = readManifest(folder)
+  return { ...dependencies, ...optionalDependencies }
+}
 
 function problemWith(specifier, file, name) {
   if (specifier.startsWith('node:')) return undefined
@@ -18,7 +23,7 @@ function problemWith(specifier, file, name) {
     return allowed ? undefined : 'runs against the direction of imports'
   }
   const library = specifier.match(/^(@[^/]+\/)?[^/]+/)[0]
-  const version = readManifest(`packages/${name}`).dependencies[library]
+  const version = librariesOf(`packages/${name}`)[library]
   if (version === undefined) return `is missing from packages/${name}/package.json`
   return shipped[library] === version ? undefined : `must be "${version}" in the root package.json too`
 }

@@ -1,12 +1,12 @@
 import { join } from 'node:path'
-import Sqlite from 'better-sqlite3'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { sqliteDriver } from '../src/sqlite/driver.js'
 import { beforeSwap, once, until } from './support/faults.js'
 import { append, codeOf, labels, NAME, stageAppend, strayFiles, withTable } from './support/tables.js'
 
 describe('a locked catalog', () => {
   function lock(folder) {
-    const connection = new Sqlite(join(folder, 'catalog.db'))
+    const connection = new (sqliteDriver())(join(folder, 'catalog.db'))
     onTestFinished(() => {
       connection.close()
     })

@@ -54,7 +54,7 @@ test.each(['iceberg', 'delta'])(
     const table = await catalog.createTable('db.t', { schema, format: '${format}' })
     await table.append([{ id: 1, ts: new Date(), amount: '9.99', note: 'hi' }])
     if ((await table.scan({ where: 'amount > 5' }).toArray()).length !== 1) throw new Error('The row is missing.')`)
-    expect(libraries).toContain('better-sqlite3')
+    expect(libraries).toContainEqual(expect.stringMatching(/^better-sqlite3/))
     expect(libraries.filter((name) => HEAVY.test(name))).toEqual([])
   },
 )

@@ -6,10 +6,10 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { inspect, promisify } from 'node:util'
-import Sqlite from 'better-sqlite3'
 import { backupWarehouse, moveCatalog, openCatalog, rebuildCatalog, relocateWarehouse } from 'firnlake'
 import pg from 'pg'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { sqliteDriver } from '../../../dist/catalog/internal.js'
 import { openPostgresCatalog } from '../../catalog/src/index.js'
 import { fakeClock } from '../../catalog/test/support/faults.js'
 import {
@@ -374,7 +374,7 @@ describe('moving a catalog from SQLite', () => {
     const { url, folder, catalog, table } = await withFile()
     await catalog.createNamespace('empty', { properties: { note: 'x'.repeat(2000) } })
     await (await catalog.createTable('db.d', { schema, format: 'delta' })).append([{ id: 9 }])
-    const file = new Sqlite(join(folder, 'catalog.db'))
+    const file = new (sqliteDriver())(join(folder, 'catalog.db'))
     file.exec("INSERT INTO iceberg_tables VALUES ('other', 'db', 'v', '/v.json', NULL, 'VIEW')").close()
     let count = 1
     const writer = failureOf(

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import Sqlite from 'better-sqlite3'
 import { exportTable, importFiles, openCatalog, openTable, readParquet } from 'firnlake'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
+import { sqliteDriver } from '../../../dist/catalog/internal.js'
 import { deltaRs } from './support/delta-rs.js'
 import { startMinio } from './support/minio.js'
 import { pyiceberg } from './support/pyiceberg.js'
@@ -103,7 +103,7 @@ test("a vacuum stops if the store does not say where another table's files are",
   const lodger = await catalog.createTable('db.lodger', { schema, properties })
   await lodger.append(rows(1))
   // As after another engine's commit, the metadata file has to be read.
-  new Sqlite(join(folder, 'catalog.db'))
+  ;new (sqliteDriver())(join(folder, 'catalog.db'))
     .exec("DELETE FROM firnlake_index WHERE table_name = 'lodger'")
     .close()
   proxy.intercept = async ({ url }, forward) =>

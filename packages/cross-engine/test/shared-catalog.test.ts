@@ -1,11 +1,11 @@
 import { join } from 'node:path'
-import Database from 'better-sqlite3'
 import { describe, expect, test } from 'vitest'
+import { sqliteDriver } from '../../../dist/catalog/internal.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { readIds, sharedWarehouse } from './support/warehouse.js'
 
 function layoutOf(folder) {
-  const database = new Database(join(folder, 'catalog.db'), { fileMustExist: true })
+  const database = new (sqliteDriver())(join(folder, 'catalog.db'), { fileMustExist: true })
   try {
     return {
       journalMode: database.pragma('journal_mode', { simple: true }),

@@ -19,10 +19,10 @@ import {
   readSchema,
   stringifyJson,
 } from '@firnlake/format/internal'
-import Sqlite from 'better-sqlite3'
 import { onTestFinished } from 'vitest'
 import { tempFolder } from '../../../format/test/support/temp-folder.js'
 import { openSqliteCatalog } from '../../src/index.js'
+import { sqliteDriver } from '../../src/sqlite/driver.js'
 import { fakeClock, watchedDatabase, watchedStorage } from './faults.js'
 
 export const NAME = 'db.t'
@@ -101,7 +101,7 @@ export function query(folder, text, ...values) {
 }
 
 function querySqlite(folder, text, values) {
-  const connection = new Sqlite(join(folder, 'catalog.db'))
+  const connection = new (sqliteDriver())(join(folder, 'catalog.db'))
   try {
     // Off is SQLite's own default, and so what other tools have.
     connection.pragma('foreign_keys = OFF')

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { cpSync, existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import Sqlite from 'better-sqlite3'
+import { sqliteDriver } from '@firnlake/catalog/internal'
 import { describe, expect, test } from 'vitest'
 import { naming } from '../../../format/test/support/errors.js'
 import { backupWarehouse, rebuildCatalog, relocateWarehouse } from '../../src/index.js'
@@ -24,7 +24,7 @@ describe('names', () => {
       await expect(taken()).rejects.toMatchObject({ code: 'TABLE_EXISTS' })
     expect((await catalog.createTable('db.t', { schema, ifNotExists: true })).format).toBe('delta')
     expect(await catalog.listTables('db')).toEqual(['db.i', 'db.t'])
-    const database = new Sqlite(join(folder, 'catalog.db'))
+    const database = new (sqliteDriver())(join(folder, 'catalog.db'))
     expect(database.prepare('SELECT table_name FROM iceberg_tables').pluck().all()).toEqual(['i'])
 
     // Another engine cannot know that the name is taken.

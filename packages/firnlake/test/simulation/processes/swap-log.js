@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { sqliteDriver } from '@firnlake/catalog/internal'
 import { localPath } from '@firnlake/format/internal'
-import Sqlite from 'better-sqlite3'
 
 const POINTERS = '(SELECT json_group_object(table_name, metadata_location) FROM iceberg_tables)'
 /** Each transaction that swaps adds a receipt, so this is the same for all the tables of one and no other. */
@@ -14,7 +14,7 @@ export class SwapLog {
   #connection
 
   constructor(folder) {
-    this.#connection = new Sqlite(join(folder, 'catalog.db'), { timeout: 60_000 })
+    this.#connection = new (sqliteDriver())(join(folder, 'catalog.db'), { timeout: 60_000 })
   }
 
   /** The tables as they are now become moment 0. */
