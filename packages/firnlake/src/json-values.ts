@@ -1,11 +1,11 @@
-import { asBuffer, isJsonObject, type Json, stringifyJson } from '@firnlake/format/internal'
+import { asBuffer, exactIsoString, isJsonObject, type Json, stringifyJson } from '@firnlake/format/internal'
 
 /** A row's value as JSON, which has no NaN, bytes or maps with keys other than text: those become text, hex and pairs. */
 export function toJsonValue(value: unknown): Json {
   if (typeof value === 'number') return Number.isFinite(value) ? value : String(value)
   if (typeof value !== 'object' || value === null) return (value ?? null) as Json
   if (value instanceof Uint8Array) return asBuffer(value).toString('hex')
-  if (value instanceof Date) return value.toISOString()
+  if (value instanceof Date) return exactIsoString(value)
   if (Array.isArray(value)) return value.map(toJsonValue)
   const entries = value instanceof Map ? [...value] : Object.entries(value)
   if (entries.some(([key]) => typeof key !== 'string')) return toJsonValue(entries)

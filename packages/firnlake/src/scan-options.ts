@@ -38,7 +38,7 @@ export interface ScanOptions<Name extends string = string, Timestamps = 'date' |
   /** Columns, in the order wanted. `geo.lat` picks one field of a struct, and `_row_id` and the like add metadata. */
   readonly select?: readonly Name[]
   readonly limit?: number
-  /** How rows hold timestamps: as a `Date`, cut to milliseconds (the default), or as exact ISO 8601 text. */
+  /** How rows hold timestamps: as a `Date` (the default), which shows milliseconds and is written back exactly, or as ISO 8601 text. */
   readonly timestamps?: Timestamps
   readonly signal?: AbortSignal
   readonly onProgress?: (progress: ScanProgress) => void

@@ -1,3 +1,5 @@
+import { exactIsoString } from './values/exact-date.js'
+
 /** What went wrong. Codes are stable across releases; messages are not. */
 export type ErrorCode =
   | 'INVALID_ARGUMENT'
@@ -122,7 +124,7 @@ export function show(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value)
   if (typeof value === 'function') return 'a function'
   if (typeof value !== 'object' || value === null) return String(value)
-  if (value instanceof Date) return Number.isNaN(value.getTime()) ? 'an invalid Date' : value.toISOString()
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? 'an invalid Date' : exactIsoString(value)
   if (value instanceof Uint8Array) return `${value.length} bytes`
   return Array.isArray(value) ? 'an array' : 'an object'
 }

@@ -1,10 +1,17 @@
 import { type Datum, type Field, FirnlakeError, type PrimitiveType } from '@firnlake/format'
-import { floorDivide, formatDatum, isPrimitive, secondDigits, show } from '@firnlake/format/internal'
+import {
+  exactDate,
+  floorDivide,
+  formatDatum,
+  isPrimitive,
+  secondDigits,
+  show,
+} from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { type Batch, validityOf } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 
-/** How timestamps appear in row objects: as a `Date`, which keeps milliseconds, or as exact ISO 8601 text. */
+/** How timestamps appear in row objects: as a `Date` (see `exactDate`), or as ISO 8601 text. */
 export type TimestampMode = 'date' | 'string'
 
 type Reader = (row: number) => unknown
@@ -71,12 +78,15 @@ function primitiveReader(
   const digits = secondDigits(type)
   if (digits && type.kind !== 'time' && timestamps === 'date') {
     const perMs = 10n ** BigInt(digits - 3)
+    const nanosPerUnit = 10 ** (9 - digits)
     return (row) => {
-      const ms = Number(floorDivide(read(row) as bigint, perMs))
-      if (Math.abs(ms) <= MAX_DATE_MS) return new Date(ms)
+      const units = read(row) as bigint
+      const wholeMs = floorDivide(units, perMs)
+      const ms = Number(wholeMs)
+      if (Math.abs(ms) <= MAX_DATE_MS) return exactDate(ms, Number(units - wholeMs * perMs) * nanosPerUnit)
       throw new FirnlakeError(
         'VALUE_OUT_OF_RANGE',
-        `Column ${show(name)} holds ${formatDatum(type, read(row))}, which no Date can. Scan with { timestamps: 'string' }.`,
+        `Column ${show(name)} holds ${formatDatum(type, units)}, which no Date can. Scan with { timestamps: 'string' }.`,
         { column: name },
       )
     }

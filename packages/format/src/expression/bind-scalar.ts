@@ -201,7 +201,8 @@ function valueScalar(value: unknown): Scalar {
   if (typeof value === 'number' || typeof value === 'bigint') return exactConstant(exactNumber(value)!)
   if (value instanceof Uint8Array) return constant({ kind: 'binary' }, value)
   const instant = exactInstant(value)
-  if (instant) return constant({ kind: 'timestamptz' }, instant.units)
+  if (instant)
+    return constant({ kind: instant.scale === 9 ? 'timestamptz_ns' : 'timestamptz' }, instant.units)
   throw invalidSql(`${show(value)} is not a value that SQL can compute with`)
 }
 

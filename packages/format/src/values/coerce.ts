@@ -2,6 +2,7 @@ import { FirnlakeError, show } from '../errors.js'
 import { type PrimitiveType, secondDigits, typeName } from '../schema/types.js'
 import { type Datum, rangeOf, wholeDatum } from './datum.js'
 import { type Exact, parseExact, type Rounded, rescale } from './decimal.js'
+import { finerNanos } from './exact-date.js'
 import { parseInstant, parseTimeOfDay, SECONDS_PER_DAY } from './temporal.js'
 
 /** A UUID as text. */
@@ -97,8 +98,8 @@ export function wholeNumberFitter(type: PrimitiveType): (units: Rounded, origina
     }
     if (exact) return wholeDatum(type, floor)
     const excess = type.kind === 'date' ? 'has a time of day in UTC, which' : 'has more digits than'
-    const remedy =
-      type.kind === 'date' ? "cannot hold; pass text such as '2024-03-10'" : 'holds; round it first'
+    const rounding = original instanceof Date ? 'cut it with new Date(date.getTime())' : 'round it first'
+    const remedy = type.kind === 'date' ? "cannot hold; pass text such as '2024-03-10'" : `holds; ${rounding}`
     throw new FirnlakeError('INVALID_VALUE', `${show(original)} ${excess} ${typeName(type)} ${remedy}`)
   }
 }
@@ -115,9 +116,12 @@ export function exactNumber(value: unknown): Exact | undefined {
   return typeof value === 'string' || typeof value === 'number' ? parseExact(String(value)) : undefined
 }
 
-/** Seconds since the epoch for a `Date` or ISO 8601 text. */
+/** Seconds since the epoch for a `Date` or ISO 8601 text. A `Date` gives microseconds, or nanoseconds if it has them. */
 export function exactInstant(value: unknown): Exact | undefined {
   if (typeof value === 'string') return parseInstant(value)
-  const ms = value instanceof Date ? value.getTime() : Number.NaN
-  return Number.isNaN(ms) ? undefined : { units: BigInt(ms) * 1000n, scale: 6 }
+  if (!(value instanceof Date) || Number.isNaN(value.getTime())) return undefined
+  const [ms, nanos] = [BigInt(value.getTime()), finerNanos(value)]
+  if (nanos === 0) return { units: ms * 1000n, scale: 6 }
+  if (nanos % 1000 === 0) return { units: ms * 1000n + BigInt(nanos / 1000), scale: 6 }
+  return { units: ms * 1_000_000n + BigInt(nanos), scale: 9 }
 }

@@ -1,4 +1,4 @@
-import { asBuffer, show } from '@firnlake/format/internal'
+import { asBuffer, exactInstant, exactIsoString, show } from '@firnlake/format/internal'
 import { invalidStatement, spells, spellToken, type Token } from '../tokens.js'
 import { textConstant } from './duck-types.js'
 
@@ -65,8 +65,11 @@ function spellValue(value: unknown, place: (text: string) => string, at: Token):
   if (typeof value === 'bigint') return cast(BigInt.asIntN(64, value) === value ? 'BIGINT' : 'HUGEINT')
   if (typeof value === 'number' && !Number.isSafeInteger(value)) return cast('DOUBLE')
   if (typeof value === 'number') return cast((value | 0) === value ? 'INTEGER' : 'BIGINT')
-  if (value instanceof Date && !Number.isNaN(value.getTime()))
-    return `(CAST(epoch_ms(${cast('BIGINT', String(value.getTime()))}) AS TIMESTAMPTZ))`
+  if (value instanceof Date && !Number.isNaN(value.getTime())) {
+    const { units, scale } = exactInstant(value)!
+    if (scale === 9) return cast('TIMESTAMPTZ_NS', exactIsoString(value))
+    return `(CAST(make_timestamp(${cast('BIGINT', String(units))}) AS TIMESTAMPTZ))`
+  }
   if (value instanceof Uint8Array)
     return `from_hex(CAST(${place(asBuffer(value).toString('hex'))} AS VARCHAR))`
   if (value instanceof Map) return `map(${inner([...value.keys()])}, ${inner([...value.values()])})`
