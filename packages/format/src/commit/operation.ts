@@ -18,7 +18,7 @@ export type Update =
       /** The time for the snapshot log, if that is before the commit's. Not part of the protocol. */
       readonly loggedMs?: number
     }
-  /** Not part of the protocol: only whoever writes the metadata file can do this. */
+  // Not part of the protocol: only whoever writes the metadata file can do this.
   | ({ readonly action: 'correct-times' } & TimeCorrection)
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
   | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
