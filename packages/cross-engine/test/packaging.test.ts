@@ -9,14 +9,16 @@ import { sharedWarehouse } from './support/warehouse.js'
 
 const INSTALL_TIMEOUT = 900_000
 const GIT_URL = `git+${pathToFileURL(ROOT).href.replace(/\/$/, '')}`
-const NODES = {
-  'this Node.js': () => dirname(dirname(process.execPath)),
-  'the newest Node.js': () => peerHome('node'),
-}
+/** npm 12 runs no dependency's install script. */
+const NEWEST = 'the newest Node.js with npm 12'
 
 const { folder: scratch } = sharedWarehouse()
 const project = (name, node = 'this Node.js') =>
-  emptyProject(join(scratch, name), NODES[node](), join(scratch, 'prebuilds'))
+  node === NEWEST
+    ? emptyProject(join(scratch, name), peerHome('node'), join(scratch, 'prebuilds'), [
+        join(scratch, 'npm/node_modules/.bin'),
+      ])
+    : emptyProject(join(scratch, name), dirname(dirname(process.execPath)), join(scratch, 'prebuilds'))
 const tool = (name) => join(ROOT, 'packages/cross-engine/node_modules/.bin', name)
 const tarball = (name) =>
   join(
@@ -30,6 +32,9 @@ beforeAll(async () => {
   await run('npm', 'pack', ROOT, '--ignore-scripts', '--pack-destination', scratch)
   await run('npm', '--prefix', ROOT, 'run', 'pack:core', '--', '--pack-destination', scratch)
   await shareAddon(ROOT)
+  const newest = project('npm', NEWEST)
+  await newest.install('npm@12')
+  expect(await newest.run('npm', '--version')).toMatch(/^12\./)
 }, INSTALL_TIMEOUT)
 
 const roundTrip = (warehouse) => `
@@ -72,11 +77,14 @@ console.log(String((await table.scan().toArrow()).numRows))
 `
 
 describe.each(
-  Object.keys(NODES).flatMap((node) => ['a tarball', 'a git URL'].map((source) => [node, source])),
+  ['this Node.js', NEWEST].flatMap((node) => ['a tarball', 'a git URL'].map((source) => [node, source])),
 )('on %s, installed from %s', (node, source) => {
   const { folder, run, write, install, compile } = project(`${node} ${source}`.replace(/\W/g, '-'), node)
 
-  beforeAll(() => install(source === 'a tarball' ? tarball('firnlake') : GIT_URL), INSTALL_TIMEOUT)
+  beforeAll(
+    () => (source === 'a tarball' ? install(tarball('firnlake')) : install('--allow-git=root', GIT_URL)),
+    INSTALL_TIMEOUT,
+  )
 
   test.each([
     ['import', 'main.mjs', "import { openCatalog, sql } from 'firnlake'"],
@@ -105,6 +113,14 @@ describe.each(
     expect(await run('node', 'large.mjs')).toBe('100000\n')
   })
 
+  test('every native library has its binary', async () => {
+    const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
+    // Some codecs have a slower stand-in, which would hide that their library does not load.
+    const imports = Object.keys(dependencies).map((name) => `await import('${name}')\n`)
+    write('libraries.mjs', `${imports.join('')}console.log('loaded')`)
+    expect(await run('node', 'libraries.mjs')).toBe('loaded\n')
+  })
+
   test('the package holds the build and no sources or tests', () => {
     const entries = readdirSync(join(folder, 'node_modules', 'firnlake'))
     expect(entries.filter((entry) => entry !== 'node_modules').sort()).toEqual([
@@ -115,6 +131,31 @@ describe.each(
     ])
   })
 })
+
+// On a later Node.js, the first install gets the driver that brings its binary.
+test.runIf(process.versions.node.startsWith('20.'))(
+  'a SQLite driver without a binary for this Node.js is named as the cause, and the remedy works',
+  { timeout: INSTALL_TIMEOUT },
+  async () => {
+    async function expectRemedy({ run }, cause) {
+      const failure = await run('node', 'main.mjs').catch((error) => error.message)
+      expect(failure).toContain(cause)
+      await run('sh', '-c', /, run: (npm .*)/.exec(failure)[1])
+      expect(JSON.parse(await run('node', 'main.mjs'))).toEqual([{ id: 2, note: 'two' }])
+    }
+    const program = (warehouse) => `import { openCatalog, sql } from 'firnlake'${roundTrip(warehouse)}`
+
+    const before = project('no-binary')
+    before.write('.npmrc', 'ignore-scripts=true')
+    before.write('main.mjs', program('before'))
+    await before.install(tarball('firnlake'))
+    await expectRemedy(before, 'its install script has not run')
+
+    const upgraded = project('no-binary', NEWEST)
+    upgraded.write('main.mjs', program('upgraded'))
+    await expectRemedy(upgraded, 'installed for another version of Node.js')
+  },
+)
 
 test.each(['firnlake', 'firnlake-format', 'firnlake-catalog', 'firnlake-planner'])(
   'the exports and types of %s pass the linters',

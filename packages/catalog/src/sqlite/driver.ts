@@ -50,7 +50,7 @@ function loadDriver(): typeof Sqlite {
   const cause = failures.length > 0 ? failures.map(reasonOf).join(', and ') : 'no version for it is installed'
   throw new FirnlakeError(
     'CATALOG_FAILED',
-    `The SQLite driver better-sqlite3 cannot be loaded on Node.js ${process.versions.node}: ${cause}. No catalog was touched. With this Node.js, run: ${remedy}`,
+    `The SQLite driver better-sqlite3 cannot be loaded on Node.js ${process.versions.node}: ${cause}. No catalog was touched. With this Node.js, in the project that firnlake is installed in, run: ${remedy}`,
     { cause: failures[0] },
   )
 }

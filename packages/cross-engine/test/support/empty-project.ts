@@ -3,11 +3,13 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { ROOT } from './places.js'
 
+const ADDON = 'build/Release/better_sqlite3.node'
+
 /**
  * A user's new project, on the Node.js that is installed under `nodeHome`.
- * Projects with the same `prebuilds` folder build the SQLite addon once for each Node.js.
+ * The programs in `tools` come before its own. Projects with the same `prebuilds` folder build the SQLite addon once for each Node.js.
  */
-export function emptyProject(folder, nodeHome, prebuilds) {
+export function emptyProject(folder, nodeHome, prebuilds, tools = []) {
   // Test runners put the checkout's packages on these paths, where they would stand in for missing ones.
   const paths = process.env.PATH.split(delimiter).filter(
     (path) => !path.startsWith(join(ROOT, 'node_modules')),
@@ -15,7 +17,7 @@ export function emptyProject(folder, nodeHome, prebuilds) {
   const env = {
     ...process.env,
     NODE_PATH: '',
-    PATH: [join(nodeHome, 'bin'), ...paths].join(delimiter),
+    PATH: [...tools, join(nodeHome, 'bin'), ...paths].join(delimiter),
     NO_COLOR: '1',
     npm_config_audit: 'false',
     npm_config_fund: 'false',
@@ -37,12 +39,12 @@ export function emptyProject(folder, nodeHome, prebuilds) {
   /** Offers the addon of a project to later installs, as a prebuilt binary. */
   async function shareAddon(project) {
     const home = join(project, 'node_modules', 'better-sqlite3')
-    if (!existsSync(home)) return
+    if (!existsSync(join(home, ADDON))) return
     const { version } = JSON.parse(readFileSync(join(home, 'package.json'), 'utf8'))
     const abi = (await run('node', '--print', 'process.versions.modules')).trim()
     const name = `better-sqlite3-v${version}-node-v${abi}-${process.platform}-${process.arch}.tar.gz`
     mkdirSync(prebuilds, { recursive: true })
-    await run('tar', '-C', home, '-czf', join(prebuilds, name), 'build/Release/better_sqlite3.node')
+    await run('tar', '-C', home, '-czf', join(prebuilds, name), ADDON)
   }
 
   async function install(...specifiers) {
@@ -57,7 +59,7 @@ export function emptyProject(folder, nodeHome, prebuilds) {
     return run(join(ROOT, 'node_modules', '.bin', 'tsc'), '--project', '.')
   }
 
-  mkdirSync(folder)
-  write('package.json', JSON.stringify({ name: 'a-project', private: true }))
+  if (mkdirSync(folder, { recursive: true }))
+    write('package.json', JSON.stringify({ name: 'a-project', private: true }))
   return { folder, run, write, install, shareAddon, compile }
 }
