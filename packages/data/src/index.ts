@@ -1,10 +1,18 @@
 export { arrowStruct, fieldsOf, schemaFromArrow } from './arrow/arrow-types.js'
-export { type Batch, makeBatch, sideBySide, toRecordBatch, validityOf } from './arrow/column.js'
+export { ChunkedRows } from './arrow/chunked-rows.js'
+export { type Batch, byteSize, makeBatch, sideBySide, toRecordBatch, validityOf } from './arrow/column.js'
 export { nullRows } from './arrow/constant-column.js'
 export { fieldReader } from './arrow/datum-reader.js'
 export { concat, keepRows, project, rowsWhere, setRows, take } from './arrow/kernels.js'
 export { RowIndex, sameRows } from './arrow/row-identity.js'
-export { type Assignment, assign, bindAssignment, copyAssignment } from './compute/assignments.js'
+export { STEP_BYTES, slicesWithin, stepsOver } from './arrow/sizes.js'
+export {
+  type Assignment,
+  assign,
+  bindAssignment,
+  copyAssignment,
+  type InputRows,
+} from './compute/assignments.js'
 export { type RowSource, unpairedRows } from './compute/cancel-pairs.js'
 export { sortRows } from './compute/external-sort.js'
 export { coveringPredicate, keyColumns } from './compute/join-keys.js'

@@ -16,12 +16,18 @@ function sourceOf(lists) {
   }
 }
 
-test.each([1, 2, 7])('the same rows are left over in %i passes', async (passes) => {
+test.each([
+  [1, Infinity],
+  [2, Infinity],
+  [7, Infinity],
+  [1, 1],
+  [2, 1],
+])('the same rows are left over in %i passes that hold %d bytes', async (passes, maxHeldBytes) => {
   const sources = [
     sourceOf([range(0, 50), [null, 7, null], range(50, 100)]),
     sourceOf([range(60, 102), [null], [...range(2, 60), 99]]),
   ]
-  const masks = await unpairedRows(...sources, passes)
+  const masks = await unpairedRows(...sources, passes, maxHeldBytes)
   const left = [[], []]
   for (const [side, source] of sources.entries()) {
     for await (const batch of source())

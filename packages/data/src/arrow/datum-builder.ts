@@ -2,6 +2,7 @@ import type { Datum, PrimitiveType } from '@firnlake/format'
 import type * as arrow from 'apache-arrow'
 import { arrowType } from './arrow-types.js'
 import { type ColumnParts, makeBitmap, makeColumn } from './column.js'
+import { requireAddressable } from './sizes.js'
 
 /** Remembers which rows of a growing column are null. */
 export class NullTracker {
@@ -86,7 +87,9 @@ export class DatumBuilder {
 
   #reserve(extra: number): void {
     if (this.#size + extra <= this.#bytes.length) return
-    const grown = Buffer.allocUnsafeSlow(Math.max(this.#size + extra, this.#bytes.length * 2))
+    requireAddressable(this.#size + extra)
+    const doubled = Math.min(this.#bytes.length * 2, 2 ** 31 - 1)
+    const grown = Buffer.allocUnsafeSlow(Math.max(this.#size + extra, doubled))
     this.#bytes.copy(grown, 0, 0, this.#size)
     this.#bytes = grown
     this.#view = new DataView(grown.buffer)

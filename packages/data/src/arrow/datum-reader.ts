@@ -1,4 +1,5 @@
-import type { Datum, Field, PrimitiveType } from '@firnlake/format'
+import { constants } from 'node:buffer'
+import { type Datum, type Field, FirnlakeError, type PrimitiveType } from '@firnlake/format'
 import { asBuffer, type DatumReader, isPrimitive } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { bitAt, findColumnView, viewAs } from './column.js'
@@ -13,7 +14,15 @@ export function datumReader(type: PrimitiveType, column: arrow.Data): (row: numb
       return decimalReader(column)
     case 'string': {
       const bytes = asBuffer(values)
-      return (row) => bytes.toString(undefined, offsets[row], offsets[row + 1])
+      return (row) => {
+        const start: number = offsets[row]
+        const end: number = offsets[row + 1]
+        if (end - start <= constants.MAX_STRING_LENGTH) return bytes.toString(undefined, start, end)
+        throw new FirnlakeError(
+          'VALUE_OUT_OF_RANGE',
+          `A text of ${end - start} bytes is past the limit of a JavaScript string, which is 512 MiB. Read it with toArrow().`,
+        )
+      }
     }
     case 'binary':
       return (row) => values.subarray(offsets[row], offsets[row + 1])

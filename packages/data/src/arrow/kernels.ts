@@ -12,6 +12,7 @@ import {
   validityOf,
   viewAs,
 } from './column.js'
+import { requireAddressable } from './sizes.js'
 
 // These go by a column's layout, so they serve every type with 32-bit offsets. Their results are copies.
 
@@ -87,11 +88,6 @@ function takeBytes(
 
 function shiftOffsets(from: Int32Array, count: number, shift: number, to: Int32Array, at: number): void {
   for (let index = 1; index <= count; index++) to[at + index] = from[index]! + shift
-}
-
-/** Offsets would wrap around silently. */
-function requireAddressable(size: number): void {
-  if (size >= 2 ** 31) throw new RangeError('a column holds more than 2 GiB in one batch')
 }
 
 function takeFixed(column: arrow.Data, indices: Int32Array): ArrayBufferView {

@@ -2,6 +2,7 @@ import * as arrow from 'apache-arrow'
 import { makeBitmap, makeColumn, validityOf } from './column.js'
 import { DatumBuilder } from './datum-builder.js'
 import { concat, take } from './kernels.js'
+import { requireAddressable } from './sizes.js'
 
 /**
  * The column without Arrow's alternative layouts: dictionaries, views, 64-bit offsets and fixed-size
@@ -12,9 +13,19 @@ export function plainLayout(column: arrow.Data): arrow.Data {
   const { type, length } = column
   const isValid = validityOf(column)
   const withOffsets = (plain: arrow.DataType, offsetAt: (row: number) => number): arrow.Data => {
-    const offsets = Int32Array.from({ length: length + 1 }, (_, row) => (length > 0 ? offsetAt(row) : 0))
-    const validity = isValid && makeBitmap(length, isValid)
-    return makeColumn(plain, length, { validity, offsets, values: column.values, children: column.children })
+    // A slice of a large column may start beyond what 32 bits can count, so its offsets start again from 0.
+    const [first, last] = length > 0 ? [offsetAt(0), offsetAt(length)] : [0, 0]
+    const start = last < 2 ** 31 ? 0 : first
+    requireAddressable(last - start)
+    const offsets = Int32Array.from({ length: length + 1 }, (_, row) =>
+      length > 0 ? offsetAt(row) - start : 0,
+    )
+    return makeColumn(plain, length, {
+      validity: isValid && makeBitmap(length, isValid),
+      offsets,
+      values: column.values?.subarray(start),
+      children: column.children.map((child) => (start > 0 ? child.slice(start, last - start) : child)),
+    })
   }
   const narrowed = (row: number): number => Number(column.valueOffsets[row])
 

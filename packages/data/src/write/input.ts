@@ -3,13 +3,13 @@ import { abortable, sharingThread, show, throwIfAborted } from '@firnlake/format
 import type * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { concat } from '../arrow/kernels.js'
+import { STEP_BYTES, slicesWithin } from '../arrow/sizes.js'
 import { isArrowData, isAsyncIterable, isIterable, isRecord, memberOf } from '../rows/shapes.js'
 import { BadValue, structBuilder, type ValueBuilder } from '../rows/value-builder.js'
 import { adaptInput, type Rejection, rejectionFor } from './input-rules.js'
 import type { GrowingFields } from './new-columns.js'
 
 const BATCH_BYTES = 8 * 1024 * 1024
-const SIZE_CHECK_ROWS = 16
 const ROWS_PER_STEP = 2048
 
 /** How to take a user's data in. */
@@ -133,9 +133,7 @@ class Batcher {
         if (memberOf(row, name) !== undefined) onGiven(name, this.#rowCount, 1)
     }
     this.#rowCount++
-    const count = ++this.#heldRows
-    const isFull =
-      count >= BATCH_ROWS || (count % SIZE_CHECK_ROWS === 0 && this.#held.byteSize() >= BATCH_BYTES)
+    const isFull = ++this.#heldRows >= BATCH_ROWS || this.#held.byteSize() >= BATCH_BYTES
     return isFull ? this.takeHeld() : earlier
   }
 
@@ -148,11 +146,13 @@ class Batcher {
     const reject: Rejection = (row, path, error) => this.#reject(this.#rowCount + row, path, error)
     for (const { data } of 'batches' in source ? source.batches : [source]) {
       for (let start = 0; start < data.length; start += BATCH_ROWS) {
-        const piece =
+        const rows =
           data.length > BATCH_ROWS ? data.slice(start, Math.min(BATCH_ROWS, data.length - start)) : data
-        const batch = adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
-        yield this.#copiesArrow ? concat([batch]) : batch
-        this.#rowCount += piece.length
+        for (const piece of slicesWithin(rows, STEP_BYTES)) {
+          const batch = adaptInput(piece, this.#fields, reject, { ignoreUnknownNulls: growing !== undefined })
+          yield this.#copiesArrow ? concat([batch]) : batch
+          this.#rowCount += piece.length
+        }
       }
     }
   }

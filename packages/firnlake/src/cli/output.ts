@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander'
-import { csvRenderer, jsonRenderer, type Renderer } from '../export/render.js'
+import { CHUNK_BYTES, csvRenderer, jsonRenderer, type Renderer, renderChunk } from '../export/render.js'
 import type { AnyRow } from '../row-types.js'
 import { jsonItemRenderer, snakeCase, toJson } from './json.js'
 import { tableRenderer } from './table-layout.js'
 import { clearProgress, countOf, print, report, screenWidth } from './terminal.js'
 
-/** Rows are printed this many at a time. A table's first chunk decides its column widths. */
+/** Rows are printed this many at a time, or fewer if they are large. A table's first chunk decides its column widths. */
 const CHUNK_ROWS = 1000
 
 /** One way to print rows. */
@@ -99,15 +99,27 @@ export class RowPrinter {
 
   async print(rows: Iterable<AnyRow> | AsyncIterable<AnyRow>): Promise<void> {
     const chunk: AnyRow[] = []
+    let bytes = 0
     for await (const row of rows) {
       this.#count++
-      if (chunk.push(row) === CHUNK_ROWS) await print(this.#render(chunk.splice(0)))
+      bytes += roughBytes(row)
+      if (chunk.push(row) < CHUNK_ROWS && bytes < CHUNK_BYTES) continue
+      await print(renderChunk(this.#render, chunk.splice(0)))
+      bytes = 0
     }
-    if (chunk.length > 0) await print(this.#render(chunk))
+    if (chunk.length > 0) await print(renderChunk(this.#render, chunk))
   }
 
   /** Prints the header if no row has, and the footer. */
   end(): Promise<void> {
     return print(this.#render([]) + (this.#format.end?.(this.#count) ?? ''))
   }
+}
+
+function roughBytes(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return value.length
+  if (typeof value !== 'object' || value === null) return 8
+  let bytes = 0
+  for (const item of value instanceof Map ? value : Object.values(value)) bytes += roughBytes(item)
+  return bytes
 }

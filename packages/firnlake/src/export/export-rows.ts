@@ -1,11 +1,11 @@
-import { toRecordBatch, toRowObjects, writeRecords } from '@firnlake/data'
+import { slicesWithin, toRecordBatch, toRowObjects, writeRecords } from '@firnlake/data'
 import type { FileWriter } from '@firnlake/format'
 import { show, throwIfAborted } from '@firnlake/format/internal'
 import { invalidArgument } from '../arguments.js'
 import type { Rows } from '../sql/result.js'
 import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from './options.js'
 import { writeText, writeWhole } from './outputs.js'
-import { csvRenderer, jsonRenderer } from './render.js'
+import { CHUNK_BYTES, csvRenderer, jsonRenderer, renderChunk } from './render.js'
 
 /** Writes rows to the destination that it was made for. */
 export type Exporter = (rows: Rows) => Promise<ExportResult>
@@ -67,11 +67,13 @@ async function writeLines(
   async function* text(): AsyncGenerator<string> {
     yield render([])
     for await (const batch of batches) {
-      throwIfAborted(signal)
-      const objects = toRowObjects(batch, fields, 'string')
-      rows += objects.length
-      hasEmptyRow ||= objects.some((row) => names.every((name) => row[name] === null))
-      yield render(objects)
+      for (const slice of slicesWithin(batch, CHUNK_BYTES)) {
+        throwIfAborted(signal)
+        const objects = toRowObjects(slice, fields, 'string')
+        rows += objects.length
+        hasEmptyRow ||= objects.some((row) => names.every((name) => row[name] === null))
+        yield renderChunk(render, objects)
+      }
     }
   }
   await writeText(text(), out, gzip)

@@ -1,3 +1,4 @@
+import { FirnlakeError } from '@firnlake/format'
 import { stringify as toCsv } from 'csv-stringify/sync'
 import { toJsonText, toJsonValue } from '../json-values.js'
 import type { AnyRow } from '../row-types.js'
@@ -14,6 +15,24 @@ export interface CsvStyle {
 
 /** What a spreadsheet would run. A negative number is harmless, and must stay a number. */
 const FORMULA = /^(?!-\d+(\.\d+)?(e[+-]\d+)?$)([\t\r]|\s*[=+\-@＝＋－＠])/
+
+/** Rows are rendered about this many bytes at a time, since a string holds at most 512 MiB. */
+export const CHUNK_BYTES = 8 * 1024 * 1024
+
+/** Renders a chunk, refusing one whose text no string can hold. With chunks of `CHUNK_BYTES`, that takes one huge row. */
+export function renderChunk(render: Renderer, rows: readonly AnyRow[]): string {
+  try {
+    return render(rows)
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException
+    if (code !== 'ERR_STRING_TOO_LONG' && message !== 'Invalid string length') throw cause
+    throw new FirnlakeError(
+      'VALUE_OUT_OF_RANGE',
+      "A row's text is past the limit of 512 MiB. Leave its largest column out, or export to Parquet.",
+      { cause },
+    )
+  }
+}
 
 /** Renders JSON Lines. */
 export function jsonRenderer(): Renderer {

@@ -76,11 +76,14 @@ export class FileEditor {
       const needsOld = !this.#editor.replacesWholeRows || !willCommit
       let done = 0
       for await (const batch of (needsOld ? this.#wholeRows : this.#lineage).readAt(task, positions)) {
-        const old = needsOld ? batch : sideBySide(nullRows(this.#version.schema.fields, batch.length), batch)
-        const edited = this.#editor.edit(old, sliceOf(hits, done, batch.length), needsOld)
-        outcomes.set(edited.outcomes, done)
+        for (const [start, end] of this.#editor.steps(sliceOf(hits, done, batch.length))) {
+          const read = rowsOf(batch, start, end)
+          const old = needsOld ? read : sideBySide(nullRows(this.#version.schema.fields, read.length), read)
+          const edited = this.#editor.edit(old, sliceOf(hits, done + start, read.length), needsOld)
+          outcomes.set(edited.outcomes, done + start)
+          yield* edited.rows
+        }
         done += batch.length
-        yield* edited.rows
       }
     }
     const gone = positions.filter((_, index) => outcomes[index] !== UNCHANGED)
@@ -105,14 +108,20 @@ export class FileEditor {
   /** The file's live rows in their order, each updated or left out as its clause says. */
   async *#rewrite(hits: ProbedFile): AsyncGenerator<Batch> {
     for await (const { batch, position, live } of this.#wholeRows.readInPlace(hits.task)) {
-      const rows = positionsWithin(hits.positions, position, batch.length)
-      const slice = sliceOf(hits, countBefore(hits.positions, position), rows.length)
-      const edited = this.#editor.edit(take(batch, rows), slice, true)
-      this.#count(edited.outcomes)
+      const hitRows = positionsWithin(hits.positions, position, batch.length)
+      const firstHit = countBefore(hits.positions, position)
+      for (const [start, end] of this.#editor.steps(sliceOf(hits, firstHit, hitRows.length))) {
+        // A step takes the rows from its first hit up to the next step's.
+        const [from, to] = [start === 0 ? 0 : hitRows[start]!, hitRows[end] ?? batch.length]
+        const old = rowsOf(batch, from, to)
+        const rows = hitRows.subarray(start, end).map((row) => row - from)
+        const edited = this.#editor.edit(take(old, rows), sliceOf(hits, firstHit + start, rows.length), true)
+        this.#count(edited.outcomes)
 
-      const candidates = edited.rows.length > 0 ? concat([batch, ...edited.rows]) : batch
-      const kept = take(candidates, originsOf(live, rows, edited.outcomes))
-      yield makeBatch(this.#editor.fields, kept.length, kept.children)
+        const candidates = edited.rows.length > 0 ? concat([old, ...edited.rows]) : old
+        const kept = take(candidates, originsOf(live.subarray(from, to), rows, edited.outcomes))
+        yield makeBatch(this.#editor.fields, kept.length, kept.children)
+      }
     }
   }
 
@@ -128,10 +137,8 @@ export class FileEditor {
   /** The deletes that are for this file alone go too, since the new ones include them. */
   #retire(task: FileTask, removesFile: boolean): void {
     this.touched.push(task)
-    this.removed.push(
-      ...task.deletes.filter(({ file }) => onlyDataFile(file) !== undefined),
-      ...(removesFile ? [task] : []),
-    )
+    for (const entry of task.deletes) if (onlyDataFile(entry.file) !== undefined) this.removed.push(entry)
+    if (removesFile) this.removed.push(task)
   }
 }
 
@@ -146,6 +153,10 @@ function originsOf(live: Uint8Array, hitRows: Int32Array, outcomes: Int32Array):
     } else if (outcome !== DELETED) origins[count++] = live.length + outcome
   }
   return origins.subarray(0, count)
+}
+
+function rowsOf(batch: Batch, start: number, end: number): Batch {
+  return end - start === batch.length ? batch : batch.slice(start, end - start)
 }
 
 function sliceOf({ clauses, sourceRows }: Hits, start: number, length: number): Omit<Hits, 'positions'> {

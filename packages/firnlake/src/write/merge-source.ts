@@ -1,6 +1,8 @@
 import {
   adaptInput,
   type Batch,
+  byteSize,
+  ChunkedRows,
   concat,
   coveringPredicate,
   fieldReader,
@@ -14,6 +16,7 @@ import {
   type Rejection,
   RowIndex,
   rejectionFor,
+  STEP_BYTES,
   sideBySide,
   validityOf,
 } from '@firnlake/data'
@@ -56,7 +59,7 @@ export class MergeSource {
   /** The source's other columns, which hold nothing but nulls. */
   readonly untypedNames: readonly string[]
   /** Rows of `ownFields` and `UNTYPED_FIELD`. */
-  readonly rows: Batch
+  readonly rows: ChunkedRows
   /** The table's key columns. */
   readonly keys: readonly Field<PrimitiveType>[]
   /** Holds for every row of the table that a source row could match. */
@@ -100,8 +103,10 @@ export class MergeSource {
     const alike = batches.map((batch) =>
       fieldsOf(batch) === fields ? batch : adaptInput(batch, fields, reject),
     )
+    // Rows are picked fastest from one batch, but joining a large source would hold it twice.
+    const joins = alike.length > 1 && alike.reduce((sum, batch) => sum + byteSize(batch), 0) <= STEP_BYTES
     return new MergeSource(
-      alike.length > 1 ? concat(alike) : (alike[0] ?? nullRows(fields, 0)),
+      joins ? [concat(alike)] : alike.length > 0 ? alike : [nullRows(fields, 0)],
       [...(growing?.nullNames ?? [])].filter((name) => !fields.some((field) => field.name === name)),
       keys,
       given,
@@ -110,25 +115,27 @@ export class MergeSource {
   }
 
   private constructor(
-    batch: Batch,
+    batches: readonly Batch[],
     untypedNames: readonly string[],
     keys: readonly Column[],
     given: ReadonlyMap<string, readonly number[]>,
     reject: Rejection,
   ) {
-    this.length = batch.length
-    this.fields = fieldsOf(batch)
+    this.fields = fieldsOf(batches[0]!)
     this.ownFields = withFreshIds(this.fields, ({ id }) => -2 - id)
     this.untypedNames = untypedNames
-    this.rows = sideBySide(
-      makeBatch(this.ownFields, batch.length, batch.children),
-      nullRows([UNTYPED_FIELD], batch.length),
+    this.rows = new ChunkedRows(
+      batches.map(({ length, children }) =>
+        sideBySide(makeBatch(this.ownFields, length, children), nullRows([UNTYPED_FIELD], length)),
+      ),
     )
+    this.length = this.rows.length
     this.keys = keys.map(({ field }) => field as Field<PrimitiveType>)
     this.#keyNames = keys.map(({ name }) => name)
     this.#given = given
     this.#reject = reject
-    this.#keyRows = keyColumns(batch, this.keys)
+    const keyParts = batches.map((batch) => keyColumns(batch, this.keys))
+    this.#keyRows = keyParts.length > 1 ? concat(keyParts) : keyParts[0]!
     this.#index = new RowIndex(this.#keyRows)
     this.covers = coveringPredicate(this.#keyRows)
   }

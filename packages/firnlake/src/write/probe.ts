@@ -7,6 +7,7 @@ import {
   rowsWhere,
   setRows,
   sideBySide,
+  stepsOver,
   take,
 } from '@firnlake/data'
 import type { Predicate } from '@firnlake/format'
@@ -64,6 +65,8 @@ export class Prober {
   readonly matched: Uint8Array
   readonly #program: RowProgram
   readonly #reader: DataFileReader
+  /** Whether a clause's condition reads a column of the source, whose ids are negative. */
+  readonly #testsSource: boolean
 
   constructor(program: RowProgram, version: WritableVersion) {
     const { source, matchable = ALWAYS, whenNotMatchedBySource = [] } = program
@@ -78,6 +81,7 @@ export class Prober {
       ...referencedIds(matchable),
       ...targetClauses(program).flatMap(({ condition }) => referencedIds(condition)),
     ]
+    this.#testsSource = ids.some((id) => id < 0)
     const output = pruneFields([...version.schema.fields, ...METADATA_COLUMNS], new Set(ids))
     this.#reader = new DataFileReader({
       ...version,
@@ -116,21 +120,15 @@ export class Prober {
 
     const clauses = firstClauses(whenNotMatchedBySource, batch, live)
     for (let row = 0; row < batch.length; row++) if (clauses[row]! >= 0) clauses[row]! += whenMatched.length
-    if (source && matches.length > 0) {
-      const rows = Int32Array.from(matches)
-      const pairs = sideBySide(
-        take(batch, rows),
-        take(
-          source.rows,
-          rows.map((row) => sourceRows[row]!),
-        ),
-      )
-      for (const [index, clause] of firstClauses(
-        whenMatched,
-        pairs,
-        new Uint8Array(rows.length).fill(1),
-      ).entries())
-        clauses[rows[index]!] = clause
+    // A source row can match many rows, and is copied for each.
+    const copied = this.#testsSource ? source?.rows : undefined
+    const bytesOf = (match: number): number => copied?.bytesOf(sourceRows[matches[match]!]!) ?? 0
+    for (const [start, end] of matches.length > 0 ? stepsOver(matches.length, bytesOf) : []) {
+      const rows = Int32Array.from(matches.slice(start, end))
+      const own = take(batch, rows)
+      const pairs = copied ? sideBySide(own, copied.take(rows.map((row) => sourceRows[row]!))) : own
+      const chosen = firstClauses(whenMatched, pairs, new Uint8Array(rows.length).fill(1))
+      for (const [index, clause] of chosen.entries()) clauses[rows[index]!] = clause
     }
     const hits = rowsWhere(batch.length, (row) => clauses[row]! >= 0)
     return {

@@ -2,12 +2,16 @@ import {
   type Assignment,
   assign,
   type Batch,
+  byteSize,
+  type InputRows,
   project,
   type Rejection,
   rejectionFor,
   rowsWhere,
+  STEP_BYTES,
   sameRows,
   sideBySide,
+  stepsOver,
   take,
 } from '@firnlake/data'
 import type { Field } from '@firnlake/format'
@@ -19,6 +23,9 @@ import { firstClauses, type Hits, targetClauses } from './probe.js'
 /** What became of a row that has no new version. */
 export const DELETED = -1
 export const UNCHANGED = -2
+
+/** So many rows go first, to show how large a clause's new rows are: `set` may give each a long text. */
+const TRIAL_ROWS = 16
 
 /** The result of applying clauses to some of the table's rows. */
 export interface Edited {
@@ -38,6 +45,8 @@ export class RowEditor {
   readonly #version: WritableVersion
   readonly #clauses: readonly Clause[]
   readonly #reject: Rejection
+  /** The mean bytes of the rows that a clause's assignments last gave. */
+  readonly #rowBytes = new Map<readonly Assignment[], number>()
 
   constructor(program: RowProgram, version: WritableVersion) {
     const { schema, lineage, tableName } = version
@@ -57,6 +66,13 @@ export class RowEditor {
   /** Whether any of these hits is an update. */
   updates({ clauses }: Hits): boolean {
     return clauses.some((clause) => this.#clauses[clause]!.assignments)
+  }
+
+  /** Cuts hits into the spans to give to `edit`, one after another, so that each span's new rows fit in memory. */
+  steps({ clauses, sourceRows }: Omit<Hits, 'positions'>): Iterable<readonly [start: number, end: number]> {
+    return stepsOver(clauses.length, (hit) =>
+      this.#expectedBytes(this.#clauses[clauses[hit]!]!.assignments, sourceRows[hit]!),
+    )
   }
 
   /** Applies each old row's clause. With `compares`, a row that an update leaves as it was gets no new version. */
@@ -93,28 +109,41 @@ export class RowEditor {
     const { source, whenNotMatched = [] } = this.#program
     if (!source) return
     const { firsts } = source
-    const chosen = firstClauses(
-      whenNotMatched,
-      source.rows,
-      matched.map((_, row) => 1 - matched[firsts[row]!]!),
-    )
+    const unmatched = matched.map((_, row) => 1 - matched[firsts[row]!]!)
+    const chosen = new Int32Array(source.length)
+    for (const { batch, start } of source.rows.chunks)
+      chosen.set(firstClauses(whenNotMatched, batch, unmatched.subarray(start, start + batch.length)), start)
     for (const [index, { assignments = [] }] of whenNotMatched.entries()) {
-      const sourceRows = rowsWhere(source.length, (row) => chosen[row] === index)
-      if (sourceRows.length === 0) continue
-      const rows = { batch: take(source.rows, sourceRows), sourceRows }
-      yield assign(this.fields, assignments, rows, undefined, this.#reject)
+      const all = rowsWhere(source.length, (row) => chosen[row] === index)
+      if (all.length === 0) continue
+      for (const [start, end] of stepsOver(all.length, (at) => this.#expectedBytes(assignments, all[at]!))) {
+        const sourceRows = all.subarray(start, end)
+        yield this.#assign(assignments, { batch: source.rows.take(sourceRows), sourceRows }, undefined)
+      }
     }
+  }
+
+  #expectedBytes(assignments: readonly Assignment[] | undefined, sourceRow: number): number {
+    if (!assignments) return 0
+    const rowBytes = this.#rowBytes.get(assignments) ?? STEP_BYTES / TRIAL_ROWS
+    return Math.max(rowBytes, this.#program.source?.rows.bytesOf(sourceRow) ?? 0)
+  }
+
+  #assign(assignments: readonly Assignment[], rows: InputRows, kept: Batch | undefined): Batch {
+    const assigned = assign(this.fields, assignments, rows, kept, this.#reject)
+    this.#rowBytes.set(assignments, byteSize(assigned) / assigned.length)
+    return assigned
   }
 
   #updated(old: Batch, assignments: readonly Assignment[], sourceRows: Int32Array): Batch {
     const { source } = this.#program
-    const rows = { batch: source ? sideBySide(old, take(source.rows, sourceRows)) : old, sourceRows }
+    const rows = { batch: source ? sideBySide(old, source.rows.take(sourceRows)) : old, sourceRows }
     // A null sequence number is inherited from the commit. The row keeps its id.
     const kept = project(
       old,
       this.fields,
       this.fields.filter(({ id }) => id !== LAST_UPDATED_COLUMN.id),
     )
-    return assign(this.fields, assignments, rows, kept, this.#reject)
+    return this.#assign(assignments, rows, kept)
   }
 }
