@@ -1,10 +1,11 @@
 // What any released version wrote must stay usable. Never write these warehouses again to make a test pass.
 import { execFileSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { describe, expect, test } from 'vitest'
-import { openTable, relocateWarehouse } from '../../src/index.js'
+import { sqliteDriver } from '@firnlake/catalog/internal'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { relocateWarehouse } from '../../src/index.js'
 import { openTestCatalog, tempFolder } from '../support/warehouse.js'
 
 const HERE = fileURLToPath(new URL('.', import.meta.url))
@@ -15,55 +16,81 @@ async function rowsOf(table, at) {
   return rows.map((row) => ({ ...row, big: row.big?.toString() })).sort((a, b) => a.id - b.id)
 }
 
+async function expectVersions(catalog, wanted) {
+  for (const { table, at, rows } of wanted)
+    expect({ table, at, rows: await rowsOf(await catalog.loadTable(table), at) }).toEqual({ table, at, rows })
+}
+
 test('the first release has left a warehouse', () => {
   expect(RELEASES).toContain('0.1.0')
 })
 
 describe.each(RELEASES)('a warehouse of version %s', (release) => {
-  const { home, versions } = JSON.parse(readFileSync(join(HERE, `${release}.json`), 'utf8'))
+  const archive = join(HERE, `${release}.tar.gz`)
+  const { home, versions } = JSON.parse(execFileSync('tar', ['-xzOf', archive, './expected.json']))
   const latest = versions.filter(({ at }) => Object.keys(at).length === 0)
 
-  function unpack() {
-    const folder = tempFolder()
-    execFileSync('tar', ['-xzf', join(HERE, `${release}.tar.gz`), '-C', folder])
+  function unpack(folder = tempFolder()) {
+    execFileSync('tar', ['-xzf', archive, '-C', folder])
     return folder
   }
 
-  async function expectVersions(load, wanted) {
-    for (const { table, at, rows } of wanted)
-      expect({ table, at, rows: await rowsOf(await load(table), at) }).toEqual({ table, at, rows })
+  /** Relocating rewrites the manifests and the index, so only in its own place is the warehouse tried as it was left. */
+  function unpackAtHome() {
+    // Another run of the tests needs the same folder. This lock ends with its process.
+    const lock = new (sqliteDriver())(`${home}.lock`, { timeout: 100_000 }).exec('BEGIN EXCLUSIVE')
+    const clear = () => rmSync(home, { recursive: true, force: true })
+    onTestFinished(() => {
+      clear()
+      lock.close()
+    })
+    clear()
+    mkdirSync(home)
+    return unpack(home)
   }
 
-  test('is read at every version as it is, without its catalog', async () => {
-    const folder = unpack()
-    const load = (table) => {
-      const [namespace, name] = table.split('.')
-      const own = readdirSync(join(folder, namespace)).find((each) => each.startsWith(name))
-      return openTable(join(folder, namespace, own), { relocate: { [home]: folder } })
-    }
-    await expectVersions(load, versions)
-  })
+  async function expectWhole(folder) {
+    const { catalog } = await openTestCatalog(folder, { durable: false })
+    expect(await catalog.listTables()).toEqual(latest.map(({ table }) => table).sort())
+    expect(await catalog.namespaceProperties('other')).toMatchObject({ owner: 'Åse' })
+    await expectVersions(catalog, versions)
+    return catalog
+  }
 
-  test('is relocated, read at every version, written to and maintained', async () => {
-    const folder = unpack()
-    await relocateWarehouse(folder)
-    const { catalog } = await openTestCatalog(folder)
-    const load = (name) => catalog.loadTable(name)
-    expect((await catalog.listTables()).sort()).toEqual(latest.map(({ table }) => table).sort())
-    await expectVersions(load, versions)
-
+  async function expectUsable(catalog) {
+    const changed = []
     for (const { table: name, rows } of latest) {
-      const table = await load(name)
-      await table.append([{ id: 100, day: '2024-03-10' }])
+      const table = await catalog.loadTable(name)
+      expect((await table.verify({ deep: true })).problems).toEqual([])
+      const send = (version) =>
+        table.append([{ id: 100, day: '2024-03-10' }], { txn: { appId: 'loader', version } })
+      expect([(await send(7)).committed, (await send(8)).committed]).toEqual([false, true])
       await table.delete(`id = ${rows[0].id}`)
-      await table.optimize()
-      const after = await rowsOf(table, {})
-      expect(after).toEqual([...rows.slice(1), expect.objectContaining({ id: 100 })])
+      changed.push({ table: name, at: {}, rows: [...rows.slice(1), expect.objectContaining({ id: 100 })] })
+    }
+    await expectVersions(catalog, [...changed, ...versions.filter((version) => !latest.includes(version))])
+
+    // The old history is past its retention, but refs are not, nor is the state that these writes replaced.
+    const beforeWrites = latest.map((version) => ({ ...version, at: { asOf: Date.parse('2025-01-01') } }))
+    for (const { table: name } of latest) {
+      const table = await catalog.loadTable(name)
+      await table.maintain()
       expect((await table.verify({ deep: true })).problems).toEqual([])
     }
-    await expectVersions(
-      load,
-      versions.filter((version) => !latest.includes(version)),
-    )
+    await expectVersions(catalog, [...changed, ...beforeWrites, ...versions.filter(({ at }) => at.ref)])
+  }
+
+  test('is read at every version where it was written, and then written to and maintained', async () => {
+    await expectUsable(await expectWhole(join(unpackAtHome(), 'warehouse')))
+  })
+
+  test('is read at every version in another place', async () => {
+    await expectWhole(join(unpack(), 'warehouse'))
+  })
+
+  test('is restored from the backup that it made', async () => {
+    const folder = join(unpack(), 'backup')
+    await relocateWarehouse(folder)
+    await expectUsable(await expectWhole(folder))
   })
 })
