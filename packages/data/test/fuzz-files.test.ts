@@ -96,8 +96,7 @@ fuzz('a damaged position delete file is read or refused', { cases: 300, codes },
   }
   const lists = ['/a', '/b'].map((path) => [path, Int32Array.of(0, 5, 70_000)])
   const file = await writePositionFile(target, { spec: { fields: [] }, fields: [] }, [], lists)
-  const bytes = readFileSync(file.path)
-  const parts = { ...parquetParts(bytes), bytes }
+  const parts = parquetParts(readFileSync(file.path))
   return async (random) => {
     const damaged = random.pick(Object.values(DAMAGE))(random, parts)
     const positions = [...(await readPositionDeletes(storageOf(damaged), file)).values()].flat()

@@ -154,7 +154,7 @@ test('a worker that meets a damaged file reports it, and the next reads a sound 
     times(3000, (i) => ({ c: `${i}`.repeat(300) })),
     'gzip',
   )
-  await expect(oursOf(Buffer.from(bytes).fill(0xff, 200, 300))).rejects.toMatchObject({
+  await expect(oursOf(parquetParts(bytes).bytes.fill(0xff, 200, 300))).rejects.toMatchObject({
     code: 'CORRUPT_DATA_FILE',
   })
   expect((await oursOf(bytes)).length).toBe(3000)

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { readFileSync, writeFileSync } from 'node:fs'
 import { partitioningOf } from '@firnlake/format'
 import { expect, test } from 'vitest'
 import { newTable, schemaOf } from '../../format/test/support/tables.js'
@@ -69,24 +68,4 @@ test('a footer without a null count does not rule out nulls', () => {
   const mayHaveNull = (statistics) =>
     chunkValueRange({ kind: 'int' }, { name: 'c', type: 1 }, { valueCount: 3, statistics }).mayHaveNull
   expect([undefined, {}, { nullCount: 0 }].map(mayHaveNull)).toEqual([true, true, false])
-})
-
-test('whichever byte of a file is damaged, an error names the file, and later reads work', async () => {
-  const rows = [
-    { id: 1, s: 'abc' },
-    { id: null, s: 'de' },
-  ]
-  const properties = { 'write.parquet.compression-codec': 'uncompressed' }
-  const { file, read } = await writeFiles({ id: 'int', s: 'string' }, rows, { properties })
-  const whole = readFileSync(file.path)
-  const errors = []
-  for (let at = 0; at < whole.length; at++) {
-    writeFileSync(file.path, Buffer.from(whole).fill(whole[at] ^ 0x55, at, at + 1))
-    // Pages have no checksum, so some damage goes unnoticed.
-    await read({ where: 'id > 0 OR id IS NULL' }).catch((error) => errors.push(error))
-  }
-  expect(errors.length).toBeGreaterThan(50)
-  expect(errors.filter((error) => error.details?.file !== file.path)).toEqual([])
-  writeFileSync(file.path, whole)
-  expect((await read()).rows).toEqual(rows)
 })

@@ -17,6 +17,9 @@ export const LIMITS = {
   jsonDepth: 200,
   metadataBytes: 500 * MIB,
   avroBlockBytes: 256 * MIB,
+  /** For what must be in memory all at once: an Arrow batch, or a page of each Parquet column. See `expandsTooFar`. */
+  expandedBytes: 1024 * MIB,
+  expansionRatio: 100,
   /** The width of the catalog's columns, which other engines and PostgreSQL enforce. */
   nameLength: 255,
 } as const
@@ -24,6 +27,11 @@ export const LIMITS = {
 /** A limit in bytes, as messages state it. */
 export function inMebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`
+}
+
+/** Whether a few stored bytes stand for too many. Input that is large as stored may be as large as it is. */
+export function expandsTooFar(storedBytes: number, expandedBytes: number): boolean {
+  return expandedBytes > Math.max(LIMITS.expandedBytes, LIMITS.expansionRatio * storedBytes)
 }
 
 /** Whether zlib stopped because its output passed `maxOutputLength`. */

@@ -213,3 +213,12 @@ describe('a manifest entry', () => {
     await expect(read(type, changes)).rejects.toMatchObject(naming('CORRUPT_MANIFEST', words))
   })
 })
+
+test('the checksum of a Zstandard frame is checked', async () => {
+  // From `printf lake | zstd --check`.
+  const frame = Buffer.from('28b52ffd04582100006c616b65b7afc036', 'hex')
+  const decompress = await blockDecompressor('zstandard', '/f.avro')
+  expect(String(decompress(Buffer.concat([frame, frame])))).toBe('lakelake')
+  frame[frame.indexOf('lake')] ^= 1
+  expect(() => decompress(frame)).toThrow('fails its checksum')
+})

@@ -6,6 +6,7 @@ import { currentSchema, LocalStorage, partitioningOf, readManifest, readManifest
 import { columnMetrics } from '../src/internal.js'
 import { encodeManifestList } from '../src/manifest/manifest-list.js'
 import { atSequenceNumber, encodeManifest } from '../src/manifest/manifest-writer.js'
+import { storageOf } from './support/fuzz.js'
 import { dataFile, newTable, tempFolder } from './support/tables.js'
 
 const ID = 5184430069070270604n
@@ -223,7 +224,7 @@ test('a version 1 snapshot may name its manifests directly', async () => {
 describe.each([
   ['to nothing', () => 0],
   ['inside its header', () => 50],
-  ['at the end of its header', (bytes) => bytes.indexOf(sync) + 16],
+  ['at the end of its header', (bytes) => bytes.indexOf(bytes.subarray(-16)) + 16],
   ['inside a record', (bytes) => bytes.length - 20],
   ['by one byte', (bytes) => bytes.length - 1],
 ])('cut %s', (_, lengthOf) => {
@@ -245,17 +246,30 @@ describe.each([
   })
 })
 
-test("whichever byte of a manifest's records is damaged, an error names the file", async () => {
-  const metrics = { valueCounts: { 1: 3 }, lowerBounds: { 1: Buffer.of(1) } }
-  const { path, read } = await write({ p: 'int' }, [added(dataFile('/f', { partition: [1], metrics }))])
-  const whole = readFileSync(path)
-  const errors = []
-  for (let at = whole.indexOf(sync); at < whole.length; at++) {
-    writeFileSync(path, Buffer.from(whole).fill(0xfe, at, at + 1))
-    await read().catch((error) => errors.push([error.code, error.details?.file]))
+describe('a flipped bit', () => {
+  async function expectEachRefused(path, read, step = 1) {
+    const whole = readFileSync(path)
+    for (let at = 0; at < whole.length; at += step) {
+      const damaged = Buffer.from(whole)
+      damaged[at] ^= 1 << (at % 8)
+      const error = await read(storageOf(damaged)).catch((thrown) => thrown)
+      expect([at, error.code, error.details?.file]).toEqual([at, 'CORRUPT_MANIFEST', path])
+    }
   }
-  expect(errors.length).toBeGreaterThan(32)
-  expect(errors).toEqual(errors.map(() => ['CORRUPT_MANIFEST', path]))
+
+  test.each([
+    ['plain', 1, 1],
+    ['compressed', 4000, 211],
+  ])('is refused anywhere in a %s manifest', async (_, count, step) => {
+    const tuples = Array.from({ length: count }, (_, i) => [`${i}`.padEnd(300, 'x')])
+    const { path, manifest, partitioning } = await write({ p: 'string' }, inPartitions(...tuples))
+    await expectEachRefused(path, (damaged) => readManifest(damaged, manifest, partitioning), step)
+  })
+
+  test('is refused anywhere in a manifest list', async () => {
+    const snapshot = await writeList([(await write({ p: 'int' }, inPartitions([1]))).manifest])
+    await expectEachRefused(snapshot.manifestList, (damaged) => readManifestList(damaged, snapshot))
+  })
 })
 
 test('entries that were read are written back as they were, and each column reads as its maps do', async () => {

@@ -5,7 +5,7 @@ import { datumReader } from '../arrow/datum-reader.js'
 import { type Bounds, type LeafSummary, widenBounds } from './file-metrics.js'
 import type { Chunk, SchemaElement } from './footer.js'
 import { BOUND_LENGTH } from './pages/bounds.js'
-import type { EncodedChunk } from './pages/encode-column.js'
+import type { EncodedChunk } from './pages/store-pages.js'
 
 /** Where a leaf column is, in the table's schema and in the file's. */
 export interface LeafPlace {

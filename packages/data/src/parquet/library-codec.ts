@@ -1,23 +1,37 @@
-import type { ParquetCodec } from '@firnlake/format/internal'
+import { asBuffer, type ParquetCodec } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
-import { chunkRange, decodeFooter } from './footer.js'
+import { type Chunk, Codec, chunkRange, decodeFooter } from './footer.js'
+import { compressionFor } from './pages/compression.js'
 import { MIN_DICTIONARY_ROWS } from './pages/dictionary.js'
-import type { EncodedChunk } from './pages/encode-column.js'
+import { splitPages } from './pages/page-headers.js'
+import { compressPage, type EncodedChunk, storePages } from './pages/store-pages.js'
 import { callLibrary, type LibraryCall } from './wasm-library.js'
 
 // What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets one row
 // group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
 
-/** The chunk of each leaf of a batch. */
+/**
+ * The chunk of each leaf of a batch. The library writes no checksums, so its pages get new headers, and it
+ * compresses them only in a codec that we lack.
+ */
 export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {
   const ipc = toIpc(batch)
-  const options = { codec, rows: batch.length, hasDictionaries: batch.length >= MIN_DICTIONARY_ROWS }
+  const compression = compressionFor(codec)
+  const options = {
+    codec: compression ? 'uncompressed' : codec,
+    rows: batch.length,
+    hasDictionaries: batch.length >= MIN_DICTIONARY_ROWS,
+  } as const
   const file = await callLibrary(writeFile, ipc, options, ipc.length)
-  return decodeFooter(file).rowGroups[0]!.columns.map(({ chunk }) => {
+  const store = async (chunk: Chunk): Promise<EncodedChunk> => {
     const { offset, length } = chunkRange(chunk)
-    return { chunk, pages: [file.subarray(offset, offset + length)] }
-  })
+    const pages = splitPages(file.subarray(offset, offset + length), chunk).map((page) =>
+      compression ? compressPage(page.header, asBuffer(page.body), compression) : page,
+    )
+    return storePages(await Promise.all(pages), { ...chunk, codec: Codec[codec] })
+  }
+  return Promise.all(decodeFooter(file).rowGroups[0]!.columns.map(({ chunk }) => store(chunk)))
 }
 
 const writeFile: LibraryCall<{ codec: ParquetCodec; rows: number; hasDictionaries: boolean }> = (

@@ -1,7 +1,15 @@
 import { type ByteRange, FirnlakeError, type Storage } from '@firnlake/format'
-import { asBuffer, encrypted, LIMITS, messageOf, show } from '@firnlake/format/internal'
+import { asBuffer, encrypted, LIMITS, messageOf, show, throwIfAborted } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
-import { type DecodeOptions, decodedFields, decodeRowGroup } from './decode-row-group.js'
+import { stepOf } from '../steps.js'
+import {
+  type ChunkChecksums,
+  checksumsByChunk,
+  maxSealBytes,
+  readSeal,
+  requireSoundChunk,
+} from './checksums.js'
+import { type DecodeOptions, decodedFields, decodeRowGroup, type StoredChunks } from './decode-row-group.js'
 import {
   type Chunk,
   Codec,
@@ -15,10 +23,13 @@ import {
   type SchemaElement,
   TRAILER_BYTES,
 } from './footer.js'
+import { decodePageHeader } from './pages/page-headers.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */
 const TAIL_BYTES = 64 * 1024
+/** Enough for a page's header, with the bounds that writers put there. */
+const PAGE_HEADER_BYTES = 16 * 1024
 
 /** The error for a data or delete file that cannot be read. */
 export function damagedFile(file: string, cause: unknown): FirnlakeError {
@@ -35,7 +46,7 @@ export interface RowGroupRequest extends DecodeOptions {
   readonly columns: readonly SchemaNode[]
 }
 
-/** A Parquet file, read by ranges: its footer, and then only the chunks that are asked for. */
+/** A Parquet file, read by ranges: its footer, and then only the chunks that are asked for. Both are checked as they are read. */
 export class ParquetFile {
   readonly path: string
   readonly size: number
@@ -44,6 +55,7 @@ export class ParquetFile {
   readonly columns: readonly SchemaNode[]
   readonly #storage: Storage
   readonly #tail: Uint8Array
+  readonly #checksums: ChunkChecksums | undefined
 
   /** The size comes from storage, since manifests have been known to record a wrong one. */
   static async open(storage: Storage, path: string): Promise<ParquetFile> {
@@ -59,7 +71,8 @@ export class ParquetFile {
         throw new Error('it is cut short, or not Parquet')
       const needed = footerLength(tail) + TRAILER_BYTES
       if (needed > size) throw new Error('its footer is longer than the file')
-      if (needed > tail.length) tail = await readTail(needed)
+      const withSeal = Math.min(size, needed + maxSealBytes(needed))
+      if (withSeal > tail.length) tail = await readTail(withSeal)
       return new ParquetFile(storage, path, size, tail)
     } catch (error) {
       throw damagedFile(path, error)
@@ -71,6 +84,7 @@ export class ParquetFile {
     this.#tail = tail
     this.path = path
     this.size = size
+    const seal = readSeal(tail)
     this.footer = decodeFooter(tail)
     if (this.footer.encryption) throw encrypted(path)
     this.columns = schemaTree(this.footer.schema)
@@ -78,6 +92,7 @@ export class ParquetFile {
     const isWhole = ({ columns, rowCount }: RowGroup): boolean =>
       rowCount >= 0 && columns.length === leafCount && columns.every(({ chunk }) => chunk)
     if (!this.footer.rowGroups.every(isWhole)) throw new Error('a row group does not match its schema')
+    this.#checksums = seal && checksumsByChunk(seal, this.footer)
   }
 
   get rowCount(): number {
@@ -92,9 +107,38 @@ export class ParquetFile {
   /** The chosen columns of a row group, of which there must be one, as structs of up to 65,536 rows. */
   async readRowGroup(group: RowGroup, request: RowGroupRequest): Promise<arrow.Data<arrow.Struct>[]> {
     if (group.rowCount === 0) return []
+    const columns = await this.#readChunks(group, request.columns)
+    return this.#decoding(request.columns, () => decodeRowGroup(columns, group.rowCount, request))
+  }
+
+  /** Raises an error if any of these columns fails a checksum, without decoding them. */
+  async checkColumns(columns: readonly SchemaNode[], signal?: AbortSignal): Promise<void> {
+    const groups = this.footer.rowGroups.filter(({ rowCount }) => rowCount > 0)
+    const first = columns[0] && groups[0]?.columns[columns[0].firstLeaf]?.chunk
+    if (!first || !(this.#checksums || (await this.#mayHavePageChecksums(first)))) return
+    for (const group of groups) {
+      throwIfAborted(signal)
+      await this.#readChunks(group, columns)
+    }
+  }
+
+  /** A writer gives checksums to all of a file's pages or to none, so the first page speaks for the rest. */
+  async #mayHavePageChecksums(chunk: Chunk): Promise<boolean> {
+    const { offset, length } = chunkRange(chunk)
+    const start = await this.#read({ offset, length: Math.min(length, PAGE_HEADER_BYTES) })
+    try {
+      return decodePageHeader(start, 0).header.crc !== undefined
+    } catch {
+      // The header is longer, or damaged. Reading the whole chunk tells which.
+      return true
+    }
+  }
+
+  /** The bytes of some columns in a row group, once they have passed their checksums. */
+  async #readChunks(group: RowGroup, nodes: readonly SchemaNode[]): Promise<StoredChunks[]> {
     const chunksOf = ({ firstLeaf, leafCount }: SchemaNode): Chunk[] =>
       group.columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk)
-    const chunks = request.columns.flatMap(chunksOf)
+    const chunks = nodes.flatMap(chunksOf)
     if (chunks.some(({ codec }) => codec === Codec.lzo)) {
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',
@@ -105,12 +149,19 @@ export class ParquetFile {
     if (chunks.reduce((sum, { compressedSize }) => sum + compressedSize, 0) > this.size)
       throw damagedFile(this.path, 'its columns are longer than the file')
     const bytes = await this.#readAll(chunks.map(chunkRange))
+    try {
+      for (const [index, chunk] of chunks.entries())
+        await stepOf(chunk.valueCount, () =>
+          requireSoundChunk(bytes[index]!, chunk, this.#checksums?.get(chunk)),
+        )
+    } catch (error) {
+      throw damagedFile(this.path, error)
+    }
     let next = 0
-    const columns = request.columns.map((node) => ({
+    return nodes.map((node) => ({
       node,
       leaves: chunksOf(node).map((chunk) => ({ chunk, bytes: bytes[next++]! })),
     }))
-    return this.#decoding(request.columns, () => decodeRowGroup(columns, group.rowCount, request))
   }
 
   async #decoding<Result>(columns: readonly SchemaNode[], decode: () => Promise<Result>): Promise<Result> {

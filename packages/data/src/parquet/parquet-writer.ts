@@ -2,6 +2,7 @@ import { type ContentFile, type Field, type FileWriter, FirnlakeError } from '@f
 import {
   childrenOf,
   columnsById,
+  crc32Of,
   messageOf,
   requireSchemaDepth,
   settings,
@@ -10,12 +11,14 @@ import {
 import type { Batch } from '../arrow/column.js'
 import { project } from '../arrow/kernels.js'
 import { concatInSteps, stepOf } from '../steps.js'
+import { encodeSeal } from './checksums.js'
 import { fileMetrics } from './file-metrics.js'
 import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './footer.js'
 import { LeafRecorder } from './leaf-recorder.js'
 import { encodeWithLibrary } from './library-codec.js'
 import { compressionFor } from './pages/compression.js'
-import { type EncodedChunk, encodeColumn } from './pages/encode-column.js'
+import { encodeColumn } from './pages/encode-column.js'
+import type { EncodedChunk } from './pages/store-pages.js'
 import { type ColumnNaming, leafPaths, parquetSchema, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 // Pages are kept back until there are this many bytes, so that a small file is written with one call.
@@ -39,6 +42,7 @@ export class ParquetWriter {
   readonly #nested: readonly Field[]
   readonly #leaves: readonly LeafRecorder[]
   readonly #rowGroups: RowGroup[] = []
+  readonly #chunkChecksums: number[] = []
   #unwritten: Uint8Array[] = [MAGIC]
   size: number = MAGIC.length
 
@@ -86,6 +90,7 @@ export class ParquetWriter {
     const group = placeRowGroup(chunks, batch.length, this.size)
     this.#rowGroups.push(group)
     this.size += group.compressedSize!
+    for (const { pages } of encoded) this.#chunkChecksums.push(crc32Of(pages))
 
     this.#unwritten = this.#unwritten.concat(encoded.flatMap(({ pages }) => pages))
     if (totalLength(this.#unwritten) >= WRITE_FROM_BYTES) await this.#write()
@@ -102,8 +107,9 @@ export class ParquetWriter {
       createdBy: CREATED_BY,
       columnOrders: this.#leaves.map(() => ({ byType: {} })),
     })
-    this.size += totalLength(footer)
-    this.#unwritten.push(...footer)
+    const ending = [encodeSeal(this.#chunkChecksums, footer), ...footer]
+    this.size += totalLength(ending)
+    this.#unwritten.push(...ending)
     await this.#write()
     await this.#out.close()
     const leaves = this.#leaves.map((leaf) => leaf.summary())

@@ -82,6 +82,8 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
     }
   }
 
+  await parquet.checkColumns(parquet.columns, table.signal)
+
   const described = { path, format: 'parquet', recordCount: parquet.rowCount }
   const nameMapping = hasIds ? undefined : extendNameMapping([], held)
   const file: ContentFile = {

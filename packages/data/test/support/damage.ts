@@ -3,7 +3,8 @@ import { crc32 } from 'node:zlib'
 import { bindFilter } from '@firnlake/format'
 import { storageOf } from '../../../format/test/support/fuzz.js'
 import { DataFileReader, toRowObjects } from '../../src/index.js'
-import { decodeFooter, encodeFooter, footerLength } from '../../src/parquet/footer.js'
+import { chunkRange, decodeFooter, encodeFooter, MAGIC, placeRowGroup } from '../../src/parquet/footer.js'
+import { encodePageHeader, splitPages } from '../../src/parquet/pages/page-headers.js'
 import { writeFiles } from './files.js'
 
 /** Reads bytes as a data file of a table. */
@@ -16,12 +17,34 @@ export async function readAs(schema, file, bytes, where) {
   return rows
 }
 
-/** A Parquet file's pages and footer, and `join`, which makes a file of them with either replaced. */
+/**
+ * A Parquet file's pages and footer, and `join`, which makes a file of them with either replaced. The seal and
+ * the pages' checksums are left out, as most writers leave them, so that damage reaches the decoders.
+ */
 export function parquetParts(bytes) {
-  const parts = { pages: bytes.subarray(0, -8 - footerLength(bytes)), footer: decodeFooter(bytes) }
+  const footer = decodeFooter(bytes)
+  let pages = Buffer.from(MAGIC)
+  const withoutChecksums = ({ chunk }) => {
+    const { offset, length } = chunkRange(chunk)
+    const stored = splitPages(bytes.subarray(offset, offset + length), chunk).map(({ header, body }) =>
+      Buffer.concat([encodePageHeader({ ...header, crc: undefined }), body]),
+    )
+    const compressedSize = Buffer.concat(stored).length
+    pages = Buffer.concat([pages, ...stored])
+    return {
+      ...chunk,
+      compressedSize,
+      dataPageOffset: offset + (chunk.dictionaryPageOffset ? stored[0].length : 0),
+    }
+  }
+  footer.rowGroups = footer.rowGroups.map(({ columns, rowCount }) => {
+    const start = pages.length
+    return placeRowGroup(columns.map(withoutChecksums), rowCount, start)
+  })
+  const parts = { pages, footer }
   const join = ({ pages = parts.pages, footer = parts.footer }) =>
     Buffer.concat([pages, ...encodeFooter(footer)])
-  return { ...parts, join }
+  return { ...parts, join, bytes: join({}) }
 }
 
 /** Writes rows as one Parquet file, and takes it apart. */
@@ -29,8 +52,10 @@ export async function parquetOf(columns, rows, codec = 'uncompressed') {
   const { file, schema } = await writeFiles(columns, rows, {
     properties: { 'write.parquet.compression-codec': codec },
   })
-  const bytes = readFileSync(file.path)
-  return { ...parquetParts(bytes), bytes, read: (changed, where) => readAs(schema, file, changed, where) }
+  return {
+    ...parquetParts(readFileSync(file.path)),
+    read: (changed, where) => readAs(schema, file, changed, where),
+  }
 }
 
 /** A deletion vector's blob with the right length and checksum, so that its bitmap is reached. */

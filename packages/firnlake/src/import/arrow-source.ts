@@ -3,9 +3,8 @@ import { schemaFromArrow } from '@firnlake/data'
 import { type Field, FirnlakeError } from '@firnlake/format'
 import { hasZone, messageOf, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
-import { decompress as unzstd } from 'fzstd'
-import lz4 from 'lz4js'
 import { readParquet } from '../read-parquet.js'
+import { ExpandsTooFar, registerCodecs } from './arrow-codecs.js'
 import { findField } from './columns.js'
 import type { InputFile, OnRead } from './input-file.js'
 import { type ReadOptions, WrongUsage } from './options.js'
@@ -75,7 +74,7 @@ async function parquetBatches({ path, size }: InputFile): Promise<Batches> {
 }
 
 async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<Batches> {
-  registerCodecs()
+  await registerCodecs()
   async function* read(onRead: OnRead): AsyncGenerator<arrow.RecordBatch> {
     const handle = await open(path)
     let bytes = 0
@@ -86,6 +85,7 @@ async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<
         onRead(Math.min(size, bytes))
       }
     } catch (error) {
+      if (error instanceof ExpandsTooFar) throw errorAt('UNSUPPORTED_FEATURE', { file }, error.message)
       throw errorAt(
         'CORRUPT_DATA_FILE',
         { file },
@@ -136,18 +136,6 @@ async function requireOneWholeStream(file: string, path: string): Promise<void> 
   } finally {
     await handle.close()
   }
-}
-
-/** pandas and R compress Arrow files by default. The registry is the whole process's, so a codec that is there stays. */
-function registerCodecs(): void {
-  const { compressionRegistry, CompressionType } = arrow
-  // Each result is copied, since a view might not be aligned for its column's type.
-  for (const [type, decompress] of [
-    [CompressionType.LZ4_FRAME, lz4.decompress],
-    [CompressionType.ZSTD, unzstd],
-  ] as const)
-    if (!compressionRegistry.get(type))
-      compressionRegistry.set(type, { decode: (bytes) => new Uint8Array(decompress(bytes)) })
 }
 
 /** The columns that the table has, under its names for them. */

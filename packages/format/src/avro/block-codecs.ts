@@ -3,7 +3,7 @@ import { crc32, inflateRaw, inflateRawSync } from 'node:zlib'
 import { asBuffer } from '../bytes.js'
 import { FirnlakeError, show } from '../errors.js'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
-import { decompressFrames } from './zstandard.js'
+import { loadZstandard } from './zstandard.js'
 
 /** Gives `undefined` for a block that it stopped reading because it is too large. */
 type Decompressor = (block: Buffer) => Buffer | undefined
@@ -66,8 +66,8 @@ async function decompressorOf(codec: string, file: string): Promise<Decompressor
       }
     }
     case 'zstandard': {
-      const library = await import('fzstd')
-      return (block) => decompressFrames(library, block, LIMITS.avroBlockBytes)
+      const decompress = await loadZstandard()
+      return (block) => decompress(block, LIMITS.avroBlockBytes)
     }
     default:
       throw new FirnlakeError(

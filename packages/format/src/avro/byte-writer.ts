@@ -10,6 +10,11 @@ export class ByteWriter {
     this.#bytes = Buffer.allocUnsafe(expectedBytes)
   }
 
+  /** How many bytes `take` would give. */
+  get length(): number {
+    return this.#length - this.#start
+  }
+
   /** An int or a long. */
   number(value: number): void {
     if (!Number.isSafeInteger(value)) throw new TypeError(`${value} is not a whole number that Avro can hold`)

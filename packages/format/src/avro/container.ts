@@ -5,10 +5,10 @@ import { asBuffer, startsWithBytes, totalLength } from '../bytes.js'
 import { blockDecompressor, decompressOnPool } from './block-codecs.js'
 import { boundedType } from './bounded-types.js'
 import { ByteWriter } from './byte-writer.js'
+import { isSealed, requireSealedContent, SYNC_BYTES, sealMarkers } from './sync-marker.js'
 
 // The framing is done here because avsc's own would drop the field ids from the header's schema.
 const MAGIC = Buffer.from('Obj\x01', 'latin1')
-const SYNC_BYTES = 16
 const BLOCK_BYTES = 1 << 20
 // Below this, compressing costs a commit more time than writing the bytes does.
 const COMPRESS_FROM_BYTES = 64 * 1024
@@ -44,17 +44,19 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
   const [header, headerEnd] = decodeAt<Record<string, Buffer | undefined>>(HEADER, bytes, MAGIC.length)
   const sync = bytes.subarray(headerEnd, headerEnd + SYNC_BYTES)
   if (sync.length < SYNC_BYTES) throw new Error('it ends inside its header')
+  if (isSealed(sync))
+    requireSealedContent(bytes, [headerEnd, ...Array.from(storedBlocks(), ({ end }) => end)])
   const codec = String(header['avro.codec'] ?? 'null')
   const decompress = await blockDecompressor(codec, file)
 
-  function* storedBlocks(): Generator<AvroBlock> {
+  function* storedBlocks(): Generator<AvroBlock & { readonly end: number }> {
     for (let position = headerEnd + SYNC_BYTES; position < bytes.length; ) {
       const [count, sizeAt] = decodeAt<number>(LONG, bytes, position)
       const [size, start] = decodeAt<number>(LONG, bytes, sizeAt)
       position = start + size + SYNC_BYTES
       if (size < 0 || !bytes.subarray(start + size, position).equals(sync))
         throw new Error('a block is cut short')
-      yield { count, bytes: bytes.subarray(start, start + size) }
+      yield { count, bytes: bytes.subarray(start, start + size), end: start + size }
     }
   }
 
@@ -101,7 +103,7 @@ export interface AvroContent {
   readonly metadata: Readonly<Record<string, string>>
   /** Each record, already encoded. */
   readonly records: readonly Uint8Array[]
-  /** 16 random bytes that separate the blocks. */
+  /** 16 random bytes, from which the marker between the blocks is made. */
   readonly sync: Uint8Array
 }
 
@@ -122,6 +124,7 @@ export async function encodeAvroFile({ schema, metadata, records, sync }: AvroCo
     out.string(text)
   }
   out.number(0)
+  const markers = [out.length]
   out.encoded(sync)
 
   for (let start = 0, end = 0; start < records.length; start = end) {
@@ -135,7 +138,10 @@ export async function encodeAvroFile({ schema, metadata, records, sync }: AvroCo
       out.number(length)
       for (const record of block) out.encoded(record)
     }
+    markers.push(out.length)
     out.encoded(sync)
   }
-  return out.take()
+  const bytes = out.take()
+  sealMarkers(bytes, markers)
+  return bytes
 }

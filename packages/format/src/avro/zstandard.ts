@@ -1,7 +1,8 @@
+import type * as Xxhash from '@node-rs/xxhash'
 import type * as Fzstd from 'fzstd'
 
-// The library allocates whatever a frame's header claims and has no limit of its own, so the headers
-// are read here first. Their layout is that of RFC 8878.
+// The library allocates whatever a frame's header claims, has no limit of its own and ignores checksums, so the
+// headers are read here first. Their layout is that of RFC 8878.
 
 const FRAME_MAGIC = 0xfd2fb528
 const SKIPPABLE_MAGIC = 0x184d2a5
@@ -19,11 +20,21 @@ interface Frame {
   readonly capacity: number
   readonly blockCount: number
   readonly hasWindow: boolean
+  /** The low half of its content's XXH64, if it has that. */
+  readonly checksum: number | undefined
 }
 
 /** The content of Zstandard frames, or `undefined` as soon as it is known to pass `maxBytes`. */
-export function decompressFrames(
-  library: typeof Fzstd,
+type FrameDecompressor = (source: Buffer, maxBytes: number) => Buffer | undefined
+
+/** Loads a decompressor that has a limit, and that checks the frames' checksums. */
+export async function loadZstandard(): Promise<FrameDecompressor> {
+  const [library, { Xxh64 }] = await Promise.all([import('fzstd'), import('@node-rs/xxhash')])
+  return (source, maxBytes) => decompressFrames({ library, Xxh64 }, source, maxBytes)
+}
+
+function decompressFrames(
+  { library, Xxh64 }: { library: typeof Fzstd; Xxh64: typeof Xxhash.Xxh64 },
   source: Buffer,
   maxBytes: number,
 ): Buffer | undefined {
@@ -39,6 +50,7 @@ export function decompressFrames(
     for (const frame of framesOf(source)) {
       if (frame.declared > frame.capacity) throw new Error('a block holds less than it claims')
       if (size + frame.declared > maxBytes) return undefined
+      const firstPiece = pieces.length
       if (frame.declared > 0) keep(library.decompress(frame.bytes))
       else if (frame.hasWindow) {
         const [bytes, window] = withFittingWindow(frame)
@@ -46,6 +58,10 @@ export function decompressFrames(
         if (moved > MAX_MOVED_BYTES) throw new Error('a block has too large a Zstandard window to be read')
         new library.Decompress(keep).push(bytes, true)
       }
+      if (frame.checksum === undefined) continue
+      const hash = pieces.slice(firstPiece).reduce((state, piece) => state.update(piece), new Xxh64())
+      if (Number(BigInt.asUintN(32, hash.digest())) !== frame.checksum)
+        throw new Error('a block fails its checksum')
     }
   } catch (error) {
     if (size > maxBytes) return undefined
@@ -96,8 +112,8 @@ function* framesOf(source: Buffer): Generator<Frame> {
       capacity += kind === COMPRESSED_BLOCK ? FULL_BLOCK_BYTES : length
       at += 3 + (kind === RUN_BLOCK ? 1 : length)
     }
-    // A checksum may follow.
+    const checksum = flags & 4 ? source.readUInt32LE(at) : undefined
     at += flags & 4
-    yield { bytes: source.subarray(start, at), declared, capacity, blockCount, hasWindow }
+    yield { bytes: source.subarray(start, at), declared, capacity, blockCount, hasWindow, checksum }
   }
 }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { type ParquetCodec, zstandardCapacity } from '@firnlake/format/internal'
+import type * as Xxhash from '@node-rs/xxhash'
 import type * as Zstd from '@toondepauw/node-zstd'
 import type * as Snappy from 'snappy'
 import { Codec } from '../footer.js'
@@ -39,9 +40,13 @@ const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
   [Codec.zstd]() {
     const { Encoder, Decoder }: typeof Zstd = require('@toondepauw/node-zstd')
     const [encoder, decoder] = [new Encoder(ZSTD_LEVEL), new Decoder()]
+    const { xxh64 }: typeof Xxhash = require('@node-rs/xxhash')
     return {
-      compress: (page) =>
-        page.length < POOL_BYTES.compress ? encoder.encodeSync(page) : encoder.encode(page),
+      async compress(page) {
+        const frame = page.length < POOL_BYTES.compress ? encoder.encodeSync(page) : encoder.encode(page)
+        const hash = xxh64(page)
+        return withContentChecksum(await frame, hash)
+      },
       decompress(page, size) {
         // This decoder has no limit of its own.
         if (zstandardCapacity(page) > Math.max(HARMLESS_BYTES, 16 * size)) throw new Declined()
@@ -67,6 +72,18 @@ function tryLoading(codec: number): Compression | undefined {
   } catch {
     return undefined
   }
+}
+
+/**
+ * Every Zstandard decoder checks a frame's checksum, while most engines ignore a page's. The encoder has no
+ * setting for it: it is a flag in the frame's header, and the low half of the content's XXH64 (RFC 8878, 3.1.1).
+ */
+function withContentChecksum(frame: Buffer, hash: bigint): Buffer {
+  const checked = Buffer.allocUnsafe(frame.length + 4)
+  checked.set(frame)
+  checked[4]! |= 0b100
+  checked.writeUInt32LE(Number(BigInt.asUintN(32, hash)), frame.length)
+  return checked
 }
 
 /** Snappy starts with the length of its content, as a varint. */

@@ -2,25 +2,18 @@ import * as arrow from 'apache-arrow'
 import { BATCH_ROWS, byteSize, type RowTest, validityOf } from '../../arrow/column.js'
 import { rowsWhere, take } from '../../arrow/kernels.js'
 import { storedRows } from '../../arrow/stored-rows.js'
-import { type Chunk, MAGIC, Repetition, type SchemaElement } from '../footer.js'
+import { Repetition, type SchemaElement } from '../footer.js'
 import { chunkBounds } from './bounds.js'
 import type { Compression } from './compression.js'
 import { type Dictionary, findDictionary } from './dictionary.js'
-import { Encoding, encodePageHeader, type PageHeader, PageType } from './page-headers.js'
+import { Encoding, type Page, PageType } from './page-headers.js'
 import { encodePlain } from './plain.js'
 import { encodeRepeats, encodeRuns } from './runs.js'
+import { compressPage, type EncodedChunk, storePages } from './store-pages.js'
 import { narrowDecimals } from './stored-types.js'
 
 const MAX_PAGE_BYTES = 2 * 2 ** 20
 const NO_BYTES = new Uint8Array(0)
-
-/** A leaf column's pages for one row group, and their description. Its offsets count only from each other. */
-export interface EncodedChunk {
-  readonly pages: readonly Uint8Array[]
-  readonly chunk: Omit<Chunk, 'path'>
-}
-
-type PageKind = Omit<PageHeader, 'size' | 'compressedSize'>
 
 /** Encodes a column that is not nested. */
 export async function encodeColumn(
@@ -39,14 +32,14 @@ export async function encodeColumn(
   const dictionary = findDictionary(values)
   const encoding = dictionary ? Encoding.dictionary : Encoding.plain
 
-  const sealing: Promise<SealedPage>[] = []
+  const compressing: Promise<Page>[] = []
   if (dictionary) {
     const { entries } = dictionary
     const kind = {
       type: PageType.dictionary,
       dictionary: { count: entries.length, encoding: Encoding.plain },
     }
-    sealing.push(seal(kind, encodePlain(entries, 0, entries.length, NO_BYTES), compression))
+    compressing.push(compressPage(kind, encodePlain(entries, 0, entries.length, NO_BYTES), compression))
   }
   const pageRows = dictionary ? BATCH_ROWS : rowsPerPage(byteSize(values) / column.length)
   for (let row = 0, start = 0; row < column.length; row += pageRows) {
@@ -59,7 +52,7 @@ export async function encodeColumn(
       ? encodeIndices(dictionary, start, end, levels)
       : encodePlain(values, start, end, levels)
     const data = { count, encoding, definitionEncoding: Encoding.runs, repetitionEncoding: Encoding.runs }
-    sealing.push(seal({ type: PageType.data, data }, body, compression))
+    compressing.push(compressPage({ type: PageType.data, data }, body, compression))
     start = end
   }
   // This runs while the thread pool compresses.
@@ -68,28 +61,21 @@ export async function encodeColumn(
     ...chunkBounds(dictionary?.entries ?? values, element),
   }
 
-  const sealed = await Promise.all(sealing)
+  const pages = await Promise.all(compressing)
   const dictionaryPages = dictionary
     ? [{ pageType: PageType.dictionary, encoding: Encoding.plain, count: 1 }]
     : []
-  return {
-    pages: sealed.flatMap(({ parts }) => parts),
-    chunk: {
-      type: element.type!,
-      encodings: [Encoding.plain, Encoding.runs, ...(dictionary ? [Encoding.dictionary] : [])],
-      codec: compression.codec,
-      valueCount: column.length,
-      uncompressedSize: sealed.reduce((sum, page) => sum + page.uncompressedSize, 0),
-      compressedSize: sealed.reduce((sum, page) => sum + page.compressedSize, 0),
-      dataPageOffset: MAGIC.length + (dictionary ? sealed[0]!.compressedSize : 0),
-      dictionaryPageOffset: dictionary && MAGIC.length,
-      statistics,
-      encodingStats: [
-        ...dictionaryPages,
-        { pageType: PageType.data, encoding, count: sealed.length - dictionaryPages.length },
-      ],
-    },
-  }
+  return storePages(pages, {
+    type: element.type!,
+    encodings: [Encoding.plain, Encoding.runs, ...(dictionary ? [Encoding.dictionary] : [])],
+    codec: compression.codec,
+    valueCount: column.length,
+    statistics,
+    encodingStats: [
+      ...dictionaryPages,
+      { pageType: PageType.data, encoding, count: pages.length - dictionaryPages.length },
+    ],
+  })
 }
 
 /** A power of two, so that whole pages make up a reader's batch. */
@@ -128,21 +114,4 @@ function encodeIndices(
 ): Buffer {
   const bitWidth = Math.max(1, 32 - Math.clz32(entries.length - 1))
   return Buffer.concat([levels, Uint8Array.of(bitWidth), encodeRuns(indices.subarray(start, end), bitWidth)])
-}
-
-/** A page with its header, which both sizes include. */
-interface SealedPage {
-  readonly parts: readonly Uint8Array[]
-  readonly uncompressedSize: number
-  readonly compressedSize: number
-}
-
-async function seal(kind: PageKind, body: Buffer, compression: Compression): Promise<SealedPage> {
-  const compressed = await compression.compress(body)
-  const header = encodePageHeader({ ...kind, size: body.length, compressedSize: compressed.length })
-  return {
-    parts: [header, compressed],
-    uncompressedSize: header.length + body.length,
-    compressedSize: header.length + compressed.length,
-  }
 }

@@ -14,6 +14,8 @@ export interface PageHeader {
   readonly type: number
   readonly size: number
   readonly compressedSize: number
+  /** The CRC-32 of the page as it is stored, without this header, as a signed number. */
+  readonly crc?: number
   readonly data?: {
     readonly count: number
     readonly encoding: number
@@ -40,6 +42,7 @@ const PAGE_HEADER: StructShape = {
   type: [1, 'i32'],
   size: [2, 'i32'],
   compressedSize: [3, 'i32'],
+  crc: [4, 'i32'],
   data: [
     5,
     {
@@ -73,13 +76,18 @@ export function encodePageHeader(header: PageHeader): Uint8Array {
   return encodeThrift(header, PAGE_HEADER)
 }
 
+/** The header that starts at a position, and where it ends. */
+export function decodePageHeader(bytes: Uint8Array, at: number): { header: PageHeader; end: number } {
+  const { value, end } = decodeThriftAt(bytes, at, PAGE_HEADER)
+  return { header: value as PageHeader, end }
+}
+
 /** A chunk's pages. Throws for one that claims more than it can hold, since a decoder would allocate all of that first. */
 export function splitPages(bytes: Uint8Array, chunk: Chunk): Page[] {
   const pages: Page[] = []
   const greatestRatio = chunk.codec === Codec.brotli ? Infinity : GREATEST_RATIO
   for (let at = 0; at < bytes.length; ) {
-    const { value, end } = decodeThriftAt(bytes, at, PAGE_HEADER)
-    const header = value as PageHeader
+    const { header, end } = decodePageHeader(bytes, at)
     const { size, compressedSize, dictionary } = header
     at = end + compressedSize
     if (!(compressedSize >= 0 && at <= bytes.length)) throw new Error('a page lies outside its column')

@@ -1,0 +1,73 @@
+import * as arrow from 'apache-arrow'
+import { compressFrameSync } from 'lz4-napi'
+import { expect, test } from 'vitest'
+import { zstdBlock, zstdFrame } from '../../../format/test/support/avro-files.js'
+import { importing } from './support.js'
+
+const { LZ4_FRAME, ZSTD } = arrow.CompressionType
+const IDS = Int32Array.from({ length: 40_000 }, (_, row) => row % 1000)
+
+/** An Arrow file whose buffers are what `encode` makes of them. The codec is taken away again, for the import to bring its own. */
+function compressedFile(columns, compressionType, encode) {
+  arrow.compressionRegistry.set(compressionType, { encode: (bytes) => encode(Buffer.from(bytes)) })
+  const bytes = arrow.tableToIPC(arrow.tableFromArrays(columns), 'file', compressionType)
+  arrow.compressionRegistry.set(compressionType, null)
+  return Buffer.from(bytes)
+}
+
+test.each([
+  ['no checksums', {}],
+  ['block checksums', { blockChecksums: true }],
+  ['both kinds of checksum, as polars writes them', { blockChecksums: true, contentChecksum: true }],
+])('LZ4 frames with %s are imported', async (_, options) => {
+  const { load } = await importing()
+  const bytes = compressedFile({ id: IDS }, LZ4_FRAME, (plain) => compressFrameSync(plain, options))
+  const { rows } = await load(bytes, { name: 'in.arrow' })
+  expect(Int32Array.from(rows, ({ id }) => id)).toEqual(IDS)
+})
+
+test.each([
+  ['fails its block checksum', { blockChecksums: true }, (frame) => frame.fill(0xaa, 40, 41)],
+  ['fails its content checksum', { contentChecksum: true }, (frame) => frame.fill(0xaa, 40, 41)],
+  ['has lost its end', {}, (frame) => frame.subarray(0, -4)],
+])('an LZ4 frame that %s is refused', async (_, options, damage) => {
+  const { load } = await importing()
+  const bytes = compressedFile({ id: IDS }, LZ4_FRAME, (plain) =>
+    plain.length > 1000 ? damage(compressFrameSync(plain, options)) : compressFrameSync(plain),
+  )
+  await expect(load(bytes, { name: 'in.arrow' })).rejects.toMatchObject({
+    code: 'CORRUPT_DATA_FILE',
+    message: expect.stringContaining('in.arrow'),
+  })
+})
+
+/** Frames of 2 GiB of zeros, whatever they are given. */
+const FRAMES = {
+  [ZSTD]: () =>
+    zstdFrame(
+      {},
+      Array.from({ length: 2 ** 14 }, (_, index) => zstdBlock(1, 2 ** 17, [0], index === 2 ** 14 - 1)),
+    ),
+  [LZ4_FRAME]() {
+    const frame = compressFrameSync(Buffer.alloc(2 ** 22))
+    return Buffer.concat([
+      frame.subarray(0, 7),
+      ...Array(512).fill(frame.subarray(7, -4)),
+      frame.subarray(-4),
+    ])
+  },
+}
+
+test.each([
+  ['zstd', ZSTD],
+  ['LZ4', LZ4_FRAME],
+])('a batch that %s expands to gigabytes is refused', async (_, type) => {
+  const { load } = await importing()
+  const frame = FRAMES[type]()
+  // The writer keeps a frame only if it is smaller than the buffer.
+  const bytes = compressedFile({ id: new Int32Array(frame.length) }, type, () => frame)
+  await expect(load(bytes, { name: 'in.arrow' })).rejects.toMatchObject({
+    code: 'UNSUPPORTED_FEATURE',
+    message: expect.stringMatching(/in\.arrow: .* limit of 1024 MiB/),
+  })
+})
