@@ -118,6 +118,14 @@ test("another engine's equality deletes come as whole rows", async () => {
   expect(await brief(table.changes({ from }))).toEqual(['-1,10', '-2,20', '+1,0'])
 })
 
+test('an equality delete shows in every file that it reaches, beside earlier ones', async () => {
+  const { table, core } = await tableWith({ schema }, rows(1, 2), rows(3, 4), rows(5))
+  await commitForeign(core, { equality: [{ id: 1 }] })
+  const from = await head(table)
+  await commitForeign(core, { equality: [{ id: 2 }, { id: 3 }, { id: 5 }] })
+  expect((await brief(table.changes({ from }))).sort()).toEqual(['-2,20', '-3,30', '-5,50'])
+})
+
 test('a compaction has no changes, and none of its files is opened', async () => {
   const { table, core, storage } = await tableWith({ schema }, rows(1), rows(2))
   const from = await head(table)

@@ -26,16 +26,18 @@ export async function* changedRows(
   { removed, added, altered }: SnapshotDiff,
   request: ReadRequest,
 ): AsyncGenerator<ChangedBatch> {
-  const keysOnly = new DataFileReader({ ...request, output: [], predicate: ALWAYS })
-  const liveRows = async (task: FileTask): Promise<Uint8Array> => {
+  // A reader pools the equality deletes that it has met, so each of the two snapshots has its own.
+  const keysOnly = (): DataFileReader => new DataFileReader({ ...request, output: [], predicate: ALWAYS })
+  const [ofParent, ofSnapshot] = [keysOnly(), keysOnly()]
+  const liveRows = async (reader: DataFileReader, task: FileTask): Promise<Uint8Array> => {
     const mask = new Uint8Array(task.file.recordCount)
-    for await (const { live, position } of keysOnly.readInPlace(task)) mask.set(live, position)
+    for await (const { live, position } of reader.readInPlace(task)) mask.set(live, position)
     return mask
   }
   const lost: Part[] = removed.map((task) => ({ task }))
   const gained: Part[] = added.map((task) => ({ task }))
   for (const { before, after } of altered) {
-    const [was, is] = [await liveRows(before), await liveRows(after)]
+    const [was, is] = [await liveRows(ofParent, before), await liveRows(ofSnapshot, after)]
     const only = (one: Uint8Array, other: Uint8Array): Int32Array =>
       rowsWhere(one.length, (row) => one[row]! > other[row]!).slice()
     for (const [side, positions] of [
@@ -53,18 +55,17 @@ export async function* changedRows(
     ...referencedIds(request.predicate),
   ])
   const fields = mustPair ? request.schema.fields : pruneFields(request.schema.fields, ids)
-  const reader = new DataFileReader({ ...request, output: fields })
-  const sources = [lost, gained].map(
-    (parts): RowSource =>
-      async function* () {
-        for (const { task, positions } of parts) {
-          if (!positions) yield* reader.read(task)
-          else
-            for await (const batch of reader.readAt(task, positions))
-              yield keepRows(batch, matchingRows(request.predicate, batch))
-        }
-      },
-  )
+  const sources = [lost, gained].map((parts): RowSource => {
+    const reader = new DataFileReader({ ...request, output: fields })
+    return async function* () {
+      for (const { task, positions } of parts) {
+        if (!positions) yield* reader.read(task)
+        else
+          for await (const batch of reader.readAt(task, positions))
+            yield keepRows(batch, matchingRows(request.predicate, batch))
+      }
+    }
+  })
   const bytes = lost.reduce(
     (sum, { task: { file }, positions }) =>
       sum + file.sizeInBytes * (positions ? positions.length / file.recordCount : 1),
