@@ -39,11 +39,9 @@ export async function withTxnVersions(
   const versions = await versionsAt(table, parent)
   for (const [appId, version] of [...versionsIn(summary), ...(await pickedVersions(table, summary))])
     if (version > (versions.get(appId) ?? -1n)) versions.set(appId, version)
-  return Object.assign(
-    {},
-    summary,
-    ...[...versions].map(([appId, version]) => txnSummary({ appId, version })),
-  )
+  const members = { ...summary }
+  for (const [appId, version] of versions) Object.assign(members, txnSummary({ appId, version }))
+  return members
 }
 
 /** The last version that an application committed to a snapshot or its ancestors. */

@@ -1,12 +1,13 @@
 import { show } from '../errors.js'
 import { type PrimitiveType, parsePrimitiveType } from '../schema/types.js'
+import { countCodePoints } from '../values/code-points.js'
 import { datumCoercer, exactInstant, exactNumber } from '../values/coerce.js'
 import { compareDatums, type Datum, datumKey } from '../values/datum.js'
 import { parseExact } from '../values/decimal.js'
 import { addInterval, arithmetic, type Operator } from './arithmetic.js'
 import { convert, storedAs, unify, withAllDigits } from './conversions.js'
 import { argument, FUNCTIONS } from './functions.js'
-import { type LikePattern, matchesLike, parseLike } from './like.js'
+import { type LikePattern, MAX_PATTERN_LENGTH, matchesLike, parseLike } from './like.js'
 import { comparisonHolds } from './predicate.js'
 import {
   BOOLEAN,
@@ -209,8 +210,13 @@ function valueScalar(value: unknown): Scalar {
 /** Reads the pattern of a LIKE. */
 export function likePattern(text: string, escapeNode: SqlNode | undefined): LikePattern {
   const character = escapeNode?.kind === 'value' ? escapeNode.value : undefined
-  if (escapeNode && (typeof character !== 'string' || [...character].length !== 1)) {
+  if (escapeNode && (typeof character !== 'string' || countCodePoints(character) !== 1)) {
     throw invalidSql('ESCAPE takes one character')
+  }
+  if (text.length > MAX_PATTERN_LENGTH) {
+    throw invalidSql(
+      `the pattern is past the limit of ${MAX_PATTERN_LENGTH} characters. Use =, starts_with, ends_with or contains`,
+    )
   }
   const pattern = parseLike(text, character as string | undefined)
   if (pattern) return pattern

@@ -3,7 +3,7 @@ import { type Field, isFloating, type PrimitiveType, type Schema } from '../sche
 import { formatDatum } from '../values/json-value.js'
 import { bindScalar, likePattern } from './bind-scalar.js'
 import { familyOf } from './conversions.js'
-import { type LikePattern, prefixPattern } from './like.js'
+import { type LikePattern, MAX_PATTERN_LENGTH, prefixPattern } from './like.js'
 import { compareWithLiteral, type Literal, memberOfLiterals } from './literals.js'
 import { parseSql } from './parser.js'
 import {
@@ -106,7 +106,9 @@ class Binder {
 
   #call(name: string, args: readonly SqlNode[], truth: boolean): Predicate | undefined {
     if (name === 'starts_with' && args.length === 2)
-      return this.#like(args[0]!, args[1]!, truth, prefixPattern)
+      return this.#like(args[0]!, args[1]!, truth, (prefix) =>
+        prefix.length > MAX_PATTERN_LENGTH ? undefined : prefixPattern(prefix),
+      )
     const field = name === 'isnan' && args.length === 1 ? this.#leaf(args[0]!) : undefined
     if (!field) return undefined
     if (isFloating(field.type)) return { kind: 'compare', field, op: truth ? '=' : '!=', value: Number.NaN }
@@ -117,7 +119,7 @@ class Binder {
     operand: SqlNode,
     pattern: SqlNode,
     truth: boolean,
-    toPattern: (text: string) => LikePattern,
+    toPattern: (text: string) => LikePattern | undefined,
   ): Predicate | undefined {
     const field = this.#leaf(operand)
     const text = field && this.#literal(pattern, field)
@@ -128,7 +130,8 @@ class Binder {
     if (text.kind !== 'value' || typeof text.value !== 'string' || !text.value.isWellFormed()) {
       throw invalidSql("a pattern or prefix must be text, such as 'abc%'")
     }
-    return { kind: truth ? 'like' : 'notLike', field, pattern: toPattern(text.value) }
+    const parsed = toPattern(text.value)
+    return parsed && { kind: truth ? 'like' : 'notLike', field, pattern: parsed }
   }
 
   #leaf(node: SqlNode): Field<PrimitiveType> | undefined {

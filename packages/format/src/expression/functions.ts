@@ -1,6 +1,7 @@
 import { FirnlakeError } from '../errors.js'
 import { LIMITS } from '../limits.js'
 import { isFloating, type PrimitiveType, typeName } from '../schema/types.js'
+import { countCodePoints, skipCodePoints } from '../values/code-points.js'
 import { toUnits } from '../values/coerce.js'
 import { compareDatums, type Datum, wholeDatum } from '../values/datum.js'
 import { type Exact, floorDivide, formatDecimal, rescale } from '../values/decimal.js'
@@ -134,10 +135,10 @@ function clock(type: PrimitiveType): SqlFunction {
 
 /** Positions count characters from 1, or back from the end if they are negative. */
 function substring(text: string, from: bigint, length?: bigint): string {
-  const characters = [...text]
-  const start = from < 0n ? characters.length + Number(from) : Number(from) - 1
-  const end = length === undefined ? characters.length : start + Number(length)
-  return characters.slice(Math.max(0, start), Math.max(0, end)).join('')
+  const first = from < 0n ? countCodePoints(text) + Number(from) : Number(from) - 1
+  const start = skipCodePoints(text, 0, first)
+  if (length === undefined) return text.slice(start)
+  return text.slice(start, skipCodePoints(text, start, Number(length) + Math.min(0, first)))
 }
 
 function requireTextLength(length: number): void {
@@ -148,11 +149,24 @@ function requireTextLength(length: number): void {
   )
 }
 
+/** `split` and `replaceAll` list every match, so a long text goes in blocks of about this many characters. */
+const REPLACE_BLOCK = 65_536
+
 function replace(text: string, from: string, to: string): string {
   if (from === '') return text
-  const parts = text.split(from)
-  requireTextLength(text.length + (parts.length - 1) * (to.length - from.length))
-  return parts.join(to)
+  const span = REPLACE_BLOCK + 2 * from.length
+  let result = ''
+  for (let start = 0; start < text.length; ) {
+    const parts = text.slice(start, start + span).split(from)
+    const rest = parts.at(-1)!
+    // A match may begin in the block's last characters, so the next block starts with those.
+    const carried = start + span < text.length ? Math.min(rest.length, from.length - 1) : 0
+    parts[parts.length - 1] = rest.slice(0, rest.length - carried)
+    requireTextLength(parts.reduce((sum, part) => sum + to.length + part.length, result.length - to.length))
+    result += parts.join(to)
+    start += span - carried
+  }
+  return result
 }
 
 const concat: SqlFunction = {
@@ -193,7 +207,7 @@ export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
     isnan: typed(BOOLEAN, [DOUBLE], Number.isNaN),
 
     concat,
-    length: typed(LONG, [STRING], (text: string) => BigInt([...text].length)),
+    length: typed(LONG, [STRING], (text: string) => BigInt(countCodePoints(text))),
     lower: typed(STRING, [STRING], (text: string) => text.toLowerCase()),
     upper: typed(STRING, [STRING], (text: string) => text.toUpperCase()),
     trim: typed(STRING, [STRING], (text: string) => text.replace(/^ +|(?<! ) +$/g, '')),

@@ -1,5 +1,10 @@
+import { LIMITS } from '../limits.js'
+
 /** A LIKE pattern as code points, with two negative numbers for the wildcards. */
 export type LikePattern = readonly number[]
+
+/** As long as a filter's text may be. A pattern takes many times the memory of its text. */
+export const MAX_PATTERN_LENGTH: number = LIMITS.sqlBytes
 
 const ANY_RUN = -1
 const ANY_ONE = -2

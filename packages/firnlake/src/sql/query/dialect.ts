@@ -98,5 +98,5 @@ function sparkCall(cursor: TokenCursor): Token[] | undefined {
   const isPairs = items.length > 2 || ['string', 'number'].includes(items[0]![0]!.kind)
   if (!isPairs || items.length % 2 !== 0) return undefined
   const entries = items.flatMap((item, index) => [index % 2 === 0 ? ',' : ':', item]).slice(1)
-  return spell(at, name === 'MAP (' ? 'MAP {' : '{', ...entries, '}')
+  return [name === 'MAP (' ? 'MAP {' : '{', ...entries, '}'].flatMap((part) => spell(at, part))
 }
