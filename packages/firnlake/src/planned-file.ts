@@ -2,6 +2,7 @@ import { toRowValue } from '@firnlake/data'
 import type { Partition, Partitioning } from '@firnlake/format'
 import { mapInSteps } from '@firnlake/format/internal'
 import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
+import { distinctDeletes } from '@firnlake/planner/internal'
 import type { TableVersion } from './table-format.js'
 
 /** A data file that a scan has to read. */
@@ -47,7 +48,7 @@ export function explainPlan(
     filesSkipped:
       pruning.filesInSkippedManifests + pruning.filesSkippedByPartition + pruning.filesSkippedByBounds,
     filesToRead: tasks.length,
-    deleteFilesToRead: new Set(tasks.flatMap(({ deletes }) => deletes.map(({ file }) => file.path))).size,
+    deleteFilesToRead: new Set(Array.from(distinctDeletes(tasks), ({ file }) => file.path)).size,
     rowsInFiles: tasks.reduce((sum, { file }) => sum + file.recordCount, 0),
     bytesInFiles: tasks.reduce((sum, { file }) => sum + file.sizeInBytes, 0),
   }
@@ -57,6 +58,13 @@ export function explainPlan(
 export function describeTasks(tasks: readonly FileTask[]): Promise<PlannedFile[]> {
   // Neighbours mostly share their partition.
   let last: { readonly partition: Partition; readonly values: Record<string, unknown> } | undefined
+  // One object for each delete file, however many data files it reaches.
+  const described = new Map(
+    Array.from(distinctDeletes(tasks), (entry) => {
+      const { path, content, recordCount } = entry.file
+      return [entry, { path, content, recordCount }]
+    }),
+  )
   return mapInSteps(tasks, ({ file, partitioning, deletes }) => {
     const { partition } = file
     if (last?.partition !== partition)
@@ -67,7 +75,7 @@ export function describeTasks(tasks: readonly FileTask[]): Promise<PlannedFile[]
       partition: { ...last.values },
       recordCount: file.recordCount,
       sizeInBytes: file.sizeInBytes,
-      deletes: deletes.map(({ file: { path, content, recordCount } }) => ({ path, content, recordCount })),
+      deletes: deletes.map((entry) => described.get(entry)!),
     }
   })
 }

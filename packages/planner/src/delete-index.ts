@@ -58,3 +58,12 @@ function mightName({ referencedDataFile, metrics }: ContentFile, path: Buffer): 
   const [lower, upper] = [metrics.lowerBounds.get(PATH_ID), metrics.upperBounds.get(PATH_ID)]
   return !(lower && Buffer.compare(path, lower) < 0) && !(upper && Buffer.compare(path, upper) > 0)
 }
+
+/** The delete files that reach any of these data files. Listing them file by file can take millions of items. */
+export function distinctDeletes(
+  tasks: readonly { readonly deletes: readonly ManifestEntry[] }[],
+): Set<ManifestEntry> {
+  const distinct = new Set<ManifestEntry>()
+  for (const { deletes } of tasks) for (const entry of deletes) distinct.add(entry)
+  return distinct
+}

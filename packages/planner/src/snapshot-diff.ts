@@ -34,7 +34,8 @@ export async function diffSnapshots(
   for (const after of tasks) {
     const before = unmatched.get(after.file.path)?.shift()
     if (!before) added.push(after)
-    else if (deletesOf(before) !== deletesOf(after)) altered.push({ before, after })
+    else if (before.deletes.length !== after.deletes.length || deletesOf(before) !== deletesOf(after))
+      altered.push({ before, after })
   }
   return { removed: [...unmatched.values()].flat(), added, altered }
 }

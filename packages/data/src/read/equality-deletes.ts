@@ -16,14 +16,18 @@ import { readFile } from './read-file.js'
 export interface DeletedKeys {
   readonly ids: readonly number[]
   readonly latestDelete: Map<string, number>
-  readonly loadedFiles: Set<string>
 }
 
-/** Loads equality deletes for one scan. A row then costs one look-up, however many delete files there are. */
+/**
+ * Loads the equality deletes of one snapshot. A row then costs one look-up, however many delete files there
+ * are. Their keys are pooled, so those of a later snapshot would also delete rows of an earlier one.
+ */
 export class EqualityDeletes {
   readonly #storage: Storage
   readonly #nameMapping: NameMapping | undefined
   readonly #sets = new Map<string, DeletedKeys>()
+  /** A stream's delete files each reach thousands of data files, so finding a loaded one must be quick. */
+  readonly #loaded = new Map<ManifestEntry, DeletedKeys>()
 
   constructor(storage: Storage, nameMapping: NameMapping | undefined) {
     this.#storage = storage
@@ -33,40 +37,41 @@ export class EqualityDeletes {
   /** The sets of keys that hold these delete files. `fields` must include all their columns. */
   async load(deletes: readonly ManifestEntry[], fields: readonly Field[]): Promise<DeletedKeys[]> {
     const sets = new Set<DeletedKeys>()
-    for (const { file, sequenceNumber } of deletes) {
-      const ids = (file.equalityIds ?? []).toSorted((a, b) => a - b)
-      if (ids.length === 0 || !ids.every((id) => columnsById({ fields }).get(id)?.repeated === false)) {
-        throw new FirnlakeError(
-          'CORRUPT_MANIFEST',
-          `The delete file ${file.path} is listed with the columns [${ids}], which the table never had. Roll back to a snapshot that does not use it.`,
-          { file: file.path },
-        )
-      }
-      const scope = tupleKey([ids.join(), file.specId, ...file.partition])
-      const set = this.#sets.get(scope) ?? { ids, latestDelete: new Map(), loadedFiles: new Set() }
-      this.#sets.set(scope, set)
-      sets.add(set)
-
-      const identity = `${sequenceNumber} ${file.path}`
-      if (set.loadedFiles.has(identity)) continue
-      const keyFields = pruneFields(fields, new Set(ids))
-      const request = {
-        storage: this.#storage,
-        file,
-        fields: keyFields,
-        nameMapping: this.#nameMapping,
-        predicate: ALWAYS,
-      }
-      for await (const { batch } of readFile(request)) {
-        const keyAt = keyReader(batch, keyFields, ids)
-        for (let row = 0; row < batch.length; row++) {
-          const key = keyAt(row)
-          set.latestDelete.set(key, Math.max(sequenceNumber, set.latestDelete.get(key) ?? 0))
-        }
-      }
-      set.loadedFiles.add(identity)
-    }
+    for (const entry of deletes) sets.add(this.#loaded.get(entry) ?? (await this.#loadFile(entry, fields)))
     return [...sets]
+  }
+
+  async #loadFile(entry: ManifestEntry, fields: readonly Field[]): Promise<DeletedKeys> {
+    const { file, sequenceNumber } = entry
+    const ids = (file.equalityIds ?? []).toSorted((a, b) => a - b)
+    if (ids.length === 0 || !ids.every((id) => columnsById({ fields }).get(id)?.repeated === false)) {
+      throw new FirnlakeError(
+        'CORRUPT_MANIFEST',
+        `The delete file ${file.path} is listed with the columns [${ids}], which the table never had. Roll back to a snapshot that does not use it.`,
+        { file: file.path },
+      )
+    }
+    const scope = tupleKey([ids.join(), file.specId, ...file.partition])
+    const set = this.#sets.get(scope) ?? { ids, latestDelete: new Map() }
+    this.#sets.set(scope, set)
+
+    const keyFields = pruneFields(fields, new Set(ids))
+    const request = {
+      storage: this.#storage,
+      file,
+      fields: keyFields,
+      nameMapping: this.#nameMapping,
+      predicate: ALWAYS,
+    }
+    for await (const { batch } of readFile(request)) {
+      const keyAt = keyReader(batch, keyFields, ids)
+      for (let row = 0; row < batch.length; row++) {
+        const key = keyAt(row)
+        set.latestDelete.set(key, Math.max(sequenceNumber, set.latestDelete.get(key) ?? 0))
+      }
+    }
+    this.#loaded.set(entry, set)
+    return set
   }
 }
 
