@@ -87,6 +87,15 @@ describe.each(LAYOUTS)('%s', (layout, properties) => {
   })
 })
 
+test.each(LAYOUTS)('of two deletes of one row, only one counts it: %s', async (_, properties) => {
+  const { table, rival, interpose } = await contested(properties)
+  const counts = []
+  const remove = async (from) => counts.push((await from.delete('id = 1')).deletedRows)
+  interpose(() => remove(rival))
+  await remove(table)
+  expect(counts).toEqual([1, 0])
+})
+
 test.each(Object.entries(OPERATIONS))(
   '%s replans after an upgrade, and writes no position delete file to v3',
   async (_, [run, ours]) => {

@@ -73,8 +73,12 @@ export async function changeRows(
     dependency: {
       // What a merge does with a source row depends also on the rows that it left alone.
       files: source && isSerializable ? tasks : files.touched,
+      // Two deletes of one row leave the right rows, but would both count it.
       toleratesDeletes:
-        deletesOnly && files.removed.length === 0 && added.every(({ format }) => format !== 'puffin'),
+        !isSerializable &&
+        deletesOnly &&
+        files.removed.length === 0 &&
+        added.every(({ format }) => format !== 'puffin'),
       isRelevant: isSerializable ? mightHoldMatch(prober.predicate) : undefined,
     },
   }
