@@ -59,6 +59,8 @@ describe('the latest metadata of a folder', () => {
     ['may have the older gzip ending', ['v1.metadata.json', 'v2.metadata.json.gz'], undefined, 2],
     ['may be ahead of the hint', json('v1', 'v2', 'v3'), '1', 3],
     ['is the hinted one, where a later file may have lost its race', json('1-a', '2-b', '3-c'), '2-b', 2],
+    ['is not the hinted one once a catalog has taken over', json('v1', 'v2', '00003-c'), '2', 3],
+    ['is not the hinted one once that is two commits behind', json('1-a', '2-b', '3-c'), '1-a', 3],
     ['may be hinted by number alone', json('00001-a', '00002-b', '00003-c'), '2', 2],
     ['may be hinted by file name', json('1-a', '2-b', '2-c'), '2-c.metadata.json', 3],
     ['is found though the hint is empty', json('v1', 'v2'), '', 2],

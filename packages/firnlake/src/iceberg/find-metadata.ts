@@ -76,7 +76,11 @@ function followHint(candidates: readonly Candidate[], hint: string): Candidate |
   let found = byStem.get(`v${hint}`) ?? byStem.get(METADATA_FILE.exec(hint)?.[1] ?? hint)
   if (!found && sameVersion.length === 1) [found] = sameVersion
   while (found && byStem.has(`v${found.version + 1}`)) found = byStem.get(`v${found.version + 1}`)
-  return found
+  if (!found) return undefined
+  // A catalog that has taken the table over leaves the hint as it was. Its first file may have lost a race, unless
+  // the table had no catalog before.
+  const newestUnsure = found.stem.startsWith('v') ? found.version : found.version + 1
+  return candidates.some(({ version }) => version > newestUnsure) ? undefined : found
 }
 
 /** A file that lost its race looks just like the one that won, and only the catalog can tell them apart. */
