@@ -451,3 +451,22 @@ test("each table's files are reached with what was vended for it, never mixed wi
   generation++
   expect(await reads[0].refresh()).toMatchObject({ 's3.access-key-id': 't-2' })
 })
+
+test('a cherry-pick fails if its snapshot expires under it, and otherwise leaves no tag', async () => {
+  const { host, local, load } = await hosted()
+  await local.createBranch('audit')
+  const picks = []
+  for (const id of [2, 3]) picks.push((await local.append([{ id }], { branch: 'audit' })).snapshotId)
+  await local.dropBranch('audit')
+  await local.append([{ id: 4 }])
+  const table = await load()
+  await table.cherryPick(picks[0])
+  expect((await local.inspect.refs()).map(({ name }) => name)).toEqual(['main'])
+
+  const expire = once(() => local.expireSnapshots({ olderThan: Date.now() + 60_000, force: true }))
+  host.intercept = async (request) => {
+    if (isCommit(request)) await expire()
+  }
+  expect(await codeOf(table.cherryPick(picks[1]))).toBe('SNAPSHOT_NOT_FOUND')
+  expect(await idsOf(local)).toEqual([1, 2, 4])
+})

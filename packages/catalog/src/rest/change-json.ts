@@ -40,8 +40,26 @@ export async function commitToJson(draft: TableDraft): Promise<JsonObject> {
         'snapshot-id': refs.get(ref)?.snapshotId ?? null,
       })),
     ],
-    updates: updatesToJson(draft.updates, draft.metadata),
+    updates: updatesToJson([...(await pinSources(draft)), ...draft.updates], draft.metadata),
   }
+}
+
+/**
+ * A cherry-pick takes the files of a snapshot that may be expiring, and no requirement says that a snapshot exists.
+ * But a server refuses to tag one that does not, so the commit tags it and drops the tag again.
+ */
+async function pinSources({ base, addedSnapshots }: TableDraft): Promise<Update[]> {
+  const updates: Update[] = []
+  for (const { snapshotId, summary } of addedSnapshots) {
+    const source = summary?.['source-snapshot-id'] ?? ''
+    if (!/^-?\d{1,19}$/.test(source) || !(await base.history.snapshot(BigInt(source)))) continue
+    const name = `firnlake-pin-${snapshotId}`
+    updates.push(
+      { action: 'set-snapshot-ref', name, ref: { type: 'tag', snapshotId: BigInt(source) } },
+      { action: 'remove-snapshot-ref', name },
+    )
+  }
+  return updates
 }
 
 /** The commit that ends a staged create. It builds the table from nothing, and then applies the draft. */
