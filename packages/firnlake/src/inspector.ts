@@ -13,7 +13,8 @@ import {
   type SnapshotLogInfo,
 } from './iceberg/inspect.js'
 import { toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
-import type { TableFormat, VersionSelector } from './table-format.js'
+import type { FileListing, TableFormat, VersionSelector } from './table-format.js'
+import { dependOnRows } from './write/depend-on-rows.js'
 
 /** Which snapshot to inspect. */
 export interface InspectOptions extends VersionOptions {
@@ -31,36 +32,47 @@ export class Inspector {
 
   /** Every retained snapshot, oldest first. */
   async snapshots(): Promise<SnapshotInfo[]> {
-    return listSnapshots(await asIceberg(this.#table, 'inspect.snapshots', 'Use history()').load())
+    return listSnapshots(await asIceberg(await this.#read(), 'inspect.snapshots', 'Use history()').load())
   }
 
   /** When each snapshot became current, which is what `asOf` goes by. */
   async history(): Promise<SnapshotLogInfo[]> {
-    return listSnapshotLog(await asIceberg(this.#table, 'inspect.history', 'Use history()').load())
+    return listSnapshotLog(await asIceberg(await this.#read(), 'inspect.history', 'Use history()').load())
   }
 
   /** Tags and branches, by name. */
   async refs(): Promise<RefInfo[]> {
-    return listRefs(await asIceberg(this.#table, 'inspect.refs').load())
+    return listRefs(await asIceberg(await this.#read(), 'inspect.refs').load())
   }
 
   /** The manifests of a snapshot, by default the current one. */
   async manifests(at: InspectOptions = {}): Promise<ManifestInfo[]> {
+    const selector = selectorOf('manifests', at)
     return listManifests(
-      asIceberg(this.#table, 'inspect.manifests', 'Use inspect.files()'),
-      selectorOf('manifests', at),
+      asIceberg(await this.#read(selector), 'inspect.manifests', 'Use inspect.files()'),
+      selector,
     )
   }
 
   /** The data and delete files of a snapshot. */
   async files(at: InspectOptions = {}): Promise<FileInfo[]> {
-    const { schema, entries } = await this.#table.listFiles(selectorOf('files', at), at.signal)
+    const { schema, entries } = await this.#listFiles('files', at)
     return entries.map((entry) => describeFile(entry, schema))
   }
 
   /** The partitions of a snapshot. An unpartitioned table has one, with no fields. */
   async partitions(at: InspectOptions = {}): Promise<PartitionInfo[]> {
-    return describePartitions(await this.#table.listFiles(selectorOf('partitions', at), at.signal))
+    return describePartitions(await this.#listFiles('partitions', at))
+  }
+
+  async #listFiles(call: string, at: InspectOptions): Promise<FileListing> {
+    const selector = selectorOf(call, at)
+    return (await this.#read(selector)).listFiles(selector, at.signal)
+  }
+
+  async #read(selector?: VersionSelector): Promise<TableFormat> {
+    await dependOnRows(this.#table, selector)
+    return this.#table
   }
 }
 

@@ -75,6 +75,7 @@ import type {
 } from './table-format.js'
 import { addFilesWork } from './write/add-files.js'
 import { appendWork } from './write/append.js'
+import { dependOnRows } from './write/depend-on-rows.js'
 import {
   type ChangeOptions,
   type ChangeResult,
@@ -246,6 +247,7 @@ export class Table<out Row extends object = AnyRow> {
   /** Every retained snapshot or version, oldest first, including those that were rolled back. */
   async history(...extra: []): Promise<HistoryEntry[]> {
     checkNoMore('history', extra)
+    await dependOnRows(this.#table)
     return this.#table.history()
   }
 

@@ -120,6 +120,23 @@ describe.each(FORMATS)('%s', (_, properties) => {
     expect(await strays()).toEqual([])
   })
 
+  const countOf = async (items) => {
+    let count = 0
+    for await (const _ of items) count++
+    return count
+  }
+  test.each([
+    ['history', async (table) => (await table.history()).length],
+    ['changes', (table) => countOf(table.changes())],
+    ['inspect.files', async (table) => (await table.inspect.files()).length],
+  ])('what it made of %s is outdated by an append, so it runs again', async (_, measure) => {
+    const { table, rival, interpose } = await contested(properties)
+    const before = await measure(table)
+    interpose(() => rival.append([row(14)]))
+    await table.transaction(async (draft) => draft.append([row(4, await measure(draft))]))
+    expect((await valuesOf(table))[4]).toBe(before + 1)
+  })
+
   test('one that changes nothing writes nothing, whatever lands meanwhile', async () => {
     const { table, rival, storage } = await contested(properties)
     storage.calls.length = 0

@@ -5,6 +5,7 @@ import { invalidArgument, type SnapshotId } from '../arguments.js'
 import type { AnyRow } from '../row-types.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan-options.js'
 import type { CommitRange, TableFormat, WriteResult } from '../table-format.js'
+import { dependOnRows } from '../write/depend-on-rows.js'
 import { changedRows } from './changed-rows.js'
 
 /** Which changes to read. */
@@ -64,6 +65,7 @@ export async function findRange(
     )
   throwIfAborted(signal)
   const range = await source.commitsSince({ from, to, branch })
+  if (to === undefined) await dependOnRows(source, { ref: branch })
   const { schema } = range.end
   for (const name of select ?? []) requireColumn(schema, name)
   const output = selectFields(schema, select)
