@@ -196,12 +196,12 @@ describe('in a transaction', () => {
   })
 })
 
-test('on Delta Lake a restore leaves the version as it is, so the batch stays skipped', async () => {
+test('on Delta Lake a restore takes the version back, so the batch is written again', async () => {
   const { table, start } = await contested(DELTA)
   await table.append([row(4)], batch(1))
   await goBack(table, start)
-  expect((await table.append([row(4)], batch(1))).committed).toBe(false)
-  expect([await table.txnVersion('app'), await valuesOf(table)]).toEqual([1n, onlyB])
+  expect((await table.append([row(4)], batch(1))).committed).toBe(true)
+  expect([await table.txnVersion('app'), await valuesOf(table)]).toEqual([1n, { ...onlyB, 4: 0 }])
 })
 
 test('a version beyond 64 bits suits Iceberg, which keeps it as text, and not Delta Lake', async () => {

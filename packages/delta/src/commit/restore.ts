@@ -7,8 +7,9 @@ import { requireWritable } from '../table/writability.js'
 import { fileDifference } from './file-changes.js'
 import { commitInfo, type DeltaOperation } from './operation.js'
 import { pathsOf, requireUnvacuumed, vacuumedBefore, versionVacuumed } from './retention.js'
+import { restoredTxns } from './txn-versions.js'
 
-/** Brings an earlier version's files and definition back as a new commit, whatever has landed since. */
+/** Brings an earlier version's files, definition and `txn` versions back as a new commit, whatever has landed since. */
 export function restore(
   log: DeltaLog,
   target: DeltaState,
@@ -20,7 +21,8 @@ export function restore(
       requireWritable(log, latest)
       const { adds, removes } = fileDifference(latest, target, true, log.runtime.now())
       const { protocol, metadata } = restoreDefinition(log, latest, target)
-      if (adds.length + removes.length === 0 && !metadata) return undefined
+      const txns = restoredTxns(latest, target, log.runtime.now())
+      if (adds.length + removes.length + txns.length === 0 && !metadata) return undefined
       await requireUnvacuumed(log, target.version, adds)
 
       // A vacuum that has announced itself may be about to delete files that are still there.
@@ -33,7 +35,7 @@ export function restore(
       }
       const metrics = { numRestoredFiles: String(adds.length), numRemovedFiles: String(removes.length) }
       const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics })
-      return actionsOf({ info, protocol, metadata, adds, removes })
+      return actionsOf({ info, protocol, metadata, adds, removes, txns })
     },
   }
 }

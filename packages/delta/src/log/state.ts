@@ -4,6 +4,9 @@ import type { Actions, Add, Domain, FileAction, Metadata, Protocol, Remove, Txn 
 /** A longer chain is folded into the maps, so that a writer that never scans does not hold every commit. */
 const MAX_UNFOLDED_COMMITS = 1000
 
+/** Takes an application's version away. The protocol cannot remove a `txn` action, and Spark answers -1 for none. */
+export const NO_TXN_VERSION = -1n
+
 /** A version's data files. */
 export interface FileSet {
   /** By `filePathKey`, oldest first. */
@@ -88,6 +91,12 @@ export class DeltaState {
     this.#folded = { live, tombstones }
     this.#unfolded = undefined
     return this.#folded
+  }
+
+  /** The last version that an application has committed, unless a restore took them all back. */
+  txnVersion(appId: string): bigint | undefined {
+    const version = this.txns.get(appId)?.version
+    return version === NO_TXN_VERSION ? undefined : version
   }
 
   /** Whether the file is in the table, with the same rows deleted. */

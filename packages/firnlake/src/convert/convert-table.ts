@@ -89,7 +89,9 @@ export async function planConversion(
 
 function hasTxns(source: TableFormat, { properties }: TableDescription): boolean {
   return source instanceof DeltaTable
-    ? [...source.home.pinned!.txns.keys()].some((appId) => appId !== VACUUM_APP_ID)
+    ? [...source.home.pinned!.txns.values()].some(
+        ({ appId, version }) => appId !== VACUUM_APP_ID && version >= 0n,
+      )
     : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
 

@@ -29,6 +29,8 @@ export interface DeltaJournal {
   readonly isolation: Isolation | undefined
   /** The version that it started from. */
   readonly base: DeltaState
+  /** The version whose `txn` versions count. Its own writes do not, so that they can share one, but its restores do. */
+  readonly txnBase: DeltaState
   /** Has the commit run a check on what landed meanwhile. */
   dependOn(check: Check): void
   /** Records that a stream is being used up. */

@@ -177,7 +177,7 @@ export class DeltaTable implements TableFormat {
     const latest = await latestOf(this.home)
     if (journal && journal.isolation !== 'snapshot')
       journal.dependOn(sameTxnVersion(log, journal.base, appId))
-    return (journal?.base ?? latest).txns.get(appId)?.version
+    return (journal?.txnBase ?? latest).txnVersion(appId)
   }
 
   async restore(selector: VersionSelector): Promise<RollbackResult> {

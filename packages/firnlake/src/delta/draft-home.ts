@@ -12,6 +12,7 @@ import {
   fixedActions,
   pathsOf,
   requireAllowed,
+  sameTxnVersion,
   undisturbed,
 } from '@firnlake/delta'
 import { type Isolation, StagedFiles } from '@firnlake/format'
@@ -29,6 +30,7 @@ export class DraftHome implements DeltaHome, DeltaJournal {
   readonly files: StagedFiles
   /** The draft. It keeps the number of the version that it started from. */
   pinned: DeltaState
+  txnBase: DeltaState
   canRunAgain = true
   readonly #checks: Check[] = []
   readonly #steps: Actions[] = []
@@ -41,6 +43,7 @@ export class DraftHome implements DeltaHome, DeltaJournal {
     this.log = log
     this.base = base
     this.pinned = base
+    this.txnBase = base
     this.isolation = isolation
     this.files = new StagedFiles(log.storage)
   }
@@ -107,7 +110,11 @@ export class DraftHome implements DeltaHome, DeltaJournal {
 
   /** The operation for what `record` gave. */
   operationFor(actions: Actions): DeltaOperation {
-    const checks = [...this.#checks, undisturbed(this.log, this.base, { files: actions.removes })]
+    const checks = [
+      ...this.#checks,
+      undisturbed(this.log, this.base, { files: actions.removes }),
+      ...actions.txns.map(({ appId }) => sameTxnVersion(this.log, this.base, appId)),
+    ]
     return fixedActions(this.log, this.base, actions, { checks, files: this.files, onlyAddsColumns: false })
   }
 
@@ -142,6 +149,7 @@ export class DraftHome implements DeltaHome, DeltaJournal {
       if (operation!.files) this.#noteWritten(actions)
       this.#steps.push(actions)
       this.pinned = before.apply(actions, before.version)
+      if (actions.info?.operation === 'RESTORE') this.txnBase = this.pinned
       return { commit: { ...actions, version: before.version }, before, after: this.pinned }
     } finally {
       if (this.pinned === before) await operation?.files?.discard()

@@ -72,8 +72,7 @@ async function prepare(
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeatIn = ({ txns }: DeltaState): boolean =>
     txn !== undefined && txn.version <= (txns.get(txn.appId)?.version ?? -1n)
-  // A transaction's own writes do not count, so that they can all share one version.
-  const isRepeat = (latest: DeltaState): boolean => isRepeatIn(journal?.base ?? latest)
+  const isRepeat = (latest: DeltaState): boolean => isRepeatIn(journal?.txnBase ?? latest)
   if (txn) journal?.dependOn(sameTxnVersion(log, journal.base, txn.appId))
   if (isRepeat(state)) return undefined
   if (work.usesStream) journal?.forbidRerun()
