@@ -1,10 +1,19 @@
 import type { FileStatus } from '@firnlake/format'
-import { hasCode, requireRetryAllowed, throwIfAborted, waitUntilAfter } from '@firnlake/format/internal'
+import {
+  hasCode,
+  MS_IN,
+  requireRetryAllowed,
+  throwIfAborted,
+  waitUntilAfter,
+} from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
+import { isFarAfter } from '../log/clock-errors.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
+import { commitTime } from '../log/commit-times.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { cleanLog } from '../log/log-cleanup.js'
+import { noteLastCommit } from '../log/log-end.js'
 import { objectStoreOf, versionPath } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
 import { deltaSettings } from '../table/settings.js'
@@ -37,11 +46,17 @@ export async function commitWork(log: DeltaLog, work: DeltaWork): Promise<DeltaR
   const { commit, after } = result
   if (commit && after.version % deltaSettings.checkpointInterval(after.metadata.configuration) === 0) {
     // The commit has landed whatever becomes of these, and the next checkpoint makes up for a missed one.
-    await writeCheckpoint(log, after)
-      .then(() => cleanLog(log, after))
-      .catch(() => undefined)
+    await tidyLog(log, after).catch(() => undefined)
   }
   return result
+}
+
+/** Writes a checkpoint, and drops what has expired. One clock is not enough to go by: it may be a year ahead. */
+async function tidyLog(log: DeltaLog, state: DeltaState): Promise<void> {
+  const previousMs = (await commitTime(log, state.version - 1)) ?? Infinity
+  const nowMs = Math.min(log.runtime.now(), previousMs + MS_IN.day)
+  await writeCheckpoint(log, state, nowMs)
+  await cleanLog(log, state, nowMs)
 }
 
 /** Commits a table's first version. False if the folder has one already. */
@@ -100,7 +115,7 @@ class CommitRun {
   async #runWork(): Promise<DeltaResult> {
     for (;;) {
       throwIfAborted(this.#work.signal)
-      const head = await this.#log.head()
+      const head = await this.#log.wholeHead()
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()
@@ -121,7 +136,7 @@ class CommitRun {
   async #land(operation: DeltaOperation, start: StampedState): Promise<DeltaResult> {
     const [log, { signal }] = [this.#log, this.#work]
     let actions: Actions | undefined
-    for (let head = start, plannedOn = -1; ; head = await log.head()) {
+    for (let head = start, plannedOn = -1; ; head = await log.wholeHead()) {
       const before = head.state
       if (before.version !== plannedOn) actions = await operation.plan(before)
       plannedOn = before.version
@@ -136,14 +151,22 @@ class CommitRun {
         this.#entry = await LogEntry.write(log, head, actions, operation.files)
       }
 
-      // After the last commit's time, and after any time that the caller read before it began.
-      const timestampMs =
-        inCommitTimestamp(this.#entry.actions) ??
-        Math.max(log.runtime.now(), this.#startedMs + 1, head.status.modifiedMs + 1)
+      const timestampMs = this.#timeAfter(head, this.#entry.actions)
       const status = await this.#entry.publish(head, timestampMs)
       if (status) return this.#landed(before, this.#entry.actions, status, timestampMs)
       this.#countSetback(before)
     }
+  }
+
+  /**
+   * After the last commit's time, and after any time that the caller read before it began. But a time far in the
+   * future is not passed on, or every later commit would bear it too.
+   */
+  #timeAfter(head: StampedState, actions: Actions): number {
+    const nowMs = this.#log.runtime.now()
+    const timeMs =
+      inCommitTimestamp(actions) ?? Math.max(nowMs, this.#startedMs + 1, head.status.modifiedMs + 1)
+    return isFarAfter(timeMs, nowMs) ? nowMs + 1 : timeMs
   }
 
   /** The caller takes its write as done, so the commit that left it nothing to do has to be as durable. */
@@ -163,6 +186,7 @@ class CommitRun {
     const after = before.apply(commit)
     this.#entry = undefined
     log.landed(commit, { state: after, file: versionPath(log, after.version), status })
+    await noteLastCommit(log, after)
     await waitUntilAfter(log.runtime, timestampMs)
     return { commit, before, after }
   }

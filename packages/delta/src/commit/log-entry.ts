@@ -8,6 +8,7 @@ import {
   unlessMissing,
 } from '@firnlake/format/internal'
 import type { Actions } from '../log/actions.js'
+import { isFarAfter } from '../log/clock-errors.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { unlessDraftLost } from '../log/log-cleanup.js'
@@ -177,7 +178,9 @@ async function timedActions(
   const previous = head && (await log.commit(head.state.version))
   const previousMs = (previous && inCommitTimestamp(previous)) ?? head?.status.modifiedMs ?? 0
   const recordedMs = Math.max(timestamp + 1, previousMs + 1)
-  const info = { inCommitTimestamp: recordedMs, timestamp: recordedMs, ...actions.info }
+  // The protocol has recorded times ascend, even after one from a clock that ran ahead. Ours then stands beside it.
+  const clockMs = isFarAfter(recordedMs, timestamp) ? timestamp : recordedMs
+  const info = { inCommitTimestamp: recordedMs, timestamp: clockMs, ...actions.info }
   if (!head || deltaSettings.inCommitTimestamps(head.state.metadata.configuration))
     return { ...actions, info }
   const configuration = {

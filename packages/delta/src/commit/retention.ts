@@ -3,7 +3,8 @@ import { canonicalLocation, mapConcurrently, unlessMissing } from '@firnlake/for
 import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
 import { actionsOf, type FileAction } from '../log/actions.js'
-import { commitTimes, lastCommitBy } from '../log/commit-times.js'
+import { isFarAfter } from '../log/clock-errors.js'
+import { lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { type LogPlace, logGap, oldestVersion } from '../log/log-files.js'
 import { readCommits } from '../log/replay.js'
@@ -20,6 +21,8 @@ export const VACUUM_APP_ID = 'firnlake.vacuum'
 export interface Retention {
   readonly cutoffMs: number
   readonly oldestKept: number
+  /** Whether the log goes back as far as the cutoff, and so has every removal since. */
+  readonly isInLog: boolean
 }
 
 /** Works out which versions are within retention. */
@@ -29,9 +32,10 @@ export async function retentionOf(
   cutoffMs: number,
   retainLast: number,
 ): Promise<Retention> {
-  const atCutoff = (await lastCommitBy(await commitTimes(log), cutoffMs)) ?? 0
+  const atCutoff = await lastCommitSurelyBy(log, cutoffMs)
   const oldest = oldestVersion(await log.list())
-  return { cutoffMs, oldestKept: Math.max(oldest, Math.min(atCutoff, latest.version - retainLast + 1)) }
+  const oldestKept = Math.max(oldest, Math.min(atCutoff ?? 0, latest.version - retainLast + 1))
+  return { cutoffMs, oldestKept, isInLog: (atCutoff ?? 0) >= oldest }
 }
 
 /** The data file of an action, and the file of its deletion vector. */
@@ -44,7 +48,7 @@ export function pathsOf({ location }: LogPlace, { path, deletionVector }: FileAc
 export async function retainedFiles(
   log: DeltaLog,
   latest: DeltaState,
-  { cutoffMs, oldestKept }: Retention,
+  { cutoffMs, oldestKept, isInLog }: Retention,
 ): Promise<Set<string>> {
   const needed = new Set<string>()
   const keep = (action: FileAction): void => {
@@ -52,7 +56,12 @@ export async function retainedFiles(
   }
   const { live, tombstones } = latest.files()
   live.forEach(keep)
-  for (const remove of tombstones.values()) if ((remove.deletionTimestamp ?? 0) > cutoffMs) keep(remove)
+  const nowMs = log.runtime.now()
+  for (const remove of tombstones.values()) {
+    const { deletionTimestamp = 0 } = remove
+    // A clock that ran a year ahead must not keep its files for a year, where the log knows better.
+    if (deletionTimestamp > cutoffMs && !(isInLog && isFarAfter(deletionTimestamp, nowMs))) keep(remove)
+  }
   for await (const [version, commit] of readCommits(log, oldestKept + 1, latest.version)) {
     if (!commit && version > oldestVersion(await log.list())) throw logGap(log, version)
     commit?.removes.forEach(keep)

@@ -75,12 +75,16 @@ function checkpointFields(statsColumns: Record<string, Type>): Field[] {
 }
 
 /** Writes a classic checkpoint, which the protocol allows in every table, and points `_last_checkpoint` at it. */
-export async function writeCheckpoint(place: LogPlace, state: DeltaState): Promise<void> {
-  const { storage, runtime } = place
+export async function writeCheckpoint(
+  place: LogPlace,
+  state: DeltaState,
+  nowMs: number = place.runtime.now(),
+): Promise<void> {
+  const { storage } = place
   const { version, protocol, metadata } = state
   const { configuration } = metadata
   const { live, tombstones } = state.files()
-  const isWithin = (ageMs: number, timeMs: number): boolean => timeMs > runtime.now() - ageMs
+  const isWithin = (ageMs: number, timeMs: number): boolean => timeMs > nowMs - ageMs
   const [fileAgeMs, txnAgeMs] = [
     deltaSettings.fileRetentionMs(configuration),
     deltaSettings.txnRetentionMs(configuration),

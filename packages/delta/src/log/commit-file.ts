@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { asBuffer, parseJson, stringifyJson, unlessMissing } from '@firnlake/format/internal'
 import { type Actions, actionLines, actionsOf, collectAction } from './actions.js'
+import { damageOf, sealed } from './commit-seal.js'
 import { damagedLog, type LogPlace, versionPath } from './log-files.js'
 
 /** One entry of the log. */
@@ -8,11 +9,17 @@ export interface Commit extends Actions {
   readonly version: number
 }
 
+/** A commit as it was read. */
+export interface StoredCommit extends Commit {
+  /** Of its file, in bytes. */
+  readonly size: number
+}
+
 /** A version's commit, or `undefined` if the log has none. */
-export async function readCommit(place: LogPlace, version: number): Promise<Commit | undefined> {
+export async function readCommit(place: LogPlace, version: number): Promise<StoredCommit | undefined> {
   const file = versionPath(place, version)
   const bytes = await place.storage.read(file).catch(unlessMissing)
-  return bytes && { version, ...decodeActions(place, file, bytes) }
+  return bytes && { version, size: bytes.length, ...decodeActions(place, file, bytes) }
 }
 
 /** Reads a file with one action on each line. */
@@ -31,12 +38,14 @@ export function decodeActions(place: LogPlace, file: string, bytes: Uint8Array):
       throw damagedLog(place, file, new Error(`on line ${index + 1}, ${(cause as Error).message}`, { cause }))
     }
   }
+  const damage = damageOf(lines, actions)
+  if (damage) throw damagedLog(place, file, damage)
   return actions
 }
 
-/** The bytes of a commit. */
+/** The bytes of a commit, which must have a `commitInfo`. */
 export function encodeActions(actions: Actions): Uint8Array {
-  return Buffer.from(`${actionLines(actions).map(stringifyJson).join('\n')}\n`)
+  return Buffer.from(`${sealed(actionLines(actions).map(stringifyJson)).join('\n')}\n`)
 }
 
 /** The time that a commit records for itself, in a table with in-commit timestamps. */

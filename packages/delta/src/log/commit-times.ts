@@ -1,9 +1,10 @@
 import { FirnlakeError } from '@firnlake/format'
-import { fileNameOf, folderOf, show } from '@firnlake/format/internal'
+import { fileNameOf, folderOf, mapConcurrently, show } from '@firnlake/format/internal'
 import { inCommitTimestampsSince } from '../table/settings.js'
+import { isFarAfter, latestTimes, likelyTimes } from './clock-errors.js'
 import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
-import { commitVersion, logGap, logPath, oldestVersion, versionPath } from './log-files.js'
+import { commitVersion, logGap, logPath, objectStoreOf, oldestVersion, versionPath } from './log-files.js'
 
 /** When the commits that are left in a log were made. */
 export interface CommitTimes {
@@ -12,11 +13,18 @@ export interface CommitTimes {
   timeOf(version: number): Promise<number>
 }
 
-/**
- * A commit's time is its in-commit timestamp, or else its file's modification time. As in Spark, one that is
- * not after the commit before it counts as a millisecond later than that.
- */
-export async function commitTimes(log: DeltaLog): Promise<CommitTimes> {
+/** How to date commits whose times disagree. */
+interface Dating {
+  readonly settle?: typeof likelyTimes
+  /** What counts as the present, which no commit can be after. */
+  readonly nowMs?: number
+  /** Goes by the files' times even where the commits record their own. */
+  readonly byFiles?: boolean
+}
+
+/** A commit's time is its in-commit timestamp, or else its file's modification time, unless a clock was wrong. */
+export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<CommitTimes> {
+  const { settle = likelyTimes, nowMs = log.runtime.now(), byFiles = false } = dating
   const files = (await log.storage.walk(logPath(log)))
     .filter(({ location }) => folderOf(location).endsWith('/_delta_log'))
     .flatMap(({ location, modifiedMs }) => {
@@ -24,35 +32,56 @@ export async function commitTimes(log: DeltaLog): Promise<CommitTimes> {
       return version === undefined ? [] : { version, modifiedMs }
     })
     .sort((a, b) => a.version - b.version)
-  const fileTimes = new Map<number, number>()
-  let lastMs = -Infinity
-  for (const { version, modifiedMs } of files) {
-    lastMs = Math.max(modifiedMs, lastMs + 1)
-    fileTimes.set(version, lastMs)
-  }
+  const versions = files.map(({ version }) => version)
 
   const recordedTime = async (version: number | undefined): Promise<number | undefined> => {
     const commit = version === undefined ? undefined : await log.commit(version)
     return commit && inCommitTimestamp(commit)
   }
-  const hasRecordedTimes = (await recordedTime(files.at(-1)?.version)) !== undefined
-  const since = hasRecordedTimes ? inCommitTimestampsSince((await log.latest()).metadata) : Infinity
+  const lastRecordedMs = byFiles ? undefined : await recordedTime(versions.at(-1))
+  const since =
+    lastRecordedMs === undefined ? Infinity : inCommitTimestampsSince((await log.latest()).metadata)
+  // Recorded times ascend even where clocks did not. They are all read only if the files' times show such a fault.
+  const hasClockError =
+    isFarAfter(lastRecordedMs ?? 0, nowMs) ||
+    files.some(({ modifiedMs }, at) => isFarAfter(files[at - 1]?.modifiedMs ?? 0, modifiedMs))
   const firstRecordedMs = (Number.isFinite(since) && (await recordedTime(since))) || Infinity
+  // In a copy of the table, the earlier files may be younger than the first recorded time.
+  const beforeRecorded = (version: number, timeMs: number): number =>
+    Number.isFinite(since) ? Math.min(timeMs, firstRecordedMs - (since - version)) : timeMs
+
+  const claimed = await mapConcurrently(files, 8, async ({ version, modifiedMs }) => {
+    if (version >= since) return (hasClockError && (await writerTime(log, version))) || modifiedMs
+    const isInFuture = isFarAfter(modifiedMs, nowMs)
+    return beforeRecorded(version, (isInFuture && (await writerTime(log, version))) || modifiedMs)
+  })
+  const times = new Map(settle(claimed, nowMs).map((timeMs, at) => [versions[at]!, timeMs]))
   return {
-    versions: files.map(({ version }) => version),
+    versions,
     async timeOf(version) {
-      if (version >= since) return (await recordedTime(version)) ?? fileTimes.get(version)!
-      // In a copy of the table, the earlier files may be younger than the first recorded time.
-      return Math.min(
-        fileTimes.get(version)!,
-        firstRecordedMs - (Number.isFinite(since) ? since - version : 0),
-      )
+      if (version < since) return beforeRecorded(version, times.get(version)!)
+      return (!hasClockError && (await recordedTime(version))) || times.get(version)!
     },
   }
 }
 
+/** What the clock of a commit's writer said. An in-commit timestamp is that, unless the one before it was far later. */
+async function writerTime(log: DeltaLog, version: number): Promise<number | undefined> {
+  const commit = await log.commit(version)
+  const [recordedMs, clockMs] = [commit && inCommitTimestamp(commit), commit?.info?.timestamp]
+  if (typeof clockMs !== 'number') return recordedMs
+  return recordedMs === undefined || isFarAfter(recordedMs, clockMs) ? clockMs : recordedMs
+}
+
+/** The last commit that was certainly made by a time. Each version before it had stopped being the latest by then. */
+export async function lastCommitSurelyBy(log: DeltaLog, timestampMs: number): Promise<number | undefined> {
+  // An object store dates its files by a clock of its own, which no writer's can put wrong.
+  const byFiles = objectStoreOf(log) !== undefined
+  return lastCommitBy(await commitTimes(log, { settle: latestTimes, byFiles }), timestampMs)
+}
+
 /** The last commit at or before a time, if the log still has one. */
-export async function lastCommitBy(
+async function lastCommitBy(
   { versions, timeOf }: CommitTimes,
   timestampMs: number,
 ): Promise<number | undefined> {
@@ -67,7 +96,8 @@ export async function lastCommitBy(
 
 /** The version that was the latest at a time. */
 export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<number> {
-  const times = await commitTimes(log)
+  // Whoever asks for a time in our future may know better than our clock does.
+  const times = await commitTimes(log, isFarAfter(timestampMs, log.runtime.now()) ? { nowMs: Infinity } : {})
   const version = await lastCommitBy(times, timestampMs)
   if (version !== undefined) {
     const isBeforeGap = version !== times.versions.at(-1) && !times.versions.includes(version + 1)

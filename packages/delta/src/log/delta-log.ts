@@ -8,15 +8,15 @@ import {
 } from '@firnlake/format'
 import { fileNameOf, hasCode, unlessMissing } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
-import { type Commit, readCommit } from './commit-file.js'
+import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
+import { DamageWatch } from './damage-watch.js'
+import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './log-end.js'
 import {
   commitVersion,
-  hintedVersion,
   type LogListing,
   type LogPlace,
   listLog,
   logPath,
-  lostEnd,
   objectStoreOf,
   versionInName,
   versionPath,
@@ -52,6 +52,9 @@ export class DeltaLog implements LogPlace {
   /** When the head was last known to be the latest. */
   #seenMs = -Infinity
   #lastListing = { atMs: 0, fileCount: 0 }
+  /** The last listing, until a write has found no sign of damage in it. */
+  #unchecked: LogListing | undefined
+  readonly #watch = new DamageWatch(this)
   /** The loser of a race looks at the winners that it has just followed. */
   readonly #recent = new LRUCache<number, Commit>({
     maxSize: MAX_CACHED_ACTIONS,
@@ -85,10 +88,44 @@ export class DeltaLog implements LogPlace {
     })
   }
 
-  /** As `head`, unless some call saw it a moment ago. Good enough for a commit, which fails if it was overtaken. */
+  /**
+   * As `head`, for a write. Raises `LOG_GAP` if the log once had a later version, whose number the write would take,
+   * and whose files a vacuum would take for orphans. Reads can do without such proof.
+   */
+  async wholeHead(): Promise<StampedState> {
+    const head = await this.head()
+    const [{ state }, listing] = [head, this.#unchecked]
+    if (listing && !(await this.#watch.isReplayable(listing, state))) return this.reload()
+    const witnesses = listing ? await witnessesAfter(this, listing, state) : []
+    const reached = witnesses.reduce(
+      (most, { version }) => Math.max(most, version),
+      this.#watch.furthestOf(state),
+    )
+    // Most often, another commit has landed since `head` was read.
+    const latest = reached > state.version ? await this.head() : head
+    if (reached > latest.state.version) return this.reload()
+    if (this.#unchecked === listing) this.#unchecked = undefined
+    return latest
+  }
+
+  /** As `wholeHead`, but reads the log as a new handle would, and so finds all the damage that one would. */
+  async reload(): Promise<StampedState> {
+    // The proof comes first, so that a commit that lands meanwhile is not taken for a lost one.
+    const known = await this.latest()
+    const seen = this.#watch.furthestOf(known)
+    const witnesses = await witnessesAfter(this, await this.list(), known)
+    const head = await this.#load(undefined)
+    const { version, metadata } = head.state
+    const later = witnesses.filter((witness) => witness.version > version)
+    if (metadata.id === known.metadata.id && (later.length > 0 || seen > version))
+      throw lostEnd(this, version, later, seen)
+    return head
+  }
+
+  /** As `wholeHead`, unless some call saw it a moment ago. Good enough for a commit, which fails if it was overtaken. */
   async recentHead(): Promise<StampedState> {
     const isRecent = Math.abs(this.runtime.now() - this.#seenMs) <= RECENT_MS
-    return isRecent && this.#head ? this.#head : this.head()
+    return isRecent && this.#head && !this.#unchecked ? this.#head : this.wholeHead()
   }
 
   /** Any version that the log can rebuild. Walking forward through versions reads each commit once. */
@@ -113,7 +150,7 @@ export class DeltaLog implements LogPlace {
 
   /** Takes note of a commit that this process made and flushed. */
   landed(commit: Commit, after: StampedState): void {
-    this.#recent.set(commit.version, commit)
+    this.#remember({ ...commit, size: after.status.size })
     this.#advance(after)
     this.#flushed = after
   }
@@ -139,33 +176,21 @@ export class DeltaLog implements LogPlace {
     )
   }
 
-  /**
-   * Raises `LOG_GAP` if the log ever had a later version than it seems to end with. Reads can do without such
-   * proof, but a vacuum would take that version's files for orphans.
-   */
-  async requireNoLostEnd(): Promise<void> {
-    const hinted = await hintedVersion(this)
-    const { latest } = await this.list()
-    if (hinted > latest) throw lostEnd(this, latest, hinted)
-    const { version } = await this.latest()
-    if (version < latest) await this.#load(undefined)
-  }
-
   /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
   async #follow(known: StampedState): Promise<StampedState | undefined> {
     const store = objectStoreOf(this)
     if (store) return this.#followByListing(store, known)
     let { state } = known
-    const commits: Commit[] = []
+    const commits: StoredCommit[] = []
     for (let commit = await readCommit(this, state.version + 1); commit; ) {
       if (commits.push(commit) > MAX_COMMITS_TO_FOLLOW) return undefined
       state = state.apply(commit)
       commit = await readCommit(this, state.version + 1)
     }
     // Our clean-up goes oldest first, so while the known commit is there, it has taken no later one.
-    if (!(await this.#isIntact(known)) || (await this.#hasHoleAfter(state.version))) return undefined
+    if (!(await this.#isIntact(known)) || (await this.#hasHoleAfter(state))) return undefined
     const head = commits.length > 0 ? await this.#stamp(state) : known
-    for (const commit of commits) this.#recent.set(commit.version, commit)
+    for (const commit of commits) this.#remember(commit)
     return head && this.#advance(head)
   }
 
@@ -181,33 +206,47 @@ export class DeltaLog implements LogPlace {
     if (latest === state.version) return this.#advance(known)
     const last = listed.find(({ name }) => commitVersion(name) === latest)
     if (!last || latest - state.version > MAX_COMMITS_TO_FOLLOW) return undefined
-    for await (const [version, commit] of readCommits(this, state.version + 1, latest)) {
+    for await (const [, commit] of readCommits(this, state.version + 1, latest)) {
       if (!commit) return undefined
       state = state.apply(commit)
-      this.#recent.set(version, commit)
+      this.#remember(commit)
     }
     return this.#advance({ state, file: last.status.location, status: last.status })
   }
 
-  /** Damage, or another engine's clean-up in no order, can take any run of commits. Only a listing finds every such hole. */
-  async #hasHoleAfter(version: number): Promise<boolean> {
+  /**
+   * Damage, or another engine's clean-up in no order, can take any run of commits. Our writers' note tells at once of
+   * those that they made. Other engines leave none, so a listing looks for theirs as often as its cost allows.
+   */
+  async #hasHoleAfter(state: DeltaState): Promise<boolean> {
+    const { version } = state
+    const has = async (wanted: number): Promise<boolean> =>
+      (await this.#status(versionPath(this, wanted))) !== undefined
     const { atMs, fileCount } = this.#lastListing
     const isDue = fileCount < SHORT_LOG_FILES || Math.abs(this.runtime.now() - atMs) >= fileCount
-    const goesOn = isDue
-      ? (await this.#list()).latest > version
-      : await this.#status(versionPath(this, version + 2))
-    return Boolean(goesOn) && !(await this.#status(versionPath(this, version + 1)))
+    if (!isDue) {
+      const goesOn = (await notedVersion(this, LAST_COMMIT_FILE, state)) > version || (await has(version + 2))
+      if (!goesOn || (await has(version + 1))) return false
+    }
+    return (await this.#list()).latest > version && !(await has(version + 1))
+  }
+
+  #remember(commit: StoredCommit): void {
+    this.#recent.set(commit.version, commit)
+    this.#watch.sawCommit(commit.version, commit.size)
   }
 
   async #list(): Promise<LogListing> {
     const listing = await listLog(this)
     this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
+    this.#unchecked = listing
     return listing
   }
 
   /** Of two objects for one version the first is kept, since it may have worked out its files. */
   #advance(head: StampedState): StampedState {
     this.#seenMs = this.runtime.now()
+    this.#watch.sawHead(head.state)
     if (!this.#head || head.state.version > this.#head.state.version) this.#head = head
     return this.#head
   }
@@ -218,12 +257,15 @@ export class DeltaLog implements LogPlace {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
       try {
-        const state = await replay(this, listing, version)
+        const state = await replay(this, listing, version, (commit) =>
+          this.#watch.sawCommit(commit.version, commit.size),
+        )
         const checkpoint = listing.checkpoints.find((each) => each.version === version)?.files[0]
         const file = (await this.#status(versionPath(this, version))) ? undefined : checkpoint
         const found = file ?? versionPath(this, version)
         const loaded = { state, file: found, status: await this.storage.stat(found) }
         this.#recent.clear()
+        this.#watch.sawHead(state)
         if (wanted === undefined) this.#head = loaded
         else this.#past = loaded
         return loaded

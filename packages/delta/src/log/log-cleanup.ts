@@ -1,7 +1,8 @@
 import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
 import { deltaSettings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
-import { commitTime } from './commit-times.js'
+import { isFarAfter } from './clock-errors.js'
+import { commitTime, lastCommitSurelyBy } from './commit-times.js'
 import type { DeltaLog } from './delta-log.js'
 import { type Checkpoint, isDraft, type LogPlace, listLog, logPath, versionInName } from './log-files.js'
 import type { DeltaState } from './state.js'
@@ -12,20 +13,25 @@ const ABANDONED_AFTER_MS = 86_400_000
 const LONG_RETENTION_MS = 2 * ABANDONED_AFTER_MS
 
 /** Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay. */
-export async function cleanLog(log: DeltaLog, { metadata: { configuration } }: DeltaState): Promise<void> {
+export async function cleanLog(
+  log: DeltaLog,
+  { metadata: { configuration } }: DeltaState,
+  nowMs: number,
+): Promise<void> {
   if (!deltaSettings.cleansLog(configuration)) return
-  const { storage, runtime } = log
-  const { names, checkpoints } = await listLog(log)
+  const { storage } = log
+  const { names, commits, checkpoints } = await listLog(log)
   const drafts = names.filter(isDraft)
   await deleteAbandoned(log, drafts)
 
   const retentionMs = deltaSettings.logRetentionMs(configuration)
-  const cutoffMs = runtime.now() - retentionMs
-  let oldestKept: Checkpoint | undefined
-  for (const checkpoint of checkpoints) {
-    if (((await commitTime(log, checkpoint.version)) ?? -Infinity) > cutoffMs) break
-    oldestKept = checkpoint
-  }
+  const cutoffMs = nowMs - retentionMs
+  // Dating the whole log takes a look at each of its files, so the first checkpoint that could help is asked first.
+  const first = checkpoints.find(({ version }) => version > (commits[0] ?? -1))
+  const firstMs = first && ((await commitTime(log, first.version)) ?? -Infinity)
+  if (firstMs === undefined || (firstMs > cutoffMs && !isFarAfter(firstMs, log.runtime.now()))) return
+  const lastExpired = (await lastCommitSurelyBy(log, cutoffMs)) ?? (commits[0] ?? 0) - 1
+  const oldestKept = checkpoints.findLast(({ version }) => version <= lastExpired)
   if (!oldestKept) return
   const { version } = oldestKept
   const isExpired = (name: string): boolean => (versionInName(name) ?? Infinity) < version

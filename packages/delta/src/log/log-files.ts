@@ -1,5 +1,5 @@
 import { FirnlakeError, type ObjectStore, type Runtime, type Storage } from '@firnlake/format'
-import { asBuffer, groupBy, joinLocation, messageOf, newUuid, unlessMissing } from '@firnlake/format/internal'
+import { groupBy, joinLocation, messageOf, newUuid } from '@firnlake/format/internal'
 
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'
@@ -95,17 +95,6 @@ export async function listLog(place: Pick<LogPlace, 'location' | 'storage'>): Pr
   }
 }
 
-/** The version that `_last_checkpoint` names, or -1 if it is missing or damaged. */
-export async function hintedVersion(place: LogPlace): Promise<number> {
-  const bytes = await place.storage.read(logPath(place, HINT_FILE)).catch(unlessMissing)
-  try {
-    const { version } = JSON.parse(asBuffer(bytes!).toString())
-    return Number.isInteger(version) ? version : -1
-  } catch {
-    return -1
-  }
-}
-
 /** Whether a folder holds a Delta table. */
 export async function hasDeltaLog(storage: Storage, location: string): Promise<boolean> {
   return (await storage.list(logPath({ location }))).some((name) => versionInName(name) !== undefined)
@@ -136,15 +125,5 @@ export function logGap(place: LogPlace, version: number): FirnlakeError {
     'LOG_GAP',
     `The log of ${place.name} has a gap: version ${version} is missing, and later ones build on it. Restore ${file} from a backup.`,
     { table: place.name, file, version },
-  )
-}
-
-/** The error for a log that ends before a version that it is known to have had. */
-export function lostEnd(place: LogPlace, latest: number, hinted: number): FirnlakeError {
-  const file = logPath(place, HINT_FILE)
-  return new FirnlakeError(
-    'LOG_GAP',
-    `The log of ${place.name} ends at version ${latest}, but ${file} says that it reached ${hinted}. Restore the later versions from a backup, or delete that file to give them up.`,
-    { table: place.name, file, version: latest + 1 },
   )
 }

@@ -1,7 +1,7 @@
 import { FirnlakeError } from '@firnlake/format'
 import { hasCode, mapConcurrently } from '@firnlake/format/internal'
 import { readCheckpoint } from './checkpoint-reader.js'
-import { type Commit, readCommit } from './commit-file.js'
+import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import {
   damagedLog,
   type LogListing,
@@ -15,7 +15,12 @@ import { DeltaState } from './state.js'
 const COMMITS_AT_ONCE = 256
 
 /** Rebuilds a version from the newest checkpoint that can be read, and the commits after it. */
-export async function replay(place: LogPlace, listing: LogListing, version: number): Promise<DeltaState> {
+export async function replay(
+  place: LogPlace,
+  listing: LogListing,
+  version: number,
+  onCommit: (commit: StoredCommit) => void,
+): Promise<DeltaState> {
   let start: DeltaState | undefined
   let damage: unknown
   for (const checkpoint of listing.checkpoints.toReversed()) {
@@ -38,6 +43,7 @@ export async function replay(place: LogPlace, listing: LogListing, version: numb
   let state = start
   for await (const [wanted, commit] of readCommits(place, (start?.version ?? -1) + 1, version)) {
     if (!commit) throw damage ?? missingCommit(place, listing, wanted, version)
+    onCommit(commit)
     state = state ? state.apply(commit) : firstState(place, commit)
   }
   return state!
@@ -48,7 +54,7 @@ export async function* readCommits(
   place: LogPlace,
   first: number,
   last: number,
-): AsyncGenerator<readonly [version: number, commit: Commit | undefined]> {
+): AsyncGenerator<readonly [version: number, commit: StoredCommit | undefined]> {
   for (let from = first; from <= last; from += COMMITS_AT_ONCE) {
     const versions = Array.from({ length: Math.min(COMMITS_AT_ONCE, last - from + 1) }, (_, at) => from + at)
     yield* await mapConcurrently(

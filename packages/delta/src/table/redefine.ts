@@ -5,20 +5,28 @@ import type { LogPlace } from '../log/log-files.js'
 import { type DefiningActions, definitionOf } from './definition.js'
 import { withFeatures } from './protocol.js'
 import type { SchemaWriter } from './schema-writer.js'
-import { deltaSettings, MAX_COLUMN_ID, TIMESTAMPS_SINCE } from './settings.js'
+import { CLEAN_UP_PROPERTIES, deltaSettings, MAX_COLUMN_ID, TIMESTAMPS_SINCE } from './settings.js'
 import { typeChangesOf } from './type-widening.js'
 
 /** The actions that change a definition. Neither is there if it stays the same. */
 export type Redefinition = Pick<Actions, 'protocol' | 'metadata'>
 
-/** Puts an earlier definition back. What must only ever grow, or is about the log itself, stays as it is now. */
+/**
+ * Puts an earlier definition back. What must only ever grow, or is about the log itself, stays as it is now. So does
+ * retention: an earlier, shorter one would let the next vacuum delete versions that were to be kept.
+ */
 export function restoreDefinition(
   place: LogPlace,
   table: DefiningActions,
   earlier: DefiningActions,
 ): Redefinition {
   const now = table.metadata.configuration
-  const lasting = [MAX_COLUMN_ID, 'delta.enableInCommitTimestamps', ...Object.values(TIMESTAMPS_SINCE)]
+  const lasting = [
+    MAX_COLUMN_ID,
+    'delta.enableInCommitTimestamps',
+    ...Object.values(TIMESTAMPS_SINCE),
+    ...CLEAN_UP_PROPERTIES,
+  ]
   const configuration = Object.fromEntries([
     ...Object.entries(earlier.metadata.configuration).filter(([key]) => !lasting.includes(key)),
     ...Object.entries(now).filter(([key]) => lasting.includes(key)),

@@ -47,6 +47,10 @@ const codec = choice(
   ['zstd', 'snappy', 'gzip', 'lz4', 'lz4_raw', 'none', 'uncompressed'],
   'zstd',
 )
+const LOG_RETENTION = known('delta.logRetentionDuration')
+const FILE_RETENTION = known('delta.deletedFileRetentionDuration')
+const CLEANS_LOG = known('delta.enableExpiredLogCleanup')
+const fileRetentionMs = interval(FILE_RETENTION, 7 * MS_IN.day)
 const TARGET_FILE_SIZE = known('delta.targetFileSize')
 const INDEXED_COLUMNS = known('delta.dataSkippingNumIndexedCols')
 
@@ -60,6 +64,14 @@ export const TIMESTAMPS_SINCE = {
   timestamp: 'delta.inCommitTimestampEnablementTimestamp',
 } as const
 
+/** The properties that say what clean-up may delete. */
+export const CLEAN_UP_PROPERTIES: readonly string[] = [
+  LOG_RETENTION,
+  FILE_RETENTION,
+  CLEANS_LOG,
+  'gc.enabled',
+]
+
 /** Readers of the table properties that we honour, each with its default. */
 export const deltaSettings = {
   appendOnly: flag(known('delta.appendOnly'), false),
@@ -67,9 +79,11 @@ export const deltaSettings = {
   checkpointPolicy: choice(known('delta.checkpointPolicy'), ['classic', 'v2'], 'classic'),
   statsAsJson: flag(known('delta.checkpoint.writeStatsAsJson'), true),
   statsAsStruct: flag(known('delta.checkpoint.writeStatsAsStruct'), false),
-  cleansLog: flag(known('delta.enableExpiredLogCleanup'), true),
-  logRetentionMs: interval(known('delta.logRetentionDuration'), 30 * MS_IN.day),
-  fileRetentionMs: interval(known('delta.deletedFileRetentionDuration'), 7 * MS_IN.day),
+  cleansLog: flag(CLEANS_LOG, true),
+  /** A version cannot be restored without its log, so by default that lasts as long as its files do. */
+  logRetentionMs: (configuration: Configuration): number =>
+    interval(LOG_RETENTION, Math.max(30 * MS_IN.day, fileRetentionMs(configuration)))(configuration),
+  fileRetentionMs,
   txnRetentionMs: interval(known('delta.setTransactionRetentionDuration'), Infinity),
   mappingMode: choice(known('delta.columnMapping.mode'), ['none', 'name', 'id'], 'none'),
   writesVectors: flag(known('delta.enableDeletionVectors'), false),

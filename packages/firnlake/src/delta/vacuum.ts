@@ -61,7 +61,7 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
   const listed = await territory.list(log.storage)
   const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
-  await log.requireNoLostEnd()
+  await log.reload()
   const latest = await latestOf(home)
   await requireWhole(log, latest, present)
   const retention = await retentionOf(log, latest, cutoffMs, retainLast)

@@ -60,7 +60,7 @@ export async function verifyTable(
     await check(checkpoint.files[0]!, () => readCheckpoint(log, checkpoint), wasCleaned(checkpoint.version))
 
   const never = async (): Promise<boolean> => false
-  await check(logPath(log), () => log.requireNoLostEnd(), never)
+  await check(logPath(log), () => log.reload(), never)
 
   let checkedFiles = 0
   const checkFiles = async (): Promise<void> => {

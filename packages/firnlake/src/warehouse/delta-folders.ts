@@ -64,8 +64,9 @@ export async function copyDeltaFolder(
   for (const { location: path, modifiedMs } of found) {
     const [inner, base] = [within(path), fileNameOf(path)]
     const isOfLog = isWithin(path, logPath({ location: root }))
+    // Notes such as `_last_checkpoint` may speak of a version that came after the copy began.
     const isLeftOut = isOfLog
-      ? base.startsWith('.') || base === '_last_checkpoint' || (versionInName(base) ?? 0) > latest.version
+      ? /^[._]/.test(base) || (versionInName(base) ?? 0) > latest.version
       : !needed.has(inner) && isElsewhere(joinLocation(location, inner))
     tick()
     if (isLeftOut) continue

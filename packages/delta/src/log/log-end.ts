@@ -1,0 +1,90 @@
+import { FirnlakeError } from '@firnlake/format'
+import { asBuffer, unlessMissing } from '@firnlake/format/internal'
+import {
+  HINT_FILE,
+  type LogListing,
+  type LogPlace,
+  logPath,
+  objectStoreOf,
+  versionInName,
+} from './log-files.js'
+import type { DeltaState } from './state.js'
+
+// A log that has lost its last commits looks like a shorter one. Only other files can tell the two apart.
+
+/** The file in which our writers note their last commit. Other engines pass over it, and no read needs it. */
+export const LAST_COMMIT_FILE = '_firnlake_last_commit'
+
+/** Files that are written only once their version has landed. delta-rs's `<version>.json#1` is not one. */
+const AFTER_COMMIT = /^\d{20}\.(crc$|checkpoint\..*(parquet|json)$)/
+
+/** A file that shows that the log once had a version. */
+export interface Witness {
+  readonly file: string
+  readonly version: number
+}
+
+/**
+ * Notes a commit that is on disk. The note may lag or be missing, and then only proves less, so it is neither
+ * flushed nor renamed into place: ext4 would write it out at once. On an object store it would cost a request.
+ */
+export async function noteLastCommit(place: LogPlace, { version, metadata }: DeltaState): Promise<void> {
+  if (objectStoreOf(place)) return
+  const file = logPath(place, LAST_COMMIT_FILE)
+  try {
+    await place.storage.delete(file)
+    await place.storage.write(file, [Buffer.from(JSON.stringify({ version, tableId: metadata.id }))])
+  } catch {
+    // The commit has landed all the same, and another writer's note may have got in between.
+  }
+}
+
+/** The version that `_last_checkpoint` or our note names, or -1 if the file is missing, damaged or another table's. */
+export async function notedVersion(place: LogPlace, name: string, { metadata }: DeltaState): Promise<number> {
+  const bytes = await place.storage.read(logPath(place, name)).catch(unlessMissing)
+  try {
+    const { version, tableId = metadata.id } = JSON.parse(asBuffer(bytes!).toString())
+    return Number.isInteger(version) && tableId === metadata.id ? version : -1
+  } catch {
+    return -1
+  }
+}
+
+/** The listed files that speak of a later version than the state's. */
+export async function witnessesAfter(
+  place: LogPlace,
+  { names }: LogListing,
+  state: DeltaState,
+): Promise<Witness[]> {
+  const witnesses: Witness[] = []
+  for (const name of names) {
+    const isNote = name === HINT_FILE || name === LAST_COMMIT_FILE
+    if (!isNote && !AFTER_COMMIT.test(name)) continue
+    const version = isNote ? await notedVersion(place, name, state) : versionInName(name)!
+    if (version > state.version) witnesses.push({ file: logPath(place, name), version })
+  }
+  return witnesses
+}
+
+/** The error for a log that ends before a version that files speak of, or that this process has `seen`. */
+export function lostEnd(
+  place: LogPlace,
+  latest: number,
+  witnesses: readonly Witness[],
+  seen: number,
+): FirnlakeError {
+  const [last] = witnesses.toSorted((a, b) => b.version - a.version)
+  const proof =
+    last && last.version >= seen
+      ? `${last.file} says that it reached ${last.version}`
+      : `it had reached ${seen} when it was last read`
+  const steps = [
+    ...(last ? [`delete ${witnesses.map(({ file }) => file).join(' and ')}`] : []),
+    ...(seen > latest ? ['open the table anew, with its catalog if it has one'] : []),
+  ]
+  return new FirnlakeError(
+    'LOG_GAP',
+    `The log of ${place.name} ends at version ${latest}, but ${proof}. Restore the later versions from a backup. To give them up instead, ${steps.join(', and ')}.`,
+    { table: place.name, file: last?.file ?? logPath(place), version: latest + 1 },
+  )
+}
