@@ -51,6 +51,8 @@ export interface Claim {
   readonly location: string
   /** False for a table's root, which may have other tables nested in it. */
   readonly isExclusive: boolean
+  /** With a table's root: its latest version if that can be loaded, or that it has a Delta log. */
+  readonly table?: TableState | 'delta'
 }
 
 /** How to call a commit off, which is possible until its swap begins. */
@@ -69,6 +71,8 @@ export interface PropertyChanges {
 
 /** Maps names such as `db.events` to tables, and is the only place where a commit takes effect. */
 export interface Catalog {
+  /** Tells its metadata files from another catalog's. A REST catalog has none, since its server writes them. */
+  readonly id?: string
   /** Where the tables' files are read and written. */
   readonly storage: Storage
   readonly runtime: Runtime

@@ -1,17 +1,18 @@
-import { dataFolder, type TableMetadata } from '@firnlake/format'
+import { dataFolder, type TableState } from '@firnlake/format'
 import { folderOf } from '@firnlake/format/internal'
 import type { Claim } from './catalog.js'
 
 /** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */
-export function claimsOf(
-  name: string,
-  metadataLocation: string,
-  metadata: TableMetadata | undefined,
-): Claim[] {
-  const owner = `table ${name}`
+export function claimsOf(name: string, metadataLocation: string, table: TableState | undefined): Claim[] {
+  const [owner, metadata] = [`table ${name}`, table?.metadata]
   return [
     { owner, location: folderOf(metadataLocation), isExclusive: true },
-    { owner, location: metadata?.location ?? folderOf(folderOf(metadataLocation)), isExclusive: false },
+    {
+      owner,
+      location: metadata?.location ?? folderOf(folderOf(metadataLocation)),
+      isExclusive: false,
+      table,
+    },
     ...(metadata ? [{ owner, location: dataFolder(metadata), isExclusive: true }] : []),
   ]
 }

@@ -34,6 +34,7 @@ export async function openPostgresCatalog(
     }
     return new SqlCatalog({
       database: options.wrapDatabase?.(database) ?? database,
+      location: database.location,
       hasTypeColumn,
       name,
       files: [],

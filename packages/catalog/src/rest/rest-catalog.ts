@@ -157,7 +157,7 @@ class RestCatalog implements Catalog {
       const table = await this.loadTable(other).catch((error) => {
         if (hasCode(error, 'CATALOG_FAILED')) throw error
       })
-      return table ? claimsOf(other, table.metadataLocation, table.metadata) : []
+      return table ? claimsOf(other, table.metadataLocation, table) : []
     })
     return claims.flat()
   }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import {
   type FirnlakeError,
   metadataFolder,
@@ -42,6 +43,8 @@ import { keyValues, type TableKey, TablePointers } from './table-pointers.js'
 /** What a SQL catalog is made of. The database must have its tables already. */
 export interface SqlCatalogParts {
   readonly database: SqlDatabase
+  /** The database's path, or its URL without secrets. */
+  readonly location: string
   readonly hasTypeColumn: boolean
   /** The value of `catalog_name` in our rows. */
   readonly name: string
@@ -59,6 +62,7 @@ export interface SqlCatalogParts {
 
 /** A catalog in the tables that PyIceberg and Iceberg Java use, with our index beside them. */
 export class SqlCatalog implements Catalog {
+  readonly id: string
   readonly storage: Storage
   readonly runtime: Runtime
   readonly home: Catalog['home']
@@ -103,11 +107,12 @@ export class SqlCatalog implements Catalog {
       if (locations.length > 0)
         this.#deletions = this.#deletions.then(() => deleteQuietly(storage, locations))
     }
+    this.id = createHash('sha256').update(parts.location).digest('hex').slice(0, 12)
     this.storage = storage
     this.runtime = runtime
     this.home = parts.warehouse === undefined ? undefined : { warehouse: parts.warehouse, files: parts.files }
     this.#parts = parts
-    this.#context = { database, pointers, loader, storage, runtime, deleteInBackground }
+    this.#context = { catalogId: this.id, database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)
     this.#committer = new Committer({
       runtime,
@@ -241,7 +246,12 @@ export class SqlCatalog implements Catalog {
     }))
     const { entries, deltaTables } = await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))
     for (const entry of deltaTables.filter((each) => keyValues(each).join('\n') !== own))
-      claims.push({ owner: `table ${formatTableName(entry)}`, location: entry.location, isExclusive: false })
+      claims.push({
+        owner: `table ${formatTableName(entry)}`,
+        location: entry.location,
+        isExclusive: false,
+        table: 'delta',
+      })
     for (const entry of entries) {
       if (keyValues(entry).join('\n') === own) continue
       const [table] = await this.#context.loader.load([entry]).catch((error) => {
@@ -251,7 +261,7 @@ export class SqlCatalog implements Catalog {
         if (isStoreAway || hasCode(error, 'CATALOG_FAILED')) throw error
         return []
       })
-      claims.push(...claimsOf(formatTableName(entry), entry.metadataLocation, table?.metadata))
+      claims.push(...claimsOf(formatTableName(entry), entry.metadataLocation, table))
     }
     return claims
   }

@@ -5,6 +5,7 @@ import type { TablePointers } from './table-pointers.js'
 
 /** The parts of a SQL catalog that its commits share. */
 export interface SqlContext {
+  readonly catalogId: string
   readonly database: SqlDatabase
   readonly pointers: TablePointers
   readonly loader: TableLoader

@@ -49,6 +49,7 @@ export async function openSqliteCatalog(
     if (!hasMoved) await keepWarehouse(database, layout, warehouse)
     return new SqlCatalog({
       database: options.wrapDatabase?.(database) ?? database,
+      location: home,
       hasTypeColumn,
       name,
       files: ['', '-wal', '-shm', '-journal'].map((ending) => path + ending),
