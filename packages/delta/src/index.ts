@@ -11,6 +11,7 @@ export {
   retentionOf,
   VACUUM_APP_ID,
 } from './commit/retention.js'
+export { isOwnAppId } from './commit/txn-versions.js'
 export { type DeltaFile, describeFiles, withRecordCounts } from './files/data-files.js'
 export { newVectorFile } from './files/deletion-vectors.js'
 export { MisfitPartition, partitionFolders } from './files/partition-values.js'

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { definitionOf, rowRulesOf, VACUUM_APP_ID } from '@firnlake/delta'
+import { definitionOf, isOwnAppId, rowRulesOf } from '@firnlake/delta'
 import type { Schema } from '@firnlake/format'
 import { ALWAYS, formatTerm, type NameMapping, parseTerm } from '@firnlake/format/internal'
 import type { FileTask } from '@firnlake/planner'
@@ -89,9 +89,7 @@ export async function planConversion(
 
 function hasTxns(source: TableFormat, { properties }: TableDescription): boolean {
   return source instanceof DeltaTable
-    ? [...source.home.pinned!.txns.values()].some(
-        ({ appId, version }) => appId !== VACUUM_APP_ID && version >= 0n,
-      )
+    ? [...source.home.pinned!.txns.values()].some(({ appId, version }) => !isOwnAppId(appId) && version >= 0n)
     : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
 

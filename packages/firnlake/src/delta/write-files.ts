@@ -8,12 +8,12 @@ import {
   deltaSettings,
   fileActions,
   fixedActions,
+  isOwnAppId,
   replaceFields,
   requireWritable,
   sameTxnVersion,
   schemaWriterFor,
   undisturbed,
-  VACUUM_APP_ID,
 } from '@firnlake/delta'
 import { MAIN_BRANCH, StagedFiles } from '@firnlake/format'
 import { show } from '@firnlake/format/internal'
@@ -32,8 +32,10 @@ export async function writeFiles(
 ): Promise<WriteResult> {
   const { branch, txn, signal } = options
   requireNoBranch(home.log.name, branch)
-  if (txn?.appId === VACUUM_APP_ID)
-    throw invalidArgument(`The appId ${show(txn.appId)} is firnlake's own. Choose another.`)
+  if (txn && isOwnAppId(txn.appId))
+    throw invalidArgument(
+      `The appId ${show(txn.appId)} is firnlake's own, as are all that start with 'firnlake.'. Choose another.`,
+    )
   if (txn && txn.version >= 2n ** 63n) throw invalidArgument('On Delta Lake, txn.version must be below 2^63.')
   return writeResult(
     await home.commit({

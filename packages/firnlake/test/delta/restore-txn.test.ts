@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { naming } from '../../../format/test/support/errors.js'
 import { DAY, deltaTable, idsIn } from './support.js'
 
 const send = (table, version, appId = 'feed') => table.append([{ id: version }], { txn: { appId, version } })
@@ -59,4 +60,11 @@ test("firnlake's own application ids are never taken back", async () => {
     2n,
     5n,
   ])
+})
+
+test("no write may use one of firnlake's own application ids", async () => {
+  const { table } = await deltaTable()
+  await expect(send(table, 1, 'firnlake.other')).rejects.toMatchObject(
+    naming('INVALID_ARGUMENT', "firnlake's own"),
+  )
 })
