@@ -4,7 +4,7 @@ import { LocalStorage } from '@firnlake/format'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { fakeClock, once, watchedStorage } from '../../catalog/test/support/faults.js'
 import { codeOf } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
+import { Catalog, coreOf } from '../src/catalog.js'
 import { openCatalog, serveCatalog } from '../src/index.js'
 import { hostedCatalog, isCommit, refusal, withMembers } from './support/hosted-catalog.js'
 import { idsOf } from './support/row-changes.js'
@@ -453,7 +453,7 @@ test("each table's files are reached with what was vended for it, never mixed wi
 })
 
 test('a cherry-pick fails if its snapshot expires under it, and otherwise leaves no tag', async () => {
-  const { host, local, load } = await hosted()
+  const { host, behind, local, load } = await hosted()
   await local.createBranch('audit')
   const picks = []
   for (const id of [2, 3]) picks.push((await local.append([{ id }], { branch: 'audit' })).snapshotId)
@@ -463,7 +463,11 @@ test('a cherry-pick fails if its snapshot expires under it, and otherwise leaves
   await table.cherryPick(picks[0])
   expect((await local.inspect.refs()).map(({ name }) => name)).toEqual(['main'])
 
-  const expire = once(() => local.expireSnapshots({ olderThan: Date.now() + 60_000, force: true }))
+  // An expiry commits first, and deletes the files afterwards.
+  const updates = [{ action: 'remove-snapshots', snapshotIds: [picks[1]] }]
+  const expire = once(() =>
+    coreOf(behind).commit('db.t', { plan: async () => ({ updates, requirements: [] }) }),
+  )
   host.intercept = async (request) => {
     if (isCommit(request)) await expire()
   }
