@@ -213,3 +213,26 @@ test.each([
   await fresh.delete('id < 7')
   expect(await readRows(table)).toEqual([row(7)])
 })
+
+test('delta-rs sees the txn versions that a restore took back, and keeps them in its checkpoint', async () => {
+  const table = await create('restored_txns', {})
+  const send = (to, appId, version) => to.append([row(version)], { txn: { appId, version } })
+  await send(table, 'feed', 1)
+  await send(table, 'feed', 2)
+  await send(table, 'late', 0)
+  await table.restore({ version: 1 })
+  const path = await folderOf(table)
+  const seen = await deltaRs(
+    path,
+    `
+    table = DeltaTable(folder)
+    table.create_checkpoint()
+    return [table.transaction_version(app) for app in ["feed", "late"]]`,
+  )
+  expect([seen, keepFromCheckpoint(path)]).toEqual([[1, -1], 4])
+  const fresh = await (await open()).loadTable(table.name)
+  expect(await fresh.txnVersion('late')).toBe(null)
+  await send(fresh, 'feed', 2)
+  await send(fresh, 'late', 0)
+  expect(await readRows(fresh)).toEqual([row(0), row(1), row(2)])
+})

@@ -135,6 +135,20 @@ describe('a log that has lost its end', () => {
     expect([await idsIn(await reopen()), (await table.verify()).ok]).toEqual([[1, 4], true])
   })
 
+  test('because a damaged commit was given up goes on from the version before that', async () => {
+    const { log, reopen } = await deltaTable(
+      { properties: { 'delta.checkpointInterval': '2' } },
+      ...oneEach(1, 2, 3),
+    )
+    damage(log.path(2), withoutLastLine)
+    for (const name of log.names()) if (Number.parseInt(name, 10) >= 2) rmSync(join(log.folder, name))
+    const table = await reopen()
+    for (const file of filesToDelete(await table.append([{ id: 4 }]).catch((error) => error)))
+      rmSync(new URL(file))
+    await table.append([{ id: 4 }])
+    expect([await idsIn(await reopen()), (await table.verify()).ok]).toEqual([[1, 4], true])
+  })
+
   test('goes on once the commits are restored', async () => {
     const { table, home, log } = await deltaTable({}, ...oneEach(1, 2))
     const mend = damage(log.path(2))
