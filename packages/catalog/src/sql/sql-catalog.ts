@@ -239,7 +239,7 @@ export class SqlCatalog implements Catalog {
 
   async claimsOfOthers(name: string | null): Promise<Claim[]> {
     const own = name && keyValues(this.#key(name)).join('\n')
-    const claims = this.#parts.files.map((location) => ({
+    const claims: Claim[] = this.#parts.files.map((location) => ({
       owner: 'the catalog',
       location,
       isExclusive: true,
