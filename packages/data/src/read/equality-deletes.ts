@@ -15,8 +15,12 @@ import { readFile } from './read-file.js'
 /** The keys deleted from one partition by one set of columns, each with the latest commit that deleted it. */
 export interface DeletedKeys {
   readonly ids: readonly number[]
-  readonly latestDelete: Map<string, number>
+  /** A key may be in several of the maps, which are filled one after another. */
+  readonly latestDeletes: Map<string, number>[]
 }
+
+/** The most entries that a `Map` takes. */
+const MAX_MAP_SIZE = 2 ** 24
 
 /**
  * Loads the equality deletes of one snapshot. A row then costs one look-up, however many delete files there
@@ -52,7 +56,7 @@ export class EqualityDeletes {
       )
     }
     const scope = tupleKey([ids.join(), file.specId, ...file.partition])
-    const set = this.#sets.get(scope) ?? { ids, latestDelete: new Map() }
+    const set = this.#sets.get(scope) ?? { ids, latestDeletes: [new Map<string, number>()] }
     this.#sets.set(scope, set)
 
     const keyFields = pruneFields(fields, new Set(ids))
@@ -67,7 +71,9 @@ export class EqualityDeletes {
       const keyAt = keyReader(batch, keyFields, ids)
       for (let row = 0; row < batch.length; row++) {
         const key = keyAt(row)
-        set.latestDelete.set(key, Math.max(sequenceNumber, set.latestDelete.get(key) ?? 0))
+        if (set.latestDeletes[0]!.size === MAX_MAP_SIZE) set.latestDeletes.unshift(new Map())
+        const latest = set.latestDeletes[0]!
+        latest.set(key, Math.max(sequenceNumber, latest.get(key) ?? 0))
       }
     }
     this.#loaded.set(entry, set)
@@ -79,12 +85,13 @@ export class EqualityDeletes {
 export function clearDeletedKeys(
   mask: Uint8Array,
   rows: { readonly batch: Batch; readonly fields: readonly Field[]; readonly sequenceNumber: number },
-  { ids, latestDelete }: DeletedKeys,
+  { ids, latestDeletes }: DeletedKeys,
 ): void {
   const keyAt = keyReader(rows.batch, rows.fields, ids)
-  for (let row = 0; row < mask.length; row++) {
-    if (mask[row] && (latestDelete.get(keyAt(row)) ?? 0) > rows.sequenceNumber) mask[row] = 0
-  }
+  for (const latest of latestDeletes)
+    for (let row = 0; row < mask.length; row++) {
+      if (mask[row] && (latest.get(keyAt(row)) ?? 0) > rows.sequenceNumber) mask[row] = 0
+    }
 }
 
 /** Unlike in SQL, a null here equals a null. A struct is compared by all that is in it. */

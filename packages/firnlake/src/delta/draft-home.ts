@@ -94,7 +94,7 @@ export class DraftHome implements DeltaHome, DeltaJournal {
         : commitInfo(base.version, {
             operation: 'TRANSACTION',
             parameters: { operations: JSON.stringify(steps.map((step) => step.info?.operation)) },
-            summary: Object.assign({}, ...steps.map(userSummary)),
+            summary: Object.fromEntries(steps.flatMap((step) => Object.entries(userSummary(step) ?? {}))),
           })
     return actionsOf({
       ...fileDifference(base, draft, dataChange, this.log.runtime.now()),

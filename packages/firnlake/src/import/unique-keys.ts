@@ -1,4 +1,13 @@
-import { inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
+import {
+  type Batch,
+  concat,
+  inputBatches,
+  project,
+  RowIndex,
+  toRecordBatch,
+  toRowObjects,
+  validityOf,
+} from '@firnlake/data'
 import { type Field, FirnlakeError } from '@firnlake/format'
 import { show } from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
@@ -11,26 +20,29 @@ export async function* withUniqueKeys(
   key: readonly string[],
   table: string,
 ): AsyncGenerator<arrow.RecordBatch> {
-  const seen = new Map<string, number>()
+  const keyFields = [...new Set(key)].map((name) => fields.find((field) => field.name === name)!)
+  const parts: Batch[] = []
   for await (const batch of inputBatches(rows, fields, table)) {
-    for (const values of toRowObjects(batch, fields, 'string')) {
-      const [row, text] = [seen.size, key.map((name) => `${name} = ${toJsonText(values[name])}`).join(', ')]
-      const column = key.find((name) => values[name] === null)
-      if (column !== undefined)
-        throw new FirnlakeError('MISSING_KEY', `The key ${show(column)} is null. Give it a value.`, {
-          table,
-          row,
-          column,
-        })
-      if (seen.has(text)) {
-        const problem = `row ${seen.get(text)} has the same key (${text}); keep one of them.`
-        throw new FirnlakeError('DUPLICATE_KEY', `Cannot write to ${table}: row ${row}: ${problem}`, {
-          table,
-          row,
-        })
-      }
-      seen.set(text, row)
-    }
+    parts.push(project(batch, fields, keyFields))
     yield toRecordBatch(batch)
   }
+  if (parts.length === 0) return
+  // In Arrow's form, since a `Map` holds only 2^24 keys.
+  const keys = concat(parts)
+  const { firsts } = new RowIndex(keys)
+  for (const [index, isValid] of keys.children.map(validityOf).entries()) {
+    const [row, column] = [isValid ? firsts.findIndex((_, at) => !isValid(at)) : -1, keyFields[index]!.name]
+    if (row < 0) continue
+    throw new FirnlakeError('MISSING_KEY', `The key ${show(column)} is null. Give it a value.`, {
+      table,
+      row,
+      column,
+    })
+  }
+  const row = firsts.findIndex((first, at) => first !== at)
+  if (row < 0) return
+  const [values] = toRowObjects(keys.slice(row, 1), keyFields, 'string')
+  const text = key.map((name) => `${name} = ${toJsonText(values![name])}`).join(', ')
+  const problem = `row ${firsts[row]} has the same key (${text}); keep one of them.`
+  throw new FirnlakeError('DUPLICATE_KEY', `Cannot write to ${table}: row ${row}: ${problem}`, { table, row })
 }
