@@ -39,7 +39,10 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
           return read(row) === true
         } catch (error) {
           if (!(error instanceof FirnlakeError)) throw error
-          throw new FirnlakeError(error.code, `Cannot apply the condition: ${error.message}.`)
+          throw new FirnlakeError(
+            error.code,
+            `Cannot apply the condition: ${error.message.replace(/\.$/, '')}.`,
+          )
         }
       }
     }

@@ -19,7 +19,7 @@ export function rejectionFor(table: string): Rejection {
     const where = [row !== undefined && `row ${row}`, column !== undefined && `column ${show(column)}`]
     throw new FirnlakeError(
       error.code,
-      `Cannot write to ${table}: ${where.filter(Boolean).join(', ')}: ${error.message}.`,
+      `Cannot write to ${table}: ${where.filter(Boolean).join(', ')}: ${error.message.replace(/\.$/, '')}.`,
       {
         table,
         row,
