@@ -1,3 +1,6 @@
+import { spawnSync } from 'node:child_process'
+import { existsSync, utimesSync, writeFileSync } from 'node:fs'
+import { hostname } from 'node:os'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
@@ -11,7 +14,7 @@ describe('a locked catalog', () => {
       connection.close()
     })
     connection.exec('BEGIN IMMEDIATE')
-    return () => connection.exec('ROLLBACK')
+    return (statements = 'ROLLBACK') => connection.exec(statements)
   }
 
   test('is waited for without blocking the event loop, and can be read meanwhile', async () => {
@@ -39,6 +42,47 @@ describe('a locked catalog', () => {
     const commit = catalog.commit(NAME, await stageAppend(catalog, 'a'), { signal: controller.signal })
     expect(await codeOf(commit)).toBe('ABORTED')
     expect(await strayFiles(folder)).toEqual([])
+  })
+
+  test('fails a commit after 12 seconds in which nothing was committed, and says why', async () => {
+    const { catalog, folder, clock } = await withTable()
+    const unlock = lock(folder)
+    const start = clock.time
+    await expect(append(catalog, 'a')).rejects.toMatchObject({
+      code: 'CATALOG_FAILED',
+      message: expect.stringMatching(/locked for 12 seconds without a commit.*stopped.*Resume or end it/),
+    })
+    expect(Math.floor((clock.time - start) / 1000)).toBe(12)
+    expect(await strayFiles(folder)).toEqual([])
+    unlock()
+    await append(catalog, 'b')
+    expect(await labels(folder)).toEqual(['b'])
+  })
+
+  test('is waited for as long as its holders keep committing', async () => {
+    const { catalog, folder, clock } = await withTable()
+    const run = lock(folder)
+    const commit = append(catalog, 'a')
+    for (let round = 0; round < 4; round++) {
+      const start = clock.time
+      await Promise.race([commit, until(() => clock.time > start + 8000)])
+      run(`CREATE TABLE progress_${round} (a); COMMIT; BEGIN IMMEDIATE`)
+    }
+    run()
+    await commit
+    expect(await labels(folder)).toEqual(['a'])
+  })
+
+  test.each([
+    ['whose process has ended', () => `${spawnSync(process.execPath, ['--version']).pid} ${hostname()}`, 0],
+    ['in another container, once its lease is over', () => '1 elsewhere', 3000],
+  ])('is not left so by a writer %s', async (_, holder, ageMs) => {
+    const { catalog, folder } = await withTable()
+    const file = join(folder, 'catalog.db-writer')
+    writeFileSync(file, holder())
+    utimesSync(file, new Date(), new Date(Date.now() - ageMs))
+    await append(catalog, 'a')
+    expect([await labels(folder), existsSync(file)]).toEqual([['a'], false])
   })
 
   test('is reported as locked if it stays so', async () => {

@@ -1,7 +1,8 @@
-import { spawnSync } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { beforeSwap, fakeClock, until } from './support/faults.js'
 import {
   append,
@@ -64,6 +65,17 @@ describe('turns', () => {
     await append(catalog, 'a')
     expect(clock.time - start).toBeLessThan(1000)
     expect(line(folder)).toEqual([])
+  })
+
+  test.runIf(process.platform === 'linux')('so is a holder whose process is stopped', async () => {
+    const { catalog, folder, clock } = await withTable()
+    const holder = spawn(process.execPath, ['-e', 'process.kill(process.pid, "SIGSTOP")'])
+    onTestFinished(() => void holder.kill('SIGKILL'))
+    await until(() => readFileSync(`/proc/${holder.pid}/status`, 'utf8').includes('(stopped)'))
+    holdTurn(folder, { pid: holder.pid, leaseMs: 30_000 })
+    const start = clock.time
+    await append(catalog, 'a')
+    expect(clock.time - start).toBeLessThan(1000)
   })
 
   test.each([

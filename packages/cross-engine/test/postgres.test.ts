@@ -209,6 +209,28 @@ describe('writers side by side', () => {
     ])
   })
 
+  test("another engine's open transaction fails commits to its table only, once they have stalled", async () => {
+    const { url, catalog } = await withTable()
+    await catalog.createTable('db.other', { schema })
+    // A clock that runs four times as fast, so that the test need not wait for twelve seconds.
+    const start = Date.now()
+    const runtime = { ...fakeClock(), now: () => start + 4 * (Date.now() - start) }
+    const core = await openPostgresCatalog(url, { runtime })
+    onTestFinished(() => core.close())
+    const engine = new pg.Client({ connectionString: url })
+    await engine.connect()
+    onTestFinished(() => engine.end())
+    await engine.query("BEGIN; SELECT 1 FROM iceberg_tables WHERE table_name = 't' FOR UPDATE")
+    await append(core, 'a', 'db.other')
+    expect(await failureOf(append(core, 'b'))).toMatchObject({
+      code: 'CATALOG_FAILED',
+      message: expect.stringMatching(/locked for 12 seconds without a commit.*pg_stat_activity/),
+    })
+    await engine.query('ROLLBACK')
+    await append(core, 'c')
+    expect((await (await catalog.loadTable('db.t')).history()).length).toBe(1)
+  })
+
   test("another engine's uncommitted table takes the name", async () => {
     const { url, catalog } = await withTable()
     const engine = new pg.Client({ connectionString: url })

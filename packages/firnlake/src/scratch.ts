@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { writeRecords } from '@firnlake/data'
 import { type Field, LocalStorage } from '@firnlake/format'
+import { DiskFull, temporaryFailure } from '@firnlake/format/internal'
 
 /** The temporary files of one statement or import, in a folder that is made for the first of them. */
 export class Scratch {
@@ -11,14 +12,20 @@ export class Scratch {
   #count = 0
 
   newPath(): string {
-    this.#folder ??= mkdtempSync(join(tmpdir(), 'firnlake-scratch-'))
+    try {
+      this.#folder ??= mkdtempSync(join(tmpdir(), 'firnlake-scratch-'))
+    } catch (error) {
+      throw temporaryFailure('STORAGE_FAILED', error)
+    }
     return join(this.#folder, `${this.#count++}.parquet`)
   }
 
   /** Writes objects or Arrow data to a new file, and returns its path. */
   async write(fields: readonly Field[], records: Iterable<object> | AsyncIterable<object>): Promise<string> {
     const path = this.newPath()
-    await writeRecords(path, this.storage.create(path), fields, records)
+    await writeRecords(path, this.storage.create(path), fields, records).catch((error) => {
+      throw error instanceof DiskFull ? temporaryFailure(error.code, error.cause) : error
+    })
     return path
   }
 

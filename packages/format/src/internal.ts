@@ -132,6 +132,7 @@ export { readSchema, schemaToJson } from './schema/schema-json.js'
 export { childrenOf, hasZone, isFloating, isPrimitive, secondDigits, withChildren } from './schema/types.js'
 export { validateSchema } from './schema/validate-schema.js'
 export { deleteQuietly, inDeleteBatches } from './storage/delete-batches.js'
+export { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from './storage/disk-errors.js'
 export {
   canonicalLocation,
   escapeSegment,

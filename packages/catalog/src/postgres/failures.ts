@@ -37,6 +37,12 @@ export function explain(error: unknown, location: string): FirnlakeError {
   if (/^(08|57P0[1235]|25P0[34]|53300)/.test(code)) return new Outage(location, cause, !code.startsWith('08'))
   if (code === '55P03') return new DatabaseBusy(location, cause)
   if (/^(40001|40P01|23505)/.test(code)) return new Collision('CATALOG_FAILED', saying('Try again.'), context)
+  if (code === '53100')
+    return new FirnlakeError(
+      'CATALOG_FAILED',
+      saying("The server's disk is full: free space there."),
+      context,
+    )
   if (code.startsWith('28'))
     return new FirnlakeError('ACCESS_DENIED', saying('Check the user, the password and sslmode.'), context)
   if (code === '42501')

@@ -2,12 +2,22 @@ import { FirnlakeError, type Runtime } from '@firnlake/format'
 import { messageOf, randomFraction, withoutSecrets } from '@firnlake/format/internal'
 import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
 import { catalogClosed } from '../errors.js'
-import type { SqlDatabase, SqlTransaction, SqlValue, SqlWriteOptions } from '../sql/database.js'
+import {
+  DatabaseBusy,
+  type SqlDatabase,
+  type SqlTransaction,
+  type SqlValue,
+  type SqlWriteOptions,
+} from '../sql/database.js'
+import { lockStalled, STALL_MS, StallWatch } from '../sql/stall-watch.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../sql/table-pointers.js'
 import { connectionString, malformedUrl } from './connection-url.js'
 import { Collision, explain, Outage } from './failures.js'
 import { BEGIN_LAYOUT, BEGIN_READ, beginWrite } from './transactions.js'
 
-const DEFAULT_PATIENCE_MS = 60_000
+/** The server grants locks in order, so one wait this long means that a holder has stalled. */
+const DEFAULT_PATIENCE_MS = STALL_MS
+const LAYOUT_PATIENCE_MS = 60_000
 const CONNECT_TIMEOUT_S = 5
 /** How long a statement may go unanswered, beyond its wait for locks, before its connection counts as lost. */
 const SILENCE_MS = 30_000
@@ -34,6 +44,8 @@ export class PostgresDatabase implements SqlDatabase {
   readonly #runtime: Runtime
   readonly #quote: (text: string) => string
   readonly #running = new Set<Promise<unknown>>()
+  /** For each set of tables whose locks were refused the last time. */
+  readonly #stalls = new Map<string, StallWatch>()
   #hasAnswered = false
   #outage: { readonly sinceMs: number; readonly lastMs: number } | undefined
   #closing: Promise<void> | undefined
@@ -92,23 +104,41 @@ export class PostgresDatabase implements SqlDatabase {
     return this.#start({ begin: BEGIN_READ }, work)
   }
 
-  write<Result>(
+  async write<Result>(
     work: (sql: SqlTransaction) => Promise<Result>,
     options: SqlWriteOptions = {},
   ): Promise<Result> {
-    const { patienceMs = DEFAULT_PATIENCE_MS, advisory } = options
+    const { patienceMs = DEFAULT_PATIENCE_MS, advisory, tables = [] } = options
     const begin = beginWrite({ ...options, patienceMs }, this.#quote)
-    return this.#start({ begin, patienceMs, advisory }, work)
+    try {
+      const result = await this.#start({ begin, patienceMs, advisory }, work)
+      this.#stalls.delete(JSON.stringify(tables))
+      return result
+    } catch (error) {
+      if (!(error instanceof DatabaseBusy) || advisory) throw error
+      if (patienceMs < STALL_MS && !(await this.#hasStalled(tables))) throw error
+      throw lockStalled(this.location, 'pg_stat_activity lists the sessions and their states', error.cause)
+    }
   }
 
   /** Like `write`, for when the tables that it would lock may not exist yet. */
   changeLayout<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
-    return this.#start({ begin: BEGIN_LAYOUT, patienceMs: DEFAULT_PATIENCE_MS }, work)
+    return this.#start({ begin: BEGIN_LAYOUT, patienceMs: LAYOUT_PATIENCE_MS }, work)
   }
 
   close(): Promise<void> {
     this.#closing ??= Promise.allSettled(this.#running).then(() => this.#pool.end())
     return this.#closing
+  }
+
+  async #hasStalled(tables: readonly TableKey[]): Promise<boolean> {
+    const query = `SELECT metadata_location FROM iceberg_tables WHERE ${KEY_MATCHES}`
+    const pointers = await this.read((sql) =>
+      Promise.all(tables.map((key) => sql.all(query, ...keyValues(key)))),
+    )
+    const name = JSON.stringify(tables)
+    if (!this.#stalls.has(name)) this.#stalls.set(name, new StallWatch(this.#runtime))
+    return this.#stalls.get(name)!.isStalled(JSON.stringify(pointers))
   }
 
   #start<Result>(plan: Plan, work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {

@@ -35,8 +35,11 @@ export interface SqlDatabase {
   close(): Promise<void>
 }
 
-/** Another connection kept its lock for too long. The transaction certainly did not commit. */
-export class DatabaseBusy extends FirnlakeError {
+/** The transaction certainly did not commit, even if its COMMIT was sent. */
+export class NotCommitted extends FirnlakeError {}
+
+/** Another connection kept its lock for longer than the caller would wait. */
+export class DatabaseBusy extends NotCommitted {
   constructor(location: string, cause: unknown) {
     super(
       'CATALOG_FAILED',

@@ -1,7 +1,7 @@
 import type { Runtime } from '@firnlake/format'
-import { newUuid } from '@firnlake/format/internal'
+import { DiskFull, newUuid } from '@firnlake/format/internal'
 import { changeUnknown } from '../errors.js'
-import { DatabaseBusy, type SqlDatabase, type SqlTransaction, type SqlWriteOptions } from './database.js'
+import { NotCommitted, type SqlDatabase, type SqlTransaction, type SqlWriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n
 const PRUNE_EVERY = 100n
@@ -34,7 +34,7 @@ export async function writeWithReceipt<Result>(
     }, options)
     return { kind: 'committed', result: sent!.result }
   } catch (cause) {
-    if (!sent || cause instanceof DatabaseBusy) throw cause
+    if (!sent || cause instanceof NotCommitted || cause instanceof DiskFull) throw cause
     const { result, position } = sent
     for (let attempt = 0; attempt < SETTLE_ATTEMPTS; attempt++) {
       // Taking the same locks waits for the transaction in doubt, should the server still be running it.

@@ -1,6 +1,6 @@
-import { hostname } from 'node:os'
 import type { Runtime } from '@firnlake/format'
 import type { Turns } from '../commit/commit-target.js'
+import { HOST, processState } from '../processes.js'
 import type { SqlDatabase, SqlTransaction } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
@@ -10,13 +10,12 @@ const MAX_LEASE_MS = 30_000
 const ADVISORY = { advisory: true, patienceMs: 500, tables: [] } as const
 // Long enough that a healthy turn is over before anyone looks for its process.
 const CHECK_HOLDER_AFTER_MS = 20
-const HOST = hostname()
 
 type Ticket = { ticket: bigint; host: string; pid: bigint; lease_ms: bigint }
 
 /**
  * A first-come, first-served line of a table's writers, kept in the catalog. Whoever waits removes a
- * holder whose process is gone or whose lease has run out, timing it by the waiter's own clock.
+ * holder whose process is gone or stopped, or whose lease has run out, timing it by the waiter's own clock.
  */
 export class SqlTurns implements Turns {
   readonly #database: SqlDatabase
@@ -25,6 +24,8 @@ export class SqlTurns implements Turns {
   #ticket: bigint | undefined
   #turnBeganMs: number | undefined
   #lastTurnMs = 0
+  /** Kept between waits, or a holder that could not be removed would get a new lease each time. */
+  #watched: { ticket: bigint; sinceMs: number; sleptMs: number } | undefined
 
   constructor(database: SqlDatabase, key: TableKey, runtime: Runtime) {
     this.#database = database
@@ -38,7 +39,6 @@ export class SqlTurns implements Turns {
 
   async wait(isWanted: () => boolean, leastMs = 0): Promise<void> {
     this.#measureTurn()
-    let watched: { ticket: bigint; sinceMs: number; sleptMs: number } | undefined
     while (isWanted()) {
       const line = await this.#line()
       const place = line.findIndex(({ ticket }) => ticket === this.#ticket)
@@ -50,10 +50,14 @@ export class SqlTurns implements Turns {
 
       const holder = line[0]!
       const now = this.#runtime.now()
-      if (watched?.ticket !== holder.ticket) watched = { ticket: holder.ticket, sinceMs: now, sleptMs: 0 }
+      if (this.#watched?.ticket !== holder.ticket)
+        this.#watched = { ticket: holder.ticket, sinceMs: now, sleptMs: 0 }
+      const watched = this.#watched
       // Time slept counts too, so that a clock set back cannot stretch a lease.
       const heldMs = Math.max(now - watched.sinceMs, watched.sleptMs)
-      if (heldMs > holder.lease_ms || (heldMs > CHECK_HOLDER_AFTER_MS && hasExited(holder))) {
+      const isAway =
+        heldMs > CHECK_HOLDER_AFTER_MS && processState(holder.host, Number(holder.pid)) !== 'running'
+      if (isAway || heldMs > holder.lease_ms) {
         if (await this.#remove(holder.ticket)) continue
         break
       }
@@ -123,17 +127,5 @@ export class SqlTurns implements Turns {
   /** A turn that cannot be written is done without: the swap will report a catalog that is really broken. */
   #advisory<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result | undefined> {
     return this.#database.write(work, ADVISORY).catch(() => undefined)
-  }
-}
-
-/** Containers can make this wrong either way, which costs a lost race or the rest of a lease. */
-function hasExited({ host, pid }: Ticket): boolean {
-  if (host !== HOST || pid <= 0n) return false
-  try {
-    // Signal 0 only asks whether the process exists.
-    process.kill(Number(pid), 0)
-    return false
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH'
   }
 }

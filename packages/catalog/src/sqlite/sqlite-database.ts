@@ -1,6 +1,5 @@
 import { FirnlakeError, type Runtime } from '@firnlake/format'
-import { messageOf, randomFraction } from '@firnlake/format/internal'
-import type Sqlite from 'better-sqlite3'
+import { randomFraction } from '@firnlake/format/internal'
 import { catalogClosed } from '../errors.js'
 import {
   DatabaseBusy,
@@ -9,98 +8,160 @@ import {
   type SqlValue,
   type SqlWriteOptions,
 } from '../sql/database.js'
-import { catalogDeparted, destinationIn } from './departure.js'
-import { sqliteDriver } from './driver.js'
+import { lockStalled, StallWatch } from '../sql/stall-watch.js'
+import { type Connection, ConnectionLost } from './connection.js'
+import { CopyConnection, changeStamp } from './copy-connection.js'
+import {
+  catalogReplaced,
+  commitInDoubt,
+  explain,
+  explainCopy,
+  locksLost,
+  sqliteCode,
+  whyUnwritable,
+} from './failures.js'
+import { FileConnection } from './file-connection.js'
+import { identityOf } from './wal-guard.js'
+import { asOnlyWriter, WriterBusy } from './writer-file.js'
 
 const DEFAULT_PATIENCE_MS = 60_000
 const MAX_PAUSE_MS = 20
 
-/** One SQLite connection. SQLite never waits for a lock itself; we do, with timers. */
+/** How a catalog file is written. */
+export interface SqliteDatabaseOptions {
+  readonly durable: boolean
+  readonly afterWrite?: () => void
+}
+
+/**
+ * A catalog file, through one connection at a time: a new one takes over whenever that is no longer intact.
+ * SQLite never waits for a lock itself; we do, with timers.
+ */
 export class SqliteDatabase implements SqlDatabase {
   readonly #path: string
   readonly #runtime: Runtime
-  readonly #durable: boolean
-  readonly #connection: Sqlite.Database
-  readonly #statements = new Map<string, Sqlite.Statement<SqlValue[]>>()
-  readonly #sql: SqlTransaction = {
-    all: async <Row>(text: string, ...values: SqlValue[]) => this.#statement(text).all(...values) as Row[],
-    run: async (text, ...values) => this.#statement(text).run(...values).changes,
-  }
+  readonly #options: SqliteDatabaseOptions
+  /** Apart, since reads go on while the write lock is stalled. */
+  readonly #stalls: Record<'read' | 'write', StallWatch>
+  #connection: Connection | undefined
+  /** Of the file that was opened first. */
+  #identity: string | undefined
+  #state: 'open' | 'replaced' | 'closed' = 'open'
   /** Transactions on one connection must not interleave. */
   #previous: Promise<unknown> = Promise.resolve()
-  #synchronous: string | undefined
-  #isWal: boolean | undefined
 
-  constructor(path: string, runtime: Runtime, { durable }: { readonly durable: boolean }) {
+  constructor(path: string, runtime: Runtime, options: SqliteDatabaseOptions) {
     this.#path = path
     this.#runtime = runtime
-    this.#durable = durable
-    const Database = sqliteDriver()
-    try {
-      this.#connection = new Database(path, { timeout: 0 }).defaultSafeIntegers(true)
-    } catch (error) {
-      throw this.#failure(error)
-    }
+    this.#options = options
+    this.#stalls = { read: new StallWatch(runtime), write: new StallWatch(runtime) }
   }
 
   read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
-    return this.#whenUnlocked(DEFAULT_PATIENCE_MS, () => this.#transaction('BEGIN', work))
+    return this.#whenUnlocked('read', DEFAULT_PATIENCE_MS, () =>
+      transaction(this.#forReading(), 'BEGIN', work),
+    )
   }
 
   write<Result>(
     work: (sql: SqlTransaction) => Promise<Result>,
     options: SqlWriteOptions = {},
   ): Promise<Result> {
-    return this.#whenUnlocked(options.patienceMs ?? DEFAULT_PATIENCE_MS, () => {
-      this.#chooseFlushing(this.#durable && !options.advisory)
+    return this.#whenUnlocked('write', options.patienceMs ?? DEFAULT_PATIENCE_MS, async () => {
+      const connection = this.#forWriting()
+      connection.chooseFlushing(this.#options.durable && !options.advisory)
       // A transaction that read first could be refused the write lock however long it waited.
-      return this.#transaction('BEGIN IMMEDIATE', work)
+      const result = await asOnlyWriter(this.#path, () =>
+        transaction(connection, 'BEGIN IMMEDIATE', async (sql) => {
+          const value = await work(sql)
+          if (!connection.isIntact()) throw new ConnectionLost()
+          return value
+        }),
+      )
+      // Only this look proves that the commit is in the log that others read, and that nobody could delete it.
+      if (!connection.isIntact()) throw commitInDoubt(this.#path)
+      this.#options.afterWrite?.()
+      return result
     })
   }
 
   /** Switches a new catalog to write-ahead logging, under which readers and the writer never block each other. */
   useWriteAheadLog(): Promise<void> {
-    return this.#whenUnlocked(DEFAULT_PATIENCE_MS, async () => {
-      this.#connection.pragma('journal_mode = WAL')
+    return this.#whenUnlocked('write', DEFAULT_PATIENCE_MS, async () => {
+      const connection = this.#forWriting()
+      connection.statement('PRAGMA journal_mode = WAL').get()
+      connection.guardLog()
     })
   }
 
   async close(): Promise<void> {
-    await this.#exclusively(async () => this.#connection.close())
+    await this.#exclusively(async () => {
+      this.#state = 'closed'
+      this.#connection?.close()
+    })
   }
 
-  #chooseFlushing(flush: boolean): void {
-    // Without the log, as in a catalog that another engine made, an unflushed write could corrupt the file.
-    this.#isWal ??= this.#connection.pragma('journal_mode', { simple: true }) === 'wal'
-    const level = flush || !this.#isWal ? 'FULL' : 'NORMAL'
-    if (level === this.#synchronous) return
-    // On macOS only `fullfsync` reaches the disk. Setting it has every statement compiled again, so once is all.
-    if (!this.#synchronous) this.#connection.exec('PRAGMA fullfsync = ON')
-    this.#connection.exec(`PRAGMA synchronous = ${level}`)
-    this.#synchronous = level
-  }
-
-  async #transaction<Result>(begin: string, work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
-    this.#statement(begin).run()
+  #forReading(): Connection {
+    const current = this.#intactConnection()
+    if (current) return current
     try {
-      const result = await work(this.#sql)
-      this.#statement('COMMIT').run()
-      return result
-    } finally {
-      if (this.#connection.inTransaction) this.#statement('ROLLBACK').run()
+      return this.#adopt(this.#openFile())
+    } catch (error) {
+      if (!identityOf(this.#path) || !whyUnwritable(error, this.#path)) throw error
+    }
+    try {
+      return this.#adopt(new CopyConnection(this.#path))
+    } catch (error) {
+      throw error instanceof ConnectionLost ? error : explainCopy(error, this.#path)
     }
   }
 
-  async #whenUnlocked<Result>(patienceMs: number, attempt: () => Promise<Result>): Promise<Result> {
+  /** A disk that was full or read-only when the catalog was copied may take writes by now. */
+  #forWriting(): FileConnection {
+    const current = this.#intactConnection()
+    return current instanceof FileConnection ? current : this.#adopt(this.#openFile())
+  }
+
+  #intactConnection(): Connection | undefined {
+    if (this.#connection?.isIntact()) {
+      if (this.#connection instanceof FileConnection) this.#connection.guardLog()
+      return this.#connection
+    }
+    this.#connection?.close()
+    this.#connection = undefined
+    // For good, since a new file can get the number of a deleted one.
+    if (this.#identity && identityOf(this.#path) !== this.#identity) this.#state = 'replaced'
+    if (this.#state === 'replaced') throw catalogReplaced(this.#path)
+    return undefined
+  }
+
+  #openFile(): FileConnection {
+    return FileConnection.open(this.#path, { create: this.#identity === undefined })
+  }
+
+  #adopt<Opened extends Connection>(connection: Opened): Opened {
+    this.#connection?.close()
+    this.#connection = connection
+    this.#identity ??= identityOf(this.#path)
+    return connection
+  }
+
+  async #whenUnlocked<Result>(
+    kind: 'read' | 'write',
+    patienceMs: number,
+    attempt: () => Promise<Result>,
+  ): Promise<Result> {
+    const stall = this.#stalls[kind]
     for (let waitedMs = 0; ; ) {
       try {
-        return await this.#exclusively(() => {
-          if (!this.#connection.open) throw catalogClosed()
+        const result = await this.#exclusively(() => {
+          if (this.#state === 'closed') throw catalogClosed()
           return attempt()
         })
+        stall.reset()
+        return result
       } catch (error) {
-        if (!(error instanceof sqliteDriver().SqliteError)) throw error
-        if (!/^SQLITE_(BUSY|PROTOCOL)/.test(error.code)) throw this.#failure(error)
+        this.#requirePassing(error, stall)
         if (waitedMs >= patienceMs) throw new DatabaseBusy(this.#path, error)
       }
       const pauseMs = 1 + randomFraction(this.#runtime) * Math.min(waitedMs / 4, MAX_PAUSE_MS)
@@ -109,32 +170,42 @@ export class SqliteDatabase implements SqlDatabase {
     }
   }
 
+  /** Raises our error for a failed attempt, unless waiting may help. */
+  #requirePassing(error: unknown, stall: StallWatch): void {
+    if (error instanceof FirnlakeError) throw error
+    if (error instanceof ConnectionLost) {
+      if (stall.isStalled('lost')) throw locksLost(this.#path)
+    } else if (error instanceof WriterBusy || /^SQLITE_(BUSY|PROTOCOL)/.test(sqliteCode(error))) {
+      if (stall.isStalled(changeStamp(this.#path)))
+        throw lockStalled(this.#path, 'lsof lists the processes that have the file open', error)
+    } else
+      throw sqliteCode(error) || (error as NodeJS.ErrnoException)?.syscall
+        ? explain(error, this.#path)
+        : error
+  }
+
   #exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#previous.then(work)
     this.#previous = result.catch(() => undefined)
     return result
   }
+}
 
-  #statement(text: string): Sqlite.Statement<SqlValue[]> {
-    let statement = this.#statements.get(text)
-    if (!statement) {
-      statement = this.#connection.prepare<SqlValue[]>(text)
-      this.#statements.set(text, statement)
-    }
-    return statement
-  }
-
-  #failure(cause: unknown): FirnlakeError {
-    const destination = destinationIn(messageOf(cause))
-    if (destination) return catalogDeparted(this.#path, destination)
-    const remedy =
-      cause instanceof sqliteDriver().SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code)
-        ? 'If it is the right file, it is damaged: restore a backup, or move it away and rebuild the catalog.'
-        : "Check its folder's permissions and free space."
-    return new FirnlakeError(
-      'CATALOG_FAILED',
-      `Could not use the catalog ${this.#path}: ${messageOf(cause)}. ${remedy}`,
-      { file: this.#path, cause },
-    )
+async function transaction<Result>(
+  connection: Connection,
+  begin: string,
+  work: (sql: SqlTransaction) => Promise<Result>,
+): Promise<Result> {
+  connection.statement(begin).run()
+  try {
+    const result = await work({
+      all: async <Row>(text: string, ...values: SqlValue[]) =>
+        connection.statement(text).all(...values) as Row[],
+      run: async (text, ...values) => connection.statement(text).run(...values).changes,
+    })
+    connection.statement('COMMIT').run()
+    return result
+  } finally {
+    if (connection.inTransaction) connection.statement('ROLLBACK').run()
   }
 }

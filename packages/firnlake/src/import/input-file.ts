@@ -4,7 +4,14 @@ import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
 import { FirnlakeError } from '@firnlake/format'
-import { abortable, localPath, messageOf, throwIfAborted } from '@firnlake/format/internal'
+import {
+  abortable,
+  isOutOfSpace,
+  localPath,
+  messageOf,
+  temporaryFailure,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import { givenLocation } from '../file-urls.js'
 import type { Scratch } from '../scratch.js'
 import type { Choice } from './choices.js'
@@ -142,6 +149,7 @@ function unreadable(file: string, error: unknown): unknown {
   if (error instanceof FirnlakeError || typeof code !== 'string') return error
   if (code === 'ENOENT' || code === 'ENOTDIR')
     return new FirnlakeError('FILE_NOT_FOUND', `The file ${file} does not exist. Check the path.`, { file })
+  if (isOutOfSpace(error)) return temporaryFailure('STORAGE_FAILED', error)
   if (code === 'EISDIR')
     return errorAt('INVALID_ARGUMENT', { file }, 'this is a folder. Name the files in it')
   if (code.startsWith('Z_'))

@@ -6,6 +6,7 @@ import { totalLength } from '../bytes.js'
 import { sharingThread } from '../concurrency.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { holdingDescriptor } from './descriptors.js'
+import { DiskFull, isOutOfSpace, readOnlyDisk } from './disk-errors.js'
 import { DiskFlusher } from './disk-flusher.js'
 import { joinLocation, localPath } from './location.js'
 import type { ByteRange, FileStatus, FileWriter, FoundFile, PublishOptions, Storage } from './storage.js'
@@ -173,7 +174,7 @@ async function writeChunks(
   if (totalLength(chunks) <= INLINE_BYTES) {
     const file = fs.openSync(path, flags)
     try {
-      requireWhole(chunks.length > 0 ? fs.writevSync(file, [...chunks]) : 0, chunks)
+      requireWhole(file, chunks.length > 0 ? fs.writevSync(file, [...chunks]) : 0, chunks)
     } finally {
       fs.closeSync(file)
     }
@@ -182,15 +183,18 @@ async function writeChunks(
   await holdingDescriptor(async () => {
     const file = await open(path, flags)
     try {
-      requireWhole((await file.writev([...chunks])).bytesWritten, chunks)
+      requireWhole(file.fd, (await file.writev([...chunks])).bytesWritten, chunks)
     } finally {
       await file.close()
     }
   })
 }
 
-function requireWhole(bytesWritten: number, chunks: readonly Uint8Array[]): void {
-  if (bytesWritten < totalLength(chunks)) throw new Error('the disk took only part of the file')
+function requireWhole(file: number, bytesWritten: number, chunks: readonly Uint8Array[]): void {
+  if (bytesWritten === totalLength(chunks)) return
+  // A short write gives no reason, but the next one does.
+  fs.writeSync(file, new Uint8Array(1))
+  throw new Error('the disk took only part of the file')
 }
 
 function isMissing(error: unknown): boolean {
@@ -212,6 +216,8 @@ function failure(verb: string, location: string, cause: unknown): FirnlakeError 
     )
   }
   const { syscall, code = '' } = cause as NodeJS.ErrnoException
+  if (code === 'EROFS') return readOnlyDisk(location, cause)
+  if (isOutOfSpace(cause)) return new DiskFull('STORAGE_FAILED', location, cause)
   const remedy =
     syscall === 'link' && ['EXDEV', 'EPERM', 'ENOTSUP', 'ENOSYS'].includes(code)
       ? 'This takes a hard link, so both names must be on one file system that has them'

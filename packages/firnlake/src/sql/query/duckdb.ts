@@ -2,7 +2,14 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
 import { type ErrorCode, FirnlakeError, systemRuntime } from '@firnlake/format'
-import { abortError, messageOf, newUuid, throwIfAborted } from '@firnlake/format/internal'
+import {
+  abortError,
+  isOutOfSpace,
+  messageOf,
+  newUuid,
+  temporaryFailure,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import { MISFIT } from './assignment.js'
 
 /** An interrupt that comes before its query has started is lost, so it is repeated. */
@@ -81,6 +88,9 @@ async function start(role: keyof typeof SETTINGS): Promise<DuckDBInstance> {
 
 /** DuckDB's excerpt of the statement is left out, since that is of our rewriting and not of what the user typed. */
 function queryError(cause: unknown): FirnlakeError {
+  // DuckDB writes nothing but results and spills, both to the temporary folder.
+  if (/IO Error/.test(messageOf(cause)) && isOutOfSpace(cause))
+    return temporaryFailure('STORAGE_FAILED', cause)
   const message = messageOf(cause)
     .replace(/^Failed to [^:]*: /, '')
     .replace(/\n+LINE \d+:.*$/s, '')
