@@ -78,20 +78,12 @@ describe('retention', () => {
     await table.fastForward('b', 'main')
     await table.append([{ id: 3 }], { branch: 'b' })
     await table.createBranch('b', { snapshotId: first, replace: true, minSnapshotsToKeep: 5 })
-    const { maxRefAgeMs, ...ref } = await refNamed(table, 'b')
-    expect(ref).toEqual({
-      name: 'b',
-      type: 'branch',
-      snapshotId: first,
-      minSnapshotsToKeep: 5,
-      maxSnapshotAgeMs: 1000,
-    })
-    // It includes the age of the snapshot.
-    expect(maxRefAgeMs / 2 ** 40).toBeCloseTo(1, 5)
+    const expected = { name: 'b', type: 'branch', snapshotId: first, ...retention, minSnapshotsToKeep: 5 }
+    expect(await refNamed(table, 'b')).toEqual(expected)
     expect((await metadataOf(table)).refs.b).toEqual({
       'snapshot-id': Number(first),
       type: 'branch',
-      'max-ref-age-ms': maxRefAgeMs,
+      'max-ref-age-ms': 2 ** 40,
       'min-snapshots-to-keep': 5,
       'max-snapshot-age-ms': 1000,
     })

@@ -9,6 +9,7 @@ import {
 } from '@firnlake/format'
 import {
   branchHead,
+  CLOCK_SKEW_MS,
   moveBranch,
   NO_CHANGE,
   show,
@@ -100,7 +101,10 @@ async function refAgeLimit(
 ): Promise<bigint | undefined> {
   const { snapshot, existing, wantedMs } = ref
   const plusAgeAt = (limitMs: bigint, atMs: number): bigint => {
-    const sum = limitMs + BigInt(Math.max(0, atMs - snapshot.timestampMs))
+    const ageMs = atMs - snapshot.timestampMs
+    // A snapshot of a moment ago leaves the limit the round number that was asked for.
+    if (ageMs <= Math.min(CLOCK_SKEW_MS, Number(limitMs) / 1000)) return limitMs
+    const sum = limitMs + BigInt(ageMs)
     return sum < MAX_LONG ? sum : MAX_LONG
   }
   if (wantedMs !== undefined) return plusAgeAt(wantedMs, nowMs)
