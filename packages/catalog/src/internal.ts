@@ -1,6 +1,6 @@
 // What firnlake's other packages need of this one. Unlike index.ts, it may change in any release.
 
-export type { DeltaTablePlace, Work } from './catalog.js'
+export type { Claim, DeltaTablePlace, Work } from './catalog.js'
 export { wasSuperseded } from './commit/commit-target.js'
 export {
   DEFAULT_NAMESPACE,
@@ -11,7 +11,9 @@ export {
 } from './names.js'
 export { isPostgresUrl } from './postgres/connection-url.js'
 export { moveFromSqlite } from './postgres/move-from-sqlite.js'
+export { FENCE_HEADER } from './rest/rest-commit-target.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
+export { parseMarker } from './sql/pending-markers.js'
 export { holdsTable, nameOfFolder, namespaceFolder } from './sql/table-folders.js'
 export { sqliteDriver } from './sqlite/driver.js'
 export { peekAtPointers } from './sqlite/peek.js'

@@ -5,7 +5,9 @@ export { commitInfo, conflict, type DeltaOperation, type Provenance } from './co
 export { restore } from './commit/restore.js'
 export {
   announceVacuum,
+  fenceIn,
   pathsOf,
+  removedInLog,
   requireUnvacuumed,
   retainedFiles,
   retentionOf,
@@ -24,6 +26,7 @@ export { commitTime, commitTimes, versionAsOf } from './log/commit-times.js'
 export { DeltaLog, versionNotFound } from './log/delta-log.js'
 export {
   hasDeltaLog,
+  isLogFile,
   LOG_FOLDER,
   logGap,
   logPath,

@@ -15,7 +15,7 @@ import { type ConvertOptions, type ConvertResult, planConversion } from './conve
 import { latestOf, pinnedHome } from './delta/delta-home.js'
 import { DeltaTable } from './delta/delta-table.js'
 import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
-import { purgeDeltaTable } from './delta/vacuum.js'
+import { purgeDeltaTable } from './delta/purge.js'
 import { givenLocation, withGivenLocations } from './file-urls.js'
 import { createIcebergTable } from './iceberg/create.js'
 import { IcebergTable } from './iceberg/iceberg-table.js'

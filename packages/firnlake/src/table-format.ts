@@ -135,6 +135,8 @@ export interface WritableVersion extends TableVersion {
   readonly target: WriteTarget
   /** New columns get ids above this. */
   readonly lastColumnId: number
+  /** Moves when a vacuum deletes orphans. Files written for a version with another fence cannot be reused. */
+  readonly fence: number
   /** Whether a field has the same id in every version. Delta Lake promises that of no field in a list or map. */
   readonly hasStableIds: boolean
   /** The metadata columns that a row takes along when it moves to another file. */

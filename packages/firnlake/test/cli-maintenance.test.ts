@@ -7,7 +7,7 @@ import { localPath } from '@firnlake/format/internal'
 import { expect, onTestFinished, test } from 'vitest'
 import { pointer } from '../../catalog/test/support/tables.js'
 import { idsOf } from './support/evolving.js'
-import { appendEach, dataPaths, filesIn, keptTable, plant, tableIn } from './support/upkeep.js'
+import { appendEach, dataPaths, filesIn, keptTable, plant, plantOrphan, tableIn } from './support/upkeep.js'
 import { tempFolder } from './support/warehouse.js'
 
 const MAIN = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
@@ -43,7 +43,7 @@ test('expire, remove-orphans and vacuum delete what the dry run lists', async ()
   const { table, folder, home } = await fiveFiles()
   const now = ['--older-than', '0', '--force']
   const lists = (await table.inspect.snapshots()).map(({ manifestList }) => localPath(manifestList))
-  const doomed = [plant(join(home, 'data', 'orphan.parquet'), 0), ...lists.slice(0, 3)].sort()
+  const doomed = [await plantOrphan(table, join(home, 'data'), 0), ...lists.slice(0, 3)].sort()
   expect(output(folder, 'vacuum', 'db.t', ...now, '--retain-last', '2', '--dry-run')).toBe(
     `${doomed.join('\n')}\nWould expire 3 snapshots and delete 4 files (SIZE).\n`,
   )

@@ -16,7 +16,7 @@ import {
   LIVES,
   liveALife,
   MERGE_ON_READ,
-  plant,
+  plantOrphan,
   retained,
 } from './support/upkeep.js'
 
@@ -183,7 +183,7 @@ test.each(['expireSnapshots', 'removeOrphanFiles', 'vacuum'])(
     await table.createTag('r', { snapshotId: at[6], maxRefAgeMs: 1 })
     await table.optimize()
     addStatistics(folder, [[at[8], join(home, 'metadata', 'old.stats')]])
-    plant(join(home, 'data', 'orphan.parquet'))
+    await plantOrphan(table, join(home, 'data'))
     const sizes = new Map(filesIn(home).map((path) => [path, statSync(path).size]))
     const dry = await table[call]({ ...everything(), dryRun: true })
     expect(filesIn(home)).toEqual([...sizes.keys()])

@@ -1,21 +1,24 @@
-import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
+import { copyFileSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { codeOf, commitAsAnotherEngine, pointer } from '../../catalog/test/support/tables.js'
 import { idsOf } from './support/evolving.js'
 import { row } from './support/rivals.js'
-import { appendEach, DAY, dataPaths, filesIn, homeOf, keptTable, plant, SCHEMA } from './support/upkeep.js'
+import {
+  addInPlace,
+  appendEach,
+  DAY,
+  dataPaths,
+  filesIn,
+  homeOf,
+  keptTable,
+  looseFile,
+  plant,
+  plantOrphan,
+  SCHEMA,
+} from './support/upkeep.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
-
-/** A Parquet file of one row, which belongs to no table. */
-async function looseFile(path, id) {
-  const { table } = await keptTable()
-  await table.append([row(id)])
-  mkdirSync(dirname(path), { recursive: true })
-  copyFileSync((await dataPaths(table))[0], path)
-  return path
-}
 
 /** A table whose location another engine has set, without asking what is there. */
 async function placedTable({ catalog, folder }, name, { location, properties }) {
@@ -34,20 +37,16 @@ test('orphans go after three days, and young ones stay', async () => {
   const { table, home, clock } = await keptTable()
   await appendEach(table, [1, 2])
   clock.time += 9 * DAY
-  const old = [
-    'data/_p=1/a.parquet',
-    'data/b.parquet',
-    'metadata/00009-lost.metadata.json',
-    'metadata/c.avro',
-  ]
-  const paths = old.map((path) => plant(join(home, path), clock.time - 3 * DAY - 1000))
-  plant(join(home, 'data/young.parquet'), clock.time - 3 * DAY + 1000)
+  const paths = []
+  for (const folder of ['data/_p=1', 'data', 'metadata'])
+    paths.push(await plantOrphan(table, join(home, folder), clock.time - 3 * DAY - 1000))
+  await plantOrphan(table, join(home, 'data'), clock.time - 3 * DAY + 1000)
   expect(await table.removeOrphanFiles()).toEqual({
     dryRun: false,
     expiredSnapshots: [],
     expiredRefs: [],
-    deletedFiles: paths,
-    deletedBytes: 20,
+    deletedFiles: paths.sort(),
+    deletedBytes: 15,
   })
   expect([paths.filter(existsSync), (await table.verify()).problems]).toEqual([[], []])
 })
@@ -88,7 +87,7 @@ test.each([
   ['a link of another name', linkTo],
 ])('a needed file that is recorded by way of %s stays', async (_, spell) => {
   const { table, home, everything } = await keptTable()
-  await table.addFiles([spell(await looseFile(join(home, 'data', 'a.parquet'), 1))])
+  await addInPlace(table, spell(await looseFile(await plantOrphan(table, join(home, 'data')), 1)))
   expect((await table.vacuum(everything())).deletedFiles).toEqual([])
   expect(await idsOf(table)).toEqual([1])
 })
@@ -98,9 +97,9 @@ test('a table whose location is spelt as a bare path loses only its orphan', asy
   await table.append([row(1)])
   commitAsAnotherEngine(folder, (json) => Object.assign(json, { location: `${home}/` }))
   await table.append([row(2)])
-  plant(join(home, 'data', 'a.parquet'))
+  const orphan = await plantOrphan(table, join(home, 'data'))
   const { deletedFiles } = await table.removeOrphanFiles(everything())
-  expect(deletedFiles.filter((path) => !path.endsWith('.json'))).toEqual([join(home, 'data', 'a.parquet')])
+  expect(deletedFiles.filter((path) => !path.endsWith('.json'))).toEqual([orphan])
   expect(await idsOf(table)).toEqual([1, 2])
 })
 
@@ -118,7 +117,7 @@ test.each([
   await appendEach(table, [1, 2])
   await table.expireSnapshots(everything())
   const [[data], [{ path }]] = [await dataPaths(table), await table.inspect.manifests()]
-  plant(join(home, 'data', 'orphan.parquet'))
+  await plantOrphan(table, join(home, 'data'))
   disturb({ data, home, manifest: localPath(path) })
   const before = filesIn(home)
   expect(await codeOf(table.vacuum(everything()))).toBe(code)
@@ -136,12 +135,14 @@ describe.each([
       'with its data there by way of a link',
       (home) => ({ properties: { 'write.data.path': join(linkTo(home), 'data', 'inner') } }),
     ],
+    ['with the same data folder', (home) => ({ properties: { 'write.data.path': join(home, 'data') } })],
+    ['with its data around it', (home) => ({ properties: { 'write.data.path': linkTo(dirname(home)) } })],
     ['around it', (home) => ({ location: dirname(home) })],
   ])('spares a table %s', async (_, place) => {
     const kept = await keptTable()
     const other = await placedTable(kept, 'db.other', place(kept.home))
     await other.append([row(1)])
-    const orphan = plant(join(kept.home, 'data', 'orphan.parquet'))
+    const orphan = await plantOrphan(kept.table, join(kept.home, 'data'))
     await clean(kept)
     expect([existsSync(orphan), await idsOf(other)]).toEqual([false, [1]])
   })
@@ -170,25 +171,10 @@ describe.each([
     expect(others()).toEqual(before)
   })
 
-  test.each([
-    ['the same location', ({ catalog, folder }) => catalog.registerTable('db.twin', pointer(folder))],
-    [
-      'the same data folder',
-      ({ catalog, home }) =>
-        catalog.createTable('db.twin', { schema: SCHEMA, properties: { 'write.data.path': home } }),
-    ],
-    [
-      'a data folder around it, by way of a link',
-      ({ catalog, home }) =>
-        catalog.createTable('db.twin', {
-          schema: SCHEMA,
-          properties: { 'write.data.path': linkTo(dirname(home)) },
-        }),
-    ],
-  ])('refuses while another table has %s', async (_, share) => {
+  test('refuses while another table has the same location', async () => {
     const kept = await keptTable()
     await appendEach(kept.table, [1, 2])
-    await (await share(kept)).append([row(3)])
+    await kept.catalog.registerTable('db.twin', pointer(kept.folder))
     const before = filesIn(kept.home)
     await expect(clean(kept)).rejects.toMatchObject({
       code: 'LOCATION_SHARED',
@@ -222,7 +208,7 @@ describe('purge', () => {
     const { table, catalog, home } = await keptTable({ partitionBy: ['part'] })
     await appendEach(table, [1, 11])
     await table.overwrite([row(2)])
-    plant(join(home, 'data', 'orphan.parquet'))
+    await plantOrphan(table, join(home, 'data'))
     rmSync(localPath((await table.inspect.snapshots())[0].manifestList))
     await catalog.dropTable('db.t', { purge: true })
     expect([existsSync(home), await catalog.listTables()]).toEqual([false, []])

@@ -74,6 +74,21 @@ test('of two files with one number the earlier is taken, and the other is named'
   ])
 })
 
+test('a commit that was acknowledged wins over an earlier one that died before its swap', async () => {
+  const kept = await keptTable()
+  let isDead = false
+  kept.storage.before = ({ method }) => {
+    isDead ||= method === 'flush'
+    if (isDead) throw new Error('The process died.')
+  }
+  await expect(appendEach(kept.table, [1])).rejects.toThrow('died')
+  await appendEach(kept.rival, [2])
+  utimesSync(localPath(pointer(kept.folder)), new Date(), new Date(Date.now() + 1000))
+  await loseCatalog(kept)
+  expect(await rebuildCatalog(kept.folder)).toMatchObject([{ doubts: [] }])
+  expect(await idsOf(await tableIn(kept.folder))).toEqual([2])
+})
+
 test.each([
   ['is torn', ({ metadata }) => truncateSync(metadata, 20)],
   ['lacks a data file', ({ data }) => rmSync(data)],

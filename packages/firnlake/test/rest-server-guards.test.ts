@@ -104,12 +104,13 @@ test('closing finishes a commit in flight', async () => {
 })
 
 test('a purge in an object store deletes in batches', async () => {
-  const { call, catalog } = await served()
+  const { call, catalog, table } = await served()
+  await table.append([{ id: 2 }])
   const storage = Object.assign(coreOf(catalog).storage, { objectStore: () => ({}) })
   const remove = vi.spyOn(storage, 'delete')
   expect((await call(`DELETE ${TABLES}/t?purgeRequested=true`)).status).toBe(204)
-  // The data file, its manifest and their list, and last the metadata file.
-  expect(remove.mock.calls.map((locations) => locations.length)).toEqual([3, 1])
+  // The data files, their manifests, the lists, the old metadata file, and last the current one.
+  expect(remove.mock.calls.map((locations) => locations.length)).toEqual([2, 2, 2, 1, 1])
 })
 
 describe('the warehouse is the limit', () => {

@@ -6,9 +6,17 @@ export { asBuffer, crc32Of, totalLength } from './bytes.js'
 export { firstIndexWhere, groupBy, pack } from './collections.js'
 export { applyToMetadata } from './commit/apply-update.js'
 export { CLOCK_SKEW_MS, correctTimes } from './commit/correct-times.js'
+export { FENCE, fenceOf, nextFence, requireUnfenced } from './commit/fence.js'
 export { formerHeads, formerHeadUpdates, recordFormerHeads } from './commit/former-heads.js'
 export { moveTable } from './commit/move-table.js'
-export { branchHead, ID_REQUIREMENTS, moveBranch, NO_CHANGE, sameDefinition } from './commit/operation.js'
+export {
+  branchHead,
+  ID_REQUIREMENTS,
+  joinChanges,
+  moveBranch,
+  NO_CHANGE,
+  sameDefinition,
+} from './commit/operation.js'
 export { requireRetryAllowed } from './commit/retry-limits.js'
 export { writeEmptySnapshot } from './commit/snapshot-writer.js'
 export { isComputedMember } from './commit/summary.js'
@@ -133,6 +141,7 @@ export { childrenOf, hasZone, isFloating, isPrimitive, secondDigits, withChildre
 export { validateSchema } from './schema/validate-schema.js'
 export { deleteQuietly, inDeleteBatches } from './storage/delete-batches.js'
 export { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from './storage/disk-errors.js'
+export { bearsMark, markIn, newFileUuid } from './storage/file-marks.js'
 export {
   canonicalLocation,
   escapeSegment,

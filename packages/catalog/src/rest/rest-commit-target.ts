@@ -1,11 +1,14 @@
 import { type Runtime, StagedFiles, type Storage, type TableDraft, type TableState } from '@firnlake/format'
-import { hasCode } from '@firnlake/format/internal'
+import { fenceOf, hasCode } from '@firnlake/format/internal'
 import type { CommitTarget, SwapOutcome } from '../commit/commit-target.js'
 import type { TableName } from '../names.js'
 import { commitToJson } from './change-json.js'
 import type { RestClient } from './rest-client.js'
 import type { RestTable, RestTables } from './rest-tables.js'
 import { identifierOf } from './routes.js'
+
+/** The fence of each table that a commit was planned on. The protocol cannot require that, but our own server can. */
+export const FENCE_HEADER = 'firnlake-fences'
 
 const SETTLE_ATTEMPTS = 4
 /** How often in a row a commit is tried again after a refusal that may or may not be a race. */
@@ -86,6 +89,7 @@ export class RestCommitTarget implements CommitTarget {
     await client.send({
       method: 'POST',
       ...route,
+      headers: { [FENCE_HEADER]: drafts.map(({ base }) => fenceOf(base.metadata)).join(',') },
       meanings: { 409: (_, cause) => new Conflict(cause.message, { cause }) },
     })
   }

@@ -10,7 +10,7 @@ import {
   type TableState,
   wholeHistory,
 } from '@firnlake/format'
-import { compareDatums, newUuid, totalLength } from '@firnlake/format/internal'
+import { compareDatums, deleteQuietly, newFileUuid, newUuid, totalLength } from '@firnlake/format/internal'
 import {
   allTurns,
   type CommitTarget,
@@ -21,6 +21,7 @@ import {
 import { formatTableName } from '../names.js'
 import { DatabaseBusy, type SqlTransaction } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'
+import { markerLocation } from './pending-markers.js'
 import { writeWithReceipt } from './receipts.js'
 import { extendIndex, type IndexStamp, rebuildIndex } from './snapshot-index.js'
 import type { SqlContext } from './sql-context.js'
@@ -59,6 +60,18 @@ interface NextVersion {
   readonly history: HistoryContent | undefined
 }
 
+async function writeVersion(
+  location: string,
+  base: LoadedTable,
+  draft: TableDraft,
+  staged: StagedFiles,
+): Promise<NextVersion> {
+  const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
+  const rewritesHistory = draft.removedSnapshots.size > 0 || draft.timeCorrection !== undefined
+  const history = rewritesHistory ? await wholeHistory(draft) : undefined
+  return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }
+}
+
 /** Tables of a SQL catalog, as the commit loop sees them. */
 export class SqlCommitTarget implements CommitTarget {
   readonly storage: Storage
@@ -86,14 +99,37 @@ export class SqlCommitTarget implements CommitTarget {
 
   async swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome> {
     const staged = new StagedFiles(this.storage)
+    const locations: string[] = []
+    const markerOf = (location: string): string => markerLocation(location, this.#context.catalogId)
     try {
       const versions: (NextVersion | undefined)[] = []
-      for (const [index, draft] of drafts.entries())
-        versions.push(await this.#writeVersion(this.#bases[index]!, draft, staged))
+      for (const [index, draft] of drafts.entries()) {
+        const base = this.#bases[index]!
+        if (draft.updates.length === 0) {
+          versions.push(undefined)
+          continue
+        }
+        const uuid = newFileUuid(this.#context.runtime, draft.metadata.tableUuid)
+        const location = newMetadataLocation(draft.metadata, uuid, base.metadataLocation)
+        locations.push(location)
+        const marked = staged.write(markerOf(location), [])
+        // On an object store the two requests go together, which saves a round trip.
+        if (!this.storage.objectStore?.(location)) await marked
+        const written = writeVersion(location, base, draft, staged)
+        await Promise.allSettled([marked, written])
+        versions.push(await marked.then(() => written))
+      }
       await StagedFiles.flush([staged, ...files])
-      return await this.#publish(versions)
+      const outcome = await this.#publish(versions)
+      if (outcome.kind === 'landed') await deleteQuietly(this.storage, locations.map(markerOf))
+      return outcome
     } catch (error) {
-      await staged.discard()
+      // A metadata file that cannot be deleted keeps its marker, or it would pass for a commit that landed.
+      for (const location of locations)
+        await this.storage
+          .delete(location)
+          .then(() => this.storage.delete(markerOf(location)))
+          .catch(() => undefined)
       if (error instanceof LostRace || error instanceof DatabaseBusy || wasSuperseded(error, this.#bases))
         return { kind: 'lost' }
       this.#failedCommits = 0
@@ -101,19 +137,6 @@ export class SqlCommitTarget implements CommitTarget {
     } finally {
       this.#bases = []
     }
-  }
-
-  async #writeVersion(
-    base: LoadedTable,
-    draft: TableDraft,
-    staged: StagedFiles,
-  ): Promise<NextVersion | undefined> {
-    if (draft.updates.length === 0) return undefined
-    const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
-    const location = newMetadataLocation(file.metadata, newUuid(this.#context.runtime), base.metadataLocation)
-    const rewritesHistory = draft.removedSnapshots.size > 0 || draft.timeCorrection !== undefined
-    const history = rewritesHistory ? await wholeHistory(draft) : undefined
-    return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }
   }
 
   async #publish(versions: readonly (NextVersion | undefined)[]): Promise<SwapOutcome> {

@@ -55,7 +55,7 @@ export async function holdsTable(storage: Storage, folder: string, metadataHome:
   return signs.some((name) => /\.metadata\.json|^\d{20}\./.test(name))
 }
 
-/** A table takes every other file in its folder for an orphan, and would delete it in time. */
+/** Other engines take every other file in a table's folder for an orphan. */
 export async function requireUnusedFolder(
   storage: Storage,
   folder: string,
@@ -76,7 +76,7 @@ export async function requireUnusedFolder(
   if (!foreign) return
   throw new FirnlakeError(
     'INVALID_ARGUMENT',
-    `The folder ${folder} is not empty, and a vacuum of the new table could delete ${foreign.location}. Choose an empty folder. To adopt Parquet files where they are, call addFiles afterwards.`,
+    `The folder ${folder} is not empty, and another engine's vacuum of the new table could delete ${foreign.location}. Choose an empty folder. To adopt Parquet files where they are, call addFiles afterwards.`,
     { file: folder },
   )
 }

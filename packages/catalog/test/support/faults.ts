@@ -42,8 +42,11 @@ export function watchedStorage(inner = new LocalStorage({ durable: false })) {
       }
     )
   }
+  // Every commit writes and deletes a marker, which has tests of its own.
   storage.targets = (method) =>
-    storage.calls.filter((call) => call.method === method).flatMap((call) => call.target)
+    storage.calls
+      .flatMap((call) => (call.method === method ? call.target : []))
+      .filter((target) => !target.endsWith('.pending'))
   return storage
 }
 

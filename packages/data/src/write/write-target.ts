@@ -1,5 +1,5 @@
 import type { Partition, Partitioning, Runtime, SortOrder, StagedFiles } from '@firnlake/format'
-import { joinLocation, newUuid, partitionFolders } from '@firnlake/format/internal'
+import { joinLocation, newFileUuid, partitionFolders } from '@firnlake/format/internal'
 import type { ColumnNaming } from '../parquet/parquet-schema.js'
 
 /** How far a write has come. */
@@ -28,9 +28,9 @@ export interface WriteTarget {
   readonly onProgress?: (progress: WriteProgress) => void
 }
 
-/** Names the files of one write: a UUID, and then a number. */
-export function fileNamer(runtime: Runtime): () => string {
-  const prefix = newUuid(runtime)
+/** Names the files of one write: a UUID with the table's mark, and then a number. */
+export function fileNamer(runtime: Runtime, tableUuid: string | undefined): () => string {
+  const prefix = newFileUuid(runtime, tableUuid)
   let count = 0
   return () => `${prefix}-${String(count++).padStart(5, '0')}`
 }

@@ -1,5 +1,5 @@
 import type { ContentFile, Field, StagedFiles } from '@firnlake/format'
-import { renumbering } from '@firnlake/format/internal'
+import { renumbering, requireUnfenced } from '@firnlake/format/internal'
 import { addOf, type DeltaFile, removeOf } from '../files/data-files.js'
 import { describeVector } from '../files/deletion-vectors.js'
 import { withWideBounds } from '../files/write-stats.js'
@@ -11,6 +11,7 @@ import { type DefiningActions, definitionOf } from '../table/definition.js'
 import { isSameMetadata } from '../table/redefine.js'
 import { type Check, hasAllColumns, incompatibility } from './conflicts.js'
 import { conflict, type DeltaOperation } from './operation.js'
+import { fenceIn } from './retention.js'
 
 /** What a write does to a table's files. */
 export interface FileEdits {
@@ -91,6 +92,7 @@ export function fixedActions(
     files,
     async plan(latest) {
       for (const check of checks) await check(latest)
+      await requireUnfenced(log.name, files, { atStart: fenceIn(read), now: fenceIn(latest) })
       const isAsRead = isSameMetadata(read.metadata, latest.metadata)
       if (isAsRead && (!redefines || JSON.stringify(read.protocol) === JSON.stringify(latest.protocol)))
         return actions

@@ -1,9 +1,17 @@
-import { FirnlakeError } from '@firnlake/format'
-import { canonicalLocation, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
+import { type FileStatus, FirnlakeError } from '@firnlake/format'
+import {
+  canonicalLocation,
+  FENCE,
+  hasCode,
+  mapConcurrently,
+  nextFence,
+  unlessMissing,
+} from '@firnlake/format/internal'
 import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
 import { actionsOf, type FileAction } from '../log/actions.js'
 import { isFarAfter } from '../log/clock-errors.js'
+import { readCommit } from '../log/commit-file.js'
 import { lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { type LogPlace, logGap, oldestVersion } from '../log/log-files.js'
@@ -69,15 +77,38 @@ export async function retainedFiles(
   return needed
 }
 
-/** The commit that announces a vacuum. */
-export function announceVacuum({ cutoffMs, oldestKept }: Retention): DeltaOperation {
+/** The files that commits which are still in the log have removed, by `canonicalLocation`. */
+export async function removedInLog(log: DeltaLog): Promise<Set<string>> {
+  const removed = new Set<string>()
+  await mapConcurrently((await log.list()).commits, 8, async (version) => {
+    // A damaged commit proves nothing, and its files stay.
+    const commit = await readCommit(log, version).catch((error) => {
+      if (!hasCode(error, 'CORRUPT_LOG')) throw error
+    })
+    for (const path of commit?.removes.flatMap((remove) => pathsOf(log, remove)) ?? [])
+      removed.add(canonicalLocation(path))
+  })
+  return removed
+}
+
+/** A Delta table's fence, which keeps a write from committing files that a vacuum took for orphans. */
+export function fenceIn({ txns }: DeltaState): number {
+  return Number(txns.get(FENCE)?.version ?? 0)
+}
+
+/** The commit that announces a vacuum, with a fence if it is to delete files that no version has listed. */
+export function announceVacuum(
+  { cutoffMs, oldestKept }: Retention,
+  orphans: readonly FileStatus[],
+): DeltaOperation {
   return {
     async plan(latest) {
       const version = BigInt(Math.max(oldestKept, vacuumedBefore(latest)))
       const parameters = { olderThan: new Date(cutoffMs).toISOString(), oldestKeptVersion: String(version) }
+      const fence = { appId: FENCE, version: BigInt(nextFence(fenceIn(latest), orphans)) }
       return actionsOf({
         info: commitInfo(latest.version, { operation: 'VACUUM', parameters }),
-        txns: [{ appId: VACUUM_APP_ID, version }],
+        txns: [{ appId: VACUUM_APP_ID, version }, ...(orphans.length > 0 ? [fence] : [])],
       })
     },
   }

@@ -1,6 +1,6 @@
 import type { VectorFile } from '@firnlake/data'
 import type { ContentFile } from '@firnlake/format'
-import { fileNameOf, formatDatum, joinLocation, newUuid } from '@firnlake/format/internal'
+import { fileNameOf, formatDatum, joinLocation, newFileUuid } from '@firnlake/format/internal'
 import type { VectorDescriptor } from '../log/actions.js'
 import type { LogPlace } from '../log/log-files.js'
 import { resolvePath } from './paths.js'
@@ -49,8 +49,8 @@ export function vectorAsDeleteFile(
 }
 
 /** A new file for vectors, at the top of the table's folder. */
-export function newVectorFile({ location, runtime }: LogPlace): VectorFile {
-  const path = joinLocation(location, `deletion_vector_${newUuid(runtime)}.bin`)
+export function newVectorFile({ location, runtime }: LogPlace, tableId: string): VectorFile {
+  const path = joinLocation(location, `deletion_vector_${newFileUuid(runtime, tableId)}.bin`)
   return { path, header: FILE_VERSION, footer: () => [] }
 }
 

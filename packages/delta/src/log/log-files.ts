@@ -1,5 +1,5 @@
 import { FirnlakeError, type ObjectStore, type Runtime, type Storage } from '@firnlake/format'
-import { groupBy, joinLocation, messageOf, newUuid } from '@firnlake/format/internal'
+import { fileNameOf, groupBy, joinLocation, messageOf, newUuid } from '@firnlake/format/internal'
 
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'
@@ -60,6 +60,16 @@ export function draftPath(place: LogPlace): string {
 /** Whether a name is one that `draftPath` gives. */
 export function isDraft(name: string): boolean {
   return /^\.[0-9a-f-]{36}\.tmp$/.test(name)
+}
+
+/** Whether a file in the log's folder is the log's: a version's, with Hadoop's checksum of it, a sidecar, or one of our notes. */
+export function isLogFile(location: string): boolean {
+  const name = fileNameOf(location)
+  return (
+    /^(\.?\d{20}\.|\.?_last_checkpoint(\.crc)?$|\.firnlake-|_firnlake_)/.test(name) ||
+    isDraft(name) ||
+    /\/_sidecars\/[^/]*\.parquet$/.test(location)
+  )
 }
 
 /** The version that a file of the log belongs to, be it a commit, a checkpoint, a checksum or a compaction. */

@@ -1,33 +1,29 @@
-import type { Catalog } from '@firnlake/catalog'
 import {
   announceVacuum,
   type DeltaLog,
   type DeltaState,
   deltaSettings,
+  type FileAction,
   logPath,
   pathsOf,
+  removedInLog,
   requireWritable,
   retainedFiles,
   retentionOf,
 } from '@firnlake/delta'
 import { FirnlakeError } from '@firnlake/format'
-import {
-  canonicalLocation,
-  inDeleteBatches,
-  isWithin,
-  mapConcurrently,
-  throwIfAborted,
-} from '@firnlake/format/internal'
+import { canonicalLocation, mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
 import { invalidArgument, toTimestampMs } from '../arguments.js'
 import {
   type CleanUpResult,
   deleteFiles,
   type ExpireOptions,
   HOUR_MS,
+  reportOf,
   SAFE_HOURS,
   unneeded,
 } from '../maintenance/clean-up.js'
-import { type Grounds, Territory } from '../maintenance/territory.js'
+import { DeletionScope, type Grounds } from '../maintenance/deletion-scope.js'
 import { type DeltaHome, latestOf } from './delta-home.js'
 
 /** Checks a vacuum's options against the table's retention, and returns the function that carries it out. */
@@ -57,9 +53,14 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
   const { log } = home
   const { retainLast = 1, dryRun = false, force, signal } = options
   throwIfAborted(signal)
-  const territory = await Territory.of(home.catalog, groundsOf(log, await latestOf(home)))
+  const catalog = home.catalog ?? {
+    storage: log.storage,
+    runtime: log.runtime,
+    claimsOfOthers: async () => [],
+  }
+  const scope = await DeletionScope.of(catalog, groundsOf(log, await latestOf(home)))
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
-  const listed = await territory.list(log.storage)
+  const listed = await scope.list()
   const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
   await log.reload()
   const latest = await latestOf(home)
@@ -70,29 +71,43 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
   const orphanCutoffMs = force
     ? cutoffMs
     : Math.min(cutoffMs, log.runtime.now() - SAFE_HOURS.orphans * HOUR_MS)
-  const removed = new Set(
-    [...latest.files().tombstones.values()].flatMap((each) => pathsOf(log, each)).map(canonicalLocation),
-  )
+  const removed = listedFiles(log, latest.files().tombstones.values())
   const old = listed.filter(
     ({ location, modifiedMs }) => removed.has(canonicalLocation(location)) || modifiedMs < orphanCutoffMs,
   )
-  let doomed = unneeded(old, await retainedFiles(log, latest, retention), present)
+  const spare = unneeded(old, await retainedFiles(log, latest, retention), present)
+  const wasListed = await wasListedTest(log, scope, removed, spare)
+  let { doomed, kept } = await scope.judge(spare, wasListed)
   if (doomed.length > 0 && !dryRun) {
+    const orphans = doomed.filter(({ location }) => !wasListed(location))
     const { after } = await home.commit({
       signal,
       canRunAgain: () => false,
-      prepare: async () => announceVacuum(retention),
+      prepare: async () => announceVacuum(retention, orphans),
     })
-    // A restore may have landed first, and brought some of them back.
+    // A write or a restore may have landed first, and listed some of them.
     if (after.version > latest.version + 1)
       doomed = unneeded(doomed, await retainedFiles(log, after, retention), present)
   }
-  return {
-    dryRun,
-    expiredSnapshots: [],
-    expiredRefs: [],
-    ...(await deleteFiles(log.storage, doomed, options)),
-  }
+  return reportOf(dryRun, { snapshots: [], refs: [] }, await deleteFiles(log.storage, doomed, options), kept)
+}
+
+/** The files of some actions, by `canonicalLocation`. */
+export function listedFiles(log: DeltaLog, actions: Iterable<FileAction>): Set<string> {
+  return new Set([...actions].flatMap((each) => pathsOf(log, each)).map(canonicalLocation))
+}
+
+/** Whether the table has listed a file. Checkpoints drop tombstones, so for another engine's files it reads the log. */
+export async function wasListedTest(
+  log: DeltaLog,
+  scope: DeletionScope,
+  known: ReadonlySet<string>,
+  files: readonly { readonly location: string }[],
+): Promise<(location: string) => boolean> {
+  const isUnexplained = (location: string): boolean =>
+    /\.(parquet|bin)$/.test(location) && !known.has(canonicalLocation(location)) && !scope.wrote(location)
+  const logged = files.some(({ location }) => isUnexplained(location)) ? await removedInLog(log) : known
+  return (location) => [known, logged].some((paths) => paths.has(canonicalLocation(location)))
 }
 
 /** A table that has lost a file is mended by restoring it, so the files of its earlier versions must stay. */
@@ -110,32 +125,12 @@ async function requireWhole(log: DeltaLog, latest: DeltaState, present: Readonly
   )
 }
 
-/** Drops a table and deletes everything in its folder that nobody else has a claim to. */
-export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<void> {
-  const { storage } = catalog
-  catalog.requireWritable()
-  const grounds = groundsOf(log, await log.latest())
-  await (await Territory.of(catalog, grounds)).list(storage)
-  // Another table may have taken the name meanwhile. Its folder has not been checked, so its files stay.
-  if ((await catalog.dropTable(log.name)) !== log.location) return
-  const territory = await Territory.of(catalog, grounds, null)
-  await territory.list(storage)
-  const files = (await storage.walk(log.location))
-    .map(({ location }) => location)
-    .filter((path) => territory.owns(path))
-  const [ofLog, ofData] = [true, false].map((inLog) =>
-    files.filter((path) => isWithin(path, logPath(log)) === inLog),
-  )
-  // The log goes last and newest first, so that an interrupted purge can be registered and run again.
-  await inDeleteBatches(storage, ofData!)
-  await inDeleteBatches(storage, ofLog!.sort().reverse(), { atOnce: 1 })
-  await storage.deleteEmptyFolders(log.location)
-}
-
-function groundsOf(log: DeltaLog, { metadata }: DeltaState): Grounds {
+/** The folders that a Delta table keeps its files in. */
+export function groundsOf(log: DeltaLog, { metadata }: DeltaState): Grounds {
   const { name, location } = log
   return {
     name,
+    uuid: metadata.id,
     location,
     dataFolder: location,
     metadataFolder: logPath(log),

@@ -7,6 +7,7 @@ import {
   definitionOf,
   deltaSettings,
   describeFiles,
+  fenceIn,
   newVectorFile,
   partitionFolders,
   type SchemaWriter,
@@ -123,7 +124,7 @@ export function writableVersionOf(log: DeltaLog, state: DeltaState, start: Write
   const target: WriteTarget = {
     files,
     folder: log.location,
-    newFileName: fileNamer(log.runtime),
+    newFileName: fileNamer(log.runtime, state.metadata.id),
     partitioning: definition.partitioning,
     properties: writeProperties(definition.configuration),
     naming: columns.naming,
@@ -143,9 +144,11 @@ export function writableVersionOf(log: DeltaLog, state: DeltaState, start: Write
     tableName: log.name,
     target,
     lastColumnId: definition.lastColumnId,
+    fence: fenceIn(state),
     hasStableIds: false,
     lineage: [],
     isSerializable,
-    deleteWriter: () => (writesVectors ? vectorWriter(target, newVectorFile(log)) : undefined),
+    deleteWriter: () =>
+      writesVectors ? vectorWriter(target, newVectorFile(log, state.metadata.id)) : undefined,
   }
 }

@@ -1,6 +1,16 @@
-import { canonicalLocation, hasCode, statisticsFiles, throwIfAborted } from '@firnlake/format/internal'
+import { type FoundFile, MAIN_BRANCH, type Operation, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import {
+  canonicalLocation,
+  FENCE,
+  fenceOf,
+  inSequence,
+  joinChanges,
+  nextFence,
+  statisticsFiles,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import { type Expired, expireSnapshots } from '@firnlake/planner'
-import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
+import { requireGcEnabled } from '@firnlake/planner/internal'
 import { checkOptions } from '../arguments.js'
 import {
   type CleanUpResult,
@@ -8,17 +18,30 @@ import {
   type ExpireOptions,
   type Garbage,
   HOUR_MS,
-  NOTHING_DELETED,
+  reportOf,
   safeCutoff,
   unneeded,
 } from '../maintenance/clean-up.js'
+import { DeletionScope } from '../maintenance/deletion-scope.js'
 import { MAINTENANCE_OPTIONS } from '../maintenance/progress.js'
-import { Territory } from '../maintenance/territory.js'
+import { formerFiles, releasedFiles, spentMarkers } from './former-files.js'
 import type { IcebergTable } from './iceberg-table.js'
-import { neededFiles, pretend, readWholeTable, requireReadableHeads } from './needed-files.js'
+import { type Lineage, traceLineage } from './metadata-lineage.js'
+import {
+  neededFiles,
+  pretend,
+  readWholeTable,
+  requireReadableHeads,
+  type WholeTable,
+} from './needed-files.js'
 import { groundsOf } from './purge.js'
 
 const ORPHAN_GRACE_MS = 72 * HOUR_MS
+
+/** Raises `LOCATION_SHARED` if the table has moved on without this catalog. */
+export async function lineageOf(call: string, table: IcebergTable): Promise<Lineage<WholeTable>> {
+  return traceLineage(table.catalog(call), await table.load(), () => readWholeTable(table))
+}
 
 /** Expires snapshots, removes orphans, or both. Files go only after the commit, and only if the latest version does not need them. */
 export async function cleanUp(
@@ -31,14 +54,14 @@ export async function cleanUp(
   checkOptions(call, options, ['olderThan', ...retention, 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
   const { retainLast, dryRun = false, signal } = options
   const catalog = table.catalog(call)
-  const { storage, runtime } = catalog
+  const { id, storage, runtime } = catalog
   const nowMs = runtime.now()
   const olderThanMs = safeCutoff(options, kinds, nowMs)
   throwIfAborted(signal)
-  const start = await readWholeTable(table)
-  const territory = await Territory.of(catalog, groundsOf(start.state))
+  const scope = await DeletionScope.of(catalog, groundsOf(await table.load()))
   // Listed before the metadata is read again, so that a file committed meanwhile is known to be needed.
-  const listed = kinds.includes('orphans') ? await territory.list(storage) : []
+  const listed = kinds.includes('orphans') ? await scope.list() : []
+  const lineage = await lineageOf(call, table)
 
   let expired: Expired = { snapshots: [], refs: [] }
   const expiry = kinds.includes('snapshots')
@@ -47,46 +70,74 @@ export async function cleanUp(
       })
     : undefined
   if (expiry) {
-    await requireReadableHeads(table, start, signal)
-    await (dryRun ? pretend(table, start, expiry) : table.commit(expiry, signal))
+    await requireReadableHeads(table, lineage.latest, signal)
+    await (dryRun ? pretend(table, lineage.latest, expiry) : table.commit(expiry, signal))
   }
 
-  const candidates = new Map(
+  const old = new Map(
     listed
       .filter(({ modifiedMs }) => modifiedMs < (olderThanMs ?? nowMs - ORPHAN_GRACE_MS))
       .map((file) => [canonicalLocation(file.location), file]),
   )
-  let deleted = NOTHING_DELETED
-  if (candidates.size + expired.snapshots.length > 0) {
-    const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
-    // A REST catalog cannot make a commit depend on a property.
-    const latest = await table.load()
-    requireGcEnabled(latest)
-    const released = await reachableFiles(storage, latest.metadata, expired.snapshots, {
-      signal,
-      wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),
-      // Another process may be deleting the same files. What is missed here is an orphan later.
-      onError(error) {
-        if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST')) throw error
-      },
-    })
-    for (const path of expired.snapshots.length > 0 ? statisticsFiles(start.file) : [])
-      released.add(canonicalLocation(path))
+  if (old.size + expired.snapshots.length === 0) return reportOf(dryRun, expired)
+  const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
+  // A REST catalog cannot make a commit depend on a property.
+  const latest = await table.load()
+  requireGcEnabled(latest)
+  const released = await releasedFiles(storage, latest.metadata, expired.snapshots, needed, signal)
+  for (const path of expired.snapshots.length > 0 ? statisticsFiles(lineage.latest.file) : [])
+    released.add(canonicalLocation(path))
 
-    const all = [...new Set([...candidates.keys(), ...released])]
-      .filter((path) => territory.owns(path))
-      .map((location) => ({ location }))
-    const doomed = unneeded(all, needed, new Set(listed.map(({ location }) => canonicalLocation(location))))
-    deleted = await deleteFiles(
-      storage,
-      doomed.map((file) => candidates.get(file.location) ?? file),
-      options,
-    )
+  const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
+  const all = [...new Set([...old.keys(), ...released])].map((location) => ({
+    location,
+    size: old.get(location)?.size,
+  }))
+  const spare = unneeded(all, needed, present)
+  const unexplained = spare.flatMap(({ location }) =>
+    released.has(location) || scope.wrote(location) ? [] : location,
+  )
+  const former = await formerFiles(storage, lineage, unexplained, needed, signal)
+  const wasListed = (location: string): boolean => released.has(location) || former.has(location)
+  let { doomed, kept } = await scope.judge(spare, wasListed)
+
+  // What no version ever listed may belong to a write in progress.
+  const orphans = doomed.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))
+  if (orphans.length > 0 && !dryRun) {
+    await table.commit(fence(table, orphans, options.force === true && id === undefined), signal)
+    doomed = unneeded(doomed, await neededFiles(table, options), present)
   }
+  const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, doomed, nowMs) : []
+  return reportOf(dryRun, expired, await deleteFiles(storage, [...doomed, ...markers], options), kept)
+}
+
+/**
+ * Commits the fence. A REST server would still accept a commit that was planned before it, so there each branch
+ * can be given an empty snapshot too, which has such a commit planned again.
+ */
+function fence({ home }: IcebergTable, orphans: readonly FoundFile[], movesBranches: boolean): Operation {
   return {
-    dryRun,
-    expiredSnapshots: expired.snapshots.map(({ snapshotId }) => snapshotId),
-    expiredRefs: expired.refs,
-    ...deleted,
+    async plan(table, attempt) {
+      const updates = { [FENCE]: String(nextFence(fenceOf(table.metadata), orphans)) }
+      const branches = [...(await table.history.refs())].flatMap(([name, { type }]) =>
+        type === 'branch' ? name : [],
+      )
+      const steps: Operation[] = []
+      for (const branch of movesBranches ? new Set([MAIN_BRANCH, ...branches]) : []) {
+        const files = new StagedFiles(home.storage)
+        steps.push(
+          await prepareSnapshot(table, [], {
+            files,
+            runtime: home.runtime,
+            branch,
+            summary: { operation: 'replace' },
+          }),
+        )
+      }
+      return joinChanges(await inSequence(steps, home.storage).plan(table, attempt), {
+        updates: [{ action: 'set-properties', updates }],
+        requirements: [],
+      })
+    },
   }
 }

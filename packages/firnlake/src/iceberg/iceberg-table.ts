@@ -8,7 +8,13 @@ import {
   type TableState,
   updateProperties,
 } from '@firnlake/format'
-import { aboutTable, inSequence, requireSameTable, syncTxnProperties } from '@firnlake/format/internal'
+import {
+  aboutTable,
+  inSequence,
+  requireSameTable,
+  settings,
+  syncTxnProperties,
+} from '@firnlake/format/internal'
 import { requireUndisturbed, setCurrentSnapshot } from '@firnlake/planner'
 import { mightHoldMatch } from '@firnlake/planner/internal'
 import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
@@ -29,7 +35,7 @@ import type {
 } from '../table-format.js'
 import { trackWrite } from '../write/in-flight.js'
 import { requireOutsideRerun, type TransactionOptions } from '../write/transactions.js'
-import { cleanUp } from './clean-up.js'
+import { cleanUp, lineageOf } from './clean-up.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
 import { listHistory } from './history.js'
@@ -215,6 +221,9 @@ export class IcebergTable implements TableFormat {
   ): Promise<() => Promise<CleanUpResult>> {
     const kinds = ['snapshots', 'orphans'] as const
     safeCutoff(options, kinds, this.catalog(call).runtime.now())
+    // Optimizing a table that has moved on elsewhere would fork it.
+    if (call === 'maintain' && settings.gcEnabled((await this.load()).metadata.properties))
+      await lineageOf(call, this)
     return () => cleanUp(call, this, kinds, options)
   }
 

@@ -8,6 +8,7 @@ import {
   parseMetadataFile,
   type Snapshot,
   StagedFiles,
+  type Storage,
   TableDraft,
   type TableState,
 } from '@firnlake/format'
@@ -17,19 +18,34 @@ import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
 import type { IcebergTable } from './iceberg-table.js'
 
 /** A version of a table, read from its metadata file and not from the index. */
-export interface WholeTable extends ParsedMetadata {
-  readonly state: TableState
+export interface Version extends ParsedMetadata {
+  readonly location: string
   readonly file: MetadataFile
+}
+
+/** The latest version, both ways. */
+export interface WholeTable extends Version {
+  readonly state: TableState
+}
+
+/** Reads a metadata file whole. */
+export async function readWholeFile(storage: Storage, location: string): Promise<Version> {
+  const parsed = parseMetadataFile(await storage.read(location), location)
+  return { ...parsed, location, file: parsed.toFile() }
+}
+
+/** Like `readWholeFile`, for a file that may be gone or half written. */
+export function readVersion(storage: Storage, location: string): Promise<Version | undefined> {
+  return readWholeFile(storage, location).catch((error) => {
+    if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_METADATA')) throw error
+    return undefined
+  })
 }
 
 /** Reads the latest metadata file whole. */
 export function readWholeTable(table: IcebergTable): Promise<WholeTable> {
   return table.withLatest(
-    async (state) => {
-      const bytes = await table.home.storage.read(state.metadataLocation)
-      const parsed = parseMetadataFile(bytes, state.metadataLocation)
-      return { ...parsed, state, file: parsed.toFile() }
-    },
+    async (state) => ({ ...(await readWholeFile(table.home.storage, state.metadataLocation)), state }),
     (error) => hasCode(error, 'FILE_NOT_FOUND'),
   )
 }

@@ -1,21 +1,24 @@
 import type { Catalog } from '@firnlake/catalog'
-import { dataFolder, metadataFolder, parseMetadataFile, type TableState } from '@firnlake/format'
+import { dataFolder, metadataFolder, type TableState } from '@firnlake/format'
 import {
   canonicalLocation,
   inDeleteBatches,
-  isWithin,
-  joinLocation,
   requireKnownVersion,
   statisticsFiles,
 } from '@firnlake/format/internal'
 import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
-import { type Grounds, Territory } from '../maintenance/territory.js'
+import { deletionStages } from '../maintenance/clean-up.js'
+import { type CleanUpCatalog, DeletionScope, type Grounds } from '../maintenance/deletion-scope.js'
+import { formerFiles } from './former-files.js'
+import { traceLineage } from './metadata-lineage.js'
+import { readWholeFile, type Version } from './needed-files.js'
 
 /** The folders that an Iceberg table keeps its files in. */
 export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadata'>): Grounds {
   const { location, properties } = metadata
   return {
     name,
+    uuid: metadata.tableUuid,
     location,
     properties,
     dataFolder: dataFolder(metadata),
@@ -23,12 +26,9 @@ export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadat
   }
 }
 
-/** Drops a table and deletes its files: those that it lists, and any others in its own `data` and `metadata` folders. */
+/** Drops a table and deletes its files. */
 export async function purgeTable(
-  catalog: Pick<
-    Catalog,
-    'storage' | 'requireWritable' | 'loadTable' | 'purgeTable' | 'dropTable' | 'claimsOfOthers'
-  >,
+  catalog: CleanUpCatalog & Pick<Catalog, 'requireWritable' | 'loadTable' | 'purgeTable' | 'dropTable'>,
   name: string,
 ): Promise<void> {
   const { storage } = catalog
@@ -37,31 +37,35 @@ export async function purgeTable(
   requireKnownVersion(loaded)
   requireGcEnabled(loaded)
   if (catalog.purgeTable) return catalog.purgeTable(name)
-  await (await Territory.of(catalog, groundsOf(loaded))).list(storage)
+  await (await DeletionScope.of(catalog, groundsOf(loaded))).list()
+  const readLatest = async (): Promise<Version> =>
+    readWholeFile(storage, (await catalog.loadTable(name)).metadataLocation)
+  await traceLineage(catalog, loaded, readLatest)
 
   // What counts is the version that was dropped, which may be later, or even of another table.
-  const location = await catalog.dropTable(name)
-  const { metadata, history, toFile } = parseMetadataFile(await storage.read(location), location)
-  const territory = await Territory.of(catalog, groundsOf({ name: loaded.name, metadata }), null)
-  const found = await territory.list(storage)
-  const paths = await reachableFiles(storage, metadata, history.snapshots, { onError: () => undefined })
-  const file = toFile()
-  const inOwnFolders = found.filter((each) =>
-    ['data', 'metadata'].some((folder) => isWithin(each.location, joinLocation(metadata.location, folder))),
-  )
+  const dropped = await readWholeFile(storage, await catalog.dropTable(name))
+  const { metadata, history, file } = dropped
+  const state = { name: loaded.name, metadata, metadataLocation: dropped.location }
+  const scope = await DeletionScope.of(catalog, groundsOf(state), null)
+  const found = (await scope.list()).map(({ location }) => canonicalLocation(location))
+  const lineage = await traceLineage(catalog, state, async () => dropped)
+  const listed = await reachableFiles(storage, metadata, history.snapshots, { onError: () => undefined })
+  const unexplained = found.filter((location) => !listed.has(location) && !scope.wrote(location))
   for (const path of [
     ...statisticsFiles(file),
     ...file.metadataLog.locations(),
-    ...inOwnFolders.map((each) => each.location),
+    ...(await formerFiles(storage, lineage, unexplained, listed)),
   ])
-    paths.add(canonicalLocation(path))
-  paths.delete(canonicalLocation(location))
+    listed.add(canonicalLocation(path))
+  const { doomed } = await scope.judge(
+    Array.from(new Set([...listed, ...found]), (location) => ({ location })),
+    (location) => listed.has(location),
+  )
 
   // The current metadata file goes last, so that an interrupted purge can be registered and run again.
-  await inDeleteBatches(
-    storage,
-    [...paths].filter((path) => territory.owns(path)),
-  )
-  if (territory.owns(location)) await storage.delete(location)
+  const [current, locations] = [canonicalLocation(dropped.location), doomed.map(({ location }) => location)]
+  const others = [...locations.filter((location) => location !== current), ...lineage.markers.keys()]
+  for (const stage of deletionStages(others)) await inDeleteBatches(storage, stage)
+  if (locations.includes(current)) await storage.delete(current)
   await storage.deleteEmptyFolders(metadata.location)
 }

@@ -2,6 +2,7 @@ import { unescape as unescapePath } from 'node:querystring'
 import { FirnlakeError, type Storage } from '@firnlake/format'
 import {
   canonicalLocation,
+  compareDatums,
   fileNameOf,
   groupBy,
   inDeleteBatches,
@@ -12,6 +13,7 @@ import {
   throwIfAborted,
   unlessMissing,
 } from '@firnlake/format/internal'
+import type { Expired } from '@firnlake/planner'
 import { type Moment, toTimestampMs } from '../arguments.js'
 import { type MaintenanceOptions, ticker } from './progress.js'
 
@@ -44,6 +46,14 @@ export interface CleanUpResult {
   readonly expiredRefs: readonly string[]
   readonly deletedFiles: readonly string[]
   readonly deletedBytes: number
+  /** Files in the table's folder that it does not need, and that were left alone. Absent if there are none. */
+  readonly keptFiles?: readonly KeptFile[]
+}
+
+/** A file that is not provably the table's alone. */
+export interface KeptFile {
+  readonly file: string
+  readonly reason: string
 }
 
 /** The two kinds of garbage. */
@@ -98,7 +108,29 @@ export function unneeded<File extends { readonly location: string }>(
 /** The part of a result that is about files. */
 export type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
 
-export const NOTHING_DELETED: Deleted = { deletedFiles: [], deletedBytes: 0 }
+/** Puts a result together. */
+export function reportOf(
+  dryRun: boolean,
+  { snapshots, refs }: Expired,
+  deleted: Deleted = { deletedFiles: [], deletedBytes: 0 },
+  kept: readonly KeptFile[] = [],
+): CleanUpResult {
+  return {
+    dryRun,
+    expiredSnapshots: snapshots.map(({ snapshotId }) => snapshotId),
+    expiredRefs: refs,
+    ...deleted,
+    ...(kept.length > 0 && { keptFiles: kept.toSorted((a, b) => compareDatums(a.file, b.file)) }),
+  }
+}
+
+const LISTING_FILES = [/\.avro$/, /\/snap-[^/]*\.avro$/, /\.metadata\.json(\.gz)?$/, /\.pending$/]
+
+/** A file goes before whatever lists it, so that after an interruption the rest can still be shown to be the table's. */
+export function deletionStages(locations: readonly string[]): string[][] {
+  const stages = groupBy(locations, (location) => LISTING_FILES.findLastIndex((kind) => kind.test(location)))
+  return [...stages].sort(([a], [b]) => a - b).map(([, stage]) => stage)
+}
 
 /** Deletes files, or in a dry run only measures them. One that is gone already does not count. */
 export async function deleteFiles(
@@ -119,7 +151,7 @@ export async function deleteFiles(
     if (batch.some(isThere) && !options.dryRun) await storage.delete(...batch.filter(isThere))
     for (const _ of batch) tick()
   }
-  await inDeleteBatches(storage, [...sizes.keys()], { remove })
+  for (const stage of deletionStages([...sizes.keys()])) await inDeleteBatches(storage, stage, { remove })
   return {
     deletedFiles: [...sizes.keys()].filter(isThere).map(canonicalLocation).sort(),
     deletedBytes: [...sizes.values()].reduce<number>((sum, size = 0) => sum + size, 0),

@@ -92,13 +92,12 @@ export async function optimizeFiles(table: TableFormat, options: OptimizeOptions
       )
       const added: (readonly ContentFile[])[] = []
       for (const group of groups) {
-        const key = JSON.stringify(
-          group.map(({ file, deletes }) => [
-            file.path,
-            String(file.firstRowId),
-            ...deletes.map((entry) => fileKey(entry.file)),
-          ]),
-        )
+        const inputs = group.map(({ file, deletes }) => [
+          file.path,
+          String(file.firstRowId),
+          deletes.map((entry) => fileKey(entry.file)),
+        ])
+        const key = JSON.stringify([version.fence, inputs])
         const files = version.target.files.include(rewritten.get(key)?.files)
         const properties = {
           ...version.target.properties,

@@ -10,7 +10,7 @@ import {
   TableDraft,
   type TableState,
 } from '@firnlake/format'
-import { hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
+import { fenceOf, hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
 import { checkAdditions } from './check-additions.js'
 import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
@@ -25,16 +25,21 @@ export class ClientCommit implements Operation {
   readonly files: StagedFiles
   readonly #service: Service
   readonly #request: Change
+  readonly #fence: string | undefined
   /** The new snapshots whose files an earlier attempt has found sound. */
   readonly #inspected = new Set<bigint>()
 
-  constructor(service: Service, request: Change) {
+  /** @param fence The table's fence as the client saw it, if the client is firnlake. */
+  constructor(service: Service, request: Change, fence?: string) {
     this.files = new StagedFiles(service.catalog.storage)
     this.#service = service
     this.#request = request
+    this.#fence = fence
   }
 
   async plan(table: TableState, { timestampMs }: Pick<Attempt, 'timestampMs'>): Promise<Change> {
+    if (this.#fence !== undefined && this.#fence !== String(fenceOf(table.metadata)))
+      throw outdated(`A vacuum of ${table.name} has begun since it was loaded. Load the table and try again.`)
     const { requirements } = this.#request
     const start = await TableDraft.of(table, timestampMs).apply({ requirements, updates: [] })
     const updates = await settleUpdates(table, this.#request.updates)

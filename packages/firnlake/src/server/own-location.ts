@@ -24,7 +24,7 @@ export async function requireOwnLocation(confinement: Confinement, draft: TableD
   const foreign = found.find((file) => !own.has(realLocation(file)))
   if (foreign === undefined) return
   throw badRequest(
-    `The folder ${location} is not empty, and a vacuum of ${draft.name} could delete ${foreign}. Choose an empty folder.`,
+    `The folder ${location} is not empty, and another engine's vacuum of ${draft.name} could delete ${foreign}. Choose an empty folder.`,
   )
 }
 

@@ -1,4 +1,4 @@
-import { parseTableName, type Work } from '@firnlake/catalog/internal'
+import { FENCE_HEADER, parseTableName, type Work } from '@firnlake/catalog/internal'
 import { type Change, FirnlakeError, type Storage } from '@firnlake/format'
 import { purgeTable } from '../iceberg/purge.js'
 import { ClientCommit } from './client-commit.js'
@@ -80,7 +80,8 @@ async function commitTable(service: Service, call: Call): Promise<Answer> {
     return readCommit(json)
   })
   if (request.creates) return service.confinement.claim(() => commitCreation(service, table, request))
-  await land(service, [request], () => service.commits.commit(table.name, new ClientCommit(service, request)))
+  const commit = new ClientCommit(service, request, call.header(FENCE_HEADER))
+  await land(service, [request], () => service.commits.commit(table.name, commit))
   return loadCommitted(service, table.name)
 }
 
@@ -94,7 +95,8 @@ async function commitTransaction(service: Service, call: Call): Promise<undefine
   if (new Set(names).size < names.length) throw badRequest('A transaction lists each table once.')
   if (changes.some(({ creates }) => creates))
     throw badRequest('A transaction cannot create a table. Create it first.')
-  const commits = changes.map((change) => new ClientCommit(service, change))
+  const fences = call.header(FENCE_HEADER)?.split(',')
+  const commits = changes.map((change, index) => new ClientCommit(service, change, fences?.[index]))
   if (changes.length > 0)
     await land(service, changes, () => service.catalog.transact(names, commits, CLIENT_WORK))
 }
@@ -133,7 +135,9 @@ async function purge({ catalog, confinement }: Service, name: string): Promise<v
   }
   await purgeTable(
     {
+      id: catalog.id,
       storage,
+      runtime: catalog.runtime,
       requireWritable: () => catalog.requireWritable(),
       loadTable: (table) => catalog.loadTable(table),
       dropTable: (table) => catalog.dropTable(table),

@@ -42,7 +42,7 @@ export function isDamage(error: unknown): error is FirnlakeError {
 
 /**
  * Takes a table's newest version. A crash can leave that one incomplete, so it gives way to a whole version just
- * before it. Going further back would give up good commits for one lost file, and a vacuum would then delete them.
+ * before it. Going further back would give up good commits for one lost file.
  */
 export async function chooseVersion(
   storage: Storage,
@@ -123,6 +123,7 @@ async function rivalsOf(storage: Storage, chosen: Version, files: readonly Versi
   const doubts: string[] = []
   const racers = files
     .filter(({ version, location }) => version === chosen.version && location !== chosen.location)
+    .filter(({ isPending }) => chosen.isPending || !isPending)
     .map(({ location }) => fileNameOf(location))
   if (racers.length > 0)
     doubts.push(`${name} raced with ${racers.join(', ')}, and either may have won. ${remedy}`)

@@ -1,3 +1,4 @@
+import { parseMarker } from '@firnlake/catalog/internal'
 import {
   type FoundFile,
   type Moves,
@@ -27,6 +28,8 @@ const HEAD = { offset: 0, length: 2048 }
 /** A metadata file, and the number in its name. */
 export interface VersionFile extends FoundFile {
   readonly version: number
+  /** Whether it has a marker, and so its commit was never acknowledged. */
+  readonly isPending: boolean
 }
 
 /** The metadata files of one table, newest first. */
@@ -52,11 +55,17 @@ export async function findTables(
   signal: AbortSignal | undefined,
 ): Promise<TableFiles[]> {
   const candidates: (VersionFile & { readonly uuid: string | undefined })[] = []
+  const pending = new Set(everything.map(({ location }) => parseMarker(fileNameOf(location))?.metadataName))
   for (const file of outsideOtherWarehouses(root, everything)) {
     throwIfAborted(signal)
     const version = metadataVersion(fileNameOf(file.location))
     if (version !== undefined)
-      candidates.push({ ...file, version, uuid: await uuidIn(storage, file.location) })
+      candidates.push({
+        ...file,
+        version,
+        isPending: pending.has(fileNameOf(file.location)),
+        uuid: await uuidIn(storage, file.location),
+      })
   }
 
   const tables = new Map<string, TableFiles>()
@@ -91,9 +100,9 @@ export function movesOf(metadata: TableMetadata, found: string, root: string): M
   return { [from]: toLocation(to) }
 }
 
-/** Of two writers with one version number, the first to write its file has most likely won. */
+/** Of two writers with one version number, one that was acknowledged has won, and otherwise most likely the first. */
 function newestFirst(a: VersionFile, b: VersionFile): number {
-  return b.version - a.version || a.modifiedMs - b.modifiedMs
+  return b.version - a.version || Number(a.isPending) - Number(b.isPending) || a.modifiedMs - b.modifiedMs
 }
 
 async function homeOf(

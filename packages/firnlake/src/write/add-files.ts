@@ -2,8 +2,9 @@ import { adoptParquetFile } from '@firnlake/data'
 import { FirnlakeError } from '@firnlake/format'
 import { ALWAYS, fileNameOf, mapConcurrently, realLocation, toLocation } from '@firnlake/format/internal'
 import type { FileWork } from '../table-format.js'
+import { holdFiles, originFor, originOf } from './held-files.js'
 
-/** The work of taking existing Parquet files into a table, where they are. */
+/** The work of taking existing Parquet files into a table, without rewriting them. */
 export function addFilesWork(paths: readonly string[]): FileWork {
   return {
     call: { name: 'append' },
@@ -18,9 +19,10 @@ export function addFilesWork(paths: readonly string[]): FileWork {
       // Following links costs system calls, so only a file with one of these names gets them.
       const identify = (path: string): string => (names.has(fileNameOf(path)) ? realLocation(path) : path)
       const listed = new Set(tasks.map(({ file }) => identify(file.path)))
+      const origins = new Set(tasks.map(({ file }) => originOf(file.path)))
       const own = new Set<string>()
       for (const file of locations.map(realLocation)) {
-        if (listed.has(file) || own.has(file)) {
+        if (listed.has(file) || origins.has(originFor(file)) || own.has(file)) {
           const problem = own.has(file) ? 'is given twice' : `is in ${tableName} already`
           throw new FirnlakeError(
             'INVALID_ARGUMENT',
@@ -35,13 +37,20 @@ export function addFilesWork(paths: readonly string[]): FileWork {
         adoptParquetFile(location, { ...target, storage, fields: schema.fields }),
       )
       const withRows = adopted.filter(({ file }) => file.recordCount > 0)
-      for (const { file } of withRows) target.files.borrow(file.path)
+      const added = await holdFiles(
+        withRows.map(({ file }) => file),
+        target,
+      )
+      const ownOrigins = new Set<string | undefined>(Array.from(own, originFor))
       const mapped = withRows.map(({ mappedFields }) => mappedFields).filter(({ length }) => length > 0)
       return {
-        added: withRows.map(({ file }) => file),
+        added,
         // Other engines add files by the mapping that they find, so a new one covers every column.
         mappedFields: mapped.length > 0 && !version.nameMapping ? [schema.fields] : mapped,
-        dependency: { files: [], isRelevant: ({ path }) => own.has(identify(path)) },
+        dependency: {
+          files: [],
+          isRelevant: ({ path }) => own.has(identify(path)) || ownOrigins.has(originOf(path)),
+        },
       }
     },
   }

@@ -3,7 +3,15 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { createProgram } from '../../src/cli/program.js'
 import { FORMATS, positionOf } from '../support/formats.js'
-import { appendEach, DAY, dataPaths, filesIn, keptTable, MERGE_ON_READ, plant } from '../support/upkeep.js'
+import {
+  appendEach,
+  DAY,
+  dataPaths,
+  filesIn,
+  keptTable,
+  MERGE_ON_READ,
+  plantOrphan,
+} from '../support/upkeep.js'
 import { tempFolder } from '../support/warehouse.js'
 import { firnlake, firnlakeWith, json, output } from './support.js'
 
@@ -136,7 +144,7 @@ describe.each(FORMATS)('on %s', (format, properties) => {
   test('describe foretells what maintain then does, and changes nothing itself', async () => {
     const { folder, table, home } = await keptTable({ properties, partitionBy: ['part'] })
     for (const [id, part] of [...'aaaaabbbb'].entries()) await table.append([{ id, part }])
-    plant(join(home, format === 'delta' ? '' : 'data', 'orphan.parquet'), 0)
+    await plantOrphan(table, join(home, format === 'delta' ? '' : 'data'), 0)
     const before = filesIn(home)
     const { maintenance, ...summary } = await json(folder, 'describe', 'db.t')
     expect(summary).toMatchObject({ format, rows: 9, data_files: 9, file_sizes: [{ below: 4096, files: 9 }] })

@@ -2,7 +2,7 @@ import { existsSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { naming } from '../../../format/test/support/errors.js'
-import { plant } from '../support/upkeep.js'
+import { plant, plantOrphan } from '../support/upkeep.js'
 import { DAY, deltaTable, filesUnder, idsIn, oneEach } from './support.js'
 
 const now = () => ({ olderThan: new Date(), force: true })
@@ -105,10 +105,10 @@ test("old orphans go, but no young one, hidden file or nested table's, whatever 
   await nested.append([{ id: 9 }])
   for (const path of filesUnder(join(home, 'nested')))
     plantTime(join(home, 'nested', path), Date.now() - 9 * DAY)
-  for (const path of ['old.parquet', '_change_data/a.parquet', '.a.crc'])
-    plant(join(home, path), Date.now() - 2 * DAY)
-  plant(join(home, 'being-written.parquet'), Date.now() - 60_000)
-  expect((await table.vacuum()).deletedFiles).toEqual([join(home, 'old.parquet')])
+  for (const path of ['_change_data/a.parquet', '.a.crc']) plant(join(home, path), Date.now() - 2 * DAY)
+  const old = await plantOrphan(table, home, Date.now() - 2 * DAY)
+  await plantOrphan(table, home, Date.now() - 60_000)
+  expect((await table.vacuum()).deletedFiles).toEqual([old])
   await catalog.dropTable('db.t', { purge: true })
   expect([existsSync(join(home, '_delta_log')), await idsIn(nested)]).toEqual([false, [9]])
 })

@@ -1,15 +1,18 @@
 import { createHash, randomUUID } from 'node:crypto'
 import {
+  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { inputBatches, writeDataFiles } from '@firnlake/data'
+import { pathToFileURL } from 'node:url'
+import { adoptParquetFile, inputBatches, writeDataFiles } from '@firnlake/data'
 import { currentSchema, dataFolder, partitioningOf, prepareSnapshot, StagedFiles } from '@firnlake/format'
 import { localPath } from '@firnlake/format/internal'
 import { beforeSwap, fakeClock } from '../../../catalog/test/support/faults.js'
@@ -97,6 +100,27 @@ export async function deleteByKey(table, keys) {
   await source.commit(await prepareSnapshot(state, deletes, { files, runtime }))
 }
 
+/** Lists a Parquet file where it is, wherever that is, as Spark's `add_files` and shallow clone do. */
+export async function addInPlace(table, location) {
+  if (table.format === 'delta') {
+    const [{ size }, { version }] = [statSync(location), (await table.history()).at(-1)]
+    const add = {
+      path: pathToFileURL(location).href,
+      partitionValues: {},
+      size,
+      modificationTime: 0,
+      dataChange: true,
+    }
+    const name = `${String(version + 1).padStart(20, '0')}.json`
+    return writeFileSync(join(await homeOf(table), '_delta_log', name), `${JSON.stringify({ add })}\n`)
+  }
+  const run = async ({ target, storage, schema }) => ({
+    added: [(await adoptParquetFile(location, { ...target, storage, fields: schema.fields })).file],
+    mappedFields: [schema.fields],
+  })
+  await formatOf(table).write({ call: { name: 'append' }, canRunAgain: true, run }, {})
+}
+
 /** Has another engine record a statistics file for each of the snapshots. */
 export function addStatistics(folder, pathsBySnapshot, list = 'statistics') {
   const items = pathsBySnapshot.map(([snapshotId, path]) => ({
@@ -113,6 +137,21 @@ export function plant(path, modifiedMs = Date.now()) {
   mkdirSync(dirname(path), { recursive: true })
   writeFileSync(path, 'stray')
   utimesSync(path, new Date(modifiedMs), new Date(modifiedMs))
+  return path
+}
+
+/** Writes a file of five bytes into a folder, under a name that firnlake could have given it for the table. */
+export async function plantOrphan(table, folder, modifiedMs) {
+  const { uuid } = await table.describe()
+  return plant(join(folder, `${uuid.slice(0, 8)}${randomUUID().slice(8)}-00000.parquet`), modifiedMs)
+}
+
+/** A Parquet file of one row, which belongs to no table. */
+export async function looseFile(path, id) {
+  const { table } = await keptTable()
+  await table.append([row(id)])
+  mkdirSync(dirname(path), { recursive: true })
+  copyFileSync((await dataPaths(table))[0], path)
   return path
 }
 

@@ -14,6 +14,7 @@ import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-fil
 import { currentSchema, partitioningOf } from '../metadata/table-metadata.js'
 import type { Partitioning } from '../partition/partition-spec.js'
 import { newUuid, type Runtime } from '../runtime.js'
+import { newFileUuid } from '../storage/file-marks.js'
 import { canonicalLocation, joinLocation } from '../storage/location.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
@@ -62,7 +63,7 @@ export async function moveTable(
     properties: { ...old.properties, ...Object.fromEntries(folders) },
   }
   const freshPath = (ending: string): string =>
-    joinLocation(metadataFolder(metadata), newUuid(runtime) + ending)
+    joinLocation(metadataFolder(metadata), newFileUuid(runtime, metadata.tableUuid) + ending)
 
   // A file may be listed under several spellings, and a statistics file for several snapshots.
   const carry = memoized(canonicalLocation, move.carry)
@@ -130,7 +131,7 @@ export async function moveTable(
       manifests.push({ ...manifest, ...(await moveManifest(manifest)) })
     const manifestList = joinLocation(
       metadataFolder(metadata),
-      `snap-${snapshot.snapshotId}-1-${newUuid(runtime)}.avro`,
+      `snap-${snapshot.snapshotId}-1-${newFileUuid(runtime, metadata.tableUuid)}.avro`,
     )
     const formatVersion = snapshot.firstRowId === undefined ? Math.min(2, old.formatVersion) : 3
     await files.write(manifestList, [

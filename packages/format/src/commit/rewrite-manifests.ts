@@ -7,6 +7,7 @@ import type { Runtime } from '../runtime.js'
 import { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
 import { compareDatums } from '../values/datum.js'
+import { fenceOf } from './fence.js'
 import { canRewrite, liveEntries } from './merge-manifests.js'
 import { branchHead, NO_CHANGE, type Operation } from './operation.js'
 import { advanceBranch } from './snapshot-operation.js'
@@ -42,9 +43,9 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
       const parent = await branchHead(table, branch)
       const manifests = await inheritedManifests(storage, metadata, parent)
       // The work of an earlier attempt stands, unless a manifest that it read has since been replaced,
-      // been given row ids, or has to be written in another format version.
+      // been given row ids or has to be written in another format version, or a vacuum may have taken its files.
       const keyOf = ({ path, firstRowId }: ManifestFile): string =>
-        `${metadata.formatVersion} ${firstRowId} ${path}`
+        `${metadata.formatVersion} ${fenceOf(metadata)} ${firstRowId} ${path}`
       if (!done || manifests.filter((each) => done?.replaced.has(keyOf(each))).length < done.replaced.size) {
         await files.discard()
         const chosen = fragmented(metadata, manifests, onlyIfNeeded ? TOLERATED_EXCESS : 0)

@@ -4,6 +4,7 @@ import type { TableState } from '../metadata/history.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { Runtime } from '../runtime.js'
 import type { StagedFiles } from '../storage/staged-files.js'
+import { fenceOf, requireUnfenced } from './fence.js'
 import { mergeManifests } from './merge-manifests.js'
 import {
   type Attempt,
@@ -77,6 +78,7 @@ export async function prepareSnapshot(
     sharesSwap: summary.operation === 'append',
     async plan(table, attempt) {
       const { metadata } = table
+      await requireUnfenced(table.name, files, { atStart: fenceOf(start.metadata), now: fenceOf(metadata) })
       const parent = await branchHead(table, branch)
       const inherited = await inheritedManifests(files.storage, metadata, parent)
       const { rewritten, untouched } = await removeFiles(table, inherited, removed, writer, attempt.files)

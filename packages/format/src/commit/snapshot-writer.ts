@@ -7,7 +7,8 @@ import type { ManifestFile } from '../manifest/model.js'
 import { metadataFolder } from '../metadata/properties.js'
 import type { Snapshot } from '../metadata/snapshot.js'
 import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import { newSnapshotId, newUuid, type Runtime } from '../runtime.js'
+import { newSnapshotId, type Runtime } from '../runtime.js'
+import { newFileUuid } from '../storage/file-marks.js'
 import { joinLocation } from '../storage/location.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import type { Storage } from '../storage/storage.js'
@@ -35,14 +36,18 @@ export function nextSequenceNumber(metadata: TableMetadata): number {
 export class SnapshotWriter {
   readonly snapshotId: bigint
   readonly #runtime: Runtime
-  readonly #uuid: string
+  #uuid: string | undefined
   #manifestCount = 0
   #listCount = 0
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime
     this.snapshotId = newSnapshotId(runtime)
-    this.#uuid = newUuid(runtime)
+  }
+
+  #fileUuid({ tableUuid }: TableMetadata): string {
+    this.#uuid ??= newFileUuid(this.#runtime, tableUuid)
+    return this.#uuid
   }
 
   /** Writes any entries, in as many manifests as their specs, contents and number call for. */
@@ -72,7 +77,10 @@ export class SnapshotWriter {
     files: StagedFiles,
   ): Promise<NewManifest> {
     const { specId, content } = entries[0]!.file
-    const path = joinLocation(metadataFolder(metadata), `${this.#uuid}-m${this.#manifestCount++}.avro`)
+    const path = joinLocation(
+      metadataFolder(metadata),
+      `${this.#fileUuid(metadata)}-m${this.#manifestCount++}.avro`,
+    )
     const { bytes, manifest } = await encodeManifest(
       {
         path,
@@ -106,7 +114,7 @@ export class SnapshotWriter {
       return numbered
     })
 
-    const name = `snap-${snapshotId}-${++this.#listCount}-${this.#uuid}.avro`
+    const name = `snap-${snapshotId}-${++this.#listCount}-${this.#fileUuid(metadata)}.avro`
     const manifestList = joinLocation(metadataFolder(metadata), name)
     const snapshot: Snapshot = {
       snapshotId,

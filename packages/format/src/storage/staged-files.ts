@@ -1,3 +1,5 @@
+import { mapConcurrently } from '../concurrency.js'
+import { unlessMissing } from '../errors.js'
 import { deleteQuietly } from './delete-batches.js'
 import type { FileWriter, Storage } from './storage.js'
 
@@ -6,6 +8,8 @@ interface StagedFile {
   /** False for a file of the user's, which a failed commit must leave alone. */
   readonly isOurs: boolean
   isFlushed: boolean
+  /** When its first piece was written, if more followed. */
+  begunMs?: number
 }
 
 /**
@@ -28,8 +32,19 @@ export class StagedFiles {
   }
 
   create(location: string): FileWriter {
-    this.#files.push({ location, isOurs: true, isFlushed: false })
-    return this.storage.create(location)
+    const { storage } = this
+    const file: StagedFile = { location, isOurs: true, isFlushed: false }
+    this.#files.push(file)
+    const writer = storage.create(location)
+    let pieces = 0
+    return {
+      async append(chunks) {
+        if (++pieces === 2 && !storage.objectStore?.(location))
+          file.begunMs = (await storage.stat(location).catch(unlessMissing))?.modifiedMs
+        await writer.append(chunks)
+      },
+      close: () => writer.close(),
+    }
   }
 
   link(existing: string, location: string): Promise<void> {
@@ -52,6 +67,16 @@ export class StagedFiles {
 
   #all(): StagedFile[] {
     return [...this.#files, ...[...this.#parts].flatMap((part) => part.#all())]
+  }
+
+  /** Whether our files are all there, and were begun after a time by the storage's clock. */
+  async areAllWrittenAfter(ms: number): Promise<boolean> {
+    const ours = this.#all().filter(({ isOurs }) => isOurs)
+    const areLater = await mapConcurrently(ours, 32, async ({ location, begunMs }) => {
+      const status = await this.storage.stat(location).catch(unlessMissing)
+      return status !== undefined && (begunMs ?? status.modifiedMs) > ms
+    })
+    return areLater.every(Boolean)
   }
 
   /** Flushes, in one go, whatever the given sets have not flushed yet. They share one storage. */

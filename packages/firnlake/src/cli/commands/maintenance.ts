@@ -1,3 +1,4 @@
+import { groupBy } from '@firnlake/format/internal'
 import type { Command } from 'commander'
 import { onlyForIceberg } from '../../arguments.js'
 import type { CleanUpResult, ExpireOptions } from '../../maintenance/clean-up.js'
@@ -131,9 +132,13 @@ function optimizedLine({
 
 function cleanedLines(
   { format }: Table,
-  { dryRun, expiredSnapshots, expiredRefs, deletedFiles, deletedBytes }: CleanUpResult,
+  { dryRun, expiredSnapshots, expiredRefs, deletedFiles, deletedBytes, keptFiles = [] }: CleanUpResult,
 ): string[] {
-  const paths = dryRun ? deletedFiles : []
+  const paths = dryRun ? [...deletedFiles] : []
+  for (const [reason, kept] of groupBy(keptFiles, ({ reason }) => reason))
+    paths.push(
+      `Left ${kept[0]!.file}${kept.length > 1 ? ` and ${kept.length - 1} more` : ''} alone: ${reason}.`,
+    )
   const files = `${countOf(deletedFiles.length, 'file')} (${sizeOf(deletedBytes)})`
   if (format === 'delta') return [...paths, `${dryRun ? 'Would delete' : 'Deleted'} ${files}.`]
   const [expire, remove] = dryRun ? ['Would expire', 'delete'] : ['Expired', 'deleted']

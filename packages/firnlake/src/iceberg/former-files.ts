@@ -1,0 +1,77 @@
+import type { Snapshot, Storage, TableMetadata } from '@firnlake/format'
+import {
+  canonicalLocation,
+  fileNameOf,
+  hasCode,
+  statisticsFiles,
+  throwIfAborted,
+  unlessMissing,
+} from '@firnlake/format/internal'
+import { reachableFiles } from '@firnlake/planner/internal'
+import { HOUR_MS, SAFE_HOURS } from '../maintenance/clean-up.js'
+import type { Lineage } from './metadata-lineage.js'
+import { readVersion } from './needed-files.js'
+
+// The files that a table once listed, by `canonicalLocation`. Having been listed makes a file the table's, whoever wrote it.
+
+/** The files of snapshots that have expired. Manifests that are still `needed` are not read. */
+export function releasedFiles(
+  storage: Storage,
+  metadata: TableMetadata,
+  snapshots: readonly Snapshot[],
+  needed: ReadonlySet<string>,
+  signal: AbortSignal | undefined,
+): Promise<Set<string>> {
+  return reachableFiles(storage, metadata, snapshots, {
+    signal,
+    wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),
+    // Another process may be deleting the same files.
+    onError(error) {
+      if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST')) throw error
+    },
+  })
+}
+
+/**
+ * The table's old metadata files, and the files of those `unexplained` manifest lists that one of them names.
+ * PyIceberg's expiry, for one, deletes no file.
+ */
+export async function formerFiles(
+  storage: Storage,
+  { ancestors, losers }: Lineage,
+  unexplained: readonly string[],
+  needed: ReadonlySet<string>,
+  signal?: AbortSignal,
+): Promise<Set<string>> {
+  const former = new Set([...ancestors, ...losers])
+  const lists = new Set(unexplained.filter((location) => fileNameOf(location).startsWith('snap-')))
+  for (const location of ancestors) {
+    if (lists.size === 0) break
+    throwIfAborted(signal)
+    const version = await readVersion(storage, location)
+    if (!version) continue
+    const snapshots = version.history.snapshots.filter(({ manifestList = '' }) =>
+      lists.delete(canonicalLocation(manifestList)),
+    )
+    const files = await releasedFiles(storage, version.metadata, snapshots, needed, signal)
+    for (const path of [...files, ...statisticsFiles(version.file)]) former.add(canonicalLocation(path))
+  }
+  return former
+}
+
+/** The markers whose metadata files have landed or are about to be deleted, or were not written within a day. */
+export async function spentMarkers(
+  storage: Storage,
+  { markers, ancestors }: Lineage,
+  doomed: readonly { readonly location: string }[],
+  nowMs: number,
+): Promise<{ readonly location: string }[]> {
+  const settled = new Set([...ancestors, ...doomed.map(({ location }) => location)])
+  const isOld = async (location: string): Promise<boolean> =>
+    ((await storage.stat(location).catch(unlessMissing))?.modifiedMs ?? nowMs) <
+    nowMs - SAFE_HOURS.orphans * HOUR_MS
+  const spent = []
+  for (const [location, file] of markers)
+    if (file === undefined ? await isOld(location) : settled.has(file)) spent.push({ location })
+  return spent
+}

@@ -1,0 +1,170 @@
+import { parseMarker } from '@firnlake/catalog/internal'
+import {
+  FirnlakeError,
+  metadataFolder,
+  type SnapshotLogEntry,
+  type Storage,
+  type TableState,
+} from '@firnlake/format'
+import {
+  bearsMark,
+  CLOCK_SKEW_MS,
+  canonicalLocation,
+  fileNameOf,
+  folderOf,
+  joinLocation,
+} from '@firnlake/format/internal'
+import type { CleanUpCatalog } from '../maintenance/deletion-scope.js'
+import { metadataVersion } from './find-metadata.js'
+import { readVersion, type Version } from './needed-files.js'
+
+/** Time enough for a writer to get from writing its metadata file to its swap. */
+const SWAP_WAIT_MS = 2000
+const MAX_NAMES_SHOWN = 20
+
+type Start = Pick<TableState, 'name' | 'metadata' | 'metadataLocation'>
+
+/** What the metadata files in a table's folder are to its latest version. All locations are canonical. */
+export interface Lineage<Latest extends Version = Version> {
+  readonly latest: Latest
+  /** That version's file and the earlier ones, newest first. */
+  readonly ancestors: readonly string[]
+  /** Files that another engine wrote for the table, and that lost their race. */
+  readonly losers: readonly string[]
+  /** The markers of commits that were never acknowledged, each with its metadata file if that is there. */
+  readonly markers: ReadonlyMap<string, string | undefined>
+}
+
+/**
+ * Sorts a table's metadata files, and raises `LOCATION_SHARED` if some are commits that this catalog does not know.
+ * Those may need any of the table's files, and their own would pass for orphans.
+ */
+export async function traceLineage<Latest extends Version>(
+  catalog: CleanUpCatalog,
+  start: Start,
+  readLatest: () => Promise<Latest>,
+): Promise<Lineage<Latest>> {
+  const first = await survey(catalog, start, readLatest)
+  if (first.unknown.length === 0) return first
+  // A commit in progress looks the same for a moment.
+  await catalog.runtime.sleep(SWAP_WAIT_MS)
+  const second = await survey(catalog, start, readLatest)
+  if (!second.unknown.some((location) => first.unknown.includes(location))) return second
+  throw movedOn(start.name, second.unknown)
+}
+
+async function survey<Latest extends Version>(
+  { id, storage, runtime }: CleanUpCatalog,
+  start: Start,
+  readLatest: () => Promise<Latest>,
+): Promise<Lineage<Latest> & { readonly unknown: readonly string[] }> {
+  const found = new Set<string>()
+  for (const folder of new Set([metadataFolder(start.metadata), folderOf(start.metadataLocation)]))
+    for (const name of await storage.list(folder)) found.add(canonicalLocation(joinLocation(folder, name)))
+  // Read after the listing, so that whatever has landed in this catalog is known.
+  const latest = await readLatest()
+  const { tableUuid } = latest.metadata
+
+  const [markers, pendingIn] = [new Map<string, string | undefined>(), new Map<string, string>()]
+  for (const location of found) {
+    const marker = parseMarker(fileNameOf(location))
+    if (!marker) continue
+    const file = joinLocation(folderOf(location), marker.metadataName)
+    markers.set(location, found.has(file) ? file : undefined)
+    pendingIn.set(file, marker.catalogId)
+  }
+  const files = [...found].filter((location) => metadataVersion(fileNameOf(location)) !== undefined)
+  const candidates = files.filter((location) => id === undefined || pendingIn.get(location) !== id)
+  const line = await lineOf(storage, latest, candidates)
+
+  const ancestors = files.filter((location) => line.has(fileNameOf(location)))
+  const [forks, parents] = [[] as string[], new Set<string>()]
+  let hasLanded = false
+  for (const location of candidates.filter((each) => !line.has(fileNameOf(each)))) {
+    const other = await readVersion(storage, location)
+    if (!other || other.metadata.tableUuid !== tableUuid) continue
+    if (!isFork(other, latest, line, runtime.now())) {
+      ancestors.push(location)
+      continue
+    }
+    forks.push(location)
+    const logged = other.file.metadataLog.locations().map(fileNameOf)
+    for (const name of logged) parents.add(name)
+    const wasAcknowledged = bearsMark(fileNameOf(location), tableUuid) && !pendingIn.has(location)
+    hasLanded ||= wasAcknowledged || logged.includes(fileNameOf(latest.location))
+  }
+  // Nobody builds on a file that lost its race.
+  hasLanded ||= forks.some((location) => parents.has(fileNameOf(location)))
+  return {
+    latest,
+    ancestors: ancestors.sort((a, b) => numberOf(b) - numberOf(a)),
+    losers: hasLanded ? [] : forks,
+    unknown: hasLanded ? forks.sort((a, b) => numberOf(a) - numberOf(b)) : [],
+    markers,
+  }
+}
+
+/** The names of a version's file and of those that led to it, newest first, each with its time. */
+type Line = ReadonlyMap<string, number>
+
+/** Each log reaches back only so far, and the oldest file in it has the log that goes on from there. */
+async function lineOf(storage: Storage, latest: Version, files: readonly string[]): Promise<Line> {
+  const line = new Map([[fileNameOf(latest.location), latest.metadata.lastUpdatedMs]])
+  const unplaced = new Map(files.map((location) => [fileNameOf(location), location]))
+  unplaced.delete(fileNameOf(latest.location))
+  for (let from: Version | undefined = latest; from; ) {
+    let oldest: string | undefined
+    for (const { location, timestampMs } of from.file.metadataLog.entries().toReversed()) {
+      const name = fileNameOf(location)
+      line.set(name, timestampMs)
+      oldest = unplaced.get(name) ?? oldest
+      unplaced.delete(name)
+    }
+    from = oldest && unplaced.size > 0 ? await readVersion(storage, oldest) : undefined
+  }
+  return line
+}
+
+/** Whether a version that is not on the line has branched off it, rather than being an ancestor that no log names. */
+function isFork(other: Version, latest: Version, line: Line, nowMs: number): boolean {
+  const [number, { lastUpdatedMs }] = [numberOf(other.location), other.metadata]
+  const numbers = new Set(Array.from(line.keys(), numberOf))
+  // Some writers add nothing to the log, and a table can be registered from a copy of its file.
+  const isSkipped =
+    !numbers.has(number) && number < numberOf(latest.location) && [...numbers].some((each) => each < number)
+  const isCopied = [...line].some(([name, ms]) => ms === lastUpdatedMs && numberOf(name) < 0)
+  if (isSkipped || isCopied) return false
+  const isLater = lastUpdatedMs > [...line.values()].at(-1)! + CLOCK_SKEW_MS && lastUpdatedMs <= nowMs
+  const buildsOnLine = other.file.metadataLog.locations().some((location) => line.has(fileNameOf(location)))
+  return buildsOnLine || isLater || diverges(other, latest)
+}
+
+function numberOf(location: string): number {
+  return metadataVersion(fileNameOf(location)) ?? -1
+}
+
+/** Whether two versions made different commits on top of the last snapshot that both have logged. */
+function diverges({ history: other }: Version, { history: own }: Version): boolean {
+  const keyOf = ({ snapshotId, timestampMs }: SnapshotLogEntry): string => `${snapshotId} ${timestampMs}`
+  const positions = new Map(own.log.map((entry, index) => [keyOf(entry), index]))
+  const index = other.log.findLastIndex((entry) => positions.has(keyOf(entry)))
+  const [shared, theirs] = [other.log[index], other.log[index + 1]]
+  if (!shared || !theirs) return false
+  const parents = new Map(own.snapshots.map(({ snapshotId, parentId }) => [snapshotId, parentId]))
+  const ours = own.log[positions.get(keyOf(shared))! + 1]
+  // PyIceberg's expiry leaves gaps in the log, so an unknown snapshot alone proves nothing.
+  return !parents.has(theirs.snapshotId) && (!ours || parents.get(ours.snapshotId) === shared.snapshotId)
+}
+
+function movedOn(table: string, unknown: readonly string[]): FirnlakeError {
+  const newest = unknown.at(-1)!
+  const more = unknown.length - MAX_NAMES_SHOWN
+  const names = unknown.slice(-MAX_NAMES_SHOWN).map(fileNameOf).join(', ')
+  return new FirnlakeError(
+    'LOCATION_SHARED',
+    `Table ${table} has commits that this catalog does not know, made through another catalog or a newer copy of this one, so no file was deleted. ` +
+      `Clean it up from there, or drop it here without purging and register ${newest}. ` +
+      `To give those commits up instead, delete these files beside it: ${names}${more > 0 ? `, and ${more} earlier ones that the next try will name` : ''}.`,
+    { table, file: newest },
+  )
+}

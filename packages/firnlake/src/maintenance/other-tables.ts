@@ -1,0 +1,91 @@
+import type { Catalog } from '@firnlake/catalog'
+import type { Claim } from '@firnlake/catalog/internal'
+import { DeltaLog, pathsOf } from '@firnlake/delta'
+import { FirnlakeError, type ManifestEntry, type Storage, type TableState } from '@firnlake/format'
+import {
+  fileNameOf,
+  folderOf,
+  groupBy,
+  hasCode,
+  mapConcurrently,
+  realLocation,
+} from '@firnlake/format/internal'
+import { walkSnapshots } from '@firnlake/planner/internal'
+
+// A table can list files that lie in another's folder: Spark's add_files and snapshot, and Delta's shallow clone, do that.
+
+/** For each catalog, the folders that each manifest's files lie in. Manifests never change. */
+const manifestFolders = new WeakMap<object, ReadonlyMap<string, readonly string[]>>()
+
+/** Which of the files another table uses, each with the owner of the claim. */
+export async function usersOf(
+  catalog: Pick<Catalog, 'storage' | 'runtime'>,
+  claims: readonly Claim[],
+  locations: readonly string[],
+): Promise<Map<string, string>> {
+  const users = new Map<string, string>()
+  if (locations.length === 0) return users
+  // Two tables may reach one folder by different links.
+  const realFolders = new Map<string, string>()
+  const real = (folder: string): string =>
+    realFolders.get(folder) ?? realFolders.set(folder, realLocation(folder)).get(folder)!
+  const keyOf = (path: string): string => `${real(folderOf(path))}/${fileNameOf(path)}`
+  const [wanted, wantedFolders] = [groupBy(locations, keyOf), new Set(locations.map(folderOf).map(real))]
+
+  const { storage, runtime } = catalog
+  const [known, seen] = [manifestFolders.get(catalog), new Map<string, readonly string[]>()]
+  await mapConcurrently(claims, 8, async ({ owner, location, table }) => {
+    const note = (path: string): void => {
+      for (const each of wanted.get(keyOf(path)) ?? []) users.set(each, owner)
+    }
+    if (table === 'delta') {
+      const log = new DeltaLog({ name: owner, location, storage, runtime })
+      const files = await log
+        .latest()
+        .then((state) => state.files())
+        .catch(tolerateDamage)
+      for (const action of files ? [...files.live.values(), ...files.tombstones.values()] : [])
+        pathsOf(log, action).forEach(note)
+    } else if (table) {
+      await walkTable(storage, table, {
+        wants(manifest) {
+          const folders = known?.get(manifest)
+          if (folders) seen.set(manifest, folders)
+          return folders?.some((folder) => wantedFolders.has(real(folder))) ?? true
+        },
+        visit(manifest, entries) {
+          const paths = entries.flatMap(({ status, file }) => (status === 'deleted' ? [] : file.path))
+          seen.set(manifest, [...new Set(paths.map(folderOf))])
+          paths.forEach(note)
+        },
+      })
+    }
+  })
+  manifestFolders.set(catalog, seen)
+  return users
+}
+
+/** Visits the manifests that between them list every file of a table's retained snapshots. */
+async function walkTable(
+  storage: Storage,
+  { metadata, history }: TableState,
+  visitor: {
+    wants(manifest: string): boolean
+    visit(manifest: string, entries: readonly ManifestEntry[]): void
+  },
+): Promise<void> {
+  const all = (await history.snapshots().catch(tolerateDamage)) ?? []
+  // An append has all the files of its parent.
+  const grown = new Set(all.map(({ summary, parentId }) => summary?.operation === 'append' && parentId))
+  const snapshots = all.filter(({ snapshotId }) => !grown.has(snapshotId))
+  await walkSnapshots(storage, metadata, snapshots, {
+    wantsManifest: ({ path }) => visitor.wants(path),
+    onManifest: ({ path }, entries) => visitor.visit(path, entries),
+    onError: tolerateDamage,
+  })
+}
+
+/** A damaged table must not stop every clean-up, but storage that fails says nothing of the table. */
+function tolerateDamage(error: unknown): undefined {
+  if (!(error instanceof FirnlakeError) || hasCode(error, 'STORAGE_FAILED', 'CATALOG_FAILED')) throw error
+}

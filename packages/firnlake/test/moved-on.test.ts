@@ -1,0 +1,160 @@
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { localPath } from '@firnlake/format/internal'
+import { describe, expect, test } from 'vitest'
+import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
+import { idsOf } from './support/evolving.js'
+import { appendEach, DAY, fingerprint, keptTable, range } from './support/upkeep.js'
+import { openTestCatalog, tempFolder } from './support/warehouse.js'
+
+const SHORT_LOG = { 'write.metadata.previous-versions-max': '2' }
+
+const pointAt = (folder, location) =>
+  query(folder, 'UPDATE iceberg_tables SET metadata_location = ?', location)
+
+/** Another catalog's handle on the table, from its present version. */
+async function inSecondCatalog({ folder }) {
+  const { catalog } = await openTestCatalog(join(tempFolder(), 'second'), { durable: false })
+  return catalog.registerTable('db.t', pointer(folder))
+}
+
+/** Gives a metadata file a name without the table's mark, as another engine's has. */
+function asAnotherEngines(location) {
+  const path = localPath(location)
+  const renamed = path.replace(/-[0-9a-f]{8}-(?=[^/]*$)/, '-00000000-')
+  copyFileSync(path, renamed)
+  rmSync(path)
+  return renamed
+}
+
+/** Each way to move a table on without its catalog, giving the newest metadata file. */
+const WAYS = [
+  [
+    'another catalog',
+    async (kept, ids) => {
+      const other = await inSecondCatalog(kept)
+      await appendEach(other, ids)
+      return (await other.describe()).metadataLocation
+    },
+  ],
+  [
+    'a newer copy of the catalog',
+    async ({ table, folder }, ids) => {
+      const older = pointer(folder)
+      await appendEach(table, ids)
+      const newer = pointer(folder)
+      pointAt(folder, older)
+      return newer
+    },
+  ],
+]
+
+describe.each(WAYS)('a table that %s has moved on', (_, moveOn) => {
+  async function movedOn(properties, count = 1) {
+    const kept = await keptTable({ properties })
+    await appendEach(kept.table, range(5, 1))
+    const newest = await moveOn(kept, range(count, 6))
+    kept.clock.time += 30 * DAY
+    return { ...kept, newest }
+  }
+
+  test.each([
+    ['maintain', ({ table }) => table.maintain()],
+    ['expireSnapshots', ({ table }) => table.expireSnapshots()],
+    ['a forced vacuum', ({ table, everything }) => table.vacuum(everything())],
+    ['a purge', ({ catalog }) => catalog.dropTable('db.t', { purge: true })],
+  ])('is left untouched by %s', async (_, clean) => {
+    const kept = await movedOn()
+    const before = fingerprint(kept.home)
+    await expect(clean(kept)).rejects.toMatchObject({
+      code: 'LOCATION_SHARED',
+      details: { file: localPath(kept.newest) },
+    })
+    expect([fingerprint(kept.home), await kept.catalog.listTables()]).toEqual([before, ['db.t']])
+  })
+
+  test('is noticed after this catalog has written more versions than its log holds', async () => {
+    const { table, home, clock, everything } = await movedOn(SHORT_LOG)
+    for (const id of range(8, 10)) {
+      await appendEach(table, [id])
+      clock.time += DAY
+    }
+    const before = fingerprint(home)
+    expect(await codeOf(table.vacuum(everything()))).toBe('LOCATION_SHARED')
+    expect(Object.keys(before).filter((path) => !existsSync(path) && !path.endsWith('.json'))).toEqual([])
+  })
+
+  test('can be registered anew from the file that the error names', async () => {
+    const { table, catalog } = await movedOn({}, 3)
+    const { message } = await table.maintain().catch((error) => error)
+    await catalog.dropTable('db.t')
+    const current = await catalog.registerTable('db.t', /register (\S+)\. /.exec(message)[1])
+    await current.maintain()
+    expect(await idsOf(current)).toEqual(range(8, 1))
+  })
+
+  test('can give those commits up by deleting the files that the error names', async () => {
+    const { table, newest, everything, strays } = await movedOn({}, 3)
+    const { message } = await table.maintain().catch((error) => error)
+    for (const name of /beside it: (.*)\.$/.exec(message)[1].split(', '))
+      rmSync(join(dirname(localPath(newest)), name))
+    await table.vacuum(everything())
+    expect([await idsOf(table), await strays()]).toEqual([range(5, 1), []])
+  })
+})
+
+test('a commit that landed in another catalog is kept, though its writer died before it could say so', async () => {
+  const kept = await keptTable()
+  const newest = localPath(await WAYS[0][1](kept, [1]))
+  writeFileSync(newest.replace(/[^/]*$/, '.$&.0123456789ab.pending'), '')
+  expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('LOCATION_SHARED')
+})
+
+describe('a metadata file of another engine’s', () => {
+  test('that is ahead of the catalog stops clean-up, and one that lost its race goes', async () => {
+    const kept = await keptTable()
+    const theirs = asAnotherEngines(await WAYS[1][1](kept, [1]))
+    expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('LOCATION_SHARED')
+    await appendEach(kept.table, [2])
+    expect((await kept.table.vacuum(kept.everything())).deletedFiles).toContain(theirs)
+  })
+
+  test('that lands while clean-up waits for it is no obstacle', async () => {
+    const kept = await keptTable()
+    const theirs = asAnotherEngines(await WAYS[1][1](kept, [1]))
+    const { sleep } = kept.clock
+    kept.clock.sleep = (ms) => {
+      pointAt(kept.folder, theirs)
+      return sleep(ms)
+    }
+    await kept.table.vacuum(kept.everything())
+    expect(await idsOf(kept.table)).toEqual([1])
+  })
+
+  test('that another was built on has landed somewhere', async () => {
+    const kept = await keptTable()
+    const newest = localPath(await WAYS[1][1](kept, [1, 2]))
+    const json = readFileSync(newest, 'utf8')
+    const parent = JSON.parse(json)['metadata-log'].at(-1)['metadata-file']
+    writeFileSync(newest, json.replace(parent, asAnotherEngines(parent)))
+    asAnotherEngines(newest)
+    await appendEach(kept.table, [3, 4, 5])
+    expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('LOCATION_SHARED')
+  })
+})
+
+test('old metadata files that have fallen off the log are no sign of another catalog, even with gaps', async () => {
+  const properties = { ...SHORT_LOG, 'write.metadata.delete-after-commit.enabled': 'false' }
+  const { table, folder, clock, everything, strays } = await keptTable({ properties })
+  const versions = []
+  for (const id of range(12, 1)) {
+    const [snapshotId] = await appendEach(table, [id])
+    if (id === 2) await table.createTag('old', { snapshotId })
+    versions.push(localPath(pointer(folder)))
+    clock.time += DAY
+  }
+  await table.expireSnapshots()
+  for (const path of versions.slice(5, 9)) rmSync(path)
+  await table.removeOrphanFiles(everything())
+  expect(await strays()).toEqual([])
+})
