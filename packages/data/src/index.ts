@@ -40,7 +40,8 @@ export {
   type VectorFile,
   vectorWriter,
 } from './write/delete-writers.js'
-export { detachInput, inputBatches, isRepeatable } from './write/input.js'
+export { detachInput } from './write/detach-input.js'
+export { inputBatches, isRepeatable } from './write/input.js'
 export { adaptInput, type Rejection, rejectionFor } from './write/input-rules.js'
 export { moveDeletes } from './write/move-deletes.js'
 export { GrowingFields } from './write/new-columns.js'

@@ -171,7 +171,7 @@ export {
   parseExact,
   rescale,
 } from './values/decimal.js'
-export { exactDate, exactIsoString } from './values/exact-date.js'
+export { exactDate, exactIsoString, finerNanos } from './values/exact-date.js'
 export { datumFromJson, formatDatum } from './values/json-value.js'
 export { formatTimestamp } from './values/temporal.js'
 export { truncateUpperBound, truncateValue } from './values/truncate.js'

@@ -21,19 +21,6 @@ export interface InputOptions {
   readonly onGiven?: (column: string, firstRow: number, rowCount: number) => void
 }
 
-/** The input as it is now, so that a caller may empty its array, or reuse a row, without awaiting the write. */
-export function detachInput(input: unknown, depth = 0): unknown {
-  if ((Array.isArray(input) || input instanceof Set) && depth < 2)
-    return Array.from(input, (item) => detachInput(item, depth + 1))
-  // A row of an Arrow table passes for a plain object too, and is copied like one.
-  return input != null &&
-    Object.getPrototypeOf(input) === Object.prototype &&
-    !isIterable(input) &&
-    !isAsyncIterable(input)
-    ? { ...input }
-    : input
-}
-
 /** Whether the input is all in memory, so that reading it again gives the same rows. */
 export function isRepeatable(input: unknown): boolean {
   const isCollection = Array.isArray(input) || input instanceof Set
