@@ -96,6 +96,7 @@ import {
   upsertRows,
 } from './write/row-operations.js'
 import type { TransactionOptions } from './write/transactions.js'
+import { keepingPlace } from './write/txn-order.js'
 
 const USE_RESTORE = 'Use restore({ version }) or restore({ asOf })'
 const USE_VACUUM = 'Use vacuum()'
@@ -175,8 +176,10 @@ export class Table<out Row extends object = AnyRow> {
     options: WriteOptions & { readonly mergeSchema: true },
   ): Promise<WriteResult>
   async append(data: unknown, options: WriteOptions = {}): Promise<WriteResult> {
-    checkWriteOptions('append', options, ['mergeSchema'])
-    return this.#table.write(appendWork(detachInput(data), options), options)
+    return keepingPlace(this.#table, options, () => {
+      checkWriteOptions('append', options, ['mergeSchema'])
+      return this.#table.write(appendWork(detachInput(data), options), options)
+    })
   }
 
   /** Takes existing Parquet files in, where they are. The table then owns them, and they must never change. */
@@ -184,23 +187,25 @@ export class Table<out Row extends object = AnyRow> {
     paths: readonly string[],
     options: Omit<CommitOptions, 'isolation'> = {},
   ): Promise<WriteResult> {
-    checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
-    checkWriteOptions('addFiles', options, [])
-    return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
-      addFilesWork(paths.map(givenLocation)),
-      options,
-    )
+    return keepingPlace(this.#table, options, () => {
+      checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
+      checkWriteOptions('addFiles', options, [])
+      return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
+        addFilesWork(paths.map(givenLocation)),
+        options,
+      )
+    })
   }
 
   /** Deletes the rows for which a condition is true. */
   async delete(where: Filter, options: ChangeOptions = {}): Promise<ChangeResult> {
-    return deleteRows(this.#table, where, options)
+    return keepingPlace(this.#table, options, () => deleteRows(this.#table, where, options))
   }
 
   /** Sets columns of the rows for which a condition is true. Expressions see each row as it was. */
   async update(options: UpdateOptions<Row>, ...extra: []): Promise<ChangeResult> {
     checkNoMore('update', extra)
-    return updateRows(this.#table, options as UpdateOptions)
+    return keepingPlace(this.#table, options, () => updateRows(this.#table, options as UpdateOptions))
   }
 
   /** Updates the rows that have these keys, and inserts the rest. A column that a row leaves out keeps its value. */
@@ -210,22 +215,26 @@ export class Table<out Row extends object = AnyRow> {
     options: UpsertOptions<Row> & { readonly mergeSchema: true },
   ): Promise<ChangeResult>
   async upsert(data: unknown, options: UpsertOptions<Row> = {}): Promise<ChangeResult> {
-    return upsertRows(this.#table, detachInput(data), options)
+    return keepingPlace(this.#table, options, () => upsertRows(this.#table, detachInput(data), options))
   }
 
   /** SQL's MERGE. The source may have columns of its own, for the clauses to use. */
   async merge(data: WriteData<AnyRow>, options: MergeOptions<Row>): Promise<ChangeResult> {
-    return mergeRows(this.#table, detachInput(data), options as MergeOptions)
+    return keepingPlace(this.#table, options, () =>
+      mergeRows(this.#table, detachInput(data), options as MergeOptions),
+    )
   }
 
   /** Deletes the rows for which a condition is true, or all rows, and adds these in the same commit. */
   async overwrite(data: WriteData<Row>, options: OverwriteOptions = {}): Promise<ChangeResult> {
-    return overwriteRows(this.#table, detachInput(data), options)
+    return keepingPlace(this.#table, options, () => overwriteRows(this.#table, detachInput(data), options))
   }
 
   /** Replaces every partition that these rows fall in. An unpartitioned table is one partition. */
   async replacePartitions(data: WriteData<Row>, options: ReplaceOptions = {}): Promise<ChangeResult> {
-    return replacePartitions(this.#table, detachInput(data), options)
+    return keepingPlace(this.#table, options, () =>
+      replacePartitions(this.#table, detachInput(data), options),
+    )
   }
 
   /** Commits all that `body` does to its table, or nothing. After a conflict `body` is called again. */

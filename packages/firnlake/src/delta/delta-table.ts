@@ -23,7 +23,7 @@ import {
   versionPath,
 } from '@firnlake/delta'
 import type { ColumnEdit } from '@firnlake/format'
-import { ALWAYS, aboutTable, formatTerm } from '@firnlake/format/internal'
+import { ALWAYS, aboutTable, formatTerm, realLocation } from '@firnlake/format/internal'
 import { mightHoldMatch } from '@firnlake/planner/internal'
 import { onlyForIceberg, toVersion } from '../arguments.js'
 import { describeSchema, type HistoryEntry, type TableDescription } from '../description.js'
@@ -48,6 +48,7 @@ import {
   requireOutsideRerun,
   type TransactionOptions,
 } from '../write/transactions.js'
+import { inTxnOrder } from '../write/txn-order.js'
 import { versionRange } from './commit-range.js'
 import { type DeltaHome, latestOf } from './delta-home.js'
 import { DraftHome } from './draft-home.js'
@@ -115,7 +116,10 @@ export class DeltaTable implements TableFormat {
 
   async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
     requireOutsideRerun(this.#owner, this.name)
-    return trackWrite(this.#owner, this.name, work, writeFiles(this.home, work, options))
+    const { log, journal } = this.home
+    const scope = { runtime: log.runtime, journal, tableId: () => realLocation(log.location) }
+    const written = inTxnOrder(this, scope, options, (own) => writeFiles(this.home, work, own))
+    return trackWrite(this.#owner, this.name, work, written)
   }
 
   async describe(): Promise<TableDescription> {

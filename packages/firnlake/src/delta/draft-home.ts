@@ -18,6 +18,7 @@ import {
 import { type Isolation, StagedFiles } from '@firnlake/format'
 import { deleteQuietly, throwIfAborted } from '@firnlake/format/internal'
 import { transactionEnded } from '../write/transactions.js'
+import { txnOvertaken } from '../write/txn-order.js'
 import type { DeltaHome, DeltaJournal } from './delta-home.js'
 import { userSummary } from './history.js'
 
@@ -111,11 +112,26 @@ export class DraftHome implements DeltaHome, DeltaJournal {
   /** The operation for what `record` gave. */
   operationFor(actions: Actions): DeltaOperation {
     const checks = [
+      ...actions.txns.map(({ appId, version }) => this.#notOvertaken(appId, version)),
       ...this.#checks,
       undisturbed(this.log, this.base, { files: actions.removes }),
       ...actions.txns.map(({ appId }) => sameTxnVersion(this.log, this.base, appId)),
     ]
     return fixedActions(this.log, this.base, actions, { checks, files: this.files, onlyAddsColumns: false })
+  }
+
+  /** The check for a later version that has landed without this one. Run again, the transaction would skip its batch. */
+  #notOvertaken(appId: string, version: bigint): Check {
+    const { log, base } = this
+    return async (latest) => {
+      const isNew = version > (base.txnVersion(appId) ?? -1n)
+      if (!isNew || (latest.txnVersion(appId) ?? -1n) <= version) return
+      for (let at = base.version + 1; at <= latest.version; at++) {
+        const winner = await log.commit(at)
+        if (!winner || winner.txns.some((txn) => txn.appId === appId && txn.version === version)) return
+      }
+      throw txnOvertaken(log.name, appId, version)
+    }
   }
 
   /** After the commit, deletes the files that one step wrote and a later one replaced. No version has them. */

@@ -30,6 +30,7 @@ export class DraftHome implements TableHome, Journal {
   canRunAgain = true
   /** Each version of the draft, in order, with the checks of what was read in it and what was done to it. */
   readonly #steps = new Map<TableState, Operation[]>()
+  readonly #firstChecks: Operation[] = []
   /** The manifest lists that only the draft needs. */
   readonly #scratch: StagedFiles
   #draft: TableDraft
@@ -67,6 +68,10 @@ export class DraftHome implements TableHome, Journal {
     this.#steps.get(read)!.unshift(check)
   }
 
+  checkFirst(check: Operation): void {
+    this.#firstChecks.push(check)
+  }
+
   forbidRerun(): void {
     this.canRunAgain = false
   }
@@ -99,7 +104,7 @@ export class DraftHome implements TableHome, Journal {
       ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
     )
     const check: Operation = { plan: async () => (redefines ? sameDefinition(base.metadata) : NO_CHANGE) }
-    return inSequence([check, ...[...this.#steps.values()].flat()], this.storage)
+    return inSequence([...this.#firstChecks, check, ...[...this.#steps.values()].flat()], this.storage)
   }
 
   #inTurn<Result>(call: () => Promise<Result>): Promise<Result> {

@@ -35,6 +35,7 @@ import type {
 } from '../table-format.js'
 import { trackWrite } from '../write/in-flight.js'
 import { requireOutsideRerun, type TransactionOptions } from '../write/transactions.js'
+import { inTxnOrder } from '../write/txn-order.js'
 import { cleanUp, lineageOf } from './clean-up.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
@@ -150,7 +151,10 @@ export class IcebergTable implements TableFormat {
 
   async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
     requireOutsideRerun(this.home, this.name)
-    return trackWrite(this.home, this.name, work, writeFiles(this, work, options))
+    const { runtime, journal } = this.home
+    const scope = { runtime, journal, tableId: () => this.#uuid ?? this.name }
+    const written = inTxnOrder(this, scope, options, (own) => writeFiles(this, work, own))
+    return trackWrite(this.home, this.name, work, written)
   }
 
   /** Commits a change to the table's definition or refs. */

@@ -16,6 +16,8 @@ export interface Journal {
   ownSnapshots(): readonly bigint[]
   /** Has the commit run a check, which raises `COMMIT_CONFLICT` if something that was read in `read` has changed. */
   dependOn(read: TableState, check: Operation): void
+  /** Has the commit run a check before all others, so that no conflict gets in first and runs the function again. */
+  checkFirst(check: Operation): void
   /** Records that a stream is being used up. */
   forbidRerun(): void
 }

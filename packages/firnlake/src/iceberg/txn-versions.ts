@@ -1,5 +1,6 @@
 import { FirnlakeError, type Operation, type TableState } from '@firnlake/format'
 import { ancestorOutside, branchHead, NO_CHANGE, show, txnVersionAt } from '@firnlake/format/internal'
+import { txnOvertaken } from '../write/txn-order.js'
 import type { TableHome } from './table-home.js'
 
 /** An application's version on a branch. A serializable transaction that reads it depends on it. */
@@ -33,6 +34,26 @@ export function requireTxnVersion(
         `Another commit to ${table.name} changed the version of the application ${show(appId)}, which this transaction relied on, and nothing was changed. Run it again.`,
         { table: table.name, snapshotId: (await branchHead(table, branch))?.snapshotId },
       )
+    },
+  }
+}
+
+/** The step that fails a transaction if a later version has landed without its own. Run again, it would skip its batch. */
+export function requireNotOvertaken(branch: string, appId: string, version: bigint): Operation {
+  return {
+    async plan(table) {
+      let id = (await table.history.ref(branch))?.snapshotId
+      let isOvertaken = false
+      while (id !== undefined) {
+        const snapshot = await table.history.snapshot(id)
+        const found = snapshot && ((await txnVersionAt(table, snapshot, appId)) ?? -1n)
+        if (found === undefined || found === version) return NO_CHANGE
+        if (found < version) break
+        isOvertaken = true
+        id = snapshot!.parentId
+      }
+      if (isOvertaken) throw txnOvertaken(table.name, appId, version)
+      return NO_CHANGE
     },
   }
 }

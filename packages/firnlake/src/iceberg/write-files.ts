@@ -13,7 +13,7 @@ import { requireUndisturbed } from '@firnlake/planner'
 import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
 import type { IcebergTable } from './iceberg-table.js'
 import type { TableHome } from './table-home.js'
-import { requireTxnVersion, txnVersionOn } from './txn-versions.js'
+import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
 import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
 
@@ -111,6 +111,7 @@ async function prepare(
       return undefined
     }
 
+    if (txn) journal?.checkFirst(requireNotOvertaken(branch, txn.appId, txn.version))
     const summary = { ...options.summary, ...(txn && txnSummary(txn)) }
     const write = await prepareSnapshot(start, added, {
       files,
