@@ -11,7 +11,7 @@ import {
   show,
 } from '@firnlake/format/internal'
 import type { FileTask, ScanPlan } from '@firnlake/planner'
-import { mightHoldMatch } from '@firnlake/planner/internal'
+import { distinctDeletes, mightHoldMatch } from '@firnlake/planner/internal'
 import { checkOptions, checkTextList, invalidArgument } from '../arguments.js'
 import type { FileChanges, TableFormat, WritableVersion, WriteResult } from '../table-format.js'
 import { type GroupingRules, isWorthRewriting, planRounds } from './grouping.js'
@@ -92,12 +92,7 @@ export async function optimizeFiles(table: TableFormat, options: OptimizeOptions
       )
       const added: (readonly ContentFile[])[] = []
       for (const group of groups) {
-        const inputs = group.map(({ file, deletes }) => [
-          file.path,
-          String(file.firstRowId),
-          deletes.map((entry) => fileKey(entry.file)),
-        ])
-        const key = JSON.stringify([version.fence, inputs])
+        const key = JSON.stringify([version.fence, inputsOf(group)])
         const files = version.target.files.include(rewritten.get(key)?.files)
         const properties = {
           ...version.target.properties,
@@ -120,6 +115,16 @@ export async function optimizeFiles(table: TableFormat, options: OptimizeOptions
     if (result.committed || !last?.committed) last = result
   }
   return { ...last!, ...tally }
+}
+
+/** What decides a group's rows. Each delete file appears once: 3,000 of them that reach 3,000 files make 9 million pairs. */
+function inputsOf(group: readonly FileTask[]): unknown[] {
+  return [...group, ...distinctDeletes(group)].map(({ file, sequenceNumber }) => [
+    fileKey(file),
+    sequenceNumber,
+    String(file.firstRowId),
+    file.referencedDataFile,
+  ])
 }
 
 function readOptions(
@@ -177,7 +182,7 @@ function replacement(
   inTransaction: boolean,
 ): FileChanges {
   const gone = new Set(inputs)
-  const needed = new Set(tasks.flatMap((task) => (gone.has(task) ? [] : task.deletes)))
+  const needed = distinctDeletes(tasks.filter((task) => !gone.has(task)))
   // Later equality deletes reach the new files just as they did the old, unless those are partitioned
   // another way, or keep a sequence number that a transaction has yet to be given.
   const specIds = new Set([...inputs.map(({ file }) => file), ...added].map(({ specId }) => specId))
