@@ -78,6 +78,8 @@ export interface Catalog {
   readonly runtime: Runtime
   /** The folder that new tables go in, and the catalog's own files. A REST catalog keeps both to itself. */
   readonly home?: { readonly warehouse: string; readonly files: readonly string[] }
+  /** Space that a SQLite catalog sets aside, so that a clean-up can commit on a full disk. It may run the clean-up twice. */
+  readonly reserve?: { lendTo<Result>(cleanUp: () => Promise<Result>): Promise<Result> }
   /** Listing, renaming and dropping cover these tables too. */
   readonly delta: DeltaNames
 

@@ -191,7 +191,7 @@ export class Catalog {
       const delta = await this.#delta.load(name)
       return delta ? purgeDeltaTable(this.#core, delta.home.log) : purgeTable(this.#core, name)
     }
-    await (options.purge ? purge() : this.#core.dropTable(name)).catch(
+    await (options.purge ? (this.#core.reserve?.lendTo(purge) ?? purge()) : this.#core.dropTable(name)).catch(
       ignoring(options.ifExists, 'TABLE_NOT_FOUND'),
     )
   }

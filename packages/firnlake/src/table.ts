@@ -61,6 +61,7 @@ import {
 import type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
 import { MAINTENANCE_OPTIONS } from './maintenance/progress.js'
 import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
+import { withReserve } from './reserve.js'
 import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
 import { Scan } from './scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
@@ -305,18 +306,20 @@ export class Table<out Row extends object = AnyRow> {
 
   /** Forgets snapshots that retention no longer covers, and deletes the files that only they needed. */
   async expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
-    return cleanUp('expireSnapshots', this.#iceberg('expireSnapshots', USE_VACUUM), ['snapshots'], options)
+    const table = this.#iceberg('expireSnapshots', USE_VACUUM)
+    return withReserve(table, () => cleanUp('expireSnapshots', table, ['snapshots'], options))
   }
 
   /** Deletes old files in the table's folder that no snapshot needs, such as those of a crashed write. */
   async removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
-    return cleanUp('removeOrphanFiles', this.#iceberg('removeOrphanFiles', USE_VACUUM), ['orphans'], options)
+    const table = this.#iceberg('removeOrphanFiles', USE_VACUUM)
+    return withReserve(table, () => cleanUp('removeOrphanFiles', table, ['orphans'], options))
   }
 
   /** Deletes the files that no version within retention needs. On Iceberg, `expireSnapshots` and `removeOrphanFiles` in one. */
   async vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
     checkOptions('vacuum', options, ['olderThan', 'retainLast', 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
-    return (await this.#table.prepareVacuum('vacuum', options))()
+    return withReserve(this.#table, await this.#table.prepareVacuum('vacuum', options))
   }
 
   /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */

@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { query } from '../../catalog/test/support/tables.js'
 import { backupWarehouse } from '../src/index.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
@@ -62,6 +63,14 @@ describe.skipIf(process.platform === 'win32')('a warehouse that cannot be writte
     const table = await (await openTestCatalog(restored)).catalog.loadTable('db.iceberg')
     await table.append([{ id: 4 }])
     expect(await table.scan().count()).toBe(3)
+  })
+
+  test('is read even if another engine made it, and it lacks our tables', async () => {
+    const { catalog, folder } = await openWarehouse()
+    await catalog.close()
+    for (const table of ['snapshots', 'receipts', 'catalog']) query(folder, `DROP TABLE firnlake_${table}`)
+    query(folder, 'PRAGMA journal_mode = DELETE')
+    expect(await visit(folder).next()).toEqual(EXPECTED)
   })
 
   test('shows what its owner commits later', async () => {

@@ -27,7 +27,7 @@ export class CopyConnection extends Connection {
     // A writer that can write the disk, as through another mount, may have torn the copy.
     if (changeStamp(path) !== stamp) throw new ConnectionLost()
     bytes.subarray(FORMAT_VERSIONS.start, FORMAT_VERSIONS.end).fill(FORMAT_VERSIONS.withoutLog)
-    super(new (sqliteDriver())(bytes, { readonly: true }))
+    super(new (sqliteDriver())(bytes))
     this.#path = path
     this.#stamp = stamp
   }

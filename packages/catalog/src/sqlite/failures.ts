@@ -44,12 +44,7 @@ export function explain(cause: unknown, path: string): FirnlakeError {
   if (destination) return catalogDeparted(path, destination)
   const [code, reason] = [sqliteCode(cause), whyUnwritable(cause, path)]
   if (reason === 'read-only' && !code.startsWith('SQLITE_IOERR')) return readOnlyDisk(path, cause)
-  if (reason === 'full') {
-    const full = new DiskFull('CATALOG_FAILED', path, cause)
-    // After any other error, such as a failed flush, the commit may be in the log all the same.
-    const isCertain = /^SQLITE_(FULL|CANTOPEN|IOERR_WRITE)/.test(code)
-    return isCertain ? full : new FirnlakeError(full.code, full.message, { file: path, cause })
-  }
+  if (reason === 'full') return new DiskFull('CATALOG_FAILED', path, cause)
   const remedy = /^SQLITE_(NOTADB|CORRUPT)/.test(code)
     ? 'If it is the right file, it is damaged: restore a backup, or move it away and rebuild the catalog.'
     : "Check its folder's permissions and free space."
@@ -61,6 +56,13 @@ export function explain(cause: unknown, path: string): FirnlakeError {
       cause,
     },
   )
+}
+
+/** A failed flush, say, can leave a commit whole in the log. Such an error must not pass for a `DiskFull`, which had no effect. */
+export function keepingDoubt(cause: unknown, path: string): unknown {
+  if (!/^SQLITE_IOERR_(?!WRITE)/.test(sqliteCode(cause))) return cause
+  const { code, message } = explain(cause, path)
+  return new FirnlakeError(code, message, { file: path, cause })
 }
 
 /** Our error for a failure to copy a catalog that SQLite could not read in place. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { canonicalLocation, realLocation, schemeOf } from '@firnlake/format/internal'
+import { canonicalLocation, hasCode, realLocation, schemeOf } from '@firnlake/format/internal'
 import type { SqlTransaction } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import { readKeptWarehouse } from './kept-warehouse.js'
@@ -30,7 +30,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
   if (found.layout) return found.layout
   if (found.tables.size === 0) await database.useWriteAheadLog()
 
-  return database.write(async (sql) => {
+  const addTables = async (sql: SqlTransaction): Promise<Layout> => {
     const { tables } = await inspect(sql, path)
     await dropPartialIndex(sql, tables)
     for (const [name, columns] of Object.entries(TABLES))
@@ -41,6 +41,11 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
       await firstHome(sql, path),
     )
     return (await inspect(sql, path)).layout!
+  }
+  return database.write(addTables).catch((error) => {
+    if (!hasCode(error, 'READ_ONLY') || !found.tables.has('iceberg_tables')) throw error
+    database.readOnlyCopies(addTables, error)
+    return database.read(async (sql) => (await inspect(sql, path)).layout!)
   })
 }
 

@@ -14,6 +14,7 @@ import { SqlCatalog } from '../sql/sql-catalog.js'
 import { locateCatalogFile } from './catalog-file.js'
 import { keepWarehouse } from './kept-warehouse.js'
 import { ensureLayout } from './layout.js'
+import { Reserve } from './reserve.js'
 import { SqliteDatabase } from './sqlite-database.js'
 
 /** How to open a SQLite catalog. */
@@ -40,19 +41,23 @@ export async function openSqliteCatalog(
   const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
   const storage = options.storage ?? new LocalStorage({ durable })
   const path = locateCatalogFile(location, create)
-  const database = new SqliteDatabase(path, runtime, { durable })
+  const reserve = new Reserve(path)
+  const database = new SqliteDatabase(path, runtime, { durable, afterWrite: () => reserve.noteWrite() })
   try {
-    const layout = await ensureLayout(database, path)
+    const layout = await reserve.lendIfFull(() => ensureLayout(database, path))
     const { home, hasTypeColumn } = layout
     const hasMoved = !isSamePlace(home, path)
     const warehouse = toLocation(options.warehouse ?? layout.warehouse ?? dirname(path))
-    if (!hasMoved) await keepWarehouse(database, layout, warehouse)
-    return new SqlCatalog({
+    if (!hasMoved) {
+      await keepWarehouse(database, layout, warehouse)
+      reserve.topUp()
+    }
+    const catalog = new SqlCatalog({
       database: options.wrapDatabase?.(database) ?? database,
       location: home,
       hasTypeColumn,
       name,
-      files: ['', '-wal', '-shm', '-journal'].map((ending) => path + ending),
+      files: ['', '-wal', '-shm', '-journal', '-writer', '-reserve'].map((ending) => path + ending),
       warehouse,
       storage: hasMoved
         ? relocatedStorage(storage, pathMover({ [dirname(home)]: toLocation(dirname(path)) }))
@@ -60,6 +65,7 @@ export async function openSqliteCatalog(
       runtime,
       refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
     })
+    return Object.assign(catalog, { reserve })
   } catch (error) {
     await database.close()
     throw error

@@ -16,6 +16,7 @@ import {
   commitInDoubt,
   explain,
   explainCopy,
+  keepingDoubt,
   locksLost,
   sqliteCode,
   whyUnwritable,
@@ -46,6 +47,9 @@ export class SqliteDatabase implements SqlDatabase {
   #connection: Connection | undefined
   /** Of the file that was opened first. */
   #identity: string | undefined
+  #copies:
+    | { readonly prepare: (sql: SqlTransaction) => Promise<unknown>; readonly refusal: Error }
+    | undefined
   #state: 'open' | 'replaced' | 'closed' = 'open'
   /** Transactions on one connection must not interleave. */
   #previous: Promise<unknown> = Promise.resolve()
@@ -58,8 +62,8 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   read<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result> {
-    return this.#whenUnlocked('read', DEFAULT_PATIENCE_MS, () =>
-      transaction(this.#forReading(), 'BEGIN', work),
+    return this.#whenUnlocked('read', DEFAULT_PATIENCE_MS, async () =>
+      transaction(await this.#forReading(), 'BEGIN', work),
     )
   }
 
@@ -77,7 +81,7 @@ export class SqliteDatabase implements SqlDatabase {
           if (!connection.isIntact()) throw new ConnectionLost()
           return value
         }),
-      )
+      ).catch((error) => Promise.reject(keepingDoubt(error, this.#path)))
       // Only this look proves that the commit is in the log that others read, and that nobody could delete it.
       if (!connection.isIntact()) throw commitInDoubt(this.#path)
       this.#options.afterWrite?.()
@@ -94,6 +98,13 @@ export class SqliteDatabase implements SqlDatabase {
     })
   }
 
+  /** From here on reads a copy that `prepare` has changed, and refuses writes. For a file that lacks our tables and cannot be given them. */
+  readOnlyCopies(prepare: (sql: SqlTransaction) => Promise<unknown>, refusal: Error): void {
+    this.#copies = { prepare, refusal }
+    this.#connection?.close()
+    this.#connection = undefined
+  }
+
   async close(): Promise<void> {
     await this.#exclusively(async () => {
       this.#state = 'closed'
@@ -101,16 +112,18 @@ export class SqliteDatabase implements SqlDatabase {
     })
   }
 
-  #forReading(): Connection {
+  async #forReading(): Promise<Connection> {
     const current = this.#intactConnection()
     if (current) return current
     try {
-      return this.#adopt(this.#openFile())
+      if (!this.#copies) return this.#adopt(this.#openFile())
     } catch (error) {
       if (!identityOf(this.#path) || !whyUnwritable(error, this.#path)) throw error
     }
     try {
-      return this.#adopt(new CopyConnection(this.#path))
+      const copy = new CopyConnection(this.#path)
+      if (this.#copies) await transaction(copy, 'BEGIN', this.#copies.prepare)
+      return this.#adopt(copy)
     } catch (error) {
       throw error instanceof ConnectionLost ? error : explainCopy(error, this.#path)
     }
@@ -118,6 +131,7 @@ export class SqliteDatabase implements SqlDatabase {
 
   /** A disk that was full or read-only when the catalog was copied may take writes by now. */
   #forWriting(): FileConnection {
+    if (this.#copies) throw this.#copies.refusal
     const current = this.#intactConnection()
     return current instanceof FileConnection ? current : this.#adopt(this.#openFile())
   }

@@ -1,5 +1,6 @@
-import { settings } from '@firnlake/format/internal'
+import { DiskFull, settings } from '@firnlake/format/internal'
 import { checkOptions } from '../arguments.js'
+import { withReserve } from '../reserve.js'
 import type { TableFormat } from '../table-format.js'
 import type { CleanUpResult, ExpireOptions } from './clean-up.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
@@ -33,8 +34,15 @@ export async function optimizeTable(table: TableFormat, options: OptimizeOptions
 export async function maintainTable(table: TableFormat, options: MaintainOptions): Promise<MaintainResult> {
   checkOptions('maintain', options, ['olderThan', 'retainLast', 'force', ...MAINTENANCE_OPTIONS])
   const { signal, onProgress } = options
-  const vacuum = await table.prepareVacuum('maintain', options)
-  const optimize = await optimizeTable(table, { minInputFiles: MIN_INPUT_FILES, signal, onProgress })
-  const mayDelete = settings.gcEnabled((await table.describe()).properties)
-  return { optimize, vacuum: mayDelete ? await vacuum() : null }
+  const prepared = await table.prepareVacuum('maintain', options)
+  const optimize = (): Promise<OptimizeResult> =>
+    optimizeTable(table, { minInputFiles: MIN_INPUT_FILES, signal, onProgress })
+  const vacuum = async (): Promise<CleanUpResult | null> =>
+    settings.gcEnabled((await table.describe()).properties) ? withReserve(table, prepared) : null
+  const optimized = await optimize().catch((error) =>
+    error instanceof DiskFull ? undefined : Promise.reject(error),
+  )
+  // On a full disk the vacuum goes first, and may make the room that optimizing needs.
+  const vacuumed = await vacuum()
+  return { optimize: optimized ?? (await optimize()), vacuum: vacuumed }
 }
