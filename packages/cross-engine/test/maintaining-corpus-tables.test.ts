@@ -38,7 +38,9 @@ test.each(cases.filter((each) => !hasWrongSizes(each) && !INCOMPLETE[each.name] 
   async (each) => {
     const warehouse = join(folder, each.name)
     copyCase(each, join(warehouse, 'db', 't'))
-    expect(await rebuildCatalog(warehouse)).toMatchObject([{ name: 'db.t', doubts: [] }])
+    expect(await rebuildCatalog(warehouse)).toMatchObject([
+      { name: 'db.t', doubts: [expect.stringContaining('no record of its name')] },
+    ])
 
     const catalog = await openCatalog(warehouse, { durable: false })
     onTestFinished(() => catalog.close())

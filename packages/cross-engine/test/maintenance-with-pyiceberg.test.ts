@@ -106,9 +106,9 @@ test('a copy of a PyIceberg warehouse is relocated, maintained and rebuilt, and 
 
   rmSync(join(copy, 'catalog.db'))
   expect((await rebuildCatalog(copy)).map(({ name, doubts }) => [name, doubts.length])).toEqual([
-    ['db.reused', 1],
-    ['db.reused_2', 1],
-    ['db.t', 0],
+    ['db.reused', 2],
+    ['db.reused_2', 2],
+    ['db.t', 1],
   ])
   const seen = await pyiceberg(
     copy,
@@ -117,6 +117,6 @@ test('a copy of a PyIceberg warehouse is relocated, maintained and rebuilt, and 
     tables = [catalog.load_table(name) for name in ["db.t", "db.reused_2", "db.reused"]]
     return [reachable(tables[0]), *(ids(table.scan()) for table in tables)]`,
   )
-  expect(seen).toEqual([filesIn(home), ids, ids, [77]])
+  expect(seen).toEqual([filesIn(home).filter((path) => !path.includes('/.firnlake-name-')), ids, ids, [77]])
   expect(contents()).toEqual(before)
 })

@@ -73,7 +73,7 @@ test('maintain, verify and drop', async () => {
 test('backup, relocate and rebuild', async () => {
   const { folder } = await fiveFiles()
   const [backup, moved] = ['backup', 'moved'].map((name) => join(tempFolder(), name))
-  expect(output(folder, 'backup', backup)).toBe(`Backed up 1 table to ${backup}: 17 files (SIZE).\n`)
+  expect(output(folder, 'backup', backup)).toBe(`Backed up 1 table to ${backup}: 18 files (SIZE).\n`)
   renameSync(backup, moved)
   expect(output(moved, 'relocate', '--map', '/no/such=/folder')).toBe(`Relocated 1 table from ${backup}.\n`)
   const location = pointer(moved)

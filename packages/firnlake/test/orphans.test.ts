@@ -165,7 +165,9 @@ describe.each([
     const table = await kept.catalog.createTable('db.root', { schema: SCHEMA, location: kept.folder })
     await (await kept.catalog.createTable('db.t', { schema: SCHEMA })).append([row(1)])
     const others = () =>
-      filesIn(kept.folder).filter((path) => !path.startsWith(join(kept.folder, 'metadata')))
+      filesIn(kept.folder).filter((path) =>
+        ['metadata', '.firnlake-name'].every((own) => !path.startsWith(join(kept.folder, own))),
+      )
     const before = others()
     await clean({ ...kept, table })
     expect(others()).toEqual(before)

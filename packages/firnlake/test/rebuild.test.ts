@@ -1,5 +1,6 @@
 import { copyFileSync, cpSync, existsSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { isNameRecord } from '@firnlake/catalog/internal'
 import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { codeOf, pointer } from '../../catalog/test/support/tables.js'
@@ -25,6 +26,11 @@ import { openTestCatalog, tempFolder } from './support/warehouse.js'
 async function loseCatalog({ folder, close }) {
   await close()
   rmSync(join(folder, 'catalog.db'))
+}
+
+/** As another engine's tables are. */
+function removeNameRecords({ folder }) {
+  for (const path of filesIn(folder).filter(isNameRecord)) rmSync(path)
 }
 
 const containing = (words) => expect.stringContaining(words)
@@ -121,11 +127,13 @@ test('a name that two folders claim goes to the later, both are in doubt, and no
   await catalog.renameTable('db.t', 'db.renamed')
   await (await catalog.createTable('db.t', { schema: SCHEMA })).append([row(2)])
   await loseCatalog(kept)
+  removeNameRecords(kept)
   const found = await rebuildCatalog(folder)
+  const unrecorded = containing('no record of its name')
   expect(found).toMatchObject([
-    { name: 'db.t', doubts: [containing('also created as db.t')] },
-    { name: 'db.t_2', doubts: [] },
-    { name: 'db.t_3', doubts: [containing('also created as db.t')] },
+    { name: 'db.t', doubts: [unrecorded, containing('also called db.t')] },
+    { name: 'db.t_2', doubts: [unrecorded] },
+    { name: 'db.t_3', doubts: [unrecorded, containing('also called db.t')] },
   ])
   expect(await Promise.all(found.map(async ({ name }) => idsOf(await tableIn(folder, name))))).toEqual([
     [2],
@@ -144,9 +152,10 @@ test('two tables in one folder, as other engines leave them, both come back', as
   await (await catalog.createTable('db.t', { schema: SCHEMA, location: home })).append([row(9)])
   cpSync(parked, home, { recursive: true })
   await loseCatalog(kept)
+  removeNameRecords(kept)
   expect((await rebuildCatalog(folder)).map(({ name, doubts }) => [name, doubts.length])).toEqual([
-    ['db.t', 1],
-    ['db.t_2', 1],
+    ['db.t', 2],
+    ['db.t_2', 2],
   ])
   const live = await tableIn(folder)
   expect([await idsOf(live), await codeOf(live.vacuum(everything()))]).toEqual([[9], 'LOCATION_SHARED'])

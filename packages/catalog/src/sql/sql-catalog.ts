@@ -11,7 +11,7 @@ import {
   type Storage,
   type TableState,
 } from '@firnlake/format'
-import { deleteQuietly, hasCode, newUuid, toLocation } from '@firnlake/format/internal'
+import { deleteQuietly, folderOf, hasCode, newUuid, toLocation } from '@firnlake/format/internal'
 import type {
   AbortOptions,
   Catalog,
@@ -31,6 +31,8 @@ import { formatNamespace, formatTableName, parseNamespace, parseTableName } from
 import { readContents } from './contents.js'
 import type { SqlDatabase, SqlTransaction } from './database.js'
 import { deltaLocation, insertDeltaName, removeDeltaName, requireOneOwner } from './delta-names.js'
+import { NameRecorder, type Pointer, pointerOf } from './name-recorder.js'
+import { deltaIdentity, icebergIdentity, type TableIdentity } from './name-records.js'
 import { Namespaces } from './namespaces.js'
 import { writeCertainly } from './receipts.js'
 import { dropUnusedIndexes, rebuildIndex, renameIndex } from './snapshot-index.js'
@@ -84,7 +86,7 @@ export class SqlCatalog implements Catalog {
     },
     register: async (name, location) => {
       const key = this.#key(name)
-      await this.#write(async (sql) => {
+      await this.#name(deltaIdentity(location), key, async (sql) => {
         await this.#context.pointers.requireFree(sql, key)
         await insertDeltaName(sql, key, location)
         await this.#namespaces.ensure(sql, key.namespace)
@@ -95,6 +97,7 @@ export class SqlCatalog implements Catalog {
   readonly #parts: SqlCatalogParts
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
+  readonly #recorder: NameRecorder
   readonly #committer: Committer
   #deletions: Promise<void> = Promise.resolve()
   #closing: Promise<void> | undefined
@@ -114,6 +117,10 @@ export class SqlCatalog implements Catalog {
     this.#parts = parts
     this.#context = { catalogId: this.id, database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)
+    this.#recorder = new NameRecorder(this.#context, parts.name, [
+      ...(parts.warehouse === undefined ? [] : [parts.warehouse]),
+      ...parts.files.slice(0, 1).map((file) => folderOf(toLocation(file))),
+    ])
     this.#committer = new Committer({
       runtime,
       requireWritable: () => this.requireWritable(),
@@ -166,7 +173,7 @@ export class SqlCatalog implements Catalog {
       const { file, history } = await firstVersion(state, empty, table.fill, staged, this.runtime)
       const stamp = await writeMetadataFile(location, file, staged)
       await StagedFiles.flush([staged])
-      await this.#write(async (sql) => {
+      await this.#name(icebergIdentity(file.metadata.location, file.metadata.tableUuid), key, async (sql) => {
         await this.#context.pointers.insert(sql, key, location)
         await this.#namespaces.ensure(sql, key.namespace)
         await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, history)
@@ -184,7 +191,7 @@ export class SqlCatalog implements Catalog {
     const location = toLocation(metadataLocation)
     const { metadata } = parseMetadataFile(await this.storage.read(location), location, { showNewer: true })
     requireInPlace(location, metadata)
-    await this.#write(async (sql) => {
+    await this.#name(icebergIdentity(metadata.location, metadata.tableUuid), key, async (sql) => {
       await this.#context.pointers.insert(sql, key, location)
       await this.#namespaces.ensure(sql, key.namespace)
     })
@@ -205,20 +212,19 @@ export class SqlCatalog implements Catalog {
   }
 
   async loadTables(names: readonly string[]): Promise<TableState[]> {
-    return this.#context.loader.load(names.map((name) => this.#key(name)))
+    return this.#load(names.map((name) => this.#key(name)))
   }
 
   async renameTable(fromName: string, toName: string): Promise<void> {
     const [from, to] = [this.#key(fromName), this.#key(toName)]
-    await this.#write(async (sql) => {
-      const folder = await deltaLocation(sql, from)
-      if (folder === undefined) {
+    await this.#rename(from, to, async (sql, { location, isDelta }) => {
+      if (!isDelta) {
         await this.#context.pointers.rename(sql, from, to)
         await renameIndex(sql, from, to)
       } else {
         await this.#context.pointers.requireFree(sql, to)
         await removeDeltaName(sql, from)
-        await insertDeltaName(sql, to, folder)
+        await insertDeltaName(sql, to, location)
       }
       await this.#namespaces.ensure(sql, to.namespace)
     })
@@ -226,11 +232,11 @@ export class SqlCatalog implements Catalog {
 
   async dropTable(name: string): Promise<string> {
     const key = this.#key(name)
-    let location = ''
-    await this.#write(async (sql) => {
-      const folder = await removeDeltaName(sql, key)
-      location = folder ?? (await this.#context.pointers.location(sql, key))
-      if (folder !== undefined) return requireOneOwner(sql, key)
+    const { location } = await this.#rename(key, null, async (sql, { isDelta }) => {
+      if (isDelta) {
+        await removeDeltaName(sql, key)
+        return requireOneOwner(sql, key)
+      }
       await this.#context.pointers.remove(sql, key)
       await dropUnusedIndexes(sql)
     })
@@ -254,7 +260,7 @@ export class SqlCatalog implements Catalog {
       })
     for (const entry of entries) {
       if (keyValues(entry).join('\n') === own) continue
-      const [table] = await this.#context.loader.load([entry]).catch((error) => {
+      const [table] = await this.#load([entry]).catch((error) => {
         // A damaged table must not stop every clean-up, but a server that is away says nothing of the table.
         const isStoreAway =
           hasCode(error, 'STORAGE_FAILED') && this.storage.objectStore?.(entry.metadataLocation)
@@ -310,6 +316,46 @@ export class SqlCatalog implements Catalog {
       // The table in it may be this very one, from a process that won the race to create it.
       await this.#read((sql) => this.#context.pointers.requireFree(sql, key))
       throw error
+    })
+  }
+
+  async #load(keys: readonly TableKey[]): Promise<TableState[]> {
+    const tables = await this.#context.loader.load(keys)
+    for (const [index, { isReindexed, metadata }] of tables.entries()) {
+      const key = keys[index]!
+      if (!isReindexed || this.#parts.refusal || key.catalog !== this.#parts.name) continue
+      // A read must not fail over a record that only a rebuild needs.
+      await this.#recorder
+        .catchUp(icebergIdentity(metadata.location, metadata.tableUuid), key)
+        .catch(() => undefined)
+    }
+    return tables
+  }
+
+  /** A write that gives a table its first name in this catalog. */
+  async #name(
+    table: TableIdentity,
+    key: TableKey,
+    work: (sql: SqlTransaction) => Promise<void>,
+  ): Promise<void> {
+    this.requireWritable()
+    await this.#recorder.naming(table, key, () => this.#write(work))
+  }
+
+  /** A write that renames a table, or with `null` drops it. */
+  async #rename(
+    from: TableKey,
+    to: TableKey | null,
+    work: (sql: SqlTransaction, pointer: Pointer) => Promise<void>,
+  ): Promise<Pointer> {
+    this.requireWritable()
+    return this.#recorder.renaming(from, to, async () => {
+      let pointer: Pointer | undefined
+      await this.#write(async (sql) => {
+        pointer = await pointerOf(sql, this.#context.pointers, from)
+        await work(sql, pointer)
+      })
+      return pointer!
     })
   }
 

@@ -31,6 +31,8 @@ const REBUILD_PATIENCE_MS = 100
 export interface LoadedTable extends TableState {
   /** Absent if the index could not be brought up to date. */
   readonly index: IndexVersion | undefined
+  /** Set if this load brought the index up to date, as after another engine's change. */
+  readonly isReindexed?: boolean
   readFile(): Promise<MetadataFile>
 }
 
@@ -123,12 +125,14 @@ export class TableLoader {
       },
       { advisory: true, patienceMs: REBUILD_PATIENCE_MS, tables: [key] },
     )
+    // The file has answered already, so a catalog that is locked or full only makes the next load slow.
+    const index = await rebuilding.catch(() => undefined)
     return {
       ...identity,
       metadata: parsed.metadata,
       history: memoryHistory(parsed.history),
-      // The file has answered already, so a catalog that is locked or full only makes the next load slow.
-      index: await rebuilding.catch(() => undefined),
+      index,
+      isReindexed: index !== undefined,
       readFile: async () => parsed.toFile(),
     }
   }

@@ -1,4 +1,5 @@
 import type { Catalog } from '@firnlake/catalog'
+import { deltaIdentity, forgetName } from '@firnlake/catalog/internal'
 import { type DeltaLog, isLogFile, logPath } from '@firnlake/delta'
 import { inDeleteBatches, joinLocation } from '@firnlake/format/internal'
 import { DeletionScope } from '../maintenance/deletion-scope.js'
@@ -30,5 +31,6 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
   // The log goes last and newest first, so that an interrupted purge can be registered and run again.
   const ofLog = (await storage.walk(logPath(log))).map(({ location }) => location).filter(isLogFile)
   await inDeleteBatches(storage, ofLog.sort().reverse(), { atOnce: 1 })
+  await forgetName(storage, deltaIdentity(log.location))
   await storage.deleteEmptyFolders(log.location)
 }

@@ -1,4 +1,5 @@
 import type { Catalog } from '@firnlake/catalog'
+import { forgetName, icebergIdentity } from '@firnlake/catalog/internal'
 import { dataFolder, metadataFolder, type TableState } from '@firnlake/format'
 import {
   canonicalLocation,
@@ -67,5 +68,6 @@ export async function purgeTable(
   const others = [...locations.filter((location) => location !== current), ...lineage.markers.keys()]
   for (const stage of deletionStages(others)) await inDeleteBatches(storage, stage)
   if (locations.includes(current)) await storage.delete(current)
+  await forgetName(storage, icebergIdentity(metadata.location, metadata.tableUuid))
   await storage.deleteEmptyFolders(metadata.location)
 }

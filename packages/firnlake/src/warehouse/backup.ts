@@ -4,8 +4,12 @@ import {
   type CatalogContents,
   type CatalogEntry,
   type DeltaEntry,
+  deltaIdentity,
   formatTableName,
+  icebergIdentity,
+  type TableIdentity,
   withWholeCatalog,
+  writeNameRecord,
 } from '@firnlake/catalog/internal'
 import {
   FirnlakeError,
@@ -13,6 +17,7 @@ import {
   relocatedStorage,
   StagedFiles,
   type Storage,
+  systemRuntime,
   type TableMetadata,
 } from '@firnlake/format'
 import {
@@ -181,10 +186,12 @@ async function copyContents(
     folders.add(folder)
     return folder
   }
+  const names: [TableIdentity, string][] = []
   const copied: CatalogEntry[] = []
   for (const [index, entry] of entries.entries()) {
-    const pathsFor = ({ location }: TableMetadata): ((path: string) => string) => {
+    const pathsFor = ({ location, tableUuid }: TableMetadata): ((path: string) => string) => {
       const folder = folderFor(location)
+      names.push([icebergIdentity(folder, tableUuid), formatTableName(entry)])
       return (path) => inside(path, location, folder) ?? joinLocation(folder, 'outside', flattened(path))
     }
     const [from, bytes] = [entry.metadataLocation, metadataFiles[index]!]
@@ -213,7 +220,9 @@ async function copyContents(
       isElsewhere,
     )
     copiedDeltaTables.push({ ...entry, location })
+    names.push([deltaIdentity(location), formatTableName(entry)])
   }
+  for (const [table, name] of names) await writeNameRecord(request.files, systemRuntime, table, name)
   return {
     entries: copied,
     deltaTables: copiedDeltaTables,

@@ -1,3 +1,4 @@
+import { isNameRecord } from '@firnlake/catalog/internal'
 import {
   DeltaLog,
   isAbsolutePath,
@@ -67,7 +68,7 @@ export async function copyDeltaFolder(
     // Notes such as `_last_checkpoint` may speak of a version that came after the copy began.
     const isLeftOut = isOfLog
       ? /^[._]/.test(base) || (versionInName(base) ?? 0) > latest.version
-      : !needed.has(inner) && isElsewhere(joinLocation(location, inner))
+      : !needed.has(inner) && (isNameRecord(path) || isElsewhere(joinLocation(location, inner)))
     tick()
     if (isLeftOut) continue
     const copy = joinLocation(destination, inner)

@@ -36,6 +36,7 @@ export interface VersionFile extends FoundFile {
 export interface TableFiles {
   /** Where the table is now. */
   readonly folder: string
+  readonly uuid: string | undefined
   readonly files: readonly VersionFile[]
 }
 
@@ -77,7 +78,11 @@ export async function findTables(
       const home = await homeOf(storage, root, folder, own)
       if (home === undefined) continue
       const key = `${uuid} ${home}`
-      tables.set(key, { folder: home, files: [...(tables.get(key)?.files ?? []), ...own].sort(newestFirst) })
+      tables.set(key, {
+        folder: home,
+        uuid,
+        files: [...(tables.get(key)?.files ?? []), ...own].sort(newestFirst),
+      })
     }
   }
   return [...tables.values()]

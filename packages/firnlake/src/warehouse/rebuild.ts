@@ -3,19 +3,25 @@ import {
   type CatalogContents,
   type CatalogEntry,
   type DeltaEntry,
+  deltaIdentity,
   formatTableName,
-  nameOfFolder,
+  icebergIdentity,
   peekAtPointers,
-  type TableName,
+  readNameRecords,
+  resetNameRecords,
+  type TableIdentity,
   withWholeCatalog,
 } from '@firnlake/catalog/internal'
-import { FirnlakeError, type FoundFile, LocalStorage, relocatedStorage, StagedFiles } from '@firnlake/format'
+import {
+  FirnlakeError,
+  type FoundFile,
+  LocalStorage,
+  relocatedStorage,
+  StagedFiles,
+  systemRuntime,
+} from '@firnlake/format'
 import {
   canonicalLocation,
-  compareDatums,
-  fileNameOf,
-  groupBy,
-  isWithin,
   joinLocation,
   localPath,
   realLocation,
@@ -31,6 +37,7 @@ import { findDeltaFolders } from './delta-folders.js'
 import { findTables, outsideOtherWarehouses, type TableFiles } from './find-tables.js'
 import { requireCatalogFile } from './local-only.js'
 import { staging, writeMovedTable } from './move-tables.js'
+import { type Naming, nameTables, type Unnamed } from './name-tables.js'
 
 /** How to rebuild a catalog. */
 export interface RebuildOptions extends MaintenanceOptions {
@@ -41,15 +48,17 @@ export interface RebuildOptions extends MaintenanceOptions {
 /** A table that was found in a warehouse. */
 export interface FoundTable {
   readonly name: string
-  /** `null` if none of its metadata files can be used. It is then not registered. For a Delta Lake table, its folder. */
+  /** `null` if it is not registered: it was dropped, or none of its metadata files can be used. For a Delta Lake table, its folder. */
   readonly metadataLocation: string | null
   /** Why the choice may be wrong. */
   readonly doubts: readonly string[]
+  /** Set if it was dropped without a purge. `registerTable` brings it back from `location`. */
+  readonly dropped?: { readonly location: string | null }
 }
 
 /**
- * Makes a new catalog file for a warehouse folder that has lost its own. Only the catalog knew which commits
- * won, and of renames and drops: each table gets its newest version, under the name of its folder.
+ * Makes a new catalog file for a warehouse folder that has lost its own. Each table gets its newest version,
+ * under the name that its folder has a record of. Read each table's `doubts`.
  */
 export async function rebuildCatalog(folder: string, options: RebuildOptions = {}): Promise<FoundTable[]> {
   checkOptions('rebuildCatalog', options, ['dryRun', ...MAINTENANCE_OPTIONS])
@@ -82,34 +91,41 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   requireNoOtherCatalog(root, everything, tables)
 
   const tick = ticker(options, 'checking', tables.length)
-  const chosen: Choice[] = []
+  const unnamed: Found[] = []
+  const add = async (table: Omit<Found, 'records' | 'isUsable'>): Promise<void> => {
+    const isUsable = Boolean(table.version ?? table.deltaFolder)
+    unnamed.push({ ...table, isUsable, records: await readNameRecords(storage, table.identity) })
+  }
   for (const table of tables) {
-    chosen.push(await chooseVersion(storage, root, table, options.signal))
+    const { folder, doubts, version } = await chooseVersion(storage, root, table, options.signal)
+    await add({
+      folder,
+      version,
+      identity: icebergIdentity(folder, table.uuid),
+      doubts: [...doubts, ...twinsOf(table, tables)],
+      changedMs: version?.metadata.lastUpdatedMs ?? 0,
+    })
     tick()
     throwIfAborted(options.signal)
   }
-  const named = nameTables(root, [
-    ...chosen.map((choice) => ({ ...choice, changedMs: choice.version?.metadata.lastUpdatedMs ?? 0 })),
-    ...Array.from(deltaFolders, ([log, { modifiedMs }]) => ({
-      folder: canonicalLocation(log),
-      deltaFolder: log,
-      doubts: [],
-      changedMs: modifiedMs,
-    })),
-  ])
+  for (const [deltaFolder, { modifiedMs }] of deltaFolders) {
+    const folder = canonicalLocation(deltaFolder)
+    await add({ folder, deltaFolder, identity: deltaIdentity(folder), doubts: [], changedMs: modifiedMs })
+  }
+  const named = nameTables(root, unnamed)
   if (options.dryRun)
-    return named.map(({ name, doubts, version, deltaFolder }) => ({
-      name: formatTableName(name),
-      metadataLocation: deltaFolder ?? version?.location ?? null,
-      doubts,
-    }))
+    return named.map((table) =>
+      report(table, table.deltaFolder ?? table.version?.location ?? null, table.doubts),
+    )
 
-  return staging(storage, async (files) => {
-    const found: FoundTable[] = []
+  const found: FoundTable[] = []
+  const renamed: typeof named = []
+  await staging(storage, async (files) => {
     const entries: CatalogEntry[] = []
     const deltaTables: DeltaEntry[] = []
-    for (const { name, version, deltaFolder, ...choice } of named) {
-      const doubts = [...choice.doubts]
+    for (const table of named) {
+      const { name, version, deltaFolder } = table
+      const doubts = [...table.doubts]
       let metadataLocation = version?.location ?? null
       if (version?.move) {
         const { move } = version
@@ -127,9 +143,11 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
           return null
         })
       }
+      found.push(report(table, deltaFolder ?? metadataLocation, doubts))
+      if (table.isDropped) continue
+      if (!table.isAsRecorded && (deltaFolder || metadataLocation)) renamed.push(table)
       if (metadataLocation) entries.push({ catalog: 'default', ...name, metadataLocation, isView: false })
       if (deltaFolder) deltaTables.push({ catalog: 'default', ...name, location: deltaFolder })
-      found.push({ name: formatTableName(name), metadataLocation: deltaFolder ?? metadataLocation, doubts })
     }
     await StagedFiles.flush([files])
     const properties = [...new Set([...entries, ...deltaTables].map(({ namespace }) => namespace))].map(
@@ -146,8 +164,11 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
         { entries, deltaTables, properties },
       ),
     )
-    return found
   })
+  // Only once the catalog has them are the guessed names the true ones.
+  for (const { identity, name } of renamed)
+    await resetNameRecords(storage, systemRuntime, identity, formatTableName(name))
+  return found
 }
 
 /** Two catalogs over one table would each take the other's commits for orphans. */
@@ -176,30 +197,21 @@ function hasTables({ entries, deltaTables }: CatalogContents): boolean {
 }
 
 /** A table of either format that is waiting for a name. */
-interface Found extends Partial<Pick<Choice, 'version'>>, Pick<Choice, 'folder' | 'doubts'> {
+interface Found extends Partial<Pick<Choice, 'version'>>, Unnamed {
+  readonly identity: TableIdentity
   readonly deltaFolder?: string
-  readonly changedMs: number
 }
 
-/** Of folders that ask for one name, the table that changed last gets it. */
-function nameTables(root: string, choices: readonly Found[]): (Found & { readonly name: TableName })[] {
-  const wantedBy = ({ folder }: Found): TableName =>
-    nameOfFolder(
-      (isWithin(folder, root) && folder.slice(canonicalLocation(root).length)) || fileNameOf(folder),
+function report({ name, isDropped }: Naming, location: string | null, doubts: readonly string[]): FoundTable {
+  const found = { name: formatTableName(name), metadataLocation: location, doubts }
+  return isDropped ? { ...found, metadataLocation: null, dropped: { location } } : found
+}
+
+/** A table whose location was changed leaves its older versions behind, with the record of its name. */
+function twinsOf(table: TableFiles, tables: readonly TableFiles[]): string[] {
+  return tables
+    .filter((other) => other !== table && other.uuid !== undefined && other.uuid === table.uuid)
+    .map(
+      ({ folder }) => `The same table is also in ${folder}, so one is a copy or out of date. Drop that one.`,
     )
-  const byRecency = choices.toSorted((a, b) => b.changedMs - a.changedMs)
-  const claims = groupBy(byRecency, (choice) => formatTableName(wantedBy(choice)))
-  const taken = new Set(claims.keys())
-  const named = [...claims].flatMap(([claimed, rivals]) =>
-    rivals.map((choice, rank) => {
-      const wanted = wantedBy(choice)
-      let name = wanted
-      for (let count = 2; rank > 0 && taken.has(formatTableName(name)); count++)
-        name = { ...wanted, table: `${wanted.table}_${count}` }
-      taken.add(formatTableName(name))
-      const doubt = `Another table was also created as ${claimed}, so one of them had been renamed or dropped. Check which is which.`
-      return { ...choice, name, doubts: rivals.length > 1 ? [...choice.doubts, doubt] : choice.doubts }
-    }),
-  )
-  return named.sort((a, b) => compareDatums(formatTableName(a.name), formatTableName(b.name)))
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { sqliteDriver } from '@firnlake/catalog/internal'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { relocateWarehouse } from '../../src/index.js'
+import { rebuildCatalog, relocateWarehouse } from '../../src/index.js'
 import { openTestCatalog, tempFolder } from '../support/warehouse.js'
 
 const HERE = fileURLToPath(new URL('.', import.meta.url))
@@ -93,4 +93,17 @@ describe.each(RELEASES)('a warehouse of version %s', (release) => {
     await relocateWarehouse(folder)
     await expectUsable(await expectWhole(folder))
   })
+})
+
+test('a rebuild says that the folders of version 0.1.0 do not tell of renames and drops', async () => {
+  const folder = tempFolder()
+  execFileSync('tar', ['-xzf', join(HERE, '0.1.0.tar.gz'), '-C', folder, './warehouse/db'])
+  const found = await rebuildCatalog(join(folder, 'warehouse'))
+  expect(found).toMatchObject(
+    ['delta', 'dropped', 'v1', 'v2', 'v3', 'vectors'].map((name) => ({
+      name: `db.${name}`,
+      metadataLocation: expect.any(String),
+      doubts: [expect.stringContaining('may have been renamed or dropped')],
+    })),
+  )
 })

@@ -59,11 +59,13 @@ export function addWarehouseCommands(program: Command): void {
       const { rebuildCatalog } = await import('../../warehouse/rebuild.js')
       const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...watched() })
       await answer(command, tables, [
-        ...tables.flatMap(({ name, metadataLocation, doubts }) => [
-          `${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`,
+        ...tables.flatMap(({ name, metadataLocation, doubts, dropped }) => [
+          dropped
+            ? `A dropped table, created as ${name}, is left out${dropped.location ? `. To bring it back, register ${dropped.location}` : ''}`
+            : `${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`,
           ...doubts.map((doubt) => `  Uncertain: ${doubt}`),
         ]),
-        'Names come from the folders, so renames and drops are undone. A commit that a crash cut off just before its swap now counts.',
+        'A commit that a crash cut off just before its swap now counts.',
       ])
     })
 

@@ -1,0 +1,155 @@
+import { StagedFiles } from '@firnlake/format'
+import { folderOf, hasCode, isWithin, joinLocation, realLocation } from '@firnlake/format/internal'
+import { formatTableName, parseTableName } from '../names.js'
+import type { SqlTransaction } from './database.js'
+import { deltaLocation } from './delta-names.js'
+import {
+  confirmNameRecord,
+  deleteNameRecords,
+  deltaIdentity,
+  forgetAllNames,
+  forgetName,
+  icebergIdentity,
+  type NameRecord,
+  readNameRecords,
+  type TableIdentity,
+  writeNameRecord,
+} from './name-records.js'
+import type { SqlContext } from './sql-context.js'
+import { holdsTable } from './table-folders.js'
+import type { TableKey } from './table-pointers.js'
+
+/**
+ * Keeps the name records in step with the catalog. A pending record is flushed before each change, and confirmed
+ * after it. Wherever that is cut short, the table is left with a pending record or none, never just a false one.
+ */
+export class NameRecorder {
+  readonly #context: SqlContext
+  readonly #catalog: string
+  readonly #homes: readonly string[]
+
+  /** Only tables in `homes` get records. Any other may be a user's own folder, or another catalog's table. */
+  constructor(context: SqlContext, catalog: string, homes: readonly string[]) {
+    this.#context = context
+    this.#catalog = catalog
+    this.#homes = homes
+  }
+
+  /** Runs a change that gives a table the name `to`, or drops it. */
+  async naming(table: TableIdentity, to: TableKey | null, change: () => Promise<void>): Promise<void> {
+    if (!this.#isAtHome(table.folder)) return change()
+    const { storage, runtime } = this.#context
+    const files = new StagedFiles(storage)
+    const name = to && formatTableName(to)
+    let pending: string
+    try {
+      pending = await writeNameRecord(files, runtime, table, name, { isPending: true })
+      await StagedFiles.flush([files])
+    } catch {
+      // On a full disk a table must still be dropped.
+      await files.discard()
+      await forgetName(storage, table)
+      return change()
+    }
+    await change().catch(async (error) => {
+      if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
+      throw error
+    })
+    // The change has landed, so it must not seem to fail. A rebuild will report the pending record.
+    await this.#confirm(table, name, pending).catch(() => undefined)
+  }
+
+  /** Like `naming`, for the table called `from`. The change returns the metadata file or Delta folder that it found. */
+  async renaming(from: TableKey, to: TableKey | null, change: () => Promise<Pointer>): Promise<Pointer> {
+    const { storage, database, pointers } = this.#context
+    const expected = await database.read((sql) => pointerOf(sql, pointers, from))
+    // A damaged table can be dropped too, and a folder that its user has deleted is not made again.
+    const table = await this.#tableAt(from, expected).catch(() => undefined)
+    const isThere =
+      table && this.#isAtHome(table.folder) && (await holdsTable(storage, table.folder, homeOf(expected)))
+    let found = expected
+    const run = async (): Promise<void> => {
+      found = await change()
+    }
+    if (!table) await this.#forget(expected)
+    await (isThere ? this.naming(table, to, run) : run())
+    // Another table took the name in between, and it is that one whose record is false.
+    if (homeOf(found) !== homeOf(expected)) await this.#forget(found).catch(() => undefined)
+    return found
+  }
+
+  /** Corrects the record of a table that another engine has renamed, or brought back after a drop. */
+  async catchUp(table: TableIdentity, key: TableKey): Promise<void> {
+    if (!this.#isAtHome(table.folder)) return
+    const records = await readNameRecords(this.#context.storage, table)
+    if (records.length > 0 && records.every(({ name }) => name !== formatTableName(key)))
+      await this.naming(table, key, async () => undefined)
+  }
+
+  /** Keeps only records that the catalog bears out: a later change may have overtaken this one. */
+  async #confirm(table: TableIdentity, name: string | null, pending: string): Promise<void> {
+    const { storage } = this.#context
+    const records = await readNameRecords(storage, table)
+    const holding = new Set<string | null | undefined>()
+    for (const each of new Set([name, ...records.map((record) => record.name)]))
+      if (each && (await this.#isCalled(table, each))) holding.add(each)
+    if (holding.size === 0) holding.add(null)
+    const stays = (record: NameRecord): boolean =>
+      holding.has(record.name) && (record.name !== name || record.location === pending)
+    await deleteNameRecords(
+      storage,
+      records.filter((record) => !stays(record)),
+    )
+    if (holding.has(name)) await confirmNameRecord(storage, pending)
+  }
+
+  async #isCalled({ folder, id }: TableIdentity, name: string): Promise<boolean> {
+    const { database, pointers } = this.#context
+    const key = { catalog: this.#catalog, ...parseTableName(name) }
+    try {
+      const named = await this.#tableAt(key, await database.read((sql) => pointerOf(sql, pointers, key)))
+      return named.id === id && realLocation(named.folder) === realLocation(folder)
+    } catch (error) {
+      if (hasCode(error, 'TABLE_NOT_FOUND')) return false
+      throw error
+    }
+  }
+
+  async #tableAt(key: TableKey, { location, isDelta }: Pointer): Promise<TableIdentity> {
+    if (isDelta) return deltaIdentity(location)
+    const { metadata } = (await this.#context.loader.load([key]))[0]!
+    return icebergIdentity(metadata.location, metadata.tableUuid)
+  }
+
+  async #forget(pointer: Pointer): Promise<void> {
+    const folder = folderOf(homeOf(pointer))
+    if (this.#isAtHome(folder)) await forgetAllNames(this.#context.storage, folder)
+  }
+
+  /** Only a local warehouse can be rebuilt. */
+  #isAtHome(folder: string): boolean {
+    if (this.#context.storage.objectStore?.(folder)) return false
+    return this.#homes.some((home) => isWithin(realLocation(folder), realLocation(home)))
+  }
+}
+
+/** What the catalog holds for a name: an Iceberg table's metadata file, or a Delta table's folder. */
+export interface Pointer {
+  readonly location: string
+  readonly isDelta: boolean
+}
+
+/** Raises `TABLE_NOT_FOUND` if no table has the name. */
+export async function pointerOf(
+  sql: SqlTransaction,
+  pointers: SqlContext['pointers'],
+  key: TableKey,
+): Promise<Pointer> {
+  const folder = await deltaLocation(sql, key)
+  return { location: folder ?? (await pointers.location(sql, key)), isDelta: folder !== undefined }
+}
+
+/** The folder of a table's metadata files or log, which unlike the pointer is the same after a commit. */
+function homeOf({ location, isDelta }: Pointer): string {
+  return isDelta ? joinLocation(location, '_delta_log') : folderOf(location)
+}
