@@ -3,6 +3,8 @@ import { avroFile, record } from '../../format/test/support/avro-files.js'
 import { storageOf, zigzag } from '../../format/test/support/fuzz.js'
 import { dataFile, schemaOf } from '../../format/test/support/tables.js'
 import { DataFileReader, openPlainParquet } from '../src/index.js'
+import { MAGIC } from '../src/parquet/footer.js'
+import { encodePageHeader } from '../src/parquet/pages/page-headers.js'
 import { encodeDeletionVector, readDeletionVector } from '../src/puffin/deletion-vector.js'
 import { readPositionDeletes } from '../src/read/position-deletes.js'
 import { parquetOf, readAs, sealedVector, vectorFile } from './support/damage.js'
@@ -107,4 +109,54 @@ test('a default that does not fit its column is damage to the metadata', async (
     code: 'CORRUPT_METADATA',
     details: { column: 'added' },
   })
+})
+
+/** A file of one column, whose one page holds runs that stand for `count` nulls. */
+async function fileOfNulls(type, count) {
+  const { footer, join } = await parquetOf({ c: type }, [{}])
+  const [group] = footer.rowGroups
+  // A run's header is twice its length, as a varint.
+  const run = Buffer.concat([zigzag(count), Buffer.of(0)])
+  const body = Buffer.concat([Buffer.of(run.length, 0, 0, 0), run])
+  const data = { count, encoding: 0, definitionEncoding: 3, repetitionEncoding: 3 }
+  const header = encodePageHeader({ type: 0, size: body.length, compressedSize: body.length, data })
+  group.rowCount = footer.rowCount = count
+  Object.assign(group.columns[0].chunk, { valueCount: count, compressedSize: header.length + body.length })
+  return openPlainParquet(storageOf(join({ pages: Buffer.concat([MAGIC, header, body]) })), '/f')
+}
+
+const firstBatch = async (file) => (await file[Symbol.asyncIterator]().next()).value
+
+test.each(['long', 'fixed[65536]'])(
+  'a page of two billion nulls of type %s comes a batch at a time',
+  async (type) => {
+    const batch = await firstBatch(await fileOfNulls(type, 2e9))
+    expect(batch.getChild('c').nullCount).toBe(batch.numRows)
+    expect(batch.data.byteLength).toBeLessThan(65 * 2 ** 20)
+  },
+)
+
+test('two billion nested values in a few bytes are refused', async () => {
+  const struct = { type: 'struct', fields: [{ id: 9, name: 'e', required: false, type: 'int' }] }
+  await expect(firstBatch(await fileOfNulls(struct, 2e9))).rejects.toMatchObject(
+    naming('limit of 536870912', 'UNSUPPORTED_FEATURE'),
+  )
+})
+
+test('pages that together expand to gigabytes are refused before any is decompressed', async () => {
+  const { footer, join, read } = await parquetOf({ a: 'int', b: 'int' }, [{}], 'brotli')
+  const data = { count: 1, encoding: 0, definitionEncoding: 3, repetitionEncoding: 3 }
+  const page = Buffer.concat([
+    encodePageHeader({ type: 0, size: 6e8, compressedSize: 1, data }),
+    Buffer.of(0),
+  ])
+  for (const [index, { chunk }] of footer.rowGroups[0].columns.entries())
+    Object.assign(chunk, {
+      dataPageOffset: 4 + index * page.length,
+      compressedSize: page.length,
+      uncompressedSize: 7e8,
+    })
+  await expect(read(join({ pages: Buffer.concat([MAGIC, page, page]) }))).rejects.toMatchObject(
+    naming('limit of 1024 MiB', 'UNSUPPORTED_FEATURE'),
+  )
 })

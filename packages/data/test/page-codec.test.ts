@@ -7,7 +7,7 @@ import { storageOf } from '../../format/test/support/fuzz.js'
 import { concat, take } from '../src/arrow/kernels.js'
 import { sameRows } from '../src/arrow/row-identity.js'
 import { Encoding } from '../src/parquet/pages/page-headers.js'
-import { decodeRuns, encodeRuns } from '../src/parquet/pages/runs.js'
+import { encodeRuns, RunReader } from '../src/parquet/pages/runs.js'
 import { ParquetFile } from '../src/parquet/parquet-file.js'
 import { parquetParts } from './support/damage.js'
 import { times, writeFiles } from './support/files.js'
@@ -67,7 +67,10 @@ async function bytesOf(columns, rows, codec) {
 
 async function oursOf(bytes, limit) {
   const file = await ParquetFile.open(storageOf(bytes), '/f')
-  return concat(await file.readRowGroup(file.footer.rowGroups[0], { columns: file.columns, limit }))
+  const pieces = []
+  for await (const piece of file.readRowGroup(file.footer.rowGroups[0], { columns: file.columns, limit }))
+    pieces.push(piece)
+  return concat(pieces)
 }
 
 function librarysOf(bytes) {
@@ -99,6 +102,7 @@ describe.each(Object.entries(PATTERNS))('with %s', (_, pattern) => {
       // Only the library writes gzip.
       const byLibrary = await bytesOf(COLUMNS, rows, 'gzip')
       const wanted = librarysOf(byLibrary)
+      expectSame(await oursOf(byLibrary), wanted)
       for (const codec of ['zstd', 'snappy', 'uncompressed']) {
         const bytes = await bytesOf(COLUMNS, rows, codec)
         expectSame(librarysOf(bytes), wanted)
@@ -150,8 +154,8 @@ test('large nested columns, which a worker encodes and decodes, keep their place
 
 test('a worker that meets a damaged file reports it, and the next reads a sound one', async () => {
   const bytes = await bytesOf(
-    { c: 'string' },
-    times(3000, (i) => ({ c: `${i}`.repeat(300) })),
+    { c: { type: 'struct', fields: [{ id: 9, name: 'e', required: false, type: 'string' }] } },
+    times(3000, (i) => ({ c: { e: `${i}`.repeat(300) } })),
     'gzip',
   )
   await expect(oursOf(parquetParts(bytes).bytes.fill(0xff, 200, 300))).rejects.toMatchObject({
@@ -160,21 +164,35 @@ test('a worker that meets a damaged file reports it, and the next reads a sound 
   expect((await oursOf(bytes)).length).toBe(3000)
 })
 
-test('runs of any width come back as they were', () => {
+test('runs of any width come back as they were, however many are read at a time', () => {
   const runs = fc.array(
     fc.tuple(fc.nat(2 ** 24 - 1), fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 200 }))),
     { size: 'large' },
   )
-  const property = fc.property(fc.integer({ min: 1, max: 24 }), runs, (bitWidth, pairs) => {
-    const values = Int32Array.from(
-      pairs.flatMap(([value, count]) => times(count, () => value % 2 ** bitWidth)),
-    )
-    return (
-      decodeRuns(encodeRuns(values, bitWidth), bitWidth, values.length, 2 ** bitWidth).join() ===
-      values.join()
-    )
-  })
+  const property = fc.property(
+    fc.integer({ min: 1, max: 24 }),
+    runs,
+    fc.integer({ min: 1, max: 300 }),
+    (bitWidth, pairs, step) => {
+      const values = Int32Array.from(
+        pairs.flatMap(([value, count]) => times(count, () => value % 2 ** bitWidth)),
+      )
+      const reader = new RunReader(encodeRuns(values, bitWidth), bitWidth, 2 ** bitWidth)
+      const read = []
+      while (read.length < values.length)
+        read.push(...reader.read(Math.min(step, values.length - read.length)))
+      return read.join() === values.join()
+    },
+  )
   fc.assert(property, { seed })
+})
+
+test.each([25, 31, 32])('runs of %i bits are read', (bitWidth) => {
+  const values = times(8, (i) => 2 ** 24 + i * 1001)
+  const packed = values.reduceRight((all, value) => (all << BigInt(bitWidth)) | BigInt(value), 0n)
+  const group = times(bitWidth, (i) => Number((packed >> BigInt(8 * i)) & 255n))
+  const reader = new RunReader(Uint8Array.of(3, ...group, 4, 5, 0, 0, 1), bitWidth, 2 ** 25)
+  expect([...reader.read(3), ...reader.read(7)]).toEqual([...values, 2 ** 24 + 5, 2 ** 24 + 5])
 })
 
 test('a dictionary that stands for more than 2 GiB is refused, and its offsets never wrap', () => {

@@ -64,3 +64,15 @@ test('a value of 2 GiB is refused', async () => {
     message: expect.stringContaining('more than 2 GiB'),
   })
 })
+
+const DICTIONARY = new arrow.Dictionary(new arrow.Utf8(), new arrow.Int32())
+
+test.each([
+  ['a dictionary', DICTIONARY, (text) => text],
+  ['a dictionary in a list', new arrow.List(new arrow.Field('item', DICTIONARY)), (text) => [text]],
+  ['views', new arrow.Utf8View(), (text) => text],
+])('rows are sliced by the size of the values behind %s', (_, type, toValue) => {
+  const texts = Array.from({ length: 64 }, (_, row) => (row < 32 ? 'x' : 'x'.repeat(1000)))
+  const [column] = arrow.vectorFromArray(texts.map(toValue), type).data
+  expect(Array.from(slicesWithin(column, 9000), ({ length }) => length)).toEqual([32, 8, 8, 8, 8])
+})

@@ -17,9 +17,13 @@ export const LIMITS = {
   jsonDepth: 200,
   metadataBytes: 500 * MIB,
   avroBlockBytes: 256 * MIB,
-  /** For what must be in memory all at once: an Arrow batch, or a page of each Parquet column. See `expandsTooFar`. */
+  /** For what must be in memory all at once: an Arrow batch, a row, or a page of each Parquet column. See `expandsTooFar`. */
   expandedBytes: 1024 * MIB,
   expansionRatio: 100,
+  /** The longest `Buffer` of Node.js 20. */
+  columnChunkBytes: 4096 * MIB,
+  /** In one row group, unless it stores a byte for every `expansionRatio` of them. Each is counted before any is decoded. */
+  nestedValues: 2 ** 29,
   /** The width of the catalog's columns, which other engines and PostgreSQL enforce. */
   nameLength: 255,
 } as const

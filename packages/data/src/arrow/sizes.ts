@@ -1,6 +1,6 @@
 import { FirnlakeError } from '@firnlake/format'
 import * as arrow from 'apache-arrow'
-import { byteSize } from './column.js'
+import { byteSize, viewAs } from './column.js'
 
 /** About the most that one step of a job copies. A number of rows is no bound: 65,536 of 32 KiB make 2 GiB. */
 export const STEP_BYTES = 64 * 1024 * 1024
@@ -14,16 +14,69 @@ export function requireAddressable(size: number): void {
   )
 }
 
-/** The rows in consecutive slices, each of a single row or of at most `maxBytes`. Nothing is copied. */
+/** The rows in consecutive slices, each of a single row or of at most `maxBytes` in a plain layout. Nothing is copied. */
 export function* slicesWithin<Kind extends arrow.DataType>(
   rows: arrow.Data<Kind>,
   maxBytes: number,
 ): Generator<arrow.Data<Kind>> {
-  if (rows.length > 1 && byteSize(rows) > maxBytes) {
+  if (rows.length > 1 && byteSize(rows) + sharedBytes(rows) > maxBytes) {
     const half = rows.length >> 1
     yield* slicesWithin(rows.slice(0, half), maxBytes)
     yield* slicesWithin(rows.slice(half, rows.length - half), maxBytes)
   } else yield rows
+}
+
+/** What rows gain when their dictionaries and views become plain values: a million may share one long text. */
+function sharedBytes(column: arrow.Data): number {
+  const { type, length, valueOffsets: offsets, children } = column
+  if (column.dictionary || isView(type)) {
+    const entries = column.dictionary && entrySizes(column.dictionary)
+    const sizeAt = entries ? (row: number) => entries[Number(column.values[row])] ?? 0 : valueSizer(column)
+    let bytes = 0
+    for (let row = 0; row < length; row++) bytes += sizeAt(row)
+    return bytes
+  }
+  if (!mayShare(type)) return 0
+  const [start, end] = [Number(offsets?.[0] ?? 0), Number(offsets?.[length] ?? 0)]
+  return children.reduce(
+    (sum, child) => sum + sharedBytes(offsets ? child.slice(start, end - start) : child),
+    0,
+  )
+}
+
+function isView(type: arrow.DataType): boolean {
+  return arrow.DataType.isUtf8View(type) || arrow.DataType.isBinaryView(type)
+}
+
+function mayShare(type: arrow.DataType): boolean {
+  const fields: arrow.Field[] = type.children ?? []
+  return type.typeId === arrow.Type.Dictionary || isView(type) || fields.some((field) => mayShare(field.type))
+}
+
+/** Many batches share a dictionary. */
+const knownEntrySizes = new WeakMap<arrow.Vector, readonly number[]>()
+
+function entrySizes(dictionary: arrow.Vector): readonly number[] {
+  const sizes =
+    knownEntrySizes.get(dictionary) ??
+    dictionary.data.flatMap((chunk) => {
+      const sizeAt = valueSizer(chunk)
+      return Array.from({ length: chunk.length }, (_, row) => sizeAt(row))
+    })
+  knownEntrySizes.set(dictionary, sizes)
+  return sizes
+}
+
+function valueSizer(column: arrow.Data): (row: number) => number {
+  if (isView(column.type)) {
+    // A view is four words, of which the first is its value's length.
+    const words = viewAs(Uint32Array, column.values)
+    return (row) => words[4 * row] ?? 0
+  }
+  const offsets = column.children.length === 0 ? column.valueOffsets : undefined
+  return offsets
+    ? (row) => Number(offsets[row + 1]) - Number(offsets[row])
+    : (row) => byteSize(column.slice(row, 1))
 }
 
 /**

@@ -1,22 +1,21 @@
 import * as arrow from 'apache-arrow'
 import { FIELD_ID_KEY, UUID_EXTENSION } from '../arrow/arrow-types.js'
-import { makeColumn } from '../arrow/column.js'
-import {
-  type Chunk,
-  encodeFooter,
-  MAGIC,
-  Physical,
-  placeRowGroup,
-  Repetition,
-  type SchemaElement,
-} from './footer.js'
-import { restoreLeafTypes, standIn } from './leaf-types.js'
-import { decodeWithLibrary } from './library-codec.js'
-import { compressionFor } from './pages/compression.js'
-import { decodeColumn } from './pages/decode-column.js'
-import { Declined, splitPages } from './pages/page-headers.js'
+import { BATCH_ROWS, byteSize, makeColumn } from '../arrow/column.js'
+import { concat } from '../arrow/kernels.js'
+import { STEP_BYTES } from '../arrow/sizes.js'
+import { stepOf } from '../steps.js'
+import { type DecodeOptions, decodeLibraryColumns, type PagedColumn } from './decode-with-library.js'
+import { type Chunk, Repetition, type SchemaElement } from './footer.js'
+import { decompressionFor } from './pages/compression.js'
+import { canDecode, decodeColumn, type Portions } from './pages/decode-column.js'
+import { splitDictionary } from './pages/open-page.js'
+import { splitPages } from './pages/page-headers.js'
 import { flatType } from './pages/stored-types.js'
-import { flatten, type SchemaNode } from './parquet-schema.js'
+import { leafLevels, type SchemaNode } from './parquet-schema.js'
+import { requireModestExpansion } from './past-limit.js'
+
+/** About the most that the columns of a batch take together. Each has an equal share, of `STEP_BYTES` at most. */
+const BATCH_BYTES = 256 * 2 ** 20
 
 /** A top-level column of a row group, with the bytes of each of its leaves. */
 export interface StoredChunks {
@@ -24,47 +23,56 @@ export interface StoredChunks {
   readonly leaves: readonly { readonly chunk: Chunk; readonly bytes: Uint8Array }[]
 }
 
-/** How much of a row group to decode, and how. */
-export interface DecodeOptions {
-  readonly limit?: number
-  /** The leaves whose INT96 timestamps are wanted in nanoseconds, and not cut to microseconds. */
-  readonly inNanoseconds?: ReadonlySet<SchemaElement>
-}
-
-/** A column in pieces of `BATCH_ROWS`. */
-interface Decoded {
-  readonly field: arrow.Field
-  readonly pieces: readonly arrow.Data[]
-}
-
-/** Columns as structs of up to 65,536 rows. We decode the plain ones, and the library the rest. */
-export async function decodeRowGroup(
-  columns: readonly StoredChunks[],
+/**
+ * Columns as structs of up to 65,536 rows, or of fewer if those are large. Each is decoded when it is asked
+ * for, so memory does not follow the size of the row group. We decode the plain columns, and the library the rest.
+ */
+export async function* decodeRowGroup(
+  stored: readonly StoredChunks[],
   rowCount: number,
   options: DecodeOptions,
-): Promise<arrow.Data<arrow.Struct>[]> {
+): AsyncGenerator<arrow.Data<arrow.Struct>> {
+  const columns = stored.map(withPages)
+  requireModestPages(columns)
   const wanted = Math.min(rowCount, options.limit ?? Infinity)
-  const own = await Promise.all(columns.map((column) => decodeFlat(column, rowCount, wanted)))
+  const columnBytes = Math.min(STEP_BYTES, BATCH_BYTES / columns.length)
+  const own = columns.map((column) => decodeFlat(column, { rowCount, wanted, columnBytes }))
   const rest = columns.filter((_, index) => !own[index])
-  const others = rest.length > 0 ? await decodeOthers(rest, rowCount, options) : []
-  const decoded = own.map((column) => column ?? others.shift()!)
+  const queues = own.flatMap((pieces) => (pieces ? new PieceQueue(pieces, columnBytes) : []))
+  const restBytes = Math.min(STEP_BYTES, columnBytes * rest.length)
+  if (rest.length > 0) queues.push(new PieceQueue(decodeLibraryColumns(rest, rowCount, options), restBytes))
 
-  for (const { pieces } of decoded) {
-    const found = pieces.reduce((sum, piece) => sum + piece.length, 0)
-    if (found !== wanted) throw new Error(`a row group has ${found} of its ${rowCount} rows`)
+  let type: arrow.Struct | undefined
+  for (let done = 0; done < wanted; ) {
+    const most = Math.min(BATCH_ROWS, wanted - done)
+    const ready = await Promise.all(queues.map((queue) => queue.fill(most)))
+    const length = ready.reduce((least, rows) => Math.min(least, rows), most)
+    if (length === 0) throw new Error(`a row group has ${done} of its ${rowCount} rows`)
+    const taken: arrow.Data[] = []
+    for (const queue of queues) taken.push(await stepOf(length, () => queue.take(length)))
+
+    const others = rest.length > 0 ? taken.pop() : undefined
+    const inOrder = <Item>(ours: Item[], theirs: readonly Item[] = []): Item[] => {
+      let [next, nextOther] = [0, 0]
+      return own.map((pieces) => (pieces ? ours[next++]! : theirs[nextOther++]!))
+    }
+    type ??= new arrow.Struct(
+      inOrder(
+        columns.flatMap(({ node }, index) => (own[index] ? flatField(node.element)! : [])),
+        others?.type.children,
+      ),
+    )
+    yield makeColumn(type, length, { children: inOrder(taken, others?.children) }) as arrow.Data<arrow.Struct>
+    done += length
   }
-  const type = new arrow.Struct(decoded.map(({ field }) => field))
-  return decoded[0]!.pieces.map(({ length }, index) => {
-    const children = decoded.map(({ pieces }) => pieces[index]!)
-    return makeColumn(type, length, { children }) as arrow.Data<arrow.Struct>
-  })
 }
 
 /** The Arrow fields that `decodeRowGroup` gives for these columns. */
 export async function decodedFields(nodes: readonly SchemaNode[]): Promise<arrow.Field[]> {
   const rest = nodes.filter(({ element }) => !flatType(element)).map((node) => ({ node, leaves: [] }))
-  const others = rest.length > 0 ? await decodeOthers(rest, 0, {}) : []
-  return nodes.map(({ element }) => flatField(element) ?? others.shift()!.field)
+  const others: arrow.Field[] =
+    rest.length > 0 ? [...(await decodeLibraryColumns(rest, 0, {}).next()).value.type.children] : []
+  return nodes.map(({ element }) => flatField(element) ?? others.shift()!)
 }
 
 function flatField(element: SchemaElement): arrow.Field | undefined {
@@ -75,56 +83,81 @@ function flatField(element: SchemaElement): arrow.Field | undefined {
   return type && new arrow.Field(name, type, repetition === Repetition.optional, metadata)
 }
 
-async function decodeFlat(
-  { node: { element }, leaves: [leaf] }: StoredChunks,
-  rowCount: number,
-  wanted: number,
-): Promise<Decoded | undefined> {
-  const field = flatField(element)
-  const compression = field && leaf && compressionFor(leaf.chunk.codec)
-  if (!compression) return undefined
-  try {
-    const pages = splitPages(leaf.bytes, leaf.chunk)
-    return {
-      field,
-      pieces: await decodeColumn(pages, { element, type: field.type, compression }, rowCount, wanted),
-    }
-  } catch (error) {
-    if (error instanceof Declined) return undefined
-    throw error
+/** Splitting also checks the pages' headers, which the library would take on trust. */
+function withPages({ node, leaves }: StoredChunks): PagedColumn {
+  const levels = leafLevels(node)
+  return {
+    node,
+    leaves: leaves.map(({ chunk, bytes }, index) => ({
+      ...levels[index]!,
+      chunk,
+      bytes,
+      pages: splitPages(bytes, chunk),
+    })),
   }
 }
 
-/** Hands the library a small file of just these pages, under a footer that describes just them. */
-async function decodeOthers(
-  columns: readonly StoredChunks[],
-  rowCount: number,
-  { limit, inNanoseconds }: DecodeOptions,
-): Promise<Decoded[]> {
-  const leaves = columns.flatMap((column) => column.leaves)
-  // Splitting checks the pages' headers, which the library would take on trust.
-  for (const { bytes, chunk } of leaves) splitPages(bytes, chunk)
-  const elements = columns.flatMap(({ node }) => flatten(node))
-  const schema = [{ name: 'table', childCount: columns.length }, ...elements.map(standIn)]
-  const chunks = leaves.map(({ chunk }) => withoutStatistics(chunk))
-  const rowGroups = rowCount > 0 ? [placeRowGroup(chunks, rowCount, MAGIC.length)] : []
-  const footer = encodeFooter({ version: 1, schema, rowCount, rowGroups })
-  const file = Buffer.concat([MAGIC, ...leaves.map(({ bytes }) => bytes), ...footer])
-
-  // A few bytes of dictionary indices can stand for much work.
-  const workBytes = chunks.reduce((sum, chunk) => sum + chunk.uncompressedSize + chunk.valueCount, 0)
-  const { batches } = await decodeWithLibrary(file, limit, workBytes)
-  const leafElements = elements.filter((element) => element.type !== undefined && !element.childCount)
-  const structs = batches.map(({ data }) => restoreLeafTypes(data, leafElements, inNanoseconds))
-  const { children: fields } = structs[0]!.type
-  if (fields.length !== columns.length) throw new Error('a column holds nothing')
-  return fields.map((field, index) => ({ field, pieces: structs.map(({ children }) => children[index]!) }))
+/** However few rows are decoded at a time, each leaf has its dictionary and one whole page open. */
+function requireModestPages(columns: readonly PagedColumn[]): void {
+  let [storedBytes, openBytes] = [0, 0]
+  for (const { bytes, pages } of columns.flatMap(({ leaves }) => leaves)) {
+    const [dictionary, rest] = splitDictionary(pages)
+    storedBytes += bytes.length
+    openBytes +=
+      (dictionary?.header.size ?? 0) + rest.reduce((most, { header }) => Math.max(most, header.size), 0)
+  }
+  requireModestExpansion('pages', storedBytes, openBytes)
 }
 
-function withoutStatistics(chunk: Chunk): Chunk {
-  return {
-    ...chunk,
-    type: chunk.type === Physical.int96 ? Physical.fixed : chunk.type,
-    statistics: undefined,
+/** `undefined` for a column that only the library can decode. */
+function decodeFlat(
+  { node: { element }, leaves: [leaf] }: PagedColumn,
+  portions: Portions,
+): AsyncGenerator<arrow.Data> | undefined {
+  const type = flatType(element)
+  const decompression = type && leaf && decompressionFor(leaf.chunk.codec)
+  if (!decompression) return undefined
+  const column = { element, type, decompression, maxRepetition: 0, maxDefinition: leaf.maxDefinition }
+  return canDecode(leaf.pages, column) ? decodeColumn(leaf.pages, column, portions) : undefined
+}
+
+/** Each column's pieces end at rows of their own, while a batch needs them all to end together. */
+class PieceQueue {
+  readonly #source: AsyncIterator<arrow.Data>
+  readonly #maxBytes: number
+  readonly #pieces: arrow.Data[] = []
+
+  constructor(source: AsyncIterator<arrow.Data>, maxBytes: number) {
+    this.#source = source
+    this.#maxBytes = maxBytes
+  }
+
+  /** Decodes until it holds `most` rows or its share of bytes, and says how many rows it holds. */
+  async fill(most: number): Promise<number> {
+    let [rows, bytes] = [0, 0]
+    for (let index = 0; rows < most && bytes < this.#maxBytes; index++) {
+      if (index === this.#pieces.length) {
+        const { done, value } = await this.#source.next()
+        if (done) break
+        this.#pieces.push(value)
+      }
+      rows += this.#pieces[index]!.length
+      if (rows < most) bytes += byteSize(this.#pieces[index]!)
+    }
+    return rows
+  }
+
+  /** Gives up the first rows that it holds, as one column whose bitmaps start at its first row. */
+  take(count: number): arrow.Data {
+    const parts: arrow.Data[] = []
+    let whole = 0
+    for (let missing = count; missing > 0; missing -= parts.at(-1)!.length) {
+      const piece = this.#pieces[whole]!
+      parts.push(piece.length > missing ? piece.slice(0, missing) : piece)
+      if (piece.length > missing) this.#pieces[whole] = piece.slice(missing, piece.length - missing)
+      else whole++
+    }
+    this.#pieces.splice(0, whole)
+    return parts.length === 1 && parts[0]!.offset === 0 ? parts[0]! : concat(parts)
   }
 }

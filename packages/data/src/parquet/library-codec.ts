@@ -1,5 +1,6 @@
 import { asBuffer, type ParquetCodec } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
+import type { ReaderOptions } from 'parquet-wasm/node'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { type Chunk, Codec, chunkRange, decodeFooter } from './footer.js'
 import { compressionFor } from './pages/compression.js'
@@ -8,8 +9,8 @@ import { splitPages } from './pages/page-headers.js'
 import { compressPage, type EncodedChunk, storePages } from './pages/store-pages.js'
 import { callLibrary, type LibraryCall } from './wasm-library.js'
 
-// What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets one row
-// group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
+// What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets at most one
+// row group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
 
 /**
  * The chunk of each leaf of a batch. The library writes no checksums, so its pages get new headers, and it
@@ -59,16 +60,23 @@ const writeFile: LibraryCall<{ codec: ParquetCodec; rows: number; hasDictionarie
   return writeParquet(table, properties)
 }
 
-/** The rows of a whole Parquet file, or the first `limit` of them, in the types that its schema implies. */
+/** The rows of a whole Parquet file, or `limit` of them from `offset`, in the types that its schema implies. */
 export async function decodeWithLibrary(
   file: Uint8Array,
-  limit: number | undefined,
+  { offset, limit }: { readonly offset: number; readonly limit: number | undefined },
   workBytes: number,
 ): Promise<arrow.Table> {
-  return arrow.tableFromIPC(await callLibrary(readFile, file, { batchSize: BATCH_ROWS, limit }, workBytes))
+  return arrow.tableFromIPC(
+    await callLibrary(
+      readFile,
+      file,
+      { batchSize: BATCH_ROWS, offset: offset || undefined, limit },
+      workBytes,
+    ),
+  )
 }
 
-const readFile: LibraryCall<{ batchSize: number; limit: number | undefined }> = (library, file, options) =>
+const readFile: LibraryCall<ReaderOptions> = (library, file, options) =>
   library.readParquet(file, options).intoIPCStream()
 
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()

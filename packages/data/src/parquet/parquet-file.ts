@@ -1,5 +1,13 @@
 import { type ByteRange, FirnlakeError, type Storage } from '@firnlake/format'
-import { asBuffer, encrypted, LIMITS, messageOf, show, throwIfAborted } from '@firnlake/format/internal'
+import {
+  asBuffer,
+  encrypted,
+  inMebibytes,
+  LIMITS,
+  messageOf,
+  show,
+  throwIfAborted,
+} from '@firnlake/format/internal'
 import type * as arrow from 'apache-arrow'
 import { stepOf } from '../steps.js'
 import {
@@ -9,7 +17,8 @@ import {
   readSeal,
   requireSoundChunk,
 } from './checksums.js'
-import { type DecodeOptions, decodedFields, decodeRowGroup, type StoredChunks } from './decode-row-group.js'
+import { decodedFields, decodeRowGroup, type StoredChunks } from './decode-row-group.js'
+import type { DecodeOptions } from './decode-with-library.js'
 import {
   type Chunk,
   Codec,
@@ -20,11 +29,11 @@ import {
   MAGIC,
   Physical,
   type RowGroup,
-  type SchemaElement,
   TRAILER_BYTES,
 } from './footer.js'
 import { decodePageHeader } from './pages/page-headers.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
+import { PastLimit } from './past-limit.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */
 const TAIL_BYTES = 64 * 1024
@@ -101,14 +110,24 @@ export class ParquetFile {
 
   /** The Arrow fields that `readRowGroup` gives for all the columns. */
   async arrowFields(): Promise<arrow.Field[]> {
-    return this.#decoding(this.columns, () => decodedFields(this.columns))
+    try {
+      requireFixedLengths(this.path, this.columns)
+      return await decodedFields(this.columns)
+    } catch (error) {
+      throw damagedFile(this.path, error)
+    }
   }
 
-  /** The chosen columns of a row group, of which there must be one, as structs of up to 65,536 rows. */
-  async readRowGroup(group: RowGroup, request: RowGroupRequest): Promise<arrow.Data<arrow.Struct>[]> {
-    if (group.rowCount === 0) return []
+  /** Streams the chosen columns of a row group, of which there must be one, as structs of up to 65,536 rows. */
+  async *readRowGroup(group: RowGroup, request: RowGroupRequest): AsyncGenerator<arrow.Data<arrow.Struct>> {
+    if (group.rowCount === 0) return
     const columns = await this.#readChunks(group, request.columns)
-    return this.#decoding(request.columns, () => decodeRowGroup(columns, group.rowCount, request))
+    try {
+      requireFixedLengths(this.path, request.columns)
+      yield* decodeRowGroup(columns, group.rowCount, request)
+    } catch (error) {
+      throw error instanceof PastLimit ? pastLimit(this.path, error.message) : damagedFile(this.path, error)
+    }
   }
 
   /** Raises an error if any of these columns fails a checksum, without decoding them. */
@@ -148,6 +167,12 @@ export class ParquetFile {
     }
     if (chunks.reduce((sum, { compressedSize }) => sum + compressedSize, 0) > this.size)
       throw damagedFile(this.path, 'its columns are longer than the file')
+    if (chunks.some(({ compressedSize }) => compressedSize > LIMITS.columnChunkBytes)) {
+      throw pastLimit(
+        this.path,
+        `stores a column of one row group in more than the limit of ${inMebibytes(LIMITS.columnChunkBytes)}. Rewrite it with smaller row groups`,
+      )
+    }
     const bytes = await this.#readAll(chunks.map(chunkRange))
     try {
       for (const [index, chunk] of chunks.entries())
@@ -164,21 +189,14 @@ export class ParquetFile {
     }))
   }
 
-  async #decoding<Result>(columns: readonly SchemaNode[], decode: () => Promise<Result>): Promise<Result> {
-    try {
-      for (const element of columns.flatMap(flatten)) requireFixedLength(this.path, element)
-      return await decode()
-    } catch (error) {
-      throw damagedFile(this.path, error)
-    }
-  }
-
   /** The bytes of each range. Those that adjoin are read together. */
   async #readAll(ranges: readonly ByteRange[]): Promise<Uint8Array[]> {
     const runs: ByteRange[][] = []
     for (const range of ranges) {
-      const last = runs.at(-1)?.at(-1)
-      if (last && last.offset + last.length === range.offset) runs.at(-1)!.push(range)
+      const run = runs.at(-1)
+      const last = run?.at(-1)
+      const adjoins = run && last && last.offset + last.length === range.offset
+      if (adjoins && range.offset + range.length - run[0]!.offset <= LIMITS.columnChunkBytes) run.push(range)
       else runs.push([range])
     }
     const read = async (run: readonly ByteRange[]): Promise<Uint8Array[]> => {
@@ -203,11 +221,17 @@ export class ParquetFile {
   }
 }
 
-function requireFixedLength(file: string, { name, type, typeLength = 0 }: SchemaElement): void {
-  if (type !== Physical.fixed || typeLength <= LIMITS.fixedBytes) return
-  throw new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `Column ${show(name)} of ${file} has a fixed length past the limit of ${LIMITS.fixedBytes} bytes. Rewrite it as binary.`,
-    { file, column: name },
-  )
+function pastLimit(file: string, problem: string): FirnlakeError {
+  return new FirnlakeError('UNSUPPORTED_FEATURE', `${file} ${problem}.`, { file })
+}
+
+function requireFixedLengths(file: string, columns: readonly SchemaNode[]): void {
+  for (const { name, type, typeLength = 0 } of columns.flatMap(flatten)) {
+    if (type !== Physical.fixed || typeLength <= LIMITS.fixedBytes) continue
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Column ${show(name)} of ${file} has a fixed length past the limit of ${LIMITS.fixedBytes} bytes. Rewrite it as binary.`,
+      { file, column: name },
+    )
+  }
 }

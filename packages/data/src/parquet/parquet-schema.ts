@@ -34,6 +34,23 @@ export function flatten(node: SchemaNode): SchemaElement[] {
   return [node.element, ...node.children.flatMap(flatten)]
 }
 
+/** A leaf, with its greatest levels: how many fields down to it are repeated, and how many may be absent. */
+export interface LeafLevels {
+  readonly element: SchemaElement
+  readonly maxRepetition: number
+  readonly maxDefinition: number
+}
+
+/** The leaves of a top-level column. */
+export function leafLevels({ element, children }: SchemaNode): LeafLevels[] {
+  const own = element.type === undefined ? [] : [{ element, maxRepetition: 0, maxDefinition: 0 }]
+  return (children.length > 0 ? children.flatMap(leafLevels) : own).map((leaf) => ({
+    element: leaf.element,
+    maxRepetition: leaf.maxRepetition + Number(element.repetition === Repetition.repeated),
+    maxDefinition: leaf.maxDefinition + Number(element.repetition !== Repetition.required),
+  }))
+}
+
 /** The names on the way to each leaf. */
 export function leafPaths(nodes: readonly SchemaNode[]): string[][] {
   return nodes.flatMap(({ element, children }) =>

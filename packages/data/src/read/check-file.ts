@@ -3,7 +3,7 @@ import { readAvroRows } from '@firnlake/format/internal'
 import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { requireRecordCount } from './file-request.js'
-/** Raises an error unless a file is there, with the size and rows that its manifest records. `deep` decodes all of it. */
+/** Raises an error unless a file is there, with the size and rows that its manifest records. `deep` checks and decodes all of it. */
 export async function checkContentFile(storage: Storage, file: ContentFile, deep: boolean): Promise<void> {
   const { path, format } = file
   await requireRecordedSize(storage, file)
@@ -18,7 +18,7 @@ export async function checkContentFile(storage: Storage, file: ContentFile, deep
   const parquet = await ParquetFile.open(storage, path)
   requireRecordCount(file, parquet.rowCount)
   for (const group of deep ? parquet.footer.rowGroups : [])
-    await parquet.readRowGroup(group, { columns: parquet.columns })
+    for await (const _ of parquet.readRowGroup(group, { columns: parquet.columns }));
 }
 
 /** Checks that a file exists and was not cut short, without opening it. */

@@ -45,9 +45,9 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
     const limit = Math.min(request.limit ?? Infinity, group.rowCount)
     const pieces =
       columns.length > 0
-        ? await parquet.readRowGroup(group, { columns, limit, inNanoseconds })
+        ? parquet.readRowGroup(group, { columns, limit, inNanoseconds })
         : emptyRows(group.rowCount)
-    for (const piece of pieces) {
+    for await (const piece of pieces) {
       yield { batch: await stepOf(piece.length, () => adaptBatch(piece, fields, rules)), position }
       position += piece.length
     }

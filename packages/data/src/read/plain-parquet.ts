@@ -9,7 +9,7 @@ export interface PlainParquet extends AsyncIterable<arrow.RecordBatch> {
   readonly rowCount: number
 }
 
-/** Opens any Parquet file, to stream its rows a row group at a time. */
+/** Opens any Parquet file, to stream its rows. */
 export async function openPlainParquet(storage: Storage, path: string): Promise<PlainParquet> {
   const file = await ParquetFile.open(storage, path)
   return {
@@ -21,7 +21,7 @@ export async function openPlainParquet(storage: Storage, path: string): Promise<
   }
 }
 
-/** Every column of a file, a row group at a time. */
+/** Every column of a file, a batch at a time. */
 export async function* wholeRows(file: ParquetFile): AsyncGenerator<arrow.Data<arrow.Struct>> {
-  for (const group of file.footer.rowGroups) yield* await file.readRowGroup(group, { columns: file.columns })
+  for (const group of file.footer.rowGroups) yield* file.readRowGroup(group, { columns: file.columns })
 }

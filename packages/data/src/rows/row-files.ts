@@ -24,7 +24,7 @@ export async function* readRecords(
     const columns = file.columns.filter(
       (column) => names.includes(column.element.name) && !isAllNull(group, column),
     )
-    for (const piece of columns.length > 0 ? await file.readRowGroup(group, { columns }) : []) {
+    for await (const piece of columns.length > 0 ? file.readRowGroup(group, { columns }) : []) {
       const { fields } = schemaFromArrow({ fields: piece.type.children })
       const batch = adaptInput(piece, fields, rejectionFor(path))
       for (let from = 0; from < batch.length; from += RECORDS_PER_STEP) {

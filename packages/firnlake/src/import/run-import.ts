@@ -1,7 +1,7 @@
 import { parseTableName } from '@firnlake/catalog/internal'
 import { arrowStruct, inputBatches } from '@firnlake/data'
 import { type Field, FirnlakeError, newTableMetadata, type TableDefinition } from '@firnlake/format'
-import { hasCode, listNames, parseTerm, show } from '@firnlake/format/internal'
+import { hasCode, listNames, parseTerm, sharingThread, show, throwIfAborted } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { checkText, invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'
@@ -105,7 +105,13 @@ async function importOnce(
   for (const source of sources) checkColumns(source, fields, fitting)
   const key = options.key?.map((column) => keyName(fields, column))
   if (!catalog && sources.reduce((sum, { size }) => sum + size, 0) <= MAX_REHEARSAL_BYTES)
-    await rehearse(new RowFeed(sources, fields, { signal: options.signal }), fields, key, name)
+    await rehearse(
+      new RowFeed(sources, fields, { signal: options.signal }),
+      fields,
+      key,
+      name,
+      options.signal,
+    )
   const feed = new RowFeed(sources, fields, options)
 
   try {
@@ -157,9 +163,11 @@ async function rehearse(
   fields: readonly Field[],
   key: readonly string[] | undefined,
   name: string,
+  signal: AbortSignal | undefined,
 ): Promise<void> {
   try {
-    for await (const _ of key ? withUniqueKeys(feed, fields, key, name) : inputBatches(feed, fields, name));
+    for await (const _ of key ? withUniqueKeys(feed, fields, key, name) : inputBatches(feed, fields, name))
+      await sharingThread(() => throwIfAborted(signal))
   } catch (error) {
     throw error instanceof FirnlakeError ? await feed.locate(error) : error
   }

@@ -1,10 +1,12 @@
 import { createRequire } from 'node:module'
-import { type ParquetCodec, zstandardCapacity } from '@firnlake/format/internal'
+import { promisify } from 'node:util'
+import * as zlib from 'node:zlib'
+import { LIMITS, type ParquetCodec, zstandardCapacity } from '@firnlake/format/internal'
 import type * as Xxhash from '@node-rs/xxhash'
 import type * as Zstd from '@toondepauw/node-zstd'
+import type * as Lz4 from 'lz4-napi'
 import type * as Snappy from 'snappy'
 import { Codec } from '../footer.js'
-import { Declined } from './page-headers.js'
 
 /** A smaller page is done sooner than it could be handed to the thread pool. */
 const POOL_BYTES = { compress: 32 * 1024, decompress: 128 * 1024 }
@@ -12,17 +14,24 @@ const POOL_BYTES = { compress: 32 * 1024, decompress: 128 * 1024 }
 const ZSTD_LEVEL = 1
 const HARMLESS_BYTES = 64 * 2 ** 20
 
+/** Decompresses pages, large ones on Node's thread pool. */
+export interface Decompression {
+  /** `size` is what the page's header claims. It bounds what is allocated, unless `isBounded` says otherwise. */
+  decompress(page: Buffer, size: number): Uint8Array | Promise<Uint8Array>
+  isBounded?(page: Buffer, size: number): boolean
+}
+
 /** Compresses pages, large ones on Node's thread pool. */
 export interface Compression {
   readonly codec: number
   compress(page: Buffer): Uint8Array | Promise<Uint8Array>
-  /** `size` is what the page's header claims. It bounds what is allocated, if loosely for Zstandard. */
-  decompress(page: Buffer, size: number): Uint8Array | Promise<Uint8Array>
 }
+
+type PageCodec = Decompression & Partial<Pick<Compression, 'compress'>>
 
 const require = createRequire(import.meta.url)
 
-const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
+const LOADERS: Readonly<Record<number, () => PageCodec>> = {
   [Codec.uncompressed]: () => ({ compress: (page) => page, decompress: (page) => page }),
   [Codec.snappy]() {
     const snappy: typeof Snappy = require('snappy')
@@ -47,30 +56,62 @@ const LOADERS: Readonly<Record<number, () => Omit<Compression, 'codec'>>> = {
         const hash = xxh64(page)
         return withContentChecksum(await frame, hash)
       },
+      decompress: (page, size) =>
+        size < POOL_BYTES.decompress ? decoder.decodeSync(page) : decoder.decode(page),
+      // This decoder has no limit of its own. A frame's capacity is loose, since its blocks need not be full.
+      isBounded: (page, size) =>
+        zstandardCapacity(page) <= Math.max(HARMLESS_BYTES, Math.min(16 * size, size + LIMITS.expandedBytes)),
+    }
+  },
+  [Codec.gzip]: () => fromZlib(zlib.gunzipSync, promisify(zlib.gunzip)),
+  [Codec.brotli]: () => fromZlib(zlib.brotliDecompressSync, promisify(zlib.brotliDecompress)),
+  [Codec.lz4]() {
+    const lz4: typeof Lz4 = require('lz4-napi')
+    return {
       decompress(page, size) {
-        // This decoder has no limit of its own.
-        if (zstandardCapacity(page) > Math.max(HARMLESS_BYTES, 16 * size)) throw new Declined()
-        return size < POOL_BYTES.decompress ? decoder.decodeSync(page) : decoder.decode(page)
+        // The library takes the size before the block.
+        const sized = Buffer.allocUnsafe(4 + page.length)
+        sized.set(page, sized.writeUInt32LE(size))
+        return size < POOL_BYTES.decompress ? lz4.uncompressSync(sized) : lz4.uncompress(sized)
       },
     }
   },
 }
 
-const loaded = new Map<number, Compression | undefined>()
+const loaded = new Map<number, PageCodec | undefined>()
 
-/** `undefined` for the other codecs, and on a platform that a native library has no build for. */
-export function compressionFor(codec: number | ParquetCodec): Compression | undefined {
-  const id = typeof codec === 'number' ? codec : Codec[codec]
-  if (!loaded.has(id)) loaded.set(id, tryLoading(id))
-  return loaded.get(id)
+/** `undefined` for the codecs that only the library writes, and as for `decompressionFor`. */
+export function compressionFor(name: ParquetCodec): Compression | undefined {
+  const codec = Codec[name]
+  const compress = load(codec)?.compress
+  return compress && { codec, compress }
 }
 
-function tryLoading(codec: number): Compression | undefined {
+/** `undefined` for Hadoop's LZ4, and on a platform that a native library has no build for. */
+export function decompressionFor(codec: number): Decompression | undefined {
+  return load(codec)
+}
+
+function load(codec: number): PageCodec | undefined {
+  if (!loaded.has(codec)) loaded.set(codec, tryLoading(codec))
+  return loaded.get(codec)
+}
+
+function tryLoading(codec: number): PageCodec | undefined {
   try {
-    const loader = LOADERS[codec]
-    return loader && { codec, ...loader() }
+    return LOADERS[codec]?.()
   } catch {
     return undefined
+  }
+}
+
+type Inflate<Result> = (page: Buffer, options: { chunkSize: number; maxOutputLength: number }) => Result
+
+function fromZlib(here: Inflate<Buffer>, onPool: Inflate<Promise<Buffer>>): Decompression {
+  // With room to spare in the first chunk, no second one is allocated.
+  return {
+    decompress: (page, size) =>
+      (size < POOL_BYTES.decompress ? here : onPool)(page, { chunkSize: size + 64, maxOutputLength: size }),
   }
 }
 

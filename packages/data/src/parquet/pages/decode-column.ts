@@ -1,158 +1,179 @@
 import { asBuffer } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS } from '../../arrow/column.js'
-import { concat, take } from '../../arrow/kernels.js'
+import { take } from '../../arrow/kernels.js'
 import { stepOf } from '../../steps.js'
-import { Repetition, type SchemaElement } from '../footer.js'
-import type { Compression } from './compression.js'
-import { Declined, Encoding, type Page, PageType } from './page-headers.js'
-import { decodePlain } from './plain.js'
-import { cutShort, decodeRuns, encodeRepeats } from './runs.js'
+import type { SchemaElement } from '../footer.js'
+import {
+  canOpen,
+  dataHeader,
+  decompressPage,
+  type OpenPage,
+  openPage,
+  type PageLayout,
+  splitDictionary,
+  usesDictionary,
+} from './open-page.js'
+import { Encoding, type Page } from './page-headers.js'
+import { fixedWidth, plainReader } from './plain.js'
+import { encodeRepeats, RunReader } from './runs.js'
 import { storedType, widenDecimals } from './stored-types.js'
 
-const KNOWN_ENCODINGS: readonly number[] = [Encoding.plain, Encoding.plainDictionary, Encoding.dictionary]
+const PAGES_AHEAD = 16
 
 /** A column that is not nested, and how its pages are stored. */
-export interface FlatColumn {
+export interface FlatColumn extends PageLayout {
   readonly element: SchemaElement
   /** From `flatType`. */
   readonly type: arrow.DataType
-  readonly compression: Compression
 }
 
-/** A data page, decompressed. */
-interface OpenPage {
-  readonly count: number
-  readonly encoding: number
-  /** Which rows have a value, if the column is optional. */
-  readonly levels: Uint8Array | undefined
-  readonly bytes: Uint8Array
+/** How much of a chunk to decode, and how much at a time. */
+export interface Portions {
+  readonly rowCount: number
+  /** How many rows from the start will be asked for. */
+  readonly wanted: number
+  /** About the most that a column decodes at once, and that it decompresses ahead. */
+  readonly columnBytes: number
 }
 
-/**
- * The first `wanted` of a chunk's `rowCount` values, in pieces of `BATCH_ROWS`.
- * Throws `Declined` if its pages use an encoding that only the library has.
- */
-export async function decodeColumn(
+/** False if the pages use an encoding that only the library has. */
+export function canDecode(pages: readonly Page[], column: FlatColumn): boolean {
+  const isKnown = (page: Page): boolean => {
+    const { encoding = -1 } = dataHeader(page) ?? page.header.dictionary ?? {}
+    return encoding === Encoding.plain || usesDictionary(encoding)
+  }
+  return pages.every(isKnown) && canOpen(pages, column)
+}
+
+/** A chunk's values in pieces of at most `BATCH_ROWS`, each decoded when it is asked for. */
+export async function* decodeColumn(
   pages: readonly Page[],
   column: FlatColumn,
-  rowCount: number,
-  wanted: number,
-): Promise<arrow.Data[]> {
-  const dictionaryPage = pages[0]?.header.type === PageType.dictionary ? pages[0] : undefined
+  { rowCount, wanted, columnBytes }: Portions,
+): AsyncGenerator<arrow.Data> {
+  const [dictionaryPage, dataPages] = splitDictionary(pages)
   const needed: Page[] = []
   let rows = 0
-  for (const page of pages.slice(dictionaryPage ? 1 : 0)) {
+  for (const page of dataPages) {
     if (rows >= wanted) break
-    rows += countRows(page, column)
+    rows += dataHeader(page)!.count
     needed.push(page)
   }
   if (rows < wanted || rows > rowCount) throw new Error(`a column has ${rows} of its ${rowCount} rows`)
 
   const dictionary = dictionaryPage && (await decodeDictionary(dictionaryPage, column))
-  const decode = async (page: Page): Promise<arrow.Data> => {
-    const opened = await openPage(page, column)
-    return stepOf(rowCount, () => decodeDataPage(opened, column, dictionary))
+  for (const opening of openAhead(needed, column, columnBytes)) {
+    const pieces = decodeDataPage(await opening, column, dictionary, columnBytes)
+    for (;;) {
+      const { done, value } = await stepOf(rowCount, () => pieces.next())
+      if (done) break
+      yield value
+    }
   }
-  const decoded = await Promise.all(needed.map(decode))
-  return stepOf(rowCount, () => inBatches(decoded, wanted))
 }
 
-function countRows({ header }: Page, { element }: FlatColumn): number {
-  const data = header.type === PageType.data ? header.data : undefined
-  const page = header.type === PageType.dataV2 ? header.dataV2 : data
-  const hasOldLevels =
-    data && element.repetition === Repetition.optional && data.definitionEncoding !== Encoding.runs
-  if (!page || hasOldLevels || !KNOWN_ENCODINGS.includes(page.encoding)) throw new Declined()
-  if (!(page.count >= 0)) throw cutShort()
-  return page.count
+/** Each page as it is being opened, with those in the next `aheadBytes` begun too, to keep the thread pool busy. */
+function* openAhead(
+  pages: readonly Page[],
+  layout: PageLayout,
+  aheadBytes: number,
+): Generator<Promise<OpenPage>> {
+  const begun = new Map<number, Promise<OpenPage>>()
+  let [next, bytes] = [0, 0]
+  for (const [index, page] of pages.entries()) {
+    while (
+      next === index ||
+      (next < Math.min(pages.length, index + PAGES_AHEAD) && bytes + pages[next]!.header.size <= aheadBytes)
+    ) {
+      const opening = openPage(pages[next]!, layout)
+      // A failure is raised in its turn, or never if the reader stops before that.
+      opening.catch(() => undefined)
+      begun.set(next, opening)
+      bytes += pages[next++]!.header.size
+    }
+    yield begun.get(index)!
+    begun.delete(index)
+    bytes -= page.header.size
+  }
 }
 
-async function decodeDictionary({ header, body }: Page, column: FlatColumn): Promise<arrow.Data> {
-  if (!header.dictionary || !KNOWN_ENCODINGS.includes(header.dictionary.encoding)) throw new Declined()
-  return decodeValues(await decompress(body, header.size, column), header.dictionary.count, column)
+async function decodeDictionary(page: Page, column: FlatColumn): Promise<arrow.Data> {
+  return valueReader(await decompressPage(page, column), column)(page.header.dictionary!.count, true)
 }
 
-function decodeDataPage(
-  { count, encoding, levels, bytes }: OpenPage,
+function* decodeDataPage(
+  { count, encoding, definitions, values }: OpenPage,
   column: FlatColumn,
   dictionary: arrow.Data | undefined,
-): arrow.Data {
-  const { positions, valueCount } = placeValues(levels, count)
-  if (encoding === Encoding.plain) {
-    const values = decodeValues(bytes, valueCount, column)
-    return positions ? take(values, positions) : values
-  }
-  if (!dictionary) throw new Error('a page refers to a dictionary that is not there')
-  const indices = decodeRuns(bytes.subarray(1), bytes[0] ?? 0, valueCount, dictionary.length)
-  if (!positions) return take(dictionary, indices)
-  for (let row = 0; row < count; row++) if (positions[row]! >= 0) positions[row] = indices[positions[row]!]!
-  return take(dictionary, positions)
-}
+  maxBytes: number,
+): Generator<arrow.Data> {
+  if (encoding !== Encoding.plain && !dictionary)
+    throw new Error('a page refers to a dictionary that is not there')
+  const mayHaveNulls = definitions && !asBuffer(definitions).equals(encodeRepeats(1, count, 1))
+  const levels = mayHaveNulls ? new RunReader(definitions, 1, 2) : undefined
+  const nextValues = valueReader(values, column)
+  const indices =
+    encoding === Encoding.plain
+      ? undefined
+      : new RunReader(values.subarray(1), values[0] ?? 0, dictionary!.length)
+  const rowBytes = Math.max(fixedWidth(column.type), values.length / count)
+  const pieceRows = Math.min(BATCH_ROWS, Math.ceil(maxBytes / rowBytes))
 
-/** Version 2 compresses only the values. */
-async function openPage({ header, body }: Page, column: FlatColumn): Promise<OpenPage> {
-  const isOptional = column.element.repetition === Repetition.optional
-  if (header.type === PageType.dataV2) {
-    const { count, encoding, repetitionBytes, definitionBytes, isCompressed = true } = header.dataV2!
-    const end = repetitionBytes + definitionBytes
-    if (!(repetitionBytes >= 0 && definitionBytes >= 0 && end <= body.length)) throw cutShort()
-    const rest = body.subarray(end)
-    const bytes = isCompressed ? await decompress(rest, header.size - end, column) : rest
-    return { count, encoding, levels: isOptional ? body.subarray(repetitionBytes, end) : undefined, bytes }
-  }
-  const { count, encoding } = header.data!
-  const whole = asBuffer(await decompress(body, header.size, column))
-  const end = isOptional ? 4 + whole.readUInt32LE() : 0
-  if (end > whole.length) throw cutShort()
-  return {
-    count,
-    encoding,
-    levels: isOptional ? whole.subarray(4, end) : undefined,
-    bytes: whole.subarray(end),
+  for (let left = count; left > 0; left -= pieceRows) {
+    const length = Math.min(left, pieceRows)
+    const { positions, valueCount } = placeValues(levels, length)
+    if (indices) {
+      yield* lookUp(dictionary!, spread(indices.read(valueCount), positions), maxBytes)
+    } else {
+      const present = nextValues(valueCount, left === length)
+      yield positions ? take(present, positions) : present
+    }
   }
 }
 
-async function decompress(body: Uint8Array, size: number, { compression }: FlatColumn): Promise<Uint8Array> {
-  if (size === 0) return body.subarray(0, 0)
-  const bytes = await compression.decompress(asBuffer(body), size)
-  if (bytes.length !== size) throw new Error('a page is not of the size that its header claims')
-  return bytes
-}
-
-/** For each row, the position of its value or -1. No positions if every row has a value. */
+/** For each of the next rows, the position of its value or -1. No positions if every row has a value. */
 function placeValues(
-  levels: Uint8Array | undefined,
+  levels: RunReader | undefined,
   count: number,
 ): { positions?: Int32Array; valueCount: number } {
-  if (!levels || asBuffer(levels).equals(encodeRepeats(1, count, 1))) return { valueCount: count }
-  const positions = decodeRuns(levels, 1, count, 2)
+  if (!levels) return { valueCount: count }
+  const positions = levels.read(count)
   let valueCount = 0
   for (let row = 0; row < count; row++) positions[row] = positions[row] ? valueCount++ : -1
   return valueCount === count ? { valueCount } : { positions, valueCount }
 }
 
-function decodeValues(bytes: Uint8Array, count: number, { element, type }: FlatColumn): arrow.Data {
-  return type.typeId === arrow.Type.Decimal
-    ? widenDecimals(decodePlain(bytes, storedType(element)!, count), element, type)
-    : decodePlain(bytes, type, count)
+/** The index of each row, or -1, from those of the rows that have a value. */
+function spread(indices: Int32Array, positions: Int32Array | undefined): Int32Array {
+  if (!positions) return indices
+  for (let row = 0; row < positions.length; row++)
+    if (positions[row]! >= 0) positions[row] = indices[positions[row]!]!
+  return positions
 }
 
-/** Each column's pages end at rows of their own, while a batch needs them all to end together. */
-function inBatches(pages: readonly arrow.Data[], rowCount: number): arrow.Data[] {
-  const batches: arrow.Data[] = []
-  let [next, used] = [0, 0]
-  for (let start = 0; start < rowCount; start += BATCH_ROWS) {
-    const parts: arrow.Data[] = []
-    for (let missing = Math.min(BATCH_ROWS, rowCount - start); missing > 0; ) {
-      const page = pages[next]!
-      const count = Math.min(missing, page.length - used)
-      parts.push(count === page.length ? page : page.slice(used, count))
-      missing -= count
-      used += count
-      if (used === page.length) [next, used] = [next + 1, 0]
-    }
-    batches.push(parts.length === 1 && parts[0]!.offset === 0 ? parts[0]! : concat(parts))
+/** The entries at some indices, in pieces: many rows that share one long entry take far more memory than their page. */
+function* lookUp(dictionary: arrow.Data, indices: Int32Array, maxBytes: number): Generator<arrow.Data> {
+  const offsets: Int32Array | undefined = dictionary.valueOffsets
+  const surelyFits = !offsets || indices.length * offsets[dictionary.length]! <= maxBytes
+  for (let start = 0; start < indices.length; ) {
+    const end = surelyFits ? indices.length : endOfPiece(offsets, indices, start, maxBytes)
+    yield take(dictionary, indices.subarray(start, end))
+    start = end
   }
-  return batches
+}
+
+function endOfPiece(offsets: Int32Array, indices: Int32Array, start: number, maxBytes: number): number {
+  let end = start
+  for (let bytes = 0; end < indices.length && bytes < maxBytes; end++) {
+    const index = indices[end]!
+    if (index >= 0) bytes += offsets[index + 1]! - offsets[index]!
+  }
+  return end
+}
+
+function valueReader(bytes: Uint8Array, { element, type }: FlatColumn): ReturnType<typeof plainReader> {
+  if (type.typeId !== arrow.Type.Decimal) return plainReader(bytes, type)
+  const next = plainReader(bytes, storedType(element)!)
+  return (count, isLast) => widenDecimals(next(count, isLast), element, type)
 }

@@ -3,11 +3,8 @@ import { decodeThriftAt, encodeThrift, type StructShape } from '../thrift.js'
 
 /** The kinds of page. */
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const
-/** The encodings that we handle ourselves. `plainDictionary` is the older name of `dictionary`. */
-export const Encoding = { plain: 0, plainDictionary: 2, runs: 3, dictionary: 8 } as const
-
-/** Thrown for pages that may well be sound, but that only the library can read. */
-export class Declined extends Error {}
+/** The encodings that we look into. `plainDictionary` is the older name of `dictionary`. */
+export const Encoding = { plain: 0, plainDictionary: 2, runs: 3, prefixes: 7, dictionary: 8 } as const
 
 /** What comes before each page. One of the last three members is set. */
 export interface PageHeader {
@@ -25,6 +22,8 @@ export interface PageHeader {
   readonly dictionary?: { readonly count: number; readonly encoding: number }
   readonly dataV2?: {
     readonly count: number
+    readonly nullCount: number
+    readonly rowCount: number
     readonly encoding: number
     readonly definitionBytes: number
     readonly repetitionBytes: number
@@ -57,6 +56,8 @@ const PAGE_HEADER: StructShape = {
     8,
     {
       count: [1, 'i32'],
+      nullCount: [2, 'i32'],
+      rowCount: [3, 'i32'],
       encoding: [4, 'i32'],
       definitionBytes: [5, 'i32'],
       repetitionBytes: [6, 'i32'],

@@ -45,15 +45,52 @@ function encodeVariable(
   return out
 }
 
-/** The first `count` values of a page. */
-export function decodePlain(bytes: Uint8Array, type: arrow.DataType, count: number): arrow.Data {
-  if (type.typeId === arrow.Type.Utf8 || type.typeId === arrow.Type.Binary)
-    return decodeVariable(bytes, type, count)
-  const width = arrow.DataType.isFixedSizeBinary(type) ? type.byteWidth : type.ArrayType.BYTES_PER_ELEMENT
-  const length = type.typeId === arrow.Type.Bool ? Math.ceil(count / 8) : count * width
-  if (length > bytes.length) throw cutShort()
+/** Returns the function that gives a page's next `count` values. `isLast` says that no more will be asked for. */
+export function plainReader(
+  bytes: Uint8Array,
+  type: arrow.DataType,
+): (count: number, isLast: boolean) => arrow.Data {
+  let at = 0
+  const advance = (length: number, available: number): number => {
+    if (at + length > available) throw cutShort()
+    at += length
+    return at - length
+  }
+  const nextBytes = (length: number): Uint8Array => bytes.subarray(advance(length, bytes.length), at)
+
+  if (type.typeId === arrow.Type.Utf8 || type.typeId === arrow.Type.Binary) {
+    return (count, isLast) =>
+      decodeVariable(nextBytes(isLast ? bytes.length - at : variableBytes(bytes, at, count)), type, count)
+  }
+  if (type.typeId === arrow.Type.Bool) {
+    return (count) => {
+      const first = advance(count, 8 * bytes.length)
+      const values =
+        first % 8 === 0
+          ? new Uint8Array(bytes.subarray(first / 8, Math.ceil(at / 8)))
+          : makeBitmap(count, (row) => bitAt(bytes, first + row))
+      return makeColumn(type, count, { values })
+    }
+  }
   // A copy is aligned, and does not keep the rest of the file in memory.
-  return makeColumn(type, count, { values: new Uint8Array(bytes.subarray(0, length)) })
+  return (count) => makeColumn(type, count, { values: new Uint8Array(nextBytes(count * fixedWidth(type))) })
+}
+
+/** The bytes that each row of a flat column takes in Arrow, apart from those of text and binary values. */
+export function fixedWidth(type: arrow.DataType): number {
+  if (arrow.DataType.isFixedSizeBinary(type)) return type.byteWidth
+  return arrow.DataType.isDecimal(type) ? type.bitWidth / 8 : type.ArrayType.BYTES_PER_ELEMENT
+}
+
+/** The bytes that `count` text or binary values take, with their lengths, from a position on. */
+function variableBytes(bytes: Uint8Array, start: number, count: number): number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+  let at = start
+  for (let row = 0; row < count; row++) {
+    if (at + LENGTH_BYTES > bytes.length) throw cutShort()
+    at += LENGTH_BYTES + view.getUint32(at, true)
+  }
+  return at - start
 }
 
 function decodeVariable(bytes: Uint8Array, type: arrow.DataType, count: number): arrow.Data {

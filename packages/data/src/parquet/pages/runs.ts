@@ -1,4 +1,4 @@
-import { Declined } from './page-headers.js'
+import { asBuffer } from '@firnlake/format/internal'
 
 // Parquet's encoding of small numbers, for dictionary indices and for which rows are null. A varint heads
 // each run: an even one counts the repeats of one value, and an odd one counts packed groups of eight values.
@@ -6,8 +6,8 @@ import { Declined } from './page-headers.js'
 const MIN_REPEATS = 16
 /** As many as a one-byte header can count. */
 const MAX_GROUPS = 63
-/** A value and the rest of its last byte have to fit in 32 bits. */
-const MAX_BIT_WIDTH = 24
+/** Up to this width, a value and the rest of its last byte fit in 32 bits. */
+const NARROW_BIT_WIDTH = 24
 
 /** Encodes values that each fit in `bitWidth` bits. */
 export function encodeRuns(values: Int32Array, bitWidth: number): Uint8Array {
@@ -63,42 +63,106 @@ function writeRepeats(
   return at
 }
 
-/** Decodes `count` values, none of which may reach `limit`. */
-export function decodeRuns(bytes: Uint8Array, bitWidth: number, count: number, limit: number): Int32Array {
-  if (bitWidth > MAX_BIT_WIDTH) throw new Declined()
-  const values = new Int32Array(count)
-  const mask = (1 << bitWidth) - 1
-  let greatest = 0
-  let at = 0
-  for (let next = 0; next < count; ) {
+/** Decodes runs a few values at a time, since five bytes can stand for billions. No value may reach `limit`. */
+export class RunReader {
+  readonly #bytes: Uint8Array
+  readonly #bitWidth: number
+  readonly #limit: number
+  #nextRunAt = 0
+  #leftInRun = 0
+  /** The value of the current run, unless that is packed. */
+  #repeated: number | undefined
+  /** Where the next value of a packed run is, in bits. */
+  #bit = 0
+
+  constructor(bytes: Uint8Array, bitWidth: number, limit: number) {
+    if (bitWidth > 32) throw new Error(`a page holds numbers of ${bitWidth} bits`)
+    this.#bytes = bytes
+    this.#bitWidth = bitWidth
+    this.#limit = limit
+  }
+
+  /** The next `count` values. */
+  read(count: number): Int32Array {
+    const values = new Int32Array(count)
+    for (let next = 0; next < count; ) {
+      while (this.#leftInRun === 0) this.#startRun()
+      const end = Math.min(count, next + this.#leftInRun)
+      if (this.#repeated !== undefined) values.fill(this.#repeated, next, end)
+      const greatest = this.#repeated ?? this.#unpack(values, next, end)
+      if (greatest >= this.#limit)
+        throw new Error(`a page holds ${greatest}, where only ${this.#limit} values can be`)
+      this.#leftInRun -= end - next
+      next = end
+    }
+    return values
+  }
+
+  #startRun(): void {
+    const bytes = this.#bytes
+    let at = this.#nextRunAt
     let header = 0
     for (let scale = 1, more = true; more; scale *= 128) {
       if (at >= bytes.length || scale > 2 ** 28) throw cutShort()
       header += (bytes[at]! & 0x7f) * scale
       more = bytes[at++]! >= 0x80
     }
-    const isPacked = header % 2 === 1
-    const end = Math.min(count, next + (isPacked ? 4 * (header - 1) : header / 2))
-    // Some writers leave out the padding of the last group.
-    if (at + Math.ceil(((isPacked ? end - next : 1) * bitWidth) / 8) > bytes.length) throw cutShort()
-    if (isPacked) {
-      for (let pending = 0, bits = 0; next < end; next++, pending >>>= bitWidth, bits -= bitWidth) {
-        for (; bits < bitWidth; bits += 8) pending |= bytes[at++]! << bits
-        const value = pending & mask
-        if (value > greatest) greatest = value
-        values[next] = value
-      }
-    } else {
-      let value = 0
-      for (let bits = 0; bits < bitWidth; bits += 8) value |= bytes[at++]! << bits
-      if (value > greatest && end > next) greatest = value
-      values.fill(value, next, end)
-      next = end
+    const length = Math.floor(header / 2)
+    if (header % 2 === 1) {
+      this.#repeated = undefined
+      this.#leftInRun = 8 * length
+      this.#bit = 8 * at
+      this.#nextRunAt = at + length * this.#bitWidth
+      return
     }
+    let value = 0
+    for (let bits = 0; bits < this.#bitWidth; bits += 8) value |= bytes[at++]! << bits
+    if (at > bytes.length) throw cutShort()
+    this.#repeated = value >>> 0
+    this.#leftInRun = length
+    this.#nextRunAt = at
   }
-  if (count > 0 && greatest >= limit)
-    throw new Error(`a page holds ${greatest}, where only ${limit} values can be`)
-  return values
+
+  #unpack(values: Int32Array, start: number, end: number): number {
+    const from = this.#bit
+    this.#bit += (end - start) * this.#bitWidth
+    return unpackBits(this.#bytes, from, this.#bitWidth, values, start, end)
+  }
+}
+
+/** Fills `values` from `start` up to `end` with the numbers packed from a bit on, and returns the greatest. */
+export function unpackBits(
+  bytes: Uint8Array,
+  firstBit: number,
+  bitWidth: number,
+  values: Int32Array,
+  start: number,
+  end: number,
+): number {
+  // Some writers leave out the padding of the last group, so only the bits that are read have to be there.
+  if (firstBit + (end - start) * bitWidth > 8 * bytes.length) throw cutShort()
+  let greatest = 0
+  if (bitWidth > NARROW_BIT_WIDTH) {
+    const buffer = asBuffer(bytes)
+    for (let next = start, bit = firstBit; next < end; next++, bit += bitWidth) {
+      const word = buffer.readUIntLE(Math.floor(bit / 8), Math.ceil(((bit % 8) + bitWidth) / 8))
+      const value = Math.floor(word / 2 ** (bit % 8)) % 2 ** bitWidth
+      greatest = Math.max(greatest, value)
+      values[next] = value
+    }
+    return greatest
+  }
+  const mask = (1 << bitWidth) - 1
+  const used = firstBit % 8
+  let at = Math.floor(firstBit / 8)
+  let pending = used > 0 ? bytes[at++]! >>> used : 0
+  for (let next = start, bits = -used & 7; next < end; next++, pending >>>= bitWidth, bits -= bitWidth) {
+    for (; bits < bitWidth; bits += 8) pending |= bytes[at++]! << bits
+    const value = pending & mask
+    if (value > greatest) greatest = value
+    values[next] = value
+  }
+  return greatest
 }
 
 /** The error for a page that ends before its values do. */

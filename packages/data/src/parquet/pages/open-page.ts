@@ -1,0 +1,121 @@
+import { asBuffer } from '@firnlake/format/internal'
+import type { Decompression } from './compression.js'
+import { Encoding, type Page, PageType } from './page-headers.js'
+import { cutShort } from './runs.js'
+
+/** How a leaf column's pages are stored. */
+export interface PageLayout {
+  /** How many of the fields down to the leaf are repeated. */
+  readonly maxRepetition: number
+  /** How many of them are optional or repeated. */
+  readonly maxDefinition: number
+  readonly decompression: Decompression
+}
+
+/** A data page, decompressed. Its levels are runs, and a kind that the column does not need is left out. */
+export interface OpenPage {
+  /** Of its levels, so nulls and empty lists count. */
+  readonly count: number
+  readonly encoding: number
+  readonly repetitions: Uint8Array | undefined
+  readonly definitions: Uint8Array | undefined
+  readonly values: Uint8Array
+}
+
+/** What a data page of either version says of its values. `undefined` for any other page. */
+export function dataHeader({
+  header,
+}: Page): { readonly count: number; readonly encoding: number } | undefined {
+  const found =
+    header.type === PageType.data ? header.data : header.type === PageType.dataV2 ? header.dataV2 : undefined
+  if (found && !(found.count >= 0)) throw cutShort()
+  return found
+}
+
+/** A chunk's dictionary, if it has one, and the pages after it. */
+export function splitDictionary(
+  pages: readonly Page[],
+): [dictionary: Page | undefined, rest: readonly Page[]] {
+  const [first] = pages
+  return first?.header.type === PageType.dictionary && first.header.dictionary
+    ? [first, pages.slice(1)]
+    : [undefined, pages]
+}
+
+/** Whether an encoding is that of positions in the chunk's dictionary. */
+export function usesDictionary(encoding: number): boolean {
+  return encoding === Encoding.dictionary || encoding === Encoding.plainDictionary
+}
+
+/** False for a chunk that may well be sound, but whose pages only the library can open. */
+export function canOpen(pages: readonly Page[], layout: PageLayout): boolean {
+  const canOpenPage = (page: Page): boolean => {
+    const { body, size, isCompressed } = compressedPart(page)
+    const { data } = page.header
+    const hasOldLevels =
+      data &&
+      ((layout.maxDefinition > 0 && data.definitionEncoding !== Encoding.runs) ||
+        (layout.maxRepetition > 0 && data.repetitionEncoding !== Encoding.runs))
+    return (
+      !hasOldLevels && (!isCompressed || layout.decompression.isBounded?.(asBuffer(body), size) !== false)
+    )
+  }
+  return splitDictionary(pages)[1].every(dataHeader) && pages.every(canOpenPage)
+}
+
+/** Decompresses a data page, and finds its parts. */
+export async function openPage(page: Page, layout: PageLayout): Promise<OpenPage> {
+  const { count, encoding } = dataHeader(page)!
+  const v2 = page.header.type === PageType.dataV2 ? page.header.dataV2 : undefined
+  let values = await decompressPage(page, layout)
+  if (v2) {
+    const { repetitionBytes, definitionBytes } = v2
+    const levels = (max: number, start: number, length: number): Uint8Array | undefined =>
+      max > 0 ? page.body.subarray(start, start + length) : undefined
+    const repetitions = levels(layout.maxRepetition, 0, repetitionBytes)
+    return {
+      count,
+      encoding,
+      repetitions,
+      definitions: levels(layout.maxDefinition, repetitionBytes, definitionBytes),
+      values,
+    }
+  }
+  const takeLevels = (max: number): Uint8Array | undefined => {
+    if (max === 0) return undefined
+    const end = values.length < 4 ? Infinity : 4 + asBuffer(values).readUInt32LE()
+    if (end > values.length) throw cutShort()
+    const levels = values.subarray(4, end)
+    values = values.subarray(end)
+    return levels
+  }
+  const repetitions = takeLevels(layout.maxRepetition)
+  const definitions = takeLevels(layout.maxDefinition)
+  return { count, encoding, repetitions, definitions, values }
+}
+
+/** The content of any page, less the levels of one of version 2. */
+export async function decompressPage(page: Page, { decompression }: PageLayout): Promise<Uint8Array> {
+  const { body, size, isCompressed } = compressedPart(page)
+  if (!isCompressed) return body
+  const bytes = await decompression.decompress(asBuffer(body), size)
+  if (bytes.length !== size) throw new Error('a page is not of the size that its header claims')
+  return bytes
+}
+
+/** Version 2 compresses only the values. */
+function compressedPart({ header, body }: Page): { body: Uint8Array; size: number; isCompressed: boolean } {
+  const v2 = header.type === PageType.dataV2 ? header.dataV2 : undefined
+  const start = v2 ? v2.repetitionBytes + v2.definitionBytes : 0
+  if (
+    v2 &&
+    !(v2.repetitionBytes >= 0 && v2.definitionBytes >= 0 && start <= Math.min(body.length, header.size))
+  )
+    throw cutShort()
+  const size = header.size - start
+  return {
+    body: body.subarray(start, size > 0 ? undefined : start),
+    size,
+    isCompressed: size > 0 && v2?.isCompressed !== false,
+  }
+}
