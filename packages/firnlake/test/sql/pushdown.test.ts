@@ -35,6 +35,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     const read = {}
     const expected = {
       'FROM t': [4],
+      'FROM t WHERE id > 2 ORDER BY name LIMIT 1': [2],
       "FROM t WHERE day >= '2024-03-03'": [2],
       "FROM t WHERE day = DATE '2024-03-05' - INTERVAL 1 DAY": [1],
       "FROM t WHERE ts < TIMESTAMP '2024-03-02 00:00:00'": [1],

@@ -15,10 +15,16 @@ import { MISFIT } from './assignment.js'
 /** An interrupt that comes before its query has started is lost, so it is repeated. */
 const INTERRUPT_EVERY_MS = 20
 
-/** The planner only ever sees empty stand-ins for tables, and must not conclude anything from that. */
+/**
+ * The planner only ever sees empty stand-ins for tables, and must not conclude anything from that. A plan
+ * that fetches its rows late, as for `ORDER BY … LIMIT`, cannot be serialized.
+ */
 const SETTINGS = {
   runner: {},
-  planner: { threads: '1', disabled_optimizers: 'statistics_propagation,empty_result_pullup' },
+  planner: {
+    threads: '1',
+    disabled_optimizers: 'statistics_propagation,empty_result_pullup,late_materialization',
+  },
 } as const
 
 /** What DuckDB calls the errors that are in a statement itself. Any other is in the data that it met. */

@@ -13,8 +13,8 @@ import { textOf } from './duckdb.js'
 import type { StandIn } from './stand-ins.js'
 
 // DuckDB's optimizer moves conditions through subqueries and joins down to each table, with their constants
-// worked out under its own rules. We read them from its plan, and use them only to skip files. So whatever is not
-// understood here costs time and never rows.
+// worked out under its own rules. We read them from its plan, and use them only to skip files. Likewise the columns
+// that it reads, and its limit, only spare work. So whatever is not understood here costs time and never rows.
 
 interface Constant {
   readonly type: { readonly id: string; readonly type_info?: { readonly scale?: number } }
@@ -42,6 +42,7 @@ interface Operator {
   readonly children?: readonly Operator[]
   readonly function_data?: { readonly table?: string }
   readonly column_indexes?: readonly ColumnIndex[]
+  readonly limit_val?: { readonly type: string; readonly constant_integer?: number | bigint }
   readonly table_filters_by_projection?: boolean
   readonly table_filters?: {
     readonly filters?: readonly { readonly key: number; readonly value: TableFilter }[]
@@ -57,12 +58,29 @@ const COMPARISONS = new Map([
   ['COMPARE_GREATERTHANOREQUALTO', '>='],
 ] as const)
 
-/** For each stand-in table, a predicate that holds for every row that the query can use. */
-export async function pushedFilters(
+/** What a query can use of a table. */
+export interface TableUse {
+  /** Holds for every row that it can use. */
+  readonly predicate: Predicate
+  /** The positions of the fields that it reads. */
+  readonly columns: readonly number[]
+}
+
+/** What a query's plan says. */
+export interface Pushdown {
+  /** For each stand-in. */
+  readonly uses: readonly TableUse[]
+  /** Set if any rows of its one table will do, as long as they give this many in the result. */
+  readonly limit?: number
+}
+
+/** Finds what a query can use of each stand-in table. */
+export async function pushDown(
   connection: DuckDBConnection,
   query: string,
   standIns: readonly StandIn[],
-): Promise<Predicate[]> {
+): Promise<Pushdown> {
+  if (standIns.length === 0) return { uses: [] }
   const plan = await textOf(
     connection,
     `json_serialize_plan(${textConstant(query)}, optimize := true, skip_null := true, skip_empty := true)`,
@@ -71,15 +89,33 @@ export async function pushedFilters(
   const text = plan.replace(/"(?:[^"\\]|\\.)*"|(-?(?:Infinity|NaN))/gi, (all, word) => (word ? 'null' : all))
   const { plans = [] } = parseJson(text) as { plans?: Operator[] }
   const scans = plans.flatMap(operatorsIn).filter(({ type }) => type === 'LOGICAL_GET')
-  return standIns.map(({ name, fields }) => {
+  const uses = standIns.map(({ name, fields }): TableUse => {
     const own = scans.filter((scan) => scan.function_data?.table === name)
-    return own.length > 0
-      ? combine(
-          'or',
-          own.map((scan) => predicateOfScan(scan, fields)),
-        )
-      : ALWAYS
+    const all = [...fields.keys()]
+    if (own.length === 0) return { predicate: ALWAYS, columns: all }
+    const read = new Set(own.flatMap((scan) => scan.column_indexes?.map(({ index }) => index) ?? all))
+    return {
+      predicate: combine(
+        'or',
+        own.map((scan) => predicateOfScan(scan, fields)),
+      ),
+      columns: all.filter((index) => read.has(index)),
+    }
   })
+  return {
+    uses,
+    limit: standIns.length === 1 && plans.length === 1 ? plainLimit(plans[0]!, standIns[0]!) : undefined,
+  }
+}
+
+/** The limit of a plan that only filters and computes a table's rows one by one, and then stops. */
+function plainLimit(plan: Operator, { name }: StandIn): number | undefined {
+  const [limit, ...below] = operatorsIn(plan).filter(({ type }) => type !== 'LOGICAL_PROJECTION')
+  const scan = below.pop()
+  const isPlain = scan?.function_data?.table === name && below.every(({ type }) => type === 'LOGICAL_FILTER')
+  return isPlain && limit?.limit_val?.type === 'CONSTANT_VALUE'
+    ? Number(limit.limit_val.constant_integer)
+    : undefined
 }
 
 function operatorsIn(operator: Operator): Operator[] {

@@ -1,22 +1,26 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
 import { adaptInput, type Batch, makeBatch, ParquetFile, rejectionFor, wholeRows } from '@firnlake/data'
-import type { Field, Predicate } from '@firnlake/format'
-import { ALWAYS, childrenOf, throwIfAborted, withChildren, withIdsAfter } from '@firnlake/format/internal'
+import type { Field } from '@firnlake/format'
+import { childrenOf, throwIfAborted, withChildren, withIdsAfter } from '@firnlake/format/internal'
 import type { Context } from '../context.js'
 import { type Rows, rowsOf } from '../result.js'
-import { quoteName, spells, type Token } from '../tokens.js'
+import { quoteName, type Token } from '../tokens.js'
 import { assigned, type Fit } from './assignment.js'
 import { fieldsOfDuck, textConstant } from './duck-types.js'
 import { withDuckDb } from './duckdb.js'
 import { type ParsedQuery, parseQuery } from './mentions.js'
-import { pushedFilters } from './pushdown.js'
+import { type Pushdown, pushDown } from './pushdown.js'
 import { type Replacements, render } from './render.js'
 import { resolveSources, type Source } from './sources.js'
 import { createStandIns } from './stand-ins.js'
 import { TwinColumns } from './twin-columns.js'
 
-/** A query with none of these has no condition to push down. */
-const CONDITION_WORDS = ['WHERE', 'ON', 'HAVING', 'QUALIFY']
+/**
+ * Files are checked before DuckDB gets them, and `LIMIT 10` must not wait for a whole table's. So such a query
+ * gets the first files only, and runs again on more for as long as they give too few rows.
+ */
+const FIRST_TRY_BYTES = 2 ** 20
+const GROWTH_PER_TRY = 16
 
 /** A column to give: one of the query's, by position, cast to a field's type. */
 export interface Output {
@@ -35,7 +39,7 @@ export class Query {
   readonly #context: Context
   readonly #parsed: ParsedQuery
   readonly #sources: readonly Source[]
-  readonly #filters: readonly Predicate[]
+  readonly #pushdown: Pushdown
 
   static prepare(context: Context, tokens: readonly Token[]): Promise<Query> {
     return withDuckDb('planner', context.signal, async (connection) => {
@@ -53,12 +57,7 @@ export class Query {
         ),
       )
       const fields = twins.restore(await resultFields(connection, text))
-      const hasConditions =
-        standIns.length > 0 && tokens.some((token) => CONDITION_WORDS.some((word) => spells(token, word)))
-      const filters = hasConditions
-        ? await pushedFilters(connection, text, standIns)
-        : sources.map(() => ALWAYS)
-      return new Query(context, parsed, sources, filters, fields)
+      return new Query(context, parsed, sources, await pushDown(connection, text, standIns), fields)
     })
   }
 
@@ -66,14 +65,14 @@ export class Query {
     context: Context,
     parsed: ParsedQuery,
     sources: readonly Source[],
-    filters: readonly Predicate[],
+    pushdown: Pushdown,
     fields: readonly Field[],
   ) {
     this.fields = fields
     this.#context = context
     this.#parsed = parsed
     this.#sources = sources
-    this.#filters = filters
+    this.#pushdown = pushdown
   }
 
   /** Runs it to its end. The rows wait in a temporary file, so any number of them take little memory. */
@@ -81,21 +80,14 @@ export class Query {
     outputs: readonly Output[] = this.fields.map((field, position) => ({ position, field })),
   ): Promise<Rows> {
     const { scratch, signal } = this.#context
-    const scans: string[] = []
-    for (const [index, source] of this.#sources.entries())
-      scans.push(`(${await source.sql(this.#filters[index]!)})`)
-    const { text, values } = render(this.#parsed.tokens, 'bound', replacing(this.#parsed, scans))
-    const columns = outputs.map(
-      ({ position, field, fit = 'store' }, index) =>
-        `${assigned(`v${position}`, this.fields[position]!.type, field, fit)} AS c${index}`,
-    )
-    const path = scratch.newPath()
-    const names = this.fields.map((_, position) => `v${position}`)
-    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')})) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
-    // With values, even none, DuckDB would plan it twice.
-    await withDuckDb('runner', signal, (connection) =>
-      connection.run(copy, values.length > 0 ? values : undefined),
-    )
+    const { limit } = this.#pushdown
+    let maxBytes = limit === undefined ? Infinity : FIRST_TRY_BYTES
+    let result = await this.#copyToFile(outputs, maxBytes)
+    while (!result.isWhole && result.rowCount < limit!) {
+      maxBytes *= GROWTH_PER_TRY
+      result = await this.#copyToFile(outputs, maxBytes)
+    }
+    const { path } = result
 
     const fields = withIdsAfter(
       0,
@@ -111,11 +103,39 @@ export class Query {
     return { fields, batches: batches() }
   }
 
+  /** Runs it on about `maxBytes` of each table's files, and says whether those were all. */
+  async #copyToFile(
+    outputs: readonly Output[],
+    maxBytes: number,
+  ): Promise<{ path: string; rowCount: number; isWhole: boolean }> {
+    const { scratch, signal } = this.#context
+    const scans: string[] = []
+    let isWhole = true
+    for (const [index, source] of this.#sources.entries()) {
+      const scan = await source.sql(this.#pushdown.uses[index]!, maxBytes)
+      scans.push(`(${scan.text})`)
+      isWhole &&= scan.isWhole
+    }
+    const { text, values } = render(this.#parsed.tokens, 'bound', replacing(this.#parsed, scans))
+    const columns = outputs.map(
+      ({ position, field, fit = 'store' }, index) =>
+        `${assigned(`v${position}`, this.fields[position]!.type, field, fit)} AS c${index}`,
+    )
+    const path = scratch.newPath()
+    const names = this.fields.map((_, position) => `v${position}`)
+    const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')})) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
+    // With values, even none, DuckDB would plan it twice.
+    const { rowsChanged } = await withDuckDb('runner', signal, (connection) =>
+      connection.run(copy, values.length > 0 ? values : undefined),
+    )
+    return { path, rowCount: rowsChanged, isWhole }
+  }
+
   /** How much of each table it would read. */
   async explain(): Promise<Rows> {
     const records: object[] = []
     for (const [index, { name, explain }] of this.#sources.entries()) {
-      const plan = await explain?.(this.#filters[index]!)
+      const plan = await explain?.(this.#pushdown.uses[index]!.predicate)
       if (plan)
         records.push({
           table: name,

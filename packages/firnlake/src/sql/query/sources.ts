@@ -1,6 +1,6 @@
 import type { Field, Predicate } from '@firnlake/format'
 import { aboutTable } from '@firnlake/format/internal'
-import type { ScanPlan } from '@firnlake/planner'
+import type { FileTask, ScanPlan } from '@firnlake/planner'
 import { explainPlan, type ScanExplanation } from '../../planned-file.js'
 import { toSelector } from '../../scan-options.js'
 import { formatOf, type Table } from '../../table.js'
@@ -10,14 +10,15 @@ import type { Token } from '../tokens.js'
 import { versionOptions } from '../versions.js'
 import { withDuckDb } from './duckdb.js'
 import { type Mention, parseQuery } from './mentions.js'
+import type { TableUse } from './pushdown.js'
 import { rowsSql, scanSql } from './table-scan.js'
 
 /** What one mention of a table reads. */
 export interface Source {
   readonly name: string
   readonly fields: readonly Field[]
-  /** A query that gives at least the rows for which the predicate holds. */
-  sql(predicate: Predicate): Promise<string>
+  /** A query that gives at least the rows that can be used, of all files or of the first to hold `maxBytes`. */
+  sql(use: TableUse, maxBytes: number): Promise<{ readonly text: string; readonly isWhole: boolean }>
   explain?(predicate: Predicate): Promise<ScanExplanation>
 }
 
@@ -80,7 +81,7 @@ export async function resolveSources(context: Context, mentions: readonly Mentio
       sources.push({
         name: `${table.name}.${metadata}`,
         fields: rows.fields,
-        sql: () => rowsSql(context, rows),
+        sql: async () => ({ text: await rowsSql(context, rows), isWhole: true }),
       })
       continue
     }
@@ -90,9 +91,19 @@ export async function resolveSources(context: Context, mentions: readonly Mentio
     sources.push({
       name: table.name,
       fields: version.schema.fields,
-      sql: async (predicate) => scanSql(context, version, await plan(predicate), predicate),
+      async sql(use, maxBytes) {
+        const { tasks } = await plan(use.predicate)
+        const first = firstFiles(tasks, maxBytes)
+        return { text: await scanSql(context, version, first, use), isWhole: first.length === tasks.length }
+      },
       explain: async (predicate) => explainPlan(version, await plan(predicate)),
     })
   }
   return sources
+}
+
+function firstFiles(tasks: readonly FileTask[], maxBytes: number): readonly FileTask[] {
+  let [count, bytes] = [0, 0]
+  while (count < tasks.length && bytes < maxBytes) bytes += tasks[count++]!.file.sizeInBytes
+  return tasks.slice(0, count)
 }

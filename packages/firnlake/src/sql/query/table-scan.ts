@@ -1,14 +1,16 @@
 import { type Batch, DataFileReader, makeBatch, toRecordBatch } from '@firnlake/data'
-import type { Datum, Field, Predicate } from '@firnlake/format'
+import type { Datum, Field } from '@firnlake/format'
 import { ALWAYS, datumFromJson, isFloating, isPrimitive, listColumns } from '@firnlake/format/internal'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
+import type { FileTask } from '@firnlake/planner'
 import * as arrow from 'apache-arrow'
 import type { TableVersion } from '../../table-format.js'
 import type { Context } from '../context.js'
 import { distinctNames, type Rows } from '../result.js'
 import { quoteName } from '../tokens.js'
+import { checkFiles } from './check-files.js'
 import { constantSql, duckType, textConstant } from './duck-types.js'
 import { type NativeFiles, sortFiles } from './file-layouts.js'
+import type { TableUse } from './pushdown.js'
 
 const POSITION_FIELDS: readonly Field[] = ['file', 'position'].map((name, id) => ({
   id,
@@ -17,17 +19,20 @@ const POSITION_FIELDS: readonly Field[] = ['file', 'position'].map((name, id) =>
   type: { kind: 'int' },
 }))
 
-/** A query that gives the live rows of a plan's files, in the version's schema. */
+/** A query that gives the live rows of some files, in the version's schema. */
 export async function scanSql(
   context: Context,
   version: TableVersion,
-  { tasks }: ScanPlan,
-  predicate: Predicate,
+  tasks: readonly FileTask[],
+  { predicate, columns }: TableUse,
 ): Promise<string> {
   const { fields } = version.schema
   const { native, others } = await sortFiles(version, tasks, context.signal)
   const parts: string[] = []
-  for (const group of native) parts.push(await nativeSql(context, version, group))
+  for (const group of native) {
+    await checkFiles(version.storage, group, columns, context.signal)
+    parts.push(await nativeSql(context, version, group))
+  }
   if (others.length > 0) {
     const output = fields.filter(isReadable)
     const reader = new DataFileReader({ ...version, output, predicate, signal: context.signal })
