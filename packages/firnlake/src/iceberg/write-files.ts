@@ -118,6 +118,7 @@ async function prepare(
       runtime,
       branch,
       removed,
+      isChecked: check !== undefined,
       summary,
       keptSequenceNumber: changes.keepsRows ? snapshot?.sequenceNumber : undefined,
     })

@@ -6,6 +6,7 @@ import type { Runtime } from '../runtime.js'
 import type { StagedFiles } from '../storage/staged-files.js'
 import { fenceOf, requireUnfenced } from './fence.js'
 import { mergeManifests } from './merge-manifests.js'
+import { type Rewrite, requireNoNewDeletes } from './new-deletes.js'
 import {
   type Attempt,
   branchHead,
@@ -32,6 +33,8 @@ export interface SnapshotContext {
   readonly runtime: Runtime
   readonly branch?: string
   readonly removed?: readonly ListedFile[]
+  /** True if the caller checks that no rows of `removed` were deleted meanwhile, as `requireUndisturbed` does. */
+  readonly isChecked?: boolean
   /** For a compaction, which changes no row: the sequence number that its files keep, so that later deletes reach them. */
   readonly keptSequenceNumber?: number
   /** The caller's own members for the snapshot summary. They take the place of computed ones. */
@@ -45,7 +48,8 @@ export interface SnapshotOperation extends Operation {
 
 /**
  * Writes the manifests for new data and delete files, and returns the operation that makes a snapshot of
- * them on top of whatever has landed. Whether that is still right is for the caller to check.
+ * them on top of whatever has landed. It raises `COMMIT_CONFLICT` if another commit has removed a file that
+ * it removes, or deleted rows of one that it rewrites. Any other conflict is for the caller to check.
  */
 export async function prepareSnapshot(
   start: TableState,
@@ -55,6 +59,7 @@ export async function prepareSnapshot(
     runtime,
     branch = MAIN_BRANCH,
     removed = [],
+    isChecked = false,
     keptSequenceNumber: sequenceNumber,
     summary: custom,
   }: SnapshotContext,
@@ -71,6 +76,12 @@ export async function prepareSnapshot(
     ...(sequenceNumber !== undefined && { operation: 'replace' }),
     ...custom,
   }
+  const isRewrite = !isChecked && addedFiles.some(({ content }) => content === 'data')
+  const rewrite: Rewrite = {
+    files: isRewrite ? removed.map(({ file }) => file).filter(({ content }) => content === 'data') : [],
+    readAt: start.metadata.lastSequenceNumber,
+    keepsSequenceNumber: sequenceNumber !== undefined,
+  }
 
   return {
     snapshotId,
@@ -81,6 +92,7 @@ export async function prepareSnapshot(
       await requireUnfenced(table.name, files, { atStart: fenceOf(start.metadata), now: fenceOf(metadata) })
       const parent = await branchHead(table, branch)
       const inherited = await inheritedManifests(files.storage, metadata, parent)
+      await requireNoNewDeletes(files.storage, table, inherited, rewrite)
       const { rewritten, untouched } = await removeFiles(table, inherited, removed, writer, attempt.files)
       const manifests = [
         ...added.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata))),
