@@ -51,8 +51,8 @@ export interface Claim {
   readonly location: string
   /** False for a table's root, which may have other tables nested in it. */
   readonly isExclusive: boolean
-  /** With a table's root: its latest version if that can be loaded, or that it has a Delta log. */
-  readonly table?: TableState | 'delta'
+  /** With a table's root: its latest version, or that it has a Delta log or cannot be loaded. */
+  readonly table?: TableState | 'delta' | 'unreadable'
 }
 
 /** How to call a commit off, which is possible until its swap begins. */

@@ -3,8 +3,12 @@ import { folderOf } from '@firnlake/format/internal'
 import type { Claim } from './catalog.js'
 
 /** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */
-export function claimsOf(name: string, metadataLocation: string, table: TableState | undefined): Claim[] {
-  const [owner, metadata] = [`table ${name}`, table?.metadata]
+export function claimsOf(
+  name: string,
+  metadataLocation: string,
+  table: TableState | 'unreadable' | undefined,
+): Claim[] {
+  const [owner, metadata] = [`table ${name}`, table === 'unreadable' ? undefined : table?.metadata]
   return [
     { owner, location: folderOf(metadataLocation), isExclusive: true },
     {

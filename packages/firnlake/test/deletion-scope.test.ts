@@ -15,6 +15,7 @@ import {
   DAY,
   dataPaths,
   filesIn,
+  homeOf,
   keptTable,
   looseFile,
   plant,
@@ -49,7 +50,10 @@ describe.each(FORMATS)('on %s', (format, properties) => {
       const own = [...names, '_notes.txt', `data/${crypto.randomUUID()}-00000.parquet`].map((name) =>
         plant(join(home, name), 0),
       )
-      if (format === 'delta') own.push(plant(join(home, '_delta_log', 'notes.txt'), 0))
+      if (format === 'delta')
+        own.push(
+          ...['_delta_log/notes.txt', '_change_data/mine.parquet'].map((name) => plant(join(home, name), 0)),
+        )
       for (const copy of [join(dirname(data), 'saved', basename(data)), `${data}.bak`]) {
         mkdirSync(dirname(copy), { recursive: true })
         copyFileSync(data, copy)
@@ -187,6 +191,51 @@ test.each(CLEAN_UPS)('%s follows no link out of the table’s folder', async (_,
   await kept.table.overwrite([row(2)])
   await clean(kept)
   expect(existsSync(original)).toBe(true)
+})
+
+test('a folder that addFiles took files from cannot become the table’s', async () => {
+  const [{ table }, raw] = [await keptTable(), tempFolder()]
+  await table.addFiles([await looseFile(join(raw, 'mine.parquet'), 1)])
+  await table.overwrite([row(2)])
+  await expect(table.updateProperties({ set: { 'write.data.path': raw } })).rejects.toThrow('mine.parquet')
+  await table.updateProperties({ set: { 'write.data.path': join(raw, 'lake') } })
+})
+
+test('files under an earlier write.data.path are reported', async () => {
+  const { table, everything } = await keptTable({ properties: { 'write.data.path': tempFolder() } })
+  await appendEach(table, [1])
+  const [file] = await dataPaths(table)
+  await table.updateProperties({ remove: ['write.data.path'] })
+  await table.overwrite([row(2)])
+  expect((await table.vacuum(everything())).keptFiles).toEqual([
+    { file, reason: expect.stringContaining('outside') },
+  ])
+})
+
+test('while another table cannot be read, only the files that we wrote go', async () => {
+  const { table, catalog, home, everything } = await keptTable()
+  const sparks = await looseFile(join(home, 'data', 'part-00000.parquet'), 1)
+  await addInPlace(table, sparks)
+  await appendEach(table, [2])
+  const paths = await dataPaths(table)
+  await table.overwrite([row(3)])
+  rmSync(await homeOf(await catalog.createTable('db.away', { schema: SCHEMA })), { recursive: true })
+  const { keptFiles } = await table.vacuum(everything())
+  expect(keptFiles).toEqual([{ file: sparks, reason: 'table db.away cannot be read, and may use it' }])
+  expect(paths.filter(existsSync)).toEqual([sparks])
+})
+
+test('a vacuum that was aborted after its commit is finished by the next', async () => {
+  const { table, home, storage, everything, strays } = await keptTable()
+  await addInPlace(table, await looseFile(join(home, 'data', 'part-00000.parquet'), 1))
+  await table.overwrite([row(2)])
+  storage.before = ({ method, target }) => {
+    if (method === 'delete' && target.endsWith('.parquet')) throw new Error('Aborted.')
+  }
+  await expect(table.vacuum(everything())).rejects.toThrow('Aborted.')
+  storage.before = undefined
+  await table.vacuum(everything())
+  expect(await strays()).toEqual([])
 })
 
 test('files of another engine’s, whose snapshots it expired without deleting them, are still the table’s', async () => {

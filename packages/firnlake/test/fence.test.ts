@@ -40,7 +40,7 @@ describe.each([
       const code = await codeOf(Promise.resolve(write(table)))
       storage.before = undefined
       isOver = left >= 0
-      expect([undefined, 'COMMIT_CONFLICT', 'FILE_NOT_FOUND', 'STORAGE_FAILED']).toContain(code)
+      expect([undefined, 'COMMIT_CONFLICT', 'FILE_NOT_FOUND']).toContain(code)
       expect([await idsOf(rival), (await rival.verify()).problems]).toEqual([code ? [1, 2, 3] : expected, []])
       await kept.close()
     }

@@ -1,8 +1,9 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
+import { openTable } from '../src/index.js'
 import { idsOf } from './support/evolving.js'
 import { appendEach, DAY, fingerprint, keptTable, range } from './support/upkeep.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
@@ -93,6 +94,14 @@ describe.each(WAYS)('a table that %s has moved on', (_, moveOn) => {
     expect(await idsOf(current)).toEqual(range(8, 1))
   })
 
+  test('is not to be registered anew once this catalog has commits of its own', async () => {
+    const { table } = await movedOn()
+    await appendEach(table, [9])
+    const { message } = await table.maintain().catch((error) => error)
+    expect(message).not.toContain('register')
+    expect(await idsOf(await openTable(/pass (\S+) to openTable/.exec(message)[1]))).toEqual(range(6, 1))
+  })
+
   test('can give those commits up by deleting the files that the error names', async () => {
     const { table, newest, everything, strays } = await movedOn({}, 3)
     const { message } = await table.maintain().catch((error) => error)
@@ -107,28 +116,27 @@ test('a commit that landed in another catalog is kept, though its writer died be
   const kept = await keptTable()
   const newest = localPath(await WAYS[0][1](kept, [1]))
   writeFileSync(newest.replace(/[^/]*$/, '.$&.0123456789ab.pending'), '')
-  expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('LOCATION_SHARED')
+  await kept.table.vacuum(kept.everything())
+  expect(await idsOf(await openTable(newest))).toEqual([1])
 })
 
 describe('a metadata file of another engine’s', () => {
-  test('that is ahead of the catalog stops clean-up, and one that lost its race goes', async () => {
+  test.each([
+    ['is ahead of the catalog', []],
+    ['may have lost its race', [3]],
+  ])('that %s is kept with all that it needs, until it is deleted', async (_, ids) => {
     const kept = await keptTable()
-    const theirs = asAnotherEngines(await WAYS[1][1](kept, [1]))
-    expect(await codeOf(kept.table.vacuum(kept.everything()))).toBe('LOCATION_SHARED')
-    await appendEach(kept.table, [2])
-    expect((await kept.table.vacuum(kept.everything())).deletedFiles).toContain(theirs)
-  })
-
-  test('that lands while clean-up waits for it is no obstacle', async () => {
-    const kept = await keptTable()
-    const theirs = asAnotherEngines(await WAYS[1][1](kept, [1]))
-    const { sleep } = kept.clock
-    kept.clock.sleep = (ms) => {
-      pointAt(kept.folder, theirs)
-      return sleep(ms)
-    }
-    await kept.table.vacuum(kept.everything())
-    expect(await idsOf(kept.table)).toEqual([1])
+    const { table, catalog, everything, strays } = kept
+    await appendEach(table, [1])
+    const theirs = asAnotherEngines(await WAYS[1][1](kept, [2]))
+    if (ids.length > 0) await table.overwrite(ids.map((id) => ({ id })))
+    const { keptFiles } = await table.vacuum(everything())
+    expect(keptFiles).toContainEqual({ file: theirs, reason: expect.stringContaining(basename(theirs)) })
+    expect(await codeOf(catalog.dropTable('db.t', { purge: true }))).toBe('LOCATION_SHARED')
+    expect(await idsOf(await openTable(theirs))).toEqual([1, 2])
+    rmSync(theirs)
+    await table.vacuum(everything())
+    expect(await strays()).toEqual([])
   })
 
   test('that another was built on has landed somewhere', async () => {

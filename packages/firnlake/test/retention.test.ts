@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs'
+import { existsSync, utimesSync } from 'node:fs'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
-import { codeOf, onDisk } from '../../catalog/test/support/tables.js'
+import { onDisk } from '../../catalog/test/support/tables.js'
 import { idsOf, metadataOf } from './support/evolving.js'
 import { appendEach, DAY, dataPaths, HOUR, keptTable, retained } from './support/upkeep.js'
 
@@ -102,6 +103,18 @@ describe('a ref’s age limit', () => {
     expect((await table.vacuum()).expiredRefs).toEqual(['r'])
   })
 
+  test('that is the table’s counts from the tag too, and follows the table’s setting', async () => {
+    const limit = (days) => ({ 'history.expire.max-ref-age-ms': String(days * DAY) })
+    const { table, clock, first } = await quietTable({ properties: limit(7) })
+    await table.createTag('r', { snapshotId: first })
+    expect((await table.vacuum()).expiredRefs).toEqual([])
+    await table.updateProperties({ set: limit(20) })
+    clock.time += 19 * DAY
+    expect((await table.vacuum()).expiredRefs).toEqual([])
+    clock.time += 2 * DAY
+    expect((await table.vacuum()).expiredRefs).toEqual(['r'])
+  })
+
   test('ends when it would have, if the ref is moved to an older snapshot', async () => {
     const { table, first } = await quietTable()
     await appendEach(table, [3])
@@ -150,15 +163,29 @@ describe('a wrong clock', () => {
     expect(await retained(table)).toEqual([head])
   })
 
-  test('that is behind cannot make a bad write look old', async () => {
-    const { table, rival, clock, second } = await quietTable()
+  test('that ran ahead once does not mislead rollbackToTimestamp', async () => {
+    const { table, clock } = await withCommitAt(YEAR)
+    const good = clock.time + HOUR
     await appendEach(table, [3])
-    const [, , third] = await retained(table)
-    clock.time -= 20 * DAY
+    clock.time += 2 * HOUR
+    await table.delete('id > 0')
+    await table.rollbackToTimestamp(good)
+    expect(await idsOf(table)).toEqual([1, 2, 3])
+    await table.rollbackToTimestamp(good - HOUR - 1)
+    expect(await idsOf(table)).toEqual([1, 2])
+  })
+
+  test.each([20, 60])('that is %d days behind cannot make a bad write look old', async (days) => {
+    const { table, rival, folder, clock } = await quietTable()
+    const [head] = await appendEach(table, [3])
+    utimesSync(localPath(onDisk(folder).location), new Date(clock.time), new Date(clock.time))
+    clock.time += (8 - days) * DAY
     await rival.delete('id > 0')
-    clock.time += 20 * DAY + HOUR
+    clock.time += days * DAY
     await table.vacuum()
-    expect(await idsOf(table, { snapshotId: third })).toEqual([1, 2, 3])
-    expect(await codeOf(idsOf(table, { snapshotId: second }))).toBeUndefined()
+    expect(await idsOf(table, { snapshotId: head })).toEqual([1, 2, 3])
+    clock.time += 6 * DAY
+    await table.vacuum()
+    expect(await retained(table)).not.toContain(head)
   })
 })

@@ -55,13 +55,16 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
       ? (retention.olderThanMs ?? nowMs - settings.maxSnapshotAgeMs(properties))
       : nowMs - Number(branch.maxSnapshotAgeMs)
 
+  const noted = formerHeads(table)
   const refs: string[] = []
   const kept = new Set<Snapshot>()
   const onBranches = new Set<Snapshot>()
   for (const [name, ref] of allRefs) {
     const head = byId.get(ref.snapshotId)
     const maxAgeMs = Number(ref.maxRefAgeMs ?? settings.maxRefAgeMs(properties))
-    if (name !== MAIN_BRANCH && (!head || nowMs - head.timestampMs > maxAgeMs)) refs.push(name)
+    const notedMs = (ref.maxRefAgeMs === undefined && noted.get(ref.snapshotId)) || 0
+    if (name !== MAIN_BRANCH && (!head || nowMs - Math.max(head.timestampMs, notedMs) > maxAgeMs))
+      refs.push(name)
     else if (head) {
       kept.add(head)
       if (ref.type === 'tag') continue
@@ -80,7 +83,7 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
   return { snapshots: all.filter(isExpired), refs }
 }
 
-/** Forgets the former heads that are gone. One that a clock ahead of ours recorded was left by now at the latest. */
+/** Forgets the former heads that are gone. One whose time is unknown or in the future was left by now at the latest. */
 async function tidyFormerHeads(
   table: TableState,
   removed: ReadonlySet<bigint>,

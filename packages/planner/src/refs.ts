@@ -10,6 +10,7 @@ import {
 import {
   branchHead,
   CLOCK_SKEW_MS,
+  formerHeadUpdates,
   moveBranch,
   NO_CHANGE,
   show,
@@ -79,8 +80,14 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
         type: settings.type,
         snapshotId: snapshot.snapshotId,
       }
+      // The table's own limit can change, so for that we note when the ref came.
+      const hasTablesLimit =
+        name !== MAIN_BRANCH &&
+        maxRefAgeMs === undefined &&
+        Number.isSafeInteger(tableSettings.maxRefAgeMs(table.metadata.properties))
       return {
         updates: [
+          ...formerHeadUpdates(hasTablesLimit ? [[snapshot.snapshotId, attempt.timestampMs]] : []),
           ...(found ? [] : [{ action: 'add-snapshot', snapshot } as const]),
           { action: 'set-snapshot-ref', name, ref },
         ],
@@ -95,7 +102,7 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
  * that is 8 days old would go at once. The limit that we record therefore includes the snapshot's age so far.
  */
 async function refAgeLimit(
-  { metadata, history }: TableState,
+  { history }: TableState,
   ref: { snapshot: Snapshot; existing: SnapshotRef | undefined; wantedMs: bigint | undefined },
   nowMs: number,
 ): Promise<bigint | undefined> {
@@ -114,8 +121,7 @@ async function refAgeLimit(
       existing.maxRefAgeMs,
       (await history.snapshot(existing.snapshotId))?.timestampMs ?? nowMs,
     )
-  const defaultMs = tableSettings.maxRefAgeMs(metadata.properties)
-  return Number.isSafeInteger(defaultMs) ? plusAgeAt(BigInt(defaultMs), nowMs) : undefined
+  return undefined
 }
 
 /** Removes a name. Its snapshots stay until they expire. */

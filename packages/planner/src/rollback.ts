@@ -49,11 +49,15 @@ export async function currentAncestry({ metadata, history }: TableState): Promis
 
 async function newestAncestorBefore(table: TableState, timestampMs: number): Promise<bigint> {
   const ancestry = await currentAncestry(table)
+  // A snapshot keeps the time of a clock that ran ahead, but was made no later than its entry in the log.
+  const firstLogged = new Map(
+    (await table.history.log()).toReversed().map((each) => [each.snapshotId, each.timestampMs]),
+  )
   let newest: Ancestor | undefined
-  for (const ancestor of ancestry) {
-    if (ancestor.timestampMs < timestampMs && ancestor.timestampMs > (newest?.timestampMs ?? -Infinity)) {
-      newest = ancestor
-    }
+  for (const { snapshotId, timestampMs: ownMs } of ancestry) {
+    const madeMs = Math.min(ownMs, firstLogged.get(snapshotId) ?? ownMs)
+    if (madeMs < timestampMs && madeMs > (newest?.timestampMs ?? -Infinity))
+      newest = { snapshotId, timestampMs: madeMs }
   }
   if (newest) return newest.snapshotId
   const oldest = ancestry.at(-1)

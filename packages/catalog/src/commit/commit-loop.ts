@@ -121,7 +121,9 @@ export class CommitLoop {
     }
     if (!turns || (lostRaces === 0 && !(await turns.isContended()))) return
     // Flushing takes the longest, and this much of it need not happen on the turn.
-    await StagedFiles.flush(this.#waiting.flatMap(({ operations }) => filesOf(operations)))
+    await StagedFiles.flush(
+      this.#waiting.flatMap(({ operations, isOutdated }) => (isOutdated ? [] : filesOf(operations))),
+    )
     await turns.wait(
       () => this.#waiting.some(({ signal }) => !signal?.aborted),
       this.#waiting[0]?.work?.turnMs,
@@ -236,7 +238,8 @@ export class CommitLoop {
       const correction =
         (isInFuture && (await correctTimes(table, storage, nowMs).catch(unlessSuperseded))) || NO_CHANGE
       corrections.push(correction)
-      lastMs = Math.max(lastMs, correction.updates.length > 0 ? nowMs + 1 : tableMs)
+      const isCorrected = correction.updates.some(({ action }) => action === 'correct-times')
+      lastMs = Math.max(lastMs, isCorrected ? nowMs + 1 : tableMs)
     }
     const now = this.#runtime.now()
     const wasQueuedJustNow = this.#waiting.some(({ queuedMs }) => queuedMs === now)

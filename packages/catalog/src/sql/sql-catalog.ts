@@ -267,7 +267,13 @@ export class SqlCatalog implements Catalog {
         if (isStoreAway || hasCode(error, 'CATALOG_FAILED')) throw error
         return []
       })
-      claims.push(...claimsOf(formatTableName(entry), entry.metadataLocation, table))
+      claims.push(
+        ...claimsOf(
+          formatTableName(entry),
+          entry.metadataLocation,
+          table ?? (entry.isView ? undefined : 'unreadable'),
+        ),
+      )
     }
     return claims
   }

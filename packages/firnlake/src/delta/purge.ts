@@ -19,13 +19,14 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
   const { live, tombstones } = latest.files()
   const listed = listedFiles(log, [...live.values(), ...tombstones.values()])
   const { doomed } = await scope.judge(found, await wasListedTest(log, scope, listed, found))
-  // The protocol keeps this folder for the change data feed, whose files only `cdc` actions list.
+  // The protocol keeps this folder for the change data feed, whose files only `cdc` actions list. Writers name them by UUIDs.
   const changes = await storage.walk(joinLocation(log.location, '_change_data'))
   await inDeleteBatches(
     storage,
-    [...doomed, ...changes.filter(({ location }) => location.endsWith('.parquet'))].map(
-      ({ location }) => location,
-    ),
+    [
+      ...doomed,
+      ...changes.filter(({ location }) => /[0-9a-f]{8}-[0-9a-f]{4}-[^/]*\.parquet$/.test(location)),
+    ].map(({ location }) => location),
   )
 
   // The log goes last and newest first, so that an interrupted purge can be registered and run again.

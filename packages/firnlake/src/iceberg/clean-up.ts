@@ -24,7 +24,7 @@ import {
 } from '../maintenance/clean-up.js'
 import { DeletionScope } from '../maintenance/deletion-scope.js'
 import { MAINTENANCE_OPTIONS } from '../maintenance/progress.js'
-import { formerFiles, releasedFiles, spentMarkers } from './former-files.js'
+import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
 import type { IcebergTable } from './iceberg-table.js'
 import { type Lineage, traceLineage } from './metadata-lineage.js'
 import {
@@ -94,12 +94,21 @@ export async function cleanUp(
     size: old.get(location)?.size,
   }))
   const spare = unneeded(all, needed, present)
-  const unexplained = spare.flatMap(({ location }) =>
-    released.has(location) || scope.wrote(location) ? [] : location,
+  const isExplained = (location: string): boolean => released.has(location) || scope.wrote(location)
+  const former = await formerFiles(
+    storage,
+    lineage,
+    spare.map(({ location }) => location),
+    needed,
+    isExplained,
+    signal,
   )
-  const former = await formerFiles(storage, lineage, unexplained, needed, signal)
   const wasListed = (location: string): boolean => released.has(location) || former.has(location)
-  let { doomed, kept } = await scope.judge(spare, wasListed)
+  let { doomed, kept } = await scope.judge(
+    spare,
+    wasListed,
+    await doubtfulFiles(storage, lineage, needed, signal),
+  )
 
   // What no version ever listed may belong to a write in progress.
   const orphans = doomed.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))

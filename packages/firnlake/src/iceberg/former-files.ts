@@ -14,7 +14,7 @@ import { readVersion } from './needed-files.js'
 
 // The files that a table once listed, by `canonicalLocation`. Having been listed makes a file the table's, whoever wrote it.
 
-/** The files of snapshots that have expired. Manifests that are still `needed` are not read. */
+/** The files of snapshots that the latest version lacks. Manifests that are still `needed` are not read. */
 export function releasedFiles(
   storage: Storage,
   metadata: TableMetadata,
@@ -33,18 +33,22 @@ export function releasedFiles(
 }
 
 /**
- * The table's old metadata files, and the files of those `unexplained` manifest lists that one of them names.
+ * The table's old metadata files, and the files of those `spare` manifest lists that one of them names.
  * PyIceberg's expiry, for one, deletes no file.
  */
 export async function formerFiles(
   storage: Storage,
-  { ancestors, losers }: Lineage,
-  unexplained: readonly string[],
+  { ancestors }: Lineage,
+  spare: readonly string[],
   needed: ReadonlySet<string>,
+  isExplained: (location: string) => boolean,
   signal?: AbortSignal,
 ): Promise<Set<string>> {
-  const former = new Set([...ancestors, ...losers])
-  const lists = new Set(unexplained.filter((location) => fileNameOf(location).startsWith('snap-')))
+  const former = new Set(ancestors)
+  const isWanted = spare.some(
+    (location) => /\.(parquet|avro|puffin|stats)$/.test(location) && !isExplained(location),
+  )
+  const lists = new Set(isWanted ? spare.filter((location) => fileNameOf(location).startsWith('snap-')) : [])
   for (const location of ancestors) {
     if (lists.size === 0) break
     throwIfAborted(signal)
@@ -57,6 +61,24 @@ export async function formerFiles(
     for (const path of [...files, ...statisticsFiles(version.file)]) former.add(canonicalLocation(path))
   }
   return former
+}
+
+/** The files that the `doubtful` versions need, each with the reason to keep it. */
+export async function doubtfulFiles(
+  storage: Storage,
+  { doubtful }: Lineage,
+  needed: ReadonlySet<string>,
+  signal: AbortSignal | undefined,
+): Promise<Map<string, string>> {
+  const reasons = new Map<string, string>()
+  for (const { location, metadata, history } of doubtful) {
+    const ids = new Set(Array.from(history.refs.values(), ({ snapshotId }) => snapshotId))
+    const heads = history.snapshots.filter(({ snapshotId }) => ids.has(snapshotId))
+    const reason = `${fileNameOf(location)} may be another catalog's commit; if no other has the table, delete that file`
+    for (const path of [location, ...(await releasedFiles(storage, metadata, heads, needed, signal))])
+      reasons.set(path, reason)
+  }
+  return reasons
 }
 
 /** The markers whose metadata files have landed or are about to be deleted, or were not written within a day. */

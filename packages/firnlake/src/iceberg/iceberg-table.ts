@@ -36,6 +36,7 @@ import type {
 import { trackWrite } from '../write/in-flight.js'
 import { requireOutsideRerun, type TransactionOptions } from '../write/transactions.js'
 import { inTxnOrder } from '../write/txn-order.js'
+import { sparingAddedFiles } from './added-files.js'
 import { cleanUp, lineageOf } from './clean-up.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
@@ -209,7 +210,7 @@ export class IcebergTable implements TableFormat {
   }
 
   async updateProperties({ set, remove }: Required<PropertyChanges>): Promise<AlterResult> {
-    return this.alter(updateProperties(set, remove))
+    return this.alter(sparingAddedFiles(this.home.storage, updateProperties(set, remove)))
   }
 
   async transaction<Result>(

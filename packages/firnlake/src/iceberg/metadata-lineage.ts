@@ -18,8 +18,6 @@ import type { CleanUpCatalog } from '../maintenance/deletion-scope.js'
 import { metadataVersion } from './find-metadata.js'
 import { readVersion, type Version } from './needed-files.js'
 
-/** Time enough for a writer to get from writing its metadata file to its swap. */
-const SWAP_WAIT_MS = 2000
 const MAX_NAMES_SHOWN = 20
 
 type Start = Pick<TableState, 'name' | 'metadata' | 'metadataLocation'>
@@ -29,8 +27,8 @@ export interface Lineage<Latest extends Version = Version> {
   readonly latest: Latest
   /** That version's file and the earlier ones, newest first. */
   readonly ancestors: readonly string[]
-  /** Files that another engine wrote for the table, and that lost their race. */
-  readonly losers: readonly string[]
+  /** Versions that may have lost a race or been cut off, or may as well be the latest in another catalog. */
+  readonly doubtful: readonly Version[]
   /** The markers of commits that were never acknowledged, each with its metadata file if that is there. */
   readonly markers: ReadonlyMap<string, string | undefined>
 }
@@ -45,19 +43,20 @@ export async function traceLineage<Latest extends Version>(
   readLatest: () => Promise<Latest>,
 ): Promise<Lineage<Latest>> {
   const first = await survey(catalog, start, readLatest)
-  if (first.unknown.length === 0) return first
-  // A commit in progress looks the same for a moment.
-  await catalog.runtime.sleep(SWAP_WAIT_MS)
+  if (!first.hasLanded) return first
+  // A listing takes time, and so can have the file of a commit in progress without its marker.
   const second = await survey(catalog, start, readLatest)
-  if (!second.unknown.some((location) => first.unknown.includes(location))) return second
-  throw movedOn(start.name, second.unknown)
+  const isStill = ({ location }: Version): boolean =>
+    first.doubtful.some((each) => each.location === location)
+  if (second.hasLanded && second.doubtful.some(isStill)) throw movedOn(start.name, second, 'has')
+  return second
 }
 
 async function survey<Latest extends Version>(
   { id, storage, runtime }: CleanUpCatalog,
   start: Start,
   readLatest: () => Promise<Latest>,
-): Promise<Lineage<Latest> & { readonly unknown: readonly string[] }> {
+): Promise<Lineage<Latest> & { readonly hasLanded: boolean }> {
   const found = new Set<string>()
   for (const folder of new Set([metadataFolder(start.metadata), folderOf(start.metadataLocation)]))
     for (const name of await storage.list(folder)) found.add(canonicalLocation(joinLocation(folder, name)))
@@ -78,30 +77,28 @@ async function survey<Latest extends Version>(
   const line = await lineOf(storage, latest, candidates)
 
   const ancestors = files.filter((location) => line.has(fileNameOf(location)))
-  const [forks, parents] = [[] as string[], new Set<string>()]
-  let hasLanded = false
+  const forks: Version[] = []
   for (const location of candidates.filter((each) => !line.has(fileNameOf(each)))) {
     const other = await readVersion(storage, location)
     if (!other || other.metadata.tableUuid !== tableUuid) continue
-    if (!isFork(other, latest, line, runtime.now())) {
-      ancestors.push(location)
-      continue
-    }
-    forks.push(location)
-    const logged = other.file.metadataLog.locations().map(fileNameOf)
-    for (const name of logged) parents.add(name)
-    const wasAcknowledged = bearsMark(fileNameOf(location), tableUuid) && !pendingIn.has(location)
-    hasLanded ||= wasAcknowledged || logged.includes(fileNameOf(latest.location))
+    if (isFork(other, latest, line, runtime.now())) forks.push(other)
+    else ancestors.push(location)
   }
-  // Nobody builds on a file that lost its race.
-  hasLanded ||= forks.some((location) => parents.has(fileNameOf(location)))
+  const parents = new Set(forks.flatMap(loggedNames))
+  const wasAcknowledged = (location: string): boolean =>
+    bearsMark(fileNameOf(location), tableUuid) && !pendingIn.has(location)
   return {
     latest,
     ancestors: ancestors.sort((a, b) => numberOf(b) - numberOf(a)),
-    losers: hasLanded ? [] : forks,
-    unknown: hasLanded ? forks.sort((a, b) => numberOf(a) - numberOf(b)) : [],
+    doubtful: forks.sort((a, b) => numberOf(a.location) - numberOf(b.location)),
+    // Nobody builds on a file that did not land.
+    hasLanded: forks.some(({ location }) => wasAcknowledged(location) || parents.has(fileNameOf(location))),
     markers,
   }
+}
+
+function loggedNames({ file }: Version): string[] {
+  return file.metadataLog.locations().map(fileNameOf)
 }
 
 /** The names of a version's file and of those that led to it, newest first, each with its time. */
@@ -135,7 +132,7 @@ function isFork(other: Version, latest: Version, line: Line, nowMs: number): boo
   const isCopied = [...line].some(([name, ms]) => ms === lastUpdatedMs && numberOf(name) < 0)
   if (isSkipped || isCopied) return false
   const isLater = lastUpdatedMs > [...line.values()].at(-1)! + CLOCK_SKEW_MS && lastUpdatedMs <= nowMs
-  const buildsOnLine = other.file.metadataLog.locations().some((location) => line.has(fileNameOf(location)))
+  const buildsOnLine = loggedNames(other).some((name) => line.has(name))
   return buildsOnLine || isLater || diverges(other, latest)
 }
 
@@ -156,15 +153,22 @@ function diverges({ history: other }: Version, { history: own }: Version): boole
   return !parents.has(theirs.snapshotId) && (!ours || parents.get(ours.snapshotId) === shared.snapshotId)
 }
 
-function movedOn(table: string, unknown: readonly string[]): FirnlakeError {
-  const newest = unknown.at(-1)!
-  const more = unknown.length - MAX_NAMES_SHOWN
-  const names = unknown.slice(-MAX_NAMES_SHOWN).map(fileNameOf).join(', ')
+/** The error for a table whose `doubtful` versions have landed elsewhere, or may have. */
+export function movedOn(
+  table: string,
+  { latest, doubtful }: Lineage,
+  verb: 'has' | 'may have',
+): FirnlakeError {
+  const { location: newest } = doubtful.at(-1)!
+  const names = doubtful.slice(-MAX_NAMES_SHOWN).map(({ location }) => fileNameOf(location))
+  const more = doubtful.length - names.length
+  const toKeepThem = doubtful.some((each) => loggedNames(each).includes(fileNameOf(latest.location)))
+    ? `Clean it up from there, or drop it here without purging and register ${newest}.`
+    : `This catalog has made others since, so only one of the two lines can stay. To see that one's rows, pass ${newest} to openTable.`
   return new FirnlakeError(
     'LOCATION_SHARED',
-    `Table ${table} has commits that this catalog does not know, made through another catalog or a newer copy of this one, so no file was deleted. ` +
-      `Clean it up from there, or drop it here without purging and register ${newest}. ` +
-      `To give those commits up instead, delete these files beside it: ${names}${more > 0 ? `, and ${more} earlier ones that the next try will name` : ''}.`,
+    `Table ${table} ${verb} commits that this catalog does not know, made through another catalog or a newer copy of this one, so no file was deleted. ${toKeepThem} ` +
+      `To give those commits up, delete these files beside it: ${names.join(', ')}${more > 0 ? `, and ${more} earlier ones that the next try will name` : ''}.`,
     { table, file: newest },
   )
 }

@@ -11,7 +11,7 @@ import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
 import { deletionStages } from '../maintenance/clean-up.js'
 import { type CleanUpCatalog, DeletionScope, type Grounds } from '../maintenance/deletion-scope.js'
 import { formerFiles } from './former-files.js'
-import { traceLineage } from './metadata-lineage.js'
+import { movedOn, traceLineage } from './metadata-lineage.js'
 import { readWholeFile, type Version } from './needed-files.js'
 
 /** The folders that an Iceberg table keeps its files in. */
@@ -41,7 +41,8 @@ export async function purgeTable(
   await (await DeletionScope.of(catalog, groundsOf(loaded))).list()
   const readLatest = async (): Promise<Version> =>
     readWholeFile(storage, (await catalog.loadTable(name)).metadataLocation)
-  await traceLineage(catalog, loaded, readLatest)
+  const before = await traceLineage(catalog, loaded, readLatest)
+  if (before.doubtful.length > 0) throw movedOn(loaded.name, before, 'may have')
 
   // What counts is the version that was dropped, which may be later, or even of another table.
   const dropped = await readWholeFile(storage, await catalog.dropTable(name))
@@ -51,11 +52,11 @@ export async function purgeTable(
   const found = (await scope.list()).map(({ location }) => canonicalLocation(location))
   const lineage = await traceLineage(catalog, state, async () => dropped)
   const listed = await reachableFiles(storage, metadata, history.snapshots, { onError: () => undefined })
-  const unexplained = found.filter((location) => !listed.has(location) && !scope.wrote(location))
+  const unlisted = found.filter((location) => !listed.has(location))
   for (const path of [
     ...statisticsFiles(file),
     ...file.metadataLog.locations(),
-    ...(await formerFiles(storage, lineage, unexplained, listed)),
+    ...(await formerFiles(storage, lineage, unlisted, listed, (location) => scope.wrote(location))),
   ])
     listed.add(canonicalLocation(path))
   const { doomed } = await scope.judge(

@@ -105,35 +105,47 @@ export class DeletionScope {
     return isWithin(folder, dataFolder) && partitions.every((name) => name.includes('='))
   }
 
-  /** Applies the rule to files that the table itself does not need. */
+  /** Applies the rule to files that the table itself does not need. `doubts` are reasons to keep some of them. */
   async judge<File extends { readonly location: string }>(
     spare: readonly File[],
     wasListed: (location: string) => boolean,
+    doubts: ReadonlyMap<string, string> = new Map(),
   ): Promise<{ doomed: File[]; kept: KeptFile[] }> {
-    const { location: root, dataFolder, metadataFolder } = this.#table
+    const { uuid, location: root, dataFolder, metadataFolder } = this.#table
     const folders = [root, dataFolder, metadataFolder]
     const realFolders = folders.map(realLocation)
-    // A link in one of them may lead anywhere.
-    const within = [...groupBy(spare, ({ location }) => folderOf(location))].flatMap(([folder, files]) =>
-      folders.some((each) => isWithin(folder, each)) &&
-      realFolders.some((each) => isWithin(realLocation(folder), each))
-        ? files
-        : [],
+    const [own, kept]: [File[], KeptFile[]] = [[], []]
+    const keep = ({ location }: File, reason: string): void =>
+      void kept.push({ file: canonicalLocation(location), reason })
+    for (const [folder, files] of groupBy(spare, ({ location }) => folderOf(location))) {
+      // A link in one of them may lead anywhere.
+      const real = realLocation(folder)
+      const isInside =
+        folders.some((each) => isWithin(folder, each)) && realFolders.some((each) => isWithin(real, each))
+      for (const file of files) {
+        const { location } = file
+        if (!isInside) {
+          if (bearsMark(fileNameOf(location), uuid)) keep(file, "it is outside the table's present folders")
+        } else if (doubts.has(location)) keep(file, doubts.get(location)!)
+        else if (wasListed(location) || this.wrote(location)) own.push(file)
+        else keep(file, 'the table neither wrote nor listed it')
+      }
+    }
+
+    const holdsRows = (location: string): boolean =>
+      !isWithin(location, metadataFolder) || location.endsWith('.parquet')
+    const { users, unreadable } = await usersOf(
+      this.#catalog,
+      this.#others,
+      own.map(({ location }) => location).filter(holdsRows),
     )
-    const own = new Set(
-      within.map(({ location }) => location).filter((each) => wasListed(each) || this.wrote(each)),
-    )
-    const rowFiles = [...own].filter(
-      (location) => !isWithin(location, metadataFolder) || location.endsWith('.parquet'),
-    )
-    const users = await usersOf(this.#catalog, this.#others, rowFiles)
-    const [doomed, kept]: [File[], KeptFile[]] = [[], []]
-    for (const file of within) {
+    const doomed: File[] = []
+    for (const file of own) {
       const user = users.get(file.location)
-      const reason = own.has(file.location)
-        ? user && `${user} uses it`
-        : 'the table neither wrote nor listed it'
-      if (reason) kept.push({ file: canonicalLocation(file.location), reason })
+      if (user) keep(file, `${user} uses it`)
+      // Not our own files as well, or one broken table would stop all others from freeing space.
+      else if (unreadable && holdsRows(file.location) && !this.wrote(file.location))
+        keep(file, `${unreadable} cannot be read, and may use it`)
       else doomed.push(file)
     }
     return { doomed, kept }

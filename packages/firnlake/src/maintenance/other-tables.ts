@@ -17,14 +17,15 @@ import { walkSnapshots } from '@firnlake/planner/internal'
 /** For each catalog, the folders that each manifest's files lie in. Manifests never change. */
 const manifestFolders = new WeakMap<object, ReadonlyMap<string, readonly string[]>>()
 
-/** Which of the files another table uses, each with the owner of the claim. */
+/** Which of the files another table uses, each with the owner of the claim; and an owner whose table cannot be read. */
 export async function usersOf(
   catalog: Pick<Catalog, 'storage' | 'runtime'>,
   claims: readonly Claim[],
   locations: readonly string[],
-): Promise<Map<string, string>> {
+): Promise<{ readonly users: ReadonlyMap<string, string>; readonly unreadable?: string }> {
   const users = new Map<string, string>()
-  if (locations.length === 0) return users
+  if (locations.length === 0) return { users }
+  let unreadable: string | undefined
   // Two tables may reach one folder by different links.
   const realFolders = new Map<string, string>()
   const real = (folder: string): string =>
@@ -38,12 +39,14 @@ export async function usersOf(
     const note = (path: string): void => {
       for (const each of wanted.get(keyOf(path)) ?? []) users.set(each, owner)
     }
-    if (table === 'delta') {
+    if (table === 'unreadable') unreadable = owner
+    else if (table === 'delta') {
       const log = new DeltaLog({ name: owner, location, storage, runtime })
       const files = await log
         .latest()
         .then((state) => state.files())
         .catch(tolerateDamage)
+      if (!files) unreadable = owner
       for (const action of files ? [...files.live.values(), ...files.tombstones.values()] : [])
         pathsOf(log, action).forEach(note)
     } else if (table) {
@@ -62,7 +65,7 @@ export async function usersOf(
     }
   })
   manifestFolders.set(catalog, seen)
-  return users
+  return { users, unreadable }
 }
 
 /** Visits the manifests that between them list every file of a table's retained snapshots. */

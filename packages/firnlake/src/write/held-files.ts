@@ -45,7 +45,9 @@ export function holdFiles(files: readonly ContentFile[], target: WriteTarget): P
   }
   // A table's `write.data.path` shows only by the names of the files there.
   const isAtRisk = async (path: string): Promise<boolean> =>
-    isWithin(path, ownFolder) || markIn(fileNameOf(path)) !== undefined || isInTable(folderOf(path))
+    isWithin(path, ownFolder) ||
+    (/-\d{5,}\.parquet$/.test(path) && markIn(fileNameOf(path)) !== undefined) ||
+    isInTable(folderOf(path))
 
   return mapConcurrently(files, 4, async (file) => {
     const real = realLocation(file.path)

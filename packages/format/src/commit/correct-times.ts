@@ -2,11 +2,13 @@ import { unlessMissing } from '../errors.js'
 import type { TableState } from '../metadata/history.js'
 import { parseMetadataFile } from '../metadata/metadata-file.js'
 import type { Storage } from '../storage/storage.js'
-import { formerHeadUpdates } from './former-heads.js'
-import { type Change, NO_CHANGE } from './operation.js'
+import { formerHeads, formerHeadUpdates } from './former-heads.js'
+import { type Change, NO_CHANGE, type Update } from './operation.js'
 
 /** How far apart two healthy clocks may be. Iceberg Java lets a table's logs run backwards by as much. */
 export const CLOCK_SKEW_MS = 60_000
+
+const UNKNOWN_MS = Number.MAX_SAFE_INTEGER
 
 /**
  * The change that takes a table's logs back from the future, if a clock that ran ahead put them there. Left as
@@ -28,15 +30,17 @@ export async function correctTimes(
   const log = await history.log()
   const times = [...log.map(({ timestampMs }) => timestampMs), metadata.lastUpdatedMs].sort((a, b) => a - b)
   const firstMs = times.find((ms) => ms > nowMs) ?? nowMs
-  if (firstMs - nowMs <= Math.max(CLOCK_SKEW_MS, times.at(-1)! - firstMs)) return NO_CHANGE
+  if (times.at(-1)! - nowMs <= CLOCK_SKEW_MS) return NO_CHANGE
+  const unsure: Change = { updates: await headsLeftAtUnknownTime(table), requirements: [] }
+  if (firstMs - nowMs <= Math.max(CLOCK_SKEW_MS, times.at(-1)! - firstMs)) return unsure
 
   const status = await storage.stat(metadataLocation).catch(unlessMissing)
   // An object store has a clock of its own, which settles whose is wrong.
   if (!status || (storage.objectStore?.(metadataLocation) && status.modifiedMs > nowMs + CLOCK_SKEW_MS))
-    return NO_CHANGE
+    return unsure
   const isPast = (ms: number): boolean => ms <= nowMs
   const lastTrueMs = times.findLast(isPast) ?? (await metadataTimes(table, storage)).findLast(isPast)
-  if (lastTrueMs === undefined) return NO_CHANGE
+  if (lastTrueMs === undefined) return unsure
   const isFileTimeTrue = status.modifiedMs >= lastTrueMs && isPast(status.modifiedMs)
   const landedMs = isFileTimeTrue ? status.modifiedMs : Math.max(lastTrueMs, guessMs)
 
@@ -48,9 +52,20 @@ export async function correctTimes(
       rolledBack.push([log[index - 1]!.snapshotId, timestampMs])
   }
   return {
-    updates: [{ action: 'correct-times', nowMs, landedMs }, ...formerHeadUpdates(rolledBack)],
+    updates: [
+      { action: 'correct-times', nowMs, landedMs },
+      ...formerHeadUpdates(rolledBack),
+      ...(isFileTimeTrue ? [] : unsure.updates),
+    ],
     requirements: [],
   }
+}
+
+/** If our clock is the wrong one, a head that we replace would seem to have been left long ago. The next expiry dates it. */
+async function headsLeftAtUnknownTime(table: TableState): Promise<Update[]> {
+  if ([...formerHeads(table).values()].includes(UNKNOWN_MS)) return []
+  const refs = await table.history.refs()
+  return formerHeadUpdates(Array.from(refs.values(), ({ snapshotId }) => [snapshotId, UNKNOWN_MS]))
 }
 
 async function metadataTimes({ metadataLocation }: TableState, storage: Storage): Promise<number[]> {

@@ -215,6 +215,13 @@ function failure(verb: string, location: string, cause: unknown): FirnlakeError 
       { file: location, cause },
     )
   }
+  if (verb === 'flush' && isMissing(cause)) {
+    return new FirnlakeError(
+      'FILE_NOT_FOUND',
+      `The file ${location} was deleted before its write could commit, as by a forced vacuum. Nothing was changed. Run the write again.`,
+      { file: location, cause },
+    )
+  }
   const { syscall, code = '' } = cause as NodeJS.ErrnoException
   if (code === 'EROFS') return readOnlyDisk(location, cause)
   if (isOutOfSpace(cause)) return new DiskFull('STORAGE_FAILED', location, cause)

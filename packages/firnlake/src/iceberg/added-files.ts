@@ -1,0 +1,41 @@
+import {
+  dataFolder,
+  FirnlakeError,
+  metadataFolder,
+  type Operation,
+  type Storage,
+  TableDraft,
+  type TableMetadata,
+} from '@firnlake/format'
+import { fileNameOf, isWithin, markIn } from '@firnlake/format/internal'
+import { reachableFiles } from '@firnlake/planner/internal'
+
+/** The operation, unless it gives the table a folder that `addFiles` took files from. Clean-up would delete those as the table's own. */
+export function sparingAddedFiles(storage: Storage, operation: Operation): Operation {
+  const foldersOf = (metadata: TableMetadata): string[] => [
+    metadata.location,
+    dataFolder(metadata),
+    metadataFolder(metadata),
+  ]
+  const isInAny = (location: string, folders: readonly string[]): boolean =>
+    folders.some((folder) => isWithin(location, folder))
+  return {
+    async plan(table, attempt) {
+      const change = await operation.plan(table, attempt)
+      const { metadata } = await TableDraft.of(table, attempt.timestampMs).apply(change)
+      const gained = foldersOf(metadata).filter((folder) => !isInAny(folder, foldersOf(table.metadata)))
+      if (gained.length === 0) return change
+      const listed = await reachableFiles(storage, metadata, await table.history.snapshots())
+      const file = [...listed].find(
+        (path) =>
+          isInAny(path, gained) && !isInAny(path, foldersOf(table.metadata)) && !markIn(fileNameOf(path)),
+      )
+      if (file === undefined) return change
+      throw new FirnlakeError(
+        'INVALID_ARGUMENT',
+        `Table ${table.name} lists ${file}, which firnlake did not write, and its clean-up would delete that once the folder is the table's. Choose another folder.`,
+        { table: table.name, file },
+      )
+    },
+  }
+}
