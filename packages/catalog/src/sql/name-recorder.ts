@@ -38,7 +38,7 @@ export class NameRecorder {
   /** Runs a change that gives a table the name `to`, or drops it. */
   async naming(table: TableIdentity, to: TableKey | null, change: () => Promise<void>): Promise<void> {
     if (!this.#isAtHome(table.folder)) return change()
-    const { storage, runtime } = this.#context
+    const { database, storage, runtime } = this.#context
     const files = new StagedFiles(storage)
     const name = to && formatTableName(to)
     let pending: string
@@ -48,7 +48,11 @@ export class NameRecorder {
     } catch {
       // On a full disk a table must still be dropped.
       await files.discard()
-      await forgetName(storage, table)
+      await forgetName(storage, table).catch(async (error) => {
+        // If the whole warehouse is read-only, the catalog's error says so, and has the remedy.
+        await database.write(async () => undefined)
+        throw error
+      })
       return change()
     }
     await change().catch(async (error) => {
