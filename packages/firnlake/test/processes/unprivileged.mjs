@@ -21,6 +21,6 @@ process.send({
   iceberg: await ids(catalog, 'db.iceberg'),
   delta: await ids(catalog, 'db.delta'),
   query: (await catalog.sql('SELECT sum(id)::INT AS total FROM db.iceberg')).toArray(),
-  write: await refusal(catalog.dropTable('db.iceberg', { purge: true })),
+  write: await refusal(catalog.createNamespace('more')),
 })
 process.on('message', async () => process.send(await ids(catalog, 'db.iceberg')))
