@@ -7,8 +7,18 @@ export async function listHistory(
   table: TableState,
 ): Promise<(HistoryEntry & { readonly snapshotId: bigint })[]> {
   const ancestors = new Set((await currentAncestry(table)).map(({ snapshotId }) => snapshotId))
-  return (await table.history.snapshots())
-    .toSorted((a, b) => a.sequenceNumber - b.sequenceNumber || a.timestampMs - b.timestampMs)
+  const snapshots = await table.history.snapshots()
+  // Version 1 has no sequence numbers. If a wrong clock dated a parent after its child, the file's order is all there is.
+  const times = new Map<bigint | undefined, number>(
+    snapshots.map((each) => [each.snapshotId, each.timestampMs]),
+  )
+  const areTimesSound = snapshots.every(
+    ({ parentId, timestampMs }) => (times.get(parentId) ?? 0) <= timestampMs,
+  )
+  return snapshots
+    .toSorted(
+      (a, b) => a.sequenceNumber - b.sequenceNumber || (areTimesSound ? a.timestampMs - b.timestampMs : 0),
+    )
     .map(({ snapshotId, parentId, sequenceNumber, timestampMs, summary = {} }) => ({
       snapshotId,
       parentId: parentId ?? null,
