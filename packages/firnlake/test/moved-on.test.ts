@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { openSqliteCatalog } from '@firnlake/catalog'
 import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
@@ -165,4 +166,19 @@ test('old metadata files that have fallen off the log are no sign of another cat
   for (const path of versions.slice(5, 9)) rmSync(path)
   await table.removeOrphanFiles(everything())
   expect(await strays()).toEqual([])
+})
+
+test('versions from a clock that ran ahead are no sign of another catalog, though a later one kept its marker', async () => {
+  const properties = { 'write.metadata.previous-versions-max': '1' }
+  const { table, folder, clock } = await keptTable({ properties })
+  const { id } = await openSqliteCatalog(folder).then((core) => core.close().then(() => core))
+  await appendEach(table, [1])
+  clock.time += 3 * DAY
+  await appendEach(table, [2, 3])
+  clock.time -= 3 * DAY - 1000
+  await appendEach(table, [4])
+  writeFileSync(localPath(pointer(folder)).replace(/[^/]*$/, `.$&.${id}.pending`), '')
+  await appendEach(table, [5, 6])
+  clock.time += 30 * DAY
+  expect((await table.vacuum()).expiredSnapshots).toHaveLength(5)
 })

@@ -74,7 +74,8 @@ async function survey<Latest extends Version>(
   }
   const files = [...found].filter((location) => metadataVersion(fileNameOf(location)) !== undefined)
   const candidates = files.filter((location) => id === undefined || pendingIn.get(location) !== id)
-  const line = await lineOf(storage, latest, candidates)
+  // A writer that died just after its swap leaves a marker on a file of the line.
+  const line = await lineOf(storage, latest, files)
 
   const ancestors = files.filter((location) => line.has(fileNameOf(location)))
   const forks: Version[] = []
