@@ -24,6 +24,7 @@ export {
   type TableIdentity,
   writeNameRecord,
 } from './sql/name-records.js'
+export { DatabaseBusy } from './sql/database.js'
 export { parseMarker } from './sql/pending-markers.js'
 export { holdsTable, nameOfFolder, namespaceFolder } from './sql/table-folders.js'
 export { sqliteDriver } from './sqlite/driver.js'

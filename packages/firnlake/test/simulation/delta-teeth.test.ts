@@ -3,8 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest'
 import { undisturbed } from '../../../delta/src/commit/conflicts.js'
 import { retainedFiles, vacuumedBefore } from '../../../delta/src/commit/retention.js'
 import { writeCheckpoint } from '../../../delta/src/log/checkpoint-writer.js'
-import { Violation } from './checks/invariant.js'
-import { simulate } from './simulate.js'
+import { expectToBreak, runSeeds } from './expect-to-break.js'
 import { Disk } from './world/disk.js'
 
 vi.mock('../../../delta/src/commit/conflicts.js', { spy: true })
@@ -20,18 +19,6 @@ afterEach(() => {
   vi.restoreAllMocks()
 })
 
-async function runSeeds(first, count) {
-  for (let seed = first; seed < first + count; seed++) await simulate(seed, { format: 'delta' })
-}
-
-/** Stops at the first seed that fails, and where a safeguard keeps one promise, it must be that one. */
-async function expectToBreak(promise = /./, firstSeed = 1) {
-  const error = await runSeeds(firstSeed, 500).catch((error) => error)
-  expect(error).toBeInstanceOf(Violation)
-  expect(error.message).toMatch(promise)
-  expect(error.message).not.toContain('TypeError')
-}
-
 test.each([
   ['drafts', /\.tmp$/],
   ['published commits', /\.json$/],
@@ -41,19 +28,19 @@ test.each([
     const others = locations.filter((location) => !skipped.test(location))
     flush.call(this, others)
   })
-  await expectToBreak()
+  await expectToBreak('delta')
 })
 
 test('it fails if a commit can replace another', async () => {
   vi.spyOn(Disk.prototype, 'publish').mockImplementation(function (draft, location, options) {
     return publish.call(this, draft, location, { ...options, replace: true })
   })
-  await expectToBreak(/builds on the one before it/)
+  await expectToBreak('delta', /builds on the one before it/)
 })
 
 test('it fails without the check for conflicts', async () => {
   vi.mocked(undisturbed).mockReturnValue(async () => undefined)
-  await expectToBreak(/serial replay/)
+  await expectToBreak('delta', /serial replay/)
 })
 
 test('it fails if a checkpoint forgets the versions of idempotent writes', async () => {
@@ -61,22 +48,22 @@ test('it fails if a checkpoint forgets the versions of idempotent writes', async
     const txns = new Map([...state.txns].filter(([appId]) => appId !== 'loader'))
     return checkpoints.writeCheckpoint(log, { ...state, txns, files: () => state.files() })
   })
-  await expectToBreak(/checkpoint equals a full replay|idempotent write lands once/)
+  await expectToBreak('delta', /checkpoint equals a full replay|idempotent write lands once/)
 })
 
 test('it fails if a vacuum keeps only the files of the latest version', async () => {
   vi.mocked(retainedFiles).mockImplementation((log, latest) =>
     retention.retainedFiles(log, latest, { cutoffMs: Infinity, oldestKept: latest.version }),
   )
-  await expectToBreak(/a retained version needs/)
+  await expectToBreak('delta', /a retained version needs/)
 })
 
 test('it fails if a restore does not heed a vacuum that is under way', async () => {
   vi.mocked(vacuumedBefore).mockReturnValue(0)
   // Only one seed in some hundreds has that race, so the search starts near one.
-  await expectToBreak(/a retained version needs|needs a file that was deleted/, 330)
+  await expectToBreak('delta', /a retained version needs|needs a file that was deleted/, 330)
 })
 
 test('it passes with every safeguard back in place', async () => {
-  await expect(runSeeds(1, 2)).resolves.toBeUndefined()
+  await expect(runSeeds('delta', 2)).resolves.toBeUndefined()
 })

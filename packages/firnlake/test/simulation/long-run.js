@@ -1,5 +1,7 @@
-// npm run simulate -- [--format iceberg|delta] [--seeds 10000] [--kills 200] [--from 1]
+// npm run simulate -- [--format iceberg|delta] [--seeds 10000] [--from 1] [--kills 200] [--jobs <cores>]
 // With FIRNLAKE_SEED set, it replays that seed alone and prints every event.
+import { fork } from 'node:child_process'
+import { availableParallelism } from 'node:os'
 import { parseArgs } from 'node:util'
 import { FORMATS } from './formats.js'
 import { killRun } from './processes/kill-run.js'
@@ -7,6 +9,9 @@ import { simulate } from './simulate.js'
 import { Tally } from './tally.js'
 
 const KILLS_PER_WAREHOUSE = 20
+const SEEDS_PER_PROGRESS_LINE = 1000
+/** A seed makes tens of megabytes of garbage, which is cheapest to collect while it is young. */
+const WORKER_FLAGS = ['--min-semi-space-size=64', '--max-semi-space-size=64']
 
 const { values } = parseArgs({
   options: {
@@ -14,31 +19,73 @@ const { values } = parseArgs({
     seeds: { type: 'string', default: '10000' },
     kills: { type: 'string', default: '200' },
     from: { type: 'string', default: '1' },
+    jobs: { type: 'string', default: String(availableParallelism()) },
   },
 })
 
-function wholeNumber(name, text) {
-  if (/^\d+$/.test(text)) return Number(text)
-  console.error(`${name} takes a whole number, but got ${JSON.stringify(text)}.`)
+function wholeNumber(name, text, least = 0) {
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text)
+  console.error(`${name} takes a whole number from ${least} up, but got ${JSON.stringify(text)}.`)
   process.exit(2)
 }
 
-/** Goes on after a failure, so that one long run shows all there is to find. */
-async function runAll(title, from, count, run) {
+const secondsSince = (startMs) => Math.round((performance.now() - startMs) / 1000)
+
+function report(title, count, tally, startMs) {
+  if (tally.failed > 0) process.exitCode = 1
+  console.log(`${title}: ${tally.failed} of ${count} runs failed, in ${secondsSince(startMs)} s\n${tally}\n`)
+}
+
+/** Shares the seeds out among `jobs` processes. It goes on after a failure, so that one run shows all there is to find. */
+async function runSeeds(format, from, count, jobs) {
   const [tally, startMs] = [new Tally(), performance.now()]
-  const seconds = () => `${Math.round((performance.now() - startMs) / 1000)} s`
-  let failures = 0
-  for (let index = 0; index < count; index++) {
-    try {
-      tally.addRun(await run(from + index, index))
-    } catch (error) {
-      console.error(`${title}: seed ${from + index} failed. ${error.stack}\n`)
-      failures++
-      process.exitCode = 1
-    }
-    if (index % 1000 === 999) console.error(`${index + 1} done after ${seconds()}`)
+  let [sent, done] = [0, 0]
+
+  function record(result) {
+    for (const [what, [seed]] of result.failures)
+      if (!tally.failures.has(what)) console.error(`${format}: seed ${seed} failed: ${what}`)
+    tally.addTally(result)
+    if (++done % SEEDS_PER_PROGRESS_LINE > 0) return
+    console.error(`${format}: ${done} of ${count} done, ${tally.failed} failed, ${secondsSince(startMs)} s`)
   }
-  if (count > 0) console.log(`${title}: ${failures} of ${count} runs failed, in ${seconds()}\n${tally}\n`)
+
+  /** Ends when no seed is left, or when a seed takes the process down. */
+  function runWorker(resolve) {
+    const options = { execArgv: [...process.execArgv, ...WORKER_FLAGS], serialization: 'advanced' }
+    const worker = fork(new URL('long-run-worker.js', import.meta.url), options)
+    let seed
+    const sendNext = () => {
+      seed = sent < count ? from + sent++ : undefined
+      return seed === undefined ? worker.disconnect() : worker.send({ seed, format })
+    }
+    worker.on('message', record).on('message', sendNext)
+    worker.on('exit', () => {
+      if (seed !== undefined) record(new Tally().addFailure(seed, 'the process died'))
+      resolve()
+    })
+    sendNext()
+  }
+
+  await Promise.all(
+    Array.from({ length: jobs }, async () => {
+      while (sent < count) await new Promise(runWorker)
+    }),
+  )
+  report(`Simulation of ${format}, seeds ${from} to ${from + count - 1}`, count, tally, startMs)
+}
+
+async function runKills(format, from, kills) {
+  const [tally, startMs] = [new Tally(), performance.now()]
+  const count = Math.ceil(kills / KILLS_PER_WAREHOUSE)
+  for (let index = 0; index < count; index++) {
+    const share = Math.min(KILLS_PER_WAREHOUSE, kills - index * KILLS_PER_WAREHOUSE)
+    await killRun(from + index, share, format).then(
+      (run) => tally.addRun(run),
+      // The timing cannot be replayed, so this is all the evidence that there will be.
+      (error) => tally.addFailure(from + index, error.stack),
+    )
+  }
+  report(`${kills} kills on ${format}`, count, tally, startMs)
 }
 
 if (values.format !== undefined && !Object.hasOwn(FORMATS, values.format)) {
@@ -48,17 +95,16 @@ if (values.format !== undefined && !Object.hasOwn(FORMATS, values.format)) {
 
 const { FIRNLAKE_SEED } = process.env
 if (FIRNLAKE_SEED) {
-  await runAll('Replay', wholeNumber('FIRNLAKE_SEED', FIRNLAKE_SEED), 1, (seed) =>
-    simulate(seed, { format: values.format, trace: console.log }),
-  )
+  const seed = wholeNumber('FIRNLAKE_SEED', FIRNLAKE_SEED)
+  await simulate(seed, { format: values.format, trace: console.log })
+  console.log(`Seed ${seed} broke no promise.`)
 } else {
   const [seeds, kills, from] = ['seeds', 'kills', 'from'].map((name) =>
     wholeNumber(`--${name}`, values[name]),
   )
+  const jobs = wholeNumber('--jobs', values.jobs, 1)
   for (const format of values.format ? [values.format] : Object.keys(FORMATS)) {
-    await runAll(`Simulation of ${format}`, from, seeds, (seed) => simulate(seed, { format }))
-    await runAll(`${kills} kills on ${format}`, from, Math.ceil(kills / KILLS_PER_WAREHOUSE), (seed, index) =>
-      killRun(seed, Math.min(KILLS_PER_WAREHOUSE, kills - index * KILLS_PER_WAREHOUSE), format),
-    )
+    if (seeds > 0) await runSeeds(format, from, seeds, jobs)
+    if (kills > 0) await runKills(format, from, kills)
   }
 }

@@ -27,12 +27,14 @@ describe.each([
 
   if (FIRNLAKE_SEED) return
   test('between them the seeds meet every fault, every operation, and every fate of a commit', async () => {
-    const { faults, workload } = FORMATS[format]
+    const { faults, workload, epilogues } = FORMATS[format]
     const tally = new Tally()
     const wanted = [
       ...Object.keys(faults).map((name) => `fault: ${name}`),
       ...Object.keys(workload.perform).map((kind) => `done: ${kind}`),
       ...['cut off', 'unknown outcome'].flatMap((end) => [`${end}: landed`, `${end}: absent`]),
+      ...Object.keys(epilogues).map((name) => `epilogue: ${name}`),
+      ...['plot: rush', 'plot: weeks', 'with foreign files', 'with a second catalog'],
       ...events,
     ]
     const missing = () => wanted.filter((name) => !tally.counts.get(name))

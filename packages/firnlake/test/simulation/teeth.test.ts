@@ -7,8 +7,7 @@ import { writeWithReceipt } from '../../../catalog/src/sql/receipts.js'
 import { TablePointers } from '../../../catalog/src/sql/table-pointers.js'
 import { requireUndisturbed } from '../../../planner/src/conflicts.js'
 import { unneeded } from '../../src/maintenance/clean-up.js'
-import { Violation } from './checks/invariant.js'
-import { simulate } from './simulate.js'
+import { expectToBreak, runSeeds } from './expect-to-break.js'
 import { Disk } from './world/disk.js'
 
 vi.mock('../../../catalog/src/sql/receipts.js', { spy: true })
@@ -23,21 +22,9 @@ afterEach(() => {
   vi.restoreAllMocks()
 })
 
-/** Stops at the first seed that fails, which is seldom past the 30th. */
-async function runSeeds(count = 300) {
-  for (let seed = 1; seed <= count; seed++) await simulate(seed)
-}
-
-/** A mock that is itself broken makes a call fail with a `TypeError`, which must not pass for a catch. */
-async function expectToBeCaught() {
-  const error = await runSeeds().catch((error) => error)
-  expect(error).toBeInstanceOf(Violation)
-  expect(error.message).not.toContain('TypeError')
-}
-
 test('it fails if nothing is flushed', async () => {
   vi.spyOn(StagedFiles, 'flush').mockResolvedValue(undefined)
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test.each([
@@ -52,12 +39,12 @@ test.each([
     const others = locations.filter((location) => !skipped.test(location))
     flush.call(this, others)
   })
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test('it fails without the check for conflicts', async () => {
   vi.mocked(requireUndisturbed).mockReturnValue({ plan: async () => NO_CHANGE })
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test.each([
@@ -67,7 +54,7 @@ test.each([
   vi.mocked(requireUndisturbed).mockImplementation((storage, read, branch, dependency) =>
     conflicts.requireUndisturbed(storage, read, branch, { ...dependency, ...blindSpot }),
   )
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test('it fails if the swap does not compare', async () => {
@@ -75,7 +62,7 @@ test('it fails if the swap does not compare', async () => {
   vi.spyOn(TablePointers.prototype, 'swap').mockImplementation(async function (sql, key, _from, to) {
     return swap.call(this, sql, key, await this.location(sql, key), to)
   })
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test('it fails if an error from the commit is believed without looking for its receipt', async () => {
@@ -83,7 +70,7 @@ test('it fails if an error from the commit is believed without looking for its r
     kind: 'committed',
     result: await database.write(work, options),
   }))
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test.each([
@@ -94,14 +81,14 @@ test.each([
     const outcome = await receipts.writeWithReceipt(...values)
     return outcome.kind === 'unknown' ? { ...outcome, kind, result: [] } : outcome
   })
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test('it fails if clean-up does not ask which files are needed', async () => {
   vi.mocked(unneeded).mockImplementation((candidates) => [...candidates])
-  await expectToBeCaught()
+  await expectToBreak('iceberg')
 })
 
 test('it passes with every safeguard back in place', async () => {
-  await expect(runSeeds(5)).resolves.toBeUndefined()
+  await expect(runSeeds('iceberg', 5)).resolves.toBeUndefined()
 })

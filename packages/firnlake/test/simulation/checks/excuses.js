@@ -1,6 +1,19 @@
 import { TABLES } from '../workload/tables.js'
 import { INJECTED } from '../world/faults.js'
 
+const READS = ['scan', 'view', 'travel', 'travelInTime', 'history', 'verify']
+
+/** The excuses that are the same on both formats. */
+export function hasCommonExcuse({ id, kind, table, version, metForce, error }, operations) {
+  if (error.code === 'TXN_OUT_OF_ORDER') {
+    // Landing would have an earlier batch of the same process, which failed, count as written.
+    const isSibling = (other) => other.id.split('.')[0] === id.split('.')[0] && other.table === table
+    return operations.some((other) => isSibling(other) && other.error && other.version < version)
+  }
+  // A forced vacuum may take the files of any commit that is being prepared, which then has to fail.
+  return metForce && !READS.includes(kind) && ['COMMIT_CONFLICT', 'FILE_NOT_FOUND'].includes(error.code)
+}
+
 /** Whether an operation had a right to its error, given the moments that it lived through. */
 export function isExcused(op, during) {
   const { code, message } = op.error

@@ -1,5 +1,7 @@
 import { invariant } from './invariant.js'
 
+const DEFAULT_RETENTION_MS = 5 * 86_400_000
+
 /** What the checks need of a metadata file, read without the product's parser. Ids are text. */
 export function readVersion(bytes, table) {
   invariant(bytes, 'the catalog points at a metadata file that exists', { table })
@@ -18,10 +20,13 @@ export function readVersion(bytes, table) {
     operationId: snapshot.summary['operation-id'],
   }))
   return {
+    formatVersion: json['format-version'],
     head: main?.['snapshot-id'],
     tags: new Map(Object.entries(tags).map(([name, ref]) => [name, ref['snapshot-id']])),
     snapshots: new Map(snapshots.map((snapshot) => [snapshot.id, snapshot])),
     updatedMs: json['last-updated-ms'],
+    retentionMs: Number(json.properties['history.expire.max-snapshot-age-ms'] ?? DEFAULT_RETENTION_MS),
+    metadataLog: (json['metadata-log'] ?? []).map((entry) => entry['metadata-file']),
     logStartMs: json['snapshot-log']?.[0]?.['timestamp-ms'] ?? Infinity,
   }
 }

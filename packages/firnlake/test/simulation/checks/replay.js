@@ -2,6 +2,9 @@ import { spell, TABLES } from '../workload/tables.js'
 import { invariant } from './invariant.js'
 import { readVersion } from './metadata.js'
 import { applyWrite, EMPTY } from './model.js'
+import { checkLoss } from './undo.js'
+
+const EXPIRING = ['expire', 'expireByDefault', 'maintainByDefault', 'vacuumByDefault', 'vacuumByForce']
 
 const perTable = (make) => Object.fromEntries(TABLES.map((table) => [table, make(table)]))
 
@@ -17,10 +20,12 @@ export class Replay {
   /** By an operation's id, the `moment` when it landed and the `snapshotIds` that it made. */
   landings = new Map()
   #operations
+  /** By a snapshot's id, the stamp of the last swap that it was the head before, or during. */
+  #left = new Map()
 
   constructor(swaps, operations) {
     this.#operations = new Map(operations.map((operation) => [operation.id, operation]))
-    for (const [index, { files, isAdvisory }] of swaps.entries()) {
+    for (const [index, { files, isAdvisory, stamp }] of swaps.entries()) {
       invariant(!isAdvisory, 'the catalog flushes every swap', { swap: index })
       const before = this.moments.at(-1)?.versions
       const versions = perTable((table) =>
@@ -28,7 +33,7 @@ export class Replay {
           ? before[table]
           : readVersion(files[table], table),
       )
-      if (before) this.#step(before, versions)
+      if (before) this.#step(before, versions, stamp)
       this.moments.push({ versions, contents: perTable((table) => this.contents.get(versions[table].head)) })
     }
   }
@@ -37,23 +42,25 @@ export class Replay {
     return { commits: this.moments.length - 1, snapshots: this.contents.size - 1 }
   }
 
-  #step(before, after) {
+  #step(before, after, stamp) {
     const heads = perTable((table) => before[table].head)
     const added = TABLES.flatMap((table) =>
       [...after[table].snapshots.values()]
         .filter(({ id }) => !before[table].snapshots.has(id))
         .map((snapshot) => ({ ...snapshot, table })),
     )
+    for (const id of [...Object.values(heads), ...added.map(({ id }) => id)]) this.#left.set(id, stamp)
     for (const operationId of new Set(added.map((snapshot) => snapshot.operationId))) {
       const snapshots = added.filter((snapshot) => snapshot.operationId === operationId)
       this.#addSnapshots(this.#operations.get(operationId), snapshots, heads)
     }
     for (const table of TABLES) {
       const [was, is] = [before[table], after[table]]
-      invariant(is.updatedMs >= was.updatedMs, "a table's time never runs backwards", { table })
+      const isInOrder = is.updatedMs >= was.updatedMs || stamp?.followsWrongClock
+      invariant(isInOrder, "a table's time runs backwards only to mend a wrong clock's", { table })
       if (is.head !== heads[table]) this.#moveHead(table, is.head)
       this.#checkTags(was, is)
-      this.#checkExpiry(table, was, is)
+      this.#checkExpiry(table, was, is, stamp)
     }
   }
 
@@ -95,17 +102,16 @@ export class Replay {
     }
   }
 
-  #checkExpiry(table, was, is) {
+  #checkExpiry(table, was, is, stamp) {
     for (const id of [is.head, ...is.tags.values()])
       invariant(!id || is.snapshots.has(id), 'expiry keeps the snapshot of every ref', { table, id })
     for (const snapshot of was.snapshots.values()) {
       if (is.snapshots.has(snapshot.id)) continue
-      const isDue = ({ olderThan = Infinity }) => snapshot.timestampMs < olderThan
-      invariant(
-        this.#running(table, ['expire', 'maintain']).some(isDue),
-        'only old snapshots expire',
-        snapshot,
-      )
+      // One that bears a time from the future is judged by `checkLoss` alone.
+      const madeMs = snapshot.timestampMs > is.updatedMs ? 0 : snapshot.timestampMs
+      const isDue = ({ olderThan = Infinity }) => madeMs < olderThan
+      invariant(this.#running(table, EXPIRING).some(isDue), 'only old snapshots expire', snapshot)
+      checkLoss(snapshot, this.#left.get(snapshot.id), stamp, was.retentionMs)
     }
   }
 

@@ -58,8 +58,17 @@ export function columnsOf({ metaData }) {
   return JSON.parse(metaData.schemaString).fields.map(({ name }) => name)
 }
 
+/** How long the table is set to keep removed files and its log. */
+export function retentionOf({ metaData: { configuration } }) {
+  const msOf = (key, defaultDays) => Number.parseInt(configuration[key] ?? defaultDays * 86_400_000, 10)
+  return {
+    filesMs: msOf('delta.deletedFileRetentionDuration', 7),
+    logMs: msOf('delta.logRetentionDuration', 30),
+  }
+}
+
 /** Compares a checkpoint's file with the replay of every commit up to it. Only old tombstones may be left out. */
-export async function checkCheckpoint({ path, bytes, modifiedMs }, replayed, retentionMs) {
+export async function checkCheckpoint({ path, bytes, modifiedMs, stamp }, replayed) {
   const storage = {
     stat: async () => ({ size: bytes.length }),
     read: async (_path, { offset = 0, length = Infinity } = {}) =>
@@ -69,7 +78,10 @@ export async function checkCheckpoint({ path, bytes, modifiedMs }, replayed, ret
   for await (const records of readRecords(storage, path, ['add', 'remove', 'txn', 'metaData', 'protocol']))
     actions.push(...records)
   const stored = applyActions(undefined, actions)
-  const isDue = ({ deletionTimestamp }) => deletionTimestamp < modifiedMs - retentionMs + CLOCK_MARGIN_MS
+  const cutoffMs = stamp?.followsWrongClock
+    ? Infinity
+    : modifiedMs - retentionOf(replayed).filesMs + CLOCK_MARGIN_MS
+  const isDue = ({ deletionTimestamp }) => deletionTimestamp < cutoffMs
   const kept = [...replayed.tombstones].filter(
     ([key, remove]) => stored.tombstones.has(key) || !isDue(remove),
   )

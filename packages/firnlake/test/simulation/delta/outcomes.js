@@ -1,5 +1,6 @@
 // What each caller was told, against what the replay says happened between its `start` and its `end`.
 import { isDeepStrictEqual } from 'node:util'
+import { hasCommonExcuse } from '../checks/excuses.js'
 import { invariant } from '../checks/invariant.js'
 import { isIn } from '../checks/model.js'
 import { spell } from '../workload/tables.js'
@@ -12,18 +13,24 @@ const rowsAt = (version) => version && spell(version.contents.rows)
 const ANSWERS = {
   scan: (op, { versions }) => spell(versions.at(-1).contents.rows.filter(isIn(op.range))),
   travel: (op, { versions }) => rowsAt(versions[op.snapshotId]),
-  travelInTime: (op, { versions }) => rowsAt(versions.findLast(({ timestampMs }) => timestampMs <= op.asOf)),
+  travelInTime(op, { versions }) {
+    // Near a wrong clock's commit the product has to guess. `checkQuietMoments` holds it to what is beyond doubt.
+    const isMeant = (version) =>
+      op.followsWrongClock ? rowsAt(version) === op.result : version.timestampMs <= op.asOf
+    return rowsAt(versions.findLast(isMeant))
+  },
   history(op, { versions }, last) {
     // A commit that is being cleaned away may be listed or not.
-    const listed = new Set(op.result.map(({ snapshotId }) => snapshotId))
+    const listed = new Map(op.result.map((entry) => [entry.snapshotId, entry]))
     return versions
       .map(({ timestampMs }, version) => ({ snapshotId: String(version), timestampMs }))
+      .map((entry) => (op.followsWrongClock && listed.get(entry.snapshotId)) || entry)
       .filter(({ snapshotId }, version) => version >= last.oldest || listed.has(snapshotId))
   },
   verify: (op) => op.result.filter((problem) => problem.includes(INJECTED)),
 }
 
-export function checkOutcome(op, replay) {
+export function checkOutcome(op, replay, operations) {
   // Its process died. The replay has shown that it landed whole and once, or not at all.
   if (op.end === undefined) return
   const landing = replay.landings.get(op.id)
@@ -31,7 +38,11 @@ export function checkOutcome(op, replay) {
 
   if (op.error) {
     invariant(!landing || op.error.code === 'COMMIT_STATE_UNKNOWN', 'a commit that failed is absent', op)
-    invariant(isExcused(op, during), 'a call fails only for a good reason', op)
+    invariant(
+      hasCommonExcuse(op, operations) || isExcused(op, during),
+      'a call fails only for a good reason',
+      op,
+    )
   } else if (op.kind in ANSWERS) {
     const answers = during.map((moment) => ANSWERS[op.kind](op, moment, during.at(-1)))
     const isRight = answers.some((answer) => isDeepStrictEqual(answer, op.result))
@@ -58,9 +69,8 @@ function isExcused(op, during) {
   const { code, message } = op.error
   const { versions, oldest, oldestKept } = during.at(-1)
   const latestAtStart = during[0].versions.length - 1
-  const aimedAt = op.asOf
-    ? versions.findLastIndex(({ timestampMs }) => timestampMs <= op.asOf)
-    : op.snapshotId
+  const isByThen = ({ timestampMs }) => timestampMs <= op.asOf && !op.followsWrongClock
+  const aimedAt = op.asOf ? versions.findLastIndex(isByThen) : op.snapshotId
   const read = Math.min(Number(aimedAt ?? Infinity), latestAtStart)
   switch (code) {
     case 'STORAGE_FAILED':

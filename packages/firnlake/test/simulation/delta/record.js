@@ -7,11 +7,13 @@ const IN_TABLE = /\/db\/(\w+)-\w+\/(.*)$/
 const perTable = (make) => Object.fromEntries(TABLES.map((table) => [table, make(table)]))
 
 /** The record of a simulated disk. Paths are within the table's folder. */
-export function watchDisk(disk) {
+export function watchDisk(world) {
   const changes = perTable(() => [])
-  disk.onChange = (change) => {
+  world.disk.onChange = (change) => {
     const [, table, path] = IN_TABLE.exec(change.path)
-    if (!/^_delta_log\/\D/.test(path)) changes[table].push({ ...change, path })
+    // A power cut is nobody's doing.
+    const stamp = world.stamp(change.kind === 'lost' ? undefined : world.caller)
+    if (!/^_delta_log\/\D/.test(path)) changes[table]?.push({ ...change, path, stamp })
   }
   return {
     moment: (table) => changes[table].length - 1,

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { invariant } from '../checks/invariant.js'
 import { applyWrite, EMPTY } from '../checks/model.js'
-import { applyActions, columnsOf, filesOf, readActions } from './log.js'
+import { checkLoss } from '../checks/undo.js'
+import { applyActions, columnsOf, filesOf, readActions, retentionOf } from './log.js'
 import { columnOf } from './workload.js'
 
 const LOG_FILE = /^_delta_log\/(\d{20})\.(json|checkpoint\.parquet)$/
@@ -20,8 +21,7 @@ export function contentsAfter(op, versions) {
     case 'setProperty':
       return before
     case 'restore':
-      // It does not take back the versions of idempotent writes.
-      return { ...versions[op.snapshotId].contents, version: before.version }
+      return versions[op.snapshotId].contents
     default:
       return written(op)
   }
@@ -58,7 +58,20 @@ export class TableReplay {
       else this.#deleteFile(change.path)
       const [versions, oldest] = [this.#versions, this.#checkLog(change)]
       this.moments.push({ versions, oldest, oldestKept: versions.at(-1).oldestKept })
+      this.#checkLosses(change)
     }
+  }
+
+  /** A version can be restored while it has both its log and its files. The newest of those lost is the test. */
+  #checkLosses({ stamp }) {
+    const firstWhole = ({ oldest, oldestKept }) => Math.max(oldest, oldestKept)
+    const [was, is] = this.moments.slice(-2).map(firstWhole)
+    if (!(is > was)) return
+    const { filesMs, logMs } = retentionOf(this.#versions[is].state)
+    // A commit cleans the log, and cannot always tell that its clock is days ahead. With the defaults it has to.
+    const aheadCommits = this.#versions.filter((version) => version.stamp?.isAhead).length
+    if (stamp?.isAhead && (aheadCommits > 1 || logMs <= filesMs)) return
+    checkLoss({ version: is - 1 }, this.#versions[is].stamp, stamp, Math.min(filesMs, logMs))
   }
 
   #changeLog(change, version, sort) {
@@ -99,7 +112,10 @@ export class TableReplay {
     const info = actions.find((action) => action.commitInfo).commitInfo
     const state = applyActions(before?.state, actions)
     const timestampMs = info.inCommitTimestamp ?? change.modifiedMs
-    invariant(!before || timestampMs > before.timestampMs, "a table's time never runs backwards", { version })
+    // The protocol has in-commit timestamps ascend whatever the clocks do.
+    const mayMend = change.stamp?.followsWrongClock && info.inCommitTimestamp === undefined
+    const isInOrder = !before || timestampMs > before.timestampMs || mayMend
+    invariant(isInOrder, "a table's time runs backwards only to mend a wrong clock's", { version })
     const lacking = filesOf(state).find((path) => this.#deleted.has(path))
     invariant(!lacking, 'no commit needs a file that was deleted', { version, info, lacking })
 
@@ -117,8 +133,11 @@ export class TableReplay {
       this.landings.set(op.id, { moment: this.moments.length, version })
     }
     const oldestKept = state.txns.get('firnlake.vacuum') ?? 0
-    if (oldestKept > (before?.oldestKept ?? 0)) this.#checkRetention(oldestKept)
-    this.#versions = [...this.#versions, { op, state, contents, timestampMs, oldestKept }]
+    if (oldestKept > (before?.oldestKept ?? 0)) this.#checkRetention(oldestKept, change.stamp)
+    this.#versions = [
+      ...this.#versions,
+      { op, state, contents, timestampMs, oldestKept, stamp: change.stamp },
+    ]
     if (before) this.counts.commits++
   }
 
@@ -139,10 +158,12 @@ export class TableReplay {
     return op
   }
 
-  #checkRetention(oldestKept) {
+  #checkRetention(oldestKept, stamp) {
     const versions = this.#versions
-    const isDue = ({ olderThan, retainLast }) =>
-      versions[oldestKept].timestampMs <= olderThan && oldestKept <= versions.length - retainLast
+    // Where the log's times are in doubt, `checkLoss` alone judges the age.
+    const madeMs = stamp?.followsWrongClock ? 0 : versions[oldestKept].timestampMs
+    const isDue = ({ kind, olderThan = Infinity, retainLast = 1 }) =>
+      /^(vacuum|maintain)/.test(kind) && madeMs <= olderThan && oldestKept <= versions.length - retainLast
     const isExpired = oldestKept <= this.moments.at(-1).oldest
     invariant(isExpired || this.#running().some(isDue), 'only old versions are vacuumed', { oldestKept })
   }

@@ -1,10 +1,10 @@
 // The shared workload, with Delta Lake's own operations in the place of Iceberg's.
 import { drawArguments } from '../workload/draw.js'
 import { landing, nothing, PERFORM, signed, transfer } from '../workload/perform.js'
-import { rowsOf, TABLES } from '../workload/tables.js'
+import { onlySet, rowsOf, TABLES } from '../workload/tables.js'
 
-/** How long each table keeps removed files. Forcing a vacuum instead would give up the margin for running writes. */
-export const FILE_RETENTION_MS = { x: 0, y: 3 * 86_400_000 }
+/** How long each table keeps removed files in a rush. Unlike force, a short time keeps the margin for running writes. */
+const FILE_RETENTION_MS = { x: 0, y: 3 * 86_400_000 }
 
 const SWITCHES = ['delta.enableDeletionVectors', 'delta.enableInCommitTimestamps']
 
@@ -15,14 +15,14 @@ export async function createDeltaTables(catalog, random, properties = {}) {
       format: 'delta',
       schema: { key: 'int not null', value: 'int' },
       partitionBy: random.pick([[], [], [], ['key']]),
-      properties: {
+      properties: onlySet({
         ...Object.fromEntries(SWITCHES.map((key) => [key, String(random.chance(0.5))])),
         'delta.columnMapping.mode': random.pick(['none', 'none', 'name']),
         'delta.checkpointInterval': random.pick(['2', '3', '5']),
-        'delta.logRetentionDuration': random.pick(['0 seconds', '20 milliseconds', '2 days']),
+        'delta.logRetentionDuration': `${random.pick([0, 20, 2 * 86_400_000])} milliseconds`,
         'delta.deletedFileRetentionDuration': `${FILE_RETENTION_MS[name]} milliseconds`,
         ...properties,
-      },
+      }),
     })
   }
 }
@@ -40,8 +40,11 @@ export const DELTA_WORKLOAD = {
     writer: { append: 1, appendOnce: 1, delete: 2, update: 2, upsert: 2, overwrite: 1, transfer: 3 },
     reader: { scan: 3, travel: 2, travelInTime: 2, verify: 1 },
     maintainer: { optimize: 3, vacuum: 6, maintain: 1 },
+    forcer: { vacuumByForce: 1 },
     janitor: { vacuum: 1, maintain: 1 },
+    caretaker: { maintainByDefault: 1, vacuumByDefault: 1 },
     curator: { restore: 6, addColumn: 1, setProperty: 1 },
+    undoer: { restore: 1 },
   },
   aimed: ['travel', 'travelInTime', 'restore'],
 
@@ -69,6 +72,9 @@ export const DELTA_WORKLOAD = {
   perform: {
     ...{ append, appendOnce, update, upsert, overwrite, scan, travelInTime, history, verify, optimize },
     delete: PERFORM.delete,
+    maintainByDefault: PERFORM.maintainByDefault,
+    vacuumByDefault: PERFORM.vacuumByDefault,
+    vacuumByForce: PERFORM.vacuumByForce,
     appendWider(table, op) {
       const rows = op.rows.map((row) => ({ ...row, [columnOf(op)]: 'new' }))
       return table.append(rows, { ...signed(op), mergeSchema: true }).then(landing)

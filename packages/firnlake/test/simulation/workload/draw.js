@@ -3,14 +3,17 @@ import { LAST_KEY, TABLES } from './tables.js'
 
 const HOUR_MS = 3_600_000
 
-/** How often each role does each kind of operation. A run has one curator, so a rollback is known to be its. */
+/** How often each role does each kind of operation. A run has one curator or undoer, so a rollback is known to be its. */
 export const ROLES = {
   appender: { append: 3, appendOnce: 1 },
   writer: { append: 1, appendOnce: 1, delete: 2, update: 2, upsert: 2, overwrite: 1, transfer: 3 },
   reader: { scan: 3, view: 3, travel: 2, travelInTime: 2, verify: 1 },
-  maintainer: { optimize: 4, rewriteManifests: 1, expire: 5, maintain: 1 },
-  janitor: { removeOrphans: 1, maintain: 1 },
+  maintainer: { optimize: 4, rewriteManifests: 1, expire: 5, maintainByDefault: 1 },
+  forcer: { vacuumByForce: 1 },
+  janitor: { removeOrphans: 1, maintainByDefault: 1 },
+  caretaker: { maintainByDefault: 2, vacuumByDefault: 1, expireByDefault: 1 },
   curator: { tag: 2, rollback: 2, setCurrent: 1, expire: 1 },
+  undoer: { rollback: 3, setCurrent: 2, tag: 1 },
 }
 
 /** The kinds that are aimed at a snapshot, and so follow a look at the history. */
@@ -42,7 +45,13 @@ export function drawArguments(kind, { random, table, snapshot, nowMs, round }) {
     case 'optimize':
       return { sortBy: random.pick([undefined, undefined, ['value']]) }
     case 'expire':
-      return { olderThan: nowMs + random.pick([HOUR_MS, 0, -20]), retainLast: random.between(1, 2) }
+      return {
+        olderThan: nowMs + random.pick([HOUR_MS, 0, -20]),
+        retainLast: random.between(1, 2),
+        force: true,
+      }
+    case 'vacuumByForce':
+      return { olderThan: nowMs + random.pick([0, 0, HOUR_MS]), retainLast: 1, force: true }
     case 'removeOrphans':
       // Longer than any write and any jump of the clock, as it has to be.
       return { olderThan: nowMs - 30 * HOUR_MS }

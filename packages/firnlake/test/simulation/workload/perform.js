@@ -56,7 +56,11 @@ export const PERFORM = {
     table.expireSnapshots({ olderThan: new Date(olderThan), retainLast, force: true }).then(nothing),
   removeOrphans: (table, { olderThan }) =>
     table.removeOrphanFiles({ olderThan: new Date(olderThan) }).then(nothing),
-  maintain: (table) => table.maintain().then(nothing),
+  maintainByDefault: (table) => table.maintain().then(nothing),
+  vacuumByDefault: (table) => table.vacuum().then(nothing),
+  expireByDefault: (table) => table.expireSnapshots().then(nothing),
+  vacuumByForce: (table, { olderThan }) =>
+    table.vacuum({ olderThan: new Date(olderThan), force: true }).then(nothing),
 
   tag: (table, { id, snapshotId }) => table.createTag(id, { snapshotId }),
   rollback: (table, { snapshotId }) => table.rollbackToSnapshot(snapshotId).then(landing),

@@ -10,7 +10,7 @@ export async function createTables(catalog, random, properties = {}) {
     await catalog.createTable(`db.${name}`, {
       schema: { key: 'int not null', value: 'int' },
       partitionBy: random.pick([[], [], ['truncate(3, key)']]),
-      properties: {
+      properties: onlySet({
         'format-version': random.weighted({ 1: 1, 2: 4, 3: 4 }),
         'write.delete.mode': mode(),
         'write.update.mode': mode(),
@@ -19,9 +19,14 @@ export async function createTables(catalog, random, properties = {}) {
         'commit.manifest.min-count-to-merge': random.pick(['2', '100']),
         'write.metadata.previous-versions-max': random.pick(['1', '100']),
         ...properties,
-      },
+      }),
     })
   }
+}
+
+/** A property that is `undefined` is left at its default. */
+export function onlySet(properties) {
+  return Object.fromEntries(Object.entries(properties).filter(([, value]) => value !== undefined))
 }
 
 /** The rows of a scan, in a form that can be compared. */

@@ -1,4 +1,5 @@
 import { FirnlakeError } from '@firnlake/format'
+import { DAY_MS } from './world.js'
 
 const MAX_SKEW_MS = 2 * 3_600_000
 
@@ -59,6 +60,15 @@ export const FAULTS = {
   'clock back': {
     at: anywhere(0.001),
     strike: (world) => world.setSkew(world.random.between(-MAX_SKEW_MS, world.skewMs)),
+  },
+  'clock far ahead': {
+    at: { 'before commit': 0.15 },
+    strike(world, process) {
+      process.aheadMs = world.random.pick([3, 60, 3650]) * DAY_MS
+      process.datesFiles = world.random.chance(0.5)
+      world.clockJumps++
+      world.hasClockErred = true
+    },
   },
 }
 

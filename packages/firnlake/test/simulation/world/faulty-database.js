@@ -1,8 +1,8 @@
 import { canonicalLocation } from '@firnlake/format/internal'
 import { injected } from './faults.js'
 
-/** A process's connection to the real SQLite catalog. It also tells the world of each swap that lands. */
-export function faultyDatabase(process, database) {
+/** A process's connection to a catalog file. It also tells the world of each swap that lands. */
+export function faultyDatabase(process, file) {
   const { world } = process
 
   const call = (label, work) =>
@@ -14,22 +14,24 @@ export function faultyDatabase(process, database) {
 
   async function write(work, options) {
     let swap
-    const result = await database.write(async (sql) => {
-      let movesPointer = false
-      const run = (text, ...values) => {
-        movesPointer ||= /^(UPDATE|INSERT INTO) iceberg_tables/.test(text)
-        return sql.run(text, ...values)
-      }
-      const value = await work({ ...sql, run })
-      // Pausing with the write lock held makes the others find the catalog busy.
-      if (world.random.chance(0.1)) await process.pause()
-      swap = movesPointer ? { files: await currentFiles(sql), isAdvisory: options?.advisory } : undefined
-      if (swap) process.reach('before swap')
-      process.requireAlive()
-      return value
-    }, options)
+    const result = await file.write(
+      process,
+      async (sql) => {
+        let movesPointer = false
+        const run = (text, ...values) => {
+          movesPointer ||= /^(UPDATE|INSERT INTO) iceberg_tables/.test(text)
+          return sql.run(text, ...values)
+        }
+        const value = await work({ ...sql, run })
+        swap = movesPointer ? { files: await currentFiles(sql), isAdvisory: options?.advisory } : undefined
+        if (swap) process.reach('before swap')
+        process.requireAlive()
+        return value
+      },
+      options,
+    )
     if (!swap) return result
-    world.note(process.name, `SWAP ${world.swaps.push(swap) - 1}`)
+    world.note(process.name, `SWAP ${world.swaps.push({ ...swap, stamp: world.stamp(process) }) - 1}`)
     process.reach('after swap')
     return result
   }
@@ -42,8 +44,7 @@ export function faultyDatabase(process, database) {
   }
 
   return {
-    read: (work) => call('read catalog', () => database.read(work)),
+    read: (work) => call('read catalog', () => file.read(work)),
     write: (work, options) => call('write catalog', () => write(work, options)),
-    close: () => database.close(),
   }
 }

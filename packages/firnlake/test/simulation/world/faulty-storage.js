@@ -1,3 +1,4 @@
+import { canonicalLocation } from '@firnlake/format/internal'
 import { injected } from './faults.js'
 
 /** A process's `Storage`, on the world's disk. */
@@ -6,11 +7,16 @@ export function faultyStorage(process) {
   const { disk } = world
   const call = (method, target, work) =>
     process.call('storage', `${method} ${target}`, () => {
+      world.caller = process
       if (process.refusedStorageCalls === 0) return work()
       process.refusedStorageCalls--
       throw injected('STORAGE_FAILED', 'the disk is still away')
     })
   const plain = (method) => (target, range) => call(method, target, () => disk[method](target, range))
+  const seeing = (method) => (location, range) => {
+    process.seenFiles.add(canonicalLocation(location))
+    return plain(method)(location, range)
+  }
 
   function append(location, chunks) {
     const bytes = Buffer.concat(chunks)
@@ -54,7 +60,10 @@ export function faultyStorage(process) {
   }
 
   return {
-    ...Object.fromEntries(['read', 'stat', 'list', 'walk'].map((method) => [method, plain(method)])),
+    read: seeing('read'),
+    stat: seeing('stat'),
+    list: plain('list'),
+    walk: plain('walk'),
     create,
     write: (location, chunks) => create(location).append(chunks),
     flush: (locations) => call('flush', locations, () => flush(locations)),

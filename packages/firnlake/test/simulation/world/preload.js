@@ -1,11 +1,16 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { openSqliteCatalog } from '@firnlake/catalog'
+import { sqliteDriver } from '@firnlake/catalog/internal'
 import { openCatalog } from '@firnlake/firnlake'
 
 let loading
 
-/** Has the product load the libraries that it imports on first use, since that takes real time. */
+/**
+ * Has the product load the libraries that it imports on first use, since that takes real time. Gives what a
+ * simulated catalog is made of, which the packages do not export: two classes, and the SQL that makes its tables.
+ */
 export function preload() {
   loading ??= useEveryLibrary()
   return loading
@@ -20,7 +25,15 @@ async function useEveryLibrary() {
   await table.delete('id = 1')
   await table.scan().toArray()
   await catalog.close()
+  const core = await openSqliteCatalog(folder)
+  await core.close()
+  const file = new (sqliteDriver())(join(folder, 'catalog.db'))
+  const layout = file
+    .prepare("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
+    .pluck()
+    .all()
+    .join(';')
+  file.close()
   rmSync(folder, { recursive: true })
-  // The package exports only its type, and `openCatalog` takes no storage or clock.
-  return { Catalog: catalog.constructor }
+  return { Catalog: catalog.constructor, SqlCatalog: core.constructor, layout }
 }

@@ -1,13 +1,10 @@
-import { openSqliteCatalog } from '@firnlake/catalog'
+import { WAREHOUSE } from './catalog-file.js'
 import { faultyDatabase } from './faulty-database.js'
 import { faultyStorage } from './faulty-storage.js'
 import { preload } from './preload.js'
 
-/** The same in every run, since paths end up in files and change how well they compress. */
-const WAREHOUSE = '/simulated'
-
 /**
- * A process with a catalog connection of its own. Once it is killed its code still unwinds, but every
+ * A process with a catalog handle of its own. Once it is killed its code still unwinds, but every
  * call that it makes is refused, so it cleans nothing up.
  */
 export class SimulatedProcess {
@@ -19,7 +16,13 @@ export class SimulatedProcess {
   refusedStorageCalls = 0
   /** Whether the publish under way is sent twice, and so finds its own file in the way. */
   isRequestRepeated = false
-  #database
+  /** How far its clock is ahead of the machine's, and whether that clock also dates the files that it writes. */
+  aheadMs = 0
+  datesFiles = false
+  /** The last that it began. */
+  operation
+  /** The paths that it has read or measured. */
+  seenFiles = new Set()
   #announceDeath
   death = new Promise((resolve) => {
     this.#announceDeath = resolve
@@ -30,22 +33,25 @@ export class SimulatedProcess {
     world.processes.add(this)
   }
 
-  async openCatalog() {
+  now() {
+    return this.world.now() + this.aheadMs
+  }
+
+  async openCatalog(file = this.world.catalogFiles[0]) {
     const { world } = this
-    const { Catalog } = await preload()
-    const core = await openSqliteCatalog(world.folder, {
+    const { Catalog, SqlCatalog } = await preload()
+    const core = new SqlCatalog({
+      database: faultyDatabase(this, file),
+      location: file.location,
+      files: [file.location],
+      hasTypeColumn: true,
+      name: 'default',
       warehouse: WAREHOUSE,
-      // No power cut reaches the real catalog file, so flushing it would only cost time.
-      durable: false,
       storage: faultyStorage(this),
       runtime: {
-        now: () => world.now(),
+        now: () => this.now(),
         sleep: (ms) => this.sleep(ms),
         randomBytes: (length) => world.random.bytes(length),
-      },
-      wrapDatabase: (database) => {
-        this.#database = database
-        return faultyDatabase(this, database)
       },
     })
     return new Catalog(core)
@@ -86,8 +92,6 @@ export class SimulatedProcess {
     this.#announceDeath()
     this.world.processes.delete(this)
     this.world.scheduler.interrupt(this)
-    // An open transaction is rolled back first, as the system would.
-    this.#database?.close()
   }
 
   requireAlive() {

@@ -1,31 +1,62 @@
+import { CatalogFile } from './catalog-file.js'
 import { Disk } from './disk.js'
 import { Scheduler } from './scheduler.js'
 
+export const DAY_MS = 86_400_000
+/** Longer than any call takes, stalls and all. */
+const LONGEST_CALL_MS = 300_000
 const EPOCH_MS = Date.UTC(2024, 0, 1)
 
 /** One machine: its clock, its disk and its processes, and a record of all that happens on it. */
 export class World {
   scheduler = new Scheduler()
-  disk = new Disk(() => this.now())
+  disk = new Disk(() => (this.caller?.datesFiles ? this.caller.now() : this.now()))
+  /** The process whose call to storage is being carried out. */
+  caller
   processes = new Set()
+  /** The warehouse's own comes first. */
+  catalogFiles = []
   /** The faults that may strike now. */
   faults = []
   skewMs = 0
   clockJumps = 0
+  /** Whether a clock has gone back, or been ahead of the others, so that recorded times may lie in the future. */
+  hasClockErred = false
   writesUntilSpace = 0
+  #skews = [0]
 
   /** Each change of pointers in the catalog, with every table's metadata file after it. */
   swaps = []
   /** The name and point of each fault that has struck. */
   struck = []
 
-  /** `folder` is a real one, for the catalog file. `trace` is given a line for each event. */
-  constructor(random, folder, trace) {
-    Object.assign(this, { random, folder, trace })
+  /** `layout` is the SQL that makes a catalog's tables. `trace` is given a line for each event. */
+  constructor(random, layout, trace) {
+    Object.assign(this, { random, layout, trace })
+    this.addCatalogFile()
+  }
+
+  addCatalogFile(name = 'catalog.db') {
+    this.catalogFiles.push(CatalogFile.take(this.layout, name))
+    return this.catalogFiles.at(-1)
   }
 
   now() {
     return EPOCH_MS + Math.floor(this.scheduler.elapsedMs) + this.skewMs
+  }
+
+  /**
+   * The truth about a change that a process makes now: when, and `by` which operation. `slackMs` is how far apart
+   * the clocks that date it and judge its age can honestly be.
+   */
+  stamp(process) {
+    return {
+      atMs: this.now() - this.skewMs,
+      slackMs: Math.max(...this.#skews) - Math.min(...this.#skews) + LONGEST_CALL_MS,
+      by: process?.operation,
+      isAhead: process?.aheadMs > 0,
+      followsWrongClock: this.hasClockErred,
+    }
   }
 
   note(who, what) {
@@ -49,7 +80,9 @@ export class World {
   }
 
   setSkew(skewMs) {
+    this.hasClockErred ||= skewMs < this.skewMs
     this.skewMs = skewMs
+    this.#skews.push(skewMs)
     this.clockJumps++
   }
 

@@ -1,0 +1,80 @@
+// As in teeth.test.ts, each case takes one safeguard out of the product and expects some seed to notice.
+import { NO_CHANGE } from '@firnlake/format/internal'
+import { afterEach, describe, test, vi } from 'vitest'
+import { retentionOf } from '../../../delta/src/commit/retention.js'
+import { correctTimes } from '../../../format/src/commit/correct-times.js'
+import { requireUnfenced } from '../../../format/src/commit/fence.js'
+import { expireSnapshots } from '../../../planner/src/expiry.js'
+import { traceLineage } from '../../src/iceberg/metadata-lineage.js'
+import { DeletionScope } from '../../src/maintenance/deletion-scope.js'
+import { UNDO } from './checks/undo.js'
+import { expectToBreak } from './expect-to-break.js'
+import { DAY_MS } from './world/world.js'
+
+vi.mock('../../../delta/src/commit/retention.js', { spy: true })
+vi.mock('../../../format/src/commit/correct-times.js', { spy: true })
+vi.mock('../../../format/src/commit/fence.js', { spy: true })
+vi.mock('../../../planner/src/expiry.js', { spy: true })
+vi.mock('../../src/iceberg/metadata-lineage.js', { spy: true })
+
+const retention = await vi.importActual('../../../delta/src/commit/retention.js')
+const expiry = await vi.importActual('../../../planner/src/expiry.js')
+const lineage = await vi.importActual('../../src/iceberg/metadata-lineage.js')
+
+afterEach(() => {
+  vi.resetAllMocks()
+  vi.restoreAllMocks()
+})
+
+function shiftExpiry(shiftMs) {
+  vi.mocked(expireSnapshots).mockImplementation((options, nowMs, onPlanned) =>
+    expiry.expireSnapshots(options, nowMs + shiftMs, onPlanned),
+  )
+}
+
+test('it fails if snapshots expire two days early', async () => {
+  shiftExpiry(2 * DAY_MS)
+  await expectToBreak('iceberg', UNDO)
+})
+
+test('it fails if a default vacuum takes Delta versions two days early', async () => {
+  vi.mocked(retentionOf).mockImplementation((log, latest, cutoffMs, retainLast) => {
+    const isDefault = cutoffMs < log.runtime.now() - 6 * DAY_MS
+    return retention.retentionOf(log, latest, cutoffMs + (isDefault ? 2 * DAY_MS : 0), retainLast)
+  })
+  await expectToBreak('delta', UNDO)
+})
+
+test('it fails if snapshots never expire', async () => {
+  shiftExpiry(-1000 * DAY_MS)
+  await expectToBreak('iceberg', /snapshots end up expiring/)
+})
+
+test('it fails if the time of a clock that ran ahead is passed on', async () => {
+  vi.mocked(correctTimes).mockResolvedValue(NO_CHANGE)
+  await expectToBreak('iceberg', /a read as of|snapshots end up expiring/)
+})
+
+test('it fails if clean-up overlooks the metadata files of another catalog', async () => {
+  vi.mocked(traceLineage).mockImplementation(({ id, storage, runtime }, ...others) =>
+    lineage.traceLineage({ id, storage: { ...storage, list: async () => [] }, runtime }, ...others),
+  )
+  await expectToBreak('iceberg', /spares the commits of one that moved on/)
+})
+
+describe.each(['iceberg', 'delta'])('on %s', (format) => {
+  test('it fails if every file in the folder is taken for the table’s', async () => {
+    vi.spyOn(DeletionScope.prototype, 'wrote').mockReturnValue(true)
+    await expectToBreak(format, /no file that was not written for the table is deleted/)
+  })
+
+  test('it fails if what crashed writers left is taken for a user’s', async () => {
+    vi.spyOn(DeletionScope.prototype, 'wrote').mockReturnValue(false)
+    await expectToBreak(format, /clean-up ends up deleting every file/)
+  })
+
+  test('it fails if a write does not heed the fence of a forced vacuum', async () => {
+    vi.mocked(requireUnfenced).mockResolvedValue(undefined)
+    await expectToBreak(format)
+  })
+})
