@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import {
   asBuffer,
   expandsTooFar,
@@ -7,6 +8,7 @@ import {
   zstandardCapacity,
 } from '@firnlake/format/internal'
 import { CompressionType, compressionRegistry } from 'apache-arrow'
+import type * as Lz4 from 'lz4-napi'
 
 const LZ4_MAGIC = 0x184d2204
 const LZ4_GREATEST_RATIO = 255
@@ -16,8 +18,10 @@ export class ExpandsTooFar extends Error {}
 
 /** pandas and R compress Arrow files by default. The registry is the whole process's, so a codec that is there stays. */
 export async function registerCodecs(): Promise<void> {
-  const [lz4, unzstd] = await Promise.all([import('lz4-napi'), loadZstandard()])
-  register(CompressionType.LZ4_FRAME, lz4Capacity, lz4.decompressFrameSync)
+  const unzstd = await loadZstandard()
+  // Native, so a file without LZ4 must not depend on it.
+  const lz4 = (): typeof Lz4 => createRequire(import.meta.url)('lz4-napi')
+  register(CompressionType.LZ4_FRAME, lz4Capacity, (frame) => lz4().decompressFrameSync(frame))
   register(CompressionType.ZSTD, zstandardCapacity, (frame) => unzstd(frame, Infinity)!)
 }
 

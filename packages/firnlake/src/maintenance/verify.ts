@@ -3,7 +3,7 @@ import type { MaintenanceOptions } from './progress.js'
 
 /** How to verify. */
 export interface VerifyOptions extends MaintenanceOptions {
-  /** Also decodes every row, which finds damage inside data files. It reads the whole table. */
+  /** Also checks every page's checksum and decodes every row, which finds damage inside data files. It reads the whole table. */
   readonly deep?: boolean
 }
 

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import type * as Xxhash from '@node-rs/xxhash'
 import type * as Fzstd from 'fzstd'
 
@@ -29,15 +30,11 @@ type FrameDecompressor = (source: Buffer, maxBytes: number) => Buffer | undefine
 
 /** Loads a decompressor that has a limit, and that checks the frames' checksums. */
 export async function loadZstandard(): Promise<FrameDecompressor> {
-  const [library, { Xxh64 }] = await Promise.all([import('fzstd'), import('@node-rs/xxhash')])
-  return (source, maxBytes) => decompressFrames({ library, Xxh64 }, source, maxBytes)
+  const library = await import('fzstd')
+  return (source, maxBytes) => decompressFrames(library, source, maxBytes)
 }
 
-function decompressFrames(
-  { library, Xxh64 }: { library: typeof Fzstd; Xxh64: typeof Xxhash.Xxh64 },
-  source: Buffer,
-  maxBytes: number,
-): Buffer | undefined {
+function decompressFrames(library: typeof Fzstd, source: Buffer, maxBytes: number): Buffer | undefined {
   const pieces: Uint8Array[] = []
   let size = 0
   let moved = 0
@@ -58,9 +55,7 @@ function decompressFrames(
         if (moved > MAX_MOVED_BYTES) throw new Error('a block has too large a Zstandard window to be read')
         new library.Decompress(keep).push(bytes, true)
       }
-      if (frame.checksum === undefined) continue
-      const hash = pieces.slice(firstPiece).reduce((state, piece) => state.update(piece), new Xxh64())
-      if (Number(BigInt.asUintN(32, hash.digest())) !== frame.checksum)
+      if (frame.checksum !== undefined && frame.checksum !== checksumOf(pieces.slice(firstPiece)))
         throw new Error('a block fails its checksum')
     }
   } catch (error) {
@@ -68,6 +63,12 @@ function decompressFrames(
     throw error
   }
   return Buffer.concat(pieces)
+}
+
+/** The hash comes from a native library, which is loaded only for the few writers that use checksums. */
+function checksumOf(pieces: readonly Uint8Array[]): number {
+  const { Xxh64 }: typeof Xxhash = createRequire(import.meta.url)('@node-rs/xxhash')
+  return Number(BigInt.asUintN(32, pieces.reduce((hash, piece) => hash.update(piece), new Xxh64()).digest()))
 }
 
 /** The most that Zstandard frames can decompress to, whatever their headers claim. */

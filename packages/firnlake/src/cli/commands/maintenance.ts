@@ -97,7 +97,7 @@ export function addMaintenanceCommands(program: Command): void {
       ])
     },
   )
-    .option('--deep', 'also decode every row')
+    .option('--deep', "also check every page's checksum, and decode every row")
     .addHelpText('after', examples('verify db.events --deep'))
 }
 
