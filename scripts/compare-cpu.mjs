@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url'
 import { root } from './packages.mjs'
 
 const FLIGHTS = join(root, 'packages/bench/node_modules/vega-datasets/data/flights-3m.parquet')
-const PROCESSES = 3
+const PROCESSES = 5
 const ROUNDS = 3
 
 /** The figures of each round after the first, which warms the process up. */
