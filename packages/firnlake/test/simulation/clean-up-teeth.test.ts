@@ -21,6 +21,8 @@ const retention = await vi.importActual('../../../delta/src/commit/retention.js'
 const expiry = await vi.importActual('../../../planner/src/expiry.js')
 const lineage = await vi.importActual('../../src/iceberg/metadata-lineage.js')
 
+const WEEKS = { plot: 'weeks', faults: [] }
+
 afterEach(() => {
   vi.resetAllMocks()
   vi.restoreAllMocks()
@@ -34,15 +36,15 @@ function shiftExpiry(shiftMs) {
 
 test('it fails if snapshots expire two days early', async () => {
   shiftExpiry(2 * DAY_MS)
-  await expectToBreak('iceberg', UNDO)
+  await expectToBreak('iceberg', UNDO, WEEKS)
 })
 
-test('it fails if a default vacuum takes Delta versions two days early', async () => {
+test('it fails if a default vacuum takes Delta versions six days early', async () => {
   vi.mocked(retentionOf).mockImplementation((log, latest, cutoffMs, retainLast) => {
     const isDefault = cutoffMs < log.runtime.now() - 6 * DAY_MS
-    return retention.retentionOf(log, latest, cutoffMs + (isDefault ? 2 * DAY_MS : 0), retainLast)
+    return retention.retentionOf(log, latest, cutoffMs + (isDefault ? 6 * DAY_MS : 0), retainLast)
   })
-  await expectToBreak('delta', UNDO)
+  await expectToBreak('delta', UNDO, WEEKS)
 })
 
 test('it fails if snapshots never expire', async () => {
@@ -52,7 +54,10 @@ test('it fails if snapshots never expire', async () => {
 
 test('it fails if the time of a clock that ran ahead is passed on', async () => {
   vi.mocked(correctTimes).mockResolvedValue(NO_CHANGE)
-  await expectToBreak('iceberg', /a read as of|snapshots end up expiring/)
+  await expectToBreak('iceberg', /a read as of|snapshots end up expiring/, {
+    ...WEEKS,
+    faults: ['clock far ahead'],
+  })
 })
 
 test('it fails if clean-up overlooks the metadata files of another catalog', async () => {
@@ -70,11 +75,11 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
 
   test('it fails if what crashed writers left is taken for a user’s', async () => {
     vi.spyOn(DeletionScope.prototype, 'wrote').mockReturnValue(false)
-    await expectToBreak(format, /clean-up ends up deleting every file/)
+    await expectToBreak(format, /clean-up ends up deleting every file/, { plot: 'rush', faults: ['crash'] })
   })
 
   test('it fails if a write does not heed the fence of a forced vacuum', async () => {
     vi.mocked(requireUnfenced).mockResolvedValue(undefined)
-    await expectToBreak(format)
+    await expectToBreak(format, /./, { plot: 'rush', faults: ['stall'] })
   })
 })

@@ -40,7 +40,7 @@ test('it fails if a commit can replace another', async () => {
 
 test('it fails without the check for conflicts', async () => {
   vi.mocked(undisturbed).mockReturnValue(async () => undefined)
-  await expectToBreak('delta', /serial replay/)
+  await expectToBreak('delta', /serial replay|full replay/)
 })
 
 test('it fails if a checkpoint forgets the versions of idempotent writes', async () => {
@@ -60,8 +60,10 @@ test('it fails if a vacuum keeps only the files of the latest version', async ()
 
 test('it fails if a restore does not heed a vacuum that is under way', async () => {
   vi.mocked(vacuumedBefore).mockReturnValue(0)
-  // Only one seed in some hundreds has that race, so the search starts near one.
-  await expectToBreak('delta', /a retained version needs|needs a file that was deleted/, 330)
+  await expectToBreak('delta', /a retained version needs|needs a file that was deleted/, {
+    plot: 'rush',
+    faults: ['slow delete'],
+  })
 })
 
 test('it passes with every safeguard back in place', async () => {

@@ -14,12 +14,15 @@ import { World } from './world/world.js'
 /** The kinds of operation that may be done by a clock that is far ahead. Clean-up is not among them. */
 const COMMITS = ['append', 'delete', 'update', 'upsert', 'overwrite', 'transfer', 'setCurrent', 'restore']
 
-/** Runs one seed and checks it. A broken promise throws a `Violation`. `trace` is given a line for each event. */
-export async function simulate(seed, { format = 'iceberg', trace } = {}) {
+/**
+ * Runs one seed and checks it. A broken promise throws a `Violation`. `trace` is given a line for each event.
+ * `plot` and the names of the `faults` are the seed's to draw, unless given.
+ */
+export async function simulate(seed, { format = 'iceberg', trace, plot, faults } = {}) {
   const { layout } = await preload()
   const world = new World(new Random(seed), layout, trace)
   try {
-    return await world.scheduler.run(new Simulation(world, FORMATS[format]).run())
+    return await world.scheduler.run(new Simulation(world, FORMATS[format]).run(plot, faults))
   } finally {
     // This ends every process, and with it any open transaction.
     world.losePower()
@@ -46,12 +49,11 @@ class Simulation {
     Object.assign(this, { world, format })
   }
 
-  async run() {
+  async run(plot = this.world.random.pick(Object.keys(PLOTS)), faults) {
     const { world, format } = this
     const { random } = world
-    const plot = random.pick(Object.keys(PLOTS))
     await this.#found(PLOTS[plot].retention?.(format, random))
-    world.faults = drawFaults(format.faults, random)
+    world.faults = faults?.map((name) => [name, format.faults[name]]) ?? drawFaults(format.faults, random)
     await PLOTS[plot].play(this)
 
     // What is checked is what would survive a power cut.
