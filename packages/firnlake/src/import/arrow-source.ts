@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises'
-import { schemaFromArrow } from '@firnlake/data'
+import { STEP_BYTES, schemaFromArrow, slicesWithin } from '@firnlake/data'
 import { type Field, FirnlakeError } from '@firnlake/format'
 import { hasZone, messageOf, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
@@ -44,7 +44,11 @@ export async function openArrowSource(
         note(`${place}: times without a zone were read as UTC.`)
       }
       return async function* (onRead) {
-        for await (const batch of read(onRead)) yield withTableNames(batch, fields)
+        for await (const batch of read(onRead)) {
+          const { schema: named, data } = withTableNames(batch, fields)
+          // One batch with a dictionary can stand for 100 GB, and an abort is noticed only between these.
+          for (const slice of slicesWithin(data, STEP_BYTES)) yield new arrow.RecordBatch(named, slice)
+        }
       }
     },
     async locate({ code, message, details }, row) {

@@ -1,7 +1,7 @@
 import { parseTableName } from '@firnlake/catalog/internal'
 import { arrowStruct, inputBatches } from '@firnlake/data'
 import { type Field, FirnlakeError, newTableMetadata, type TableDefinition } from '@firnlake/format'
-import { hasCode, listNames, parseTerm, sharingThread, show, throwIfAborted } from '@firnlake/format/internal'
+import { hasCode, listNames, parseTerm, sharingThread, show } from '@firnlake/format/internal'
 import * as arrow from 'apache-arrow'
 import { checkText, invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'
@@ -105,13 +105,7 @@ async function importOnce(
   for (const source of sources) checkColumns(source, fields, fitting)
   const key = options.key?.map((column) => keyName(fields, column))
   if (!catalog && sources.reduce((sum, { size }) => sum + size, 0) <= MAX_REHEARSAL_BYTES)
-    await rehearse(
-      new RowFeed(sources, fields, { signal: options.signal }),
-      fields,
-      key,
-      name,
-      options.signal,
-    )
+    await rehearse(new RowFeed(sources, fields, { signal: options.signal }), fields, key, name)
   const feed = new RowFeed(sources, fields, options)
 
   try {
@@ -163,11 +157,11 @@ async function rehearse(
   fields: readonly Field[],
   key: readonly string[] | undefined,
   name: string,
-  signal: AbortSignal | undefined,
 ): Promise<void> {
   try {
+    // Nothing here waits, so the timer of a signal would otherwise never fire.
     for await (const _ of key ? withUniqueKeys(feed, fields, key, name) : inputBatches(feed, fields, name))
-      await sharingThread(() => throwIfAborted(signal))
+      await sharingThread(() => undefined)
   } catch (error) {
     throw error instanceof FirnlakeError ? await feed.locate(error) : error
   }

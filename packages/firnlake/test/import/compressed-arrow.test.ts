@@ -2,6 +2,7 @@ import * as arrow from 'apache-arrow'
 import { compressFrameSync } from 'lz4-napi'
 import { expect, test } from 'vitest'
 import { zstdBlock, zstdFrame } from '../../../format/test/support/avro-files.js'
+import { importFiles } from '../../src/index.js'
 import { importing } from './support.js'
 
 const { LZ4_FRAME, ZSTD } = arrow.CompressionType
@@ -70,4 +71,14 @@ test.each([
     code: 'UNSUPPORTED_FEATURE',
     message: expect.stringMatching(/in\.arrow: .* limit of 1024 MiB/),
   })
+})
+
+test('the import of one batch whose dictionary stands for 100 GB can be aborted', async () => {
+  const { catalog, file } = await importing()
+  const dictionary = arrow.vectorFromArray(['x'.repeat(100_000)], new arrow.Utf8())
+  const type = new arrow.Dictionary(dictionary.type, new arrow.Int8())
+  const text = arrow.makeVector(arrow.makeData({ type, dictionary, data: new Int8Array(1e6) }))
+  const path = file(arrow.tableToIPC(new arrow.Table({ text }), 'file'), 'in.arrow')
+  const signal = AbortSignal.timeout(300)
+  await expect(importFiles(catalog, 'db.t', [path], { signal })).rejects.toMatchObject({ code: 'ABORTED' })
 })
