@@ -4,6 +4,7 @@ import {
   MAIN_BRANCH,
   type Schema,
   type Snapshot,
+  type SnapshotLogEntry,
   type SnapshotRef,
   type TableState,
 } from '@firnlake/format'
@@ -113,14 +114,34 @@ async function hidesExpiredSnapshot(
   // Nothing logs the current snapshot again, so another was current in between.
   if (next.snapshotId === entry.snapshotId) return true
 
-  // The walk covers only the snapshots that shared one swap, or one fast-forward, with `next`.
+  return (
+    (await skipsLogged(table, next.snapshotId, entry, logged)) &&
+    !(await wasCurrentBy(table, next.snapshotId, entry))
+  )
+}
+
+/** Tells a rollback's target where its time cannot, because a clock that ran ahead gave it. */
+async function wasCurrentBy(table: TableState, id: bigint, entry: SnapshotLogEntry): Promise<boolean> {
+  const log = await table.history.log()
+  return log.some(({ snapshotId, timestampMs }) => snapshotId === id && timestampMs <= entry.timestampMs)
+}
+
+/** Whether a snapshot was made after the logged one, but does not descend from it. */
+async function skipsLogged(
+  table: TableState,
+  nextId: bigint,
+  entry: SnapshotLogEntry,
+  logged: Snapshot,
+): Promise<boolean> {
+  // The walk covers only the snapshots that shared one swap, or one fast-forward, with the next.
   const seen = new Set<bigint>()
-  for (let id = next.snapshotId; id !== entry.snapshotId && !seen.has(id); ) {
+  for (let id = nextId; id !== entry.snapshotId && !seen.has(id); ) {
     seen.add(id)
     const snapshot = await table.history.snapshot(id)
     if (!snapshot) return true
     // A rollback's target is older, and its ancestry says nothing about this interval.
-    if (snapshot.timestampMs <= entry.timestampMs) return false
+    if (snapshot.timestampMs <= entry.timestampMs || snapshot.sequenceNumber < logged.sequenceNumber)
+      return false
     // Either expiry erased the parent, or the table was replaced by the very next commit.
     if (snapshot.parentId === undefined) return snapshot.sequenceNumber !== logged.sequenceNumber + 1
     id = snapshot.parentId
