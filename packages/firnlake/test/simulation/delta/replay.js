@@ -63,15 +63,19 @@ export class TableReplay {
   }
 
   /** A version can be restored while it has both its log and its files. The newest of those lost is the test. */
-  #checkLosses({ stamp }) {
+  #checkLosses({ kind, stamp }) {
     const firstWhole = ({ oldest, oldestKept }) => Math.max(oldest, oldestKept)
     const [was, is] = this.moments.slice(-2).map(firstWhole)
     if (!(is > was)) return
     const { filesMs, logMs } = retentionOf(this.#versions[is].state)
+    const [state, left] = [{ version: is - 1 }, this.#versions[is].stamp]
+    if (kind === 'published') return checkLoss(state, left, stamp, filesMs)
+
     // A commit cleans the log, and cannot always tell that its clock is days ahead. With the defaults it has to.
     const aheadCommits = this.#versions.filter((version) => version.stamp?.isAhead).length
     if (stamp?.isAhead && (aheadCommits > 1 || logMs <= filesMs)) return
-    checkLoss({ version: is - 1 }, this.#versions[is].stamp, stamp, Math.min(filesMs, logMs))
+    // The log goes by the table's settings alone, whatever the call that committed was given.
+    checkLoss(state, left, stamp && { ...stamp, by: { id: stamp.by?.id } }, Math.min(filesMs, logMs))
   }
 
   #changeLog(change, version, sort) {
