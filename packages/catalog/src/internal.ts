@@ -13,6 +13,7 @@ export { isPostgresUrl } from './postgres/connection-url.js'
 export { moveFromSqlite } from './postgres/move-from-sqlite.js'
 export { FENCE_HEADER } from './rest/rest-commit-target.js'
 export type { CatalogContents, CatalogEntry, DeltaEntry } from './sql/contents.js'
+export { DatabaseBusy } from './sql/database.js'
 export {
   deltaIdentity,
   forgetName,
@@ -24,7 +25,6 @@ export {
   type TableIdentity,
   writeNameRecord,
 } from './sql/name-records.js'
-export { DatabaseBusy } from './sql/database.js'
 export { parseMarker } from './sql/pending-markers.js'
 export { holdsTable, nameOfFolder, namespaceFolder } from './sql/table-folders.js'
 export { sqliteDriver } from './sqlite/driver.js'

@@ -4,7 +4,7 @@ import { isNameRecord } from '@firnlake/catalog/internal'
 import { localPath } from '@firnlake/format/internal'
 import { expect, test } from 'vitest'
 import { codeOf, pointer } from '../../catalog/test/support/tables.js'
-import { backupWarehouse, rebuildCatalog } from '../src/index.js'
+import { backupWarehouse, openTable, rebuildCatalog } from '../src/index.js'
 import { idsOf } from './support/evolving.js'
 import { row } from './support/rivals.js'
 import {
@@ -80,7 +80,8 @@ test('of two files with one number the earlier is taken, and the other is named'
   ])
 })
 
-test('a commit that was acknowledged wins over an earlier one that died before its swap', async () => {
+/** An empty table, whose first append died just before its swap. */
+async function withCutOffCommit() {
   const kept = await keptTable()
   let isDead = false
   kept.storage.before = ({ method }) => {
@@ -88,7 +89,20 @@ test('a commit that was acknowledged wins over an earlier one that died before i
     if (isDead) throw new Error('The process died.')
   }
   await expect(appendEach(kept.table, [1])).rejects.toThrow('died')
+  return kept
+}
+
+test('a commit that died before its swap is in doubt, and is not read from the folder', async () => {
+  const kept = await withCutOffCommit()
+  expect(await idsOf(await openTable(kept.home))).toEqual([])
+  await loseCatalog(kept)
+  expect(await rebuildCatalog(kept.folder)).toMatchObject([{ doubts: [containing('never acknowledged')] }])
+})
+
+test('a commit that was acknowledged wins over an earlier one that died before its swap', async () => {
+  const kept = await withCutOffCommit()
   await appendEach(kept.rival, [2])
+  expect(await idsOf(await openTable(kept.home))).toEqual([2])
   utimesSync(localPath(pointer(kept.folder)), new Date(), new Date(Date.now() + 1000))
   await loseCatalog(kept)
   expect(await rebuildCatalog(kept.folder)).toMatchObject([{ doubts: [] }])

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { coreOf } from '../src/catalog.js'
 import { serveCatalog } from '../src/index.js'
 import { addSnapshot, SCHEMA, served, setProperties, TABLES } from './support/rest-server.js'
+import { addInPlace } from './support/upkeep.js'
 import { tableFiles } from './support/warehouse.js'
 
 describe('who may call', () => {
@@ -307,8 +308,8 @@ describe('the warehouse is the limit', () => {
     const kept = ['a', 'b'].map((name) => join(outside, `private/${name}.parquet`))
     for (const path of kept) writeFileSync(path, parquet)
     symlinkSync(join(outside, 'private'), join(root, 'data/link'))
-    await table.addFiles([kept[0], join(root, 'data/link/b.parquet')])
     await table.updateProperties({ set: { 'write.metadata.path': join(outside, 'private') } })
+    for (const path of [kept[0], join(root, 'data/link/b.parquet')]) await addInPlace(table, path)
     await table.append([{ id: 2 }])
     await table.updateProperties({ remove: ['write.metadata.path'] })
     const before = readdirSync(join(outside, 'private'))

@@ -38,9 +38,9 @@ test.each([
   })
 
   const after = onDisk(folder)
-  expect(new Set(storage.calls.flatMap(({ target }) => target))).toEqual(
-    new Set([before.location, after.location]),
-  )
+  expect(
+    new Set(['read', 'stat', 'list', 'walk', 'write', 'flush', 'delete'].flatMap(storage.targets)),
+  ).toEqual(new Set([before.location, after.location]))
   expect(storage.targets('delete')).toEqual([])
   expect(after.snapshots).toEqual(before.snapshots)
   expect(after.log).toEqual([...before.log, { snapshotId: made[0], timestampMs: at('13:00') }])

@@ -50,7 +50,7 @@ test('a missing file is named, and cannot be flushed', async () => {
   const file = `${tempFolder()}/none`
   await expect(storage.read(file)).rejects.toMatchObject({ code: 'FILE_NOT_FOUND', details: { file } })
   await expect(storage.stat(file)).rejects.toMatchObject({ code: 'FILE_NOT_FOUND', details: { file } })
-  await expect(storage.flush([file])).rejects.toMatchObject({ code: 'STORAGE_FAILED' })
+  await expect(storage.flush([file])).rejects.toMatchObject({ code: 'FILE_NOT_FOUND' })
 })
 
 test('a listing has only files, and deleting twice is no error', async () => {

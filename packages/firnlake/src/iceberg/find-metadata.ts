@@ -1,3 +1,4 @@
+import { parseMarker } from '@firnlake/catalog/internal'
 import { FirnlakeError, type Storage } from '@firnlake/format'
 import { hasCode, joinLocation, show } from '@firnlake/format/internal'
 
@@ -32,7 +33,7 @@ export async function findMetadataFile(storage: Storage, location: string): Prom
         { file: folder },
       )
     }
-    const chosen = followHint(candidates, hint) ?? highest(candidates, folder)
+    const chosen = followHint(candidates, hint) ?? highest(withoutPending(candidates, names), folder)
     return joinLocation(folder, chosen.name)
   }
   if (await isFile(storage, location)) return location
@@ -48,6 +49,14 @@ function candidatesAmong(names: readonly string[]): Candidate[] {
     const stem = name.startsWith('.') ? undefined : METADATA_FILE.exec(name)?.[1]
     return stem === undefined ? [] : [{ name, stem, version: versionOf(stem) }]
   })
+}
+
+/** Leaves out the newest files if they have markers: their commits are in progress, or were cut off. */
+function withoutPending(candidates: readonly Candidate[], names: readonly string[]): readonly Candidate[] {
+  const pending = new Set(names.map((name) => parseMarker(name)?.metadataName))
+  const top = candidates.reduce((most, { version }) => Math.max(most, version), -1)
+  const landed = candidates.filter(({ name, version }) => version < top || !pending.has(name))
+  return landed.length > 0 ? landed : candidates
 }
 
 /** The version of a metadata file, -1 if its name does not say, or `undefined` for any other file. */

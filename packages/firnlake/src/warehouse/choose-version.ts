@@ -120,7 +120,9 @@ async function requireWholeHeads(
 async function rivalsOf(storage: Storage, chosen: Version, files: readonly VersionFile[]): Promise<string[]> {
   const remedy = 'To take another, drop the table and register that.'
   const name = fileNameOf(chosen.location)
-  const doubts: string[] = []
+  const doubts = chosen.isPending
+    ? [`${name} was never acknowledged, and may not have landed. ${remedy}`]
+    : []
   const racers = files
     .filter(({ version, location }) => version === chosen.version && location !== chosen.location)
     .filter(({ isPending }) => chosen.isPending || !isPending)

@@ -1,9 +1,9 @@
-import { existsSync, utimesSync, writeFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { positionOf } from '../support/formats.js'
 import { sqlWarehouse } from '../support/sql.js'
+import { homeOf, plantOrphan } from '../support/upkeep.js'
 
 const IDS = 'SELECT user_id FROM db.events ORDER BY 1'
 const DAYS = ['2023-12-30', '2024-03-05', '2024-03-15']
@@ -90,12 +90,12 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
 
   test('VACUUM lists files in a dry run, and deletes them otherwise', async () => {
     const { rows, column, refuses, table } = await events(format)
-    const stray = join(localPath((await table.describe()).location), 'stray.parquet')
-    writeFileSync(stray, '')
-    utimesSync(stray, 0, 0)
-    expect(await column('VACUUM db.events RETAIN 168 HOURS DRY RUN;')).toContainEqual(
-      expect.stringMatching(/stray/),
+    const stray = await plantOrphan(
+      table,
+      join(await homeOf(table), table.format === 'delta' ? '' : 'data'),
+      0,
     )
+    expect(await column('VACUUM db.events RETAIN 168 HOURS DRY RUN;')).toContain(stray)
     await refuses('VACUUM db.events RETAIN 0 HOURS', 'RETENTION_TOO_SHORT', /FORCE/)
     await refuses('VACUUM db.events RETAIN 168 HOURS DRYRUN', 'INVALID_SQL', /DRYRUN/)
     expect(existsSync(stray)).toBe(true)
@@ -134,9 +134,11 @@ describe('on Iceberg', () => {
     expect(await column('SELECT snapshot_id FROM db.events.snapshots ORDER BY committed_at')).toEqual(
       commits.slice(1),
     )
-    const stray = join(localPath((await table.describe()).location), 'stray.parquet')
-    writeFileSync(stray, '')
-    utimesSync(stray, 0, 0)
+    const stray = await plantOrphan(
+      table,
+      join(await homeOf(table), table.format === 'delta' ? '' : 'data'),
+      0,
+    )
     expect(await column("CALL remove_orphan_files(table => 'db.events', dry_run => true)")).toHaveLength(1)
     expect(existsSync(stray)).toBe(true)
     await rows("CALL remove_orphan_files('db.events')")

@@ -65,7 +65,6 @@ export function addWarehouseCommands(program: Command): void {
             : `${name}: ${metadataLocation ?? 'no version can be used, so it is left out'}`,
           ...doubts.map((doubt) => `  Uncertain: ${doubt}`),
         ]),
-        'A commit that a crash cut off just before its swap now counts.',
       ])
     })
 
