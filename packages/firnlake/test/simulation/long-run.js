@@ -10,8 +10,6 @@ import { Tally } from './tally.js'
 
 const KILLS_PER_WAREHOUSE = 20
 const SEEDS_PER_PROGRESS_LINE = 1000
-/** A seed makes tens of megabytes of garbage, which is cheapest to collect while it is young. */
-const WORKER_FLAGS = ['--min-semi-space-size=64', '--max-semi-space-size=64']
 
 const { values } = parseArgs({
   options: {
@@ -51,8 +49,7 @@ async function runSeeds(format, from, count, jobs) {
 
   /** Ends when no seed is left, or when a seed takes the process down. */
   function runWorker(resolve) {
-    const options = { execArgv: [...process.execArgv, ...WORKER_FLAGS], serialization: 'advanced' }
-    const worker = fork(new URL('long-run-worker.js', import.meta.url), options)
+    const worker = fork(new URL('long-run-worker.js', import.meta.url), { serialization: 'advanced' })
     let seed
     const sendNext = () => {
       seed = sent < count ? from + sent++ : undefined

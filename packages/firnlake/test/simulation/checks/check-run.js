@@ -18,9 +18,18 @@ export async function checkRun(catalog, swaps, operations, options) {
       replay.contents.get(snapshotId).rows,
     ])
     const headAt = (index) => moments[index]?.versions[name].head
+    // Appends that shared a swap are never the head, but time travel goes by them to reach the moment before.
+    const addsExpired = ({ versions }, index) =>
+      [...versions[name].snapshots.keys()].some(
+        (id) => !snapshots.has(id) && !moments[index - 1].versions[name].snapshots.has(id),
+      )
+    const first = Math.max(
+      moments.findLastIndex((_, index) => !snapshots.has(headAt(index))) + 1,
+      moments.findLastIndex(addsExpired),
+    )
     const timeline = moments
       .map(({ contents }, index) => ({ stamp: swaps[index].stamp, rows: contents[name].rows, index }))
-      .slice(moments.findLastIndex((_, index) => !snapshots.has(headAt(index))) + 1)
+      .slice(first)
       .filter(({ index }) => headAt(index) !== headAt(index - 1))
     await checkTable(catalog, name, { retained, timeline, rows: moments.at(-1).contents[name].rows }, options)
   }

@@ -109,7 +109,7 @@ export class Replay {
       if (is.snapshots.has(snapshot.id)) continue
       // One that bears a time from the future is judged by `checkLoss` alone.
       const madeMs = snapshot.timestampMs > is.updatedMs ? 0 : snapshot.timestampMs
-      const isDue = ({ olderThan = Infinity }) => madeMs < olderThan
+      const isDue = ({ olderThan = Infinity }) => madeMs <= olderThan
       invariant(this.#running(table, EXPIRING).some(isDue), 'only old snapshots expire', snapshot)
       checkLoss(snapshot, this.#left.get(snapshot.id), stamp, was.retentionMs)
     }
