@@ -147,7 +147,8 @@ class Simulation {
       Object.assign(entry, outcome, {
         end: this.#record.moment(operation.table),
         metClockJump: world.clockJumps > clockJumps,
-        followsWrongClock: world.hasClockErred,
+        // After a jump forward, a call that read the clock before it finds commits in its future.
+        followsWrongClock: world.hasClockErred || world.clockJumps > clockJumps,
         metForce: this.#forced.some((forced) => forced.entry !== entry && !over.includes(forced)),
       })
     }

@@ -176,11 +176,15 @@ export class TableReplay {
     this.#deleted.add(path)
     const version = this.#versions.findLastIndex(({ state }) => filesOf(state).includes(path))
     if (version < 0) return
-    const { oldestKept } = this.#versions.at(-1)
-    invariant(version < oldestKept, 'no clean-up deletes a file that a retained version needs', {
-      path,
-      version,
-    })
+    const { oldest, oldestKept } = this.moments.at(-1)
+    invariant(
+      version < Math.max(oldest, oldestKept),
+      'no clean-up deletes a file that a retained version needs',
+      {
+        path,
+        version,
+      },
+    )
     this.counts['files vacuumed']++
   }
 
