@@ -1,3 +1,5 @@
+import { existsSync, utimesSync } from 'node:fs'
+import { localPath } from '@firnlake/format/internal'
 import { describe, expect, test } from 'vitest'
 import { idsOf } from './support/evolving.js'
 import { appendEach, DAY, keptTable, retained } from './support/upkeep.js'
@@ -27,4 +29,24 @@ describe.each(['1', '2'])('on format version %s, a commit from a clock that ran 
     await table.rollbackToSnapshot(ids[1])
     expect(await idsOf(table, { asOf: new Date(clock.time - DAY) })).toEqual([1, 2, 3])
   })
+})
+
+test('a metadata file that a wrong clock dated goes with the versions after it, and stops no later vacuum', async () => {
+  const properties = {
+    'write.metadata.previous-versions-max': '1',
+    'write.metadata.delete-after-commit.enabled': 'false',
+  }
+  const { table, clock } = await keptTable({ properties })
+  await appendEach(table, [1])
+  clock.time += 30 * DAY
+  await appendEach(table, [2])
+  const misdated = localPath((await table.describe()).metadataLocation)
+  utimesSync(misdated, new Date(clock.time), new Date(clock.time))
+  clock.time -= 29 * DAY
+  await appendEach(table, [3, 4, 5, 6])
+  clock.time += 10 * DAY
+  await table.vacuum()
+  clock.time += 30 * DAY
+  await table.vacuum()
+  expect(existsSync(misdated)).toBe(false)
 })

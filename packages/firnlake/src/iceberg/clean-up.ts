@@ -74,11 +74,7 @@ export async function cleanUp(
     await (dryRun ? pretend(table, lineage.latest, expiry) : table.commit(expiry, signal))
   }
 
-  const old = new Map(
-    listed
-      .filter(({ modifiedMs }) => modifiedMs < (olderThanMs ?? nowMs - ORPHAN_GRACE_MS))
-      .map((file) => [canonicalLocation(file.location), file]),
-  )
+  const old = olderThan(olderThanMs ?? nowMs - ORPHAN_GRACE_MS, listed, lineage)
   if (old.size + expired.snapshots.length === 0) return reportOf(dryRun, expired)
   const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
   // A REST catalog cannot make a commit depend on a property.
@@ -149,4 +145,20 @@ function fence({ home }: IcebergTable, orphans: readonly FoundFile[], movesBranc
       })
     },
   }
+}
+
+/**
+ * The files written before a time, by `canonicalLocation`. A metadata file is older than the versions after it,
+ * whatever a wrong clock dated it. Left behind by them, it would pass for another catalog's commit.
+ */
+function olderThan(
+  cutoffMs: number,
+  listed: readonly FoundFile[],
+  { ancestors }: Lineage,
+): Map<string, FoundFile> {
+  const files = new Map(listed.map((file) => [canonicalLocation(file.location), file]))
+  const isOld = (location: string): boolean => (files.get(location)?.modifiedMs ?? Infinity) < cutoffMs
+  const newest = ancestors.findIndex(isOld)
+  const earlier = new Set(newest < 0 ? [] : ancestors.slice(newest))
+  return new Map([...files].filter(([location]) => isOld(location) || earlier.has(location)))
 }
