@@ -23,6 +23,9 @@ import { oneAtATime } from './one-at-a-time.js'
 import type { DeltaOperation } from './operation.js'
 import { type Turn, takeTurn, waitForTurn } from './turn.js'
 
+/** Each write first looks at this many commits for damage: by default, all since the last checkpoint. */
+const RECHECKED_COMMITS = 100
+
 /** A write to a table. */
 export interface DeltaWork {
   /** Does the work on a version, or finds nothing to do. The files of one call last until the next returns. */
@@ -115,7 +118,7 @@ class CommitRun {
   async #runWork(): Promise<DeltaResult> {
     for (;;) {
       throwIfAborted(this.#work.signal)
-      const head = await this.#log.wholeHead()
+      const head = await this.#log.wholeHead(RECHECKED_COMMITS)
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()

@@ -1,15 +1,20 @@
-import { mapConcurrently, unlessMissing } from '@firnlake/format/internal'
+import { unlessMissing } from '@firnlake/format/internal'
 import { LRUCache } from 'lru-cache'
 import { type LogListing, type LogPlace, objectStoreOf, versionPath } from './log-files.js'
 import type { DeltaState } from './state.js'
 
 /** Ten times the usual number of commits between checkpoints. */
-const MAX_SIZES = 1000
+const MAX_FILES = 1000
 
 /** What an open log remembers of the commits that it has read. It never reads them again, and so would miss damage. */
 export class DamageWatch {
   readonly #place: LogPlace
-  readonly #sizes = new LRUCache<number, number>({ maxSize: MAX_SIZES, sizeCalculation: () => 1 })
+  /** A commit's time is known from the first look at its file. */
+  readonly #files = new LRUCache<number, { readonly size: number; readonly modifiedMs?: number }>({
+    maxSize: MAX_FILES,
+    sizeCalculation: () => 1,
+  })
+  #checkpoints: LogListing['checkpoints'] = []
   #furthest = { tableId: '', version: -1 }
 
   constructor(place: LogPlace) {
@@ -17,7 +22,11 @@ export class DamageWatch {
   }
 
   sawCommit(version: number, size: number): void {
-    this.#sizes.set(version, size)
+    this.#files.set(version, { size })
+  }
+
+  sawListing({ checkpoints }: LogListing): void {
+    this.#checkpoints = checkpoints
   }
 
   sawHead(state: DeltaState): void {
@@ -30,17 +39,19 @@ export class DamageWatch {
     return metadata.id === this.#furthest.tableId ? this.#furthest.version : -1
   }
 
-  /** Whether the commits from which a new reader would rebuild a version are still as long as they were. */
-  async isReplayable({ checkpoints }: LogListing, { version }: DeltaState): Promise<boolean> {
+  /** Whether the commits from which a new reader would rebuild a version, or the last `limit` of them, are as they were. */
+  async isReplayable({ version }: DeltaState, limit: number): Promise<boolean> {
     const place = this.#place
     // There it would take a request for each, and objects are not cut short.
     if (objectStoreOf(place)) return true
-    const first = (checkpoints.findLast((each) => each.version <= version)?.version ?? -1) + 1
-    const versions = Array.from({ length: version - first }, (_, index) => first + index)
-    const areSame = await mapConcurrently(versions, 8, async (each) => {
+    const checkpoint = this.#checkpoints.findLast((each) => each.version <= version)?.version ?? -1
+    for (let each = Math.max(checkpoint + 1, version - limit); each < version; each++) {
       const status = await place.storage.stat(versionPath(place, each)).catch(unlessMissing)
-      return status !== undefined && status.size === (this.#sizes.get(each) ?? status.size)
-    })
-    return areSame.every(Boolean)
+      if (!status) return false
+      const known = { ...status, ...this.#files.get(each) }
+      if (known.size !== status.size || known.modifiedMs !== status.modifiedMs) return false
+      this.#files.set(each, known)
+    }
+    return true
   }
 }

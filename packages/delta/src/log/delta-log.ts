@@ -91,11 +91,13 @@ export class DeltaLog implements LogPlace {
   /**
    * As `head`, for a write. Raises `LOG_GAP` if the log once had a later version, whose number the write would take,
    * and whose files a vacuum would take for orphans. Reads can do without such proof.
+   *
+   * @param recheck How many of the last commits to look at again for damage. After a listing, it is all that matter.
    */
-  async wholeHead(): Promise<StampedState> {
+  async wholeHead(recheck = 0): Promise<StampedState> {
     const head = await this.head()
     const [{ state }, listing] = [head, this.#unchecked]
-    if (listing && !(await this.#watch.isReplayable(listing, state))) return this.reload()
+    if (!(await this.#watch.isReplayable(state, listing ? Infinity : recheck))) return this.reload()
     const witnesses = listing ? await witnessesAfter(this, listing, state) : []
     const reached = witnesses.reduce(
       (most, { version }) => Math.max(most, version),
@@ -240,6 +242,7 @@ export class DeltaLog implements LogPlace {
     const listing = await listLog(this)
     this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
     this.#unchecked = listing
+    this.#watch.sawListing(listing)
     return listing
   }
 

@@ -104,6 +104,17 @@ describe('a log too long to list at every look', () => {
     await expectNoWrite(table, home, naming('LOG_GAP', 'says that it reached 41'))
   })
 
+  test.each([
+    ['lost', undefined, 'LOG_GAP'],
+    ['cut short', withoutLastLine, 'CORRUPT_LOG'],
+    ['zeroed', (text) => '\0'.repeat(text.length), 'CORRUPT_LOG'],
+  ])('shows at once that a commit was %s after the handle had read past it', async (_, change, code) => {
+    const { table, log } = await longLog()
+    await table.append([{ id: 41 }])
+    damage(log.path(30), change)
+    await expect(table.append([{ id: 42 }])).rejects.toMatchObject({ code })
+  })
+
   test('is not listed for a commit, even after those of others', async () => {
     const { table, storage, reopen } = await longLog()
     const [other, list] = [await reopen(), vi.spyOn(storage, 'list')]
