@@ -1,6 +1,13 @@
 import type { PropertyChanges } from '@firnlake/catalog'
 import { FirnlakeError, type Moves } from '@firnlake/format'
-import { exactInstant, ISOLATION_LEVELS, rescale, show, toLocation } from '@firnlake/format/internal'
+import {
+  copyValue,
+  exactInstant,
+  ISOLATION_LEVELS,
+  rescale,
+  show,
+  toLocation,
+} from '@firnlake/format/internal'
 import { decodedPath, givenLocation } from './file-urls.js'
 
 /**
@@ -48,6 +55,14 @@ export function checkOptions<Options extends object>(
     }
     OPTION_CHECKS.get(name)?.(name, value)
   }
+}
+
+/** Options as they are now, so that the caller may reuse them without awaiting the call. */
+export function detachOptions<Options extends object>(options: Options): Options {
+  const own = copyValue(options)
+  // A copy of a polyfill's signal would never be aborted.
+  const signal = (options as { readonly signal?: unknown } | null)?.signal
+  return signal && Object.keys(own).includes('signal') ? Object.assign(own, { signal }) : own
 }
 
 /** Checks that an argument is text, and not empty. */

@@ -2,12 +2,13 @@ import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnl
 import { detachInput } from '@firnlake/data'
 import { hasDeltaLog } from '@firnlake/delta'
 import { type Filter, FirnlakeError, type TableState } from '@firnlake/format'
-import { hasCode, mapConcurrently, show, toLocation } from '@firnlake/format/internal'
+import { copyValue, hasCode, mapConcurrently, show, toLocation } from '@firnlake/format/internal'
 import {
   checkFunction,
   checkOptions,
   checkPropertyChanges,
   checkTextList,
+  detachOptions,
   invalidArgument,
   onlyForIceberg,
 } from './arguments.js'
@@ -22,6 +23,7 @@ import { IcebergTable } from './iceberg/iceberg-table.js'
 import { purgeTable } from './iceberg/purge.js'
 import { readOnlyHome } from './iceberg/table-home.js'
 import { runTransaction } from './iceberg/transaction.js'
+import { MAINTENANCE_OPTIONS } from './maintenance/progress.js'
 import type { AnyRow, RowOf, WriteData } from './row-types.js'
 import { type SchemaInput, toSchema } from './schema-input.js'
 import type { SqlResult } from './sql/result.js'
@@ -93,8 +95,12 @@ export class Catalog {
       'format',
       'data',
     ])
-    const { schema, partitionBy, sortBy, ifNotExists, format = 'iceberg' } = options
-    const [location, properties] = [givenLocation(options.location), withGivenLocations(options.properties)]
+    const { schema, ifNotExists, format = 'iceberg' } = options
+    const [partitionBy, sortBy] = [copyValue(options.partitionBy), copyValue(options.sortBy)]
+    const [location, properties] = [
+      givenLocation(options.location),
+      withGivenLocations(copyValue(options.properties)),
+    ]
     checkTextList('partitionBy', partitionBy, "['day(ts)']")
     checkTextList('sortBy', sortBy, "['ts desc']")
     checkFormat(format)
@@ -208,6 +214,7 @@ export class Catalog {
     options: TransactionOptions = {},
   ): Promise<Result> {
     checkFunction('transaction', body)
+    const own = detachOptions(options)
     const loaded = await this.#loadTogether('transaction', tables)
     const delta = loaded.find((table) => table instanceof DeltaTable)
     if (delta && loaded.length > 1)
@@ -216,7 +223,7 @@ export class Catalog {
         delta.name,
         'Its log cannot commit together with anything else, so write to it on its own',
       )
-    if (delta) return delta.transaction((draft) => body(...([new Table(draft)] as Handles<Tables>)), options)
+    if (delta) return delta.transaction((draft) => body(...([new Table(draft)] as Handles<Tables>)), own)
     const states = loaded as TableState[]
     const repeated = states.find(
       ({ name }, index) => states.findIndex((other) => other.name === name) < index,
@@ -227,7 +234,7 @@ export class Catalog {
       live,
       states,
       (drafts) => body(...(drafts.map((draft) => new Table(draft)) as Handles<Tables>)),
-      options,
+      own,
     )
   }
 
@@ -246,8 +253,13 @@ export class Catalog {
     params?: SqlParams,
     options: SqlOptions = {},
   ): Promise<SqlResult<Row>> {
+    checkOptions('sql', options, ['namespace', 'tables', ...MAINTENANCE_OPTIONS])
+    // Not `detachOptions`: a copy of a table's handle is no handle.
+    const { namespace, tables, signal, onProgress } = options
+    const own = { namespace, tables: { ...tables }, signal, onProgress }
+    const values = copyValue(params)
     const { runSql } = await import('./sql/session.js')
-    return runSql(this, text, params, options)
+    return runSql(this, text, values, own)
   }
 
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */

@@ -9,7 +9,7 @@ import {
   setSortOrder,
   upgradeFormatVersion,
 } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { copyValue, show } from '@firnlake/format/internal'
 import {
   cherryPick,
   dropRef,
@@ -25,6 +25,7 @@ import {
   checkPropertyChanges,
   checkText,
   checkTextList,
+  detachOptions,
   invalidArgument,
   type Moment,
   type SnapshotId,
@@ -177,7 +178,7 @@ export class Table<out Row extends object = AnyRow> {
     options: WriteOptions & { readonly mergeSchema: true },
   ): Promise<WriteResult>
   async append(data: unknown, options: WriteOptions = {}): Promise<WriteResult> {
-    return keepingPlace(this.#table, options, () => {
+    return this.#write(options, (options) => {
       checkWriteOptions('append', options, ['mergeSchema'])
       return this.#table.write(appendWork(detachInput(data), options), options)
     })
@@ -188,7 +189,7 @@ export class Table<out Row extends object = AnyRow> {
     paths: readonly string[],
     options: Omit<CommitOptions, 'isolation'> = {},
   ): Promise<WriteResult> {
-    return keepingPlace(this.#table, options, () => {
+    return this.#write(options, (options) => {
       checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
       checkWriteOptions('addFiles', options, [])
       return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
@@ -200,13 +201,13 @@ export class Table<out Row extends object = AnyRow> {
 
   /** Deletes the rows for which a condition is true. */
   async delete(where: Filter, options: ChangeOptions = {}): Promise<ChangeResult> {
-    return keepingPlace(this.#table, options, () => deleteRows(this.#table, where, options))
+    return this.#write(options, (options) => deleteRows(this.#table, where, options))
   }
 
   /** Sets columns of the rows for which a condition is true. Expressions see each row as it was. */
   async update(options: UpdateOptions<Row>, ...extra: []): Promise<ChangeResult> {
     checkNoMore('update', extra)
-    return keepingPlace(this.#table, options, () => updateRows(this.#table, options as UpdateOptions))
+    return this.#write(options, (options) => updateRows(this.#table, options as UpdateOptions))
   }
 
   /** Updates the rows that have these keys, and inserts the rest. A column that a row leaves out keeps its value. */
@@ -216,26 +217,24 @@ export class Table<out Row extends object = AnyRow> {
     options: UpsertOptions<Row> & { readonly mergeSchema: true },
   ): Promise<ChangeResult>
   async upsert(data: unknown, options: UpsertOptions<Row> = {}): Promise<ChangeResult> {
-    return keepingPlace(this.#table, options, () => upsertRows(this.#table, detachInput(data), options))
+    return this.#write(options, (options) => upsertRows(this.#table, detachInput(data), options))
   }
 
   /** SQL's MERGE. The source may have columns of its own, for the clauses to use. */
   async merge(data: WriteData<AnyRow>, options: MergeOptions<Row>): Promise<ChangeResult> {
-    return keepingPlace(this.#table, options, () =>
+    return this.#write(options, (options) =>
       mergeRows(this.#table, detachInput(data), options as MergeOptions),
     )
   }
 
   /** Deletes the rows for which a condition is true, or all rows, and adds these in the same commit. */
   async overwrite(data: WriteData<Row>, options: OverwriteOptions = {}): Promise<ChangeResult> {
-    return keepingPlace(this.#table, options, () => overwriteRows(this.#table, detachInput(data), options))
+    return this.#write(options, (options) => overwriteRows(this.#table, detachInput(data), options))
   }
 
   /** Replaces every partition that these rows fall in. An unpartitioned table is one partition. */
   async replacePartitions(data: WriteData<Row>, options: ReplaceOptions = {}): Promise<ChangeResult> {
-    return keepingPlace(this.#table, options, () =>
-      replacePartitions(this.#table, detachInput(data), options),
-    )
+    return this.#write(options, (options) => replacePartitions(this.#table, detachInput(data), options))
   }
 
   /** Commits all that `body` does to its table, or nothing. After a conflict `body` is called again. */
@@ -244,7 +243,7 @@ export class Table<out Row extends object = AnyRow> {
     options: TransactionOptions = {},
   ): Promise<Result> {
     checkFunction('transaction', body)
-    return this.#table.transaction((draft) => body(new Table(draft)), options)
+    return this.#table.transaction((draft) => body(new Table(draft)), detachOptions(options))
   }
 
   /** The last version that an application committed with the `txn` option, or `null`. */
@@ -290,7 +289,7 @@ export class Table<out Row extends object = AnyRow> {
 
   /** Merges small files, folds deletes in, and sorts if asked. No row changes, and other writers can go on. */
   optimize(options: OptimizeOptions = {}): Promise<OptimizeResult> {
-    return optimizeTable(this.#table, options)
+    return optimizeTable(this.#table, detachOptions(options))
   }
 
   /** Regroups the manifests into as few as will do, by partition. `optimize` does this when there are many. */
@@ -307,24 +306,26 @@ export class Table<out Row extends object = AnyRow> {
   /** Forgets snapshots that retention no longer covers, and deletes the files that only they needed. */
   async expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
     const table = this.#iceberg('expireSnapshots', USE_VACUUM)
-    return withReserve(table, () => cleanUp('expireSnapshots', table, ['snapshots'], options))
+    const own = detachOptions(options)
+    return withReserve(table, () => cleanUp('expireSnapshots', table, ['snapshots'], own))
   }
 
   /** Deletes old files in the table's folder that no snapshot needs, such as those of a crashed write. */
   async removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
     const table = this.#iceberg('removeOrphanFiles', USE_VACUUM)
-    return withReserve(table, () => cleanUp('removeOrphanFiles', table, ['orphans'], options))
+    const own = detachOptions(options)
+    return withReserve(table, () => cleanUp('removeOrphanFiles', table, ['orphans'], own))
   }
 
   /** Deletes the files that no version within retention needs. On Iceberg, `expireSnapshots` and `removeOrphanFiles` in one. */
   async vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
     checkOptions('vacuum', options, ['olderThan', 'retainLast', 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
-    return withReserve(this.#table, await this.#table.prepareVacuum('vacuum', options))
+    return withReserve(this.#table, await this.#table.prepareVacuum('vacuum', detachOptions(options)))
   }
 
   /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */
   maintain(options: MaintainOptions = {}): Promise<MaintainResult> {
-    return maintainTable(this.#table, options)
+    return maintainTable(this.#table, detachOptions(options))
   }
 
   /** Checks that every retained snapshot's files are there, and agree with the metadata. It changes nothing. */
@@ -406,7 +407,7 @@ export class Table<out Row extends object = AnyRow> {
   async setSortOrder(keys: readonly string[], ...extra: []): Promise<AlterResult> {
     checkNoMore('setSortOrder', extra)
     checkTextList('setSortOrder', keys ?? null, "['ts desc']")
-    return this.#iceberg('setSortOrder', 'Use optimize({ sortBy })').alter(setSortOrder(keys))
+    return this.#iceberg('setSortOrder', 'Use optimize({ sortBy })').alter(setSortOrder([...keys]))
   }
 
   /** Sets and removes table properties, all at once. */
@@ -414,8 +415,8 @@ export class Table<out Row extends object = AnyRow> {
     checkNoMore('updateProperties', extra)
     checkPropertyChanges('updateProperties', changes)
     return this.#table.updateProperties({
-      set: withGivenLocations(changes.set ?? {}),
-      remove: changes.remove ?? [],
+      set: withGivenLocations({ ...changes.set }),
+      remove: copyValue(changes.remove ?? []),
     })
   }
 
@@ -467,6 +468,13 @@ export class Table<out Row extends object = AnyRow> {
     const { branch = MAIN_BRANCH } = options
     const table = this.#iceberg('cherryPick')
     return table.move(cherryPick(toSnapshotId(id), branch, table.home), branch)
+  }
+
+  #write<Options extends CommitOptions, Result>(
+    options: Options,
+    call: (options: Options) => Promise<Result>,
+  ): Promise<Result> {
+    return keepingPlace(this.#table, options, () => call(detachOptions(options)))
   }
 
   #edit(edit: ColumnEdit): Promise<AlterResult> {

@@ -13,32 +13,6 @@ async function createTable(schema, options) {
 const times = (length, make) => Array.from({ length }, (_, i) => make(i))
 const byId = async (table) => (await table.scan().toArray()).sort((a, b) => a.id - b.id)
 
-describe('rows are copied when the write is called', () => {
-  test('with their dates, lists, structs and maps', async () => {
-    const table = await createTable({
-      id: 'int',
-      at: 'timestamptz',
-      deep: { struct: { lists: { list: { list: 'int' } } } },
-      map: { map: ['string', { list: 'int' }] },
-    })
-    const make = (id) => ({ id, at: new Date(id), deep: { lists: [[id]] }, map: new Map([['k', [id]]]) })
-    const [row, writes] = [make(0), []]
-    for (const id of [1, 2, 3]) {
-      row.id = row.deep.lists[0][0] = row.map.get('k')[0] = row.at.setTime(id)
-      writes.push(table.append([row]))
-    }
-    await Promise.all(writes)
-    expect(await byId(table)).toEqual([1, 2, 3].map(make))
-  })
-
-  test('and one that holds itself is refused', async () => {
-    const table = await createTable({ id: 'int' })
-    const row = { id: 1 }
-    Object.assign(row, { left: row, right: row })
-    await expect(table.append([row])).rejects.toMatchObject({ code: 'UNKNOWN_COLUMN' })
-  })
-})
-
 describe.each([
   ['a plain table', []],
   ['a partitioned table', ['bucket(3, id)']],

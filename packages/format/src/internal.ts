@@ -162,6 +162,7 @@ export { routedStorage } from './storage/routed-storage.js'
 export { MAX_DELETE_BATCH } from './storage/storage.js'
 export { bytesIn, MS_IN } from './units.js'
 export { datumCoercer, exactInstant, toUnits, wholeNumberFitter } from './values/coerce.js'
+export { copyValue, valueCopier } from './values/copy-value.js'
 export { compareBounds, compareDatums, datumKey, rangeOf, tupleKey, wholeDatum } from './values/datum.js'
 export {
   decimalWidth,
@@ -171,7 +172,7 @@ export {
   parseExact,
   rescale,
 } from './values/decimal.js'
-export { exactDate, exactIsoString, finerNanos } from './values/exact-date.js'
+export { exactDate, exactIsoString } from './values/exact-date.js'
 export { datumFromJson, formatDatum } from './values/json-value.js'
 export { formatTimestamp } from './values/temporal.js'
 export { truncateUpperBound, truncateValue } from './values/truncate.js'

@@ -1,9 +1,9 @@
 import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog/internal'
 import type { Filter } from '@firnlake/format'
 import { throwIfAborted } from '@firnlake/format/internal'
-import { checkOptions, invalidArgument } from '../arguments.js'
+import { invalidArgument } from '../arguments.js'
 import type { Catalog } from '../catalog.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+import type { MaintenanceOptions } from '../maintenance/progress.js'
 import { Scratch } from '../scratch.js'
 import { didYouMean } from '../suggest.js'
 import { formatOf, type Table } from '../table.js'
@@ -110,7 +110,6 @@ export async function runSql<Row extends object>(
   params: SqlParams | undefined,
   options: SqlOptions,
 ): Promise<SqlResult<Row>> {
-  checkOptions('sql', options, ['namespace', 'tables', ...MAINTENANCE_OPTIONS])
   if (!Object.values(options.tables ?? {}).every((table) => formatOf(table)))
     throw invalidArgument('tables takes an object of tables, such as { events: await openTable(folder) }.')
   let last: SqlResult<Row> | undefined

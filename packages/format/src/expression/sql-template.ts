@@ -1,4 +1,5 @@
 import { FirnlakeError } from '../errors.js'
+import { copyValue } from '../values/copy-value.js'
 
 /** SQL text with values held apart from it, so that a value can never be read as SQL. */
 export class SqlFragment {
@@ -45,7 +46,8 @@ export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFrag
   }
   return new SqlFragment(
     pieces.map((piece, index) => piece ?? pieces.raw[index]),
-    values,
+    // A nested template has its copies already.
+    values.map((value) => (value instanceof SqlFragment ? value : copyValue(value))),
   )
 }
 
