@@ -48,7 +48,7 @@ test('1,000 small files become a few while four processes append and one deletes
   await table.vacuum({ olderThan: Date.now() + 1000, force: true })
   await expect(readIds(table, { snapshotId: before })).rejects.toMatchObject({ code: 'SNAPSHOT_NOT_FOUND' })
   expect([await readIds(table), (await table.verify({ deep: true })).problems]).toEqual([expected, []])
-  const files = filesIn(fileURLToPath(location))
+  const files = filesIn(fileURLToPath(location)).filter((path) => !path.includes('/.firnlake-name-'))
   expect(files.filter((path) => path.endsWith('.parquet'))).toHaveLength(2)
 
   const seen = await pyiceberg(
