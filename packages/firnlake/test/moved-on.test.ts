@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest'
 import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
 import { openTable } from '../src/index.js'
 import { idsOf } from './support/evolving.js'
-import { appendEach, DAY, fingerprint, keptTable, range } from './support/upkeep.js'
+import { appendEach, DAY, filesIn, fingerprint, keptTable, range } from './support/upkeep.js'
 import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const SHORT_LOG = { 'write.metadata.previous-versions-max': '2' }
@@ -75,16 +75,19 @@ describe.each(WAYS)('a table that %s has moved on', (_, moveOn) => {
     expect([fingerprint(kept.home), await kept.catalog.listTables()]).toEqual([before, ['db.t']])
   })
 
-  test('is noticed after this catalog has written more versions than its log holds', async () => {
-    const { table, home, clock, everything } = await movedOn(SHORT_LOG)
-    for (const id of range(8, 10)) {
-      await appendEach(table, [id])
-      clock.time += DAY
-    }
-    const before = fingerprint(home)
-    expect(await codeOf(table.vacuum(everything()))).toBe('LOCATION_SHARED')
-    expect(Object.keys(before).filter((path) => !existsSync(path) && !path.endsWith('.json'))).toEqual([])
-  })
+  test.each(['1', '2'])(
+    'is noticed after this catalog has written more versions than its log holds, in format version %s',
+    async (version) => {
+      const { table, home, clock, everything } = await movedOn({ ...SHORT_LOG, 'format-version': version })
+      for (const id of range(8, 10)) {
+        await appendEach(table, [id])
+        clock.time += DAY
+      }
+      const before = fingerprint(home)
+      expect(await codeOf(table.vacuum(everything()))).toBe('LOCATION_SHARED')
+      expect(Object.keys(before).filter((path) => !existsSync(path) && !path.endsWith('.json'))).toEqual([])
+    },
+  )
 
   test('can be registered anew from the file that the error names', async () => {
     const { table, catalog } = await movedOn({}, 3)
@@ -181,4 +184,35 @@ test('versions from a clock that ran ahead are no sign of another catalog, thoug
   await appendEach(table, [5, 6])
   clock.time += 30 * DAY
   expect((await table.vacuum()).expiredSnapshots).toHaveLength(5)
+})
+
+test('an ancestor that a clock misdated is no sign of another catalog, once the files after it are gone', async () => {
+  const properties = { ...SHORT_LOG, 'write.metadata.delete-after-commit.enabled': 'false' }
+  const { table, folder, clock, everything, strays } = await keptTable({ properties })
+  const versions = []
+  for (const id of range(9, 1)) {
+    clock.time += id === 2 ? 3 * DAY : 0
+    await appendEach(table, [id])
+    clock.time -= id === 2 ? 3 * DAY - 1000 : 0
+    versions.push(localPath(pointer(folder)))
+  }
+  for (const path of versions.slice(2, 6)) rmSync(path)
+  clock.time += 9 * DAY
+  await table.vacuum(everything())
+  expect(await strays()).toEqual([])
+})
+
+test('a line that shares no snapshot or metadata file with ours any more is known by its sequence numbers', async () => {
+  const kept = await keptTable({ properties: SHORT_LOG })
+  const { table, folder, home, everything } = kept
+  await appendEach(table, [1])
+  const older = pointer(folder)
+  const saved = filesIn(home).map((path) => [path, readFileSync(path)])
+  await appendEach(table, range(5, 2))
+  await table.vacuum(everything())
+  const newest = localPath(pointer(folder))
+  for (const [path, bytes] of saved) writeFileSync(path, bytes)
+  pointAt(folder, older)
+  await appendEach(table, range(12, 10))
+  expect([await codeOf(table.vacuum(everything())), existsSync(newest)]).toEqual(['LOCATION_SHARED', true])
 })

@@ -6,14 +6,7 @@ import {
   type Storage,
   type TableState,
 } from '@firnlake/format'
-import {
-  bearsMark,
-  CLOCK_SKEW_MS,
-  canonicalLocation,
-  fileNameOf,
-  folderOf,
-  joinLocation,
-} from '@firnlake/format/internal'
+import { bearsMark, canonicalLocation, fileNameOf, folderOf, joinLocation } from '@firnlake/format/internal'
 import type { CleanUpCatalog } from '../maintenance/deletion-scope.js'
 import { metadataVersion } from './find-metadata.js'
 import { readVersion, type Version } from './needed-files.js'
@@ -53,7 +46,7 @@ export async function traceLineage<Latest extends Version>(
 }
 
 async function survey<Latest extends Version>(
-  { id, storage, runtime }: CleanUpCatalog,
+  { id, storage }: CleanUpCatalog,
   start: Start,
   readLatest: () => Promise<Latest>,
 ): Promise<Lineage<Latest> & { readonly hasLanded: boolean }> {
@@ -82,7 +75,7 @@ async function survey<Latest extends Version>(
   for (const location of candidates.filter((each) => !line.has(fileNameOf(each)))) {
     const other = await readVersion(storage, location)
     if (!other || other.metadata.tableUuid !== tableUuid) continue
-    if (isFork(other, latest, line, runtime.now())) forks.push(other)
+    if (isFork(other, latest, line)) forks.push(other)
     else ancestors.push(location)
   }
   const parents = new Set(forks.flatMap(loggedNames))
@@ -124,7 +117,7 @@ async function lineOf(storage: Storage, latest: Version, files: readonly string[
 }
 
 /** Whether a version that is not on the line has branched off it, rather than being an ancestor that no log names. */
-function isFork(other: Version, latest: Version, line: Line, nowMs: number): boolean {
+function isFork(other: Version, latest: Version, line: Line): boolean {
   const [number, { lastUpdatedMs }] = [numberOf(other.location), other.metadata]
   const numbers = new Set(Array.from(line.keys(), numberOf))
   // Some writers add nothing to the log, and a table can be registered from a copy of its file.
@@ -132,16 +125,25 @@ function isFork(other: Version, latest: Version, line: Line, nowMs: number): boo
     !numbers.has(number) && number < numberOf(latest.location) && [...numbers].some((each) => each < number)
   const isCopied = [...line].some(([name, ms]) => ms === lastUpdatedMs && numberOf(name) < 0)
   if (isSkipped || isCopied) return false
-  const isLater = lastUpdatedMs > [...line.values()].at(-1)! + CLOCK_SKEW_MS && lastUpdatedMs <= nowMs
   const buildsOnLine = loggedNames(other).some((name) => line.has(name))
-  return buildsOnLine || isLater || diverges(other, latest)
+  return buildsOnLine || reusesSequenceNumber(other, latest) || diverges(other, latest)
+}
+
+/** One line of versions gives each sequence number to one snapshot, and in order. */
+function reusesSequenceNumber({ history: other }: Version, { history: own, metadata }: Version): boolean {
+  const ids = new Map(own.snapshots.map(({ sequenceNumber, snapshotId }) => [sequenceNumber, snapshotId]))
+  return other.snapshots.some(
+    ({ sequenceNumber = 0, snapshotId }) =>
+      sequenceNumber > metadata.lastSequenceNumber ||
+      (sequenceNumber > 0 && (ids.get(sequenceNumber) ?? snapshotId) !== snapshotId),
+  )
 }
 
 function numberOf(location: string): number {
   return metadataVersion(fileNameOf(location)) ?? -1
 }
 
-/** Whether two versions made different commits on top of the last snapshot that both have logged. */
+/** Whether two versions made different commits on top of the last snapshot that both have logged. Version 1 has no other sign. */
 function diverges({ history: other }: Version, { history: own }: Version): boolean {
   const keyOf = ({ snapshotId, timestampMs }: SnapshotLogEntry): string => `${snapshotId} ${timestampMs}`
   const positions = new Map(own.log.map((entry, index) => [keyOf(entry), index]))
