@@ -44,7 +44,10 @@ export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<C
   // Recorded times ascend even where clocks did not. They are all read only if the files' times show such a fault.
   const hasClockError =
     isFarAfter(lastRecordedMs ?? 0, nowMs) ||
-    files.some(({ modifiedMs }, at) => isFarAfter(files[at - 1]?.modifiedMs ?? 0, modifiedMs))
+    files.some(({ modifiedMs }, at) => isFarAfter(files[at - 1]?.modifiedMs ?? 0, modifiedMs)) ||
+    // The commit at fault may have been cleaned up, after passing its time on.
+    (Number.isFinite(since) &&
+      isFarAfter((await recordedTime(versions[0])) ?? 0, (await writerTime(log, versions[0]!)) ?? Infinity))
   const firstRecordedMs = (Number.isFinite(since) && (await recordedTime(since))) || Infinity
   // In a copy of the table, the earlier files may be younger than the first recorded time.
   const beforeRecorded = (version: number, timeMs: number): number =>

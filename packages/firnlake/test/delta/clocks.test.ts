@@ -1,4 +1,4 @@
-import { readdirSync, utimesSync } from 'node:fs'
+import { readdirSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { DAY, deltaTable, idsIn } from './support.js'
@@ -69,6 +69,14 @@ describe.each([
     for (const [index, day] of [1, 9, 3, 4, 10].entries()) await write(index + 1, day)
     on(11)
     expect([await asOf(2), await asOf(3.5), await asOf(5), await asOf(11)]).toEqual([[1], [3], [4], [5]])
+  })
+
+  test('asOf stays right once the commit from ahead has been cleaned up too', async () => {
+    const { log, on, write, reopen } = await dated({ ...properties, 'delta.checkpointInterval': '2' })
+    for (const [index, day] of [9, 2, 4, 10].entries()) await write(index + 1, day)
+    for (const version of [0, 1]) rmSync(log.path(version))
+    on(11)
+    expect(await idsIn(await reopen(), { asOf: new Date(START + 5 * DAY) })).toEqual([3])
   })
 
   test('a reader whose clock is behind still finds each version by its time', async () => {
