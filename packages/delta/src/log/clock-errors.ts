@@ -50,23 +50,26 @@ function settled(times: readonly number[], isDoubtful: readonly boolean[], nowMs
   return result
 }
 
-/** The positions of the most times that are in order and not in the future. A tie goes to the earlier commits. */
+/**
+ * The positions of the most times that are in order and not in the future. A tie goes to the lower times: of commits
+ * dated days 1, 9, 2 and 10, it is the one of day 9 that came from a wrong clock.
+ */
 function longestAscent(times: readonly number[], nowMs: number): Set<number> {
-  /** For each length, where the ascent of that length with the highest first time starts. */
-  const starts: number[] = []
-  const next = new Map<number, number | undefined>()
-  for (let at = times.length - 1; at >= 0; at--) {
-    if (isFarAfter(times[at]!, nowMs)) continue
-    let [low, high] = [0, starts.length]
+  /** For each length, where the ascent of that length with the lowest last time ends. */
+  const ends: number[] = []
+  const previous = new Map<number, number | undefined>()
+  for (const [at, timeMs] of times.entries()) {
+    if (isFarAfter(timeMs, nowMs)) continue
+    let [low, high] = [0, ends.length]
     while (low < high) {
       const middle = (low + high) >>> 1
-      if (times[starts[middle]!]! >= times[at]!) low = middle + 1
+      if (times[ends[middle]!]! <= timeMs) low = middle + 1
       else high = middle
     }
-    next.set(at, starts[low - 1])
-    starts[low] = at
+    previous.set(at, ends[low - 1])
+    ends[low] = at
   }
   const ascent = new Set<number>()
-  for (let at = starts.at(-1); at !== undefined; at = next.get(at)) ascent.add(at)
+  for (let at = ends.at(-1); at !== undefined; at = previous.get(at)) ascent.add(at)
   return ascent
 }

@@ -71,6 +71,13 @@ describe.each([
     expect([await asOf(2), await asOf(3.5), await asOf(5), await asOf(11)]).toEqual([[1], [3], [4], [5]])
   })
 
+  test('asOf stays right if only one commit was made before that time came', async () => {
+    const { on, write, asOf } = await dated(properties)
+    for (const [index, day] of [1, 9, 2, 10].entries()) await write(index + 1, day)
+    on(11)
+    expect([await asOf(1.5), await asOf(5), await asOf(11)]).toEqual([[1], [3], [4]])
+  })
+
   test('asOf stays right once the commit from ahead has been cleaned up too', async () => {
     const { log, on, write, reopen } = await dated({ ...properties, 'delta.checkpointInterval': '2' })
     for (const [index, day] of [9, 2, 4, 10].entries()) await write(index + 1, day)
