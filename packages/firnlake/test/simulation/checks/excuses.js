@@ -6,9 +6,15 @@ const READS = ['scan', 'view', 'travel', 'travelInTime', 'history', 'verify']
 /** The excuses that are the same on both formats. */
 export function hasCommonExcuse({ id, kind, table, version, metForce, error }, operations) {
   if (error.code === 'TXN_OUT_OF_ORDER') {
+    const others = operations.filter(
+      (other) => other.id !== id && other.id.split('.')[0] === id.split('.')[0] && other.table === table,
+    )
+    const failed = others.filter((other) => other.error)
     // Landing would have an earlier batch of the same process, which failed, count as written.
-    const isSibling = (other) => other.id.split('.')[0] === id.split('.')[0] && other.table === table
-    return operations.some((other) => isSibling(other) && other.error && other.version < version)
+    if (failed.some((other) => other.version < version)) return true
+    // Or the process sends a batch that failed again, but has written a later one since.
+    const isPassedOver = others.some((other) => other.version > version && other.result?.committed)
+    return isPassedOver && failed.some((other) => other.version === version)
   }
   // A forced vacuum may take the files of any commit that is being prepared, which then has to fail.
   return metForce && !READS.includes(kind) && ['COMMIT_CONFLICT', 'FILE_NOT_FOUND'].includes(error.code)
