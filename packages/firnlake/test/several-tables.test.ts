@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { diskFull } from '../../catalog/test/support/faults.js'
 import { codeOf, query } from '../../catalog/test/support/tables.js'
 import { sql } from '../src/index.js'
+import { backendStorage } from './support/backend.js'
 import { rivals, row, valuesOf } from './support/rivals.js'
 import { tableFiles } from './support/warehouse.js'
 
@@ -111,6 +112,49 @@ describe('a transaction over two tables', () => {
     const { catalog, x, rivalY } = await twoTables()
     for (const tables of [[x, 'db.x'], [], [x, rivalY], 'db.x'])
       expect(await codeOf(catalog.transaction(tables, transfer))).toBe('INVALID_ARGUMENT')
+  })
+})
+
+/** Has the table's index rebuilt, and deletes its metadata file of now as 100 commits would. Gives a later snapshot. */
+async function moveOn(table, retainLast = 3) {
+  const { metadataLocation } = await table.describe()
+  await table.append([row(2, 20)])
+  const { snapshotId } = await table.append([row(3, 30)])
+  await table.expireSnapshots({ olderThan: new Date(Date.now() + 1000), retainLast, force: true })
+  await backendStorage().delete(metadataLocation)
+  return snapshotId
+}
+
+describe('once the metadata file that it began with is deleted', () => {
+  async function withHistory() {
+    const tables = await twoTables()
+    await add(tables.x, 1)
+    return tables
+  }
+
+  test('a read view still reads its rows, and no later ones', async () => {
+    const { catalog, rivalX } = await withHistory()
+    const [view] = await catalog.readView(['db.x'])
+    const snapshotId = await moveOn(rivalX)
+    expect(await valuesOf(view)).toEqual({ 1: 11 })
+    await expect(valuesOf(view, { snapshotId })).rejects.toThrow(/has moved on.*Start the read view/)
+  })
+
+  test('a read view whose snapshot has expired fails, and does not read as empty', async () => {
+    const { catalog, rivalX } = await withHistory()
+    const [view] = await catalog.readView(['db.x'])
+    await moveOn(rivalX, 1)
+    await expect(valuesOf(view)).rejects.toThrow(/has moved on/)
+  })
+
+  test('a transaction still commits', async () => {
+    const { catalog, x, y, rivalX } = await withHistory()
+    let runs = 0
+    await catalog.transaction([x, y], async (from, to) => {
+      if (++runs === 1) await moveOn(rivalX)
+      await transfer(from, to)
+    })
+    expect(await balances([x, y])).toEqual([8, 13])
   })
 })
 

@@ -7,6 +7,7 @@ import {
   type Runtime,
   type Storage,
   type TableHistory,
+  type TableMetadata,
   type TableState,
 } from '@firnlake/format'
 import {
@@ -99,15 +100,12 @@ export class TableLoader {
     if (entry && stamp?.size === status.size && stamp.modifiedMs === status.modifiedMs) {
       const last = this.#written.get(identity.name)
       const written = last?.location === location ? last.file : undefined
-      let fromFile: Promise<TableHistory> | undefined
+      const metadata =
+        written?.metadata ?? readTableMetadata(new JsonReader(parseJson(entry.metadataJson), 'index'))
       return {
         ...identity,
-        metadata:
-          written?.metadata ?? readTableMetadata(new JsonReader(parseJson(entry.metadataJson), 'index')),
-        history: indexedHistory(this.#database, entry, () => {
-          fromFile ??= this.#parse(location).then(({ history }) => memoryHistory(history))
-          return fromFile
-        }),
+        metadata,
+        history: this.#history(key, entry, metadata),
         index: entry.version,
         readFile: async () => written ?? this.#readFile(entry, last),
       }
@@ -137,6 +135,32 @@ export class TableLoader {
     }
   }
 
+  /** A read view or transaction can outlast both its index, which an expiry rebuilds, and its metadata file. */
+  #history(key: TableKey, entry: IndexEntry, { lastSequenceNumber }: TableMetadata): TableHistory {
+    const file = entry.stamp.metadataLocation
+    let fromFile: Promise<TableHistory> | undefined
+    const history = indexedHistory(this.#database, entry, () => {
+      fromFile ??= this.#parse(file).then(
+        (parsed) => memoryHistory(parsed.history),
+        (error: unknown) =>
+          Promise.reject(hasCode(error, 'FILE_NOT_FOUND') ? outlasted(key, file, error) : error),
+      )
+      return fromFile
+    })
+    return {
+      ...history,
+      snapshot: (snapshotId) =>
+        history.snapshot(snapshotId).catch(async (error: unknown) => {
+          if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
+          // A snapshot is the same in every version that retains it.
+          const [latest] = await this.load([key])
+          const snapshot = await latest!.history.snapshot(snapshotId)
+          if (!snapshot || snapshot.sequenceNumber > lastSequenceNumber) throw error
+          return snapshot
+        }),
+    }
+  }
+
   async #parse(location: string): Promise<ParsedMetadata> {
     return parseMetadataFile(await this.#storage.read(location), location, { showNewer: true })
   }
@@ -154,6 +178,15 @@ function missingMetadata(key: TableKey, file: string, cause: unknown): FirnlakeE
   return new FirnlakeError(
     'FILE_NOT_FOUND',
     `The metadata file of ${table}, ${file}, does not exist. Restore it, or drop the table and register an earlier metadata file.`,
+    { table, file, cause },
+  )
+}
+
+function outlasted(key: TableKey, file: string, cause: unknown): FirnlakeError {
+  const table = formatTableName(key)
+  return new FirnlakeError(
+    'FILE_NOT_FOUND',
+    `Table ${table} has moved on, and ${file}, the metadata file of the version being read, has been deleted. Start the read view or transaction again, or raise write.metadata.previous-versions-max.`,
     { table, file, cause },
   )
 }
