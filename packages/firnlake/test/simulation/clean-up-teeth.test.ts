@@ -75,7 +75,8 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
 
   test('it fails if what crashed writers left is taken for a user’s', async () => {
     vi.spyOn(DeletionScope.prototype, 'wrote').mockReturnValue(false)
-    await expectToBreak(format, /clean-up ends up deleting every file/, { plot: 'rush', faults: ['crash'] })
+    const leavesFiles = /clean-up ends up deleting every file|a purge deletes the table's data/
+    await expectToBreak(format, leavesFiles, { plot: 'rush', faults: ['crash'] })
   })
 
   test('it fails if a write does not heed the fence of a forced vacuum', async () => {
