@@ -184,7 +184,8 @@ export class FirnlakeOperations implements Operations {
   async rollForward({ to }: Request<'rollForward'>): Promise<void> {
     if (this.#format === 'iceberg') return requireMoved(await this.#table.setCurrentSnapshot(to.id), to)
     // As for delta-rs: a second restore would leave two large commits in the log, and slow every later repeat.
-    rmSync(new URL((await this.#table.describe()).metadataLocation))
+    const commit = new URL((await this.#table.describe()).metadataLocation)
+    for (const file of [commit, new URL('_firnlake_last_commit', commit)]) rmSync(file)
     await this.open({ folder: this.#open!.folder })
     await this.#table.describe()
   }
