@@ -133,7 +133,7 @@ function isFork(other: Version, latest: Version, line: Line): boolean {
 function reusesSequenceNumber({ history: other }: Version, { history: own, metadata }: Version): boolean {
   const ids = new Map(own.snapshots.map(({ sequenceNumber, snapshotId }) => [sequenceNumber, snapshotId]))
   return other.snapshots.some(
-    ({ sequenceNumber = 0, snapshotId }) =>
+    ({ sequenceNumber, snapshotId }) =>
       sequenceNumber > metadata.lastSequenceNumber ||
       (sequenceNumber > 0 && (ids.get(sequenceNumber) ?? snapshotId) !== snapshotId),
   )
