@@ -148,6 +148,9 @@ importers:
       '@firnlake/format':
         specifier: workspace:*
         version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
@@ -162,6 +165,46 @@ importers:
         specifier: npm:better-sqlite3@^13.2.0
         version: better-sqlite3@13.2.0
 
+  packages/cli:
+    dependencies:
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/firnlake':
+        specifier: workspace:*
+        version: link:../firnlake
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/object-store':
+        specifier: workspace:*
+        version: link:../object-store
+      '@firnlake/server':
+        specifier: workspace:*
+        version: link:../server
+      '@firnlake/sql':
+        specifier: workspace:*
+        version: link:../sql
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
+      '@firnlake/transfer':
+        specifier: workspace:*
+        version: link:../transfer
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      string-width:
+        specifier: ^8.1.0
+        version: 8.3.0
+    devDependencies:
+      firnlake:
+        specifier: workspace:*
+        version: link:../..
+
   packages/cross-engine:
     dependencies:
       '@arethetypeswrong/cli':
@@ -173,6 +216,24 @@ importers:
       '@duckdb/node-api':
         specifier: 2.0.0-r.1
         version: 2.0.0-r.1
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/firnlake':
+        specifier: workspace:*
+        version: link:../firnlake
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/object-store':
+        specifier: workspace:*
+        version: link:../object-store
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
       ajv:
         specifier: ^8.17.0
         version: 8.20.0
@@ -197,9 +258,9 @@ importers:
 
   packages/data:
     dependencies:
-      '@firnlake/format':
+      '@firnlake/model':
         specifier: workspace:*
-        version: link:../format
+        version: link:../model
       '@node-rs/xxhash':
         specifier: ^1.7.8
         version: 1.7.8
@@ -234,9 +295,9 @@ importers:
       '@firnlake/data':
         specifier: workspace:*
         version: link:../data
-      '@firnlake/format':
+      '@firnlake/model':
         specifier: workspace:*
-        version: link:../format
+        version: link:../model
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
@@ -246,9 +307,132 @@ importers:
 
   packages/firnlake:
     dependencies:
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/object-store':
+        specifier: workspace:*
+        version: link:../object-store
+      '@firnlake/server':
+        specifier: workspace:*
+        version: link:../server
+      '@firnlake/sql':
+        specifier: workspace:*
+        version: link:../sql
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
+      '@firnlake/transfer':
+        specifier: workspace:*
+        version: link:../transfer
+
+  packages/format:
+    dependencies:
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      avsc:
+        specifier: ^5.7.9
+        version: 5.7.9
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
+  packages/model:
+    dependencies:
+      '@node-rs/xxhash':
+        specifier: ^1.7.8
+        version: 1.7.8
+      avsc:
+        specifier: ^5.7.9
+        version: 5.7.9
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
+      snappyjs:
+        specifier: ^0.7.0
+        version: 0.7.0
+      uuid:
+        specifier: ^14.0.3
+        version: 14.0.3
+
+  packages/object-store:
+    dependencies:
+      '@aws-sdk/client-s3':
+        specifier: ^3.1100.0
+        version: 3.1194.0
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+
+  packages/planner:
+    dependencies:
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
+  packages/server:
+    dependencies:
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      fastify:
+        specifier: ^5.8.0
+        version: 5.12.10
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
+  packages/sql:
+    dependencies:
       '@duckdb/node-api':
         specifier: 2.0.0-r.1
         version: 2.0.0-r.1
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/planner':
+        specifier: workspace:*
+        version: link:../planner
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
+      apache-arrow:
+        specifier: ^21.2.0
+        version: 21.2.0
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
+  packages/table:
+    dependencies:
       '@firnlake/catalog':
         specifier: workspace:*
         version: link:../catalog
@@ -261,87 +445,90 @@ importers:
       '@firnlake/format':
         specifier: workspace:*
         version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/object-store':
+        specifier: workspace:*
+        version: link:../object-store
       '@firnlake/planner':
         specifier: workspace:*
         version: link:../planner
-      '@firnlake/s3':
-        specifier: workspace:*
-        version: link:../s3
       apache-arrow:
         specifier: ^21.2.0
         version: 21.2.0
-      commander:
-        specifier: ^14.0.3
-        version: 14.0.3
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
+      lru-cache:
+        specifier: ^11.2.0
+        version: 11.6.6
+
+  packages/testkit:
+    dependencies:
+      '@aws-sdk/client-s3':
+        specifier: ^3.1100.0
+        version: 3.1194.0
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/firnlake':
+        specifier: workspace:*
+        version: link:../firnlake
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      apache-arrow:
+        specifier: ^21.2.0
+        version: 21.2.0
+      lossless-json:
+        specifier: ^4.3.3
+        version: 4.3.3
+      pg:
+        specifier: ^8.20.0
+        version: 8.23.1
+
+  packages/transfer:
+    dependencies:
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
+      apache-arrow:
+        specifier: ^21.2.0
+        version: 21.2.0
       csv-parse:
         specifier: ^7.0.3
         version: 7.0.3
       csv-stringify:
         specifier: ^6.9.0
         version: 6.9.0
-      fastest-levenshtein:
-        specifier: ^1.0.16
-        version: 1.0.16
-      fastify:
-        specifier: ^5.8.0
-        version: 5.12.10
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
-      lru-cache:
-        specifier: ^11.2.0
-        version: 11.6.6
       lz4-napi:
         specifier: ^2.10.0
         version: 2.10.0
-      string-width:
-        specifier: ^8.1.0
-        version: 8.3.0
-
-  packages/format:
-    dependencies:
-      '@node-rs/xxhash':
-        specifier: ^1.7.8
-        version: 1.7.8
-      avsc:
-        specifier: ^5.7.9
-        version: 5.7.9
-      fzstd:
-        specifier: ^0.1.1
-        version: 0.1.1
-      lru-cache:
-        specifier: ^11.2.0
-        version: 11.6.6
-      p-limit:
-        specifier: ^7.3.3
-        version: 7.3.3
-      snappyjs:
-        specifier: ^0.7.0
-        version: 0.7.0
-      uuid:
-        specifier: ^14.0.3
-        version: 14.0.3
-
-  packages/planner:
-    dependencies:
-      '@firnlake/format':
-        specifier: workspace:*
-        version: link:../format
-      lru-cache:
-        specifier: ^11.2.0
-        version: 11.6.6
-
-  packages/s3:
-    dependencies:
-      '@aws-sdk/client-s3':
-        specifier: ^3.1100.0
-        version: 3.1194.0
-      '@firnlake/format':
-        specifier: workspace:*
-        version: link:../format
 
 packages:
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
@@ -19,47 +19,40 @@ const shared = {
   },
 }
 
+const fromRoot = (path) => fileURLToPath(new URL(path, import.meta.url))
+
+const TESTKIT = { find: /^@firnlake\/testkit\//, replacement: fromRoot('packages/testkit/') }
+
 /** A project that runs the sources. */
 function onSources(name, test) {
-  const sources = fileURLToPath(new URL('packages/$1/src', import.meta.url))
   const alias = [
-    { find: /^@firnlake\/(\w+)$/, replacement: `${sources}/index.ts` },
-    { find: /^@firnlake\/(\w+)\/internal$/, replacement: `${sources}/internal.ts` },
+    TESTKIT,
+    { find: /^@firnlake\/([\w-]+)$/, replacement: fromRoot('packages/$1/src/index.ts') },
+    { find: /^@firnlake\/([\w-]+)\/(.+)$/, replacement: fromRoot('packages/$1/src/$2.ts') },
   ]
-  return {
-    resolve: { alias },
-    test: { ...shared, name, ...test },
-  }
+  return { resolve: { alias }, test: { ...shared, name, ...test } }
 }
 
 /** A project that uses the built product, loaded by Node itself as a user's program would load it. */
 function onBuild(name, folder) {
   const include = [`packages/cross-engine/${folder}/**/*.test.ts`]
-  return { test: { ...shared, name, include, server: { deps: { external: [/\/dist\//] } } } }
+  return {
+    resolve: { alias: [TESTKIT] },
+    test: { ...shared, name, include, server: { deps: { external: [/\/dist\//] } } },
+  }
 }
 
 /** The behaviour suite: unit tests that hold for every catalog and storage, and so run again on the others. */
-const BEHAVIOUR = [
-  'catalog',
-  'concurrent-evolution',
-  'merge',
-  'partition-evolution',
-  'refs',
-  'sql/definitions',
-  'table-settings',
-  'transactions',
-  'write-audit-publish',
-].map((name) => `packages/firnlake/test/${name}.test.ts`)
-
-const fromRoot = (path) => new URL(path, import.meta.url)
+const BEHAVIOUR = ['packages/testkit/suites/*.test.ts']
 
 /** The unit tests that replace modules or watch the peak of memory, and so need a process of their own. */
-const ISOLATED = ['catalog', 'data', 'firnlake', 'format', 'planner']
+const ISOLATED = readdirSync(fromRoot('packages'))
   .map((name) => `packages/${name}/test`)
+  .filter((folder) => !folder.includes('cross-engine') && existsSync(fromRoot(folder)))
   .flatMap((folder) => readdirSync(fromRoot(folder), { recursive: true }).map((file) => `${folder}/${file}`))
   .filter(
     (file) =>
-      file.endsWith('.test.ts') && /vi\.mock\(|maxRSS|\/fuzz\.js/.test(readFileSync(fromRoot(file), 'utf8')),
+      file.endsWith('.test.ts') && /vi\.mock\(|maxRSS|\/fuzz'/.test(readFileSync(fromRoot(file), 'utf8')),
   )
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
@@ -75,7 +68,7 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       onSources('unit', {
-        include: ['packages/*/test/**/*.test.ts'],
+        include: ['packages/*/test/**/*.test.ts', ...BEHAVIOUR],
         exclude: ['packages/cross-engine/**', '**/node_modules/**', ...ISOLATED],
       }),
       onSources('unit-isolated', { include: ISOLATED, isolate: true }),
@@ -87,7 +80,7 @@ export default defineConfig({
       }),
       onSources('postgres-minio', {
         include: BEHAVIOUR,
-        globalSetup: 'packages/cross-engine/test/support/start-servers.ts',
+        globalSetup: 'packages/testkit/servers/start-servers.ts',
       }),
       onBuild('cross-engine', 'test'),
       onBuild('trino', 'trino'),

@@ -22,7 +22,8 @@ const wanted = new Map([
   ['packages/firnlake/public-api.txt', renderListing(product)],
 ])
 for (const name of CORE) {
-  const isOfAnotherPackage = ({ file }) => !file.startsWith(join(root, 'packages', name))
+  const own = name === 'format' ? ['format', 'model'] : [name]
+  const isOfAnotherPackage = ({ file }) => !own.some((each) => file.startsWith(join(root, 'packages', each)))
   wanted.set(`packages/${name}/public-api.txt`, renderListing(readApi(name, isOfAnotherPackage)))
 }
 

@@ -1,21 +1,27 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 export const root = fileURLToPath(new URL('..', import.meta.url))
 
-/** Each shipped package, with the packages of ours that it may import. */
-export const MAY_IMPORT = {
-  format: [],
+/** Each shipped package, with the packages of ours that it builds on. It may import those, and what they may. */
+export const BUILDS_ON = {
+  model: [],
+  format: ['model'],
   catalog: ['format'],
   planner: ['format'],
-  data: ['format'],
-  delta: ['format', 'data'],
-  s3: ['format'],
-  firnlake: ['format', 'catalog', 'planner', 'data', 'delta', 's3'],
+  data: ['model'],
+  delta: ['data'],
+  'object-store': ['model'],
+  table: ['catalog', 'planner', 'delta', 'object-store'],
+  sql: ['table'],
+  transfer: ['table'],
+  server: ['catalog'],
+  firnlake: ['sql', 'transfer', 'server'],
+  cli: ['firnlake'],
 }
 
-export const SHIPPED = Object.keys(MAY_IMPORT)
+export const SHIPPED = Object.keys(BUILDS_ON)
 
 /** The packages that can also be installed alone. */
 export const CORE = ['format', 'catalog', 'planner']
@@ -24,8 +30,23 @@ export function readManifest(folder) {
   return JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'))
 }
 
-/** The package of ours that an import names, if any, and which of its entries: `index`, or `internal` for a core package. */
+/** The package and the module that an import of ours names, as in `@firnlake/model/schema/types`. */
 export function parseSpecifier(specifier) {
-  const [, name, entry = 'index'] = /^@firnlake\/(\w+)(?:\/(internal))?$/.exec(specifier) ?? []
-  return name && { name, entry }
+  const [, name, module = 'index'] = /^@firnlake\/([\w-]+)(?:\/(.+))?$/.exec(specifier) ?? []
+  return name && { name, module }
+}
+
+/** The paths of a package's source files, from its `src`. */
+export function sourcesOf(name) {
+  return readdirSync(join(root, 'packages', name, 'src'), { recursive: true })
+    .map((path) => path.replaceAll('\\', '/'))
+    .filter((path) => path.endsWith('.ts'))
+}
+
+/** What the compiler made of a package, as pairs of path and text. Going by the sources leaves out what is stale. */
+export function compiledFiles(name, extension) {
+  return sourcesOf(name)
+    .filter((path) => !path.endsWith('.d.ts'))
+    .map((path) => path.replace(/\.ts$/, extension))
+    .map((path) => [path, readFileSync(join(root, 'packages', name, 'dist', path), 'utf8')])
 }

@@ -27,7 +27,7 @@ export function splitItems(text) {
 /** Code without its comments. */
 export const uncommented = (code) => code.replace(DOC, '').replace(/\n\s*(?=\n)/g, '')
 
-const entryOf = ({ name, entry = 'index' }) => join(root, 'packages', name, 'dist', `${entry}.d.ts`)
+const entryOf = ({ name, module = 'index' }) => join(root, 'packages', name, 'dist', `${module}.d.ts`)
 const modules = new Map()
 
 /** A file's own declarations, and the names that it takes from our other files. */

@@ -1,6 +1,5 @@
 import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
-import { expect, test } from 'vitest'
+import { localPath } from '@firnlake/model/storage/location'
 import {
   append,
   codeOf,
@@ -13,7 +12,8 @@ import {
   stageAppend,
   strayFiles,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { expect, test } from 'vitest'
 
 test.each([
   ['cut short', 'CORRUPT_METADATA', (path, bytes) => writeFileSync(path, bytes.subarray(0, -10))],

@@ -1,6 +1,5 @@
 import { dirname } from 'node:path'
-import { describe, expect, test, vi } from 'vitest'
-import { beforeSwap, diskFull } from './support/faults.js'
+import { beforeSwap, diskFull } from '@firnlake/testkit/faults/watched-storage'
 import {
   allFiles,
   append,
@@ -14,7 +13,8 @@ import {
   strayFiles,
   tempFolder,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test, vi } from 'vitest'
 
 /** The paths whose `fsync` has returned. */
 const synced = vi.hoisted(() => new Set())

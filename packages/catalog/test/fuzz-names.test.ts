@@ -1,6 +1,6 @@
+import { fuzz, mutateText } from '@firnlake/testkit/faults/fuzz'
 import { expect } from 'vitest'
-import { fuzz, mutateText } from '../../format/test/support/fuzz.js'
-import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../src/names.js'
+import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../src/api/names.js'
 
 const NAMES = ['t', 'db.events', 'a.b.c', 'db."a.b"', '`d b`.`x``y`', '"""q"."""."', `db.${'x'.repeat(254)}`]
 const options = { cases: 3000, codes: ['INVALID_ARGUMENT'] }

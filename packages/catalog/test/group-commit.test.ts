@@ -1,5 +1,4 @@
-import { expect, test } from 'vitest'
-import { beforeSwap, diskFull } from './support/faults.js'
+import { beforeSwap, diskFull } from '@firnlake/testkit/faults/watched-storage'
 import {
   append,
   codeOf,
@@ -11,7 +10,8 @@ import {
   stageAppend,
   strayFiles,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { expect, test } from 'vitest'
 
 const stageAll = (catalog, names) => Promise.all(names.map((label) => stageAppend(catalog, label)))
 const commitAll = (catalog, operations) => operations.map((operation) => catalog.commit(NAME, operation))

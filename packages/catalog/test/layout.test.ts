@@ -1,8 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
-import { openSqliteCatalog } from '../src/index.js'
-import { beforeSwap } from './support/faults.js'
+import { beforeSwap } from '@firnlake/testkit/faults/watched-storage'
 import {
   append,
   codeOf,
@@ -14,7 +12,9 @@ import {
   schema,
   tempFolder,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test } from 'vitest'
+import { openSqliteCatalog } from '../src/index.js'
 
 const columns = (folder, table) =>
   query(folder, 'SELECT name, type, "notnull", pk FROM pragma_table_info(?)', table).map(Object.values)

@@ -2,10 +2,18 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, utimesSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { beforeSwap, once, until } from '@firnlake/testkit/faults/watched-storage'
+import {
+  append,
+  codeOf,
+  labels,
+  NAME,
+  stageAppend,
+  strayFiles,
+  withTable,
+} from '@firnlake/testkit/fixtures/core-catalog'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
-import { beforeSwap, once, until } from './support/faults.js'
-import { append, codeOf, labels, NAME, stageAppend, strayFiles, withTable } from './support/tables.js'
 
 describe('a locked catalog', () => {
   function lock(folder) {

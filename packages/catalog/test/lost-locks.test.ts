@@ -5,16 +5,24 @@ import { copyFileSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { systemRuntime } from '@firnlake/format'
+import { once } from '@firnlake/testkit/faults/watched-storage'
+import {
+  append,
+  codeOf,
+  connect,
+  labels,
+  NAME,
+  strayFiles,
+  withTable,
+} from '@firnlake/testkit/fixtures/core-catalog'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
-import { once } from './support/faults.js'
 import { elsewhere } from './support/other-process.js'
-import { append, codeOf, connect, labels, NAME, strayFiles, withTable } from './support/tables.js'
 
 const POINTER = 'SELECT metadata_location FROM iceberg_tables'
 const ADD_NAMESPACE =
   "INSERT INTO iceberg_namespace_properties VALUES ('default', 'theirs', 'exists', 'true')"
-const BUILT = new URL('../../../dist/catalog/index.js', import.meta.url).href
+const BUILT = new URL('../dist/index.js', import.meta.url).href
 const onLinux = test.runIf(process.platform === 'linux')
 
 /** What a copy of the folder does to this process's locks. */

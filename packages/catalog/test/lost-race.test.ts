@@ -1,5 +1,4 @@
-import { expect, test } from 'vitest'
-import { beforeSwap } from './support/faults.js'
+import { beforeSwap } from '@firnlake/testkit/faults/watched-storage'
 import {
   allFiles,
   append,
@@ -13,7 +12,8 @@ import {
   stageAppend,
   strayFiles,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { expect, test } from 'vitest'
 
 /** Has the rival win the next races. It ignores turns, as another engine would. */
 function loseRaces({ storage, rival, folder }, times, also = undefined) {

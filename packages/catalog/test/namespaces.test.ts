@@ -1,6 +1,6 @@
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf, connect, schema, tempFolder } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
-import { codeOf, connect, schema, tempFolder } from './support/tables.js'
 
 test('lists namespaces one level at a time, with the parents that they imply', async () => {
   const { catalog } = await connect()

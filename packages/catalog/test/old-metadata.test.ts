@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
-import { describe, expect, test } from 'vitest'
-import { diskFull, once } from './support/faults.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { diskFull, once } from '@firnlake/testkit/faults/watched-storage'
 import {
   append,
   commitAsAnotherEngine,
@@ -15,7 +14,8 @@ import {
   strayFiles,
   tempFolder,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test } from 'vitest'
 
 const KEEP_ONE = { 'write.metadata.previous-versions-max': '1' }
 const exists = (location) => existsSync(localPath(location))

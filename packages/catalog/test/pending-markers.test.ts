@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { beforeSwap, diskFull } from '@firnlake/testkit/faults/watched-storage'
+import { append, pointer, withTable } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
 import { parseMarker } from '../src/sql/pending-markers.js'
-import { beforeSwap, diskFull } from './support/faults.js'
-import { append, pointer, withTable } from './support/tables.js'
 
 const namesIn = (folder) => readdirSync(dirname(localPath(pointer(folder))))
 const markersIn = (folder) => namesIn(folder).flatMap((name) => parseMarker(name) ?? [])

@@ -1,14 +1,16 @@
 import { inspect } from 'node:util'
-import { openRestCatalog } from '@firnlake/catalog'
+import { openCatalog } from '@firnlake/firnlake'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { serveCatalog } from '@firnlake/firnlake/serve-catalog'
 import { LocalStorage } from '@firnlake/format'
+import { coreOf } from '@firnlake/table/catalog'
+import { fakeClock, once, watchedStorage } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { hostedCatalog, isCommit, refusal, withMembers } from '@firnlake/testkit/fixtures/hosted-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/row-changes'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { fakeClock, once, watchedStorage } from '../../catalog/test/support/faults.js'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { Catalog, coreOf } from '../src/catalog.js'
-import { openCatalog, serveCatalog } from '../src/index.js'
-import { hostedCatalog, isCommit, refusal, withMembers } from './support/hosted-catalog.js'
-import { idsOf } from './support/row-changes.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
+import { openRestCatalog } from '../src/index.js'
 
 const schema = { id: 'int' }
 const SECRET = 'hunter2-s3cret'
@@ -22,7 +24,7 @@ async function hosted() {
   const host = await hostedCatalog(server.url)
   const clock = fakeClock(Date.now())
   async function connect(properties = {}, options = {}) {
-    const catalog = new Catalog(await openRestCatalog(host.url, { properties, runtime: clock, ...options }))
+    const catalog = catalogOn(await openRestCatalog(host.url, { properties, runtime: clock, ...options }))
     onTestFinished(() => catalog.close())
     return catalog
   }

@@ -1,6 +1,5 @@
 import { memoryHistory } from '@firnlake/format'
-import { describe, expect, test } from 'vitest'
-import { beforeSwap, once } from './support/faults.js'
+import { beforeSwap, once } from '@firnlake/testkit/faults/watched-storage'
 import {
   append,
   codeOf,
@@ -15,7 +14,8 @@ import {
   schema,
   stageAppend,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test } from 'vitest'
 
 const INDEX_TABLES = ['firnlake_snapshots', 'firnlake_snapshot_log', 'firnlake_refs', 'firnlake_index']
 const OUR_TABLES = [

@@ -1,8 +1,7 @@
 import { cpSync, utimesSync, writeFileSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
-import { describe, expect, test } from 'vitest'
-import { beforeSwap, gate } from './support/faults.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { beforeSwap, gate } from '@firnlake/testkit/faults/watched-storage'
 import {
   allFiles,
   append,
@@ -19,7 +18,8 @@ import {
   strayFiles,
   tempFolder,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test } from 'vitest'
 
 describe('names', () => {
   test('lists all tables, or those directly in a namespace', async () => {

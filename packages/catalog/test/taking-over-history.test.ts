@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { append, ids, NAME, onDisk, pointer, query, withTable } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test, vi } from 'vitest'
-import { append, ids, NAME, onDisk, pointer, query, withTable } from './support/tables.js'
 
 const INDEX_TABLES = ['firnlake_index', 'firnlake_snapshots', 'firnlake_snapshot_log', 'firnlake_refs']
 

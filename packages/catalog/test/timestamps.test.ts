@@ -1,6 +1,13 @@
+import { beforeSwap } from '@firnlake/testkit/faults/watched-storage'
+import {
+  append,
+  commitAsAnotherEngine,
+  moveTo,
+  NAME,
+  onDisk,
+  withTable,
+} from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
-import { beforeSwap } from './support/faults.js'
-import { append, commitAsAnotherEngine, moveTo, NAME, onDisk, withTable } from './support/tables.js'
 
 const times = (items) => items.map(({ timestampMs }) => timestampMs)
 const ascending = (numbers) => numbers.toSorted((a, b) => a - b)

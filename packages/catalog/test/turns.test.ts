@@ -2,8 +2,7 @@ import { spawn, spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { beforeSwap, fakeClock, until } from './support/faults.js'
+import { beforeSwap, fakeClock, until } from '@firnlake/testkit/faults/watched-storage'
 import {
   append,
   codeOf,
@@ -17,7 +16,8 @@ import {
   stageAppend,
   strayFiles,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, onTestFinished, test } from 'vitest'
 
 const FOREVER = 1e12
 const line = (folder) => query(folder, 'SELECT * FROM firnlake_turns ORDER BY ticket')

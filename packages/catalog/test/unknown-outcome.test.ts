@@ -1,5 +1,4 @@
-import { describe, expect, test } from 'vitest'
-import { beforeSwap, connectionLost, once } from './support/faults.js'
+import { beforeSwap, connectionLost, once } from '@firnlake/testkit/faults/watched-storage'
 import {
   allFiles,
   append,
@@ -15,7 +14,8 @@ import {
   stageAppend,
   strayFiles,
   withTable,
-} from './support/tables.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { describe, expect, test } from 'vitest'
 
 const failOnce = (meanwhile = undefined) =>
   once(async () => {

@@ -15,11 +15,11 @@ import { addServeCommand } from './commands/serve.js'
 import { addSqlCommands } from './commands/sql.js'
 import { addTableCommands } from './commands/tables.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
-import { EXIT, failureOf, reportFailure } from './failure.js'
-import { addCatalogProperty } from './flag-values.js'
-import { wantsJson } from './output.js'
-import { examples } from './session.js'
-import { isClosedPipe, remark } from './terminal.js'
+import { addCatalogProperty } from './flags/flag-values.js'
+import { EXIT, failureOf, reportFailure } from './output/failure.js'
+import { wantsJson } from './output/output.js'
+import { isClosedPipe, remark } from './output/terminal.js'
+import { examples } from './session/session.js'
 
 /** The commands, under their headings in the help. */
 const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {

@@ -1,8 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
-import { createProgram } from '../../src/cli/program.js'
-import { FORMATS, positionOf } from '../support/formats.js'
+import { firnlake, firnlakeWith, json, output } from '@firnlake/testkit/fixtures/command-line'
+import { FORMATS, positionOf } from '@firnlake/testkit/fixtures/formats'
 import {
   appendEach,
   DAY,
@@ -11,9 +10,10 @@ import {
   keptTable,
   MERGE_ON_READ,
   plantOrphan,
-} from '../support/upkeep.js'
-import { tempFolder } from '../support/warehouse.js'
-import { firnlake, firnlakeWith, json, output } from './support.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
+import { createProgram } from '../src/program.js'
 
 const withSubcommands = (command, path = []) => [
   [path, command],

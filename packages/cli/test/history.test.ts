@@ -1,8 +1,8 @@
+import { json, output } from '@firnlake/testkit/fixtures/command-line'
+import { DELTA } from '@firnlake/testkit/fixtures/formats'
+import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, test } from 'vitest'
-import { drawGraph } from '../../src/cli/graph.js'
-import { DELTA } from '../support/formats.js'
-import { appendEach, keptTable } from '../support/upkeep.js'
-import { json, output } from './support.js'
+import { drawGraph } from '../src/output/graph.js'
 
 /** The graph without its header and times, with a letter for each snapshot. */
 async function graphOf({ folder, table }, ...flags) {

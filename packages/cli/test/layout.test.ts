@@ -1,8 +1,8 @@
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
-import { drawHistogram, sizeBuckets } from '../../src/cli/histogram.js'
-import { toJson } from '../../src/cli/json.js'
-import { tableRenderer } from '../../src/cli/table-layout.js'
+import { drawHistogram, sizeBuckets } from '../src/output/histogram.js'
+import { toJson } from '../src/output/json.js'
+import { tableRenderer } from '../src/output/table-layout.js'
 
 const linesOf = (rows, screen) => tableRenderer(Object.keys(rows[0]), screen)(rows).trimEnd().split('\n')
 

@@ -3,15 +3,23 @@ import { once } from 'node:events'
 import { existsSync, readdirSync, renameSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import {
+  appendEach,
+  dataPaths,
+  filesIn,
+  keptTable,
+  plant,
+  plantOrphan,
+  tableIn,
+} from '@firnlake/testkit/fixtures/upkeep'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
-import { pointer } from '../../catalog/test/support/tables.js'
-import { idsOf } from './support/evolving.js'
-import { appendEach, dataPaths, filesIn, keptTable, plant, plantOrphan, tableIn } from './support/upkeep.js'
-import { tempFolder } from './support/warehouse.js'
 
-const MAIN = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
-const HOLD = new URL('processes/held-at-progress.mjs', import.meta.url).href
+const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url))
+const HOLD = new URL('../../testkit/processes/held-at-progress.mjs', import.meta.url).href
 
 const run = (folder, ...args) =>
   spawnSync(process.execPath, [MAIN, '--catalog', folder, ...args], { encoding: 'utf8' })

@@ -2,10 +2,10 @@ import { spawnSync } from 'node:child_process'
 import { copyFileSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
-const MAIN = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 const SCHEMA = { id: 'long', note: 'string' }
 
 /** A working folder, whose default warehouse does not exist yet. */

@@ -1,9 +1,9 @@
 import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { complete } from '../../src/cli/shell/completion.js'
-import { HISTORY_SIZE, HistoryFile, historyPath } from '../../src/cli/shell/history-file.js'
-import { tempFolder } from '../support/warehouse.js'
+import { complete } from '../src/shell/completion.js'
+import { HISTORY_SIZE, HistoryFile, historyPath } from '../src/shell/history-file.js'
 
 test.each([
   ['sele', ['select']],

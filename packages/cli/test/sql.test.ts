@@ -3,13 +3,13 @@ import { once } from 'node:events'
 import { closeSync, existsSync, openSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { firnlake, json, output } from '@firnlake/testkit/fixtures/command-line'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
-import { idsOf } from '../support/evolving.js'
-import { appendEach, keptTable } from '../support/upkeep.js'
-import { tempFolder } from '../support/warehouse.js'
-import { firnlake, json, output } from './support.js'
 
-const MAIN = fileURLToPath(new URL('../../../../dist/firnlake/cli/main.js', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 
 /** Starts `firnlake sql` with statements on its standard input, and a temporary folder of its own. */
 function start(folder, input) {

@@ -1,12 +1,13 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { openSqliteCatalog } from '@firnlake/catalog'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { LocalStorage, relocatedStorage } from '@firnlake/format'
+import { parseJson, stringifyJson } from '@firnlake/model/json'
+import { toLocation } from '@firnlake/model/storage/location'
 import { describe, expect, onTestFinished, test } from 'vitest'
 // No public call writes to a table whose recorded paths are elsewhere, so this builds a catalog from its parts.
-import { openSqliteCatalog } from '../../../dist/catalog/index.js'
-import { Catalog } from '../../../dist/firnlake/catalog.js'
 import { sql } from '../../../dist/firnlake/index.js'
-import { LocalStorage, relocatedStorage } from '../../../dist/format/index.js'
-import { parseJson, stringifyJson, toLocation } from '../../../dist/format/internal.js'
 import { CORPUS, cases } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
@@ -24,7 +25,7 @@ async function adopt(name, home) {
     [recordedLocation]: toLocation(join(CORPUS, path)),
   })
   const storage = Object.assign(new LocalStorage({ durable: false }), { read, stat })
-  const catalog = new Catalog(await openSqliteCatalog(home, { storage }))
+  const catalog = catalogOn(await openSqliteCatalog(home, { storage }))
   onTestFinished(() => catalog.close())
   await catalog.createNamespace('db')
   return catalog.registerTable('db.t', location)

@@ -3,9 +3,9 @@ import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
+import { freePort, peerHome, ROOT } from '@firnlake/testkit/servers/places'
 import { expect, onTestFinished, test } from 'vitest'
 import { blocksOf, PAGES, samplesOf, textOf } from './support/docs.js'
-import { freePort, peerHome, ROOT } from './support/places.js'
 import { buildWorld } from './support/sample-worlds.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
@@ -18,7 +18,7 @@ const { folder: home } = sharedWarehouse()
 const firnlake = join(home, 'bin/firnlake')
 for (const name of ['bin', 'node_modules']) mkdirSync(join(home, name))
 symlinkSync(ROOT, join(home, 'node_modules/firnlake'))
-symlinkSync(join(ROOT, 'dist/firnlake/cli/main.js'), firnlake)
+symlinkSync(join(ROOT, 'dist/cli/main.js'), firnlake)
 
 const ownBlocks = (page) => blocksOf(page).filter(({ language }) => !RUN_ELSEWHERE[page]?.includes(language))
 const programOf = (page) =>
@@ -105,7 +105,7 @@ test('the commands for a checkout name scripts, files and flags that exist', () 
   const { scripts } = JSON.parse(textOf('package.json'))
   const flagsIn = {
     bench: 'packages/bench/src/options.ts',
-    simulate: 'packages/firnlake/test/simulation/long-run.js',
+    simulate: 'packages/testkit/simulation/long-run.js',
   }
   const blocks = PAGES.flatMap((page) => samplesOf(page, 'sh')).filter((code) => FOR_CHECKOUT.test(code))
   const lines = blocks.flatMap((code) => code.replace(/ +#.*/g, '').trim().split('\n'))

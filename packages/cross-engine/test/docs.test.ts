@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { ROOT } from '@firnlake/testkit/servers/places'
 import { expect, test } from 'vitest'
 import { PAGES, textOf } from './support/docs.js'
-import { ROOT } from './support/places.js'
 
 /** As GitHub spells it. */
 const anchorOf = (heading) =>

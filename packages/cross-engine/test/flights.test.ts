@@ -2,7 +2,8 @@ import { fileURLToPath } from 'node:url'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { readParquet } from 'firnlake'
 import { beforeAll, expect, test } from 'vitest'
-import { longsAsText, pyiceberg } from './support/pyiceberg.js'
+import { longsAsText } from './support/peer.js'
+import { pyiceberg } from './support/pyiceberg.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const SOURCE = fileURLToPath(

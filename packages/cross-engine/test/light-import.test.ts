@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
+import { ROOT } from '@firnlake/testkit/servers/places'
 import { expect, test } from 'vitest'
-import { ROOT } from './support/places.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const { folder } = sharedWarehouse()
@@ -67,7 +67,7 @@ test('a query of common types loads DuckDB and nothing else that is heavy', asyn
 })
 
 test('help loads no engine', async () => {
-  const libraries = await librariesOf(join(ROOT, 'dist/firnlake/cli/main.js'), '--help')
+  const libraries = await librariesOf(join(ROOT, 'dist/cli/main.js'), '--help')
   expect(libraries).toContain('commander')
   expect(libraries.filter((name) => /arrow|sqlite|duckdb|aws-sdk|fastify|wasm|^pg$/.test(name))).toEqual([])
 })

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { peerHome, ROOT } from '@firnlake/testkit/servers/places'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { samplesOf } from './support/docs.js'
 import { emptyProject } from './support/empty-project.js'
-import { peerHome, ROOT } from './support/places.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const INSTALL_TIMEOUT = 900_000

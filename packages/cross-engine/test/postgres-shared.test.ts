@@ -1,9 +1,10 @@
 // The catalog package's own tests, with PostgreSQL in the place of SQLite. Each folder gets a schema.
+
+import { openPostgresCatalog } from '@firnlake/catalog'
+import { backend } from '@firnlake/testkit/fixtures/core-catalog'
+import { startPostgres } from '@firnlake/testkit/servers/postgres'
 import { beforeAll, describe } from 'vitest'
-import { openPostgresCatalog } from '../../catalog/src/index.js'
-import { backend } from '../../catalog/test/support/tables.js'
 import { blockingClient } from './support/blocking-postgres.mjs'
-import { startPostgres } from './support/postgres.js'
 
 const SUITES = ['namespaces', 'turns', 'lost-race', 'snapshot-index', 'old-metadata', 'unknown-outcome']
 

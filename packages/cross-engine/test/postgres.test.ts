@@ -6,22 +6,22 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { inspect, promisify } from 'node:util'
-import { backupWarehouse, moveCatalog, openCatalog, rebuildCatalog, relocateWarehouse } from 'firnlake'
-import pg from 'pg'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
-import { sqliteDriver } from '../../../dist/catalog/internal.js'
-import { openPostgresCatalog } from '../../catalog/src/index.js'
-import { fakeClock } from '../../catalog/test/support/faults.js'
+import { openPostgresCatalog } from '@firnlake/catalog'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { fakeClock } from '@firnlake/testkit/faults/watched-storage'
 import {
   allFiles,
   append,
   schema as coreSchema,
   NAME,
   tempFolder,
-} from '../../catalog/test/support/tables.js'
-import { startMinio } from './support/minio.js'
-import { freePort } from './support/places.js'
-import { queryPostgres, startPostgres } from './support/postgres.js'
+} from '@firnlake/testkit/fixtures/core-catalog'
+import { startMinio } from '@firnlake/testkit/servers/minio'
+import { freePort } from '@firnlake/testkit/servers/places'
+import { queryPostgres, startPostgres } from '@firnlake/testkit/servers/postgres'
+import { backupWarehouse, moveCatalog, openCatalog, rebuildCatalog, relocateWarehouse } from 'firnlake'
+import pg from 'pg'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { startProxy } from './support/postgres-proxy.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { range, readIds } from './support/warehouse.js'
@@ -29,7 +29,7 @@ import { range, readIds } from './support/warehouse.js'
 const schema = { id: 'int' }
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 const node = (...args) => promisify(execFile)(process.execPath, args)
-const cli = (...args) => node(pathOf('../../../dist/firnlake/cli/main.js'), ...args)
+const cli = (...args) => node(pathOf('../../../dist/cli/main.js'), ...args)
 const changed = (url, parts) => Object.assign(new URL(url), parts).href
 const failureOf = (promise) =>
   promise.then(

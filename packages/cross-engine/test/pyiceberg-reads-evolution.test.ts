@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest'
-import { longsAsText, pyiceberg } from './support/pyiceberg.js'
+import { longsAsText } from './support/peer.js'
+import { pyiceberg } from './support/pyiceberg.js'
 import { readRows, sharedWarehouse } from './support/warehouse.js'
 
 const { folder, open } = sharedWarehouse()

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest'
-import { longsAsText, pyiceberg } from './support/pyiceberg.js'
+import { longsAsText } from './support/peer.js'
+import { pyiceberg } from './support/pyiceberg.js'
 import { OPTIONAL_ROWS, PRIMITIVES } from './support/samples.js'
 import { sharedWarehouse } from './support/warehouse.js'
 

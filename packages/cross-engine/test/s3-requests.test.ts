@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { startMinio } from '@firnlake/testkit/servers/minio'
 import { openCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
-import { startMinio } from './support/minio.js'
 import { startS3Proxy } from './support/s3-proxy.js'
 
 const FORMATS = { iceberg: 'Iceberg', delta: 'Delta Lake' }

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { inspect } from 'node:util'
+import { StagedFiles } from '@firnlake/format'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import { S3Storage } from '@firnlake/object-store/s3/s3-storage'
+import { startMinio } from '@firnlake/testkit/servers/minio'
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
-import { StagedFiles } from '../../../dist/format/index.js'
-import { inDeleteBatches } from '../../../dist/format/internal.js'
-import { S3Storage } from '../../../dist/s3/index.js'
-import { startMinio } from './support/minio.js'
 import { makePublic, s3Error, startS3Proxy } from './support/s3-proxy.js'
 
 const MIB = 2 ** 20

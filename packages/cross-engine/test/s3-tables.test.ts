@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { startMinio } from '@firnlake/testkit/servers/minio'
 import { exportTable, importFiles, openCatalog, openTable, readParquet } from 'firnlake'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
-import { sqliteDriver } from '../../../dist/catalog/internal.js'
 import { deltaRs } from './support/delta-rs.js'
-import { startMinio } from './support/minio.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { makePublic, s3Error, startS3Proxy } from './support/s3-proxy.js'
 
@@ -255,7 +255,7 @@ test('the command line registers and scans a table on S3', async () => {
   const table = await catalog.createTable('db.t', { schema, format: 'delta', location: `${bucket}/t` })
   await table.append(rows(2))
   const flags = Object.entries(minio.properties).flatMap((pair) => ['--catalog-property', pair.join('=')])
-  const program = [join(root, 'dist/firnlake/cli/main.js'), '--catalog', join(folder, 'cli'), ...flags]
+  const program = [join(root, 'dist/cli/main.js'), '--catalog', join(folder, 'cli'), ...flags]
   const cli = (...args) => promisify(execFile)(process.execPath, [...program, ...args])
   await cli('register', 'db.t', `${bucket}/t`)
   expect((await cli('scan', 'db.t', '--format', 'csv')).stdout).toBe('id,part\n2,a b\n')

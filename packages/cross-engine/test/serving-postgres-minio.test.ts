@@ -1,8 +1,8 @@
 import { ListObjectsV2Command } from '@aws-sdk/client-s3'
+import { startMinio } from '@firnlake/testkit/servers/minio'
+import { startPostgres } from '@firnlake/testkit/servers/postgres'
 import { openCatalog, serveCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
-import { startMinio } from './support/minio.js'
-import { startPostgres } from './support/postgres.js'
 import { readIds } from './support/warehouse.js'
 
 test('a PostgreSQL catalog on S3 is served within its prefix, and keeps its credentials', async () => {

@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { pyiceberg } from './support/pyiceberg.js'
 import { filesIn, range, readIds, readRows, sharedWarehouse } from './support/warehouse.js'
 
-const cli = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
+const cli = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 const { folder, open } = sharedWarehouse()
 const token = 'open-sesame'
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { describe, expect, test } from 'vitest'
-import { sqliteDriver } from '../../../dist/catalog/internal.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { readIds, sharedWarehouse } from './support/warehouse.js'
 

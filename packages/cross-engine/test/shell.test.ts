@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { sharedWarehouse } from './support/warehouse.js'
 
-const MAIN = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
+const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 const IN_TERMINAL = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))'
 const [UP, LEFT, CTRL_C, CTRL_D] = ['\x1b[A', '\x1b[D', '\x03', '\x04']
 const PATIENT = { timeout: 100_000 }

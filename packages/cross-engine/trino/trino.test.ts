@@ -4,9 +4,9 @@ import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { serveCatalog } from 'firnlake'
+import { openCatalog, serveCatalog } from '@firnlake/firnlake/serve-catalog'
+import { coreOf } from '@firnlake/table/catalog'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { coreOf } from '../../../dist/firnlake/catalog.js'
 import { startTrino } from '../../../examples/trino/trino.mjs'
 import { inThePast, samplesOf, textOf } from '../test/support/docs.js'
 import {
@@ -20,11 +20,11 @@ import {
 } from '../test/support/samples.js'
 import { range, readIds, readRows, sharedWarehouse } from '../test/support/warehouse.js'
 
-const { folder, open } = sharedWarehouse()
+const { folder } = sharedWarehouse()
 const home = mkdtempSync(join(tmpdir(), 'firnlake-trino-'))
 const token = 'a-token-for-trino'
 const faults = []
-const catalog = await open({ durable: false })
+const catalog = await openCatalog(folder, { durable: false })
 await catalog.createNamespace('db')
 const server = await serveCatalog(catalog, { port: 0, token, onError: (error) => faults.push(error) })
 const trino = await startTrino(home, { url: server.url, token })

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest'
-import { inputBatches, keepRows, toRowObjects, unpairedRows } from '../src/index.js'
+import { keepRows } from '../src/arrow/kernels.js'
+import { toRowObjects } from '../src/arrow/row-reader.js'
+import { unpairedRows } from '../src/compute/cancel-pairs.js'
+import { inputBatches } from '../src/write/input.js'
 
 const fields = [{ id: 1, name: 'n', required: false, type: { kind: 'int' } }]
 const range = (start, end) => Array.from({ length: end - start }, (_, index) => start + index)

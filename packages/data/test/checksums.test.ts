@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
+import { storageOf } from '@firnlake/testkit/faults/fuzz'
 import { expect, test } from 'vitest'
-import { storageOf } from '../../format/test/support/fuzz.js'
-import { ParquetFile } from '../src/index.js'
-import { chunkRange, decodeFooter, encodeFooter, footerLength } from '../src/parquet/footer.js'
+import { chunkRange, decodeFooter, encodeFooter, footerLength } from '../src/parquet/metadata/footer.js'
 import { splitPages } from '../src/parquet/pages/page-headers.js'
+import { ParquetFile } from '../src/parquet/parquet-file.js'
 import { readAs } from './support/damage.js'
 import { times, writeFiles } from './support/files.js'
 

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { readdirSync } from 'node:fs'
 import { currentSchema, LocalStorage, StagedFiles } from '@firnlake/format'
-import { parseSortField } from '@firnlake/format/internal'
+import { parseSortField } from '@firnlake/model/partition/sort-terms'
+import { newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { expect, test } from 'vitest'
-import { newTable, tempFolder } from '../../format/test/support/tables.js'
-import { fieldsOf, inputBatches, sortRows, toRowObjects } from '../src/index.js'
+import { fieldsOf } from '../src/arrow/arrow-types.js'
+import { toRowObjects } from '../src/arrow/row-reader.js'
+import { sortRows } from '../src/compute/external-sort.js'
+import { inputBatches } from '../src/write/input.js'
 import { times } from './support/files.js'
 
 const list = { type: 'list', 'element-id': 9, element: 'int', 'element-required': false }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { partitioningOf } from '@firnlake/format'
+import { newTable, schemaOf } from '@firnlake/testkit/fixtures/table-state'
 import { expect, test } from 'vitest'
-import { newTable, schemaOf } from '../../format/test/support/tables.js'
 import { chunkValueRange } from '../src/parquet/statistics.js'
 import { times, writeFiles } from './support/files.js'
 

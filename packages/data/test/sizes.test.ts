@@ -1,6 +1,9 @@
 import * as arrow from 'apache-arrow'
 import { expect, test } from 'vitest'
-import { ChunkedRows, inputBatches, STEP_BYTES, slicesWithin, stepsOver, toRowObjects } from '../src/index.js'
+import { ChunkedRows } from '../src/arrow/chunked-rows.js'
+import { toRowObjects } from '../src/arrow/row-reader.js'
+import { STEP_BYTES, slicesWithin, stepsOver } from '../src/arrow/sizes.js'
+import { inputBatches } from '../src/write/input.js'
 
 const text = { id: 1, name: 's', required: false, type: { kind: 'string' } }
 const list = { id: 2, name: 'l', required: false, type: { kind: 'list', element: { ...text, id: 3 } } }

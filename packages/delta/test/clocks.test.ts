@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
+import { DAY, deltaTable, idsIn } from '@firnlake/testkit/fixtures/delta-log'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { DAY, deltaTable, idsIn } from './support.js'
 
 const START = Date.now() - 100 * DAY
 

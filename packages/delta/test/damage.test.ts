@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { backupWarehouse, openCatalog } from '@firnlake/firnlake'
+import { DAY, deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { backupWarehouse, openCatalog } from '../../src/index.js'
-import { tempFolder } from '../support/warehouse.js'
-import { DAY, deltaTable, filesUnder, idsIn, oneEach } from './support.js'
 
 const NOTE = '_firnlake_last_commit'
 const PARTITIONED = { schema: { id: 'int', p: 'int' }, partitionBy: ['p'] }

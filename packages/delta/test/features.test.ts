@@ -1,6 +1,6 @@
+import { deltaTable, filesUnder, idsIn, withColumnMetadata } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { deltaTable, filesUnder, idsIn, withColumnMetadata } from './support.js'
 
 const listing = (writerFeatures, readerFeatures) => ({
   minReaderVersion: readerFeatures ? 3 : 1,

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { stringifyJson } from '@firnlake/format/internal'
-import { fuzz, mutateBytes, mutateTree } from '../../../format/test/support/fuzz.js'
-import { deltaTable } from './support.js'
+import { stringifyJson } from '@firnlake/model/json'
+import { fuzz, mutateBytes, mutateTree } from '@firnlake/testkit/faults/fuzz'
+import { deltaTable } from '@firnlake/testkit/fixtures/delta-log'
 
 const codes = [
   'CORRUPT_LOG',

@@ -1,11 +1,11 @@
 import { copyFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { DeltaLog } from '@firnlake/delta'
+import { openTable, sql } from '@firnlake/firnlake'
 import { systemRuntime } from '@firnlake/format'
+import { DAY, deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { openTable, sql } from '../../src/index.js'
-import { DAY, deltaTable, filesUnder, idsIn, oneEach } from './support.js'
+import { DeltaLog } from '../src/log/delta-log.js'
 
 const EVERY_THIRD = { properties: { 'delta.checkpointInterval': '3' } }
 

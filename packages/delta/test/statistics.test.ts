@@ -1,7 +1,7 @@
+import { sql } from '@firnlake/firnlake'
+import { deltaTable, filesUnder, idsIn } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
 import { expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { sql } from '../../src/index.js'
-import { deltaTable, filesUnder, idsIn } from './support.js'
 
 /** One row in one file, whose statistics are then those that another writer would have logged. */
 async function loggedAs(type, value, min, max) {

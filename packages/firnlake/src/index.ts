@@ -1,45 +1,25 @@
-export type { PropertyChanges } from '@firnlake/catalog'
-export type { WriteProgress } from '@firnlake/data'
-export {
-  type ColumnPath,
-  type ColumnPosition,
-  type ErrorCode,
-  type ErrorDetails,
-  type Filter,
-  FirnlakeError,
-  type Isolation,
-  type SqlFragment,
-  sql,
-} from '@firnlake/format'
-export type { Moment, SnapshotId } from './arguments.js'
-export type { Catalog, CreateTableOptions } from './catalog.js'
-export type { Changes, ChangesOptions, RowChange } from './changes/changes.js'
-export type { FollowedCommit, FollowOptions } from './changes/follow.js'
-export type { AddColumnOptions } from './column-edits.js'
-export type { ConvertOptions, ConvertResult } from './convert/convert-table.js'
-export type { HistoryEntry, TableDescription } from './description.js'
-export { type ExportOptions, exportTable } from './export/export-table.js'
-export type { ExportResult } from './export/options.js'
-export type { ColumnInfo, FileInfo, PartitionInfo } from './file-info.js'
-export type { BranchOptions, TagOptions } from './iceberg/alterations.js'
-export type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './iceberg/inspect.js'
-export { importFiles } from './import/import-files.js'
-export type { ImportInput } from './import/input-file.js'
-export type { ImportOptions, ImportProgress } from './import/options.js'
-export type { ImportResult } from './import/run-import.js'
-export type { InspectOptions, Inspector } from './inspector.js'
-export type { CleanUpOptions, CleanUpResult, ExpireOptions, KeptFile } from './maintenance/clean-up.js'
-export type { MaintainOptions, MaintainResult } from './maintenance/maintain.js'
-export type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
-export type { MaintenanceOptions, MaintenanceProgress } from './maintenance/progress.js'
-export type { VerifyOptions, VerifyProblem, VerifyResult } from './maintenance/verify.js'
-export { type CatalogOptions, openCatalog } from './open-catalog.js'
-export { type OpenTableOptions, openTable } from './open-table.js'
-export type { PlannedFile, ScanExplanation } from './planned-file.js'
-export { type ParquetSource, readParquet } from './read-parquet.js'
-export type { AnyRow, Assignments, InputRow, RowOf, WriteData } from './row-types.js'
-export type { Scan } from './scan.js'
-export type { ScanOptions, ScanProgress, VersionOptions } from './scan-options.js'
+export type { PropertyChanges } from '@firnlake/catalog/api/catalog'
+export type { WriteProgress } from '@firnlake/data/write/write-target'
+export { type ErrorCode, type ErrorDetails, FirnlakeError } from '@firnlake/model/errors'
+export type { ColumnPosition } from '@firnlake/model/evolution/column-edits'
+export { type Filter, type SqlFragment, sql } from '@firnlake/model/expression/sql-template'
+export type { Isolation } from '@firnlake/model/properties/table-properties'
+export type { ColumnPath } from '@firnlake/model/schema/columns'
+export type { ServeOptions } from '@firnlake/server/settings'
+export type { CatalogServer } from '@firnlake/server/start-server'
+export type { HistoryEntry, TableDescription } from '@firnlake/table/adapter/description'
+export type {
+  AlterResult,
+  CommitOptions,
+  Format,
+  RollbackResult,
+  WriteResult,
+} from '@firnlake/table/adapter/table-adapter'
+export type { TransactionOptions } from '@firnlake/table/adapter/table-operations'
+export type { VerifyOptions, VerifyProblem, VerifyResult } from '@firnlake/table/adapter/verification'
+export type { AddColumnOptions } from '@firnlake/table/arguments/column-edits'
+export type { MaintenanceOptions, MaintenanceProgress } from '@firnlake/table/arguments/progress'
+export type { AnyRow, Assignments, InputRow, RowOf, WriteData } from '@firnlake/table/arguments/row-types'
 export type {
   ColumnType,
   IcebergField,
@@ -47,19 +27,56 @@ export type {
   IcebergType,
   SchemaInput,
   ShortSchema,
-} from './schema-input.js'
-export { type CatalogServer, serveCatalog } from './server/serve-catalog.js'
-export type { ServeOptions } from './server/settings.js'
-export type { SqlResult } from './sql/result.js'
-export type { SqlOptions } from './sql/session.js'
-export type { SqlParams } from './sql/tokens.js'
-export type { Table } from './table.js'
-export type { AlterResult, CommitOptions, Format, RollbackResult, WriteResult } from './table-format.js'
-export { type BackupResult, backupWarehouse } from './warehouse/backup.js'
-export { type MoveCatalogOptions, type MoveCatalogResult, moveCatalog } from './warehouse/move-catalog.js'
-export { type FoundTable, type RebuildOptions, rebuildCatalog } from './warehouse/rebuild.js'
-export { type RelocateOptions, type RelocateResult, relocateWarehouse } from './warehouse/relocate.js'
-export type { MatchedClause, NotMatchedBySourceClause, NotMatchedClause } from './write/clauses.js'
-export type { ChangeOptions, ChangeResult, ReplaceOptions, WriteOptions } from './write/options.js'
-export type { MergeOptions, OverwriteOptions, UpdateOptions, UpsertOptions } from './write/row-operations.js'
-export type { TransactionOptions } from './write/transactions.js'
+} from '@firnlake/table/arguments/schema-input'
+export type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
+export type { Catalog, ConvertResult, CreateTableOptions, SqlOptions } from '@firnlake/table/catalog'
+export type { Changes, ChangesOptions, RowChange } from '@firnlake/table/changes/changes'
+export type { FollowedCommit, FollowOptions } from '@firnlake/table/changes/follow'
+export type {
+  CleanUpOptions,
+  CleanUpResult,
+  ExpireOptions,
+  KeptFile,
+} from '@firnlake/table/clean-up/delete-files'
+export type { ConvertOptions } from '@firnlake/table/convert/convert-table'
+export type { BranchOptions, TagOptions } from '@firnlake/table/iceberg/alterations'
+export type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from '@firnlake/table/iceberg/inspect'
+export type { InspectOptions, Inspector } from '@firnlake/table/inspector'
+export type { MaintainOptions, MaintainResult } from '@firnlake/table/maintenance/maintain'
+export type { OptimizeOptions, OptimizeResult } from '@firnlake/table/maintenance/optimize'
+export { type OpenTableOptions, openTable } from '@firnlake/table/open-table'
+export { type ParquetSource, readParquet } from '@firnlake/table/read-parquet'
+export type { ColumnInfo, FileInfo, PartitionInfo } from '@firnlake/table/scan/file-info'
+export type { PlannedFile, ScanExplanation } from '@firnlake/table/scan/planned-file'
+export type { Scan } from '@firnlake/table/scan/scan'
+export type { ScanOptions, ScanProgress, VersionOptions } from '@firnlake/table/scan/scan-options'
+export type { SqlParams, SqlResult } from '@firnlake/table/scan/sql-result'
+export type { Table } from '@firnlake/table/table'
+export { type BackupResult, backupWarehouse } from '@firnlake/table/warehouse/backup'
+export {
+  type MoveCatalogOptions,
+  type MoveCatalogResult,
+  moveCatalog,
+} from '@firnlake/table/warehouse/move-catalog'
+export { type FoundTable, type RebuildOptions, rebuildCatalog } from '@firnlake/table/warehouse/rebuild'
+export {
+  type RelocateOptions,
+  type RelocateResult,
+  relocateWarehouse,
+} from '@firnlake/table/warehouse/relocate'
+export type { MatchedClause, NotMatchedBySourceClause, NotMatchedClause } from '@firnlake/table/write/clauses'
+export type { ChangeOptions, ChangeResult, ReplaceOptions, WriteOptions } from '@firnlake/table/write/options'
+export type {
+  MergeOptions,
+  OverwriteOptions,
+  UpdateOptions,
+  UpsertOptions,
+} from '@firnlake/table/write/row-operations'
+export { type ExportOptions, exportTable } from '@firnlake/transfer/export/export-table'
+export type { ExportResult } from '@firnlake/transfer/export/options'
+export { importFiles } from '@firnlake/transfer/import/import-files'
+export type { ImportInput } from '@firnlake/transfer/import/input-file'
+export type { ImportOptions, ImportProgress } from '@firnlake/transfer/import/options'
+export type { ImportResult } from '@firnlake/transfer/import/run-import'
+export { type CatalogOptions, openCatalog } from './open-catalog.js'
+export { serveCatalog } from './serve-catalog.js'

@@ -1,18 +1,15 @@
-import {
-  type Catalog as CatalogCore,
-  openPostgresCatalog,
-  openRestCatalog,
-  openSqliteCatalog,
-  type Properties,
-} from '@firnlake/catalog'
-import { isPostgresUrl } from '@firnlake/catalog/internal'
-import { FirnlakeError } from '@firnlake/format'
-import { schemeOf, show } from '@firnlake/format/internal'
-import { isS3Location } from '@firnlake/s3'
-import { checkOptions, invalidArgument } from './arguments.js'
-import { Catalog } from './catalog.js'
-import { givenLocation } from './file-urls.js'
-import { checkLocation, openStorage } from './storage.js'
+import type { Catalog as CatalogCore, Properties } from '@firnlake/catalog/api/catalog'
+import { isPostgresUrl } from '@firnlake/catalog/postgres/connection-url'
+import { openPostgresCatalog } from '@firnlake/catalog/postgres/open-postgres-catalog'
+import { openRestCatalog } from '@firnlake/catalog/rest/rest-catalog'
+import { openSqliteCatalog } from '@firnlake/catalog/sqlite/open-sqlite-catalog'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import { schemeOf } from '@firnlake/model/storage/location'
+import { isS3Location } from '@firnlake/object-store/s3/address'
+import { Catalog } from '@firnlake/table/catalog'
+import { givenLocation } from '@firnlake/table/storage/file-urls'
+import { checkLocation, openStorage } from '@firnlake/table/storage/open-storage'
 
 /** How to open a catalog. */
 export interface CatalogOptions {
@@ -31,7 +28,12 @@ export interface CatalogOptions {
 /** Opens a warehouse folder, whose catalog is its `catalog.db`, a SQLite file, `postgres://…` or a REST catalog's URL. */
 export async function openCatalog(location: string, options: CatalogOptions = {}): Promise<Catalog> {
   checkOptions('openCatalog', options, ['create', 'warehouse', 'name', 'durable', 'properties'])
-  return new Catalog(await openCatalogCore(location, options))
+  return catalogOn(await openCatalogCore(location, options))
+}
+
+/** The users' catalog on a core one. SQL, and with it DuckDB, is loaded by the first statement. */
+export function catalogOn(core: CatalogCore): Catalog {
+  return new Catalog(core, async (...call) => (await import('@firnlake/sql/session')).runSql(...call))
 }
 
 /** The catalog behind a location, whichever kind it is. */

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
+import { once } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf, connect } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/row-changes'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
-import { once } from '../../catalog/test/support/faults.js'
-import { codeOf, connect } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
 import { openCatalog } from '../src/index.js'
-import { idsOf } from './support/row-changes.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
+import { catalogOn } from '../src/open-catalog.js'
 
 const schema = { id: 'int' }
 
@@ -33,5 +33,5 @@ test('ifNotExists is safe in a race when the racers give the same location', asy
   const { catalog: rival } = await openTestCatalog(folder)
   const options = { schema, location: join(folder, 'chosen'), ifNotExists: true }
   storage.before = once(async () => (await rival.createTable('db.t', options)).append([{ id: 1 }]))
-  expect(await idsOf(await new Catalog(core).createTable('db.t', options))).toEqual([1])
+  expect(await idsOf(await catalogOn(core).createTable('db.t', options))).toEqual([1])
 })

@@ -1,26 +1,53 @@
-export { newMetadataLocation, nextMetadataFile } from './commit/next-metadata.js'
-export type { Attempt, Change, Operation, Requirement, Update } from './commit/operation.js'
-export { rewriteManifests } from './commit/rewrite-manifests.js'
-export { prepareSnapshot, type SnapshotOperation } from './commit/snapshot-operation.js'
-export { TableDraft } from './commit/table-draft.js'
-export { type ErrorCode, type ErrorDetails, FirnlakeError } from './errors.js'
-export type { ColumnEdit, ColumnPosition } from './evolution/column-edits.js'
+export { type ErrorCode, type ErrorDetails, FirnlakeError } from '@firnlake/model/errors'
+export type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/column-edits'
+export type { TableDefinition } from '@firnlake/model/evolution/table-definition'
+export { bindFilter } from '@firnlake/model/expression/bind'
+export type { Predicate } from '@firnlake/model/expression/predicate'
+export { type Filter, SqlFragment, sql } from '@firnlake/model/expression/sql-template'
+export type { ContentFile, FileMetrics, ListedFile, ManifestEntry } from '@firnlake/model/files/content-file'
+export type {
+  Partition,
+  PartitionField,
+  Partitioning,
+  PartitionSpec,
+} from '@firnlake/model/partition/partition-spec'
+export type { SortField, SortOrder } from '@firnlake/model/partition/sort-order'
+export { type Transform, transformer } from '@firnlake/model/partition/transform'
+export type { Isolation } from '@firnlake/model/properties/table-properties'
+export { type Runtime, systemRuntime } from '@firnlake/model/runtime'
+export type { ColumnPath } from '@firnlake/model/schema/columns'
+export {
+  type Field,
+  type ListType,
+  type MapType,
+  type PrimitiveType,
+  parsePrimitiveType,
+  type Schema,
+  type StructType,
+  type Type,
+  typeName,
+} from '@firnlake/model/schema/types'
+export { LocalStorage } from '@firnlake/model/storage/local-storage'
+export { type Moves, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+export { StagedFiles } from '@firnlake/model/storage/staged-files'
+export type {
+  ByteRange,
+  FileStatus,
+  FileTail,
+  FileWriter,
+  FoundFile,
+  ObjectStore,
+  PublishOptions,
+  Storage,
+} from '@firnlake/model/storage/storage'
+export { datumFromBytes, datumToBytes } from '@firnlake/model/values/binary-value'
+export type { Datum } from '@firnlake/model/values/datum'
 export { editPartitioning } from './evolution/evolve-partitioning.js'
 export { editColumn } from './evolution/evolve-schema.js'
 export { setSortOrder, updateProperties, upgradeFormatVersion } from './evolution/evolve-settings.js'
-export { bindFilter } from './expression/bind.js'
-export type { Predicate } from './expression/predicate.js'
-export { type Filter, SqlFragment, sql } from './expression/sql-template.js'
+export type { ManifestFile, PartitionSummary } from './manifest/manifest-file.js'
 export { readManifestList } from './manifest/manifest-list.js'
 export { readManifest } from './manifest/manifest-reader.js'
-export type {
-  ContentFile,
-  FileMetrics,
-  ListedFile,
-  ManifestEntry,
-  ManifestFile,
-  PartitionSummary,
-} from './manifest/model.js'
 export {
   type HistoryContent,
   memoryHistory,
@@ -34,38 +61,17 @@ export {
   parseMetadataFile,
 } from './metadata/metadata-file.js'
 export { encodeMetadataFile } from './metadata/metadata-sections.js'
-export { newTableMetadata, type TableDefinition } from './metadata/new-table.js'
-export { dataFolder, type Isolation, metadataFolder } from './metadata/properties.js'
+export { newTableMetadata } from './metadata/new-table.js'
 export { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from './metadata/snapshot.js'
-export { currentSchema, partitioningOf, type TableMetadata } from './metadata/table-metadata.js'
-export type { Partition, PartitionField, Partitioning, PartitionSpec } from './partition/partition-spec.js'
-export type { SortField, SortOrder } from './partition/sort-order.js'
-export { type Transform, transformer } from './partition/transform.js'
-export { type Runtime, systemRuntime } from './runtime.js'
-export type { ColumnPath } from './schema/columns.js'
 export {
-  type Field,
-  type ListType,
-  type MapType,
-  type PrimitiveType,
-  parsePrimitiveType,
-  type Schema,
-  type StructType,
-  type Type,
-  typeName,
-} from './schema/types.js'
-export { LocalStorage } from './storage/local-storage.js'
-export { type Moves, relocatedStorage } from './storage/relocated-storage.js'
-export { StagedFiles } from './storage/staged-files.js'
-export type {
-  ByteRange,
-  FileStatus,
-  FileTail,
-  FileWriter,
-  FoundFile,
-  ObjectStore,
-  PublishOptions,
-  Storage,
-} from './storage/storage.js'
-export { datumFromBytes, datumToBytes } from './values/binary-value.js'
-export type { Datum } from './values/datum.js'
+  currentSchema,
+  dataFolder,
+  metadataFolder,
+  partitioningOf,
+  type TableMetadata,
+} from './metadata/table-metadata.js'
+export { prepareSnapshot, type SnapshotOperation } from './snapshot/prepare-snapshot.js'
+export { rewriteManifests } from './snapshot/rewrite-manifests.js'
+export { newMetadataLocation, nextMetadataFile } from './update/next-metadata.js'
+export type { Attempt, Change, Operation, Requirement, Update } from './update/operation.js'
+export { TableDraft } from './update/table-draft.js'

@@ -1,3 +1,4 @@
+import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { expect, test } from 'vitest'
 import {
   LocalStorage,
@@ -10,7 +11,6 @@ import {
   systemRuntime,
   TableDraft,
 } from '../src/index.js'
-import { dataFile, newTable, tempFolder } from './support/tables.js'
 
 const storage = new LocalStorage({ durable: false })
 const MERGE_AT_5 = { 'commit.manifest.min-count-to-merge': '5' }

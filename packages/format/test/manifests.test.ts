@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { columnMetrics } from '@firnlake/model/files/lazy-metrics'
+import { storageOf } from '@firnlake/testkit/faults/fuzz'
+import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import avro from 'avsc'
 import { describe, expect, test } from 'vitest'
 import { currentSchema, LocalStorage, partitioningOf, readManifest, readManifestList } from '../src/index.js'
-import { columnMetrics } from '../src/internal.js'
 import { encodeManifestList } from '../src/manifest/manifest-list.js'
 import { atSequenceNumber, encodeManifest } from '../src/manifest/manifest-writer.js'
-import { storageOf } from './support/fuzz.js'
-import { dataFile, newTable, tempFolder } from './support/tables.js'
 
 const ID = 5184430069070270604n
 const storage = new LocalStorage({ durable: false })

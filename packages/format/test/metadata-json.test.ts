@@ -1,4 +1,5 @@
 import { gzipSync } from 'node:zlib'
+import { newTable, tempFolder, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
 import {
   encodeMetadataFile,
@@ -8,8 +9,8 @@ import {
   parseMetadataFile,
   TableDraft,
 } from '../src/index.js'
-import { moveBranch, readMetadataSections } from '../src/internal.js'
-import { newTable, tempFolder, thrownBy } from './support/tables.js'
+import { readMetadataSections } from '../src/metadata/metadata-sections.js'
+import { moveBranch } from '../src/update/operation.js'
 
 const PATH = '/t/metadata/00002-a.metadata.json'
 

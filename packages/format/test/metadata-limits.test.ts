@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib'
+import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
 import { datumFromBytes, encodeMetadataFile, parseMetadataFile } from '../src/index.js'
-import { nameMappingOf } from '../src/internal.js'
 import { EncodedList } from '../src/metadata/encoded-list.js'
-import { naming } from './support/errors.js'
-import { newTable, thrownBy } from './support/tables.js'
 
 const MIB = 2 ** 20
 const table = newTable({ id: 'long', c: 'int' })

@@ -1,4 +1,4 @@
-import { exactIsoString } from './values/exact-date.js'
+import { exactIsoString } from './exact-date.js'
 
 /** What went wrong. Codes are stable across releases; messages are not. */
 export type ErrorCode =
@@ -142,4 +142,9 @@ export function aboutTable(table: string, error: unknown): unknown {
     table,
     cause: error.cause,
   })
+}
+
+/** The error for an argument that cannot be used. */
+export function invalidArgument(message: string): FirnlakeError {
+  return new FirnlakeError('INVALID_ARGUMENT', message)
 }

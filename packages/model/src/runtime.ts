@@ -52,3 +52,6 @@ export function newSnapshotId(runtime: Runtime): bigint {
 export function randomFraction(runtime: Runtime): number {
   return runtime.randomBytes(1)[0]! / 256
 }
+
+/** How far apart two healthy clocks may be. Iceberg Java lets a table's logs run backwards by as much. */
+export const CLOCK_SKEW_MS = 60_000

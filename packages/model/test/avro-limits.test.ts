@@ -1,12 +1,13 @@
 import { crc32, deflateRawSync } from 'node:zlib'
+import { partitioningOf, readManifest, readManifestList } from '@firnlake/format'
+import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
+import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
+import { readAvroRows } from '../src/avro/avro-rows.js'
 import { blockDecompressor } from '../src/avro/block-codecs.js'
-import { partitioningOf, readManifest, readManifestList } from '../src/index.js'
-import { columnMetrics, readAvroRows } from '../src/internal.js'
-import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from './support/avro-files.js'
-import { naming } from './support/errors.js'
-import { storageOf, zigzag } from './support/fuzz.js'
-import { newTable, thrownBy } from './support/tables.js'
+import { columnMetrics } from '../src/files/lazy-metrics.js'
 
 const MAX_BYTES = 256 * 2 ** 20
 

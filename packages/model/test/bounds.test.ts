@@ -1,7 +1,8 @@
+import { datumFromBytes, datumToBytes, parsePrimitiveType } from '@firnlake/format'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { datumFromBytes, datumToBytes, parsePrimitiveType } from '../src/index.js'
-import { compareDatums, truncateUpperBound, truncateValue } from '../src/internal.js'
+import { compareDatums } from '../src/values/datum.js'
+import { truncateUpperBound, truncateValue } from '../src/values/truncate.js'
 
 const hex = (text) => Buffer.from(text, 'hex')
 const utf8Order = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))

@@ -1,8 +1,8 @@
+import { bindFilter } from '@firnlake/format'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
+import { parseSql } from '../src/expression/parser.js'
 import { operandsOf } from '../src/expression/syntax.js'
-import { bindFilter } from '../src/index.js'
-import { parseSql } from '../src/internal.js'
-import { schemaOf, thrownBy } from './support/tables.js'
 
 /** A parsed expression with every node in parentheses, its operator first. */
 function spell(node) {

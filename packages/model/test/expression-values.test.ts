@@ -1,7 +1,12 @@
+import { bindFilter, parsePrimitiveType, sql } from '@firnlake/format'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
-import { bindFilter, parsePrimitiveType, sql } from '../src/index.js'
-import { bindScalar, datumCoercer, formatDatum, parseSql, scopeOf, storedAs } from '../src/internal.js'
-import { schemaOf, thrownBy } from './support/tables.js'
+import { bindScalar } from '../src/expression/bind-scalar.js'
+import { storedAs } from '../src/expression/conversions.js'
+import { parseSql } from '../src/expression/parser.js'
+import { scopeOf } from '../src/expression/scope.js'
+import { datumCoercer } from '../src/values/coerce.js'
+import { formatDatum } from '../src/values/json-value.js'
 
 const COLUMNS = {
   i: ['int', 2147483647],

@@ -1,9 +1,10 @@
+import { bindFilter, sql } from '@firnlake/format'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { parseLike } from '../src/expression/like.js'
-import { bindFilter, sql } from '../src/index.js'
-import { complement, constantRange, matchesLike, mightMatch } from '../src/internal.js'
-import { schemaOf, thrownBy } from './support/tables.js'
+import { matchesLike, parseLike } from '../src/expression/like.js'
+import { constantRange, mightMatch } from '../src/expression/might-match.js'
+import { complement } from '../src/expression/predicate.js'
 
 const schema = schemaOf({
   a: 'int',

@@ -1,19 +1,13 @@
+import { currentSchema, datumFromBytes, parsePrimitiveType, typeName } from '@firnlake/format'
+import { fuzz, mutateBytes, mutateText, mutateTree } from '@firnlake/testkit/faults/fuzz'
+import { newTable, schemaOf } from '@firnlake/testkit/fixtures/table-state'
 import { expect } from 'vitest'
-import { currentSchema, datumFromBytes, parsePrimitiveType, typeName } from '../src/index.js'
-import {
-  datumCoercer,
-  datumFromJson,
-  formatDatum,
-  formatSortField,
-  formatTerm,
-  nameMappingOf,
-  nameMappingToJson,
-  parseSortField,
-  stringifyJson,
-} from '../src/internal.js'
-import { parseTerm } from '../src/partition/partition-terms.js'
-import { fuzz, mutateBytes, mutateText, mutateTree } from './support/fuzz.js'
-import { newTable, schemaOf } from './support/tables.js'
+import { stringifyJson } from '../src/json.js'
+import { formatTerm, parseTerm } from '../src/partition/partition-terms.js'
+import { formatSortField, parseSortField } from '../src/partition/sort-terms.js'
+import { nameMappingOf, nameMappingToJson } from '../src/schema/name-mapping.js'
+import { datumCoercer } from '../src/values/coerce.js'
+import { datumFromJson, formatDatum } from '../src/values/json-value.js'
 
 const schema = schemaOf({
   id: 'long',

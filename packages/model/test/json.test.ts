@@ -1,7 +1,7 @@
+import { thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { parseJson, stringifyJson } from '../src/internal.js'
-import { thrownBy } from './support/tables.js'
+import { parseJson, stringifyJson } from '../src/json.js'
 
 const ID = 5184430069070270604n
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { readFileSync } from 'node:fs'
+import { LocalStorage } from '@firnlake/format'
+import { tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { expect, test } from 'vitest'
-import { LocalStorage } from '../src/index.js'
-import { tempFolder } from './support/tables.js'
 
 const storage = new LocalStorage()
 const chunks = (...texts) => texts.map((text) => Buffer.from(text))

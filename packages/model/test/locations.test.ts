@@ -1,8 +1,9 @@
+import { partitioningOf } from '@firnlake/format'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { partitioningOf } from '../src/index.js'
-import { canonicalLocation, escapeSegment, localPath, partitionFolders, toLocation } from '../src/internal.js'
-import { newTable, thrownBy } from './support/tables.js'
+import { partitionFolders } from '../src/partition/partition-path.js'
+import { canonicalLocation, escapeSegment, localPath, toLocation } from '../src/storage/location.js'
 
 test.each(['/w/t', 'file:/w/t', 'file:///w/t/', 'FILE://localhost/w/t'])('%s is /w/t', (location) => {
   expect(canonicalLocation(location)).toBe('/w/t')

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process'
+import { bindFilter, sql } from '@firnlake/format'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { expect, test } from 'vitest'
-import { bindFilter, sql } from '../src/index.js'
-import { truncateUpperBound } from '../src/internal.js'
-import { naming } from './support/errors.js'
-import { schemaOf, thrownBy } from './support/tables.js'
+import { truncateUpperBound } from '../src/values/truncate.js'
 
 const schema = schemaOf({ s: 'string' })
-const FORMAT = new URL('../../../dist/format/index.js', import.meta.url).href
+const FORMAT = new URL('../../format/dist/index.js', import.meta.url).href
 
 test.each([
   'length(s) = 12000001',

@@ -1,8 +1,8 @@
+import { bindFilter, SqlFragment, sql } from '@firnlake/format'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
-import { bindFilter, SqlFragment, sql } from '../src/index.js'
-import { parseSql } from '../src/internal.js'
-import { naming } from './support/errors.js'
-import { schemaOf, thrownBy } from './support/tables.js'
+import { parseSql } from '../src/expression/parser.js'
 
 const MAX_BYTES = 4 * 2 ** 20
 const schema = schemaOf({ a: 'int', s: 'string', ok: 'boolean' })

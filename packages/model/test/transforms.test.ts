@@ -1,7 +1,7 @@
+import { parsePrimitiveType, transformer } from '@firnlake/format'
 import { describe, expect, test } from 'vitest'
-import { parsePrimitiveType, transformer } from '../src/index.js'
-import { datumCoercer, transformName } from '../src/internal.js'
-import { hasher, parseTransform } from '../src/partition/transform.js'
+import { hasher, parseTransform, transformName } from '../src/partition/transform.js'
+import { datumCoercer } from '../src/values/coerce.js'
 
 const datum = (type, value) => datumCoercer(parsePrimitiveType(type))(value)
 const apply = (name, type, value) =>

@@ -1,9 +1,9 @@
 import { bindFilter, currentSchema, datumToBytes, partitioningOf, sql, transformer } from '@firnlake/format'
-import { datumCoercer } from '@firnlake/format/internal'
+import { datumCoercer } from '@firnlake/model/values/coerce'
+import { dataFile, newTable } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { dataFile, newTable } from '../../format/test/support/tables.js'
-import { Pruner } from '../src/pruning.js'
+import { Pruner } from '../src/scan/pruning.js'
 
 // Each list ascends, so a position in it stands for a value, and the reference compares only positions.
 const INTS = [-(2 ** 31), 7 - 2 ** 31, 8 - 2 ** 31, -11, -10, -1, 0, 9, 10, 2 ** 31 - 8, 2 ** 31 - 1]

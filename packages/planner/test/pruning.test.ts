@@ -9,10 +9,10 @@ import {
   systemRuntime,
   TableDraft,
 } from '@firnlake/format'
+import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
-import { dataFile, newTable, tempFolder } from '../../format/test/support/tables.js'
 import { planScan } from '../src/index.js'
-import { Pruner } from '../src/pruning.js'
+import { Pruner } from '../src/scan/pruning.js'
 
 const int = (value) => Buffer.from(Int32Array.of(value).buffer)
 const double = (value) => Buffer.from(Float64Array.of(value).buffer)

@@ -8,9 +8,9 @@ import {
   systemRuntime,
   TableDraft,
 } from '@firnlake/format'
+import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { dataFile, newTable, tempFolder } from '../../format/test/support/tables.js'
 import { planScan } from '../src/index.js'
 
 const disk = new LocalStorage({ durable: false })

@@ -1,5 +1,5 @@
 import { memoryHistory } from '@firnlake/format'
-import { NO_CHANGE } from '@firnlake/format/internal'
+import { NO_CHANGE } from '@firnlake/format/update/operation'
 import { describe, expect, test } from 'vitest'
 import { rollbackToSnapshot, rollbackToTimestamp, setCurrentSnapshot } from '../src/index.js'
 

@@ -1,4 +1,4 @@
-import type { Snapshot } from '@firnlake/format'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { badRequest } from './refusal.js'
 
 /**

@@ -1,23 +1,21 @@
-import {
-  type Attempt,
-  type Change,
-  type Operation,
-  partitioningOf,
-  readManifest,
-  readManifestList,
-  type Snapshot,
-  StagedFiles,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import { fenceOf, hasCode, newUuid, schemeOf, show } from '@firnlake/format/internal'
+import { readManifestList } from '@firnlake/format/manifest/manifest-list'
+import { readManifest } from '@firnlake/format/manifest/manifest-reader'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
+import type { Attempt, Change, Operation } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import { checkDefinition, checkEvolution } from '@firnlake/format/update/validate-definition'
+import { validateUpdates } from '@firnlake/format/update/validate-updates'
+import { hasCode, show } from '@firnlake/model/errors'
+import { newUuid } from '@firnlake/model/runtime'
+import { schemeOf } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { checkAdditions } from './check-additions.js'
-import { checkDefinition, checkEvolution } from './check-definition.js'
 import { foldersOf, liesIn } from './confinement.js'
 import { fileNamedBy, requireOwnLocation } from './own-location.js'
 import { badRequest, forbidden, outdated } from './refusal.js'
 import type { Service } from './route.js'
-import { settleUpdates } from './settle-updates.js'
 
 /** A client's commit as an operation, so that it passes through the same loop as the library's own. */
 export class ClientCommit implements Operation {
@@ -42,7 +40,7 @@ export class ClientCommit implements Operation {
       throw outdated(`A vacuum of ${table.name} has begun since it was loaded. Load the table and try again.`)
     const { requirements } = this.#request
     const start = await TableDraft.of(table, timestampMs).apply({ requirements, updates: [] })
-    const updates = await settleUpdates(table, this.#request.updates)
+    const updates = await validateUpdates(table, this.#request.updates)
     // Only a version 1 table may lack a UUID, and a new one need not.
     if (
       updates.length > 0 &&

@@ -1,14 +1,16 @@
 import { isAbsolute } from 'node:path'
-import type { Catalog } from '@firnlake/catalog'
-import { dataFolder, metadataFolder, type Storage, type TableMetadata, type Update } from '@firnlake/format'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import type { Update } from '@firnlake/format/update/operation'
 import {
   canonicalLocation,
   isWithin,
-  MS_IN,
   realLocation,
   schemeOf,
   withoutSecrets,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { MS_IN } from '@firnlake/model/units'
 import { LRUCache } from 'lru-cache'
 import { forbidden } from './refusal.js'
 

@@ -1,32 +1,20 @@
-import { holdsTable } from '@firnlake/catalog/internal'
-import {
-  currentSchema,
-  encodeMetadataFile,
-  type MetadataFile,
-  memoryHistory,
-  metadataFolder,
-  newTableMetadata,
-  parseMetadataFile,
-  TableDraft,
-  type TableState,
-  type Update,
-} from '@firnlake/format'
-import {
-  blankMetadata,
-  FIRST_PARTITION_FIELD_ID,
-  hasCode,
-  type JsonObject,
-  type JsonReader,
-  joinLocation,
-  listColumns,
-  newUuid,
-  parseJson,
-  readPartitionFields,
-  readSchema,
-  readSortOrder,
-  statisticsFiles,
-  toLocation,
-} from '@firnlake/format/internal'
+import { holdsTable } from '@firnlake/catalog/sql/table-folders'
+import { memoryHistory, type TableState } from '@firnlake/format/metadata/history'
+import { type MetadataFile, parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
+import { blankMetadata, newTableMetadata } from '@firnlake/format/metadata/new-table'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { currentSchema, metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import type { Update } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import { hasCode } from '@firnlake/model/errors'
+import { type JsonObject, type JsonReader, parseJson } from '@firnlake/model/json'
+import { FIRST_PARTITION_FIELD_ID, readPartitionFields } from '@firnlake/model/partition/partition-spec'
+import { readSortOrder } from '@firnlake/model/partition/sort-order'
+import { newUuid } from '@firnlake/model/runtime'
+import { listColumns } from '@firnlake/model/schema/columns'
+import { readSchema } from '@firnlake/model/schema/schema-json'
+import { joinLocation, toLocation } from '@firnlake/model/storage/location'
 import { ClientCommit } from './client-commit.js'
 import { foldersOf } from './confinement.js'
 import { loadCommitted } from './load-table.js'

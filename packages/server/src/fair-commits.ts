@@ -1,7 +1,6 @@
-import type { Catalog } from '@firnlake/catalog'
-import type { Work } from '@firnlake/catalog/internal'
-import type { Operation } from '@firnlake/format'
-import { hasCode, NO_CHANGE } from '@firnlake/format/internal'
+import type { Catalog, Work } from '@firnlake/catalog/api/catalog'
+import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { hasCode } from '@firnlake/model/errors'
 import { LRUCache } from 'lru-cache'
 import { outdated } from './refusal.js'
 

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { BlockList, isIP } from 'node:net'
-import { show } from '@firnlake/format/internal'
+import { show } from '@firnlake/model/errors'
 import { forbidden, Refusal } from './refusal.js'
 
 const LOOPBACK = new BlockList()

@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net'
-import { stringifyJson } from '@firnlake/format/internal'
+import { stringifyJson } from '@firnlake/model/json'
 import {
   errorCodes,
   type FastifyError,

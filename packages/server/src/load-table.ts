@@ -1,13 +1,10 @@
 import { createHash } from 'node:crypto'
-import { wasSuperseded } from '@firnlake/catalog/internal'
-import { encodeMetadataFile, FirnlakeError, parseMetadataFile } from '@firnlake/format'
-import {
-  type JsonObject,
-  messageOf,
-  parseJson,
-  snapshotToJson,
-  stringifyJson,
-} from '@firnlake/format/internal'
+import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
+import { snapshotToJson } from '@firnlake/format/metadata/snapshot'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { type JsonObject, parseJson, stringifyJson } from '@firnlake/model/json'
 import type { Answer, Service } from './route.js'
 
 const OPEN_BRACE = 0x7b

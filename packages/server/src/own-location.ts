@@ -1,6 +1,10 @@
-import { parseMetadataFile, type Storage, type TableDraft, type Update } from '@firnlake/format'
-import { fileNameOf, isSamePlace, realLocation, statisticsFiles } from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner/internal'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
+import type { Update } from '@firnlake/format/update/operation'
+import type { TableDraft } from '@firnlake/format/update/table-draft'
+import { fileNameOf, isSamePlace, realLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { type Confinement, liesIn } from './confinement.js'
 import { badRequest } from './refusal.js'
 

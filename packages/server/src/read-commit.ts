@@ -1,16 +1,16 @@
-import type { Change, Requirement, Update } from '@firnlake/format'
+import { requireFormatVersion } from '@firnlake/format/metadata/metadata-json'
+import { readSnapshot, readSnapshotRef } from '@firnlake/format/metadata/snapshot'
 import {
+  type Change,
   ID_REQUIREMENTS,
-  type JsonObject,
-  JsonReader,
-  readPartitionFields,
-  readSchema,
-  readSnapshot,
-  readSnapshotRef,
-  readSortOrder,
-  requireFormatVersion,
-  show,
-} from '@firnlake/format/internal'
+  type Requirement,
+  type Update,
+} from '@firnlake/format/update/operation'
+import { show } from '@firnlake/model/errors'
+import { type JsonObject, JsonReader } from '@firnlake/model/json'
+import { readPartitionFields } from '@firnlake/model/partition/partition-spec'
+import { readSortOrder } from '@firnlake/model/partition/sort-order'
+import { readSchema } from '@firnlake/model/schema/schema-json'
 import { readStrings } from './read-request.js'
 
 /** A commit as a client asks for it. Its ids are still the client's, and none of it has met the table. */

@@ -1,6 +1,6 @@
-import { formatTableName } from '@firnlake/catalog/internal'
-import { FirnlakeError } from '@firnlake/format'
-import { type Json, JsonReader, messageOf, parseJson, show } from '@firnlake/format/internal'
+import { formatTableName } from '@firnlake/catalog/api/names'
+import { FirnlakeError, messageOf, show } from '@firnlake/model/errors'
+import { type Json, JsonReader, parseJson } from '@firnlake/model/json'
 import { badRequest } from './refusal.js'
 
 /** What separates a namespace's levels in a URL. */

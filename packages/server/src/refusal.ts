@@ -1,4 +1,4 @@
-import { type ErrorCode, FirnlakeError } from '@firnlake/format'
+import { type ErrorCode, FirnlakeError } from '@firnlake/model/errors'
 
 /** An answer other than success: its HTTP status, and the exception that the spec names for it. */
 export class Refusal extends Error {

@@ -1,5 +1,5 @@
-import type { Catalog } from '@firnlake/catalog'
-import type { JsonObject, JsonReader } from '@firnlake/format/internal'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import type { JsonObject, JsonReader } from '@firnlake/model/json'
 import type { Confinement } from './confinement.js'
 import type { FairCommits } from './fair-commits.js'
 import type { Identifier } from './read-request.js'
@@ -10,6 +10,14 @@ export interface Service {
   readonly catalog: Catalog
   readonly confinement: Confinement
   readonly commits: FairCommits
+  /** Drops a table and deletes its files, through no more of the catalog than it is given. */
+  purgeTable(
+    catalog: Pick<
+      Catalog,
+      'id' | 'storage' | 'runtime' | 'requireWritable' | 'loadTable' | 'dropTable' | 'claimsOfOthers'
+    >,
+    name: string,
+  ): Promise<void>
 }
 
 /** A request that has passed the guards. */

@@ -1,5 +1,5 @@
-import { show } from '@firnlake/format/internal'
-import { checkFunction, checkOptions, checkText, checkTextList, invalidArgument } from '../arguments.js'
+import { checkFunction, checkOptions, checkText, checkTextList } from '@firnlake/model/arguments/checks'
+import { invalidArgument, show } from '@firnlake/model/errors'
 import { type Admission, isLoopback } from './guards.js'
 
 /** The port that Iceberg's REST catalogs customarily use. */

@@ -1,10 +1,10 @@
 import { isIPv6 } from 'node:net'
-import { messageOf, show } from '@firnlake/format/internal'
-import { invalidArgument } from '../arguments.js'
-import { type Catalog, coreOf } from '../catalog.js'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { invalidArgument, messageOf, show } from '@firnlake/model/errors'
 import { Confinement } from './confinement.js'
 import { FairCommits } from './fair-commits.js'
-import { type ServeOptions, settingsOf } from './settings.js'
+import type { Service } from './route.js'
+import type { ServerSettings } from './settings.js'
 
 /** A server that is listening. */
 export interface CatalogServer {
@@ -14,11 +14,12 @@ export interface CatalogServer {
   close(): Promise<void>
 }
 
-/** Serves a catalog's Iceberg tables by the Iceberg REST protocol. The catalog can be used as before meanwhile. */
-export async function serveCatalog(catalog: Catalog, options: ServeOptions = {}): Promise<CatalogServer> {
-  const settings = settingsOf(options)
-  const core = coreOf(catalog)
-  if (!core) throw invalidArgument(`serveCatalog takes a catalog from openCatalog, but got ${show(catalog)}.`)
+/** Starts to serve a catalog. Purging is the table layer's work, so the caller hands that in. */
+export async function startServer(
+  core: Catalog,
+  purgeTable: Service['purgeTable'],
+  settings: ServerSettings,
+): Promise<CatalogServer> {
   if (!core.home)
     throw invalidArgument(
       'This catalog has no warehouse to serve. Give a PostgreSQL catalog one with the warehouse option, or --warehouse. A REST catalog needs no server: point its clients at its own URL.',
@@ -26,7 +27,12 @@ export async function serveCatalog(catalog: Catalog, options: ServeOptions = {})
 
   const { HttpServer } = await import('./http-server.js')
   const server = new HttpServer(
-    { catalog: core, confinement: new Confinement(core, core.home), commits: new FairCommits(core) },
+    {
+      catalog: core,
+      confinement: new Confinement(core, core.home),
+      commits: new FairCommits(core),
+      purgeTable,
+    },
     settings,
   )
   const { host } = settings

@@ -1,6 +1,9 @@
-import { FENCE_HEADER, parseTableName, type Work } from '@firnlake/catalog/internal'
-import { type Change, FirnlakeError, type Storage } from '@firnlake/format'
-import { purgeTable } from '../iceberg/purge.js'
+import type { Work } from '@firnlake/catalog/api/catalog'
+import { parseTableName } from '@firnlake/catalog/api/names'
+import { FENCE_HEADER } from '@firnlake/catalog/rest/rest-commit-target'
+import type { Change } from '@firnlake/format/update/operation'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { ClientCommit } from './client-commit.js'
 import { foldersOf, liesIn, movesFolder } from './confinement.js'
 import { commitCreation, createTable, registerTable } from './create-table.js'
@@ -122,7 +125,7 @@ async function dropTable(service: Service, call: Call): Promise<undefined> {
 }
 
 /** Files that the table lists outside its own folders, or reaches through a link, are neither read nor deleted. */
-async function purge({ catalog, confinement }: Service, name: string): Promise<void> {
+async function purge({ catalog, confinement, purgeTable }: Service, name: string): Promise<void> {
   const { metadata } = await catalog.loadTable(name)
   confinement.requireTable(metadata)
   const folders = foldersOf(metadata)

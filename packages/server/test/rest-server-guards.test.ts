@@ -2,13 +2,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { Server } from 'node:net'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import { localPath, parseJson, stringifyJson } from '@firnlake/format/internal'
+import { serveCatalog } from '@firnlake/firnlake/serve-catalog'
+import { parseJson, stringifyJson } from '@firnlake/model/json'
+import { localPath } from '@firnlake/model/storage/location'
+import { coreOf } from '@firnlake/table/catalog'
+import { addSnapshot, SCHEMA, served, setProperties, TABLES } from '@firnlake/testkit/fixtures/rest-server'
+import { addInPlace } from '@firnlake/testkit/fixtures/upkeep'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { coreOf } from '../src/catalog.js'
-import { serveCatalog } from '../src/index.js'
-import { addSnapshot, SCHEMA, served, setProperties, TABLES } from './support/rest-server.js'
-import { addInPlace } from './support/upkeep.js'
-import { tableFiles } from './support/warehouse.js'
 
 describe('who may call', () => {
   test('an address beyond loopback needs a token', async () => {

@@ -2,11 +2,18 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { FirnlakeError } from '@firnlake/format'
-import { folderOf, localPath } from '@firnlake/format/internal'
+import { folderOf, localPath } from '@firnlake/model/storage/location'
+import { coreOf } from '@firnlake/table/catalog'
+import {
+  addSnapshot,
+  SCHEMA,
+  served,
+  setProperties,
+  setRef,
+  TABLES,
+} from '@firnlake/testkit/fixtures/rest-server'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test, vi } from 'vitest'
-import { coreOf } from '../src/catalog.js'
-import { addSnapshot, SCHEMA, served, setProperties, setRef, TABLES } from './support/rest-server.js'
-import { tableFiles } from './support/warehouse.js'
 
 const BIG_ID = 9007199254740993n
 const field = (id, name, type, required = false) => ({ id, name, type, required })

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 
 /** The remedies that the API's errors name, and the same in SQL. */
 const REMEDIES: readonly (readonly [api: string, sql: string])[] = [

@@ -1,16 +1,14 @@
-import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog/internal'
-import type { Filter } from '@firnlake/format'
-import { throwIfAborted } from '@firnlake/format/internal'
-import { invalidArgument } from '../arguments.js'
-import type { Catalog } from '../catalog.js'
-import type { MaintenanceOptions } from '../maintenance/progress.js'
-import { Scratch } from '../scratch.js'
-import { didYouMean } from '../suggest.js'
-import { formatOf, type Table } from '../table.js'
-import { type Context, namespaceName, type Statement, storedLevels } from './context.js'
+import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog/api/names'
+import { invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
+import type { Catalog, SqlOptions } from '@firnlake/table/catalog'
+import { NO_ROWS, type Rows, type SqlParams, SqlResult } from '@firnlake/table/scan/sql-result'
+import { Scratch } from '@firnlake/table/storage/scratch'
+import { adapterOf } from '@firnlake/table/table'
+import { type Context, namespaceName, type Statement, storedLevels } from './execution/context.js'
 import { Query } from './query/query.js'
 import { withSqlRemedy } from './remedies.js'
-import { NO_ROWS, type Rows, SqlResult } from './result.js'
 import { alterTable } from './statements/alter.js'
 import { create } from './statements/create.js'
 import { deleteFrom, truncate, update } from './statements/delete-update.js'
@@ -20,16 +18,8 @@ import { optimize, restore, vacuum } from './statements/maintenance.js'
 import { merge } from './statements/merge.js'
 import { call } from './statements/procedures.js'
 import { describe, show } from './statements/show.js'
-import { TokenCursor } from './token-cursor.js'
-import { invalidStatement, type SqlParams, splitStatements, type Token } from './tokens.js'
-
-/** How to run SQL. */
-export interface SqlOptions extends MaintenanceOptions {
-  /** The namespace of a table that is named without one. Default `default`. */
-  readonly namespace?: string
-  /** Further tables by name, such as those from `openTable` or a transaction. */
-  readonly tables?: Readonly<Record<string, Table>>
-}
+import { TokenCursor } from './syntax/token-cursor.js'
+import { invalidStatement, splitStatements, type Token } from './syntax/tokens.js'
 
 const use: Statement = async (cursor, context) => {
   const { catalog, session } = context
@@ -110,7 +100,7 @@ export async function runSql<Row extends object>(
   params: SqlParams | undefined,
   options: SqlOptions,
 ): Promise<SqlResult<Row>> {
-  if (!Object.values(options.tables ?? {}).every((table) => formatOf(table)))
+  if (!Object.values(options.tables ?? {}).every((table) => adapterOf(table)))
     throw invalidArgument('tables takes an object of tables, such as { events: await openTable(folder) }.')
   let last: SqlResult<Row> | undefined
   await new SqlSession(catalog, options.namespace).run(source, params, options, async (rows) => {

@@ -1,5 +1,5 @@
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { describe, expect, test } from 'vitest'
-import { sqlWarehouse } from '../support/sql.js'
 
 const ALL = 'SELECT id, name, amount FROM db.t ORDER BY id'
 const counts = (inserted, updated, deleted) => [

@@ -1,17 +1,16 @@
-import {
-  assign,
-  bindAssignment,
-  inputBatches,
-  matchingRows,
-  rejectionFor,
-  toRowObjects,
-} from '@firnlake/data'
+import { toRowObjects } from '@firnlake/data/arrow/row-reader'
+import { assign, bindAssignment } from '@firnlake/data/compute/assignments'
+import { matchingRows } from '@firnlake/data/read/filter'
+import { inputBatches } from '@firnlake/data/write/input'
+import { rejectionFor } from '@firnlake/data/write/input-rules'
 import { bindFilter, SqlFragment } from '@firnlake/format'
-import { complement, requireColumn, scopeOf } from '@firnlake/format/internal'
+import { FUNCTIONS } from '@firnlake/model/expression/functions'
+import { complement } from '@firnlake/model/expression/predicate'
+import { scopeOf } from '@firnlake/model/expression/scope'
+import { requireColumn } from '@firnlake/model/schema/columns'
+import { fuzz, mutateText } from '@firnlake/testkit/faults/fuzz'
+import { schemaOf } from '@firnlake/testkit/fixtures/table-state'
 import { expect } from 'vitest'
-import { FUNCTIONS } from '../../format/src/expression/functions.js'
-import { fuzz, mutateText } from '../../format/test/support/fuzz.js'
-import { schemaOf } from '../../format/test/support/tables.js'
 
 const COLUMNS = {
   i: ['int', 0, -(2 ** 31)],

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { positionOf } from '@firnlake/testkit/fixtures/formats'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { homeOf, plantOrphan } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { positionOf } from '../support/formats.js'
-import { sqlWarehouse } from '../support/sql.js'
-import { homeOf, plantOrphan } from '../support/upkeep.js'
 
 const IDS = 'SELECT user_id FROM db.events ORDER BY 1'
 const DAYS = ['2023-12-30', '2024-03-05', '2024-03-15']

@@ -1,7 +1,7 @@
+import { positionOf } from '@firnlake/testkit/fixtures/formats'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { seededRandom } from '@firnlake/testkit/model/random'
 import { describe, expect, test } from 'vitest'
-import { positionOf } from '../support/formats.js'
-import { seededRandom } from '../support/model/random.js'
-import { sqlWarehouse } from '../support/sql.js'
 
 describe.each(['iceberg', 'delta'])('%s', (format) => {
   test('a filter skips files, wherever in the query it stands', async () => {

@@ -1,11 +1,11 @@
 import { join } from 'node:path'
+import { rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
+import { EVOLVING_FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
+import { LAYOUTS } from '@firnlake/testkit/fixtures/rivals'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { rowsOf, sharedTable } from '../support/evolving.js'
-import { commitForeign } from '../support/foreign-files.js'
-import { EVOLVING_FORMATS, inFormat } from '../support/formats.js'
-import { LAYOUTS } from '../support/rivals.js'
-import { sqlWarehouse } from '../support/sql.js'
-import { openTestCatalog, tempFolder } from '../support/warehouse.js'
 
 const ALL = 'SELECT * FROM db.t ORDER BY id'
 

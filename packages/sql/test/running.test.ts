@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs'
+import { FORMATS } from '@firnlake/testkit/fixtures/formats'
+import { rivals, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { FORMATS } from '../support/formats.js'
-import { rivals, row, valuesOf } from '../support/rivals.js'
-import { sqlWarehouse } from '../support/sql.js'
-import { tempFolder } from '../support/warehouse.js'
 
 const duckDb = vi.hoisted(() => ({ isLoaded: false }))
 vi.mock('@duckdb/node-api', (original) => {

@@ -1,7 +1,7 @@
+import { sql } from '@firnlake/firnlake'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { expect, test } from 'vitest'
-import { sql } from '../../src/index.js'
-import { isComplete } from '../../src/sql/tokens.js'
-import { sqlWarehouse } from '../support/sql.js'
+import { isComplete } from '../src/syntax/tokens.js'
 
 const AWKWARD = "'); DROP TABLE t; -- VERSION AS OF 1 /* ? $1 \\"
 

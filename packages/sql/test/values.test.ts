@@ -1,7 +1,7 @@
+import { rowsOf } from '@firnlake/testkit/fixtures/evolving'
+import { isIcebergType } from '@firnlake/testkit/fixtures/formats'
+import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { describe, expect, test } from 'vitest'
-import { rowsOf } from '../support/evolving.js'
-import { isIcebergType } from '../support/formats.js'
-import { sqlWarehouse } from '../support/sql.js'
 
 const bytes = (...values) => new Uint8Array(values)
 

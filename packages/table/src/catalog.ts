@@ -1,38 +1,33 @@
-import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog'
-import { detachInput } from '@firnlake/data'
-import { hasDeltaLog } from '@firnlake/delta'
-import { type Filter, FirnlakeError, type TableState } from '@firnlake/format'
-import { copyValue, hasCode, mapConcurrently, show, toLocation } from '@firnlake/format/internal'
-import {
-  checkFunction,
-  checkOptions,
-  checkPropertyChanges,
-  checkTextList,
-  detachOptions,
-  invalidArgument,
-  onlyForIceberg,
-} from './arguments.js'
-import { type ConvertOptions, type ConvertResult, planConversion } from './convert/convert-table.js'
-import { latestOf, pinnedHome } from './delta/delta-home.js'
-import { DeltaTable } from './delta/delta-table.js'
+import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog/api/catalog'
+import { detachInput } from '@firnlake/data/write/detach-input'
+import { hasDeltaLog } from '@firnlake/delta/protocol/log-files'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { checkFunction, checkOptions, checkTextList, detachOptions } from '@firnlake/model/arguments/checks'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import { toLocation } from '@firnlake/model/storage/location'
+import { copyValue } from '@firnlake/model/values/copy-value'
+import { onlyForIceberg } from './adapter/capabilities.js'
+import type { Format, TableAdapter } from './adapter/table-adapter.js'
+import { readOnlyHome, type TransactionOptions } from './adapter/table-operations.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
+import { checkPropertyChanges } from './arguments/property-changes.js'
+import type { AnyRow, RowOf, WriteData } from './arguments/row-types.js'
+import { type SchemaInput, toSchema } from './arguments/schema-input.js'
+import { type ConvertOptions, planConversion } from './convert/convert-table.js'
+import { DeltaAdapter } from './delta/delta-adapter.js'
+import { latestOf, pinnedHome } from './delta/delta-operations.js'
 import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
 import { purgeDeltaTable } from './delta/purge.js'
-import { givenLocation, withGivenLocations } from './file-urls.js'
 import { createIcebergTable } from './iceberg/create.js'
-import { IcebergTable } from './iceberg/iceberg-table.js'
+import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
 import { purgeTable } from './iceberg/purge.js'
-import { readOnlyHome } from './iceberg/table-home.js'
-import { runTransaction } from './iceberg/transaction.js'
-import { MAINTENANCE_OPTIONS } from './maintenance/progress.js'
-import type { AnyRow, RowOf, WriteData } from './row-types.js'
-import { type SchemaInput, toSchema } from './schema-input.js'
-import type { SqlResult } from './sql/result.js'
-import type { SqlOptions } from './sql/session.js'
-import type { SqlParams } from './sql/tokens.js'
-import { formatOf, Table } from './table.js'
-import type { Format, TableFormat } from './table-format.js'
-import { writesInFlight } from './write/in-flight.js'
-import type { TransactionOptions } from './write/transactions.js'
+import type { SqlParams, SqlResult } from './scan/sql-result.js'
+import { givenLocation, withGivenLocations } from './storage/file-urls.js'
+import { adapterOf, Table } from './table.js'
+import { writesInFlight } from './transaction/in-flight.js'
+import { runTransaction } from './transaction/transaction.js'
 
 /** A table to create. */
 export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
@@ -61,6 +56,32 @@ export type Handles<Tables extends readonly TableRef[]> = {
   -readonly [Index in keyof Tables]: Tables[Index] extends string ? Table : Tables[Index]
 }
 
+/** How to run SQL. */
+export interface SqlOptions extends MaintenanceOptions {
+  /** The namespace of a table that is named without one. Default `default`. */
+  readonly namespace?: string
+  /** Further tables by name, such as those from `openTable` or a transaction. */
+  readonly tables?: Readonly<Record<string, Table>>
+}
+
+/** What a conversion came to. */
+export interface ConvertResult<Row extends object = AnyRow> {
+  readonly table: Table<Row>
+  /** The data files that both tables now have: hard links on a disk, and copies on S3. */
+  readonly sharedFiles: number
+  readonly sharedBytes: number
+  /** What the source has, besides its history, that says nothing of its rows and that the other format has no place for. */
+  readonly leftBehind: readonly string[]
+}
+
+/** Runs `catalog.sql`. SQL is built on tables, so whoever opens a catalog hands it in. */
+export type SqlEngine = <Row extends object>(
+  catalog: Catalog,
+  text: Filter,
+  params: SqlParams | undefined,
+  options: SqlOptions,
+) => Promise<SqlResult<Row>>
+
 const cores = new WeakMap<object, CatalogCore>()
 
 /** What is behind a catalog, or `undefined` for anything that is not one. */
@@ -72,9 +93,11 @@ export function coreOf(catalog: object): CatalogCore | undefined {
 export class Catalog {
   readonly #core: CatalogCore
   readonly #delta: DeltaTables
+  readonly #runSql: SqlEngine
 
   /** Use `openCatalog`. */
-  constructor(core: CatalogCore) {
+  constructor(core: CatalogCore, runSql: SqlEngine) {
+    this.#runSql = runSql
     this.#core = core
     cores.set(this, core)
     this.#delta = new DeltaTables(core)
@@ -108,7 +131,7 @@ export class Catalog {
     const fill =
       data === undefined
         ? undefined
-        : async (empty: TableFormat): Promise<void> => void (await new Table(empty).append(data))
+        : async (empty: TableAdapter): Promise<void> => void (await new Table(empty).append(data))
     try {
       return new Table(
         await this.#create(name, format, {
@@ -137,7 +160,7 @@ export class Catalog {
   /** An existing table. `Row` is the type that you say its rows have. */
   async loadTable<Row extends object = AnyRow>(name: string): Promise<Table<Row>> {
     return new Table(
-      (await this.#delta.load(name)) ?? new IcebergTable(this.#core, await this.#core.loadTable(name)),
+      (await this.#delta.load(name)) ?? new IcebergAdapter(this.#core, await this.#core.loadTable(name)),
     )
   }
 
@@ -151,7 +174,7 @@ export class Catalog {
     const given = givenLocation(location)
     return new Table(
       (await this.#delta.register(name, toLocation(given))) ??
-        new IcebergTable(this.#core, await this.#core.registerTable(name, given)),
+        new IcebergAdapter(this.#core, await this.#core.registerTable(name, given)),
     )
   }
 
@@ -216,7 +239,7 @@ export class Catalog {
     checkFunction('transaction', body)
     const own = detachOptions(options)
     const loaded = await this.#loadTogether('transaction', tables)
-    const delta = loaded.find((table) => table instanceof DeltaTable)
+    const delta = loaded.find((table) => table instanceof DeltaAdapter)
     if (delta && loaded.length > 1)
       throw onlyForIceberg(
         'A transaction over several tables',
@@ -229,7 +252,7 @@ export class Catalog {
       ({ name }, index) => states.findIndex((other) => other.name === name) < index,
     )
     if (repeated) throw invalidArgument(`The transaction lists ${repeated.name} twice. List each table once.`)
-    const live = states.map((state) => new IcebergTable(this.#core, state))
+    const live = states.map((state) => new IcebergAdapter(this.#core, state))
     return runTransaction(
       live,
       states,
@@ -257,9 +280,7 @@ export class Catalog {
     // Not `detachOptions`: a copy of a table's handle is no handle.
     const { namespace, tables, signal, onProgress } = options
     const own = { namespace, tables: { ...tables }, signal, onProgress }
-    const values = copyValue(params)
-    const { runSql } = await import('./sql/session.js')
-    return runSql(this, text, values, own)
+    return this.#runSql(this, text, copyValue(params), own)
   }
 
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */
@@ -305,44 +326,45 @@ export class Catalog {
     return this.#core.close()
   }
 
-  #create(name: string, format: Format, definition: NewDeltaTable): Promise<TableFormat> {
+  #create(name: string, format: Format, definition: NewDeltaTable): Promise<TableAdapter> {
     return format === 'delta'
       ? this.#delta.create(name, definition)
       : createIcebergTable(this.#core, name, definition)
   }
 
   /** Each Delta table as a handle, and the Iceberg tables as they all were at one instant. */
-  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<(DeltaTable | TableState)[]> {
-    const behind = (table: TableRef): TableFormat | undefined =>
-      typeof table === 'string' ? undefined : formatOf(table)
+  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<(DeltaAdapter | TableState)[]> {
+    const behind = (table: TableRef): TableAdapter | undefined =>
+      typeof table === 'string' ? undefined : adapterOf(table)
     const isOurs = (table: TableRef, format = behind(table)): boolean =>
       typeof table === 'string' ||
-      (format instanceof DeltaTable ? format.home.catalog : format instanceof IcebergTable && format.home) ===
-        this.#core
+      (format instanceof DeltaAdapter
+        ? format.home.catalog
+        : format instanceof IcebergAdapter && format.home) === this.#core
     if (!Array.isArray(tables) || tables.length === 0 || !tables.every((table) => isOurs(table))) {
       throw invalidArgument(`${call} takes an array of table names, or of tables loaded from this catalog.`)
     }
-    const found: (TableFormat | string)[] = []
+    const found: (TableAdapter | string)[] = []
     for (const table of tables)
       found.push(typeof table === 'string' ? ((await this.#delta.load(table)) ?? table) : behind(table)!)
     const states = await this.#core.loadTables(
       found.flatMap((table) =>
-        typeof table === 'string' ? table : table instanceof DeltaTable ? [] : table.name,
+        typeof table === 'string' ? table : table instanceof DeltaAdapter ? [] : table.name,
       ),
     )
     return found.map((table) => {
-      if (table instanceof DeltaTable) return table
-      return table instanceof IcebergTable ? table.requireSame(states.shift()!) : states.shift()!
+      if (table instanceof DeltaAdapter) return table
+      return table instanceof IcebergAdapter ? table.requireSame(states.shift()!) : states.shift()!
     })
   }
 
-  async #pin(call: string, tables: readonly TableRef[]): Promise<TableFormat[]> {
+  async #pin(call: string, tables: readonly TableRef[]): Promise<TableAdapter[]> {
     const { storage, runtime } = this.#core
     return mapConcurrently(await this.#loadTogether(call, tables), 8, async (table) => {
       const reason = `This handle on ${table.name} is from a read view, which cannot change. To write, use one from loadTable.`
-      if (table instanceof DeltaTable)
-        return new DeltaTable(pinnedHome(table.home.log, await latestOf(table.home), reason))
-      return new IcebergTable(
+      if (table instanceof DeltaAdapter)
+        return new DeltaAdapter(pinnedHome(table.home.log, await latestOf(table.home), reason))
+      return new IcebergAdapter(
         readOnlyHome({ storage, runtime, loadTable: async () => table }, table.name, reason),
         table,
       )

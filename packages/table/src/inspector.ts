@@ -1,7 +1,7 @@
-import { throwIfAborted } from '@firnlake/format/internal'
-import { checkOptions } from './arguments.js'
-import { describeFile, describePartitions, type FileInfo, type PartitionInfo } from './file-info.js'
-import { asIceberg } from './iceberg/iceberg-table.js'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { FileListing, TableAdapter, VersionSelector } from './adapter/table-adapter.js'
+import { asIceberg } from './iceberg/iceberg-adapter.js'
 import {
   listManifests,
   listRefs,
@@ -12,9 +12,9 @@ import {
   type SnapshotInfo,
   type SnapshotLogInfo,
 } from './iceberg/inspect.js'
-import { toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
-import type { FileListing, TableFormat, VersionSelector } from './table-format.js'
-import { dependOnRows } from './write/depend-on-rows.js'
+import { describeFile, describePartitions, type FileInfo, type PartitionInfo } from './scan/file-info.js'
+import { toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
+import { dependOnRows } from './transaction/depend-on-rows.js'
 
 /** Which snapshot to inspect. */
 export interface InspectOptions extends VersionOptions {
@@ -23,10 +23,10 @@ export interface InspectOptions extends VersionOptions {
 
 /** A table's metadata as plain data. `files` and `partitions` work on both formats, and the rest on Iceberg. */
 export class Inspector {
-  readonly #table: TableFormat
+  readonly #table: TableAdapter
 
   /** Use `table.inspect`. */
-  constructor(table: TableFormat) {
+  constructor(table: TableAdapter) {
     this.#table = table
   }
 
@@ -70,7 +70,7 @@ export class Inspector {
     return (await this.#read(selector)).listFiles(selector, at.signal)
   }
 
-  async #read(selector?: VersionSelector): Promise<TableFormat> {
+  async #read(selector?: VersionSelector): Promise<TableAdapter> {
     await dependOnRows(this.#table, selector)
     return this.#table
   }

@@ -1,25 +1,23 @@
-import { DeltaLog, hasDeltaLog } from '@firnlake/delta'
-import {
-  FirnlakeError,
-  LocalStorage,
-  memoryHistory,
-  parseMetadataFile,
-  relocatedStorage,
-  type Storage,
-  systemRuntime,
-  type TableState,
-} from '@firnlake/format'
-import { canonicalLocation, hasCode, show, toLocation } from '@firnlake/format/internal'
-import { isS3Location } from '@firnlake/s3'
-import { checkOptions, invalidArgument, toMoves } from './arguments.js'
-import { folderHome } from './delta/delta-home.js'
-import { DeltaTable } from './delta/delta-table.js'
-import { givenLocation } from './file-urls.js'
+import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { hasDeltaLog } from '@firnlake/delta/protocol/log-files'
+import { memoryHistory, type TableState } from '@firnlake/format/metadata/history'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import { systemRuntime } from '@firnlake/model/runtime'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
+import { canonicalLocation, toLocation } from '@firnlake/model/storage/location'
+import { relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { isS3Location } from '@firnlake/object-store/s3/address'
+import { readOnlyHome } from './adapter/table-operations.js'
+import type { AnyRow } from './arguments/row-types.js'
+import { DeltaAdapter } from './delta/delta-adapter.js'
+import { folderHome } from './delta/delta-operations.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
-import { IcebergTable } from './iceberg/iceberg-table.js'
-import { readOnlyHome } from './iceberg/table-home.js'
-import type { AnyRow } from './row-types.js'
-import { openStorage } from './storage.js'
+import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
+import { givenLocation, toMoves } from './storage/file-urls.js'
+import { openStorage } from './storage/open-storage.js'
 import { Table } from './table.js'
 
 /** How to open a table without a catalog. */
@@ -58,7 +56,7 @@ export async function openTable<Row extends object = AnyRow>(
   if (await hasDeltaLog(files, root)) {
     const storage = isMoved ? files : reachable
     return new Table(
-      new DeltaTable(
+      new DeltaAdapter(
         folderHome(new DeltaLog({ name: location, location: root, storage, runtime: systemRuntime })),
       ),
     )
@@ -79,7 +77,7 @@ export async function openTable<Row extends object = AnyRow>(
 
   const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
   return new Table(
-    new IcebergTable(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
+    new IcebergAdapter(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
   )
 }
 

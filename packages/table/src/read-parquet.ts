@@ -1,10 +1,9 @@
-import { openPlainParquet, type PlainParquet } from '@firnlake/data'
-import { FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
-import { checkOptions, invalidArgument } from './arguments.js'
-import { givenLocation } from './file-urls.js'
+import { openPlainParquet, type PlainParquet } from '@firnlake/data/read/plain-parquet'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import type { OpenTableOptions } from './open-table.js'
-import { openStorage } from './storage.js'
+import { givenLocation } from './storage/file-urls.js'
+import { openStorage } from './storage/open-storage.js'
 
 /** A Parquet file's Arrow schema and row count, and its rows as a stream of Arrow batches. */
 export type ParquetSource = PlainParquet

@@ -1,37 +1,51 @@
-import type { PropertyChanges } from '@firnlake/catalog'
-import { detachInput } from '@firnlake/data'
-import {
-  type ColumnEdit,
-  type ColumnPath,
-  type ColumnPosition,
-  type Filter,
-  MAIN_BRANCH,
-  setSortOrder,
-  upgradeFormatVersion,
-} from '@firnlake/format'
-import { copyValue, show } from '@firnlake/format/internal'
-import {
-  cherryPick,
-  dropRef,
-  fastForward,
-  rollbackToSnapshot,
-  rollbackToTimestamp,
-  setCurrentSnapshot,
-} from '@firnlake/planner'
+import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
+import { detachInput } from '@firnlake/data/write/detach-input'
+import { setSortOrder, upgradeFormatVersion } from '@firnlake/format/evolution/evolve-settings'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import {
   checkFunction,
   checkNoMore,
   checkOptions,
-  checkPropertyChanges,
   checkText,
   checkTextList,
   detachOptions,
-  invalidArgument,
-  type Moment,
-  type SnapshotId,
-  toSnapshotId,
-  toTimestampMs,
-} from './arguments.js'
+} from '@firnlake/model/arguments/checks'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/column-edits'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import type { ColumnPath } from '@firnlake/model/schema/columns'
+import { copyValue } from '@firnlake/model/values/copy-value'
+import { cherryPick } from '@firnlake/planner/branching/cherry-pick'
+import { dropRef, fastForward } from '@firnlake/planner/branching/refs'
+import {
+  rollbackToSnapshot,
+  rollbackToTimestamp,
+  setCurrentSnapshot,
+} from '@firnlake/planner/branching/rollback'
+import type { HistoryEntry, TableDescription } from './adapter/description.js'
+import type {
+  AlterResult,
+  CommitOptions,
+  Format,
+  RollbackResult,
+  TableAdapter,
+  WriteResult,
+} from './adapter/table-adapter.js'
+import type { TransactionOptions } from './adapter/table-operations.js'
+import type { VerifyOptions, VerifyResult } from './adapter/verification.js'
+import { type AddColumnOptions, additionOf, checkedEdit } from './arguments/column-edits.js'
+import { MAINTENANCE_OPTIONS } from './arguments/progress.js'
+import { checkPropertyChanges } from './arguments/property-changes.js'
+import type {
+  AnyRow,
+  ColumnName,
+  PartialRow,
+  ScannedRow,
+  SelectName,
+  WriteData,
+} from './arguments/row-types.js'
+import { type ColumnType, type IcebergSchema, toField } from './arguments/schema-input.js'
+import { type Moment, type SnapshotId, toSnapshotId, toTimestampMs } from './arguments/versions.js'
 import {
   type BoundRange,
   CHANGE_OPTIONS,
@@ -40,19 +54,16 @@ import {
   findRange,
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
-import { type AddColumnOptions, additionOf, checkedEdit } from './column-edits.js'
-import type { HistoryEntry, TableDescription } from './description.js'
-import { givenLocation, withGivenLocations } from './file-urls.js'
+import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-files.js'
 import {
   type BranchOptions,
   partitionOperation,
   refOperation,
   type TagOptions,
 } from './iceberg/alterations.js'
-import { cleanUp } from './iceberg/clean-up.js'
-import { asIceberg, type IcebergTable } from './iceberg/iceberg-table.js'
+import { asIceberg, type IcebergAdapter } from './iceberg/iceberg-adapter.js'
+import { cleanUp } from './iceberg/vacuum.js'
 import { Inspector } from './inspector.js'
-import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
 import {
   type MaintainOptions,
   type MaintainResult,
@@ -60,24 +71,14 @@ import {
   optimizeTable,
 } from './maintenance/maintain.js'
 import type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
-import { MAINTENANCE_OPTIONS } from './maintenance/progress.js'
-import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
-import { withReserve } from './reserve.js'
-import type { AnyRow, ColumnName, PartialRow, ScannedRow, SelectName, WriteData } from './row-types.js'
-import { Scan } from './scan.js'
-import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan-options.js'
-import { type ColumnType, type IcebergSchema, toField } from './schema-input.js'
-import type {
-  AlterResult,
-  CommitOptions,
-  Format,
-  RollbackResult,
-  TableFormat,
-  WriteResult,
-} from './table-format.js'
+import { withReserve } from './maintenance/reserve.js'
+import { Scan } from './scan/scan.js'
+import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
+import { givenLocation, withGivenLocations } from './storage/file-urls.js'
+import { dependOnRows } from './transaction/depend-on-rows.js'
+import { keepingPlace } from './transaction/txn-order.js'
 import { addFilesWork } from './write/add-files.js'
 import { appendWork } from './write/append.js'
-import { dependOnRows } from './write/depend-on-rows.js'
 import {
   type ChangeOptions,
   type ChangeResult,
@@ -97,16 +98,14 @@ import {
   updateRows,
   upsertRows,
 } from './write/row-operations.js'
-import type { TransactionOptions } from './write/transactions.js'
-import { keepingPlace } from './write/txn-order.js'
 
 const USE_RESTORE = 'Use restore({ version }) or restore({ asOf })'
 const USE_VACUUM = 'Use vacuum()'
 
-const formats = new WeakMap<object, TableFormat>()
+const formats = new WeakMap<object, TableAdapter>()
 
 /** What is behind a table, or `undefined` for anything that is not one. */
-export function formatOf(table: object): TableFormat | undefined {
+export function adapterOf(table: object): TableAdapter | undefined {
   return formats.get(table)
 }
 
@@ -116,10 +115,10 @@ export function formatOf(table: object): TableFormat | undefined {
 export class Table<out Row extends object = AnyRow> {
   /** Snapshots, refs, manifests, files and partitions, as data. */
   readonly inspect: Inspector
-  readonly #table: TableFormat
+  readonly #table: TableAdapter
 
   /** Use a catalog's `createTable` or `loadTable`. */
-  constructor(table: TableFormat) {
+  constructor(table: TableAdapter) {
     this.#table = table
     this.inspect = new Inspector(table)
     formats.set(this, table)
@@ -481,7 +480,7 @@ export class Table<out Row extends object = AnyRow> {
     return this.#table.editColumn(checkedEdit(edit))
   }
 
-  #iceberg(call: string, remedy?: string): IcebergTable {
+  #iceberg(call: string, remedy?: string): IcebergAdapter {
     return asIceberg(this.#table, call, remedy)
   }
 }

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
+import { sql } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../format/test/support/errors.js'
-import { sql } from '../src/index.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 const SCHEMA = { id: 'int not null', p: 'string', n: 'int' }
 const row = (id) => ({ id, p: [null, 'a:b', 'c'][id % 3], n: id * 10 })

@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs'
+import { openTable } from '@firnlake/firnlake'
 import { encodeMetadataFile, newTableMetadata, parseMetadataFile } from '@firnlake/format'
-import { localPath, parseJson, stringifyJson } from '@firnlake/format/internal'
+import { parseJson, stringifyJson } from '@firnlake/model/json'
+import { localPath } from '@firnlake/model/storage/location'
+import { fuzz, mutateBytes, mutateTree } from '@firnlake/testkit/faults/fuzz'
+import { avroParts, mutateAvro } from '@firnlake/testkit/fixtures/avro-files'
+import { sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { describe, expect } from 'vitest'
-import { avroParts, mutateAvro } from '../../format/test/support/avro-files.js'
-import { fuzz, mutateBytes, mutateTree } from '../../format/test/support/fuzz.js'
-import { openTable } from '../src/index.js'
-import { toSchema } from '../src/schema-input.js'
-import { sharedTable } from './support/evolving.js'
+import { toSchema } from '../src/arguments/schema-input.js'
 
 const SCHEMA = {
   id: 'int not null',

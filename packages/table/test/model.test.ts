@@ -1,14 +1,14 @@
 import { inspect } from 'node:util'
+import { openTable } from '@firnlake/firnlake'
+import { DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from '@firnlake/testkit/model/checks'
+import { Model } from '@firnlake/testkit/model/model'
+import { seededRandom } from '@firnlake/testkit/model/random'
+import { ROW_STEPS } from '@firnlake/testkit/model/row-steps'
+import { DELTA_STEPS, ICEBERG_STEPS } from '@firnlake/testkit/model/table-steps'
+import { isOrdered, TYPES } from '@firnlake/testkit/model/types'
 import { expect, test } from 'vitest'
-import { openTable } from '../src/index.js'
-import { DELTA_VECTORS } from './support/formats.js'
-import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from './support/model/checks.js'
-import { Model } from './support/model/model.js'
-import { seededRandom } from './support/model/random.js'
-import { ROW_STEPS } from './support/model/row-steps.js'
-import { DELTA_STEPS, ICEBERG_STEPS } from './support/model/table-steps.js'
-import { isOrdered, TYPES } from './support/model/types.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 /** Several seeds may be given, with commas between them. */
 const SEEDS = (process.env.FIRNLAKE_SEED ?? '1').split(',')

@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
-import { localPath } from '@firnlake/format/internal'
+import { openTable } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { idsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { openTable } from '../src/index.js'
-import { idsOf, sharedTable } from './support/evolving.js'
-import { tempFolder } from './support/warehouse.js'
 
 /** A table of three commits, with the text of its metadata after each. Commit N adds row N. */
 async function threeCommits(options = {}) {

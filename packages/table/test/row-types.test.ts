@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
-import { tempFolder } from './support/warehouse.js'
 
 const ROOT = fileURLToPath(new URL('../../../', import.meta.url))
 

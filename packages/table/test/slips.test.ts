@@ -1,6 +1,6 @@
+import { openCatalog, sql } from '@firnlake/firnlake'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { openCatalog, sql } from '../src/index.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 async function setUp() {
   const { catalog, folder } = await openTestCatalog()

@@ -1,5 +1,5 @@
+import { FirnlakeError } from '@firnlake/format'
 import { expect, test } from 'vitest'
-import { FirnlakeError } from '../../src/index.js'
 
 const SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
 const CASES = Number(process.env.FIRNLAKE_CASES ?? 0)

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util'
 import { expect } from 'vitest'
-import { positionOf } from '../formats.js'
+import { positionOf } from '../fixtures/formats.js'
 import { randomFilter } from './expressions.js'
 import { rowObjects, without } from './model.js'
 

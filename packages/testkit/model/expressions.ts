@@ -1,4 +1,4 @@
-import { sql } from '../../../src/index.js'
+import { sql } from '@firnlake/firnlake'
 import { isOrdered, rowValue, TYPES } from './types.js'
 
 // Each expression comes in two forms: what the table is given, and a function of the model's rows.

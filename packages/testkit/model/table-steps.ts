@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { expect } from 'vitest'
-import { DELTA_MAPPED } from '../formats.js'
+import { DELTA_MAPPED } from '../fixtures/formats.js'
 import { randomFilter, randomValue } from './expressions.js'
 import { isOrdered, rowValue, TYPES } from './types.js'
 

@@ -1,7 +1,8 @@
 // Appends one row, and kills its own process at the given point of the commit.
-import { openSqliteCatalog } from '../../../../dist/catalog/index.js'
-import { Catalog } from '../../../../dist/firnlake/catalog.js'
-import { LocalStorage } from '../../../../dist/format/index.js'
+
+import { openSqliteCatalog } from '@firnlake/catalog'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { LocalStorage } from '@firnlake/format'
 
 const [folder, fatalPoint] = process.argv.slice(2)
 
@@ -40,5 +41,5 @@ const wrapDatabase = (database) => ({
   },
 })
 
-const catalog = new Catalog(await openSqliteCatalog(folder, { storage: new DyingStorage(), wrapDatabase }))
+const catalog = catalogOn(await openSqliteCatalog(folder, { storage: new DyingStorage(), wrapDatabase }))
 await (await catalog.loadTable('db.t')).append([{ id: 2 }])

@@ -19,7 +19,7 @@ const COMMITS = ['append', 'delete', 'update', 'upsert', 'overwrite', 'transfer'
  * `plot` and the names of the `faults` are the seed's to draw, unless given.
  */
 export async function simulate(seed, { format = 'iceberg', trace, plot, faults } = {}) {
-  const { layout } = await preload()
+  const layout = await preload()
   const world = new World(new Random(seed), layout, trace)
   try {
     return await world.scheduler.run(new Simulation(world, FORMATS[format]).run(plot, faults))

@@ -1,10 +1,10 @@
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { describe, expect, test } from 'vitest'
-import { beforeSwap } from '../../catalog/test/support/faults.js'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
-import { backendStorage, openCore } from './support/backend.js'
-import { goBack, selecting, writesOf } from './support/formats.js'
-import { openTestCatalog, storedFiles, tempFolder } from './support/warehouse.js'
+import { beforeSwap } from '../faults/watched-storage.js'
+import { backendStorage, openCore } from '../fixtures/backend.js'
+import { codeOf } from '../fixtures/core-catalog.js'
+import { goBack, selecting, writesOf } from '../fixtures/formats.js'
+import { openTestCatalog, storedFiles, tempFolder } from '../fixtures/warehouse.js'
 
 const schema = { id: 'int' }
 const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
@@ -142,7 +142,7 @@ describe('ifNotExists', () => {
     const core = await openCore(folder, { storage })
     const { catalog: rival } = await openTestCatalog(folder)
     beforeSwap(storage, async () => (await rival.createTable('db.t', { schema })).append([{ id: 1 }]))
-    const table = await new Catalog(core).createTable('db.t', {
+    const table = await catalogOn(core).createTable('db.t', {
       schema: { other: 'string' },
       ifNotExists: true,
     })

@@ -1,6 +1,13 @@
 import { describe, expect, test } from 'vitest'
-import { columnsOf, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
-import { allowEvolution, DELTA, DELTA_MAPPED, EVOLVING_FORMATS, FORMATS, isDelta } from './support/formats.js'
+import { columnsOf, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
+import {
+  allowEvolution,
+  DELTA,
+  DELTA_MAPPED,
+  EVOLVING_FORMATS,
+  FORMATS,
+  isDelta,
+} from '../fixtures/formats.js'
 
 const SCHEMA = { id: 'int', n: 'int' }
 

@@ -1,9 +1,9 @@
+import { sql } from '@firnlake/firnlake'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { EVOLVING_FORMATS, FORMATS } from './support/formats.js'
-import { counts, idsOf, MODES, tableWith, times, valuesOf } from './support/row-changes.js'
-import { openTestCatalog } from './support/warehouse.js'
+import { EVOLVING_FORMATS, FORMATS } from '../fixtures/formats.js'
+import { counts, idsOf, MODES, tableWith, times, valuesOf } from '../fixtures/row-changes.js'
+import { openTestCatalog } from '../fixtures/warehouse.js'
 
 const schema = { id: 'int not null', n: 'int' }
 const START = times(4, (index) => ({ id: index + 1, n: (index + 1) * 10 }))

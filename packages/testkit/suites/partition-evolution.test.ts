@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
 
 const SCHEMA = { id: 'int', ts: 'timestamptz', kind: 'string' }
 const row = (id, hour, kind = 'a') => ({ id, ts: new Date(Date.UTC(2024, 0, 1, hour)), kind })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
 
 const refNamed = async (table, name) => (await table.inspect.refs()).find((ref) => ref.name === name)
 

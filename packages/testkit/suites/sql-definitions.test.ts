@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { sqlWarehouse } from '../support/sql.js'
+import { sqlWarehouse } from '../fixtures/sql.js'
 
 describe.each(['iceberg', 'delta'])('%s', (format) => {
   test('a table is created, described, shown as SQL that makes it again, renamed and dropped', async () => {

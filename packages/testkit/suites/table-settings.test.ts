@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import { idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
 
 test('properties are set and removed in one commit, and only if that changes them', async () => {
   const { table, other } = await sharedTable({ id: 'int' }, { properties: { a: '1', b: '2' } })

@@ -1,11 +1,19 @@
+import { sql } from '@firnlake/firnlake'
 import { describe, expect, test } from 'vitest'
-import { isSwap } from '../../catalog/test/support/faults.js'
-import { codeOf, ids } from '../../catalog/test/support/tables.js'
-import { sql } from '../src/index.js'
-import { rowsOf } from './support/evolving.js'
-import { DELTA, DELTA_MODES, DELTA_VECTORS, FORMATS, goBack, isDelta, selecting } from './support/formats.js'
-import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from './support/rivals.js'
-import { storedFiles } from './support/warehouse.js'
+import { isSwap } from '../faults/watched-storage.js'
+import { codeOf, ids } from '../fixtures/core-catalog.js'
+import { rowsOf } from '../fixtures/evolving.js'
+import {
+  DELTA,
+  DELTA_MODES,
+  DELTA_VECTORS,
+  FORMATS,
+  goBack,
+  isDelta,
+  selecting,
+} from '../fixtures/formats.js'
+import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from '../fixtures/rivals.js'
+import { storedFiles } from '../fixtures/warehouse.js'
 
 const on = ['id']
 const increment = (where) => ({ set: { v: sql`v + 1` }, where })

@@ -1,7 +1,7 @@
 import { Int32, Table, vectorFromArray } from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from './support/evolving.js'
-import { tempFolder } from './support/warehouse.js'
+import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from '../fixtures/evolving.js'
+import { tempFolder } from '../fixtures/warehouse.js'
 
 const AUDIT = { branch: 'audit' }
 

@@ -1,7 +1,7 @@
 // The simulated disk has to be as harsh as a real one, or the flushes that the product makes are never missed.
 import { expect, test } from 'vitest'
-import { Random } from './workload/random.js'
-import { Disk } from './world/disk.js'
+import { Random } from '../simulation/workload/random.js'
+import { Disk } from '../simulation/world/disk.js'
 
 /** Every listing of `/log` that a power cut can leave, after the steps are done on two flushed drafts. */
 function listingsAfter(steps) {

@@ -1,9 +1,9 @@
+import { importFiles } from '@firnlake/firnlake'
+import { zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
+import { importing } from '@firnlake/testkit/fixtures/import-files'
 import * as arrow from 'apache-arrow'
 import { compressFrameSync } from 'lz4-napi'
 import { expect, test } from 'vitest'
-import { zstdBlock, zstdFrame } from '../../../format/test/support/avro-files.js'
-import { importFiles } from '../../src/index.js'
-import { importing } from './support.js'
 
 const { LZ4_FRAME, ZSTD } = arrow.CompressionType
 const IDS = Int32Array.from({ length: 40_000 }, (_, row) => row % 1000)

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
+import { exportTable, importFiles } from '@firnlake/firnlake'
+import { importing, rowsOf } from '@firnlake/testkit/fixtures/import-files'
 import { expect, test } from 'vitest'
-import { exportTable, importFiles } from '../../src/index.js'
-import { importing, rowsOf } from './support.js'
 
 /** Each type with awkward values. The rows after a column's last value are null. */
 const COLUMNS = {

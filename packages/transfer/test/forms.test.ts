@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib'
+import { importing } from '@firnlake/testkit/fixtures/import-files'
 import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
-import { importing } from './support.js'
 
 const TYPES = { id: 'long', name: 'string', zip: 'string', price: 'double', day: 'date', ok: 'boolean' }
 const ROWS = [

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
+import { exportTable, importFiles } from '@firnlake/firnlake'
+import { importing, rowsOf } from '@firnlake/testkit/fixtures/import-files'
 import { expect, test } from 'vitest'
-import { exportTable, importFiles } from '../../src/index.js'
-import { importing, rowsOf } from './support.js'
 
 const PAIR = { name: 'string', value: 'string' }
 

@@ -1,5 +1,5 @@
+import { importing } from '@firnlake/testkit/fixtures/import-files'
 import { expect, test } from 'vitest'
-import { importing } from './support.js'
 
 const load = async (content, options) => (await importing()).load(content, { name: 'in.txt', ...options })
 

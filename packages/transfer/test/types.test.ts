@@ -1,5 +1,5 @@
+import { importing } from '@firnlake/testkit/fixtures/import-files'
 import { expect, test } from 'vitest'
-import { importing } from './support.js'
 
 test('each column gets a type that loses nothing', async () => {
   const columns = [

@@ -1,6 +1,10 @@
 import { readdirSync } from 'node:fs'
 import { PassThrough, Readable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
+import { importFiles } from '@firnlake/firnlake'
+import { writesOf } from '@firnlake/testkit/fixtures/formats'
+import { importing, rowsOf, typesOf } from '@firnlake/testkit/fixtures/import-files'
+import { tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import {
   Field,
   List,
@@ -12,10 +16,6 @@ import {
   vectorFromArray,
 } from 'apache-arrow'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { importFiles } from '../../src/index.js'
-import { writesOf } from '../support/formats.js'
-import { tableFiles, tempFolder } from '../support/warehouse.js'
-import { importing, rowsOf, typesOf } from './support.js'
 
 describe.each(['iceberg', 'delta'])('%s', (tableFormat) => {
   async function setUp() {

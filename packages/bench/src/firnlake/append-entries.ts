@@ -1,5 +1,6 @@
 import { openSqliteCatalog } from '@firnlake/catalog'
-import { type ContentFile, dataFolder, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { type ContentFile, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { dataFolder } from '@firnlake/format/metadata/table-metadata'
 import { ROWS_PER_APPEND } from '../events.js'
 import type { Request } from '../operations.js'
 import { TABLE_NAME } from './events-table.js'

@@ -1,5 +1,6 @@
-import { dataFolder, type TableState } from '@firnlake/format'
-import { folderOf } from '@firnlake/format/internal'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { dataFolder } from '@firnlake/format/metadata/table-metadata'
+import { folderOf } from '@firnlake/model/storage/location'
 import type { Claim } from './catalog.js'
 
 /** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */

@@ -1,5 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
-import { messageOf } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { formatTableName, type TableName } from './names.js'
 
 // The errors that every kind of catalog raises.

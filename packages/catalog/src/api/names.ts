@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { LIMITS, show } from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { LIMITS } from '@firnlake/model/limits'
 
 /** A table's name, split as SQL catalogs store it. */
 export interface TableName {

@@ -1,25 +1,13 @@
-import {
-  type Change,
-  FirnlakeError,
-  type Operation,
-  type Runtime,
-  StagedFiles,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import {
-  CLOCK_SKEW_MS,
-  correctTimes,
-  hasCode,
-  messageOf,
-  NO_CHANGE,
-  randomFraction,
-  recordFormerHeads,
-  requireRetryAllowed,
-  throwIfAborted,
-  waitUntilAfter,
-} from '@firnlake/format/internal'
-import type { CommitResult, Work } from '../catalog.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { correctTimes } from '@firnlake/format/update/correct-times'
+import { recordFormerHeads } from '@firnlake/format/update/former-heads'
+import { type Change, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import { FirnlakeError, hasCode, messageOf, throwIfAborted } from '@firnlake/model/errors'
+import { requireRetryAllowed } from '@firnlake/model/properties/retry-limits'
+import { CLOCK_SKEW_MS, type Runtime, randomFraction, waitUntilAfter } from '@firnlake/model/runtime'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { CommitResult, Work } from '../api/catalog.js'
 import { type CommitTarget, wasSuperseded } from './commit-target.js'
 
 const MAX_GROUP_SIZE = 256

@@ -1,5 +1,8 @@
-import type { StagedFiles, Storage, TableDraft, TableState } from '@firnlake/format'
-import { hasCode } from '@firnlake/format/internal'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { TableDraft } from '@firnlake/format/update/table-draft'
+import { hasCode } from '@firnlake/model/errors'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
 
 /** How a swap ended. Whatever `swap` throws instead means that it did not land, and never will. */
 export type SwapOutcome =

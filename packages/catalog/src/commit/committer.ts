@@ -1,6 +1,7 @@
-import type { Operation, Runtime } from '@firnlake/format'
-import type { AbortOptions, CommitResult, Work } from '../catalog.js'
-import { formatTableName, parseTableName, type TableName } from '../names.js'
+import type { Operation } from '@firnlake/format/update/operation'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { AbortOptions, CommitResult, Work } from '../api/catalog.js'
+import { formatTableName, parseTableName, type TableName } from '../api/names.js'
 import { CommitLoop } from './commit-loop.js'
 import type { CommitTarget } from './commit-target.js'
 

@@ -1,14 +1,10 @@
-import {
-  type HistoryContent,
-  type MetadataFile,
-  memoryHistory,
-  nextMetadataFile,
-  type Runtime,
-  type StagedFiles,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import type { NewTable } from '../catalog.js'
+import { type HistoryContent, memoryHistory, type TableState } from '@firnlake/format/metadata/history'
+import type { MetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { NewTable } from '../api/catalog.js'
 
 /** A new table's first metadata file: the empty one, with whatever `fill` does to it. Its files join `files`. */
 export async function firstVersion(

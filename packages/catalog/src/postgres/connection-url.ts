@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 
 // With an @ further on, a password has an unescaped / or ?, and its parts would be shown as host and database.
 const SHAPE = /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?#]*(?:[/?][^@#]*)?)$/i

@@ -1,5 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
-import { messageOf } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { DatabaseBusy } from '../sql/database.js'
 
 /** The server could not be reached, or the connection broke. */

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { SqlTransaction } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import type { PostgresDatabase } from './postgres-database.js'

@@ -1,6 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
-import { formatNamespace, formatTableName } from '../names.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { formatNamespace, formatTableName } from '../api/names.js'
 import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
 import type { SqlTransaction } from '../sql/database.js'
 import { keyValues } from '../sql/table-pointers.js'

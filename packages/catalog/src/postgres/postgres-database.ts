@@ -1,7 +1,8 @@
-import { FirnlakeError, type Runtime } from '@firnlake/format'
-import { messageOf, randomFraction, withoutSecrets } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { type Runtime, randomFraction } from '@firnlake/model/runtime'
+import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
-import { catalogClosed } from '../errors.js'
+import { catalogClosed } from '../api/errors.js'
 import {
   DatabaseBusy,
   type SqlDatabase,

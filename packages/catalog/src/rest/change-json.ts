@@ -1,20 +1,11 @@
-import {
-  currentSchema,
-  MAIN_BRANCH,
-  type TableDraft,
-  type TableMetadata,
-  type Update,
-} from '@firnlake/format'
-import {
-  defaultSortOrder,
-  ID_REQUIREMENTS,
-  type JsonObject,
-  partitionSpecToJson,
-  schemaToJson,
-  snapshotRefToJson,
-  snapshotToJson,
-  sortOrderToJson,
-} from '@firnlake/format/internal'
+import { MAIN_BRANCH, snapshotRefToJson, snapshotToJson } from '@firnlake/format/metadata/snapshot'
+import { currentSchema, defaultSortOrder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { ID_REQUIREMENTS, type Update } from '@firnlake/format/update/operation'
+import type { TableDraft } from '@firnlake/format/update/table-draft'
+import type { JsonObject } from '@firnlake/model/json'
+import { partitionSpecToJson } from '@firnlake/model/partition/partition-spec'
+import { sortOrderToJson } from '@firnlake/model/partition/sort-order'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
 
 /** Stands for the schema, spec or order that the same commit added, whose id the server chooses. */
 const LAST_ADDED = -1

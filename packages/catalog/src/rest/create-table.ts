@@ -1,17 +1,17 @@
-import { currentSchema, newTableMetadata, StagedFiles, type TableState } from '@firnlake/format'
-import {
-  defaultSortOrder,
-  hasCode,
-  type JsonObject,
-  partitionSpecToJson,
-  schemaToJson,
-  sortOrderToJson,
-  toLocation,
-} from '@firnlake/format/internal'
-import type { NewTable } from '../catalog.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { newTableMetadata } from '@firnlake/format/metadata/new-table'
+import { currentSchema, defaultSortOrder } from '@firnlake/format/metadata/table-metadata'
+import { hasCode } from '@firnlake/model/errors'
+import type { JsonObject } from '@firnlake/model/json'
+import { partitionSpecToJson } from '@firnlake/model/partition/partition-spec'
+import { sortOrderToJson } from '@firnlake/model/partition/sort-order'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
+import { toLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { NewTable } from '../api/catalog.js'
+import { changeUnknown, tableExists } from '../api/errors.js'
+import type { TableName } from '../api/names.js'
 import { filledDraft } from '../commit/first-version.js'
-import { changeUnknown, tableExists } from '../errors.js'
-import type { TableName } from '../names.js'
 import { creationToJson } from './change-json.js'
 import type { Call } from './rest-client.js'
 import type { RestContext } from './rest-commit-target.js'

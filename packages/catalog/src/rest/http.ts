@@ -1,5 +1,6 @@
-import { FirnlakeError } from '@firnlake/format'
-import { isJsonObject, type Json, messageOf, parseJson, withoutSecrets } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { isJsonObject, type Json, parseJson } from '@firnlake/model/json'
+import { withoutSecrets } from '@firnlake/model/storage/location'
 
 /** Failures of a connection that was never made, so that the server cannot have seen the request. */
 const NEVER_CONNECTED =

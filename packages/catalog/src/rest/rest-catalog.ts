@@ -1,13 +1,12 @@
-import {
-  FirnlakeError,
-  LocalStorage,
-  type Operation,
-  type Runtime,
-  type Storage,
-  systemRuntime,
-  type TableState,
-} from '@firnlake/format'
-import { compareDatums, hasCode, mapConcurrently, toLocation } from '@firnlake/format/internal'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Operation } from '@firnlake/format/update/operation'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { type Runtime, systemRuntime } from '@firnlake/model/runtime'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
+import { toLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums } from '@firnlake/model/values/datum'
 import type {
   AbortOptions,
   Catalog,
@@ -18,11 +17,17 @@ import type {
   Properties,
   PropertyChanges,
   Work,
-} from '../catalog.js'
-import { claimsOf } from '../claims.js'
+} from '../api/catalog.js'
+import { claimsOf } from '../api/claims.js'
+import { catalogClosed, namespaceNotFound, tableNotFound } from '../api/errors.js'
+import {
+  formatLevels,
+  formatTableName,
+  parseNamespace,
+  parseTableName,
+  type TableName,
+} from '../api/names.js'
 import { Committer } from '../commit/committer.js'
-import { catalogClosed, namespaceNotFound, tableNotFound } from '../errors.js'
-import { formatLevels, formatTableName, parseNamespace, parseTableName, type TableName } from '../names.js'
 import { addTable, definitionToJson, fillStagedTable, taken } from './create-table.js'
 import { RestClient } from './rest-client.js'
 import { RestCommitTarget, type RestContext } from './rest-commit-target.js'

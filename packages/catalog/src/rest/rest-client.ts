@@ -1,16 +1,9 @@
-import { FirnlakeError, type Runtime } from '@firnlake/format'
-import {
-  hasCode,
-  type JsonObject,
-  JsonReader,
-  messageOf,
-  randomFraction,
-  show,
-  stringifyJson,
-  withoutSecrets,
-} from '@firnlake/format/internal'
-import type { Properties } from '../catalog.js'
-import { changeUnknown } from '../errors.js'
+import { FirnlakeError, hasCode, messageOf, show } from '@firnlake/model/errors'
+import { type JsonObject, JsonReader, stringifyJson } from '@firnlake/model/json'
+import { type Runtime, randomFraction } from '@firnlake/model/runtime'
+import { withoutSecrets } from '@firnlake/model/storage/location'
+import type { Properties } from '../api/catalog.js'
+import { changeUnknown } from '../api/errors.js'
 import {
   checkHeader,
   checkUrl,

@@ -1,6 +1,8 @@
-import { hasCode, type JsonReader, mapConcurrently } from '@firnlake/format/internal'
-import type { Properties, PropertyChanges } from '../catalog.js'
-import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { hasCode } from '@firnlake/model/errors'
+import type { JsonReader } from '@firnlake/model/json'
+import type { Properties, PropertyChanges } from '../api/catalog.js'
+import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/errors.js'
 import type { Call, RestClient } from './rest-client.js'
 
 /** A namespace's levels. Those that another engine made may hold dots. */

@@ -1,7 +1,7 @@
-import { FirnlakeError } from '@firnlake/format'
-import { type JsonObject, show } from '@firnlake/format/internal'
-import type { Properties } from '../catalog.js'
-import type { TableName } from '../names.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { JsonObject } from '@firnlake/model/json'
+import type { Properties } from '../api/catalog.js'
+import type { TableName } from '../api/names.js'
 
 /** The paths of a catalog's resources, under the prefix that its configuration gives. */
 export class Routes {

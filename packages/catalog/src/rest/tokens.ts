@@ -1,6 +1,8 @@
-import { FirnlakeError, type Runtime } from '@firnlake/format'
-import { isJsonObject, withoutSecrets } from '@firnlake/format/internal'
-import type { Properties } from '../catalog.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { isJsonObject } from '@firnlake/model/json'
+import type { Runtime } from '@firnlake/model/runtime'
+import { withoutSecrets } from '@firnlake/model/storage/location'
+import type { Properties } from '../api/catalog.js'
 import { checkHeader, checkUrl, type HttpRequest, quoteReply, type Reply } from './http.js'
 
 /** A token is replaced once this much of its life has passed. */

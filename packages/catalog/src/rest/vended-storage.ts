@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dataFolder, metadataFolder, type Storage, type TableMetadata } from '@firnlake/format'
-import { canonicalLocation, folderOf, type JsonReader, routedStorage } from '@firnlake/format/internal'
-import type { Properties } from '../catalog.js'
+import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import type { JsonReader } from '@firnlake/model/json'
+import { canonicalLocation, folderOf } from '@firnlake/model/storage/location'
+import { routedStorage } from '@firnlake/model/storage/routed-storage'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { Properties } from '../api/catalog.js'
 
 /** The parts of one credential, which must never be mixed with those of another. */
 const CREDENTIAL = /^s3\.(access-key-id|secret-access-key|session-token(-expires-at-ms)?)$/

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { TableKey } from './table-pointers.js'
 
 /** A value bound to a `?`. Integers come back as `bigint`. */

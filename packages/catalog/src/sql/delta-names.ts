@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { formatTableName } from '../names.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { formatTableName } from '../api/names.js'
 import type { SqlTransaction } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 

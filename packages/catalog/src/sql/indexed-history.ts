@@ -1,21 +1,15 @@
+import { type Ancestor, type TableHistory, walkAncestry } from '@firnlake/format/metadata/history'
 import {
   MAIN_BRANCH,
+  readSnapshot,
+  readSnapshotRef,
   type Snapshot,
   type SnapshotLogEntry,
   type SnapshotRef,
-  type TableHistory,
-} from '@firnlake/format'
-import {
-  type Ancestor,
-  JsonReader,
-  parseJson,
-  readSnapshot,
-  readSnapshotRef,
-  walkAncestry,
-} from '@firnlake/format/internal'
+} from '@firnlake/format/metadata/snapshot'
+import { JsonReader, parseJson } from '@firnlake/model/json'
 import type { SqlDatabase, SqlTransaction } from './database.js'
-import type { IndexEntry } from './snapshot-index.js'
-import { IS_INTACT } from './snapshot-index.js'
+import { type IndexEntry, IS_INTACT } from './snapshot-index.js'
 
 /** What a query answers when the index has stopped describing the version that was asked about. */
 const OUTDATED = Symbol('outdated')

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { SqlTransaction } from './database.js'
 
 /** The version of our own tables. A release that changes them raises it, and migrates. */

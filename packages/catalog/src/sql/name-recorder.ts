@@ -1,6 +1,7 @@
-import { StagedFiles } from '@firnlake/format'
-import { folderOf, hasCode, isWithin, joinLocation, realLocation } from '@firnlake/format/internal'
-import { formatTableName, parseTableName } from '../names.js'
+import { hasCode } from '@firnlake/model/errors'
+import { folderOf, isWithin, joinLocation, realLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { formatTableName, parseTableName } from '../api/names.js'
 import type { SqlTransaction } from './database.js'
 import { deltaLocation } from './delta-names.js'
 import {

@@ -1,13 +1,10 @@
-import { type Runtime, StagedFiles, type Storage } from '@firnlake/format'
-import {
-  canonicalLocation,
-  fileNameOf,
-  hasCode,
-  inDeleteBatches,
-  joinLocation,
-  newUuid,
-} from '@firnlake/format/internal'
-import { formatTableName, parseTableName } from '../names.js'
+import { hasCode } from '@firnlake/model/errors'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import { canonicalLocation, fileNameOf, joinLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { formatTableName, parseTableName } from '../api/names.js'
 
 // A hidden file in a table's folder says what the table is called, or that it was dropped. Only the rebuilding
 // of a lost catalog goes by it. Each record is a file of its own, so racing writers never overwrite each other.

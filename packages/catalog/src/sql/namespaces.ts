@@ -1,7 +1,7 @@
-import { FirnlakeError } from '@firnlake/format'
-import { compareDatums, show } from '@firnlake/format/internal'
-import type { Properties, PropertyChanges } from '../catalog.js'
-import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../errors.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { compareDatums } from '@firnlake/model/values/datum'
+import type { Properties, PropertyChanges } from '../api/catalog.js'
+import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/errors.js'
 import type { SqlTransaction } from './database.js'
 import { ALL_NAMES } from './table-pointers.js'
 

@@ -1,5 +1,6 @@
-import { metadataFolder, type TableMetadata } from '@firnlake/format'
-import { canonicalLocation, settings } from '@firnlake/format/internal'
+import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 import type { SqlTransaction } from './database.js'
 
 // A fast writer runs through the whole metadata log in under a second, while another engine may be

@@ -1,4 +1,4 @@
-import { fileNameOf, folderOf, joinLocation } from '@firnlake/format/internal'
+import { fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
 
 // A metadata file that the catalog does not know is either a commit that a crash cut off before its swap, or one
 // that landed in another catalog or a newer copy of this one. The first is garbage and the second is somebody's

@@ -1,6 +1,6 @@
-import type { Runtime } from '@firnlake/format'
-import { DiskFull, newUuid } from '@firnlake/format/internal'
-import { changeUnknown } from '../errors.js'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { DiskFull } from '@firnlake/model/storage/disk-errors'
+import { changeUnknown } from '../api/errors.js'
 import { NotCommitted, type SqlDatabase, type SqlTransaction, type SqlWriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n

@@ -1,11 +1,11 @@
-import type { FileStatus, HistoryContent, Runtime, SnapshotRef, TableMetadata } from '@firnlake/format'
-import {
-  type FileSections,
-  snapshotRefToJson,
-  snapshotToJson,
-  stringifyJson,
-  tableMetadataToJson,
-} from '@firnlake/format/internal'
+import type { HistoryContent } from '@firnlake/format/metadata/history'
+import { tableMetadataToJson } from '@firnlake/format/metadata/metadata-json'
+import type { FileSections } from '@firnlake/format/metadata/metadata-sections'
+import { type SnapshotRef, snapshotRefToJson, snapshotToJson } from '@firnlake/format/metadata/snapshot'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { stringifyJson } from '@firnlake/model/json'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { FileStatus } from '@firnlake/model/storage/storage'
 import type { SqlTransaction, SqlValue } from './database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 

@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto'
-import {
-  type FirnlakeError,
-  metadataFolder,
-  newMetadataLocation,
-  newTableMetadata,
-  type Operation,
-  parseMetadataFile,
-  type Runtime,
-  StagedFiles,
-  type Storage,
-  type TableState,
-} from '@firnlake/format'
-import { deleteQuietly, folderOf, hasCode, newUuid, toLocation } from '@firnlake/format/internal'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { newTableMetadata } from '@firnlake/format/metadata/new-table'
+import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { newMetadataLocation } from '@firnlake/format/update/next-metadata'
+import type { Operation } from '@firnlake/format/update/operation'
+import { type FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { folderOf, toLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
 import type {
   AbortOptions,
   Catalog,
@@ -22,12 +21,12 @@ import type {
   Properties,
   PropertyChanges,
   Work,
-} from '../catalog.js'
-import { claimsOf } from '../claims.js'
+} from '../api/catalog.js'
+import { claimsOf } from '../api/claims.js'
+import { catalogClosed } from '../api/errors.js'
+import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../api/names.js'
 import { Committer } from '../commit/committer.js'
 import { firstVersion } from '../commit/first-version.js'
-import { catalogClosed } from '../errors.js'
-import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../names.js'
 import { readContents } from './contents.js'
 import type { SqlDatabase, SqlTransaction } from './database.js'
 import { deltaLocation, insertDeltaName, removeDeltaName, requireOneOwner } from './delta-names.js'

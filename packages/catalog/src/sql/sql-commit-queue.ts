@@ -1,7 +1,7 @@
-import type { Runtime } from '@firnlake/format'
+import type { Runtime } from '@firnlake/model/runtime'
 import type { Turns } from '../commit/commit-target.js'
-import { HOST, processState } from '../processes.js'
 import type { SqlDatabase, SqlTransaction } from './database.js'
+import { HOST, processState } from './processes.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 const MIN_LEASE_MS = 500

@@ -1,16 +1,16 @@
-import {
-  encodeMetadataFile,
-  type HistoryContent,
-  type MetadataFile,
-  newMetadataLocation,
-  nextMetadataFile,
-  StagedFiles,
-  type Storage,
-  type TableDraft,
-  type TableState,
-  wholeHistory,
-} from '@firnlake/format'
-import { compareDatums, deleteQuietly, newFileUuid, newUuid, totalLength } from '@firnlake/format/internal'
+import { type HistoryContent, type TableState, wholeHistory } from '@firnlake/format/metadata/history'
+import type { MetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
+import { newMetadataLocation, nextMetadataFile } from '@firnlake/format/update/next-metadata'
+import type { TableDraft } from '@firnlake/format/update/table-draft'
+import { totalLength } from '@firnlake/model/bytes'
+import { newUuid } from '@firnlake/model/runtime'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { newFileUuid } from '@firnlake/model/storage/file-marks'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums } from '@firnlake/model/values/datum'
+import { formatTableName } from '../api/names.js'
 import {
   allTurns,
   type CommitTarget,
@@ -18,14 +18,13 @@ import {
   type Turns,
   wasSuperseded,
 } from '../commit/commit-target.js'
-import { formatTableName } from '../names.js'
 import { DatabaseBusy, type SqlTransaction } from './database.js'
 import { retireMetadataFiles } from './old-metadata.js'
 import { markerLocation } from './pending-markers.js'
 import { writeWithReceipt } from './receipts.js'
 import { extendIndex, type IndexStamp, rebuildIndex } from './snapshot-index.js'
+import { SqlTurns } from './sql-commit-queue.js'
 import type { SqlContext } from './sql-context.js'
-import { SqlTurns } from './sql-turns.js'
 import type { LoadedTable } from './table-loader.js'
 import type { TableKey } from './table-pointers.js'
 

@@ -1,4 +1,5 @@
-import type { Runtime, Storage } from '@firnlake/format'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { Storage } from '@firnlake/model/storage/storage'
 import type { SqlDatabase } from './database.js'
 import type { TableLoader } from './table-loader.js'
 import type { TablePointers } from './table-pointers.js'

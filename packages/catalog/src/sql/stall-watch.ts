@@ -1,4 +1,4 @@
-import type { Runtime } from '@firnlake/format'
+import type { Runtime } from '@firnlake/model/runtime'
 import { NotCommitted } from './database.js'
 
 /** No healthy transaction holds a lock for this long, and PostgreSQL ends a frozen one of ours well before. */

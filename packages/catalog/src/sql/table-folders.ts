@@ -1,7 +1,9 @@
 import { unescape as unescapeName } from 'node:querystring'
-import { FirnlakeError, metadataFolder, type Storage, type TableMetadata } from '@firnlake/format'
-import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/format/internal'
-import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../names.js'
+import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../api/names.js'
 
 const MAX_FOLDER_NAME = 100
 

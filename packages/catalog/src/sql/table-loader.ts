@@ -1,25 +1,18 @@
+import { memoryHistory, type TableHistory, type TableState } from '@firnlake/format/metadata/history'
 import {
-  FirnlakeError,
   type MetadataFile,
-  memoryHistory,
   type ParsedMetadata,
   parseMetadataFile,
-  type Runtime,
-  type Storage,
-  type TableHistory,
-  type TableMetadata,
-  type TableState,
-} from '@firnlake/format'
-import {
-  approximateSize,
-  hasCode,
-  JsonReader,
-  parseJson,
-  readMetadataSections,
-  readTableMetadata,
-} from '@firnlake/format/internal'
+} from '@firnlake/format/metadata/metadata-file'
+import { readTableMetadata } from '@firnlake/format/metadata/metadata-json'
+import { approximateSize, readMetadataSections } from '@firnlake/format/metadata/metadata-sections'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { JsonReader, parseJson } from '@firnlake/model/json'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
-import { formatTableName } from '../names.js'
+import { formatTableName } from '../api/names.js'
 import type { SqlDatabase } from './database.js'
 import { indexedHistory } from './indexed-history.js'
 import { type IndexEntry, type IndexVersion, readIndexEntry, rebuildIndex } from './snapshot-index.js'

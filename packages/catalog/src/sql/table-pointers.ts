@@ -1,6 +1,6 @@
-import { compareDatums } from '@firnlake/format/internal'
-import { tableExists, tableNotFound } from '../errors.js'
-import type { TableName } from '../names.js'
+import { compareDatums } from '@firnlake/model/values/datum'
+import { tableExists, tableNotFound } from '../api/errors.js'
+import type { TableName } from '../api/names.js'
 import type { SqlTransaction } from './database.js'
 
 /** A row of `iceberg_tables`, and of our tables that are kept per table name. */

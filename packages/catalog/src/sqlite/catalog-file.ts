@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, statfsSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { FirnlakeError } from '@firnlake/format'
-import { localPath, messageOf } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { localPath } from '@firnlake/model/storage/location'
 
 const CATALOG_FILE = 'catalog.db'
 

@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
-import { FirnlakeError } from '@firnlake/format'
-import { messageOf } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import type Sqlite from 'better-sqlite3'
 
 // No one version of better-sqlite3 serves every install, so both are optional dependencies.

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { rmSync, writeFileSync } from 'node:fs'
-import { FirnlakeError } from '@firnlake/format'
-import { DiskFull, isOutOfSpace, messageOf, readOnlyDisk, temporaryFailure } from '@firnlake/format/internal'
-import { catalogDeparted, destinationIn } from './departure.js'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from '@firnlake/model/storage/disk-errors'
 import { sqliteDriver } from './driver.js'
+import { catalogDeparted, destinationIn } from './migration.js'
 
 /** More than the 32 KiB that a -shm file starts with. */
 const PROBE_BYTES = 64 * 1024

@@ -1,4 +1,4 @@
-import { schemeOf } from '@firnlake/format/internal'
+import { schemeOf } from '@firnlake/model/storage/location'
 import { readContents } from '../sql/contents.js'
 import type { SqlDatabase, SqlTransaction } from '../sql/database.js'
 

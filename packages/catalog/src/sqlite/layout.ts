@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { canonicalLocation, hasCode, realLocation, schemeOf } from '@firnlake/format/internal'
+import { hasCode } from '@firnlake/model/errors'
+import { canonicalLocation, realLocation, schemeOf } from '@firnlake/model/storage/location'
 import type { SqlTransaction } from '../sql/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/layout.js'
 import { readKeptWarehouse } from './kept-warehouse.js'

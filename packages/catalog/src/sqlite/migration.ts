@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { SqlTransaction } from '../sql/database.js'
 
 // A catalog that has left its file must fail every read and write there, in any engine and on connections

@@ -1,14 +1,11 @@
 import { dirname } from 'node:path'
-import {
-  FirnlakeError,
-  LocalStorage,
-  type Runtime,
-  relocatedStorage,
-  type Storage,
-  systemRuntime,
-} from '@firnlake/format'
-import { isSamePlace, pathMover, toLocation } from '@firnlake/format/internal'
-import type { Catalog } from '../catalog.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { type Runtime, systemRuntime } from '@firnlake/model/runtime'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
+import { isSamePlace, toLocation } from '@firnlake/model/storage/location'
+import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { Catalog } from '../api/catalog.js'
 import type { SqlDatabase } from '../sql/database.js'
 import { SqlCatalog } from '../sql/sql-catalog.js'
 import { locateCatalogFile } from './catalog-file.js'

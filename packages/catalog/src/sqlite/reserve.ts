@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { closeSync, constants, openSync, rmSync, statfsSync, statSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { DiskFull } from '@firnlake/format/internal'
+import { DiskFull } from '@firnlake/model/storage/disk-errors'
 
 const MIB = 1024 * 1024
 const MAX_BYTES = 64 * MIB

@@ -1,6 +1,6 @@
-import { FirnlakeError, type Runtime } from '@firnlake/format'
-import { randomFraction } from '@firnlake/format/internal'
-import { catalogClosed } from '../errors.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { type Runtime, randomFraction } from '@firnlake/model/runtime'
+import { catalogClosed } from '../api/errors.js'
 import {
   DatabaseBusy,
   type SqlDatabase,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import { FirnlakeError, systemRuntime } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { systemRuntime } from '@firnlake/model/runtime'
 import { type CatalogContents, readContents, replaceContents } from '../sql/contents.js'
 import { writeCertainly } from '../sql/receipts.js'
 import { locateCatalogFile } from './catalog-file.js'

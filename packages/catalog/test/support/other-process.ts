@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 
-const BUILT = new URL('../../../../dist/catalog/internal.js', import.meta.url).href
+const BUILT = new URL('../../dist/sqlite/driver.js', import.meta.url).href
 
 /** Runs one statement on the catalog file in a new process, which then closes the file or is killed. */
 export function elsewhere(folder: string, statement: string, end: 'close' | 'kill' = 'close'): unknown[] {

@@ -1,10 +1,10 @@
+import type { AnyRow } from '@firnlake/table/arguments/row-types'
+import type { RowChange } from '@firnlake/table/changes/changes'
+import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
-import type { RowChange } from '../../changes/changes.js'
-import type { AnyRow } from '../../row-types.js'
-import type { Table } from '../../table.js'
-import { commaList } from '../flag-values.js'
-import { chosenFormat, formatOption, RowPrinter } from '../output.js'
-import { examples, interruptSignal, tableCommand } from '../session.js'
+import { commaList } from '../flags/flag-values.js'
+import { chosenFormat, formatOption, RowPrinter } from '../output/output.js'
+import { examples, interruptSignal, tableCommand } from '../session/session.js'
 
 interface Flags {
   readonly from?: string
@@ -50,9 +50,9 @@ async function printChanges(
   }
 
   // Rows are read in the schema that the range ends with.
-  const { findRange } = await import('../../changes/changes.js')
-  const { formatOf } = await import('../../table.js')
-  const { output } = await findRange(formatOf(table)!, { ...options, to })
+  const { findRange } = await import('@firnlake/table/changes/changes')
+  const { adapterOf } = await import('@firnlake/table/table')
+  const { output } = await findRange(adapterOf(table)!, { ...options, to })
   const printer = new RowPrinter(format, ['_change_type', commitColumn, ...output.map(({ name }) => name)])
   if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))
   else await printer.print(rowsOf(table.changes({ ...options, to })))

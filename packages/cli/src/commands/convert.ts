@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
-import { answer } from '../output.js'
-import { examples, interruptSignal, withCatalog } from '../session.js'
-import { countOf, sizeOf } from '../terminal.js'
+import { answer } from '../output/output.js'
+import { countOf, sizeOf } from '../output/terminal.js'
+import { examples, interruptSignal, withCatalog } from '../session/session.js'
 
 /** `firnlake convert` */
 export function addConvertCommand(program: Command): void {

@@ -1,14 +1,14 @@
+import type { TableDescription } from '@firnlake/table/adapter/description'
+import type { Advice } from '@firnlake/table/maintenance/advice'
+import { bytesOf } from '@firnlake/table/maintenance/bin-packing'
+import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
-import type { TableDescription } from '../../description.js'
-import type { Advice } from '../../maintenance/advice.js'
-import { bytesOf } from '../../maintenance/grouping.js'
-import type { Table } from '../../table.js'
-import { drawHistogram, sizeBuckets } from '../histogram.js'
-import { snakeCase } from '../json.js'
-import { answer } from '../output.js'
-import { examples, tableCommand, watched } from '../session.js'
-import { alignLines } from '../table-layout.js'
-import { commitName, countOf, sizeOf } from '../terminal.js'
+import { drawHistogram, sizeBuckets } from '../output/histogram.js'
+import { snakeCase } from '../output/json.js'
+import { answer } from '../output/output.js'
+import { alignLines } from '../output/table-layout.js'
+import { commitName, countOf, sizeOf } from '../output/terminal.js'
+import { examples, tableCommand, watched } from '../session/session.js'
 
 /** How much a table holds. */
 interface Totals {
@@ -31,9 +31,9 @@ export function addDescribeCommand(program: Command): void {
 async function describe(table: Table, command: Command): Promise<void> {
   const watch = watched()
   const description = await table.describe()
-  const { formatOf } = await import('../../table.js')
-  const { adviseOn } = await import('../../maintenance/advice.js')
-  const { entries } = await formatOf(table)!.listFiles({}, watch.signal)
+  const { adapterOf } = await import('@firnlake/table/table')
+  const { adviseOn } = await import('@firnlake/table/maintenance/advice')
+  const { entries } = await adapterOf(table)!.listFiles({}, watch.signal)
   const sizes = entries.flatMap(({ file }) => (file.content === 'data' ? file.sizeInBytes : []))
   const totals: Totals = {
     rows: await table.scan({ signal: watch.signal }).count(),
@@ -41,7 +41,7 @@ async function describe(table: Table, command: Command): Promise<void> {
     dataBytes: sizes.reduce((sum, size) => sum + size, 0),
     deleteFiles: entries.length - sizes.length,
   }
-  const [fileSizes, advice] = [sizeBuckets(sizes), await adviseOn(formatOf(table)!, watch)]
+  const [fileSizes, advice] = [sizeBuckets(sizes), await adviseOn(adapterOf(table)!, watch)]
   const { targetFileBytes } = advice
   const protocol = description.protocol && { protocol: snakeCase(description.protocol) }
   const section = (heading: string, lines: readonly string[]): string[] =>

@@ -1,15 +1,14 @@
-import type { FileWriter } from '@firnlake/format'
-import { messageOf } from '@firnlake/format/internal'
+import { invalidArgument, messageOf } from '@firnlake/model/errors'
+import type { FileWriter } from '@firnlake/model/storage/storage'
+import type { Catalog } from '@firnlake/table/catalog'
+import type { ScanProgress } from '@firnlake/table/scan/scan-options'
+import type { Exporter } from '@firnlake/transfer/export/export-rows'
+import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from '@firnlake/transfer/export/options'
 import { type Command, Option } from 'commander'
-import { invalidArgument } from '../../arguments.js'
-import type { Catalog } from '../../catalog.js'
-import type { Exporter } from '../../export/export-rows.js'
-import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from '../../export/options.js'
-import type { ScanProgress } from '../../scan-options.js'
-import { answer, wantsJson } from '../output.js'
-import { type ScanFlags, versionOptions, withScanFlags } from '../scan-flags.js'
-import { examples, interruptSignal, withCatalog } from '../session.js'
-import { clearProgress, countOf, print, remark, showProgress } from '../terminal.js'
+import { type ScanFlags, versionOptions, withScanFlags } from '../flags/scan-flags.js'
+import { answer, wantsJson } from '../output/output.js'
+import { clearProgress, countOf, print, remark, showProgress } from '../output/terminal.js'
+import { examples, interruptSignal, withCatalog } from '../session/session.js'
 
 interface Flags extends ScanFlags, ExportFileOptions {
   readonly sql?: string
@@ -50,7 +49,7 @@ export function addExportCommand(program: Command): void {
       const exporter = await chosenExporter(command, file, { ...flags, signal })
 
       await withCatalog(command, { create: false }, async (catalog) => {
-        const { scannedRows } = await import('../../export/export-table.js')
+        const { scannedRows } = await import('@firnlake/transfer/export/export-table')
         const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
         const { rows, notes } = await (sql === undefined
           ? exporter(await scannedRows(await catalog.loadTable(name), scan))
@@ -66,7 +65,7 @@ export function addExportCommand(program: Command): void {
 async function chosenExporter(command: Command, file: string, options: ExportFileOptions): Promise<Exporter> {
   if (file === '-' && wantsJson(command))
     command.error('error: give either --json or the file -. For rows as JSON, pass --format jsonl')
-  const { exporterTo } = await import('../../export/export-rows.js')
+  const { exporterTo } = await import('@firnlake/transfer/export/export-rows')
   try {
     return exporterTo(file === '-' ? STANDARD_OUTPUT : file, options)
   } catch (error) {
@@ -81,10 +80,10 @@ async function exportQuery(
   signal: AbortSignal,
 ): Promise<ExportResult> {
   const [{ SqlSession }, { splitStatements }, { QUERY_STARTS }, { TokenCursor }] = await Promise.all([
-    import('../../sql/session.js'),
-    import('../../sql/tokens.js'),
-    import('../../sql/statements/insert.js'),
-    import('../../sql/token-cursor.js'),
+    import('@firnlake/sql/session'),
+    import('@firnlake/sql/syntax/tokens'),
+    import('@firnlake/sql/statements/insert'),
+    import('@firnlake/sql/syntax/token-cursor'),
   ])
   const [first, ...more] = splitStatements(sql, undefined)
   if (

@@ -1,13 +1,13 @@
+import type { HistoryEntry } from '@firnlake/table/adapter/description'
+import type { Format } from '@firnlake/table/adapter/table-adapter'
+import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
-import type { HistoryEntry } from '../../description.js'
-import type { Table } from '../../table.js'
-import type { Format } from '../../table-format.js'
-import { wholeNumber } from '../flag-values.js'
-import { drawGraph } from '../graph.js'
-import { answer, type Columns, chosenFormat, formatOption, printList } from '../output.js'
-import { examples, tableCommand } from '../session.js'
-import { alignLines } from '../table-layout.js'
-import { type TimelineCommit, timelineOf } from '../timeline.js'
+import { wholeNumber } from '../flags/flag-values.js'
+import { drawGraph } from '../output/graph.js'
+import { answer, type Columns, chosenFormat, formatOption, printList } from '../output/output.js'
+import { alignLines } from '../output/table-layout.js'
+import { type TimelineCommit, timelineOf } from '../output/timeline.js'
+import { examples, tableCommand } from '../session/session.js'
 
 const count = (text: string | undefined): number | null => (text === undefined ? null : Number(text))
 

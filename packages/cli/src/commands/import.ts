@@ -1,14 +1,14 @@
-import { hasCode } from '@firnlake/format/internal'
+import { hasCode } from '@firnlake/model/errors'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
+import type { Catalog } from '@firnlake/table/catalog'
+import { CHOICES } from '@firnlake/transfer/import/choices'
+import type { ImportOptions } from '@firnlake/transfer/import/options'
+import type { ImportResult } from '@firnlake/transfer/import/run-import'
 import { type Command, Option } from 'commander'
-import type { Catalog } from '../../catalog.js'
-import { CHOICES } from '../../import/choices.js'
-import type { ImportOptions } from '../../import/options.js'
-import type { ImportResult } from '../../import/run-import.js'
-import { didYouMean } from '../../suggest.js'
-import { addPair, commaList, wholeNumber } from '../flag-values.js'
-import { answer, wantsJson } from '../output.js'
-import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session.js'
-import { commitName, countOf, remark, showProgress } from '../terminal.js'
+import { addPair, commaList, wholeNumber } from '../flags/flag-values.js'
+import { answer, wantsJson } from '../output/output.js'
+import { commitName, countOf, remark, showProgress } from '../output/terminal.js'
+import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
 
 interface Flags extends Omit<ImportOptions, 'properties' | 'nulls'> {
   readonly property?: Record<string, string>
@@ -60,9 +60,9 @@ export function addImportCommand(program: Command): void {
     )
     .action(
       async (name: string, paths: string[], { property, null: nulls, ...flags }: Flags, command: Command) => {
-        const { runImport } = await import('../../import/run-import.js')
-        const { openCatalog } = await import('../../open-catalog.js')
-        const { WrongUsage } = await import('../../import/options.js')
+        const { runImport } = await import('@firnlake/transfer/import/run-import')
+        const { openCatalog } = await import('@firnlake/firnlake/open-catalog')
+        const { WrongUsage } = await import('@firnlake/transfer/import/options')
         let catalog: Catalog | undefined
         const open = async (create: boolean): Promise<Catalog | undefined> => {
           catalog ??= await openCatalog(catalogLocation(command), {

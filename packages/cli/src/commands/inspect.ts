@@ -1,10 +1,10 @@
+import type { IcebergField } from '@firnlake/table/arguments/schema-input'
+import type { FileInfo, PartitionInfo } from '@firnlake/table/scan/file-info'
 import type { Command } from 'commander'
-import type { FileInfo, PartitionInfo } from '../../file-info.js'
-import type { IcebergField } from '../../schema-input.js'
-import { flatColumns, jsonTypeName } from '../listings.js'
-import { type Columns, formatOption, printList } from '../output.js'
-import { type VersionFlags, versionOptions, withVersionFlags } from '../scan-flags.js'
-import { examples, tableCommand } from '../session.js'
+import { type VersionFlags, versionOptions, withVersionFlags } from '../flags/scan-flags.js'
+import { flatColumns, jsonTypeName } from '../output/listings.js'
+import { type Columns, formatOption, printList } from '../output/output.js'
+import { examples, tableCommand } from '../session/session.js'
 
 const SCHEMA_COLUMNS: Columns<IcebergField> = {
   id: ({ id }) => id,

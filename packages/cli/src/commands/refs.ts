@@ -1,11 +1,11 @@
+import { onlyForIceberg } from '@firnlake/table/adapter/capabilities'
+import type { RefInfo } from '@firnlake/table/iceberg/inspect'
+import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
-import { onlyForIceberg } from '../../arguments.js'
-import type { RefInfo } from '../../iceberg/inspect.js'
-import type { Table } from '../../table.js'
-import { duration, wholeNumber } from '../flag-values.js'
-import { answer, type Columns, formatOption, printList } from '../output.js'
-import type { VersionFlags } from '../scan-flags.js'
-import { examples, tableCommand } from '../session.js'
+import { duration, wholeNumber } from '../flags/flag-values.js'
+import type { VersionFlags } from '../flags/scan-flags.js'
+import { answer, type Columns, formatOption, printList } from '../output/output.js'
+import { examples, tableCommand } from '../session/session.js'
 
 const COLUMNS: Columns<RefInfo> = {
   name: ({ name }) => name,

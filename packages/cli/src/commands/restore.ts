@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { answer } from '../output.js'
-import { type VersionFlags, versionOptions, withVersionFlags } from '../scan-flags.js'
-import { examples, withCatalog } from '../session.js'
-import { commitName } from '../terminal.js'
+import { type VersionFlags, versionOptions, withVersionFlags } from '../flags/scan-flags.js'
+import { answer } from '../output/output.js'
+import { commitName } from '../output/terminal.js'
+import { examples, withCatalog } from '../session/session.js'
 
 /** `firnlake restore` */
 export function addRestoreCommand(program: Command): void {

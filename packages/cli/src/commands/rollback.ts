@@ -1,7 +1,7 @@
+import { onlyForIceberg } from '@firnlake/table/adapter/capabilities'
 import type { Command } from 'commander'
-import { onlyForIceberg } from '../../arguments.js'
-import { answer } from '../output.js'
-import { examples, withCatalog } from '../session.js'
+import { answer } from '../output/output.js'
+import { examples, withCatalog } from '../session/session.js'
 
 interface Flags {
   readonly snapshot?: string

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
-import { answer, chosenFormat, formatOption, printRows } from '../output.js'
-import { type ScanFlags, versionOptions, withScanFlags } from '../scan-flags.js'
-import { examples, withCatalog } from '../session.js'
+import { type ScanFlags, versionOptions, withScanFlags } from '../flags/scan-flags.js'
+import { answer, chosenFormat, formatOption, printRows } from '../output/output.js'
+import { examples, withCatalog } from '../session/session.js'
 
 interface Flags extends ScanFlags {
   readonly count?: boolean

@@ -1,13 +1,12 @@
 import { readFile } from 'node:fs/promises'
-import { messageOf } from '@firnlake/format/internal'
+import { invalidArgument, messageOf } from '@firnlake/model/errors'
+import { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
 import type { Command } from 'commander'
-import { invalidArgument } from '../../arguments.js'
-import { DEFAULT_PORT, settingsOf } from '../../server/settings.js'
-import { commaList, wholeNumber } from '../flag-values.js'
-import { answer } from '../output.js'
-import { examples, withCatalog } from '../session.js'
-import { onInterrupt } from '../signals.js'
-import { remark } from '../terminal.js'
+import { commaList, wholeNumber } from '../flags/flag-values.js'
+import { answer } from '../output/output.js'
+import { remark } from '../output/terminal.js'
+import { examples, withCatalog } from '../session/session.js'
+import { onInterrupt } from '../session/signals.js'
 
 interface ServeFlags {
   readonly port: number
@@ -39,7 +38,7 @@ export function addServeCommand(program: Command): void {
           onInterrupt(resolve)
           process.on('SIGTERM', resolve)
         })
-        const { serveCatalog } = await import('../../server/serve-catalog.js')
+        const { serveCatalog } = await import('@firnlake/firnlake')
         const { url, close } = await serveCatalog(catalog, settings)
         try {
           const manner = [

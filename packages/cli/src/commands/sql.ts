@@ -1,13 +1,11 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
-import { FirnlakeError } from '@firnlake/format'
-import { messageOf } from '@firnlake/format/internal'
+import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
+import type { SqlParams } from '@firnlake/table/scan/sql-result'
 import type { Command, ParseOptionsResult } from 'commander'
-import { invalidArgument } from '../../arguments.js'
-import type { SqlParams } from '../../sql/tokens.js'
-import { chosenFormat, formatOption } from '../output.js'
-import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session.js'
-import { print } from '../terminal.js'
+import { chosenFormat, formatOption } from '../output/output.js'
+import { print } from '../output/terminal.js'
+import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
 
 interface Flags {
   readonly file?: string
@@ -75,7 +73,7 @@ async function runSql(
       : text
 
   // Loaded only now, since no other command needs SQL.
-  const { SqlRunner } = await import('../sql-runner.js')
+  const { SqlRunner } = await import('../session/sql-runner.js')
   const runner = new SqlRunner(catalogLocation(command), catalogOptions(command), namespace)
   try {
     if (script === undefined) return await (await import('../shell/shell.js')).runShell(runner, format)

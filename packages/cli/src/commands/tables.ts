@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { allNamespaces } from '../listings.js'
-import { answer } from '../output.js'
-import { catalogOptions, examples, withCatalog } from '../session.js'
-import { remark } from '../terminal.js'
+import { allNamespaces } from '../output/listings.js'
+import { answer } from '../output/output.js'
+import { remark } from '../output/terminal.js'
+import { catalogOptions, examples, withCatalog } from '../session/session.js'
 
 /** `firnlake tables`, `namespaces`, `register`, `rename` and `drop` */
 export function addTableCommands(program: Command): void {
@@ -13,7 +13,7 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('tables', 'tables db --json'))
     .action((namespace: string | undefined, _flags: unknown, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
-        const { parseTableName } = await import('@firnlake/catalog/internal')
+        const { parseTableName } = await import('@firnlake/catalog/api/names')
         const names = await catalog.listTables(namespace)
         if (names.length === 0 && process.stdout.isTTY) remark('There are no tables yet.')
         await answer(
@@ -47,8 +47,8 @@ export function addTableCommands(program: Command): void {
     .argument('<location>', "an Iceberg table's current metadata file, or a Delta Lake table's folder")
     .addHelpText('after', examples('register db.events /data/events'))
     .action(async (name: string, location: string, _flags: unknown, command: Command) => {
-      const { isS3Location } = await import('@firnlake/s3')
-      const { openTable } = await import('../../open-table.js')
+      const { isS3Location } = await import('@firnlake/object-store/s3/address')
+      const { openTable } = await import('@firnlake/table/open-table')
       // A wrong location must not leave a new warehouse behind.
       await openTable(
         location,

@@ -1,6 +1,6 @@
-import { bytesIn, MS_IN } from '@firnlake/format/internal'
+import { bytesIn, MS_IN } from '@firnlake/model/units'
+import type { Moment } from '@firnlake/table/arguments/versions'
 import { type Command, InvalidArgumentError } from 'commander'
-import type { Moment } from '../arguments.js'
 
 /** Reads an option that is a count. */
 export function wholeNumber(text: string): number {

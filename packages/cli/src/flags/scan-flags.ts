@@ -1,5 +1,5 @@
+import type { VersionOptions } from '@firnlake/table/scan/scan-options'
 import type { Command } from 'commander'
-import type { VersionOptions } from '../scan-options.js'
 import { commaList, wholeNumber } from './flag-values.js'
 
 /** The flags that choose a version. `--version` itself is the program's. */

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import { snakeCase, toJson } from './json.js'
 import { remark } from './terminal.js'
 

@@ -1,5 +1,5 @@
-import type { Renderer } from '../export/render.js'
-import { toJsonValue } from '../json-values.js'
+import { toJsonValue } from '@firnlake/table/scan/json-values'
+import type { Renderer } from '@firnlake/transfer/export/render'
 
 /** One line of JSON. 64-bit integers are strings, since most readers would round them. */
 export function toJson(value: unknown): string {

@@ -1,5 +1,5 @@
-import type { Catalog } from '../catalog.js'
-import type { IcebergField, IcebergType } from '../schema-input.js'
+import type { IcebergField, IcebergType } from '@firnlake/table/arguments/schema-input'
+import type { Catalog } from '@firnlake/table/catalog'
 
 /** Every namespace below `parent`, or in the catalog, each followed by those inside it. */
 export async function allNamespaces(catalog: Catalog, parent?: string): Promise<string[]> {

@@ -1,6 +1,6 @@
+import type { AnyRow } from '@firnlake/table/arguments/row-types'
+import { type Renderer, toText } from '@firnlake/transfer/export/render'
 import stringWidth from 'string-width'
-import { type Renderer, toText } from '../export/render.js'
-import type { AnyRow } from '../row-types.js'
 import { escapeControls } from './terminal.js'
 
 const GAP = '  '

@@ -1,7 +1,7 @@
-import { groupBy } from '@firnlake/format/internal'
-import type { HistoryEntry } from '../description.js'
-import type { RefInfo, SnapshotLogInfo } from '../iceberg/inspect.js'
-import type { Table } from '../table.js'
+import { groupBy } from '@firnlake/model/collections'
+import type { HistoryEntry } from '@firnlake/table/adapter/description'
+import type { RefInfo, SnapshotLogInfo } from '@firnlake/table/iceberg/inspect'
+import type { Table } from '@firnlake/table/table'
 import type { GraphNode } from './graph.js'
 
 /** A commit, with its place in the graph and what is worth saying of it. */

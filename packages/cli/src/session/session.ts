@@ -1,11 +1,11 @@
+import type { CatalogOptions } from '@firnlake/firnlake/open-catalog'
+import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
+import type { Catalog } from '@firnlake/table/catalog'
+import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
-import type { Catalog } from '../catalog.js'
-import type { MaintenanceOptions } from '../maintenance/progress.js'
-import type { CatalogOptions } from '../open-catalog.js'
-import type { Table } from '../table.js'
+import { showProgress } from '../output/terminal.js'
 import { onInterrupt, onTermination } from './signals.js'
 import { withSuggestion } from './suggestions.js'
-import { showProgress } from './terminal.js'
 
 /** Runs a command's work on the chosen catalog. Only a command that makes tables may make a warehouse. */
 export async function withCatalog(
@@ -14,7 +14,7 @@ export async function withCatalog(
   work: (catalog: Catalog) => Promise<void>,
 ): Promise<void> {
   // Each command loads the engine when it runs, so that help and wrong usage answer at once.
-  const { openCatalog } = await import('../open-catalog.js')
+  const { openCatalog } = await import('@firnlake/firnlake/open-catalog')
   const catalog = await openCatalog(catalogLocation(command), { ...catalogOptions(command), create })
   try {
     await work(catalog)

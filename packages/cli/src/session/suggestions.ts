@@ -1,7 +1,7 @@
-import { FirnlakeError } from '@firnlake/format'
-import type { Catalog } from '../catalog.js'
-import { didYouMean } from '../suggest.js'
-import { allNamespaces, flatColumns } from './listings.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
+import type { Catalog } from '@firnlake/table/catalog'
+import { allNamespaces, flatColumns } from '../output/listings.js'
 
 /** The error, and if it is about a name that nothing has, the nearest name that something does. */
 export async function withSuggestion(error: unknown, catalog: Catalog, table?: string): Promise<unknown> {

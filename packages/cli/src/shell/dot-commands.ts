@@ -1,9 +1,9 @@
-import { invalidArgument } from '../../arguments.js'
-import { didYouMean } from '../../suggest.js'
-import { OUTPUT_FORMATS, type OutputFormat } from '../output.js'
-import type { SqlRunner } from '../sql-runner.js'
-import { alignLines } from '../table-layout.js'
-import { report } from '../terminal.js'
+import { invalidArgument } from '@firnlake/model/errors'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
+import { OUTPUT_FORMATS, type OutputFormat } from '../output/output.js'
+import { alignLines } from '../output/table-layout.js'
+import { report } from '../output/terminal.js'
+import type { SqlRunner } from '../session/sql-runner.js'
 
 /** What the commands read and change. */
 export interface ShellState {

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { messageOf } from '@firnlake/format/internal'
-import { remark } from '../terminal.js'
+import { messageOf } from '@firnlake/model/errors'
+import { remark } from '../output/terminal.js'
 
 /** How many entries are remembered. The file is cut back to this once it holds twice as many. */
 export const HISTORY_SIZE = 1000

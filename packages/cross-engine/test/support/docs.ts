@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { ROOT } from '@firnlake/testkit/servers/places'
 import { vi } from 'vitest'
-import { ROOT } from './places.js'
 
 /** Every page of the manual, by its path in the repository. */
 export const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter(

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { ROOT } from './places.js'
+import { ROOT } from '@firnlake/testkit/servers/places'
 
 const ADDON = 'build/Release/better_sqlite3.node'
 

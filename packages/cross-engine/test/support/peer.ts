@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { peerHome } from './places.js'
+import { peerHome } from '@firnlake/testkit/servers/places'
 
 const runner = fileURLToPath(new URL('../../python/run_snippet.py', import.meta.url))
 

@@ -1,6 +1,6 @@
+import { hostedCatalog } from '@firnlake/testkit/fixtures/hosted-catalog'
 import { openCatalog, serveCatalog } from 'firnlake'
 import { onTestFinished } from 'vitest'
-import { hostedCatalog } from '../../../firnlake/test/support/hosted-catalog.js'
 
 /** Makes every kind of call that our REST client has, on our server, and gives the requests with their answers. */
 export async function everyRestCall(behind) {

@@ -4,11 +4,11 @@ import { cpSync, readdirSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
+import { startMinio } from '@firnlake/testkit/servers/minio'
+import { startPostgres } from '@firnlake/testkit/servers/postgres'
 import { exportTable, openCatalog } from 'firnlake'
 import { onTestFinished } from 'vitest'
 import { inThePast } from './docs.js'
-import { startMinio } from './minio.js'
-import { startPostgres } from './postgres.js'
 
 const ORDERS = 'id,state\n1,open\n2,paid\n'
 

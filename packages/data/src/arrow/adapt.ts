@@ -1,7 +1,6 @@
-import { type Field, FirnlakeError, typeName } from '@firnlake/format'
-import { isPrimitive } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { type Field, isPrimitive, typeName } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
-import { nullInRequired } from '../rows/value-builder.js'
 import { arrowStruct, arrowType } from './arrow-types.js'
 import { type Batch, both, makeBatch, makeBitmap, makeColumn, type RowTest, validityOf } from './column.js'
 import { constantColumn } from './constant-column.js'
@@ -9,6 +8,7 @@ import { convertPrimitive } from './convert-primitive.js'
 import { take } from './kernels.js'
 import { plainLayout } from './plain-layout.js'
 import { storedRows } from './stored-rows.js'
+import { nullInRequired } from './value-builder.js'
 
 /** Where a column's values belong, for matching its fields and for naming a bad value. */
 export interface Place {

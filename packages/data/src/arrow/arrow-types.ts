@@ -1,5 +1,7 @@
-import { type Field, FirnlakeError, type Schema, type Type } from '@firnlake/format'
-import { hasZone, NO_FIELD_ID, requireSchemaDepth, secondDigits, show } from '@firnlake/format/internal'
+import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import { type Field, hasZone, type Schema, secondDigits, type Type } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 
 /** The Arrow field metadata that carries a field id, by Parquet's convention. */

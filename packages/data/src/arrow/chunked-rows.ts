@@ -1,4 +1,4 @@
-import { firstIndexWhere, groupBy } from '@firnlake/format/internal'
+import { firstIndexWhere, groupBy } from '@firnlake/model/collections'
 import type { Batch } from './column.js'
 import { concat, take } from './kernels.js'
 import { spanSizer } from './sizes.js'

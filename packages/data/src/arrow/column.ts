@@ -1,4 +1,4 @@
-import type { Field } from '@firnlake/format'
+import type { Field } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 import { arrowStruct, fieldsOf } from './arrow-types.js'
 

@@ -1,11 +1,12 @@
-import type { Datum, Field, PrimitiveType } from '@firnlake/format'
-import type { Json } from '@firnlake/format/internal'
+import type { Json } from '@firnlake/model/json'
+import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
-import { type DefaultUse, defaultValue } from '../rows/default-value.js'
-import { valueBuilder } from '../rows/value-builder.js'
 import { type Batch, makeBatch } from './column.js'
 import { DatumBuilder } from './datum-builder.js'
+import { type DefaultUse, defaultValue } from './default-value.js'
 import { take } from './kernels.js'
+import { valueBuilder } from './value-builder.js'
 
 /** A column that repeats a default value, given in the spec's JSON form, or null if there is none. */
 export function constantColumn(

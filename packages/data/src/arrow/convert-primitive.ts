@@ -1,16 +1,10 @@
 import { isAscii, isUtf8 } from 'node:buffer'
-import { type Datum, FirnlakeError, type PrimitiveType, typeName } from '@firnlake/format'
-import {
-  datumCoercer,
-  type Exact,
-  formatDecimal,
-  formatTimestamp,
-  isFloating,
-  rangeOf,
-  secondDigits,
-  toUnits,
-  wholeNumberFitter,
-} from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { isFloating, type PrimitiveType, secondDigits, typeName } from '@firnlake/model/schema/types'
+import { datumCoercer, toUnits, wholeNumberFitter } from '@firnlake/model/values/coerce'
+import { type Datum, rangeOf } from '@firnlake/model/values/datum'
+import { type Exact, formatDecimal } from '@firnlake/model/values/decimal'
+import { formatTimestamp } from '@firnlake/model/values/temporal'
 import * as arrow from 'apache-arrow'
 import { arrowType } from './arrow-types.js'
 import { type RowTest, viewAs } from './column.js'

@@ -1,4 +1,5 @@
-import type { Datum, PrimitiveType } from '@firnlake/format'
+import type { PrimitiveType } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
 import { arrowType } from './arrow-types.js'
 import { type ColumnParts, makeBitmap, makeColumn } from './column.js'

@@ -1,6 +1,9 @@
 import { constants } from 'node:buffer'
-import { type Datum, type Field, FirnlakeError, type PrimitiveType } from '@firnlake/format'
-import { asBuffer, type DatumReader, isPrimitive } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { DatumReader } from '@firnlake/model/expression/scalar'
+import { type Field, isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
 import { bitAt, findColumnView, viewAs } from './column.js'
 

@@ -1,5 +1,6 @@
-import type { Type } from '@firnlake/format'
-import { datumFromJson, isJsonObject, isPrimitive, type Json } from '@firnlake/format/internal'
+import { isJsonObject, type Json } from '@firnlake/model/json'
+import { isPrimitive, type Type } from '@firnlake/model/schema/types'
+import { datumFromJson } from '@firnlake/model/values/json-value'
 import { toRowValue } from './row-reader.js'
 
 /** Which of a field's two defaults applies: for rows written before it existed, or for new rows. */

@@ -1,4 +1,4 @@
-import type { Field } from '@firnlake/format'
+import type { Field } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 import { arrowStruct } from './arrow-types.js'
 import { ByteCopier } from './byte-copier.js'

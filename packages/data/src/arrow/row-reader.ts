@@ -1,15 +1,12 @@
-import { type Datum, type Field, FirnlakeError, type PrimitiveType } from '@firnlake/format'
-import {
-  exactDate,
-  floorDivide,
-  formatDatum,
-  isPrimitive,
-  secondDigits,
-  show,
-} from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { exactDate } from '@firnlake/model/exact-date'
+import { type Field, isPrimitive, type PrimitiveType, secondDigits } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
+import { floorDivide } from '@firnlake/model/values/decimal'
+import { formatDatum } from '@firnlake/model/values/json-value'
 import type * as arrow from 'apache-arrow'
-import { type Batch, validityOf } from '../arrow/column.js'
-import { datumReader } from '../arrow/datum-reader.js'
+import { type Batch, validityOf } from './column.js'
+import { datumReader } from './datum-reader.js'
 
 /** How timestamps appear in row objects: as a `Date` (see `exactDate`), or as ISO 8601 text. */
 export type TimestampMode = 'date' | 'string'

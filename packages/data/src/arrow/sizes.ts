@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import * as arrow from 'apache-arrow'
 import { byteSize, viewAs } from './column.js'
 

@@ -1,8 +1,8 @@
-import { sharingThread } from '@firnlake/format/internal'
+import { sharingThread } from '@firnlake/model/concurrency'
 import type * as arrow from 'apache-arrow'
-import { fieldsOf } from './arrow/arrow-types.js'
-import { type Batch, makeBatch } from './arrow/column.js'
-import { concat, take } from './arrow/kernels.js'
+import { fieldsOf } from './arrow-types.js'
+import { type Batch, makeBatch } from './column.js'
+import { concat, take } from './kernels.js'
 
 /** A job on fewer values than this is over before it would be worth pausing. */
 const LONG_JOB_VALUES = 8192

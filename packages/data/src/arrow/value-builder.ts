@@ -1,18 +1,20 @@
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { listNames } from '@firnlake/model/schema/columns'
 import {
-  type Datum,
   type Field,
-  FirnlakeError,
+  isPrimitive,
   type ListType,
   type MapType,
   type PrimitiveType,
-} from '@firnlake/format'
-import { datumCoercer, datumKey, isPrimitive, listNames, show } from '@firnlake/format/internal'
+} from '@firnlake/model/schema/types'
+import { datumCoercer } from '@firnlake/model/values/coerce'
+import { type Datum, datumKey } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
-import { arrowStruct, arrowType } from '../arrow/arrow-types.js'
-import { makeColumn } from '../arrow/column.js'
-import { DatumBuilder, NullTracker } from '../arrow/datum-builder.js'
+import { arrowStruct, arrowType } from './arrow-types.js'
+import { makeColumn } from './column.js'
+import { DatumBuilder, NullTracker } from './datum-builder.js'
 import { defaultValue } from './default-value.js'
-import { isIterable, isRecord, memberOf } from './shapes.js'
+import { isIterable, isRecord, memberOf } from './input-shapes.js'
 
 /** Builds a column from the values of row objects, checking each as it comes. */
 export interface ValueBuilder {

@@ -1,23 +1,19 @@
-import { type Field, FirnlakeError, type PrimitiveType, SqlFragment } from '@firnlake/format'
-import {
-  bindScalar,
-  type Column,
-  childrenOf,
-  fieldIn,
-  hasCode,
-  isPrimitive,
-  parseSql,
-  type Scalar,
-  type Scope,
-  storedAs,
-} from '@firnlake/format/internal'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { bindScalar } from '@firnlake/model/expression/bind-scalar'
+import { storedAs } from '@firnlake/model/expression/conversions'
+import { parseSql } from '@firnlake/model/expression/parser'
+import type { Scalar } from '@firnlake/model/expression/scalar'
+import { fieldIn, type Scope } from '@firnlake/model/expression/scope'
+import { SqlFragment } from '@firnlake/model/expression/sql-template'
+import type { Column } from '@firnlake/model/schema/columns'
+import { childrenOf, type Field, isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, findColumnView, makeColumn } from '../arrow/column.js'
 import { DatumBuilder } from '../arrow/datum-builder.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { concat, take, unnest } from '../arrow/kernels.js'
-import { BadValue, valueBuilder } from '../rows/value-builder.js'
+import { BadValue, valueBuilder } from '../arrow/value-builder.js'
 import { adaptInput, type Rejection } from '../write/input-rules.js'
 
 /** Rows that new values are computed from. */

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib'
-import { asBuffer, crc32Of, show, totalLength } from '@firnlake/format/internal'
-import { type Chunk, type Footer, footerLength, TRAILER_BYTES } from './footer.js'
+import { asBuffer, crc32Of, totalLength } from '@firnlake/model/bytes'
+import { show } from '@firnlake/model/errors'
+import { type Chunk, type Footer, footerLength, TRAILER_BYTES } from './metadata/footer.js'
 import { splitPages } from './pages/page-headers.js'
 
 // Parquet's own checksums cover the pages, but neither their headers nor the footer with its statistics. So

@@ -1,8 +1,15 @@
-import { totalLength } from '@firnlake/format/internal'
+import { totalLength } from '@firnlake/model/bytes'
 import type * as arrow from 'apache-arrow'
-import { type Chunk, encodeFooter, MAGIC, Physical, placeRowGroup, type SchemaElement } from './footer.js'
 import { restoreLeafTypes, standIn } from './leaf-types.js'
 import { decodeWithLibrary } from './library-codec.js'
+import {
+  type Chunk,
+  encodeFooter,
+  MAGIC,
+  Physical,
+  placeRowGroup,
+  type SchemaElement,
+} from './metadata/footer.js'
 import { encodePageHeader, type Page } from './pages/page-headers.js'
 import { flatten, type SchemaNode } from './parquet-schema.js'
 import { rowWindows, type StoredLeaf } from './row-windows.js'

@@ -1,13 +1,11 @@
-import { type Datum, datumToBytes, type FileMetrics, type PrimitiveType } from '@firnlake/format'
-import {
-  type Column,
-  compareBounds,
-  isPrimitive,
-  metricsMode,
-  truncateUpperBound,
-  truncateValue,
-} from '@firnlake/format/internal'
-import type { Chunk, SchemaElement } from './footer.js'
+import type { FileMetrics } from '@firnlake/model/files/content-file'
+import { metricsMode } from '@firnlake/model/properties/table-properties'
+import type { Column } from '@firnlake/model/schema/columns'
+import { isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
+import { datumToBytes } from '@firnlake/model/values/binary-value'
+import { compareBounds, type Datum } from '@firnlake/model/values/datum'
+import { truncateUpperBound, truncateValue } from '@firnlake/model/values/truncate'
+import type { Chunk, SchemaElement } from './metadata/footer.js'
 import { chunkValueRange } from './statistics.js'
 
 /** One leaf column of a file, across all its row groups. */

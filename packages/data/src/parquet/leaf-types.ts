@@ -1,7 +1,7 @@
-import { floorDivide } from '@firnlake/format/internal'
+import { floorDivide } from '@firnlake/model/values/decimal'
 import * as arrow from 'apache-arrow'
 import { UUID_EXTENSION } from '../arrow/arrow-types.js'
-import { Converted, Physical, type SchemaElement } from './footer.js'
+import { Converted, Physical, type SchemaElement } from './metadata/footer.js'
 
 // Where the library would read a leaf wrongly, it gets a stand-in type, and the right one is restored after.
 

@@ -1,15 +1,10 @@
-import { type ByteRange, FirnlakeError, type Storage } from '@firnlake/format'
-import {
-  asBuffer,
-  encrypted,
-  inMebibytes,
-  LIMITS,
-  messageOf,
-  show,
-  throwIfAborted,
-} from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import { FirnlakeError, messageOf, show, throwIfAborted } from '@firnlake/model/errors'
+import { encrypted } from '@firnlake/model/files/content-file'
+import { inMebibytes, LIMITS } from '@firnlake/model/limits'
+import type { ByteRange, Storage } from '@firnlake/model/storage/storage'
 import type * as arrow from 'apache-arrow'
-import { stepOf } from '../steps.js'
+import { stepOf } from '../arrow/steps.js'
 import {
   type ChunkChecksums,
   checksumsByChunk,
@@ -30,7 +25,7 @@ import {
   Physical,
   type RowGroup,
   TRAILER_BYTES,
-} from './footer.js'
+} from './metadata/footer.js'
 import { decodePageHeader } from './pages/page-headers.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
 import { PastLimit } from './past-limit.js'

@@ -1,6 +1,6 @@
-import type { Field, Type } from '@firnlake/format'
-import { decimalWidth, hasZone, secondDigits } from '@firnlake/format/internal'
-import { Converted, Physical, Repetition, type SchemaElement } from './footer.js'
+import { type Field, hasZone, secondDigits, type Type } from '@firnlake/model/schema/types'
+import { decimalWidth } from '@firnlake/model/values/decimal'
+import { Converted, Physical, Repetition, type SchemaElement } from './metadata/footer.js'
 
 /** A Parquet schema as a tree. */
 export interface SchemaNode {

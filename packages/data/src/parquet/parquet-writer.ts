@@ -1,21 +1,19 @@
-import { type ContentFile, type Field, type FileWriter, FirnlakeError } from '@firnlake/format'
-import {
-  childrenOf,
-  columnsById,
-  crc32Of,
-  messageOf,
-  requireSchemaDepth,
-  settings,
-  totalLength,
-} from '@firnlake/format/internal'
+import { crc32Of, totalLength } from '@firnlake/model/bytes'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { columnsById } from '@firnlake/model/schema/columns'
+import { childrenOf, type Field } from '@firnlake/model/schema/types'
+import type { FileWriter } from '@firnlake/model/storage/storage'
 import type { Batch } from '../arrow/column.js'
 import { project } from '../arrow/kernels.js'
-import { concatInSteps, stepOf } from '../steps.js'
+import { concatInSteps, stepOf } from '../arrow/steps.js'
 import { encodeSeal } from './checksums.js'
 import { fileMetrics } from './file-metrics.js'
-import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './footer.js'
 import { LeafRecorder } from './leaf-recorder.js'
 import { encodeWithLibrary } from './library-codec.js'
+import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './metadata/footer.js'
 import { compressionFor } from './pages/compression.js'
 import { encodeColumn } from './pages/encode-column.js'
 import type { EncodedChunk } from './pages/store-pages.js'

@@ -1,4 +1,4 @@
-import { expandsTooFar, inMebibytes, LIMITS } from '@firnlake/format/internal'
+import { expandsTooFar, inMebibytes, LIMITS } from '@firnlake/model/limits'
 
 /** Thrown for a row group that may well be sound. The message is a clause that follows the file's name. */
 export class PastLimit extends Error {}

@@ -1,5 +1,5 @@
-import { inMebibytes, LIMITS } from '@firnlake/format/internal'
-import type { Chunk } from './footer.js'
+import { inMebibytes, LIMITS } from '@firnlake/model/limits'
+import type { Chunk } from './metadata/footer.js'
 import { decompressionFor } from './pages/compression.js'
 import { canOpen, dataHeader, type PageLayout, splitDictionary } from './pages/open-page.js'
 import { Encoding, type Page, PageType } from './pages/page-headers.js'

@@ -1,6 +1,8 @@
-import { type Datum, datumFromBytes, type PrimitiveType } from '@firnlake/format'
-import { secondDigits, type ValueRange } from '@firnlake/format/internal'
-import { type Chunk, Converted, Physical, type SchemaElement } from './footer.js'
+import type { ValueRange } from '@firnlake/model/expression/might-match'
+import { type PrimitiveType, secondDigits } from '@firnlake/model/schema/types'
+import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import type { Datum } from '@firnlake/model/values/datum'
+import { type Chunk, Converted, Physical, type SchemaElement } from './metadata/footer.js'
 
 const UNSIGNED_CONVERTED_TYPES = new Set<number>([
   Converted.uint8,

@@ -1,9 +1,9 @@
-import type { Datum } from '@firnlake/format'
-import { type AvroRows, NO_FIELD_ID, readAvroRows } from '@firnlake/format/internal'
+import { type AvroRows, NO_FIELD_ID, readAvroRows } from '@firnlake/model/avro/avro-rows'
+import type { Datum } from '@firnlake/model/values/datum'
 import { adaptBatch } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'
+import { structBuilder } from '../arrow/value-builder.js'
 import { damagedFile } from '../parquet/parquet-file.js'
-import { structBuilder } from '../rows/value-builder.js'
 import { fileRules, unidentifiedColumns } from './file-columns.js'
 import { type FileRequest, type PositionedBatch, requireRecordCount } from './file-request.js'
 

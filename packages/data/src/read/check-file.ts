@@ -1,5 +1,6 @@
-import type { ContentFile, Storage } from '@firnlake/format'
-import { readAvroRows } from '@firnlake/format/internal'
+import { readAvroRows } from '@firnlake/model/avro/avro-rows'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { requireRecordCount } from './file-request.js'

@@ -1,13 +1,11 @@
-import { type Field, FirnlakeError, type ManifestEntry, type Storage } from '@firnlake/format'
-import {
-  ALWAYS,
-  columnsById,
-  isPrimitive,
-  listColumns,
-  type NameMapping,
-  pruneFields,
-  tupleKey,
-} from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import { columnsById, listColumns, pruneFields } from '@firnlake/model/schema/columns'
+import type { NameMapping } from '@firnlake/model/schema/name-mapping'
+import { type Field, isPrimitive } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { tupleKey } from '@firnlake/model/values/datum'
 import type { Batch } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
 import { readFile } from './read-file.js'

@@ -1,5 +1,6 @@
-import { type Datum, type Field, FirnlakeError } from '@firnlake/format'
-import { isPrimitive, messageOf, show } from '@firnlake/format/internal'
+import { FirnlakeError, messageOf, show } from '@firnlake/model/errors'
+import { type Field, isPrimitive } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
 import type { AdaptRules } from '../arrow/adapt.js'
 import { arrowType, FIELD_ID_KEY } from '../arrow/arrow-types.js'

@@ -1,5 +1,9 @@
-import type { ContentFile, Field, Partitioning, Predicate, Storage } from '@firnlake/format'
-import type { NameMapping } from '@firnlake/format/internal'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { NameMapping } from '@firnlake/model/schema/name-mapping'
+import type { Field } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
 import type { Batch } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 

@@ -1,11 +1,8 @@
-import { type Datum, type Field, FirnlakeError, type Predicate } from '@firnlake/format'
-import {
-  type ColumnTest,
-  compareDatums,
-  comparisonHolds,
-  datumKey,
-  matchesLike,
-} from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { matchesLike } from '@firnlake/model/expression/like'
+import { type ColumnTest, comparisonHolds, type Predicate } from '@firnlake/model/expression/predicate'
+import type { Field } from '@firnlake/model/schema/types'
+import { compareDatums, type Datum, datumKey } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, both, findColumnView, type RowTest } from '../arrow/column.js'

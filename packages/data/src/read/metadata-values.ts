@@ -1,11 +1,11 @@
-import type { ManifestEntry } from '@firnlake/format'
+import type { ManifestEntry } from '@firnlake/model/files/content-file'
 import {
   FILE_COLUMN,
   isMetadataColumn,
   LAST_UPDATED_COLUMN,
   POSITION_COLUMN,
   ROW_ID_COLUMN,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/metadata-columns'
 import type * as arrow from 'apache-arrow'
 import { arrowType, fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, makeBatch, makeColumn, validityOf } from '../arrow/column.js'

@@ -1,18 +1,15 @@
-import type { Field, Predicate } from '@firnlake/format'
-import {
-  columnsById,
-  isMetadataColumn,
-  isPrimitive,
-  mightMatch,
-  secondDigits,
-} from '@firnlake/format/internal'
+import { mightMatch } from '@firnlake/model/expression/might-match'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import { columnsById } from '@firnlake/model/schema/columns'
+import { isMetadataColumn } from '@firnlake/model/schema/metadata-columns'
+import { type Field, isPrimitive, secondDigits } from '@firnlake/model/schema/types'
 import { adaptBatch } from '../arrow/adapt.js'
 import { BATCH_ROWS, type Batch, makeBatch } from '../arrow/column.js'
-import { Repetition, type RowGroup, type SchemaElement } from '../parquet/footer.js'
+import { stepOf } from '../arrow/steps.js'
+import { Repetition, type RowGroup, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
 import { chunkValueRange } from '../parquet/statistics.js'
-import { stepOf } from '../steps.js'
 import { fileRules, matchingAt, resolveId, unidentifiedColumns } from './file-columns.js'
 import {
   type ColumnMatching,

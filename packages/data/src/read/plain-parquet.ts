@@ -1,4 +1,4 @@
-import type { Storage } from '@firnlake/format'
+import type { Storage } from '@firnlake/model/storage/storage'
 import * as arrow from 'apache-arrow'
 import { toRecordBatch } from '../arrow/column.js'
 import { ParquetFile } from '../parquet/parquet-file.js'

@@ -1,5 +1,6 @@
-import type { ContentFile, Storage } from '@firnlake/format'
-import { ALWAYS, POSITION_DELETE_FIELDS } from '@firnlake/format/internal'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { type ContentFile, POSITION_DELETE_FIELDS } from '@firnlake/model/files/content-file'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
 import { datumReader } from '../arrow/datum-reader.js'
 import { damagedFile } from '../parquet/parquet-file.js'

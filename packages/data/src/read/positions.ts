@@ -1,4 +1,4 @@
-import { firstIndexWhere } from '@firnlake/format/internal'
+import { firstIndexWhere } from '@firnlake/model/collections'
 
 // A position is a row's number within its file. Lists of them are kept in ascending order.
 

@@ -1,23 +1,16 @@
-import type {
-  ContentFile,
-  Field,
-  ManifestEntry,
-  Partitioning,
-  Predicate,
-  Schema,
-  Storage,
-} from '@firnlake/format'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { ALWAYS, type Predicate, referencedIds } from '@firnlake/model/expression/predicate'
+import type { ContentFile, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import {
-  ALWAYS,
-  childrenOf,
   listColumns,
-  METADATA_COLUMNS,
   pruneFields,
-  referencedIds,
   requireSupportedTypes,
-  throwIfAborted,
   withMissingFields,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/columns'
+import { METADATA_COLUMNS } from '@firnlake/model/schema/metadata-columns'
+import { childrenOf, type Field, type Schema } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
 import { keepRows, project, take } from '../arrow/kernels.js'

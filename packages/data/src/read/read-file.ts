@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { encrypted } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { encrypted } from '@firnlake/model/files/content-file'
 import { readAvroBatches } from './avro-reader.js'
 import type { FileRequest, PositionedBatch } from './file-request.js'
 import { readParquetBatches } from './parquet-reader.js'

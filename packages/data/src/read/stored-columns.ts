@@ -1,5 +1,6 @@
-import type { Field, Storage, Type } from '@firnlake/format'
-import { childrenOf, NO_FIELD_ID } from '@firnlake/format/internal'
+import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
+import { childrenOf, type Field, type Type } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { matchingAt, resolveId } from './file-columns.js'

@@ -1,13 +1,14 @@
-import type { Field, FileWriter, Storage } from '@firnlake/format'
-import { sharingThread } from '@firnlake/format/internal'
+import { sharingThread } from '@firnlake/model/concurrency'
+import type { Field } from '@firnlake/model/schema/types'
+import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import type { RowGroup } from '../parquet/footer.js'
+import { toRowObjects } from '../arrow/row-reader.js'
+import type { RowGroup } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import type { SchemaNode } from '../parquet/parquet-schema.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
 import { inputBatches } from '../write/input.js'
 import { adaptInput, rejectionFor } from '../write/input-rules.js'
-import { toRowObjects } from './row-reader.js'
 
 // Parquet files of records that are no table's rows, such as a Delta checkpoint.
 

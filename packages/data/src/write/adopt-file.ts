@@ -1,36 +1,33 @@
 import { unescape as unescapeFolder } from 'node:querystring'
 import {
-  type ContentFile,
   type ErrorCode,
-  type Field,
   FirnlakeError,
-  type Partition,
-  type Storage,
+  hasCode,
+  messageOf,
+  show,
+  throwIfAborted,
+} from '@firnlake/model/errors'
+import { canPromote } from '@firnlake/model/evolution/column-edits'
+import { textParser } from '@firnlake/model/expression/conversions'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { Partition } from '@firnlake/model/partition/partition-spec'
+import { columnsById, listColumns, pruneFields } from '@firnlake/model/schema/columns'
+import { extendNameMapping, type NameMapping } from '@firnlake/model/schema/name-mapping'
+import {
+  childrenOf,
+  type Field,
+  isPrimitive,
+  secondDigits,
   type Type,
   typeName,
-} from '@firnlake/format'
-import {
-  ALWAYS,
-  canPromote,
-  childrenOf,
-  columnsById,
-  extendNameMapping,
-  hasCode,
-  isPrimitive,
-  listColumns,
-  messageOf,
-  type NameMapping,
-  pruneFields,
-  secondDigits,
-  show,
-  textParser,
-  throwIfAborted,
-  tupleKey,
   withChildren,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { tupleKey } from '@firnlake/model/values/datum'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { fileMetrics } from '../parquet/file-metrics.js'
-import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/footer.js'
+import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'

@@ -1,12 +1,11 @@
-import type { ContentFile, FileWriter, Partition, Partitioning } from '@firnlake/format'
-import {
-  COLUMN_METRICS_PREFIX,
-  joinLocation,
-  POSITION_COLUMN,
-  POSITION_DELETE_FIELDS,
-  stringifyJson,
-  totalLength,
-} from '@firnlake/format/internal'
+import { totalLength } from '@firnlake/model/bytes'
+import { type ContentFile, POSITION_DELETE_FIELDS } from '@firnlake/model/files/content-file'
+import { stringifyJson } from '@firnlake/model/json'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
+import { COLUMN_METRICS_PREFIX } from '@firnlake/model/properties/table-properties'
+import { POSITION_COLUMN } from '@firnlake/model/schema/metadata-columns'
+import { joinLocation } from '@firnlake/model/storage/location'
+import type { FileWriter } from '@firnlake/model/storage/storage'
 import { arrowType } from '../arrow/arrow-types.js'
 import { makeBatch, makeColumn } from '../arrow/column.js'
 import { repeatDatum } from '../arrow/constant-column.js'

@@ -1,5 +1,5 @@
-import { valueCopier } from '@firnlake/format/internal'
-import { isAsyncIterable, isIterable } from '../rows/shapes.js'
+import { valueCopier } from '@firnlake/model/values/copy-value'
+import { isAsyncIterable, isIterable } from '../arrow/input-shapes.js'
 
 /** Copying every nested value would double the heap that a large write needs, as for rows of embeddings. */
 const NESTED_VALUES = 50_000

@@ -1,5 +1,5 @@
 import type { Batch } from '../arrow/column.js'
-import { concatInSteps } from '../steps.js'
+import { concatInSteps } from '../arrow/steps.js'
 
 /** Batches that wait until there are enough of them for the next step of a write. */
 export class HeldRows {

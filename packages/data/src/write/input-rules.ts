@@ -1,11 +1,11 @@
-import { type Field, FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { Field } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 import { adaptBatch, type Place } from '../arrow/adapt.js'
 import type { Batch } from '../arrow/column.js'
 import { constantColumn } from '../arrow/constant-column.js'
 import { RowIndex } from '../arrow/row-identity.js'
-import { type BuilderOptions, repeatedKey, unknownColumn } from '../rows/value-builder.js'
+import { type BuilderOptions, repeatedKey, unknownColumn } from '../arrow/value-builder.js'
 
 /** Raises the error for a value that does not fit, given its row, its column's path and a clause. */
 export type Rejection = (row: number, path: readonly string[], error: unknown) => never

@@ -1,5 +1,6 @@
-import type { ContentFile, Storage } from '@firnlake/format'
-import { compareDatums } from '@firnlake/format/internal'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums } from '@firnlake/model/values/datum'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { readPositionDeletes } from '../read/position-deletes.js'
 import { joinLists } from '../read/positions.js'

@@ -1,8 +1,8 @@
-import type { Field, Type } from '@firnlake/format'
-import { childrenOf, withChildren, withFreshIds } from '@firnlake/format/internal'
+import { withFreshIds } from '@firnlake/model/schema/columns'
+import { childrenOf, type Field, type Type, withChildren } from '@firnlake/model/schema/types'
 import type * as arrow from 'apache-arrow'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import { isRecord } from '../rows/shapes.js'
+import { isRecord } from '../arrow/input-shapes.js'
 
 const MAX_DEPTH = 100
 const SCALAR_TYPES: Readonly<Record<string, Type>> = {

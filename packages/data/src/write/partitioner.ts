@@ -1,23 +1,13 @@
-import {
-  type Datum,
-  type Field,
-  FirnlakeError,
-  type Partition,
-  type PartitionField,
-  type Partitioning,
-  type PrimitiveType,
-} from '@firnlake/format'
-import {
-  type DatumReader,
-  datumKey,
-  formatDatum,
-  rangeOf,
-  show,
-  transformedColumn,
-} from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { DatumReader } from '@firnlake/model/expression/scalar'
+import type { Partition, PartitionField, Partitioning } from '@firnlake/model/partition/partition-spec'
+import { transformedColumn } from '@firnlake/model/partition/transformed-column'
+import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
+import { type Datum, datumKey, rangeOf } from '@firnlake/model/values/datum'
+import { formatDatum } from '@firnlake/model/values/json-value'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { fieldReader } from '../arrow/datum-reader.js'
-import { stepOf } from '../steps.js'
+import { stepOf } from '../arrow/steps.js'
 
 /** The rows of a batch that share a partition. */
 export interface PartitionGroup {

@@ -1,8 +1,11 @@
-import type { Datum, Field, SortOrder } from '@firnlake/format'
-import { canTransform, columnsById, compareBounds } from '@firnlake/format/internal'
+import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import { canTransform } from '@firnlake/model/partition/transform'
+import { columnsById } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
+import { compareBounds, type Datum } from '@firnlake/model/values/datum'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
-import { stepOf, takeInSteps } from '../steps.js'
+import { stepOf, takeInSteps } from '../arrow/steps.js'
 import { transformedReader } from './partitioner.js'
 
 /** Sorting this many rows takes a few milliseconds. */

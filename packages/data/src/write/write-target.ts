@@ -1,5 +1,10 @@
-import type { Partition, Partitioning, Runtime, SortOrder, StagedFiles } from '@firnlake/format'
-import { joinLocation, newFileUuid, partitionFolders } from '@firnlake/format/internal'
+import { partitionFolders } from '@firnlake/model/partition/partition-path'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import type { Runtime } from '@firnlake/model/runtime'
+import { newFileUuid } from '@firnlake/model/storage/file-marks'
+import { joinLocation } from '@firnlake/model/storage/location'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { ColumnNaming } from '../parquet/parquet-schema.js'
 
 /** How far a write has come. */

@@ -1,10 +1,17 @@
 import { readFileSync } from 'node:fs'
 import { crc32 } from 'node:zlib'
 import { bindFilter } from '@firnlake/format'
-import { storageOf } from '../../../format/test/support/fuzz.js'
-import { DataFileReader, toRowObjects } from '../../src/index.js'
-import { chunkRange, decodeFooter, encodeFooter, MAGIC, placeRowGroup } from '../../src/parquet/footer.js'
+import { storageOf } from '@firnlake/testkit/faults/fuzz'
+import { toRowObjects } from '../../src/arrow/row-reader.js'
+import {
+  chunkRange,
+  decodeFooter,
+  encodeFooter,
+  MAGIC,
+  placeRowGroup,
+} from '../../src/parquet/metadata/footer.js'
 import { encodePageHeader, splitPages } from '../../src/parquet/pages/page-headers.js'
+import { DataFileReader } from '../../src/read/read-data-file.js'
 import { writeFiles } from './files.js'
 
 /** Reads bytes as a data file of a table. */

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { bindFilter, currentSchema, LocalStorage, partitioningOf, StagedFiles } from '@firnlake/format'
+import { newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { parquetMetadata } from 'hyparquet'
-import { newTable, tempFolder } from '../../../format/test/support/tables.js'
-import { DataFileReader, inputBatches, toRowObjects, writeDataFiles } from '../../src/index.js'
+import { toRowObjects } from '../../src/arrow/row-reader.js'
+import { DataFileReader } from '../../src/read/read-data-file.js'
+import { inputBatches } from '../../src/write/input.js'
+import { writeDataFiles } from '../../src/write/table-writer.js'
 
 const disk = new LocalStorage({ durable: false })
 

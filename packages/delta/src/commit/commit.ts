@@ -1,12 +1,8 @@
-import type { FileStatus } from '@firnlake/format'
-import {
-  hasCode,
-  MS_IN,
-  requireRetryAllowed,
-  throwIfAborted,
-  waitUntilAfter,
-} from '@firnlake/format/internal'
-import type { Actions } from '../log/actions.js'
+import { hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { requireRetryAllowed } from '@firnlake/model/properties/retry-limits'
+import { waitUntilAfter } from '@firnlake/model/runtime'
+import type { FileStatus } from '@firnlake/model/storage/storage'
+import { MS_IN } from '@firnlake/model/units'
 import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { isFarAfter } from '../log/clock-errors.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
@@ -14,8 +10,9 @@ import { commitTime } from '../log/commit-times.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { cleanLog } from '../log/log-cleanup.js'
 import { noteLastCommit } from '../log/log-end.js'
-import { objectStoreOf, versionPath } from '../log/log-files.js'
 import type { DeltaState } from '../log/state.js'
+import type { Actions } from '../protocol/actions.js'
+import { objectStoreOf, versionPath } from '../protocol/log-files.js'
 import { deltaSettings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
 import { LogEntry } from './log-entry.js'

@@ -1,18 +1,15 @@
-import { type FileStatus, FirnlakeError, type ObjectStore, StagedFiles } from '@firnlake/format'
-import {
-  asBuffer,
-  deleteQuietly,
-  hasCode,
-  messageOf,
-  newUuid,
-  unlessMissing,
-} from '@firnlake/format/internal'
-import type { Actions } from '../log/actions.js'
+import { asBuffer } from '@firnlake/model/bytes'
+import { FirnlakeError, hasCode, messageOf, unlessMissing } from '@firnlake/model/errors'
+import { newUuid } from '@firnlake/model/runtime'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FileStatus, ObjectStore } from '@firnlake/model/storage/storage'
 import { isFarAfter } from '../log/clock-errors.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
 import { unlessDraftLost } from '../log/log-cleanup.js'
-import { draftPath, listLog, objectStoreOf, oldestVersion, versionPath } from '../log/log-files.js'
+import type { Actions } from '../protocol/actions.js'
+import { draftPath, listLog, objectStoreOf, oldestVersion, versionPath } from '../protocol/log-files.js'
 import { deltaSettings, TIMESTAMPS_SINCE } from '../table/settings.js'
 
 /** What became of an attempt to publish. It has landed if there is a status. */

@@ -1,8 +1,9 @@
-import { FirnlakeError, type StagedFiles } from '@firnlake/format'
-import type { JsonObject } from '@firnlake/format/internal'
-import type { Actions } from '../log/actions.js'
-import type { LogPlace } from '../log/log-files.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { JsonObject } from '@firnlake/model/json'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { DeltaState } from '../log/state.js'
+import type { Actions } from '../protocol/actions.js'
+import type { LogPlace } from '../protocol/log-files.js'
 
 /** A change to a table, as a function from its latest version to the actions of the next. */
 export interface DeltaOperation {

@@ -1,6 +1,6 @@
-import { actionsOf } from '../log/actions.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import type { DeltaState } from '../log/state.js'
+import { actionsOf } from '../protocol/actions.js'
 import { definitionOf } from '../table/definition.js'
 import { restoreDefinition } from '../table/redefine.js'
 import { requireWritable } from '../table/writability.js'

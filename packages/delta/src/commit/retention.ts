@@ -1,22 +1,18 @@
-import { type FileStatus, FirnlakeError } from '@firnlake/format'
-import {
-  canonicalLocation,
-  FENCE,
-  hasCode,
-  mapConcurrently,
-  nextFence,
-  unlessMissing,
-} from '@firnlake/format/internal'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import type { FileStatus } from '@firnlake/model/storage/storage'
+import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
 import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
-import { actionsOf, type FileAction } from '../log/actions.js'
 import { isFarAfter } from '../log/clock-errors.js'
 import { readCommit } from '../log/commit-file.js'
 import { lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
-import { type LogPlace, logGap, oldestVersion } from '../log/log-files.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
+import { actionsOf, type FileAction } from '../protocol/actions.js'
+import { type LogPlace, logGap, oldestVersion } from '../protocol/log-files.js'
 import { commitInfo, type DeltaOperation } from './operation.js'
 
 /**

@@ -1,6 +1,8 @@
-import { deleteQuietly, randomFraction, unlessMissing } from '@firnlake/format/internal'
+import { unlessMissing } from '@firnlake/model/errors'
+import { randomFraction } from '@firnlake/model/runtime'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { unlessDraftLost } from '../log/log-cleanup.js'
-import { draftPath, type LogPlace, logPath } from '../log/log-files.js'
+import { draftPath, type LogPlace, logPath } from '../protocol/log-files.js'
 
 // Work that has to be done again could be outdated for ever by a stream of appends. So it asks our other
 // writers to hold back, by a hidden file whose modification time says until when. That is only advice:

@@ -1,5 +1,5 @@
-import type { Txn } from '../log/actions.js'
 import { type DeltaState, NO_TXN_VERSION } from '../log/state.js'
+import type { Txn } from '../protocol/actions.js'
 
 /** Whether an application id is one under which firnlake records what is about the table's files, such as a vacuum. */
 export function isOwnAppId(appId: string): boolean {

@@ -1,15 +1,13 @@
 import { isUtf8 } from 'node:buffer'
-import { type Datum, type Field, FirnlakeError, type Partition, type PrimitiveType } from '@firnlake/format'
-import {
-  asBuffer,
-  escapeSegment,
-  formatDatum,
-  isFloating,
-  messageOf,
-  show,
-  textParser,
-} from '@firnlake/format/internal'
-import type { TextMap } from '../log/actions.js'
+import { asBuffer } from '@firnlake/model/bytes'
+import { FirnlakeError, messageOf, show } from '@firnlake/model/errors'
+import { textParser } from '@firnlake/model/expression/conversions'
+import type { Partition } from '@firnlake/model/partition/partition-spec'
+import { type Field, isFloating, type PrimitiveType } from '@firnlake/model/schema/types'
+import { escapeSegment } from '@firnlake/model/storage/location'
+import type { Datum } from '@firnlake/model/values/datum'
+import { formatDatum } from '@firnlake/model/values/json-value'
+import type { TextMap } from '../protocol/actions.js'
 import type { Definition } from '../table/definition.js'
 
 /** What Hive, and every engine since, calls the folder for nulls. */

@@ -1,4 +1,4 @@
-import { canonicalLocation, isWithin, joinLocation, schemeOf } from '@firnlake/format/internal'
+import { canonicalLocation, isWithin, joinLocation, schemeOf } from '@firnlake/model/storage/location'
 
 // The log spells a path as a URI: the folder `p=a%3Ab` is `p=a%253Ab` there. It is decoded exactly once.
 

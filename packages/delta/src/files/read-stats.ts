@@ -1,22 +1,14 @@
-import {
-  type Datum,
-  datumFromBytes,
-  datumToBytes,
-  type FileMetrics,
-  type PrimitiveType,
-} from '@firnlake/format'
-import {
-  type ColumnMetrics,
-  exactInstant,
-  isFloating,
-  LazyMetrics,
-  parseExact,
-  rescale,
-  textParser,
-  truncateUpperBound,
-} from '@firnlake/format/internal'
+import { textParser } from '@firnlake/model/expression/conversions'
+import type { FileMetrics } from '@firnlake/model/files/content-file'
+import { type ColumnMetrics, LazyMetrics } from '@firnlake/model/files/lazy-metrics'
+import { isFloating, type PrimitiveType } from '@firnlake/model/schema/types'
+import { datumFromBytes, datumToBytes } from '@firnlake/model/values/binary-value'
+import { exactInstant } from '@firnlake/model/values/coerce'
+import type { Datum } from '@firnlake/model/values/datum'
+import { parseExact, rescale } from '@firnlake/model/values/decimal'
+import { truncateUpperBound } from '@firnlake/model/values/truncate'
 import { parse } from 'lossless-json'
-import type { Add, FileAction } from '../log/actions.js'
+import type { Add, FileAction } from '../protocol/actions.js'
 import type { Definition, StatsColumn } from '../table/definition.js'
 
 /** On a file of ours whose floating-point columns have bounds only if they hold no NaN. Other writers differ. */

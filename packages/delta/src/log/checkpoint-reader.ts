@@ -1,9 +1,12 @@
-import { readRecords } from '@firnlake/data'
-import { fileNameOf, hasCode, type Json, mapInSteps, stringifyJson } from '@firnlake/format/internal'
+import { readRecords } from '@firnlake/data/records/record-files'
+import { mapInSteps } from '@firnlake/model/concurrency'
+import { hasCode } from '@firnlake/model/errors'
+import { type Json, stringifyJson } from '@firnlake/model/json'
+import { fileNameOf } from '@firnlake/model/storage/location'
 import { decodePath } from '../files/paths.js'
-import { type Actions, actionsOf, collectAction } from './actions.js'
+import { type Actions, actionsOf, collectAction } from '../protocol/actions.js'
+import { type Checkpoint, damagedLog, type LogPlace, logPath } from '../protocol/log-files.js'
 import { decodeActions } from './commit-file.js'
-import { type Checkpoint, damagedLog, type LogPlace, logPath } from './log-files.js'
 import { DeltaState } from './state.js'
 
 /** The folder, within the log's, for the further files of version 2 checkpoints. */

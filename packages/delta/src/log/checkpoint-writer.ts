@@ -1,10 +1,12 @@
-import { writeRecords } from '@firnlake/data'
-import { type Field, type FileWriter, StagedFiles, type Type } from '@firnlake/format'
-import { stringifyJson, unlessMissing, withIdsAfter } from '@firnlake/format/internal'
+import { writeRecords } from '@firnlake/data/records/record-files'
+import { unlessMissing } from '@firnlake/model/errors'
+import { stringifyJson } from '@firnlake/model/json'
+import { withIdsAfter } from '@firnlake/model/schema/columns'
+import type { Field, Type } from '@firnlake/model/schema/types'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FileWriter } from '@firnlake/model/storage/storage'
 import { typedColumns } from '../files/typed-stats.js'
-import { definitionOf } from '../table/definition.js'
-import { deltaSettings } from '../table/settings.js'
-import { actionLines, actionsOf } from './actions.js'
+import { actionLines, actionsOf } from '../protocol/actions.js'
 import {
   draftPath,
   HINT_FILE,
@@ -13,7 +15,9 @@ import {
   logPath,
   objectStoreOf,
   versionPath,
-} from './log-files.js'
+} from '../protocol/log-files.js'
+import { definitionOf } from '../table/definition.js'
+import { deltaSettings } from '../table/settings.js'
 import type { DeltaState } from './state.js'
 
 const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })

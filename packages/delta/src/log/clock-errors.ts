@@ -1,4 +1,4 @@
-import { CLOCK_SKEW_MS } from '@firnlake/format/internal'
+import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
 
 // Each commit bears the time of its writer's clock. These functions take such times in the order of the log.
 

@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer'
-import { asBuffer, parseJson, stringifyJson, unlessMissing } from '@firnlake/format/internal'
-import { type Actions, actionLines, actionsOf, collectAction } from './actions.js'
+import { asBuffer } from '@firnlake/model/bytes'
+import { unlessMissing } from '@firnlake/model/errors'
+import { parseJson, stringifyJson } from '@firnlake/model/json'
+import { type Actions, actionLines, actionsOf, collectAction } from '../protocol/actions.js'
+import { damagedLog, type LogPlace, versionPath } from '../protocol/log-files.js'
 import { damageOf, sealed } from './commit-seal.js'
-import { damagedLog, type LogPlace, versionPath } from './log-files.js'
 
 /** One entry of the log. */
 export interface Commit extends Actions {

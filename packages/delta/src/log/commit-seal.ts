@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib'
-import { isJsonObject } from '@firnlake/format/internal'
-import type { Actions } from './actions.js'
+import { isJsonObject } from '@firnlake/model/json'
+import type { Actions } from '../protocol/actions.js'
 
 // A commit that is cut at a line's end, or has a bit flipped, can still be valid JSON. So the last member of our
 // `commitInfo` is a checksum of the whole file. The space after it is one that no JSON writer keeps: a program that

@@ -1,10 +1,18 @@
-import { FirnlakeError } from '@firnlake/format'
-import { fileNameOf, folderOf, mapConcurrently, show } from '@firnlake/format/internal'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { fileNameOf, folderOf } from '@firnlake/model/storage/location'
+import {
+  commitVersion,
+  logGap,
+  logPath,
+  objectStoreOf,
+  oldestVersion,
+  versionPath,
+} from '../protocol/log-files.js'
 import { inCommitTimestampsSince } from '../table/settings.js'
 import { isFarAfter, latestTimes, likelyTimes } from './clock-errors.js'
 import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
-import { commitVersion, logGap, logPath, objectStoreOf, oldestVersion, versionPath } from './log-files.js'
 
 /** When the commits that are left in a log were made. */
 export interface CommitTimes {

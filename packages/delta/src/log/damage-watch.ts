@@ -1,6 +1,6 @@
-import { unlessMissing } from '@firnlake/format/internal'
+import { unlessMissing } from '@firnlake/model/errors'
 import { LRUCache } from 'lru-cache'
-import { type LogListing, type LogPlace, objectStoreOf, versionPath } from './log-files.js'
+import { type LogListing, type LogPlace, objectStoreOf, versionPath } from '../protocol/log-files.js'
 import type { DeltaState } from './state.js'
 
 /** Ten times the usual number of commits between checkpoints. */

@@ -1,16 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
-import {
-  type FileStatus,
-  FirnlakeError,
-  type ObjectStore,
-  type Runtime,
-  type Storage,
-} from '@firnlake/format'
-import { fileNameOf, hasCode, unlessMissing } from '@firnlake/format/internal'
+import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
+import { fileNameOf } from '@firnlake/model/storage/location'
+import type { FileStatus, ObjectStore, Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
-import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
-import { DamageWatch } from './damage-watch.js'
-import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './log-end.js'
 import {
   commitVersion,
   type LogListing,
@@ -20,7 +13,10 @@ import {
   objectStoreOf,
   versionInName,
   versionPath,
-} from './log-files.js'
+} from '../protocol/log-files.js'
+import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
+import { DamageWatch } from './damage-watch.js'
+import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './log-end.js'
 import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 

@@ -1,10 +1,19 @@
-import { inDeleteBatches, mapConcurrently, unlessMissing } from '@firnlake/format/internal'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { unlessMissing } from '@firnlake/model/errors'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import {
+  type Checkpoint,
+  isDraft,
+  type LogPlace,
+  listLog,
+  logPath,
+  versionInName,
+} from '../protocol/log-files.js'
 import { deltaSettings } from '../table/settings.js'
 import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.js'
 import { isFarAfter } from './clock-errors.js'
 import { commitTime, lastCommitSurelyBy } from './commit-times.js'
 import type { DeltaLog } from './delta-log.js'
-import { type Checkpoint, isDraft, type LogPlace, listLog, logPath, versionInName } from './log-files.js'
 import type { DeltaState } from './state.js'
 
 /** A younger draft or sidecar may belong to a writer that is still at work. */

@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { asBuffer, unlessMissing } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import { FirnlakeError, unlessMissing } from '@firnlake/model/errors'
 import {
   HINT_FILE,
   type LogListing,
@@ -7,7 +7,7 @@ import {
   logPath,
   objectStoreOf,
   versionInName,
-} from './log-files.js'
+} from '../protocol/log-files.js'
 import type { DeltaState } from './state.js'
 
 // A log that has lost its last commits looks like a shorter one. Only other files can tell the two apart.

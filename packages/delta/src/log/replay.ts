@@ -1,7 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { hasCode, mapConcurrently } from '@firnlake/format/internal'
-import { readCheckpoint } from './checkpoint-reader.js'
-import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import {
   damagedLog,
   type LogListing,
@@ -9,7 +7,9 @@ import {
   logGap,
   oldestVersion,
   versionPath,
-} from './log-files.js'
+} from '../protocol/log-files.js'
+import { readCheckpoint } from './checkpoint-reader.js'
+import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DeltaState } from './state.js'
 
 const COMMITS_AT_ONCE = 256

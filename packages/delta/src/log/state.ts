@@ -1,5 +1,14 @@
 import { filePathKey } from '../files/paths.js'
-import type { Actions, Add, Domain, FileAction, Metadata, Protocol, Remove, Txn } from './actions.js'
+import type {
+  Actions,
+  Add,
+  Domain,
+  FileAction,
+  Metadata,
+  Protocol,
+  Remove,
+  Txn,
+} from '../protocol/actions.js'
 
 /** A longer chain is folded into the maps, so that a writer that never scans does not hold every commit. */
 const MAX_UNFOLDED_COMMITS = 1000

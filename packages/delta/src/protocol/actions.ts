@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, JsonReader } from '@firnlake/format/internal'
+import { isJsonObject, type Json, type JsonObject, JsonReader } from '@firnlake/model/json'
 
 // Each type is spelled as the log spells it, so that writing an action is writing its JSON.
 

@@ -1,5 +1,8 @@
-import { FirnlakeError, type ObjectStore, type Runtime, type Storage } from '@firnlake/format'
-import { fileNameOf, groupBy, joinLocation, messageOf, newUuid } from '@firnlake/format/internal'
+import { groupBy } from '@firnlake/model/collections'
+import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { fileNameOf, joinLocation } from '@firnlake/model/storage/location'
+import type { ObjectStore, Storage } from '@firnlake/model/storage/storage'
 
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'

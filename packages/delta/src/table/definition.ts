@@ -1,21 +1,20 @@
-import type { ColumnMatching } from '@firnlake/data'
-import type { Field, Partitioning, PrimitiveType, Schema } from '@firnlake/format'
+import type { ColumnMatching } from '@firnlake/data/read/file-request'
+import { hasCode, show } from '@firnlake/model/errors'
+import { FIRST_PARTITION_FIELD_ID, type Partitioning } from '@firnlake/model/partition/partition-spec'
+import { type Column, columnsById, findColumn } from '@firnlake/model/schema/columns'
+import type { NameMapping } from '@firnlake/model/schema/name-mapping'
 import {
-  type Column,
   childrenOf,
-  columnsById,
-  FIRST_PARTITION_FIELD_ID,
-  findColumn,
-  hasCode,
+  type Field,
   isPrimitive,
-  type NameMapping,
-  show,
-} from '@firnlake/format/internal'
-import type { Metadata, Protocol } from '../log/actions.js'
-import { damagedLog, type LogPlace, logPath } from '../log/log-files.js'
-import { mapsColumns, requireReadable, unsupported } from './protocol.js'
+  type PrimitiveType,
+  type Schema,
+} from '@firnlake/model/schema/types'
+import type { Metadata, Protocol } from '../protocol/actions.js'
+import { damagedLog, type LogPlace, logPath } from '../protocol/log-files.js'
 import { type ColumnFacts, readDeltaSchema } from './schema-reader.js'
 import { type Configuration, deltaSettings, MAX_COLUMN_ID, STATS_COLUMNS } from './settings.js'
+import { mapsColumns, requireReadable, unsupported } from './table-features.js'
 import { isWidening, typeChangesOf } from './type-widening.js'
 
 /** The two actions that define a table. */

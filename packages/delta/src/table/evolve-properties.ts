@@ -1,9 +1,8 @@
-import { FirnlakeError } from '@firnlake/format'
-import { invalidProperty, show, validateProperties } from '@firnlake/format/internal'
-import type { Metadata } from '../log/actions.js'
-import type { LogPlace } from '../log/log-files.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { invalidProperty, validateProperties } from '@firnlake/model/properties/table-properties'
+import type { Metadata } from '../protocol/actions.js'
+import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, definitionOf } from './definition.js'
-import { requireWriterProtocol, SUPPORTED_FEATURES } from './protocol.js'
 import { onlyIceberg, type Redefinition, redefinition, withSchema } from './redefine.js'
 import { SchemaWriter } from './schema-writer.js'
 import {
@@ -14,6 +13,7 @@ import {
   TIMESTAMPS_SINCE,
   validateSettings,
 } from './settings.js'
+import { requireWriterProtocol, SUPPORTED_FEATURES } from './table-features.js'
 import { unsupportedProperty } from './writability.js'
 
 const FEATURE_PREFIX = 'delta.feature.'

@@ -1,14 +1,10 @@
-import type { ColumnEdit, Field, FirnlakeError, Schema } from '@firnlake/format'
-import {
-  applyColumnEdit,
-  columnsById,
-  illegalChange,
-  listColumns,
-  requireSchemaDepth,
-  validateSchema,
-  withIdsAfter,
-} from '@firnlake/format/internal'
-import type { LogPlace } from '../log/log-files.js'
+import type { FirnlakeError } from '@firnlake/model/errors'
+import { applyColumnEdit, type ColumnEdit, illegalChange } from '@firnlake/model/evolution/column-edits'
+import { validateSchema } from '@firnlake/model/evolution/validate-schema'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import { columnsById, listColumns, withIdsAfter } from '@firnlake/model/schema/columns'
+import type { Field, Schema } from '@firnlake/model/schema/types'
+import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, definitionOf, listedNames } from './definition.js'
 import { type Redefinition, redefinition, withSchema } from './redefine.js'
 import { SchemaWriter } from './schema-writer.js'

@@ -1,11 +1,12 @@
-import { type Field, FirnlakeError } from '@firnlake/format'
-import { listColumns } from '@firnlake/format/internal'
-import type { Actions, Metadata } from '../log/actions.js'
-import type { LogPlace } from '../log/log-files.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { listColumns } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
+import type { Actions, Metadata } from '../protocol/actions.js'
+import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, definitionOf } from './definition.js'
-import { withFeatures } from './protocol.js'
 import type { SchemaWriter } from './schema-writer.js'
 import { CLEAN_UP_PROPERTIES, deltaSettings, MAX_COLUMN_ID, TIMESTAMPS_SINCE } from './settings.js'
+import { withFeatures } from './table-features.js'
 import { typeChangesOf } from './type-widening.js'
 
 /** The actions that change a definition. Neither is there if it stays the same. */

@@ -1,15 +1,14 @@
-import { type Field, type PrimitiveType, parsePrimitiveType, type Type } from '@firnlake/format'
+import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import { listColumns } from '@firnlake/model/schema/columns'
 import {
   childrenOf,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  JsonReader,
-  listColumns,
-  parseJson,
-  requireSchemaDepth,
+  type Field,
+  type PrimitiveType,
+  parsePrimitiveType,
+  type Type,
   withChildren,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/types'
 
 /** The keys of a column's metadata that we act on. */
 export const COLUMN_KEYS = {

@@ -1,13 +1,8 @@
-import type { ColumnNaming } from '@firnlake/data'
-import { type Field, FirnlakeError, type Runtime, type Type, typeName } from '@firnlake/format'
-import {
-  childrenOf,
-  type Json,
-  type JsonObject,
-  newUuid,
-  show,
-  stringifyJson,
-} from '@firnlake/format/internal'
+import type { ColumnNaming } from '@firnlake/data/parquet/parquet-schema'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { type Json, type JsonObject, stringifyJson } from '@firnlake/model/json'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { childrenOf, type Field, type Type, typeName } from '@firnlake/model/schema/types'
 import { COLUMN_KEYS, type ColumnFacts, PLAIN_TYPES } from './schema-reader.js'
 
 const INSTEAD: Readonly<Record<string, string>> = { time: 'string or long', uuid: 'string', fixed: 'binary' }

@@ -1,12 +1,11 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import {
-  bytesIn,
   invalidProperty,
-  MS_IN,
   type ParquetCodec,
   propertyReaders,
-} from '@firnlake/format/internal'
-import type { Metadata } from '../log/actions.js'
+} from '@firnlake/model/properties/table-properties'
+import { bytesIn, MS_IN } from '@firnlake/model/units'
+import type { Metadata } from '../protocol/actions.js'
 
 /** A table's properties. */
 export type Configuration = Metadata['configuration']

@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import type { Protocol } from '../log/actions.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { Protocol } from '../protocol/actions.js'
 
 const [READER_WITH_LIST, WRITER_WITH_LIST] = [3, 7]
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '@firnlake/format/internal'
+import { isJsonObject, type JsonObject } from '@firnlake/model/json'
 import { COLUMN_KEYS, type ColumnFacts, readPrimitive } from './schema-reader.js'
 
 /** The changes of type that a column records. */

@@ -1,10 +1,10 @@
-import { FirnlakeError } from '@firnlake/format'
-import { columnsById, show } from '@firnlake/format/internal'
-import type { Actions } from '../log/actions.js'
-import type { LogPlace } from '../log/log-files.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { columnsById } from '@firnlake/model/schema/columns'
+import type { Actions } from '../protocol/actions.js'
+import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, type Definition, definitionOf } from './definition.js'
-import { requireWriterProtocol, unsupported } from './protocol.js'
 import { type Configuration, deltaSettings, validateSettings } from './settings.js'
+import { requireWriterProtocol, unsupported } from './table-features.js'
 
 const CONSTRAINT = /^delta\.constraints\./i
 

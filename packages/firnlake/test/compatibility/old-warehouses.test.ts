@@ -3,10 +3,10 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { sqliteDriver } from '@firnlake/catalog/internal'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { rebuildCatalog, relocateWarehouse } from '../../src/index.js'
-import { openTestCatalog, tempFolder } from '../support/warehouse.js'
 
 const HERE = fileURLToPath(new URL('.', import.meta.url))
 const RELEASES = readdirSync(HERE).flatMap((name) => /^.*(?=\.tar\.gz$)/.exec(name) ?? [])

@@ -1,17 +1,21 @@
-import { NO_CHANGE, type Operation, redefine } from '../commit/operation.js'
-import { FirnlakeError, hasCode, show } from '../errors.js'
-import { stringifyJson } from '../json.js'
-import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import { type PartitionField, type PartitionSpec, partitionSpecToJson } from '../partition/partition-spec.js'
+import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
+import { stringifyJson } from '@firnlake/model/json'
+import {
+  type PartitionField,
+  type PartitionSpec,
+  partitionSpecToJson,
+} from '@firnlake/model/partition/partition-spec'
 import {
   formatTerm,
   parseTerm,
   partitionFieldName,
   type Term,
   validatePartitionFields,
-} from '../partition/partition-terms.js'
-import { transformName } from '../partition/transform.js'
-import type { Schema } from '../schema/types.js'
+} from '@firnlake/model/partition/partition-terms'
+import { transformName } from '@firnlake/model/partition/transform'
+import type { Schema } from '@firnlake/model/schema/types'
+import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import { NO_CHANGE, type Operation, redefine } from '../update/operation.js'
 
 /** A field to drop, a field to add, or both to replace one with the other. */
 export interface PartitionEdit {

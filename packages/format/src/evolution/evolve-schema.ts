@@ -1,25 +1,25 @@
-import { type Change, NO_CHANGE, type Operation, redefine, type Update } from '../commit/operation.js'
-import { show } from '../errors.js'
-import { stringifyJson } from '../json.js'
-import { COLUMN_METRICS_PREFIX } from '../metadata/properties.js'
+import { show } from '@firnlake/model/errors'
+import { applyColumnEdit, type ColumnEdit, illegalChange } from '@firnlake/model/evolution/column-edits'
+import { validateSchema } from '@firnlake/model/evolution/validate-schema'
+import { stringifyJson } from '@firnlake/model/json'
+import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
+import { COLUMN_METRICS_PREFIX } from '@firnlake/model/properties/table-properties'
+import { columnsById, pruneFields } from '@firnlake/model/schema/columns'
+import {
+  followNameMapping,
+  NAME_MAPPING_PROPERTY,
+  nameMappingOf,
+  nameMappingToJson,
+} from '@firnlake/model/schema/name-mapping'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
+import type { Field, Schema } from '@firnlake/model/schema/types'
 import {
   currentSchema,
   defaultSortOrder,
   partitioningOf,
   type TableMetadata,
 } from '../metadata/table-metadata.js'
-import { validatePartitionFields } from '../partition/partition-terms.js'
-import { columnsById, pruneFields } from '../schema/columns.js'
-import {
-  followNameMapping,
-  NAME_MAPPING_PROPERTY,
-  nameMappingOf,
-  nameMappingToJson,
-} from '../schema/name-mapping.js'
-import { schemaToJson } from '../schema/schema-json.js'
-import type { Field, Schema } from '../schema/types.js'
-import { validateSchema } from '../schema/validate-schema.js'
-import { applyColumnEdit, type ColumnEdit, illegalChange } from './column-edits.js'
+import { type Change, NO_CHANGE, type Operation, redefine, type Update } from '../update/operation.js'
 
 /** The operation for one edit. It is applied to the schema as each attempt finds it, so edits never undo each other. */
 export function editColumn(edit: ColumnEdit): Operation {

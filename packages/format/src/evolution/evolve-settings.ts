@@ -1,13 +1,13 @@
-import { NO_CHANGE, type Operation, redefine, type Update } from '../commit/operation.js'
-import { FirnlakeError, show } from '../errors.js'
-import { stringifyJson } from '../json.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { validateSchema } from '@firnlake/model/evolution/validate-schema'
+import { stringifyJson } from '@firnlake/model/json'
+import { type SortOrder, sortOrderToJson, UNSORTED } from '@firnlake/model/partition/sort-order'
+import { parseSortField } from '@firnlake/model/partition/sort-terms'
+import { validateProperties } from '@firnlake/model/properties/table-properties'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
-import { validateProperties } from '../metadata/properties.js'
 import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
-import { type SortOrder, sortOrderToJson, UNSORTED } from '../partition/sort-order.js'
-import { parseSortField } from '../partition/sort-terms.js'
-import { newUuid, type Runtime } from '../runtime.js'
-import { validateSchema } from '../schema/validate-schema.js'
+import { NO_CHANGE, type Operation, redefine, type Update } from '../update/operation.js'
 
 /** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. */
 export function setSortOrder(terms: readonly string[]): Operation {

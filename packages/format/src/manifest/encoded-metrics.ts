@@ -1,9 +1,9 @@
-import { ByteCursor } from '../avro/byte-cursor.js'
-import type { PrimitiveType } from '../schema/types.js'
-import { datumFromBytes } from '../values/binary-value.js'
-import type { Datum } from '../values/datum.js'
-import { type ColumnMetrics, LazyMetrics } from './lazy-metrics.js'
-import type { FileMetrics } from './model.js'
+import { ByteCursor } from '@firnlake/model/avro/byte-cursor'
+import type { FileMetrics } from '@firnlake/model/files/content-file'
+import { type ColumnMetrics, LazyMetrics } from '@firnlake/model/files/lazy-metrics'
+import type { PrimitiveType } from '@firnlake/model/schema/types'
+import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import type { Datum } from '@firnlake/model/values/datum'
 
 /** A file's metrics as its manifest holds them. Their structure has been checked, so no read of them throws. */
 export class EncodedMetrics extends LazyMetrics {

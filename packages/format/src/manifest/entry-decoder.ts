@@ -1,17 +1,17 @@
-import { datumFromAvro } from '../avro/avro-value.js'
-import { RecordIndex, type Slot } from '../avro/record-index.js'
-import type { Partition, Partitioning } from '../partition/partition-spec.js'
-import type { Datum } from '../values/datum.js'
-import { EncodedMetrics } from './encoded-metrics.js'
-import { METRIC_FIELDS, type Pairs, partitionProperty } from './layouts.js'
+import { datumFromAvro } from '@firnlake/model/avro/avro-value'
+import { RecordIndex, type Slot } from '@firnlake/model/avro/record-index'
 import {
   ENTRY_STATUSES,
   type EntryOutline,
   FILE_CONTENTS,
   type FileMetrics,
   type ManifestEntry,
-  type ManifestFile,
-} from './model.js'
+} from '@firnlake/model/files/content-file'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Datum } from '@firnlake/model/values/datum'
+import { EncodedMetrics } from './encoded-metrics.js'
+import { METRIC_FIELDS, type Pairs, partitionProperty } from './layouts.js'
+import type { ManifestFile } from './manifest-file.js'
 
 type Slots = ReadonlyMap<string, Slot>
 

@@ -1,11 +1,16 @@
+import { datumToAvro } from '@firnlake/model/avro/avro-value'
+import { ByteWriter } from '@firnlake/model/avro/byte-writer'
+import {
+  type ContentFile,
+  ENTRY_STATUSES,
+  FILE_CONTENTS,
+  type FileMetrics,
+} from '@firnlake/model/files/content-file'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import type avro from 'avsc'
-import { datumToAvro } from '../avro/avro-value.js'
-import { ByteWriter } from '../avro/byte-writer.js'
-import type { Partition, Partitioning } from '../partition/partition-spec.js'
 import { EncodedMetrics } from './encoded-metrics.js'
 import { partitionProperty } from './layouts.js'
 import type { NewEntry } from './manifest-writer.js'
-import { type ContentFile, ENTRY_STATUSES, FILE_CONTENTS, type FileMetrics } from './model.js'
 
 // Version 1 requires this field, and nothing reads it.
 const LEGACY_BLOCK_SIZE = 64 * 1024 * 1024

@@ -1,4 +1,4 @@
-import type { Field, PrimitiveType, Type } from '../schema/types.js'
+import type { Field, PrimitiveType, Type } from '@firnlake/model/schema/types'
 
 // The spec's manifest and manifest-list schemas, and the records that avsc makes of them.
 

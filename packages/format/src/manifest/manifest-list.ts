@@ -1,10 +1,10 @@
-import { encodeAvroFile, openAvroFile } from '../avro/container.js'
-import { asBuffer } from '../bytes.js'
+import { encodeAvroFile, openAvroFile } from '@firnlake/model/avro/container'
+import { asBuffer } from '@firnlake/model/bytes'
+import { encrypted } from '@firnlake/model/files/content-file'
+import type { Storage } from '@firnlake/model/storage/storage'
 import type { Snapshot } from '../metadata/snapshot.js'
-import type { Storage } from '../storage/storage.js'
 import type { ManifestFileRecord } from './layouts.js'
-import { encrypted } from './manifest-reader.js'
-import type { ManifestFile } from './model.js'
+import type { ManifestFile } from './manifest-file.js'
 import { decoderFor, decoding, manifestListCodec } from './record-codecs.js'
 
 /** The size at which Avro's Java library ends a block. */

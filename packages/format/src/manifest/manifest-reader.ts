@@ -1,11 +1,11 @@
-import { type AvroBlock, openAvroFile } from '../avro/container.js'
-import { sharingThread } from '../concurrency.js'
-import { FirnlakeError } from '../errors.js'
-import type { Partitioning } from '../partition/partition-spec.js'
-import type { Storage } from '../storage/storage.js'
+import { type AvroBlock, openAvroFile } from '@firnlake/model/avro/container'
+import { sharingThread } from '@firnlake/model/concurrency'
+import { type EntryOutline, encrypted, type ManifestEntry } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { EncodedMetrics } from './encoded-metrics.js'
 import { EntryDecoder } from './entry-decoder.js'
-import type { EntryOutline, ManifestEntry, ManifestFile } from './model.js'
+import type { ManifestFile } from './manifest-file.js'
 import { decoding, entrySlots } from './record-codecs.js'
 
 /** Some hundreds of entries, and a millisecond or two. */
@@ -65,15 +65,6 @@ async function readBlock(
   if (kept.length <= count / 4)
     for (const { file } of kept) if (file.metrics instanceof EncodedMetrics) file.metrics.detach()
   return kept
-}
-
-/** The error for a file that only a holder of its key could read. */
-export function encrypted(file: string): FirnlakeError {
-  return new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `${file} uses table encryption, which firnlake does not support. Read it with an engine that has the keys.`,
-    { file },
-  )
 }
 
 /** A file cut at the end of a block is still valid Avro. Writers misreport lengths, so both must disagree. */

@@ -1,5 +1,5 @@
+import { childrenOf, type Field } from '@firnlake/model/schema/types'
 import type avro from 'avsc'
-import { childrenOf, type Field } from '../schema/types.js'
 import { EXACT_FIELDS } from './layouts.js'
 
 /** Writers differ in the width of their numbers, and some have an Avro map where the spec has pairs. */

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib'
-import { type JsonObject, stringifyJson } from '../json.js'
+import { type JsonObject, stringifyJson } from '@firnlake/model/json'
 
 /** The inside of a JSON array, held as bytes so that adding to it never goes over what is there. */
 export class EncodedList {

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '../errors.js'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { Snapshot, SnapshotLogEntry, SnapshotRef } from './snapshot.js'
 import type { TableMetadata } from './table-metadata.js'
 

@@ -1,13 +1,13 @@
-import { FirnlakeError } from '../errors.js'
-import type { JsonObject, JsonReader } from '../json.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { JsonObject, JsonReader } from '@firnlake/model/json'
 import {
   FIRST_PARTITION_FIELD_ID,
   partitionSpecToJson,
   readPartitionFields,
   readPartitionSpec,
-} from '../partition/partition-spec.js'
-import { readSortOrder, sortOrderToJson, UNSORTED } from '../partition/sort-order.js'
-import { readSchema, schemaToJson } from '../schema/schema-json.js'
+} from '@firnlake/model/partition/partition-spec'
+import { readSortOrder, sortOrderToJson, UNSORTED } from '@firnlake/model/partition/sort-order'
+import { readSchema, schemaToJson } from '@firnlake/model/schema/schema-json'
 import { currentSchema, type TableMetadata } from './table-metadata.js'
 
 /** Checks that a format version is one that we implement. */

@@ -1,4 +1,4 @@
-import { type JsonObject, JsonReader, parseJson, stringifyJson } from '../json.js'
+import { type JsonObject, JsonReader, parseJson, stringifyJson } from '@firnlake/model/json'
 
 /** An earlier metadata file of the table. */
 export interface MetadataLogEntry {

@@ -1,34 +1,25 @@
-import { FIRST_PARTITION_FIELD_ID } from '../partition/partition-spec.js'
-import { parseTerm, partitionFieldName, validatePartitionFields } from '../partition/partition-terms.js'
-import { UNSORTED } from '../partition/sort-order.js'
-import { parseSortField } from '../partition/sort-terms.js'
-import { withFreshIds } from '../schema/columns.js'
-import type { Schema } from '../schema/types.js'
-import { validateSchema } from '../schema/validate-schema.js'
-import { EncodedList } from './encoded-list.js'
-import type { MetadataFile } from './metadata-file.js'
-import { requireFormatVersion } from './metadata-json.js'
-import { MetadataLog } from './metadata-log.js'
+import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
+import { validateSchema } from '@firnlake/model/evolution/validate-schema'
+import { FIRST_PARTITION_FIELD_ID } from '@firnlake/model/partition/partition-spec'
+import {
+  parseTerm,
+  partitionFieldName,
+  validatePartitionFields,
+} from '@firnlake/model/partition/partition-terms'
+import { UNSORTED } from '@firnlake/model/partition/sort-order'
+import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import {
   DELETE_OLD_METADATA_PROPERTY,
   OWN_MERGE_THRESHOLD_PROPERTY,
   validateProperties,
-} from './properties.js'
+} from '@firnlake/model/properties/table-properties'
+import { withFreshIds } from '@firnlake/model/schema/columns'
+import type { Schema } from '@firnlake/model/schema/types'
+import { EncodedList } from './encoded-list.js'
+import type { MetadataFile } from './metadata-file.js'
+import { requireFormatVersion } from './metadata-json.js'
+import { MetadataLog } from './metadata-log.js'
 import type { TableMetadata } from './table-metadata.js'
-
-/** What a new table is to be. */
-export interface TableDefinition {
-  /** Its fields get fresh ids, unless `lastColumnId` is given. */
-  readonly schema: Schema
-  /** For files that are there already: the highest id that they, or the schema, use. */
-  readonly lastColumnId?: number
-  /** Terms such as `day(ts)` and `bucket(16, id)`. */
-  readonly partitionBy?: readonly string[]
-  /** Keys such as `ts desc`. */
-  readonly sortBy?: readonly string[]
-  /** `format-version` among them chooses the version, and is not stored. */
-  readonly properties?: Readonly<Record<string, string>>
-}
 
 /** The first metadata file of a table. Raises an error for a definition that is not valid. */
 export function newTableMetadata(

@@ -1,4 +1,4 @@
-import type { JsonObject, JsonReader } from '../json.js'
+import type { JsonObject, JsonReader } from '@firnlake/model/json'
 
 /** The branch that a table's current snapshot is the head of. */
 export const MAIN_BRANCH = 'main'

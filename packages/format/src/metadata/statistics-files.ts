@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../json.js'
+import { isJsonObject, type JsonObject } from '@firnlake/model/json'
 import type { MetadataFile } from './metadata-file.js'
 
 /** The members of a metadata file that list other engines' statistics files, each for one snapshot. */

@@ -1,7 +1,13 @@
-import { FirnlakeError } from '../errors.js'
-import { bindPartitioning, type Partitioning, type PartitionSpec } from '../partition/partition-spec.js'
-import { type SortOrder, UNSORTED } from '../partition/sort-order.js'
-import type { Schema } from '../schema/types.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import {
+  bindPartitioning,
+  type Partitioning,
+  type PartitionSpec,
+} from '@firnlake/model/partition/partition-spec'
+import { type SortOrder, UNSORTED } from '@firnlake/model/partition/sort-order'
+import type { Schema } from '@firnlake/model/schema/types'
+import { joinLocation } from '@firnlake/model/storage/location'
+import { FENCE } from '@firnlake/model/storage/vacuum-fence'
 
 /**
  * The part of a metadata file whose size does not depend on the table's history. Snapshots, the snapshot
@@ -53,4 +59,19 @@ export function partitioningOf(metadata: TableMetadata, specId = metadata.defaul
 /** The order that new files are written in. */
 export function defaultSortOrder({ sortOrders, defaultSortOrderId }: TableMetadata): SortOrder {
   return sortOrders.find(({ orderId }) => orderId === defaultSortOrderId) ?? UNSORTED
+}
+
+/** Where a table's new data files go. */
+export function dataFolder({ location, properties }: TableMetadata): string {
+  return properties['write.data.path'] ?? joinLocation(location, 'data')
+}
+
+/** Where a table's new metadata files, manifest lists and manifests go. */
+export function metadataFolder({ location, properties }: TableMetadata): string {
+  return properties['write.metadata.path'] ?? joinLocation(location, 'metadata')
+}
+
+/** An Iceberg table's fence. */
+export function fenceOf({ properties }: TableMetadata): number {
+  return Number(properties[FENCE]) || 0
 }

@@ -1,20 +1,20 @@
-import { groupBy, pack } from '../collections.js'
-import { mapConcurrently } from '../concurrency.js'
+import { groupBy, pack } from '@firnlake/model/collections'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import { settings } from '@firnlake/model/properties/table-properties'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
 import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
-import type { ManifestFile } from '../manifest/model.js'
-import { settings } from '../metadata/properties.js'
 import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import type { Partitioning } from '../partition/partition-spec.js'
-import type { StagedFiles } from '../storage/staged-files.js'
-import type { Storage } from '../storage/storage.js'
-import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
+import { nextSequenceNumber, type SnapshotProducer } from './snapshot-producer.js'
 
 /** The manifests of a new snapshot's parent, with the small ones merged if they have piled up. */
 export async function mergeManifests(
   metadata: TableMetadata,
   manifests: readonly ManifestFile[],
-  writer: SnapshotWriter,
+  writer: SnapshotProducer,
   files: StagedFiles,
 ): Promise<readonly ManifestFile[]> {
   const { properties } = metadata

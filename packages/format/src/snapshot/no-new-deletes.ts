@@ -1,9 +1,10 @@
-import { FirnlakeError } from '../errors.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { type ContentFile, onlyDataFile, partitionKey } from '@firnlake/model/files/content-file'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
-import { type ContentFile, type ManifestFile, onlyDataFile, partitionKey } from '../manifest/model.js'
 import type { TableState } from '../metadata/history.js'
 import { partitioningOf } from '../metadata/table-metadata.js'
-import type { Storage } from '../storage/storage.js'
 
 /** Data files whose rows move to new files. */
 export interface Rewrite {

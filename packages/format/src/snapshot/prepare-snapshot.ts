@@ -1,12 +1,11 @@
+import type { ContentFile, ListedFile } from '@firnlake/model/files/content-file'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'
 import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
-import type { ContentFile, ListedFile } from '../manifest/model.js'
 import type { TableState } from '../metadata/history.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
-import type { Runtime } from '../runtime.js'
-import type { StagedFiles } from '../storage/staged-files.js'
-import { fenceOf, requireUnfenced } from './fence.js'
-import { mergeManifests } from './merge-manifests.js'
-import { type Rewrite, requireNoNewDeletes } from './new-deletes.js'
+import { fenceOf } from '../metadata/table-metadata.js'
 import {
   type Attempt,
   branchHead,
@@ -14,16 +13,18 @@ import {
   joinChanges,
   moveBranch,
   type Operation,
-} from './operation.js'
+} from '../update/operation.js'
+import { TableDraft } from '../update/table-draft.js'
+import { mergeManifests } from './merge-manifests.js'
+import { type Rewrite, requireNoNewDeletes } from './no-new-deletes.js'
 import { removeFiles } from './remove-files.js'
 import {
   inheritedManifests,
   nextSequenceNumber,
   type SnapshotContent,
-  SnapshotWriter,
-} from './snapshot-writer.js'
+  SnapshotProducer,
+} from './snapshot-producer.js'
 import { summarizeChange, withTotals } from './summary.js'
-import { TableDraft } from './table-draft.js'
 import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
 
 /** What `prepareSnapshot` needs besides the files to add. */
@@ -64,7 +65,7 @@ export async function prepareSnapshot(
     summary: custom,
   }: SnapshotContext,
 ): Promise<SnapshotOperation> {
-  const writer = new SnapshotWriter(runtime)
+  const writer = new SnapshotProducer(runtime)
   const { snapshotId } = writer
   const entries = addedFiles.map((file): NewEntry => ({ status: 'added', snapshotId, sequenceNumber, file }))
   const added = await writer.writeManifests(start.metadata, entries, files)
@@ -110,7 +111,7 @@ export async function prepareSnapshot(
 
 /** Writes a snapshot, with the totals and application versions that it inherits, and gives the change that makes it a branch's head. */
 export async function advanceBranch(
-  writer: SnapshotWriter,
+  writer: SnapshotProducer,
   table: TableState,
   branch: string,
   attempt: Attempt,

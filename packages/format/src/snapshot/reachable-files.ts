@@ -1,14 +1,13 @@
-import {
-  type ManifestEntry,
-  type ManifestFile,
-  partitioningOf,
-  readManifest,
-  readManifestList,
-  type Snapshot,
-  type Storage,
-  type TableMetadata,
-} from '@firnlake/format'
-import { canonicalLocation, mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { ManifestFile } from '../manifest/manifest-file.js'
+import { readManifestList } from '../manifest/manifest-list.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import type { Snapshot } from '../metadata/snapshot.js'
+import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 
 /** What to do on the way through snapshots' files. Each file is visited once, for the first snapshot that uses it. */
 export interface FileVisitor {

@@ -1,11 +1,12 @@
-import { FirnlakeError } from '../errors.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { fileKey, type ListedFile } from '@firnlake/model/files/content-file'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
 import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
-import { fileKey, type ListedFile, type ManifestFile } from '../manifest/model.js'
 import type { TableState } from '../metadata/history.js'
 import { partitioningOf } from '../metadata/table-metadata.js'
-import type { StagedFiles } from '../storage/staged-files.js'
-import { nextSequenceNumber, type SnapshotWriter } from './snapshot-writer.js'
+import { nextSequenceNumber, type SnapshotProducer } from './snapshot-producer.js'
 
 // Smaller manifests are rewritten together. A larger one keeps its own, and so its narrow range of partitions.
 const MAX_POOLED_ENTRIES = 100
@@ -21,7 +22,7 @@ export async function removeFiles(
   { name, metadata }: TableState,
   manifests: readonly ManifestFile[],
   removed: readonly ListedFile[],
-  writer: SnapshotWriter,
+  writer: SnapshotProducer,
   files: StagedFiles,
 ): Promise<RemovalResult> {
   if (removed.length === 0) return { rewritten: [], untouched: manifests }

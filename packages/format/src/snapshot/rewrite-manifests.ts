@@ -1,22 +1,21 @@
-import { groupBy } from '../collections.js'
-import { mapConcurrently } from '../concurrency.js'
+import { groupBy } from '@firnlake/model/collections'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import type { Runtime } from '@firnlake/model/runtime'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums } from '@firnlake/model/values/datum'
+import type { ManifestFile } from '../manifest/manifest-file.js'
 import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
-import type { ManifestFile } from '../manifest/model.js'
-import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import type { Runtime } from '../runtime.js'
-import { StagedFiles } from '../storage/staged-files.js'
-import type { Storage } from '../storage/storage.js'
-import { compareDatums } from '../values/datum.js'
-import { fenceOf } from './fence.js'
+import { fenceOf, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
+import { branchHead, NO_CHANGE, type Operation } from '../update/operation.js'
 import { canRewrite, liveEntries } from './merge-manifests.js'
-import { branchHead, NO_CHANGE, type Operation } from './operation.js'
-import { advanceBranch } from './snapshot-operation.js'
+import { advanceBranch } from './prepare-snapshot.js'
 import {
   inheritedManifests,
   MAX_ENTRIES_PER_MANIFEST,
   nextSequenceNumber,
-  SnapshotWriter,
-} from './snapshot-writer.js'
+  SnapshotProducer,
+} from './snapshot-producer.js'
 import { summarizeChange } from './summary.js'
 
 /** A handful of manifests costs a scan nothing worth a commit. */
@@ -33,7 +32,7 @@ export interface RewriteContext {
 
 /** Regroups a branch's live files into few manifests, in order of partition. No row changes, so it conflicts with nothing. */
 export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: RewriteContext): Operation {
-  const writer = new SnapshotWriter(runtime)
+  const writer = new SnapshotProducer(runtime)
   const files = new StagedFiles(storage)
   let done: { readonly replaced: ReadonlySet<string>; readonly written: readonly NewManifest[] } | undefined
   return {

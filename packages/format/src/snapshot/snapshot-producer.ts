@@ -1,18 +1,22 @@
+import { groupBy } from '@firnlake/model/collections'
+import { newSnapshotId, type Runtime } from '@firnlake/model/runtime'
+import { newFileUuid } from '@firnlake/model/storage/file-marks'
+import { joinLocation } from '@firnlake/model/storage/location'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
-import { groupBy } from '../collections.js'
+import type { ManifestFile } from '../manifest/manifest-file.js'
 import { encodeManifestList, readManifestList } from '../manifest/manifest-list.js'
 import { mayHaveLiveFiles, readManifest } from '../manifest/manifest-reader.js'
 import { countEntries, encodeManifest, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
-import type { ManifestFile } from '../manifest/model.js'
-import { metadataFolder } from '../metadata/properties.js'
 import type { Snapshot } from '../metadata/snapshot.js'
-import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import { newSnapshotId, type Runtime } from '../runtime.js'
-import { newFileUuid } from '../storage/file-marks.js'
-import { joinLocation } from '../storage/location.js'
-import type { StagedFiles } from '../storage/staged-files.js'
-import type { Storage } from '../storage/storage.js'
-import type { Attempt } from './operation.js'
+import {
+  currentSchema,
+  metadataFolder,
+  partitioningOf,
+  type TableMetadata,
+} from '../metadata/table-metadata.js'
+import type { Attempt } from '../update/operation.js'
 import { summarizeChange, withTotals } from './summary.js'
 
 /** Keeps each manifest near its target size, and small enough for its partition summary to prune. */
@@ -33,7 +37,7 @@ export function nextSequenceNumber(metadata: TableMetadata): number {
 }
 
 /** Writes the manifests and manifest lists of one snapshot, whose id stays the same across attempts. */
-export class SnapshotWriter {
+export class SnapshotProducer {
   readonly snapshotId: bigint
   readonly #runtime: Runtime
   #uuid: string | undefined
@@ -168,7 +172,7 @@ export function writeEmptySnapshot(
   runtime: Runtime,
 ): Promise<Snapshot> {
   const summary = withTotals(summarizeChange([], []), undefined)
-  return new SnapshotWriter(runtime).writeSnapshot(
+  return new SnapshotProducer(runtime).writeSnapshot(
     metadata,
     { parent: undefined, manifests: [], summary },
     attempt,

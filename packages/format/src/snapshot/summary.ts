@@ -1,4 +1,4 @@
-import { type ContentFile, partitionKey } from '../manifest/model.js'
+import { type ContentFile, partitionKey } from '@firnlake/model/files/content-file'
 import type { Snapshot } from '../metadata/snapshot.js'
 
 type Summary = Readonly<Record<string, string>>

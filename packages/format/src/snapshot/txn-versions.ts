@@ -1,6 +1,6 @@
 import { type TableState, walkAncestry } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot } from '../metadata/snapshot.js'
-import { branchHead, type Operation, type Update } from './operation.js'
+import { branchHead, type Operation, type Update } from '../update/operation.js'
 
 // Every snapshot that we write has each application's last version in its summary, so that a rollback takes
 // it back. Table properties repeat main's, for when expiry has left only other engines' commits to ask.

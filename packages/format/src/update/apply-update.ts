@@ -1,7 +1,7 @@
-import { isJsonObject, type JsonObject } from '../json.js'
+import { isJsonObject, type JsonObject } from '@firnlake/model/json'
+import { columnsById } from '@firnlake/model/schema/columns'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { columnsById } from '../schema/columns.js'
 import type { Update } from './operation.js'
 
 /** What an update does to the metadata. Its effect on snapshots and refs is `TableDraft`'s to track. */

@@ -1,12 +1,10 @@
-import { unlessMissing } from '../errors.js'
+import { unlessMissing } from '@firnlake/model/errors'
+import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
+import type { Storage } from '@firnlake/model/storage/storage'
 import type { TableState } from '../metadata/history.js'
 import { parseMetadataFile } from '../metadata/metadata-file.js'
-import type { Storage } from '../storage/storage.js'
 import { formerHeads, formerHeadUpdates } from './former-heads.js'
 import { type Change, NO_CHANGE, type Update } from './operation.js'
-
-/** How far apart two healthy clocks may be. Iceberg Java lets a table's logs run backwards by as much. */
-export const CLOCK_SKEW_MS = 60_000
 
 const UNKNOWN_MS = Number.MAX_SAFE_INTEGER
 

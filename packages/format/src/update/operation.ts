@@ -1,12 +1,12 @@
-import { FirnlakeError, show } from '../errors.js'
-import type { JsonObject } from '../json.js'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { JsonObject } from '@firnlake/model/json'
+import type { PartitionSpec } from '@firnlake/model/partition/partition-spec'
+import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import type { Schema } from '@firnlake/model/schema/types'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { TableState, TimeCorrection } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import type { PartitionSpec } from '../partition/partition-spec.js'
-import type { SortOrder } from '../partition/sort-order.js'
-import type { Schema } from '../schema/types.js'
-import type { StagedFiles } from '../storage/staged-files.js'
 
 /** A change to table metadata, in the vocabulary of the REST catalog protocol. */
 export type Update =

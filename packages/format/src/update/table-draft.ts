@@ -1,4 +1,6 @@
-import { FirnlakeError, show, tableReplaced } from '../errors.js'
+import { FirnlakeError, show, tableReplaced } from '@firnlake/model/errors'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
 import {
   logAfterRemoval,
   memoryHistory,
@@ -11,8 +13,6 @@ import {
 } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { StagedFiles } from '../storage/staged-files.js'
-import type { Storage } from '../storage/storage.js'
 import { applyToMetadata } from './apply-update.js'
 import { type Change, ID_REQUIREMENTS, type Operation, type Requirement, type Update } from './operation.js'
 

@@ -1,28 +1,23 @@
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { canPromote } from '@firnlake/model/evolution/column-edits'
+import { validateSchema } from '@firnlake/model/evolution/validate-schema'
 import {
-  currentSchema,
+  FIRST_PARTITION_FIELD_ID,
   type PartitionField,
   type PartitionSpec,
-  partitioningOf,
-  type Schema,
-  type SortOrder,
-  type TableMetadata,
-  typeName,
-} from '@firnlake/format'
+} from '@firnlake/model/partition/partition-spec'
+import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
+import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import { canTransform, transformName } from '@firnlake/model/partition/transform'
+import { columnsById, listColumns } from '@firnlake/model/schema/columns'
+import { isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import {
-  canPromote,
-  canTransform,
-  columnsById,
+  currentSchema,
   defaultSortOrder,
-  FIRST_PARTITION_FIELD_ID,
-  isPrimitive,
-  listColumns,
+  partitioningOf,
   schemasByRecency,
-  show,
-  transformName,
-  validatePartitionFields,
-  validateSchema,
-} from '@firnlake/format/internal'
-import { badRequest } from './refusal.js'
+  type TableMetadata,
+} from '../metadata/table-metadata.js'
 
 /** Higher ids are kept for metadata columns. */
 const MAX_FIELD_ID = 2_147_483_447
@@ -36,7 +31,7 @@ export function isInt32(value: number): boolean {
 export function checkSchema(schema: Schema, lastColumnId: number | undefined, formatVersion: number): void {
   validateSchema(schema, formatVersion)
   if ([...columnsById(schema).keys(), lastColumnId ?? 0].some((id) => id < 0 || id > MAX_FIELD_ID))
-    throw badRequest(`Field ids run from 0 to ${MAX_FIELD_ID}.`)
+    throw invalidArgument(`Field ids run from 0 to ${MAX_FIELD_ID}.`)
 }
 
 /** Refuses a new spec that does not fit the current schema, or the table's other specs. */
@@ -45,7 +40,8 @@ export function checkSpec({ fields }: PartitionSpec, metadata: TableMetadata): v
   const earlier = metadata.partitionSpecs.flatMap((spec) => spec.fields)
   for (const [index, field] of fields.entries()) {
     const { fieldId, sourceId, name } = field
-    const invalid = (problem: string): Error => badRequest(`The partition field ${show(name)} ${problem}.`)
+    const invalid = (problem: string): Error =>
+      invalidArgument(`The partition field ${show(name)} ${problem}.`)
     if (
       name === '' ||
       fieldId < 0 ||
@@ -82,12 +78,13 @@ function checkSource(
   metadata: TableMetadata,
 ): void {
   const schema: Schema | undefined = currentSchema(metadata)
-  if (!schema) throw badRequest(`${what} comes before the table has a current schema.`)
+  if (!schema) throw invalidArgument(`${what} comes before the table has a current schema.`)
   if (transform.kind === 'void' && sourceId !== undefined && isInt32(sourceId)) return
   const column = columnsById(schema).get(sourceId ?? -1)
-  if (!column) throw badRequest(`${what} comes from the field ${sourceId}, which the current schema lacks.`)
+  if (!column)
+    throw invalidArgument(`${what} comes from the field ${sourceId}, which the current schema lacks.`)
   if (column.repeated || !canTransform(transform, column.field.type))
-    throw badRequest(
+    throw invalidArgument(
       `${what} cannot apply ${show(transformName(transform))} to the column ${show(column.name)}.`,
     )
 }
@@ -95,12 +92,12 @@ function checkSource(
 /** Refuses a commit that leaves the schema, the partitioning and the order at odds. What it did not touch is not judged. */
 export function checkDefinition(before: TableMetadata, after: TableMetadata): void {
   if (!currentSchema(after) || !after.partitionSpecs.some(({ specId }) => specId === after.defaultSpecId))
-    throw badRequest('A table needs a current schema and a default partition spec.')
+    throw invalidArgument('A table needs a current schema and a default partition spec.')
   if (
     !after.sortOrders.some(({ orderId }) => orderId === after.defaultSortOrderId) &&
     after.defaultSortOrderId !== 0
   )
-    throw badRequest('A table needs a default sort order.')
+    throw invalidArgument('A table needs a default sort order.')
   const parts = ['formatVersion', 'currentSchemaId', 'defaultSpecId', 'defaultSortOrderId'] as const
   if (parts.every((part) => before[part] === after[part])) return
   validateSchema(currentSchema(after), after.formatVersion)
@@ -118,14 +115,14 @@ export function checkEvolution(before: TableMetadata, after: TableMetadata): voi
         ? canPromote(old.type, field.type, after.formatVersion)
         : old.type.kind === field.type.kind
       if (!fits)
-        throw badRequest(
+        throw invalidArgument(
           `The column ${show(name)} cannot change from ${typeName(old.type)} to ${typeName(field.type)}.`,
         )
       continue
     }
     const isInOldRows = path.slice(0, -1).every(({ id }) => earlier[0]!.has(id))
     if (isInOldRows && field.required && field.initialDefault === undefined)
-      throw badRequest(
+      throw invalidArgument(
         `The new column ${show(name)} is required, but the table's rows lack it. Make it optional.`,
       )
   }

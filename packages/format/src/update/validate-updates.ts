@@ -1,23 +1,15 @@
-import {
-  MAIN_BRANCH,
-  type Snapshot,
-  type SnapshotRef,
-  type TableMetadata,
-  type TableState,
-  type Update,
-} from '@firnlake/format'
-import {
-  applyToMetadata,
-  type JsonObject,
-  partitionSpecToJson,
-  schemaToJson,
-  show,
-  sortOrderToJson,
-  stringifyJson,
-  validateProperties,
-} from '@firnlake/format/internal'
-import { checkSchema, checkSortKeys, checkSpec, isInt32, sourceSchemas } from './check-definition.js'
-import { badRequest, outdated } from './refusal.js'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import { type JsonObject, stringifyJson } from '@firnlake/model/json'
+import { partitionSpecToJson } from '@firnlake/model/partition/partition-spec'
+import { sortOrderToJson } from '@firnlake/model/partition/sort-order'
+import { validateProperties } from '@firnlake/model/properties/table-properties'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
+import type { TableState } from '../metadata/history.js'
+import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
+import type { TableMetadata } from '../metadata/table-metadata.js'
+import { applyToMetadata } from './apply-update.js'
+import type { Update } from './operation.js'
+import { checkSchema, checkSortKeys, checkSpec, isInt32, sourceSchemas } from './validate-definition.js'
 
 const LAST_ADDED = -1
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
@@ -31,7 +23,7 @@ type Spellings = ReadonlyMap<number, string>
  * A client's updates as the commit loop takes them: each checked against those before it, as Iceberg Java's
  * `TableMetadata.Builder` does, with its ids settled, and left out if it changes nothing.
  */
-export async function settleUpdates(table: TableState, requested: readonly Update[]): Promise<Update[]> {
+export async function validateUpdates(table: TableState, requested: readonly Update[]): Promise<Update[]> {
   const builder = new Builder(table)
   const settled: Update[] = []
   for (const each of requested) {
@@ -59,12 +51,12 @@ class Builder {
     switch (update.action) {
       case 'assign-uuid':
         if (update.uuid.toLowerCase() === metadata.tableUuid?.toLowerCase()) return undefined
-        if (metadata.tableUuid !== undefined) throw badRequest('A table keeps its UUID for life.')
-        if (!UUID.test(update.uuid)) throw badRequest(`${show(update.uuid)} is not a UUID.`)
+        if (metadata.tableUuid !== undefined) throw invalidArgument('A table keeps its UUID for life.')
+        if (!UUID.test(update.uuid)) throw invalidArgument(`${show(update.uuid)} is not a UUID.`)
         return update
       case 'upgrade-format-version':
         if (update.formatVersion < metadata.formatVersion)
-          throw badRequest(
+          throw invalidArgument(
             `Format version ${metadata.formatVersion} cannot go back to ${update.formatVersion}.`,
           )
         return update.formatVersion === metadata.formatVersion ? undefined : update
@@ -101,13 +93,13 @@ class Builder {
         return { ...update, orderId: this.#find('sort order', update.orderId) }
       case 'remove-schemas': {
         if (update.schemaIds.includes(metadata.currentSchemaId))
-          throw badRequest('The current schema cannot be removed.')
+          throw invalidArgument('The current schema cannot be removed.')
         const needed = sourceSchemas(metadata)
         return { ...update, schemaIds: update.schemaIds.filter((id) => !needed.has(id)) }
       }
       case 'remove-partition-specs':
         if (update.specIds.includes(metadata.defaultSpecId))
-          throw badRequest('The default partition spec cannot be removed.')
+          throw invalidArgument('The default partition spec cannot be removed.')
         return update
       case 'add-snapshot':
         await this.#checkSnapshot(update.snapshot)
@@ -128,7 +120,9 @@ class Builder {
         return update
       case 'set-properties':
         if (Object.hasOwn(update.updates, 'format-version'))
-          throw badRequest('The format version is not a property. Use the update upgrade-format-version.')
+          throw invalidArgument(
+            'The format version is not a property. Use the update upgrade-format-version.',
+          )
         validateProperties(update.updates)
         return update
       case 'correct-times':
@@ -157,7 +151,7 @@ class Builder {
     const equal =
       known.get(wanted) === spelling ? wanted : [...known].find(([, each]) => each === spelling)?.[0]
     const id = equal ?? (wanted < 0 || known.has(wanted) ? Math.max(-1, ...known.keys()) + 1 : wanted)
-    if (!isInt32(id)) throw badRequest(`The ${part} id ${id} is too large.`)
+    if (!isInt32(id)) throw invalidArgument(`The ${part} id ${id} is too large.`)
     this.#lastAdded.set(part, id)
     return equal === undefined ? id : undefined
   }
@@ -165,8 +159,9 @@ class Builder {
   #find(part: Part, wanted: number): number {
     const id = wanted === LAST_ADDED ? this.#lastAdded.get(part) : wanted
     if (id === undefined)
-      throw badRequest(`The id -1 means the last ${part} that this commit added, but it added none.`)
-    if (!this.#spellings(part).has(id)) throw badRequest(`Table ${this.#table.name} has no ${part} ${id}.`)
+      throw invalidArgument(`The id -1 means the last ${part} that this commit added, but it added none.`)
+    if (!this.#spellings(part).has(id))
+      throw invalidArgument(`Table ${this.#table.name} has no ${part} ${id}.`)
     return id
   }
 
@@ -183,15 +178,17 @@ class Builder {
   }
 
   async #requireSnapshot(id: bigint): Promise<void> {
-    if (!(await this.#hasSnapshot(id))) throw badRequest(`Table ${this.#table.name} has no snapshot ${id}.`)
+    if (!(await this.#hasSnapshot(id)))
+      throw invalidArgument(`Table ${this.#table.name} has no snapshot ${id}.`)
   }
 
   async #checkSnapshot(snapshot: Snapshot): Promise<void> {
     const { snapshotId, parentId, sequenceNumber, firstRowId, addedRows, schemaId } = snapshot
     const { formatVersion, lastSequenceNumber, nextRowId, schemas } = this.metadata
-    const invalid = (problem: string): Error => badRequest(`Snapshot ${snapshotId} ${problem}.`)
+    const invalid = (problem: string): Error => invalidArgument(`Snapshot ${snapshotId} ${problem}.`)
     const stale = (what: string): Error =>
-      outdated(
+      new FirnlakeError(
+        'COMMIT_CONFLICT',
         `Another commit to ${this.#table.name} has used the ${what} of snapshot ${snapshotId}. Load the table and try again.`,
       )
 
@@ -228,7 +225,7 @@ function checkRef(
   name: string,
   { type, minSnapshotsToKeep, maxSnapshotAgeMs, maxRefAgeMs }: SnapshotRef,
 ): void {
-  const invalid = (problem: string): Error => badRequest(`The ref ${show(name)} ${problem}.`)
+  const invalid = (problem: string): Error => invalidArgument(`The ref ${show(name)} ${problem}.`)
   if (name === '' || name.includes('\0') || !name.isWellFormed())
     throw invalid('needs a name of valid, non-empty text')
   if (type === 'tag' && name === MAIN_BRANCH) throw invalid('must be a branch')

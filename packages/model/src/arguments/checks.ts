@@ -1,41 +1,6 @@
-import type { PropertyChanges } from '@firnlake/catalog'
-import { FirnlakeError, type Moves } from '@firnlake/format'
-import {
-  copyValue,
-  exactInstant,
-  ISOLATION_LEVELS,
-  rescale,
-  show,
-  toLocation,
-} from '@firnlake/format/internal'
-import { decodedPath, givenLocation } from './file-urls.js'
-
-/**
- * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's
- * result can be passed straight on, and is refused.
- */
-export type SnapshotId = bigint | string | number | null
-
-/** A moment: a `Date`, ISO 8601 text (in UTC unless it has a zone), or milliseconds since the epoch. */
-export type Moment = Date | string | number
-
-/** The error for an argument that cannot be used. */
-export function invalidArgument(message: string): FirnlakeError {
-  return new FirnlakeError('INVALID_ARGUMENT', message)
-}
-
-/** The error for a call or option that a Delta Lake table cannot have. */
-export function onlyForIceberg(
-  what: string,
-  table: string,
-  remedy = 'Convert it with convertTable to use that',
-): FirnlakeError {
-  return new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `${what} exists only for Iceberg tables, and ${table} is a Delta Lake table. ${remedy}.`,
-    { table },
-  )
-}
+import { invalidArgument, show } from '../errors.js'
+import { ISOLATION_LEVELS } from '../properties/table-properties.js'
+import { copyValue } from '../values/copy-value.js'
 
 /** A misspelt option would otherwise be ignored, and `snapshotID` would quietly read the wrong rows. */
 export function checkOptions<Options extends object>(
@@ -157,55 +122,6 @@ export function checkTextMap(name: string, value: unknown): void {
     if (typeof item !== 'string')
       throw invalidArgument(`In ${name}, ${show(key)} must be text, but is ${show(item)}.`)
   }
-}
-
-/** Reads a snapshot id without ever rounding it. */
-export function toSnapshotId(id: SnapshotId): bigint {
-  const isExact =
-    typeof id === 'bigint' || Number.isSafeInteger(id) || (typeof id === 'string' && /^-?\d{1,20}$/.test(id))
-  if (isExact && BigInt(id!) >= -(2n ** 63n) && BigInt(id!) < 2n ** 64n) return BigInt(id!)
-  throw invalidArgument(
-    Number.isInteger(id)
-      ? `The snapshot id ${id} is a number beyond 2^53, so it has lost digits. Pass it as a bigint or as text.`
-      : `${show(id)} is not a snapshot id. Pass a 64-bit id from the table's history, as a bigint or as text.`,
-  )
-}
-
-/** Reads the number of a Delta Lake version. */
-export function toVersion(version: unknown): number {
-  const isWhole =
-    ['number', 'bigint', 'string'].includes(typeof version) && /^\d{1,15}$/.test(String(version))
-  if (isWhole) return Number(version)
-  throw invalidArgument(`${show(version)} is not a version. Pass a whole number from the table's history.`)
-}
-
-/** Reads a moment as milliseconds since the epoch. */
-export function toTimestampMs(moment: Moment): number {
-  if (typeof moment === 'number' && Math.abs(moment) <= 8.64e15) return moment
-  const instant = exactInstant(moment)
-  if (!instant) {
-    throw invalidArgument(
-      `${show(moment)} is not a time. Pass a Date, or text such as '2024-03-10T10:00:00Z'.`,
-    )
-  }
-  // Commits are timed in whole milliseconds, so any fraction compares with them as a half does.
-  const { floor, exact } = rescale(instant, 3)
-  return Number(floor) + (exact ? 0 : 0.5)
-}
-
-/** Checks `{ set, remove }`. */
-export function checkPropertyChanges(call: string, changes: PropertyChanges): void {
-  checkOptions(call, changes, ['set', 'remove'])
-  checkTextMap('set', changes.set)
-  checkTextList('remove', changes.remove, "['owner']")
-}
-
-/** Reads the `relocate` option. */
-export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
-  const moves = Object.entries(relocate).map(([from, to]) => [from, toLocation(givenLocation(to))] as const)
-  // The old folder is gone, so the disk cannot tell whether its escapes were meant. Recorded paths match either way.
-  const decoded = moves.map(([from, to]) => [decodedPath(from) ?? from, to] as const)
-  return Object.fromEntries([...decoded, ...moves])
 }
 
 /** An argument that was ignored could send a change to the wrong rows or branch, as in `update({ set }, { where })`. */

@@ -1,5 +1,5 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
-import type { TableMetadata } from '../metadata/table-metadata.js'
+import type { PartitionSpec } from '../partition/partition-spec.js'
 import { type Column, type ColumnPath, findColumn, requireColumn, withIdsAfter } from '../schema/columns.js'
 import {
   childrenOf,
@@ -43,7 +43,11 @@ export function illegalChange(verb: string, column: string, reason: string): Fir
 }
 
 /** What an edit has to know of the table around the schema. */
-export type EditRules = Pick<TableMetadata, 'formatVersion' | 'lastColumnId' | 'partitionSpecs'>
+export interface EditRules {
+  readonly formatVersion: 1 | 2 | 3
+  readonly lastColumnId: number
+  readonly partitionSpecs: readonly PartitionSpec[]
+}
 
 /** The fields of `schema` after an edit. Ids never change, which is why no data file has to. */
 export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: EditRules): readonly Field[] {

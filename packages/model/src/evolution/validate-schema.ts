@@ -1,8 +1,7 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
 import { LIMITS, requireSchemaDepth } from '../limits.js'
-import { datumFromJson } from '../values/json-value.js'
-import { type Column, columnsById, listColumns } from './columns.js'
-import { LINEAGE_COLUMNS } from './metadata-columns.js'
+import { type Column, columnsById, listColumns } from '../schema/columns.js'
+import { LINEAGE_COLUMNS } from '../schema/metadata-columns.js'
 import {
   isFloating,
   isOversized,
@@ -11,7 +10,8 @@ import {
   type Schema,
   secondDigits,
   typeName,
-} from './types.js'
+} from '../schema/types.js'
+import { datumFromJson } from '../values/json-value.js'
 
 /** Raises `INVALID_SCHEMA` unless every engine could use the schema in a table of that format version. */
 export function validateSchema(schema: Schema, formatVersion: number): void {

@@ -1,3 +1,4 @@
+import { FirnlakeError } from '../errors.js'
 import type { Partition } from '../partition/partition-spec.js'
 import { listColumns } from '../schema/columns.js'
 import type { Field } from '../schema/types.js'
@@ -66,40 +67,6 @@ export type EntryOutline = Pick<ManifestEntry, 'status' | 'snapshotId'> & FileFa
 /** A file of a table, and where to look for it first. */
 export type ListedFile = Pick<ManifestEntry, 'file' | 'manifestPath'>
 
-/** One partition field's values across a manifest. */
-export interface PartitionSummary {
-  readonly containsNull: boolean
-  readonly containsNaN?: boolean
-  readonly lowerBound?: Uint8Array
-  readonly upperBound?: Uint8Array
-}
-
-/** Files and rows by entry status. */
-export interface ManifestCounts {
-  readonly addedFiles: number
-  readonly existingFiles: number
-  readonly deletedFiles: number
-  readonly addedRows: number
-  readonly existingRows: number
-  readonly deletedRows: number
-}
-
-/** A manifest, as a manifest list describes it. */
-export interface ManifestFile {
-  readonly path: string
-  readonly length: number
-  readonly specId: number
-  readonly content: 'data' | 'deletes'
-  readonly sequenceNumber: number
-  readonly minSequenceNumber: number
-  readonly addedSnapshotId: bigint
-  /** Version 1 may leave any of them out. */
-  readonly counts: Partial<ManifestCounts>
-  readonly partitions?: readonly PartitionSummary[]
-  readonly keyMetadata?: Uint8Array
-  readonly firstRowId?: bigint
-}
-
 /** The columns of a position delete file. */
 export const POSITION_DELETE_FIELDS = [
   { id: 2147483546, name: 'file_path', required: true, type: { kind: 'string' } },
@@ -147,4 +114,13 @@ export function renumbering(
       upperBounds: renumber(metrics.upperBounds),
     },
   })
+}
+
+/** The error for a file that only a holder of its key could read. */
+export function encrypted(file: string): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `${file} uses table encryption, which firnlake does not support. Read it with an engine that has the keys.`,
+    { file },
+  )
 }

@@ -1,7 +1,7 @@
 import type { PrimitiveType } from '../schema/types.js'
 import { datumFromBytes } from '../values/binary-value.js'
 import type { Datum } from '../values/datum.js'
-import type { FileMetrics } from './model.js'
+import type { FileMetrics } from './content-file.js'
 
 /** What a file's metrics say of one column. What is missing is unknown. */
 export interface ColumnMetrics {

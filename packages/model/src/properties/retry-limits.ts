@@ -1,6 +1,6 @@
 import { FirnlakeError } from '../errors.js'
-import { settings } from '../metadata/properties.js'
 import type { Runtime } from '../runtime.js'
+import { settings } from './table-properties.js'
 
 /** How a commit has fared so far. */
 export interface RetryRecord {

@@ -1,7 +1,5 @@
 import { FirnlakeError, show } from '../errors.js'
 import { NAME_MAPPING_PROPERTY, nameMappingOf } from '../schema/name-mapping.js'
-import { joinLocation } from '../storage/location.js'
-import type { TableMetadata } from './table-metadata.js'
 
 type Properties = Readonly<Record<string, string>>
 
@@ -133,14 +131,4 @@ export function validateProperties(properties: Properties): void {
       "a name mapping in Iceberg's JSON form",
     )
   }
-}
-
-/** Where a table's new data files go. */
-export function dataFolder({ location, properties }: TableMetadata): string {
-  return properties['write.data.path'] ?? joinLocation(location, 'data')
-}
-
-/** Where a table's new metadata files, manifest lists and manifests go. */
-export function metadataFolder({ location, properties }: TableMetadata): string {
-  return properties['write.metadata.path'] ?? joinLocation(location, 'metadata')
 }

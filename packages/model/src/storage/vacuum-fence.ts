@@ -1,7 +1,6 @@
 import { FirnlakeError } from '../errors.js'
-import type { TableMetadata } from '../metadata/table-metadata.js'
-import type { StagedFiles } from '../storage/staged-files.js'
-import type { FileStatus } from '../storage/storage.js'
+import type { StagedFiles } from './staged-files.js'
+import type { FileStatus } from './storage.js'
 
 // The files of a write in progress look like orphans. So before a vacuum deletes orphans it commits a fence: the
 // time at which the latest of them was written. A write that lands before the fence is seen by the vacuum, which
@@ -9,11 +8,6 @@ import type { FileStatus } from '../storage/storage.js'
 
 /** The table property that holds the fence, or on Delta Lake the application whose version does. */
 export const FENCE = 'firnlake.vacuum.fence'
-
-/** An Iceberg table's fence. */
-export function fenceOf({ properties }: TableMetadata): number {
-  return Number(properties[FENCE]) || 0
-}
 
 /** The fence to commit before deleting these files. It always moves, since that is how writes notice it. */
 export function nextFence(fence: number, doomed: readonly FileStatus[]): number {

@@ -1,8 +1,8 @@
 import { FirnlakeError, show } from '../errors.js'
+import { finerNanos } from '../exact-date.js'
 import { type PrimitiveType, secondDigits, typeName } from '../schema/types.js'
 import { type Datum, rangeOf, wholeDatum } from './datum.js'
 import { type Exact, parseExact, type Rounded, rescale } from './decimal.js'
-import { finerNanos } from './exact-date.js'
 import { parseInstant, parseTimeOfDay, SECONDS_PER_DAY } from './temporal.js'
 
 /** A UUID as text. */

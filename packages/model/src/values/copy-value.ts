@@ -1,4 +1,4 @@
-import { exactDate, finerNanos } from './exact-date.js'
+import { exactDate, finerNanos } from '../exact-date.js'
 
 /** Deeper than any schema, so the value will be refused. */
 const MAX_DEPTH = 100

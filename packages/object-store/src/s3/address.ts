@@ -1,5 +1,4 @@
-import { FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
 
 /** An object, as the user named it and as S3 does. */
 export interface Address {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { S3 } from '@aws-sdk/client-s3'
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { Address } from './address.js'
 import {
   explain,

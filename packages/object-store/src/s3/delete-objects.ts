@@ -1,5 +1,6 @@
-import { FirnlakeError } from '@firnlake/format'
-import { groupBy, MAX_DELETE_BATCH, show } from '@firnlake/format/internal'
+import { groupBy } from '@firnlake/model/collections'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { MAX_DELETE_BATCH } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
 

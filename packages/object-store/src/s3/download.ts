@@ -1,4 +1,4 @@
-import type { FileTail } from '@firnlake/format'
+import type { FileTail } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
 

@@ -1,5 +1,5 @@
-import { type ErrorCode, FirnlakeError } from '@firnlake/format'
-import { withoutSecrets } from '@firnlake/format/internal'
+import { type ErrorCode, FirnlakeError } from '@firnlake/model/errors'
+import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { Address } from './address.js'
 import type { Settings } from './settings.js'
 

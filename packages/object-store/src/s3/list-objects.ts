@@ -1,6 +1,7 @@
 import { unescape as unescapeKey } from 'node:querystring'
-import { FirnlakeError, type FoundFile } from '@firnlake/format'
-import { joinLocation } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { joinLocation } from '@firnlake/model/storage/location'
+import type { FoundFile } from '@firnlake/model/storage/storage'
 import { addressOf } from './address.js'
 import type { Connection } from './connection.js'
 

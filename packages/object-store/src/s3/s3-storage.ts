@@ -1,14 +1,14 @@
-import {
-  type ByteRange,
-  type FileStatus,
-  type FileTail,
-  type FileWriter,
-  FirnlakeError,
-  type FoundFile,
-  type ObjectStore,
-  type Storage,
-} from '@firnlake/format'
-import { fileNameOf } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { fileNameOf } from '@firnlake/model/storage/location'
+import type {
+  ByteRange,
+  FileStatus,
+  FileTail,
+  FileWriter,
+  FoundFile,
+  ObjectStore,
+  Storage,
+} from '@firnlake/model/storage/storage'
 import { addressOf, isS3Location } from './address.js'
 import { ConditionalWrites } from './conditional-writes.js'
 import { Connection } from './connection.js'

@@ -1,5 +1,5 @@
 import type { ObjectCannedACL, PutObjectRequest, StorageClass } from '@aws-sdk/client-s3'
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
 
 type Properties = Readonly<Record<string, string>>
 

@@ -1,5 +1,6 @@
 import type { CompletedPart } from '@aws-sdk/client-s3'
-import { type FileWriter, FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { FileWriter } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
 import { download } from './download.js'

@@ -1,25 +1,17 @@
-import {
-  type ContentFile,
-  FirnlakeError,
-  type Operation,
-  prepareSnapshot,
-  type Runtime,
-  type Snapshot,
-  StagedFiles,
-  type Storage,
-  type TableState,
-} from '@firnlake/format'
-import {
-  ALWAYS,
-  branchHead,
-  canonicalLocation,
-  moveBranch,
-  ownTxnVersions,
-  show,
-  txnVersionAt,
-} from '@firnlake/format/internal'
-import { planScan } from './plan-scan.js'
-import { requireSnapshot } from './time-travel.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
+import { ownTxnVersions, txnVersionAt } from '@firnlake/format/snapshot/txn-versions'
+import { branchHead, moveBranch, type Operation } from '@firnlake/format/update/operation'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { Runtime } from '@firnlake/model/runtime'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { requireSnapshot } from '../history/time-travel.js'
+import { planScan } from '../scan/plan-scan.js'
 
 /** Applies one snapshot's change to a branch: by moving the branch if it can, or else by appending the same files. */
 export function cherryPick(

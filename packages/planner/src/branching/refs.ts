@@ -1,23 +1,12 @@
-import {
-  FirnlakeError,
-  MAIN_BRANCH,
-  type Operation,
-  type Runtime,
-  type Snapshot,
-  type SnapshotRef,
-  type TableState,
-} from '@firnlake/format'
-import {
-  branchHead,
-  CLOCK_SKEW_MS,
-  formerHeadUpdates,
-  moveBranch,
-  NO_CHANGE,
-  show,
-  settings as tableSettings,
-  writeEmptySnapshot,
-} from '@firnlake/format/internal'
-import { requireRef, resolveSnapshot, type SnapshotSelector } from './time-travel.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
+import { writeEmptySnapshot } from '@firnlake/format/snapshot/snapshot-producer'
+import { formerHeadUpdates } from '@firnlake/format/update/former-heads'
+import { branchHead, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { settings as tableSettings } from '@firnlake/model/properties/table-properties'
+import { CLOCK_SKEW_MS, type Runtime } from '@firnlake/model/runtime'
+import { requireRef, resolveSnapshot, type SnapshotSelector } from '../history/time-travel.js'
 
 const MAX_LONG = 2n ** 63n - 1n
 

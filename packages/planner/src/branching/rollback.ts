@@ -1,6 +1,8 @@
-import { type Change, FirnlakeError, MAIN_BRANCH, type Operation, type TableState } from '@firnlake/format'
-import { type Ancestor, moveBranch, NO_CHANGE } from '@firnlake/format/internal'
-import { requireSnapshot, showTime } from './time-travel.js'
+import type { Ancestor, TableState } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { type Change, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { requireSnapshot, showTime } from '../history/time-travel.js'
 
 // All three move the main branch and nothing else: they read no manifest, and make no snapshot.
 

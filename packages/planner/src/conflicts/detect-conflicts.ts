@@ -1,29 +1,19 @@
-import {
-  type ContentFile,
-  FirnlakeError,
-  type ManifestEntry,
-  type Operation,
-  type Partitioning,
-  type Predicate,
-  partitioningOf,
-  readManifest,
-  readManifestList,
-  type Snapshot,
-  type Storage,
-  type TableMetadata,
-  type TableState,
-} from '@firnlake/format'
-import {
-  ancestorOutside,
-  branchHead,
-  mapConcurrently,
-  NO_CHANGE,
-  show,
-  uncommittedSnapshots,
-} from '@firnlake/format/internal'
-import { DeleteIndex } from './delete-index.js'
-import { type FileTask, isWrittenBy } from './plan-scan.js'
-import { Pruner } from './pruning.js'
+import { readManifestList } from '@firnlake/format/manifest/manifest-list'
+import { readManifest } from '@firnlake/format/manifest/manifest-reader'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { ContentFile, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { DeleteIndex } from '../scan/delete-file-index.js'
+import { type FileTask, isWrittenBy } from '../scan/plan-scan.js'
+import { Pruner } from '../scan/pruning.js'
 /** What an operation read of a branch, and so what other commits must have left alone. */
 export interface Dependency {
   /** Data files that must still be there, with no further rows deleted. */

@@ -1,13 +1,9 @@
-import {
-  FirnlakeError,
-  MAIN_BRANCH,
-  type Operation,
-  type Snapshot,
-  type SnapshotRef,
-  type TableState,
-  type Update,
-} from '@firnlake/format'
-import { formerHeads, formerHeadUpdates, settings, walkAncestry } from '@firnlake/format/internal'
+import { type TableState, walkAncestry } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
+import { formerHeads, formerHeadUpdates } from '@firnlake/format/update/former-heads'
+import type { Operation, Update } from '@firnlake/format/update/operation'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { settings } from '@firnlake/model/properties/table-properties'
 import { headTimes } from './head-times.js'
 
 /** What a call to expire says. The table's properties fill in the rest, and a branch's own settings override both. */

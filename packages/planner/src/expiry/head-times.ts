@@ -1,5 +1,6 @@
-import type { Snapshot, TableState } from '@firnlake/format'
-import { formerHeads } from '@firnlake/format/internal'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { formerHeads } from '@firnlake/format/update/former-heads'
 
 /** The times from which snapshots' retention counts. */
 export interface HeadTimes {

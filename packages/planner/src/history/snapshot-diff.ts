@@ -1,7 +1,10 @@
-import { FirnlakeError, type Snapshot, type TableState } from '@firnlake/format'
-import { fileKey, groupBy } from '@firnlake/format/internal'
-import { descentFrom } from './conflicts.js'
-import { type FileTask, type PlanRequest, planScan } from './plan-scan.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { groupBy } from '@firnlake/model/collections'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { fileKey } from '@firnlake/model/files/content-file'
+import { descentFrom } from '../conflicts/detect-conflicts.js'
+import { type FileTask, type PlanRequest, planScan } from '../scan/plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 
 /** How a snapshot's data files differ from its parent's. */

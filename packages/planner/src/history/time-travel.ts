@@ -1,14 +1,13 @@
+import type { LogInterval, TableState } from '@firnlake/format/metadata/history'
 import {
-  currentSchema,
-  FirnlakeError,
   MAIN_BRANCH,
-  type Schema,
   type Snapshot,
   type SnapshotLogEntry,
   type SnapshotRef,
-  type TableState,
-} from '@firnlake/format'
-import { type LogInterval, show } from '@firnlake/format/internal'
+} from '@firnlake/format/metadata/snapshot'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { Schema } from '@firnlake/model/schema/types'
 
 /** Which snapshot to read. At most one member is set; none means the current snapshot. */
 export interface SnapshotSelector {

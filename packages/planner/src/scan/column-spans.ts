@@ -1,5 +1,8 @@
-import { type Datum, type Field, type ManifestFile, type Storage, typeName } from '@firnlake/format'
-import { compareDatums, type ValueRange } from '@firnlake/format/internal'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import type { ValueRange } from '@firnlake/model/expression/might-match'
+import { type Field, typeName } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums, type Datum } from '@firnlake/model/values/datum'
 import { LRUCache } from 'lru-cache'
 
 // A manifest list bounds only partition values, so a filter on any other column has to read every manifest.

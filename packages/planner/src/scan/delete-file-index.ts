@@ -1,5 +1,11 @@
-import type { ContentFile, ManifestEntry, Partitioning } from '@firnlake/format'
-import { onlyDataFile, POSITION_DELETE_FIELDS, partitionKey } from '@firnlake/format/internal'
+import {
+  type ContentFile,
+  type ManifestEntry,
+  onlyDataFile,
+  POSITION_DELETE_FIELDS,
+  partitionKey,
+} from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []

@@ -1,30 +1,17 @@
-import {
-  type Datum,
-  type Field,
-  type Partitioning,
-  type Predicate,
-  type PrimitiveType,
-  type Transform,
-  transformer,
-} from '@firnlake/format'
-import {
-  ALWAYS,
-  type ColumnTest,
-  canTransform,
-  combine,
-  distinctSorted,
-  likePrefix,
-  prefixPattern,
-  rangeOf,
-  wholeDatum,
-} from '@firnlake/format/internal'
+import { likePrefix, prefixPattern } from '@firnlake/model/expression/like'
+import { distinctSorted } from '@firnlake/model/expression/literals'
+import { ALWAYS, type ColumnTest, combine, type Predicate } from '@firnlake/model/expression/predicate'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import { canTransform, type Transform, transformer } from '@firnlake/model/partition/transform'
+import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
+import { type Datum, rangeOf, wholeDatum } from '@firnlake/model/values/datum'
 
 /** A predicate on partition values that holds for the partition of every row that `predicate` holds for. */
-export function projectOntoPartitions(predicate: Predicate, partitioning: Partitioning): Predicate {
+export function inclusiveProjection(predicate: Predicate, partitioning: Partitioning): Predicate {
   if (predicate.kind === 'constant') return predicate
   if (predicate.kind === 'computed') return ALWAYS
   if ('operands' in predicate) {
-    const operands = predicate.operands.map((operand) => projectOntoPartitions(operand, partitioning))
+    const operands = predicate.operands.map((operand) => inclusiveProjection(operand, partitioning))
     return combine(predicate.kind, operands)
   }
   const projections = partitioning.spec.fields.map(({ sourceId, transform }, index) =>

@@ -1,16 +1,13 @@
-import {
-  type ListedFile,
-  type ManifestEntry,
-  type ManifestFile,
-  type Partitioning,
-  type Predicate,
-  readManifestList,
-  type Snapshot,
-  type Storage,
-  type TableState,
-} from '@firnlake/format'
-import { mapConcurrently, requireKnownVersion } from '@firnlake/format/internal'
-import { DeleteIndex } from './delete-index.js'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import { readManifestList } from '@firnlake/format/manifest/manifest-list'
+import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { ListedFile, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { DeleteIndex } from './delete-file-index.js'
 import { ManifestPlanner } from './manifest-planner.js'
 
 const MANIFESTS_IN_FLIGHT = 8

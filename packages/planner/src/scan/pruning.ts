@@ -1,22 +1,13 @@
-import {
-  datumFromBytes,
-  type Field,
-  type ManifestFile,
-  type Partition,
-  type Partitioning,
-  type Predicate,
-} from '@firnlake/format'
-import {
-  columnMetrics,
-  complement,
-  constantRange,
-  type FileFacts,
-  isMetadataColumn,
-  isPrimitive,
-  mightMatch,
-  type ValueRange,
-} from '@firnlake/format/internal'
-import { projectOntoPartitions } from './partition-projection.js'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import { constantRange, mightMatch, type ValueRange } from '@firnlake/model/expression/might-match'
+import { complement, type Predicate } from '@firnlake/model/expression/predicate'
+import type { FileFacts } from '@firnlake/model/files/content-file'
+import { columnMetrics } from '@firnlake/model/files/lazy-metrics'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
+import { isMetadataColumn } from '@firnlake/model/schema/metadata-columns'
+import { type Field, isPrimitive } from '@firnlake/model/schema/types'
+import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import { inclusiveProjection } from './inclusive-projection.js'
 
 /** Answers, from metadata alone, what a predicate can match among the files of one partition spec. */
 export class Pruner {
@@ -33,7 +24,7 @@ export class Pruner {
   constructor(predicate: Predicate, partitioning: Partitioning) {
     this.partitioning = partitioning
     this.#predicate = predicate
-    this.#onPartitions = projectOntoPartitions(predicate, partitioning)
+    this.#onPartitions = inclusiveProjection(predicate, partitioning)
     this.columns = [...new Map(testedColumns(predicate).map((field) => [field.id, field])).values()]
   }
 

@@ -1,6 +1,14 @@
-import { type Field, FirnlakeError, type PrimitiveType, type Type, typeName } from '@firnlake/format'
-import { childrenOf, isFloating, isPrimitive } from '@firnlake/format/internal'
-import { quoteName } from '../tokens.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import {
+  childrenOf,
+  type Field,
+  isFloating,
+  isPrimitive,
+  type PrimitiveType,
+  type Type,
+  typeName,
+} from '@firnlake/model/schema/types'
+import { quoteName } from '../syntax/tokens.js'
 import { duckType, textConstant } from './duck-types.js'
 
 // DuckDB's casts round 1.5 to 2, cut a timestamp down to its date, and drop the members that a struct lacks.

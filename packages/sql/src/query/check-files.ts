@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs'
-import { ParquetFile } from '@firnlake/data'
-import type { Storage } from '@firnlake/format'
-import { mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
+import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
 import type { NativeFiles } from './file-layouts.js'
 

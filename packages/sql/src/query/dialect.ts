@@ -1,7 +1,7 @@
-import { toField } from '../../schema-input.js'
-import { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, quoteName, spaced, spells, type Token, tokensOf } from '../tokens.js'
-import { readBareType } from '../types.js'
+import { toField } from '@firnlake/table/arguments/schema-input'
+import { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, quoteName, spaced, spells, type Token, tokensOf } from '../syntax/tokens.js'
+import { readBareType } from '../syntax/types.js'
 import { duckType } from './duck-types.js'
 
 /** Reads one form, and gives DuckDB's tokens for it, or `undefined` if that form does not come next. */

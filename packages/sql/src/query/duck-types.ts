@@ -1,8 +1,10 @@
 import type { DuckDBType } from '@duckdb/node-api'
-import type { Datum, Field, PrimitiveType, Type } from '@firnlake/format'
-import { asBuffer, formatDatum } from '@firnlake/format/internal'
-import { distinctNames } from '../result.js'
-import { quoteName } from '../tokens.js'
+import { asBuffer } from '@firnlake/model/bytes'
+import type { Field, PrimitiveType, Type } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
+import { formatDatum } from '@firnlake/model/values/json-value'
+import { distinctNames } from '@firnlake/table/scan/sql-result'
+import { quoteName } from '../syntax/tokens.js'
 
 const DUCK_NAMES = {
   boolean: 'BOOLEAN',

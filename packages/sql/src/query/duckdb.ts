@@ -1,15 +1,9 @@
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
-import { type ErrorCode, FirnlakeError, systemRuntime } from '@firnlake/format'
-import {
-  abortError,
-  isOutOfSpace,
-  messageOf,
-  newUuid,
-  temporaryFailure,
-  throwIfAborted,
-} from '@firnlake/format/internal'
+import { abortError, type ErrorCode, FirnlakeError, messageOf, throwIfAborted } from '@firnlake/model/errors'
+import { newUuid, systemRuntime } from '@firnlake/model/runtime'
+import { isOutOfSpace, temporaryFailure } from '@firnlake/model/storage/disk-errors'
 import { MISFIT } from './assignment.js'
 
 /** An interrupt that comes before its query has started is lost, so it is repeated. */

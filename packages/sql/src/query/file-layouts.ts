@@ -1,17 +1,15 @@
 import { serialize } from 'node:v8'
-import { type FoundColumn, findStoredColumns, ParquetFile, requireRecordCount } from '@firnlake/data'
-import type { Field } from '@firnlake/format'
-import {
-  canPromote,
-  isPrimitive,
-  listColumns,
-  mapConcurrently,
-  secondDigits,
-  throwIfAborted,
-} from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
+import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { requireRecordCount } from '@firnlake/data/read/file-request'
+import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { canPromote } from '@firnlake/model/evolution/column-edits'
+import { listColumns } from '@firnlake/model/schema/columns'
+import { type Field, isPrimitive, secondDigits } from '@firnlake/model/schema/types'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { TableVersion } from '@firnlake/table/adapter/table-adapter'
 import { LRUCache } from 'lru-cache'
-import type { TableVersion } from '../../table-format.js'
 
 /** Parquet's codec numbers for LZO and for Hadoop's LZ4, which DuckDB lacks. */
 const FOREIGN_CODECS = [3, 5]

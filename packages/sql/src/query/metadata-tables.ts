@@ -1,8 +1,8 @@
-import { stringifyJson } from '@firnlake/format/internal'
-import { toJsonValue } from '../json-values.js'
-import type { VersionOptions } from '../scan-options.js'
-import type { Table } from '../table.js'
-import { type Rows, rowsOf } from './result.js'
+import { stringifyJson } from '@firnlake/model/json'
+import { toJsonValue } from '@firnlake/table/scan/json-values'
+import type { VersionOptions } from '@firnlake/table/scan/scan-options'
+import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Table } from '@firnlake/table/table'
 
 const TEXT_MAP = { map: ['string', 'string'] } as const
 const asJson = (value: unknown): string => stringifyJson(toJsonValue(value))

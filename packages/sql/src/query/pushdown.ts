@@ -1,13 +1,9 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
-import type { Datum, Field, Predicate, PrimitiveType } from '@firnlake/format'
-import {
-  ALWAYS,
-  childrenOf,
-  combine,
-  distinctSorted,
-  isPrimitive,
-  parseJson,
-} from '@firnlake/format/internal'
+import { distinctSorted } from '@firnlake/model/expression/literals'
+import { ALWAYS, combine, type Predicate } from '@firnlake/model/expression/predicate'
+import { parseJson } from '@firnlake/model/json'
+import { childrenOf, type Field, isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
+import type { Datum } from '@firnlake/model/values/datum'
 import { duckType, textConstant } from './duck-types.js'
 import { textOf } from './duckdb.js'
 import type { StandIn } from './stand-ins.js'

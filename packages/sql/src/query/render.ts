@@ -1,5 +1,8 @@
-import { asBuffer, exactInstant, exactIsoString, show } from '@firnlake/format/internal'
-import { invalidStatement, spells, spellToken, type Token } from '../tokens.js'
+import { asBuffer } from '@firnlake/model/bytes'
+import { show } from '@firnlake/model/errors'
+import { exactIsoString } from '@firnlake/model/exact-date'
+import { exactInstant } from '@firnlake/model/values/coerce'
+import { invalidStatement, spells, spellToken, type Token } from '../syntax/tokens.js'
 import { textConstant } from './duck-types.js'
 
 /** A query as DuckDB is to see it. */

@@ -1,15 +1,16 @@
-import type { Field, Predicate } from '@firnlake/format'
-import { aboutTable } from '@firnlake/format/internal'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
-import { explainPlan, type ScanExplanation } from '../../planned-file.js'
-import { toSelector } from '../../scan-options.js'
-import { formatOf, type Table } from '../../table.js'
-import { type Context, findTable, tableNotFound } from '../context.js'
-import { METADATA_TABLES } from '../metadata-tables.js'
-import type { Token } from '../tokens.js'
-import { versionOptions } from '../versions.js'
+import { aboutTable } from '@firnlake/model/errors'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { Field } from '@firnlake/model/schema/types'
+import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import { explainPlan, type ScanExplanation } from '@firnlake/table/scan/planned-file'
+import { toSelector } from '@firnlake/table/scan/scan-options'
+import { adapterOf, type Table } from '@firnlake/table/table'
+import { type Context, findTable, tableNotFound } from '../execution/context.js'
+import type { Token } from '../syntax/tokens.js'
+import { versionOptions } from '../syntax/versions.js'
 import { withDuckDb } from './duckdb.js'
 import { type Mention, parseQuery } from './mentions.js'
+import { METADATA_TABLES } from './metadata-tables.js'
 import type { TableUse } from './pushdown.js'
 import { rowsSql, scanSql } from './table-scan.js'
 
@@ -85,7 +86,7 @@ export async function resolveSources(context: Context, mentions: readonly Mentio
       })
       continue
     }
-    const version = await formatOf(table)!.resolve(toSelector(at))
+    const version = await adapterOf(table)!.resolve(toSelector(at))
     const plan = (predicate: Predicate): Promise<ScanPlan> =>
       version.plan(predicate, context.signal).catch((error) => Promise.reject(aboutTable(table.name, error)))
     sources.push({

@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
-import type { Field } from '@firnlake/format'
-import { distinctNames } from '../result.js'
-import { quoteName } from '../tokens.js'
+import type { Field } from '@firnlake/model/schema/types'
+import { distinctNames } from '@firnlake/table/scan/sql-result'
+import { quoteName } from '../syntax/tokens.js'
 import { duckType } from './duck-types.js'
 
 /** An empty table in DuckDB with the columns of one of ours, on which a query can be checked and optimized. */

@@ -1,6 +1,6 @@
-import type { Field } from '@firnlake/format'
-import { distinctNames } from '../result.js'
-import { isName, type Token } from '../tokens.js'
+import type { Field } from '@firnlake/model/schema/types'
+import { distinctNames } from '@firnlake/table/scan/sql-result'
+import { isName, type Token } from '../syntax/tokens.js'
 
 /**
  * Columns whose names differ from an earlier one's only in letter case. DuckDB cannot tell those apart, so it

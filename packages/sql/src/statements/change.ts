@@ -1,12 +1,12 @@
-import { hasCode } from '@firnlake/format/internal'
-import { formatOf, type Table } from '../../table.js'
-import type { WriteResult } from '../../table-format.js'
-import type { ChangeResult } from '../../write/options.js'
-import { type Context, requireTable } from '../context.js'
+import { hasCode } from '@firnlake/model/errors'
+import type { WriteResult } from '@firnlake/table/adapter/table-adapter'
+import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import { adapterOf, type Table } from '@firnlake/table/table'
+import type { ChangeResult } from '@firnlake/table/write/options'
+import { type Context, requireTable } from '../execution/context.js'
 import { tablesRead, viewOf } from '../query/sources.js'
-import { type Rows, rowsOf } from '../result.js'
-import { TokenCursor } from '../token-cursor.js'
-import type { Token } from '../tokens.js'
+import { TokenCursor } from '../syntax/token-cursor.js'
+import type { Token } from '../syntax/tokens.js'
 
 /** A transaction that streams its rows cannot run again by itself, but a statement can. */
 const MAX_RUNS = 20
@@ -29,7 +29,7 @@ export async function changeTable(
   }
   const result = await (isCircular ? inTransaction(table, run, context) : run(table))
   // Inside a transaction, a Delta version has no number yet.
-  const { version } = isCircular && result.committed ? await formatOf(table)!.resolve({}) : result
+  const { version } = isCircular && result.committed ? await adapterOf(table)!.resolve({}) : result
   const [column, commit] = commitColumn(table, { ...result, version })
   const { insertedRows, updatedRows, deletedRows } = result
   return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [

@@ -1,6 +1,6 @@
-import type { Statement } from '../context.js'
-import type { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, type Token } from '../tokens.js'
+import type { Statement } from '../execution/context.js'
+import type { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, type Token } from '../syntax/tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import {
   type NamedTable,

@@ -1,3 +1,4 @@
+import { NO_ROWS } from '@firnlake/table/scan/sql-result'
 import {
   findTable,
   namespaceName,
@@ -5,8 +6,7 @@ import {
   storedLevels,
   tableName,
   tableNotFound,
-} from '../context.js'
-import { NO_ROWS } from '../result.js'
+} from '../execution/context.js'
 import { NAMESPACE_WORDS } from './create.js'
 
 /** `DROP TABLE` and `DROP NAMESPACE` */

@@ -1,9 +1,10 @@
-import { FirnlakeError, type SqlFragment, type Type, typeName } from '@firnlake/format'
-import { hasCode, isPrimitive } from '@firnlake/format/internal'
-import type { Context } from '../context.js'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import type { SqlFragment } from '@firnlake/model/expression/sql-template'
+import { isPrimitive, type Type, typeName } from '@firnlake/model/schema/types'
+import { SqlResult } from '@firnlake/table/scan/sql-result'
+import type { Context } from '../execution/context.js'
 import { Query } from '../query/query.js'
-import { SqlResult } from '../result.js'
-import { TokenCursor } from '../token-cursor.js'
+import { TokenCursor } from '../syntax/token-cursor.js'
 import {
   invalidStatement,
   isName,
@@ -13,7 +14,7 @@ import {
   type Token,
   toFragment,
   tokensOf,
-} from '../tokens.js'
+} from '../syntax/tokens.js'
 import { seesSubquery } from './change.js'
 
 /** The types whose values in a row say what type they are. */

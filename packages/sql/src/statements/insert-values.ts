@@ -1,11 +1,11 @@
-import type { Field } from '@firnlake/format'
-import { datumCoercer, isFloating, isPrimitive } from '@firnlake/format/internal'
-import type { AnyRow } from '../../row-types.js'
-import type { Context } from '../context.js'
+import { type Field, isFloating, isPrimitive } from '@firnlake/model/schema/types'
+import { datumCoercer } from '@firnlake/model/values/coerce'
+import type { AnyRow } from '@firnlake/table/arguments/row-types'
+import { SqlResult } from '@firnlake/table/scan/sql-result'
+import type { Context } from '../execution/context.js'
 import { Query } from '../query/query.js'
-import { SqlResult } from '../result.js'
-import { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, spaced, spells, type Token, tokensOf } from '../tokens.js'
+import { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, spaced, spells, type Token, tokensOf } from '../syntax/tokens.js'
 
 // As a query, VALUES would give each column one type across its rows, and a double in one row would cost a long in
 // another its last digits. So each cell is converted by itself, to the type of the column that it is for.

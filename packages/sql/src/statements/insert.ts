@@ -1,13 +1,13 @@
-import type { Field, Schema } from '@firnlake/format'
-import { requireColumn } from '@firnlake/format/internal'
+import { requireColumn } from '@firnlake/model/schema/columns'
+import type { Field, Schema } from '@firnlake/model/schema/types'
+import { recordBatches } from '@firnlake/table/scan/sql-result'
+import { adapterOf, type Table } from '@firnlake/table/table'
+import type { ChangeResult } from '@firnlake/table/write/options'
 import type { RecordBatch } from 'apache-arrow'
-import { formatOf, type Table } from '../../table.js'
-import type { ChangeResult } from '../../write/options.js'
-import type { Context, Statement } from '../context.js'
+import type { Context, Statement } from '../execution/context.js'
 import { type Output, Query } from '../query/query.js'
-import { recordBatches } from '../result.js'
-import type { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, spells, type Token, toFragment } from '../tokens.js'
+import type { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, spells, type Token, toFragment } from '../syntax/tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import { readValues, valueRows } from './insert-values.js'
 
@@ -79,7 +79,7 @@ export function readQuery(cursor: TokenCursor): Token[] {
 
 /** A table's current columns. */
 export async function schemaOf(table: Table): Promise<Schema> {
-  return (await formatOf(table)!.resolve({})).schema
+  return (await adapterOf(table)!.resolve({})).schema
 }
 
 /** A query's columns, cast to those of the table that they are for: the named ones, or else all in order. */

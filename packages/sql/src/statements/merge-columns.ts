@@ -1,9 +1,9 @@
-import type { Field, Schema } from '@firnlake/format'
-import { findColumn, requireColumn } from '@firnlake/format/internal'
+import { findColumn, requireColumn } from '@firnlake/model/schema/columns'
+import type { Field, Schema } from '@firnlake/model/schema/types'
 import { NUMBERS } from '../query/assignment.js'
 import type { Output } from '../query/query.js'
-import { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, isName, type Token } from '../tokens.js'
+import { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, isName, type Token } from '../syntax/tokens.js'
 import { type NamedTable, pathTokens, type Renaming, withoutQualifier } from './expressions.js'
 
 /** The kinds of WHEN, by the table API's names for them. */

@@ -1,15 +1,23 @@
-import { DEFAULT_NAMESPACE, parseTableName } from '@firnlake/catalog/internal'
-import { show } from '@firnlake/format/internal'
-import { checkText, type Moment, type SnapshotId } from '../../arguments.js'
-import type { OptimizeOptions } from '../../maintenance/optimize.js'
-import type { MaintenanceOptions } from '../../maintenance/progress.js'
-import { didYouMean } from '../../suggest.js'
-import type { Table } from '../../table.js'
-import { requireTable, type Statement } from '../context.js'
-import { type Rows, rowsOf } from '../result.js'
-import { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, isName, spells, splitStatements, type Token, toFragment } from '../tokens.js'
-import { constantOf, toCount } from '../values.js'
+import { DEFAULT_NAMESPACE, parseTableName } from '@firnlake/catalog/api/names'
+import { checkText } from '@firnlake/model/arguments/checks'
+import { show } from '@firnlake/model/errors'
+import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
+import type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
+import type { OptimizeOptions } from '@firnlake/table/maintenance/optimize'
+import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Table } from '@firnlake/table/table'
+import { requireTable, type Statement } from '../execution/context.js'
+import { TokenCursor } from '../syntax/token-cursor.js'
+import {
+  invalidStatement,
+  isName,
+  spells,
+  splitStatements,
+  type Token,
+  toFragment,
+} from '../syntax/tokens.js'
+import { constantOf, toCount } from '../syntax/values.js'
 import { cleanUpRows, moveRows, optimizeRows } from './maintenance.js'
 
 /** The arguments of all procedures. The API checks their types, and its messages name them. */

@@ -1,17 +1,24 @@
-import { parseTableName } from '@firnlake/catalog/internal'
-import { likePattern, matchesLike } from '@firnlake/format/internal'
-import { describeSchema, type TableDescription } from '../../description.js'
-import type { IcebergSchema } from '../../schema-input.js'
-import type { Table } from '../../table.js'
-import { type Context, namespaceName, requireTable, type Statement, storedLevels } from '../context.js'
-import { commitRows, METADATA_TABLES } from '../metadata-tables.js'
+import { parseTableName } from '@firnlake/catalog/api/names'
+import { likePattern } from '@firnlake/model/expression/bind-scalar'
+import { matchesLike } from '@firnlake/model/expression/like'
+import { describeSchema, type TableDescription } from '@firnlake/table/adapter/description'
+import type { IcebergSchema } from '@firnlake/table/arguments/schema-input'
+import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Table } from '@firnlake/table/table'
+import {
+  type Context,
+  namespaceName,
+  requireTable,
+  type Statement,
+  storedLevels,
+} from '../execution/context.js'
 import { textConstant } from '../query/duck-types.js'
+import { commitRows, METADATA_TABLES } from '../query/metadata-tables.js'
 import { Query } from '../query/query.js'
-import { type Rows, rowsOf } from '../result.js'
-import type { TokenCursor } from '../token-cursor.js'
-import { invalidStatement, isName } from '../tokens.js'
-import { nameAsTyped, sqlTypeName } from '../types.js'
-import { readValue, toCount } from '../values.js'
+import type { TokenCursor } from '../syntax/token-cursor.js'
+import { invalidStatement, isName } from '../syntax/tokens.js'
+import { nameAsTyped, sqlTypeName } from '../syntax/types.js'
+import { readValue, toCount } from '../syntax/values.js'
 import { QUERY_STARTS, readQuery } from './insert.js'
 
 /** `SHOW` */

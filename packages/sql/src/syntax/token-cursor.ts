@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format/internal'
+import { show } from '@firnlake/model/errors'
 import { invalidStatement, isName, spells, type Token } from './tokens.js'
 
 /** How far a token goes into brackets (1), or out of them (-1). */

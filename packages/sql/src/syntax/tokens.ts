@@ -1,9 +1,8 @@
-import { type Filter, FirnlakeError, SqlFragment } from '@firnlake/format'
-import { LIMITS, partsOf, scanToken, show } from '@firnlake/format/internal'
-import { invalidArgument } from '../arguments.js'
-
-/** Values for `?` and `$1` by position, or for `$name` by name. */
-export type SqlParams = readonly unknown[] | Readonly<Record<string, unknown>>
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import { type Filter, partsOf, SqlFragment } from '@firnlake/model/expression/sql-template'
+import { scanToken } from '@firnlake/model/expression/tokens'
+import { LIMITS } from '@firnlake/model/limits'
+import type { SqlParams } from '@firnlake/table/scan/sql-result'
 
 /** One lexical unit of a statement. */
 export interface Token {

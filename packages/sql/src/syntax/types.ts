@@ -1,5 +1,5 @@
-import type { ColumnType, IcebergType } from '../schema-input.js'
-import { didYouMean } from '../suggest.js'
+import type { ColumnType, IcebergType } from '@firnlake/table/arguments/schema-input'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
 import type { TokenCursor } from './token-cursor.js'
 import { invalidStatement, quoteName } from './tokens.js'
 

@@ -1,5 +1,9 @@
-import { toRowValue } from '@firnlake/data'
-import { bindScalar, constantValue, hasCode, parseSql, scopeOf } from '@firnlake/format/internal'
+import { toRowValue } from '@firnlake/data/arrow/row-reader'
+import { hasCode } from '@firnlake/model/errors'
+import { bindScalar } from '@firnlake/model/expression/bind-scalar'
+import { parseSql } from '@firnlake/model/expression/parser'
+import { constantValue } from '@firnlake/model/expression/scalar'
+import { scopeOf } from '@firnlake/model/expression/scope'
 import type { TokenCursor } from './token-cursor.js'
 import { invalidStatement, isName, type Token, toFragment } from './tokens.js'
 

@@ -1,7 +1,8 @@
-import type { Schema } from '@firnlake/format'
-import { parseJson, schemaToJson, stringifyJson } from '@firnlake/format/internal'
-import type { IcebergSchema } from './schema-input.js'
-import type { Format } from './table-format.js'
+import { parseJson, stringifyJson } from '@firnlake/model/json'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
+import type { Schema } from '@firnlake/model/schema/types'
+import type { IcebergSchema } from '../arguments/schema-input.js'
+import type { Format } from './table-adapter.js'
 
 /** A table's definition, and where it stands. */
 export interface TableDescription {

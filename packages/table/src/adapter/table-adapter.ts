@@ -1,23 +1,24 @@
-import type { PropertyChanges } from '@firnlake/catalog'
-import type { ColumnMatching, DeleteWriter, WriteTarget } from '@firnlake/data'
-import type {
-  ColumnEdit,
-  ContentFile,
-  Field,
-  Filter,
-  Isolation,
-  ListedFile,
-  Partitioning,
-  Predicate,
-  Schema,
-  Storage,
-} from '@firnlake/format'
-import type { Dependency, PlanRequest, ScanPlan, SnapshotDiff, SnapshotSelector } from '@firnlake/planner'
-import type { SnapshotId } from './arguments.js'
+import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
+import type { ColumnMatching } from '@firnlake/data/read/file-request'
+import type { DeleteWriter } from '@firnlake/data/write/delete-writers'
+import type { WriteTarget } from '@firnlake/data/write/write-target'
+import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import type { ContentFile, ListedFile } from '@firnlake/model/files/content-file'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
+import type { Field, Schema } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
+import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
+import type { SnapshotSelector } from '@firnlake/planner/history/time-travel'
+import type { PlanRequest, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import type { SnapshotId } from '../arguments/versions.js'
+import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
 import type { HistoryEntry, TableDescription } from './description.js'
-import type { CleanUpResult, ExpireOptions } from './maintenance/clean-up.js'
-import type { VerifyOptions, VerifyResult } from './maintenance/verify.js'
-import type { TransactionOptions } from './write/transactions.js'
+import type { TransactionOptions } from './table-operations.js'
+import type { VerifyOptions, VerifyResult } from './verification.js'
 
 /** The table formats. */
 export type Format = 'iceberg' | 'delta'
@@ -54,7 +55,7 @@ export interface VersionSelector extends SnapshotSelector {
 }
 
 /** All that `Table` knows of a format. Scans, row operations and compaction need only the first two methods. */
-export interface TableFormat {
+export interface TableAdapter {
   readonly name: string
   readonly format: Format
   readonly inTransaction: boolean
@@ -79,7 +80,7 @@ export interface TableFormat {
   updateProperties(changes: Required<PropertyChanges>): Promise<AlterResult>
   /** Calls `body` with a stand-in for the table, and commits all that it did or nothing. */
   transaction<Result>(
-    body: (draft: TableFormat) => Result | Promise<Result>,
+    body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
   ): Promise<Result>
   /** Checks the options now, and returns the function that deletes what retention no longer covers. */

@@ -1,5 +1,8 @@
-import type { Catalog } from '@firnlake/catalog'
-import { FirnlakeError, type Isolation, type Operation, type TableState } from '@firnlake/format'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Operation } from '@firnlake/format/update/operation'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
 
 /** The part of a catalog that one table needs. A transaction and a read view each stand in for it. */
 export interface TableHome
@@ -32,4 +35,13 @@ export function readOnlyHome(
     throw new FirnlakeError('READ_ONLY', reason, { table })
   }
   return { ...reads, requireWritable: refuse, commit: refuse, transact: refuse }
+}
+
+/** How to run a transaction. */
+export interface TransactionOptions {
+  /** Under `snapshot`, only what the transaction changed is checked, and not what it read. Default `serializable`. */
+  readonly isolation?: Isolation
+  /** Whether the function is called again after a conflict. Default true, unless it has written from a stream. */
+  readonly retry?: boolean
+  readonly signal?: AbortSignal
 }

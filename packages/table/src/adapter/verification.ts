@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import type { MaintenanceOptions } from './progress.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { MaintenanceOptions } from '../arguments/progress.js'
 
 /** How to verify. */
 export interface VerifyOptions extends MaintenanceOptions {

@@ -1,5 +1,7 @@
-import type { ColumnEdit, ColumnPath, ColumnPosition } from '@firnlake/format'
-import { checkOptions, checkText, invalidArgument } from './arguments.js'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { invalidArgument } from '@firnlake/model/errors'
+import type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/column-edits'
+import type { ColumnPath } from '@firnlake/model/schema/columns'
 import { type ColumnType, toField } from './schema-input.js'
 
 /** How to add a column. */

@@ -1,4 +1,4 @@
-import type { SqlFragment } from '@firnlake/format'
+import type { SqlFragment } from '@firnlake/model/expression/sql-template'
 import type * as arrow from 'apache-arrow'
 import type { IcebergSchema, ShortSchema } from './schema-input.js'
 

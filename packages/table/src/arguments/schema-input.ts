@@ -1,13 +1,9 @@
-import { schemaFromArrow } from '@firnlake/data'
-import { type Field, FirnlakeError, parsePrimitiveType, type Schema, type Type } from '@firnlake/format'
-import {
-  type Json,
-  JsonReader,
-  messageOf,
-  readSchema,
-  requireSchemaDepth,
-  show,
-} from '@firnlake/format/internal'
+import { schemaFromArrow } from '@firnlake/data/arrow/arrow-types'
+import { FirnlakeError, messageOf, show } from '@firnlake/model/errors'
+import { type Json, JsonReader } from '@firnlake/model/json'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import { readSchema } from '@firnlake/model/schema/schema-json'
+import { type Field, parsePrimitiveType, type Schema, type Type } from '@firnlake/model/schema/types'
 import type * as arrow from 'apache-arrow'
 
 /** A column in the short form: a type name that may end in `not null`, or a nested type. */

@@ -1,16 +1,12 @@
-import {
-  type Batch,
-  DataFileReader,
-  keepRows,
-  matchingRows,
-  project,
-  type ReadRequest,
-  type RowSource,
-  rowsWhere,
-  unpairedRows,
-} from '@firnlake/data'
-import { ALWAYS, columnsById, pruneFields, referencedIds } from '@firnlake/format/internal'
-import type { FileTask, SnapshotDiff } from '@firnlake/planner'
+import type { Batch } from '@firnlake/data/arrow/column'
+import { keepRows, project, rowsWhere } from '@firnlake/data/arrow/kernels'
+import { type RowSource, unpairedRows } from '@firnlake/data/compute/cancel-pairs'
+import { matchingRows } from '@firnlake/data/read/filter'
+import { DataFileReader, type ReadRequest } from '@firnlake/data/read/read-data-file'
+import { ALWAYS, referencedIds } from '@firnlake/model/expression/predicate'
+import { columnsById, pruneFields } from '@firnlake/model/schema/columns'
+import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 
 // Decoded rows take several times the bytes of their files, so this many bytes of files are compared at once.
 const FILE_BYTES_PER_PASS = 32 * 1024 * 1024

@@ -1,11 +1,15 @@
-import { toRowObjects } from '@firnlake/data'
-import { bindFilter, type Field, type Predicate } from '@firnlake/format'
-import { requireColumn, scopeOf, throwIfAborted } from '@firnlake/format/internal'
-import { invalidArgument, type SnapshotId } from '../arguments.js'
-import type { AnyRow } from '../row-types.js'
-import { checkScanOptions, type ScanOptions, selectFields } from '../scan-options.js'
-import type { CommitRange, TableFormat, WriteResult } from '../table-format.js'
-import { dependOnRows } from '../write/depend-on-rows.js'
+import { toRowObjects } from '@firnlake/data/arrow/row-reader'
+import { invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import { bindFilter } from '@firnlake/model/expression/bind'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import { scopeOf } from '@firnlake/model/expression/scope'
+import { requireColumn } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
+import type { CommitRange, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
+import type { AnyRow } from '../arguments/row-types.js'
+import type { SnapshotId } from '../arguments/versions.js'
+import { checkScanOptions, type ScanOptions, selectFields } from '../scan/scan-options.js'
+import { dependOnRows } from '../transaction/depend-on-rows.js'
 import { changedRows } from './changed-rows.js'
 
 /** Which changes to read. */
@@ -55,7 +59,7 @@ export const CHANGE_OPTIONS = [
 
 /** Finds the snapshots that the options mean, as of now. */
 export async function findRange(
-  source: TableFormat,
+  source: TableAdapter,
   { from = null, to, branch, where, select, signal }: ChangesOptions,
 ): Promise<BoundRange> {
   checkScanOptions({ select })

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises'
-import { throwIfAborted } from '@firnlake/format/internal'
-import { checkOptions } from '../arguments.js'
-import type { AnyRow } from '../row-types.js'
-import type { TableFormat } from '../table-format.js'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import type { AnyRow } from '../arguments/row-types.js'
 import {
   CHANGE_OPTIONS,
   Changes,
@@ -28,7 +28,7 @@ export interface FollowedCommit<Row = AnyRow> extends CommitId {
 
 /** Yields each commit to a branch, waiting for more until the loop ends or the signal fires. */
 export function followCommits<Row>(
-  table: TableFormat,
+  table: TableAdapter,
   options: FollowOptions,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
   const ending = new AbortController()
@@ -43,7 +43,7 @@ export function followCommits<Row>(
 }
 
 async function* poll<Row>(
-  table: TableFormat,
+  table: TableAdapter,
   options: FollowOptions,
   ended: AbortSignal,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {

@@ -1,21 +1,20 @@
 import { unescape as unescapePath } from 'node:querystring'
-import { FirnlakeError, type Storage } from '@firnlake/format'
+import { groupBy } from '@firnlake/model/collections'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import {
   canonicalLocation,
-  compareDatums,
   fileNameOf,
-  groupBy,
-  inDeleteBatches,
   isOtherFile,
   isSamePlace,
-  mapConcurrently,
   realLocation,
-  throwIfAborted,
-  unlessMissing,
-} from '@firnlake/format/internal'
-import type { Expired } from '@firnlake/planner'
-import { type Moment, toTimestampMs } from '../arguments.js'
-import { type MaintenanceOptions, ticker } from './progress.js'
+} from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { compareDatums } from '@firnlake/model/values/datum'
+import type { Expired } from '@firnlake/planner/expiry/expire-snapshots'
+import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
+import { type Moment, toTimestampMs } from '../arguments/versions.js'
 
 export const HOUR_MS = 3_600_000
 /** A scan may run for this long on a snapshot, and a write for this long before it commits its files. */

@@ -1,18 +1,18 @@
-import type { Catalog } from '@firnlake/catalog'
-import type { Claim } from '@firnlake/catalog/internal'
-import { FirnlakeError, type FoundFile } from '@firnlake/format'
+import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
+import { groupBy } from '@firnlake/model/collections'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { bearsMark } from '@firnlake/model/storage/file-marks'
 import {
-  bearsMark,
   canonicalLocation,
   fileNameOf,
   folderOf,
-  groupBy,
   isSamePlace,
   isWithin,
   realLocation,
-} from '@firnlake/format/internal'
-import { requireGcEnabled } from '@firnlake/planner/internal'
-import type { KeptFile } from './clean-up.js'
+} from '@firnlake/model/storage/location'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
+import type { KeptFile } from './delete-files.js'
 import { usersOf } from './other-tables.js'
 
 /** A table that is in another catalog, or in none, shows only by its log, and a warehouse by its catalog. */

@@ -1,16 +1,14 @@
-import type { Catalog } from '@firnlake/catalog'
-import type { Claim } from '@firnlake/catalog/internal'
-import { DeltaLog, pathsOf } from '@firnlake/delta'
-import { FirnlakeError, type ManifestEntry, type Storage, type TableState } from '@firnlake/format'
-import {
-  fileNameOf,
-  folderOf,
-  groupBy,
-  hasCode,
-  mapConcurrently,
-  realLocation,
-} from '@firnlake/format/internal'
-import { walkSnapshots } from '@firnlake/planner/internal'
+import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
+import { pathsOf } from '@firnlake/delta/commit/retention'
+import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { groupBy } from '@firnlake/model/collections'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import { fileNameOf, folderOf, realLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
 
 // A table can list files that lie in another's folder: Spark's add_files and snapshot, and Delta's shallow clone, do that.
 

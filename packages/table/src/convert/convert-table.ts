@@ -1,14 +1,16 @@
 import { isUtf8 } from 'node:buffer'
-import { definitionOf, isOwnAppId, rowRulesOf } from '@firnlake/delta'
-import type { Schema } from '@firnlake/format'
-import { ALWAYS, formatTerm, type NameMapping, parseTerm } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import { DeltaTable } from '../delta/delta-table.js'
+import { isOwnAppId } from '@firnlake/delta/commit/txn-versions'
+import { definitionOf } from '@firnlake/delta/table/definition'
+import { rowRulesOf } from '@firnlake/delta/table/writability'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { formatTerm, parseTerm } from '@firnlake/model/partition/partition-terms'
+import type { NameMapping } from '@firnlake/model/schema/name-mapping'
+import type { Schema } from '@firnlake/model/schema/types'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { TableDescription } from '../adapter/description.js'
+import type { Format, TableAdapter, TableVersion } from '../adapter/table-adapter.js'
+import { DeltaAdapter } from '../delta/delta-adapter.js'
 import type { NewDeltaTable } from '../delta/delta-tables.js'
-import type { TableDescription } from '../description.js'
-import type { AnyRow } from '../row-types.js'
-import type { Table } from '../table.js'
-import type { Format, TableFormat, TableVersion } from '../table-format.js'
 import { type SharedTask, shareFiles } from './share-files.js'
 import { conversionRefuser, REWRITE_FIRST, type RefuseConversion, surveyFiles } from './survey.js'
 import { deltaColumns, requireDeltaSchema } from './to-delta.js'
@@ -23,13 +25,11 @@ export interface ConvertOptions {
   readonly signal?: AbortSignal
 }
 
-/** What a conversion came to. */
-export interface ConvertResult<Row extends object = AnyRow> {
-  readonly table: Table<Row>
-  /** The data files that both tables now have: hard links on a disk, and copies on S3. */
+/** The new table, and what `convertTable` reports of it. */
+interface Conversion {
+  readonly definition: NewDeltaTable
   readonly sharedFiles: number
   readonly sharedBytes: number
-  /** What the source has, besides its history, that says nothing of its rows and that the other format has no place for. */
   readonly leftBehind: readonly string[]
 }
 
@@ -38,9 +38,9 @@ const OWN_PROPERTIES = /^(delta|commit|write|read|schema|history|gc|firnlake)\./
 
 /** A table of the other format over a table's files, ready to be created. The source must be pinned to one version. */
 export async function planConversion(
-  source: TableFormat,
+  source: TableAdapter,
   { location, signal }: ConvertOptions,
-): Promise<Omit<ConvertResult, 'table'> & { readonly definition: NewDeltaTable }> {
+): Promise<Conversion> {
   const toDelta = source.format === 'iceberg'
   const refuse = conversionRefuser(source.name, toDelta ? 'delta' : 'iceberg')
   const [description, version] = [await source.describe(), await source.resolve({})]
@@ -87,8 +87,8 @@ export async function planConversion(
   }
 }
 
-function hasTxns(source: TableFormat, { properties }: TableDescription): boolean {
-  return source instanceof DeltaTable
+function hasTxns(source: TableAdapter, { properties }: TableDescription): boolean {
+  return source instanceof DeltaAdapter
     ? [...source.home.pinned!.txns.values()].some(({ appId, version }) => !isOwnAppId(appId) && version >= 0n)
     : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
@@ -111,11 +111,11 @@ function identityTerms(
 
 /** Scans of a Delta table pass over its partition columns in the files, but the other format's would not. */
 function wholeMapping(
-  source: TableFormat,
+  source: TableAdapter,
   version: TableVersion,
   refuse: RefuseConversion,
 ): NameMapping | undefined {
-  if (!(source instanceof DeltaTable)) return version.nameMapping
+  if (!(source instanceof DeltaAdapter)) return version.nameMapping
   const definition = definitionOf(source.home.log, source.home.pinned!)
   const rules = rowRulesOf(definition)
   if (rules.length > 0)

@@ -1,8 +1,11 @@
-import { DataFileReader, newFilePath } from '@firnlake/data'
-import type { ContentFile, Partition } from '@firnlake/format'
-import { ALWAYS, renumbering, throwIfAborted } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import type { FileWork, TableVersion } from '../table-format.js'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { newFilePath } from '@firnlake/data/write/write-target'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { type ContentFile, renumbering } from '@firnlake/model/files/content-file'
+import type { Partition } from '@firnlake/model/partition/partition-spec'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { FileWork, TableVersion } from '../adapter/table-adapter.js'
 
 /** A data file to share, and its partition in the new table. */
 export interface SharedTask {

@@ -1,8 +1,11 @@
-import { type ColumnMatching, type FoundColumn, findStoredColumns } from '@firnlake/data'
-import { type Field, FirnlakeError, type Storage, type Type, typeName } from '@firnlake/format'
-import { mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import type { Format } from '../table-format.js'
+import type { ColumnMatching } from '@firnlake/data/read/file-request'
+import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import { type Field, type Type, typeName } from '@firnlake/model/schema/types'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { Format } from '../adapter/table-adapter.js'
 
 /** One way in which some file stores a column. */
 export interface Sighting extends FoundColumn {

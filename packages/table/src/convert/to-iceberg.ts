@@ -1,17 +1,15 @@
-import { type Field, type Schema, type TableDefinition, typeName } from '@firnlake/format'
+import { groupBy } from '@firnlake/model/collections'
+import { show } from '@firnlake/model/errors'
+import { canPromote } from '@firnlake/model/evolution/column-edits'
+import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
+import { stringifyJson } from '@firnlake/model/json'
+import { columnsById, withFreshIds } from '@firnlake/model/schema/columns'
 import {
-  canPromote,
-  childrenOf,
-  columnsById,
-  groupBy,
-  isPrimitive,
   NAME_MAPPING_PROPERTY,
   type NameMapping,
   nameMappingToJson,
-  show,
-  stringifyJson,
-  withFreshIds,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/name-mapping'
+import { childrenOf, type Field, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import {
   isPart,
   isTimestampOf,

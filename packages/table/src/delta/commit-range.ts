@@ -1,24 +1,23 @@
-import { DataFileReader, MisfitColumn } from '@firnlake/data'
-import {
-  type Add,
-  type Commit,
-  commitTime,
-  type DeltaFile,
-  type DeltaLog,
-  type DeltaState,
-  definitionOf,
-  describeFiles,
-  filePathKey,
-  MisfitPartition,
-  missingCommit,
-  oldestVersion,
-  requireUnvacuumed,
-  versionNotFound,
-} from '@firnlake/delta'
-import { FirnlakeError, type Predicate } from '@firnlake/format'
-import { ALWAYS, mapConcurrently } from '@firnlake/format/internal'
-import type { FileTask, SnapshotDiff } from '@firnlake/planner'
-import type { CommitRange, RangeCommit } from '../table-format.js'
+import { MisfitColumn } from '@firnlake/data/read/file-columns'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { requireUnvacuumed } from '@firnlake/delta/commit/retention'
+import { type DeltaFile, describeFiles } from '@firnlake/delta/files/data-files'
+import { MisfitPartition } from '@firnlake/delta/files/partition-values'
+import { filePathKey } from '@firnlake/delta/files/paths'
+import type { Commit } from '@firnlake/delta/log/commit-file'
+import { commitTime } from '@firnlake/delta/log/commit-times'
+import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
+import { missingCommit } from '@firnlake/delta/log/replay'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import type { Add } from '@firnlake/delta/protocol/actions'
+import { oldestVersion } from '@firnlake/delta/protocol/log-files'
+import { definitionOf } from '@firnlake/delta/table/definition'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
+import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
 import { operationOf } from './history.js'
 import { planFiles, versionOf } from './versions.js'
 

@@ -1,34 +1,28 @@
-import type { PropertyChanges } from '@firnlake/catalog'
-import {
-  type Actions,
-  actionsOf,
-  commitInfo,
-  type DeltaFile,
-  type DeltaResult,
-  type DeltaState,
-  type DeltaWork,
-  definitionOf,
-  editColumn,
-  featuresOf,
-  type Provenance,
-  type Redefinition,
-  requireUnvacuumed,
-  restore,
-  sameTxnVersion,
-  undisturbed,
-  updateProperties,
-  VACUUM_APP_ID,
-  versionAsOf,
-  versionNotFound,
-  versionPath,
-} from '@firnlake/delta'
-import type { ColumnEdit } from '@firnlake/format'
-import { ALWAYS, aboutTable, formatTerm, realLocation } from '@firnlake/format/internal'
-import { mightHoldMatch } from '@firnlake/planner/internal'
-import { onlyForIceberg, toVersion } from '../arguments.js'
-import { describeSchema, type HistoryEntry, type TableDescription } from '../description.js'
-import type { CleanUpResult, ExpireOptions } from '../maintenance/clean-up.js'
-import type { VerifyOptions, VerifyResult } from '../maintenance/verify.js'
+import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
+import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
+import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
+import { commitInfo, type Provenance } from '@firnlake/delta/commit/operation'
+import { restore } from '@firnlake/delta/commit/restore'
+import { requireUnvacuumed, VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
+import type { DeltaFile } from '@firnlake/delta/files/data-files'
+import { versionAsOf } from '@firnlake/delta/log/commit-times'
+import { versionNotFound } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { type Actions, actionsOf } from '@firnlake/delta/protocol/actions'
+import { versionPath } from '@firnlake/delta/protocol/log-files'
+import { definitionOf } from '@firnlake/delta/table/definition'
+import { updateProperties } from '@firnlake/delta/table/evolve-properties'
+import { editColumn } from '@firnlake/delta/table/evolve-schema'
+import type { Redefinition } from '@firnlake/delta/table/redefine'
+import { featuresOf } from '@firnlake/delta/table/table-features'
+import { aboutTable } from '@firnlake/model/errors'
+import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { formatTerm } from '@firnlake/model/partition/partition-terms'
+import { realLocation } from '@firnlake/model/storage/location'
+import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
+import { onlyForIceberg } from '../adapter/capabilities.js'
+import { describeSchema, type HistoryEntry, type TableDescription } from '../adapter/description.js'
 import type {
   AlterResult,
   CommitOptions,
@@ -36,22 +30,21 @@ import type {
   FileListing,
   FileWork,
   RollbackResult,
-  TableFormat,
+  TableAdapter,
   TableVersion,
   VersionSelector,
   WriteResult,
-} from '../table-format.js'
-import { trackWrite } from '../write/in-flight.js'
-import {
-  asRerun,
-  checkTransaction,
-  requireOutsideRerun,
-  type TransactionOptions,
-} from '../write/transactions.js'
-import { inTxnOrder } from '../write/txn-order.js'
+} from '../adapter/table-adapter.js'
+import type { TransactionOptions } from '../adapter/table-operations.js'
+import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
+import { toVersion } from '../arguments/versions.js'
+import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import { trackWrite } from '../transaction/in-flight.js'
+import { asRerun, checkTransaction, requireOutsideRerun } from '../transaction/reruns.js'
+import { inTxnOrder } from '../transaction/txn-order.js'
 import { versionRange } from './commit-range.js'
-import { type DeltaHome, latestOf } from './delta-home.js'
-import { DraftHome } from './draft-home.js'
+import { DraftHome } from './delta-draft.js'
+import { type DeltaHome, latestOf } from './delta-operations.js'
 import { listHistory } from './history.js'
 import { prepareVacuum } from './vacuum.js'
 import { verifyTable } from './verify.js'
@@ -66,7 +59,7 @@ const EDIT_OPERATIONS: Partial<Record<ColumnEdit['kind'], string>> = {
 }
 
 /** A Delta Lake table. Every call starts from the latest version, reading only the commits since the last call. */
-export class DeltaTable implements TableFormat {
+export class DeltaAdapter implements TableAdapter {
   readonly format = 'delta'
   readonly name: string
   readonly home: DeltaHome
@@ -166,7 +159,11 @@ export class DeltaTable implements TableFormat {
     return { schema: version.schema, entries }
   }
 
-  async commitsSince({ from, to, branch }: Parameters<TableFormat['commitsSince']>[0]): Promise<CommitRange> {
+  async commitsSince({
+    from,
+    to,
+    branch,
+  }: Parameters<TableAdapter['commitsSince']>[0]): Promise<CommitRange> {
     const past = await this.#pastVersion({ version: to === undefined ? to : toVersion(to), ref: branch })
     return versionRange(
       this.home.log,
@@ -219,7 +216,7 @@ export class DeltaTable implements TableFormat {
   }
 
   async transaction<Result>(
-    body: (draft: TableFormat) => Result | Promise<Result>,
+    body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
   ): Promise<Result> {
     checkTransaction(this, options)
@@ -232,7 +229,7 @@ export class DeltaTable implements TableFormat {
       prepare: async (latest) => {
         const isRerun = draft !== undefined
         draft = new DraftHome(this.home.log, latest, isolation)
-        const run = async (): Promise<Result> => body(new DeltaTable(draft!))
+        const run = async (): Promise<Result> => body(new DeltaAdapter(draft!))
         const actions = await draft.record(async () => {
           result = await (isRerun ? asRerun({ home: this.#owner, tables: [this.name] }, run) : run())
         })

@@ -1,25 +1,19 @@
-import {
-  type Actions,
-  actionsOf,
-  type Check,
-  commitInfo,
-  type DeltaLog,
-  type DeltaOperation,
-  type DeltaResult,
-  type DeltaState,
-  type DeltaWork,
-  fileDifference,
-  fixedActions,
-  pathsOf,
-  requireAllowed,
-  sameTxnVersion,
-  undisturbed,
-} from '@firnlake/delta'
-import { type Isolation, StagedFiles } from '@firnlake/format'
-import { deleteQuietly, throwIfAborted } from '@firnlake/format/internal'
-import { transactionEnded } from '../write/transactions.js'
-import { txnOvertaken } from '../write/txn-order.js'
-import type { DeltaHome, DeltaJournal } from './delta-home.js'
+import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
+import { type Check, sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
+import { fileDifference, fixedActions } from '@firnlake/delta/commit/file-changes'
+import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operation'
+import { pathsOf } from '@firnlake/delta/commit/retention'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { type Actions, actionsOf } from '@firnlake/delta/protocol/actions'
+import { requireAllowed } from '@firnlake/delta/table/writability'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { transactionEnded } from '../transaction/reruns.js'
+import { txnOvertaken } from '../transaction/txn-order.js'
+import type { DeltaHome, DeltaJournal } from './delta-operations.js'
 import { userSummary } from './history.js'
 
 /** A Delta table inside a transaction. Its commits go to a draft, and at the end become one entry of the log. */

@@ -1,14 +1,10 @@
-import type { Catalog } from '@firnlake/catalog'
-import {
-  type Check,
-  commitWork,
-  type DeltaLog,
-  type DeltaResult,
-  type DeltaState,
-  type DeltaWork,
-} from '@firnlake/delta'
-import { FirnlakeError, type Isolation } from '@firnlake/format'
-import { tableReplaced } from '@firnlake/format/internal'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { commitWork, type DeltaResult, type DeltaWork } from '@firnlake/delta/commit/commit'
+import type { Check } from '@firnlake/delta/commit/conflicts'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { FirnlakeError, tableReplaced } from '@firnlake/model/errors'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
 
 /** How a handle reaches its log. A transaction and a read view each stand in for it. */
 export interface DeltaHome {

@@ -1,22 +1,19 @@
-import type { Catalog } from '@firnlake/catalog'
-import type { DeltaTablePlace } from '@firnlake/catalog/internal'
-import {
-  actionsOf,
-  commitFirst,
-  commitInfo,
-  DeltaLog,
-  DeltaState,
-  defineTable,
-  hasDeltaLog,
-  versionPath,
-} from '@firnlake/delta'
-import { FirnlakeError, type TableDefinition } from '@firnlake/format'
-import { hasCode, isSamePlace } from '@firnlake/format/internal'
+import type { Catalog, DeltaTablePlace } from '@firnlake/catalog/api/catalog'
+import { commitFirst } from '@firnlake/delta/commit/commit'
+import { commitInfo } from '@firnlake/delta/commit/operation'
+import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { DeltaState } from '@firnlake/delta/log/state'
+import { actionsOf } from '@firnlake/delta/protocol/actions'
+import { hasDeltaLog, versionPath } from '@firnlake/delta/protocol/log-files'
+import { defineTable } from '@firnlake/delta/table/new-table'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
+import { isSamePlace } from '@firnlake/model/storage/location'
 import { LRUCache } from 'lru-cache'
-import type { TableFormat } from '../table-format.js'
-import { namedHome } from './delta-home.js'
-import { DeltaTable } from './delta-table.js'
-import { DraftHome } from './draft-home.js'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import { DeltaAdapter } from './delta-adapter.js'
+import { DraftHome } from './delta-draft.js'
+import { namedHome } from './delta-operations.js'
 
 const MAX_OPEN_LOGS = 100
 
@@ -26,7 +23,7 @@ export interface NewDeltaTable extends TableDefinition {
   /** What the files that `fill` brings along call the columns. */
   readonly existing?: Parameters<typeof defineTable>[2]
   /** Writes to the empty table, which then appears with that done, or not at all. */
-  readonly fill?: (table: TableFormat) => Promise<void>
+  readonly fill?: (table: TableAdapter) => Promise<void>
 }
 
 /** A catalog's Delta tables. Handles on one table share its log, so that loading it again replays nothing. */
@@ -39,26 +36,26 @@ export class DeltaTables {
   }
 
   /** `undefined` if the name is free, or an Iceberg table's. */
-  async load(name: string): Promise<DeltaTable | undefined> {
+  async load(name: string): Promise<DeltaAdapter | undefined> {
     const place = await this.#catalog.delta.locate(name)
     return place && this.#open(place)
   }
 
   /** `undefined` if the folder holds no Delta table. */
-  async register(name: string, location: string): Promise<DeltaTable | undefined> {
+  async register(name: string, location: string): Promise<DeltaAdapter | undefined> {
     this.#catalog.requireWritable()
     if (!(await hasDeltaLog(this.#catalog.storage, location))) return undefined
     return this.#open(await this.#catalog.delta.register(name, location))
   }
 
   /** The log comes first and the name second, so that a name never leads to half a table. */
-  async create(name: string, table: NewDeltaTable): Promise<DeltaTable> {
+  async create(name: string, table: NewDeltaTable): Promise<DeltaAdapter> {
     const { storage, runtime, delta } = this.#catalog
     const place = await delta.findPlace(name, table.location)
     const log = new DeltaLog({ ...place, storage, runtime })
     const defining = defineTable(log, table, table.existing)
     const draft = new DraftHome(log, DeltaState.first(0, actionsOf(defining)), undefined)
-    const filled = await draft.record(async () => table.fill?.(new DeltaTable(draft)))
+    const filled = await draft.record(async () => table.fill?.(new DeltaAdapter(draft)))
     const { metadata, protocol } = draft.pinned
     const parameters = {
       partitionBy: JSON.stringify(metadata.partitionColumns),
@@ -85,12 +82,12 @@ export class DeltaTables {
     }
   }
 
-  #open(place: DeltaTablePlace): DeltaTable {
+  #open(place: DeltaTablePlace): DeltaAdapter {
     const { storage, runtime } = this.#catalog
     const key = `${place.name}\n${place.location}`
     const log = this.#logs.get(key) ?? new DeltaLog({ ...place, storage, runtime })
     this.#logs.set(key, log)
-    return new DeltaTable(namedHome(this.#catalog, log))
+    return new DeltaAdapter(namedHome(this.#catalog, log))
   }
 }
 

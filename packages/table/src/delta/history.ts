@@ -1,6 +1,10 @@
-import { type Actions, commitTimes, type DeltaLog, type FileAction, recordCountOf } from '@firnlake/delta'
-import { isJsonObject, type Json, mapConcurrently, stringifyJson } from '@firnlake/format/internal'
-import type { HistoryEntry } from '../description.js'
+import { recordCountOf } from '@firnlake/delta/files/read-stats'
+import { commitTimes } from '@firnlake/delta/log/commit-times'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { Actions, FileAction } from '@firnlake/delta/protocol/actions'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { isJsonObject, type Json, stringifyJson } from '@firnlake/model/json'
+import type { HistoryEntry } from '../adapter/description.js'
 
 /** Every commit that is left in the log, oldest first, up to a version if one is given. */
 export async function listHistory(log: DeltaLog, last = Infinity): Promise<HistoryEntry[]> {

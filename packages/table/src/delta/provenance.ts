@@ -1,6 +1,7 @@
-import type { DeltaState, Provenance } from '@firnlake/delta'
-import type { ContentFile } from '@firnlake/format'
-import type { FileChanges, WriteCall } from '../table-format.js'
+import type { Provenance } from '@firnlake/delta/commit/operation'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { FileChanges, WriteCall } from '../adapter/table-adapter.js'
 
 /** A write under the names that Spark would log for it. A filter's bound values stay out of the log, as `?`. */
 export function provenanceOf(

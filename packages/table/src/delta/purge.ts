@@ -1,8 +1,10 @@
-import type { Catalog } from '@firnlake/catalog'
-import { deltaIdentity, forgetName } from '@firnlake/catalog/internal'
-import { type DeltaLog, isLogFile, logPath } from '@firnlake/delta'
-import { inDeleteBatches, joinLocation } from '@firnlake/format/internal'
-import { DeletionScope } from '../maintenance/deletion-scope.js'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { deltaIdentity, forgetName } from '@firnlake/catalog/sql/name-records'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { isLogFile, logPath } from '@firnlake/delta/protocol/log-files'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import { joinLocation } from '@firnlake/model/storage/location'
+import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { groundsOf, listedFiles, wasListedTest } from './vacuum.js'
 
 /** Drops a table and deletes its files. */

@@ -1,19 +1,20 @@
 import {
   announceVacuum,
-  type DeltaLog,
-  type DeltaState,
-  deltaSettings,
-  type FileAction,
-  logPath,
   pathsOf,
   removedInLog,
-  requireWritable,
   retainedFiles,
   retentionOf,
-} from '@firnlake/delta'
-import { FirnlakeError } from '@firnlake/format'
-import { canonicalLocation, mapConcurrently, throwIfAborted } from '@firnlake/format/internal'
-import { invalidArgument, toTimestampMs } from '../arguments.js'
+} from '@firnlake/delta/commit/retention'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import type { FileAction } from '@firnlake/delta/protocol/actions'
+import { logPath } from '@firnlake/delta/protocol/log-files'
+import { deltaSettings } from '@firnlake/delta/table/settings'
+import { requireWritable } from '@firnlake/delta/table/writability'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import { toTimestampMs } from '../arguments/versions.js'
 import {
   type CleanUpResult,
   deleteFiles,
@@ -22,9 +23,9 @@ import {
   reportOf,
   SAFE_HOURS,
   unneeded,
-} from '../maintenance/clean-up.js'
-import { DeletionScope, type Grounds } from '../maintenance/deletion-scope.js'
-import { type DeltaHome, latestOf } from './delta-home.js'
+} from '../clean-up/delete-files.js'
+import { DeletionScope, type Grounds } from '../clean-up/deletion-scope.js'
+import { type DeltaHome, latestOf } from './delta-operations.js'
 
 /** Checks a vacuum's options against the table's retention, and returns the function that carries it out. */
 export async function prepareVacuum(

@@ -1,25 +1,20 @@
-import { checkContentFile, readDeletionVector } from '@firnlake/data'
-import {
-  type DeltaLog,
-  type DeltaState,
-  definitionOf,
-  describeFiles,
-  logGap,
-  logPath,
-  oldestVersion,
-  readCheckpoint,
-  readCommit,
-  versionPath,
-  withRecordCounts,
-} from '@firnlake/delta'
-import { throwIfAborted } from '@firnlake/format/internal'
-import { ticker } from '../maintenance/progress.js'
+import { readDeletionVector } from '@firnlake/data/puffin/deletion-vector'
+import { checkContentFile } from '@firnlake/data/read/check-file'
+import { describeFiles, withRecordCounts } from '@firnlake/delta/files/data-files'
+import { readCheckpoint } from '@firnlake/delta/log/checkpoint-reader'
+import { readCommit } from '@firnlake/delta/log/commit-file'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { logGap, logPath, oldestVersion, versionPath } from '@firnlake/delta/protocol/log-files'
+import { definitionOf } from '@firnlake/delta/table/definition'
+import { throwIfAborted } from '@firnlake/model/errors'
 import {
   problemOf,
   type VerifyOptions,
   type VerifyProblem,
   type VerifyResult,
-} from '../maintenance/verify.js'
+} from '../adapter/verification.js'
+import { ticker } from '../arguments/progress.js'
 
 /**
  * Checks that the log is whole and that the latest version's files agree with it. Earlier versions' files are

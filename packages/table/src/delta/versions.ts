@@ -1,24 +1,22 @@
-import { fileNamer, vectorWriter, type WriteTarget } from '@firnlake/data'
-import {
-  type Definition,
-  type DeltaFile,
-  type DeltaLog,
-  type DeltaState,
-  definitionOf,
-  deltaSettings,
-  describeFiles,
-  fenceIn,
-  newVectorFile,
-  partitionFolders,
-  type SchemaWriter,
-  withRecordCounts,
-  writeProperties,
-} from '@firnlake/delta'
-import type { ManifestEntry, Predicate, StagedFiles } from '@firnlake/format'
-import { mapInSteps, throwIfAborted } from '@firnlake/format/internal'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
-import { Pruner } from '@firnlake/planner/internal'
-import type { TableVersion, WritableVersion } from '../table-format.js'
+import { vectorWriter } from '@firnlake/data/write/delete-writers'
+import { fileNamer, type WriteTarget } from '@firnlake/data/write/write-target'
+import { fenceIn } from '@firnlake/delta/commit/retention'
+import { type DeltaFile, describeFiles, withRecordCounts } from '@firnlake/delta/files/data-files'
+import { newVectorFile } from '@firnlake/delta/files/deletion-vectors'
+import { partitionFolders } from '@firnlake/delta/files/partition-values'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { type Definition, definitionOf } from '@firnlake/delta/table/definition'
+import type { SchemaWriter } from '@firnlake/delta/table/schema-writer'
+import { deltaSettings, writeProperties } from '@firnlake/delta/table/settings'
+import { mapInSteps } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import { Pruner } from '@firnlake/planner/scan/pruning'
+import type { TableVersion, WritableVersion } from '../adapter/table-adapter.js'
 
 /** A plan, and the actions of its files. */
 export interface DeltaPlan extends ScanPlan {

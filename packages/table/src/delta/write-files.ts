@@ -1,25 +1,20 @@
-import {
-  actionsOf,
-  commitInfo,
-  type DeltaFile,
-  type DeltaOperation,
-  type DeltaResult,
-  type DeltaState,
-  deltaSettings,
-  fileActions,
-  fixedActions,
-  isOwnAppId,
-  replaceFields,
-  requireWritable,
-  sameTxnVersion,
-  schemaWriterFor,
-  undisturbed,
-} from '@firnlake/delta'
-import { MAIN_BRANCH, StagedFiles } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
-import { invalidArgument, onlyForIceberg } from '../arguments.js'
-import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
-import type { DeltaHome } from './delta-home.js'
+import type { DeltaResult } from '@firnlake/delta/commit/commit'
+import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
+import { fileActions, fixedActions } from '@firnlake/delta/commit/file-changes'
+import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operation'
+import { isOwnAppId } from '@firnlake/delta/commit/txn-versions'
+import type { DeltaFile } from '@firnlake/delta/files/data-files'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import { actionsOf } from '@firnlake/delta/protocol/actions'
+import { replaceFields, schemaWriterFor } from '@firnlake/delta/table/evolve-schema'
+import { deltaSettings } from '@firnlake/delta/table/settings'
+import { requireWritable } from '@firnlake/delta/table/writability'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { onlyForIceberg } from '../adapter/capabilities.js'
+import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
+import type { DeltaHome } from './delta-operations.js'
 import { summaryOf } from './history.js'
 import { provenanceOf } from './provenance.js'
 import { writableVersionOf } from './versions.js'

@@ -1,14 +1,11 @@
-import {
-  dataFolder,
-  FirnlakeError,
-  metadataFolder,
-  type Operation,
-  type Storage,
-  TableDraft,
-  type TableMetadata,
-} from '@firnlake/format'
-import { fileNameOf, isWithin, markIn } from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner/internal'
+import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
+import type { Operation } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { markIn } from '@firnlake/model/storage/file-marks'
+import { fileNameOf, isWithin } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
 
 /** The operation, unless it gives the table a folder that `addFiles` took files from. Clean-up would delete those as the table's own. */
 export function sparingAddedFiles(storage: Storage, operation: Operation): Operation {

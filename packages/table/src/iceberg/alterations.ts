@@ -1,7 +1,11 @@
-import { editPartitioning, type Operation, type Runtime, type SnapshotRef } from '@firnlake/format'
-import { createRef } from '@firnlake/planner'
-import { checkOptions, checkText, invalidArgument } from '../arguments.js'
-import { toSelector, type VersionOptions } from '../scan-options.js'
+import { editPartitioning } from '@firnlake/format/evolution/evolve-partitioning'
+import type { SnapshotRef } from '@firnlake/format/metadata/snapshot'
+import type { Operation } from '@firnlake/format/update/operation'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { invalidArgument } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
+import { createRef } from '@firnlake/planner/branching/refs'
+import { toSelector, type VersionOptions } from '../scan/scan-options.js'
 
 // Users' arguments for changing a table's partitioning and refs, checked and turned into operations.
 

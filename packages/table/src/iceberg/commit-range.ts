@@ -1,15 +1,16 @@
-import type { Storage, TableState } from '@firnlake/format'
-import { diffSnapshots, resolveSnapshot } from '@firnlake/planner'
-import { requireSnapshot, snapshotsSince } from '@firnlake/planner/internal'
-import { toSnapshotId } from '../arguments.js'
-import type { CommitRange, RangeCommit, TableFormat } from '../table-format.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { diffSnapshots, snapshotsSince } from '@firnlake/planner/history/snapshot-diff'
+import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
+import type { CommitRange, RangeCommit, TableAdapter } from '../adapter/table-adapter.js'
+import { toSnapshotId } from '../arguments/versions.js'
 import { versionOf } from './versions.js'
 
 /** The snapshots of a line of history, each with the way to what it changed. */
 export async function snapshotRange(
   storage: Storage,
   table: TableState,
-  { from, to, branch }: Parameters<TableFormat['commitsSince']>[0],
+  { from, to, branch }: Parameters<TableAdapter['commitsSince']>[0],
 ): Promise<CommitRange> {
   const end = await resolveSnapshot(
     table,

@@ -1,6 +1,8 @@
-import { currentSchema, partitioningOf, type TableState } from '@firnlake/format'
-import { defaultSortOrder, formatSortField, formatTerm } from '@firnlake/format/internal'
-import { describeSchema, type TableDescription } from '../description.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { currentSchema, defaultSortOrder, partitioningOf } from '@firnlake/format/metadata/table-metadata'
+import { formatTerm } from '@firnlake/model/partition/partition-terms'
+import { formatSortField } from '@firnlake/model/partition/sort-terms'
+import { describeSchema, type TableDescription } from '../adapter/description.js'
 
 /** Describes a table's latest version. */
 export function describeTable({ name, metadataLocation, metadata }: TableState): TableDescription {

@@ -1,6 +1,7 @@
-import { parseMarker } from '@firnlake/catalog/internal'
-import { FirnlakeError, type Storage } from '@firnlake/format'
-import { hasCode, joinLocation, show } from '@firnlake/format/internal'
+import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
+import { joinLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
 
 const METADATA_FILE = /^(.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
 const HINT_FILE = 'version-hint.text'

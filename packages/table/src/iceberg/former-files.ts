@@ -1,14 +1,11 @@
-import type { Snapshot, Storage, TableMetadata } from '@firnlake/format'
-import {
-  canonicalLocation,
-  fileNameOf,
-  hasCode,
-  statisticsFiles,
-  throwIfAborted,
-  unlessMissing,
-} from '@firnlake/format/internal'
-import { reachableFiles } from '@firnlake/planner/internal'
-import { HOUR_MS, SAFE_HOURS } from '../maintenance/clean-up.js'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
+import { hasCode, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
+import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { HOUR_MS, SAFE_HOURS } from '../clean-up/delete-files.js'
 import type { Lineage } from './metadata-lineage.js'
 import { readVersion } from './needed-files.js'
 

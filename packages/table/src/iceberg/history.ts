@@ -1,6 +1,6 @@
-import type { TableState } from '@firnlake/format'
-import { currentAncestry } from '@firnlake/planner/internal'
-import type { HistoryEntry } from '../description.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { currentAncestry } from '@firnlake/planner/branching/rollback'
+import type { HistoryEntry } from '../adapter/description.js'
 
 /** Every retained snapshot, oldest first. */
 export async function listHistory(

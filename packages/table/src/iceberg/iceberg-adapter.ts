@@ -1,26 +1,19 @@
-import type { Catalog, CommitResult, PropertyChanges } from '@firnlake/catalog'
-import {
-  type ColumnEdit,
-  editColumn,
-  MAIN_BRANCH,
-  type Operation,
-  rewriteManifests,
-  type TableState,
-  updateProperties,
-} from '@firnlake/format'
-import {
-  aboutTable,
-  inSequence,
-  requireSameTable,
-  settings,
-  syncTxnProperties,
-} from '@firnlake/format/internal'
-import { requireUndisturbed, setCurrentSnapshot } from '@firnlake/planner'
-import { mightHoldMatch } from '@firnlake/planner/internal'
-import { invalidArgument, onlyForIceberg, toSnapshotId } from '../arguments.js'
-import type { HistoryEntry, TableDescription } from '../description.js'
-import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../maintenance/clean-up.js'
-import type { VerifyOptions, VerifyResult } from '../maintenance/verify.js'
+import type { Catalog, CommitResult, PropertyChanges } from '@firnlake/catalog/api/catalog'
+import { editColumn } from '@firnlake/format/evolution/evolve-schema'
+import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { rewriteManifests } from '@firnlake/format/snapshot/rewrite-manifests'
+import { syncTxnProperties } from '@firnlake/format/snapshot/txn-versions'
+import type { Operation } from '@firnlake/format/update/operation'
+import { inSequence, requireSameTable } from '@firnlake/format/update/table-draft'
+import { aboutTable, invalidArgument } from '@firnlake/model/errors'
+import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { setCurrentSnapshot } from '@firnlake/planner/branching/rollback'
+import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
+import { onlyForIceberg } from '../adapter/capabilities.js'
+import type { HistoryEntry, TableDescription } from '../adapter/description.js'
 import type {
   AlterResult,
   CommitOptions,
@@ -28,35 +21,38 @@ import type {
   FileListing,
   FileWork,
   RollbackResult,
-  TableFormat,
+  TableAdapter,
   TableVersion,
   VersionSelector,
   WriteResult,
-} from '../table-format.js'
-import { trackWrite } from '../write/in-flight.js'
-import { requireOutsideRerun, type TransactionOptions } from '../write/transactions.js'
-import { inTxnOrder } from '../write/txn-order.js'
+} from '../adapter/table-adapter.js'
+import type { TableHome, TransactionOptions } from '../adapter/table-operations.js'
+import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
+import { toSnapshotId } from '../arguments/versions.js'
+import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../clean-up/delete-files.js'
+import { trackWrite } from '../transaction/in-flight.js'
+import { requireOutsideRerun } from '../transaction/reruns.js'
+import { runTransaction } from '../transaction/transaction.js'
+import { inTxnOrder } from '../transaction/txn-order.js'
 import { sparingAddedFiles } from './added-files.js'
-import { cleanUp, lineageOf } from './clean-up.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
 import { listHistory } from './history.js'
 import { listFiles } from './inspect.js'
-import type { TableHome } from './table-home.js'
-import { runTransaction } from './transaction.js'
 import { committedTxnVersion } from './txn-versions.js'
+import { cleanUp, lineageOf } from './vacuum.js'
 import { verifyTable } from './verify.js'
 import { findSnapshot, snapshotSelector, versionOf } from './versions.js'
 import { writeFiles, writeResult } from './write-files.js'
 
 /** The table, for a call that only Iceberg has. */
-export function asIceberg(table: TableFormat, call: string, remedy?: string): IcebergTable {
-  if (table instanceof IcebergTable) return table
+export function asIceberg(table: TableAdapter, call: string, remedy?: string): IcebergAdapter {
+  if (table instanceof IcebergAdapter) return table
   throw onlyForIceberg(call, table.name, remedy)
 }
 
 /** An Iceberg table by name. It holds no version: every call starts from the latest. */
-export class IcebergTable implements TableFormat {
+export class IcebergAdapter implements TableAdapter {
   readonly format = 'iceberg'
   readonly name: string
   readonly home: TableHome
@@ -76,8 +72,8 @@ export class IcebergTable implements TableFormat {
   }
 
   /** The same table, reached another way. */
-  within(home: TableHome): IcebergTable {
-    return new IcebergTable(home, { name: this.name, metadata: { tableUuid: this.#uuid } })
+  within(home: TableHome): IcebergAdapter {
+    return new IcebergAdapter(home, { name: this.name, metadata: { tableUuid: this.#uuid } })
   }
 
   async load(): Promise<TableState> {
@@ -192,7 +188,7 @@ export class IcebergTable implements TableFormat {
     return listFiles(this, selector, signal)
   }
 
-  async commitsSince(range: Parameters<TableFormat['commitsSince']>[0]): Promise<CommitRange> {
+  async commitsSince(range: Parameters<TableAdapter['commitsSince']>[0]): Promise<CommitRange> {
     return snapshotRange(this.home.storage, await this.load(), range)
   }
 
@@ -214,7 +210,7 @@ export class IcebergTable implements TableFormat {
   }
 
   async transaction<Result>(
-    body: (draft: TableFormat) => Result | Promise<Result>,
+    body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
   ): Promise<Result> {
     return runTransaction([this], [await this.load()], ([draft]) => body(draft!), options)
@@ -237,7 +233,7 @@ export class IcebergTable implements TableFormat {
   }
 
   async rewriteManifests(
-    options: Parameters<Required<TableFormat>['rewriteManifests']>[0],
+    options: Parameters<Required<TableAdapter>['rewriteManifests']>[0],
   ): Promise<WriteResult> {
     const { branch = MAIN_BRANCH, signal, onlyIfNeeded } = options
     const { storage, runtime } = this.home

@@ -1,25 +1,14 @@
-import type { CommitResult } from '@firnlake/catalog'
-import type { Work } from '@firnlake/catalog/internal'
-import {
-  FirnlakeError,
-  type Isolation,
-  type Operation,
-  type Runtime,
-  StagedFiles,
-  type Storage,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import {
-  hasCode,
-  inSequence,
-  NO_CHANGE,
-  sameDefinition,
-  throwIfAborted,
-  uncommittedSnapshots,
-} from '@firnlake/format/internal'
-import { transactionEnded } from '../write/transactions.js'
-import type { Journal, TableHome } from './table-home.js'
+import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { NO_CHANGE, type Operation, sameDefinition } from '@firnlake/format/update/operation'
+import { inSequence, TableDraft, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
+import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
+import type { Runtime } from '@firnlake/model/runtime'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { Journal, TableHome } from '../adapter/table-operations.js'
+import { transactionEnded } from '../transaction/reruns.js'
 
 /** One table inside a transaction. Its commits go to a draft, and are recorded to be made again for real. */
 export class DraftHome implements TableHome, Journal {

@@ -1,24 +1,18 @@
-import {
-  type ManifestFile,
-  type Partitioning,
-  partitioningOf,
-  readManifest,
-  readManifestList,
-  type Schema,
-  type TableMetadata,
-  type TableState,
-} from '@firnlake/format'
-import {
-  compareDatums,
-  mapConcurrently,
-  requireKnownVersion,
-  throwIfAborted,
-} from '@firnlake/format/internal'
-import type { HistoryEntry } from '../description.js'
-import { boundValue, type ColumnInfo } from '../file-info.js'
-import type { FileListing, VersionSelector } from '../table-format.js'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import { readManifestList } from '@firnlake/format/manifest/manifest-list'
+import { readManifest } from '@firnlake/format/manifest/manifest-reader'
+import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
+import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import type { Schema } from '@firnlake/model/schema/types'
+import { compareDatums } from '@firnlake/model/values/datum'
+import type { HistoryEntry } from '../adapter/description.js'
+import type { FileListing, VersionSelector } from '../adapter/table-adapter.js'
+import { boundValue, type ColumnInfo } from '../scan/file-info.js'
 import { listHistory } from './history.js'
-import type { IcebergTable } from './iceberg-table.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
 import { findSnapshot, snapshotSelector } from './versions.js'
 
 /** A snapshot, with where its files are listed. */
@@ -97,14 +91,17 @@ export async function listRefs(table: TableState): Promise<RefInfo[]> {
 }
 
 /** The manifests of a snapshot. */
-export async function listManifests(table: IcebergTable, selector: VersionSelector): Promise<ManifestInfo[]> {
+export async function listManifests(
+  table: IcebergAdapter,
+  selector: VersionSelector,
+): Promise<ManifestInfo[]> {
   const { metadata, manifests } = await openSnapshot(table, selector)
   return manifests.map((manifest) => describeManifest(manifest, partitioningOf(metadata, manifest.specId)))
 }
 
 /** The live files of a snapshot. */
 export async function listFiles(
-  table: IcebergTable,
+  table: IcebergAdapter,
   selector: VersionSelector,
   signal: AbortSignal | undefined,
 ): Promise<FileListing> {
@@ -119,7 +116,7 @@ export async function listFiles(
 }
 
 async function openSnapshot(
-  table: IcebergTable,
+  table: IcebergAdapter,
   selector: VersionSelector,
 ): Promise<{ metadata: TableMetadata; schema: Schema; manifests: ManifestFile[] }> {
   const state = await table.load()

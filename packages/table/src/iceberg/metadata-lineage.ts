@@ -1,13 +1,12 @@
-import { parseMarker } from '@firnlake/catalog/internal'
-import {
-  FirnlakeError,
-  metadataFolder,
-  type SnapshotLogEntry,
-  type Storage,
-  type TableState,
-} from '@firnlake/format'
-import { bearsMark, canonicalLocation, fileNameOf, folderOf, joinLocation } from '@firnlake/format/internal'
-import type { CleanUpCatalog } from '../maintenance/deletion-scope.js'
+import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { SnapshotLogEntry } from '@firnlake/format/metadata/snapshot'
+import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { bearsMark } from '@firnlake/model/storage/file-marks'
+import { canonicalLocation, fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import type { CleanUpCatalog } from '../clean-up/deletion-scope.js'
 import { metadataVersion } from './find-metadata.js'
 import { readVersion, type Version } from './needed-files.js'
 

@@ -1,21 +1,23 @@
-import { requireRecordedSize } from '@firnlake/data'
+import { requireRecordedSize } from '@firnlake/data/read/check-file'
+import { memoryHistory, type TableState } from '@firnlake/format/metadata/history'
 import {
   type MetadataFile,
-  memoryHistory,
-  nextMetadataFile,
-  type Operation,
   type ParsedMetadata,
   parseMetadataFile,
-  type Snapshot,
-  StagedFiles,
-  type Storage,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import { canonicalLocation, correctTimes, hasCode, statisticsFiles } from '@firnlake/format/internal'
-import { reachableFiles, walkSnapshots } from '@firnlake/planner/internal'
-import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
-import type { IcebergTable } from './iceberg-table.js'
+} from '@firnlake/format/metadata/metadata-file'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { reachableFiles, walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { correctTimes } from '@firnlake/format/update/correct-times'
+import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
+import type { Operation } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
+import { hasCode } from '@firnlake/model/errors'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
 
 /** A version of a table, read from its metadata file and not from the index. */
 export interface Version extends ParsedMetadata {
@@ -43,7 +45,7 @@ export function readVersion(storage: Storage, location: string): Promise<Version
 }
 
 /** Reads the latest metadata file whole. */
-export function readWholeTable(table: IcebergTable): Promise<WholeTable> {
+export function readWholeTable(table: IcebergAdapter): Promise<WholeTable> {
   return table.withLatest(
     async (state) => ({ ...(await readWholeFile(table.home.storage, state.metadataLocation)), state }),
     (error) => hasCode(error, 'FILE_NOT_FOUND'),
@@ -52,7 +54,7 @@ export function readWholeTable(table: IcebergTable): Promise<WholeTable> {
 
 /** What an operation that writes no file would make of a version. */
 export async function pretend(
-  { home }: IcebergTable,
+  { home }: IcebergAdapter,
   { state, history }: WholeTable,
   operation: Operation,
 ): Promise<TableDraft> {
@@ -68,7 +70,7 @@ export async function pretend(
  * cannot be read is an error, since what it lists would look unneeded, unless its snapshot has just expired.
  */
 export async function neededFiles(
-  table: IcebergTable,
+  table: IcebergAdapter,
   options: MaintenanceOptions,
   pretended?: Operation,
 ): Promise<Set<string>> {
@@ -104,7 +106,7 @@ export async function neededFiles(
 
 /** A damaged head is mended by rolling back, so the snapshots before it must not be expired. */
 export async function requireReadableHeads(
-  table: IcebergTable,
+  table: IcebergAdapter,
   { metadata, history }: WholeTable,
   signal: AbortSignal | undefined,
 ): Promise<void> {

@@ -1,15 +1,14 @@
-import type { Catalog } from '@firnlake/catalog'
-import { forgetName, icebergIdentity } from '@firnlake/catalog/internal'
-import { dataFolder, metadataFolder, type TableState } from '@firnlake/format'
-import {
-  canonicalLocation,
-  inDeleteBatches,
-  requireKnownVersion,
-  statisticsFiles,
-} from '@firnlake/format/internal'
-import { reachableFiles, requireGcEnabled } from '@firnlake/planner/internal'
-import { deletionStages } from '../maintenance/clean-up.js'
-import { type CleanUpCatalog, DeletionScope, type Grounds } from '../maintenance/deletion-scope.js'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { forgetName, icebergIdentity } from '@firnlake/catalog/sql/name-records'
+import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { dataFolder, metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
+import { deletionStages } from '../clean-up/delete-files.js'
+import { type CleanUpCatalog, DeletionScope, type Grounds } from '../clean-up/deletion-scope.js'
 import { formerFiles } from './former-files.js'
 import { movedOn, traceLineage } from './metadata-lineage.js'
 import { readWholeFile, type Version } from './needed-files.js'

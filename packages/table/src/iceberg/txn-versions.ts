@@ -1,7 +1,10 @@
-import { FirnlakeError, type Operation, type TableState } from '@firnlake/format'
-import { ancestorOutside, branchHead, NO_CHANGE, show, txnVersionAt } from '@firnlake/format/internal'
-import { txnOvertaken } from '../write/txn-order.js'
-import type { TableHome } from './table-home.js'
+import type { TableState } from '@firnlake/format/metadata/history'
+import { txnVersionAt } from '@firnlake/format/snapshot/txn-versions'
+import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { ancestorOutside } from '@firnlake/format/update/table-draft'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { TableHome } from '../adapter/table-operations.js'
+import { txnOvertaken } from '../transaction/txn-order.js'
 
 /** An application's version on a branch. A serializable transaction that reads it depends on it. */
 export async function committedTxnVersion(

@@ -1,17 +1,17 @@
-import { type FoundFile, MAIN_BRANCH, type Operation, prepareSnapshot, StagedFiles } from '@firnlake/format'
-import {
-  canonicalLocation,
-  FENCE,
-  fenceOf,
-  inSequence,
-  joinChanges,
-  nextFence,
-  statisticsFiles,
-  throwIfAborted,
-} from '@firnlake/format/internal'
-import { type Expired, expireSnapshots } from '@firnlake/planner'
-import { requireGcEnabled } from '@firnlake/planner/internal'
-import { checkOptions } from '../arguments.js'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { fenceOf } from '@firnlake/format/metadata/table-metadata'
+import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
+import { joinChanges, type Operation } from '@firnlake/format/update/operation'
+import { inSequence } from '@firnlake/format/update/table-draft'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { canonicalLocation } from '@firnlake/model/storage/location'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
+import { type Expired, expireSnapshots, requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
+import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
 import {
   type CleanUpResult,
   deleteFiles,
@@ -21,11 +21,10 @@ import {
   reportOf,
   safeCutoff,
   unneeded,
-} from '../maintenance/clean-up.js'
-import { DeletionScope } from '../maintenance/deletion-scope.js'
-import { MAINTENANCE_OPTIONS } from '../maintenance/progress.js'
+} from '../clean-up/delete-files.js'
+import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
-import type { IcebergTable } from './iceberg-table.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
 import { type Lineage, traceLineage } from './metadata-lineage.js'
 import {
   neededFiles,
@@ -39,14 +38,14 @@ import { groundsOf } from './purge.js'
 const ORPHAN_GRACE_MS = 72 * HOUR_MS
 
 /** Raises `LOCATION_SHARED` if the table has moved on without this catalog. */
-export async function lineageOf(call: string, table: IcebergTable): Promise<Lineage<WholeTable>> {
+export async function lineageOf(call: string, table: IcebergAdapter): Promise<Lineage<WholeTable>> {
   return traceLineage(table.catalog(call), await table.load(), () => readWholeTable(table))
 }
 
 /** Expires snapshots, removes orphans, or both. Files go only after the commit, and only if the latest version does not need them. */
 export async function cleanUp(
   call: string,
-  table: IcebergTable,
+  table: IcebergAdapter,
   kinds: readonly Garbage[],
   options: ExpireOptions,
 ): Promise<CleanUpResult> {
@@ -120,7 +119,7 @@ export async function cleanUp(
  * Commits the fence. A REST server would still accept a commit that was planned before it, so there each branch
  * can be given an empty snapshot too, which has such a commit planned again.
  */
-function fence({ home }: IcebergTable, orphans: readonly FoundFile[], movesBranches: boolean): Operation {
+function fence({ home }: IcebergAdapter, orphans: readonly FoundFile[], movesBranches: boolean): Operation {
   return {
     async plan(table, attempt) {
       const updates = { [FENCE]: String(nextFence(fenceOf(table.metadata), orphans)) }

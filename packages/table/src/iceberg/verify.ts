@@ -1,37 +1,27 @@
 import { isDeepStrictEqual } from 'node:util'
-import { checkContentFile } from '@firnlake/data'
-import {
-  type ManifestFile,
-  memoryHistory,
-  type Snapshot,
-  type TableState,
-  wholeHistory,
-} from '@firnlake/format'
-import {
-  countEntries,
-  fileKey,
-  hasCode,
-  show,
-  snapshotRefToJson,
-  snapshotToJson,
-  statisticsFiles,
-  stringifyJson,
-  tableMetadataToJson,
-  throwIfAborted,
-} from '@firnlake/format/internal'
-import { walkSnapshots } from '@firnlake/planner/internal'
-import { ticker } from '../maintenance/progress.js'
+import { checkContentFile } from '@firnlake/data/read/check-file'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import { countEntries } from '@firnlake/format/manifest/manifest-writer'
+import { memoryHistory, type TableState, wholeHistory } from '@firnlake/format/metadata/history'
+import { tableMetadataToJson } from '@firnlake/format/metadata/metadata-json'
+import { type Snapshot, snapshotRefToJson, snapshotToJson } from '@firnlake/format/metadata/snapshot'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { hasCode, show, throwIfAborted } from '@firnlake/model/errors'
+import { fileKey } from '@firnlake/model/files/content-file'
+import { stringifyJson } from '@firnlake/model/json'
 import {
   problemOf,
   type VerifyOptions,
   type VerifyProblem,
   type VerifyResult,
-} from '../maintenance/verify.js'
-import type { IcebergTable } from './iceberg-table.js'
+} from '../adapter/verification.js'
+import { ticker } from '../arguments/progress.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
 import { readWholeTable, type WholeTable } from './needed-files.js'
 
 /** Checks that every retained snapshot is whole, and that the catalog's index agrees with the metadata file. */
-export async function verifyTable(table: IcebergTable, options: VerifyOptions): Promise<VerifyResult> {
+export async function verifyTable(table: IcebergAdapter, options: VerifyOptions): Promise<VerifyResult> {
   const { storage } = table.home
   const whole = await readWholeTable(table)
   const { metadata, history } = whole

@@ -1,43 +1,39 @@
-import { fileNamer, positionFileWriter, vectorWriter, type WriteTarget } from '@firnlake/data'
+import { positionFileWriter, vectorWriter } from '@firnlake/data/write/delete-writers'
+import { fileNamer, type WriteTarget } from '@firnlake/data/write/write-target'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import {
   currentSchema,
   dataFolder,
-  partitioningOf,
-  type Runtime,
-  type Snapshot,
-  type StagedFiles,
-  type Storage,
-  TableDraft,
-  type TableState,
-} from '@firnlake/format'
-import {
-  CLOCK_SKEW_MS,
-  committedState,
-  correctTimes,
   defaultSortOrder,
   fenceOf,
-  LINEAGE_COLUMNS,
-  mapInSteps,
-  nameMappingOf,
+  partitioningOf,
   schemasByRecency,
-  settings,
-} from '@firnlake/format/internal'
+} from '@firnlake/format/metadata/table-metadata'
+import { correctTimes } from '@firnlake/format/update/correct-times'
+import { committedState, TableDraft } from '@firnlake/format/update/table-draft'
+import { mapInSteps } from '@firnlake/model/concurrency'
+import { invalidArgument } from '@firnlake/model/errors'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { CLOCK_SKEW_MS, type Runtime } from '@firnlake/model/runtime'
+import { LINEAGE_COLUMNS } from '@firnlake/model/schema/metadata-columns'
+import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
 import {
-  type FileTask,
-  planScan,
   type ResolvedSnapshot,
   resolveSnapshot,
   type SnapshotSelector,
-} from '@firnlake/planner'
-import { invalidArgument } from '../arguments.js'
+} from '@firnlake/planner/history/time-travel'
+import { type FileTask, planScan } from '@firnlake/planner/scan/plan-scan'
 import type {
   CommitOptions,
   TableVersion,
   VersionSelector,
   WritableVersion,
   WriteCall,
-} from '../table-format.js'
-import type { TableHome } from './table-home.js'
+} from '../adapter/table-adapter.js'
+import type { TableHome } from '../adapter/table-operations.js'
 
 const JUST_NOW_MS = 1000
 

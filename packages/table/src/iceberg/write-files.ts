@@ -1,25 +1,24 @@
-import type { CommitResult } from '@firnlake/catalog'
-import { type Work, wasSuperseded } from '@firnlake/catalog/internal'
-import { MAIN_BRANCH, type Operation, prepareSnapshot, StagedFiles, type TableState } from '@firnlake/format'
-import {
-  branchHead,
-  inSequence,
-  NO_CHANGE,
-  requireKnownVersion,
-  throwIfAborted,
-  txnSummary,
-} from '@firnlake/format/internal'
-import { requireUndisturbed } from '@firnlake/planner'
-import type { CommitOptions, FileWork, WriteResult } from '../table-format.js'
-import type { IcebergTable } from './iceberg-table.js'
-import type { TableHome } from './table-home.js'
+import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
+import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
+import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
+import { txnSummary } from '@firnlake/format/snapshot/txn-versions'
+import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { inSequence } from '@firnlake/format/update/table-draft'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
+import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
+import type { TableHome } from '../adapter/table-operations.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
 import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
 
 /** Runs work on an Iceberg table, and commits the files that it comes to as one snapshot. */
 export async function writeFiles(
-  table: IcebergTable,
+  table: IcebergAdapter,
   work: FileWork,
   options: CommitOptions,
 ): Promise<WriteResult> {
@@ -56,7 +55,7 @@ const NOTHING: Operation = { plan: async () => NO_CHANGE }
 
 /** A process that stalls after loading a version can find it vacuumed. With its input unread, it starts afresh. */
 function prepareOnLatest(
-  table: IcebergTable,
+  table: IcebergAdapter,
   work: FileWork,
   options: CommitOptions,
 ): Promise<{ readonly start: TableState; readonly operation: Operation | undefined }> {

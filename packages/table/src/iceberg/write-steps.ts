@@ -1,22 +1,18 @@
-import {
-  currentSchema,
-  type Field,
-  type Operation,
-  type Snapshot,
-  type TableState,
-  updateProperties,
-} from '@firnlake/format'
+import { replaceFields } from '@firnlake/format/evolution/evolve-schema'
+import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
+import { NO_CHANGE, type Operation, sameDefinition } from '@firnlake/format/update/operation'
+import { stringifyJson } from '@firnlake/model/json'
 import {
   extendNameMapping,
   NAME_MAPPING_PROPERTY,
-  NO_CHANGE,
   nameMappingOf,
   nameMappingToJson,
-  replaceFields,
-  sameDefinition,
-  schemaToJson,
-  stringifyJson,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/schema/name-mapping'
+import { schemaToJson } from '@firnlake/model/schema/schema-json'
+import type { Field } from '@firnlake/model/schema/types'
 
 // What a write may have to commit before its snapshot, in the same swap.
 

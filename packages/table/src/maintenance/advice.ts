@@ -1,12 +1,13 @@
-import { FirnlakeError } from '@firnlake/format'
-import { ALWAYS, settings } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import { IcebergTable } from '../iceberg/iceberg-table.js'
-import type { TableFormat } from '../table-format.js'
-import type { CleanUpResult } from './clean-up.js'
-import { planRounds } from './grouping.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { settings } from '@firnlake/model/properties/table-properties'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import type { MaintenanceOptions } from '../arguments/progress.js'
+import type { CleanUpResult } from '../clean-up/delete-files.js'
+import { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
+import { planRounds } from './bin-packing.js'
 import { MIN_INPUT_FILES } from './maintain.js'
-import type { MaintenanceOptions } from './progress.js'
 
 /** What `maintain` would find to do. */
 export interface Advice {
@@ -18,10 +19,10 @@ export interface Advice {
 }
 
 /** Plans `maintain`, by the same rules, and changes nothing. */
-export async function adviseOn(table: TableFormat, options: MaintenanceOptions): Promise<Advice> {
+export async function adviseOn(table: TableAdapter, options: MaintenanceOptions): Promise<Advice> {
   const targetFileBytes = settings.targetFileBytes((await table.describe()).properties)
   const { tasks } = await (await table.resolve({})).plan(ALWAYS, options.signal)
-  const specId = table instanceof IcebergTable ? (await table.load()).metadata.defaultSpecId : 0
+  const specId = table instanceof IcebergAdapter ? (await table.load()).metadata.defaultSpecId : 0
   const rules = { targetBytes: targetFileBytes, minInputFiles: MIN_INPUT_FILES, reorders: false, specId }
   return {
     targetFileBytes,
@@ -30,7 +31,7 @@ export async function adviseOn(table: TableFormat, options: MaintenanceOptions):
   }
 }
 
-async function tryVacuum(table: TableFormat, options: MaintenanceOptions): Promise<Advice['vacuum']> {
+async function tryVacuum(table: TableAdapter, options: MaintenanceOptions): Promise<Advice['vacuum']> {
   try {
     const vacuum = await table.prepareVacuum('maintain', { ...options, dryRun: true })
     return await vacuum()

@@ -1,5 +1,6 @@
-import { groupBy, pack, partitionKey } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
+import { groupBy, pack } from '@firnlake/model/collections'
+import { partitionKey } from '@firnlake/model/files/content-file'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 
 /** Files within these shares of the target size are left alone, so that optimizing again changes nothing. */
 const TOO_SMALL = 0.75

@@ -1,10 +1,11 @@
-import { DiskFull, settings } from '@firnlake/format/internal'
-import { checkOptions } from '../arguments.js'
-import { withReserve } from '../reserve.js'
-import type { TableFormat } from '../table-format.js'
-import type { CleanUpResult, ExpireOptions } from './clean-up.js'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { DiskFull } from '@firnlake/model/storage/disk-errors'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
+import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
-import { MAINTENANCE_OPTIONS } from './progress.js'
+import { withReserve } from './reserve.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */
 export const MIN_INPUT_FILES = 5
@@ -20,7 +21,7 @@ export interface MaintainResult {
 }
 
 /** `table.optimize` */
-export async function optimizeTable(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
+export async function optimizeTable(table: TableAdapter, options: OptimizeOptions): Promise<OptimizeResult> {
   const result = await optimizeFiles(table, options)
   const regrouped = await table.rewriteManifests?.({
     branch: options.branch,
@@ -31,7 +32,7 @@ export async function optimizeTable(table: TableFormat, options: OptimizeOptions
 }
 
 /** `table.maintain` */
-export async function maintainTable(table: TableFormat, options: MaintainOptions): Promise<MaintainResult> {
+export async function maintainTable(table: TableAdapter, options: MaintainOptions): Promise<MaintainResult> {
   checkOptions('maintain', options, ['olderThan', 'retainLast', 'force', ...MAINTENANCE_OPTIONS])
   const { signal, onProgress } = options
   const prepared = await table.prepareVacuum('maintain', options)

@@ -1,21 +1,22 @@
-import { MAX_Z_COLUMNS } from '@firnlake/data'
-import { bindFilter, type ContentFile, type Filter, type StagedFiles } from '@firnlake/format'
-import {
-  ALWAYS,
-  fileKey,
-  groupBy,
-  isPrimitive,
-  parseSortField,
-  requireColumn,
-  settings,
-  show,
-} from '@firnlake/format/internal'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
-import { distinctDeletes, mightHoldMatch } from '@firnlake/planner/internal'
-import { checkOptions, checkTextList, invalidArgument } from '../arguments.js'
-import type { FileChanges, TableFormat, WritableVersion, WriteResult } from '../table-format.js'
-import { type GroupingRules, isWorthRewriting, planRounds } from './grouping.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from './progress.js'
+import { MAX_Z_COLUMNS } from '@firnlake/data/compute/z-order'
+import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
+import { groupBy } from '@firnlake/model/collections'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { bindFilter } from '@firnlake/model/expression/bind'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import { type ContentFile, fileKey } from '@firnlake/model/files/content-file'
+import { parseSortField } from '@firnlake/model/partition/sort-terms'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { requireColumn } from '@firnlake/model/schema/columns'
+import { isPrimitive } from '@firnlake/model/schema/types'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
+import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
+import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import type { FileChanges, TableAdapter, WritableVersion, WriteResult } from '../adapter/table-adapter.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../arguments/progress.js'
+import { type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
 
 /** How to optimize. */
@@ -51,7 +52,7 @@ interface Rewritten {
 }
 
 /** Rewrites data files into fewer or better ordered ones, with their deletes folded in. No row changes. */
-export async function optimizeFiles(table: TableFormat, options: OptimizeOptions): Promise<OptimizeResult> {
+export async function optimizeFiles(table: TableAdapter, options: OptimizeOptions): Promise<OptimizeResult> {
   checkOptions('optimize', options, [
     'where',
     'targetFileBytes',

@@ -1,11 +1,15 @@
-import type { Catalog } from '@firnlake/catalog'
-import { DeltaTable } from './delta/delta-table.js'
-import { IcebergTable } from './iceberg/iceberg-table.js'
-import type { TableFormat } from './table-format.js'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import { DeltaAdapter } from '../delta/delta-adapter.js'
+import { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
 
 /** Runs a table's clean-up so that it works on a full disk, if its catalog keeps space in reserve. */
-export function withReserve<Result>(table: TableFormat, cleanUp: () => Promise<Result>): Promise<Result> {
+export function withReserve<Result>(table: TableAdapter, cleanUp: () => Promise<Result>): Promise<Result> {
   const catalog: Partial<Catalog> | undefined =
-    table instanceof DeltaTable ? table.home.catalog : table instanceof IcebergTable ? table.home : undefined
+    table instanceof DeltaAdapter
+      ? table.home.catalog
+      : table instanceof IcebergAdapter
+        ? table.home
+        : undefined
   return catalog?.reserve?.lendTo(cleanUp) ?? cleanUp()
 }

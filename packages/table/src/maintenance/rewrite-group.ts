@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from 'node:util'
-import {
-  type Batch,
-  canSort,
-  DataFileReader,
-  makeBatch,
-  sampleColumns,
-  sortRows,
-  type WriteTarget,
-  writeDataFiles,
-  zOrderRows,
-} from '@firnlake/data'
-import type { ContentFile, Field, SortOrder } from '@firnlake/format'
-import { ALWAYS, formatSortField, pruneFields } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import type { WritableVersion } from '../table-format.js'
+import { type Batch, makeBatch } from '@firnlake/data/arrow/column'
+import { sortRows } from '@firnlake/data/compute/external-sort'
+import { sampleColumns, zOrderRows } from '@firnlake/data/compute/z-order'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { canSort } from '@firnlake/data/write/sort'
+import { writeDataFiles } from '@firnlake/data/write/table-writer'
+import type { WriteTarget } from '@firnlake/data/write/write-target'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import { formatSortField } from '@firnlake/model/partition/sort-terms'
+import { pruneFields } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { WritableVersion } from '../adapter/table-adapter.js'
 /** The order to put rows in. With neither, it is the table's own, if it has one. */
 export interface RowOrder {
   readonly sortOrder?: SortOrder

@@ -1,8 +1,11 @@
-import { toRowValue } from '@firnlake/data'
-import { type ContentFile, datumFromBytes, type Schema, type Type } from '@firnlake/format'
-import { columnsById, groupBy, isPrimitive, onlyDataFile, partitionKey } from '@firnlake/format/internal'
+import { toRowValue } from '@firnlake/data/arrow/row-reader'
+import { groupBy } from '@firnlake/model/collections'
+import { type ContentFile, onlyDataFile, partitionKey } from '@firnlake/model/files/content-file'
+import { columnsById } from '@firnlake/model/schema/columns'
+import { isPrimitive, type Schema, type Type } from '@firnlake/model/schema/types'
+import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import type { FileListing } from '../adapter/table-adapter.js'
 import { describePartition, type PlannedFile } from './planned-file.js'
-import type { FileListing } from './table-format.js'
 
 /** What a table records of one column of a file. `null` means unknown, and text bounds may be cut short. */
 export interface ColumnInfo {

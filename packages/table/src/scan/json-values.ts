@@ -1,4 +1,6 @@
-import { asBuffer, exactIsoString, isJsonObject, type Json, stringifyJson } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import { exactIsoString } from '@firnlake/model/exact-date'
+import { isJsonObject, type Json, stringifyJson } from '@firnlake/model/json'
 
 /** A row's value as JSON, which has no NaN, bytes or maps with keys other than text: those become text, hex and pairs. */
 export function toJsonValue(value: unknown): Json {

@@ -1,9 +1,9 @@
-import { toRowValue } from '@firnlake/data'
-import type { Partition, Partitioning } from '@firnlake/format'
-import { mapInSteps } from '@firnlake/format/internal'
-import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner'
-import { distinctDeletes } from '@firnlake/planner/internal'
-import type { TableVersion } from './table-format.js'
+import { toRowValue } from '@firnlake/data/arrow/row-reader'
+import { mapInSteps } from '@firnlake/model/concurrency'
+import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
+import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
+import type { FileTask, PruningReport, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import type { TableVersion } from '../adapter/table-adapter.js'
 
 /** A data file that a scan has to read. */
 export interface PlannedFile {

@@ -1,16 +1,17 @@
-import type { Field, Filter, Schema } from '@firnlake/format'
-import { pruneFields, scopeOf, show } from '@firnlake/format/internal'
+import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { scopeOf } from '@firnlake/model/expression/scope'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import { pruneFields } from '@firnlake/model/schema/columns'
+import type { Field, Schema } from '@firnlake/model/schema/types'
+import type { VersionSelector } from '../adapter/table-adapter.js'
 import {
-  checkOptions,
-  checkTextList,
-  invalidArgument,
   type Moment,
   type SnapshotId,
   toSnapshotId,
   toTimestampMs,
   toVersion,
-} from './arguments.js'
-import type { VersionSelector } from './table-format.js'
+} from '../arguments/versions.js'
 
 /** Which version of a table to read. At most one may be given; none means the latest. */
 export interface VersionOptions {

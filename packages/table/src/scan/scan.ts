@@ -1,12 +1,17 @@
-import { arrowStruct, type Batch, DataFileReader, stepOf, toRecordBatch, toRowObjects } from '@firnlake/data'
-import { bindFilter, type Field, type Predicate } from '@firnlake/format'
-import { aboutTable, throwIfAborted } from '@firnlake/format/internal'
-import type { FileTask, ScanPlan } from '@firnlake/planner'
-import { knownRowCount } from '@firnlake/planner/internal'
+import { arrowStruct } from '@firnlake/data/arrow/arrow-types'
+import { type Batch, toRecordBatch } from '@firnlake/data/arrow/column'
+import { toRowObjects } from '@firnlake/data/arrow/row-reader'
+import { stepOf } from '@firnlake/data/arrow/steps'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { aboutTable, throwIfAborted } from '@firnlake/model/errors'
+import { bindFilter } from '@firnlake/model/expression/bind'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import type { Field } from '@firnlake/model/schema/types'
+import { type FileTask, knownRowCount, type ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import * as arrow from 'apache-arrow'
+import type { TableAdapter, TableVersion } from '../adapter/table-adapter.js'
 import { describeTasks, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
-import type { TableFormat, TableVersion } from './table-format.js'
 
 /** Making this many values of row objects takes some milliseconds. */
 const VALUES_PER_STEP = 32_768
@@ -23,11 +28,11 @@ interface StartedScan extends ScanPlan {
  * call starts from the latest commit of any process, and keeps that snapshot to its end.
  */
 export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
-  readonly #table: TableFormat
+  readonly #table: TableAdapter
   readonly #options: ScanOptions
 
   /** Use `table.scan`. */
-  constructor(table: TableFormat, options: ScanOptions) {
+  constructor(table: TableAdapter, options: ScanOptions) {
     this.#table = table
     this.#options = options
   }

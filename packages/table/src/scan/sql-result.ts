@@ -1,10 +1,13 @@
-import { arrowStruct, type Batch, inputBatches, toRecordBatch, toRowObjects } from '@firnlake/data'
-import type { Field } from '@firnlake/format'
-import { withIdsAfter } from '@firnlake/format/internal'
+import { arrowStruct } from '@firnlake/data/arrow/arrow-types'
+import { type Batch, toRecordBatch } from '@firnlake/data/arrow/column'
+import { toRowObjects } from '@firnlake/data/arrow/row-reader'
+import { inputBatches } from '@firnlake/data/write/input'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { withIdsAfter } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
-import { checkOptions } from '../arguments.js'
-import type { AnyRow } from '../row-types.js'
-import { type ShortSchema, toSchema } from '../schema-input.js'
+import type { AnyRow } from '../arguments/row-types.js'
+import { type ShortSchema, toSchema } from '../arguments/schema-input.js'
 
 /** The rows that a statement gives, as they come. They can be read once, while the statement's `use` runs. */
 export interface Rows {
@@ -78,3 +81,6 @@ export class SqlResult<Row extends object = AnyRow> {
     )
   }
 }
+
+/** Values for `?` and `$1` by position, or for `$name` by name. */
+export type SqlParams = readonly unknown[] | Readonly<Record<string, unknown>>

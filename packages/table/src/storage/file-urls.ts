@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { FirnlakeError } from '@firnlake/format'
-import { localPath, realLocation, schemeOf } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { localPath, realLocation, schemeOf, toLocation } from '@firnlake/model/storage/location'
+import type { Moves } from '@firnlake/model/storage/relocated-storage'
 
 /**
  * What a location that a user passes stands for. In a `file:` URL, `%20` is a space. But the `file:` locations
@@ -50,4 +51,12 @@ function existingPart(path: string): string {
 
 function depthOf(path: string): number {
   return path.split('/').filter(Boolean).length
+}
+
+/** Reads the `relocate` option. */
+export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
+  const moves = Object.entries(relocate).map(([from, to]) => [from, toLocation(givenLocation(to))] as const)
+  // The old folder is gone, so the disk cannot tell whether its escapes were meant. Recorded paths match either way.
+  const decoded = moves.map(([from, to]) => [decodedPath(from) ?? from, to] as const)
+  return Object.fromEntries([...decoded, ...moves])
 }

@@ -1,6 +1,10 @@
-import { LocalStorage, type Storage } from '@firnlake/format'
-import { localPath, routedStorage } from '@firnlake/format/internal'
-import { addressOf, isS3Location, type S3Options, S3Storage } from '@firnlake/s3'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
+import { localPath } from '@firnlake/model/storage/location'
+import { routedStorage } from '@firnlake/model/storage/routed-storage'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { addressOf, isS3Location } from '@firnlake/object-store/s3/address'
+import { S3Storage } from '@firnlake/object-store/s3/s3-storage'
+import type { S3Options } from '@firnlake/object-store/s3/settings'
 
 /** How to reach files. */
 export interface StorageOptions extends S3Options {

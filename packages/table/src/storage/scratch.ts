@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { writeRecords } from '@firnlake/data'
-import { type Field, LocalStorage } from '@firnlake/format'
-import { DiskFull, temporaryFailure } from '@firnlake/format/internal'
+import { writeRecords } from '@firnlake/data/records/record-files'
+import type { Field } from '@firnlake/model/schema/types'
+import { DiskFull, temporaryFailure } from '@firnlake/model/storage/disk-errors'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
 
 /** The temporary files of one statement or import, in a folder that is made for the first of them. */
 export class Scratch {

@@ -1,5 +1,5 @@
-import { aboutTable } from '@firnlake/format/internal'
-import type { FileWork, WriteResult } from '../table-format.js'
+import { aboutTable } from '@firnlake/model/errors'
+import type { FileWork, WriteResult } from '../adapter/table-adapter.js'
 
 const inFlight = new WeakMap<object, Set<Promise<unknown>>>()
 

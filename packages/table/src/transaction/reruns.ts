@@ -1,19 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import { FirnlakeError, type Isolation } from '@firnlake/format'
-import { checkOptions, invalidArgument } from '../arguments.js'
-import type { TableFormat } from '../table-format.js'
-
-/** How to run a transaction. */
-export interface TransactionOptions {
-  /** Under `snapshot`, only what the transaction changed is checked, and not what it read. Default `serializable`. */
-  readonly isolation?: Isolation
-  /** Whether the function is called again after a conflict. Default true, unless it has written from a stream. */
-  readonly retry?: boolean
-  readonly signal?: AbortSignal
-}
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
+import type { TableAdapter } from '../adapter/table-adapter.js'
+import type { TransactionOptions } from '../adapter/table-operations.js'
 
 /** Raises an error unless a transaction can start on the table with these options. */
-export function checkTransaction({ name, inTransaction }: TableFormat, options: TransactionOptions): void {
+export function checkTransaction({ name, inTransaction }: TableAdapter, options: TransactionOptions): void {
   checkOptions('transaction', options, ['isolation', 'retry', 'signal'])
   if (inTransaction)
     throw invalidArgument(`This handle on ${name} is in a transaction already. Call its methods directly.`)

@@ -1,20 +1,17 @@
-import type { Work } from '@firnlake/catalog/internal'
-import type { Operation, TableState } from '@firnlake/format'
-import { throwIfAborted } from '@firnlake/format/internal'
-import {
-  asRerun,
-  checkTransaction,
-  requireOutsideRerun,
-  type TransactionOptions,
-} from '../write/transactions.js'
-import { DraftHome } from './draft-home.js'
-import type { IcebergTable } from './iceberg-table.js'
+import type { Work } from '@firnlake/catalog/api/catalog'
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Operation } from '@firnlake/format/update/operation'
+import { throwIfAborted } from '@firnlake/model/errors'
+import type { TransactionOptions } from '../adapter/table-operations.js'
+import type { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
+import { DraftHome } from '../iceberg/iceberg-draft.js'
+import { asRerun, checkTransaction, requireOutsideRerun } from './reruns.js'
 
 /** Calls `body` with stand-ins for the tables, as they are in `start`, and commits all that it did or nothing. */
 export async function runTransaction<Result>(
-  tables: readonly IcebergTable[],
+  tables: readonly IcebergAdapter[],
   start: readonly TableState[],
-  body: (tables: IcebergTable[]) => Result | Promise<Result>,
+  body: (tables: IcebergAdapter[]) => Result | Promise<Result>,
   options: TransactionOptions,
 ): Promise<Result> {
   checkTransaction(tables[0]!, options)

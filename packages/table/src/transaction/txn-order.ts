@@ -1,7 +1,8 @@
-import { FirnlakeError, MAIN_BRANCH, type Runtime } from '@firnlake/format'
-import { abortError, show } from '@firnlake/format/internal'
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { abortError, FirnlakeError, show } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
 import { LRUCache } from 'lru-cache'
-import type { CommitOptions, TableFormat, WriteResult } from '../table-format.js'
+import type { CommitOptions, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 
 // A table records only an application's highest version. If version 2 lands before version 1, then 1 counts as
 // written and is skipped. So within a process, a write waits for those of lower versions that were called before it.
@@ -20,7 +21,7 @@ export interface TxnScope {
 
 /** Runs a write once it cannot overtake an earlier one of its application. */
 export async function inTxnOrder(
-  table: TableFormat,
+  table: TableAdapter,
   scope: TxnScope,
   options: CommitOptions,
   write: (options: CommitOptions) => Promise<WriteResult>,
@@ -208,7 +209,7 @@ export function txnOvertaken(table: string, appId: string, version: bigint): Fir
  * fails in the same way takes its place there.
  */
 export async function keepingPlace<Result>(
-  table: TableFormat,
+  table: TableAdapter,
   options: CommitOptions | undefined,
   call: () => Promise<Result>,
 ): Promise<Result> {

@@ -1,42 +1,35 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
+import { formatTableName } from '@firnlake/catalog/api/names'
+import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import {
-  type CatalogContents,
-  type CatalogEntry,
-  type DeltaEntry,
   deltaIdentity,
-  formatTableName,
   icebergIdentity,
   type TableIdentity,
-  withWholeCatalog,
   writeNameRecord,
-} from '@firnlake/catalog/internal'
-import {
-  FirnlakeError,
-  LocalStorage,
-  relocatedStorage,
-  StagedFiles,
-  type Storage,
-  systemRuntime,
-  type TableMetadata,
-} from '@firnlake/format'
+} from '@firnlake/catalog/sql/name-records'
+import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import { systemRuntime } from '@firnlake/model/runtime'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import {
   canonicalLocation,
   folderOf,
-  hasCode,
   isWithin,
   joinLocation,
   localPath,
-  mapConcurrently,
-  pathMover,
   realLocation,
-  throwIfAborted,
   toLocation,
   withoutSecrets,
-} from '@firnlake/format/internal'
-import { checkOptions, checkText, invalidArgument } from '../arguments.js'
-import { givenLocation } from '../file-urls.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+} from '@firnlake/model/storage/location'
+import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../arguments/progress.js'
+import { givenLocation } from '../storage/file-urls.js'
 import { copyDeltaFolder } from './delta-folders.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
 import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'

@@ -1,24 +1,18 @@
 import { existsSync } from 'node:fs'
-import { checkContentFile } from '@firnlake/data'
-import {
-  dataFolder,
-  type FirnlakeError,
-  type ParsedMetadata,
-  parseMetadataFile,
-  relocatedStorage,
-  type Storage,
-  type TableMetadata,
-} from '@firnlake/format'
+import { checkContentFile } from '@firnlake/data/read/check-file'
+import { type ParsedMetadata, parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { dataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { type FirnlakeError, hasCode } from '@firnlake/model/errors'
 import {
   canonicalLocation,
   fileNameOf,
   folderOf,
-  hasCode,
-  pathMover,
   realLocation,
   toLocation,
-} from '@firnlake/format/internal'
-import { walkSnapshots } from '@firnlake/planner/internal'
+} from '@firnlake/model/storage/location'
+import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import type { Storage } from '@firnlake/model/storage/storage'
 import { movesOf, readQuietly, type TableFiles, type VersionFile } from './find-tables.js'
 
 /** The version to register for one table. */

@@ -1,23 +1,19 @@
-import { isNameRecord } from '@firnlake/catalog/internal'
-import {
-  DeltaLog,
-  isAbsolutePath,
-  LOG_FOLDER,
-  logPath,
-  pathsOf,
-  versionInName,
-  versionPath,
-} from '@firnlake/delta'
-import { FirnlakeError, type FoundFile, systemRuntime } from '@firnlake/format'
+import { isNameRecord } from '@firnlake/catalog/sql/name-records'
+import { pathsOf } from '@firnlake/delta/commit/retention'
+import { isAbsolutePath } from '@firnlake/delta/files/paths'
+import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { LOG_FOLDER, logPath, versionInName, versionPath } from '@firnlake/delta/protocol/log-files'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { systemRuntime } from '@firnlake/model/runtime'
 import {
   canonicalLocation,
   fileNameOf,
   folderOf,
-  hasCode,
   isWithin,
   joinLocation,
-} from '@firnlake/format/internal'
-import { ticker } from '../maintenance/progress.js'
+} from '@firnlake/model/storage/location'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import { ticker } from '../arguments/progress.js'
 import { copyFile, type MoveRequest } from './move-tables.js'
 
 // A Delta log's paths are relative, so its folder can be copied or moved as it is.

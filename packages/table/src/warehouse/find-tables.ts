@@ -1,25 +1,19 @@
-import { parseMarker } from '@firnlake/catalog/internal'
-import {
-  type FoundFile,
-  type Moves,
-  metadataFolder,
-  parseMetadataFile,
-  type Storage,
-  type TableMetadata,
-} from '@firnlake/format'
+import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { groupBy } from '@firnlake/model/collections'
+import { hasCode, throwIfAborted } from '@firnlake/model/errors'
 import {
   canonicalLocation,
   fileNameOf,
   folderOf,
-  groupBy,
-  hasCode,
   isWithin,
   joinLocation,
-  pathMover,
   realLocation,
-  throwIfAborted,
   toLocation,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/storage/location'
+import { type Moves, pathMover } from '@firnlake/model/storage/relocated-storage'
+import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { metadataVersion } from '../iceberg/find-metadata.js'
 
 /** Writers put the table's UUID near the start, which saves parsing thousands of long files. */

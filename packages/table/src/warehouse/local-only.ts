@@ -1,5 +1,5 @@
-import { FirnlakeError } from '@firnlake/format'
-import { schemeOf, withoutSecrets } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { schemeOf, withoutSecrets } from '@firnlake/model/storage/location'
 
 /** Whether a location is on a server or in an object store. */
 export function isRemote(location: string): boolean {

@@ -1,7 +1,10 @@
-import { formatTableName, isPostgresUrl, moveFromSqlite } from '@firnlake/catalog/internal'
-import { checkOptions, checkText, invalidArgument } from '../arguments.js'
-import { givenLocation } from '../file-urls.js'
-import { checkLocation } from '../storage.js'
+import { formatTableName } from '@firnlake/catalog/api/names'
+import { isPostgresUrl } from '@firnlake/catalog/postgres/connection-url'
+import { moveFromSqlite } from '@firnlake/catalog/postgres/migrate-from-sqlite'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { invalidArgument } from '@firnlake/model/errors'
+import { givenLocation } from '../storage/file-urls.js'
+import { checkLocation } from '../storage/open-storage.js'
 import { requireCatalogFile } from './local-only.js'
 
 /** How to move a catalog. */

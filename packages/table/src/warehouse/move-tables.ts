@@ -1,17 +1,13 @@
-import type { CatalogContents } from '@firnlake/catalog/internal'
-import { moveDeletes } from '@firnlake/data'
-import {
-  dataFolder,
-  type FileWriter,
-  FirnlakeError,
-  parseMetadataFile,
-  StagedFiles,
-  type Storage,
-  systemRuntime,
-  type TableMetadata,
-} from '@firnlake/format'
-import { hasCode, moveTable, newUuid, throwIfAborted } from '@firnlake/format/internal'
-import { type MaintenanceOptions, ticker } from '../maintenance/progress.js'
+import type { CatalogContents } from '@firnlake/catalog/sql/contents'
+import { moveDeletes } from '@firnlake/data/write/move-deletes'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { dataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { moveTable } from '@firnlake/format/relocation/rewrite-table-path'
+import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { newUuid, systemRuntime } from '@firnlake/model/runtime'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
+import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
 
 const COPY_BYTES = 16 * 1024 * 1024
 

@@ -1,11 +1,9 @@
-import {
-  formatTableName,
-  type NameRecord,
-  nameOfFolder,
-  parseTableName,
-  type TableName,
-} from '@firnlake/catalog/internal'
-import { canonicalLocation, compareDatums, fileNameOf, groupBy, isWithin } from '@firnlake/format/internal'
+import { formatTableName, parseTableName, type TableName } from '@firnlake/catalog/api/names'
+import type { NameRecord } from '@firnlake/catalog/sql/name-records'
+import { nameOfFolder } from '@firnlake/catalog/sql/table-folders'
+import { groupBy } from '@firnlake/model/collections'
+import { canonicalLocation, fileNameOf, isWithin } from '@firnlake/model/storage/location'
+import { compareDatums } from '@firnlake/model/values/datum'
 
 /** A table of either format that is waiting for a name. */
 export interface Unnamed {

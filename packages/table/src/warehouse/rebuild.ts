@@ -1,36 +1,31 @@
 import { dirname, join } from 'node:path'
+import { formatTableName } from '@firnlake/catalog/api/names'
+import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import {
-  type CatalogContents,
-  type CatalogEntry,
-  type DeltaEntry,
   deltaIdentity,
-  formatTableName,
   icebergIdentity,
-  peekAtPointers,
   readNameRecords,
   resetNameRecords,
   type TableIdentity,
-  withWholeCatalog,
-} from '@firnlake/catalog/internal'
-import {
-  FirnlakeError,
-  type FoundFile,
-  LocalStorage,
-  relocatedStorage,
-  StagedFiles,
-  systemRuntime,
-} from '@firnlake/format'
+} from '@firnlake/catalog/sql/name-records'
+import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
+import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import { systemRuntime } from '@firnlake/model/runtime'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import {
   canonicalLocation,
   joinLocation,
   localPath,
   realLocation,
-  throwIfAborted,
   toLocation,
-} from '@firnlake/format/internal'
-import { checkOptions, checkText } from '../arguments.js'
-import { givenLocation } from '../file-urls.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../maintenance/progress.js'
+} from '@firnlake/model/storage/location'
+import { relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../arguments/progress.js'
+import { givenLocation } from '../storage/file-urls.js'
 import { requireFinishedBackup } from './backup.js'
 import { type Choice, chooseVersion, isDamage } from './choose-version.js'
 import { findDeltaFolders } from './delta-folders.js'

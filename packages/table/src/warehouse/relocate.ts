@@ -1,34 +1,31 @@
 import { existsSync } from 'node:fs'
-import { type CatalogEntry, formatTableName, withWholeCatalog } from '@firnlake/catalog/internal'
-import {
-  dataFolder,
-  FirnlakeError,
-  LocalStorage,
-  metadataFolder,
-  parseMetadataFile,
-  relocatedStorage,
-  StagedFiles,
-  type Storage,
-} from '@firnlake/format'
+import { formatTableName } from '@firnlake/catalog/api/names'
+import type { CatalogEntry } from '@firnlake/catalog/sql/contents'
+import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
+import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
+import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import { dataFolder, metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import {
   canonicalLocation,
-  deleteQuietly,
   folderOf,
-  hasCode,
   isOtherFile,
   isSamePlace,
   isWithin,
-  pathMover,
   realLocation,
-  settings,
-  statisticsFiles,
   toLocation,
   withoutSecrets,
-} from '@firnlake/format/internal'
-import { walkSnapshots } from '@firnlake/planner/internal'
-import { checkOptions, checkText, invalidArgument, toMoves } from '../arguments.js'
-import { givenLocation } from '../file-urls.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../maintenance/progress.js'
+} from '@firnlake/model/storage/location'
+import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../arguments/progress.js'
+import { givenLocation, toMoves } from '../storage/file-urls.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
 import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 

@@ -1,7 +1,9 @@
-import { adoptParquetFile } from '@firnlake/data'
-import { FirnlakeError } from '@firnlake/format'
-import { ALWAYS, fileNameOf, mapConcurrently, realLocation, toLocation } from '@firnlake/format/internal'
-import type { FileWork } from '../table-format.js'
+import { adoptParquetFile } from '@firnlake/data/write/adopt-file'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { fileNameOf, realLocation, toLocation } from '@firnlake/model/storage/location'
+import type { FileWork } from '../adapter/table-adapter.js'
 import { holdFiles, originFor, originOf } from './held-files.js'
 
 /** The work of taking existing Parquet files into a table, without rewriting them. */

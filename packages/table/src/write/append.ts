@@ -1,5 +1,7 @@
-import { GrowingFields, inputBatches, isRepeatable, writeDataFiles } from '@firnlake/data'
-import type { FileChanges, FileWork, WritableVersion } from '../table-format.js'
+import { inputBatches, isRepeatable } from '@firnlake/data/write/input'
+import { GrowingFields } from '@firnlake/data/write/new-columns'
+import { writeDataFiles } from '@firnlake/data/write/table-writer'
+import type { FileChanges, FileWork, WritableVersion } from '../adapter/table-adapter.js'
 import type { WriteOptions } from './options.js'
 import { followRenames, readBack } from './rewrite-input.js'
 

@@ -1,27 +1,23 @@
-import { type Assignment, bindAssignment, copyAssignment, isRecord, rejectionFor } from '@firnlake/data'
-import {
-  bindFilter,
-  type ColumnPath,
-  type Filter,
-  FirnlakeError,
-  type Predicate,
-  type Schema,
-  SqlFragment,
-} from '@firnlake/format'
+import { isRecord } from '@firnlake/data/arrow/input-shapes'
+import { type Assignment, bindAssignment, copyAssignment } from '@firnlake/data/compute/assignments'
+import { rejectionFor } from '@firnlake/data/write/input-rules'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import { bindFilter } from '@firnlake/model/expression/bind'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import { invalidSql, type Scope, scopeOf } from '@firnlake/model/expression/scope'
+import { type Filter, SqlFragment } from '@firnlake/model/expression/sql-template'
 import {
   type Column,
+  type ColumnPath,
   columnsById,
   findColumn,
-  invalidSql,
   listColumns,
   requireColumn,
-  type Scope,
-  scopeOf,
-  show,
-} from '@firnlake/format/internal'
-import { checkOptions, invalidArgument } from '../arguments.js'
-import type { AnyRow, Assignments } from '../row-types.js'
-import type { WritableVersion } from '../table-format.js'
+} from '@firnlake/model/schema/columns'
+import type { Schema } from '@firnlake/model/schema/types'
+import type { WritableVersion } from '../adapter/table-adapter.js'
+import type { AnyRow, Assignments } from '../arguments/row-types.js'
 import { type MergeSource, UNTYPED_FIELD } from './merge-source.js'
 import type { WriteOptions } from './options.js'
 

@@ -1,22 +1,14 @@
-import {
-  type Batch,
-  concat,
-  countBefore,
-  DataFileReader,
-  type DeleteWriter,
-  makeBatch,
-  nullRows,
-  positionsWithin,
-  sideBySide,
-  take,
-  unionOfPositions,
-  writeDataFiles,
-} from '@firnlake/data'
-import type { ContentFile, ListedFile } from '@firnlake/format'
-import { ALWAYS, onlyDataFile } from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import { knownRowCount } from '@firnlake/planner/internal'
-import type { RowCounts, WritableVersion } from '../table-format.js'
+import { type Batch, makeBatch, sideBySide } from '@firnlake/data/arrow/column'
+import { nullRows } from '@firnlake/data/arrow/constant-column'
+import { concat, take } from '@firnlake/data/arrow/kernels'
+import { countBefore, positionsWithin, unionOfPositions } from '@firnlake/data/read/positions'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import type { DeleteWriter } from '@firnlake/data/write/delete-writers'
+import { writeDataFiles } from '@firnlake/data/write/table-writer'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { type ContentFile, type ListedFile, onlyDataFile } from '@firnlake/model/files/content-file'
+import { type FileTask, knownRowCount } from '@firnlake/planner/scan/plan-scan'
+import type { RowCounts, WritableVersion } from '../adapter/table-adapter.js'
 import type { Hits, ProbedFile } from './probe.js'
 import { DELETED, type RowEditor, UNCHANGED } from './row-editor.js'
 

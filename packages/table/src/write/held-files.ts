@@ -1,19 +1,19 @@
 import { createHash } from 'node:crypto'
-import { holdsTable } from '@firnlake/catalog/internal'
-import { newFilePath, type WriteTarget } from '@firnlake/data'
-import type { ContentFile } from '@firnlake/format'
+import { holdsTable } from '@firnlake/catalog/sql/table-folders'
+import { newFilePath, type WriteTarget } from '@firnlake/data/write/write-target'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { hasCode } from '@firnlake/model/errors'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import { markIn } from '@firnlake/model/storage/file-marks'
 import {
   canonicalLocation,
   fileNameOf,
   folderOf,
-  hasCode,
   isWithin,
   joinLocation,
-  mapConcurrently,
-  markIn,
   realLocation,
   schemeOf,
-} from '@firnlake/format/internal'
+} from '@firnlake/model/storage/location'
 import { copyFile } from '../warehouse/move-tables.js'
 
 /** What the name of a held file says of the file that it came from, given that one's `realLocation`. */

@@ -1,40 +1,29 @@
+import { fieldsOf } from '@firnlake/data/arrow/arrow-types'
+import { ChunkedRows } from '@firnlake/data/arrow/chunked-rows'
+import { type Batch, byteSize, makeBatch, sideBySide, validityOf } from '@firnlake/data/arrow/column'
+import { nullRows } from '@firnlake/data/arrow/constant-column'
+import { fieldReader } from '@firnlake/data/arrow/datum-reader'
+import { isRecord } from '@firnlake/data/arrow/input-shapes'
+import { concat } from '@firnlake/data/arrow/kernels'
+import { RowIndex } from '@firnlake/data/arrow/row-identity'
+import { STEP_BYTES } from '@firnlake/data/arrow/sizes'
+import { coveringPredicate, keyColumns } from '@firnlake/data/compute/join-keys'
+import { inputBatches } from '@firnlake/data/write/input'
+import { adaptInput, type Rejection, rejectionFor } from '@firnlake/data/write/input-rules'
+import { GrowingFields } from '@firnlake/data/write/new-columns'
+import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import { type Column, columnsById, requireColumn, withFreshIds } from '@firnlake/model/schema/columns'
 import {
-  adaptInput,
-  type Batch,
-  byteSize,
-  ChunkedRows,
-  concat,
-  coveringPredicate,
-  fieldReader,
-  fieldsOf,
-  GrowingFields,
-  inputBatches,
-  isRecord,
-  keyColumns,
-  makeBatch,
-  nullRows,
-  type Rejection,
-  RowIndex,
-  rejectionFor,
-  STEP_BYTES,
-  sideBySide,
-  validityOf,
-} from '@firnlake/data'
-import { type Field, FirnlakeError, type Predicate, type PrimitiveType } from '@firnlake/format'
-import {
-  type Column,
   childrenOf,
-  columnsById,
-  formatDatum,
+  type Field,
   isPrimitive,
-  NO_FIELD_ID,
-  requireColumn,
-  show,
+  type PrimitiveType,
   withChildren,
-  withFreshIds,
-} from '@firnlake/format/internal'
-import { invalidArgument } from '../arguments.js'
-import type { WritableVersion } from '../table-format.js'
+} from '@firnlake/model/schema/types'
+import { formatDatum } from '@firnlake/model/values/json-value'
+import type { WritableVersion } from '../adapter/table-adapter.js'
 
 /** What a clause reads in place of a source column whose type no value has shown. It is null in every row. */
 export const UNTYPED_FIELD: Field = { id: NO_FIELD_ID, name: '', required: false, type: { kind: 'unknown' } }

@@ -1,8 +1,9 @@
-import type { WriteProgress } from '@firnlake/data'
-import { isComputedMember, show } from '@firnlake/format/internal'
-import { checkOptions, checkText, invalidArgument } from '../arguments.js'
-import type { ScanProgress } from '../scan-options.js'
-import type { CommitOptions, WriteResult } from '../table-format.js'
+import type { WriteProgress } from '@firnlake/data/write/write-target'
+import { isComputedMember } from '@firnlake/format/snapshot/summary'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import type { CommitOptions, WriteResult } from '../adapter/table-adapter.js'
+import type { ScanProgress } from '../scan/scan-options.js'
 
 /** How to append. */
 export interface WriteOptions extends Omit<CommitOptions, 'isolation'> {

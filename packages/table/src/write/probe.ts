@@ -1,26 +1,14 @@
-import {
-  type Batch,
-  DataFileReader,
-  joinLists,
-  type MaskedBatch,
-  matchingRows,
-  rowsWhere,
-  setRows,
-  sideBySide,
-  stepsOver,
-  take,
-} from '@firnlake/data'
-import type { Predicate } from '@firnlake/format'
-import {
-  ALWAYS,
-  combine,
-  METADATA_COLUMNS,
-  NEVER,
-  pruneFields,
-  referencedIds,
-} from '@firnlake/format/internal'
-import type { FileTask } from '@firnlake/planner'
-import type { WritableVersion } from '../table-format.js'
+import { type Batch, sideBySide } from '@firnlake/data/arrow/column'
+import { rowsWhere, setRows, take } from '@firnlake/data/arrow/kernels'
+import { stepsOver } from '@firnlake/data/arrow/sizes'
+import { matchingRows } from '@firnlake/data/read/filter'
+import { joinLists } from '@firnlake/data/read/positions'
+import { DataFileReader, type MaskedBatch } from '@firnlake/data/read/read-data-file'
+import { ALWAYS, combine, NEVER, type Predicate, referencedIds } from '@firnlake/model/expression/predicate'
+import { pruneFields } from '@firnlake/model/schema/columns'
+import { METADATA_COLUMNS } from '@firnlake/model/schema/metadata-columns'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { WritableVersion } from '../adapter/table-adapter.js'
 import type { Clause, RowProgram } from './clauses.js'
 
 /** The rows of one data file that some clause applies to, in three lists of one length. */

@@ -1,8 +1,12 @@
-import { type ColumnNaming, DataFileReader, toRecordBatch } from '@firnlake/data'
-import type { ContentFile, Field } from '@firnlake/format'
-import { ALWAYS, childrenOf, type NameMapping, withChildren } from '@firnlake/format/internal'
+import { toRecordBatch } from '@firnlake/data/arrow/column'
+import type { ColumnNaming } from '@firnlake/data/parquet/parquet-schema'
+import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { NameMapping } from '@firnlake/model/schema/name-mapping'
+import { childrenOf, type Field, withChildren } from '@firnlake/model/schema/types'
 import type * as arrow from 'apache-arrow'
-import type { WritableVersion } from '../table-format.js'
+import type { WritableVersion } from '../adapter/table-adapter.js'
 
 // For an append that finds the table's definition changed: its files become the input of its next run.
 

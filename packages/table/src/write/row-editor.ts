@@ -1,22 +1,12 @@
-import {
-  type Assignment,
-  assign,
-  type Batch,
-  byteSize,
-  type InputRows,
-  project,
-  type Rejection,
-  rejectionFor,
-  rowsWhere,
-  STEP_BYTES,
-  sameRows,
-  sideBySide,
-  stepsOver,
-  take,
-} from '@firnlake/data'
-import type { Field } from '@firnlake/format'
-import { LAST_UPDATED_COLUMN } from '@firnlake/format/internal'
-import type { WritableVersion } from '../table-format.js'
+import { type Batch, byteSize, sideBySide } from '@firnlake/data/arrow/column'
+import { project, rowsWhere, take } from '@firnlake/data/arrow/kernels'
+import { sameRows } from '@firnlake/data/arrow/row-identity'
+import { STEP_BYTES, stepsOver } from '@firnlake/data/arrow/sizes'
+import { type Assignment, assign, type InputRows } from '@firnlake/data/compute/assignments'
+import { type Rejection, rejectionFor } from '@firnlake/data/write/input-rules'
+import { LAST_UPDATED_COLUMN } from '@firnlake/model/schema/metadata-columns'
+import type { Field } from '@firnlake/model/schema/types'
+import type { WritableVersion } from '../adapter/table-adapter.js'
 import type { Clause, RowProgram } from './clauses.js'
 import { firstClauses, type Hits, targetClauses } from './probe.js'
 

@@ -1,25 +1,25 @@
-import { isRepeatable } from '@firnlake/data'
-import { bindFilter, type ContentFile, type Filter, type Predicate } from '@firnlake/format'
-import {
-  columnsById,
-  inPartitions,
-  requireColumn,
-  scopeOf,
-  tupleKey,
-  withMissingFields,
-} from '@firnlake/format/internal'
-import type { Dependency } from '@firnlake/planner'
-import { checkTextList, invalidArgument } from '../arguments.js'
-import type { AnyRow, Assignments, ColumnName } from '../row-types.js'
+import { isRepeatable } from '@firnlake/data/write/input'
+import { checkTextList } from '@firnlake/model/arguments/checks'
+import { invalidArgument } from '@firnlake/model/errors'
+import { bindFilter } from '@firnlake/model/expression/bind'
+import type { Predicate } from '@firnlake/model/expression/predicate'
+import { scopeOf } from '@firnlake/model/expression/scope'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import { inPartitions } from '@firnlake/model/partition/transformed-column'
+import { columnsById, requireColumn, withMissingFields } from '@firnlake/model/schema/columns'
+import { tupleKey } from '@firnlake/model/values/datum'
+import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
 import type {
   CommitOptions,
   FileChanges,
   FileWork,
   RowCounts,
-  TableFormat,
+  TableAdapter,
   WritableVersion,
   WriteCall,
-} from '../table-format.js'
+} from '../adapter/table-adapter.js'
+import type { AnyRow, Assignments, ColumnName } from '../arguments/row-types.js'
 import { writeInput } from './append.js'
 import { changeRows } from './change-rows.js'
 import { bindAssignments, bindClauses, CLAUSE_KINDS, type MergeClauses, type RowProgram } from './clauses.js'
@@ -62,7 +62,7 @@ const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
 
 /** Commits work that counts its rows. */
 async function commitChange(
-  table: TableFormat,
+  table: TableAdapter,
   call: WriteCall,
   data: unknown,
   options: CommitOptions,
@@ -89,7 +89,11 @@ function deleting(condition: Predicate): RowProgram {
 }
 
 /** `table.delete` */
-export function deleteRows(table: TableFormat, where: Filter, options: ChangeOptions): Promise<ChangeResult> {
+export function deleteRows(
+  table: TableAdapter,
+  where: Filter,
+  options: ChangeOptions,
+): Promise<ChangeResult> {
   checkWriteOptions('delete', options, ['isolation'])
   if (where === undefined)
     throw invalidArgument("delete takes a condition. To delete every row, pass 'true'.")
@@ -99,7 +103,7 @@ export function deleteRows(table: TableFormat, where: Filter, options: ChangeOpt
 }
 
 /** `table.update` */
-export function updateRows(table: TableFormat, options: UpdateOptions): Promise<ChangeResult> {
+export function updateRows(table: TableAdapter, options: UpdateOptions): Promise<ChangeResult> {
   checkWriteOptions('update', options, ['set', 'where', 'isolation'])
   return commitChange(table, { name: 'update', where: options.where }, [], options, (version) => {
     const scope = scopeOf(version.schema)
@@ -117,7 +121,11 @@ export function updateRows(table: TableFormat, options: UpdateOptions): Promise<
 }
 
 /** `table.upsert` */
-export function upsertRows(table: TableFormat, data: unknown, options: UpsertOptions): Promise<ChangeResult> {
+export function upsertRows(
+  table: TableAdapter,
+  data: unknown,
+  options: UpsertOptions,
+): Promise<ChangeResult> {
   checkWriteOptions('upsert', options, ['on', 'mergeSchema', 'isolation'])
   return joinRows(
     table,
@@ -128,7 +136,7 @@ export function upsertRows(table: TableFormat, data: unknown, options: UpsertOpt
 }
 
 /** `table.merge` */
-export function mergeRows(table: TableFormat, data: unknown, options: MergeOptions): Promise<ChangeResult> {
+export function mergeRows(table: TableAdapter, data: unknown, options: MergeOptions): Promise<ChangeResult> {
   checkWriteOptions('merge', options, [
     'on',
     'targetWhere',
@@ -144,7 +152,7 @@ export function mergeRows(table: TableFormat, data: unknown, options: MergeOptio
 }
 
 function joinRows(
-  table: TableFormat,
+  table: TableAdapter,
   data: unknown,
   options: MergeOptions,
   isUpsert: boolean,
@@ -166,7 +174,7 @@ function joinRows(
 
 /** `table.overwrite` */
 export function overwriteRows(
-  table: TableFormat,
+  table: TableAdapter,
   data: unknown,
   options: OverwriteOptions,
 ): Promise<ChangeResult> {
@@ -179,7 +187,7 @@ export function overwriteRows(
 
 /** `table.replacePartitions` */
 export function replacePartitions(
-  table: TableFormat,
+  table: TableAdapter,
   data: unknown,
   options: ReplaceOptions,
 ): Promise<ChangeResult> {

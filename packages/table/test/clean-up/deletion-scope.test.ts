@@ -1,14 +1,12 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { FirnlakeError } from '@firnlake/format'
-import { localPath } from '@firnlake/format/internal'
-import { describe, expect, test } from 'vitest'
-import { isSwap } from '../../catalog/test/support/faults.js'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { formatOf } from '../src/table.js'
-import { idsOf } from './support/evolving.js'
-import { FORMATS, inFormat } from './support/formats.js'
-import { row } from './support/rivals.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { isSwap } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   addInPlace,
   appendEach,
@@ -21,8 +19,10 @@ import {
   plant,
   plantOrphan,
   SCHEMA,
-} from './support/upkeep.js'
-import { tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
+import { adapterOf } from '../../src/table.js'
 
 const CLEAN_UPS = [
   ['a forced vacuum', ({ table, everything }) => table.vacuum(everything())],
@@ -240,7 +240,7 @@ test('a vacuum that was aborted after its commit is finished by the next', async
 
 test('files of another engine’s, whose snapshots it expired without deleting them, are still the table’s', async () => {
   const { table, home, everything } = await keptTable()
-  const source = formatOf(table)
+  const source = adapterOf(table)
   const sparks = await looseFile(join(home, 'data', 'part-00000.parquet'), 1)
   await addInPlace(table, sparks)
   const [first] = await (await source.load()).history.snapshots()

@@ -1,9 +1,9 @@
+import { diskFull, once } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
+import { abortedAt, filesIn, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { diskFull, once } from '../../catalog/test/support/faults.js'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { idsOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
-import { abortedAt, filesIn, keptTable, retained } from './support/upkeep.js'
 
 /** Snapshot `first` has row 1, in a file that nothing else needs. The head has row 2. */
 async function overwritten() {

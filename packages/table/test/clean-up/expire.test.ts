@@ -1,10 +1,9 @@
 import { existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
-import { describe, expect, test } from 'vitest'
-import { codeOf, commitAsAnotherEngine, ids, onDisk, query } from '../../catalog/test/support/tables.js'
-import { idsOf, metadataOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf, commitAsAnotherEngine, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf, metadataOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   addStatistics,
   appendEach,
@@ -18,7 +17,8 @@ import {
   MERGE_ON_READ,
   plantOrphan,
   retained,
-} from './support/upkeep.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { describe, expect, test } from 'vitest'
 
 /** Snapshots that are 8, 6, 4 and 2 days old, each the head for two days. `left()` gives the ages of those that remain. */
 async function aged(properties = {}) {

@@ -1,13 +1,13 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { openSqliteCatalog } from '@firnlake/catalog'
-import { localPath } from '@firnlake/format/internal'
+import { openTable } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf, pointer, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { appendEach, DAY, filesIn, fingerprint, keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
-import { openTable } from '../src/index.js'
-import { idsOf } from './support/evolving.js'
-import { appendEach, DAY, filesIn, fingerprint, keptTable, range } from './support/upkeep.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const SHORT_LOG = { 'write.metadata.previous-versions-max': '2' }
 

@@ -1,10 +1,9 @@
 import { copyFileSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
-import { describe, expect, test } from 'vitest'
-import { codeOf, commitAsAnotherEngine, pointer } from '../../catalog/test/support/tables.js'
-import { idsOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf, commitAsAnotherEngine, pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   addInPlace,
   appendEach,
@@ -17,8 +16,9 @@ import {
   plant,
   plantOrphan,
   SCHEMA,
-} from './support/upkeep.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
 
 /** A table whose location another engine has set, without asking what is there. */
 async function placedTable({ catalog, folder }, name, { location, properties }) {

@@ -1,9 +1,9 @@
 import { existsSync, utimesSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { onDisk } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf, metadataOf } from '@firnlake/testkit/fixtures/evolving'
+import { appendEach, DAY, dataPaths, HOUR, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { onDisk } from '../../catalog/test/support/tables.js'
-import { idsOf, metadataOf } from './support/evolving.js'
-import { appendEach, DAY, dataPaths, HOUR, keptTable, retained } from './support/upkeep.js'
 
 /** A table of ids 1 and 2 that nobody has written to for a month. */
 async function quietTable(options) {

@@ -1,6 +1,6 @@
+import { DAY, deltaTable, idsIn } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
 import { expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { DAY, deltaTable, idsIn } from './support.js'
 
 const send = (table, version, appId = 'feed') => table.append([{ id: version }], { txn: { appId, version } })
 

@@ -1,9 +1,9 @@
 import { existsSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
+import { DAY, deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { plant, plantOrphan } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { plant, plantOrphan } from '../support/upkeep.js'
-import { DAY, deltaTable, filesUnder, idsIn, oneEach } from './support.js'
 
 const now = () => ({ olderThan: new Date(), force: true })
 

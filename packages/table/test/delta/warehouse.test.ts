@@ -2,12 +2,12 @@ import { spawnSync } from 'node:child_process'
 import { cpSync, existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { sqliteDriver } from '@firnlake/catalog/internal'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { backupWarehouse, rebuildCatalog, relocateWarehouse } from '@firnlake/firnlake'
+import { deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../../format/test/support/errors.js'
-import { backupWarehouse, rebuildCatalog, relocateWarehouse } from '../../src/index.js'
-import { openTestCatalog, tempFolder } from '../support/warehouse.js'
-import { deltaTable, filesUnder, idsIn, oneEach } from './support.js'
 
 const schema = { id: 'int' }
 
@@ -158,7 +158,7 @@ describe('the whole warehouse', () => {
 
 test('the command line works on a Delta table', async () => {
   const { folder, home, log } = await deltaTable({}, [{ id: 1 }])
-  const main = fileURLToPath(new URL('../../../../dist/firnlake/cli/main.js', import.meta.url))
+  const main = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url))
   const run = (...args) => {
     const { stdout, stderr } = spawnSync(process.execPath, [main, '--catalog', folder, ...args], {
       encoding: 'utf8',

@@ -1,5 +1,5 @@
+import { expectRefused, sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { test } from 'vitest'
-import { expectRefused, sharedTable } from './support/evolving.js'
 
 const SCHEMA = {
   id: 'long not null',

@@ -1,5 +1,11 @@
-import { describe, expect, test } from 'vitest'
-import { columnsOf, expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
+import {
+  columnsOf,
+  expectRefused,
+  idsOf,
+  metadataOf,
+  rowsOf,
+  sharedTable,
+} from '@firnlake/testkit/fixtures/evolving'
 import {
   casesFor,
   DELTA,
@@ -8,8 +14,9 @@ import {
   isDelta,
   selecting,
   writesOf,
-} from './support/formats.js'
-import { tableFiles } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/formats'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
 
 describe.each([
   ...[1, 2, 3].map((version) => [`format version ${version}`, { version }]),

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs'
+import { openTable } from '@firnlake/firnlake'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { expectRefused, metadataOf, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { naming } from '../../format/test/support/errors.js'
-import { openTable } from '../src/index.js'
-import { expectRefused, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 const LEVELS = 31
 const WORDS = `limit of ${LEVELS} levels`

@@ -1,8 +1,8 @@
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { beforeSwap, connectionLost, once } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf, connect, ids, onDisk, pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { beforeSwap, connectionLost, once } from '../../catalog/test/support/faults.js'
-import { codeOf, connect, ids, onDisk, pointer } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
-import { openTestCatalog, tableFiles } from './support/warehouse.js'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
 const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
@@ -10,7 +10,7 @@ const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id
 /** Rows 1, 2 and 3, committed at 10:00, 11:00 and 12:00 UTC by `rival`. `table` has nothing cached. */
 async function timeline() {
   const { catalog: writer, clock, folder } = await connect()
-  const rival = await new Catalog(writer).createTable('db.t', { schema: { id: 'int' } })
+  const rival = await catalogOn(writer).createTable('db.t', { schema: { id: 'int' } })
   const made = []
   for (const id of [1, 2, 3]) {
     // A commit bears the millisecond after the one in which it began.
@@ -19,7 +19,7 @@ async function timeline() {
   }
   clock.time = at('13:00') - 1
   const own = await connect(folder, { runtime: clock })
-  return { ...own, table: await new Catalog(own.catalog).loadTable('db.t'), rival, made }
+  return { ...own, table: await catalogOn(own.catalog).loadTable('db.t'), rival, made }
 }
 
 test.each([

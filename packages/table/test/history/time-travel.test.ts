@@ -1,7 +1,14 @@
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { codeOf, commitAsAnotherEngine, connect, moveTo } from '@firnlake/testkit/fixtures/core-catalog'
+import {
+  DELTA,
+  DELTA_MAPPED,
+  goBack,
+  inFormat,
+  positionOf,
+  writesOf,
+} from '@firnlake/testkit/fixtures/formats'
 import { describe, expect, test } from 'vitest'
-import { codeOf, commitAsAnotherEngine, connect, moveTo } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
-import { DELTA, DELTA_MAPPED, goBack, inFormat, positionOf, writesOf } from './support/formats.js'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
 const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()
@@ -12,7 +19,7 @@ async function timeline(properties) {
   // A commit bears the millisecond after the one in which it began.
   const setClock = (time) => Object.assign(clock, { time: at(time) - 1 })
   setClock('09:00')
-  const table = await new Catalog(core).createTable('db.t', inFormat({ schema: { id: 'int' }, properties }))
+  const table = await catalogOn(core).createTable('db.t', inFormat({ schema: { id: 'int' }, properties }))
   const made = []
   for (const id of [1, 2, 3]) {
     setClock(`${9 + id}:00`)

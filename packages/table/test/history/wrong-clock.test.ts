@@ -1,8 +1,8 @@
 import { existsSync, utimesSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { appendEach, DAY, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { idsOf } from './support/evolving.js'
-import { appendEach, DAY, keptTable, retained } from './support/upkeep.js'
 
 describe.each(['1', '2'])('on format version %s, a commit from a clock that ran ahead', (version) => {
   /** A table of ids 1, 2 and 3, the second of them dated a year on. */

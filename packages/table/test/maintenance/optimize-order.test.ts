@@ -1,7 +1,7 @@
+import { rowsOf } from '@firnlake/testkit/fixtures/evolving'
+import { EVOLVING_FORMATS } from '@firnlake/testkit/fixtures/formats'
+import { keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { rowsOf } from './support/evolving.js'
-import { EVOLVING_FORMATS } from './support/formats.js'
-import { keptTable, range } from './support/upkeep.js'
 
 const SIDE = 128
 

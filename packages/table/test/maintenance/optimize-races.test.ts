@@ -1,9 +1,9 @@
+import { diskFull } from '@firnlake/testkit/faults/watched-storage'
+import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/evolving'
+import { FORMATS, goBack } from '@firnlake/testkit/fixtures/formats'
+import { LAYOUTS, row } from '@firnlake/testkit/fixtures/rivals'
+import { appendEach, deleteByKey, filesIn, keptTable } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
-import { diskFull } from '../../catalog/test/support/faults.js'
-import { idsOf, rowsOf } from './support/evolving.js'
-import { FORMATS, goBack } from './support/formats.js'
-import { LAYOUTS, row } from './support/rivals.js'
-import { appendEach, deleteByKey, filesIn, keptTable } from './support/upkeep.js'
 
 const ALL = [1, 2, 3, 11, 12, 13]
 const without = (gone) => ALL.filter((id) => id !== gone)

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto'
-import { describe, expect, test } from 'vitest'
-import { idsOf, rowsOf } from './support/evolving.js'
+import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/evolving'
 import {
   DELTA,
   DELTA_MAPPED,
@@ -10,8 +9,8 @@ import {
   namesOf,
   positionOf,
   selecting,
-} from './support/formats.js'
-import { row } from './support/rivals.js'
+} from '@firnlake/testkit/fixtures/formats'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   abortedAt,
   appendEach,
@@ -21,7 +20,8 @@ import {
   keptTable,
   MERGE_ON_READ,
   range,
-} from './support/upkeep.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { describe, expect, test } from 'vitest'
 
 const BY_PART = { partitionBy: ['part'] }
 const bytesOf = (files) => files.reduce((sum, { sizeInBytes }) => sum + sizeInBytes, 0)

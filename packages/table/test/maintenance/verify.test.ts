@@ -1,10 +1,9 @@
 import { appendFileSync, copyFileSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
-import { expect, test } from 'vitest'
-import { once } from '../../catalog/test/support/faults.js'
-import { codeOf, commitAsAnotherEngine, query } from '../../catalog/test/support/tables.js'
-import { row } from './support/rivals.js'
+import { localPath } from '@firnlake/model/storage/location'
+import { once } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf, commitAsAnotherEngine, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   abortedAt,
   addStatistics,
@@ -15,7 +14,8 @@ import {
   MERGE_ON_READ,
   range,
   tableIn,
-} from './support/upkeep.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { expect, test } from 'vitest'
 
 /** Three snapshots. Only the first needs the file `old`; the head has `data` and a deletion vector. */
 async function sound() {

@@ -1,8 +1,7 @@
-import { ALWAYS } from '@firnlake/format/internal'
+import { sql } from '@firnlake/firnlake'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { planScan } from '@firnlake/planner'
-import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { commitForeign } from './support/foreign-files.js'
+import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import {
   allowEvolution,
   DELTA,
@@ -11,8 +10,9 @@ import {
   EVOLVING_FORMATS,
   namesOf,
   positionOf,
-} from './support/formats.js'
-import { MODES, tableWith } from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/formats'
+import { MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', n: 'int' }
 const rows = (...ids) => ids.map((id) => ({ id, n: id * 10 }))

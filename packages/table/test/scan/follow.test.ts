@@ -1,8 +1,8 @@
+import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
+import { DELTA, FORMATS, namesOf, positionOf, writesOf } from '@firnlake/testkit/fixtures/formats'
+import { tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { commitForeign } from './support/foreign-files.js'
-import { DELTA, FORMATS, namesOf, positionOf, writesOf } from './support/formats.js'
-import { tableWith } from './support/row-changes.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 const schema = { id: 'int' }
 const pollMs = 1

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { localPath } from '@firnlake/model/storage/location'
+import { sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { describe, expect, test } from 'vitest'
-import { sharedTable } from './support/evolving.js'
 
 const sizeOf = (path) => statSync(localPath(path)).size
 

@@ -1,9 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import {
+  decodeFooter,
+  encodeFooter,
+  footerLength,
+  TRAILER_BYTES,
+} from '@firnlake/data/parquet/metadata/footer'
+import { localPath } from '@firnlake/model/storage/location'
+import { rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
-import { decodeFooter, encodeFooter, footerLength, TRAILER_BYTES } from '../../data/src/parquet/footer.js'
-import { rowsOf, sharedTable } from './support/evolving.js'
-import { tempFolder } from './support/warehouse.js'
 
 // The layouts that Parquet's rules of backward compatibility name. With required elements they have the
 // same pages as the standard one, so each is a file of ours under another footer.

@@ -1,10 +1,11 @@
 import { linkSync, mkdirSync } from 'node:fs'
 import { prepareSnapshot, StagedFiles } from '@firnlake/format'
-import { ALWAYS, localPath } from '@firnlake/format/internal'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { localPath } from '@firnlake/model/storage/location'
 import { planScan } from '@firnlake/planner'
+import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
+import { tableWith, times } from '@firnlake/testkit/fixtures/row-changes'
 import { expect, test } from 'vitest'
-import { commitForeign } from './support/foreign-files.js'
-import { tableWith, times } from './support/row-changes.js'
 
 // With long paths, a few hundred files of each kind have more text in their pairs than a string can hold.
 const FILES = 410

@@ -1,8 +1,8 @@
 import { openSqliteCatalog } from '@firnlake/catalog'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { watchedStorage } from '@firnlake/testkit/faults/watched-storage'
+import { append, connect, query } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
-import { watchedStorage } from '../../catalog/test/support/faults.js'
-import { append, connect, query } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
 
 /** All the work of one scan, from opening the catalog to the last row. */
 async function measure(folder, version) {
@@ -33,7 +33,7 @@ async function measure(folder, version) {
     close: () => database.close(),
   })
 
-  const catalog = new Catalog(await openSqliteCatalog(folder, { storage, wrapDatabase }))
+  const catalog = catalogOn(await openSqliteCatalog(folder, { storage, wrapDatabase }))
   const rows = await (await catalog.loadTable('db.t')).scan(version).toArray()
   await catalog.close()
   return {
@@ -49,7 +49,7 @@ async function measure(folder, version) {
 
 test('time travel does the same work at 10 snapshots as at 1,000, all of it by index searches', async () => {
   const { catalog: core, folder } = await connect()
-  const table = await new Catalog(core).createTable('db.t', { schema: { id: 'int' } })
+  const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })
   for (let id = 0; id < 10; id++) await table.append([{ id }])
   const { snapshotId, timestamp } = (await table.history())[2]
   // The time lies between two log entries, so the search for an expired gap is counted too.

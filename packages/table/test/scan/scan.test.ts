@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { sql } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from './support/formats.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const SCHEMA = {
   id: 'int not null',

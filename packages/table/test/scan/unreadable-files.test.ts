@@ -1,13 +1,13 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
+import { openTable } from '@firnlake/firnlake'
 import { prepareSnapshot, StagedFiles } from '@firnlake/format'
-import { localPath } from '@firnlake/format/internal'
+import { encodeManifestList, readManifestList } from '@firnlake/format/manifest/manifest-list'
+import { localPath } from '@firnlake/model/storage/location'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { idsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { dataFile } from '@firnlake/testkit/fixtures/table-state'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { encodeManifestList, readManifestList } from '../../format/src/manifest/manifest-list.js'
-import { naming } from '../../format/test/support/errors.js'
-import { dataFile } from '../../format/test/support/tables.js'
-import { openTable } from '../src/index.js'
-import { idsOf, sharedTable } from './support/evolving.js'
-import { tempFolder } from './support/warehouse.js'
 
 /** Where the header and each block of an Avro file end. A file cut there is still valid Avro. */
 function blockEnds(bytes) {

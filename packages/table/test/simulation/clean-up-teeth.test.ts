@@ -1,24 +1,25 @@
 // As in teeth.test.ts, each case takes one safeguard out of the product and expects some seed to notice.
-import { NO_CHANGE } from '@firnlake/format/internal'
-import { afterEach, describe, test, vi } from 'vitest'
-import { retentionOf } from '../../../delta/src/commit/retention.js'
-import { correctTimes } from '../../../format/src/commit/correct-times.js'
-import { requireUnfenced } from '../../../format/src/commit/fence.js'
-import { expireSnapshots } from '../../../planner/src/expiry.js'
-import { traceLineage } from '../../src/iceberg/metadata-lineage.js'
-import { DeletionScope } from '../../src/maintenance/deletion-scope.js'
-import { UNDO } from './checks/undo.js'
-import { expectToBreak } from './expect-to-break.js'
-import { DAY_MS } from './world/world.js'
 
-vi.mock('../../../delta/src/commit/retention.js', { spy: true })
-vi.mock('../../../format/src/commit/correct-times.js', { spy: true })
-vi.mock('../../../format/src/commit/fence.js', { spy: true })
-vi.mock('../../../planner/src/expiry.js', { spy: true })
+import { retentionOf } from '@firnlake/delta/commit/retention'
+import { correctTimes } from '@firnlake/format/update/correct-times'
+import { NO_CHANGE } from '@firnlake/format/update/operation'
+import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'
+import { expireSnapshots } from '@firnlake/planner/expiry/expire-snapshots'
+import { UNDO } from '@firnlake/testkit/simulation/checks/undo'
+import { expectToBreak } from '@firnlake/testkit/simulation/expect-to-break'
+import { DAY_MS } from '@firnlake/testkit/simulation/world/world'
+import { afterEach, describe, test, vi } from 'vitest'
+import { DeletionScope } from '../../src/clean-up/deletion-scope.js'
+import { traceLineage } from '../../src/iceberg/metadata-lineage.js'
+
+vi.mock('@firnlake/delta/commit/retention', { spy: true })
+vi.mock('@firnlake/format/update/correct-times', { spy: true })
+vi.mock('@firnlake/model/storage/vacuum-fence', { spy: true })
+vi.mock('@firnlake/planner/expiry/expire-snapshots', { spy: true })
 vi.mock('../../src/iceberg/metadata-lineage.js', { spy: true })
 
-const retention = await vi.importActual('../../../delta/src/commit/retention.js')
-const expiry = await vi.importActual('../../../planner/src/expiry.js')
+const retention = await vi.importActual('@firnlake/delta/commit/retention')
+const expiry = await vi.importActual('@firnlake/planner/expiry/expire-snapshots')
 const lineage = await vi.importActual('../../src/iceberg/metadata-lineage.js')
 
 const WEEKS = { plot: 'weeks', faults: [] }

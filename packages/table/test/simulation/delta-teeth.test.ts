@@ -1,17 +1,18 @@
 // As in teeth.test.ts, each case takes one safeguard out of the product and expects some seed to notice.
+
+import { undisturbed } from '@firnlake/delta/commit/conflicts'
+import { retainedFiles, vacuumedBefore } from '@firnlake/delta/commit/retention'
+import { writeCheckpoint } from '@firnlake/delta/log/checkpoint-writer'
+import { expectToBreak, runSeeds } from '@firnlake/testkit/simulation/expect-to-break'
+import { Disk } from '@firnlake/testkit/simulation/world/disk'
 import { afterEach, expect, test, vi } from 'vitest'
-import { undisturbed } from '../../../delta/src/commit/conflicts.js'
-import { retainedFiles, vacuumedBefore } from '../../../delta/src/commit/retention.js'
-import { writeCheckpoint } from '../../../delta/src/log/checkpoint-writer.js'
-import { expectToBreak, runSeeds } from './expect-to-break.js'
-import { Disk } from './world/disk.js'
 
-vi.mock('../../../delta/src/commit/conflicts.js', { spy: true })
-vi.mock('../../../delta/src/commit/retention.js', { spy: true })
-vi.mock('../../../delta/src/log/checkpoint-writer.js', { spy: true })
+vi.mock('@firnlake/delta/commit/conflicts', { spy: true })
+vi.mock('@firnlake/delta/commit/retention', { spy: true })
+vi.mock('@firnlake/delta/log/checkpoint-writer', { spy: true })
 
-const retention = await vi.importActual('../../../delta/src/commit/retention.js')
-const checkpoints = await vi.importActual('../../../delta/src/log/checkpoint-writer.js')
+const retention = await vi.importActual('@firnlake/delta/commit/retention')
+const checkpoints = await vi.importActual('@firnlake/delta/log/checkpoint-writer')
 const { flush, publish } = Disk.prototype
 
 afterEach(() => {

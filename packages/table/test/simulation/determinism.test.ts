@@ -1,7 +1,7 @@
 // A failure is only worth finding if its seed brings it back: one seed gives one trace, and the same bytes.
 import { createHash } from 'node:crypto'
+import { simulate } from '@firnlake/testkit/simulation/simulate'
 import { expect, test } from 'vitest'
-import { simulate } from './simulate.js'
 
 async function record(seed, format = 'iceberg') {
   const trace = []

@@ -1,10 +1,11 @@
 // Any change to the product deals the simulation's seeds anew, so what a seed once found is kept here.
+
 import { readdirSync, rmSync } from 'node:fs'
-import { localPath } from '@firnlake/format/internal'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { localPath } from '@firnlake/model/storage/location'
+import { beforeSwap, connectionLost, diskFull, isSwap, once } from '@firnlake/testkit/faults/watched-storage'
+import { connect } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
-import { beforeSwap, connectionLost, diskFull, isSwap, once } from '../../catalog/test/support/faults.js'
-import { connect } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
 
 const idsOf = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
 
@@ -12,13 +13,13 @@ const idsOf = async (table) => (await table.scan().toArray()).map(({ id }) => id
 async function sharedTable(properties = {}, format = 'iceberg') {
   const own = await connect()
   const other = await connect(own.folder, { runtime: own.clock })
-  const rival = await new Catalog(other.catalog).createTable('db.t', {
+  const rival = await catalogOn(other.catalog).createTable('db.t', {
     format,
     schema: { id: 'int' },
     properties,
   })
   await rival.append([{ id: 1 }])
-  return { ...own, rival, table: await new Catalog(own.catalog).loadTable('db.t') }
+  return { ...own, rival, table: await catalogOn(own.catalog).loadTable('db.t') }
 }
 
 /** Has the rival supersede and expire the current snapshot, just as its manifest list is about to be read. */

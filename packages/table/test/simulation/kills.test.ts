@@ -1,6 +1,7 @@
 // The workers load the built product, so this test needs `npm run build` first.
+
+import { killRun } from '@firnlake/testkit/simulation/processes/kill-run'
 import { expect, test } from 'vitest'
-import { killRun } from './processes/kill-run.js'
 
 test.each(['iceberg', 'delta'])(
   '%s writers and maintainers that are killed at random moments break no promise',

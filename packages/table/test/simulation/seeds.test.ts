@@ -1,8 +1,9 @@
 // FIRNLAKE_SEED=n replays one seed here. With `npm run simulate` it also prints every event.
+
+import { FORMATS } from '@firnlake/testkit/simulation/formats'
+import { simulate } from '@firnlake/testkit/simulation/simulate'
+import { Tally } from '@firnlake/testkit/simulation/tally'
 import { describe, expect, test } from 'vitest'
-import { FORMATS } from './formats.js'
-import { simulate } from './simulate.js'
-import { Tally } from './tally.js'
 
 const { FIRNLAKE_SEED } = process.env
 

@@ -1,21 +1,22 @@
 // A simulation that passes proves little unless it would fail. Each case takes one safeguard out of the
 // product, from the outside, and expects some seed to notice.
+
+import { writeWithReceipt } from '@firnlake/catalog/sql/receipts'
+import { TablePointers } from '@firnlake/catalog/sql/table-pointers'
 import { StagedFiles } from '@firnlake/format'
-import { NO_CHANGE } from '@firnlake/format/internal'
+import { NO_CHANGE } from '@firnlake/format/update/operation'
+import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
+import { expectToBreak, runSeeds } from '@firnlake/testkit/simulation/expect-to-break'
+import { Disk } from '@firnlake/testkit/simulation/world/disk'
 import { afterEach, expect, test, vi } from 'vitest'
-import { writeWithReceipt } from '../../../catalog/src/sql/receipts.js'
-import { TablePointers } from '../../../catalog/src/sql/table-pointers.js'
-import { requireUndisturbed } from '../../../planner/src/conflicts.js'
-import { unneeded } from '../../src/maintenance/clean-up.js'
-import { expectToBreak, runSeeds } from './expect-to-break.js'
-import { Disk } from './world/disk.js'
+import { unneeded } from '../../src/clean-up/delete-files.js'
 
-vi.mock('../../../catalog/src/sql/receipts.js', { spy: true })
-vi.mock('../../../planner/src/conflicts.js', { spy: true })
-vi.mock('../../src/maintenance/clean-up.js', { spy: true })
+vi.mock('@firnlake/catalog/sql/receipts', { spy: true })
+vi.mock('@firnlake/planner/conflicts/detect-conflicts', { spy: true })
+vi.mock('../../src/clean-up/delete-files.js', { spy: true })
 
-const receipts = await vi.importActual('../../../catalog/src/sql/receipts.js')
-const conflicts = await vi.importActual('../../../planner/src/conflicts.js')
+const receipts = await vi.importActual('@firnlake/catalog/sql/receipts')
+const conflicts = await vi.importActual('@firnlake/planner/conflicts/detect-conflicts')
 
 afterEach(() => {
   vi.resetAllMocks()

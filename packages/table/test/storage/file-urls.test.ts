@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { fileURLToPath, pathToFileURL } from 'node:url'
-import { describe, expect, test } from 'vitest'
 import {
   backupWarehouse,
   exportTable,
@@ -11,10 +10,11 @@ import {
   readParquet,
   rebuildCatalog,
   relocateWarehouse,
-} from '../src/index.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
+} from '@firnlake/firnlake'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
 
-const CLI = fileURLToPath(new URL('../../../dist/firnlake/cli/main.js', import.meta.url))
+const CLI = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url))
 const ROWS = [{ k: 'a b:c', n: 1 }]
 const TABLE = { schema: { k: 'string', n: 'int' }, data: ROWS }
 

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { withDuckDb } from '@firnlake/sql/query/duckdb'
+import { FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { sqliteDriver } from '../../catalog/src/sqlite/driver.js'
-import { withDuckDb } from '../src/sql/query/duckdb.js'
-import { FORMATS, inFormat } from './support/formats.js'
-import { openTestCatalog, tableFiles } from './support/warehouse.js'
 
 /** While `isFull()`, the disk refuses the writes that `refuses` picks, with `error`. */
 const disk = vi.hoisted(() => ({ isFull: () => false, refuses: (_path) => true, error: {}, showsFull: true }))

@@ -3,10 +3,10 @@ import { execFileSync, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { backupWarehouse } from '@firnlake/firnlake'
+import { query } from '@firnlake/testkit/fixtures/core-catalog'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { query } from '../../catalog/test/support/tables.js'
-import { backupWarehouse } from '../src/index.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const EXPECTED = {
   iceberg: [1, 2],
@@ -32,7 +32,7 @@ function visit(folder: string) {
   const restored = tempFolder()
   chmodSync(restored, 0o777)
   setWritable(folder, false)
-  const script = new URL('processes/unprivileged.mjs', import.meta.url)
+  const script = new URL('../../../testkit/processes/unprivileged.mjs', import.meta.url)
   const child = fork(script, [folder, restored, tempFolder()], { execArgv: [] })
   const ended = once(child, 'exit')
   onTestFinished(async () => {

@@ -1,6 +1,4 @@
-import * as arrow from 'apache-arrow'
-import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
+import { sql } from '@firnlake/firnlake'
 import {
   allowEvolution,
   DELTA,
@@ -11,8 +9,18 @@ import {
   namesOf,
   positionOf,
   selecting,
-} from './support/formats.js'
-import { contested, ICEBERG_LAYOUTS, LAYOUTS, row, SEED, streamOf, valuesOf } from './support/rivals.js'
+} from '@firnlake/testkit/fixtures/formats'
+import {
+  contested,
+  ICEBERG_LAYOUTS,
+  LAYOUTS,
+  row,
+  SEED,
+  streamOf,
+  valuesOf,
+} from '@firnlake/testkit/fixtures/rivals'
+import * as arrow from 'apache-arrow'
+import { describe, expect, test } from 'vitest'
 
 const on = ['id']
 const increment = (id, options) => ({ set: { v: sql`v + 1` }, where: `id = ${id}`, ...options })

@@ -1,9 +1,9 @@
+import { sql } from '@firnlake/firnlake'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { DELTA, FORMATS, goBack, namesOf, writesOf } from '@firnlake/testkit/fixtures/formats'
+import { contested, row, SEED, streamOf, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { storedFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { sql } from '../src/index.js'
-import { DELTA, FORMATS, goBack, namesOf, writesOf } from './support/formats.js'
-import { contested, row, SEED, streamOf, valuesOf } from './support/rivals.js'
-import { storedFiles } from './support/warehouse.js'
 
 const batch = (version, appId = 'app') => ({ txn: { appId, version } })
 const raise = { set: { v: sql`v + 1` }, where: 'id = 1' }

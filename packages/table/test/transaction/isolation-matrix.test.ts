@@ -1,7 +1,7 @@
+import { sql } from '@firnlake/firnlake'
+import { goBack } from '@firnlake/testkit/fixtures/formats'
+import { contested, LAYOUTS, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { goBack } from './support/formats.js'
-import { contested, LAYOUTS, row, valuesOf } from './support/rivals.js'
 
 const where = 'id IN (1, 4)'
 const isTarget = ({ id }) => id === 1 || id === 4

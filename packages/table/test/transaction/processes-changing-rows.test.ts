@@ -2,10 +2,17 @@
 
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
+import {
+  DELTA,
+  DELTA_VECTORS,
+  inFormat,
+  isDelta,
+  positionOf,
+  writesOf,
+} from '@firnlake/testkit/fixtures/formats'
+import { LAYOUTS, unreferencedFiles, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { DELTA, DELTA_VECTORS, inFormat, isDelta, positionOf, writesOf } from './support/formats.js'
-import { LAYOUTS, unreferencedFiles, valuesOf } from './support/rivals.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 const TELLERS = 3
 const ROUNDS = 5
@@ -17,7 +24,7 @@ const [[, COPYING], [, POSITIONS], , [, VECTORS]] = LAYOUTS
 async function runTellers(folder, job, count = TELLERS) {
   const tellers = range(count).map((teller) => {
     const child = fork(
-      new URL('processes/teller.mjs', import.meta.url),
+      new URL('../../../testkit/processes/teller.mjs', import.meta.url),
       [folder, job, teller, ROUNDS].map(String),
       {
         execArgv: [],

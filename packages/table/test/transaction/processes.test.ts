@@ -1,20 +1,25 @@
 // The child scripts load the built product, so these tests need `npm run build` first.
+
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { connect, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
-import { connect, ids, onDisk, query } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 const range = (length) => Array.from({ length }, (_, index) => index)
 
 function start(script, ...values) {
-  const child = fork(new URL(`processes/${script}.mjs`, import.meta.url), values.map(String), {
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-  })
+  const child = fork(
+    new URL(`../../../testkit/processes/${script}.mjs`, import.meta.url),
+    values.map(String),
+    {
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    },
+  )
   const seen = { stderr: '', message: undefined }
   child.stderr.on('data', (text) => Object.assign(seen, { stderr: seen.stderr + text }))
   child.on('message', (message) => Object.assign(seen, { message }))
@@ -119,7 +124,7 @@ test.each([
   ['just after the swap', true],
 ])('a writer killed %s harms and blocks nobody', async (point, landed) => {
   const { catalog: core, folder, clock } = await connect()
-  const table = await new Catalog(core).createTable('db.t', { schema: { id: 'int' } })
+  const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })
   const idsNow = async () => (await table.scan().toArray()).map(({ id }) => id).sort()
   await table.append([{ id: 1 }])
   // Someone is in line, so the victim takes a turn too.

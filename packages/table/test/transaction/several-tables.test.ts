@@ -1,10 +1,10 @@
+import { sql } from '@firnlake/firnlake'
+import { diskFull } from '@firnlake/testkit/faults/watched-storage'
+import { backendStorage } from '@firnlake/testkit/fixtures/backend'
+import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { rivals, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { diskFull } from '../../catalog/test/support/faults.js'
-import { codeOf, query } from '../../catalog/test/support/tables.js'
-import { sql } from '../src/index.js'
-import { backendStorage } from './support/backend.js'
-import { rivals, row, valuesOf } from './support/rivals.js'
-import { tableFiles } from './support/warehouse.js'
 
 const NAMES = ['db.x', 'db.y']
 const add = (table, amount) => table.update({ set: { v: sql`v + ${amount}` }, where: 'id = 1' })

@@ -1,11 +1,11 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { localPath } from '@firnlake/format/internal'
+import { openCatalog, openTable } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { naming } from '@firnlake/testkit/fixtures/errors'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { naming } from '../../format/test/support/errors.js'
-import { openCatalog, openTable } from '../src/index.js'
-import { tempFolder } from './support/warehouse.js'
 
 const batch = (version, appId = 'feed') => ({ txn: { appId, version } })
 const idsOf = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort((a, b) => a - b)

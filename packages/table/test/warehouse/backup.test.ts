@@ -2,13 +2,12 @@ import { fork } from 'node:child_process'
 import { once } from 'node:events'
 import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { backupWarehouse, relocateWarehouse } from '@firnlake/firnlake'
 import { LocalStorage } from '@firnlake/format'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { once as firstTime } from '../../catalog/test/support/faults.js'
-import { codeOf, pointer } from '../../catalog/test/support/tables.js'
-import { backupWarehouse, relocateWarehouse } from '../src/index.js'
-import { idsOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
+import { once as firstTime } from '@firnlake/testkit/faults/watched-storage'
+import { codeOf, pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   abortedAt,
   addStatistics,
@@ -24,8 +23,9 @@ import {
   portrait,
   SCHEMA,
   tableIn,
-} from './support/upkeep.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { expect, onTestFinished, test, vi } from 'vitest'
 
 const freePath = () => join(tempFolder(), 'back up #1')
 
@@ -187,9 +187,13 @@ test('a backup taken while processes move money between two tables restores else
     await table.append([0, 1, 2, 3].map((id) => ({ id, v: 100 })))
   }
   const tellers = ['0', '1'].map((teller) =>
-    fork(new URL('processes/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
-      execArgv: [],
-    }),
+    fork(
+      new URL('../../../testkit/processes/teller.mjs', import.meta.url),
+      [folder, 'across', teller, '1e9'],
+      {
+        execArgv: [],
+      },
+    ),
   )
   const ended = tellers.map((child) => once(child, 'close'))
   const stop = () =>

@@ -9,9 +9,9 @@ import {
   symlinkSync,
 } from 'node:fs'
 import { join } from 'node:path'
+import { codeOf, pointer, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { codeOf, pointer, query } from '../../catalog/test/support/tables.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 const schema = { id: 'int' }
 const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()

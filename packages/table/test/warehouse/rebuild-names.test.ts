@@ -1,13 +1,13 @@
 import { cpSync, existsSync, readdirSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { openSqliteCatalog } from '@firnlake/catalog'
+import { backupWarehouse, rebuildCatalog } from '@firnlake/firnlake'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { FirnlakeError, LocalStorage } from '@firnlake/format'
+import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { homeOf } from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { codeOf, query } from '../../catalog/test/support/tables.js'
-import { Catalog } from '../src/catalog.js'
-import { backupWarehouse, rebuildCatalog } from '../src/index.js'
-import { homeOf } from './support/upkeep.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const recordsIn = (home) =>
   readdirSync(home)
@@ -45,7 +45,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
         return real(...args)
       }
     }
-    const catalog = new Catalog(await openSqliteCatalog(folder, { storage, durable: false }))
+    const catalog = catalogOn(await openSqliteCatalog(folder, { storage, durable: false }))
     const [a, b] = [
       await homeOf(await create(catalog, 'db.a', 1)),
       await homeOf(await create(catalog, 'db.b', 2)),

@@ -1,12 +1,11 @@
 import { copyFileSync, cpSync, existsSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { isNameRecord } from '@firnlake/catalog/internal'
-import { localPath } from '@firnlake/format/internal'
-import { expect, test } from 'vitest'
-import { codeOf, pointer } from '../../catalog/test/support/tables.js'
-import { backupWarehouse, openTable, rebuildCatalog } from '../src/index.js'
-import { idsOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
+import { isNameRecord } from '@firnlake/catalog/sql/name-records'
+import { backupWarehouse, openTable, rebuildCatalog } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { codeOf, pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   abortedAt,
   appendEach,
@@ -20,8 +19,9 @@ import {
   portrait,
   SCHEMA,
   tableIn,
-} from './support/upkeep.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { expect, test } from 'vitest'
 
 async function loseCatalog({ folder, close }) {
   await close()

@@ -1,10 +1,9 @@
 import { copyFileSync, cpSync, existsSync, linkSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { describe, expect, test } from 'vitest'
-import { codeOf, query } from '../../catalog/test/support/tables.js'
-import { relocateWarehouse } from '../src/index.js'
-import { idsOf } from './support/evolving.js'
-import { row } from './support/rivals.js'
+import { relocateWarehouse } from '@firnlake/firnlake'
+import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   abortedAt,
   addStatistics,
@@ -19,8 +18,9 @@ import {
   portrait,
   SCHEMA,
   tableIn,
-} from './support/upkeep.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
 
 const copy = (from, to) => cpSync(from, to, { recursive: true, verbatimSymlinks: true })
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
+import { diskFull } from '@firnlake/testkit/faults/watched-storage'
+import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { diskFull } from '../../catalog/test/support/faults.js'
-import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from './support/evolving.js'
-import { tempFolder } from './support/warehouse.js'
 
 const ints = (...values) => arrow.vectorFromArray(values, new arrow.Int32())
 const texts = (...values) => arrow.vectorFromArray(values, new arrow.Utf8())

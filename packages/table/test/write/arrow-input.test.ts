@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module'
+import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from './support/formats.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 async function createTable(schema, partitionBy, properties) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })

@@ -1,9 +1,9 @@
+import { FirnlakeError, sql } from '@firnlake/firnlake'
+import { diskFull } from '@firnlake/testkit/faults/watched-storage'
+import { FORMATS } from '@firnlake/testkit/fixtures/formats'
+import { MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { diskFull } from '../../catalog/test/support/faults.js'
-import { FirnlakeError, sql } from '../src/index.js'
-import { FORMATS } from './support/formats.js'
-import { MODES, tableWith } from './support/row-changes.js'
 
 const schema = {
   id: 'int not null',

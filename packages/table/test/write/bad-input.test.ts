@@ -1,10 +1,10 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { localPath } from '@firnlake/format/internal'
+import { FirnlakeError } from '@firnlake/firnlake'
+import { localPath } from '@firnlake/model/storage/location'
+import { casesFor, EVOLVING_FORMATS, FORMATS, inFormat, writesOf } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { FirnlakeError } from '../src/index.js'
-import { casesFor, EVOLVING_FORMATS, FORMATS, inFormat, writesOf } from './support/formats.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 const open = () => openTestCatalog(tempFolder(), { durable: false })
 

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
-import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { DELTA_VECTORS, deleteFileCount, namesOf } from './support/formats.js'
+import { sql } from '@firnlake/firnlake'
+import { DELTA_VECTORS, deleteFileCount, namesOf } from '@firnlake/testkit/fixtures/formats'
 import {
   counts,
   DELETION_VECTORS,
@@ -11,7 +10,8 @@ import {
   POSITION_DELETES,
   tableWith,
   times,
-} from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const rows = (...ids) => ids.map((id) => ({ id, p: id % 2 }))
 const schema = { id: 'int', p: 'int' }

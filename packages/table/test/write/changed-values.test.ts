@@ -1,5 +1,4 @@
-import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
+import { sql } from '@firnlake/firnlake'
 import {
   casesFor,
   DELTA,
@@ -8,7 +7,7 @@ import {
   FORMATS,
   isDelta,
   positionOf,
-} from './support/formats.js'
+} from '@firnlake/testkit/fixtures/formats'
 import {
   counts,
   DELETION_VECTORS,
@@ -16,7 +15,8 @@ import {
   modeProperties,
   tableWith,
   valuesOf,
-} from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const bytes = (...values) => Uint8Array.from(values)
 const map = (...entries) => new Map(entries)

@@ -1,11 +1,12 @@
 import { prepareSnapshot, StagedFiles } from '@firnlake/format'
-import { ALWAYS, branchHead } from '@firnlake/format/internal'
+import { branchHead } from '@firnlake/format/update/operation'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { planScan } from '@firnlake/planner'
+import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
+import { contested, row } from '@firnlake/testkit/fixtures/rivals'
+import { deleteByKey, MERGE_ON_READ } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, test } from 'vitest'
-import { codeOf } from '../../catalog/test/support/tables.js'
-import { coreOf } from '../src/catalog.js'
-import { contested, row } from './support/rivals.js'
-import { deleteByKey, MERGE_ON_READ } from './support/upkeep.js'
+import { coreOf } from '../../src/catalog.js'
 
 const byPosition = (id) => (rival) => rival.delete(`id = ${id}`)
 const byKey = (id) => (rival) => deleteByKey(rival, [row(id)])

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from 'node:assert'
+import { sql } from '@firnlake/firnlake'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { openTestCatalog } from './support/warehouse.js'
 
 const exactRows = async (table) =>
   (await table.scan({ timestamps: 'string' }).toArray()).sort((a, b) => a.n - b.n)

@@ -1,6 +1,5 @@
-import { describe, expect, test } from 'vitest'
-import { commitForeign } from './support/foreign-files.js'
-import { isDelta } from './support/formats.js'
+import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
+import { isDelta } from '@firnlake/testkit/fixtures/formats'
 import {
   counts,
   ICEBERG_MODES,
@@ -11,7 +10,8 @@ import {
   tableWith,
   times,
   valuesOf,
-} from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', x: 'int' }
 const rows = (...values) => values.map((x, index) => ({ id: index + 1, x }))

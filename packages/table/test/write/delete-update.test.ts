@@ -1,6 +1,5 @@
-import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { DELTA, DELTA_VECTORS, isDelta, selecting } from './support/formats.js'
+import { sql } from '@firnlake/firnlake'
+import { DELTA, DELTA_VECTORS, isDelta, selecting } from '@firnlake/testkit/fixtures/formats'
 import {
   COPY_ON_WRITE,
   counts,
@@ -14,7 +13,8 @@ import {
   tableWith,
   times,
   valuesOf,
-} from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', a: 'int', b: 'int' }
 const rows = (...ids) => ids.map((id) => ({ id, a: id * 10, b: id * 100 }))

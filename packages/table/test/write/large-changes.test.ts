@@ -1,8 +1,15 @@
+import { sql } from '@firnlake/firnlake'
+import { DELTA_VECTORS, positionOf, writesOf } from '@firnlake/testkit/fixtures/formats'
+import {
+  counts,
+  ICEBERG_MODES,
+  idsOf,
+  POSITION_DELETES,
+  tableWith,
+  times,
+} from '@firnlake/testkit/fixtures/row-changes'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { DELTA_VECTORS, positionOf, writesOf } from './support/formats.js'
-import { counts, ICEBERG_MODES, idsOf, POSITION_DELETES, tableWith, times } from './support/row-changes.js'
 
 const schema = { id: 'int', n: 'int' }
 const numbered = (length, idOf, nOf) =>

@@ -1,6 +1,6 @@
+import { DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
+import { ICEBERG_MODES, tableWith, times } from '@firnlake/testkit/fixtures/row-changes'
 import { describe, expect, test } from 'vitest'
-import { DELTA_VECTORS } from './support/formats.js'
-import { ICEBERG_MODES, tableWith, times } from './support/row-changes.js'
 
 const MIB = 2 ** 20
 const schema = { id: 'int', s: 'string' }

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 async function createTable(schema, options) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })

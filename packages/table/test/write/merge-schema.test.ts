@@ -1,8 +1,21 @@
+import {
+  columnsOf,
+  expectRefused,
+  metadataOf,
+  rowsOf,
+  sharedTable,
+} from '@firnlake/testkit/fixtures/evolving'
+import {
+  allowEvolution,
+  DELTA_MAPPED,
+  FORMATS,
+  isDelta,
+  selecting,
+  writesOf,
+} from '@firnlake/testkit/fixtures/formats'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { columnsOf, expectRefused, metadataOf, rowsOf, sharedTable } from './support/evolving.js'
-import { allowEvolution, DELTA_MAPPED, FORMATS, isDelta, selecting, writesOf } from './support/formats.js'
-import { tableFiles } from './support/warehouse.js'
 
 const MERGE = { mergeSchema: true }
 const typesOf = async (table) =>

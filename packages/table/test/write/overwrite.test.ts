@@ -1,5 +1,4 @@
-import { describe, expect, test } from 'vitest'
-import { deleteFileCount, EVOLVING_FORMATS, isDelta, writesOf } from './support/formats.js'
+import { deleteFileCount, EVOLVING_FORMATS, isDelta, writesOf } from '@firnlake/testkit/fixtures/formats'
 import {
   counts,
   ICEBERG_MODES,
@@ -8,7 +7,8 @@ import {
   modeProperties,
   tableWith,
   valuesOf,
-} from './support/row-changes.js'
+} from '@firnlake/testkit/fixtures/row-changes'
+import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', p: 'string' }
 const rows = (byId) => Object.entries(byId).map(([id, p]) => ({ id: Number(id), p }))

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { sql } from '@firnlake/firnlake'
+import { casesFor, DELTA, FORMATS, inFormat, isDelta, ONLY_ICEBERG } from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { casesFor, DELTA, FORMATS, inFormat, isDelta, ONLY_ICEBERG } from './support/formats.js'
-import { openTestCatalog, tableFiles, tempFolder } from './support/warehouse.js'
 
 async function createTable(schema, partitionBy, { folder = tempFolder(), properties } = {}) {
   const { catalog } = await openTestCatalog(folder, { durable: false })

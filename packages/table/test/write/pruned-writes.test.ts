@@ -1,5 +1,5 @@
+import { idsOf, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { expect, test } from 'vitest'
-import { idsOf, rowsOf, sharedTable } from './support/evolving.js'
 
 test.each([
   ['x != 5', [null, 5], [0, 1]],

@@ -1,6 +1,6 @@
+import { sql } from '@firnlake/firnlake'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-import { sql } from '../src/index.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
 
 const byId = async (table) => (await table.scan().toArray()).sort((a, b) => a.id - b.id)
 const idsOf = async (table) => (await byId(table)).map(({ id }) => id)

@@ -1,7 +1,7 @@
+import { sql } from '@firnlake/firnlake'
+import { commitAsAnotherEngine, onDisk } from '@firnlake/testkit/fixtures/core-catalog'
+import { contested, ICEBERG_LAYOUTS, rivals, row } from '@firnlake/testkit/fixtures/rivals'
 import { describe, expect, test } from 'vitest'
-import { commitAsAnotherEngine, onDisk } from '../../catalog/test/support/tables.js'
-import { sql } from '../src/index.js'
-import { contested, ICEBERG_LAYOUTS, rivals, row } from './support/rivals.js'
 
 const V3 = { 'format-version': '3' }
 const raise = (where) => ({ set: { v: sql`v + 1` }, where })

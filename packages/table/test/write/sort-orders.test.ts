@@ -1,5 +1,5 @@
+import { metadataOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { expect, test } from 'vitest'
-import { metadataOf, sharedTable } from './support/evolving.js'
 
 const stored = async (table, where) => (await table.scan({ where }).toArray()).map(({ id }) => id)
 const orderIds = async (table) => (await table.inspect.files()).map(({ sortOrderId }) => sortOrderId)

@@ -1,8 +1,15 @@
 import { Readable } from 'node:stream'
+import { selecting, writesOf } from '@firnlake/testkit/fixtures/formats'
+import {
+  counts,
+  DELETION_VECTORS,
+  MODES,
+  rowsOf,
+  tableWith,
+  valuesOf,
+} from '@firnlake/testkit/fixtures/row-changes'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { selecting, writesOf } from './support/formats.js'
-import { counts, DELETION_VECTORS, MODES, rowsOf, tableWith, valuesOf } from './support/row-changes.js'
 
 const schema = { id: 'int not null', name: 'string', n: 'int' }
 const START = [

@@ -1,4 +1,3 @@
-import { describe, expect, test } from 'vitest'
 import {
   casesFor,
   DELTA,
@@ -7,8 +6,9 @@ import {
   inFormat,
   isIcebergType,
   ONLY_ICEBERG,
-} from './support/formats.js'
-import { openTestCatalog, tempFolder } from './support/warehouse.js'
+} from '@firnlake/testkit/fixtures/formats'
+import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, properties) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })

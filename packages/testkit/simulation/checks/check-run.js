@@ -1,4 +1,4 @@
-import { canonicalLocation } from '@firnlake/format/internal'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 import { TABLES } from '../workload/tables.js'
 import { checkTable, checkVerifies } from './check-table.js'
 import { invariant } from './invariant.js'

@@ -1,5 +1,5 @@
 // Ways to go on once a run has been checked. Each is given the simulation and the checker's catalog.
-import { canonicalLocation } from '@firnlake/format/internal'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 import { rowsOf } from '../workload/tables.js'
 import { SimulatedProcess } from '../world/process.js'
 import { DAY_MS } from '../world/world.js'

@@ -1,6 +1,6 @@
 // What the checks need of a Delta log, read without the product's replay.
 import { isDeepStrictEqual } from 'node:util'
-import { readRecords } from '@firnlake/data'
+import { readRecords } from '@firnlake/data/records/record-files'
 import { invariant } from '../checks/invariant.js'
 
 const Z85 = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#'

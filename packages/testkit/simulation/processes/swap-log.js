@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { sqliteDriver } from '@firnlake/catalog/internal'
-import { localPath } from '@firnlake/format/internal'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { localPath } from '@firnlake/model/storage/location'
 
 const POINTERS = '(SELECT json_group_object(table_name, metadata_location) FROM iceberg_tables)'
 /** Each transaction that swaps adds a receipt, so this is the same for all the tables of one and no other. */

@@ -1,4 +1,4 @@
-import { canonicalLocation } from '@firnlake/format/internal'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 
 /** What else ends up in a table's folder. Some of it is named as Spark names the files of a table. */
 const NAMES = [

@@ -1,4 +1,5 @@
-import { DatabaseBusy, sqliteDriver } from '@firnlake/catalog/internal'
+import { DatabaseBusy } from '@firnlake/catalog/sql/database'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 
 /** The same in every run, since paths end up in files and change how well they compress. */
 export const WAREHOUSE = '/simulated'

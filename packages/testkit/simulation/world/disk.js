@@ -1,5 +1,6 @@
 import { FirnlakeError } from '@firnlake/format'
-import { canonicalLocation, folderOf, groupBy } from '@firnlake/format/internal'
+import { groupBy } from '@firnlake/model/collections'
+import { canonicalLocation, folderOf } from '@firnlake/model/storage/location'
 
 /** Files in memory, each of which knows whether it would survive a power cut. */
 export class Disk {

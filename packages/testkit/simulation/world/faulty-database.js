@@ -1,4 +1,4 @@
-import { canonicalLocation } from '@firnlake/format/internal'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 import { injected } from './faults.js'
 
 /** A process's connection to a catalog file. It also tells the world of each swap that lands. */

@@ -1,4 +1,4 @@
-import { canonicalLocation } from '@firnlake/format/internal'
+import { canonicalLocation } from '@firnlake/model/storage/location'
 import { injected } from './faults.js'
 
 /** A process's `Storage`, on the world's disk. */

@@ -1,15 +1,14 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { openSqliteCatalog } from '@firnlake/catalog'
-import { sqliteDriver } from '@firnlake/catalog/internal'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { openCatalog } from '@firnlake/firnlake'
 
 let loading
 
 /**
- * Has the product load the libraries that it imports on first use, since that takes real time. Gives what a
- * simulated catalog is made of, which the packages do not export: two classes, and the SQL that makes its tables.
+ * Has the product load the libraries that it imports on first use, since that takes real time. Gives the SQL that
+ * makes a catalog's tables.
  */
 export function preload() {
   loading ??= useEveryLibrary()
@@ -25,8 +24,6 @@ async function useEveryLibrary() {
   await table.delete('id = 1')
   await table.scan().toArray()
   await catalog.close()
-  const core = await openSqliteCatalog(folder)
-  await core.close()
   const file = new (sqliteDriver())(join(folder, 'catalog.db'))
   const layout = file
     .prepare("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
@@ -35,5 +32,5 @@ async function useEveryLibrary() {
     .join(';')
   file.close()
   rmSync(folder, { recursive: true })
-  return { Catalog: catalog.constructor, SqlCatalog: core.constructor, layout }
+  return layout
 }

@@ -1,7 +1,8 @@
+import { SqlCatalog } from '@firnlake/catalog/sql/sql-catalog'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { WAREHOUSE } from './catalog-file.js'
 import { faultyDatabase } from './faulty-database.js'
 import { faultyStorage } from './faulty-storage.js'
-import { preload } from './preload.js'
 
 /**
  * A process with a catalog handle of its own. Once it is killed its code still unwinds, but every
@@ -39,7 +40,6 @@ export class SimulatedProcess {
 
   async openCatalog(file = this.world.catalogFiles[0]) {
     const { world } = this
-    const { Catalog, SqlCatalog } = await preload()
     const core = new SqlCatalog({
       database: faultyDatabase(this, file),
       location: file.location,
@@ -54,7 +54,7 @@ export class SimulatedProcess {
         randomBytes: (length) => world.random.bytes(length),
       },
     })
-    return new Catalog(core)
+    return catalogOn(core)
   }
 
   async sleep(ms) {

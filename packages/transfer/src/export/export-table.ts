@@ -1,15 +1,15 @@
-import { inputBatches } from '@firnlake/data'
-import { aboutTable, show } from '@firnlake/format/internal'
-import { checkOptions, checkText, invalidArgument } from '../arguments.js'
+import { inputBatches } from '@firnlake/data/write/input'
+import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import { aboutTable, invalidArgument, show } from '@firnlake/model/errors'
 import {
   checkScanOptions,
   type ScanOptions,
   selectFields,
   toSelector,
   VERSION_OPTIONS,
-} from '../scan-options.js'
-import type { Rows } from '../sql/result.js'
-import { formatOf, type Table } from '../table.js'
+} from '@firnlake/table/scan/scan-options'
+import type { Rows } from '@firnlake/table/scan/sql-result'
+import { adapterOf, type Table } from '@firnlake/table/table'
 import type { ExportFileOptions, ExportResult } from './options.js'
 
 /** Which rows to export, and how. */
@@ -39,7 +39,7 @@ export async function exportTable(
 
 /** A scan with its columns, which a file must state even if there are no rows. */
 export async function scannedRows(table: Table, options: ScanOptions): Promise<Rows> {
-  const format = formatOf(table)
+  const format = adapterOf(table)
   if (!format) throw invalidArgument(`exportTable takes a table first, but got ${show(table)}.`)
   checkScanOptions(options)
   const { schema } = await format.resolve(toSelector(options))

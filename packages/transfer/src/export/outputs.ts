@@ -2,9 +2,13 @@ import { chmod, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import { type FileWriter, FirnlakeError, LocalStorage, systemRuntime } from '@firnlake/format'
-import { deleteQuietly, localPath, newUuid } from '@firnlake/format/internal'
-import { givenLocation } from '../file-urls.js'
+import { FirnlakeError } from '@firnlake/model/errors'
+import { newUuid, systemRuntime } from '@firnlake/model/runtime'
+import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import { LocalStorage } from '@firnlake/model/storage/local-storage'
+import { localPath } from '@firnlake/model/storage/location'
+import type { FileWriter } from '@firnlake/model/storage/storage'
+import { givenLocation } from '@firnlake/table/storage/file-urls'
 
 /** Gives `write` a draft beside the path, and names it only when it is whole and on disk. */
 export async function writeWhole<Result>(

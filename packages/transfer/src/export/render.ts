@@ -1,7 +1,7 @@
-import { FirnlakeError } from '@firnlake/format'
+import { FirnlakeError } from '@firnlake/model/errors'
+import type { AnyRow } from '@firnlake/table/arguments/row-types'
+import { toJsonText, toJsonValue } from '@firnlake/table/scan/json-values'
 import { stringify as toCsv } from 'csv-stringify/sync'
-import { toJsonText, toJsonValue } from '../json-values.js'
-import type { AnyRow } from '../row-types.js'
 
 /** Turns rows into text, a chunk at a time. The first chunk, even an empty one, carries the header. */
 export type Renderer = (rows: readonly AnyRow[]) => string

@@ -1,12 +1,7 @@
 import { createRequire } from 'node:module'
-import {
-  asBuffer,
-  expandsTooFar,
-  inMebibytes,
-  LIMITS,
-  loadZstandard,
-  zstandardCapacity,
-} from '@firnlake/format/internal'
+import { loadZstandard, zstandardCapacity } from '@firnlake/model/avro/zstandard'
+import { asBuffer } from '@firnlake/model/bytes'
+import { expandsTooFar, inMebibytes, LIMITS } from '@firnlake/model/limits'
 import { CompressionType, compressionRegistry } from 'apache-arrow'
 import type * as Lz4 from 'lz4-napi'
 

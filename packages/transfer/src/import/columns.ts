@@ -1,6 +1,8 @@
-import type { Field } from '@firnlake/format'
-import { groupBy, listNames, show } from '@firnlake/format/internal'
-import { didYouMean } from '../suggest.js'
+import { groupBy } from '@firnlake/model/collections'
+import { show } from '@firnlake/model/errors'
+import { listNames } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
+import { didYouMean } from '@firnlake/table/arguments/suggest'
 import { errorAt } from './records.js'
 
 const indexes = new WeakMap<readonly Field[], ReadonlyMap<string, readonly Field[]>>()

@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format/internal'
+import { show } from '@firnlake/model/errors'
 import { CHOICES, type Choice } from './choices.js'
 import { readDateTime } from './dates.js'
 import { plainNumber } from './numbers.js'

@@ -1,5 +1,13 @@
-import { type Field, type PrimitiveType, type Type, typeName } from '@firnlake/format'
-import { hasZone, isPrimitive, messageOf, parseExact, rescale, show } from '@firnlake/format/internal'
+import { messageOf, show } from '@firnlake/model/errors'
+import {
+  type Field,
+  hasZone,
+  isPrimitive,
+  type PrimitiveType,
+  type Type,
+  typeName,
+} from '@firnlake/model/schema/types'
+import { parseExact, rescale } from '@firnlake/model/values/decimal'
 import { LosslessNumber } from 'lossless-json'
 import { findField, repeatedColumn } from './columns.js'
 import type { Conventions } from './conventions.js'

@@ -1,5 +1,5 @@
-import { show } from '@firnlake/format/internal'
-import { distinctNames } from '../sql/result.js'
+import { show } from '@firnlake/model/errors'
+import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { type CsvLayout, findLayout } from './csv-layout.js'
 import { type CsvRow, isEmptyRow, quotedCells, readRows } from './csv-rows.js'
 import { addsUp, isLabelledTotal } from './csv-totals.js'

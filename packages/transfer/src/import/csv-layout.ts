@@ -1,4 +1,4 @@
-import { show } from '@firnlake/format/internal'
+import { show } from '@firnlake/model/errors'
 import { nameKey } from './columns.js'
 import {
   filled,

@@ -1,6 +1,5 @@
-import { show } from '@firnlake/format/internal'
-import { invalidArgument } from '../arguments.js'
-import { Catalog } from '../catalog.js'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { Catalog } from '@firnlake/table/catalog'
 import type { ImportInput } from './input-file.js'
 import type { ImportOptions } from './options.js'
 import type { ImportResult } from './run-import.js'

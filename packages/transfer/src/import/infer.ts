@@ -1,5 +1,6 @@
-import { groupBy, show } from '@firnlake/format/internal'
-import type { ColumnType } from '../schema-input.js'
+import { groupBy } from '@firnlake/model/collections'
+import { show } from '@firnlake/model/errors'
+import type { ColumnType } from '@firnlake/table/arguments/schema-input'
 import { nameKey } from './columns.js'
 import type { Conventions } from './conventions.js'
 import { isDayCount, NumberRange } from './numbers.js'

@@ -3,17 +3,12 @@ import { open, stat } from 'node:fs/promises'
 import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
-import { FirnlakeError } from '@firnlake/format'
-import {
-  abortable,
-  isOutOfSpace,
-  localPath,
-  messageOf,
-  temporaryFailure,
-  throwIfAborted,
-} from '@firnlake/format/internal'
-import { givenLocation } from '../file-urls.js'
-import type { Scratch } from '../scratch.js'
+import { abortable } from '@firnlake/model/concurrency'
+import { FirnlakeError, messageOf, throwIfAborted } from '@firnlake/model/errors'
+import { isOutOfSpace, temporaryFailure } from '@firnlake/model/storage/disk-errors'
+import { localPath } from '@firnlake/model/storage/location'
+import { givenLocation } from '@firnlake/table/storage/file-urls'
+import type { Scratch } from '@firnlake/table/storage/scratch'
 import type { Choice } from './choices.js'
 import type { ReadOptions } from './options.js'
 import { errorAt } from './records.js'

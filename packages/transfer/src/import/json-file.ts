@@ -1,4 +1,4 @@
-import { messageOf, show } from '@firnlake/format/internal'
+import { messageOf, show } from '@firnlake/model/errors'
 import { parse } from 'lossless-json'
 import type { ReadText } from './decode.js'
 import {

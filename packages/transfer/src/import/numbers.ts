@@ -1,4 +1,4 @@
-import { parseExact } from '@firnlake/format/internal'
+import { parseExact } from '@firnlake/model/values/decimal'
 import type { Choice } from './choices.js'
 
 const pattern = (mark: string, group: string): RegExp =>

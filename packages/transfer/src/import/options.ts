@@ -1,8 +1,7 @@
-import { FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { checkOptions, checkTextList, checkTextMap } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { Format } from '@firnlake/table/adapter/table-adapter'
 import iconv from 'iconv-lite'
-import { checkOptions, checkTextList, checkTextMap } from '../arguments.js'
-import type { Format } from '../table-format.js'
 import { CHOICES, type Choice } from './choices.js'
 
 /** How to read files. Each option settles something that is otherwise worked out from the file. */

@@ -1,5 +1,4 @@
-import { type ErrorCode, FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { type ErrorCode, FirnlakeError, show } from '@firnlake/model/errors'
 import { LosslessNumber } from 'lossless-json'
 import type { OnRead } from './input-file.js'
 

@@ -1,5 +1,5 @@
-import { type Field, FirnlakeError } from '@firnlake/format'
-import { throwIfAborted } from '@firnlake/format/internal'
+import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import type { Field } from '@firnlake/model/schema/types'
 import type { ImportOptions } from './options.js'
 import type { RowChunk, Source } from './source.js'
 

@@ -1,4 +1,5 @@
-import type { Field, FirnlakeError } from '@firnlake/format'
+import type { FirnlakeError } from '@firnlake/model/errors'
+import type { Field } from '@firnlake/model/schema/types'
 import type { Evidence } from './infer.js'
 import type { OnRead } from './input-file.js'
 

@@ -1,5 +1,6 @@
-import { type Field, FirnlakeError, type Type } from '@firnlake/format'
-import { requireSchemaDepth, show } from '@firnlake/format/internal'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { requireSchemaDepth } from '@firnlake/model/limits'
+import type { Field, Type } from '@firnlake/model/schema/types'
 import { LosslessNumber } from 'lossless-json'
 import { CHOICES, type Choice } from './choices.js'
 import { findField } from './columns.js'

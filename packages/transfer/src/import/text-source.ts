@@ -1,5 +1,5 @@
-import type { Field, Type } from '@firnlake/format'
-import { hasZone, isPrimitive, show } from '@firnlake/format/internal'
+import { show } from '@firnlake/model/errors'
+import { type Field, hasZone, isPrimitive, type Type } from '@firnlake/model/schema/types'
 import { findField } from './columns.js'
 import { Conventions } from './conventions.js'
 import { BadCell, structConverter } from './convert.js'

@@ -1,17 +1,12 @@
-import {
-  type Batch,
-  concat,
-  inputBatches,
-  project,
-  RowIndex,
-  toRecordBatch,
-  toRowObjects,
-  validityOf,
-} from '@firnlake/data'
-import { type Field, FirnlakeError } from '@firnlake/format'
-import { show } from '@firnlake/format/internal'
+import { type Batch, toRecordBatch, validityOf } from '@firnlake/data/arrow/column'
+import { concat, project } from '@firnlake/data/arrow/kernels'
+import { RowIndex } from '@firnlake/data/arrow/row-identity'
+import { toRowObjects } from '@firnlake/data/arrow/row-reader'
+import { inputBatches } from '@firnlake/data/write/input'
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import type { Field } from '@firnlake/model/schema/types'
+import { toJsonText } from '@firnlake/table/scan/json-values'
 import type * as arrow from 'apache-arrow'
-import { toJsonText } from '../json-values.js'
 
 /** Passes rows on, holding them to an upsert's rules for keys. A table that is being created has nothing to merge with. */
 export async function* withUniqueKeys(

@@ -1,5 +1,5 @@
-import type { ByteRange } from '@firnlake/format'
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import type { ByteRange } from '@firnlake/model/storage/storage'
 import { decodeThriftAt, encodeThrift, type StructShape } from './thrift.js'
 
 /** The four bytes that start and end a Parquet file. */

@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
 
 // Thrift's compact protocol, as far as Parquet footers use it. The Parquet libraries can read a footer,
 // but none can write one back with exact statistics and field types, which splicing row groups needs.

@@ -1,8 +1,9 @@
-import { asBuffer, truncateUpperBound, truncateValue } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
+import { truncateUpperBound, truncateValue } from '@firnlake/model/values/truncate'
 import type * as arrow from 'apache-arrow'
 import { bitAt, makeColumn, viewAs } from '../../arrow/column.js'
 import { valueWidth } from '../../arrow/kernels.js'
-import { Physical, type SchemaElement, type Statistics } from '../footer.js'
+import { Physical, type SchemaElement, type Statistics } from '../metadata/footer.js'
 import { ValueSpans } from './value-spans.js'
 
 /** Longer text and binary bounds are cut, at this many characters or bytes. The library cuts both at bytes. */

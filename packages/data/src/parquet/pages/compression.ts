@@ -1,12 +1,14 @@
 import { createRequire } from 'node:module'
 import { promisify } from 'node:util'
 import * as zlib from 'node:zlib'
-import { LIMITS, type ParquetCodec, zstandardCapacity } from '@firnlake/format/internal'
+import { zstandardCapacity } from '@firnlake/model/avro/zstandard'
+import { LIMITS } from '@firnlake/model/limits'
+import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
 import type * as Xxhash from '@node-rs/xxhash'
 import type * as Zstd from '@toondepauw/node-zstd'
 import type * as Lz4 from 'lz4-napi'
 import type * as Snappy from 'snappy'
-import { Codec } from '../footer.js'
+import { Codec } from '../metadata/footer.js'
 
 /** A smaller page is done sooner than it could be handed to the thread pool. */
 const POOL_BYTES = { compress: 32 * 1024, decompress: 128 * 1024 }

@@ -1,9 +1,9 @@
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS } from '../../arrow/column.js'
 import { take } from '../../arrow/kernels.js'
-import { stepOf } from '../../steps.js'
-import type { SchemaElement } from '../footer.js'
+import { stepOf } from '../../arrow/steps.js'
+import type { SchemaElement } from '../metadata/footer.js'
 import {
   canOpen,
   dataHeader,

@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
 import type { Decompression } from './compression.js'
 import { Encoding, type Page, PageType } from './page-headers.js'
 import { cutShort } from './runs.js'

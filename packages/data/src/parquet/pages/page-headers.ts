@@ -1,5 +1,5 @@
-import { type Chunk, Codec } from '../footer.js'
-import { decodeThriftAt, encodeThrift, type StructShape } from '../thrift.js'
+import { type Chunk, Codec } from '../metadata/footer.js'
+import { decodeThriftAt, encodeThrift, type StructShape } from '../metadata/thrift.js'
 
 /** The kinds of page. */
 export const PageType = { data: 0, dictionary: 2, dataV2: 3 } as const

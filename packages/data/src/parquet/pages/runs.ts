@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
 
 // Parquet's encoding of small numbers, for dictionary indices and for which rows are null. A varint heads
 // each run: an even one counts the repeats of one value, and an odd one counts packed groups of eight values.

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib'
-import { type Chunk, MAGIC } from '../footer.js'
+import { type Chunk, MAGIC } from '../metadata/footer.js'
 import type { Compression } from './compression.js'
 import { encodePageHeader, type Page, type PageHeader, PageType } from './page-headers.js'
 

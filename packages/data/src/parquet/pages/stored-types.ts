@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow'
 import { makeColumn, viewAs } from '../../arrow/column.js'
 import { valueWidth } from '../../arrow/kernels.js'
-import { Converted, Physical, Repetition, type SchemaElement } from '../footer.js'
+import { Converted, Physical, Repetition, type SchemaElement } from '../metadata/footer.js'
 
 // Only decimals have other bytes in Parquet than in Arrow: they are narrowed to fit, and big-endian if fixed.
 

@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/format/internal'
+import { asBuffer } from '@firnlake/model/bytes'
 import { cutShort, unpackBits } from './runs.js'
 
 // Two encodings let a text or binary value take more memory than its page: a dictionary, and prefixes that

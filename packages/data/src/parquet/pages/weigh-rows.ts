@@ -1,6 +1,6 @@
 import { BATCH_ROWS } from '../../arrow/column.js'
-import { stepOf } from '../../steps.js'
-import { Converted, Physical, type SchemaElement } from '../footer.js'
+import { stepOf } from '../../arrow/steps.js'
+import { Converted, Physical, type SchemaElement } from '../metadata/footer.js'
 import {
   dataHeader,
   decompressPage,
