@@ -32,6 +32,7 @@ const trino = await startTrino(home, { url: server.url, token })
 afterAll(async () => {
   await trino.stop()
   await server.close()
+  await catalog.close()
   rmSync(home, { recursive: true })
   expect(faults).toEqual([])
 })
