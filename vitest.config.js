@@ -45,6 +45,9 @@ function onBuild(name, folder) {
 /** The behaviour suite: unit tests that hold for every catalog and storage, and so run again on the others. */
 const BEHAVIOUR = ['packages/testkit/suites/*.test.ts']
 
+/** Tests of a package that need an S3 server. */
+const ON_MINIO = 'packages/*/test/**/*.minio.test.ts'
+
 /** The unit tests that replace modules or watch the peak of memory, and so need a process of their own. */
 const ISOLATED = readdirSync(fromRoot('packages'))
   .map((name) => `packages/${name}/test`)
@@ -69,9 +72,9 @@ export default defineConfig({
     projects: [
       onSources('unit', {
         include: ['packages/*/test/**/*.test.ts', ...BEHAVIOUR],
-        exclude: ['packages/cross-engine/**', '**/node_modules/**', ...ISOLATED],
+        exclude: ['packages/cross-engine/**', '**/node_modules/**', ON_MINIO, ...ISOLATED],
       }),
-      onSources('unit-isolated', { include: ISOLATED, isolate: true }),
+      onSources('unit-isolated', { include: ISOLATED, exclude: [ON_MINIO], isolate: true }),
       onSources('rest', {
         include: BEHAVIOUR,
         provide: { isRest: true },
@@ -79,7 +82,7 @@ export default defineConfig({
         testNamePattern: /^(?!.*delta)/i,
       }),
       onSources('postgres-minio', {
-        include: BEHAVIOUR,
+        include: [...BEHAVIOUR, ON_MINIO],
         globalSetup: 'packages/testkit/servers/start-servers.ts',
       }),
       onBuild('cross-engine', 'test'),
