@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { startMinio } from '@firnlake/testkit/servers/minio'
+import { startS3Proxy } from '@firnlake/testkit/servers/s3-proxy'
 import { openCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
-import { startS3Proxy } from './support/s3-proxy.js'
 
 const FORMATS = { iceberg: 'Iceberg', delta: 'Delta Lake' }
 

@@ -6,11 +6,11 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { startMinio } from '@firnlake/testkit/servers/minio'
+import { makePublic, s3Error, startS3Proxy } from '@firnlake/testkit/servers/s3-proxy'
 import { exportTable, importFiles, openCatalog, openTable, readParquet } from 'firnlake'
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { deltaRs } from './support/delta-rs.js'
 import { pyiceberg } from './support/pyiceberg.js'
-import { makePublic, s3Error, startS3Proxy } from './support/s3-proxy.js'
 
 const root = fileURLToPath(new URL('../../..', import.meta.url))
 const schema = { id: 'int', part: 'string' }

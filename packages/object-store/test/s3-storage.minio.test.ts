@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { inspect } from 'node:util'
-import { StagedFiles } from '@firnlake/format'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
-import { S3Storage } from '@firnlake/object-store/s3/s3-storage'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { startMinio } from '@firnlake/testkit/servers/minio'
+import { makePublic, s3Error, startS3Proxy } from '@firnlake/testkit/servers/s3-proxy'
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
-import { makePublic, s3Error, startS3Proxy } from './support/s3-proxy.js'
+import { S3Storage } from '../src/s3/s3-storage.js'
 
 const MIB = 2 ** 20
 let minio: Awaited<ReturnType<typeof startMinio>>

@@ -4,7 +4,7 @@ import { unlessMissing } from '@firnlake/model/errors'
 import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { type Actions, actionLines, actionsOf, collectAction } from '../protocol/actions.js'
 import { damagedLog, type LogPlace, versionPath } from '../protocol/log-files.js'
-import { damageOf, sealed } from './commit-seal.js'
+import { damageOf, sealed } from './commit-checksum.js'
 
 /** One entry of the log. */
 export interface Commit extends Actions {

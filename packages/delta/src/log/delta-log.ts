@@ -16,7 +16,7 @@ import {
 } from '../protocol/log-files.js'
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
-import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './log-end.js'
+import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './lost-commits.js'
 import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 

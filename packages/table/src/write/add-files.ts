@@ -4,7 +4,7 @@ import { FirnlakeError } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { fileNameOf, realLocation, toLocation } from '@firnlake/model/storage/location'
 import type { FileWork } from '../adapter/table-adapter.js'
-import { holdFiles, originFor, originOf } from './held-files.js'
+import { holdFiles, originFor, originOf } from './linked-files.js'
 
 /** The work of taking existing Parquet files into a table, without rewriting them. */
 export function addFilesWork(paths: readonly string[]): FileWork {

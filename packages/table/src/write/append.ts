@@ -2,8 +2,8 @@ import { inputBatches, isRepeatable } from '@firnlake/data/write/input'
 import { GrowingFields } from '@firnlake/data/write/new-columns'
 import { writeDataFiles } from '@firnlake/data/write/table-writer'
 import type { FileChanges, FileWork, WritableVersion } from '../adapter/table-adapter.js'
+import { followRenames, readBack } from './append-retry.js'
 import type { WriteOptions } from './options.js'
-import { followRenames, readBack } from './rewrite-input.js'
 
 /** Writes a user's data to new files. */
 export async function writeInput(
