@@ -3,7 +3,7 @@ import { datumCoercer } from '@firnlake/model/values/coerce'
 import { dataFile, newTable } from '@firnlake/testkit/fixtures/table-state'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Pruner } from '../src/scan/pruning.js'
+import { FilePruner } from '../src/scan/prune-files.js'
 
 // Each list ascends, so a position in it stands for a value, and the reference compares only positions.
 const INTS = [-(2 ** 31), 7 - 2 ** 31, 8 - 2 ** 31, -11, -10, -1, 0, 9, 10, 2 ** 31 - 8, 2 ** 31 - 1]
@@ -88,7 +88,7 @@ test.each(CASES)(
     const isSound = ({ filter, answer }, drawn, hasMetrics) => {
       const rows = drawn.filter((row) => Object.is(partitions[row] ?? null, partitions[drawn[0]] ?? null))
       const file = fileOf(rows, hasMetrics)
-      const pruner = new Pruner(bindFilter(filter, schema), partitioning)
+      const pruner = new FilePruner(bindFilter(filter, schema), partitioning)
       const answers = rows.map(answer)
       if (pruner.mustMatch(file)) expect(answers).toEqual(rows.map(() => true))
       if (pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)) return

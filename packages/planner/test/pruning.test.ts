@@ -12,7 +12,7 @@ import {
 import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
 import { describe, expect, test } from 'vitest'
 import { planScan } from '../src/index.js'
-import { Pruner } from '../src/scan/pruning.js'
+import { FilePruner } from '../src/scan/prune-files.js'
 
 const int = (value) => Buffer.from(Int32Array.of(value).buffer)
 const double = (value) => Buffer.from(Float64Array.of(value).buffer)
@@ -21,7 +21,7 @@ const text = (value) => Buffer.from(value)
 /** Whether a filter matches none, some or all of a file's rows, as far as its metadata tells. */
 function verdict(type, filter, file, partitionBy = []) {
   const { metadata } = newTable({ c: type }, { partitionBy })
-  const pruner = new Pruner(bindFilter(filter, currentSchema(metadata)), partitioningOf(metadata))
+  const pruner = new FilePruner(bindFilter(filter, currentSchema(metadata)), partitioningOf(metadata))
   if (!pruner.partitionMightMatch(file) || !pruner.metricsMightMatch(file)) return 'none'
   return pruner.mustMatch(file) ? 'all' : 'some'
 }

@@ -10,8 +10,8 @@ import {
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Datum } from '@firnlake/model/values/datum'
 import { EncodedMetrics } from './encoded-metrics.js'
-import { METRIC_FIELDS, type Pairs, partitionProperty } from './layouts.js'
 import type { ManifestFile } from './manifest-file.js'
+import { METRIC_FIELDS, type Pairs, partitionProperty } from './manifest-schemas.js'
 
 type Slots = ReadonlyMap<string, Slot>
 

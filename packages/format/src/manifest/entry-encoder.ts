@@ -9,7 +9,7 @@ import {
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import type avro from 'avsc'
 import { EncodedMetrics } from './encoded-metrics.js'
-import { partitionProperty } from './layouts.js'
+import { partitionProperty } from './manifest-schemas.js'
 import type { NewEntry } from './manifest-writer.js'
 
 // Version 1 requires this field, and nothing reads it.

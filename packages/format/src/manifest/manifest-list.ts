@@ -3,8 +3,8 @@ import { asBuffer } from '@firnlake/model/bytes'
 import { encrypted } from '@firnlake/model/files/content-file'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Snapshot } from '../metadata/snapshot.js'
-import type { ManifestFileRecord } from './layouts.js'
 import type { ManifestFile } from './manifest-file.js'
+import type { ManifestFileRecord } from './manifest-schemas.js'
 import { decoderFor, decoding, manifestListCodec } from './record-codecs.js'
 
 /** The size at which Avro's Java library ends a block. */

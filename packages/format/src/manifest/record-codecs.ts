@@ -7,8 +7,13 @@ import { listColumns } from '@firnlake/model/schema/columns'
 import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import type avro from 'avsc'
 import { LRUCache } from 'lru-cache'
-import { EXACT_FIELDS, manifestEntryFields, manifestFileFields, partitionProperty } from './layouts.js'
-import { requireLayout } from './require-layout.js'
+import {
+  EXACT_FIELDS,
+  manifestEntryFields,
+  manifestFileFields,
+  partitionProperty,
+} from './manifest-schemas.js'
+import { requireFieldTypes } from './require-field-types.js'
 
 /** The schema that goes in a file's header, and the type that encodes its records. */
 export interface RecordCodec {
@@ -37,7 +42,7 @@ export function decoderFor(schema: string, partition: readonly Field[] = []): av
   let type = types.get(key)
   if (!type) {
     type = recordType(schema, (field) => bindField(field, partition))
-    requireLayout(type, KNOWN_RECORD)
+    requireFieldTypes(type, KNOWN_RECORD)
     types.set(key, type)
   }
   return type

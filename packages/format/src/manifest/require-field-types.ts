@@ -1,6 +1,6 @@
 import { childrenOf, type Field } from '@firnlake/model/schema/types'
 import type avro from 'avsc'
-import { EXACT_FIELDS } from './layouts.js'
+import { EXACT_FIELDS } from './manifest-schemas.js'
 
 /** Writers differ in the width of their numbers, and some have an Avro map where the spec has pairs. */
 const AVRO_TYPES: Readonly<Record<string, readonly string[]>> = {
@@ -15,11 +15,11 @@ const AVRO_TYPES: Readonly<Record<string, readonly string[]>> = {
 }
 
 /** Throws unless a file gives the fields that we read the types that the spec does. That spares a check of every value. */
-export function requireLayout(type: avro.Type, field: Field): void {
+export function requireFieldTypes(type: avro.Type, field: Field): void {
   const { typeName } = type
   if (typeName === 'null') return
   if (typeName.startsWith('union')) {
-    for (const branch of (type as avro.types.UnwrappedUnionType).types) requireLayout(branch, field)
+    for (const branch of (type as avro.types.UnwrappedUnionType).types) requireFieldTypes(branch, field)
     return
   }
   const allowed = EXACT_FIELDS.has(field.name) ? ['abstract:long'] : AVRO_TYPES[field.type.kind]!
@@ -28,11 +28,14 @@ export function requireLayout(type: avro.Type, field: Field): void {
   const children = childrenOf(field.type)
   if (typeName === 'array') {
     const pair: Field = { ...field, type: { kind: 'struct', fields: children } }
-    requireLayout((type as avro.types.ArrayType).itemsType, field.type.kind === 'map' ? pair : children[0]!)
+    requireFieldTypes(
+      (type as avro.types.ArrayType).itemsType,
+      field.type.kind === 'map' ? pair : children[0]!,
+    )
   }
   if (typeName !== 'record') return
   for (const child of children) {
     const declared: avro.types.Field | undefined = (type as avro.types.RecordType).field(child.name)
-    if (declared) requireLayout(declared.type, child)
+    if (declared) requireFieldTypes(declared.type, child)
   }
 }

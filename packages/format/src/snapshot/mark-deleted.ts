@@ -18,11 +18,11 @@ export interface RemovalResult {
 }
 
 /** Rewrites the manifests that list the files. One that is no longer in the table is a conflict. */
-export async function removeFiles(
+export async function markDeleted(
   { name, metadata }: TableState,
   manifests: readonly ManifestFile[],
   removed: readonly ListedFile[],
-  writer: SnapshotProducer,
+  producer: SnapshotProducer,
   files: StagedFiles,
 ): Promise<RemovalResult> {
   if (removed.length === 0) return { rewritten: [], untouched: manifests }
@@ -45,13 +45,13 @@ export async function removeFiles(
     const marked = live.map((entry): NewEntry => {
       missing.delete(fileKey(entry.file))
       return keys.has(fileKey(entry.file))
-        ? { ...entry, status: 'deleted', snapshotId: writer.snapshotId }
+        ? { ...entry, status: 'deleted', snapshotId: producer.snapshotId }
         : { ...entry, status: 'existing' }
     })
     if (marked.length < MAX_POOLED_ENTRIES) pooled.push(...marked)
-    else written.push(await writer.writeManifest(metadata, marked, files))
+    else written.push(await producer.writeManifest(metadata, marked, files))
   }
-  written.push(...(await writer.writeManifests(metadata, pooled, files)))
+  written.push(...(await producer.writeManifests(metadata, pooled, files)))
   const rewritten = written.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata)))
 
   const gone = removed.find(({ file }) => missing.has(fileKey(file)))?.file.path

@@ -14,7 +14,7 @@ import { nextSequenceNumber, type SnapshotProducer } from './snapshot-producer.j
 export async function mergeManifests(
   metadata: TableMetadata,
   manifests: readonly ManifestFile[],
-  writer: SnapshotProducer,
+  producer: SnapshotProducer,
   files: StagedFiles,
 ): Promise<readonly ManifestFile[]> {
   const { properties } = metadata
@@ -32,7 +32,7 @@ export async function mergeManifests(
 
     if (live.length > 0) {
       merged.push(
-        atSequenceNumber(await writer.writeManifest(metadata, live, files), nextSequenceNumber(metadata)),
+        atSequenceNumber(await producer.writeManifest(metadata, live, files), nextSequenceNumber(metadata)),
       )
     }
     for (const manifest of bin) replaced.add(manifest)

@@ -15,9 +15,9 @@ import {
   type Operation,
 } from '../update/operation.js'
 import { TableDraft } from '../update/table-draft.js'
+import { markDeleted } from './mark-deleted.js'
 import { mergeManifests } from './merge-manifests.js'
 import { type Rewrite, requireNoNewDeletes } from './no-new-deletes.js'
-import { removeFiles } from './remove-files.js'
 import {
   inheritedManifests,
   nextSequenceNumber,
@@ -65,10 +65,10 @@ export async function prepareSnapshot(
     summary: custom,
   }: SnapshotContext,
 ): Promise<SnapshotOperation> {
-  const writer = new SnapshotProducer(runtime)
-  const { snapshotId } = writer
+  const producer = new SnapshotProducer(runtime)
+  const { snapshotId } = producer
   const entries = addedFiles.map((file): NewEntry => ({ status: 'added', snapshotId, sequenceNumber, file }))
-  const added = await writer.writeManifests(start.metadata, entries, files)
+  const added = await producer.writeManifests(start.metadata, entries, files)
   const summary = {
     ...summarizeChange(
       addedFiles,
@@ -94,13 +94,13 @@ export async function prepareSnapshot(
       const parent = await branchHead(table, branch)
       const inherited = await inheritedManifests(files.storage, metadata, parent)
       await requireNoNewDeletes(files.storage, table, inherited, rewrite)
-      const { rewritten, untouched } = await removeFiles(table, inherited, removed, writer, attempt.files)
+      const { rewritten, untouched } = await markDeleted(table, inherited, removed, producer, attempt.files)
       const manifests = [
         ...added.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata))),
         ...rewritten,
-        ...(await mergeManifests(metadata, untouched, writer, attempt.files)),
+        ...(await mergeManifests(metadata, untouched, producer, attempt.files)),
       ]
-      const change = await advanceBranch(writer, table, branch, attempt, { parent, manifests, summary })
+      const change = await advanceBranch(producer, table, branch, attempt, { parent, manifests, summary })
       return joinChanges(
         { updates: [], requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }] },
         change,
@@ -111,7 +111,7 @@ export async function prepareSnapshot(
 
 /** Writes a snapshot, with the totals and application versions that it inherits, and gives the change that makes it a branch's head. */
 export async function advanceBranch(
-  writer: SnapshotProducer,
+  producer: SnapshotProducer,
   table: TableState,
   branch: string,
   attempt: Attempt,
@@ -119,12 +119,12 @@ export async function advanceBranch(
 ): Promise<Change> {
   const { metadata } = table
   const carried = await withTxnVersions(content.summary, table, content.parent)
-  const snapshot = await writer.writeSnapshot(
+  const snapshot = await producer.writeSnapshot(
     metadata,
     { ...content, summary: withTotals(carried, content.parent) },
     attempt,
   )
-  const move = await moveBranch(table, branch, writer.snapshotId)
+  const move = await moveBranch(table, branch, producer.snapshotId)
   const change: Change = { ...move, updates: [{ action: 'add-snapshot', snapshot }, ...move.updates] }
   if (branch !== MAIN_BRANCH || ![carried, metadata.properties].some(hasTxnVersions)) return change
   const after = await TableDraft.of(table, attempt.timestampMs).apply(change)

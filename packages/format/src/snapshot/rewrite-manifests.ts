@@ -32,7 +32,7 @@ export interface RewriteContext {
 
 /** Regroups a branch's live files into few manifests, in order of partition. No row changes, so it conflicts with nothing. */
 export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: RewriteContext): Operation {
-  const writer = new SnapshotProducer(runtime)
+  const producer = new SnapshotProducer(runtime)
   const files = new StagedFiles(storage)
   let done: { readonly replaced: ReadonlySet<string>; readonly written: readonly NewManifest[] } | undefined
   return {
@@ -51,7 +51,7 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
         const entries = await mapConcurrently(chosen.toReversed(), 8, (manifest) =>
           liveEntries(storage, metadata, manifest),
         )
-        const written = await writer.writeManifests(metadata, entries.flat().sort(byPartition), files)
+        const written = await producer.writeManifests(metadata, entries.flat().sort(byPartition), files)
         done = { replaced: new Set(chosen.map(keyOf)), written }
       }
       const { replaced, written } = done
@@ -63,7 +63,7 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
         'manifests-kept': String(kept.length),
         'manifests-replaced': String(replaced.size),
       }
-      return advanceBranch(writer, table, branch, attempt, {
+      return advanceBranch(producer, table, branch, attempt, {
         parent,
         manifests: [
           ...kept,

@@ -11,9 +11,9 @@ import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { ContentFile, ManifestEntry } from '@firnlake/model/files/content-file'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { DeleteIndex } from '../scan/delete-file-index.js'
+import { DeleteFileIndex } from '../scan/delete-file-index.js'
 import { type FileTask, isWrittenBy } from '../scan/plan-scan.js'
-import { Pruner } from '../scan/pruning.js'
+import { FilePruner } from '../scan/prune-files.js'
 /** What an operation read of a branch, and so what other commits must have left alone. */
 export interface Dependency {
   /** Data files that must still be there, with no further rows deleted. */
@@ -30,9 +30,9 @@ export interface Dependency {
 export function mightHoldMatch(
   predicate: Predicate,
 ): (file: ContentFile, partitioning: Partitioning) => boolean {
-  const pruners = new Map<number, Pruner>()
+  const pruners = new Map<number, FilePruner>()
   return (file, partitioning) => {
-    const pruner = pruners.get(file.specId) ?? new Pruner(predicate, partitioning)
+    const pruner = pruners.get(file.specId) ?? new FilePruner(predicate, partitioning)
     pruners.set(file.specId, pruner)
     return pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)
   }
@@ -61,7 +61,7 @@ export function requireUndisturbed(
       if (table.metadata.formatVersion !== read.metadata.formatVersion) {
         throw conflict(head?.snapshotId, 'it changed the format version')
       }
-      const since = await descentFrom(table, start?.snapshotId, head)
+      const since = await ancestorsBetween(table, start?.snapshotId, head)
       if (!since) {
         throw conflict(
           head?.snapshotId,
@@ -69,7 +69,7 @@ export function requireUndisturbed(
         )
       }
       for (const snapshot of since.filter(({ snapshotId }) => !cleared.has(snapshotId))) {
-        const problem = await disturbance(storage, table.metadata, snapshot, dependency)
+        const problem = await findConflict(storage, table.metadata, snapshot, dependency)
         if (problem) throw conflict(snapshot.snapshotId, `snapshot ${snapshot.snapshotId} ${problem}`)
         cleared.add(snapshot.snapshotId)
       }
@@ -79,7 +79,7 @@ export function requireUndisturbed(
 }
 
 /** The snapshots after `from` up to `head`, oldest first, or `undefined` if `head` is not known to descend from it. */
-export async function descentFrom(
+export async function ancestorsBetween(
   { history }: TableState,
   from: bigint | undefined,
   head: Snapshot | undefined,
@@ -93,7 +93,7 @@ export async function descentFrom(
   return [...line.values()].reverse()
 }
 
-async function disturbance(
+async function findConflict(
   storage: Storage,
   metadata: TableMetadata,
   snapshot: Snapshot,
@@ -132,7 +132,7 @@ async function disturbance(
   const harmful = withStatus('added').filter(
     ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
   )
-  const deletes = new DeleteIndex(harmful, (specId) => partitioningOf(metadata, specId))
+  const deletes = new DeleteFileIndex(harmful, (specId) => partitioningOf(metadata, specId))
   const reached = harmful.length > 0 && files.find((task) => deletes.deletesFor(task).length > 0)
   if (reached) return `deleted rows of ${reached.file.path}`
 

@@ -3,7 +3,7 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { groupBy } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { fileKey } from '@firnlake/model/files/content-file'
-import { descentFrom } from '../conflicts/detect-conflicts.js'
+import { ancestorsBetween } from '../conflicts/detect-conflicts.js'
 import { type FileTask, type PlanRequest, planScan } from '../scan/plan-scan.js'
 import { requireSnapshot } from './time-travel.js'
 
@@ -60,7 +60,7 @@ export async function snapshotsSince(
   const oldest =
     from === undefined && head ? (await table.history.ancestry(head.snapshotId)).at(-1) : undefined
   const start = oldest ? (await requireSnapshot(table, oldest.snapshotId)).parentId : from
-  const line = await descentFrom(table, start, head)
+  const line = await ancestorsBetween(table, start, head)
   if (line) return line
 
   // A line that ends at an expired parent newer than `from` may well have led to it.

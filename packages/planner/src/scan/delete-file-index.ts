@@ -11,7 +11,7 @@ const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []
 
 /** A snapshot's delete files, arranged so as to find those that reach a data file. */
-export class DeleteIndex {
+export class DeleteFileIndex {
   readonly #byDataFile = new Map<string, ManifestEntry[]>()
   readonly #byPartition = new Map<string, ManifestEntry[]>()
   readonly #global: ManifestEntry[] = []

@@ -3,12 +3,13 @@ import { mayHaveLiveFiles, readManifest } from '@firnlake/format/manifest/manife
 import { partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { EntryOutline, ManifestEntry } from '@firnlake/model/files/content-file'
-import { knownSpan, SpanBuilder } from './column-spans.js'
+import { knownSpan, SpanBuilder } from './column-range-cache.js'
 import type { PlanRequest, PruningReport } from './plan-scan.js'
-import { Pruner } from './pruning.js'
+import { FilePruner } from './prune-files.js'
+import { manifestMightMatch } from './prune-manifests.js'
 
 /** Finds the entries of one manifest after another that a plan needs, and counts what it leaves out. */
-export class ManifestPlanner {
+export class ManifestGroup {
   readonly report: PruningReport = {
     manifestsRead: 0,
     manifestsSkipped: 0,
@@ -17,30 +18,33 @@ export class ManifestPlanner {
     filesSkippedByBounds: 0,
   }
   readonly #request: PlanRequest
-  readonly #pruners = new Map<number, Pruner>()
+  readonly #pruners = new Map<number, FilePruner>()
 
   constructor(request: PlanRequest) {
     this.#request = request
   }
 
-  prunerFor(specId: number): Pruner {
+  prunerFor(specId: number): FilePruner {
     const { predicate, table } = this.#request
     if (!this.#pruners.has(specId))
-      this.#pruners.set(specId, new Pruner(predicate, partitioningOf(table.metadata, specId)))
+      this.#pruners.set(specId, new FilePruner(predicate, partitioningOf(table.metadata, specId)))
     return this.#pruners.get(specId)!
   }
 
   /** The live entries that might match, as far as `keep` wants them. */
   async entriesOf(
     manifest: ManifestFile,
-    keep: (entry: ManifestEntry, pruner: Pruner) => boolean = () => true,
+    keep: (entry: ManifestEntry, pruner: FilePruner) => boolean = () => true,
   ): Promise<ManifestEntry[]> {
     const { storage, snapshot, onlyAdded, signal } = this.#request
     const { report } = this
     throwIfAborted(signal)
     const pruner = this.prunerFor(manifest.specId)
     const isData = manifest.content === 'data'
-    if (!mayHaveLiveFiles(manifest) || !pruner.manifestMightMatch(manifest)) {
+    if (
+      !mayHaveLiveFiles(manifest) ||
+      !manifestMightMatch(manifest, pruner.partitionFilter, pruner.partitioning)
+    ) {
       const { addedFiles = 0, existingFiles = 0 } = manifest.counts
       report.manifestsSkipped++
       if (isData) report.filesInSkippedManifests += addedFiles + existingFiles

@@ -7,8 +7,8 @@ import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { ListedFile, ManifestEntry } from '@firnlake/model/files/content-file'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { DeleteIndex } from './delete-file-index.js'
-import { ManifestPlanner } from './manifest-planner.js'
+import { DeleteFileIndex } from './delete-file-index.js'
+import { ManifestGroup } from './manifest-group.js'
 
 const MANIFESTS_IN_FLIGHT = 8
 
@@ -56,7 +56,7 @@ export interface PlanRequest {
 export async function planScan(request: PlanRequest): Promise<ScanPlan> {
   const { storage, table, snapshot, onlyAdded, keep } = request
   requireKnownVersion(table)
-  const planner = new ManifestPlanner(request)
+  const group = new ManifestGroup(request)
   // Lists put the newest manifest first.
   const manifests = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
   const ofDeletes = onlyAdded ? [] : manifests.filter(({ content }) => content === 'deletes')
@@ -64,11 +64,11 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
     (manifest) => manifest.content === 'data' && (!onlyAdded || isWrittenBy(snapshot!, manifest)),
   )
 
-  const deleteFiles = await gather(ofDeletes, (manifest) => planner.entriesOf(manifest))
-  const deletes = new DeleteIndex(deleteFiles, (specId) => planner.prunerFor(specId).partitioning)
+  const deleteFiles = await gather(ofDeletes, (manifest) => group.entriesOf(manifest))
+  const deletes = new DeleteFileIndex(deleteFiles, (specId) => group.prunerFor(specId).partitioning)
   const tasks = await gather(ofData, async (manifest) => {
     const found: FileTask[] = []
-    await planner.entriesOf(manifest, (entry, pruner) => {
+    await group.entriesOf(manifest, (entry, pruner) => {
       const task = {
         file: entry.file,
         manifestPath: entry.manifestPath,
@@ -87,7 +87,7 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
   return {
     tasks: tasks.sort((a, b) => a.sequenceNumber - b.sequenceNumber),
     deleteFiles,
-    pruning: planner.report,
+    pruning: group.report,
   }
 }
 

@@ -1,4 +1,3 @@
-import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
 import { constantRange, mightMatch, type ValueRange } from '@firnlake/model/expression/might-match'
 import { complement, type Predicate } from '@firnlake/model/expression/predicate'
 import type { FileFacts } from '@firnlake/model/files/content-file'
@@ -6,17 +5,17 @@ import { columnMetrics } from '@firnlake/model/files/lazy-metrics'
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import { isMetadataColumn } from '@firnlake/model/schema/metadata-columns'
 import { type Field, isPrimitive } from '@firnlake/model/schema/types'
-import { datumFromBytes } from '@firnlake/model/values/binary-value'
 import { inclusiveProjection } from './inclusive-projection.js'
 
 /** Answers, from metadata alone, what a predicate can match among the files of one partition spec. */
-export class Pruner {
+export class FilePruner {
   readonly partitioning: Partitioning
   readonly #predicate: Predicate
-  readonly #onPartitions: Predicate
+  /** The predicate's inclusive projection onto the partition values. */
+  readonly partitionFilter: Predicate
   /** The columns whose ranges can rule a file out. */
   readonly columns: readonly Field[]
-  #complement: Pruner | undefined
+  #complement: FilePruner | undefined
   // Neighbours in a manifest mostly share their partition, and a file's range is asked for several times in a row.
   #lastPartition: { readonly partition: Partition; readonly mightMatch: boolean } | undefined
   #lastRanges = new Map<number, { file: FileFacts; range: ValueRange | undefined }>()
@@ -24,37 +23,20 @@ export class Pruner {
   constructor(predicate: Predicate, partitioning: Partitioning) {
     this.partitioning = partitioning
     this.#predicate = predicate
-    this.#onPartitions = inclusiveProjection(predicate, partitioning)
+    this.partitionFilter = inclusiveProjection(predicate, partitioning)
     this.columns = [...new Map(testedColumns(predicate).map((field) => [field.id, field])).values()]
   }
 
   /** Whether partition values can rule anything out. */
   get usesPartitions(): boolean {
-    return this.#onPartitions.kind !== 'constant' || !this.#onPartitions.holds
-  }
-
-  /** By the manifest's summary of its partitions. */
-  manifestMightMatch({ partitions }: ManifestFile): boolean {
-    return mightMatch(this.#onPartitions, (field) => {
-      const summary = partitions?.[this.#position(field)]
-      if (!summary) return undefined
-      const { containsNull, containsNaN = true, lowerBound, upperBound } = summary
-      // Without bounds every value is null or NaN, unless the writer simply left the bounds out.
-      const mayHaveValue = lowerBound !== undefined || !(containsNull || summary.containsNaN)
-      return {
-        ...bounds(field, lowerBound, upperBound),
-        mayHaveNull: containsNull,
-        mayHaveNaN: containsNaN,
-        mayHaveValue,
-      }
-    })
+    return this.partitionFilter.kind !== 'constant' || !this.partitionFilter.holds
   }
 
   /** By the file's partition values. */
   partitionMightMatch({ partition }: FileFacts): boolean {
     if (this.#lastPartition?.partition !== partition) {
       const rangeOf = (field: Field): ValueRange => constantRange(partition[this.#position(field)] ?? null)
-      this.#lastPartition = { partition, mightMatch: mightMatch(this.#onPartitions, rangeOf) }
+      this.#lastPartition = { partition, mightMatch: mightMatch(this.partitionFilter, rangeOf) }
     }
     return this.#lastPartition.mightMatch
   }
@@ -72,7 +54,7 @@ export class Pruner {
   /** Whether the predicate provably holds for every row of the file. */
   mustMatch(file: FileFacts): boolean {
     if (!this.#complement) {
-      this.#complement = new Pruner(complement(this.#predicate), this.partitioning)
+      this.#complement = new FilePruner(complement(this.#predicate), this.partitioning)
       this.#complement.#lastRanges = this.#lastRanges
     }
     return !this.#complement.partitionMightMatch(file) || !this.#complement.metricsMightMatch(file)
@@ -112,13 +94,4 @@ function rangeInMetrics({ metrics, recordCount }: FileFacts, field: Field): Valu
     mayHaveNaN: nans !== 0 && (values === undefined || values !== nulls),
     mayHaveValue: isBounded || values === undefined || values !== (nulls ?? 0) + (nans ?? 0),
   }
-}
-
-function bounds(
-  { type }: Field,
-  lower?: Uint8Array,
-  upper?: Uint8Array,
-): Pick<ValueRange, 'lower' | 'upper'> {
-  if (!isPrimitive(type)) return {}
-  return { lower: lower && datumFromBytes(type, lower), upper: upper && datumFromBytes(type, upper) }
 }

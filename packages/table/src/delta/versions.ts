@@ -15,7 +15,7 @@ import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { ManifestEntry } from '@firnlake/model/files/content-file'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
-import { Pruner } from '@firnlake/planner/scan/pruning'
+import { FilePruner } from '@firnlake/planner/scan/prune-files'
 import type { TableVersion, WritableVersion } from '../adapter/table-adapter.js'
 
 /** A plan, and the actions of its files. */
@@ -31,7 +31,7 @@ export async function planFiles(
   predicate: Predicate,
   beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
 ): Promise<DeltaPlan> {
-  const pruner = new Pruner(predicate, partitioning)
+  const pruner = new FilePruner(predicate, partitioning)
   const kept: DeltaFile[] = []
   let inPartitions = 0
   await mapInSteps(candidates, (candidate) => {
