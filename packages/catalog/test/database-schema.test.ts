@@ -10,9 +10,9 @@ import {
   pointer,
   query,
   schema,
-  tempFolder,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 import { openSqliteCatalog } from '../src/index.js'
 

@@ -11,9 +11,9 @@ import {
   schema,
   stageAppend,
   strayFiles,
-  tempFolder,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test, vi } from 'vitest'
 
 /** The paths whose `fsync` has returned. */

@@ -1,5 +1,6 @@
 import { localPath } from '@firnlake/model/storage/location'
-import { codeOf, connect, schema, tempFolder } from '@firnlake/testkit/fixtures/core-catalog'
+import { codeOf, connect, schema } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, test } from 'vitest'
 
 test('lists namespaces one level at a time, with the parents that they imply', async () => {

@@ -12,9 +12,9 @@ import {
   pointer,
   stageAppend,
   strayFiles,
-  tempFolder,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 
 const KEEP_ONE = { 'write.metadata.previous-versions-max': '1' }

@@ -16,9 +16,9 @@ import {
   schema,
   stageAppend,
   strayFiles,
-  tempFolder,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 
 describe('names', () => {

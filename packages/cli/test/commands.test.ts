@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { firnlake, firnlakeWith, json, output } from '@firnlake/testkit/fixtures/command-line'
 import { FORMATS, positionOf } from '@firnlake/testkit/fixtures/formats'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   appendEach,
   DAY,
@@ -11,9 +11,9 @@ import {
   MERGE_ON_READ,
   plantOrphan,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 import { createProgram } from '../src/program.js'
+import { firnlake, firnlakeWith, json, output } from './support/command-line.js'
 
 const withSubcommands = (command, path = []) => [
   [path, command],

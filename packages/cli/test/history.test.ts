@@ -1,8 +1,8 @@
-import { json, output } from '@firnlake/testkit/fixtures/command-line'
 import { DELTA } from '@firnlake/testkit/fixtures/formats'
 import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, test } from 'vitest'
 import { drawGraph } from '../src/output/graph.js'
+import { json, output } from './support/command-line.js'
 
 /** The graph without its header and times, with a letter for each snapshot. */
 async function graphOf({ folder, table }, ...flags) {

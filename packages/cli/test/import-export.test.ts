@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { firnlake, json, output } from '@firnlake/testkit/fixtures/command-line'
 import { importing } from '@firnlake/testkit/fixtures/import-files'
 import { expect, test } from 'vitest'
+import { firnlake, json, output } from './support/command-line.js'
 
 test('import passes its flags on, and export writes a table, a version or a query', async () => {
   const { warehouse, folder, file } = await importing()

@@ -5,7 +5,8 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { localPath } from '@firnlake/model/storage/location'
 import { pointer } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   appendEach,
   dataPaths,
@@ -15,11 +16,10 @@ import {
   plantOrphan,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
 
 const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url))
-const HOLD = new URL('../../testkit/processes/held-at-progress.mjs', import.meta.url).href
+const HOLD = new URL('./support/held-at-progress.mjs', import.meta.url).href
 
 const run = (folder, ...args) =>
   spawnSync(process.execPath, [MAIN, '--catalog', folder, ...args], { encoding: 'utf8' })

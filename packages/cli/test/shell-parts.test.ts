@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { complete } from '../src/shell/completion.js'
 import { HISTORY_SIZE, HistoryFile, historyPath } from '../src/shell/history-file.js'

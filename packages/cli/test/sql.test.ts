@@ -3,11 +3,11 @@ import { once } from 'node:events'
 import { closeSync, existsSync, openSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { firnlake, json, output } from '@firnlake/testkit/fixtures/command-line'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
+import { firnlake, json, output } from './support/command-line.js'
 
 const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 

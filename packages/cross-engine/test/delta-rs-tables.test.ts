@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { naming } from '@firnlake/testkit/fixtures/errors'
 import { openTable } from 'firnlake'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { deltaRs, folderOf, keepFromCheckpoint } from './support/delta-rs.js'
@@ -17,7 +18,6 @@ import { filesIn, range, readIds, readRows, sharedWarehouse } from './support/wa
 const { folder, open } = sharedWarehouse()
 const catalog = await open()
 const at = (name) => join(folder, name)
-const naming = (code, words) => ({ code, message: expect.stringContaining(words) })
 
 describe('tables of every type that delta-rs wrote', () => {
   const utf8 = (text) => new TextEncoder().encode(text)

@@ -23,7 +23,7 @@ test.each(PAGES)('the links of %s lead somewhere', (page) => {
 
 test('every error code is documented', () => {
   const codes = Array.from(
-    textOf('packages/format/src/errors.ts').matchAll(/\| '(\w+)'/g),
+    textOf('packages/model/src/errors.ts').matchAll(/\| '(\w+)'/g),
     (match) => match[1],
   )
   expect(codes).toContain('COMMIT_CONFLICT')

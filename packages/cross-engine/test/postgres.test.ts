@@ -9,13 +9,8 @@ import { inspect, promisify } from 'node:util'
 import { openPostgresCatalog } from '@firnlake/catalog'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { fakeClock } from '@firnlake/testkit/faults/watched-storage'
-import {
-  allFiles,
-  append,
-  schema as coreSchema,
-  NAME,
-  tempFolder,
-} from '@firnlake/testkit/fixtures/core-catalog'
+import { allFiles, append, schema as coreSchema, NAME } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { startMinio } from '@firnlake/testkit/servers/minio'
 import { freePort } from '@firnlake/testkit/servers/places'
 import { queryPostgres, startPostgres } from '@firnlake/testkit/servers/postgres'

@@ -1,6 +1,6 @@
 import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
 import { avroFile, record } from '@firnlake/testkit/fixtures/avro-files'
-import { dataFile, schemaOf } from '@firnlake/testkit/fixtures/table-state'
+import { dataFile, schemaOf } from '@firnlake/testkit/fixtures/metadata'
 import { expect, test } from 'vitest'
 import { MAGIC } from '../src/parquet/metadata/footer.js'
 import { encodePageHeader } from '../src/parquet/pages/page-headers.js'

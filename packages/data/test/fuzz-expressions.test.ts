@@ -1,16 +1,16 @@
-import { toRowObjects } from '@firnlake/data/arrow/row-reader'
-import { assign, bindAssignment } from '@firnlake/data/compute/assignments'
-import { matchingRows } from '@firnlake/data/read/filter'
-import { inputBatches } from '@firnlake/data/write/input'
-import { rejectionFor } from '@firnlake/data/write/input-rules'
 import { bindFilter, SqlFragment } from '@firnlake/format'
 import { FUNCTIONS } from '@firnlake/model/expression/functions'
 import { complement } from '@firnlake/model/expression/predicate'
 import { scopeOf } from '@firnlake/model/expression/scope'
 import { requireColumn } from '@firnlake/model/schema/columns'
 import { fuzz, mutateText } from '@firnlake/testkit/faults/fuzz'
-import { schemaOf } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf } from '@firnlake/testkit/fixtures/metadata'
 import { expect } from 'vitest'
+import { toRowObjects } from '../src/arrow/row-reader.js'
+import { assign, bindAssignment } from '../src/compute/assignments.js'
+import { matchingRows } from '../src/read/filter.js'
+import { inputBatches } from '../src/write/input.js'
+import { rejectionFor } from '../src/write/input-rules.js'
 
 const COLUMNS = {
   i: ['int', 0, -(2 ** 31)],

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { partitioningOf } from '@firnlake/format'
-import { newTable, schemaOf } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, schemaOf } from '@firnlake/testkit/fixtures/metadata'
 import { expect, test } from 'vitest'
 import { chunkValueRange } from '../src/parquet/statistics.js'
 import { times, writeFiles } from './support/files.js'

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { backupWarehouse, openCatalog } from '@firnlake/firnlake'
 import { DAY, deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 
 const NOTE = '_firnlake_last_commit'

@@ -1,4 +1,5 @@
-import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
+import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, test } from 'vitest'
 import {
   LocalStorage,

@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib'
-import { newTable, tempFolder, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 import {
   encodeMetadataFile,

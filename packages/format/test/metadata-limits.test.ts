@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib'
 import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { datumFromBytes, encodeMetadataFile, parseMetadataFile } from '../src/index.js'
 import { EncodedList } from '../src/metadata/encoded-list.js'

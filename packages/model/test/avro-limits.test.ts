@@ -3,7 +3,7 @@ import { partitioningOf, readManifest, readManifestList } from '@firnlake/format
 import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
 import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { readAvroRows } from '../src/avro/avro-rows.js'
 import { blockDecompressor } from '../src/avro/block-codecs.js'

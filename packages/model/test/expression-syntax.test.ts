@@ -1,5 +1,5 @@
 import { bindFilter } from '@firnlake/format'
-import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { parseSql } from '../src/expression/parser.js'
 import { operandsOf } from '../src/expression/syntax.js'

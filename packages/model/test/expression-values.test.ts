@@ -1,5 +1,5 @@
 import { bindFilter, parsePrimitiveType, sql } from '@firnlake/format'
-import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { bindScalar } from '../src/expression/bind-scalar.js'
 import { storedAs } from '../src/expression/conversions.js'

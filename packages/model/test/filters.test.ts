@@ -1,5 +1,5 @@
 import { bindFilter, sql } from '@firnlake/format'
-import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { matchesLike, parseLike } from '../src/expression/like.js'

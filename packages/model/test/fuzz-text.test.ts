@@ -1,6 +1,6 @@
 import { currentSchema, datumFromBytes, parsePrimitiveType, typeName } from '@firnlake/format'
 import { fuzz, mutateBytes, mutateText, mutateTree } from '@firnlake/testkit/faults/fuzz'
-import { newTable, schemaOf } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, schemaOf } from '@firnlake/testkit/fixtures/metadata'
 import { expect } from 'vitest'
 import { stringifyJson } from '../src/json.js'
 import { formatTerm, parseTerm } from '../src/partition/partition-terms.js'

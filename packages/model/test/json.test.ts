@@ -1,4 +1,4 @@
-import { thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { parseJson, stringifyJson } from '../src/json.js'

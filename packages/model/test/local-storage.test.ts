@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { LocalStorage } from '@firnlake/format'
-import { tempFolder } from '@firnlake/testkit/fixtures/table-state'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, test } from 'vitest'
 
 const storage = new LocalStorage()

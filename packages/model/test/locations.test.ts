@@ -1,5 +1,5 @@
 import { partitioningOf } from '@firnlake/format'
-import { newTable, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { partitionFolders } from '../src/partition/partition-path.js'

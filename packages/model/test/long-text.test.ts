@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { bindFilter, sql } from '@firnlake/format'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { expect, test } from 'vitest'
 import { truncateUpperBound } from '../src/values/truncate.js'
 

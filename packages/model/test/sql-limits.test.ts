@@ -1,6 +1,6 @@
 import { bindFilter, SqlFragment, sql } from '@firnlake/format'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/table-state'
+import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { parseSql } from '../src/expression/parser.js'
 

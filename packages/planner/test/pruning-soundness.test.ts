@@ -1,6 +1,6 @@
 import { bindFilter, currentSchema, datumToBytes, partitioningOf, sql, transformer } from '@firnlake/format'
 import { datumCoercer } from '@firnlake/model/values/coerce'
-import { dataFile, newTable } from '@firnlake/testkit/fixtures/table-state'
+import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { FilePruner } from '../src/scan/prune-files.js'

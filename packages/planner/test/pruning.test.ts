@@ -9,7 +9,8 @@ import {
   systemRuntime,
   TableDraft,
 } from '@firnlake/format'
-import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
+import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 import { planScan } from '../src/index.js'
 import { FilePruner } from '../src/scan/prune-files.js'

@@ -8,7 +8,8 @@ import {
   systemRuntime,
   TableDraft,
 } from '@firnlake/format'
-import { dataFile, newTable, tempFolder } from '@firnlake/testkit/fixtures/table-state'
+import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { planScan } from '../src/index.js'

@@ -6,10 +6,10 @@ import { serveCatalog } from '@firnlake/firnlake/serve-catalog'
 import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { localPath } from '@firnlake/model/storage/location'
 import { coreOf } from '@firnlake/table/catalog'
-import { addSnapshot, SCHEMA, served, setProperties, TABLES } from '@firnlake/testkit/fixtures/rest-server'
 import { addInPlace } from '@firnlake/testkit/fixtures/upkeep'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { addSnapshot, SCHEMA, served, setProperties, TABLES } from './support/rest-server.js'
 
 describe('who may call', () => {
   test('an address beyond loopback needs a token', async () => {

@@ -4,16 +4,9 @@ import { gzipSync } from 'node:zlib'
 import { FirnlakeError } from '@firnlake/format'
 import { folderOf, localPath } from '@firnlake/model/storage/location'
 import { coreOf } from '@firnlake/table/catalog'
-import {
-  addSnapshot,
-  SCHEMA,
-  served,
-  setProperties,
-  setRef,
-  TABLES,
-} from '@firnlake/testkit/fixtures/rest-server'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test, vi } from 'vitest'
+import { addSnapshot, SCHEMA, served, setProperties, setRef, TABLES } from './support/rest-server.js'
 
 const BIG_ID = 9007199254740993n
 const field = (id, name, type, required = false) => ({ id, name, type, required })

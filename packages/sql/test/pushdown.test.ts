@@ -1,6 +1,6 @@
 import { positionOf } from '@firnlake/testkit/fixtures/formats'
+import { seededRandom } from '@firnlake/testkit/fixtures/random'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
-import { seededRandom } from '@firnlake/testkit/model/random'
 import { describe, expect, test } from 'vitest'
 
 describe.each(['iceberg', 'delta'])('%s', (format) => {

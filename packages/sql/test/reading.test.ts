@@ -1,10 +1,12 @@
 import { join } from 'node:path'
-import { rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { EVOLVING_FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
 import { LAYOUTS } from '@firnlake/testkit/fixtures/rivals'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const ALL = 'SELECT * FROM db.t ORDER BY id'
@@ -18,7 +20,7 @@ test.each(LAYOUTS)('deleted rows stay deleted under %s', async (_, properties) =
   await table.append(Array.from({ length: 30 }, (_, id) => ({ id, part: id % 3 })))
   await table.delete('id % 4 = 0')
   await table.update({ set: { part: 7 }, where: 'id IN (1, 29)' })
-  expect(await sql.rows(ALL)).toEqual(await rowsOf(table))
+  expect(await sql.rows(ALL)).toEqual(await exactRowsOf(table))
   expect(await sql.column('SELECT count(*) FROM db.t')).toEqual([22n])
   expect(await sql.column('SELECT id FROM db.t WHERE id > 26 ORDER BY 1')).toEqual([27, 29])
 })
@@ -63,7 +65,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     await table.renameColumn('s.y', 'x')
     await table.addColumn('s.y', 'int')
     await table.append({ id: 2, s: { x: 1 } })
-    expect(await rows(ALL)).toEqual(await rowsOf(table))
+    expect(await rows(ALL)).toEqual(await exactRowsOf(table))
     expect(await column('SELECT id FROM db.t WHERE s.x = 2 AND s.y IS NULL')).toEqual([1])
   })
 
@@ -99,7 +101,7 @@ test('old rows have the default of a column that was added later', async () => {
   for (const [index, [type, value]] of Object.entries(defaults).entries())
     await table.addColumn(`c${index}`, type, { default: value })
   await table.append({ id: 2, c0: null })
-  expect(await rows(ALL)).toEqual(await rowsOf(table))
+  expect(await rows(ALL)).toEqual(await exactRowsOf(table))
   expect(await column('SELECT id FROM db.t WHERE c0 = ?', ["it's"])).toEqual([1])
   await table.addColumn('s.b', 'int', { default: 4 })
   expect(await column('SELECT s.b FROM db.t ORDER BY id')).toEqual([4, null])

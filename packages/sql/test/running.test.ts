@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { FORMATS } from '@firnlake/testkit/fixtures/formats'
 import { rivals, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 
 const duckDb = vi.hoisted(() => ({ isLoaded: false }))

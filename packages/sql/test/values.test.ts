@@ -1,5 +1,5 @@
-import { rowsOf } from '@firnlake/testkit/fixtures/evolving'
 import { isIcebergType } from '@firnlake/testkit/fixtures/formats'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { describe, expect, test } from 'vitest'
 
@@ -58,14 +58,14 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     ]
     const places = `(${Object.keys(records[0]).fill('?')})`
     await rows(`INSERT INTO a VALUES ${records.map(() => places)}`, records.flatMap(Object.values))
-    expect(await rowsOf(first)).toEqual(records)
+    expect(await exactRowsOf(first)).toEqual(records)
     expect(await rows('SELECT * FROM a ORDER BY id')).toEqual(records)
     await rows('INSERT INTO b SELECT * FROM a')
-    expect(await rowsOf(second)).toEqual(records)
+    expect(await exactRowsOf(second)).toEqual(records)
     await rows(
       `CREATE TABLE c USING ${format} TBLPROPERTIES ('${format === 'delta' ? 'n' : 'format-version'}' = 3) AS FROM b`,
     )
-    expect(await rowsOf(await catalog.loadTable('c'))).toEqual(records)
+    expect(await exactRowsOf(await catalog.loadTable('c'))).toEqual(records)
   })
 
   test('a filter on each type finds its row', async () => {

@@ -5,7 +5,7 @@ import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { localPath } from '@firnlake/model/storage/location'
 import { fuzz, mutateBytes, mutateTree } from '@firnlake/testkit/faults/fuzz'
 import { avroParts, mutateAvro } from '@firnlake/testkit/fixtures/avro-files'
-import { sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { describe, expect } from 'vitest'
 import { toSchema } from '../src/arguments/schema-input.js'
 

@@ -2,8 +2,9 @@ import { cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node
 import { gzipSync } from 'node:zlib'
 import { openTable } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
-import { idsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 
 /** A table of three commits, with the text of its metadata after each. Commit N adds row N. */

@@ -4,10 +4,11 @@ import { beforeSwap } from '../faults/watched-storage.js'
 import { backendStorage, openCore } from '../fixtures/backend.js'
 import { codeOf } from '../fixtures/core-catalog.js'
 import { goBack, selecting, writesOf } from '../fixtures/formats.js'
-import { openTestCatalog, storedFiles, tempFolder } from '../fixtures/warehouse.js'
+import { idsOf } from '../fixtures/rows.js'
+import { tempFolder } from '../fixtures/temp-folder.js'
+import { openTestCatalog, storedFiles } from '../fixtures/warehouse.js'
 
 const schema = { id: 'int' }
-const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
 
 test('a table is created, renamed, dropped and registered again with its rows', async () => {
   const { catalog } = await openTestCatalog()
@@ -19,7 +20,7 @@ test('a table is created, renamed, dropped and registered again with its rows', 
   const { metadataLocation } = await renamed.describe()
   await catalog.dropTable(renamed.name)
   expect(await catalog.listTables()).toEqual([])
-  expect(await idsIn(await catalog.registerTable('db.d', metadataLocation))).toEqual([1, 2])
+  expect(await idsOf(await catalog.registerTable('db.d', metadataLocation))).toEqual([1, 2])
 })
 
 test('ifExists and ifNotExists excuse only what they name', async () => {
@@ -60,7 +61,7 @@ test('names stay text, whatever they would mean in SQL, a path or a URL', async 
   for (const [id, name] of names.entries()) {
     expect(await catalog.listTables(name)).toEqual([`${name}.${name}`])
     expect(await catalog.listNamespaces(name)).toEqual([])
-    expect(await idsIn(await catalog.loadTable(`${name}.${name}`))).toEqual([id])
+    expect(await idsOf(await catalog.loadTable(`${name}.${name}`))).toEqual([id])
   }
 })
 
@@ -80,7 +81,7 @@ describe.each(['iceberg', 'delta'])('a table in %s', (format) => {
     const creating = (data) => catalog.createTable('db.t', { schema, format, data })
     expect(await codeOf(creating([{ id: 1 }, { id: 'x' }]))).toBe('INVALID_VALUE')
     expect([await catalog.listTables(), await storedFiles(folder)]).toEqual([[], []])
-    expect(await idsIn(await creating([{ id: 1 }]))).toEqual([1])
+    expect(await idsOf(await creating([{ id: 1 }]))).toEqual([1])
   })
 
   test('is read as it was, and goes back', async () => {
@@ -94,7 +95,7 @@ describe.each(['iceberg', 'delta'])('a table in %s', (format) => {
     expect(await table.scan({ asOf: later.timestamp }).toArray()).toEqual([{ id: 2 }])
     await goBack(table, first)
     await table.append([{ id: 3 }])
-    expect(await idsIn(table)).toEqual([1, 3])
+    expect(await idsOf(table)).toEqual([1, 3])
     expect(await table.scan(selecting(later)).toArray()).toEqual([{ id: 2 }])
   })
 
@@ -106,7 +107,7 @@ describe.each(['iceberg', 'delta'])('a table in %s', (format) => {
       for (const id of [first, first + 1, first + 2]) await own.append([{ id }])
     }
     await Promise.all([1, 4, 7].map(write))
-    expect(await idsIn(table)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9])
+    expect(await idsOf(table)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9])
   })
 
   test('is compacted, vacuumed and purged, and its neighbour keeps its files', async () => {
@@ -118,7 +119,7 @@ describe.each(['iceberg', 'delta'])('a table in %s', (format) => {
     await table.optimize({ minInputFiles: 2 })
     await table.vacuum({ olderThan: Date.now() + 60_000, force: true })
     expect((await storedFiles(folder)).filter((path) => /t-.*parquet$/.test(path))).toHaveLength(1)
-    expect(await idsIn(table)).toEqual([1, 2, 3])
+    expect(await idsOf(table)).toEqual([1, 2, 3])
     expect((await table.verify({ deep: true })).problems).toEqual([])
     await catalog.dropTable('db.t', { purge: true })
     expect(await storedFiles(folder)).toEqual(neighbours)
@@ -154,9 +155,9 @@ describe('a table handle', () => {
   test('sees what another connection commits, without a refresh', async () => {
     const { catalog, folder } = await openTestCatalog()
     const table = await catalog.createTable('db.t', { schema })
-    expect(await idsIn(table)).toEqual([])
+    expect(await idsOf(table)).toEqual([])
     await (await (await openTestCatalog(folder)).catalog.loadTable('db.t')).append([{ id: 1 }])
-    expect(await idsIn(table)).toEqual([1])
+    expect(await idsOf(table)).toEqual([1])
   })
 
   test('gives concurrent appends their own snapshots, all of which history lists', async () => {

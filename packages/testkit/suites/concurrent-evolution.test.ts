@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest'
-import { columnsOf, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
 import {
   allowEvolution,
   DELTA,
@@ -8,6 +7,8 @@ import {
   FORMATS,
   isDelta,
 } from '../fixtures/formats.js'
+import { exactRowsOf, idsOf } from '../fixtures/rows.js'
+import { columnsOf, metadataOf, sharedTable } from '../fixtures/shared-table.js'
 
 const SCHEMA = { id: 'int', n: 'int' }
 
@@ -32,7 +33,7 @@ test.each([
   const { table, other, race } = await sharedTable(SCHEMA, { version: 1, partitionBy: ['n'] })
   race(() => change(other))
   await table.append([{ id: 1, n: 5 }])
-  expect(await rowsOf(other, { where: 'id = 1' })).toEqual([expected])
+  expect(await exactRowsOf(other, { where: 'id = 1' })).toEqual([expected])
   await other.append([{ id: 2 }])
   expect(await idsOf(table)).toEqual([1, 2])
 })
@@ -75,7 +76,7 @@ test.each([
       const { table, other, race } = await sharedTable(SCHEMA, { properties, partitionBy })
       race(() => change(other))
       await table.append(source([{ id: 1, n: 5 }]))
-      expect(await rowsOf(other, { where: 'id = 1' })).toEqual([{ id: 1, ...expected }])
+      expect(await exactRowsOf(other, { where: 'id = 1' })).toEqual([{ id: 1, ...expected }])
     }
   }
 })
@@ -85,7 +86,7 @@ test('an append lands after a Delta restore took away a column that its rows lea
   await table.addColumn('s', 'string')
   race(() => other.restore({ version: 0 }))
   await table.append([{ id: 1, n: 5 }])
-  expect(await rowsOf(other)).toEqual([{ id: 1, n: 5 }])
+  expect(await exactRowsOf(other)).toEqual([{ id: 1, n: 5 }])
 })
 
 describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (_, properties) => {
@@ -97,7 +98,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     })
     await table.addColumn('ours', 'int')
     expect(await columnsOf(table)).toEqual(['1:id', '2:n', '3:theirs', '4:ours'])
-    expect(await rowsOf(table)).toEqual([{ id: 1, n: null, theirs: 7, ours: null }])
+    expect(await exactRowsOf(table)).toEqual([{ id: 1, n: null, theirs: 7, ours: null }])
   })
 
   test('changes and appends started all at once from two connections all land', async () => {
@@ -114,7 +115,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
       }),
     )
     const own = (id) => Object.fromEntries(ids.map((each) => [`c${each}`, each === id ? id : null]))
-    expect(await rowsOf(table)).toEqual(ids.map((id) => ({ id, n: null, ...own(id) })))
+    expect(await exactRowsOf(table)).toEqual(ids.map((id) => ({ id, n: null, ...own(id) })))
     expect((await table.describe()).properties).toMatchObject({ ...ids.map(() => 'set') })
   })
 })

@@ -2,7 +2,8 @@ import { sql } from '@firnlake/firnlake'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { EVOLVING_FORMATS, FORMATS } from '../fixtures/formats.js'
-import { counts, idsOf, MODES, tableWith, times, valuesOf } from '../fixtures/row-changes.js'
+import { counts, MODES, tableWith } from '../fixtures/row-changes.js'
+import { idsOf, times, tuplesOf } from '../fixtures/rows.js'
 import { openTestCatalog } from '../fixtures/warehouse.js'
 
 const schema = { id: 'int not null', n: 'int' }
@@ -32,7 +33,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       ],
     })
     expect(result).toMatchObject(counts({ inserted: 2, updated: 2, deleted: 2 }))
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 45],
       [3, 30],
       [4, -40],
@@ -51,7 +52,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       ],
       { on, whenNotMatched: { insert: '*' }, whenNotMatchedBySource: { delete: true } },
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 20],
       [5, 0],
     ])
@@ -60,7 +61,7 @@ describe.each(MODES)('with %s', (_, properties) => {
   test('a row whose key is updated is not matched a second time', async () => {
     const { table } = await tableWith({ schema, properties }, START[0], START[1])
     await table.merge([{ id: 1 }, { id: 2 }], { on, whenMatched: { update: { id: sql`target.id + 1` } } })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 10],
       [3, 20],
     ])
@@ -72,7 +73,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       on,
       whenNotMatchedBySource: [{ where: 'id > 2', delete: true }, { update: { n: 0 } }],
     })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 0],
       [2, 0],
     ])
@@ -97,7 +98,7 @@ describe.each(EVOLVING_FORMATS)("a source's own columns, on %s", (_, properties)
   ])('steer the clauses and are not stored, from %s', async (_, source) => {
     const { table } = await tableWith({ schema, properties }, START)
     expect(await table.merge(source(), feed)).toMatchObject(counts({ inserted: 1, updated: 1, deleted: 1 }))
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 0],
       [3, 30],
       [4, 40],
@@ -114,7 +115,7 @@ describe.each(EVOLVING_FORMATS)("a source's own columns, on %s", (_, properties)
       ].values(),
       feed,
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 0],
       [3, 30],
       [4, 40],
@@ -158,7 +159,7 @@ describe.each(FORMATS)('%s', (format, properties) => {
       ],
       { on, whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } },
     )
-    expect(await valuesOf(table, { where: 'id = 5' })).toEqual([
+    expect(await tuplesOf(table, { where: 'id = 5' })).toEqual([
       [5, 1],
       [5, 2],
     ])
@@ -182,7 +183,7 @@ describe.each(FORMATS)('%s', (format, properties) => {
     )
     const update = { source: sql`target.target`, target: sql`source.source` }
     await table.merge({ id: 1, source: 4 }, { on, whenMatched: { update } })
-    expect(await valuesOf(table)).toEqual([[1, 3, 4]])
+    expect(await tuplesOf(table)).toEqual([[1, 3, 4]])
   })
 })
 

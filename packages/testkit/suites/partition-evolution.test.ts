@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
+import { exactRowsOf, idsOf } from '../fixtures/rows.js'
+import { expectRefused, metadataOf, sharedTable } from '../fixtures/shared-table.js'
 
 const SCHEMA = { id: 'int', ts: 'timestamptz', kind: 'string' }
 const row = (id, hour, kind = 'a') => ({ id, ts: new Date(Date.UTC(2024, 0, 1, hour)), kind })
@@ -69,7 +70,7 @@ test('a table still reads, merges and deletes after a former partition column is
   await table.addColumn('kind', 'int')
   await table.append([{ id: 4, kind: 7 }])
   await table.delete('id = 1')
-  expect((await rowsOf(table)).map(Object.values)).toEqual([
+  expect((await exactRowsOf(table)).map(Object.values)).toEqual([
     [2, null],
     [3, null],
     [4, 7],

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
+import { exactRowsOf, idsOf } from '../fixtures/rows.js'
+import { expectRefused, metadataOf, sharedTable } from '../fixtures/shared-table.js'
 
 const refNamed = async (table, name) => (await table.inspect.refs()).find((ref) => ref.name === name)
 
@@ -41,8 +42,8 @@ test('a tag is read in its own schema, and a branch in the current one', async (
   await table.createTag('tag', { snapshotId: first })
   await table.createBranch('branch', { snapshotId: first })
   await table.renameColumn('id', 'key')
-  expect(await rowsOf(table, { ref: 'tag' })).toEqual([{ id: 1 }])
-  expect(await rowsOf(table, { ref: 'branch' })).toEqual([{ key: 1 }])
+  expect(await exactRowsOf(table, { ref: 'tag' })).toEqual([{ id: 1 }])
+  expect(await exactRowsOf(table, { ref: 'branch' })).toEqual([{ key: 1 }])
 })
 
 test('a branch of an empty table starts empty, and can be published', async () => {

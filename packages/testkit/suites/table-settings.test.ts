@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { idsOf, metadataOf, rowsOf, sharedTable } from '../fixtures/evolving.js'
+import { exactRowsOf, idsOf } from '../fixtures/rows.js'
+import { metadataOf, sharedTable } from '../fixtures/shared-table.js'
 
 test('properties are set and removed in one commit, and only if that changes them', async () => {
   const { table, other } = await sharedTable({ id: 'int' }, { properties: { a: '1', b: '2' } })
@@ -57,7 +58,8 @@ test('a table goes from format version 1 to 3 with its rows, deletes and history
 
 test('rows get ids with the first commit after an upgrade to version 3, and keep them', async () => {
   const { table } = await sharedTable({ id: 'int' }, { version: 1 })
-  const rowIds = async () => (await rowsOf(table, { select: ['id', '_row_id'] })).map((row) => row._row_id)
+  const rowIds = async () =>
+    (await exactRowsOf(table, { select: ['id', '_row_id'] })).map((row) => row._row_id)
   await table.append([{ id: 1 }, { id: 2 }])
   await table.upgradeFormatVersion(3)
   expect(await rowIds()).toEqual([null, null])

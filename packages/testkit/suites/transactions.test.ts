@@ -2,7 +2,6 @@ import { sql } from '@firnlake/firnlake'
 import { describe, expect, test } from 'vitest'
 import { isSwap } from '../faults/watched-storage.js'
 import { codeOf, ids } from '../fixtures/core-catalog.js'
-import { rowsOf } from '../fixtures/evolving.js'
 import {
   DELTA,
   DELTA_MODES,
@@ -13,6 +12,7 @@ import {
   selecting,
 } from '../fixtures/formats.js'
 import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from '../fixtures/rivals.js'
+import { exactRowsOf } from '../fixtures/rows.js'
 import { storedFiles } from '../fixtures/warehouse.js'
 
 const on = ['id']
@@ -290,7 +290,7 @@ describe('on Delta Lake', () => {
     const { table, rival, interpose, strays } = await contested(DELTA)
     interpose(() => overtake(rival))
     await table.transaction(migrate)
-    expect(await rowsOf(rival)).toEqual([
+    expect(await exactRowsOf(rival)).toEqual([
       { id: 1, part: 'a', w: 0, note: 'one', ...more },
       { id: 13, part: 'b', w: 0, note: null, ...more },
     ])

@@ -1,7 +1,8 @@
 import { Int32, Table, vectorFromArray } from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
-import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from '../fixtures/evolving.js'
-import { tempFolder } from '../fixtures/warehouse.js'
+import { exactRowsOf, idsOf } from '../fixtures/rows.js'
+import { expectRefused, plainParquet, sharedTable } from '../fixtures/shared-table.js'
+import { tempFolder } from '../fixtures/temp-folder.js'
 
 const AUDIT = { branch: 'audit' }
 
@@ -68,7 +69,7 @@ describe('a cherry-pick', () => {
     const { table, picked } = await staged({ version: 3 })
     await table.append([{ id: 3 }])
     await table.cherryPick(picked)
-    expect((await rowsOf(table, { select: ['id', '_row_id'] })).map((row) => row._row_id)).toEqual([
+    expect((await exactRowsOf(table, { select: ['id', '_row_id'] })).map((row) => row._row_id)).toEqual([
       0n,
       3n,
       2n,

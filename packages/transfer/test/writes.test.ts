@@ -4,7 +4,8 @@ import { gzipSync } from 'node:zlib'
 import { importFiles } from '@firnlake/firnlake'
 import { writesOf } from '@firnlake/testkit/fixtures/formats'
 import { importing, rowsOf, typesOf } from '@firnlake/testkit/fixtures/import-files'
-import { tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import {
   Field,
   List,

@@ -1,7 +1,7 @@
 // Loaded ahead of the CLI. It poses as a terminal, and from the first progress bar on holds every file
 // access until Ctrl-C arrives, so that the command is certainly under way.
 import { once } from 'node:events'
-import { LocalStorage } from '@firnlake/format'
+import { LocalStorage } from '../../../format/dist/index.js'
 
 let interrupted
 const { stderr } = process

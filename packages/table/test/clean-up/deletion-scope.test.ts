@@ -4,9 +4,10 @@ import { FirnlakeError } from '@firnlake/format'
 import { localPath } from '@firnlake/model/storage/location'
 import { isSwap } from '@firnlake/testkit/faults/watched-storage'
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   addInPlace,
   appendEach,
@@ -20,7 +21,6 @@ import {
   plantOrphan,
   SCHEMA,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 import { adapterOf } from '../../src/table.js'
 

@@ -1,7 +1,7 @@
 import { diskFull, once } from '@firnlake/testkit/faults/watched-storage'
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { abortedAt, filesIn, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 

@@ -2,8 +2,9 @@ import { existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf, commitAsAnotherEngine, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf, metadataOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { metadataOf } from '@firnlake/testkit/fixtures/shared-table'
 import {
   addStatistics,
   appendEach,

@@ -4,11 +4,11 @@ import { Readable } from 'node:stream'
 import { StagedFiles } from '@firnlake/format'
 import { backendStorage } from '@firnlake/testkit/fixtures/backend'
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { DELTA, DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, DAY, keptTable, MERGE_ON_READ, plantOrphan } from '@firnlake/testkit/fixtures/upkeep'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const WRITES = [

@@ -4,9 +4,10 @@ import { openSqliteCatalog } from '@firnlake/catalog'
 import { openTable } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf, pointer, query } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, DAY, filesIn, fingerprint, keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const SHORT_LOG = { 'write.metadata.previous-versions-max': '2' }

@@ -2,8 +2,9 @@ import { copyFileSync, existsSync, renameSync, rmSync, symlinkSync, truncateSync
 import { basename, dirname, join } from 'node:path'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf, commitAsAnotherEngine, pointer } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   addInPlace,
   appendEach,
@@ -17,7 +18,7 @@ import {
   plantOrphan,
   SCHEMA,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 /** A table whose location another engine has set, without asking what is there. */

@@ -1,7 +1,8 @@
 import { existsSync, utimesSync } from 'node:fs'
 import { localPath } from '@firnlake/model/storage/location'
 import { onDisk } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf, metadataOf } from '@firnlake/testkit/fixtures/evolving'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { metadataOf } from '@firnlake/testkit/fixtures/shared-table'
 import { appendEach, DAY, dataPaths, HOUR, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 

@@ -6,7 +6,8 @@ import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { backupWarehouse, rebuildCatalog, relocateWarehouse } from '@firnlake/firnlake'
 import { deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int' }

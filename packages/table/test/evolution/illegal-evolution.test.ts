@@ -1,4 +1,4 @@
-import { expectRefused, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { expectRefused, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { test } from 'vitest'
 
 const SCHEMA = {

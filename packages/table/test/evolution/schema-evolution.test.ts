@@ -1,12 +1,4 @@
 import {
-  columnsOf,
-  expectRefused,
-  idsOf,
-  metadataOf,
-  rowsOf,
-  sharedTable,
-} from '@firnlake/testkit/fixtures/evolving'
-import {
   casesFor,
   DELTA,
   DELTA_MAPPED,
@@ -15,6 +7,8 @@ import {
   selecting,
   writesOf,
 } from '@firnlake/testkit/fixtures/formats'
+import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
+import { columnsOf, expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
@@ -49,7 +43,7 @@ describe.each([
       { b: 1.5, id: 1, c: null, name: 'x' },
       { b: 0.1, id: null, c: '2024-02-29', name: null },
     ])
-    expect(await rowsOf(table, { ...selecting(first), where: "a = 'x'" })).toEqual([
+    expect(await exactRowsOf(table, { ...selecting(first), where: "a = 'x'" })).toEqual([
       { id: 1, a: 'x', b: 1.5 },
     ])
   })
@@ -64,7 +58,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     await table.append([{ id: 2, n: 5 }])
     expect(await columnsOf(table)).toEqual(['1:id', '3:n'])
     expect(await idsOf(table, { where: 'n = 5' })).toEqual([2])
-    expect(await rowsOf(table, { where: 'n IS NULL' })).toEqual([{ id: 1, n: null }])
+    expect(await exactRowsOf(table, { where: 'n IS NULL' })).toEqual([{ id: 1, n: null }])
   })
 
   test('columns that swap names keep their values and statistics', async () => {
@@ -73,7 +67,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     await table.renameColumn('a', 'spare')
     await table.renameColumn('b', 'a')
     await table.renameColumn('spare', 'b')
-    expect(await rowsOf(table, { where: 'a = 20' })).toEqual([{ id: 1, b: 10, a: 20 }])
+    expect(await exactRowsOf(table, { where: 'a = 20' })).toEqual([{ id: 1, b: 10, a: 20 }])
     expect(await idsOf(table, { where: 'a = 10' })).toEqual([])
     expect(await idsOf(table, { ...selecting(first), where: 'a = 10' })).toEqual([1])
   })
@@ -98,7 +92,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
         await table.moveColumn(`${parent}.y`, { before: 'east' })
       }
       await table.append([{ id: 3, ...everywhere({ y: 'new' }) }])
-      const rows = await rowsOf(table)
+      const rows = await exactRowsOf(table)
       expect(rows).toEqual([
         { id: 1, ...everywhere({ y: null, east: 1n }) },
         { id: 2, geo: null, path: null, named: null },
@@ -112,7 +106,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
       await table.append([{ id: 1, s: { a: 1 } }, { id: 2 }])
       await table.addColumn('s.b', 'int')
       await table.dropColumn('s.a')
-      expect((await rowsOf(table)).map(({ s }) => s)).toEqual([{ b: null }, null])
+      expect((await exactRowsOf(table)).map(({ s }) => s)).toEqual([{ b: null }, null])
     })
 
     test('a new nested column gets an id for each part, and may have required parts', async () => {
@@ -127,7 +121,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
       if (isDelta(properties))
         expect((await table.describe()).properties['delta.columnMapping.maxColumnId']).toBe('9')
       else expect((await metadataOf(table))['last-column-id']).toBe(9)
-      expect(await rowsOf(table)).toEqual([{ id: 1, tags: [1n], m: null }, added])
+      expect(await exactRowsOf(table)).toEqual([{ id: 1, tags: [1n], m: null }, added])
     })
 
     test('a name with a dot in it is given in parts', async () => {
@@ -135,7 +129,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
       await table.addColumn(['a.b'], 'int')
       await table.append([{ id: 1, 'a.b': 2 }])
       await table.renameColumn(['a.b'], 'c')
-      expect(await rowsOf(table)).toEqual([{ id: 1, c: 2 }])
+      expect(await exactRowsOf(table)).toEqual([{ id: 1, c: 2 }])
     })
   })
 
@@ -183,11 +177,11 @@ test.each(WIDENINGS)(
       for (const id of [2, 3, 4]) {
         await table.append([{ id, c: big }])
         const where = `c = '${widened}'`
-        expect(await rowsOf(table, { where })).toEqual([{ id: 1, c: widened }])
+        expect(await exactRowsOf(table, { where })).toEqual([{ id: 1, c: widened }])
         expect(await table.scan({ where }).plan()).toHaveLength(1)
         expect(await table.scan({ where: `c > '${widened}'` }).count()).toBe(id - 1)
       }
-      expect(await rowsOf(table, { snapshotId, where: `c = '${old}'` })).toEqual([{ id: 1, c: old }])
+      expect(await exactRowsOf(table, { snapshotId, where: `c = '${old}'` })).toEqual([{ id: 1, c: old }])
       expect(
         (await table.inspect.files()).find((file) => file.snapshotId === snapshotId).columns.c.lower,
       ).toBe(widened)
@@ -205,10 +199,10 @@ test.each(casesFor(DELTA, WIDENINGS, 1))(
       await table.widenColumn('c', to)
       await table.append([{ id: 2, c: big }])
       const where = `c = '${widened}'`
-      expect(await rowsOf(other, { where })).toEqual([{ id: 1, c: widened }])
+      expect(await exactRowsOf(other, { where })).toEqual([{ id: 1, c: widened }])
       expect(await other.scan({ where }).plan()).toHaveLength(1)
-      expect(await rowsOf(other, { where: `c > '${widened}'` })).toEqual([{ id: 2, c: big }])
-      expect(await rowsOf(other, { version, where: `c = '${old}'` })).toEqual([{ id: 1, c: old }])
+      expect(await exactRowsOf(other, { where: `c > '${widened}'` })).toEqual([{ id: 2, c: big }])
+      expect(await exactRowsOf(other, { version, where: `c = '${old}'` })).toEqual([{ id: 1, c: old }])
     }
   },
 )
@@ -246,7 +240,7 @@ describe('a default', () => {
     await table.append([{ id: 1 }])
     await table.addColumn('c', type, { default: value })
     await other.append([{ id: 2 }, { id: 3, c: null }])
-    expect((await rowsOf(other)).map(({ c }) => c)).toEqual([value, value, null])
+    expect((await exactRowsOf(other)).map(({ c }) => c)).toEqual([value, value, null])
     expect(await idsOf(other, { where: 'c IS NULL' })).toEqual([3])
   })
 
@@ -258,7 +252,7 @@ describe('a default', () => {
     await table.widenColumn('day', 'timestamp')
     await table.widenColumn('s.n', 'long')
     const day = '2024-02-29T00:00:00.000000'
-    expect(await rowsOf(table, { where: "day = '2024-02-29'" })).toEqual([
+    expect(await exactRowsOf(table, { where: "day = '2024-02-29'" })).toEqual([
       { id: 1, s: { a: 1, n: 7n }, day },
       { id: 2, s: null, day },
     ])

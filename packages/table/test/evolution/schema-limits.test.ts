@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs'
 import { openTable } from '@firnlake/firnlake'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { expectRefused, metadataOf, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
+import { expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
@@ -31,7 +32,7 @@ test.each([
   const c = nest(LEVELS, '2024-03-10T10:00:00.000001+00:00', wrapValue)
   await table.append([{ id: 1, c }, { id: 2 }, { id: 3, c }])
   await table.delete('id = 3')
-  expect(await rowsOf(table)).toEqual([
+  expect(await exactRowsOf(table)).toEqual([
     { id: 1, c },
     { id: 2, c: null },
   ])
@@ -67,7 +68,7 @@ test('addColumn counts the levels above the new field', async () => {
   await expectRefused(shared, (table) => table.addColumn('s.c', lists(LEVELS)), 'INVALID_SCHEMA', WORDS)
   await shared.table.addColumn('s.c', lists(LEVELS - 1))
   await shared.table.append([{ s: { c: listValue(LEVELS - 1) } }])
-  expect(await rowsOf(shared.table)).toEqual([{ s: { a: null, c: listValue(LEVELS - 1) } }])
+  expect(await exactRowsOf(shared.table)).toEqual([{ s: { a: null, c: listValue(LEVELS - 1) } }])
 })
 
 test('a write adds a column up to the limit, and none beyond', async () => {
@@ -75,7 +76,7 @@ test('a write adds a column up to the limit, and none beyond', async () => {
   const append = (levels) => (table) => table.append([{ id: 1, c: listValue(levels) }], { mergeSchema: true })
   for (const levels of [LEVELS + 1, 80]) await expectRefused(shared, append(levels), 'INVALID_SCHEMA', WORDS)
   await append(LEVELS)(shared.table)
-  expect(await rowsOf(shared.table)).toEqual([{ id: 1, c: listValue(LEVELS) }])
+  expect(await exactRowsOf(shared.table)).toEqual([{ id: 1, c: listValue(LEVELS) }])
 })
 
 test("another engine's table opens up to the limit, and not beyond", async () => {

@@ -1,11 +1,11 @@
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { beforeSwap, connectionLost, once } from '@firnlake/testkit/faults/watched-storage'
 import { codeOf, connect, ids, onDisk, pointer } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
-const idsIn = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
 
 /** Rows 1, 2 and 3, committed at 10:00, 11:00 and 12:00 UTC by `rival`. `table` has nothing cached. */
 async function timeline() {
@@ -44,7 +44,7 @@ test.each([
   expect(storage.targets('delete')).toEqual([])
   expect(after.snapshots).toEqual(before.snapshots)
   expect(after.log).toEqual([...before.log, { snapshotId: made[0], timestampMs: at('13:00') }])
-  expect(await idsIn(table)).toEqual([1])
+  expect(await idsOf(table)).toEqual([1])
 })
 
 test('a rollback is undone with the id that it returns', async () => {
@@ -52,7 +52,7 @@ test('a rollback is undone with the id that it returns', async () => {
   const { previousSnapshotId } = await table.rollbackToSnapshot(made[0])
   expect(await codeOf(table.rollbackToSnapshot(previousSnapshotId))).toBe('NOT_AN_ANCESTOR')
   await table.setCurrentSnapshot(previousSnapshotId)
-  expect(await idsIn(table)).toEqual([1, 2, 3])
+  expect(await idsOf(table)).toEqual([1, 2, 3])
 })
 
 test('an append builds on the target, and history keeps what was rolled back', async () => {
@@ -60,7 +60,7 @@ test('an append builds on the target, and history keeps what was rolled back', a
   await table.rollbackToSnapshot(made[0])
   const { snapshotId, summary } = await rival.append([{ id: 4 }])
   expect(summary['total-records']).toBe('2')
-  expect(await idsIn(table)).toEqual([1, 4])
+  expect(await idsOf(table)).toEqual([1, 4])
   expect(await table.history()).toMatchObject([
     { snapshotId: made[0], parentId: null, isCurrentAncestor: true, isCurrent: false },
     { snapshotId: made[1], isCurrentAncestor: false },
@@ -86,7 +86,7 @@ test.each([
 ])('rollbackToTimestamp(%s) goes strictly before it, in UTC unless it has a zone', async (time, expected) => {
   const { table } = await timeline()
   await table.rollbackToTimestamp(time)
-  expect(await idsIn(table)).toEqual(expected)
+  expect(await idsOf(table)).toEqual(expected)
 })
 
 test('rollbackToTimestamp searches the ancestry, where restore searches the log', async () => {
@@ -133,16 +133,16 @@ describe('in a race', () => {
     const { table, rival, storage, made } = await timeline()
     beforeSwap(storage, () => rival.append([{ id: 4 }]))
     const { previousSnapshotId } = await table.rollbackToSnapshot(made[0])
-    expect(await idsIn(table)).toEqual([1])
+    expect(await idsOf(table)).toEqual([1])
     await table.setCurrentSnapshot(previousSnapshotId)
-    expect(await idsIn(table)).toEqual([1, 2, 3, 4])
+    expect(await idsOf(table)).toEqual([1, 2, 3, 4])
   })
 
   test('an append does not bring back what was just rolled back', async () => {
     const { table, rival, storage, made } = await timeline()
     beforeSwap(storage, () => rival.rollbackToSnapshot(made[0]))
     await table.append([{ id: 4 }])
-    expect(await idsIn(table)).toEqual([1, 4])
+    expect(await idsOf(table)).toEqual([1, 4])
   })
 
   test.each([
@@ -152,7 +152,7 @@ describe('in a race', () => {
     const { table, rival, storage, made } = await timeline()
     beforeSwap(storage, () => rival.rollbackToSnapshot(made[0]))
     expect(await codeOf(move(table, made[1]))).toBe('NOT_AN_ANCESTOR')
-    expect(await idsIn(table)).toEqual([1])
+    expect(await idsOf(table)).toEqual([1])
   })
 
   test('of two rollbacks to one snapshot, the second commits nothing', async () => {
@@ -172,6 +172,6 @@ describe('in a race', () => {
       committed: true,
       previousSnapshotId: made[2],
     })
-    expect(await idsIn(table)).toEqual([1, 4])
+    expect(await idsOf(table)).toEqual([1, 4])
   })
 })

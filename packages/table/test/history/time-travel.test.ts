@@ -8,10 +8,10 @@ import {
   positionOf,
   writesOf,
 } from '@firnlake/testkit/fixtures/formats'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
-const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()
 
 /** Rows 1, 2 and 3, committed at 10:00, 11:00 and 12:00 UTC. */
 async function timeline(properties) {
@@ -35,9 +35,9 @@ describe.each([
 ])('%s', (_, properties, key) => {
   test('every snapshot reads back by its id, as it was given or as text', async () => {
     const { table, made } = await timeline(properties)
-    expect(await idsIn(table, { [key]: made[0] })).toEqual([1])
-    expect(await idsIn(table, { [key]: String(made[1]) })).toEqual([1, 2])
-    expect(await idsIn(table, { ref: 'main' })).toEqual([1, 2, 3])
+    expect(await idsOf(table, { [key]: made[0] })).toEqual([1])
+    expect(await idsOf(table, { [key]: String(made[1]) })).toEqual([1, 2])
+    expect(await idsOf(table, { ref: 'main' })).toEqual([1, 2, 3])
   })
 
   test('the time in each history entry reads that snapshot', async () => {
@@ -58,7 +58,7 @@ describe.each([
     ['2024-03-11', [1, 2, 3]],
   ])('as of %s, with times that have no zone in UTC', async (asOf, expected) => {
     expect(new Date(0).getTimezoneOffset()).not.toBe(0)
-    expect(await idsIn((await timeline(properties)).table, { asOf })).toEqual(expected)
+    expect(await idsOf((await timeline(properties)).table, { asOf })).toEqual(expected)
   })
 
   test('a scan keeps its snapshot to its end', async () => {
@@ -79,10 +79,10 @@ test('a rollback does not change the past, and a newer commit on a branch is not
   await table.rollbackToSnapshot(made[0])
   setClock('14:00')
   await core.commit('db.t', moveTo(made[2], 'side'))
-  expect(await idsIn(table, { asOf: at('12:30') })).toEqual([1, 2, 3])
-  expect(await idsIn(table, { asOf: at('13:00') })).toEqual([1])
-  expect(await idsIn(table, { asOf: at('15:00') })).toEqual([1])
-  expect(await idsIn(table, { ref: 'side' })).toEqual([1, 2, 3])
+  expect(await idsOf(table, { asOf: at('12:30') })).toEqual([1, 2, 3])
+  expect(await idsOf(table, { asOf: at('13:00') })).toEqual([1])
+  expect(await idsOf(table, { asOf: at('15:00') })).toEqual([1])
+  expect(await idsOf(table, { ref: 'side' })).toEqual([1, 2, 3])
 })
 
 test('the past and tags are read in their own schema, and main in the current one', async () => {
@@ -104,10 +104,10 @@ test("another engine's expiry gives errors, never the older snapshot", async () 
     json.snapshots.splice(1, 1)
     json['snapshot-log'].splice(1, 1)
   })
-  expect(await codeOf(idsIn(table, { asOf: at('11:30') }))).toBe('SNAPSHOT_EXPIRED')
-  expect(await codeOf(idsIn(table, { snapshotId: made[1] }))).toBe('SNAPSHOT_NOT_FOUND')
-  expect(await idsIn(table, { asOf: at('10:00') })).toEqual([1])
-  expect(await idsIn(table, { asOf: at('12:00') })).toEqual([1, 2, 3])
+  expect(await codeOf(idsOf(table, { asOf: at('11:30') }))).toBe('SNAPSHOT_EXPIRED')
+  expect(await codeOf(idsOf(table, { snapshotId: made[1] }))).toBe('SNAPSHOT_NOT_FOUND')
+  expect(await idsOf(table, { asOf: at('10:00') })).toEqual([1])
+  expect(await idsOf(table, { asOf: at('12:00') })).toEqual([1, 2, 3])
 })
 
 test.each([
@@ -129,7 +129,7 @@ test.each([
   [{ asOf: at('11:00'), ref: 'main' }, 'INVALID_ARGUMENT'],
   [{ version: 1 }, 'INVALID_ARGUMENT'],
 ])('%o gives %s', async (options, code) => {
-  expect(await codeOf(idsIn((await timeline()).table, options))).toBe(code)
+  expect(await codeOf(idsOf((await timeline()).table, options))).toBe(code)
 })
 
 describe('on Delta Lake', () => {
@@ -137,7 +137,7 @@ describe('on Delta Lake', () => {
     const { table, setClock } = await timeline(DELTA_MAPPED)
     await table.renameColumn('id', 'key')
     expect(await table.scan({ where: 'key = 1' }).toArray()).toEqual([{ key: 1 }])
-    expect(await idsIn(table, { asOf: at('11:30') })).toEqual([1, 2])
+    expect(await idsOf(table, { asOf: at('11:30') })).toEqual([1, 2])
     setClock('13:00')
     expect(await table.restore({ asOf: at('10:30') })).toMatchObject({ version: 5, previousVersion: 4 })
     expect(await table.scan({ asOf: at('12:30'), where: 'key = 3' }).toArray()).toEqual([{ key: 3 }])
@@ -146,7 +146,7 @@ describe('on Delta Lake', () => {
 
   test('the table is there, and empty, from its creation', async () => {
     const { table } = await timeline(DELTA)
-    expect([await idsIn(table, { version: 0 }), await idsIn(table, { asOf: at('09:30') })]).toEqual([[], []])
+    expect([await idsOf(table, { version: 0 }), await idsOf(table, { asOf: at('09:30') })]).toEqual([[], []])
   })
 
   test.each([
@@ -160,6 +160,6 @@ describe('on Delta Lake', () => {
     [{ snapshotId: 1 }, 'UNSUPPORTED_FEATURE'],
     [{ ref: 'none' }, 'UNSUPPORTED_FEATURE'],
   ])('%o gives %s', async (options, code) => {
-    expect(await codeOf(idsIn((await timeline(DELTA)).table, options))).toBe(code)
+    expect(await codeOf(idsOf((await timeline(DELTA)).table, options))).toBe(code)
   })
 })

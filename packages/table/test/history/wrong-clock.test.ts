@@ -1,6 +1,6 @@
 import { existsSync, utimesSync } from 'node:fs'
 import { localPath } from '@firnlake/model/storage/location'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { appendEach, DAY, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 

@@ -1,5 +1,5 @@
-import { rowsOf } from '@firnlake/testkit/fixtures/evolving'
 import { EVOLVING_FORMATS } from '@firnlake/testkit/fixtures/formats'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 
@@ -37,14 +37,14 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     const [x, y] = await sharesRead(table)
     expect(x).toBeLessThan(0.15)
     expect(y).toBeGreaterThan(0.9)
-    expect(await rowsOf(table)).toEqual(points)
+    expect(await exactRowsOf(table)).toEqual(points)
   })
 
   test('a Z-order lets a filter on either column skip most files', async () => {
     const { table, points } = await scatteredTable(properties)
     await table.optimize({ zOrderBy: ['x', 'at.y'], targetFileBytes: 4096 })
     expect(Math.max(...(await sharesRead(table)))).toBeLessThan(0.5)
-    expect(await rowsOf(table)).toEqual(points)
+    expect(await exactRowsOf(table)).toEqual(points)
   })
 
   test('a Z-order takes nulls, NaN, bytes and a column of one value', async () => {
@@ -60,7 +60,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     }))
     await table.append(rows)
     expect((await table.optimize({ zOrderBy: ['x', 'b', 'on'] })).addedFiles).toBe(1)
-    expect(await rowsOf(table)).toEqual(rows)
+    expect(await exactRowsOf(table)).toEqual(rows)
   })
 })
 

@@ -1,7 +1,7 @@
 import { diskFull } from '@firnlake/testkit/faults/watched-storage'
-import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/evolving'
 import { FORMATS, goBack } from '@firnlake/testkit/fixtures/formats'
 import { LAYOUTS, row } from '@firnlake/testkit/fixtures/rivals'
+import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import { appendEach, deleteByKey, filesIn, keptTable } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 
@@ -45,7 +45,7 @@ describe.each(LAYOUTS)('%s', (_, properties) => {
     const { table, rival, interpose } = await fragmented(properties)
     interpose(() => rival.update({ set: { v: 9 }, where: 'id = 2' }))
     await table.optimize()
-    expect(await rowsOf(table)).toEqual(ALL.map((id) => row(id, id === 2 ? 9 : 0)))
+    expect(await exactRowsOf(table)).toEqual(ALL.map((id) => row(id, id === 2 ? 9 : 0)))
   })
 })
 
@@ -140,9 +140,9 @@ describe.each(['optimize', 'rewriteManifests'])('%s', (call) => {
     let expected = []
     interpose(async () => {
       await rival.append([row(4)])
-      expected = await rowsOf(rival, { select })
+      expected = await exactRowsOf(rival, { select })
     })
     await table[call]()
-    expect(await rowsOf(table, { select })).toEqual(expected)
+    expect(await exactRowsOf(table, { select })).toEqual(expected)
   })
 })

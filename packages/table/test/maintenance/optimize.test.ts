@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/evolving'
 import {
   DELTA,
   DELTA_MAPPED,
@@ -11,6 +10,7 @@ import {
   selecting,
 } from '@firnlake/testkit/fixtures/formats'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import {
   abortedAt,
   appendEach,
@@ -57,7 +57,7 @@ test.each([
       : { operation: 'replace', summary: { 'total-data-files': '2' } },
   )
   expect(progress).toEqual(range(5, 1).map((done) => ({ step: 'rewriting', done, total: 5 })))
-  expect(await rowsOf(table)).toEqual(await rowsOf(table, selecting(before)))
+  expect(await exactRowsOf(table)).toEqual(await exactRowsOf(table, selecting(before)))
   expect(await table.changes({ from: positionOf(before) }).toArray()).toEqual([])
   expect(await table.optimize()).toMatchObject({ committed: false, ...namesOf(result) })
   expect(await strays()).toEqual([])
@@ -153,7 +153,7 @@ test('a key that was deleted and added again keeps its new row only', async () =
   await deleteByKey(table, [row(1)])
   await table.append([row(1, 9)])
   await table.optimize()
-  expect(await rowsOf(table)).toEqual([row(1, 9), row(2)])
+  expect(await exactRowsOf(table)).toEqual([row(1, 9), row(2)])
 })
 
 test('a file without a live row, and a delete file that reaches nothing, go without replacement', async () => {
@@ -190,7 +190,7 @@ test.each([
   await table.addColumn('v', 'long', { default: fallback })
   await table.append([{ id: 2, label: 'x', v: null }])
   await table.optimize()
-  expect(await rowsOf(table)).toEqual([
+  expect(await exactRowsOf(table)).toEqual([
     { id: 1, label: 'a', v: fallback ?? null },
     { id: 2, label: 'x', v: null },
   ])
@@ -204,7 +204,7 @@ test.each([[{}], [{ sortBy: ['id desc'] }], [{ zOrderBy: ['v', 'id'] }]])(
     await table.append([row(3)])
     await table.update({ set: { v: 1 }, where: 'id = 1' })
     expect((await table.optimize(options)).addedFiles).toBe(1)
-    const rows = await rowsOf(table, { select: ['id', '_row_id', '_last_updated_sequence_number'] })
+    const rows = await exactRowsOf(table, { select: ['id', '_row_id', '_last_updated_sequence_number'] })
     expect(rows.map(Object.values)).toEqual([
       [1, 0n, 3n],
       [2, 1n, 1n],

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util'
+import { positionOf } from '@firnlake/testkit/fixtures/formats'
 import { expect } from 'vitest'
-import { positionOf } from '../fixtures/formats.js'
 import { randomFilter } from './expressions.js'
 import { rowObjects, without } from './model.js'
 

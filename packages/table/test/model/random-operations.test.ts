@@ -1,14 +1,15 @@
 import { inspect } from 'node:util'
 import { openTable } from '@firnlake/firnlake'
 import { DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
-import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from '@firnlake/testkit/model/checks'
-import { Model } from '@firnlake/testkit/model/model'
-import { seededRandom } from '@firnlake/testkit/model/random'
-import { ROW_STEPS } from '@firnlake/testkit/model/row-steps'
-import { DELTA_STEPS, ICEBERG_STEPS } from '@firnlake/testkit/model/table-steps'
-import { isOrdered, TYPES } from '@firnlake/testkit/model/types'
+import { seededRandom } from '@firnlake/testkit/fixtures/random'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
+import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from './checks.js'
+import { Model } from './model.js'
+import { ROW_STEPS } from './row-steps.js'
+import { DELTA_STEPS, ICEBERG_STEPS } from './table-steps.js'
+import { isOrdered, TYPES } from './types.js'
 
 /** Several seeds may be given, with commas between them. */
 const SEEDS = (process.env.FIRNLAKE_SEED ?? '1').split(',')

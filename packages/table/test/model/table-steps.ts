@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
+import { DELTA_MAPPED } from '@firnlake/testkit/fixtures/formats'
 import { expect } from 'vitest'
-import { DELTA_MAPPED } from '../fixtures/formats.js'
 import { randomFilter, randomValue } from './expressions.js'
 import { isOrdered, rowValue, TYPES } from './types.js'
 

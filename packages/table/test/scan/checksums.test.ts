@@ -7,7 +7,8 @@ import { importFiles, readParquet } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
-import { tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const seed = Number(process.env.FIRNLAKE_SEED ?? 1)

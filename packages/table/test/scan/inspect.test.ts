@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { localPath } from '@firnlake/model/storage/location'
-import { sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { describe, expect, test } from 'vitest'
 
 const sizeOf = (path) => statSync(localPath(path)).size

@@ -6,8 +6,9 @@ import {
   TRAILER_BYTES,
 } from '@firnlake/data/parquet/metadata/footer'
 import { localPath } from '@firnlake/model/storage/location'
-import { rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, test } from 'vitest'
 
 // The layouts that Parquet's rules of backward compatibility name. With required elements they have the
@@ -63,7 +64,7 @@ test.each([
     writeFileSync(to, Buffer.concat([pages, ...encodeFooter({ ...footer, schema: elements })]))
 
   write(path, schema)
-  expect(await rowsOf(table)).toEqual(rows)
+  expect(await exactRowsOf(table)).toEqual(rows)
 
   const plain = `${tempFolder()}/plain.parquet`
   write(
@@ -72,5 +73,5 @@ test.each([
   )
   const { table: adopting } = await sharedTable({ id: 'int', c: type })
   await adopting.addFiles([plain])
-  expect(await rowsOf(adopting)).toEqual(rows)
+  expect(await exactRowsOf(adopting)).toEqual(rows)
 })

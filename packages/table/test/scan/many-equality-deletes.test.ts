@@ -4,7 +4,8 @@ import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { localPath } from '@firnlake/model/storage/location'
 import { planScan } from '@firnlake/planner'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
-import { tableWith, times } from '@firnlake/testkit/fixtures/row-changes'
+import { tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { times } from '@firnlake/testkit/fixtures/rows'
 import { expect, test } from 'vitest'
 
 // With long paths, a few hundred files of each kind have more text in their pairs than a string can hold.

@@ -2,7 +2,8 @@ import { rmSync } from 'node:fs'
 import { sql } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const SCHEMA = {

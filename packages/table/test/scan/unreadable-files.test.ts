@@ -4,9 +4,10 @@ import { prepareSnapshot, StagedFiles } from '@firnlake/format'
 import { encodeManifestList, readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { localPath } from '@firnlake/model/storage/location'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { idsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
-import { dataFile } from '@firnlake/testkit/fixtures/table-state'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { dataFile } from '@firnlake/testkit/fixtures/metadata'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, test } from 'vitest'
 
 /** Where the header and each block of an Avro file end. A file cut there is still valid Avro. */

@@ -5,9 +5,8 @@ import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { localPath } from '@firnlake/model/storage/location'
 import { beforeSwap, connectionLost, diskFull, isSwap, once } from '@firnlake/testkit/faults/watched-storage'
 import { connect } from '@firnlake/testkit/fixtures/core-catalog'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { expect, test } from 'vitest'
-
-const idsOf = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort()
 
 /** A table of one row through a watched connection, and through that of a `rival`, who wrote the row. */
 async function sharedTable(properties = {}, format = 'iceberg') {

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { expect, test } from 'vitest'
 
-const CROWD = fileURLToPath(new URL('../../../testkit/processes/crowd.mjs', import.meta.url))
+const CROWD = fileURLToPath(new URL('../support/crowd.mjs', import.meta.url))
 
 test.skipIf(process.platform === 'win32').each([
   ['iceberg', 1],

@@ -11,7 +11,8 @@ import {
   rebuildCatalog,
   relocateWarehouse,
 } from '@firnlake/firnlake'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const CLI = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url))

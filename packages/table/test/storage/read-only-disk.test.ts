@@ -5,7 +5,8 @@ import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { backupWarehouse } from '@firnlake/firnlake'
 import { query } from '@firnlake/testkit/fixtures/core-catalog'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const EXPECTED = {
@@ -32,7 +33,7 @@ function visit(folder: string) {
   const restored = tempFolder()
   chmodSync(restored, 0o777)
   setWritable(folder, false)
-  const script = new URL('../../../testkit/processes/unprivileged.mjs', import.meta.url)
+  const script = new URL('../support/unprivileged.mjs', import.meta.url)
   const child = fork(script, [folder, restored, tempFolder()], { execArgv: [] })
   const ended = once(child, 'exit')
   onTestFinished(async () => {

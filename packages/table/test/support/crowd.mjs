@@ -1,6 +1,6 @@
 // Starts hundreds of calls at once, and prints how many rows the tables have after each kind of call.
 import { randomBytes } from 'node:crypto'
-import { openCatalog, sql } from '../../../dist/firnlake/index.js'
+import { openCatalog, sql } from '../../../../dist/firnlake/index.js'
 
 const [warehouse, format, tableCount] = process.argv.slice(2)
 const CALLS = 300

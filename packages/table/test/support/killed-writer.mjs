@@ -1,8 +1,8 @@
 // Appends one row, and kills its own process at the given point of the commit.
 
 import { openSqliteCatalog } from '@firnlake/catalog'
-import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { LocalStorage } from '@firnlake/format'
+import { catalogOn } from '../../../firnlake/dist/open-catalog.js'
 
 const [folder, fatalPoint] = process.argv.slice(2)
 

@@ -1,6 +1,6 @@
 // Does one of several jobs on a warehouse, in rounds, and reports what each round came to.
 import { once } from 'node:events'
-import { openCatalog, sql } from '../../../dist/firnlake/index.js'
+import { openCatalog, sql } from '../../../../dist/firnlake/index.js'
 
 const [folder, job, ...numbers] = process.argv.slice(2)
 const [teller, rounds] = numbers.map(Number)

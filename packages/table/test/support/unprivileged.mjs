@@ -1,5 +1,5 @@
 // Reads, restores from and writes to a warehouse as a user who may not write it, and reports on each step.
-import { backupWarehouse, openCatalog } from '../../../dist/firnlake/index.js'
+import { backupWarehouse, openCatalog } from '../../../../dist/firnlake/index.js'
 
 const [folder, restored, scratch] = process.argv.slice(2)
 

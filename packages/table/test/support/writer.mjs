@@ -1,6 +1,6 @@
 // Opens a warehouse that may not exist yet, and appends commits of two rows each.
 import { once } from 'node:events'
-import { openCatalog } from '../../../dist/firnlake/index.js'
+import { openCatalog } from '../../../../dist/firnlake/index.js'
 
 const [folder, writer, count, format] = process.argv.slice(2)
 process.send('ready')

@@ -11,12 +11,12 @@ import {
   writesOf,
 } from '@firnlake/testkit/fixtures/formats'
 import { LAYOUTS, unreferencedFiles, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const TELLERS = 3
 const ROUNDS = 5
-const range = (length) => Array.from({ length }, (_, index) => index)
 const sum = (numbers) => numbers.reduce((total, number) => total + Number(number), 0)
 const [[, COPYING], [, POSITIONS], , [, VECTORS]] = LAYOUTS
 
@@ -24,7 +24,7 @@ const [[, COPYING], [, POSITIONS], , [, VECTORS]] = LAYOUTS
 async function runTellers(folder, job, count = TELLERS) {
   const tellers = range(count).map((teller) => {
     const child = fork(
-      new URL('../../../testkit/processes/teller.mjs', import.meta.url),
+      new URL('../support/teller.mjs', import.meta.url),
       [folder, job, teller, ROUNDS].map(String),
       {
         execArgv: [],

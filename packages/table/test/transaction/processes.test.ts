@@ -6,20 +6,16 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { connect, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-catalog'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { range } from '@firnlake/testkit/fixtures/upkeep'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test } from 'vitest'
 
-const range = (length) => Array.from({ length }, (_, index) => index)
-
 function start(script, ...values) {
-  const child = fork(
-    new URL(`../../../testkit/processes/${script}.mjs`, import.meta.url),
-    values.map(String),
-    {
-      execArgv: [],
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    },
-  )
+  const child = fork(new URL(`../support/${script}.mjs`, import.meta.url), values.map(String), {
+    execArgv: [],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  })
   const seen = { stderr: '', message: undefined }
   child.stderr.on('data', (text) => Object.assign(seen, { stderr: seen.stderr + text }))
   child.on('message', (message) => Object.assign(seen, { message }))

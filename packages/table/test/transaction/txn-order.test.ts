@@ -4,11 +4,11 @@ import { openCatalog, openTable } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const batch = (version, appId = 'feed') => ({ txn: { appId, version } })
-const idsOf = async (table) => (await table.scan().toArray()).map(({ id }) => id).sort((a, b) => a - b)
 const BAD = [{ id: 'not a number' }]
 
 /** Rows that come only once `release` is called. */

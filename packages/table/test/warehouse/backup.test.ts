@@ -6,8 +6,9 @@ import { backupWarehouse, relocateWarehouse } from '@firnlake/firnlake'
 import { LocalStorage } from '@firnlake/format'
 import { once as firstTime } from '@firnlake/testkit/faults/watched-storage'
 import { codeOf, pointer } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   abortedAt,
   addStatistics,
@@ -24,7 +25,7 @@ import {
   SCHEMA,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, onTestFinished, test, vi } from 'vitest'
 
 const freePath = () => join(tempFolder(), 'back up #1')
@@ -187,13 +188,9 @@ test('a backup taken while processes move money between two tables restores else
     await table.append([0, 1, 2, 3].map((id) => ({ id, v: 100 })))
   }
   const tellers = ['0', '1'].map((teller) =>
-    fork(
-      new URL('../../../testkit/processes/teller.mjs', import.meta.url),
-      [folder, 'across', teller, '1e9'],
-      {
-        execArgv: [],
-      },
-    ),
+    fork(new URL('../support/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
+      execArgv: [],
+    }),
   )
   const ended = tellers.map((child) => once(child, 'close'))
   const stop = () =>

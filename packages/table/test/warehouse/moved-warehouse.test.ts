@@ -10,11 +10,12 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { codeOf, pointer, query } from '@firnlake/testkit/fixtures/core-catalog'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int' }
-const idsIn = async (table, options) => (await table.scan(options).toArray()).map(({ id }) => id).sort()
 const copy = (from, to) => cpSync(from, to, { recursive: true })
 const tableAt = async (folder) => (await openTestCatalog(folder)).catalog.loadTable('db.t')
 
@@ -46,8 +47,8 @@ describe.each([
     transfer(home, elsewhere)
     const table = await tableAt(elsewhere)
     rmSync(home, { recursive: true, force: true })
-    expect(await idsIn(table)).toEqual([1, 2])
-    expect(await idsIn(table, { snapshotId: first })).toEqual([1])
+    expect(await idsOf(table)).toEqual([1, 2])
+    expect(await idsOf(table, { snapshotId: first })).toEqual([1])
     expect(await table.history()).toHaveLength(2)
   })
 
@@ -88,8 +89,8 @@ test('the original goes on taking writes, which its copy does not see', async ()
   copy(home, elsewhere)
   const [original, copied] = [await tableAt(home), await tableAt(elsewhere)]
   await original.append([{ id: 3 }])
-  expect(await idsIn(original)).toEqual([1, 2, 3])
-  expect(await idsIn(copied)).toEqual([1, 2])
+  expect(await idsOf(original)).toEqual([1, 2, 3])
+  expect(await idsOf(copied)).toEqual([1, 2])
 })
 
 test('a copy does not fall back on the original for a file that it lacks', async () => {
@@ -101,7 +102,7 @@ test('a copy does not fall back on the original for a file that it lacks', async
       tableFiles(elsewhere).find((path) => path.endsWith('.parquet')),
     ),
   )
-  expect(await codeOf(idsIn(await tableAt(elsewhere)))).toBe('FILE_NOT_FOUND')
+  expect(await codeOf(idsOf(await tableAt(elsewhere)))).toBe('FILE_NOT_FOUND')
 })
 
 test('a new warehouse at the old path does not make a moved one writable', async () => {
@@ -126,7 +127,7 @@ test('a copy made of hard links is a copy', async () => {
 describe('it is no move', () => {
   async function expectWritable(through, home) {
     await (await tableAt(through)).append([{ id: 3 }])
-    expect(await idsIn(await tableAt(home))).toEqual([1, 2, 3])
+    expect(await idsOf(await tableAt(home))).toEqual([1, 2, 3])
   }
 
   test('to come through a link to the folder', async () => {

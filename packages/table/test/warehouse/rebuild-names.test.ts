@@ -5,8 +5,9 @@ import { backupWarehouse, rebuildCatalog } from '@firnlake/firnlake'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { FirnlakeError, LocalStorage } from '@firnlake/format'
 import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { homeOf } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const recordsIn = (home) =>

@@ -4,8 +4,9 @@ import { isNameRecord } from '@firnlake/catalog/sql/name-records'
 import { backupWarehouse, openTable, rebuildCatalog } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf, pointer } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   abortedAt,
   appendEach,
@@ -20,7 +21,7 @@ import {
   SCHEMA,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test } from 'vitest'
 
 async function loseCatalog({ folder, close }) {

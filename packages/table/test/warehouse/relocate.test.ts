@@ -2,8 +2,9 @@ import { copyFileSync, cpSync, existsSync, linkSync, renameSync, rmSync, symlink
 import { dirname, join } from 'node:path'
 import { relocateWarehouse } from '@firnlake/firnlake'
 import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
-import { idsOf } from '@firnlake/testkit/fixtures/evolving'
 import { row } from '@firnlake/testkit/fixtures/rivals'
+import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import {
   abortedAt,
   addStatistics,
@@ -19,7 +20,7 @@ import {
   SCHEMA,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const copy = (from, to) => cpSync(from, to, { recursive: true, verbatimSymlinks: true })

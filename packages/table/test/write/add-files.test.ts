@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, relative } from 'node:path'
 import { diskFull } from '@firnlake/testkit/faults/watched-storage'
-import { expectRefused, idsOf, plainParquet, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
-import { tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
+import { expectRefused, plainParquet, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -23,7 +24,7 @@ test('files without field ids join in one commit, untouched, by name and with st
   const bytes = readFileSync(files[0])
   const { summary } = await table.addFiles([files[0], relative('.', files[1]), files[2]])
   expect(summary).toMatchObject({ operation: 'append', 'added-data-files': '2', 'added-records': '3' })
-  expect((await rowsOf(table)).map(Object.values)).toEqual([
+  expect((await exactRowsOf(table)).map(Object.values)).toEqual([
     [1n, 'a', null],
     [2n, null, null],
     [3n, null, null],
@@ -39,7 +40,7 @@ test('nested columns are mapped at every depth, and can be renamed', async () =>
   const { table } = await sharedTable({ path: { list: { struct: { y: 'int', x: 'int' } } } })
   await table.addFiles([parquet({ path })])
   await table.renameColumn('path.element.x', 'east')
-  expect(await rowsOf(table)).toEqual([{ path: [{ y: null, east: 1 }] }])
+  expect(await exactRowsOf(table)).toEqual([{ path: [{ y: null, east: 1 }] }])
 })
 
 test("a file with the table's field ids needs no mapping, and one with other ids is refused", async () => {
@@ -48,7 +49,7 @@ test("a file with the table's field ids needs no mapping, and one with other ids
   const [{ path }] = await source.scan().plan()
   const { table } = await sharedTable({ id: 'int', s: 'string' })
   await table.addFiles([path])
-  expect(await rowsOf(table)).toEqual([{ id: 1, s: 'a' }])
+  expect(await exactRowsOf(table)).toEqual([{ id: 1, s: 'a' }])
   expect(Object.keys((await table.describe()).properties)).not.toContain('schema.name-mapping.default')
   const swapped = await sharedTable({ s: 'string', id: 'int' })
   await expectRefused(swapped, (other) => other.addFiles([path]), 'INVALID_SCHEMA', 'another field id')
@@ -74,7 +75,7 @@ describe('the name mapping', () => {
     await table.addFiles([parquet({ id: ints(1), a: texts('old') })])
     await table.renameColumn('a', 'b')
     await table.addFiles([parquet({ id: ints(2), b: texts('new') })])
-    expect((await rowsOf(table)).map(({ b }) => b)).toEqual(['old', 'new'])
+    expect((await exactRowsOf(table)).map(({ b }) => b)).toEqual(['old', 'new'])
   })
 
   test("never gives a dropped column's values to a new one of that name", async () => {
@@ -86,7 +87,7 @@ describe('the name mapping', () => {
     const file = parquet({ id: ints(2), a: texts('new') })
     await expectRefused(shared, () => table.addFiles([file]), 'INVALID_SCHEMA', 'renamed or dropped')
     await table.addFiles([parquet({ id: ints(3) })])
-    expect((await rowsOf(table)).map(({ a }) => a)).toEqual([null, null])
+    expect((await exactRowsOf(table)).map(({ a }) => a)).toEqual([null, null])
   })
 })
 
@@ -105,7 +106,7 @@ describe('partitions', () => {
     await table.addFiles([parquet({ id: ints(1, 2) }, `p=wrong/p=${text}/a.parquet`)])
     expect(await table.scan().plan()).toMatchObject([{ partition: { p } }])
     await table.delete('id = 1')
-    expect(await rowsOf(table)).toEqual([{ id: 2, p }])
+    expect(await exactRowsOf(table)).toEqual([{ id: 2, p }])
   })
 
   test('come from the rows of files that have the column, under any transform', async () => {

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 

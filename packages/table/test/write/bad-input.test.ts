@@ -3,7 +3,8 @@ import { fileURLToPath } from 'node:url'
 import { FirnlakeError } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { casesFor, EVOLVING_FORMATS, FORMATS, inFormat, writesOf } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 const open = () => openTestCatalog(tempFolder(), { durable: false })

@@ -5,12 +5,11 @@ import {
   counts,
   DELETION_VECTORS,
   ICEBERG_MODES,
-  idsOf,
   MODES,
   POSITION_DELETES,
   tableWith,
-  times,
 } from '@firnlake/testkit/fixtures/row-changes'
+import { idsOf, times } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const rows = (...ids) => ids.map((id) => ({ id, p: id % 2 }))

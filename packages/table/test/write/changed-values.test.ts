@@ -14,8 +14,8 @@ import {
   MODES,
   modeProperties,
   tableWith,
-  valuesOf,
 } from '@firnlake/testkit/fixtures/row-changes'
+import { tuplesOf } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const bytes = (...values) => Uint8Array.from(values)
@@ -77,7 +77,7 @@ describe.each([
         { on: ['id'] },
       )
       await table.delete('id = 3')
-      expect(await valuesOf(table)).toEqual([
+      expect(await tuplesOf(table)).toEqual([
         [0, y, x],
         [1, x, y],
         [2, null, null],
@@ -115,7 +115,7 @@ describe.each([
     if (!isDelta(properties)) await table.addPartitionField('k')
     expect(await table.upsert({ id: 3, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
     expect(await table.upsert({ id: 4, k: x }, { on: ['k'] })).toMatchObject(counts({ updated: 1 }))
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, y],
       [2, null],
       [4, x],
@@ -124,7 +124,7 @@ describe.each([
       { id: 5, k: x },
       { id: 6, k: y },
     ])
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, null],
       [5, x],
       [6, y],
@@ -143,7 +143,7 @@ describe.each(MODES)('a field of a struct, with %s', (_, properties) => {
   test('is set beside its siblings, and a null struct around it comes into being', async () => {
     const { table } = await tableWith({ schema, properties }, START)
     await table.update({ set: { 'geo.at.x': sql`coalesce(geo.at.y, 0) + id` } })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, { lat: 1, at: { x: 3, y: 2 } }],
       [2, { lat: 2, at: { x: 2, y: null } }],
       [3, { lat: null, at: { x: 3, y: null } }],
@@ -163,7 +163,7 @@ describe.each(MODES)('a field of a struct, with %s', (_, properties) => {
         whenNotMatched: { insert: { id: sql`id`, 'geo.at.y': sql`geo.lat` } },
       },
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, { lat: 1, at: null }],
       [2, START[1].geo],
       [3, null],
@@ -179,6 +179,6 @@ describe.each(FORMATS)('%s', (_, properties) => {
       { id: 1, 'a.b': 1 },
     )
     await table.update({ set: { 'a.b': sql`"a.b" + 1` } })
-    expect(await valuesOf(table)).toEqual([[1, 2]])
+    expect(await tuplesOf(table)).toEqual([[1, 2]])
   })
 })

@@ -3,14 +3,12 @@ import { isDelta } from '@firnlake/testkit/fixtures/formats'
 import {
   counts,
   ICEBERG_MODES,
-  idsOf,
   MODES,
   modeProperties,
   POSITION_DELETES,
   tableWith,
-  times,
-  valuesOf,
 } from '@firnlake/testkit/fixtures/row-changes'
+import { idsOf, times, tuplesOf } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', x: 'int' }
@@ -62,7 +60,7 @@ describe.each(MODES)('with %s', (_, properties) => {
         rows(gone, kept),
       )
       await table.delete(where)
-      expect(await valuesOf(table)).toEqual([[2, kept]])
+      expect(await tuplesOf(table)).toEqual([[2, kept]])
     }
   })
 
@@ -99,7 +97,7 @@ describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
   test.each([[['id']], [['x']]])('an upsert on %j in a table by day leaves one row', async (on) => {
     const { table } = await tableWith(timed, rows(early, late))
     await table.upsert(on[0] === 'id' ? { id: 1, x: late } : { id: 0, x: early }, { on })
-    expect(await valuesOf(table)).toEqual([on[0] === 'id' ? [1, late] : [0, early], [2, late]])
+    expect(await tuplesOf(table)).toEqual([on[0] === 'id' ? [1, late] : [0, early], [2, late]])
   })
 
   test('a row from before the partitioning changed is deleted', async () => {
@@ -119,7 +117,7 @@ describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
     await table.dropColumn('x')
     await table.delete('id IN (1, 5)')
     await table.update({ set: { id: 6 }, where: 'id = 2' })
-    expect(await valuesOf(table)).toEqual([[3], [4], [6]])
+    expect(await tuplesOf(table)).toEqual([[3], [4], [6]])
   })
 
   test('rows under an equality delete are not counted, matched or brought back', async () => {
@@ -127,7 +125,7 @@ describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
     await commitForeign(core, { equality: [{ id: 1 }, { id: 2 }] })
     expect(await table.update({ set: { x: 0 }, where: 'id <= 3' })).toMatchObject(counts({ updated: 1 }))
     expect(await table.upsert({ id: 1, x: 9 }, { on: ['id'] })).toMatchObject(counts({ inserted: 1 }))
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 9],
       [3, 0],
       [4, 4],
@@ -158,7 +156,7 @@ test('files from version 1 keep sequence number 0 through a merge, so that delet
   expect((await table.inspect.manifests()).filter(({ content }) => content === 'data')).toHaveLength(1)
   const data = (await table.inspect.files()).filter(({ content }) => content === 'data')
   expect(data.map(({ sequenceNumber }) => sequenceNumber)).toEqual([0, 0])
-  expect(await valuesOf(table)).toEqual([
+  expect(await tuplesOf(table)).toEqual([
     [2, 2],
     [2, 4],
   ])
@@ -169,7 +167,7 @@ describe('an equality delete', () => {
     const { table, core } = await tableWith({ schema }, { id: 1, x: 1 })
     await commitForeign(core, { equality: [{ id: 1 }], data: [{ id: 1, x: 2 }] })
     await table.append({ id: 1, x: 3 })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 2],
       [1, 3],
     ])
@@ -186,7 +184,7 @@ describe('an equality delete', () => {
     await table.addColumn('x', 'int')
     expect(await idsOf(table)).toEqual(kept)
     await table.update({ set: { x: 1 } })
-    expect(await valuesOf(table)).toEqual(kept.map((id) => [id, 1]))
+    expect(await tuplesOf(table)).toEqual(kept.map((id) => [id, 1]))
   })
 
   test('still reaches a file whose manifest is rewritten or merged', async () => {
@@ -202,7 +200,7 @@ describe('an equality delete', () => {
     await commitForeign(core, { equality: [{ id: 1, x: 1 }] })
     await table.dropPartitionField('x')
     await commitForeign(core, { equality: [{ id: 2 }] })
-    expect(await valuesOf(table)).toEqual([[1, 2]])
+    expect(await tuplesOf(table)).toEqual([[1, 2]])
   })
 })
 

@@ -5,15 +5,12 @@ import {
   counts,
   DELETION_VECTORS,
   ICEBERG_MODES,
-  idsOf,
   MODES,
   modeProperties,
   POSITION_DELETES,
-  rowsOf,
   tableWith,
-  times,
-  valuesOf,
 } from '@firnlake/testkit/fixtures/row-changes'
+import { idsOf, rowsOf, times, tuplesOf } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', a: 'int', b: 'int' }
@@ -47,7 +44,7 @@ describe.each(MODES)('with %s', (_, properties) => {
   test('text in an update is a value, never an expression', async () => {
     const { table } = await tableWith({ schema: { id: 'int', note: 'string' }, properties }, [{ id: 1 }])
     await table.update({ set: { note: 'id + 1' } })
-    expect(await valuesOf(table)).toEqual([[1, 'id + 1']])
+    expect(await tuplesOf(table)).toEqual([[1, 'id + 1']])
   })
 
   test('an update moves a row to the partition of its new value', async () => {
@@ -67,7 +64,7 @@ describe.each(MODES)('with %s', (_, properties) => {
     ])
     await table.delete('id = 1')
     await table.update({ set: { b: sql`10 / a` }, where: 'id != 2' })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 0, null],
       [3, 5, 2],
     ])
@@ -89,7 +86,7 @@ describe.each(MODES)('with %s', (_, properties) => {
     )
     await table.delete('id = 0')
     await table.update({ set: { id: 9 }, where: 'id = 1' })
-    expect(await valuesOf(table, { timestamps: 'string' })).toEqual([
+    expect(await tuplesOf(table, { timestamps: 'string' })).toEqual([
       [2, ts],
       [9, ts],
     ])

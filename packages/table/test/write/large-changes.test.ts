@@ -1,13 +1,7 @@
 import { sql } from '@firnlake/firnlake'
 import { DELTA_VECTORS, positionOf, writesOf } from '@firnlake/testkit/fixtures/formats'
-import {
-  counts,
-  ICEBERG_MODES,
-  idsOf,
-  POSITION_DELETES,
-  tableWith,
-  times,
-} from '@firnlake/testkit/fixtures/row-changes'
+import { counts, ICEBERG_MODES, POSITION_DELETES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { idsOf, times } from '@firnlake/testkit/fixtures/rows'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 

@@ -1,5 +1,6 @@
 import { DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
-import { ICEBERG_MODES, tableWith, times } from '@firnlake/testkit/fixtures/row-changes'
+import { ICEBERG_MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { times } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const MIB = 2 ** 20

@@ -2,7 +2,9 @@ import { createHash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { rowsOf, times } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -10,8 +12,6 @@ async function createTable(schema, options) {
   const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
   return catalog.createTable('db.t', { schema, ...options })
 }
-const times = (length, make) => Array.from({ length }, (_, i) => make(i))
-const byId = async (table) => (await table.scan().toArray()).sort((a, b) => a.id - b.id)
 
 describe.each([
   ['a plain table', []],
@@ -27,7 +27,7 @@ describe.each([
       }
     }
     await table.append(rows())
-    expect(await byId(table)).toEqual(times(200, (id) => ({ id, bytes: Uint8Array.of(id), list: [id] })))
+    expect(await rowsOf(table)).toEqual(times(200, (id) => ({ id, bytes: Uint8Array.of(id), list: [id] })))
   })
 
   test('takes batches that reuse one buffer', async () => {
@@ -40,7 +40,7 @@ describe.each([
       }
     }
     await table.append(batches())
-    expect(await byId(table)).toEqual(times(50, (id) => ({ id })))
+    expect(await rowsOf(table)).toEqual(times(50, (id) => ({ id })))
   })
 
   test('keeps nulls and nested values in place across batches and row groups', async () => {
@@ -61,7 +61,7 @@ describe.each([
     const source = await createTable(schema, { properties: { 'write.parquet.row-group-limit': '101' } })
     await source.append(rows)
     await table.append(source.scan())
-    expect(await byId(table)).toEqual(rows)
+    expect(await rowsOf(table)).toEqual(rows)
   })
 
   test('rolls files at the target size', async () => {
@@ -76,7 +76,7 @@ describe.each([
     expect(Math.max(...sizes)).toBeLessThan(60_000)
     // Only the last file of a partition may be short.
     expect(sizes.filter((size) => size < 40_000).length).toBeLessThanOrEqual(partitionBy.length ? 3 : 1)
-    expect(await byId(table)).toEqual(rows)
+    expect(await rowsOf(table)).toEqual(rows)
   })
 })
 

@@ -1,11 +1,4 @@
 import {
-  columnsOf,
-  expectRefused,
-  metadataOf,
-  rowsOf,
-  sharedTable,
-} from '@firnlake/testkit/fixtures/evolving'
-import {
   allowEvolution,
   DELTA_MAPPED,
   FORMATS,
@@ -13,6 +6,8 @@ import {
   selecting,
   writesOf,
 } from '@firnlake/testkit/fixtures/formats'
+import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
+import { columnsOf, expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
@@ -46,7 +41,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     })
     expect(await table.scan({ ...selecting(second), where: 'id = 3' }).toArray()).toEqual([row])
     expect(await table.scan({ where: 'n IS NULL' }).count()).toBe(2)
-    expect(await rowsOf(table, selecting(first))).toEqual([{ id: 1 }])
+    expect(await exactRowsOf(table, selecting(first))).toEqual([{ id: 1 }])
     expect(
       isDelta(properties) ? await writesOf(table) : (await metadataOf(table))['metadata-log'],
     ).toHaveLength(2)
@@ -60,7 +55,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
       named: { map: ['string', point] },
     })
     await table.append([{ geo: { y: 1 }, path: [{ x: 1 }, { z: 'a' }], named: { k: { w: true } } }], MERGE)
-    expect(await rowsOf(table)).toEqual([
+    expect(await exactRowsOf(table)).toEqual([
       {
         geo: { x: null, y: 1 },
         path: [
@@ -82,7 +77,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     })
     await table.append(data, MERGE)
     expect(await typesOf(table)).toEqual({ id: 'long', f: 'float', s: 'string' })
-    expect(await rowsOf(table)).toEqual([{ id: 1n, f: 1.5, s: 'a' }])
+    expect(await exactRowsOf(table)).toEqual([{ id: 1n, f: 1.5, s: 'a' }])
   })
 
   test('columns may appear late in a stream, in rows or in Arrow', async () => {
@@ -92,7 +87,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     )
     const batch = arrow.tableFromArrays({ id: Int32Array.of(3), b: BigInt64Array.of(9n) })
     await table.append(stream({ id: 1, a: null }, [{ id: 2, a: 'x' }], batch, { id: 4 }), MERGE)
-    expect(await rowsOf(table, { select: ['id', 'a', 'b'] })).toEqual([
+    expect(await exactRowsOf(table, { select: ['id', 'a', 'b'] })).toEqual([
       { id: 1, a: null, b: null },
       { id: 2, a: 'x', b: null },
       { id: 3, a: null, b: 9n },
@@ -107,14 +102,14 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     await allowEvolution(table)
     await table.dropColumn('a')
     await table.append([{ id: 2, a: 'new' }], MERGE)
-    expect((await rowsOf(table)).map(({ a }) => a)).toEqual([null, 'new'])
+    expect((await exactRowsOf(table)).map(({ a }) => a)).toEqual([null, 'new'])
   })
 
   test('an overwrite takes on columns too', async () => {
     const { table } = await shared({ id: 'int' })
     await table.append([{ id: 1 }, { id: 2 }])
     await table.overwrite([{ id: 2, a: 'x' }], { where: 'id = 2', ...MERGE })
-    expect((await rowsOf(table)).map(({ a }) => a)).toEqual([null, 'x'])
+    expect((await exactRowsOf(table)).map(({ a }) => a)).toEqual([null, 'x'])
   })
 
   test.each([
@@ -140,7 +135,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
       const theirs = () => other.append(stream({ id: 3, b: 'theirs' }), MERGE)
       await table.append(stream({ id: 1 }, { id: 2, a: 'ours' }, theirs), MERGE)
       expect(await columnsOf(table)).toEqual(['1:id', '2:b', '3:a'])
-      expect(await rowsOf(table)).toEqual([
+      expect(await exactRowsOf(table)).toEqual([
         { id: 1, a: null, b: null },
         { id: 2, a: 'ours', b: null },
         { id: 3, a: null, b: 'theirs' },
@@ -157,7 +152,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
         MERGE,
       )
       expect(await columnsOf(table)).toEqual(['1:id', '2:b', '3:c', '4:a'])
-      expect(await rowsOf(table)).toEqual([{ id: 1, a: 'ours', b: null, c: null }])
+      expect(await exactRowsOf(table)).toEqual([{ id: 1, a: 'ours', b: null, c: null }])
     })
 
     test.each([
@@ -179,7 +174,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
         ),
         MERGE,
       )
-      expect(await rowsOf(table, { where: 'id = 1' })).toEqual([{ id: 1, ...expected }])
+      expect(await exactRowsOf(table, { where: 'id = 1' })).toEqual([{ id: 1, ...expected }])
     })
 
     test('a column of the same name and another type fails the write', async () => {

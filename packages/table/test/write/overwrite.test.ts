@@ -2,12 +2,11 @@ import { deleteFileCount, EVOLVING_FORMATS, isDelta, writesOf } from '@firnlake/
 import {
   counts,
   ICEBERG_MODES,
-  idsOf,
   MODES,
   modeProperties,
   tableWith,
-  valuesOf,
 } from '@firnlake/testkit/fixtures/row-changes'
+import { idsOf, tuplesOf } from '@firnlake/testkit/fixtures/rows'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', p: 'string' }
@@ -81,7 +80,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
   ])('%s adds new columns with mergeSchema', async (method, options) => {
     const { table } = await tableWith({ schema, properties, partitionBy: ['p'] }, START)
     await table[method]({ id: 5, p: 'a', ok: true }, { ...options, mergeSchema: true })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [3, 'b', null],
       [4, null, null],
       [5, 'a', true],

@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { sql } from '@firnlake/firnlake'
 import { casesFor, DELTA, FORMATS, inFormat, isDelta, ONLY_ICEBERG } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tableFiles, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, partitionBy, { folder = tempFolder(), properties } = {}) {

@@ -1,4 +1,5 @@
-import { idsOf, rowsOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
+import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { expect, test } from 'vitest'
 
 test.each([
@@ -18,5 +19,5 @@ test('an upsert finds its key in a partition made by a transform', async () => {
   const ts = '2024-03-10T10:00:00.000000'
   await table.append([{ ts, n: 1 }])
   await table.upsert([{ ts, n: 2 }], { on: ['ts'] })
-  expect(await rowsOf(table)).toEqual([{ ts, n: 2 }])
+  expect(await exactRowsOf(table)).toEqual([{ ts, n: 2 }])
 })

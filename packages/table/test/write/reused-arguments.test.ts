@@ -1,9 +1,8 @@
 import { sql } from '@firnlake/firnlake'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
-
-const byId = async (table) => (await table.scan().toArray()).sort((a, b) => a.id - b.id)
-const idsOf = async (table) => (await byId(table)).map(({ id }) => id)
 
 describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its arguments, on %s', (format) => {
   async function create(schema, data?) {
@@ -29,7 +28,7 @@ describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its argume
         return table.append([row])
       }),
     )
-    const stored = (await byId(table)).map(({ bytes, ...rest }) => [rest, ...bytes])
+    const stored = (await rowsOf(table)).map(({ bytes, ...rest }) => [rest, ...bytes])
     expect(stored).toEqual([1, 2, 3].map((id) => [make(id), id]))
   })
 
@@ -51,7 +50,7 @@ describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its argume
         table.append([Object.assign(bare, { id }), Object.assign(instance, { id: id + 1 })]),
       ),
     )
-    expect(await byId(table)).toEqual([1, 2, 3, 4].map((id) => ({ id, note: id % 2 ? null : 'private' })))
+    expect(await rowsOf(table)).toEqual([1, 2, 3, 4].map((id) => ({ id, note: id % 2 ? null : 'private' })))
   })
 
   test('a large write copies its rows and their dates, and does not walk its later lists', async () => {
@@ -63,7 +62,7 @@ describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its argume
     expect(reads).toBe(0)
     rows[99].id = rows[99].at.setTime(-1)
     await write
-    expect((await byId(table))[99]).toMatchObject(dated(99))
+    expect((await rowsOf(table))[99]).toMatchObject(dated(99))
   })
 
   test('a row that holds itself is refused', async () => {
@@ -91,7 +90,7 @@ describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its argume
         return table.update(Object.assign(options, { where: `id = ${id}` }))
       }),
     )
-    expect(await byId(table)).toEqual([dated(1, 10), dated(2, 20), dated(3)])
+    expect(await rowsOf(table)).toEqual([dated(1, 10), dated(2, 20), dated(3)])
   })
 
   test('the clauses of a merge', async () => {
@@ -100,7 +99,7 @@ describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its argume
     const write = table.merge([{ id: 1 }], { on: ['id'], whenMatched })
     whenMatched[0] = { delete: true }
     await write
-    expect(await byId(table)).toEqual([dated(1, 10), dated(2), dated(3)])
+    expect(await rowsOf(table)).toEqual([dated(1, 10), dated(2), dated(3)])
   })
 
   test('the condition of an overwrite', async () => {

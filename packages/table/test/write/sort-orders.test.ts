@@ -1,4 +1,4 @@
-import { metadataOf, sharedTable } from '@firnlake/testkit/fixtures/evolving'
+import { metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { expect, test } from 'vitest'
 
 const stored = async (table, where) => (await table.scan({ where }).toArray()).map(({ id }) => id)

@@ -1,13 +1,7 @@
 import { Readable } from 'node:stream'
 import { selecting, writesOf } from '@firnlake/testkit/fixtures/formats'
-import {
-  counts,
-  DELETION_VECTORS,
-  MODES,
-  rowsOf,
-  tableWith,
-  valuesOf,
-} from '@firnlake/testkit/fixtures/row-changes'
+import { counts, DELETION_VECTORS, MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { rowsOf, tuplesOf } from '@firnlake/testkit/fixtures/rows'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -48,7 +42,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       for (id[0] of [1, 3]) yield arrow.makeTable({ id, n: id })
     }
     await table.upsert(batches(), { on })
-    expect(await valuesOf(table, { select: ['id', 'n'] })).toEqual([
+    expect(await tuplesOf(table, { select: ['id', 'n'] })).toEqual([
       [1, 1],
       [2, 20],
       [3, 3],
@@ -72,7 +66,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       [{ id: 1, n: 11 }, { id: 2, name: null }, { id: 3, name: undefined, n: null }, { id: 4 }],
       { on },
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 'one', 11],
       [2, null, 20],
       [3, 'three', null],
@@ -84,7 +78,7 @@ describe.each(MODES)('with %s', (_, properties) => {
     const { table } = await tableWith({ schema, properties }, START[0])
     const n = arrow.vectorFromArray([null], new arrow.Null())
     await table.upsert(new arrow.Table({ id: arrow.makeVector(Int32Array.of(1)), n }), { on })
-    expect(await valuesOf(table)).toEqual([[1, 'one', null]])
+    expect(await tuplesOf(table)).toEqual([[1, 'one', null]])
   })
 
   test('only a new row needs the required columns', async () => {
@@ -99,7 +93,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       ],
       { on },
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 'one', 11],
       [2, 'two', null],
     ])
@@ -116,7 +110,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       { on },
     )
     expect(result).toMatchObject(counts({ inserted: 1, updated: 2 }))
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, 'one', 0],
       [1, 'one', 0],
       [2, null, 0],
@@ -133,7 +127,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       keyed(4, null, 'z'),
     ])
     await table.upsert([keyed(5, 'x', 'yz'), keyed(6, 'xy', 'yz'), keyed(7, '', 'z')], { on: ['a', 'b'] })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [2, 'xy', 'z'],
       [3, 'x', 'z'],
       [4, null, 'z'],
@@ -151,7 +145,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       new BigUint64Array(x.buffer)[1] = 0xfff8_0000_0000_0001n
       const source = arrow.makeTable({ id: Int32Array.of(10, 11, 12), x })
       expect(await table.upsert(source, { on: ['x'] })).toMatchObject(counts({ updated: 3 }))
-      expect(await valuesOf(table, { select: ['id'] })).toEqual([[3], [10], [11], [12]])
+      expect(await tuplesOf(table, { select: ['id'] })).toEqual([[3], [10], [11], [12]])
     }
   })
 
@@ -164,7 +158,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       ],
     )
     await table.upsert({ s: { k: 0, v: 2 } }, { on: ['s.k'] })
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, { k: 0, v: 2 }],
       [2, null],
     ])
@@ -182,7 +176,7 @@ describe.each(MODES)('with %s', (_, properties) => {
       ],
       { on, mergeSchema: true },
     )
-    expect(await valuesOf(table)).toEqual([
+    expect(await tuplesOf(table)).toEqual([
       [1, { a: 1, b: null }, null],
       [2, { a: 2, b: null }, 'x'],
       [3, { a: null, b: true }, null],
@@ -201,7 +195,7 @@ test("the key defaults to the schema's identifier fields", async () => {
     { id: 1, n: 1 },
   )
   await table.upsert({ id: 1, n: 2 })
-  expect(await valuesOf(table)).toEqual([[1, 2]])
+  expect(await tuplesOf(table)).toEqual([[1, 2]])
 })
 
 test('a default value goes to new rows, and not over the value of an existing one', async () => {
@@ -209,7 +203,7 @@ test('a default value goes to new rows, and not over the value of an existing on
   await table.addColumn('n', 'int', { default: 7 })
   await table.append({ id: 2, n: 2 })
   await table.upsert([{ id: 1 }, { id: 2 }, { id: 3 }], { on })
-  expect(await valuesOf(table)).toEqual([
+  expect(await tuplesOf(table)).toEqual([
     [1, 7],
     [2, 2],
     [3, 7],

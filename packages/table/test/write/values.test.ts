@@ -7,7 +7,8 @@ import {
   isIcebergType,
   ONLY_ICEBERG,
 } from '@firnlake/testkit/fixtures/formats'
-import { openTestCatalog, tempFolder } from '@firnlake/testkit/fixtures/warehouse'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, properties) {
