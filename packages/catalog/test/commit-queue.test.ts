@@ -29,7 +29,7 @@ function holdTurn(folder, { host = hostname(), pid = process.pid, leaseMs = FORE
   return query(folder, text, host, pid, leaseMs)[0].ticket
 }
 
-describe('turns', () => {
+describe('the commit queue', () => {
   test('a writer that is alone takes none', async () => {
     const { catalog, database } = await withTable()
     const statements = []

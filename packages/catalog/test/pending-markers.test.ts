@@ -4,7 +4,7 @@ import { localPath } from '@firnlake/model/storage/location'
 import { beforeSwap, diskFull } from '@firnlake/testkit/faults/watched-storage'
 import { append, pointer, withTable } from '@firnlake/testkit/fixtures/core-catalog'
 import { expect, test } from 'vitest'
-import { parseMarker } from '../src/sql/pending-markers.js'
+import { parseMarker } from '../src/folders/pending-markers.js'
 
 const namesIn = (folder) => readdirSync(dirname(localPath(pointer(folder))))
 const markersIn = (folder) => namesIn(folder).flatMap((name) => parseMarker(name) ?? [])

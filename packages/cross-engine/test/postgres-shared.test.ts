@@ -6,7 +6,14 @@ import { startPostgres } from '@firnlake/testkit/servers/postgres'
 import { beforeAll, describe } from 'vitest'
 import { blockingClient } from './support/blocking-postgres.mjs'
 
-const SUITES = ['namespaces', 'turns', 'lost-race', 'snapshot-index', 'old-metadata', 'unknown-outcome']
+const SUITES = [
+  'namespaces',
+  'commit-queue',
+  'lost-race',
+  'snapshot-index',
+  'old-metadata',
+  'unknown-outcome',
+]
 
 beforeAll(async () => {
   const server = await startPostgres()

@@ -48,6 +48,7 @@ export { setSortOrder, updateProperties, upgradeFormatVersion } from './evolutio
 export type { ManifestFile, PartitionSummary } from './manifest/manifest-file.js'
 export { readManifestList } from './manifest/manifest-list.js'
 export { readManifest } from './manifest/manifest-reader.js'
+export { newMetadataLocation } from './metadata/file-names.js'
 export {
   type HistoryContent,
   memoryHistory,
@@ -72,6 +73,6 @@ export {
 } from './metadata/table-metadata.js'
 export { prepareSnapshot, type SnapshotOperation } from './snapshot/prepare-snapshot.js'
 export { rewriteManifests } from './snapshot/rewrite-manifests.js'
-export { newMetadataLocation, nextMetadataFile } from './update/next-metadata.js'
+export { nextMetadataFile } from './update/next-metadata.js'
 export type { Attempt, Change, Operation, Requirement, Update } from './update/operation.js'
 export { TableDraft } from './update/table-draft.js'

@@ -1,4 +1,4 @@
-import { holdsTable } from '@firnlake/catalog/sql/table-folders'
+import { holdsTable } from '@firnlake/catalog/folders/table-folders'
 import { memoryHistory, type TableState } from '@firnlake/format/metadata/history'
 import { type MetadataFile, parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'

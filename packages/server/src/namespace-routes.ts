@@ -1,6 +1,6 @@
 import type { Properties } from '@firnlake/catalog/api/catalog'
 import { parseNamespace } from '@firnlake/catalog/api/names'
-import { namespaceFolder } from '@firnlake/catalog/sql/table-folders'
+import { namespaceFolder } from '@firnlake/catalog/folders/table-folders'
 import { show } from '@firnlake/model/errors'
 import { LEVEL_SEPARATOR, namespaceOf, readStrings } from './read-request.js'
 import { Refusal } from './refusal.js'

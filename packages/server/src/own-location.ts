@@ -1,3 +1,4 @@
+import { METADATA_ENDING, parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
@@ -22,7 +23,7 @@ export async function requireOwnLocation(confinement: Confinement, draft: TableD
   if (former === undefined ? confinement.wasGivenOut(location) : isSamePlace(location, former)) return
   const found = (await confinement.storage.walk(location))
     .map((file) => file.location)
-    .filter((file) => !/^\.|\.metadata\.json$/.test(fileNameOf(file)) && !(former && liesIn(file, [former])))
+    .filter((file) => !isExempt(fileNameOf(file)) && !(former && liesIn(file, [former])))
   if (found.length === 0) return
   const own = new Set((await filesOf(confinement.storage, draft)).map(realLocation))
   const foreign = found.find((file) => !own.has(realLocation(file)))
@@ -30,6 +31,11 @@ export async function requireOwnLocation(confinement: Confinement, draft: TableD
   throw badRequest(
     `The folder ${location} is not empty, and another engine's vacuum of ${draft.name} could delete ${foreign}. Choose an empty folder.`,
   )
+}
+
+/** Hidden files, and metadata files but for `.metadata.json.gz`, do not count against a location. */
+function isExempt(name: string): boolean {
+  return name.startsWith('.') || parseMetadataFileName(name)?.ending.endsWith(METADATA_ENDING) === true
 }
 
 /** The files that a table will list, as far as they can be read. */

@@ -95,24 +95,24 @@ export class CommitLoop {
         await Promise.all(this.#waiting.splice(0).map((pending) => fail(pending, error)))
       }
       // A commit that is about to try again keeps its place in line.
-      if (!this.#waiting[0]?.lostRaces) await this.#target.turns?.leave()
+      if (!this.#waiting[0]?.lostRaces) await this.#target.queue?.leave()
     } while (this.#waiting.length > 0)
     this.#running = undefined
   }
 
   /** A writer that is alone never queues. One that has lost a race does, and so does anyone after it. */
   async #waitForTurn(): Promise<void> {
-    const { turns } = this.#target
+    const { queue } = this.#target
     const lostRaces = this.#waiting[0]?.lostRaces ?? 0
-    if (lostRaces > (turns ? LOSSES_WITHOUT_BACKOFF : 0)) {
+    if (lostRaces > (queue ? LOSSES_WITHOUT_BACKOFF : 0)) {
       await this.#runtime.sleep(randomFraction(this.#runtime) * Math.min(2 ** lostRaces, MAX_BACKOFF_MS))
     }
-    if (!turns || (lostRaces === 0 && !(await turns.isContended()))) return
+    if (!queue || (lostRaces === 0 && !(await queue.hasWriters()))) return
     // Flushing takes the longest, and this much of it need not happen on the turn.
     await StagedFiles.flush(
       this.#waiting.flatMap(({ operations, isOutdated }) => (isOutdated ? [] : filesOf(operations))),
     )
-    await turns.wait(
+    await queue.waitForTurn(
       () => this.#waiting.some(({ signal }) => !signal?.aborted),
       this.#waiting[0]?.work?.turnMs,
     )

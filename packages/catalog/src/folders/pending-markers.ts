@@ -1,10 +1,11 @@
+import { METADATA_ENDING, parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
 
 // A metadata file that the catalog does not know is either a commit that a crash cut off before its swap, or one
 // that landed in another catalog or a newer copy of this one. The first is garbage and the second is somebody's
 // table. So an empty hidden file stands beside each metadata file from before it is written until it has landed.
 
-const MARKER = /^\.(.+\.metadata\.json)\.([0-9a-f]+)\.pending$/
+const MARKER = /^\.(.+)\.([0-9a-f]+)\.pending$/
 
 /** A metadata file whose commit has not been acknowledged. */
 export interface PendingMarker {
@@ -21,5 +22,9 @@ export function markerLocation(metadataLocation: string, catalogId: string): str
 /** What a file's name says, if it is a marker's. */
 export function parseMarker(fileName: string): PendingMarker | undefined {
   const [, metadataName, catalogId] = MARKER.exec(fileName) ?? []
-  return metadataName && catalogId ? { metadataName, catalogId } : undefined
+  if (!metadataName || !catalogId) return undefined
+  // Markers get deleted, so only a name that firnlake could have given counts as one.
+  return parseMetadataFileName(metadataName)?.ending === METADATA_ENDING
+    ? { metadataName, catalogId }
+    : undefined
 }

@@ -1,4 +1,5 @@
 import { unescape as unescapeName } from 'node:querystring'
+import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
@@ -54,7 +55,7 @@ export async function holdsTable(storage: Storage, folder: string, metadataHome:
     ...(await storage.list(metadataHome)),
     ...(await storage.list(joinLocation(folder, '_delta_log'))),
   ]
-  return signs.some((name) => /\.metadata\.json|^\d{20}\./.test(name))
+  return signs.some((name) => isTraceOfMetadataFile(name) || /^\d{20}\./.test(name))
 }
 
 /** Other engines take every other file in a table's folder for an orphan. */

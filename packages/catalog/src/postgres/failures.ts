@@ -1,5 +1,5 @@
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
-import { DatabaseBusy } from '../sql/database.js'
+import { DatabaseBusy } from '../sql/database/database.js'
 
 /** The server could not be reached, or the connection broke. */
 export class Outage extends FirnlakeError {

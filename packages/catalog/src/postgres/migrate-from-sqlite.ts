@@ -6,11 +6,17 @@ import { type CatalogContents, readContents } from '../sql/contents.js'
 import { locateCatalogFile } from '../sqlite/catalog-file.js'
 import { readKeptWarehouse } from '../sqlite/kept-warehouse.js'
 import { ensureLayout as ensureSqliteLayout, hasTypeColumn } from '../sqlite/layout.js'
-import { catalogDeparted, type Departure, depart, readDeparture, undoDeparture } from '../sqlite/migration.js'
+import {
+  catalogMigrated,
+  closeForMigration,
+  type Migration,
+  readMigration,
+  reopenAfterMigration,
+} from '../sqlite/migration.js'
 import { warehouseMoved } from '../sqlite/open-sqlite-catalog.js'
 import { SqliteDatabase } from '../sqlite/sqlite-database.js'
 import { ensureLayout, rememberWarehouse } from './layout.js'
-import { arrivalState, endArrival, expectArrival, mergeContents } from './migration.js'
+import { announceMigration, endMigration, mergeContents, migrationState } from './migration.js'
 import { PostgresDatabase } from './postgres-database.js'
 
 /**
@@ -18,7 +24,7 @@ import { PostgresDatabase } from './postgres-database.js'
  * is closed first, and is opened again only once the database has recorded that it will never take this move.
  * After a crash at any step, the same call carries on.
  */
-export async function moveFromSqlite(
+export async function migrateFromSqlite(
   location: string,
   url: string,
   options: { readonly warehouse?: string } = {},
@@ -27,35 +33,35 @@ export async function moveFromSqlite(
   const target = await PostgresDatabase.open(url, systemRuntime)
   const source = new SqliteDatabase(path, systemRuntime, { durable: true })
   try {
-    const earlier = await source.read(readDeparture)
+    const earlier = await source.read(readMigration)
     const warehouse = toLocation(options.warehouse || (await source.read(readKeptWarehouse)) || dirname(path))
     const layout = await ensureLayout(target, !earlier).catch((error) =>
       Promise.reject(
-        earlier && error.code === 'CATALOG_NOT_FOUND' ? catalogDeparted(path, earlier.destination) : error,
+        earlier && error.code === 'CATALOG_NOT_FOUND' ? catalogMigrated(path, earlier.destination) : error,
       ),
     )
     const planned = earlier ?? { token: newUuid(systemRuntime), destination: target.location }
     if (!earlier) {
       const trial = await readInPlace(source, path)
-      await target.write((sql) => expectArrival(sql, planned.token, layout.hasTypeColumn, trial))
+      await target.write((sql) => announceMigration(sql, planned.token, layout.hasTypeColumn, trial))
     }
     const { token, destination, contents } = await closeSource(source, planned)
 
     const failure = await target
       .write(async (sql) => {
-        if (!(await endArrival(sql, token, 'done'))) return
+        if (!(await endMigration(sql, token, 'done'))) return
         await mergeContents(sql, layout.hasTypeColumn, contents)
         await rememberWarehouse(sql, warehouse)
       })
       .catch((error: unknown) => error)
     // Whatever the answer was, and even if it was lost, this settles the move.
     const state = await target
-      .write((sql) => endArrival(sql, token, 'refused').then(() => arrivalState(sql, token)))
+      .write((sql) => endMigration(sql, token, 'refused').then(() => migrationState(sql, token)))
       .catch((cause) => Promise.reject(interrupted(path, destination, cause)))
     if (state === 'done') return contents
-    if (state === undefined) throw catalogDeparted(path, destination)
+    if (state === undefined) throw catalogMigrated(path, destination)
     await source.write(async (sql) => {
-      if ((await readDeparture(sql))?.token === token) await undoDeparture(sql)
+      if ((await readMigration(sql))?.token === token) await reopenAfterMigration(sql)
     })
     throw failure ?? calledOff(path)
   } finally {
@@ -73,13 +79,13 @@ async function readInPlace(source: SqliteDatabase, path: string): Promise<Catalo
 /** Takes the last contents and closes the file, at one instant. A move that got there first is carried on. */
 function closeSource(
   source: SqliteDatabase,
-  planned: Departure,
-): Promise<Departure & { readonly contents: CatalogContents }> {
+  planned: Migration,
+): Promise<Migration & { readonly contents: CatalogContents }> {
   return source.write(async (sql) => {
-    const earlier = await readDeparture(sql)
-    if (earlier) await undoDeparture(sql)
+    const earlier = await readMigration(sql)
+    if (earlier) await reopenAfterMigration(sql)
     const contents = await readContents(sql, await hasTypeColumn(sql))
-    await depart(sql, earlier ?? planned)
+    await closeForMigration(sql, earlier ?? planned)
     return { ...(earlier ?? planned), contents }
   })
 }

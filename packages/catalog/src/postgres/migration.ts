@@ -1,23 +1,26 @@
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { formatNamespace, formatTableName } from '../api/names.js'
 import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
-import type { SqlTransaction } from '../sql/database.js'
-import { keyValues } from '../sql/table-pointers.js'
+import type { SqlTransaction } from '../sql/database/database.js'
+import { keyValues } from '../sql/database/table-key.js'
 
 // `firnlake_arrivals`: the moves of other catalogs into this one. Each ends as done or as refused, once,
 // however many processes carry it on.
 
 /** How far a move has come. */
-export type ArrivalState = 'expected' | 'done' | 'refused'
+export type MigrationState = 'expected' | 'done' | 'refused'
 
 /** `undefined` for a move that is meant for another database. */
-export async function arrivalState(sql: SqlTransaction, token: string): Promise<ArrivalState | undefined> {
+export async function migrationState(
+  sql: SqlTransaction,
+  token: string,
+): Promise<MigrationState | undefined> {
   const query = 'SELECT state FROM firnlake_arrivals WHERE token = ?'
-  return (await sql.all<{ state: ArrivalState }>(query, token))[0]?.state
+  return (await sql.all<{ state: MigrationState }>(query, token))[0]?.state
 }
 
 /** Announces a move, once a trial has shown that the contents fit. */
-export async function expectArrival(
+export async function announceMigration(
   sql: SqlTransaction,
   token: string,
   hasTypeColumn: boolean,
@@ -30,7 +33,7 @@ export async function expectArrival(
 }
 
 /** Returns false if the move had ended already. */
-export async function endArrival(
+export async function endMigration(
   sql: SqlTransaction,
   token: string,
   state: 'done' | 'refused',

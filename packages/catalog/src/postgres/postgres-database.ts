@@ -9,9 +9,9 @@ import {
   type SqlTransaction,
   type SqlValue,
   type SqlWriteOptions,
-} from '../sql/database.js'
-import { lockStalled, STALL_MS, StallWatch } from '../sql/stall-watch.js'
-import { KEY_MATCHES, keyValues, type TableKey } from '../sql/table-pointers.js'
+} from '../sql/database/database.js'
+import { lockStalled, STALL_MS, StallWatch } from '../sql/database/stall-watch.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../sql/database/table-key.js'
 import { connectionString, malformedUrl } from './connection-url.js'
 import { Collision, explain, Outage } from './failures.js'
 import { BEGIN_LAYOUT, BEGIN_READ, beginWrite } from './transactions.js'

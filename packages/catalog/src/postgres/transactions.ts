@@ -1,5 +1,5 @@
-import type { SqlWriteOptions } from '../sql/database.js'
-import { keyValues } from '../sql/table-pointers.js'
+import type { SqlWriteOptions } from '../sql/database/database.js'
+import { keyValues } from '../sql/database/table-key.js'
 
 // How transactions begin. Settings are local to each, so that they hold behind a connection pooler too.
 

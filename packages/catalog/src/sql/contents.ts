@@ -1,6 +1,7 @@
-import type { SqlTransaction } from './database.js'
-import { insertDeltaName } from './delta-names.js'
-import { KEY_MATCHES, keyValues, type TableKey, TablePointers } from './table-pointers.js'
+import type { SqlTransaction } from './database/database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from './database/table-key.js'
+import { insertDeltaName } from './tables/delta-names.js'
+import { TablePointers } from './tables/table-pointers.js'
 
 /** A table or view, under any catalog name in the database. */
 export interface CatalogEntry extends TableKey {

@@ -2,8 +2,6 @@ import { hasCode } from '@firnlake/model/errors'
 import { folderOf, isWithin, joinLocation, realLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { formatTableName, parseTableName } from '../api/names.js'
-import type { SqlTransaction } from './database.js'
-import { deltaLocation } from './delta-names.js'
 import {
   confirmNameRecord,
   deleteNameRecords,
@@ -15,10 +13,12 @@ import {
   readNameRecords,
   type TableIdentity,
   writeNameRecord,
-} from './name-records.js'
-import type { SqlContext } from './sql-context.js'
-import { holdsTable } from './table-folders.js'
-import type { TableKey } from './table-pointers.js'
+} from '../folders/name-records.js'
+import { holdsTable } from '../folders/table-folders.js'
+import type { SqlContext } from './commit/sql-context.js'
+import type { SqlTransaction } from './database/database.js'
+import type { TableKey } from './database/table-key.js'
+import { deltaLocation } from './tables/delta-names.js'
 
 /**
  * Keeps the name records in step with the catalog. A pending record is flushed before each change, and confirmed

@@ -2,8 +2,8 @@ import { FirnlakeError, show } from '@firnlake/model/errors'
 import { compareDatums } from '@firnlake/model/values/datum'
 import type { Properties, PropertyChanges } from '../api/catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/errors.js'
-import type { SqlTransaction } from './database.js'
-import { ALL_NAMES } from './table-pointers.js'
+import type { SqlTransaction } from './database/database.js'
+import { ALL_NAMES } from './tables/table-pointers.js'
 
 /** The row by which SQL catalogs record a namespace that has no properties. */
 const MARKER = 'exists'

@@ -1,5 +1,5 @@
 import type Sqlite from 'better-sqlite3'
-import type { SqlValue } from '../sql/database.js'
+import type { SqlValue } from '../sql/database/database.js'
 
 /** The connection can no longer be trusted. Its transaction has not committed, and can run on a new one. */
 export class ConnectionLost extends Error {}

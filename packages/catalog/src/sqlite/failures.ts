@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from '@firnlake/model/storage/disk-errors'
 import { sqliteDriver } from './driver.js'
-import { catalogDeparted, destinationIn } from './migration.js'
+import { catalogMigrated, destinationIn } from './migration.js'
 
 /** More than the 32 KiB that a -shm file starts with. */
 const PROBE_BYTES = 64 * 1024
@@ -41,7 +41,7 @@ export function whyUnwritable(error: unknown, path: string): 'full' | 'read-only
 /** Our error for one of SQLite's, or of the system's, on a catalog file. */
 export function explain(cause: unknown, path: string): FirnlakeError {
   const destination = destinationIn(messageOf(cause))
-  if (destination) return catalogDeparted(path, destination)
+  if (destination) return catalogMigrated(path, destination)
   const [code, reason] = [sqliteCode(cause), whyUnwritable(cause, path)]
   if (reason === 'read-only' && !code.startsWith('SQLITE_IOERR')) return readOnlyDisk(path, cause)
   if (reason === 'full') return new DiskFull('CATALOG_FAILED', path, cause)

@@ -1,6 +1,6 @@
 import { schemeOf } from '@firnlake/model/storage/location'
 import { readContents } from '../sql/contents.js'
-import type { SqlDatabase, SqlTransaction } from '../sql/database.js'
+import type { SqlDatabase, SqlTransaction } from '../sql/database/database.js'
 
 // A catalog that is begun for a bucket keeps that warehouse. Otherwise a process that left out the option
 // would put its tables on the local disk, and nobody would notice until that disk was gone.

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import type { SqlTransaction } from '../sql/database.js'
+import type { SqlTransaction } from '../sql/database/database.js'
 
 // A catalog that has left its file must fail every read and write there, in any engine and on connections
 // that are open already. So its tables are renamed, and views of a table that does not exist take their
@@ -9,7 +9,7 @@ const NAME_TABLES = ['iceberg_tables', 'iceberg_namespace_properties', 'firnlake
 const NOTICE = 'This catalog has moved to '
 
 /** The move that closed a catalog file. */
-export interface Departure {
+export interface Migration {
   /** By which the destination knows this move. */
   readonly token: string
   /** Without secrets. */
@@ -17,13 +17,16 @@ export interface Departure {
 }
 
 /** The move that closed the file, if one has. */
-export async function readDeparture(sql: SqlTransaction): Promise<Departure | undefined> {
+export async function readMigration(sql: SqlTransaction): Promise<Migration | undefined> {
   const tables = await sql.all("SELECT 1 FROM sqlite_master WHERE name = 'firnlake_departure'")
-  return tables.length > 0 ? (await sql.all<Departure>('SELECT * FROM firnlake_departure'))[0] : undefined
+  return tables.length > 0 ? (await sql.all<Migration>('SELECT * FROM firnlake_departure'))[0] : undefined
 }
 
 /** Closes the file to every engine. No row is deleted. */
-export async function depart(sql: SqlTransaction, { token, destination }: Departure): Promise<void> {
+export async function closeForMigration(
+  sql: SqlTransaction,
+  { token, destination }: Migration,
+): Promise<void> {
   await sql.run('CREATE TABLE firnlake_departure (token TEXT NOT NULL, destination TEXT NOT NULL)')
   await sql.run('INSERT INTO firnlake_departure VALUES (?, ?)', token, destination)
   // SQLite renames nothing while a view is broken.
@@ -32,8 +35,8 @@ export async function depart(sql: SqlTransaction, { token, destination }: Depart
   for (const name of NAME_TABLES) await sql.run(`CREATE VIEW ${name} AS SELECT * FROM ${notice}`)
 }
 
-/** The reverse of `depart`. */
-export async function undoDeparture(sql: SqlTransaction): Promise<void> {
+/** The reverse of `closeForMigration`. */
+export async function reopenAfterMigration(sql: SqlTransaction): Promise<void> {
   await sql.run('DROP TABLE firnlake_departure')
   for (const name of NAME_TABLES) await sql.run(`DROP VIEW ${name}`)
   for (const name of NAME_TABLES) await sql.run(`ALTER TABLE departed_${name} RENAME TO ${name}`)
@@ -46,7 +49,7 @@ export function destinationIn(message: string): string | undefined {
 }
 
 /** The error for any use of a file that its catalog has left. */
-export function catalogDeparted(path: string, destination: string): FirnlakeError {
+export function catalogMigrated(path: string, destination: string): FirnlakeError {
   return new FirnlakeError(
     'WAREHOUSE_MOVED',
     `The catalog ${path} has moved to ${destination}. Open that instead. If the move was interrupted, run it again.`,

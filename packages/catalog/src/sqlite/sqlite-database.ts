@@ -7,8 +7,8 @@ import {
   type SqlTransaction,
   type SqlValue,
   type SqlWriteOptions,
-} from '../sql/database.js'
-import { lockStalled, StallWatch } from '../sql/stall-watch.js'
+} from '../sql/database/database.js'
+import { lockStalled, StallWatch } from '../sql/database/stall-watch.js'
 import { type Connection, ConnectionLost } from './connection.js'
 import { CopyConnection, changeStamp } from './copy-connection.js'
 import {

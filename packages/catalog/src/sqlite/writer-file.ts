@@ -1,5 +1,5 @@
 import { readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs'
-import { HOST, processState } from '../sql/processes.js'
+import { HOST, processState } from '../sql/commit/processes.js'
 
 // A copy on another thread can drop SQLite's write lock in the middle of a commit. A waiting writer would then
 // write the same part of the log, and corrupt the catalog. So each of our writers also holds a file, which no

@@ -12,6 +12,7 @@ import { encodeManifestList, readManifestList } from '../manifest/manifest-list.
 import { readManifest } from '../manifest/manifest-reader.js'
 import { encodeManifest } from '../manifest/manifest-writer.js'
 import { EncodedList } from '../metadata/encoded-list.js'
+import { newMetadataLocation } from '../metadata/file-names.js'
 import type { ParsedMetadata } from '../metadata/metadata-file.js'
 import { MetadataLog } from '../metadata/metadata-log.js'
 import { encodeMetadataFile } from '../metadata/metadata-sections.js'
@@ -19,7 +20,6 @@ import { type Snapshot, snapshotToJson } from '../metadata/snapshot.js'
 import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-files.js'
 import { currentSchema, metadataFolder, partitioningOf } from '../metadata/table-metadata.js'
 import { canRewrite } from '../snapshot/merge-manifests.js'
-import { newMetadataLocation } from '../update/next-metadata.js'
 
 /** How to give a table new paths. */
 export interface TableMove {

@@ -1,13 +1,11 @@
 import { type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
 import { settings } from '@firnlake/model/properties/table-properties'
-import { fileNameOf, joinLocation } from '@firnlake/model/storage/location'
 import { EncodedList } from '../metadata/encoded-list.js'
 import { logAfterRemoval, withCorrectTimes } from '../metadata/history.js'
 import type { MetadataFile } from '../metadata/metadata-file.js'
 import { MetadataLog } from '../metadata/metadata-log.js'
 import { logEntryToJson, readLogEntry, snapshotToJson } from '../metadata/snapshot.js'
 import { STATISTICS_LISTS } from '../metadata/statistics-files.js'
-import { metadataFolder, type TableMetadata } from '../metadata/table-metadata.js'
 import { applyToExtra } from './apply-update.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
 
@@ -63,10 +61,4 @@ function withoutSnapshots(file: MetadataFile, removed: ReadonlySet<bigint>): Met
     snapshots: EncodedList.EMPTY.append(itemsOf(file.snapshots).filter((item) => !isRemoved(item))),
     snapshotLog: EncodedList.EMPTY.append(logAfterRemoval(itemsOf(file.snapshotLog), isRemoved)),
   }
-}
-
-/** A fresh name for the version after `previous`, numbered as other catalogs number theirs. */
-export function newMetadataLocation(metadata: TableMetadata, uuid: string, previous?: string): string {
-  const version = Number(/^v?(\d{1,15})[-.]/.exec(fileNameOf(previous ?? ''))?.[1] ?? -1) + 1
-  return joinLocation(metadataFolder(metadata), `${String(version).padStart(5, '0')}-${uuid}.metadata.json`)
 }

@@ -1,4 +1,5 @@
 import { unescape as unescapePath } from 'node:querystring'
+import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { groupBy } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
@@ -123,12 +124,18 @@ export function reportOf(
   }
 }
 
-const LISTING_FILES = [/\.avro$/, /\/snap-[^/]*\.avro$/, /\.metadata\.json(\.gz)?$/, /\.pending$/]
+/** Data files, then manifests, manifest lists, metadata files, and the markers of metadata files. */
+function stageOf(location: string): number {
+  const name = fileNameOf(location)
+  if (name.endsWith('.pending')) return 4
+  if (parseMetadataFileName(name)) return 3
+  if (name.endsWith('.avro')) return name.startsWith('snap-') ? 2 : 1
+  return 0
+}
 
 /** A file goes before whatever lists it, so that after an interruption the rest can still be shown to be the table's. */
 export function deletionStages(locations: readonly string[]): string[][] {
-  const stages = groupBy(locations, (location) => LISTING_FILES.findLastIndex((kind) => kind.test(location)))
-  return [...stages].sort(([a], [b]) => a - b).map(([, stage]) => stage)
+  return [...groupBy(locations, stageOf)].sort(([a], [b]) => a - b).map(([, stage]) => stage)
 }
 
 /** Deletes files, or in a dry run only measures them. One that is gone already does not count. */

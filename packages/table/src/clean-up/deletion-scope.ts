@@ -1,4 +1,5 @@
 import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
+import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { groupBy } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
@@ -15,11 +16,8 @@ import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
 import type { KeptFile } from './delete-files.js'
 import { usersOf } from './other-tables.js'
 
-/** A table that is in another catalog, or in none, shows only by its log, and a warehouse by its catalog. */
-const SIGN_OF_TABLE = /^(.*)\/(?:metadata\/[^/]*\.metadata\.json(?:\.gz)?|_delta_log\/.*|catalog\.db)$/s
-
 /** Where a table keeps its files. */
-export interface Grounds {
+export interface TableFolders {
   readonly name: string
   readonly uuid: string | undefined
   readonly location: string
@@ -32,67 +30,54 @@ export interface Grounds {
 /** What clean-up needs of a catalog. */
 export type CleanUpCatalog = Pick<Catalog, 'id' | 'storage' | 'runtime' | 'claimsOfOthers'>
 
+/** How to work out a scope. */
+interface ScopeOptions {
+  /** False if the caller will only delete files that the table has listed, and so has no use for `found`. */
+  readonly searchesFolder?: boolean
+  /** The table has left the catalog, so any table that has its name now is another table. */
+  readonly isDropped?: boolean
+}
+
 /**
- * The one rule of every clean-up and purge: a file is deleted only if it lies in the table's folders, the table
- * wrote it or once listed it, and no table in the catalog still needs it.
+ * Decides whether a file may be deleted. Every clean-up and purge follows this one rule: a file is deleted only if it
+ * lies in the table's folders, the table wrote it or once listed it, and no other table in the catalog needs it.
  */
 export class DeletionScope {
+  /** The files in the table's location when the scope was made, without hidden files and those of nested tables. */
+  readonly found: readonly FoundFile[]
   readonly #catalog: CleanUpCatalog
-  readonly #table: Grounds
+  readonly #table: TableFolders
   readonly #others: readonly Claim[]
 
-  /** Raises an error if the table's files may not be deleted at all. `claimant` is its name in the catalog, if it has one. */
+  /** Raises an error if none of the table's files may be deleted: `gc.enabled` is off, or its location is shared. */
   static async of(
     catalog: CleanUpCatalog,
-    table: Grounds,
-    claimant: string | null = table.name,
+    table: TableFolders,
+    { searchesFolder = true, isDropped = false }: ScopeOptions = {},
   ): Promise<DeletionScope> {
     requireGcEnabled({ name: table.name, metadata: table })
-    const others = await catalog.claimsOfOthers(claimant)
-    const twin = others.find(
-      (claim) =>
-        !claim.isExclusive && isSamePlace(realLocation(claim.location), realLocation(table.location)),
-    )
-    if (twin) {
-      throw new FirnlakeError(
-        'LOCATION_SHARED',
-        `Table ${table.name} shares ${table.location} with ${twin.owner}, which may need any file there, so none can be deleted. Drop one of the two, without purging it.`,
-        { table: table.name, file: table.location },
-      )
-    }
-    return new DeletionScope(catalog, table, others)
+    const others = await catalog.claimsOfOthers(isDropped ? null : table.name)
+    requireNoTableAtSameLocation(table, others)
+    const everything = searchesFolder ? await catalog.storage.walk(table.location) : []
+    requireNoOtherFormat(table, everything)
+    return new DeletionScope(catalog, table, others, withoutHiddenAndNested(table, everything))
   }
 
-  private constructor(catalog: CleanUpCatalog, table: Grounds, others: readonly Claim[]) {
+  /** Raises the errors of `of`, so that a purge can fail before it drops the table. */
+  static async requireDeletable(catalog: CleanUpCatalog, table: TableFolders): Promise<void> {
+    await DeletionScope.of(catalog, table)
+  }
+
+  private constructor(
+    catalog: CleanUpCatalog,
+    table: TableFolders,
+    others: readonly Claim[],
+    found: readonly FoundFile[],
+  ) {
+    this.found = found
     this.#catalog = catalog
     this.#table = table
     this.#others = others
-  }
-
-  /** The files in the table's location, without hidden ones and those of any table that is nested there. */
-  async list(): Promise<FoundFile[]> {
-    const { location, metadataFolder } = this.#table
-    const [root, ownMetadata] = [canonicalLocation(location), canonicalLocation(metadataFolder)]
-    const isDelta = ownMetadata === `${root}/_delta_log`
-    const found = await this.#catalog.storage.walk(location)
-    const nested = new Set<string>()
-    for (const path of found.map((file) => canonicalLocation(file.location))) {
-      const home = SIGN_OF_TABLE.exec(path)?.[1]
-      const isOtherFormat =
-        path.startsWith(`${root}/_delta_log/`) !== isDelta && !path.endsWith('/catalog.db')
-      if (home === root && isOtherFormat) {
-        throw new FirnlakeError(
-          'LOCATION_SHARED',
-          `${root} also holds ${isDelta ? 'an Iceberg' : 'a Delta Lake'} table, which may need any file there, so none can be deleted. Move one of the two.`,
-          { file: root },
-        )
-      }
-      if (home && home !== root && folderOf(path) !== ownMetadata) nested.add(home)
-    }
-    const isOurs = (path: string): boolean =>
-      path.length <= root.length ||
-      (!isHidden(fileNameOf(path)) && !nested.has(path) && isOurs(folderOf(path)))
-    return found.filter((file) => isOurs(canonicalLocation(file.location)))
   }
 
   /** Whether we wrote a file for this table. A copy that keeps the name, in a folder of the user's, is not ours. */
@@ -106,11 +91,11 @@ export class DeletionScope {
   }
 
   /** Applies the rule to files that the table itself does not need. `doubts` are reasons to keep some of them. */
-  async judge<File extends { readonly location: string }>(
+  async selectDeletable<File extends { readonly location: string }>(
     spare: readonly File[],
     wasListed: (location: string) => boolean,
     doubts: ReadonlyMap<string, string> = new Map(),
-  ): Promise<{ doomed: File[]; kept: KeptFile[] }> {
+  ): Promise<{ deletable: File[]; kept: KeptFile[] }> {
     const { uuid, location: root, dataFolder, metadataFolder } = this.#table
     const folders = [root, dataFolder, metadataFolder]
     const realFolders = folders.map(realLocation)
@@ -139,17 +124,68 @@ export class DeletionScope {
       this.#others,
       own.map(({ location }) => location).filter(holdsRows),
     )
-    const doomed: File[] = []
+    const deletable: File[] = []
     for (const file of own) {
       const user = users.get(file.location)
       if (user) keep(file, `${user} uses it`)
       // Not our own files as well, or one broken table would stop all others from freeing space.
       else if (unreadable && holdsRows(file.location) && !this.wrote(file.location))
         keep(file, `${unreadable} cannot be read, and may use it`)
-      else doomed.push(file)
+      else deletable.push(file)
     }
-    return { doomed, kept }
+    return { deletable, kept }
   }
+}
+
+function requireNoTableAtSameLocation({ name, location }: TableFolders, others: readonly Claim[]): void {
+  const twin = others.find(
+    (claim) => !claim.isExclusive && isSamePlace(realLocation(claim.location), realLocation(location)),
+  )
+  if (!twin) return
+  throw new FirnlakeError(
+    'LOCATION_SHARED',
+    `Table ${name} shares ${location} with ${twin.owner}, which may need any file there, so none can be deleted. Drop one of the two, without purging it.`,
+    { table: name, file: location },
+  )
+}
+
+function requireNoOtherFormat(
+  { location, metadataFolder }: TableFolders,
+  everything: readonly FoundFile[],
+): void {
+  const root = canonicalLocation(location)
+  const isDelta = canonicalLocation(metadataFolder) === `${root}/_delta_log`
+  const isOtherFormat = (path: string): boolean =>
+    tableRevealedBy(path) === root && path.startsWith(`${root}/_delta_log/`) !== isDelta
+  if (!everything.some((file) => isOtherFormat(canonicalLocation(file.location)))) return
+  throw new FirnlakeError(
+    'LOCATION_SHARED',
+    `${root} also holds ${isDelta ? 'an Iceberg' : 'a Delta Lake'} table, which may need any file there, so none can be deleted. Move one of the two.`,
+    { file: root },
+  )
+}
+
+function withoutHiddenAndNested(
+  { location, metadataFolder }: TableFolders,
+  everything: readonly FoundFile[],
+): FoundFile[] {
+  const [root, ownMetadata] = [canonicalLocation(location), canonicalLocation(metadataFolder)]
+  const nested = new Set(
+    everything
+      .map((file) => canonicalLocation(file.location))
+      .filter((path) => folderOf(path) !== ownMetadata)
+      .flatMap((path) => [tableRevealedBy(path), fileNameOf(path) === 'catalog.db' && folderOf(path)]),
+  )
+  const isOurs = (path: string): boolean =>
+    path.length <= root.length || (!isHidden(fileNameOf(path)) && !nested.has(path) && isOurs(folderOf(path)))
+  return everything.filter((file) => isOurs(canonicalLocation(file.location)))
+}
+
+/** The location of the table whose metadata or Delta log a file is part of. A table in another catalog shows only so. */
+function tableRevealedBy(path: string): string | undefined {
+  const folder = folderOf(path)
+  if (fileNameOf(folder) === 'metadata' && isTraceOfMetadataFile(fileNameOf(path))) return folderOf(folder)
+  return /^(.*)\/_delta_log\//s.exec(path)?.[1]
 }
 
 function isHidden(name: string): boolean {

@@ -1,32 +1,34 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
-import { deltaIdentity, forgetName } from '@firnlake/catalog/sql/name-records'
+import { deltaIdentity, forgetName } from '@firnlake/catalog/folders/name-records'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import { isLogFile, logPath } from '@firnlake/delta/protocol/log-files'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { joinLocation } from '@firnlake/model/storage/location'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
-import { groundsOf, listedFiles, wasListedTest } from './vacuum.js'
+import { foldersOf, listedFiles, wasListedTest } from './vacuum.js'
 
 /** Drops a table and deletes its files. */
 export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<void> {
   const { storage } = catalog
   catalog.requireWritable()
-  const grounds = groundsOf(log, await log.latest())
-  await (await DeletionScope.of(catalog, grounds)).list()
+  const folders = foldersOf(log, await log.latest())
+  await DeletionScope.requireDeletable(catalog, folders)
   // Another table may have taken the name meanwhile. Its folder has not been checked, so its files stay.
   if ((await catalog.dropTable(log.name)) !== log.location) return
 
-  const scope = await DeletionScope.of(catalog, grounds, null)
-  const [found, latest] = [await scope.list(), await log.latest()]
-  const { live, tombstones } = latest.files()
+  const scope = await DeletionScope.of(catalog, folders, { isDropped: true })
+  const { live, tombstones } = (await log.latest()).files()
   const listed = listedFiles(log, [...live.values(), ...tombstones.values()])
-  const { doomed } = await scope.judge(found, await wasListedTest(log, scope, listed, found))
+  const { deletable } = await scope.selectDeletable(
+    scope.found,
+    await wasListedTest(log, scope, listed, scope.found),
+  )
   // The protocol keeps this folder for the change data feed, whose files only `cdc` actions list. Writers name them by UUIDs.
   const changes = await storage.walk(joinLocation(log.location, '_change_data'))
   await inDeleteBatches(
     storage,
     [
-      ...doomed,
+      ...deletable,
       ...changes.filter(({ location }) => /[0-9a-f]{8}-[0-9a-f]{4}-[^/]*\.parquet$/.test(location)),
     ].map(({ location }) => location),
   )

@@ -24,7 +24,7 @@ import {
   SAFE_HOURS,
   unneeded,
 } from '../clean-up/delete-files.js'
-import { DeletionScope, type Grounds } from '../clean-up/deletion-scope.js'
+import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { type DeltaHome, latestOf } from './delta-operations.js'
 
 /** Checks a vacuum's options against the table's retention, and returns the function that carries it out. */
@@ -59,9 +59,9 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
     runtime: log.runtime,
     claimsOfOthers: async () => [],
   }
-  const scope = await DeletionScope.of(catalog, groundsOf(log, await latestOf(home)))
+  const scope = await DeletionScope.of(catalog, foldersOf(log, await latestOf(home)))
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
-  const listed = await scope.list()
+  const listed = scope.found
   const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
   await log.reload()
   const latest = await latestOf(home)
@@ -78,9 +78,9 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
   )
   const spare = unneeded(old, await retainedFiles(log, latest, retention), present)
   const wasListed = await wasListedTest(log, scope, removed, spare)
-  let { doomed, kept } = await scope.judge(spare, wasListed)
-  if (doomed.length > 0 && !dryRun) {
-    const orphans = doomed.filter(({ location }) => !wasListed(location))
+  let { deletable, kept } = await scope.selectDeletable(spare, wasListed)
+  if (deletable.length > 0 && !dryRun) {
+    const orphans = deletable.filter(({ location }) => !wasListed(location))
     const { after } = await home.commit({
       signal,
       canRunAgain: () => false,
@@ -88,9 +88,14 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
     })
     // A write or a restore may have landed first, and listed some of them.
     if (after.version > latest.version + 1)
-      doomed = unneeded(doomed, await retainedFiles(log, after, retention), present)
+      deletable = unneeded(deletable, await retainedFiles(log, after, retention), present)
   }
-  return reportOf(dryRun, { snapshots: [], refs: [] }, await deleteFiles(log.storage, doomed, options), kept)
+  return reportOf(
+    dryRun,
+    { snapshots: [], refs: [] },
+    await deleteFiles(log.storage, deletable, options),
+    kept,
+  )
 }
 
 /** The files of some actions, by `canonicalLocation`. */
@@ -127,7 +132,7 @@ async function requireWhole(log: DeltaLog, latest: DeltaState, present: Readonly
 }
 
 /** The folders that a Delta table keeps its files in. */
-export function groundsOf(log: DeltaLog, { metadata }: DeltaState): Grounds {
+export function foldersOf(log: DeltaLog, { metadata }: DeltaState): TableFolders {
   const { name, location } = log
   return {
     name,

@@ -1,16 +1,17 @@
-import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
+import {
+  type MetadataFileName,
+  parseMetadataFileName,
+  versionInStem,
+} from '@firnlake/format/metadata/file-names'
 import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 
-const METADATA_FILE = /^(.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
 const HINT_FILE = 'version-hint.text'
 
-interface Candidate {
+interface Candidate extends MetadataFileName {
   readonly name: string
-  /** The name without its endings, such as `v3` or `00003-<uuid>`. */
-  readonly stem: string
-  readonly version: number
 }
 
 /** The metadata file at a location: the file itself, or the latest one of a table's folder. */
@@ -24,7 +25,7 @@ export async function findMetadataFile(storage: Storage, location: string): Prom
           .toString()
           .trim()
       : ''
-    const isMissing = (): boolean => candidates.every(({ version }) => version < versionOf(hint))
+    const isMissing = (): boolean => candidates.every(({ version }) => version < versionInStem(stemOf(hint)))
     // A commit may have landed since the listing.
     if (isMissing()) candidates = candidatesAmong(await storage.list(folder))
     if (isMissing()) {
@@ -47,8 +48,8 @@ export async function findMetadataFile(storage: Storage, location: string): Prom
 
 function candidatesAmong(names: readonly string[]): Candidate[] {
   return names.flatMap((name) => {
-    const stem = name.startsWith('.') ? undefined : METADATA_FILE.exec(name)?.[1]
-    return stem === undefined ? [] : [{ name, stem, version: versionOf(stem) }]
+    const parsed = parseMetadataFileName(name)
+    return parsed ? { name, ...parsed } : []
   })
 }
 
@@ -60,14 +61,9 @@ function withoutPending(candidates: readonly Candidate[], names: readonly string
   return landed.length > 0 ? landed : candidates
 }
 
-/** The version of a metadata file, -1 if its name does not say, or `undefined` for any other file. */
-export function metadataVersion(name: string): number | undefined {
-  return candidatesAmong([name])[0]?.version
-}
-
-/** The number that a file's name or a hint starts with, or -1. */
-function versionOf(name: string): number {
-  return Number(/^v?(\d+)(?:-|$)/.exec(METADATA_FILE.exec(name)?.[1] ?? name)?.[1] ?? -1)
+/** A hint holds a version number, a stem or a whole file name. */
+function stemOf(hint: string): string {
+  return parseMetadataFileName(hint)?.stem ?? hint
 }
 
 async function isFile(storage: Storage, location: string): Promise<boolean> {
@@ -83,7 +79,7 @@ async function isFile(storage: Storage, location: string): Promise<boolean> {
 function followHint(candidates: readonly Candidate[], hint: string): Candidate | undefined {
   const byStem = new Map(candidates.map((candidate) => [candidate.stem, candidate]))
   const sameVersion = /^\d+$/.test(hint) ? candidates.filter(({ version }) => version === Number(hint)) : []
-  let found = byStem.get(`v${hint}`) ?? byStem.get(METADATA_FILE.exec(hint)?.[1] ?? hint)
+  let found = byStem.get(`v${hint}`) ?? byStem.get(stemOf(hint))
   if (!found && sameVersion.length === 1) [found] = sameVersion
   while (found && byStem.has(`v${found.version + 1}`)) found = byStem.get(`v${found.version + 1}`)
   if (!found) return undefined

@@ -82,10 +82,10 @@ export async function doubtfulFiles(
 export async function spentMarkers(
   storage: Storage,
   { markers, ancestors }: Lineage,
-  doomed: readonly { readonly location: string }[],
+  deletable: readonly { readonly location: string }[],
   nowMs: number,
 ): Promise<{ readonly location: string }[]> {
-  const settled = new Set([...ancestors, ...doomed.map(({ location }) => location)])
+  const settled = new Set([...ancestors, ...deletable.map(({ location }) => location)])
   const isOld = async (location: string): Promise<boolean> =>
     ((await storage.stat(location).catch(unlessMissing))?.modifiedMs ?? nowMs) <
     nowMs - SAFE_HOURS.orphans * HOUR_MS

@@ -1,4 +1,5 @@
-import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
+import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { SnapshotLogEntry } from '@firnlake/format/metadata/snapshot'
 import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
@@ -7,7 +8,6 @@ import { bearsMark } from '@firnlake/model/storage/file-marks'
 import { canonicalLocation, fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { CleanUpCatalog } from '../clean-up/deletion-scope.js'
-import { metadataVersion } from './find-metadata.js'
 import { readVersion, type Version } from './needed-files.js'
 
 const MAX_NAMES_SHOWN = 20
@@ -64,7 +64,7 @@ async function survey<Latest extends Version>(
     markers.set(location, found.has(file) ? file : undefined)
     pendingIn.set(file, marker.catalogId)
   }
-  const files = [...found].filter((location) => metadataVersion(fileNameOf(location)) !== undefined)
+  const files = [...found].filter((location) => parseMetadataFileName(fileNameOf(location)))
   const candidates = files.filter((location) => id === undefined || pendingIn.get(location) !== id)
   // A writer that died just after its swap leaves a marker on a file of the line.
   const line = await lineOf(storage, latest, files)
@@ -139,7 +139,7 @@ function reusesSequenceNumber({ history: other }: Version, { history: own, metad
 }
 
 function numberOf(location: string): number {
-  return metadataVersion(fileNameOf(location)) ?? -1
+  return parseMetadataFileName(fileNameOf(location))?.version ?? -1
 }
 
 /** Whether two versions made different commits on top of the last snapshot that both have logged. Version 1 has no other sign. */

@@ -1,5 +1,5 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
-import { forgetName, icebergIdentity } from '@firnlake/catalog/sql/name-records'
+import { forgetName, icebergIdentity } from '@firnlake/catalog/folders/name-records'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import { dataFolder, metadataFolder } from '@firnlake/format/metadata/table-metadata'
@@ -8,13 +8,13 @@ import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
 import { deletionStages } from '../clean-up/delete-files.js'
-import { type CleanUpCatalog, DeletionScope, type Grounds } from '../clean-up/deletion-scope.js'
+import { type CleanUpCatalog, DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { formerFiles } from './former-files.js'
 import { movedOn, traceLineage } from './metadata-lineage.js'
 import { readWholeFile, type Version } from './needed-files.js'
 
 /** The folders that an Iceberg table keeps its files in. */
-export function groundsOf({ name, metadata }: Pick<TableState, 'name' | 'metadata'>): Grounds {
+export function foldersOf({ name, metadata }: Pick<TableState, 'name' | 'metadata'>): TableFolders {
   const { location, properties } = metadata
   return {
     name,
@@ -37,7 +37,7 @@ export async function purgeTable(
   requireKnownVersion(loaded)
   requireGcEnabled(loaded)
   if (catalog.purgeTable) return catalog.purgeTable(name)
-  await (await DeletionScope.of(catalog, groundsOf(loaded))).list()
+  await DeletionScope.requireDeletable(catalog, foldersOf(loaded))
   const readLatest = async (): Promise<Version> =>
     readWholeFile(storage, (await catalog.loadTable(name)).metadataLocation)
   const before = await traceLineage(catalog, loaded, readLatest)
@@ -47,8 +47,8 @@ export async function purgeTable(
   const dropped = await readWholeFile(storage, await catalog.dropTable(name))
   const { metadata, history, file } = dropped
   const state = { name: loaded.name, metadata, metadataLocation: dropped.location }
-  const scope = await DeletionScope.of(catalog, groundsOf(state), null)
-  const found = (await scope.list()).map(({ location }) => canonicalLocation(location))
+  const scope = await DeletionScope.of(catalog, foldersOf(state), { isDropped: true })
+  const found = scope.found.map(({ location }) => canonicalLocation(location))
   const lineage = await traceLineage(catalog, state, async () => dropped)
   const listed = await reachableFiles(storage, metadata, history.snapshots, { onError: () => undefined })
   const unlisted = found.filter((location) => !listed.has(location))
@@ -58,13 +58,16 @@ export async function purgeTable(
     ...(await formerFiles(storage, lineage, unlisted, listed, (location) => scope.wrote(location))),
   ])
     listed.add(canonicalLocation(path))
-  const { doomed } = await scope.judge(
+  const { deletable } = await scope.selectDeletable(
     Array.from(new Set([...listed, ...found]), (location) => ({ location })),
     (location) => listed.has(location),
   )
 
   // The current metadata file goes last, so that an interrupted purge can be registered and run again.
-  const [current, locations] = [canonicalLocation(dropped.location), doomed.map(({ location }) => location)]
+  const [current, locations] = [
+    canonicalLocation(dropped.location),
+    deletable.map(({ location }) => location),
+  ]
   const others = [...locations.filter((location) => location !== current), ...lineage.markers.keys()]
   for (const stage of deletionStages(others)) await inDeleteBatches(storage, stage)
   if (locations.includes(current)) await storage.delete(current)

@@ -33,7 +33,7 @@ import {
   requireReadableHeads,
   type WholeTable,
 } from './needed-files.js'
-import { groundsOf } from './purge.js'
+import { foldersOf } from './purge.js'
 
 const ORPHAN_GRACE_MS = 72 * HOUR_MS
 
@@ -57,9 +57,11 @@ export async function cleanUp(
   const nowMs = runtime.now()
   const olderThanMs = safeCutoff(options, kinds, nowMs)
   throwIfAborted(signal)
-  const scope = await DeletionScope.of(catalog, groundsOf(await table.load()))
+  const scope = await DeletionScope.of(catalog, foldersOf(await table.load()), {
+    searchesFolder: kinds.includes('orphans'),
+  })
   // Listed before the metadata is read again, so that a file committed meanwhile is known to be needed.
-  const listed = kinds.includes('orphans') ? await scope.list() : []
+  const listed = scope.found
   const lineage = await lineageOf(call, table)
 
   let expired: Expired = { snapshots: [], refs: [] }
@@ -99,20 +101,20 @@ export async function cleanUp(
     signal,
   )
   const wasListed = (location: string): boolean => released.has(location) || former.has(location)
-  let { doomed, kept } = await scope.judge(
+  let { deletable, kept } = await scope.selectDeletable(
     spare,
     wasListed,
     await doubtfulFiles(storage, lineage, needed, signal),
   )
 
   // What no version ever listed may belong to a write in progress.
-  const orphans = doomed.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))
+  const orphans = deletable.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))
   if (orphans.length > 0 && !dryRun) {
     await table.commit(fence(table, orphans, options.force === true && id === undefined), signal)
-    doomed = unneeded(doomed, await neededFiles(table, options), present)
+    deletable = unneeded(deletable, await neededFiles(table, options), present)
   }
-  const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, doomed, nowMs) : []
-  return reportOf(dryRun, expired, await deleteFiles(storage, [...doomed, ...markers], options), kept)
+  const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, deletable, nowMs) : []
+  return reportOf(dryRun, expired, await deleteFiles(storage, [...deletable, ...markers], options), kept)
 }
 
 /**

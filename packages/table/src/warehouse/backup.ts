@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { formatTableName } from '@firnlake/catalog/api/names'
-import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import {
   deltaIdentity,
   icebergIdentity,
   type TableIdentity,
   writeNameRecord,
-} from '@firnlake/catalog/sql/name-records'
+} from '@firnlake/catalog/folders/name-records'
+import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'

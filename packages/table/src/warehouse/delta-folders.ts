@@ -1,4 +1,4 @@
-import { isNameRecord } from '@firnlake/catalog/sql/name-records'
+import { isNameRecord } from '@firnlake/catalog/folders/name-records'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { isAbsolutePath } from '@firnlake/delta/files/paths'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'

@@ -1,4 +1,5 @@
-import { parseMarker } from '@firnlake/catalog/sql/pending-markers'
+import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
+import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { groupBy } from '@firnlake/model/collections'
@@ -14,7 +15,6 @@ import {
 } from '@firnlake/model/storage/location'
 import { type Moves, pathMover } from '@firnlake/model/storage/relocated-storage'
 import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
-import { metadataVersion } from '../iceberg/find-metadata.js'
 
 /** Writers put the table's UUID near the start, which saves parsing thousands of long files. */
 const HEAD = { offset: 0, length: 2048 }
@@ -53,7 +53,7 @@ export async function findTables(
   const pending = new Set(everything.map(({ location }) => parseMarker(fileNameOf(location))?.metadataName))
   for (const file of outsideOtherWarehouses(root, everything)) {
     throwIfAborted(signal)
-    const version = metadataVersion(fileNameOf(file.location))
+    const version = parseMetadataFileName(fileNameOf(file.location))?.version
     if (version !== undefined)
       candidates.push({
         ...file,

@@ -1,6 +1,6 @@
 import { formatTableName } from '@firnlake/catalog/api/names'
 import { isPostgresUrl } from '@firnlake/catalog/postgres/connection-url'
-import { moveFromSqlite } from '@firnlake/catalog/postgres/migrate-from-sqlite'
+import { migrateFromSqlite } from '@firnlake/catalog/postgres/migrate-from-sqlite'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { invalidArgument } from '@firnlake/model/errors'
 import { givenLocation } from '../storage/file-urls.js'
@@ -36,7 +36,7 @@ export async function moveCatalog(
       'A catalog can only move to PostgreSQL. Pass postgres://user:password@host/database.',
     )
   if (options.warehouse) checkLocation(options.warehouse)
-  const { entries, deltaTables } = await moveFromSqlite(givenLocation(location), url, {
+  const { entries, deltaTables } = await migrateFromSqlite(givenLocation(location), url, {
     warehouse: givenLocation(options.warehouse),
   })
   return { tables: [...entries, ...deltaTables].map(formatTableName).sort() }

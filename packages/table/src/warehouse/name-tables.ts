@@ -1,6 +1,6 @@
 import { formatTableName, parseTableName, type TableName } from '@firnlake/catalog/api/names'
-import type { NameRecord } from '@firnlake/catalog/sql/name-records'
-import { nameOfFolder } from '@firnlake/catalog/sql/table-folders'
+import type { NameRecord } from '@firnlake/catalog/folders/name-records'
+import { nameOfFolder } from '@firnlake/catalog/folders/table-folders'
 import { groupBy } from '@firnlake/model/collections'
 import { canonicalLocation, fileNameOf, isWithin } from '@firnlake/model/storage/location'
 import { compareDatums } from '@firnlake/model/values/datum'

@@ -1,13 +1,13 @@
 import { dirname, join } from 'node:path'
 import { formatTableName } from '@firnlake/catalog/api/names'
-import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import {
   deltaIdentity,
   icebergIdentity,
   readNameRecords,
   resetNameRecords,
   type TableIdentity,
-} from '@firnlake/catalog/sql/name-records'
+} from '@firnlake/catalog/folders/name-records'
+import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'

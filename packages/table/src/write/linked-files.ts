@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { holdsTable } from '@firnlake/catalog/sql/table-folders'
+import { holdsTable } from '@firnlake/catalog/folders/table-folders'
 import { newFilePath, type WriteTarget } from '@firnlake/data/write/write-target'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { hasCode } from '@firnlake/model/errors'

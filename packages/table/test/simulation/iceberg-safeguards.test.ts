@@ -1,8 +1,8 @@
 // A simulation that passes proves little unless it would fail. Each case takes one safeguard out of the
 // product, from the outside, and expects some seed to notice.
 
-import { writeWithReceipt } from '@firnlake/catalog/sql/receipts'
-import { TablePointers } from '@firnlake/catalog/sql/table-pointers'
+import { swapMetadataPointer } from '@firnlake/catalog/sql/commit/swap-metadata-pointer'
+import { writeWithReceipt } from '@firnlake/catalog/sql/database/receipts'
 import { StagedFiles } from '@firnlake/format'
 import { NO_CHANGE } from '@firnlake/format/update/operation'
 import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
@@ -11,11 +11,13 @@ import { Disk } from '@firnlake/testkit/simulation/world/disk'
 import { afterEach, expect, test, vi } from 'vitest'
 import { unneeded } from '../../src/clean-up/delete-files.js'
 
-vi.mock('@firnlake/catalog/sql/receipts', { spy: true })
+vi.mock('@firnlake/catalog/sql/commit/swap-metadata-pointer', { spy: true })
+vi.mock('@firnlake/catalog/sql/database/receipts', { spy: true })
 vi.mock('@firnlake/planner/conflicts/detect-conflicts', { spy: true })
 vi.mock('../../src/clean-up/delete-files.js', { spy: true })
 
-const receipts = await vi.importActual('@firnlake/catalog/sql/receipts')
+const swaps = await vi.importActual('@firnlake/catalog/sql/commit/swap-metadata-pointer')
+const receipts = await vi.importActual('@firnlake/catalog/sql/database/receipts')
 const conflicts = await vi.importActual('@firnlake/planner/conflicts/detect-conflicts')
 
 afterEach(() => {
@@ -59,10 +61,9 @@ test.each([
 })
 
 test('it fails if the swap does not compare', async () => {
-  const { swap } = TablePointers.prototype
-  vi.spyOn(TablePointers.prototype, 'swap').mockImplementation(async function (sql, key, _from, to) {
-    return swap.call(this, sql, key, await this.location(sql, key), to)
-  })
+  vi.mocked(swapMetadataPointer).mockImplementation(async (sql, pointers, key, _from, to) =>
+    swaps.swapMetadataPointer(sql, pointers, key, await pointers.location(sql, key), to),
+  )
   await expectToBreak('iceberg')
 })
 

@@ -1,6 +1,6 @@
 import { copyFileSync, cpSync, existsSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { isNameRecord } from '@firnlake/catalog/sql/name-records'
+import { isNameRecord } from '@firnlake/catalog/folders/name-records'
 import { backupWarehouse, openTable, rebuildCatalog } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { codeOf, pointer } from '@firnlake/testkit/fixtures/core-catalog'

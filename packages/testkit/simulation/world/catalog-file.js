@@ -1,4 +1,4 @@
-import { DatabaseBusy } from '@firnlake/catalog/sql/database'
+import { DatabaseBusy } from '@firnlake/catalog/sql/database/database'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 
 /** The same in every run, since paths end up in files and change how well they compress. */

@@ -1,7 +1,8 @@
+import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { settings } from '@firnlake/model/properties/table-properties'
-import { canonicalLocation } from '@firnlake/model/storage/location'
-import type { SqlTransaction } from './database.js'
+import { canonicalLocation, fileNameOf, folderOf } from '@firnlake/model/storage/location'
+import type { SqlTransaction } from '../database/database.js'
 
 // A fast writer runs through the whole metadata log in under a second, while another engine may be
 // between reading the pointer and opening the file. So files outlive the log for a while.
@@ -23,11 +24,9 @@ export async function retireMetadataFiles(
   { metadata, locations, fileBytes, nowMs }: Unlogged,
 ): Promise<string[]> {
   if (locations.length === 0 || !settings.deleteOldMetadata(metadata.properties)) return []
-  const folder = `${canonicalLocation(metadataFolder(metadata))}/`
-  const isOwn = (location: string): boolean => {
-    const path = canonicalLocation(location)
-    return path.startsWith(folder) && /^[^/]+\.metadata\.json(\.gz)?$/.test(path.slice(folder.length))
-  }
+  const folder = canonicalLocation(metadataFolder(metadata))
+  const isOwn = (path: string): boolean =>
+    folderOf(canonicalLocation(path)) === folder && parseMetadataFileName(fileNameOf(path)) !== undefined
 
   let newest = 0n
   for (const location of locations.filter(isOwn)) {

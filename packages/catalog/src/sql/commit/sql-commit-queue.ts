@@ -1,8 +1,8 @@
 import type { Runtime } from '@firnlake/model/runtime'
-import type { Turns } from '../commit/commit-target.js'
-import type { SqlDatabase, SqlTransaction } from './database.js'
+import type { CommitQueue } from '../../commit/commit-queue.js'
+import type { SqlDatabase, SqlTransaction } from '../database/database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../database/table-key.js'
 import { HOST, processState } from './processes.js'
-import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
 
 const MIN_LEASE_MS = 500
 const MAX_LEASE_MS = 30_000
@@ -14,10 +14,10 @@ const CHECK_HOLDER_AFTER_MS = 20
 type Ticket = { ticket: bigint; host: string; pid: bigint; lease_ms: bigint }
 
 /**
- * A first-come, first-served line of a table's writers, kept in the catalog. Whoever waits removes a
+ * A first-come, first-served queue of a table's writers, kept in the catalog. Whoever waits removes a
  * holder whose process is gone or stopped, or whose lease has run out, timing it by the waiter's own clock.
  */
-export class SqlTurns implements Turns {
+export class SqlCommitQueue implements CommitQueue {
   readonly #database: SqlDatabase
   readonly #key: TableKey
   readonly #runtime: Runtime
@@ -33,22 +33,22 @@ export class SqlTurns implements Turns {
     this.#runtime = runtime
   }
 
-  async isContended(): Promise<boolean> {
-    return (await this.#line()).length > 0
+  async hasWriters(): Promise<boolean> {
+    return (await this.#tickets()).length > 0
   }
 
-  async wait(isWanted: () => boolean, leastMs = 0): Promise<void> {
+  async waitForTurn(isWanted: () => boolean, leastMs = 0): Promise<void> {
     this.#measureTurn()
     while (isWanted()) {
-      const line = await this.#line()
-      const place = line.findIndex(({ ticket }) => ticket === this.#ticket)
+      const tickets = await this.#tickets()
+      const place = tickets.findIndex(({ ticket }) => ticket === this.#ticket)
       if (place === 0) break
       if (place < 0) {
         if (await this.#join(leastMs)) continue
         break
       }
 
-      const holder = line[0]!
+      const holder = tickets[0]!
       const now = this.#runtime.now()
       if (this.#watched?.ticket !== holder.ticket)
         this.#watched = { ticket: holder.ticket, sinceMs: now, sleptMs: 0 }
@@ -71,19 +71,19 @@ export class SqlTurns implements Turns {
   }
 
   /** Ends the turn as part of the swap's transaction, which saves taking the lock again. */
-  async endWith(sql: SqlTransaction): Promise<void> {
+  async leaveDuringSwap(sql: SqlTransaction): Promise<void> {
     if (this.#ticket !== undefined) await sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', this.#ticket)
   }
 
-  /** Records that a transaction with `endWith` has committed. */
-  ended(): void {
+  /** Records that a transaction with `leaveDuringSwap` has committed. */
+  markLeft(): void {
     this.#measureTurn()
     this.#ticket = undefined
   }
 
   async leave(): Promise<void> {
     if (this.#ticket !== undefined) await this.#remove(this.#ticket)
-    this.ended()
+    this.markLeft()
   }
 
   #measureTurn(): void {
@@ -91,7 +91,7 @@ export class SqlTurns implements Turns {
     this.#turnBeganMs = undefined
   }
 
-  #line(): Promise<Ticket[]> {
+  #tickets(): Promise<Ticket[]> {
     return this.#database.read((sql) =>
       sql.all<Ticket>(
         `SELECT ticket, host, pid, lease_ms FROM firnlake_turns WHERE ${KEY_MATCHES} ORDER BY ticket`,

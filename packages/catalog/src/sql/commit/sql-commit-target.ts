@@ -1,7 +1,8 @@
+import { newMetadataLocation } from '@firnlake/format/metadata/file-names'
 import { type HistoryContent, type TableState, wholeHistory } from '@firnlake/format/metadata/history'
 import type { MetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
-import { newMetadataLocation, nextMetadataFile } from '@firnlake/format/update/next-metadata'
+import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { TableDraft } from '@firnlake/format/update/table-draft'
 import { totalLength } from '@firnlake/model/bytes'
 import { newUuid } from '@firnlake/model/runtime'
@@ -10,23 +11,19 @@ import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { compareDatums } from '@firnlake/model/values/datum'
-import { formatTableName } from '../api/names.js'
-import {
-  allTurns,
-  type CommitTarget,
-  type SwapOutcome,
-  type Turns,
-  wasSuperseded,
-} from '../commit/commit-target.js'
-import { DatabaseBusy, type SqlTransaction } from './database.js'
+import { formatTableName } from '../../api/names.js'
+import { type CommitQueue, combineQueues } from '../../commit/commit-queue.js'
+import { type CommitTarget, type SwapOutcome, wasSuperseded } from '../../commit/commit-target.js'
+import { markerLocation } from '../../folders/pending-markers.js'
+import { DatabaseBusy, type SqlTransaction } from '../database/database.js'
+import { writeWithReceipt } from '../database/receipts.js'
+import type { TableKey } from '../database/table-key.js'
+import { extendIndex, type IndexStamp, rebuildIndex } from '../snapshot-index/index-rows.js'
+import type { LoadedTable } from '../tables/table-loader.js'
 import { retireMetadataFiles } from './old-metadata.js'
-import { markerLocation } from './pending-markers.js'
-import { writeWithReceipt } from './receipts.js'
-import { extendIndex, type IndexStamp, rebuildIndex } from './snapshot-index.js'
-import { SqlTurns } from './sql-commit-queue.js'
+import { SqlCommitQueue } from './sql-commit-queue.js'
 import type { SqlContext } from './sql-context.js'
-import type { LoadedTable } from './table-loader.js'
-import type { TableKey } from './table-pointers.js'
+import { swapMetadataPointer } from './swap-metadata-pointer.js'
 
 // Short, so that the commit loop gets to look at its signals and deadlines while the catalog is locked.
 const SWAP_PATIENCE_MS = 1000
@@ -75,18 +72,18 @@ async function writeVersion(
 export class SqlCommitTarget implements CommitTarget {
   readonly storage: Storage
   readonly writesMetadata = true
-  readonly turns: Turns
+  readonly queue: CommitQueue
   readonly #context: SqlContext
   readonly #keys: readonly TableKey[]
-  readonly #lines: readonly SqlTurns[]
+  readonly #queues: readonly SqlCommitQueue[]
   #bases: readonly LoadedTable[] = []
   #failedCommits = 0
 
   constructor(context: SqlContext, keys: readonly TableKey[]) {
     const inOrder = keys.toSorted((a, b) => compareDatums(formatTableName(a), formatTableName(b)))
-    this.#lines = inOrder.map((key) => new SqlTurns(context.database, key, context.runtime))
+    this.#queues = inOrder.map((key) => new SqlCommitQueue(context.database, key, context.runtime))
     this.storage = context.storage
-    this.turns = allTurns(this.#lines)
+    this.queue = combineQueues(this.#queues)
     this.#context = context
     this.#keys = keys
   }
@@ -144,7 +141,7 @@ export class SqlCommitTarget implements CommitTarget {
       const deletable: string[] = []
       for (const [index, version] of versions.entries())
         deletable.push(...(await this.#movePointer(sql, index, version)))
-      for (const line of this.#lines) await line.endWith(sql)
+      for (const queue of this.#queues) await queue.leaveDuringSwap(sql)
       return deletable
     }
     const outcome = await writeWithReceipt(this.#context, newUuid(runtime), transaction, {
@@ -156,7 +153,7 @@ export class SqlCommitTarget implements CommitTarget {
       throw ++this.#failedCommits < MAX_FAILED_COMMITS ? new LostRace() : outcome.cause
 
     this.#failedCommits = 0
-    for (const line of this.#lines) line.ended()
+    for (const queue of this.#queues) queue.markLeft()
     for (const [index, version] of versions.entries())
       if (version) loader.remember(this.#bases[index]!, version.stamp.metadataLocation, version.file)
     this.#context.deleteInBackground(outcome.result)
@@ -172,7 +169,7 @@ export class SqlCommitTarget implements CommitTarget {
     const { pointers, runtime } = this.#context
     const [key, { metadataLocation: from, index }] = [this.#keys[position]!, this.#bases[position]!]
     const isInPlace = version
-      ? await pointers.swap(sql, key, from, version.stamp.metadataLocation)
+      ? await swapMetadataPointer(sql, pointers, key, from, version.stamp.metadataLocation)
       : (await pointers.location(sql, key)) === from
     if (!isInPlace) throw new LostRace()
     if (!version) return []

@@ -1,8 +1,8 @@
 import type { Runtime } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
-import type { SqlDatabase } from './database.js'
-import type { TableLoader } from './table-loader.js'
-import type { TablePointers } from './table-pointers.js'
+import type { SqlDatabase } from '../database/database.js'
+import type { TableLoader } from '../tables/table-loader.js'
+import type { TablePointers } from '../tables/table-pointers.js'
 
 /** The parts of a SQL catalog that its commits share. */
 export interface SqlContext {

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import type { TableKey } from './table-pointers.js'
+import type { TableKey } from './table-key.js'
 
 /** A value bound to a `?`. Integers come back as `bigint`. */
 export type SqlValue = string | number | bigint | null

@@ -1,6 +1,6 @@
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { DiskFull } from '@firnlake/model/storage/disk-errors'
-import { changeUnknown } from '../api/errors.js'
+import { changeUnknown } from '../../api/errors.js'
 import { NotCommitted, type SqlDatabase, type SqlTransaction, type SqlWriteOptions } from './database.js'
 
 const RECEIPTS_KEPT = 10_000n

@@ -6,8 +6,8 @@ import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { stringifyJson } from '@firnlake/model/json'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { FileStatus } from '@firnlake/model/storage/storage'
-import type { SqlTransaction, SqlValue } from './database.js'
-import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
+import type { SqlTransaction, SqlValue } from '../database/database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../database/table-key.js'
 
 /** The metadata file that an index describes. If the pointer or the file differs, the index is not used. */
 export interface IndexStamp extends FileStatus {

@@ -8,8 +8,8 @@ import {
   type SnapshotRef,
 } from '@firnlake/format/metadata/snapshot'
 import { JsonReader, parseJson } from '@firnlake/model/json'
-import type { SqlDatabase, SqlTransaction } from './database.js'
-import { type IndexEntry, IS_INTACT } from './snapshot-index.js'
+import type { SqlDatabase, SqlTransaction } from '../database/database.js'
+import { type IndexEntry, IS_INTACT } from './index-rows.js'
 
 /** What a query answers when the index has stopped describing the version that was asked about. */
 const OUTDATED = Symbol('outdated')

@@ -1,7 +1,7 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import { formatTableName } from '../api/names.js'
-import type { SqlTransaction } from './database.js'
-import { KEY_MATCHES, keyValues, type TableKey } from './table-pointers.js'
+import { formatTableName } from '../../api/names.js'
+import type { SqlTransaction } from '../database/database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../database/table-key.js'
 
 // `firnlake_delta_tables`: from names to the folders of Delta Lake tables. Other engines do not see it.
 

@@ -12,11 +12,17 @@ import { JsonReader, parseJson } from '@firnlake/model/json'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
-import { formatTableName } from '../api/names.js'
-import type { SqlDatabase } from './database.js'
-import { indexedHistory } from './indexed-history.js'
-import { type IndexEntry, type IndexVersion, readIndexEntry, rebuildIndex } from './snapshot-index.js'
-import type { TableKey, TablePointers } from './table-pointers.js'
+import { formatTableName } from '../../api/names.js'
+import type { SqlDatabase } from '../database/database.js'
+import type { TableKey } from '../database/table-key.js'
+import {
+  type IndexEntry,
+  type IndexVersion,
+  readIndexEntry,
+  rebuildIndex,
+} from '../snapshot-index/index-rows.js'
+import { indexedHistory } from '../snapshot-index/indexed-history.js'
+import type { TablePointers } from './table-pointers.js'
 
 const CACHE_BYTES = 64 * 1024 * 1024
 const REBUILD_PATIENCE_MS = 100

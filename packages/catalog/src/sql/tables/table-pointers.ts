@@ -1,40 +1,29 @@
 import { compareDatums } from '@firnlake/model/values/datum'
-import { tableExists, tableNotFound } from '../api/errors.js'
-import type { TableName } from '../api/names.js'
-import type { SqlTransaction } from './database.js'
-
-/** A row of `iceberg_tables`, and of our tables that are kept per table name. */
-export interface TableKey extends TableName {
-  readonly catalog: string
-}
-
-/** The condition on a row's key, for the values of `keyValues`. */
-export const KEY_MATCHES = 'catalog_name = ? AND table_namespace = ? AND table_name = ?'
+import { tableExists, tableNotFound } from '../../api/errors.js'
+import type { TableName } from '../../api/names.js'
+import type { SqlTransaction } from '../database/database.js'
+import { KEY_MATCHES, keyValues, type TableKey } from '../database/table-key.js'
 
 const KEY_COLUMNS = 'catalog_name, table_namespace, table_name'
 
 /** To select from: the key of every table and view, of either format. */
 export const ALL_NAMES = `(SELECT ${KEY_COLUMNS} FROM iceberg_tables UNION ALL SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS names`
 
-/** The values for `KEY_MATCHES`. */
-export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
-  return [catalog, namespace, table]
-}
-
 /** `iceberg_tables`: from names to metadata files, in the layout that every SQL catalog shares. */
 export class TablePointers {
+  /** The SQL condition that a row is a table, and not a view. */
+  readonly isTable: string
   readonly #hasTypeColumn: boolean
-  readonly #isTable: string
 
   /** The first layout has no `iceberg_type`, and in the second some engines leave it null. */
   constructor(hasTypeColumn: boolean) {
     this.#hasTypeColumn = hasTypeColumn
-    this.#isTable = hasTypeColumn ? "(iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : '1 = 1'
+    this.isTable = hasTypeColumn ? "(iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : '1 = 1'
   }
 
   async location(sql: SqlTransaction, key: TableKey): Promise<string> {
     const [row] = await sql.all<{ metadata_location: string | null }>(
-      `SELECT metadata_location FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.#isTable}`,
+      `SELECT metadata_location FROM iceberg_tables WHERE ${KEY_MATCHES} AND ${this.isTable}`,
       ...keyValues(key),
     )
     if (!row?.metadata_location) throw tableNotFound(key)
@@ -45,7 +34,7 @@ export class TablePointers {
   async list(sql: SqlTransaction, catalog: string, namespace: string | undefined): Promise<TableName[]> {
     const names = await sql.all<TableName>(
       `SELECT table_namespace AS namespace, table_name AS "table" FROM (
-         SELECT ${KEY_COLUMNS} FROM iceberg_tables WHERE ${this.#isTable}
+         SELECT ${KEY_COLUMNS} FROM iceberg_tables WHERE ${this.isTable}
          UNION SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS tables
        WHERE catalog_name = ? AND table_namespace = COALESCE(?, table_namespace)`,
       catalog,
@@ -69,19 +58,6 @@ export class TablePointers {
       ...keyValues(key),
       location,
     )
-  }
-
-  /** The compare-and-swap that every commit comes down to. */
-  async swap(sql: SqlTransaction, key: TableKey, from: string, to: string): Promise<boolean> {
-    const changed = await sql.run(
-      `UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ?
-       WHERE ${KEY_MATCHES} AND metadata_location = ? AND ${this.#isTable}`,
-      to,
-      from,
-      ...keyValues(key),
-      from,
-    )
-    return changed === 1
   }
 
   async rename(sql: SqlTransaction, from: TableKey, to: TableKey): Promise<void> {

@@ -1,0 +1,14 @@
+import type { TableName } from '../../api/names.js'
+
+/** A row of `iceberg_tables`, and of our tables that are kept per table name. */
+export interface TableKey extends TableName {
+  readonly catalog: string
+}
+
+/** The condition on a row's key, for the values of `keyValues`. */
+export const KEY_MATCHES = 'catalog_name = ? AND table_namespace = ? AND table_name = ?'
+
+/** The values for `KEY_MATCHES`. */
+export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
+  return [catalog, namespace, table]
+}
