@@ -179,9 +179,6 @@ importers:
       '@firnlake/model':
         specifier: workspace:*
         version: link:../model
-      '@firnlake/object-store':
-        specifier: workspace:*
-        version: link:../object-store
       '@firnlake/server':
         specifier: workspace:*
         version: link:../server

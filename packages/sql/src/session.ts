@@ -13,13 +13,13 @@ import { alterTable } from './statements/alter.js'
 import { create } from './statements/create.js'
 import { deleteFrom, truncate, update } from './statements/delete-update.js'
 import { drop } from './statements/drop.js'
-import { insert, QUERY_STARTS, readQuery } from './statements/insert.js'
+import { insert, readQuery } from './statements/insert.js'
 import { optimize, restore, vacuum } from './statements/maintenance.js'
 import { merge } from './statements/merge.js'
 import { call } from './statements/procedures.js'
 import { describe, show } from './statements/show.js'
 import { TokenCursor } from './syntax/token-cursor.js'
-import { invalidStatement, splitStatements, type Token } from './syntax/tokens.js'
+import { invalidStatement, spells, splitStatements, startsQuery, type Token } from './syntax/tokens.js'
 
 const use: Statement = async (cursor, context) => {
   const { catalog, session } = context
@@ -93,6 +93,14 @@ export class SqlSession {
   }
 }
 
+/** What each statement of some SQL is, going by its first word. A `query` only gives rows, as SHOW does too. */
+export function statementKinds(text: string, params?: SqlParams): ('query' | 'create' | 'other')[] {
+  return splitStatements(text, params).map(([first]) => {
+    if (startsQuery(first) || spells(first, 'SHOW') || spells(first, 'DESCRIBE')) return 'query'
+    return spells(first, 'CREATE') ? 'create' : 'other'
+  })
+}
+
 /** `catalog.sql` */
 export async function runSql<Row extends object>(
   catalog: Catalog,
@@ -112,8 +120,7 @@ export async function runSql<Row extends object>(
 
 async function runStatement(tokens: readonly Token[], context: Context): Promise<Rows> {
   const cursor = new TokenCursor(tokens)
-  if (QUERY_STARTS.some((word) => cursor.sees(word)))
-    return (await Query.prepare(context, readQuery(cursor))).run()
+  if (startsQuery(cursor.next)) return (await Query.prepare(context, readQuery(cursor))).run()
   const statement = STATEMENTS.get(cursor.accept(...STATEMENTS.keys()) ?? '')
   if (statement) return statement(cursor, context)
   const [{ text }] = tokens as [Token]

@@ -1,8 +1,7 @@
-import type { AnyRow } from '@firnlake/table/arguments/row-types'
-import type { RowChange } from '@firnlake/table/changes/changes'
-import type { Table } from '@firnlake/table/table'
+import type { AnyRow, RowChange, Table } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { commaList } from '../flags/flag-values.js'
+import { columnsOfScan } from '../output/listings.js'
 import { chosenFormat, formatOption, RowPrinter } from '../output/output.js'
 import { examples, interruptSignal, tableCommand } from '../session/session.js'
 
@@ -50,10 +49,9 @@ async function printChanges(
   }
 
   // Rows are read in the schema that the range ends with.
-  const { findRange } = await import('@firnlake/table/changes/changes')
-  const { adapterOf } = await import('@firnlake/table/table')
-  const { output } = await findRange(adapterOf(table)!, { ...options, to })
-  const printer = new RowPrinter(format, ['_change_type', commitColumn, ...output.map(({ name }) => name)])
+  const end = { ref: branch, [table.format === 'delta' ? 'version' : 'snapshotId']: to }
+  const columns = await columnsOfScan(table, { ...end, select, signal: options.signal })
+  const printer = new RowPrinter(format, ['_change_type', commitColumn, ...columns])
   if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))
   else await printer.print(rowsOf(table.changes({ ...options, to })))
   await printer.end()

@@ -1,8 +1,6 @@
-import type { TableDescription } from '@firnlake/table/adapter/description'
-import type { Advice } from '@firnlake/table/maintenance/advice'
-import { bytesOf } from '@firnlake/table/maintenance/bin-packing'
-import type { Table } from '@firnlake/table/table'
+import type { Table, TableDescription } from '@firnlake/firnlake'
 import type { Command } from 'commander'
+import { type Advice, adviceFor } from '../engine/internals.js'
 import { drawHistogram, sizeBuckets } from '../output/histogram.js'
 import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
@@ -31,17 +29,15 @@ export function addDescribeCommand(program: Command): void {
 async function describe(table: Table, command: Command): Promise<void> {
   const watch = watched()
   const description = await table.describe()
-  const { adapterOf } = await import('@firnlake/table/table')
-  const { adviseOn } = await import('@firnlake/table/maintenance/advice')
-  const { entries } = await adapterOf(table)!.listFiles({}, watch.signal)
-  const sizes = entries.flatMap(({ file }) => (file.content === 'data' ? file.sizeInBytes : []))
+  const files = await table.inspect.files({ signal: watch.signal })
+  const sizes = files.flatMap(({ content, sizeInBytes }) => (content === 'data' ? sizeInBytes : []))
   const totals: Totals = {
     rows: await table.scan({ signal: watch.signal }).count(),
     dataFiles: sizes.length,
     dataBytes: sizes.reduce((sum, size) => sum + size, 0),
-    deleteFiles: entries.length - sizes.length,
+    deleteFiles: files.length - sizes.length,
   }
-  const [fileSizes, advice] = [sizeBuckets(sizes), await adviseOn(adapterOf(table)!, watch)]
+  const [fileSizes, advice] = [sizeBuckets(sizes), await adviceFor(table, watch)]
   const { targetFileBytes } = advice
   const protocol = description.protocol && { protocol: snakeCase(description.protocol) }
   const section = (heading: string, lines: readonly string[]): string[] =>
@@ -76,6 +72,10 @@ function summaryOf(
     Rows: rows.toLocaleString('en-US'),
     Files: `${countOf(dataFiles, 'data file')} (${sizeOf(dataBytes)})${deletes}`,
   }).filter(([, value]) => value !== '')
+}
+
+function bytesOf(rewrites: Advice['rewrites']): number {
+  return rewrites.reduce((sum, { file }) => sum + file.sizeInBytes, 0)
 }
 
 function adviceAsData({ rewrites, vacuum }: Advice): object {

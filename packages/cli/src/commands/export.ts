@@ -1,16 +1,14 @@
+import type { Catalog, ExportOptions, ExportResult, ScanProgress } from '@firnlake/firnlake'
 import { invalidArgument, messageOf } from '@firnlake/model/errors'
 import type { FileWriter } from '@firnlake/model/storage/storage'
-import type { Catalog } from '@firnlake/table/catalog'
-import type { ScanProgress } from '@firnlake/table/scan/scan-options'
-import type { Exporter } from '@firnlake/transfer/export/export-rows'
-import { EXPORT_FORMATS, type ExportFileOptions, type ExportResult } from '@firnlake/transfer/export/options'
 import { type Command, Option } from 'commander'
+import { EXPORT_FORMATS, type Exporter, loadExport, loadSql } from '../engine/internals.js'
 import { type ScanFlags, versionOptions, withScanFlags } from '../flags/scan-flags.js'
 import { answer, wantsJson } from '../output/output.js'
 import { clearProgress, countOf, print, remark, showProgress } from '../output/terminal.js'
 import { examples, interruptSignal, withCatalog } from '../session/session.js'
 
-interface Flags extends ScanFlags, ExportFileOptions {
+interface Flags extends ScanFlags, Pick<ExportOptions, 'format' | 'replace' | 'escapeFormulas'> {
   readonly sql?: string
 }
 
@@ -42,18 +40,23 @@ export function addExportCommand(program: Command): void {
       ),
     )
     .action(async (name: string, second: string | undefined, flags: Flags, command: Command) => {
-      const { sql, where, select, limit } = flags
+      const { sql, where, select, limit, format, replace, escapeFormulas } = flags
       if ((sql === undefined) === (second === undefined))
         command.error('error: give a table and a file, or --sql and a file')
       const [file, signal] = [second ?? name, interruptSignal()]
-      const exporter = await chosenExporter(command, file, { ...flags, signal })
+      const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
+      const writing = { format, replace, escapeFormulas, signal }
+      const exporter = await chosenExporter(command, file, writing)
+
+      async function exportFrom(catalog: Catalog): Promise<ExportResult> {
+        if (sql !== undefined) return exportQuery(catalog, sql, exporter, signal)
+        const table = await catalog.loadTable(name)
+        if (file === '-') return exporter(await (await loadExport()).scannedRows(table, scan))
+        return (await import('@firnlake/firnlake')).exportTable(table, file, { ...scan, ...writing })
+      }
 
       await withCatalog(command, { create: false }, async (catalog) => {
-        const { scannedRows } = await import('@firnlake/transfer/export/export-table')
-        const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
-        const { rows, notes } = await (sql === undefined
-          ? exporter(await scannedRows(await catalog.loadTable(name), scan))
-          : exportQuery(catalog, sql, exporter, signal))
+        const { rows, notes } = await exportFrom(catalog)
         clearProgress()
         for (const note of notes) remark(note)
         if (file !== '-')
@@ -62,10 +65,11 @@ export function addExportCommand(program: Command): void {
     })
 }
 
-async function chosenExporter(command: Command, file: string, options: ExportFileOptions): Promise<Exporter> {
+/** Flags that do not go together are reported as wrong usage, before the catalog is opened. */
+async function chosenExporter(command: Command, file: string, options: ExportOptions): Promise<Exporter> {
   if (file === '-' && wantsJson(command))
     command.error('error: give either --json or the file -. For rows as JSON, pass --format jsonl')
-  const { exporterTo } = await import('@firnlake/transfer/export/export-rows')
+  const { exporterTo } = await loadExport()
   try {
     return exporterTo(file === '-' ? STANDARD_OUTPUT : file, options)
   } catch (error) {
@@ -79,18 +83,9 @@ async function exportQuery(
   exporter: Exporter,
   signal: AbortSignal,
 ): Promise<ExportResult> {
-  const [{ SqlSession }, { splitStatements }, { QUERY_STARTS }, { TokenCursor }] = await Promise.all([
-    import('@firnlake/sql/session'),
-    import('@firnlake/sql/syntax/tokens'),
-    import('@firnlake/sql/statements/insert'),
-    import('@firnlake/sql/syntax/token-cursor'),
-  ])
-  const [first, ...more] = splitStatements(sql, undefined)
-  if (
-    !first ||
-    more.length > 0 ||
-    ![...QUERY_STARTS, 'SHOW', 'DESCRIBE'].some((word) => new TokenCursor(first).sees(word))
-  )
+  const { SqlSession, statementKinds } = await loadSql()
+  const [first, ...more] = statementKinds(sql)
+  if (first !== 'query' || more.length > 0)
     throw invalidArgument('--sql takes one query. Run other statements with firnlake sql.')
   let result: ExportResult | undefined
   await new SqlSession(catalog).run(sql, undefined, { signal }, async (rows) => {

@@ -1,6 +1,4 @@
-import type { HistoryEntry } from '@firnlake/table/adapter/description'
-import type { Format } from '@firnlake/table/adapter/table-adapter'
-import type { Table } from '@firnlake/table/table'
+import type { Format, HistoryEntry, Table } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { wholeNumber } from '../flags/flag-values.js'
 import { drawGraph } from '../output/graph.js'

@@ -1,10 +1,7 @@
+import type { Catalog, ImportOptions, ImportResult } from '@firnlake/firnlake'
 import { hasCode } from '@firnlake/model/errors'
-import { didYouMean } from '@firnlake/table/arguments/suggest'
-import type { Catalog } from '@firnlake/table/catalog'
-import { CHOICES } from '@firnlake/transfer/import/choices'
-import type { ImportOptions } from '@firnlake/transfer/import/options'
-import type { ImportResult } from '@firnlake/transfer/import/run-import'
 import { type Command, Option } from 'commander'
+import { CHOICES, didYouMean, loadImport } from '../engine/internals.js'
 import { addPair, commaList, wholeNumber } from '../flags/flag-values.js'
 import { answer, wantsJson } from '../output/output.js'
 import { commitName, countOf, remark, showProgress } from '../output/terminal.js'
@@ -60,9 +57,8 @@ export function addImportCommand(program: Command): void {
     )
     .action(
       async (name: string, paths: string[], { property, null: nulls, ...flags }: Flags, command: Command) => {
-        const { runImport } = await import('@firnlake/transfer/import/run-import')
-        const { openCatalog } = await import('@firnlake/firnlake/open-catalog')
-        const { WrongUsage } = await import('@firnlake/transfer/import/options')
+        const { openCatalog } = await import('@firnlake/firnlake')
+        const { runImport, WrongUsage } = await loadImport()
         let catalog: Catalog | undefined
         const open = async (create: boolean): Promise<Catalog | undefined> => {
           catalog ??= await openCatalog(catalogLocation(command), {

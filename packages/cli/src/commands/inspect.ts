@@ -1,5 +1,4 @@
-import type { IcebergField } from '@firnlake/table/arguments/schema-input'
-import type { FileInfo, PartitionInfo } from '@firnlake/table/scan/file-info'
+import type { FileInfo, IcebergField, PartitionInfo } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { type VersionFlags, versionOptions, withVersionFlags } from '../flags/scan-flags.js'
 import { flatColumns, jsonTypeName } from '../output/listings.js'

@@ -1,17 +1,20 @@
+import type {
+  CleanUpResult,
+  ExpireOptions,
+  MaintainOptions,
+  OptimizeOptions,
+  OptimizeResult,
+  Table,
+  VerifyOptions,
+} from '@firnlake/firnlake'
 import { groupBy } from '@firnlake/model/collections'
-import { onlyForIceberg } from '@firnlake/table/adapter/capabilities'
-import type { VerifyOptions } from '@firnlake/table/adapter/verification'
-import type { CleanUpResult, ExpireOptions } from '@firnlake/table/clean-up/delete-files'
-import type { MaintainOptions } from '@firnlake/table/maintenance/maintain'
-import type { OptimizeOptions, OptimizeResult } from '@firnlake/table/maintenance/optimize'
-import type { Table } from '@firnlake/table/table'
 import type { Command } from 'commander'
 import { byteCount, commaList, timeOrAge, wholeNumber } from '../flags/flag-values.js'
 import { EXIT } from '../output/failure.js'
 import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
 import { commitName, countOf, sizeOf } from '../output/terminal.js'
-import { examples, tableCommand, watched } from '../session/session.js'
+import { examples, requireIceberg, tableCommand, watched } from '../session/session.js'
 
 /** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain` and `verify` */
 export function addMaintenanceCommands(program: Command): void {
@@ -50,8 +53,7 @@ export function addMaintenanceCommands(program: Command): void {
   ] as const
   for (const [name, description, method] of cleanUps) {
     const cleanUp = tableCommand(program, name, description, async (table, flags: ExpireOptions, command) => {
-      if (table.format === 'delta' && method !== 'vacuum')
-        throw onlyForIceberg(name, table.name, 'Use firnlake vacuum')
+      if (method !== 'vacuum') requireIceberg(table, name, 'Use firnlake vacuum')
       const result = await table[method]({ ...flags, ...watched() })
       await answer(command, { table: table.name, ...result }, cleanedLines(table, result))
     })

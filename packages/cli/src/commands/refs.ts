@@ -1,11 +1,9 @@
-import { onlyForIceberg } from '@firnlake/table/adapter/capabilities'
-import type { RefInfo } from '@firnlake/table/iceberg/inspect'
-import type { Table } from '@firnlake/table/table'
+import type { RefInfo, Table } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { duration, wholeNumber } from '../flags/flag-values.js'
 import type { VersionFlags } from '../flags/scan-flags.js'
 import { answer, type Columns, formatOption, printList } from '../output/output.js'
-import { examples, tableCommand } from '../session/session.js'
+import { examples, requireIceberg, tableCommand } from '../session/session.js'
 
 const COLUMNS: Columns<RefInfo> = {
   name: ({ name }) => name,
@@ -97,7 +95,5 @@ function addDrop(parent: Command, type: RefInfo['type'], example: string): void 
 }
 
 function withRefs(table: Table): Table {
-  if (table.format === 'delta')
-    throw onlyForIceberg('A tag or branch', table.name, 'Go by the versions that firnlake history lists')
-  return table
+  return requireIceberg(table, 'A tag or branch', 'Go by the versions that firnlake history lists')
 }

@@ -1,7 +1,6 @@
-import { onlyForIceberg } from '@firnlake/table/adapter/capabilities'
 import type { Command } from 'commander'
 import { answer } from '../output/output.js'
-import { examples, withCatalog } from '../session/session.js'
+import { examples, requireIceberg, withCatalog } from '../session/session.js'
 
 interface Flags {
   readonly snapshot?: string
@@ -25,12 +24,7 @@ export function addRollbackCommand(program: Command): void {
       }
       return withCatalog(command, { create: false }, async (catalog) => {
         const table = await catalog.loadTable(name)
-        if (table.format === 'delta')
-          throw onlyForIceberg(
-            'rollback',
-            table.name,
-            'Use firnlake restore, with --table-version or --as-of',
-          )
+        requireIceberg(table, 'rollback', 'Use firnlake restore, with --table-version or --as-of')
         const result = await (before !== undefined
           ? table.rollbackToTimestamp(before)
           : snapshot !== undefined

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { type ScanFlags, versionOptions, withScanFlags } from '../flags/scan-flags.js'
+import { columnsOfScan } from '../output/listings.js'
 import { answer, chosenFormat, formatOption, printRows } from '../output/output.js'
 import { examples, withCatalog } from '../session/session.js'
 
@@ -23,8 +24,11 @@ export function addScanCommand(program: Command): void {
           const rows = await table.scan(options).count()
           return answer(command, { count: rows }, String(rows))
         }
-        const { schema } = await table.scan({ ...options, where: 'false' }).toArrow()
-        await printRows(chosenFormat(command), schema.names as string[], table.scan(options).rows())
+        await printRows(
+          chosenFormat(command),
+          await columnsOfScan(table, options),
+          table.scan(options).rows(),
+        )
       }),
     )
 }

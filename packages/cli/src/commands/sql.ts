@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
+import type { SqlParams } from '@firnlake/firnlake'
 import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
-import type { SqlParams } from '@firnlake/table/scan/sql-result'
 import type { Command, ParseOptionsResult } from 'commander'
+import { loadSql } from '../engine/internals.js'
 import { chosenFormat, formatOption } from '../output/output.js'
 import { print } from '../output/terminal.js'
 import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
@@ -74,7 +75,7 @@ async function runSql(
 
   // Loaded only now, since no other command needs SQL.
   const { SqlRunner } = await import('../session/sql-runner.js')
-  const runner = new SqlRunner(catalogLocation(command), catalogOptions(command), namespace)
+  const runner = new SqlRunner(await loadSql(), catalogLocation(command), catalogOptions(command), namespace)
   try {
     if (script === undefined) return await (await import('../shell/shell.js')).runShell(runner, format)
     const results = await runner.run(script, { params, format, signal: interruptSignal() })

@@ -1,4 +1,6 @@
+import { schemeOf } from '@firnlake/model/storage/location'
 import type { Command } from 'commander'
+import { parseTableName } from '../engine/internals.js'
 import { allNamespaces } from '../output/listings.js'
 import { answer } from '../output/output.js'
 import { remark } from '../output/terminal.js'
@@ -13,7 +15,6 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('tables', 'tables db --json'))
     .action((namespace: string | undefined, _flags: unknown, command: Command) =>
       withCatalog(command, { create: false }, async (catalog) => {
-        const { parseTableName } = await import('@firnlake/catalog/api/names')
         const names = await catalog.listTables(namespace)
         if (names.length === 0 && process.stdout.isTTY) remark('There are no tables yet.')
         await answer(
@@ -47,13 +48,10 @@ export function addTableCommands(program: Command): void {
     .argument('<location>', "an Iceberg table's current metadata file, or a Delta Lake table's folder")
     .addHelpText('after', examples('register db.events /data/events'))
     .action(async (name: string, location: string, _flags: unknown, command: Command) => {
-      const { isS3Location } = await import('@firnlake/object-store/s3/address')
-      const { openTable } = await import('@firnlake/table/open-table')
-      // A wrong location must not leave a new warehouse behind.
-      await openTable(
-        location,
-        isS3Location(location) ? { properties: catalogOptions(command).properties } : {},
-      )
+      const { openTable } = await import('@firnlake/firnlake')
+      const isOnS3 = schemeOf(location)?.startsWith('s3')
+      // Opened first, so that a wrong location leaves no new warehouse behind.
+      await openTable(location, isOnS3 ? { properties: catalogOptions(command).properties } : {})
       await withCatalog(command, { create: true }, async (catalog) => {
         const { name: table, format } = await catalog.registerTable(name, location)
         await answer(command, { table, format }, `Registered ${table}.`)

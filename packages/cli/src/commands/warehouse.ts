@@ -1,6 +1,6 @@
+import type { RebuildOptions } from '@firnlake/firnlake'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { Moves } from '@firnlake/model/storage/relocated-storage'
-import type { RebuildOptions } from '@firnlake/table/warehouse/rebuild'
 import type { Command } from 'commander'
 import { addPair } from '../flags/flag-values.js'
 import { answer } from '../output/output.js'
@@ -15,7 +15,7 @@ export function addWarehouseCommands(program: Command): void {
     .argument('<folder>', 'an empty folder outside the warehouse')
     .addHelpText('after', examples('backup /backups/monday'))
     .action(async (folder: string, _flags: unknown, command: Command) => {
-      const { backupWarehouse } = await import('@firnlake/table/warehouse/backup')
+      const { backupWarehouse } = await import('@firnlake/firnlake')
       const { tables, files, bytes } = await backupWarehouse(catalogLocation(command), folder, watched())
       await answer(
         command,
@@ -35,7 +35,7 @@ export function addWarehouseCommands(program: Command): void {
     .option('--allow-missing', 'go on although data files are missing')
     .addHelpText('after', examples('--catalog /backups/monday relocate'))
     .action(async ({ map, allowMissing }: { map?: Moves; allowMissing?: boolean }, command: Command) => {
-      const { relocateWarehouse } = await import('@firnlake/table/warehouse/relocate')
+      const { relocateWarehouse } = await import('@firnlake/firnlake')
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
         relocate: map,
         allowMissing,
@@ -56,7 +56,7 @@ export function addWarehouseCommands(program: Command): void {
     .option('--dry-run', 'list what would be registered, and change nothing')
     .addHelpText('after', examples('rebuild --dry-run'))
     .action(async (flags: RebuildOptions, command: Command) => {
-      const { rebuildCatalog } = await import('@firnlake/table/warehouse/rebuild')
+      const { rebuildCatalog } = await import('@firnlake/firnlake')
       const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...watched() })
       await answer(command, tables, [
         ...tables.flatMap(({ name, metadataLocation, doubts, dropped }) => [
@@ -75,7 +75,7 @@ export function addWarehouseCommands(program: Command): void {
     .addHelpText('after', examples('move-catalog postgres://lake@db.example.com/lake'))
     .action(async (url: string, _flags: unknown, command: Command) => {
       const { warehouse } = catalogOptions(command)
-      const { moveCatalog } = await import('@firnlake/table/warehouse/move-catalog')
+      const { moveCatalog } = await import('@firnlake/firnlake')
       const { tables } = await moveCatalog(catalogLocation(command), url, { warehouse })
       await answer(
         command,

@@ -1,5 +1,5 @@
+import type { Moment } from '@firnlake/firnlake'
 import { bytesIn, MS_IN } from '@firnlake/model/units'
-import type { Moment } from '@firnlake/table/arguments/versions'
 import { type Command, InvalidArgumentError } from 'commander'
 
 /** Reads an option that is a count. */

@@ -1,4 +1,4 @@
-import type { VersionOptions } from '@firnlake/table/scan/scan-options'
+import type { VersionOptions } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { commaList, wholeNumber } from './flag-values.js'
 

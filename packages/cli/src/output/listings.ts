@@ -1,5 +1,4 @@
-import type { IcebergField, IcebergType } from '@firnlake/table/arguments/schema-input'
-import type { Catalog } from '@firnlake/table/catalog'
+import type { Catalog, IcebergField, IcebergType, ScanOptions, Table } from '@firnlake/firnlake'
 
 /** Every namespace below `parent`, or in the catalog, each followed by those inside it. */
 export async function allNamespaces(catalog: Catalog, parent?: string): Promise<string[]> {
@@ -7,6 +6,11 @@ export async function allNamespaces(catalog: Catalog, parent?: string): Promise<
   for (const name of await catalog.listNamespaces(parent))
     all.push(name, ...(await allNamespaces(catalog, name)))
   return all
+}
+
+/** The names of the columns that a scan gives, which a header needs even if there are no rows. No row is read. */
+export async function columnsOfScan(table: Table, options: ScanOptions): Promise<string[]> {
+  return (await table.scan({ ...options, where: 'false' }).toArrow()).schema.names as string[]
 }
 
 /** Columns, each struct followed by its fields under their dotted names. */

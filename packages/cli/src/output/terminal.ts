@@ -1,5 +1,5 @@
+import type { WriteResult } from '@firnlake/firnlake'
 import { FirnlakeError } from '@firnlake/model/errors'
-import type { WriteResult } from '@firnlake/table/adapter/table-adapter'
 
 const BAR_WIDTH = 30
 let shownProgress = ''

@@ -1,7 +1,5 @@
+import type { HistoryEntry, RefInfo, SnapshotLogInfo, Table } from '@firnlake/firnlake'
 import { groupBy } from '@firnlake/model/collections'
-import type { HistoryEntry } from '@firnlake/table/adapter/description'
-import type { RefInfo, SnapshotLogInfo } from '@firnlake/table/iceberg/inspect'
-import type { Table } from '@firnlake/table/table'
 import type { GraphNode } from './graph.js'
 
 /** A commit, with its place in the graph and what is worth saying of it. */

@@ -1,7 +1,5 @@
-import type { CatalogOptions } from '@firnlake/firnlake/open-catalog'
-import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
-import type { Catalog } from '@firnlake/table/catalog'
-import type { Table } from '@firnlake/table/table'
+import type { Catalog, CatalogOptions, MaintenanceOptions, Table } from '@firnlake/firnlake'
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { Command } from 'commander'
 import { showProgress } from '../output/terminal.js'
 import { onInterrupt, onTermination } from './signals.js'
@@ -14,7 +12,7 @@ export async function withCatalog(
   work: (catalog: Catalog) => Promise<void>,
 ): Promise<void> {
   // Each command loads the engine when it runs, so that help and wrong usage answer at once.
-  const { openCatalog } = await import('@firnlake/firnlake/open-catalog')
+  const { openCatalog } = await import('@firnlake/firnlake')
   const catalog = await openCatalog(catalogLocation(command), { ...catalogOptions(command), create })
   try {
     await work(catalog)
@@ -38,6 +36,13 @@ export function tableCommand<Flags>(
       work(await catalog.loadTable(table), command.opts() as Flags, command),
     ),
   )
+}
+
+/** The table, if it is Iceberg's. The API's own refusal of a Delta Lake table would name methods and not commands. */
+export function requireIceberg(table: Table, what: string, remedy: string): Table {
+  if (table.format === 'iceberg') return table
+  const message = `${what} exists only for Iceberg tables, and ${table.name} is a Delta Lake table. ${remedy}.`
+  throw new FirnlakeError('UNSUPPORTED_FEATURE', message, { table: table.name })
 }
 
 /** The end of a command's help, for `addHelpText`. Each line is what follows `firnlake`. */

@@ -1,11 +1,12 @@
-import { toRowObjects } from '@firnlake/data/arrow/row-reader'
-import { type CatalogOptions, openCatalog } from '@firnlake/firnlake/open-catalog'
+import {
+  type AnyRow,
+  type Catalog,
+  type CatalogOptions,
+  openCatalog,
+  type SqlParams,
+} from '@firnlake/firnlake'
 import { hasCode, throwIfAborted } from '@firnlake/model/errors'
-import { SqlSession } from '@firnlake/sql/session'
-import { spells, splitStatements } from '@firnlake/sql/syntax/tokens'
-import type { AnyRow } from '@firnlake/table/arguments/row-types'
-import type { Catalog } from '@firnlake/table/catalog'
-import type { Rows, SqlParams } from '@firnlake/table/scan/sql-result'
+import type { Rows, Sql } from '../engine/internals.js'
 import { type OutputFormat, printRows } from '../output/output.js'
 import { clearProgress, countOf, isClosedPipe, remark, showProgress } from '../output/terminal.js'
 import { withSuggestion } from './suggestions.js'
@@ -21,9 +22,10 @@ export interface RunOptions {
 
 /** Runs SQL on a warehouse that need not exist. It is opened when a statement first needs it, and only CREATE makes it. */
 export class SqlRunner {
+  readonly sql: Sql
   readonly location: string
   readonly #options: CatalogOptions
-  readonly #session: SqlSession
+  readonly #session: InstanceType<Sql['SqlSession']>
   /** Stands in for the catalog, all of whose methods are asynchronous. */
   readonly #catalog = new Proxy({} as Catalog, {
     get:
@@ -36,10 +38,11 @@ export class SqlRunner {
   #opened: Promise<Catalog> | undefined
   #mayCreate = false
 
-  constructor(location: string, options: CatalogOptions, namespace: string | undefined) {
+  constructor(sql: Sql, location: string, options: CatalogOptions, namespace: string | undefined) {
+    this.sql = sql
     this.location = location
     this.#options = options
-    this.#session = new SqlSession(this.#catalog, namespace)
+    this.#session = new sql.SqlSession(this.#catalog, namespace)
   }
 
   /** The namespace of a table that is named without one. */
@@ -50,7 +53,7 @@ export class SqlRunner {
   /** Runs each statement, up to the first error, and resolves to how many of them gave rows to print. */
   async run(text: string, options: RunOptions): Promise<number> {
     const { params, signal } = options
-    this.#mayCreate = splitStatements(text, params).some(([first]) => spells(first, 'CREATE'))
+    this.#mayCreate = this.sql.statementKinds(text, params).includes('create')
     let results = 0
     try {
       await this.#session.run(text, params, { signal, onProgress: showProgress }, async (rows) => {
@@ -58,7 +61,9 @@ export class SqlRunner {
         if (rows.fields.length === 0) return
         results++
         // The statements after this one still run, or `| head` would silently drop their writes.
-        await printResult(rows, options).catch((error) => isClosedPipe(error) || Promise.reject(error))
+        await printResult(this.sql, rows, options).catch(
+          (error) => isClosedPipe(error) || Promise.reject(error),
+        )
       })
       return results
     } catch (error) {
@@ -91,6 +96,7 @@ export class SqlRunner {
 }
 
 async function printResult(
+  { toRowObjects }: Sql,
   { fields, batches }: Rows,
   { format, signal, maxRows = Infinity }: RunOptions,
 ): Promise<void> {

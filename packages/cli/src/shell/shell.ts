@@ -1,6 +1,5 @@
 import { inspect } from 'node:util'
 import { withoutSecrets } from '@firnlake/model/storage/location'
-import { isComplete, splitStatements } from '@firnlake/sql/syntax/tokens'
 import { failureOf } from '../output/failure.js'
 import type { OutputFormat } from '../output/output.js'
 import { escapeControls, remark } from '../output/terminal.js'
@@ -45,7 +44,7 @@ export async function runShell(runner: SqlRunner, format: OutputFormat): Promise
   })
   try {
     while (!state.isOver) {
-      const entry = await readEntry(editor, escapeControls(runner.namespace))
+      const entry = await readEntry(editor, runner)
       if (entry === undefined) return
       history.add(entry)
       running = new AbortController()
@@ -59,8 +58,8 @@ export async function runShell(runner: SqlRunner, format: OutputFormat): Promise
 }
 
 /** A command, or lines up to one that ends a statement. `undefined` once the input has ended. */
-async function readEntry(editor: LineEditor, namespace: string): Promise<string | undefined> {
-  const prompt = namespace === 'default' ? 'firnlake> ' : `firnlake:${namespace}> `
+async function readEntry(editor: LineEditor, { namespace, sql }: SqlRunner): Promise<string | undefined> {
+  const prompt = namespace === 'default' ? 'firnlake> ' : `firnlake:${escapeControls(namespace)}> `
   const lines: string[] = []
   for (;;) {
     const typed = await editor.ask(lines.length === 0 ? prompt : '...> '.padStart(prompt.length))
@@ -72,7 +71,7 @@ async function readEntry(editor: LineEditor, namespace: string): Promise<string 
     else if (lines.length > 0 || typed.line.trim() !== '') {
       lines.push(typed.line)
       const entry = lines.join('\n')
-      if ((lines.length === 1 && isDotCommand(entry)) || isComplete(entry)) return entry
+      if ((lines.length === 1 && isDotCommand(entry)) || sql.isComplete(entry)) return entry
     }
   }
 }
@@ -81,7 +80,7 @@ async function runEntry(entry: string, state: ShellState, signal: AbortSignal): 
   if (isDotCommand(entry)) return runDotCommand(entry, state)
   const { runner, format, maxRows } = state
   const results = await runner.run(entry, { format, maxRows, signal })
-  if (results === 0 && splitStatements(entry, []).length > 0) remark('Done.')
+  if (results === 0 && runner.sql.statementKinds(entry).length > 0) remark('Done.')
 }
 
 function reportError(error: unknown): void {

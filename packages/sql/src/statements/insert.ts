@@ -7,12 +7,9 @@ import type { RecordBatch } from 'apache-arrow'
 import type { Context, Statement } from '../execution/context.js'
 import { type Output, Query } from '../query/query.js'
 import type { TokenCursor } from '../syntax/token-cursor.js'
-import { invalidStatement, spells, type Token, toFragment } from '../syntax/tokens.js'
+import { invalidStatement, startsQuery, type Token, toFragment } from '../syntax/tokens.js'
 import { changeTable, subqueriesIn } from './change.js'
 import { readValues, valueRows } from './insert-values.js'
-
-/** The words that a query can start with. */
-export const QUERY_STARTS = ['SELECT', 'WITH', 'VALUES', 'FROM', '('] as const
 
 /** `INSERT INTO`, with or without `REPLACE WHERE`, and `INSERT OVERWRITE` */
 export const insert: Statement = async (cursor, context) => {
@@ -26,8 +23,7 @@ export const insert: Statement = async (cursor, context) => {
         : 'rows find their own partitions. Leave PARTITION out, and give its columns as values',
       cursor.next,
     )
-  const listsColumns =
-    cursor.sees('(') && !QUERY_STARTS.some((word) => spells(cursor.tokens[cursor.index + 1], word))
+  const listsColumns = cursor.sees('(') && !startsQuery(cursor.tokens[cursor.index + 1])
   const names = listsColumns
     ? cursor.listInParentheses(() => cursor.identifier("a column's name"))
     : undefined
@@ -71,7 +67,7 @@ async function queryRows(
 
 /** The rest of the statement, which must be a query. */
 export function readQuery(cursor: TokenCursor): Token[] {
-  if (!QUERY_STARTS.some((word) => cursor.sees(word))) cursor.fail('VALUES or a query')
+  if (!startsQuery(cursor.next)) cursor.fail('VALUES or a query')
   const tokens = cursor.until('a query')
   cursor.expectEnd()
   return tokens

@@ -16,10 +16,10 @@ import { textConstant } from '../query/duck-types.js'
 import { commitRows, METADATA_TABLES } from '../query/metadata-tables.js'
 import { Query } from '../query/query.js'
 import type { TokenCursor } from '../syntax/token-cursor.js'
-import { invalidStatement, isName } from '../syntax/tokens.js'
+import { invalidStatement, isName, startsQuery } from '../syntax/tokens.js'
 import { nameAsTyped, sqlTypeName } from '../syntax/types.js'
 import { readValue, toCount } from '../syntax/values.js'
-import { QUERY_STARTS, readQuery } from './insert.js'
+import { readQuery } from './insert.js'
 
 /** `SHOW` */
 export const show: Statement = async (cursor, context) => {
@@ -73,7 +73,7 @@ export const describe: Statement = async (cursor, context) => {
   // A table may be called `history`, or be in a namespace of that name.
   const keyword = (...words: string[]): string | undefined =>
     isName(cursor.tokens[cursor.index + 1]) ? cursor.accept(...words) : undefined
-  if (keyword('QUERY') || QUERY_STARTS.some((word) => cursor.sees(word))) {
+  if (keyword('QUERY') || startsQuery(cursor.next)) {
     const { fields } = await Query.prepare(context, readQuery(cursor))
     return columnRows(describeSchema({ schemaId: 0, fields }))
   }

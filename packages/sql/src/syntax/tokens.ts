@@ -163,6 +163,11 @@ export function spells(token: Token | undefined, wanted: string): boolean {
   return (token?.kind === 'word' || token?.kind === 'symbol') && token.text.toUpperCase() === wanted
 }
 
+/** Whether a token can be the first of a query. */
+export function startsQuery(token: Token | undefined): boolean {
+  return ['SELECT', 'WITH', 'VALUES', 'FROM', '('].some((word) => spells(token, word))
+}
+
 /** Whether a token can be a name, or a part of one. */
 export function isName(token: Token | undefined): token is Token {
   return token?.kind === 'word' || token?.kind === 'quoted'

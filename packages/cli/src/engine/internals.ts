@@ -1,0 +1,58 @@
+// The command is a user of the public API, `@firnlake/firnlake`. Whatever that API cannot do for it comes through this
+// module, and the lint allows it nowhere else. `firnlake --help` loads this module, so anything heavy is loaded on call.
+import type { MaintenanceOptions, Table } from '@firnlake/firnlake'
+import type { Advice } from '@firnlake/table/maintenance/advice'
+
+// `tables --json` gives a name's namespace and table apart, and the API gives only the whole name.
+export { parseTableName } from '@firnlake/catalog/api/names'
+// `serve` states the default in its help, and checks its flags before it makes a warehouse to serve.
+export { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
+// The types of what the functions below give.
+// A mistyped name gets the same suggestion here as in SQL.
+export { didYouMean } from '@firnlake/table/arguments/suggest'
+// Values are printed as `exportTable` writes them, but that function can only write a table to a file.
+export { toJsonValue } from '@firnlake/table/scan/json-values'
+export type { Rows } from '@firnlake/table/scan/sql-result'
+export type { Exporter } from '@firnlake/transfer/export/export-rows'
+// The help lists the words that these options take, and the API has those words only as types.
+export { EXPORT_FORMATS } from '@firnlake/transfer/export/options'
+export {
+  CHUNK_BYTES,
+  csvRenderer,
+  jsonRenderer,
+  type Renderer,
+  renderChunk,
+  toText,
+} from '@firnlake/transfer/export/render'
+export { CHOICES } from '@firnlake/transfer/import/choices'
+export type { Advice }
+export type Sql = Awaited<ReturnType<typeof loadSql>>
+
+/** `catalog.sql` holds its result in memory, gives only the last statement's, and forgets `USE` between calls. */
+export async function loadSql() {
+  const { SqlSession, statementKinds } = await import('@firnlake/sql/session')
+  const { isComplete } = await import('@firnlake/sql/syntax/tokens')
+  const { toRowObjects } = await import('@firnlake/data/arrow/row-reader')
+  return { SqlSession, statementKinds, isComplete, toRowObjects }
+}
+
+/** `exportTable` cannot write to standard output, nor write the rows of a query. */
+export async function loadExport() {
+  const { exporterTo } = await import('@firnlake/transfer/export/export-rows')
+  const { scannedRows } = await import('@firnlake/transfer/export/export-table')
+  return { exporterTo, scannedRows }
+}
+
+/** `importFiles` needs an open catalog, but the command makes no warehouse until the files have passed their checks. */
+export async function loadImport() {
+  const { runImport } = await import('@firnlake/transfer/import/run-import')
+  const { WrongUsage } = await import('@firnlake/transfer/import/options')
+  return { runImport, WrongUsage }
+}
+
+/** What `table.maintain` would do. That method has no dry run. */
+export async function adviceFor(table: Table, options: MaintenanceOptions): Promise<Advice> {
+  const { adviseOn } = await import('@firnlake/table/maintenance/advice')
+  const { adapterOf } = await import('@firnlake/table/table')
+  return adviseOn(adapterOf(table)!, options)
+}
