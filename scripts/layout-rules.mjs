@@ -1,10 +1,14 @@
 // The rules of the layout that docs/architecture.md describes.
 import { posix } from 'node:path'
+import { parseSync, Visitor } from 'rolldown/utils'
 import { parseSpecifier } from './packages.mjs'
 
 /** "About a fifth". A package that outgrows it has more than one job. */
 const MAX_SHARE = 0.21
-const IMPORT = /(?:^(?:import|export|\})[^'\n]*\bfrom |^import |\b(?:import|require|import\.meta\.url\))\()'([^']+)'/gm
+/** The one module through which the command may use more than the public API and `model`. */
+const CLI_INTERNALS = 'engine/internals.ts'
+/** The source text of each function whose first argument names a module. */
+const LOADER = /^(?:(?:require|createRequire\(.*\))(?:\.resolve)?|import\.meta\.resolve)$/s
 
 /**
  * Every breach of the rules, as a sentence. `packages` gives each package's `buildsOn`, its `dependencies` and its
@@ -15,8 +19,15 @@ export function layoutProblems(packages, shipped) {
   const buildsOn = new Map(names.map((name) => [name, packages[name].buildsOn]))
   return [
     ...circlesIn(buildsOn).map((circle) => `The packages ${circle} import each other.`),
-    ...names.flatMap((name) => importProblems(name, packages[name], reachable(buildsOn, name), shipped)),
-    ...names.flatMap((name) => folderCircles(name, packages[name].sources)),
+    ...names.flatMap((name) => {
+      const { sources, dependencies } = packages[name]
+      const imports = Object.entries(sources).flatMap(([file, code]) => importsIn(file, code))
+      const allowed = { packages: reachable(buildsOn, name), dependencies, shipped }
+      return [
+        ...imports.flatMap((each) => importProblems(name, each, allowed)),
+        ...folderCircles(name, imports),
+      ]
+    }),
     ...sharesOf(packages)
       .filter(([, share]) => share > MAX_SHARE)
       .map(([name, share]) => `${name} holds ${Math.round(100 * share)}% of the source. Split it.`),
@@ -33,41 +44,57 @@ export function sharesOf(packages) {
   return lines.map(([name, count]) => [name, count / total]).sort((a, b) => b[1] - a[1])
 }
 
-/** Imports of types count too: a reader has to follow them just the same. */
-function importsIn(sources) {
-  return Object.entries(sources).flatMap(([file, code]) =>
-    Array.from(code.matchAll(IMPORT), ([, specifier]) => ({
-      file,
-      specifier,
-      sibling: specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : undefined,
-    })),
-  )
+/** The imports of one file. Those of types count too: a reader has to follow them just the same. */
+function importsIn(file, code) {
+  const imports = []
+  const add = (node, isWildcard = false) => {
+    const specifier = node.quasis?.length === 1 ? node.quasis[0].value.cooked : node.value
+    const sibling = specifier?.startsWith('.') ? posix.join(posix.dirname(file), specifier) : undefined
+    imports.push({ file, specifier, sibling, isWildcard })
+  }
+  const addSource = ({ source }) => source && add(source)
+  const { program, errors } = parseSync(file, code)
+  if (errors.length > 0) throw new Error(`Cannot parse ${file}: ${errors[0].message}`)
+  new Visitor({
+    ImportDeclaration: addSource,
+    ImportExpression: addSource,
+    TSImportType: addSource,
+    ExportNamedDeclaration: addSource,
+    ExportAllDeclaration: ({ source }) => add(source, true),
+    TSExternalModuleReference: ({ expression }) => add(expression),
+    CallExpression({ callee, arguments: [first] }) {
+      // The bundle has no module of ours to `require`, so a computed name here is that of a library's file.
+      const isWritten = typeof first?.value === 'string' || first?.quasis?.length === 1
+      if (isWritten && LOADER.test(code.slice(callee.start, callee.end))) add(first)
+    },
+  }).visit(program)
+  return imports
 }
 
-function importProblems(name, { sources, dependencies }, mayImport, shipped) {
-  function problemWith({ specifier, sibling }) {
-    if (specifier.startsWith('node:') || specifier === 'firnlake/package.json') return undefined
-    if (sibling?.startsWith('..')) return 'reaches outside its package'
-    const ours = parseSpecifier(specifier)
-    const isEntry = sibling === 'index.js' || (ours?.module === 'index' && ours.name !== 'firnlake')
-    if (isEntry) return 'must name the module that it uses, since index.ts is only for users'
-    if (sibling) return undefined
-    if (ours && !mayImport.has(ours.name)) return 'runs against the direction of imports'
-    const [library] = specifier.match(/^(@[^/]+\/)?[^/]+/)
-    if (!dependencies[library]) return 'is missing from its package.json'
-    if (ours || shipped[library] === dependencies[library]) return undefined
-    return `must be "${dependencies[library]}" in the root package.json too`
-  }
-  return importsIn(sources).flatMap((each) => {
-    const problem = problemWith(each)
-    return problem ? `packages/${name}/src/${each.file}: the import of '${each.specifier}' ${problem}.` : []
-  })
+function importProblems(name, { file, specifier, sibling, isWildcard }, { packages, dependencies, shipped }) {
+  const problem = (words) => `packages/${name}/src/${file}: the import of '${specifier ?? '…'}' ${words}.`
+  if (specifier === undefined) return problem('must name its module in plain text, or it cannot be checked')
+  if (specifier.startsWith('node:') || specifier === 'firnlake/package.json') return []
+  if ((sibling ?? specifier).split('/').includes('..')) return problem('reaches outside its package')
+  if (isWildcard) return problem('makes a barrel. Import each name from the module that has it')
+  const ours = parseSpecifier(specifier)
+  const isPublicApi = specifier === '@firnlake/firnlake'
+  if (!isPublicApi && /(^|\/)index(\.js)?$/.test(sibling ?? ours?.module ?? ''))
+    return problem('must name the module that it uses, since index.ts is only for users')
+  if (sibling) return []
+  if (ours && !packages.has(ours.name)) return problem('runs against the direction of imports')
+  if (name === 'cli' && ours && !isPublicApi && ours.name !== 'model' && file !== CLI_INTERNALS)
+    return problem(`is not of the public API. Use '@firnlake/firnlake', or else go through ${CLI_INTERNALS}`)
+  const [library] = specifier.match(/^(@[^/]+\/)?[^/]*/)
+  if (!Object.hasOwn(dependencies, library)) return problem('is missing from its package.json')
+  if (ours || shipped[library] === dependencies[library]) return []
+  return problem(`must be "${dependencies[library]}" in the root package.json too`)
 }
 
 /** The files directly in a folder are one node, apart from those in its subfolders. */
-function folderCircles(name, sources) {
+function folderCircles(name, imports) {
   const graph = new Map()
-  for (const { file, sibling } of importsIn(sources).filter(({ sibling }) => sibling)) {
+  for (const { file, sibling } of imports.filter(({ sibling }) => sibling)) {
     const [from, to] = [file, sibling].map((path) => posix.dirname(`src/${path}`))
     if (from !== to) graph.set(from, [...(graph.get(from) ?? []), to])
   }
