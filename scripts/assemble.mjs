@@ -9,6 +9,25 @@ const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main']
 
 const compiledPath = ({ name, module }) => join(root, 'packages', name, 'dist', `${module}.js`)
 
+/**
+ * A namer of chunks. It puts together the modules that the same entries load at their start. Left to itself, the
+ * bundler would also part those by which dynamic imports use them, and an import would have to read dozens of files.
+ */
+function chunkNamer(entries) {
+  let loadedBy
+  return (id, context) => {
+    loadedBy ??= entries.map((entry) => {
+      const loaded = new Set([compiledPath(entry)])
+      for (const each of loaded)
+        for (const imported of context.getModuleInfo(each)?.importedIds ?? []) loaded.add(imported)
+      loaded.delete(compiledPath(entry))
+      return loaded
+    })
+    const users = entries.filter((_, index) => loadedBy[index].has(id))
+    return users.length > 0 ? `for-${users.map(({ name }) => name).join('-')}` : null
+  }
+}
+
 /** The modules, joined into few files: loading hundreds of small ones took half the time of an import. */
 async function joinedModules() {
   const entries = ENTRIES.map(parseSpecifier)
@@ -25,7 +44,14 @@ async function joinedModules() {
     platform: 'node',
     tsconfig: false,
     write: false,
-    output: { chunkFileNames: 'parts/[name].js', minifyInternalExports: false },
+    preserveEntrySignatures: 'allow-extension',
+    output: {
+      chunkFileNames: 'parts/[name].js',
+      minifyInternalExports: false,
+      codeSplitting: {
+        groups: [{ name: chunkNamer(entries), debugName: 'start', includeDependenciesRecursively: false }],
+      },
+    },
   })
   return output.map(({ fileName, code }) => [fileName, code])
 }

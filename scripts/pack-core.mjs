@@ -17,7 +17,8 @@ function copyCompiled(name, folder) {
 function packedManifest(name) {
   const { files: _, devDependencies: __, ...manifest } = readManifest(`packages/${name}`)
   const { '@firnlake/model': ___, ...own } = manifest.dependencies
-  const ours = name === 'format' ? readManifest('packages/model').dependencies : { '@firnlake/format': manifest.version }
+  const ours =
+    name === 'format' ? readManifest('packages/model').dependencies : { '@firnlake/format': manifest.version }
   return {
     ...manifest,
     types: './index.d.ts',
