@@ -9,6 +9,13 @@ export type { ServeOptions } from '@firnlake/server/settings'
 export type { CatalogServer } from '@firnlake/server/start-server'
 export type { HistoryEntry, TableDescription } from '@firnlake/table/adapter/description'
 export type {
+  ColumnInfo,
+  ManifestInfo,
+  RefInfo,
+  SnapshotInfo,
+  SnapshotLogInfo,
+} from '@firnlake/table/adapter/metadata-info'
+export type {
   AlterResult,
   CommitOptions,
   Format,
@@ -39,14 +46,13 @@ export type {
   KeptFile,
 } from '@firnlake/table/clean-up/delete-files'
 export type { ConvertOptions } from '@firnlake/table/convert/convert-table'
-export type { BranchOptions, TagOptions } from '@firnlake/table/iceberg/alterations'
-export type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from '@firnlake/table/iceberg/inspect'
 export type { InspectOptions, Inspector } from '@firnlake/table/inspector'
 export type { MaintainOptions, MaintainResult } from '@firnlake/table/maintenance/maintain'
 export type { OptimizeOptions, OptimizeResult } from '@firnlake/table/maintenance/optimize'
 export { type OpenTableOptions, openTable } from '@firnlake/table/open-table'
 export { type ParquetSource, readParquet } from '@firnlake/table/read-parquet'
-export type { ColumnInfo, FileInfo, PartitionInfo } from '@firnlake/table/scan/file-info'
+export type { BranchOptions, TagOptions } from '@firnlake/table/ref-options'
+export type { FileInfo, PartitionInfo } from '@firnlake/table/scan/file-info'
 export type { PlannedFile, ScanExplanation } from '@firnlake/table/scan/planned-file'
 export type { Scan } from '@firnlake/table/scan/scan'
 export type { ScanOptions, ScanProgress, VersionOptions } from '@firnlake/table/scan/scan-options'

@@ -10,24 +10,24 @@ import { toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
 import { onlyForIceberg } from './adapter/capabilities.js'
 import type { Format, TableAdapter } from './adapter/table-adapter.js'
-import { readOnlyHome, type TransactionOptions } from './adapter/table-operations.js'
+import { readViewOperations, type TransactionOptions } from './adapter/table-operations.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
 import type { AnyRow, RowOf, WriteData } from './arguments/row-types.js'
 import { type SchemaInput, toSchema } from './arguments/schema-input.js'
 import { type ConvertOptions, planConversion } from './convert/convert-table.js'
 import { DeltaAdapter } from './delta/delta-adapter.js'
-import { latestOf, pinnedHome } from './delta/delta-operations.js'
 import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
 import { purgeDeltaTable } from './delta/purge.js'
 import { createIcebergTable } from './iceberg/create.js'
 import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
+import { catalogOperations } from './iceberg/iceberg-operations.js'
+import { icebergTransaction } from './iceberg/iceberg-transaction.js'
 import { purgeTable } from './iceberg/purge.js'
 import type { SqlParams, SqlResult } from './scan/sql-result.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
 import { adapterOf, Table } from './table.js'
 import { writesInFlight } from './transaction/in-flight.js'
-import { runTransaction } from './transaction/transaction.js'
 
 /** A table to create. */
 export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
@@ -160,7 +160,7 @@ export class Catalog {
   /** An existing table. `Row` is the type that you say its rows have. */
   async loadTable<Row extends object = AnyRow>(name: string): Promise<Table<Row>> {
     return new Table(
-      (await this.#delta.load(name)) ?? new IcebergAdapter(this.#core, await this.#core.loadTable(name)),
+      (await this.#delta.load(name)) ?? IcebergAdapter.in(this.#core, await this.#core.loadTable(name)),
     )
   }
 
@@ -174,7 +174,7 @@ export class Catalog {
     const given = givenLocation(location)
     return new Table(
       (await this.#delta.register(name, toLocation(given))) ??
-        new IcebergAdapter(this.#core, await this.#core.registerTable(name, given)),
+        IcebergAdapter.in(this.#core, await this.#core.registerTable(name, given)),
     )
   }
 
@@ -218,7 +218,7 @@ export class Catalog {
     checkOptions('dropTable', options, ['ifExists', 'purge'])
     const purge = async (): Promise<void> => {
       const delta = await this.#delta.load(name)
-      return delta ? purgeDeltaTable(this.#core, delta.home.log) : purgeTable(this.#core, name)
+      return delta ? purgeDeltaTable(this.#core, delta.log) : purgeTable(this.#core, name)
     }
     await (options.purge ? (this.#core.reserve?.lendTo(purge) ?? purge()) : this.#core.dropTable(name)).catch(
       ignoring(options.ifExists, 'TABLE_NOT_FOUND'),
@@ -252,8 +252,8 @@ export class Catalog {
       ({ name }, index) => states.findIndex((other) => other.name === name) < index,
     )
     if (repeated) throw invalidArgument(`The transaction lists ${repeated.name} twice. List each table once.`)
-    const live = states.map((state) => new IcebergAdapter(this.#core, state))
-    return runTransaction(
+    const live = states.map((state) => IcebergAdapter.in(this.#core, state))
+    return icebergTransaction(
       live,
       states,
       (drafts) => body(...(drafts.map((draft) => new Table(draft)) as Handles<Tables>)),
@@ -334,19 +334,14 @@ export class Catalog {
 
   /** Each Delta table as a handle, and the Iceberg tables as they all were at one instant. */
   async #loadTogether(call: string, tables: readonly TableRef[]): Promise<(DeltaAdapter | TableState)[]> {
-    const behind = (table: TableRef): TableAdapter | undefined =>
-      typeof table === 'string' ? undefined : adapterOf(table)
-    const isOurs = (table: TableRef, format = behind(table)): boolean =>
-      typeof table === 'string' ||
-      (format instanceof DeltaAdapter
-        ? format.home.catalog
-        : format instanceof IcebergAdapter && format.home) === this.#core
+    const isOurs = (table: TableRef): boolean =>
+      typeof table === 'string' || adapterOf(table)?.operations.catalog === this.#core
     if (!Array.isArray(tables) || tables.length === 0 || !tables.every((table) => isOurs(table))) {
       throw invalidArgument(`${call} takes an array of table names, or of tables loaded from this catalog.`)
     }
     const found: (TableAdapter | string)[] = []
     for (const table of tables)
-      found.push(typeof table === 'string' ? ((await this.#delta.load(table)) ?? table) : behind(table)!)
+      found.push(typeof table === 'string' ? ((await this.#delta.load(table)) ?? table) : adapterOf(table)!)
     const states = await this.#core.loadTables(
       found.flatMap((table) =>
         typeof table === 'string' ? table : table instanceof DeltaAdapter ? [] : table.name,
@@ -359,15 +354,14 @@ export class Catalog {
   }
 
   async #pin(call: string, tables: readonly TableRef[]): Promise<TableAdapter[]> {
-    const { storage, runtime } = this.#core
     return mapConcurrently(await this.#loadTogether(call, tables), 8, async (table) => {
-      const reason = `This handle on ${table.name} is from a read view, which cannot change. To write, use one from loadTable.`
       if (table instanceof DeltaAdapter)
-        return new DeltaAdapter(pinnedHome(table.home.log, await latestOf(table.home), reason))
-      return new IcebergAdapter(
-        readOnlyHome({ storage, runtime, loadTable: async () => table }, table.name, reason),
-        table,
-      )
+        return new DeltaAdapter(
+          table.log,
+          readViewOperations(table.operations, await table.operations.current()),
+        )
+      const operations = readViewOperations(catalogOperations(this.#core, table.name), table)
+      return new IcebergAdapter(operations, table.metadata.tableUuid)
     })
   }
 }

@@ -1,17 +1,8 @@
 import { checkOptions } from '@firnlake/model/arguments/checks'
 import { throwIfAborted } from '@firnlake/model/errors'
+import { capability } from './adapter/capabilities.js'
+import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './adapter/metadata-info.js'
 import type { FileListing, TableAdapter, VersionSelector } from './adapter/table-adapter.js'
-import { asIceberg } from './iceberg/iceberg-adapter.js'
-import {
-  listManifests,
-  listRefs,
-  listSnapshotLog,
-  listSnapshots,
-  type ManifestInfo,
-  type RefInfo,
-  type SnapshotInfo,
-  type SnapshotLogInfo,
-} from './iceberg/inspect.js'
 import { describeFile, describePartitions, type FileInfo, type PartitionInfo } from './scan/file-info.js'
 import { toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
 import { dependOnRows } from './transaction/depend-on-rows.js'
@@ -32,26 +23,28 @@ export class Inspector {
 
   /** Every retained snapshot, oldest first. */
   async snapshots(): Promise<SnapshotInfo[]> {
-    return listSnapshots(await asIceberg(await this.#read(), 'inspect.snapshots', 'Use history()').load())
+    return capability(await this.#read(), 'snapshots', 'inspect.snapshots', 'Use history()').list()
   }
 
   /** When each snapshot became current, which is what `asOf` goes by. */
   async history(): Promise<SnapshotLogInfo[]> {
-    return listSnapshotLog(await asIceberg(await this.#read(), 'inspect.history', 'Use history()').load())
+    return capability(await this.#read(), 'snapshots', 'inspect.history', 'Use history()').listLog()
   }
 
   /** Tags and branches, by name. */
   async refs(): Promise<RefInfo[]> {
-    return listRefs(await asIceberg(await this.#read(), 'inspect.refs').load())
+    return capability(await this.#read(), 'refs', 'inspect.refs').list()
   }
 
   /** The manifests of a snapshot, by default the current one. */
   async manifests(at: InspectOptions = {}): Promise<ManifestInfo[]> {
     const selector = selectorOf('manifests', at)
-    return listManifests(
-      asIceberg(await this.#read(selector), 'inspect.manifests', 'Use inspect.files()'),
-      selector,
-    )
+    return capability(
+      await this.#read(selector),
+      'manifests',
+      'inspect.manifests',
+      'Use inspect.files()',
+    ).list(selector)
   }
 
   /** The data and delete files of a snapshot. */

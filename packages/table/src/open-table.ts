@@ -10,12 +10,13 @@ import { canonicalLocation, toLocation } from '@firnlake/model/storage/location'
 import { relocatedStorage } from '@firnlake/model/storage/relocated-storage'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { isS3Location } from '@firnlake/object-store/s3/address'
-import { readOnlyHome } from './adapter/table-operations.js'
+import { readOnlyOperations } from './adapter/table-operations.js'
 import type { AnyRow } from './arguments/row-types.js'
 import { DeltaAdapter } from './delta/delta-adapter.js'
-import { folderHome } from './delta/delta-operations.js'
+import { logOperations } from './delta/delta-operations.js'
 import { findMetadataFile } from './iceberg/find-metadata.js'
 import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
+import type { IcebergTypes } from './iceberg/iceberg-operations.js'
 import { givenLocation, toMoves } from './storage/file-urls.js'
 import { openStorage } from './storage/open-storage.js'
 import { Table } from './table.js'
@@ -55,15 +56,12 @@ export async function openTable<Row extends object = AnyRow>(
   const root = toLocation(givenLocation(location))
   if (await hasDeltaLog(files, root)) {
     const storage = isMoved ? files : reachable
-    return new Table(
-      new DeltaAdapter(
-        folderHome(new DeltaLog({ name: location, location: root, storage, runtime: systemRuntime })),
-      ),
-    )
+    const log = new DeltaLog({ name: location, location: root, storage, runtime: systemRuntime })
+    return new Table(new DeltaAdapter(log, logOperations(log)))
   }
   let latest: TableState | undefined
 
-  const loadTable = async (): Promise<TableState> => {
+  const current = async (): Promise<TableState> => {
     const metadataLocation = await findMetadataFile(files, root)
     if (latest?.metadataLocation === metadataLocation) return latest
     const { metadata, history } = parseMetadataFile(await files.read(metadataLocation), metadataLocation, {
@@ -72,12 +70,13 @@ export async function openTable<Row extends object = AnyRow>(
     latest = { name: location, metadataLocation, metadata, history: memoryHistory(history) }
     return latest
   }
-  const first = await loadTable()
+  const first = await current()
   const storage = isMoved ? files : suggestingRelocation(mayUseS3 ? reachable : files, first)
 
   const reason = `The table at ${location} was opened without a catalog, so it can only be read. To write, register it in one.`
+  const reads = { name: location, storage, runtime: systemRuntime, current }
   return new Table(
-    new IcebergAdapter(readOnlyHome({ storage, runtime: systemRuntime, loadTable }, location, reason), first),
+    new IcebergAdapter(readOnlyOperations<IcebergTypes>(reads, reason), first.metadata.tableUuid),
   )
 }
 

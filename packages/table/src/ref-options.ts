@@ -1,13 +1,9 @@
-import { editPartitioning } from '@firnlake/format/evolution/evolve-partitioning'
+import type { PartitionEdit } from '@firnlake/format/evolution/evolve-partitioning'
 import type { SnapshotRef } from '@firnlake/format/metadata/snapshot'
-import type { Operation } from '@firnlake/format/update/operation'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { invalidArgument } from '@firnlake/model/errors'
-import type { Runtime } from '@firnlake/model/runtime'
-import { createRef } from '@firnlake/planner/branching/refs'
-import { toSelector, type VersionOptions } from '../scan/scan-options.js'
-
-// Users' arguments for changing a table's partitioning and refs, checked and turned into operations.
+import type { NewRef } from '@firnlake/planner/branching/refs'
+import { toSelector, type VersionOptions } from './scan/scan-options.js'
 
 /** Where a tag is to point, and for how long. Without a version, the current snapshot. */
 export interface TagOptions extends Omit<VersionOptions, 'version'> {
@@ -23,25 +19,20 @@ export interface BranchOptions extends TagOptions {
   readonly maxSnapshotAgeMs?: number
 }
 
-/** `table.addPartitionField` and its kin. */
-export function partitionOperation(
+/** Checks the arguments of a call that adds, drops or replaces a partition field. */
+export function partitionEdit(
   call: string,
   terms: { readonly drop?: unknown; readonly add?: unknown },
   options: { readonly name?: string } = {},
-): Operation {
+): PartitionEdit {
   checkOptions(call, options, ['name'])
   for (const term of Object.values(terms)) checkText(call, term)
   const { drop, add } = terms as { drop?: string; add?: string }
-  return editPartitioning({ drop, add: add === undefined ? undefined : { term: add, name: options.name } })
+  return { drop, add: add === undefined ? undefined : { term: add, name: options.name } }
 }
 
-/** `table.createTag` and `table.createBranch` */
-export function refOperation(
-  type: SnapshotRef['type'],
-  name: string,
-  options: BranchOptions,
-  runtime: Runtime,
-): Operation {
+/** Checks the arguments of `createTag` or `createBranch`. */
+export function newRef(type: SnapshotRef['type'], name: string, options: BranchOptions): NewRef {
   const retention = type === 'tag' ? [] : (['minSnapshotsToKeep', 'maxSnapshotAgeMs'] as const)
   checkText(`A ${type}'s name`, name)
   checkOptions(type === 'tag' ? 'createTag' : 'createBranch', options, [
@@ -58,13 +49,6 @@ export function refOperation(
   const [maxRefAgeMs, maxSnapshotAgeMs] = [options.maxRefAgeMs, options.maxSnapshotAgeMs].map((ms) =>
     ms === undefined ? ms : BigInt(ms),
   )
-  return createRef(
-    {
-      name,
-      at: toSelector(options),
-      settings: { type, maxRefAgeMs, maxSnapshotAgeMs, minSnapshotsToKeep },
-      replace,
-    },
-    runtime,
-  )
+  const settings = { type, maxRefAgeMs, maxSnapshotAgeMs, minSnapshotsToKeep }
+  return { name, at: toSelector(options), settings, replace }
 }

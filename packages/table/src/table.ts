@@ -1,6 +1,5 @@
 import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
 import { detachInput } from '@firnlake/data/write/detach-input'
-import { setSortOrder, upgradeFormatVersion } from '@firnlake/format/evolution/evolve-settings'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import {
   checkFunction,
@@ -15,13 +14,7 @@ import type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/colum
 import type { Filter } from '@firnlake/model/expression/sql-template'
 import type { ColumnPath } from '@firnlake/model/schema/columns'
 import { copyValue } from '@firnlake/model/values/copy-value'
-import { cherryPick } from '@firnlake/planner/branching/cherry-pick'
-import { dropRef, fastForward } from '@firnlake/planner/branching/refs'
-import {
-  rollbackToSnapshot,
-  rollbackToTimestamp,
-  setCurrentSnapshot,
-} from '@firnlake/planner/branching/rollback'
+import { type Capabilities, capability } from './adapter/capabilities.js'
 import type { HistoryEntry, TableDescription } from './adapter/description.js'
 import type {
   AlterResult,
@@ -31,7 +24,7 @@ import type {
   TableAdapter,
   WriteResult,
 } from './adapter/table-adapter.js'
-import type { TransactionOptions } from './adapter/table-operations.js'
+import { requireNoTransaction, type TransactionOptions, withReserve } from './adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from './adapter/verification.js'
 import { type AddColumnOptions, additionOf, checkedEdit } from './arguments/column-edits.js'
 import { MAINTENANCE_OPTIONS } from './arguments/progress.js'
@@ -55,14 +48,6 @@ import {
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-files.js'
-import {
-  type BranchOptions,
-  partitionOperation,
-  refOperation,
-  type TagOptions,
-} from './iceberg/alterations.js'
-import { asIceberg, type IcebergAdapter } from './iceberg/iceberg-adapter.js'
-import { cleanUp } from './iceberg/vacuum.js'
 import { Inspector } from './inspector.js'
 import {
   type MaintainOptions,
@@ -71,12 +56,12 @@ import {
   optimizeTable,
 } from './maintenance/maintain.js'
 import type { OptimizeOptions, OptimizeResult } from './maintenance/optimize.js'
-import { withReserve } from './maintenance/reserve.js'
+import { type BranchOptions, newRef, partitionEdit, type TagOptions } from './ref-options.js'
 import { Scan } from './scan/scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
 import { dependOnRows } from './transaction/depend-on-rows.js'
-import { keepingPlace } from './transaction/txn-order.js'
+import { inTxnOrderEvenIfRefused } from './transaction/txn-order.js'
 import { addFilesWork } from './write/add-files.js'
 import { appendWork } from './write/append.js'
 import {
@@ -102,11 +87,11 @@ import {
 const USE_RESTORE = 'Use restore({ version }) or restore({ asOf })'
 const USE_VACUUM = 'Use vacuum()'
 
-const formats = new WeakMap<object, TableAdapter>()
+const adapters = new WeakMap<object, TableAdapter>()
 
 /** What is behind a table, or `undefined` for anything that is not one. */
 export function adapterOf(table: object): TableAdapter | undefined {
-  return formats.get(table)
+  return adapters.get(table)
 }
 
 /**
@@ -121,7 +106,7 @@ export class Table<out Row extends object = AnyRow> {
   constructor(table: TableAdapter) {
     this.#table = table
     this.inspect = new Inspector(table)
-    formats.set(this, table)
+    adapters.set(this, table)
   }
 
   /** The full name, such as `db.events`. */
@@ -191,10 +176,8 @@ export class Table<out Row extends object = AnyRow> {
     return this.#write(options, (options) => {
       checkTextList('addFiles', paths ?? null, "['data/part-0.parquet']")
       checkWriteOptions('addFiles', options, [])
-      return this.#iceberg('addFiles', 'Append the rows of readParquet(path)').write(
-        addFilesWork(paths.map(givenLocation)),
-        options,
-      )
+      this.#can('nameMapping', 'addFiles', 'Append the rows of readParquet(path)')
+      return this.#table.write(addFilesWork(paths.map(givenLocation)), options)
     })
   }
 
@@ -262,19 +245,19 @@ export class Table<out Row extends object = AnyRow> {
   /** Makes an ancestor of the current snapshot current again. No file is rewritten or deleted. */
   async rollbackToSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
     checkNoMore('rollbackToSnapshot', extra)
-    return this.#iceberg('rollbackToSnapshot', USE_RESTORE).move(rollbackToSnapshot(toSnapshotId(id)))
+    return this.#can('snapshots', 'rollbackToSnapshot', USE_RESTORE).rollBackTo(toSnapshotId(id))
   }
 
   /** Rolls back to the newest ancestor of the current snapshot that was committed before a moment. */
   async rollbackToTimestamp(moment: Moment, ...extra: []): Promise<RollbackResult> {
     checkNoMore('rollbackToTimestamp', extra)
-    return this.#iceberg('rollbackToTimestamp', USE_RESTORE).move(rollbackToTimestamp(toTimestampMs(moment)))
+    return this.#can('snapshots', 'rollbackToTimestamp', USE_RESTORE).rollBackToTime(toTimestampMs(moment))
   }
 
   /** Makes any retained snapshot current, which is how a rollback is undone. */
   async setCurrentSnapshot(id: SnapshotId, ...extra: []): Promise<RollbackResult> {
     checkNoMore('setCurrentSnapshot', extra)
-    return this.#iceberg('setCurrentSnapshot', USE_RESTORE).move(setCurrentSnapshot(toSnapshotId(id)))
+    return this.#can('snapshots', 'setCurrentSnapshot', USE_RESTORE).setCurrent(toSnapshotId(id))
   }
 
   /** Brings back what a scan with the same option would read. On Delta Lake that is a new commit, which brings back the schema too. */
@@ -296,7 +279,7 @@ export class Table<out Row extends object = AnyRow> {
     options: { readonly branch?: string; readonly signal?: AbortSignal } = {},
   ): Promise<WriteResult> {
     checkOptions('rewriteManifests', options, ['branch', 'signal'])
-    return this.#iceberg('rewriteManifests', 'Its log has checkpoints instead').rewriteManifests({
+    return this.#can('manifests', 'rewriteManifests', 'Its log has checkpoints instead').rewrite({
       ...options,
       onlyIfNeeded: false,
     })
@@ -304,22 +287,21 @@ export class Table<out Row extends object = AnyRow> {
 
   /** Forgets snapshots that retention no longer covers, and deletes the files that only they needed. */
   async expireSnapshots(options: ExpireOptions = {}): Promise<CleanUpResult> {
-    const table = this.#iceberg('expireSnapshots', USE_VACUUM)
-    const own = detachOptions(options)
-    return withReserve(table, () => cleanUp('expireSnapshots', table, ['snapshots'], own))
+    return this.#can('snapshots', 'expireSnapshots', USE_VACUUM).expire(detachOptions(options))
   }
 
   /** Deletes old files in the table's folder that no snapshot needs, such as those of a crashed write. */
   async removeOrphanFiles(options: CleanUpOptions = {}): Promise<CleanUpResult> {
-    const table = this.#iceberg('removeOrphanFiles', USE_VACUUM)
-    const own = detachOptions(options)
-    return withReserve(table, () => cleanUp('removeOrphanFiles', table, ['orphans'], own))
+    return this.#can('snapshots', 'removeOrphanFiles', USE_VACUUM).removeOrphanFiles(detachOptions(options))
   }
 
   /** Deletes the files that no version within retention needs. On Iceberg, `expireSnapshots` and `removeOrphanFiles` in one. */
   async vacuum(options: ExpireOptions = {}): Promise<CleanUpResult> {
     checkOptions('vacuum', options, ['olderThan', 'retainLast', 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
-    return withReserve(this.#table, await this.#table.prepareVacuum('vacuum', detachOptions(options)))
+    return withReserve(
+      this.#table.operations,
+      await this.#table.prepareVacuum('vacuum', detachOptions(options)),
+    )
   }
 
   /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */
@@ -330,8 +312,7 @@ export class Table<out Row extends object = AnyRow> {
   /** Checks that every retained snapshot's files are there, and agree with the metadata. It changes nothing. */
   async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
     checkOptions('verify', options, ['deep', ...MAINTENANCE_OPTIONS])
-    if (this.#table.inTransaction)
-      throw invalidArgument('verify cannot be part of a transaction. Call it on the table itself.')
+    requireNoTransaction(this.#table.operations, 'verify')
     return this.#table.verify(options)
   }
 
@@ -378,16 +359,16 @@ export class Table<out Row extends object = AnyRow> {
 
   /** Partitions new files by one more term, such as `day(ts)`. Existing files stay as they are. */
   async addPartitionField(term: string, options: { readonly name?: string } = {}): Promise<AlterResult> {
-    return this.#iceberg('addPartitionField').alter(
-      partitionOperation('addPartitionField', { add: term }, options),
+    return this.#can('layout', 'addPartitionField').editPartitioning(
+      partitionEdit('addPartitionField', { add: term }, options),
     )
   }
 
   /** Stops partitioning new files by a field, given by its term or its name. */
   async dropPartitionField(field: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropPartitionField', extra)
-    return this.#iceberg('dropPartitionField').alter(
-      partitionOperation('dropPartitionField', { drop: field }),
+    return this.#can('layout', 'dropPartitionField').editPartitioning(
+      partitionEdit('dropPartitionField', { drop: field }),
     )
   }
 
@@ -397,8 +378,8 @@ export class Table<out Row extends object = AnyRow> {
     term: string,
     options: { readonly name?: string } = {},
   ): Promise<AlterResult> {
-    return this.#iceberg('replacePartitionField').alter(
-      partitionOperation('replacePartitionField', { drop: field, add: term }, options),
+    return this.#can('layout', 'replacePartitionField').editPartitioning(
+      partitionEdit('replacePartitionField', { drop: field, add: term }, options),
     )
   }
 
@@ -406,7 +387,7 @@ export class Table<out Row extends object = AnyRow> {
   async setSortOrder(keys: readonly string[], ...extra: []): Promise<AlterResult> {
     checkNoMore('setSortOrder', extra)
     checkTextList('setSortOrder', keys ?? null, "['ts desc']")
-    return this.#iceberg('setSortOrder', 'Use optimize({ sortBy })').alter(setSortOrder([...keys]))
+    return this.#can('layout', 'setSortOrder', 'Use optimize({ sortBy })').setSortOrder([...keys])
   }
 
   /** Sets and removes table properties, all at once. */
@@ -423,64 +404,68 @@ export class Table<out Row extends object = AnyRow> {
   async upgradeFormatVersion(version: number): Promise<AlterResult> {
     if (!Number.isInteger(version))
       throw invalidArgument(`upgradeFormatVersion takes 2 or 3, but got ${show(version)}.`)
-    const table = this.#iceberg('upgradeFormatVersion', 'Its protocol rises as its properties and types need')
-    return table.alter(upgradeFormatVersion(version, table.home.runtime))
+    const layout = this.#can(
+      'layout',
+      'upgradeFormatVersion',
+      'Its protocol rises as its properties and types need',
+    )
+    return layout.upgradeFormatVersion(version)
   }
 
   /** Names a snapshot for good. Expiry keeps it. */
   async createTag(name: string, options: TagOptions = {}): Promise<AlterResult> {
-    const table = this.#iceberg('createTag')
-    return table.alter(refOperation('tag', name, options, table.home.runtime))
+    return this.#can('refs', 'createTag').create(newRef('tag', name, options))
   }
 
   /** Starts a line of commits that `main` does not see. Write to it with the `branch` option. */
   async createBranch(name: string, options: BranchOptions = {}): Promise<AlterResult> {
-    const table = this.#iceberg('createBranch')
-    const { committed } = await table.move(refOperation('branch', name, options, table.home.runtime))
-    return { committed }
+    return this.#can('refs', 'createBranch').create(newRef('branch', name, options))
   }
 
   /** Removes a tag. Its snapshot stays until it expires. */
   async dropTag(name: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropTag', extra)
     checkText('dropTag', name)
-    return this.#iceberg('dropTag').alter(dropRef(name, 'tag'))
+    return this.#can('refs', 'dropTag').drop(name, 'tag')
   }
 
   /** Removes a branch. Its snapshots stay until they expire. */
   async dropBranch(name: string, ...extra: []): Promise<AlterResult> {
     checkNoMore('dropBranch', extra)
     checkText('dropBranch', name)
-    return this.#iceberg('dropBranch').alter(dropRef(name, 'branch'))
+    return this.#can('refs', 'dropBranch').drop(name, 'branch')
   }
 
   /** Moves `branch` to another ref that descends from it, as in `fastForward('main', 'audit')`. */
   async fastForward(branch: string, to: string, ...extra: []): Promise<RollbackResult> {
     checkNoMore('fastForward', extra)
     for (const name of [branch, to]) checkText('fastForward', name)
-    return this.#iceberg('fastForward').move(fastForward(branch, to), branch)
+    return this.#can('refs', 'fastForward').fastForward(branch, to)
   }
 
   /** Applies one snapshot to a branch. Unless it follows that branch's head, it must be an append. */
   async cherryPick(id: SnapshotId, options: { readonly branch?: string } = {}): Promise<RollbackResult> {
     checkOptions('cherryPick', options, ['branch'])
     const { branch = MAIN_BRANCH } = options
-    const table = this.#iceberg('cherryPick')
-    return table.move(cherryPick(toSnapshotId(id), branch, table.home), branch)
+    return this.#can('snapshots', 'cherryPick').cherryPick(toSnapshotId(id), branch)
   }
 
   #write<Options extends CommitOptions, Result>(
     options: Options,
     call: (options: Options) => Promise<Result>,
   ): Promise<Result> {
-    return keepingPlace(this.#table, options, () => call(detachOptions(options)))
+    return inTxnOrderEvenIfRefused(this.#table, options, () => call(detachOptions(options)))
   }
 
   #edit(edit: ColumnEdit): Promise<AlterResult> {
     return this.#table.editColumn(checkedEdit(edit))
   }
 
-  #iceberg(call: string, remedy?: string): IcebergAdapter {
-    return asIceberg(this.#table, call, remedy)
+  #can<Name extends keyof Capabilities>(
+    name: Name,
+    call: string,
+    remedy?: string,
+  ): NonNullable<Capabilities[Name]> {
+    return capability(this.#table, name, call, remedy)
   }
 }

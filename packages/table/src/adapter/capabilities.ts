@@ -1,4 +1,65 @@
+import type { PartitionEdit } from '@firnlake/format/evolution/evolve-partitioning'
 import { FirnlakeError } from '@firnlake/model/errors'
+import type { NewRef } from '@firnlake/planner/branching/refs'
+import type { CleanUpOptions, CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './metadata-info.js'
+import type {
+  AlterResult,
+  CommitOptions,
+  RollbackResult,
+  TableAdapter,
+  VersionSelector,
+  WriteResult,
+} from './table-adapter.js'
+
+/** What not every format can do. An adapter has the members that its format has the concepts for. */
+export interface Capabilities {
+  /** History is a tree of snapshots, any of which can be made current without a new one. */
+  readonly snapshots?: {
+    list(): Promise<SnapshotInfo[]>
+    listLog(): Promise<SnapshotLogInfo[]>
+    rollBackTo(id: bigint): Promise<RollbackResult>
+    rollBackToTime(timestampMs: number): Promise<RollbackResult>
+    setCurrent(id: bigint): Promise<RollbackResult>
+    cherryPick(id: bigint, branch: string): Promise<RollbackResult>
+    expire(options: ExpireOptions): Promise<CleanUpResult>
+    removeOrphanFiles(options: CleanUpOptions): Promise<CleanUpResult>
+  }
+  /** Tags and branches. */
+  readonly refs?: {
+    list(): Promise<RefInfo[]>
+    create(ref: NewRef): Promise<AlterResult>
+    drop(name: string, type: RefInfo['type']): Promise<AlterResult>
+    fastForward(branch: string, to: string): Promise<RollbackResult>
+  }
+  /** How new files are laid out can change, while existing files stay as they are. */
+  readonly layout?: {
+    editPartitioning(edit: PartitionEdit): Promise<AlterResult>
+    setSortOrder(keys: readonly string[]): Promise<AlterResult>
+    upgradeFormatVersion(version: number): Promise<AlterResult>
+  }
+  /** Files are listed in manifests. */
+  readonly manifests?: {
+    list(selector: VersionSelector): Promise<ManifestInfo[]>
+    rewrite(
+      options: Pick<CommitOptions, 'branch' | 'signal'> & { readonly onlyIfNeeded: boolean },
+    ): Promise<WriteResult>
+  }
+  /** Files without field ids can be taken in, and are read by their columns' names. */
+  readonly nameMapping?: true
+}
+
+/** The capability that a call needs, or the error that tells a user what to do instead. */
+export function capability<Name extends keyof Capabilities>(
+  table: TableAdapter,
+  name: Name,
+  call: string,
+  remedy?: string,
+): NonNullable<Capabilities[Name]> {
+  const found = table.capabilities[name]
+  if (found) return found
+  throw onlyForIceberg(call, table.name, remedy)
+}
 
 /** The error for a call or option that a Delta Lake table cannot have. */
 export function onlyForIceberg(

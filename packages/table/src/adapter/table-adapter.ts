@@ -16,8 +16,9 @@ import type { SnapshotSelector } from '@firnlake/planner/history/time-travel'
 import type { PlanRequest, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type { SnapshotId } from '../arguments/versions.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import type { Capabilities } from './capabilities.js'
 import type { HistoryEntry, TableDescription } from './description.js'
-import type { TransactionOptions } from './table-operations.js'
+import type { TableOperations, TransactionOptions } from './table-operations.js'
 import type { VerifyOptions, VerifyResult } from './verification.js'
 
 /** The table formats. */
@@ -54,11 +55,21 @@ export interface VersionSelector extends SnapshotSelector {
   readonly version?: number
 }
 
-/** All that `Table` knows of a format. Scans, row operations and compaction need only the first two methods. */
+/** The commits after `from`, up to `to` or the head of the branch. */
+export interface RangeSelector {
+  readonly from: SnapshotId
+  readonly to?: SnapshotId
+  readonly branch?: string
+}
+
+/** All that `Table` knows of a format. Scans, row operations and compaction need only `resolve` and `write`. */
 export interface TableAdapter {
   readonly name: string
   readonly format: Format
-  readonly inTransaction: boolean
+  readonly operations: TableOperations
+  readonly capabilities: Capabilities
+  /** The same for every handle on the table, whatever name each knows it by. */
+  identity(): string
   /** Finds a version, as of now. */
   resolve(selector: VersionSelector): Promise<TableVersion>
   /** Runs work on the latest version and commits its changes. Whatever the outcome, its files are looked after. */
@@ -68,17 +79,12 @@ export interface TableAdapter {
   history(): Promise<HistoryEntry[]>
   /** Every live file of rows or deletes. */
   listFiles(selector: VersionSelector, signal: AbortSignal | undefined): Promise<FileListing>
-  /** The commits after `from`, up to `to` or the head of the branch. */
-  commitsSince(range: {
-    readonly from: SnapshotId
-    readonly to?: SnapshotId
-    readonly branch?: string
-  }): Promise<CommitRange>
+  commitsSince(range: RangeSelector): Promise<CommitRange>
   txnVersion(appId: string, branch: string | undefined): Promise<bigint | undefined>
   restore(selector: VersionSelector): Promise<RollbackResult>
   editColumn(edit: ColumnEdit): Promise<AlterResult>
   updateProperties(changes: Required<PropertyChanges>): Promise<AlterResult>
-  /** Calls `body` with a stand-in for the table, and commits all that it did or nothing. */
+  /** Calls `body` with the table inside a transaction, and commits all that it did or nothing. */
   transaction<Result>(
     body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
@@ -86,10 +92,6 @@ export interface TableAdapter {
   /** Checks the options now, and returns the function that deletes what retention no longer covers. */
   prepareVacuum(call: 'vacuum' | 'maintain', options: ExpireOptions): Promise<() => Promise<CleanUpResult>>
   verify(options: VerifyOptions): Promise<VerifyResult>
-  /** For a format that lists its files in manifests. */
-  rewriteManifests?(
-    options: Pick<CommitOptions, 'branch' | 'signal'> & { readonly onlyIfNeeded: boolean },
-  ): Promise<WriteResult>
 }
 
 /** The files of a version. */
@@ -109,7 +111,7 @@ export interface CommitRange {
   readonly commits: readonly RangeCommit[]
 }
 
-/** One commit. With no `from`, the first counts all its version's rows as new. */
+/** One commit of a range. If the range has no `from`, its first commit counts all rows of its version as new. */
 export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'> {
   readonly timestampMs: number
   readonly operation: string | null
@@ -122,6 +124,8 @@ export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'>
 export interface TableVersion extends ColumnMatching {
   readonly storage: Storage
   readonly schema: Schema
+  /** The partition spec that new files get. */
+  readonly specId: number
   /** The table's schemas, newest first. */
   readonly otherSchemas: readonly Schema[]
   readonly snapshotId: bigint | null
@@ -187,7 +191,7 @@ export interface FileChanges {
   readonly counts?: RowCounts
   /** Whether the added files hold just the rows that the removed ones did. */
   readonly keepsRows?: boolean
-  /** What it read. Without this it conflicts with nothing. */
+  /** What the write read, and other commits must leave alone. Without this it conflicts with nothing. */
   readonly dependency?: Dependency
   /** The table's fields, if it took on new columns. */
   readonly fields?: readonly Field[]

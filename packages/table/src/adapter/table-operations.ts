@@ -1,40 +1,45 @@
-import type { Catalog } from '@firnlake/catalog/api/catalog'
-import type { TableState } from '@firnlake/format/metadata/history'
-import type { Operation } from '@firnlake/format/update/operation'
-import { FirnlakeError } from '@firnlake/model/errors'
+import type { AbortOptions, Catalog } from '@firnlake/catalog/api/catalog'
+import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 import type { Isolation } from '@firnlake/model/properties/table-properties'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { Storage } from '@firnlake/model/storage/storage'
 
-/** The part of a catalog that one table needs. A transaction and a read view each stand in for it. */
-export interface TableHome
-  extends Pick<Catalog, 'storage' | 'runtime' | 'loadTable' | 'requireWritable' | 'commit' | 'transact'> {
-  readonly journal?: Journal
-  /** Only a real catalog has this. */
-  readonly claimsOfOthers?: Catalog['claimsOfOthers']
+/** The types in which a format describes a version of a table, a request to commit and its outcome. */
+export interface FormatTypes {
+  readonly state: unknown
+  readonly commit: AbortOptions
+  readonly result: unknown
+  readonly draft: unknown
 }
 
-/** What a transaction has to know of the calls made in it. */
-export interface Journal {
+/**
+ * How a handle reads its table's current version and commits the next, as Iceberg Java's `TableOperations` does.
+ * A transaction and a read view each stand in for the real ones, so the code above cannot tell them apart.
+ */
+export interface TableOperations<Types extends FormatTypes = FormatTypes> {
+  readonly name: string
+  readonly storage: Storage
+  readonly runtime: Runtime
+  /** The catalog that commits go to. A transaction, a read view and a table opened by its folder have none. */
+  readonly catalog?: Catalog
+  readonly transaction?: OpenTransaction<Types>
+  /** In a transaction or a read view, the version that `current` gives whatever others commit. */
+  readonly pinned?: Types['state']
+  current(): Promise<Types['state']>
+  /** Raises the error that a commit would, so that a write can stop before it makes any file. */
+  requireWritable(): void
+  commit(request: Types['commit']): Promise<Types['result']>
+}
+
+/** What a call that is made in a transaction sees of it. */
+export interface OpenTransaction<Types extends FormatTypes> {
   readonly isolation: Isolation | undefined
-  /** The snapshots that it has made so far. */
-  ownSnapshots(): readonly bigint[]
-  /** Has the commit run a check, which raises `COMMIT_CONFLICT` if something that was read in `read` has changed. */
-  dependOn(read: TableState, check: Operation): void
-  /** Has the commit run a check before all others, so that no conflict gets in first and runs the function again. */
-  checkFirst(check: Operation): void
-  /** Records that a stream is being used up. */
-  forbidRerun(): void
-}
-
-/** A home that raises `READ_ONLY` for every write. */
-export function readOnlyHome(
-  reads: Pick<TableHome, 'storage' | 'runtime' | 'loadTable'>,
-  table: string,
-  reason: string,
-): TableHome {
-  const refuse = (): never => {
-    throw new FirnlakeError('READ_ONLY', reason, { table })
-  }
-  return { ...reads, requireWritable: refuse, commit: refuse, transact: refuse }
+  /** Whether the commit has to check what was read, and not only what was changed. */
+  readonly checksReads: boolean
+  /** The format's record of the changes and reads so far. */
+  readonly draft: Types['draft']
+  /** Set to false by a write that uses up a stream, whose rows a second run would not get. */
+  canRunAgain: boolean
 }
 
 /** How to run a transaction. */
@@ -44,4 +49,40 @@ export interface TransactionOptions {
   /** Whether the function is called again after a conflict. Default true, unless it has written from a stream. */
   readonly retry?: boolean
   readonly signal?: AbortSignal
+}
+
+/** Operations that raise `READ_ONLY`, with this reason, for every write. */
+export function readOnlyOperations<Types extends FormatTypes>(
+  reads: Pick<TableOperations<Types>, 'name' | 'storage' | 'runtime' | 'current' | 'pinned'>,
+  reason: string,
+): TableOperations<Types> {
+  const refuse = (): never => {
+    throw new FirnlakeError('READ_ONLY', reason, { table: reads.name })
+  }
+  return { ...reads, requireWritable: refuse, commit: refuse }
+}
+
+/** The operations of a read view, which stays at one version. */
+export function readViewOperations<Types extends FormatTypes>(
+  { name, storage, runtime }: TableOperations<Types>,
+  pinned: Types['state'],
+): TableOperations<Types> {
+  return readOnlyOperations(
+    { name, storage, runtime, pinned, current: async () => pinned },
+    `This handle on ${name} is from a read view, which cannot change. To write, use one from loadTable.`,
+  )
+}
+
+/** Refuses a call that deletes or checks files, since a transaction could neither undo nor repeat it. */
+export function requireNoTransaction({ transaction }: TableOperations, call: string): void {
+  if (transaction)
+    throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
+}
+
+/** Runs a table's clean-up so that it works on a full disk, if its catalog keeps space in reserve. */
+export function withReserve<Result>(
+  { catalog }: TableOperations,
+  cleanUp: () => Promise<Result>,
+): Promise<Result> {
+  return catalog?.reserve?.lendTo(cleanUp) ?? cleanUp()
 }

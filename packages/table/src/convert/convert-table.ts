@@ -89,7 +89,9 @@ export async function planConversion(
 
 function hasTxns(source: TableAdapter, { properties }: TableDescription): boolean {
   return source instanceof DeltaAdapter
-    ? [...source.home.pinned!.txns.values()].some(({ appId, version }) => !isOwnAppId(appId) && version >= 0n)
+    ? [...source.operations.pinned!.txns.values()].some(
+        ({ appId, version }) => !isOwnAppId(appId) && version >= 0n,
+      )
     : Object.keys(properties).some((key) => key.startsWith('firnlake.txn.'))
 }
 
@@ -116,7 +118,7 @@ function wholeMapping(
   refuse: RefuseConversion,
 ): NameMapping | undefined {
   if (!(source instanceof DeltaAdapter)) return version.nameMapping
-  const definition = definitionOf(source.home.log, source.home.pinned!)
+  const definition = definitionOf(source.log, source.operations.pinned!)
   const rules = rowRulesOf(definition)
   if (rules.length > 0)
     refuse(`it has ${rules.join(' and ')}, which Iceberg could not enforce. Remove that first`)

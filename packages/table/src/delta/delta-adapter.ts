@@ -6,7 +6,7 @@ import { restore } from '@firnlake/delta/commit/restore'
 import { requireUnvacuumed, VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
 import type { DeltaFile } from '@firnlake/delta/files/data-files'
 import { versionAsOf } from '@firnlake/delta/log/commit-times'
-import { versionNotFound } from '@firnlake/delta/log/delta-log'
+import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { type Actions, actionsOf } from '@firnlake/delta/protocol/actions'
 import { versionPath } from '@firnlake/delta/protocol/log-files'
@@ -21,7 +21,7 @@ import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { formatTerm } from '@firnlake/model/partition/partition-terms'
 import { realLocation } from '@firnlake/model/storage/location'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
-import { onlyForIceberg } from '../adapter/capabilities.js'
+import { type Capabilities, onlyForIceberg } from '../adapter/capabilities.js'
 import { describeSchema, type HistoryEntry, type TableDescription } from '../adapter/description.js'
 import type {
   AlterResult,
@@ -29,6 +29,7 @@ import type {
   CommitRange,
   FileListing,
   FileWork,
+  RangeSelector,
   RollbackResult,
   TableAdapter,
   TableVersion,
@@ -39,12 +40,12 @@ import type { TransactionOptions } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
 import { toVersion } from '../arguments/versions.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
-import { trackWrite } from '../transaction/in-flight.js'
-import { asRerun, checkTransaction, requireOutsideRerun } from '../transaction/reruns.js'
-import { inTxnOrder } from '../transaction/txn-order.js'
+import { runWrite } from '../transaction/in-flight.js'
+import { requireOutsideRerun } from '../transaction/reruns.js'
+import { runTransaction } from '../transaction/transaction.js'
 import { versionRange } from './commit-range.js'
-import { DraftHome } from './delta-draft.js'
-import { type DeltaHome, latestOf } from './delta-operations.js'
+import { DeltaDraft } from './delta-draft.js'
+import { type DeltaOperations, requireStillNamed } from './delta-operations.js'
 import { listHistory } from './history.js'
 import { prepareVacuum } from './vacuum.js'
 import { verifyTable } from './verify.js'
@@ -62,22 +63,22 @@ const EDIT_OPERATIONS: Partial<Record<ColumnEdit['kind'], string>> = {
 export class DeltaAdapter implements TableAdapter {
   readonly format = 'delta'
   readonly name: string
-  readonly home: DeltaHome
-  /** The catalog, or failing that the home: the key under which writes in flight and reruns are tracked. */
-  readonly #owner: object
+  readonly log: DeltaLog
+  readonly operations: DeltaOperations
+  readonly capabilities: Capabilities = {}
 
-  constructor(home: DeltaHome) {
-    this.name = home.log.name
-    this.home = home
-    this.#owner = home.catalog ?? home
+  constructor(log: DeltaLog, operations: DeltaOperations) {
+    this.name = log.name
+    this.log = log
+    this.operations = operations
   }
 
-  get inTransaction(): boolean {
-    return this.home.journal !== undefined
+  identity(): string {
+    return realLocation(this.log.location)
   }
 
   async resolve(selector: VersionSelector): Promise<TableVersion> {
-    const { log, journal } = this.home
+    const [log, { transaction }] = [this.log, this.operations]
     const past = await this.#pastVersion(selector)
     if (past) {
       const check = (files: readonly DeltaFile[]): Promise<void> =>
@@ -88,15 +89,15 @@ export class DeltaAdapter implements TableAdapter {
         )
       return versionOf(log, past, check)
     }
-    const state = await latestOf(this.home)
+    const state = await this.operations.current()
     const version = versionOf(log, state)
     // A serializable transaction depends on what it reads.
-    if (!journal || journal.isolation === 'snapshot') return version
+    if (!transaction?.checksReads) return version
     return {
       ...version,
       async plan(predicate, signal) {
         const plan = await version.plan(predicate, signal)
-        journal.dependOn(
+        transaction.draft.dependOn(
           undisturbed(log, state, {
             files: plan.files.map(({ add }) => add),
             isRelevant: mightHoldMatch(predicate),
@@ -107,17 +108,13 @@ export class DeltaAdapter implements TableAdapter {
     }
   }
 
-  async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    requireOutsideRerun(this.#owner, this.name)
-    const { log, journal } = this.home
-    const scope = { runtime: log.runtime, journal, tableId: () => realLocation(log.location) }
-    const written = inTxnOrder(this, scope, options, (own) => writeFiles(this.home, work, own))
-    return trackWrite(this.#owner, this.name, work, written)
+  write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
+    return runWrite(this, work, options, (own) => writeFiles(this, work, own))
   }
 
   async describe(): Promise<TableDescription> {
-    const { log } = this.home
-    const state = await latestOf(this.home)
+    const { log } = this
+    const state = await this.operations.current()
     const { version, protocol, metadata } = state
     const { schema, partitioning } = definitionOf(log, state)
     const { minReaderVersion, minWriterVersion } = protocol
@@ -139,14 +136,14 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   async history(): Promise<HistoryEntry[]> {
-    await this.home.confirm()
-    return listHistory(this.home.log, this.home.pinned?.version)
+    await this.#requireValid()
+    return listHistory(this.log, this.operations.pinned?.version)
   }
 
   async listFiles(selector: VersionSelector, signal: AbortSignal | undefined): Promise<FileListing> {
     const version = versionOf(
-      this.home.log,
-      (await this.#pastVersion(selector)) ?? (await latestOf(this.home)),
+      this.log,
+      (await this.#pastVersion(selector)) ?? (await this.operations.current()),
     )
     const entries = (await version.plan(ALWAYS, signal)).tasks.flatMap(({ file, deletes, partitioning }) =>
       [file, ...deletes.map((entry) => ({ ...entry.file, format: 'deletion-vector' }))].map((each) => ({
@@ -159,38 +156,34 @@ export class DeltaAdapter implements TableAdapter {
     return { schema: version.schema, entries }
   }
 
-  async commitsSince({
-    from,
-    to,
-    branch,
-  }: Parameters<TableAdapter['commitsSince']>[0]): Promise<CommitRange> {
+  async commitsSince({ from, to, branch }: RangeSelector): Promise<CommitRange> {
     const past = await this.#pastVersion({ version: to === undefined ? to : toVersion(to), ref: branch })
     return versionRange(
-      this.home.log,
+      this.log,
       from === null ? from : toVersion(from),
-      past ?? (await latestOf(this.home)),
+      past ?? (await this.operations.current()),
     )
   }
 
   async txnVersion(appId: string, branch: string | undefined): Promise<bigint | undefined> {
-    const { log, journal } = this.home
+    const [log, { transaction }] = [this.log, this.operations]
     requireNoBranch(this.name, branch)
-    const latest = await latestOf(this.home)
-    if (journal && journal.isolation !== 'snapshot')
-      journal.dependOn(sameTxnVersion(log, journal.base, appId))
-    return (journal?.txnBase ?? latest).txnVersion(appId)
+    const latest = await this.operations.current()
+    if (transaction?.checksReads)
+      transaction.draft.dependOn(sameTxnVersion(log, transaction.draft.base, appId))
+    return (transaction?.draft.txnBase ?? latest).txnVersion(appId)
   }
 
   async restore(selector: VersionSelector): Promise<RollbackResult> {
-    const { log, journal } = this.home
-    this.home.requireWritable()
-    const target = (await this.#pastVersion(selector)) ?? (await latestOf(this.home))
+    const [log, { transaction }] = [this.log, this.operations]
+    this.operations.requireWritable()
+    const target = (await this.#pastVersion(selector)) ?? (await this.operations.current())
     const { asOfMs } = selector
     const parameters = {
       version: String(target.version),
       ...(asOfMs !== undefined && { timestamp: new Date(asOfMs).toISOString() }),
     }
-    journal?.dependOn(sameTxnVersion(log, journal.base, VACUUM_APP_ID))
+    transaction?.draft.dependOn(sameTxnVersion(log, transaction.draft.base, VACUUM_APP_ID))
     const result = await this.#commit({
       canRunAgain: () => false,
       prepare: async () => restore(log, target, parameters),
@@ -201,7 +194,7 @@ export class DeltaAdapter implements TableAdapter {
   editColumn(edit: ColumnEdit): Promise<AlterResult> {
     const operation = EDIT_OPERATIONS[edit.kind] ?? 'CHANGE COLUMN'
     const parameters = { column: [edit.column].flat().join('.') }
-    return this.#redefine({ operation, parameters }, (latest) => editColumn(this.home.log, latest, edit))
+    return this.#redefine({ operation, parameters }, (latest) => editColumn(this.log, latest, edit))
   }
 
   updateProperties({ set, remove }: Required<PropertyChanges>): Promise<AlterResult> {
@@ -211,52 +204,52 @@ export class DeltaAdapter implements TableAdapter {
       ...(remove.length > 0 && { removed: JSON.stringify(remove) }),
     }
     return this.#redefine({ operation, parameters }, (latest) =>
-      updateProperties(this.home.log, latest, set, remove),
+      updateProperties(this.log, latest, set, remove),
     )
   }
 
-  async transaction<Result>(
+  transaction<Result>(
     body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
   ): Promise<Result> {
-    checkTransaction(this, options)
-    const { isolation, retry = true, signal } = options
-    let draft: DraftHome | undefined
-    let result: Result
-    const { commit } = await this.#commit({
-      signal,
-      canRunAgain: () => retry && draft!.canRunAgain,
-      prepare: async (latest) => {
-        const isRerun = draft !== undefined
-        draft = new DraftHome(this.home.log, latest, isolation)
-        const run = async (): Promise<Result> => body(new DeltaAdapter(draft!))
-        const actions = await draft.record(async () => {
-          result = await (isRerun ? asRerun({ home: this.#owner, tables: [this.name] }, run) : run())
-        })
-        return actions && draft.operationFor(actions)
-      },
+    const { log, operations } = this
+    const inside = ([draft]: DeltaOperations[]): Result | Promise<Result> =>
+      body(new DeltaAdapter(log, draft!))
+    return runTransaction([operations], options, inside, async ({ run, canRunAgain }) => {
+      let draft: DeltaDraft | undefined
+      const prepare: DeltaWork['prepare'] = async (latest) => {
+        draft = new DeltaDraft(log, latest)
+        await run([draft])
+        return draft.toOperation()
+      }
+      const { commit } = await operations.commit({ prepare, canRunAgain, signal: options.signal })
+      if (commit) await draft!.discardReplaced(commit)
     })
-    if (commit) await draft!.discardReplaced(commit)
-    return result!
   }
 
   prepareVacuum(call: string, options: ExpireOptions): Promise<() => Promise<CleanUpResult>> {
-    return prepareVacuum(this.home, call, options)
+    return prepareVacuum(this, call, options)
   }
 
   async verify(options: VerifyOptions): Promise<VerifyResult> {
-    await this.home.confirm()
-    return verifyTable(this.home.log, this.home.pinned, options)
+    await this.#requireValid()
+    return verifyTable(this.log, this.operations.pinned, options)
+  }
+
+  /** For a call that reads the log directly. It fails as `current` would, after a drop or the end of a transaction. */
+  async #requireValid(): Promise<void> {
+    if (this.operations.transaction) this.operations.requireWritable()
+    await requireStillNamed(this.log, this.operations.catalog)
   }
 
   /** The version that a selector names, or `undefined` if it means the latest. */
   async #pastVersion({ snapshotId, ref, asOfMs, version }: VersionSelector): Promise<DeltaState | undefined> {
-    const { log, pinned } = this.home
+    const [log, { pinned }] = [this.log, this.operations]
     if (snapshotId !== undefined)
       throw onlyForIceberg('snapshotId', this.name, 'Choose a version by its number, or with asOf')
     requireNoBranch(this.name, ref)
     if (version === undefined && asOfMs === undefined) return undefined
-    await this.home.confirm()
+    await this.#requireValid()
     const last = pinned?.version ?? Infinity
     if (version !== undefined && version > last) throw versionNotFound(log, version, last)
     return log.at(version ?? Math.min(await versionAsOf(log, asOfMs!), last))
@@ -282,7 +275,7 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   async #commit(work: DeltaWork): Promise<DeltaResult> {
-    requireOutsideRerun(this.#owner, this.name)
-    return this.home.commit(work)
+    requireOutsideRerun(this.operations)
+    return this.operations.commit(work)
   }
 }

@@ -8,77 +8,70 @@ import type { DeltaState } from '@firnlake/delta/log/state'
 import { type Actions, actionsOf } from '@firnlake/delta/protocol/actions'
 import { requireAllowed } from '@firnlake/delta/table/writability'
 import { throwIfAborted } from '@firnlake/model/errors'
-import type { Isolation } from '@firnlake/model/properties/table-properties'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
-import { transactionEnded } from '../transaction/reruns.js'
+import type { Draft } from '../transaction/transaction.js'
 import { txnOvertaken } from '../transaction/txn-order.js'
-import type { DeltaHome, DeltaJournal } from './delta-operations.js'
+import type { DeltaTypes } from './delta-operations.js'
 import { userSummary } from './history.js'
 
-/** A Delta table inside a transaction. Its commits go to a draft, and at the end become one entry of the log. */
-export class DraftHome implements DeltaHome, DeltaJournal {
+/** A Delta table with a transaction's changes applied. At the end they become one entry of the log. */
+export class DeltaDraft implements Draft<DeltaTypes> {
   readonly log: DeltaLog
-  readonly journal: DeltaJournal = this
-  readonly isolation: Isolation | undefined
+  /** The version that the transaction started from. */
   readonly base: DeltaState
   readonly files: StagedFiles
-  /** The draft. It keeps the number of the version that it started from. */
-  pinned: DeltaState
+  /** It keeps the version number of `base`. */
+  state: DeltaState
+  /** The version whose `txn` versions count. The transaction's writes do not, so that they can share one, but its restores do. */
   txnBase: DeltaState
-  canRunAgain = true
   readonly #checks: Check[] = []
   readonly #steps: Actions[] = []
-  /** The paths of the files that its steps wrote. */
+  /** The paths of the files that the steps wrote. */
   readonly #written: string[] = []
-  #queue: Promise<unknown> = Promise.resolve()
-  #hasEnded = false
 
-  constructor(log: DeltaLog, base: DeltaState, isolation: Isolation | undefined) {
+  constructor(log: DeltaLog, base: DeltaState) {
     this.log = log
     this.base = base
-    this.pinned = base
+    this.state = base
     this.txnBase = base
-    this.isolation = isolation
     this.files = new StagedFiles(log.storage)
   }
 
-  async confirm(): Promise<void> {
-    this.requireWritable()
-  }
-
-  requireWritable(): void {
-    if (this.#hasEnded) throw transactionEnded(this.log.name)
-  }
-
+  /** Has the commit run a check on what has landed since `base`. */
   dependOn(check: Check): void {
     this.#checks.push(check)
   }
 
-  forbidRerun(): void {
-    this.canRunAgain = false
+  async apply(work: DeltaWork, requireOpen: () => void): Promise<DeltaResult> {
+    requireOpen()
+    throwIfAborted(work.signal)
+    const before = this.state
+    const operation = await work.prepare(before)
+    try {
+      requireOpen()
+      const actions = await operation?.plan(before)
+      if (!actions) return { commit: undefined, before, after: before }
+      requireAllowed(this.log, before, actions)
+      this.files.include(operation!.files)
+      // A restore has no files of its own: those that it adds belong to earlier versions.
+      if (operation!.files) this.#noteWritten(actions)
+      this.#steps.push(actions)
+      this.state = before.apply(actions, before.version)
+      if (actions.info?.operation === 'RESTORE') this.txnBase = this.state
+      return { commit: { ...actions, version: before.version }, before, after: this.state }
+    } finally {
+      if (this.state === before) await operation?.files?.discard()
+    }
   }
 
-  /** Writes take turns, so that each sees all that came before it. */
-  commit(work: DeltaWork): Promise<DeltaResult> {
-    const result = this.#queue.then(() => this.#apply(work))
-    this.#queue = result.catch(() => undefined)
-    return result
+  discard(): Promise<void> {
+    return this.files.discard()
   }
 
-  /** Runs the transaction's function, and gives all that it did as the actions of one commit. */
-  record(body: () => Promise<void>): Promise<Actions | undefined> {
-    return this.files.discardOnFailure(async () => {
-      await body().finally(() => {
-        this.#hasEnded = true
-        return this.#queue
-      })
-      return this.#actions()
-    })
-  }
-
-  #actions(): Actions | undefined {
-    const [base, draft, steps] = [this.base, this.pinned, this.#steps]
+  /** Everything that the transaction did, as the actions of one commit. `undefined` if it changed nothing. */
+  toActions(): Actions | undefined {
+    const [base, draft, steps] = [this.base, this.state, this.#steps]
     if (steps.length === 0) return undefined
     const dataChange = steps.some(({ adds, removes }) =>
       [...adds, ...removes].some((file) => file.dataChange),
@@ -103,8 +96,10 @@ export class DraftHome implements DeltaHome, DeltaJournal {
     })
   }
 
-  /** The operation for what `record` gave. */
-  operationFor(actions: Actions): DeltaOperation {
+  /** Those actions, with the checks that they may still land. */
+  toOperation(): DeltaOperation | undefined {
+    const actions = this.toActions()
+    if (!actions) return undefined
     const checks = [
       ...actions.txns.map(({ appId, version }) => this.#notOvertaken(appId, version)),
       ...this.#checks,
@@ -142,27 +137,5 @@ export class DraftHome implements DeltaHome, DeltaJournal {
     const older = new Set(removes.flatMap((remove) => pathsOf(this.log, remove)))
     for (const path of adds.flatMap((add) => pathsOf(this.log, add)))
       if (!older.has(path)) this.#written.push(path)
-  }
-
-  async #apply(work: DeltaWork): Promise<DeltaResult> {
-    this.requireWritable()
-    throwIfAborted(work.signal)
-    const before = this.pinned
-    const operation = await work.prepare(before)
-    try {
-      this.requireWritable()
-      const actions = await operation?.plan(before)
-      if (!actions) return { commit: undefined, before, after: before }
-      requireAllowed(this.log, before, actions)
-      this.files.include(operation!.files)
-      // A restore has no files of its own: those that it adds belong to earlier versions.
-      if (operation!.files) this.#noteWritten(actions)
-      this.#steps.push(actions)
-      this.pinned = before.apply(actions, before.version)
-      if (actions.info?.operation === 'RESTORE') this.txnBase = this.pinned
-      return { commit: { ...actions, version: before.version }, before, after: this.pinned }
-    } finally {
-      if (this.pinned === before) await operation?.files?.discard()
-    }
   }
 }

@@ -11,9 +11,10 @@ import type { TableDefinition } from '@firnlake/model/evolution/table-definition
 import { isSamePlace } from '@firnlake/model/storage/location'
 import { LRUCache } from 'lru-cache'
 import type { TableAdapter } from '../adapter/table-adapter.js'
+import { recordChanges, Transaction } from '../transaction/transaction.js'
 import { DeltaAdapter } from './delta-adapter.js'
-import { DraftHome } from './delta-draft.js'
-import { namedHome } from './delta-operations.js'
+import { DeltaDraft } from './delta-draft.js'
+import { type DeltaTypes, logOperations } from './delta-operations.js'
 
 const MAX_OPEN_LOGS = 100
 
@@ -54,9 +55,10 @@ export class DeltaTables {
     const place = await delta.findPlace(name, table.location)
     const log = new DeltaLog({ ...place, storage, runtime })
     const defining = defineTable(log, table, table.existing)
-    const draft = new DraftHome(log, DeltaState.first(0, actionsOf(defining)), undefined)
-    const filled = await draft.record(async () => table.fill?.(new DeltaAdapter(draft)))
-    const { metadata, protocol } = draft.pinned
+    const draft = new DeltaDraft(log, DeltaState.first(0, actionsOf(defining)))
+    const transaction = new Transaction<DeltaTypes>(log, draft)
+    await recordChanges([transaction], () => table.fill?.(new DeltaAdapter(log, transaction)))
+    const [filled, { metadata, protocol }] = [draft.toActions(), draft.state]
     const parameters = {
       partitionBy: JSON.stringify(metadata.partitionColumns),
       properties: JSON.stringify(metadata.configuration),
@@ -76,7 +78,7 @@ export class DeltaTables {
       const named = isOurs && hasCode(error, 'TABLE_EXISTS') ? await delta.locate(name) : undefined
       if (named && isSamePlace(named.location, place.location)) return this.#open(named)
       if (isOurs) await storage.delete(versionPath(log, 0))
-      await draft.files.discard()
+      await draft.discard()
       if (table.location === undefined) await storage.deleteEmptyFolders(place.location)
       throw error
     }
@@ -87,7 +89,7 @@ export class DeltaTables {
     const key = `${place.name}\n${place.location}`
     const log = this.#logs.get(key) ?? new DeltaLog({ ...place, storage, runtime })
     this.#logs.set(key, log)
-    return new DeltaAdapter(namedHome(this.#catalog, log))
+    return new DeltaAdapter(log, logOperations(log, this.#catalog))
   }
 }
 

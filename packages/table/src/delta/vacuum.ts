@@ -12,8 +12,9 @@ import { logPath } from '@firnlake/delta/protocol/log-files'
 import { deltaSettings } from '@firnlake/delta/table/settings'
 import { requireWritable } from '@firnlake/delta/table/writability'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
+import { requireNoTransaction } from '../adapter/table-operations.js'
 import { toTimestampMs } from '../arguments/versions.js'
 import {
   type CleanUpResult,
@@ -25,19 +26,20 @@ import {
   unneeded,
 } from '../clean-up/delete-files.js'
 import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
-import { type DeltaHome, latestOf } from './delta-operations.js'
+import type { DeltaAdapter } from './delta-adapter.js'
 
 /** Checks a vacuum's options against the table's retention, and returns the function that carries it out. */
 export async function prepareVacuum(
-  home: DeltaHome,
+  table: DeltaAdapter,
   call: string,
   options: ExpireOptions,
 ): Promise<() => Promise<CleanUpResult>> {
-  home.requireWritable()
-  if (home.journal)
-    throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
-  const { log } = home
-  const retentionMs = deltaSettings.fileRetentionMs(requireWritable(log, await latestOf(home)).configuration)
+  const { log, operations } = table
+  operations.requireWritable()
+  requireNoTransaction(operations, call)
+  const retentionMs = deltaSettings.fileRetentionMs(
+    requireWritable(log, await operations.current()).configuration,
+  )
   const safeMs = log.runtime.now() - retentionMs
   const cutoffMs = options.olderThan === undefined ? safeMs : toTimestampMs(options.olderThan)
   if (cutoffMs > safeMs && !options.force) {
@@ -47,24 +49,27 @@ export async function prepareVacuum(
       { table: log.name },
     )
   }
-  return () => vacuum(home, cutoffMs, options)
+  return () => vacuum(table, cutoffMs, options)
 }
 
-async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions): Promise<CleanUpResult> {
-  const { log } = home
+async function vacuum(
+  { log, operations }: DeltaAdapter,
+  cutoffMs: number,
+  options: ExpireOptions,
+): Promise<CleanUpResult> {
   const { retainLast = 1, dryRun = false, force, signal } = options
   throwIfAborted(signal)
-  const catalog = home.catalog ?? {
+  const catalog = operations.catalog ?? {
     storage: log.storage,
     runtime: log.runtime,
     claimsOfOthers: async () => [],
   }
-  const scope = await DeletionScope.of(catalog, foldersOf(log, await latestOf(home)))
+  const scope = await DeletionScope.of(catalog, foldersOf(log, await operations.current()))
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
   const listed = scope.found
   const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
   await log.reload()
-  const latest = await latestOf(home)
+  const latest = await operations.current()
   await requireWhole(log, latest, present)
   const retention = await retentionOf(log, latest, cutoffMs, retainLast)
 
@@ -81,7 +86,7 @@ async function vacuum(home: DeltaHome, cutoffMs: number, options: ExpireOptions)
   let { deletable, kept } = await scope.selectDeletable(spare, wasListed)
   if (deletable.length > 0 && !dryRun) {
     const orphans = deletable.filter(({ location }) => !wasListed(location))
-    const { after } = await home.commit({
+    const { after } = await operations.commit({
       signal,
       canRunAgain: () => false,
       prepare: async () => announceVacuum(retention, orphans),

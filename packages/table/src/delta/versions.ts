@@ -86,6 +86,7 @@ export function versionOf(
   return {
     storage: log.storage,
     schema,
+    specId: definition.partitioning.spec.specId,
     otherSchemas: [],
     snapshotId: null,
     version: state.version,

@@ -14,29 +14,29 @@ import { invalidArgument, show } from '@firnlake/model/errors'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { onlyForIceberg } from '../adapter/capabilities.js'
 import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
-import type { DeltaHome } from './delta-operations.js'
+import type { DeltaAdapter } from './delta-adapter.js'
 import { summaryOf } from './history.js'
 import { provenanceOf } from './provenance.js'
 import { writableVersionOf } from './versions.js'
 
 /** Runs work on a Delta table, and commits the files that it comes to as one version. */
 export async function writeFiles(
-  home: DeltaHome,
+  table: DeltaAdapter,
   work: FileWork,
   options: CommitOptions,
 ): Promise<WriteResult> {
   const { branch, txn, signal } = options
-  requireNoBranch(home.log.name, branch)
+  requireNoBranch(table.name, branch)
   if (txn && isOwnAppId(txn.appId))
     throw invalidArgument(
       `The appId ${show(txn.appId)} is firnlake's own, as are all that start with 'firnlake.'. Choose another.`,
     )
   if (txn && txn.version >= 2n ** 63n) throw invalidArgument('On Delta Lake, txn.version must be below 2^63.')
   return writeResult(
-    await home.commit({
+    await table.operations.commit({
       signal,
       canRunAgain: () => work.canRunAgain,
-      prepare: (state) => prepare(home, state, work, options),
+      prepare: (state) => prepare(table, state, work, options),
     }),
   )
 }
@@ -59,20 +59,20 @@ export function requireNoBranch(table: string, branch: string | undefined): void
 
 /** The operation for one run of the work, or `undefined` if that changes nothing. */
 async function prepare(
-  { log, journal }: DeltaHome,
+  { log, operations: { transaction } }: DeltaAdapter,
   state: DeltaState,
   work: FileWork,
   options: CommitOptions,
 ): Promise<DeltaOperation | undefined> {
   const { configuration } = requireWritable(log, state)
-  const { isolation = journal?.isolation, signal } = options
+  const { isolation = transaction?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeatIn = ({ txns }: DeltaState): boolean =>
     txn !== undefined && txn.version <= (txns.get(txn.appId)?.version ?? -1n)
-  const isRepeat = (latest: DeltaState): boolean => isRepeatIn(journal?.txnBase ?? latest)
-  if (txn) journal?.dependOn(sameTxnVersion(log, journal.base, txn.appId))
+  const isRepeat = (latest: DeltaState): boolean => isRepeatIn(transaction?.draft.txnBase ?? latest)
+  if (txn) transaction?.draft.dependOn(sameTxnVersion(log, transaction.draft.base, txn.appId))
   if (isRepeat(state)) return undefined
-  if (work.usesStream) journal?.forbidRerun()
+  if (work.usesStream && transaction) transaction.canRunAgain = false
 
   const level = isolation ?? deltaSettings.isolationLevel(configuration)
   const isSerializable = level === 'serializable' || level === 'writeserializable'
@@ -91,7 +91,7 @@ async function prepare(
         isRelevant: dependency.isRelevant,
         toleratesBlindAppends: level === 'writeserializable',
       })
-    if (check) journal?.dependOn(check)
+    if (check) transaction?.draft.dependOn(check)
     if (added.length + removed.length === 0 && !txn) return undefined
 
     const { protocol, metadata } = fields ? replaceFields(log, state, fields, columns) : {}

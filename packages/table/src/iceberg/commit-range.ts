@@ -2,7 +2,7 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { diffSnapshots, snapshotsSince } from '@firnlake/planner/history/snapshot-diff'
 import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
-import type { CommitRange, RangeCommit, TableAdapter } from '../adapter/table-adapter.js'
+import type { CommitRange, RangeCommit, RangeSelector } from '../adapter/table-adapter.js'
 import { toSnapshotId } from '../arguments/versions.js'
 import { versionOf } from './versions.js'
 
@@ -10,7 +10,7 @@ import { versionOf } from './versions.js'
 export async function snapshotRange(
   storage: Storage,
   table: TableState,
-  { from, to, branch }: Parameters<TableAdapter['commitsSince']>[0],
+  { from, to, branch }: RangeSelector,
 ): Promise<CommitRange> {
   const end = await resolveSnapshot(
     table,

@@ -3,16 +3,15 @@ import { editColumn } from '@firnlake/format/evolution/evolve-schema'
 import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
-import { rewriteManifests } from '@firnlake/format/snapshot/rewrite-manifests'
 import { syncTxnProperties } from '@firnlake/format/snapshot/txn-versions'
 import type { Operation } from '@firnlake/format/update/operation'
 import { inSequence, requireSameTable } from '@firnlake/format/update/table-draft'
-import { aboutTable, invalidArgument } from '@firnlake/model/errors'
+import { aboutTable } from '@firnlake/model/errors'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { setCurrentSnapshot } from '@firnlake/planner/branching/rollback'
 import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
-import { onlyForIceberg } from '../adapter/capabilities.js'
+import type { Capabilities } from '../adapter/capabilities.js'
 import type { HistoryEntry, TableDescription } from '../adapter/description.js'
 import type {
   AlterResult,
@@ -20,67 +19,68 @@ import type {
   CommitRange,
   FileListing,
   FileWork,
+  RangeSelector,
   RollbackResult,
   TableAdapter,
   TableVersion,
   VersionSelector,
   WriteResult,
 } from '../adapter/table-adapter.js'
-import type { TableHome, TransactionOptions } from '../adapter/table-operations.js'
+import { requireNoTransaction, type TransactionOptions } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
 import { toSnapshotId } from '../arguments/versions.js'
 import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../clean-up/delete-files.js'
-import { trackWrite } from '../transaction/in-flight.js'
+import { runWrite } from '../transaction/in-flight.js'
 import { requireOutsideRerun } from '../transaction/reruns.js'
-import { runTransaction } from '../transaction/transaction.js'
-import { inTxnOrder } from '../transaction/txn-order.js'
 import { sparingAddedFiles } from './added-files.js'
+import { icebergCapabilities } from './capabilities.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
 import { listHistory } from './history.js'
+import { catalogOperations, type IcebergOperations } from './iceberg-operations.js'
+import { icebergTransaction } from './iceberg-transaction.js'
 import { listFiles } from './inspect.js'
 import { committedTxnVersion } from './txn-versions.js'
 import { cleanUp, lineageOf } from './vacuum.js'
 import { verifyTable } from './verify.js'
 import { findSnapshot, snapshotSelector, versionOf } from './versions.js'
-import { writeFiles, writeResult } from './write-files.js'
-
-/** The table, for a call that only Iceberg has. */
-export function asIceberg(table: TableAdapter, call: string, remedy?: string): IcebergAdapter {
-  if (table instanceof IcebergAdapter) return table
-  throw onlyForIceberg(call, table.name, remedy)
-}
+import { writeFiles } from './write-files.js'
 
 /** An Iceberg table by name. It holds no version: every call starts from the latest. */
 export class IcebergAdapter implements TableAdapter {
   readonly format = 'iceberg'
   readonly name: string
-  readonly home: TableHome
+  readonly operations: IcebergOperations
+  readonly capabilities: Capabilities
+  /** Tells this table from a later one of the same name. Format version 1 may lack it. */
   readonly #uuid: string | undefined
 
-  constructor(
-    home: TableHome,
-    loaded: { readonly name: string; readonly metadata: { readonly tableUuid?: string } },
-  ) {
-    this.name = loaded.name
-    this.home = home
-    this.#uuid = loaded.metadata.tableUuid
+  /** The table that a catalog has just given. */
+  static in(catalog: Catalog, { name, metadata }: TableState): IcebergAdapter {
+    return new IcebergAdapter(catalogOperations(catalog, name), metadata.tableUuid)
   }
 
-  get inTransaction(): boolean {
-    return this.home.journal !== undefined
+  constructor(operations: IcebergOperations, uuid: string | undefined) {
+    this.name = operations.name
+    this.operations = operations
+    this.#uuid = uuid
+    this.capabilities = icebergCapabilities(this)
   }
 
-  /** The same table, reached another way. */
-  within(home: TableHome): IcebergAdapter {
-    return new IcebergAdapter(home, { name: this.name, metadata: { tableUuid: this.#uuid } })
+  identity(): string {
+    return this.#uuid ?? this.name
+  }
+
+  /** The same table, reached through other operations. */
+  through(operations: IcebergOperations): IcebergAdapter {
+    return new IcebergAdapter(operations, this.#uuid)
   }
 
   async load(): Promise<TableState> {
-    return this.requireSame(await this.home.loadTable(this.name))
+    return this.requireSame(await this.operations.current())
   }
 
-  /** Works on the latest version, and on the next if clean-up deletes that one meanwhile. A version that fails twice is damaged. */
+  /** Uses the latest version, and loads again if a clean-up deletes its files meanwhile. A version that fails twice is damaged. */
   async withLatest<Result>(
     use: (latest: TableState) => Promise<Result>,
     mayHaveVanished: (error: unknown, latest: TableState) => boolean,
@@ -102,39 +102,37 @@ export class IcebergAdapter implements TableAdapter {
     return table
   }
 
-  /** The operation, for this table and no other. */
+  /** The operation, made to fail with `TABLE_REPLACED` if another table has taken the name by the time it is planned. */
   guard(operation: Operation): Operation {
     return { ...operation, plan: async (table, attempt) => operation.plan(this.requireSame(table), attempt) }
   }
 
   async commit(operation: Operation, signal?: AbortSignal): Promise<CommitResult> {
-    requireOutsideRerun(this.home, this.name)
-    return this.home.commit(this.name, this.guard(operation), { signal })
+    requireOutsideRerun(this.operations)
+    return this.operations.commit({ operation: this.guard(operation), signal })
   }
 
-  /** The catalog, for a call that deletes files and so can be neither undone nor repeated. */
+  /** The catalog, for a call that can be made neither in a transaction nor on a handle that only reads. */
   catalog(call: string): Catalog {
-    this.home.requireWritable()
-    // Only a real catalog has this member.
-    if (this.home.claimsOfOthers) return this.home as Catalog
-    throw invalidArgument(`${call} cannot be part of a transaction. Call it on the table itself.`)
+    this.operations.requireWritable()
+    requireNoTransaction(this.operations, call)
+    return this.operations.catalog!
   }
 
   async resolve(wanted: VersionSelector): Promise<TableVersion> {
     const selector = snapshotSelector(wanted)
     const table = await this.load()
-    const { storage, journal } = this.home
-    const version = versionOf(storage, table, await findSnapshot(this.home, table, selector))
+    const { storage, transaction } = this.operations
+    const version = versionOf(storage, table, await findSnapshot(this.operations, table, selector))
     const { snapshotId, asOfMs, ref: branch = MAIN_BRANCH } = selector
     // A serializable transaction depends on what it reads of a branch. The past and tags are taken as fixed.
-    if (!journal || journal.isolation === 'snapshot' || snapshotId !== undefined || asOfMs !== undefined)
-      return version
+    if (!transaction?.checksReads || snapshotId !== undefined || asOfMs !== undefined) return version
     if ((await table.history.ref(branch))?.type === 'tag') return version
     return {
       ...version,
       async plan(predicate, signal) {
         const plan = await version.plan(predicate, signal)
-        journal.dependOn(
+        transaction.draft.dependOn(
           table,
           requireUndisturbed(storage, table, branch, {
             files: plan.tasks,
@@ -146,12 +144,8 @@ export class IcebergAdapter implements TableAdapter {
     }
   }
 
-  async write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    requireOutsideRerun(this.home, this.name)
-    const { runtime, journal } = this.home
-    const scope = { runtime, journal, tableId: () => this.#uuid ?? this.name }
-    const written = inTxnOrder(this, scope, options, (own) => writeFiles(this, work, own))
-    return trackWrite(this.home, this.name, work, written)
+  write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
+    return runWrite(this, work, options, (own) => writeFiles(this, work, own))
   }
 
   /** Commits a change to the table's definition or refs. */
@@ -163,9 +157,9 @@ export class IcebergAdapter implements TableAdapter {
   }
 
   /** Commits an operation that may move a branch. */
-  async move(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {
+  async moveBranch(operation: Operation, branch: string = MAIN_BRANCH): Promise<RollbackResult> {
     const { committed, before, after } = await this.commit(
-      inSequence([operation, syncTxnProperties], this.home.storage),
+      inSequence([operation, syncTxnProperties], this.operations.storage),
     )
     const [previous, head] = [await before.history.ref(branch), await after.history.ref(branch)]
     return {
@@ -188,17 +182,17 @@ export class IcebergAdapter implements TableAdapter {
     return listFiles(this, selector, signal)
   }
 
-  async commitsSince(range: Parameters<TableAdapter['commitsSince']>[0]): Promise<CommitRange> {
-    return snapshotRange(this.home.storage, await this.load(), range)
+  async commitsSince(range: RangeSelector): Promise<CommitRange> {
+    return snapshotRange(this.operations.storage, await this.load(), range)
   }
 
   async txnVersion(appId: string, branch: string = MAIN_BRANCH): Promise<bigint | undefined> {
-    return committedTxnVersion(this.home, await this.load(), branch, appId)
+    return committedTxnVersion(this.operations, await this.load(), branch, appId)
   }
 
   async restore(selector: VersionSelector): Promise<RollbackResult> {
-    const { snapshot } = await findSnapshot(this.home, await this.load(), snapshotSelector(selector))
-    return this.move(setCurrentSnapshot(toSnapshotId(snapshot?.snapshotId ?? null)))
+    const { snapshot } = await findSnapshot(this.operations, await this.load(), snapshotSelector(selector))
+    return this.moveBranch(setCurrentSnapshot(toSnapshotId(snapshot?.snapshotId ?? null)))
   }
 
   editColumn(edit: ColumnEdit): Promise<AlterResult> {
@@ -206,14 +200,14 @@ export class IcebergAdapter implements TableAdapter {
   }
 
   async updateProperties({ set, remove }: Required<PropertyChanges>): Promise<AlterResult> {
-    return this.alter(sparingAddedFiles(this.home.storage, updateProperties(set, remove)))
+    return this.alter(sparingAddedFiles(this.operations.storage, updateProperties(set, remove)))
   }
 
   async transaction<Result>(
     body: (draft: TableAdapter) => Result | Promise<Result>,
     options: TransactionOptions,
   ): Promise<Result> {
-    return runTransaction([this], [await this.load()], ([draft]) => body(draft!), options)
+    return icebergTransaction([this], [await this.load()], ([draft]) => body(draft!), options)
   }
 
   async prepareVacuum(
@@ -230,16 +224,5 @@ export class IcebergAdapter implements TableAdapter {
 
   verify(options: VerifyOptions): Promise<VerifyResult> {
     return verifyTable(this, options)
-  }
-
-  async rewriteManifests(
-    options: Parameters<Required<TableAdapter>['rewriteManifests']>[0],
-  ): Promise<WriteResult> {
-    const { branch = MAIN_BRANCH, signal, onlyIfNeeded } = options
-    const { storage, runtime } = this.home
-    return writeResult(
-      await this.commit(rewriteManifests({ storage, runtime, branch, onlyIfNeeded }), signal),
-      branch,
-    )
   }
 }

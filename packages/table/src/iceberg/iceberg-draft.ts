@@ -1,120 +1,50 @@
-import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
+import type { CommitResult } from '@firnlake/catalog/api/catalog'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { NO_CHANGE, type Operation, sameDefinition } from '@firnlake/format/update/operation'
-import { inSequence, TableDraft, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
+import { inSequence, TableDraft } from '@firnlake/format/update/table-draft'
 import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
-import type { Isolation } from '@firnlake/model/properties/table-properties'
-import type { Runtime } from '@firnlake/model/runtime'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
-import type { Journal, TableHome } from '../adapter/table-operations.js'
-import { transactionEnded } from '../transaction/reruns.js'
+import type { Draft } from '../transaction/transaction.js'
+import type { IcebergCommit, IcebergOperations, IcebergTypes } from './iceberg-operations.js'
 
-/** One table inside a transaction. Its commits go to a draft, and are recorded to be made again for real. */
-export class DraftHome implements TableHome, Journal {
-  readonly storage: Storage
-  readonly runtime: Runtime
-  readonly journal: Journal = this
-  readonly isolation: Isolation | undefined
-  canRunAgain = true
+/** An Iceberg table with a transaction's operations applied. They are recorded, to be planned again on each attempt to commit. */
+export class IcebergDraft implements Draft<IcebergTypes> {
+  state: TableDraft
+  readonly #storage: Storage
   /** Each version of the draft, in order, with the checks of what was read in it and what was done to it. */
   readonly #steps = new Map<TableState, Operation[]>()
   readonly #firstChecks: Operation[] = []
   /** The manifest lists that only the draft needs. */
   readonly #scratch: StagedFiles
-  #draft: TableDraft
-  #queue: Promise<unknown> = Promise.resolve()
-  #hasEnded = false
 
-  constructor({ storage, runtime }: TableHome, start: TableState, isolation: Isolation | undefined) {
-    this.storage = storage
-    this.runtime = runtime
-    this.isolation = isolation
+  constructor({ storage, runtime }: IcebergOperations, start: TableState) {
+    this.#storage = storage
     this.#scratch = new StagedFiles(storage)
-    this.#draft = TableDraft.of(start, Math.max(runtime.now(), start.metadata.lastUpdatedMs))
-    this.#steps.set(this.#draft, [])
+    this.state = TableDraft.of(start, Math.max(runtime.now(), start.metadata.lastUpdatedMs))
+    this.#steps.set(this.state, [])
   }
 
-  get hasChanges(): boolean {
-    return this.#draft.updates.length > 0
-  }
-
-  async loadTable(): Promise<TableState> {
-    this.requireWritable()
-    return this.#draft
-  }
-
-  requireWritable(): void {
-    if (this.#hasEnded) throw transactionEnded(this.#draft.name)
-  }
-
-  ownSnapshots(): readonly bigint[] {
-    return uncommittedSnapshots(this.#draft)
-  }
-
+  /** Has the commit run a check, which raises `COMMIT_CONFLICT` if something that was read in `read` has changed. */
   dependOn(read: TableState, check: Operation): void {
-    // A write may have overtaken the read. Checked after that, the read would conflict with it on every run.
+    // A write of this transaction may have overtaken the read. Checked after it, the read would conflict on every run.
     this.#steps.get(read)!.unshift(check)
   }
 
+  /** Has the commit run a check before all others, so that no conflict gets in first and runs the function again. */
   checkFirst(check: Operation): void {
     this.#firstChecks.push(check)
   }
 
-  forbidRerun(): void {
-    this.canRunAgain = false
-  }
-
-  commit(
-    _name: string,
-    operation: Operation,
-    options?: { readonly signal?: AbortSignal },
-  ): Promise<CommitResult> {
-    return this.#inTurn(() => this.#apply(operation, undefined, options?.signal))
-  }
-
-  transact(
-    _names: readonly string[],
-    [operation]: readonly Operation[],
-    work: Work,
-    options?: { readonly signal?: AbortSignal },
-  ): Promise<CommitResult[]> {
-    return this.#inTurn(async () => [await this.#apply(operation!, work, options?.signal)])
-  }
-
-  /** Refuses further calls, and gives everything that was done as one operation. */
-  async end(): Promise<Operation> {
-    this.#hasEnded = true
-    await this.#queue
-    await this.#scratch.discard()
-    const { base, updates } = this.#draft
-    // Files that were written under new column or spec ids are wrong if those ids come out differently.
-    const redefines = updates.some(({ action }) =>
-      ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
-    )
-    const check: Operation = { plan: async () => (redefines ? sameDefinition(base.metadata) : NO_CHANGE) }
-    return inSequence([...this.#firstChecks, check, ...[...this.#steps.values()].flat()], this.storage)
-  }
-
-  #inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
-    const result = this.#queue.then(call)
-    this.#queue = result.catch(() => undefined)
-    return result
-  }
-
-  async #apply(
-    operation: Operation,
-    work: Work | undefined,
-    signal: AbortSignal | undefined,
-  ): Promise<CommitResult> {
-    const before = this.#draft
+  async apply({ operation, work, signal }: IcebergCommit, requireOpen: () => void): Promise<CommitResult> {
+    const before = this.state
     try {
-      this.requireWritable()
+      requireOpen()
       throwIfAborted(signal)
       const after = await before.apply(
         await operation.plan(before, { timestampMs: before.timestampMs, files: this.#scratch }),
       )
-      this.#draft = after
+      this.state = after
       const addsSnapshot = after.addedSnapshots.length > before.addedSnapshots.length
       this.#steps.get(before)!.push(addsSnapshot ? mustChange(operation) : operation)
       if (after !== before) this.#steps.set(after, [])
@@ -123,15 +53,31 @@ export class DraftHome implements TableHome, Journal {
       try {
         // Calls that run side by side in one transaction can outdate each other.
         if (!hasCode(error, 'COMMIT_CONFLICT') || !work?.canRunAgain()) throw error
-        return await this.#apply((await work.runAgain([before]))[0]!, undefined, signal)
+        return await this.apply({ operation: (await work.runAgain([before]))[0]!, signal }, requireOpen)
       } finally {
         await operation.files?.discard()
       }
     }
   }
+
+  /** Everything that the transaction did, as one operation. The draft cannot be read afterwards. */
+  async toOperation(): Promise<Operation> {
+    await this.#scratch.discard()
+    const { base, updates } = this.state
+    // Files that were written under new column or spec ids are wrong if those ids come out differently.
+    const redefines = updates.some(({ action }) =>
+      ['add-schema', 'add-spec', 'add-sort-order'].includes(action),
+    )
+    const check: Operation = { plan: async () => (redefines ? sameDefinition(base.metadata) : NO_CHANGE) }
+    return inSequence([...this.#firstChecks, check, ...[...this.#steps.values()].flat()], this.#storage)
+  }
+
+  async discard(): Promise<void> {
+    await (await this.toOperation()).files?.discard()
+  }
 }
 
-/** An idempotent write that another process has made meanwhile would drop out, under calls that built on it. */
+/** An idempotent write changes nothing once another process has made it. Later calls built on its snapshot, so that is a conflict. */
 function mustChange(operation: Operation): Operation {
   return {
     files: operation.files,

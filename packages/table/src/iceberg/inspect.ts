@@ -8,54 +8,12 @@ import { throwIfAborted } from '@firnlake/model/errors'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Schema } from '@firnlake/model/schema/types'
 import { compareDatums } from '@firnlake/model/values/datum'
-import type { HistoryEntry } from '../adapter/description.js'
+import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from '../adapter/metadata-info.js'
 import type { FileListing, VersionSelector } from '../adapter/table-adapter.js'
-import { boundValue, type ColumnInfo } from '../scan/file-info.js'
+import { boundValue } from '../scan/file-info.js'
 import { listHistory } from './history.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import { findSnapshot, snapshotSelector } from './versions.js'
-
-/** A snapshot, with where its files are listed. */
-export interface SnapshotInfo extends HistoryEntry {
-  readonly snapshotId: bigint
-  readonly manifestList: string | null
-  readonly schemaId: number | null
-}
-
-/** A moment at which a snapshot became current. A rollback adds one. */
-export interface SnapshotLogInfo {
-  readonly madeCurrentAt: Date
-  readonly snapshotId: bigint
-  readonly parentId: bigint | null
-  readonly isCurrentAncestor: boolean
-}
-
-/** A tag or branch. A retention setting is `null` where the table's applies. */
-export interface RefInfo {
-  readonly name: string
-  readonly type: 'branch' | 'tag'
-  readonly snapshotId: bigint
-  readonly maxRefAgeMs: number | null
-  readonly minSnapshotsToKeep: number | null
-  readonly maxSnapshotAgeMs: number | null
-}
-
-/** A manifest. Format version 1 may leave its counts unknown. */
-export interface ManifestInfo {
-  readonly path: string
-  readonly content: 'data' | 'deletes'
-  readonly sizeInBytes: number
-  readonly specId: number
-  readonly addedSnapshotId: bigint
-  readonly sequenceNumber: number
-  readonly addedFiles: number | null
-  readonly existingFiles: number | null
-  readonly deletedFiles: number | null
-  /** The range of each partition field, by name. */
-  readonly partitions: Readonly<
-    Record<string, Pick<ColumnInfo, 'lower' | 'upper'> & { readonly containsNull: boolean }>
-  >
-}
 
 /** Every retained snapshot, oldest first. */
 export async function listSnapshots(table: TableState): Promise<SnapshotInfo[]> {
@@ -109,7 +67,7 @@ export async function listFiles(
   const entries = await mapConcurrently(manifests.reverse(), 8, async (manifest) => {
     throwIfAborted(signal)
     const partitioning = partitioningOf(metadata, manifest.specId)
-    const all = await readManifest(table.home.storage, manifest, partitioning)
+    const all = await readManifest(table.operations.storage, manifest, partitioning)
     return all.filter(({ status }) => status !== 'deleted').map((entry) => ({ ...entry, partitioning }))
   })
   return { schema, entries: entries.flat() }
@@ -121,8 +79,8 @@ async function openSnapshot(
 ): Promise<{ metadata: TableMetadata; schema: Schema; manifests: ManifestFile[] }> {
   const state = await table.load()
   requireKnownVersion(state)
-  const { snapshot, schema } = await findSnapshot(table.home, state, snapshotSelector(selector))
-  const manifests = snapshot ? await readManifestList(table.home.storage, snapshot) : []
+  const { snapshot, schema } = await findSnapshot(table.operations, state, snapshotSelector(selector))
+  const manifests = snapshot ? await readManifestList(table.operations.storage, snapshot) : []
   return { metadata: state.metadata, schema, manifests }
 }
 

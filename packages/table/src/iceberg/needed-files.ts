@@ -25,7 +25,7 @@ export interface Version extends ParsedMetadata {
   readonly file: MetadataFile
 }
 
-/** The latest version, both ways. */
+/** The latest version, both as its metadata file has it and as the catalog's index does. */
 export interface WholeTable extends Version {
   readonly state: TableState
 }
@@ -47,20 +47,20 @@ export function readVersion(storage: Storage, location: string): Promise<Version
 /** Reads the latest metadata file whole. */
 export function readWholeTable(table: IcebergAdapter): Promise<WholeTable> {
   return table.withLatest(
-    async (state) => ({ ...(await readWholeFile(table.home.storage, state.metadataLocation)), state }),
+    async (state) => ({ ...(await readWholeFile(table.operations.storage, state.metadataLocation)), state }),
     (error) => hasCode(error, 'FILE_NOT_FOUND'),
   )
 }
 
 /** What an operation that writes no file would make of a version. */
-export async function pretend(
-  { home }: IcebergAdapter,
+export async function dryRun(
+  { operations }: IcebergAdapter,
   { state, history }: WholeTable,
   operation: Operation,
 ): Promise<TableDraft> {
-  const attempt = { timestampMs: home.runtime.now(), files: new StagedFiles(home.storage) }
+  const attempt = { timestampMs: operations.runtime.now(), files: new StagedFiles(operations.storage) }
   const table = { ...state, history: memoryHistory(history) }
-  const correction = await correctTimes(table, home.storage, attempt.timestampMs)
+  const correction = await correctTimes(table, operations.storage, attempt.timestampMs)
   const draft = await TableDraft.of(table, attempt.timestampMs).apply(correction)
   return draft.apply(await operation.plan(draft, attempt))
 }
@@ -72,17 +72,17 @@ export async function pretend(
 export async function neededFiles(
   table: IcebergAdapter,
   options: MaintenanceOptions,
-  pretended?: Operation,
+  planned?: Operation,
 ): Promise<Set<string>> {
   for (;;) {
     const whole = await readWholeTable(table)
     const { state, metadata, history } = whole
-    const draft = pretended && (await pretend(table, whole, pretended))
+    const draft = planned && (await dryRun(table, whole, planned))
     const file = draft?.updates.length ? nextMetadataFile(whole.file, draft).file : whole.file
     const snapshots = history.snapshots.filter(({ snapshotId }) => !draft?.removedSnapshots.has(snapshotId))
     let failed: Snapshot | undefined
     try {
-      const needed = await reachableFiles(table.home.storage, metadata, snapshots, {
+      const needed = await reachableFiles(table.operations.storage, metadata, snapshots, {
         signal: options.signal,
         onSnapshot: ticker(options, 'reading snapshots', snapshots.length),
         onError(error, snapshot) {
@@ -113,7 +113,7 @@ export async function requireReadableHeads(
   const ids = new Set(
     Array.from(history.refs.values(), ({ type, snapshotId }) => type === 'branch' && snapshotId),
   )
-  const { storage } = table.home
+  const { storage } = table.operations
   const retained = new Set(history.snapshots.map(({ snapshotId }) => snapshotId))
   for (const head of history.snapshots.filter(({ snapshotId }) => ids.has(snapshotId))) {
     await walkSnapshots(storage, metadata, [head], {

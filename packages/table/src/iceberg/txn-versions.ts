@@ -1,37 +1,37 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import { txnVersionAt } from '@firnlake/format/snapshot/txn-versions'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
-import { ancestorOutside } from '@firnlake/format/update/table-draft'
+import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
 import { FirnlakeError, show } from '@firnlake/model/errors'
-import type { TableHome } from '../adapter/table-operations.js'
 import { txnOvertaken } from '../transaction/txn-order.js'
+import type { IcebergOperations } from './iceberg-operations.js'
 
 /** An application's version on a branch. A serializable transaction that reads it depends on it. */
 export async function committedTxnVersion(
-  home: TableHome,
+  operations: IcebergOperations,
   table: TableState,
   branch: string,
   appId: string,
 ): Promise<bigint | undefined> {
-  const version = await txnVersionOn(home, table, branch, appId)
-  if (home.journal?.isolation !== 'snapshot')
-    home.journal?.dependOn(
+  const version = await txnVersionOn(operations, table, branch, appId)
+  if (operations.transaction?.checksReads)
+    operations.transaction.draft.dependOn(
       table,
-      requireTxnVersion(home, branch, appId, (now) => now === version),
+      requireTxnVersion(operations, branch, appId, (now) => now === version),
     )
   return version
 }
 
 /** The step that raises `COMMIT_CONFLICT` unless something still holds of an application's version. */
 export function requireTxnVersion(
-  home: TableHome,
+  operations: IcebergOperations,
   branch: string,
   appId: string,
   holds: (version: bigint | undefined) => boolean,
 ): Operation {
   return {
     async plan(table) {
-      if (holds(await txnVersionOn(home, table, branch, appId))) return NO_CHANGE
+      if (holds(await txnVersionOn(operations, table, branch, appId))) return NO_CHANGE
       throw new FirnlakeError(
         'COMMIT_CONFLICT',
         `Another commit to ${table.name} changed the version of the application ${show(appId)}, which this transaction relied on, and nothing was changed. Run it again.`,
@@ -63,11 +63,15 @@ export function requireNotOvertaken(branch: string, appId: string, version: bigi
 
 /** An application's version as committed. A transaction's own writes do not count, so that they can all share one version. */
 export async function txnVersionOn(
-  { journal }: TableHome,
+  { transaction }: IcebergOperations,
   table: TableState,
   branch: string,
   appId: string,
 ): Promise<bigint | undefined> {
-  const head = await ancestorOutside(table, await branchHead(table, branch), journal?.ownSnapshots() ?? [])
+  const head = await ancestorOutside(
+    table,
+    await branchHead(table, branch),
+    transaction ? uncommittedSnapshots(transaction.draft.state) : [],
+  )
   return txnVersionAt(table, head, appId)
 }

@@ -26,13 +26,7 @@ import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import { type Lineage, traceLineage } from './metadata-lineage.js'
-import {
-  neededFiles,
-  pretend,
-  readWholeTable,
-  requireReadableHeads,
-  type WholeTable,
-} from './needed-files.js'
+import { dryRun, neededFiles, readWholeTable, requireReadableHeads, type WholeTable } from './needed-files.js'
 import { foldersOf } from './purge.js'
 
 const ORPHAN_GRACE_MS = 72 * HOUR_MS
@@ -51,7 +45,7 @@ export async function cleanUp(
 ): Promise<CleanUpResult> {
   const retention = kinds.includes('snapshots') ? (['retainLast'] as const) : []
   checkOptions(call, options, ['olderThan', ...retention, 'dryRun', 'force', ...MAINTENANCE_OPTIONS])
-  const { retainLast, dryRun = false, signal } = options
+  const { retainLast, dryRun: isDryRun = false, signal } = options
   const catalog = table.catalog(call)
   const { id, storage, runtime } = catalog
   const nowMs = runtime.now()
@@ -72,12 +66,12 @@ export async function cleanUp(
     : undefined
   if (expiry) {
     await requireReadableHeads(table, lineage.latest, signal)
-    await (dryRun ? pretend(table, lineage.latest, expiry) : table.commit(expiry, signal))
+    await (isDryRun ? dryRun(table, lineage.latest, expiry) : table.commit(expiry, signal))
   }
 
   const old = olderThan(olderThanMs ?? nowMs - ORPHAN_GRACE_MS, listed, lineage)
-  if (old.size + expired.snapshots.length === 0) return reportOf(dryRun, expired)
-  const needed = await neededFiles(table, options, dryRun ? expiry : undefined)
+  if (old.size + expired.snapshots.length === 0) return reportOf(isDryRun, expired)
+  const needed = await neededFiles(table, options, isDryRun ? expiry : undefined)
   // A REST catalog cannot make a commit depend on a property.
   const latest = await table.load()
   requireGcEnabled(latest)
@@ -109,19 +103,23 @@ export async function cleanUp(
 
   // What no version ever listed may belong to a write in progress.
   const orphans = deletable.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))
-  if (orphans.length > 0 && !dryRun) {
+  if (orphans.length > 0 && !isDryRun) {
     await table.commit(fence(table, orphans, options.force === true && id === undefined), signal)
     deletable = unneeded(deletable, await neededFiles(table, options), present)
   }
   const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, deletable, nowMs) : []
-  return reportOf(dryRun, expired, await deleteFiles(storage, [...deletable, ...markers], options), kept)
+  return reportOf(isDryRun, expired, await deleteFiles(storage, [...deletable, ...markers], options), kept)
 }
 
 /**
  * Commits the fence. A REST server would still accept a commit that was planned before it, so there each branch
  * can be given an empty snapshot too, which has such a commit planned again.
  */
-function fence({ home }: IcebergAdapter, orphans: readonly FoundFile[], movesBranches: boolean): Operation {
+function fence(
+  { operations }: IcebergAdapter,
+  orphans: readonly FoundFile[],
+  movesBranches: boolean,
+): Operation {
   return {
     async plan(table, attempt) {
       const updates = { [FENCE]: String(nextFence(fenceOf(table.metadata), orphans)) }
@@ -130,17 +128,17 @@ function fence({ home }: IcebergAdapter, orphans: readonly FoundFile[], movesBra
       )
       const steps: Operation[] = []
       for (const branch of movesBranches ? new Set([MAIN_BRANCH, ...branches]) : []) {
-        const files = new StagedFiles(home.storage)
+        const files = new StagedFiles(operations.storage)
         steps.push(
           await prepareSnapshot(table, [], {
             files,
-            runtime: home.runtime,
+            runtime: operations.runtime,
             branch,
             summary: { operation: 'replace' },
           }),
         )
       }
-      return joinChanges(await inSequence(steps, home.storage).plan(table, attempt), {
+      return joinChanges(await inSequence(steps, operations.storage).plan(table, attempt), {
         updates: [{ action: 'set-properties', updates }],
         requirements: [],
       })

@@ -22,7 +22,7 @@ import { readWholeTable, type WholeTable } from './needed-files.js'
 
 /** Checks that every retained snapshot is whole, and that the catalog's index agrees with the metadata file. */
 export async function verifyTable(table: IcebergAdapter, options: VerifyOptions): Promise<VerifyResult> {
-  const { storage } = table.home
+  const { storage } = table.operations
   const whole = await readWholeTable(table)
   const { metadata, history } = whole
   const problems = (await checkMetadata(whole)).map(

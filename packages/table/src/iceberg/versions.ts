@@ -33,7 +33,7 @@ import type {
   WritableVersion,
   WriteCall,
 } from '../adapter/table-adapter.js'
-import type { TableHome } from '../adapter/table-operations.js'
+import type { IcebergOperations } from './iceberg-operations.js'
 
 const JUST_NOW_MS = 1000
 
@@ -45,7 +45,7 @@ export function snapshotSelector({ version, ...selector }: VersionSelector): Sna
 
 /** Resolves a selector. If the last commit bears a time in the future, `asOf` goes by when it really landed. */
 export async function findSnapshot(
-  { storage, runtime }: Pick<TableHome, 'storage' | 'runtime'>,
+  { storage, runtime }: Pick<IcebergOperations, 'storage' | 'runtime'>,
   table: TableState,
   selector: SnapshotSelector,
 ): Promise<ResolvedSnapshot> {
@@ -76,6 +76,7 @@ export function versionOf(
   return {
     storage,
     schema,
+    specId: table.metadata.defaultSpecId,
     otherSchemas: schemasByRecency(table.metadata),
     snapshotId: snapshot?.snapshotId ?? null,
     nameMapping: nameMappingOf(table.metadata.properties),

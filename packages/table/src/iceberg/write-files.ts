@@ -10,8 +10,8 @@ import { throwIfAborted } from '@firnlake/model/errors'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
-import type { TableHome } from '../adapter/table-operations.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
+import type { IcebergOperations } from './iceberg-operations.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
 import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
@@ -22,10 +22,10 @@ export async function writeFiles(
   work: FileWork,
   options: CommitOptions,
 ): Promise<WriteResult> {
-  const { home, name } = table
+  const { operations } = table
   const { branch = MAIN_BRANCH, signal } = options
   throwIfAborted(signal)
-  home.requireWritable()
+  operations.requireWritable()
   const { start, operation } = await prepareOnLatest(table, work, options)
   let result: Pick<CommitResult, 'committed' | 'after'> = { committed: false, after: start }
   // A plain append cannot conflict, so it joins the table's other appends. Other work may have to run again.
@@ -34,10 +34,10 @@ export async function writeFiles(
     const again: Work = {
       canRunAgain: () => work.canRunAgain,
       runAgain: async ([latest]) => [
-        table.guard((await prepare(home, table.requireSame(latest!), work, options)) ?? NOTHING),
+        table.guard((await prepare(operations, table.requireSame(latest!), work, options)) ?? NOTHING),
       ],
     }
-    result = (await home.transact([name], [table.guard(operation)], again, { signal }))[0]!
+    result = await operations.commit({ operation: table.guard(operation), work: again, signal })
   }
   return writeResult(result, branch)
 }
@@ -67,7 +67,7 @@ function prepareOnLatest(
   return table.withLatest(
     async (start) => {
       requireKnownVersion(start)
-      return { start, operation: await prepare(table.home, start, { ...work, run }, options) }
+      return { start, operation: await prepare(table.operations, start, { ...work, run }, options) }
     },
     (error, start) => !hasRun && wasSuperseded(error, [start]),
   )
@@ -75,24 +75,24 @@ function prepareOnLatest(
 
 /** The operation for one run of the work, or `undefined` if that changes nothing. */
 async function prepare(
-  home: TableHome,
+  operations: IcebergOperations,
   start: TableState,
   work: FileWork,
   options: CommitOptions,
 ): Promise<Operation | undefined> {
-  const { storage, runtime, journal } = home
-  const { branch = MAIN_BRANCH, isolation = journal?.isolation, signal } = options
+  const { storage, runtime, transaction } = operations
+  const { branch = MAIN_BRANCH, isolation = transaction?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeat = async (table: TableState): Promise<boolean> =>
-    txn !== undefined && txn.version <= ((await txnVersionOn(home, table, branch, txn.appId)) ?? -1n)
+    txn !== undefined && txn.version <= ((await txnVersionOn(operations, table, branch, txn.appId)) ?? -1n)
   if (txn && (await isRepeat(start))) {
-    journal?.dependOn(
+    transaction?.draft.dependOn(
       start,
-      requireTxnVersion(home, branch, txn.appId, (now = -1n) => txn.version <= now),
+      requireTxnVersion(operations, branch, txn.appId, (now = -1n) => txn.version <= now),
     )
     return undefined
   }
-  if (work.usesStream) journal?.forbidRerun()
+  if (work.usesStream && transaction) transaction.canRunAgain = false
 
   const files = new StagedFiles(storage)
   const snapshot = await branchHead(start, branch)
@@ -102,15 +102,15 @@ async function prepare(
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
     // Rows that another writer also deleted are no conflict, unless a transaction may have acted on their count.
-    const toleratesDeletes = dependency?.toleratesDeletes && !journal
+    const toleratesDeletes = dependency?.toleratesDeletes && !transaction
     const check =
       dependency && requireUndisturbed(storage, start, branch, { ...dependency, toleratesDeletes })
     if (added.length + removed.length === 0 && !txn) {
-      if (check) journal?.dependOn(start, check)
+      if (check) transaction?.draft.dependOn(start, check)
       return undefined
     }
 
-    if (txn) journal?.checkFirst(requireNotOvertaken(branch, txn.appId, txn.version))
+    if (txn) transaction?.draft.checkFirst(requireNotOvertaken(branch, txn.appId, txn.version))
     const summary = { ...options.summary, ...(txn && txnSummary(txn)) }
     const write = await prepareSnapshot(start, added, {
       files,

@@ -5,7 +5,6 @@ import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import type { MaintenanceOptions } from '../arguments/progress.js'
 import type { CleanUpResult } from '../clean-up/delete-files.js'
-import { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
 import { planRounds } from './bin-packing.js'
 import { MIN_INPUT_FILES } from './maintain.js'
 
@@ -21,8 +20,8 @@ export interface Advice {
 /** Plans `maintain`, by the same rules, and changes nothing. */
 export async function adviseOn(table: TableAdapter, options: MaintenanceOptions): Promise<Advice> {
   const targetFileBytes = settings.targetFileBytes((await table.describe()).properties)
-  const { tasks } = await (await table.resolve({})).plan(ALWAYS, options.signal)
-  const specId = table instanceof IcebergAdapter ? (await table.load()).metadata.defaultSpecId : 0
+  const { specId, plan } = await table.resolve({})
+  const { tasks } = await plan(ALWAYS, options.signal)
   const rules = { targetBytes: targetFileBytes, minInputFiles: MIN_INPUT_FILES, reorders: false, specId }
   return {
     targetFileBytes,

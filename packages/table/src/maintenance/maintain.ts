@@ -2,10 +2,10 @@ import { checkOptions } from '@firnlake/model/arguments/checks'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { DiskFull } from '@firnlake/model/storage/disk-errors'
 import type { TableAdapter } from '../adapter/table-adapter.js'
+import { withReserve } from '../adapter/table-operations.js'
 import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
-import { withReserve } from './reserve.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */
 export const MIN_INPUT_FILES = 5
@@ -23,7 +23,7 @@ export interface MaintainResult {
 /** `table.optimize` */
 export async function optimizeTable(table: TableAdapter, options: OptimizeOptions): Promise<OptimizeResult> {
   const result = await optimizeFiles(table, options)
-  const regrouped = await table.rewriteManifests?.({
+  const regrouped = await table.capabilities.manifests?.rewrite({
     branch: options.branch,
     signal: options.signal,
     onlyIfNeeded: true,
@@ -39,7 +39,7 @@ export async function maintainTable(table: TableAdapter, options: MaintainOption
   const optimize = (): Promise<OptimizeResult> =>
     optimizeTable(table, { minInputFiles: MIN_INPUT_FILES, signal, onProgress })
   const vacuum = async (): Promise<CleanUpResult | null> =>
-    settings.gcEnabled((await table.describe()).properties) ? withReserve(table, prepared) : null
+    settings.gcEnabled((await table.describe()).properties) ? withReserve(table.operations, prepared) : null
   const optimized = await optimize().catch((error) =>
     error instanceof DiskFull ? undefined : Promise.reject(error),
   )

@@ -107,7 +107,7 @@ export async function optimizeFiles(table: TableAdapter, options: OptimizeOption
       }
       // The files of a group that was not taken up again are about to be deleted.
       for (const [key, each] of rewritten) if (!added.includes(each.added)) rewritten.delete(key)
-      changes = replacement(plan, groups.flat(), added.flat(), table.inTransaction)
+      changes = replacement(plan, groups.flat(), added.flat(), table.operations.transaction !== undefined)
       return changes
     }
 

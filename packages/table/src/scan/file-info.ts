@@ -4,18 +4,9 @@ import { type ContentFile, onlyDataFile, partitionKey } from '@firnlake/model/fi
 import { columnsById } from '@firnlake/model/schema/columns'
 import { isPrimitive, type Schema, type Type } from '@firnlake/model/schema/types'
 import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import type { ColumnInfo } from '../adapter/metadata-info.js'
 import type { FileListing } from '../adapter/table-adapter.js'
 import { describePartition, type PlannedFile } from './planned-file.js'
-
-/** What a table records of one column of a file. `null` means unknown, and text bounds may be cut short. */
-export interface ColumnInfo {
-  readonly sizeInBytes: number | null
-  readonly valueCount: number | null
-  readonly nullCount: number | null
-  readonly nanCount: number | null
-  readonly lower: unknown
-  readonly upper: unknown
-}
 
 /** A live file of rows or deletes. */
 export interface FileInfo extends Omit<PlannedFile, 'deletes'> {

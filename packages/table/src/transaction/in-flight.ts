@@ -1,28 +1,34 @@
+import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { aboutTable } from '@firnlake/model/errors'
-import type { FileWork, WriteResult } from '../adapter/table-adapter.js'
+import type { CommitOptions, FileWork, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
+import { requireOutsideRerun } from './reruns.js'
+import { inTxnOrder } from './txn-order.js'
 
-const inFlight = new WeakMap<object, Set<Promise<unknown>>>()
+const inFlight = new WeakMap<Catalog, Set<Promise<unknown>>>()
 
-/** The writes that closing a catalog waits for. One from a stream is not among them, since it may never end. */
-export function writesInFlight(catalog: object): Set<Promise<unknown>> {
+/** The writes that closing a catalog waits for. A write from a stream is not among them, since it may never end. */
+export function writesInFlight(catalog: Catalog): Set<Promise<unknown>> {
   if (!inFlight.has(catalog)) inFlight.set(catalog, new Set())
   return inFlight.get(catalog)!
 }
 
-/** Counts a write as in flight until it ends, and adds the table's name to any error that lacks it. */
-export async function trackWrite(
-  catalog: object,
-  table: string,
+/** What both formats do around a write: order it by its `txn` version, count it as in flight, and name the table in its errors. */
+export async function runWrite(
+  table: TableAdapter,
   { usesStream }: FileWork,
-  written: Promise<WriteResult>,
+  options: CommitOptions,
+  write: (options: CommitOptions) => Promise<WriteResult>,
 ): Promise<WriteResult> {
-  const pending = writesInFlight(catalog)
-  if (!usesStream) pending.add(written)
+  const { operations } = table
+  requireOutsideRerun(operations)
+  const written = inTxnOrder(table, options, write)
+  const pending = operations.catalog && !usesStream ? writesInFlight(operations.catalog) : undefined
+  pending?.add(written)
   try {
     return await written
   } catch (error) {
-    throw aboutTable(table, error)
+    throw aboutTable(table.name, error)
   } finally {
-    pending.delete(written)
+    pending?.delete(written)
   }
 }

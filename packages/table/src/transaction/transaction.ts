@@ -1,49 +1,138 @@
-import type { Work } from '@firnlake/catalog/api/catalog'
-import type { TableState } from '@firnlake/format/metadata/history'
-import type { Operation } from '@firnlake/format/update/operation'
-import { throwIfAborted } from '@firnlake/model/errors'
-import type { TransactionOptions } from '../adapter/table-operations.js'
-import type { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
-import { DraftHome } from '../iceberg/iceberg-draft.js'
-import { asRerun, checkTransaction, requireOutsideRerun } from './reruns.js'
+import { checkOptions } from '@firnlake/model/arguments/checks'
+import { FirnlakeError, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
+import type { Isolation } from '@firnlake/model/properties/table-properties'
+import type { Runtime } from '@firnlake/model/runtime'
+import type { Storage } from '@firnlake/model/storage/storage'
+import pLimit from 'p-limit'
+import type {
+  FormatTypes,
+  OpenTransaction,
+  TableOperations,
+  TransactionOptions,
+} from '../adapter/table-operations.js'
+import { asRerun, requireOutsideRerun } from './reruns.js'
 
-/** Calls `body` with stand-ins for the tables, as they are in `start`, and commits all that it did or nothing. */
-export async function runTransaction<Result>(
-  tables: readonly IcebergAdapter[],
-  start: readonly TableState[],
-  body: (tables: IcebergAdapter[]) => Result | Promise<Result>,
-  options: TransactionOptions,
+/** A table with a transaction's changes applied in memory. It is all that a format has to add to `Transaction`. */
+export interface Draft<Types extends FormatTypes> {
+  readonly state: Types['state']
+  /** Makes a change to the draft alone. `requireOpen` raises an error once the transaction has ended. */
+  apply(request: Types['commit'], requireOpen: () => void): Promise<Types['result']>
+  /** Deletes the files that the changes wrote. */
+  discard(): Promise<void>
+}
+
+/** One table inside a transaction, on either format. Reads see the draft, and commits change only the draft. */
+export class Transaction<Types extends FormatTypes>
+  implements TableOperations<Types>, OpenTransaction<Types>
+{
+  readonly name: string
+  readonly storage: Storage
+  readonly runtime: Runtime
+  readonly transaction: OpenTransaction<Types> = this
+  readonly draft: Types['draft'] & Draft<Types>
+  readonly isolation: Isolation | undefined
+  canRunAgain = true
+  /** Changes are applied one at a time, so that each builds on all that came before it. */
+  readonly #inOrder = pLimit(1)
+  #hasEnded = false
+
+  constructor(
+    { name, storage, runtime }: Pick<TableOperations, 'name' | 'storage' | 'runtime'>,
+    draft: Types['draft'] & Draft<Types>,
+    isolation?: Isolation,
+  ) {
+    this.name = name
+    this.storage = storage
+    this.runtime = runtime
+    this.draft = draft
+    this.isolation = isolation
+  }
+
+  get checksReads(): boolean {
+    return this.isolation !== 'snapshot'
+  }
+
+  get pinned(): Types['state'] {
+    return this.draft.state
+  }
+
+  async current(): Promise<Types['state']> {
+    this.requireWritable()
+    return this.draft.state
+  }
+
+  requireWritable(): void {
+    if (!this.#hasEnded) return
+    throw new FirnlakeError(
+      'TRANSACTION_ENDED',
+      `This handle on ${this.name} belongs to a transaction that has ended. Await every call inside the transaction's function.`,
+      { table: this.name },
+    )
+  }
+
+  commit(request: Types['commit']): Promise<Types['result']> {
+    return this.#inOrder(() => this.draft.apply(request, () => this.requireWritable()))
+  }
+
+  /** Refuses further calls, and waits for those that were not awaited. */
+  async end(): Promise<void> {
+    this.#hasEnded = true
+    await this.#inOrder(() => undefined)
+  }
+}
+
+/** Calls a function that works in some transactions, and then ends them. If it fails, their files are deleted. */
+export async function recordChanges<Types extends FormatTypes, Result>(
+  transactions: readonly Transaction<Types>[],
+  body: () => Result | Promise<Result>,
 ): Promise<Result> {
-  checkTransaction(tables[0]!, options)
+  const end = (): Promise<unknown> => Promise.all(transactions.map((each) => each.end()))
+  try {
+    const result = await body()
+    await end()
+    return result
+  } catch (error) {
+    await end()
+    for (const { draft } of transactions) await draft.discard()
+    throw error
+  }
+}
+
+/** A user's function, as a format's commit loop gets it. */
+export interface TransactionWork<Types extends FormatTypes> {
+  /** Calls the function on a fresh draft of each table. After a conflict it is called again, on later versions. */
+  run(drafts: readonly (Types['draft'] & Draft<Types>)[]): Promise<void>
+  canRunAgain(): boolean
+}
+
+/** Has `commit` land all that `body` does to the tables, or nothing. Resolves to what the last call of `body` gave. */
+export async function runTransaction<Types extends FormatTypes, Result>(
+  tables: readonly TableOperations<Types>[],
+  options: TransactionOptions,
+  body: (tables: TableOperations<Types>[]) => Result | Promise<Result>,
+  commit: (work: TransactionWork<Types>) => Promise<void>,
+): Promise<Result> {
+  checkOptions('transaction', options, ['isolation', 'retry', 'signal'])
   const { isolation, retry = true, signal } = options
-  const { home } = tables[0]!
-  home.requireWritable()
-  const names = tables.map(({ name }) => name)
-  for (const name of names) requireOutsideRerun(home, name)
-
-  let drafts: DraftHome[] = []
+  for (const table of tables) {
+    if (table.transaction)
+      throw invalidArgument(
+        `This handle on ${table.name} is in a transaction already. Call its methods directly.`,
+      )
+    table.requireWritable()
+    requireOutsideRerun(table)
+  }
+  let transactions: Transaction<Types>[] = []
   let result: Result
-  async function run(states: readonly TableState[]): Promise<Operation[]> {
-    throwIfAborted(signal)
-    drafts = states.map((state, index) => new DraftHome(home, tables[index]!.requireSame(state), isolation))
-    const end = (): Promise<Operation[]> =>
-      Promise.all(drafts.map(async (draft, index) => tables[index]!.guard(await draft.end())))
-    try {
-      result = await body(drafts.map((draft, index) => tables[index]!.within(draft)))
-    } catch (error) {
-      for (const { files } of await end()) await files?.discard()
-      throw error
-    }
-    return end()
-  }
-
-  const operations = await run(start)
-  // One that only read saw every table at one instant, so there is nothing to check.
-  if (!drafts.some(({ hasChanges }) => hasChanges)) return result!
-  const work: Work = {
-    canRunAgain: () => retry && drafts.every(({ canRunAgain }) => canRunAgain),
-    runAgain: (states) => asRerun({ home, tables: names }, () => run(states)),
-  }
-  await home.transact(names, operations, work, { signal })
+  await commit({
+    canRunAgain: () => retry && transactions.every(({ canRunAgain }) => canRunAgain),
+    async run(drafts) {
+      throwIfAborted(signal)
+      const isRerun = transactions.length > 0
+      transactions = drafts.map((draft, index) => new Transaction(tables[index]!, draft, isolation))
+      const record = (): Promise<Result> => recordChanges(transactions, () => body(transactions))
+      result = await (isRerun ? asRerun(tables, record) : record())
+    },
+  })
   return result!
 }

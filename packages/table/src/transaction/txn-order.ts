@@ -1,28 +1,16 @@
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import { abortError, FirnlakeError, show } from '@firnlake/model/errors'
-import type { Runtime } from '@firnlake/model/runtime'
 import { LRUCache } from 'lru-cache'
 import type { CommitOptions, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 
 // A table records only an application's highest version. If version 2 lands before version 1, then 1 counts as
 // written and is skipped. So within a process, a write waits for those of lower versions that were called before it.
 
-const MAX_LINES_WITH_FAILURES = 1000
-
-/** What tells one table's lines from another's. */
-export interface TxnScope {
-  /** Stands for the process. */
-  readonly runtime: Runtime
-  /** The transaction that the write is part of, if any. */
-  readonly journal: object | undefined
-  /** The same for every handle on the table. */
-  tableId(): string
-}
+const MAX_QUEUES_WITH_FAILURES = 1000
 
 /** Runs a write once it cannot overtake an earlier one of its application. */
 export async function inTxnOrder(
   table: TableAdapter,
-  scope: TxnScope,
   options: CommitOptions,
   write: (options: CommitOptions) => Promise<WriteResult>,
 ): Promise<WriteResult> {
@@ -30,7 +18,7 @@ export async function inTxnOrder(
   // The caller may reuse the object for its next batch while this one waits.
   const [{ appId, version }, { branch = MAIN_BRANCH, signal }] = [options.txn, options]
   const own = { ...options, txn: { appId, version } }
-  const key = JSON.stringify([scope.tableId(), branch, appId])
+  const key = JSON.stringify([table.identity(), branch, appId])
   const batch: Batch = {
     table: table.name,
     appId,
@@ -39,10 +27,11 @@ export async function inTxnOrder(
     committedVersion: async () => (await table.txnVersion(appId, branch)) ?? -1n,
     write: () => write(own),
   }
-  const { runtime, journal } = scope
-  if (!journal) return linesOf(runtime).run(key, batch)
+  // The runtime stands for the process.
+  const { runtime, transaction } = table.operations
+  if (!transaction) return queuesOf(runtime).run(key, batch)
   // Writes from outside never wait for a transaction, whose function may be waiting for them.
-  return linesOf(journal).run(key, { ...batch, write: () => linesOf(runtime).follow(key, batch) })
+  return queuesOf(transaction).run(key, { ...batch, write: () => queuesOf(runtime).follow(key, batch) })
 }
 
 interface Batch {
@@ -56,20 +45,20 @@ interface Batch {
 
 interface Pending {
   readonly version: bigint
-  /** Whether it waits for all that were pending when it was called. */
+  /** Whether this write waits for every write that was pending when it was called. */
   readonly isLast: boolean
-  /** Resolves once it and all that it waits for have ended. */
+  /** Resolves once this write, and those that it waits for, have ended. */
   readonly ended: Promise<unknown>
 }
 
 interface Failure {
   readonly cause: unknown
-  /** The calls so far, whose callers could not yet know of it. */
+  /** How many calls had been made by the time of the failure. Their callers could not know of it. */
   readonly callCount: number
 }
 
 /** The writes of one application to one branch. */
-class Line {
+class TxnQueue {
   readonly #pending: Pending[] = []
   /** By version, the batches that failed and have not been written since. */
   readonly #failures = new Map<bigint, Failure>()
@@ -85,7 +74,7 @@ class Line {
     return this.#failures.size + this.#passedOver.size > 0
   }
 
-  /** Runs a write that later ones wait for. `onEnd` is called once none does. */
+  /** Runs a write that later versions wait for. `onEnd` is called when it leaves the queue. */
   run(batch: Batch, onEnd: () => void): Promise<WriteResult> {
     const { version } = batch
     const { earlier, isLast } = this.#before(version)
@@ -131,7 +120,7 @@ class Line {
       throw txnOvertaken(batch.table, batch.appId, batch.version)
     this.#failures.delete(batch.version)
     this.#passedOver.delete(batch.version)
-    // The caller knew that those had failed, and chose to go on.
+    // The caller knew that the missing versions had failed, and chose to go on.
     for (const [version] of result.committed ? missing : [])
       if (this.#failures.delete(version)) this.#passedOver.add(version)
     return result
@@ -145,19 +134,22 @@ class Line {
   }
 }
 
-/** A process's lines, or a transaction's. One that is idle is kept only for its failures. */
-class Lines {
-  readonly #busy = new Map<string, Line>()
-  readonly #idle = new LRUCache<string, Line>({ maxSize: MAX_LINES_WITH_FAILURES, sizeCalculation: () => 1 })
+/** The queues of a process, or of a transaction. An idle queue is kept only if it has failures to remember. */
+class TxnQueues {
+  readonly #busy = new Map<string, TxnQueue>()
+  readonly #idle = new LRUCache<string, TxnQueue>({
+    maxSize: MAX_QUEUES_WITH_FAILURES,
+    sizeCalculation: () => 1,
+  })
 
   run(key: string, batch: Batch): Promise<WriteResult> {
-    const line = this.#find(key) ?? new Line()
-    this.#busy.set(key, line)
+    const queue = this.#find(key) ?? new TxnQueue()
+    this.#busy.set(key, queue)
     this.#idle.delete(key)
-    return line.run(batch, () => {
-      if (line.isBusy) return
+    return queue.run(batch, () => {
+      if (queue.isBusy) return
       this.#busy.delete(key)
-      if (line.hasFailures) this.#idle.set(key, line)
+      if (queue.hasFailures) this.#idle.set(key, queue)
     })
   }
 
@@ -165,16 +157,16 @@ class Lines {
     return this.#find(key)?.follow(batch) ?? batch.write()
   }
 
-  #find(key: string): Line | undefined {
+  #find(key: string): TxnQueue | undefined {
     return this.#busy.get(key) ?? this.#idle.get(key)
   }
 }
 
-const lines = new WeakMap<object, Lines>()
+const queues = new WeakMap<object, TxnQueues>()
 
-function linesOf(owner: object): Lines {
-  if (!lines.has(owner)) lines.set(owner, new Lines())
-  return lines.get(owner)!
+function queuesOf(owner: object): TxnQueues {
+  if (!queues.has(owner)) queues.set(owner, new TxnQueues())
+  return queues.get(owner)!
 }
 
 function unlessAborted(wait: Promise<unknown>, signal: AbortSignal | undefined): Promise<unknown> {
@@ -205,10 +197,10 @@ export function txnOvertaken(table: string, appId: string, version: bigint): Fir
 }
 
 /**
- * Makes a call that writes. One that is refused for its arguments never gets as far as its line, so a write that
- * fails in the same way takes its place there.
+ * Makes a call that writes. A call that is refused for its arguments never reaches its queue, and later versions
+ * would land on top of it. So a write that fails with the same error is queued in its place.
  */
-export async function keepingPlace<Result>(
+export async function inTxnOrderEvenIfRefused<Result>(
   table: TableAdapter,
   options: CommitOptions | undefined,
   call: () => Promise<Result>,
