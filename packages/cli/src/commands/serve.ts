@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { invalidArgument, messageOf } from '@firnlake/model/errors'
-import { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
 import type { Command } from 'commander'
+import { DEFAULT_PORT, settingsOf } from '../engine/internals.js'
 import { commaList, wholeNumber } from '../flags/flag-values.js'
 import { answer } from '../output/output.js'
 import { remark } from '../output/terminal.js'

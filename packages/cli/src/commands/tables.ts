@@ -1,6 +1,6 @@
-import { parseTableName } from '@firnlake/catalog/api/names'
 import { schemeOf } from '@firnlake/model/storage/location'
 import type { Command } from 'commander'
+import { parseTableName } from '../engine/internals.js'
 import { allNamespaces } from '../output/listings.js'
 import { answer } from '../output/output.js'
 import { remark } from '../output/terminal.js'

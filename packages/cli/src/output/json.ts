@@ -1,5 +1,5 @@
-import { toJsonValue } from '@firnlake/table/scan/json-values'
-import type { Renderer } from '@firnlake/transfer/export/render'
+import type { Renderer } from '../engine/internals.js'
+import { toJsonValue } from '../engine/internals.js'
 
 /** One line of JSON. 64-bit integers are strings, since most readers would round them. */
 export function toJson(value: unknown): string {

@@ -1,12 +1,6 @@
 import type { AnyRow } from '@firnlake/firnlake'
-import {
-  CHUNK_BYTES,
-  csvRenderer,
-  jsonRenderer,
-  type Renderer,
-  renderChunk,
-} from '@firnlake/transfer/export/render'
 import { type Command, Option } from 'commander'
+import { CHUNK_BYTES, csvRenderer, jsonRenderer, type Renderer, renderChunk } from '../engine/internals.js'
 import { jsonItemRenderer, snakeCase, toJson } from './json.js'
 import { tableRenderer } from './table-layout.js'
 import { clearProgress, countOf, print, report, screenWidth } from './terminal.js'

@@ -1,6 +1,6 @@
 import type { AnyRow } from '@firnlake/firnlake'
-import { type Renderer, toText } from '@firnlake/transfer/export/render'
 import stringWidth from 'string-width'
+import { type Renderer, toText } from '../engine/internals.js'
 import { escapeControls } from './terminal.js'
 
 const GAP = '  '

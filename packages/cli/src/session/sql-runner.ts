@@ -6,8 +6,7 @@ import {
   type SqlParams,
 } from '@firnlake/firnlake'
 import { hasCode, throwIfAborted } from '@firnlake/model/errors'
-import type { Rows } from '@firnlake/table/scan/sql-result'
-import type { Sql } from '../engine/internals.js'
+import type { Rows, Sql } from '../engine/internals.js'
 import { type OutputFormat, printRows } from '../output/output.js'
 import { clearProgress, countOf, isClosedPipe, remark, showProgress } from '../output/terminal.js'
 import { withSuggestion } from './suggestions.js'

@@ -1,6 +1,6 @@
 import type { Catalog } from '@firnlake/firnlake'
 import { FirnlakeError } from '@firnlake/model/errors'
-import { didYouMean } from '@firnlake/table/arguments/suggest'
+import { didYouMean } from '../engine/internals.js'
 import { allNamespaces, flatColumns } from '../output/listings.js'
 
 /** The error, and if it is about a name that nothing has, the nearest name that something does. */

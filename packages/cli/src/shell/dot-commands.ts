@@ -1,5 +1,5 @@
 import { invalidArgument } from '@firnlake/model/errors'
-import { didYouMean } from '@firnlake/table/arguments/suggest'
+import { didYouMean } from '../engine/internals.js'
 import { OUTPUT_FORMATS, type OutputFormat } from '../output/output.js'
 import { alignLines } from '../output/table-layout.js'
 import { report } from '../output/terminal.js'
