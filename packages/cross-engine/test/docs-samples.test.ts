@@ -49,8 +49,8 @@ async function enter(world) {
   return { options: { cwd, env: { ...process.env, PATH, FIRNLAKE_HISTORY: '', ...env } }, localise }
 }
 
-test('every block is of a kind that is run, or is plain text', () => {
-  const known = ['js', 'text', ...COMMAND_LANGUAGES]
+test('every block is of a kind that is run, or is a listing or diagram', () => {
+  const known = ['js', 'text', 'diff', 'mermaid', ...COMMAND_LANGUAGES]
   expect(PAGES.flatMap(ownBlocks).filter(({ language }) => !known.includes(language))).toEqual([])
 })
 

@@ -14,10 +14,12 @@ const anchorOf = (heading) =>
 test.each(PAGES)('the links of %s lead somewhere', (page) => {
   const anchorsOf = (target) =>
     Array.from(textOf(target).matchAll(/^#+ (.*)/gm), (match) => anchorOf(match[1]))
-  const broken = Array.from(textOf(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)).filter(([, path, anchor]) => {
-    const target = path ? join(dirname(page), path) : page
-    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
-  })
+  const broken = Array.from(textOf(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)).filter(
+    ([, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page
+      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
+    },
+  )
   expect(broken.map(([link]) => link)).toEqual([])
 })
 
