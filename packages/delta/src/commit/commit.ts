@@ -15,17 +15,16 @@ import type { Actions } from '../protocol/actions.js'
 import { objectStoreOf, versionPath } from '../protocol/log-files.js'
 import { deltaSettings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
-import { type Turn, takeTurn, waitForTurn } from './commit-lease.js'
-import { oneAtATime } from './commit-queue.js'
+import { acquireLease, type CommitLease, waitForLease } from './commit-lease.js'
 import { LogEntry } from './log-entry.js'
 import type { DeltaOperation } from './operation.js'
 
-/** Each write first looks at this many commits for damage: by default, all since the last checkpoint. */
+/** Each write checks this many of the latest commits for damage. By default a checkpoint covers any older ones. */
 const RECHECKED_COMMITS = 100
 
 /** A write to a table. */
 export interface DeltaWork {
-  /** Does the work on a version, or finds nothing to do. The files of one call last until the next returns. */
+  /** Does the work on a version, or finds nothing to do. Its files are kept until the next call has returned. */
   prepare(latest: DeltaState): Promise<DeltaOperation | undefined>
   /** Whether `prepare` may be called again after a true conflict. */
   canRunAgain(): boolean
@@ -40,19 +39,20 @@ export interface DeltaResult {
   readonly after: DeltaState
 }
 
-/** Commits work at most once. A lost race costs a new attempt at the log entry, and only a true conflict the work. */
+/** Commits a write at most once. A lost race retries only the log entry, and a true conflict reruns the work. */
 export async function commitWork(log: DeltaLog, work: DeltaWork): Promise<DeltaResult> {
   const result = await new CommitRun(log, work).run()
   const { commit, after } = result
   if (commit && after.version % deltaSettings.checkpointInterval(after.metadata.configuration) === 0) {
-    // The commit has landed whatever becomes of these, and the next checkpoint makes up for a missed one.
-    await tidyLog(log, after).catch(() => undefined)
+    // The commit has landed even if this fails, and the next checkpoint makes up for a missed one.
+    await checkpointAndClean(log, after).catch(() => undefined)
   }
   return result
 }
 
-/** Writes a checkpoint, and drops what has expired. One clock is not enough to go by: it may be a year ahead. */
-async function tidyLog(log: DeltaLog, state: DeltaState): Promise<void> {
+/** Writes a checkpoint, and deletes the expired part of the log. */
+async function checkpointAndClean(log: DeltaLog, state: DeltaState): Promise<void> {
+  // Our clock may be a year ahead, so expiry is judged at no more than a day after the previous commit.
   const previousMs = (await commitTime(log, state.version - 1)) ?? Infinity
   const nowMs = Math.min(log.runtime.now(), previousMs + MS_IN.day)
   await writeCheckpoint(log, state, nowMs)
@@ -76,7 +76,7 @@ export async function commitFirst(
   }
 }
 
-/** One write, from its first run to its outcome, with the files, entry and turn that it holds meanwhile. */
+/** One write, from its first run to its outcome, with the files, log entry and lease that it holds meanwhile. */
 class CommitRun {
   readonly #log: DeltaLog
   readonly #work: DeltaWork
@@ -84,16 +84,16 @@ class CommitRun {
   #operation: DeltaOperation | undefined
   #entry: LogEntry | undefined
   /** Lost races and true conflicts alike. */
-  #setbacks = 0
-  /** When the latest try began. How long it took is how long a turn must last. */
-  #roundStartedMs: number
-  #turn: Turn | undefined
+  #failedAttempts = 0
+  /** When the latest attempt began. The time that an attempt takes decides the length of a lease. */
+  #attemptStartedMs: number
+  #lease: CommitLease | undefined
 
   constructor(log: DeltaLog, work: DeltaWork) {
     this.#log = log
     this.#work = work
     this.#startedMs = log.runtime.now()
-    this.#roundStartedMs = this.#startedMs
+    this.#attemptStartedMs = this.#startedMs
   }
 
   async run(): Promise<DeltaResult> {
@@ -106,7 +106,7 @@ class CommitRun {
       keepsFiles = hasCode(error, 'COMMIT_STATE_UNKNOWN')
       throw error
     } finally {
-      await this.#turn?.leave()
+      await this.#lease?.release()
       await this.#entry?.discard()
       if (!keepsFiles) await this.#operation?.files?.discard()
     }
@@ -123,16 +123,16 @@ class CommitRun {
       try {
         const operation = this.#operation
         if (!objectStoreOf(this.#log)) return await this.#land(operation, head)
-        return await oneAtATime(this.#log, async () => this.#land(operation, await this.#log.recentHead()))
+        return await this.#log.commitQueue(async () => this.#land(operation, await this.#log.recentHead()))
       } catch (error) {
         if (!hasCode(error, 'COMMIT_CONFLICT') || !this.#work.canRunAgain()) throw error
-        this.#countSetback(head.state, error)
-        await this.#holdOthersBack()
+        this.#countFailedAttempt(head.state, error)
+        await this.#ensureLease()
       }
     }
   }
 
-  /** The entry is flushed before the log is looked at again, so that little can happen between look and publish. */
+  /** Flushes the entry first and reads the head last, so that a rival has little time to take the next version. */
   async #land(operation: DeltaOperation, start: StampedState): Promise<DeltaResult> {
     const [log, { signal }] = [this.#log, this.#work]
     let actions: Actions | undefined
@@ -154,13 +154,13 @@ class CommitRun {
       const timestampMs = this.#timeAfter(head, this.#entry.actions)
       const status = await this.#entry.publish(head, timestampMs)
       if (status) return this.#landed(before, this.#entry.actions, status, timestampMs)
-      this.#countSetback(before)
+      this.#countFailedAttempt(before)
     }
   }
 
   /**
-   * After the last commit's time, and after any time that the caller read before it began. But a time far in the
-   * future is not passed on, or every later commit would bear it too.
+   * The new commit's time: after the last commit's, and after any time that the caller read before the write began. A
+   * time far in the future is not passed on, or every later commit would bear it too.
    */
   #timeAfter(head: StampedState, actions: Actions): number {
     const nowMs = this.#log.runtime.now()
@@ -169,7 +169,7 @@ class CommitRun {
     return isFarAfter(timeMs, nowMs) ? nowMs + 1 : timeMs
   }
 
-  /** The caller takes its write as done, so the commit that left it nothing to do has to be as durable. */
+  /** The caller takes its write as done, so the version that left it nothing to change must be durable too. */
   async #unchanged(head: StampedState): Promise<DeltaResult> {
     await this.#log.flush(head)
     return { commit: undefined, before: head.state, after: head.state }
@@ -192,45 +192,43 @@ class CommitRun {
   }
 
   /**
-   * Writes the entry under its hidden name. One that depends on the version before it can be outrun just as
-   * work can, and then takes the turn first.
+   * Writes the entry as a draft. An entry that depends on the previous version (say, for its in-commit timestamp) must
+   * be rewritten after each lost race, which could go on for ever, so then the lease is taken first.
    */
   async #writeDraft(
     operation: DeltaOperation,
     head: StampedState,
     actions: Actions,
-    isOutrun: boolean,
+    hasLostRace: boolean,
   ): Promise<void> {
     const outdated = this.#entry
     this.#entry = undefined
     await outdated?.discard()
-    if (outdated && isOutrun) {
-      this.#countSetback(head.state)
-      // The log has moved on by the time the turn comes, so the next look does the writing.
-      return this.#holdOthersBack()
+    if (outdated && hasLostRace) {
+      this.#countFailedAttempt(head.state)
+      // The log will have moved on when the lease is ours, so the next pass of the loop writes the draft.
+      return this.#ensureLease()
     }
     this.#entry = await LogEntry.write(this.#log, head, actions, operation.files)
-    if (!this.#turn) await waitForTurn(this.#log, this.#work.signal)
+    if (!this.#lease) await waitForLease(this.#log, this.#work.signal)
   }
 
-  async #holdOthersBack(): Promise<void> {
-    // On an object store a turn would cost every commit a request, and its lease cannot be kept in a file's time.
+  async #ensureLease(): Promise<void> {
+    // On an object store every commit would pay a request to check for a lease, and a file's time cannot be set.
     if (objectStoreOf(this.#log)) return
     const { runtime } = this.#log
-    const workMs = runtime.now() - this.#roundStartedMs
-    // A commit that was already past its look at the turn can still get in first. That is no reason to give it up.
-    if (this.#turn?.lastsFor(workMs)) {
-      this.#roundStartedMs = runtime.now()
-      return
+    const workMs = runtime.now() - this.#attemptStartedMs
+    // A writer that had already checked for a lease can still commit first. That is no reason to give the lease up.
+    if (!this.#lease?.lastsFor(workMs)) {
+      await this.#lease?.release()
+      this.#lease = await acquireLease(this.#log, workMs, this.#work.signal)
     }
-    await this.#turn?.leave()
-    this.#turn = await takeTurn(this.#log, workMs, this.#work.signal)
-    this.#roundStartedMs = runtime.now()
+    this.#attemptStartedMs = runtime.now()
   }
 
-  #countSetback({ metadata: { configuration } }: DeltaState, conflict?: unknown): void {
+  #countFailedAttempt({ metadata: { configuration } }: DeltaState, conflict?: unknown): void {
     const { name, runtime } = this.#log
-    const record = { failedAttempts: ++this.#setbacks, startedMs: this.#startedMs, conflict }
+    const record = { failedAttempts: ++this.#failedAttempts, startedMs: this.#startedMs, conflict }
     requireRetryAllowed(name, configuration, record, runtime)
   }
 }

@@ -12,32 +12,32 @@ import { type Definition, definitionOf } from '../table/definition.js'
 import { conflict } from './operation.js'
 
 /** What an operation read of a version, and so what later commits must have left alone. */
-export interface Read {
+export interface ReadSet {
   /** Files that must still be there, with no further rows deleted. */
   readonly files: readonly FileAction[]
-  /** The new files that would have mattered. Snapshot isolation has no such test. */
+  /** Whether the operation would have had to read a new file. Absent under snapshot isolation. */
   readonly isRelevant?: (file: ContentFile, partitioning: Partitioning) => boolean
-  /** True if rows from a commit that read nothing may be taken to have come afterwards. */
+  /** True if a blind append, which read nothing, may count as having come after the operation. */
   readonly toleratesBlindAppends?: boolean
 }
 
-/** Raises `COMMIT_CONFLICT` if a version has outdated something. */
+/** Raises `COMMIT_CONFLICT` if the commits up to `latest` have changed something that an operation read. */
 export type Check = (latest: DeltaState) => Promise<void>
 
-/** The check that no commit since `read` broke a dependency. It looks at each winner once, however often it runs. */
+/** Checks that no commit after `read` conflicts with the read set. Repeated calls look only at new commits. */
 export function undisturbed(
   log: DeltaLog,
   read: DeltaState,
-  { files, isRelevant, toleratesBlindAppends }: Read,
+  { files, isRelevant, toleratesBlindAppends }: ReadSet,
 ): Check {
   const definition = definitionOf(log, read)
-  let cleared = read.version
+  let checkedVersion = read.version
   let paths: Set<string> | undefined
   return async (latest) => {
-    if (latest.version < cleared || latest.metadata.id !== read.metadata.id)
+    if (latest.version < checkedVersion || latest.metadata.id !== read.metadata.id)
       throw conflict(log, latest.version, 'it replaced the table')
-    for (; cleared < latest.version && (files.length > 0 || isRelevant); cleared++) {
-      const version = cleared + 1
+    for (; checkedVersion < latest.version && (files.length > 0 || isRelevant); checkedVersion++) {
+      const version = checkedVersion + 1
       const winner = await log.commit(version)
       if (!winner) throw conflict(log, version, `version ${version} has been cleaned up already`)
       paths ??= new Set(files.map(({ path }) => filePathKey(path)))
@@ -54,12 +54,8 @@ export function undisturbed(
       const added = (await describeFiles(log, definition, rows)).find(({ file }) =>
         isRelevant(file, definition.partitioning),
       )
-      if (added)
-        throw conflict(
-          log,
-          version,
-          `version ${version} added ${added.add.path}, which may hold rows that it should have seen`,
-        )
+      const problem = added && `added ${added.add.path}, which may hold rows that it should have seen`
+      if (problem) throw conflict(log, version, `version ${version} ${problem}`)
     }
   }
 }

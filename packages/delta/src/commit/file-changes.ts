@@ -7,7 +7,7 @@ import { describeVector } from '../files/deletion-vectors.js'
 import { withWideBounds } from '../files/write-stats.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import type { DeltaState } from '../log/state.js'
-import { type Actions, actionsOf } from '../protocol/actions.js'
+import { type Actions, type Add, actionsOf, type FileActions } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, definitionOf } from '../table/definition.js'
 import { isSameMetadata } from '../table/redefine.js'
@@ -16,32 +16,28 @@ import { conflict, type DeltaOperation } from './operation.js'
 import { fenceIn } from './retention.js'
 
 /** What a write does to a table's files. */
-export interface FileEdits {
+interface FileEdits {
   /** New data files, and new deletion vectors for any data file. */
   readonly added: readonly ContentFile[]
   /** The paths of the data files that go. */
   readonly removed: readonly string[]
   /** False if the new files hold just the rows that the removed ones did. */
   readonly dataChange: boolean
-  /** The fields that the new files' metrics go by, if the write added columns. Read back, they get other ids. */
+  /** If the write added columns, the fields whose ids its metrics use. The new schema may number them otherwise. */
   readonly writtenWith?: readonly Field[]
   /** Finds a file that is in the table. */
   find(path: string): DeltaFile
 }
 
-/** The actions for some edits, in a table of that definition. A file gets a new vector by being removed and added. */
-export function fileActions(
-  place: LogPlace,
-  table: DefiningActions,
-  edits: FileEdits,
-): Pick<Actions, 'adds' | 'removes'> {
+/** The actions for some edits. A file gets a new deletion vector by being removed and then added with it. */
+export function fileActions(place: LogPlace, table: DefiningActions, edits: FileEdits): FileActions {
   const { added, removed, dataChange, find, writtenWith } = edits
   const definition = definitionOf(place, table)
   const renumbered = writtenWith
     ? renumbering(writtenWith, definition.schema.fields)
     : (file: ContentFile) => file
   const nowMs = place.runtime.now()
-  const adds = new Map<string, { add: Actions['adds'][number]; file: ContentFile }>()
+  const adds = new Map<string, { add: Add; file: ContentFile }>()
   for (const file of added.filter(({ content }) => content === 'data'))
     adds.set(file.path, { add: addOf(place, definition, renumbered(file), dataChange), file })
   const removes = removed.map((path) => removeOf(find(path).add, dataChange, nowMs))
@@ -61,7 +57,7 @@ export function fileDifference(
   to: DeltaState,
   dataChange: boolean,
   nowMs: number,
-): Pick<Actions, 'adds' | 'removes'> {
+): FileActions {
   return {
     adds: [...to.files().live.values()]
       .filter((add) => !from.has(add))
@@ -73,8 +69,8 @@ export function fileDifference(
 }
 
 /**
- * The operation for actions that were worked out from one version. They go on top of any later one that passes
- * the checks and can still read their files, so that a lost race costs only the log entry.
+ * An operation whose actions were worked out from the version `read`. They can follow any later version that passes the
+ * checks and can still read their files, so a lost race costs only a new log entry.
  */
 export function fixedActions(
   log: DeltaLog,

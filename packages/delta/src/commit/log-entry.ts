@@ -7,7 +7,7 @@ import type { FileStatus, ObjectStore } from '@firnlake/model/storage/storage'
 import { isFarAfter } from '../log/clock-errors.js'
 import { encodeActions, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
-import { unlessDraftLost } from '../log/log-cleanup.js'
+import { rethrowUnlessDraftLost } from '../log/log-cleanup.js'
 import type { Actions } from '../protocol/actions.js'
 import { draftPath, listLog, objectStoreOf, oldestVersion, versionPath } from '../protocol/log-files.js'
 import { deltaSettings, TIMESTAMPS_SINCE } from '../table/settings.js'
@@ -19,8 +19,8 @@ interface Outcome {
 }
 
 /**
- * A commit that can be offered as one version after another. On disk it is written and flushed under a hidden
- * name first, and on an object store it waits in memory.
+ * A commit that has no version yet, and can be tried as one version after another. On disk it is first written and
+ * flushed as a draft, under a hidden name. On an object store it waits in memory.
  */
 export class LogEntry {
   /** As the operation gave them. */
@@ -29,10 +29,10 @@ export class LogEntry {
   readonly actions: Actions
   readonly #bytes: Uint8Array
   readonly #log: DeltaLog
-  /** The hidden name. */
+  /** The draft's path. */
   readonly #draft: string
   readonly #txnId: string
-  /** The version that it must follow, if it records a time that depends on that one's. */
+  /** The only version that the entry can follow, if its in-commit timestamp was derived from that version's. */
   readonly #follows: number | undefined
   #hasLostDraft = false
 
@@ -71,7 +71,7 @@ export class LogEntry {
     this.#follows = inCommitTimestamp(timed) === undefined ? undefined : head?.state.version
   }
 
-  /** Whether it can go on top of that version as it is. */
+  /** Whether the entry can be the next version after this head, without being written again. */
   canFollow({ state }: StampedState): boolean {
     if (this.#hasLostDraft) return false
     if (this.#follows !== undefined) return this.#follows === state.version
@@ -79,8 +79,9 @@ export class LogEntry {
   }
 
   /**
-   * Makes it the version after `head`, for good, and describes its file. `undefined` if another commit got there
-   * first. If it raises anything but `COMMIT_STATE_UNKNOWN`, the commit has not landed and never will.
+   * Makes the entry the version after `head`, durably, and returns its file's status, or `undefined` if another commit
+   * took that version. After any error but `COMMIT_STATE_UNKNOWN`, the entry has not landed and never will. No entry is
+   * ever overwritten: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#creation-of-new-log-entries
    */
   async publish(head: StampedState | undefined, modifiedMs: number): Promise<FileStatus | undefined> {
     const log = this.#log
@@ -124,7 +125,7 @@ export class LogEntry {
     )
   }
 
-  /** Nothing can call back a request that is under way. It is settled only once the name is taken, by whomever. */
+  /** A PUT that got no answer may still land. Its outcome is known only once some commit holds the name. */
   async #put(store: ObjectStore, file: string): Promise<Outcome> {
     let doubt: unknown
     try {
@@ -140,19 +141,19 @@ export class LogEntry {
     return this.#isOurs(bytes) ? { status } : {}
   }
 
-  /** Raises the failure unless a clean-up took the draft, which a table's first commit cannot meet. */
+  /** Rethrows the failure unless a log clean-up deleted the draft. No clean-up runs before the first commit. */
   async #requireLostDraft(head: StampedState | undefined, failure: unknown): Promise<void> {
     if (!head) throw failure
-    await unlessDraftLost(this.#log, this.#draft, failure)
+    await rethrowUnlessDraftLost(this.#log, this.#draft, failure)
     this.#hasLostDraft = true
   }
 
-  /** A network file system or a store's client may repeat a request that worked, and so report our own commit as in the way. */
+  /** NFS or a store's client may repeat a request that worked, and then report our own commit as in the way. */
   #isOurs(bytes: Uint8Array | undefined): boolean {
     return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
   }
 
-  /** A writer that stalled while another engine cleaned the log could take the name of a version that is long past. */
+  /** After another engine has cleaned the log, a stalled writer could publish as a version that is long past. */
   async #requireNotCleaned(head: StampedState | undefined): Promise<void> {
     if (!head || (await this.#log.storage.stat(head.file).catch(unlessMissing))) return
     const { version } = head.state
@@ -161,7 +162,10 @@ export class LogEntry {
   }
 }
 
-/** With in-commit timestamps, a commit's time is in the commit, and after the one before it. */
+/**
+ * Adds the commit's time to its `commitInfo`. An in-commit timestamp must be later than the previous commit's.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#writer-requirements-for-in-commit-timestamps
+ */
 async function timedActions(
   log: DeltaLog,
   head: StampedState | undefined,
@@ -175,7 +179,7 @@ async function timedActions(
   const previous = head && (await log.commit(head.state.version))
   const previousMs = (previous && inCommitTimestamp(previous)) ?? head?.status.modifiedMs ?? 0
   const recordedMs = Math.max(timestamp + 1, previousMs + 1)
-  // The protocol has recorded times ascend, even after one from a clock that ran ahead. Ours then stands beside it.
+  // In-commit timestamps must ascend even after a clock ran ahead. Then `timestamp` keeps our own clock's time.
   const clockMs = isFarAfter(recordedMs, timestamp) ? timestamp : recordedMs
   const info = { inCommitTimestamp: recordedMs, timestamp: clockMs, ...actions.info }
   if (!head || deltaSettings.inCommitTimestamps(head.state.metadata.configuration))

@@ -10,18 +10,21 @@ export interface DeltaOperation {
   /** Written beforehand. The commit flushes them, or deletes them if it fails. */
   readonly files?: StagedFiles
   /**
-   * `undefined` if there is nothing to change. It raises `COMMIT_CONFLICT` if the work has to be done again.
-   * Giving the same object as last time saves writing the commit anew.
+   * `undefined` if there is nothing to change. Raises `COMMIT_CONFLICT` if the work has to be done again. Returning the
+   * same object as last time lets the log entry be reused.
    */
   plan(latest: DeltaState): Promise<Actions | undefined>
 }
 
-/** What `commitInfo` says of an operation, under the names that other engines show. */
+/**
+ * What `commitInfo` says of an operation, under the names that other engines show.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#commit-provenance-information
+ */
 export interface Provenance {
   readonly operation: string
   readonly parameters?: Readonly<Record<string, string>>
   readonly metrics?: Readonly<Record<string, string>>
-  /** The caller's own members. */
+  /** The caller's own summary, which is stored as `userMetadata`. */
   readonly summary?: Readonly<Record<string, string>>
   /** Whether it only adds rows, without having read any. */
   readonly isBlindAppend?: boolean

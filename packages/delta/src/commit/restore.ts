@@ -9,7 +9,7 @@ import { commitInfo, type DeltaOperation } from './operation.js'
 import { pathsOf, requireUnvacuumed, vacuumedBefore, versionVacuumed } from './retention.js'
 import { restoredTxns } from './txn-versions.js'
 
-/** Brings an earlier version's files, definition and `txn` versions back as a new commit, whatever has landed since. */
+/** Commits an earlier version's files, definition and `txn` versions anew, whatever has landed since. */
 export function restore(
   log: DeltaLog,
   target: DeltaState,
@@ -30,8 +30,8 @@ export function restore(
       if (adds.length > 0 && target.version < oldestKept) {
         const { live } = (await log.at(oldestKept)).files()
         const kept = new Set([...live.values()].flatMap((add) => pathsOf(log, add)))
-        const doomed = adds.flatMap((add) => pathsOf(log, add)).find((path) => !kept.has(path))
-        if (doomed) throw versionVacuumed(log, target.version, doomed)
+        const unprotected = adds.flatMap((add) => pathsOf(log, add)).find((path) => !kept.has(path))
+        if (unprotected) throw versionVacuumed(log, target.version, unprotected)
       }
       const metrics = { numRestoredFiles: String(adds.length), numRemovedFiles: String(removes.length) }
       const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics })

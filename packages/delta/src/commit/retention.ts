@@ -16,8 +16,8 @@ import { type LogPlace, logGap, oldestVersion } from '../protocol/log-files.js'
 import { commitInfo, type DeltaOperation } from './operation.js'
 
 /**
- * Before a vacuum deletes anything, it records the oldest version that it keeps whole, as this application's
- * version. That settles a race with a restore, and unlike a property it conflicts with no other engine's commit.
+ * Before a vacuum deletes anything, it commits the oldest version that it keeps whole, as a `txn` under this id. A
+ * racing restore sees that, and unlike a change of properties it conflicts with no other engine's commit.
  */
 export const VACUUM_APP_ID = 'firnlake.vacuum'
 
@@ -48,7 +48,7 @@ export function pathsOf({ location }: LogPlace, { path, deletionVector }: FileAc
   return [resolvePath(location, path), ...(vector ? [vector] : [])]
 }
 
-/** The files of the retained versions, by `canonicalLocation`. Tombstones alone would not do: checkpoints drop them. */
+/** The retained versions' files, by `canonicalLocation`. Checkpoints drop tombstones, so commits are read too. */
 export async function retainedFiles(
   log: DeltaLog,
   latest: DeltaState,
@@ -63,7 +63,7 @@ export async function retainedFiles(
   const nowMs = log.runtime.now()
   for (const remove of tombstones.values()) {
     const { deletionTimestamp = 0 } = remove
-    // A clock that ran a year ahead must not keep its files for a year, where the log knows better.
+    // A tombstone from a clock that ran a year ahead must not keep its file for a year, if the log can date it.
     if (deletionTimestamp > cutoffMs && !(isInLog && isFarAfter(deletionTimestamp, nowMs))) keep(remove)
   }
   for await (const [version, commit] of readCommits(log, oldestKept + 1, latest.version)) {
@@ -77,7 +77,7 @@ export async function retainedFiles(
 export async function removedInLog(log: DeltaLog): Promise<Set<string>> {
   const removed = new Set<string>()
   await mapConcurrently((await log.list()).commits, 8, async (version) => {
-    // A damaged commit proves nothing, and its files stay.
+    // A damaged commit does not prove that any file was removed, so it is skipped.
     const commit = await readCommit(log, version).catch((error) => {
       if (!hasCode(error, 'CORRUPT_LOG')) throw error
     })
@@ -87,7 +87,7 @@ export async function removedInLog(log: DeltaLog): Promise<Set<string>> {
   return removed
 }
 
-/** A Delta table's fence, which keeps a write from committing files that a vacuum took for orphans. */
+/** The table's vacuum fence, which keeps a write from committing files that a vacuum took for orphans. */
 export function fenceIn({ txns }: DeltaState): number {
   return Number(txns.get(FENCE)?.version ?? 0)
 }

@@ -1,5 +1,6 @@
 import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
 import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
+import { messageOf } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { Add, Remove } from '../protocol/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../protocol/log-files.js'
@@ -18,7 +19,7 @@ export interface DeltaFile {
   readonly vector: ContentFile | undefined
 }
 
-/** Kept for as long as the action is, so that a table's second scan parses nothing. */
+/** Cached for as long as each `add` is in memory, so that a table's second scan parses nothing. */
 const described = new WeakMap<Definition, WeakMap<Add, DeltaFile>>()
 
 /** Describes files by a definition, which need not be that of the version that added them. */
@@ -53,11 +54,8 @@ export function describeFiles(
       known.set(add, file)
       return file
     } catch (cause) {
-      throw damagedLog(
-        place,
-        logPath(place),
-        new Error(`in the action that adds ${add.path}, ${(cause as Error).message}`, { cause }),
-      )
+      const problem = `in the action that adds ${add.path}, ${messageOf(cause)}`
+      throw damagedLog(place, logPath(place), new Error(problem, { cause }))
     }
   })
 }

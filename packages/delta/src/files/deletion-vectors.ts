@@ -3,11 +3,16 @@ import type { ContentFile } from '@firnlake/model/files/content-file'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { fileNameOf, joinLocation } from '@firnlake/model/storage/location'
 import { formatDatum } from '@firnlake/model/values/json-value'
-import type { VectorDescriptor } from '../protocol/actions.js'
+import type { DeletionVectorDescriptor } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
 import { resolvePath } from './paths.js'
 import { NO_METRICS } from './read-stats.js'
 import { decodeZ85, encodeZ85 } from './z85.js'
+
+// How the log refers to a vector:
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#deletion-vector-descriptor-schema
+// How a file holds vectors:
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#deletion-vector-file-storage-format
 
 const UUID_CHARACTERS = 20
 /** The length before a vector, and the checksum after it. */
@@ -17,7 +22,7 @@ const FILE_VERSION = Uint8Array.of(1)
 /** The file that holds a vector, or `undefined` if the log itself does. */
 export function vectorPath(
   table: string,
-  { storageType, pathOrInlineDv: text }: VectorDescriptor,
+  { storageType, pathOrInlineDv: text }: DeletionVectorDescriptor,
 ): string | undefined {
   if (storageType === 'i') return undefined
   if (storageType === 'p') return resolvePath(table, text)
@@ -29,7 +34,7 @@ export function vectorPath(
 /** A vector as a delete file. Its bytes are laid out as Iceberg's are within a Puffin file, and are read as those. */
 export function vectorAsDeleteFile(
   table: string,
-  vector: VectorDescriptor,
+  vector: DeletionVectorDescriptor,
   dataFile: ContentFile,
 ): ContentFile {
   const { pathOrInlineDv, offset = 0, sizeInBytes, cardinality } = vector
@@ -56,13 +61,9 @@ export function newVectorFile({ location, runtime }: LogPlace, tableId: string):
   return { path, header: FILE_VERSION, footer: () => [] }
 }
 
-/** How the log refers to a vector in a file from `newVectorFile`. */
-export function describeVector({
-  path,
-  contentOffset,
-  contentSizeInBytes = 0,
-  recordCount,
-}: ContentFile): VectorDescriptor {
+/** The descriptor of a vector in a file from `newVectorFile`. */
+export function describeVector(vector: ContentFile): DeletionVectorDescriptor {
+  const { path, contentOffset, contentSizeInBytes = 0, recordCount } = vector
   const uuid = fileNameOf(path).slice('deletion_vector_'.length, -'.bin'.length)
   return {
     storageType: 'u',

@@ -10,6 +10,9 @@ import { formatDatum } from '@firnlake/model/values/json-value'
 import type { TextMap } from '../protocol/actions.js'
 import type { Definition } from '../table/definition.js'
 
+// Partition values are logged as text:
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#partition-value-serialization
+
 /** What Hive, and every engine since, calls the folder for nulls. */
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'
 const MAX_FOLDER_PART = 100
@@ -73,13 +76,8 @@ export function partitionFolders(definition: Definition, partition: Partition): 
 
 function formatValue({ name, type }: Field<PrimitiveType>, value: Datum): string {
   const refuse = (problem: string): never => {
-    throw new FirnlakeError(
-      'INVALID_VALUE',
-      `Delta Lake cannot partition by ${show(name)} when it holds ${problem}.`,
-      {
-        column: name,
-      },
-    )
+    const message = `Delta Lake cannot partition by ${show(name)} when it holds ${problem}.`
+    throw new FirnlakeError('INVALID_VALUE', message, { column: name })
   }
   if (typeof value === 'object' && !isUtf8(value))
     refuse('bytes that are not UTF-8. Partition by their hex text')

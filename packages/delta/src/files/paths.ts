@@ -1,8 +1,9 @@
 import { canonicalLocation, isWithin, joinLocation, schemeOf } from '@firnlake/model/storage/location'
 
 // The log spells a path as a URI: the folder `p=a%3Ab` is `p=a%253Ab` there. It is decoded exactly once.
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#add-file-and-remove-file
 
-/** A logged path, decoded. One that is not a valid URI was logged by a writer that did not encode it. */
+/** A logged path, decoded. A path that is no valid URI came from a writer that does not encode, and is kept. */
 export function decodePath(path: string): string {
   if (!path.includes('%')) return path
   try {

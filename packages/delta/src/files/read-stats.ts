@@ -11,7 +11,7 @@ import { parse } from 'lossless-json'
 import type { Add, FileAction } from '../protocol/actions.js'
 import type { Definition, StatsColumn } from '../table/definition.js'
 
-/** On a file of ours whose floating-point columns have bounds only if they hold no NaN. Other writers differ. */
+/** The tag on files of ours, where a float column has bounds only if it holds no NaN. Other writers differ. */
 export const NO_NAN_TAG = 'firnlake.boundsCoverNaN'
 
 const NONE = new Map<number, never>()
@@ -25,8 +25,11 @@ export const NO_METRICS: FileMetrics = {
   upperBounds: NONE,
 }
 
-/** Statistics as they were logged. A number that a double might not hold exactly is text. */
-export interface LoggedStats {
+/**
+ * Statistics as they were logged. A number that a double might not hold exactly is text.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#per-file-statistics
+ */
+interface LoggedStats {
   readonly numRecords?: unknown
   readonly minValues?: unknown
   readonly maxValues?: unknown
@@ -54,7 +57,7 @@ export function recordCountOf(file: FileAction): number | undefined {
   return countIn(LEADING_COUNT.exec(file.stats)?.[1] ?? parseStats(file).numRecords)
 }
 
-/** A count, if that is what a statistic is. */
+/** A logged statistic as a count, or `undefined` if it is no whole number. */
 export function countIn(value: unknown): number | undefined {
   return /^\d{1,15}$/.test(String(value)) ? Number(value) : undefined
 }
@@ -135,7 +138,7 @@ export class LoggedMetrics extends LazyMetrics {
 
   #statsOf(column: StatsColumn): ColumnStats {
     const [add, { configuration }] = [this.#add, this.#definition]
-    // A file's columns are asked for one after another, and keeping each file's parse would take kilobytes.
+    // Only the last file's parse is kept: its columns are asked for together, and each parse takes kilobytes.
     if (lastParsed?.add !== add) lastParsed = { add, stats: parseStats(add) }
     const { numRecords, minValues, maxValues, nullCount } = lastParsed.stats
     const cutLength = Math.min(
@@ -180,8 +183,8 @@ function safeBound(
 }
 
 /**
- * delta-rs logs a decimal as a double, which rounds one of more than 15 digits either way. Without a scale
- * it then makes a long of that, which stops at the ends of its range.
+ * delta-rs logs a decimal bound as a double, so one of more than 15 digits may be rounded either way. With a scale of 0
+ * it then converts the double to a long, which clamps it to that type's range.
  */
 function roundedDecimalBound(
   units: bigint,

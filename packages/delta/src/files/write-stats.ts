@@ -1,4 +1,3 @@
-import { groupBy } from '@firnlake/model/collections'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import { isFloating, type PrimitiveType } from '@firnlake/model/schema/types'
 import { datumFromBytes } from '@firnlake/model/values/binary-value'
@@ -8,7 +7,7 @@ import { formatDatum } from '@firnlake/model/values/json-value'
 import { formatTimestamp } from '@firnlake/model/values/temporal'
 import { isLosslessNumber, parse, stringify } from 'lossless-json'
 import type { Add } from '../protocol/actions.js'
-import type { Definition, StatsColumn } from '../table/definition.js'
+import { type Definition, type Members, mirrorSchema } from '../table/definition.js'
 import { NO_NAN_TAG } from './read-stats.js'
 
 /** A file's statistics as the log holds them. They are put together as text, so that no digit is lost. */
@@ -16,47 +15,42 @@ export function statsOf(
   { metrics, recordCount }: ContentFile,
   { indexedColumns }: Definition,
 ): Pick<Add, 'stats' | 'tags'> {
-  const bounds = (side: 'lowerBounds' | 'upperBounds'): string =>
-    nest(indexedColumns, ({ field: { id, type } }) => {
+  const bounds = (side: 'lowerBounds' | 'upperBounds'): string | undefined =>
+    mirrorSchema(indexedColumns, jsonObject, ({ field: { id, type } }) => {
       // Spark sorts NaN above all else, so bounds that left it out would hide it.
       if (isFloating(type) && metrics.nanCounts.get(id) !== 0) return undefined
       const bytes = metrics[side].get(id)
       const value = bytes && datumFromBytes(type, bytes)
       return value === undefined ? undefined : spellBound(type, value, side === 'upperBounds')
     })
-  const nullCount = nest(indexedColumns, ({ field }) => metrics.nullCounts.get(field.id)?.toString())
+  const nullCount = mirrorSchema(indexedColumns, jsonObject, ({ field }) =>
+    metrics.nullCounts.get(field.id)?.toString(),
+  )
   return {
     stats: `{"numRecords":${recordCount},"minValues":${bounds('lowerBounds')},"maxValues":${bounds('upperBounds')},"nullCount":${nullCount}}`,
     tags: indexedColumns.some(({ field }) => isFloating(field.type)) ? { [NO_NAN_TAG]: 'true' } : undefined,
   }
 }
 
-/** A file's statistics once some of its rows are deleted: the bounds still hold, but may no longer be reached. */
+/**
+ * A file's statistics once some of its rows are deleted: the bounds still hold, but may no longer be reached.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#writer-requirement-for-deletion-vectors
+ */
 export function withWideBounds({ stats }: Add, recordCount: number): string {
   let known: unknown
   try {
     known = parse(stats ?? '{}')
   } catch {
-    // They only save work, and the count is all that a file with a vector must have.
+    // Unreadable statistics are dropped. A file with a deletion vector needs only `numRecords`.
   }
   const { numRecords: _, ...rest } = isLosslessNumber(known) ? {} : Object(known)
   return stringify({ numRecords: recordCount, ...rest, tightBounds: false })!
 }
 
-/** An object that mirrors the schema, with the JSON that `spell` gives for each column. */
-function nest(
-  columns: readonly StatsColumn[],
-  spell: (column: StatsColumn) => string | undefined,
-  depth = 0,
-): string {
-  const members = [...groupBy(columns, ({ physicalPath }) => physicalPath[depth])].flatMap(
-    ([name, group]) => {
-      const value =
-        group[0]!.physicalPath.length > depth + 1 ? nest(group, spell, depth + 1) : spell(group[0]!)
-      return value === undefined || value === '{}' ? [] : `${JSON.stringify(name)}:${value}`
-    },
-  )
-  return `{${members.join(',')}}`
+/** A JSON object of members that are JSON text already. Those without a value are left out. */
+function jsonObject(members: Members<string>): string {
+  const present = members.filter(([, value]) => value !== undefined && value !== '{}')
+  return `{${present.map(([name, value]) => `${JSON.stringify(name)}:${value}`).join(',')}}`
 }
 
 function spellBound(type: PrimitiveType, value: Datum, isUpper: boolean): string | undefined {

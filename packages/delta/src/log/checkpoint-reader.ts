@@ -7,24 +7,23 @@ import { decodePath } from '../files/paths.js'
 import { type Actions, actionsOf, collectAction } from '../protocol/actions.js'
 import { type Checkpoint, damagedLog, type LogPlace, logPath } from '../protocol/log-files.js'
 import { decodeActions } from './commit-file.js'
-import { DeltaState } from './state.js'
+import { type DeltaState, initialState } from './state.js'
 
-/** The folder, within the log's, for the further files of version 2 checkpoints. */
+/** The folder, within the log's, for the sidecar files of version 2 checkpoints. */
 export const SIDECAR_FOLDER = '_sidecars'
 
 const FILE_COLUMNS = ['add', 'remove']
 const ALL_COLUMNS = [...FILE_COLUMNS, 'protocol', 'metaData', 'txn', 'domainMetadata', 'sidecar']
 
-/** The state that a checkpoint of any kind holds. */
+/**
+ * The state that a checkpoint of any kind holds.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#checkpoint-specs
+ */
 export async function readCheckpoint(place: LogPlace, { version, files }: Checkpoint): Promise<DeltaState> {
   const actions = await readParts(place, files, ALL_COLUMNS)
   for (const name of actions.sidecars.map(sidecarName))
     await collectRecords(place, logPath(place, SIDECAR_FOLDER, name), FILE_COLUMNS, actions)
-  try {
-    return DeltaState.first(version, actions)
-  } catch (cause) {
-    throw damagedLog(place, files[0]!, cause)
-  }
+  return initialState(place, files[0]!, version, actions)
 }
 
 /** The names of the sidecars that a checkpoint needs. */
@@ -64,7 +63,7 @@ async function collectRecords(
   }
 }
 
-/** A record as its action's JSON would have been. Statistics that are only there as a struct become text. */
+/** A checkpoint's row as the JSON of its action. Statistics that are only in `stats_parsed` become `stats`. */
 function toJson(value: unknown): Json {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value
   if (typeof value !== 'object' || value === null) return value as Json

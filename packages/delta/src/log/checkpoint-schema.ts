@@ -1,99 +1,117 @@
 import { toRowValue } from '@firnlake/data/arrow/row-reader'
-import { groupBy } from '@firnlake/model/collections'
-import type { Field, Type } from '@firnlake/model/schema/types'
+import { withIdsAfter } from '@firnlake/model/schema/columns'
+import { childrenOf, type Field, type Type } from '@firnlake/model/schema/types'
+import { partitionReader } from '../files/partition-values.js'
+import { boundIn, countIn, memberAt, parseStats } from '../files/read-stats.js'
 import type { Add } from '../protocol/actions.js'
-import type { Definition, StatsColumn } from '../table/definition.js'
-import { partitionReader } from './partition-values.js'
-import { boundIn, countIn, memberAt, parseStats } from './read-stats.js'
+import { type Definition, type Members, mirrorSchema } from '../table/definition.js'
 
-/** The further columns of a checkpoint's `add`, in a table that wants statistics as structs. */
-export interface TypedColumns {
-  readonly types: Record<string, Type>
-  valuesOf(add: Add): object
+// The columns of a checkpoint: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#checkpoint-schema
+
+type TypesByName = Record<string, Type | undefined>
+
+const optional = (name: string, type: Type): Field => ({ id: 0, name, required: false, type })
+const struct = (types: TypesByName): Type | undefined => structOf(Object.entries(types))
+const record = (values: object): object | undefined => recordOf(Object.entries(values))
+
+const TEXT: Type = { kind: 'string' }
+const INT: Type = { kind: 'int' }
+const LONG: Type = { kind: 'long' }
+const FLAG: Type = { kind: 'boolean' }
+const TEXT_LIST: Type = { kind: 'list', element: optional('element', TEXT) }
+const TEXT_MAP: Type = {
+  kind: 'map',
+  key: { ...optional('key', TEXT), required: true },
+  value: optional('value', TEXT),
+}
+const VECTOR = { storageType: TEXT, pathOrInlineDv: TEXT, offset: INT, sizeInBytes: INT, cardinality: LONG }
+const FILE = {
+  path: TEXT,
+  partitionValues: TEXT_MAP,
+  size: LONG,
+  dataChange: FLAG,
+  deletionVector: struct(VECTOR),
 }
 
-const LONG: Type = { kind: 'long' }
+/** A checkpoint's columns, one for each kind of action. `parsed` are the types from `parsedColumns`. */
+export function checkpointFields(hasJsonStats: boolean, parsed: TypesByName | undefined): Field[] {
+  const stats = hasJsonStats ? TEXT : undefined
+  const row = struct({
+    txn: struct({ appId: TEXT, version: LONG, lastUpdated: LONG }),
+    add: struct({ ...FILE, modificationTime: LONG, tags: TEXT_MAP, stats, ...parsed }),
+    remove: struct({ ...FILE, deletionTimestamp: LONG, extendedFileMetadata: FLAG }),
+    metaData: struct({
+      id: TEXT,
+      name: TEXT,
+      description: TEXT,
+      format: struct({ provider: TEXT, options: TEXT_MAP }),
+      schemaString: TEXT,
+      partitionColumns: TEXT_LIST,
+      createdTime: LONG,
+      configuration: TEXT_MAP,
+    }),
+    protocol: struct({
+      minReaderVersion: INT,
+      minWriterVersion: INT,
+      readerFeatures: TEXT_LIST,
+      writerFeatures: TEXT_LIST,
+    }),
+    domainMetadata: struct({ domain: TEXT, configuration: TEXT, removed: FLAG }),
+  })
+  return withIdsAfter(0, childrenOf(row!))
+}
 
-/** `stats_parsed` and `partitionValues_parsed`. */
-export function typedColumns(definition: Definition): TypedColumns {
+/** `stats_parsed` and `partitionValues_parsed`, which an `add` has if the table wants statistics as structs. */
+export function parsedColumns(definition: Definition): {
+  types: TypesByName
+  valuesOf(add: Add): object | undefined
+} {
   const { indexedColumns, partitioning, partitionKeys } = definition
   const bounded = indexedColumns.filter(({ field }) => !['binary', 'boolean'].includes(field.type.kind))
-  const boundsType = mirror(bounded, ({ field }) => field.type, structOf)
+  const boundsType = mirrorSchema(bounded, structOf, ({ field }) => field.type)
   const partitionOf = partitionReader(definition)
-  const stats = structOf([
-    ['numRecords', LONG],
-    ['minValues', boundsType],
-    ['maxValues', boundsType],
-    ['nullCount', mirror(indexedColumns, () => LONG, structOf)],
-    ['tightBounds', { kind: 'boolean' }],
-  ])
-  const partition = structOf(partitioning.fields.map(({ type }, index) => [partitionKeys[index]!, type]))
+  const boundsIn = (statistic: unknown): unknown =>
+    mirrorSchema<unknown>(bounded, recordOf, (column) =>
+      toRowValue(column.field.type, boundIn(column.field.type, memberAt(statistic, column)) ?? null),
+    )
   return {
-    types: { stats_parsed: stats!, ...(partition && { partitionValues_parsed: partition }) },
+    types: {
+      stats_parsed: struct({
+        numRecords: LONG,
+        minValues: boundsType,
+        maxValues: boundsType,
+        nullCount: mirrorSchema(indexedColumns, structOf, () => LONG),
+        tightBounds: FLAG,
+      }),
+      partitionValues_parsed: structOf(partitioning.fields.map(({ type }, at) => [partitionKeys[at]!, type])),
+    },
     valuesOf(add) {
-      const logged = parseStats(add)
-      const bounds = (statistic: unknown): unknown =>
-        mirror(
-          bounded,
-          (column) =>
-            toRowValue(column.field.type, boundIn(column.field.type, memberAt(statistic, column)) ?? null),
-          recordOf,
-        )
-      const values = partitionOf(add.partitionValues).map((value, index): [string, unknown] => [
-        partitionKeys[index]!,
-        toRowValue(partitioning.fields[index]!.type, value),
-      ])
-      return (
-        recordOf([
-          ['partitionValues_parsed', recordOf(values)],
-          [
-            'stats_parsed',
-            recordOf([
-              ['numRecords', countIn(logged.numRecords)],
-              ['minValues', bounds(logged.minValues)],
-              ['maxValues', bounds(logged.maxValues)],
-              [
-                'nullCount',
-                mirror(
-                  indexedColumns,
-                  (column): unknown => countIn(memberAt(logged.nullCount, column)),
-                  recordOf,
-                ),
-              ],
-              ['tightBounds', typeof logged.tightBounds === 'boolean' ? logged.tightBounds : undefined],
-            ]),
-          ],
-        ]) ?? {}
-      )
+      const { numRecords, minValues, maxValues, nullCount, tightBounds } = parseStats(add)
+      const partition = partitionOf(add.partitionValues)
+      return record({
+        stats_parsed: record({
+          numRecords: countIn(numRecords),
+          minValues: boundsIn(minValues),
+          maxValues: boundsIn(maxValues),
+          nullCount: mirrorSchema<unknown>(indexedColumns, recordOf, (at) =>
+            countIn(memberAt(nullCount, at)),
+          ),
+          tightBounds: typeof tightBounds === 'boolean' ? tightBounds : undefined,
+        }),
+        partitionValues_parsed: recordOf(
+          partitioning.fields.map(({ type }, at) => [
+            partitionKeys[at]!,
+            toRowValue(type, partition[at] ?? null),
+          ]),
+        ),
+      })
     },
   }
 }
 
-type Members<Value> = readonly (readonly [name: string, value: Value | undefined])[]
-
-/** A tree in the shape of the columns' paths. */
-function mirror<Node>(
-  columns: readonly StatsColumn[],
-  leaf: (column: StatsColumn) => Node,
-  branch: (members: Members<Node>) => Node | undefined,
-  depth = 0,
-): Node | undefined {
-  return branch(
-    Array.from(
-      groupBy(columns, ({ physicalPath }) => physicalPath[depth]!),
-      ([name, group]) => [
-        name,
-        group[0]!.physicalPath.length > depth + 1 ? mirror(group, leaf, branch, depth + 1) : leaf(group[0]!),
-      ],
-    ),
-  )
-}
-
-/** Parquet has no struct without fields, so that is left out. */
+/** `undefined` if no member has a type, since Parquet has no struct without fields. */
 function structOf(members: Members<Type>): Type | undefined {
-  const fields = members.flatMap(([name, type]): Field[] =>
-    type ? [{ id: 0, name, required: false, type }] : [],
-  )
+  const fields = members.flatMap(([name, type]) => (type ? optional(name, type) : []))
   return fields.length > 0 ? { kind: 'struct', fields } : undefined
 }
 

@@ -1,3 +1,4 @@
+import { firstIndexWhere } from '@firnlake/model/collections'
 import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
 
 // Each commit bears the time of its writer's clock. These functions take such times in the order of the log.
@@ -11,8 +12,8 @@ export function isFarAfter(timeMs: number, otherMs: number): boolean {
 }
 
 /**
- * When the commits were most likely made. One that lies in the future, or that the later ones outvote, came from a
- * clock that ran ahead. As in Spark, any other that is not after the one before it counts as a millisecond later.
+ * When the commits were most likely made. A time in the future, or far after most later commits, came from a clock that
+ * ran ahead. As in Spark, any other time that is not after the previous one counts as a millisecond later.
  */
 export function likelyTimes(times: readonly number[], nowMs: number): number[] {
   const agreeing = longestAscent(times, nowMs)
@@ -28,8 +29,8 @@ export function likelyTimes(times: readonly number[], nowMs: number): number[] {
 }
 
 /**
- * The latest that the commits can have been made, which is what retention must go by. A clock that was behind dates
- * a bad write a month back, and the version before it would be vacuumed at once.
+ * The latest that each commit can have been made, which retention must go by. Otherwise a slow clock could date a bad
+ * write a month back, and the version before that write would be vacuumed at once.
  */
 export function latestTimes(times: readonly number[], nowMs: number): number[] {
   let highestMs = -Infinity
@@ -60,14 +61,9 @@ function longestAscent(times: readonly number[], nowMs: number): Set<number> {
   const previous = new Map<number, number | undefined>()
   for (const [at, timeMs] of times.entries()) {
     if (isFarAfter(timeMs, nowMs)) continue
-    let [low, high] = [0, ends.length]
-    while (low < high) {
-      const middle = (low + high) >>> 1
-      if (times[ends[middle]!]! <= timeMs) low = middle + 1
-      else high = middle
-    }
-    previous.set(at, ends[low - 1])
-    ends[low] = at
+    const length = firstIndexWhere(ends.length, (index) => times[ends[index]!]! > timeMs)
+    previous.set(at, ends[length - 1])
+    ends[length] = at
   }
   const ascent = new Set<number>()
   for (let at = ends.at(-1); at !== undefined; at = previous.get(at)) ascent.add(at)

@@ -4,7 +4,7 @@ import { unlessMissing } from '@firnlake/model/errors'
 import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { type Actions, actionLines, actionsOf, collectAction } from '../protocol/actions.js'
 import { damagedLog, type LogPlace, versionPath } from '../protocol/log-files.js'
-import { damageOf, sealed } from './commit-checksum.js'
+import { damageOf, withChecksum } from './commit-checksum.js'
 
 /** One entry of the log. */
 export interface Commit extends Actions {
@@ -24,7 +24,10 @@ export async function readCommit(place: LogPlace, version: number): Promise<Stor
   return bytes && { version, size: bytes.length, ...decodeActions(place, file, bytes) }
 }
 
-/** Reads a file with one action on each line. */
+/**
+ * Reads a file with one action on each line.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#delta-log-entries
+ */
 export function decodeActions(place: LogPlace, file: string, bytes: Uint8Array): Actions {
   if (!isUtf8(bytes)) throw damagedLog(place, file, 'it is not UTF-8 text')
   const lines = asBuffer(bytes)
@@ -47,7 +50,7 @@ export function decodeActions(place: LogPlace, file: string, bytes: Uint8Array):
 
 /** The bytes of a commit, which must have a `commitInfo`. */
 export function encodeActions(actions: Actions): Uint8Array {
-  return Buffer.from(`${sealed(actionLines(actions).map(stringifyJson)).join('\n')}\n`)
+  return Buffer.from(`${withChecksum(actionLines(actions).map(stringifyJson)).join('\n')}\n`)
 }
 
 /** The time that a commit records for itself, in a table with in-commit timestamps. */

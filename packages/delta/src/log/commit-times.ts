@@ -15,7 +15,7 @@ import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
 
 /** When the commits that are left in a log were made. */
-export interface CommitTimes {
+interface CommitTimes {
   /** Ascending, as their times are. */
   readonly versions: readonly number[]
   timeOf(version: number): Promise<number>
@@ -30,7 +30,10 @@ interface Dating {
   readonly byFiles?: boolean
 }
 
-/** A commit's time is its in-commit timestamp, or else its file's modification time, unless a clock was wrong. */
+/**
+ * A commit's time is its in-commit timestamp, or else its file's modification time, unless a clock was wrong.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#recommendations-for-readers-of-tables-with-in-commit-timestamps
+ */
 export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<CommitTimes> {
   const { settle = likelyTimes, nowMs = log.runtime.now(), byFiles = false } = dating
   const files = (await log.storage.walk(logPath(log)))
@@ -49,7 +52,7 @@ export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<C
   const lastRecordedMs = byFiles ? undefined : await recordedTime(versions.at(-1))
   const since =
     lastRecordedMs === undefined ? Infinity : inCommitTimestampsSince((await log.latest()).metadata)
-  // Recorded times ascend even where clocks did not. They are all read only if the files' times show such a fault.
+  // In-commit timestamps ascend even where a clock was wrong. They are all read only if there is a sign of that.
   const hasClockError =
     isFarAfter(lastRecordedMs ?? 0, nowMs) ||
     files.some(({ modifiedMs }, at) => isFarAfter(files[at - 1]?.modifiedMs ?? 0, modifiedMs)) ||
@@ -76,7 +79,7 @@ export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<C
   }
 }
 
-/** What the clock of a commit's writer said. An in-commit timestamp is that, unless the one before it was far later. */
+/** The time on the clock of a commit's writer. A commit from the future pushes later in-commit timestamps past it. */
 async function writerTime(log: DeltaLog, version: number): Promise<number | undefined> {
   const commit = await log.commit(version)
   const [recordedMs, clockMs] = [commit && inCommitTimestamp(commit), commit?.info?.timestamp]
@@ -84,9 +87,9 @@ async function writerTime(log: DeltaLog, version: number): Promise<number | unde
   return recordedMs === undefined || isFarAfter(recordedMs, clockMs) ? clockMs : recordedMs
 }
 
-/** The last commit that was certainly made by a time. Each version before it had stopped being the latest by then. */
+/** The last commit that was certainly made by a time. Every earlier version had been replaced by then. */
 export async function lastCommitSurelyBy(log: DeltaLog, timestampMs: number): Promise<number | undefined> {
-  // An object store dates its files by a clock of its own, which no writer's can put wrong.
+  // An object store dates its files by its own clock, so a writer's wrong clock does not affect those times.
   const byFiles = objectStoreOf(log) !== undefined
   return lastCommitBy(await commitTimes(log, { settle: latestTimes, byFiles }), timestampMs)
 }
@@ -129,7 +132,7 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<n
   )
 }
 
-/** One commit's time, without regard to those before it. `undefined` if it has been cleaned up. */
+/** One commit's time, not corrected by its neighbours' times. `undefined` if the commit has been cleaned up. */
 export async function commitTime(log: DeltaLog, version: number): Promise<number | undefined> {
   const commit = await log.commit(version)
   if (!commit) return undefined

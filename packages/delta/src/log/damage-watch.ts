@@ -6,10 +6,10 @@ import type { DeltaState } from './state.js'
 /** Ten times the usual number of commits between checkpoints. */
 const MAX_FILES = 1000
 
-/** What an open log remembers of the commits that it has read. It never reads them again, and so would miss damage. */
+/** An open log never reads a commit twice, so it notices damage by the sizes and times that are kept here. */
 export class DamageWatch {
   readonly #place: LogPlace
-  /** A commit's time is known from the first look at its file. */
+  /** By version. Reading a commit gives its size, and the first check of its file adds its time. */
   readonly #files = new LRUCache<number, { readonly size: number; readonly modifiedMs?: number }>({
     maxSize: MAX_FILES,
     sizeCalculation: () => 1,
@@ -39,10 +39,10 @@ export class DamageWatch {
     return metadata.id === this.#furthest.tableId ? this.#furthest.version : -1
   }
 
-  /** Whether the commits from which a new reader would rebuild a version, or the last `limit` of them, are as they were. */
+  /** Whether the commits since a version's checkpoint, or the last `limit` of those, are all there and unchanged. */
   async isReplayable({ version }: DeltaState, limit: number): Promise<boolean> {
     const place = this.#place
-    // There it would take a request for each, and objects are not cut short.
+    // On an object store each check would take a request, and objects are never cut short.
     if (objectStoreOf(place)) return true
     const checkpoint = this.#checkpoints.findLast((each) => each.version <= version)?.version ?? -1
     for (let each = Math.max(checkpoint + 1, version - limit); each < version; each++) {

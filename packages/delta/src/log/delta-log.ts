@@ -4,6 +4,7 @@ import type { Runtime } from '@firnlake/model/runtime'
 import { fileNameOf } from '@firnlake/model/storage/location'
 import type { FileStatus, ObjectStore, Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
+import pLimit, { type LimitFunction } from 'p-limit'
 import {
   commitVersion,
   type LogListing,
@@ -16,18 +17,18 @@ import {
 } from '../protocol/log-files.js'
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
-import { LAST_COMMIT_FILE, lostEnd, notedVersion, witnessesAfter } from './lost-commits.js'
+import { evidenceAfter, LAST_COMMIT_FILE, lostCommits, notedVersion } from './lost-commits.js'
 import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 
 const MAX_CACHED_ACTIONS = 10_000
 /** A handle that is further behind than this does better to start from a checkpoint. */
 const MAX_COMMITS_TO_FOLLOW = 500
-/** A log of fewer files is listed at every look. A longer one waits a millisecond for each, so that this costs little. */
+/** A shorter log is listed on every refresh. A log of n files is listed at most once in n milliseconds. */
 const SHORT_LOG_FILES = 32
 const RECENT_MS = 1000
 
-/** A state, and the file that shows whether it is still this table's. */
+/** A state, with the status of its commit or checkpoint file. If that file changes, the state is out of date. */
 export interface StampedState {
   readonly state: DeltaState
   readonly file: string
@@ -40,6 +41,8 @@ export class DeltaLog implements LogPlace {
   readonly location: string
   readonly storage: Storage
   readonly runtime: Runtime
+  /** On an object store, this handle's commits queue here. Racing each other, n would take n² round trips. */
+  readonly commitQueue: LimitFunction = pLimit(1)
   #head: StampedState | undefined
   #past: StampedState | undefined
   #loading: Promise<void> | undefined
@@ -48,10 +51,10 @@ export class DeltaLog implements LogPlace {
   /** When the head was last known to be the latest. */
   #seenMs = -Infinity
   #lastListing = { atMs: 0, fileCount: 0 }
-  /** The last listing, until a write has found no sign of damage in it. */
+  /** The last listing, until a write has checked it for lost commits. */
   #unchecked: LogListing | undefined
   readonly #watch = new DamageWatch(this)
-  /** The loser of a race looks at the winners that it has just followed. */
+  /** Recent commits, so that a writer that lost a race checks for conflicts without reading them again. */
   readonly #recent = new LRUCache<number, Commit>({
     maxSize: MAX_CACHED_ACTIONS,
     sizeCalculation: ({ adds, removes }) => 10 + adds.length + removes.length,
@@ -71,7 +74,7 @@ export class DeltaLog implements LogPlace {
 
   /** As `latest`, with its commit's file. */
   async head(): Promise<StampedState> {
-    // What another caller began to load may be older than this call, so it is followed too.
+    // A load that another caller began may miss commits made before this call, so newer ones are still looked for.
     if (this.#loading) await this.#loading.catch(() => undefined)
     const followed = this.#head && (await this.#follow(this.#head))
     if (followed) return followed
@@ -85,17 +88,17 @@ export class DeltaLog implements LogPlace {
   }
 
   /**
-   * As `head`, for a write. Raises `LOG_GAP` if the log once had a later version, whose number the write would take,
-   * and whose files a vacuum would take for orphans. Reads can do without such proof.
+   * As `head`, for a write. Raises `LOG_GAP` if the log has lost its last commits: the write would reuse their version
+   * numbers, and a vacuum would take their files for orphans. Reads need no such check.
    *
-   * @param recheck How many of the last commits to look at again for damage. After a listing, it is all that matter.
+   * @param recheck How many of the last commits to check for damage. After a listing, all since the checkpoint are.
    */
   async wholeHead(recheck = 0): Promise<StampedState> {
     const head = await this.head()
     const [{ state }, listing] = [head, this.#unchecked]
     if (!(await this.#watch.isReplayable(state, listing ? Infinity : recheck))) return this.reload()
-    const witnesses = listing ? await witnessesAfter(this, listing, state) : []
-    const reached = witnesses.reduce(
+    const evidence = listing ? await evidenceAfter(this, listing, state) : []
+    const reached = evidence.reduce(
       (most, { version }) => Math.max(most, version),
       this.#watch.furthestOf(state),
     )
@@ -106,21 +109,21 @@ export class DeltaLog implements LogPlace {
     return latest
   }
 
-  /** As `wholeHead`, but reads the log as a new handle would, and so finds all the damage that one would. */
+  /** As `wholeHead`, but reads the log from scratch, and so finds any damage that a new handle would. */
   async reload(): Promise<StampedState> {
-    // The proof comes first, so that a commit that lands meanwhile is not taken for a lost one.
+    // The evidence is gathered before the log is loaded, or a commit that lands in between would seem lost.
     const known = await this.latest()
     const seen = this.#watch.furthestOf(known)
-    const witnesses = await witnessesAfter(this, await this.list(), known)
+    const evidence = await evidenceAfter(this, await this.list(), known)
     const head = await this.#load(undefined)
     const { version, metadata } = head.state
-    const later = witnesses.filter((witness) => witness.version > version)
+    const later = evidence.filter((each) => each.version > version)
     if (metadata.id === known.metadata.id && (later.length > 0 || seen > version))
-      throw lostEnd(this, version, later, seen)
+      throw lostCommits(this, version, later, seen)
     return head
   }
 
-  /** As `wholeHead`, unless some call saw it a moment ago. Good enough for a commit, which fails if it was overtaken. */
+  /** As `wholeHead`, but reuses a head seen within the last second. A commit on a stale head just loses its race. */
   async recentHead(): Promise<StampedState> {
     const isRecent = Math.abs(this.runtime.now() - this.#seenMs) <= RECENT_MS
     return isRecent && this.#head && !this.#unchecked ? this.#head : this.wholeHead()
@@ -153,11 +156,11 @@ export class DeltaLog implements LogPlace {
     this.#flushed = after
   }
 
-  /** Makes a version survive a power cut. It shows before its writer has flushed it, and that writer may have died. */
+  /** Makes a version survive a power cut. A commit is visible before its writer flushes it, and writers can die. */
   async flush(head: StampedState): Promise<void> {
     if (head === this.#flushed) return
     await this.storage.flush([head.file]).catch(async (error) => {
-      // A clean-up flushes a later checkpoint before it deletes anything.
+      // If the file was cleaned up, the clean-up flushed a later checkpoint first.
       if (await this.#status(head.file)) throw error
     })
     this.#flushed = head
@@ -174,7 +177,7 @@ export class DeltaLog implements LogPlace {
     )
   }
 
-  /** `undefined` if the next version's absence proves nothing, and the log has to be listed. */
+  /** Reads the commits after a known head. `undefined` if the log has to be listed and loaded from scratch. */
   async #follow(known: StampedState): Promise<StampedState | undefined> {
     const store = objectStoreOf(this)
     if (store) return this.#followByListing(store, known)
@@ -185,14 +188,14 @@ export class DeltaLog implements LogPlace {
       state = state.apply(commit)
       commit = await readCommit(this, state.version + 1)
     }
-    // Our clean-up goes oldest first, so while the known commit is there, it has taken no later one.
+    // Our clean-up deletes oldest first, so while the known commit exists, it has deleted no later commit.
     if (!(await this.#isIntact(known)) || (await this.#hasHoleAfter(state))) return undefined
     const head = commits.length > 0 ? await this.#stamp(state) : known
     for (const commit of commits) this.#remember(commit)
     return head && this.#advance(head)
   }
 
-  /** Where each call is a round trip, one listing from the known commit on answers all that `#follow` asks. */
+  /** `#follow` for an object store, where one listing from the known commit on saves several round trips. */
   async #followByListing(store: ObjectStore, known: StampedState): Promise<StampedState | undefined> {
     let { state } = known
     const listed = (
@@ -213,8 +216,8 @@ export class DeltaLog implements LogPlace {
   }
 
   /**
-   * Damage, or another engine's clean-up in no order, can take any run of commits. Our writers' note tells at once of
-   * those that they made. Other engines leave none, so a listing looks for theirs as often as its cost allows.
+   * Whether commits are missing between this version and a later one, through damage or another engine's clean-up.
+   * `LAST_COMMIT_FILE` shows our own later commits at once. Those of other engines show in a periodic listing.
    */
   async #hasHoleAfter(state: DeltaState): Promise<boolean> {
     const { version } = state
@@ -242,7 +245,7 @@ export class DeltaLog implements LogPlace {
     return listing
   }
 
-  /** Of two objects for one version the first is kept, since it may have worked out its files. */
+  /** Of two states of one version the first is kept, since it may have reconciled its files already. */
   #advance(head: StampedState): StampedState {
     this.#seenMs = this.runtime.now()
     this.#watch.sawHead(head.state)
@@ -250,7 +253,7 @@ export class DeltaLog implements LogPlace {
     return this.#head
   }
 
-  /** A clean-up may delete what a listing showed, so a file counts as missing only if the next listing is the same. */
+  /** Replays the log. A clean-up may delete files that a listing showed, so it tries again if the listing changed. */
   async #load(wanted: number | undefined): Promise<StampedState> {
     for (let listing = await this.list(), attempt = 1; ; attempt++) {
       const version = wanted ?? listing.latest
@@ -297,13 +300,13 @@ export class DeltaLog implements LogPlace {
   }
 }
 
-/** An object store's times are too coarse to tell, and differ between a listing and a read. */
+/** Compares ETags if it can: an object store's times are coarse, and differ between a listing and a read. */
 function isSameFile(now: FileStatus | undefined, before: FileStatus): boolean {
   if (now?.size !== before.size) return false
   return now.tag && before.tag ? now.tag === before.tag : now.modifiedMs === before.modifiedMs
 }
 
-/** The error for a version that is yet to be. */
+/** The error for a version after the latest. */
 export function versionNotFound({ name: table }: LogPlace, version: number, latest: number): FirnlakeError {
   return new FirnlakeError(
     'SNAPSHOT_NOT_FOUND',

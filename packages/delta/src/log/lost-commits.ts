@@ -1,7 +1,7 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import { FirnlakeError, unlessMissing } from '@firnlake/model/errors'
 import {
-  HINT_FILE,
+  LAST_CHECKPOINT_FILE,
   type LogListing,
   type LogPlace,
   logPath,
@@ -19,14 +19,14 @@ export const LAST_COMMIT_FILE = '_firnlake_last_commit'
 const AFTER_COMMIT = /^\d{20}\.(crc$|checkpoint\..*(parquet|json)$)/
 
 /** A file that shows that the log once had a version. */
-export interface Witness {
+interface VersionEvidence {
   readonly file: string
   readonly version: number
 }
 
 /**
- * Notes a commit that is on disk. The note may lag or be missing, and then only proves less, so it is neither
- * flushed nor renamed into place: ext4 would write it out at once. On an object store it would cost a request.
+ * Records a durable commit in `LAST_COMMIT_FILE`. A stale or missing note only proves less, so it is neither flushed
+ * nor renamed into place, which ext4 would write out at once. An object store gets none, to save the request.
  */
 export async function noteLastCommit(place: LogPlace, { version, metadata }: DeltaState): Promise<void> {
   if (objectStoreOf(place)) return
@@ -50,36 +50,36 @@ export async function notedVersion(place: LogPlace, name: string, { metadata }: 
   }
 }
 
-/** The listed files that speak of a later version than the state's. */
-export async function witnessesAfter(
+/** The listed files that show a later version than the state's. */
+export async function evidenceAfter(
   place: LogPlace,
   { names }: LogListing,
   state: DeltaState,
-): Promise<Witness[]> {
-  const witnesses: Witness[] = []
+): Promise<VersionEvidence[]> {
+  const evidence: VersionEvidence[] = []
   for (const name of names) {
-    const isNote = name === HINT_FILE || name === LAST_COMMIT_FILE
+    const isNote = name === LAST_CHECKPOINT_FILE || name === LAST_COMMIT_FILE
     if (!isNote && !AFTER_COMMIT.test(name)) continue
     const version = isNote ? await notedVersion(place, name, state) : versionInName(name)!
-    if (version > state.version) witnesses.push({ file: logPath(place, name), version })
+    if (version > state.version) evidence.push({ file: logPath(place, name), version })
   }
-  return witnesses
+  return evidence
 }
 
-/** The error for a log that ends before a version that files speak of, or that this process has `seen`. */
-export function lostEnd(
+/** The error for a log that ends before a version that other files show, or that this process has `seen`. */
+export function lostCommits(
   place: LogPlace,
   latest: number,
-  witnesses: readonly Witness[],
+  evidence: readonly VersionEvidence[],
   seen: number,
 ): FirnlakeError {
-  const [last] = witnesses.toSorted((a, b) => b.version - a.version)
+  const [last] = evidence.toSorted((a, b) => b.version - a.version)
   const proof =
     last && last.version >= seen
       ? `${last.file} says that it reached ${last.version}`
       : `it had reached ${seen} when it was last read`
   const steps = [
-    ...(last ? [`delete ${witnesses.map(({ file }) => file).join(' and ')}`] : []),
+    ...(last ? [`delete ${evidence.map(({ file }) => file).join(' and ')}`] : []),
     ...(seen > latest ? ['open the table anew, with its catalog if it has one'] : []),
   ]
   return new FirnlakeError(

@@ -1,16 +1,9 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
-import {
-  damagedLog,
-  type LogListing,
-  type LogPlace,
-  logGap,
-  oldestVersion,
-  versionPath,
-} from '../protocol/log-files.js'
+import { type LogListing, type LogPlace, logGap, oldestVersion, versionPath } from '../protocol/log-files.js'
 import { readCheckpoint } from './checkpoint-reader.js'
-import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
-import { DeltaState } from './state.js'
+import { readCommit, type StoredCommit } from './commit-file.js'
+import { type DeltaState, initialState } from './state.js'
 
 const COMMITS_AT_ONCE = 256
 
@@ -21,18 +14,14 @@ export async function replay(
   version: number,
   onCommit: (commit: StoredCommit) => void,
 ): Promise<DeltaState> {
-  let start: DeltaState | undefined
+  let state: DeltaState | undefined
   let damage: unknown
   for (const checkpoint of listing.checkpoints.toReversed()) {
-    if (checkpoint.version > version) continue
-    // One that has more parts than the commits that it stands for saves no work.
-    if (
-      checkpoint.files.length > checkpoint.version + 1 &&
-      listing.commits[checkpoint.version] === checkpoint.version
-    )
-      continue
+    const { version: at, files } = checkpoint
+    // A checkpoint with more parts than the log has commits up to there is slower to read than those commits.
+    if (at > version || (files.length > at + 1 && listing.commits[at] === at)) continue
     try {
-      start = await readCheckpoint(place, checkpoint)
+      state = await readCheckpoint(place, checkpoint)
       break
     } catch (error) {
       if (!hasCode(error, 'CORRUPT_LOG', 'FILE_NOT_FOUND')) throw error
@@ -40,11 +29,10 @@ export async function replay(
     }
   }
 
-  let state = start
-  for await (const [wanted, commit] of readCommits(place, (start?.version ?? -1) + 1, version)) {
+  for await (const [wanted, commit] of readCommits(place, (state?.version ?? -1) + 1, version)) {
     if (!commit) throw damage ?? missingCommit(place, listing, wanted, version)
     onCommit(commit)
-    state = state ? state.apply(commit) : firstState(place, commit)
+    state = state ? state.apply(commit) : initialState(place, versionPath(place, 0), 0, commit)
   }
   return state!
 }
@@ -65,15 +53,7 @@ export async function* readCommits(
   }
 }
 
-function firstState(place: LogPlace, commit: Commit): DeltaState {
-  try {
-    return DeltaState.first(0, commit)
-  } catch (cause) {
-    throw damagedLog(place, versionPath(place, 0), cause)
-  }
-}
-
-/** Clean-up takes commits from the start of the log, and only those before a checkpoint. Any other loss is a gap. */
+/** The error for a missing commit. Only those before the oldest checkpoint can expire. Any other is a gap. */
 export function missingCommit(
   place: LogPlace,
   listing: LogListing,

@@ -2,51 +2,57 @@ import { filePathKey } from '../files/paths.js'
 import type {
   Actions,
   Add,
-  Domain,
+  DomainMetadata,
   FileAction,
+  FileActions,
   Metadata,
   Protocol,
   Remove,
   Txn,
 } from '../protocol/actions.js'
+import { damagedLog, type LogPlace } from '../protocol/log-files.js'
 
-/** A longer chain is folded into the maps, so that a writer that never scans does not hold every commit. */
-const MAX_UNFOLDED_COMMITS = 1000
+/** After this many commits their file actions are reconciled, or a writer that never scans would hold them all. */
+const MAX_PENDING_COMMITS = 1000
 
-/** Takes an application's version away. The protocol cannot remove a `txn` action, and Spark answers -1 for none. */
+/** Stands for no version. The protocol cannot remove a `txn` action, and Spark answers -1 where there is none. */
 export const NO_TXN_VERSION = -1n
 
 /** A version's data files. */
-export interface FileSet {
+interface FileSet {
   /** By `filePathKey`, oldest first. */
   readonly live: ReadonlyMap<string, Add>
   /** By `logicalFileKey`. */
   readonly tombstones: ReadonlyMap<string, Remove>
 }
 
-type FileChanges = Pick<Actions, 'adds' | 'removes'>
-
-/** The commits since the files were last worked out, newest first. */
-interface Unfolded extends FileChanges {
-  readonly earlier: Unfolded | undefined
+/** The file actions of the commits that have yet to be reconciled, newest first. */
+interface Pending extends FileActions {
+  readonly earlier: Pending | undefined
   readonly count: number
 }
 
-/** The same data file under another deletion vector holds other rows, and so counts as another file. */
+/**
+ * A logical file is a path and a deletion vector: the same path with another vector holds other rows.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#add-file-and-remove-file
+ */
 function logicalFileKey({ path, deletionVector: vector }: FileAction): string {
   const key = filePathKey(path)
   return vector ? `${key}\n${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ''}` : key
 }
 
-/** A table at one version: the log up to there, reconciled. It never changes. */
+/**
+ * A table at one version, which the protocol calls a snapshot: the log up to there, reconciled. It never changes.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#action-reconciliation
+ */
 export class DeltaState {
   readonly version: number
   readonly protocol: Protocol
   readonly metadata: Metadata
   readonly txns: ReadonlyMap<string, Txn>
-  readonly domains: ReadonlyMap<string, Domain>
-  #folded: FileSet
-  #unfolded: Unfolded | undefined
+  readonly domains: ReadonlyMap<string, DomainMetadata>
+  #reconciled: FileSet
+  #pending: Pending | undefined
 
   /** The state that a checkpoint, or a table's first commit, gives. It throws if they define no table. */
   static first(version: number, actions: Actions): DeltaState {
@@ -59,20 +65,15 @@ export class DeltaState {
     this.version = version
     this.protocol = protocol
     this.metadata = metadata
-    this.txns = updated(before?.txns, actions.txns, ({ appId }) => appId)
-    this.domains = updated(
-      before?.domains,
-      actions.domains,
-      ({ domain }) => domain,
-      ({ removed }) => removed,
-    )
-    this.#folded = before ? before.#folded : { live: new Map(), tombstones: new Map() }
-    const earlier = before ? before.#unfolded : undefined
-    this.#unfolded =
+    this.txns = latestByKey(before?.txns, actions.txns, 'appId')
+    this.domains = latestByKey(before?.domains, actions.domains, 'domain')
+    this.#reconciled = before ? before.#reconciled : { live: new Map(), tombstones: new Map() }
+    const earlier = before ? before.#pending : undefined
+    this.#pending =
       adds.length + removes.length > 0
         ? { adds, removes, earlier, count: (earlier?.count ?? 0) + 1 }
         : earlier
-    if ((this.#unfolded?.count ?? 0) > MAX_UNFOLDED_COMMITS) this.files()
+    if ((this.#pending?.count ?? 0) > MAX_PENDING_COMMITS) this.files()
   }
 
   /** The state after one more commit. The cost does not grow with the table's files. */
@@ -81,10 +82,10 @@ export class DeltaState {
   }
 
   files(): FileSet {
-    if (!this.#unfolded) return this.#folded
-    const commits: FileChanges[] = []
-    for (let each: Unfolded | undefined = this.#unfolded; each; each = each.earlier) commits.push(each)
-    const [live, tombstones] = [new Map(this.#folded.live), new Map(this.#folded.tombstones)]
+    if (!this.#pending) return this.#reconciled
+    const commits: FileActions[] = []
+    for (let each: Pending | undefined = this.#pending; each; each = each.earlier) commits.push(each)
+    const [live, tombstones] = [new Map(this.#reconciled.live), new Map(this.#reconciled.tombstones)]
     for (const { adds, removes } of commits.reverse()) {
       for (const remove of removes) {
         const [path, key] = [filePathKey(remove.path), logicalFileKey(remove)]
@@ -97,9 +98,9 @@ export class DeltaState {
         if (tombstones.size > 0) tombstones.delete(logicalFileKey(add))
       }
     }
-    this.#folded = { live, tombstones }
-    this.#unfolded = undefined
-    return this.#folded
+    this.#reconciled = { live, tombstones }
+    this.#pending = undefined
+    return this.#reconciled
   }
 
   /** The last version that an application has committed, unless a restore took them all back. */
@@ -115,17 +116,26 @@ export class DeltaState {
   }
 }
 
-function updated<Item>(
-  before: ReadonlyMap<string, Item> = new Map(),
-  items: readonly Item[],
-  keyOf: (item: Item) => string,
-  isRemoval: (item: Item) => boolean = () => false,
-): ReadonlyMap<string, Item> {
-  if (items.length === 0) return before
+/** The state that a checkpoint or a first commit gives. Raises `CORRUPT_LOG` if that file defines no table. */
+export function initialState(place: LogPlace, file: string, version: number, actions: Actions): DeltaState {
+  try {
+    return DeltaState.first(version, actions)
+  } catch (cause) {
+    throw damagedLog(place, file, cause)
+  }
+}
+
+/** The newest action for each key wins, and one that is marked as removed leaves none. */
+function latestByKey<Key extends string, Action extends Record<Key, string> & { readonly removed?: boolean }>(
+  before: ReadonlyMap<string, Action> = new Map(),
+  actions: readonly Action[],
+  key: Key,
+): ReadonlyMap<string, Action> {
+  if (actions.length === 0) return before
   const after = new Map(before)
-  for (const item of items) {
-    if (isRemoval(item)) after.delete(keyOf(item))
-    else after.set(keyOf(item), item)
+  for (const action of actions) {
+    if (action.removed) after.delete(action[key])
+    else after.set(action[key], action)
   }
   return after
 }

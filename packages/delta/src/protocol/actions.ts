@@ -1,6 +1,7 @@
 import { isJsonObject, type Json, type JsonObject, JsonReader } from '@firnlake/model/json'
 
 // Each type is spelled as the log spells it, so that writing an action is writing its JSON.
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#actions
 
 /** Text by name. A partition value or a tag may be null. */
 export type TextMap = Readonly<Record<string, string | null>>
@@ -26,7 +27,7 @@ export type Metadata = {
 }
 
 /** Where the deleted positions of a data file are. */
-export type VectorDescriptor = {
+export type DeletionVectorDescriptor = {
   readonly storageType: 'u' | 'i' | 'p'
   readonly pathOrInlineDv: string
   readonly offset?: number
@@ -42,7 +43,7 @@ export type FileAction = {
   readonly dataChange: boolean
   /** JSON text. */
   readonly stats?: string
-  readonly deletionVector?: VectorDescriptor
+  readonly deletionVector?: DeletionVectorDescriptor
 }
 
 /** Makes a data file part of the table. */
@@ -61,11 +62,15 @@ export type Remove = FileAction & {
   readonly size?: number
 }
 
-/** How far an application has come. */
+/** The last version that an application has committed, for idempotent writes. */
 export type Txn = { readonly appId: string; readonly version: bigint; readonly lastUpdated?: number }
 
 /** Another engine's settings, which we carry along. */
-export type Domain = { readonly domain: string; readonly configuration: string; readonly removed: boolean }
+export type DomainMetadata = {
+  readonly domain: string
+  readonly configuration: string
+  readonly removed: boolean
+}
 
 /** The actions of one commit or checkpoint, by kind. Their order within it has no meaning. */
 export interface Actions {
@@ -76,17 +81,23 @@ export interface Actions {
   readonly adds: Add[]
   readonly removes: Remove[]
   readonly txns: Txn[]
-  readonly domains: Domain[]
-  /** The further files of a checkpoint. */
+  readonly domains: DomainMetadata[]
+  /** The paths of a version 2 checkpoint's sidecar files. */
   readonly sidecars: string[]
 }
+
+/** The actions that change a table's files. */
+export type FileActions = Pick<Actions, 'adds' | 'removes'>
 
 /** Some actions, and none of the other kinds. */
 export function actionsOf(some: Partial<Actions> = {}): Actions {
   return { adds: [], removes: [], txns: [], domains: [], sidecars: [], ...some }
 }
 
-/** Adds one line's action. The protocol has readers pass over kinds and members that they do not know. */
+/**
+ * Adds one line's action. Readers must ignore kinds and members that they do not know:
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#protocol-evolution
+ */
 export function collectAction(line: Json, into: Actions): void {
   const json = new JsonReader(line, 'action')
   if (json.has('add')) into.adds.push(readAdd(json.object('add')))
@@ -139,7 +150,7 @@ function readRemove(json: JsonReader): Remove {
   }
 }
 
-function readVector(file: JsonReader): VectorDescriptor | undefined {
+function readVector(file: JsonReader): DeletionVectorDescriptor | undefined {
   if (!file.has('deletionVector')) return undefined
   const json = file.object('deletionVector')
   return {
@@ -159,7 +170,7 @@ function readTxn(json: JsonReader): Txn {
   }
 }
 
-function readDomain(json: JsonReader): Domain {
+function readDomain(json: JsonReader): DomainMetadata {
   return {
     domain: json.string('domain'),
     configuration: json.optional('string', 'configuration') ?? '',

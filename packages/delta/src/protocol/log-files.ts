@@ -4,14 +4,16 @@ import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { fileNameOf, joinLocation } from '@firnlake/model/storage/location'
 import type { ObjectStore, Storage } from '@firnlake/model/storage/storage'
 
+// The names of the files in a log: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#file-types
+
 /** The folder, within a table's, that holds its log. */
 export const LOG_FOLDER = '_delta_log'
 
 /** The file that names the newest checkpoint. */
-export const HINT_FILE = '_last_checkpoint'
+export const LAST_CHECKPOINT_FILE = '_last_checkpoint'
 
 const COMMIT = /^(\d{20})\.json$/
-/** Classic, in parts, or named by a UUID. */
+/** Classic, multi-part or UUID-named: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#checkpoints */
 const CHECKPOINT =
   /^(\d{20})\.checkpoint(?:\.parquet|\.(\d{10})\.(\d{10})\.parquet|\.[^.]+\.(?:json|parquet))$/
 
@@ -50,12 +52,12 @@ export function versionPath(place: Pick<LogPlace, 'location'>, version: number, 
   return logPath(place, String(version).padStart(20, '0') + ending)
 }
 
-/** The object store that holds the log, if one does. Files are written there under their own names, without drafts. */
+/** The object store that holds the log, if any. Files are written there directly, without drafts. */
 export function objectStoreOf({ storage, location }: LogPlace): ObjectStore | undefined {
   return storage.objectStore?.(location)
 }
 
-/** A place to write a file before it is published. Other engines pass over hidden files. */
+/** The path for a draft: a file that gets its real name once it is whole. Other engines ignore hidden files. */
 export function draftPath(place: LogPlace): string {
   return logPath(place, `.${newUuid(place.runtime)}.tmp`)
 }
@@ -65,7 +67,7 @@ export function isDraft(name: string): boolean {
   return /^\.[0-9a-f-]{36}\.tmp$/.test(name)
 }
 
-/** Whether a file in the log's folder is the log's: a version's, with Hadoop's checksum of it, a sidecar, or one of our notes. */
+/** Whether a file belongs to the log: a version's file or Hadoop's checksum of it, a sidecar, or one of ours. */
 export function isLogFile(location: string): boolean {
   const name = fileNameOf(location)
   return (
@@ -75,7 +77,7 @@ export function isLogFile(location: string): boolean {
   )
 }
 
-/** The version that a file of the log belongs to, be it a commit, a checkpoint, a checksum or a compaction. */
+/** The version in the name of a commit, checkpoint, checksum or log compaction file. */
 export function versionInName(name: string): number | undefined {
   return /^\d{20}\./.test(name) ? Number(name.slice(0, 20)) : undefined
 }

@@ -1,6 +1,11 @@
 import type { ColumnMatching } from '@firnlake/data/read/file-request'
+import { groupBy } from '@firnlake/model/collections'
 import { hasCode, show } from '@firnlake/model/errors'
-import { FIRST_PARTITION_FIELD_ID, type Partitioning } from '@firnlake/model/partition/partition-spec'
+import {
+  bindPartitioning,
+  FIRST_PARTITION_FIELD_ID,
+  type Partitioning,
+} from '@firnlake/model/partition/partition-spec'
 import { type Column, columnsById, findColumn } from '@firnlake/model/schema/columns'
 import type { NameMapping } from '@firnlake/model/schema/name-mapping'
 import {
@@ -30,8 +35,9 @@ export interface StatsColumn {
   readonly wasFloat: boolean
 }
 
-/** A table's `metaData`, worked out into what reading and writing its files takes. */
+/** A table's `protocol` and `metaData`, parsed into what is needed to read and write its files. */
 export interface Definition extends Required<ColumnMatching> {
+  readonly protocol: Protocol
   readonly schema: Schema
   readonly facts: ReadonlyMap<number, ColumnFacts>
   readonly lastColumnId: number
@@ -41,11 +47,11 @@ export interface Definition extends Required<ColumnMatching> {
   /** The name of each partition column in `partitionValues`. */
   readonly partitionKeys: readonly string[]
   readonly statsColumns: readonly StatsColumn[]
-  /** Those for which new files get statistics. */
+  /** The columns for which new files get statistics. */
   readonly indexedColumns: readonly StatsColumn[]
 }
 
-const definitions = new WeakMap<Metadata, Definition & Pick<DefiningActions, 'protocol'>>()
+const definitions = new WeakMap<Metadata, Definition>()
 
 /** Raises `UNSUPPORTED_FEATURE` for a table that we cannot read. */
 export function definitionOf(
@@ -59,32 +65,23 @@ export function definitionOf(
     throw unsupported(place.name, 'read', `data files in ${show(metadata.format.provider)} format`)
   let definition: Definition
   try {
-    definition = define(
-      metadata,
-      mapsColumns(protocol) ? deltaSettings.mappingMode(metadata.configuration) : 'none',
-    )
+    definition = define({ protocol, metadata })
   } catch (cause) {
     throw hasCode(cause, 'INVALID_SCHEMA') ? cause : damagedLog(place, logPath(place), cause)
   }
   for (const [id, facts] of definition.facts) {
     const change = typeChangesOf(facts).find((each) => !isWidening(each))
-    const column = columnsById(definition.schema).get(id)!.name
-    if (change)
-      throw unsupported(
-        place.name,
-        'read',
-        `column ${show(column)} to change from ${change.fromType} to ${change.toType}`,
-      )
+    if (!change) continue
+    const column = `column ${show(columnsById(definition.schema).get(id)!.name)}`
+    throw unsupported(place.name, 'read', `${column} to change from ${change.fromType} to ${change.toType}`)
   }
-  const kept = Object.assign(definition, { protocol })
-  definitions.set(metadata, kept)
-  return kept
+  definitions.set(metadata, definition)
+  return definition
 }
 
-function define(
-  { schemaString, partitionColumns, configuration }: Metadata,
-  mappingMode: Definition['mappingMode'],
-): Definition {
+function define({ protocol, metadata }: DefiningActions): Definition {
+  const { schemaString, partitionColumns, configuration } = metadata
+  const mappingMode = mapsColumns(protocol) ? deltaSettings.mappingMode(configuration) : 'none'
   const isMapped = mappingMode !== 'none'
   const { fields, facts, lastColumnId } = readDeltaSchema(
     schemaString,
@@ -95,9 +92,15 @@ function define(
   const physicalName = ({ id }: Field): string => facts.get(id)!.physicalName
   const sources = partitionColumns.map((name) => {
     const field = findColumn(schema, [name])?.field
-    if (field && isPrimitive(field.type)) return field as Field<PrimitiveType>
+    if (field && isPrimitive(field.type)) return field
     throw new Error(`it is partitioned by ${show(name)}, which is no column of a simple type`)
   })
+  const partitionFields = sources.map(({ id, name }, index) => ({
+    sourceId: id,
+    fieldId: FIRST_PARTITION_FIELD_ID + index,
+    name,
+    transform: { kind: 'identity' } as const,
+  }))
   const mappingOf = (level: readonly Field[]): NameMapping =>
     level.map((field) => ({
       id: field.id,
@@ -106,8 +109,7 @@ function define(
     }))
 
   const leaves = [...columnsById(schema).values()].filter(
-    ({ field, repeated }) =>
-      !repeated && field.type.kind !== 'struct' && !sources.some(({ id }) => id === field.id),
+    ({ field, repeated }) => !repeated && field.type.kind !== 'struct' && !sources.includes(field),
   )
   const statsColumnsAmong = (columns: readonly Column[]): StatsColumn[] =>
     columns
@@ -119,15 +121,16 @@ function define(
       }))
   let indexed: StatsColumn[] | undefined
   return {
+    protocol,
     schema,
     facts,
     lastColumnId,
     mappingMode,
     configuration,
     // A partition column's value comes from the log, whether or not the file has it too.
-    nameMapping: mappingOf(fields.filter((field) => !sources.some(({ id }) => id === field.id))),
+    nameMapping: mappingOf(fields.filter((field) => !sources.includes(field))),
     matchesByName: mappingMode !== 'id',
-    partitioning: identityPartitioning(sources),
+    partitioning: bindPartitioning({ specId: 0, fields: partitionFields }, [schema]),
     partitionKeys: sources.map(physicalName),
     statsColumns: statsColumnsAmong(leaves),
     // A setting that only writers need must not fail a read.
@@ -138,20 +141,20 @@ function define(
   }
 }
 
-function identityPartitioning(sources: readonly Field<PrimitiveType>[]): Partitioning {
-  const fields = sources.map(({ name, type }, index) => ({
-    id: FIRST_PARTITION_FIELD_ID + index,
-    name,
-    required: false,
-    type,
-  }))
-  const specFields = fields.map(({ id, name }, index) => ({
-    sourceId: sources[index]!.id,
-    fieldId: id,
-    name,
-    transform: { kind: 'identity' } as const,
-  }))
-  return { spec: { specId: 0, fields: specFields }, fields }
+/** The members of one level of a schema, in order. */
+export type Members<Value> = readonly (readonly [name: string, value: Value | undefined])[]
+
+/** Builds a tree in the shape of the schema, as statistics have: `leaf` for each column, `branch` for each struct. */
+export function mirrorSchema<Node>(
+  columns: readonly StatsColumn[],
+  branch: (members: Members<Node>) => Node | undefined,
+  leaf: (column: StatsColumn) => Node | undefined,
+  depth = 0,
+): Node | undefined {
+  const nodeOf = (group: StatsColumn[]): Node | undefined =>
+    group[0]!.physicalPath.length > depth + 1 ? mirrorSchema(group, branch, leaf, depth + 1) : leaf(group[0]!)
+  const groups = groupBy(columns, ({ physicalPath }) => physicalPath[depth]!)
+  return branch(Array.from(groups, ([name, group]) => [name, nodeOf(group)]))
 }
 
 /** The names in a property's list of columns, in lower case. Backticks may quote any part of one. */

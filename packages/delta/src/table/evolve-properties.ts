@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import { invalidProperty, validateProperties } from '@firnlake/model/properties/table-properties'
 import type { Metadata } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
@@ -17,7 +17,7 @@ import { requireWriterProtocol, SUPPORTED_FEATURES } from './table-features.js'
 import { unsupportedProperty } from './writability.js'
 
 const FEATURE_PREFIX = 'delta.feature.'
-/** Other engines take these as requests. Here the protocol follows from the features in use. */
+/** These ask for a protocol, and are not stored. The protocol follows from the features in use. */
 const PROTOCOL_KEYS = /^delta\.(feature\.|min(Reader|Writer)Version$)/
 
 /** Sets and removes properties, and raises the protocol as far as they need. */
@@ -33,7 +33,7 @@ export function updateProperties(
   const [was, mode] = [table.metadata.configuration, configuration].map(deltaSettings.mappingMode)
   let metadata: Metadata = { ...table.metadata, configuration }
   if (mode !== was || (mode !== mappingMode && Object.hasOwn(set, 'delta.columnMapping.mode'))) {
-    // The files that are there have no ids, and names that a mapping can only keep.
+    // Existing files have no field ids, so their columns can only be mapped by the names that they have.
     if (mappingMode !== 'none' || mode !== 'name')
       invalidProperty(
         'delta.columnMapping.mode',
@@ -62,11 +62,7 @@ export function withProperties(
   const own = [MAX_COLUMN_ID, ...Object.values(TIMESTAMPS_SINCE)].find(
     (each) => Object.hasOwn(set, each) || remove.includes(each),
   )
-  if (own)
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
-      `The table property ${own} is kept by the table itself. Leave it out.`,
-    )
+  if (own) throw invalidArgument(`The table property ${own} is kept by the table itself. Leave it out.`)
   const configuration = Object.fromEntries([
     ...Object.entries(before).filter(([each]) => !remove.includes(each)),
     ...Object.entries(set).filter(([each]) => !PROTOCOL_KEYS.test(each)),

@@ -11,7 +11,7 @@ import { SchemaWriter } from './schema-writer.js'
 import { type Configuration, deltaSettings, STATS_COLUMNS } from './settings.js'
 import { requireWritable } from './writability.js'
 
-/** Iceberg's rules for schemas at this version are those that we keep for Delta's. */
+/** Delta schemas are validated by the rules of this Iceberg format version. */
 const RULES_VERSION = 3
 
 /** A writer for the schema that follows this one. */
@@ -30,7 +30,7 @@ export function replaceFields(
   for (const { path } of listColumns(fields)) requireSchemaDepth(path.map(({ name }) => name))
   const { schema, partitioning } = definitionOf(place, table)
   // Another engine's schema may break our rules already, and must still be able to change.
-  if (isValid(schema)) validateFields(fields)
+  if (isValid(schema.fields)) validateFields(fields)
   const partitionColumns = partitioning.spec.fields.map(({ sourceId, name }) => {
     const kept = fields.find(({ id }) => id === sourceId)
     if (!kept) throw illegalChange('drop', name, 'the table is partitioned by it')
@@ -45,7 +45,7 @@ export function replaceFields(
   return redefinition(place, table, withSchema(metadata, fields, writer))
 }
 
-/** Spark refuses to change a table whose list of statistics columns names one that is gone. */
+/** Makes the list of statistics columns follow renames and drops. Spark refuses to alter a table with a stale list. */
 function followColumns(
   configuration: Configuration,
   before: Schema,
@@ -94,9 +94,9 @@ export function validateFields(fields: readonly Field[]): void {
   validateSchema({ schemaId: 0, fields }, RULES_VERSION)
 }
 
-function isValid(schema: Schema): boolean {
+function isValid(fields: readonly Field[]): boolean {
   try {
-    validateSchema(schema, RULES_VERSION)
+    validateFields(fields)
     return true
   } catch {
     return false

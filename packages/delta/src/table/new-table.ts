@@ -15,7 +15,7 @@ import { SchemaWriter } from './schema-writer.js'
 import { deltaSettings } from './settings.js'
 import { BASE_PROTOCOL } from './table-features.js'
 
-/** The actions of a new table's first commit. With `existing`, for files that are there already, the fields keep their ids. */
+/** The actions that define a new table. With `existing`, which describes adopted files, fields keep their ids. */
 export function defineTable(
   place: LogPlace,
   { schema, partitionBy = [], sortBy = [], properties = {} }: TableDefinition,

@@ -13,8 +13,8 @@ import { typeChangesOf } from './type-widening.js'
 export type Redefinition = Pick<Actions, 'protocol' | 'metadata'>
 
 /**
- * Puts an earlier definition back. What must only ever grow, or is about the log itself, stays as it is now. So does
- * retention: an earlier, shorter one would let the next vacuum delete versions that were to be kept.
+ * Puts an earlier definition back, but for the highest column id, the in-commit timestamp settings and retention. An
+ * earlier, shorter retention would let the next vacuum delete versions that were to be kept.
  */
 export function restoreDefinition(
   place: LogPlace,
@@ -49,7 +49,7 @@ export function redefinition(
   }
 }
 
-/** Whether two actions define the same table, whichever way each was read or made. */
+/** Whether two `metaData` actions have the same id, schema, partition columns and properties. */
 export function isSameMetadata(a: Metadata, b: Metadata): boolean {
   const spelling = ({ id, schemaString, partitionColumns, configuration }: Metadata): string =>
     JSON.stringify([id, schemaString, partitionColumns, Object.entries(configuration).sort()])
@@ -69,7 +69,7 @@ export function withSchema(metadata: Metadata, fields: readonly Field[], writer:
   }
 }
 
-/** The protocol, raised to the features that the metadata uses and those requested. The same object if it has them. */
+/** The protocol, raised to the features in use and those requested. The same object if it has them all. */
 export function protocolFor(
   place: LogPlace,
   { protocol, metadata }: DefiningActions,
@@ -92,7 +92,7 @@ export function protocolFor(
     inCommitTimestamp: deltaSettings.inCommitTimestamps(configuration),
     v2Checkpoint: deltaSettings.checkpointPolicy(configuration) === 'v2',
   }
-  // All at once, since going by a legacy version would bring along every feature that it implies.
+  // All are added at once: raising to a legacy writer version first would add every feature that it implies.
   return withFeatures(protocol, [
     ...Object.entries(uses).flatMap(([name, isUsed]) => (isUsed ? name : [])),
     ...requested,

@@ -1,14 +1,9 @@
 import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
 import { requireSchemaDepth } from '@firnlake/model/limits'
-import { listColumns } from '@firnlake/model/schema/columns'
-import {
-  childrenOf,
-  type Field,
-  type PrimitiveType,
-  parsePrimitiveType,
-  type Type,
-  withChildren,
-} from '@firnlake/model/schema/types'
+import { listColumns, withFreshIds } from '@firnlake/model/schema/columns'
+import { type Field, type PrimitiveType, parsePrimitiveType, type Type } from '@firnlake/model/schema/types'
+
+// The schema's JSON: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#schema-serialization-format
 
 /** The keys of a column's metadata that we act on. */
 export const COLUMN_KEYS = {
@@ -18,7 +13,7 @@ export const COLUMN_KEYS = {
   comment: 'comment',
 } as const
 
-/** Our type for each of Delta's that takes no parameters. Of those that share one, the first is the one we write. */
+/** Our type for each Delta type without parameters. Where several share one, we write the first. */
 export const PLAIN_TYPES: ReadonlyMap<string, PrimitiveType['kind']> = new Map([
   ['boolean', 'boolean'],
   ['integer', 'int'],
@@ -123,16 +118,13 @@ export function readDeltaSchema(text: string, isMapped: boolean, maxColumnId: nu
     maxColumnId,
   )
   const facts = new Map<number, ColumnFacts>()
-  const numbered = (fields: readonly Field[]): Field[] =>
-    fields
-      .map((field) => {
-        const id = Number.isNaN(field.id) ? ++lastColumnId : field.id
-        if (facts.has(id)) throw new Error(`its schema gives two columns the id ${id}`)
-        facts.set(id, factsByField.get(field)!)
-        return { ...field, id }
-      })
-      .map((field) => ({ ...field, type: withChildren(field.type, numbered(childrenOf(field.type))) }))
-  return { fields: numbered(root.fields), facts, lastColumnId }
+  const fields = withFreshIds(root.fields, (field) => {
+    const id = Number.isNaN(field.id) ? ++lastColumnId : field.id
+    if (facts.has(id)) throw new Error(`its schema gives two columns the id ${id}`)
+    facts.set(id, factsByField.get(field)!)
+    return id
+  })
+  return { fields, facts, lastColumnId }
 }
 
 /** A type that we cannot read is kept by name, so that a scan can leave its column out. */

@@ -5,14 +5,21 @@ import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { childrenOf, type Field, type Type, typeName } from '@firnlake/model/schema/types'
 import { COLUMN_KEYS, type ColumnFacts, PLAIN_TYPES } from './schema-reader.js'
 
-const INSTEAD: Readonly<Record<string, string>> = { time: 'string or long', uuid: 'string', fixed: 'binary' }
+const SUBSTITUTE_TYPES: Readonly<Record<string, string>> = {
+  time: 'string or long',
+  uuid: 'string',
+  fixed: 'binary',
+}
 
-/** How a table's next schema names its columns: those that it has as they are, and new ones as they come up. */
+/**
+ * Writes a table's next schema. Existing columns keep their physical names, and new ones get theirs on first use.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#writer-requirements-for-column-mapping
+ */
 export class SchemaWriter {
   readonly #facts: Map<number, ColumnFacts>
   readonly #isMapped: boolean
   readonly #runtime: Runtime
-  /** The highest id that a schema from here has recorded. */
+  /** The highest column id in any schema that this writer has written. */
   maxColumnId = 0
 
   constructor(known: ReadonlyMap<number, ColumnFacts>, isMapped: boolean, runtime: Runtime) {
@@ -21,14 +28,14 @@ export class SchemaWriter {
     this.#runtime = runtime
   }
 
-  /** For data files. Without column mapping they get no ids, which could only mislead a reader. */
+  /** Names columns in data files. Without column mapping they get no ids, which could only mislead a reader. */
   readonly naming: ColumnNaming = (field, isPart) => {
     const { physicalName, narrowType } = this.#factsOf(field, isPart)
     const bitWidth = narrowType && (narrowType === 'byte' ? 8 : 16)
     return { name: physicalName, fieldId: this.#isMapped && !isPart ? field.id : undefined, bitWidth }
   }
 
-  /** Notes that a field, which had this type, is about to get a wider one. */
+  /** Records a field's present type, before the field gets a wider one. */
   widen(field: Field): void {
     const facts = this.#facts.get(field.id)!
     this.#facts.set(field.id, {
@@ -90,10 +97,13 @@ export class SchemaWriter {
     }
   }
 
-  /** A change inside a list or map is recorded on the nearest member of a struct, with the way from there. */
-  #type(field: Field, way: readonly string[], changes: Json[]): Json {
+  /**
+   * A type change inside a list or map is recorded on the nearest struct field, with the path from there.
+   * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#type-change-metadata
+   */
+  #type(field: Field, fieldPath: readonly string[], changes: Json[]): Json {
     const { type } = field
-    const part = (inner: Field): Json => this.#type(inner, [...way, inner.name], changes)
+    const part = (inner: Field): Json => this.#type(inner, [...fieldPath, inner.name], changes)
     if (type.kind === 'struct') return this.#struct(type.fields)
     if (type.kind === 'list')
       return { type: 'array', elementType: part(type.element), containsNull: !type.element.required }
@@ -104,10 +114,10 @@ export class SchemaWriter {
         valueType: part(type.value),
         valueContainsNull: !type.value.required,
       }
-    const { narrowType, formerType } = this.#factsOf(field, way.length > 0)
+    const { narrowType, formerType } = this.#factsOf(field, fieldPath.length > 0)
     const toType = narrowType ?? primitiveName(field)
     if (formerType && formerType !== toType)
-      changes.push({ fromType: formerType, toType, fieldPath: way.join('.') || undefined })
+      changes.push({ fromType: formerType, toType, fieldPath: fieldPath.join('.') || undefined })
     return toType
   }
 }
@@ -128,7 +138,9 @@ function deltaName(type: Type): string | undefined {
 function requireWritableType(field: Field): void {
   const { type } = field
   if (type.kind !== 'unknown' && deltaName(type) !== undefined) return
-  const instead = type.kind.startsWith('timestamp') ? type.kind.replace('_ns', '') : INSTEAD[type.kind]
+  const instead = type.kind.startsWith('timestamp')
+    ? type.kind.replace('_ns', '')
+    : SUBSTITUTE_TYPES[type.kind]
   throw inexpressible(field, `the type ${typeName(type)}`, instead && `Use ${instead} instead`)
 }
 

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/model/errors'
+import { invalidArgument } from '@firnlake/model/errors'
 import {
   invalidProperty,
   type ParquetCodec,
@@ -79,7 +79,7 @@ export const deltaSettings = {
   statsAsJson: flag(known('delta.checkpoint.writeStatsAsJson'), true),
   statsAsStruct: flag(known('delta.checkpoint.writeStatsAsStruct'), false),
   cleansLog: flag(CLEANS_LOG, true),
-  /** A version cannot be restored without its log, so by default that lasts as long as its files do. */
+  /** A version cannot be restored without its log, so by default the log is kept as long as removed files are. */
   logRetentionMs: (configuration: Configuration): number =>
     interval(LOG_RETENTION, Math.max(30 * MS_IN.day, fileRetentionMs(configuration)))(configuration),
   fileRetentionMs,
@@ -121,7 +121,7 @@ export function validateSettings(configuration: Configuration): void {
 /** Properties are read by their exact names, so `delta.appendonly` would be stored and then ignored. */
 export function requireKnownSpelling(key: string): void {
   const meant = [...knownKeys].find((each) => each !== key && each.toLowerCase() === key.toLowerCase())
-  if (meant) throw new FirnlakeError('INVALID_ARGUMENT', `The table property ${key} is spelled ${meant}.`)
+  if (meant) throw invalidArgument(`The table property ${key} is spelled ${meant}.`)
 }
 
 /** The first version that has an in-commit timestamp, or infinity. */
@@ -131,7 +131,7 @@ export function inCommitTimestampsSince({ configuration }: Metadata): number {
     : Infinity
 }
 
-/** The properties as the Parquet writer reads them. One in its own terms takes precedence. */
+/** The properties under Iceberg's names, which the Parquet writer reads. One set under that name wins. */
 export function writeProperties(configuration: Configuration): Configuration {
   const fileBytes = deltaSettings.targetFileBytes(configuration)
   return {

@@ -1,9 +1,14 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import type { Protocol } from '../protocol/actions.js'
 
+// Protocol versions and features: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#table-features
+
 const [READER_WITH_LIST, WRITER_WITH_LIST] = [3, 7]
 
-/** Before there were lists, each writer version implied these features and those of the versions below it. */
+/**
+ * The writer version from which each feature is implied, in a protocol that has no list of features.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#writer-version-requirements
+ */
 const LEGACY_FEATURES: Readonly<Record<string, number>> = {
   appendOnly: 2,
   invariants: 2,
@@ -51,7 +56,10 @@ export function featuresOf({
   return [...new Set([...implied, ...readerFeatures, ...writerFeatures])]
 }
 
-/** Whether readers are to heed the table's column mapping mode. */
+/**
+ * Whether readers are to heed the table's column mapping mode.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#reader-requirements-for-column-mapping
+ */
 export function mapsColumns({ minReaderVersion, readerFeatures = [] }: Protocol): boolean {
   return minReaderVersion === 2 || readerFeatures.includes('columnMapping')
 }
@@ -101,7 +109,7 @@ export function requireWriterProtocol(table: string, protocol: Protocol): void {
   if (unknown.length > 0) throw unsupported(table, 'write to', `the writer feature ${unknown.join(', ')}`)
 }
 
-/** The error for something of Delta Lake's that we lack. */
+/** The error for a Delta Lake feature that firnlake lacks. */
 export function unsupported(
   table: string,
   verb: 'read' | 'write to',

@@ -15,7 +15,10 @@ const WIDER: Readonly<Record<string, readonly string[]>> = {
   date: ['timestamp_ntz'],
 }
 
-/** Whether the protocol allows a change, so that older files can be read as the new type. */
+/**
+ * Whether the protocol allows a change, so that older files can be read as the new type.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#type-widening
+ */
 export function isWidening({ fromType, toType }: JsonObject): boolean {
   const [from, to] = [readPrimitive(String(fromType)), readPrimitive(String(toType))]
   if (from.kind === 'unknown' || fromType === toType) return true

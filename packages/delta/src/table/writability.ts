@@ -53,7 +53,10 @@ export function rowRulesOf({ facts, configuration }: Definition): string[] {
 
 const writable = new WeakSet<Definition>()
 
-/** Raises `UNSUPPORTED_FEATURE`, naming the feature, unless we can keep every rule that the table's writers must. */
+/**
+ * Raises `UNSUPPORTED_FEATURE` if the table uses a feature that firnlake cannot honour as a writer.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#active-features
+ */
 export function requireWritable(place: LogPlace, table: DefiningActions): Definition {
   const definition = definitionOf(place, table)
   if (writable.has(definition)) return definition
@@ -75,14 +78,6 @@ export function requireWritable(place: LogPlace, table: DefiningActions): Defini
   return definition
 }
 
-function appendOnly({ name: table }: LogPlace): FirnlakeError {
-  return new FirnlakeError(
-    'APPEND_ONLY',
-    `Table ${table} is append-only, so its rows cannot be changed or deleted. To allow that, remove its property delta.appendOnly.`,
-    { table },
-  )
-}
-
 /** Raises an error unless a commit may follow this version. */
 export function requireAllowed(place: LogPlace, before: DefiningActions, actions: Actions): void {
   const { protocol = before.protocol, metadata = before.metadata, removes } = actions
@@ -90,6 +85,11 @@ export function requireAllowed(place: LogPlace, before: DefiningActions, actions
   if (removes.length + actions.adds.length > 0) requireWritable(place, before)
   requireWriterProtocol(place.name, before.protocol)
   requireWritable(place, { protocol, metadata })
+  // https://github.com/delta-io/delta/blob/master/PROTOCOL.md#append-only-tables
   if (deltaSettings.appendOnly(before.metadata.configuration) && removes.some(({ dataChange }) => dataChange))
-    throw appendOnly(place)
+    throw new FirnlakeError(
+      'APPEND_ONLY',
+      `Table ${place.name} is append-only, so its rows cannot be changed or deleted. To allow that, remove its property delta.appendOnly.`,
+      { table: place.name },
+    )
 }
