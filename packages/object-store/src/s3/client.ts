@@ -4,7 +4,7 @@ import { Agent as HttpsAgent } from 'node:https'
 import { S3, type S3ClientConfig } from '@aws-sdk/client-s3'
 import type { Settings } from './settings.js'
 
-// The only file that loads the SDK, and itself loaded by the first request.
+// This is the only file that loads the AWS SDK, and `Connection` imports it only for the first request.
 
 // Shared by all clients. Node.js does not wait for an idle socket before it exits.
 const httpAgent = new HttpAgent({ keepAlive: true })
@@ -50,7 +50,7 @@ export function newClient(settings: Settings, region: string): S3 {
     },
     { step: 'deserialize', priority: 'low' },
   )
-  // Stores that know no other checksum demand this one of a batch of deletes.
+  // Stores that know no newer checksum demand Content-MD5 on a batch of deletes.
   client.middlewareStack.add(
     (next, { commandName }) =>
       (args) => {

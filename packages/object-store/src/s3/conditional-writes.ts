@@ -6,28 +6,28 @@ import { type Address, addressOf } from './address.js'
 import type { Connection } from './connection.js'
 import { deleteObjects } from './delete-objects.js'
 
-/** Writes objects only under names that are free, in stores that have shown that they can. */
+/** Writes with `If-None-Match: *`, so that a taken name stays. Each bucket is first tested for honouring that. */
 export class ConditionalWrites {
   readonly #connection: Connection
-  readonly #proofsByBucket = new Map<string, Promise<void>>()
+  readonly #probesByBucket = new Map<string, Promise<void>>()
 
   constructor(connection: Connection) {
     this.#connection = connection
   }
 
   async putIfAbsent(address: Address, bytes: Uint8Array): Promise<FileStatus | undefined> {
-    const proof = this.#proofsByBucket.get(address.Bucket) ?? this.#prove(folderOf(address.location))
-    this.#proofsByBucket.set(address.Bucket, proof)
-    await proof.catch((error) => {
-      this.#proofsByBucket.delete(address.Bucket)
+    const probed = this.#probesByBucket.get(address.Bucket) ?? this.#probe(folderOf(address.location))
+    this.#probesByBucket.set(address.Bucket, probed)
+    await probed.catch((error) => {
+      this.#probesByBucket.delete(address.Bucket)
       throw error
     })
     return (await this.#put(address, bytes, true)) ?? undefined
   }
 
-  /** A store that ignores the header says nothing, so it is given the chance to overwrite something harmless. */
-  async #prove(folder: string): Promise<void> {
-    // Beside the real object, since the credentials may reach no further. Other engines pass over hidden names.
+  /** A store that ignores the header reports no error, so the test tries to overwrite a scratch object. */
+  async #probe(folder: string): Promise<void> {
+    // It goes beside the real object, since the credentials may reach no further. Other engines ignore hidden names.
     const probe = addressOf(joinLocation(folder, `.${randomUUID()}.tmp`))
     const bytes = Buffer.from('probe')
     try {
@@ -39,7 +39,7 @@ export class ConditionalWrites {
       })
     }
     try {
-      // Once is no proof, since another process's clean-up of the log may have just deleted it.
+      // One success is no proof: another process's clean-up of the log may have just deleted the scratch object.
       if ((await this.#put(probe, bytes, false)) && (await this.#put(probe, bytes, false)))
         throw unconditional(folder)
     } finally {

@@ -32,7 +32,7 @@ export interface Call<Result> {
   readonly verb: string
   /** One attempt, to the last byte of its answer. */
   attempt(client: S3, settings: Settings): Promise<Result>
-  /** The result that a failure stands for, if it is an answer and not an error. */
+  /** Turns an expected failure into a result, such as a 412 for a name that is taken. */
   accept?(failure: Failure): Result | undefined
   /** Whether to raise `COMMIT_STATE_UNKNOWN` when a failed attempt may have taken effect. */
   readonly isCommit?: boolean
@@ -96,14 +96,14 @@ export class Connection {
     }
   }
 
-  /** A failure here is no reason to give up: the store is the judge of whether the old credentials still do. */
+  /** If an early refresh fails, the old credentials stay in use for as long as the store accepts them. */
   async #refreshAhead(session: Session): Promise<void> {
     await this.#refresh(session).catch(() => {
       session.refreshAtMs = refreshTime(session.settings)
     })
   }
 
-  /** All the requests that find one session's credentials stale share one call. */
+  /** Requests that find the same credentials stale share one call of `refresh`. */
   async #refresh(session: Session): Promise<void> {
     session.successor ??= this.#options.refresh?.().then((properties) => {
       this.#current = newSession(properties)

@@ -1,12 +1,12 @@
-import { groupBy } from '@firnlake/model/collections'
+import { groupBy, pack } from '@firnlake/model/collections'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { MAX_DELETE_BATCH } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
 
 const FAILURES_TO_NAME = 3
-const PASSING = /^(InternalError|SlowDown|ServiceUnavailable)/
-/** A batch is XML, which cannot carry these or may alter them. */
+const TRANSIENT_CODES = /^(InternalError|SlowDown|ServiceUnavailable)/
+/** A batch is sent as XML, which cannot carry these characters intact. A key that has one is deleted alone. */
 const UNFIT_FOR_XML = /[\p{Cc}\u2028\uFFFE\uFFFF]/u
 
 /** Deletes objects by the thousand. A key that the store refuses does not keep the others from going. */
@@ -15,10 +15,8 @@ export async function deleteObjects(connection: Connection, addresses: readonly 
   const groups = groupBy(addresses, ({ Bucket, Key, location }) =>
     UNFIT_FOR_XML.test(Key) ? location : Bucket,
   )
-  for (const group of groups.values()) {
-    for (let from = 0; from < group.length; from += MAX_DELETE_BATCH)
-      refusals.push(...(await deleteBatch(connection, group.slice(from, from + MAX_DELETE_BATCH))))
-  }
+  const batches = [...groups.values()].flatMap((group) => pack(group, () => 1, MAX_DELETE_BATCH))
+  for (const batch of batches) refusals.push(...(await deleteBatch(connection, batch)))
   if (refusals.length === 0) return
   const named = refusals
     .slice(0, FAILURES_TO_NAME)
@@ -55,7 +53,7 @@ async function deleteBatch(connection: Connection, batch: readonly Address[]): P
       const Objects = batch.map(({ Key }) => ({ Key }))
       const { Errors = [] } = await client.deleteObjects({ Bucket, Delete: { Objects, Quiet: true } })
       // The answer is 200 whatever became of the keys. Deleting the others again does no harm.
-      if (++attempts <= retries && Errors.some(({ Code = '' }) => PASSING.test(Code)))
+      if (++attempts <= retries && Errors.some(({ Code = '' }) => TRANSIENT_CODES.test(Code)))
         throw new Error('the store was too busy for some of them')
       return Errors.filter(({ Code }) => Code !== 'NoSuchKey').map(({ Key = '', Code = '' }) => ({
         address: byKey.get(Key) ?? first,

@@ -1,3 +1,4 @@
+import { totalLength } from '@firnlake/model/bytes'
 import type { FileTail } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
 import type { Connection } from './connection.js'
@@ -12,9 +13,9 @@ export function download(connection: Connection, address: Address, range?: strin
       const answer = await client.getObject({ Bucket, Key, Range: range && `bytes=${range}`, ...customerKey })
       const chunks: Uint8Array[] = []
       for await (const chunk of answer.Body as AsyncIterable<Uint8Array>) chunks.push(chunk)
-      const received = chunks.reduce((sum, chunk) => sum + chunk.length, 0)
+      const received = totalLength(chunks)
       if (received !== (answer.ContentLength ?? received)) throw new Error('the answer was cut short')
-      // Not from Node's pool: callers hand the whole buffer to worker threads.
+      // `Buffer.concat` could use Node's shared pool, but callers hand the whole underlying buffer to worker threads.
       const whole = Buffer.allocUnsafeSlow(received)
       chunks.reduce((offset, chunk) => {
         whole.set(chunk, offset)

@@ -3,7 +3,7 @@ import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { Address } from './address.js'
 import type { Settings } from './settings.js'
 
-/** What an attempt's error says, taken out of it since the SDK's errors carry signed headers and tokens. */
+/** The facts of a failed attempt. The SDK's error is not kept, since it carries signed headers and tokens. */
 export interface Failure {
   /** S3's code, such as `NoSuchKey`, or the system's, such as `ECONNRESET`. */
   readonly code: string
@@ -61,7 +61,17 @@ export function mayHaveActed(failure: Failure): boolean {
   return isTransient(failure) && (status === undefined ? !isUnreached(failure) : status >= 500)
 }
 
-/** The error that users see. */
+/** The error for a call on one location. */
+export function couldNot(
+  verb: string,
+  file: string,
+  reason: string,
+  code: ErrorCode = 'STORAGE_FAILED',
+): FirnlakeError {
+  return new FirnlakeError(code, `Could not ${verb} ${file}: ${reason}.`, { file })
+}
+
+/** The error that users see for a failure, with its likely remedy and without any secret. */
 export function explain(
   failure: Failure,
   verb: string,
@@ -74,41 +84,28 @@ export function explain(
     .reduce((text, secret) => text.replaceAll(secret, '***'), `${code}: ${failure.message}`)
     .replace(/\p{Cc}/gu, ' ')
     .replace(/[.: ]+$/, '')
-  const error = (kind: ErrorCode, reason: string): FirnlakeError =>
-    new FirnlakeError(kind, `Could not ${verb} ${location}: ${reason}.`, { file: location })
+  const failed = (reason: string, kind?: ErrorCode): FirnlakeError => couldNot(verb, location, reason, kind)
+  const denied = (reason: string): FirnlakeError => failed(reason, 'ACCESS_DENIED')
 
   if (code === 'NoSuchKey')
-    return error(
-      'FILE_NOT_FOUND',
+    return failed(
       'it does not exist. Check the path, or restore the file if a table needs it',
+      'FILE_NOT_FOUND',
     )
   if (code === 'NoSuchBucket')
-    return error(
-      'STORAGE_FAILED',
-      `${store} has no bucket ${Bucket}. Create it, or check its name and s3.endpoint`,
-    )
-  if (NO_CREDENTIALS.test(code)) {
-    return error(
-      'ACCESS_DENIED',
+    return failed(`${store} has no bucket ${Bucket}. Create it, or check its name and s3.endpoint`)
+  if (NO_CREDENTIALS.test(code))
+    return denied(
       'no AWS credentials were found. Set the properties s3.access-key-id and s3.secret-access-key, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or sign in to a profile. For a public bucket, set s3.anonymous to true',
     )
-  }
-  if (hasBadCredentials(failure)) {
-    return error(
-      'ACCESS_DENIED',
+  if (hasBadCredentials(failure))
+    return denied(
       `${store} refused the credentials (${code}). Check the access key and its secret, and that any session token is still valid`,
     )
-  }
   if (status === 401 || status === 403)
-    return error(
-      'ACCESS_DENIED',
-      `${store} denied access (${said}). Check what the credentials may do in ${Bucket}`,
-    )
+    return denied(`${store} denied access (${said}). Check what the credentials may do in ${Bucket}`)
   if (status === undefined)
-    return error(
-      'STORAGE_FAILED',
-      `no usable answer came from ${store} (${said}). Check s3.endpoint and the network`,
-    )
+    return failed(`no usable answer came from ${store} (${said}). Check s3.endpoint and the network`)
   const remedy = isTransient(failure) ? 'Try again later' : 'Check s3.endpoint and the other s3.* properties'
-  return error('STORAGE_FAILED', `${store} answered ${status} (${said}). ${remedy}`)
+  return failed(`${store} answered ${status} (${said}). ${remedy}`)
 }

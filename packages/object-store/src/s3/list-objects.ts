@@ -1,12 +1,12 @@
 import { unescape as unescapeKey } from 'node:querystring'
-import { FirnlakeError } from '@firnlake/model/errors'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { addressOf } from './address.js'
 import type { Connection } from './connection.js'
+import { couldNot } from './failure.js'
 
 /** Which of a folder's objects to list. */
-export interface Scope {
+interface Scope {
   readonly isDeep: boolean
   /** Only names that sort after this one. */
   readonly after?: string
@@ -37,14 +37,9 @@ export async function listObjects(
         }),
     })
     ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined
-    // A listing that is taken for whole when it is not would make a table look empty, or its log shorter.
-    if (page.IsTruncated === undefined || (page.IsTruncated && !ContinuationToken)) {
-      throw new FirnlakeError(
-        'STORAGE_FAILED',
-        `Could not list ${folder}: the answer is not an S3 listing. Check s3.endpoint.`,
-        { file: folder },
-      )
-    }
+    // A partial listing, if taken for whole, would make a table look empty or its log shorter.
+    if (page.IsTruncated === undefined || (page.IsTruncated && !ContinuationToken))
+      throw couldNot('list', folder, 'the answer is not an S3 listing. Check s3.endpoint')
     for (const { Key = '', Size = 0, LastModified, ETag } of page.Contents ?? []) {
       const key = page.EncodingType === 'url' ? unescapeKey(Key.replaceAll('+', ' ')) : Key
       // Consoles and Hadoop mark folders with empty objects.

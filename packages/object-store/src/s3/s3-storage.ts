@@ -22,7 +22,7 @@ import { Upload } from './upload.js'
 export class S3Storage implements Storage, ObjectStore {
   readonly #connection: Connection
   readonly #conditionalWrites: ConditionalWrites
-  /** Those under way, so that deleting a half-written file gives up its parts. */
+  /** Uploads in progress, so that deleting a half-written file aborts its multipart upload. */
   readonly #uploads = new Map<string, Upload>()
 
   constructor(options: S3Options = {}) {
@@ -131,6 +131,6 @@ export class S3Storage implements Storage, ObjectStore {
     await deleteObjects(this.#connection, locations.map(addressOf))
   }
 
-  /** A folder is only a prefix of names, and goes with the last of them. */
+  /** A folder is only a prefix of keys, and disappears with its last object. */
   async deleteEmptyFolders(): Promise<void> {}
 }

@@ -1,5 +1,5 @@
 import type { ObjectCannedACL, PutObjectRequest, StorageClass } from '@aws-sdk/client-s3'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 
 type Properties = Readonly<Record<string, string>>
 
@@ -13,10 +13,10 @@ export interface S3Options {
 
 const MIB = 2 ** 20
 const ENCRYPTIONS = { s3: 'AES256', kms: 'aws:kms', 'dsse-kms': 'aws:kms:dsse' } as const
-/** To ignore one of these would be to act as somebody else, or to go by another way. */
+/** These are refused and not ignored, since requests would then use another identity or bypass a proxy. */
 const UNSUPPORTED = ['s3.role-arn', 'client.role-arn', 'client.assume-role.arn', 's3.proxy-uri']
 
-/** What the properties come to. */
+/** The `s3.*` properties, checked and with their defaults. */
 export type Settings = ReturnType<typeof settingsOf>
 
 /** Reads and checks the properties. No message shows a value, since any may be a misplaced secret. */
@@ -47,8 +47,7 @@ export function settingsOf(properties: Properties) {
   const sessionToken = text('s3.session-token', 'client.session-token')
   const credentials = accessKeyId && secretAccessKey && { accessKeyId, secretAccessKey, sessionToken }
   if (!credentials && (accessKeyId || secretAccessKey || sessionToken)) {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       'The S3 credentials are incomplete. Set both s3.access-key-id and s3.secret-access-key, or neither.',
     )
   }
@@ -117,5 +116,5 @@ export function settingsOf(properties: Properties) {
 }
 
 function invalid(name: string, expected: string): FirnlakeError {
-  return new FirnlakeError('INVALID_ARGUMENT', `The property ${name} takes ${expected}.`)
+  return invalidArgument(`The property ${name} takes ${expected}.`)
 }

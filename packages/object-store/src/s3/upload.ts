@@ -1,9 +1,9 @@
 import type { CompletedPart } from '@aws-sdk/client-s3'
-import { FirnlakeError } from '@firnlake/model/errors'
 import type { FileWriter } from '@firnlake/model/storage/storage'
 import type { Address } from './address.js'
-import type { Connection } from './connection.js'
+import type { Call, Connection } from './connection.js'
 import { download } from './download.js'
+import { couldNot } from './failure.js'
 
 const PARTS_IN_FLIGHT = 4
 const MAX_PARTS = 10_000
@@ -57,14 +57,9 @@ export class Upload implements FileWriter {
     this.#onEnd()
     await Promise.allSettled(this.#parts)
     const { Bucket, Key } = this.#address
-    await this.#id
-      ?.then((UploadId) =>
-        this.#connection.send(this.#address, {
-          verb: 'discard',
-          attempt: (client) => client.abortMultipartUpload({ Bucket, Key, UploadId }),
-        }),
-      )
-      .catch(() => undefined)
+    const discard = (UploadId: string): Promise<unknown> =>
+      this.#send((client) => client.abortMultipartUpload({ Bucket, Key, UploadId }))
+    await this.#id?.then(discard).catch(() => undefined)
   }
 
   async #orAbort(work: () => Promise<void>): Promise<void> {
@@ -88,32 +83,24 @@ export class Upload implements FileWriter {
   async #sendWhole(): Promise<void> {
     const { Bucket, Key } = this.#address
     const Body = this.#takePending()
-    await this.#connection.send(this.#address, {
-      verb: 'write',
-      attempt: (client, { newObject }) => client.putObject({ Bucket, Key, Body, ...newObject }),
-    })
+    await this.#send((client, { newObject }) => client.putObject({ Bucket, Key, Body, ...newObject }))
   }
 
   async #sendPart(): Promise<void> {
-    const [connection, address] = [this.#connection, this.#address]
-    const { Bucket, Key } = address
+    const { Bucket, Key } = this.#address
     const [Body, PartNumber] = [this.#takePending(), this.#parts.length + 1]
     if (PartNumber > MAX_PARTS)
       throw this.#failure('it has too many parts. Raise s3.multipart.part-size-bytes')
-    this.#id ??= connection.send(address, {
-      verb: 'write',
-      attempt: async (client, { newObject }) =>
-        (await client.createMultipartUpload({ Bucket, Key, ...newObject })).UploadId!,
-    })
+    this.#id ??= this.#send((client, { newObject }) =>
+      client.createMultipartUpload({ Bucket, Key, ...newObject }),
+    ).then(({ UploadId }) => UploadId!)
     const part = this.#id.then(async (UploadId) => {
-      const { ETag } = await connection.send(address, {
-        verb: 'write',
-        attempt: (client, { customerKey }) =>
-          client.uploadPart({ Bucket, Key, UploadId, PartNumber, Body, ...customerKey }),
-      })
+      const { ETag } = await this.#send((client, { customerKey }) =>
+        client.uploadPart({ Bucket, Key, UploadId, PartNumber, Body, ...customerKey }),
+      )
       return { PartNumber, ETag }
     })
-    // Its failure is raised by a later call.
+    // A part's failure is raised later, by the call that awaits the part.
     part.catch(() => undefined)
     this.#parts.push(part)
     await this.#parts.at(-PARTS_IN_FLIGHT)
@@ -130,13 +117,16 @@ export class Upload implements FileWriter {
       accept: ({ code }) => (code === 'NoSuchUpload' ? null : undefined),
     })
     if (answer) return
-    // An attempt whose answer was lost may have completed it.
+    // The store no longer knows the upload. An earlier attempt, whose answer was lost, may have completed it.
     const found = await download(this.#connection, this.#address, '0-0').catch(() => null)
     if (found?.size !== this.#size) throw this.#failure('the store dropped its parts. Write it again')
   }
 
-  #failure(reason: string): FirnlakeError {
-    const file = this.#address.location
-    return new FirnlakeError('STORAGE_FAILED', `Could not write ${file}: ${reason}.`, { file })
+  #send<Result>(attempt: Call<Result>['attempt']): Promise<Result> {
+    return this.#connection.send(this.#address, { verb: 'write', attempt })
+  }
+
+  #failure(reason: string): Error {
+    return couldNot('write', this.#address.location, reason)
   }
 }

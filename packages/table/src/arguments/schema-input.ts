@@ -75,6 +75,7 @@ export function toSchema(input: SchemaInput): Schema {
   }
   if ('metadata' in input && input.metadata instanceof Map) return schemaFromArrow(input as arrow.Schema)
   try {
+    // https://iceberg.apache.org/spec/#schemas
     return readSchema(new JsonReader(input as Json, 'schema'))
   } catch (cause) {
     if (cause instanceof FirnlakeError) throw cause
@@ -98,12 +99,8 @@ export function toField(path: readonly string[], column: ColumnType): Field {
   }
   if (typeof column === 'string') {
     const typeText = column.trim().replace(/\snot\s+null$/i, '')
-    return {
-      id: 0,
-      name,
-      required: typeText !== column.trim(),
-      type: parsePrimitiveType(typeText) ?? reject(),
-    }
+    const required = typeText !== column.trim()
+    return { id: 0, name, required, type: parsePrimitiveType(typeText) ?? reject() }
   }
   if (typeof column !== 'object' || column === null) return reject()
   const { required = false, ...nested } = column

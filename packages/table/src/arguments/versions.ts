@@ -40,7 +40,7 @@ export function toTimestampMs(moment: Moment): number {
       `${show(moment)} is not a time. Pass a Date, or text such as '2024-03-10T10:00:00Z'.`,
     )
   }
-  // Commits are timed in whole milliseconds, so any fraction compares with them as a half does.
+  // Commit times are whole milliseconds, so 0.5 stands for any fraction: it compares with them the same way.
   const { floor, exact } = rescale(instant, 3)
   return Number(floor) + (exact ? 0 : 0.5)
 }

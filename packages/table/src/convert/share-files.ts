@@ -14,8 +14,8 @@ export interface SharedTask {
 }
 
 /**
- * The work of giving a new table another's data files. Each is hard-linked into the new table's folder, so that
- * any engine's vacuum of either table deletes only that table's name for it. Deletes are written anew.
+ * The work of giving a new table the source's data files. Each is hard-linked into the new table's folder, so a vacuum
+ * of either table, by any engine, deletes only that table's link. Deletes are written anew.
  */
 export function shareFiles(source: TableVersion, shared: readonly SharedTask[]): FileWork {
   return {
@@ -33,18 +33,14 @@ export function shareFiles(source: TableVersion, shared: readonly SharedTask[]):
         const path = newFilePath(target, partitioning, partition, '.parquet')
         await target.files.link(task.file.path, path)
         const { size: sizeInBytes } = await source.storage.stat(task.file.path)
-        const { specId } = partitioning.spec
-        const file = {
+        const kept = { format, recordCount, sizeInBytes, metrics, splitOffsets }
+        const file: ContentFile = {
           content: 'data',
           path,
-          format,
-          specId,
+          specId: partitioning.spec.specId,
           partition,
-          recordCount,
-          sizeInBytes,
-          metrics,
-          splitOffsets,
-        } as const
+          ...kept,
+        }
         added.push(file)
         const positions = await reader.deletedPositions(task)
         if (positions.length > 0) await deletes!.add({ file, partitioning }, positions)

@@ -8,8 +8,8 @@ import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { Format } from '../adapter/table-adapter.js'
 
 /** One way in which some file stores a column. */
-export interface Sighting extends FoundColumn {
-  /** A file that does. */
+export interface StoredColumn extends FoundColumn {
+  /** One of the files that store the column this way. */
   readonly path: string
   /** Whether any of that file's columns has a field id. */
   readonly fileHasIds: boolean
@@ -38,35 +38,34 @@ export async function surveyFiles(
   tasks: readonly FileTask[],
   table: ColumnMatching & { readonly fields: readonly Field[] },
   signal: AbortSignal | undefined,
-): Promise<Sighting[]> {
-  const sightings = new Map<string, Sighting>()
+): Promise<StoredColumn[]> {
+  const stored = new Map<string, StoredColumn>()
   await mapConcurrently(tasks, 8, async ({ file: { path } }) => {
     throwIfAborted(signal)
     const columns = await findStoredColumns(storage, path, table)
     const fileHasIds = columns.some(({ fieldId }) => fieldId !== undefined)
     for (const column of columns) {
       const { name, fieldId, type, field, parent } = column
-      const key = JSON.stringify([
-        parent?.id,
-        field?.id,
-        name,
-        fieldId,
-        fileHasIds,
-        type.kind === 'decimal' ? typeName(type) : type.kind,
-      ])
-      sightings.set(key, { ...column, path, fileHasIds })
+      const spelled = type.kind === 'decimal' ? typeName(type) : type.kind
+      const key = JSON.stringify([parent?.id, field?.id, name, fieldId, fileHasIds, spelled])
+      stored.set(key, { ...column, path, fileHasIds })
     }
   })
-  return [...sightings.values()]
+  return [...stored.values()]
 }
 
-/** Whether it is a list's element, or a map's key or value. Those are found by position. */
-export function isPart({ parent }: Sighting): boolean {
+/** Whether a column is a list's element, or a map's key or value. Those are found by position. */
+export function isPart({ parent }: StoredColumn): boolean {
   return parent !== undefined && parent.type.kind !== 'struct'
 }
 
-/** Iceberg keeps the field ids from here up for its metadata columns, such as row lineage. */
-export const RESERVED_IDS = 2_147_483_447
+/** Metadata columns, such as row lineage, have ids beyond this: https://iceberg.apache.org/spec/#reserved-field-ids */
+const RESERVED_IDS = 2_147_483_447
+
+/** The highest field id that the files give a column of the table, dropped columns included. */
+export function highestFieldId(stored: readonly StoredColumn[]): number {
+  return stored.reduce((most, { fieldId = 0 }) => Math.max(most, fieldId < RESERVED_IDS ? fieldId : 0), 0)
+}
 
 /** Whether both are timestamps. Files differ on units and zones, and readers of both formats go by the table. */
 export function isTimestampOf(stored: Type, wanted: Type): boolean {

@@ -7,15 +7,15 @@ import { columnsById } from '@firnlake/model/schema/columns'
 import { isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import type { NewDeltaTable } from '../delta/delta-tables.js'
 import {
+  highestFieldId,
   isPart,
   isTimestampOf,
-  RESERVED_IDS,
   REWRITE_FIRST,
   type RefuseConversion,
-  type Sighting,
+  type StoredColumn,
 } from './survey.js'
 
-/** Refuses columns that Delta Lake cannot have. No rewrite of the files would help with those, so they come first. */
+/** Refuses columns that Delta Lake cannot have. Call it first, since no rewrite of the files would help those. */
 export function requireDeltaSchema(schema: Schema, refuse: RefuseConversion): void {
   const names = new Set<string>()
   for (const { field, name, path } of columnsById(schema).values()) {
@@ -41,13 +41,13 @@ export function requireDeltaSchema(schema: Schema, refuse: RefuseConversion): vo
  */
 export function deltaColumns(
   schema: Schema,
-  sightings: readonly Sighting[],
+  stored: readonly StoredColumn[],
   refuse: RefuseConversion,
 ): Required<Pick<NewDeltaTable, 'properties' | 'existing'>> {
-  const members = sightings.filter((each) => !isPart(each))
-  const distinct = <Value>(group: readonly Sighting[], pick: (each: Sighting) => Value): number =>
+  const members = stored.filter((each) => !isPart(each))
+  const distinct = <Value>(group: readonly StoredColumn[], pick: (each: StoredColumn) => Value): number =>
     new Set(group.map(pick)).size
-  const byField = groupBy(sightings, ({ field }) => field?.id)
+  const byField = groupBy(stored, ({ field }) => field?.id)
   const byName = groupBy(members, ({ parent, name }) => `${parent?.id} ${name.toLowerCase()}`)
   const isPlain = members.every(({ field, name }) => field?.name === name)
   const namesSuffice =
@@ -80,9 +80,6 @@ export function deltaColumns(
       formerType: narrower && primitiveName({ ...field, type: narrower.type }),
     })
   }
-  const lastColumnId = Math.max(
-    ...columnsById(schema).keys(),
-    ...sightings.map(({ fieldId = 0 }) => (fieldId < RESERVED_IDS ? fieldId : 0)),
-  )
+  const lastColumnId = Math.max(...columnsById(schema).keys(), highestFieldId(stored))
   return { properties: mode ? { 'delta.columnMapping.mode': mode } : {}, existing: { facts, lastColumnId } }
 }

@@ -11,23 +11,26 @@ import {
 } from '@firnlake/model/schema/name-mapping'
 import { childrenOf, type Field, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import {
+  highestFieldId,
   isPart,
   isTimestampOf,
-  RESERVED_IDS,
   REWRITE_FIRST,
   type RefuseConversion,
-  type Sighting,
+  type StoredColumn,
 } from './survey.js'
 
-/** How an Iceberg table finds a Delta table's columns in its files: by the ids that they have, or else by a name mapping. */
+/**
+ * How an Iceberg table finds a Delta table's columns in its files: by their field ids, or else by a name mapping.
+ * https://iceberg.apache.org/spec/#column-projection
+ */
 export function icebergColumns(
   schema: Schema,
-  sightings: readonly Sighting[],
+  stored: readonly StoredColumn[],
   refuse: RefuseConversion,
 ): Required<Pick<TableDefinition, 'schema' | 'lastColumnId' | 'properties'>> {
-  const nameOf = ({ field, name }: Sighting): string =>
+  const nameOf = ({ field, name }: StoredColumn): string =>
     show((field && columnsById(schema).get(field.id)?.name) ?? name)
-  for (const each of sightings) {
+  for (const each of stored) {
     const { field, type, fieldId, fileHasIds, path } = each
     if (field && isPrimitive(type) && !canPromote(type, field.type, 2) && !isTimestampOf(type, field.type))
       refuse(
@@ -39,28 +42,24 @@ export function icebergColumns(
       )
   }
 
-  const numbered = sightings.filter(({ fieldId }) => fieldId !== undefined)
-  for (const group of [
-    ...groupBy(numbered, ({ fieldId }) => fieldId).values(),
-    ...groupBy(
-      numbered.filter(({ field }) => field),
-      ({ field }) => field!.id,
-    ).values(),
-  ]) {
+  const numbered = stored.filter(({ fieldId }) => fieldId !== undefined)
+  const live = numbered.filter(({ field }) => field)
+  const [byStoredId, byField] = [
+    groupBy(numbered, ({ fieldId }) => fieldId),
+    groupBy(live, ({ field }) => field!.id),
+  ]
+  for (const group of [...byStoredId.values(), ...byField.values()]) {
     const other = group.find(
       ({ field, fieldId }) => field?.id !== group[0]!.field?.id || fieldId !== group[0]!.fieldId,
     )
     if (other) refuse(`its files disagree on the field id of column ${nameOf(other)}. ${REWRITE_FIRST}`)
   }
-  let lastColumnId = numbered.reduce(
-    (most, { fieldId = 0 }) => Math.max(most, fieldId < RESERVED_IDS ? fieldId : 0),
-    0,
-  )
-  const ids = new Map(numbered.flatMap(({ field, fieldId }) => (field ? [[field.id, fieldId!]] : [])))
+  let lastColumnId = highestFieldId(stored)
+  const ids = new Map(live.map(({ field, fieldId }) => [field!.id, fieldId!]))
   const fields = withFreshIds(schema.fields, ({ id }) => ids.set(id, ids.get(id) ?? ++lastColumnId).get(id)!)
 
   const unnumbered = groupBy(
-    sightings.filter((each) => !each.fileHasIds && !isPart(each)),
+    stored.filter((each) => !each.fileHasIds && !isPart(each)),
     ({ parent }) => parent?.id,
   )
   const mappingOf = (level: readonly Field[], parent: Field | undefined): NameMapping => {

@@ -2,10 +2,10 @@ import { groupBy, pack } from '@firnlake/model/collections'
 import { partitionKey } from '@firnlake/model/files/content-file'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 
-/** Files within these shares of the target size are left alone, so that optimizing again changes nothing. */
+/** A file between these multiples of the target size is left alone, so that a second optimize changes nothing. */
 const TOO_SMALL = 0.75
 const TOO_LARGE = 1.8
-/** A group is what a conflict makes us write again, and a round is what one commit covers. */
+/** Files are rewritten in groups, and a conflict reruns only the groups that it touched. A round is one commit. */
 const GROUP_BYTES = 1024 ** 3
 const ROUND_BYTES = 4 * 1024 ** 3
 
@@ -15,12 +15,12 @@ export interface GroupingRules {
   readonly minInputFiles: number
   /** Whether every file is to be rewritten, and a whole partition at a time, as a sort needs. */
   readonly reorders: boolean
-  /** The spec that new files get. Files of any other are rewritten together, since their partitions will not last. */
+  /** The spec of new files. Files of older specs form one group, since their rows are partitioned anew. */
   readonly specId: number
 }
 
 /** The bytes of some files. */
-export function bytesOf(tasks: readonly FileTask[]): number {
+export function bytesOf(tasks: readonly Pick<FileTask, 'file'>[]): number {
   return tasks.reduce((sum, { file }) => sum + file.sizeInBytes, 0)
 }
 

@@ -16,7 +16,7 @@ import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
 import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type { FileChanges, TableAdapter, WritableVersion, WriteResult } from '../adapter/table-adapter.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../arguments/progress.js'
-import { type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
+import { bytesOf, type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
 
 /** How to optimize. */
@@ -43,8 +43,6 @@ export interface OptimizeResult extends WriteResult {
   readonly removedDeleteFiles: number
 }
 
-type Tally = { -readonly [Count in keyof Omit<OptimizeResult, keyof WriteResult>]: number }
-
 /** A group that has been rewritten, kept so that a conflict costs only the groups that it touched. */
 interface Rewritten {
   readonly files: StagedFiles
@@ -64,13 +62,7 @@ export async function optimizeFiles(table: TableAdapter, options: OptimizeOption
   ])
   const { branch, signal } = options
   const call = { name: 'optimize', where: options.where, columns: options.zOrderBy } as const
-  const tally: Tally = {
-    removedFiles: 0,
-    removedBytes: 0,
-    addedFiles: 0,
-    addedBytes: 0,
-    removedDeleteFiles: 0,
-  }
+  const tally = { removedFiles: 0, removedBytes: 0, addedFiles: 0, addedBytes: 0, removedDeleteFiles: 0 }
   let rounds: FileTask[][][] | undefined
   let onFile: (() => void) | undefined
   let last: WriteResult | undefined
@@ -105,20 +97,27 @@ export async function optimizeFiles(table: TableAdapter, options: OptimizeOption
         rewritten.set(key, { files, added: written })
         added.push(written)
       }
-      // The files of a group that was not taken up again are about to be deleted.
+      // Forget the groups that this run did not reuse, since their files are about to be deleted.
       for (const [key, each] of rewritten) if (!added.includes(each.added)) rewritten.delete(key)
       changes = replacement(plan, groups.flat(), added.flat(), table.operations.transaction !== undefined)
       return changes
     }
 
     const result = await table.write({ call, canRunAgain: true, run }, { branch, signal })
-    if (result.committed) count(changes, tally)
     if (result.committed || !last?.committed) last = result
+    if (!result.committed) continue
+    const { added, removed = [] } = changes
+    const dataFiles = removed.filter(({ file }) => file.content === 'data')
+    tally.removedFiles += dataFiles.length
+    tally.removedBytes += bytesOf(dataFiles)
+    tally.addedFiles += added.length
+    tally.addedBytes += added.reduce((sum, file) => sum + file.sizeInBytes, 0)
+    tally.removedDeleteFiles += removed.length - dataFiles.length
   }
   return { ...last!, ...tally }
 }
 
-/** What decides a group's rows. Each delete file appears once: 3,000 of them that reach 3,000 files make 9 million pairs. */
+/** The files that decide a group's rows. A delete file is listed once, and not for each data file it applies to. */
 function inputsOf(group: readonly FileTask[]): unknown[] {
   return [...group, ...distinctDeletes(group)].map(({ file, sequenceNumber }) => [
     fileKey(file),
@@ -175,7 +174,7 @@ function readOptions(
   }
 }
 
-/** A delete file goes once it reaches no data file that stays. */
+/** The changes that replace `inputs` by `added`. A delete file goes too, if it applies to no file that stays. */
 function replacement(
   { tasks, deleteFiles }: ScanPlan,
   inputs: readonly FileTask[],
@@ -184,27 +183,16 @@ function replacement(
 ): FileChanges {
   const gone = new Set(inputs)
   const needed = distinctDeletes(tasks.filter((task) => !gone.has(task)))
-  // Later equality deletes reach the new files just as they did the old, unless those are partitioned
-  // another way, or keep a sequence number that a transaction has yet to be given.
+  // A concurrent equality delete applies to the new files as it did to the old, unless the new are partitioned another
+  // way, or a transaction has yet to give them their sequence number: https://iceberg.apache.org/spec/#scan-planning
   const specIds = new Set([...inputs.map(({ file }) => file), ...added].map(({ specId }) => specId))
   const toleratesEqualityDeletes = specIds.size <= 1 && !inTransaction
-  // Then one that would reach only the new files is a conflict too.
+  // In those cases, a delete that would apply only to the new files is a conflict too.
   const outputs = toleratesEqualityDeletes ? [] : added.map((file) => ({ ...inputs[0]!, file }))
   return {
     added,
     removed: [...inputs, ...deleteFiles.filter((entry) => !needed.has(entry))],
     keepsRows: true,
     dependency: { files: [...inputs, ...outputs], toleratesEqualityDeletes },
-  }
-}
-
-function count({ added, removed = [] }: FileChanges, tally: Tally): void {
-  for (const { sizeInBytes } of added) {
-    tally.addedFiles++
-    tally.addedBytes += sizeInBytes
-  }
-  for (const { file } of removed) {
-    tally[file.content === 'data' ? 'removedFiles' : 'removedDeleteFiles']++
-    if (file.content === 'data') tally.removedBytes += file.sizeInBytes
   }
 }

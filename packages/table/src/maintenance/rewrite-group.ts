@@ -14,13 +14,17 @@ import { pruneFields } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { WritableVersion } from '../adapter/table-adapter.js'
-/** The order to put rows in. With neither, it is the table's own, if it has one. */
+
+/** The order to put rows in. If neither member is set, it is the table's sort order, if there is one. */
 export interface RowOrder {
   readonly sortOrder?: SortOrder
   readonly zColumns?: readonly Field[]
 }
 
-/** Writes the live rows of some files to new ones. Each row keeps its lineage. */
+/**
+ * Writes the live rows of some files to new ones. Each row keeps its lineage.
+ * https://iceberg.apache.org/spec/#row-lineage-assignment
+ */
 export async function rewriteGroup(
   group: readonly FileTask[],
   version: WritableVersion,

@@ -62,18 +62,7 @@ export function describeFile(
   { file, partitioning, snapshotId, sequenceNumber }: FileListing['entries'][number],
   schema: Schema,
 ): FileInfo {
-  const {
-    content,
-    path,
-    format,
-    specId,
-    recordCount,
-    sizeInBytes,
-    metrics,
-    sortOrderId = null,
-    firstRowId = null,
-  } = file
-  const { columnSizes, valueCounts, nullCounts, nanCounts, lowerBounds, upperBounds } = metrics
+  const { columnSizes, valueCounts, nullCounts, nanCounts, lowerBounds, upperBounds } = file.metrics
   const measured = [...columnsById(schema).values()].filter(({ field }) =>
     [columnSizes, valueCounts, nullCounts, nanCounts, lowerBounds, upperBounds].some((byId) =>
       byId.has(field.id),
@@ -90,21 +79,19 @@ export function describeFile(
       upper: boundValue(type, upperBounds.get(id)),
     },
   ])
-  const partition = describePartition(partitioning, file.partition)
-  const referencedDataFile = onlyDataFile(file) ?? null
   return {
-    content,
-    path,
-    format,
-    specId,
-    partition,
-    recordCount,
-    sizeInBytes,
+    content: file.content,
+    path: file.path,
+    format: file.format,
+    specId: file.specId,
+    partition: describePartition(partitioning, file.partition),
+    recordCount: file.recordCount,
+    sizeInBytes: file.sizeInBytes,
     snapshotId,
     sequenceNumber,
-    sortOrderId,
-    firstRowId,
-    referencedDataFile,
+    sortOrderId: file.sortOrderId ?? null,
+    firstRowId: file.firstRowId ?? null,
+    referencedDataFile: onlyDataFile(file) ?? null,
     columns: Object.fromEntries(columns),
   }
 }

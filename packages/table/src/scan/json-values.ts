@@ -2,7 +2,7 @@ import { asBuffer } from '@firnlake/model/bytes'
 import { exactIsoString } from '@firnlake/model/exact-date'
 import { isJsonObject, type Json, stringifyJson } from '@firnlake/model/json'
 
-/** A row's value as JSON, which has no NaN, bytes or maps with keys other than text: those become text, hex and pairs. */
+/** A row's value as JSON. NaN becomes text, bytes become hex, and a map with non-text keys becomes pairs. */
 export function toJsonValue(value: unknown): Json {
   if (typeof value === 'number') return Number.isFinite(value) ? value : String(value)
   if (typeof value !== 'object' || value === null) return (value ?? null) as Json
@@ -14,7 +14,7 @@ export function toJsonValue(value: unknown): Json {
   return Object.fromEntries(entries.map(([key, item]) => [key, toJsonValue(item)]))
 }
 
-/** The same as text. `JSON.stringify` would drop the sign of a negative zero. */
+/** `toJsonValue` as text. `JSON.stringify` would drop the sign of a negative zero. */
 export function toJsonText(value: unknown): string {
   return withSignedZeros(toJsonValue(value))
 }

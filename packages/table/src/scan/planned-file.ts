@@ -56,7 +56,7 @@ export function explainPlan(
 
 /** A planner's tasks, as users see them. */
 export function describeTasks(tasks: readonly FileTask[]): Promise<PlannedFile[]> {
-  // Neighbours mostly share their partition.
+  // Consecutive tasks mostly share their partition, so its values are converted once.
   let last: { readonly partition: Partition; readonly values: Record<string, unknown> } | undefined
   // One object for each delete file, however many data files it reaches.
   const described = new Map(

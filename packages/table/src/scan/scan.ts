@@ -1,4 +1,3 @@
-import { arrowStruct } from '@firnlake/data/arrow/arrow-types'
 import { type Batch, toRecordBatch } from '@firnlake/data/arrow/column'
 import { toRowObjects } from '@firnlake/data/arrow/row-reader'
 import { stepOf } from '@firnlake/data/arrow/steps'
@@ -8,12 +7,13 @@ import { bindFilter } from '@firnlake/model/expression/bind'
 import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { Field } from '@firnlake/model/schema/types'
 import { type FileTask, knownRowCount, type ScanPlan } from '@firnlake/planner/scan/plan-scan'
-import * as arrow from 'apache-arrow'
+import type * as arrow from 'apache-arrow'
 import type { TableAdapter, TableVersion } from '../adapter/table-adapter.js'
 import { describeTasks, explainPlan, type PlannedFile, type ScanExplanation } from './planned-file.js'
 import { checkScanOptions, type ScanOptions, selectFields, toSelector } from './scan-options.js'
+import { toArrowTable } from './sql-result.js'
 
-/** Making this many values of row objects takes some milliseconds. */
+/** Rows become objects in steps of this many values, each of which takes a few milliseconds. */
 const VALUES_PER_STEP = 32_768
 
 /** A scan that has started, and so is fixed to one version. */
@@ -57,10 +57,9 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   /** All the rows, as an Arrow table. */
   async toArrow(): Promise<arrow.Table> {
     const scan = await this.#start()
-    const schema = new arrow.Schema(arrowStruct(scan.fields).children)
-    const batches: arrow.RecordBatch[] = []
-    for await (const batch of this.#batches(scan)) batches.push(toRecordBatch(batch))
-    return new arrow.Table(schema, batches)
+    const batches: Batch[] = []
+    for await (const batch of this.#batches(scan)) batches.push(batch)
+    return toArrowTable(scan.fields, batches)
   }
 
   /** The number of rows. A file is opened only if its metadata leaves that in doubt. */
@@ -73,7 +72,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     }
     const scan = await this.#start(countOrKeep)
     const { limit = Infinity } = this.#options
-    // A format may ignore the callback, so its tasks go through it here. One that it kept has no count to add twice.
+    // A format may ignore the callback, so the tasks are filtered again. A kept task added 0, so none counts twice.
     const rest = { ...scan, fields: [], tasks: scan.tasks.filter(countOrKeep) }
     for await (const batch of this.#batches(rest, limit - count)) count += batch.length
     return Math.min(count, limit)

@@ -30,17 +30,19 @@ export async function* recordBatches({ batches }: Rows): AsyncGenerator<arrow.Re
   for await (const batch of batches) yield toRecordBatch(batch)
 }
 
-/** Names that differ even in letter case: a second `id` becomes `id_1`. */
+/** Batches as an Arrow table, which has the fields even if there are no batches. */
+export function toArrowTable(fields: readonly Field[], batches: readonly Batch[]): arrow.Table {
+  return new arrow.Table(new arrow.Schema(arrowStruct(fields).children), batches.map(toRecordBatch))
+}
+
+/** The names, made distinct whatever their letter case: a second `id` becomes `id_1`. */
 export function distinctNames(names: readonly string[]): string[] {
   const [given, taken] = [new Set(names.map((name) => name.toLowerCase())), new Set<string>()]
   return names.map((name) => {
+    const isUsed = (other: string): boolean =>
+      taken.has(other.toLowerCase()) || (other !== name && given.has(other.toLowerCase()))
     let free = name
-    for (
-      let count = 1;
-      taken.has(free.toLowerCase()) || (free !== name && given.has(free.toLowerCase()));
-      count++
-    )
-      free = `${name}_${count}`
+    for (let count = 1; isUsed(free); count++) free = `${name}_${count}`
     taken.add(free.toLowerCase())
     return free
   })
@@ -75,10 +77,7 @@ export class SqlResult<Row extends object = AnyRow> {
 
   /** The rows as an Arrow table, whose values are always exact. */
   toArrow(): arrow.Table {
-    return new arrow.Table(
-      new arrow.Schema(arrowStruct(this.#fields).children),
-      this.#batches.map(toRecordBatch),
-    )
+    return toArrowTable(this.#fields, this.#batches)
   }
 }
 

@@ -5,10 +5,10 @@ import { localPath, realLocation, schemeOf, toLocation } from '@firnlake/model/s
 import type { Moves } from '@firnlake/model/storage/relocated-storage'
 
 /**
- * What a location that a user passes stands for. In a `file:` URL, `%20` is a space. But the `file:` locations
- * in Iceberg metadata, which users get from `describe()` and `plan()` and pass back, are never decoded: there
- * `%20` is three characters of a name. The two look alike, so the reading that leads further on the disk wins,
- * and the decoded one if the escapes are all in names that do not exist yet.
+ * The location that a user means. In a `file:` URL, `%20` is a space. But in the `file:` locations of Iceberg metadata,
+ * which users get from `describe()` and `plan()` and pass back, `%20` is three characters of a name. The two look
+ * alike, so the reading with more of its path on disk wins. If the escapes are all in names that do not exist yet, the
+ * decoded reading does.
  */
 export function givenLocation<Given extends string | undefined>(location: Given): Given | string {
   const decoded = typeof location === 'string' ? decodedPath(location) : undefined
@@ -34,8 +34,8 @@ export function withGivenLocations<Properties extends Readonly<Record<string, st
   return given.length > 0 ? { ...properties, ...Object.fromEntries(given) } : properties
 }
 
-/** The path of a `file:` URL that has escapes. `undefined` for anything else, as for `100%` or `a%2Fb`, which no URL of a file holds. */
-export function decodedPath(location: string): string | undefined {
+/** The decoded path of a `file:` URL with escapes. `undefined` if it has none, or any like `100%` or `a%2Fb`. */
+function decodedPath(location: string): string | undefined {
   if (schemeOf(location) !== 'file' || !location.includes('%') || /%(2f|00)/i.test(location)) return undefined
   try {
     return decodeURIComponent(localPath(location))

@@ -7,7 +7,7 @@ import { S3Storage } from '@firnlake/object-store/s3/s3-storage'
 import type { S3Options } from '@firnlake/object-store/s3/settings'
 
 /** How to reach files. */
-export interface StorageOptions extends S3Options {
+interface StorageOptions extends S3Options {
   readonly durable?: boolean
 }
 

@@ -4,7 +4,7 @@ import { FirnlakeError } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { fileNameOf, realLocation, toLocation } from '@firnlake/model/storage/location'
 import type { FileWork } from '../adapter/table-adapter.js'
-import { holdFiles, originFor, originOf } from './linked-files.js'
+import { linkFilesAtRisk, originHash, originHashIn } from './linked-files.js'
 
 /** The work of taking existing Parquet files into a table, without rewriting them. */
 export function addFilesWork(paths: readonly string[]): FileWork {
@@ -18,13 +18,13 @@ export function addFilesWork(paths: readonly string[]): FileWork {
       const names = new Set(
         locations.flatMap((location) => [location, realLocation(location)]).map(fileNameOf),
       )
-      // Following links costs system calls, so only a file with one of these names gets them.
+      // Resolving symbolic links costs system calls, so it is done only for files with one of these names.
       const identify = (path: string): string => (names.has(fileNameOf(path)) ? realLocation(path) : path)
       const listed = new Set(tasks.map(({ file }) => identify(file.path)))
-      const origins = new Set(tasks.map(({ file }) => originOf(file.path)))
+      const origins = new Set(tasks.map(({ file }) => originHashIn(file.path)))
       const own = new Set<string>()
       for (const file of locations.map(realLocation)) {
-        if (listed.has(file) || origins.has(originFor(file)) || own.has(file)) {
+        if (listed.has(file) || origins.has(originHash(file)) || own.has(file)) {
           const problem = own.has(file) ? 'is given twice' : `is in ${tableName} already`
           throw new FirnlakeError(
             'INVALID_ARGUMENT',
@@ -39,19 +39,16 @@ export function addFilesWork(paths: readonly string[]): FileWork {
         adoptParquetFile(location, { ...target, storage, fields: schema.fields }),
       )
       const withRows = adopted.filter(({ file }) => file.recordCount > 0)
-      const added = await holdFiles(
-        withRows.map(({ file }) => file),
-        target,
-      )
-      const ownOrigins = new Set<string | undefined>(Array.from(own, originFor))
+      const files = withRows.map(({ file }) => file)
+      const ownOrigins = new Set<string | undefined>(Array.from(own, originHash))
       const mapped = withRows.map(({ mappedFields }) => mappedFields).filter(({ length }) => length > 0)
       return {
-        added,
-        // Other engines add files by the mapping that they find, so a new one covers every column.
+        added: await linkFilesAtRisk(files, target),
+        // Other engines use the name mapping that they find when they add files, so a new one covers every column.
         mappedFields: mapped.length > 0 && !version.nameMapping ? [schema.fields] : mapped,
         dependency: {
           files: [],
-          isRelevant: ({ path }) => own.has(identify(path)) || ownOrigins.has(originOf(path)),
+          isRelevant: ({ path }) => own.has(identify(path)) || ownOrigins.has(originHashIn(path)),
         },
       }
     },

@@ -19,7 +19,7 @@ export function followRenames(
   written: WritableVersion,
   latest: WritableVersion,
 ): Field[] | undefined {
-  // Where ids can change, what lasts is the name that a column has in the files.
+  // On Delta Lake field ids can change between versions, but a column's physical name cannot.
   const keyOf = (
     field: Field,
     { hasStableIds, target }: WritableVersion,

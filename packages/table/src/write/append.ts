@@ -22,8 +22,8 @@ export async function writeInput(
 }
 
 /**
- * The work of an append. Its only conflict is over the table's definition. The next run then reads back the files
- * of the last, since a stream is used up and the caller's rows may go by names that columns no longer have.
+ * The work of an append, which conflicts only with a change to the table's definition. A rerun then reads back the
+ * files of the previous run, since a stream is used up and the caller's rows may use columns' old names.
  */
 export function appendWork(data: unknown, options: WriteOptions): FileWork {
   let inputFor = (_latest: WritableVersion): unknown => data

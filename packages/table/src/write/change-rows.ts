@@ -9,14 +9,13 @@ import { FileEditor } from './file-editor.js'
 import { type ProbedFile, Prober } from './probe.js'
 import { RowEditor } from './row-editor.js'
 
-/** What to run a program on. */
-export interface ChangeRequest {
+interface ChangeRequest {
   readonly onProgress?: (progress: ScanProgress) => void
-  /** For a caller who knows more than the predicate says: the tasks that matter, with better `allRowsMatch`. */
+  /** Drops tasks, or sets their `allRowsMatch`, for a caller that knows more than the predicate says. */
   readonly narrow?: (tasks: readonly FileTask[]) => readonly FileTask[]
 }
 
-/** Runs a program over a version, one data file at a time, and writes the files that it comes to. */
+/** Applies a delete, update or merge to a version, one data file at a time, and writes the resulting files. */
 export async function changeRows(
   program: RowProgram,
   version: WritableVersion,
@@ -41,7 +40,7 @@ export async function changeRows(
   }
 
   async function* newRows(): AsyncGenerator<Batch> {
-    // A source's hits are as few as its rows. Having them all first shows bad input before any file is written.
+    // A join's hits are about as few as the source's rows. Finding them all first shows bad input before any write.
     const joinsFirst = source !== undefined && first === undefined
     const probed = new Map<FileTask, ProbedFile>()
     const inserts = function* (): Generator<Batch> {
@@ -74,7 +73,7 @@ export async function changeRows(
     dependency: {
       // What a merge does with a source row depends also on the rows that it left alone.
       files: source && isSerializable ? tasks : files.touched,
-      // Two deletes of one row leave the right rows, but would both count it.
+      // Two concurrent deletes of one row leave the right rows, but both count it, which is not serializable.
       toleratesDeletes:
         !isSerializable &&
         deletesOnly &&

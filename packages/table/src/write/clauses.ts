@@ -58,7 +58,7 @@ export interface Clause {
   readonly assignments?: readonly Assignment[]
 }
 
-/** What a row operation does. A delete or an update is a merge without a source, so that no row is matched. */
+/** A row operation as a merge. A delete or an update has no source, so it uses `whenNotMatchedBySource`. */
 export interface RowProgram extends Partial<Record<ClauseKind, readonly Clause[]>> {
   readonly source?: MergeSource
   /** Holds for the table's rows that a source row may match. Default: all. */
@@ -113,17 +113,10 @@ export function bindClauses(
   // With '*', a misspelt column would be dropped in silence.
   const known = columnsById(version.schema)
   const untyped = clauses.mergeSchema ? [] : source.untypedNames.map((name) => ({ ...UNTYPED_FIELD, name }))
+  const isNamed = (names: string[]): boolean =>
+    names.some((_, at) => named.has(names.slice(0, at + 1).join('.')))
   const stray = listColumns([...source.fields, ...untyped]).find(
-    ({ field, path }) =>
-      !known.has(field.id) &&
-      !path.some((_, depth) =>
-        named.has(
-          path
-            .slice(0, depth + 1)
-            .map(({ name }) => name)
-            .join('.'),
-        ),
-      ),
+    ({ field, path }) => !known.has(field.id) && !isNamed(path.map(({ name }) => name)),
   )
   if (stray && copiesAll) {
     throw new FirnlakeError(
@@ -159,22 +152,21 @@ export function bindAssignments(
   return assignments
 }
 
-/** An update keeps the columns that a source row leaves out. For an insert they hold their defaults already. */
+/** The assignments of `'*'`. An update skips what a source row leaves out, and an insert takes its default. */
 function copyAll(schema: Schema, source: MergeSource, verb: 'insert' | 'update'): Assignment[] {
   const sourceFields = new Map(source.ownFields.map((field) => [field.name, field]))
   return schema.fields.flatMap(({ id, name }) => {
     const given = verb === 'insert' || source.given(name)
-    return given
-      ? copyAssignment(
-          columnsById(schema).get(id)!,
-          sourceFields.get(name)!,
-          given === true ? undefined : given,
-        )
-      : []
+    if (!given) return []
+    return copyAssignment(
+      columnsById(schema).get(id)!,
+      sourceFields.get(name)!,
+      given === true ? undefined : given,
+    )
   })
 }
 
-/** Collects into `named` the source columns that are used. */
+/** The scope in which a clause names `source.x` and `target.x`. It adds the source columns used to `named`. */
 function joinedScope(kind: ClauseKind, schema: Schema, source: MergeSource, named: Set<string>): Scope {
   const sides = {
     target: kind === 'whenNotMatched' ? undefined : schema,
@@ -202,7 +194,7 @@ function joinedScope(kind: ClauseKind, schema: Schema, source: MergeSource, name
   }
 }
 
-/** An empty source shows none of its own columns, so any name may be one. */
+/** A source column without a type: all its values are null, or the source is empty and so may have any column. */
 function untypedColumn({ length, untypedNames }: MergeSource, path: ColumnPath): Column | undefined {
   const [first = ''] = [path].flat()
   const name = length === 0 ? first : untypedNames.find((each) => each.toLowerCase() === first.toLowerCase())

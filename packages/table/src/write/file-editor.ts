@@ -12,7 +12,7 @@ import type { RowCounts, WritableVersion } from '../adapter/table-adapter.js'
 import type { Hits, ProbedFile } from './probe.js'
 import { DELETED, type RowEditor, UNCHANGED } from './row-editor.js'
 
-/** Applies hits to data files, by copy-on-write or merge-on-read, and keeps account of what that changes. */
+/** Changes the rows that probing found, by copy-on-write or merge-on-read, and records the files affected. */
 export class FileEditor {
   readonly counts: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
   /** The data files that lose rows. */
@@ -35,7 +35,7 @@ export class FileEditor {
     this.#lineage = new DataFileReader({ ...request, output: version.lineage })
   }
 
-  /** A file's live rows, if they all match and can be counted without opening it. */
+  /** The number of a file's live rows, if they all match and can be counted without opening the file. */
   async countIfAllMatch(task: FileTask): Promise<number | undefined> {
     const { file, deletes, allRowsMatch } = task
     if (!allRowsMatch || deletes.some((entry) => entry.file.content === 'equality-deletes')) return undefined
@@ -126,7 +126,7 @@ export class FileEditor {
     }
   }
 
-  /** The deletes that are for this file alone go too, since the new ones include them. */
+  /** Removes the delete files that apply to this data file alone. Its replacement or new deletes include them. */
   #retire(task: FileTask, removesFile: boolean): void {
     this.touched.push(task)
     for (const entry of task.deletes) if (onlyDataFile(entry.file) !== undefined) this.removed.push(entry)
@@ -134,7 +134,7 @@ export class FileEditor {
   }
 }
 
-/** For each row that stays, where it comes from: its own place, or that of its new values after all the old rows. */
+/** For each row that stays, its index in the old rows followed by the updated rows. */
 function originsOf(live: Uint8Array, hitRows: Int32Array, outcomes: Int32Array): Int32Array {
   const origins = new Int32Array(live.length)
   let count = 0

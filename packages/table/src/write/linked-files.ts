@@ -16,34 +16,34 @@ import {
 } from '@firnlake/model/storage/location'
 import { copyFile } from '../warehouse/move-tables.js'
 
-/** What the name of a held file says of the file that it came from, given that one's `realLocation`. */
-export function originFor(location: string): string {
+/** A hash of a file's `realLocation`. A link to the file has it in its name, so that adding it twice shows. */
+export function originHash(location: string): string {
   return createHash('sha256').update(location).digest('hex').slice(0, 16)
 }
 
-/** The origin in a held file's name. */
-export function originOf(location: string): string | undefined {
+/** The `originHash` in the name of a link from `linkFilesAtRisk`. */
+export function originHashIn(location: string): string | undefined {
   return /-from-([0-9a-f]{16})\.parquet$/.exec(location)?.[1]
 }
 
 /**
- * Makes existing files safe to list. One in a table's folder gets a second name of its own: another table's
- * clean-up could delete it from under this one, and this one's could delete the user's original.
+ * Makes existing files safe to add to a table. A file inside any table's folder is hard-linked or copied into this
+ * table's. Otherwise that table's clean-up could delete it, even if it is the user's original.
  */
-export function holdFiles(files: readonly ContentFile[], target: WriteTarget): Promise<ContentFile[]> {
+export function linkFilesAtRisk(files: readonly ContentFile[], target: WriteTarget): Promise<ContentFile[]> {
   const { storage } = target.files
   const ownFolder = realLocation(target.folder)
   const answers = new Map<string, Promise<boolean>>()
   const ask = async (folder: string): Promise<boolean> =>
     (await isInTable(folderOf(folder))) ||
-    // A folder above the file need not be ours to list.
+    // We may not be allowed to list a folder above the file.
     holdsTable(storage, folder, joinLocation(folder, 'metadata')).catch(() => false)
   const isInTable = async (folder: string): Promise<boolean> => {
     if (folder === '' || folder === `${schemeOf(folder)}:/`) return false
     if (!answers.has(folder)) answers.set(folder, ask(folder))
     return answers.get(folder)!
   }
-  // A table's `write.data.path` shows only by the names of the files there.
+  // A folder that some table uses as `write.data.path` can be recognised only by the names of its files.
   const isAtRisk = async (path: string): Promise<boolean> =>
     isWithin(path, ownFolder) ||
     (/-\d{5,}\.parquet$/.test(path) && markIn(fileNameOf(path)) !== undefined) ||
@@ -55,7 +55,7 @@ export function holdFiles(files: readonly ContentFile[], target: WriteTarget): P
       target.files.borrow(file.path)
       return file
     }
-    const path = newFilePath(target, target.partitioning, file.partition, `-from-${originFor(real)}.parquet`)
+    const path = newFilePath(target, target.partitioning, file.partition, `-from-${originHash(real)}.parquet`)
     await target.files.link(file.path, path).catch((error) => {
       // No link reaches another disk or store.
       if (!hasCode(error, 'STORAGE_FAILED', 'UNSUPPORTED_FEATURE')) throw error

@@ -28,7 +28,7 @@ import type { WritableVersion } from '../adapter/table-adapter.js'
 /** What a clause reads in place of a source column whose type no value has shown. It is null in every row. */
 export const UNTYPED_FIELD: Field = { id: NO_FIELD_ID, name: '', required: false, type: { kind: 'unknown' } }
 
-/** Also notes the columns that rows give as null, which is not enough to make a field of one. */
+/** Also records the columns that a row gives as null, since a null has no type to make a field from. */
 class SourceFields extends GrowingFields {
   readonly nullNames = new Set<string>()
 
@@ -43,7 +43,7 @@ export class MergeSource {
   readonly length: number
   /** The columns as the user named them: the table's, all optional, and then any others. */
   readonly fields: readonly Field[]
-  /** The same under ids of their own, so that they can stand beside the table's in one batch. */
+  /** `fields` with negative ids, so that they can stand beside the table's fields in one batch. */
   readonly ownFields: readonly Field[]
   /** The source's other columns, which hold nothing but nulls. */
   readonly untypedNames: readonly string[]
@@ -77,11 +77,8 @@ export class MergeSource {
     const onGiven = (column: string, firstRow: number, rowCount: number): void => {
       const runs = given.get(column) ?? []
       if (runs.at(-1) === firstRow) runs[runs.length - 1] = firstRow + rowCount
-      else
-        given
-          .set(column, runs)
-          .get(column)!
-          .push(firstRow, firstRow + rowCount)
+      else runs.push(firstRow, firstRow + rowCount)
+      given.set(column, runs)
     }
 
     const batches: Batch[] = []
@@ -92,7 +89,7 @@ export class MergeSource {
     const alike = batches.map((batch) =>
       fieldsOf(batch) === fields ? batch : adaptInput(batch, fields, reject),
     )
-    // Rows are picked fastest from one batch, but joining a large source would hold it twice.
+    // Rows are picked fastest from one batch, but concatenating a large source would hold it in memory twice.
     const joins = alike.length > 1 && alike.reduce((sum, batch) => sum + byteSize(batch), 0) <= STEP_BYTES
     return new MergeSource(
       joins ? [concat(alike)] : alike.length > 0 ? alike : [nullRows(fields, 0)],
@@ -162,7 +159,7 @@ export class MergeSource {
     return mask
   }
 
-  /** Raises `DUPLICATE_KEY` if two source rows share a key, looking only at first rows that are set in `among`. */
+  /** Raises `DUPLICATE_KEY` if two source rows share a key. With `among`, only keys whose first row is set count. */
   requireUniqueKeys(among?: Uint8Array): void {
     const row = this.firsts.findIndex((first, index) => first !== index && among?.[first] !== 0)
     if (row < 0) return
@@ -170,14 +167,8 @@ export class MergeSource {
       (field) =>
         `${field.name} = ${show(formatDatum(field.type, fieldReader(this.#keyRows, this.keys, field)(row)!))}`,
     )
-    this.#reject(
-      row,
-      [],
-      new FirnlakeError(
-        'DUPLICATE_KEY',
-        `row ${this.firsts[row]} has the same key (${key.join(', ')}); keep one of them`,
-      ),
-    )
+    const problem = `row ${this.firsts[row]} has the same key (${key.join(', ')}); keep one of them`
+    this.#reject(row, [], new FirnlakeError('DUPLICATE_KEY', problem))
   }
 }
 

@@ -45,7 +45,7 @@ export function firstClauses(clauses: readonly Clause[], batch: Batch, among: Ui
   return chosen
 }
 
-/** Finds the rows that a program changes, reading only the keys and the columns of its conditions. */
+/** The probe side of the join: finds the rows to change, reading only keys and the columns of conditions. */
 export class Prober {
   /** Holds for every row of the table that can affect the outcome. */
   readonly predicate: Predicate

@@ -10,15 +10,15 @@ import type { WritableVersion } from '../adapter/table-adapter.js'
 import type { Clause, RowProgram } from './clauses.js'
 import { firstClauses, type Hits, targetClauses } from './probe.js'
 
-/** What became of a row that has no new version. */
+/** The outcomes for a row that gets no new version. */
 export const DELETED = -1
 export const UNCHANGED = -2
 
-/** So many rows go first, to show how large a clause's new rows are: `set` may give each a long text. */
+/** A clause is first applied to this many rows, to learn how large its new rows are: `set` may make them huge. */
 const TRIAL_ROWS = 16
 
 /** The result of applying clauses to some of the table's rows. */
-export interface Edited {
+interface Edited {
   /** The new versions of the rows that were updated. */
   readonly rows: readonly Batch[]
   /** For each old row, where its new version is among those, or `DELETED` or `UNCHANGED`. */
@@ -74,22 +74,15 @@ export class RowEditor {
       const chosen = rowsWhere(old.length, (row) => clauses[row] === index)
       if (!assignments || chosen.length === 0) continue
       const before = take(old, chosen)
-      const after = this.#updated(
-        before,
-        assignments,
-        chosen.map((row) => sourceRows[row]!),
-      )
+      const matches = chosen.map((row) => sourceRows[row]!)
+      const after = this.#updated(before, assignments, matches)
       const { fields } = this.#version.schema
       const isSame = compares
         ? sameRows(project(before, this.fields, fields), project(after, this.fields, fields))
         : undefined
       for (const [at, row] of chosen.entries()) outcomes[row] = isSame?.(at, at) ? UNCHANGED : count++
-      rows.push(
-        take(
-          after,
-          rowsWhere(chosen.length, (at) => outcomes[chosen[at]!] !== UNCHANGED),
-        ),
-      )
+      const changed = rowsWhere(chosen.length, (at) => outcomes[chosen[at]!] !== UNCHANGED)
+      rows.push(take(after, changed))
     }
     return { rows, outcomes }
   }
@@ -128,12 +121,9 @@ export class RowEditor {
   #updated(old: Batch, assignments: readonly Assignment[], sourceRows: Int32Array): Batch {
     const { source } = this.#program
     const rows = { batch: source ? sideBySide(old, source.rows.take(sourceRows)) : old, sourceRows }
-    // A null sequence number is inherited from the commit. The row keeps its id.
-    const kept = project(
-      old,
-      this.fields,
-      this.fields.filter(({ id }) => id !== LAST_UPDATED_COLUMN.id),
-    )
-    return this.#assign(assignments, rows, kept)
+    // An updated row keeps its id, and inherits the commit's sequence number by holding null for it.
+    // https://iceberg.apache.org/spec/#row-lineage-assignment
+    const kept = this.fields.filter(({ id }) => id !== LAST_UPDATED_COLUMN.id)
+    return this.#assign(assignments, rows, project(old, this.fields, kept))
   }
 }

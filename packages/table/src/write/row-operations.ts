@@ -10,6 +10,7 @@ import { inPartitions } from '@firnlake/model/partition/transformed-column'
 import { columnsById, requireColumn, withMissingFields } from '@firnlake/model/schema/columns'
 import { tupleKey } from '@firnlake/model/values/datum'
 import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
+import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type {
   CommitOptions,
   FileChanges,
@@ -60,7 +61,7 @@ export interface OverwriteOptions extends ReplaceOptions {
 type Changed = FileChanges & { readonly counts: RowCounts }
 const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
 
-/** Commits work that counts its rows. */
+/** Commits a row operation, and reports the counts of its last run. `data` decides whether it can be rerun. */
 async function commitChange(
   table: TableAdapter,
   call: WriteCall,
@@ -112,11 +113,8 @@ export function updateRows(table: TableAdapter, options: UpdateOptions): Promise
       ...scope,
       column: (path) => requireColumn(version.schema, path),
     })
-    return changeRows(
-      { whenNotMatchedBySource: [{ condition: bindFilter(options.where, scope), assignments }] },
-      version,
-      options,
-    )
+    const condition = bindFilter(options.where, scope)
+    return changeRows({ whenNotMatchedBySource: [{ condition, assignments }] }, version, options)
   })
 }
 
@@ -127,12 +125,8 @@ export function upsertRows(
   options: UpsertOptions,
 ): Promise<ChangeResult> {
   checkWriteOptions('upsert', options, ['on', 'mergeSchema', 'isolation'])
-  return joinRows(
-    table,
-    data,
-    { ...options, whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } },
-    true,
-  )
+  const clauses = { whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } } as const
+  return joinRows(table, data, { ...options, ...clauses }, true)
 }
 
 /** `table.merge` */
@@ -200,20 +194,14 @@ export function replacePartitions(
     // A file from before the partitioning changed has to be read to find its rows in these partitions.
     const isCurrent = ({ specId }: ContentFile): boolean => specId === partitioning.spec.specId
     const isRelevant = (file: ContentFile): boolean => !isCurrent(file) || keys.has(tupleKey(file.partition))
-    const removal = await changeRows(
-      deleting(inPartitions(partitioning, version.schema.fields, keys)),
-      version,
-      {
-        narrow: (tasks) =>
-          tasks
-            .filter(({ file }) => isRelevant(file))
-            .map((task) => (isCurrent(task.file) ? { ...task, allRowsMatch: true } : task)),
-      },
-    )
-    return replacing(written, {
-      ...removal,
-      dependency: { ...removal.dependency, isRelevant: version.isSerializable ? isRelevant : undefined },
-    })
+    const narrow = (tasks: readonly FileTask[]): FileTask[] =>
+      tasks
+        .filter(({ file }) => isRelevant(file))
+        .map((task) => (isCurrent(task.file) ? { ...task, allRowsMatch: true } : task))
+    const program = deleting(inPartitions(partitioning, version.schema.fields, keys))
+    const removal = await changeRows(program, version, { narrow })
+    const dependency = { ...removal.dependency, isRelevant: version.isSerializable ? isRelevant : undefined }
+    return replacing(written, { ...removal, dependency })
   })
 }
 
