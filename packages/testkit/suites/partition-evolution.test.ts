@@ -38,8 +38,8 @@ describe.each([1, 2, 3])('format version %d', (version) => {
         { ...voided('ts_day', 'ts_hour'), kind: 'b' },
       ]),
     )
-    expect(await idsOf(table, { where: "ts >= '2024-01-02'" })).toEqual([2, 4, 6, 8])
-    expect(await idsOf(table, { where: 'ts IS NOT NULL AND id > 4' })).toEqual([5, 6, 7, 8])
+    expect(await idsOf(table, { select: ['id'], where: "ts >= '2024-01-02'" })).toEqual([2, 4, 6, 8])
+    expect(await idsOf(table, { select: ['id'], where: 'ts IS NOT NULL AND id > 4' })).toEqual([5, 6, 7, 8])
     expect(await fieldsOf(table)).toEqual([
       ...(version === 1 ? ['1000 ts_day void', '1001 ts_hour void'] : []),
       '1002 kind identity',
@@ -75,7 +75,7 @@ test('a table still reads, merges and deletes after a former partition column is
     [3, null],
     [4, 7],
   ])
-  expect(await idsOf(table, { snapshotId, where: "kind = 'b'" })).toEqual([3])
+  expect(await idsOf(table, { snapshotId, select: ['id'], where: "kind = 'b'" })).toEqual([3])
   await table.addPartitionField('kind')
   expect(await fieldsOf(table)).toEqual(['1002 kind_1002 identity'])
 })
@@ -113,7 +113,7 @@ describe('a field dropped in format version 1', () => {
     await table.addPartitionField('kind')
     await table.append([row(3, 0)])
     expect(await fieldsOf(table)).toEqual(['1000 kind_1000 void', '1001 kind identity'])
-    expect(await idsOf(table, { where: "kind = 'a'" })).toEqual([1, 2, 3])
+    expect(await idsOf(table, { select: ['id'], where: "kind = 'a'" })).toEqual([1, 2, 3])
   })
 
   test('does not share its id with itself when it is added again after an upgrade', async () => {
@@ -122,7 +122,7 @@ describe('a field dropped in format version 1', () => {
     await table.addPartitionField('kind')
     await table.append([row(3, 0)])
     expect(await fieldsOf(table)).toEqual(['1000 kind identity'])
-    expect(await idsOf(table, { where: "kind = 'a'" })).toEqual([1, 2, 3])
+    expect(await idsOf(table, { select: ['id'], where: "kind = 'a'" })).toEqual([1, 2, 3])
   })
 
   test('holds on to its column until the table is upgraded', async () => {

@@ -57,7 +57,7 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     await table.addColumn('n', 'int')
     await table.append([{ id: 2, n: 5 }])
     expect(await columnsOf(table)).toEqual(['1:id', '3:n'])
-    expect(await idsOf(table, { where: 'n = 5' })).toEqual([2])
+    expect(await idsOf(table, { select: ['id'], where: 'n = 5' })).toEqual([2])
     expect(await exactRowsOf(table, { where: 'n IS NULL' })).toEqual([{ id: 1, n: null }])
   })
 
@@ -68,8 +68,8 @@ describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
     await table.renameColumn('b', 'a')
     await table.renameColumn('spare', 'b')
     expect(await exactRowsOf(table, { where: 'a = 20' })).toEqual([{ id: 1, b: 10, a: 20 }])
-    expect(await idsOf(table, { where: 'a = 10' })).toEqual([])
-    expect(await idsOf(table, { ...selecting(first), where: 'a = 10' })).toEqual([1])
+    expect(await idsOf(table, { select: ['id'], where: 'a = 10' })).toEqual([])
+    expect(await idsOf(table, { ...selecting(first), select: ['id'], where: 'a = 10' })).toEqual([1])
   })
 
   describe('nested fields', () => {
@@ -256,7 +256,7 @@ describe('a default', () => {
       { id: 1, s: { a: 1, n: 7n }, day },
       { id: 2, s: null, day },
     ])
-    expect(await idsOf(table, { where: 's.n = 7' })).toEqual([1])
+    expect(await idsOf(table, { select: ['id'], where: 's.n = 7' })).toEqual([1])
   })
 })
 
