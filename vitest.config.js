@@ -1,16 +1,26 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, statfsSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 import { BaseSequencer } from 'vitest/node'
 
+/** Whether /dev/shm has room for the tests' files, and may run the programs that some of them install. */
+function hasRoomInMemory() {
+  if (process.platform !== 'linux' || !existsSync('/dev/shm')) return false
+  const { bavail, bsize } = statfsSync('/dev/shm')
+  return bavail * bsize > 8e9 && !/ \/dev\/shm .*noexec/.test(readFileSync('/proc/mounts', 'utf8'))
+}
+
+// The tests make and flush a great many small files, which costs far less in memory.
+const scratch = process.env.FIRNLAKE_TMPDIR ?? (hasRoomInMemory() && '/dev/shm')
+if (scratch) process.env.TMPDIR = scratch
+
 const shared = {
   testTimeout: 120_000,
   hookTimeout: 120_000,
-  // The default leaves a core idle, which is half of a small machine.
-  maxWorkers: availableParallelism(),
   // A worker loads the product once, not once for each file. So a test must undo what it changes in its process.
   isolate: false,
+  tags: [{ name: 'sweep', description: 'Runs in `npm run test:sweeps`, and not in `npm test`.' }],
   env: {
     // Far from UTC and not a whole hour from it, so that any use of the machine's zone shows.
     TZ: 'Asia/Kathmandu',
@@ -23,71 +33,79 @@ const fromRoot = (path) => fileURLToPath(new URL(path, import.meta.url))
 
 const TESTKIT = { find: /^@firnlake\/testkit\//, replacement: fromRoot('packages/testkit/') }
 
-/** A project that runs the sources. */
+const packagesIn = (folder, extension) => [
+  { find: /^@firnlake\/([\w-]+)$/, replacement: fromRoot(`packages/$1/${folder}/index.${extension}`) },
+  { find: /^@firnlake\/([\w-]+)\/(.+)$/, replacement: fromRoot(`packages/$1/${folder}/$2.${extension}`) },
+]
+
+const LOADED_BY_NODE = { server: { deps: { external: [/\/dist\//] } } }
+
+/** A project that runs the sources, so that it needs no build and can mock their modules. */
 function onSources(name, test) {
-  const alias = [
-    TESTKIT,
-    { find: /^@firnlake\/([\w-]+)$/, replacement: fromRoot('packages/$1/src/index.ts') },
-    { find: /^@firnlake\/([\w-]+)\/(.+)$/, replacement: fromRoot('packages/$1/src/$2.ts') },
-  ]
-  return { resolve: { alias }, test: { ...shared, name, ...test } }
+  return { resolve: { alias: [TESTKIT, ...packagesIn('src', 'ts')] }, test: { ...shared, name, ...test } }
 }
 
-/** A project that uses the built product, loaded by Node itself as a user's program would load it. */
-function onBuild(name, folder) {
-  const include = [`packages/cross-engine/${folder}/**/*.test.ts`]
+/** The same tests on each package's compiled modules, which Node loads and runs faster than Vite does. */
+function onCompiled(name, test) {
+  const ownPackage = { find: /^((?:\.\.\/)+)src\//, replacement: '$1dist/' }
   return {
-    resolve: { alias: [TESTKIT] },
-    test: { ...shared, name, include, server: { deps: { external: [/\/dist\//] } } },
+    resolve: { alias: [TESTKIT, ...packagesIn('dist', 'js'), ownPackage] },
+    test: { ...shared, ...LOADED_BY_NODE, name, ...test },
   }
 }
 
+/** A project that imports `firnlake` as a user's program would. */
+function onProduct(name, folder) {
+  const include = [`packages/cross-engine/${folder}/**/*.test.ts`]
+  return { resolve: { alias: [TESTKIT] }, test: { ...shared, ...LOADED_BY_NODE, name, include } }
+}
+
+/** The packages' own test files whose names match. docs/contributing.md says what each kind of name means. */
+const named = (name) => `packages/!(cross-engine)/test/**/${name}.test.ts`
+
 /** The behaviour suite: unit tests that hold for every catalog and storage, and so run again on the others. */
-const BEHAVIOUR = ['packages/testkit/suites/*.test.ts']
-
-/** Tests of a package that need an S3 server. */
-const ON_MINIO = 'packages/*/test/**/*.minio.test.ts'
-
-/** The unit tests that replace modules or watch the peak of memory, and so need a process of their own. */
-const ISOLATED = readdirSync(fromRoot('packages'))
-  .map((name) => `packages/${name}/test`)
-  .filter((folder) => !folder.includes('cross-engine') && existsSync(fromRoot(folder)))
-  .flatMap((folder) => readdirSync(fromRoot(folder), { recursive: true }).map((file) => `${folder}/${file}`))
-  .filter(
-    (file) =>
-      file.endsWith('.test.ts') && /vi\.mock\(|maxRSS|\/fuzz'/.test(readFileSync(fromRoot(file), 'utf8')),
-  )
+const BEHAVIOUR = 'packages/testkit/suites/*.test.ts'
 
 /** Starts the longest files first, so that none is left to run alone at the end. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isLong = ({ moduleId }) => /\/(packaging|trino)\.test\.ts$/.test(moduleId)
+    const isLong = ({ moduleId }) =>
+      /\/(packaging|trino|processes|descriptors\.sweep)\.test\.ts$/.test(moduleId)
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a))
   }
 }
 
-export default defineConfig({
-  test: {
-    sequence: { sequencer: LongestFirst },
-    projects: [
-      onSources('unit', {
-        include: ['packages/*/test/**/*.test.ts', ...BEHAVIOUR],
-        exclude: ['packages/cross-engine/**', '**/node_modules/**', ON_MINIO, ...ISOLATED],
-      }),
-      onSources('unit-isolated', { include: ISOLATED, exclude: [ON_MINIO], isolate: true }),
-      onSources('rest', {
-        include: BEHAVIOUR,
-        provide: { isRest: true },
-        // A REST catalog holds no Delta tables.
-        testNamePattern: /^(?!.*delta)/i,
-      }),
-      onSources('postgres-minio', {
-        include: [...BEHAVIOUR, ON_MINIO],
-        globalSetup: 'packages/testkit/servers/start-servers.ts',
-      }),
-      onBuild('cross-engine', 'test'),
-      onBuild('trino', 'trino'),
-      onBuild('openapi', 'openapi'),
-    ],
-  },
+// The package's scripts build first, and so can pass `--mode compiled`.
+export default defineConfig(({ mode }) => {
+  const onModules = mode === 'compiled' ? onCompiled : onSources
+  return {
+    test: {
+      // The default leaves a core idle, which is half of a small machine.
+      maxWorkers: availableParallelism(),
+      sequence: { sequencer: LongestFirst },
+      projects: [
+        onModules('unit', {
+          include: [named('*'), BEHAVIOUR],
+          // The fuzzers are sweeps, but here each runs its first few cases.
+          exclude: [named('*.{isolated,minio}'), named('!(fuzz-*).sweep')],
+          provide: { fuzzCases: 30 },
+        }),
+        onSources('unit-isolated', { include: [named('*.isolated')], isolate: true }),
+        onSources('unit-sweeps', { include: [named('*.sweep')], isolate: true }),
+        onModules('rest', {
+          include: [BEHAVIOUR],
+          provide: { isRest: true },
+          // A REST catalog holds no Delta tables.
+          testNamePattern: /^(?!.*delta)/i,
+        }),
+        onModules('postgres-minio', {
+          include: [BEHAVIOUR, named('*.minio')],
+          globalSetup: 'packages/testkit/servers/start-servers.ts',
+        }),
+        onProduct('cross-engine', 'test'),
+        onProduct('trino', 'trino'),
+        onProduct('openapi', 'openapi'),
+      ],
+    },
+  }
 })

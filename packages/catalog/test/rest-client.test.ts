@@ -8,7 +8,6 @@ import { fakeClock, once, watchedStorage } from '@firnlake/testkit/faults/watche
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
 import { hostedCatalog, isCommit, refusal, withMembers } from '@firnlake/testkit/fixtures/hosted-catalog'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openRestCatalog } from '../src/index.js'
@@ -18,7 +17,7 @@ const SECRET = 'hunter2-s3cret'
 
 /** A hosted catalog whose table `db.t` holds id 1. `local` is that table as a user of the file behind it has it. */
 async function hosted() {
-  const { catalog: behind, folder } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog: behind, folder } = await openTestCatalog()
   const local = await behind.createTable('db.t', { schema, data: [{ id: 1 }] })
   const server = await serveCatalog(behind, { port: 0 })
   onTestFinished(() => server.close())

@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, readdirSync, renameSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
@@ -17,18 +17,15 @@ import {
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, onTestFinished, test } from 'vitest'
+import { output as exactOutput, firnlake } from './support/command-line.js'
 
 const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url))
 const HOLD = new URL('./support/held-at-progress.mjs', import.meta.url).href
 
-const run = (folder, ...args) =>
-  spawnSync(process.execPath, [MAIN, '--catalog', folder, ...args], { encoding: 'utf8' })
-
 /** What a command that succeeds prints, without sizes and snapshot ids. */
-function output(folder, ...args) {
-  const { status, stdout, stderr } = run(folder, ...args)
-  expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
-  return stdout.replace(/[\d.]+ (Ki)?B/g, 'SIZE').replace(/snapshot \d+/, 'snapshot ID')
+async function output(folder, ...args) {
+  const printed = await exactOutput(folder, ...args)
+  return printed.replace(/[\d.]+ (Ki)?B/g, 'SIZE').replace(/snapshot \d+/, 'snapshot ID')
 }
 
 async function fiveFiles(options) {
@@ -39,12 +36,14 @@ async function fiveFiles(options) {
 
 test('optimize takes its flags, and says what it did', async () => {
   const { table, folder } = await fiveFiles()
-  expect(output(folder, 'optimize', 'db.t', '--where', 'id > 2', '--sort-by', 'v,id desc')).toBe(
+  expect(await output(folder, 'optimize', 'db.t', '--where', 'id > 2', '--sort-by', 'v,id desc')).toBe(
     'Rewrote 3 files (SIZE) as 1 (SIZE) and dropped 0 delete files, in snapshot ID.\n',
   )
   expect((await table.scan().toArray()).map(({ id }) => id)).toEqual([1, 2, 5, 4, 3])
-  expect(output(folder, 'optimize', 'db.t', '--target-size', '100')).toBe('There was nothing to optimize.\n')
-  expect(output(folder, 'optimize', 'db.t', '--zorder-by', 'id,v')).toContain('Rewrote 3 files')
+  expect(await output(folder, 'optimize', 'db.t', '--target-size', '100')).toBe(
+    'There was nothing to optimize.\n',
+  )
+  expect(await output(folder, 'optimize', 'db.t', '--zorder-by', 'id,v')).toContain('Rewrote 3 files')
 })
 
 test('expire, remove-orphans and vacuum delete what the dry run lists', async () => {
@@ -52,42 +51,46 @@ test('expire, remove-orphans and vacuum delete what the dry run lists', async ()
   const now = ['--older-than', '0', '--force']
   const lists = (await table.inspect.snapshots()).map(({ manifestList }) => localPath(manifestList))
   const doomed = [await plantOrphan(table, join(home, 'data'), 0), ...lists.slice(0, 3)].sort()
-  expect(output(folder, 'vacuum', 'db.t', ...now, '--retain-last', '2', '--dry-run')).toBe(
+  expect(await output(folder, 'vacuum', 'db.t', ...now, '--retain-last', '2', '--dry-run')).toBe(
     `${doomed.join('\n')}\nWould expire 3 snapshots and delete 4 files (SIZE).\n`,
   )
-  expect(output(folder, 'expire', 'db.t', ...now, '--retain-last', '2')).toBe(
+  expect(await output(folder, 'expire', 'db.t', ...now, '--retain-last', '2')).toBe(
     'Expired 3 snapshots and deleted 3 files (SIZE).\n',
   )
-  expect(output(folder, 'remove-orphans', 'db.t', '--older-than', '7d')).toContain('deleted 1 file (SIZE)')
+  expect(await output(folder, 'remove-orphans', 'db.t', '--older-than', '7d')).toContain(
+    'deleted 1 file (SIZE)',
+  )
   expect(doomed.filter(existsSync)).toEqual([])
 })
 
 test('maintain, verify and drop', async () => {
   const { table, folder, home } = await fiveFiles()
-  expect(output(folder, 'maintain', 'db.t', '--older-than', '2999-01-01', '--force')).toMatch(
+  expect(await output(folder, 'maintain', 'db.t', '--older-than', '2999-01-01', '--force')).toMatch(
     /^Rewrote 5 files .*\nExpired 5 snapshots and deleted 15 files/,
   )
-  expect(output(folder, 'verify', 'db.t', '--deep')).toBe(
+  expect(await output(folder, 'verify', 'db.t', '--deep')).toBe(
     'Checked 1 snapshot and 3 files of db.t: 0 problems.\n',
   )
   const [path] = await dataPaths(table)
   rmSync(path)
-  const { status, stdout } = run(folder, 'verify', 'db.t')
+  const { status, stdout } = await firnlake(folder, 'verify', 'db.t')
   expect([status, stdout.includes(path), stdout.endsWith(': 1 problem.\n')]).toEqual([1, true, true])
-  expect(output(folder, 'drop', 'db.t', '--purge')).toBe('Dropped db.t. Its files are deleted.\n')
+  expect(await output(folder, 'drop', 'db.t', '--purge')).toBe('Dropped db.t. Its files are deleted.\n')
   expect(existsSync(home)).toBe(false)
 })
 
 test('backup, relocate and rebuild', async () => {
   const { folder } = await fiveFiles()
   const [backup, moved] = ['backup', 'moved'].map((name) => join(tempFolder(), name))
-  expect(output(folder, 'backup', backup)).toBe(`Backed up 1 table to ${backup}: 18 files (SIZE).\n`)
+  expect(await output(folder, 'backup', backup)).toBe(`Backed up 1 table to ${backup}: 18 files (SIZE).\n`)
   renameSync(backup, moved)
-  expect(output(moved, 'relocate', '--map', '/no/such=/folder')).toBe(`Relocated 1 table from ${backup}.\n`)
+  expect(await output(moved, 'relocate', '--map', '/no/such=/folder')).toBe(
+    `Relocated 1 table from ${backup}.\n`,
+  )
   const location = pointer(moved)
   truncateSync(plant(localPath(location).replace(/[^/]*$/, '00099-torn.metadata.json')))
   rmSync(join(moved, 'catalog.db'))
-  expect(output(moved, 'rebuild').split('\n').slice(0, 2)).toEqual([
+  expect((await output(moved, 'rebuild')).split('\n').slice(0, 2)).toEqual([
     `db.t: ${location}`,
     expect.stringContaining('Uncertain: 00099-torn.metadata.json was passed over'),
   ])
@@ -103,7 +106,11 @@ test.each([
   [['relocate', '--map', 'old'], 2, 'two parts'],
 ])('%j exits with %d', async (args, status, words) => {
   const { folder } = await keptTable()
-  expect(run(folder, ...args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(words) })
+  expect(await firnlake(folder, ...args)).toMatchObject({
+    status,
+    stdout: '',
+    stderr: expect.stringContaining(words),
+  })
 })
 
 test.each([

@@ -4,7 +4,9 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
+import { firnlake } from './support/command-line.js'
 
 const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 const SCHEMA = { id: 'long', note: 'string' }
@@ -16,7 +18,7 @@ function workspace() {
   const { FIRNLAKE_CATALOG: _, ...inherited } = process.env
   const run = (args, env) =>
     spawnSync(process.execPath, [MAIN, ...args], { cwd, env: { ...inherited, ...env }, encoding: 'utf8' })
-  const open = async (folder = warehouse) => (await openTestCatalog(folder, { durable: false })).catalog
+  const open = async (folder = warehouse) => (await openTestCatalog(folder)).catalog
   async function table(schema, commits, folder) {
     const created = await (await open(folder)).createTable('db.t', { schema })
     for (const rows of commits) await created.append(rows)
@@ -49,10 +51,14 @@ test('import creates a table from several files in one commit, and then appends'
   ])
 })
 
-test.each([
-  ['missing.parquet', 'FILE_NOT_FOUND'],
-  ['text.parquet', 'CORRUPT_DATA_FILE'],
-])('importing %s creates no warehouse', async (name, code) => {
+sampled(
+  test,
+  [
+    ['missing.parquet', 'FILE_NOT_FOUND'],
+    ['text.parquet', 'CORRUPT_DATA_FILE'],
+  ],
+  ['text.parquet'],
+)('importing %s creates no warehouse', async (name, code) => {
   const { cwd, run, parquet } = workspace()
   await parquet('a.parquet', SCHEMA, [{ id: 1n }])
   writeFileSync(join(cwd, 'text.parquet'), 'id,note\n1,not Parquet\n')
@@ -74,45 +80,50 @@ test('an import with a bad row names its file, and leaves no table and no file',
 })
 
 test('scan prints each format exactly', async () => {
-  const { run, table } = workspace()
+  const { warehouse, table } = workspace()
   const schema = { ...SCHEMA, ts: 'timestamptz', x: 'double', b: 'binary', m: { map: ['string', 'long'] } }
   const full = { ts: '2024-03-10T10:00:00.000001Z', x: Number.NaN, b: Uint8Array.of(255), m: { k: 1n } }
   await table(schema, [[{ id: 2n ** 63n - 1n, note: 'a,"b"', ...full }, { id: 2n, note: '' }, { id: 3n }]])
-  const scan = (...args) => run(['scan', 'db.t', ...args]).stdout
-  expect(scan('--format', 'jsonl', '--limit', '1')).toBe(
+  const scan = async (...args) => (await firnlake(warehouse, 'scan', 'db.t', ...args)).stdout
+  expect(await scan('--format', 'jsonl', '--limit', '1')).toBe(
     '{"id":9223372036854775807,"note":"a,\\"b\\"","ts":"2024-03-10T10:00:00.000001+00:00","x":"NaN","b":"ff","m":{"k":1}}\n',
   )
-  expect(scan('--format', 'csv', '--select', 'id,note')).toBe(
+  expect(await scan('--format', 'csv', '--select', 'id,note')).toBe(
     'id,note\n9223372036854775807,"a,""b"""\n2,""\n3,\n',
   )
-  expect(scan('--select', 'note,id', '--where', 'id < 9')).toBe(
+  expect(await scan('--select', 'note,id', '--where', 'id < 9')).toBe(
     'note  id\n----  --\n       2\nNULL   3\n(2 rows)\n',
   )
 })
 
 test('control characters in values, names and errors never reach the terminal', async () => {
-  const { run, table } = workspace()
+  const { warehouse, table } = workspace()
   await table({ 'a\x07': 'string' }, [[{ 'a\x07': '\x1b[2J\n\x9b\u202e' }]])
-  const lines = run(['scan', 'db.t']).stdout.split('\n')
+  const lines = (await firnlake(warehouse, 'scan', 'db.t')).stdout.split('\n')
   expect([lines[0], lines[2]]).toEqual(['a\\u0007', '\\u001b[2J\\n\\u009b\\u202e'])
-  const { stderr } = run(['scan', 'db.t', '--select', '\x9b2J'])
+  const { stderr } = await firnlake(warehouse, 'scan', 'db.t', '--select', '\x9b2J')
   expect(stderr).toContain('"\\u009b2J"')
 })
 
 test('a rollback shows in the history, and says how to undo it', async () => {
-  const { run, table } = workspace()
+  const { warehouse, table } = workspace()
   const events = await table(SCHEMA, [[{ id: 1n }], [{ id: 2n }, { id: 3n }]])
   const [first, second] = (await events.history()).map((entry) => String(entry.snapshotId))
-  const { stdout } = run(['rollback', 'db.t', '--snapshot', first])
+  const { stdout } = await firnlake(warehouse, 'rollback', 'db.t', '--snapshot', first)
   expect(stdout).toContain(`now at snapshot ${first}`)
   expect(await events.scan().count()).toBe(1)
-  const history = run(['history', 'db.t', '--format', 'jsonl']).stdout.trim().split('\n')
+  const history = (await firnlake(warehouse, 'history', 'db.t', '--format', 'jsonl')).stdout
+    .trim()
+    .split('\n')
   expect(history.map((line) => JSON.parse(line))).toMatchObject([
     { snapshot_id: first, operation: 'append', total_rows: 1, parent_id: null, state: 'current' },
     { snapshot_id: second, added_rows: 2, total_rows: 3, parent_id: first, state: 'not an ancestor' },
   ])
-  expect(run(['scan', 'db.t', '--count', '--snapshot', second]).stdout).toBe('3\n')
-  expect(run(['rollback', 'db.t', ...stdout.match(/--set-current \d+/)[0].split(' ')]).status).toBe(0)
+  expect((await firnlake(warehouse, 'scan', 'db.t', '--count', '--snapshot', second)).stdout).toBe('3\n')
+  expect(
+    (await firnlake(warehouse, 'rollback', 'db.t', ...stdout.match(/--set-current \d+/)[0].split(' ')))
+      .status,
+  ).toBe(0)
   expect(await events.scan().count()).toBe(3)
 })
 
@@ -136,12 +147,11 @@ test('--catalog comes before FIRNLAKE_CATALOG, which comes before ./warehouse', 
   expect(run(['--catalog', 'flag', 'scan', 'db.t', '--count'], env).stdout).toBe('2\n')
 })
 
-test.each([
-  [['scan', 'db.t']],
-  [['history', 'db.t']],
-  [['tables']],
-  [['rollback', 'db.t', '--snapshot', '1']],
-])('%j creates no warehouse', (args) => {
+sampled(
+  test,
+  [[['scan', 'db.t']], [['history', 'db.t']], [['tables']], [['rollback', 'db.t', '--snapshot', '1']]],
+  ['scan'],
+)('%j creates no warehouse', (args) => {
   const { cwd, run } = workspace()
   expect(run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('[CATALOG_NOT_FOUND]') })
   expect(readdirSync(cwd)).toEqual([])

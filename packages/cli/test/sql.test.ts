@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 import { firnlake, json, output } from './support/command-line.js'
 
@@ -82,10 +83,14 @@ test('a closed pipe is quiet, leaves no temporary file, and does not drop the st
   expect(await idsOf(table)).toEqual([1])
 })
 
-test.each([
-  ['SIGINT', 130],
-  ['SIGTERM', 'SIGTERM'],
-])('%s stops a query, and leaves no temporary file', async (signal, status) => {
+sampled(
+  test,
+  [
+    ['SIGINT', 130],
+    ['SIGTERM', 'SIGTERM'],
+  ],
+  ['SIGINT'],
+)('%s stops a query, and leaves no temporary file', async (signal, status) => {
   const { child, temporary, outcome } = start(
     tempFolder(),
     'SELECT sum(hash(range)) FROM range(1000000000000000)',

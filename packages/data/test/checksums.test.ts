@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { storageOf } from '@firnlake/testkit/faults/fuzz'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { chunkRange, decodeFooter, encodeFooter, footerLength } from '../src/parquet/metadata/footer.js'
 import { splitPages } from '../src/parquet/pages/page-headers.js'
@@ -36,7 +37,7 @@ function flipped(bytes, at) {
   return copy
 }
 
-test.each(CODECS)(
+sampled(test, CODECS, ['lz4'])(
   'a flipped bit in any byte of a %s file is refused, unless no value depends on it',
   async (codec) => {
     const { path, bytes, read } = await written(codec)
@@ -75,7 +76,7 @@ test.each(CODECS)(
   },
 )
 
-test('a seal that starts before the first read of the footer is found', async () => {
+test('a seal that starts before the first read of the footer is found', SWEEP, async () => {
   // The footers grow in steps smaller than their seals, from below the length of that read to above it.
   const footerBytes = []
   for (let groups = 850; groups <= 1000; groups += 50) {

@@ -2,6 +2,7 @@ import { gzipSync } from 'node:zlib'
 import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 import { datumFromBytes, encodeMetadataFile, parseMetadataFile } from '../src/index.js'
 import { EncodedList } from '../src/metadata/encoded-list.js'
@@ -15,7 +16,7 @@ describe("a metadata file's size", () => {
   const tooLarge = naming('UNSUPPORTED_FEATURE', 'limit of 500 MiB')
   const spaces = Buffer.alloc(MIB, ' ')
 
-  test('may be 500 MiB and no more, when it is gzipped', () => {
+  test('may be 500 MiB and no more, when it is gzipped', SWEEP, () => {
     const members = [gzipSync(text.padEnd(MIB)), ...Array(499).fill(gzipSync(spaces))]
     expect(parse(Buffer.concat(members)).metadata.location).toBe('/t')
     expect(thrownBy(() => parse(Buffer.concat([...members, gzipSync(' ')])))).toMatchObject(tooLarge)

@@ -1,6 +1,7 @@
 import { positionOf } from '@firnlake/testkit/fixtures/formats'
 import { seededRandom } from '@firnlake/testkit/fixtures/random'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 describe.each(['iceberg', 'delta'])('%s', (format) => {
@@ -61,7 +62,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     )
   })
 
-  test('a query with random filters gives the same rows as over the plain values', async () => {
+  test('a query with random filters gives the same rows as over the plain values', SWEEP, async () => {
     const random = seededRandom(`${process.env.FIRNLAKE_SEED ?? ''}pushdown ${format}`)
     const { pick, several } = random
     const DOMAINS = {

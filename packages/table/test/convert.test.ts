@@ -4,6 +4,7 @@ import { sql } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 
@@ -23,7 +24,7 @@ const EVOLVING = {
 }
 
 async function source(format, definition = {}) {
-  const { catalog, folder } = await openTestCatalog(undefined, { durable: false })
+  const { catalog, folder } = await openTestCatalog(undefined)
   const table = await catalog.createTable('db.from', { format, schema: SCHEMA, ...definition })
   return { catalog, folder, table, convert: (options) => catalog.convertTable('db.from', 'db.to', options) }
 }
@@ -193,42 +194,48 @@ describe.each([
     }
   }
 
-  test('any history of columns converts there and back, at worst after the rewrite that a refusal asks for', () =>
-    fc.assert(
-      fc.asyncProperty(
-        fc.array(fc.array(step, { minLength: 6, maxLength: 10 }), { minLength: 3, maxLength: 3 }),
-        async (rounds) => {
-          const schema = { id: 'int', a: 'int', b: 'int', s: { struct: { k: 'int', a: 'int', b: 'int' } } }
-          let { catalog, table } = await source(from, { schema, properties: MERGE_ON_READ[from] })
-          const ids = { next: 0 }
-          for (const [round, steps] of rounds.entries()) {
-            await evolve(table, [{ kind: 'append' }], ids)
-            await allowEvolution(table)
-            await evolve(table, steps, ids)
-            const expected = await read(table)
-            const convert = () => catalog.convertTable(table.name, `db.round${round}`)
-            const result = await convert().catch(async (error) => {
-              expect(error).toMatchObject(naming('UNSUPPORTED_FEATURE', 'Rewrite the files first'))
-              await table.optimize({ sortBy: ['id'] })
-              return convert()
-            })
-            table = result.table
-            expect(await read(table)).toEqual(expected)
-            // The statistics must have followed their columns.
-            for (const [column, value] of Object.entries(expected[0] ?? {}).filter(([key]) => key !== 's')) {
-              const where = sql`${sql.column(column)} IS NOT DISTINCT FROM ${value}`
-              expect(await read(table, where)).toEqual(expected.filter((each) => each[column] === value))
+  test(
+    'any history of columns converts there and back, at worst after the rewrite that a refusal asks for',
+    SWEEP,
+    () =>
+      fc.assert(
+        fc.asyncProperty(
+          fc.array(fc.array(step, { minLength: 6, maxLength: 10 }), { minLength: 3, maxLength: 3 }),
+          async (rounds) => {
+            const schema = { id: 'int', a: 'int', b: 'int', s: { struct: { k: 'int', a: 'int', b: 'int' } } }
+            let { catalog, table } = await source(from, { schema, properties: MERGE_ON_READ[from] })
+            const ids = { next: 0 }
+            for (const [round, steps] of rounds.entries()) {
+              await evolve(table, [{ kind: 'append' }], ids)
+              await allowEvolution(table)
+              await evolve(table, steps, ids)
+              const expected = await read(table)
+              const convert = () => catalog.convertTable(table.name, `db.round${round}`)
+              const result = await convert().catch(async (error) => {
+                expect(error).toMatchObject(naming('UNSUPPORTED_FEATURE', 'Rewrite the files first'))
+                await table.optimize({ sortBy: ['id'] })
+                return convert()
+              })
+              table = result.table
+              expect(await read(table)).toEqual(expected)
+              // The statistics must have followed their columns.
+              for (const [column, value] of Object.entries(expected[0] ?? {}).filter(
+                ([key]) => key !== 's',
+              )) {
+                const where = sql`${sql.column(column)} IS NOT DISTINCT FROM ${value}`
+                expect(await read(table, where)).toEqual(expected.filter((each) => each[column] === value))
+              }
+              // No id or name of a dropped column may be given out again.
+              await table.addColumn('probe', 'int')
+              expect(await read(table, 'probe IS NULL')).toHaveLength(expected.length)
+              await allowEvolution(table)
+              await table.dropColumn('probe')
             }
-            // No id or name of a dropped column may be given out again.
-            await table.addColumn('probe', 'int')
-            expect(await read(table, 'probe IS NULL')).toHaveLength(expected.length)
-            await allowEvolution(table)
-            await table.dropColumn('probe')
-          }
-        },
+          },
+        ),
+        { seed: 1, numRuns: 4, endOnFailure: true },
       ),
-      { seed: 1, numRuns: 4, endOnFailure: true },
-    ))
+  )
 })
 
 test('an Iceberg table says what else stays behind', async () => {

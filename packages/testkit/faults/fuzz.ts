@@ -1,8 +1,10 @@
 import { FirnlakeError } from '@firnlake/format'
-import { expect, test } from 'vitest'
+import { expect, inject, test } from 'vitest'
 
 const SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
-const CASES = Number(process.env.FIRNLAKE_CASES ?? 0)
+const ASKED_CASES = Number(process.env.FIRNLAKE_CASES ?? 0)
+/** How many cases to run in place of each fuzzer's own number. `npm test` runs only the first few. */
+const CASES = ASKED_CASES || inject('fuzzCases')
 /** No input here is over a megabyte. */
 const MAX_GROWTH_KIB = 300 * 1024
 
@@ -28,7 +30,7 @@ function randomFrom(seed) {
  * memory. `prepare` returns the function that runs a case. A failure names the seed that replays it alone.
  */
 export function fuzz(name, { cases, codes }, prepare) {
-  test(name, CASES ? { timeout: 0 } : {}, async () => {
+  test(name, ASKED_CASES ? { timeout: 0 } : {}, async () => {
     const run = await prepare()
     const faults = []
     const outcomes = new Set()

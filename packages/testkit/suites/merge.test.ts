@@ -5,12 +5,13 @@ import { EVOLVING_FORMATS, FORMATS } from '../fixtures/formats.js'
 import { counts, MODES, tableWith } from '../fixtures/row-changes.js'
 import { idsOf, times, tuplesOf } from '../fixtures/rows.js'
 import { openTestCatalog } from '../fixtures/warehouse.js'
+import { sampled } from '../sweep.js'
 
 const schema = { id: 'int not null', n: 'int' }
 const START = times(4, (index) => ({ id: index + 1, n: (index + 1) * 10 }))
 const on = ['id']
 
-describe.each(MODES)('with %s', (_, properties) => {
+sampled(describe, MODES, ['copy-on-write', 'deletion vectors on Delta'])('with %s', (_, properties) => {
   test('of each kind of clause, the first whose condition holds applies', async () => {
     const { table } = await tableWith({ schema, properties }, START, [
       { id: 5, n: 50 },

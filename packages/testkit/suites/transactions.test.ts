@@ -14,11 +14,12 @@ import {
 import { contested, LAYOUTS, row, SEED, streamOf, valuesOf } from '../fixtures/rivals.js'
 import { exactRowsOf } from '../fixtures/rows.js'
 import { storedFiles } from '../fixtures/warehouse.js'
+import { sampled } from '../sweep.js'
 
 const on = ['id']
 const increment = (where) => ({ set: { v: sql`v + 1` }, where })
 
-describe.each(LAYOUTS)('%s', (_, properties) => {
+sampled(describe, LAYOUTS, ['merge-on-read on v2', 'deletion vectors on Delta'])('%s', (_, properties) => {
   async function edit(draft) {
     await draft.append([row(4), row(5), row(6)])
     await draft.update(increment('id IN (1, 4)'))

@@ -1,4 +1,5 @@
 // What any released version wrote must stay usable. Never write these warehouses again to make a test pass.
+
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
@@ -6,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { rebuildCatalog, relocateWarehouse } from '../../src/index.js'
 
@@ -51,7 +53,7 @@ describe.each(RELEASES)('a warehouse of version %s', (release) => {
   }
 
   async function expectWhole(folder) {
-    const { catalog } = await openTestCatalog(folder, { durable: false })
+    const { catalog } = await openTestCatalog(folder)
     expect(await catalog.listTables()).toEqual(latest.map(({ table }) => table).sort())
     expect(await catalog.namespaceProperties('other')).toMatchObject({ owner: 'Åse' })
     await expectVersions(catalog, versions)
@@ -89,7 +91,7 @@ describe.each(RELEASES)('a warehouse of version %s', (release) => {
     await expectWhole(join(unpack(), 'warehouse'))
   })
 
-  test('is restored from the backup that it made', async () => {
+  test('is restored from the backup that it made', SWEEP, async () => {
     const folder = join(unpack(), 'backup')
     await relocateWarehouse(folder)
     await expectUsable(await expectWhole(folder))

@@ -17,7 +17,7 @@ const pointAt = (folder, location) =>
 
 /** Another catalog's handle on the table, from its present version. */
 async function inSecondCatalog({ folder }) {
-  const { catalog } = await openTestCatalog(join(tempFolder(), 'second'), { durable: false })
+  const { catalog } = await openTestCatalog(join(tempFolder(), 'second'))
   return catalog.registerTable('db.t', pointer(folder))
 }
 

@@ -151,7 +151,7 @@ describe.each([
   test('spares another warehouse, and a Delta table, in its folder', async () => {
     const kept = await keptTable()
     const inner = join(kept.home, 'data', 'inner')
-    const { catalog } = await openTestCatalog(join(inner, 'lake'), { durable: false })
+    const { catalog } = await openTestCatalog(join(inner, 'lake'))
     await (await catalog.createTable('db.t', { schema: SCHEMA })).append([row(1)])
     await catalog.close()
     for (const path of ['_delta_log/0.json', 'part-0.parquet']) plant(join(inner, 'delta', path))

@@ -1,7 +1,5 @@
-import { spawnSync } from 'node:child_process'
 import { cpSync, existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { backupWarehouse, rebuildCatalog, relocateWarehouse } from '@firnlake/firnlake'
 import { deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
@@ -67,7 +65,7 @@ describe('names', () => {
     const folder = tempFolder()
     const location = isFixed ? join(folder, 'fixed') : undefined
     const catalogs = []
-    for (const _ of [1, 2, 3, 4]) catalogs.push((await openTestCatalog(folder, { durable: false })).catalog)
+    for (const _ of [1, 2, 3, 4]) catalogs.push((await openTestCatalog(folder)).catalog)
     await Promise.all(
       catalogs.map(async (catalog, id) => {
         const table = await catalog.createTable('db.t', {
@@ -155,40 +153,4 @@ describe('the whole warehouse', () => {
     expect((await rebuildCatalog(folder)).map(({ name }) => name)).toEqual(['db.i', 'db.t'])
     expect(await idsIn(await (await openTestCatalog(folder)).catalog.loadTable('db.t'))).toEqual([1])
   })
-})
-
-test('the command line works on a Delta table', async () => {
-  const { folder, home, log } = await deltaTable({}, [{ id: 1 }])
-  const main = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url))
-  const run = (...args) => {
-    const { stdout, stderr } = spawnSync(process.execPath, [main, '--catalog', folder, ...args], {
-      encoding: 'utf8',
-    })
-    return stdout + stderr
-  }
-  const file = join(home, log.actions(1, 'add')[0].path)
-  expect(run('import', 'db.u', file, file, '--table-format', 'delta')).toBe(
-    'Imported 2 rows into db.u as version 0.\nCreated the table db.u. Did you mean db.t?\n',
-  )
-  run('import', 'db.u', file)
-  expect(run('scan', 'db.u', '--table-version', '0', '--format', 'csv')).toBe('id\n1\n1\n')
-  expect(run('optimize', 'db.u')).toContain('in version 2.')
-  expect(run('rollback', 'db.u', '--snapshot', '1')).toContain('Use firnlake restore')
-  expect(run('restore', 'db.u', '--table-version', '0')).toContain(
-    'To undo this, run it with --table-version 2',
-  )
-  expect(run('vacuum', 'db.u', '--older-than', '0', '--force')).toMatch(/^Deleted 2 files/)
-  const history = run('history', 'db.u', '--format', 'jsonl')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-  expect(history[3]).toMatchObject({
-    version: 3,
-    operation: 'RESTORE',
-    added_rows: 2,
-    removed_rows: 3,
-    parameters: { version: '0' },
-  })
-  expect(run('convert', 'db.u', 'db.i')).toContain('share 1 data file')
-  expect(run('verify', 'db.u')).toBe('Checked 5 versions and 1 file of db.u: 0 problems.\n')
 })

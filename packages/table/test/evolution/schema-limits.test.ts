@@ -50,7 +50,7 @@ describe.each([
   ],
 ])('%s', (_, schemaOf) => {
   test('may nest to the limit, and no further', async () => {
-    const { catalog } = await openTestCatalog(undefined, { durable: false })
+    const { catalog } = await openTestCatalog(undefined)
     for (const levels of [LEVELS + 1, 1000]) {
       await expect(catalog.createTable('db.t', { schema: schemaOf(levels) })).rejects.toMatchObject({
         ...naming('INVALID_SCHEMA', WORDS),
@@ -114,7 +114,7 @@ test.each([
     (name) => `"${name.replaceAll('x', '""')}".`.repeat(2).slice(0, -1),
   ],
 ])('the name of a %s may have 255 characters, and no more', async (_, nameWith) => {
-  const { catalog } = await openTestCatalog(undefined, { durable: false })
+  const { catalog } = await openTestCatalog(undefined)
   const create = (length) => catalog.createTable(nameWith('x'.repeat(length)), { schema: { id: 'int' } })
   await expect(create(256)).rejects.toMatchObject(naming('INVALID_ARGUMENT', 'at most 255 characters'))
   expect(await (await create(255)).scan().count()).toBe(0)

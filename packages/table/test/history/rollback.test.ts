@@ -98,7 +98,7 @@ test('rollbackToTimestamp searches the ancestry, where restore searches the log'
 })
 
 test('a time read between two appends separates them, on the real clock', async () => {
-  const { catalog } = await openTestCatalog(undefined, { durable: false })
+  const { catalog } = await openTestCatalog(undefined)
   const table = await catalog.createTable('db.t', { schema: { id: 'int' } })
   for (let id = 0; id < 10; id++) {
     const { snapshotId } = await table.append([{ id }])

@@ -1,6 +1,7 @@
 import { EVOLVING_FORMATS } from '@firnlake/testkit/fixtures/formats'
 import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const SIDE = 128
@@ -77,7 +78,7 @@ test.each([
   expect(await table.inspect.files()).toMatchObject([{ sortOrderId }])
 })
 
-test('a sort that spills keeps row lineage, writes one file, and leaves nothing else', async () => {
+test('a sort that spills keeps row lineage, writes one file, and leaves nothing else', SWEEP, async () => {
   const { table, storage, strays } = await keptTable({ properties: { 'format-version': '3' } })
   const part = 'x'.repeat(100_000)
   for (const ids of [range(260), range(260, 260), range(10, 520)])

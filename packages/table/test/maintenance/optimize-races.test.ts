@@ -3,6 +3,7 @@ import { FORMATS, goBack } from '@firnlake/testkit/fixtures/formats'
 import { LAYOUTS, row } from '@firnlake/testkit/fixtures/rivals'
 import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import { appendEach, deleteByKey, filesIn, keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const ALL = [1, 2, 3, 11, 12, 13]
@@ -17,37 +18,40 @@ async function fragmented(properties = {}, partitionBy = ['part']) {
   return { ...kept, first, wasted }
 }
 
-describe.each(LAYOUTS)('%s', (_, properties) => {
-  test('an append lands beside a compaction, which writes nothing twice', async () => {
-    const { table, rival, interpose, wasted } = await fragmented(properties)
-    interpose(() => rival.append([row(4)]))
-    expect(await table.optimize()).toMatchObject({ removedFiles: 4, addedFiles: 2 })
-    expect([await idsOf(table), wasted()]).toEqual([[1, 2, 3, 4, 11, 12, 13], []])
-  })
+sampled(describe, LAYOUTS, ['merge-on-read on v2', 'merge-on-read on v3', 'deletion vectors on Delta'])(
+  '%s',
+  (_, properties) => {
+    test('an append lands beside a compaction, which writes nothing twice', async () => {
+      const { table, rival, interpose, wasted } = await fragmented(properties)
+      interpose(() => rival.append([row(4)]))
+      expect(await table.optimize()).toMatchObject({ removedFiles: 4, addedFiles: 2 })
+      expect([await idsOf(table), wasted()]).toEqual([[1, 2, 3, 4, 11, 12, 13], []])
+    })
 
-  test('a delete that lands first has only its own group written again', async () => {
-    const { table, rival, interpose, wasted, strays } = await fragmented(properties)
-    interpose(() => rival.delete('id = 2'))
-    expect((await table.optimize()).committed).toBe(true)
-    expect(await idsOf(table)).toEqual(without(2))
-    expect(wasted()).toEqual([expect.stringMatching(/\/(part|col-[\w-]+)=a\//)])
-    expect([await strays(), (await table.verify()).problems]).toEqual([[], []])
-  })
+    test('a delete that lands first has only its own group written again', async () => {
+      const { table, rival, interpose, wasted, strays } = await fragmented(properties)
+      interpose(() => rival.delete('id = 2'))
+      expect((await table.optimize()).committed).toBe(true)
+      expect(await idsOf(table)).toEqual(without(2))
+      expect(wasted()).toEqual([expect.stringMatching(/\/(part|col-[\w-]+)=a\//)])
+      expect([await strays(), (await table.verify()).problems]).toEqual([[], []])
+    })
 
-  test('a delete that lands second finds its row in the new file', async () => {
-    const { table, rival, interpose, strays } = await fragmented(properties)
-    interpose(() => rival.optimize())
-    expect((await table.delete('id = 2')).deletedRows).toBe(1)
-    expect([await idsOf(table), await strays()]).toEqual([without(2), []])
-  })
+    test('a delete that lands second finds its row in the new file', async () => {
+      const { table, rival, interpose, strays } = await fragmented(properties)
+      interpose(() => rival.optimize())
+      expect((await table.delete('id = 2')).deletedRows).toBe(1)
+      expect([await idsOf(table), await strays()]).toEqual([without(2), []])
+    })
 
-  test('an update that lands first is neither undone nor doubled', async () => {
-    const { table, rival, interpose } = await fragmented(properties)
-    interpose(() => rival.update({ set: { v: 9 }, where: 'id = 2' }))
-    await table.optimize()
-    expect(await exactRowsOf(table)).toEqual(ALL.map((id) => row(id, id === 2 ? 9 : 0)))
-  })
-})
+    test('an update that lands first is neither undone nor doubled', async () => {
+      const { table, rival, interpose } = await fragmented(properties)
+      interpose(() => rival.update({ set: { v: 9 }, where: 'id = 2' }))
+      await table.optimize()
+      expect(await exactRowsOf(table)).toEqual(ALL.map((id) => row(id, id === 2 ? 9 : 0)))
+    })
+  },
+)
 
 describe.each(FORMATS)('%s', (_, properties) => {
   test('of two compactions the later does nothing, and keeps no file', async () => {

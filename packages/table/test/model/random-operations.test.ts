@@ -2,8 +2,8 @@ import { inspect } from 'node:util'
 import { openTable } from '@firnlake/firnlake'
 import { DELTA_VECTORS } from '@firnlake/testkit/fixtures/formats'
 import { seededRandom } from '@firnlake/testkit/fixtures/random'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { checkHeads, checkHistory, checkNoStrayFiles, checkReplay } from './checks.js'
 import { Model } from './model.js'
@@ -64,7 +64,7 @@ function randomModel(random, formatVersion) {
 
 /** Creates the model's table, takes random steps on both, and checks the whole history. */
 async function runAgainst(model, { seed, random, ...definition }) {
-  const { catalog, folder } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog, folder } = await openTestCatalog()
   const schema = Object.fromEntries(
     model.columns.map(({ name, type, required }) => [
       name,
@@ -96,23 +96,24 @@ const ICEBERG_CASES = SEEDS.flatMap((seed) =>
   [1, 2, 3].flatMap((version) => ['copy-on-write', 'merge-on-read'].map((mode) => ({ seed, version, mode }))),
 )
 
-test.each(ICEBERG_CASES)(
-  'random operations match a model: version $version, $mode, seed $seed',
-  async (options) => {
-    const { seed, version, mode } = options
-    const random = seededRandom(`${seed} ${version} ${mode}`)
-    const model = randomModel(random, version)
-    const properties = {
-      'format-version': String(version),
-      'write.delete.mode': mode,
-      'write.update.mode': mode,
-      'write.merge.mode': mode,
-      'write.parquet.row-group-limit': random.pick(['3', '1000']),
-      'commit.manifest.min-count-to-merge': random.pick(['2', '5', '100']),
-    }
-    await runAgainst(model, { seed, random, properties })
-  },
-)
+sampled(
+  test,
+  ICEBERG_CASES,
+  ICEBERG_CASES.slice(-1),
+)('random operations match a model: version $version, $mode, seed $seed', async (options) => {
+  const { seed, version, mode } = options
+  const random = seededRandom(`${seed} ${version} ${mode}`)
+  const model = randomModel(random, version)
+  const properties = {
+    'format-version': String(version),
+    'write.delete.mode': mode,
+    'write.update.mode': mode,
+    'write.merge.mode': mode,
+    'write.parquet.row-group-limit': random.pick(['3', '1000']),
+    'commit.manifest.min-count-to-merge': random.pick(['2', '5', '100']),
+  }
+  await runAgainst(model, { seed, random, properties })
+})
 
 const DELTA_CASES = SEEDS.flatMap((seed) =>
   [
@@ -122,22 +123,25 @@ const DELTA_CASES = SEEDS.flatMap((seed) =>
   ].map((each) => ({ seed, ...each })),
 )
 
-test.each(DELTA_CASES)('random operations match a model: Delta, $layout, seed $seed', async (options) => {
-  const { seed, layout, partitions } = options
-  const random = seededRandom(`${seed} ${layout}`)
-  const { features = random.pick([{}, DELTA_VECTORS]) } = options
-  const model = randomModel(random, 'delta')
-  const partitionedBy = model.columns.filter(isOrdered).reverse().slice(0, partitions)
-  model.partitioning = partitionedBy.map(({ id }) => ({ columnId: id, transform: { of: (n) => n } }))
-  model.properties = features
-  model.commitVersion([])
-  const properties = {
-    ...features,
-    'delta.checkpointInterval': random.pick(['2', '5', '11']),
-    'delta.checkpointPolicy': random.pick(['classic', 'v2']),
-    'delta.enableInCommitTimestamps': random.pick(['true', 'false']),
-    'write.parquet.row-group-limit': random.pick(['3', '1000']),
-  }
-  const partitionBy = partitionedBy.map(({ name }) => name)
-  await runAgainst(model, { seed, random, format: 'delta', partitionBy, properties })
-})
+sampled(test, DELTA_CASES, [DELTA_CASES[1]])(
+  'random operations match a model: Delta, $layout, seed $seed',
+  async (options) => {
+    const { seed, layout, partitions } = options
+    const random = seededRandom(`${seed} ${layout}`)
+    const { features = random.pick([{}, DELTA_VECTORS]) } = options
+    const model = randomModel(random, 'delta')
+    const partitionedBy = model.columns.filter(isOrdered).reverse().slice(0, partitions)
+    model.partitioning = partitionedBy.map(({ id }) => ({ columnId: id, transform: { of: (n) => n } }))
+    model.properties = features
+    model.commitVersion([])
+    const properties = {
+      ...features,
+      'delta.checkpointInterval': random.pick(['2', '5', '11']),
+      'delta.checkpointPolicy': random.pick(['classic', 'v2']),
+      'delta.enableInCommitTimestamps': random.pick(['true', 'false']),
+      'write.parquet.row-group-limit': random.pick(['3', '1000']),
+    }
+    const partitionBy = partitionedBy.map(({ name }) => name)
+    await runAgainst(model, { seed, random, format: 'delta', partitionBy, properties })
+  },
+)

@@ -9,6 +9,7 @@ import { FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const seed = Number(process.env.FIRNLAKE_SEED ?? 1)
@@ -84,22 +85,26 @@ describe.each(FORMATS)('%s', (_, properties) => {
   })
 })
 
-test('a query gives the right rows or names the file, wherever a bit flips after an earlier query', async () => {
-  const { path, rows } = await tableOfTwoFiles({})
-  const query = () => rows('FROM t WHERE id >= 0 ORDER BY id')
-  const wrong = []
-  for (let at = seed % 23; at < statSync(localPath(path)).size; at += 23) {
-    expect(await query()).toEqual(rowsFrom(0, 40).concat(rowsFrom(40)))
-    flip(localPath(path), at)
-    const isRight = await query().then(
-      (found) => isDeepStrictEqual(found, rowsFrom(0, 40).concat(rowsFrom(40))),
-      (error) => error.code === 'CORRUPT_DATA_FILE' && error.details.file === path,
-    )
-    if (!isRight) wrong.push(at)
-    flip(localPath(path), at)
-  }
-  expect(wrong).toEqual([])
-})
+test(
+  'a query gives the right rows or names the file, wherever a bit flips after an earlier query',
+  SWEEP,
+  async () => {
+    const { path, rows } = await tableOfTwoFiles({})
+    const query = () => rows('FROM t WHERE id >= 0 ORDER BY id')
+    const wrong = []
+    for (let at = seed % 23; at < statSync(localPath(path)).size; at += 23) {
+      expect(await query()).toEqual(rowsFrom(0, 40).concat(rowsFrom(40)))
+      flip(localPath(path), at)
+      const isRight = await query().then(
+        (found) => isDeepStrictEqual(found, rowsFrom(0, 40).concat(rowsFrom(40))),
+        (error) => error.code === 'CORRUPT_DATA_FILE' && error.details.file === path,
+      )
+      if (!isRight) wrong.push(at)
+      flip(localPath(path), at)
+    }
+    expect(wrong).toEqual([])
+  },
+)
 
 test('a damaged file is not added to a table', async () => {
   const { catalog, path } = await tableOfTwoFiles({})

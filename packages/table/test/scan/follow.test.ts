@@ -16,7 +16,7 @@ async function nextIds(feed) {
 describe.each(FORMATS)('%s', (format, properties) => {
   test("gives the commits so far, and then another connection's as they land", async () => {
     const { table, folder } = await tableWith({ schema, properties }, [{ id: 1 }, { id: 2 }])
-    const other = await (await openTestCatalog(folder, { durable: false })).catalog.loadTable('db.t')
+    const other = await (await openTestCatalog(folder)).catalog.loadTable('db.t')
     const feed = table.follow({ pollMs })
     expect(await nextIds(feed)).toEqual([1, 2])
 

@@ -2,7 +2,6 @@ import { rmSync } from 'node:fs'
 import { sql } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from '@firnlake/testkit/fixtures/formats'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
@@ -30,7 +29,7 @@ const ROWS = [
 ]
 
 async function createTable(commits = [ROWS.slice(0, 3), ROWS.slice(3)], options = {}) {
-  const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog } = await openTestCatalog()
   const schema = isDelta(options.properties) ? { ...SCHEMA, key: 'string' } : SCHEMA
   const table = await catalog.createTable('db.t', inFormat({ schema, ...options }))
   for (const rows of commits) await table.append(rows)

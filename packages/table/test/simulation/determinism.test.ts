@@ -1,6 +1,8 @@
 // A failure is only worth finding if its seed brings it back: one seed gives one trace, and the same bytes.
+
 import { createHash } from 'node:crypto'
 import { simulate } from '@firnlake/testkit/simulation/simulate'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 async function record(seed, format = 'iceberg') {
@@ -10,19 +12,27 @@ async function record(seed, format = 'iceberg') {
   return { trace, files: [...disk.files].map(([path, { bytes }]) => `${path} ${digest(bytes)}`) }
 }
 
-test.each([1, 2, 3, 4])('seed %i runs the same way twice', async (seed) => {
+sampled(
+  test,
+  [1, 2, 3, 4],
+  [1],
+)('seed %i runs the same way twice', async (seed) => {
   const first = await record(seed)
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed)).toEqual(first)
 })
 
-test.each([1, 2])('seed %i runs the same way twice on Delta Lake', async (seed) => {
+sampled(
+  test,
+  [1, 2],
+  [1],
+)('seed %i runs the same way twice on Delta Lake', async (seed) => {
   const first = await record(seed, 'delta')
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed, 'delta')).toEqual(first)
 })
 
-test('a seed runs the same way whatever else the process is doing', async () => {
+test('a seed runs the same way whatever else the process is doing', SWEEP, async () => {
   const alone = await record(5)
   const [together, other] = await Promise.all([record(5), record(6)])
   expect(together).toEqual(alone)

@@ -13,6 +13,7 @@ import {
 } from '@firnlake/firnlake'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const CLI = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url))
@@ -22,7 +23,11 @@ const TABLE = { schema: { k: 'string', n: 'int' }, data: ROWS }
 const urlOf = (path) => pathToFileURL(path).href
 const rowsOf = async (table) => (await table).scan().toArray()
 
-describe.each(['my lake', 'é #1?', '100%', 'a%20b'])('a file: URL into a folder named %j', (name) => {
+sampled(
+  describe,
+  ['my lake', 'é #1?', '100%', 'a%20b'],
+  ['a%20b'],
+)('a file: URL into a folder named %j', (name) => {
   /** A folder of that name, alone in its parent. */
   function place() {
     const parent = tempFolder()

@@ -1,4 +1,5 @@
 // The child script loads the built product, so these tests need `npm run build` first.
+
 import { execFileSync, fork } from 'node:child_process'
 import { once } from 'node:events'
 import { chmodSync, cpSync, rmSync } from 'node:fs'
@@ -7,6 +8,7 @@ import { backupWarehouse } from '@firnlake/firnlake'
 import { query } from '@firnlake/testkit/fixtures/core-catalog'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const EXPECTED = {
@@ -45,17 +47,21 @@ function visit(folder: string) {
 }
 
 describe.skipIf(process.platform === 'win32')('a warehouse that cannot be written', () => {
-  test.each([
-    ['a backup', (from, to) => backupWarehouse(from, to)],
-    ['a copy with its -wal and -shm files', (from, to) => cpSync(from, to, { recursive: true })],
+  sampled(
+    test,
     [
-      'a copy with only its -wal file',
-      (from, to) => {
-        cpSync(from, to, { recursive: true })
-        rmSync(join(to, 'catalog.db-shm'))
-      },
+      ['a backup', (from, to) => backupWarehouse(from, to)],
+      ['a copy with its -wal and -shm files', (from, to) => cpSync(from, to, { recursive: true })],
+      [
+        'a copy with only its -wal file',
+        (from, to) => {
+          cpSync(from, to, { recursive: true })
+          rmSync(join(to, 'catalog.db-shm'))
+        },
+      ],
     ],
-  ])('is read, queried and restored from, as %s', async (kind, copy) => {
+    ['a backup'],
+  )('is read, queried and restored from, as %s', async (kind, copy) => {
     const [{ folder }, readOnly] = [await openWarehouse(), tempFolder()]
     await copy(folder, readOnly)
     const { next, restored } = visit(readOnly)
@@ -66,7 +72,7 @@ describe.skipIf(process.platform === 'win32')('a warehouse that cannot be writte
     expect(await table.scan().count()).toBe(3)
   })
 
-  test('is read even if another engine made it, and it lacks our tables', async () => {
+  test('is read even if another engine made it, and it lacks our tables', SWEEP, async () => {
     const { catalog, folder } = await openWarehouse()
     await catalog.close()
     for (const table of ['snapshots', 'receipts', 'catalog']) query(folder, `DROP TABLE firnlake_${table}`)
@@ -74,7 +80,7 @@ describe.skipIf(process.platform === 'win32')('a warehouse that cannot be writte
     expect(await visit(folder).next()).toEqual(EXPECTED)
   })
 
-  test('shows what its owner commits later', async () => {
+  test('shows what its owner commits later', SWEEP, async () => {
     const { catalog, folder } = await openWarehouse()
     await catalog.close()
     const { child, next } = visit(folder)

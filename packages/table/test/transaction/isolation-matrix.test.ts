@@ -1,6 +1,7 @@
 import { sql } from '@firnlake/firnlake'
 import { goBack } from '@firnlake/testkit/fixtures/formats'
 import { contested, LAYOUTS, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const where = 'id IN (1, 4)'
@@ -65,25 +66,32 @@ const RIVALS = [
 const SEED_ROWS = [1, 2, 3, 11, 12, 13].map((id) => row(id))
 const inOrder = (rows) => rows.toSorted((a, b) => a.id - b.id || a.v - b.v)
 
+/** The rivals that an operation meets in `npm test`: each rival in one of the layouts. */
+function sampleOf(layout, operation) {
+  const offset = LAYOUTS.findIndex(([name]) => name === layout) + Object.keys(OPERATIONS).indexOf(operation)
+  return RIVALS.filter((_, index) => (index + offset) % LAYOUTS.length === 0)
+}
+
 describe.each(LAYOUTS)('%s', (layout, properties) => {
   describe.each(Object.entries(OPERATIONS))('%s', (operation, [run, ours]) => {
-    test.each(RIVALS)(
-      'against %s, at %s isolation, %s',
-      async (name, isolation, verdict, [commit, theirs]) => {
-        const { table, rival, start, interpose, wasted, strays } = await contested(properties)
-        interpose(() => commit(rival, start))
-        await run(table, { isolation })
+    sampled(
+      test,
+      RIVALS,
+      sampleOf(layout, operation),
+    )('against %s, at %s isolation, %s', async (name, isolation, verdict, [commit, theirs]) => {
+      const { table, rival, start, interpose, wasted, strays } = await contested(properties)
+      interpose(() => commit(rival, start))
+      await run(table, { isolation })
 
-        // Position delete files add up, so two deletes from one data file can both stand.
-        const addsUp =
-          layout === 'merge-on-read on v2' && operation === 'delete' && name === 'a delete in its file'
-        const replans = verdict === 'replans' && !addsUp
-        const expected = replans ? ours(theirs(SEED_ROWS)) : theirs(ours(SEED_ROWS))
-        expect(inOrder(await table.scan().toArray())).toEqual(inOrder(expected))
-        expect(wasted().length > 0).toBe(replans)
-        expect(await strays()).toEqual([])
-      },
-    )
+      // Position delete files add up, so two deletes from one data file can both stand.
+      const addsUp =
+        layout === 'merge-on-read on v2' && operation === 'delete' && name === 'a delete in its file'
+      const replans = verdict === 'replans' && !addsUp
+      const expected = replans ? ours(theirs(SEED_ROWS)) : theirs(ours(SEED_ROWS))
+      expect(inOrder(await table.scan().toArray())).toEqual(inOrder(expected))
+      expect(wasted().length > 0).toBe(replans)
+      expect(await strays()).toEqual([])
+    })
   })
 })
 

@@ -13,6 +13,7 @@ import {
 import { LAYOUTS, unreferencedFiles, valuesOf } from '@firnlake/testkit/fixtures/rivals'
 import { range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const TELLERS = 3
@@ -89,11 +90,15 @@ function settled(tableCount) {
   return balances
 }
 
-test.each([
-  ['copy-on-write', COPYING],
-  ['deletion vectors', VECTORS],
-  ['deletion vectors on Delta', DELTA_VECTORS],
-])('transfers within a table, by %s, conserve the total in every scan', async (_, properties) => {
+sampled(
+  test,
+  [
+    ['copy-on-write', COPYING],
+    ['deletion vectors', VECTORS],
+    ['deletion vectors on Delta', DELTA_VECTORS],
+  ],
+  ['deletion vectors on Delta'],
+)('transfers within a table, by %s, conserve the total in every scan', async (_, properties) => {
   const { catalog, folder, tables } = await bank(4, properties)
   expect(await totalsDuring(runTellers(folder, 'within'), () => tables)).toEqual([400])
   expect([await valuesOf(tables[0])]).toEqual(settled(1))
@@ -102,7 +107,7 @@ test.each([
   expect(await unreferencedFiles(catalog, folder)).toEqual([])
 })
 
-test('transfers across two tables conserve the total in every read view', async () => {
+test('transfers across two tables conserve the total in every read view', SWEEP, async () => {
   const { catalog, folder, tables } = await bank(4, POSITIONS, VECTORS)
   expect(await totalsDuring(runTellers(folder, 'across'), () => catalog.readView(tables))).toEqual([800])
   expect(await Promise.all(tables.map((table) => valuesOf(table)))).toEqual(settled(2))
@@ -118,7 +123,7 @@ describe.each([
   test.each([
     ['upserts of the same new key leave one row', 'upsert'],
     ['writes of the same batch land once', 'batch'],
-  ])('%s', async (_, job) => {
+  ])('%s', SWEEP, async (_, job) => {
     const { catalog, folder, tables } = await bank(0, properties)
     const results = await runTellers(folder, job)
     expect(range(ROUNDS).map((round) => sum(results.map((each) => each[round])))).toEqual(

@@ -9,6 +9,7 @@ import { connect, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-cat
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 
 function start(script, ...values) {
@@ -60,65 +61,78 @@ test('processes that open a brand-new warehouse at once share one catalog and on
   expect(query(folder, 'PRAGMA journal_mode')).toEqual([{ journal_mode: 'wal' }])
 })
 
-test('processes that create one Delta table at once and append to it get a version for each commit', async () => {
-  const folder = join(tempFolder(), 'not', 'there', 'yet')
-  const acknowledged = await runWriters(folder, 4, 30, 'delta')
-  const table = await (await openTestCatalog(folder)).catalog.loadTable('db.t')
-  expect(expectWholeCommits(await table.scan().toArray(), 4)).toBe(120)
-  expect(
-    acknowledged
-      .flat()
-      .map(Number)
-      .sort((a, b) => a - b),
-  ).toEqual(range(121).slice(1))
-  const times = (await table.history()).map(({ timestamp }) => Number(timestamp))
-  expect(times).toEqual([...new Set(times)].sort((a, b) => a - b))
-  // Lost attempts left nothing behind: there are the commits, their data files, and one checkpoint.
-  const count = (ending) => tableFiles(folder).filter((path) => path.endsWith(ending)).length
-  expect(['.json', '.parquet', '.checkpoint.parquet', '.tmp'].map(count)).toEqual([121, 121, 1, 0])
-})
+test(
+  'processes that create one Delta table at once and append to it get a version for each commit',
+  SWEEP,
+  async () => {
+    const folder = join(tempFolder(), 'not', 'there', 'yet')
+    const acknowledged = await runWriters(folder, 4, 30, 'delta')
+    const table = await (await openTestCatalog(folder)).catalog.loadTable('db.t')
+    expect(expectWholeCommits(await table.scan().toArray(), 4)).toBe(120)
+    expect(
+      acknowledged
+        .flat()
+        .map(Number)
+        .sort((a, b) => a - b),
+    ).toEqual(range(121).slice(1))
+    const times = (await table.history()).map(({ timestamp }) => Number(timestamp))
+    expect(times).toEqual([...new Set(times)].sort((a, b) => a - b))
+    // Lost attempts left nothing behind: there are the commits, their data files, and one checkpoint.
+    const count = (ending) => tableFiles(folder).filter((path) => path.endsWith(ending)).length
+    expect(['.json', '.parquet', '.checkpoint.parquet', '.tmp'].map(count)).toEqual([121, 121, 1, 0])
+  },
+)
 
-test('8 processes make 100 appends each, while a reader sees only whole commits', async () => {
-  const { catalog, folder } = await openTestCatalog()
-  const table = await catalog.createTable('db.t', { schema: { writer: 'int', commit: 'int', part: 'int' } })
-  const counts = []
-  let writing = true
-  const read = async () => {
-    while (writing) {
-      counts.push(expectWholeCommits(await table.scan().toArray(), 8))
-      await setTimeout(150)
+test(
+  '8 processes make 100 appends each, while a reader sees only whole commits',
+  SWEEP,
+  async () => {
+    const { catalog, folder } = await openTestCatalog()
+    const table = await catalog.createTable('db.t', { schema: { writer: 'int', commit: 'int', part: 'int' } })
+    const counts = []
+    let writing = true
+    const read = async () => {
+      while (writing) {
+        counts.push(expectWholeCommits(await table.scan().toArray(), 8))
+        await setTimeout(150)
+      }
     }
-  }
-  const writers = runWriters(folder, 8, 100).finally(() => {
-    writing = false
-  })
-  const [acknowledged] = await Promise.all([writers, read()])
+    const writers = runWriters(folder, 8, 100).finally(() => {
+      writing = false
+    })
+    const [acknowledged] = await Promise.all([writers, read()])
 
-  expect(counts).toEqual(counts.toSorted((a, b) => a - b))
-  expect(counts.some((count) => count > 0 && count < 800)).toBe(true)
-  expect(expectWholeCommits(await table.scan().toArray(), 8)).toBe(800)
+    expect(counts).toEqual(counts.toSorted((a, b) => a - b))
+    expect(counts.some((count) => count > 0 && count < 800)).toBe(true)
+    expect(expectWholeCommits(await table.scan().toArray(), 8)).toBe(800)
 
-  const history = await table.history()
-  expect(ids(history).sort()).toEqual(acknowledged.flat().sort())
-  expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
-  expect(history.map(({ sequenceNumber }) => sequenceNumber)).toEqual(range(800).map((index) => index + 1))
+    const history = await table.history()
+    expect(ids(history).sort()).toEqual(acknowledged.flat().sort())
+    expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
+    expect(history.map(({ sequenceNumber }) => sequenceNumber)).toEqual(range(800).map((index) => index + 1))
 
-  const { snapshots, log } = onDisk(folder)
-  const times = log.map(({ timestampMs }) => timestampMs)
-  expect([ids(snapshots), ids(log)]).toEqual([ids(history), ids(history)])
-  expect(times).toEqual(times.toSorted((a, b) => a - b))
-  // Lost attempts left nothing behind.
-  expect(tableFiles(folder).filter((path) => path.endsWith('.parquet'))).toHaveLength(800)
-  expect(tableFiles(folder).filter((path) => path.includes('/snap-'))).toHaveLength(800)
-}, 600_000)
+    const { snapshots, log } = onDisk(folder)
+    const times = log.map(({ timestampMs }) => timestampMs)
+    expect([ids(snapshots), ids(log)]).toEqual([ids(history), ids(history)])
+    expect(times).toEqual(times.toSorted((a, b) => a - b))
+    // Lost attempts left nothing behind.
+    expect(tableFiles(folder).filter((path) => path.endsWith('.parquet'))).toHaveLength(800)
+    expect(tableFiles(folder).filter((path) => path.includes('/snap-'))).toHaveLength(800)
+  },
+  600_000,
+)
 
-test.each([
-  ['holding the turn', false],
-  ['halfway through the metadata file', false],
-  ['after writing the metadata file', false],
-  ['inside the SQL transaction', false],
-  ['just after the swap', true],
-])('a writer killed %s harms and blocks nobody', async (point, landed) => {
+sampled(
+  test,
+  [
+    ['holding the turn', false],
+    ['halfway through the metadata file', false],
+    ['after writing the metadata file', false],
+    ['inside the SQL transaction', false],
+    ['just after the swap', true],
+  ],
+  ['inside the SQL transaction', 'just after the swap'],
+)('a writer killed %s harms and blocks nobody', async (point, landed) => {
   const { catalog: core, folder, clock } = await connect()
   const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })
   const idsNow = async () => (await table.scan().toArray()).map(({ id }) => id).sort()

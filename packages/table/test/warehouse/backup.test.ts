@@ -26,11 +26,12 @@ import {
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test, vi } from 'vitest'
 
 const freePath = () => join(tempFolder(), 'back up #1')
 
-test.each(LIVES)(
+sampled(test, LIVES, ['v2 upgraded to v3'])(
   'a backup of %s has its whole history, and needs no original',
   async (_, properties, upgradeTo) => {
     const { table, folder, home, close, everything } = await keptTable({ partitionBy: ['part'], properties })
@@ -77,7 +78,7 @@ test('tables, data, statistics and namespaces from outside the warehouse come al
   await close()
   for (const each of [folder, outside]) rmSync(each, { recursive: true })
 
-  const { catalog: restored } = await openTestCatalog(backup, { durable: false })
+  const { catalog: restored } = await openTestCatalog(backup)
   await restored.createTable('far.new', { schema: SCHEMA })
   const results = []
   for (const name of ['db.t', 'far.t']) {
@@ -178,39 +179,43 @@ test('of two backups into one folder, one is refused and the other is whole', as
   expect((await (await tableIn(backup)).verify()).problems).toEqual([])
 })
 
-test('a backup taken while processes move money between two tables restores elsewhere, and adds up', async () => {
-  const { catalog, folder } = await openTestCatalog(undefined, { durable: false })
-  for (const name of ['db.x', 'db.y']) {
-    const table = await catalog.createTable(name, {
-      schema: { id: 'int', v: 'int' },
-      properties: MERGE_ON_READ,
-    })
-    await table.append([0, 1, 2, 3].map((id) => ({ id, v: 100 })))
-  }
-  const tellers = ['0', '1'].map((teller) =>
-    fork(new URL('../support/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
-      execArgv: [],
-    }),
-  )
-  const ended = tellers.map((child) => once(child, 'close'))
-  const stop = () =>
-    Promise.all(tellers.map((child, index) => child.kill('SIGKILL') || ended[index]).concat(ended))
-  onTestFinished(stop)
-  await Promise.all(tellers.map((child) => once(child, 'message').then(() => child.send('go'))))
-  for await (const _ of (await catalog.loadTable('db.x')).follow({ pollMs: 5 }))
-    if ((await (await catalog.loadTable('db.x')).history()).length > 5) break
+test(
+  'a backup taken while processes move money between two tables restores elsewhere, and adds up',
+  SWEEP,
+  async () => {
+    const { catalog, folder } = await openTestCatalog(undefined)
+    for (const name of ['db.x', 'db.y']) {
+      const table = await catalog.createTable(name, {
+        schema: { id: 'int', v: 'int' },
+        properties: MERGE_ON_READ,
+      })
+      await table.append([0, 1, 2, 3].map((id) => ({ id, v: 100 })))
+    }
+    const tellers = ['0', '1'].map((teller) =>
+      fork(new URL('../support/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
+        execArgv: [],
+      }),
+    )
+    const ended = tellers.map((child) => once(child, 'close'))
+    const stop = () =>
+      Promise.all(tellers.map((child, index) => child.kill('SIGKILL') || ended[index]).concat(ended))
+    onTestFinished(stop)
+    await Promise.all(tellers.map((child) => once(child, 'message').then(() => child.send('go'))))
+    for await (const _ of (await catalog.loadTable('db.x')).follow({ pollMs: 5 }))
+      if ((await (await catalog.loadTable('db.x')).history()).length > 5) break
 
-  const [backup, restored] = [freePath(), freePath()]
-  await backupWarehouse(folder, backup)
-  expect(tellers.map(({ exitCode }) => exitCode)).toEqual([null, null])
-  await stop()
-  cpSync(backup, restored, { recursive: true })
-  rmSync(backup, { recursive: true })
-  await relocateWarehouse(restored)
+    const [backup, restored] = [freePath(), freePath()]
+    await backupWarehouse(folder, backup)
+    expect(tellers.map(({ exitCode }) => exitCode)).toEqual([null, null])
+    await stop()
+    cpSync(backup, restored, { recursive: true })
+    rmSync(backup, { recursive: true })
+    await relocateWarehouse(restored)
 
-  const [x, y] = [await tableIn(restored, 'db.x'), await tableIn(restored, 'db.y')]
-  const rows = [...(await x.scan().toArray()), ...(await y.scan().toArray())]
-  expect([rows.length, rows.reduce((sum, { v }) => sum + v, 0)]).toEqual([8, 800])
-  expect((await x.history()).length).toBe((await y.history()).length)
-  for (const table of [x, y]) expect((await table.verify({ deep: true })).problems).toEqual([])
-})
+    const [x, y] = [await tableIn(restored, 'db.x'), await tableIn(restored, 'db.y')]
+    const rows = [...(await x.scan().toArray()), ...(await y.scan().toArray())]
+    expect([rows.length, rows.reduce((sum, { v }) => sum + v, 0)]).toEqual([8, 800])
+    expect((await x.history()).length).toBe((await y.history()).length)
+    for (const table of [x, y]) expect((await table.verify({ deep: true })).problems).toEqual([])
+  },
+)

@@ -27,7 +27,7 @@ async function contentsOf(catalog) {
 async function rebuilt(folder) {
   for (const ending of ['', '-wal', '-shm']) rmSync(join(folder, `catalog.db${ending}`), { force: true })
   const found = await rebuildCatalog(folder)
-  const { catalog } = await openTestCatalog(folder, { durable: false })
+  const { catalog } = await openTestCatalog(folder)
   const doubted = found.filter(({ doubts }) => doubts.length > 0).map(({ name }) => name)
   return { catalog, found, doubted, contents: await contentsOf(catalog) }
 }
@@ -157,7 +157,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     'a rename that another overtakes at step %i leaves no false name',
     async (step) => {
       const { folder, catalog, hooks, rebuild } = await twoTables()
-      const { catalog: rival } = await openTestCatalog(folder, { durable: false })
+      const { catalog: rival } = await openTestCatalog(folder)
       let count = 0
       hooks.before = async () => {
         if (++count === step) await swap(rival).catch(() => rival.renameTable('db.c', 'db.d'))

@@ -21,6 +21,7 @@ import {
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const copy = (from, to) => cpSync(from, to, { recursive: true, verbatimSymlinks: true })
@@ -42,7 +43,7 @@ async function expectWritable(folder, { everything }, name = 'db.t') {
   expect([await idsOf(table), (await table.verify()).problems]).toEqual([[1, 3, 4], []])
 }
 
-test.each(LIVES)(
+sampled(test, LIVES, ['v2 upgraded to v3'])(
   'a copy of %s keeps its history, and never touches the original',
   async (_, properties, upgradeTo) => {
     const { table, folder, close, everything } = await keptTable({ partitionBy: ['part'], properties })
@@ -53,7 +54,7 @@ test.each(LIVES)(
     const original = fingerprint(folder)
     expect(await relocateWarehouse(elsewhere)).toEqual({ from: folder, tables: ['db.t'] })
 
-    const { catalog } = await openTestCatalog(elsewhere, { durable: false })
+    const { catalog } = await openTestCatalog(elsewhere)
     const moved = await catalog.loadTable('db.t')
     expect([await portrait(moved), (await moved.verify({ deep: true })).problems]).toEqual([expected, []])
     expect((await moved.removeOrphanFiles(everything())).deletedFiles).toEqual([])

@@ -1,12 +1,11 @@
 import { createRequire } from 'node:module'
 import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from '@firnlake/testkit/fixtures/formats'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, partitionBy, properties) {
-  const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog } = await openTestCatalog()
   return catalog.createTable('db.t', inFormat({ schema, partitionBy, properties }))
 }
 const column = async (table) => (await table.scan({ timestamps: 'string' }).toArray()).map((row) => row.c)

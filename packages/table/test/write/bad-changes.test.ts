@@ -2,6 +2,7 @@ import { FirnlakeError, sql } from '@firnlake/firnlake'
 import { diskFull } from '@firnlake/testkit/faults/watched-storage'
 import { FORMATS } from '@firnlake/testkit/fixtures/formats'
 import { MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -183,80 +184,83 @@ describe.each(FORMATS)('refused before any row is changed, on %s', (format, prop
   ])('%s', (_, call, code, mention) => expectRefusal(properties, call, code, mention))
 })
 
-describe.each(MODES)('refused after files have been written, with %s', (_, modes) => {
-  const properties = { ...modes, 'write.parquet.row-group-limit': '1' }
-  const everything = {
-    whenMatched: { update: '*' },
-    whenNotMatchedBySource: { where: 'id = 1', delete: true },
-  }
-
-  test.each([
-    ['two source rows for one target row', merge(everything, rows(4, 4)), 'DUPLICATE_KEY', 'row 1: row 0'],
-    ['an overflow', update({ n: sql`n * 1000000000` }, 'id IN (1, 3)'), 'VALUE_OUT_OF_RANGE', 'column "n"'],
-    ['a fraction in an int', update({ n: sql`2 / n` }, 'id IN (1, 3)'), 'INVALID_VALUE', 'column "n"'],
-    [
-      'a computed null',
-      update({ name: sql`nullif('x' || name, 'xrow 3')` }, 'id IN (1, 3)'),
-      'NULL_IN_REQUIRED_COLUMN',
-      'column "name"',
-    ],
-    [
-      'a struct left without a required field',
-      update({ 'geo.lat': 1 }),
-      'NULL_IN_REQUIRED_COLUMN',
-      'column "geo.lon"',
-    ],
-    [
-      'a null over a required value',
-      upsert([...rows(9), { id: 1, n: 0 }, { id: 3, name: null }]),
-      'NULL_IN_REQUIRED_COLUMN',
-      'row 2, column "name"',
-    ],
-    [
-      'a new row without a required value',
-      upsert([{ id: 1, n: 0 }, { id: 9 }]),
-      'NULL_IN_REQUIRED_COLUMN',
-      'row 1, column "name"',
-    ],
-    ['a condition that fails', (table) => table.delete('2 / (id - 3) = -1'), 'VALUE_OUT_OF_RANGE', 'zero'],
-    [
-      'a bad row in an overwrite',
-      (table) => table.overwrite([arrow.tableFromJSON(rows(8)), { id: 9 }]),
-      'NULL_IN_REQUIRED_COLUMN',
-      'row 1',
-    ],
-  ])('%s', (_, call, code, mention) => expectRefusal(properties, call, code, mention))
-
-  const WRITES = [
-    ['delete', (table, options) => table.delete('id IN (1, 3)', options)],
-    ['update', (table, options) => table.update({ set: { n: 0 }, where: 'id IN (1, 3)', ...options })],
-    ['upsert', (table, options) => table.upsert([{ id: 1, n: 0 }, ...rows(9)], { on, ...options })],
-    ['overwrite', (table, options) => table.overwrite(rows(9), { where: 'id = 1', ...options })],
-    ['replacePartitions', (table, options) => table.replacePartitions(rows(9), options)],
-  ]
-
-  test.each(WRITES)('%s aborted at each report of its progress', async (_, write) => {
-    const { table, traceless } = await setUp(properties)
-    let reports = 0
-    await write((await setUp(properties)).table, { onProgress: () => reports++ })
-    expect(reports).toBeGreaterThan(0)
-    for (let last = 0; last < reports; last++) {
-      const controller = new AbortController()
-      let left = last
-      const onProgress = () => left-- === 0 && controller.abort()
-      const error = await traceless(() => write(table, { signal: controller.signal, onProgress }))
-      expect(error).toMatchObject({ code: 'ABORTED' })
+sampled(describe, MODES, ['position deletes', 'copy-on-write on Delta'])(
+  'refused after files have been written, with %s',
+  (_, modes) => {
+    const properties = { ...modes, 'write.parquet.row-group-limit': '1' }
+    const everything = {
+      whenMatched: { update: '*' },
+      whenNotMatchedBySource: { where: 'id = 1', delete: true },
     }
-  })
 
-  test.each(WRITES)('%s on a disk that fills up', async (_, write) => {
-    const { table, storage, traceless } = await setUp(properties)
-    storage.before = ({ method, target }) => {
-      if (method === 'write' && /\/snap-|_delta_log/.test(target)) throw diskFull()
-    }
-    expect(await traceless(() => write(table))).toMatchObject({ code: 'STORAGE_FAILED' })
-  })
-})
+    test.each([
+      ['two source rows for one target row', merge(everything, rows(4, 4)), 'DUPLICATE_KEY', 'row 1: row 0'],
+      ['an overflow', update({ n: sql`n * 1000000000` }, 'id IN (1, 3)'), 'VALUE_OUT_OF_RANGE', 'column "n"'],
+      ['a fraction in an int', update({ n: sql`2 / n` }, 'id IN (1, 3)'), 'INVALID_VALUE', 'column "n"'],
+      [
+        'a computed null',
+        update({ name: sql`nullif('x' || name, 'xrow 3')` }, 'id IN (1, 3)'),
+        'NULL_IN_REQUIRED_COLUMN',
+        'column "name"',
+      ],
+      [
+        'a struct left without a required field',
+        update({ 'geo.lat': 1 }),
+        'NULL_IN_REQUIRED_COLUMN',
+        'column "geo.lon"',
+      ],
+      [
+        'a null over a required value',
+        upsert([...rows(9), { id: 1, n: 0 }, { id: 3, name: null }]),
+        'NULL_IN_REQUIRED_COLUMN',
+        'row 2, column "name"',
+      ],
+      [
+        'a new row without a required value',
+        upsert([{ id: 1, n: 0 }, { id: 9 }]),
+        'NULL_IN_REQUIRED_COLUMN',
+        'row 1, column "name"',
+      ],
+      ['a condition that fails', (table) => table.delete('2 / (id - 3) = -1'), 'VALUE_OUT_OF_RANGE', 'zero'],
+      [
+        'a bad row in an overwrite',
+        (table) => table.overwrite([arrow.tableFromJSON(rows(8)), { id: 9 }]),
+        'NULL_IN_REQUIRED_COLUMN',
+        'row 1',
+      ],
+    ])('%s', (_, call, code, mention) => expectRefusal(properties, call, code, mention))
+
+    const WRITES = [
+      ['delete', (table, options) => table.delete('id IN (1, 3)', options)],
+      ['update', (table, options) => table.update({ set: { n: 0 }, where: 'id IN (1, 3)', ...options })],
+      ['upsert', (table, options) => table.upsert([{ id: 1, n: 0 }, ...rows(9)], { on, ...options })],
+      ['overwrite', (table, options) => table.overwrite(rows(9), { where: 'id = 1', ...options })],
+      ['replacePartitions', (table, options) => table.replacePartitions(rows(9), options)],
+    ]
+
+    test.each(WRITES)('%s aborted at each report of its progress', async (_, write) => {
+      const { table, traceless } = await setUp(properties)
+      let reports = 0
+      await write((await setUp(properties)).table, { onProgress: () => reports++ })
+      expect(reports).toBeGreaterThan(0)
+      for (let last = 0; last < reports; last++) {
+        const controller = new AbortController()
+        let left = last
+        const onProgress = () => left-- === 0 && controller.abort()
+        const error = await traceless(() => write(table, { signal: controller.signal, onProgress }))
+        expect(error).toMatchObject({ code: 'ABORTED' })
+      }
+    })
+
+    test.each(WRITES)('%s on a disk that fills up', async (_, write) => {
+      const { table, storage, traceless } = await setUp(properties)
+      storage.before = ({ method, target }) => {
+        if (method === 'write' && /\/snap-|_delta_log/.test(target)) throw diskFull()
+      }
+      expect(await traceless(() => write(table))).toMatchObject({ code: 'STORAGE_FAILED' })
+    })
+  },
+)
 
 describe.each(FORMATS)('%s', (_, base) => {
   test.each([

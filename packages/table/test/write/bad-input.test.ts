@@ -7,7 +7,7 @@ import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
-const open = () => openTestCatalog(tempFolder(), { durable: false })
+const open = () => openTestCatalog()
 
 /** `refused` returns a write's error, having checked that the write left no trace. */
 async function setUp(schema, options) {

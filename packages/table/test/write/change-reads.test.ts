@@ -10,6 +10,7 @@ import {
   tableWith,
 } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, times } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const rows = (...ids) => ids.map((id) => ({ id, p: id % 2 }))
@@ -30,7 +31,7 @@ async function measure({ table, storage }, call) {
   return { result, bytes, opened: bytes.map((count) => count > 0) }
 }
 
-describe.each(MODES)('with %s', (_, properties) => {
+sampled(describe, MODES, ['copy-on-write', 'deletion vectors on Delta'])('with %s', (_, properties) => {
   test.each([
     ['a delete by partition', (table) => table.delete('p = 1'), [2, 4, 6]],
     ['a delete by bounds', (table) => table.delete('id > 4'), [1, 2, 3, 4]],

@@ -16,6 +16,7 @@ import {
   tableWith,
 } from '@firnlake/testkit/fixtures/row-changes'
 import { tuplesOf } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const bytes = (...values) => Uint8Array.from(values)
@@ -132,45 +133,48 @@ describe.each([
   })
 })
 
-describe.each(MODES)('a field of a struct, with %s', (_, properties) => {
-  const schema = { id: 'int', geo: { struct: { lat: 'double', at: { struct: { x: 'int', y: 'int' } } } } }
-  const START = [
-    { id: 1, geo: { lat: 1, at: { x: 1, y: 2 } } },
-    { id: 2, geo: { lat: 2, at: null } },
-    { id: 3, geo: null },
-  ]
+sampled(describe, MODES, ['deletion vectors', 'copy-on-write on Delta'])(
+  'a field of a struct, with %s',
+  (_, properties) => {
+    const schema = { id: 'int', geo: { struct: { lat: 'double', at: { struct: { x: 'int', y: 'int' } } } } }
+    const START = [
+      { id: 1, geo: { lat: 1, at: { x: 1, y: 2 } } },
+      { id: 2, geo: { lat: 2, at: null } },
+      { id: 3, geo: null },
+    ]
 
-  test('is set beside its siblings, and a null struct around it comes into being', async () => {
-    const { table } = await tableWith({ schema, properties }, START)
-    await table.update({ set: { 'geo.at.x': sql`coalesce(geo.at.y, 0) + id` } })
-    expect(await tuplesOf(table)).toEqual([
-      [1, { lat: 1, at: { x: 3, y: 2 } }],
-      [2, { lat: 2, at: { x: 2, y: null } }],
-      [3, { lat: null, at: { x: 3, y: null } }],
-    ])
-  })
+    test('is set beside its siblings, and a null struct around it comes into being', async () => {
+      const { table } = await tableWith({ schema, properties }, START)
+      await table.update({ set: { 'geo.at.x': sql`coalesce(geo.at.y, 0) + id` } })
+      expect(await tuplesOf(table)).toEqual([
+        [1, { lat: 1, at: { x: 3, y: 2 } }],
+        [2, { lat: 2, at: { x: 2, y: null } }],
+        [3, { lat: null, at: { x: 3, y: null } }],
+      ])
+    })
 
-  test('is set by the clauses of a merge', async () => {
-    const { table } = await tableWith({ schema, properties }, START)
-    await table.merge(
-      [
-        { id: 1, geo: null },
-        { id: 4, geo: { lat: 4 } },
-      ],
-      {
-        on: ['id'],
-        whenMatched: { update: { 'geo.at': sql`source.geo.at` } },
-        whenNotMatched: { insert: { id: sql`id`, 'geo.at.y': sql`geo.lat` } },
-      },
-    )
-    expect(await tuplesOf(table)).toEqual([
-      [1, { lat: 1, at: null }],
-      [2, START[1].geo],
-      [3, null],
-      [4, { lat: null, at: { x: null, y: 4 } }],
-    ])
-  })
-})
+    test('is set by the clauses of a merge', async () => {
+      const { table } = await tableWith({ schema, properties }, START)
+      await table.merge(
+        [
+          { id: 1, geo: null },
+          { id: 4, geo: { lat: 4 } },
+        ],
+        {
+          on: ['id'],
+          whenMatched: { update: { 'geo.at': sql`source.geo.at` } },
+          whenNotMatched: { insert: { id: sql`id`, 'geo.at.y': sql`geo.lat` } },
+        },
+      )
+      expect(await tuplesOf(table)).toEqual([
+        [1, { lat: 1, at: null }],
+        [2, START[1].geo],
+        [3, null],
+        [4, { lat: null, at: { x: null, y: 4 } }],
+      ])
+    })
+  },
+)
 
 describe.each(FORMATS)('%s', (_, properties) => {
   test('a column with a dot in its name is set by that name', async () => {

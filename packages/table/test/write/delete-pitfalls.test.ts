@@ -9,13 +9,14 @@ import {
   tableWith,
 } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, times, tuplesOf } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', x: 'int' }
 const rows = (...values) => values.map((x, index) => ({ id: index + 1, x }))
 const MERGING = { 'commit.manifest.min-count-to-merge': '2' }
 
-describe.each(MODES)('with %s', (_, properties) => {
+sampled(describe, MODES, ['position deletes', 'deletion vectors on Delta'])('with %s', (_, properties) => {
   test.each([
     ['x != 5', [null, 5], [1, 2]],
     ['x NOT IN (5)', [null, 5], [1, 2]],

@@ -2,6 +2,7 @@ import { sql } from '@firnlake/firnlake'
 import { DELTA_VECTORS, positionOf, writesOf } from '@firnlake/testkit/fixtures/formats'
 import { counts, ICEBERG_MODES, POSITION_DELETES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, times } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -13,7 +14,11 @@ const numbered = (length, idOf, nOf) =>
   })
 const same = (index) => index
 
-describe.each([...ICEBERG_MODES, ['deletion vectors on Delta', DELTA_VECTORS]])('with %s', (_, modes) => {
+sampled(
+  describe,
+  [...ICEBERG_MODES, ['deletion vectors on Delta', DELTA_VECTORS]],
+  ['copy-on-write', 'deletion vectors on Delta'],
+)('with %s', (_, modes) => {
   test.each([
     ['one row group', '1000000'],
     ['several row groups', '30000'],

@@ -3,13 +3,12 @@ import { statSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { rowsOf, times } from '@firnlake/testkit/fixtures/rows'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, options) {
-  const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog } = await openTestCatalog()
   return catalog.createTable('db.t', { schema, ...options })
 }
 

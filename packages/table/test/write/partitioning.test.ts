@@ -7,7 +7,7 @@ import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehous
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, partitionBy, { folder = tempFolder(), properties } = {}) {
-  const { catalog } = await openTestCatalog(folder, { durable: false })
+  const { catalog } = await openTestCatalog(folder)
   return catalog.createTable('db.t', inFormat({ schema, partitionBy, properties }))
 }
 

@@ -1,12 +1,11 @@
 import { sql } from '@firnlake/firnlake'
 import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/rows'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 describe.each(['iceberg', 'delta'])('a call that is not awaited keeps its arguments, on %s', (format) => {
   async function create(schema, data?) {
-    const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
+    const { catalog } = await openTestCatalog()
     return { catalog, table: await catalog.createTable('db.t', { format, schema, data }) }
   }
   const dated = (id: number, ms = id) => ({ id, at: new Date(ms) })

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream'
 import { selecting, writesOf } from '@firnlake/testkit/fixtures/formats'
 import { counts, DELETION_VECTORS, MODES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { rowsOf, tuplesOf } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -13,7 +14,7 @@ const START = [
 ]
 const on = ['id']
 
-describe.each(MODES)('with %s', (_, properties) => {
+sampled(describe, MODES, ['position deletes', 'deletion vectors on Delta'])('with %s', (_, properties) => {
   const columns = (ids) =>
     arrow.tableFromArrays({ name: ids.map((id) => `new ${id}`), id: BigInt64Array.from(ids, BigInt) })
   const objects = (ids) => ids.map((id) => ({ id, name: `new ${id}` }))

@@ -7,12 +7,11 @@ import {
   isIcebergType,
   ONLY_ICEBERG,
 } from '@firnlake/testkit/fixtures/formats'
-import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, properties) {
-  const { catalog } = await openTestCatalog(tempFolder(), { durable: false })
+  const { catalog } = await openTestCatalog()
   return catalog.createTable('db.t', inFormat({ schema, properties }))
 }
 
