@@ -5,9 +5,8 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import type { Attempt, Change, Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
-import { checkDefinition, checkEvolution } from '@firnlake/format/update/validate-definition'
-import { validateUpdates } from '@firnlake/format/update/validate-updates'
-import { hasCode, show } from '@firnlake/model/errors'
+import { stillNeeded } from '@firnlake/format/update/validate-updates'
+import { hasCode } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
 import { schemeOf } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -15,6 +14,7 @@ import { checkAdditions } from './check-additions.js'
 import { foldersOf, liesIn } from './confinement.js'
 import { fileNamedBy, requireOwnLocation } from './own-location.js'
 import { badRequest, forbidden, outdated } from './refusal.js'
+import { resolveUpdates } from './resolve-updates.js'
 import type { Service } from './route.js'
 
 /** A client's commit as an operation, so that it passes through the same loop as the library's own. */
@@ -40,20 +40,15 @@ export class ClientCommit implements Operation {
       throw outdated(`A vacuum of ${table.name} has begun since it was loaded. Load the table and try again.`)
     const { requirements } = this.#request
     const start = await TableDraft.of(table, timestampMs).apply({ requirements, updates: [] })
-    const updates = await validateUpdates(table, this.#request.updates)
-    // Only a version 1 table may lack a UUID, and a new one need not.
-    if (
-      updates.length > 0 &&
-      !table.metadata.tableUuid &&
-      !updates.some(({ action }) => action === 'assign-uuid')
-    )
+    const updates = await resolveUpdates(table, this.#request.updates)
+    // A new table gets its UUID here, and so does a version 1 table that was written without one.
+    const isWritten = updates.length > 0 || table.metadataLocation === ''
+    if (isWritten && !table.metadata.tableUuid && !updates.some(({ action }) => action === 'assign-uuid'))
       updates.push({ action: 'assign-uuid', uuid: newUuid(this.#service.catalog.runtime) })
     const draft = await start.apply({ requirements: [], updates })
 
-    checkDefinition(table.metadata, draft.metadata)
-    if (await changesSchemaOfRows(draft)) checkEvolution(table.metadata, draft.metadata)
     await this.#checkPlaces(draft)
-    await this.#checkRemovals(draft)
+    await this.#checkRemovedSpecs(draft)
     for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
@@ -76,27 +71,15 @@ export class ClientCommit implements Operation {
     }
   }
 
-  /** A client deletes files on the strength of a removal, and no requirement tells it of a tag made meanwhile. */
-  async #checkRemovals({ name, history, removedSnapshots, updates, metadata }: TableDraft): Promise<void> {
-    const inUse = (what: string, user: string): Error =>
-      outdated(`The commit removes ${what} of ${name}, which ${user} needs. Load the table and try again.`)
-    for (const [ref, { snapshotId }] of removedSnapshots.size > 0 ? await history.refs() : []) {
-      if (removedSnapshots.has(snapshotId)) throw inUse(`snapshot ${snapshotId}`, `the ref ${show(ref)}`)
-    }
-    const schemaIds = updates.flatMap((update) =>
-      update.action === 'remove-schemas' ? update.schemaIds : [],
-    )
+  /** Only manifest lists say which specs are in use, so `TableDraft`, which reads no file, cannot check this. */
+  async #checkRemovedSpecs({ name, history, updates }: TableDraft): Promise<void> {
     const specIds = updates.flatMap((update) =>
       update.action === 'remove-partition-specs' ? update.specIds : [],
     )
-    if (schemaIds.length + specIds.length === 0) return
-    for (const snapshot of await history.snapshots()) {
-      const { snapshotId, schemaId = metadata.currentSchemaId } = snapshot
-      if (schemaIds.includes(schemaId)) throw inUse(`schema ${schemaId}`, `snapshot ${snapshotId}`)
-      const manifests =
-        specIds.length > 0 ? await readManifestList(this.#service.confinement.storage, snapshot) : []
+    for (const snapshot of specIds.length > 0 ? await history.snapshots() : []) {
+      const manifests = await readManifestList(this.#service.confinement.storage, snapshot)
       const used = manifests.find(({ specId }) => specIds.includes(specId))
-      if (used) throw inUse(`partition spec ${used.specId}`, `snapshot ${snapshotId}`)
+      if (used) throw stillNeeded(name, `partition spec ${used.specId}`, `snapshot ${snapshot.snapshotId}`)
     }
   }
 
@@ -136,13 +119,4 @@ export class ClientCommit implements Operation {
     checkAdditions(snapshot, addedFiles)
     this.#inspected.add(snapshotId)
   }
-}
-
-/** Whether rows stay in the table under a new schema. Replacing a table starts a line of snapshots without them. */
-async function changesSchemaOfRows({ base, metadata, history }: TableDraft): Promise<boolean> {
-  const [from, to] = [base.metadata.currentSnapshotId, metadata.currentSnapshotId]
-  if (metadata.currentSchemaId === base.metadata.currentSchemaId || from === undefined || to === undefined)
-    return false
-  if ((await history.snapshot(from))?.summary?.['total-records'] === '0') return false
-  return history.descendsFrom(to, from)
 }

@@ -1,19 +1,14 @@
 import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
-import { stringifyJson } from '@firnlake/model/json'
-import {
-  type PartitionField,
-  type PartitionSpec,
-  partitionSpecToJson,
-} from '@firnlake/model/partition/partition-spec'
+import type { PartitionField } from '@firnlake/model/partition/partition-spec'
 import {
   formatTerm,
   parseTerm,
   partitionFieldName,
   type Term,
-  validatePartitionFields,
 } from '@firnlake/model/partition/partition-terms'
 import { transformName } from '@firnlake/model/partition/transform'
 import type { Schema } from '@firnlake/model/schema/types'
+import { specFingerprint } from '../metadata/fingerprints.js'
 import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 import { NO_CHANGE, type Operation, redefine } from '../update/operation.js'
 
@@ -54,13 +49,12 @@ export function editPartitioning({ drop, add }: PartitionEdit): Operation {
         )
         if (former >= 0 && field.transform.kind !== 'void') fields.splice(former, 1)
       }
-      validatePartitionFields(fields, schema)
 
       const specId = metadata.partitionSpecs.reduce((most, spec) => Math.max(most, spec.specId), 0) + 1
-      const spelling = (spec: PartitionSpec): string => stringifyJson(partitionSpecToJson(spec).fields)
       const spec = { specId, fields }
-      if (spelling(spec) === spelling(current)) return NO_CHANGE
-      const existing = metadata.partitionSpecs.find((known) => spelling(known) === spelling(spec))
+      const wanted = specFingerprint(spec)
+      if (specFingerprint(current) === wanted) return NO_CHANGE
+      const existing = metadata.partitionSpecs.find((known) => specFingerprint(known) === wanted)
       return redefine(metadata, [
         ...(existing ? [] : [{ action: 'add-spec', spec } as const]),
         { action: 'set-default-spec', specId: existing?.specId ?? specId },

@@ -1,8 +1,6 @@
 import { show } from '@firnlake/model/errors'
 import { applyColumnEdit, type ColumnEdit, illegalChange } from '@firnlake/model/evolution/column-edits'
-import { validateSchema } from '@firnlake/model/evolution/validate-schema'
 import { stringifyJson } from '@firnlake/model/json'
-import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
 import { COLUMN_METRICS_PREFIX } from '@firnlake/model/properties/table-properties'
 import { columnsById, pruneFields } from '@firnlake/model/schema/columns'
 import {
@@ -11,8 +9,8 @@ import {
   nameMappingOf,
   nameMappingToJson,
 } from '@firnlake/model/schema/name-mapping'
-import { schemaToJson } from '@firnlake/model/schema/schema-json'
 import type { Field, Schema } from '@firnlake/model/schema/types'
+import { schemaFingerprint } from '../metadata/fingerprints.js'
 import {
   currentSchema,
   defaultSortOrder,
@@ -34,14 +32,11 @@ export function replaceFields(metadata: TableMetadata, fields: readonly Field[])
   const before = currentSchema(metadata)
   const schemaId = metadata.schemas.reduce((most, known) => Math.max(most, known.schemaId), 0) + 1
   const schema: Schema = { ...before, schemaId, fields }
-  const spelling = (each: Schema): string => stringifyJson(schemaToJson({ ...each, schemaId }))
-  const wanted = spelling(schema)
-  if (spelling(before) === wanted) return NO_CHANGE
+  const wanted = schemaFingerprint(schema)
+  if (schemaFingerprint(before) === wanted) return NO_CHANGE
 
   requireUsedColumns(metadata, before, schema)
-  validateSchema(schema, metadata.formatVersion)
-  validatePartitionFields(partitioningOf(metadata).spec.fields, schema)
-  const existing = metadata.schemas.find((known) => spelling(known) === wanted)
+  const existing = metadata.schemas.find((known) => schemaFingerprint(known) === wanted)
   return redefine(metadata, [
     ...(existing ? [] : [{ action: 'add-schema', schema } as const]),
     { action: 'set-current-schema', schemaId: existing?.schemaId ?? schemaId },

@@ -1,10 +1,8 @@
-import { FirnlakeError, show } from '@firnlake/model/errors'
-import { validateSchema } from '@firnlake/model/evolution/validate-schema'
-import { stringifyJson } from '@firnlake/model/json'
-import { type SortOrder, sortOrderToJson, UNSORTED } from '@firnlake/model/partition/sort-order'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { UNSORTED } from '@firnlake/model/partition/sort-order'
 import { parseSortField } from '@firnlake/model/partition/sort-terms'
-import { validateProperties } from '@firnlake/model/properties/table-properties'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
+import { sortOrderFingerprint } from '../metadata/fingerprints.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
 import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
 import { NO_CHANGE, type Operation, redefine, type Update } from '../update/operation.js'
@@ -16,9 +14,9 @@ export function setSortOrder(terms: readonly string[]): Operation {
       const fields = terms.map((term) => parseSortField(term, currentSchema(metadata)))
       const nextId = metadata.sortOrders.reduce((most, { orderId }) => Math.max(most, orderId), 0) + 1
       const order = fields.length > 0 ? { orderId: nextId, fields } : UNSORTED
-      const spelling = (each: SortOrder): string => stringifyJson(sortOrderToJson({ ...each, orderId: 0 }))
-      if (spelling(order) === spelling(defaultSortOrder(metadata))) return NO_CHANGE
-      const existing = metadata.sortOrders.find((known) => spelling(known) === spelling(order))
+      const wanted = sortOrderFingerprint(order)
+      if (sortOrderFingerprint(defaultSortOrder(metadata)) === wanted) return NO_CHANGE
+      const existing = metadata.sortOrders.find((known) => sortOrderFingerprint(known) === wanted)
       return redefine(metadata, [
         ...(existing ? [] : [{ action: 'add-sort-order', order } as const]),
         { action: 'set-default-sort-order', orderId: (existing ?? order).orderId },
@@ -35,16 +33,11 @@ export function updateProperties(
   return {
     async plan({ metadata: { properties } }) {
       const contested = remove.find((key) => Object.hasOwn(set, key))
-      if (contested !== undefined || Object.hasOwn(set, 'format-version')) {
-        throw new FirnlakeError(
-          'INVALID_ARGUMENT',
-          contested === undefined
-            ? 'The format version is not a property of an existing table. Use upgradeFormatVersion.'
-            : `The property ${show(contested)} is both set and removed. Choose one.`,
-        )
-      }
-      validateProperties(set)
-      const changed = Object.entries(set).filter(([key, value]) => properties[key] !== value)
+      if (contested !== undefined)
+        throw invalidArgument(`The property ${show(contested)} is both set and removed. Choose one.`)
+      const changed = Object.entries(set).filter(
+        ([key, value]) => !Object.hasOwn(properties, key) || properties[key] !== value,
+      )
       const removals = remove.filter((key) => Object.hasOwn(properties, key))
       const updates: Update[] = []
       if (removals.length > 0) updates.push({ action: 'remove-properties', removals })
@@ -57,17 +50,9 @@ export function updateProperties(
 /** Raises the format version. No file is rewritten, and it cannot be undone. */
 export function upgradeFormatVersion(version: number, runtime: Runtime): Operation {
   return {
-    async plan({ name, metadata }) {
+    async plan({ metadata }) {
       const formatVersion = requireFormatVersion(version)
       if (formatVersion === metadata.formatVersion) return NO_CHANGE
-      if (formatVersion < metadata.formatVersion) {
-        throw new FirnlakeError(
-          'INVALID_ARGUMENT',
-          `Table ${name} has format version ${metadata.formatVersion}, and cannot go back to ${version}. Copy its rows into a new table instead.`,
-          { table: name },
-        )
-      }
-      validateSchema(currentSchema(metadata), formatVersion)
       const updates: Update[] = [{ action: 'upgrade-format-version', formatVersion }]
       if (metadata.tableUuid === undefined) updates.push({ action: 'assign-uuid', uuid: newUuid(runtime) })
       return { updates, requirements: [] }

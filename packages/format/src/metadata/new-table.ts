@@ -1,11 +1,6 @@
 import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
-import { validateSchema } from '@firnlake/model/evolution/validate-schema'
 import { FIRST_PARTITION_FIELD_ID } from '@firnlake/model/partition/partition-spec'
-import {
-  parseTerm,
-  partitionFieldName,
-  validatePartitionFields,
-} from '@firnlake/model/partition/partition-terms'
+import { parseTerm, partitionFieldName } from '@firnlake/model/partition/partition-terms'
 import { UNSORTED } from '@firnlake/model/partition/sort-order'
 import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import {
@@ -20,6 +15,7 @@ import type { MetadataFile } from './metadata-file.js'
 import { requireFormatVersion } from './metadata-json.js'
 import { MetadataLog } from './metadata-log.js'
 import type { TableMetadata } from './table-metadata.js'
+import { validateDefinition, validateNewSchema } from './validate-definition.js'
 
 /** The first metadata file of a table. Raises an error for a definition that is not valid. */
 export function newTableMetadata(
@@ -45,7 +41,8 @@ export function newTableMetadata(
   })
   const identifierFieldIds = definition.schema.identifierFieldIds?.map((id) => newIds.get(id) ?? -id)
   const schema: Schema = { schemaId: 0, fields, identifierFieldIds }
-  validateSchema(schema, formatVersion)
+  const blank = blankMetadata({ ...identity, formatVersion })
+  validateNewSchema(blank.metadata, schema, lastColumnId)
 
   const partitionFields = (definition.partitionBy ?? []).map((text, index) => {
     const term = parseTerm(text, schema)
@@ -57,12 +54,10 @@ export function newTableMetadata(
       transform: term.transform,
     }
   })
-  validatePartitionFields(partitionFields, schema)
 
   const sortKeys = (definition.sortBy ?? []).map((text) => parseSortField(text, schema))
   const order = sortKeys.length > 0 ? { orderId: 1, fields: sortKeys } : UNSORTED
 
-  const blank = blankMetadata({ ...identity, formatVersion })
   const metadata: TableMetadata = {
     ...blank.metadata,
     tableUuid: identity.tableUuid,
@@ -76,6 +71,7 @@ export function newTableMetadata(
     defaultSortOrderId: order.orderId,
     properties,
   }
+  validateDefinition(blank.metadata, metadata)
   return { ...blank, metadata }
 }
 

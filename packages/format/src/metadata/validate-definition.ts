@@ -1,112 +1,111 @@
 import { invalidArgument, show } from '@firnlake/model/errors'
 import { canPromote } from '@firnlake/model/evolution/column-edits'
 import { validateSchema } from '@firnlake/model/evolution/validate-schema'
-import {
-  FIRST_PARTITION_FIELD_ID,
-  type PartitionField,
-  type PartitionSpec,
-} from '@firnlake/model/partition/partition-spec'
+import { FIRST_PARTITION_FIELD_ID, type PartitionField } from '@firnlake/model/partition/partition-spec'
 import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
-import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import type { SortField } from '@firnlake/model/partition/sort-order'
 import { canTransform, transformName } from '@firnlake/model/partition/transform'
 import { columnsById, listColumns } from '@firnlake/model/schema/columns'
 import { isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
-import {
-  currentSchema,
-  defaultSortOrder,
-  partitioningOf,
-  schemasByRecency,
-  type TableMetadata,
-} from '../metadata/table-metadata.js'
+import { currentSchema, defaultSortOrder, schemasByRecency, type TableMetadata } from './table-metadata.js'
 
-/** Higher ids are kept for metadata columns. */
+// A table's definition is its schema, partition spec and sort order. Only what a commit changes is judged:
+// a table that another engine partitioned by a transform unknown to us can still gain a column.
+
+/** https://iceberg.apache.org/spec/#reserved-field-ids */
 const MAX_FIELD_ID = 2_147_483_447
+
+/** A partition field or a sort field: a transform of a source column. */
+type DerivedField = PartitionField | SortField
 
 /** Whether Iceberg Java could read a number as an `int`. */
 export function isInt32(value: number): boolean {
   return (value | 0) === value
 }
 
-/** Refuses a schema that some engine could not use. */
-export function checkSchema(schema: Schema, lastColumnId: number | undefined, formatVersion: number): void {
-  validateSchema(schema, formatVersion)
-  if ([...columnsById(schema).keys(), lastColumnId ?? 0].some((id) => id < 0 || id > MAX_FIELD_ID))
+/** Refuses a new schema that some engine could not use. */
+export function validateNewSchema(metadata: TableMetadata, schema: Schema, lastColumnId = 0): void {
+  validateSchema(schema, metadata.formatVersion)
+  const isInUse = (id: number): boolean => metadata.schemas.some((known) => columnsById(known).has(id))
+  if (
+    [...columnsById(schema).keys(), lastColumnId].some((id) => (id < 0 || id > MAX_FIELD_ID) && !isInUse(id))
+  )
     throw invalidArgument(`Field ids run from 0 to ${MAX_FIELD_ID}.`)
 }
 
-/** Refuses a new spec that does not fit the current schema, or the table's other specs. */
-export function checkSpec({ fields }: PartitionSpec, metadata: TableMetadata): void {
-  checkPartitionFields(fields, metadata)
+/**
+ * Refuses the fields of a new spec unless they fit the current schema and the table's other specs.
+ * https://iceberg.apache.org/spec/#partition-evolution
+ */
+export function validateNewSpec(metadata: TableMetadata, fields: readonly PartitionField[]): void {
+  const current = defaultSpecFields(metadata) ?? []
+  const added = fields.filter(
+    (field) => !current.some((old) => old.name === field.name && isSameField(old, field)),
+  )
+  validateSources(metadata, added)
+  if (fields.length > 0) validatePartitionFields(fields, currentSchema(metadata))
+
+  const invalid = ({ name }: PartitionField, problem: string): Error =>
+    invalidArgument(`The partition field ${show(name)} ${problem}.`)
   const earlier = metadata.partitionSpecs.flatMap((spec) => spec.fields)
+  for (const field of added) {
+    const { fieldId, name } = field
+    const isShared = fields.filter((each) => each.fieldId === fieldId).length > 1
+    if (name === '' || fieldId < 0 || !isInt32(fieldId) || isShared)
+      throw invalid(field, 'needs a name and an id of its own')
+    if (changesMeaningOfId(field, earlier))
+      throw invalid(field, `has the id ${fieldId}, which means something else in an earlier spec`)
+  }
+  if (metadata.formatVersion > 1) return
   for (const [index, field] of fields.entries()) {
-    const { fieldId, sourceId, name } = field
-    const invalid = (problem: string): Error =>
-      invalidArgument(`The partition field ${show(name)} ${problem}.`)
-    if (
-      name === '' ||
-      fieldId < 0 ||
-      !isInt32(fieldId) ||
-      fields.findIndex((each) => each.fieldId === fieldId) < index
-    )
-      throw invalid('needs a name and an id of its own')
-    if (metadata.formatVersion === 1 && fieldId !== FIRST_PARTITION_FIELD_ID + index)
-      throw invalid(
-        `must have the id ${FIRST_PARTITION_FIELD_ID + index}, since format version 1 goes by position`,
-      )
-    const differs = (other: PartitionField): boolean =>
-      other.sourceId !== sourceId ||
-      (![other, field].some(({ transform }) => transform.kind === 'void') &&
-        transformName(other.transform) !== transformName(field.transform))
-    if (earlier.some((other) => other.fieldId === fieldId && differs(other)))
-      throw invalid(`has the id ${fieldId}, which means something else in an earlier spec`)
+    const byPosition = FIRST_PARTITION_FIELD_ID + index
+    // This differs only in a table whose ids another engine has already put out of step.
+    const inStep = current[index]?.fieldId ?? metadata.lastPartitionId + 1 + index - current.length
+    if (field.fieldId !== byPosition && field.fieldId !== inStep)
+      throw invalid(field, `must have the id ${byPosition}, since format version 1 goes by position`)
   }
 }
 
-/** Refuses an order that does not fit the current schema. */
-export function checkSortKeys({ fields }: SortOrder, metadata: TableMetadata): void {
-  for (const key of fields) checkSource('A sort key', key, metadata)
+/** Refuses partition or sort fields whose transforms cannot be applied to the current schema's columns. */
+export function validateSources(metadata: TableMetadata, fields: readonly DerivedField[]): void {
+  for (const field of fields) {
+    const problem = sourceProblem(metadata, field)
+    if (problem)
+      throw invalidArgument(
+        `${'name' in field ? `The partition field ${show(field.name)}` : 'A sort key'} ${problem}.`,
+      )
+  }
 }
 
-function checkPartitionFields(fields: readonly PartitionField[], metadata: TableMetadata): void {
-  for (const field of fields) checkSource(`The partition field ${show(field.name)}`, field, metadata)
-  if (fields.length > 0) validatePartitionFields(fields, currentSchema(metadata))
-}
-
-function checkSource(
-  what: string,
-  { sourceId, transform }: Pick<PartitionField, 'sourceId' | 'transform'>,
-  metadata: TableMetadata,
-): void {
-  const schema: Schema | undefined = currentSchema(metadata)
-  if (!schema) throw invalidArgument(`${what} comes before the table has a current schema.`)
-  if (transform.kind === 'void' && sourceId !== undefined && isInt32(sourceId)) return
-  const column = columnsById(schema).get(sourceId ?? -1)
-  if (!column)
-    throw invalidArgument(`${what} comes from the field ${sourceId}, which the current schema lacks.`)
-  if (column.repeated || !canTransform(transform, column.field.type))
-    throw invalidArgument(
-      `${what} cannot apply ${show(transformName(transform))} to the column ${show(column.name)}.`,
-    )
-}
-
-/** Refuses a commit that leaves the schema, the partitioning and the order at odds. What it did not touch is not judged. */
-export function checkDefinition(before: TableMetadata, after: TableMetadata): void {
-  if (!currentSchema(after) || !after.partitionSpecs.some(({ specId }) => specId === after.defaultSpecId))
+/** Refuses a commit that leaves the current schema, the default spec and the default order at odds. */
+export function validateDefinition(before: TableMetadata, after: TableMetadata): void {
+  const [schema, partitionFields] = [currentSchema(after), defaultSpecFields(after)]
+  if (!schema || !partitionFields)
     throw invalidArgument('A table needs a current schema and a default partition spec.')
-  if (
-    !after.sortOrders.some(({ orderId }) => orderId === after.defaultSortOrderId) &&
-    after.defaultSortOrderId !== 0
-  )
+  if (before.sortOrders.length === 0 && after.defaultSortOrderId < 0)
     throw invalidArgument('A table needs a default sort order.')
-  const parts = ['formatVersion', 'currentSchemaId', 'defaultSpecId', 'defaultSortOrderId'] as const
-  if (parts.every((part) => before[part] === after[part])) return
-  validateSchema(currentSchema(after), after.formatVersion)
-  checkPartitionFields(partitioningOf(after).spec.fields, after)
-  checkSortKeys(defaultSortOrder(after), after)
+
+  const changes = (...members: (keyof TableMetadata)[]): boolean =>
+    members.some((member) => before[member] !== after[member])
+  if (changes('currentSchemaId', 'formatVersion')) validateSchema(schema, after.formatVersion)
+  if (!changes('currentSchemaId', 'defaultSpecId', 'defaultSortOrderId')) return
+
+  const wasUnfit = [...(defaultSpecFields(before) ?? []), ...defaultSortOrder(before).fields].filter(
+    (field) => sourceProblem(before, field),
+  )
+  const fields = [...partitionFields, ...defaultSortOrder(after).fields]
+  validateSources(
+    after,
+    fields.filter((field) => !wasUnfit.some((old) => isSameField(old, field))),
+  )
+  if (changes('currentSchemaId', 'defaultSpecId')) validatePartitionFields(partitionFields, schema)
 }
 
-/** Refuses a current schema in which the rows that the table holds could not be read. */
-export function checkEvolution(before: TableMetadata, after: TableMetadata): void {
+/**
+ * Why rows that were written before a commit could not be read in the schema after it, if they could not.
+ * https://iceberg.apache.org/spec/#schema-evolution
+ */
+export function evolutionProblem(before: TableMetadata, after: TableMetadata): string | undefined {
   const earlier = schemasByRecency(before).map(columnsById)
   for (const { field, path, name } of listColumns(currentSchema(after).fields)) {
     const old = earlier.find((columns) => columns.has(field.id))?.get(field.id)?.field
@@ -115,24 +114,56 @@ export function checkEvolution(before: TableMetadata, after: TableMetadata): voi
         ? canPromote(old.type, field.type, after.formatVersion)
         : old.type.kind === field.type.kind
       if (!fits)
-        throw invalidArgument(
-          `The column ${show(name)} cannot change from ${typeName(old.type)} to ${typeName(field.type)}.`,
-        )
+        return `The column ${show(name)} cannot change from ${typeName(old.type)} to ${typeName(field.type)}.`
       continue
     }
+    // A new optional struct is null in old rows, so its own fields may be required.
     const isInOldRows = path.slice(0, -1).every(({ id }) => earlier[0]!.has(id))
     if (isInOldRows && field.required && field.initialDefault === undefined)
-      throw invalidArgument(
-        `The new column ${show(name)} is required, but the table's rows lack it. Make it optional.`,
-      )
+      return `The new column ${show(name)} is required, but the table's rows lack it. Make it optional.`
   }
+  return undefined
 }
 
-/** The schemas that must stay, since the partition values of a dropped column take their type from them. */
-export function sourceSchemas(metadata: TableMetadata): Set<number> {
+/** The ids of the schemas that give partition values their types. That is an old schema for a dropped column. */
+export function partitionSourceSchemas(metadata: TableMetadata): Set<number> {
   const schemas = schemasByRecency(metadata).filter(Boolean)
   const sources = metadata.partitionSpecs.flatMap(({ fields }) => fields.map(({ sourceId = -1 }) => sourceId))
   return new Set(
     sources.flatMap((id) => schemas.find((schema) => columnsById(schema).has(id))?.schemaId ?? []),
   )
+}
+
+/** A table that is being created has no default spec at first. */
+function defaultSpecFields(metadata: TableMetadata): readonly PartitionField[] | undefined {
+  return metadata.partitionSpecs.find(({ specId }) => specId === metadata.defaultSpecId)?.fields
+}
+
+function isSameField(a: DerivedField, b: DerivedField): boolean {
+  const idOf = (field: DerivedField): number | undefined => ('fieldId' in field ? field.fieldId : undefined)
+  return (
+    idOf(a) === idOf(b) &&
+    a.sourceId === b.sourceId &&
+    transformName(a.transform) === transformName(b.transform)
+  )
+}
+
+/** Engines merge all specs by field id. A `void` transform stands for a dropped field, so it agrees with any other. */
+function changesMeaningOfId(field: PartitionField, earlier: readonly PartitionField[]): boolean {
+  const isVoid = ({ transform }: PartitionField): boolean => transform.kind === 'void'
+  const others = earlier.filter(({ fieldId }) => fieldId === field.fieldId)
+  if (others.some((other) => (isVoid(field) ? other.sourceId === field.sourceId : isSameField(other, field))))
+    return false
+  return others.some((other) => other.sourceId !== field.sourceId || !isVoid(other))
+}
+
+function sourceProblem(metadata: TableMetadata, { sourceId, transform }: DerivedField): string | undefined {
+  const schema: Schema | undefined = currentSchema(metadata)
+  if (!schema) return 'comes before the table has a current schema'
+  if (transform.kind === 'void' && sourceId !== undefined && isInt32(sourceId)) return undefined
+  const column = columnsById(schema).get(sourceId ?? -1)
+  if (!column) return `comes from the field ${sourceId}, which the current schema lacks`
+  if (column.repeated || !canTransform(transform, column.field.type))
+    return `cannot apply ${show(transformName(transform))} to the column ${show(column.name)}`
+  return undefined
 }

@@ -17,6 +17,7 @@ import {
   type TableMetadata,
 } from '../metadata/table-metadata.js'
 import type { Attempt } from '../update/operation.js'
+import { noteRandomId } from '../update/validate-updates.js'
 import { summarizeChange, withTotals } from './summary.js'
 
 /** Keeps each manifest near its target size, and small enough for its partition summary to prune. */
@@ -130,6 +131,7 @@ export class SnapshotProducer {
       schemaId: metadata.currentSchemaId,
       ...(firstRowId !== undefined && { firstRowId, addedRows }),
     }
+    noteRandomId(snapshot)
     const header = { ...snapshot, formatVersion, sync: this.#runtime.randomBytes(16) }
     await attempt.files.write(manifestList, [await encodeManifestList(header, manifests)])
     listsWrittenTo(attempt.files.storage).set(manifestList, manifests.filter(mayHaveLiveFiles))

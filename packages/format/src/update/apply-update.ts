@@ -35,9 +35,9 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
     case 'set-current-schema':
       return { ...metadata, currentSchemaId: update.schemaId }
     case 'add-spec': {
-      const lastPartitionId = Math.max(
+      const lastPartitionId = update.spec.fields.reduce(
+        (most, { fieldId }) => Math.max(most, fieldId),
         metadata.lastPartitionId,
-        ...update.spec.fields.map(({ fieldId }) => fieldId),
       )
       return { ...metadata, partitionSpecs: [...metadata.partitionSpecs, update.spec], lastPartitionId }
     }

@@ -13,8 +13,8 @@ import {
 } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { applyToMetadata } from './apply-update.js'
 import { type Change, ID_REQUIREMENTS, type Operation, type Requirement, type Update } from './operation.js'
+import { validateResult, validateUpdates } from './validate-updates.js'
 
 /**
  * A table as it will be once some changes are committed. It is a `TableState` itself, so one operation
@@ -83,13 +83,18 @@ export class TableDraft implements TableState {
     return [{ snapshotId, timestampMs: Math.min(loggedMs, this.timestampMs) }]
   }
 
-  /** The draft with one more change. A requirement that does not hold raises an error. */
+  /**
+   * The draft with one more change. Every commit passes through here. It raises an error if a requirement does not
+   * hold, or if the updates would make the metadata invalid.
+   */
   async apply({ updates, requirements }: Change): Promise<TableDraft> {
     for (const requirement of requirements) await requireMet(requirement, this)
     if (updates.length === 0) return this
     requireKnownVersion(this)
-    const metadata = updates.reduce(applyToMetadata, { ...this.metadata, lastUpdatedMs: this.timestampMs })
-    return new TableDraft(this.base, this.timestampMs, metadata, [...this.updates, ...updates])
+    const metadata = await validateUpdates(this, updates, this.timestampMs)
+    const next = new TableDraft(this.base, this.timestampMs, metadata, [...this.updates, ...updates])
+    await validateResult(this, next, updates)
+    return next
   }
 }
 
