@@ -225,9 +225,6 @@ importers:
       '@firnlake/model':
         specifier: workspace:*
         version: link:../model
-      '@firnlake/object-store':
-        specifier: workspace:*
-        version: link:../object-store
       '@firnlake/table':
         specifier: workspace:*
         version: link:../table
