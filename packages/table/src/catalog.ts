@@ -70,7 +70,7 @@ export interface ConvertResult<Row extends object = AnyRow> {
   /** The data files that both tables now have: hard links on a disk, and copies on S3. */
   readonly sharedFiles: number
   readonly sharedBytes: number
-  /** What the source has, besides its history, that says nothing of its rows and that the other format has no place for. */
+  /** Settings of the source that the other format has no place for, such as a sort order. None affects the rows. */
   readonly leftBehind: readonly string[]
 }
 
@@ -84,7 +84,7 @@ export type SqlEngine = <Row extends object>(
 
 const cores = new WeakMap<object, CatalogCore>()
 
-/** What is behind a catalog, or `undefined` for anything that is not one. */
+/** The core catalog behind a user's `Catalog`, or `undefined` for any other object. */
 export function coreOf(catalog: object): CatalogCore | undefined {
   return cores.get(catalog)
 }
@@ -145,7 +145,7 @@ export class Catalog {
       )
     } catch (error) {
       if (ifNotExists && hasCode(error, 'TABLE_EXISTS')) return this.loadTable(name)
-      // A process that races for the same name and folder names its table only after creating it there.
+      // Another process may have created the log in this folder, and not yet registered the name.
       const isTaken =
         format === 'delta' &&
         location !== undefined &&

@@ -89,7 +89,7 @@ const USE_VACUUM = 'Use vacuum()'
 
 const adapters = new WeakMap<object, TableAdapter>()
 
-/** What is behind a table, or `undefined` for anything that is not one. */
+/** The adapter behind a user's `Table`, or `undefined` for any other object. */
 export function adapterOf(table: object): TableAdapter | undefined {
   return adapters.get(table)
 }

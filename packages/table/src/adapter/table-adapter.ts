@@ -72,7 +72,7 @@ export interface TableAdapter {
   identity(): string
   /** Finds a version, as of now. */
   resolve(selector: VersionSelector): Promise<TableVersion>
-  /** Runs work on the latest version and commits its changes. Whatever the outcome, its files are looked after. */
+  /** Runs a write on the latest version and commits its changes. If the commit is known to have failed, the new files are deleted. */
   write(work: FileWork, options: CommitOptions): Promise<WriteResult>
 
   describe(): Promise<TableDescription>
@@ -179,7 +179,7 @@ export interface FileWork {
   readonly call: WriteCall
   /** Whether it uses up a stream, so that a transaction around it cannot be run again. */
   readonly usesStream?: boolean
-  /** Whether `run` may be called again after a conflict. The files of one call last until the next returns. */
+  /** Whether `run` may be called again after a conflict. That call can still read the files that the one before it wrote. */
   readonly canRunAgain: boolean
   run(version: WritableVersion): Promise<FileChanges>
 }

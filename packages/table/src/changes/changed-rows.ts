@@ -44,7 +44,7 @@ export async function* changedRows(
     }
   }
 
-  // A rewrite carries rows over unchanged, and only all their columns together show that.
+  // A rewrite copies most rows unchanged. Telling those from real changes takes every column, not only the selected ones.
   const mustPair = lost.length > 0 && gained.length > 0
   const ids = new Set([
     ...columnsById({ fields: request.output }).keys(),

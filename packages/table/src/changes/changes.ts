@@ -40,7 +40,7 @@ export interface RowChange<Row = AnyRow> extends CommitId {
   readonly row: Row
 }
 
-/** Some commits, with the options' `select` and `where` bound to the schema that they are read in. */
+/** A range of commits, with `select` and `where` bound to the schema of its last version. */
 export interface BoundRange extends CommitRange {
   readonly output: readonly Field[]
   readonly predicate: Predicate

@@ -60,7 +60,7 @@ async function* poll<Row>(
       const changes = new Changes<Row>(async () => ({ ...range, commits: [commit] }), options)
       yield { ...commitId(commit), timestamp: new Date(timestampMs), operation, changes }
     }
-    // The next look reports an abort.
+    // An abort only ends the wait here. `findRange` then raises the error.
     if (range.commits.length === 0)
       await setTimeout(pollMs, undefined, { signal: wake }).catch(() => undefined)
   }

@@ -111,7 +111,7 @@ function identityTerms(
     })
 }
 
-/** Scans of a Delta table pass over its partition columns in the files, but the other format's would not. */
+/** A name mapping that also has a Delta table's partition columns. Its own scans take those from the log, but Iceberg's read them from the files. */
 function wholeMapping(
   source: TableAdapter,
   version: TableVersion,

@@ -1,7 +1,6 @@
 import { MisfitColumn } from '@firnlake/data/read/file-columns'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
-import { requireUnvacuumed } from '@firnlake/delta/commit/retention'
-import { type DeltaFile, describeFiles } from '@firnlake/delta/files/data-files'
+import { describeFiles } from '@firnlake/delta/files/data-files'
 import { MisfitPartition } from '@firnlake/delta/files/partition-values'
 import { filePathKey } from '@firnlake/delta/files/paths'
 import type { Commit } from '@firnlake/delta/log/commit-file'
@@ -54,13 +53,13 @@ export async function versionRange(
   return { end: versionOf(log, end), commits }
 }
 
-/** Where a range ends, and its last version that put another schema in place, as a restore can. */
+/** A range's last version, and the last version in the range that replaced the schema, as a restore can. */
 interface RangeEnd {
   readonly end: DeltaState
   readonly replacedAt: number
 }
 
-/** Without a commit, all the version's rows are new. */
+/** The files that a version's commit added, removed or gave a new deletion vector. Without `commit`, all the version's files count as added. */
 async function difference(
   log: DeltaLog,
   { end, replacedAt }: RangeEnd,
@@ -78,14 +77,8 @@ async function difference(
       ({ partitionValues }) => Object.keys(partitionValues).length !== definition.partitionKeys.length,
     )
     if (stranger) throw repartitioned(log, within)
-    const check = (kept: readonly DeltaFile[]): Promise<void> =>
-      requireUnvacuumed(
-        log,
-        within,
-        kept.map(({ add }) => add),
-      )
     const plan = async (): Promise<readonly FileTask[]> =>
-      (await planFiles(log, definition, await describeFiles(log, definition, adds), wanted, check)).tasks
+      (await planFiles(log, definition, await describeFiles(log, definition, adds), wanted, within)).tasks
     const mustFit =
       adds.length === 0 ||
       within >= replacedAt ||
@@ -106,7 +99,7 @@ async function difference(
     ? commit.adds.filter(({ dataChange }) => dataChange)
     : [...(await log.at(version)).files().live.values()]
   const removes = commit?.removes.filter(({ dataChange }) => dataChange) ?? []
-  // A `remove` need not say all that reading its file takes. The `add` that it undoes does.
+  // A `remove` action may lack the size and partition values of its file, so they are taken from the earlier `add`.
   const before = removes.length > 0 ? await log.at(version - 1) : undefined
   const gone = new Map(
     removes

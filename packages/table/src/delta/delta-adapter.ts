@@ -3,8 +3,7 @@ import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { commitInfo, type Provenance } from '@firnlake/delta/commit/operation'
 import { restore } from '@firnlake/delta/commit/restore'
-import { requireUnvacuumed, VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
-import type { DeltaFile } from '@firnlake/delta/files/data-files'
+import { VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
 import { versionAsOf } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
 import type { DeltaState } from '@firnlake/delta/log/state'
@@ -80,15 +79,7 @@ export class DeltaAdapter implements TableAdapter {
   async resolve(selector: VersionSelector): Promise<TableVersion> {
     const [log, { transaction }] = [this.log, this.operations]
     const past = await this.#pastVersion(selector)
-    if (past) {
-      const check = (files: readonly DeltaFile[]): Promise<void> =>
-        requireUnvacuumed(
-          log,
-          past.version,
-          files.map(({ add }) => add),
-        )
-      return versionOf(log, past, check)
-    }
+    if (past) return versionOf(log, past, true)
     const state = await this.operations.current()
     const version = versionOf(log, state)
     // A serializable transaction depends on what it reads.
@@ -255,7 +246,7 @@ export class DeltaAdapter implements TableAdapter {
     return log.at(version ?? Math.min(await versionAsOf(log, asOfMs!), last))
   }
 
-  /** The change is worked out from the definition as each attempt finds it, so changes never undo each other. */
+  /** Commits a new schema or properties. Each attempt works them out from the latest version, so that two changes never undo each other. */
   async #redefine(
     provenance: Provenance,
     change: (latest: DeltaState) => Redefinition,

@@ -21,9 +21,9 @@ export class DeltaDraft implements Draft<DeltaTypes> {
   /** The version that the transaction started from. */
   readonly base: DeltaState
   readonly files: StagedFiles
-  /** It keeps the version number of `base`. */
+  /** `base` with the changes so far, still under the version number of `base`. */
   state: DeltaState
-  /** The version whose `txn` versions count. The transaction's writes do not, so that they can share one, but its restores do. */
+  /** Where `txn` versions are looked up: `base`, or the result of a restore. So all the transaction's writes can carry one version. */
   txnBase: DeltaState
   readonly #checks: Check[] = []
   readonly #steps: Actions[] = []
@@ -96,7 +96,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
     })
   }
 
-  /** Those actions, with the checks that they may still land. */
+  /** The transaction's actions, with the checks that must pass for them to land on a later version. */
   toOperation(): DeltaOperation | undefined {
     const actions = this.toActions()
     if (!actions) return undefined
@@ -109,7 +109,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
     return fixedActions(this.log, this.base, actions, { checks, files: this.files, onlyAddsColumns: false })
   }
 
-  /** The check for a later version that has landed without this one. Run again, the transaction would skip its batch. */
+  /** Fails if the application's version 6 has landed while this transaction holds version 5. A second run would skip batch 5 as written. */
   #notOvertaken(appId: string, version: bigint): Check {
     const { log, base } = this
     return async (latest) => {
@@ -132,7 +132,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
     )
   }
 
-  /** A file that is both removed and added has only got a new vector. */
+  /** Notes the files that a step wrote. A data file that it both removes and adds is older, and only has a new deletion vector. */
   #noteWritten({ adds, removes }: Actions): void {
     const older = new Set(removes.flatMap((remove) => pathsOf(this.log, remove)))
     for (const path of adds.flatMap((add) => pathsOf(this.log, add)))

@@ -21,7 +21,7 @@ const MAX_OPEN_LOGS = 100
 /** A Delta table to create. */
 export interface NewDeltaTable extends TableDefinition {
   readonly location?: string
-  /** What the files that `fill` brings along call the columns. */
+  /** The names that the columns have in the existing files that `fill` adds. */
   readonly existing?: Parameters<typeof defineTable>[2]
   /** Writes to the empty table, which then appears with that done, or not at all. */
   readonly fill?: (table: TableAdapter) => Promise<void>

@@ -66,7 +66,7 @@ export function userSummary({ info }: Actions): Record<string, string> {
     const members: Json = JSON.parse(text)
     if (isJsonObject(members)) return textMembers(members)
   } catch {
-    // Another engine's, then.
+    // Other engines write any text here.
   }
   return { userMetadata: text }
 }

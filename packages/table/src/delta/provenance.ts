@@ -3,7 +3,10 @@ import type { DeltaState } from '@firnlake/delta/log/state'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { FileChanges, WriteCall } from '../adapter/table-adapter.js'
 
-/** A write under the names that Spark would log for it. A filter's bound values stay out of the log, as `?`. */
+/**
+ * Describes a write under the names that Spark would log for it. A filter's bound values stay out of the log, as `?`.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#commit-provenance-information
+ */
 export function provenanceOf(
   { name, where, columns }: WriteCall,
   changes: FileChanges,

@@ -73,7 +73,7 @@ async function vacuum(
   await requireWhole(log, latest, present)
   const retention = await retentionOf(log, latest, cutoffMs, retainLast)
 
-  // A file that no version ever had may be a running write's, however short the table's retention is.
+  // A file that no version ever listed may belong to a write in progress, however short the table's retention is.
   const orphanCutoffMs = force
     ? cutoffMs
     : Math.min(cutoffMs, log.runtime.now() - SAFE_HOURS.orphans * HOUR_MS)
@@ -108,7 +108,7 @@ export function listedFiles(log: DeltaLog, actions: Iterable<FileAction>): Set<s
   return new Set([...actions].flatMap((each) => pathsOf(log, each)).map(canonicalLocation))
 }
 
-/** Whether the table has listed a file. Checkpoints drop tombstones, so for another engine's files it reads the log. */
+/** A test of whether the table ever listed a file. Checkpoints drop old tombstones, so for another engine's files the whole log is read. */
 export async function wasListedTest(
   log: DeltaLog,
   scope: DeletionScope,

@@ -1,6 +1,6 @@
 import { vectorWriter } from '@firnlake/data/write/delete-writers'
 import { fileNamer, type WriteTarget } from '@firnlake/data/write/write-target'
-import { fenceIn } from '@firnlake/delta/commit/retention'
+import { fenceIn, requireUnvacuumed } from '@firnlake/delta/commit/retention'
 import { type DeltaFile, describeFiles, withRecordCounts } from '@firnlake/delta/files/data-files'
 import { newVectorFile } from '@firnlake/delta/files/deletion-vectors'
 import { partitionFolders } from '@firnlake/delta/files/partition-values'
@@ -18,18 +18,18 @@ import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import { FilePruner } from '@firnlake/planner/scan/prune-files'
 import type { TableVersion, WritableVersion } from '../adapter/table-adapter.js'
 
-/** A plan, and the actions of its files. */
+/** A scan's plan, with the `add` action of each file in it. */
 export interface DeltaPlan extends ScanPlan {
   readonly files: readonly DeltaFile[]
 }
 
-/** Prunes files by partition value, then by statistics. `beforeOpening` may refuse those that are left. */
+/** Prunes files by partition value, then by statistics. If they are of a `pastVersion`, it fails where a vacuum has taken one that is left. */
 export async function planFiles(
   log: DeltaLog,
   { partitioning }: Definition,
   candidates: readonly DeltaFile[],
   predicate: Predicate,
-  beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
+  pastVersion?: number,
 ): Promise<DeltaPlan> {
   const pruner = new FilePruner(predicate, partitioning)
   const kept: DeltaFile[] = []
@@ -39,7 +39,8 @@ export async function planFiles(
     inPartitions++
     if (pruner.metricsMightMatch(candidate.file)) kept.push(candidate)
   })
-  await beforeOpening?.(kept)
+  const adds = kept.map(({ add }) => add)
+  if (pastVersion !== undefined) await requireUnvacuumed(log, pastVersion, adds)
   const files = await withRecordCounts(log, kept)
   const tasks = await mapInSteps(
     files,
@@ -66,7 +67,7 @@ export async function planFiles(
   }
 }
 
-/** A vector belongs to its data file outright, so what a manifest would record of its age plays no part. */
+/** An `add` action names its own deletion vector, so the sequence numbers that Iceberg matches deletes by are not needed. */
 const UNLISTED: Omit<ManifestEntry, 'file'> = {
   status: 'existing',
   snapshotId: 0n,
@@ -79,7 +80,7 @@ const UNLISTED: Omit<ManifestEntry, 'file'> = {
 export function versionOf(
   log: DeltaLog,
   state: DeltaState,
-  beforeOpening?: (files: readonly DeltaFile[]) => Promise<void>,
+  isPast = false,
 ): Omit<TableVersion, 'plan'> & { plan(...args: Parameters<TableVersion['plan']>): Promise<DeltaPlan> } {
   const definition = definitionOf(log, state)
   const { schema, nameMapping, matchesByName } = definition
@@ -94,13 +95,8 @@ export function versionOf(
     matchesByName,
     async plan(predicate, signal) {
       throwIfAborted(signal)
-      return planFiles(
-        log,
-        definition,
-        await describeFiles(log, definition, state.files().live.values()),
-        predicate,
-        beforeOpening,
-      )
+      const files = await describeFiles(log, definition, state.files().live.values())
+      return planFiles(log, definition, files, predicate, isPast ? state.version : undefined)
     },
   }
 }
@@ -111,7 +107,7 @@ export interface WriteStart {
   readonly columns: SchemaWriter
   readonly isSerializable: boolean
   readonly signal: AbortSignal | undefined
-  /** Takes each file that the write plans to read, by path. */
+  /** Filled, by path, with each file that the write plans to read. The commit needs their actions to remove them. */
   readonly planned: Map<string, DeltaFile>
 }
 

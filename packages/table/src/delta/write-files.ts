@@ -19,7 +19,10 @@ import { summaryOf } from './history.js'
 import { provenanceOf } from './provenance.js'
 import { writableVersionOf } from './versions.js'
 
-/** Runs work on a Delta table, and commits the files that it comes to as one version. */
+/**
+ * Runs a write on a Delta table, and commits the files that it added and removed as one version.
+ * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#add-file-and-remove-file
+ */
 export async function writeFiles(
   table: DeltaAdapter,
   work: FileWork,

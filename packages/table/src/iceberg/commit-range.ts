@@ -6,7 +6,7 @@ import type { CommitRange, RangeCommit, RangeSelector } from '../adapter/table-a
 import { toSnapshotId } from '../arguments/versions.js'
 import { versionOf } from './versions.js'
 
-/** The snapshots of a line of history, each with the way to what it changed. */
+/** The snapshots from one ancestor to a descendant, each with a function that finds the files that it changed. */
 export async function snapshotRange(
   storage: Storage,
   table: TableState,

@@ -119,7 +119,7 @@ export async function requireReadableHeads(
     await walkSnapshots(storage, metadata, [head], {
       signal,
       async onManifest(_, entries) {
-        // No rollback gets past the loss of a file that is older than every snapshot.
+        // Only files that a retained snapshot added are checked, since no rollback could avoid an older one.
         for (const { status, snapshotId, file } of entries)
           if (status !== 'deleted' && retained.has(snapshotId)) await requireRecordedSize(storage, file)
       },

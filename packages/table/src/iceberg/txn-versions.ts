@@ -22,7 +22,7 @@ export async function committedTxnVersion(
   return version
 }
 
-/** The step that raises `COMMIT_CONFLICT` unless something still holds of an application's version. */
+/** The check that raises `COMMIT_CONFLICT` unless an application's version, at the time of the commit, passes `holds`. */
 export function requireTxnVersion(
   operations: IcebergOperations,
   branch: string,
@@ -41,7 +41,7 @@ export function requireTxnVersion(
   }
 }
 
-/** The step that fails a transaction if a later version has landed without its own. Run again, it would skip its batch. */
+/** Fails if the application's version 6 has landed while a transaction holds version 5. A second run would skip batch 5 as written. */
 export function requireNotOvertaken(branch: string, appId: string, version: bigint): Operation {
   return {
     async plan(table) {

@@ -36,7 +36,10 @@ export async function lineageOf(call: string, table: IcebergAdapter): Promise<Li
   return traceLineage(table.catalog(call), await table.load(), () => readWholeTable(table))
 }
 
-/** Expires snapshots, removes orphans, or both. Files go only after the commit, and only if the latest version does not need them. */
+/**
+ * Expires snapshots, removes orphans, or both. Files go only after the commit, and only if the latest version does not need them.
+ * https://iceberg.apache.org/spec/#snapshot-retention-policy
+ */
 export async function cleanUp(
   call: string,
   table: IcebergAdapter,
@@ -72,7 +75,7 @@ export async function cleanUp(
   const old = olderThan(olderThanMs ?? nowMs - ORPHAN_GRACE_MS, listed, lineage)
   if (old.size + expired.snapshots.length === 0) return reportOf(isDryRun, expired)
   const needed = await neededFiles(table, options, isDryRun ? expiry : undefined)
-  // A REST catalog cannot make a commit depend on a property.
+  // A REST commit cannot require a property, so `gc.enabled` may have been turned off before the expiry landed.
   const latest = await table.load()
   requireGcEnabled(latest)
   const released = await releasedFiles(storage, latest.metadata, expired.snapshots, needed, signal)
@@ -112,8 +115,8 @@ export async function cleanUp(
 }
 
 /**
- * Commits the fence. A REST server would still accept a commit that was planned before it, so there each branch
- * can be given an empty snapshot too, which has such a commit planned again.
+ * Sets the vacuum fence. A REST server would still accept a commit that was planned before the fence. So with
+ * `movesBranches` each branch also gets an empty snapshot, which makes such a commit lose its race and see the fence.
  */
 function fence(
   { operations }: IcebergAdapter,
@@ -147,8 +150,8 @@ function fence(
 }
 
 /**
- * The files written before a time, by `canonicalLocation`. A metadata file is older than the versions after it,
- * whatever a wrong clock dated it. Left behind by them, it would pass for another catalog's commit.
+ * The files written before a time, by `canonicalLocation`. A metadata file counts as old once a later version is,
+ * whatever a wrong clock dated it. If it outlived the later versions, it would look like another catalog's commit.
  */
 function olderThan(
   cutoffMs: number,

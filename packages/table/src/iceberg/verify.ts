@@ -102,7 +102,7 @@ async function checkMetadata({ state, metadata, history }: WholeTable): Promise<
   const indexed = await spelling(state).catch((error) => {
     // Failing to ask the index is no evidence against it.
     if (hasCode(error, 'CATALOG_FAILED', 'STORAGE_FAILED')) throw error
-    // An index that has moved on leaves the answer to the metadata file, which may since have been retired.
+    // After a later commit, the index reads this version from its metadata file, which may have been deleted since.
     return hasCode(error, 'FILE_NOT_FOUND') ? filed : undefined
   })
   const agrees = isDeepStrictEqual(indexed, filed)
@@ -121,7 +121,10 @@ async function checkMetadata({ state, metadata, history }: WholeTable): Promise<
   ]
 }
 
-/** A total that either side leaves out cannot be compared. */
+/**
+ * Compares a summary's totals with its manifests' counts, where both are recorded.
+ * https://iceberg.apache.org/spec/#optional-snapshot-summary-fields
+ */
 function checkTotals({ snapshotId, summary = {} }: Snapshot, manifests: readonly ManifestFile[]): string[] {
   const live = (kind: ManifestFile['content'], unit: 'Files' | 'Rows'): number =>
     manifests

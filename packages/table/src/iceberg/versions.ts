@@ -56,7 +56,7 @@ export async function findSnapshot(
     table.metadata.lastUpdatedMs <= nowMs + CLOCK_SKEW_MS
   )
     return resolveSnapshot(table, selector)
-  // A caller who asks for the present read the clock a moment before we did.
+  // `asOf: new Date()` was evaluated a moment ago, so the corrected commit is dated a little before now.
   const correction = await correctTimes(table, storage, nowMs, nowMs - JUST_NOW_MS)
   return resolveSnapshot(await TableDraft.of(table, nowMs).apply(correction), selector)
 }

@@ -16,7 +16,10 @@ import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-vers
 import { writableVersionOf } from './versions.js'
 import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
 
-/** Runs work on an Iceberg table, and commits the files that it comes to as one snapshot. */
+/**
+ * Runs a write on an Iceberg table, and commits the files that it added and removed as one snapshot.
+ * https://iceberg.apache.org/spec/#commit-conflict-resolution-and-retry
+ */
 export async function writeFiles(
   table: IcebergAdapter,
   work: FileWork,
@@ -53,7 +56,7 @@ export async function writeResult(
 
 const NOTHING: Operation = { plan: async () => NO_CHANGE }
 
-/** A process that stalls after loading a version can find it vacuumed. With its input unread, it starts afresh. */
+/** A process that stalls after loading a version may find its metadata file deleted. If the write has read no input yet, it loads the table again. */
 function prepareOnLatest(
   table: IcebergAdapter,
   work: FileWork,
@@ -101,7 +104,7 @@ async function prepare(
       writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal }),
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
-    // Rows that another writer also deleted are no conflict, unless a transaction may have acted on their count.
+    // Two writers may delete the same rows. But a transaction's function may have used the count that its delete returned.
     const toleratesDeletes = dependency?.toleratesDeletes && !transaction
     const check =
       dependency && requireUndisturbed(storage, start, branch, { ...dependency, toleratesDeletes })

@@ -16,7 +16,10 @@ import type { Field } from '@firnlake/model/schema/types'
 
 // What a write may have to commit before its snapshot, in the same swap.
 
-/** The first commit after an upgrade to version 3 gives every row an id, which rows copied before it would lose. */
+/**
+ * The first commit after an upgrade to format version 3 gives every row an id. If it lands during a rewrite, the copies would lose theirs.
+ * https://iceberg.apache.org/spec/#row-lineage-for-upgraded-tables
+ */
 export function requireStillUnnumbered(
   { metadata }: TableState,
   ref: string,
@@ -29,7 +32,7 @@ export function requireStillUnnumbered(
   }
 }
 
-/** The new files hold the new columns under certain ids, which another commit may have given away. */
+/** Adds the columns that a write brought. Its files already use their field ids, so it conflicts if another commit has assigned those. */
 export function addColumns({ metadata: read }: TableState, fields: readonly Field[]): Operation {
   const spelling = (each: readonly Field[]): string =>
     stringifyJson(schemaToJson({ schemaId: 0, fields: each }))
@@ -44,7 +47,10 @@ export function addColumns({ metadata: read }: TableState, fields: readonly Fiel
   }
 }
 
-/** Extends the name mapping, which is how files without field ids are read. */
+/**
+ * Extends the name mapping, by which files without field ids are read.
+ * https://iceberg.apache.org/spec/#column-projection
+ */
 export function mapNames(fieldsByFile: readonly (readonly Field[])[]): Operation {
   return {
     plan(table, attempt) {

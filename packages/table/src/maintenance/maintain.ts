@@ -20,7 +20,7 @@ export interface MaintainResult {
   readonly vacuum: CleanUpResult | null
 }
 
-/** `table.optimize` */
+/** Compacts a table's data files, and then its manifests if they are many. */
 export async function optimizeTable(table: TableAdapter, options: OptimizeOptions): Promise<OptimizeResult> {
   const result = await optimizeFiles(table, options)
   const regrouped = await table.capabilities.manifests?.rewrite({
@@ -31,7 +31,7 @@ export async function optimizeTable(table: TableAdapter, options: OptimizeOption
   return regrouped?.committed ? { ...result, ...regrouped } : result
 }
 
-/** `table.maintain` */
+/** Compacts what needs it, and then vacuums. */
 export async function maintainTable(table: TableAdapter, options: MaintainOptions): Promise<MaintainResult> {
   checkOptions('maintain', options, ['olderThan', 'retainLast', 'force', ...MAINTENANCE_OPTIONS])
   const { signal, onProgress } = options
