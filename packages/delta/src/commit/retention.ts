@@ -37,7 +37,7 @@ export async function retentionOf(
   retainLast: number,
 ): Promise<Retention> {
   const atCutoff = await lastCommitSurelyBy(log, cutoffMs)
-  const oldest = oldestVersion(await log.list())
+  const oldest = oldestVersion(await log.refreshListing())
   const oldestKept = Math.max(oldest, Math.min(atCutoff ?? 0, latest.version - retainLast + 1))
   return { cutoffMs, oldestKept, isInLog: (atCutoff ?? 0) >= oldest }
 }
@@ -67,7 +67,7 @@ export async function retainedFiles(
     if (deletionTimestamp > cutoffMs && !(isInLog && isFarAfter(deletionTimestamp, nowMs))) keep(remove)
   }
   for await (const [version, commit] of readCommits(log, oldestKept + 1, latest.version)) {
-    if (!commit && version > oldestVersion(await log.list())) throw logGap(log, version)
+    if (!commit && version > oldestVersion(await log.refreshListing())) throw logGap(log, version)
     commit?.removes.forEach(keep)
   }
   return needed
@@ -76,7 +76,7 @@ export async function retainedFiles(
 /** The files that commits which are still in the log have removed, by `canonicalLocation`. */
 export async function removedInLog(log: DeltaLog): Promise<Set<string>> {
   const removed = new Set<string>()
-  await mapConcurrently((await log.list()).commits, 8, async (version) => {
+  await mapConcurrently((await log.refreshListing()).commits, 8, async (version) => {
     // A damaged commit does not prove that any file was removed, so it is skipped.
     const commit = await readCommit(log, version).catch((error) => {
       if (!hasCode(error, 'CORRUPT_LOG')) throw error

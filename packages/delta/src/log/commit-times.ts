@@ -119,7 +119,7 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<n
     if (isBeforeGap && !(await log.commit(version + 1))) throw logGap(log, version + 1)
     return version
   }
-  const oldest = oldestVersion(await log.list())
+  const oldest = oldestVersion(await log.refreshListing())
   const first = times.versions.find((each) => each >= oldest)
   const remedy =
     first === undefined

@@ -114,7 +114,7 @@ export class DeltaLog implements LogPlace {
     // The evidence is gathered before the log is loaded, or a commit that lands in between would seem lost.
     const known = await this.latest()
     const seen = this.#watch.furthestOf(known)
-    const evidence = await evidenceAfter(this, await this.list(), known)
+    const evidence = await evidenceAfter(this, await this.refreshListing(), known)
     const head = await this.#load(undefined)
     const { version, metadata } = head.state
     const later = evidence.filter((each) => each.version > version)
@@ -166,9 +166,9 @@ export class DeltaLog implements LogPlace {
     this.#flushed = head
   }
 
-  /** Raises `TABLE_NOT_FOUND` for a log without versions. */
-  async list(): Promise<LogListing> {
-    const listing = await this.#list()
+  /** Lists the folder, and keeps the listing for the next write to check for damage. A log without versions raises `TABLE_NOT_FOUND`. */
+  async refreshListing(): Promise<LogListing> {
+    const listing = await this.#refreshListing()
     if (listing.latest >= 0) return listing
     throw new FirnlakeError(
       'TABLE_NOT_FOUND',
@@ -229,7 +229,7 @@ export class DeltaLog implements LogPlace {
       const goesOn = (await notedVersion(this, LAST_COMMIT_FILE, state)) > version || (await has(version + 2))
       if (!goesOn || (await has(version + 1))) return false
     }
-    return (await this.#list()).latest > version && !(await has(version + 1))
+    return (await this.#refreshListing()).latest > version && !(await has(version + 1))
   }
 
   #remember(commit: StoredCommit): void {
@@ -237,7 +237,7 @@ export class DeltaLog implements LogPlace {
     this.#watch.sawCommit(commit.version, commit.size)
   }
 
-  async #list(): Promise<LogListing> {
+  async #refreshListing(): Promise<LogListing> {
     const listing = await listLog(this)
     this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
     this.#unchecked = listing
@@ -255,7 +255,7 @@ export class DeltaLog implements LogPlace {
 
   /** Replays the log. A clean-up may delete files that a listing showed, so it tries again if the listing changed. */
   async #load(wanted: number | undefined): Promise<StampedState> {
-    for (let listing = await this.list(), attempt = 1; ; attempt++) {
+    for (let listing = await this.refreshListing(), attempt = 1; ; attempt++) {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
       try {
@@ -273,7 +273,7 @@ export class DeltaLog implements LogPlace {
         return loaded
       } catch (error) {
         if (!hasCode(error, 'LOG_GAP', 'FILE_NOT_FOUND', 'SNAPSHOT_EXPIRED') || attempt === 5) throw error
-        const again = await this.list()
+        const again = await this.refreshListing()
         if (
           isDeepStrictEqual(again.checkpoints, listing.checkpoints) &&
           again.commits[0] === listing.commits[0]

@@ -27,13 +27,13 @@ export async function versionRange(
   end: DeltaState,
 ): Promise<CommitRange> {
   if (from !== null && from > end.version) throw versionNotFound(log, from, end.version)
-  const first = from === null ? Math.min(oldestVersion(await log.list()), end.version) : from + 1
+  const first = from === null ? Math.min(oldestVersion(await log.refreshListing()), end.version) : from + 1
   const versions = Array.from({ length: end.version - first + 1 }, (_, index) => first + index)
   let replacedAt = 0
   const commits = await mapConcurrently(versions, 8, async (version): Promise<RangeCommit> => {
     const isStart = from === null && version === first
     const commit = await log.commit(version)
-    if (!commit && !isStart) throw missingCommit(log, await log.list(), version, version)
+    if (!commit && !isStart) throw missingCommit(log, await log.refreshListing(), version, version)
     if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
       replacedAt = Math.max(replacedAt, version)
     const changesRows =

@@ -8,7 +8,7 @@ import type { HistoryEntry } from '../adapter/description.js'
 
 /** Every commit that is left in the log, oldest first, up to a version if one is given. */
 export async function listHistory(log: DeltaLog, last = Infinity): Promise<HistoryEntry[]> {
-  await log.list()
+  await log.refreshListing()
   const times = await commitTimes(log)
   const versions = times.versions.filter((version) => version <= last)
   const entries = await mapConcurrently(versions, 8, async (version): Promise<HistoryEntry[]> => {

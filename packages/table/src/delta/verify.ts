@@ -25,7 +25,7 @@ export async function verifyTable(
   pinned: DeltaState | undefined,
   options: VerifyOptions,
 ): Promise<VerifyResult> {
-  const listing = await log.list()
+  const listing = await log.refreshListing()
   const problems: VerifyProblem[] = []
   const check = async (
     file: string,
@@ -39,7 +39,7 @@ export async function verifyTable(
         problems.push(problem)
     })
   }
-  const wasCleaned = (version: number) => async () => version < oldestVersion(await log.list())
+  const wasCleaned = (version: number) => async () => version < oldestVersion(await log.refreshListing())
 
   const first = oldestVersion(listing)
   const tick = ticker(options, 'checking', listing.latest - first + 1)
