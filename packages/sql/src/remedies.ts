@@ -15,7 +15,7 @@ const REMEDIES: readonly (readonly [api: string, sql: string])[] = [
   ['Upgrade the table first', "First ALTER TABLE … SET TBLPROPERTIES ('format-version' = '3')"],
 ]
 
-/** An error of the API, for someone who typed SQL. */
+/** An error of the API, reworded so that its advice names SQL and not methods. */
 export function withSqlRemedy(error: unknown): unknown {
   if (!(error instanceof FirnlakeError)) return error
   const message = REMEDIES.reduce((text, [api, sql]) => text.replace(api, sql), error.message).replace(

@@ -101,7 +101,7 @@ export function statementKinds(text: string, params?: SqlParams): ('query' | 'cr
   })
 }
 
-/** `catalog.sql` */
+/** Implements `catalog.sql`: runs every statement, and gives the rows of the last. */
 export async function runSql<Row extends object>(
   catalog: Catalog,
   source: Filter,

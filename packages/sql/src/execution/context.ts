@@ -12,12 +12,12 @@ import { quoteName } from '../syntax/tokens.js'
 /** What a statement runs with. */
 export interface Context extends MaintenanceOptions {
   readonly catalog: Catalog
-  /** `USE` changes it for the statements that follow. */
+  /** `USE` changes the namespace for the statements that follow. */
   readonly session: { namespace: string }
   /** Tables that the caller has named, beside the catalog's. */
   readonly tables: Readonly<Record<string, Table>>
   readonly scratch: Scratch
-  /** For a statement of several queries, the catalog's tables as they all see them, by name. */
+  /** Set for a statement of several queries, so that all read the same snapshot of each table. Keyed by table name. */
   readonly view?: ReadonlyMap<string, Table>
 }
 
@@ -29,7 +29,7 @@ export function namespaceName(path: readonly string[]): string {
   return path.map(quoteName).join('.')
 }
 
-/** A namespace's levels, each in the letter case of the one that exists, if only one does. */
+/** A typed namespace's levels in the catalog's letter case: `DB` becomes `db` if that is the only match. */
 export async function storedLevels({ catalog }: Context, typed: readonly string[]): Promise<string[]> {
   const levels: string[] = []
   for (const level of typed) {
@@ -47,7 +47,7 @@ function unlessNoNamespace(error: unknown): string[] {
   throw error
 }
 
-/** A table's name as the catalog takes it. One without a namespace is in the session's. */
+/** A table's name as the catalog takes it. A name without a namespace gets the session's namespace. */
 export function tableName({ session }: Context, path: readonly string[]): string {
   const levels = path.slice(0, -1)
   if (levels.some((level) => level.includes('.'))) return namespaceName(path)
@@ -76,7 +76,7 @@ export async function requireTable(context: Context, path: readonly string[]): P
   return (await findTable(context, path)) ?? Promise.reject(await tableNotFound(context, path))
 }
 
-/** The error for a name that no table has, with the nearest that one does. */
+/** The error for a name that no table has. It suggests the most similar table name. */
 export async function tableNotFound(context: Context, path: readonly string[]): Promise<FirnlakeError> {
   const [table, names] = [tableName(context, path), await context.catalog.listTables()]
   const remedy = didYouMean(table, names) || didYouMean(path.join('.'), names) || ' SHOW TABLES lists them.'

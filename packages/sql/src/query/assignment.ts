@@ -14,7 +14,7 @@ import { duckType, textConstant } from './duck-types.js'
 // DuckDB's casts round 1.5 to 2, cut a timestamp down to its date, and drop the members that a struct lacks.
 // What goes into a table must not change unseen, so each cast comes with a test for what it would lose.
 
-/** How closely a value must fit: one to `store` may be rounded to its type's precision, but a `key` may not. */
+/** How closely a value must fit. To `store` it, it may be rounded to the column's precision. As a merge `key`, it may not. */
 export type Fit = 'store' | 'key'
 
 /** Starts the message of an error that DuckDB raises for us. */

@@ -7,11 +7,11 @@ import { LRUCache } from 'lru-cache'
 import type { NativeFiles } from './file-layouts.js'
 
 // DuckDB checks Zstandard's checksums, and none of Parquet's. So the columns that it is about to read are
-// checked here first.
+// checked here first: https://github.com/apache/parquet-format#checksumming
 
 const FILES_AT_ONCE = 4
 
-/** The columns of a file that have passed, and the state that the file was in. */
+/** The columns of a file whose checksums were right, and the file's inode, size and time of change back then. */
 interface Check {
   readonly stamp: string | undefined
   readonly columns: Set<string>
@@ -47,7 +47,7 @@ export async function checkFiles(
   })
 }
 
-/** Unlike the time of modification, the time of change cannot be set back by the tool that made the change. */
+/** Uses `ctime`, since a tool that changes a file can set its `mtime` back. */
 function stampOf(path: string): string | undefined {
   const status = statSync(path, { bigint: true, throwIfNoEntry: false })
   return status && `${status.ino} ${status.size} ${status.ctimeNs}`

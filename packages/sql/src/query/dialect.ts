@@ -36,7 +36,7 @@ function rewriteNext(cursor: TokenCursor): Token[] | undefined {
   return undefined
 }
 
-/** Tokens for text of ours with the user's tokens in it. Messages place ours where the form starts. */
+/** Joins our own text and the user's tokens. Our tokens get the line and column of `at`, for error messages. */
 function spell(at: Token, ...parts: (string | readonly Token[])[]): Token[] {
   return parts.flatMap((part) =>
     typeof part === 'string'
@@ -45,7 +45,7 @@ function spell(at: Token, ...parts: (string | readonly Token[])[]): Token[] {
   )
 }
 
-/** DuckDB reserves the word. */
+/** Quotes the namespace in `default.events`, since DuckDB reserves that word. */
 function defaultNamespace(cursor: TokenCursor): Token[] | undefined {
   const at = cursor.next!
   return cursor.sees('DEFAULT .') ? spell(at, quoteName(cursor.take().text)) : undefined

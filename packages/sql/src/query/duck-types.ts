@@ -26,7 +26,7 @@ const DUCK_NAMES = {
   opaque: 'INTEGER',
 } as const
 
-/** The types that we lack, by the one of ours that holds their values. The sum of integers is a HUGEINT. */
+/** For each type that only DuckDB has, the Iceberg type that holds its values. The sum of integers is a HUGEINT. */
 const NEAREST: Readonly<Record<string, PrimitiveType>> = {
   ...Object.fromEntries(
     ['TINYINT', 'SMALLINT', 'UTINYINT', 'USMALLINT', '"NULL"', 'SQLNULL'].map((name) => [

@@ -21,11 +21,11 @@ const SETTINGS = {
   },
 } as const
 
-/** What DuckDB calls the errors that are in a statement itself. Any other is in the data that it met. */
+/** DuckDB's errors that blame the statement. Its other errors come from the data, as a failed cast does. */
 const STATEMENT_ERRORS = /^(Parser|Binder|Catalog|Syntax|Not implemented) Error/
 
 const instances = new Map<keyof typeof SETTINGS, Promise<DuckDBInstance>>()
-/** Connecting takes as long as planning a small query, so one connection to each is kept. */
+/** Connecting takes as long as planning a small query, so one idle connection to each instance is kept. */
 const spares: Record<keyof typeof SETTINGS, DuckDBConnection[]> = { runner: [], planner: [] }
 
 /** Runs work on a connection of its own to an in-memory DuckDB, which is loaded on first use. */
@@ -86,7 +86,7 @@ async function start(role: keyof typeof SETTINGS): Promise<DuckDBInstance> {
   return instance
 }
 
-/** DuckDB's excerpt of the statement is left out, since that is of our rewriting and not of what the user typed. */
+/** Our error for one of DuckDB's. Its excerpt of the statement is left out, since it shows our rewriting of the user's SQL. */
 function queryError(cause: unknown): FirnlakeError {
   // DuckDB writes nothing but results and spills, both to the temporary folder.
   if (/IO Error/.test(messageOf(cause)) && isOutOfSpace(cause))

@@ -13,7 +13,7 @@ import { LRUCache } from 'lru-cache'
 
 /** Parquet's codec numbers for LZO and for Hadoop's LZ4, which DuckDB lacks. */
 const FOREIGN_CODECS = [3, 5]
-/** DuckDB's own columns, which a file's would hide. */
+/** The columns that `read_parquet` adds, and that our SQL uses. A file's column of the same name would hide them. */
 const VIRTUAL_COLUMNS = ['file_index', 'file_row_number']
 
 /** Data files never change, so their schemas are kept by path. */
@@ -35,7 +35,7 @@ export interface NativeFiles {
   readonly names: readonly (string | undefined)[]
 }
 
-/** Sorts files into those that DuckDB reads as a scan would, and those that our own reader has to. */
+/** Sorts files into the `native` ones, from which DuckDB gets the same rows as a scan, and the `others`, for our own reader. */
 export async function sortFiles(
   version: TableVersion,
   tasks: readonly FileTask[],
@@ -61,7 +61,7 @@ export async function sortFiles(
   return { native: [...groups.values()].filter((group) => group !== undefined), others }
 }
 
-/** What a file's columns are called, which depends only on its schema and the table's. */
+/** The name that each of the table's fields has in a file. Files with the same Parquet schema share the answer. */
 async function namesIn(
   { storage, schema: { fields }, nameMapping, matchesByName }: TableVersion,
   { file }: FileTask,
@@ -78,7 +78,7 @@ async function namesIn(
   return names
 }
 
-/** Empty for a file that DuckDB cannot be given. */
+/** A file's Parquet schema as text, or '' if DuckDB cannot read the file, as when it is remote or has equality deletes. */
 async function footerSchemaOf({ storage }: TableVersion, { file, deletes }: FileTask): Promise<string> {
   const isPlain =
     file.format === 'parquet' &&
@@ -101,7 +101,10 @@ async function footerSchemaOf({ storage }: TableVersion, { file, deletes }: File
   return schema
 }
 
-/** `undefined` unless a cast, or a constant, gives each field just what a scan would. */
+/**
+ * Iceberg selects a file's columns by field id, and DuckDB by name, so this gives the name for each field. The result is
+ * `undefined` if some field takes more than a cast or a constant. https://iceberg.apache.org/spec/#column-projection
+ */
 function storedNames(
   fields: readonly Field[],
   found: readonly FoundColumn[],

@@ -21,7 +21,7 @@ export interface Mention {
 export interface ParsedQuery {
   readonly tokens: readonly Token[]
   readonly mentions: readonly Mention[]
-  /** Each column that is named with its table's namespace, by the index of its first token: how many tokens that takes. */
+  /** For each column written like `db.events.id`: from the index of its first token to the number of tokens in `db.`. */
   readonly qualifiers: ReadonlyMap<number, number>
 }
 
@@ -36,7 +36,7 @@ interface Node {
   readonly cte_map?: { readonly map?: readonly { readonly key: string; readonly value: unknown }[] }
 }
 
-/** A program runs the same few queries again and again. Their parameters' values are not in the text. */
+/** By query text, which holds no parameter values. A program tends to run the same few queries again and again. */
 const syntaxTrees = new LRUCache<string, string>({
   maxSize: 4 * 2 ** 20,
   sizeCalculation: (tree, text) => tree.length + text.length,
@@ -87,7 +87,7 @@ export async function parseQuery(
   return { tokens, mentions: [...mentions.values()], qualifiers: new Map(qualifiers) }
 }
 
-/** As JSON. */
+/** DuckDB's syntax tree of a query, as JSON text. */
 async function syntaxTree(connection: DuckDBConnection, text: string): Promise<string> {
   const tree =
     syntaxTrees.get(text) ??
@@ -116,7 +116,7 @@ function forDuckDb(given: readonly Token[]): {
   return { tokens, clauses: new Map(clauses) }
 }
 
-/** Calls back for every node, with the names that WITH clauses have given by there. */
+/** Calls back for every node, with the names of the WITH clauses that are in scope there. */
 function visit(
   value: unknown,
   temporary: ReadonlySet<string>,

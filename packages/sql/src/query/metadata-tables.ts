@@ -1,188 +1,103 @@
 import { stringifyJson } from '@firnlake/model/json'
+import type { HistoryEntry } from '@firnlake/table/adapter/description'
 import { toJsonValue } from '@firnlake/table/scan/json-values'
 import type { VersionOptions } from '@firnlake/table/scan/scan-options'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
+import { resultRows } from '../execution/results.js'
 
 const TEXT_MAP = { map: ['string', 'string'] } as const
 const asJson = (value: unknown): string => stringifyJson(toJsonValue(value))
 
-/** The commits of a table of either format, oldest first. */
-export async function commitRows(
-  table: Table,
-  arrange: <Row>(rows: Row[]) => Row[] = (rows) => rows,
-): Promise<Rows> {
-  const history = arrange(await table.history())
-  if (table.format === 'delta') {
-    return rowsOf(
-      {
-        version: 'long',
-        timestamp: 'timestamptz',
-        operation: 'string',
-        operation_parameters: TEXT_MAP,
-        summary: TEXT_MAP,
-      },
-      history.map(({ version, timestamp, operation, parameters, summary }) => ({
-        version,
-        timestamp,
-        operation,
-        operation_parameters: parameters,
-        summary,
-      })),
-    )
-  }
-  return rowsOf(
-    {
-      snapshot_id: 'long',
-      parent_id: 'long',
-      timestamp: 'timestamptz',
-      operation: 'string',
-      is_current: 'boolean',
-      is_current_ancestor: 'boolean',
-      summary: TEXT_MAP,
-    },
-    history.map((entry) => ({
-      snapshot_id: entry.snapshotId,
-      parent_id: entry.parentId,
-      timestamp: entry.timestamp,
-      operation: entry.operation,
-      is_current: entry.isCurrent,
-      is_current_ancestor: entry.isCurrentAncestor,
-      summary: entry.summary,
-    })),
-  )
+/** What DESCRIBE HISTORY gives for some commits of a table. */
+export function commitRows({ format }: Table, history: readonly HistoryEntry[]): Rows {
+  if (format === 'delta')
+    return resultRows(history, {
+      version: ['long', (each) => each.version],
+      timestamp: ['timestamptz', (each) => each.timestamp],
+      operation: ['string', (each) => each.operation],
+      operation_parameters: [TEXT_MAP, (each) => each.parameters],
+      summary: [TEXT_MAP, (each) => each.summary],
+    })
+  return resultRows(history, {
+    snapshot_id: ['long', (each) => each.snapshotId],
+    parent_id: ['long', (each) => each.parentId],
+    timestamp: ['timestamptz', (each) => each.timestamp],
+    operation: ['string', (each) => each.operation],
+    is_current: ['boolean', (each) => each.isCurrent],
+    is_current_ancestor: ['boolean', (each) => each.isCurrentAncestor],
+    summary: [TEXT_MAP, (each) => each.summary],
+  })
 }
 
+type MetadataTable = (table: Table, at: VersionOptions) => Promise<Rows>
+
 /** What can follow a table's name, as in `db.events.snapshots`. The columns have Spark's names. */
-export const METADATA_TABLES: ReadonlyMap<string, (table: Table, at: VersionOptions) => Promise<Rows>> =
-  new Map(
-    Object.entries({
-      snapshots: async (table: Table) =>
-        rowsOf(
-          {
-            committed_at: 'timestamptz',
-            snapshot_id: 'long',
-            parent_id: 'long',
-            operation: 'string',
-            manifest_list: 'string',
-            summary: TEXT_MAP,
-          },
-          (await table.inspect.snapshots()).map((each) => ({
-            committed_at: each.timestamp,
-            snapshot_id: each.snapshotId,
-            parent_id: each.parentId,
-            operation: each.operation,
-            manifest_list: each.manifestList,
-            summary: each.summary,
-          })),
-        ),
+export const METADATA_TABLES: ReadonlyMap<string, MetadataTable> = new Map(
+  Object.entries<MetadataTable>({
+    snapshots: async (table) =>
+      resultRows(await table.inspect.snapshots(), {
+        committed_at: ['timestamptz', (each) => each.timestamp],
+        snapshot_id: ['long', (each) => each.snapshotId],
+        parent_id: ['long', (each) => each.parentId],
+        operation: ['string', (each) => each.operation],
+        manifest_list: ['string', (each) => each.manifestList],
+        summary: [TEXT_MAP, (each) => each.summary],
+      }),
 
-      history: async (table: Table) =>
-        table.format === 'delta'
-          ? commitRows(table)
-          : rowsOf(
-              {
-                made_current_at: 'timestamptz',
-                snapshot_id: 'long',
-                parent_id: 'long',
-                is_current_ancestor: 'boolean',
-              },
-              (await table.inspect.history()).map((each) => ({
-                made_current_at: each.madeCurrentAt,
-                snapshot_id: each.snapshotId,
-                parent_id: each.parentId,
-                is_current_ancestor: each.isCurrentAncestor,
-              })),
-            ),
+    history: async (table) =>
+      table.format === 'delta'
+        ? commitRows(table, await table.history())
+        : resultRows(await table.inspect.history(), {
+            made_current_at: ['timestamptz', (each) => each.madeCurrentAt],
+            snapshot_id: ['long', (each) => each.snapshotId],
+            parent_id: ['long', (each) => each.parentId],
+            is_current_ancestor: ['boolean', (each) => each.isCurrentAncestor],
+          }),
 
-      refs: async (table: Table) =>
-        rowsOf(
-          {
-            name: 'string',
-            type: 'string',
-            snapshot_id: 'long',
-            max_reference_age_in_ms: 'double',
-            min_snapshots_to_keep: 'long',
-            max_snapshot_age_in_ms: 'double',
-          },
-          (await table.inspect.refs()).map((each) => ({
-            name: each.name,
-            type: each.type.toUpperCase(),
-            snapshot_id: each.snapshotId,
-            max_reference_age_in_ms: each.maxRefAgeMs,
-            min_snapshots_to_keep: each.minSnapshotsToKeep,
-            max_snapshot_age_in_ms: each.maxSnapshotAgeMs,
-          })),
-        ),
+    refs: async (table) =>
+      resultRows(await table.inspect.refs(), {
+        name: ['string', (each) => each.name],
+        type: ['string', (each) => each.type.toUpperCase()],
+        snapshot_id: ['long', (each) => each.snapshotId],
+        max_reference_age_in_ms: ['double', (each) => each.maxRefAgeMs],
+        min_snapshots_to_keep: ['long', (each) => each.minSnapshotsToKeep],
+        max_snapshot_age_in_ms: ['double', (each) => each.maxSnapshotAgeMs],
+      }),
 
-      manifests: async (table: Table, at: VersionOptions) =>
-        rowsOf(
-          {
-            content: 'string',
-            path: 'string',
-            length: 'long',
-            partition_spec_id: 'int',
-            added_snapshot_id: 'long',
-            added_files_count: 'int',
-            existing_files_count: 'int',
-            deleted_files_count: 'int',
-          },
-          (await table.inspect.manifests(at)).map((each) => ({
-            content: each.content,
-            path: each.path,
-            length: each.sizeInBytes,
-            partition_spec_id: each.specId,
-            added_snapshot_id: each.addedSnapshotId,
-            added_files_count: each.addedFiles,
-            existing_files_count: each.existingFiles,
-            deleted_files_count: each.deletedFiles,
-          })),
-        ),
+    manifests: async (table, at) =>
+      resultRows(await table.inspect.manifests(at), {
+        content: ['string', (each) => each.content],
+        path: ['string', (each) => each.path],
+        length: ['long', (each) => each.sizeInBytes],
+        partition_spec_id: ['int', (each) => each.specId],
+        added_snapshot_id: ['long', (each) => each.addedSnapshotId],
+        added_files_count: ['int', (each) => each.addedFiles],
+        existing_files_count: ['int', (each) => each.existingFiles],
+        deleted_files_count: ['int', (each) => each.deletedFiles],
+      }),
 
-      files: async (table: Table, at: VersionOptions) =>
-        rowsOf(
-          {
-            content: 'string',
-            file_path: 'string',
-            file_format: 'string',
-            spec_id: 'int',
-            partition: 'string',
-            record_count: 'long',
-            file_size_in_bytes: 'long',
-            readable_metrics: 'string',
-          },
-          (await table.inspect.files(at)).map((each) => ({
-            content: each.content,
-            file_path: each.path,
-            file_format: each.format,
-            spec_id: each.specId,
-            partition: asJson(each.partition),
-            record_count: each.recordCount,
-            file_size_in_bytes: each.sizeInBytes,
-            readable_metrics: asJson(each.columns),
-          })),
-        ),
+    files: async (table, at) =>
+      resultRows(await table.inspect.files(at), {
+        content: ['string', (each) => each.content],
+        file_path: ['string', (each) => each.path],
+        file_format: ['string', (each) => each.format],
+        spec_id: ['int', (each) => each.specId],
+        partition: ['string', (each) => asJson(each.partition)],
+        record_count: ['long', (each) => each.recordCount],
+        file_size_in_bytes: ['long', (each) => each.sizeInBytes],
+        readable_metrics: ['string', (each) => asJson(each.columns)],
+      }),
 
-      partitions: async (table: Table, at: VersionOptions) =>
-        rowsOf(
-          {
-            partition: 'string',
-            spec_id: 'int',
-            record_count: 'long',
-            file_count: 'int',
-            total_data_file_size_in_bytes: 'long',
-            delete_record_count: 'long',
-            delete_file_count: 'int',
-          },
-          (await table.inspect.partitions(at)).map((each) => ({
-            partition: asJson(each.partition),
-            spec_id: each.specId,
-            record_count: each.recordCount,
-            file_count: each.fileCount,
-            total_data_file_size_in_bytes: each.sizeInBytes,
-            delete_record_count: each.deleteRecordCount,
-            delete_file_count: each.deleteFileCount,
-          })),
-        ),
-    }),
-  )
+    partitions: async (table, at) =>
+      resultRows(await table.inspect.partitions(at), {
+        partition: ['string', (each) => asJson(each.partition)],
+        spec_id: ['int', (each) => each.specId],
+        record_count: ['long', (each) => each.recordCount],
+        file_count: ['int', (each) => each.fileCount],
+        total_data_file_size_in_bytes: ['long', (each) => each.sizeInBytes],
+        delete_record_count: ['long', (each) => each.deleteRecordCount],
+        delete_file_count: ['int', (each) => each.deleteFileCount],
+      }),
+  }),
+)

@@ -9,8 +9,8 @@ import { textOf } from './duckdb.js'
 import type { StandIn } from './stand-ins.js'
 
 // DuckDB's optimizer moves conditions through subqueries and joins down to each table, with their constants
-// worked out under its own rules. We read them from its plan, and use them only to skip files. Likewise the columns
-// that it reads, and its limit, only spare work. So whatever is not understood here costs time and never rows.
+// worked out under its own rules. We read the conditions, the columns and the limit from its plan, and use them only
+// to spare work, since DuckDB still runs the whole query. So a part of a plan that is not understood here loses no rows.
 
 interface Constant {
   readonly type: { readonly id: string; readonly type_info?: { readonly scale?: number } }
@@ -56,9 +56,9 @@ const COMPARISONS = new Map([
 
 /** What a query can use of a table. */
 export interface TableUse {
-  /** Holds for every row that it can use. */
+  /** Holds for every row that the query can use. */
   readonly predicate: Predicate
-  /** The positions of the fields that it reads. */
+  /** The positions of the fields that the query reads. */
   readonly columns: readonly number[]
 }
 
@@ -66,7 +66,7 @@ export interface TableUse {
 export interface Pushdown {
   /** For each stand-in. */
   readonly uses: readonly TableUse[]
-  /** Set if any rows of its one table will do, as long as they give this many in the result. */
+  /** The LIMIT of a query that has one table and no order, and so may stop reading once it has this many rows. */
   readonly limit?: number
 }
 

@@ -6,8 +6,10 @@ import { adaptInput, rejectionFor } from '@firnlake/data/write/input-rules'
 import { throwIfAborted } from '@firnlake/model/errors'
 import { withIdsAfter } from '@firnlake/model/schema/columns'
 import { childrenOf, type Field, withChildren } from '@firnlake/model/schema/types'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { ScanExplanation } from '@firnlake/table/scan/planned-file'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Context } from '../execution/context.js'
+import { resultRows } from '../execution/results.js'
 import { quoteName, type Token } from '../syntax/tokens.js'
 import { assigned, type Fit } from './assignment.js'
 import { fieldsOfDuck, textConstant } from './duck-types.js'
@@ -20,13 +22,13 @@ import { createStandIns } from './stand-ins.js'
 import { TwinColumns } from './twin-columns.js'
 
 /**
- * Files are checked before DuckDB gets them, and `LIMIT 10` must not wait for a whole table's. So such a query
- * gets the first files only, and runs again on more for as long as they give too few rows.
+ * Checksums are verified before DuckDB gets a file, and `LIMIT 10` must not wait until a whole table is verified. So
+ * such a query gets the first files only, and runs again on more files for as long as it has too few rows.
  */
 const FIRST_TRY_BYTES = 2 ** 20
 const GROWTH_PER_TRY = 16
 
-/** A column to give: one of the query's, by position, cast to a field's type. */
+/** A column of the result: the query's column at `position`, cast to the field's type. */
 export interface Output {
   readonly position: number
   readonly field: Field
@@ -38,7 +40,7 @@ export interface Output {
 
 /** A query that has been checked against its tables, and fixed to one version of each. */
 export class Query {
-  /** The columns that it gives. */
+  /** The query's columns. */
   readonly fields: readonly Field[]
   readonly #context: Context
   readonly #parsed: ParsedQuery
@@ -79,7 +81,7 @@ export class Query {
     this.#pushdown = pushdown
   }
 
-  /** Runs it to its end. The rows wait in a temporary file, so any number of them take little memory. */
+  /** Runs the query to its end. The rows wait in a temporary file, so any number of them take little memory. */
   async run(
     outputs: readonly Output[] = this.fields.map((field, position) => ({ position, field })),
   ): Promise<Rows> {
@@ -107,7 +109,7 @@ export class Query {
     return { fields, batches: batches() }
   }
 
-  /** Runs it on about `maxBytes` of each table's files, and says whether those were all. */
+  /** Runs the query on about `maxBytes` of each table's files. `isWhole` says that no file was left out. */
   async #copyToFile(
     outputs: readonly Output[],
     maxBytes: number,
@@ -128,48 +130,36 @@ export class Query {
     const path = scratch.newPath()
     const names = this.fields.map((_, position) => `v${position}`)
     const copy = `COPY (SELECT ${columns.join(', ')} FROM (${text}) AS result(${names.join(', ')})) TO ${textConstant(path)} (FORMAT parquet, COMPRESSION snappy)`
-    // With values, even none, DuckDB would plan it twice.
+    // Given a list of values, even an empty one, DuckDB would plan the statement twice.
     const { rowsChanged } = await withDuckDb('runner', signal, (connection) =>
       connection.run(copy, values.length > 0 ? values : undefined),
     )
     return { path, rowCount: rowsChanged, isWhole }
   }
 
-  /** How much of each table it would read. */
+  /** How much of each table the query would read. */
   async explain(): Promise<Rows> {
-    const records: object[] = []
-    for (const [index, { name, explain }] of this.#sources.entries()) {
-      const plan = await explain?.(this.#pushdown.uses[index]!.predicate)
-      if (plan)
-        records.push({
-          table: name,
-          files_to_read: plan.filesToRead,
-          files_skipped: plan.filesSkipped,
-          rows_in_files: plan.rowsInFiles,
-          bytes_in_files: plan.bytesInFiles,
-        })
-    }
-    return rowsOf(
-      {
-        table: 'string',
-        files_to_read: 'int',
-        files_skipped: 'int',
-        rows_in_files: 'long',
-        bytes_in_files: 'long',
-      },
-      records,
-    )
+    const plans: (ScanExplanation & { name: string })[] = []
+    for (const [index, { name, explain }] of this.#sources.entries())
+      if (explain) plans.push({ ...(await explain(this.#pushdown.uses[index]!.predicate)), name })
+    return resultRows(plans, {
+      table: ['string', (each) => each.name],
+      files_to_read: ['int', (each) => each.filesToRead],
+      files_skipped: ['int', (each) => each.filesSkipped],
+      rows_in_files: ['long', (each) => each.rowsInFiles],
+      bytes_in_files: ['long', (each) => each.bytesInFiles],
+    })
   }
 }
 
-/** Whether a column may be null is for the table that takes the rows to check, since it can name the column and the row. */
+/** A field that allows nulls. The table that takes the rows checks for those, since its error names the column and row. */
 function asOptional(field: Field): Field {
   const { name, type } = field
   const children = childrenOf(type).map((child, index) => ({
     ...asOptional(child),
     required: type.kind === 'map' && index === 0,
   }))
-  // Likewise the length of a fixed value.
+  // The table checks the length of a fixed value too, so here that is plain binary.
   return {
     id: 0,
     name,
@@ -178,7 +168,7 @@ function asOptional(field: Field): Field {
   }
 }
 
-/** Puts other text in the place of each table's name. The table keeps the last part of that as its alias. */
+/** Puts other text in the place of each table's name. The name's last part stays, as the alias. */
 function replacing({ mentions, qualifiers }: ParsedQuery, texts: readonly string[]): Replacements {
   return new Map([
     ...Array.from(qualifiers, ([index, count]) => [index, { count, text: '' }] as const),

@@ -6,9 +6,9 @@ import { invalidStatement, spells, spellToken, type Token } from '../syntax/toke
 import { textConstant } from './duck-types.js'
 
 /** A query as DuckDB is to see it. */
-export interface Rendered {
+interface Rendered {
   readonly text: string
-  /** For `$1` and onwards. */
+  /** The values of `$1`, `$2` and so on. */
   readonly values: string[]
   /** The index of the token that starts at each byte. */
   readonly tokenAt: ReadonlyMap<number, number>
@@ -18,8 +18,8 @@ export interface Rendered {
 export type Replacements = ReadonlyMap<number, { readonly count: number; readonly text: string }>
 
 /**
- * Spells tokens out. What runs has its parameters bound. What is only analysed has them as constants, so that
- * DuckDB's optimizer can say which filters they make. Either way each is text with a cast, so both have one type.
+ * Turns tokens into SQL text. A query that will run has its parameters `bound`. A query that is only planned has them
+ * as `constant`s, so that the plan shows the filters they make. Both pass a value as text with a cast, so the types agree.
  */
 export function render(
   tokens: readonly Token[],

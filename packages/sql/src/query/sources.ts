@@ -18,7 +18,7 @@ import { rowsSql, scanSql } from './table-scan.js'
 export interface Source {
   readonly name: string
   readonly fields: readonly Field[]
-  /** A query that gives at least the rows that can be used, of all files or of the first to hold `maxBytes`. */
+  /** SQL that gives at least the rows that the query can use. It reads the first files, until they add up to `maxBytes`. */
   sql(use: TableUse, maxBytes: number): Promise<{ readonly text: string; readonly isWhole: boolean }>
   explain?(predicate: Predicate): Promise<ScanExplanation>
 }
@@ -60,7 +60,7 @@ export async function tablesRead(
   return catalogNames(context, found)
 }
 
-/** Tables as they all are at this instant, by name. */
+/** A read view of the named tables, which fixes them all at one instant. */
 export async function viewOf({ catalog }: Context, names: readonly string[]): Promise<Map<string, Table>> {
   const tables = names.length > 0 ? await catalog.readView(names) : []
   return new Map(tables.map((table, index) => [names[index]!, table]))

@@ -10,7 +10,7 @@ export interface StandIn {
   readonly fields: readonly Field[]
 }
 
-/** The statements that made each connection's stand-ins. The next query tends to read the same tables. */
+/** The SQL that made each connection's stand-ins. The next query tends to read the same tables, and then reuses them. */
 const made = new WeakMap<DuckDBConnection, string>()
 
 /** A stand-in for each table. A connection on which this fails must not be used again. */

@@ -95,7 +95,10 @@ async function nativeSql(
   return `${from} ANTI JOIN ${deleted} AS gone ON gone.file = data.file_index AND gone.position = data.file_row_number`
 }
 
-/** A file that lacks a column takes it from its partition, or else from the column's default. */
+/**
+ * The value of a column that a file lacks: its identity partition value, or else its `initial-default`, or else null.
+ * https://iceberg.apache.org/spec/#column-projection
+ */
 function missingValue({ id, type, initialDefault }: Field, { file, partitioning }: FileTask): Datum | null {
   const index = partitioning.spec.fields.findIndex(
     ({ sourceId, transform }) => sourceId === id && transform.kind === 'identity',
@@ -124,13 +127,13 @@ function isReadable(field: Field): boolean {
   return listColumns([field]).every((column) => column.field.type.kind !== 'opaque')
 }
 
-/** Folder names must not become columns, and some writers' bounds leave NaN out. */
+/** Folders such as `day=1` must not become columns. Some writers leave NaN out of a file's bounds, so DuckDB is warned. */
 function readParquet(paths: readonly string[], fields: readonly Field[]): string {
   const hasFloats = listColumns(fields).some(({ field }) => isFloating(field.type))
   return `read_parquet([${paths.map(textConstant).join(', ')}], hive_partitioning = false, can_have_nan = ${hasFloats})`
 }
 
-/** In halves, since DuckDB limits how deep a statement may nest. */
+/** The UNION ALL of some queries, as a balanced tree, since DuckDB limits how deep a statement may nest. */
 function unionOf(parts: readonly string[]): string {
   if (parts.length === 1) return parts[0]!
   const middle = parts.length >> 1

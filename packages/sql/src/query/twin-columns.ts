@@ -4,7 +4,7 @@ import { isName, type Token } from '../syntax/tokens.js'
 
 /**
  * Columns whose names differ from an earlier one's only in letter case. DuckDB cannot tell those apart, so it
- * knows `ID` beside `id` as `ID_1`. Neither the query's author nor its result need to.
+ * knows `ID` beside `id` as `ID_1`. The query is respelled on the way in, and the result's names are restored.
  */
 export class TwinColumns {
   readonly #duckNames = new Map<string, string>()

@@ -1,19 +1,20 @@
 import { hasCode } from '@firnlake/model/errors'
 import type { WriteResult } from '@firnlake/table/adapter/table-adapter'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import { adapterOf, type Table } from '@firnlake/table/table'
 import type { ChangeResult } from '@firnlake/table/write/options'
 import { type Context, requireTable } from '../execution/context.js'
+import { resultRow } from '../execution/results.js'
 import { tablesRead, viewOf } from '../query/sources.js'
 import { TokenCursor } from '../syntax/token-cursor.js'
 import type { Token } from '../syntax/tokens.js'
 
-/** A transaction that streams its rows cannot run again by itself, but a statement can. */
+/** How often a statement is run on a conflict. Its transaction cannot retry by itself, since it has used up its rows. */
 const MAX_RUNS = 20
 
 /**
- * Changes a table's rows, with one read view for all the statement's queries. If they read that table too, it is
- * a transaction: otherwise `INSERT OVERWRITE t SELECT … FROM t` would lose a row that came between the two.
+ * Changes a table's rows, with one read view for all the statement's queries. If a query reads the changed table,
+ * the statement is a transaction, or `INSERT OVERWRITE t SELECT … FROM t` would lose a row that was appended meanwhile.
  */
 export async function changeTable(
   context: Context,
@@ -22,19 +23,21 @@ export async function changeTable(
   change: (table: Table, context: Context) => Promise<ChangeResult>,
 ): Promise<Rows> {
   const [table, names] = [await requireTable(context, path), await tablesRead(context, queries)]
-  const isCircular = names.includes(table.name) && !Object.values(context.tables).includes(table)
+  const readsTarget = names.includes(table.name) && !Object.values(context.tables).includes(table)
   const run = async (target: Table): Promise<ChangeResult> => {
     const view = await viewOf(context, names)
-    return change(target, { ...context, view: isCircular ? view.set(table.name, target) : view })
+    return change(target, { ...context, view: readsTarget ? view.set(table.name, target) : view })
   }
-  const result = await (isCircular ? inTransaction(table, run, context) : run(table))
+  const result = await (readsTarget ? inTransaction(table, run, context) : run(table))
   // Inside a transaction, a Delta version has no number yet.
-  const { version } = isCircular && result.committed ? await adapterOf(table)!.resolve({}) : result
+  const { version } = readsTarget && result.committed ? await adapterOf(table)!.resolve({}) : result
   const [column, commit] = commitColumn(table, { ...result, version })
-  const { insertedRows, updatedRows, deletedRows } = result
-  return rowsOf({ inserted_rows: 'long', updated_rows: 'long', deleted_rows: 'long', [column]: 'long' }, [
-    { inserted_rows: insertedRows, updated_rows: updatedRows, deleted_rows: deletedRows, [column]: commit },
-  ])
+  return resultRow({
+    inserted_rows: ['long', result.insertedRows],
+    updated_rows: ['long', result.updatedRows],
+    deleted_rows: ['long', result.deletedRows],
+    [column]: ['long', commit],
+  })
 }
 
 async function inTransaction(
@@ -66,10 +69,10 @@ export function subqueriesIn(tokens: readonly Token[]): Token[][] {
   return queries
 }
 
-/** The column that names a commit, by what the table's format calls one. */
+/** The result column that identifies a commit, and its value: `snapshot_id` on Iceberg, `version` on Delta Lake. */
 export function commitColumn(
-  table: Table,
-  { snapshotId, version }: WriteResult,
+  { format }: Pick<Table, 'format'>,
+  { snapshotId, version }: Pick<WriteResult, 'snapshotId' | 'version'>,
 ): [name: string, value: unknown] {
-  return table.format === 'delta' ? ['version', version] : ['snapshot_id', snapshotId]
+  return format === 'delta' ? ['version', version] : ['snapshot_id', snapshotId]
 }

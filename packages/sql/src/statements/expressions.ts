@@ -17,7 +17,7 @@ import {
 } from '../syntax/tokens.js'
 import { seesSubquery } from './change.js'
 
-/** The types whose values in a row say what type they are. */
+/** The types whose JavaScript values need no cast as a parameter. A date or a decimal does, since it comes as text. */
 const SELF_EVIDENT = ['boolean', 'int', 'long', 'string', 'binary']
 const COLLECTION_STARTS = ['[', '{', 'ARRAY [', 'ARRAY (', 'MAP {', 'MAP (', 'NAMED_STRUCT (']
 

@@ -53,7 +53,7 @@ export const insert: Statement = async (cursor, context) => {
   return changeTable(context, path, cells ? subqueriesIn(tokens) : [tokens], write)
 }
 
-/** A query's rows for the named columns, or with `true`, for those of the same names. */
+/** A query's rows, cast for the table's columns that `names` lists. `true` stands for BY NAME. */
 async function queryRows(
   context: Context,
   tokens: readonly Token[],

@@ -2,9 +2,10 @@ import { MS_IN } from '@firnlake/model/units'
 import type { RollbackResult } from '@firnlake/table/adapter/table-adapter'
 import type { CleanUpResult } from '@firnlake/table/clean-up/delete-files'
 import type { OptimizeResult } from '@firnlake/table/maintenance/optimize'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
 import { requireTable, type Statement } from '../execution/context.js'
+import { resultRow, resultRows } from '../execution/results.js'
 import type { TokenCursor } from '../syntax/token-cursor.js'
 import { invalidStatement, toFragment } from '../syntax/tokens.js'
 import { readValue, toCount } from '../syntax/values.js'
@@ -38,7 +39,7 @@ export const restore: Statement = async (cursor, context) => {
   const clause = readVersionClause(cursor) ?? cursor.fail('VERSION AS OF or TIMESTAMP AS OF')
   cursor.expectEnd()
   const table = await requireTable(context, path)
-  return moveRows(table, await table.restore(await versionOptions(table, clause)))
+  return rollbackRows(table, await table.restore(await versionOptions(table, clause)))
 }
 
 /** `OPTIMIZE … [WHERE …] [ZORDER BY …]` */
@@ -63,53 +64,33 @@ export const vacuum: Statement = async (cursor, context) => {
   const [table, { signal, onProgress }] = [await requireTable(context, path), context]
   const [dryRun, force] = [flags.includes('DRY RUN'), flags.includes('FORCE')]
   const result = await table.vacuum({ olderThan, dryRun, force, signal, onProgress })
-  return dryRun
-    ? rowsOf(
-        { path: 'string' },
-        result.deletedFiles.map((file) => ({ path: file })),
-      )
-    : cleanUpRows(result)
+  return dryRun ? resultRows(result.deletedFiles, { path: ['string', (file) => file] }) : cleanUpRows(result)
 }
 
-/** Where a table was, and is now. */
-export function moveRows(table: Table, result: RollbackResult): Rows {
+/** The result of a rollback or restore: the snapshot or version that was current before, and the one that is now. */
+export function rollbackRows(table: Table, result: RollbackResult): Rows {
   const [column, current] = commitColumn(table, result)
   const previous = result.previousVersion ?? result.previousSnapshotId
-  return rowsOf({ [`previous_${column}`]: 'long', [`current_${column}`]: 'long' }, [
-    { [`previous_${column}`]: previous, [`current_${column}`]: current },
-  ])
+  return resultRow({ [`previous_${column}`]: ['long', previous], [`current_${column}`]: ['long', current] })
 }
 
-/** What a compaction came to, under the names of Spark's procedure. */
+/** The result of a compaction, with the column names of Spark's `rewrite_data_files`. */
 export function optimizeRows(table: Table, result: OptimizeResult): Rows {
   const [column, commit] = commitColumn(table, result)
-  return rowsOf(
-    {
-      rewritten_data_files_count: 'int',
-      added_data_files_count: 'int',
-      rewritten_bytes_count: 'long',
-      removed_delete_files_count: 'int',
-      [column]: 'long',
-    },
-    [
-      {
-        rewritten_data_files_count: result.removedFiles,
-        added_data_files_count: result.addedFiles,
-        rewritten_bytes_count: result.removedBytes,
-        removed_delete_files_count: result.removedDeleteFiles,
-        [column]: commit,
-      },
-    ],
-  )
+  return resultRow({
+    rewritten_data_files_count: ['int', result.removedFiles],
+    added_data_files_count: ['int', result.addedFiles],
+    rewritten_bytes_count: ['long', result.removedBytes],
+    removed_delete_files_count: ['int', result.removedDeleteFiles],
+    [column]: ['long', commit],
+  })
 }
 
-/** What a clean-up came to. */
+/** The result of a vacuum, or of expiring snapshots. */
 export function cleanUpRows({ expiredSnapshots, deletedFiles, deletedBytes }: CleanUpResult): Rows {
-  return rowsOf({ expired_snapshots_count: 'int', deleted_files_count: 'int', deleted_bytes: 'long' }, [
-    {
-      expired_snapshots_count: expiredSnapshots.length,
-      deleted_files_count: deletedFiles.length,
-      deleted_bytes: deletedBytes,
-    },
-  ])
+  return resultRow({
+    expired_snapshots_count: ['int', expiredSnapshots.length],
+    deleted_files_count: ['int', deletedFiles.length],
+    deleted_bytes: ['long', deletedBytes],
+  })
 }

@@ -10,8 +10,8 @@ import { type NamedTable, pathTokens, type Renaming, withoutQualifier } from './
 export type Kind = 'whenMatched' | 'whenNotMatched' | 'whenNotMatchedBySource'
 
 /**
- * Which of the source's columns a merge uses, and under what names. The table API matches columns by name, so keys
- * and those for `*` get the target's names and types. The others get names that the target cannot have.
+ * Which of the source's columns a merge uses, and under what names. The table API matches columns by name, so key columns
+ * and the columns for `*` get the target's names and types. Others get names like `id of the source`, to avoid a clash.
  */
 export class MergeColumns {
   readonly keys: string[] = []
@@ -29,7 +29,7 @@ export class MergeColumns {
     this.#sourceFields = sourceFields
   }
 
-  /** To call once all clauses are read. A column that `*` passes over, while the target wants one, is likely a typo. */
+  /** Call this after reading all clauses. If `*` leaves both a source column and a target column over, that is likely a typo. */
   outputs(): Output[] {
     const outputs = [...this.#outputs.values()]
     const unused = this.#sourceFields.find((_, at) => !outputs.some(({ position }) => position === at))
@@ -40,7 +40,7 @@ export class MergeColumns {
     return outputs
   }
 
-  /** Takes a part of ON as a key, if it says that a column of each side are equal. */
+  /** Takes a condition of ON as a key if it is like `t.id = s.id`, and says whether it was. */
   takeKey(tokens: readonly Token[]): boolean {
     const cursor = new TokenCursor(tokens)
     const left = isName(cursor.next) && cursor.path()
@@ -58,7 +58,7 @@ export class MergeColumns {
     return true
   }
 
-  /** `*` as assignments, if a key is joined to another column of the source than the one that `*` is to give it. */
+  /** `*` as assignments, where needed: with `ON t.id = s.old_id`, the join uses `s.old_id`, but `*` must assign `s.id`. */
   spelledOut(): [string[], Token[]][] | undefined {
     const { alias, path } = this.#source
     const assignments = this.#schema.fields.flatMap(({ id, name }) => {
@@ -103,7 +103,7 @@ export class MergeColumns {
     return pathTokens(['source', name])
   }
 
-  /** For the rest of ON. */
+  /** Renames the columns in the conditions of ON that are not keys. Those may only test the target. */
   readonly targetOnly: Renaming = (path, at) => {
     const found = this.#sideOf(path, at)
     if (found?.side !== 'source') return found && pathTokens(found.path)

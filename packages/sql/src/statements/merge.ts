@@ -14,7 +14,7 @@ import { type NamedTable, readAlias, readAssignments, toAssignments, toExpressio
 import { schemaOf } from './insert.js'
 import { type Kind, MergeColumns } from './merge-columns.js'
 
-/** One WHEN, as it was typed. Without values it deletes. */
+/** One WHEN clause, as it was typed. A clause without `values` is a DELETE. */
 interface When {
   readonly kind: Kind
   readonly condition: Token[] | undefined
@@ -26,7 +26,7 @@ interface Merge {
   readonly target: NamedTable
   readonly source: NamedTable
   readonly sourceTokens: readonly Token[]
-  /** The parts of ON. */
+  /** The conditions that AND joins in the ON clause. */
   readonly conjuncts: readonly Token[][]
   readonly whens: readonly When[]
 }
@@ -72,7 +72,7 @@ async function mergeInto(
   const clauses: Record<Kind, object[]> = { whenMatched: [], whenNotMatched: [], whenNotMatchedBySource: [] }
   for (const when of whens) clauses[when.kind].push(await toClause(context, when, columns, target, schema))
   const rows = await query.run(columns.outputs())
-  // Held whole, as the merge would hold it anyway, so that it can run again after a conflict.
+  // The source is collected, so that the merge can read it again after a conflict. A merge holds it in memory anyway.
   const batches = []
   for await (const batch of recordBatches(rows)) batches.push(batch)
   const options = {

@@ -5,9 +5,10 @@ import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
 import { didYouMean } from '@firnlake/table/arguments/suggest'
 import type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
 import type { OptimizeOptions } from '@firnlake/table/maintenance/optimize'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
 import { requireTable, type Statement } from '../execution/context.js'
+import { resultRows } from '../execution/results.js'
 import { TokenCursor } from '../syntax/token-cursor.js'
 import {
   invalidStatement,
@@ -18,7 +19,7 @@ import {
   toFragment,
 } from '../syntax/tokens.js'
 import { constantOf, toCount } from '../syntax/values.js'
-import { cleanUpRows, moveRows, optimizeRows } from './maintenance.js'
+import { cleanUpRows, optimizeRows, rollbackRows } from './maintenance.js'
 
 /** The arguments of all procedures. The API checks their types, and its messages name them. */
 interface Arguments {
@@ -39,11 +40,11 @@ interface Arguments {
 }
 
 interface Procedure {
-  /** Those after `table`, in Spark's order. */
+  /** The parameters after `table`, in Spark's order. */
   readonly parameters: readonly (keyof Arguments)[]
   /** How many of them must be given. */
   readonly required?: number
-  run(table: Table, given: Arguments, watch: MaintenanceOptions): Promise<Rows>
+  run(table: Table, given: Arguments, options: MaintenanceOptions): Promise<Rows>
 }
 
 const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
@@ -51,19 +52,19 @@ const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
     rollback_to_snapshot: {
       parameters: ['snapshot_id'],
       required: 1,
-      run: async (table, given) => moveRows(table, await table.rollbackToSnapshot(given.snapshot_id)),
+      run: async (table, given) => rollbackRows(table, await table.rollbackToSnapshot(given.snapshot_id)),
     },
     rollback_to_timestamp: {
       parameters: ['timestamp'],
       required: 1,
-      run: async (table, given) => moveRows(table, await table.rollbackToTimestamp(given.timestamp)),
+      run: async (table, given) => rollbackRows(table, await table.rollbackToTimestamp(given.timestamp)),
     },
     set_current_snapshot: {
       parameters: ['snapshot_id', 'ref'],
       async run(table, { snapshot_id: snapshotId, ref }) {
         if ((snapshotId === undefined) === (ref === undefined))
           throw invalidStatement('set_current_snapshot takes either snapshot_id or ref')
-        return moveRows(
+        return rollbackRows(
           table,
           await (ref === undefined ? table.setCurrentSnapshot(snapshotId) : table.restore({ ref })),
         )
@@ -72,44 +73,41 @@ const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
     cherrypick_snapshot: {
       parameters: ['snapshot_id'],
       required: 1,
-      run: async (table, given) => moveRows(table, await table.cherryPick(given.snapshot_id)),
+      run: async (table, given) => rollbackRows(table, await table.cherryPick(given.snapshot_id)),
     },
     fast_forward: {
       parameters: ['branch', 'to'],
       required: 2,
-      run: async (table, { branch, to }) => moveRows(table, await table.fastForward(branch, to)),
+      run: async (table, { branch, to }) => rollbackRows(table, await table.fastForward(branch, to)),
     },
     expire_snapshots: {
       parameters: ['older_than', 'retain_last', 'dry_run', 'force'],
-      run: async (table, { older_than: olderThan, retain_last, dry_run: dryRun, force }, watch) =>
+      run: async (table, { older_than: olderThan, retain_last, dry_run: dryRun, force }, options) =>
         cleanUpRows(
           await table.expireSnapshots({
             olderThan,
             retainLast: toCount(retain_last),
             dryRun,
             force,
-            ...watch,
+            ...options,
           }),
         ),
     },
     remove_orphan_files: {
       parameters: ['older_than', 'location', 'dry_run', 'force'],
-      async run(table, { older_than: olderThan, location, dry_run: dryRun, force }, watch) {
+      async run(table, { older_than: olderThan, location, dry_run: dryRun, force }, options) {
         if (location !== undefined)
           throw invalidStatement(
             "remove_orphan_files only ever looks in the table's own folder. Leave location out",
           )
-        const { deletedFiles } = await table.removeOrphanFiles({ olderThan, dryRun, force, ...watch })
-        return rowsOf(
-          { orphan_file_location: 'string' },
-          deletedFiles.map((file) => ({ orphan_file_location: file })),
-        )
+        const { deletedFiles } = await table.removeOrphanFiles({ olderThan, dryRun, force, ...options })
+        return resultRows(deletedFiles, { orphan_file_location: ['string', (file) => file] })
       },
     },
     rewrite_data_files: {
       parameters: ['strategy', 'sort_order', 'options', 'where'],
-      run: async (table, given, watch) =>
-        optimizeRows(table, await table.optimize({ ...(await rewriteOptions(table, given)), ...watch })),
+      run: async (table, given, options) =>
+        optimizeRows(table, await table.optimize({ ...(await rewriteOptions(table, given)), ...options })),
     },
   }),
 )

@@ -3,7 +3,7 @@ import { likePattern } from '@firnlake/model/expression/bind-scalar'
 import { matchesLike } from '@firnlake/model/expression/like'
 import { describeSchema, type TableDescription } from '@firnlake/table/adapter/description'
 import type { IcebergSchema } from '@firnlake/table/arguments/schema-input'
-import { type Rows, rowsOf } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
 import {
   type Context,
@@ -12,6 +12,7 @@ import {
   type Statement,
   storedLevels,
 } from '../execution/context.js'
+import { resultRow, resultRows } from '../execution/results.js'
 import { textConstant } from '../query/duck-types.js'
 import { commitRows, METADATA_TABLES } from '../query/metadata-tables.js'
 import { Query } from '../query/query.js'
@@ -19,6 +20,7 @@ import type { TokenCursor } from '../syntax/token-cursor.js'
 import { invalidStatement, isName, startsQuery } from '../syntax/tokens.js'
 import { nameAsTyped, sqlTypeName } from '../syntax/types.js'
 import { readValue, toCount } from '../syntax/values.js'
+import { commitColumn } from './change.js'
 import { readQuery } from './insert.js'
 
 /** `SHOW` */
@@ -41,31 +43,27 @@ export const show: Statement = async (cursor, context) => {
     const matches = readPattern(cursor)
     cursor.expectEnd()
     const { catalog } = context
-    if (what !== 'TABLES')
-      return rowsOf(
-        { namespace: 'string' },
-        (await catalog.listNamespaces(namespace)).filter(matches).map((name) => ({ namespace: name })),
-      )
+    if (what !== 'TABLES') {
+      const namespaces = (await catalog.listNamespaces(namespace)).filter(matches)
+      return resultRows(namespaces, { namespace: ['string', (name) => name] })
+    }
     const names = (await catalog.listTables(namespace))
       .map(parseTableName)
       .filter(({ table }) => matches(table))
-    return rowsOf(
-      { namespace: 'string', table_name: 'string' },
-      names.map((name) => ({ namespace: name.namespace, table_name: name.table })),
-    )
+    return resultRows(names, {
+      namespace: ['string', (each) => each.namespace],
+      table_name: ['string', (each) => each.table],
+    })
   }
   const table = await readTable(cursor, context)
   if (what === 'COLUMNS') return columnRows(await table.schema())
   if (what === 'PARTITIONS') return METADATA_TABLES.get('partitions')!(table, {})
   const description = await table.describe()
-  if (what === 'CREATE TABLE')
-    return rowsOf({ statement: 'string' }, [{ statement: createStatement(description) }])
-  return rowsOf(
-    { key: 'string', value: 'string' },
-    Object.entries(description.properties)
-      .sort()
-      .map(([key, value]) => ({ key, value })),
-  )
+  if (what === 'CREATE TABLE') return resultRow({ statement: ['string', createStatement(description)] })
+  return resultRows(Object.entries(description.properties).sort(), {
+    key: ['string', ([key]) => key],
+    value: ['string', ([, value]) => value],
+  })
 }
 
 /** `DESCRIBE [TABLE]`, `DESCRIBE DETAIL` and `DESCRIBE HISTORY`, which has the newest commit first. */
@@ -88,7 +86,8 @@ export const describe: Statement = async (cursor, context) => {
   if (limit !== undefined && !(Number.isInteger(limit) && limit >= 0))
     throw invalidStatement('LIMIT takes a whole number of at least 0')
   cursor.expectEnd()
-  return commitRows(await requireTable(context, path), (rows) => rows.reverse().slice(0, limit))
+  const table = await requireTable(context, path)
+  return commitRows(table, (await table.history()).reverse().slice(0, limit))
 }
 
 function readTable(cursor: TokenCursor, context: Context): Promise<Table> {
@@ -105,60 +104,30 @@ function readPattern(cursor: TokenCursor): (name: string) => boolean {
 }
 
 function columnRows({ fields }: IcebergSchema): Rows {
-  return rowsOf(
-    { col_name: 'string', data_type: 'string', nullable: 'boolean', comment: 'string' },
-    fields.map(({ name, type, required, doc }) => ({
-      col_name: name,
-      data_type: sqlTypeName(type),
-      nullable: !required,
-      comment: doc,
-    })),
-  )
+  return resultRows(fields, {
+    col_name: ['string', (each) => each.name],
+    data_type: ['string', (each) => sqlTypeName(each.type)],
+    nullable: ['boolean', (each) => !each.required],
+    comment: ['string', (each) => each.doc],
+  })
 }
 
-function detailRows(description: TableDescription): Rows {
-  const {
-    name,
-    format,
-    uuid,
-    location,
-    formatVersion,
-    partitionBy,
-    sortBy,
-    properties,
-    currentSnapshotId,
-    version,
-  } = description
-  const [column, commit] = format === 'delta' ? ['version', version] : ['snapshot_id', currentSnapshotId]
-  return rowsOf(
-    {
-      name: 'string',
-      format: 'string',
-      format_version: 'int',
-      id: 'string',
-      location: 'string',
-      [column]: 'long',
-      partitioned_by: { list: 'string' },
-      sorted_by: { list: 'string' },
-      properties: { map: ['string', 'string'] },
-    },
-    [
-      {
-        name,
-        format,
-        format_version: formatVersion,
-        id: uuid,
-        location,
-        [column]: commit,
-        partitioned_by: partitionBy,
-        sorted_by: sortBy,
-        properties,
-      },
-    ],
-  )
+function detailRows(table: TableDescription): Rows {
+  const [column, commit] = commitColumn(table, { ...table, snapshotId: table.currentSnapshotId })
+  return resultRow({
+    name: ['string', table.name],
+    format: ['string', table.format],
+    format_version: ['int', table.formatVersion],
+    id: ['string', table.uuid],
+    location: ['string', table.location],
+    [column]: ['long', commit],
+    partitioned_by: [{ list: 'string' }, table.partitionBy],
+    sorted_by: [{ list: 'string' }, table.sortBy],
+    properties: [{ map: ['string', 'string'] }, table.properties],
+  })
 }
 
-/** What the table keeps for itself is left out, so that the statement can be run. */
+/** A CREATE TABLE that can be run, so without the properties that the table maintains itself, such as its name mapping. */
 function createStatement({
   name,
   format,

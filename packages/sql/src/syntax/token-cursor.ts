@@ -2,7 +2,7 @@ import { show } from '@firnlake/model/errors'
 import { invalidStatement, isName, spells, type Token } from './tokens.js'
 
 /** How far a token goes into brackets (1), or out of them (-1). */
-export function nesting(token: Token): number {
+function nesting(token: Token): number {
   if (token.kind !== 'symbol') return 0
   return Number('([{'.includes(token.text)) - Number(')]}'.includes(token.text))
 }
@@ -86,7 +86,7 @@ export class TokenCursor {
     return this.sees('(') ? this.listInParentheses(item) : this.list(item)
   }
 
-  /** At least one token, up to one of the phrases or a closing bracket. Those within brackets or a CASE do not count. */
+  /** Reads one or more tokens, up to one of the phrases or a closing bracket. A phrase inside brackets or a CASE is no end. */
   until(what: string, ...phrases: string[]): Token[] {
     const start = this.index
     for (let depth = 0, cases = 0; this.next; this.index++) {

@@ -46,7 +46,7 @@ export function splitStatements(source: Filter, params: SqlParams | undefined): 
   return statements.filter(({ length }) => length > 0)
 }
 
-/** Whether text ends a statement, so that a shell need not wait for more. Text with only comments does too. */
+/** Whether text ends a statement, so that a shell need not wait for more. Text with only comments counts as complete. */
 export function isComplete(text: string): boolean {
   try {
     const last = [...scan(text, () => ({ value: null }))].at(-1)
@@ -127,7 +127,7 @@ function commentEnd(text: string, start: number, fail: (problem: string) => Erro
   throw fail('the comment is never closed')
 }
 
-/** A value that is missing, or left over, most likely means that the others are in the wrong places. */
+/** Gives each parameter its value. A missing or unused value is refused, since the rest are then likely in the wrong places. */
 class ParameterBinder {
   readonly #values: ReadonlyMap<string, { readonly value: unknown }>
   readonly #unused: Set<string>
@@ -197,7 +197,7 @@ export function toFragment(tokens: readonly Token[]): SqlFragment {
   return new SqlFragment(pieces, values)
 }
 
-/** Tokens that can follow any other without joining it. */
+/** The tokens with a space before the first, so that it does not run into the token that it is put after. */
 export function spaced(tokens: readonly Token[]): Token[] {
   return tokens.map((token, index) => (index === 0 ? { ...token, isSpaced: true } : token))
 }

@@ -75,7 +75,7 @@ function readNested(cursor: TokenCursor, name: string): ColumnType {
   return { struct }
 }
 
-/** A name as it has to be typed. */
+/** A name as SQL text, in quotes only if it needs them. */
 export function nameAsTyped(name: string): string {
   return /^[a-z_]\w*$/i.test(name) ? name : quoteName(name)
 }

@@ -27,7 +27,7 @@ export function constantOf(tokens: readonly Token[]): unknown {
   }
 }
 
-/** Reads a value that nothing but its own form ends, as after `AS OF`: one term, and any intervals added to it. */
+/** Reads a value that no keyword ends, as after `AS OF`: one term, and any intervals, such as `now() - INTERVAL 1 DAY`. */
 export function readValue(cursor: TokenCursor): unknown {
   const start = cursor.index
   cursor.accept('-')
@@ -43,7 +43,7 @@ export function readValue(cursor: TokenCursor): unknown {
   return constantOf(cursor.tokens.slice(start, cursor.index))
 }
 
-/** A count as the API takes one. Anything else is passed on, for the API to refuse. */
+/** A whole number of SQL, which is a `bigint`, as a `number`. Any other value is passed on, for the API to refuse. */
 export function toCount(value: unknown): number {
   return (typeof value === 'bigint' ? Number(value) : value) as number
 }
