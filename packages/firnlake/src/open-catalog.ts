@@ -31,7 +31,7 @@ export async function openCatalog(location: string, options: CatalogOptions = {}
   return catalogOn(await openCatalogCore(location, options))
 }
 
-/** The users' catalog on a core one. SQL, and with it DuckDB, is loaded by the first statement. */
+/** Wraps a catalog of the `catalog` package in the public `Catalog`. SQL, and with it DuckDB, is loaded by the first statement. */
 export function catalogOn(core: CatalogCore): Catalog {
   return new Catalog(core, async (...call) => (await import('@firnlake/sql/session')).runSql(...call))
 }
@@ -45,7 +45,7 @@ async function openCatalogCore(location: string, options: CatalogOptions): Promi
     throw invalidArgument('Tables live in files, so a catalog cannot be in memory. Pass a temporary folder.')
   const storage = openStorage(options)
   const { warehouse = '' } = options
-  // The catalog may keep it, and with it a mistake or a secret.
+  // The catalog may store the warehouse's location, so a malformed one, or one that holds a secret, is refused now.
   if (isPostgresUrl(location) || isS3Location(warehouse)) checkLocation(warehouse)
   const ownOptions = () => ({ ...options, warehouse: givenLocation(options.warehouse), storage })
   if (isPostgresUrl(location)) return openPostgresCatalog(location, ownOptions())

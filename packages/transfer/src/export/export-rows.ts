@@ -12,7 +12,7 @@ import { CHUNK_BYTES, csvRenderer, jsonRenderer, renderChunk } from './render.js
 /** Writes rows to the destination that it was made for. */
 export type Exporter = (rows: Rows) => Promise<ExportResult>
 
-/** Checks the options at once, so that no query runs for nothing. Output that is no file is CSV by default. */
+/** Checks the options at once, so that no query runs for nothing. A stream has no extension, and defaults to CSV. */
 export function exporterTo(destination: string | FileWriter, options: ExportFileOptions): Exporter {
   const name = typeof destination === 'string' ? destination : '.csv'
   const [, extension, gz] = /(?:\.(\w+?))??(\.gz)?$/.exec(name.toLowerCase())!

@@ -12,7 +12,7 @@ export interface ExportFileOptions {
   readonly signal?: AbortSignal
 }
 
-/** What an export came to. */
+/** The result of an export. */
 export interface ExportResult {
   readonly rows: number
   /** What a reader of the file should know, as sentences for the user. */

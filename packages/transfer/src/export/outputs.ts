@@ -10,7 +10,7 @@ import { localPath } from '@firnlake/model/storage/location'
 import type { FileWriter } from '@firnlake/model/storage/storage'
 import { givenLocation } from '@firnlake/table/storage/file-urls'
 
-/** Gives `write` a draft beside the path, and names it only when it is whole and on disk. */
+/** Lets `write` fill a temporary file beside the path, which gets its real name only once it is whole and on disk. */
 export async function writeWhole<Result>(
   given: string,
   replace: boolean,
@@ -28,19 +28,19 @@ export async function writeWhole<Result>(
   if (existing && !replace) refuseTaken()
 
   const storage = new LocalStorage()
-  const draft = join(dirname(path), `.${basename(path).slice(0, 40)}.${newUuid(systemRuntime)}.tmp`)
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${newUuid(systemRuntime)}.tmp`)
   try {
-    const out = storage.create(draft)
+    const out = storage.create(temporary)
     await out.append([])
-    // Before any row is in it, the draft is as private as the file that it replaces.
-    if (existing) await chmod(draft, existing.mode | 0o200)
+    // Before any row is in it, the new file is as private as the file that it replaces.
+    if (existing) await chmod(temporary, existing.mode | 0o200)
     const result = await write(out)
-    await storage.flush([draft])
-    if (!(await storage.publish(draft, path, { replace }))) refuseTaken()
+    await storage.flush([temporary])
+    if (!(await storage.publish(temporary, path, { replace }))) refuseTaken()
     await storage.flush([path])
     return result
   } finally {
-    await deleteQuietly(storage, [draft])
+    await deleteQuietly(storage, [temporary])
   }
 }
 

@@ -7,8 +7,8 @@ import { stringify as toCsv } from 'csv-stringify/sync'
 export type Renderer = (rows: readonly AnyRow[]) => string
 
 /** How to write CSV. */
-export interface CsvStyle {
-  /** Quotes other delimiters in a single column, where no comma shows a reader that they are text. */
+interface CsvStyle {
+  /** In a file of one column, quotes a cell that holds `;`, `|` or a tab, which a reader could take for the delimiter. */
   readonly quoteDelimiters?: boolean
   readonly escapeFormulas?: boolean
 }
@@ -19,7 +19,7 @@ const FORMULA = /^(?!-\d+(\.\d+)?(e[+-]\d+)?$)([\t\r]|\s*[=+\-@＝＋－＠])/
 /** Rows are rendered about this many bytes at a time, since a string holds at most 512 MiB. */
 export const CHUNK_BYTES = 8 * 1024 * 1024
 
-/** Renders a chunk, refusing one whose text no string can hold. With chunks of `CHUNK_BYTES`, that takes one huge row. */
+/** Renders a chunk, refusing one whose text no string can hold. With chunks of `CHUNK_BYTES`, only a huge row can cause that. */
 export function renderChunk(render: Renderer, rows: readonly AnyRow[]): string {
   try {
     return render(rows)

@@ -29,7 +29,7 @@ export async function openArrowSource(
     name: file,
     size,
     columns: schema.fields.map(({ name }) => name),
-    // Only a new table needs these, and an existing one may take types that they cannot express.
+    // A getter, since this raises for an Arrow type that Iceberg lacks, which an existing table may still be able to take.
     get shape() {
       return schemaFromArrow(schema)
     },
@@ -47,7 +47,7 @@ export async function openArrowSource(
       return async function* (onRead) {
         for await (const batch of read(onRead)) {
           const { schema: named, data } = withTableNames(batch, fields)
-          // One batch with a dictionary can stand for 100 GB, and an abort is noticed only between these.
+          // A batch with a dictionary can expand to 100 GB, and an abort is noticed only between slices.
           for (const slice of slicesWithin(data, STEP_BYTES)) yield new arrow.RecordBatch(named, slice)
         }
       }
@@ -91,11 +91,7 @@ async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<
       }
     } catch (error) {
       if (error instanceof ExpandsTooFar) throw errorAt('UNSUPPORTED_FEATURE', { file }, error.message)
-      throw errorAt(
-        'CORRUPT_DATA_FILE',
-        { file },
-        `it cannot be read as Arrow (${messageOf(error)}). Get a whole copy`,
-      )
+      throw notArrow(file, error)
     } finally {
       await handle.close()
     }
@@ -108,7 +104,12 @@ async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<
   throw errorAt('CORRUPT_DATA_FILE', { file }, 'this is not an Arrow file. Check its name, or pass --format')
 }
 
-/** Arrow's reader takes a cut between messages for the end, and ignores whatever follows the end. */
+function notArrow(file: string, cause: unknown): FirnlakeError {
+  const problem = `it cannot be read as Arrow (${messageOf(cause)}). Get a whole copy`
+  return errorAt('CORRUPT_DATA_FILE', { file }, problem)
+}
+
+/** Arrow's reader would accept a stream that is cut off between two messages, and ignore anything after the end marker. */
 async function requireOneWholeStream(file: string, path: string): Promise<void> {
   const handle = await open(path)
   const damaged = (problem: string): FirnlakeError => errorAt('CORRUPT_DATA_FILE', { file }, problem)
@@ -136,8 +137,7 @@ async function requireOneWholeStream(file: string, path: string): Promise<void> 
     if (schemas > 1 || position < size)
       throw damaged('more follows the first Arrow stream. Give each stream a file of its own')
   } catch (error) {
-    if (error instanceof FirnlakeError) throw error
-    throw damaged(`it cannot be read as Arrow (${messageOf(error)}). Get a whole copy`)
+    throw error instanceof FirnlakeError ? error : notArrow(file, error)
   } finally {
     await handle.close()
   }

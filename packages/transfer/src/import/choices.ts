@@ -1,4 +1,4 @@
-/** The options that take one of a few words. They stand apart so that the CLI's help need not load the readers. */
+/** The options that take one of a few words. They have their own module so that `--help` need not load the readers. */
 export const CHOICES = {
   format: ['csv', 'tsv', 'json', 'jsonl', 'parquet', 'arrow'],
   mode: ['append', 'overwrite', 'upsert'],

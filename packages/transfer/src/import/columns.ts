@@ -7,7 +7,7 @@ import { errorAt } from './records.js'
 
 const indexes = new WeakMap<readonly Field[], ReadonlyMap<string, readonly Field[]>>()
 
-/** What is left of a name without its letter case and its way of parting words: `User ID` is `user_id`. */
+/** A name without letter case and word separators, so that `User ID` matches `user_id`. */
 export function nameKey(name: string): string {
   return name
     .normalize('NFKC')

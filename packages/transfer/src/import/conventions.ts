@@ -6,21 +6,22 @@ import type { Readings, Sighting } from './readings.js'
 import { errorAt } from './records.js'
 import type { Survey } from './survey.js'
 
-/** Settles how one file writes numbers and dates: by the column's own values, then by its other columns, or not at all. */
+/** Settles how one file writes numbers and dates: by a column's own values, else by the other columns. In doubt it refuses. */
 export class Conventions {
   readonly #file: string
   readonly #delimiter: string | undefined
-  readonly #witnesses: readonly Survey[]
+  /** The columns whose values say something about how the file writes numbers and dates. */
+  readonly #evidence: readonly Survey[]
 
   constructor(file: string, delimiter: string | undefined, rows: Survey) {
     this.#file = file
     this.#delimiter = delimiter
-    this.#witnesses = rows.all().filter(({ kinds }) => !kinds.has('text') && !kinds.has('padded'))
+    this.#evidence = rows.all().filter(({ kinds }) => !kinds.has('text') && !kinds.has('padded'))
   }
 
   /** Whether other numbers in the file show that "1,2" in this column is a list and not a number. */
   isOddOneOut({ marks }: Survey): boolean {
-    const hasPoints = this.#witnesses.some(
+    const hasPoints = this.#evidence.some(
       (other) => other.marks.isNarrowed && other.marks.possible[0] === 'point',
     )
     return this.#delimiter === ',' && marks.isNarrowed && marks.possible[0] === 'comma' && hasPoints
@@ -28,19 +29,19 @@ export class Conventions {
 
   decimalMark(column: Survey): Choice<'decimal'> {
     const { marks, twoWay, type } = column
-    const witnesses = this.#witnesses.filter(({ kinds }) => kinds.has('number'))
+    const numeric = this.#evidence.filter(({ kinds }) => kinds.has('number'))
     const allowed = agreed(
       marks,
-      witnesses.map((other) => other.marks),
+      numeric.map((other) => other.marks),
     )
     const doubt = twoWay.point ?? twoWay.comma ?? marks.doubtAmong(marks.possible)
     const isGiven = marks.possible.length === 1 && !marks.isNarrowed
     if (!doubt || isGiven) return allowed[0]!
 
-    // Semicolons come from where the comma is the decimal mark.
+    // Files with semicolons come from countries where the comma is the decimal mark.
     const custom = this.#delimiter === ';' ? 'comma' : 'point'
     if (allowed.length > 1) {
-      // 1.234 is what it seems, but nobody writes a count with three places.
+      // 1.234 is taken as a fraction, except in a column of whole numbers, where it may mean 1234.
       const isCount =
         type?.kind === 'int' || type?.kind === 'long' || (type?.kind === 'decimal' && type.scale === 0)
       if (custom === 'point' && !twoWay.comma && doubt.text.includes('.') && !isCount) return 'point'
@@ -51,7 +52,7 @@ export class Conventions {
     const mark = allowed[0]!
     const grouped = twoWay[mark === 'point' ? 'comma' : 'point']
     const isCustomary = mark === custom && (marks.isNarrowed || mark === 'point')
-    const isProven = [column, ...witnesses].some((each) => each.hasGroups && each.marks.possible[0] === mark)
+    const isProven = [column, ...numeric].some((each) => each.hasGroups && each.marks.possible[0] === mark)
     if (grouped && !isCustomary && !isProven) throw this.#ambiguousNumber(column, grouped)
     return mark
   }
@@ -73,7 +74,7 @@ export class Conventions {
   dateOrder(column: Survey): Choice<'dateOrder'> {
     let orders = agreed(
       column.orders,
-      this.#witnesses.map((other) => other.orders),
+      this.#evidence.map((other) => other.orders),
     )
     // By custom 14/03/24 has the year last.
     if (column.orders.doubtAmong(orders)?.text.includes('/'))

@@ -2,6 +2,7 @@ import { messageOf, show } from '@firnlake/model/errors'
 import {
   type Field,
   hasZone,
+  isFloating,
   isPrimitive,
   type PrimitiveType,
   type Type,
@@ -19,17 +20,16 @@ import { type Cell, isCells } from './records.js'
 import { MISSING, type Survey } from './survey.js'
 
 /** Turns a cell into the value that a row object would have. It throws `BadCell`. */
-export type Converter = (cell: Cell) => unknown
+type Converter = (cell: Cell) => unknown
 
 /** How a file spells its values. */
-export interface SpellingOptions
-  extends Pick<ImportOptions, 'decimal' | 'dateOrder' | 'timeZone' | 'extraColumns'> {
+interface SpellingOptions extends Pick<ImportOptions, 'decimal' | 'dateOrder' | 'timeZone' | 'extraColumns'> {
   readonly conventions: Conventions
-  /** Hears of a word that became null where no survey has seen it. */
+  /** Called for a word such as NA that became null inside a map or inside JSON in CSV, where the survey does not look. */
   readonly onMissing: (text: string) => void
 }
 
-/** A cell that does not fit, on its way up through the columns that hold it. */
+/** A cell that does not fit its type. Each enclosing struct adds its member's name to `path` as the error passes. */
 export class BadCell extends Error {
   readonly path: string[] = []
 }
@@ -108,15 +108,14 @@ function numberConverter(
 ): Converter {
   const mark = survey ? options.conventions.decimalMark(survey) : 'point'
   const remedy = `Mend it, or pass --null if it stands for no value. The column has a decimal ${mark} (--decimal)`
-  const isFloating = type.kind === 'float' || type.kind === 'double'
   return (cell) => {
     const text = textOf(cell)
     if (SMALL_INTEGER.test(text)) return Number(text)
     const plain = cell instanceof LosslessNumber ? text : plainNumber(text, mark)
     if (plain === undefined)
-      return (isFloating ? specialNumber(text) : undefined) ?? refuse(cell, type, remedy)
+      return (isFloating(type) ? specialNumber(text) : undefined) ?? refuse(cell, type, remedy)
     if (type.kind === 'decimal') return plain
-    if (isFloating)
+    if (isFloating(type))
       return Number.isFinite(Number(plain)) ? Number(plain) : refuse(cell, type, 'It is too large')
     const { floor, exact } = rescale(parseExact(plain) ?? refuse(cell, type), 0)
     // A spreadsheet shows a long id as 1.23457E+18, and saves it so.

@@ -40,7 +40,7 @@ export async function openCsv(
     if (tidy(name) !== '' && name !== names[index] && tidy(name) !== names[index])
       note(`${file}: a second column named ${show(name)} became ${show(names[index])}.`)
 
-  // Where even a plain name has quotes, everything has, and they no longer tell empty text from null.
+  // If even a plain column name is quoted, the writer quotes every cell. Then "" is a null, and not empty text.
   const quotesAll = quotedCells(header, dialect).every(Boolean) && given.some((name) => /^\w+$/.test(name))
   const nulls = new Set(['', ...(options.nulls ?? [])])
   const width = given.findLastIndex((name) => name !== '') + 1

@@ -6,7 +6,7 @@ import { MISSING } from './survey.js'
 /** Which row is the header, by its index. */
 export interface HeaderChoice {
   readonly at: number
-  /** A later row that could as well be it. */
+  /** A later row that could as well be the header. */
   readonly rival?: CsvRow
 }
 
@@ -31,7 +31,7 @@ const isSparse = (row: CsvRow, width: number): boolean =>
 const isSetOff = (above: CsvRow, row: CsvRow): boolean =>
   row.line > above.line + above.values.join().split('\n').length
 
-/** Nearly the most, so that one ragged row does not count. */
+/** The 90th percentile, so that one ragged row does not count as the maximum would. */
 function nearlyMost(counts: readonly number[]): number {
   return counts.toSorted((a, b) => a - b)[Math.floor(0.9 * counts.length)] ?? 0
 }
@@ -46,7 +46,7 @@ function dataColumns(row: CsvRow, body: readonly CsvRow[]): { cell: string; data
     .filter(({ data }) => data.length > 0 && data.every(isDatum))
 }
 
-/** Years, dates over numbers and the 0, 1, 2 of a data frame are the data that ordinary headers have. */
+/** Whether a row is data and no header. Years, dates above numbers, and a data frame's 0, 1, 2 still pass as names. */
 export function looksLikeData(row: CsvRow, body: readonly CsvRow[]): boolean {
   const columns = dataColumns(row, body).filter(({ cell }) => cell === '' || !isPlaceholder(cell))
   const isOrdinary =

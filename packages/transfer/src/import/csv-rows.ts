@@ -13,7 +13,7 @@ export interface CsvRow {
 }
 
 /** How cells are set apart and quoted. */
-export interface Dialect {
+interface Dialect {
   readonly delimiter: string
   readonly quote: Choice<'quote'>
 }
@@ -44,7 +44,7 @@ const parserOptions = ({ delimiter, quote }: Dialect): Options => ({
   max_record_size: MAX_RECORD_LENGTH,
 })
 
-/** Reads a row again with its quotes doubled, since the parser would drop the backslash of C:\temp too. */
+/** Parses a row again with each \" as "". Told of backslash escapes, the parser would also drop the backslash of C:\temp. */
 function withDoubledQuotes({ raw }: Parsed, delimiter: string): Parsed {
   const gap = `\\u{${delimiter.charCodeAt(0).toString(16)}}`
   const quoted = new RegExp(String.raw`(?<=^|${gap})\s*"(?:[^"\\]|\\.)*"`, 'gsu')
@@ -87,7 +87,7 @@ export async function* readRows(
   dialect: Dialect,
 ): AsyncGenerator<CsvRow[]> {
   const counter = lineCounter(dialect)
-  // A raised error would overtake the rows that wait in the stream, and lose its line.
+  // A bad row is pushed as a marker. A thrown error would overtake the buffered rows, and its line number would be wrong.
   const parser: Parser = parse({ ...parserOptions(dialect), on_skip: () => void parser.push(UNREADABLE) })
   let [chunk, length]: [CsvRow[], number] = [[], 0]
   for await (const parsed of through(text, parser) as AsyncIterable<Parsed>) {

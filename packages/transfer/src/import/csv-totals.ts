@@ -1,8 +1,8 @@
+import { CHOICES, type Choice } from './choices.js'
 import type { CsvRow } from './csv-rows.js'
 import { plainNumber } from './numbers.js'
 
 const TOTAL = /^((grand )?totals?|sum|summe|gesamt|totale?|totaal):?$/i
-const MARKS = ['point', 'comma'] as const
 
 /** Whether a row has numbers, and no word but one such as "Total". */
 export function isLabelledTotal({ values }: CsvRow): boolean {
@@ -16,11 +16,13 @@ export async function addsUp(
   rows: AsyncIterable<CsvRow[]>,
   firstLine: number,
 ): Promise<boolean> {
-  const read = (text: string, mark: (typeof MARKS)[number]): string | undefined =>
+  const read = (text: string, mark: Choice<'decimal'>): string | undefined =>
     plainNumber(text.replace(/[\p{Sc}%]/gu, '').trim(), mark)
-  const sums = MARKS.flatMap((mark) =>
-    total.values.map((text, column) => ({ mark, column, stated: read(text, mark), sum: 0, count: 0 })),
-  ).filter(({ stated }) => Number(stated ?? 0) !== 0)
+  const sums = CHOICES.decimal
+    .flatMap((mark) =>
+      total.values.map((text, column) => ({ mark, column, stated: read(text, mark), sum: 0, count: 0 })),
+    )
+    .filter(({ stated }) => Number(stated ?? 0) !== 0)
   for await (const chunk of rows) {
     for (const { line, values } of chunk) {
       if (line < firstLine || line >= total.line) continue
@@ -31,7 +33,7 @@ export async function addsUp(
     }
   }
   return sums.some(({ stated, sum, count }) => {
-    // A spreadsheet adds its numbers up before it rounds them.
+    // A spreadsheet sums the exact numbers and saves them rounded, so the saved ones may not add up exactly.
     const decimals = /\.(\d+)/.exec(stated!)?.[1]?.length
     const slack = decimals ? Math.sqrt(count) * 10 ** -decimals : 0
     return Math.abs(sum - Number(stated)) <= slack + Math.abs(sum) * 1e-12

@@ -10,7 +10,7 @@ export interface DateTimeParts {
 }
 
 /** What is known of a text beforehand. */
-export interface Expectation {
+interface Expectation {
   /** The user gave the order, which overrules the custom that 3.4.2024 has the day first. */
   readonly isOrderSure?: boolean
   /** The column holds dates, so 20240314 is no number and 1.3.24 is no version. */
@@ -35,7 +35,7 @@ const NAMED = [
 ]
 const NAMED_CODE = /^(?<day>\d{1,2})(?<name>[a-z]{3})(?<year>\d{2})$/i
 const MAX_LENGTH = 64
-/** As POSIX has it. */
+/** Years of two digits stand for 1969 to 2068, as in POSIX. */
 const FIRST_SHORT_YEAR = 69
 
 const pad = (digits: string | number): string => String(digits).padStart(2, '0')

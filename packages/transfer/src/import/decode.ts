@@ -39,7 +39,7 @@ async function isAllUtf8(file: InputFile): Promise<boolean> {
   }
 }
 
-/** Any bytes pass for Windows-1252. Damaged UTF-8 would be garbled by it, as would another script. */
+/** Refuses damaged UTF-8 and non-Western text. Any bytes decode as Windows-1252, so those would be garbled unnoticed. */
 async function requireWestern(file: InputFile, mustBeUtf8: boolean): Promise<void> {
   const input = Readable.from(file.bytes(), { objectMode: false }).setEncoding('latin1')
   let [line, firstBad, isPartlyUtf8] = [0, 0, mustBeUtf8]

@@ -15,7 +15,7 @@ export function typedFields({ types = {} }: Pick<ImportOptions, 'types'>): Field
   return Object.entries(types).map(([name, type]) => toField([name], type))
 }
 
-/** The columns that a table must gain to hold the files. For a new table, which has no `existing` fields, that is all. */
+/** The columns that a table must gain to hold the files. A new table has no `existing` fields, and gains them all. */
 export function newFields(
   sources: readonly Source[],
   existing: readonly Field[],

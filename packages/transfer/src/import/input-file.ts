@@ -27,7 +27,7 @@ export interface InputFile {
   readonly size: number
   /** Its first bytes, unpacked. */
   readonly head: Buffer
-  /** `undefined` for text whose name does not tell. */
+  /** `undefined` for a text file whose extension does not say whether it is CSV or JSON. */
   readonly format: Choice<'format'> | undefined
   /** All its bytes, unpacked. */
   bytes(onRead?: OnRead): AsyncGenerator<Buffer>
@@ -55,6 +55,11 @@ const FOREIGN: readonly (readonly [magic: RegExp, problem: string])[] = [
   [/^(504b0304|d0cf11e0)/, 'this is a workbook or a ZIP archive. Save it as CSV, or unpack it'],
   [/^(28b52ffd|425a683.314159|fd377a58)/, 'only gzip is unpacked. Unpack it first, or through a pipe'],
 ]
+
+/** Whether a format declares the types of its columns, as text does not. */
+export function isTyped(format: InputFile['format']): boolean {
+  return format === 'parquet' || format === 'arrow'
+}
 
 /** The format that a file's name stands for, with or without `.gz`. */
 function formatOfName(name: string): Choice<'format'> | undefined {
@@ -86,8 +91,8 @@ export async function openInput(
       if (head.length === HEAD_BYTES) break
     }
     const format = options.format ?? formatOfHead(name, head) ?? formatOfName(name)
-    // These two are read from the end.
-    const unpacked = isPacked && (format === 'parquet' || format === 'arrow') ? await spool(bytes()) : path
+    // Parquet and Arrow are read from their end, which a stream of gzip does not allow.
+    const unpacked = isPacked && isTyped(format) ? await spool(bytes()) : path
     return { name, path: unpacked, size: (await stat(path)).size, head, format, bytes }
   } catch (error) {
     throw unreadable(name, error)

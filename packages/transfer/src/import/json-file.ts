@@ -20,7 +20,7 @@ export function parseCell(text: string): Cell {
   return parse(/[:,[]\s*(NaN|-?Infinity)/.test(text) ? text.replace(BARE_SPECIALS, quote) : text) as Cell
 }
 
-/** Whether text whose name does not tell is JSON. */
+/** Whether text starts like JSON, for a file whose extension does not say. */
 export async function startsLikeJson(text: ReadText): Promise<boolean> {
   for await (const piece of text()) if (piece.trim() !== '') return /^\s*(\{\s*["}]|\[\s*[{[\]])/.test(piece)
   return false
@@ -45,7 +45,7 @@ class ObjectSplitter {
   #line = 1
   #previous = ''
   #inArray = false
-  /** Of the row being read. */
+  /** The state of the row that is being read. */
   #row = { line: 0, text: '', depth: 0, inString: false, isEscaped: false }
 
   constructor(file: string) {

@@ -12,7 +12,7 @@ const PATTERNS = { point: pattern('.', ','), comma: pattern(',', '.') }
 /** Digits that mean the same with either decimal mark, and that every type of number but `int` holds. */
 export const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/
 
-/** A number as a program would write it, or `undefined` if the text is none with this decimal mark. */
+/** A number in the form 1234.5, or `undefined` if the text is none with this decimal mark. */
 export function plainNumber(text: string, mark: Choice<'decimal'>): string | undefined {
   if (mark === 'point' && /^-?\d+\.\d+$/.test(text)) return text
   const match = PATTERNS[mark].exec(/[(\uff0b-\uff19]|-$/.test(text) ? respell(text) : text)

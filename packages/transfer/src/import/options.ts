@@ -58,7 +58,7 @@ export class WrongUsage extends FirnlakeError {
   }
 }
 
-/** Files of one kind take the same options. Parquet and Arrow are `typed`. */
+/** The groups of formats to which the same options apply. `typed` is Parquet and Arrow. */
 export type FileKind = 'csv' | 'json' | 'typed'
 
 const TEXT_OPTIONS = ['encoding', 'decimal', 'dateOrder', 'timeZone'] as const

@@ -6,9 +6,9 @@ export interface Sighting {
 
 /** Narrows down which of some conventions, such as the orders of a date, a column's values follow. */
 export class Readings<Convention extends string> {
-  /** Those that every value so far allows. */
+  /** The conventions that every value so far allows. */
   possible: readonly Convention[]
-  /** The first value that ruled one out. */
+  /** The first value that ruled a convention out. */
   narrowedBy: Sighting | undefined
   /** For each pair of conventions, the first value that they read differently. */
   readonly #doubts = new Map<string, Sighting>()
@@ -17,7 +17,7 @@ export class Readings<Convention extends string> {
     this.possible = conventions
   }
 
-  /** Takes in a value, and gives its readings. One that has none rules nothing out. */
+  /** Gives a value as each possible convention reads it, and rules out those that cannot, unless none can. */
   add(sighting: Sighting, read: (convention: Convention) => string | undefined): (string | undefined)[] {
     const { possible } = this
     const results = possible.map(read)

@@ -21,7 +21,7 @@ import { openArrowSource } from './arrow-source.js'
 import { findField } from './columns.js'
 import { openText } from './decode.js'
 import { checkColumns, newFields, typedFields } from './fit.js'
-import { type ImportInput, type InputFile, openInput } from './input-file.js'
+import { type ImportInput, type InputFile, isTyped, openInput } from './input-file.js'
 import { startsLikeJson } from './json-file.js'
 import {
   checkImportOptions,
@@ -36,10 +36,10 @@ import type { Source } from './source.js'
 import { openTextSource } from './text-source.js'
 import { withUniqueKeys } from './unique-keys.js'
 
-/** Files up to this size are converted once more, so that a bad value does not leave a new warehouse behind. */
-const MAX_REHEARSAL_BYTES = 4 * 2 ** 20
+/** While there is no warehouse, files up to this size get a dry run, so that a bad value leaves no empty warehouse behind. */
+const MAX_DRY_RUN_BYTES = 4 * 2 ** 20
 
-/** What an import came to. */
+/** The result of an import. */
 export interface ImportResult extends Pick<WriteResult, 'committed' | 'snapshotId' | 'version'> {
   readonly table: Table
   /** Whether the import made the table. */
@@ -50,8 +50,8 @@ export interface ImportResult extends Pick<WriteResult, 'committed' | 'snapshotI
   readonly notes: readonly string[]
 }
 
-/** Opens the catalog. It is asked to `create` one only once the files have been checked, and may give none before. */
-export type CatalogOpener = (create: boolean) => Promise<Catalog | undefined>
+/** Opens the catalog, or gives `undefined` if there is none. `create` is true only once the files have been checked. */
+type CatalogOpener = (create: boolean) => Promise<Catalog | undefined>
 
 /** `importFiles`, for a catalog that may not exist yet. */
 export async function runImport(
@@ -110,8 +110,8 @@ async function importOnce(
   const fields = [...existing, ...added]
   for (const source of sources) checkColumns(source, fields, fitting)
   const key = options.key?.map((column) => keyName(fields, column))
-  if (!catalog && sources.reduce((sum, { size }) => sum + size, 0) <= MAX_REHEARSAL_BYTES)
-    await rehearse(new RowFeed(sources, fields, { signal: options.signal }), fields, key, name)
+  if (!catalog && sources.reduce((sum, { size }) => sum + size, 0) <= MAX_DRY_RUN_BYTES)
+    await dryRun(new RowFeed(sources, fields, { signal: options.signal }), fields, key, name)
   const feed = new RowFeed(sources, fields, options)
 
   try {
@@ -137,9 +137,8 @@ async function openSources(
   for (const file of files) {
     const onRead = (bytes: number): void =>
       options.onProgress?.({ step: 'checking', done: done + bytes, total })
-    const isTyped = file.format === 'parquet' || file.format === 'arrow'
     sources.push(
-      await (isTyped
+      await (isTyped(file.format)
         ? openArrowSource(file, options, note)
         : openTextSource(file, known, options, note, onRead)),
     )
@@ -150,7 +149,7 @@ async function openSources(
 
 async function kindOf(file: InputFile, { encoding }: ImportOptions): Promise<FileKind> {
   const { format } = file
-  if (format === 'parquet' || format === 'arrow') return 'typed'
+  if (isTyped(format)) return 'typed'
   const isJson = format
     ? format.startsWith('json')
     : await startsLikeJson(await openText(file, encoding, () => undefined))
@@ -158,14 +157,14 @@ async function kindOf(file: InputFile, { encoding }: ImportOptions): Promise<Fil
 }
 
 /** Raises what writing the rows to a new table would, and writes nothing. */
-async function rehearse(
+async function dryRun(
   feed: RowFeed,
   fields: readonly Field[],
   key: readonly string[] | undefined,
   name: string,
 ): Promise<void> {
   try {
-    // Nothing here waits, so the timer of a signal would otherwise never fire.
+    // This loop does no I/O, so it yields to the event loop. Otherwise an `AbortSignal.timeout` would never fire.
     for await (const _ of key ? withUniqueKeys(feed, fields, key, name) : inputBatches(feed, fields, name))
       await sharingThread(() => undefined)
   } catch (error) {
@@ -206,7 +205,7 @@ async function create(
   tryDefinition({ schema: { schemaId: 0, fields }, partitionBy, properties }, format)
   const catalog = (await open(true))!
   const table: Table = await catalog.createTable(name, { schema, format, partitionBy, properties, data })
-  // Any later entry is another writer's.
+  // The first commit is the import. Any later one was made by another writer.
   const { snapshotId = null, version } = (await table.history())[0] ?? {}
   return { table, committed: feed.rowCount > 0, snapshotId, version }
 }

@@ -32,21 +32,21 @@ export const MISSING = /^(|null|none|n\/?a|#n\/a|\\N|-)$/i
 
 /** Postcodes, and phone numbers. As numbers they would lose their first character. */
 const PADDED = /^([+-]?0\d|\+[\d ]{7,}$)/
-/** 12E3, 123 456 789, 192.168.100.200, (1) and 1. are numbers only beside others that surely are. */
+/** 12E3, 123 456 789, 192.168.100.200, (1) and 1. may be codes. They count as numbers only beside plain numbers. */
 const CODE = /^(\d+e\d+|\d+( \d+)+|\d+(\.\d+){2,}|\d+[.,-]|\(\d+\))$/i
 /** A number with its unit, which a number alone would lose. */
 const MEASURE = /^-?(\p{Sc} ?-?[\d.,]+|[\d.,]+\s?(\p{Sc}|%|\s\p{L}{1,3}))$/u
 
 /** 1.234 and 1,234 are a thousand times more with one decimal mark than with the other. */
 const TWO_WAY = /^[-+−(]?[1-9]\d{0,2}[.,]\d{3}[-)]?$/
-/** 1.234,5 and 1,234,567 leave no doubt of what groups thousands. */
+/** 1.234,5 and 1,234,567 show for sure which mark groups the thousands. */
 const GROUPED = /\d[.,]\d{3}[.,]\d/
 
 /** Objects that are keyed by id would otherwise grow a column for every row. */
 const MAX_MEMBERS = 20_000
 
 /** What a survey needs to know of its file. */
-export interface SurveyContext extends Pick<ReadOptions, 'decimal' | 'dateOrder'> {
+interface SurveyContext extends Pick<ReadOptions, 'decimal' | 'dateOrder'> {
   /** JSON tells numbers from text, so its text is taken for a number only where the table wants one. */
   readonly isJson: boolean
 }
@@ -57,13 +57,13 @@ export class Survey {
   readonly kinds = new Map<Kind, Sighting>()
   readonly marks: Readings<Choice<'decimal'>>
   readonly orders: Readings<Choice<'dateOrder'>>
-  /** The orders that the dates would allow if no custom counted. */
+  /** The orders that the dates' numbers allow, ignoring customs such as that 3.4.2024 has the day first. */
   readonly literalOrders: Readings<Choice<'dateOrder'>>
-  /** The first number with two readings, by the mark that it has. */
+  /** The first number like 1.234 and the first like 1,234, whose values depend on the decimal mark. */
   readonly twoWay: Partial<Record<Choice<'decimal'>, Sighting>> = {}
-  /** The first of each word for no value. */
+  /** Where each word for no value, such as NA, was first seen. */
   readonly missing = new Map<string, Sighting>()
-  /** The numbers, as each decimal mark would have them. */
+  /** The range of the numbers, if read with each decimal mark. */
   readonly ranges = { point: new NumberRange(), comma: new NumberRange() }
   readonly members = new Map<string, Survey>()
   readonly path: readonly string[]
@@ -145,7 +145,7 @@ export class Survey {
     const { text } = sighting
     const readsNumbers = this.type !== undefined || !this.#context.isJson
     if (readsNumbers && SMALL_INTEGER.test(text)) return this.#takeNumber(text)
-    // Nothing can make a column of text anything else.
+    // Once a column is known to be text, later values cannot change its type, so they need no closer look.
     if (!this.type && this.kinds.has('text') && (this.kinds.size > 1 || /^\p{L}{5}/u.test(text)))
       return 'text'
     if (!/\p{Nd}/u.test(text)) {

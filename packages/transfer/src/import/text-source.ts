@@ -1,5 +1,5 @@
 import { show } from '@firnlake/model/errors'
-import { type Field, hasZone, isPrimitive, type Type } from '@firnlake/model/schema/types'
+import { type Field, hasZone, isFloating, isPrimitive, type Type } from '@firnlake/model/schema/types'
 import { findField } from './columns.js'
 import { Conventions } from './conventions.js'
 import { BadCell, structConverter } from './convert.js'
@@ -13,14 +13,14 @@ import type { Source } from './source.js'
 import { Survey } from './survey.js'
 
 /** What is known of the table before a file is read. */
-export interface Known {
+interface Known {
   /** The names of its columns, if it exists. */
   readonly columns: readonly string[]
   /** The columns whose types are settled, by the table or by the user. */
   readonly fields: readonly Field[]
 }
 
-/** Reads all of a CSV or JSON file once, so that its last row has as much say as its first. */
+/** Reads all of a CSV or JSON file once, so that the types are inferred from every row and not from a sample. */
 export async function openTextSource(
   input: InputFile,
   known: Known,
@@ -112,7 +112,7 @@ function assumptions(
     ({ text, line }) => `${show(text)}, first on line ${line}, was read as null`,
   )
   if (!isPrimitive(type)) return nulls
-  const hasFractions = ['float', 'double', 'decimal'].includes(type.kind)
+  const hasFractions = isFloating(type) || type.kind === 'decimal'
   const isNumber = hasFractions || type.kind === 'int' || type.kind === 'long'
   const isDate = type.kind === 'date' || type.kind.startsWith('timestamp')
   return [

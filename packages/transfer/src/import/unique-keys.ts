@@ -8,7 +8,7 @@ import type { Field } from '@firnlake/model/schema/types'
 import { toJsonText } from '@firnlake/table/scan/json-values'
 import type * as arrow from 'apache-arrow'
 
-/** Passes rows on, holding them to an upsert's rules for keys. A table that is being created has nothing to merge with. */
+/** Passes rows on, and refuses null or repeated keys. An upsert that creates its table runs no merge that would do so. */
 export async function* withUniqueKeys(
   rows: AsyncIterable<unknown>,
   fields: readonly Field[],
@@ -22,7 +22,7 @@ export async function* withUniqueKeys(
     yield toRecordBatch(batch)
   }
   if (parts.length === 0) return
-  // In Arrow's form, since a `Map` holds only 2^24 keys.
+  // The keys stay in Arrow arrays, since a `Map` holds only 2^24 entries.
   const keys = concat(parts)
   const { firsts } = new RowIndex(keys)
   for (const [index, isValid] of keys.children.map(validityOf).entries()) {
