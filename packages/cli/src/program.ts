@@ -93,7 +93,7 @@ export async function runCommandLine(program: Command, args: readonly string[]):
 function reportWrongUsage(text: string, asJson: boolean): void {
   const message = text.replace(/^error: /, '').replace('\n(', ' (')
   if (asJson) reportFailure({ code: 'USAGE', message, details: {} }, true)
-  // Only the break before a suggestion is ours. Any other came in with an argument.
+  // Only the line break before a suggestion is kept. Any other was in an argument, and `remark` escapes it.
   else for (const line of text.split(/\n(?=\(Did you mean)/)) remark(line)
 }
 

@@ -6,7 +6,7 @@ import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
 import { alignLines } from '../output/table-layout.js'
 import { commitName, countOf, sizeOf } from '../output/terminal.js'
-import { examples, tableCommand, watched } from '../session/session.js'
+import { examples, progressOptions, tableCommand } from '../session/session.js'
 
 /** How much a table holds. */
 interface Totals {
@@ -27,17 +27,17 @@ export function addDescribeCommand(program: Command): void {
 }
 
 async function describe(table: Table, command: Command): Promise<void> {
-  const watch = watched()
+  const options = progressOptions()
   const description = await table.describe()
-  const files = await table.inspect.files({ signal: watch.signal })
+  const files = await table.inspect.files({ signal: options.signal })
   const sizes = files.flatMap(({ content, sizeInBytes }) => (content === 'data' ? sizeInBytes : []))
   const totals: Totals = {
-    rows: await table.scan({ signal: watch.signal }).count(),
+    rows: await table.scan({ signal: options.signal }).count(),
     dataFiles: sizes.length,
     dataBytes: sizes.reduce((sum, size) => sum + size, 0),
     deleteFiles: files.length - sizes.length,
   }
-  const [fileSizes, advice] = [sizeBuckets(sizes), await adviceFor(table, watch)]
+  const [fileSizes, advice] = [sizeBuckets(sizes), await adviceFor(table, options)]
   const { targetFileBytes } = advice
   const protocol = description.protocol && { protocol: snakeCase(description.protocol) }
   const section = (heading: string, lines: readonly string[]): string[] =>

@@ -3,7 +3,7 @@ import { invalidArgument, messageOf } from '@firnlake/model/errors'
 import type { FileWriter } from '@firnlake/model/storage/storage'
 import { type Command, Option } from 'commander'
 import { EXPORT_FORMATS, type Exporter, loadExport, loadSql } from '../engine/internals.js'
-import { type ScanFlags, versionOptions, withScanFlags } from '../flags/scan-flags.js'
+import { type ScanFlags, scanOptions, withScanFlags } from '../flags/scan-flags.js'
 import { answer, wantsJson } from '../output/output.js'
 import { clearProgress, countOf, print, remark, showProgress } from '../output/terminal.js'
 import { examples, interruptSignal, withCatalog } from '../session/session.js'
@@ -40,11 +40,11 @@ export function addExportCommand(program: Command): void {
       ),
     )
     .action(async (name: string, second: string | undefined, flags: Flags, command: Command) => {
-      const { sql, where, select, limit, format, replace, escapeFormulas } = flags
+      const { sql, format, replace, escapeFormulas } = flags
       if ((sql === undefined) === (second === undefined))
         command.error('error: give a table and a file, or --sql and a file')
       const [file, signal] = [second ?? name, interruptSignal()]
-      const scan = { where, select, limit, ...versionOptions(flags), signal, onProgress }
+      const scan = { ...scanOptions(flags), signal, onProgress }
       const writing = { format, replace, escapeFormulas, signal }
       const exporter = await chosenExporter(command, file, writing)
 

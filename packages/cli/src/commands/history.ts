@@ -67,7 +67,7 @@ async function printHistory(
   )
 }
 
-/** The whole graph is drawn, so that lanes that begin above the first line still show. */
+/** The lines from commit `first` on. Earlier commits are laid out too, since their branches may run through these lines. */
 function graphLines({ name, format }: Table, commits: readonly TimelineCommit[], first: number): string[] {
   if (commits.length === 0) return [`${name} has no snapshot yet.`]
   const time = (moment: Date): string => moment.toISOString().replace(/T(.*)\..*/, ' $1')
@@ -84,7 +84,7 @@ function graphLines({ name, format }: Table, commits: readonly TimelineCommit[],
   return alignLines([header, ...lines], [false, true])
 }
 
-/** As the commit's files count them, so a rewritten row is both added and removed. */
+/** Such as `+10 -3`. The counts are those of the commit's files, so a rewritten row is both added and removed. */
 function rowChange({ summary }: HistoryEntry): string {
   const sum = (...keys: string[]): number =>
     keys.reduce((total, key) => total + (count(summary[key]) || 0), 0)

@@ -2,7 +2,7 @@ import type { Catalog, ImportOptions, ImportResult } from '@firnlake/firnlake'
 import { hasCode } from '@firnlake/model/errors'
 import { type Command, Option } from 'commander'
 import { CHOICES, didYouMean, loadImport } from '../engine/internals.js'
-import { addPair, commaList, wholeNumber } from '../flags/flag-values.js'
+import { addPair, commaList, repeated, wholeNumber } from '../flags/flag-values.js'
 import { answer, wantsJson } from '../output/output.js'
 import { commitName, countOf, remark, showProgress } from '../output/terminal.js'
 import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
@@ -14,7 +14,6 @@ interface Flags extends Omit<ImportOptions, 'properties' | 'nulls'> {
 
 const choice = (flags: string, description: string, words: readonly string[]): Option =>
   new Option(flags, description).choices(words)
-const gather = (text: string, earlier: readonly string[] = []): string[] => [...earlier, text]
 const addPairs = (text: string, earlier: Record<string, string> = {}): Record<string, string> =>
   commaList(text).reduce((pairs, pair) => addPair(pair, pairs), earlier)
 const delimiter = (text: string): string => (text === 'tab' || text === '\\t' ? '\t' : text)
@@ -43,7 +42,7 @@ export function addImportCommand(program: Command): void {
     .option('--header-row <line>', 'the line of the column names, or 0 if there is none', wholeNumber)
     .option('--skip-footer <rows>', 'leave out this many rows at the end', wholeNumber)
     .addOption(choice('--empty-rows <action>', 'keep makes each a row of nulls', CHOICES.emptyRows))
-    .option('--null <text>', 'a cell of CSV that stands for null; may be repeated', gather)
+    .option('--null <text>', 'a cell of CSV that stands for null; may be repeated', repeated)
     .addOption(choice('--decimal <mark>', 'how to read 1,234 and 1.234', CHOICES.decimal))
     .addOption(choice('--date-order <order>', 'how to read 03/04/2024', CHOICES.dateOrder))
     .option('--time-zone <zone>', 'of times without one: UTC, or an offset such as +01:00')
@@ -94,7 +93,7 @@ export function addImportCommand(program: Command): void {
     )
 }
 
-/** The name may have been mistyped. */
+/** Says that a table was created, and names any similar table, since a mistyped name creates one too. */
 async function tellOfNewTable(catalog: Catalog, name: string): Promise<void> {
   // The rows are committed, so failing to find a suggestion must not fail the command.
   const others = (await catalog.listTables().catch(() => [])).filter((other) => other !== name)

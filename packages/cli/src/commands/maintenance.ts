@@ -14,7 +14,7 @@ import { EXIT } from '../output/failure.js'
 import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
 import { commitName, countOf, sizeOf } from '../output/terminal.js'
-import { examples, requireIceberg, tableCommand, watched } from '../session/session.js'
+import { examples, progressOptions, requireIceberg, tableCommand } from '../session/session.js'
 
 /** `firnlake optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain` and `verify` */
 export function addMaintenanceCommands(program: Command): void {
@@ -27,7 +27,7 @@ export function addMaintenanceCommands(program: Command): void {
         ...flags,
         targetFileBytes: targetSize,
         zOrderBy: zorderBy,
-        ...watched(),
+        ...progressOptions(),
       })
       await answer(command, { table: table.name, ...result }, optimizedLine(result))
     },
@@ -54,7 +54,7 @@ export function addMaintenanceCommands(program: Command): void {
   for (const [name, description, method] of cleanUps) {
     const cleanUp = tableCommand(program, name, description, async (table, flags: ExpireOptions, command) => {
       if (method !== 'vacuum') requireIceberg(table, name, 'Use firnlake vacuum')
-      const result = await table[method]({ ...flags, ...watched() })
+      const result = await table[method]({ ...flags, ...progressOptions() })
       await answer(command, { table: table.name, ...result }, cleanedLines(table, result))
     })
     withRetention(cleanUp, method !== 'removeOrphanFiles')
@@ -67,7 +67,7 @@ export function addMaintenanceCommands(program: Command): void {
     'maintain',
     'optimize what needs it, then vacuum',
     async (table, flags: MaintainOptions, command) => {
-      const { optimize, vacuum } = await table.maintain({ ...flags, ...watched() })
+      const { optimize, vacuum } = await table.maintain({ ...flags, ...progressOptions() })
       await answer(
         command,
         { table: table.name, optimize: snakeCase(optimize), vacuum: vacuum && snakeCase(vacuum) },
@@ -87,7 +87,7 @@ export function addMaintenanceCommands(program: Command): void {
     'verify',
     "check that every snapshot's files are there and sound; exits with 1 if not",
     async (table, flags: VerifyOptions, command) => {
-      const result = await table.verify({ ...flags, ...watched() })
+      const result = await table.verify({ ...flags, ...progressOptions() })
       const { problems, checkedSnapshots, checkedFiles } = result
       // Set first, so that it holds if the reader closes the pipe.
       if (problems.length > 0) process.exitCode = EXIT.failed

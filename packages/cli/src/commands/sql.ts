@@ -4,6 +4,7 @@ import type { SqlParams } from '@firnlake/firnlake'
 import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import type { Command, ParseOptionsResult } from 'commander'
 import { loadSql } from '../engine/internals.js'
+import { repeated } from '../flags/flag-values.js'
 import { chosenFormat, formatOption } from '../output/output.js'
 import { print } from '../output/terminal.js'
 import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
@@ -29,7 +30,7 @@ export function addSqlCommands(program: Command): void {
     .option(
       '--param <[name=]value>',
       'text for $name, or without a name for the next ?; may be repeated',
-      (text: string, earlier: readonly string[] = []) => [...earlier, text],
+      repeated,
     )
     .addHelpText(
       'after',
@@ -73,7 +74,7 @@ async function runSql(
       ? await readScript(file)
       : text
 
-  // Loaded only now, since no other command needs SQL.
+  // Loaded only now, so that the other commands do not wait for it.
   const { SqlRunner } = await import('../session/sql-runner.js')
   const runner = new SqlRunner(await loadSql(), catalogLocation(command), catalogOptions(command), namespace)
   try {
@@ -92,8 +93,8 @@ function toParams(texts: readonly string[], command: Command): SqlParams {
   let position = 0
   const entries = pairs.map((pair, index) => pair ?? [String(++position), texts[index]!])
   const names = entries.map(([name]) => name)
-  const repeated = names.find((name, index) => names.indexOf(name) < index)
-  if (repeated !== undefined) command.error(`error: --param gives $${repeated} twice`)
+  const twice = names.find((name, index) => names.indexOf(name) < index)
+  if (twice !== undefined) command.error(`error: --param gives $${twice} twice`)
   return Object.fromEntries(entries)
 }
 

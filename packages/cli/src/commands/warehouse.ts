@@ -5,7 +5,7 @@ import type { Command } from 'commander'
 import { addPair } from '../flags/flag-values.js'
 import { answer } from '../output/output.js'
 import { countOf, sizeOf } from '../output/terminal.js'
-import { catalogLocation, catalogOptions, examples, watched } from '../session/session.js'
+import { catalogLocation, catalogOptions, examples, progressOptions } from '../session/session.js'
 
 /** `firnlake backup`, `relocate`, `rebuild` and `move-catalog` */
 export function addWarehouseCommands(program: Command): void {
@@ -16,7 +16,11 @@ export function addWarehouseCommands(program: Command): void {
     .addHelpText('after', examples('backup /backups/monday'))
     .action(async (folder: string, _flags: unknown, command: Command) => {
       const { backupWarehouse } = await import('@firnlake/firnlake')
-      const { tables, files, bytes } = await backupWarehouse(catalogLocation(command), folder, watched())
+      const { tables, files, bytes } = await backupWarehouse(
+        catalogLocation(command),
+        folder,
+        progressOptions(),
+      )
       await answer(
         command,
         { tables, files, bytes },
@@ -39,7 +43,7 @@ export function addWarehouseCommands(program: Command): void {
       const { from, tables } = await relocateWarehouse(catalogLocation(command), {
         relocate: map,
         allowMissing,
-        ...watched(),
+        ...progressOptions(),
       })
       await answer(
         command,
@@ -57,7 +61,7 @@ export function addWarehouseCommands(program: Command): void {
     .addHelpText('after', examples('rebuild --dry-run'))
     .action(async (flags: RebuildOptions, command: Command) => {
       const { rebuildCatalog } = await import('@firnlake/firnlake')
-      const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...watched() })
+      const tables = await rebuildCatalog(catalogLocation(command), { ...flags, ...progressOptions() })
       await answer(command, tables, [
         ...tables.flatMap(({ name, metadataLocation, doubts, dropped }) => [
           dropped

@@ -8,6 +8,11 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number.')
 }
 
+/** Gathers an option that may be repeated. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text]
+}
+
 /** Gathers an option that may be repeated, or hold a list. Commas inside brackets do not separate. */
 export function commaList(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(/,(?![^(]*\))/).map((item) => item.trim())]
@@ -56,7 +61,7 @@ export function addCatalogProperty(
 ): Record<string, string> {
   const [key, value] = text.split(/=(.*)/s)
   if (key && value !== undefined) return { ...earlier, [key]: value }
-  // An `InvalidArgumentError` would have the argument printed.
+  // For an `InvalidArgumentError`, commander would print the argument, which may be a secret.
   return program.error(
     'error: --catalog-property takes key=value. What it got is not shown, since it may be a secret.',
   )

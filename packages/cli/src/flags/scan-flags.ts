@@ -1,8 +1,8 @@
-import type { VersionOptions } from '@firnlake/firnlake'
+import type { ScanOptions, VersionOptions } from '@firnlake/firnlake'
 import type { Command } from 'commander'
 import { commaList, wholeNumber } from './flag-values.js'
 
-/** The flags that choose a version. `--version` itself is the program's. */
+/** The flags that choose a version. The name `--version` is taken: it prints firnlake's version. */
 export interface VersionFlags {
   readonly snapshot?: string
   readonly tableVersion?: number
@@ -10,7 +10,7 @@ export interface VersionFlags {
   readonly asOf?: string
 }
 
-/** Gives a command those flags. */
+/** Gives a command the `VersionFlags`. */
 export function withVersionFlags(command: Command): Command {
   return command
     .option('--snapshot <id>', 'this snapshot of an Iceberg table')
@@ -26,7 +26,7 @@ export interface ScanFlags extends VersionFlags {
   readonly limit?: number
 }
 
-/** Gives a command those flags. */
+/** Gives a command the `ScanFlags`. */
 export function withScanFlags(command: Command): Command {
   return withVersionFlags(command)
     .option('--where <filter>', 'a condition in SQL')
@@ -37,4 +37,9 @@ export function withScanFlags(command: Command): Command {
 /** The flags that choose a version, as the API takes them. */
 export function versionOptions({ snapshot, tableVersion, ref, asOf }: VersionFlags): VersionOptions {
   return { snapshotId: snapshot, version: tableVersion, ref, asOf }
+}
+
+/** The flags of a scan, as the API takes them. */
+export function scanOptions({ where, select, limit, ...version }: ScanFlags): ScanOptions {
+  return { where, select, limit, ...versionOptions(version) }
 }

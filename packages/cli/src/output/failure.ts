@@ -12,7 +12,7 @@ export interface Failure {
   readonly details: object
 }
 
-/** The failure that an error stands for, or `undefined` for a fault of our own, whose stack is worth seeing. */
+/** The failure that an error stands for, or `undefined` for a bug in firnlake, whose stack trace should be shown. */
 export function failureOf(error: unknown): Failure | undefined {
   if (error instanceof FirnlakeError)
     return error.code === 'ABORTED'

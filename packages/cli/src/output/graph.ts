@@ -7,15 +7,15 @@ export interface GraphNode {
 }
 
 /** The drawing for one commit. */
-export interface GraphRow {
-  /** A line to put above it, where the lanes have to make way. */
+interface GraphRow {
+  /** An extra line above the commit, where a lane forks off to leave the left column to the main line. */
   readonly before: string | undefined
   readonly line: string
-  /** The lanes that go on below it, for a line between it and the next. */
+  /** The lanes that go on below the commit, to draw beside any text before the next commit. */
   readonly after: string
 }
 
-/** Draws commits from the oldest down. A lane is held by a commit until the last of its children is drawn. */
+/** Draws commits from the oldest down. A lane is one column of the drawing, and a commit holds it until the last of its children is drawn. */
 export function drawGraph(nodes: readonly GraphNode[]): GraphRow[] {
   const lastChild = new Map(nodes.map(({ id, parent }) => [parent, id]))
   const lanes: (string | undefined)[] = []

@@ -6,13 +6,13 @@ const GROWTH = 4
 const BAR_WIDTH = 32
 
 /** The number of files of at least `from` bytes and less than `below`. */
-export interface SizeBucket {
+interface SizeBucket {
   readonly from: number
   readonly below: number
   readonly files: number
 }
 
-/** Counts sizes in buckets that grow fourfold, from the first that has any to the last. */
+/** Counts sizes in buckets that grow fourfold, from the smallest file's bucket to the largest file's. */
 export function sizeBuckets(sizes: readonly number[]): SizeBucket[] {
   const buckets: SizeBucket[] = []
   for (

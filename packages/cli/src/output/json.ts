@@ -1,16 +1,13 @@
-import type { Renderer } from '../engine/internals.js'
-import { toJsonValue } from '../engine/internals.js'
+import { type Renderer, toJsonValue } from '../engine/internals.js'
+import { escapeControls } from './terminal.js'
 
 /** One line of JSON. 64-bit integers are strings, since most readers would round them. */
 export function toJson(value: unknown): string {
   const text = JSON.stringify(toJsonValue(value), (_, item) =>
     typeof item === 'bigint' ? String(item) : item,
   )
-  // JSON itself escapes only the first 32 of the characters that a terminal acts on.
-  return text.replace(
-    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+  // `JSON.stringify` escapes only the first 32 of the characters that a terminal acts on.
+  return escapeControls(text)
 }
 
 /** An object of the API, with its own members named as columns are: `snapshotId` becomes `snapshot_id`. */

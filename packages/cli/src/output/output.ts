@@ -40,7 +40,7 @@ export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json === true
 }
 
-/** The format that `--format` and `--json` come to. */
+/** The format that `--format` or `--json` chooses. */
 export function chosenFormat(command: Command): OutputFormat {
   const { format = 'table' } = command.opts<{ format?: OutputFormat }>()
   if (!wantsJson(command)) return format
@@ -49,7 +49,7 @@ export function chosenFormat(command: Command): OutputFormat {
   return 'json'
 }
 
-/** Prints what a command came to: the lines, or with `--json` the result, which is an object or a list of them. */
+/** Prints a command's outcome: the `lines`, or with `--json` the `result`, which is an object or a list of objects. */
 export async function answer(
   command: Command,
   result: object,
@@ -86,7 +86,7 @@ export async function printRows(
   await printer.end()
 }
 
-/** Prints one table of rows that come in several parts, each in full before the next is waited for. */
+/** Prints rows that come in several parts as one table. Each part is printed at once, as `changes --follow` needs. */
 export class RowPrinter {
   readonly #format: RowFormat
   readonly #render: Renderer

@@ -6,10 +6,10 @@ import { escapeControls } from './terminal.js'
 const GAP = '  '
 /** In a pipe a longer cell pushes the rest of its line aside, rather than widening every line. */
 const MAX_PADDED_WIDTH = 80
-/** Text that fits in this is never cut. It takes a timestamp or a UUID. */
+/** Text up to this width is never cut, so a timestamp or a UUID stays whole. */
 const MIN_CUT_WIDTH = 36
 
-/** How a table's columns are set. The first rows decide it. */
+/** The width and alignment of each column, as decided by the first rows. */
 interface Layout {
   readonly widths: readonly number[]
   readonly isNumeric: readonly boolean[]
@@ -105,7 +105,7 @@ function naturalWidths(lines: readonly (readonly string[])[]): number[] {
   return widths
 }
 
-/** The widths under the highest limit on text with which a line fits, if there is one. */
+/** The column widths that fit the screen while cutting text the least, or `undefined` if none fit. */
 function fitWidths(
   natural: readonly number[],
   isNumeric: readonly boolean[],
@@ -134,7 +134,7 @@ function cut(text: string, width: number): string {
   if (stringWidth(text) <= width) return text
   segmenter ??= new Intl.Segmenter()
   const isPath = /^(file:)?\//.test(text)
-  // Enough for any but freakish characters, and a long cell is not segmented to its end.
+  // Segmenting all of a long cell would be slow. Hardly any character takes more than 16 code units.
   const part = isPath ? text.slice(-16 * width) : text.slice(0, 16 * width)
   const characters = Array.from(segmenter.segment(part), ({ segment }) => segment)
   const kept: string[] = []

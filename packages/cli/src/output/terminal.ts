@@ -49,15 +49,7 @@ export function remark(line: string): void {
 }
 
 /** Draws a progress bar on standard error, if someone is watching it. */
-export function showProgress({
-  step,
-  done,
-  total,
-}: {
-  readonly step: string
-  readonly done: number
-  readonly total: number
-}): void {
+export function showProgress({ step, done, total }: { step: string; done: number; total: number }): void {
   const share = Math.min(1, done / Math.max(total, 1))
   const line = `${step} [${'#'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '-')}] ${Math.floor(100 * share)}%`
   if (line !== shownProgress) replaceLine(line)
@@ -84,7 +76,7 @@ export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
 }
 
-/** A commit by what its format calls it. */
+/** `snapshot 123` on Iceberg, `version 4` on Delta Lake. */
 export function commitName({ snapshotId, version }: Pick<WriteResult, 'snapshotId' | 'version'>): string {
   return version === undefined ? `snapshot ${snapshotId}` : `version ${version}`
 }

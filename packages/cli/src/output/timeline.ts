@@ -12,7 +12,7 @@ export interface TimelineCommit extends GraphNode {
 }
 
 /** An Iceberg table's change from one snapshot to another that was there already. */
-export interface Move {
+interface Move {
   readonly kind: 'rollback' | 'set current'
   readonly at: Date
   readonly from: string
@@ -26,7 +26,7 @@ export async function timelineOf(table: Table): Promise<TimelineCommit[]> {
   return icebergTimeline(entries, await table.inspect.refs(), await table.inspect.history())
 }
 
-/** Delta's log is one line, but a restore carries on from the version that it restores, and is drawn so. */
+/** A Delta log never branches, but a restore is drawn as a child of the version that it restores. */
 function deltaTimeline(entries: readonly HistoryEntry[]): TimelineCommit[] {
   const restored = ({ operation, parameters }: HistoryEntry): string | undefined =>
     operation === 'RESTORE' ? parameters?.version : undefined

@@ -5,7 +5,7 @@ import { showProgress } from '../output/terminal.js'
 import { onInterrupt, onTermination } from './signals.js'
 import { withSuggestion } from './suggestions.js'
 
-/** Runs a command's work on the chosen catalog. Only a command that makes tables may make a warehouse. */
+/** Runs a command's work on the chosen catalog. `create` lets it make a warehouse where there is none. */
 export async function withCatalog(
   command: Command,
   { create }: { readonly create: boolean },
@@ -23,7 +23,7 @@ export async function withCatalog(
   }
 }
 
-/** Adds a command whose first argument is a table that exists. */
+/** Adds a command whose first argument names an existing table, which is loaded for `work`. */
 export function tableCommand<Flags>(
   parent: Command,
   name: string,
@@ -69,7 +69,7 @@ export function catalogOptions(command: Command): CatalogOptions {
 }
 
 /** The options that give a long call a progress bar, and let Ctrl-C stop it. */
-export function watched(): MaintenanceOptions {
+export function progressOptions(): MaintenanceOptions {
   return { signal: interruptSignal(), onProgress: showProgress }
 }
 

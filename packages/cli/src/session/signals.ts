@@ -1,4 +1,4 @@
-/** `npx` and `timeout` pass one Ctrl-C on twice. Any that comes later than this is the user's second. */
+/** Under `npx` or `timeout`, one Ctrl-C arrives twice. Only a signal after this delay counts as a second Ctrl-C. */
 const ECHO_MS = 500
 /** How long a process that is told to end may spend cleaning up. */
 const GRACE_MS = 5000
@@ -13,7 +13,7 @@ export function onInterrupt(stop: () => void): void {
   process.on('SIGINT', listener)
 }
 
-/** Calls `stop` when the process is told to end or loses its terminal. It then ends by that signal, once it has cleaned up. */
+/** Calls `stop` when the process is told to end or loses its terminal. After cleaning up, the process ends by the same signal. */
 export function onTermination(stop: () => void): void {
   for (const name of TERMINATIONS) {
     const end = (): void => {

@@ -12,7 +12,7 @@ import { clearProgress, countOf, isClosedPipe, remark, showProgress } from '../o
 import { withSuggestion } from './suggestions.js'
 
 /** How to run some SQL and print its rows. */
-export interface RunOptions {
+interface RunOptions {
   readonly params?: SqlParams
   readonly format: OutputFormat
   readonly signal: AbortSignal
@@ -26,7 +26,7 @@ export class SqlRunner {
   readonly location: string
   readonly #options: CatalogOptions
   readonly #session: InstanceType<Sql['SqlSession']>
-  /** Stands in for the catalog, all of whose methods are asynchronous. */
+  /** Opens the real catalog on the first call of a method. This works because every method of `Catalog` is asynchronous. */
   readonly #catalog = new Proxy({} as Catalog, {
     get:
       (_, method: keyof Catalog) =>

@@ -3,7 +3,7 @@ import { FirnlakeError } from '@firnlake/model/errors'
 import { didYouMean } from '../engine/internals.js'
 import { allNamespaces, flatColumns } from '../output/listings.js'
 
-/** The error, and if it is about a name that nothing has, the nearest name that something does. */
+/** Adds "Did you mean …?" to an error about a namespace, table, ref or column that does not exist. */
 export async function withSuggestion(error: unknown, catalog: Catalog, table?: string): Promise<unknown> {
   if (!(error instanceof FirnlakeError) || error.message.includes('Did you mean')) return error
   // Failing to find a suggestion must not hide the error itself.
@@ -31,7 +31,7 @@ async function suggestion(
   return ''
 }
 
-/** A name that exists now may be missing from an old snapshot, and is no help then. */
+/** Suggests nothing if the given name exists now, as when a column is only missing from an old snapshot. */
 function among(given: string, names: readonly string[]): string {
   return names.includes(given) ? '' : didYouMean(given, names)
 }

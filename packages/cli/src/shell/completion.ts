@@ -9,7 +9,7 @@ const KEYWORDS =
 const BEFORE_TABLE = /\b(FROM|JOIN|INTO|UPDATE|TABLE|OPTIMIZE|VACUUM|HISTORY|DETAIL)\s+$/i
 
 /** What can be completed, beside keywords. */
-export interface Vocabulary {
+interface Vocabulary {
   readonly commands: readonly string[]
   readonly tables: readonly string[]
   readonly namespace: string
@@ -27,7 +27,7 @@ export function complete(line: string, { commands, tables, namespace }: Vocabula
   const bare = tables.flatMap((name) =>
     name.startsWith(`${namespace}.`) ? name.slice(namespace.length + 1) : [],
   )
-  // A name that has to be escaped could not be typed as it is either.
+  // A name with control characters cannot be shown or typed as it is, so it is not offered.
   const names = [...tables, ...bare].filter((name) => !/\p{C}/u.test(name))
   if (BEFORE_TABLE.test(before)) return matching(names)
   if (word === '') return matching([])

@@ -5,10 +5,10 @@ import { HISTORY_SIZE } from './history-file.js'
 const CTRL_C = '\x03'
 
 /** What came of asking for a line. */
-export type Typed = { readonly line: string } | 'interrupted' | 'ended'
+type Typed = { readonly line: string } | 'interrupted' | 'ended'
 
 /** How a line is edited. */
-export interface EditorOptions {
+interface EditorOptions {
   /** What the arrow keys recall, newest first. It may change between lines. */
   readonly history: readonly string[]
   complete(line: string): [string[], string]
@@ -109,7 +109,7 @@ export class LineEditor {
     }
   }
 
-  /** Readline puts what arrives together at the end of the line, wherever the cursor is. So it gets that only there. */
+  /** Readline appends keys that arrive together to the line's end. So if the cursor is elsewhere, they are sent one by one. */
   #press(keys: string): void {
     const { cursor, line } = this.#readline
     const isAppended = cursor === line.length && !/[^\P{Cc}\t\r\n]/u.test(keys)
