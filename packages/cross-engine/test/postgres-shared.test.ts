@@ -1,6 +1,6 @@
 // The catalog package's own tests, with PostgreSQL in the place of SQLite. Each folder gets a schema.
 
-import { openPostgresCatalog } from '@firnlake/catalog'
+import { openPostgresParts } from '@firnlake/catalog/postgres/open-postgres-catalog'
 import { backend } from '@firnlake/testkit/fixtures/core-catalog'
 import { startPostgres } from '@firnlake/testkit/servers/postgres'
 import { beforeAll, describe } from 'vitest'
@@ -28,8 +28,8 @@ beforeAll(async () => {
     return schemas.get(folder)
   }
   const sqlite = { ...backend }
-  backend.open = (folder, options) =>
-    openPostgresCatalog(`${url}?options=-csearch_path%3D${schemaOf(folder)}`, {
+  backend.openParts = (folder, options) =>
+    openPostgresParts(`${url}?options=-csearch_path%3D${schemaOf(folder)}`, {
       warehouse: folder,
       ...options,
     })

@@ -4,7 +4,7 @@ import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import { toLocation } from '@firnlake/model/storage/location'
 import type { Catalog } from '../api/catalog.js'
 import { readHome } from '../sql/database/layout.js'
-import { SqlCatalog } from '../sql/sql-catalog.js'
+import { SqlCatalog, type SqlCatalogParts } from '../sql/sql-catalog.js'
 import type { SqliteCatalogOptions } from '../sqlite/open-sqlite-catalog.js'
 import { ensureLayout, rememberWarehouse } from './layout.js'
 import { PostgresDatabase } from './postgres-database.js'
@@ -22,6 +22,14 @@ export async function openPostgresCatalog(
   url: string,
   options: PostgresCatalogOptions = {},
 ): Promise<Catalog> {
+  return new SqlCatalog(await openPostgresParts(url, options))
+}
+
+/** Connects to the database, and returns it with everything else that a catalog is built from. */
+export async function openPostgresParts(
+  url: string,
+  options: PostgresCatalogOptions,
+): Promise<SqlCatalogParts> {
   const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
   if (typeof name !== 'string' || name.includes('\0'))
     throw new FirnlakeError('INVALID_ARGUMENT', `${show(name)} cannot name a catalog. Pass text without NUL.`)
@@ -34,8 +42,8 @@ export async function openPostgresCatalog(
         .write((sql) => rememberWarehouse(sql, given), { tables: [] })
         .catch((error) => hasCode(error, 'ACCESS_DENIED', 'READ_ONLY') || Promise.reject(error))
     }
-    return new SqlCatalog({
-      database: options.wrapDatabase?.(database) ?? database,
+    return {
+      database,
       location: database.location,
       hasTypeColumn,
       name,
@@ -45,7 +53,7 @@ export async function openPostgresCatalog(
         (await database.read((sql) => readHome(sql, database.location))) || undefined,
       storage: options.storage ?? new LocalStorage({ durable }),
       runtime,
-    })
+    }
   } catch (error) {
     await database.close()
     throw error

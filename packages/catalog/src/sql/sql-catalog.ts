@@ -58,6 +58,7 @@ export interface SqlCatalogParts {
   readonly files: readonly string[]
   readonly storage: Storage
   readonly runtime: Runtime
+  readonly reserve?: Catalog['reserve']
   /** Makes the error for every write, if the catalog may only be read. */
   readonly refusal?: () => FirnlakeError
 }
@@ -68,6 +69,7 @@ export class SqlCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
   readonly home: Catalog['home']
+  readonly reserve: Catalog['reserve']
   readonly delta: DeltaNames = {
     locate: async (name) => {
       const key = this.#key(name)
@@ -114,6 +116,7 @@ export class SqlCatalog implements Catalog {
     this.storage = storage
     this.runtime = runtime
     this.home = parts.warehouse === undefined ? undefined : { warehouse: parts.warehouse, files: parts.files }
+    this.reserve = parts.reserve
     this.#parts = parts
     this.#context = { catalogId: this.id, database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)

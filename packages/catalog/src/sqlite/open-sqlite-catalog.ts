@@ -6,8 +6,7 @@ import { isSamePlace, toLocation } from '@firnlake/model/storage/location'
 import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Catalog } from '../api/catalog.js'
-import type { SqlDatabase } from '../sql/database/database.js'
-import { SqlCatalog } from '../sql/sql-catalog.js'
+import { SqlCatalog, type SqlCatalogParts } from '../sql/sql-catalog.js'
 import { locateCatalogFile } from './catalog-file.js'
 import { keepWarehouse } from './kept-warehouse.js'
 import { ensureLayout } from './layout.js'
@@ -26,8 +25,6 @@ export interface SqliteCatalogOptions {
   readonly durable?: boolean
   readonly storage?: Storage
   readonly runtime?: Runtime
-  /** Stands between the catalog and its database, to observe statements or inject faults. */
-  readonly wrapDatabase?: (database: SqlDatabase) => SqlDatabase
 }
 
 /** Opens the catalog of a warehouse folder, which is its `catalog.db`, or a SQLite file. */
@@ -35,6 +32,14 @@ export async function openSqliteCatalog(
   location: string,
   options: SqliteCatalogOptions = {},
 ): Promise<Catalog> {
+  return new SqlCatalog(await openSqliteParts(location, options))
+}
+
+/** Opens the database, and returns it with everything else that a catalog is built from. */
+export async function openSqliteParts(
+  location: string,
+  options: SqliteCatalogOptions,
+): Promise<SqlCatalogParts> {
   const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
   const storage = options.storage ?? new LocalStorage({ durable })
   const path = locateCatalogFile(location, create)
@@ -49,8 +54,8 @@ export async function openSqliteCatalog(
       await keepWarehouse(database, layout, warehouse)
       reserve.topUp()
     }
-    const catalog = new SqlCatalog({
-      database: options.wrapDatabase?.(database) ?? database,
+    return {
+      database,
       location: home,
       hasTypeColumn,
       name,
@@ -61,8 +66,8 @@ export async function openSqliteCatalog(
         : storage,
       runtime,
       refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
-    })
-    return Object.assign(catalog, { reserve })
+      reserve,
+    }
   } catch (error) {
     await database.close()
     throw error

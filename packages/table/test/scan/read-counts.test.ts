@@ -1,4 +1,5 @@
-import { openSqliteCatalog } from '@firnlake/catalog'
+import { SqlCatalog } from '@firnlake/catalog/sql/sql-catalog'
+import { openSqliteParts } from '@firnlake/catalog/sqlite/open-sqlite-catalog'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { watchedStorage } from '@firnlake/testkit/faults/watched-storage'
 import { append, connect, query } from '@firnlake/testkit/fixtures/core-catalog'
@@ -33,7 +34,8 @@ async function measure(folder, version) {
     close: () => database.close(),
   })
 
-  const catalog = catalogOn(await openSqliteCatalog(folder, { storage, wrapDatabase }))
+  const parts = await openSqliteParts(folder, { storage })
+  const catalog = catalogOn(new SqlCatalog({ ...parts, database: wrapDatabase(parts.database) }))
   const rows = await (await catalog.loadTable('db.t')).scan(version).toArray()
   await catalog.close()
   return {

@@ -1,6 +1,7 @@
 // Appends one row, and kills its own process at the given point of the commit.
 
-import { openSqliteCatalog } from '@firnlake/catalog'
+import { SqlCatalog } from '@firnlake/catalog/sql/sql-catalog'
+import { openSqliteParts } from '@firnlake/catalog/sqlite/open-sqlite-catalog'
 import { LocalStorage } from '@firnlake/format'
 import { catalogOn } from '../../../firnlake/dist/open-catalog.js'
 
@@ -41,5 +42,6 @@ const wrapDatabase = (database) => ({
   },
 })
 
-const catalog = catalogOn(await openSqliteCatalog(folder, { storage: new DyingStorage(), wrapDatabase }))
+const parts = await openSqliteParts(folder, { storage: new DyingStorage() })
+const catalog = catalogOn(new SqlCatalog({ ...parts, database: wrapDatabase(parts.database) }))
 await (await catalog.loadTable('db.t')).append([{ id: 2 }])
