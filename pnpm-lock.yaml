@@ -154,6 +154,9 @@ importers:
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       pg:
         specifier: ^8.20.0
         version: 8.23.1

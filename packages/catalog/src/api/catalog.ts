@@ -42,7 +42,7 @@ export interface CommitResult {
 
 /** The work that made some operations, for when another commit outdates what it read. */
 export interface Work {
-  /** How long it may need the table's turn, if that is known. */
+  /** How long running it again may take, if that is known. Writers behind it in the commit queue wait that long. */
   readonly turnMs?: number
   canRunAgain(): boolean
   /** Gives one operation for each table. The files of the outdated ones are kept until it returns. */
@@ -56,7 +56,7 @@ export interface Claim {
   readonly location: string
   /** False for a table's root, which may have other tables nested in it. */
   readonly isExclusive: boolean
-  /** With a table's root: its latest version, or that it has a Delta log or cannot be loaded. */
+  /** Set for a table's root folder: the table's latest version, or that it is a Delta table, or cannot be loaded. */
   readonly table?: TableState | 'delta' | 'unreadable'
 }
 
@@ -76,14 +76,14 @@ export interface PropertyChanges {
 
 /** Maps names such as `db.events` to tables, and is the only place where a commit takes effect. */
 export interface Catalog {
-  /** Tells its metadata files from another catalog's. A REST catalog has none, since its server writes them. */
+  /** Marks this catalog's unfinished commits, to tell them from another catalog's. Absent for a REST catalog, whose server writes the metadata files. */
   readonly id?: string
   /** Where the tables' files are read and written. */
   readonly storage: Storage
   readonly runtime: Runtime
-  /** The folder that new tables go in, and the catalog's own files. A REST catalog keeps both to itself. */
+  /** The folder that new tables go in, and the catalog's own files. Absent for a REST catalog, whose server manages both. */
   readonly home?: { readonly warehouse: string; readonly files: readonly string[] }
-  /** Space that a SQLite catalog sets aside, so that a clean-up can commit on a full disk. It may run the clean-up twice. */
+  /** Space that a SQLite catalog sets aside, so that a clean-up can commit on a full disk. `lendTo` may run the clean-up twice. */
   readonly reserve?: { lendTo<Result>(cleanUp: () => Promise<Result>): Promise<Result> }
   /** Listing, renaming and dropping cover these tables too. */
   readonly delta: DeltaNames
@@ -118,7 +118,7 @@ export interface Catalog {
   requireWritable(): void
   /** Applies an operation at most once, retrying lost races. */
   commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult>
-  /** Applies an operation to each table, or none to any. One that raises `COMMIT_CONFLICT` has the work run again. */
+  /** Applies an operation to each table, or none to any. If an operation raises `COMMIT_CONFLICT`, `work` runs again. */
   transact(
     names: readonly string[],
     operations: readonly Operation[],

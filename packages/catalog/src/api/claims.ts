@@ -3,7 +3,7 @@ import { dataFolder } from '@firnlake/format/metadata/table-metadata'
 import { folderOf } from '@firnlake/model/storage/location'
 import type { Claim } from './catalog.js'
 
-/** The folders of an Iceberg table. The pointer alone says roughly where a view is, or a table that cannot be loaded. */
+/** The folders of an Iceberg table. For a view, or a table that cannot be loaded, they are guessed from the pointer. */
 export function claimsOf(
   name: string,
   metadataLocation: string,

@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { invalidArgument, show } from '@firnlake/model/errors'
 import { LIMITS } from '@firnlake/model/limits'
 
 /** A table's name, split as SQL catalogs store it. */
@@ -46,7 +46,7 @@ function quoteIfNeeded(part: string): string {
 
 function splitName(text: string, what: string): string[] {
   const reject = (problem: string): never => {
-    throw new FirnlakeError('INVALID_ARGUMENT', `${show(text)} cannot name a ${what}: ${problem}.`)
+    throw invalidArgument(`${show(text)} cannot name a ${what}: ${problem}.`)
   }
   if (typeof text !== 'string') reject("a name is text, such as 'db.events'")
   // Quoting can double a name's length, and there are two.
@@ -68,8 +68,7 @@ function splitName(text: string, what: string): string[] {
 function joinLevels(levels: readonly string[], text: string): string {
   const namespace = levels.join('.')
   if (namespace.length <= LIMITS.nameLength && !levels.some((level) => level.includes('.'))) return namespace
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `The namespace of ${show(text)} is not valid: it has at most ${LIMITS.nameLength} characters, and dots only between its levels.`,
   )
 }

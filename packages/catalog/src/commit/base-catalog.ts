@@ -1,27 +1,27 @@
 import type { Operation } from '@firnlake/format/update/operation'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { AbortOptions, CommitResult, Work } from '../api/catalog.js'
+import { catalogClosed } from '../api/errors.js'
 import { formatTableName, parseTableName, type TableName } from '../api/names.js'
 import { CommitLoop } from './commit-loop.js'
 import type { CommitTarget } from './commit-target.js'
 
 const MAX_IDLE_LOOPS = 256
 
-/** What the committer needs of its catalog. */
-export interface CommitterParts {
-  readonly runtime: Runtime
-  requireWritable(): void
-  targetFor(tables: readonly TableName[]): CommitTarget
-}
+/** How every kind of catalog commits and closes. It runs a commit loop for each table, and one for each transaction. */
+export abstract class BaseCatalog {
+  abstract readonly runtime: Runtime
+  readonly #tableLoops = new Map<string, CommitLoop>()
+  readonly #transactionLoops = new Set<CommitLoop>()
+  #closing: Promise<void> | undefined
 
-/** A catalog's commits in flight: a loop for each table, and one for each transaction. */
-export class Committer {
-  readonly #parts: CommitterParts
-  readonly #loops = new Map<string, CommitLoop>()
-  readonly #ownLoops = new Set<CommitLoop>()
+  protected abstract commitTarget(tables: readonly TableName[]): CommitTarget
 
-  constructor(parts: CommitterParts) {
-    this.#parts = parts
+  /** Frees what the catalog holds. It is called once, after the last commit has its outcome. */
+  protected abstract release(): Promise<void>
+
+  requireWritable(): void {
+    if (this.#closing) throw catalogClosed()
   }
 
   async commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
@@ -37,27 +37,28 @@ export class Committer {
     options?: AbortOptions,
   ): Promise<CommitResult[]> {
     return this.#admit(operations, () => {
-      // With a loop of its own, work that is done again holds up no more than a turn.
+      // In a table's shared loop, work that has to be done again would hold up all the appends behind it.
       const loop = this.#newLoop(names.map(parseTableName))
-      this.#ownLoops.add(loop)
+      this.#transactionLoops.add(loop)
       return loop
         .commit(operations, options?.signal, work)
-        .finally(() => loop.drained().then(() => this.#ownLoops.delete(loop)))
+        .finally(() => loop.drained().then(() => this.#transactionLoops.delete(loop)))
     })
   }
 
-  /** Resolves once every commit that has started has its outcome. */
-  async drained(): Promise<void> {
-    await Promise.all([...this.#loops.values(), ...this.#ownLoops].map((loop) => loop.drained()))
+  close(): Promise<void> {
+    const loops = [...this.#tableLoops.values(), ...this.#transactionLoops]
+    this.#closing ??= Promise.all(loops.map((loop) => loop.drained())).then(() => this.release())
+    return this.#closing
   }
 
-  /** Once a commit has started, its loop looks after the files. Until then that falls to us. */
+  /** A loop deletes the files of a commit that fails in it. Those of a commit that never starts are deleted here. */
   async #admit(
     operations: readonly Operation[],
     start: () => Promise<CommitResult[]>,
   ): Promise<CommitResult[]> {
     try {
-      this.#parts.requireWritable()
+      this.requireWritable()
       return start()
     } catch (error) {
       for (const { files } of operations) await files?.discard()
@@ -67,15 +68,15 @@ export class Committer {
 
   #loopFor(table: TableName): CommitLoop {
     const name = formatTableName(table)
-    const loop = this.#loops.get(name) ?? this.#newLoop([table])
-    if (this.#loops.size > MAX_IDLE_LOOPS) {
-      for (const [other, { isIdle }] of this.#loops) if (isIdle) this.#loops.delete(other)
+    const loop = this.#tableLoops.get(name) ?? this.#newLoop([table])
+    if (this.#tableLoops.size > MAX_IDLE_LOOPS) {
+      for (const [other, { isIdle }] of this.#tableLoops) if (isIdle) this.#tableLoops.delete(other)
     }
-    this.#loops.set(name, loop)
+    this.#tableLoops.set(name, loop)
     return loop
   }
 
   #newLoop(tables: readonly TableName[]): CommitLoop {
-    return new CommitLoop(this.#parts.targetFor(tables), this.#parts.runtime)
+    return new CommitLoop(this.commitTarget(tables), this.runtime)
   }
 }

@@ -12,7 +12,7 @@ import { type CommitTarget, wasSuperseded } from './commit-target.js'
 
 const MAX_GROUP_SIZE = 256
 const MAX_BACKOFF_MS = 250
-/** A turn mostly ends the losing. If it does not, the winners take no turns, and only backing off helps. */
+/** Queueing usually ends a run of lost races. If it does not, the winners ignore the queue, and only backing off helps. */
 const LOSSES_WITHOUT_BACKOFF = 2
 
 /** A commit that has no outcome yet. */
@@ -41,6 +41,7 @@ interface Planned {
 /**
  * The one commit-and-retry loop. It runs one attempt at a time for its tables, and appends that arrive
  * meanwhile share the next swap, each with its own snapshot and its own outcome.
+ * https://iceberg.apache.org/spec/#optimistic-concurrency
  */
 export class CommitLoop {
   readonly #target: CommitTarget
@@ -94,13 +95,13 @@ export class CommitLoop {
         // The table could not be reached at all, which is as true for one operation as for the next.
         await Promise.all(this.#waiting.splice(0).map((pending) => fail(pending, error)))
       }
-      // A commit that is about to try again keeps its place in line.
+      // A commit that is about to try again keeps its place in the queue.
       if (!this.#waiting[0]?.lostRaces) await this.#target.queue?.leave()
     } while (this.#waiting.length > 0)
     this.#running = undefined
   }
 
-  /** A writer that is alone never queues. One that has lost a race does, and so does anyone after it. */
+  /** A writer joins the queue only once it has lost a race, or if other writers are queued already. */
   async #waitForTurn(): Promise<void> {
     const { queue } = this.#target
     const lostRaces = this.#waiting[0]?.lostRaces ?? 0
@@ -108,7 +109,7 @@ export class CommitLoop {
       await this.#runtime.sleep(randomFraction(this.#runtime) * Math.min(2 ** lostRaces, MAX_BACKOFF_MS))
     }
     if (!queue || (lostRaces === 0 && !(await queue.hasWriters()))) return
-    // Flushing takes the longest, and this much of it need not happen on the turn.
+    // Flushing is the slowest step, so the files that exist already are flushed before the turn begins.
     await StagedFiles.flush(
       this.#waiting.flatMap(({ operations, isOutdated }) => (isOutdated ? [] : filesOf(operations))),
     )
@@ -118,7 +119,7 @@ export class CommitLoop {
     )
   }
 
-  /** This happens on the turn, or a steady stream of appends could outdate the work for ever. */
+  /** Runs while this writer has the turn. Otherwise a steady stream of appends could outdate the work for ever. */
   async #redoOutdatedWork(): Promise<void> {
     const [pending] = this.#waiting
     if (!pending?.isOutdated || !pending.work) return
@@ -166,7 +167,7 @@ export class CommitLoop {
     }
   }
 
-  /** Returns true if the group landed. Otherwise each member has been failed or put back in line. */
+  /** Returns true if the group landed. Otherwise each member has been failed or will be tried again. */
   async #swap(drafts: readonly TableDraft[], group: readonly Planned[]): Promise<boolean> {
     const staged = group.flatMap(({ pending, files }) => [...filesOf(pending.operations), files])
     const outcome = await this.#target
@@ -179,14 +180,14 @@ export class CommitLoop {
     }
     await discard(group.map(({ files }) => files))
     for (const { pending } of group.toReversed()) {
-      // A failed flush is everyone's: the system reports it once, and a second try would seem to succeed.
+      // A failed flush fails the whole group: the system reports it only once, so a second try would seem to succeed.
       if (outcome.kind === 'failed') await fail(pending, outcome.error)
       else await this.#retry(pending, drafts[0]!.base)
     }
     return false
   }
 
-  /** Puts a commit back at the head of the line, unless its table says that it has tried enough. */
+  /** Puts a commit back at the head of `#waiting`, unless it has reached the table's retry limits. */
   async #retry(
     pending: Pending,
     { name, metadata: { properties } }: TableState,
@@ -201,7 +202,7 @@ export class CommitLoop {
     }
   }
 
-  /** The commits for the next swap: those at the head of the line that may share one, or else the first alone. */
+  /** The commits for the next swap: as many of the first as may share a swap, or else the first alone. */
   #takeGroup(): Pending[] {
     const loner = this.#waiting.findIndex(
       ({ operations }) => !operations.every(({ sharesSwap }) => sharesSwap),
@@ -240,7 +241,7 @@ export class CommitLoop {
 
 /**
  * Notes a missing file, and says whether it is the first on these versions. Expiry deletes files of superseded
- * versions, so it is only an error if a second try finds the same ones.
+ * versions, so a missing file is only an error if a second try on the same versions misses one too.
  */
 function noteMissingFile(error: unknown, pending: Pending, bases: readonly TableState[]): boolean {
   const versions = bases.map(({ metadataLocation }) => metadataLocation).join('\n')

@@ -19,7 +19,7 @@ export interface CommitTarget {
   /** Whether `swap` writes the metadata files itself, and so can correct the times in their logs. */
   readonly writesMetadata?: boolean
   load(): Promise<TableState[]>
-  /** Flushes `files`, then makes all the drafts current if all their bases, the versions last loaded, still are. */
+  /** Flushes `files`, then makes all the drafts current if no table has changed since the last `load`. */
   swap(drafts: readonly TableDraft[], files: readonly StagedFiles[]): Promise<SwapOutcome>
   /** Absent if the catalog cannot queue writers. They then back off at random after a lost race. */
   readonly queue?: CommitQueue

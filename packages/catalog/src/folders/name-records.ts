@@ -1,4 +1,4 @@
-import { hasCode } from '@firnlake/model/errors'
+import { unlessMissing } from '@firnlake/model/errors'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { canonicalLocation, fileNameOf, joinLocation } from '@firnlake/model/storage/location'
@@ -6,8 +6,8 @@ import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { formatTableName, parseTableName } from '../api/names.js'
 
-// A hidden file in a table's folder says what the table is called, or that it was dropped. Only the rebuilding
-// of a lost catalog goes by it. Each record is a file of its own, so racing writers never overwrite each other.
+// A hidden file in a table's folder says what the table is called, or that it was dropped. Only `rebuildCatalog`
+// relies on these name records. Each record is a file of its own, so racing writers never overwrite each other.
 
 const PREFIX = '.firnlake-name-'
 const PENDING = '.pending'
@@ -19,13 +19,13 @@ export interface TableIdentity {
   readonly id: string
 }
 
-/** What one file says. */
+/** What one name record says. */
 export interface NameRecord {
   readonly location: string
   /** `null` for a dropped table, and `undefined` if the file cannot be parsed. */
   readonly name: string | null | undefined
   readonly timestampMs: number
-  /** The catalog may never have made this change. */
+  /** Written before a change to the catalog and never confirmed, so that change may not have happened. */
   readonly isPending: boolean
 }
 
@@ -68,9 +68,7 @@ export async function confirmNameRecord(storage: Storage, pending: string): Prom
 export async function readNameRecords(storage: Storage, table: TableIdentity): Promise<NameRecord[]> {
   const records: NameRecord[] = []
   for (const location of await listNameRecords(storage, table.folder)) {
-    const bytes = await storage.read(location).catch((error) => {
-      if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
-    })
+    const bytes = await storage.read(location).catch(unlessMissing)
     if (!bytes) continue
     const { key, ...record } = parseRecord(bytes) ?? { key: keyOf(table), name: undefined, timestampMs: 0 }
     const isPending = record.name === undefined || location.endsWith(PENDING)
@@ -85,7 +83,7 @@ export async function deleteNameRecords(storage: Storage, records: readonly Name
     for (const each of new Set([location, confirmedLocation(location)])) await storage.delete(each)
 }
 
-/** Leaves a table with one record, where no other writer can be at work. */
+/** Replaces a table's records with a single one. Only safe while no other writer can be at work. */
 export async function resetNameRecords(
   storage: Storage,
   runtime: Runtime,
@@ -113,7 +111,7 @@ async function listNameRecords(storage: Storage, folder: string): Promise<string
   return (await storage.list(folder)).filter(isNameRecord).map((name) => joinLocation(folder, name))
 }
 
-/** With the folder's own name in it, a copy made beside the table does not claim the table's name. */
+/** The key includes the folder's name, so that a copy of the folder made beside it does not claim the table's name. */
 function keyOf({ folder, id }: TableIdentity): string {
   return `${fileNameOf(canonicalLocation(folder))}/${id}`
 }

@@ -1,14 +1,14 @@
 import { METADATA_ENDING, parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
 
-// A metadata file that the catalog does not know is either a commit that a crash cut off before its swap, or one
-// that landed in another catalog or a newer copy of this one. The first is garbage and the second is somebody's
-// table. So an empty hidden file stands beside each metadata file from before it is written until it has landed.
+// A metadata file that the catalog does not know has two possible origins. A crash may have cut its commit off before
+// the swap, which makes it garbage. Or it landed in another catalog, or in a newer copy of this one, and is somebody's
+// table. To tell the two apart, an empty hidden marker is written before each metadata file, and deleted once it lands.
 
 const MARKER = /^\.(.+)\.([0-9a-f]+)\.pending$/
 
 /** A metadata file whose commit has not been acknowledged. */
-export interface PendingMarker {
+interface PendingMarker {
   readonly metadataName: string
   /** The `id` of the catalog whose commit it is. */
   readonly catalogId: string

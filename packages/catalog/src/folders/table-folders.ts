@@ -1,12 +1,17 @@
 import { unescape as unescapeName } from 'node:querystring'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
-import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../api/names.js'
 
 const MAX_FOLDER_NAME = 100
+
+/** The folders that an Iceberg table writes to. The last two are usually inside the first. */
+export function writtenFolders(metadata: TableMetadata): string[] {
+  return [metadata.location, dataFolder(metadata), metadataFolder(metadata)]
+}
 
 /** Where a namespace's tables go, unless it has a location of its own. */
 export function namespaceFolder(warehouse: string, namespace: string): string {
@@ -36,7 +41,7 @@ export function freshTableFolder(
   )
 }
 
-/** The name that a table most likely had, given its folder's path within the warehouse. Other engines end a namespace's with `.db`. */
+/** The name that a table most likely had, given its folder's path within the warehouse. Other engines end a namespace's folder with `.db`. */
 export function nameOfFolder(path: string): TableName {
   const levels = path
     .split('/')
@@ -49,23 +54,23 @@ export function nameOfFolder(path: string): TableName {
   }
 }
 
-/** Whether a folder has a Delta log, or its place for metadata has an Iceberg table's. */
-export async function holdsTable(storage: Storage, folder: string, metadataHome: string): Promise<boolean> {
+/** Whether `folder` has a Delta log, or the folder `forMetadata` has an Iceberg table's metadata files. */
+export async function holdsTable(storage: Storage, folder: string, forMetadata: string): Promise<boolean> {
   const signs = [
-    ...(await storage.list(metadataHome)),
+    ...(await storage.list(forMetadata)),
     ...(await storage.list(joinLocation(folder, '_delta_log'))),
   ]
   return signs.some((name) => isTraceOfMetadataFile(name) || /^\d{20}\./.test(name))
 }
 
-/** Other engines take every other file in a table's folder for an orphan. */
+/** A new table needs an empty folder, since other engines take any file there that it does not list for an orphan. */
 export async function requireUnusedFolder(
   storage: Storage,
   folder: string,
   catalogFiles: readonly string[],
-  metadataHome: string = joinLocation(folder, 'metadata'),
+  forMetadata: string = joinLocation(folder, 'metadata'),
 ): Promise<void> {
-  if (await holdsTable(storage, folder, metadataHome)) {
+  if (await holdsTable(storage, folder, forMetadata)) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
       `The folder ${folder} holds a table already. Register that table, or choose another location.`,
@@ -84,7 +89,7 @@ export async function requireUnusedFolder(
   )
 }
 
-/** A copied table still records the original's paths, so writing to it would write into the original. */
+/** Refuses a table that was moved or copied. It still records the original's paths, so writes would go there. */
 export function requireInPlace(location: string, metadata: TableMetadata): void {
   const name = fileNameOf(location)
   const recorded = joinLocation(metadataFolder(metadata), name)

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '@firnlake/model/errors'
+import { type FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 
 // With an @ further on, a password has an unescaped / or ?, and its parts would be shown as host and database.
 const SHAPE = /^postgres(?:ql)?(?:\+\w+)?:\/\/([^/?#]*(?:[/?][^@#]*)?)$/i
@@ -16,10 +16,9 @@ export function connectionString(url: string): string {
   return `postgres://${rest}`
 }
 
-/** It shows none of the URL, in which nobody can tell where the password is. */
+/** The message shows none of the URL, since in a malformed URL any part may be the password. */
 export function malformedUrl(): FirnlakeError {
-  return new FirnlakeError(
-    'INVALID_ARGUMENT',
+  return invalidArgument(
     'The PostgreSQL URL is malformed. Write it as postgres://user:password@host:5432/database, without quotes or spaces around it, and with any @ / ? # or % within a part percent-encoded.',
   )
 }

@@ -45,7 +45,7 @@ export async function ensureLayout(database: PostgresDatabase, create: boolean):
     // IF NOT EXISTS looks in one schema only, and would hide a table that is further along the search path.
     for (const [name, columns] of Object.entries(TABLES))
       if (!tables.has(name)) await sql.run(`CREATE TABLE ${name} ${columns}`)
-    // A sequence skips numbers. While this row is there, a gap at its start is not taken for pruning.
+    // A sequence can skip numbers. Receipt 0 shows that none has been pruned yet, even if the first numbers are missing.
     if (!tables.has('firnlake_catalog'))
       await sql.run("INSERT INTO firnlake_receipts VALUES (0, '', 0) ON CONFLICT DO NOTHING")
     await sql.run(

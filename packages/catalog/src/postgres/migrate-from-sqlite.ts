@@ -54,7 +54,7 @@ export async function migrateFromSqlite(
         await rememberWarehouse(sql, warehouse)
       })
       .catch((error: unknown) => error)
-    // Whatever the answer was, and even if it was lost, this settles the move.
+    // Whatever the answer was, and even if it was lost, this settles the migration: unless done, it is refused for good.
     const state = await target
       .write((sql) => endMigration(sql, token, 'refused').then(() => migrationState(sql, token)))
       .catch((cause) => Promise.reject(interrupted(path, destination, cause)))
@@ -72,11 +72,11 @@ export async function migrateFromSqlite(
 async function readInPlace(source: SqliteDatabase, path: string): Promise<CatalogContents> {
   const layout = await ensureSqliteLayout(source, path)
   // A copy's pointers lead to the original's tables.
-  if (!isSamePlace(layout.home, path)) throw warehouseMoved(layout.home, path)
+  if (!isSamePlace(layout.recordedPath, path)) throw warehouseMoved(layout.recordedPath, path)
   return source.read((sql) => readContents(sql, layout.hasTypeColumn))
 }
 
-/** Takes the last contents and closes the file, at one instant. A move that got there first is carried on. */
+/** Takes the last contents and closes the file, at one instant. If another migration has closed it first, that one is resumed. */
 function closeSource(
   source: SqliteDatabase,
   planned: Migration,

@@ -1,16 +1,17 @@
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { formatNamespace, formatTableName } from '../api/names.js'
-import { addContents, type CatalogContents, readContents } from '../sql/contents.js'
+import { addContents, type CatalogContents, namesIn, readContents } from '../sql/contents.js'
 import type { SqlTransaction } from '../sql/database/database.js'
-import { keyValues } from '../sql/database/table-key.js'
+import { keyText } from '../sql/database/table-key.js'
+import type { NamespaceProperty } from '../sql/namespaces.js'
 
-// `firnlake_arrivals`: the moves of other catalogs into this one. Each ends as done or as refused, once,
-// however many processes carry it on.
+// The PostgreSQL side of a migration. The table `firnlake_arrivals` has a row for each migration into this database.
+// The row changes once, to done or to refused, however many processes resume that migration.
 
-/** How far a move has come. */
-export type MigrationState = 'expected' | 'done' | 'refused'
+/** How far a migration has come. */
+type MigrationState = 'expected' | 'done' | 'refused'
 
-/** `undefined` for a move that is meant for another database. */
+/** `undefined` for a migration that is meant for another database. */
 export async function migrationState(
   sql: SqlTransaction,
   token: string,
@@ -19,7 +20,7 @@ export async function migrationState(
   return (await sql.all<{ state: MigrationState }>(query, token))[0]?.state
 }
 
-/** Announces a move, once a trial has shown that the contents fit. */
+/** Records that a migration is coming, once a trial merge has shown that the contents fit. */
 export async function announceMigration(
   sql: SqlTransaction,
   token: string,
@@ -32,7 +33,7 @@ export async function announceMigration(
   await sql.run("INSERT INTO firnlake_arrivals VALUES (?, 'expected')", token)
 }
 
-/** Returns false if the move had ended already. */
+/** Returns false if the migration had ended already. */
 export async function endMigration(
   sql: SqlTransaction,
   token: string,
@@ -49,9 +50,9 @@ export async function mergeContents(
   contents: CatalogContents,
 ): Promise<void> {
   const present = await readContents(sql, hasTypeColumn)
-  const taken = new Set([...present.entries, ...present.deltaTables].map((key) => keyValues(key).join('\n')))
-  const clashes = [...contents.entries, ...contents.deltaTables]
-    .filter((key) => taken.has(keyValues(key).join('\n')))
+  const taken = new Set(namesIn(present).map(keyText))
+  const clashes = namesIn(contents)
+    .filter((key) => taken.has(keyText(key)))
     .map(formatTableName)
   if (clashes.length > 0) {
     throw new FirnlakeError(
@@ -68,7 +69,7 @@ export async function mergeContents(
     )
   }
 
-  const idOf = ({ catalog, namespace, key }: CatalogContents['properties'][number]): string =>
+  const idOf = ({ catalog, namespace, key }: NamespaceProperty): string =>
     JSON.stringify([catalog, namespace, key])
   const values = new Map(present.properties.map((property) => [idOf(property), property.value]))
   const differing = contents.properties.find((each) => (values.get(idOf(each)) ?? each.value) !== each.value)

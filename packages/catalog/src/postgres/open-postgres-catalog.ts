@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
+import { hasCode, invalidArgument, show } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import { toLocation } from '@firnlake/model/storage/location'
@@ -32,7 +32,7 @@ export async function openPostgresParts(
 ): Promise<SqlCatalogParts> {
   const { name = 'default', create = true, durable = true, runtime = systemRuntime } = options
   if (typeof name !== 'string' || name.includes('\0'))
-    throw new FirnlakeError('INVALID_ARGUMENT', `${show(name)} cannot name a catalog. Pass text without NUL.`)
+    throw invalidArgument(`${show(name)} cannot name a catalog. Pass text without NUL.`)
   const given = options.warehouse ? toLocation(options.warehouse) : undefined
   const database = await PostgresDatabase.open(url, runtime)
   try {

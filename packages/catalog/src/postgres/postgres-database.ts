@@ -1,4 +1,4 @@
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import { type Runtime, randomFraction } from '@firnlake/model/runtime'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
@@ -72,8 +72,7 @@ export class PostgresDatabase implements SqlDatabase {
       if (!(port > 0 && port < 2 ** 16)) throw malformedUrl()
     } catch (error) {
       if (!(error as NodeJS.ErrnoException).syscall) throw malformedUrl()
-      throw new FirnlakeError(
-        'INVALID_ARGUMENT',
+      throw invalidArgument(
         `Could not read a file that the PostgreSQL URL names: ${messageOf(error)}. Check sslrootcert, sslcert and sslkey.`,
       )
     }
@@ -97,7 +96,7 @@ export class PostgresDatabase implements SqlDatabase {
     this.#pool = pool
     this.#quote = quote
     this.#runtime = runtime
-    // Unheard, these would end the process. The pool drops a broken connection, and its statements fail.
+    // Without a listener, these events would end the process. The pool drops a broken connection, and its statements fail.
     pool.on('error', ignore).on('connect', (client) => client.on('error', ignore))
   }
 
@@ -169,7 +168,7 @@ export class PostgresDatabase implements SqlDatabase {
     }
   }
 
-  /** Calls that follow one another share one wait. A server that has never answered is more likely misspelt than restarting. */
+  /** Whether to wait an outage out. Successive calls share one deadline. A server that has never answered is more likely misspelt than restarting. */
   #mayEnd({ isAnnounced }: Outage): boolean {
     const nowMs = this.#runtime.now()
     const isSame = this.#outage && Math.abs(nowMs - this.#outage.lastMs) < 4 * OUTAGE_MS
@@ -202,7 +201,7 @@ export class PostgresDatabase implements SqlDatabase {
       progress.mayHaveCommitted = !isRead
       const committed = send('COMMIT')
       if (isRead) committed.catch(ignore)
-      // The server answers so if a statement failed and the work went on regardless.
+      // The server answers COMMIT with ROLLBACK if a statement failed and the work went on regardless.
       else if ((await committed).command !== 'COMMIT')
         throw new FirnlakeError('CATALOG_FAILED', `The catalog ${this.location} undid the change. Try again.`)
       return result

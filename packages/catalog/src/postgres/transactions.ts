@@ -4,7 +4,7 @@ import { keyValues } from '../sql/database/table-key.js'
 // How transactions begin. Settings are local to each, so that they hold behind a connection pooler too.
 
 // The server ends the transaction of a client that froze or vanished. The second limit, from
-// PostgreSQL 17 on, also catches one that did so in the middle of a statement.
+// PostgreSQL 17 on, also catches a client that did so in the middle of a statement.
 const LIMITS = `SET LOCAL idle_in_transaction_session_timeout = '5s';
   SELECT set_config('transaction_timeout', '5min', true) WHERE current_setting('transaction_timeout', true) = '0'`
 

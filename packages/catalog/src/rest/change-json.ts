@@ -97,7 +97,7 @@ function membersOf(update: Update, previous: Update | undefined, after: TableMet
     case 'remove-snapshots':
       return { 'snapshot-ids': update.snapshotIds }
     case 'add-schema':
-      // The spec has deprecated the last member, but older servers require it.
+      // The protocol has deprecated `last-column-id`, but older servers require it.
       return { schema: schemaToJson(update.schema), 'last-column-id': after.lastColumnId }
     case 'set-current-schema':
       return { 'schema-id': previous?.action === 'add-schema' ? LAST_ADDED : update.schemaId }

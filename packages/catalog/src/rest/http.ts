@@ -1,4 +1,4 @@
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import { isJsonObject, type Json, parseJson } from '@firnlake/model/json'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 
@@ -100,8 +100,7 @@ export function quoteReply(reply: Reply, secrets: readonly string[]): string {
 /** Checks a header here, since the error from `fetch` would show its value. */
 export function checkHeader(name: string, value: string, property: string): string {
   if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value.trim())) return value.trim()
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `The catalog property ${JSON.stringify(property)} cannot go in an HTTP header. It must be one line of ASCII text.`,
   )
 }
@@ -115,5 +114,5 @@ export function checkUrl(text: string, what: string): string {
     url?.username || url?.password
       ? 'holds a user or password. Pass the catalog property token or credential instead'
       : 'is not an http:// or https:// URL'
-  throw new FirnlakeError('INVALID_ARGUMENT', `${what}, ${withoutSecrets(text)}, ${problem}.`)
+  throw invalidArgument(`${what}, ${withoutSecrets(text)}, ${problem}.`)
 }

@@ -1,5 +1,4 @@
 import type { TableState } from '@firnlake/format/metadata/history'
-import type { Operation } from '@firnlake/format/update/operation'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { type Runtime, systemRuntime } from '@firnlake/model/runtime'
@@ -7,17 +6,7 @@ import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import { toLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { compareDatums } from '@firnlake/model/values/datum'
-import type {
-  AbortOptions,
-  Catalog,
-  Claim,
-  CommitResult,
-  DeltaNames,
-  NewTable,
-  Properties,
-  PropertyChanges,
-  Work,
-} from '../api/catalog.js'
+import type { Catalog, Claim, DeltaNames, NewTable, Properties, PropertyChanges } from '../api/catalog.js'
 import { claimsOf } from '../api/claims.js'
 import { catalogClosed, namespaceNotFound, tableNotFound } from '../api/errors.js'
 import {
@@ -27,7 +16,8 @@ import {
   parseTableName,
   type TableName,
 } from '../api/names.js'
-import { Committer } from '../commit/committer.js'
+import { BaseCatalog } from '../commit/base-catalog.js'
+import type { CommitTarget } from '../commit/commit-target.js'
 import { addTable, definitionToJson, fillStagedTable, taken } from './create-table.js'
 import { RestClient } from './rest-client.js'
 import { RestCommitTarget, type RestContext } from './rest-commit-target.js'
@@ -55,7 +45,8 @@ export async function openRestCatalog(url: string, options: RestCatalogOptions =
   return new RestCatalog({ client, tables: new RestTables(client, vended), storage: vended.storage, runtime })
 }
 
-class RestCatalog implements Catalog {
+/** https://github.com/apache/iceberg/blob/main/open-api/rest-catalog-open-api.yaml */
+class RestCatalog extends BaseCatalog implements Catalog {
   readonly storage: Storage
   readonly runtime: Runtime
   readonly delta: DeltaNames = {
@@ -65,20 +56,14 @@ class RestCatalog implements Catalog {
   }
   readonly #context: RestContext
   readonly #namespaces: RestNamespaces
-  readonly #committer: Committer
-  #closing: Promise<void> | undefined
   #isClosed = false
 
   constructor(context: RestContext) {
+    super()
     this.storage = context.storage
     this.runtime = context.runtime
     this.#context = context
     this.#namespaces = new RestNamespaces(context.client)
-    this.#committer = new Committer({
-      runtime: context.runtime,
-      requireWritable: () => this.requireWritable(),
-      targetFor: (names) => new RestCommitTarget(context, names),
-    })
   }
 
   async createNamespace(namespace: string, properties: Properties = {}): Promise<void> {
@@ -154,7 +139,7 @@ class RestCatalog implements Catalog {
     await this.#drop(this.#key(name), true)
   }
 
-  /** Of the tables that these credentials may load. A folder that holds any other shows it when it is listed. */
+  /** Covers only the tables that these credentials may load. A clean-up recognises the others by their files. */
   async claimsOfOthers(name: string | null): Promise<Claim[]> {
     const own = name && formatTableName(this.#key(name))
     const others = (await this.#tablesIn([])).map(formatLevels).filter((other) => other !== own)
@@ -167,31 +152,15 @@ class RestCatalog implements Catalog {
     return claims.flat()
   }
 
-  requireWritable(): void {
-    if (this.#closing) throw catalogClosed()
+  protected commitTarget(tables: readonly TableName[]): CommitTarget {
+    return new RestCommitTarget(this.#context, tables)
   }
 
-  commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
-    return this.#committer.commit(name, operation, options)
+  protected async release(): Promise<void> {
+    this.#isClosed = true
   }
 
-  transact(
-    names: readonly string[],
-    operations: readonly Operation[],
-    work: Work,
-    options?: AbortOptions,
-  ): Promise<CommitResult[]> {
-    return this.#committer.transact(names, operations, work, options)
-  }
-
-  close(): Promise<void> {
-    this.#closing ??= this.#committer.drained().then(() => {
-      this.#isClosed = true
-    })
-    return this.#closing
-  }
-
-  /** Each table's namespace levels and name: in one namespace, or with no levels in all. */
+  /** The tables of a namespace, or with no levels of every namespace. Each is its namespace's levels and then its name. */
   async #tablesIn(namespace: Levels): Promise<Levels[]> {
     const isAll = namespace.length === 0
     const namespaces = isAll ? await this.#namespaces.descendants() : [namespace]

@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode, messageOf, show } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode, invalidArgument, messageOf, show } from '@firnlake/model/errors'
 import { type JsonObject, JsonReader, stringifyJson } from '@firnlake/model/json'
 import { type Runtime, randomFraction } from '@firnlake/model/runtime'
 import { withoutSecrets } from '@firnlake/model/storage/location'
@@ -49,7 +49,7 @@ export class RestClient {
   readonly #headers: Record<string, string>
   readonly #timeoutMs: number
 
-  /** Asks the server for its configuration, which surrounds the user's: defaults below, overrides above. */
+  /** Asks the server for its configuration, and merges it: the user's properties beat its defaults, and its overrides beat both. */
   static async connect(url: string, properties: Properties, runtime: Runtime): Promise<RestClient> {
     const first = new RestClient(url, properties, runtime)
     const { warehouse } = properties
@@ -68,7 +68,7 @@ export class RestClient {
         ...json.optional('stringMap', 'overrides'),
       }
     })
-    // A server behind a proxy may not know that it is reached by TLS, and the token must not travel without.
+    // A server behind a proxy may not know that it is reached by TLS, and the token must not travel without TLS.
     const losesTls = first.url.startsWith('https:') && !/^https:/i.test(merged.uri)
     return new RestClient(losesTls ? first.url : merged.uri || first.url, merged, runtime, first.#tokens)
   }
@@ -84,7 +84,7 @@ export class RestClient {
       tokens ?? new Tokens(this.url, properties, (request) => this.#askForToken(request), runtime)
   }
 
-  /** Resolves to an answer of success. For a call that changes something, any error but `COMMIT_STATE_UNKNOWN` means that it did not. */
+  /** Resolves to an answer of success. For a call that changes something, any error but `COMMIT_STATE_UNKNOWN` means that nothing changed. */
   async send(call: Call): Promise<Reply> {
     const isRead = call.method === 'GET'
     const token = call.token ?? (await this.#tokens.current())
@@ -235,8 +235,7 @@ function headersFrom(properties: Properties): Record<string, string> {
 function checkCatalogUrl(text: string): string {
   const url = checkUrl(text, "The catalog's address")
   if (!/[?#]/.test(url)) return url
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `The catalog's address, ${withoutSecrets(url)}, goes on with ? or #. Pass such settings as catalog properties.`,
   )
 }
@@ -244,8 +243,7 @@ function checkCatalogUrl(text: string): string {
 function timeoutFrom({ [TIMEOUT_PROPERTY]: text }: Properties): number {
   if (text === undefined) return DEFAULT_TIMEOUT_MS
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text)
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `The catalog property ${TIMEOUT_PROPERTY} is ${show(text)}. Set it to a whole number of milliseconds.`,
   )
 }

@@ -12,7 +12,7 @@ import type { RestClient } from './rest-client.js'
 import type { RestTable, RestTables } from './rest-tables.js'
 import { identifierOf } from './routes.js'
 
-/** The fence of each table that a commit was planned on. The protocol cannot require that, but our own server can. */
+/** Sends the vacuum fence that each table had when the commit was planned. The protocol cannot check that, but firnlake's server does. */
 export const FENCE_HEADER = 'firnlake-fences'
 
 const SETTLE_ATTEMPTS = 4
@@ -30,10 +30,10 @@ export interface RestContext {
 /** A 409, which should mean that a requirement failed. Its cause has the server's words. */
 class Conflict extends Error {}
 
-/** What the tables say of a commit. The last three leave it open: they have changed, have not, or could not be loaded. */
+/** What reloading the tables shows of a commit. The last three leave its outcome open: a table changed, none did, or a load failed. */
 type Evidence = 'landed' | 'lost' | 'moved' | 'unmoved' | 'unseen'
 
-/** Tables of a REST catalog, as the commit loop sees them. The server writes the metadata files, and gives no turns. */
+/** Tables of a REST catalog, as the commit loop sees them. The server writes the metadata files, and has no commit queue. */
 export class RestCommitTarget implements CommitTarget {
   readonly storage: Storage
   readonly #context: RestContext

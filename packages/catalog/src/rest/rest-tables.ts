@@ -37,8 +37,8 @@ export class RestTables {
   }
 
   /**
-   * The protocol cannot read several tables at once. But if all except one stand still from one round of
-   * loading to the next but one, then the round between shows them as they were when that one was read.
+   * The protocol cannot read several tables at once. So they are loaded in rounds, until two rounds in a row agree.
+   * Or until rounds 1 and 3 differ in only one table: round 2 then shows all as they were when that table was read.
    */
   async loadTogether(names: readonly TableName[]): Promise<RestTable[]> {
     const round = (): Promise<RestTable[]> => mapConcurrently(names, 8, (name) => this.load(name))

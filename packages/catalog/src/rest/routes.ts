@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { invalidArgument, show } from '@firnlake/model/errors'
 import type { JsonObject } from '@firnlake/model/json'
 import type { Properties } from '../api/catalog.js'
 import type { TableName } from '../api/names.js'
@@ -47,8 +47,7 @@ export function identifierOf({ namespace, table }: TableName): JsonObject {
 /** URLs resolve `..` even when it is escaped, so dropping a table of that name would drop its namespace. */
 function segment(name: string): string {
   if (name !== '.' && name !== '..') return encodeURIComponent(name)
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `A REST catalog cannot have the name ${show(name)}, which a URL takes for a path. Choose another.`,
   )
 }

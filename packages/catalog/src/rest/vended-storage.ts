@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import type { JsonReader } from '@firnlake/model/json'
 import { canonicalLocation, folderOf } from '@firnlake/model/storage/location'
 import { routedStorage } from '@firnlake/model/storage/routed-storage'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Properties } from '../api/catalog.js'
+import { writtenFolders } from '../folders/table-folders.js'
 
 /** The parts of one credential, which must never be mixed with those of another. */
 const CREDENTIAL = /^s3\.(access-key-id|secret-access-key|session-token(-expires-at-ms)?)$/
@@ -33,7 +34,7 @@ export function readGrant(json: JsonReader): Grant {
   }
 }
 
-/** Reaches each table's files with what the catalog granted for that table, and other files as the user would. */
+/** Reaches each table's files with what the catalog granted for that table, and other files with the user's own credentials. */
 export class VendedStorage {
   readonly storage: Storage
   readonly #properties: Properties
@@ -49,11 +50,11 @@ export class VendedStorage {
 
   /** Tables are kept apart by their folders, since a server may give all their credentials one prefix, such as `s3`. */
   admit(metadata: TableMetadata, grant: Grant, renew: () => Promise<Grant>): void {
-    const homes = [metadata.location, dataFolder(metadata), metadataFolder(metadata)].map(canonicalLocation)
+    const own = writtenFolders(metadata).map(canonicalLocation)
     const elsewhere = grant.credentials
       .map(({ prefix }) => canonicalLocation(prefix))
-      .filter((prefix) => !homes.some((home) => home.startsWith(prefix)))
-    for (const folder of [...homes, ...elsewhere]) {
+      .filter((prefix) => !own.some((folder) => folder.startsWith(prefix)))
+    for (const folder of [...own, ...elsewhere]) {
       const properties = this.#propertiesFor(folder, grant)
       if (isDeepStrictEqual(properties, this.#byFolder.get(folder)?.properties ?? this.#properties)) continue
       const refresh = async (): Promise<Properties> => this.#propertiesFor(folder, await renew())

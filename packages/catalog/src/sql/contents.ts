@@ -1,5 +1,6 @@
 import type { SqlTransaction } from './database/database.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './database/table-key.js'
+import { insertProperty, type NamespaceProperty } from './namespaces.js'
 import { insertDeltaName } from './tables/delta-names.js'
 import { TablePointers } from './tables/table-pointers.js'
 
@@ -18,12 +19,12 @@ export interface DeltaEntry extends TableKey {
 export interface CatalogContents {
   readonly entries: readonly CatalogEntry[]
   readonly deltaTables: readonly DeltaEntry[]
-  readonly properties: readonly {
-    readonly catalog: string
-    readonly namespace: string
-    readonly key: string
-    readonly value: string
-  }[]
+  readonly properties: readonly NamespaceProperty[]
+}
+
+/** The keys of the tables and views, of both formats. */
+export function namesIn({ entries, deltaTables }: CatalogContents): TableKey[] {
+  return [...entries, ...deltaTables]
 }
 
 /** The contents, in a fixed order. */
@@ -45,7 +46,7 @@ export async function readContents(sql: SqlTransaction, hasTypeColumn: boolean):
   }
 }
 
-/** Puts other contents in their place, and forgets whatever was kept about the old ones' files. */
+/** Replaces the contents, and empties the index and the queues, which refer to the old tables' files. */
 export async function replaceContents(
   sql: SqlTransaction,
   hasTypeColumn: boolean,
@@ -79,13 +80,5 @@ export async function addContents(
       )
   }
   for (const entry of deltaTables) await insertDeltaName(sql, entry, entry.location)
-  for (const { catalog, namespace, key, value } of properties) {
-    await sql.run(
-      'INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)',
-      catalog,
-      namespace,
-      key,
-      value,
-    )
-  }
+  for (const property of properties) await insertProperty(sql, property)
 }

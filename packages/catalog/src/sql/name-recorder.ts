@@ -22,23 +22,23 @@ import { deltaLocation } from './tables/delta-names.js'
 
 /**
  * Keeps the name records in step with the catalog. A pending record is flushed before each change, and confirmed
- * after it. Wherever that is cut short, the table is left with a pending record or none, never just a false one.
+ * after it. Wherever that is cut short, the table has a pending record or none, and never only a false one.
  */
 export class NameRecorder {
   readonly #context: SqlContext
   readonly #catalog: string
-  readonly #homes: readonly string[]
+  readonly #warehouses: readonly string[]
 
-  /** Only tables in `homes` get records. Any other may be a user's own folder, or another catalog's table. */
-  constructor(context: SqlContext, catalog: string, homes: readonly string[]) {
+  /** Only tables inside `warehouses` get records. A folder elsewhere may be the user's own, or another catalog's. */
+  constructor(context: SqlContext, catalog: string, warehouses: readonly string[]) {
     this.#context = context
     this.#catalog = catalog
-    this.#homes = homes
+    this.#warehouses = warehouses
   }
 
   /** Runs a change that gives a table the name `to`, or drops it. */
   async naming(table: TableIdentity, to: TableKey | null, change: () => Promise<void>): Promise<void> {
-    if (!this.#isAtHome(table.folder)) return change()
+    if (!this.#getsRecords(table.folder)) return change()
     const { database, storage, runtime } = this.#context
     const files = new StagedFiles(storage)
     const name = to && formatTableName(to)
@@ -47,7 +47,7 @@ export class NameRecorder {
       pending = await writeNameRecord(files, runtime, table, name, { isPending: true })
       await StagedFiles.flush([files])
     } catch {
-      // On a full disk a table must still be dropped.
+      // On a full disk it must still be possible to drop a table. Its old records go, since they would be false.
       await files.discard()
       await forgetName(storage, table).catch(async (error) => {
         // If the whole warehouse is read-only, the catalog's error says so, and has the remedy.
@@ -71,21 +71,23 @@ export class NameRecorder {
     // A damaged table can be dropped too, and a folder that its user has deleted is not made again.
     const table = await this.#tableAt(from, expected).catch(() => undefined)
     const isThere =
-      table && this.#isAtHome(table.folder) && (await holdsTable(storage, table.folder, homeOf(expected)))
+      table &&
+      this.#getsRecords(table.folder) &&
+      (await holdsTable(storage, table.folder, logFolderOf(expected)))
     let found = expected
     const run = async (): Promise<void> => {
       found = await change()
     }
     if (!table) await this.#forget(expected)
     await (isThere ? this.naming(table, to, run) : run())
-    // Another table took the name in between, and it is that one whose record is false.
-    if (homeOf(found) !== homeOf(expected)) await this.#forget(found).catch(() => undefined)
+    // If another table took the name in between, the change hit that table, and its records are now false.
+    if (logFolderOf(found) !== logFolderOf(expected)) await this.#forget(found).catch(() => undefined)
     return found
   }
 
   /** Corrects the record of a table that another engine has renamed, or brought back after a drop. */
   async catchUp(table: TableIdentity, key: TableKey): Promise<void> {
-    if (!this.#isAtHome(table.folder)) return
+    if (!this.#getsRecords(table.folder)) return
     const records = await readNameRecords(this.#context.storage, table)
     if (records.length > 0 && records.every(({ name }) => name !== formatTableName(key)))
       await this.naming(table, key, async () => undefined)
@@ -127,14 +129,14 @@ export class NameRecorder {
   }
 
   async #forget(pointer: Pointer): Promise<void> {
-    const folder = folderOf(homeOf(pointer))
-    if (this.#isAtHome(folder)) await forgetAllNames(this.#context.storage, folder)
+    const folder = folderOf(logFolderOf(pointer))
+    if (this.#getsRecords(folder)) await forgetAllNames(this.#context.storage, folder)
   }
 
   /** Only a local warehouse can be rebuilt. */
-  #isAtHome(folder: string): boolean {
+  #getsRecords(folder: string): boolean {
     if (this.#context.storage.objectStore?.(folder)) return false
-    return this.#homes.some((home) => isWithin(realLocation(folder), realLocation(home)))
+    return this.#warehouses.some((warehouse) => isWithin(realLocation(folder), realLocation(warehouse)))
   }
 }
 
@@ -155,6 +157,6 @@ export async function pointerOf(
 }
 
 /** The folder of a table's metadata files or log, which unlike the pointer is the same after a commit. */
-function homeOf({ location, isDelta }: Pointer): string {
+function logFolderOf({ location, isDelta }: Pointer): string {
   return isDelta ? joinLocation(location, '_delta_log') : folderOf(location)
 }

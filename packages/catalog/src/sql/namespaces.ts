@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { invalidArgument, show } from '@firnlake/model/errors'
 import { compareDatums } from '@firnlake/model/values/datum'
 import type { Properties, PropertyChanges } from '../api/catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/errors.js'
@@ -8,7 +8,24 @@ import { ALL_NAMES } from './tables/table-pointers.js'
 /** The row by which SQL catalogs record a namespace that has no properties. */
 const MARKER = 'exists'
 
-/** `iceberg_namespace_properties`. A namespace also exists while it holds a table or another namespace. */
+/** A row of `iceberg_namespace_properties`. */
+export interface NamespaceProperty {
+  readonly catalog: string
+  readonly namespace: string
+  readonly key: string
+  readonly value: string
+}
+
+/** Adds a property that the namespace does not have yet. */
+export async function insertProperty(
+  sql: SqlTransaction,
+  { catalog, namespace, key, value }: NamespaceProperty,
+): Promise<void> {
+  const target = 'iceberg_namespace_properties (catalog_name, namespace, property_key, property_value)'
+  await sql.run(`INSERT INTO ${target} VALUES (?, ?, ?, ?)`, catalog, namespace, key, value)
+}
+
+/** The namespaces of one catalog. A namespace also exists while it holds a table or another namespace. */
 export class Namespaces {
   readonly #catalog: string
 
@@ -97,19 +114,10 @@ export class Namespaces {
   async #set(sql: SqlTransaction, namespace: string, properties: Properties): Promise<void> {
     for (const [key, value] of Object.entries(properties)) {
       if (typeof value !== 'string') {
-        throw new FirnlakeError(
-          'INVALID_ARGUMENT',
-          `The namespace property ${show(key)} must be text, but is ${show(value)}.`,
-        )
+        throw invalidArgument(`The namespace property ${show(key)} must be text, but is ${show(value)}.`)
       }
       await this.#remove(sql, namespace, key)
-      await sql.run(
-        'INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) VALUES (?, ?, ?, ?)',
-        this.#catalog,
-        namespace,
-        key,
-        value,
-      )
+      await insertProperty(sql, { catalog: this.#catalog, namespace, key, value })
     }
   }
 

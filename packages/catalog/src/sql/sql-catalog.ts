@@ -4,29 +4,25 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { newTableMetadata } from '@firnlake/format/metadata/new-table'
 import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
-import type { Operation } from '@firnlake/format/update/operation'
 import { type FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { folderOf, toLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
-import type {
-  AbortOptions,
-  Catalog,
-  Claim,
-  CommitResult,
-  DeltaNames,
-  NewTable,
-  Properties,
-  PropertyChanges,
-  Work,
-} from '../api/catalog.js'
+import type { Catalog, Claim, DeltaNames, NewTable, Properties, PropertyChanges } from '../api/catalog.js'
 import { claimsOf } from '../api/claims.js'
-import { catalogClosed } from '../api/errors.js'
-import { formatNamespace, formatTableName, parseNamespace, parseTableName } from '../api/names.js'
-import { Committer } from '../commit/committer.js'
+import {
+  formatNamespace,
+  formatTableName,
+  parseNamespace,
+  parseTableName,
+  type TableName,
+} from '../api/names.js'
+import { BaseCatalog } from '../commit/base-catalog.js'
+import type { CommitTarget } from '../commit/commit-target.js'
 import { firstVersion } from '../commit/first-version.js'
+import { withStagedFiles } from '../commit/with-staged-files.js'
 import { deltaIdentity, icebergIdentity, type TableIdentity } from '../folders/name-records.js'
 import { freshTableFolder, requireInPlace, requireUnusedFolder } from '../folders/table-folders.js'
 import { SqlCommitTarget, writeMetadataFile } from './commit/sql-commit-target.js'
@@ -34,7 +30,7 @@ import type { SqlContext } from './commit/sql-context.js'
 import { readContents } from './contents.js'
 import type { SqlDatabase, SqlTransaction } from './database/database.js'
 import { writeCertainly } from './database/receipts.js'
-import { keyValues, type TableKey } from './database/table-key.js'
+import { keyText, type TableKey } from './database/table-key.js'
 import { NameRecorder, type Pointer, pointerOf } from './name-recorder.js'
 import { Namespaces } from './namespaces.js'
 import { dropUnusedIndexes, rebuildIndex, renameIndex } from './snapshot-index/index-rows.js'
@@ -52,7 +48,7 @@ export interface SqlCatalogParts {
   readonly name: string
   /** The folder that new tables go in. */
   readonly warehouse: string | undefined
-  /** Without `warehouse`: the folder that another process has made the default since, if any. */
+  /** Asked if there is no `warehouse`, since another process may have set one after this catalog was opened. */
   readonly findWarehouse?: () => Promise<string | undefined>
   /** The database's own files, which no clean-up may take for orphans. */
   readonly files: readonly string[]
@@ -64,7 +60,7 @@ export interface SqlCatalogParts {
 }
 
 /** A catalog in the tables that PyIceberg and Iceberg Java use, with our index beside them. */
-export class SqlCatalog implements Catalog {
+export class SqlCatalog extends BaseCatalog implements Catalog {
   readonly id: string
   readonly storage: Storage
   readonly runtime: Runtime
@@ -88,7 +84,7 @@ export class SqlCatalog implements Catalog {
     },
     register: async (name, location) => {
       const key = this.#key(name)
-      await this.#name(deltaIdentity(location), key, async (sql) => {
+      await this.#addName(deltaIdentity(location), key, async (sql) => {
         await this.#context.pointers.requireFree(sql, key)
         await insertDeltaName(sql, key, location)
         await this.#namespaces.ensure(sql, key.namespace)
@@ -100,11 +96,10 @@ export class SqlCatalog implements Catalog {
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
   readonly #recorder: NameRecorder
-  readonly #committer: Committer
   #deletions: Promise<void> = Promise.resolve()
-  #closing: Promise<void> | undefined
 
   constructor(parts: SqlCatalogParts) {
+    super()
     const { database, storage, runtime } = parts
     const pointers = new TablePointers(parts.hasTypeColumn)
     const loader = new TableLoader(database, pointers, storage, runtime)
@@ -124,15 +119,6 @@ export class SqlCatalog implements Catalog {
       ...(parts.warehouse === undefined ? [] : [parts.warehouse]),
       ...parts.files.slice(0, 1).map((file) => folderOf(toLocation(file))),
     ])
-    this.#committer = new Committer({
-      runtime,
-      requireWritable: () => this.requireWritable(),
-      targetFor: (tables) =>
-        new SqlCommitTarget(
-          this.#context,
-          tables.map((table) => ({ catalog: parts.name, ...table })),
-        ),
-    })
   }
 
   async createNamespace(namespace: string, properties: Properties = {}): Promise<void> {
@@ -170,21 +156,21 @@ export class SqlCatalog implements Catalog {
     if (!table.staged) await this.#requireUnused(key, folder, metadataFolder(empty.metadata))
 
     const location = newMetadataLocation(empty.metadata, newUuid(this.runtime))
-    const staged = new StagedFiles(this.storage)
-    try {
+    await withStagedFiles(this.storage, async (staged) => {
       const state = { name: formatTableName(key), metadataLocation: location }
       const { file, history } = await firstVersion(state, empty, table.fill, staged, this.runtime)
       const stamp = await writeMetadataFile(location, file, staged)
       await StagedFiles.flush([staged])
-      await this.#name(icebergIdentity(file.metadata.location, file.metadata.tableUuid), key, async (sql) => {
-        await this.#context.pointers.insert(sql, key, location)
-        await this.#namespaces.ensure(sql, key.namespace)
-        await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, history)
-      })
-    } catch (error) {
-      if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await staged.discard()
-      throw error
-    }
+      await this.#addName(
+        icebergIdentity(file.metadata.location, file.metadata.tableUuid),
+        key,
+        async (sql) => {
+          await this.#context.pointers.insert(sql, key, location)
+          await this.#namespaces.ensure(sql, key.namespace)
+          await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, history)
+        },
+      )
+    })
     return this.loadTable(name)
   }
 
@@ -194,7 +180,7 @@ export class SqlCatalog implements Catalog {
     const location = toLocation(metadataLocation)
     const { metadata } = parseMetadataFile(await this.storage.read(location), location, { showNewer: true })
     requireInPlace(location, metadata)
-    await this.#name(icebergIdentity(metadata.location, metadata.tableUuid), key, async (sql) => {
+    await this.#addName(icebergIdentity(metadata.location, metadata.tableUuid), key, async (sql) => {
       await this.#context.pointers.insert(sql, key, location)
       await this.#namespaces.ensure(sql, key.namespace)
     })
@@ -220,7 +206,7 @@ export class SqlCatalog implements Catalog {
 
   async renameTable(fromName: string, toName: string): Promise<void> {
     const [from, to] = [this.#key(fromName), this.#key(toName)]
-    await this.#rename(from, to, async (sql, { location, isDelta }) => {
+    await this.#changeName(from, to, async (sql, { location, isDelta }) => {
       if (!isDelta) {
         await this.#context.pointers.rename(sql, from, to)
         await renameIndex(sql, from, to)
@@ -235,7 +221,7 @@ export class SqlCatalog implements Catalog {
 
   async dropTable(name: string): Promise<string> {
     const key = this.#key(name)
-    const { location } = await this.#rename(key, null, async (sql, { isDelta }) => {
+    const { location } = await this.#changeName(key, null, async (sql, { isDelta }) => {
       if (isDelta) {
         await removeDeltaName(sql, key)
         return requireOneOwner(sql, key)
@@ -247,14 +233,14 @@ export class SqlCatalog implements Catalog {
   }
 
   async claimsOfOthers(name: string | null): Promise<Claim[]> {
-    const own = name && keyValues(this.#key(name)).join('\n')
+    const own = name && keyText(this.#key(name))
     const claims: Claim[] = this.#parts.files.map((location) => ({
       owner: 'the catalog',
       location,
       isExclusive: true,
     }))
     const { entries, deltaTables } = await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))
-    for (const entry of deltaTables.filter((each) => keyValues(each).join('\n') !== own))
+    for (const entry of deltaTables.filter((each) => keyText(each) !== own))
       claims.push({
         owner: `table ${formatTableName(entry)}`,
         location: entry.location,
@@ -262,7 +248,7 @@ export class SqlCatalog implements Catalog {
         table: 'delta',
       })
     for (const entry of entries) {
-      if (keyValues(entry).join('\n') === own) continue
+      if (keyText(entry) === own) continue
       const [table] = await this.#load([entry]).catch((error) => {
         // A damaged table must not stop every clean-up, but a server that is away says nothing of the table.
         const isStoreAway =
@@ -281,34 +267,22 @@ export class SqlCatalog implements Catalog {
     return claims
   }
 
-  requireWritable(): void {
-    if (this.#closing) throw catalogClosed()
+  override requireWritable(): void {
+    super.requireWritable()
     if (this.#parts.refusal) throw this.#parts.refusal()
   }
 
-  commit(name: string, operation: Operation, options?: AbortOptions): Promise<CommitResult> {
-    return this.#committer.commit(name, operation, options)
+  protected commitTarget(tables: readonly TableName[]): CommitTarget {
+    const keys = tables.map((table) => ({ catalog: this.#parts.name, ...table }))
+    return new SqlCommitTarget(this.#context, keys)
   }
 
-  transact(
-    names: readonly string[],
-    operations: readonly Operation[],
-    work: Work,
-    options?: AbortOptions,
-  ): Promise<CommitResult[]> {
-    return this.#committer.transact(names, operations, work, options)
+  protected async release(): Promise<void> {
+    await this.#deletions
+    await this.#parts.database.close()
   }
 
-  close(): Promise<void> {
-    this.#closing ??= (async () => {
-      await this.#committer.drained()
-      await this.#deletions
-      await this.#parts.database.close()
-    })()
-    return this.#closing
-  }
-
-  /** The folder for a table whose name is free. */
+  /** The folder for a new table. Raises `TABLE_EXISTS` if its name is taken. */
   async #newFolder(key: TableKey, uuid: string, wanted: string | undefined): Promise<string> {
     this.requireWritable()
     const { location: namespaceLocation } = await this.#read(async (sql) => {
@@ -320,9 +294,9 @@ export class SqlCatalog implements Catalog {
     return toLocation(freshTableFolder(key, uuid, { warehouse, namespaceLocation }))
   }
 
-  async #requireUnused(key: TableKey, folder: string, metadataHome?: string): Promise<void> {
-    await requireUnusedFolder(this.storage, folder, this.#parts.files, metadataHome).catch(async (error) => {
-      // The table in it may be this very one, from a process that won the race to create it.
+  async #requireUnused(key: TableKey, folder: string, forMetadata?: string): Promise<void> {
+    await requireUnusedFolder(this.storage, folder, this.#parts.files, forMetadata).catch(async (error) => {
+      // If another process has just created this very table in the folder, `TABLE_EXISTS` is the better error.
       await this.#read((sql) => this.#context.pointers.requireFree(sql, key))
       throw error
     })
@@ -333,7 +307,7 @@ export class SqlCatalog implements Catalog {
     for (const [index, { isReindexed, metadata }] of tables.entries()) {
       const key = keys[index]!
       if (!isReindexed || this.#parts.refusal || key.catalog !== this.#parts.name) continue
-      // A read must not fail over a record that only a rebuild needs.
+      // Only `rebuildCatalog` needs name records, so a read must not fail over one.
       await this.#recorder
         .catchUp(icebergIdentity(metadata.location, metadata.tableUuid), key)
         .catch(() => undefined)
@@ -342,7 +316,7 @@ export class SqlCatalog implements Catalog {
   }
 
   /** A write that gives a table its first name in this catalog. */
-  async #name(
+  async #addName(
     table: TableIdentity,
     key: TableKey,
     work: (sql: SqlTransaction) => Promise<void>,
@@ -352,7 +326,7 @@ export class SqlCatalog implements Catalog {
   }
 
   /** A write that renames a table, or with `null` drops it. */
-  async #rename(
+  async #changeName(
     from: TableKey,
     to: TableKey | null,
     work: (sql: SqlTransaction, pointer: Pointer) => Promise<void>,

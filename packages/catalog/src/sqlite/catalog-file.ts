@@ -3,7 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { localPath } from '@firnlake/model/storage/location'
 
-const CATALOG_FILE = 'catalog.db'
+/** The name of the catalog file in a warehouse folder. */
+export const CATALOG_FILE = 'catalog.db'
 
 /** Linux's numbers for file systems on which SQLite's locks and shared memory cannot be trusted. */
 const NETWORK_FILE_SYSTEMS: ReadonlyMap<number, string> = new Map([

@@ -24,7 +24,7 @@ export class CopyConnection extends Connection {
     } catch (error) {
       throw changeStamp(path) === stamp ? error : new ConnectionLost()
     }
-    // A writer that can write the disk, as through another mount, may have torn the copy.
+    // A process that can write the file, through another mount for example, may have changed it while it was read.
     if (changeStamp(path) !== stamp) throw new ConnectionLost()
     bytes.subarray(FORMAT_VERSIONS.start, FORMAT_VERSIONS.end).fill(FORMAT_VERSIONS.withoutLog)
     super(new (sqliteDriver())(bytes))

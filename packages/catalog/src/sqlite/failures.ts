@@ -33,7 +33,7 @@ export function whyUnwritable(error: unknown, path: string): 'full' | 'read-only
     try {
       rmSync(probe, { force: true })
     } catch {
-      // It could not be made either.
+      // Then the probe was never made.
     }
   }
 }
@@ -58,7 +58,7 @@ export function explain(cause: unknown, path: string): FirnlakeError {
   )
 }
 
-/** A failed flush, say, can leave a commit whole in the log. Such an error must not pass for a `DiskFull`, which had no effect. */
+/** An I/O error such as a failed flush can leave the commit whole in the log. It must not pass for `DiskFull`, which means no effect. */
 export function keepingDoubt(cause: unknown, path: string): unknown {
   if (!/^SQLITE_IOERR_(?!WRITE)/.test(sqliteCode(cause))) return cause
   const { code, message } = explain(cause, path)

@@ -15,7 +15,7 @@ export class FileConnection extends Connection {
   readonly #identity: string | undefined
   /**
    * The last connection to close copies its log into the database and deletes whatever has the log's name. After
-   * lost locks that would destroy other processes' commits. One that is read-only does neither, so it goes last.
+   * lost locks that would destroy other processes' commits. A read-only connection does neither, so this one closes last.
    */
   #readOnlyTwin: Sqlite.Database | undefined
   #guard: WalGuard | undefined
@@ -97,7 +97,7 @@ export class FileConnection extends Connection {
       if (this.inTransaction) this.database.exec('ROLLBACK')
       this.database.exec('PRAGMA wal_checkpoint(TRUNCATE)')
     } catch {
-      // Nothing else can be done for them, and the connection must close.
+      // Nothing else can be done for those commits, and the connection must close.
     }
   }
 }

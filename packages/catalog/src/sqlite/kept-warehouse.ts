@@ -1,8 +1,8 @@
 import { schemeOf } from '@firnlake/model/storage/location'
-import { readContents } from '../sql/contents.js'
+import { namesIn, readContents } from '../sql/contents.js'
 import type { SqlDatabase, SqlTransaction } from '../sql/database/database.js'
 
-// A catalog that is begun for a bucket keeps that warehouse. Otherwise a process that left out the option
+// A catalog that is created with a warehouse on S3 remembers it. Otherwise a process that left out the option
 // would put its tables on the local disk, and nobody would notice until that disk was gone.
 
 /** Only a catalog that keeps a warehouse has this table. */
@@ -15,15 +15,14 @@ export async function readKeptWarehouse(sql: SqlTransaction): Promise<string | u
   return (await sql.all<{ location: string }>(`SELECT location FROM ${WAREHOUSE_TABLE}`))[0]?.location
 }
 
-/** Keeps a warehouse on S3 while the catalog has no tables, so that a misspelt one can still be put right. */
+/** Records a warehouse on S3. Until the catalog has a table, each call replaces it, so a misspelling can be corrected. */
 export async function keepWarehouse(
   database: SqlDatabase,
   layout: { readonly warehouse: string | undefined; readonly hasTypeColumn: boolean },
   warehouse: string,
 ): Promise<void> {
   if (warehouse === layout.warehouse || !schemeOf(warehouse)?.startsWith('s3')) return
-  const { entries, deltaTables } = await database.read((sql) => readContents(sql, layout.hasTypeColumn))
-  if (entries.length + deltaTables.length > 0) return
+  if (namesIn(await database.read((sql) => readContents(sql, layout.hasTypeColumn))).length > 0) return
   await database.write(async (sql) => {
     await sql.run(`CREATE TABLE IF NOT EXISTS ${WAREHOUSE_TABLE} (location TEXT NOT NULL)`)
     await sql.run(`DELETE FROM ${WAREHOUSE_TABLE}`)

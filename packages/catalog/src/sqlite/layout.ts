@@ -19,7 +19,7 @@ const TABLES = tableDefinitions({
 /** What opening a catalog file finds out. */
 export interface Layout {
   /** The path that the file had when its tables' paths were recorded. */
-  readonly home: string
+  readonly recordedPath: string
   /** The folder for new tables, if the catalog keeps one. */
   readonly warehouse: string | undefined
   readonly hasTypeColumn: boolean
@@ -39,7 +39,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
     await sql.run(
       'INSERT INTO firnlake_catalog SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM firnlake_catalog)',
       LAYOUT_VERSION,
-      await firstHome(sql, path),
+      await firstRecordedPath(sql, path),
     )
     return (await inspect(sql, path)).layout!
   }
@@ -50,8 +50,11 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
   })
 }
 
-/** Another engine's warehouse may have been copied before we ever saw it. Then a table's current file is here, but recorded elsewhere. */
-async function firstHome(sql: SqlTransaction, path: string): Promise<string> {
+/**
+ * The recorded path for a catalog that we open for the first time. Another engine's warehouse may have been copied
+ * before that. It shows in a metadata file that exists in this folder, while the catalog records it in another.
+ */
+async function firstRecordedPath(sql: SqlTransaction, path: string): Promise<string> {
   const rows = await sql.all<{ location: string }>(
     'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
   )
@@ -68,11 +71,15 @@ async function firstHome(sql: SqlTransaction, path: string): Promise<string> {
 async function inspect(sql: SqlTransaction, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {
   const rows = await sql.all<{ name: string }>("SELECT name FROM sqlite_master WHERE type = 'table'")
   const tables = new Set(rows.map(({ name }) => name))
-  const home = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
-  if (home === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
+  const recordedPath = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
+  if (recordedPath === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
   return {
     tables,
-    layout: { home, warehouse: await readKeptWarehouse(sql), hasTypeColumn: await hasTypeColumn(sql) },
+    layout: {
+      recordedPath,
+      warehouse: await readKeptWarehouse(sql),
+      hasTypeColumn: await hasTypeColumn(sql),
+    },
   }
 }
 

@@ -1,22 +1,22 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import type { SqlTransaction } from '../sql/database/database.js'
 
-// A catalog that has left its file must fail every read and write there, in any engine and on connections
-// that are open already. So its tables are renamed, and views of a table that does not exist take their
-// names. SQLite's error quotes the missing table's name, which says where the catalog went.
+// The SQLite side of a migration. A file whose catalog has migrated must fail every read and write, in any
+// engine and on connections that are open already. So its tables are renamed, and views of a table that does not
+// exist take their names. SQLite's error quotes the missing table's name, which says where the catalog went.
 
 const NAME_TABLES = ['iceberg_tables', 'iceberg_namespace_properties', 'firnlake_delta_tables']
 const NOTICE = 'This catalog has moved to '
 
-/** The move that closed a catalog file. */
+/** The migration that closed a catalog file, as `firnlake_departure` records it. */
 export interface Migration {
-  /** By which the destination knows this move. */
+  /** The id under which the destination knows this migration. */
   readonly token: string
-  /** Without secrets. */
+  /** The destination's URL, without secrets. */
   readonly destination: string
 }
 
-/** The move that closed the file, if one has. */
+/** The migration that closed the file, if one has. */
 export async function readMigration(sql: SqlTransaction): Promise<Migration | undefined> {
   const tables = await sql.all("SELECT 1 FROM sqlite_master WHERE name = 'firnlake_departure'")
   return tables.length > 0 ? (await sql.all<Migration>('SELECT * FROM firnlake_departure'))[0] : undefined
@@ -48,7 +48,7 @@ export function destinationIn(message: string): string | undefined {
   return start < 0 ? undefined : message.slice(start + NOTICE.length)
 }
 
-/** The error for any use of a file that its catalog has left. */
+/** The error for any use of a file whose catalog has migrated. */
 export function catalogMigrated(path: string, destination: string): FirnlakeError {
   return new FirnlakeError(
     'WAREHOUSE_MOVED',

@@ -47,8 +47,8 @@ export async function openSqliteParts(
   const database = new SqliteDatabase(path, runtime, { durable, afterWrite: () => reserve.noteWrite() })
   try {
     const layout = await reserve.lendIfFull(() => ensureLayout(database, path))
-    const { home, hasTypeColumn } = layout
-    const hasMoved = !isSamePlace(home, path)
+    const { recordedPath, hasTypeColumn } = layout
+    const hasMoved = !isSamePlace(recordedPath, path)
     const warehouse = toLocation(options.warehouse ?? layout.warehouse ?? dirname(path))
     if (!hasMoved) {
       await keepWarehouse(database, layout, warehouse)
@@ -56,16 +56,16 @@ export async function openSqliteParts(
     }
     return {
       database,
-      location: home,
+      location: recordedPath,
       hasTypeColumn,
       name,
       files: ['', '-wal', '-shm', '-journal', '-writer', '-reserve'].map((ending) => path + ending),
       warehouse,
       storage: hasMoved
-        ? relocatedStorage(storage, pathMover({ [dirname(home)]: toLocation(dirname(path)) }))
+        ? relocatedStorage(storage, pathMover({ [dirname(recordedPath)]: toLocation(dirname(path)) }))
         : storage,
       runtime,
-      refusal: hasMoved ? () => warehouseMoved(home, path) : undefined,
+      refusal: hasMoved ? () => warehouseMoved(recordedPath, path) : undefined,
       reserve,
     }
   } catch (error) {
@@ -75,10 +75,10 @@ export async function openSqliteParts(
 }
 
 /** The error for a write to a catalog file that is not where it was made. */
-export function warehouseMoved(home: string, path: string): FirnlakeError {
+export function warehouseMoved(recordedPath: string, path: string): FirnlakeError {
   return new FirnlakeError(
     'WAREHOUSE_MOVED',
-    `The catalog ${path} was moved or copied from ${home}. Iceberg paths are absolute, so a write here would change the files there. It can be read. To write here, relocate it with relocateWarehouse() or the command firnlake relocate.`,
+    `The catalog ${path} was moved or copied from ${recordedPath}. Iceberg paths are absolute, so a write here would change the files there. It can be read. To write here, relocate it with relocateWarehouse() or the command firnlake relocate.`,
     { file: path },
   )
 }

@@ -35,7 +35,7 @@ export class Reserve {
 
   /** Runs a clean-up, with the reserve's space if the disk is short of it. */
   async lendTo<Result>(cleanUp: () => Promise<Result>): Promise<Result> {
-    // Better at once than after a failure halfway. But a quota does not show as a lack of free space.
+    // Releasing the space at once is better than failing halfway. A quota does not show here, so `lendIfFull` covers that.
     const isShort = bestEffort(() => this.#freeBytes() < this.#wantedBytes())
     return isShort ? this.#released(cleanUp) : this.lendIfFull(cleanUp)
   }
@@ -51,7 +51,7 @@ export class Reserve {
     try {
       return await work()
     } finally {
-      // Even if nothing was freed, or appends would take the space that the next clean-up needs.
+      // Refilled even if the work freed nothing. Otherwise appends would take the space that the next clean-up needs.
       if (bytes > 0) bestEffort(() => this.#fill(bytes))
     }
   }

@@ -1,5 +1,6 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import { type Runtime, randomFraction } from '@firnlake/model/runtime'
+import pLimit from 'p-limit'
 import { catalogClosed } from '../api/errors.js'
 import {
   DatabaseBusy,
@@ -29,30 +30,30 @@ const DEFAULT_PATIENCE_MS = 60_000
 const MAX_PAUSE_MS = 20
 
 /** How a catalog file is written. */
-export interface SqliteDatabaseOptions {
+interface SqliteDatabaseOptions {
   readonly durable: boolean
   readonly afterWrite?: () => void
 }
 
 /**
- * A catalog file, through one connection at a time: a new one takes over whenever that is no longer intact.
+ * A catalog file, through one connection at a time: a new connection takes over whenever the last is not intact.
  * SQLite never waits for a lock itself; we do, with timers.
  */
 export class SqliteDatabase implements SqlDatabase {
   readonly #path: string
   readonly #runtime: Runtime
   readonly #options: SqliteDatabaseOptions
-  /** Apart, since reads go on while the write lock is stalled. */
+  /** One for each kind, since reads go on while the write lock is stalled. */
   readonly #stalls: Record<'read' | 'write', StallWatch>
   #connection: Connection | undefined
-  /** Of the file that was opened first. */
+  /** The `identityOf` the file when it was first opened. */
   #identity: string | undefined
   #copies:
     | { readonly prepare: (sql: SqlTransaction) => Promise<unknown>; readonly refusal: Error }
     | undefined
   #state: 'open' | 'replaced' | 'closed' = 'open'
   /** Transactions on one connection must not interleave. */
-  #previous: Promise<unknown> = Promise.resolve()
+  readonly #exclusively = pLimit(1)
 
   constructor(path: string, runtime: Runtime, options: SqliteDatabaseOptions) {
     this.#path = path
@@ -82,7 +83,7 @@ export class SqliteDatabase implements SqlDatabase {
           return value
         }),
       ).catch((error) => Promise.reject(keepingDoubt(error, this.#path)))
-      // Only this look proves that the commit is in the log that others read, and that nobody could delete it.
+      // Only a check after the commit proves that it went to the log that others read, and that nobody deleted that log.
       if (!connection.isIntact()) throw commitInDoubt(this.#path)
       this.#options.afterWrite?.()
       return result
@@ -98,7 +99,7 @@ export class SqliteDatabase implements SqlDatabase {
     })
   }
 
-  /** From here on reads a copy that `prepare` has changed, and refuses writes. For a file that lacks our tables and cannot be given them. */
+  /** For a read-only file that lacks our tables: from now on, writes are refused, and reads use a copy that `prepare` has changed. */
   readOnlyCopies(prepare: (sql: SqlTransaction) => Promise<unknown>, refusal: Error): void {
     this.#copies = { prepare, refusal }
     this.#connection?.close()
@@ -143,7 +144,7 @@ export class SqliteDatabase implements SqlDatabase {
     }
     this.#connection?.close()
     this.#connection = undefined
-    // For good, since a new file can get the number of a deleted one.
+    // The state never goes back to open, since a new file can get the inode number of a deleted one.
     if (this.#identity && identityOf(this.#path) !== this.#identity) this.#state = 'replaced'
     if (this.#state === 'replaced') throw catalogReplaced(this.#path)
     return undefined
@@ -175,7 +176,7 @@ export class SqliteDatabase implements SqlDatabase {
         stall.reset()
         return result
       } catch (error) {
-        this.#requirePassing(error, stall)
+        this.#throwUnlessTransient(error, stall)
         if (waitedMs >= patienceMs) throw new DatabaseBusy(this.#path, error)
       }
       const pauseMs = 1 + randomFraction(this.#runtime) * Math.min(waitedMs / 4, MAX_PAUSE_MS)
@@ -185,7 +186,7 @@ export class SqliteDatabase implements SqlDatabase {
   }
 
   /** Raises our error for a failed attempt, unless waiting may help. */
-  #requirePassing(error: unknown, stall: StallWatch): void {
+  #throwUnlessTransient(error: unknown, stall: StallWatch): void {
     if (error instanceof FirnlakeError) throw error
     if (error instanceof ConnectionLost) {
       if (stall.isStalled('lost')) throw locksLost(this.#path)
@@ -196,12 +197,6 @@ export class SqliteDatabase implements SqlDatabase {
       throw sqliteCode(error) || (error as NodeJS.ErrnoException)?.syscall
         ? explain(error, this.#path)
         : error
-  }
-
-  #exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#previous.then(work)
-    this.#previous = result.catch(() => undefined)
-    return result
   }
 }
 

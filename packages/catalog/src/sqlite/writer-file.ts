@@ -1,9 +1,9 @@
 import { readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs'
 import { HOST, processState } from '../sql/commit/processes.js'
 
-// A copy on another thread can drop SQLite's write lock in the middle of a commit. A waiting writer would then
-// write the same part of the log, and corrupt the catalog. So each of our writers also holds a file, which no
-// closed descriptor takes away. It only backs SQLite's lock up, so it is safe to break, or to do without.
+// If another thread copies the catalog file, the process loses SQLite's write lock, perhaps in the middle of a commit
+// (see wal-guard.ts). A waiting writer would then write the same part of the log, and corrupt the catalog. So each of
+// our writers also creates a lock file. It only backs SQLite's lock up, so it is safe to break, or to do without.
 
 /** Far longer than a commit takes. */
 const LEASE_MS = 2000
@@ -19,7 +19,7 @@ export async function asOnlyWriter<Result>(
   const path = `${catalog}-writer`
   if (!take(path)) {
     if (!isAbandoned(path)) throw new WriterBusy()
-    // One that cannot be removed, such as another user's in /tmp, must not shut everyone out.
+    // A lock file that cannot be removed, such as another user's in /tmp, must not shut everyone out.
     if (remove(path) && !take(path)) throw new WriterBusy()
   }
   try {
@@ -45,7 +45,7 @@ function isAbandoned(path: string): boolean {
     const [pid, host = ''] = readFileSync(path, 'utf8').split(' ')
     return processState(host, Number(pid)) === 'ended'
   } catch {
-    // It has just been given up, and may be somebody else's already.
+    // The lock file has just been given up, and may be somebody else's already.
     return false
   }
 }

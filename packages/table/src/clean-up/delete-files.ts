@@ -56,10 +56,10 @@ export interface KeptFile {
   readonly reason: string
 }
 
-/** The two kinds of garbage. */
+/** What a clean-up removes: expired snapshots with their files, or orphan files. */
 export type Garbage = keyof typeof SAFE_HOURS
 
-/** The cutoff that the options give, if they give one. */
+/** `olderThan` as a time, if it is given. Refuses a time so recent that it is not safe, unless `force` is set. */
 export function safeCutoff(
   { olderThan, force }: CleanUpOptions,
   kinds: readonly Garbage[],
@@ -78,7 +78,10 @@ export function safeCutoff(
   )
 }
 
-/** The candidates that are certainly not needed. A needed path that is not `present` may lead to one by another way. */
+/**
+ * The candidates that are certainly not needed. `present` are the paths that a listing found. A needed path that is
+ * not among them may lead to a candidate by another spelling, as through a link, and that candidate stays.
+ */
 export function unneeded<File extends { readonly location: string }>(
   candidates: readonly File[],
   needed: ReadonlySet<string>,
@@ -106,7 +109,7 @@ export function unneeded<File extends { readonly location: string }>(
 }
 
 /** The part of a result that is about files. */
-export type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
+type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
 
 /** Puts a result together. */
 export function reportOf(
@@ -138,7 +141,7 @@ export function deletionStages(locations: readonly string[]): string[][] {
   return [...groupBy(locations, stageOf)].sort(([a], [b]) => a - b).map(([, stage]) => stage)
 }
 
-/** Deletes files, or in a dry run only measures them. One that is gone already does not count. */
+/** Deletes files, or in a dry run only measures them. A file that is gone already does not count. */
 export async function deleteFiles(
   storage: Storage,
   files: readonly { readonly location: string; readonly size?: number }[],

@@ -90,7 +90,10 @@ export class DeletionScope {
     return isWithin(folder, dataFolder) && partitions.every((name) => name.includes('='))
   }
 
-  /** Applies the rule to files that the table itself does not need. `doubts` are reasons to keep some of them. */
+  /**
+   * Sorts files that the table itself does not need into those that may be deleted and those that must be kept.
+   * `wasListed` says whether some version of the table listed a file. `doubts` gives, by file, further reasons to keep it.
+   */
   async selectDeletable<File extends { readonly location: string }>(
     spare: readonly File[],
     wasListed: (location: string) => boolean,
@@ -103,7 +106,7 @@ export class DeletionScope {
     const keep = ({ location }: File, reason: string): void =>
       void kept.push({ file: canonicalLocation(location), reason })
     for (const [folder, files] of groupBy(spare, ({ location }) => folderOf(location))) {
-      // A link in one of them may lead anywhere.
+      // A symbolic link inside the table's folders may lead anywhere, so the real path must be inside too.
       const real = realLocation(folder)
       const isInside =
         folders.some((each) => isWithin(folder, each)) && realFolders.some((each) => isWithin(real, each))
@@ -128,7 +131,7 @@ export class DeletionScope {
     for (const file of own) {
       const user = users.get(file.location)
       if (user) keep(file, `${user} uses it`)
-      // Not our own files as well, or one broken table would stop all others from freeing space.
+      // Files that we wrote for this table are exempt, or one broken table would stop all others from freeing space.
       else if (unreadable && holdsRows(file.location) && !this.wrote(file.location))
         keep(file, `${unreadable} cannot be read, and may use it`)
       else deletable.push(file)
@@ -181,7 +184,7 @@ function withoutHiddenAndNested(
   return everything.filter((file) => isOurs(canonicalLocation(file.location)))
 }
 
-/** The location of the table whose metadata or Delta log a file is part of. A table in another catalog shows only so. */
+/** The location of the table whose metadata or Delta log a file is part of. Nothing else reveals a table of another catalog. */
 function tableRevealedBy(path: string): string | undefined {
   const folder = folderOf(path)
   if (fileNameOf(folder) === 'metadata' && isTraceOfMetadataFile(fileNameOf(path))) return folderOf(folder)

@@ -15,7 +15,7 @@ import type { Storage } from '@firnlake/model/storage/storage'
 /** For each catalog, the folders that each manifest's files lie in. Manifests never change. */
 const manifestFolders = new WeakMap<object, ReadonlyMap<string, readonly string[]>>()
 
-/** Which of the files another table uses, each with the owner of the claim; and an owner whose table cannot be read. */
+/** `users` maps each of the files that another table uses to that table. `unreadable` is a table that could not be checked. */
 export async function usersOf(
   catalog: Pick<Catalog, 'storage' | 'runtime'>,
   claims: readonly Claim[],
@@ -76,7 +76,7 @@ async function walkTable(
   },
 ): Promise<void> {
   const all = (await history.snapshots().catch(tolerateDamage)) ?? []
-  // An append has all the files of its parent.
+  // An append has all the files of its parent, so the parent need not be read.
   const grown = new Set(all.map(({ summary, parentId }) => summary?.operation === 'append' && parentId))
   const snapshots = all.filter(({ snapshotId }) => !grown.has(snapshotId))
   await walkSnapshots(storage, metadata, snapshots, {

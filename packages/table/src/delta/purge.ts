@@ -24,6 +24,7 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
     await wasListedTest(log, scope, listed, scope.found),
   )
   // The protocol keeps this folder for the change data feed, whose files only `cdc` actions list. Writers name them by UUIDs.
+  // https://github.com/delta-io/delta/blob/master/PROTOCOL.md#change-data-files
   const changes = await storage.walk(joinLocation(log.location, '_change_data'))
   await inDeleteBatches(
     storage,

@@ -83,8 +83,8 @@ function followHint(candidates: readonly Candidate[], hint: string): Candidate |
   if (!found && sameVersion.length === 1) [found] = sameVersion
   while (found && byStem.has(`v${found.version + 1}`)) found = byStem.get(`v${found.version + 1}`)
   if (!found) return undefined
-  // A catalog that has taken the table over leaves the hint as it was. Its first file may have lost a race, unless
-  // the table had no catalog before.
+  // A catalog that has taken the table over leaves the hint as it was. So a later file outdates the hint,
+  // except that after a catalog's own file the very next version may just have lost a race.
   const newestUnsure = found.stem.startsWith('v') ? found.version : found.version + 1
   return candidates.some(({ version }) => version > newestUnsure) ? undefined : found
 }

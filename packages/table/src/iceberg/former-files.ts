@@ -30,8 +30,8 @@ export function releasedFiles(
 }
 
 /**
- * The table's old metadata files, and the files of those `spare` manifest lists that one of them names.
- * PyIceberg's expiry, for one, deletes no file.
+ * The table's old metadata files, and the files under any `spare` manifest list that an old metadata file names.
+ * Such files are left when an engine expires snapshots and deletes nothing, as PyIceberg does.
  */
 export async function formerFiles(
   storage: Storage,
@@ -78,7 +78,7 @@ export async function doubtfulFiles(
   return reasons
 }
 
-/** The markers whose metadata files have landed or are about to be deleted, or were not written within a day. */
+/** The markers whose metadata files have landed or are about to be deleted, or have still not been written after a day. */
 export async function spentMarkers(
   storage: Storage,
   { markers, ancestors }: Lineage,

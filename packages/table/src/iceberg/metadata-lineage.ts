@@ -14,12 +14,12 @@ const MAX_NAMES_SHOWN = 20
 
 type Start = Pick<TableState, 'name' | 'metadata' | 'metadataLocation'>
 
-/** What the metadata files in a table's folder are to its latest version. All locations are canonical. */
+/** How the metadata files in a table's folder relate to its latest version. All locations are canonical. */
 export interface Lineage<Latest extends Version = Version> {
   readonly latest: Latest
   /** That version's file and the earlier ones, newest first. */
   readonly ancestors: readonly string[]
-  /** Versions that may have lost a race or been cut off, or may as well be the latest in another catalog. */
+  /** Versions that fork from the ancestors. Each lost a race, was cut off by a crash, or landed in another catalog. */
   readonly doubtful: readonly Version[]
   /** The markers of commits that were never acknowledged, each with its metadata file if that is there. */
   readonly markers: ReadonlyMap<string, string | undefined>
@@ -27,7 +27,7 @@ export interface Lineage<Latest extends Version = Version> {
 
 /**
  * Sorts a table's metadata files, and raises `LOCATION_SHARED` if some are commits that this catalog does not know.
- * Those may need any of the table's files, and their own would pass for orphans.
+ * Such commits may need any of the table's files, and the files that they added would pass for orphans.
  */
 export async function traceLineage<Latest extends Version>(
   catalog: CleanUpCatalog,
@@ -36,11 +36,11 @@ export async function traceLineage<Latest extends Version>(
 ): Promise<Lineage<Latest>> {
   const first = await survey(catalog, start, readLatest)
   if (!first.hasLanded) return first
-  // A listing takes time, and so can have the file of a commit in progress without its marker.
+  // A listing takes time, so it can show the file of a commit in progress and miss its marker. A second one confirms.
   const second = await survey(catalog, start, readLatest)
   const isStill = ({ location }: Version): boolean =>
     first.doubtful.some((each) => each.location === location)
-  if (second.hasLanded && second.doubtful.some(isStill)) throw movedOn(start.name, second, 'has')
+  if (second.hasLanded && second.doubtful.some(isStill)) throw unknownCommitsError(start.name, second, 'has')
   return second
 }
 
@@ -66,15 +66,15 @@ async function survey<Latest extends Version>(
   }
   const files = [...found].filter((location) => parseMetadataFileName(fileNameOf(location)))
   const candidates = files.filter((location) => id === undefined || pendingIn.get(location) !== id)
-  // A writer that died just after its swap leaves a marker on a file of the line.
-  const line = await lineOf(storage, latest, files)
+  // A writer that died just after its swap leaves a marker on a file that did land, so marked files are traced too.
+  const chain = await chainOf(storage, latest, files)
 
-  const ancestors = files.filter((location) => line.has(fileNameOf(location)))
+  const ancestors = files.filter((location) => chain.has(fileNameOf(location)))
   const forks: Version[] = []
-  for (const location of candidates.filter((each) => !line.has(fileNameOf(each)))) {
+  for (const location of candidates.filter((each) => !chain.has(fileNameOf(each)))) {
     const other = await readVersion(storage, location)
     if (!other || other.metadata.tableUuid !== tableUuid) continue
-    if (isFork(other, latest, line)) forks.push(other)
+    if (isFork(other, latest, chain)) forks.push(other)
     else ancestors.push(location)
   }
   const parents = new Set(forks.flatMap(loggedNames))
@@ -95,40 +95,40 @@ function loggedNames({ file }: Version): string[] {
 }
 
 /** The names of a version's file and of those that led to it, newest first, each with its time. */
-type Line = ReadonlyMap<string, number>
+type Chain = ReadonlyMap<string, number>
 
-/** Each log reaches back only so far, and the oldest file in it has the log that goes on from there. */
-async function lineOf(storage: Storage, latest: Version, files: readonly string[]): Promise<Line> {
-  const line = new Map([[fileNameOf(latest.location), latest.metadata.lastUpdatedMs]])
+/** Follows `metadata-log` back. Each log is cut to a length, and the oldest file in it has the log that goes on from there. */
+async function chainOf(storage: Storage, latest: Version, files: readonly string[]): Promise<Chain> {
+  const chain = new Map([[fileNameOf(latest.location), latest.metadata.lastUpdatedMs]])
   const unplaced = new Map(files.map((location) => [fileNameOf(location), location]))
   unplaced.delete(fileNameOf(latest.location))
   for (let from: Version | undefined = latest; from; ) {
     let oldest: string | undefined
     for (const { location, timestampMs } of from.file.metadataLog.entries().toReversed()) {
       const name = fileNameOf(location)
-      line.set(name, timestampMs)
+      chain.set(name, timestampMs)
       oldest = unplaced.get(name) ?? oldest
       unplaced.delete(name)
     }
     from = oldest && unplaced.size > 0 ? await readVersion(storage, oldest) : undefined
   }
-  return line
+  return chain
 }
 
-/** Whether a version that is not on the line has branched off it, rather than being an ancestor that no log names. */
-function isFork(other: Version, latest: Version, line: Line): boolean {
+/** Whether a version that is not on the chain has branched off it, rather than being an ancestor that no log names. */
+function isFork(other: Version, latest: Version, chain: Chain): boolean {
   const [number, { lastUpdatedMs }] = [numberOf(other.location), other.metadata]
-  const numbers = new Set(Array.from(line.keys(), numberOf))
+  const numbers = new Set(Array.from(chain.keys(), numberOf))
   // Some writers add nothing to the log, and a table can be registered from a copy of its file.
   const isSkipped =
     !numbers.has(number) && number < numberOf(latest.location) && [...numbers].some((each) => each < number)
-  const isCopied = [...line].some(([name, ms]) => ms === lastUpdatedMs && numberOf(name) < 0)
+  const isCopied = [...chain].some(([name, ms]) => ms === lastUpdatedMs && numberOf(name) < 0)
   if (isSkipped || isCopied) return false
-  const buildsOnLine = loggedNames(other).some((name) => line.has(name))
-  return buildsOnLine || reusesSequenceNumber(other, latest) || diverges(other, latest)
+  const buildsOnChain = loggedNames(other).some((name) => chain.has(name))
+  return buildsOnChain || reusesSequenceNumber(other, latest) || diverges(other, latest)
 }
 
-/** One line of versions gives each sequence number to one snapshot, and in order. */
+/** One chain of versions gives each sequence number to one snapshot, and in order. https://iceberg.apache.org/spec/#sequence-numbers */
 function reusesSequenceNumber({ history: other }: Version, { history: own, metadata }: Version): boolean {
   const ids = new Map(own.snapshots.map(({ sequenceNumber, snapshotId }) => [sequenceNumber, snapshotId]))
   return other.snapshots.some(
@@ -142,7 +142,7 @@ function numberOf(location: string): number {
   return parseMetadataFileName(fileNameOf(location))?.version ?? -1
 }
 
-/** Whether two versions made different commits on top of the last snapshot that both have logged. Version 1 has no other sign. */
+/** Whether two versions made different commits on top of the last snapshot that both have logged. In format version 1, which has no sequence numbers, only this shows a fork. */
 function diverges({ history: other }: Version, { history: own }: Version): boolean {
   const keyOf = ({ snapshotId, timestampMs }: SnapshotLogEntry): string => `${snapshotId} ${timestampMs}`
   const positions = new Map(own.log.map((entry, index) => [keyOf(entry), index]))
@@ -156,7 +156,7 @@ function diverges({ history: other }: Version, { history: own }: Version): boole
 }
 
 /** The error for a table whose `doubtful` versions have landed elsewhere, or may have. */
-export function movedOn(
+export function unknownCommitsError(
   table: string,
   { latest, doubtful }: Lineage,
   verb: 'has' | 'may have',

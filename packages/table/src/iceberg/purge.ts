@@ -10,7 +10,7 @@ import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
 import { deletionStages } from '../clean-up/delete-files.js'
 import { type CleanUpCatalog, DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { formerFiles } from './former-files.js'
-import { movedOn, traceLineage } from './metadata-lineage.js'
+import { traceLineage, unknownCommitsError } from './metadata-lineage.js'
 import { readWholeFile, type Version } from './needed-files.js'
 
 /** The folders that an Iceberg table keeps its files in. */
@@ -41,7 +41,7 @@ export async function purgeTable(
   const readLatest = async (): Promise<Version> =>
     readWholeFile(storage, (await catalog.loadTable(name)).metadataLocation)
   const before = await traceLineage(catalog, loaded, readLatest)
-  if (before.doubtful.length > 0) throw movedOn(loaded.name, before, 'may have')
+  if (before.doubtful.length > 0) throw unknownCommitsError(loaded.name, before, 'may have')
 
   // What counts is the version that was dropped, which may be later, or even of another table.
   const dropped = await readWholeFile(storage, await catalog.dropTable(name))

@@ -1,14 +1,21 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { formatTableName } from '@firnlake/catalog/api/names'
+import { withStagedFiles } from '@firnlake/catalog/commit/with-staged-files'
 import {
   deltaIdentity,
   icebergIdentity,
   type TableIdentity,
   writeNameRecord,
 } from '@firnlake/catalog/folders/name-records'
-import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
-import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
+import {
+  type CatalogContents,
+  type CatalogEntry,
+  type DeltaEntry,
+  namesIn,
+} from '@firnlake/catalog/sql/contents'
+import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
+import { type WholeCatalog, withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { mapConcurrently } from '@firnlake/model/concurrency'
@@ -32,7 +39,7 @@ import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../arguments/progr
 import { givenLocation } from '../storage/file-urls.js'
 import { copyDeltaFolder } from './delta-folders.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
-import { type MoveRequest, staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
+import { type MoveRequest, withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 const MAX_ATTEMPTS = 5
 const MARKER = 'backup-in-progress'
@@ -71,13 +78,12 @@ export async function backupWarehouse(
   )
   throwIfAborted(options.signal)
   return withWholeCatalog(givenLocation(location), false, async (catalog) => {
-    const here = folderOf(toLocation(catalog.path))
-    requireFinishedBackup(here)
+    requireFinishedBackup(catalog.folder)
     const [path, marker] = [localPath(root), joinLocation(root, MARKER)]
     const existed = existsSync(path)
     // Even a link counts, since it could lead the copies onto other files.
     const holdsOthers = (): boolean => readdirSync(path).some((name) => name !== MARKER)
-    if (isWithin(root, here)) throw refusal
+    if (isWithin(root, catalog.folder)) throw refusal
     if (existed && (!statSync(path).isDirectory() || holdsOthers())) throw refusal
     // Two backups in one folder would delete each other's files, so only the one that makes this file goes on.
     await storage
@@ -110,28 +116,27 @@ export function requireFinishedBackup(folder: string): void {
 
 /** Returns the names of the tables. */
 async function copyWarehouse(
-  catalog: { readonly home: string; readonly path: string; read(): Promise<CatalogContents> },
+  catalog: WholeCatalog,
   storage: Storage,
   root: string,
   options: MaintenanceOptions,
 ): Promise<string[]> {
-  const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
-  const source = relocatedStorage(storage, pathMover({ [home]: here }))
+  const source = relocatedStorage(storage, pathMover({ [catalog.recordedFolder]: catalog.folder }))
   for (let attempt = 1; ; attempt++) {
     const contents = await catalog.read()
     requireLocalTables(contents)
     try {
-      await staging(storage, async (files) => {
-        const copy = await copyContents(contents, { home, root }, { ...options, source, files })
+      await withStagedFiles(storage, async (files) => {
+        const copy = await copyContents(contents, catalog.recordedFolder, root, { ...options, source, files })
         await StagedFiles.flush([files])
-        // The catalog file comes last, so a folder that has one is a complete backup.
-        await withWholeCatalog(joinLocation(root, 'catalog.db'), true, async (fresh) =>
+        // The catalog file comes last, so a folder that has it is a complete backup.
+        await withWholeCatalog(joinLocation(root, CATALOG_FILE), true, async (fresh) =>
           fresh.replace(await fresh.read(), copy),
         )
       })
-      return [...contents.entries, ...contents.deltaTables].map(formatTableName).sort()
+      return namesIn(contents).map(formatTableName).sort()
     } catch (error) {
-      // A clean-up may have deleted a file of that instant. A later instant has no need of it.
+      // A clean-up may have deleted a file of the versions being copied. The tables' later versions do not need it.
       const mayHaveChanged =
         contents.deltaTables.length > 0 || !isDeepStrictEqual(await catalog.read(), contents)
       const isOutdated = hasCode(error, 'FILE_NOT_FOUND') && mayHaveChanged
@@ -155,7 +160,8 @@ function requireLocalTables({ entries, deltaTables }: CatalogContents): void {
 
 async function copyContents(
   { entries, deltaTables, properties }: CatalogContents,
-  { home, root }: { readonly home: string; readonly root: string },
+  warehouse: string,
+  root: string,
   request: Omit<MoveRequest, 'pathsFor' | 'dataFiles'>,
 ): Promise<CatalogContents> {
   // A busy table's metadata file is soon superseded and deleted, so all of them are read first.
@@ -174,7 +180,7 @@ async function copyContents(
   const folders = new Set<string>()
   // Each table gets a folder of its own, and keeps in it even the files that it shared with another.
   const folderFor = (original: string): string => {
-    const wanted = inside(original, home, root) ?? joinLocation(root, 'outside', flattened(original))
+    const wanted = inside(original, warehouse, root) ?? joinLocation(root, 'outside', flattened(original))
     const folder = folders.has(wanted) ? `${wanted}-${folders.size}` : wanted
     folders.add(folder)
     return folder
@@ -194,14 +200,14 @@ async function copyContents(
     if (entry.isView) await request.files.write(metadataLocation, [bytes])
     copied.push({ ...entry, metadataLocation })
   }
-  const homes = [
+  const tableFolders = [
     ...entries.map((entry) => folderOf(folderOf(entry.metadataLocation))),
     ...deltaTables.map((entry) => entry.location),
   ]
   const copiedDeltaTables: DeltaEntry[] = []
   for (const entry of deltaTables) {
     const location = folderFor(entry.location)
-    const nested = homes.filter(
+    const nested = tableFolders.filter(
       (other) => isWithin(other, entry.location) && !isWithin(entry.location, other),
     )
     const isElsewhere = (path: string): boolean =>
@@ -219,6 +225,6 @@ async function copyContents(
   return {
     entries: copied,
     deltaTables: copiedDeltaTables,
-    properties: withMovedNamespaces(properties, (path) => inside(path, home, root)),
+    properties: withMovedNamespaces(properties, (path) => inside(path, warehouse, root)),
   }
 }

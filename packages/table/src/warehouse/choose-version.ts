@@ -35,8 +35,8 @@ export function isDamage(error: unknown): error is FirnlakeError {
 }
 
 /**
- * Takes a table's newest version. A crash can leave that one incomplete, so it gives way to a whole version just
- * before it. Going further back would give up good commits for one lost file.
+ * Takes a table's newest version. If a crash has left it incomplete, the version just before it is taken instead,
+ * provided that is whole. Going further back would give up good commits for one lost file.
  */
 export async function chooseVersion(
   storage: Storage,

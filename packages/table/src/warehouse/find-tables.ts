@@ -1,4 +1,5 @@
 import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
+import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
@@ -37,7 +38,7 @@ export interface TableFiles {
 /** The files that do not belong to a warehouse nested in this one. */
 export function outsideOtherWarehouses(root: string, everything: readonly FoundFile[]): FoundFile[] {
   const others = everything
-    .filter(({ location }) => fileNameOf(location) === 'catalog.db' && folderOf(location) !== root)
+    .filter(({ location }) => fileNameOf(location) === CATALOG_FILE && folderOf(location) !== root)
     .map(({ location }) => folderOf(location))
   return everything.filter(({ location }) => !others.some((folder) => isWithin(location, folder)))
 }
@@ -69,11 +70,11 @@ export async function findTables(
     for (const uuid of uuids.size > 0 ? uuids : [undefined]) {
       // A file that does not say whose it is may be anyone's.
       const own = files.filter((file) => (file.uuid ?? uuid) === uuid).sort(newestFirst)
-      const home = await homeOf(storage, root, folder, own)
-      if (home === undefined) continue
-      const key = `${uuid} ${home}`
+      const tableFolder = await tableFolderOf(storage, root, folder, own)
+      if (tableFolder === undefined) continue
+      const key = `${uuid} ${tableFolder}`
       tables.set(key, {
-        folder: home,
+        folder: tableFolder,
         uuid,
         files: [...(tables.get(key)?.files ?? []), ...own].sort(newestFirst),
       })
@@ -83,8 +84,8 @@ export async function findTables(
 }
 
 /**
- * How a table has moved, given the folder that its metadata file was found in: as far as the two paths
- * end alike, they moved together. `undefined` if the table would never have written the file there.
+ * How a table has moved, given the folder that its metadata file was found in: the end that this folder shares
+ * with the recorded one moved as a whole. `undefined` if the table would never have written the file there.
  */
 export function movesOf(metadata: TableMetadata, found: string, root: string): Moves | undefined {
   const recorded = [metadataFolder(metadata), joinLocation(metadata.location, 'metadata')].map(
@@ -99,12 +100,12 @@ export function movesOf(metadata: TableMetadata, found: string, root: string): M
   return { [from]: toLocation(to) }
 }
 
-/** Of two writers with one version number, one that was acknowledged has won, and otherwise most likely the first. */
+/** Of two files with one version number, an acknowledged one has won the race, and otherwise most likely the earlier one. */
 function newestFirst(a: VersionFile, b: VersionFile): number {
   return b.version - a.version || Number(a.isPending) - Number(b.isPending) || a.modifiedMs - b.modifiedMs
 }
 
-async function homeOf(
+async function tableFolderOf(
   storage: Storage,
   root: string,
   folder: string,

@@ -6,7 +6,7 @@ export function isRemote(location: string): boolean {
   return !['file', 'sqlite'].includes(schemeOf(location) ?? 'file')
 }
 
-/** Refuses any catalog but a SQLite one. `done` completes "can be …". */
+/** Refuses any catalog but a SQLite one. `done` is the verb for the message, such as `backed up`. */
 export function requireCatalogFile(done: string, location: string, remedy: string): void {
   if (!isRemote(location)) return
   throw new FirnlakeError(

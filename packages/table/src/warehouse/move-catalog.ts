@@ -1,6 +1,7 @@
 import { formatTableName } from '@firnlake/catalog/api/names'
 import { isPostgresUrl } from '@firnlake/catalog/postgres/connection-url'
 import { migrateFromSqlite } from '@firnlake/catalog/postgres/migrate-from-sqlite'
+import { namesIn } from '@firnlake/catalog/sql/contents'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { invalidArgument } from '@firnlake/model/errors'
 import { givenLocation } from '../storage/file-urls.js'
@@ -36,8 +37,8 @@ export async function moveCatalog(
       'A catalog can only move to PostgreSQL. Pass postgres://user:password@host/database.',
     )
   if (options.warehouse) checkLocation(options.warehouse)
-  const { entries, deltaTables } = await migrateFromSqlite(givenLocation(location), url, {
+  const contents = await migrateFromSqlite(givenLocation(location), url, {
     warehouse: givenLocation(options.warehouse),
   })
-  return { tables: [...entries, ...deltaTables].map(formatTableName).sort() }
+  return { tables: namesIn(contents).map(formatTableName).sort() }
 }

@@ -1,11 +1,11 @@
-import type { CatalogContents } from '@firnlake/catalog/sql/contents'
+import type { NamespaceProperty } from '@firnlake/catalog/sql/namespaces'
 import { moveDeletes } from '@firnlake/data/write/move-deletes'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { dataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { moveTable } from '@firnlake/format/relocation/rewrite-table-path'
 import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
 import { newUuid, systemRuntime } from '@firnlake/model/runtime'
-import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
 import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
 
@@ -87,28 +87,14 @@ export async function copyFile(
   await out?.close()
 }
 
-/** Runs work that ends in a swap. Its files are deleted if it fails, unless the swap may have landed. */
-export async function staging<Result>(
-  storage: Storage,
-  work: (files: StagedFiles) => Promise<Result>,
-): Promise<Result> {
-  const files = new StagedFiles(storage)
-  try {
-    return await work(files)
-  } catch (error) {
-    if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
-    throw error
-  }
-}
-
-/** Namespaces' properties, with their `location` changed. One that `move` gives no place for is left out. */
+/** Namespaces' properties, with their `location` changed. A location that `move` gives no place for becomes `former-location`. */
 export function withMovedNamespaces(
-  properties: CatalogContents['properties'],
+  properties: readonly NamespaceProperty[],
   move: (location: string) => string | undefined,
-): CatalogContents['properties'] {
+): readonly NamespaceProperty[] {
   return properties.map((row) => {
     const value = row.key === 'location' ? move(row.value) : row.value
-    // The row may be all that records the namespace.
+    // The row is renamed and not dropped, since it may be all that records the namespace.
     return value === undefined ? { ...row, key: 'former-location' } : { ...row, value }
   })
 }

@@ -21,23 +21,23 @@ export interface Naming {
   /** For a dropped table, the name that it was created under. */
   readonly name: TableName
   readonly isDropped: boolean
-  /** Whether its one record says just this. */
+  /** Whether the table has exactly one name record, and that record agrees. */
   readonly isAsRecorded: boolean
   readonly doubts: readonly string[]
 }
 
-/** Names tables by their records, or else their folders. Of those that ask for one name, the one that changed last gets it. */
+/** Names tables by their records, or else their folders. If several claim the same name, the table that changed last gets it. */
 export function nameTables<Table extends Unnamed>(
   root: string,
   tables: readonly Table[],
 ): (Table & Naming)[] {
   const lastChange = ({ changedMs, records }: Unnamed): number =>
     Math.max(changedMs, records[0]?.timestampMs ?? 0)
-  const wishes = tables
+  const proposed = tables
     .toSorted((a, b) => lastChange(b) - lastChange(a))
-    .map((table) => ({ ...table, ...wishOf(root, table) }))
+    .map((table) => ({ ...table, ...proposeName(root, table) }))
   const claims = groupBy(
-    wishes.filter(({ isDropped }) => !isDropped),
+    proposed.filter(({ isDropped }) => !isDropped),
     ({ name }) => formatTableName(name),
   )
   const taken = new Set(claims.keys())
@@ -59,11 +59,11 @@ export function nameTables<Table extends Unnamed>(
   )
   const byName = (a: Naming, b: Naming): number =>
     compareDatums(formatTableName(a.name), formatTableName(b.name))
-  return [...named.sort(byName), ...wishes.filter(({ isDropped }) => isDropped).sort(byName)]
+  return [...named.sort(byName), ...proposed.filter(({ isDropped }) => isDropped).sort(byName)]
 }
 
 /** In doubt a table is registered, since one that is left out looks lost. */
-function wishOf(root: string, { folder, records, doubts, isUsable }: Unnamed): Naming {
+function proposeName(root: string, { folder, records, doubts, isUsable }: Unnamed): Naming {
   const recorded = records.find(({ name }) => name)?.name
   const name = recorded
     ? parseTableName(recorded)

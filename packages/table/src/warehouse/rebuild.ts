@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path'
 import { formatTableName } from '@firnlake/catalog/api/names'
+import { withStagedFiles } from '@firnlake/catalog/commit/with-staged-files'
 import {
   deltaIdentity,
   icebergIdentity,
@@ -7,7 +8,8 @@ import {
   resetNameRecords,
   type TableIdentity,
 } from '@firnlake/catalog/folders/name-records'
-import type { CatalogContents, CatalogEntry, DeltaEntry } from '@firnlake/catalog/sql/contents'
+import { type CatalogEntry, type DeltaEntry, namesIn } from '@firnlake/catalog/sql/contents'
+import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
@@ -31,7 +33,7 @@ import { type Choice, chooseVersion, isDamage } from './choose-version.js'
 import { findDeltaFolders } from './delta-folders.js'
 import { findTables, outsideOtherWarehouses, type TableFiles } from './find-tables.js'
 import { requireCatalogFile } from './local-only.js'
-import { staging, writeMovedTable } from './move-tables.js'
+import { writeMovedTable } from './move-tables.js'
 import { type Naming, nameTables, type Unnamed } from './name-tables.js'
 
 /** How to rebuild a catalog. */
@@ -61,13 +63,13 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
   requireCatalogFile('rebuilt', folder, "Give each table's newest metadata file to registerTable instead.")
   const storage = new LocalStorage()
   const root = toLocation(realLocation(givenLocation(folder)))
-  const catalogFile = joinLocation(root, 'catalog.db')
+  const catalogFile = joinLocation(root, CATALOG_FILE)
   requireFinishedBackup(root)
   const everything = await storage.walk(root)
   // Opening the warehouse after the loss will have made an empty catalog.
   if (
     everything.some(({ location }) => location === catalogFile) &&
-    (await withWholeCatalog(catalogFile, false, async (catalog) => hasTables(await catalog.read())))
+    (await withWholeCatalog(catalogFile, false, async (catalog) => namesIn(await catalog.read()).length > 0))
   ) {
     throw new FirnlakeError(
       'INVALID_ARGUMENT',
@@ -115,7 +117,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
 
   const found: FoundTable[] = []
   const renamed: typeof named = []
-  await staging(storage, async (files) => {
+  await withStagedFiles(storage, async (files) => {
     const entries: CatalogEntry[] = []
     const deltaTables: DeltaEntry[] = []
     for (const table of named) {
@@ -160,7 +162,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
       ),
     )
   })
-  // Only once the catalog has them are the guessed names the true ones.
+  // A guessed name becomes true, and so may be recorded, only once the catalog has it.
   for (const { identity, name } of renamed)
     await resetNameRecords(storage, systemRuntime, identity, formatTableName(name))
   return found
@@ -174,7 +176,7 @@ function requireNoOtherCatalog(
 ): void {
   const catalogs = everything.map(({ location }) => location).filter((path) => /\.(db|sqlite3?)$/.test(path))
   for (let folder = localPath(root); folder !== dirname(folder); folder = dirname(folder))
-    catalogs.push(join(dirname(folder), 'catalog.db'))
+    catalogs.push(join(dirname(folder), CATALOG_FILE))
   const ours = new Set(tables.flatMap(({ files }) => files.map(({ location }) => realLocation(location))))
   const file = catalogs
     .map(localPath)
@@ -187,11 +189,7 @@ function requireNoOtherCatalog(
   )
 }
 
-function hasTables({ entries, deltaTables }: CatalogContents): boolean {
-  return entries.length + deltaTables.length > 0
-}
-
-/** A table of either format that is waiting for a name. */
+/** An unnamed table, with what it takes to register it. */
 interface Found extends Partial<Pick<Choice, 'version'>>, Unnamed {
   readonly identity: TableIdentity
   readonly deltaFolder?: string

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { formatTableName } from '@firnlake/catalog/api/names'
+import { withStagedFiles } from '@firnlake/catalog/commit/with-staged-files'
+import { writtenFolders } from '@firnlake/catalog/folders/table-folders'
 import type { CatalogEntry } from '@firnlake/catalog/sql/contents'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
-import { dataFolder, metadataFolder } from '@firnlake/format/metadata/table-metadata'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
@@ -18,7 +19,6 @@ import {
   isSamePlace,
   isWithin,
   realLocation,
-  toLocation,
   withoutSecrets,
 } from '@firnlake/model/storage/location'
 import { pathMover, relocatedStorage } from '@firnlake/model/storage/relocated-storage'
@@ -27,7 +27,7 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '../arguments/progress.js'
 import { givenLocation, toMoves } from '../storage/file-urls.js'
 import { isRemote, requireCatalogFile } from './local-only.js'
-import { staging, withMovedNamespaces, writeMovedTable } from './move-tables.js'
+import { withMovedNamespaces, writeMovedTable } from './move-tables.js'
 
 /** How to relocate a warehouse. */
 export interface RelocateOptions extends MaintenanceOptions {
@@ -58,10 +58,10 @@ export async function relocateWarehouse(
   requireCatalogFile('relocated', location, 'Tables in any other catalog keep the paths that they have.')
   const storage = new LocalStorage()
   return withWholeCatalog(givenLocation(location), false, async (catalog) => {
-    const [home, here] = [folderOf(toLocation(catalog.home)), folderOf(toLocation(catalog.path))]
-    const hasMoved = !isSamePlace(catalog.home, catalog.path)
-    const moves = { ...(hasMoved && { [home]: here }), ...toMoves(options.relocate) }
-    if (Object.keys(moves).length === 0) return { from: canonicalLocation(home), tables: [] }
+    const { folder: here, recordedFolder, recordedPath } = catalog
+    const hasMoved = !isSamePlace(recordedPath, catalog.path)
+    const moves = { ...(hasMoved && { [recordedFolder]: here }), ...toMoves(options.relocate) }
+    if (Object.keys(moves).length === 0) return { from: canonicalLocation(recordedFolder), tables: [] }
     const remote = Object.entries(moves).flat().find(isRemote)
     if (remote)
       throw invalidArgument(`Only local folders can be relocated, which ${withoutSecrets(remote)} is not.`)
@@ -69,11 +69,11 @@ export async function relocateWarehouse(
     const source = relocatedStorage(storage, path)
     const isMoved = (recorded: string): boolean =>
       canonicalLocation(path(recorded)) !== canonicalLocation(recorded)
-    const hasOriginal = hasMoved && isOtherFile(catalog.home, catalog.path)
-    if (hasMoved && !hasOriginal && existsSync(catalog.home)) {
+    const hasOriginal = hasMoved && isOtherFile(recordedPath, catalog.path)
+    if (hasMoved && !hasOriginal && existsSync(recordedPath)) {
       throw new FirnlakeError(
         'LOCATION_SHARED',
-        `${catalog.path} is a hard link to ${catalog.home}, so relocating would change the original too. Put a real copy of that one file in its place.`,
+        `${catalog.path} is a hard link to ${recordedPath}, so relocating would change the original too. Put a real copy of that one file in its place.`,
         { file: catalog.path },
       )
     }
@@ -85,13 +85,13 @@ export async function relocateWarehouse(
     const isShared = (folder: string): boolean =>
       hasOriginal && (isRemote(folder) || realLocation(folder) === realLocation(path(folder)))
     const shared = contents.deltaTables.find((entry) => isShared(entry.location))
-    if (shared) throw sharedWithOriginal(formatTableName(shared), shared.location, catalog.home)
+    if (shared) throw sharedWithOriginal(formatTableName(shared), shared.location, recordedPath)
     const movedLogs = contents.deltaTables.filter((entry) => isMoved(entry.location))
-    await staging(storage, async (files) => {
+    await withStagedFiles(storage, async (files) => {
       for (const entry of contents.entries) {
         const from = entry.metadataLocation
         const requireOwn = (folder: string): void => {
-          if (isShared(folder)) throw sharedWithOriginal(formatTableName(entry), folder, catalog.home)
+          if (isShared(folder)) throw sharedWithOriginal(formatTableName(entry), folder, recordedPath)
         }
         requireOwn(folderOf(from))
         if (entry.isView) {
@@ -139,7 +139,7 @@ export async function relocateWarehouse(
         .filter((file) => realLocation(file) === canonicalLocation(file) && isWithin(file, here)),
     )
     return {
-      from: canonicalLocation(home),
+      from: canonicalLocation(recordedFolder),
       tables: [...moved.keys(), ...movedLogs].map(formatTableName).sort(),
     }
   })
@@ -158,12 +158,13 @@ function sharedWithOriginal(table: string, folder: string, original: string): Fi
 
 /** Every path that a table records. */
 interface TablePaths {
-  /** Of its metadata file. */
+  /** The content of its metadata file. */
   readonly bytes: Uint8Array
-  /** Those that it writes to. */
+  /** The folders that it writes to. */
   readonly folders: readonly string[]
   /** The files that hold paths themselves, and so are superseded by a move. */
   readonly rewritten: readonly string[]
+  /** The files that stay as they are: data, equality deletes and statistics. */
   readonly carried: readonly string[]
   readonly mayDelete: boolean
 }
@@ -189,7 +190,7 @@ async function pathsOf(
   })
   return {
     bytes,
-    folders: [metadata.location, dataFolder(metadata), metadataFolder(metadata)],
+    folders: writtenFolders(metadata),
     rewritten: [...rewritten],
     carried: [...carried],
     mayDelete: settings.gcEnabled(metadata.properties),

@@ -9,8 +9,8 @@ import type { SqlTransaction } from '../database/database.js'
 const MIN_AGE_MS = 10_000
 const BYTE_BUDGET = 256 * 1024 * 1024
 
-/** Files that have fallen off a table's metadata log. */
-export interface Unlogged {
+/** Files that have fallen off a table's `metadata-log`. https://iceberg.apache.org/spec/#table-metadata-fields */
+interface Unlogged {
   readonly metadata: TableMetadata
   readonly locations: readonly string[]
   /** The size of the newest file, which no older one exceeds by much. */
@@ -18,7 +18,7 @@ export interface Unlogged {
   readonly nowMs: number
 }
 
-/** Queues unlogged metadata files for deletion, and takes from the queue those whose time has come. */
+/** Queues unlogged metadata files for deletion, and returns the queued files that are now due. */
 export async function retireMetadataFiles(
   sql: SqlTransaction,
   { metadata, locations, fileBytes, nowMs }: Unlogged,
@@ -48,7 +48,7 @@ export async function retireMetadataFiles(
     young?.position ?? newest + 1n,
   )
   if (due.length === 0) return []
-  // An old version may have been registered under a name of its own.
+  // An old metadata file may have been registered as a table of its own, and must then stay.
   const pointers = await sql.all<{ location: string }>(
     'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
   )

@@ -4,7 +4,7 @@ import { hostname } from 'node:os'
 /** The name under which this process records its id for others. */
 export const HOST = hostname()
 
-/** What has become of a process. It counts as running unless known not to be. Containers can make this wrong either way. */
+/** What has become of a process. In doubt it counts as running. Containers that share a host name can make the answer wrong. */
 export function processState(host: string, pid: number): 'running' | 'stopped' | 'ended' {
   if (host !== HOST || !(pid > 0)) return 'running'
   try {

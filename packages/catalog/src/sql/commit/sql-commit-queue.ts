@@ -6,7 +6,7 @@ import { HOST, processState } from './processes.js'
 
 const MIN_LEASE_MS = 500
 const MAX_LEASE_MS = 30_000
-// Tickets that commit out of order can give two writers the turn at once, which costs one a lost race.
+// Tickets that commit out of order can give two writers the turn at once, which costs one of them a lost race.
 const ADVISORY = { advisory: true, patienceMs: 500, tables: [] } as const
 // Long enough that a healthy turn is over before anyone looks for its process.
 const CHECK_HOLDER_AFTER_MS = 20
@@ -14,8 +14,8 @@ const CHECK_HOLDER_AFTER_MS = 20
 type Ticket = { ticket: bigint; host: string; pid: bigint; lease_ms: bigint }
 
 /**
- * A first-come, first-served queue of a table's writers, kept in the catalog. Whoever waits removes a
- * holder whose process is gone or stopped, or whose lease has run out, timing it by the waiter's own clock.
+ * A first-come, first-served queue of a table's writers, kept in the catalog. A waiting writer removes
+ * the holder of the turn if its process is gone or stopped, or if its lease has run out by the waiter's own clock.
  */
 export class SqlCommitQueue implements CommitQueue {
   readonly #database: SqlDatabase
@@ -24,7 +24,7 @@ export class SqlCommitQueue implements CommitQueue {
   #ticket: bigint | undefined
   #turnBeganMs: number | undefined
   #lastTurnMs = 0
-  /** Kept between waits, or a holder that could not be removed would get a new lease each time. */
+  /** The holder being timed. Kept between waits, or a holder that could not be removed would get a new lease each time. */
   #watched: { ticket: bigint; sinceMs: number; sleptMs: number } | undefined
 
   constructor(database: SqlDatabase, key: TableKey, runtime: Runtime) {
@@ -61,7 +61,7 @@ export class SqlCommitQueue implements CommitQueue {
         if (await this.#remove(holder.ticket)) continue
         break
       }
-      // Only the next in line has to notice at once; the others would just take its processor.
+      // Only the next writer has to notice at once. Polling by those behind it would just take processor time.
       const aheadMs = (place - 1) * Math.max(2, this.#lastTurnMs / 2)
       const pauseMs = Math.floor(Math.min(1 + aheadMs + heldMs / 16, 50))
       watched.sleptMs += pauseMs
@@ -124,7 +124,7 @@ export class SqlCommitQueue implements CommitQueue {
     )
   }
 
-  /** A turn that cannot be written is done without: the swap will report a catalog that is really broken. */
+  /** If the queue cannot be written, the commit goes on without it. The swap will report a catalog that is really broken. */
   #advisory<Result>(work: (sql: SqlTransaction) => Promise<Result>): Promise<Result | undefined> {
     return this.#database.write(work, ADVISORY).catch(() => undefined)
   }

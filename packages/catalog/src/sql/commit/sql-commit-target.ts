@@ -52,7 +52,7 @@ interface NextVersion {
   readonly file: MetadataFile
   readonly stamp: IndexStamp
   readonly unlogged: readonly string[]
-  /** All of its history, if some of that was removed or corrected, and so the index cannot simply be extended. */
+  /** The whole history, if the commit removes or corrects some of it, so that the index must be rebuilt. */
   readonly history: HistoryContent | undefined
 }
 
@@ -140,7 +140,7 @@ export class SqlCommitTarget implements CommitTarget {
     const transaction = async (sql: SqlTransaction): Promise<string[]> => {
       const deletable: string[] = []
       for (const [index, version] of versions.entries())
-        deletable.push(...(await this.#movePointer(sql, index, version)))
+        deletable.push(...(await this.#commitTable(sql, index, version)))
       for (const queue of this.#queues) await queue.leaveDuringSwap(sql)
       return deletable
     }
@@ -160,8 +160,11 @@ export class SqlCommitTarget implements CommitTarget {
     return { kind: 'landed' }
   }
 
-  /** Returns the old metadata files that may now go. A table that was only read must merely be where it was. */
-  async #movePointer(
+  /**
+   * Swaps one table's pointer and updates its index, and returns the old metadata files that may now be deleted.
+   * For a table that was only read, it just checks that the pointer has not moved.
+   */
+  async #commitTable(
     sql: SqlTransaction,
     position: number,
     version: NextVersion | undefined,

@@ -20,8 +20,8 @@ export interface SqlWriteOptions {
   /** How long to wait for another writer's lock before raising `DatabaseBusy`. */
   readonly patienceMs?: number
   /**
-   * The only tables whose pointers and indexes it depends on or changes, so that writes to others may run
-   * beside it. Without this, no other write to any name or pointer does.
+   * The only tables whose pointers and indexes the transaction reads or changes, so that writes to other tables can
+   * run beside it. If this is absent, it excludes every other write to a name or pointer.
    */
   readonly tables?: readonly TableKey[]
 }

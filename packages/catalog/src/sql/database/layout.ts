@@ -6,7 +6,7 @@ export const LAYOUT_VERSION = 1
 
 /** How a database spells the parts of the layout on which databases differ. */
 export interface Dialect {
-  /** Of 64 bits. */
+  /** An integer of 64 bits. */
   readonly integer: string
   /** For a location or a property's value. */
   readonly longText: string
@@ -14,9 +14,9 @@ export interface Dialect {
   readonly byteText: string
   /** A primary key that counts up by itself. */
   readonly counter: string
-  /** The same, but never giving a deleted row's number again. */
+  /** Like `counter`, but never giving a deleted row's number again. */
   readonly strictCounter: string
-  /** Follows a table that is best stored in the order of its primary key. */
+  /** Ends the definition of a table that is best stored in the order of its primary key. */
   readonly clustered: string
 }
 
@@ -64,7 +64,10 @@ export async function dropPartialIndex(sql: SqlTransaction, tables: Set<string>)
   }
 }
 
-/** The `home` in the one row of `firnlake_catalog`, if there is that row. Refuses a layout that we do not know. */
+/**
+ * The column `home` of `firnlake_catalog`, if that table has its row: a SQLite file's recorded path, or PostgreSQL's
+ * default warehouse. Refuses a layout that is newer than this release.
+ */
 export async function readHome(sql: SqlTransaction, location: string): Promise<string | undefined> {
   const [record] = await sql.all<{ layout_version: bigint; home: string }>('SELECT * FROM firnlake_catalog')
   if (!record || record.layout_version <= LAYOUT_VERSION) return record?.home

@@ -8,16 +8,16 @@ const PRUNE_EVERY = 100n
 const SETTLE_ATTEMPTS = 4
 
 /** How a transaction ended when it did not simply throw. */
-export type WriteOutcome<Result> =
+type WriteOutcome<Result> =
   | { readonly kind: 'committed'; readonly result: Result }
   /** Its commit failed, and it is now certain never to take effect. */
   | { readonly kind: 'fenced'; readonly cause: unknown }
   | { readonly kind: 'unknown'; readonly cause: unknown }
 
 /**
- * Runs a transaction that leaves a receipt, so that an error from its commit can be settled: the receipt
- * is there and it committed, or we take the receipt's place and it never can. An error that this throws
- * means that the commit was never sent.
+ * Runs a transaction that also inserts a receipt, a row with a unique token, so that an error from its COMMIT can be
+ * settled. If the receipt is there, the transaction committed. If not, we insert the token ourselves, after which it
+ * never can commit. Any error that this function throws means that the transaction did not commit.
  */
 export async function writeWithReceipt<Result>(
   { database, runtime }: { readonly database: SqlDatabase; readonly runtime: Runtime },
@@ -82,8 +82,8 @@ async function settle(
     token,
   )
   if (receipt) return receipt.committed ? 'committed' : 'fenced'
-  // Absence proves nothing once the receipts from that time may have been pruned. The oldest alone does not
-  // tell: where writes run side by side, an early receipt can commit after the pruning.
+  // Absence proves nothing once the receipts from that time may have been pruned. The oldest receipt
+  // does not show that: where writes run side by side, an early receipt can commit after the pruning.
   const [kept] = await sql.all<{ oldest: bigint | null; newest: bigint | null }>(
     `SELECT (SELECT MIN(position) FROM firnlake_receipts) AS oldest,
      (SELECT MAX(position) FROM firnlake_receipts) AS newest`,

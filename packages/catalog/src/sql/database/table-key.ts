@@ -12,3 +12,8 @@ export const KEY_MATCHES = 'catalog_name = ? AND table_namespace = ? AND table_n
 export function keyValues({ catalog, namespace, table }: TableKey): [string, string, string] {
   return [catalog, namespace, table]
 }
+
+/** A key as text, for comparing keys and for keeping them in a set. */
+export function keyText(key: TableKey): string {
+  return keyValues(key).join('\n')
+}

@@ -30,12 +30,12 @@ export interface IndexEntry {
   readonly version: IndexVersion
   readonly stamp: IndexStamp
   readonly metadataJson: string
-  /** The main branch, which moves too often to be looked up later. */
+  /** The main branch's ref. It is read with the row, since by the time of a later query it has often moved. */
   readonly mainJson: string | null
 }
 
 /** What a commit adds to the history. */
-export interface HistoryAddition extends Omit<HistoryContent, 'refs'> {
+interface HistoryAddition extends Omit<HistoryContent, 'refs'> {
   readonly refs: ReadonlyMap<string, SnapshotRef | undefined>
 }
 
@@ -48,12 +48,12 @@ interface IndexRow {
   metadata: string
 }
 
-/** The condition on a row of `firnlake_index` that nobody has emptied the tables behind it. */
+/** The SQL condition, on a row of `firnlake_index`, that nobody has emptied the index's other tables. */
 export const IS_INTACT = `(snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshots s WHERE s.index_id = firnlake_index.index_id))
   AND (log_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshot_log l WHERE l.index_id = firnlake_index.index_id))
   AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id))`
 
-/** The table's row, if it can be trusted. */
+/** A table's row in the index, unless it has none or the index is not intact. */
 export async function readIndexEntry(sql: SqlTransaction, key: TableKey): Promise<IndexEntry | undefined> {
   const [row] = await sql.all<IndexRow & { main: string | null }>(
     `SELECT *, (SELECT ref FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name = 'main') AS main

@@ -16,14 +16,15 @@ export async function insertDeltaName(sql: SqlTransaction, key: TableKey, locati
   await sql.run('INSERT INTO firnlake_delta_tables VALUES (?, ?, ?, ?)', ...keyValues(key), location)
 }
 
-/** Forgets a name, and returns its folder. */
-export async function removeDeltaName(sql: SqlTransaction, key: TableKey): Promise<string | undefined> {
-  const location = await deltaLocation(sql, key)
+/** Forgets a name. */
+export async function removeDeltaName(sql: SqlTransaction, key: TableKey): Promise<void> {
   await sql.run(`DELETE FROM firnlake_delta_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))
-  return location
 }
 
-/** Another engine cannot know that a Delta table has a name. Picking either table would send writes astray. */
+/**
+ * Refuses a Delta table's name if an Iceberg table has it too. That can happen because other engines do not see the
+ * Delta names, and picking either table would send some writes to the wrong one.
+ */
 export async function requireOneOwner(sql: SqlTransaction, key: TableKey): Promise<void> {
   if ((await sql.all(`SELECT 1 FROM iceberg_tables WHERE ${KEY_MATCHES}`, ...keyValues(key))).length === 0)
     return

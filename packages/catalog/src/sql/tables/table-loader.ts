@@ -40,7 +40,7 @@ export interface LoadedTable extends TableState {
 interface Written {
   readonly location: string
   readonly file: MetadataFile
-  /** The index that it was committed on. For as long as that one lasts, the file's lists are only added to. */
+  /** The id of the index at that commit. While the id stays the same, later files only append to this file's lists. */
   readonly indexId: bigint | undefined
 }
 
@@ -81,7 +81,7 @@ export class TableLoader {
         for (const row of rows) tables.push(await this.#loadAt(...row))
         return tables
       } catch (error) {
-        // Old metadata files get deleted, so one that is gone only matters if the pointer has not moved.
+        // Old metadata files get deleted, so a missing file is only an error if the pointer has not moved.
         if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
         const [key, location] = rows[tables.length]!
         if (location === vanished) throw missingMetadata(key, location, error)
@@ -93,7 +93,7 @@ export class TableLoader {
   async #loadAt(key: TableKey, location: string, entry: IndexEntry | undefined): Promise<LoadedTable> {
     const identity = { name: formatTableName(key), metadataLocation: location }
     const stamp = entry?.stamp.metadataLocation === location ? entry.stamp : undefined
-    // A look at an object costs a round trip, and nobody edits one in place as they might a local file.
+    // In an object store `stat` costs a round trip, and nobody edits an object in place as they might a local file.
     const status = stamp && this.#storage.objectStore?.(location) ? stamp : await this.#storage.stat(location)
 
     if (entry && stamp?.size === status.size && stamp.modifiedMs === status.modifiedMs) {

@@ -6,7 +6,7 @@ import { KEY_MATCHES, keyValues, type TableKey } from '../database/table-key.js'
 
 const KEY_COLUMNS = 'catalog_name, table_namespace, table_name'
 
-/** To select from: the key of every table and view, of either format. */
+/** A subquery with the key of every table and view, of either format. */
 export const ALL_NAMES = `(SELECT ${KEY_COLUMNS} FROM iceberg_tables UNION ALL SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS names`
 
 /** `iceberg_tables`: from names to metadata files, in the layout that every SQL catalog shares. */
@@ -15,7 +15,7 @@ export class TablePointers {
   readonly isTable: string
   readonly #hasTypeColumn: boolean
 
-  /** The first layout has no `iceberg_type`, and in the second some engines leave it null. */
+  /** The older of the two shared layouts has no column `iceberg_type`, and in the newer some engines leave it null. */
   constructor(hasTypeColumn: boolean) {
     this.#hasTypeColumn = hasTypeColumn
     this.isTable = hasTypeColumn ? "(iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : '1 = 1'
@@ -30,7 +30,7 @@ export class TablePointers {
     return row.metadata_location
   }
 
-  /** In the order of their bytes, whatever collation the database has. */
+  /** The tables of both formats, ordered by the bytes of their names, whatever collation the database has. */
   async list(sql: SqlTransaction, catalog: string, namespace: string | undefined): Promise<TableName[]> {
     const names = await sql.all<TableName>(
       `SELECT table_namespace AS namespace, table_name AS "table" FROM (
