@@ -76,7 +76,7 @@ export interface PropertyChanges {
 
 /** Maps names such as `db.events` to tables, and is the only place where a commit takes effect. */
 export interface Catalog {
-  /** Marks this catalog's unfinished commits, to tell them from another catalog's. Absent for a REST catalog, whose server writes the metadata files. */
+  /** Tells this catalog's unfinished commits from another's. Absent for REST, where the server writes the metadata. */
   readonly id?: string
   /** Where the tables' files are read and written. */
   readonly storage: Storage

@@ -1,4 +1,4 @@
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { type ErrorCode, FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { DatabaseBusy } from '../sql/database/database.js'
 
 /** The server could not be reached, or the connection broke. */
@@ -19,6 +19,21 @@ export class Outage extends FirnlakeError {
 /** The server undid a transaction that collided with another. */
 export class Collision extends FirnlakeError {}
 
+/** The server's errors that need no class of their own, each with our code and a remedy. The last matches any. */
+const OTHER_ERRORS: readonly [RegExp, ErrorCode, string][] = [
+  [/^53100/, 'CATALOG_FAILED', "The server's disk is full: free space there."],
+  [/^28/, 'ACCESS_DENIED', 'Check the user, the password and sslmode.'],
+  [/^42501/, 'ACCESS_DENIED', 'Grant the role that right, or use another.'],
+  [/^3D000/, 'CATALOG_NOT_FOUND', 'Check its name, or run CREATE DATABASE.'],
+  [/^25006/, 'READ_ONLY', 'Connect to the primary, as a role that may write.'],
+  [
+    /^(22|54000)/,
+    'INVALID_ARGUMENT',
+    'PostgreSQL cannot store this name or value: shorten it, and leave out any NUL character.',
+  ],
+  [/^/, 'CATALOG_FAILED', "The server's log may say more."],
+]
+
 /** Our error for one of the driver's. The codes are those of the appendix "PostgreSQL Error Codes". */
 export function explain(error: unknown, location: string): FirnlakeError {
   const { code = '', severity } = error as { code?: string; severity?: string }
@@ -36,27 +51,6 @@ export function explain(error: unknown, location: string): FirnlakeError {
   if (/^(08|57P0[1235]|25P0[34]|53300)/.test(code)) return new Outage(location, cause, !code.startsWith('08'))
   if (code === '55P03') return new DatabaseBusy(location, cause)
   if (/^(40001|40P01|23505)/.test(code)) return new Collision('CATALOG_FAILED', saying('Try again.'), context)
-  if (code === '53100')
-    return new FirnlakeError(
-      'CATALOG_FAILED',
-      saying("The server's disk is full: free space there."),
-      context,
-    )
-  if (code.startsWith('28'))
-    return new FirnlakeError('ACCESS_DENIED', saying('Check the user, the password and sslmode.'), context)
-  if (code === '42501')
-    return new FirnlakeError('ACCESS_DENIED', saying('Grant the role that right, or use another.'), context)
-  if (code === '3D000')
-    return new FirnlakeError('CATALOG_NOT_FOUND', saying('Check its name, or run CREATE DATABASE.'), context)
-  if (code === '25006')
-    return new FirnlakeError(
-      'READ_ONLY',
-      saying('Connect to the primary, as a role that may write.'),
-      context,
-    )
-  if (/^(22|54000)/.test(code)) {
-    const remedy = 'PostgreSQL cannot store this name or value: shorten it, and leave out any NUL character.'
-    return new FirnlakeError('INVALID_ARGUMENT', saying(remedy), context)
-  }
-  return new FirnlakeError('CATALOG_FAILED', saying("The server's log may say more."), context)
+  const [, errorCode, remedy] = OTHER_ERRORS.find(([codes]) => codes.test(code))!
+  return new FirnlakeError(errorCode, saying(remedy), context)
 }

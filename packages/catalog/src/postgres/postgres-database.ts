@@ -1,7 +1,7 @@
 import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import { type Runtime, randomFraction } from '@firnlake/model/runtime'
 import { withoutSecrets } from '@firnlake/model/storage/location'
-import type { ClientConfig, Pool, PoolClient, QueryResult } from 'pg'
+import type { ClientConfig, Pool, QueryResult } from 'pg'
 import { catalogClosed } from '../api/errors.js'
 import {
   DatabaseBusy,
@@ -168,7 +168,7 @@ export class PostgresDatabase implements SqlDatabase {
     }
   }
 
-  /** Whether to wait an outage out. Successive calls share one deadline. A server that has never answered is more likely misspelt than restarting. */
+  /** Successive calls share one deadline. A server that has never answered is more likely misspelt than restarting. */
   #mayEnd({ isAnnounced }: Outage): boolean {
     const nowMs = this.#runtime.now()
     const isSame = this.#outage && Math.abs(nowMs - this.#outage.lastMs) < 4 * OUTAGE_MS
@@ -181,9 +181,12 @@ export class PostgresDatabase implements SqlDatabase {
     work: (sql: SqlTransaction) => Promise<Result>,
     progress: { mayHaveCommitted: boolean },
   ): Promise<Result> {
-    const client = await this.#pool.connect().catch((error) => Promise.reject(explain(error, this.location)))
-    const send = (text: string, values?: SqlValue[]): Promise<QueryResult> =>
-      this.#send(client, text, values, (patienceMs ?? 0) + SILENCE_MS)
+    const fail = (error: unknown): Promise<never> => Promise.reject(explain(error, this.location))
+    const client = await this.#pool.connect().catch(fail)
+    const send = async (text: string, values?: SqlValue[]): Promise<QueryResult> => {
+      const query = { text, values, query_timeout: (patienceMs ?? 0) + SILENCE_MS }
+      return client.query(query).catch(fail)
+    }
     const isRead = patienceMs === undefined
     let isBroken = false
     try {
@@ -211,16 +214,6 @@ export class PostgresDatabase implements SqlDatabase {
     } finally {
       client.release(isBroken)
     }
-  }
-
-  async #send(
-    client: PoolClient,
-    text: string,
-    values: SqlValue[] | undefined,
-    timeoutMs: number,
-  ): Promise<QueryResult> {
-    const query = { text, values, query_timeout: timeoutMs }
-    return client.query(query).catch((error) => Promise.reject(explain(error, this.location)))
   }
 }
 

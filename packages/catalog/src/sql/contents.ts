@@ -1,4 +1,5 @@
 import type { SqlTransaction } from './database/database.js'
+import { NAME_TABLES } from './database/layout.js'
 import { KEY_MATCHES, keyValues, type TableKey } from './database/table-key.js'
 import { insertProperty, type NamespaceProperty } from './namespaces.js'
 import { insertDeltaName } from './tables/delta-names.js'
@@ -52,16 +53,8 @@ export async function replaceContents(
   hasTypeColumn: boolean,
   contents: CatalogContents,
 ): Promise<void> {
-  for (const table of [
-    'iceberg_tables',
-    'iceberg_namespace_properties',
-    'firnlake_delta_tables',
-    'firnlake_index',
-    'firnlake_old_metadata',
-    'firnlake_turns',
-  ]) {
+  for (const table of [...NAME_TABLES, 'firnlake_index', 'firnlake_old_metadata', 'firnlake_turns'])
     await sql.run(`DELETE FROM ${table}`)
-  }
   await addContents(sql, hasTypeColumn, contents)
 }
 

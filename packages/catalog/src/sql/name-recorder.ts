@@ -15,10 +15,11 @@ import {
   writeNameRecord,
 } from '../folders/name-records.js'
 import { holdsTable } from '../folders/table-folders.js'
-import type { SqlContext } from './commit/sql-context.js'
+import type { SqlContext } from './commit/sql-commit-target.js'
 import type { SqlTransaction } from './database/database.js'
 import type { TableKey } from './database/table-key.js'
 import { deltaLocation } from './tables/delta-names.js'
+import type { TablePointers } from './tables/table-pointers.js'
 
 /**
  * Keeps the name records in step with the catalog. A pending record is flushed before each change, and confirmed
@@ -149,7 +150,7 @@ export interface Pointer {
 /** Raises `TABLE_NOT_FOUND` if no table has the name. */
 export async function pointerOf(
   sql: SqlTransaction,
-  pointers: SqlContext['pointers'],
+  pointers: TablePointers,
   key: TableKey,
 ): Promise<Pointer> {
   const folder = await deltaLocation(sql, key)

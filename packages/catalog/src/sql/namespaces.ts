@@ -5,8 +5,8 @@ import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/er
 import type { SqlTransaction } from './database/database.js'
 import { ALL_NAMES } from './tables/table-pointers.js'
 
-/** The row by which SQL catalogs record a namespace that has no properties. */
-const MARKER = 'exists'
+/** The property by which SQL catalogs record a namespace that has no other. */
+export const EXISTS = { key: 'exists', value: 'true' } as const
 
 /** A row of `iceberg_namespace_properties`. */
 export interface NamespaceProperty {
@@ -35,12 +35,13 @@ export class Namespaces {
 
   async create(sql: SqlTransaction, namespace: string, properties: Properties): Promise<void> {
     if ((await this.#all(sql)).has(namespace)) throw namespaceExists(namespace)
-    await this.#set(sql, namespace, { [MARKER]: 'true', ...properties })
+    await this.#set(sql, namespace, { [EXISTS.key]: EXISTS.value, ...properties })
   }
 
   /** Records the namespace, so that it outlives its last table. */
   async ensure(sql: SqlTransaction, namespace: string): Promise<void> {
-    if ((await this.#rows(sql, namespace)).length === 0) await this.#set(sql, namespace, { [MARKER]: 'true' })
+    if ((await this.#rows(sql, namespace)).length === 0)
+      await this.#set(sql, namespace, { [EXISTS.key]: EXISTS.value })
   }
 
   async children(sql: SqlTransaction, parent: string | undefined): Promise<string[]> {
@@ -53,7 +54,9 @@ export class Namespaces {
   /** Empty for a namespace that does not exist. */
   async properties(sql: SqlTransaction, namespace: string): Promise<Properties> {
     const rows = (await this.#rows(sql, namespace)).sort((a, b) => compareDatums(a.key, b.key))
-    return Object.fromEntries(rows.filter(({ key }) => key !== MARKER).map(({ key, value }) => [key, value]))
+    return Object.fromEntries(
+      rows.filter(({ key }) => key !== EXISTS.key).map(({ key, value }) => [key, value]),
+    )
   }
 
   async update(

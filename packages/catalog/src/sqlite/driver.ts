@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import type Sqlite from 'better-sqlite3'
+import { bestEffort } from './best-effort.js'
 
 // No one version of better-sqlite3 serves every install, so both are optional dependencies.
 // - 13 brings its binaries. They need Node-API 10 (Node.js 22.14) and, on Linux, glibc 2.34.
@@ -56,13 +57,11 @@ function loadDriver(): typeof Sqlite {
 
 /** Where a package is, and its major version, without loading it. */
 function installed(name: string): { readonly folder: string; readonly major: number } | undefined {
-  try {
+  return bestEffort(() => {
     const manifest = require.resolve(`${name}/package.json`)
     const { version } = require(manifest) as { version: string }
     return { folder: dirname(manifest), major: Number.parseInt(version, 10) }
-  } catch {
-    return undefined
-  }
+  })
 }
 
 function reasonOf(failure: unknown): string {

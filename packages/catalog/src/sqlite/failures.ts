@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { rmSync, writeFileSync } from 'node:fs'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from '@firnlake/model/storage/disk-errors'
+import { bestEffort } from './best-effort.js'
 import { sqliteDriver } from './driver.js'
 import { catalogMigrated, destinationIn } from './migration.js'
 
@@ -30,11 +31,7 @@ export function whyUnwritable(error: unknown, path: string): 'full' | 'read-only
       ? 'read-only'
       : undefined
   } finally {
-    try {
-      rmSync(probe, { force: true })
-    } catch {
-      // Then the probe was never made.
-    }
+    bestEffort(() => rmSync(probe, { force: true }))
   }
 }
 
@@ -51,10 +48,7 @@ export function explain(cause: unknown, path: string): FirnlakeError {
   return new FirnlakeError(
     'CATALOG_FAILED',
     `Could not use the catalog ${path}: ${messageOf(cause)}. ${remedy}`,
-    {
-      file: path,
-      cause,
-    },
+    { file: path, cause },
   )
 }
 

@@ -1,5 +1,6 @@
 import { BroadcastChannel } from 'node:worker_threads'
 import type Sqlite from 'better-sqlite3'
+import { bestEffort } from './best-effort.js'
 import { Connection, ConnectionLost } from './connection.js'
 import { sqliteDriver } from './driver.js'
 import { holdsDeletedShm, identityOf, WalGuard } from './wal-guard.js'
@@ -93,12 +94,11 @@ export class FileConnection extends Connection {
   /** With our locks held, it was not SQLite that deleted the log, and its commits are only in our open file. */
   #rescueDeletedLog(): void {
     if (!this.#guard?.provesLocks || identityOf(`${this.#path}-wal`)) return
-    try {
+    // If this fails, nothing else can be done for those commits, and the connection must still close.
+    bestEffort(() => {
       if (this.inTransaction) this.database.exec('ROLLBACK')
       this.database.exec('PRAGMA wal_checkpoint(TRUNCATE)')
-    } catch {
-      // Nothing else can be done for those commits, and the connection must close.
-    }
+    })
   }
 }
 

@@ -4,6 +4,7 @@ import { hasCode } from '@firnlake/model/errors'
 import { canonicalLocation, realLocation, schemeOf } from '@firnlake/model/storage/location'
 import type { SqlTransaction } from '../sql/database/database.js'
 import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/database/layout.js'
+import { ALL_POINTERS } from '../sql/tables/table-pointers.js'
 import { readKeptWarehouse } from './kept-warehouse.js'
 import type { SqliteDatabase } from './sqlite-database.js'
 
@@ -55,9 +56,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
  * before that. It shows in a metadata file that exists in this folder, while the catalog records it in another.
  */
 async function firstRecordedPath(sql: SqlTransaction, path: string): Promise<string> {
-  const rows = await sql.all<{ location: string }>(
-    'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
-  )
+  const rows = await sql.all<{ location: string }>(ALL_POINTERS)
   for (const { location } of rows.filter((row) => (schemeOf(row.location) ?? 'file') === 'file')) {
     const parts = canonicalLocation(location).split('/')
     const twinAt = (cut: number): string => join(dirname(path), ...parts.slice(cut))

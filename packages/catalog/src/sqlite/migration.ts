@@ -1,11 +1,11 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import type { SqlTransaction } from '../sql/database/database.js'
+import { NAME_TABLES } from '../sql/database/layout.js'
 
 // The SQLite side of a migration. A file whose catalog has migrated must fail every read and write, in any
 // engine and on connections that are open already. So its tables are renamed, and views of a table that does not
 // exist take their names. SQLite's error quotes the missing table's name, which says where the catalog went.
 
-const NAME_TABLES = ['iceberg_tables', 'iceberg_namespace_properties', 'firnlake_delta_tables']
 const NOTICE = 'This catalog has moved to '
 
 /** The migration that closed a catalog file, as `firnlake_departure` records it. */

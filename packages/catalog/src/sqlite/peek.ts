@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3'
+import { ALL_POINTERS } from '../sql/tables/table-pointers.js'
 import { sqliteDriver } from './driver.js'
 
 /** The metadata files that a SQLite file points to, if it is anyone's Iceberg catalog. Nothing is written. */
@@ -7,8 +8,7 @@ export function peekAtPointers(path: string): string[] {
   let database: Sqlite.Database | undefined
   try {
     database = new Database(path, { readonly: true, fileMustExist: true })
-    const query = 'SELECT metadata_location FROM iceberg_tables WHERE metadata_location IS NOT NULL'
-    return database.prepare<[], string>(query).pluck().all()
+    return database.prepare<[], string>(ALL_POINTERS).pluck().all()
   } catch {
     // It is some other database, or none.
     return []

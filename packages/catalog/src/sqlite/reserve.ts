@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { closeSync, constants, openSync, rmSync, statfsSync, statSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { DiskFull } from '@firnlake/model/storage/disk-errors'
+import { bestEffort } from './best-effort.js'
 
 const MIB = 1024 * 1024
 const MAX_BYTES = 64 * MIB
@@ -9,7 +10,7 @@ const WRITES_BETWEEN_LOOKS = 100
 
 /**
  * A file beside the catalog that only takes up space. Every clean-up commits before it deletes, so on a full
- * disk it needs this space to free any.
+ * disk it needs this space to free any. No call fails for the sake of the reserve.
  */
 export class Reserve {
   readonly #path: string
@@ -80,13 +81,4 @@ export class Reserve {
 
 function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0
-}
-
-/** No call may fail for the sake of the reserve, on a read-only disk for one. */
-function bestEffort<Result>(step: () => Result): Result | undefined {
-  try {
-    return step()
-  } catch {
-    return undefined
-  }
 }

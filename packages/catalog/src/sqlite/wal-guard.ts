@@ -8,6 +8,7 @@ import {
   readSync,
   statSync,
 } from 'node:fs'
+import { bestEffort } from './best-effort.js'
 
 // SQLite keeps a lock on the database and one on its -shm file for as long as a connection is open. They are
 // all that stops the last other process to close from deleting the write-ahead log. POSIX drops a process's
@@ -23,12 +24,8 @@ const buffer = Buffer.alloc(4096)
 
 /** Tells one file from another that has taken its name. `undefined` if there is none. */
 export function identityOf(path: string): string | undefined {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true })
-    return `${dev}:${ino}`
-  } catch {
-    return undefined
-  }
+  const status = bestEffort(() => statSync(path, { bigint: true }))
+  return status && `${status.dev}:${status.ino}`
 }
 
 /** Checks that a connection's write-ahead log is still the one that every other process would read. */

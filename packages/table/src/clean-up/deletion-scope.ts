@@ -1,4 +1,5 @@
 import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
+import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { groupBy } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
@@ -177,7 +178,7 @@ function withoutHiddenAndNested(
     everything
       .map((file) => canonicalLocation(file.location))
       .filter((path) => folderOf(path) !== ownMetadata)
-      .flatMap((path) => [tableRevealedBy(path), fileNameOf(path) === 'catalog.db' && folderOf(path)]),
+      .flatMap((path) => [tableRevealedBy(path), fileNameOf(path) === CATALOG_FILE && folderOf(path)]),
   )
   const isOurs = (path: string): boolean =>
     path.length <= root.length || (!isHidden(fileNameOf(path)) && !nested.has(path) && isOurs(folderOf(path)))

@@ -2,13 +2,12 @@ import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
 import { groupBy } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
-import type { ManifestEntry } from '@firnlake/model/files/content-file'
 import { fileNameOf, folderOf, realLocation } from '@firnlake/model/storage/location'
-import type { Storage } from '@firnlake/model/storage/storage'
 
 // A table can list files that lie in another's folder: Spark's add_files and snapshot, and Delta's shallow clone, do that.
 
@@ -48,13 +47,14 @@ export async function usersOf(
       for (const action of files ? [...files.live.values(), ...files.tombstones.values()] : [])
         pathsOf(log, action).forEach(note)
     } else if (table) {
-      await walkTable(storage, table, {
-        wants(manifest) {
+      await walkSnapshots(storage, table.metadata, await coveringSnapshots(table), {
+        onError: tolerateDamage,
+        wantsManifest({ path: manifest }) {
           const folders = known?.get(manifest)
           if (folders) seen.set(manifest, folders)
           return folders?.some((folder) => wantedFolders.has(real(folder))) ?? true
         },
-        visit(manifest, entries) {
+        onManifest({ path: manifest }, entries) {
           const paths = entries.flatMap(({ status, file }) => (status === 'deleted' ? [] : file.path))
           seen.set(manifest, [...new Set(paths.map(folderOf))])
           paths.forEach(note)
@@ -66,24 +66,12 @@ export async function usersOf(
   return { users, unreadable }
 }
 
-/** Visits the manifests that between them list every file of a table's retained snapshots. */
-async function walkTable(
-  storage: Storage,
-  { metadata, history }: TableState,
-  visitor: {
-    wants(manifest: string): boolean
-    visit(manifest: string, entries: readonly ManifestEntry[]): void
-  },
-): Promise<void> {
+/** The snapshots that between them list every file of a table's retained snapshots. */
+async function coveringSnapshots({ history }: TableState): Promise<Snapshot[]> {
   const all = (await history.snapshots().catch(tolerateDamage)) ?? []
   // An append has all the files of its parent, so the parent need not be read.
   const grown = new Set(all.map(({ summary, parentId }) => summary?.operation === 'append' && parentId))
-  const snapshots = all.filter(({ snapshotId }) => !grown.has(snapshotId))
-  await walkSnapshots(storage, metadata, snapshots, {
-    wantsManifest: ({ path }) => visitor.wants(path),
-    onManifest: ({ path }, entries) => visitor.visit(path, entries),
-    onError: tolerateDamage,
-  })
+  return all.filter(({ snapshotId }) => !grown.has(snapshotId))
 }
 
 /** A damaged table must not stop every clean-up, but storage that fails says nothing of the table. */

@@ -142,7 +142,7 @@ function numberOf(location: string): number {
   return parseMetadataFileName(fileNameOf(location))?.version ?? -1
 }
 
-/** Whether two versions made different commits on top of the last snapshot that both have logged. In format version 1, which has no sequence numbers, only this shows a fork. */
+/** Whether two versions made different commits on top of the last snapshot that both have logged. Format v1 has no other sign of a fork. */
 function diverges({ history: other }: Version, { history: own }: Version): boolean {
   const keyOf = ({ snapshotId, timestampMs }: SnapshotLogEntry): string => `${snapshotId} ${timestampMs}`
   const positions = new Map(own.log.map((entry, index) => [keyOf(entry), index]))

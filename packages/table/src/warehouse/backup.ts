@@ -212,12 +212,7 @@ async function copyContents(
     )
     const isElsewhere = (path: string): boolean =>
       /\/catalog\.db[^/]*$/.test(path) || nested.some((other) => isWithin(path, other))
-    await copyDeltaFolder(
-      { name: formatTableName(entry), location: entry.location },
-      location,
-      request,
-      isElsewhere,
-    )
+    await copyDeltaFolder(entry, location, request, isElsewhere)
     copiedDeltaTables.push({ ...entry, location })
     names.push([deltaIdentity(location), formatTableName(entry)])
   }

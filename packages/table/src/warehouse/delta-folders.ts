@@ -1,4 +1,6 @@
+import { formatTableName } from '@firnlake/catalog/api/names'
 import { isNameRecord } from '@firnlake/catalog/folders/name-records'
+import type { DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { isAbsolutePath } from '@firnlake/delta/files/paths'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
@@ -18,26 +20,27 @@ import { copyFile, type MoveRequest } from './move-tables.js'
 
 // A Delta log's paths are relative, so its folder can be copied or moved as it is.
 
-/** The folders, among some files, that hold a Delta table. */
-export function findDeltaFolders(files: readonly FoundFile[]): Map<string, { readonly modifiedMs: number }> {
-  const folders = new Map<string, { modifiedMs: number }>()
+/** The folders, among some files, that hold a Delta table, each with the time of its newest log file. */
+export function findDeltaFolders(files: readonly FoundFile[]): Map<string, number> {
+  const folders = new Map<string, number>()
   for (const { location, modifiedMs } of files) {
     if (fileNameOf(folderOf(location)) !== LOG_FOLDER || versionInName(fileNameOf(location)) === undefined)
       continue
     const folder = folderOf(folderOf(location))
-    folders.set(folder, { modifiedMs: Math.max(modifiedMs, folders.get(folder)?.modifiedMs ?? 0) })
+    folders.set(folder, Math.max(modifiedMs, folders.get(folder) ?? 0))
   }
   return folders
 }
 
 /** Copies a table as of its latest version. `FILE_NOT_FOUND` may mean that a clean-up overtook the copy. */
 export async function copyDeltaFolder(
-  { name, location }: { readonly name: string; readonly location: string },
+  entry: DeltaEntry,
   destination: string,
   request: Pick<MoveRequest, 'source' | 'files' | 'signal' | 'onProgress'>,
   isElsewhere: (path: string) => boolean,
 ): Promise<void> {
   const { source, files, signal } = request
+  const [name, location] = [formatTableName(entry), entry.location]
   const log = new DeltaLog({ name, location, storage: source, runtime: systemRuntime })
   const latest = await log.latest()
   const live = [...latest.files().live.values()]

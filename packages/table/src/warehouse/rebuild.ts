@@ -9,6 +9,7 @@ import {
   type TableIdentity,
 } from '@firnlake/catalog/folders/name-records'
 import { type CatalogEntry, type DeltaEntry, namesIn } from '@firnlake/catalog/sql/contents'
+import { EXISTS } from '@firnlake/catalog/sql/namespaces'
 import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
@@ -105,9 +106,9 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
     tick()
     throwIfAborted(options.signal)
   }
-  for (const [deltaFolder, { modifiedMs }] of deltaFolders) {
+  for (const [deltaFolder, changedMs] of deltaFolders) {
     const folder = canonicalLocation(deltaFolder)
-    await add({ folder, deltaFolder, identity: deltaIdentity(folder), doubts: [], changedMs: modifiedMs })
+    await add({ folder, deltaFolder, identity: deltaIdentity(folder), doubts: [], changedMs })
   }
   const named = nameTables(root, unnamed)
   if (options.dryRun)
@@ -147,14 +148,8 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
       if (deltaFolder) deltaTables.push({ catalog: 'default', ...name, location: deltaFolder })
     }
     await StagedFiles.flush([files])
-    const properties = [...new Set([...entries, ...deltaTables].map(({ namespace }) => namespace))].map(
-      (namespace) => ({
-        catalog: 'default',
-        namespace,
-        key: 'exists',
-        value: 'true',
-      }),
-    )
+    const namespaces = new Set([...entries, ...deltaTables].map(({ namespace }) => namespace))
+    const properties = Array.from(namespaces, (namespace) => ({ catalog: 'default', namespace, ...EXISTS }))
     await withWholeCatalog(catalogFile, true, async (catalog) =>
       catalog.replace(
         { ...(await catalog.read()), entries: [], deltaTables: [] },

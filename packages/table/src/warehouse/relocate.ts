@@ -6,6 +6,7 @@ import type { CatalogEntry } from '@firnlake/catalog/sql/contents'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
+import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
@@ -103,9 +104,10 @@ export async function relocateWarehouse(
           isMoved(from) || hasCode(error, 'ABORTED') ? Promise.reject(error) : undefined,
         )
         if (!table) continue
+        const folders = writtenFolders(table.metadata)
         const movedFiles = [...table.rewritten, ...table.carried].filter(isMoved)
-        for (const folder of new Set([...table.folders, ...movedFiles.map(folderOf)])) requireOwn(folder)
-        if (movedFiles.length === 0 && !table.folders.some(isMoved)) continue
+        for (const folder of new Set([...folders, ...movedFiles.map(folderOf)])) requireOwn(folder)
+        if (movedFiles.length === 0 && !folders.some(isMoved)) continue
         moved.set(
           entry,
           await writeMovedTable(from, table.bytes, {
@@ -116,7 +118,8 @@ export async function relocateWarehouse(
             dataFiles: options.allowMissing ? 'trust' : 'check',
           }),
         )
-        if (table.mayDelete) superseded.push(table.rewritten.filter(isMoved).map(path))
+        if (settings.gcEnabled(table.metadata.properties))
+          superseded.push(table.rewritten.filter(isMoved).map(path))
       }
       if (!hasMoved && moved.size + movedLogs.length === 0) return
       await StagedFiles.flush([files])
@@ -160,13 +163,11 @@ function sharedWithOriginal(table: string, folder: string, original: string): Fi
 interface TablePaths {
   /** The content of its metadata file. */
   readonly bytes: Uint8Array
-  /** The folders that it writes to. */
-  readonly folders: readonly string[]
+  readonly metadata: TableMetadata
   /** The files that hold paths themselves, and so are superseded by a move. */
   readonly rewritten: readonly string[]
   /** The files that stay as they are: data, equality deletes and statistics. */
   readonly carried: readonly string[]
-  readonly mayDelete: boolean
 }
 
 async function pathsOf(
@@ -188,11 +189,5 @@ async function pathsOf(
         (file.content === 'position-deletes' ? rewritten : carried).add(file.path)
     },
   })
-  return {
-    bytes,
-    folders: writtenFolders(metadata),
-    rewritten: [...rewritten],
-    carried: [...carried],
-    mayDelete: settings.gcEnabled(metadata.properties),
-  }
+  return { bytes, metadata, rewritten: [...rewritten], carried: [...carried] }
 }

@@ -3,25 +3,24 @@ import { metadataFolder, type TableMetadata } from '@firnlake/format/metadata/ta
 import { settings } from '@firnlake/model/properties/table-properties'
 import { canonicalLocation, fileNameOf, folderOf } from '@firnlake/model/storage/location'
 import type { SqlTransaction } from '../database/database.js'
+import { ALL_POINTERS } from '../tables/table-pointers.js'
 
 // A fast writer runs through the whole metadata log in under a second, while another engine may be
 // between reading the pointer and opening the file. So files outlive the log for a while.
 const MIN_AGE_MS = 10_000
 const BYTE_BUDGET = 256 * 1024 * 1024
 
-/** Files that have fallen off a table's `metadata-log`. https://iceberg.apache.org/spec/#table-metadata-fields */
-interface Unlogged {
-  readonly metadata: TableMetadata
-  readonly locations: readonly string[]
-  /** The size of the newest file, which no older one exceeds by much. */
-  readonly fileBytes: number
-  readonly nowMs: number
-}
-
-/** Queues unlogged metadata files for deletion, and returns the queued files that are now due. */
+/**
+ * Queues for deletion the files that have fallen off a table's `metadata-log`, and returns the queued files that are
+ * now due. `fileBytes` is the size of the newest file, which no older one exceeds by much.
+ * https://iceberg.apache.org/spec/#table-metadata-fields
+ */
 export async function retireMetadataFiles(
   sql: SqlTransaction,
-  { metadata, locations, fileBytes, nowMs }: Unlogged,
+  metadata: TableMetadata,
+  locations: readonly string[],
+  fileBytes: number,
+  nowMs: number,
 ): Promise<string[]> {
   if (locations.length === 0 || !settings.deleteOldMetadata(metadata.properties)) return []
   const folder = canonicalLocation(metadataFolder(metadata))
@@ -49,9 +48,7 @@ export async function retireMetadataFiles(
   )
   if (due.length === 0) return []
   // An old metadata file may have been registered as a table of its own, and must then stay.
-  const pointers = await sql.all<{ location: string }>(
-    'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL',
-  )
+  const pointers = await sql.all<{ location: string }>(ALL_POINTERS)
   const inUse = new Set(pointers.map(({ location }) => canonicalLocation(location)))
   return due.map(({ location }) => location).filter((location) => !inUse.has(canonicalLocation(location)))
 }

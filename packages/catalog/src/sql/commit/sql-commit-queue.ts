@@ -10,6 +10,7 @@ const MAX_LEASE_MS = 30_000
 const ADVISORY = { advisory: true, patienceMs: 500, tables: [] } as const
 // Long enough that a healthy turn is over before anyone looks for its process.
 const CHECK_HOLDER_AFTER_MS = 20
+const REMOVE_TICKET = 'DELETE FROM firnlake_turns WHERE ticket = ?'
 
 type Ticket = { ticket: bigint; host: string; pid: bigint; lease_ms: bigint }
 
@@ -72,7 +73,7 @@ export class SqlCommitQueue implements CommitQueue {
 
   /** Ends the turn as part of the swap's transaction, which saves taking the lock again. */
   async leaveDuringSwap(sql: SqlTransaction): Promise<void> {
-    if (this.#ticket !== undefined) await sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', this.#ticket)
+    if (this.#ticket !== undefined) await sql.run(REMOVE_TICKET, this.#ticket)
   }
 
   /** Records that a transaction with `leaveDuringSwap` has committed. */
@@ -118,10 +119,7 @@ export class SqlCommitQueue implements CommitQueue {
   }
 
   async #remove(ticket: bigint): Promise<boolean> {
-    return (
-      (await this.#advisory((sql) => sql.run('DELETE FROM firnlake_turns WHERE ticket = ?', ticket))) !==
-      undefined
-    )
+    return (await this.#advisory((sql) => sql.run(REMOVE_TICKET, ticket))) !== undefined
   }
 
   /** If the queue cannot be written, the commit goes on without it. The swap will report a catalog that is really broken. */

@@ -5,7 +5,7 @@ import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { TableDraft } from '@firnlake/format/update/table-draft'
 import { totalLength } from '@firnlake/model/bytes'
-import { newUuid } from '@firnlake/model/runtime'
+import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -15,19 +15,31 @@ import { formatTableName } from '../../api/names.js'
 import { type CommitQueue, combineQueues } from '../../commit/commit-queue.js'
 import { type CommitTarget, type SwapOutcome, wasSuperseded } from '../../commit/commit-target.js'
 import { markerLocation } from '../../folders/pending-markers.js'
-import { DatabaseBusy, type SqlTransaction } from '../database/database.js'
+import { DatabaseBusy, type SqlDatabase, type SqlTransaction } from '../database/database.js'
 import { writeWithReceipt } from '../database/receipts.js'
 import type { TableKey } from '../database/table-key.js'
 import { extendIndex, type IndexStamp, rebuildIndex } from '../snapshot-index/index-rows.js'
-import type { LoadedTable } from '../tables/table-loader.js'
+import type { LoadedTable, TableLoader } from '../tables/table-loader.js'
+import type { TablePointers } from '../tables/table-pointers.js'
 import { retireMetadataFiles } from './old-metadata.js'
 import { SqlCommitQueue } from './sql-commit-queue.js'
-import type { SqlContext } from './sql-context.js'
 import { swapMetadataPointer } from './swap-metadata-pointer.js'
 
 // Short, so that the commit loop gets to look at its signals and deadlines while the catalog is locked.
 const SWAP_PATIENCE_MS = 1000
 const MAX_FAILED_COMMITS = 3
+
+/** The parts of a SQL catalog that its commits share. */
+export interface SqlContext {
+  readonly catalogId: string
+  readonly database: SqlDatabase
+  readonly pointers: TablePointers
+  readonly loader: TableLoader
+  readonly storage: Storage
+  readonly runtime: Runtime
+  /** Starts deleting files that nothing needs. No commit waits for it, but closing the catalog does. */
+  deleteInBackground(locations: readonly string[]): void
+}
 
 /** Ends a transaction that found a pointer moved, undoing whatever it had done to other tables. */
 class LostRace extends Error {}
@@ -177,20 +189,11 @@ export class SqlCommitTarget implements CommitTarget {
     if (!isInPlace) throw new LostRace()
     if (!version) return []
 
-    const {
-      draft,
-      file: { metadata },
-      stamp,
-      unlogged,
-    } = version
+    const { draft, file, stamp, unlogged } = version
+    const { metadata } = file
     const added = { snapshots: draft.addedSnapshots, log: draft.addedLog, refs: draft.changedRefs }
     if (index && version.history) await rebuildIndex(sql, runtime, key, stamp, metadata, version.history)
     else if (index) await extendIndex(sql, index, stamp, metadata, added)
-    return retireMetadataFiles(sql, {
-      metadata,
-      locations: unlogged,
-      fileBytes: stamp.size,
-      nowMs: runtime.now(),
-    })
+    return retireMetadataFiles(sql, metadata, unlogged, stamp.size, runtime.now())
   }
 }

@@ -20,6 +20,9 @@ export interface Dialect {
   readonly clustered: string
 }
 
+/** The tables that hold the names of tables and namespaces. */
+export const NAME_TABLES = ['iceberg_tables', 'iceberg_namespace_properties', 'firnlake_delta_tables']
+
 /** The tables that are derived from the metadata files, and so can be dropped at any time. Children come before their parent. */
 export const INDEX_TABLES = ['firnlake_snapshots', 'firnlake_snapshot_log', 'firnlake_refs', 'firnlake_index']
 

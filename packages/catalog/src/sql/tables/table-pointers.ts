@@ -9,6 +9,10 @@ const KEY_COLUMNS = 'catalog_name, table_namespace, table_name'
 /** A subquery with the key of every table and view, of either format. */
 export const ALL_NAMES = `(SELECT ${KEY_COLUMNS} FROM iceberg_tables UNION ALL SELECT ${KEY_COLUMNS} FROM firnlake_delta_tables) AS names`
 
+/** The query for the current metadata file of every table and view, as `location`. */
+export const ALL_POINTERS =
+  'SELECT metadata_location AS location FROM iceberg_tables WHERE metadata_location IS NOT NULL'
+
 /** `iceberg_tables`: from names to metadata files, in the layout that every SQL catalog shares. */
 export class TablePointers {
   /** The SQL condition that a row is a table, and not a view. */
