@@ -160,15 +160,12 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
       const { file, history } = await firstVersion(state, empty, table.fill, staged, this.runtime)
       const stamp = await writeMetadataFile(location, file, staged)
       await StagedFiles.flush([staged])
-      await this.#addName(
-        icebergIdentity(file.metadata.location, file.metadata.tableUuid),
-        key,
-        async (sql) => {
-          await this.#context.pointers.insert(sql, key, location)
-          await this.#namespaces.ensure(sql, key.namespace)
-          await rebuildIndex(sql, this.runtime, key, stamp, file.metadata, history)
-        },
-      )
+      const { metadata } = file
+      await this.#addName(icebergIdentity(metadata.location, metadata.tableUuid), key, async (sql) => {
+        await this.#context.pointers.insert(sql, key, location)
+        await this.#namespaces.ensure(sql, key.namespace)
+        await rebuildIndex(sql, this.runtime, key, stamp, metadata, history)
+      })
     })
     return this.loadTable(name)
   }

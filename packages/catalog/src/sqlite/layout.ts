@@ -72,14 +72,8 @@ async function inspect(sql: SqlTransaction, path: string): Promise<{ tables: Set
   const tables = new Set(rows.map(({ name }) => name))
   const recordedPath = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
   if (recordedPath === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
-  return {
-    tables,
-    layout: {
-      recordedPath,
-      warehouse: await readKeptWarehouse(sql),
-      hasTypeColumn: await hasTypeColumn(sql),
-    },
-  }
+  const warehouse = await readKeptWarehouse(sql)
+  return { tables, layout: { recordedPath, warehouse, hasTypeColumn: await hasTypeColumn(sql) } }
 }
 
 /** Whether `iceberg_tables` has the later of the two shared layouts. */
