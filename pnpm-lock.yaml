@@ -15,10 +15,10 @@ importers:
         specifier: 2.0.0-r.1
         version: 2.0.0-r.1
       '@node-rs/xxhash':
-        specifier: ^1.7.8
+        specifier: 1.7.8
         version: 1.7.8
       '@toondepauw/node-zstd':
-        specifier: ^2.0.0
+        specifier: 2.0.0
         version: 2.0.0
       apache-arrow:
         specifier: ^21.2.0
@@ -41,9 +41,6 @@ importers:
       fastify:
         specifier: ^5.8.0
         version: 5.12.10
-      fzstd:
-        specifier: ^0.1.1
-        version: 0.1.1
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
@@ -54,7 +51,7 @@ importers:
         specifier: ^11.2.0
         version: 11.6.6
       lz4-napi:
-        specifier: ^2.10.0
+        specifier: 2.10.0
         version: 2.10.0
       p-limit:
         specifier: ^7.3.3
@@ -69,11 +66,8 @@ importers:
         specifier: ^1.1.0
         version: 1.1.0
       snappy:
-        specifier: ^7.4.4
+        specifier: 7.4.4
         version: 7.4.4
-      snappyjs:
-        specifier: ^0.7.0
-        version: 0.7.0
       string-width:
         specifier: ^8.1.0
         version: 8.3.0
@@ -258,12 +252,6 @@ importers:
       '@firnlake/model':
         specifier: workspace:*
         version: link:../model
-      '@node-rs/xxhash':
-        specifier: ^1.7.8
-        version: 1.7.8
-      '@toondepauw/node-zstd':
-        specifier: ^2.0.0
-        version: 2.0.0
       apache-arrow:
         specifier: ^21.2.0
         version: 21.2.0
@@ -271,17 +259,17 @@ importers:
         specifier: ^11.2.0
         version: 11.6.6
       lz4-napi:
-        specifier: ^2.10.0
+        specifier: 2.10.0
         version: 2.10.0
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       parquet-wasm:
         specifier: ^0.8.0
         version: 0.8.0
       roaring-wasm:
         specifier: ^1.1.0
         version: 1.1.0
-      snappy:
-        specifier: ^7.4.4
-        version: 7.4.4
     devDependencies:
       hyparquet:
         specifier: ^1.35.0
@@ -347,20 +335,20 @@ importers:
   packages/model:
     dependencies:
       '@node-rs/xxhash':
-        specifier: ^1.7.8
+        specifier: 1.7.8
         version: 1.7.8
+      '@toondepauw/node-zstd':
+        specifier: 2.0.0
+        version: 2.0.0
       avsc:
         specifier: ^5.7.9
         version: 5.7.9
-      fzstd:
-        specifier: ^0.1.1
-        version: 0.1.1
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3
-      snappyjs:
-        specifier: ^0.7.0
-        version: 0.7.0
+      snappy:
+        specifier: 7.4.4
+        version: 7.4.4
       uuid:
         specifier: ^14.0.3
         version: 14.0.3
@@ -373,6 +361,9 @@ importers:
       '@firnlake/model':
         specifier: workspace:*
         version: link:../model
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
 
   packages/planner:
     dependencies:
@@ -526,8 +517,9 @@ importers:
       lossless-json:
         specifier: ^4.3.3
         version: 4.3.3
+    devDependencies:
       lz4-napi:
-        specifier: ^2.10.0
+        specifier: 2.10.0
         version: 2.10.0
 
 packages:
@@ -1699,9 +1691,6 @@ packages:
     engines: {node: ^8.16.0 || ^10.6.0 || >=11.0.0}
     os: [darwin]
 
-  fzstd@0.1.1:
-    resolution: {integrity: sha512-dkuVSOKKwh3eas5VkJy1AW1vFpet8TA/fGmVA5krThl8YcOVE/8ZIoEA1+U1vEn5ckxxhLirSdY837azmbaNHA==}
-
   get-caller-file@2.0.5:
     resolution: {integrity: sha512-DyFP3BM/3YHTQOCUL/w0OZHR0lpKeGrxotcHWcqNEdnltqFwXVfhEBQ94eIo34AfQpo0rGki4cyIiftY06h2Fg==}
     engines: {node: 6.* || 8.* || >= 10.*}
@@ -2119,9 +2108,6 @@ packages:
   snappy@7.4.4:
     resolution: {integrity: sha512-F9BsNSAePMi9lloD5+T6TdhnQ9Z4xwH0wf8Hd4Rk3NavI4A5dc/1LV71qF6sxfbeeHq4tWY+VFWfqSND74EZFQ==}
     engines: {node: '>= 10'}
-
-  snappyjs@0.7.0:
-    resolution: {integrity: sha512-u5iEEXkMe2EInQio6Wv9LWHOQYRDbD2O9hzS27GpT/lwfIQhTCnHCTqedqHIHe9ZcvQo+9au6vngQayipz1NYw==}
 
   sonic-boom@4.2.1:
     resolution: {integrity: sha512-w6AxtubXa2wTXAUsZMMWERrsIRAdrK0Sc+FUytWvYAhBJLyuI4llrMIC1DtlNSdI99EI86KZum2MMq3EAZlF9Q==}
@@ -3346,8 +3332,6 @@ snapshots:
   fsevents@2.3.3:
     optional: true
 
-  fzstd@0.1.1: {}
-
   get-caller-file@2.0.5: {}
 
   get-east-asian-width@1.7.0: {}
@@ -3775,8 +3759,6 @@ snapshots:
       '@napi-rs/snappy-win32-arm64-msvc': 7.4.4
       '@napi-rs/snappy-win32-ia32-msvc': 7.4.4
       '@napi-rs/snappy-win32-x64-msvc': 7.4.4
-
-  snappyjs@0.7.0: {}
 
   sonic-boom@4.2.1:
     dependencies:

@@ -5,7 +5,7 @@ import { dirname, isAbsolute, join, posix } from 'node:path'
 import { build } from 'rolldown'
 import { compiledFiles, parseSpecifier, readManifest, root, SHIPPED } from './packages.mjs'
 
-const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main']
+const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main', '@firnlake/data/parquet/wasm-worker']
 
 const compiledPath = ({ name, module }) => join(root, 'packages', name, 'dist', `${module}.js`)
 

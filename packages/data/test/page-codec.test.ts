@@ -6,7 +6,8 @@ import * as wasm from 'parquet-wasm/node'
 import { describe, expect, test } from 'vitest'
 import { concat, take } from '../src/arrow/kernels.js'
 import { sameRows } from '../src/arrow/row-identity.js'
-import { Encoding } from '../src/parquet/pages/page-headers.js'
+import { chunkRange } from '../src/parquet/metadata/footer.js'
+import { Encoding, splitPages } from '../src/parquet/pages/page-headers.js'
 import { encodeRuns, RunReader } from '../src/parquet/pages/runs.js'
 import { ParquetFile } from '../src/parquet/parquet-file.js'
 import { parquetParts } from './support/damage.js'
@@ -152,16 +153,59 @@ test('large nested columns, which a worker encodes and decodes, keep their place
   ])
 })
 
-test('a worker that meets a damaged file reports it, and the next reads a sound one', async () => {
-  const bytes = await bytesOf(
-    { c: { type: 'struct', fields: [{ id: 9, name: 'e', required: false, type: 'string' }] } },
-    times(3000, (i) => ({ c: { e: `${i}`.repeat(300) } })),
-    'gzip',
-  )
-  await expect(oursOf(parquetParts(bytes).bytes.fill(0xff, 200, 300))).rejects.toMatchObject({
+const STRUCT = { type: 'struct', fields: [{ id: 9, name: 'e', required: false, type: 'string' }] }
+const LIST = { type: 'list', 'element-id': 8, element: 'string', 'element-required': false }
+
+test.each([
+  ['uncompressed', 'the worker'],
+  ['gzip', 'the codec'],
+])('damage to a large nested column (%s) is reported by %s, and a sound file is read next', async (codec) => {
+  const rows = times(3000, (i) => ({ c: { e: `${i}`.repeat(300) } }))
+  const bytes = await bytesOf({ c: STRUCT }, rows, codec)
+  await expect(oursOf(parquetParts(bytes).bytes.fill(0xff, 200, 400))).rejects.toMatchObject({
     code: 'CORRUPT_DATA_FILE',
   })
   expect((await oursOf(bytes)).length).toBe(3000)
+})
+
+describe.each(['V1', 'V2'])('nested columns in pages of %s', (version) => {
+  const rows = times(5000, (i) => ({
+    s: i % 7 === 0 ? null : { e: `${scatter(i)}` },
+    l: i % 11 === 0 ? null : times(i % 5, (at) => (at === 3 ? null : `${scatter(i + at)}`)),
+  }))
+  const rewritten = async (codec) => {
+    const properties = new wasm.WriterPropertiesBuilder()
+      .setWriterVersion(wasm.WriterVersion[version])
+      .setCompression(wasm.Compression[codec])
+      .setDataPageSizeLimit(2000)
+      .setWriteBatchSize(100)
+      .setDictionaryPageSizeLimit(4000)
+      .build()
+    const plain = await bytesOf({ s: STRUCT, l: LIST }, rows, 'uncompressed')
+    return Buffer.from(wasm.writeParquet(wasm.readParquet(plain), properties))
+  }
+
+  test.each(['ZSTD', 'SNAPPY', 'GZIP', 'BROTLI', 'LZ4', 'LZ4_RAW'])(
+    'are read from %s, up to any row',
+    async (codec) => {
+      const bytes = await rewritten(codec)
+      const wanted = librarysOf(bytes)
+      for (const limit of [undefined, 1, 99, 100, 101, 200, 2501, 4999, 5000, 6000])
+        expectSame(await oursOf(bytes, limit), wanted.slice(0, Math.min(limit ?? 5000, 5000)))
+    },
+  )
+
+  test('are decompressed only as far as a limit needs', async () => {
+    const { bytes, footer } = parquetParts(await rewritten('SNAPPY'))
+    for (const { chunk } of footer.rowGroups[0].columns) {
+      const { offset, length } = chunkRange(chunk)
+      splitPages(bytes.subarray(offset, offset + length), chunk)
+        .at(-1)
+        .body.fill(0xff)
+    }
+    expect((await oursOf(bytes, 10)).length).toBe(10)
+    await expect(oursOf(bytes)).rejects.toMatchObject({ code: 'CORRUPT_DATA_FILE' })
+  })
 })
 
 test('runs of any width come back as they were, however many are read at a time', () => {

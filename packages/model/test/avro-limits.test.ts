@@ -3,7 +3,7 @@ import { partitioningOf, readManifest, readManifestList } from '@firnlake/format
 import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
 import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
 import { naming } from '@firnlake/testkit/fixtures/errors'
-import { newTable, thrownBy } from '@firnlake/testkit/fixtures/metadata'
+import { newTable } from '@firnlake/testkit/fixtures/metadata'
 import { describe, expect, test } from 'vitest'
 import { readAvroRows } from '../src/avro/avro-rows.js'
 import { blockDecompressor } from '../src/avro/block-codecs.js'
@@ -17,6 +17,17 @@ function zeroRuns(size) {
   return Array.from({ length: count }, (_, i) =>
     zstdBlock(1, Math.min(2 ** 17, size - i * 2 ** 17), [0], i === count - 1),
   )
+}
+
+async function decompress(codec, bytes) {
+  return (await blockDecompressor(codec, '/f.avro', [{ bytes }]))(bytes)
+}
+
+/** A frame that states its content's size, and has a window of 128 KiB. */
+function sizedFrame(size) {
+  const header = Buffer.from('28b52ffd803800000000', 'hex')
+  header.writeUInt32LE(size, 6)
+  return Buffer.concat([header, ...zeroRuns(size)])
 }
 
 describe("a block's size", () => {
@@ -48,12 +59,11 @@ describe("a block's size", () => {
         return snappyBlock(size, [literal, copies], crc32(zeros.subarray(0, size)))
       },
     ],
-    ['zstandard', 'with its size stated', (size) => zstdFrame({ size }, zeroRuns(size))],
+    ['zstandard', 'with its size stated', sizedFrame],
     ['zstandard', 'with no size stated', (size) => zstdFrame({}, zeroRuns(size))],
   ])('may be 256 MiB and no more, for %s %s', async (codec, _, encode) => {
-    const decompress = await blockDecompressor(codec, '/f.avro')
-    expect(decompress(encode(MAX_BYTES)).length).toBe(MAX_BYTES)
-    expect(thrownBy(() => decompress(encode(MAX_BYTES + 1)))).toMatchObject({
+    expect((await decompress(codec, encode(MAX_BYTES))).length).toBe(MAX_BYTES)
+    await expect(decompress(codec, encode(MAX_BYTES + 1))).rejects.toMatchObject({
       ...naming('UNSUPPORTED_FEATURE', 'limit of 256 MiB'),
       details: { file: '/f.avro' },
     })
@@ -69,7 +79,7 @@ test('Zstandard frames follow each other, and may ask for any window', async () 
     frame({ size: 0 }, ''),
     frame({ windowLog: 40 }, 'c'),
   ])
-  expect(String((await blockDecompressor('zstandard', '/f'))(block))).toBe('abc')
+  expect(String(await decompress('zstandard', block))).toBe('abc')
 })
 
 const array = (items) => ({ type: 'array', items })
@@ -103,12 +113,12 @@ test.each([
   [
     'a Snappy literal of 2^32 - 5 bytes',
     { codec: 'snappy', block: snappyBlock(1, [Buffer.of(0xfc, 0xfa, 0xff, 0xff, 0xff)]) },
-    'cut short',
+    'corrupt input',
   ],
   [
     'a Snappy size that is not its own',
     { codec: 'snappy', block: snappyBlock(2e8, [Buffer.of(0, 0)]) },
-    'too big',
+    'less than it claims',
   ],
   [
     'a Zstandard size that is not its own',
@@ -117,8 +127,13 @@ test.each([
   ],
   [
     'a huge Zstandard window and many blocks',
-    { codec: 'zstandard', block: zstdFrame({ windowLog: 30 }, zeroRuns(2 ** 30)) },
+    { codec: 'zstandard', block: zstdFrame({ windowLog: 30 }, zeroRuns(MAX_BYTES)) },
     'window',
+  ],
+  [
+    'a Zstandard block of 64 GiB',
+    { codec: 'zstandard', block: zstdFrame({}, zeroRuns(2 ** 36)) },
+    'limit of 256 MiB',
   ],
 ])('a file with %s is refused', async (_, parts, words) => {
   const read = async () => [...(await readAvroRows(avroFile({ schema: row('long'), ...parts }), '/f')).rows]
@@ -218,8 +233,7 @@ describe('a manifest entry', () => {
 test('the checksum of a Zstandard frame is checked', async () => {
   // From `printf lake | zstd --check`.
   const frame = Buffer.from('28b52ffd04582100006c616b65b7afc036', 'hex')
-  const decompress = await blockDecompressor('zstandard', '/f.avro')
-  expect(String(decompress(Buffer.concat([frame, frame])))).toBe('lakelake')
+  expect(String(await decompress('zstandard', Buffer.concat([frame, frame])))).toBe('lakelake')
   frame[frame.indexOf('lake')] ^= 1
-  expect(() => decompress(frame)).toThrow('fails its checksum')
+  await expect(decompress('zstandard', frame)).rejects.toThrow('checksum')
 })

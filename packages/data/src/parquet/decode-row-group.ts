@@ -6,7 +6,7 @@ import { STEP_BYTES } from '../arrow/sizes.js'
 import { stepOf } from '../arrow/steps.js'
 import { type DecodeOptions, decodeLibraryColumns, type PagedColumn } from './decode-with-library.js'
 import { type Chunk, Repetition, type SchemaElement } from './metadata/footer.js'
-import { decompressionFor } from './pages/compression.js'
+import { decompressorFor } from './pages/compression.js'
 import { canDecode, decodeColumn, type Portions } from './pages/decode-column.js'
 import { splitDictionary } from './pages/open-page.js'
 import { splitPages } from './pages/page-headers.js'
@@ -115,9 +115,9 @@ function decodeFlat(
   portions: Portions,
 ): AsyncGenerator<arrow.Data> | undefined {
   const type = flatType(element)
-  const decompression = type && leaf && decompressionFor(leaf.chunk.codec)
-  if (!decompression) return undefined
-  const column = { element, type, decompression, maxRepetition: 0, maxDefinition: leaf.maxDefinition }
+  const decompress = type && leaf && decompressorFor(leaf.chunk.codec)
+  if (!decompress) return undefined
+  const column = { element, type, decompress, maxRepetition: 0, maxDefinition: leaf.maxDefinition }
   return canDecode(leaf.pages, column) ? decodeColumn(leaf.pages, column, portions) : undefined
 }
 

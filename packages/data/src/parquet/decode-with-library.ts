@@ -1,18 +1,23 @@
 import { totalLength } from '@firnlake/model/bytes'
 import type * as arrow from 'apache-arrow'
+import { stepOf } from '../arrow/steps.js'
 import { restoreLeafTypes, standIn } from './leaf-types.js'
 import { decodeWithLibrary } from './library-codec.js'
 import {
   type Chunk,
+  Codec,
   encodeFooter,
   MAGIC,
   Physical,
   placeRowGroup,
   type SchemaElement,
 } from './metadata/footer.js'
+import { decompressorFor } from './pages/compression.js'
+import { uncompressedPage } from './pages/open-page.js'
 import { encodePageHeader, type Page } from './pages/page-headers.js'
+import { pagesOfFirstRows } from './pages/weigh-rows.js'
 import { flatten, type SchemaNode } from './parquet-schema.js'
-import { rowWindows, type StoredLeaf } from './row-windows.js'
+import { layoutOf, type RowWindow, rowWindows, type StoredLeaf } from './row-windows.js'
 
 /** A top-level column of a row group, with the pages of each of its leaves. */
 export interface PagedColumn {
@@ -27,7 +32,10 @@ export interface DecodeOptions {
   readonly inNanoseconds?: ReadonlySet<SchemaElement>
 }
 
-/** Columns as structs of up to 65,536 rows, by way of small files that hold just their pages. Without rows, one empty struct. */
+/**
+ * Decodes columns with parquet-wasm, by handing it small files that hold just their pages. Yields structs of up to
+ * 65,536 rows, or one empty struct if there are no rows.
+ */
 export async function* decodeLibraryColumns(
   columns: readonly PagedColumn[],
   rowCount: number,
@@ -38,51 +46,64 @@ export async function* decodeLibraryColumns(
   const schema = [{ name: 'table', childCount: columns.length }, ...elements.map(standIn)]
   const leafElements = elements.filter((element) => element.type !== undefined && !element.childCount)
 
-  async function decode(
-    parts: readonly (readonly Uint8Array[])[],
-    range: { readonly offset: number; readonly length: number; readonly limit: number | undefined },
-    workBytes: number,
-  ): Promise<arrow.Data<arrow.Struct>[]> {
-    const rows = range.offset + range.length
-    const chunks = leaves.map(({ chunk }, index) => describe(chunk, totalLength(parts[index]!)))
+  async function decode(window: RowWindow, limit: number): Promise<arrow.Data<arrow.Struct>[]> {
+    const { offset, length } = window
+    const stored = await Promise.all(
+      leaves.map(async (leaf, index) => {
+        const [pages, layout] = [window.pages[index]!, limit < length && layoutOf(leaf)]
+        return libraryChunk(
+          leaf.chunk,
+          layout ? await pagesOfFirstRows(pages, layout, offset + limit) : pages,
+        )
+      }),
+    )
+    const [rows, chunks] = [offset + length, stored.map(({ chunk }) => chunk)]
     const rowGroups = rows > 0 ? [placeRowGroup(chunks, rows, MAGIC.length)] : []
     const footer = encodeFooter({ version: 1, schema, rowCount: rows, rowGroups })
-    const file = Buffer.concat([MAGIC, ...parts.flat(), ...footer])
-    const { batches, numRows, numCols } = await decodeWithLibrary(file, range, workBytes)
+    const file = Buffer.concat([MAGIC, ...stored.flatMap(({ parts }) => parts), ...footer])
+    // Without a limit, the library also reveals pages that hold more rows than their row group claims.
+    const range = { offset, limit: windows || limit < length ? limit : undefined }
+    const { batches, numRows, numCols } = await decodeWithLibrary(file, range, window.decodedBytes)
     if (numCols !== columns.length) throw new Error('a column holds nothing')
-    if (numRows !== Math.min(range.length, range.limit ?? Infinity))
-      throw new Error(`a row group has ${numRows} of its ${range.length} rows`)
+    if (numRows !== limit) throw new Error(`a row group has ${numRows} of its ${length} rows`)
     return batches.map(({ data }) => restoreLeafTypes(data, leafElements, inNanoseconds))
   }
 
   const windows = await rowWindows(leaves, rowCount)
-  if (!windows) {
-    // A few bytes of dictionary indices can stand for much work.
-    const workBytes = leaves.reduce((sum, { chunk }) => sum + chunk.uncompressedSize + chunk.valueCount, 0)
-    yield* await decode(
-      leaves.map(({ bytes }) => [bytes]),
-      { offset: 0, length: rowCount, limit },
-      workBytes,
-    )
-  }
   let left = limit ?? rowCount
-  for (const { pages, offset, length, decodedBytes } of windows ?? []) {
-    yield* await decode(pages.map(joinPages), { offset, length, limit: Math.min(length, left) }, decodedBytes)
-    left -= length
+  for (const window of windows ?? [wholeRowGroup(leaves, rowCount)]) {
+    yield* await decode(window, Math.min(window.length, left))
+    left -= window.length
     if (left <= 0) return
   }
 }
 
-function joinPages(pages: readonly Page[]): Uint8Array[] {
-  return pages.flatMap(({ header, body }) => [encodePageHeader(header), body])
+function wholeRowGroup(leaves: readonly StoredLeaf[], rowCount: number): RowWindow {
+  // A few bytes of dictionary indices can stand for much work, so each value counts too.
+  const decodedBytes = leaves.reduce((sum, { chunk }) => sum + chunk.uncompressedSize + chunk.valueCount, 0)
+  return { pages: leaves.map(({ pages }) => pages), offset: 0, length: rowCount, decodedBytes }
 }
 
-/** The chunk as the library is to see it. */
-function describe(chunk: Chunk, compressedSize: number): Chunk {
+/** Some of a chunk's pages as the library is to see them: decompressed, unless only the library has their codec. */
+async function libraryChunk(
+  chunk: Chunk,
+  stored: readonly Page[],
+): Promise<{ chunk: Chunk; parts: Uint8Array[] }> {
+  const decompress = decompressorFor(chunk.codec)
+  const pages = decompress
+    ? await Promise.all(
+        stored.map((page) => stepOf(chunk.valueCount, () => uncompressedPage(page, decompress))),
+      )
+    : stored
+  const parts = pages.flatMap(({ header, body }) => [encodePageHeader(header), body])
   return {
-    ...chunk,
-    type: chunk.type === Physical.int96 ? Physical.fixed : chunk.type,
-    compressedSize,
-    statistics: undefined,
+    parts,
+    chunk: {
+      ...chunk,
+      type: chunk.type === Physical.int96 ? Physical.fixed : chunk.type,
+      codec: decompress ? Codec.uncompressed : chunk.codec,
+      compressedSize: totalLength(parts),
+      statistics: undefined,
+    },
   }
 }

@@ -1,14 +1,13 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
 import * as arrow from 'apache-arrow'
-import type { ReaderOptions } from 'parquet-wasm/node'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
 import { type Chunk, Codec, chunkRange, decodeFooter } from './metadata/footer.js'
 import { compressionFor } from './pages/compression.js'
 import { MIN_DICTIONARY_ROWS } from './pages/dictionary.js'
 import { splitPages } from './pages/page-headers.js'
 import { compressPage, type EncodedChunk, storePages } from './pages/store-pages.js'
-import { callLibrary, type LibraryCall } from './wasm-library.js'
+import { callLibrary } from './wasm-library.js'
 
 // What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets at most one
 // row group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
@@ -20,12 +19,14 @@ import { callLibrary, type LibraryCall } from './wasm-library.js'
 export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {
   const ipc = toIpc(batch)
   const compression = compressionFor(codec)
-  const options = {
-    codec: compression ? 'uncompressed' : codec,
+  const call = {
+    kind: 'write',
+    input: ipc,
+    codec: codec === 'zstd' || codec === 'snappy' ? 'uncompressed' : codec,
     rows: batch.length,
     hasDictionaries: batch.length >= MIN_DICTIONARY_ROWS,
   } as const
-  const file = await callLibrary(writeFile, ipc, options, ipc.length)
+  const file = await callLibrary(call, ipc.length)
   const store = async (chunk: Chunk): Promise<EncodedChunk> => {
     const { offset, length } = chunkRange(chunk)
     const pages = splitPages(file.subarray(offset, offset + length), chunk).map((page) =>
@@ -36,49 +37,15 @@ export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Prom
   return Promise.all(decodeFooter(file).rowGroups[0]!.columns.map(({ chunk }) => store(chunk)))
 }
 
-const writeFile: LibraryCall<{ codec: ParquetCodec; rows: number; hasDictionaries: boolean }> = (
-  library,
-  ipc,
-  options,
-) => {
-  const { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } = library
-  const compression = {
-    zstd: Compression.ZSTD,
-    snappy: Compression.SNAPPY,
-    gzip: Compression.GZIP,
-    brotli: Compression.BROTLI,
-    lz4: Compression.LZ4_RAW,
-    uncompressed: Compression.UNCOMPRESSED,
-  }[options.codec]
-  const table = Table.fromIPCStream(ipc)
-  const properties = new WriterPropertiesBuilder()
-    .setCompression(compression)
-    .setStatisticsEnabled(EnabledStatistics.Chunk)
-    .setDictionaryEnabled(options.hasDictionaries)
-    .setMaxRowGroupSize(options.rows)
-    .build()
-  // This call frees both of its arguments.
-  return writeParquet(table, properties)
-}
-
 /** The rows of a whole Parquet file, or `limit` of them from `offset`, in the types that its schema implies. */
 export async function decodeWithLibrary(
   file: Uint8Array,
   { offset, limit }: { readonly offset: number; readonly limit: number | undefined },
   workBytes: number,
 ): Promise<arrow.Table> {
-  return arrow.tableFromIPC(
-    await callLibrary(
-      readFile,
-      file,
-      { batchSize: BATCH_ROWS, offset: offset || undefined, limit },
-      workBytes,
-    ),
-  )
+  const options = { batchSize: BATCH_ROWS, offset: offset || undefined, limit }
+  return arrow.tableFromIPC(await callLibrary({ kind: 'read', input: file, options }, workBytes))
 }
-
-const readFile: LibraryCall<ReaderOptions> = (library, file, options) =>
-  library.readParquet(file, options).intoIPCStream()
 
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()
 

@@ -78,6 +78,7 @@ export class ParquetWriter {
     const rows = given.offset ? await concatInSteps([given]) : given
     const batch = this.#stored === this.#fields ? rows : project(rows, this.#fields, this.#stored)
     const encoded = await this.#encode(batch).catch((cause) => {
+      if (cause instanceof FirnlakeError) throw cause
       throw new FirnlakeError(
         'INVALID_VALUE',
         `The rows cannot be encoded as Parquet: ${messageOf(cause)}. If their values are very large, write fewer at a time.`,

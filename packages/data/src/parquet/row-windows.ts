@@ -1,6 +1,6 @@
 import { inMebibytes, LIMITS } from '@firnlake/model/limits'
 import type { Chunk } from './metadata/footer.js'
-import { decompressionFor } from './pages/compression.js'
+import { decompressorFor } from './pages/compression.js'
 import { canOpen, dataHeader, type PageLayout, splitDictionary } from './pages/open-page.js'
 import { Encoding, type Page, PageType } from './pages/page-headers.js'
 import {
@@ -21,7 +21,7 @@ const WINDOW_BYTES = 128 * 2 ** 20
 const MAX_WEIGHTS = 2 ** 21
 
 /** A leaf column of a row group. */
-export interface StoredLeaf extends LeafPages, Omit<PageLayout, 'decompression'> {
+export interface StoredLeaf extends LeafPages, Omit<PageLayout, 'decompress'> {
   readonly chunk: Chunk
   readonly bytes: Uint8Array
 }
@@ -71,9 +71,10 @@ export async function rowWindows(
   return weighedWindows(leaves, layouts, rowCount)
 }
 
-function layoutOf({ chunk, pages, maxRepetition, maxDefinition }: StoredLeaf): PageLayout | undefined {
-  const decompression = decompressionFor(chunk.codec)
-  const layout = decompression && { maxRepetition, maxDefinition, decompression }
+/** How a leaf's pages are stored, or `undefined` if only the library can open them. */
+export function layoutOf({ chunk, pages, maxRepetition, maxDefinition }: StoredLeaf): PageLayout | undefined {
+  const decompress = decompressorFor(chunk.codec)
+  const layout = decompress && { maxRepetition, maxDefinition, decompress }
   return layout && canOpen(pages, layout) ? layout : undefined
 }
 

@@ -1,25 +1,39 @@
 import { promisify } from 'node:util'
 import { crc32, inflateRaw, inflateRawSync } from 'node:zlib'
-import { asBuffer } from '../bytes.js'
+import { decompressSnappySync, snappySize } from '../compression/snappy.js'
+import { decompressZstdSync, zstdMayFit } from '../compression/zstd.js'
 import { FirnlakeError, show } from '../errors.js'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
-import { loadZstandard } from './zstandard.js'
+
+// Avro's codecs: https://avro.apache.org/docs/1.12.0/specification/#required-codecs
 
 /** Gives `undefined` for a block that it stopped reading because it is too large. */
 type Decompressor = (block: Buffer) => Buffer | undefined
 
-/** The function that decompresses blocks of a codec. Rare codecs load their library on first use. */
-export async function blockDecompressor(codec: string, file: string): Promise<(block: Buffer) => Buffer> {
-  const decompress = await decompressorOf(codec, file)
+/** The function that decompresses any of a file's `blocks`, within the limit on a block's size. */
+export async function blockDecompressor(
+  codec: string,
+  file: string,
+  blocks: Iterable<{ readonly bytes: Buffer }>,
+): Promise<(block: Buffer) => Buffer> {
+  const decompress = decompressorOf(codec, file)
+  // Only Zstandard's decompressor cannot stop at a limit.
+  if (codec === 'zstandard')
+    for (const { bytes } of blocks)
+      if (!(await zstdMayFit(bytes, LIMITS.avroBlockBytes))) throw tooLarge(file)
   return (block) => {
     const plain = decompress(block)
-    if (plain && plain.length <= LIMITS.avroBlockBytes) return plain
-    throw new FirnlakeError(
-      'UNSUPPORTED_FEATURE',
-      `${file} has an Avro block that is larger, decompressed, than the limit of ${inMebibytes(LIMITS.avroBlockBytes)}. Rewrite it with smaller blocks.`,
-      { file },
-    )
+    if (!plain || plain.length > LIMITS.avroBlockBytes) throw tooLarge(file)
+    return plain
   }
+}
+
+function tooLarge(file: string): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `${file} has an Avro block that is larger, decompressed, than the limit of ${inMebibytes(LIMITS.avroBlockBytes)}. Rewrite it with smaller blocks.`,
+    { file },
+  )
 }
 
 /** From this size a block is worth the trip to the thread pool. */
@@ -40,7 +54,7 @@ export async function decompressOnPool(codec: string, block: Buffer): Promise<Bu
   }
 }
 
-async function decompressorOf(codec: string, file: string): Promise<Decompressor> {
+function decompressorOf(codec: string, file: string): Decompressor {
   switch (codec) {
     case 'null':
       return (block) => block
@@ -53,22 +67,17 @@ async function decompressorOf(codec: string, file: string): Promise<Decompressor
           throw error
         }
       }
-    case 'snappy': {
-      const { default: snappy } = await import('snappyjs')
+    case 'snappy':
       return (block) => {
+        // The last four bytes are the CRC-32 of the content.
         const packed = block.subarray(0, -4)
-        const size = snappySize(packed)
-        if (size > LIMITS.avroBlockBytes) return undefined
-        const plain = asBuffer(snappy.uncompress(packed, size))
-        if (crc32(plain) !== block.readUInt32BE(block.length - 4))
-          throw new Error('a block fails its checksum')
+        if (snappySize(packed) > LIMITS.avroBlockBytes) return undefined
+        const plain = decompressSnappySync(packed)
+        if (crc32(plain) !== block.readUInt32BE(packed.length)) throw new Error('a block fails its checksum')
         return plain
       }
-    }
-    case 'zstandard': {
-      const decompress = await loadZstandard()
-      return (block) => decompress(block, LIMITS.avroBlockBytes)
-    }
+    case 'zstandard':
+      return decompressZstdSync
     default:
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',
@@ -76,24 +85,4 @@ async function decompressorOf(codec: string, file: string): Promise<Decompressor
         { file },
       )
   }
-}
-
-/** Adds up a block's literals and copies. The library takes a very long literal as negative, and loops for ever. */
-function snappySize(packed: Buffer): number {
-  let at = packed.findIndex((byte) => byte < 0x80) + 1
-  let size = 0
-  while (at < packed.length) {
-    const tag = packed[at++]!
-    const kind = tag & 3
-    let length = kind === 1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1
-    if (kind === 0 && length > 60) {
-      const width = length - 60
-      length = packed.readUIntLE(at, width) + 1
-      at += width
-    }
-    at += kind === 0 ? length : 1 << (kind - 1)
-    size += length
-  }
-  if (at > packed.length) throw new Error('a block is cut short')
-  return size
 }

@@ -47,7 +47,7 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
   if (isSealed(sync))
     requireSealedContent(bytes, [headerEnd, ...Array.from(storedBlocks(), ({ end }) => end)])
   const codec = String(header['avro.codec'] ?? 'null')
-  const decompress = await blockDecompressor(codec, file)
+  const decompress = await blockDecompressor(codec, file, storedBlocks())
 
   function* storedBlocks(): Generator<AvroBlock & { readonly end: number }> {
     for (let position = headerEnd + SYNC_BYTES; position < bytes.length; ) {

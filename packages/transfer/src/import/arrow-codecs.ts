@@ -1,9 +1,9 @@
-import { createRequire } from 'node:module'
-import { loadZstandard, zstandardCapacity } from '@firnlake/model/avro/zstandard'
+import { lz4 } from '@firnlake/data/parquet/pages/compression'
 import { asBuffer } from '@firnlake/model/bytes'
+import { decompressZstdSync } from '@firnlake/model/compression/zstd'
+import { zstdCapacity } from '@firnlake/model/compression/zstd-frames'
 import { expandsTooFar, inMebibytes, LIMITS } from '@firnlake/model/limits'
 import { CompressionType, compressionRegistry } from 'apache-arrow'
-import type * as Lz4 from 'lz4-napi'
 
 const LZ4_MAGIC = 0x184d2204
 const LZ4_GREATEST_RATIO = 255
@@ -11,13 +11,13 @@ const LZ4_GREATEST_RATIO = 255
 /** Thrown through Arrow's reader, for a batch that is past the limit. */
 export class ExpandsTooFar extends Error {}
 
-/** pandas and R compress Arrow files by default. The registry is the whole process's, so a codec that is there stays. */
-export async function registerCodecs(): Promise<void> {
-  const unzstd = await loadZstandard()
-  // Native, so a file without LZ4 must not depend on it.
-  const lz4 = (): typeof Lz4 => createRequire(import.meta.url)('lz4-napi')
+/**
+ * Lets Arrow's reader open compressed files, which pandas and R write by default. The registry belongs to the whole
+ * process, so a codec that the program has registered itself stays.
+ */
+export function registerCodecs(): void {
   register(CompressionType.LZ4_FRAME, lz4Capacity, (frame) => lz4().decompressFrameSync(frame))
-  register(CompressionType.ZSTD, zstandardCapacity, (frame) => unzstd(frame, Infinity)!)
+  register(CompressionType.ZSTD, zstdCapacity, decompressZstdSync)
 }
 
 function register(

@@ -79,7 +79,7 @@ async function parquetBatches({ path, size }: InputFile): Promise<Batches> {
 }
 
 async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<Batches> {
-  await registerCodecs()
+  registerCodecs()
   async function* read(onRead: OnRead): AsyncGenerator<arrow.RecordBatch> {
     const handle = await open(path)
     let bytes = 0
@@ -90,6 +90,7 @@ async function ipcBatches({ name: file, path, size, head }: InputFile): Promise<
         onRead(Math.min(size, bytes))
       }
     } catch (error) {
+      if (error instanceof FirnlakeError) throw error
       if (error instanceof ExpandsTooFar) throw errorAt('UNSUPPORTED_FEATURE', { file }, error.message)
       throw notArrow(file, error)
     } finally {

@@ -99,7 +99,10 @@ function* openAhead(
 }
 
 async function decodeDictionary(page: Page, column: FlatColumn): Promise<arrow.Data> {
-  return valueReader(await decompressPage(page, column), column)(page.header.dictionary!.count, true)
+  return valueReader(await decompressPage(page, column.decompress), column)(
+    page.header.dictionary!.count,
+    true,
+  )
 }
 
 function* decodeDataPage(

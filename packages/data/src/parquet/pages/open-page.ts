@@ -1,5 +1,5 @@
 import { asBuffer } from '@firnlake/model/bytes'
-import type { Decompression } from './compression.js'
+import { type Decompress, wrongPageSize } from './compression.js'
 import { Encoding, type Page, PageType } from './page-headers.js'
 import { cutShort } from './runs.js'
 
@@ -9,7 +9,7 @@ export interface PageLayout {
   readonly maxRepetition: number
   /** How many of them are optional or repeated. */
   readonly maxDefinition: number
-  readonly decompression: Decompression
+  readonly decompress: Decompress
 }
 
 /** A data page, decompressed. Its levels are runs, and a kind that the column does not need is left out. */
@@ -47,27 +47,20 @@ export function usesDictionary(encoding: number): boolean {
   return encoding === Encoding.dictionary || encoding === Encoding.plainDictionary
 }
 
-/** False for a chunk that may well be sound, but whose pages only the library can open. */
+/** False for a chunk that may well be sound, but has the deprecated bit-packed levels, which only parquet-wasm reads. */
 export function canOpen(pages: readonly Page[], layout: PageLayout): boolean {
-  const canOpenPage = (page: Page): boolean => {
-    const { body, size, isCompressed } = compressedPart(page)
-    const { data } = page.header
-    const hasOldLevels =
-      data &&
-      ((layout.maxDefinition > 0 && data.definitionEncoding !== Encoding.runs) ||
-        (layout.maxRepetition > 0 && data.repetitionEncoding !== Encoding.runs))
-    return (
-      !hasOldLevels && (!isCompressed || layout.decompression.isBounded?.(asBuffer(body), size) !== false)
-    )
-  }
-  return splitDictionary(pages)[1].every(dataHeader) && pages.every(canOpenPage)
+  const hasOldLevels = ({ header: { data } }: Page): boolean =>
+    data !== undefined &&
+    ((layout.maxDefinition > 0 && data.definitionEncoding !== Encoding.runs) ||
+      (layout.maxRepetition > 0 && data.repetitionEncoding !== Encoding.runs))
+  return splitDictionary(pages)[1].every(dataHeader) && !pages.some(hasOldLevels)
 }
 
 /** Decompresses a data page, and finds its parts. */
 export async function openPage(page: Page, layout: PageLayout): Promise<OpenPage> {
   const { count, encoding } = dataHeader(page)!
   const v2 = page.header.type === PageType.dataV2 ? page.header.dataV2 : undefined
-  let values = await decompressPage(page, layout)
+  let values = await decompressPage(page, layout.decompress)
   if (v2) {
     const { repetitionBytes, definitionBytes } = v2
     const levels = (max: number, start: number, length: number): Uint8Array | undefined =>
@@ -94,17 +87,8 @@ export async function openPage(page: Page, layout: PageLayout): Promise<OpenPage
   return { count, encoding, repetitions, definitions, values }
 }
 
-/** The content of any page, less the levels of one of version 2. */
-export async function decompressPage(page: Page, { decompression }: PageLayout): Promise<Uint8Array> {
-  const { body, size, isCompressed } = compressedPart(page)
-  if (!isCompressed) return body
-  const bytes = await decompression.decompress(asBuffer(body), size)
-  if (bytes.length !== size) throw new Error('a page is not of the size that its header claims')
-  return bytes
-}
-
-/** Version 2 compresses only the values. */
-function compressedPart({ header, body }: Page): { body: Uint8Array; size: number; isCompressed: boolean } {
+/** The content of any page. In a data page of version 2 the levels are stored uncompressed, and are left out here. */
+export async function decompressPage({ header, body }: Page, decompress: Decompress): Promise<Uint8Array> {
   const v2 = header.type === PageType.dataV2 ? header.dataV2 : undefined
   const start = v2 ? v2.repetitionBytes + v2.definitionBytes : 0
   if (
@@ -113,9 +97,19 @@ function compressedPart({ header, body }: Page): { body: Uint8Array; size: numbe
   )
     throw cutShort()
   const size = header.size - start
-  return {
-    body: body.subarray(start, size > 0 ? undefined : start),
-    size,
-    isCompressed: size > 0 && v2?.isCompressed !== false,
-  }
+  if (size === 0) return body.subarray(0, 0)
+  if (v2?.isCompressed === false) return body.subarray(start)
+  const bytes = await decompress(asBuffer(body.subarray(start)), size)
+  if (bytes.length !== size) throw wrongPageSize()
+  return bytes
+}
+
+/** The page as a chunk without compression would store it. */
+export async function uncompressedPage(page: Page, decompress: Decompress): Promise<Page> {
+  const content = await decompressPage(page, decompress)
+  const v2 = page.header.type === PageType.dataV2 ? page.header.dataV2 : undefined
+  const body = v2
+    ? Buffer.concat([page.body.subarray(0, v2.repetitionBytes + v2.definitionBytes), content])
+    : content
+  return { header: { ...page.header, size: body.length, compressedSize: body.length, crc: undefined }, body }
 }

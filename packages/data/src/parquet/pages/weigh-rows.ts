@@ -55,7 +55,7 @@ export async function dictionaryLengths(
 ): Promise<Uint32Array> {
   const [page] = splitDictionary(pages)
   return page && element.type === Physical.bytes
-    ? entryLengths(await decompressPage(page, layout), page.header.dictionary!.count)
+    ? entryLengths(await decompressPage(page, layout.decompress), page.header.dictionary!.count)
     : new Uint32Array(0)
 }
 
@@ -98,6 +98,28 @@ export async function weighRows(
   }
   if (row + 1 < rowCount) throw new Error(`a column has ${row + 1} of its ${rowCount} rows`)
   return starts
+}
+
+/** A leaf's first pages, as far as they are needed to hold `rowCount` whole rows. */
+export async function pagesOfFirstRows(
+  pages: readonly Page[],
+  layout: PageLayout,
+  rowCount: number,
+): Promise<readonly Page[]> {
+  let begunRows = 0
+  for (const [index, page] of pages.entries()) {
+    const count = dataHeader(page)?.count ?? 0
+    // A page without bytes is the filler before a window, and has one value for each row.
+    if (count === 0 || layout.maxRepetition === 0 || page.header.size === 0) begunRows += count
+    else {
+      const nextRepetitions = levelReader((await openPage(page, layout)).repetitions, layout.maxRepetition)
+      for (let left = count; left > 0 && begunRows <= rowCount; left -= BATCH_ROWS)
+        for (const level of nextRepetitions(Math.min(left, BATCH_ROWS))) if (level === 0) begunRows++
+    }
+    // A list may go on in the next page, so a row is whole only once the row after it has begun.
+    if (begunRows > rowCount) return pages.slice(0, index + 1)
+  }
+  return pages
 }
 
 /** What a value takes even if it is null. */

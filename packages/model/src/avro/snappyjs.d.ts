@@ -1,4 +1,0 @@
-declare module 'snappyjs' {
-  const snappy: { uncompress(compressed: Uint8Array, maxLength?: number): Uint8Array }
-  export default snappy
-}
