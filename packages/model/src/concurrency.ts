@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { abortError, throwIfAborted } from './errors.js'
 
 const MAX_BUSY_MS = 20
@@ -45,18 +46,13 @@ export async function mapConcurrently<In, Out>(
 ): Promise<Out[]> {
   const results = new Array<Out>(items.length)
   const failures: unknown[] = []
-  let next = 0
-  const work = async (): Promise<void> => {
-    while (next < items.length && failures.length === 0) {
-      const index = next++
-      try {
-        results[index] = await map(items[index]!)
-      } catch (error) {
-        failures.push(error)
-      }
+  await pLimit(limit).map(items, async (item, index) => {
+    try {
+      if (failures.length === 0) results[index] = await map(item)
+    } catch (error) {
+      failures.push(error)
     }
-  }
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, work))
+  })
   if (failures.length > 0) throw failures[0]
   return results
 }
