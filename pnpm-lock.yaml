@@ -454,6 +454,9 @@ importers:
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
 
   packages/testkit:
     dependencies:
