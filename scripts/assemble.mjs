@@ -10,8 +10,8 @@ const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main', '@firnlake/data/par
 const compiledPath = ({ name, module }) => join(root, 'packages', name, 'dist', `${module}.js`)
 
 /**
- * A namer of chunks. It puts together the modules that the same entries load at their start. Left to itself, the
- * bundler would also part those by which dynamic imports use them, and an import would have to read dozens of files.
+ * A namer of chunks. It joins the modules that `import 'firnlake'` loads, apart only by which other entries load them too.
+ * The bundler would also part them by which dynamic imports use them, and that import would read dozens of files.
  */
 function chunkNamer(entries) {
   let loadedBy
@@ -24,7 +24,10 @@ function chunkNamer(entries) {
       return loaded
     })
     const users = entries.filter((_, index) => loadedBy[index].has(id))
-    return users.length > 0 ? `for-${users.map(({ name }) => name).join('-')}` : null
+    // The command's own modules are left to the bundler. In one chunk, a query that uses one would load them all.
+    return users.some(({ name }) => name === 'firnlake')
+      ? `for-${users.map(({ name }) => name).join('-')}`
+      : null
   }
 }
 
