@@ -1,6 +1,6 @@
 import type { Table, TableDescription } from '@firnlake/firnlake'
 import type { Command } from 'commander'
-import { type Advice, adviceFor } from '../engine/internals.js'
+import { type Advice, healthOf } from '../engine/internals.js'
 import { drawHistogram, sizeBuckets } from '../output/histogram.js'
 import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
@@ -29,7 +29,7 @@ export function addDescribeCommand(program: Command): void {
 async function describe(table: Table, command: Command): Promise<void> {
   const options = progressOptions()
   const description = await table.describe()
-  const files = await table.inspect.files({ signal: options.signal })
+  const { files, advice } = await healthOf(table, options)
   const sizes = files.flatMap(({ content, sizeInBytes }) => (content === 'data' ? sizeInBytes : []))
   const totals: Totals = {
     rows: await table.scan({ signal: options.signal }).count(),
@@ -37,7 +37,7 @@ async function describe(table: Table, command: Command): Promise<void> {
     dataBytes: sizes.reduce((sum, size) => sum + size, 0),
     deleteFiles: files.length - sizes.length,
   }
-  const [fileSizes, advice] = [sizeBuckets(sizes), await adviceFor(table, options)]
+  const fileSizes = sizeBuckets(sizes)
   const { targetFileBytes } = advice
   const protocol = description.protocol && { protocol: snakeCase(description.protocol) }
   const section = (heading: string, lines: readonly string[]): string[] =>

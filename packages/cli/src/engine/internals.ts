@@ -50,9 +50,13 @@ export async function loadImport() {
   return { runImport, WrongUsage }
 }
 
-/** What `table.maintain` would do. That method has no dry run. */
-export async function adviceFor(table: Table, options: MaintenanceOptions): Promise<Advice> {
+/**
+ * What `table.maintain` would do, for which it has no dry run, and the table's live files. `inspect.files` lists those
+ * too, but decodes the bounds of every column of every file, which is slow for a large table.
+ */
+export async function healthOf(table: Table, options: MaintenanceOptions) {
   const { adviseOn } = await import('@firnlake/table/maintenance/advice')
-  const { adapterOf } = await import('@firnlake/table/table')
-  return adviseOn(adapterOf(table)!, options)
+  const adapter = (await import('@firnlake/table/table')).adapterOf(table)!
+  const { entries } = await adapter.listFiles({}, options.signal)
+  return { files: entries.map(({ file }) => file), advice: await adviseOn(adapter, options) }
 }
