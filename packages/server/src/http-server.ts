@@ -8,14 +8,14 @@ import {
   type FastifyRequest,
   fastify,
 } from 'fastify'
-import { admit } from './guards.js'
-import { NAMESPACE_ROUTES } from './namespace-routes.js'
-import { identifierOf, LEVEL_SEPARATOR, readBody } from './read-request.js'
-import { badRequest, forbidden, Refusal, refusalFor } from './refusal.js'
-import type { Answer, Call, Route, Service } from './route.js'
+import { admit } from './access/guards.js'
+import { identifierOf, LEVEL_SEPARATOR, readBody } from './protocol/read-request.js'
+import { badRequest, forbidden, Refusal, refusalFor } from './protocol/refusal.js'
+import { NAMESPACE_ROUTES } from './routes/namespace-routes.js'
+import type { Answer, Call, Route, Service } from './routes/route.js'
+import { TABLE_ROUTES } from './routes/table-routes.js'
+import { VIEW_ROUTES } from './routes/view-routes.js'
 import type { ServerSettings } from './settings.js'
-import { TABLE_ROUTES } from './table-routes.js'
-import { VIEW_ROUTES } from './view-routes.js'
 
 const ROUTES = [...NAMESPACE_ROUTES, ...TABLE_ROUTES, ...VIEW_ROUTES]
 const CONFIG: Route = {

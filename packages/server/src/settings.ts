@@ -1,6 +1,6 @@
 import { checkFunction, checkOptions, checkText, checkTextList } from '@firnlake/model/arguments/checks'
 import { invalidArgument, show } from '@firnlake/model/errors'
-import { type Admission, isLoopback } from './guards.js'
+import { type Admission, isLoopback } from './access/guards.js'
 
 /** The port that Iceberg's REST catalogs customarily use. */
 export const DEFAULT_PORT = 8181

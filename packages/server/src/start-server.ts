@@ -1,9 +1,9 @@
 import { isIPv6 } from 'node:net'
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { invalidArgument, messageOf, show } from '@firnlake/model/errors'
-import { Confinement } from './confinement.js'
-import { FairCommits } from './fair-commits.js'
-import type { Service } from './route.js'
+import { Confinement } from './access/confinement.js'
+import { FairCommits } from './commit/fair-commits.js'
+import type { Service } from './routes/route.js'
 import type { ServerSettings } from './settings.js'
 
 /** A server that is listening. */

@@ -12,7 +12,7 @@ import {
 import type { Storage } from '@firnlake/model/storage/storage'
 import { MS_IN } from '@firnlake/model/units'
 import { LRUCache } from 'lru-cache'
-import { forbidden } from './refusal.js'
+import { forbidden } from '../protocol/refusal.js'
 
 const MAX_LOCATION_LENGTH = 4096
 const DOT_SEGMENT = /[/\\](\.|%2e){1,2}([/\\]|$)/i

@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { BlockList, isIP } from 'node:net'
 import { show } from '@firnlake/model/errors'
-import { forbidden, Refusal } from './refusal.js'
+import { forbidden, Refusal } from '../protocol/refusal.js'
 
 const LOOPBACK = new BlockList()
 LOOPBACK.addSubnet('127.0.0.0', 8)

@@ -1,5 +1,5 @@
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { badRequest } from './refusal.js'
+import { badRequest } from '../protocol/refusal.js'
 
 /**
  * Refuses a snapshot that lacks files which its writer meant to add. Had it also removed the files that they

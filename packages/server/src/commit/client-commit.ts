@@ -10,12 +10,12 @@ import { hasCode } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
 import { schemeOf } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { foldersOf, liesIn } from '../access/confinement.js'
+import { badRequest, forbidden, outdated } from '../protocol/refusal.js'
+import { resolveUpdates } from '../protocol/resolve-updates.js'
+import type { Service } from '../routes/route.js'
 import { checkAdditions } from './check-additions.js'
-import { foldersOf, liesIn } from './confinement.js'
 import { fileNamedBy, requireOwnLocation } from './own-location.js'
-import { badRequest, forbidden, outdated } from './refusal.js'
-import { resolveUpdates } from './resolve-updates.js'
-import type { Service } from './route.js'
 
 /** A client's commit as an operation, so that it passes through the same loop as the library's own. */
 export class ClientCommit implements Operation {

@@ -2,7 +2,7 @@ import type { Catalog, Work } from '@firnlake/catalog/api/catalog'
 import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { hasCode } from '@firnlake/model/errors'
 import { LRUCache } from 'lru-cache'
-import { outdated } from './refusal.js'
+import { outdated } from '../protocol/refusal.js'
 
 /** How long a table's other writers are held back for a client's next try. */
 const HOLD_MS = 2000

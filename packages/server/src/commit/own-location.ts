@@ -6,8 +6,8 @@ import type { Update } from '@firnlake/format/update/operation'
 import type { TableDraft } from '@firnlake/format/update/table-draft'
 import { fileNameOf, isSamePlace, realLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { type Confinement, liesIn } from './confinement.js'
-import { badRequest } from './refusal.js'
+import { type Confinement, liesIn } from '../access/confinement.js'
+import { badRequest } from '../protocol/refusal.js'
 
 /** The file that an update adds to a table's metadata, if any. */
 export function fileNamedBy(update: Update): string | undefined {

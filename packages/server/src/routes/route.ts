@@ -1,9 +1,9 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import type { JsonObject, JsonReader } from '@firnlake/model/json'
-import type { Confinement } from './confinement.js'
-import type { FairCommits } from './fair-commits.js'
-import type { Identifier } from './read-request.js'
-import { badRequest } from './refusal.js'
+import type { Confinement } from '../access/confinement.js'
+import type { FairCommits } from '../commit/fair-commits.js'
+import type { Identifier } from '../protocol/read-request.js'
+import { badRequest } from '../protocol/refusal.js'
 
 /** What is being served. */
 export interface Service {

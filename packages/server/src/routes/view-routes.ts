@@ -1,5 +1,5 @@
-import { namespaceOf } from './read-request.js'
-import { Refusal } from './refusal.js'
+import { namespaceOf } from '../protocol/read-request.js'
+import { Refusal } from '../protocol/refusal.js'
 import type { Route } from './route.js'
 
 const VIEWS = 'namespaces/{namespace}/views'
