@@ -52,13 +52,13 @@ export class HttpServer {
       exposeHeadRoutes: false,
       return503OnClosing: false,
       routerOptions: { maxParamLength: 4096 },
-      // Iceberg Java writes a space in a name as a form would.
+      // Iceberg Java encodes a space in a name as `+`.
       rewriteUrl: ({ url = '' }) => url.replaceAll('+', '%20'),
       frameworkErrors: (_error, _request, reply) =>
         this.#refuse(badRequest('The URL is not validly escaped.'), reply),
     })
     this.#app = app
-    // A page may send a form or plain text anywhere without asking, but not JSON.
+    // A browser lets any web page post a form or plain text to any server, but not JSON. So only JSON is accepted.
     app.removeAllContentTypeParsers()
     app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) =>
       done(null, body),

@@ -19,7 +19,10 @@ export interface PartitionEdit {
   readonly add?: { readonly term: string; readonly name?: string }
 }
 
-/** Changes how new files are partitioned. Existing files keep the spec that they were written in. */
+/**
+ * Changes how new files are partitioned. Existing files keep the spec that they were written in.
+ * https://iceberg.apache.org/spec/#partition-evolution
+ */
 export function editPartitioning({ drop, add }: PartitionEdit): Operation {
   return {
     async plan({ metadata }) {
@@ -38,12 +41,14 @@ export function editPartitioning({ drop, add }: PartitionEdit): Operation {
       }
       if (add) {
         const field = newField(metadata, parseTerm(add.term, schema), add.name)
-        const ghost = fields.findIndex(
+        // A dropped field that stayed behind as `void` gives up its name.
+        const dropped = fields.findIndex(
           ({ name, transform }) => name === field.name && transform.kind === 'void',
         )
-        if (ghost >= 0) fields[ghost] = { ...fields[ghost]!, name: `${field.name}_${fields[ghost]!.fieldId}` }
+        if (dropped >= 0)
+          fields[dropped] = { ...fields[dropped]!, name: `${field.name}_${fields[dropped]!.fieldId}` }
         fields.splice(position, 0, field)
-        // A field that was dropped in version 1 and comes back in a later one takes over from its void.
+        // If a field was dropped in format version 1 and comes back after an upgrade, its `void` stand-in goes.
         const former = fields.findIndex(
           ({ fieldId, transform }) => fieldId === field.fieldId && transform.kind === 'void',
         )
@@ -83,7 +88,7 @@ function findField(fields: readonly PartitionField[], nameOrTerm: string, schema
   )
 }
 
-/** Engines merge all specs into one partition type by field id, so an id keeps its meaning and a name its id. */
+/** Engines merge all specs into one partition type by field id, so a field that comes back gets its old id and name. */
 function newField(metadata: TableMetadata, term: Term, givenName: string | undefined): PartitionField {
   const earlier = metadata.formatVersion > 1 ? metadata.partitionSpecs.flatMap((spec) => spec.fields) : []
   const reused = earlier.findLast(

@@ -17,9 +17,19 @@ import {
   partitioningOf,
   type TableMetadata,
 } from '../metadata/table-metadata.js'
-import { type Change, NO_CHANGE, type Operation, redefine, type Update } from '../update/operation.js'
+import {
+  type Change,
+  NO_CHANGE,
+  type Operation,
+  propertyUpdates,
+  redefine,
+  type Update,
+} from '../update/operation.js'
 
-/** The operation for one edit. It is applied to the schema as each attempt finds it, so edits never undo each other. */
+/**
+ * The operation for one edit. It is applied to the schema as each attempt finds it, so edits never undo each other.
+ * https://iceberg.apache.org/spec/#schema-evolution
+ */
 export function editColumn(edit: ColumnEdit): Operation {
   return {
     plan: async ({ metadata }) =>
@@ -27,7 +37,7 @@ export function editColumn(edit: ColumnEdit): Operation {
   }
 }
 
-/** The change that makes these the table's fields, once nothing else in the table depends on what they lack. */
+/** The change that makes these the table's fields. It refuses to drop a column that partitions, sorts or identifies rows. */
 export function replaceFields(metadata: TableMetadata, fields: readonly Field[]): Change {
   const before = currentSchema(metadata)
   const schemaId = metadata.schemas.reduce((most, known) => Math.max(most, known.schemaId), 0) + 1
@@ -68,7 +78,7 @@ function requireUsedColumns(metadata: TableMetadata, before: Schema, after: Sche
   }
 }
 
-/** Other engines add files by the mapping that they find, and a column that it lacks would read as null. */
+/** Adds new and renamed columns to the name mapping, or they would read as null in files that other engines add. */
 function followMapping({ properties }: TableMetadata, before: Schema, after: Schema): Update[] {
   const newlyNamed = [...columnsById(after)].flatMap(([id, { field }]) =>
     columnsById(before).get(id)?.field.name === field.name ? [] : id,
@@ -83,17 +93,12 @@ function followMapping({ properties }: TableMetadata, before: Schema, after: Sch
 /** Properties that name a column must follow it, or other engines refuse to write to the table. */
 function followColumnProperties({ properties }: TableMetadata, before: Schema, after: Schema): Update[] {
   const removals: string[] = []
-  const updates: Record<string, string> = {}
+  const set: [string, string][] = []
   for (const [id, { name }] of columnsById(before)) {
     const [value, renamed] = [properties[COLUMN_METRICS_PREFIX + name], columnsById(after).get(id)?.name]
     if (value === undefined || renamed === name) continue
     removals.push(COLUMN_METRICS_PREFIX + name)
-    if (renamed !== undefined) updates[COLUMN_METRICS_PREFIX + renamed] = value
+    if (renamed !== undefined) set.push([COLUMN_METRICS_PREFIX + renamed, value])
   }
-  return removals.length > 0
-    ? [
-        { action: 'remove-properties', removals },
-        { action: 'set-properties', updates },
-      ]
-    : []
+  return propertyUpdates(set, removals)
 }

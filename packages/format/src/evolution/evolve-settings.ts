@@ -5,9 +5,9 @@ import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { sortOrderFingerprint } from '../metadata/fingerprints.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
 import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
-import { NO_CHANGE, type Operation, redefine, type Update } from '../update/operation.js'
+import { NO_CHANGE, type Operation, propertyUpdates, redefine, type Update } from '../update/operation.js'
 
-/** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. */
+/** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. https://iceberg.apache.org/spec/#sorting */
 export function setSortOrder(terms: readonly string[]): Operation {
   return {
     async plan({ metadata }) {
@@ -39,10 +39,7 @@ export function updateProperties(
         ([key, value]) => !Object.hasOwn(properties, key) || properties[key] !== value,
       )
       const removals = remove.filter((key) => Object.hasOwn(properties, key))
-      const updates: Update[] = []
-      if (removals.length > 0) updates.push({ action: 'remove-properties', removals })
-      if (changed.length > 0) updates.push({ action: 'set-properties', updates: Object.fromEntries(changed) })
-      return { updates, requirements: [] }
+      return { updates: propertyUpdates(changed, removals), requirements: [] }
     },
   }
 }

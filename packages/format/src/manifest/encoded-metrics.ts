@@ -99,12 +99,12 @@ export class EncodedMetrics extends LazyMetrics {
 const MAPS = [0, 1, 2, 3, 4, 5] as const
 const [SIZES, VALUES, NULLS, NANS, LOWER, UPPER] = MAPS
 
-/** Searching for each column of a filter that names hundreds would take quadratic time. */
+/** Past this many columns a file's maps are indexed, since a search for each of hundreds takes quadratic time. */
 const MAX_SEARCHED_COLUMNS = 16
-/** Where each column's values are, for the one file that such a filter is at. */
+/** Where each column's values lie, for the one file that a filter on many columns is now testing. */
 let indexed: { readonly metrics: EncodedMetrics; readonly places: readonly Map<number, number>[] } | undefined
 
-/** Gives where the value started. */
+/** Moves past a value, and returns the offset at which it started. */
 function skipValue(cursor: ByteCursor, map: number): number {
   const { at } = cursor
   if (map >= LOWER) cursor.skipBytes()

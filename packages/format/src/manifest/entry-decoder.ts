@@ -67,6 +67,7 @@ export class EntryDecoder {
     const content = FILE_CONTENTS[index.number(at.content) ?? 0] ?? noFile()
     const recordCount = index.number(at.recordCount) ?? noFile()
 
+    // https://iceberg.apache.org/spec/#first-row-id-inheritance
     this.#firstRowId = index.value(at.firstRowId)
     if (this.#firstRowId === undefined && this.#nextRowId !== undefined && status !== 'deleted') {
       this.#firstRowId = this.#nextRowId
@@ -87,6 +88,7 @@ export class EntryDecoder {
     const index = this.#index
     const at = this.#at
     const manifest = this.#manifest
+    // https://iceberg.apache.org/spec/#sequence-number-inheritance
     // Version 1 has no sequence numbers: its manifests are all 0, and so are their entries.
     const inherited =
       status === 'added' || manifest.sequenceNumber === 0 ? manifest.sequenceNumber : undefined
@@ -171,7 +173,7 @@ function metricsDecoder(index: RecordIndex, slots: readonly (Slot | undefined)[]
       !slot || slot.shape === (METRIC_FIELDS[map]!.endsWith('bounds') ? 'bytes pairs' : 'number pairs'),
   )
   if (isUsual) {
-    // Neighbours share an array, where one each would add a fifth to the memory of a plan.
+    // Neighbouring entries share one array of offsets. An array for each would add a fifth to a plan's memory.
     let [spans, used] = [new Int32Array(0), 0]
     return () => {
       if (used === spans.length)

@@ -13,7 +13,7 @@ const FULL_BLOCK_BYTES = 64_000
 // Consecutive snapshots share nearly all their manifests, so a writer reuses each one's bytes.
 const encodedRecords = new WeakMap<ManifestFile, { readonly schema: string; readonly bytes: Uint8Array }>()
 
-/** The manifests of a snapshot. */
+/** The manifests of a snapshot. https://iceberg.apache.org/spec/#manifest-lists */
 export async function readManifestList(storage: Storage, snapshot: Snapshot): Promise<ManifestFile[]> {
   const { manifestList: path, snapshotId } = snapshot
   if (path === undefined) {
@@ -41,7 +41,7 @@ export async function readManifestList(storage: Storage, snapshot: Snapshot): Pr
     if (manifests.length === 0 && Number(snapshot.summary?.['total-data-files']) > 0) {
       throw new Error('it lists no manifests, though its snapshot has data files')
     }
-    // So is one cut after a full block. Writers misreport totals, so these alone prove nothing.
+    // A list cut after a full block is valid Avro too. Writers misreport totals, so a short count alone proves nothing.
     if (lastBlockBytes >= FULL_BLOCK_BYTES && listsTooFew(manifests, snapshot)) {
       throw new Error('it ends after a full block, with fewer files than its snapshot has')
     }
@@ -71,10 +71,10 @@ async function describeManifest(
 }
 
 /** What a manifest list's header says of its snapshot. */
-export interface ManifestListHeader
+interface ManifestListHeader
   extends Pick<Snapshot, 'snapshotId' | 'parentId' | 'sequenceNumber' | 'firstRowId'> {
   readonly formatVersion: number
-  /** 16 random bytes. */
+  /** Avro's sync marker: 16 random bytes. */
   readonly sync: Uint8Array
 }
 

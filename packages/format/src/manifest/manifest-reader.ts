@@ -8,16 +8,16 @@ import { EntryDecoder } from './entry-decoder.js'
 import type { ManifestFile } from './manifest-file.js'
 import { decoding, entrySlots } from './record-codecs.js'
 
-/** Some hundreds of entries, and a millisecond or two. */
+/** How much to decode before other work gets the thread: some hundreds of entries, and a millisecond or two. */
 const BYTES_PER_STEP = 128 * 1024
 
-/** Which entries to keep. Each test sees them in their order, and those turned down take no memory. */
+/** Which entries to keep. `byOutline` is asked first, before an entry's path and lesser fields are decoded. */
 export interface EntryFilter {
   readonly byOutline?: (outline: EntryOutline) => boolean
   readonly byEntry?: (entry: ManifestEntry) => boolean
 }
 
-/** Reads the entries of a manifest of any format version, deleted ones included. */
+/** Reads the entries of a manifest of any format version, deleted ones included. https://iceberg.apache.org/spec/#manifests */
 export async function readManifest(
   storage: Storage,
   manifest: ManifestFile,
@@ -67,15 +67,10 @@ async function readBlock(
   return kept
 }
 
-/** A file cut at the end of a block is still valid Avro. Writers misreport lengths, so both must disagree. */
+/** A file cut at the end of a block is still valid Avro. Writers misreport lengths, so the count of entries must be short too. */
 function requireComplete({ counts, length }: ManifestFile, entries: number, size: number): void {
   const listed = (counts.addedFiles ?? Infinity) + (counts.existingFiles ?? 0) + (counts.deletedFiles ?? 0)
   if (size < length && entries < listed) {
     throw new Error(`it has ${size} of its ${length} bytes, and only ${entries} entries`)
   }
-}
-
-/** False for a manifest that only records what an earlier snapshot removed. */
-export function mayHaveLiveFiles({ counts }: ManifestFile): boolean {
-  return counts.addedFiles !== 0 || counts.existingFiles !== 0
 }

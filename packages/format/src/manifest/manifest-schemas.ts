@@ -32,7 +32,7 @@ export const METRIC_FIELDS = [
   'upper_bounds',
 ] as const
 
-/** The fields of a manifest entry in a format version. */
+/** The fields of a manifest entry in a format version. https://iceberg.apache.org/spec/#manifest-entry-fields */
 export function manifestEntryFields(version: number, partition: readonly Field<PrimitiveType>[]): Field[] {
   const dataFile = [
     ...when(version >= 2, required(134, 'content', INT)),
@@ -68,7 +68,7 @@ export function manifestEntryFields(version: number, partition: readonly Field<P
   ]
 }
 
-/** The fields of a manifest list's record in a format version. */
+/** The fields of a manifest list's record in a format version. https://iceberg.apache.org/spec/#manifest-lists */
 export function manifestFileFields(version: number): Field[] {
   const count = version === 1 ? optional : required
   const summary = struct([
@@ -103,7 +103,7 @@ export function manifestFileFields(version: number): Field[] {
 /** A field that is absent from the writer's version, or null. */
 type Maybe<Value> = Value | null | undefined
 
-/** A map, as Avro stores one whose keys are not strings. */
+/** A map whose keys are not strings, which Avro stores as a list of pairs. https://iceberg.apache.org/spec/#avro */
 export type Pairs<Value> = readonly { readonly key: number; readonly value: Value }[]
 
 /** One record of a manifest list. */

@@ -14,18 +14,18 @@ import { manifestCodec } from './record-codecs.js'
 /** An entry to write. An added file leaves its sequence numbers out, so that retries can reuse the manifest. */
 export type NewEntry = Pick<ManifestEntry, 'status' | 'snapshotId' | 'file'> & Partial<ManifestEntry>
 
-/** A manifest that has no place in a snapshot yet. `minSequenceNumber` covers only entries that have one. */
+/** A manifest that has no place in a snapshot yet. Its `minSequenceNumber` covers only the entries that state a number. */
 export type NewManifest = Omit<ManifestFile, 'sequenceNumber'>
 
 /** Everything about a manifest but its entries. */
-export interface ManifestHeader {
+interface ManifestHeader {
   readonly path: string
   readonly formatVersion: number
   readonly schema: Schema
   readonly partitioning: Partitioning
   readonly content: ManifestFile['content']
   readonly snapshotId: bigint
-  /** 16 random bytes. */
+  /** Avro's sync marker: 16 random bytes. */
   readonly sync: Uint8Array
 }
 
@@ -115,7 +115,7 @@ function summarize(type: PrimitiveType, values: readonly (Datum | null)[]): Part
   }
 }
 
-// Every commit writes this, and with a thousand columns it is most of a small manifest.
+// Every manifest's header holds the schema, and with a thousand columns that is most of a small manifest.
 const schemaTexts = new WeakMap<Schema, string>()
 
 function schemaText(schema: Schema): string {

@@ -16,7 +16,7 @@ import {
 import { requireFieldTypes } from './require-field-types.js'
 
 /** The schema that goes in a file's header, and the type that encodes its records. */
-export interface RecordCodec {
+interface RecordCodec {
   readonly schema: string
   readonly type: avro.Type
 }
@@ -55,7 +55,7 @@ export function entrySlots(schema: string, partition: readonly Field[]): Readonl
   return slots.get(type)!
 }
 
-/** Matches by id. Some writers leave ids out, and then the name has to do. */
+/** Matches a field in a file's schema to the spec's by id, or by name if the writer left the ids out. */
 function bindField(
   { id, name, parent }: DeclaredField,
   partition: readonly Field[],

@@ -14,7 +14,7 @@ const AVRO_TYPES: Readonly<Record<string, readonly string[]>> = {
   map: ['array', 'map'],
 }
 
-/** Throws unless a file gives the fields that we read the types that the spec does. That spares a check of every value. */
+/** Throws unless each field that we read has the spec's type in the file's schema. No value then needs a check. */
 export function requireFieldTypes(type: avro.Type, field: Field): void {
   const { typeName } = type
   if (typeName === 'null') return

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib'
 import { type JsonObject, stringifyJson } from '@firnlake/model/json'
 
-/** The inside of a JSON array, held as bytes so that adding to it never goes over what is there. */
+/** The inside of a JSON array, held as bytes so that an append never parses or encodes the items before it. */
 export class EncodedList {
   static readonly EMPTY: EncodedList = new EncodedList([], 0, 0)
 
@@ -21,7 +21,7 @@ export class EncodedList {
     return this.followedBy(Buffer.from((this.byteLength > 0 ? ',' : '') + items.map(stringifyJson).join(',')))
   }
 
-  /** The list that goes on with these bytes. */
+  /** This list with encoded items added. The bytes include their leading comma. */
   followedBy(bytes: Uint8Array): EncodedList {
     if (bytes.length === 0) return this
     // Each chunk stays larger than all after it, so they are few, and a byte is copied only as the list doubles.

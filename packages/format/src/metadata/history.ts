@@ -11,7 +11,7 @@ export interface TableState {
   readonly history: TableHistory
 }
 
-/** A snapshot's place in a line of descent. */
+/** A snapshot in a chain of parents. */
 export type Ancestor = Pick<Snapshot, 'snapshotId' | 'timestampMs'>
 
 /** A snapshot-log entry and the one after it. */
@@ -20,7 +20,7 @@ export interface LogInterval {
   readonly next: SnapshotLogEntry | undefined
 }
 
-/** A table's snapshots, log and refs. An indexed catalog answers the first three without reading the rest. */
+/** A table's snapshots, log and refs. An indexed catalog answers `snapshot`, `ref` and `logEntryAt` by key. */
 export interface TableHistory {
   snapshot(id: bigint): Promise<Snapshot | undefined>
   ref(name: string): Promise<SnapshotRef | undefined>
@@ -93,20 +93,23 @@ export async function wholeHistory({ history }: TableState): Promise<HistoryCont
   return { snapshots: await history.snapshots(), log: await history.log(), refs: await history.refs() }
 }
 
-/** A log with a gap would have the entry before it seem to last longer, so everything up to a removed snapshot goes too. */
+/**
+ * The snapshot log without a removed snapshot or anything before it. If the log A, B, C lost only B, travel to
+ * B's time would wrongly find A. See `snapshot-log` in https://iceberg.apache.org/spec/#table-metadata-fields
+ */
 export function logAfterRemoval<Entry>(log: readonly Entry[], isRemoved: (entry: Entry) => boolean): Entry[] {
   return log.slice(log.findLastIndex(isRemoved) + 1)
 }
 
-/** What to make of logged times that a clock ahead of ours wrote. */
+/** How to correct logged times that lie in the future because a writer's clock ran ahead. */
 export interface TimeCorrection {
   /** Any time after this is wrong. */
   readonly nowMs: number
-  /** By when the table's last commit had landed. */
+  /** The time to use for the log's last entries, which no true time follows. */
   readonly landedMs: number
 }
 
-/** A log in which each wrong time is replaced by the next right one, which is the latest that it can have been. */
+/** A log in which each wrong time is replaced by the next right one, since its commit cannot have been later. */
 export function withCorrectTimes<Entry extends { readonly timestampMs: number }>(
   log: readonly Entry[],
   { nowMs, landedMs }: TimeCorrection,

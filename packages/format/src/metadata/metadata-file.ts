@@ -39,7 +39,7 @@ export interface ParsedMetadata {
 
 /** How to parse a metadata file. */
 export interface ParseOptions {
-  /** Takes a newer format version as far as it looks like version 3. Its manifests must then be left alone. */
+  /** Reads a file of a newer format version as if it were version 3, to show its schema and history and no more. */
   readonly showNewer?: boolean
 }
 
@@ -67,6 +67,7 @@ export function readMetadataJson(
   )
 }
 
+/** Runs a reader, and reports whatever goes wrong as a fault of the metadata file at `location`. */
 function blaming<Result>(location: string, read: () => Result): Result {
   try {
     return read()
@@ -127,7 +128,7 @@ function readNewer(json: Json | undefined): ParsedMetadata | undefined {
     const parsed = readFile(new JsonReader({ ...json, 'format-version': 3 }, 'metadata'))
     return { ...parsed, metadata: { ...parsed.metadata, newerFormatVersion } }
   } catch {
-    // It may have any shape, and is then refused for its version.
+    // A newer file may have any shape. The caller goes on to refuse it for its version.
     return undefined
   }
 }
@@ -141,7 +142,7 @@ export function damagedMetadata(location: string, cause: unknown): FirnlakeError
   )
 }
 
-/** All but the two lists. */
+/** Reads all of a metadata file but its snapshots and its snapshot log. */
 export function readHead(json: JsonReader): Omit<MetadataFile, 'snapshots' | 'snapshotLog'> {
   const declared = readTableMetadata(json)
   const refsJson = json.has('refs') ? json.object('refs') : undefined

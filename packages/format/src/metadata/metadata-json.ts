@@ -19,7 +19,7 @@ export function requireFormatVersion(version: number): TableMetadata['formatVers
   )
 }
 
-/** Reads table metadata of any format version into the one model. */
+/** Reads table metadata of any format version into the one model. https://iceberg.apache.org/spec/#table-metadata-and-snapshots */
 export function readTableMetadata(json: JsonReader): TableMetadata {
   const formatVersion = requireFormatVersion(json.integer('format-version'))
   const isLegacy = (single: string, list: string): boolean => json.has(single) && !json.has(list)
@@ -86,6 +86,7 @@ export function tableMetadataToJson(metadata: TableMetadata): JsonObject {
     'sort-orders': metadata.sortOrders.map(sortOrderToJson),
     properties: metadata.properties,
     // Older readers require the member, and know "none" only as -1.
+    // https://iceberg.apache.org/spec/#assignment-of-snapshot-ids-and-current-snapshot-id
     'current-snapshot-id': metadata.currentSnapshotId ?? (metadata.formatVersion < 3 ? -1 : null),
     'next-row-id': metadata.nextRowId,
   }

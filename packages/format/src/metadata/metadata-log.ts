@@ -29,7 +29,7 @@ export class MetadataLog {
     return new MetadataLog(entries.map(toLine))
   }
 
-  /** The log that gave this `text`. */
+  /** The inverse of `text`. */
   static fromText(text: string): MetadataLog {
     return new MetadataLog(text === '' ? [] : text.split(SEPARATOR))
   }

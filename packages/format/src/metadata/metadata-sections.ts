@@ -10,8 +10,8 @@ import { tableMetadataToJson } from './metadata-json.js'
 import { MetadataLog } from './metadata-log.js'
 import { snapshotRefToJson } from './snapshot.js'
 
-// We write a metadata file in three sections: a head, the snapshots and the snapshot log. Knowing where
-// they lie, the next commit takes its lists over without parsing them.
+// We write a metadata file in three sections: a head, the snapshots and the snapshot log. The catalog records
+// where they lie, so that the next commit can copy the two lists without parsing them.
 
 /** The size of a section, and proof that its bytes are still those that were written. */
 type Section = Pick<EncodedList, 'byteLength' | 'checksum'>
@@ -75,7 +75,7 @@ export async function readMetadataSections(
       whole?.subarray(offset, offset + length) ?? (await storage.read(location, { offset, length }))
     const list = known.followedBy(bytes)
     if (list.byteLength === section.byteLength && list.checksum === section.checksum) return list
-    // A catalog that was restored from a backup can go on from a point before `earlier`.
+    // After a catalog is restored from a backup, `earlier` may be no ancestor of this file. So read the whole list.
     if (known.byteLength > 0) return read(at, section)
     throw damagedMetadata(location, 'its checksum differs from the one taken when it was written')
   }

@@ -3,7 +3,7 @@ import type { JsonObject, JsonReader } from '@firnlake/model/json'
 /** The branch that a table's current snapshot is the head of. */
 export const MAIN_BRANCH = 'main'
 
-/** The table's files at one moment. It never changes. */
+/** The table's files at one moment. It never changes. https://iceberg.apache.org/spec/#snapshots */
 export interface Snapshot {
   readonly snapshotId: bigint
   readonly parentId?: bigint
@@ -16,12 +16,16 @@ export interface Snapshot {
   /** Includes `operation`. Version 1 may leave it out. */
   readonly summary?: Readonly<Record<string, string>>
   readonly schemaId?: number
+  /** Version 3 gives the snapshot's new rows the `addedRows` ids from this one on. */
   readonly firstRowId?: bigint
   readonly addedRows?: number
   readonly extra?: JsonObject
 }
 
-/** A name for a snapshot: a tag stays where it is put, and a branch moves with its commits. */
+/**
+ * A name for a snapshot: a tag stays where it is put, and a branch moves with its commits.
+ * https://iceberg.apache.org/spec/#snapshot-references
+ */
 export interface SnapshotRef {
   readonly snapshotId: bigint
   readonly type: 'branch' | 'tag'

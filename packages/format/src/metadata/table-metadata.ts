@@ -11,7 +11,7 @@ import { FENCE } from '@firnlake/model/storage/vacuum-fence'
 
 /**
  * The part of a metadata file whose size does not depend on the table's history. Snapshots, the snapshot
- * log and refs are behind `TableHistory`, so that nothing has to load them all.
+ * log and refs are behind `TableHistory`, so that nothing has to load them all. https://iceberg.apache.org/spec/#table-metadata-fields
  */
 export interface TableMetadata {
   readonly formatVersion: 1 | 2 | 3
@@ -61,6 +61,9 @@ export function defaultSortOrder({ sortOrders, defaultSortOrderId }: TableMetada
   return sortOrders.find(({ orderId }) => orderId === defaultSortOrderId) ?? UNSORTED
 }
 
+/** Older names of `write.data.path`. firnlake writes no file by them, but other engines do. */
+export const DATA_PATH_ALIASES = ['write.folder-storage.path', 'write.object-storage.path'] as const
+
 /** Where a table's new data files go. */
 export function dataFolder({ location, properties }: TableMetadata): string {
   return properties['write.data.path'] ?? joinLocation(location, 'data')
@@ -71,7 +74,7 @@ export function metadataFolder({ location, properties }: TableMetadata): string 
   return properties['write.metadata.path'] ?? joinLocation(location, 'metadata')
 }
 
-/** An Iceberg table's fence. */
+/** The time up to which a vacuum may be deleting this table's orphan files, or 0. See `vacuum-fence.ts`. */
 export function fenceOf({ properties }: TableMetadata): number {
   return Number(properties[FENCE]) || 0
 }

@@ -17,12 +17,17 @@ import type { ParsedMetadata } from '../metadata/metadata-file.js'
 import { MetadataLog } from '../metadata/metadata-log.js'
 import { encodeMetadataFile } from '../metadata/metadata-sections.js'
 import { type Snapshot, snapshotToJson } from '../metadata/snapshot.js'
-import { statisticsFiles, withMovedStatistics } from '../metadata/statistics-files.js'
-import { currentSchema, metadataFolder, partitioningOf } from '../metadata/table-metadata.js'
+import { editStatistics, STATISTICS_PATH, statisticsFiles } from '../metadata/statistics-files.js'
+import {
+  currentSchema,
+  DATA_PATH_ALIASES,
+  metadataFolder,
+  partitioningOf,
+} from '../metadata/table-metadata.js'
 import { canRewrite } from '../snapshot/merge-manifests.js'
 
 /** How to give a table new paths. */
-export interface TableMove {
+interface TableMove {
   /** Reads the table's files by their recorded paths. */
   readonly source: Storage
   readonly files: StagedFiles
@@ -30,19 +35,12 @@ export interface TableMove {
   readonly signal?: AbortSignal
   /** The new form of any recorded path. */
   path(recorded: string): string
-  /** Sees that a file whose bytes stay the same is at its new path. */
+  /** Makes sure that a file whose bytes stay the same is at its new path. */
   carry(recorded: string): Promise<void>
   /** Writes a position delete file or deletion vector again, since it names its data files. */
   rewriteDeletes(file: ContentFile, partitioning: Partitioning): Promise<ContentFile>
   onSnapshot?(): void
 }
-
-const FOLDER_PROPERTIES = [
-  'write.data.path',
-  'write.metadata.path',
-  'write.folder-storage.path',
-  'write.object-storage.path',
-]
 
 /**
  * Writes a table's whole history again under new paths, with the same snapshots, ids and sequence numbers.
@@ -54,7 +52,7 @@ export async function moveTable(
   move: TableMove,
 ): Promise<string> {
   const { source, files, runtime } = move
-  const folders = FOLDER_PROPERTIES.flatMap((key) =>
+  const folders = ['write.data.path', 'write.metadata.path', ...DATA_PATH_ALIASES].flatMap((key) =>
     old.properties[key] ? [[key, move.path(old.properties[key])]] : [],
   )
   const metadata = {
@@ -77,7 +75,7 @@ export async function moveTable(
     },
   )
   const moveManifest = memoized(
-    // What entries inherit from the list is written out in them.
+    // Entries inherit these two from the manifest list, and the new manifest states them, so they are part of the key.
     ({ path, sequenceNumber, addedSnapshotId }: ManifestFile) =>
       `${sequenceNumber} ${addedSnapshotId} ${path}`,
     async (manifest): Promise<Pick<ManifestFile, 'path' | 'length' | 'counts'>> => {
@@ -89,7 +87,7 @@ export async function moveTable(
           { file: manifest.path },
         )
       }
-      // Row ids are left to be inherited, since two branches can give one manifest different ones.
+      // Row ids are left to be inherited, since two branches can give the same manifest different first row ids.
       const entries = await mapConcurrently(
         await readManifest(source, { ...manifest, firstRowId: undefined }, partitioning),
         4,
@@ -149,7 +147,9 @@ export async function moveTable(
     metadata,
     // Earlier metadata files lead to the old paths.
     metadataLog: MetadataLog.EMPTY,
-    extra: withMovedStatistics(file.extra, move.path),
+    extra: editStatistics(file.extra, (list) =>
+      list.map((item) => ({ ...item, [STATISTICS_PATH]: move.path(String(item[STATISTICS_PATH])) })),
+    ),
     snapshots: EncodedList.EMPTY.append(snapshots.map(snapshotToJson)),
   })
   const location = newMetadataLocation(metadata, newUuid(runtime), oldLocation)

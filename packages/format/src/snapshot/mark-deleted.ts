@@ -3,32 +3,29 @@ import { fileKey, type ListedFile } from '@firnlake/model/files/content-file'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
-import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
+import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
 import type { TableState } from '../metadata/history.js'
 import { partitioningOf } from '../metadata/table-metadata.js'
-import { nextSequenceNumber, type SnapshotProducer } from './snapshot-producer.js'
+import type { SnapshotProducer } from './snapshot-producer.js'
 
-// Smaller manifests are rewritten together. A larger one keeps its own, and so its narrow range of partitions.
+// Manifests with fewer entries are rewritten into one. A larger one stays apart, and keeps its narrow range of partitions.
 const MAX_POOLED_ENTRIES = 100
 
-/** A snapshot's inherited manifests, once some files are taken out of them. */
-export interface RemovalResult {
-  readonly rewritten: readonly ManifestFile[]
-  readonly untouched: readonly ManifestFile[]
-}
-
-/** Rewrites the manifests that list the files. One that is no longer in the table is a conflict. */
+/**
+ * Rewrites the manifests that list the removed files, with those entries marked `deleted`. The files stay on disk for
+ * earlier snapshots. A file that is no longer in the table is a conflict. Java: `ManifestFilterManager`.
+ */
 export async function markDeleted(
   { name, metadata }: TableState,
   manifests: readonly ManifestFile[],
   removed: readonly ListedFile[],
   producer: SnapshotProducer,
   files: StagedFiles,
-): Promise<RemovalResult> {
+): Promise<{ readonly rewritten: readonly NewManifest[]; readonly untouched: readonly ManifestFile[] }> {
   if (removed.length === 0) return { rewritten: [], untouched: manifests }
   const keys = new Set(removed.map(({ file }) => fileKey(file)))
   const missing = new Set(keys)
-  const written: NewManifest[] = []
+  const rewritten: NewManifest[] = []
   const pooled: NewEntry[] = []
   const untouched: ManifestFile[] = []
 
@@ -49,10 +46,9 @@ export async function markDeleted(
         : { ...entry, status: 'existing' }
     })
     if (marked.length < MAX_POOLED_ENTRIES) pooled.push(...marked)
-    else written.push(await producer.writeManifest(metadata, marked, files))
+    else rewritten.push(await producer.writeManifest(metadata, marked, files))
   }
-  written.push(...(await producer.writeManifests(metadata, pooled, files)))
-  const rewritten = written.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata)))
+  rewritten.push(...(await producer.writeManifests(metadata, pooled, files)))
 
   const gone = removed.find(({ file }) => missing.has(fileKey(file)))?.file.path
   if (gone === undefined) return { rewritten, untouched }
@@ -63,7 +59,7 @@ export async function markDeleted(
   )
 }
 
-/** A file is where it was read, unless that manifest has since been merged into another of its kind. */
+/** Which manifests may list a removed file: the one that it was read from or, if that was merged away, any of its spec. */
 function candidateTest(
   manifests: readonly ManifestFile[],
   removed: readonly ListedFile[],

@@ -4,48 +4,43 @@ import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import { settings } from '@firnlake/model/properties/table-properties'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
-import type { ManifestFile } from '../manifest/manifest-file.js'
+import { liveFileCount, type ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
-import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
+import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
 import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
-import { nextSequenceNumber, type SnapshotProducer } from './snapshot-producer.js'
+import type { SnapshotProducer } from './snapshot-producer.js'
 
-/** The manifests of a new snapshot's parent, with the small ones merged if they have piled up. */
+/** The manifests of a new snapshot's parent, with the small ones merged if they have piled up. Java: `ManifestMergeManager`. */
 export async function mergeManifests(
   metadata: TableMetadata,
   manifests: readonly ManifestFile[],
   producer: SnapshotProducer,
   files: StagedFiles,
-): Promise<readonly ManifestFile[]> {
+): Promise<readonly (ManifestFile | NewManifest)[]> {
   const { properties } = metadata
   // The snapshot's own new manifest counts toward the minimum.
   const minCount = Math.max(2, settings.minManifestsToMerge(properties) - 1)
   if (manifests.length < minCount || !settings.mergeManifests(properties)) return manifests
 
   const replaced = new Set<ManifestFile>()
-  const merged: ManifestFile[] = []
+  const merged: NewManifest[] = []
   for (const bin of chooseBins(manifests, minCount, settings.targetManifestBytes(properties))) {
     if (!canRewrite(partitioningOf(metadata, bin[0]!.specId))) continue
     const live = (
       await mapConcurrently(bin, 8, (manifest) => liveEntries(files.storage, metadata, manifest))
     ).flat()
-
-    if (live.length > 0) {
-      merged.push(
-        atSequenceNumber(await producer.writeManifest(metadata, live, files), nextSequenceNumber(metadata)),
-      )
-    }
+    if (live.length > 0) merged.push(await producer.writeManifest(metadata, live, files))
     for (const manifest of bin) replaced.add(manifest)
   }
   return [...merged, ...manifests.filter((manifest) => !replaced.has(manifest))]
 }
 
-/** Partition values of a type that we do not know could not be written back. */
+/** Whether we can write manifests in this spec. Partition values of an unknown type could not be written back. */
 export function canRewrite({ fields }: Partitioning): boolean {
   return fields.every(({ type }) => type.kind !== 'unknown')
 }
 
-/** A manifest's live entries, as another manifest would hold them. */
+/** A manifest's live entries, with the status `existing` that they have in any later manifest. */
 export async function liveEntries(
   storage: Storage,
   metadata: TableMetadata,
@@ -76,14 +71,12 @@ function chooseBins(
  * rewritten a logarithmic number of times, where merging everything would slow down as the table grows.
  */
 function worthRewriting(group: readonly ManifestFile[]): ManifestFile[] {
-  const fileCount = ({ counts }: ManifestFile): number =>
-    (counts.addedFiles ?? 0) + (counts.existingFiles ?? 0)
-  const sizes = group.map(fileCount).sort((a, b) => a - b)
+  const sizes = group.map(liveFileCount).sort((a, b) => a - b)
   let limit = sizes[1]!
   let smaller = 0
   for (const size of sizes) {
     if (size <= smaller) limit = Math.max(limit, size)
     smaller += size
   }
-  return group.filter((manifest) => fileCount(manifest) <= limit)
+  return group.filter((manifest) => liveFileCount(manifest) <= limit)
 }

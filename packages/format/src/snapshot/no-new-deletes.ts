@@ -15,7 +15,7 @@ export interface Rewrite {
   readonly keepsSequenceNumber: boolean
 }
 
-/** Raises `COMMIT_CONFLICT` if rows of the files may have been deleted since they were read: the rewrite would bring those back. */
+/** Raises `COMMIT_CONFLICT` if rows of the files may have been deleted since they were read: the rewrite would bring those rows back. */
 export async function requireNoNewDeletes(
   storage: Storage,
   { name, metadata }: TableState,

@@ -2,7 +2,7 @@ import type { ContentFile, ListedFile } from '@firnlake/model/files/content-file
 import type { Runtime } from '@firnlake/model/runtime'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'
-import { atSequenceNumber, type NewEntry } from '../manifest/manifest-writer.js'
+import type { NewEntry } from '../manifest/manifest-writer.js'
 import type { TableState } from '../metadata/history.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
 import { fenceOf } from '../metadata/table-metadata.js'
@@ -18,18 +18,13 @@ import { TableDraft } from '../update/table-draft.js'
 import { markDeleted } from './mark-deleted.js'
 import { mergeManifests } from './merge-manifests.js'
 import { type Rewrite, requireNoNewDeletes } from './no-new-deletes.js'
-import {
-  inheritedManifests,
-  nextSequenceNumber,
-  type SnapshotContent,
-  SnapshotProducer,
-} from './snapshot-producer.js'
+import { inheritedManifests, type SnapshotContent, SnapshotProducer } from './snapshot-producer.js'
 import { summarizeChange, withTotals } from './summary.js'
 import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
 
 /** What `prepareSnapshot` needs besides the files to add. */
 export interface SnapshotContext {
-  /** The set that the files were written through. Their manifests join it. */
+  /** The staged files that the added files were written through. The new manifests are staged there too. */
   readonly files: StagedFiles
   readonly runtime: Runtime
   readonly branch?: string
@@ -38,7 +33,7 @@ export interface SnapshotContext {
   readonly isChecked?: boolean
   /** For a compaction, which changes no row: the sequence number that its files keep, so that later deletes reach them. */
   readonly keptSequenceNumber?: number
-  /** The caller's own members for the snapshot summary. They take the place of computed ones. */
+  /** The caller's own members for the snapshot summary. They override the computed members. */
   readonly summary?: Readonly<Record<string, string>>
 }
 
@@ -95,11 +90,8 @@ export async function prepareSnapshot(
       const inherited = await inheritedManifests(files.storage, metadata, parent)
       await requireNoNewDeletes(files.storage, table, inherited, rewrite)
       const { rewritten, untouched } = await markDeleted(table, inherited, removed, producer, attempt.files)
-      const manifests = [
-        ...added.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata))),
-        ...rewritten,
-        ...(await mergeManifests(metadata, untouched, producer, attempt.files)),
-      ]
+      const merged = await mergeManifests(metadata, untouched, producer, attempt.files)
+      const manifests = [...added, ...rewritten, ...merged]
       const change = await advanceBranch(producer, table, branch, attempt, { parent, manifests, summary })
       return joinChanges(
         { updates: [], requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }] },
@@ -109,7 +101,7 @@ export async function prepareSnapshot(
   }
 }
 
-/** Writes a snapshot, with the totals and application versions that it inherits, and gives the change that makes it a branch's head. */
+/** Writes a snapshot, with the totals and `txn` versions of its parent, and returns the change that makes it a branch's head. */
 export async function advanceBranch(
   producer: SnapshotProducer,
   table: TableState,

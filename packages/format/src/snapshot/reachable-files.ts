@@ -10,7 +10,7 @@ import type { Snapshot } from '../metadata/snapshot.js'
 import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 
 /** What to do on the way through snapshots' files. Each file is visited once, for the first snapshot that uses it. */
-export interface FileVisitor {
+interface FileVisitor {
   readonly signal?: AbortSignal
   /** A snapshot's manifests, before they are read. */
   onSnapshot?(snapshot: Snapshot, manifests: readonly ManifestFile[]): void

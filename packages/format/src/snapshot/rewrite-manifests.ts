@@ -4,21 +4,16 @@ import type { Runtime } from '@firnlake/model/runtime'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { compareDatums } from '@firnlake/model/values/datum'
-import type { ManifestFile } from '../manifest/manifest-file.js'
-import { atSequenceNumber, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
+import { liveFileCount, type ManifestFile } from '../manifest/manifest-file.js'
+import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
 import { fenceOf, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 import { branchHead, NO_CHANGE, type Operation } from '../update/operation.js'
 import { canRewrite, liveEntries } from './merge-manifests.js'
 import { advanceBranch } from './prepare-snapshot.js'
-import {
-  inheritedManifests,
-  MAX_ENTRIES_PER_MANIFEST,
-  nextSequenceNumber,
-  SnapshotProducer,
-} from './snapshot-producer.js'
+import { inheritedManifests, MAX_ENTRIES_PER_MANIFEST, SnapshotProducer } from './snapshot-producer.js'
 import { summarizeChange } from './summary.js'
 
-/** A handful of manifests costs a scan nothing worth a commit. */
+/** This many manifests more than needed slow a scan too little to be worth a commit. */
 const TOLERATED_EXCESS = 8
 
 /** What `rewriteManifests` works with. */
@@ -65,10 +60,7 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
       }
       return advanceBranch(producer, table, branch, attempt, {
         parent,
-        manifests: [
-          ...kept,
-          ...written.map((manifest) => atSequenceNumber(manifest, nextSequenceNumber(metadata))),
-        ],
+        manifests: [...kept, ...written],
         summary: { ...summarizeChange([], []), ...counts, operation: 'replace' },
       })
     },
@@ -81,16 +73,12 @@ function fragmented(
   manifests: readonly ManifestFile[],
   tolerance: number,
 ): ManifestFile[] {
-  return [...groupBy(manifests, ({ content, specId }) => `${content} ${specId}`).values()].flatMap(
-    (group) => {
-      const count = group.reduce(
-        (sum, { counts }) => sum + (counts.addedFiles ?? 0) + (counts.existingFiles ?? 0),
-        0,
-      )
-      const isExcessive = group.length > Math.ceil(count / MAX_ENTRIES_PER_MANIFEST) + tolerance
-      return isExcessive && canRewrite(partitioningOf(metadata, group[0]!.specId)) ? group : []
-    },
-  )
+  const groups = groupBy(manifests, ({ content, specId }) => `${content} ${specId}`)
+  return [...groups.values()].flatMap((group) => {
+    const count = group.reduce((sum, manifest) => sum + liveFileCount(manifest), 0)
+    const isExcessive = group.length > Math.ceil(count / MAX_ENTRIES_PER_MANIFEST) + tolerance
+    return isExcessive && canRewrite(partitioningOf(metadata, group[0]!.specId)) ? group : []
+  })
 }
 
 function byPartition({ file: a }: NewEntry, { file: b }: NewEntry): number {

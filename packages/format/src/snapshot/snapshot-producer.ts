@@ -5,10 +5,16 @@ import { joinLocation } from '@firnlake/model/storage/location'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
-import type { ManifestFile } from '../manifest/manifest-file.js'
+import { type ManifestFile, mayHaveLiveFiles } from '../manifest/manifest-file.js'
 import { encodeManifestList, readManifestList } from '../manifest/manifest-list.js'
-import { mayHaveLiveFiles, readManifest } from '../manifest/manifest-reader.js'
-import { countEntries, encodeManifest, type NewEntry, type NewManifest } from '../manifest/manifest-writer.js'
+import { readManifest } from '../manifest/manifest-reader.js'
+import {
+  atSequenceNumber,
+  countEntries,
+  encodeManifest,
+  type NewEntry,
+  type NewManifest,
+} from '../manifest/manifest-writer.js'
 import type { Snapshot } from '../metadata/snapshot.js'
 import {
   currentSchema,
@@ -22,22 +28,21 @@ import { summarizeChange, withTotals } from './summary.js'
 
 /** Keeps each manifest near its target size, and small enough for its partition summary to prune. */
 export const MAX_ENTRIES_PER_MANIFEST = 20_000
-// A writer's next commit usually builds on its last, whose list it need not read back.
+// A writer's next commit usually builds on its last one, so the manifest lists that it wrote are kept in memory.
 const writtenLists = new WeakMap<Storage, LRUCache<string, readonly ManifestFile[]>>()
 
 /** What makes a snapshot, apart from what the table's metadata decides. */
 export interface SnapshotContent {
   readonly parent: Snapshot | undefined
-  readonly manifests: readonly ManifestFile[]
+  /** Those that are new get the snapshot's sequence number. */
+  readonly manifests: readonly (ManifestFile | NewManifest)[]
   readonly summary: Readonly<Record<string, string>>
 }
 
-/** The sequence number that the table's next snapshot gets. */
-export function nextSequenceNumber(metadata: TableMetadata): number {
-  return metadata.formatVersion === 1 ? 0 : metadata.lastSequenceNumber + 1
-}
-
-/** Writes the manifests and manifest lists of one snapshot, whose id stays the same across attempts. */
+/**
+ * Writes the manifests and manifest lists of one snapshot, whose id stays the same across attempts. A retry reuses the
+ * manifests, since only the list has the sequence number. https://iceberg.apache.org/spec/#sequence-numbers
+ */
 export class SnapshotProducer {
   readonly snapshotId: bigint
   readonly #runtime: Runtime
@@ -62,10 +67,8 @@ export class SnapshotProducer {
     files: StagedFiles,
   ): Promise<NewManifest[]> {
     const manifests: NewManifest[] = []
-    for (const alike of groupBy(
-      entries,
-      ({ file }) => `${file.content === 'data'} ${file.specId}`,
-    ).values()) {
+    const groups = groupBy(entries, ({ file }) => `${file.content === 'data'} ${file.specId}`)
+    for (const alike of groups.values()) {
       for (let from = 0; from < alike.length; from += MAX_ENTRIES_PER_MANIFEST) {
         manifests.push(
           await this.writeManifest(metadata, alike.slice(from, from + MAX_ENTRIES_PER_MANIFEST), files),
@@ -110,8 +113,11 @@ export class SnapshotProducer {
   ): Promise<Snapshot> {
     const { snapshotId } = this
     const { formatVersion, nextRowId: firstRowId } = metadata
+    const sequenceNumber = formatVersion === 1 ? 0 : metadata.lastSequenceNumber + 1
     let addedRows = 0
-    const manifests = content.manifests.map((manifest) => {
+    const manifests = content.manifests.map((each) => {
+      const manifest = 'sequenceNumber' in each ? each : atSequenceNumber(each, sequenceNumber)
+      // https://iceberg.apache.org/spec/#first-row-id-assignment
       if (firstRowId === undefined || manifest.content !== 'data' || manifest.firstRowId !== undefined)
         return manifest
       const numbered = { ...manifest, firstRowId: firstRowId + BigInt(addedRows) }
@@ -124,7 +130,7 @@ export class SnapshotProducer {
     const snapshot: Snapshot = {
       snapshotId,
       parentId: content.parent?.snapshotId,
-      sequenceNumber: nextSequenceNumber(metadata),
+      sequenceNumber,
       timestampMs: attempt.timestampMs,
       manifestList,
       summary: content.summary,
@@ -159,12 +165,8 @@ export async function inheritedManifests(
 }
 
 function listsWrittenTo(storage: Storage): LRUCache<string, readonly ManifestFile[]> {
-  let lists = writtenLists.get(storage)
-  if (!lists) {
-    lists = new LRUCache({ max: 32 })
-    writtenLists.set(storage, lists)
-  }
-  return lists
+  if (!writtenLists.has(storage)) writtenLists.set(storage, new LRUCache({ max: 32 }))
+  return writtenLists.get(storage)!
 }
 
 /** A snapshot of no files, for a branch to start from. */

@@ -13,7 +13,10 @@ const filesThat =
   (file) =>
     Number(counts(file))
 
-/** What a summary counts, by the name that follows `added-` and `removed-`. The first six also have a running total. */
+/**
+ * What a summary counts, by the name that follows `added-` and `removed-`. The first six also have a running total.
+ * https://iceberg.apache.org/spec/#optional-snapshot-summary-fields
+ */
 const MEASURES: readonly (readonly [string, Measure])[] = [
   ['data-files', filesThat(({ content }) => content === 'data')],
   ['records', rowsOf('data')],

@@ -1,9 +1,10 @@
 import { type TableState, walkAncestry } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot } from '../metadata/snapshot.js'
-import { branchHead, type Operation, type Update } from '../update/operation.js'
+import { branchHead, type Operation, propertyUpdates } from '../update/operation.js'
 
-// Every snapshot that we write has each application's last version in its summary, so that a rollback takes
-// it back. Table properties repeat main's, for when expiry has left only other engines' commits to ask.
+// An idempotent write names an application and a version, as Delta Lake's `txn` action does. Iceberg has no such
+// thing, so the summary of every snapshot that we write has each application's last version, and a rollback takes the
+// versions back too. Table properties repeat those of main, in case expiry leaves only other engines' snapshots.
 const VERSION_PREFIX = 'firnlake.txn.'
 const MARKS_PREFIX = 'firnlake.txn-marks.'
 
@@ -11,8 +12,8 @@ type Members = Readonly<Record<string, string>>
 type Position = Pick<Snapshot, 'sequenceNumber' | 'timestampMs'>
 
 /**
- * An application's version at one of our snapshots on main. There is a mark for the latest, and for each
- * that another engine built on, since a rollback may return to that engine's commit.
+ * An application's version at one of our snapshots on main, kept in a table property. Our latest snapshot has a mark,
+ * and so has each that another engine built on, since a rollback may return to that engine's commit.
  */
 interface Mark extends Position {
   readonly version: bigint
@@ -58,7 +59,7 @@ export function hasTxnVersions(members: Members | undefined): boolean {
   return versionsIn(members).size > 0
 }
 
-/** Brings the properties in line with the main branch. It follows any operation that may have moved that. */
+/** Brings the properties in line with the main branch. Plan it after any operation that may have moved main. */
 export const syncTxnProperties: Operation = {
   async plan(table) {
     const { properties } = table.metadata
@@ -73,11 +74,7 @@ export const syncTxnProperties: Operation = {
     const removals = [...versionsIn(properties).keys()]
       .filter((appId) => !versions.has(appId))
       .flatMap((appId) => [VERSION_PREFIX + appId, MARKS_PREFIX + appId])
-
-    const updates: Update[] = []
-    if (removals.length > 0) updates.push({ action: 'remove-properties', removals })
-    if (changed.length > 0) updates.push({ action: 'set-properties', updates: Object.fromEntries(changed) })
-    return { updates, requirements: [] }
+    return { updates: propertyUpdates(changed, removals), requirements: [] }
   },
 }
 
@@ -89,13 +86,13 @@ function versionsIn(members: Members = {}): Map<string, bigint> {
   )
 }
 
-/** Whether a snapshot's summary has every version. */
+/** Whether firnlake wrote a snapshot, whose summary then has every application's version. */
 function isOurs({ summary }: Snapshot): boolean {
   return summary?.['engine-name'] === 'firnlake' || hasTxnVersions(summary)
 }
 
 /** A snapshot and its ancestors, as far as the first of ours if there is one. */
-async function lineToOurs({ history }: TableState, head: Snapshot): Promise<Snapshot[]> {
+async function ancestryToOurs({ history }: TableState, head: Snapshot): Promise<Snapshot[]> {
   if (isOurs(head)) return [head]
   const byId = new Map((await history.snapshots()).map((each) => [each.snapshotId, each]))
   const line = walkAncestry(head.snapshotId, byId)
@@ -103,13 +100,13 @@ async function lineToOurs({ history }: TableState, head: Snapshot): Promise<Snap
 }
 
 async function versionsAt(table: TableState, head: Snapshot | undefined): Promise<Map<string, bigint>> {
-  const oldest = head && (await lineToOurs(table, head)).at(-1)
+  const oldest = head && (await ancestryToOurs(table, head)).at(-1)
   if (!oldest || isOurs(oldest)) return versionsIn(oldest?.summary)
 
   const { properties, currentSnapshotId } = table.metadata
   const versions = new Map<string, bigint>()
   for (const appId of versionsIn(properties).keys()) {
-    // A later mark would be among the ancestors, had it not been rolled back.
+    // Marks after the oldest retained ancestor were rolled back, or their snapshots would be ancestors too.
     const mark = marksBefore(properties, appId, oldest).at(-1)
     if (mark) versions.set(appId, mark.version)
   }
@@ -137,12 +134,12 @@ export async function ownTxnVersions(table: TableState, snapshot: Snapshot): Pro
 
 /** The marks that an application needs while `head` is current. */
 async function marksUpTo(table: TableState, head: Snapshot, appId: string, version: bigint): Promise<Mark[]> {
-  const oldest = (await lineToOurs(table, head)).at(-1)!
+  const oldest = (await ancestryToOurs(table, head)).at(-1)!
   const marks = marksBefore(table.metadata.properties, appId, oldest)
   if (!isOurs(oldest)) return marks
   if (marks.at(-1)?.snapshotId === oldest.parentId) marks.pop()
   marks.push({ ...oldest, version })
-  // A mark serves the commits up to the next one, which expire before that does.
+  // A mark answers for the snapshots between it and the next mark. Once the next mark's has expired, so have they.
   while (marks.length > 1 && !(await table.history.snapshot(marks[1]!.snapshotId))) marks.shift()
   return marks
 }

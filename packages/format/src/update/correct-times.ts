@@ -9,14 +9,14 @@ import { type Change, NO_CHANGE, type Update } from './operation.js'
 const UNKNOWN_MS = Number.MAX_SAFE_INTEGER
 
 /**
- * The change that takes a table's logs back from the future, if a clock that ran ahead put them there. Left as
- * they are, every later commit would have to bear that time too, so `asOf` would miss it and nothing would expire.
+ * The change that takes a table's logs back from the future, if a clock that ran ahead put them there. Logs never
+ * run backwards, so every later commit would get a future time too. `asOf` would miss it, and nothing would expire.
  *
- * It may as well be our own clock that is behind, and then true times must stay. So the future times have to lie
- * further from now than from each other, and the table has to be older than now. Snapshots keep their own
- * times in any case, and expiry heeds those once they have passed.
+ * But our own clock may be the one that is behind, and then the logged times are true and must stay. So they are
+ * corrected only if they lie further from now than from each other, and the table has some time in the past.
+ * Snapshots keep their own timestamps in any case, and expiry heeds those once they have passed.
  *
- * @param guessMs When those commits are taken to have landed, if the storage cannot say.
+ * @param guessMs When the commits with future times are taken to have landed, if the storage cannot say.
  */
 export async function correctTimes(
   table: TableState,
@@ -33,7 +33,7 @@ export async function correctTimes(
   if (firstMs - nowMs <= Math.max(CLOCK_SKEW_MS, times.at(-1)! - firstMs)) return unsure
 
   const status = await storage.stat(metadataLocation).catch(unlessMissing)
-  // An object store has a clock of its own, which settles whose is wrong.
+  // An object store has a clock of its own, and if that is ahead too, then ours is behind.
   if (!status || (storage.objectStore?.(metadataLocation) && status.modifiedMs > nowMs + CLOCK_SKEW_MS))
     return unsure
   const isPast = (ms: number): boolean => ms <= nowMs
@@ -42,7 +42,7 @@ export async function correctTimes(
   const isFileTimeTrue = status.modifiedMs >= lastTrueMs && isPast(status.modifiedMs)
   const landedMs = isFileTimeTrue ? status.modifiedMs : Math.max(lastTrueMs, guessMs)
 
-  // A rollback makes no snapshot, so its time would be lost for good if it was true after all.
+  // Only the log has a rollback's time. In case that time is true after all, keep it with the snapshot that was left.
   const rolledBack: [bigint, number][] = []
   for (const [index, { snapshotId, timestampMs }] of log.entries()) {
     if (index === 0 || isPast(timestampMs)) continue
@@ -59,7 +59,10 @@ export async function correctTimes(
   }
 }
 
-/** If our clock is the wrong one, a head that we replace would seem to have been left long ago. The next expiry dates it. */
+/**
+ * Marks every head as left at an unknown time. If our clock is behind, a head that this commit replaces would seem
+ * to have been left long ago, and expire early. The next expiry puts its own time in place of the mark.
+ */
 async function headsLeftAtUnknownTime(table: TableState): Promise<Update[]> {
   if ([...formerHeads(table).values()].includes(UNKNOWN_MS)) return []
   const refs = await table.history.refs()

@@ -1,14 +1,14 @@
 import type { TableState } from '../metadata/history.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
-import type { Change, Update } from './operation.js'
+import { type Change, propertyUpdates, type Update } from './operation.js'
 import type { TableDraft } from './table-draft.js'
 
-// Retention counts from when a snapshot stopped being a head. Iceberg records that moment for `main`, in the
-// snapshot log, and a commit to any branch leaves it in the new snapshot. Nothing records when a tag was
-// dropped or another branch was rolled back, so we do, in one table property for each such snapshot.
+// Retention counts from when a snapshot stopped being a head. For `main`, the snapshot log has that moment.
+// When any branch moves on by a commit, the new snapshot's timestamp has it. But Iceberg does not record when a tag
+// was dropped or another branch was rolled back, so we do, in one table property for each such snapshot.
 const PREFIX = 'firnlake.head-until.'
 
-/** When a ref last left each snapshot for which that is recorded. */
+/** The recorded former heads: for each snapshot id, when a ref last moved away from it. */
 export function formerHeads({ metadata }: TableState): Map<bigint, number> {
   return new Map(
     Object.entries(metadata.properties).flatMap(([key, text]): [bigint, number][] => {
@@ -23,15 +23,14 @@ export function formerHeadUpdates(
   times: readonly (readonly [bigint, number])[],
   forgotten: readonly bigint[] = [],
 ): Update[] {
-  const updates = Object.fromEntries(times.map(([id, untilMs]) => [PREFIX + id, String(untilMs)]))
-  const removals = forgotten.map((id) => PREFIX + id)
-  return [
-    ...(times.length > 0 ? [{ action: 'set-properties', updates } as const] : []),
-    ...(removals.length > 0 ? [{ action: 'remove-properties', removals } as const] : []),
-  ]
+  const set = times.map(([id, untilMs]) => [PREFIX + id, String(untilMs)] as const)
+  return propertyUpdates(
+    set,
+    forgotten.map((id) => PREFIX + id),
+  )
 }
 
-/** The change that records the snapshots which refs left between two drafts, where nothing else says when. */
+/** The change that records which snapshots lost a ref between two drafts, if Iceberg's own metadata will not say when. */
 export async function recordFormerHeads(before: TableDraft, after: TableDraft): Promise<Change> {
   const left: [bigint, number][] = []
   for (const [name, ref] of after.changedRefs) {

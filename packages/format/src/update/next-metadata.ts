@@ -5,11 +5,11 @@ import { logAfterRemoval, withCorrectTimes } from '../metadata/history.js'
 import type { MetadataFile } from '../metadata/metadata-file.js'
 import { MetadataLog } from '../metadata/metadata-log.js'
 import { logEntryToJson, readLogEntry, snapshotToJson } from '../metadata/snapshot.js'
-import { STATISTICS_LISTS } from '../metadata/statistics-files.js'
+import { editStatistics } from '../metadata/statistics-files.js'
 import { applyToExtra } from './apply-update.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
 
-/** The metadata file that a draft commits, given its base's, and the files that fall off its log. */
+/** The metadata file that commits a draft, made from the file before it. `unlogged` are the files that its log drops. */
 export function nextMetadataFile(
   base: MetadataFile,
   draft: TableDraft,
@@ -51,13 +51,9 @@ function corrected(file: MetadataFile, { timeCorrection, addedLog }: TableDraft)
 function withoutSnapshots(file: MetadataFile, removed: ReadonlySet<bigint>): MetadataFile {
   if (removed.size === 0) return file
   const isRemoved = (item: Json): boolean => removed.has(new JsonReader(item, 'metadata').long('snapshot-id'))
-  const statistics = STATISTICS_LISTS.flatMap((key) => {
-    const list = file.extra?.[key]
-    return Array.isArray(list) ? [[key, list.filter((item) => !isRemoved(item))]] : []
-  })
   return {
     ...file,
-    extra: { ...file.extra, ...Object.fromEntries(statistics) },
+    extra: editStatistics(file.extra, (list) => list.filter((item) => !isRemoved(item))),
     snapshots: EncodedList.EMPTY.append(itemsOf(file.snapshots).filter((item) => !isRemoved(item))),
     snapshotLog: EncodedList.EMPTY.append(logAfterRemoval(itemsOf(file.snapshotLog), isRemoved)),
   }

@@ -8,7 +8,7 @@ import type { TableState, TimeCorrection } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
 
-/** A change to table metadata, in the vocabulary of the REST catalog protocol. */
+/** A change to table metadata: the REST catalog protocol's `TableUpdate`, and Iceberg Java's `MetadataUpdate`. */
 export type Update =
   | { readonly action: 'add-snapshot'; readonly snapshot: Snapshot }
   | {
@@ -53,7 +53,7 @@ export const ID_REQUIREMENTS = {
   'assert-default-sort-order-id': 'defaultSortOrderId',
 } as const
 
-/** What must be true of the table for a change to apply, in the same vocabulary. */
+/** What must be true of the table for a change to apply: the REST catalog protocol's `TableRequirement`. */
 export type Requirement =
   | { readonly type: 'assert-table-uuid'; readonly uuid: string | undefined }
   | { readonly type: 'assert-ref-snapshot-id'; readonly ref: string; readonly snapshotId: bigint | undefined }
@@ -70,13 +70,16 @@ export const NO_CHANGE: Change = { updates: [], requirements: [] }
 
 /** One try at committing. */
 export interface Attempt {
-  /** The time that the commit will bear. It is never before the table's last, once that has been corrected. */
+  /** The commit's time. It is never before that of the table's last commit, unless that one lay in the future. */
   readonly timestampMs: number
   /** For files that only this try needs. They are deleted if it loses. */
   readonly files: StagedFiles
 }
 
-/** A function from the table's current version to a change. After a lost race it is asked again. */
+/**
+ * A function from the table's current version to a change. After a lost race it is planned again on the new version.
+ * https://iceberg.apache.org/spec/#commit-conflict-resolution-and-retry
+ */
 export interface Operation {
   /** Files that every try shares. The commit flushes them, or deletes them if it is known to have failed. */
   readonly files?: StagedFiles
@@ -94,6 +97,25 @@ export async function moveBranch(table: TableState, name: string, snapshotId: bi
   }
 }
 
+/** The updates of one kind, in their order. */
+export function updatesOf<Action extends Update['action']>(
+  updates: readonly Update[],
+  action: Action,
+): (Update & { readonly action: Action })[] {
+  return updates.filter((update): update is Update & { readonly action: Action } => update.action === action)
+}
+
+/** The updates that remove some properties and then set others. */
+export function propertyUpdates(
+  set: readonly (readonly [string, string])[],
+  removals: readonly string[],
+): Update[] {
+  const updates: Update[] = removals.length > 0 ? [{ action: 'remove-properties', removals }] : []
+  return set.length > 0
+    ? [...updates, { action: 'set-properties', updates: Object.fromEntries(set) }]
+    : updates
+}
+
 /** Several changes as one. All must have been planned against the same version. */
 export function joinChanges(...changes: readonly Change[]): Change {
   return {
@@ -102,7 +124,7 @@ export function joinChanges(...changes: readonly Change[]): Change {
   }
 }
 
-/** The change that alters a table's definition. Schema, partitioning and order constrain each other, so none may move. */
+/** The change that alters a table's definition. Schema, partitioning and order constrain each other, so it conflicts with a change to any. */
 export function redefine(metadata: TableMetadata, updates: readonly Update[]): Change {
   const types = Object.keys(ID_REQUIREMENTS) as (keyof typeof ID_REQUIREMENTS)[]
   return { updates, requirements: types.map((type) => ({ type, id: metadata[ID_REQUIREMENTS[type]] })) }

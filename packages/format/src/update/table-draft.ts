@@ -13,7 +13,14 @@ import {
 } from '../metadata/history.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotLogEntry, type SnapshotRef } from '../metadata/snapshot.js'
 import type { TableMetadata } from '../metadata/table-metadata.js'
-import { type Change, ID_REQUIREMENTS, type Operation, type Requirement, type Update } from './operation.js'
+import {
+  type Change,
+  ID_REQUIREMENTS,
+  type Operation,
+  type Requirement,
+  type Update,
+  updatesOf,
+} from './operation.js'
 import { validateResult, validateUpdates } from './validate-updates.js'
 
 /**
@@ -47,11 +54,9 @@ export class TableDraft implements TableState {
     this.timestampMs = timestampMs
     this.metadata = metadata
     this.updates = updates
-    this.addedSnapshots = updates.flatMap((update) =>
-      update.action === 'add-snapshot' ? [update.snapshot] : [],
-    )
+    this.addedSnapshots = updatesOf(updates, 'add-snapshot').map(({ snapshot }) => snapshot)
     this.removedSnapshots = new Set(
-      updates.flatMap((update) => (update.action === 'remove-snapshots' ? update.snapshotIds : [])),
+      updatesOf(updates, 'remove-snapshots').flatMap((each) => each.snapshotIds),
     )
     this.changedRefs = new Map(
       updates.flatMap((update): [string, SnapshotRef | undefined][] => {
@@ -71,16 +76,13 @@ export class TableDraft implements TableState {
     return this.base.metadataLocation
   }
 
-  /** Only the last snapshot of a draft is ever current, so only it is logged. */
+  /** The draft's entry for the snapshot log. Readers never see the snapshots before its last, so those get none. */
   get addedLog(): SnapshotLogEntry[] {
     const snapshotId = this.metadata.currentSnapshotId
     const moved = snapshotId !== undefined && snapshotId !== this.base.metadata.currentSnapshotId
     if (!moved) return []
-    const { loggedMs = Infinity } =
-      this.updates
-        .filter((update) => update.action === 'set-snapshot-ref')
-        .findLast(({ name }) => name === MAIN_BRANCH) ?? {}
-    return [{ snapshotId, timestampMs: Math.min(loggedMs, this.timestampMs) }]
+    const move = updatesOf(this.updates, 'set-snapshot-ref').findLast(({ name }) => name === MAIN_BRANCH)
+    return [{ snapshotId, timestampMs: Math.min(move?.loggedMs ?? Infinity, this.timestampMs) }]
   }
 
   /**
@@ -98,7 +100,7 @@ export class TableDraft implements TableState {
   }
 }
 
-/** Operations as one, each planned on top of those before it. Their files become its files. */
+/** Operations as one, each planned on top of those before it. The result takes over their staged files. */
 export function inSequence(operations: readonly Operation[], storage: Storage): Operation {
   const files = new StagedFiles(storage)
   for (const operation of operations) if (operation.files) files.include(operation.files)
@@ -110,7 +112,7 @@ export function inSequence(operations: readonly Operation[], storage: Storage): 
       for (const operation of operations) {
         const change = await operation.plan(draft, attempt)
         draft = await draft.apply(change)
-        // A later requirement on the same thing is about the draft, and not about the table.
+        // Only the first requirement on a ref or an id is about the committed table. Later ones are about the draft.
         for (const each of change.requirements) {
           const subject = 'ref' in each ? `ref ${each.ref}` : each.type
           if (!first.has(subject)) first.set(subject, each)
@@ -148,8 +150,8 @@ async function requireMet(requirement: Requirement, table: TableState): Promise<
 function draftHistory(draft: TableDraft): TableHistory {
   const base = corrected(draft.base.history, draft.timeCorrection)
   const added = new Map(draft.addedSnapshots.map((snapshot) => [snapshot.snapshotId, snapshot]))
-  /** The start of a line of descent that the draft added, and the snapshot of the base that it goes on with. */
-  const splitLine = (id: bigint): { own: Snapshot[]; rest: bigint | undefined } => {
+  /** The snapshot's ancestors that the draft added, and the first ancestor that the base must be asked about. */
+  const splitAncestry = (id: bigint): { own: Snapshot[]; rest: bigint | undefined } => {
     const own = walkAncestry(id, added)
     return { own, rest: own.length > 0 ? own.at(-1)!.parentId : id }
   }
@@ -163,11 +165,11 @@ function draftHistory(draft: TableDraft): TableHistory {
       return found && { entry: found.entry, next: found.next ?? entry }
     },
     async ancestry(id) {
-      const { own, rest } = splitLine(id)
+      const { own, rest } = splitAncestry(id)
       return [...own, ...(rest === undefined ? [] : await base.ancestry(rest))]
     },
     async descendsFrom(id, ancestorId) {
-      const { own, rest } = splitLine(id)
+      const { own, rest } = splitAncestry(id)
       if (own.some(({ snapshotId }) => snapshotId === ancestorId)) return true
       return rest !== undefined && base.descendsFrom(rest, ancestorId)
     },

@@ -14,7 +14,7 @@ import {
   validateSources,
 } from '../metadata/validate-definition.js'
 import { applyToMetadata } from './apply-update.js'
-import type { Update } from './operation.js'
+import { type Update, updatesOf } from './operation.js'
 
 // The rules that every commit must pass, whoever made its updates. `TableDraft.apply` calls them. Iceberg Java
 // has them in `TableMetadata.Builder`. They judge only what a commit changes, so that a table in which another
@@ -246,16 +246,13 @@ async function validateRemovals(
   { name, metadata, history }: TableState,
   updates: readonly Update[],
 ): Promise<void> {
-  const snapshotIds = new Set(
-    updates.flatMap((each) => (each.action === 'remove-snapshots' ? each.snapshotIds : [])),
-  )
+  const snapshotIds = new Set(updatesOf(updates, 'remove-snapshots').flatMap((each) => each.snapshotIds))
   for (const [ref, { snapshotId }] of snapshotIds.size > 0 ? await history.refs() : [])
     if (snapshotIds.has(snapshotId)) throw stillNeeded(name, `snapshot ${snapshotId}`, `the ref ${show(ref)}`)
 
-  const schemaIds = updates.flatMap((each) => (each.action === 'remove-schemas' ? each.schemaIds : []))
-  for (const { snapshotId, schemaId = metadata.currentSchemaId } of schemaIds.length > 0
-    ? await history.snapshots()
-    : [])
+  const schemaIds = updatesOf(updates, 'remove-schemas').flatMap((each) => each.schemaIds)
+  if (schemaIds.length === 0) return
+  for (const { snapshotId, schemaId = metadata.currentSchemaId } of await history.snapshots())
     if (schemaIds.includes(schemaId)) throw stillNeeded(name, `schema ${schemaId}`, `snapshot ${snapshotId}`)
 }
 

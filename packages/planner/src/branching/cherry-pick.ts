@@ -44,12 +44,7 @@ export function cherryPick(
         'source-snapshot-id': String(snapshotId),
         ...(auditId && { 'published-wap-id': auditId }),
       }
-      append ??= await prepareSnapshot(table, added, {
-        files,
-        runtime,
-        branch,
-        summary,
-      })
+      append ??= await prepareSnapshot(table, added, { files, runtime, branch, summary })
       return append.plan(table, attempt)
     },
   }
@@ -83,7 +78,7 @@ async function requireUnpublished(
   )
 }
 
-/** The branch may have got the same idempotent write by itself. */
+/** Refuses to pick an idempotent write whose version the branch has reached by a write of its own. */
 async function requireUnwritten(
   table: TableState,
   picked: Snapshot,
@@ -100,7 +95,7 @@ async function requireUnwritten(
   }
 }
 
-/** Summaries do not show a file that was added to both branches, or one whose earlier pick has expired. */
+/** Refuses to add a file twice. Summaries miss a file that was added to both branches, or whose earlier pick has expired. */
 async function requireAbsent(
   storage: Storage,
   table: TableState,

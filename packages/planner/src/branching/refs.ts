@@ -14,7 +14,7 @@ const MAX_LONG = 2n ** 63n - 1n
 export interface NewRef {
   readonly name: string
   readonly at: SnapshotSelector
-  /** Its `maxRefAgeMs` counts from now. */
+  /** The ref's type and retention. `maxRefAgeMs` counts from now. */
   readonly settings: Omit<SnapshotRef, 'snapshotId'>
   /** Whether a ref of that name and type may be moved. Retention that is not given stays as it was. */
   readonly replace: boolean
@@ -24,7 +24,10 @@ function invalidRef(table: TableState, problem: string): FirnlakeError {
   return new FirnlakeError('INVALID_ARGUMENT', `In table ${table.name}, ${problem}.`, { table: table.name })
 }
 
-/** Names a snapshot. A branch of a table that has none starts from an empty one, as in other engines. */
+/**
+ * Creates a tag or branch. In a table without snapshots, a branch starts from an empty snapshot, as in other engines.
+ * https://iceberg.apache.org/spec/#snapshot-references
+ */
 export function createRef({ name, at, settings, replace }: NewRef, runtime: Runtime): Operation {
   return {
     async plan(table, attempt) {
@@ -45,9 +48,7 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
         throw new FirnlakeError(
           'SNAPSHOT_NOT_FOUND',
           `Table ${table.name} has no snapshot to tag. Write to it first.`,
-          {
-            table: table.name,
-          },
+          { table: table.name },
         )
       }
       const snapshot = found ?? (await writeEmptySnapshot(table.metadata, attempt, runtime))
@@ -69,7 +70,7 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
         type: settings.type,
         snapshotId: snapshot.snapshotId,
       }
-      // The table's own limit can change, so for that we note when the ref came.
+      // The table's limit on the age of refs can change later, so it cannot be adjusted. Record when the ref was set instead.
       const hasTablesLimit =
         name !== MAIN_BRANCH &&
         maxRefAgeMs === undefined &&
@@ -113,7 +114,7 @@ async function refAgeLimit(
   return undefined
 }
 
-/** Removes a name. Its snapshots stay until they expire. */
+/** Removes a tag or branch. Its snapshots stay until they expire. */
 export function dropRef(name: string, type: SnapshotRef['type']): Operation {
   return {
     async plan(table) {

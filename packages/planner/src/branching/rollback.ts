@@ -4,7 +4,7 @@ import { type Change, moveBranch, NO_CHANGE, type Operation } from '@firnlake/fo
 import { FirnlakeError } from '@firnlake/model/errors'
 import { requireSnapshot, showTime } from '../history/time-travel.js'
 
-// All three move the main branch and nothing else: they read no manifest, and make no snapshot.
+// The three operations here move the main branch and nothing else: they read no manifest, and make no snapshot.
 
 /** Makes any retained snapshot current. This is how a rollback is undone. */
 export function setCurrentSnapshot(snapshotId: bigint): Operation {
@@ -51,7 +51,7 @@ export async function currentAncestry({ metadata, history }: TableState): Promis
 
 async function newestAncestorBefore(table: TableState, timestampMs: number): Promise<bigint> {
   const ancestry = await currentAncestry(table)
-  // A snapshot keeps the time of a clock that ran ahead, but was made no later than its entry in the log.
+  // A snapshot's own timestamp may come from a clock that ran ahead, but it was made no later than it was first logged.
   const firstLogged = new Map(
     (await table.history.log()).toReversed().map((each) => [each.snapshotId, each.timestampMs]),
   )

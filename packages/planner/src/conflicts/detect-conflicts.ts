@@ -14,15 +14,16 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { DeleteFileIndex } from '../scan/delete-file-index.js'
 import { type FileTask, isWrittenBy } from '../scan/plan-scan.js'
 import { FilePruner } from '../scan/prune-files.js'
+
 /** What an operation read of a branch, and so what other commits must have left alone. */
 export interface Dependency {
   /** Data files that must still be there, with no further rows deleted. */
   readonly files: readonly FileTask[]
   /** True if a commit that only deletes more of their rows does no harm, as when the operation itself only adds position delete files. */
   readonly toleratesDeletes?: boolean
-  /** True if the operation's new files stay within reach of later equality deletes, as a compaction's do. */
+  /** True if the operation's new files keep an old sequence number, as a compaction's do, so that later equality deletes apply to them. */
   readonly toleratesEqualityDeletes?: boolean
-  /** The new data files that would have mattered. Snapshot isolation has no such test. */
+  /** For serializable isolation: whether a data file that another commit added would have changed the operation's result. */
   readonly isRelevant?: (file: ContentFile, partitioning: Partitioning) => boolean
 }
 
@@ -38,14 +39,17 @@ export function mightHoldMatch(
   }
 }
 
-/** The operation that changes nothing, and raises `COMMIT_CONFLICT` if a commit since `read` broke the dependency. */
+/**
+ * The operation that changes nothing, and raises `COMMIT_CONFLICT` if a commit since `read` broke the dependency.
+ * https://iceberg.apache.org/spec/#commit-conflict-resolution-and-retry
+ */
 export function requireUndisturbed(
   storage: Storage,
   read: TableState,
   branch: string,
   dependency: Dependency,
 ): Operation {
-  // A transaction's own snapshots are made again on each attempt, on top of what has landed.
+  // A transaction's own snapshots are no conflict: each attempt makes them again, on top of what has landed.
   const own = uncommittedSnapshots(read)
   const cleared = new Set(own)
   return {
@@ -84,15 +88,16 @@ export async function ancestorsBetween(
   from: bigint | undefined,
   head: Snapshot | undefined,
 ): Promise<Snapshot[] | undefined> {
-  const line = new Map<bigint, Snapshot>()
-  for (let id = head?.snapshotId; id !== from; id = line.get(id)?.parentId) {
-    const snapshot = id === undefined || line.has(id) ? undefined : await history.snapshot(id)
+  const found = new Map<bigint, Snapshot>()
+  for (let id = head?.snapshotId; id !== from; id = found.get(id)?.parentId) {
+    const snapshot = id === undefined || found.has(id) ? undefined : await history.snapshot(id)
     if (id === undefined || !snapshot) return undefined
-    line.set(id, snapshot)
+    found.set(id, snapshot)
   }
-  return [...line.values()].reverse()
+  return [...found.values()].reverse()
 }
 
+/** What another commit's snapshot did that breaks the dependency, if anything. */
 async function findConflict(
   storage: Storage,
   metadata: TableMetadata,
@@ -127,7 +132,7 @@ async function findConflict(
   const gone = removed.size > 0 && files.find(({ file }) => removed.has(file.path))
   if (gone) return `removed or rewrote ${gone.file.path}`
 
-  // An update moves a row to another file, where deleting its old position would miss it.
+  // Only a pure delete is harmless. An update moves a row to another file, and deleting its old position would miss it.
   const isHarmless = toleratesDeletes && operation === 'delete'
   const harmful = withStatus('added').filter(
     ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),

@@ -6,7 +6,7 @@ import { FirnlakeError } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { headTimes } from './head-times.js'
 
-/** What a call to expire says. The table's properties fill in the rest, and a branch's own settings override both. */
+/** The caller's retention. The table's properties fill in what it leaves out, and a branch's own settings override both. */
 export interface Retention {
   /** A snapshot that has been a head since this time stays. */
   readonly olderThanMs?: number
@@ -64,12 +64,12 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
     else if (head) {
       kept.add(head)
       if (ref.type === 'tag') continue
-      const line = walkAncestry(head.snapshotId, byId)
+      const ancestry = walkAncestry(head.snapshotId, byId)
       const least = ref.minSnapshotsToKeep ?? retention.retainLast ?? settings.minSnapshotsToKeep(properties)
-      // The snapshots in between stay too, since a rollback needs an unbroken line of parents.
-      const oldestDue = line.findLastIndex((snapshot) => headUntilMs(snapshot) > cutoffOf(ref))
-      for (const snapshot of line) onBranches.add(snapshot)
-      for (const snapshot of line.slice(0, Math.max(least, oldestDue + 1))) kept.add(snapshot)
+      // The snapshots in between stay too, since a rollback needs an unbroken chain of parents.
+      const oldestDue = ancestry.findLastIndex((snapshot) => headUntilMs(snapshot) > cutoffOf(ref))
+      for (const snapshot of ancestry) onBranches.add(snapshot)
+      for (const snapshot of ancestry.slice(0, Math.max(least, oldestDue + 1))) kept.add(snapshot)
     }
   }
   // What a rollback or a dropped ref left behind is kept for as long as main's snapshots are.
@@ -79,7 +79,7 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
   return { snapshots: all.filter(isExpired), refs }
 }
 
-/** Forgets the former heads that are gone. One whose time is unknown or in the future was left by now at the latest. */
+/** Drops the records of former heads that are gone, and sets any recorded time that is unknown or in the future to now. */
 async function tidyFormerHeads(
   table: TableState,
   removed: ReadonlySet<bigint>,
@@ -93,7 +93,10 @@ async function tidyFormerHeads(
   return formerHeadUpdates(future, gone)
 }
 
-/** Removes what has expired from the metadata. Each attempt decides afresh, so a tag that lands first keeps its snapshot. */
+/**
+ * Removes expired snapshots and refs from the metadata, and deletes no file. Each attempt decides afresh, so a tag
+ * that lands first keeps its snapshot.
+ */
 export function expireSnapshots(
   retention: Retention,
   nowMs: number,

@@ -3,7 +3,7 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { formerHeads } from '@firnlake/format/update/former-heads'
 
 /** The times from which snapshots' retention counts. */
-export interface HeadTimes {
+interface HeadTimes {
   /** When a ref last moved away from a snapshot, as far as the snapshot log and our own records say. */
   leftMs(snapshot: Snapshot): number
   /** When a snapshot was last a head: until a ref left it, or until a commit was made on top of it. */
@@ -27,7 +27,7 @@ export async function headTimes(
   const until = new Map(left)
   let nextMs = Infinity
   for (const { snapshotId, parentId, timestampMs } of snapshots.toReversed()) {
-    // A snapshot from a clock that ran ahead was made by the time it was logged, or the next one was made.
+    // For a snapshot with a future timestamp, take the time at which it was first logged, or else that of the next snapshot.
     if (timestampMs <= nowMs) nextMs = timestampMs
     else nextMs = firstLogged.get(snapshotId) ?? Math.min(timestampMs, nextMs)
     raise(until, snapshotId, nextMs)

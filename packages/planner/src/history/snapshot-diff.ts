@@ -1,7 +1,7 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { groupBy } from '@firnlake/model/collections'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { type ErrorCode, FirnlakeError } from '@firnlake/model/errors'
 import { fileKey } from '@firnlake/model/files/content-file'
 import { ancestorsBetween } from '../conflicts/detect-conflicts.js'
 import { type FileTask, type PlanRequest, planScan } from '../scan/plan-scan.js'
@@ -49,36 +49,30 @@ export async function snapshotsSince(
   from: bigint | undefined,
   head: Snapshot | undefined,
 ): Promise<Snapshot[]> {
-  const context = { table: table.name, snapshotId: from }
-  if (from !== undefined && !(await table.history.snapshot(from))) {
-    throw new FirnlakeError(
-      'SNAPSHOT_EXPIRED',
-      `The changes to ${table.name} since snapshot ${from} cannot be read: it has expired, or never existed. Scan the table afresh, and go on from that snapshot.`,
-      context,
+  const unreadable = (code: ErrorCode, reason: string): Error =>
+    new FirnlakeError(
+      code,
+      `The changes to ${table.name} since snapshot ${from} cannot be read: ${reason}. Scan the table afresh, and go on from that snapshot.`,
+      { table: table.name, snapshotId: from },
     )
-  }
+  if (from !== undefined && !(await table.history.snapshot(from)))
+    throw unreadable('SNAPSHOT_EXPIRED', 'it has expired, or never existed')
   const oldest =
     from === undefined && head ? (await table.history.ancestry(head.snapshotId)).at(-1) : undefined
   const start = oldest ? (await requireSnapshot(table, oldest.snapshotId)).parentId : from
-  const line = await ancestorsBetween(table, start, head)
-  if (line) return line
+  const between = await ancestorsBetween(table, start, head)
+  if (between) return between
 
-  // A line that ends at an expired parent newer than `from` may well have led to it.
+  // If the head's ancestry ends at an expired parent that is newer than `from`, it may well have led back to `from`.
   const [root, position] = await Promise.all(
     [head && (await table.history.ancestry(head.snapshotId)).at(-1)?.snapshotId, from].map((id) =>
       id === undefined ? id : table.history.snapshot(id),
     ),
   )
-  if (root?.parentId !== undefined && position && root.timestampMs >= position.timestampMs) {
-    throw new FirnlakeError(
-      'SNAPSHOT_EXPIRED',
-      `The changes to ${table.name} since snapshot ${from} cannot be read: snapshot ${root.parentId}, which came after it, has expired. Scan the table afresh, and go on from that snapshot.`,
-      context,
-    )
-  }
-  throw new FirnlakeError(
+  if (root?.parentId !== undefined && position && root.timestampMs >= position.timestampMs)
+    throw unreadable('SNAPSHOT_EXPIRED', `snapshot ${root.parentId}, which came after it, has expired`)
+  throw unreadable(
     'NOT_AN_ANCESTOR',
-    `The changes to ${table.name} since snapshot ${from} cannot be read: it is not an ancestor of snapshot ${head?.snapshotId}, so it was rolled back or is on another branch. Scan the table afresh, and go on from that snapshot.`,
-    context,
+    `it is not an ancestor of snapshot ${head?.snapshotId}, so it was rolled back or is on another branch`,
   )
 }

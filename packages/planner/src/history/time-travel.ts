@@ -22,7 +22,7 @@ export interface ResolvedSnapshot {
   readonly schema: Schema
 }
 
-/** Finds a snapshot with a few keyed look-ups. The past is read in its own schema; a branch in today's. */
+/** Finds a snapshot with a few keyed look-ups. A past snapshot is read in the schema of its time, and a branch in the current one. */
 export async function resolveSnapshot(
   table: TableState,
   selector: SnapshotSelector = {},
@@ -73,7 +73,10 @@ export function showTime(timestampMs: number): string {
   return show(new Date(timestampMs))
 }
 
-/** The snapshot that was current at a time, by the snapshot log: a rollback does not change the past. */
+/**
+ * The snapshot that was current at a time, by the snapshot log: a rollback does not change the past.
+ * https://iceberg.apache.org/spec/#point-in-time-reads-time-travel
+ */
 async function snapshotAsOf(table: TableState, timestampMs: number): Promise<Snapshot> {
   const interval = await table.history.logEntryAt(timestampMs)
   if (!interval) {
@@ -102,7 +105,7 @@ async function snapshotAsOf(table: TableState, timestampMs: number): Promise<Sna
 
 /**
  * Some engines expire a snapshot from the middle of the log, which makes the entry before it seem to
- * have lasted longer. The next entry gives that away: its snapshot does not descend from the logged one.
+ * have lasted longer. The sign of that is a next entry whose snapshot does not descend from the logged one.
  */
 async function hidesExpiredSnapshot(
   table: TableState,
@@ -110,7 +113,7 @@ async function hidesExpiredSnapshot(
   logged: Snapshot,
 ): Promise<boolean> {
   if (!next) return (table.metadata.currentSnapshotId ?? entry.snapshotId) !== entry.snapshotId
-  // Nothing logs the current snapshot again, so another was current in between.
+  // No commit logs the snapshot that is current already, so another one was current in between.
   if (next.snapshotId === entry.snapshotId) return true
 
   return (
@@ -119,7 +122,7 @@ async function hidesExpiredSnapshot(
   )
 }
 
-/** Tells a rollback's target where its time cannot, because a clock that ran ahead gave it. */
+/** Whether a snapshot had been current before. This shows a rollback to a snapshot whose own timestamp is in the future. */
 async function wasCurrentBy(table: TableState, id: bigint, entry: SnapshotLogEntry): Promise<boolean> {
   const log = await table.history.log()
   return log.some(({ snapshotId, timestampMs }) => snapshotId === id && timestampMs <= entry.timestampMs)
@@ -132,7 +135,7 @@ async function skipsLogged(
   entry: SnapshotLogEntry,
   logged: Snapshot,
 ): Promise<boolean> {
-  // The walk covers only the snapshots that shared one swap, or one fast-forward, with the next.
+  // The walk is short: only snapshots that landed in the same swap or fast-forward lie between two log entries.
   const seen = new Set<bigint>()
   for (let id = nextId; id !== entry.snapshotId && !seen.has(id); ) {
     seen.add(id)

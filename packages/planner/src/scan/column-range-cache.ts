@@ -6,30 +6,30 @@ import { compareDatums, type Datum } from '@firnlake/model/values/datum'
 import { LRUCache } from 'lru-cache'
 
 // A manifest list bounds only partition values, so a filter on any other column has to read every manifest.
-// Manifests never change, so what a plan learns of a column's range in each lets later plans pass them over.
+// But manifests never change, so a plan caches the column's range in each, and later plans prune manifests by it.
 
 const BUDGET_BYTES = 16 * 2 ** 20
-const BYTES_PER_SPAN = 400
+const BYTES_PER_RANGE = 400
 
 /** One column's values across all the live files of a manifest. */
-export interface ColumnSpan {
+interface CachedRange {
   readonly files: number
   readonly range: ValueRange
 }
 
-const spansByStorage = new WeakMap<Storage, LRUCache<string, ColumnSpan>>()
+const cachesByStorage = new WeakMap<Storage, LRUCache<string, CachedRange>>()
 
 function keyOf({ path, length }: ManifestFile, { id, type }: Field): string {
   return `${id} ${typeName(type)} ${length} ${path}`
 }
 
-/** What an earlier plan on this storage found. */
-export function knownSpan(storage: Storage, manifest: ManifestFile, field: Field): ColumnSpan | undefined {
-  return spansByStorage.get(storage)?.get(keyOf(manifest, field))
+/** The range of a column in a manifest, if an earlier plan on this storage worked it out. */
+export function cachedRange(storage: Storage, manifest: ManifestFile, field: Field): CachedRange | undefined {
+  return cachesByStorage.get(storage)?.get(keyOf(manifest, field))
 }
 
-/** Works out a column's span while a manifest is read. */
-export class SpanBuilder {
+/** Works out a column's range while a manifest is read. */
+export class ColumnRangeBuilder {
   readonly field: Field
   #files = 0
   #lower: Datum | undefined
@@ -48,7 +48,7 @@ export class SpanBuilder {
     this.#mayHaveNull ||= mayHaveNull
     this.#mayHaveNaN ||= mayHaveNaN
     if (!mayHaveValue) return
-    // The bounds that `mightMatch` would not believe must not hide among sound ones.
+    // `mightMatch` distrusts a file's inverted or NaN bounds. Merged with others they would look sound, so drop both.
     const isInverted = lower !== undefined && upper !== undefined && compareDatums(lower, upper) > 0
     const isSound = !isInverted && !Number.isNaN(lower) && !Number.isNaN(upper)
     this.#lower = isSound ? this.#outer(this.#lower, lower, -1) : undefined
@@ -56,11 +56,11 @@ export class SpanBuilder {
     this.#mayHaveValue = true
   }
 
-  /** Keeps the span for later plans. Every live file must have been added. */
+  /** Caches the range for later plans. Every live file must have been added. */
   remember(storage: Storage, manifest: ManifestFile): void {
-    const spans = spansByStorage.get(storage) ?? new LRUCache<string, ColumnSpan>({ maxSize: BUDGET_BYTES })
-    spansByStorage.set(storage, spans)
-    // Bytes are a view of the manifest, which they would keep in memory.
+    const cache = cachesByStorage.get(storage) ?? new LRUCache<string, CachedRange>({ maxSize: BUDGET_BYTES })
+    cachesByStorage.set(storage, cache)
+    // A binary bound is a view of the manifest's bytes. Copy it, or the cache would keep the whole manifest in memory.
     const [lower, upper] = [this.#lower, this.#upper].map((bound) =>
       typeof bound === 'object' ? new Uint8Array(bound) : bound,
     )
@@ -72,8 +72,8 @@ export class SpanBuilder {
       mayHaveValue: this.#mayHaveValue,
     }
     const key = keyOf(manifest, this.field)
-    const size = BYTES_PER_SPAN + 2 * (key.length + lengthOf(lower) + lengthOf(upper))
-    spans.set(key, { files: this.#files, range }, { size })
+    const size = BYTES_PER_RANGE + 2 * (key.length + lengthOf(lower) + lengthOf(upper))
+    cache.set(key, { files: this.#files, range }, { size })
   }
 
   #outer(sofar: Datum | undefined, next: Datum | undefined, outward: 1 | -1): Datum | undefined {

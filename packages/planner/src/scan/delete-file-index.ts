@@ -10,7 +10,7 @@ import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []
 
-/** A snapshot's delete files, arranged so as to find those that reach a data file. */
+/** Finds the delete files that apply to a data file, by the scope rules in https://iceberg.apache.org/spec/#scan-planning */
 export class DeleteFileIndex {
   readonly #byDataFile = new Map<string, ManifestEntry[]>()
   readonly #byPartition = new Map<string, ManifestEntry[]>()
@@ -45,14 +45,14 @@ export class DeleteFileIndex {
     if (candidates.length === 0) return NO_DELETES
     const path = Buffer.from(file.path)
     // One commit can delete a key and add it again, and can also delete positions of its own new files.
-    const reaching = candidates.filter((entry) =>
+    const applying = candidates.filter((entry) =>
       entry.file.content === 'equality-deletes'
         ? entry.sequenceNumber > sequenceNumber
         : entry.sequenceNumber >= sequenceNumber && mightName(entry.file, path),
     )
     // A deletion vector includes whatever the position delete files before it deleted.
-    if (!reaching.some((entry) => entry.file.format === 'puffin')) return reaching
-    return reaching.filter(
+    if (!applying.some((entry) => entry.file.format === 'puffin')) return applying
+    return applying.filter(
       (entry) => entry.file.format === 'puffin' || entry.file.content === 'equality-deletes',
     )
   }
@@ -65,7 +65,7 @@ function mightName({ referencedDataFile, metrics }: ContentFile, path: Buffer): 
   return !(lower && Buffer.compare(path, lower) < 0) && !(upper && Buffer.compare(path, upper) > 0)
 }
 
-/** The delete files that reach any of these data files. Listing them file by file can take millions of items. */
+/** The delete files that apply to any of these data files. A flat list with repeats could have millions of items. */
 export function distinctDeletes(
   tasks: readonly { readonly deletes: readonly ManifestEntry[] }[],
 ): Set<ManifestEntry> {

@@ -6,7 +6,10 @@ import { canTransform, type Transform, transformer } from '@firnlake/model/parti
 import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import { type Datum, rangeOf, wholeDatum } from '@firnlake/model/values/datum'
 
-/** A predicate on partition values that holds for the partition of every row that `predicate` holds for. */
+/**
+ * Turns a predicate on rows into one on partition values: if a row matches, so does its partition. For example,
+ * `ts > X` becomes `ts_day >= day(X)`. https://iceberg.apache.org/spec/#scan-planning
+ */
 export function inclusiveProjection(predicate: Predicate, partitioning: Partitioning): Predicate {
   if (predicate.kind === 'constant') return predicate
   if (predicate.kind === 'computed') return ALWAYS
@@ -63,7 +66,7 @@ function projectTest(test: ColumnTest, transform: Transform, field: Field<Primit
       const step = test.op === '<' ? -1 : test.op === '>' ? 1 : 0
       const bound = apply(neighbour(source, test.value, step))
       const wrapped = wrappedPartition(transform, source)
-      // A wrapped partition holds the very least values under a very great name.
+      // Truncating the lowest integers overflows, so their partition has a value near the type's maximum.
       if (wrapped !== undefined && bound === widen(wrapped)) return anyValue
       if (test.op[0] === '>') return { kind: 'compare', field, op: '>=', value: bound }
       const below: Predicate = {

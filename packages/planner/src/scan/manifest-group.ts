@@ -1,14 +1,14 @@
-import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
-import { mayHaveLiveFiles, readManifest } from '@firnlake/format/manifest/manifest-reader'
+import { liveFileCount, type ManifestFile, mayHaveLiveFiles } from '@firnlake/format/manifest/manifest-file'
+import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import { partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { EntryOutline, ManifestEntry } from '@firnlake/model/files/content-file'
-import { knownSpan, SpanBuilder } from './column-range-cache.js'
+import { ColumnRangeBuilder, cachedRange } from './column-range-cache.js'
 import type { PlanRequest, PruningReport } from './plan-scan.js'
 import { FilePruner } from './prune-files.js'
 import { manifestMightMatch } from './prune-manifests.js'
 
-/** Finds the entries of one manifest after another that a plan needs, and counts what it leaves out. */
+/** Reads a snapshot's manifests for one plan. It prunes each manifest, then the files in it, and counts what it leaves out. */
 export class ManifestGroup {
   readonly report: PruningReport = {
     manifestsRead: 0,
@@ -31,7 +31,7 @@ export class ManifestGroup {
     return this.#pruners.get(specId)!
   }
 
-  /** The live entries that might match, as far as `keep` wants them. */
+  /** The live entries that might match, and that `keep` accepts. */
   async entriesOf(
     manifest: ManifestFile,
     keep: (entry: ManifestEntry, pruner: FilePruner) => boolean = () => true,
@@ -45,28 +45,27 @@ export class ManifestGroup {
       !mayHaveLiveFiles(manifest) ||
       !manifestMightMatch(manifest, pruner.partitionFilter, pruner.partitioning)
     ) {
-      const { addedFiles = 0, existingFiles = 0 } = manifest.counts
       report.manifestsSkipped++
-      if (isData) report.filesInSkippedManifests += addedFiles + existingFiles
+      if (isData) report.filesInSkippedManifests += liveFileCount(manifest)
       return []
     }
     report.manifestsRead++
 
-    // Ranges that earlier plans found can rule the manifest out unread. They are used only where every file would
-    // be tested by its bounds, so that the report is the same either way.
+    // Column ranges that earlier plans cached can prune the manifest unread. They are used only where every file would
+    // be tested by its bounds, so that the report is the same with and without the cache.
     const columns = isData && !onlyAdded && !pruner.usesPartitions ? pruner.columns : []
-    const spans = new Map(columns.map((field) => [field.id, knownSpan(storage, manifest, field)]))
-    const known = [...spans.values()].find((span) => span !== undefined)
-    if (known && !pruner.rangesMightMatch(({ id }) => spans.get(id)?.range)) {
+    const cached = new Map(columns.map((field) => [field.id, cachedRange(storage, manifest, field)]))
+    const known = [...cached.values()].find((each) => each !== undefined)
+    if (known && !pruner.rangesMightMatch(({ id }) => cached.get(id)?.range)) {
       report.filesSkippedByBounds += known.files
       return []
     }
-    const builders = columns.filter(({ id }) => !spans.get(id)).map((field) => new SpanBuilder(field))
+    const builders = columns.filter(({ id }) => !cached.get(id)).map((field) => new ColumnRangeBuilder(field))
 
     const byOutline = (outline: EntryOutline): boolean => {
       const { status, snapshotId, content } = outline
       if (status === 'deleted') return false
-      // Deletes are planned first, so one found among the data would come too late.
+      // Deletes are planned first, so a delete file in a data manifest would be found too late.
       if ((content === 'data') !== isData)
         throw new Error(`it is listed as ${manifest.content}, but has ${content}`)
       if (onlyAdded && (status !== 'added' || snapshotId !== snapshot?.snapshotId)) return false

@@ -16,7 +16,7 @@ const MANIFESTS_IN_FLIGHT = 8
 export interface FileTask extends ListedFile {
   readonly partitioning: Partitioning
   readonly sequenceNumber: number
-  /** The delete files that reach it. */
+  /** The delete files that apply to it. */
   readonly deletes: readonly ManifestEntry[]
   /** Whether metadata proves that the filter holds for every row, so that it need not be applied. */
   readonly allRowsMatch: boolean
@@ -34,7 +34,7 @@ export interface PruningReport {
 /** The files that a scan must read, oldest first. */
 export interface ScanPlan {
   readonly tasks: readonly FileTask[]
-  /** The delete files of the partitions that might match, whether or not they still reach a data file. */
+  /** The delete files of the partitions that might match, whether or not they still apply to a data file. */
   readonly deleteFiles: readonly ManifestEntry[]
   readonly pruning: Readonly<PruningReport>
 }
@@ -47,12 +47,15 @@ export interface PlanRequest {
   readonly predicate: Predicate
   /** Plans only the data files that the snapshot itself added, and no deletes. */
   readonly onlyAdded?: boolean
-  /** Sees each task as it is found. Those that it turns down are left out of the plan, and take no memory. */
+  /** Sees each task as it is found. A task for which it returns false is left out of the plan, and takes no memory. */
   readonly keep?: (task: FileTask) => boolean
   readonly signal?: AbortSignal
 }
 
-/** Lists a snapshot's files, pruned by manifest summary, then by partition value, then by column bounds. */
+/**
+ * Lists a snapshot's files, pruned by manifest summary, then by partition value, then by column bounds.
+ * https://iceberg.apache.org/spec/#scan-planning
+ */
 export async function planScan(request: PlanRequest): Promise<ScanPlan> {
   const { storage, table, snapshot, onlyAdded, keep } = request
   requireKnownVersion(table)
@@ -79,7 +82,7 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
       }
       const isKept = keep?.(task) ?? true
       if (isKept) found.push(task)
-      // The reader has to know too, so that a few kept entries do not pin their whole block in memory.
+      // Told how few entries are kept, the manifest reader copies them, so that they do not pin their whole block.
       return isKept
     })
     return found

@@ -7,7 +7,10 @@ import { isMetadataColumn } from '@firnlake/model/schema/metadata-columns'
 import { type Field, isPrimitive } from '@firnlake/model/schema/types'
 import { inclusiveProjection } from './inclusive-projection.js'
 
-/** Answers, from metadata alone, what a predicate can match among the files of one partition spec. */
+/**
+ * Prunes the files of one partition spec, by their partition values and their column metrics. "Might match" is false
+ * only if no row of a file can match. Java: `InclusiveMetricsEvaluator`, and `StrictMetricsEvaluator` for `mustMatch`.
+ */
 export class FilePruner {
   readonly partitioning: Partitioning
   readonly #predicate: Predicate
@@ -51,7 +54,7 @@ export class FilePruner {
     return mightMatch(this.#predicate, rangeOf)
   }
 
-  /** Whether the predicate provably holds for every row of the file. */
+  /** Whether the predicate provably holds for every row of the file: so it is if no row can match its complement. */
   mustMatch(file: FileFacts): boolean {
     if (!this.#complement) {
       this.#complement = new FilePruner(complement(this.#predicate), this.partitioning)

@@ -1,6 +1,11 @@
 import { isAbsolute } from 'node:path'
 import type { Catalog } from '@firnlake/catalog/api/catalog'
-import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import {
+  DATA_PATH_ALIASES,
+  dataFolder,
+  metadataFolder,
+  type TableMetadata,
+} from '@firnlake/format/metadata/table-metadata'
 import type { Update } from '@firnlake/format/update/operation'
 import {
   canonicalLocation,
@@ -16,8 +21,6 @@ import { forbidden } from '../protocol/refusal.js'
 
 const MAX_LOCATION_LENGTH = 4096
 const DOT_SEGMENT = /[/\\](\.|%2e){1,2}([/\\]|$)/i
-/** We ignore these older names of `write.data.path`, but other engines do not. */
-const DATA_PATH_ALIASES = ['write.folder-storage.path', 'write.object-storage.path']
 
 /** Every folder that some engine may write a table's files in. */
 export function foldersOf(metadata: TableMetadata): string[] {
@@ -83,7 +86,7 @@ export class Confinement {
     }
   }
 
-  /** Merely closing SQLite's file would drop this process's locks on it, so it may not even be read. */
+  /** Whether a request may name a location. The catalog's files may not even be read: closing one drops SQLite's locks. */
   allows(location: string): boolean {
     const real = resolved(location)
     if (real === undefined || real === this.#root || !isWithin(real, this.#root)) return false

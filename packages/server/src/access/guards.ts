@@ -24,7 +24,8 @@ export function isLoopback(host: string): boolean {
 
 /** Refuses a request that comes from a web page, or lacks the token. */
 export function admit(headers: IncomingHttpHeaders, { host, token, allowedHosts }: Admission): void {
-  // A page can point its own name at 127.0.0.1, but the browser still sends that name. Elsewhere the token stops it.
+  // A web page can point its own domain at 127.0.0.1, but the browser still sends that domain as the Host.
+  // A server that is not on loopback always has a token, which the page lacks.
   const called = (headers.host ?? '')
     .toLowerCase()
     .replace(/:\d*$/, '')
@@ -37,7 +38,7 @@ export function admit(headers: IncomingHttpHeaders, { host, token, allowedHosts 
     throw forbidden('This server does not answer web pages.')
   if (token === undefined) return
   const given = /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1]
-  // Digests have one length, so not even that shows in the time taken.
+  // Digests are all of one length, so the time taken does not even give away the token's length.
   if (given !== undefined && timingSafeEqual(digest(given), digest(token))) return
   throw new Refusal(
     401,

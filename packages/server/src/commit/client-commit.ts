@@ -1,34 +1,39 @@
+import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
-import type { Attempt, Change, Operation } from '@firnlake/format/update/operation'
+import { type Attempt, type Change, type Operation, updatesOf } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { stillNeeded } from '@firnlake/format/update/validate-updates'
 import { hasCode } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
 import { schemeOf } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
-import { foldersOf, liesIn } from '../access/confinement.js'
+import { type Confinement, foldersOf, liesIn } from '../access/confinement.js'
 import { badRequest, forbidden, outdated } from '../protocol/refusal.js'
 import { resolveUpdates } from '../protocol/resolve-updates.js'
-import type { Service } from '../routes/route.js'
-import { checkAdditions } from './check-additions.js'
 import { fileNamedBy, requireOwnLocation } from './own-location.js'
+
+/** What a client's commit needs of the server. */
+interface CommitContext {
+  readonly catalog: Catalog
+  readonly confinement: Confinement
+}
 
 /** A client's commit as an operation, so that it passes through the same loop as the library's own. */
 export class ClientCommit implements Operation {
   /** Other engines do not flush what they write to a local disk, so the commit does that before it is acknowledged. */
   readonly files: StagedFiles
-  readonly #service: Service
+  readonly #service: CommitContext
   readonly #request: Change
   readonly #fence: string | undefined
   /** The new snapshots whose files an earlier attempt has found sound. */
   readonly #inspected = new Set<bigint>()
 
-  /** @param fence The table's fence as the client saw it, if the client is firnlake. */
-  constructor(service: Service, request: Change, fence?: string) {
+  /** @param fence The table's vacuum fence as the client saw it, if the client is firnlake. */
+  constructor(service: CommitContext, request: Change, fence?: string) {
     this.files = new StagedFiles(service.catalog.storage)
     this.#service = service
     this.#request = request
@@ -73,9 +78,7 @@ export class ClientCommit implements Operation {
 
   /** Only manifest lists say which specs are in use, so `TableDraft`, which reads no file, cannot check this. */
   async #checkRemovedSpecs({ name, history, updates }: TableDraft): Promise<void> {
-    const specIds = updates.flatMap((update) =>
-      update.action === 'remove-partition-specs' ? update.specIds : [],
-    )
+    const specIds = updatesOf(updates, 'remove-partition-specs').flatMap((each) => each.specIds)
     for (const snapshot of specIds.length > 0 ? await history.snapshots() : []) {
       const manifests = await readManifestList(this.#service.confinement.storage, snapshot)
       const used = manifests.find(({ specId }) => specIds.includes(specId))
@@ -83,7 +86,7 @@ export class ClientCommit implements Operation {
     }
   }
 
-  /** Reads what a snapshot adds. Data files outside the warehouse may be listed, but are never touched. */
+  /** Refuses a snapshot whose new manifests or local files cannot be read. Data files outside the warehouse may be listed, but are never touched. */
   async #inspect(snapshot: Snapshot, { metadata, history }: TableDraft): Promise<void> {
     const { snapshotId, parentId, manifestList, extra } = snapshot
     const isEncrypted = extra?.['key-id'] != null
@@ -91,7 +94,7 @@ export class ClientCommit implements Operation {
     const { confinement } = this.#service
     const { storage } = confinement
     const parent = parentId === undefined ? undefined : await history.snapshot(parentId)
-    // If the parent cannot be read, nothing is taken on trust.
+    // Manifests that the parent has too are not read again. If the parent cannot be read, all of them are.
     const inherited = parent && (await readManifestList(storage, parent).catch(() => undefined))
     const known = new Set(inherited?.map(({ path }) => path))
     const knowsInherited = parentId === undefined || inherited !== undefined
@@ -119,4 +122,18 @@ export class ClientCommit implements Operation {
     checkAdditions(snapshot, addedFiles)
     this.#inspected.add(snapshotId)
   }
+}
+
+/**
+ * Refuses a snapshot that lacks files which its writer meant to add. Had it also removed the files that they
+ * replace, their rows would be gone without an error. Totals are not compared: they inherit older mistakes.
+ */
+function checkAdditions({ snapshotId, summary = {} }: Snapshot, addedFiles: number): void {
+  // One sum, since some releases of DuckDB count delete files as data files.
+  const claimed = Number(summary['added-data-files'] ?? 0) + Number(summary['added-delete-files'] ?? 0)
+  if (claimed > addedFiles)
+    throw badRequest(
+      `Snapshot ${snapshotId} was not committed: its manifests add ${addedFiles} of the ${claimed} new files in its summary. ` +
+        'Run the statement again. Iceberg Java before 1.4.3 can drop files when it retries a commit.',
+    )
 }

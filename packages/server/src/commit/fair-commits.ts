@@ -19,13 +19,13 @@ interface Submission {
 }
 
 /**
- * Commits for clients, who plan each try from afar and so would lose for ever to a steady local writer. One that
- * loses twice takes the table's turn, and the server keeps it until the next try arrives.
+ * Commits for REST clients. Each of a client's tries takes a round trip, so it would lose every race to a steady local
+ * writer. Once a client has lost twice, the server keeps the table's turn in the commit queue until its next try arrives.
  */
 export class FairCommits {
   readonly #catalog: Catalog
   readonly #conflicted = new LRUCache<string, true>({ max: 1000, ttl: RETRY_WINDOW_MS })
-  /** For each table whose turn is being kept, what takes its next commit. */
+  /** For each table whose turn is being kept, the function that hands the next commit to the waiting commit loop. */
   readonly #held = new Map<string, (next: Submission | undefined) => void>()
   #isClosed = false
 

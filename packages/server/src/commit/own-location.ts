@@ -15,11 +15,11 @@ export function fileNamedBy(update: Update): string | undefined {
   return 'file' in update ? String(update.file['statistics-path']) : undefined
 }
 
-/** A vacuum takes every other file in a table's location for an orphan, so a location that is new to it must have none. */
+/** A vacuum takes every other file in a table's location for an orphan, so a table's new location must hold no such file. */
 export async function requireOwnLocation(confinement: Confinement, draft: TableDraft): Promise<void> {
   const { location } = draft.metadata
   const former = draft.base.metadataLocation === '' ? undefined : draft.base.metadata.location
-  // Since a staged creation got its folder, the client's failed tasks may have left files there.
+  // A folder that a staged creation got was empty then. Any stray files in it are from the client's own failed tasks.
   if (former === undefined ? confinement.wasGivenOut(location) : isSamePlace(location, former)) return
   const found = (await confinement.storage.walk(location))
     .map((file) => file.location)

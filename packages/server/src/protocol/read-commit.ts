@@ -13,22 +13,13 @@ import { readSortOrder } from '@firnlake/model/partition/sort-order'
 import { readSchema } from '@firnlake/model/schema/schema-json'
 import { readStrings } from './read-request.js'
 
-/** A commit as a client asks for it. Its ids are still the client's, and none of it has met the table. */
+/** A commit as a client asks for it. Its ids are still the client's, and nothing in it has been checked against the table. */
 export interface CommitRequest extends Change {
   /** Whether it asserts that the table does not exist yet. */
   readonly creates: boolean
 }
 
-/** The member that holds each requirement's id. */
-const ID_MEMBERS: Readonly<Record<keyof typeof ID_REQUIREMENTS, string>> = {
-  'assert-current-schema-id': 'current-schema-id',
-  'assert-last-assigned-field-id': 'last-assigned-field-id',
-  'assert-default-spec-id': 'default-spec-id',
-  'assert-last-assigned-partition-id': 'last-assigned-partition-id',
-  'assert-default-sort-order-id': 'default-sort-order-id',
-}
-
-/** Reads the spec's `CommitTableRequest`. A wrong shape throws a `TypeError`. */
+/** Reads the REST spec's `CommitTableRequest`. A wrong shape throws a `TypeError`. */
 export function readCommit(json: JsonReader): CommitRequest {
   const all = json.objects('requirements')
   const others = all.filter((each) => each.string('type') !== 'assert-create')
@@ -45,8 +36,7 @@ function readRequirement(json: JsonReader): Requirement {
   if (type === 'assert-ref-snapshot-id')
     return { type, ref: json.string('ref'), snapshotId: json.optional('long', 'snapshot-id') }
   if (!Object.hasOwn(ID_REQUIREMENTS, type)) throw new TypeError(`there is no requirement ${show(type)}`)
-  const known = type as keyof typeof ID_REQUIREMENTS
-  return { type: known, id: json.integer(ID_MEMBERS[known]) }
+  return { type: type as keyof typeof ID_REQUIREMENTS, id: json.integer(type.slice('assert-'.length)) }
 }
 
 function readUpdate(json: JsonReader): Update {
@@ -125,7 +115,7 @@ function readUpdate(json: JsonReader): Update {
   }
 }
 
-// We only keep what follows, but one wrong member would make the whole table unreadable to Iceberg Java.
+// firnlake stores statistics and keys without using them, but one wrong member makes Iceberg Java refuse the whole table.
 
 function readStatistics(json: JsonReader): JsonObject {
   return {

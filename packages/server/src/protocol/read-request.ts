@@ -32,7 +32,7 @@ export function readStrings(json: JsonReader, key: string): string[] {
   throw new TypeError(`${key} must be a list of strings`)
 }
 
-/** A namespace as the catalog takes it. Every level is quoted, so that it stays text. */
+/** A namespace as the catalog takes it. Every level is quoted, so that none of its characters is read as syntax. */
 export function namespaceOf(levels: readonly string[]): string {
   if (levels.length === 0) throw badRequest('A namespace needs at least one level.')
   const dotted = levels.find((level) => level.includes('.'))

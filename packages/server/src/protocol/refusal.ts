@@ -32,7 +32,7 @@ const FORBIDDEN = [403, 'ForbiddenException'] as const
 const OUTDATED = [409, 'CommitFailedException'] as const
 const FAULT = [500, 'InternalServerError'] as const
 
-/** Any other code is the server's own trouble. Clients take a 500 for an unknown outcome, which is always safe. */
+/** Any code not listed here is a fault of the server. Clients take a 500 for an unknown outcome, which is always safe. */
 const ANSWERS: Partial<Record<ErrorCode, readonly [number, string]>> = {
   INVALID_ARGUMENT: BAD_REQUEST,
   INVALID_SCHEMA: BAD_REQUEST,

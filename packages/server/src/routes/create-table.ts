@@ -150,11 +150,11 @@ async function findFolder(
   const { location: parent } = await catalog.namespaceProperties(namespace)
   if (wanted !== undefined) confinement.require(wanted, 'table folder')
   else if (parent !== undefined) confinement.require(joinLocation(parent, 'table'), 'table folder')
-  // Names and folders are handed out alike for both formats.
+  // `findPlace` is on the catalog's Delta side, but it chooses folders the same way for both formats.
   return (await catalog.delta.findPlace(name, wanted)).location
 }
 
-/** A table that has nothing yet, the commit that makes it one, and the result. */
+/** A planned creation: blank metadata, the commit that defines the table on top of it, and the result. */
 interface Creation {
   readonly blank: MetadataFile
   readonly commit: ClientCommit

@@ -10,7 +10,7 @@ import type { Answer, Service } from './route.js'
 const OPEN_BRACE = 0x7b
 
 /** How a client wants a table. */
-export interface LoadOptions {
+interface LoadOptions {
   /** Leaves out the snapshots that no ref names. */
   readonly onlyRefs?: boolean
   readonly ifNoneMatch?: string
@@ -38,7 +38,7 @@ export async function loadTable(
   }
 }
 
-/** The answer to a commit that has landed. No failure to give it may pass for a failure of the commit. */
+/** The answer to a commit that has landed. If loading fails, the client must not think that the commit did. */
 export function loadCommitted(service: Service, name: string): Promise<Answer> {
   return loadTable(service, name).catch((cause) => {
     throw new FirnlakeError(

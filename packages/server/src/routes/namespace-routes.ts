@@ -92,7 +92,7 @@ export const NAMESPACE_ROUTES: readonly Route[] = [
   },
 ]
 
-/** The library's users, too, get their new tables in this folder. */
+/** A namespace's location must be in the warehouse, since the library's own users get their new tables there too. */
 function checkLocation({ confinement }: Service, { location }: Properties): void {
   if (location !== undefined) confinement.require(location, 'namespace location')
 }

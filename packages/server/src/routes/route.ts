@@ -10,7 +10,7 @@ export interface Service {
   readonly catalog: Catalog
   readonly confinement: Confinement
   readonly commits: FairCommits
-  /** Drops a table and deletes its files, through no more of the catalog than it is given. */
+  /** Drops a table and deletes its files. The server passes it a catalog whose storage is confined. */
   purgeTable(
     catalog: Pick<
       Catalog,
@@ -38,7 +38,7 @@ export interface Answer {
   readonly etag?: string
 }
 
-/** One endpoint of the spec. */
+/** One endpoint of the REST catalog spec: https://github.com/apache/iceberg/blob/main/open-api/rest-catalog-open-api.yaml */
 export interface Route {
   readonly method: 'GET' | 'HEAD' | 'POST' | 'DELETE'
   /** As the spec writes it, after the prefix. */

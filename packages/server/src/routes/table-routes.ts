@@ -16,7 +16,7 @@ import { type Answer, type Call, pageOf, type Route, type Service } from './rout
 const TABLES = 'namespaces/{namespace}/tables'
 const TABLE = `${TABLES}/{table}`
 
-/** Only the client can do its work again. */
+/** After a conflict the server cannot redo a client's work, so the conflict goes back to the client. */
 const CLIENT_WORK: Work = { canRunAgain: () => false, runAgain: async () => [] }
 
 /** The endpoints for tables. */
@@ -52,11 +52,12 @@ export const TABLE_ROUTES: readonly Route[] = [
   { method: 'POST', path: 'transactions/commit', writes: true, handle: commitTransaction },
 ]
 
+/** The handler of a request that claims a folder. Such requests run one at a time. */
 function claiming(handle: Route['handle']): Route['handle'] {
   return (service, call) => service.confinement.claim(() => handle(service, call))
 }
 
-/** Only a commit that moves a table has to wait for others that take a folder. */
+/** Runs a commit. One that gives a table another folder first waits for other requests that claim a folder. */
 function land(
   { confinement }: Service,
   changes: readonly Change[],
