@@ -46,7 +46,7 @@ interface TableMove {
  * Writes a table's whole history again under new paths, with the same snapshots, ids and sequence numbers.
  * Every file that it writes has a fresh name. Returns the new metadata file.
  */
-export async function moveTable(
+export async function rewriteTablePath(
   { metadata: old, history, toFile }: ParsedMetadata,
   oldLocation: string,
   move: TableMove,

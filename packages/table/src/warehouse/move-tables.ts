@@ -2,7 +2,7 @@ import type { NamespaceProperty } from '@firnlake/catalog/sql/namespaces'
 import { moveDeletes } from '@firnlake/data/write/move-deletes'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { dataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
-import { moveTable } from '@firnlake/format/relocation/rewrite-table-path'
+import { rewriteTablePath } from '@firnlake/format/relocation/rewrite-table-path'
 import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
 import { newUuid, systemRuntime } from '@firnlake/model/runtime'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -32,7 +32,7 @@ export async function writeMovedTable(
   const parsed = parseMetadataFile(bytes, location)
   const { metadata } = parsed
   const [path, runtime] = [request.pathsFor(metadata), systemRuntime]
-  return moveTable(parsed, location, {
+  return rewriteTablePath(parsed, location, {
     source,
     files,
     runtime,
