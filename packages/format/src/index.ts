@@ -1,10 +1,10 @@
 export { type ErrorCode, type ErrorDetails, FirnlakeError } from '@firnlake/model/errors'
 export type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/column-edits'
-export type { TableDefinition } from '@firnlake/model/evolution/table-definition'
 export { bindFilter } from '@firnlake/model/expression/bind'
 export type { Predicate } from '@firnlake/model/expression/predicate'
 export { type Filter, SqlFragment, sql } from '@firnlake/model/expression/sql-template'
-export type { ContentFile, FileMetrics, ListedFile, ManifestEntry } from '@firnlake/model/files/content-file'
+export type { ContentFile, FileMetrics } from '@firnlake/model/files/content-file'
+export type { ListedFile, ManifestEntry } from '@firnlake/model/files/manifest-entry'
 export type {
   Partition,
   PartitionField,
@@ -16,6 +16,7 @@ export { type Transform, transformer } from '@firnlake/model/partition/transform
 export type { Isolation } from '@firnlake/model/properties/table-properties'
 export { type Runtime, systemRuntime } from '@firnlake/model/runtime'
 export type { ColumnPath } from '@firnlake/model/schema/columns'
+export type { TableDefinition } from '@firnlake/model/schema/table-definition'
 export {
   type Field,
   type ListType,

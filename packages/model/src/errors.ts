@@ -148,3 +148,12 @@ export function aboutTable(table: string, error: unknown): unknown {
 export function invalidArgument(message: string): FirnlakeError {
   return new FirnlakeError('INVALID_ARGUMENT', message)
 }
+
+/** The error for a file that only a holder of its key could read. */
+export function encrypted(file: string): FirnlakeError {
+  return new FirnlakeError(
+    'UNSUPPORTED_FEATURE',
+    `${file} uses table encryption, which firnlake does not support. Read it with an engine that has the keys.`,
+    { file },
+  )
+}

@@ -1,8 +1,8 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { MetadataFile } from '@firnlake/format/metadata/metadata-file'
 import type { Operation } from '@firnlake/format/update/operation'
-import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
 import type { Runtime } from '@firnlake/model/runtime'
+import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import type { Storage } from '@firnlake/model/storage/storage'
 
 /** A table to create. */

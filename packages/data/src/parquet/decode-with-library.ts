@@ -1,8 +1,8 @@
 import { totalLength } from '@firnlake/model/bytes'
 import type * as arrow from 'apache-arrow'
 import { stepOf } from '../arrow/steps.js'
+import { decodeWithLibrary } from './encode-with-library.js'
 import { restoreLeafTypes, standIn } from './leaf-types.js'
-import { decodeWithLibrary } from './library-codec.js'
 import {
   type Chunk,
   Codec,

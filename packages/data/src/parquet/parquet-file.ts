@@ -1,6 +1,5 @@
 import { asBuffer } from '@firnlake/model/bytes'
-import { FirnlakeError, messageOf, show, throwIfAborted } from '@firnlake/model/errors'
-import { encrypted } from '@firnlake/model/files/content-file'
+import { encrypted, FirnlakeError, messageOf, show, throwIfAborted } from '@firnlake/model/errors'
 import { inMebibytes, LIMITS } from '@firnlake/model/limits'
 import type { ByteRange, Storage } from '@firnlake/model/storage/storage'
 import type * as arrow from 'apache-arrow'

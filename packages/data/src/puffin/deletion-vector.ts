@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib'
 import { asBuffer } from '@firnlake/model/bytes'
-import { type ContentFile, encrypted } from '@firnlake/model/files/content-file'
+import { encrypted } from '@firnlake/model/errors'
+import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { viewAs } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'

@@ -1,6 +1,6 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
-import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { columnsById, listColumns, pruneFields } from '@firnlake/model/schema/columns'
 import type { NameMapping } from '@firnlake/model/schema/name-mapping'
 import { type Field, isPrimitive } from '@firnlake/model/schema/types'

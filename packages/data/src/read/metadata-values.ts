@@ -1,4 +1,4 @@
-import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import {
   FILE_COLUMN,
   isMetadataColumn,

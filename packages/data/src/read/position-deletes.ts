@@ -1,5 +1,6 @@
 import { ALWAYS } from '@firnlake/model/expression/predicate'
-import { type ContentFile, POSITION_DELETE_FIELDS } from '@firnlake/model/files/content-file'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import { POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
 import { datumReader } from '../arrow/datum-reader.js'

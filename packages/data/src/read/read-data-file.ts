@@ -1,6 +1,7 @@
 import { throwIfAborted } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate, referencedIds } from '@firnlake/model/expression/predicate'
-import type { ContentFile, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import {
   listColumns,

@@ -1,5 +1,4 @@
-import { FirnlakeError } from '@firnlake/model/errors'
-import { encrypted } from '@firnlake/model/files/content-file'
+import { encrypted, FirnlakeError } from '@firnlake/model/errors'
 import { readAvroBatches } from './avro-reader.js'
 import type { FileRequest, PositionedBatch } from './file-request.js'
 import { readParquetBatches } from './parquet-reader.js'

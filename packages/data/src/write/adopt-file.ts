@@ -7,7 +7,6 @@ import {
   show,
   throwIfAborted,
 } from '@firnlake/model/errors'
-import { canPromote } from '@firnlake/model/evolution/column-edits'
 import { textParser } from '@firnlake/model/expression/conversions'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { ContentFile } from '@firnlake/model/files/content-file'
@@ -15,6 +14,7 @@ import type { Partition } from '@firnlake/model/partition/partition-spec'
 import { columnsById, listColumns, pruneFields } from '@firnlake/model/schema/columns'
 import { extendNameMapping, type NameMapping } from '@firnlake/model/schema/name-mapping'
 import {
+  canPromote,
   childrenOf,
   type Field,
   isPrimitive,

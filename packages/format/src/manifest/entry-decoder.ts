@@ -1,12 +1,7 @@
 import { datumFromAvro } from '@firnlake/model/avro/avro-value'
 import { RecordIndex, type Slot } from '@firnlake/model/avro/record-index'
-import {
-  ENTRY_STATUSES,
-  type EntryOutline,
-  FILE_CONTENTS,
-  type FileMetrics,
-  type ManifestEntry,
-} from '@firnlake/model/files/content-file'
+import { FILE_CONTENTS, type FileMetrics } from '@firnlake/model/files/content-file'
+import { ENTRY_STATUSES, type EntryOutline, type ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Datum } from '@firnlake/model/values/datum'
 import { EncodedMetrics } from './encoded-metrics.js'

@@ -1,11 +1,7 @@
 import { datumToAvro } from '@firnlake/model/avro/avro-value'
 import { ByteWriter } from '@firnlake/model/avro/byte-writer'
-import {
-  type ContentFile,
-  ENTRY_STATUSES,
-  FILE_CONTENTS,
-  type FileMetrics,
-} from '@firnlake/model/files/content-file'
+import { type ContentFile, FILE_CONTENTS, type FileMetrics } from '@firnlake/model/files/content-file'
+import { ENTRY_STATUSES } from '@firnlake/model/files/manifest-entry'
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import type avro from 'avsc'
 import { EncodedMetrics } from './encoded-metrics.js'

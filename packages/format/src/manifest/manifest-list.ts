@@ -1,6 +1,6 @@
 import { encodeAvroFile, openAvroFile } from '@firnlake/model/avro/container'
 import { asBuffer } from '@firnlake/model/bytes'
-import { encrypted } from '@firnlake/model/files/content-file'
+import { encrypted } from '@firnlake/model/errors'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Snapshot } from '../metadata/snapshot.js'
 import type { ManifestFile } from './manifest-file.js'

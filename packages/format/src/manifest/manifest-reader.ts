@@ -1,6 +1,7 @@
 import { type AvroBlock, openAvroFile } from '@firnlake/model/avro/container'
 import { sharingThread } from '@firnlake/model/concurrency'
-import { type EntryOutline, encrypted, type ManifestEntry } from '@firnlake/model/files/content-file'
+import { encrypted } from '@firnlake/model/errors'
+import type { EntryOutline, ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { EncodedMetrics } from './encoded-metrics.js'

@@ -1,6 +1,6 @@
 import { encodeAvroFile } from '@firnlake/model/avro/container'
 import { mapInSteps } from '@firnlake/model/concurrency'
-import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { stringifyJson } from '@firnlake/model/json'
 import { type Partitioning, partitionSpecToJson } from '@firnlake/model/partition/partition-spec'
 import { schemaToJson } from '@firnlake/model/schema/schema-json'

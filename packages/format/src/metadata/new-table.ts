@@ -1,4 +1,3 @@
-import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
 import { FIRST_PARTITION_FIELD_ID } from '@firnlake/model/partition/partition-spec'
 import { parseTerm, partitionFieldName } from '@firnlake/model/partition/partition-terms'
 import { UNSORTED } from '@firnlake/model/partition/sort-order'
@@ -9,6 +8,7 @@ import {
   validateProperties,
 } from '@firnlake/model/properties/table-properties'
 import { withFreshIds } from '@firnlake/model/schema/columns'
+import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import type { Schema } from '@firnlake/model/schema/types'
 import { EncodedList } from './encoded-list.js'
 import type { MetadataFile } from './metadata-file.js'

@@ -1,12 +1,11 @@
 import { invalidArgument, show } from '@firnlake/model/errors'
-import { canPromote } from '@firnlake/model/evolution/column-edits'
 import { validateSchema } from '@firnlake/model/evolution/validate-schema'
 import { FIRST_PARTITION_FIELD_ID, type PartitionField } from '@firnlake/model/partition/partition-spec'
 import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
 import type { SortField } from '@firnlake/model/partition/sort-order'
 import { canTransform, transformName } from '@firnlake/model/partition/transform'
 import { columnsById, listColumns } from '@firnlake/model/schema/columns'
-import { isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
+import { canPromote, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import { currentSchema, defaultSortOrder, schemasByRecency, type TableMetadata } from './table-metadata.js'
 
 // A table's definition is its schema, partition spec and sort order. Only what a commit changes is judged:

@@ -1,6 +1,7 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
-import { type ContentFile, fileKey, type ManifestEntry } from '@firnlake/model/files/content-file'
+import { type ContentFile, fileKey } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'

@@ -1,5 +1,6 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import { fileKey, type ListedFile } from '@firnlake/model/files/content-file'
+import { fileKey } from '@firnlake/model/files/content-file'
+import type { ListedFile } from '@firnlake/model/files/manifest-entry'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'

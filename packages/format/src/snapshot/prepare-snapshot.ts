@@ -1,4 +1,5 @@
-import type { ContentFile, ListedFile } from '@firnlake/model/files/content-file'
+import type { ContentFile } from '@firnlake/model/files/content-file'
+import type { ListedFile } from '@firnlake/model/files/manifest-entry'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'

@@ -1,6 +1,6 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
-import type { ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { ManifestFile } from '../manifest/manifest-file.js'

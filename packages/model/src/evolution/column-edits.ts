@@ -2,6 +2,7 @@ import { FirnlakeError, messageOf, show } from '../errors.js'
 import type { PartitionSpec } from '../partition/partition-spec.js'
 import { type Column, type ColumnPath, findColumn, requireColumn, withIdsAfter } from '../schema/columns.js'
 import {
+  canPromote,
   childrenOf,
   type Field,
   isPrimitive,
@@ -212,18 +213,6 @@ function place(
   if (!others.includes(neighbour))
     throw illegalChange('place', name, `${show(anchor)} is not another column beside it`)
   return others.toSpliced(others.indexOf(neighbour) + Number(before === undefined), 0, field)
-}
-
-/** Whether every value of one type is also a value of the other, by the spec's list of promotions. */
-export function canPromote(from: Type, to: Type, formatVersion: number): boolean {
-  if (from.kind === 'decimal' && to.kind === 'decimal')
-    return to.scale === from.scale && to.precision >= from.precision
-  if (from.kind === 'unknown') return isPrimitive(to)
-  if (from.kind === 'date' && (to.kind === 'timestamp' || to.kind === 'timestamp_ns'))
-    return formatVersion >= 3
-  const isWider =
-    (from.kind === 'int' && to.kind === 'long') || (from.kind === 'float' && to.kind === 'double')
-  return isWider || (isPrimitive(from) && typeName(from) === typeName(to))
 }
 
 function widened({ field, name }: Column, to: Type, metadata: EditRules): Partial<Field> {

@@ -1,13 +1,11 @@
-import { FirnlakeError } from '../errors.js'
 import type { Partition } from '../partition/partition-spec.js'
 import { listColumns } from '../schema/columns.js'
+import { POSITION_DELETE_FIELDS } from '../schema/metadata-columns.js'
 import type { Field } from '../schema/types.js'
 import { tupleKey } from '../values/datum.js'
 
 /** What a file holds, in the order of the spec's numbering. */
 export const FILE_CONTENTS = ['data', 'position-deletes', 'equality-deletes'] as const
-/** What a snapshot did with a file, in the order of the spec's numbering. */
-export const ENTRY_STATUSES = ['existing', 'added', 'deleted'] as const
 
 /** Statistics of a file's columns, by field id. A missing entry means unknown. */
 export interface FileMetrics {
@@ -46,32 +44,8 @@ export interface ContentFile {
   readonly inlineVector?: Uint8Array
 }
 
-/** A file in a manifest, with what it inherits from the manifest filled in. */
-export interface ManifestEntry {
-  readonly status: (typeof ENTRY_STATUSES)[number]
-  readonly snapshotId: bigint
-  /** The age of the file's rows, which decides the deletes that reach them. */
-  readonly sequenceNumber: number
-  readonly fileSequenceNumber: number | undefined
-  readonly file: ContentFile
-  /** The manifest that it was read from. */
-  readonly manifestPath: string
-}
-
 /** What pruning looks at. */
 export type FileFacts = Pick<ContentFile, 'content' | 'partition' | 'recordCount' | 'metrics'>
-
-/** The part of an entry that is quick to decode, and mostly enough to turn it down. */
-export type EntryOutline = Pick<ManifestEntry, 'status' | 'snapshotId'> & FileFacts
-
-/** A file of a table, and where to look for it first. */
-export type ListedFile = Pick<ManifestEntry, 'file' | 'manifestPath'>
-
-/** The columns of a position delete file. */
-export const POSITION_DELETE_FIELDS = [
-  { id: 2147483546, name: 'file_path', required: true, type: { kind: 'string' } },
-  { id: 2147483545, name: 'pos', required: true, type: { kind: 'long' } },
-] as const
 
 /** The one data file that a delete file applies to, if there is only one. Equal bounds on its paths say so too. */
 export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFile): string | undefined {
@@ -114,13 +88,4 @@ export function renumbering(
       upperBounds: renumber(metrics.upperBounds),
     },
   })
-}
-
-/** The error for a file that only a holder of its key could read. */
-export function encrypted(file: string): FirnlakeError {
-  return new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `${file} uses table encryption, which firnlake does not support. Read it with an engine that has the keys.`,
-    { file },
-  )
 }

@@ -21,3 +21,9 @@ export const METADATA_COLUMNS: readonly Field[] = [FILE_COLUMN, POSITION_COLUMN,
 export function isMetadataColumn({ id }: Field): boolean {
   return id > 2147483447
 }
+
+/** The columns of a position delete file. */
+export const POSITION_DELETE_FIELDS = [
+  { id: 2147483546, name: 'file_path', required: true, type: { kind: 'string' } },
+  { id: 2147483545, name: 'pos', required: true, type: { kind: 'long' } },
+] as const

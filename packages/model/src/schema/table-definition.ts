@@ -1,4 +1,4 @@
-import type { Schema } from '../schema/types.js'
+import type { Schema } from './types.js'
 
 /** What a new table is to be. */
 export interface TableDefinition {

@@ -158,3 +158,15 @@ export function parsePrimitiveType(name: string): PrimitiveType | undefined {
   const fixed = /^fixed\s*(?:\[\s*(\d+)\s*\]|\(\s*(\d+)\s*\))$/.exec(text)
   return fixed ? { kind: 'fixed', length: Number(fixed[1] ?? fixed[2]) } : undefined
 }
+
+/** Whether every value of one type is also a value of the other, by the spec's list of promotions. */
+export function canPromote(from: Type, to: Type, formatVersion: number): boolean {
+  if (from.kind === 'decimal' && to.kind === 'decimal')
+    return to.scale === from.scale && to.precision >= from.precision
+  if (from.kind === 'unknown') return isPrimitive(to)
+  if (from.kind === 'date' && (to.kind === 'timestamp' || to.kind === 'timestamp_ns'))
+    return formatVersion >= 3
+  const isWider =
+    (from.kind === 'int' && to.kind === 'long') || (from.kind === 'float' && to.kind === 'double')
+  return isWider || (isPrimitive(from) && typeName(from) === typeName(to))
+}

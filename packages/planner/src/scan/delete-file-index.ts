@@ -1,11 +1,7 @@
-import {
-  type ContentFile,
-  type ManifestEntry,
-  onlyDataFile,
-  POSITION_DELETE_FIELDS,
-  partitionKey,
-} from '@firnlake/model/files/content-file'
+import { type ContentFile, onlyDataFile, partitionKey } from '@firnlake/model/files/content-file'
+import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import { POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []

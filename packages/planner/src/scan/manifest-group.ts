@@ -2,7 +2,7 @@ import { liveFileCount, type ManifestFile, mayHaveLiveFiles } from '@firnlake/fo
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import { partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { throwIfAborted } from '@firnlake/model/errors'
-import type { EntryOutline, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { EntryOutline, ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { ColumnRangeBuilder, cachedRange } from './column-range-cache.js'
 import type { PlanRequest, PruningReport } from './plan-scan.js'
 import { FilePruner } from './prune-files.js'

@@ -4,7 +4,7 @@ import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import type { Predicate } from '@firnlake/model/expression/predicate'
-import type { ListedFile, ManifestEntry } from '@firnlake/model/files/content-file'
+import type { ListedFile, ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { DeleteFileIndex } from './delete-file-index.js'

@@ -2,9 +2,8 @@ import type { ColumnFacts } from '@firnlake/delta/table/schema-reader'
 import { primitiveName } from '@firnlake/delta/table/schema-writer'
 import { groupBy } from '@firnlake/model/collections'
 import { show } from '@firnlake/model/errors'
-import { canPromote } from '@firnlake/model/evolution/column-edits'
 import { columnsById } from '@firnlake/model/schema/columns'
-import { isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
+import { canPromote, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import type { NewDeltaTable } from '../delta/delta-tables.js'
 import {
   highestFieldId,

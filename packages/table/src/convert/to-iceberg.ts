@@ -1,7 +1,5 @@
 import { groupBy } from '@firnlake/model/collections'
 import { show } from '@firnlake/model/errors'
-import { canPromote } from '@firnlake/model/evolution/column-edits'
-import type { TableDefinition } from '@firnlake/model/evolution/table-definition'
 import { stringifyJson } from '@firnlake/model/json'
 import { columnsById, withFreshIds } from '@firnlake/model/schema/columns'
 import {
@@ -9,7 +7,15 @@ import {
   type NameMapping,
   nameMappingToJson,
 } from '@firnlake/model/schema/name-mapping'
-import { childrenOf, type Field, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
+import type { TableDefinition } from '@firnlake/model/schema/table-definition'
+import {
+  canPromote,
+  childrenOf,
+  type Field,
+  isPrimitive,
+  type Schema,
+  typeName,
+} from '@firnlake/model/schema/types'
 import {
   highestFieldId,
   isPart,

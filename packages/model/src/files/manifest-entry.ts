@@ -1,0 +1,22 @@
+import type { ContentFile, FileFacts } from './content-file.js'
+
+/** What a snapshot did with a file, in the order of the spec's numbering. */
+export const ENTRY_STATUSES = ['existing', 'added', 'deleted'] as const
+
+/** A file in a manifest, with what it inherits from the manifest filled in. */
+export interface ManifestEntry {
+  readonly status: (typeof ENTRY_STATUSES)[number]
+  readonly snapshotId: bigint
+  /** The age of the file's rows, which decides the deletes that reach them. */
+  readonly sequenceNumber: number
+  readonly fileSequenceNumber: number | undefined
+  readonly file: ContentFile
+  /** The manifest that it was read from. */
+  readonly manifestPath: string
+}
+
+/** The part of an entry that is quick to decode, and mostly enough to turn it down. */
+export type EntryOutline = Pick<ManifestEntry, 'status' | 'snapshotId'> & FileFacts
+
+/** A file of a table, and where to look for it first. */
+export type ListedFile = Pick<ManifestEntry, 'file' | 'manifestPath'>
