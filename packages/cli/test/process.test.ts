@@ -147,10 +147,17 @@ test('--catalog comes before FIRNLAKE_CATALOG, which comes before ./warehouse', 
   expect(run(['--catalog', 'flag', 'scan', 'db.t', '--count'], env).stdout).toBe('2\n')
 })
 
+const NEED_A_WAREHOUSE = [
+  [['scan', 'db.t']],
+  [['history', 'db.t']],
+  [['tables']],
+  [['rollback', 'db.t', '--snapshot', '1']],
+]
+
 sampled(
   test,
-  [[['scan', 'db.t']], [['history', 'db.t']], [['tables']], [['rollback', 'db.t', '--snapshot', '1']]],
-  ['scan'],
+  NEED_A_WAREHOUSE,
+  NEED_A_WAREHOUSE.slice(0, 1),
 )('%j creates no warehouse', (args) => {
   const { cwd, run } = workspace()
   expect(run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('[CATALOG_NOT_FOUND]') })

@@ -49,10 +49,12 @@ describe.each([1, 2, 3])('in format version %d', (version) => {
       const lengths = file.endsWith('.puffin') ? [0, 10] : [0, 10, whole.length >> 1, whole.length - 1]
       for (const length of file.endsWith('.avro') ? [...lengths, blockEnds(whole)[0]] : lengths) {
         writeFileSync(path, whole.subarray(0, length))
-        await expect(idsOf(other), `${length} bytes`).rejects.toMatchObject(naming(code, file))
+        await expect(idsOf(other, { select: ['id'] }), `${length} bytes`).rejects.toMatchObject(
+          naming(code, file),
+        )
       }
       rmSync(path)
-      await expect(idsOf(other)).rejects.toMatchObject(naming('FILE_NOT_FOUND', file))
+      await expect(idsOf(other, { select: ['id'] })).rejects.toMatchObject(naming('FILE_NOT_FOUND', file))
       writeFileSync(path, whole)
     }
     expect(await idsOf(other)).toEqual([2, 3])
@@ -109,7 +111,7 @@ describe('a feature that we lack is refused by name, only when a scan needs it',
     const opened = await edited((await twoCommits()).table, (text) => text.replace('"binary"', `"${type}"`))
     expect((await opened.schema()).fields[1].type).toBe(type)
     expect((await opened.inspect.files())[0].columns.v).toMatchObject({ valueCount: 1, lower: null })
-    expect(await idsOf(opened)).toEqual([1, 2])
+    expect(await idsOf(opened, { select: ['id'] })).toEqual([1, 2])
     await expect(opened.scan().toArray()).rejects.toMatchObject(unsupported(type))
   })
 
@@ -123,7 +125,7 @@ describe('a feature that we lack is refused by name, only when a scan needs it',
     await core.commit('db.t', await prepareSnapshot(await core.loadTable('db.t'), [orc], context))
     expect((await table.inspect.files()).map(({ format }) => format)).toEqual(['parquet', 'parquet', 'orc'])
     expect([await idsOf(table, { where: 'id = 1' }), await table.scan().count()]).toEqual([[1], 5])
-    await expect(idsOf(table)).rejects.toMatchObject(unsupported('ORC'))
+    await expect(idsOf(table, { select: ['id'] })).rejects.toMatchObject(unsupported('ORC'))
   })
 
   test('an encrypted snapshot', async () => {
