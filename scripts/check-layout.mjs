@@ -5,8 +5,8 @@ import { layoutProblems, sharesOf } from './layout-rules.mjs'
 import { BUILDS_ON, readManifest, root, SHIPPED, sourcesOf } from './packages.mjs'
 
 function dependenciesOf(folder) {
-  const { dependencies, optionalDependencies } = readManifest(folder)
-  return { ...dependencies, ...optionalDependencies }
+  const { dependencies, optionalDependencies, imports } = readManifest(folder)
+  return { ...dependencies, ...optionalDependencies, ...imports }
 }
 
 function readPackage(name) {

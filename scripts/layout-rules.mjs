@@ -12,7 +12,8 @@ const LOADER = /^(?:(?:require|createRequire\(.*\))(?:\.resolve)?|import\.meta\.
 
 /**
  * Every breach of the rules, as a sentence. `packages` gives each package's `buildsOn`, its `dependencies` and its
- * `sources` by path. `shipped` are the dependencies of the root package, which delivers them all.
+ * `sources` by path. `shipped` are the dependencies of the root package, which delivers them all. Both
+ * kinds of dependencies include the aliases under `imports`.
  */
 export function layoutProblems(packages, shipped) {
   const names = Object.keys(packages)
@@ -87,6 +88,8 @@ function importProblems(name, { file, specifier, sibling, isWildcard }, { packag
     return problem(`is not of the public API. Use '@firnlake/firnlake', or else go through ${CLI_INTERNALS}`)
   const [library] = specifier.match(/^(@[^/]+\/)?[^/]*/)
   if (!Object.hasOwn(dependencies, library)) return problem('is missing from its package.json')
+  // An alias such as `#worker` leads to another path in the bundle than in its own package.
+  if (library.startsWith('#')) return shipped[library] ? [] : problem('is missing from the root package.json')
   if (ours || shipped[library] === dependencies[library]) return []
   return problem(`must be "${dependencies[library]}" in the root package.json too`)
 }

@@ -164,6 +164,14 @@ test.each([{}, { uuid: '^9.0.0' }])(
   },
 )
 
+test('an alias must be declared by its package and by the root package', () => {
+  const sources = { 'a.ts': "require.resolve('#worker')" }
+  const declared = { data: { sources, dependencies: { '#worker': './dist/worker.js' } } }
+  expect(problemsWith(declared, { '#worker': './dist/data/worker.js' })).toEqual([])
+  expect(problemsWith(declared)).toEqual(only('is missing from the root package.json'))
+  expect(problemsIn('data', sources)).toEqual(only('is missing from its package.json'))
+})
+
 test('a package may hold about a fifth of the source', () => {
   expect(problemsIn('table', { 'a.ts': '\n'.repeat(50) })).toEqual([])
   expect(problemsIn('table', { 'a.ts': '\n'.repeat(100) })).toEqual([
