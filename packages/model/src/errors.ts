@@ -111,7 +111,7 @@ export function abortError(signal: AbortSignal): FirnlakeError {
   })
 }
 
-/** The error for a handle whose table has lost its name to another. */
+/** The error for a handle whose table's name now belongs to another table. */
 export function tableReplaced(table: string): FirnlakeError {
   return new FirnlakeError(
     'TABLE_REPLACED',

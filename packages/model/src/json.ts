@@ -16,7 +16,7 @@ export function parseJson(text: string): Json {
   return LONG_DIGIT_RUN.test(text) ? parseWithLongNumbers(text) : JSON.parse(text)
 }
 
-/** Writes JSON, with each `bigint` as a bare number. Every commit runs this, and the library's took three times as long. */
+/** Writes JSON, with each `bigint` as a bare number. Every commit runs this, and `lossless-json` took three times as long. */
 export function stringifyJson(value: Json): string {
   if (typeof value !== 'object' || value === null) {
     return typeof value === 'bigint' ? String(value) : JSON.stringify(value)

@@ -33,7 +33,7 @@ export function inMebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`
 }
 
-/** Whether a few stored bytes stand for too many. Input that is large as stored may be as large as it is. */
+/** Whether a few stored bytes stand for too many. The limit grows with the stored size, so that a file that is simply large can be read. */
 export function expandsTooFar(storedBytes: number, expandedBytes: number): boolean {
   return expandedBytes > Math.max(LIMITS.expandedBytes, LIMITS.expansionRatio * storedBytes)
 }

@@ -10,7 +10,7 @@ export interface Runtime {
   randomBytes(length: number): Uint8Array
 }
 
-/** A clock that is further behind a commit's time than this is wrong, and not worth waiting for. */
+/** If a commit's time is further ahead than this, some clock is wrong, and we do not wait for it. */
 const MAX_CLOCK_WAIT_MS = 100
 /** A timer can fire up to a millisecond early. */
 const SPARE_TICKS = 3
@@ -30,7 +30,7 @@ export const systemRuntime: Runtime = {
   },
 }
 
-/** With the clock past a commit's time, `asOf: new Date()` sees the commit, and a rollback to now keeps it. */
+/** Waits until the clock has passed a commit's time, so that `asOf: new Date()` sees the commit, and a rollback to now keeps it. */
 export async function waitUntilAfter(runtime: Runtime, timestampMs: number): Promise<void> {
   const leftMs = timestampMs - runtime.now()
   if (leftMs >= MAX_CLOCK_WAIT_MS) return

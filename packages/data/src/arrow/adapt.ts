@@ -1,10 +1,10 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import { type Field, isPrimitive, typeName } from '@firnlake/model/schema/types'
+import { type Field, isPrimitive } from '@firnlake/model/schema/types'
 import * as arrow from 'apache-arrow'
 import { arrowStruct, arrowType } from './arrow-types.js'
 import { type Batch, both, makeBatch, makeBitmap, makeColumn, type RowTest, validityOf } from './column.js'
 import { constantColumn } from './constant-column.js'
-import { convertPrimitive } from './convert-primitive.js'
+import { convertPrimitive, wrongArrowType } from './convert-primitive.js'
 import { take } from './kernels.js'
 import { plainLayout } from './plain-layout.js'
 import { storedRows } from './stored-rows.js'
@@ -14,7 +14,7 @@ import { nullInRequired } from './value-builder.js'
 export interface Place {
   /** The fields from the top of the schema down to this one. */
   readonly path: readonly Field[]
-  /** The row of the batch that a value is in. Inside a list the two counts differ. */
+  /** The row of the batch that a value is in. Inside a list, a value's index is not its row. */
   rowOf(index: number): number
 }
 
@@ -110,16 +110,8 @@ function adaptColumn(
     return finish(makeColumn(arrowType(type), length, { validity, offsets, children: [child] }))
   }
 
-  for (let index = 0; index < length; index++) {
-    if (holdsValue?.(index) === false) continue
-    reject(
-      index,
-      new FirnlakeError(
-        'INVALID_VALUE',
-        `expected ${typeName(type)}, but the Arrow column is ${String(source.type)}`,
-      ),
-    )
-  }
+  for (let index = 0; index < length; index++)
+    if (holdsValue?.(index) !== false) reject(index, wrongArrowType(type, source))
   return finish(constantColumn(field, undefined, length))
 }
 
@@ -146,7 +138,7 @@ function itemsOf(
   }
 }
 
-/** A required column keeps no record of nulls, since the only ones left are hidden. */
+/** Rejects a null in a required column. Nulls under a null struct or list pass, and their bitmap is dropped. */
 function requirePresent(
   field: Field,
   column: arrow.Data,

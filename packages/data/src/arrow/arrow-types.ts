@@ -39,6 +39,12 @@ export function fieldsOf(batch: arrow.Data<arrow.Struct>): readonly Field[] {
   return structFields.get(batch.type)!
 }
 
+/** The bytes that each row of a flat column takes in Arrow, apart from those of text and binary values. */
+export function fixedWidth(type: arrow.DataType): number {
+  if (arrow.DataType.isFixedSizeBinary(type)) return type.byteWidth
+  return arrow.DataType.isDecimal(type) ? type.bitWidth / 8 : type.ArrayType.BYTES_PER_ELEMENT
+}
+
 function arrowField(field: Field): arrow.Field {
   const metadata = new Map<string, string>(field.id === NO_FIELD_ID ? [] : [[FIELD_ID_KEY, String(field.id)]])
   if (field.type.kind === 'uuid') metadata.set(...UUID_EXTENSION)

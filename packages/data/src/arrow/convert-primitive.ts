@@ -1,10 +1,17 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import { FirnlakeError } from '@firnlake/model/errors'
-import { isFloating, type PrimitiveType, secondDigits, typeName } from '@firnlake/model/schema/types'
+import {
+  isFloating,
+  isTimestamp,
+  type PrimitiveType,
+  secondDigits,
+  type Type,
+  typeName,
+} from '@firnlake/model/schema/types'
 import { datumCoercer, toUnits, wholeNumberFitter } from '@firnlake/model/values/coerce'
 import { type Datum, rangeOf } from '@firnlake/model/values/datum'
 import { type Exact, formatDecimal } from '@firnlake/model/values/decimal'
-import { formatTimestamp } from '@firnlake/model/values/temporal'
+import { formatTimestamp, SECONDS_PER_DAY } from '@firnlake/model/values/temporal'
 import * as arrow from 'apache-arrow'
 import { arrowType } from './arrow-types.js'
 import { type RowTest, viewAs } from './column.js'
@@ -12,11 +19,10 @@ import { DatumBuilder } from './datum-builder.js'
 import { datumReader, decimalReader } from './datum-reader.js'
 
 const { DataType } = arrow
-const SECONDS_PER_DAY = 86_400n
 
 /**
  * A column in the type's own Arrow type, without copying if it has the right bytes already. Values that
- * would not survive are passed to `reject`. Only the rows that `isLive` are looked at.
+ * would not survive are passed to `reject`. Rows for which `isLive` is false are not looked at.
  */
 export function convertPrimitive(
   type: PrimitiveType,
@@ -41,26 +47,15 @@ export function convertPrimitive(
   return builder.finish()
 }
 
+/** A decimal's precision and a timestamp's zone make no difference to its bytes. */
 function hasSameBytes(type: PrimitiveType, { type: source }: arrow.Data): boolean {
-  if (DataType.isInt(source))
-    return source.isSigned && source.bitWidth === { int: 32, long: 64 }[type.kind as string]
-  if (DataType.isFloat(source)) return type.kind === ['half', 'float', 'double'][source.precision]
   if (DataType.isDecimal(source))
     return type.kind === 'decimal' && source.bitWidth === 128 && source.scale === type.scale
-  if (DataType.isDate(source)) return type.kind === 'date' && source.unit === arrow.DateUnit.DAY
-  if (DataType.isTime(source)) return type.kind === 'time' && source.unit === arrow.TimeUnit.MICROSECOND
-  if (DataType.isTimestamp(source)) return type.kind !== 'time' && secondDigits(type) === source.unit * 3
-  if (DataType.isFixedSizeBinary(source)) {
-    return type.kind === 'uuid'
-      ? source.byteWidth === 16
-      : type.kind === 'fixed' && source.byteWidth === type.length
-  }
-  if (DataType.isUtf8(source)) return type.kind === 'string'
-  if (DataType.isBinary(source)) return type.kind === 'binary'
-  return DataType.isBool(source) && type.kind === 'boolean'
+  if (DataType.isTimestamp(source)) return isTimestamp(type) && secondDigits(type) === source.unit * 3
+  return String(source) === String(arrowType(type))
 }
 
-/** Arrow does not enforce these. A null row may hold anything, and merely sends the column the slow way. */
+/** Arrow checks neither UTF-8 nor ranges. Odd bytes under a null only make the column take the slower, checked path. */
 function holdsOnlyLegalValues(type: PrimitiveType, source: arrow.Data): boolean {
   const { length, values, valueOffsets: offsets } = source
   if (type.kind === 'string') return isText(values, offsets, length)
@@ -92,33 +87,30 @@ function wholeReader({ values }: arrow.Data, bitWidth: number): (row: number) =>
 function convertingReader(type: PrimitiveType, source: arrow.Data): (row: number) => Datum {
   const exact = exactReader(type, source)
   if (exact) {
-    const fit = wholeNumberFitter(type)
-    const isInstant = type.kind === 'date' || type.kind.startsWith('timestamp')
-    const describe = ({ units, scale }: Exact): string =>
-      isInstant ? formatTimestamp(units, scale) : formatDecimal(units, scale)
+    const format = type.kind === 'date' || isTimestamp(type) ? formatTimestamp : formatDecimal
+    const fit = wholeNumberFitter(type, ({ units, scale }: Exact) => format(units, scale))
     return (row) => {
       const value = exact(row)
-      const units = toUnits(type, value)
-      try {
-        return fit(units, undefined)
-      } catch {
-        // Spelling the value out is slow, so it waits until there is an error to put it in.
-        return fit(units, describe(value))
-      }
+      return fit(toUnits(type, value), value)
     }
   }
   const plain = plainReader(type, source)
   const coerce = datumCoercer(type)
   if (plain) return (row) => coerce(plain(row))
   return () => {
-    throw new FirnlakeError(
-      'INVALID_VALUE',
-      `expected ${typeName(type)}, but the Arrow column is ${String(source.type)}`,
-    )
+    throw wrongArrowType(type, source)
   }
 }
 
-/** For Arrow's scaled numbers, when they measure the same thing as the type. */
+/** The clause for an Arrow column that cannot stand for the type. */
+export function wrongArrowType(type: Type, source: arrow.Data): FirnlakeError {
+  return new FirnlakeError(
+    'INVALID_VALUE',
+    `expected ${typeName(type)}, but the Arrow column is ${String(source.type)}`,
+  )
+}
+
+/** Reads Arrow decimals, times and dates as exact numbers, if they measure the same thing as the type. */
 function exactReader(type: PrimitiveType, source: arrow.Data): ((row: number) => Exact) | undefined {
   const from = source.type
   const scaled =
@@ -139,7 +131,7 @@ function exactReader(type: PrimitiveType, source: arrow.Data): ((row: number) =>
   return isNumber && DataType.isDecimal(from) ? scaled(decimalReader(source), from.scale) : undefined
 }
 
-/** For Arrow values that are also values of a row object. */
+/** Reads the Arrow values that a row object could hold too, to be checked as a row's would be. */
 function plainReader(type: PrimitiveType, source: arrow.Data): ((row: number) => unknown) | undefined {
   const { type: from, values } = source
   if (DataType.isFloat(from) && from.precision === arrow.Precision.HALF)

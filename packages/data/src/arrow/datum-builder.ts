@@ -1,7 +1,7 @@
 import type { PrimitiveType } from '@firnlake/model/schema/types'
 import type { Datum } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
-import { arrowType } from './arrow-types.js'
+import { arrowType, fixedWidth } from './arrow-types.js'
 import { type ColumnParts, makeBitmap, makeColumn } from './column.js'
 import { requireAddressable } from './sizes.js'
 
@@ -98,23 +98,6 @@ export class DatumBuilder {
 }
 
 function widthOf(type: PrimitiveType): number {
-  switch (type.kind) {
-    case 'string':
-    case 'binary':
-      return 0
-    case 'boolean':
-    case 'unknown':
-      return 1
-    case 'int':
-    case 'float':
-    case 'date':
-      return 4
-    case 'decimal':
-    case 'uuid':
-      return 16
-    case 'fixed':
-      return type.length
-    default:
-      return 8
-  }
+  if (type.kind === 'string' || type.kind === 'binary') return 0
+  return type.kind === 'unknown' ? 1 : fixedWidth(arrowType(type))
 }

@@ -6,7 +6,7 @@ import { toRowValue } from './row-reader.js'
 /** Which of a field's two defaults applies: for rows written before it existed, or for new rows. */
 export type DefaultUse = 'initialDefault' | 'writeDefault'
 
-/** A default in the spec's JSON form, as the value that a row object would hold. */
+/** A default in the spec's JSON form, as the value that a row object would hold: https://iceberg.apache.org/spec/#default-values */
 export function defaultValue(type: Type, json: Json | undefined, use: DefaultUse): unknown {
   if (json == null) return null
   if (isPrimitive(type)) return toRowValue(type, datumFromJson(type, json))

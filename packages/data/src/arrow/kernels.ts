@@ -14,7 +14,7 @@ import {
 } from './column.js'
 import { requireAddressable } from './sizes.js'
 
-// These go by a column's layout, so they serve every type with 32-bit offsets. Their results are copies.
+// These functions depend only on a column's layout, so they work for every type with 32-bit offsets. They return copies.
 
 /** The rows at `indices`. An index of -1 gives a null. */
 export function take<Kind extends arrow.DataType>(

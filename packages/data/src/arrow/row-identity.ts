@@ -5,7 +5,7 @@ import { valueWidth } from './kernels.js'
 // Rows are the same here if their bytes are, and a null is the same as a null. No value is ever decoded.
 
 /** Says whether a row of one column is the same as a row of another. */
-export type RowComparison = (left: number, right: number) => boolean
+type RowComparison = (left: number, right: number) => boolean
 
 function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1)

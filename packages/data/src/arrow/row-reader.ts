@@ -9,7 +9,7 @@ import { type Batch, validityOf } from './column.js'
 import { datumReader } from './datum-reader.js'
 
 /** How timestamps appear in row objects: as a `Date` (see `exactDate`), or as ISO 8601 text. */
-export type TimestampMode = 'date' | 'string'
+type TimestampMode = 'date' | 'string'
 
 type Reader = (row: number) => unknown
 

@@ -5,10 +5,10 @@ import { hashRows, RowIndex } from '../arrow/row-identity.js'
 /** Rows that can be read again, in the same order. */
 export type RowSource = () => AsyncIterable<Batch>
 
-/** A file's size says little about its rows': one of a megabyte can hold gigabytes of repeated text. */
+/** A file's size says little about its rows': a file of one megabyte can hold gigabytes of repeated text. */
 const MAX_HELD_BYTES = 512 * 1024 * 1024
 
-/** Some rows of one batch of a side, where they are in it, and that batch's mask. */
+/** Rows taken from one input batch, with their positions in that batch and the whole batch's mask. */
 interface Piece {
   readonly batch: Batch
   readonly rows: Int32Array
@@ -18,7 +18,7 @@ interface Piece {
 /**
  * Pairs off rows that are the same on both sides, such as those that a rewrite carried over. Gives, for
  * each side, a mask for each of its batches of the rows that are left. The left side is held in memory,
- * one of `passes` shares at a time, and a share that outgrows `maxHeldBytes` in several parts.
+ * split by hash into `passes` shares. A share larger than `maxHeldBytes` is itself held in parts.
  */
 export async function unpairedRows(
   left: RowSource,

@@ -1,4 +1,3 @@
-import { mapConcurrently } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { SortOrder } from '@firnlake/model/partition/sort-order'
@@ -16,7 +15,7 @@ import { keyComparison, type SortKeys, sortBatch, sortKeys } from '../write/sort
 import type { WriteTarget } from '../write/write-target.js'
 
 /** How much a sort holds, and how it cuts up what it spills. */
-export interface SortLimits {
+interface SortLimits {
   readonly runBytes: number
   /** A merge holds one piece of each of its runs. */
   readonly pieceBytes: number
@@ -117,7 +116,8 @@ async function* mergeSorted(
     const { done, value } = await source.next()
     return done ? [] : [{ source, batch: value.batch, keys: sortKeys(value.batch, order), start: 0 }]
   }
-  let cursors = (await mapConcurrently(sources, 1, advance)).flat()
+  const cursors: Cursor[] = []
+  for (const source of sources) cursors.push(...(await advance(source)))
   while (cursors.length > 0) {
     const least = cursors.reduce((a, b) =>
       compare(b.keys, b.batch.length - 1, a.keys, a.batch.length - 1) < 0 ? b : a,
@@ -134,10 +134,7 @@ async function* mergeSorted(
       return batch.slice(start, cursor.start - start)
     })
     yield sortBatch(concat(pieces), order)
-    cursors = (
-      await mapConcurrently(cursors, 1, async (each) =>
-        each.start < each.batch.length ? [each] : advance(each.source),
-      )
-    ).flat()
+    for (const each of cursors.splice(0))
+      cursors.push(...(each.start < each.batch.length ? [each] : await advance(each.source)))
   }
 }

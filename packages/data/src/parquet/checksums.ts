@@ -10,7 +10,7 @@ import { splitPages } from './pages/page-headers.js'
 //   the CRC-32 of each column chunk | their count | the CRC-32 of those and of the footer | the footer's length | MARK
 //
 // It is not among the footer's key-value pairs, because pyarrow copies those into the files that it rewrites.
-// A tool that replaces a footer in place leaves the seal behind, which the length gives away.
+// A tool that replaces a footer in place leaves the seal behind, and the recorded length then shows that the seal is stale.
 
 const MARK = Buffer.from('\xf1FLSEAL1', 'latin1')
 const WORD_BYTES = 4
@@ -55,7 +55,7 @@ export function checksumsByChunk(seal: Buffer, { rowGroups }: Footer): ChunkChec
   return new Map(chunks.map(({ chunk }, index) => [chunk, seal.readUInt32LE(WORD_BYTES * index)]))
 }
 
-/** Throws if a chunk's bytes fail the checksum from its file's seal, or without one, those that its pages have. */
+/** Throws if a chunk's bytes fail the checksum from its file's seal, or in a file without a seal, those of its pages: https://github.com/apache/parquet-format#checksumming */
 export function requireSoundChunk(bytes: Uint8Array, chunk: Chunk, sealed: number | undefined): void {
   const isSound =
     sealed === undefined

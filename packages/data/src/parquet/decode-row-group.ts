@@ -11,7 +11,7 @@ import { canDecode, decodeColumn, type Portions } from './pages/decode-column.js
 import { splitDictionary } from './pages/open-page.js'
 import { splitPages } from './pages/page-headers.js'
 import { flatType } from './pages/stored-types.js'
-import { leafLevels, type SchemaNode } from './parquet-schema.js'
+import { leavesOf, type SchemaNode } from './parquet-schema.js'
 import { requireModestExpansion } from './past-limit.js'
 
 /** About the most that the columns of a batch take together. Each has an equal share, of `STEP_BYTES` at most. */
@@ -85,11 +85,11 @@ function flatField(element: SchemaElement): arrow.Field | undefined {
 
 /** Splitting also checks the pages' headers, which the library would take on trust. */
 function withPages({ node, leaves }: StoredChunks): PagedColumn {
-  const levels = leafLevels(node)
+  const schemaLeaves = leavesOf(node)
   return {
     node,
     leaves: leaves.map(({ chunk, bytes }, index) => ({
-      ...levels[index]!,
+      ...schemaLeaves[index]!,
       chunk,
       bytes,
       pages: splitPages(bytes, chunk),

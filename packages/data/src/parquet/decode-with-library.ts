@@ -1,7 +1,7 @@
 import { totalLength } from '@firnlake/model/bytes'
-import type * as arrow from 'apache-arrow'
+import * as arrow from 'apache-arrow'
+import { BATCH_ROWS } from '../arrow/column.js'
 import { stepOf } from '../arrow/steps.js'
-import { decodeWithLibrary } from './encode-with-library.js'
 import { restoreLeafTypes, standIn } from './leaf-types.js'
 import {
   type Chunk,
@@ -16,8 +16,9 @@ import { decompressorFor } from './pages/compression.js'
 import { uncompressedPage } from './pages/open-page.js'
 import { encodePageHeader, type Page } from './pages/page-headers.js'
 import { pagesOfFirstRows } from './pages/weigh-rows.js'
-import { flatten, type SchemaNode } from './parquet-schema.js'
+import { flatten, leavesOf, type SchemaNode } from './parquet-schema.js'
 import { layoutOf, type RowWindow, rowWindows, type StoredLeaf } from './row-windows.js'
+import { callLibrary } from './wasm-library.js'
 
 /** A top-level column of a row group, with the pages of each of its leaves. */
 export interface PagedColumn {
@@ -44,16 +45,16 @@ export async function* decodeLibraryColumns(
   const leaves = columns.flatMap((column) => column.leaves)
   const elements = columns.flatMap(({ node }) => flatten(node))
   const schema = [{ name: 'table', childCount: columns.length }, ...elements.map(standIn)]
-  const leafElements = elements.filter((element) => element.type !== undefined && !element.childCount)
+  const leafElements = columns.flatMap(({ node }) => leavesOf(node).map(({ element }) => element))
 
-  async function decode(window: RowWindow, limit: number): Promise<arrow.Data<arrow.Struct>[]> {
+  async function decode(window: RowWindow, wanted: number): Promise<arrow.Data<arrow.Struct>[]> {
     const { offset, length } = window
     const stored = await Promise.all(
       leaves.map(async (leaf, index) => {
-        const [pages, layout] = [window.pages[index]!, limit < length && layoutOf(leaf)]
+        const [pages, layout] = [window.pages[index]!, wanted < length && layoutOf(leaf)]
         return libraryChunk(
           leaf.chunk,
-          layout ? await pagesOfFirstRows(pages, layout, offset + limit) : pages,
+          layout ? await pagesOfFirstRows(pages, layout, offset + wanted) : pages,
         )
       }),
     )
@@ -62,26 +63,24 @@ export async function* decodeLibraryColumns(
     const footer = encodeFooter({ version: 1, schema, rowCount: rows, rowGroups })
     const file = Buffer.concat([MAGIC, ...stored.flatMap(({ parts }) => parts), ...footer])
     // Without a limit, the library also reveals pages that hold more rows than their row group claims.
-    const range = { offset, limit: windows || limit < length ? limit : undefined }
-    const { batches, numRows, numCols } = await decodeWithLibrary(file, range, window.decodedBytes)
+    const options = {
+      batchSize: BATCH_ROWS,
+      offset: offset || undefined,
+      limit: limit === undefined && length === rowCount ? undefined : wanted,
+    }
+    const ipc = await callLibrary({ kind: 'read', input: file, options }, window.decodedBytes)
+    const { batches, numRows, numCols } = arrow.tableFromIPC(ipc)
     if (numCols !== columns.length) throw new Error('a column holds nothing')
-    if (numRows !== limit) throw new Error(`a row group has ${numRows} of its ${length} rows`)
+    if (numRows !== wanted) throw new Error(`a row group has ${numRows} of its ${length} rows`)
     return batches.map(({ data }) => restoreLeafTypes(data, leafElements, inNanoseconds))
   }
 
-  const windows = await rowWindows(leaves, rowCount)
   let left = limit ?? rowCount
-  for (const window of windows ?? [wholeRowGroup(leaves, rowCount)]) {
+  for (const window of await rowWindows(leaves, rowCount)) {
     yield* await decode(window, Math.min(window.length, left))
     left -= window.length
     if (left <= 0) return
   }
-}
-
-function wholeRowGroup(leaves: readonly StoredLeaf[], rowCount: number): RowWindow {
-  // A few bytes of dictionary indices can stand for much work, so each value counts too.
-  const decodedBytes = leaves.reduce((sum, { chunk }) => sum + chunk.uncompressedSize + chunk.valueCount, 0)
-  return { pages: leaves.map(({ pages }) => pages), offset: 0, length: rowCount, decodedBytes }
 }
 
 /** Some of a chunk's pages as the library is to see them: decompressed, unless only the library has their codec. */

@@ -1,7 +1,7 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
 import * as arrow from 'apache-arrow'
-import { BATCH_ROWS, type Batch } from '../arrow/column.js'
+import type { Batch } from '../arrow/column.js'
 import { type Chunk, Codec, chunkRange, decodeFooter } from './metadata/footer.js'
 import { compressionFor } from './pages/compression.js'
 import { MIN_DICTIONARY_ROWS } from './pages/dictionary.js'
@@ -9,12 +9,9 @@ import { splitPages } from './pages/page-headers.js'
 import { compressPage, type EncodedChunk, storePages } from './pages/store-pages.js'
 import { callLibrary } from './wasm-library.js'
 
-// What parquet-wasm does for us: nested columns, and the rarer types, encodings and codecs. It gets at most one
-// row group at a time, since its memory never shrinks. The files around the pages are ours to read and write.
-
 /**
- * The chunk of each leaf of a batch. The library writes no checksums, so its pages get new headers, and it
- * compresses them only in a codec that we lack.
+ * Encodes a batch with parquet-wasm, and returns the chunk of each leaf. The library writes no checksums, so its
+ * pages get new headers. It compresses them itself only with gzip, Brotli and LZ4.
  */
 export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {
   const ipc = toIpc(batch)
@@ -37,16 +34,6 @@ export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Prom
   return Promise.all(decodeFooter(file).rowGroups[0]!.columns.map(({ chunk }) => store(chunk)))
 }
 
-/** The rows of a whole Parquet file, or `limit` of them from `offset`, in the types that its schema implies. */
-export async function decodeWithLibrary(
-  file: Uint8Array,
-  { offset, limit }: { readonly offset: number; readonly limit: number | undefined },
-  workBytes: number,
-): Promise<arrow.Table> {
-  const options = { batchSize: BATCH_ROWS, offset: offset || undefined, limit }
-  return arrow.tableFromIPC(await callLibrary({ kind: 'read', input: file, options }, workBytes))
-}
-
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()
 
 function toIpc(batch: Batch): Uint8Array {
@@ -58,7 +45,7 @@ function toIpc(batch: Batch): Uint8Array {
   return arrow.RecordBatchStreamWriter.writeAll([new arrow.RecordBatch(schema, batch)]).toUint8Array(true)
 }
 
-/** The field without names or ids, which only the final footer needs. */
+/** The field as the library gets it: without names or ids, which only our own footer needs. */
 function wireField({ type, nullable }: arrow.Field, position: number): arrow.Field {
   return new arrow.Field(`c${position}`, wireType(type), nullable)
 }

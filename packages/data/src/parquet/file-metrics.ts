@@ -19,7 +19,10 @@ export interface LeafSummary {
   readonly bounds?: Bounds
 }
 
-/** The metrics for a manifest, as far as the table's metrics modes want them and the footer has them. */
+/**
+ * The metrics for a manifest, as far as the table's metrics modes want them and the footer has them:
+ * https://iceberg.apache.org/spec/#field-level-metrics-and-statistics
+ */
 export function fileMetrics(
   leaves: readonly LeafSummary[],
   properties: Readonly<Record<string, string>>,
@@ -65,7 +68,7 @@ export function widenBounds(a: Bounds, b: Bounds): Bounds {
   }
 }
 
-/** Bounds must cover every row group, so one that has values but no bounds leaves the file without. */
+/** Bounds must cover every row group, so if a group has values but no bounds, the file gets no bounds. */
 function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Bounds {
   let bounds: Bounds = {}
   for (const chunk of chunks) {

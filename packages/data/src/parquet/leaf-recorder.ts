@@ -7,15 +7,14 @@ import type { Datum } from '@firnlake/model/values/datum'
 import { type Batch, type ColumnView, findColumnView } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { type Bounds, type LeafSummary, widenBounds } from './file-metrics.js'
-import type { Chunk, SchemaElement } from './metadata/footer.js'
+import type { Chunk } from './metadata/footer.js'
 import { BOUND_LENGTH } from './pages/bounds.js'
 import type { EncodedChunk } from './pages/store-pages.js'
+import type { SchemaLeaf } from './parquet-schema.js'
 
 /** Where a leaf column is, in the table's schema and in the file's. */
-export interface LeafPlace {
+interface LeafPlace extends SchemaLeaf {
   readonly column: Column
-  readonly element: SchemaElement
-  readonly path: readonly string[]
   /** The position of the top-level column that it is, or is in. */
   readonly position: number
 }
@@ -59,7 +58,7 @@ export class LeafRecorder {
     const { min, max, nanCount } = summarizeFloats(view)
     this.#nanCount = (this.#nanCount ?? 0) + nanCount
     this.#bounds = widenBounds(this.#bounds ?? {}, min <= max ? { lower: min, upper: max } : {})
-    // A reader that trusted bounds beside a NaN would skip it. Parquet also wants zeros widened.
+    // A reader that trusted the bounds would skip a NaN. Parquet also wants a zero bound to be -0 below and +0 above.
     if (nanCount > 0 || min > max) return { nullCount }
     const [low, high] = [min === 0 ? -0 : min, max === 0 ? 0 : max].map((bound) => datumToBytes(type, bound))
     return { nullCount, min: low, max: high }
@@ -73,7 +72,7 @@ export class LeafRecorder {
     return boundLength * (type.kind === 'string' ? 4 : 1) > BOUND_LENGTH
   }
 
-  /** `undefined` for a leaf in a list or map, which has no one value in a row. */
+  /** `undefined` for a leaf in a list or map, which can have many values in a row. */
   #viewIn({ children }: Batch): ColumnView | undefined {
     const { column, position } = this.#leaf
     return findColumnView({ children: [children[position]!] }, column.path.slice(0, 1), column.field.id)

@@ -9,7 +9,7 @@ const INT96_BYTES = 12
 const JULIAN_DAY_OF_EPOCH = 2_440_588
 const NANOS_PER_DAY = 86_400_000_000_000n
 
-/** The element as the library is to see it. It would overflow on INT96 times outside 1677 to 2262. */
+/** The element as parquet-wasm is to see it. The library would overflow on INT96 times outside 1677 to 2262. */
 export function standIn(element: SchemaElement): SchemaElement {
   const { logicalType } = element
   if (element.type === Physical.int96) return { ...element, type: Physical.fixed, typeLength: INT96_BYTES }

@@ -45,7 +45,7 @@ export function damagedFile(file: string, cause: unknown): FirnlakeError {
 }
 
 /** What to decode of a row group. */
-export interface RowGroupRequest extends DecodeOptions {
+interface RowGroupRequest extends DecodeOptions {
   readonly columns: readonly SchemaNode[]
 }
 
@@ -112,7 +112,7 @@ export class ParquetFile {
     }
   }
 
-  /** Streams the chosen columns of a row group, of which there must be one, as structs of up to 65,536 rows. */
+  /** Streams one or more columns of a row group, as structs of up to 65,536 rows. */
   async *readRowGroup(group: RowGroup, request: RowGroupRequest): AsyncGenerator<arrow.Data<arrow.Struct>> {
     if (group.rowCount === 0) return
     const columns = await this.#readChunks(group, request.columns)
@@ -120,7 +120,7 @@ export class ParquetFile {
       requireFixedLengths(this.path, request.columns)
       yield* decodeRowGroup(columns, group.rowCount, request)
     } catch (error) {
-      throw error instanceof PastLimit ? pastLimit(this.path, error.message) : damagedFile(this.path, error)
+      throw error instanceof PastLimit ? unsupported(this.path, error.message) : damagedFile(this.path, error)
     }
   }
 
@@ -152,17 +152,12 @@ export class ParquetFile {
     const chunksOf = ({ firstLeaf, leafCount }: SchemaNode): Chunk[] =>
       group.columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk)
     const chunks = nodes.flatMap(chunksOf)
-    if (chunks.some(({ codec }) => codec === Codec.lzo)) {
-      throw new FirnlakeError(
-        'UNSUPPORTED_FEATURE',
-        `${this.path} is compressed with LZO. Rewrite it with another codec.`,
-        { file: this.path },
-      )
-    }
+    if (chunks.some(({ codec }) => codec === Codec.lzo))
+      throw unsupported(this.path, 'is compressed with LZO. Rewrite it with another codec')
     if (chunks.reduce((sum, { compressedSize }) => sum + compressedSize, 0) > this.size)
       throw damagedFile(this.path, 'its columns are longer than the file')
     if (chunks.some(({ compressedSize }) => compressedSize > LIMITS.columnChunkBytes)) {
-      throw pastLimit(
+      throw unsupported(
         this.path,
         `stores a column of one row group in more than the limit of ${inMebibytes(LIMITS.columnChunkBytes)}. Rewrite it with smaller row groups`,
       )
@@ -215,7 +210,7 @@ export class ParquetFile {
   }
 }
 
-function pastLimit(file: string, problem: string): FirnlakeError {
+function unsupported(file: string, problem: string): FirnlakeError {
   return new FirnlakeError('UNSUPPORTED_FEATURE', `${file} ${problem}.`, { file })
 }
 

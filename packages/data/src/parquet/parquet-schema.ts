@@ -34,32 +34,30 @@ export function flatten(node: SchemaNode): SchemaElement[] {
   return [node.element, ...node.children.flatMap(flatten)]
 }
 
-/** A leaf, with its greatest levels: how many fields down to it are repeated, and how many may be absent. */
-export interface LeafLevels {
+/** A leaf of a schema. Its levels are explained in https://github.com/apache/parquet-format#nested-encoding */
+export interface SchemaLeaf {
   readonly element: SchemaElement
+  /** The names from its top-level column down to the leaf. */
+  readonly path: readonly string[]
+  /** How many of the fields on that path are repeated. */
   readonly maxRepetition: number
+  /** How many of them are optional or repeated. */
   readonly maxDefinition: number
 }
 
 /** The leaves of a top-level column. */
-export function leafLevels({ element, children }: SchemaNode): LeafLevels[] {
-  const own = element.type === undefined ? [] : [{ element, maxRepetition: 0, maxDefinition: 0 }]
-  return (children.length > 0 ? children.flatMap(leafLevels) : own).map((leaf) => ({
+export function leavesOf({ element, children }: SchemaNode): SchemaLeaf[] {
+  const own = element.type === undefined ? [] : [{ element, path: [], maxRepetition: 0, maxDefinition: 0 }]
+  return (children.length > 0 ? children.flatMap(leavesOf) : own).map((leaf) => ({
     element: leaf.element,
+    path: [element.name, ...leaf.path],
     maxRepetition: leaf.maxRepetition + Number(element.repetition === Repetition.repeated),
     maxDefinition: leaf.maxDefinition + Number(element.repetition !== Repetition.required),
   }))
 }
 
-/** The names on the way to each leaf. */
-export function leafPaths(nodes: readonly SchemaNode[]): string[][] {
-  return nodes.flatMap(({ element, children }) =>
-    (children.length > 0 ? leafPaths(children) : [[]]).map((rest) => [element.name, ...rest]),
-  )
-}
-
 /** What a file calls a field. */
-export interface StoredColumn {
+interface StoredColumn {
   readonly name: string
   readonly fieldId?: number
   /** For an `int` that has to fit in fewer bits. */
@@ -71,7 +69,7 @@ export type ColumnNaming = (field: Field, isPart: boolean) => StoredColumn
 
 const ownNameAndId: ColumnNaming = ({ id, name }) => ({ name, fieldId: id })
 
-/** The Parquet schema that the Iceberg spec prescribes for the fields, which suits Delta Lake too. */
+/** The Parquet schema for the fields, which suits Delta Lake too: https://iceberg.apache.org/spec/#parquet */
 export function parquetSchema(
   fields: readonly Field[],
   naming: ColumnNaming = ownNameAndId,

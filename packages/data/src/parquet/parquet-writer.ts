@@ -3,7 +3,7 @@ import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import { requireSchemaDepth } from '@firnlake/model/limits'
 import { settings } from '@firnlake/model/properties/table-properties'
-import { columnsById } from '@firnlake/model/schema/columns'
+import { columnsById, leafColumns } from '@firnlake/model/schema/columns'
 import { childrenOf, type Field } from '@firnlake/model/schema/types'
 import type { FileWriter } from '@firnlake/model/storage/storage'
 import type { Batch } from '../arrow/column.js'
@@ -17,7 +17,7 @@ import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement }
 import { compressionFor } from './pages/compression.js'
 import { encodeColumn } from './pages/encode-column.js'
 import type { EncodedChunk } from './pages/store-pages.js'
-import { type ColumnNaming, leafPaths, parquetSchema, type SchemaNode, schemaTree } from './parquet-schema.js'
+import { type ColumnNaming, leavesOf, parquetSchema, type SchemaNode, schemaTree } from './parquet-schema.js'
 
 // Pages are kept back until there are this many bytes, so that a small file is written with one call.
 const WRITE_FROM_BYTES = 16 * 1024
@@ -62,15 +62,12 @@ export class ParquetWriter {
     this.#schema = parquetSchema(this.#stored, naming)
     this.#columns = schemaTree(this.#schema)
     this.#nested = this.#stored.filter(({ type }) => childrenOf(type).length > 0)
-    const paths = leafPaths(this.#columns)
-    const positions = this.#columns.flatMap(({ leafCount }, position) => Array(leafCount).fill(position))
-    const elements = this.#schema.filter((element) => element.type !== undefined)
-    this.#leaves = [...columnsById({ fields: this.#stored }).values()]
-      .filter(({ field }) => childrenOf(field.type).length === 0)
-      .map((column, index) => {
-        const leaf = { column, element: elements[index]!, path: paths[index]!, position: positions[index]! }
-        return new LeafRecorder(leaf, properties)
-      })
+    const places = this.#columns.flatMap((node, position) =>
+      leavesOf(node).map((leaf) => ({ ...leaf, position })),
+    )
+    this.#leaves = leafColumns(this.#stored).map(
+      (column, index) => new LeafRecorder({ ...places[index]!, column }, properties),
+    )
   }
 
   async addRowGroup(given: Batch): Promise<void> {
@@ -122,7 +119,7 @@ export class ParquetWriter {
     }
   }
 
-  /** The chunk of each leaf. We encode flat columns, and the library nested ones, or all if we lack the codec. */
+  /** The chunk of each leaf. parquet-wasm encodes the nested columns, and all of them in a codec that only it writes. */
   async #encode(batch: Batch): Promise<EncodedChunk[]> {
     const codec = settings.parquetCodec(this.#properties)
     const compression = compressionFor(codec)

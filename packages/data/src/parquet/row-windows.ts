@@ -10,6 +10,7 @@ import {
   type PageStart,
   weighRows,
 } from './pages/weigh-rows.js'
+import type { SchemaLeaf } from './parquet-schema.js'
 import { PastLimit, requireModestExpansion } from './past-limit.js'
 
 // The library decodes all that it is given at once, in at most 4 GiB that it never gives back. So a large row
@@ -17,11 +18,11 @@ import { PastLimit, requireModestExpansion } from './past-limit.js'
 
 /** The library needs about four times this. */
 const WINDOW_BYTES = 128 * 2 ** 20
-/** In a row group with more rows than this, neighbours are weighed together. */
+/** In a row group with more rows than this, neighbouring rows are sized together. */
 const MAX_WEIGHTS = 2 ** 21
 
 /** A leaf column of a row group. */
-export interface StoredLeaf extends LeafPages, Omit<PageLayout, 'decompress'> {
+export interface StoredLeaf extends SchemaLeaf, LeafPages {
   readonly chunk: Chunk
   readonly bytes: Uint8Array
 }
@@ -36,15 +37,15 @@ export interface RowWindow {
   readonly decodedBytes: number
 }
 
-/** The windows that make up a row group, or `undefined` if the library is to get all of it. */
-export async function rowWindows(
-  leaves: readonly StoredLeaf[],
-  rowCount: number,
-): Promise<RowWindow[] | undefined> {
+/** The windows that make up a row group. Most row groups are one window. */
+export async function rowWindows(leaves: readonly StoredLeaf[], rowCount: number): Promise<RowWindow[]> {
   const total = (of: (leaf: StoredLeaf, index: number) => number): number =>
     leaves.reduce((sum, leaf, index) => sum + of(leaf, index), 0)
+  // A few bytes of dictionary indices can stand for much work, so each value counts too.
+  const decodedBytes = total(({ chunk }) => chunk.uncompressedSize + chunk.valueCount)
+  const whole = [{ pages: leaves.map(({ pages }) => pages), offset: 0, length: rowCount, decodedBytes }]
   const dictionaryBytes = ({ pages }: StoredLeaf): number => splitDictionary(pages)[0]?.header.size ?? 0
-  if (total((leaf) => mostBytes(leaf, dictionaryBytes(leaf))) <= WINDOW_BYTES) return undefined
+  if (total((leaf) => mostBytes(leaf, dictionaryBytes(leaf))) <= WINDOW_BYTES) return whole
 
   const storedBytes = total(({ bytes }) => bytes.length)
   const valueCount = total(({ pages }) =>
@@ -62,12 +63,12 @@ export async function rowWindows(
       storedBytes,
       total((leaf) => mostBytes(leaf, 0)),
     )
-    return undefined
+    return whole
   }
   const longestEntries: number[] = []
   for (const [index, leaf] of leaves.entries())
     longestEntries.push((await dictionaryLengths(leaf, layouts[index]!)).reduce((a, b) => Math.max(a, b), 0))
-  if (total((leaf, index) => mostBytes(leaf, longestEntries[index]!)) <= WINDOW_BYTES) return undefined
+  if (total((leaf, index) => mostBytes(leaf, longestEntries[index]!)) <= WINDOW_BYTES) return whole
   return weighedWindows(leaves, layouts, rowCount)
 }
 

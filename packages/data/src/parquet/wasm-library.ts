@@ -5,6 +5,9 @@ import { Worker } from 'node:worker_threads'
 import pLimit from 'p-limit'
 import { runWasmCall, type WasmCall } from './wasm-calls.js'
 
+// parquet-wasm handles nested columns, and the rarer types, encodings and codecs. It gets at most one row group at
+// a time, since its memory never shrinks. We read and write the files around the pages ourselves.
+
 /** Smaller input is done, in a few tens of milliseconds, before a worker could have loaded the library. */
 const WORKER_FROM_BYTES = 2 * 2 ** 20
 const MAX_WORKERS = Math.min(4, availableParallelism())

@@ -6,6 +6,10 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { viewAs } from '../arrow/column.js'
 import { damagedFile } from '../parquet/parquet-file.js'
 
+// Both formats store a deletion vector in the same bytes:
+// https://iceberg.apache.org/puffin-spec/#deletion-vector-v1-blob-type
+// https://github.com/delta-io/delta/blob/master/PROTOCOL.md#deletion-vector-format
+
 const MAGIC = 0xd1d33964
 /** Delta's first layout, which its writers still use for some vectors in the log. It has been written in both byte orders. */
 const OLD_MAGIC = 0x6439d3d0
@@ -40,7 +44,7 @@ async function readVectorBytes(storage: Storage, file: ContentFile): Promise<Buf
   return vector
 }
 
-/** Further bitmaps would be for rows past the four billionth, and the recorded count would give them away. */
+/** Any further bitmap is for rows past 2^32. It is ignored, and the check of the recorded count then fails. */
 function firstBitmap(vector: Buffer): Buffer | undefined {
   if (vector.readUInt32BE(0) === MAGIC) {
     const hasBitmap = vector.readBigUInt64LE(4) > 0n && vector.readUInt32LE(12) === 0

@@ -4,6 +4,8 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { damagedFile, ParquetFile } from '../parquet/parquet-file.js'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { requireRecordCount } from './file-request.js'
+import { wholeRows } from './plain-parquet.js'
+
 /** Raises an error unless a file is there, with the size and rows that its manifest records. `deep` checks and decodes all of it. */
 export async function checkContentFile(storage: Storage, file: ContentFile, deep: boolean): Promise<void> {
   const { path, format } = file
@@ -18,8 +20,7 @@ export async function checkContentFile(storage: Storage, file: ContentFile, deep
   if (format !== 'parquet') return
   const parquet = await ParquetFile.open(storage, path)
   requireRecordCount(file, parquet.rowCount)
-  for (const group of deep ? parquet.footer.rowGroups : [])
-    for await (const _ of parquet.readRowGroup(group, { columns: parquet.columns }));
+  if (deep) for await (const _ of wholeRows(parquet));
 }
 
 /** Checks that a file exists and was not cut short, without opening it. */

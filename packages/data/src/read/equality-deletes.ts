@@ -11,7 +11,7 @@ import { fieldReader } from '../arrow/datum-reader.js'
 import { readFile } from './read-file.js'
 
 /** The keys deleted from one partition by one set of columns, each with the latest commit that deleted it. */
-export interface DeletedKeys {
+interface DeletedKeys {
   readonly ids: readonly number[]
   /** A key may be in several of the maps, which are filled one after another. */
   readonly latestDeletes: Map<string, number>[]
@@ -22,13 +22,14 @@ const MAX_MAP_SIZE = 2 ** 24
 
 /**
  * Loads the equality deletes of one snapshot. A row then costs one look-up, however many delete files there
- * are. Their keys are pooled, so those of a later snapshot would also delete rows of an earlier one.
+ * are. Their keys are pooled, so use one instance for one snapshot only: a later snapshot's keys would delete too much.
+ * https://iceberg.apache.org/spec/#equality-delete-files
  */
 export class EqualityDeletes {
   readonly #storage: Storage
   readonly #nameMapping: NameMapping | undefined
   readonly #sets = new Map<string, DeletedKeys>()
-  /** A stream's delete files each reach thousands of data files, so finding a loaded one must be quick. */
+  /** A delete file from a streaming writer can apply to thousands of data files, so finding it again must be quick. */
   readonly #loaded = new Map<ManifestEntry, DeletedKeys>()
 
   constructor(storage: Storage, nameMapping: NameMapping | undefined) {

@@ -32,7 +32,7 @@ export function matchingAt(
   }
 }
 
-/** Reading such a file by position or by name could put one column's values under another's name. */
+/** The error for a file without field ids. Reading it by position or by name could put one column's values under another's name. */
 export function unidentifiedColumns(file: string): FirnlakeError {
   return new FirnlakeError(
     'UNSUPPORTED_FEATURE',
@@ -41,7 +41,10 @@ export function unidentifiedColumns(file: string): FirnlakeError {
   )
 }
 
-/** The spec's rules for reading a file: match by id; fill a missing field from the partition, or its default. */
+/**
+ * Matches a file's columns by id, and fills a missing field from the partition or else from its default:
+ * https://iceberg.apache.org/spec/#column-projection
+ */
 export function fileRules(request: FileRequest): AdaptRules {
   const { file, partitioning } = request
   const identityValues = new Map<number | undefined, Datum | null>()
@@ -60,7 +63,7 @@ export function fileRules(request: FileRequest): AdaptRules {
       })
     }
     const value = identityValues.get(id) ?? null
-    // Partition values come in the column's widest type, and the past is read in its own.
+    // Partition values have the column's latest type, but a scan of an old snapshot may want the type before it was widened.
     const narrowed = type.kind === 'int' && value !== null ? Number(value) : value
     return repeatDatum(isPrimitive(type) ? type : { kind: 'unknown' }, narrowed, length)
   }

@@ -1,6 +1,7 @@
 import { FirnlakeError } from '@firnlake/model/errors'
 import { matchesLike } from '@firnlake/model/expression/like'
 import { type ColumnTest, comparisonHolds, type Predicate } from '@firnlake/model/expression/predicate'
+import { inCondition } from '@firnlake/model/expression/scope'
 import type { Field } from '@firnlake/model/schema/types'
 import { compareDatums, type Datum, datumKey } from '@firnlake/model/values/datum'
 import type * as arrow from 'apache-arrow'
@@ -35,11 +36,7 @@ function rowTest(predicate: Predicate, batch: Batch, fields: readonly Field[]): 
         try {
           return read(row) === true
         } catch (error) {
-          if (!(error instanceof FirnlakeError)) throw error
-          throw new FirnlakeError(
-            error.code,
-            `Cannot apply the condition: ${error.message.replace(/\.$/, '')}.`,
-          )
+          throw error instanceof FirnlakeError ? inCondition(error) : error
         }
       }
     }

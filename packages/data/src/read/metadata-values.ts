@@ -12,7 +12,10 @@ import { type Batch, makeBatch, makeColumn, validityOf } from '../arrow/column.j
 import { repeatDatum } from '../arrow/constant-column.js'
 import type { PositionedBatch } from './file-request.js'
 
-/** Fills in a batch's metadata columns. Lineage that the file stores stands; the rest is inherited, if the file has row ids. */
+/**
+ * Fills in a batch's metadata columns. In a file with a first row id, a row inherits the lineage that it does not store:
+ * https://iceberg.apache.org/spec/#row-lineage-assignment
+ */
 export function withMetadataValues(
   { batch, position }: PositionedBatch,
   { file, sequenceNumber }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>,

@@ -66,7 +66,7 @@ function nodesById(nodes: readonly SchemaNode[], matching: ColumnMatching): Map<
   return found
 }
 
-/** The file's leaves for the fields that hold nanoseconds. Without ids, all those of the same list or map count. */
+/** The file's leaves for the fields that hold nanoseconds. In a list or map without field ids, every leaf counts. */
 function nanosecondLeaves(
   fields: readonly Field[],
   nodes: ReadonlyMap<number, SchemaNode>,

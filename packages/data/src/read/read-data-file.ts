@@ -4,13 +4,13 @@ import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import {
-  listColumns,
+  leafColumns,
   pruneFields,
   requireSupportedTypes,
   withMissingFields,
 } from '@firnlake/model/schema/columns'
 import { METADATA_COLUMNS } from '@firnlake/model/schema/metadata-columns'
-import { childrenOf, type Field, type Schema } from '@firnlake/model/schema/types'
+import type { Field, Schema } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import type { Batch } from '../arrow/column.js'
@@ -63,8 +63,7 @@ export class DataFileReader {
   constructor(request: ReadRequest) {
     requireSupportedTypes(request.output)
     this.#request = request
-    const leaves = listColumns(request.output).filter(({ field }) => childrenOf(field.type).length === 0)
-    this.#outputIds = leaves.map(({ field }) => field.id)
+    this.#outputIds = leafColumns(request.output).map(({ field }) => field.id)
     this.#positions = new PositionDeletes(request.storage)
     this.#equality = new EqualityDeletes(request.storage, request.nameMapping)
   }
@@ -95,7 +94,7 @@ export class DataFileReader {
     return readAhead(tasks, weigh, (task) => this.read(task))
   }
 
-  /** The rows of every row group that might match, unfiltered and in their places. */
+  /** All rows of every row group that might match, with their positions. Deleted rows are marked, and none is dropped. */
   async *readInPlace(task: ReadTask): AsyncGenerator<MaskedBatch> {
     for await (const { batch, ...place } of this.#masked(task, this.#request.predicate, [])) {
       yield { ...place, batch: project(batch, fieldsOf(batch), this.#request.output) }

@@ -37,7 +37,7 @@ export async function* readRecords(
   }
 }
 
-/** Most of a checkpoint's columns are, and decoding them would take as long as decoding the rest. */
+/** Most of a checkpoint's columns are all null, and decoding them would take as long as decoding the rest. */
 function isAllNull({ columns }: RowGroup, { firstLeaf, leafCount }: SchemaNode): boolean {
   return columns
     .slice(firstLeaf, firstLeaf + leafCount)

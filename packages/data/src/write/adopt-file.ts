@@ -11,13 +11,14 @@ import { textParser } from '@firnlake/model/expression/conversions'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { Partition } from '@firnlake/model/partition/partition-spec'
-import { columnsById, listColumns, pruneFields } from '@firnlake/model/schema/columns'
+import { columnsById, leafColumns, listColumns, pruneFields } from '@firnlake/model/schema/columns'
 import { extendNameMapping, type NameMapping } from '@firnlake/model/schema/name-mapping'
 import {
   canPromote,
   childrenOf,
   type Field,
   isPrimitive,
+  isTimestamp,
   secondDigits,
   type Type,
   typeName,
@@ -29,11 +30,13 @@ import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { fileMetrics } from '../parquet/file-metrics.js'
 import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
+import { leavesOf } from '../parquet/parquet-schema.js'
 import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'
 import { readFile } from '../read/read-file.js'
 import { groupByPartition } from './partitioner.js'
 import type { WriteTarget } from './write-target.js'
+
 /** The table that a file is to join. */
 export interface AdoptingTable extends Pick<WriteTarget, 'partitioning' | 'properties' | 'signal'> {
   readonly storage: Storage
@@ -60,15 +63,13 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
   const given = schemaFromArrow({ fields: arrowFields }, hasIds).fields
   const held = matchFields(given, table.fields, { hasIds, refuse, prefix: '' })
 
-  const { rowGroups, schema } = parquet.footer
-  const elements = schema.filter(({ type, childCount }) => type !== undefined && !childCount)
-  const leaves = listColumns(held)
-    .filter(({ field }) => childrenOf(field.type).length === 0)
-    .map((column, index) => ({
-      column,
-      element: elements[index]!,
-      chunks: rowGroups.map(({ columns }) => columns[index]!.chunk),
-    }))
+  const { rowGroups } = parquet.footer
+  const stored = parquet.columns.flatMap(leavesOf)
+  const leaves = leafColumns(held).map((column, index) => ({
+    column,
+    element: stored[index]!.element,
+    chunks: rowGroups.map(({ columns }) => columns[index]!.chunk),
+  }))
   for (const { column, element } of leaves) {
     if (!isStoredPortably(column.field.type, element)) {
       refuse(
@@ -102,7 +103,7 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
   return { file, mappedFields: hasIds ? [] : held }
 }
 
-/** The table's fields in the file's order. */
+/** The table's field for each of the file's, in the file's order. Refuses a column that does not fit. */
 function matchFields(
   given: readonly Field[],
   fields: readonly Field[],
@@ -126,7 +127,6 @@ function matchFields(
         column,
       )
     }
-    const isTimestamp = (each: Type): boolean => each.kind.startsWith('timestamp')
     const fits = isPrimitive(type)
       ? canPromote(type, field.type, 2) || (isTimestamp(type) && isTimestamp(field.type))
       : type.kind === field.type.kind

@@ -34,7 +34,7 @@ function deletesOf({
   return { content: 'position-deletes', specId, partition, referencedDataFile: path }
 }
 
-/** Format version 2: a Parquet file of positions for each data file, so that a reader loads no others. */
+/** Format version 2: a Parquet file of positions for each data file, so that a reader loads no other file's deletes. */
 export function positionFileWriter(target: WriteTarget): DeleteWriter {
   const written: ContentFile[] = []
   return {
@@ -49,7 +49,7 @@ export function positionFileWriter(target: WriteTarget): DeleteWriter {
   }
 }
 
-/** Writes the positions of some data files, which must come in order of path. */
+/** Writes the positions of some data files, which must come in order of path: https://iceberg.apache.org/spec/#position-delete-files */
 export async function writePositionFile(
   target: WriteTarget,
   partitioning: Partitioning,
@@ -77,14 +77,14 @@ export async function writePositionFile(
   return writer.finish()
 }
 
-/** The file around some deletion vectors. */
+/** What a format puts before and after the deletion vectors in a file. */
 export interface VectorFile {
   readonly path: string
   readonly header: Uint8Array
   footer(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[]
 }
 
-/** Format version 3 keeps vectors in Puffin files. */
+/** Format version 3 keeps vectors in Puffin files: https://iceberg.apache.org/spec/#deletion-vectors */
 function puffinFile({ folder, newFileName }: WriteTarget): VectorFile {
   const path = joinLocation(folder, `${newFileName()}-deletes.puffin`)
   return { path, header: PUFFIN_MAGIC, footer: puffinFooter }
@@ -123,6 +123,7 @@ export function vectorWriter(target: WriteTarget, file: VectorFile = puffinFile(
   }
 }
 
+/** https://iceberg.apache.org/puffin-spec/#footer-structure */
 function puffinFooter(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[] {
   const blobs = vectors.map((vector) => ({
     type: 'deletion-vector-v1',

@@ -10,7 +10,7 @@ import { type BuilderOptions, repeatedKey, unknownColumn } from '../arrow/value-
 /** Raises the error for a value that does not fit, given its row, its column's path and a clause. */
 export type Rejection = (row: number, path: readonly string[], error: unknown) => never
 
-/** The rejection for a write to a table. A negative row is one of the table's own, which has no number. */
+/** The rejection for a write to a table. Row -1 stands for a row that is already in the table, and has no number in the input. */
 export function rejectionFor(table: string): Rejection {
   return (position, path, error) => {
     if (!(error instanceof FirnlakeError)) throw error

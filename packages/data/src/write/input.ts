@@ -14,9 +14,9 @@ const BATCH_BYTES = 8 * 1024 * 1024
 const ROWS_PER_STEP = 2048
 
 /** How to take a user's data in. */
-export interface InputOptions {
+interface InputOptions {
   readonly signal?: AbortSignal
-  /** Takes on columns that the fields lack. Each batch then has the fields as they stood. */
+  /** Adds the input's unknown columns to the fields. Each batch has the fields that were known when it was made. */
   readonly growing?: GrowingFields
   /** Told which rows have a column, null or not, as opposed to leaving it out. */
   readonly onGiven?: (column: string, firstRow: number, rowCount: number) => void

@@ -6,6 +6,7 @@ import { readPositionDeletes } from '../read/position-deletes.js'
 import { joinLists } from '../read/positions.js'
 import { vectorWriter, writePositionFile } from './delete-writers.js'
 import type { WriteTarget } from './write-target.js'
+
 /** A position delete file or deletion vector, written again for data files whose paths have changed. */
 export async function moveDeletes(
   source: Storage,

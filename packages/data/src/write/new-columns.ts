@@ -42,7 +42,7 @@ export class GrowingFields {
   }
 }
 
-/** Matches by name. Where the types of two fields disagree the first stands, and the write reports the value. */
+/** Matches by name. Where the types of two fields disagree the first type is kept, and the write later refuses the value. */
 function union(
   fields: readonly Field[],
   found: readonly Field[],

@@ -10,7 +10,7 @@ import { fieldReader } from '../arrow/datum-reader.js'
 import { stepOf } from '../arrow/steps.js'
 
 /** The rows of a batch that share a partition. */
-export interface PartitionGroup {
+interface PartitionGroup {
   readonly partition: Partition
   readonly rows: Int32Array
 }

@@ -136,14 +136,14 @@ class TableWriter {
     return held.take()
   }
 
-  /** Frees half the budget, from the partitions that make the fullest row groups. */
+  /** Writes out the partitions that hold the most rows, until half of `MAX_HELD_BYTES` is free. */
   async #writeLargest(): Promise<void> {
     for (const open of [...this.#partitions.values()].sort((a, b) => b.held.bytes - a.held.bytes)) {
       if (this.#heldBytes > MAX_HELD_BYTES / 2) await this.#writeHeld(open, false)
     }
   }
 
-  /** Sorted rows end their file, since the rows that come later would not follow them. */
+  /** Sorted rows end their file, since rows that arrive later could sort before them. */
   async #writeHeld(open: OpenPartition, isLast: boolean): Promise<void> {
     const run = this.#order && (await this.#takeHeld(open))
     if (run) await this.#fillRowGroups(open, await sortBatch(run, this.#order))

@@ -2,7 +2,7 @@ import { invalidArgument, show } from '../errors.js'
 import { ISOLATION_LEVELS } from '../properties/table-properties.js'
 import { copyValue } from '../values/copy-value.js'
 
-/** A misspelt option would otherwise be ignored, and `snapshotID` would quietly read the wrong rows. */
+/** Refuses unknown options and wrong values. If a misspelt option were ignored, `snapshotID` would quietly read the wrong rows. */
 export function checkOptions<Options extends object>(
   call: string,
   options: Options,
@@ -124,7 +124,7 @@ export function checkTextMap(name: string, value: unknown): void {
   }
 }
 
-/** An argument that was ignored could send a change to the wrong rows or branch, as in `update({ set }, { where })`. */
+/** Refuses surplus arguments. Ignoring one could send a change to the wrong rows or branch, as in `update({ set }, { where })`. */
 export function checkNoMore(call: string, extra: readonly unknown[]): void {
   if (extra.every((value) => value === undefined)) return
   const remedy =

@@ -12,7 +12,7 @@ import { datumFromAvro } from './avro-value.js'
 import { openAvroFile } from './container.js'
 import { recordType, shortName } from './record-type.js'
 
-/** The id of a field that its file gives none. */
+/** The id of a field that has no id in its file. */
 export const NO_FIELD_ID = -1
 
 /** An Avro data file in its own schema. */

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../json.js'
 import { type Field, hasZone, secondDigits, type Type } from '../schema/types.js'
 import { decimalWidth } from '../values/decimal.js'
 
-/** The Avro record for Iceberg fields, with the field ids that readers match by. */
+/** The Avro record for Iceberg fields, with the field ids that readers match by: https://iceberg.apache.org/spec/#avro */
 export function avroRecord(name: string, fields: readonly Field[]): JsonObject {
   const taken = new Set<string>()
   const avroFields = fields.map((field) => {

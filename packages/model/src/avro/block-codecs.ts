@@ -7,9 +7,6 @@ import { inMebibytes, isPastOutputLimit, LIMITS } from '../limits.js'
 
 // Avro's codecs: https://avro.apache.org/docs/1.12.0/specification/#required-codecs
 
-/** Gives `undefined` for a block that it stopped reading because it is too large. */
-type Decompressor = (block: Buffer) => Buffer | undefined
-
 /** The function that decompresses any of a file's `blocks`, within the limit on a block's size. */
 export async function blockDecompressor(
   codec: string,
@@ -23,7 +20,7 @@ export async function blockDecompressor(
       if (!(await zstdMayFit(bytes, LIMITS.avroBlockBytes))) throw tooLarge(file)
   return (block) => {
     const plain = decompress(block)
-    if (!plain || plain.length > LIMITS.avroBlockBytes) throw tooLarge(file)
+    if (plain.length > LIMITS.avroBlockBytes) throw tooLarge(file)
     return plain
   }
 }
@@ -54,7 +51,7 @@ export async function decompressOnPool(codec: string, block: Buffer): Promise<Bu
   }
 }
 
-function decompressorOf(codec: string, file: string): Decompressor {
+function decompressorOf(codec: string, file: string): (block: Buffer) => Buffer {
   switch (codec) {
     case 'null':
       return (block) => block
@@ -63,15 +60,14 @@ function decompressorOf(codec: string, file: string): Decompressor {
         try {
           return inflateRawSync(block, { maxOutputLength: LIMITS.avroBlockBytes })
         } catch (error) {
-          if (isPastOutputLimit(error)) return undefined
-          throw error
+          throw isPastOutputLimit(error) ? tooLarge(file) : error
         }
       }
     case 'snappy':
       return (block) => {
         // The last four bytes are the CRC-32 of the content.
         const packed = block.subarray(0, -4)
-        if (snappySize(packed) > LIMITS.avroBlockBytes) return undefined
+        if (snappySize(packed) > LIMITS.avroBlockBytes) throw tooLarge(file)
         const plain = decompressSnappySync(packed)
         if (crc32(plain) !== block.readUInt32BE(packed.length)) throw new Error('a block fails its checksum')
         return plain

@@ -1,7 +1,7 @@
 import avro from 'avsc'
 
 // avsc believes a collection's count, and reads zeros past the end of its input, so a few damaged bytes
-// would have it fill the memory. These types encode as its own do, and replace only the reading.
+// would have it fill the memory. These types replace its reading of lists and maps, and nothing else.
 
 /** The part of avsc's cursor that is used here. */
 interface Tap {
@@ -32,7 +32,7 @@ class BoundedArray extends avro.types.ArrayType implements Readable {
     for (let left = nextCount(tap); left > 0; left = left - 1 || nextCount(tap)) {
       const start = tap.pos
       items.push(type._read(tap))
-      // Every list could claim as many of these as there are bytes after it.
+      // Otherwise each list could claim as many empty items as there are bytes after it.
       if (tap.pos === start) throw new Error('it has a list whose items take no bytes')
     }
     return items

@@ -1,6 +1,6 @@
 const MAX_CHUNK_BYTES = 256 * 1024
 
-/** Writes Avro's binary encoding, one record after another, into chunks that they share. */
+/** Writes one record after another into shared chunks: https://avro.apache.org/docs/1.12.0/specification/#binary-encoding */
 export class ByteWriter {
   #bytes: Buffer
   #start = 0

@@ -37,7 +37,7 @@ export interface AvroFile {
   blocks(): AsyncGenerator<AvroBlock>
 }
 
-/** Reads the header of an Avro object container file. */
+/** Reads the header of a file: https://avro.apache.org/docs/1.12.0/specification/#object-container-files */
 export async function openAvroFile(source: Uint8Array, file: string): Promise<AvroFile> {
   const bytes = asBuffer(source)
   if (!startsWithBytes(bytes, MAGIC)) throw new Error('it is not an Avro file')
@@ -73,7 +73,7 @@ export async function openAvroFile(source: Uint8Array, file: string): Promise<Av
       let offset = 0
       for (let index = 0; index < count; index++) {
         const [record, end] = decodeAt<Record>(type, block, offset)
-        // A count in a few bytes could claim billions of these.
+        // A count in a few bytes could claim billions of empty records.
         if (end === offset) throw new Error('its records take no bytes')
         onBytes?.(block.subarray(offset, end), block)
         offset = end
@@ -98,7 +98,7 @@ export function decodeAt<Value>(type: avro.Type, bytes: Buffer, position: number
 }
 
 /** What `encodeAvroFile` writes. */
-export interface AvroContent {
+interface AvroContent {
   readonly schema: string
   readonly metadata: Readonly<Record<string, string>>
   /** Each record, already encoded. */

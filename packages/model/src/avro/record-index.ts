@@ -65,7 +65,7 @@ export class RecordIndex {
       else while (position + 1 < slot.next) starts[++position] = NONE
     }
     if (cursor.at > cursor.bytes.length) throw new Error('it ends inside a record')
-    // A count in a few bytes could claim billions of these.
+    // A count in a few bytes could claim billions of empty records.
     if (cursor.at === start) throw new Error('its records take no bytes')
     starts[slots.length] = cursor.at
   }

@@ -1,7 +1,7 @@
 import { crc32Of, startsWithBytes } from '../bytes.js'
 
 // Avro has no checksum for a header, nor for a block that is deflated or not compressed. The marker between the
-// blocks may be any 16 bytes, so ours holds one: a mark, six random bytes, and the CRC-32 of all else in the file.
+// blocks may be any 16 bytes, so ours holds a checksum: a mark, six random bytes, and the CRC-32 of all else in the file.
 // A tool that rewrites a file copies the header's entries but picks a new marker, so the checksum never goes stale.
 
 /** The length of a sync marker. */

@@ -1,5 +1,8 @@
 import { FirnlakeError, messageOf } from '../errors.js'
 
+/** Less than this is compressed sooner than it could be handed to the thread pool. */
+export const COMPRESS_ON_POOL_BYTES: number = 32 * 1024
+
 /**
  * Returns a function that loads a codec's native library on its first call, so that a program that never
  * meets the codec does not depend on the library.

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as Snappy from 'snappy'
-import { nativeLibrary } from './native-library.js'
+import { COMPRESS_ON_POOL_BYTES, nativeLibrary } from './native-library.js'
 
 // Snappy's raw format: https://github.com/google/snappy/blob/main/format_description.txt
 
@@ -18,14 +18,11 @@ export function snappySize(block: Uint8Array): number {
   return size
 }
 
-/** Compresses on the thread pool. */
-export function compressSnappy(content: Buffer): Promise<Buffer> {
-  return library().compress(content)
-}
-
-/** Compresses on the calling thread. */
-export function compressSnappySync(content: Buffer): Buffer {
-  return library().compressSync(content)
+/** Compresses, on the thread pool if the content is large. */
+export function compressSnappy(content: Buffer): Buffer | Promise<Buffer> {
+  return content.length < COMPRESS_ON_POOL_BYTES
+    ? library().compressSync(content)
+    : library().compress(content)
 }
 
 /** Decompresses on the thread pool. Check `snappySize` first. */

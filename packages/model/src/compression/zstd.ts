@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import type * as Xxhash from '@node-rs/xxhash'
 import type * as Zstd from '@toondepauw/node-zstd'
-import { nativeLibrary } from './native-library.js'
+import { COMPRESS_ON_POOL_BYTES, nativeLibrary } from './native-library.js'
 import {
   FULL_BLOCK_BYTES,
   framesOf,
@@ -25,17 +25,13 @@ const library = nativeLibrary('Zstandard', '@toondepauw/node-zstd', () => {
 })
 const xxhash = nativeLibrary('Zstandard', '@node-rs/xxhash', (): typeof Xxhash => require('@node-rs/xxhash'))
 
-/** Compresses on the thread pool, to one frame with a checksum. */
+/** Compresses to one frame with a checksum, on the thread pool if the content is large. */
 export async function compressZstd(content: Buffer): Promise<Buffer> {
-  const { xxh64 } = xxhash()
-  const frame = library().encoder.encode(content)
+  const [{ encoder }, { xxh64 }] = [library(), xxhash()]
+  const frame =
+    content.length < COMPRESS_ON_POOL_BYTES ? encoder.encodeSync(content) : encoder.encode(content)
   const hash = xxh64(content)
   return withChecksum(await frame, hash)
-}
-
-/** Compresses on the calling thread, to one frame with a checksum. */
-export function compressZstdSync(content: Buffer): Buffer {
-  return withChecksum(library().encoder.encodeSync(content), xxhash().xxh64(content))
 }
 
 /** Decompresses frames on the thread pool, and checks their checksums. It has no limit: ask `zstdMayFit` first. */

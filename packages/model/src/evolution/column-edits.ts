@@ -38,26 +38,26 @@ export type ColumnEdit = { readonly column: ColumnPath } & (
   | { readonly kind: 'document'; readonly doc: string | undefined }
 )
 
-/** The error for a change that the format, or the table's data, rules out. */
-export function illegalChange(verb: string, column: string, reason: string): FirnlakeError {
-  return new FirnlakeError('INVALID_SCHEMA', `Cannot ${verb} column ${show(column)}: ${reason}.`, { column })
-}
-
-/** What an edit has to know of the table around the schema. */
-export interface EditRules {
+/** What an edit has to know of the table besides its schema. */
+interface EditRules {
   readonly formatVersion: 1 | 2 | 3
   readonly lastColumnId: number
   readonly partitionSpecs: readonly PartitionSpec[]
 }
 
-/** The fields of `schema` after an edit. Ids never change, which is why no data file has to. */
+/** The error for a change that the format, or the table's data, rules out. */
+export function illegalChange(verb: string, column: string, reason: string): FirnlakeError {
+  return new FirnlakeError('INVALID_SCHEMA', `Cannot ${verb} column ${show(column)}: ${reason}.`, { column })
+}
+
+/** The fields after an edit. Ids never change, so no data file has to: https://iceberg.apache.org/spec/#schema-evolution */
 export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: EditRules): readonly Field[] {
   if (edit.kind === 'add') return addColumn(schema, edit, metadata)
   const column = findNested(schema, edit.column) ?? requireColumn(schema, edit.column)
   const { field, name, path } = column
   const parent = path.at(-2)
   const verb = edit.kind === 'make-optional' ? 'change' : edit.kind
-  if (path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)) {
+  if (isInMapKey(path)) {
     throw illegalChange(verb, name, "a map's keys identify its entries, and cannot change")
   }
   if (parent && parent.type.kind !== 'struct' && edit.kind !== 'widen' && edit.kind !== 'make-optional') {
@@ -96,6 +96,10 @@ export function applyColumnEdit(schema: Schema, edit: ColumnEdit, metadata: Edit
   }
 }
 
+function isInMapKey(path: readonly Field[]): boolean {
+  return path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)
+}
+
 /** As `findColumn`, but as in Spark `points.x` may stand for `points.element.x`, and likewise a map's `value`. */
 function findNested(schema: Schema, name: ColumnPath): Column | undefined {
   const column = findColumn(schema, name)
@@ -105,7 +109,7 @@ function findNested(schema: Schema, name: ColumnPath): Column | undefined {
   return parent && findColumn(schema, [...innermost(parent).map((step) => step.name), parts.at(-1)!])
 }
 
-/** The way to a column, and on through the elements of lists and the values of maps. */
+/** The path to a column, continued through the elements of lists and the values of maps. */
 function innermost(column: Column): Field[] {
   const path = [...column.path]
   for (let { type } = column.field; type.kind === 'list' || type.kind === 'map'; { type } = path.at(-1)!) {
@@ -141,7 +145,7 @@ function addColumn(
   })
 }
 
-/** The way to the struct that a name means. A list or map of structs stands for the struct inside it. */
+/** The path to the struct that a name means. A list or map of structs stands for the struct inside it. */
 function structPath(schema: Schema, parts: readonly string[], adding: string): readonly Field[] {
   const parent = findNested(schema, parts)
   if (!parent) {
@@ -152,7 +156,7 @@ function structPath(schema: Schema, parts: readonly string[], adding: string): r
     )
   }
   const path = innermost(parent)
-  const inKey = path.some((step, depth) => step.type.kind === 'map' && path[depth + 1] === step.type.key)
+  const inKey = isInMapKey(path)
   if (path.at(-1)!.type.kind === 'struct' && !inKey) return path
   throw illegalChange(
     'add',
@@ -182,7 +186,7 @@ function withDefault(field: Field, value: unknown, name: string, { formatVersion
   }
 }
 
-/** Most engines ignore letter case, and could not tell two such columns apart. */
+/** Most engines ignore letter case, and could not tell the columns `id` and `ID` apart. */
 function requireFreeName(
   verb: string,
   column: string,

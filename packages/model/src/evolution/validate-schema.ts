@@ -65,6 +65,7 @@ function defaultProblem({ field }: Column): string | undefined {
   }
 }
 
+/** https://iceberg.apache.org/spec/#identifier-field-ids */
 function validateIdentifier(schema: Schema, id: number): void {
   const column = columnsById(schema).get(id)
   if (!column) throw new FirnlakeError('INVALID_SCHEMA', `The identifier field ${id} is not in the schema.`)

@@ -1,6 +1,7 @@
 import { FirnlakeError } from '../errors.js'
 import { LIMITS } from '../limits.js'
 import { type Field, isFloating, type PrimitiveType, typeName } from '../schema/types.js'
+import { MS_IN } from '../units.js'
 import { toUnits } from '../values/coerce.js'
 import { type Datum, rangeOf, wholeDatum } from '../values/datum.js'
 import { floorDivide } from '../values/decimal.js'
@@ -23,17 +24,9 @@ export type Operator = '+' | '-' | '*' | '/' | '%'
 
 /** A quotient keeps as many digits as any decimal column could want. */
 const QUOTIENT_SCALE = 40
-/** More than lie between any two dates. */
+/** More months than lie between any two dates. */
 const MAX_MONTHS = 2 ** 31
-const MICROS = {
-  microsecond: 1n,
-  millisecond: 1000n,
-  second: 10n ** 6n,
-  minute: 60n * 10n ** 6n,
-  hour: 3600n * 10n ** 6n,
-  day: 86_400n * 10n ** 6n,
-  week: 604_800n * 10n ** 6n,
-}
+const MICROS_PER_DAY = 86_400_000_000n
 
 const TOO_LARGE = 10n ** BigInt(LIMITS.computedDigits)
 const TOO_SMALL = -TOO_LARGE
@@ -126,7 +119,7 @@ function quotient(op: Operator, sides: readonly Scalar[]): Scalar {
   }
 }
 
-/** Reads an exact number as its units over the units in one. */
+/** Reads an exact number as a ratio: 1.25 gives 125 over 100. */
 function overOne(scalar: Scalar, readerOf: (field: Field) => DatumReader): (row: number) => Ratio | null {
   const [read, one] = [scalar.compile(readerOf), 10n ** BigInt(scaleOf(scalar.type))]
   return (row) => {
@@ -151,14 +144,16 @@ function movedTime(type: PrimitiveType, units: bigint): Datum {
 /** A date or timestamp moved by an interval. A month after January 31 is the end of February. */
 export function addInterval(instant: Scalar, sign: 1 | -1, amount: string, unitName: string): Scalar {
   const unit = unitName.toLowerCase().replace(/s$/, '')
-  const micros = Object.hasOwn(MICROS, unit) ? MICROS[unit as keyof typeof MICROS] : undefined
+  const isFixed = unit !== 'nanosecond' && Object.hasOwn(MS_IN, unit)
+  const micros = isFixed ? BigInt(1000 * MS_IN[unit as keyof typeof MS_IN]) : undefined
   if (!/^[+-]?\d{1,15}$/.test(amount) || !(micros || unit === 'month' || unit === 'year')) {
     throw invalidSql(
       'an interval is a whole number of years, months, weeks, days, hours, minutes, seconds, milliseconds or microseconds',
     )
   }
   const needsClock =
-    instant.text !== undefined || (instant.type.kind === 'date' && (micros ?? MICROS.day) < MICROS.day)
+    instant.text !== undefined ||
+    (instant.type.kind === 'date' && (micros ?? MICROS_PER_DAY) < MICROS_PER_DAY)
   const start = needsClock ? convert(instant, { kind: 'timestamp' }) : instant
   const { type } = start
   if (type.kind === 'unknown') return start
@@ -167,7 +162,7 @@ export function addInterval(instant: Scalar, sign: 1 | -1, amount: string, unitN
 
   const count = BigInt(amount) * BigInt(sign)
   const inUnits = (length: bigint): bigint => toUnits(type, { units: length, scale: 6 }).floor
-  const perDay = inUnits(MICROS.day)
+  const perDay = inUnits(MICROS_PER_DAY)
   const months = Number(count) * (unit === 'year' ? 12 : 1)
   return strict(type, [start], (value: number | bigint) => {
     if (micros) return movedTime(type, BigInt(value) + inUnits(count * micros))

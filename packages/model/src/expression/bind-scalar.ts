@@ -1,5 +1,5 @@
 import { show } from '../errors.js'
-import { type PrimitiveType, parsePrimitiveType } from '../schema/types.js'
+import { isTimestamp, type PrimitiveType, parsePrimitiveType } from '../schema/types.js'
 import { countCodePoints } from '../values/code-points.js'
 import { datumCoercer, exactInstant, exactNumber } from '../values/coerce.js'
 import { compareDatums, type Datum, datumKey } from '../values/datum.js'
@@ -133,7 +133,7 @@ function castType(text: string): PrimitiveType {
 /** `DATE '…'` and the like. A timestamp may have nanoseconds. */
 function typedLiteral(value: Scalar, type: PrimitiveType): Scalar {
   if (value.text === undefined) return storedAs(value, type)
-  const literal = type.kind.startsWith('timestamp') ? withAllDigits(value, type) : value
+  const literal = isTimestamp(type) ? withAllDigits(value, type) : value
   return literal.text === undefined ? literal : convert(literal, type)
 }
 

@@ -1,4 +1,4 @@
-import { FirnlakeError, hasCode, show } from '../errors.js'
+import { hasCode, show } from '../errors.js'
 import { type Field, isFloating, type PrimitiveType, type Schema } from '../schema/types.js'
 import { formatDatum } from '../values/json-value.js'
 import { bindScalar, likePattern } from './bind-scalar.js'
@@ -6,17 +6,9 @@ import { familyOf } from './conversions.js'
 import { type LikePattern, MAX_PATTERN_LENGTH, prefixPattern } from './like.js'
 import { compareWithLiteral, type Literal, memberOfLiterals } from './literals.js'
 import { parseSql } from './parser.js'
-import {
-  ALWAYS,
-  combine,
-  complement,
-  computed,
-  NEVER,
-  oppositeComparison,
-  type Predicate,
-} from './predicate.js'
+import { ALWAYS, combine, complement, computed, NEVER, OPPOSITE, type Predicate } from './predicate.js'
 import { BOOLEAN, constantValue, lazy } from './scalar.js'
-import { fieldIn, invalidSql, leafIn, type Scope, scopeOf } from './scope.js'
+import { fieldIn, inCondition, invalidSql, leafIn, type Scope, scopeOf } from './scope.js'
 import type { Filter } from './sql-template.js'
 import type { Comparison, SqlNode } from './syntax.js'
 
@@ -28,9 +20,7 @@ export function bindFilter(filter: Filter | undefined, columns: Schema | Scope):
   try {
     return new Binder('fields' in columns ? scopeOf(columns) : columns).bind(parseSql(filter), true)
   } catch (error) {
-    // A constant that cannot be worked out raises half a sentence, since it does not know where it is used.
-    if (!hasCode(error, 'INVALID_VALUE', 'VALUE_OUT_OF_RANGE')) throw error
-    throw new FirnlakeError(error.code, `Cannot apply the condition: ${error.message}.`)
+    throw hasCode(error, 'INVALID_VALUE', 'VALUE_OUT_OF_RANGE') ? inCondition(error) : error
   }
 }
 
@@ -57,7 +47,7 @@ class Binder {
         return combine((node.kind === 'and') === truth ? 'and' : 'or', operands)
       }
       case 'compare': {
-        const op = truth ? node.op : oppositeComparison(node.op)
+        const op = truth ? node.op : OPPOSITE[node.op]
         return this.#compare(node.left, op, node.right) ?? this.#compare(node.right, MIRRORED[op], node.left)
       }
       case 'in': {
@@ -146,7 +136,7 @@ class Binder {
     const scalar = bindScalar(node, this.#scope)
     if (scalar.fields.length > 0) return undefined
     const [{ type }, value] = [scalar, constantValue(scalar)]
-    // A literal would take the column's type, but this has its own.
+    // A literal would take the column's type. A computed constant keeps its own, so the two must be comparable.
     if (type.kind !== 'unknown' && familyOf(type) !== familyOf(columnType)) return undefined
     if (isFloating(type) && value !== null && !survivesAs(columnType, value as number)) return undefined
     if (typeof value === 'object' || typeof value === 'boolean' || isFloating(type))

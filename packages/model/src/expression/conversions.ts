@@ -2,7 +2,14 @@ import { isUtf8 } from 'node:buffer'
 import { asBuffer } from '../bytes.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { isFloating, type PrimitiveType, secondDigits, typeName } from '../schema/types.js'
-import { datumCoercer, exactInstant, exactNumber, toUnits, wholeNumberFitter } from '../values/coerce.js'
+import {
+  datumCoercer,
+  exactInstant,
+  exactNumber,
+  NON_FINITE,
+  toUnits,
+  wholeNumberFitter,
+} from '../values/coerce.js'
 import type { Datum } from '../values/datum.js'
 import { type Exact, formatDecimal, parseExact, type Rounded, rescale } from '../values/decimal.js'
 import { formatDatum } from '../values/json-value.js'
@@ -56,7 +63,7 @@ function floatingType(scalars: readonly Scalar[]): PrimitiveType {
   return scalars.some(({ type }) => type.kind === 'float') && scalars.every(suitsFloat) ? FLOAT : DOUBLE
 }
 
-/** Literal text in the family of a type, with the digits that it has beyond that type. Anything else stays. */
+/** Reads literal text as a number or instant without losing digits: beside an int, `'1.5'` is 1.5. Other scalars are unchanged. */
 export function withAllDigits(scalar: Scalar, beside: PrimitiveType): Scalar {
   if (scalar.text === undefined || isFloating(beside)) return scalar
   const exact = exactText(beside, scalar.text)
@@ -71,7 +78,7 @@ function exactText(type: PrimitiveType, text: string): Exact | undefined {
   return familyOf(type) === 'instant' ? exactInstant(text.trim()) : undefined
 }
 
-/** A result in a floating type. One beyond float's range stays finite, so that storing it is an error. */
+/** A result in a floating type. A result beyond float's range stays finite, so that storing it is an error. */
 export function nearestIn(type: PrimitiveType, value: number): number {
   return type.kind === 'float' && Number.isFinite(Math.fround(value)) ? Math.fround(value) : value
 }
@@ -132,7 +139,7 @@ export function textParser(type: PrimitiveType, isCast = false): (text: string) 
   return (text) => {
     if (type.kind === 'boolean' && /^(true|false)$/i.test(text)) return text.toLowerCase() === 'true'
     const exact = exactText(type, text)
-    if (isFloating(type) && (exact || /^(NaN|-?Infinity)$/.test(text))) return coerce(Number(text))
+    if (isFloating(type) && (exact || NON_FINITE.test(text))) return coerce(Number(text))
     return exact ? fit(isCast ? cutTo(type, exact) : toUnits(type, exact), text) : coerce(text)
   }
 }
@@ -176,7 +183,7 @@ export function storedAs(scalar: Scalar, type: PrimitiveType, isCast = false): S
   if (type.kind === 'fixed') return strict(type, [scalar], datumCoercer(type))
   if (familyOf(type) !== 'number' && familyOf(type) !== 'instant') return { ...scalar, text: undefined }
 
-  const fit = wholeNumberFitter(type)
+  const fit = wholeNumberFitter(type, (value: Datum) => spell(scalar, value))
   const toStored = isCast || type.kind === 'decimal' ? cutTo : toUnits
   return strict(type, [scalar], (value: Datum) => {
     if (
@@ -191,12 +198,6 @@ export function storedAs(scalar: Scalar, type: PrimitiveType, isCast = false): S
         `the double ${value} is beyond 2^53 and may have lost digits; cast its operands to long, or the result if that is meant`,
       )
     }
-    const units = toStored(type, exactly(from, value))
-    try {
-      return fit(units, undefined)
-    } catch {
-      // Spelling the value out is slow, so it waits until there is an error to put it in.
-      return fit(units, spell(scalar, value))
-    }
+    return fit(toStored(type, exactly(from, value)), value)
   })
 }

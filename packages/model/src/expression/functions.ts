@@ -56,7 +56,7 @@ function typed(
   }
 }
 
-/** A function of any number of values of one type, which sees nulls. */
+/** A function whose arguments are converted to one type, and which handles their nulls itself. */
 function ofAlike(
   build: (readers: readonly DatumReader[]) => DatumReader,
   least = 1,

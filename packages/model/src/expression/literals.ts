@@ -1,6 +1,6 @@
 import { FirnlakeError, messageOf, show } from '../errors.js'
-import { type Field, isFloating, type PrimitiveType, typeName } from '../schema/types.js'
-import { datumCoercer, exactInstant, exactNumber, toUnits } from '../values/coerce.js'
+import { type Field, isFloating, isTimestamp, type PrimitiveType, typeName } from '../schema/types.js'
+import { datumCoercer, exactInstant, exactNumber, NON_FINITE, toUnits } from '../values/coerce.js'
 import { compareDatums, type Datum, rangeOf, wholeDatum } from '../values/datum.js'
 import { type Exact, parseExact, type Rounded } from '../values/decimal.js'
 import { parseTimeOfDay } from '../values/temporal.js'
@@ -66,7 +66,7 @@ function place(field: Field<PrimitiveType>, literal: Literal): Placement | null 
 function placeValue(type: PrimitiveType, literal: Literal): Placement {
   const value = literal.kind === 'number' ? Number(literal.text) : literal.value
   if (isFloating(type)) {
-    const isText = typeof value === 'string' && (/^(NaN|-?Infinity)$/.test(value) || parseExact(value))
+    const isText = typeof value === 'string' && (NON_FINITE.test(value) || parseExact(value))
     const number = isText || typeof value === 'bigint' ? Number(value) : value
     // Beyond float's range, rounding would turn a finite literal into an infinity.
     const overflows = typeof number === 'number' && !Number.isFinite(Math.fround(number))
@@ -82,7 +82,7 @@ function exactValue(type: PrimitiveType, literal: Literal): Exact | undefined {
   if (literal.kind === 'number') return isNumeric ? parseExact(literal.text) : undefined
   const { value } = literal
   if (type.kind === 'time') return typeof value === 'string' ? parseTimeOfDay(value) : undefined
-  if (type.kind === 'date' || type.kind.startsWith('timestamp')) return exactInstant(value)
+  if (type.kind === 'date' || isTimestamp(type)) return exactInstant(value)
   if (!isNumeric) return undefined
   if (value === Infinity || value === -Infinity)
     return { units: BEYOND_ANY_RANGE * BigInt(Math.sign(value)), scale: 0 }

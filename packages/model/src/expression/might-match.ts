@@ -29,7 +29,10 @@ export function constantRange(value: Datum | null): ValueRange {
   }
 }
 
-/** False only when no row can satisfy the predicate. Every kind of pruning comes down to this. */
+/**
+ * False only when no row can satisfy the predicate, like Iceberg Java's `InclusiveMetricsEvaluator`. Manifests, files
+ * and row groups are all pruned with it: https://iceberg.apache.org/spec/#scan-planning
+ */
 export function mightMatch(predicate: Predicate, rangeOf: (field: Field) => ValueRange | undefined): boolean {
   switch (predicate.kind) {
     case 'constant':

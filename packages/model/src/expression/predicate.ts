@@ -30,7 +30,8 @@ export const ALWAYS: Predicate = { kind: 'constant', holds: true }
 /** Holds for no row. */
 export const NEVER: Predicate = { kind: 'constant', holds: false }
 
-const OPPOSITE = { '=': '!=', '!=': '=', '<': '>=', '>=': '<', '>': '<=', '<=': '>' } as const
+/** For each comparison, the one that is false where it is true. */
+export const OPPOSITE = { '=': '!=', '!=': '=', '<': '>=', '>=': '<', '>': '<=', '<=': '>' } as const
 const OPPOSITE_KIND = { in: 'notIn', notIn: 'in', like: 'notLike', notLike: 'like' } as const
 
 /** The predicate for a boolean that is never null. */
@@ -47,11 +48,6 @@ export function combine(kind: 'and' | 'or', predicates: readonly Predicate[]): P
     return decisive ? ALWAYS : NEVER
   const open = operands.filter((each) => each.kind !== 'constant')
   return open.length > 1 ? { kind, operands: open } : (open[0] ?? (decisive ? NEVER : ALWAYS))
-}
-
-/** The comparison that is false where this one is true. */
-export function oppositeComparison(op: Comparison): Comparison {
-  return OPPOSITE[op]
 }
 
 /** Whether a comparison holds, given the order of its two sides as a negative, zero or positive number. */
@@ -76,7 +72,6 @@ export function complement(predicate: Predicate): Predicate {
       return { kind: predicate.kind === 'isNull' ? 'notNull' : 'isNull', field: predicate.field }
     case 'computed':
       return computed(strict(BOOLEAN, [predicate.test], (holds: boolean) => !holds))
-
     case 'compare':
       return orNull({ ...predicate, op: OPPOSITE[predicate.op] }, predicate.field)
     case 'in':

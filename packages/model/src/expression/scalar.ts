@@ -32,13 +32,13 @@ export function constant(type: PrimitiveType, value: Datum | null): Scalar {
   return { type, fields: [], compile: () => () => value }
 }
 
-/** A column's own values. One that is nested reads only as there or not. */
+/** A column's own values. A struct, list or map reads as `true`, or as null where it is null. */
 export function columnScalar(field: Field): Scalar {
   const type = isPrimitive(field.type) ? field.type : BOOLEAN
   return { type, fields: [field], compile: (readerOf) => readerOf(field) }
 }
 
-/** A function of readers, which decides for itself which to read and what a null means. */
+/** A function that decides for itself which arguments to evaluate and what a null means, as `coalesce` does. */
 export function lazy(
   type: PrimitiveType,
   args: readonly Scalar[],
@@ -90,7 +90,7 @@ export function exactType(scale: number): PrimitiveType {
   return scale === 0 ? LONG : { kind: 'decimal', precision: Math.max(38, scale), scale }
 }
 
-/** The clause for an exact number that has grown out of all proportion. */
+/** The error for an exact number that has grown past the limit. Its message is half a sentence. */
 export function tooManyDigits(): FirnlakeError {
   return new FirnlakeError(
     'VALUE_OUT_OF_RANGE',

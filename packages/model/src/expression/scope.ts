@@ -29,6 +29,11 @@ export function invalidSql(problem: string, column?: string): FirnlakeError {
   return new FirnlakeError('INVALID_FILTER', `Cannot use the SQL: ${problem}.`, { column })
 }
 
+/** Completes the clause that an expression raised for a row or a constant, which does not know where it is used. */
+export function inCondition({ code, message }: FirnlakeError): FirnlakeError {
+  return new FirnlakeError(code, `Cannot apply the condition: ${message.replace(/\.$/, '')}.`)
+}
+
 /** The field that a name stands for, which must have one value in each row. */
 export function fieldIn(scope: Scope, path: readonly string[]): Field {
   const { field, name, repeated } = scope.column(path)

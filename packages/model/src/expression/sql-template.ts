@@ -18,7 +18,7 @@ export class SqlFragment {
   }
 }
 
-/** The text and the bound values of a template and those inside it. One that is built in a loop nests too deeply for recursion. */
+/** The text and the bound values of a template and those inside it. A template built in a loop can nest too deeply for recursion. */
 export function* partsOf(root: SqlFragment): Generator<string | { readonly value: unknown }> {
   for (const open = [{ fragment: root, index: 0 }]; open.length > 0; ) {
     const place = open.at(-1)!

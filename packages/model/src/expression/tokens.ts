@@ -45,7 +45,7 @@ export function tokenize(source: Filter): Token[] {
   return tokens
 }
 
-/** An empty piece of text counts as a byte, or templates that repeat each other could go on for ever. */
+/** An empty piece of text counts as a byte. Otherwise empty templates that each nest another twice would never reach the limit. */
 function partsWithinLimit(source: Filter): (string | { readonly value: unknown })[] {
   let bytes = 0
   return Array.from(typeof source === 'string' ? [source] : partsOf(source), (part) => {

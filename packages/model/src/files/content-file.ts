@@ -19,7 +19,7 @@ export interface FileMetrics {
   readonly upperBounds: ReadonlyMap<number, Uint8Array>
 }
 
-/** A file of rows, or of deletes. */
+/** A file of rows, or of deletes: https://iceberg.apache.org/spec/#data-file-fields */
 export interface ContentFile {
   readonly content: (typeof FILE_CONTENTS)[number]
   readonly path: string
@@ -44,10 +44,10 @@ export interface ContentFile {
   readonly inlineVector?: Uint8Array
 }
 
-/** What pruning looks at. */
+/** The parts of a file's description that pruning looks at. */
 export type FileFacts = Pick<ContentFile, 'content' | 'partition' | 'recordCount' | 'metrics'>
 
-/** The one data file that a delete file applies to, if there is only one. Equal bounds on its paths say so too. */
+/** The data file that a position delete file applies to, if it names just one or its bounds on `file_path` are equal. */
 export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFile): string | undefined {
   if (content !== 'position-deletes') return undefined
   const [{ id }] = POSITION_DELETE_FIELDS
@@ -58,17 +58,17 @@ export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFi
   )
 }
 
-/** What tells one file of a table from another. Deletion vectors share their Puffin file's path. */
+/** A key that is unique to a file within its table. Deletion vectors share their Puffin file's path. */
 export function fileKey({ path, contentOffset }: ContentFile): string {
   return contentOffset === undefined ? path : `${contentOffset} ${path}`
 }
 
-/** What tells one partition of a table from another. */
+/** A key that is the same for files of one spec and partition. */
 export function partitionKey({ specId, partition }: ContentFile): string {
   return tupleKey([specId, ...partition])
 }
 
-/** Returns the function that gives a file's metrics the ids of the same columns under another numbering. */
+/** Returns the function that changes the field ids in a file's metrics, given the same columns with their old and new ids. */
 export function renumbering(
   from: readonly Field[],
   to: readonly Field[],

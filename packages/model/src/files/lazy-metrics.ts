@@ -8,7 +8,7 @@ export interface ColumnMetrics {
   readonly values: number | undefined
   readonly nulls: number | undefined
   readonly nans: number | undefined
-  /** Whether a lower bound is recorded, even one that is no value of the type. */
+  /** Whether a lower bound is recorded, even if its bytes are not a value of the type. */
   readonly isBounded: boolean
   readonly lower: Datum | undefined
   readonly upper: Datum | undefined
@@ -42,7 +42,7 @@ export abstract class LazyMetrics implements FileMetrics {
     return this.#maps().upperBounds
   }
 
-  /** Reads one column's, and builds no map. */
+  /** Reads the metrics of one column, without building the maps. */
   abstract column(id: number, type: PrimitiveType): ColumnMetrics
 
   protected abstract decode(): FileMetrics

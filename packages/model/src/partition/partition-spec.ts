@@ -17,7 +17,7 @@ export interface PartitionField {
   readonly extra?: JsonObject
 }
 
-/** One version of how a table is partitioned. */
+/** One version of how a table is partitioned: https://iceberg.apache.org/spec/#partitioning */
 export interface PartitionSpec {
   readonly specId: number
   readonly fields: readonly PartitionField[]
@@ -33,7 +33,7 @@ export interface Partitioning {
   readonly fields: readonly Field<PrimitiveType>[]
 }
 
-/** Types a spec by the first of `schemas` that has each source column, since it may have been dropped. */
+/** Finds the type of each partition value. A source column may have been dropped, so the first of `schemas` that has it counts. */
 export function bindPartitioning(spec: PartitionSpec, schemas: readonly Schema[]): Partitioning {
   const fields = spec.fields.map(({ sourceId = -1, fieldId, name, transform }): Field<PrimitiveType> => {
     const schema = schemas.find((candidate) => columnsById(candidate).has(sourceId))
@@ -44,7 +44,7 @@ export function bindPartitioning(spec: PartitionSpec, schemas: readonly Schema[]
   return { spec, fields }
 }
 
-/** Reads a spec from its JSON form. */
+/** Reads a spec from its JSON form: https://iceberg.apache.org/spec/#partition-specs */
 export function readPartitionSpec(json: JsonReader): PartitionSpec {
   return { specId: json.integer('spec-id'), fields: readPartitionFields(json, 'fields'), extra: json.rest() }
 }

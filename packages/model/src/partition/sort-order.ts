@@ -10,7 +10,7 @@ export interface SortField {
   readonly extra?: JsonObject
 }
 
-/** How rows are ordered within a data file. */
+/** How rows are ordered within a data file: https://iceberg.apache.org/spec/#sorting */
 export interface SortOrder {
   readonly orderId: number
   readonly fields: readonly SortField[]
@@ -20,7 +20,7 @@ export interface SortOrder {
 /** The order that the spec reserves for unsorted data. */
 export const UNSORTED: SortOrder = { orderId: 0, fields: [] }
 
-/** Reads a sort order from its JSON form. */
+/** Reads a sort order from its JSON form: https://iceberg.apache.org/spec/#sort-orders */
 export function readSortOrder(order: JsonReader): SortOrder {
   const fields = order.objects('fields').map((json) => ({
     sourceId: json.optional('integer', 'source-id'),

@@ -1,4 +1,11 @@
-import { isFloating, isPrimitive, type PrimitiveType, secondDigits, type Type } from '../schema/types.js'
+import {
+  isFloating,
+  isPrimitive,
+  isTimestamp,
+  type PrimitiveType,
+  secondDigits,
+  type Type,
+} from '../schema/types.js'
 import { datumToBytes } from '../values/binary-value.js'
 import type { Datum } from '../values/datum.js'
 import { floorDivide } from '../values/decimal.js'
@@ -8,7 +15,7 @@ import { hashBytes, hashLong } from './murmur3.js'
 
 const PLAIN_TRANSFORMS = ['identity', 'year', 'month', 'day', 'hour', 'void'] as const
 
-/** How a partition or sort value derives from a column. An `unknown` one is kept, but never applied. */
+/** How a partition or sort value derives from a column. An `unknown` transform is kept, but never applied. */
 export type Transform =
   | { readonly kind: (typeof PLAIN_TRANSFORMS)[number] }
   | { readonly kind: 'bucket' | 'truncate'; readonly width: number }
@@ -30,10 +37,9 @@ export function transformName(transform: Transform): string {
   return 'width' in transform ? `${transform.kind}[${transform.width}]` : transform.kind
 }
 
-/** Whether the spec defines the transform for that type. */
+/** Whether the transform is defined for that type: https://iceberg.apache.org/spec/#partition-transforms */
 export function canTransform(transform: Transform, type: Type): type is PrimitiveType {
   if (!isPrimitive(type)) return false
-  const isTimestamp = secondDigits(type) !== undefined && type.kind !== 'time'
   switch (transform.kind) {
     case 'identity':
     case 'void':
@@ -45,9 +51,9 @@ export function canTransform(transform: Transform, type: Type): type is Primitiv
     case 'year':
     case 'month':
     case 'day':
-      return isTimestamp || type.kind === 'date'
+      return isTimestamp(type) || type.kind === 'date'
     case 'hour':
-      return isTimestamp
+      return isTimestamp(type)
     case 'unknown':
       return false
   }
@@ -70,6 +76,7 @@ export function transformer(transform: Transform, type: PrimitiveType): (value: 
     case 'unknown':
       return () => null
     case 'bucket': {
+      // https://iceberg.apache.org/spec/#bucket-transform-details
       const hash = hasher(type)
       return (value) => (hash(value) & 0x7fffffff) % transform.width
     }
@@ -98,7 +105,7 @@ export function transformer(transform: Transform, type: PrimitiveType): (value: 
   }
 }
 
-/** The spec's 32-bit hash for values of a type. */
+/** The hash that buckets use, for values of a type: https://iceberg.apache.org/spec/#appendix-b-32-bit-hash-requirements */
 export function hasher(type: PrimitiveType): (value: Datum) => number {
   // Nanoseconds hash as microseconds, so that both timestamp types put an instant in one bucket.
   if (secondDigits(type) === 9) return (value) => hashLong(floorDivide(value as bigint, 1000n))
@@ -107,6 +114,7 @@ export function hasher(type: PrimitiveType): (value: Datum) => number {
   return (value) => (typeof value === 'object' ? hashBytes(value) : hashLong(value as number | bigint))
 }
 
+/** https://iceberg.apache.org/spec/#truncate-transform-details */
 function truncator(type: PrimitiveType, width: number): (value: Datum) => Datum {
   const step = BigInt(width)
   // Just above the type's minimum the result wraps around, as it does in the engines that share the table.

@@ -3,10 +3,10 @@ import type { Runtime } from '../runtime.js'
 import { settings } from './table-properties.js'
 
 /** How a commit has fared so far. */
-export interface RetryRecord {
+interface RetryRecord {
   readonly failedAttempts: number
   readonly startedMs: number
-  /** The true conflict that ended the last attempt, if one did. */
+  /** The true conflict that ended the last attempt, if any. */
   readonly conflict?: unknown
 }
 

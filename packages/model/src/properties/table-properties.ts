@@ -53,13 +53,13 @@ export const propertyReaders = { integer, choice, flag } as const
 export const DELETE_OLD_METADATA_PROPERTY = 'write.metadata.delete-after-commit.enabled'
 
 /**
- * Our threshold for merging manifests, in a table that does not set Iceberg's. Other engines must not follow it:
+ * Our threshold for merging manifests, in a table that does not set Iceberg's. It has its own name so that other engines ignore it:
  * Iceberg Java 1.4.0 to 1.4.2 can lose rows in a commit that merges.
  */
 export const OWN_MERGE_THRESHOLD_PROPERTY = 'firnlake.manifest.min-count-to-merge'
 
 /** The operations that have write properties of their own. */
-export type RowOperation = 'delete' | 'update' | 'merge'
+type RowOperation = 'delete' | 'update' | 'merge'
 
 /** How far a write is shielded from commits that land while it runs. */
 export const ISOLATION_LEVELS = ['serializable', 'snapshot'] as const

@@ -1,7 +1,7 @@
 import { FirnlakeError, show } from '../errors.js'
 import { childrenOf, type Field, isPrimitive, type Schema, withChildren } from './types.js'
 
-/** A field, with the way to it from the top of the schema. */
+/** A field, with the path to it from the top of the schema. */
 export interface Column {
   readonly field: Field
   /** From the top-level field down to `field` itself. */
@@ -28,6 +28,11 @@ export function listColumns(fields: readonly Field[], parent?: Column): Column[]
     }
     return [column, ...listColumns(childrenOf(field.type), column)]
   })
+}
+
+/** The fields that have no fields inside them, in the order in which Parquet stores them. */
+export function leafColumns(fields: readonly Field[]): Column[] {
+  return listColumns(fields).filter(({ field }) => childrenOf(field.type).length === 0)
 }
 
 /** Every field at any depth, by id. */
@@ -102,7 +107,7 @@ export function withMissingFields(fields: readonly Field[], others: readonly Fie
   return [...merged, ...Array.from(unmatched.values(), (field) => ({ ...field, required: false }))]
 }
 
-/** The fields with fresh ids from `nextId`: each level before the ones inside it, as other engines do. */
+/** The fields with fresh ids from `nextId`: a level's fields first and then their children, as other engines number them. */
 export function withFreshIds(fields: readonly Field[], nextId: (old: Field) => number): Field[] {
   const numbered = fields.map((field) => ({ ...field, id: nextId(field) }))
   return numbered.map((field) => ({

@@ -3,7 +3,7 @@ import { type Json, JsonReader, parseJson } from '../json.js'
 import { LIMITS } from '../limits.js'
 import { childrenOf, type Field } from './types.js'
 
-/** Field ids for one level of a file that was written without them. */
+/** Field ids for one level of a file that was written without them: https://iceberg.apache.org/spec/#column-projection */
 export type NameMapping = readonly MappedField[]
 
 /** The names under which a field may appear in such files. */
@@ -42,7 +42,7 @@ function readMapping(parent: JsonReader, level: number): NameMapping {
   }))
 }
 
-/** The mapping, with the fields' present names added to it. Raises an error for a name that it gives to another field. */
+/** The mapping, with the fields' present names added to it. Raises an error for a name that is already mapped to another field. */
 export function extendNameMapping(mapping: NameMapping, fields: readonly Field[]): NameMapping {
   return withNames(mapping, fields, (name) => {
     throw new FirnlakeError(
@@ -53,7 +53,7 @@ export function extendNameMapping(mapping: NameMapping, fields: readonly Field[]
   })
 }
 
-/** The mapping after a change of schema. A name that it gives to another field stays with that one. */
+/** The mapping after a change of schema. A name that is already mapped to another field keeps that mapping. */
 export function followNameMapping(mapping: NameMapping, fields: readonly Field[]): NameMapping {
   return withNames(mapping, fields, () => {})
 }
@@ -80,7 +80,7 @@ function withNames(
   return extended
 }
 
-/** A mapping in its JSON form. */
+/** A mapping in its JSON form: https://iceberg.apache.org/spec/#name-mapping-serialization */
 export function nameMappingToJson(mapping: NameMapping): Json {
   return mapping.map(({ id, names, fields }) => ({
     'field-id': id,

@@ -2,7 +2,7 @@ import type { Json, JsonObject, JsonReader } from '../json.js'
 import { requireSchemaDepth } from '../limits.js'
 import { type Field, isOversized, parsePrimitiveType, type Schema, type Type, typeName } from './types.js'
 
-/** Reads a schema from its JSON form. */
+/** Reads a schema from its JSON form: https://iceberg.apache.org/spec/#schemas */
 export function readSchema(json: JsonReader): Schema {
   json.value('type')
   return {

@@ -61,7 +61,7 @@ export interface OpaqueType {
   readonly name: string
 }
 
-/** Any Iceberg type. */
+/** Any Iceberg type: https://iceberg.apache.org/spec/#schemas-and-data-types */
 export type Type = PrimitiveType | StructType | ListType | MapType | OpaqueType
 
 /** A column, or a part of one. Its id identifies it for good; its name and position may change. */
@@ -92,7 +92,7 @@ export function isPrimitive(type: Type): type is PrimitiveType {
   return type.kind !== 'struct' && type.kind !== 'list' && type.kind !== 'map' && type.kind !== 'opaque'
 }
 
-/** Whether the type asks for more digits or bytes than a column can have. Even its range could take minutes to work out. */
+/** Whether the type asks for more digits or bytes than a column can have. Just computing the range of `decimal(1000000000,0)` would take minutes. */
 export function isOversized(type: Type): boolean {
   if (type.kind === 'decimal') return Math.max(type.precision, type.scale) > 38
   return type.kind === 'fixed' && type.length > LIMITS.fixedBytes
@@ -101,6 +101,11 @@ export function isOversized(type: Type): boolean {
 /** Whether the type can hold NaN. */
 export function isFloating(type: Type): boolean {
   return type.kind === 'float' || type.kind === 'double'
+}
+
+/** Whether the type is one of the four timestamps. */
+export function isTimestamp(type: Type): boolean {
+  return type.kind.startsWith('timestamp')
 }
 
 /** The digits after the second in a time or timestamp type, or `undefined` for any other type. */
@@ -159,7 +164,7 @@ export function parsePrimitiveType(name: string): PrimitiveType | undefined {
   return fixed ? { kind: 'fixed', length: Number(fixed[1] ?? fixed[2]) } : undefined
 }
 
-/** Whether every value of one type is also a value of the other, by the spec's list of promotions. */
+/** Whether every value of one type is also a value of the other: https://iceberg.apache.org/spec/#schema-evolution */
 export function canPromote(from: Type, to: Type, formatVersion: number): boolean {
   if (from.kind === 'decimal' && to.kind === 'decimal')
     return to.scale === from.scale && to.precision >= from.precision

@@ -2,8 +2,8 @@ import { mapConcurrently } from '../concurrency.js'
 import { MAX_DELETE_BATCH, type Storage } from './storage.js'
 
 /**
- * Deletes files, or hands them to `remove`, a few groups at a time, each as large as one `storage.delete` should take:
- * a request's worth on an object store, and a single file on disk.
+ * Deletes files in batches, `atOnce` batches at a time, or hands each batch to `remove`. A batch is as many files as
+ * one request takes on an object store, and a single file on disk.
  */
 export async function inDeleteBatches(
   storage: Storage,

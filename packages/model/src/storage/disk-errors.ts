@@ -32,7 +32,7 @@ export function readOnlyDisk(file: string, cause: unknown): FirnlakeError {
   )
 }
 
-/** The error for a temporary file that could not be written. No clean-up of tables is sure to help there. */
+/** The error for a temporary file that could not be written. That folder may be on another disk, so no vacuum is suggested. */
 export function temporaryFailure(code: ErrorCode, cause: unknown): FirnlakeError {
   const remedy = 'or set the environment variable TMPDIR (TEMP on Windows) to a writable folder with room'
   if (isOutOfSpace(cause))

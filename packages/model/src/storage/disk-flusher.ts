@@ -13,7 +13,7 @@ const fsync = promisify(fs.fsync)
 
 /** Flushes files together with every folder entry on the way to them. */
 export class DiskFlusher {
-  /** Folders whose own name is known to be on disk. Another process may have made any other just now. */
+  /** Folders whose entry in their parent is known to be on disk. Any other folder may be new, even if we did not make it. */
   readonly #anchored = new Set<string>()
 
   /** A folder that was deleted and made again has to be anchored again. */
@@ -26,7 +26,7 @@ export class DiskFlusher {
     const unanchored = [...folders].flatMap((folder) => this.#unanchored(folder))
     for (const folder of unanchored) folders.add(dirname(folder))
 
-    // Side by side, the file system covers them all with one journal commit.
+    // When the flushes run together, the file system covers them all with one journal commit.
     await mapConcurrently([...paths, ...folders], FLUSHES_IN_FLIGHT, async (path) => {
       const isFolder = folders.has(path)
       try {

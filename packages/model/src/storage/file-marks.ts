@@ -6,7 +6,7 @@ const MARK = /^[0-9a-f]{8}(?=-)/
 const FILE_NAME =
   /^(?:snap-\d+-\d+-|\d+-|deletion_vector_)?([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-m?\d+)?(?:-spill|-deletes|-from-[0-9a-f]{16})?\.(?:parquet|puffin|bin|avro|metadata\.json)$/
 
-/** A table's mark. One without a UUID, as version 1 allows, has none. */
+/** A table's mark. A table without a UUID, as format version 1 allows, has no mark. */
 function markOf(tableUuid: string | undefined): string | undefined {
   return MARK.exec(tableUuid?.toLowerCase() ?? '')?.[0]
 }

@@ -192,7 +192,7 @@ async function writeChunks(
 
 function requireWhole(file: number, bytesWritten: number, chunks: readonly Uint8Array[]): void {
   if (bytesWritten === totalLength(chunks)) return
-  // A short write gives no reason, but the next one does.
+  // A short write does not say why it fell short, but writing one more byte raises the reason.
   fs.writeSync(file, new Uint8Array(1))
   throw new Error('the disk took only part of the file')
 }

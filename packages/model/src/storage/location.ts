@@ -10,9 +10,14 @@ export function schemeOf(location: string): string | undefined {
   return SCHEME.exec(location)?.[1]?.toLowerCase()
 }
 
+/** Whether a location is a plain path or has the scheme `file`. */
+export function isLocal(location: string): boolean {
+  return (schemeOf(location) ?? 'file') === 'file'
+}
+
 /** A server's URL as a message may show it: without the user, password and query, where secrets go. */
 export function withoutSecrets(location: string): string {
-  if ((schemeOf(location) ?? 'file') === 'file') return location
+  if (isLocal(location)) return location
   // Not by parsing, since the URL that most needs showing is the one that does not parse.
   return location.replace(/:\/\/.*@/s, '://').replace(/[?#].*/s, '')
 }
@@ -78,7 +83,7 @@ function withoutTrailingSlash(location: string): string {
 /** Whether two locations name one file through one folder, however it is reached. A copy does not, even by hard link. */
 export function isSamePlace(a: string, b: string): boolean {
   if (canonicalLocation(a) === canonicalLocation(b)) return true
-  if ([a, b].some((location) => (schemeOf(location) ?? 'file') !== 'file')) return false
+  if (!isLocal(a) || !isLocal(b)) return false
   const [first, second] = [a, b].map((location) => {
     const path = localPath(location)
     if (!existsSync(path)) return undefined
@@ -88,7 +93,7 @@ export function isSamePlace(a: string, b: string): boolean {
   return first !== undefined && first === second
 }
 
-/** Whether a location is a folder, or lies anywhere inside it. One that climbs out again with `..` does not. */
+/** Whether a location is a folder, or lies anywhere inside it. A location that climbs out again with `..` does not. */
 export function isWithin(location: string, folder: string): boolean {
   const [path, parent] = [canonicalLocation(location), canonicalLocation(folder)]
   return (
@@ -103,7 +108,7 @@ export function folderOf(location: string): string {
 
 /** Whether a local file exists, and is certainly not the other one, not even through a link. */
 export function isOtherFile(location: string, other: string): boolean {
-  if ([location, other].some((each) => (schemeOf(each) ?? 'file') !== 'file')) return false
+  if (!isLocal(location) || !isLocal(other)) return false
   const [first, second] = [location, other].map((each) =>
     statSync(localPath(each), { bigint: true, throwIfNoEntry: false }),
   )

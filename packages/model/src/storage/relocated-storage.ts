@@ -16,10 +16,10 @@ export function pathMover(moves: Moves): (recorded: string) => string {
   }
 }
 
-/** As `pathMover`, for paths that may be real already: a table moved into a subfolder of its old home is not moved twice. */
+/** As `pathMover`, for paths that may be real already: a table moved into a subfolder of its old location is not moved twice. */
 function lenientMover(moves: Moves): (path: string) => string {
-  const arrived = Object.entries(moves).flatMap(([from, to]) => (isWithin(to, from) ? [[to, to]] : []))
-  return pathMover({ ...Object.fromEntries(arrived), ...moves })
+  const unmoved = Object.entries(moves).flatMap(([from, to]) => (isWithin(to, from) ? [[to, to]] : []))
+  return pathMover({ ...Object.fromEntries(unmoved), ...moves })
 }
 
 /** A read-only view of files that have moved since their paths were recorded. */

@@ -1,5 +1,5 @@
 import { groupBy } from '../collections.js'
-import { schemeOf } from './location.js'
+import { isLocal } from './location.js'
 import type { Storage } from './storage.js'
 
 /** Storage that hands each location to the storage that `at` picks for it. */
@@ -15,9 +15,8 @@ export function routedStorage(at: (location: string) => Storage): Storage {
       for (const [storage, some] of groupBy(locations, at)) await storage.flush(some)
     },
     publish: (draft, location, options) => at(location).publish(draft, location, options),
-    // An object store on either side is the one that can say why a link across is impossible.
-    link: (existing, location) =>
-      at((schemeOf(existing) ?? 'file') === 'file' ? location : existing).link(existing, location),
+    // If either location is on an object store, that store takes the call, since it can say why it has no links.
+    link: (existing, location) => at(isLocal(existing) ? location : existing).link(existing, location),
     pathOnDisk: (location) => at(location).pathOnDisk?.(location),
     objectStore: (location) => at(location).objectStore?.(location),
     async delete(...locations) {

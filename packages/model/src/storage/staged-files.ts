@@ -52,12 +52,12 @@ export class StagedFiles {
     return this.storage.link(existing, location)
   }
 
-  /** Has a file that exists already flushed with the rest. It is never deleted. */
+  /** Adds an existing file of the user's, to be flushed with the rest but never deleted. */
   borrow(location: string): void {
     this.#files.push({ location, isOurs: false, isFlushed: false })
   }
 
-  /** Makes another set a part of this one, and of no other, to be flushed and deleted with it. The part can still be deleted alone. */
+  /** Nests another set in this set, to be flushed and deleted with it. The nested set leaves any earlier parent, and can still be discarded alone. */
   include(part = new StagedFiles(this.storage)): StagedFiles {
     if (part.#whole) part.#whole.#parts.delete(part)
     part.#whole = this

@@ -42,8 +42,8 @@ export interface PublishOptions {
 /** What an object store has in place of renames, and to save round trips. A file shows there whole or not at all. */
 export interface ObjectStore {
   /**
-   * Writes a file unless the name is taken, and then gives `undefined`. What took it may be this very call, if an
-   * answer was lost. Raises `COMMIT_STATE_UNKNOWN` if it may have been written or may yet be, and otherwise was not.
+   * Writes a file, or gives `undefined` if the name is taken, perhaps by an attempt of this call whose answer was lost.
+   * Raises `COMMIT_STATE_UNKNOWN` if the file may have been written, or may yet be. After any other error it was not.
    */
   putIfAbsent(location: string, bytes: Uint8Array): Promise<FileStatus | undefined>
   /** At most `length` bytes from the end of a file. */

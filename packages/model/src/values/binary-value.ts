@@ -1,9 +1,9 @@
 import { asBuffer } from '../bytes.js'
 import type { PrimitiveType } from '../schema/types.js'
-import type { Datum } from './datum.js'
+import { type Datum, promoteDatum } from './datum.js'
 import { fromTwosComplement, MAX_DECIMAL_BYTES, toTwosComplement } from './decimal.js'
 
-/** A value in the spec's binary single-value form, which bounds use. The bytes are always a copy. */
+/** A value as a bound stores it, always in new bytes: https://iceberg.apache.org/spec/#binary-single-value-serialization */
 export function datumToBytes(type: PrimitiveType, value: Datum): Uint8Array {
   if (typeof value === 'boolean') return Uint8Array.of(Number(value))
   if (typeof value === 'string') return Buffer.from(value)
@@ -38,16 +38,13 @@ export function datumFromBytes(
     case 'int':
     case 'date':
       return narrow ? bytes.readInt32LE(start) : undefined
-    case 'long':
-      return narrow ? BigInt(bytes.readInt32LE(start)) : wide ? longAt(bytes, start) : undefined
     case 'float':
     case 'double':
       return narrow ? bytes.readFloatLE(start) : wide ? bytes.readDoubleLE(start) : undefined
+    case 'long':
     case 'timestamp':
-    case 'timestamp_ns': {
-      const perDay = type.kind === 'timestamp' ? 86_400_000_000n : 86_400_000_000_000n
-      return narrow ? BigInt(bytes.readInt32LE(start)) * perDay : wide ? longAt(bytes, start) : undefined
-    }
+    case 'timestamp_ns':
+      return narrow ? promoteDatum(type, bytes.readInt32LE(start)) : wide ? longAt(bytes, start) : undefined
     case 'time':
     case 'timestamptz':
     case 'timestamptz_ns':

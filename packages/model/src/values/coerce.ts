@@ -7,10 +7,12 @@ import { parseInstant, parseTimeOfDay, SECONDS_PER_DAY } from './temporal.js'
 
 /** A UUID as text. */
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
+/** The text of the floating values that have no digits. */
+export const NON_FINITE = /^(NaN|-?Infinity)$/
 
 /**
  * Returns the function that turns a user's non-null value into a datum of the type, losing nothing.
- * It raises `INVALID_VALUE` or `VALUE_OUT_OF_RANGE` with a clause that the caller puts in context.
+ * It raises `INVALID_VALUE` or `VALUE_OUT_OF_RANGE` with half a sentence, to which the caller adds the row and column.
  */
 export function datumCoercer(type: PrimitiveType): (value: unknown) => Datum {
   const refuse = (value: unknown, wanted: string): never => {
@@ -86,21 +88,30 @@ export function datumCoercer(type: PrimitiveType): (value: unknown) => Datum {
   }
 }
 
-/** Returns the check that a count of the type's units is whole and within its range. */
-export function wholeNumberFitter(type: PrimitiveType): (units: Rounded, original: unknown) => Datum {
+/**
+ * Returns the check that a count of the type's units is whole and within its range. `describe` turns the original
+ * value into what an error shows, and is called only for an error, since it may be slow.
+ */
+export function wholeNumberFitter<Original = unknown>(
+  type: PrimitiveType,
+  describe: (original: Original) => unknown = (original) => original,
+): (units: Rounded, original: Original) => Datum {
   const [least, greatest] = rangeOf(type)
   return ({ floor, exact }, original) => {
     if (floor < least || floor > greatest) {
       throw new FirnlakeError(
         'VALUE_OUT_OF_RANGE',
-        `${show(original)} is outside the range of ${typeName(type)}; correct it or use a wider type`,
+        `${show(describe(original))} is outside the range of ${typeName(type)}; correct it or use a wider type`,
       )
     }
     if (exact) return wholeDatum(type, floor)
     const excess = type.kind === 'date' ? 'has a time of day in UTC, which' : 'has more digits than'
     const rounding = original instanceof Date ? 'cut it with new Date(date.getTime())' : 'round it first'
     const remedy = type.kind === 'date' ? "cannot hold; pass text such as '2024-03-10'" : `holds; ${rounding}`
-    throw new FirnlakeError('INVALID_VALUE', `${show(original)} ${excess} ${typeName(type)} ${remedy}`)
+    throw new FirnlakeError(
+      'INVALID_VALUE',
+      `${show(describe(original))} ${excess} ${typeName(type)} ${remedy}`,
+    )
   }
 }
 

@@ -19,7 +19,7 @@ export function compareDatums(a: Datum, b: Datum): number {
   return Number(Number.isNaN(a)) - Number(Number.isNaN(b))
 }
 
-/** The order of bounds: as `compareDatums`, but -0 comes before 0. */
+/** The order that lower and upper bounds follow: as `compareDatums`, but -0 comes before 0. */
 export function compareBounds(a: Datum, b: Datum): number {
   return compareDatums(a, b) || Number(Object.is(b, -0)) - Number(Object.is(a, -0))
 }

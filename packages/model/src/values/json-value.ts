@@ -1,7 +1,7 @@
 import { asBuffer } from '../bytes.js'
 import type { Json } from '../json.js'
 import { hasZone, isFloating, type PrimitiveType, secondDigits } from '../schema/types.js'
-import { datumCoercer } from './coerce.js'
+import { datumCoercer, NON_FINITE } from './coerce.js'
 import type { Datum } from './datum.js'
 import { formatDecimal } from './decimal.js'
 import { formatDate, formatTimeOfDay, formatTimestamp } from './temporal.js'
@@ -20,10 +20,10 @@ export function formatDatum(type: PrimitiveType, value: Datum): string {
   return formatTimestamp(value as bigint, digits) + (hasZone(type) ? '+00:00' : '')
 }
 
-/** Reads a value in the spec's JSON single-value form, which defaults use. */
+/** Reads a value as a default stores it: https://iceberg.apache.org/spec/#json-single-value-serialization */
 export function datumFromJson(type: PrimitiveType, json: Json): Datum {
   const coerce = datumCoercer(type)
-  if (isFloating(type) && (typeof json === 'bigint' || /^(NaN|-?Infinity)$/.test(String(json)))) {
+  if (isFloating(type) && (typeof json === 'bigint' || NON_FINITE.test(String(json)))) {
     return coerce(Number(json))
   }
   const isHex = typeof json === 'string' && /^([0-9a-f]{2})*$/i.test(json)

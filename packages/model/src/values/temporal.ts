@@ -1,9 +1,9 @@
+import { MS_IN } from '../units.js'
 import { type Exact, floorDivide } from './decimal.js'
 
 /** Seconds in a day; Iceberg has no leap seconds. */
 export const SECONDS_PER_DAY = 86_400n
 
-const MS_PER_DAY = 86_400_000
 // The Gregorian calendar repeats every 400 years, which lets `Date` serve for years beyond its range.
 const DAYS_PER_ERA = 146_097
 
@@ -17,7 +17,7 @@ const INSTANT = new RegExp(
 /** The calendar date of a count of days since 1970-01-01. `month` runs from 1. */
 export function civilDate(days: number): { year: number; month: number; day: number } {
   const eras = Math.floor(days / DAYS_PER_ERA)
-  const date = new Date((days - eras * DAYS_PER_ERA) * MS_PER_DAY)
+  const date = new Date((days - eras * DAYS_PER_ERA) * MS_IN.day)
   return { year: date.getUTCFullYear() + eras * 400, month: date.getUTCMonth() + 1, day: date.getUTCDate() }
 }
 
@@ -25,7 +25,7 @@ function daysSinceEpoch(year: number, month: number, day: number): number | unde
   const eras = Math.floor((year - 2000) / 400)
   const date = new Date(Date.UTC(year - eras * 400, month - 1, day))
   if (date.getUTCMonth() !== month - 1 || date.getUTCDate() !== day) return undefined
-  return date.getTime() / MS_PER_DAY + eras * DAYS_PER_ERA
+  return date.getTime() / MS_IN.day + eras * DAYS_PER_ERA
 }
 
 /** The same day of a later or earlier month, or that month's last day if it is shorter. */

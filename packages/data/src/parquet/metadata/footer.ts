@@ -48,7 +48,7 @@ type Temporal = {
 }
 
 /** What a stored value means. One member is set; none, for an annotation that we do not know. */
-export interface LogicalType {
+interface LogicalType {
   readonly string?: Empty
   readonly map?: Empty
   readonly list?: Empty
@@ -115,7 +115,7 @@ export interface RowGroup {
   readonly compressedSize?: number
 }
 
-/** The metadata at the end of a Parquet file. */
+/** The metadata at the end of a Parquet file, which parquet.thrift calls `FileMetaData`: https://github.com/apache/parquet-format#file-format */
 export interface Footer {
   readonly version: number
   readonly schema: readonly SchemaElement[]

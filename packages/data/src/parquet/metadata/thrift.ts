@@ -49,6 +49,21 @@ function memberOf(shape: StructShape, id: number): readonly [string, Shape] | un
   return members.get(id)
 }
 
+/** An unsigned number stored seven bits to a byte, as Parquet's page encodings store theirs too. */
+export function readVarint(nextByte: () => number): number {
+  for (let value = 0, scale = 1; scale < 2 ** 70; scale *= 128) {
+    const next = nextByte()
+    value += (next & 0x7f) * scale
+    if (next < 0x80) return value
+  }
+  throw new Error('it holds an endless number')
+}
+
+/** The signed number that an unsigned one stands for: 0, -1, 1, -2 and so on. */
+export function unzigzag(value: number): number {
+  return value % 2 === 0 ? value / 2 : -(value + 1) / 2
+}
+
 /** Reads a struct, and says where it ends. Bytes that are not one throw, and never make it allocate more than they hold. */
 export function decodeThriftAt(
   source: Uint8Array,
@@ -64,19 +79,8 @@ export function decodeThriftAt(
     return position - count
   }
   const byte = (): number => bytes[advance(1)]!
-  const varint = (): number => {
-    let value = 0
-    for (let scale = 1; scale < 2 ** 70; scale *= 128) {
-      const next = byte()
-      value += (next & 0x7f) * scale
-      if (next < 0x80) return value
-    }
-    throw new Error('its metadata holds an endless number')
-  }
-  const zigzag = (): number => {
-    const value = varint()
-    return value % 2 === 0 ? value / 2 : -(value + 1) / 2
-  }
+  const varint = (): number => readVarint(byte)
+  const zigzag = (): number => unzigzag(varint())
 
   function read(wire: number, shape: Shape | undefined, depth: number): unknown {
     if (depth > MAX_DEPTH) throw new Error('its metadata nests too deeply')

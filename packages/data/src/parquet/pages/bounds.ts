@@ -6,7 +6,7 @@ import { valueWidth } from '../../arrow/kernels.js'
 import { Physical, type SchemaElement, type Statistics } from '../metadata/footer.js'
 import { ValueSpans } from './value-spans.js'
 
-/** Longer text and binary bounds are cut, at this many characters or bytes. The library cuts both at bytes. */
+/** Longer text and binary bounds are cut, at this many characters or bytes. parquet-wasm counts bytes for both. */
 export const BOUND_LENGTH = 64
 
 type ChunkBounds = Omit<Statistics, 'nullCount'>

@@ -4,14 +4,12 @@ import * as zlib from 'node:zlib'
 import { nativeLibrary } from '@firnlake/model/compression/native-library'
 import {
   compressSnappy,
-  compressSnappySync,
   decompressSnappy,
   decompressSnappySync,
   snappySize,
 } from '@firnlake/model/compression/snappy'
 import {
   compressZstd,
-  compressZstdSync,
   decompressZstd,
   decompressZstdSync,
   zstdMayFit,
@@ -22,8 +20,8 @@ import { Codec } from '../metadata/footer.js'
 
 // Parquet's codecs: https://github.com/apache/parquet-format/blob/master/Compression.md#codecs
 
-/** A smaller page is done sooner than it could be handed to the thread pool. */
-const POOL_BYTES = { compress: 32 * 1024, decompress: 128 * 1024 }
+/** A smaller page is decompressed sooner than it could be handed to the thread pool. */
+const POOL_BYTES = 128 * 1024
 
 /** Decompresses a page, a large one on Node's thread pool. `size`, from the page's header, bounds what is allocated. */
 export type Decompress = (page: Buffer, size: number) => Uint8Array | Promise<Uint8Array>
@@ -41,19 +39,19 @@ export const lz4: () => typeof Lz4 = nativeLibrary('LZ4', 'lz4-napi', () => requ
 
 const COMPRESSORS: Partial<Record<ParquetCodec, Compression['compress']>> = {
   uncompressed: (page) => page,
-  snappy: (page) => (page.length < POOL_BYTES.compress ? compressSnappySync(page) : compressSnappy(page)),
-  zstd: (page) => (page.length < POOL_BYTES.compress ? compressZstdSync(page) : compressZstd(page)),
+  snappy: compressSnappy,
+  zstd: compressZstd,
 }
 
 const DECOMPRESSORS: Readonly<Record<number, Decompress>> = {
   [Codec.uncompressed]: (page) => page,
   [Codec.snappy](page, size) {
     if (snappySize(page) !== size) throw wrongPageSize()
-    return size < POOL_BYTES.decompress ? decompressSnappySync(page) : decompressSnappy(page)
+    return size < POOL_BYTES ? decompressSnappySync(page) : decompressSnappy(page)
   },
   async [Codec.zstd](page, size) {
     if (!(await zstdMayFit(page, size))) throw wrongPageSize()
-    return size < POOL_BYTES.decompress ? decompressZstdSync(page) : decompressZstd(page)
+    return size < POOL_BYTES ? decompressZstdSync(page) : decompressZstd(page)
   },
   [Codec.gzip]: fromZlib(zlib.gunzipSync, promisify(zlib.gunzip)),
   [Codec.brotli]: fromZlib(zlib.brotliDecompressSync, promisify(zlib.brotliDecompress)),
@@ -61,7 +59,7 @@ const DECOMPRESSORS: Readonly<Record<number, Decompress>> = {
     // The library takes the size before the block.
     const sized = Buffer.allocUnsafe(4 + page.length)
     sized.set(page, sized.writeUInt32LE(size))
-    return size < POOL_BYTES.decompress ? lz4().uncompressSync(sized) : lz4().uncompress(sized)
+    return size < POOL_BYTES ? lz4().uncompressSync(sized) : lz4().uncompress(sized)
   },
 }
 
@@ -86,5 +84,5 @@ type Inflate<Result> = (page: Buffer, options: { chunkSize: number; maxOutputLen
 function fromZlib(here: Inflate<Buffer>, onPool: Inflate<Promise<Buffer>>): Decompress {
   // With room to spare in the first chunk, no second chunk is allocated.
   return (page, size) =>
-    (size < POOL_BYTES.decompress ? here : onPool)(page, { chunkSize: size + 64, maxOutputLength: size })
+    (size < POOL_BYTES ? here : onPool)(page, { chunkSize: size + 64, maxOutputLength: size })
 }

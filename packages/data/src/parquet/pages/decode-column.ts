@@ -1,5 +1,6 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import * as arrow from 'apache-arrow'
+import { fixedWidth } from '../../arrow/arrow-types.js'
 import { BATCH_ROWS } from '../../arrow/column.js'
 import { take } from '../../arrow/kernels.js'
 import { stepOf } from '../../arrow/steps.js'
@@ -15,14 +16,14 @@ import {
   usesDictionary,
 } from './open-page.js'
 import { Encoding, type Page } from './page-headers.js'
-import { fixedWidth, plainReader } from './plain.js'
+import { plainReader } from './plain.js'
 import { encodeRepeats, RunReader } from './runs.js'
 import { storedType, widenDecimals } from './stored-types.js'
 
 const PAGES_AHEAD = 16
 
 /** A column that is not nested, and how its pages are stored. */
-export interface FlatColumn extends PageLayout {
+interface FlatColumn extends PageLayout {
   readonly element: SchemaElement
   /** From `flatType`. */
   readonly type: arrow.DataType
@@ -73,7 +74,7 @@ export async function* decodeColumn(
   }
 }
 
-/** Each page as it is being opened, with those in the next `aheadBytes` begun too, to keep the thread pool busy. */
+/** Opens each page in turn. The pages in the next `aheadBytes` start decompressing early, to keep the thread pool busy. */
 function* openAhead(
   pages: readonly Page[],
   layout: PageLayout,

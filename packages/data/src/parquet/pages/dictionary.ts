@@ -8,7 +8,7 @@ export const MIN_DICTIONARY_ROWS = 256
 const MAX_ENTRIES = 32_768
 const MAX_BYTES = 2 ** 20
 const MIN_USES = 4
-/** Drawn from `MAX_ENTRIES` values, this many rows would have about twice as many repeats as that. */
+/** A sample of 2,048 rows drawn from `MAX_ENTRIES` values has about 64 repeats. With under half of that, we give up early. */
 const [SAMPLE_ROWS, MIN_SAMPLE_REPEATS] = [2048, 32]
 /** Values that crowd one place of the table would make the search quadratic. */
 const MAX_PROBES = 128
@@ -19,7 +19,7 @@ export interface Dictionary {
   readonly indices: Int32Array
 }
 
-/** The dictionary of a column without nulls, if one pays. The search ends as soon as it is clear that none does. */
+/** The dictionary of a column without nulls, or `undefined` as soon as it is clear that a dictionary would not pay. */
 export function findDictionary(values: arrow.Data): Dictionary | undefined {
   const { length } = values
   if (length < MIN_DICTIONARY_ROWS || values.typeId === arrow.Type.Bool) return undefined

@@ -5,16 +5,15 @@ import { cutShort } from './runs.js'
 
 /** How a leaf column's pages are stored. */
 export interface PageLayout {
-  /** How many of the fields down to the leaf are repeated. */
+  /** As in `SchemaLeaf`. */
   readonly maxRepetition: number
-  /** How many of them are optional or repeated. */
   readonly maxDefinition: number
   readonly decompress: Decompress
 }
 
-/** A data page, decompressed. Its levels are runs, and a kind that the column does not need is left out. */
+/** A data page, decompressed. Its levels are still run-length encoded, and absent where their maximum is 0. */
 export interface OpenPage {
-  /** Of its levels, so nulls and empty lists count. */
+  /** The number of levels, so nulls and empty lists count too. */
   readonly count: number
   readonly encoding: number
   readonly repetitions: Uint8Array | undefined
@@ -56,7 +55,7 @@ export function canOpen(pages: readonly Page[], layout: PageLayout): boolean {
   return splitDictionary(pages)[1].every(dataHeader) && !pages.some(hasOldLevels)
 }
 
-/** Decompresses a data page, and finds its parts. */
+/** Decompresses a data page, and finds its parts: https://github.com/apache/parquet-format#data-pages */
 export async function openPage(page: Page, layout: PageLayout): Promise<OpenPage> {
   const { count, encoding } = dataHeader(page)!
   const v2 = page.header.type === PageType.dataV2 ? page.header.dataV2 : undefined

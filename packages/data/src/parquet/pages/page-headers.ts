@@ -69,7 +69,7 @@ const PAGE_HEADER: StructShape = {
 const HARMLESS_BYTES = 4 * 2 ** 20
 /** Only Brotli can shrink bytes further. */
 const GREATEST_RATIO = 2 ** 16
-/** Writers have misreported a chunk's size, so a page that disagrees is still believed up to this. */
+/** Writers have misreported a chunk's size, so a page that claims more than its chunk is still believed up to this ratio. */
 const USUAL_RATIO = 100
 
 /** The bytes of a header. */

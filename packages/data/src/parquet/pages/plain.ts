@@ -1,12 +1,15 @@
 import { isUtf8 } from 'node:buffer'
 import * as arrow from 'apache-arrow'
+import { fixedWidth } from '../../arrow/arrow-types.js'
 import { ByteCopier } from '../../arrow/byte-copier.js'
 import { bitAt, makeBitmap, makeColumn, viewAs } from '../../arrow/column.js'
 import { valueWidth } from '../../arrow/kernels.js'
 import { cutShort } from './runs.js'
+import { plainLengths } from './value-lengths.js'
 
 // Parquet's plain encoding, of a column without nulls. It is Arrow's own layout, except that each text
-// or binary value comes after its length.
+// or binary value comes after its length:
+// https://github.com/apache/parquet-format/blob/master/Encodings.md#plain-plain--0
 
 const LENGTH_BYTES = 4
 
@@ -59,8 +62,10 @@ export function plainReader(
   const nextBytes = (length: number): Uint8Array => bytes.subarray(advance(length, bytes.length), at)
 
   if (type.typeId === arrow.Type.Utf8 || type.typeId === arrow.Type.Binary) {
+    const bytesOf = (count: number): number =>
+      plainLengths(bytes.subarray(at), count).reduce((sum, length) => sum + LENGTH_BYTES + length, 0)
     return (count, isLast) =>
-      decodeVariable(nextBytes(isLast ? bytes.length - at : variableBytes(bytes, at, count)), type, count)
+      decodeVariable(nextBytes(isLast ? bytes.length - at : bytesOf(count)), type, count)
   }
   if (type.typeId === arrow.Type.Bool) {
     return (count) => {
@@ -74,23 +79,6 @@ export function plainReader(
   }
   // A copy is aligned, and does not keep the rest of the file in memory.
   return (count) => makeColumn(type, count, { values: new Uint8Array(nextBytes(count * fixedWidth(type))) })
-}
-
-/** The bytes that each row of a flat column takes in Arrow, apart from those of text and binary values. */
-export function fixedWidth(type: arrow.DataType): number {
-  if (arrow.DataType.isFixedSizeBinary(type)) return type.byteWidth
-  return arrow.DataType.isDecimal(type) ? type.bitWidth / 8 : type.ArrayType.BYTES_PER_ELEMENT
-}
-
-/** The bytes that `count` text or binary values take, with their lengths, from a position on. */
-function variableBytes(bytes: Uint8Array, start: number, count: number): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
-  let at = start
-  for (let row = 0; row < count; row++) {
-    if (at + LENGTH_BYTES > bytes.length) throw cutShort()
-    at += LENGTH_BYTES + view.getUint32(at, true)
-  }
-  return at - start
 }
 
 function decodeVariable(bytes: Uint8Array, type: arrow.DataType, count: number): arrow.Data {

@@ -2,6 +2,7 @@ import { asBuffer } from '@firnlake/model/bytes'
 
 // Parquet's encoding of small numbers, for dictionary indices and for which rows are null. A varint heads
 // each run: an even one counts the repeats of one value, and an odd one counts packed groups of eight values.
+// https://github.com/apache/parquet-format/blob/master/Encodings.md#run-length-encoding--bit-packing-hybrid-rle--3
 
 const MIN_REPEATS = 16
 /** As many as a one-byte header can count. */

@@ -3,7 +3,7 @@ import { type Chunk, MAGIC } from '../metadata/footer.js'
 import type { Compression } from './compression.js'
 import { encodePageHeader, type Page, type PageHeader, PageType } from './page-headers.js'
 
-/** A leaf column's pages for one row group, and their description. Its offsets count only from each other. */
+/** A leaf column's pages for one row group, and their description. Its offsets are relative, until `placeRowGroup` sets them. */
 export interface EncodedChunk {
   readonly pages: readonly Uint8Array[]
   readonly chunk: Omit<Chunk, 'path'>

@@ -4,6 +4,7 @@ import { valueWidth } from '../../arrow/kernels.js'
 import { Converted, Physical, Repetition, type SchemaElement } from '../metadata/footer.js'
 
 // Only decimals have other bytes in Parquet than in Arrow: they are narrowed to fit, and big-endian if fixed.
+// https://github.com/apache/parquet-format/blob/master/LogicalTypes.md#decimal
 
 const DECIMAL_BYTES = 16
 

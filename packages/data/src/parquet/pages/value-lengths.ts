@@ -1,4 +1,4 @@
-import { asBuffer } from '@firnlake/model/bytes'
+import { readVarint, unzigzag } from '../metadata/thrift.js'
 import { cutShort, unpackBits } from './runs.js'
 
 // Two encodings let a text or binary value take more memory than its page: a dictionary, and prefixes that
@@ -7,46 +7,38 @@ import { cutShort, unpackBits } from './runs.js'
 /** Writers use 32 or 64. */
 const MAX_MINIBLOCK_VALUES = 65_536
 
-/** The length of each entry in a dictionary page of text or binary values. */
-export function entryLengths(page: Uint8Array, count: number): Uint32Array {
-  const bytes = asBuffer(page)
+/** The lengths of the first `count` text or binary values in the plain encoding, which dictionary pages use too. */
+export function plainLengths(bytes: Uint8Array, count: number): Uint32Array {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
   if (4 * count > bytes.length) throw cutShort()
   const lengths = new Uint32Array(count)
   for (let index = 0, at = 0; index < count; at += 4 + lengths[index++]!) {
     if (at + 4 > bytes.length) throw cutShort()
-    lengths[index] = bytes.readUInt32LE(at)
+    lengths[index] = view.getUint32(at, true)
   }
   return lengths
 }
 
 /**
  * The length of each value's prefix in a page of `DELTA_BYTE_ARRAY`, which starts with them as `DELTA_BINARY_PACKED`:
- * https://parquet.apache.org/docs/file-format/data-pages/encodings/
+ * https://github.com/apache/parquet-format/blob/master/Encodings.md#delta-strings-delta_byte_array--7
  */
 export function* prefixLengths(bytes: Uint8Array): Generator<number, never> {
   let at = 0
-  const varint = (): number => {
-    let value = 0
-    for (let scale = 1, more = true; more; scale *= 128) {
-      if (at >= bytes.length) throw cutShort()
-      value += (bytes[at]! & 0x7f) * scale
-      more = bytes[at++]! >= 0x80
-    }
-    return value
+  const nextByte = (): number => {
+    if (at >= bytes.length) throw cutShort()
+    return bytes[at++]!
   }
-  const zigzag = (): number => {
-    const value = varint()
-    return value % 2 === 0 ? value / 2 : -(value + 1) / 2
-  }
+  const varint = (): number => readVarint(nextByte)
   const [blockValues, miniblocks, count] = [varint(), varint(), varint()]
   const miniblockValues = blockValues / miniblocks
   if (!(miniblockValues % 8 === 0 && miniblockValues > 0 && miniblockValues <= MAX_MINIBLOCK_VALUES))
     throw new Error(`a page has blocks of ${miniblockValues} values`)
   const deltas = new Int32Array(miniblockValues)
-  let length = zigzag()
+  let length = unzigzag(varint())
   yield length >>> 0
   for (let left = count - 1; left > 0; ) {
-    const leastDelta = zigzag()
+    const leastDelta = unzigzag(varint())
     const bitWidths = bytes.subarray(at, at + miniblocks)
     at += miniblocks
     for (const bitWidth of bitWidths) {

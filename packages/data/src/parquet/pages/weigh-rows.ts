@@ -12,7 +12,7 @@ import {
 } from './open-page.js'
 import { Encoding, type Page } from './page-headers.js'
 import { RunReader } from './runs.js'
-import { entryLengths, prefixLengths } from './value-lengths.js'
+import { plainLengths, prefixLengths } from './value-lengths.js'
 
 // How much memory a leaf column's rows take once decoded, found without decoding them.
 
@@ -55,7 +55,7 @@ export async function dictionaryLengths(
 ): Promise<Uint32Array> {
   const [page] = splitDictionary(pages)
   return page && element.type === Physical.bytes
-    ? entryLengths(await decompressPage(page, layout.decompress), page.header.dictionary!.count)
+    ? plainLengths(await decompressPage(page, layout.decompress), page.header.dictionary!.count)
     : new Uint32Array(0)
 }
 
