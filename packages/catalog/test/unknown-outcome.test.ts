@@ -154,6 +154,21 @@ describe('the outcome cannot be settled', () => {
     expect(await labels(folder)).toEqual(expected)
   })
 
+  test.each(['afterCommit', 'beforeCommit'])(
+    'committing again after an outage from %s on adds its rows once',
+    async (hook) => {
+      const { catalog, folder, database } = await withTable()
+      const operation = await stageAppend(catalog, 'a')
+      database[hook] = goDown(database)
+      expect(await codeOf(catalog.commit(NAME, operation))).toBe('COMMIT_STATE_UNKNOWN')
+      database.isDown = false
+      expect(await codeOf(catalog.commit(NAME, operation))).toBe(
+        hook === 'afterCommit' ? 'INVALID_ARGUMENT' : undefined,
+      )
+      expect(await labels(folder)).toEqual(['a'])
+    },
+  )
+
   test('each member of a group is told its own snapshot id', async () => {
     const { catalog, folder, database } = await withTable()
     const operations = [await stageAppend(catalog, 'a'), await stageAppend(catalog, 'b')]
@@ -199,4 +214,17 @@ describe('the outcome cannot be settled', () => {
     expect(await codeOf(catalog.createTable(NAME, { schema }))).toBe('COMMIT_STATE_UNKNOWN')
     expect(onDisk(folder).snapshots).toEqual([])
   })
+})
+
+test('an operation that is committed a second time is refused, and keeps the files that it landed with', async () => {
+  const { catalog, folder } = await withTable()
+  const operation = await stageAppend(catalog, 'a')
+  await catalog.commit(NAME, operation)
+  await append(catalog, 'b')
+  await expect(catalog.commit(NAME, operation)).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    message: expect.stringContaining('already'),
+  })
+  expect(await labels(folder)).toEqual(['a', 'b'])
+  expect(await strayFiles(folder)).toEqual([])
 })

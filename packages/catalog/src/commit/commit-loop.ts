@@ -163,6 +163,7 @@ export class CommitLoop {
     for (const { pending, files, results } of group) {
       await discard(filesOf(pending.operations.filter((_, index) => !results[index]!.committed)))
       if (!results.some(({ committed }) => committed)) await files.discard()
+      for (const landed of filesOf(pending.operations)) landed.keep()
       pending.resolve(results)
     }
   }
@@ -175,6 +176,7 @@ export class CommitLoop {
       .catch((error) => ({ kind: 'failed', error }) as const)
     if (outcome.kind === 'landed') return true
     if (outcome.kind === 'unknown') {
+      for (const files of staged) files.keep()
       for (const { pending, results } of group) pending.reject(unknownState(results, outcome.cause))
       return false
     }

@@ -3,15 +3,17 @@ import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 
 /** Runs work that writes files and ends in a swap. If it fails, its files are deleted, unless the swap may have landed. */
-export async function withStagedFiles(
+export async function withStagedFiles<Result>(
   storage: Storage,
-  work: (files: StagedFiles) => Promise<void>,
-): Promise<void> {
+  work: (files: StagedFiles) => Promise<Result>,
+): Promise<Result> {
   const files = new StagedFiles(storage)
   try {
-    await work(files)
+    return await work(files)
   } catch (error) {
     if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
     throw error
+  } finally {
+    files.keep()
   }
 }

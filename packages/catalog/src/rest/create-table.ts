@@ -12,6 +12,7 @@ import type { NewTable } from '../api/catalog.js'
 import { changeUnknown, tableExists } from '../api/errors.js'
 import type { TableName } from '../api/names.js'
 import { filledDraft } from '../commit/first-version.js'
+import { withStagedFiles } from '../commit/with-staged-files.js'
 import { creationToJson } from './change-json.js'
 import type { Call } from './rest-client.js'
 import type { RestContext } from './rest-commit-target.js'
@@ -58,24 +59,22 @@ export async function fillStagedTable(
   empty: TableState,
   fill: NonNullable<NewTable['fill']>,
 ): Promise<TableState> {
-  const files = new StagedFiles(storage)
-  let isSent = false
-  try {
+  const recovered = await withStagedFiles(storage, async (files) => {
     const body = {
       identifier: identifierOf(name),
       ...creationToJson(await filledDraft(empty, fill, files, runtime)),
     }
     await StagedFiles.flush([files])
     const meanings = { ...missing(levelsOf(name.namespace)), ...taken(name) }
-    isSent = true
-    await client.send({ method: 'POST', path: client.routes.table(name), body, meanings })
-  } catch (error) {
-    const found = isSent ? await tables.load(name).catch(() => undefined) : undefined
-    if (found && found.metadata.tableUuid === empty.metadata.tableUuid) return found
-    // If a proxy repeated the request, the table that has the name is ours.
-    if (!found && hasCode(error, 'TABLE_EXISTS')) throw changeUnknown(error)
-    if (!hasCode(error, 'COMMIT_STATE_UNKNOWN')) await files.discard()
-    throw error
-  }
-  return tables.load(name)
+    try {
+      await client.send({ method: 'POST', path: client.routes.table(name), body, meanings })
+      return undefined
+    } catch (error) {
+      const found = await tables.load(name).catch(() => undefined)
+      if (found && found.metadata.tableUuid === empty.metadata.tableUuid) return found
+      // If a proxy repeated the request, the table that has the name is ours.
+      throw !found && hasCode(error, 'TABLE_EXISTS') ? changeUnknown(error) : error
+    }
+  })
+  return recovered ?? tables.load(name)
 }

@@ -1,3 +1,4 @@
+import { invalidArgument } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { ListedFile } from '@firnlake/model/files/manifest-entry'
 import type { Runtime } from '@firnlake/model/runtime'
@@ -86,6 +87,10 @@ export async function prepareSnapshot(
     sharesSwap: summary.operation === 'append',
     async plan(table, attempt) {
       const { metadata } = table
+      if (files.wasKept && (await table.history.snapshot(snapshotId)))
+        throw invalidArgument(
+          `Snapshot ${snapshotId} is in ${table.name} already. Prepare a new one for each commit.`,
+        )
       await requireUnfenced(table.name, files, { atStart: fenceOf(start.metadata), now: fenceOf(metadata) })
       const parent = await branchHead(table, branch)
       const inherited = await inheritedManifests(files.storage, metadata, parent)

@@ -5,8 +5,8 @@ import type { FileWriter, Storage } from './storage.js'
 
 interface StagedFile {
   readonly location: string
-  /** False for a file of the user's, which a failed commit must leave alone. */
-  readonly isOurs: boolean
+  /** False for a file of the user's, or of a commit that has landed. A failed commit must leave it alone. */
+  isOurs: boolean
   isFlushed: boolean
   /** When its first piece was written, if more followed. */
   begunMs?: number
@@ -18,6 +18,8 @@ interface StagedFile {
  */
 export class StagedFiles {
   readonly storage: Storage
+  /** Whether a commit with these files has landed, or may have. */
+  wasKept = false
   readonly #files: StagedFile[] = []
   readonly #parts = new Set<StagedFiles>()
   #whole: StagedFiles | undefined
@@ -94,6 +96,13 @@ export class StagedFiles {
       await this.discard()
       throw error
     }
+  }
+
+  /** Leaves the files so far to a commit that has landed, or may have. No later failure deletes them. */
+  keep(): void {
+    this.wasKept = true
+    for (const file of this.#files) file.isOurs = false
+    for (const part of this.#parts) part.keep()
   }
 
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
