@@ -11,6 +11,7 @@ import {
   strayFiles,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 const stageAll = (catalog, names) => Promise.all(names.map((label) => stageAppend(catalog, label)))
@@ -104,7 +105,7 @@ test('a rollback among appends keeps its place, and has a swap and a log entry o
   expect(await labels(folder)).toEqual(['c', 'first'])
 })
 
-test('a burst too large for one swap lands whole, through manifest merges', async () => {
+test('a burst too large for one swap lands whole, through manifest merges', SWEEP, async () => {
   const { catalog, folder } = await withTable()
   const names = Array.from({ length: 270 }, (_, at) => String(1000 + at))
   const operations = await stageAll(catalog, names)

@@ -1,4 +1,5 @@
 // The other processes load the built product, so these tests need `npm run build` first.
+
 import { execFileSync } from 'node:child_process'
 import { once as nextEvent } from 'node:events'
 import { copyFileSync, readFileSync, renameSync, rmSync } from 'node:fs'
@@ -15,6 +16,7 @@ import {
   strayFiles,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { oneIn, SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
 import { elsewhere } from './support/other-process.js'
@@ -43,18 +45,19 @@ async function expectSeenElsewhere(catalog, folder: string, expected: string[]):
 }
 
 describe.skipIf(process.platform === 'win32')('after a process has lost its locks', () => {
-  test.each([[['']], [['-shm']], [['', '-wal', '-shm']]])(
-    'on %j, all its handles commit where others look',
-    async (endings) => {
-      const { catalog, rival, folder } = await withTable()
-      await append(catalog, 'a')
-      dropLocks(folder, endings)
-      elsewhere(folder, POINTER)
-      await append(catalog, 'b')
-      await append(rival, 'c')
-      await expectSeenElsewhere(catalog, folder, ['a', 'b', 'c'])
-    },
-  )
+  sampled(
+    test,
+    [[['']], [['-shm']], [['', '-wal', '-shm']]],
+    oneIn(3),
+  )('on %j, all its handles commit where others look', async (endings) => {
+    const { catalog, rival, folder } = await withTable()
+    await append(catalog, 'a')
+    dropLocks(folder, endings)
+    elsewhere(folder, POINTER)
+    await append(catalog, 'b')
+    await append(rival, 'c')
+    await expectSeenElsewhere(catalog, folder, ['a', 'b', 'c'])
+  })
 
   onLinux('it takes them again, so that nobody can delete the log', async () => {
     const { catalog, folder } = await withTable()
@@ -156,6 +159,7 @@ describe.skipIf(process.platform === 'win32')('after a process has lost its lock
 
   onLinux(
     "calls fail until the program's own connection, which keeps the locks lost, is closed",
+    SWEEP,
     async () => {
       const { catalog, folder } = await withTable()
       const own = new (sqliteDriver())(join(folder, 'catalog.db'), { readonly: true })

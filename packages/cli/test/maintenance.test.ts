@@ -16,6 +16,7 @@ import {
   plantOrphan,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 import { output as exactOutput, firnlake } from './support/command-line.js'
 
@@ -113,10 +114,14 @@ test.each([
   })
 })
 
-test.each([
-  ['optimize', 'rewriting'],
-  ['backup', 'copying'],
-])('Ctrl-C stops %s, wipes its progress bar, and leaves no file', async (command, step) => {
+sampled(
+  test,
+  [
+    ['optimize', 'rewriting'],
+    ['backup', 'copying'],
+  ],
+  ['optimize'],
+)('Ctrl-C stops %s, wipes its progress bar, and leaves no file', async (command, step) => {
   const { folder, home } = await fiveFiles()
   const [before, backup] = [filesIn(home), tempFolder()]
   const args = ['--import', HOLD, MAIN, '--catalog', folder, command, command === 'backup' ? backup : 'db.t']

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
-import { sampled } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 import { firnlake, json, output } from './support/command-line.js'
 
@@ -75,13 +75,17 @@ test('every row of a long result is printed, as one JSON array', async () => {
   expect(rows.map(({ n }) => n)).toEqual(Array.from({ length: 2000 }, (_, n) => n))
 })
 
-test('a closed pipe is quiet, leaves no temporary file, and does not drop the statements after it', async () => {
-  const { folder, table } = await keptTable()
-  const { child, outcome } = start(folder, 'SELECT * FROM range(200000); INSERT INTO db.t (id) VALUES (1)')
-  child.stdout.once('data', () => child.stdout.destroy())
-  expect(await outcome).toEqual({ status: 0, stderr: '', left: [] })
-  expect(await idsOf(table)).toEqual([1])
-})
+test(
+  'a closed pipe is quiet, leaves no temporary file, and does not drop the statements after it',
+  SWEEP,
+  async () => {
+    const { folder, table } = await keptTable()
+    const { child, outcome } = start(folder, 'SELECT * FROM range(200000); INSERT INTO db.t (id) VALUES (1)')
+    child.stdout.once('data', () => child.stdout.destroy())
+    expect(await outcome).toEqual({ status: 0, stderr: '', left: [] })
+    expect(await idsOf(table)).toEqual([1])
+  },
+)
 
 sampled(
   test,

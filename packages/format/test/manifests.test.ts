@@ -4,6 +4,7 @@ import { columnMetrics } from '@firnlake/model/files/lazy-metrics'
 import { storageOf } from '@firnlake/testkit/faults/fuzz'
 import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import avro from 'avsc'
 import { describe, expect, test } from 'vitest'
 import { currentSchema, LocalStorage, partitioningOf, readManifest, readManifestList } from '../src/index.js'
@@ -273,54 +274,60 @@ describe('a flipped bit', () => {
   })
 })
 
-test('entries that were read are written back as they were, and each column reads as its maps do', async () => {
-  const edges = [
-    0,
-    63,
-    64,
-    -1,
-    -64,
-    -65,
-    2 ** 31,
-    -(2 ** 31) - 1,
-    Number.MAX_SAFE_INTEGER,
-    Number.MIN_SAFE_INTEGER,
-  ]
-  const long = (value) => Buffer.from(BigInt64Array.of(BigInt(value)).buffer)
-  const files = Array.from({ length: 3000 }, (_, i) => {
-    const [id, edge] = [1 + (i % 300), edges[i % edges.length]]
-    const metrics = {
-      valueCounts: { 1: 3, [id]: edge },
-      lowerBounds: { [id]: long(edge), 999: Buffer.alloc(i % 900) },
-    }
-    const optional = i % 2 && {
-      keyMetadata: Buffer.of(i),
-      equalityIds: [1, id],
-      sortOrderId: i,
-      firstRowId: -(2n ** 63n),
-    }
-    const vector = i % 3 === 0 && {
-      referencedDataFile: `/é${i}`,
-      contentOffset: 4,
-      contentSizeInBytes: 2 ** 40,
-    }
-    return dataFile(`/f${i}`, { partition: [i >> 2], metrics, ...optional, ...vector })
-  })
-  const first = await write({ p: 'int' }, files.map(added), 3)
-  const entries = await readManifest(storage, first.manifest, first.partitioning)
-  expect(entries.map(({ file }, i) => columnMetrics(file.metrics, 1 + (i % 300), { kind: 'long' }))).toEqual(
-    files.map(({ metrics }, i) => columnMetrics(metrics, 1 + (i % 300), { kind: 'long' })),
-  )
-  const second = await write(
-    { p: 'int' },
-    entries.map(({ file }) => added(file)),
-    3,
-  )
-  expect(readFileSync(second.path).equals(readFileSync(first.path))).toBe(true)
-  const byEntry = ({ file }) => file.path.endsWith('7')
-  const few = await readManifest(storage, second.manifest, second.partitioning, { byEntry })
-  expect(few.map((entry) => withPlainMetrics(entry).file)).toEqual(files.filter((file) => byEntry({ file })))
-})
+test(
+  'entries that were read are written back as they were, and each column reads as its maps do',
+  SWEEP,
+  async () => {
+    const edges = [
+      0,
+      63,
+      64,
+      -1,
+      -64,
+      -65,
+      2 ** 31,
+      -(2 ** 31) - 1,
+      Number.MAX_SAFE_INTEGER,
+      Number.MIN_SAFE_INTEGER,
+    ]
+    const long = (value) => Buffer.from(BigInt64Array.of(BigInt(value)).buffer)
+    const files = Array.from({ length: 3000 }, (_, i) => {
+      const [id, edge] = [1 + (i % 300), edges[i % edges.length]]
+      const metrics = {
+        valueCounts: { 1: 3, [id]: edge },
+        lowerBounds: { [id]: long(edge), 999: Buffer.alloc(i % 900) },
+      }
+      const optional = i % 2 && {
+        keyMetadata: Buffer.of(i),
+        equalityIds: [1, id],
+        sortOrderId: i,
+        firstRowId: -(2n ** 63n),
+      }
+      const vector = i % 3 === 0 && {
+        referencedDataFile: `/é${i}`,
+        contentOffset: 4,
+        contentSizeInBytes: 2 ** 40,
+      }
+      return dataFile(`/f${i}`, { partition: [i >> 2], metrics, ...optional, ...vector })
+    })
+    const first = await write({ p: 'int' }, files.map(added), 3)
+    const entries = await readManifest(storage, first.manifest, first.partitioning)
+    expect(
+      entries.map(({ file }, i) => columnMetrics(file.metrics, 1 + (i % 300), { kind: 'long' })),
+    ).toEqual(files.map(({ metrics }, i) => columnMetrics(metrics, 1 + (i % 300), { kind: 'long' })))
+    const second = await write(
+      { p: 'int' },
+      entries.map(({ file }) => added(file)),
+      3,
+    )
+    expect(readFileSync(second.path).equals(readFileSync(first.path))).toBe(true)
+    const byEntry = ({ file }) => file.path.endsWith('7')
+    const few = await readManifest(storage, second.manifest, second.partitioning, { byEntry })
+    expect(few.map((entry) => withPlainMetrics(entry).file)).toEqual(
+      files.filter((file) => byEntry({ file })),
+    )
+  },
+)
 
 test('every column of a wide file can be asked for, in any order', async () => {
   const ids = Array.from({ length: 100 }, (_, i) => 100 - i)

@@ -1,5 +1,6 @@
 import { bindFilter, parsePrimitiveType, sql } from '@firnlake/format'
 import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 import { bindScalar } from '../src/expression/bind-scalar.js'
 import { storedAs } from '../src/expression/conversions.js'
@@ -196,7 +197,7 @@ describe('a constant is folded, so that it prunes', () => {
   })
 })
 
-test('a computed value is looked up in a bound list of 200,000', () => {
+test('a computed value is looked up in a bound list of 200,000', SWEEP, () => {
   const list = Array.from({ length: 200_000 }, (_, index) => 2 * index)
   const read = bindFilter(sql`i + 1 IN (${list})`, scope).test.compile(() => (row) => row)
   expect([0, 1, 399_997, 399_999].map(read)).toEqual([false, true, true, false])

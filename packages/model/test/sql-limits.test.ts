@@ -1,6 +1,7 @@
 import { bindFilter, SqlFragment, sql } from '@firnlake/format'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 import { parseSql } from '../src/expression/parser.js'
 
@@ -50,7 +51,7 @@ describe('length', () => {
     expect(String(filter)).toBe(`a = 0${' OR a = ?'.repeat(20_000)}`)
   })
 
-  test('a call takes more arguments than a JavaScript one can', () => {
+  test('a call takes more arguments than a JavaScript one can', SWEEP, () => {
     expect(holds(`length(concat(s${",''".repeat(130_000)})) = 1`)).toBe(true)
   })
 })

@@ -10,6 +10,7 @@ import {
 } from '@firnlake/format'
 import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { planScan } from '../src/index.js'
@@ -62,7 +63,7 @@ test('a later filter on the same column opens only the manifests that might matc
   expect(await plan('v = 9.5')).toMatchObject({ found: { paths: [] }, manifestsOpened: 0 })
 })
 
-test('what is remembered changes neither a plan nor its report, whatever the metrics', async () => {
+test('what is remembered changes neither a plan nor its report, whatever the metrics', SWEEP, async () => {
   const maybe = (value) =>
     fc.option(
       value.map((each) => ({ 1: each })),

@@ -1,5 +1,6 @@
 import { openCatalog, sql } from '@firnlake/firnlake'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 async function setUp() {
@@ -87,7 +88,7 @@ test('a follower of an idle table can be ended', async () => {
   expect(await waiting).toEqual({ done: true, value: undefined })
 })
 
-test('thousands of templates can be joined one by one', async () => {
+test('thousands of templates can be joined one by one', SWEEP, async () => {
   const { table } = await setUp()
   const where = Array.from({ length: 20_000 }, (_, id) => sql`id = ${id}`).reduce((a, b) => sql`${a} OR ${b}`)
   expect(await table.scan({ where }).count()).toBe(1)

@@ -1,4 +1,5 @@
 import { importing } from '@firnlake/testkit/fixtures/import-files'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 test('each column gets a type that loses nothing', async () => {
@@ -35,7 +36,7 @@ test('each column gets a type that loses nothing', async () => {
   expect(Object.values(rows[0])).toEqual(columns.map(([[text], , value = text]) => value))
 })
 
-test('the last row has as much say as the first', async () => {
+test('the last row has as much say as the first', SWEEP, async () => {
   const content = `a,b,c\n${'1,1,03/04/2024\n'.repeat(30_000)}x,0.5,13/04/2024\n`
   const { types, rows, notes } = await (await importing()).load(content)
   expect(types).toEqual({ a: 'string', b: 'double', c: 'date' })
@@ -102,7 +103,7 @@ test.each([
   expect(error.details).toEqual({ file: expect.stringContaining('in.txt'), line, column })
 })
 
-test('objects that are keyed by id are refused before they fill the memory', async () => {
+test('objects that are keyed by id are refused before they fill the memory', SWEEP, async () => {
   const content = Array.from({ length: 20_001 }, (_, id) => `{"by":{"k${id}":1}}`).join('\n')
   await expect((await importing()).load(content, { name: 'in.jsonl' })).rejects.toThrow('--types "by=string"')
 })

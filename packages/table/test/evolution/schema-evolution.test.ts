@@ -10,6 +10,7 @@ import {
 import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import { columnsOf, expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { oneIn, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 describe.each([
@@ -165,7 +166,11 @@ const WIDENINGS = [
   ],
 ]
 
-test.each(WIDENINGS)(
+sampled(
+  test,
+  WIDENINGS,
+  oneIn(2),
+)(
   '%s widens to %s, and old bounds and partitions still prune',
   async (from, to, old, widened, big, terms) => {
     for (const partitionBy of [[], ...terms.map((term) => [term])]) {
@@ -189,7 +194,11 @@ test.each(WIDENINGS)(
   },
 )
 
-test.each(casesFor(DELTA, WIDENINGS, 1))(
+sampled(
+  test,
+  casesFor(DELTA, WIDENINGS, 1),
+  oneIn(2),
+)(
   'on Delta Lake %s widens to %s, and old statistics and partitions still prune',
   async (from, to, old, widened, big, terms) => {
     for (const partitionBy of terms.includes('c') ? [[], ['c']] : [[]]) {

@@ -6,6 +6,7 @@ import { planScan } from '@firnlake/planner'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { times } from '@firnlake/testkit/fixtures/rows'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 // With long paths, a few hundred files of each kind have more text in their pairs than a string can hold.
@@ -13,6 +14,7 @@ const FILES = 410
 
 test.runIf(process.platform === 'linux')(
   'optimize folds in equality deletes that each reach every file',
+  SWEEP,
   async () => {
     const { table, core } = await tableWith({ schema: { id: 'int' } }, [{ id: 1 }, { id: 2 }])
     const { storage, runtime } = core

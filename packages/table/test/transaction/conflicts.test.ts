@@ -19,11 +19,14 @@ import {
   streamOf,
   valuesOf,
 } from '@firnlake/testkit/fixtures/rivals'
+import { oneIn, sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
 const on = ['id']
 const increment = (id, options) => ({ set: { v: sql`v + 1` }, where: `id = ${id}`, ...options })
+
+const someLayouts = oneIn(3)
 
 describe.each([
   ['upsert', (table, data) => table.upsert(data, { on })],
@@ -31,7 +34,11 @@ describe.each([
   ['overwrite', (table, data) => table.overwrite(data, { where: 'id = 1' })],
   ['replacePartitions', (table, data) => table.replacePartitions(data)],
 ])('%s', (_, write) => {
-  test.each(LAYOUTS)('from a stream names the commit that it conflicts with, %s', async (_, properties) => {
+  sampled(
+    test,
+    LAYOUTS,
+    someLayouts,
+  )('from a stream names the commit that it conflicts with, %s', async (_, properties) => {
     const { table, rival, strays } = await contested(properties)
     let culprit = null
     const source = streamOf([row(1, 7)], async () => {
@@ -73,12 +80,15 @@ test.each(LAYOUTS)('writers on two files of one partition both stand, %s', async
   expect(wasted()).toEqual([])
 })
 
-test.each(LAYOUTS)('increments side by side are all counted, %s', async (_, properties) => {
-  const { table, rival, strays } = await contested(properties)
-  await Promise.all([table, rival, table, rival, table].map((each) => each.update(increment(1))))
-  expect(await valuesOf(table)).toEqual({ ...SEED, 1: 5 })
-  expect(await strays()).toEqual([])
-})
+sampled(test, LAYOUTS, ['merge-on-read on v2', 'deletion vectors on Delta'])(
+  'increments side by side are all counted, %s',
+  async (_, properties) => {
+    const { table, rival, strays } = await contested(properties)
+    await Promise.all([table, rival, table, rival, table].map((each) => each.update(increment(1))))
+    expect(await valuesOf(table)).toEqual({ ...SEED, 1: 5 })
+    expect(await strays()).toEqual([])
+  },
+)
 
 test.each(ICEBERG_LAYOUTS)(
   'a file is found after another commit merged its manifest, %s',

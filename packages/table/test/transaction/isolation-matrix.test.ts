@@ -1,7 +1,7 @@
 import { sql } from '@firnlake/firnlake'
 import { goBack } from '@firnlake/testkit/fixtures/formats'
 import { contested, LAYOUTS, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
-import { sampled } from '@firnlake/testkit/sweep'
+import { oneIn, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const where = 'id IN (1, 4)'
@@ -117,14 +117,18 @@ test.each(Object.entries(OPERATIONS))(
   },
 )
 
-test.each([
-  ['delete', 'delete', { 2: 0, 3: 0, 4: 50 }, { 2: 0, 3: 0 }],
-  ['update', 'update', { 1: 1, 2: 0, 3: 0, 4: 50 }, { 1: 1, 2: 0, 3: 0, 4: 51 }],
-  ['upsert', 'merge', { 1: 7, 2: 0, 3: 0, 4: [7, 50] }, { 1: 7, 2: 0, 3: 0, 4: 7 }],
-  ['merge', 'merge', { 1: 8, 2: 0, 3: 0, 4: 50 }, { 1: 8, 2: 0, 3: 0, 4: 58 }],
-  ['overwrite', 'delete', { 1: 9, 2: 0, 3: 0, 4: 50 }, { 1: 9, 2: 0, 3: 0 }],
-  ['replacePartitions', 'delete', { 4: 50, 5: 9 }, { 5: 9 }],
-])(
+sampled(
+  test,
+  [
+    ['delete', 'delete', { 2: 0, 3: 0, 4: 50 }, { 2: 0, 3: 0 }],
+    ['update', 'update', { 1: 1, 2: 0, 3: 0, 4: 50 }, { 1: 1, 2: 0, 3: 0, 4: 51 }],
+    ['upsert', 'merge', { 1: 7, 2: 0, 3: 0, 4: [7, 50] }, { 1: 7, 2: 0, 3: 0, 4: 7 }],
+    ['merge', 'merge', { 1: 8, 2: 0, 3: 0, 4: 50 }, { 1: 8, 2: 0, 3: 0, 4: 58 }],
+    ['overwrite', 'delete', { 1: 9, 2: 0, 3: 0, 4: 50 }, { 1: 9, 2: 0, 3: 0 }],
+    ['replacePartitions', 'delete', { 4: 50, 5: 9 }, { 5: 9 }],
+  ],
+  oneIn(3),
+)(
   '%s takes its level from write.%s.isolation-level, unless an option gives one',
   async (name, key, lax, strict) => {
     const outcome = async (properties, options) => {
@@ -140,23 +144,24 @@ test.each([
   },
 )
 
-test.each(Object.entries(OPERATIONS))(
-  '%s takes its level from delta.isolationLevel, unless an option gives one',
-  async (_, [run, ours]) => {
-    const outcome = async (level, options, [commit]) => {
-      const { table, rival, interpose } = await contested({ 'delta.isolationLevel': level })
-      interpose(() => commit(rival))
-      await run(table, options)
-      return inOrder(await table.scan().toArray())
-    }
-    const appending = adding(row(4, 50))
-    const merging = [(rival) => rival.upsert([row(4, 50)], { on: ['id'] })]
-    const [lax, strict] = [appending[1](ours(SEED_ROWS)), ours(appending[1](SEED_ROWS))].map(inOrder)
-    expect(await outcome('Serializable', {}, appending)).toEqual(strict)
-    expect(await outcome('SnapshotIsolation', {}, merging)).toEqual(lax)
-    // This level lets in only the rows of a commit that read nothing.
-    expect(await outcome('WriteSerializable', {}, appending)).toEqual(lax)
-    expect(await outcome('WriteSerializable', {}, merging)).toEqual(strict)
-    expect(await outcome('WriteSerializable', { isolation: 'serializable' }, appending)).toEqual(strict)
-  },
-)
+sampled(
+  test,
+  Object.entries(OPERATIONS),
+  oneIn(3),
+)('%s takes its level from delta.isolationLevel, unless an option gives one', async (_, [run, ours]) => {
+  const outcome = async (level, options, [commit]) => {
+    const { table, rival, interpose } = await contested({ 'delta.isolationLevel': level })
+    interpose(() => commit(rival))
+    await run(table, options)
+    return inOrder(await table.scan().toArray())
+  }
+  const appending = adding(row(4, 50))
+  const merging = [(rival) => rival.upsert([row(4, 50)], { on: ['id'] })]
+  const [lax, strict] = [appending[1](ours(SEED_ROWS)), ours(appending[1](SEED_ROWS))].map(inOrder)
+  expect(await outcome('Serializable', {}, appending)).toEqual(strict)
+  expect(await outcome('SnapshotIsolation', {}, merging)).toEqual(lax)
+  // This level lets in only the rows of a commit that read nothing.
+  expect(await outcome('WriteSerializable', {}, appending)).toEqual(lax)
+  expect(await outcome('WriteSerializable', {}, merging)).toEqual(strict)
+  expect(await outcome('WriteSerializable', { isolation: 'serializable' }, appending)).toEqual(strict)
+})

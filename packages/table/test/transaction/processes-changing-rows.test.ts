@@ -13,7 +13,7 @@ import {
 import { LAYOUTS, unreferencedFiles, valuesOf } from '@firnlake/testkit/fixtures/rivals'
 import { range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
-import { SWEEP, sampled } from '@firnlake/testkit/sweep'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const TELLERS = 3
@@ -90,15 +90,11 @@ function settled(tableCount) {
   return balances
 }
 
-sampled(
-  test,
-  [
-    ['copy-on-write', COPYING],
-    ['deletion vectors', VECTORS],
-    ['deletion vectors on Delta', DELTA_VECTORS],
-  ],
-  ['deletion vectors on Delta'],
-)('transfers within a table, by %s, conserve the total in every scan', async (_, properties) => {
+test.each([
+  ['copy-on-write', COPYING],
+  ['deletion vectors', VECTORS],
+  ['deletion vectors on Delta', DELTA_VECTORS],
+])('transfers within a table, by %s, conserve the total in every scan', SWEEP, async (_, properties) => {
   const { catalog, folder, tables } = await bank(4, properties)
   expect(await totalsDuring(runTellers(folder, 'within'), () => tables)).toEqual([400])
   expect([await valuesOf(tables[0])]).toEqual(settled(1))

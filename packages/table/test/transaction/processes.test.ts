@@ -131,7 +131,7 @@ sampled(
     ['inside the SQL transaction', false],
     ['just after the swap', true],
   ],
-  ['inside the SQL transaction', 'just after the swap'],
+  ['inside the SQL transaction'],
 )('a writer killed %s harms and blocks nobody', async (point, landed) => {
   const { catalog: core, folder, clock } = await connect()
   const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })

@@ -8,6 +8,7 @@ import {
   ONLY_ICEBERG,
 } from '@firnlake/testkit/fixtures/formats'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { oneIn, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, properties) {
@@ -59,10 +60,16 @@ const VALUES = [
   ['unknown', [null], V3],
 ]
 
+const someTypes = oneIn(3)
+
 describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])(
   'on %s, values come back as they went in, through rows and then through Arrow',
   (_, base) => {
-    test.each(casesFor(base, VALUES))('%j', async (type, values, properties) => {
+    sampled(
+      test,
+      casesFor(base, VALUES),
+      someTypes,
+    )('%j', async (type, values, properties) => {
       const table = await createTable({ id: 'int', c: type }, properties ?? base)
       const rows = [null, ...values, null].map((c, id) => ({ id, c }))
       await table.append(rows)
