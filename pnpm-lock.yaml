@@ -478,6 +478,9 @@ importers:
       '@firnlake/model':
         specifier: workspace:*
         version: link:../model
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
       apache-arrow:
         specifier: ^21.2.0
         version: 21.2.0
