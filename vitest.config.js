@@ -88,7 +88,9 @@ export default defineConfig(({ mode }) => {
           include: [named('*'), BEHAVIOUR],
           // The fuzzers are sweeps, but here each runs its first few cases.
           exclude: [named('*.{isolated,minio}'), named('!(fuzz-*).sweep')],
-          provide: { fuzzCases: 30 },
+          provide: { fuzzCases: 20 },
+          // Most code here runs too briefly to repay V8 for inlining it, which takes about 7% of the time.
+          execArgv: ['--no-turbo-inlining'],
         }),
         onSources('unit-isolated', { include: [named('*.isolated')], isolate: true }),
         onSources('unit-sweeps', { include: [named('*.sweep')], isolate: true }),

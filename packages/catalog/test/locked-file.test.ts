@@ -12,6 +12,7 @@ import {
   strayFiles,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
 
@@ -67,7 +68,7 @@ describe('a locked catalog', () => {
     expect(await labels(folder)).toEqual(['b'])
   })
 
-  test('is waited for as long as its holders keep committing', async () => {
+  test('is waited for as long as its holders keep committing', SWEEP, async () => {
     const { catalog, folder, clock } = await withTable()
     const run = lock(folder)
     const commit = append(catalog, 'a')

@@ -16,7 +16,7 @@ import {
   strayFiles,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
-import { oneIn, SWEEP, sampled } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { sqliteDriver } from '../src/sqlite/driver.js'
 import { elsewhere } from './support/other-process.js'
@@ -45,19 +45,18 @@ async function expectSeenElsewhere(catalog, folder: string, expected: string[]):
 }
 
 describe.skipIf(process.platform === 'win32')('after a process has lost its locks', () => {
-  sampled(
-    test,
-    [[['']], [['-shm']], [['', '-wal', '-shm']]],
-    oneIn(3),
-  )('on %j, all its handles commit where others look', async (endings) => {
-    const { catalog, rival, folder } = await withTable()
-    await append(catalog, 'a')
-    dropLocks(folder, endings)
-    elsewhere(folder, POINTER)
-    await append(catalog, 'b')
-    await append(rival, 'c')
-    await expectSeenElsewhere(catalog, folder, ['a', 'b', 'c'])
-  })
+  sampled(test, { oneIn: 3 }).each([[['']], [['-shm']], [['', '-wal', '-shm']]])(
+    'on %j, all its handles commit where others look',
+    async (endings) => {
+      const { catalog, rival, folder } = await withTable()
+      await append(catalog, 'a')
+      dropLocks(folder, endings)
+      elsewhere(folder, POINTER)
+      await append(catalog, 'b')
+      await append(rival, 'c')
+      await expectSeenElsewhere(catalog, folder, ['a', 'b', 'c'])
+    },
+  )
 
   onLinux('it takes them again, so that nobody can delete the log', async () => {
     const { catalog, folder } = await withTable()
@@ -89,7 +88,7 @@ describe.skipIf(process.platform === 'win32')('after a process has lost its lock
     await expectSeenElsewhere(catalog, folder, ['a'])
   })
 
-  test('within a transaction, our writers in other processes still wait for it to end', async () => {
+  test('within a transaction, our writers in other processes still wait for it to end', SWEEP, async () => {
     const { catalog, folder, database } = await withTable()
     // The system's clock stands still, so that no lease runs out, and the catalog's runs ahead, so that it gives up.
     const writer = `
@@ -134,7 +133,7 @@ describe.skipIf(process.platform === 'win32')('after a process has lost its lock
     },
   )
 
-  onLinux("another thread's idle handle gives way", async () => {
+  onLinux("another thread's idle handle gives way", SWEEP, async () => {
     const { catalog, folder } = await withTable({}, { runtime: systemRuntime })
     const worker = new Worker(
       `const { parentPort, workerData: [built, folder] } = require('node:worker_threads')

@@ -9,6 +9,7 @@ import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
 import { hostedCatalog, isCommit, refusal, withMembers } from '@firnlake/testkit/fixtures/hosted-catalog'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openRestCatalog } from '../src/index.js'
 
@@ -283,7 +284,7 @@ describe('a bad address or answer', () => {
 describe('the outcome of a commit', () => {
   const commits = (host) => host.requests.filter(isCommit).length
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['500', refusal(500, 'CommitStateUnknownException')],
     ['504', { status: 504, body: '<h1>Timeout</h1>' }],
     ['a cut connection', 'drop'],

@@ -15,6 +15,7 @@ import {
   stageAppend,
   withTable,
 } from '@firnlake/testkit/fixtures/core-catalog'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const INDEX_TABLES = ['firnlake_snapshots', 'firnlake_snapshot_log', 'firnlake_refs', 'firnlake_index']
@@ -76,7 +77,7 @@ test('our own commits keep the index current', async () => {
 })
 
 describe('the index follows another engine that', () => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [
       'adds a snapshot with an id at the end of the range',
       (json) => {
@@ -151,7 +152,7 @@ describe('the index follows another engine that', () => {
 describe('nothing is lost', () => {
   const cases = [...OUR_TABLES.map((table) => [table, [table]]), ['all of ours', OUR_TABLES]]
 
-  test.each(cases)('by dropping %s', async (_, tables) => {
+  sampled(test, { oneIn: 3 }).each(cases)('by dropping %s', async (_, tables) => {
     const { folder, made } = await withHistory()
     for (const table of tables) query(folder, `DROP TABLE ${table}`)
     const d = await append((await connect(folder)).catalog, 'd')
@@ -160,7 +161,7 @@ describe('nothing is lost', () => {
     expect(await labels(folder)).toEqual(['a', 'b', 'c', 'd'])
   })
 
-  test.each(cases)('by emptying %s under an open catalog', async (_, tables) => {
+  sampled(test, { oneIn: 3 }).each(cases)('by emptying %s under an open catalog', async (_, tables) => {
     const { catalog, folder } = await withHistory()
     for (const table of tables) query(folder, `DELETE FROM ${table}`)
     await append(catalog, 'd')

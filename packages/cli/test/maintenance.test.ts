@@ -114,14 +114,10 @@ test.each([
   })
 })
 
-sampled(
-  test,
-  [
-    ['optimize', 'rewriting'],
-    ['backup', 'copying'],
-  ],
-  ['optimize'],
-)('Ctrl-C stops %s, wipes its progress bar, and leaves no file', async (command, step) => {
+sampled(test, ['optimize']).each([
+  ['optimize', 'rewriting'],
+  ['backup', 'copying'],
+])('Ctrl-C stops %s, wipes its progress bar, and leaves no file', async (command, step) => {
   const { folder, home } = await fiveFiles()
   const [before, backup] = [filesIn(home), tempFolder()]
   const args = ['--import', HOLD, MAIN, '--catalog', folder, command, command === 'backup' ? backup : 'db.t']

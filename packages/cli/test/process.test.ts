@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
-import { sampled } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { firnlake } from './support/command-line.js'
 
@@ -51,14 +51,10 @@ test('import creates a table from several files in one commit, and then appends'
   ])
 })
 
-sampled(
-  test,
-  [
-    ['missing.parquet', 'FILE_NOT_FOUND'],
-    ['text.parquet', 'CORRUPT_DATA_FILE'],
-  ],
-  ['text.parquet'],
-)('importing %s creates no warehouse', async (name, code) => {
+sampled(test, ['text.parquet']).each([
+  ['missing.parquet', 'FILE_NOT_FOUND'],
+  ['text.parquet', 'CORRUPT_DATA_FILE'],
+])('importing %s creates no warehouse', async (name, code) => {
   const { cwd, run, parquet } = workspace()
   await parquet('a.parquet', SCHEMA, [{ id: 1n }])
   writeFileSync(join(cwd, 'text.parquet'), 'id,note\n1,not Parquet\n')
@@ -68,7 +64,7 @@ sampled(
   expect(readdirSync(cwd).sort()).toEqual(['a.parquet', 'text.parquet'])
 })
 
-test('an import with a bad row names its file, and leaves no table and no file', async () => {
+test('an import with a bad row names its file, and leaves no table and no file', SWEEP, async () => {
   const { warehouse, run, open, parquet } = workspace()
   await parquet('a.parquet', { id: 'int' }, [{ id: 1 }, { id: 2 }])
   await parquet('b.parquet', { id: 'long' }, [{ id: 3n }, { id: 2n ** 40n }])
@@ -127,7 +123,7 @@ test('a rollback shows in the history, and says how to undo it', async () => {
   expect(await events.scan().count()).toBe(3)
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   [['scan', 'db.t', '--format', 'xml'], 2, 'table, csv, jsonl'],
   [['rollback', 'db.t'], 2, 'give one of'],
   [['scan', 'db.nope'], 1, '[TABLE_NOT_FOUND]'],
@@ -154,11 +150,7 @@ const NEED_A_WAREHOUSE = [
   [['rollback', 'db.t', '--snapshot', '1']],
 ]
 
-sampled(
-  test,
-  NEED_A_WAREHOUSE,
-  NEED_A_WAREHOUSE.slice(0, 1),
-)('%j creates no warehouse', (args) => {
+sampled(test, NEED_A_WAREHOUSE.slice(0, 1)).each(NEED_A_WAREHOUSE)('%j creates no warehouse', (args) => {
   const { cwd, run } = workspace()
   expect(run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('[CATALOG_NOT_FOUND]') })
   expect(readdirSync(cwd)).toEqual([])

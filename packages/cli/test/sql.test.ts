@@ -87,14 +87,10 @@ test(
   },
 )
 
-sampled(
-  test,
-  [
-    ['SIGINT', 130],
-    ['SIGTERM', 'SIGTERM'],
-  ],
-  ['SIGINT'],
-)('%s stops a query, and leaves no temporary file', async (signal, status) => {
+sampled(test, ['SIGINT']).each([
+  ['SIGINT', 130],
+  ['SIGTERM', 'SIGTERM'],
+])('%s stops a query, and leaves no temporary file', async (signal, status) => {
   const { child, temporary, outcome } = start(
     tempFolder(),
     'SELECT sum(hash(range)) FROM range(1000000000000000)',
@@ -110,6 +106,7 @@ sampled(
 
 test.runIf(existsSync('/dev/full'))(
   'a full disk under standard output is an error without a stack',
+  SWEEP,
   async () => {
     const { folder, table } = await keptTable()
     await appendEach(table, [1])

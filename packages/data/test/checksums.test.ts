@@ -37,7 +37,7 @@ function flipped(bytes, at) {
   return copy
 }
 
-sampled(test, CODECS, ['lz4'])(
+sampled(test, ['lz4']).each(CODECS)(
   'a flipped bit in any byte of a %s file is refused, unless no value depends on it',
   async (codec) => {
     const { path, bytes, read } = await written(codec)
@@ -54,7 +54,7 @@ sampled(test, CODECS, ['lz4'])(
   },
 )
 
-test.each(CODECS)(
+sampled(test, { oneIn: 3 }).each(CODECS)(
   "without a seal, as from another writer, each %s page's own checksum is checked",
   async (codec) => {
     const { bytes, read } = await written(codec)

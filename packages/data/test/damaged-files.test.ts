@@ -1,6 +1,7 @@
 import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
 import { avroFile, record } from '@firnlake/testkit/fixtures/avro-files'
 import { dataFile, schemaOf } from '@firnlake/testkit/fixtures/metadata'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { MAGIC } from '../src/parquet/metadata/footer.js'
 import { encodePageHeader } from '../src/parquet/pages/page-headers.js'
@@ -57,7 +58,7 @@ test.each([
   await expect(read(damaged)).rejects.toMatchObject(naming(words))
 })
 
-test.each(['zstd', 'brotli', 'gzip', 'snappy', 'lz4'])(
+sampled(test, { oneIn: 3 }).each(['zstd', 'brotli', 'gzip', 'snappy', 'lz4'])(
   'a page that %s shrinks as far as it can is read',
   async (codec) => {
     const { bytes, read } = await parquetOf({ c: 'string' }, [{ c: 'x'.repeat(5e6) }], codec)

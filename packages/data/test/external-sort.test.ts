@@ -4,7 +4,7 @@ import { currentSchema, LocalStorage, StagedFiles } from '@firnlake/format'
 import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import { newTable } from '@firnlake/testkit/fixtures/metadata'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { fieldsOf } from '../src/arrow/arrow-types.js'
 import { toRowObjects } from '../src/arrow/row-reader.js'
@@ -48,33 +48,25 @@ async function rowsOf({ batches }) {
   return rows
 }
 
-sampled(
-  test,
-  [
-    ['no spill', { ...TINY, runBytes: 1e9 }, 0],
-    ['one merge', { ...TINY, fanIn: 16 }, 16],
-    ['several passes', TINY, 16 + 6 + 2],
-    ['pieces of one row', { runBytes: 1, pieceBytes: 1, fanIn: 16 }, 16],
-  ],
-  ['several passes'],
-)('with %s, rows that tie keep their order, and no file stays', async (_, limits, spills) => {
+sampled(test, ['several passes']).each([
+  ['no spill', { ...TINY, runBytes: 1e9 }, 0],
+  ['one merge', { ...TINY, fanIn: 16 }, 16],
+  ['several passes', TINY, 16 + 6 + 2],
+  ['pieces of one row', { runBytes: 1, pieceBytes: 1, fanIn: 16 }, 16],
+])('with %s, rows that tie keep their order, and no file stays', async (_, limits, spills) => {
   const sort = sorter(['key'], limits)
   expect(await rowsOf(sort)).toEqual(ROWS.toSorted((a, b) => (a.key ?? -1) - (b.key ?? -1)))
   expect([sort.spills, readdirSync(sort.folder)]).toEqual([spills, []])
 })
 
-sampled(
-  test,
-  [
-    [['key desc nulls first'], ({ key }) => -(key ?? 9)],
-    [['key asc nulls last', 'id desc'], ({ key, id }) => (key ?? 9) * 1000 - id],
-    [['text'], ({ text }) => TEXTS.indexOf(text)],
-    [['x'], ({ x }) => DOUBLES.findIndex((each) => Object.is(each, x))],
-    [['truncate(100, id) desc'], ({ id }) => -Math.floor(id / 100)],
-    [['id'], ({ id }) => id],
-  ],
-  oneIn(3),
-)('a spilled sort by %j', async (keys, rank) => {
+sampled(test, { oneIn: 3 }).each([
+  [['key desc nulls first'], ({ key }) => -(key ?? 9)],
+  [['key asc nulls last', 'id desc'], ({ key, id }) => (key ?? 9) * 1000 - id],
+  [['text'], ({ text }) => TEXTS.indexOf(text)],
+  [['x'], ({ x }) => DOUBLES.findIndex((each) => Object.is(each, x))],
+  [['truncate(100, id) desc'], ({ id }) => -Math.floor(id / 100)],
+  [['id'], ({ id }) => id],
+])('a spilled sort by %j', async (keys, rank) => {
   expect(await rowsOf(sorter(keys, TINY))).toEqual(ROWS.toSorted((a, b) => rank(a) - rank(b)))
 })
 

@@ -1,5 +1,6 @@
 import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import {
   LocalStorage,
@@ -56,7 +57,7 @@ test("Iceberg's threshold, once set, overrides the one that new tables get", asy
   expect(Math.max(...lists.map((list) => list.length))).toBe(29)
 })
 
-test('the list stays short, without rewriting every file at each merge', async () => {
+test('the list stays short, without rewriting every file at each merge', SWEEP, async () => {
   const { lists, entries } = await appendMany(300)
   expect(entries).toHaveLength(300)
   expect(Math.max(...lists.map((list) => list.length))).toBeLessThanOrEqual(20)

@@ -2,23 +2,19 @@ import { execFileSync } from 'node:child_process'
 import { bindFilter, sql } from '@firnlake/format'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { schemaOf, thrownBy } from '@firnlake/testkit/fixtures/metadata'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { truncateUpperBound } from '../src/values/truncate.js'
 
 const schema = schemaOf({ s: 'string' })
 const FORMAT = new URL('../../format/dist/index.js', import.meta.url).href
 
-sampled(
-  test,
-  [
-    'length(s) = 12000001',
-    "substring(s, -3, 2) = 'aa'",
-    'length(substring(s, 2)) = 12000000',
-    "replace(s, 'a', '') = '😀'",
-  ],
-  oneIn(4),
-)('%s takes no memory for each character', (filter) => {
+sampled(test, { oneIn: 4 }).each([
+  'length(s) = 12000001',
+  "substring(s, -3, 2) = 'aa'",
+  'length(substring(s, 2)) = 12000000',
+  "replace(s, 'a', '') = '😀'",
+])('%s takes no memory for each character', (filter) => {
   const program = `
     const { bindFilter } = await import(${JSON.stringify(FORMAT)})
     const text = 'a'.repeat(12e6) + '😀'

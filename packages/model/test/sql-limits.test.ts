@@ -45,7 +45,7 @@ describe('length', () => {
     expect(thrownBy(() => parseSql(padded))).toMatchObject(tooLong)
   })
 
-  test('a template that a loop has extended 20,000 times binds, and prints', () => {
+  test('a template that a loop has extended 20,000 times binds, and prints', SWEEP, () => {
     const filter = wrapped(20_000, sql`a = 0`, (inner, _, i) => sql`${inner} OR a = ${i}`)
     expect(bindFilter(filter, schema).operands).toHaveLength(20_001)
     expect(String(filter)).toBe(`a = 0${' OR a = ?'.repeat(20_000)}`)

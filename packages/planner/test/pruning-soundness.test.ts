@@ -1,7 +1,7 @@
 import { bindFilter, currentSchema, datumToBytes, partitioningOf, sql, transformer } from '@firnlake/format'
 import { datumCoercer } from '@firnlake/model/values/coerce'
 import { dataFile, newTable } from '@firnlake/testkit/fixtures/metadata'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { FilePruner } from '../src/scan/prune-files.js'
@@ -61,43 +61,43 @@ function filters(values) {
   return fc.oneof(leaf, maybeNot(fc.tuple(leaf, leaf).map(and)))
 }
 
-sampled(
-  test,
-  CASES,
-  oneIn(3),
-)('%s by %s: no match is skipped, and no other row is vouched for', (typeName, term, values) => {
-  const { metadata } = newTable({ c: typeName }, { partitionBy: [term] })
-  const [schema, partitioning] = [currentSchema(metadata), partitioningOf(metadata)]
-  const { type } = schema.fields[0]
-  const datums = values.map(datumCoercer(type))
-  const partitions = datums.map(transformer(partitioning.spec.fields[0].transform, type))
+sampled(test, { oneIn: 3 }).each(CASES)(
+  '%s by %s: no match is skipped, and no other row is vouched for',
+  (typeName, term, values) => {
+    const { metadata } = newTable({ c: typeName }, { partitionBy: [term] })
+    const [schema, partitioning] = [currentSchema(metadata), partitioningOf(metadata)]
+    const { type } = schema.fields[0]
+    const datums = values.map(datumCoercer(type))
+    const partitions = datums.map(transformer(partitioning.spec.fields[0].transform, type))
 
-  const fileOf = (rows, hasMetrics) => {
-    const ordinary = rows.filter((row) => row !== null && !Number.isNaN(values[row]))
-    const nulls = rows.filter((row) => row === null).length
-    const bound = (pick) => (ordinary.length > 0 ? { 1: datumToBytes(type, datums[pick(...ordinary)]) } : {})
-    const metrics = hasMetrics && {
-      valueCounts: { 1: rows.length },
-      nullCounts: { 1: nulls },
-      nanCounts: { 1: rows.length - nulls - ordinary.length },
-      lowerBounds: bound(Math.min),
-      upperBounds: bound(Math.max),
+    const fileOf = (rows, hasMetrics) => {
+      const ordinary = rows.filter((row) => row !== null && !Number.isNaN(values[row]))
+      const nulls = rows.filter((row) => row === null).length
+      const bound = (pick) =>
+        ordinary.length > 0 ? { 1: datumToBytes(type, datums[pick(...ordinary)]) } : {}
+      const metrics = hasMetrics && {
+        valueCounts: { 1: rows.length },
+        nullCounts: { 1: nulls },
+        nanCounts: { 1: rows.length - nulls - ordinary.length },
+        lowerBounds: bound(Math.min),
+        upperBounds: bound(Math.max),
+      }
+      return dataFile('/f', { partition: [partitions[rows[0]] ?? null], recordCount: rows.length, metrics })
     }
-    return dataFile('/f', { partition: [partitions[rows[0]] ?? null], recordCount: rows.length, metrics })
-  }
 
-  let skipped = 0
-  const isSound = ({ filter, answer }, drawn, hasMetrics) => {
-    const rows = drawn.filter((row) => Object.is(partitions[row] ?? null, partitions[drawn[0]] ?? null))
-    const file = fileOf(rows, hasMetrics)
-    const pruner = new FilePruner(bindFilter(filter, schema), partitioning)
-    const answers = rows.map(answer)
-    if (pruner.mustMatch(file)) expect(answers).toEqual(rows.map(() => true))
-    if (pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)) return
-    skipped++
-    expect(answers).not.toContain(true)
-  }
-  const rows = fc.array(fc.option(fc.nat(values.length - 1)), { minLength: 1, maxLength: 6 })
-  fc.assert(fc.property(filters(values), rows, fc.boolean(), isSound), { seed: 5, numRuns: 400 })
-  expect(skipped).toBeGreaterThan(30)
-})
+    let skipped = 0
+    const isSound = ({ filter, answer }, drawn, hasMetrics) => {
+      const rows = drawn.filter((row) => Object.is(partitions[row] ?? null, partitions[drawn[0]] ?? null))
+      const file = fileOf(rows, hasMetrics)
+      const pruner = new FilePruner(bindFilter(filter, schema), partitioning)
+      const answers = rows.map(answer)
+      if (pruner.mustMatch(file)) expect(answers).toEqual(rows.map(() => true))
+      if (pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)) return
+      skipped++
+      expect(answers).not.toContain(true)
+    }
+    const rows = fc.array(fc.option(fc.nat(values.length - 1)), { minLength: 1, maxLength: 6 })
+    fc.assert(fc.property(filters(values), rows, fc.boolean(), isSound), { seed: 5, numRuns: 400 })
+    expect(skipped).toBeGreaterThan(30)
+  },
+)

@@ -7,11 +7,12 @@ import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const ALL = 'SELECT * FROM db.t ORDER BY id'
 
-test.each(LAYOUTS)('deleted rows stay deleted under %s', async (_, properties) => {
+sampled(test, { oneIn: 3 }).each(LAYOUTS)('deleted rows stay deleted under %s', async (_, properties) => {
   const sql = await sqlWarehouse()
   const table = await sql.catalog.createTable(
     'db.t',

@@ -1,6 +1,7 @@
 import { isIcebergType } from '@firnlake/testkit/fixtures/formats'
 import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { sqlWarehouse } from '@firnlake/testkit/fixtures/sql'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const bytes = (...values) => new Uint8Array(values)
@@ -68,7 +69,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     expect(await exactRowsOf(await catalog.loadTable('c'))).toEqual(records)
   })
 
-  test('a filter on each type finds its row', async () => {
+  test('a filter on each type finds its row', SWEEP, async () => {
     const { catalog, column } = await sqlWarehouse()
     const table = await catalog.createTable('t', definition)
     for (const record of records) await table.append(record)
@@ -144,7 +145,7 @@ describe('INSERT', () => {
     expect(await tuples('FROM t')).toEqual([full, full, full, [[], new Map(), { a: null, b: null }]])
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['INT', '1.5'],
     ['INT', "'1.5'"],
     ['INT', "'one'"],

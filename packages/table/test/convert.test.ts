@@ -4,7 +4,7 @@ import { sql } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
-import { SWEEP } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 
@@ -248,7 +248,7 @@ test('an Iceberg table says what else stays behind', async () => {
   expect([leftBehind, await read(converted)]).toEqual([['the sort order', 'row lineage'], rows(1)])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['iceberg', 'partitioned by bucket(2, id)', { partitionBy: ['bucket(2, id)'] }],
   [
     'iceberg',

@@ -5,6 +5,7 @@ import { localPath } from '@firnlake/model/storage/location'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 /** A table of three commits, with the text of its metadata after each. Commit N adds row N. */
@@ -54,7 +55,7 @@ test.each([
 
 describe('the latest metadata of a folder', () => {
   const json = (...stems) => stems.map((stem) => `${stem}.metadata.json`)
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['goes by number, not by spelling', json('v8', 'v9', 'v10'), undefined, 3],
     ['may be gzipped', json('v1', 'v2', 'v3.gz'), '3\n', 3],
     ['may have the older gzip ending', ['v1.metadata.json', 'v2.metadata.json.gz'], undefined, 2],

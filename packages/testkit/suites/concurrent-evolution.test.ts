@@ -9,10 +9,11 @@ import {
 } from '../fixtures/formats.js'
 import { exactRowsOf, idsOf } from '../fixtures/rows.js'
 import { columnsOf, metadataOf, sharedTable } from '../fixtures/shared-table.js'
+import { sampled } from '../sweep.js'
 
 const SCHEMA = { id: 'int', n: 'int' }
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a rename', (table) => table.renameColumn('n', 'm'), { id: 1, m: 5 }],
   ['a widening', (table) => table.widenColumn('n', 'long'), { id: 1, n: 5n }],
   ['a new column', (table) => table.addColumn('s', 'string'), { id: 1, n: 5, s: null }],
@@ -38,7 +39,7 @@ test.each([
   expect(await idsOf(table)).toEqual([1, 2])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a rename', DELTA_MAPPED, (table) => table.renameColumn('n', 'm'), { m: 5 }],
   ['a widening', DELTA_MAPPED, (table) => table.widenColumn('n', 'long'), { n: 5n }],
   ['a new column', DELTA, (table) => table.addColumn('s', 'string'), { n: 5, s: null }],

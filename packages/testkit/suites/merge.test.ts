@@ -11,7 +11,7 @@ const schema = { id: 'int not null', n: 'int' }
 const START = times(4, (index) => ({ id: index + 1, n: (index + 1) * 10 }))
 const on = ['id']
 
-sampled(describe, MODES, ['copy-on-write', 'deletion vectors on Delta'])('with %s', (_, properties) => {
+sampled(describe, ['copy-on-write', 'deletion vectors on Delta']).each(MODES)('with %s', (_, properties) => {
   test('of each kind of clause, the first whose condition holds applies', async () => {
     const { table } = await tableWith({ schema, properties }, START, [
       { id: 5, n: 50 },
@@ -138,7 +138,7 @@ describe.each(EVOLVING_FORMATS)("a source's own columns, on %s", (_, properties)
       expect(await idsOf(table, { where: 'n = 5 AND tags IS NULL' })).toEqual(matched)
     })
 
-    test.each(["x = 'delete'", 'source.x', 'x IN (1, 2)', "x LIKE 'd%'"])(
+    sampled(test, { oneIn: 3 }).each(["x = 'delete'", 'source.x', 'x IN (1, 2)', "x LIKE 'd%'"])(
       'in the condition %s',
       async (where) => {
         const { table } = await tableWith({ schema, properties }, START)

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { exactRowsOf, idsOf } from '../fixtures/rows.js'
 import { expectRefused, metadataOf, sharedTable } from '../fixtures/shared-table.js'
+import { sampled } from '../sweep.js'
 
 const refNamed = async (table, name) => (await table.inspect.refs()).find((ref) => ref.name === name)
 
@@ -99,7 +100,7 @@ describe('retention', () => {
   })
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['createTag', ['tag'], 'REF_EXISTS', 'replace: true'],
   ['createTag', ['branch', { replace: true }], 'REF_EXISTS', 'drop it first'],
   ['createTag', ['main'], 'INVALID_ARGUMENT', 'main'],

@@ -19,84 +19,87 @@ import { sampled } from '../sweep.js'
 const on = ['id']
 const increment = (where) => ({ set: { v: sql`v + 1` }, where })
 
-sampled(describe, LAYOUTS, ['merge-on-read on v2', 'deletion vectors on Delta'])('%s', (_, properties) => {
-  async function edit(draft) {
-    await draft.append([row(4), row(5), row(6)])
-    await draft.update(increment('id IN (1, 4)'))
-    await draft.update(increment('id IN (1, 2, 4)'))
-    await draft.delete('id IN (3, 5)')
-    await draft.upsert([row(6, 9), row(7, 9)], { on })
-    return valuesOf(draft)
-  }
-  const EDITED = { 1: 2, 2: 1, 4: 2, 6: 9, 7: 9, 11: 0, 12: 0, 13: 0 }
-
-  test('each call sees the ones before it, and others see nothing until one swap', async () => {
-    const { table, rival, storage, strays } = await contested(properties)
-    storage.calls.length = 0
-    const seen = await table.transaction(async (draft) => [await edit(draft), await valuesOf(rival)])
-    expect(seen).toEqual([EDITED, SEED])
-    expect(await valuesOf(rival)).toEqual(EDITED)
-    expect(storage.calls.filter(isSwap)).toHaveLength(1)
-    const history = await table.history()
-    if (isDelta(properties)) {
-      const operations = JSON.stringify(['WRITE', 'UPDATE', 'UPDATE', 'DELETE', 'MERGE'])
-      expect(history.slice(3)).toMatchObject([{ operation: 'TRANSACTION', parameters: { operations } }])
-    } else {
-      expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
-      expect(ids(await table.inspect.history())).toEqual(ids([history[0], history[1], history[6]]))
+sampled(describe, ['merge-on-read on v2', 'deletion vectors on Delta']).each(LAYOUTS)(
+  '%s',
+  (_, properties) => {
+    async function edit(draft) {
+      await draft.append([row(4), row(5), row(6)])
+      await draft.update(increment('id IN (1, 4)'))
+      await draft.update(increment('id IN (1, 2, 4)'))
+      await draft.delete('id IN (3, 5)')
+      await draft.upsert([row(6, 9), row(7, 9)], { on })
+      return valuesOf(draft)
     }
-    expect(await strays()).toEqual([])
-  })
+    const EDITED = { 1: 2, 2: 1, 4: 2, 6: 9, 7: 9, 11: 0, 12: 0, 13: 0 }
 
-  test('it lands on top of unrelated commits without running again', async () => {
-    const merging = { ...properties, 'commit.manifest.min-count-to-merge': '2' }
-    const { table, rival, interpose, wasted, strays } = await contested(merging)
-    interpose(() => rival.update(increment('id = 11')), 2)
-    let runs = 0
-    await table.transaction((draft) => ++runs && edit(draft), { isolation: 'snapshot' })
-    expect([runs, await valuesOf(table)]).toEqual([1, { ...EDITED, 11: 2 }])
-    // Delta Lake keeps no version between the calls, so it deletes the files that a later call replaced.
-    expect([wasted().length > 0, await strays()]).toEqual([isDelta(properties), []])
-  })
+    test('each call sees the ones before it, and others see nothing until one swap', async () => {
+      const { table, rival, storage, strays } = await contested(properties)
+      storage.calls.length = 0
+      const seen = await table.transaction(async (draft) => [await edit(draft), await valuesOf(rival)])
+      expect(seen).toEqual([EDITED, SEED])
+      expect(await valuesOf(rival)).toEqual(EDITED)
+      expect(storage.calls.filter(isSwap)).toHaveLength(1)
+      const history = await table.history()
+      if (isDelta(properties)) {
+        const operations = JSON.stringify(['WRITE', 'UPDATE', 'UPDATE', 'DELETE', 'MERGE'])
+        expect(history.slice(3)).toMatchObject([{ operation: 'TRANSACTION', parameters: { operations } }])
+      } else {
+        expect(history.map(({ parentId }) => parentId)).toEqual([null, ...ids(history).slice(0, -1)])
+        expect(ids(await table.inspect.history())).toEqual(ids([history[0], history[1], history[6]]))
+      }
+      expect(await strays()).toEqual([])
+    })
 
-  test('a body that throws changes nothing and leaves no file', async () => {
-    const { table, folder } = await contested(properties)
-    const [before, failure] = [await storedFiles(folder), new Error('no')]
-    const body = async (draft) => {
-      await edit(draft)
-      await draft.addColumn('note', 'string')
-      throw failure
-    }
-    await expect(table.transaction(body)).rejects.toBe(failure)
-    expect(await storedFiles(folder)).toEqual(before)
-  })
+    test('it lands on top of unrelated commits without running again', async () => {
+      const merging = { ...properties, 'commit.manifest.min-count-to-merge': '2' }
+      const { table, rival, interpose, wasted, strays } = await contested(merging)
+      interpose(() => rival.update(increment('id = 11')), 2)
+      let runs = 0
+      await table.transaction((draft) => ++runs && edit(draft), { isolation: 'snapshot' })
+      expect([runs, await valuesOf(table)]).toEqual([1, { ...EDITED, 11: 2 }])
+      // Delta Lake keeps no version between the calls, so it deletes the files that a later call replaced.
+      expect([wasted().length > 0, await strays()]).toEqual([isDelta(properties), []])
+    })
 
-  test('calls side by side take effect one after another', async () => {
-    const { table, strays } = await contested(properties)
-    await table.transaction((draft) =>
-      Promise.all([
-        draft.update(increment('id = 1')),
-        draft.update(increment('id = 1')),
-        draft.delete('id = 2'),
-        draft.delete('id = 3'),
-        draft.upsert([row(14, 5)], { on }),
-        draft.upsert([row(14, 5)], { on }),
-      ]),
-    )
-    expect(await valuesOf(table)).toEqual({ 1: 2, 11: 0, 12: 0, 13: 0, 14: 5 })
-    expect(await strays()).toEqual([])
-  })
+    test('a body that throws changes nothing and leaves no file', async () => {
+      const { table, folder } = await contested(properties)
+      const [before, failure] = [await storedFiles(folder), new Error('no')]
+      const body = async (draft) => {
+        await edit(draft)
+        await draft.addColumn('note', 'string')
+        throw failure
+      }
+      await expect(table.transaction(body)).rejects.toBe(failure)
+      expect(await storedFiles(folder)).toEqual(before)
+    })
 
-  test('of two that delete one row, only one is told that it did', async () => {
-    const { table, rival, interpose } = await contested(properties)
-    const claim = (id) => async (draft) => {
-      if ((await draft.delete('id = 1')).deletedRows === 1) await draft.append([row(id)])
-    }
-    interpose(() => rival.transaction(claim(21)))
-    await table.transaction(claim(22))
-    expect(await valuesOf(table, { where: 'id > 20' })).toEqual({ 21: 0 })
-  })
-})
+    test('calls side by side take effect one after another', async () => {
+      const { table, strays } = await contested(properties)
+      await table.transaction((draft) =>
+        Promise.all([
+          draft.update(increment('id = 1')),
+          draft.update(increment('id = 1')),
+          draft.delete('id = 2'),
+          draft.delete('id = 3'),
+          draft.upsert([row(14, 5)], { on }),
+          draft.upsert([row(14, 5)], { on }),
+        ]),
+      )
+      expect(await valuesOf(table)).toEqual({ 1: 2, 11: 0, 12: 0, 13: 0, 14: 5 })
+      expect(await strays()).toEqual([])
+    })
+
+    test('of two that delete one row, only one is told that it did', async () => {
+      const { table, rival, interpose } = await contested(properties)
+      const claim = (id) => async (draft) => {
+        if ((await draft.delete('id = 1')).deletedRows === 1) await draft.append([row(id)])
+      }
+      interpose(() => rival.transaction(claim(21)))
+      await table.transaction(claim(22))
+      expect(await valuesOf(table, { where: 'id > 20' })).toEqual({ 21: 0 })
+    })
+  },
+)
 
 test.each([
   ['a scan', (draft) => draft.scan({ where: 'id = 4' }).toArray()],
@@ -134,7 +137,7 @@ describe.each(FORMATS)('%s', (_, properties) => {
     for await (const _ of items) count++
     return count
   }
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['history', async (table) => (await table.history()).length],
     ['changes', (table) => countOf(table.changes())],
     ['inspect.files', async (table) => (await table.inspect.files()).length],

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { exactRowsOf, idsOf } from '../fixtures/rows.js'
 import { expectRefused, plainParquet, sharedTable } from '../fixtures/shared-table.js'
 import { tempFolder } from '../fixtures/temp-folder.js'
+import { sampled } from '../sweep.js'
 
 const AUDIT = { branch: 'audit' }
 
@@ -46,24 +47,27 @@ describe('a cherry-pick', () => {
     expect(await table.history()).toHaveLength(2)
   })
 
-  test.each([1, 2, 3])('adds just the files of its snapshot, in format version %d', async (version) => {
-    const properties = { 'commit.manifest.min-count-to-merge': '2' }
-    const { table, other, race } = await staged({ version, properties })
-    const summary = { 'wap.id': 'job-7' }
-    const { snapshotId } = await table.append([{ id: 3 }], { ...AUDIT, summary })
-    await table.append([{ id: 4 }], AUDIT)
-    await table.addPartitionField('id')
-    race(() => other.append([{ id: 5 }]))
-    await table.cherryPick(snapshotId)
-    expect(await idsOf(table)).toEqual([1, 3, 5])
-    expect(await idsOf(table, { ref: 'audit' })).toEqual([1, 2, 3, 4])
-    expect((await table.history()).find(({ isCurrent }) => isCurrent).summary).toMatchObject({
-      operation: 'append',
-      'source-snapshot-id': String(snapshotId),
-      'published-wap-id': 'job-7',
-      'total-records': '3',
-    })
-  })
+  sampled(test, { oneIn: 3 }).each([1, 2, 3])(
+    'adds just the files of its snapshot, in format version %d',
+    async (version) => {
+      const properties = { 'commit.manifest.min-count-to-merge': '2' }
+      const { table, other, race } = await staged({ version, properties })
+      const summary = { 'wap.id': 'job-7' }
+      const { snapshotId } = await table.append([{ id: 3 }], { ...AUDIT, summary })
+      await table.append([{ id: 4 }], AUDIT)
+      await table.addPartitionField('id')
+      race(() => other.append([{ id: 5 }]))
+      await table.cherryPick(snapshotId)
+      expect(await idsOf(table)).toEqual([1, 3, 5])
+      expect(await idsOf(table, { ref: 'audit' })).toEqual([1, 2, 3, 4])
+      expect((await table.history()).find(({ isCurrent }) => isCurrent).summary).toMatchObject({
+        operation: 'append',
+        'source-snapshot-id': String(snapshotId),
+        'published-wap-id': 'job-7',
+        'total-records': '3',
+      })
+    },
+  )
 
   test('gives its rows ids that no other row of main has', async () => {
     const { table, picked } = await staged({ version: 3 })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { exportTable, importFiles } from '@firnlake/firnlake'
 import { importing, rowsOf } from '@firnlake/testkit/fixtures/import-files'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 /** Each type with awkward values. The rows after a column's last value are null. */
@@ -67,7 +68,7 @@ async function setUp(schema, data) {
 
 const NAMES = ['out.csv', 'out.jsonl.gz', 'out.parquet']
 
-test.each(NAMES)('every type survives %s', async (name) => {
+sampled(test, { oneIn: 3 }).each(NAMES)('every type survives %s', async (name) => {
   expect(await (await setUp(SCHEMA, ROWS)).roundTrip(name)).toEqual([])
 })
 

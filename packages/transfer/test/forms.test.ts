@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { importing } from '@firnlake/testkit/fixtures/import-files'
+import { sampled } from '@firnlake/testkit/sweep'
 import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
 
@@ -32,7 +33,7 @@ const prices = (locale, delimiter) => csv({ delimiter, price: (price) => price.t
 const objects = (space) =>
   ROWS.map((row) => JSON.stringify({ ...row, id: '#' }, null, space).replace('"#"', row.id))
 
-test.each(
+sampled(test, { oneIn: 4 }).each(
   [
     ['a clean file', csv()],
     ['CRLF', csv({ end: '\r\n' })],
@@ -107,7 +108,7 @@ test('quotes keep spaces, empty text and a word for null', async () => {
   ])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   [
     'd,n\n03/04/2024,1\n',
     /line 2, column "d".*--date-order dmy for 2024-04-03.*mdy for 2024-03-04/,

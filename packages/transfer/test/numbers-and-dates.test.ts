@@ -1,9 +1,10 @@
 import { importing } from '@firnlake/testkit/fixtures/import-files'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 const load = async (content, options) => (await importing()).load(content, { name: 'in.txt', ...options })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['id,v\n1,1.250\n2,2.375\n3,"4,5"', undefined, 'comma', 1250],
   ['id,v\n1,"4,5"\n2,1.250', undefined, 'comma', 4.5],
   ['id\tv\ttags\n1\t48.137\t1,2\n2\t52.520\t3,4', undefined, 'point', 48.137],
@@ -19,7 +20,7 @@ test.each([
   expect(notes).not.toContain('--decimal')
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['id;v\n1;1.250\n2;4,5', 1250, /^$/],
   ['id\tv\n1\t1.250\n2\t1.234,5', 1250, /^$/],
   ['id,v\n1,25/03/2024\n2,03/04/2024', '2024-03-25', /^$/],

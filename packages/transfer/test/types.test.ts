@@ -1,5 +1,5 @@
 import { importing } from '@firnlake/testkit/fixtures/import-files'
-import { SWEEP } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 test('each column gets a type that loses nothing', async () => {
@@ -72,7 +72,7 @@ test('JSON keeps its nesting, its digits and its text', async () => {
 
 const SCHEMA = { id: 'int not null', n: 'long', day: 'date', price: 'decimal(5,2)' }
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['id,n\r\n\r\n1,"\r\n2"\r\n2,x\r\n', 'INVALID_VALUE', 5, 'n', /expected long, but got "x"/],
   ['id,n\n1,2\n3\n', 'INVALID_VALUE', 3, 'n', /has 1 cell, but line 1 has 2/],
   ['id,n\n1,2,3\n', 'INVALID_VALUE', 2, 'n', /has 3 cells/],

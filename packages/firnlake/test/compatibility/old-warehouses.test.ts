@@ -87,7 +87,7 @@ describe.each(RELEASES)('a warehouse of version %s', (release) => {
     await expectUsable(await expectWhole(join(unpackAtHome(), 'warehouse')))
   })
 
-  test('is read at every version in another place', async () => {
+  test('is read at every version in another place', SWEEP, async () => {
     await expectWhole(join(unpack(), 'warehouse'))
   })
 

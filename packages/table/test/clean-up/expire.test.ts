@@ -19,6 +19,7 @@ import {
   plantOrphan,
   retained,
 } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 /** Snapshots that are 8, 6, 4 and 2 days old, each the head for two days. `left()` gives the ages of those that remain. */
@@ -37,7 +38,7 @@ async function aged(properties = {}) {
 const age = (days) => ({ 'history.expire.max-snapshot-age-ms': String(days * DAY) })
 const least = (count) => ({ 'history.expire.min-snapshots-to-keep': String(count) })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['what was the head within five days by default', {}, {}, [6, 4, 2]],
   ['the table’s age', age(7), {}, [8, 6, 4, 2]],
   ['the table’s age however short, and always the head', age(0), {}, [2]],
@@ -60,7 +61,7 @@ test('the head as of the cutoff stays, and nothing to expire commits nothing', a
   expect((await table.expireSnapshots({ olderThan: olderThan + 1 })).expiredSnapshots).toEqual([at[8]])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a tag keeps only its own snapshot', 'createTag', {}, [6, 2], []],
   ['a branch keeps its head', 'createBranch', {}, [6, 2], []],
   ['a branch’s count overrides the call', 'createBranch', { minSnapshotsToKeep: 2 }, [8, 6, 2], []],

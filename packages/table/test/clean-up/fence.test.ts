@@ -9,7 +9,7 @@ import { row } from '@firnlake/testkit/fixtures/rivals'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, DAY, keptTable, MERGE_ON_READ, plantOrphan } from '@firnlake/testkit/fixtures/upkeep'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const WRITES = [
@@ -24,17 +24,11 @@ const WRITES = [
   ],
 ]
 
-const someWrites = oneIn(4)
-
 describe.each([
   ['Iceberg', MERGE_ON_READ],
   ['Delta', DELTA_VECTORS],
 ])('on %s, a forced vacuum at any step of', (_, properties) => {
-  sampled(
-    test,
-    WRITES,
-    someWrites,
-  )('%s leaves a whole table', async (_, write, expected) => {
+  sampled(test, { oneIn: 5 }).each(WRITES)('%s leaves a whole table', async (_, write, expected) => {
     for (let step = 0, isOver = false; !isOver; step++) {
       const kept = await keptTable({ properties })
       const { table, rival, storage, everything } = kept

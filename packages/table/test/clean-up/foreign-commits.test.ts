@@ -8,6 +8,7 @@ import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { appendEach, DAY, filesIn, fingerprint, keptTable, range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const SHORT_LOG = { 'write.metadata.previous-versions-max': '2' }
@@ -61,7 +62,7 @@ describe.each(WAYS)('a table that %s has moved on', (_, moveOn) => {
     return { ...kept, newest }
   }
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['maintain', ({ table }) => table.maintain()],
     ['expireSnapshots', ({ table }) => table.expireSnapshots()],
     ['a forced vacuum', ({ table, everything }) => table.vacuum(everything())],

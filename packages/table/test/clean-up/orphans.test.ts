@@ -19,6 +19,7 @@ import {
   SCHEMA,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 /** A table whose location another engine has set, without asking what is there. */
@@ -79,7 +80,7 @@ test('expiry deletes from the table’s own data path, but no file that was adde
   expect(paths.map(existsSync)).toEqual([false, true])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['file:/', (path) => `file:${path}`],
   ['file://localhost', (path) => `file://localhost${path}`],
   ['a doubled slash', (path) => `file://${dirname(path)}//${basename(path)}`],
@@ -129,7 +130,7 @@ describe.each([
   ['vacuum', ({ table, everything }) => table.vacuum(everything())],
   ['purge', ({ catalog, table }) => catalog.dropTable(table.name, { purge: true })],
 ])('%s', (_, clean) => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['nested in its folder', (home) => ({ location: join(home, 'data', 'inner') })],
     ['with its data there', (home) => ({ properties: { 'write.data.path': join(home, 'data', 'inner') } })],
     [

@@ -4,6 +4,7 @@ import { onDisk } from '@firnlake/testkit/fixtures/core-catalog'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { metadataOf } from '@firnlake/testkit/fixtures/shared-table'
 import { appendEach, DAY, dataPaths, HOUR, keptTable, retained } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 /** A table of ids 1 and 2 that nobody has written to for a month. */
@@ -45,7 +46,7 @@ describe.each(['expireSnapshots', 'vacuum', 'maintain'])('%s keeps for five days
     await expectRestorableForFiveDays(quiet, quiet.first, [1])
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['a dropped branch', (table) => table.dropBranch('side')],
     ['a branch that was moved', (table) => table.createBranch('side', { replace: true })],
     ['a branch before a bad write', (table) => table.delete('id > 0', { branch: 'side' })],

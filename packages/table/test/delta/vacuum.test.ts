@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { DAY, deltaTable, filesUnder, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { plant, plantOrphan } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const now = () => ({ olderThan: new Date(), force: true })
@@ -31,7 +32,7 @@ async function readable(table) {
 }
 
 describe('retention', () => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['7 days by default', {}, () => ({}), [3, 4]],
     ["the table's own", { 'delta.deletedFileRetentionDuration': 'interval 2 weeks' }, () => ({}), [2, 3, 4]],
     ['longer if asked', {}, () => ({ olderThan: Date.now() - 30 * DAY }), [1, 2, 3, 4]],

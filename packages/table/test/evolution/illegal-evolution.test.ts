@@ -1,4 +1,5 @@
 import { expectRefused, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { sampled } from '@firnlake/testkit/sweep'
 import { test } from 'vitest'
 
 const SCHEMA = {
@@ -13,7 +14,7 @@ const SCHEMA = {
 }
 const [BAD_SCHEMA, BAD_SPEC, BAD_ARGUMENT] = ['INVALID_SCHEMA', 'INVALID_PARTITION_SPEC', 'INVALID_ARGUMENT']
 
-test.each([
+sampled(test, { oneIn: 4 }).each([
   ['widenColumn', ['id', 'int'], BAD_SCHEMA, 'long cannot become int'],
   ['widenColumn', ['id', 'double'], BAD_SCHEMA, 'long cannot become double'],
   ['widenColumn', ['x', 'float'], BAD_SCHEMA, 'double cannot become float'],

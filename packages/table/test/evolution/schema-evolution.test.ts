@@ -10,7 +10,7 @@ import {
 import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import { columnsOf, expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 describe.each([
@@ -166,11 +166,7 @@ const WIDENINGS = [
   ],
 ]
 
-sampled(
-  test,
-  WIDENINGS,
-  oneIn(2),
-)(
+sampled(test, { oneIn: 2 }).each(WIDENINGS)(
   '%s widens to %s, and old bounds and partitions still prune',
   async (from, to, old, widened, big, terms) => {
     for (const partitionBy of [[], ...terms.map((term) => [term])]) {
@@ -194,11 +190,7 @@ sampled(
   },
 )
 
-sampled(
-  test,
-  casesFor(DELTA, WIDENINGS, 1),
-  oneIn(2),
-)(
+sampled(test, { oneIn: 2 }).each(casesFor(DELTA, WIDENINGS, 1))(
   'on Delta Lake %s widens to %s, and old statistics and partitions still prune',
   async (from, to, old, widened, big, terms) => {
     for (const partitionBy of terms.includes('c') ? [[], ['c']] : [[]]) {
@@ -231,7 +223,7 @@ test.each([
 })
 
 describe('a default', () => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['int', 0],
     ['boolean', false],
     ['long', 2n ** 63n - 1n],

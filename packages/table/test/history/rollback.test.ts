@@ -3,6 +3,7 @@ import { beforeSwap, connectionLost, once } from '@firnlake/testkit/faults/watch
 import { codeOf, connect, ids, onDisk, pointer } from '@firnlake/testkit/fixtures/core-catalog'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
@@ -22,7 +23,7 @@ async function timeline() {
   return { ...own, table: await catalogOn(own.catalog).loadTable('db.t'), rival, made }
 }
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['rollbackToSnapshot', (table, id) => table.rollbackToSnapshot(id)],
   ['rollbackToTimestamp', (table) => table.rollbackToTimestamp(at('11:00'))],
   ['setCurrentSnapshot', (table, id) => table.setCurrentSnapshot(String(id))],
@@ -109,7 +110,7 @@ test('a time read between two appends separates them, on the real clock', async 
   }
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['rollbackToSnapshot', 7n, 'SNAPSHOT_NOT_FOUND'],
   ['setCurrentSnapshot', 7n, 'SNAPSHOT_NOT_FOUND'],
   ['rollbackToSnapshot', 2 ** 60, 'INVALID_ARGUMENT'],

@@ -9,6 +9,7 @@ import {
   writesOf,
 } from '@firnlake/testkit/fixtures/formats'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const at = (time) => Date.parse(`2024-03-10T${time}Z`)
@@ -47,7 +48,7 @@ describe.each([
     expect(await Promise.all(times.map((asOf) => table.scan({ asOf }).count()))).toEqual([1, 2, 3])
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [at('11:00'), [1, 2]],
     [at('11:00') - 1, [1]],
     ['2024-03-10T11:00:00Z', [1, 2]],
@@ -110,7 +111,7 @@ test("another engine's expiry gives errors, never the older snapshot", async () 
   expect(await idsOf(table, { asOf: at('12:00') })).toEqual([1, 2, 3])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   [{ snapshotId: 7 }, 'SNAPSHOT_NOT_FOUND'],
   [{ snapshotId: -(2n ** 63n) }, 'SNAPSHOT_NOT_FOUND'],
   [{ snapshotId: 2 ** 53 }, 'INVALID_ARGUMENT'],

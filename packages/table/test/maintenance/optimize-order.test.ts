@@ -32,7 +32,7 @@ async function sharesRead(table) {
 }
 
 describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
-  test('a sort lets a filter on its column skip nearly every file', async () => {
+  test('a sort lets a filter on its column skip nearly every file', SWEEP, async () => {
     const { table, points } = await scatteredTable(properties)
     await table.optimize({ sortBy: ['x'], targetFileBytes: 4096 })
     const [x, y] = await sharesRead(table)

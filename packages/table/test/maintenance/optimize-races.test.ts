@@ -18,7 +18,7 @@ async function fragmented(properties = {}, partitionBy = ['part']) {
   return { ...kept, first, wasted }
 }
 
-sampled(describe, LAYOUTS, ['merge-on-read on v2', 'merge-on-read on v3', 'deletion vectors on Delta'])(
+sampled(describe, ['merge-on-read on v3', 'deletion vectors on Delta']).each(LAYOUTS)(
   '%s',
   (_, properties) => {
     test('an append lands beside a compaction, which writes nothing twice', async () => {
@@ -122,7 +122,7 @@ test('an equality delete holds against a compaction within a transaction', async
 })
 
 describe.each(['optimize', 'rewriteManifests'])('%s', (call) => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['an append', {}, (rival) => rival.append([row(4)])],
     ['a delete', {}, (rival) => rival.delete('id = 2')],
     ['an upgrade from v1', { 'format-version': '1' }, (rival) => rival.upgradeFormatVersion(2)],

@@ -21,6 +21,7 @@ import {
   MERGE_ON_READ,
   range,
 } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const BY_PART = { partitionBy: ['part'] }
@@ -28,7 +29,7 @@ const bytesOf = (files) => files.reduce((sum, { sizeInBytes }) => sum + sizeInBy
 const contentsOf = async (table) => (await table.inspect.files()).map(({ content }) => content).sort()
 const noisy = (id) => ({ id, part: createHash('sha256').update(String(id)).digest('base64') })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ...['1', '2', '3'].map((version) => [`v${version}`, { 'format-version': version }]),
   ['delta', DELTA],
 ])('on %s, each partition’s small files become one', async (_, properties) => {
@@ -98,13 +99,16 @@ describe.each(FORMATS)('%s', (_, properties) => {
     expect(await idsOf(table)).toEqual(range(6, 1))
   })
 
-  test.each([1, 3, 4])('an abort after %d of 4 files leaves no file and no snapshot', async (count) => {
-    const { table, home } = await keptTable({ ...BY_PART, properties })
-    await appendEach(table, [1, 2, 11, 12])
-    const before = filesIn(home)
-    await expect(table.optimize(abortedAt(count))).rejects.toMatchObject({ code: 'ABORTED' })
-    expect(filesIn(home)).toEqual(before)
-  })
+  sampled(test, { oneIn: 3 }).each([1, 3, 4])(
+    'an abort after %d of 4 files leaves no file and no snapshot',
+    async (count) => {
+      const { table, home } = await keptTable({ ...BY_PART, properties })
+      await appendEach(table, [1, 2, 11, 12])
+      const before = filesIn(home)
+      await expect(table.optimize(abortedAt(count))).rejects.toMatchObject({ code: 'ABORTED' })
+      expect(filesIn(home)).toEqual(before)
+    },
+  )
 
   test.each([
     [{ sortBy: ['id'], zOrderBy: ['v'] }, 'INVALID_ARGUMENT'],

@@ -15,6 +15,7 @@ import {
   range,
   tableIn,
 } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 /** Three snapshots. Only the first needs the file `old`; the head has `data` and a deletion vector. */
@@ -59,7 +60,7 @@ test('a sound table has no problem, and stays as it is', async () => {
   expect(await codeOf(table.verify(abortedAt(1)))).toBe('ABORTED')
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['data', 'is missing', rmSync],
   ['data', 'is cut short', cut],
   ['data', 'has grown', (path) => appendFileSync(path, 'x')],
@@ -130,7 +131,7 @@ test.each([
   expect((await table.verify()).problems).toMatchObject([{ message: expect.stringContaining(words) }])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   'DELETE FROM firnlake_snapshots WHERE position = 0',
   "UPDATE firnlake_snapshots SET snapshot = replace(snapshot, 'append', 'delete')",
   "UPDATE firnlake_snapshots SET snapshot = '{' WHERE position = 0",

@@ -96,24 +96,23 @@ const ICEBERG_CASES = SEEDS.flatMap((seed) =>
   [1, 2, 3].flatMap((version) => ['copy-on-write', 'merge-on-read'].map((mode) => ({ seed, version, mode }))),
 )
 
-sampled(
-  test,
-  ICEBERG_CASES,
-  ICEBERG_CASES.slice(-1),
-)('random operations match a model: version $version, $mode, seed $seed', async (options) => {
-  const { seed, version, mode } = options
-  const random = seededRandom(`${seed} ${version} ${mode}`)
-  const model = randomModel(random, version)
-  const properties = {
-    'format-version': String(version),
-    'write.delete.mode': mode,
-    'write.update.mode': mode,
-    'write.merge.mode': mode,
-    'write.parquet.row-group-limit': random.pick(['3', '1000']),
-    'commit.manifest.min-count-to-merge': random.pick(['2', '5', '100']),
-  }
-  await runAgainst(model, { seed, random, properties })
-})
+sampled(test, ICEBERG_CASES.slice(-1)).each(ICEBERG_CASES)(
+  'random operations match a model: version $version, $mode, seed $seed',
+  async (options) => {
+    const { seed, version, mode } = options
+    const random = seededRandom(`${seed} ${version} ${mode}`)
+    const model = randomModel(random, version)
+    const properties = {
+      'format-version': String(version),
+      'write.delete.mode': mode,
+      'write.update.mode': mode,
+      'write.merge.mode': mode,
+      'write.parquet.row-group-limit': random.pick(['3', '1000']),
+      'commit.manifest.min-count-to-merge': random.pick(['2', '5', '100']),
+    }
+    await runAgainst(model, { seed, random, properties })
+  },
+)
 
 const DELTA_CASES = SEEDS.flatMap((seed) =>
   [
@@ -123,7 +122,7 @@ const DELTA_CASES = SEEDS.flatMap((seed) =>
   ].map((each) => ({ seed, ...each })),
 )
 
-sampled(test, DELTA_CASES, [DELTA_CASES[1]])(
+sampled(test, [DELTA_CASES[1]]).each(DELTA_CASES)(
   'random operations match a model: Delta, $layout, seed $seed',
   async (options) => {
     const { seed, layout, partitions } = options

@@ -26,72 +26,65 @@ async function brief(changes) {
   )
 }
 
-sampled(describe, MODES, ['position deletes', 'deletion vectors', 'copy-on-write on Delta'])(
-  'with %s',
-  (_, properties) => {
-    test('an update is a delete and then an insert, and rows that were carried over are left out', async () => {
-      const { table } = await tableWith({ schema, properties })
-      const first = await table.append(rows(1, 2, 3))
-      const second = await table.update({ set: { n: 0 }, where: 'id = 2' })
-      const third = await table.delete('id = 1')
-      expect(await table.changes({ from: positionOf(first) }).toArray()).toEqual([
-        { type: 'delete', ...namesOf(second), row: { id: 2, n: 20 } },
-        { type: 'insert', ...namesOf(second), row: { id: 2, n: 0 } },
-        { type: 'delete', ...namesOf(third), row: { id: 1, n: 10 } },
-      ])
-      expect(await brief(table.changes({ to: positionOf(second) }))).toEqual([
-        '+1,10',
-        '+2,20',
-        '+3,30',
-        '-2,20',
-        '+2,0',
-      ])
-      expect(await brief(table.changes({ from: positionOf(third) }))).toEqual([])
-    })
+sampled(describe, ['position deletes', 'copy-on-write on Delta']).each(MODES)('with %s', (_, properties) => {
+  test('an update is a delete and then an insert, and rows that were carried over are left out', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const first = await table.append(rows(1, 2, 3))
+    const second = await table.update({ set: { n: 0 }, where: 'id = 2' })
+    const third = await table.delete('id = 1')
+    expect(await table.changes({ from: positionOf(first) }).toArray()).toEqual([
+      { type: 'delete', ...namesOf(second), row: { id: 2, n: 20 } },
+      { type: 'insert', ...namesOf(second), row: { id: 2, n: 0 } },
+      { type: 'delete', ...namesOf(third), row: { id: 1, n: 10 } },
+    ])
+    expect(await brief(table.changes({ to: positionOf(second) }))).toEqual([
+      '+1,10',
+      '+2,20',
+      '+3,30',
+      '-2,20',
+      '+2,0',
+    ])
+    expect(await brief(table.changes({ from: positionOf(third) }))).toEqual([])
+  })
 
-    test('a row is deleted only once, however its file changes afterwards', async () => {
-      const { table } = await tableWith({ schema, properties }, rows(1, 2, 3))
-      const from = await head(table)
-      for (const where of ['id = 1', 'id <= 2', 'true']) await table.delete(where)
-      expect(await brief(table.changes({ from }))).toEqual(['-1,10', '-2,20', '-3,30'])
-    })
+  test('a row is deleted only once, however its file changes afterwards', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(1, 2, 3))
+    const from = await head(table)
+    for (const where of ['id = 1', 'id <= 2', 'true']) await table.delete(where)
+    expect(await brief(table.changes({ from }))).toEqual(['-1,10', '-2,20', '-3,30'])
+  })
 
-    test('equal rows cancel one for one', async () => {
-      const { table } = await tableWith({ schema, properties }, rows(1, 1, 1, 2, 3, 3))
-      const from = await head(table)
-      await table.overwrite(rows(1, 2, 2, 2), { where: 'id < 3' })
-      expect(await brief(table.changes({ from }))).toEqual(['-1,10', '-1,10', '+2,20', '+2,20'])
-    })
+  test('equal rows cancel one for one', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(1, 1, 1, 2, 3, 3))
+    const from = await head(table)
+    await table.overwrite(rows(1, 2, 2, 2), { where: 'id < 3' })
+    expect(await brief(table.changes({ from }))).toEqual(['-1,10', '-1,10', '+2,20', '+2,20'])
+  })
 
-    test('where applies to the old and the new row apart, and select hides no change', async () => {
-      const { table } = await tableWith({ schema, properties }, rows(1, 2, 3, 4))
-      const from = await head(table)
-      await table.update({ set: { n: sql`n + 10` }, where: 'id <= 3' })
-      expect(await brief(table.changes({ from, where: 'n = 30' }))).toEqual(['-3,30', '+2,30'])
-      expect(await brief(table.changes({ from, where: 'n > 20', select: ['id'] }))).toEqual([
-        '-3',
-        '+2',
-        '+3',
-      ])
-      expect(await brief(table.changes({ from, where: 'id = 1', select: ['id'] }))).toEqual(['-1', '+1'])
-    })
+  test('where applies to the old and the new row apart, and select hides no change', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(1, 2, 3, 4))
+    const from = await head(table)
+    await table.update({ set: { n: sql`n + 10` }, where: 'id <= 3' })
+    expect(await brief(table.changes({ from, where: 'n = 30' }))).toEqual(['-3,30', '+2,30'])
+    expect(await brief(table.changes({ from, where: 'n > 20', select: ['id'] }))).toEqual(['-3', '+2', '+3'])
+    expect(await brief(table.changes({ from, where: 'id = 1', select: ['id'] }))).toEqual(['-1', '+1'])
+  })
 
-    test('rows come in the schema of the last snapshot asked for', async () => {
-      const { table } = await tableWith({ schema, properties }, rows(1, 2))
-      const to = await head(table)
-      await allowEvolution(table)
-      await table.renameColumn('n', 'm')
-      await table.widenColumn('m', 'long')
-      await table.addColumn('n', 'string')
-      await table.delete('id = 1')
-      expect((await table.changes({ where: 'm = 10' }).toArray()).map(({ row }) => row)).toEqual([
-        { id: 1, m: 10n, n: null },
-        { id: 1, m: 10n, n: null },
-      ])
-      expect((await table.changes({ to }).toArray()).map(({ row }) => row)).toEqual(rows(1, 2))
-    })
-  },
-)
+  test('rows come in the schema of the last snapshot asked for', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(1, 2))
+    const to = await head(table)
+    await allowEvolution(table)
+    await table.renameColumn('n', 'm')
+    await table.widenColumn('m', 'long')
+    await table.addColumn('n', 'string')
+    await table.delete('id = 1')
+    expect((await table.changes({ where: 'm = 10' }).toArray()).map(({ row }) => row)).toEqual([
+      { id: 1, m: 10n, n: null },
+      { id: 1, m: 10n, n: null },
+    ])
+    expect((await table.changes({ to }).toArray()).map(({ row }) => row)).toEqual(rows(1, 2))
+  })
+})
 
 describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
   test('select reaches into structs, and timestamps can keep every digit', async () => {
@@ -158,7 +151,7 @@ test('rolled-back commits and other branches are left out', async () => {
   expect(await brief(table.changes({ from, branch: 'audit' }))).toEqual(['+2,20'])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a rolled-back start', ({ undone }) => ({ from: undone }), 'NOT_AN_ANCESTOR'],
   ['a start after the end', ({ first, last }) => ({ from: last, to: first }), 'NOT_AN_ANCESTOR'],
   ['an unknown start', () => ({ from: 1n }), 'SNAPSHOT_EXPIRED'],

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { localPath } from '@firnlake/model/storage/location'
 import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const sizeOf = (path) => statSync(localPath(path)).size
@@ -119,7 +120,7 @@ test("metrics go by the names in the snapshot's schema", async () => {
 })
 
 describe('count', () => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [2, "kind = 'b'", 2, 0],
     [2, 'kind IS NULL OR id >= 4', 3, 0],
     [2, 'id > 100', 0, 0],

@@ -9,6 +9,7 @@ import { localPath } from '@firnlake/model/storage/location'
 import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 // The layouts that Parquet's rules of backward compatibility name. With required elements they have the
@@ -26,7 +27,7 @@ const ONE_FIELD = [{ list: { struct: { x: 'int' }, required: true } }, [[{ x: 1 
 const TWO_FIELDS = [{ list: { struct: { x: 'int', y: 'int' }, required: true } }, [[{ x: 1, y: 2 }], null]]
 const PAIRS = [{ map: ['string', 'int'] }, [new Map([['k', null]]), new Map(), null]]
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a repeated primitive', INTS, twoLevels('array')],
   ['a repeated struct named array', ONE_FIELD, twoLevels('array')],
   ['a repeated struct named as a tuple', ONE_FIELD, twoLevels('c_tuple')],

@@ -3,6 +3,7 @@ import { sql } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { DELTA, DELTA_MAPPED, FORMATS, inFormat, isDelta } from '@firnlake/testkit/fixtures/formats'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const SCHEMA = {
@@ -73,7 +74,7 @@ const FILTERS = [
 ]
 
 // Metadata answers some filters in one layout that rows answer in another. The answers must not differ.
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['two files', undefined, {}],
   ['a file for each row', ROWS.map((row) => [row]), {}],
   ['a row group for each row', [ROWS], { properties: { 'write.parquet.row-group-limit': '1' } }],
@@ -102,7 +103,7 @@ describe.each(FORMATS)('%s', (_, properties) => {
     expect((await scan.toArrow()).schema.names).toEqual(['geo', 'id'])
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [{ limit: 0 }, []],
     [{ limit: 2 }, [0, 1]],
     [{ limit: 4 }, [0, 1, 2, 3]],

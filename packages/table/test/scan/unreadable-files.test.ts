@@ -8,6 +8,7 @@ import { dataFile } from '@firnlake/testkit/fixtures/metadata'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 /** Where the header and each block of an Avro file end. A file cut there is still valid Avro. */
@@ -28,7 +29,7 @@ async function withDeletes(version) {
 
 describe.each([1, 2, 3])('in format version %d', (version) => {
   const paths = (files) => files.map(({ path }) => path)
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [
       'manifest list',
       async ({ inspect }) => [(await inspect.snapshots()).at(-1).manifestList],

@@ -12,21 +12,13 @@ async function record(seed, format = 'iceberg') {
   return { trace, files: [...disk.files].map(([path, { bytes }]) => `${path} ${digest(bytes)}`) }
 }
 
-sampled(
-  test,
-  [1, 2, 3, 4],
-  [1],
-)('seed %i runs the same way twice', async (seed) => {
+sampled(test, [1]).each([1, 2, 3, 4])('seed %i runs the same way twice', async (seed) => {
   const first = await record(seed)
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed)).toEqual(first)
 })
 
-sampled(
-  test,
-  [1, 2],
-  [1],
-)('seed %i runs the same way twice on Delta Lake', async (seed) => {
+sampled(test, [1]).each([1, 2])('seed %i runs the same way twice on Delta Lake', async (seed) => {
   const first = await record(seed, 'delta')
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed, 'delta')).toEqual(first)

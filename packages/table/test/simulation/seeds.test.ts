@@ -23,11 +23,7 @@ describe.each([
     return runs.get(seed)
   }
 
-  sampled(
-    test,
-    seeds,
-    seeds.slice(0, 4),
-  )('seed %i breaks no promise', async (seed) => {
+  sampled(test, seeds.slice(0, 2)).each(seeds)('seed %i breaks no promise', async (seed) => {
     await expect(run(seed)).resolves.toBeDefined()
   })
 

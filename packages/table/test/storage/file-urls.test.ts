@@ -23,78 +23,77 @@ const TABLE = { schema: { k: 'string', n: 'int' }, data: ROWS }
 const urlOf = (path) => pathToFileURL(path).href
 const rowsOf = async (table) => (await table).scan().toArray()
 
-sampled(
-  describe,
-  ['my lake', 'é #1?', '100%', 'a%20b'],
-  ['a%20b'],
-)('a file: URL into a folder named %j', (name) => {
-  /** A folder of that name, alone in its parent. */
-  function place() {
-    const parent = tempFolder()
-    const url = (inside) => urlOf(`${parent}/${name}/${inside}`)
-    const expectOnly = (...names) => {
-      expect(readdirSync(parent)).toEqual([name])
-      expect(readdirSync(`${parent}/${name}`).sort()).toEqual(names)
+sampled(describe, ['a%20b']).each(['my lake', 'é #1?', '100%', 'a%20b'])(
+  'a file: URL into a folder named %j',
+  (name) => {
+    /** A folder of that name, alone in its parent. */
+    function place() {
+      const parent = tempFolder()
+      const url = (inside) => urlOf(`${parent}/${name}/${inside}`)
+      const expectOnly = (...names) => {
+        expect(readdirSync(parent)).toEqual([name])
+        expect(readdirSync(`${parent}/${name}`).sort()).toEqual(names)
+      }
+      return { folder: `${parent}/${name}`, url, expectOnly }
     }
-    return { folder: `${parent}/${name}`, url, expectOnly }
-  }
 
-  test('opens, backs up, relocates and rebuilds a warehouse', async () => {
-    const { folder, url, expectOnly } = place()
-    const catalog = await openCatalog(url('w'))
-    await catalog.createTable('db.t', TABLE)
-    await catalog.close()
-    await backupWarehouse(url('w'), url('copy'))
-    renameSync(`${folder}/w`, `${folder}/moved`)
-    expect((await relocateWarehouse(url('moved'))).tables).toEqual(['db.t'])
-    rmSync(`${folder}/copy/catalog.db`)
-    expect(await rebuildCatalog(url('copy'))).toMatchObject([{ name: 'db.t' }])
-    const printed = execFileSync(process.execPath, [CLI, '--catalog', url('copy'), 'scan', 'db.t'])
-    expect(String(printed)).toContain('a b:c')
-    expectOnly('copy', 'moved')
-  })
-
-  test.each(['iceberg', 'delta'])('places and finds %s tables', async (format) => {
-    const { url, expectOnly } = place()
-    const { catalog } = await openTestCatalog(tempFolder(), { warehouse: url('warehouse') })
-    await catalog.createTable('db.a', { ...TABLE, format })
-    await catalog.createTable('db.b', { ...TABLE, format, location: url('b') })
-    await catalog.convertTable('db.b', 'db.c', { location: url('c') })
-    await catalog.sql(`CREATE TABLE db.d (k string) USING ${format} LOCATION '${url('d')}'`)
-    await catalog.sql(`CREATE NAMESPACE other LOCATION '${url('other')}'`)
-    await catalog.createTable('other.e', { ...TABLE, format })
-    expect(await rowsOf(openTable(url('b')))).toEqual(ROWS)
-
-    const { metadataLocation } = await (await catalog.loadTable('db.b')).describe()
-    await catalog.dropTable('db.b')
-    const file = format === 'delta' ? '' : `/metadata/${metadataLocation.split('/').at(-1)}`
-    expect(await rowsOf(catalog.registerTable('db.b', url(`b${file}`)))).toEqual(ROWS)
-    expectOnly('b', 'c', 'd', 'other', 'warehouse')
-  })
-
-  test('writes and reads single files', async () => {
-    const { url, expectOnly } = place()
-    const { catalog } = await openTestCatalog()
-    const table = await catalog.createTable('db.t', {
-      ...TABLE,
-      properties: { 'write.data.path': url('data') },
+    test('opens, backs up, relocates and rebuilds a warehouse', async () => {
+      const { folder, url, expectOnly } = place()
+      const catalog = await openCatalog(url('w'))
+      await catalog.createTable('db.t', TABLE)
+      await catalog.close()
+      await backupWarehouse(url('w'), url('copy'))
+      renameSync(`${folder}/w`, `${folder}/moved`)
+      expect((await relocateWarehouse(url('moved'))).tables).toEqual(['db.t'])
+      rmSync(`${folder}/copy/catalog.db`)
+      expect(await rebuildCatalog(url('copy'))).toMatchObject([{ name: 'db.t' }])
+      const printed = execFileSync(process.execPath, [CLI, '--catalog', url('copy'), 'scan', 'db.t'])
+      expect(String(printed)).toContain('a b:c')
+      expectOnly('copy', 'moved')
     })
-    await exportTable(table, url('out put.parquet'))
-    await table.append(await readParquet(url('out put.parquet')))
-    await importFiles(catalog, 'db.t', [url('out put.parquet')])
-    await table.addFiles([url('out put.parquet')])
-    expect(await table.scan().count()).toBe(4)
-    expectOnly('data', 'out put.parquet')
-  })
 
-  test('says where a table was and is', async () => {
-    const { folder, url } = place()
-    const { catalog } = await openTestCatalog()
-    await catalog.createTable('db.t', { ...TABLE, location: `${folder}/old` })
-    renameSync(`${folder}/old`, `${folder}/new`)
-    expect(await rowsOf(openTable(url('new'), { relocate: { [url('old')]: url('new') } }))).toEqual(ROWS)
-  })
-})
+    test.each(['iceberg', 'delta'])('places and finds %s tables', async (format) => {
+      const { url, expectOnly } = place()
+      const { catalog } = await openTestCatalog(tempFolder(), { warehouse: url('warehouse') })
+      await catalog.createTable('db.a', { ...TABLE, format })
+      await catalog.createTable('db.b', { ...TABLE, format, location: url('b') })
+      await catalog.convertTable('db.b', 'db.c', { location: url('c') })
+      await catalog.sql(`CREATE TABLE db.d (k string) USING ${format} LOCATION '${url('d')}'`)
+      await catalog.sql(`CREATE NAMESPACE other LOCATION '${url('other')}'`)
+      await catalog.createTable('other.e', { ...TABLE, format })
+      expect(await rowsOf(openTable(url('b')))).toEqual(ROWS)
+
+      const { metadataLocation } = await (await catalog.loadTable('db.b')).describe()
+      await catalog.dropTable('db.b')
+      const file = format === 'delta' ? '' : `/metadata/${metadataLocation.split('/').at(-1)}`
+      expect(await rowsOf(catalog.registerTable('db.b', url(`b${file}`)))).toEqual(ROWS)
+      expectOnly('b', 'c', 'd', 'other', 'warehouse')
+    })
+
+    test('writes and reads single files', async () => {
+      const { url, expectOnly } = place()
+      const { catalog } = await openTestCatalog()
+      const table = await catalog.createTable('db.t', {
+        ...TABLE,
+        properties: { 'write.data.path': url('data') },
+      })
+      await exportTable(table, url('out put.parquet'))
+      await table.append(await readParquet(url('out put.parquet')))
+      await importFiles(catalog, 'db.t', [url('out put.parquet')])
+      await table.addFiles([url('out put.parquet')])
+      expect(await table.scan().count()).toBe(4)
+      expectOnly('data', 'out put.parquet')
+    })
+
+    test('says where a table was and is', async () => {
+      const { folder, url } = place()
+      const { catalog } = await openTestCatalog()
+      await catalog.createTable('db.t', { ...TABLE, location: `${folder}/old` })
+      renameSync(`${folder}/old`, `${folder}/new`)
+      expect(await rowsOf(openTable(url('new'), { relocate: { [url('old')]: url('new') } }))).toEqual(ROWS)
+    })
+  },
+)
 
 test.each(['iceberg', 'delta'])('the locations that %s tables report can be passed back', async (format) => {
   const { catalog } = await openTestCatalog(`${tempFolder()}/my lake`)

@@ -47,21 +47,17 @@ function visit(folder: string) {
 }
 
 describe.skipIf(process.platform === 'win32')('a warehouse that cannot be written', () => {
-  sampled(
-    test,
+  sampled(test, ['a backup']).each([
+    ['a backup', (from, to) => backupWarehouse(from, to)],
+    ['a copy with its -wal and -shm files', (from, to) => cpSync(from, to, { recursive: true })],
     [
-      ['a backup', (from, to) => backupWarehouse(from, to)],
-      ['a copy with its -wal and -shm files', (from, to) => cpSync(from, to, { recursive: true })],
-      [
-        'a copy with only its -wal file',
-        (from, to) => {
-          cpSync(from, to, { recursive: true })
-          rmSync(join(to, 'catalog.db-shm'))
-        },
-      ],
+      'a copy with only its -wal file',
+      (from, to) => {
+        cpSync(from, to, { recursive: true })
+        rmSync(join(to, 'catalog.db-shm'))
+      },
     ],
-    ['a backup'],
-  )('is read, queried and restored from, as %s', async (kind, copy) => {
+  ])('is read, queried and restored from, as %s', async (kind, copy) => {
     const [{ folder }, readOnly] = [await openWarehouse(), tempFolder()]
     await copy(folder, readOnly)
     const { next, restored } = visit(readOnly)

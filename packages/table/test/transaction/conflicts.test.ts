@@ -19,14 +19,12 @@ import {
   streamOf,
   valuesOf,
 } from '@firnlake/testkit/fixtures/rivals'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
 const on = ['id']
 const increment = (id, options) => ({ set: { v: sql`v + 1` }, where: `id = ${id}`, ...options })
-
-const someLayouts = oneIn(3)
 
 describe.each([
   ['upsert', (table, data) => table.upsert(data, { on })],
@@ -34,36 +32,40 @@ describe.each([
   ['overwrite', (table, data) => table.overwrite(data, { where: 'id = 1' })],
   ['replacePartitions', (table, data) => table.replacePartitions(data)],
 ])('%s', (_, write) => {
-  sampled(
-    test,
-    LAYOUTS,
-    someLayouts,
-  )('from a stream names the commit that it conflicts with, %s', async (_, properties) => {
-    const { table, rival, strays } = await contested(properties)
-    let culprit = null
-    const source = streamOf([row(1, 7)], async () => {
-      culprit = await rival.update(increment(1))
-      await rival.append([row(14)])
-    })
-    const error = await write(table, source).catch((error) => error)
-    expect(error).toMatchObject({
-      code: 'COMMIT_CONFLICT',
-      details: { table: 'db.t', ...selecting(culprit) },
-    })
-    expect(error.message).toContain(`${isDelta(properties) ? 'version' : 'snapshot'} ${positionOf(culprit)}`)
-    expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 14: 0 })
-    expect(await strays()).toEqual([])
-  })
+  sampled(test, { oneIn: 3 }).each(LAYOUTS)(
+    'from a stream names the commit that it conflicts with, %s',
+    async (_, properties) => {
+      const { table, rival, strays } = await contested(properties)
+      let culprit = null
+      const source = streamOf([row(1, 7)], async () => {
+        culprit = await rival.update(increment(1))
+        await rival.append([row(14)])
+      })
+      const error = await write(table, source).catch((error) => error)
+      expect(error).toMatchObject({
+        code: 'COMMIT_CONFLICT',
+        details: { table: 'db.t', ...selecting(culprit) },
+      })
+      expect(error.message).toContain(
+        `${isDelta(properties) ? 'version' : 'snapshot'} ${positionOf(culprit)}`,
+      )
+      expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 14: 0 })
+      expect(await strays()).toEqual([])
+    },
+  )
 
-  test.each(FORMATS)('from a stream outlasts commits to other partitions, on %s', async (_, properties) => {
-    const { table, rival, interpose, wasted } = await contested(properties)
-    interpose(() => rival.update(increment(11)), 5)
-    await write(table, streamOf([row(1, 7)]))
-    expect(await valuesOf(table, { where: 'id IN (1, 11)' })).toEqual({ 1: 7, 11: 5 })
-    expect(wasted()).toEqual([])
-  })
+  sampled(test, { oneIn: 2 }).each(FORMATS)(
+    'from a stream outlasts commits to other partitions, on %s',
+    async (_, properties) => {
+      const { table, rival, interpose, wasted } = await contested(properties)
+      interpose(() => rival.update(increment(11)), 5)
+      await write(table, streamOf([row(1, 7)]))
+      expect(await valuesOf(table, { where: 'id IN (1, 11)' })).toEqual({ 1: 7, 11: 5 })
+      expect(wasted()).toEqual([])
+    },
+  )
 
-  test.each(FORMATS)('from an Arrow table replans, on %s', async (_, properties) => {
+  sampled(test, { oneIn: 2 }).each(FORMATS)('from an Arrow table replans, on %s', async (_, properties) => {
     const { table, rival, interpose } = await contested(properties)
     interpose(() => rival.update(increment(1)))
     await write(table, arrow.tableFromArrays({ id: Int32Array.of(1), part: ['a'], v: Int32Array.of(7) }))
@@ -71,16 +73,19 @@ describe.each([
   })
 })
 
-test.each(LAYOUTS)('writers on two files of one partition both stand, %s', async (_, properties) => {
-  const { table, rival, interpose, wasted } = await contested(properties)
-  await table.append([row(8), row(9)])
-  interpose(() => rival.update(increment(8)))
-  await table.update(increment(1))
-  expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 8: 1, 9: 0 })
-  expect(wasted()).toEqual([])
-})
+sampled(test, { oneIn: 3 }).each(LAYOUTS)(
+  'writers on two files of one partition both stand, %s',
+  async (_, properties) => {
+    const { table, rival, interpose, wasted } = await contested(properties)
+    await table.append([row(8), row(9)])
+    interpose(() => rival.update(increment(8)))
+    await table.update(increment(1))
+    expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 8: 1, 9: 0 })
+    expect(wasted()).toEqual([])
+  },
+)
 
-sampled(test, LAYOUTS, ['merge-on-read on v2', 'deletion vectors on Delta'])(
+sampled(test, ['merge-on-read on v2', 'deletion vectors on Delta']).each(LAYOUTS)(
   'increments side by side are all counted, %s',
   async (_, properties) => {
     const { table, rival, strays } = await contested(properties)
@@ -90,7 +95,7 @@ sampled(test, LAYOUTS, ['merge-on-read on v2', 'deletion vectors on Delta'])(
   },
 )
 
-test.each(ICEBERG_LAYOUTS)(
+sampled(test, { oneIn: 3 }).each(ICEBERG_LAYOUTS)(
   'a file is found after another commit merged its manifest, %s',
   async (_, properties) => {
     const merging = { ...properties, 'commit.manifest.min-count-to-merge': '2' }
@@ -156,7 +161,7 @@ test('on Delta Lake a restore is one more commit, and does not undo a conflict',
   expect([await valuesOf(table), await strays()]).toEqual([SEED, []])
 })
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a rename', (rival) => rival.renameColumn('part', 'area'), { area: 'a' }],
   ['a rename on Delta', (rival) => rival.renameColumn('part', 'area'), { area: 'a' }, DELTA_MAPPED],
   ['a widening on Delta', (rival) => rival.widenColumn('id', 'long'), { part: 'a' }, DELTA_MAPPED],
@@ -173,7 +178,7 @@ test.each([
   expect(await valuesOf(table)).toEqual({ ...SEED, 1: 1, 4: 1 })
 })
 
-test.each(['id', 'bucket(4, id)', 'truncate(2, id)'])(
+sampled(test, { oneIn: 3 }).each(['id', 'bucket(4, id)', 'truncate(2, id)'])(
   'a matching row is seen though its column, partitioned by %s, was widened meanwhile',
   async (term) => {
     const { table, rival, interpose } = await contested()

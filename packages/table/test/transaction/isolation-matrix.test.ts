@@ -1,7 +1,7 @@
 import { sql } from '@firnlake/firnlake'
 import { goBack } from '@firnlake/testkit/fixtures/formats'
 import { contested, LAYOUTS, row, valuesOf } from '@firnlake/testkit/fixtures/rivals'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const where = 'id IN (1, 4)'
@@ -74,37 +74,39 @@ function sampleOf(layout, operation) {
 
 describe.each(LAYOUTS)('%s', (layout, properties) => {
   describe.each(Object.entries(OPERATIONS))('%s', (operation, [run, ours]) => {
-    sampled(
-      test,
-      RIVALS,
-      sampleOf(layout, operation),
-    )('against %s, at %s isolation, %s', async (name, isolation, verdict, [commit, theirs]) => {
-      const { table, rival, start, interpose, wasted, strays } = await contested(properties)
-      interpose(() => commit(rival, start))
-      await run(table, { isolation })
+    sampled(test, sampleOf(layout, operation)).each(RIVALS)(
+      'against %s, at %s isolation, %s',
+      async (name, isolation, verdict, [commit, theirs]) => {
+        const { table, rival, start, interpose, wasted, strays } = await contested(properties)
+        interpose(() => commit(rival, start))
+        await run(table, { isolation })
 
-      // Position delete files add up, so two deletes from one data file can both stand.
-      const addsUp =
-        layout === 'merge-on-read on v2' && operation === 'delete' && name === 'a delete in its file'
-      const replans = verdict === 'replans' && !addsUp
-      const expected = replans ? ours(theirs(SEED_ROWS)) : theirs(ours(SEED_ROWS))
-      expect(inOrder(await table.scan().toArray())).toEqual(inOrder(expected))
-      expect(wasted().length > 0).toBe(replans)
-      expect(await strays()).toEqual([])
-    })
+        // Position delete files add up, so two deletes from one data file can both stand.
+        const addsUp =
+          layout === 'merge-on-read on v2' && operation === 'delete' && name === 'a delete in its file'
+        const replans = verdict === 'replans' && !addsUp
+        const expected = replans ? ours(theirs(SEED_ROWS)) : theirs(ours(SEED_ROWS))
+        expect(inOrder(await table.scan().toArray())).toEqual(inOrder(expected))
+        expect(wasted().length > 0).toBe(replans)
+        expect(await strays()).toEqual([])
+      },
+    )
   })
 })
 
-test.each(LAYOUTS)('of two deletes of one row, only one counts it: %s', async (_, properties) => {
-  const { table, rival, interpose } = await contested(properties)
-  const counts = []
-  const remove = async (from) => counts.push((await from.delete('id = 1')).deletedRows)
-  interpose(() => remove(rival))
-  await remove(table)
-  expect(counts).toEqual([1, 0])
-})
+sampled(test, { oneIn: 3 }).each(LAYOUTS)(
+  'of two deletes of one row, only one counts it: %s',
+  async (_, properties) => {
+    const { table, rival, interpose } = await contested(properties)
+    const counts = []
+    const remove = async (from) => counts.push((await from.delete('id = 1')).deletedRows)
+    interpose(() => remove(rival))
+    await remove(table)
+    expect(counts).toEqual([1, 0])
+  },
+)
 
-test.each(Object.entries(OPERATIONS))(
+sampled(test, { oneIn: 3 }).each(Object.entries(OPERATIONS))(
   '%s replans after an upgrade, and writes no position delete file to v3',
   async (_, [run, ours]) => {
     const { table, rival, interpose, strays } = await contested(LAYOUTS[1][1])
@@ -117,18 +119,14 @@ test.each(Object.entries(OPERATIONS))(
   },
 )
 
-sampled(
-  test,
-  [
-    ['delete', 'delete', { 2: 0, 3: 0, 4: 50 }, { 2: 0, 3: 0 }],
-    ['update', 'update', { 1: 1, 2: 0, 3: 0, 4: 50 }, { 1: 1, 2: 0, 3: 0, 4: 51 }],
-    ['upsert', 'merge', { 1: 7, 2: 0, 3: 0, 4: [7, 50] }, { 1: 7, 2: 0, 3: 0, 4: 7 }],
-    ['merge', 'merge', { 1: 8, 2: 0, 3: 0, 4: 50 }, { 1: 8, 2: 0, 3: 0, 4: 58 }],
-    ['overwrite', 'delete', { 1: 9, 2: 0, 3: 0, 4: 50 }, { 1: 9, 2: 0, 3: 0 }],
-    ['replacePartitions', 'delete', { 4: 50, 5: 9 }, { 5: 9 }],
-  ],
-  oneIn(3),
-)(
+sampled(test, { oneIn: 3 }).each([
+  ['delete', 'delete', { 2: 0, 3: 0, 4: 50 }, { 2: 0, 3: 0 }],
+  ['update', 'update', { 1: 1, 2: 0, 3: 0, 4: 50 }, { 1: 1, 2: 0, 3: 0, 4: 51 }],
+  ['upsert', 'merge', { 1: 7, 2: 0, 3: 0, 4: [7, 50] }, { 1: 7, 2: 0, 3: 0, 4: 7 }],
+  ['merge', 'merge', { 1: 8, 2: 0, 3: 0, 4: 50 }, { 1: 8, 2: 0, 3: 0, 4: 58 }],
+  ['overwrite', 'delete', { 1: 9, 2: 0, 3: 0, 4: 50 }, { 1: 9, 2: 0, 3: 0 }],
+  ['replacePartitions', 'delete', { 4: 50, 5: 9 }, { 5: 9 }],
+])(
   '%s takes its level from write.%s.isolation-level, unless an option gives one',
   async (name, key, lax, strict) => {
     const outcome = async (properties, options) => {
@@ -144,24 +142,23 @@ sampled(
   },
 )
 
-sampled(
-  test,
-  Object.entries(OPERATIONS),
-  oneIn(3),
-)('%s takes its level from delta.isolationLevel, unless an option gives one', async (_, [run, ours]) => {
-  const outcome = async (level, options, [commit]) => {
-    const { table, rival, interpose } = await contested({ 'delta.isolationLevel': level })
-    interpose(() => commit(rival))
-    await run(table, options)
-    return inOrder(await table.scan().toArray())
-  }
-  const appending = adding(row(4, 50))
-  const merging = [(rival) => rival.upsert([row(4, 50)], { on: ['id'] })]
-  const [lax, strict] = [appending[1](ours(SEED_ROWS)), ours(appending[1](SEED_ROWS))].map(inOrder)
-  expect(await outcome('Serializable', {}, appending)).toEqual(strict)
-  expect(await outcome('SnapshotIsolation', {}, merging)).toEqual(lax)
-  // This level lets in only the rows of a commit that read nothing.
-  expect(await outcome('WriteSerializable', {}, appending)).toEqual(lax)
-  expect(await outcome('WriteSerializable', {}, merging)).toEqual(strict)
-  expect(await outcome('WriteSerializable', { isolation: 'serializable' }, appending)).toEqual(strict)
-})
+sampled(test, { oneIn: 3 }).each(Object.entries(OPERATIONS))(
+  '%s takes its level from delta.isolationLevel, unless an option gives one',
+  async (_, [run, ours]) => {
+    const outcome = async (level, options, [commit]) => {
+      const { table, rival, interpose } = await contested({ 'delta.isolationLevel': level })
+      interpose(() => commit(rival))
+      await run(table, options)
+      return inOrder(await table.scan().toArray())
+    }
+    const appending = adding(row(4, 50))
+    const merging = [(rival) => rival.upsert([row(4, 50)], { on: ['id'] })]
+    const [lax, strict] = [appending[1](ours(SEED_ROWS)), ours(appending[1](SEED_ROWS))].map(inOrder)
+    expect(await outcome('Serializable', {}, appending)).toEqual(strict)
+    expect(await outcome('SnapshotIsolation', {}, merging)).toEqual(lax)
+    // This level lets in only the rows of a commit that read nothing.
+    expect(await outcome('WriteSerializable', {}, appending)).toEqual(lax)
+    expect(await outcome('WriteSerializable', {}, merging)).toEqual(strict)
+    expect(await outcome('WriteSerializable', { isolation: 'serializable' }, appending)).toEqual(strict)
+  },
+)

@@ -13,7 +13,7 @@ import {
 import { LAYOUTS, unreferencedFiles, valuesOf } from '@firnlake/testkit/fixtures/rivals'
 import { range } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
-import { SWEEP } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const TELLERS = 3
@@ -112,7 +112,7 @@ test('transfers across two tables conserve the total in every read view', SWEEP,
   expect(await unreferencedFiles(catalog, folder)).toEqual([])
 })
 
-describe.each([
+sampled(describe, ['iceberg']).each([
   ['iceberg', POSITIONS],
   ['delta', DELTA],
 ])('%s', (_, properties) => {

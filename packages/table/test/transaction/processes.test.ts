@@ -122,17 +122,13 @@ test(
   600_000,
 )
 
-sampled(
-  test,
-  [
-    ['holding the turn', false],
-    ['halfway through the metadata file', false],
-    ['after writing the metadata file', false],
-    ['inside the SQL transaction', false],
-    ['just after the swap', true],
-  ],
-  ['inside the SQL transaction'],
-)('a writer killed %s harms and blocks nobody', async (point, landed) => {
+sampled(test, ['inside the SQL transaction']).each([
+  ['holding the turn', false],
+  ['halfway through the metadata file', false],
+  ['after writing the metadata file', false],
+  ['inside the SQL transaction', false],
+  ['just after the swap', true],
+])('a writer killed %s harms and blocks nobody', async (point, landed) => {
   const { catalog: core, folder, clock } = await connect()
   const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })
   const idsNow = async () => (await table.scan().toArray()).map(({ id }) => id).sort()

@@ -6,6 +6,7 @@ import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, onTestFinished, test } from 'vitest'
 
 const batch = (version, appId = 'feed') => ({ txn: { appId, version } })
@@ -80,7 +81,7 @@ describe.each(['iceberg', 'delta'])('%s', (format) => {
     await write
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['rows', (table) => table.append(BAD, batch(2)), 'INVALID_VALUE'],
     ['options', (table) => table.upsert([{ id: 2 }], { onn: ['id'], ...batch(2) }), 'INVALID_ARGUMENT'],
     ['signal', (table) => table.append([], { ...batch(2), signal: AbortSignal.abort() }), 'ABORTED'],

@@ -31,7 +31,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 
 const freePath = () => join(tempFolder(), 'back up #1')
 
-sampled(test, LIVES, ['v2 upgraded to v3'])(
+sampled(test, ['v2 upgraded to v3']).each(LIVES)(
   'a backup of %s has its whole history, and needs no original',
   async (_, properties, upgradeTo) => {
     const { table, folder, home, close, everything } = await keptTable({ partitionBy: ['part'], properties })

@@ -8,6 +8,7 @@ import { codeOf, query } from '@firnlake/testkit/fixtures/core-catalog'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { homeOf } from '@firnlake/testkit/fixtures/upkeep'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const recordsIn = (home) =>
@@ -69,7 +70,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     await catalog.renameTable('db.spare', 'db.b')
   }
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['a drop', (catalog) => catalog.dropTable('db.a'), { 'db.b': 2 }],
     ['a rename', (catalog) => catalog.renameTable('db.a', 'x.y."ü.z"'), { 'x.y."ü.z"': 1, 'db.b': 2 }],
     ['a drop and a rename', replace, { 'db.a': 2 }],
@@ -133,7 +134,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     expect(await rebuilt(folder)).toMatchObject({ contents: after.contents, doubted: [] })
   })
 
-  test('a process that dies at any step leaves the right names, or a doubt', async () => {
+  test('a process that dies at any step leaves the right names, or a doubt', SWEEP, async () => {
     const { folder, catalog, hooks } = await twoTables()
     const moments = []
     hooks.before = async () => {
@@ -153,7 +154,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     expect([outcomes[0], outcomes.includes('in doubt'), outcomes.at(-1)]).toEqual(['sure', true, 'sure'])
   })
 
-  test.each([1, 2, 3, 4, 5])(
+  sampled(test, { oneIn: 3 }).each([1, 2, 3, 4, 5])(
     'a rename that another overtakes at step %i leaves no false name',
     async (step) => {
       const { folder, catalog, hooks, rebuild } = await twoTables()

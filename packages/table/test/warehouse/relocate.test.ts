@@ -43,7 +43,7 @@ async function expectWritable(folder, { everything }, name = 'db.t') {
   expect([await idsOf(table), (await table.verify()).problems]).toEqual([[1, 3, 4], []])
 }
 
-sampled(test, LIVES, ['v2 upgraded to v3'])(
+sampled(test, ['v2 upgraded to v3']).each(LIVES)(
   'a copy of %s keeps its history, and never touches the original',
   async (_, properties, upgradeTo) => {
     const { table, folder, close, everything } = await keptTable({ partitionBy: ['part'], properties })
@@ -66,7 +66,7 @@ sampled(test, LIVES, ['v2 upgraded to v3'])(
   },
 )
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['beside its old place', (folder) => `${folder} #2`],
   ['into its old folder', (folder) => join(folder, 'inner')],
   ['into its old folder, under the name of its namespace', (folder) => join(folder, 'db')],

@@ -4,6 +4,7 @@ import { diskFull } from '@firnlake/testkit/faults/watched-storage'
 import { exactRowsOf, idsOf } from '@firnlake/testkit/fixtures/rows'
 import { expectRefused, plainParquet, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -92,7 +93,7 @@ describe('the name mapping', () => {
 })
 
 describe('partitions', () => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['int', '0', 0],
     ['boolean', 'false', false],
     ['string', 'a%2Fb%3Dc+d', 'a/b=c+d'],
@@ -128,7 +129,7 @@ describe('partitions', () => {
 describe('a refusal names the file, and leaves it and the good file before it alone', () => {
   const unsigned = arrow.vectorFromArray([1], new arrow.Uint32())
   const nanos = arrow.vectorFromArray([1], new arrow.TimestampNanosecond())
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['another type', { id: texts('1') }, 'p=1', 'INVALID_SCHEMA', 'is string there, and int in the table'],
     ['a wider type', { id: arrow.vectorFromArray([1n]) }, 'p=1', 'INVALID_SCHEMA', 'is long there'],
     ['unsigned numbers', { id: ints(1), n: unsigned }, 'p=1', 'INVALID_SCHEMA', 'not stored as'],

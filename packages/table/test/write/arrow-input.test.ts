@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { DELTA_MAPPED, EVOLVING_FORMATS, inFormat, isIcebergType } from '@firnlake/testkit/fixtures/formats'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -28,7 +29,7 @@ const STRUCTS = FLAGS.map((flag, i) => (i % 4 === 2 ? null : { flag, text: `${i}
 const MAPS = [new Map([['a', 1]]), null, new Map(), new Map(Object.entries({ b: null, c: 3 }))]
 
 describe('other layouts, widths and units, whole and sliced', () => {
-  test.each([
+  sampled(test, { oneIn: 4 }).each([
     ['Bool', 'boolean', vector(FLAGS, new arrow.Bool()), FLAGS],
     ['Int8', 'int', vector([-128, null, 127], new arrow.Int8()), [-128, null, 127]],
     ['Uint32', 'long', vector([1, 2 ** 32 - 1], new arrow.Uint32()), [1n, 4294967295n]],

@@ -5,6 +5,7 @@ import { localPath } from '@firnlake/model/storage/location'
 import { casesFor, EVOLVING_FORMATS, FORMATS, inFormat, writesOf } from '@firnlake/testkit/fixtures/formats'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const open = () => openTestCatalog()
@@ -25,7 +26,7 @@ async function setUp(schema, options) {
 
 describe.each(EVOLVING_FORMATS)('on %s, a bad value names its row and column', (_, properties) => {
   const [WRONG, RANGE, NULL] = ['INVALID_VALUE', 'VALUE_OUT_OF_RANGE', 'NULL_IN_REQUIRED_COLUMN']
-  test.each(
+  sampled(test, { oneIn: 4 }).each(
     casesFor(properties, [
       ['boolean', 1, WRONG],
       ['int', '1', WRONG],
@@ -66,7 +67,7 @@ describe.each(EVOLVING_FORMATS)('on %s, a bad value names its row and column', (
     expect(error.message).toContain(`row 1, column "${column}"`)
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     [{ id: null }, NULL, 'id'],
     [{}, NULL, 'id'],
     [{ id: 1, ID: 2 }, 'UNKNOWN_COLUMN', 'ID'],
@@ -86,7 +87,7 @@ describe.each(FORMATS)('on %s, a write that fails late removes the files that it
   const fail = () => {
     throw broken
   }
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['a bad row', () => ({ id: 'x' }), { code: 'INVALID_VALUE', details: { row: 70_000, column: 'id' } }],
     ["the source's own error", fail, { message: 'the source broke' }],
     ['an abort', () => controller.abort() ?? { id: 1 }, { code: 'ABORTED' }, controller.signal],
@@ -150,7 +151,7 @@ test.each([
 })
 
 // The options, the code, and Delta Lake's code where it differs.
-test.each([
+sampled(test, { oneIn: 4 }).each([
   [{ schema: undefined }, 'INVALID_SCHEMA'],
   [{ schema: {} }, 'INVALID_SCHEMA'],
   [{ schema: { c: 'varchar' } }, 'INVALID_SCHEMA'],
@@ -227,7 +228,7 @@ describe('a feature of another engine is refused by name', () => {
 const overwrite = (from, to) => (path) => writeFileSync(path, readFileSync(path).fill(0xff, from, to))
 
 describe.each(FORMATS)('%s', (_, properties) => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['missing', rmSync, 'FILE_NOT_FOUND'],
     ['empty', (path) => truncateSync(path, 0), 'CORRUPT_DATA_FILE'],
     ['cut short', (path) => truncateSync(path, 60), 'CORRUPT_DATA_FILE'],

@@ -31,8 +31,8 @@ async function measure({ table, storage }, call) {
   return { result, bytes, opened: bytes.map((count) => count > 0) }
 }
 
-sampled(describe, MODES, ['copy-on-write', 'deletion vectors on Delta'])('with %s', (_, properties) => {
-  test.each([
+sampled(describe, ['copy-on-write', 'deletion vectors on Delta']).each(MODES)('with %s', (_, properties) => {
+  sampled(test, { oneIn: 3 }).each([
     ['a delete by partition', (table) => table.delete('p = 1'), [2, 4, 6]],
     ['a delete by bounds', (table) => table.delete('id > 4'), [1, 2, 3, 4]],
     ['a delete of everything', (table) => table.delete('true'), []],
@@ -84,7 +84,7 @@ sampled(describe, MODES, ['copy-on-write', 'deletion vectors on Delta'])('with %
     expect(await setUp.table.scan().plan()).toContainEqual(odd)
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['a delete outside the bounds', (table) => table.delete('id = 9')],
     ['a delete within the bounds', (table) => table.delete('id = 3')],
     ['a delete of a deleted row', (table) => table.delete('id = 2')],

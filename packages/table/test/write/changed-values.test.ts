@@ -16,7 +16,7 @@ import {
   tableWith,
 } from '@firnlake/testkit/fixtures/row-changes'
 import { tuplesOf } from '@firnlake/testkit/fixtures/rows'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const bytes = (...values) => Uint8Array.from(values)
@@ -57,62 +57,53 @@ const OTHERS = [
   [{ map: ['long', { list: 'date' }] }, map([1n, []], [2n, null]), map([1n, null], [2n, []])],
 ]
 
-const someTypes = oneIn(4)
-
 describe.each([
   ['copy-on-write', modeProperties(3, 'copy-on-write')],
   ['merge-on-read', DELETION_VECTORS],
   ...DELTA_MODES,
 ])('with %s', (_, properties) => {
-  sampled(
-    test,
-    casesFor(properties, [...PRIMITIVES, ...OTHERS]),
-    someTypes,
-  )('%j is set, copied, upserted and carried over', async (type, x, y) => {
-    const start = [x, y, null, x, y].map((c, id) => ({ id, c, d: y }))
-    const { table } = await tableWith({ schema: { id: 'int', c: type, d: type }, properties }, start)
-    expect((await table.update({ set: { c: x }, where: 'id = 0' })).committed).toBe(false)
-    const from = positionOf(await table.update({ set: { c: sql`d`, d: x }, where: 'id = 0' }))
-    await table.upsert(
-      [
-        { id: 1, c: x },
-        { id: 2, d: null },
-        { id: 5, c: y },
-      ],
-      { on: ['id'] },
-    )
-    await table.delete('id = 3')
-    expect(await tuplesOf(table)).toEqual([
-      [0, y, x],
-      [1, x, y],
-      [2, null, null],
-      [4, y, y],
-      [5, y, null],
-    ])
-    const changes = await table.changes({ from }).toArray()
-    expect(changes.map(({ type, row }) => `${type} ${row.id}`).sort()).toEqual([
-      'delete 1',
-      'delete 2',
-      'delete 3',
-      'insert 1',
-      'insert 2',
-      'insert 5',
-    ])
-  })
+  sampled(test, { oneIn: 4 }).each(casesFor(properties, [...PRIMITIVES, ...OTHERS]))(
+    '%j is set, copied, upserted and carried over',
+    async (type, x, y) => {
+      const start = [x, y, null, x, y].map((c, id) => ({ id, c, d: y }))
+      const { table } = await tableWith({ schema: { id: 'int', c: type, d: type }, properties }, start)
+      expect((await table.update({ set: { c: x }, where: 'id = 0' })).committed).toBe(false)
+      const from = positionOf(await table.update({ set: { c: sql`d`, d: x }, where: 'id = 0' }))
+      await table.upsert(
+        [
+          { id: 1, c: x },
+          { id: 2, d: null },
+          { id: 5, c: y },
+        ],
+        { on: ['id'] },
+      )
+      await table.delete('id = 3')
+      expect(await tuplesOf(table)).toEqual([
+        [0, y, x],
+        [1, x, y],
+        [2, null, null],
+        [4, y, y],
+        [5, y, null],
+      ])
+      const changes = await table.changes({ from }).toArray()
+      expect(changes.map(({ type, row }) => `${type} ${row.id}`).sort()).toEqual([
+        'delete 1',
+        'delete 2',
+        'delete 3',
+        'insert 1',
+        'insert 2',
+        'insert 5',
+      ])
+    },
+  )
 })
-
-const someKeyTypes = oneIn(2)
 
 describe.each([
   ['iceberg', DELETION_VECTORS, PRIMITIVES],
   // An empty partition value is refused there.
   ['delta', DELTA_VECTORS, casesFor(DELTA, PRIMITIVES).filter(([, x]) => x.length !== 0)],
 ])('%s', (_, properties, cases) => {
-  sampled(
-    test,
-    cases,
-    someKeyTypes,
-  )('%s serves as a key and as a partition', async (type, x, y) => {
+  sampled(test, { oneIn: 3 }).each(cases)('%s serves as a key and as a partition', async (type, x, y) => {
     const definition = {
       schema: { id: 'int', k: type },
       properties,
@@ -142,7 +133,7 @@ describe.each([
   })
 })
 
-sampled(describe, MODES, ['deletion vectors', 'copy-on-write on Delta'])(
+sampled(describe, ['deletion vectors', 'copy-on-write on Delta']).each(MODES)(
   'a field of a struct, with %s',
   (_, properties) => {
     const schema = { id: 'int', geo: { struct: { lat: 'double', at: { struct: { x: 'int', y: 'int' } } } } }

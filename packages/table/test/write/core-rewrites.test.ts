@@ -5,13 +5,14 @@ import { planScan } from '@firnlake/planner'
 import { codeOf } from '@firnlake/testkit/fixtures/core-catalog'
 import { contested, row } from '@firnlake/testkit/fixtures/rivals'
 import { deleteByKey, MERGE_ON_READ } from '@firnlake/testkit/fixtures/upkeep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { coreOf } from '../../src/catalog.js'
 
 const byPosition = (id) => (rival) => rival.delete(`id = ${id}`)
 const byKey = (id) => (rival) => deleteByKey(rival, [row(id)])
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['a position delete in its file', '2', byPosition(1), false, 'COMMIT_CONFLICT'],
   ['a deletion vector for its file', '3', byPosition(1), true, 'COMMIT_CONFLICT'],
   ['an equality delete in its partition', '2', byKey(1), false, 'COMMIT_CONFLICT'],

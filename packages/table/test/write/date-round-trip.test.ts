@@ -25,7 +25,7 @@ const COLUMNS = [
   ['delta', 'timestamptz', MICROS],
 ]
 
-sampled(describe, COLUMNS, [COLUMNS[3], COLUMNS[4]])(
+sampled(describe, [COLUMNS[3], COLUMNS[4]]).each(COLUMNS)(
   'a Date that was read from %s %s',
   (format, type, times) => {
     async function setUp() {

@@ -16,80 +16,83 @@ const schema = { id: 'int', x: 'int' }
 const rows = (...values) => values.map((x, index) => ({ id: index + 1, x }))
 const MERGING = { 'commit.manifest.min-count-to-merge': '2' }
 
-sampled(describe, MODES, ['position deletes', 'deletion vectors on Delta'])('with %s', (_, properties) => {
-  test.each([
-    ['x != 5', [null, 5], [1, 2]],
-    ['x NOT IN (5)', [null, 5], [1, 2]],
-    ['x != 6', [null, 5], [1]],
-    ['x = 20', [20, null], [2]],
-    ['x NOT IN (1, 2)', [1, 3, null], [1, 3]],
-    ['NOT (x IN (1, 2) AND id > 0)', [1, 3, null], [1, 3]],
-    ['x NOT IN (1, NULL)', [1, 3, null], [1, 2, 3]],
-  ])('a delete where %s over %j keeps the rows for which it is not true', async (where, values, kept) => {
-    for (const partitionBy of [[], ['x']]) {
-      const { table } = await tableWith({ schema, properties, partitionBy }, rows(...values))
-      await table.delete(where)
-      expect(await idsOf(table)).toEqual(kept)
-    }
-  })
+sampled(describe, ['position deletes', 'deletion vectors on Delta']).each(MODES)(
+  'with %s',
+  (_, properties) => {
+    sampled(test, { oneIn: 3 }).each([
+      ['x != 5', [null, 5], [1, 2]],
+      ['x NOT IN (5)', [null, 5], [1, 2]],
+      ['x != 6', [null, 5], [1]],
+      ['x = 20', [20, null], [2]],
+      ['x NOT IN (1, 2)', [1, 3, null], [1, 3]],
+      ['NOT (x IN (1, 2) AND id > 0)', [1, 3, null], [1, 3]],
+      ['x NOT IN (1, NULL)', [1, 3, null], [1, 2, 3]],
+    ])('a delete where %s over %j keeps the rows for which it is not true', async (where, values, kept) => {
+      for (const partitionBy of [[], ['x']]) {
+        const { table } = await tableWith({ schema, properties, partitionBy }, rows(...values))
+        await table.delete(where)
+        expect(await idsOf(table)).toEqual(kept)
+      }
+    })
 
-  test.each([
-    ['x != 3', [1, 3]],
-    ['x = 3', [2]],
-    ['x <= 3', [2]],
-  ])('a delete where %s sees the NaN that the bounds leave out', async (where, kept) => {
-    const { table } = await tableWith(
-      { schema: { id: 'int', x: 'double' }, properties },
-      rows(3, Number.NaN, 3),
-    )
-    await table.delete(where)
-    expect(await idsOf(table)).toEqual(kept)
-  })
-
-  test.each([
-    ...(isDelta(properties) ? [] : [['a truncated partition', ['truncate(2, x)'], 'hello', 'help']]),
-    ...[16, 32, 64].map((length) => [
-      `a bound of ${length} letters`,
-      [],
-      `${'a'.repeat(length)}b`,
-      `${'a'.repeat(length)}c`,
-    ]),
-  ])('%s cannot prove that a whole file matches', async (_, partitionBy, gone, kept) => {
-    for (const where of [`x = '${gone}'`, `starts_with(x, '${gone}')`, `x < '${kept}'`]) {
+    test.each([
+      ['x != 3', [1, 3]],
+      ['x = 3', [2]],
+      ['x <= 3', [2]],
+    ])('a delete where %s sees the NaN that the bounds leave out', async (where, kept) => {
       const { table } = await tableWith(
-        { schema: { id: 'int', x: 'string' }, properties, partitionBy },
-        rows(gone, kept),
+        { schema: { id: 'int', x: 'double' }, properties },
+        rows(3, Number.NaN, 3),
       )
       await table.delete(where)
-      expect(await tuplesOf(table)).toEqual([[2, kept]])
-    }
-  })
+      expect(await idsOf(table)).toEqual(kept)
+    })
 
-  test('a file without metrics is read, not dropped or skipped', async () => {
-    const bare = {
-      ...properties,
-      ...(isDelta(properties)
-        ? { 'delta.dataSkippingNumIndexedCols': '0' }
-        : { 'write.metadata.metrics.default': 'none' }),
-    }
-    const { table } = await tableWith({ schema, properties: bare }, rows(1, null))
-    await table.delete('x IS NULL')
-    expect(await idsOf(table)).toEqual([1])
-  })
+    sampled(test, { oneIn: 3 }).each([
+      ...(isDelta(properties) ? [] : [['a truncated partition', ['truncate(2, x)'], 'hello', 'help']]),
+      ...[16, 32, 64].map((length) => [
+        `a bound of ${length} letters`,
+        [],
+        `${'a'.repeat(length)}b`,
+        `${'a'.repeat(length)}c`,
+      ]),
+    ])('%s cannot prove that a whole file matches', async (_, partitionBy, gone, kept) => {
+      for (const where of [`x = '${gone}'`, `starts_with(x, '${gone}')`, `x < '${kept}'`]) {
+        const { table } = await tableWith(
+          { schema: { id: 'int', x: 'string' }, properties, partitionBy },
+          rows(gone, kept),
+        )
+        await table.delete(where)
+        expect(await tuplesOf(table)).toEqual([[2, kept]])
+      }
+    })
 
-  test("positions count from the file's start, and the limit comes last", async () => {
-    const grouped = { ...properties, 'write.parquet.row-group-limit': '10' }
-    const { table } = await tableWith(
-      { schema, properties: grouped },
-      times(40, (id) => ({ id })),
-    )
-    await table.delete('id IN (30, 32)')
-    await table.delete('id = 0')
-    expect(await idsOf(table, { where: 'id >= 29', limit: 3 })).toEqual([29, 31, 33])
-    expect(await idsOf(table, { where: 'id >= 30', limit: 2 })).toEqual([31, 33])
-    expect(await idsOf(table, { limit: 2 })).toEqual([1, 2])
-  })
-})
+    test('a file without metrics is read, not dropped or skipped', async () => {
+      const bare = {
+        ...properties,
+        ...(isDelta(properties)
+          ? { 'delta.dataSkippingNumIndexedCols': '0' }
+          : { 'write.metadata.metrics.default': 'none' }),
+      }
+      const { table } = await tableWith({ schema, properties: bare }, rows(1, null))
+      await table.delete('x IS NULL')
+      expect(await idsOf(table)).toEqual([1])
+    })
+
+    test("positions count from the file's start, and the limit comes last", async () => {
+      const grouped = { ...properties, 'write.parquet.row-group-limit': '10' }
+      const { table } = await tableWith(
+        { schema, properties: grouped },
+        times(40, (id) => ({ id })),
+      )
+      await table.delete('id IN (30, 32)')
+      await table.delete('id = 0')
+      expect(await idsOf(table, { where: 'id >= 29', limit: 3 })).toEqual([29, 31, 33])
+      expect(await idsOf(table, { where: 'id >= 30', limit: 2 })).toEqual([31, 33])
+      expect(await idsOf(table, { limit: 2 })).toEqual([1, 2])
+    })
+  },
+)
 
 describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
   const timed = { schema: { id: 'int', x: 'timestamptz' }, properties, partitionBy: ['day(x)'] }

@@ -2,7 +2,7 @@ import { sql } from '@firnlake/firnlake'
 import { DELTA_VECTORS, positionOf, writesOf } from '@firnlake/testkit/fixtures/formats'
 import { counts, ICEBERG_MODES, POSITION_DELETES, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, times } from '@firnlake/testkit/fixtures/rows'
-import { oneIn, SWEEP, sampled } from '@firnlake/testkit/sweep'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -14,21 +14,14 @@ const numbered = (length, idOf, nOf) =>
   })
 const same = (index) => index
 
-const someRowGroups = oneIn(2)
-
-sampled(
-  describe,
-  [...ICEBERG_MODES, ['deletion vectors on Delta', DELTA_VECTORS]],
-  ['copy-on-write', 'deletion vectors on Delta'],
-)('with %s', (_, modes) => {
-  sampled(
-    test,
-    [
-      ['one row group', '1000000'],
-      ['several row groups', '30000'],
-    ],
-    someRowGroups,
-  )('rows change on both sides of each boundary in a large file of %s', async (_, limit) => {
+sampled(describe, ['copy-on-write', 'deletion vectors on Delta']).each([
+  ...ICEBERG_MODES,
+  ['deletion vectors on Delta', DELTA_VECTORS],
+])('with %s', (_, modes) => {
+  sampled(test, { oneIn: 2 }).each([
+    ['one row group', '1000000'],
+    ['several row groups', '30000'],
+  ])('rows change on both sides of each boundary in a large file of %s', async (_, limit) => {
     const properties = { ...modes, 'write.parquet.row-group-limit': limit }
     const { table } = await tableWith({ schema, properties }, numbered(70_000, same, same))
     const from = positionOf((await writesOf(table))[0])

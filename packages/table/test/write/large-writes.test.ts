@@ -4,6 +4,7 @@ import { Readable } from 'node:stream'
 import { fileURLToPath } from 'node:url'
 import { rowsOf, times } from '@firnlake/testkit/fixtures/rows'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -104,7 +105,7 @@ test('an Arrow table of several internal batches keeps its order, and reports pr
   ])
 })
 
-test('wide rows reach the disk before their stream ends', async () => {
+test('wide rows reach the disk before their stream ends', SWEEP, async () => {
   const table = await createTable({ text: 'string' })
   let bytes = 0
   let bytesBeforeEnd = 0

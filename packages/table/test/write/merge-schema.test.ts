@@ -9,6 +9,7 @@ import {
 import { exactRowsOf } from '@firnlake/testkit/fixtures/rows'
 import { columnsOf, expectRefused, metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
+import { sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 
@@ -26,7 +27,10 @@ async function* stream(...items) {
   }
 }
 
-describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (_, properties) => {
+sampled(describe, ['iceberg', 'delta with mapped columns']).each([
+  ...FORMATS,
+  ['delta with mapped columns', DELTA_MAPPED],
+])('%s', (_, properties) => {
   const shared = (schema, options) => sharedTable(schema, { properties, ...options })
 
   test('rows add an optional column for each kind of value, in the same commit', async () => {
@@ -112,7 +116,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     expect((await exactRowsOf(table)).map(({ a }) => a)).toEqual([null, 'x'])
   })
 
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['a value of another type', [{ a: 'x' }, { a: 1 }], 'INVALID_VALUE', 'row 1, column "a"'],
     [
       'a bad row after files were written',
@@ -155,7 +159,7 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
       expect(await exactRowsOf(table)).toEqual([{ id: 1, a: 'ours', b: null, c: null }])
     })
 
-    test.each([
+    sampled(test, { oneIn: 3 }).each([
       [
         'the same column',
         (table) => table.append([{ id: 0, a: 2 }], MERGE),

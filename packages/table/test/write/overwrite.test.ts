@@ -7,6 +7,7 @@ import {
   tableWith,
 } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, tuplesOf } from '@firnlake/testkit/fixtures/rows'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const schema = { id: 'int', p: 'string' }
@@ -60,7 +61,7 @@ describe.each([...MODES, VERSION_1])('with %s', (_, properties) => {
 })
 
 describe.each(EVOLVING_FORMATS)('%s', (_, properties) => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['int', 'long', 1, 2],
     ['float', 'double', 0.5, Number.NaN],
     ['decimal(4,2)', 'decimal(30,2)', '1.00', '-1.00'],

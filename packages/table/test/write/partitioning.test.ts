@@ -4,7 +4,7 @@ import { sql } from '@firnlake/firnlake'
 import { casesFor, DELTA, FORMATS, inFormat, isDelta, ONLY_ICEBERG } from '@firnlake/testkit/fixtures/formats'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog, tableFiles } from '@firnlake/testkit/fixtures/warehouse'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, partitionBy, { folder = tempFolder(), properties } = {}) {
@@ -49,13 +49,9 @@ const ICEBERG_PARTITIONS = [
   ['binary', 'truncate(1, c)', [bytes(1, 2), bytes(2, 2)], [bytes(1), bytes(2)]],
 ]
 
-const somePartitions = oneIn(2)
-
 describe.each(FORMATS)('%s', (_, properties) => {
-  sampled(
-    test,
+  sampled(test, { oneIn: 2 }).each(
     isDelta(properties) ? casesFor(properties, IDENTITIES) : [...IDENTITIES, ...ICEBERG_PARTITIONS],
-    somePartitions,
   )(
     '%s by %s gives a file for each partition, and finds it again',
     async (type, term, values, partitions) => {

@@ -1,6 +1,7 @@
 import { sql } from '@firnlake/firnlake'
 import { commitAsAnotherEngine, onDisk } from '@firnlake/testkit/fixtures/core-catalog'
 import { contested, ICEBERG_LAYOUTS, rivals, row } from '@firnlake/testkit/fixtures/rivals'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 const V3 = { 'format-version': '3' }
@@ -39,7 +40,7 @@ test('new files take their ids from next-row-id, one after another', async () =>
 })
 
 describe.each(ICEBERG_LAYOUTS.slice(2))('%s', (_, properties) => {
-  test.each([
+  sampled(test, { oneIn: 3 }).each([
     ['delete', (table) => table.delete('id = 2'), { 2: undefined }],
     ['update', (table) => table.update(raise('id = 2')), { 2: '4 @3' }],
     ['upsert', (table) => table.upsert([row(2, 5)], { on: ['id'] }), { 2: '4 @3' }],

@@ -1,10 +1,11 @@
 import { metadataOf, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
 const stored = async (table, where) => (await table.scan({ where }).toArray()).map(({ id }) => id)
 const orderIds = async (table) => (await table.inspect.files()).map(({ sortOrderId }) => sortOrderId)
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['int', 'c', [2, null, -1], [1, 2, 0]],
   ['int', 'c desc', [-1, null, 2], [2, 0, 1]],
   ['int', 'c ASC NULLS LAST', [2, null, -1], [2, 0, 1]],

@@ -8,7 +8,7 @@ import {
   ONLY_ICEBERG,
 } from '@firnlake/testkit/fixtures/formats'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
-import { oneIn, sampled } from '@firnlake/testkit/sweep'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
 async function createTable(schema, properties) {
@@ -60,16 +60,10 @@ const VALUES = [
   ['unknown', [null], V3],
 ]
 
-const someTypes = oneIn(3)
-
 describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])(
   'on %s, values come back as they went in, through rows and then through Arrow',
   (_, base) => {
-    sampled(
-      test,
-      casesFor(base, VALUES),
-      someTypes,
-    )('%j', async (type, values, properties) => {
+    sampled(test, { oneIn: 3 }).each(casesFor(base, VALUES))('%j', async (type, values, properties) => {
       const table = await createTable({ id: 'int', c: type }, properties ?? base)
       const rows = [null, ...values, null].map((c, id) => ({ id, c }))
       await table.append(rows)
@@ -90,7 +84,7 @@ test.each(VALUES.map(([type]) => [type]).filter(isIcebergType))(
   },
 )
 
-test.each([
+sampled(test, { oneIn: 3 }).each([
   ['long', 5, 5n],
   ['int', 5n, 5],
   ['int', -0, 0],
@@ -136,17 +130,23 @@ describe.each([...FORMATS, ['delta with mapped columns', DELTA_MAPPED]])('%s', (
     expect(await table.scan({ timestamps: 'string' }).toArray()).toEqual([row])
   })
 
-  test.each(['__proto__', 'constructor', 'toString', 'toJSON', 'fields', 'length', 'a.b', 'a "b" 💰'])(
-    'a column may be named %s',
-    async (name) => {
-      const table = await createTable({ id: 'int', [name]: 'string' }, base)
-      await table.append([{ id: 1, [name]: 'x' }, { id: 2 }])
-      await table.append(await table.scan({ limit: 1 }).toArrow())
-      const rows = await table.scan({ select: [name] }).toArray()
-      expect(rows.map(Object.entries)).toEqual([[[name, 'x']], [[name, null]], [[name, 'x']]])
-      expect(rows.every((row) => Object.getPrototypeOf(row) === Object.prototype)).toBe(true)
-    },
-  )
+  sampled(test, { oneIn: 3 }).each([
+    '__proto__',
+    'constructor',
+    'toString',
+    'toJSON',
+    'fields',
+    'length',
+    'a.b',
+    'a "b" 💰',
+  ])('a column may be named %s', async (name) => {
+    const table = await createTable({ id: 'int', [name]: 'string' }, base)
+    await table.append([{ id: 1, [name]: 'x' }, { id: 2 }])
+    await table.append(await table.scan({ limit: 1 }).toArrow())
+    const rows = await table.scan({ select: [name] }).toArray()
+    expect(rows.map(Object.entries)).toEqual([[[name, 'x']], [[name, null]], [[name, 'x']]])
+    expect(rows.every((row) => Object.getPrototypeOf(row) === Object.prototype)).toBe(true)
+  })
 })
 
 describe.each([
