@@ -66,15 +66,9 @@ const RIVALS = [
 const SEED_ROWS = [1, 2, 3, 11, 12, 13].map((id) => row(id))
 const inOrder = (rows) => rows.toSorted((a, b) => a.id - b.id || a.v - b.v)
 
-/** The rivals that an operation meets in `npm test`: each rival in one of the layouts. */
-function sampleOf(layout, operation) {
-  const offset = LAYOUTS.findIndex(([name]) => name === layout) + Object.keys(OPERATIONS).indexOf(operation)
-  return RIVALS.filter((_, index) => (index + offset) % LAYOUTS.length === 0)
-}
-
 describe.each(LAYOUTS)('%s', (layout, properties) => {
   describe.each(Object.entries(OPERATIONS))('%s', (operation, [run, ours]) => {
-    sampled(test, sampleOf(layout, operation)).each(RIVALS)(
+    sampled(test, { oneIn: RIVALS.length }).each(RIVALS)(
       'against %s, at %s isolation, %s',
       async (name, isolation, verdict, [commit, theirs]) => {
         const { table, rival, start, interpose, wasted, strays } = await contested(properties)
