@@ -145,8 +145,11 @@ export function aboutTable(table: string, error: unknown): unknown {
 }
 
 /** The error for an argument that cannot be used. */
-export function invalidArgument(message: string): FirnlakeError {
-  return new FirnlakeError('INVALID_ARGUMENT', message)
+export function invalidArgument(
+  message: string,
+  details?: ErrorDetails & { readonly cause?: unknown },
+): FirnlakeError {
+  return new FirnlakeError('INVALID_ARGUMENT', message, details)
 }
 
 /** The error for a file that only a holder of its key could read. */

@@ -1,7 +1,7 @@
 import { unescape as unescapeName } from 'node:querystring'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../api/names.js'
@@ -29,8 +29,7 @@ export function freshTableFolder(
 ): string {
   const parent = root.namespaceLocation ?? (root.warehouse && namespaceFolder(root.warehouse, namespace))
   if (parent === undefined) {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       `The catalog has no folder for new tables yet. Open it once with the option warehouse, such as { warehouse: 's3://bucket/lake' }, or with --warehouse on the command line.`,
       { table: formatTableName({ namespace, table }) },
     )
@@ -71,8 +70,7 @@ export async function requireUnusedFolder(
   forMetadata: string = joinLocation(folder, 'metadata'),
 ): Promise<void> {
   if (await holdsTable(storage, folder, forMetadata)) {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       `The folder ${folder} holds a table already. Register that table, or choose another location.`,
       { file: folder },
     )
@@ -82,8 +80,7 @@ export async function requireUnusedFolder(
       !fileNameOf(location).startsWith('.') && !catalogFiles.some((file) => isSamePlace(file, location)),
   )
   if (!foreign) return
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `The folder ${folder} is not empty, and another engine's vacuum of the new table could delete ${foreign.location}. Choose an empty folder. To adopt Parquet files where they are, call addFiles afterwards.`,
     { file: folder },
   )

@@ -1,13 +1,13 @@
 // The command is a user of the public API, `@firnlake/firnlake`. Whatever that API cannot do for it comes through this
 // module, and the lint allows it nowhere else. `firnlake --help` loads this module, so anything heavy is loaded on call.
 import type { MaintenanceOptions, Table } from '@firnlake/firnlake'
+import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { Advice } from '@firnlake/table/maintenance/advice'
 
 // `tables --json` gives a name's namespace and table apart, and the API gives only the whole name.
 export { parseTableName } from '@firnlake/catalog/api/names'
 // `serve` states the default in its help, and checks its flags before it makes a warehouse to serve.
 export { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
-// The types of what the functions below give.
 // A mistyped name gets the same suggestion here as in SQL.
 export { didYouMean } from '@firnlake/table/arguments/suggest'
 // Values are printed as `exportTable` writes them, but that function can only write a table to a file.
@@ -26,10 +26,17 @@ export {
 } from '@firnlake/transfer/export/render'
 export { CHOICES } from '@firnlake/transfer/import/choices'
 export type { Advice }
-export type Sql = Awaited<ReturnType<typeof loadSql>>
+
+export type Sql = Pick<typeof import('@firnlake/sql/session'), 'SqlSession' | 'statementKinds'> &
+  Pick<typeof import('@firnlake/sql/syntax/tokens'), 'isComplete'> &
+  Pick<typeof import('@firnlake/data/arrow/row-reader'), 'toRowObjects'>
+type Export = Pick<typeof import('@firnlake/transfer/export/export-rows'), 'exporterTo'> &
+  Pick<typeof import('@firnlake/transfer/export/export-table'), 'scannedRows'>
+type Import = Pick<typeof import('@firnlake/transfer/import/run-import'), 'runImport'> &
+  Pick<typeof import('@firnlake/transfer/import/options'), 'WrongUsage'>
 
 /** `catalog.sql` holds its result in memory, gives only the last statement's, and forgets `USE` between calls. */
-export async function loadSql() {
+export async function loadSql(): Promise<Sql> {
   const { SqlSession, statementKinds } = await import('@firnlake/sql/session')
   const { isComplete } = await import('@firnlake/sql/syntax/tokens')
   const { toRowObjects } = await import('@firnlake/data/arrow/row-reader')
@@ -37,14 +44,14 @@ export async function loadSql() {
 }
 
 /** `exportTable` cannot write to standard output, nor write the rows of a query. */
-export async function loadExport() {
+export async function loadExport(): Promise<Export> {
   const { exporterTo } = await import('@firnlake/transfer/export/export-rows')
   const { scannedRows } = await import('@firnlake/transfer/export/export-table')
   return { exporterTo, scannedRows }
 }
 
 /** `importFiles` needs an open catalog, but the command makes no warehouse until the files have passed their checks. */
-export async function loadImport() {
+export async function loadImport(): Promise<Import> {
   const { runImport } = await import('@firnlake/transfer/import/run-import')
   const { WrongUsage } = await import('@firnlake/transfer/import/options')
   return { runImport, WrongUsage }
@@ -54,7 +61,10 @@ export async function loadImport() {
  * What `table.maintain` would do, for which it has no dry run, and the table's live files. `inspect.files` lists those
  * too, but decodes the bounds of every column of every file, which is slow for a large table.
  */
-export async function healthOf(table: Table, options: MaintenanceOptions) {
+export async function healthOf(
+  table: Table,
+  options: MaintenanceOptions,
+): Promise<{ files: ContentFile[]; advice: Advice }> {
   const { adviseOn } = await import('@firnlake/table/maintenance/advice')
   const adapter = (await import('@firnlake/table/table')).adapterOf(table)!
   const { entries } = await adapter.listFiles({}, options.signal)

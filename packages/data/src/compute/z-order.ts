@@ -1,5 +1,6 @@
 import { firstIndexWhere } from '@firnlake/model/collections'
 import type { SortOrder } from '@firnlake/model/partition/sort-order'
+import { MAX_FIELD_ID } from '@firnlake/model/schema/metadata-columns'
 import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import { compareDatums, type Datum } from '@firnlake/model/values/datum'
 import { arrowType, fieldsOf } from '../arrow/arrow-types.js'
@@ -12,7 +13,12 @@ import { sortRows } from './external-sort.js'
 const SAMPLE_ROWS = 32_768
 /** The bits that a double holds exactly. */
 const KEY_BITS = 52
-const Z_FIELD: Field<PrimitiveType> = { id: 2147483447, name: '_z', required: true, type: { kind: 'double' } }
+const Z_FIELD: Field<PrimitiveType> = {
+  id: MAX_FIELD_ID,
+  name: '_z',
+  required: true,
+  type: { kind: 'double' },
+}
 const BY_Z: SortOrder = {
   orderId: -1,
   fields: [

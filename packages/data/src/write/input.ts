@@ -1,5 +1,5 @@
 import { abortable, sharingThread } from '@firnlake/model/concurrency'
-import { FirnlakeError, show, throwIfAborted } from '@firnlake/model/errors'
+import { invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
 import type { Field } from '@firnlake/model/schema/types'
 import type * as arrow from 'apache-arrow'
 import { BATCH_ROWS, type Batch } from '../arrow/column.js'
@@ -54,8 +54,7 @@ export async function* inputBatches(
     }
   } else if (isRecord(input) && !(input instanceof ArrayBuffer)) yield* batcher.add(input)
   else {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       `Cannot write ${input instanceof Promise ? 'a promise' : show(input)} to ${table}. Pass row objects, an Arrow table or batch, or an iterable of those.`,
       { table },
     )

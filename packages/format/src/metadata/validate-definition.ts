@@ -5,14 +5,12 @@ import { validatePartitionFields } from '@firnlake/model/partition/partition-ter
 import type { SortField } from '@firnlake/model/partition/sort-order'
 import { canTransform, transformName } from '@firnlake/model/partition/transform'
 import { columnsById, listColumns } from '@firnlake/model/schema/columns'
+import { MAX_FIELD_ID } from '@firnlake/model/schema/metadata-columns'
 import { canPromote, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import { currentSchema, defaultSortOrder, schemasByRecency, type TableMetadata } from './table-metadata.js'
 
 // A table's definition is its schema, partition spec and sort order. Only what a commit changes is judged:
 // a table that another engine partitioned by a transform unknown to us can still gain a column.
-
-/** https://iceberg.apache.org/spec/#reserved-field-ids */
-const MAX_FIELD_ID = 2_147_483_447
 
 /** A partition field or a sort field: a transform of a source column. */
 type DerivedField = PartitionField | SortField

@@ -132,8 +132,7 @@ async function validateUpdate(table: Progress, update: Update): Promise<void> {
       return validateProperties(update.updates)
     case 'upgrade-format-version':
       if (requireFormatVersion(update.formatVersion) >= metadata.formatVersion) return
-      throw new FirnlakeError(
-        'INVALID_ARGUMENT',
+      throw invalidArgument(
         `Table ${name} has format version ${metadata.formatVersion}, and cannot go back to ${update.formatVersion}. Copy its rows into a new table instead.`,
         { table: name },
       )

@@ -1,4 +1,4 @@
-import { FirnlakeError } from '../errors.js'
+import { invalidArgument } from '../errors.js'
 import { copyValue } from '../values/copy-value.js'
 
 /** SQL text with values held apart from it, so that a value can never be read as SQL. */
@@ -42,7 +42,7 @@ export type Filter = string | SqlFragment
  */
 export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFragment {
   if (!Array.isArray(pieces?.raw)) {
-    throw new FirnlakeError('INVALID_ARGUMENT', 'sql is a template tag: write sql`id = 1`, not sql(text).')
+    throw invalidArgument('sql is a template tag: write sql`id = 1`, not sql(text).')
   }
   return new SqlFragment(
     pieces.map((piece, index) => piece ?? pieces.raw[index]),
@@ -54,9 +54,6 @@ export function sql(pieces: TemplateStringsArray, ...values: unknown[]): SqlFrag
 /** A column whose name is only known at run time. Several parts name a field inside a struct. */
 sql.column = (...path: string[]): SqlFragment => {
   if (path.some((part) => typeof part !== 'string'))
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
-      "sql.column takes names as text, such as sql.column('geo', 'lat').",
-    )
+    throw invalidArgument("sql.column takes names as text, such as sql.column('geo', 'lat').")
   return new SqlFragment([path.map((part) => `"${part.replaceAll('"', '""')}"`).join('.')], [])
 }

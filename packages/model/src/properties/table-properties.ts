@@ -1,4 +1,4 @@
-import { FirnlakeError, show } from '../errors.js'
+import { invalidArgument, show } from '../errors.js'
 import { NAME_MAPPING_PROPERTY, nameMappingOf } from '../schema/name-mapping.js'
 
 type Properties = Readonly<Record<string, string>>
@@ -17,10 +17,7 @@ export const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
 
 /** Raises the error for a table property that cannot be used. */
 export function invalidProperty(key: string, value: string, wanted: string): never {
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
-    `The table property ${key} is ${show(value)}. Set it to ${wanted}.`,
-  )
+  throw invalidArgument(`The table property ${key} is ${show(value)}. Set it to ${wanted}.`)
 }
 
 function integer(key: string, fallback: number, least = 1): (properties: Properties) => number {

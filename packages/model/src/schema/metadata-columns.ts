@@ -17,9 +17,12 @@ export const LAST_UPDATED_COLUMN = column(2147483539, '_last_updated_sequence_nu
 export const LINEAGE_COLUMNS: readonly Field[] = [ROW_ID_COLUMN, LAST_UPDATED_COLUMN]
 export const METADATA_COLUMNS: readonly Field[] = [FILE_COLUMN, POSITION_COLUMN, ...LINEAGE_COLUMNS]
 
+/** Higher ids are kept for metadata columns: https://iceberg.apache.org/spec/#reserved-field-ids */
+export const MAX_FIELD_ID = 2_147_483_447
+
 /** A metadata column's values are filled in while reading, so a file's statistics do not describe them. */
 export function isMetadataColumn({ id }: Field): boolean {
-  return id > 2147483447
+  return id > MAX_FIELD_ID
 }
 
 /** The columns of a position delete file: https://iceberg.apache.org/spec/#position-delete-files */

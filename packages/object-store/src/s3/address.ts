@@ -1,4 +1,4 @@
-import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
+import { invalidArgument, show } from '@firnlake/model/errors'
 
 /** An object, as the user named it and as S3 does. */
 export interface Address {
@@ -23,8 +23,7 @@ export function addressOf(location: string): Address {
   }
   // Stores and proxies disagree on whether `.` and `..` in a key are names or steps in a path.
   if (/(^|\/)\.\.?(\/|$)/.test(Key) || !Key.isWellFormed()) {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       `${show(location)} is not a plain path. Spell it without "." and "..", in valid Unicode.`,
       { file: location },
     )

@@ -3,7 +3,7 @@ import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/m
 import { writeEmptySnapshot } from '@firnlake/format/snapshot/snapshot-producer'
 import { formerHeadUpdates } from '@firnlake/format/update/former-heads'
 import { branchHead, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import { settings as tableSettings } from '@firnlake/model/properties/table-properties'
 import { CLOCK_SKEW_MS, type Runtime } from '@firnlake/model/runtime'
 import { requireRef, resolveSnapshot, type SnapshotSelector } from '../history/time-travel.js'
@@ -21,7 +21,7 @@ export interface NewRef {
 }
 
 function invalidRef(table: TableState, problem: string): FirnlakeError {
-  return new FirnlakeError('INVALID_ARGUMENT', `In table ${table.name}, ${problem}.`, { table: table.name })
+  return invalidArgument(`In table ${table.name}, ${problem}.`, { table: table.name })
 }
 
 /**

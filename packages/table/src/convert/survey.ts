@@ -2,6 +2,7 @@ import type { ColumnMatching } from '@firnlake/data/read/file-request'
 import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import { MAX_FIELD_ID } from '@firnlake/model/schema/metadata-columns'
 import { type Field, type Type, typeName } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
@@ -59,12 +60,9 @@ export function isPart({ parent }: StoredColumn): boolean {
   return parent !== undefined && parent.type.kind !== 'struct'
 }
 
-/** Metadata columns, such as row lineage, have ids beyond this: https://iceberg.apache.org/spec/#reserved-field-ids */
-const RESERVED_IDS = 2_147_483_447
-
 /** The highest field id that the files give a column of the table, dropped columns included. */
 export function highestFieldId(stored: readonly StoredColumn[]): number {
-  return stored.reduce((most, { fieldId = 0 }) => Math.max(most, fieldId < RESERVED_IDS ? fieldId : 0), 0)
+  return stored.reduce((most, { fieldId = 0 }) => Math.max(most, fieldId < MAX_FIELD_ID ? fieldId : 0), 0)
 }
 
 /** Whether both are timestamps. Files differ on units and zones, and readers of both formats go by the table. */

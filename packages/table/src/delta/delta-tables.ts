@@ -6,7 +6,7 @@ import { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf } from '@firnlake/delta/protocol/actions'
 import { hasDeltaLog, versionPath } from '@firnlake/delta/protocol/log-files'
 import { defineTable } from '@firnlake/delta/table/new-table'
-import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { type FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import { isSamePlace } from '@firnlake/model/storage/location'
 import { LRUCache } from 'lru-cache'
@@ -94,8 +94,7 @@ export class DeltaTables {
 }
 
 function folderTaken({ location }: DeltaTablePlace): FirnlakeError {
-  return new FirnlakeError(
-    'INVALID_ARGUMENT',
+  return invalidArgument(
     `The folder ${location} holds a table already. Register that table, or choose another location.`,
     { file: location },
   )

@@ -2,7 +2,7 @@ import { writtenFolders } from '@firnlake/catalog/folders/table-folders'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { invalidArgument } from '@firnlake/model/errors'
 import { markIn } from '@firnlake/model/storage/file-marks'
 import { fileNameOf, isWithin } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -30,8 +30,7 @@ export function sparingAddedFiles(storage: Storage, operation: Operation): Opera
           !markIn(fileNameOf(path)),
       )
       if (file === undefined) return change
-      throw new FirnlakeError(
-        'INVALID_ARGUMENT',
+      throw invalidArgument(
         `Table ${table.name} lists ${file}, which firnlake did not write, and its clean-up would delete that once the folder is the table's. Choose another folder.`,
         { table: table.name, file },
       )

@@ -4,7 +4,7 @@ import {
   parseMetadataFileName,
   versionInStem,
 } from '@firnlake/format/metadata/file-names'
-import { FirnlakeError, hasCode, show } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 
@@ -94,8 +94,7 @@ function highest(candidates: readonly Candidate[], folder: string): Candidate {
   const top = candidates.reduce((most, { version }) => Math.max(most, version), -1)
   const [first, second] = candidates.filter(({ version }) => version === top)
   if (!second) return first!
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `Both ${first!.name} and ${second.name} could be the latest metadata in ${folder}. Open the table through its catalog, or pass the right file.`,
     { file: folder },
   )

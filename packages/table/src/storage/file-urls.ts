@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { invalidArgument } from '@firnlake/model/errors'
 import { localPath, realLocation, schemeOf, toLocation } from '@firnlake/model/storage/location'
 import type { Moves } from '@firnlake/model/storage/relocated-storage'
 
@@ -18,8 +18,7 @@ export function givenLocation<Given extends string | undefined>(location: Given)
   const lead = depthOf(ofDecoded) - depthOf(ofLiteral)
   if (lead < 0) return location
   if (lead > 0 || realLocation(ofDecoded) === realLocation(ofLiteral)) return decoded
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `${location} could mean ${decoded} or ${literal}, since both ${ofDecoded} and ${ofLiteral} exist. Pass the one that you mean as a plain path, without file:.`,
     { file: location },
   )

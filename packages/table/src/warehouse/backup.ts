@@ -71,8 +71,7 @@ export async function backupWarehouse(
     throw invalidArgument(`A backup goes to a local folder, which ${withoutSecrets(destination)} is not.`)
   const storage = new LocalStorage()
   const root = toLocation(realLocation(givenLocation(destination)))
-  const refusal = new FirnlakeError(
-    'INVALID_ARGUMENT',
+  const refusal = invalidArgument(
     `A backup needs an empty folder outside the one that holds the catalog, which ${destination} is not. Choose another, or delete it if it holds an interrupted backup.`,
     { file: root },
   )
@@ -107,8 +106,7 @@ export async function backupWarehouse(
 /** An interrupted backup lacks tables or files, and must not pass for a warehouse. */
 export function requireFinishedBackup(folder: string): void {
   if (!existsSync(localPath(joinLocation(folder, MARKER)))) return
-  throw new FirnlakeError(
-    'INVALID_ARGUMENT',
+  throw invalidArgument(
     `${localPath(folder)} holds a backup that has not finished. Use another one. To take what it has anyway, delete its file ${MARKER}.`,
     { file: folder },
   )

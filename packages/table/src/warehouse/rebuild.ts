@@ -14,7 +14,7 @@ import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
-import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import {
@@ -72,8 +72,7 @@ export async function rebuildCatalog(folder: string, options: RebuildOptions = {
     everything.some(({ location }) => location === catalogFile) &&
     (await withWholeCatalog(catalogFile, false, async (catalog) => namesIn(await catalog.read()).length > 0))
   ) {
-    throw new FirnlakeError(
-      'INVALID_ARGUMENT',
+    throw invalidArgument(
       `${catalogFile} has tables in it. To rebuild it, move it away first; to add one table, register that.`,
       { file: catalogFile },
     )

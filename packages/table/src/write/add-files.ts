@@ -1,6 +1,6 @@
 import { adoptParquetFile } from '@firnlake/data/write/adopt-file'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { invalidArgument } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { fileNameOf, realLocation, toLocation } from '@firnlake/model/storage/location'
 import type { FileWork } from '../adapter/table-adapter.js'
@@ -26,11 +26,10 @@ export function addFilesWork(paths: readonly string[]): FileWork {
       for (const file of locations.map(realLocation)) {
         if (listed.has(file) || origins.has(originHash(file)) || own.has(file)) {
           const problem = own.has(file) ? 'is given twice' : `is in ${tableName} already`
-          throw new FirnlakeError(
-            'INVALID_ARGUMENT',
-            `The file ${file} ${problem}, and its rows would be doubled. Leave it out.`,
-            { table: tableName, file },
-          )
+          throw invalidArgument(`The file ${file} ${problem}, and its rows would be doubled. Leave it out.`, {
+            table: tableName,
+            file,
+          })
         }
         own.add(file)
       }

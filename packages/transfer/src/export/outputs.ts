@@ -2,7 +2,7 @@ import { chmod, realpath, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { invalidArgument } from '@firnlake/model/errors'
 import { newUuid, systemRuntime } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
@@ -17,7 +17,7 @@ export async function writeWhole<Result>(
   write: (out: FileWriter) => Promise<Result>,
 ): Promise<Result> {
   const refuse = (problem: string): never => {
-    throw new FirnlakeError('INVALID_ARGUMENT', `${given} ${problem}.`, { file: given })
+    throw invalidArgument(`${given} ${problem}.`, { file: given })
   }
   const refuseTaken = (): never => refuse('exists already. Choose another name, or pass --replace')
   const named = localPath(givenLocation(given))
