@@ -32,10 +32,13 @@ test('every error code is documented', () => {
   expect(codes.filter((code) => !textOf('docs/errors.md').includes(`\`${code}\``))).toEqual([])
 })
 
-test('the source files that contributors are sent to exist', () => {
-  const paths = textOf('docs/contributing.md').match(/(?<=`(packages\/)?)[\w-]+\/(src|test)\/[\w./-]+/g)
-  expect(paths.filter((path) => !existsSync(join(ROOT, 'packages', path)))).toEqual([])
-})
+test.each(['docs/contributing.md', 'docs/architecture.md'])(
+  'the source files that %s names exist',
+  (page) => {
+    const paths = textOf(page).match(/(?<=`(packages\/)?)[\w-]+\/(src|test)\/[\w./-]*/g)
+    expect(paths.filter((path) => !existsSync(join(ROOT, 'packages', path)))).toEqual([])
+  },
+)
 
 test('the README leads to every page', () => {
   expect(PAGES.slice(1).filter((page) => !textOf('README.md').includes(`](${page})`))).toEqual([])
