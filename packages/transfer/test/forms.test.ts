@@ -108,7 +108,7 @@ test('quotes keep spaces, empty text and a word for null', async () => {
   ])
 })
 
-sampled(test, { oneIn: 3 }).each([
+test.each([
   [
     'd,n\n03/04/2024,1\n',
     /line 2, column "d".*--date-order dmy for 2024-04-03.*mdy for 2024-03-04/,
