@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { ROOT } from '@firnlake/testkit/servers/places'
+import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { times, writeFiles } from './support/files.js'
 
@@ -36,7 +37,7 @@ async function readInChild(entry, codec, flags = []) {
   return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout)
 }
 
-test.each([BUNDLE, 'packages/firnlake/dist/index.js'])(
+sampled(test, [BUNDLE]).each([BUNDLE, 'packages/firnlake/dist/index.js'])(
   '%s finds its worker, which does not keep the process alive',
   async (entry) => {
     expect(await readInChild(entry, 'zstd')).toEqual({ rows: 3000, liveWorkers: 1 })
@@ -50,7 +51,7 @@ test('a process that is denied workers and addons reads gzip on its own thread',
   })
 })
 
-test.each([
+sampled(test, ['zstd']).each([
   ['zstd', '@toondepauw/node-zstd'],
   ['snappy', 'snappy'],
   ['lz4', 'lz4-napi'],

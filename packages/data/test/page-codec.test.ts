@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { storageOf } from '@firnlake/testkit/faults/fuzz'
+import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import * as arrow from 'apache-arrow'
 import fc from 'fast-check'
 import * as wasm from 'parquet-wasm/node'
@@ -95,43 +96,46 @@ const statisticsOf = (bytes) =>
     statistics.max?.subarray(0, 60),
   ])
 
-describe.each(Object.entries(PATTERNS))('with %s', (_, pattern) => {
-  test.each([1, 9, 2500])(
-    '%i rows of every flat type are the same whoever writes or reads them',
-    async (length) => {
-      const rows = rowsOf(length, pattern)
-      // Only the library writes gzip.
-      const byLibrary = await bytesOf(COLUMNS, rows, 'gzip')
-      const wanted = librarysOf(byLibrary)
-      expectSame(await oursOf(byLibrary), wanted)
-      for (const codec of ['zstd', 'snappy', 'uncompressed']) {
-        const bytes = await bytesOf(COLUMNS, rows, codec)
-        expectSame(librarysOf(bytes), wanted)
-        expectSame(await oursOf(bytes), wanted)
-        expect(statisticsOf(bytes)).toEqual(statisticsOf(byLibrary))
-      }
-    },
-  )
+sampled(describe, ['few values', 'scattered nulls']).each(Object.entries(PATTERNS))(
+  'with %s',
+  (_, pattern) => {
+    test.each([1, 9, 2500])(
+      '%i rows of every flat type are the same whoever writes or reads them',
+      async (length) => {
+        const rows = rowsOf(length, pattern)
+        // Only the library writes gzip.
+        const byLibrary = await bytesOf(COLUMNS, rows, 'gzip')
+        const wanted = librarysOf(byLibrary)
+        expectSame(await oursOf(byLibrary), wanted)
+        for (const codec of ['zstd', 'snappy', 'uncompressed']) {
+          const bytes = await bytesOf(COLUMNS, rows, codec)
+          expectSame(librarysOf(bytes), wanted)
+          expectSame(await oursOf(bytes), wanted)
+          expect(statisticsOf(bytes)).toEqual(statisticsOf(byLibrary))
+        }
+      },
+    )
 
-  test('pages of any size and version make whole batches', async () => {
-    const columns = { a: 'long', b: 'string', c: 'boolean' }
-    const ours = await bytesOf(columns, rowsOf(70_000, pattern, columns), 'zstd')
-    const wanted = librarysOf(ours)
-    expectSame(await oursOf(ours), wanted)
-    for (const version of [wasm.WriterVersion.V1, wasm.WriterVersion.V2]) {
-      // The dictionary fills up, so that plain pages follow those that use it.
-      const properties = new wasm.WriterPropertiesBuilder()
-        .setWriterVersion(version)
-        .setCompression(wasm.Compression.SNAPPY)
-        .setDataPageSizeLimit(9000)
-        .setDictionaryPageSizeLimit(20_000)
-        .build()
-      const theirs = wasm.writeParquet(wasm.readParquet(ours), properties)
-      expectSame(await oursOf(theirs), wanted)
-      expectSame(await oursOf(theirs, 66_000), wanted.slice(0, 66_000))
-    }
-  })
-})
+    test('pages of any size and version make whole batches', async () => {
+      const columns = { a: 'long', b: 'string', c: 'boolean' }
+      const ours = await bytesOf(columns, rowsOf(70_000, pattern, columns), 'zstd')
+      const wanted = librarysOf(ours)
+      expectSame(await oursOf(ours), wanted)
+      for (const version of [wasm.WriterVersion.V1, wasm.WriterVersion.V2]) {
+        // The dictionary fills up, so that plain pages follow those that use it.
+        const properties = new wasm.WriterPropertiesBuilder()
+          .setWriterVersion(version)
+          .setCompression(wasm.Compression.SNAPPY)
+          .setDataPageSizeLimit(9000)
+          .setDictionaryPageSizeLimit(20_000)
+          .build()
+        const theirs = wasm.writeParquet(wasm.readParquet(ours), properties)
+        expectSame(await oursOf(theirs), wanted)
+        expectSame(await oursOf(theirs, 66_000), wanted.slice(0, 66_000))
+      }
+    })
+  },
+)
 
 test('a column gets a dictionary only if its values repeat', async () => {
   const rows = times(10_000, (i) => ({ id: i, country: `c${scatter(i) % 8}`, rare: scatter(i) % 100_000 }))
@@ -208,7 +212,7 @@ describe.each(['V1', 'V2'])('nested columns in pages of %s', (version) => {
   })
 })
 
-test('runs of any width come back as they were, however many are read at a time', () => {
+test('runs of any width come back as they were, however many are read at a time', SWEEP, () => {
   const runs = fc.array(
     fc.tuple(fc.nat(2 ** 24 - 1), fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 200 }))),
     { size: 'large' },

@@ -4,6 +4,7 @@ import { storageOf, zigzag } from '@firnlake/testkit/faults/fuzz'
 import { avroFile, record, snappyBlock, zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
 import { naming } from '@firnlake/testkit/fixtures/errors'
 import { newTable } from '@firnlake/testkit/fixtures/metadata'
+import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 import { readAvroRows } from '../src/avro/avro-rows.js'
 import { blockDecompressor } from '../src/avro/block-codecs.js'
@@ -35,7 +36,7 @@ describe("a block's size", () => {
   // Without a last block, deflated pieces can follow each other.
   const deflatedMebibyte = deflateRawSync(zeros.subarray(0, 2 ** 20), { finishFlush: 2 })
 
-  test.each([
+  sampled(test, ['snappy']).each([
     ['null', 'as it is', (size) => zeros.subarray(0, size)],
     [
       'deflate',

@@ -1,4 +1,5 @@
 import { zstdBlock, zstdFrame } from '@firnlake/testkit/fixtures/avro-files'
+import { SWEEP } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 import { compressZstd, decompressZstd, decompressZstdSync, zstdMayFit } from '../src/compression/zstd.js'
 import { framesOf } from '../src/compression/zstd-frames.js'
@@ -35,7 +36,7 @@ test('a frame of over 100 GiB does not fit, and is never decompressed whole', as
   expect(await zstdMayFit(await flushedFrame(Buffer.alloc(128_000, PIECE), 2 ** 20), 2 ** 20)).toBe(false)
 })
 
-test('measuring gives up on a frame of endless tiny blocks', async () => {
+test('measuring gives up on a frame of endless tiny blocks', SWEEP, async () => {
   await expect(zstdMayFit(await flushedFrame(PIECE, 100_000), 2 ** 25)).rejects.toThrow('too many blocks')
 })
 
