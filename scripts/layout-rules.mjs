@@ -94,14 +94,22 @@ function importProblems(name, { file, specifier, sibling, isWildcard }, { packag
   return problem(`must be "${dependencies[library]}" in the root package.json too`)
 }
 
-/** The files directly in a folder are one node, apart from those in its subfolders. */
+/**
+ * Circles between folders, by two readings. In the first, the files directly in a folder are apart from its subfolders,
+ * which finds a folder and its child. In the second, `x/p/a.ts` importing `y/b.ts` is `x` importing `y`.
+ */
 function folderCircles(name, imports) {
-  const graph = new Map()
+  const [direct, whole] = [new Map(), new Map()]
+  const link = (graph, from, to) => graph.set(from, [...(graph.get(from) ?? []), to])
   for (const { file, sibling } of imports.filter(({ sibling }) => sibling)) {
-    const [from, to] = [file, sibling].map((path) => posix.dirname(`src/${path}`))
-    if (from !== to) graph.set(from, [...(graph.get(from) ?? []), to])
+    const [from, to] = [file, sibling].map((path) => posix.dirname(`src/${path}`).split('/'))
+    const parting = from.findIndex((folder, depth) => folder !== to[depth])
+    if (parting >= 0 || to.length > from.length) link(direct, from.join('/'), to.join('/'))
+    if (parting >= 0 && parting < to.length)
+      link(whole, ...[from, to].map((path) => path.slice(0, parting + 1).join('/')))
   }
-  return circlesIn(graph).map((circle) => `In packages/${name}, the folders ${circle} import each other.`)
+  const circles = new Set([...circlesIn(direct), ...circlesIn(whole)])
+  return Array.from(circles, (circle) => `In packages/${name}, the folders ${circle} import each other.`)
 }
 
 function reachable(graph, start) {

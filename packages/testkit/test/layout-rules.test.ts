@@ -122,6 +122,11 @@ describe('circles', () => {
     expect([problemsIn('table', down), problemsIn('table', up)]).toEqual([[], []])
     expect(problemsIn('table', { ...down, ...up })).toEqual(only(`the folders ${circle} import each other`))
   })
+
+  test('that passes through two subfolders of one folder', () => {
+    const sources = { 'x/p/a.ts': importing('../../y/b.js'), 'y/b.ts': importing('../x/q/c.js') }
+    expect(problemsIn('table', sources)).toEqual(only('the folders src/x, src/y import each other'))
+  })
 })
 
 test.each([
