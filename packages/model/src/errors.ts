@@ -88,10 +88,23 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Firnlak
   return error instanceof FirnlakeError && codes.includes(error.code)
 }
 
+/** For `catch`: an error with one of the codes gives `undefined`, and any other error is raised again. */
+export function ignoring(...codes: ErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error
+  }
+}
+
 /** For `catch`: a missing file gives `undefined`, and any other error is raised again. */
-export function unlessMissing(error: unknown): undefined {
-  if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
-  return undefined
+export const unlessMissing: (error: unknown) => undefined = ignoring('FILE_NOT_FOUND')
+
+/** Runs a step whose failure changes nothing for the caller, who then gets `undefined`. */
+export function bestEffort<Result>(step: () => Result): Result | undefined {
+  try {
+    return step()
+  } catch {
+    return undefined
+  }
 }
 
 /** The message of anything thrown. */

@@ -4,7 +4,7 @@ import { hasDeltaLog } from '@firnlake/delta/protocol/log-files'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { checkFunction, checkOptions, checkTextList, detachOptions } from '@firnlake/model/arguments/checks'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import type { Filter } from '@firnlake/model/expression/sql-template'
 import { toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
@@ -152,7 +152,7 @@ export class Catalog {
         hasCode(error, 'INVALID_ARGUMENT') &&
         error.details.file !== undefined
       if (!ifNotExists || !isTaken || !(await hasDeltaLog(this.#core.storage, location))) throw error
-      await this.#delta.register(name, toLocation(location)).catch(ignoring(true, 'TABLE_EXISTS'))
+      await this.#delta.register(name, toLocation(location)).catch(ignoring('TABLE_EXISTS'))
       return this.loadTable(name)
     }
   }
@@ -221,7 +221,7 @@ export class Catalog {
       return delta ? purgeDeltaTable(this.#core, delta.log) : purgeTable(this.#core, name)
     }
     await (options.purge ? (this.#core.reserve?.lendTo(purge) ?? purge()) : this.#core.dropTable(name)).catch(
-      ignoring(options.ifExists, 'TABLE_NOT_FOUND'),
+      options.ifExists ? ignoring('TABLE_NOT_FOUND') : undefined,
     )
   }
 
@@ -291,7 +291,7 @@ export class Catalog {
     checkOptions('createNamespace', options, ['properties', 'ifNotExists'])
     await this.#core
       .createNamespace(namespace, withGivenLocations(options.properties, ['location']))
-      .catch(ignoring(options.ifNotExists, 'NAMESPACE_EXISTS'))
+      .catch(options.ifNotExists ? ignoring('NAMESPACE_EXISTS') : undefined)
   }
 
   /** The namespaces directly inside `parent`, or the top-level ones. */
@@ -316,7 +316,9 @@ export class Catalog {
   /** Drops a namespace that holds no table and no other namespace. */
   async dropNamespace(namespace: string, options: { readonly ifExists?: boolean } = {}): Promise<void> {
     checkOptions('dropNamespace', options, ['ifExists'])
-    await this.#core.dropNamespace(namespace).catch(ignoring(options.ifExists, 'NAMESPACE_NOT_FOUND'))
+    await this.#core
+      .dropNamespace(namespace)
+      .catch(options.ifExists ? ignoring('NAMESPACE_NOT_FOUND') : undefined)
   }
 
   /** Waits for writes that have been called, unless they are still reading a stream, then closes the catalog file. */
@@ -372,10 +374,4 @@ function checkFormat(format: unknown): void {
     'UNSUPPORTED_FEATURE',
     `Tables of format ${show(format)} are not supported. Use 'iceberg' or 'delta'.`,
   )
-}
-
-function ignoring(wanted: boolean | undefined, code: FirnlakeError['code']): (error: unknown) => void {
-  return (error) => {
-    if (!wanted || !hasCode(error, code)) throw error
-  }
 }

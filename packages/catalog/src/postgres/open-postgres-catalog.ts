@@ -1,4 +1,4 @@
-import { hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import { ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import { toLocation } from '@firnlake/model/storage/location'
@@ -40,7 +40,7 @@ export async function openPostgresParts(
     if (given && !warehouse) {
       await database
         .write((sql) => rememberWarehouse(sql, given), { tables: [] })
-        .catch((error) => hasCode(error, 'ACCESS_DENIED', 'READ_ONLY') || Promise.reject(error))
+        .catch(ignoring('ACCESS_DENIED', 'READ_ONLY'))
     }
     return {
       database,

@@ -1,4 +1,4 @@
-import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
+import { bestEffort, FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import { isJsonObject, type Json, parseJson } from '@firnlake/model/json'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 
@@ -60,19 +60,11 @@ export async function exchange(request: HttpRequest): Promise<Reply> {
     return {
       status: response.status,
       headers: response.headers,
-      json: jsonOrNothing(text),
+      json: bestEffort(() => parseJson(text)),
       bytes: text.length,
     }
   } catch (error) {
     throw new NoReply(request, error)
-  }
-}
-
-function jsonOrNothing(text: string): Json | undefined {
-  try {
-    return parseJson(text)
-  } catch {
-    return undefined
   }
 }
 

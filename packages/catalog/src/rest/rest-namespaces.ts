@@ -1,5 +1,5 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { hasCode } from '@firnlake/model/errors'
+import { hasCode, ignoring } from '@firnlake/model/errors'
 import type { JsonReader } from '@firnlake/model/json'
 import type { Properties, PropertyChanges } from '../api/catalog.js'
 import { namespaceExists, namespaceNotEmpty, namespaceNotFound } from '../api/errors.js'
@@ -37,9 +37,7 @@ export class RestNamespaces {
       if (levels.length === 0 || !hasCode(error, 'NAMESPACE_NOT_FOUND', 'INVALID_ARGUMENT')) throw error
       if (error.code === 'INVALID_ARGUMENT' && (await this.#exists(levels))) throw error
     }
-    await this.create(levels, {}).catch((error) => {
-      if (!hasCode(error, 'NAMESPACE_EXISTS')) throw error
-    })
+    await this.create(levels, {}).catch(ignoring('NAMESPACE_EXISTS'))
     return call()
   }
 

@@ -1,8 +1,7 @@
 import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { bestEffort, FirnlakeError, messageOf } from '@firnlake/model/errors'
 import type Sqlite from 'better-sqlite3'
-import { bestEffort } from './best-effort.js'
 
 // No one version of better-sqlite3 serves every install, so both are optional dependencies.
 // - 13 brings its binaries. They need Node-API 10 (Node.js 22.14) and, on Linux, glibc 2.34.

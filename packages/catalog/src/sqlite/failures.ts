@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { rmSync, writeFileSync } from 'node:fs'
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { bestEffort, FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { DiskFull, isOutOfSpace, readOnlyDisk, temporaryFailure } from '@firnlake/model/storage/disk-errors'
-import { bestEffort } from './best-effort.js'
 import { sqliteDriver } from './driver.js'
 import { catalogMigrated, destinationIn } from './migration.js'
 

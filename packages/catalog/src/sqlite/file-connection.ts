@@ -1,6 +1,6 @@
 import { BroadcastChannel } from 'node:worker_threads'
+import { bestEffort } from '@firnlake/model/errors'
 import type Sqlite from 'better-sqlite3'
-import { bestEffort } from './best-effort.js'
 import { Connection, ConnectionLost } from './connection.js'
 import { sqliteDriver } from './driver.js'
 import { holdsDeletedShm, identityOf, WalGuard } from './wal-guard.js'

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { closeSync, constants, openSync, rmSync, statfsSync, statSync, writeSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { bestEffort } from '@firnlake/model/errors'
 import { DiskFull } from '@firnlake/model/storage/disk-errors'
-import { bestEffort } from './best-effort.js'
 
 const MIB = 1024 * 1024
 const MAX_BYTES = 64 * MIB

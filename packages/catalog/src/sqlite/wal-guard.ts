@@ -8,7 +8,7 @@ import {
   readSync,
   statSync,
 } from 'node:fs'
-import { bestEffort } from './best-effort.js'
+import { bestEffort } from '@firnlake/model/errors'
 
 // SQLite keeps a lock on the database and one on its -shm file for as long as a connection is open. They are
 // all that stops the last other process to close from deleting the write-ahead log. POSIX drops a process's

@@ -1,5 +1,5 @@
 import type { Catalog, ImportOptions, ImportResult } from '@firnlake/firnlake'
-import { hasCode } from '@firnlake/model/errors'
+import { ignoring } from '@firnlake/model/errors'
 import { type Command, Option } from 'commander'
 import { CHOICES, didYouMean, loadImport } from '../engine/internals.js'
 import { addPair, commaList, repeated, wholeNumber } from '../flags/flag-values.js'
@@ -63,10 +63,7 @@ export function addImportCommand(program: Command): void {
           catalog ??= await openCatalog(catalogLocation(command), {
             ...catalogOptions(command),
             create,
-          }).catch((error) => {
-            if (!create && hasCode(error, 'CATALOG_NOT_FOUND')) return undefined
-            throw error
-          })
+          }).catch(create ? undefined : ignoring('CATALOG_NOT_FOUND'))
           return catalog
         }
         const inputs = paths.map((path) => (path === '-' ? process.stdin : path))

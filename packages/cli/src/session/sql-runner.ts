@@ -5,7 +5,7 @@ import {
   openCatalog,
   type SqlParams,
 } from '@firnlake/firnlake'
-import { hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { ignoring, throwIfAborted } from '@firnlake/model/errors'
 import type { Rows, Sql } from '../engine/internals.js'
 import { type OutputFormat, printRows } from '../output/output.js'
 import { clearProgress, countOf, isClosedPipe, remark, showProgress } from '../output/terminal.js'
@@ -75,9 +75,7 @@ export class SqlRunner {
 
   /** The names of the tables, or `undefined` while there is no warehouse. */
   tables(): Promise<string[] | undefined> {
-    return this.#catalog
-      .listTables()
-      .catch((error) => (hasCode(error, 'CATALOG_NOT_FOUND') ? undefined : Promise.reject(error)))
+    return this.#catalog.listTables().catch(ignoring('CATALOG_NOT_FOUND'))
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { messageOf } from '@firnlake/model/errors'
+import { bestEffort, messageOf } from '@firnlake/model/errors'
 import { remark } from '../output/terminal.js'
 
 /** How many entries are remembered. The file is cut back to this once it holds twice as many. */
@@ -58,11 +58,7 @@ function toLine(entry: string): string {
 }
 
 function parseEntry(line: string): string[] {
-  try {
-    const entry: unknown = JSON.parse(line)
-    return typeof entry === 'string' ? [entry] : []
-  } catch {
-    // A line that a crash cut short.
-    return []
-  }
+  // A line that a crash cut short.
+  const entry: unknown = bestEffort(() => JSON.parse(line))
+  return typeof entry === 'string' ? [entry] : []
 }

@@ -1,5 +1,5 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
+import { FirnlakeError, ignoring, unlessMissing } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import type { FileStatus } from '@firnlake/model/storage/storage'
 import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
@@ -78,9 +78,7 @@ export async function removedInLog(log: DeltaLog): Promise<Set<string>> {
   const removed = new Set<string>()
   await mapConcurrently((await log.refreshListing()).commits, 8, async (version) => {
     // A damaged commit does not prove that any file was removed, so it is skipped.
-    const commit = await readCommit(log, version).catch((error) => {
-      if (!hasCode(error, 'CORRUPT_LOG')) throw error
-    })
+    const commit = await readCommit(log, version).catch(ignoring('CORRUPT_LOG'))
     for (const path of commit?.removes.flatMap((remove) => pathsOf(log, remove)) ?? [])
       removed.add(canonicalLocation(path))
   })

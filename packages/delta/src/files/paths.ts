@@ -1,3 +1,4 @@
+import { bestEffort } from '@firnlake/model/errors'
 import { canonicalLocation, isWithin, joinLocation, schemeOf } from '@firnlake/model/storage/location'
 
 // The log spells a path as a URI: the folder `p=a%3Ab` is `p=a%253Ab` there. It is decoded exactly once.
@@ -6,11 +7,7 @@ import { canonicalLocation, isWithin, joinLocation, schemeOf } from '@firnlake/m
 /** A logged path, decoded. A path that is no valid URI came from a writer that does not encode, and is kept. */
 export function decodePath(path: string): string {
   if (!path.includes('%')) return path
-  try {
-    return decodeURIComponent(path)
-  } catch {
-    return path
-  }
+  return bestEffort(() => decodeURIComponent(path)) ?? path
 }
 
 /** Whether a logged path names a file by itself, and not within the table's folder. */

@@ -1,3 +1,4 @@
+import { bestEffort } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import { isFloating, type PrimitiveType } from '@firnlake/model/schema/types'
 import { datumFromBytes } from '@firnlake/model/values/binary-value'
@@ -37,12 +38,8 @@ export function statsOf(
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#writer-requirement-for-deletion-vectors
  */
 export function withWideBounds({ stats }: Add, recordCount: number): string {
-  let known: unknown
-  try {
-    known = parse(stats ?? '{}')
-  } catch {
-    // Unreadable statistics are dropped. A file with a deletion vector needs only `numRecords`.
-  }
+  // Unreadable statistics are dropped. A file with a deletion vector needs only `numRecords`.
+  const known = bestEffort(() => parse(stats ?? '{}'))
   const { numRecords: _, ...rest } = isLosslessNumber(known) ? {} : Object(known)
   return stringify({ numRecords: recordCount, ...rest, tightBounds: false })!
 }

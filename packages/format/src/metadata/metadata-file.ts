@@ -1,5 +1,5 @@
 import { gunzipSync } from 'node:zlib'
-import { FirnlakeError, hasCode, messageOf } from '@firnlake/model/errors'
+import { bestEffort, FirnlakeError, hasCode, messageOf } from '@firnlake/model/errors'
 import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '@firnlake/model/limits'
 import { listColumns } from '@firnlake/model/schema/columns'
@@ -124,13 +124,9 @@ function readNewer(json: Json | undefined): ParsedMetadata | undefined {
   if (!isJsonObject(json)) return undefined
   const newerFormatVersion = json['format-version']
   if (typeof newerFormatVersion !== 'number' || newerFormatVersion <= 3) return undefined
-  try {
-    const parsed = readFile(new JsonReader({ ...json, 'format-version': 3 }, 'metadata'))
-    return { ...parsed, metadata: { ...parsed.metadata, newerFormatVersion } }
-  } catch {
-    // A newer file may have any shape. The caller goes on to refuse it for its version.
-    return undefined
-  }
+  // A newer file may have any shape. The caller goes on to refuse it for its version.
+  const parsed = bestEffort(() => readFile(new JsonReader({ ...json, 'format-version': 3 }, 'metadata')))
+  return parsed && { ...parsed, metadata: { ...parsed.metadata, newerFormatVersion } }
 }
 
 /** The error for a metadata file that cannot be trusted. */

@@ -1,5 +1,5 @@
 import { formatTableName, parseNamespace } from '@firnlake/catalog/api/names'
-import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { FirnlakeError, ignoring } from '@firnlake/model/errors'
 import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
 import { didYouMean } from '@firnlake/table/arguments/suggest'
 import type { Catalog } from '@firnlake/table/catalog'
@@ -34,17 +34,12 @@ export async function storedLevels({ catalog }: Context, typed: readonly string[
   const levels: string[] = []
   for (const level of typed) {
     const parent = levels.length > 0 ? namespaceName(levels) : undefined
-    const alike = (await catalog.listNamespaces(parent).catch(unlessNoNamespace))
+    const alike = ((await catalog.listNamespaces(parent).catch(ignoring('NAMESPACE_NOT_FOUND'))) ?? [])
       .map((name) => parseNamespace(name).split('.').at(-1)!)
       .filter((name) => name.toLowerCase() === level.toLowerCase())
     levels.push(alike.length === 1 ? alike[0]! : level)
   }
   return levels
-}
-
-function unlessNoNamespace(error: unknown): string[] {
-  if (hasCode(error, 'NAMESPACE_NOT_FOUND')) return []
-  throw error
 }
 
 /** A table's name as the catalog takes it. A name without a namespace gets the session's namespace. */
@@ -62,11 +57,8 @@ export async function findTable(context: Context, path: readonly string[]): Prom
   const { catalog, tables } = context
   if (path.length === 1 && Object.hasOwn(tables, path[0]!)) return tables[path[0]!]
   const name = tableName(context, path)
-  try {
-    return await catalog.loadTable(name)
-  } catch (error) {
-    if (!hasCode(error, 'TABLE_NOT_FOUND')) throw error
-  }
+  const table = await catalog.loadTable(name).catch(ignoring('TABLE_NOT_FOUND'))
+  if (table) return table
   const alike = (await catalog.listTables()).filter((other) => other.toLowerCase() === name.toLowerCase())
   return alike.length === 1 ? catalog.loadTable(alike[0]!) : undefined
 }

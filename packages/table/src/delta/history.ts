@@ -3,6 +3,7 @@ import { commitTimes } from '@firnlake/delta/log/commit-times'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { Actions, FileAction } from '@firnlake/delta/protocol/actions'
 import { mapConcurrently } from '@firnlake/model/concurrency'
+import { bestEffort } from '@firnlake/model/errors'
 import { isJsonObject, type Json, stringifyJson } from '@firnlake/model/json'
 import type { HistoryEntry } from '../adapter/description.js'
 
@@ -62,13 +63,9 @@ export function summaryOf(commit: Actions): Record<string, string> {
 export function userSummary({ info }: Actions): Record<string, string> {
   const text = info?.userMetadata
   if (typeof text !== 'string') return {}
-  try {
-    const members: Json = JSON.parse(text)
-    if (isJsonObject(members)) return textMembers(members)
-  } catch {
-    // Other engines write any text here.
-  }
-  return { userMetadata: text }
+  // Other engines write any text here.
+  const members = bestEffort((): Json => JSON.parse(text))
+  return isJsonObject(members) ? textMembers(members) : { userMetadata: text }
 }
 
 function textMembers(value: Json | undefined): Record<string, string> {

@@ -4,7 +4,7 @@ import {
   parseMetadataFileName,
   versionInStem,
 } from '@firnlake/format/metadata/file-names'
-import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import { FirnlakeError, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 
@@ -67,12 +67,8 @@ function stemOf(hint: string): string {
 }
 
 async function isFile(storage: Storage, location: string): Promise<boolean> {
-  try {
-    return (await storage.read(location, { offset: 0, length: 1 })).length >= 0
-  } catch (error) {
-    if (hasCode(error, 'FILE_NOT_FOUND', 'STORAGE_FAILED')) return false
-    throw error
-  }
+  const firstByte = storage.read(location, { offset: 0, length: 1 })
+  return (await firstByte.catch(ignoring('FILE_NOT_FOUND', 'STORAGE_FAILED'))) !== undefined
 }
 
 /** The hint is written after the commit, so it may lag. A `vN` file exists only if its commit won. */

@@ -2,7 +2,7 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
-import { hasCode, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
+import { ignoring, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { HOUR_MS, SAFE_HOURS } from '../clean-up/delete-files.js'
@@ -23,9 +23,7 @@ export function releasedFiles(
     signal,
     wantsManifest: ({ path }) => !needed.has(canonicalLocation(path)),
     // Another process may be deleting the same files.
-    onError(error) {
-      if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST')) throw error
-    },
+    onError: ignoring('FILE_NOT_FOUND', 'CORRUPT_MANIFEST'),
   })
 }
 

@@ -12,7 +12,7 @@ import { correctTimes } from '@firnlake/format/update/correct-times'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
-import { hasCode } from '@firnlake/model/errors'
+import { hasCode, ignoring } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -38,10 +38,7 @@ export async function readWholeFile(storage: Storage, location: string): Promise
 
 /** Like `readWholeFile`, for a file that may be gone or half written. */
 export function readVersion(storage: Storage, location: string): Promise<Version | undefined> {
-  return readWholeFile(storage, location).catch((error) => {
-    if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_METADATA')) throw error
-    return undefined
-  })
+  return readWholeFile(storage, location).catch(ignoring('FILE_NOT_FOUND', 'CORRUPT_METADATA'))
 }
 
 /** Reads the latest metadata file whole. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { invalidArgument } from '@firnlake/model/errors'
+import { bestEffort, invalidArgument } from '@firnlake/model/errors'
 import { localPath, realLocation, schemeOf, toLocation } from '@firnlake/model/storage/location'
 import type { Moves } from '@firnlake/model/storage/relocated-storage'
 
@@ -36,11 +36,7 @@ export function withGivenLocations<Properties extends Readonly<Record<string, st
 /** The decoded path of a `file:` URL with escapes. `undefined` if it has none, or any like `100%` or `a%2Fb`. */
 function decodedPath(location: string): string | undefined {
   if (schemeOf(location) !== 'file' || !location.includes('%') || /%(2f|00)/i.test(location)) return undefined
-  try {
-    return decodeURIComponent(localPath(location))
-  } catch {
-    return undefined
-  }
+  return bestEffort(() => decodeURIComponent(localPath(location)))
 }
 
 /** The path itself if it exists, or else the nearest folder above it that does. */

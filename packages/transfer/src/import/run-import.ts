@@ -4,7 +4,7 @@ import { inputBatches } from '@firnlake/data/write/input'
 import { newTableMetadata } from '@firnlake/format/metadata/new-table'
 import { checkText } from '@firnlake/model/arguments/checks'
 import { sharingThread } from '@firnlake/model/concurrency'
-import { FirnlakeError, hasCode, invalidArgument, show } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import { parseTerm } from '@firnlake/model/partition/partition-terms'
 import { listNames } from '@firnlake/model/schema/columns'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
@@ -94,10 +94,7 @@ async function importOnce(
   const notes = new Set<string>()
   const note: Note = (message) => void notes.add(message)
   const catalog = await open(false)
-  const table = await catalog?.loadTable(name).catch((error) => {
-    if (hasCode(error, 'TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND')) return undefined
-    throw error
-  })
+  const table = await catalog?.loadTable(name).catch(ignoring('TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND'))
   const description = await table?.describe()
   if (description) requireSameDefinition(description, options)
   if (options.mode === 'upsert' && !options.key && !description?.schema['identifier-field-ids']?.length)
