@@ -37,3 +37,17 @@ export function pack<Item>(
   }
   return bins
 }
+
+/** The value that a map or a cache holds for a key. If it has none, `create` makes one, which is then stored. */
+export function getOrCreate<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: NoInfer<Value>): unknown },
+  key: Key,
+  create: () => NoInfer<Value>,
+): Value {
+  let value = map.get(key)
+  if (value === undefined) {
+    value = create()
+    map.set(key, value)
+  }
+  return value
+}

@@ -1,3 +1,4 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import type Sqlite from 'better-sqlite3'
 import type { SqlValue } from '../sql/database/database.js'
 
@@ -24,11 +25,6 @@ export abstract class Connection {
 
   statement(text: string): Sqlite.Statement<SqlValue[]> {
     if (!this.database.open) throw new ConnectionLost()
-    let statement = this.#statements.get(text)
-    if (!statement) {
-      statement = this.database.prepare<SqlValue[]>(text)
-      this.#statements.set(text, statement)
-    }
-    return statement
+    return getOrCreate(this.#statements, text, () => this.database.prepare<SqlValue[]>(text))
   }
 }

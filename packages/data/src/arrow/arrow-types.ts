@@ -1,4 +1,5 @@
 import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
+import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { requireSchemaDepth } from '@firnlake/model/limits'
 import { type Field, hasZone, type Schema, secondDigits, type Type } from '@firnlake/model/schema/types'
@@ -15,23 +16,16 @@ const structFields = new WeakMap<arrow.Struct, readonly Field[]>()
 
 /** The one Arrow type in which we hold values of an Iceberg type. */
 export function arrowType(type: Type): arrow.DataType {
-  let converted = arrowTypes.get(type)
-  if (!converted) {
-    converted = convert(type)
-    arrowTypes.set(type, converted)
-  }
-  return converted
+  return getOrCreate(arrowTypes, type, () => convert(type))
 }
 
 /** The Arrow type of rows with these fields. */
 export function arrowStruct(fields: readonly Field[]): arrow.Struct {
-  let struct = structTypes.get(fields)
-  if (!struct) {
-    struct = new arrow.Struct(fields.map(arrowField))
-    structTypes.set(fields, struct)
+  return getOrCreate(structTypes, fields, () => {
+    const struct = new arrow.Struct(fields.map(arrowField))
     structFields.set(struct, fields)
-  }
-  return struct
+    return struct
+  })
 }
 
 /** The fields that a batch was made with. */

@@ -1,3 +1,4 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
 import * as arrow from 'apache-arrow'
 import { byteSize, viewAs } from './column.js'
@@ -57,14 +58,12 @@ function mayShare(type: arrow.DataType): boolean {
 const knownEntrySizes = new WeakMap<arrow.Vector, readonly number[]>()
 
 function entrySizes(dictionary: arrow.Vector): readonly number[] {
-  const sizes =
-    knownEntrySizes.get(dictionary) ??
+  return getOrCreate(knownEntrySizes, dictionary, () =>
     dictionary.data.flatMap((chunk) => {
       const sizeAt = valueSizer(chunk)
       return Array.from({ length: chunk.length }, (_, row) => sizeAt(row))
-    })
-  knownEntrySizes.set(dictionary, sizes)
-  return sizes
+    }),
+  )
 }
 
 function valueSizer(column: arrow.Data): (row: number) => number {

@@ -1,4 +1,5 @@
 import { asBuffer } from '@firnlake/model/bytes'
+import { getOrCreate } from '@firnlake/model/collections'
 import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
 import * as arrow from 'apache-arrow'
 import type { Batch } from '../arrow/column.js'
@@ -37,11 +38,11 @@ export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Prom
 const wireSchemas = new WeakMap<arrow.Struct, arrow.Schema>()
 
 function toIpc(batch: Batch): Uint8Array {
-  let schema = wireSchemas.get(batch.type)
-  if (!schema) {
-    schema = new arrow.Schema(batch.type.children.map(wireField))
-    wireSchemas.set(batch.type, schema)
-  }
+  const schema = getOrCreate(
+    wireSchemas,
+    batch.type,
+    () => new arrow.Schema(batch.type.children.map(wireField)),
+  )
   return arrow.RecordBatchStreamWriter.writeAll([new arrow.RecordBatch(schema, batch)]).toUint8Array(true)
 }
 

@@ -1,4 +1,5 @@
 import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
 import { messageOf } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
@@ -28,8 +29,7 @@ export function describeFiles(
   definition: Definition,
   adds: Iterable<Add>,
 ): Promise<DeltaFile[]> {
-  const known = described.get(definition) ?? new WeakMap<Add, DeltaFile>()
-  described.set(definition, known)
+  const known = getOrCreate(described, definition, () => new WeakMap())
   const partitionOf = partitionReader(definition)
   const describe = (add: Add): DeltaFile => {
     const file: ContentFile = {
@@ -50,9 +50,7 @@ export function describeFiles(
   }
   return mapInSteps([...adds], (add) => {
     try {
-      const file = known.get(add) ?? describe(add)
-      known.set(add, file)
-      return file
+      return getOrCreate(known, add, () => describe(add))
     } catch (cause) {
       const problem = `in the action that adds ${add.path}, ${messageOf(cause)}`
       throw damagedLog(place, logPath(place), new Error(problem, { cause }))

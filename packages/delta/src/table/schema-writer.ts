@@ -1,4 +1,5 @@
 import type { ColumnNaming } from '@firnlake/data/parquet/parquet-schema'
+import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { type Json, type JsonObject, stringifyJson } from '@firnlake/model/json'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
@@ -51,16 +52,13 @@ export class SchemaWriter {
   }
 
   #factsOf(field: Field, isPart: boolean): ColumnFacts {
-    let facts = this.#facts.get(field.id)
-    if (!facts) {
+    return getOrCreate(this.#facts, field.id, () => {
       if (childrenOf(field.type).length === 0) requireWritableType(field)
-      facts = {
+      return {
         physicalName: this.#isMapped && !isPart ? `col-${newUuid(this.#runtime)}` : field.name,
         metadata: {},
       }
-      this.#facts.set(field.id, facts)
-    }
-    return facts
+    })
   }
 
   #struct(fields: readonly Field[]): JsonObject {

@@ -1,4 +1,5 @@
 import { encodeAvroFile } from '@firnlake/model/avro/container'
+import { getOrCreate } from '@firnlake/model/collections'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { stringifyJson } from '@firnlake/model/json'
@@ -119,6 +120,5 @@ function summarize(type: PrimitiveType, values: readonly (Datum | null)[]): Part
 const schemaTexts = new WeakMap<Schema, string>()
 
 function schemaText(schema: Schema): string {
-  if (!schemaTexts.has(schema)) schemaTexts.set(schema, stringifyJson(schemaToJson(schema)))
-  return schemaTexts.get(schema)!
+  return getOrCreate(schemaTexts, schema, () => stringifyJson(schemaToJson(schema)))
 }

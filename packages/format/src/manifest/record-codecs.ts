@@ -1,6 +1,7 @@
 import { avroRecord, legalName } from '@firnlake/model/avro/avro-schema'
 import { type Slot, slotsOf } from '@firnlake/model/avro/record-index'
 import { type DeclaredField, type FieldBinding, recordType } from '@firnlake/model/avro/record-type'
+import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
 import { stringifyJson } from '@firnlake/model/json'
 import { listColumns } from '@firnlake/model/schema/columns'
@@ -39,20 +40,17 @@ const codecs = new LRUCache<string, RecordCodec>({ max: 64 })
 /** The type that decodes a manifest or manifest list of any version, by the schema in its header. */
 export function decoderFor(schema: string, partition: readonly Field[] = []): avro.Type {
   const key = JSON.stringify(partition.map(({ id, name }) => [id, name])) + schema
-  let type = types.get(key)
-  if (!type) {
-    type = recordType(schema, (field) => bindField(field, partition))
+  return getOrCreate(types, key, () => {
+    const type = recordType(schema, (field) => bindField(field, partition))
     requireFieldTypes(type, KNOWN_RECORD)
-    types.set(key, type)
-  }
-  return type
+    return type
+  })
 }
 
 /** Where the fields of a manifest's entries lie, by the schema in its header. */
 export function entrySlots(schema: string, partition: readonly Field[]): ReadonlyMap<string, Slot> {
   const type = decoderFor(schema, partition)
-  if (!slots.has(type)) slots.set(type, slotsOf(type))
-  return slots.get(type)!
+  return getOrCreate(slots, type, () => slotsOf(type))
 }
 
 /** Matches a field in a file's schema to the spec's by id, or by name if the writer left the ids out. */
@@ -72,30 +70,24 @@ function bindField(
     : undefined
 }
 
-function cachedCodec(
-  key: string,
-  name: string,
-  fields: () => Field[],
-  partition: readonly Field[],
-): RecordCodec {
-  let codec = codecs.get(key)
-  if (!codec) {
-    const schema = stringifyJson(avroRecord(name, fields()))
-    codec = { schema, type: decoderFor(schema, partition) }
-    codecs.set(key, codec)
-  }
-  return codec
-}
-
 /** How to write a manifest. */
 export function manifestCodec(version: number, partition: readonly Field<PrimitiveType>[]): RecordCodec {
   const key = `manifest ${version} ${JSON.stringify(partition)}`
-  return cachedCodec(key, 'manifest_entry', () => manifestEntryFields(version, partition), partition)
+  return getOrCreate(codecs, key, () =>
+    newCodec('manifest_entry', manifestEntryFields(version, partition), partition),
+  )
 }
 
 /** How to write a manifest list. */
 export function manifestListCodec(version: number): RecordCodec {
-  return cachedCodec(`list ${version}`, 'manifest_file', () => manifestFileFields(version), [])
+  return getOrCreate(codecs, `list ${version}`, () =>
+    newCodec('manifest_file', manifestFileFields(version), []),
+  )
+}
+
+function newCodec(name: string, fields: readonly Field[], partition: readonly Field[]): RecordCodec {
+  const schema = stringifyJson(avroRecord(name, fields))
+  return { schema, type: decoderFor(schema, partition) }
 }
 
 /** Runs a decoder, and reports whatever goes wrong in it as damage to the file. */

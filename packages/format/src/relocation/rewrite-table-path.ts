@@ -1,3 +1,4 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
 import { type ContentFile, fileKey } from '@firnlake/model/files/content-file'
@@ -163,9 +164,5 @@ function memoized<Item, Result>(
   compute: (item: Item) => Promise<Result>,
 ): (item: Item) => Promise<Result> {
   const results = new Map<string, Promise<Result>>()
-  return (item) => {
-    const result = results.get(keyOf(item)) ?? compute(item)
-    results.set(keyOf(item), result)
-    return result
-  }
+  return (item) => getOrCreate(results, keyOf(item), () => compute(item))
 }

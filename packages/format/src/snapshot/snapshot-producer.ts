@@ -1,4 +1,4 @@
-import { groupBy } from '@firnlake/model/collections'
+import { getOrCreate, groupBy } from '@firnlake/model/collections'
 import { newSnapshotId, type Runtime } from '@firnlake/model/runtime'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { joinLocation } from '@firnlake/model/storage/location'
@@ -165,8 +165,7 @@ export async function inheritedManifests(
 }
 
 function listsWrittenTo(storage: Storage): LRUCache<string, readonly ManifestFile[]> {
-  if (!writtenLists.has(storage)) writtenLists.set(storage, new LRUCache({ max: 32 }))
-  return writtenLists.get(storage)!
+  return getOrCreate(writtenLists, storage, () => new LRUCache({ max: 32 }))
 }
 
 /** A snapshot of no files, for a branch to start from. */

@@ -1,3 +1,4 @@
+import { getOrCreate } from '../collections.js'
 import { FirnlakeError, show } from '../errors.js'
 import { childrenOf, type Field, isPrimitive, type Schema, withChildren } from './types.js'
 
@@ -37,12 +38,11 @@ export function leafColumns(fields: readonly Field[]): Column[] {
 
 /** Every field at any depth, by id. */
 export function columnsById({ fields }: Pick<Schema, 'fields'>): ReadonlyMap<number, Column> {
-  let index = indexes.get(fields)
-  if (!index) {
-    index = new Map(listColumns(fields).map((column) => [column.field.id, column]))
-    indexes.set(fields, index)
-  }
-  return index
+  return getOrCreate(
+    indexes,
+    fields,
+    () => new Map(listColumns(fields).map((column) => [column.field.id, column])),
+  )
 }
 
 /**

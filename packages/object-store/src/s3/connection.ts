@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { S3 } from '@aws-sdk/client-s3'
+import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { Address } from './address.js'
 import {
   explain,
@@ -12,11 +14,14 @@ import {
   mayHaveActed,
 } from './failure.js'
 import { type S3Options, type Settings, settingsOf } from './settings.js'
-import { inSlot } from './slots.js'
 
 const REFRESH_AHEAD_MS = 300_000
 /** A server that cannot be reached at all is more likely misnamed than busy. */
 const RETRIES_TO_CONNECT = 2
+const REQUESTS_IN_FLIGHT = 64
+
+/** Holds a request back until few enough are under way to its server, from the whole process. */
+const limitsByServer = new Map<string, LimitFunction>()
 
 /** Everything that lasts as long as one set of credentials. */
 interface Session {
@@ -68,7 +73,8 @@ export class Connection {
       const client = await clientOf(session, region)
       let failure: Failure
       try {
-        return await inSlot(settings.server ?? region, () => call.attempt(client, settings))
+        const limit = getOrCreate(limitsByServer, settings.server ?? region, () => pLimit(REQUESTS_IN_FLIGHT))
+        return await limit(() => call.attempt(client, settings))
       } catch (error) {
         if (error instanceof FirnlakeError) throw error
         failure = failureOf(error)

@@ -5,6 +5,7 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
+import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import type { Predicate } from '@firnlake/model/expression/predicate'
@@ -34,8 +35,7 @@ export function mightHoldMatch(
 ): (file: ContentFile, partitioning: Partitioning) => boolean {
   const pruners = new Map<number, FilePruner>()
   return (file, partitioning) => {
-    const pruner = pruners.get(file.specId) ?? new FilePruner(predicate, partitioning)
-    pruners.set(file.specId, pruner)
+    const pruner = getOrCreate(pruners, file.specId, () => new FilePruner(predicate, partitioning))
     return pruner.partitionMightMatch(file) && pruner.metricsMightMatch(file)
   }
 }

@@ -1,4 +1,5 @@
 import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import { getOrCreate } from '@firnlake/model/collections'
 import type { ValueRange } from '@firnlake/model/expression/might-match'
 import { type Field, typeName } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -58,8 +59,7 @@ export class ColumnRangeBuilder {
 
   /** Caches the range for later plans. Every live file must have been added. */
   remember(storage: Storage, manifest: ManifestFile): void {
-    const cache = cachesByStorage.get(storage) ?? new LRUCache<string, CachedRange>({ maxSize: BUDGET_BYTES })
-    cachesByStorage.set(storage, cache)
+    const cache = getOrCreate(cachesByStorage, storage, () => new LRUCache({ maxSize: BUDGET_BYTES }))
     // A binary bound is a view of the manifest's bytes. Copy it, or the cache would keep the whole manifest in memory.
     const [lower, upper] = [this.#lower, this.#upper].map((bound) =>
       typeof bound === 'object' ? new Uint8Array(bound) : bound,

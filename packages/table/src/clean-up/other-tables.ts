@@ -4,7 +4,7 @@ import { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
-import { groupBy } from '@firnlake/model/collections'
+import { getOrCreate, groupBy } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { fileNameOf, folderOf, realLocation } from '@firnlake/model/storage/location'
@@ -25,8 +25,7 @@ export async function usersOf(
   let unreadable: string | undefined
   // Two tables may reach one folder by different links.
   const realFolders = new Map<string, string>()
-  const real = (folder: string): string =>
-    realFolders.get(folder) ?? realFolders.set(folder, realLocation(folder)).get(folder)!
+  const real = (folder: string): string => getOrCreate(realFolders, folder, () => realLocation(folder))
   const keyOf = (path: string): string => `${real(folderOf(path))}/${fileNameOf(path)}`
   const [wanted, wantedFolders] = [groupBy(locations, keyOf), new Set(locations.map(folderOf).map(real))]
 

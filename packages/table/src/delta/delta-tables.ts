@@ -6,6 +6,7 @@ import { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf } from '@firnlake/delta/protocol/actions'
 import { hasDeltaLog, versionPath } from '@firnlake/delta/protocol/log-files'
 import { defineTable } from '@firnlake/delta/table/new-table'
+import { getOrCreate } from '@firnlake/model/collections'
 import { type FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import { isSamePlace } from '@firnlake/model/storage/location'
@@ -87,8 +88,7 @@ export class DeltaTables {
   #open(place: DeltaTablePlace): DeltaAdapter {
     const { storage, runtime } = this.#catalog
     const key = `${place.name}\n${place.location}`
-    const log = this.#logs.get(key) ?? new DeltaLog({ ...place, storage, runtime })
-    this.#logs.set(key, log)
+    const log = getOrCreate(this.#logs, key, () => new DeltaLog({ ...place, storage, runtime }))
     return new DeltaAdapter(log, logOperations(log, this.#catalog))
   }
 }

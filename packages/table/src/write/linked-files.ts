@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { holdsTable } from '@firnlake/catalog/folders/table-folders'
 import { newFilePath, type WriteTarget } from '@firnlake/data/write/write-target'
+import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { hasCode } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
@@ -40,8 +41,7 @@ export function linkFilesAtRisk(files: readonly ContentFile[], target: WriteTarg
     holdsTable(storage, folder, joinLocation(folder, 'metadata')).catch(() => false)
   const isInTable = async (folder: string): Promise<boolean> => {
     if (folder === '' || folder === `${schemeOf(folder)}:/`) return false
-    if (!answers.has(folder)) answers.set(folder, ask(folder))
-    return answers.get(folder)!
+    return getOrCreate(answers, folder, () => ask(folder))
   }
   // A folder that some table uses as `write.data.path` can be recognised only by the names of its files.
   const isAtRisk = async (path: string): Promise<boolean> =>

@@ -1,4 +1,4 @@
-import { groupBy } from '@firnlake/model/collections'
+import { getOrCreate, groupBy } from '@firnlake/model/collections'
 import { show } from '@firnlake/model/errors'
 import { listNames } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
@@ -17,12 +17,8 @@ export function nameKey(name: string): string {
 
 /** The field that a file means by a name: the one spelt so, or else the only one spelt like it. */
 export function findField(fields: readonly Field[], name: string): Field | undefined {
-  if (!indexes.has(fields))
-    indexes.set(
-      fields,
-      groupBy(fields, (field) => nameKey(field.name)),
-    )
-  const alike = indexes.get(fields)!.get(nameKey(name)) ?? []
+  const index = getOrCreate(indexes, fields, () => groupBy(fields, (field) => nameKey(field.name)))
+  const alike = index.get(nameKey(name)) ?? []
   return alike.length === 1 ? alike[0] : alike.find((field) => field.name === name)
 }
 
