@@ -35,6 +35,14 @@ export function isJsonObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+/** An object's members as text, without those that are null. Anything but an object has no members. */
+export function textMembers(value: Json | undefined): Record<string, string> {
+  const members = Object.entries(isJsonObject(value) ? value : {}).filter(([, member]) => member != null)
+  return Object.fromEntries(
+    members.map(([key, member]) => [key, typeof member === 'string' ? member : stringifyJson(member!)]),
+  )
+}
+
 function nestsWithin(value: Json | undefined, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return true
   return levels > 0 && Object.values(value).every((member) => nestsWithin(member, levels - 1))
@@ -128,10 +136,7 @@ export class JsonReader {
   }
 
   stringMap(key: string): Record<string, string> {
-    const members = Object.entries(this.object(key).#object).filter(([, value]) => value != null)
-    return Object.fromEntries(
-      members.map(([name, value]) => [name, typeof value === 'string' ? value : stringifyJson(value!)]),
-    )
+    return textMembers(this.object(key).#object)
   }
 
   keys(): string[] {

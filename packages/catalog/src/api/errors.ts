@@ -1,4 +1,4 @@
-import { FirnlakeError, messageOf } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import { formatTableName, type TableName } from './names.js'
 
 // The errors that every kind of catalog raises.
@@ -62,5 +62,13 @@ export function catalogClosed(): FirnlakeError {
   return new FirnlakeError(
     'CATALOG_CLOSED',
     'The catalog is closed. Await every call before closing it, or open it again.',
+  )
+}
+
+/** The error for a new table whose folder has a table in it. */
+export function folderTaken(folder: string): FirnlakeError {
+  return invalidArgument(
+    `The folder ${folder} holds a table already. Register that table, or choose another location.`,
+    { file: folder },
   )
 }

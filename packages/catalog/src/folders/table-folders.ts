@@ -4,6 +4,7 @@ import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format
 import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
+import { folderTaken } from '../api/errors.js'
 import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../api/names.js'
 
 const MAX_FOLDER_NAME = 100
@@ -69,12 +70,7 @@ export async function requireUnusedFolder(
   catalogFiles: readonly string[],
   forMetadata: string = joinLocation(folder, 'metadata'),
 ): Promise<void> {
-  if (await holdsTable(storage, folder, forMetadata)) {
-    throw invalidArgument(
-      `The folder ${folder} holds a table already. Register that table, or choose another location.`,
-      { file: folder },
-    )
-  }
+  if (await holdsTable(storage, folder, forMetadata)) throw folderTaken(folder)
   const foreign = (await storage.walk(folder)).find(
     ({ location }) =>
       !fileNameOf(location).startsWith('.') && !catalogFiles.some((file) => isSamePlace(file, location)),

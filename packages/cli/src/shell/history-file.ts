@@ -58,7 +58,7 @@ function toLine(entry: string): string {
 }
 
 function parseEntry(line: string): string[] {
-  // A line that a crash cut short.
+  // A crash may have cut a line short.
   const entry: unknown = bestEffort(() => JSON.parse(line))
   return typeof entry === 'string' ? [entry] : []
 }

@@ -20,14 +20,8 @@ export interface Expired {
 }
 
 /** Raises `GC_DISABLED` for a table whose files something else may be using. */
-export function requireGcEnabled({
-  name,
-  metadata,
-}: {
-  readonly name: string
-  readonly metadata: Pick<TableState['metadata'], 'properties'>
-}): void {
-  if (settings.gcEnabled(metadata.properties)) return
+export function requireGcEnabled(name: string, properties: Readonly<Record<string, string>>): void {
+  if (settings.gcEnabled(properties)) return
   throw new FirnlakeError(
     'GC_DISABLED',
     `Table ${name} has gc.enabled=false, which says that its files may be shared, so none can be deleted. Remove the property if that is no longer so.`,
@@ -41,8 +35,8 @@ export function requireGcEnabled({
  * a head, which only ever keeps more. https://iceberg.apache.org/spec/#snapshot-retention-policy
  */
 async function findExpired(table: TableState, retention: Retention, nowMs: number): Promise<Expired> {
-  requireGcEnabled(table)
   const { properties } = table.metadata
+  requireGcEnabled(table.name, properties)
   const [all, allRefs] = [await table.history.snapshots(), await table.history.refs()]
   const byId = new Map(all.map((snapshot) => [snapshot.snapshotId, snapshot]))
   const { leftMs, headUntilMs } = await headTimes(table, all, nowMs)

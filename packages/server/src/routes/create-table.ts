@@ -1,3 +1,4 @@
+import { folderTaken } from '@firnlake/catalog/api/errors'
 import { holdsTable } from '@firnlake/catalog/folders/table-folders'
 import { memoryHistory, type TableState } from '@firnlake/format/metadata/history'
 import { type MetadataFile, parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
@@ -84,9 +85,7 @@ export async function commitCreation(
     const creation = await planCreation(service, table.name, moved?.location ?? fresh, updates)
     const { metadata } = creation.draft
     if (await holdsTable(service.confinement.storage, metadata.location, metadataFolder(metadata)))
-      throw badRequest(
-        `The folder ${metadata.location} holds a table already. Register that table, or choose another location.`,
-      )
+      throw folderTaken(metadata.location)
     return await create(service, table.name, creation)
   } catch (error) {
     throw hasCode(error, 'TABLE_EXISTS') ? outdated(`Requirement failed: ${error.message}`) : error

@@ -56,7 +56,7 @@ export class DeletionScope {
     table: TableFolders,
     { searchesFolder = true, isDropped = false }: ScopeOptions = {},
   ): Promise<DeletionScope> {
-    requireGcEnabled({ name: table.name, metadata: table })
+    requireGcEnabled(table.name, table.properties)
     const others = await catalog.claimsOfOthers(isDropped ? null : table.name)
     requireNoTableAtSameLocation(table, others)
     const everything = searchesFolder ? await catalog.storage.walk(table.location) : []

@@ -1,4 +1,5 @@
 import type { Catalog, DeltaTablePlace } from '@firnlake/catalog/api/catalog'
+import { folderTaken } from '@firnlake/catalog/api/errors'
 import { commitFirst } from '@firnlake/delta/commit/commit'
 import { commitInfo } from '@firnlake/delta/commit/operation'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
@@ -7,7 +8,7 @@ import { actionsOf } from '@firnlake/delta/protocol/actions'
 import { hasDeltaLog, versionPath } from '@firnlake/delta/protocol/log-files'
 import { defineTable } from '@firnlake/delta/table/new-table'
 import { getOrCreate } from '@firnlake/model/collections'
-import { type FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
+import { hasCode } from '@firnlake/model/errors'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import { isSamePlace } from '@firnlake/model/storage/location'
 import { LRUCache } from 'lru-cache'
@@ -71,7 +72,7 @@ export class DeltaTables {
     let isOurs = false
     try {
       isOurs = await commitFirst(log, actionsOf({ ...filled, info, protocol, metadata }), draft.files)
-      if (!isOurs) throw folderTaken(place)
+      if (!isOurs) throw folderTaken(place.location)
       return this.#open(await delta.register(name, place.location))
     } catch (error) {
       if (hasCode(error, 'COMMIT_STATE_UNKNOWN')) throw error
@@ -91,11 +92,4 @@ export class DeltaTables {
     const log = getOrCreate(this.#logs, key, () => new DeltaLog({ ...place, storage, runtime }))
     return new DeltaAdapter(log, logOperations(log, this.#catalog))
   }
-}
-
-function folderTaken({ location }: DeltaTablePlace): FirnlakeError {
-  return invalidArgument(
-    `The folder ${location} holds a table already. Register that table, or choose another location.`,
-    { file: location },
-  )
 }

@@ -4,7 +4,7 @@ import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { Actions, FileAction } from '@firnlake/delta/protocol/actions'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { bestEffort } from '@firnlake/model/errors'
-import { isJsonObject, type Json, stringifyJson } from '@firnlake/model/json'
+import { isJsonObject, type Json, textMembers } from '@firnlake/model/json'
 import type { HistoryEntry } from '../adapter/description.js'
 
 /** Every commit that is left in the log, oldest first, up to a version if one is given. */
@@ -66,11 +66,4 @@ export function userSummary({ info }: Actions): Record<string, string> {
   // Other engines write any text here.
   const members = bestEffort((): Json => JSON.parse(text))
   return isJsonObject(members) ? textMembers(members) : { userMetadata: text }
-}
-
-function textMembers(value: Json | undefined): Record<string, string> {
-  const members = Object.entries(isJsonObject(value) ? value : {}).filter(([, member]) => member != null)
-  return Object.fromEntries(
-    members.map(([key, member]) => [key, typeof member === 'string' ? member : stringifyJson(member!)]),
-  )
 }

@@ -35,7 +35,7 @@ export async function purgeTable(
   catalog.requireWritable()
   const loaded = await catalog.loadTable(name)
   requireKnownVersion(loaded)
-  requireGcEnabled(loaded)
+  requireGcEnabled(loaded.name, loaded.metadata.properties)
   if (catalog.purgeTable) return catalog.purgeTable(name)
   await DeletionScope.requireDeletable(catalog, foldersOf(loaded))
   const readLatest = async (): Promise<Version> =>

@@ -77,7 +77,7 @@ export async function cleanUp(
   const needed = await neededFiles(table, options, isDryRun ? expiry : undefined)
   // A REST commit cannot require a property, so `gc.enabled` may have been turned off before the expiry landed.
   const latest = await table.load()
-  requireGcEnabled(latest)
+  requireGcEnabled(latest.name, latest.metadata.properties)
   const released = await releasedFiles(storage, latest.metadata, expired.snapshots, needed, signal)
   for (const path of expired.snapshots.length > 0 ? statisticsFiles(lineage.latest.file) : [])
     released.add(canonicalLocation(path))
