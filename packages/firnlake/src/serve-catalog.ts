@@ -1,6 +1,5 @@
 import { invalidArgument, show } from '@firnlake/model/errors'
-import type { ServeOptions } from '@firnlake/server/settings'
-import { settingsOf } from '@firnlake/server/settings'
+import { type ServeOptions, settingsOf } from '@firnlake/server/settings'
 import { type CatalogServer, startServer } from '@firnlake/server/start-server'
 import { type Catalog, coreOf } from '@firnlake/table/catalog'
 import { purgeTable } from '@firnlake/table/iceberg/purge'

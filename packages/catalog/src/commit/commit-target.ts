@@ -5,7 +5,7 @@ import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { CommitQueue } from './commit-queue.js'
 
-/** How a swap markLeft. Whatever `swap` throws instead means that it did not land, and never will. */
+/** How a swap ended. Whatever `swap` throws instead means that it did not land, and never will. */
 export type SwapOutcome =
   | { readonly kind: 'landed' }
   /** It did not land and never will, but another attempt may. */

@@ -9,9 +9,8 @@ import { tupleKey } from '@firnlake/model/values/datum'
 import { fieldsOf } from '../arrow/arrow-types.js'
 import { type Batch, byteSize } from '../arrow/column.js'
 import { take } from '../arrow/kernels.js'
-import { stepOf } from '../arrow/steps.js'
+import { concatInSteps, stepOf } from '../arrow/steps.js'
 import { ParquetWriter } from '../parquet/parquet-writer.js'
-import { HeldRows } from './held-rows.js'
 import { groupByPartition } from './partitioner.js'
 import { canSort, sortBatch } from './sort.js'
 import { newFilePath, type WriteProgress, type WriteTarget } from './write-target.js'
@@ -196,5 +195,27 @@ class TableWriter {
 
   #report(): void {
     this.#target.onProgress?.({ ...this.#progress })
+  }
+}
+
+/** Batches that wait until there are enough of them for the next step of a write. */
+class HeldRows {
+  rowCount = 0
+  bytes = 0
+  #batches: Batch[] = []
+
+  add(batch: Batch, bytes: number): void {
+    this.#batches.push(batch)
+    this.rowCount += batch.length
+    this.bytes += bytes
+  }
+
+  /** Gives up all the rows, as one batch. A lone batch comes back as it was added. */
+  async take(): Promise<Batch | undefined> {
+    const batches = this.#batches
+    this.#batches = []
+    this.rowCount = 0
+    this.bytes = 0
+    return batches.length > 1 ? concatInSteps(batches) : batches[0]
   }
 }
