@@ -44,7 +44,7 @@ export type {
   CleanUpResult,
   ExpireOptions,
   KeptFile,
-} from '@firnlake/table/clean-up/delete-files'
+} from '@firnlake/table/clean-up/delete-unneeded-files'
 export type { ConvertOptions } from '@firnlake/table/convert/convert-table'
 export type { InspectOptions, Inspector } from '@firnlake/table/inspector'
 export type { MaintainOptions, MaintainResult } from '@firnlake/table/maintenance/maintain'

@@ -47,7 +47,7 @@ import {
   findRange,
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
-import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-files.js'
+import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-unneeded-files.js'
 import { Inspector } from './inspector.js'
 import {
   type MaintainOptions,

@@ -1,6 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
-import { correctTimes } from '@firnlake/format/update/correct-times'
-import { recordFormerHeads } from '@firnlake/format/update/former-heads'
+import { correctTimes } from '@firnlake/format/update/correct-future-times'
+import { recordFormerHeads } from '@firnlake/format/update/former-ref-heads'
 import { type Change, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { FirnlakeError, hasCode, messageOf, throwIfAborted } from '@firnlake/model/errors'

@@ -7,8 +7,8 @@ import { toLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { compareDatums } from '@firnlake/model/values/datum'
 import type { Catalog, Claim, DeltaNames, NewTable, Properties, PropertyChanges } from '../api/catalog.js'
-import { claimsOf } from '../api/claims.js'
 import { catalogClosed, namespaceNotFound, tableNotFound } from '../api/errors.js'
+import { claimsOf } from '../api/location-claims.js'
 import {
   formatLevels,
   formatTableName,

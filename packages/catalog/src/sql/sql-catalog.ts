@@ -11,7 +11,7 @@ import { folderOf, toLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Catalog, Claim, DeltaNames, NewTable, Properties, PropertyChanges } from '../api/catalog.js'
-import { claimsOf } from '../api/claims.js'
+import { claimsOf } from '../api/location-claims.js'
 import {
   formatNamespace,
   formatTableName,

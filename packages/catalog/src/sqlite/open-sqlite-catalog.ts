@@ -8,9 +8,9 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import type { Catalog } from '../api/catalog.js'
 import { SqlCatalog, type SqlCatalogParts } from '../sql/sql-catalog.js'
 import { locateCatalogFile } from './catalog-file.js'
+import { Reserve } from './disk-reserve.js'
 import { keepWarehouse } from './kept-warehouse.js'
 import { ensureLayout } from './layout.js'
-import { Reserve } from './reserve.js'
 import { SqliteDatabase } from './sqlite-database.js'
 
 /** How to open a SQLite catalog. */

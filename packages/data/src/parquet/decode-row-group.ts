@@ -5,6 +5,7 @@ import { concat } from '../arrow/kernels.js'
 import { STEP_BYTES } from '../arrow/sizes.js'
 import { stepOf } from '../arrow/steps.js'
 import { type DecodeOptions, decodeLibraryColumns, type PagedColumn } from './decode-with-library.js'
+import { requireModestExpansion } from './expansion-limit.js'
 import { type Chunk, Repetition, type SchemaElement } from './metadata/footer.js'
 import { decompressorFor } from './pages/compression.js'
 import { canDecode, decodeColumn, type Portions } from './pages/decode-column.js'
@@ -12,7 +13,6 @@ import { splitDictionary } from './pages/open-page.js'
 import { splitPages } from './pages/page-headers.js'
 import { flatType } from './pages/stored-types.js'
 import { leavesOf, type SchemaNode } from './parquet-schema.js'
-import { requireModestExpansion } from './past-limit.js'
 
 /** About the most that the columns of a batch take together. Each has an equal share, of `STEP_BYTES` at most. */
 const BATCH_BYTES = 256 * 2 ** 20

@@ -13,6 +13,7 @@ import {
 } from './checksums.js'
 import { decodedFields, decodeRowGroup, type StoredChunks } from './decode-row-group.js'
 import type { DecodeOptions } from './decode-with-library.js'
+import { PastLimit } from './expansion-limit.js'
 import {
   type Chunk,
   Codec,
@@ -27,7 +28,6 @@ import {
 } from './metadata/footer.js'
 import { decodePageHeader } from './pages/page-headers.js'
 import { flatten, type SchemaNode, schemaTree } from './parquet-schema.js'
-import { PastLimit } from './past-limit.js'
 
 /** One read of this much gets nearly any footer, and all of a small file. */
 const TAIL_BYTES = 64 * 1024

@@ -1,4 +1,5 @@
 import { inMebibytes, LIMITS } from '@firnlake/model/limits'
+import { PastLimit, requireModestExpansion } from './expansion-limit.js'
 import type { Chunk } from './metadata/footer.js'
 import { decompressorFor } from './pages/compression.js'
 import { canOpen, dataHeader, type PageLayout, splitDictionary } from './pages/open-page.js'
@@ -11,7 +12,6 @@ import {
   weighRows,
 } from './pages/weigh-rows.js'
 import type { SchemaLeaf } from './parquet-schema.js'
-import { PastLimit, requireModestExpansion } from './past-limit.js'
 
 // The library decodes all that it is given at once, in at most 4 GiB that it never gives back. So a large row
 // group is cut into windows of rows, and the library gets only the pages of one window at a time.

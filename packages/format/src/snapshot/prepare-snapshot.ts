@@ -19,10 +19,10 @@ import {
 import { TableDraft } from '../update/table-draft.js'
 import { markDeleted } from './mark-deleted.js'
 import { mergeManifests } from './merge-manifests.js'
-import { type Rewrite, requireNoNewDeletes } from './no-new-deletes.js'
 import { inheritedManifests, type SnapshotContent, SnapshotProducer } from './snapshot-producer.js'
 import { summarizeChange, withTotals } from './summary.js'
 import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
+import { type Rewrite, requireNoNewDeletes } from './validate-no-new-deletes.js'
 
 /** What `prepareSnapshot` needs besides the files to add. */
 export interface SnapshotContext {

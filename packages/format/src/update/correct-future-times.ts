@@ -3,7 +3,7 @@ import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { TableState } from '../metadata/history.js'
 import { parseMetadataFile } from '../metadata/metadata-file.js'
-import { formerHeads, formerHeadUpdates } from './former-heads.js'
+import { formerHeads, formerHeadUpdates } from './former-ref-heads.js'
 import { type Change, NO_CHANGE, type Update } from './operation.js'
 
 const UNKNOWN_MS = Number.MAX_SAFE_INTEGER

@@ -1,7 +1,7 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
 import { writeEmptySnapshot } from '@firnlake/format/snapshot/snapshot-producer'
-import { formerHeadUpdates } from '@firnlake/format/update/former-heads'
+import { formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
 import { branchHead, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import { settings as tableSettings } from '@firnlake/model/properties/table-properties'

@@ -1,6 +1,6 @@
 import { type TableState, walkAncestry } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
-import { formerHeads, formerHeadUpdates } from '@firnlake/format/update/former-heads'
+import { formerHeads, formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
 import type { Operation, Update } from '@firnlake/format/update/operation'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'

@@ -1,6 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { formerHeads } from '@firnlake/format/update/former-heads'
+import { formerHeads } from '@firnlake/format/update/former-ref-heads'
 
 /** The times from which snapshots' retention counts. */
 interface HeadTimes {

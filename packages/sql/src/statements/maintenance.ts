@@ -1,6 +1,6 @@
 import { MS_IN } from '@firnlake/model/units'
 import type { RollbackResult } from '@firnlake/table/adapter/table-adapter'
-import type { CleanUpResult } from '@firnlake/table/clean-up/delete-files'
+import type { CleanUpResult } from '@firnlake/table/clean-up/delete-unneeded-files'
 import type { OptimizeResult } from '@firnlake/table/maintenance/optimize'
 import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'

@@ -1,7 +1,7 @@
 import type { PartitionEdit } from '@firnlake/format/evolution/evolve-partitioning'
 import { FirnlakeError } from '@firnlake/model/errors'
 import type { NewRef } from '@firnlake/planner/branching/refs'
-import type { CleanUpOptions, CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import type { CleanUpOptions, CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './metadata-info.js'
 import type {
   AlterResult,

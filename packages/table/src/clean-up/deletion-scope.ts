@@ -14,7 +14,7 @@ import {
 } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
-import type { KeptFile } from './delete-files.js'
+import type { KeptFile } from './delete-unneeded-files.js'
 import { usersOf } from './other-tables.js'
 
 /** Where a table keeps its files. */

@@ -38,7 +38,7 @@ import type {
 import type { TransactionOptions } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
 import { toVersion } from '../arguments/versions.js'
-import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import { runWrite } from '../transaction/in-flight.js'
 import { requireOutsideRerun } from '../transaction/reruns.js'
 import { runTransaction } from '../transaction/transaction.js'

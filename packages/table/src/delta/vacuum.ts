@@ -24,7 +24,7 @@ import {
   reportOf,
   SAFE_HOURS,
   unneeded,
-} from '../clean-up/delete-files.js'
+} from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 

@@ -5,7 +5,7 @@ import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { ignoring, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { HOUR_MS, SAFE_HOURS } from '../clean-up/delete-files.js'
+import { HOUR_MS, SAFE_HOURS } from '../clean-up/delete-unneeded-files.js'
 import type { Lineage } from './metadata-lineage.js'
 import { readVersion } from './needed-files.js'
 

@@ -29,7 +29,7 @@ import type {
 import { requireNoTransaction, type TransactionOptions } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
 import { toSnapshotId } from '../arguments/versions.js'
-import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../clean-up/delete-files.js'
+import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../clean-up/delete-unneeded-files.js'
 import { runWrite } from '../transaction/in-flight.js'
 import { requireOutsideRerun } from '../transaction/reruns.js'
 import { sparingAddedFiles } from './added-files.js'

@@ -8,7 +8,7 @@ import {
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import { reachableFiles, walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
-import { correctTimes } from '@firnlake/format/update/correct-times'
+import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'

@@ -21,7 +21,7 @@ import {
   reportOf,
   safeCutoff,
   unneeded,
-} from '../clean-up/delete-files.js'
+} from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'

@@ -10,7 +10,7 @@ import {
   partitioningOf,
   schemasByRecency,
 } from '@firnlake/format/metadata/table-metadata'
-import { correctTimes } from '@firnlake/format/update/correct-times'
+import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { committedState, TableDraft } from '@firnlake/format/update/table-draft'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { invalidArgument } from '@firnlake/model/errors'

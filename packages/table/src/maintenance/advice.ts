@@ -4,7 +4,7 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import type { MaintenanceOptions } from '../arguments/progress.js'
-import type { CleanUpResult } from '../clean-up/delete-files.js'
+import type { CleanUpResult } from '../clean-up/delete-unneeded-files.js'
 import { planRounds } from './bin-packing.js'
 import { MIN_INPUT_FILES } from './maintain.js'
 

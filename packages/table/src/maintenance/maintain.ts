@@ -4,7 +4,7 @@ import { DiskFull } from '@firnlake/model/storage/disk-errors'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import { withReserve } from '../adapter/table-operations.js'
 import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
-import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-files.js'
+import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */

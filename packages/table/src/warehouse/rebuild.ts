@@ -11,7 +11,7 @@ import {
 import { type CatalogEntry, type DeltaEntry, namesIn } from '@firnlake/catalog/sql/contents'
 import { EXISTS } from '@firnlake/catalog/sql/namespaces'
 import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
-import { peekAtPointers } from '@firnlake/catalog/sqlite/peek'
+import { peekAtPointers } from '@firnlake/catalog/sqlite/peek-at-pointers'
 import { withWholeCatalog } from '@firnlake/catalog/sqlite/whole-catalog'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { FirnlakeError, invalidArgument, throwIfAborted } from '@firnlake/model/errors'

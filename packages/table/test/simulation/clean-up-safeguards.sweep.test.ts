@@ -1,7 +1,7 @@
 // As in teeth.test.ts, each case takes one safeguard out of the product and expects some seed to notice.
 
 import { retentionOf } from '@firnlake/delta/commit/retention'
-import { correctTimes } from '@firnlake/format/update/correct-times'
+import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { NO_CHANGE } from '@firnlake/format/update/operation'
 import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'
 import { expireSnapshots } from '@firnlake/planner/expiry/expire-snapshots'
@@ -13,7 +13,7 @@ import { DeletionScope } from '../../src/clean-up/deletion-scope.js'
 import { traceLineage } from '../../src/iceberg/metadata-lineage.js'
 
 vi.mock('@firnlake/delta/commit/retention', { spy: true })
-vi.mock('@firnlake/format/update/correct-times', { spy: true })
+vi.mock('@firnlake/format/update/correct-future-times', { spy: true })
 vi.mock('@firnlake/model/storage/vacuum-fence', { spy: true })
 vi.mock('@firnlake/planner/expiry/expire-snapshots', { spy: true })
 vi.mock('../../src/iceberg/metadata-lineage.js', { spy: true })

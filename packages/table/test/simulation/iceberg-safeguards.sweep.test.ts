@@ -9,12 +9,12 @@ import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts
 import { expectToBreak, runSeeds } from '@firnlake/testkit/simulation/expect-to-break'
 import { Disk } from '@firnlake/testkit/simulation/world/disk'
 import { afterEach, expect, test, vi } from 'vitest'
-import { unneeded } from '../../src/clean-up/delete-files.js'
+import { unneeded } from '../../src/clean-up/delete-unneeded-files.js'
 
 vi.mock('@firnlake/catalog/sql/commit/swap-metadata-pointer', { spy: true })
 vi.mock('@firnlake/catalog/sql/database/receipts', { spy: true })
 vi.mock('@firnlake/planner/conflicts/detect-conflicts', { spy: true })
-vi.mock('../../src/clean-up/delete-files.js', { spy: true })
+vi.mock('../../src/clean-up/delete-unneeded-files.js', { spy: true })
 
 const swaps = await vi.importActual('@firnlake/catalog/sql/commit/swap-metadata-pointer')
 const receipts = await vi.importActual('@firnlake/catalog/sql/database/receipts')
