@@ -5,8 +5,7 @@ import { openRestCatalog } from '@firnlake/catalog/rest/rest-catalog'
 import { openSqliteCatalog } from '@firnlake/catalog/sqlite/open-sqlite-catalog'
 import { checkOptions } from '@firnlake/model/arguments/checks'
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { schemeOf } from '@firnlake/model/storage/location'
-import { isS3Location } from '@firnlake/object-store/s3/address'
+import { isS3Location, schemeOf } from '@firnlake/model/storage/location'
 import { Catalog } from '@firnlake/table/catalog'
 import { givenLocation } from '@firnlake/table/storage/file-urls'
 import { checkLocation, openStorage } from '@firnlake/table/storage/open-storage'
@@ -49,6 +48,11 @@ async function openCatalogCore(location: string, options: CatalogOptions): Promi
   if (isPostgresUrl(location) || isS3Location(warehouse)) checkLocation(warehouse)
   const ownOptions = () => ({ ...options, warehouse: givenLocation(options.warehouse), storage })
   if (isPostgresUrl(location)) return openPostgresCatalog(location, ownOptions())
+  if (isS3Location(location)) {
+    throw invalidArgument(
+      `A catalog cannot live on S3, though its tables can. Pass a local folder or a postgres:// URL, and the bucket as the warehouse: openCatalog('./catalog', { warehouse: 's3://bucket/lake' }), or --warehouse on the command line. To open a single table, call openTable.`,
+    )
+  }
   const scheme = schemeOf(location) ?? 'file'
   switch (scheme) {
     case 'file':
@@ -60,12 +64,6 @@ async function openCatalogCore(location: string, options: CatalogOptions): Promi
         ...options,
         openStorage: (granted) => openStorage({ ...granted, durable: options.durable }),
       })
-    case 's3':
-    case 's3a':
-    case 's3n':
-      throw invalidArgument(
-        `A catalog cannot live on S3, though its tables can. Pass a local folder or a postgres:// URL, and the bucket as the warehouse: openCatalog('./catalog', { warehouse: 's3://bucket/lake' }), or --warehouse on the command line. To open a single table, call openTable.`,
-      )
     default:
       throw new FirnlakeError(
         'UNSUPPORTED_FEATURE',

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util'
+import { isS3Location } from '@firnlake/model/storage/location'
 import { expect, test } from 'vitest'
-import { addressOf, isS3Location } from '../src/s3/address.js'
+import { addressOf } from '../src/s3/address.js'
 
 test.each([
   ['s3://lake/db/t/a.parquet', 'lake', 'db/t/a.parquet'],

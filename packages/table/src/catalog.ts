@@ -1,30 +1,25 @@
 import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog/api/catalog'
 import { detachInput } from '@firnlake/data/write/detach-input'
 import { hasDeltaLog } from '@firnlake/delta/protocol/log-files'
-import type { TableState } from '@firnlake/format/metadata/history'
 import { checkFunction, checkOptions, checkTextList, detachOptions } from '@firnlake/model/arguments/checks'
-import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import type { Filter } from '@firnlake/model/expression/sql-template'
 import { toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
-import { onlyForIceberg } from './adapter/capabilities.js'
 import type { Format, TableAdapter } from './adapter/table-adapter.js'
-import { readViewOperations, type TransactionOptions } from './adapter/table-operations.js'
+import type { TransactionOptions } from './adapter/table-operations.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
 import type { AnyRow, RowOf, WriteData } from './arguments/row-types.js'
 import { type SchemaInput, toSchema } from './arguments/schema-input.js'
 import { type ConvertOptions, planConversion } from './convert/convert-table.js'
-import { DeltaAdapter } from './delta/delta-adapter.js'
 import { DeltaTables, type NewDeltaTable } from './delta/delta-tables.js'
 import { purgeDeltaTable } from './delta/purge.js'
 import { createIcebergTable } from './iceberg/create.js'
 import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
-import { catalogOperations } from './iceberg/iceberg-operations.js'
-import { icebergTransaction } from './iceberg/iceberg-transaction.js'
 import { purgeTable } from './iceberg/purge.js'
 import type { SqlParams, SqlResult } from './scan/sql-result.js'
+import { readTogether, transactTogether } from './several-tables.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
 import { adapterOf, Table } from './table.js'
 import { writesInFlight } from './transaction/in-flight.js'
@@ -238,25 +233,12 @@ export class Catalog {
   ): Promise<Result> {
     checkFunction('transaction', body)
     const own = detachOptions(options)
-    const loaded = await this.#loadTogether('transaction', tables)
-    const delta = loaded.find((table) => table instanceof DeltaAdapter)
-    if (delta && loaded.length > 1)
-      throw onlyForIceberg(
-        'A transaction over several tables',
-        delta.name,
-        'Its log cannot commit together with anything else, so write to it on its own',
-      )
-    if (delta) return delta.transaction((draft) => body(...([new Table(draft)] as Handles<Tables>)), own)
-    const states = loaded as TableState[]
-    const repeated = states.find(
-      ({ name }, index) => states.findIndex((other) => other.name === name) < index,
-    )
-    if (repeated) throw invalidArgument(`The transaction lists ${repeated.name} twice. List each table once.`)
-    const live = states.map((state) => IcebergAdapter.in(this.#core, state))
-    return icebergTransaction(
-      live,
-      states,
-      (drafts) => body(...(drafts.map((draft) => new Table(draft)) as Handles<Tables>)),
+    const handles = (drafts: TableAdapter[]): Handles<Tables> =>
+      drafts.map((draft) => new Table(draft)) as Handles<Tables>
+    return transactTogether(
+      this.#core,
+      await this.#find('transaction', tables),
+      (drafts) => body(...handles(drafts)),
       own,
     )
   }
@@ -334,8 +316,8 @@ export class Catalog {
       : createIcebergTable(this.#core, name, definition)
   }
 
-  /** Each Delta table as a handle, and the Iceberg tables as they all were at one instant. */
-  async #loadTogether(call: string, tables: readonly TableRef[]): Promise<(DeltaAdapter | TableState)[]> {
+  /** The adapter of each table, or the name of one that may be an Iceberg table and has yet to be loaded. */
+  async #find(call: string, tables: readonly TableRef[]): Promise<(TableAdapter | string)[]> {
     const isOurs = (table: TableRef): boolean =>
       typeof table === 'string' || adapterOf(table)?.operations.catalog === this.#core
     if (!Array.isArray(tables) || tables.length === 0 || !tables.every((table) => isOurs(table))) {
@@ -344,27 +326,11 @@ export class Catalog {
     const found: (TableAdapter | string)[] = []
     for (const table of tables)
       found.push(typeof table === 'string' ? ((await this.#delta.load(table)) ?? table) : adapterOf(table)!)
-    const states = await this.#core.loadTables(
-      found.flatMap((table) =>
-        typeof table === 'string' ? table : table instanceof DeltaAdapter ? [] : table.name,
-      ),
-    )
-    return found.map((table) => {
-      if (table instanceof DeltaAdapter) return table
-      return table instanceof IcebergAdapter ? table.requireSame(states.shift()!) : states.shift()!
-    })
+    return found
   }
 
   async #pin(call: string, tables: readonly TableRef[]): Promise<TableAdapter[]> {
-    return mapConcurrently(await this.#loadTogether(call, tables), 8, async (table) => {
-      if (table instanceof DeltaAdapter)
-        return new DeltaAdapter(
-          table.log,
-          readViewOperations(table.operations, await table.operations.current()),
-        )
-      const operations = readViewOperations(catalogOperations(this.#core, table.name), table)
-      return new IcebergAdapter(operations, table.metadata.tableUuid)
-    })
+    return readTogether(this.#core, await this.#find(call, tables))
   }
 }
 

@@ -213,7 +213,10 @@ export class CommitLoop {
     return this.#waiting.splice(0, Math.min(size, MAX_GROUP_SIZE))
   }
 
-  /** A commit's time is never before a table's last commit, and after any time that a caller read before it began. */
+  /**
+   * Chooses the commit's time. It is not before the table's last commit, unless that lies in the future and is
+   * corrected here. And it is later than the moment of the call, so `asOf` that moment reads the table as it was.
+   */
   async #startDrafts(tables: readonly TableState[]): Promise<TableDraft[]> {
     const { storage, writesMetadata } = this.#target
     const unlessSuperseded = (error: unknown): undefined => {

@@ -3,7 +3,7 @@ import { systemRuntime } from '@firnlake/model/runtime'
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
 import { toLocation } from '@firnlake/model/storage/location'
 import type { Catalog } from '../api/catalog.js'
-import { readHome } from '../sql/database/layout.js'
+import { readRecordedLocation } from '../sql/database/layout.js'
 import { SqlCatalog, type SqlCatalogParts } from '../sql/sql-catalog.js'
 import type { SqliteCatalogOptions } from '../sqlite/open-sqlite-catalog.js'
 import { ensureLayout, rememberWarehouse } from './layout.js'
@@ -50,7 +50,7 @@ export async function openPostgresParts(
       files: [],
       warehouse: given ?? warehouse,
       findWarehouse: async () =>
-        (await database.read((sql) => readHome(sql, database.location))) || undefined,
+        (await database.read((sql) => readRecordedLocation(sql, database.location))) || undefined,
       storage: options.storage ?? new LocalStorage({ durable }),
       runtime,
     }

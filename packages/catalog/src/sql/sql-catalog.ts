@@ -10,6 +10,7 @@ import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { folderOf, toLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
+import pLimit from 'p-limit'
 import type { Catalog, Claim, DeltaNames, NewTable, Properties, PropertyChanges } from '../api/catalog.js'
 import { claimsOf } from '../api/location-claims.js'
 import {
@@ -95,7 +96,7 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
   readonly #context: SqlContext
   readonly #namespaces: Namespaces
   readonly #recorder: NameRecorder
-  #deletions: Promise<void> = Promise.resolve()
+  readonly #deletions = pLimit(1)
 
   constructor(parts: SqlCatalogParts) {
     super()
@@ -103,8 +104,7 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
     const pointers = new TablePointers(parts.hasTypeColumn)
     const loader = new TableLoader(database, pointers, storage, runtime)
     const deleteInBackground = (locations: readonly string[]): void => {
-      if (locations.length > 0)
-        this.#deletions = this.#deletions.then(() => deleteQuietly(storage, locations))
+      if (locations.length > 0) void this.#deletions(() => deleteQuietly(storage, locations))
     }
     this.id = createHash('sha256').update(parts.location).digest('hex').slice(0, 12)
     this.storage = storage
@@ -274,7 +274,7 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
   }
 
   protected async release(): Promise<void> {
-    await this.#deletions
+    await this.#deletions(() => undefined)
     await this.#parts.database.close()
   }
 

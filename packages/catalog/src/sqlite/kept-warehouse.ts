@@ -1,4 +1,4 @@
-import { schemeOf } from '@firnlake/model/storage/location'
+import { isS3Location } from '@firnlake/model/storage/location'
 import { namesIn, readContents } from '../sql/contents.js'
 import type { SqlDatabase, SqlTransaction } from '../sql/database/database.js'
 
@@ -21,7 +21,7 @@ export async function keepWarehouse(
   layout: { readonly warehouse: string | undefined; readonly hasTypeColumn: boolean },
   warehouse: string,
 ): Promise<void> {
-  if (warehouse === layout.warehouse || !schemeOf(warehouse)?.startsWith('s3')) return
+  if (warehouse === layout.warehouse || !isS3Location(warehouse)) return
   if (namesIn(await database.read((sql) => readContents(sql, layout.hasTypeColumn))).length > 0) return
   await database.write(async (sql) => {
     await sql.run(`CREATE TABLE IF NOT EXISTS ${WAREHOUSE_TABLE} (location TEXT NOT NULL)`)

@@ -1,9 +1,14 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { hasCode } from '@firnlake/model/errors'
-import { canonicalLocation, realLocation, schemeOf } from '@firnlake/model/storage/location'
+import { canonicalLocation, isLocal, realLocation } from '@firnlake/model/storage/location'
 import type { SqlTransaction } from '../sql/database/database.js'
-import { dropPartialIndex, LAYOUT_VERSION, readHome, tableDefinitions } from '../sql/database/layout.js'
+import {
+  dropPartialIndex,
+  LAYOUT_VERSION,
+  readRecordedLocation,
+  tableDefinitions,
+} from '../sql/database/layout.js'
 import { ALL_POINTERS } from '../sql/tables/table-pointers.js'
 import { readKeptWarehouse } from './kept-warehouse.js'
 import type { SqliteDatabase } from './sqlite-database.js'
@@ -57,7 +62,7 @@ export async function ensureLayout(database: SqliteDatabase, path: string): Prom
  */
 async function firstRecordedPath(sql: SqlTransaction, path: string): Promise<string> {
   const rows = await sql.all<{ location: string }>(ALL_POINTERS)
-  for (const { location } of rows.filter((row) => (schemeOf(row.location) ?? 'file') === 'file')) {
+  for (const { location } of rows.filter((row) => isLocal(row.location))) {
     const parts = canonicalLocation(location).split('/')
     const twinAt = (cut: number): string => join(dirname(path), ...parts.slice(cut))
     const cut = parts.findIndex((_, at) => at > 1 && at < parts.length - 2 && existsSync(twinAt(at)))
@@ -70,7 +75,7 @@ async function firstRecordedPath(sql: SqlTransaction, path: string): Promise<str
 async function inspect(sql: SqlTransaction, path: string): Promise<{ tables: Set<string>; layout?: Layout }> {
   const rows = await sql.all<{ name: string }>("SELECT name FROM sqlite_master WHERE type = 'table'")
   const tables = new Set(rows.map(({ name }) => name))
-  const recordedPath = tables.has('firnlake_catalog') ? await readHome(sql, path) : undefined
+  const recordedPath = tables.has('firnlake_catalog') ? await readRecordedLocation(sql, path) : undefined
   if (recordedPath === undefined || !Object.keys(TABLES).every((name) => tables.has(name))) return { tables }
   const warehouse = await readKeptWarehouse(sql)
   return { tables, layout: { recordedPath, warehouse, hasTypeColumn: await hasTypeColumn(sql) } }

@@ -1,4 +1,4 @@
-import { schemeOf } from '@firnlake/model/storage/location'
+import { isS3Location } from '@firnlake/model/storage/location'
 import type { Command } from 'commander'
 import { parseTableName } from '../engine/internals.js'
 import { allNamespaces } from '../output/listings.js'
@@ -49,9 +49,11 @@ export function addTableCommands(program: Command): void {
     .addHelpText('after', examples('register db.events /data/events'))
     .action(async (name: string, location: string, _flags: unknown, command: Command) => {
       const { openTable } = await import('@firnlake/firnlake')
-      const isOnS3 = schemeOf(location)?.startsWith('s3')
       // Opened first, so that a wrong location leaves no new warehouse behind.
-      await openTable(location, isOnS3 ? { properties: catalogOptions(command).properties } : {})
+      await openTable(
+        location,
+        isS3Location(location) ? { properties: catalogOptions(command).properties } : {},
+      )
       await withCatalog(command, { create: true }, async (catalog) => {
         const { name: table, format } = await catalog.registerTable(name, location)
         await answer(command, { table, format }, `Registered ${table}.`)

@@ -30,7 +30,7 @@ interface ManifestHeader {
   readonly sync: Uint8Array
 }
 
-/** The bytes of a manifest, and its description for a manifest list. */
+/** The bytes of a manifest, and its description for a manifest list: https://iceberg.apache.org/spec/#manifests */
 export async function encodeManifest(
   header: ManifestHeader,
   entries: readonly NewEntry[],

@@ -15,6 +15,7 @@ const MAX_POOLED_ENTRIES = 100
 /**
  * Rewrites the manifests that list the removed files, with those entries marked `deleted`. The files stay on disk for
  * earlier snapshots. A file that is no longer in the table is a conflict. Java: `ManifestFilterManager`.
+ * https://iceberg.apache.org/spec/#manifest-entry-fields
  */
 export async function markDeleted(
   { name, metadata }: TableState,

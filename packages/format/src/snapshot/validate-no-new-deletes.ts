@@ -9,13 +9,16 @@ import { partitioningOf } from '../metadata/table-metadata.js'
 /** Data files whose rows move to new files. */
 export interface Rewrite {
   readonly files: readonly ContentFile[]
-  /** The table's last sequence number when they were read. */
+  /** The table's last sequence number when `files` were read. */
   readonly readAt: number
   /** True if the new files keep an old sequence number, so that later equality deletes reach them too. */
   readonly keepsSequenceNumber: boolean
 }
 
-/** Raises `COMMIT_CONFLICT` if rows of the files may have been deleted since they were read: the rewrite would bring those rows back. */
+/**
+ * Raises `COMMIT_CONFLICT` if rows of the files may have been deleted since they were read: the rewrite would bring
+ * those rows back. https://iceberg.apache.org/spec/#commit-conflict-resolution-and-retry
+ */
 export async function requireNoNewDeletes(
   storage: Storage,
   { name, metadata }: TableState,

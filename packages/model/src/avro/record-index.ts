@@ -2,7 +2,7 @@ import type avro from 'avsc'
 import { ByteCursor } from './byte-cursor.js'
 import { decodeAt } from './container.js'
 
-/** The encodings that are passed over without decoding. Pairs are an Iceberg map with int keys. */
+/** The encodings that are passed over without decoding. The two `… pairs` shapes are maps from field id to a count or a bound. */
 export type Shape = 'number' | 'bytes' | 'numbers' | 'number pairs' | 'bytes pairs' | 'record' | 'other'
 
 /** One field of a record, at any depth. */

@@ -15,6 +15,11 @@ export function isLocal(location: string): boolean {
   return (schemeOf(location) ?? 'file') === 'file'
 }
 
+/** Whether a location is `s3://…`, or Hadoop's `s3a://…` or `s3n://…`. */
+export function isS3Location(location: string): boolean {
+  return /^s3[an]?:\//i.test(location)
+}
+
 /** A server's URL as a message may show it: without the user, password and query, where secrets go. */
 export function withoutSecrets(location: string): string {
   if (isLocal(location)) return location
@@ -30,7 +35,7 @@ export function localPath(location: string): string {
     const file = withoutSecrets(location)
     throw new FirnlakeError(
       'UNSUPPORTED_FEATURE',
-      /^s3[an]?$/.test(scheme)
+      isS3Location(location)
         ? `Cannot reach ${file}: this takes a path on a local disk, and no ${scheme}:// location. Use a local copy. A copied table opens with openTable(folder, { relocate }).`
         : `Cannot reach ${file}: ${scheme}:// storage is not supported. Copy the table to a local disk, and open it with openTable(folder, { relocate }).`,
       { file },

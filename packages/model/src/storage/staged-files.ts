@@ -18,11 +18,10 @@ interface StagedFile {
  */
 export class StagedFiles {
   readonly storage: Storage
-  /** Whether a commit with these files has landed, or may have. */
-  wasKept = false
   readonly #files: StagedFile[] = []
   readonly #parts = new Set<StagedFiles>()
   #whole: StagedFiles | undefined
+  #wasKept = false
 
   constructor(storage: Storage) {
     this.storage = storage
@@ -98,9 +97,14 @@ export class StagedFiles {
     }
   }
 
+  /** Whether a commit with these files has landed, or may have. */
+  get wasKept(): boolean {
+    return this.#wasKept
+  }
+
   /** Leaves the files so far to a commit that has landed, or may have. No later failure deletes them. */
   keep(): void {
-    this.wasKept = true
+    this.#wasKept = true
     for (const file of this.#files) file.isOurs = false
     for (const part of this.#parts) part.keep()
   }

@@ -7,11 +7,6 @@ export interface Address {
   readonly Key: string
 }
 
-/** Whether a location is `s3://…`, or Hadoop's `s3a://…` or `s3n://…`. */
-export function isS3Location(location: string): boolean {
-  return /^s3[an]?:\//i.test(location)
-}
-
 /** As in other engines, a location is not a URL: `%`, `+`, `#` and `?` are part of the key. */
 export function addressOf(location: string): Address {
   const [, Bucket, Key = ''] = /^s3[an]?:\/\/([a-z0-9][\w.-]*)(?:\/(.*))?$/is.exec(location) ?? []

@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import { fileNameOf } from '@firnlake/model/storage/location'
+import { fileNameOf, isS3Location } from '@firnlake/model/storage/location'
 import type {
   ByteRange,
   FileStatus,
@@ -9,7 +9,7 @@ import type {
   ObjectStore,
   Storage,
 } from '@firnlake/model/storage/storage'
-import { addressOf, isS3Location } from './address.js'
+import { addressOf } from './address.js'
 import { ConditionalWrites } from './conditional-writes.js'
 import { Connection } from './connection.js'
 import { deleteObjects } from './delete-objects.js'

@@ -10,6 +10,7 @@ import { inclusiveProjection } from './inclusive-projection.js'
 /**
  * Prunes the files of one partition spec, by their partition values and their column metrics. "Might match" is false
  * only if no row of a file can match. Java: `InclusiveMetricsEvaluator`, and `StrictMetricsEvaluator` for `mustMatch`.
+ * https://iceberg.apache.org/spec/#scan-planning
  */
 export class FilePruner {
   readonly partitioning: Partitioning

@@ -8,6 +8,7 @@ import { datumFromBytes } from '@firnlake/model/values/binary-value'
 /**
  * Whether a manifest might list a file that passes a filter on partition values. It needs only the partition
  * summaries in the manifest list, so a pruned manifest is never opened. Iceberg Java calls this `ManifestEvaluator`.
+ * https://iceberg.apache.org/spec/#scan-planning
  */
 export function manifestMightMatch(
   { partitions }: ManifestFile,

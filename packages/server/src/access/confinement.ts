@@ -17,6 +17,7 @@ import {
 import type { Storage } from '@firnlake/model/storage/storage'
 import { MS_IN } from '@firnlake/model/units'
 import { LRUCache } from 'lru-cache'
+import pLimit, { type LimitFunction } from 'p-limit'
 import { forbidden } from '../protocol/refusal.js'
 
 const MAX_LOCATION_LENGTH = 4096
@@ -57,11 +58,12 @@ export class Confinement {
   /** The catalog's storage, for locations that come from a request or from a file that one named. */
   readonly storage: Storage
   readonly warehouse: string
+  /** Runs requests that give a table a folder one at a time, so that the folder is still unclaimed when they land. */
+  readonly claim: LimitFunction = pLimit(1)
   readonly #catalog: Catalog
   readonly #root: string
   readonly #catalogFiles: readonly string[]
   readonly #givenOut = new LRUCache<string, true>({ max: 10_000, ttl: MS_IN.day })
-  #claiming: Promise<unknown> = Promise.resolve()
 
   constructor(catalog: Catalog, { warehouse, files }: NonNullable<Catalog['home']>) {
     this.#catalog = catalog
@@ -112,13 +114,6 @@ export class Confinement {
 
   wasGivenOut(folder: string): boolean {
     return this.#givenOut.has(realLocation(folder))
-  }
-
-  /** Runs requests that give a table a folder one at a time, so that the folder is still unclaimed when they land. */
-  claim<Result>(request: () => Promise<Result>): Promise<Result> {
-    const result = this.#claiming.then(request)
-    this.#claiming = result.catch(() => {})
-    return result
   }
 
   /** A table may purge whatever is in its folders, so they may not overlap those of anything else. */

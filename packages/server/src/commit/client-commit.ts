@@ -9,7 +9,7 @@ import { TableDraft } from '@firnlake/format/update/table-draft'
 import { stillNeeded } from '@firnlake/format/update/validate-updates'
 import { hasCode } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
-import { schemeOf } from '@firnlake/model/storage/location'
+import { isLocal } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { type Confinement, foldersOf, liesIn } from '../access/confinement.js'
 import { badRequest, forbidden, outdated } from '../protocol/refusal.js'
@@ -110,7 +110,7 @@ export class ClientCommit implements Operation {
         for (const { status, file, snapshotId: addedBy } of entries) {
           if (status !== 'added') continue
           if (knowsInherited || addedBy === snapshotId) addedFiles++
-          if ((schemeOf(file.path) ?? 'file') !== 'file' || !confinement.allows(file.path)) continue
+          if (!isLocal(file.path) || !confinement.allows(file.path)) continue
           await storage.stat(file.path)
           this.files.borrow(file.path)
         }

@@ -33,7 +33,7 @@ export async function requireOwnLocation(confinement: Confinement, draft: TableD
   )
 }
 
-/** Hidden files, and metadata files but for `.metadata.json.gz`, do not count against a location. */
+/** A location counts as empty despite hidden files, and metadata files whose names end in `.metadata.json`. */
 function isExempt(name: string): boolean {
   return name.startsWith('.') || parseMetadataFileName(name)?.ending.endsWith(METADATA_ENDING) === true
 }

@@ -39,7 +39,7 @@ export async function createTable(service: Service, call: Call): Promise<Answer>
     timestampMs: runtime.now(),
   })
 
-  // The schema has fresh ids now, and its partitioning and order have to follow.
+  // The schema has fresh ids now, so the partition spec and sort order are renumbered to match.
   const schema = currentSchema(metadata)
   const fresh = listColumns(schema.fields)
   const ids = new Map(

@@ -10,8 +10,8 @@ import { MISFIT } from './assignment.js'
 const INTERRUPT_EVERY_MS = 20
 
 /**
- * The planner only ever sees empty stand-ins for tables, and must not conclude anything from that. A plan
- * that fetches its rows late, as for `ORDER BY … LIMIT`, cannot be serialized.
+ * DuckDB's optimizer sees only empty stand-ins for tables, so the rules that go by row counts are off. So is fetching
+ * rows late, as for `ORDER BY … LIMIT`, since DuckDB cannot give us such a plan as JSON.
  */
 const SETTINGS = {
   runner: {},

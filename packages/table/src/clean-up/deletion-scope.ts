@@ -40,7 +40,7 @@ interface ScopeOptions {
 }
 
 /**
- * Decides whether a file may be deleted. Every clean-up and purge follows this one rule: a file is deleted only if it
+ * Decides whether a file may be deleted. Expiry, vacuum and purge follow this one rule: a file is deleted only if it
  * lies in the table's folders, the table wrote it or once listed it, and no other table in the catalog needs it.
  */
 export class DeletionScope {

@@ -97,7 +97,7 @@ function loggedNames({ file }: Version): string[] {
 /** The names of a version's file and of those that led to it, newest first, each with its time. */
 type Chain = ReadonlyMap<string, number>
 
-/** Follows `metadata-log` back. Each log is cut to a length, and the oldest file in it has the log that goes on from there. */
+/** Follows `metadata-log` back. A file logs only its latest predecessors, so the chain continues in the oldest one's own log. */
 async function chainOf(storage: Storage, latest: Version, files: readonly string[]): Promise<Chain> {
   const chain = new Map([[fileNameOf(latest.location), latest.metadata.lastUpdatedMs]])
   const unplaced = new Map(files.map((location) => [fileNameOf(location), location]))

@@ -51,7 +51,7 @@ function depthOf(path: string): number {
 /** Reads the `relocate` option. */
 export function toMoves(relocate: Readonly<Record<string, string>> = {}): Moves {
   const moves = Object.entries(relocate).map(([from, to]) => [from, toLocation(givenLocation(to))] as const)
-  // The old folder is gone, so the disk cannot tell whether its escapes were meant. Recorded paths match either way.
+  // The old folder is gone, so the disk cannot tell whether a `%20` in its name meant a space. Both readings are mapped.
   const decoded = moves.map(([from, to]) => [decodedPath(from) ?? from, to] as const)
   return Object.fromEntries([...decoded, ...moves])
 }

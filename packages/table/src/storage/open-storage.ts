@@ -1,8 +1,8 @@
 import { LocalStorage } from '@firnlake/model/storage/local-storage'
-import { localPath } from '@firnlake/model/storage/location'
+import { isS3Location, localPath } from '@firnlake/model/storage/location'
 import { routedStorage } from '@firnlake/model/storage/routed-storage'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { addressOf, isS3Location } from '@firnlake/object-store/s3/address'
+import { addressOf } from '@firnlake/object-store/s3/address'
 import { S3Storage } from '@firnlake/object-store/s3/s3-storage'
 import type { S3Options } from '@firnlake/object-store/s3/settings'
 

@@ -8,7 +8,7 @@ import { childrenOf, type Field, withChildren } from '@firnlake/model/schema/typ
 import type * as arrow from 'apache-arrow'
 import type { WritableVersion } from '../adapter/table-adapter.js'
 
-// For an append that finds the table's definition changed: its files become the input of its next run.
+// When the table's definition changes under an append, the files that it wrote become the input of its next run.
 
 /**
  * The written fields as the table now has them, so that a renamed or dropped one is not taken for new.

@@ -71,7 +71,10 @@ export async function dropPartialIndex(sql: SqlTransaction, tables: Set<string>)
  * The column `home` of `firnlake_catalog`, if that table has its row: a SQLite file's recorded path, or PostgreSQL's
  * default warehouse. Refuses a layout that is newer than this release.
  */
-export async function readHome(sql: SqlTransaction, location: string): Promise<string | undefined> {
+export async function readRecordedLocation(
+  sql: SqlTransaction,
+  location: string,
+): Promise<string | undefined> {
   const [record] = await sql.all<{ layout_version: bigint; home: string }>('SELECT * FROM firnlake_catalog')
   if (!record || record.layout_version <= LAYOUT_VERSION) return record?.home
   throw new FirnlakeError(
