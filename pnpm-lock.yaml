@@ -56,6 +56,9 @@ importers:
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3
+      p-map:
+        specifier: ^7.0.4
+        version: 7.1.2
       parquet-wasm:
         specifier: ^0.8.0
         version: 0.8.0
@@ -346,6 +349,9 @@ importers:
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3
+      p-map:
+        specifier: ^7.0.4
+        version: 7.1.2
       snappy:
         specifier: 7.4.4
         version: 7.4.4
@@ -394,6 +400,9 @@ importers:
       lru-cache:
         specifier: ^11.2.0
         version: 11.6.6
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
 
   packages/sql:
     dependencies:
@@ -1915,6 +1924,10 @@ packages:
   p-limit@7.3.3:
     resolution: {integrity: sha512-SKgVvDU5TNIxQ4r30U75BNLC6a+6GOEjngrk/ysM5+Zu3oJuk1SC5ApzIzY/7PjCEjoVPMWJ0zho/4QUiEB7TQ==}
     engines: {node: '>=20'}
+
+  p-map@7.1.2:
+    resolution: {integrity: sha512-pwkZBFsy3HUZPeQjWLqYeSxW7tZS+3sCitdRIaEgnib19IJOsZIlNfsKr7yHr9pYpJQTbTkzboRLvngjgjv7ag==}
+    engines: {node: '>=18'}
 
   package-manager-detector@1.10.0:
     resolution: {integrity: sha512-FlC7wr4YYRfVyk1E3u3qwi7Vh6qVvPowYkHQSDEoSKCN0o0F7w0TzNfJSBb/1rwEQbU3c96Exx/2vMYiCIx+wQ==}
@@ -3531,6 +3544,8 @@ snapshots:
   p-limit@7.3.3:
     dependencies:
       yocto-queue: 1.2.2
+
+  p-map@7.1.2: {}
 
   package-manager-detector@1.10.0: {}
 

@@ -3,9 +3,11 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, join, posix } from 'node:path'
 import { build } from 'rolldown'
-import { compiledFiles, parseSpecifier, readManifest, root, SHIPPED } from './packages.mjs'
+import { CORE, compiledFiles, parseSpecifier, readManifest, root, SHIPPED } from './packages.mjs'
 
 const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main', '@firnlake/data/parquet/wasm-worker']
+/** The core packages' declarations are shipped, so each gets the module that they describe. */
+const CORE_ENTRIES = CORE.map((name) => ({ name, module: 'index' }))
 
 const compiledPath = ({ name, module }) => join(root, 'packages', name, 'dist', `${module}.js`)
 
@@ -35,7 +37,9 @@ function chunkNamer(entries) {
 async function joinedModules() {
   const entries = ENTRIES.map(parseSpecifier)
   const { output } = await build({
-    input: Object.fromEntries(entries.map((entry) => [`${entry.name}/${entry.module}`, compiledPath(entry)])),
+    input: Object.fromEntries(
+      [...entries, ...CORE_ENTRIES].map((entry) => [`${entry.name}/${entry.module}`, compiledPath(entry)]),
+    ),
     external: (specifier) => !/^(\.|@firnlake\/)/.test(specifier) && !isAbsolute(specifier),
     plugins: [
       {

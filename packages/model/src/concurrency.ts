@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
-import pLimit from 'p-limit'
+import pMap from 'p-map'
 import { abortError, throwIfAborted } from './errors.js'
 
 const MAX_BUSY_MS = 20
@@ -46,13 +46,15 @@ export async function mapConcurrently<In, Out>(
 ): Promise<Out[]> {
   const results = new Array<Out>(items.length)
   const failures: unknown[] = []
-  await pLimit(limit).map(items, async (item, index) => {
+  const run = async (item: In, index: number): Promise<void> => {
     try {
       if (failures.length === 0) results[index] = await map(item)
     } catch (error) {
       failures.push(error)
     }
-  })
+  }
+  // Unlike p-limit, this takes the items one by one, so half a million files do not queue up at once.
+  await pMap(items, run, { concurrency: limit })
   if (failures.length > 0) throw failures[0]
   return results
 }

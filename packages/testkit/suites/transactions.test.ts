@@ -217,6 +217,24 @@ describe.each(FORMATS)('%s', (_, properties) => {
     expect(await storedFiles(folder)).toEqual(before)
   })
 
+  test('a change of definition that was not awaited still lands', async () => {
+    const { table } = await contested(properties)
+    let unawaited = null
+    await table.transaction((draft) => {
+      unawaited = draft.addColumn('x', 'int')
+    })
+    expect(await unawaited).toEqual({ committed: true })
+    expect((await table.schema()).fields.at(-1).name).toBe('x')
+  })
+
+  test('closing the catalog before the commit leaves none of its files', async () => {
+    const { catalog, table, folder } = await contested(properties)
+    const before = await storedFiles(folder)
+    const closing = (draft) => draft.append([row(4)]).then(() => catalog.close())
+    expect(await codeOf(table.transaction(closing))).toBe('CATALOG_CLOSED')
+    expect(await storedFiles(folder)).toEqual(before)
+  })
+
   test('an abort before the swap, or a transaction inside it, changes nothing', async () => {
     const { table, folder } = await contested(properties)
     const [before, controller] = [await storedFiles(folder), new AbortController()]

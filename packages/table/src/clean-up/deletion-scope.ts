@@ -161,10 +161,11 @@ function requireNoOtherFormat(
   const isDelta = canonicalLocation(metadataFolder) === `${root}/_delta_log`
   const isOtherFormat = (path: string): boolean =>
     tableRevealedBy(path) === root && path.startsWith(`${root}/_delta_log/`) !== isDelta
-  if (!everything.some((file) => isOtherFormat(canonicalLocation(file.location)))) return
+  const sign = everything.find((file) => isOtherFormat(canonicalLocation(file.location)))
+  if (!sign) return
   throw new FirnlakeError(
     'LOCATION_SHARED',
-    `${root} also holds ${isDelta ? 'an Iceberg' : 'a Delta Lake'} table, which may need any file there, so none can be deleted. Move one of the two.`,
+    `${root} also holds ${isDelta ? 'an Iceberg' : 'a Delta Lake'} table, which may need any file there, so none can be deleted. Move one of the two, or if ${sign.location} is only a stray file, move that.`,
     { file: root },
   )
 }

@@ -49,7 +49,8 @@ export class DeltaDraft implements Draft<DeltaTypes> {
     const before = this.state
     const operation = await work.prepare(before)
     try {
-      requireOpen()
+      // The transaction may have ended while a write that was not awaited made its files.
+      if (operation?.files) requireOpen()
       const actions = await operation?.plan(before)
       if (!actions) return { commit: undefined, before, after: before }
       requireAllowed(this.log, before, actions)

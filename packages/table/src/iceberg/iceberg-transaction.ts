@@ -26,7 +26,7 @@ export function icebergTransaction<Result>(
     const operations = await runOn(start)
     // A transaction that only read saw every table at one instant, so there is nothing to check.
     if (drafts.every(({ state }) => state.updates.length === 0)) return
-    const [catalog, names] = [tables[0]!.catalog('transaction'), tables.map(({ name }) => name)]
+    const [catalog, names] = [tables[0]!.operations.catalog!, tables.map(({ name }) => name)]
     await catalog.transact(names, operations, { canRunAgain, runAgain: runOn }, { signal: options.signal })
   }
   return runTransaction(
