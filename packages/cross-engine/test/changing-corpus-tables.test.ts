@@ -2,18 +2,16 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { openSqliteCatalog } from '@firnlake/catalog'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
-import { LocalStorage, relocatedStorage } from '@firnlake/format'
+import { LocalStorage, relocatedStorage, sql } from '@firnlake/format'
 import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { toLocation } from '@firnlake/model/storage/location'
 import { describe, expect, onTestFinished, test } from 'vitest'
-// No public call writes to a table whose recorded paths are elsewhere, so this builds a catalog from its parts.
-import { sql } from '../../../dist/firnlake/index.js'
 import { CORPUS, cases } from './support/corpus.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const { folder } = sharedWarehouse()
 
-/** A table that reads the corpus's files, and writes its new ones to a folder of its own. */
+/** A table that reads the corpus's files, and writes its new ones to a folder of its own. No public call makes one. */
 async function adopt(name, home) {
   const { path, metadata, recordedLocation } = cases.find((each) => each.name === name)
   const json = parseJson(readFileSync(join(CORPUS, path, metadata), 'utf8'))

@@ -14,7 +14,9 @@ export function blockingClient(url) {
       let count = 0
       isDone[0] = 0
       port1.postMessage({ text: text.replaceAll('?', () => `$${++count}`), values })
-      if (Atomics.wait(isDone, 0, 0, 60_000) === 'timed-out') throw new Error(`No answer to ${text}`)
+      // The notice of the last answer can come late, and wake this wait before its own answer is there.
+      while (Atomics.load(isDone, 0) === 0)
+        if (Atomics.wait(isDone, 0, 0, 60_000) === 'timed-out') throw new Error(`No answer to ${text}`)
       const { rows, error } = receiveMessageOnPort(port1).message
       if (error) throw error
       return rows
