@@ -7,7 +7,7 @@ import type { Filter } from '@firnlake/model/expression/sql-template'
 import { toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
 import type { Format, TableAdapter } from './adapter/table-adapter.js'
-import type { TransactionOptions } from './adapter/table-operations.js'
+import { type TransactionOptions, withReserve } from './adapter/table-operations.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
 import type { AnyRow, RowOf, WriteData } from './arguments/row-types.js'
@@ -215,7 +215,7 @@ export class Catalog {
       const delta = await this.#delta.load(name)
       return delta ? purgeDeltaTable(this.#core, delta.log) : purgeTable(this.#core, name)
     }
-    await (options.purge ? (this.#core.reserve?.lendTo(purge) ?? purge()) : this.#core.dropTable(name)).catch(
+    await (options.purge ? withReserve({ catalog: this.#core }, purge) : this.#core.dropTable(name)).catch(
       options.ifExists ? ignoring('TABLE_NOT_FOUND') : undefined,
     )
   }

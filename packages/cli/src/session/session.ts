@@ -1,5 +1,5 @@
 import type { Catalog, CatalogOptions, MaintenanceOptions, Table } from '@firnlake/firnlake'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { onlyForIceberg } from '@firnlake/model/errors'
 import type { Command } from 'commander'
 import { showProgress } from '../output/terminal.js'
 import { onInterrupt, onTermination } from './signals.js'
@@ -41,8 +41,7 @@ export function tableCommand<Flags>(
 /** The table, if it is Iceberg's. The API's own refusal of a Delta Lake table would name methods and not commands. */
 export function requireIceberg(table: Table, what: string, remedy: string): Table {
   if (table.format === 'iceberg') return table
-  const message = `${what} exists only for Iceberg tables, and ${table.name} is a Delta Lake table. ${remedy}.`
-  throw new FirnlakeError('UNSUPPORTED_FEATURE', message, { table: table.name })
+  throw onlyForIceberg(what, table.name, remedy)
 }
 
 /** The end of a command's help, for `addHelpText`. Each line is what follows `firnlake`. */

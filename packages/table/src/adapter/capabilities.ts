@@ -1,5 +1,5 @@
 import type { PartitionEdit } from '@firnlake/format/evolution/evolve-partitioning'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { onlyForIceberg } from '@firnlake/model/errors'
 import type { NewRef } from '@firnlake/planner/branching/refs'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './metadata-info.js'
@@ -59,17 +59,4 @@ export function capability<Name extends keyof Capabilities>(
   const found = table.capabilities[name]
   if (found) return found
   throw onlyForIceberg(call, table.name, remedy)
-}
-
-/** The error for a call or option that a Delta Lake table cannot have. */
-export function onlyForIceberg(
-  what: string,
-  table: string,
-  remedy = 'Convert it with convertTable to use that',
-): FirnlakeError {
-  return new FirnlakeError(
-    'UNSUPPORTED_FEATURE',
-    `${what} exists only for Iceberg tables, and ${table} is a Delta Lake table. ${remedy}.`,
-    { table },
-  )
 }

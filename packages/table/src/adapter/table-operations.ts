@@ -81,7 +81,7 @@ export function requireNoTransaction({ transaction }: TableOperations, call: str
 
 /** Runs a table's clean-up so that it works on a full disk, if its catalog keeps space in reserve. */
 export function withReserve<Result>(
-  { catalog }: TableOperations,
+  { catalog }: Pick<TableOperations, 'catalog'>,
   cleanUp: () => Promise<Result>,
 ): Promise<Result> {
   return catalog?.reserve?.lendTo(cleanUp) ?? cleanUp()

@@ -39,8 +39,10 @@ export async function planFiles(
     inPartitions++
     if (pruner.metricsMightMatch(candidate.file)) kept.push(candidate)
   })
-  const adds = kept.map(({ add }) => add)
-  if (pastVersion !== undefined) await requireUnvacuumed(log, pastVersion, adds)
+  if (pastVersion !== undefined) {
+    const adds = kept.map(({ add }) => add)
+    await requireUnvacuumed(log, pastVersion, adds)
+  }
   const files = await withRecordCounts(log, kept)
   const tasks = await mapInSteps(
     files,

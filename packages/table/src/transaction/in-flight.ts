@@ -1,4 +1,5 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
+import { getOrCreate } from '@firnlake/model/collections'
 import { aboutTable } from '@firnlake/model/errors'
 import type { CommitOptions, FileWork, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import { requireOutsideRerun } from './reruns.js'
@@ -8,8 +9,7 @@ const inFlight = new WeakMap<Catalog, Set<Promise<unknown>>>()
 
 /** The writes that closing a catalog waits for. A write from a stream is not among them, since it may never end. */
 export function writesInFlight(catalog: Catalog): Set<Promise<unknown>> {
-  if (!inFlight.has(catalog)) inFlight.set(catalog, new Set())
-  return inFlight.get(catalog)!
+  return getOrCreate(inFlight, catalog, () => new Set())
 }
 
 /** What both formats do around a write: order it by its `txn` version, count it as in flight, and name the table in its errors. */

@@ -1,4 +1,5 @@
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { getOrCreate } from '@firnlake/model/collections'
 import { abortError, FirnlakeError, show } from '@firnlake/model/errors'
 import { LRUCache } from 'lru-cache'
 import type { CommitOptions, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
@@ -165,8 +166,7 @@ class TxnQueues {
 const queues = new WeakMap<object, TxnQueues>()
 
 function queuesOf(owner: object): TxnQueues {
-  if (!queues.has(owner)) queues.set(owner, new TxnQueues())
-  return queues.get(owner)!
+  return getOrCreate(queues, owner, () => new TxnQueues())
 }
 
 function unlessAborted(wait: Promise<unknown>, signal: AbortSignal | undefined): Promise<unknown> {
