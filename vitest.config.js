@@ -55,9 +55,9 @@ function onCompiled(name, test) {
 }
 
 /** A project that imports `firnlake` as a user's program would. */
-function onProduct(name, folder) {
+function onProduct(name, folder, test) {
   const include = [`packages/cross-engine/${folder}/**/*.test.ts`]
-  return { resolve: { alias: [TESTKIT] }, test: { ...shared, ...LOADED_BY_NODE, name, include } }
+  return { resolve: { alias: [TESTKIT] }, test: { ...shared, ...LOADED_BY_NODE, name, include, ...test } }
 }
 
 /** The packages' own test files whose names match. docs/contributing.md says what each kind of name means. */
@@ -106,6 +106,10 @@ export default defineConfig(({ mode }) => {
         }),
         onProduct('cross-engine', 'test'),
         onProduct('trino', 'trino'),
+        onProduct('spark', 'spark', {
+          globalSetup: 'packages/cross-engine/spark/support/start-spark.ts',
+          testTimeout: 600_000,
+        }),
         onProduct('openapi', 'openapi'),
       ],
     },

@@ -1,38 +1,44 @@
 #!/usr/bin/env bash
-# Installs the other engines and servers from conda-forge into .peers/, or into FIRNLAKE_PEERS if that is set.
-# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [delta-timing] [minio] [node] [postgres] [trino]
+# Installs the other engines and servers into .peers/, or into FIRNLAKE_PEERS if that is set.
+# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [minio] [node] [postgres] [spark] [trino]
+# It needs micromamba, and for Spark also Java 17 or later and Maven.
 set -euo pipefail
 
-peers="${FIRNLAKE_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.peers}"
+root="$(cd "$(dirname "$0")/.." && pwd)"
+peers="${FIRNLAKE_PEERS:-$root/.peers}"
 
-# Whether an environment has each package, in the version that is asked for. A cached one may predate this list.
-has_all() {
-  local prefix="$1" package pattern
-  shift
-  for package in "$@"; do
-    if [[ "$package" == *=* ]]; then pattern="${package/=/-}[.-]*"; else pattern="$package-[0-9]*"; fi
-    (cd "$prefix/conda-meta" && compgen -G "$pattern.json") >/dev/null 2>&1 || return 1
-  done
+need() {
+  command -v "$1" >/dev/null || { echo "Installing $peer needs $1 on the PATH." >&2; exit 1; }
 }
 
 for peer in "$@"; do
+  conda=() pypi=() pom=''
   case "$peer" in
-    pyiceberg) packages=(python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy psycopg2 fastavro) ;;
-    delta-rs) packages=(python=3.12 deltalake=1.5.0 pyarrow) ;;
-    # Later conda-forge builds of delta-rs are debug builds, about ten times slower, so timing them would flatter us.
-    delta-timing) packages=(python=3.11 deltalake=0.18.2) ;;
-    minio) packages=(minio-server) ;;
+    pyiceberg) conda=(python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy psycopg2 fastavro) ;;
+    delta-rs) conda=(python=3.12 deltalake=1.5.0 pyarrow) ;;
+    delta-timing) conda=(python=3.11 deltalake=0.18.2) ;;
+    minio) conda=(minio-server) ;;
     # The newest release, on which the packed product is tried too.
-    node) packages=(nodejs=26) ;;
-    postgres) packages=(postgresql) ;;
-    trino) packages=(trino-server=434) ;;
+    node) conda=(nodejs=26) ;;
+    postgres) conda=(postgresql) ;;
+    spark) conda=(python=3.12 pip) pypi=(pyspark==4.1.3 pyarrow==25.0.1) pom="$root/packages/cross-engine/spark/pom.xml" ;;
+    trino) conda=(trino-server=434) ;;
     *) echo "Unknown peer: $peer" >&2; exit 2 ;;
   esac
-  has_all "$peers/$peer" "${packages[@]}" && continue
-  if ! command -v micromamba >/dev/null; then
-    echo "Installing $peer needs micromamba on the PATH." >&2
-    exit 1
-  fi
-  if [ -d "$peers/$peer/conda-meta" ]; then action=install; else action=create; fi
-  micromamba "$action" --yes --quiet --prefix "$peers/$peer" --channel conda-forge "${packages[@]}"
+
+  # Written last, so that an install that was cut short, or that predates this list, is made again.
+  home="$peers/$peer"
+  wanted="${conda[*]} ${pypi[*]:-} ${pom:+$(cksum <"$pom")}"
+  [ "$(cat "$home/installed" 2>/dev/null)" = "$wanted" ] && continue
+  rm -rf "$home"
+
+  need micromamba
+  [ -z "$pom" ] || need mvn
+  micromamba create --yes --quiet --prefix "$home" --channel conda-forge "${conda[@]}"
+  [ -z "${pypi[*]:-}" ] || "$home/bin/python" -m pip install --quiet --root-user-action ignore "${pypi[@]}"
+  # Spark has the connectors' other dependencies already.
+  [ -z "$pom" ] || mvn --quiet --batch-mode --file "$pom" dependency:copy-dependencies \
+    -DincludeGroupIds=org.apache.iceberg,io.delta,io.unitycatalog,org.xerial -DexcludeArtifactIds=snappy-java \
+    -DoutputDirectory="$home/jars"
+  echo "$wanted" >"$home/installed"
 done

@@ -41,7 +41,7 @@ export function longsAsText(value) {
   return value
 }
 
-function revive(_key, value) {
+export function revive(_key, value) {
   if (value?.$number !== undefined) return Number(value.$number)
   if (value?.$bytes !== undefined) return Uint8Array.from(Buffer.from(value.$bytes, 'hex'))
   if (value?.$map !== undefined) return new Map(value.$map)
