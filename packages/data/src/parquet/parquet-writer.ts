@@ -13,6 +13,7 @@ import { encodeSeal } from './checksums.js'
 import { encodeWithLibrary } from './encode-with-library.js'
 import { fileMetrics } from './file-metrics.js'
 import { LeafRecorder } from './leaf-recorder.js'
+import { calendarEntries } from './legacy-calendar.js'
 import { encodeFooter, MAGIC, placeRowGroup, type RowGroup, type SchemaElement } from './metadata/footer.js'
 import { compressionFor } from './pages/compression.js'
 import { encodeColumn } from './pages/encode-column.js'
@@ -100,6 +101,7 @@ export class ParquetWriter {
       schema: this.#schema,
       rowCount: recordCount,
       rowGroups,
+      keyValues: calendarEntries({ schema: this.#schema, rowGroups }),
       createdBy: CREATED_BY,
       columnOrders: this.#leaves.map(() => ({ byType: {} })),
     })

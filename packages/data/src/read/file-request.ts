@@ -13,6 +13,8 @@ export interface ColumnMatching {
   readonly nameMapping?: NameMapping
   /** Whether only the mapping counts, in any letter case, whatever ids the file has. */
   readonly matchesByName?: boolean
+  /** Whether a file in Spark's legacy calendar is converted from it. Iceberg's readers take values as they are stored. */
+  readonly rebasesCalendar?: boolean
 }
 
 /** What to read of one file of rows or deletes. */

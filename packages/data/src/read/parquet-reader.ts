@@ -6,6 +6,7 @@ import { type Field, isPrimitive, secondDigits } from '@firnlake/model/schema/ty
 import { adaptBatch } from '../arrow/adapt.js'
 import { BATCH_ROWS, type Batch, makeBatch } from '../arrow/column.js'
 import { stepOf } from '../arrow/steps.js'
+import { LegacyCalendar } from '../parquet/legacy-calendar.js'
 import { Repetition, type RowGroup, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, type SchemaNode } from '../parquet/parquet-schema.js'
@@ -31,12 +32,14 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
   const columns = parquet.columns.filter((node) => wanted.has(node))
   const inNanoseconds = nanosecondLeaves(fields, nodes)
   const rules = fileRules(request)
+  const calendar = request.rebasesCalendar ? LegacyCalendar.of(parquet) : undefined
+  const bounded = calendar ? new Map([...nodes].filter(([, node]) => !calendar.affects(node))) : nodes
 
   let groupStart = 0
   for (const group of parquet.footer.rowGroups) {
     let position = groupStart
     groupStart += group.rowCount
-    if (!rowGroupMightMatch(predicate, group, nodes)) continue
+    if (!rowGroupMightMatch(predicate, group, bounded)) continue
     if (request.positions && positionsWithin(request.positions, position, group.rowCount).length === 0)
       continue
     const limit = Math.min(request.limit ?? Infinity, group.rowCount)
@@ -45,7 +48,8 @@ export async function* readParquetBatches(request: FileRequest): AsyncGenerator<
         ? parquet.readRowGroup(group, { columns, limit, inNanoseconds })
         : emptyRows(group.rowCount)
     for await (const piece of pieces) {
-      yield { batch: await stepOf(piece.length, () => adaptBatch(piece, fields, rules)), position }
+      const adapt = (): Batch => adaptBatch(calendar?.rebase(piece, columns) ?? piece, fields, rules)
+      yield { batch: await stepOf(piece.length, adapt), position }
       position += piece.length
     }
   }

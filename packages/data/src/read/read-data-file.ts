@@ -150,11 +150,12 @@ export class DataFileReader {
     task: ReadTask,
     wanted: Pick<FileRequest, 'fields' | 'predicate' | 'limit' | 'positions'>,
   ): AsyncGenerator<PositionedBatch> {
-    const { storage, nameMapping, matchesByName, signal } = this.#request
+    const { storage, nameMapping, matchesByName, rebasesCalendar, signal } = this.#request
     for await (const piece of readFile({
       storage,
       nameMapping,
       matchesByName,
+      rebasesCalendar,
       file: task.file,
       partitioning: task.partitioning,
       ...wanted,

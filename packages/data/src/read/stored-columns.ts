@@ -1,8 +1,7 @@
 import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
 import { childrenOf, type Field, type Type } from '@firnlake/model/schema/types'
-import type { Storage } from '@firnlake/model/storage/storage'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import { ParquetFile } from '../parquet/parquet-file.js'
+import type { ParquetFile } from '../parquet/parquet-file.js'
 import { matchingAt, resolveId } from './file-columns.js'
 import type { ColumnMatching } from './file-request.js'
 
@@ -19,11 +18,9 @@ export interface FoundColumn {
 
 /** The columns of a Parquet file at any depth, matched to a table's fields as a scan would match them. */
 export async function findStoredColumns(
-  storage: Storage,
-  path: string,
+  file: ParquetFile,
   table: ColumnMatching & { readonly fields: readonly Field[] },
 ): Promise<FoundColumn[]> {
-  const file = await ParquetFile.open(storage, path)
   const match = (
     stored: readonly Field[],
     parent: Field | undefined,

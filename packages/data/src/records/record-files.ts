@@ -3,6 +3,7 @@ import type { Field } from '@firnlake/model/schema/types'
 import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { toRowObjects } from '../arrow/row-reader.js'
+import { LegacyCalendar } from '../parquet/legacy-calendar.js'
 import type { RowGroup } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import type { SchemaNode } from '../parquet/parquet-schema.js'
@@ -21,13 +22,15 @@ export async function* readRecords(
   names: readonly string[],
 ): AsyncGenerator<Record<string, unknown>[]> {
   const file = await ParquetFile.open(storage, path)
+  // A checkpoint's times are only statistics, for whose sake the table must not become unreadable.
+  const calendar = LegacyCalendar.of(file, 'UTC')
   for (const group of file.footer.rowGroups) {
     const columns = file.columns.filter(
       (column) => names.includes(column.element.name) && !isAllNull(group, column),
     )
     for await (const piece of columns.length > 0 ? file.readRowGroup(group, { columns }) : []) {
       const { fields } = schemaFromArrow({ fields: piece.type.children })
-      const batch = adaptInput(piece, fields, rejectionFor(path))
+      const batch = adaptInput(calendar?.rebase(piece, columns) ?? piece, fields, rejectionFor(path))
       for (let from = 0; from < batch.length; from += RECORDS_PER_STEP) {
         const part = batch.slice(from, Math.min(RECORDS_PER_STEP, batch.length - from))
         const convert = (): Record<string, unknown>[] => toRowObjects(part, fields, 'string')

@@ -31,6 +31,7 @@ import { fileMetrics } from '../parquet/file-metrics.js'
 import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { leavesOf } from '../parquet/parquet-schema.js'
+import { shiftedColumn } from '../read/calendar-check.js'
 import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'
 import { readFile } from '../read/read-file.js'
@@ -81,6 +82,14 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
   }
 
   await parquet.checkColumns(parquet.columns, table.signal)
+  const shifted = await shiftedColumn(parquet, table.signal)
+  if (shifted !== undefined) {
+    refuse(
+      'INVALID_VALUE',
+      `column ${show(shifted)} is in Spark's legacy calendar, which Iceberg's readers would misread. Append its rows instead`,
+      shifted,
+    )
+  }
 
   const described = { path, format: 'parquet', recordCount: parquet.rowCount }
   const nameMapping = hasIds ? undefined : extendNameMapping([], held)

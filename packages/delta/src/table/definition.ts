@@ -130,6 +130,7 @@ function define({ protocol, metadata }: DefiningActions): Definition {
     // A partition column's value comes from the log, whether or not the file has it too.
     nameMapping: mappingOf(fields.filter((field) => !sources.includes(field))),
     matchesByName: mappingMode !== 'id',
+    rebasesCalendar: true,
     partitioning: bindPartitioning({ specId: 0, fields: partitionFields }, [schema]),
     partitionKeys: sources.map(physicalName),
     statsColumns: statsColumnsAmong(leaves),

@@ -1,4 +1,5 @@
 import { serialize } from 'node:v8'
+import { LegacyCalendar } from '@firnlake/data/parquet/legacy-calendar'
 import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
 import { requireRecordCount } from '@firnlake/data/read/file-request'
 import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
@@ -70,7 +71,9 @@ async function namesIn(
   const key = footerSchema + serialize(wanted).toString('latin1')
   let names = knownNames.get(key)
   if (!names) {
-    const found = await findStoredColumns(storage, file.path, wanted).catch(() => undefined)
+    const found = await ParquetFile.open(storage, file.path)
+      .then((parquet) => findStoredColumns(parquet, wanted))
+      .catch(() => undefined)
     names = found && storedNames(fields, found, nameMapping !== undefined)
     if (names) knownNames.set(key, names)
   }
@@ -89,12 +92,13 @@ async function footerSchemaOf({ storage }: TableVersion, { file, deletes }: File
   const key = `${file.recordCount} ${(await storage.stat(file.path)).size} ${path}`
   let schema = footerSchemas.get(key)
   if (schema === undefined) {
-    const { footer, rowCount } = await ParquetFile.open(storage, file.path)
+    const parquet = await ParquetFile.open(storage, file.path)
+    const { footer, rowCount } = parquet
     requireRecordCount(file, rowCount)
     const isForeign = footer.rowGroups.some(({ columns }) =>
       columns.some(({ chunk }) => FOREIGN_CODECS.includes(chunk.codec)),
     )
-    schema = isForeign ? '' : JSON.stringify(footer.schema)
+    schema = isForeign || LegacyCalendar.of(parquet) ? '' : JSON.stringify(footer.schema)
     footerSchemas.set(key, schema)
   }
   return schema

@@ -55,6 +55,7 @@ export async function planConversion(
     storage,
     tasks,
     { fields: schema.fields, nameMapping, matchesByName },
+    refuse,
     signal,
   )
   const columns = (toDelta ? deltaColumns : icebergColumns)(schema, sightings, refuse)

@@ -1,7 +1,9 @@
+import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { shiftedColumn } from '@firnlake/data/read/calendar-check'
 import type { ColumnMatching } from '@firnlake/data/read/file-request'
 import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
+import { FirnlakeError, show, throwIfAborted } from '@firnlake/model/errors'
 import { MAX_FIELD_ID } from '@firnlake/model/schema/metadata-columns'
 import { type Field, type Type, typeName } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -38,12 +40,19 @@ export async function surveyFiles(
   storage: Storage,
   tasks: readonly FileTask[],
   table: ColumnMatching & { readonly fields: readonly Field[] },
+  refuse: RefuseConversion,
   signal: AbortSignal | undefined,
 ): Promise<StoredColumn[]> {
   const stored = new Map<string, StoredColumn>()
   await mapConcurrently(tasks, 8, async ({ file: { path } }) => {
     throwIfAborted(signal)
-    const columns = await findStoredColumns(storage, path, table)
+    const file = await ParquetFile.open(storage, path)
+    const shifted = await shiftedColumn(file, signal)
+    if (shifted !== undefined)
+      refuse(
+        `column ${show(shifted)} of ${path} is in Spark's legacy calendar, which the two formats read differently. ${REWRITE_FIRST}`,
+      )
+    const columns = await findStoredColumns(file, table)
     const fileHasIds = columns.some(({ fieldId }) => fieldId !== undefined)
     for (const column of columns) {
       const { name, fieldId, type, field, parent } = column

@@ -85,7 +85,7 @@ export function versionOf(
   isPast = false,
 ): Omit<TableVersion, 'plan'> & { plan(...args: Parameters<TableVersion['plan']>): Promise<DeltaPlan> } {
   const definition = definitionOf(log, state)
-  const { schema, nameMapping, matchesByName } = definition
+  const { schema, nameMapping, matchesByName, rebasesCalendar } = definition
   return {
     storage: log.storage,
     schema,
@@ -95,6 +95,7 @@ export function versionOf(
     version: state.version,
     nameMapping,
     matchesByName,
+    rebasesCalendar,
     async plan(predicate, signal) {
       throwIfAborted(signal)
       const files = await describeFiles(log, definition, state.files().live.values())

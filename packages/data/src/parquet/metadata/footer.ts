@@ -30,6 +30,7 @@ export const Converted = {
   decimal: 5,
   date: 6,
   timeMicros: 8,
+  timestampMillis: 9,
   timestampMicros: 10,
   uint8: 11,
   uint16: 12,
@@ -121,6 +122,7 @@ export interface Footer {
   readonly schema: readonly SchemaElement[]
   readonly rowCount: number
   readonly rowGroups: readonly RowGroup[]
+  readonly keyValues?: readonly { readonly key: string; readonly value?: string }[]
   readonly createdBy?: string
   readonly columnOrders?: readonly { readonly byType?: Empty }[]
   readonly encryption?: Empty
@@ -198,6 +200,7 @@ const FOOTER: StructShape = {
   schema: [2, [SCHEMA_ELEMENT]],
   rowCount: [3, 'i64'],
   rowGroups: [4, [ROW_GROUP]],
+  keyValues: [5, [{ key: [1, 'string'], value: [2, 'string'] }]],
   createdBy: [6, 'string'],
   columnOrders: [7, [{ byType: [1, {}] }]],
   encryption: [8, {}],
