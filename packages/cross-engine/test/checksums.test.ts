@@ -8,7 +8,7 @@ import { range, sharedWarehouse } from './support/warehouse.js'
 
 const { folder, open } = sharedWarehouse()
 const duckDb = sharedDuckDb()
-const CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed']
+const CODECS = ['zstd', 'snappy', 'gzip', 'lz4', 'uncompressed']
 const ROWS = range(0, 300).map((id) => ({ id, kind: 'ab'[id % 2], sizes: [id, id % 3] }))
 
 async function ourFile(name, codec) {

@@ -123,33 +123,39 @@ test('a position delete file has the reserved ids, required columns, sorted rows
     expect(Buffer.from(bounds.find(({ key }) => key === PATH_ID).value).toString()).toBe(target)
 })
 
-test('a Puffin file is its magic, the vectors where the manifest says, and a footer that agrees', () => {
-  const snapshot = raw.v3.snapshots[1]
-  const [a, b] = ['a', 'b'].map((part) => fileIn(snapshot, 1, part))
-  const framing = { lengthFits: true, magic: 'd1d33964', checksumFits: true, bitmaps: 1, key: 0 }
-  expect([a.content_offset, b.content_offset]).toEqual([4, 4 + a.content_size_in_bytes])
-  expect(snapshot.deleteFiles).toEqual({
-    [a.file_path]: {
-      size: b.file_size_in_bytes,
+test.each([
+  ['a', FIRST],
+  ['b', [1]],
+])(
+  'the Puffin file of %s is its magic, one vector, and a footer that agrees with the manifest',
+  (part, positions) => {
+    const snapshot = raw.v3.snapshots[1]
+    const file = fileIn(snapshot, 1, part)
+    const framing = { lengthFits: true, magic: 'd1d33964', checksumFits: true, bitmaps: 1, key: 0 }
+    expect(file.content_offset).toBe(4)
+    expect(snapshot.deleteFiles[file.file_path]).toEqual({
+      size: file.file_size_in_bytes,
       magics: ['PFA1', 'PFA1', 'PFA1'],
       flags: 0,
-      footerOffset: b.content_offset + b.content_size_in_bytes,
-      blobs: [a, b].map((file) => ({
-        type: 'deletion-vector-v1',
-        fields: [2147483645],
-        'snapshot-id': -1,
-        'sequence-number': -1,
-        offset: file.content_offset,
-        length: file.content_size_in_bytes,
-        properties: {
-          'referenced-data-file': file.referenced_data_file,
-          cardinality: String(file.record_count),
+      footerOffset: 4 + file.content_size_in_bytes,
+      blobs: [
+        {
+          type: 'deletion-vector-v1',
+          fields: [2147483645],
+          'snapshot-id': -1,
+          'sequence-number': -1,
+          offset: 4,
+          length: file.content_size_in_bytes,
+          properties: {
+            'referenced-data-file': file.referenced_data_file,
+            cardinality: String(file.record_count),
+          },
         },
-      })),
-      vectors: [FIRST, [1]].map((positions) => ({ framing, positions })),
-    },
-  })
-})
+      ],
+      vectors: [{ framing, positions }],
+    })
+  },
+)
 
 test('after an upgrade, a vector takes over the positions of the file that it replaces', () => {
   const snapshot = raw.v2.snapshots[3]

@@ -37,6 +37,14 @@ async function adopting(schema, names, options = {}) {
   return table
 }
 
+/** A table to which PyIceberg has added a file that we would refuse. */
+async function addedByPyiceberg(schema, name) {
+  const args = { table: `db.t${tableCount++}`, path: `${folder}/${name}.parquet` }
+  const table = await (await open()).createTable(args.table, { schema })
+  await pyiceberg(folder, 'catalog.load_table(args["table"]).add_files([args["path"]])', args)
+  return table
+}
+
 beforeAll(() =>
   pyiceberg(
     folder,
@@ -74,7 +82,7 @@ beforeAll(() =>
 )
 
 test.each(Object.keys(WRITER_OPTIONS))("pyarrow's file with %s is added, read and filtered", async (name) => {
-  const table = await adopting(SCHEMA, [name])
+  const table = await (name === 'brotli' ? addedByPyiceberg(SCHEMA, name) : adopting(SCHEMA, [name]))
   expect(await readRows(table)).toEqual(ROWS)
   expect(await readIds(table, { where: 'x != 3' })).toEqual([250])
   expect(await readIds(table, { where: 'd IN (-100, 199)' })).toEqual([0, 299])
@@ -89,17 +97,14 @@ describe('timestamps', () => {
     expect(await readIds(table, { where: "ts < '1970-01-01'" })).toEqual([0, 1])
   })
 
-  test.each([
-    ['timestamp_ns', NANOS],
-    ['timestamp', NANOS.slice(0, -3)],
-  ])('in INT96 keep the digits that a %s has', async (type, ts) => {
-    const properties = { 'format-version': '3' }
+  test('in INT96 keep their nanoseconds', async () => {
+    const [type, properties] = ['timestamp_ns', { 'format-version': '3' }]
     const table = await adopting({ ts: type, many: { list: type } }, ['int96 nanos'], { properties })
-    expect(await readRows(table)).toEqual([{ ts, many: [ts] }])
+    expect(await readRows(table)).toEqual([{ ts: NANOS, many: [NANOS] }])
   })
 
   test('in milliseconds are scaled, and their statistics are not taken for microseconds', async () => {
-    const table = await adopting({ id: 'int', ts: 'timestamp' }, ['millis'])
+    const table = await addedByPyiceberg({ id: 'int', ts: 'timestamp' }, 'millis')
     expect((await readRows(table)).map(({ ts }) => ts)).toEqual([
       '1969-12-31T23:59:59.999000',
       '1970-01-02T00:00:00.000000',

@@ -13,7 +13,7 @@ import {
 import { sharedWarehouse } from './support/warehouse.js'
 
 const VERSIONS = [1, 2, 3]
-const CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed']
+const CODECS = ['zstd', 'snappy', 'gzip', 'lz4', 'uncompressed']
 const TABLES = {
   optional: [OPTIONAL_SCHEMA, OPTIONAL_ROWS],
   required: [REQUIRED_SCHEMA, REQUIRED_ROWS],

@@ -10,7 +10,7 @@ import { readAs } from './support/damage.js'
 import { times, writeFiles } from './support/files.js'
 
 const seed = Number(process.env.FIRNLAKE_SEED ?? 1)
-const CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed']
+const CODECS = ['zstd', 'snappy', 'gzip', 'lz4', 'uncompressed']
 const COLUMNS = {
   id: 'int',
   kind: 'string',

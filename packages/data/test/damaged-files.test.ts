@@ -3,7 +3,7 @@ import { avroFile, record } from '@firnlake/testkit/fixtures/avro-files'
 import { dataFile, schemaOf } from '@firnlake/testkit/fixtures/metadata'
 import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
-import { MAGIC } from '../src/parquet/metadata/footer.js'
+import { Codec, MAGIC } from '../src/parquet/metadata/footer.js'
 import { encodePageHeader } from '../src/parquet/pages/page-headers.js'
 import { encodeDeletionVector, readDeletionVector } from '../src/puffin/deletion-vector.js'
 import { openPlainParquet } from '../src/read/plain-parquet.js'
@@ -58,7 +58,7 @@ test.each([
   await expect(read(damaged)).rejects.toMatchObject(naming(words))
 })
 
-sampled(test, { oneIn: 3 }).each(['zstd', 'brotli', 'gzip', 'snappy', 'lz4'])(
+sampled(test, { oneIn: 3 }).each(['zstd', 'gzip', 'snappy', 'lz4'])(
   'a page that %s shrinks as far as it can is read',
   async (codec) => {
     const { bytes, read } = await parquetOf({ c: 'string' }, [{ c: 'x'.repeat(5e6) }], codec)
@@ -146,7 +146,7 @@ test('two billion nested values in a few bytes are refused', async () => {
 })
 
 test('pages that together expand to gigabytes are refused before any is decompressed', async () => {
-  const { footer, join, read } = await parquetOf({ a: 'int', b: 'int' }, [{}], 'brotli')
+  const { footer, join, read } = await parquetOf({ a: 'int', b: 'int' }, [{}])
   const data = { count: 1, encoding: 0, definitionEncoding: 3, repetitionEncoding: 3 }
   const page = Buffer.concat([
     encodePageHeader({ type: 0, size: 6e8, compressedSize: 1, data }),
@@ -154,6 +154,7 @@ test('pages that together expand to gigabytes are refused before any is decompre
   ])
   for (const [index, { chunk }] of footer.rowGroups[0].columns.entries())
     Object.assign(chunk, {
+      codec: Codec.brotli,
       dataPageOffset: 4 + index * page.length,
       compressedSize: page.length,
       uncompressedSize: 7e8,

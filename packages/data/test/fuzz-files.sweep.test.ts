@@ -43,7 +43,7 @@ const WHERE = "id >= 0 AND amount > 1 AND note < 'ü' AND ts > '2000-01-01' AND 
 /** Larger files have dictionaries. */
 async function parquetFiles() {
   const files = []
-  for (const codec of ['uncompressed', 'zstd', 'snappy', 'gzip', 'lz4', 'brotli'])
+  for (const codec of ['uncompressed', 'zstd', 'snappy', 'gzip', 'lz4'])
     for (const count of [8, 260]) files.push(await parquetOf(COLUMNS, times(count, rowOf), codec))
   return [...files, ...times(3, () => files.slice(0, 2)).flat()]
 }

@@ -71,7 +71,7 @@ test.each([
   ['zstd', 'ZSTD'],
   ['SNAPPY', 'SNAPPY'],
   ['gzip', 'GZIP'],
-  ['brotli', 'BROTLI'],
+  ['LZ4_RAW', 'LZ4_RAW'],
   ['lz4', 'LZ4_RAW'],
   ['uncompressed', 'UNCOMPRESSED'],
 ])('the codec property %s writes %s', async (codec, expected) => {

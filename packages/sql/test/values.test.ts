@@ -189,3 +189,20 @@ test("a query keeps a timestamp's zone, and reads Spark's literals and casts", a
   ).toEqual([[instant, instant, instant, instant, '2024-03-10T00:00:00.000000', -1n, [1n], 2, 3, false, [4]]])
   await refuses('SELECT 0x10', 'INVALID_SQL', /not a number/)
 })
+
+test('a time is not cut to fit its column, whether it comes as text or as a type that only DuckDB has', async () => {
+  const { rows, refuses, tuples } = await sqlWarehouse()
+  await rows('CREATE TABLE db.t (ts TIMESTAMP, t TIME, n BIGINT)')
+  for (const [column, value] of [
+    ['ts', "'2024-01-02 03:04:05.000000001'"],
+    ['ts', "TIMESTAMP_NS '2024-01-02 03:04:05.000000001'"],
+    ['t', "'03:04:05.0000001'"],
+    ['t', "CAST('03:04:05.000000001' AS TIME_NS)"],
+    ['t', "TIMETZ '03:04:05+02'"],
+    ['t', 'INTERVAL 14 MONTHS'],
+    ['n', 'INTERVAL 5 SECONDS'],
+  ])
+    await refuses(`INSERT INTO db.t (${column}) SELECT ${value}`, 'INVALID_VALUE')
+  await rows("INSERT INTO db.t SELECT '2024-01-02 03:04:05.000001000', '03:04:05.1234560', 1")
+  expect(await tuples('FROM db.t')).toEqual([['2024-01-02T03:04:05.000001+00:00', '03:04:05.123456', 1n]])
+})

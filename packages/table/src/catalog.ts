@@ -265,7 +265,7 @@ export class Catalog {
     return this.#runSql(this, text, copyValue(params), own)
   }
 
-  /** Creates a namespace. Its `location` property, if any, is the folder for its new tables. */
+  /** Creates a namespace. Its `location` property, if any, is the folder for its new tables; a relative one is taken from the warehouse. */
   async createNamespace(
     namespace: string,
     options: { readonly properties?: Properties; readonly ifNotExists?: boolean } = {},

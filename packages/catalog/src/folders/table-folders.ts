@@ -2,7 +2,14 @@ import { unescape as unescapeName } from 'node:querystring'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { dataFolder, metadataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
-import { escapeSegment, fileNameOf, isSamePlace, joinLocation } from '@firnlake/model/storage/location'
+import {
+  escapeSegment,
+  fileNameOf,
+  isRelative,
+  isSamePlace,
+  joinLocation,
+  resolveLocation,
+} from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { folderTaken } from '../api/errors.js'
 import { DEFAULT_NAMESPACE, formatTableName, type TableName } from '../api/names.js'
@@ -28,7 +35,11 @@ export function freshTableFolder(
   tableUuid: string,
   root: { readonly warehouse: string | undefined; readonly namespaceLocation: string | undefined },
 ): string {
-  const parent = root.namespaceLocation ?? (root.warehouse && namespaceFolder(root.warehouse, namespace))
+  const { warehouse, namespaceLocation: own } = root
+  const parent =
+    own !== undefined && !isRelative(own)
+      ? own
+      : warehouse && (own ? resolveLocation(own, warehouse) : namespaceFolder(warehouse, namespace))
   if (parent === undefined) {
     throw invalidArgument(
       `The catalog has no folder for new tables yet. Open it once with the option warehouse, such as { warehouse: 's3://bucket/lake' }, or with --warehouse on the command line.`,

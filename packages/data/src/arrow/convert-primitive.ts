@@ -104,9 +104,11 @@ function convertingReader(type: PrimitiveType, source: arrow.Data): (row: number
 
 /** The clause for an Arrow column that cannot stand for the type. */
 export function wrongArrowType(type: Type, source: arrow.Data): FirnlakeError {
+  const isSpan = DataType.isDuration(source.type) || DataType.isInterval(source.type)
+  const remedy = isSpan ? '; no column type keeps its unit, so convert it to a number or text first' : ''
   return new FirnlakeError(
     'INVALID_VALUE',
-    `expected ${typeName(type)}, but the Arrow column is ${String(source.type)}`,
+    `expected ${typeName(type)}, but the Arrow column is ${String(source.type)}${remedy}`,
   )
 }
 

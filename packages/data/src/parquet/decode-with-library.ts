@@ -2,16 +2,8 @@ import { totalLength } from '@firnlake/model/bytes'
 import * as arrow from 'apache-arrow'
 import { BATCH_ROWS } from '../arrow/column.js'
 import { stepOf } from '../arrow/steps.js'
-import { restoreLeafTypes, standIn } from './leaf-types.js'
-import {
-  type Chunk,
-  Codec,
-  encodeFooter,
-  MAGIC,
-  Physical,
-  placeRowGroup,
-  type SchemaElement,
-} from './metadata/footer.js'
+import { type Int96Options, restoreLeafTypes, standIn } from './leaf-types.js'
+import { type Chunk, Codec, encodeFooter, MAGIC, Physical, placeRowGroup } from './metadata/footer.js'
 import { decompressorFor } from './pages/compression.js'
 import { uncompressedPage } from './pages/open-page.js'
 import { encodePageHeader, type Page } from './pages/page-headers.js'
@@ -27,10 +19,8 @@ export interface PagedColumn {
 }
 
 /** How much of a row group to decode, and how. */
-export interface DecodeOptions {
+export interface DecodeOptions extends Int96Options {
   readonly limit?: number
-  /** The leaves whose INT96 timestamps are wanted in nanoseconds, and not cut to microseconds. */
-  readonly inNanoseconds?: ReadonlySet<SchemaElement>
 }
 
 /**
@@ -40,7 +30,7 @@ export interface DecodeOptions {
 export async function* decodeLibraryColumns(
   columns: readonly PagedColumn[],
   rowCount: number,
-  { limit, inNanoseconds }: DecodeOptions,
+  { limit, ...int96 }: DecodeOptions,
 ): AsyncGenerator<arrow.Data<arrow.Struct>> {
   const leaves = columns.flatMap((column) => column.leaves)
   const elements = columns.flatMap(({ node }) => flatten(node))
@@ -72,7 +62,7 @@ export async function* decodeLibraryColumns(
     const { batches, numRows, numCols } = arrow.tableFromIPC(ipc)
     if (numCols !== columns.length) throw new Error('a column holds nothing')
     if (numRows !== wanted) throw new Error(`a row group has ${numRows} of its ${length} rows`)
-    return batches.map(({ data }) => restoreLeafTypes(data, leafElements, inNanoseconds))
+    return batches.map(({ data }) => restoreLeafTypes(data, leafElements, int96))
   }
 
   let left = limit ?? rowCount

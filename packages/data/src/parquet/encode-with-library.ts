@@ -12,7 +12,7 @@ import { callLibrary } from './wasm-library.js'
 
 /**
  * Encodes a batch with parquet-wasm, and returns the chunk of each leaf. The library writes no checksums, so its
- * pages get new headers. It compresses them itself only with gzip, Brotli and LZ4.
+ * pages get new headers. It compresses them itself only with gzip and LZ4.
  */
 export async function encodeWithLibrary(batch: Batch, codec: ParquetCodec): Promise<EncodedChunk[]> {
   const ipc = toIpc(batch)

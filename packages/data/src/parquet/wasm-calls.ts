@@ -58,7 +58,6 @@ function write(library: Library, { input, codec, rows, hasDictionaries }: WriteC
   const { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } = library
   const compression = {
     gzip: Compression.GZIP,
-    brotli: Compression.BROTLI,
     lz4: Compression.LZ4_RAW,
     uncompressed: Compression.UNCOMPRESSED,
   }[codec]

@@ -27,13 +27,16 @@ import {
 import type { Storage } from '@firnlake/model/storage/storage'
 import { tupleKey } from '@firnlake/model/values/datum'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
-import { fileMetrics } from '../parquet/file-metrics.js'
-import { Converted, chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
+import { declaredTypes } from '../parquet/declared-types.js'
+import { fileMetrics, type LeafSummary } from '../parquet/file-metrics.js'
+import { chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
-import { leavesOf } from '../parquet/parquet-schema.js'
+import { flatten, leavesOf } from '../parquet/parquet-schema.js'
+import { portabilityProblem } from '../parquet/portability.js'
 import { shiftedColumn } from '../read/calendar-check.js'
 import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'
+import { leavesCutByMicroseconds } from '../read/int96-check.js'
 import { readFile } from '../read/read-file.js'
 import { groupByPartition } from './partitioner.js'
 import type { WriteTarget } from './write-target.js'
@@ -51,6 +54,8 @@ export interface AdoptedFile {
   readonly mappedFields: readonly Field[]
 }
 
+const APPEND_INSTEAD = 'Append the rows of readParquet(path) instead'
+
 type Refusal = (code: ErrorCode, problem: string, column?: string) => never
 
 /** Describes a Parquet file for a manifest, once sure that any engine will read it as the table's rows. */
@@ -62,6 +67,7 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
   const arrowFields = await parquet.arrowFields()
   const hasIds = parquet.footer.schema.slice(1).some(({ fieldId }) => fieldId !== undefined)
   const given = schemaFromArrow({ fields: arrowFields }, hasIds).fields
+  requirePortable(parquet, refuse)
   const held = matchFields(given, table.fields, { hasIds, refuse, prefix: '' })
 
   const { rowGroups } = parquet.footer
@@ -72,24 +78,17 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
     chunks: rowGroups.map(({ columns }) => columns[index]!.chunk),
   }))
   for (const { column, element } of leaves) {
-    if (!isStoredPortably(column.field.type, element)) {
+    if (!hasUnitOf(column.field.type, element)) {
       refuse(
         'INVALID_SCHEMA',
-        `column ${show(column.name)} is not stored as Iceberg stores ${typeName(column.field.type)}. Append its rows instead`,
+        `column ${show(column.name)} is not stored as Iceberg stores ${typeName(column.field.type)}. ${APPEND_INSTEAD}`,
         column.name,
       )
     }
   }
 
   await parquet.checkColumns(parquet.columns, table.signal)
-  const shifted = await shiftedColumn(parquet, table.signal)
-  if (shifted !== undefined) {
-    refuse(
-      'INVALID_VALUE',
-      `column ${show(shifted)} is in Spark's legacy calendar, which Iceberg's readers would misread. Append its rows instead`,
-      shifted,
-    )
-  }
+  await requireExactTimes(parquet, leaves, refuse, table.signal)
 
   const described = { path, format: 'parquet', recordCount: parquet.rowCount }
   const nameMapping = hasIds ? undefined : extendNameMapping([], held)
@@ -132,7 +131,7 @@ function matchFields(
     if (hasIds && id !== field.id) {
       refuse(
         'INVALID_SCHEMA',
-        `column ${show(column)} has another field id there than in this table. Append its rows instead`,
+        `column ${show(column)} has another field id there than in this table. ${APPEND_INSTEAD}`,
         column,
       )
     }
@@ -142,7 +141,7 @@ function matchFields(
     if (!fits) {
       refuse(
         'INVALID_SCHEMA',
-        `column ${show(column)} is ${typeName(type)} there, and ${typeName(field.type)} in the table. Append its rows instead`,
+        `column ${show(column)} is ${typeName(type)} there, and ${typeName(field.type)} in the table. ${APPEND_INSTEAD}`,
         column,
       )
     }
@@ -154,18 +153,56 @@ function matchFields(
   })
 }
 
-/** Arrow's types hide some differences that engines trip over: the unit of a time, and a missing sign. */
-function isStoredPortably(
-  type: Type,
-  { logicalType, convertedType, type: physical }: SchemaElement,
-): boolean {
-  const isWideUnsigned = convertedType === Converted.uint32 || convertedType === Converted.uint64
-  if (
-    isWideUnsigned ||
-    (logicalType?.integer?.signed === false && logicalType.integer.bitWidth >= 32) ||
-    logicalType?.float16
+/** Refuses what the footer shows that some reader would get wrong. */
+function requirePortable(parquet: ParquetFile, refuse: Refusal): void {
+  const declared = declaredTypes(parquet)
+  for (const column of parquet.columns) {
+    const { name } = column.element
+    const reject = (problem: string): never =>
+      refuse('INVALID_SCHEMA', `column ${show(name)} ${problem}`, name)
+    const type = flatten(column)
+      .map((element) => declared.get(element))
+      .find(Boolean)
+    if (type) reject(`has bare integers that stand for ${type}, and would lose their unit. Convert it first`)
+    const problem = portabilityProblem(parquet.footer, column, 'iceberg')
+    if (problem) reject(`${problem}, which Spark would not read correctly. ${APPEND_INSTEAD}`)
+  }
+}
+
+/** Refuses dates and times that the table would give back changed, which only their values show. */
+async function requireExactTimes(
+  parquet: ParquetFile,
+  leaves: readonly LeafSummary[],
+  refuse: Refusal,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const shifted = await shiftedColumn(parquet, signal)
+  if (shifted !== undefined) {
+    refuse(
+      'INVALID_VALUE',
+      `column ${show(shifted)} is in Spark's legacy calendar, which Iceberg's readers would misread. ${APPEND_INSTEAD}`,
+      shifted,
+    )
+  }
+
+  const inNanoseconds = leaves.filter(({ column }) => secondDigits(column.field.type) === 9)
+  const cut = await leavesCutByMicroseconds(
+    parquet,
+    new Set(inNanoseconds.map(({ element }) => element)),
+    signal,
   )
-    return false
+  const lossy = leaves.find(({ element }) => cut.has(element))?.column
+  if (lossy) {
+    refuse(
+      'INVALID_VALUE',
+      `column ${show(lossy.name)} has nanoseconds, which ${typeName(lossy.field.type)} cannot hold. Round them first, or use a column of nanoseconds`,
+      lossy.name,
+    )
+  }
+}
+
+/** The table's type says nothing of the unit in which a file stores a time. */
+function hasUnitOf(type: Type, { logicalType, type: physical }: SchemaElement): boolean {
   if (type.kind === 'time') return physical === Physical.int64 && !logicalType?.time?.unit.nanos
   return (
     physical === Physical.int96 || (secondDigits(type) === 9) === Boolean(logicalType?.timestamp?.unit.nanos)

@@ -1,8 +1,13 @@
 import { totalLength } from '@firnlake/model/bytes'
+import { mapConcurrently } from '@firnlake/model/concurrency'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import { stringifyJson } from '@firnlake/model/json'
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
-import { COLUMN_METRICS_PREFIX } from '@firnlake/model/properties/table-properties'
+import {
+  COLUMN_METRICS_PREFIX,
+  PARQUET_CODEC_PROPERTY,
+  settings,
+} from '@firnlake/model/properties/table-properties'
 import { POSITION_COLUMN, POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { FileWriter } from '@firnlake/model/storage/storage'
@@ -16,6 +21,7 @@ import type { ReadTask } from '../read/read-data-file.js'
 import { newFilePath, type WriteTarget } from './write-target.js'
 
 const PUFFIN_MAGIC = Buffer.from('PFA1')
+const PUFFIN_FILES_AT_ONCE = 64
 const ROW_GROUP_POSITIONS = 65_536
 
 type DataFile = Pick<ReadTask, 'file' | 'partitioning'>
@@ -63,6 +69,7 @@ export async function writePositionFile(
   const writer = new ParquetWriter(path, target.files.create(path), fields, {
     ...target.properties,
     ...exactBounds,
+    [PARQUET_CODEC_PROPERTY]: settings.deleteCodec(target.properties),
   })
   for (const [dataFile, positions] of lists) {
     for (let start = 0; start < positions.length; start += ROW_GROUP_POSITIONS) {
@@ -77,55 +84,83 @@ export async function writePositionFile(
   return writer.finish()
 }
 
-/** What a format puts before and after the deletion vectors in a file. */
+/** A deletion vector, before the size of its file is known. */
+type Vector = Omit<ContentFile, 'sizeInBytes'>
+
+async function newVector(
+  task: DataFile,
+  positions: Int32Array,
+  path: string,
+  contentOffset: number,
+): Promise<{ vector: Vector; blob: Uint8Array }> {
+  const blob = await encodeDeletionVector(positions)
+  const vector: Vector = {
+    ...deletesOf(task),
+    path,
+    format: 'puffin',
+    contentOffset,
+    contentSizeInBytes: blob.length,
+    recordCount: positions.length,
+    metrics: fileMetrics([], {}),
+  }
+  return { vector, blob }
+}
+
+/**
+ * Format version 3: a Puffin file for each deletion vector. https://iceberg.apache.org/spec/#deletion-vectors
+ * The specification lets vectors share a file, but when DuckDB 1.5 replaces one vector it drops all that have its path.
+ */
+export function puffinWriter({ files, folder, newFileName }: WriteTarget): DeleteWriter {
+  const written: ContentFile[] = []
+  const waiting: { path: string; chunks: Uint8Array[] }[] = []
+  // No write is in flight between calls, so a failed commit can delete every file.
+  const writeWaiting = (): Promise<unknown> =>
+    mapConcurrently(waiting.splice(0), PUFFIN_FILES_AT_ONCE, ({ path, chunks }) => files.write(path, chunks))
+  return {
+    async add(task, positions) {
+      const path = joinLocation(folder, `${newFileName()}-deletes.puffin`)
+      const { vector, blob } = await newVector(task, positions, path, PUFFIN_MAGIC.length)
+      const chunks = [PUFFIN_MAGIC, blob, ...puffinFooter(vector)]
+      written.push({ ...vector, sizeInBytes: totalLength(chunks) })
+      if (waiting.push({ path, chunks }) >= PUFFIN_FILES_AT_ONCE) await writeWaiting()
+    },
+    async finish() {
+      await writeWaiting()
+      return written
+    },
+  }
+}
+
+/** A file that holds all the deletion vectors of a write, as Delta Lake keeps them. */
 export interface VectorFile {
   readonly path: string
   readonly header: Uint8Array
-  footer(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[]
-}
-
-/** Format version 3 keeps vectors in Puffin files: https://iceberg.apache.org/spec/#deletion-vectors */
-function puffinFile({ folder, newFileName }: WriteTarget): VectorFile {
-  const path = joinLocation(folder, `${newFileName()}-deletes.puffin`)
-  return { path, header: PUFFIN_MAGIC, footer: puffinFooter }
 }
 
 /** A deletion vector for each data file, all in one file. */
-export function vectorWriter(target: WriteTarget, file: VectorFile = puffinFile(target)): DeleteWriter {
-  const { path, header } = file
-  const vectors: Omit<ContentFile, 'sizeInBytes'>[] = []
+export function vectorWriter(target: WriteTarget, { path, header }: VectorFile): DeleteWriter {
+  const vectors: Vector[] = []
   let out: FileWriter | undefined
   let size = header.length
   return {
     async add(task, positions) {
-      const blob = await encodeDeletionVector(positions)
+      const { vector, blob } = await newVector(task, positions, path, size)
       const chunks = out ? [blob] : [header, blob]
       out ??= target.files.create(path)
       await out.append(chunks)
-      const place = { contentOffset: size, contentSizeInBytes: blob.length }
-      vectors.push({
-        ...deletesOf(task),
-        ...place,
-        path,
-        format: 'puffin',
-        recordCount: positions.length,
-        metrics: fileMetrics([], {}),
-      })
+      vectors.push(vector)
       size += blob.length
     },
     async finish() {
-      if (!out) return []
-      const footer = file.footer(vectors)
-      await out.append(footer)
-      await out.close()
-      return vectors.map((vector) => ({ ...vector, sizeInBytes: size + totalLength(footer) }))
+      await out?.close()
+      return vectors.map((vector) => ({ ...vector, sizeInBytes: size }))
     },
   }
 }
 
 /** https://iceberg.apache.org/puffin-spec/#footer-structure */
-function puffinFooter(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uint8Array[] {
-  const blobs = vectors.map((vector) => ({
+function puffinFooter(vector: Vector): Uint8Array[] {
+  const blob = {
     type: 'deletion-vector-v1',
     fields: [POSITION_COLUMN.id],
     // Neither is known before the commit, and the spec says to write -1.
@@ -137,8 +172,8 @@ function puffinFooter(vectors: readonly Omit<ContentFile, 'sizeInBytes'>[]): Uin
       'referenced-data-file': vector.referencedDataFile,
       cardinality: String(vector.recordCount),
     },
-  }))
-  const payload = Buffer.from(stringifyJson({ blobs, properties: { 'created-by': 'firnlake' } }))
+  }
+  const payload = Buffer.from(stringifyJson({ blobs: [blob], properties: { 'created-by': 'firnlake' } }))
   const sizeAndFlags = Buffer.alloc(8)
   sizeAndFlags.writeInt32LE(payload.length)
   return [PUFFIN_MAGIC, payload, sizeAndFlags, PUFFIN_MAGIC]

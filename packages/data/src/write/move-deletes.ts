@@ -4,7 +4,7 @@ import { compareDatums } from '@firnlake/model/values/datum'
 import { readDeletionVector } from '../puffin/deletion-vector.js'
 import { readPositionDeletes } from '../read/position-deletes.js'
 import { joinLists } from '../read/positions.js'
-import { vectorWriter, writePositionFile } from './delete-writers.js'
+import { puffinWriter, writePositionFile } from './delete-writers.js'
 import type { WriteTarget } from './write-target.js'
 
 /** A position delete file or deletion vector, written again for data files whose paths have changed. */
@@ -30,7 +30,7 @@ export async function moveDeletes(
       referencedDataFile: file.referencedDataFile && move(file.referencedDataFile),
     }
   }
-  const writer = vectorWriter(target)
+  const writer = puffinWriter(target)
   for (const [path, positions] of lists)
     await writer.add({ file: { ...file, path }, partitioning: target.partitioning }, positions)
   return (await writer.finish())[0]!

@@ -58,7 +58,7 @@ export function vectorAsDeleteFile(
 /** A new file for vectors, at the top of the table's folder. */
 export function newVectorFile({ location, runtime }: LogPlace, tableId: string): VectorFile {
   const path = joinLocation(location, `deletion_vector_${newFileUuid(runtime, tableId)}.bin`)
-  return { path, header: FILE_VERSION, footer: () => [] }
+  return { path, header: FILE_VERSION }
 }
 
 /** The descriptor of a vector in a file from `newVectorFile`. */

@@ -1,5 +1,9 @@
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { invalidProperty, validateProperties } from '@firnlake/model/properties/table-properties'
+import {
+  invalidProperty,
+  requirePortableCodecs,
+  validateProperties,
+} from '@firnlake/model/properties/table-properties'
 import type { Metadata } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
 import { type DefiningActions, definitionOf } from './definition.js'
@@ -68,6 +72,7 @@ export function withProperties(
     ...Object.entries(set).filter(([each]) => !PROTOCOL_KEYS.test(each)),
   ])
   validateProperties(configuration)
+  requirePortableCodecs(set)
   validateSettings(configuration)
   return configuration
 }

@@ -4,7 +4,7 @@ import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { sortOrderFingerprint } from '../metadata/fingerprints.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
-import { currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
+import { absoluteFolders, currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
 import { NO_CHANGE, type Operation, propertyUpdates, redefine, type Update } from '../update/operation.js'
 
 /** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. https://iceberg.apache.org/spec/#sorting */
@@ -31,11 +31,11 @@ export function updateProperties(
   remove: readonly string[],
 ): Operation {
   return {
-    async plan({ metadata: { properties } }) {
+    async plan({ metadata: { properties, location } }) {
       const contested = remove.find((key) => Object.hasOwn(set, key))
       if (contested !== undefined)
         throw invalidArgument(`The property ${show(contested)} is both set and removed. Choose one.`)
-      const changed = Object.entries(set).filter(
+      const changed = Object.entries({ ...set, ...absoluteFolders(set, location) }).filter(
         ([key, value]) => !Object.hasOwn(properties, key) || properties[key] !== value,
       )
       const removals = remove.filter((key) => Object.hasOwn(properties, key))

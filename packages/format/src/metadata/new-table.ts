@@ -5,16 +5,18 @@ import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import {
   DELETE_OLD_METADATA_PROPERTY,
   OWN_MERGE_THRESHOLD_PROPERTY,
+  requirePortableCodecs,
   validateProperties,
 } from '@firnlake/model/properties/table-properties'
 import { withFreshIds } from '@firnlake/model/schema/columns'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import type { Schema } from '@firnlake/model/schema/types'
 import { EncodedList } from './encoded-list.js'
+import { requireEncryptionVersion } from './encryption.js'
 import type { MetadataFile } from './metadata-file.js'
 import { requireFormatVersion } from './metadata-json.js'
 import { MetadataLog } from './metadata-log.js'
-import type { TableMetadata } from './table-metadata.js'
+import { absoluteFolders, type TableMetadata } from './table-metadata.js'
 import { validateDefinition, validateNewSchema } from './validate-definition.js'
 
 /** The first metadata file of a table. Raises an error for a definition that is not valid. */
@@ -30,8 +32,11 @@ export function newTableMetadata(
     // Each commit copies the list of manifests and each scan opens them, so Iceberg's 100 suits only rare commits.
     [OWN_MERGE_THRESHOLD_PROPERTY]: '20',
     ...given,
+    ...absoluteFolders(given, identity.location),
   }
   validateProperties(properties)
+  requirePortableCodecs(properties)
+  requireEncryptionVersion({ formatVersion, properties })
 
   const newIds = new Map<number, number>()
   let lastColumnId = definition.lastColumnId ?? 0

@@ -6,7 +6,7 @@ import {
 } from '@firnlake/model/partition/partition-spec'
 import { type SortOrder, UNSORTED } from '@firnlake/model/partition/sort-order'
 import type { Schema } from '@firnlake/model/schema/types'
-import { joinLocation } from '@firnlake/model/storage/location'
+import { isRelative, joinLocation, resolveLocation } from '@firnlake/model/storage/location'
 import { FENCE } from '@firnlake/model/storage/vacuum-fence'
 
 /**
@@ -61,17 +61,38 @@ export function defaultSortOrder({ sortOrders, defaultSortOrderId }: TableMetada
   return sortOrders.find(({ orderId }) => orderId === defaultSortOrderId) ?? UNSORTED
 }
 
-/** Older names of `write.data.path`. firnlake writes no file by them, but other engines do. */
-export const DATA_PATH_ALIASES = ['write.folder-storage.path', 'write.object-storage.path'] as const
+/** The properties that name a folder. The last two are older names of the first, which Iceberg Java no longer writes by, nor do we. */
+export const FOLDER_PROPERTIES = [
+  'write.data.path',
+  'write.metadata.path',
+  'write.folder-storage.path',
+  'write.object-storage.path',
+] as const
 
-/** Where a table's new data files go. */
+/** Where a table's new data files go. https://iceberg.apache.org/spec/#path-construction */
 export function dataFolder({ location, properties }: TableMetadata): string {
-  return properties['write.data.path'] ?? joinLocation(location, 'data')
+  const path = properties['write.data.path']
+  return path === undefined ? joinLocation(location, 'data') : resolveLocation(path, location)
 }
 
 /** Where a table's new metadata files, manifest lists and manifests go. */
 export function metadataFolder({ location, properties }: TableMetadata): string {
-  return properties['write.metadata.path'] ?? joinLocation(location, 'metadata')
+  const path = properties['write.metadata.path']
+  return path === undefined ? joinLocation(location, 'metadata') : resolveLocation(path, location)
+}
+
+/**
+ * Absolute values for those folder properties that are relative. The specification takes them from the table's
+ * location, but Iceberg Java 1.12 takes them from its working folder.
+ */
+export function absoluteFolders(
+  properties: TableMetadata['properties'],
+  location: string,
+): Record<string, string> {
+  const relative = isRelative(location)
+    ? []
+    : FOLDER_PROPERTIES.filter((key) => typeof properties[key] === 'string' && isRelative(properties[key]))
+  return Object.fromEntries(relative.map((key) => [key, resolveLocation(properties[key]!, location)]))
 }
 
 /** The time up to which a vacuum may be deleting this table's orphan files, or 0. See `vacuum-fence.ts`. */

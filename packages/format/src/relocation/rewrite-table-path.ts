@@ -21,8 +21,9 @@ import { encodeMetadataFile } from '../metadata/metadata-sections.js'
 import { type Snapshot, snapshotToJson } from '../metadata/snapshot.js'
 import { editStatistics, STATISTICS_PATH, statisticsFiles } from '../metadata/statistics-files.js'
 import {
+  absoluteFolders,
   currentSchema,
-  DATA_PATH_ALIASES,
+  FOLDER_PROPERTIES,
   metadataFolder,
   partitioningOf,
 } from '../metadata/table-metadata.js'
@@ -54,9 +55,8 @@ export async function rewriteTablePath(
   move: TableMove,
 ): Promise<string> {
   const { source, files, runtime } = move
-  const folders = ['write.data.path', 'write.metadata.path', ...DATA_PATH_ALIASES].flatMap((key) =>
-    old.properties[key] ? [[key, move.path(old.properties[key])]] : [],
-  )
+  const recorded = { ...old.properties, ...absoluteFolders(old.properties, old.location) }
+  const folders = FOLDER_PROPERTIES.flatMap((key) => (recorded[key] ? [[key, move.path(recorded[key])]] : []))
   const metadata = {
     ...old,
     location: move.path(old.location),

@@ -15,6 +15,7 @@ import {
   type NewEntry,
   type NewManifest,
 } from '../manifest/manifest-writer.js'
+import { requireUnencrypted } from '../metadata/encryption.js'
 import type { Snapshot } from '../metadata/snapshot.js'
 import {
   currentSchema,
@@ -84,6 +85,7 @@ export class SnapshotProducer {
     entries: readonly NewEntry[],
     files: StagedFiles,
   ): Promise<NewManifest> {
+    requireUnencrypted(metadata)
     const { specId, content } = entries[0]!.file
     const path = joinLocation(
       metadataFolder(metadata),
@@ -111,6 +113,7 @@ export class SnapshotProducer {
     content: SnapshotContent,
     attempt: Attempt,
   ): Promise<Snapshot> {
+    requireUnencrypted(metadata)
     const { snapshotId } = this
     const { formatVersion, nextRowId: firstRowId } = metadata
     const sequenceNumber = formatVersion === 1 ? 0 : metadata.lastSequenceNumber + 1

@@ -1,9 +1,11 @@
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { validateProperties } from '@firnlake/model/properties/table-properties'
+import { requirePortableCodecs, validateProperties } from '@firnlake/model/properties/table-properties'
+import { isRelative, isWithin, realLocation } from '@firnlake/model/storage/location'
+import { validateEncryption } from '../metadata/encryption.js'
 import type { TableState } from '../metadata/history.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
-import type { TableMetadata } from '../metadata/table-metadata.js'
+import { metadataFolder, type TableMetadata } from '../metadata/table-metadata.js'
 import {
   evolutionProblem,
   isInt32,
@@ -65,6 +67,8 @@ export async function validateResult(
   validateDefinition(before.metadata, after.metadata)
   if (after.metadata.formatVersion > before.metadata.formatVersion && after.metadata.tableUuid === undefined)
     throw invalidArgument(`Table ${after.name} needs a UUID in format version 2 and later. Assign it one.`)
+  requireReachableFolder(after)
+  await validateEncryption(before, after)
   await validateEvolution(before, after)
   await validateRemovals(after, updates)
 }
@@ -129,7 +133,11 @@ async function validateUpdate(table: Progress, update: Update): Promise<void> {
         throw invalidArgument(
           'The format version is not a property of an existing table. Use upgradeFormatVersion, or over REST the update upgrade-format-version.',
         )
-      return validateProperties(update.updates)
+      validateProperties(update.updates)
+      return requirePortableCodecs(update.updates)
+    case 'set-location':
+      if (!isRelative(update.location)) return
+      throw invalidArgument(`The location ${show(update.location)} is relative. Give an absolute one.`)
     case 'upgrade-format-version':
       if (requireFormatVersion(update.formatVersion) >= metadata.formatVersion) return
       throw invalidArgument(
@@ -147,7 +155,6 @@ async function validateUpdate(table: Progress, update: Update): Promise<void> {
     case 'remove-properties':
     case 'remove-statistics':
     case 'remove-partition-statistics':
-    case 'set-location':
     case 'add-encryption-key':
     case 'remove-encryption-key':
       return
@@ -228,6 +235,17 @@ function refProblem(name: string, ref: SnapshotRef): string | undefined {
   const fits = isInt32(minSnapshotsToKeep ?? 1) && [maxSnapshotAgeMs, maxRefAgeMs].every(isInt64)
   const isPositive = [minSnapshotsToKeep, maxSnapshotAgeMs, maxRefAgeMs].every((value = 1) => value >= 1)
   return fits && isPositive ? undefined : 'has a retention setting that is out of range'
+}
+
+/** Spark records a relative location if its warehouse is given as one. From another working folder, that leads astray. */
+export function requireReachableFolder({ name, metadata, metadataLocation }: TableState): void {
+  if (!isRelative(metadata.location) || !isRelative(metadataFolder(metadata))) return
+  if (isWithin(realLocation(metadataLocation), realLocation(metadata.location))) return
+  throw new FirnlakeError(
+    'WAREHOUSE_MOVED',
+    `Table ${name} has the relative location ${metadata.location}, which does not lead to it from the working folder. Run from the folder that its writer ran in.`,
+    { table: name },
+  )
 }
 
 /** Any schema suits an empty table, or one that is replaced: its new snapshot does not descend from the old rows. */

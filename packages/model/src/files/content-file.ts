@@ -58,7 +58,7 @@ export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFi
   )
 }
 
-/** A key that is unique to a file within its table. Deletion vectors share their Puffin file's path. */
+/** A key that is unique to a file within its table. Deletion vectors may share their Puffin file's path. */
 export function fileKey({ path, contentOffset }: ContentFile): string {
   return contentOffset === undefined ? path : `${contentOffset} ${path}`
 }

@@ -10,7 +10,13 @@ export interface MetricsMode {
 }
 
 const MiB = 1024 * 1024
-const PARQUET_CODECS = ['zstd', 'snappy', 'gzip', 'brotli', 'lz4', 'uncompressed'] as const
+const PARQUET_CODECS = ['zstd', 'snappy', 'gzip', 'lz4', 'uncompressed'] as const
+/** Parquet has these codecs too, but Spark comes without them. */
+const RARE_CODECS = ['brotli', 'lzo'] as const
+const DELETE_CODEC_PROPERTY = 'write.delete.parquet.compression-codec'
+
+/** The property that says how data files are compressed. */
+export const PARQUET_CODEC_PROPERTY = 'write.parquet.compression-codec'
 
 /** With a column's name after it, the property for that column's metrics mode. */
 export const COLUMN_METRICS_PREFIX = 'write.metadata.metrics.column.'
@@ -66,6 +72,20 @@ const rowMode = (operation: RowOperation) =>
   choice(`write.${operation}.mode`, ['copy-on-write', 'merge-on-read'], 'copy-on-write')
 const isolation = (operation: RowOperation) =>
   choice(`write.${operation}.isolation-level`, ISOLATION_LEVELS, 'serializable')
+
+/** `lz4` is written as LZ4_RAW, since Parquet has deprecated Hadoop's framing. A table that has a rare codec gets the default. */
+function parquetCodec(key: string, properties: Properties): ParquetCodec {
+  const { [key]: value = 'zstd' } = properties
+  const name = value
+    .trim()
+    .toLowerCase()
+    .replace(/^lz4_raw$/, 'lz4')
+  if (RARE_CODECS.some((rare) => rare === name)) return 'zstd'
+  return (
+    PARQUET_CODECS.find((each) => each === name) ?? invalidProperty(key, value, PARQUET_CODECS.join(' or '))
+  )
+}
+
 const ownMergeThreshold = integer(OWN_MERGE_THRESHOLD_PROPERTY, 100, 0)
 
 /** Readers of the table properties that we honour, each with its default. */
@@ -73,7 +93,12 @@ export const settings = {
   targetFileBytes: integer('write.target-file-size-bytes', 512 * MiB),
   rowGroupBytes: integer('write.parquet.row-group-size-bytes', 128 * MiB),
   rowGroupRows: integer('write.parquet.row-group-limit', 1024 * 1024),
-  parquetCodec: choice('write.parquet.compression-codec', PARQUET_CODECS, 'zstd'),
+  parquetCodec: (properties: Properties): ParquetCodec => parquetCodec(PARQUET_CODEC_PROPERTY, properties),
+  deleteCodec: (properties: Properties): ParquetCodec =>
+    parquetCodec(
+      DELETE_CODEC_PROPERTY in properties ? DELETE_CODEC_PROPERTY : PARQUET_CODEC_PROPERTY,
+      properties,
+    ),
   deleteMode: rowMode('delete'),
   updateMode: rowMode('update'),
   mergeMode: rowMode('merge'),
@@ -108,6 +133,16 @@ export function metricsMode(properties: Properties, column: string): MetricsMode
   return boundLength > 0
     ? { counts: true, boundLength }
     : invalidProperty(key, value, 'none, counts, truncate(N) or full')
+}
+
+/** Refuses to set a codec with which Spark could not write. Call it with the new values only, once they are known to be text. */
+export function requirePortableCodecs(properties: Properties): void {
+  for (const key of [PARQUET_CODEC_PROPERTY, DELETE_CODEC_PROPERTY]) {
+    const { [key]: value = '' } = properties
+    if (value !== value.trim()) invalidProperty(key, value, 'the name without spaces around it')
+    if (RARE_CODECS.some((rare) => rare === value.toLowerCase()))
+      invalidProperty(key, value, `${PARQUET_CODECS.join(' or ')}, since Spark cannot read that codec`)
+  }
 }
 
 /** Raises `INVALID_ARGUMENT` for a property that is not text, or that a later write could not use. */

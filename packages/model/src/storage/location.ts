@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
-import { basename, dirname, resolve, sep } from 'node:path'
+import { basename, dirname, isAbsolute, posix, resolve, sep } from 'node:path'
 import { FirnlakeError } from '../errors.js'
 
 // Two letters or more, so that a Windows drive is not taken for a scheme.
@@ -51,6 +51,19 @@ export function toLocation(pathOrLocation: string): string {
   // Engines that parse a location as a URL would cut it at these characters; a bare path is safe.
   if (/[#?;]/.test(path)) return path
   return `file://${path.startsWith('/') ? '' : '/'}${path}`
+}
+
+/** Whether a location is a path that would be taken from the working folder. */
+export function isRelative(location: string): boolean {
+  return schemeOf(location) === undefined && !isAbsolute(location)
+}
+
+/** A location that, if it is relative, is taken from a folder. */
+export function resolveLocation(location: string, folder: string): string {
+  if (!isRelative(location)) return location
+  // The root is a scheme with its bucket or host, which `..` cannot leave.
+  const [root = ''] = /^[a-z][a-z0-9+.-]+:(\/\/[^/]*)?/i.exec(folder) ?? []
+  return withoutTrailingSlash(root + posix.join(folder.slice(root.length) || '/', location))
 }
 
 /** A location inside a folder. */

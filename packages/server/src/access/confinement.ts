@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path'
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import {
-  DATA_PATH_ALIASES,
   dataFolder,
+  FOLDER_PROPERTIES,
   metadataFolder,
   type TableMetadata,
 } from '@firnlake/format/metadata/table-metadata'
@@ -25,8 +25,8 @@ const DOT_SEGMENT = /[/\\](\.|%2e){1,2}([/\\]|$)/i
 
 /** Every folder that some engine may write a table's files in. */
 export function foldersOf(metadata: TableMetadata): string[] {
-  const aliases = DATA_PATH_ALIASES.flatMap((key) => metadata.properties[key] ?? [])
-  return [metadata.location, dataFolder(metadata), metadataFolder(metadata), ...aliases]
+  const named = FOLDER_PROPERTIES.flatMap((key) => metadata.properties[key] ?? [])
+  return [metadata.location, dataFolder(metadata), metadataFolder(metadata), ...named]
 }
 
 /** Whether an update may give a table another folder. */

@@ -50,6 +50,8 @@ export class ClientCommit implements Operation {
     const isWritten = updates.length > 0 || table.metadataLocation === ''
     if (isWritten && !table.metadata.tableUuid && !updates.some(({ action }) => action === 'assign-uuid'))
       updates.push({ action: 'assign-uuid', uuid: newUuid(this.#service.catalog.runtime) })
+    for (const { location } of updatesOf(updates, 'set-location'))
+      this.#service.confinement.require(location, 'table folder')
     const draft = await start.apply({ requirements: [], updates })
 
     await this.#checkPlaces(draft)

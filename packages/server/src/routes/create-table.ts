@@ -5,7 +5,7 @@ import { type MetadataFile, parseMetadataFile } from '@firnlake/format/metadata/
 import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
 import { blankMetadata, newTableMetadata } from '@firnlake/format/metadata/new-table'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
-import { currentSchema, metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { currentSchema, FOLDER_PROPERTIES, metadataFolder } from '@firnlake/format/metadata/table-metadata'
 import type { Update } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { hasCode } from '@firnlake/model/errors'
@@ -32,6 +32,8 @@ export async function createTable(service: Service, call: Call): Promise<Answer>
   const table = identifierOf(call.levels, request.name)
   const { runtime } = service.catalog
   const location = await findFolder(service, table, request.location)
+  for (const folder of FOLDER_PROPERTIES.flatMap((key) => request.properties?.[key] ?? []))
+    service.confinement.require(folder, 'table folder')
   service.confinement.giveOut(location)
   const { metadata } = newTableMetadata(request, {
     tableUuid: newUuid(runtime),

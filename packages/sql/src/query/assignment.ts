@@ -5,6 +5,7 @@ import {
   isFloating,
   isPrimitive,
   type PrimitiveType,
+  secondDigits,
   type Type,
   typeName,
 } from '@firnlake/model/schema/types'
@@ -93,6 +94,12 @@ function primitiveMisfit(value: string, from: PrimitiveType, to: PrimitiveType, 
   const mayRound = fit === 'store' && (isFloating(to) || to.kind === 'decimal')
   const tests = [`${converted} IS NULL`]
   if (isText && ['date', ...TIMESTAMPS].includes(to.kind)) tests.push(`NOT isfinite(${converted})`)
+  const digits = secondDigits(to)
+  // A cast drops the digits of a second that the type lacks, and the zone of a time of day.
+  if (isText && digits) {
+    const lost = `\\.\\d{${digits}}\\d*[1-9]${to.kind === 'time' ? '|:.*[+-][0:]*[1-9]' : ''}`
+    tests.push(`regexp_matches(CAST(${value} AS VARCHAR), '${lost}')`)
+  }
   if (isText && (isWhole || (to.kind === 'decimal' && !mayRound)))
     tests.push(`${as('DECIMAL(38,18)')} != ${converted}`)
   else if (isText && to.kind === 'date') tests.push(`${as('TIMESTAMP')} != ${converted}`)

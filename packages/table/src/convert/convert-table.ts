@@ -34,7 +34,7 @@ interface Conversion {
 }
 
 /** Properties that mean something to one format only. */
-const OWN_PROPERTIES = /^(delta|commit|write|read|schema|history|gc|firnlake)\./
+const OWN_PROPERTIES = /^(delta|commit|write|read|schema|history|gc|encryption|firnlake)\./
 
 /** A table of the other format over a table's files, ready to be created. The source must be pinned to one version. */
 export async function planConversion(
@@ -42,7 +42,8 @@ export async function planConversion(
   { location, signal }: ConvertOptions,
 ): Promise<Conversion> {
   const toDelta = source.format === 'iceberg'
-  const refuse = conversionRefuser(source.name, toDelta ? 'delta' : 'iceberg')
+  const to = toDelta ? 'delta' : 'iceberg'
+  const refuse = conversionRefuser(source.name, to)
   const [description, version] = [await source.describe(), await source.resolve({})]
   const { storage, matchesByName } = version
   const schema = { ...version.schema, identifierFieldIds: undefined }
@@ -55,6 +56,7 @@ export async function planConversion(
     storage,
     tasks,
     { fields: schema.fields, nameMapping, matchesByName },
+    to,
     refuse,
     signal,
   )

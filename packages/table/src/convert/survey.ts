@@ -1,4 +1,5 @@
 import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { portabilityProblem } from '@firnlake/data/parquet/portability'
 import { shiftedColumn } from '@firnlake/data/read/calendar-check'
 import type { ColumnMatching } from '@firnlake/data/read/file-request'
 import { type FoundColumn, findStoredColumns } from '@firnlake/data/read/stored-columns'
@@ -40,6 +41,7 @@ export async function surveyFiles(
   storage: Storage,
   tasks: readonly FileTask[],
   table: ColumnMatching & { readonly fields: readonly Field[] },
+  to: Format,
   refuse: RefuseConversion,
   signal: AbortSignal | undefined,
 ): Promise<StoredColumn[]> {
@@ -53,6 +55,15 @@ export async function surveyFiles(
         `column ${show(shifted)} of ${path} is in Spark's legacy calendar, which the two formats read differently. ${REWRITE_FIRST}`,
       )
     const columns = await findStoredColumns(file, table)
+    const topLevel = columns.filter(({ parent }) => !parent)
+    for (const [index, node] of file.columns.entries()) {
+      const { field } = topLevel[index]!
+      const problem = field && portabilityProblem(file.footer, node, to)
+      if (problem)
+        refuse(
+          `column ${show(field.name)} of ${path} ${problem}, which Spark would not read correctly. ${REWRITE_FIRST}`,
+        )
+    }
     const fileHasIds = columns.some(({ fieldId }) => fieldId !== undefined)
     for (const column of columns) {
       const { name, fieldId, type, field, parent } = column

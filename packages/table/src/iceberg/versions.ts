@@ -1,5 +1,6 @@
-import { positionFileWriter, vectorWriter } from '@firnlake/data/write/delete-writers'
+import { positionFileWriter, puffinWriter } from '@firnlake/data/write/delete-writers'
 import { fileNamer, type WriteTarget } from '@firnlake/data/write/write-target'
+import { requireUnencrypted } from '@firnlake/format/metadata/encryption'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import {
@@ -12,6 +13,7 @@ import {
 } from '@firnlake/format/metadata/table-metadata'
 import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { committedState, TableDraft } from '@firnlake/format/update/table-draft'
+import { requireReachableFolder } from '@firnlake/format/update/validate-updates'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { invalidArgument } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
@@ -101,6 +103,8 @@ export function writableVersionOf(
   { snapshot, call, files, runtime, isolation, signal }: WriteStart,
 ): WritableVersion {
   const { metadata } = table
+  requireUnencrypted(metadata)
+  requireReachableFolder(table)
   const { properties, formatVersion } = metadata
   const operation = call.name === 'update' || call.name === 'merge' ? call.name : 'delete'
   const target: WriteTarget = {
@@ -125,7 +129,7 @@ export function writableVersionOf(
       // Version 1 has no delete files.
       if (formatVersion === 1 || settings[`${operation}Mode`](properties) === 'copy-on-write')
         return undefined
-      return formatVersion === 2 ? positionFileWriter(target) : vectorWriter(target)
+      return formatVersion === 2 ? positionFileWriter(target) : puffinWriter(target)
     },
   }
 }

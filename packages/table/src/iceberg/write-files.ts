@@ -14,7 +14,7 @@ import type { IcebergAdapter } from './iceberg-adapter.js'
 import type { IcebergOperations } from './iceberg-operations.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
-import { addColumns, mapNames, requireStillUnnumbered } from './write-steps.js'
+import { addColumns, makeFoldersAbsolute, mapNames, requireStillUnnumbered } from './write-steps.js'
 
 /**
  * Runs a write on an Iceberg table, and commits the files that it added and removed as one snapshot.
@@ -130,6 +130,7 @@ async function prepare(
       movesRows && work.canRunAgain ? requireStillUnnumbered(start, branch, snapshot) : undefined,
       fields && addColumns(start, fields),
       mappedFields.length > 0 ? mapNames(mappedFields) : undefined,
+      makeFoldersAbsolute(start),
       write,
     ].filter((step) => step !== undefined)
     const whole = steps.length > 1 ? inSequence(steps, storage) : write

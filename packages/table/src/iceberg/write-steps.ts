@@ -2,7 +2,7 @@ import { replaceFields } from '@firnlake/format/evolution/evolve-schema'
 import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { currentSchema } from '@firnlake/format/metadata/table-metadata'
+import { absoluteFolders, currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { NO_CHANGE, type Operation, sameDefinition } from '@firnlake/format/update/operation'
 import { stringifyJson } from '@firnlake/model/json'
 import {
@@ -61,4 +61,12 @@ export function mapNames(fieldsByFile: readonly (readonly Field[])[]): Operation
       ).plan(table, attempt)
     },
   }
+}
+
+/** Spells out a relative `write.data.path` and its like, so that other engines write where we do. */
+export function makeFoldersAbsolute(start: TableState): Operation | undefined {
+  const wanted = ({ metadata }: TableState): Record<string, string> =>
+    absoluteFolders(metadata.properties, metadata.location)
+  if (Object.keys(wanted(start)).length === 0) return undefined
+  return { plan: (table, attempt) => updateProperties(wanted(table), []).plan(table, attempt) }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { FOLDER_PROPERTIES } from '@firnlake/format/metadata/table-metadata'
 import { bestEffort, invalidArgument } from '@firnlake/model/errors'
 import { localPath, realLocation, schemeOf, toLocation } from '@firnlake/model/storage/location'
 import type { Moves } from '@firnlake/model/storage/relocated-storage'
@@ -27,7 +28,7 @@ export function givenLocation<Given extends string | undefined>(location: Given)
 /** The properties, with `givenLocation` applied to those of these keys. */
 export function withGivenLocations<Properties extends Readonly<Record<string, string>> | undefined>(
   properties: Properties,
-  keys: readonly string[] = ['write.data.path', 'write.metadata.path'],
+  keys: readonly string[] = FOLDER_PROPERTIES,
 ): Properties {
   const given = keys.flatMap((key) => (properties?.[key] ? [[key, givenLocation(properties[key])]] : []))
   return given.length > 0 ? { ...properties, ...Object.fromEntries(given) } : properties

@@ -132,7 +132,7 @@ describe('a refusal names the file, and leaves it and the good file before it al
   sampled(test, { oneIn: 3 }).each([
     ['another type', { id: texts('1') }, 'p=1', 'INVALID_SCHEMA', 'is string there, and int in the table'],
     ['a wider type', { id: arrow.vectorFromArray([1n]) }, 'p=1', 'INVALID_SCHEMA', 'is long there'],
-    ['unsigned numbers', { id: ints(1), n: unsigned }, 'p=1', 'INVALID_SCHEMA', 'not stored as'],
+    ['unsigned numbers', { id: ints(1), n: unsigned }, 'p=1', 'INVALID_SCHEMA', 'unsigned integers'],
     ['nanoseconds', { id: ints(1), ts: nanos }, 'p=1', 'INVALID_SCHEMA', 'not stored as'],
     ['an extra column', { id: ints(1), x: ints(1) }, 'p=1', 'UNKNOWN_COLUMN', '"x"'],
     ['a null in a required column', { id: ints(1, null) }, 'p=1', 'NULL_IN_REQUIRED_COLUMN', '"id"'],

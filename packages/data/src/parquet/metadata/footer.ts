@@ -26,6 +26,7 @@ export const Repetition = { required: 0, optional: 1, repeated: 2 } as const
 export const Converted = {
   utf8: 0,
   map: 1,
+  mapKeyValue: 2,
   list: 3,
   decimal: 5,
   date: 6,
@@ -40,6 +41,8 @@ export const Converted = {
   int16: 16,
   int32: 17,
   int64: 18,
+  bson: 20,
+  interval: 21,
 } as const
 
 type Empty = Record<string, never>

@@ -63,7 +63,7 @@ const DECOMPRESSORS: Readonly<Record<number, Decompress>> = {
   },
 }
 
-/** `undefined` for the codecs that only parquet-wasm writes: gzip, Brotli and LZ4. */
+/** `undefined` for the codecs that only parquet-wasm writes: gzip and LZ4. */
 export function compressionFor(name: ParquetCodec): Compression | undefined {
   const compress = COMPRESSORS[name]
   return compress && { codec: Codec[name], compress }
