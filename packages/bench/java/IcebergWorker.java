@@ -16,8 +16,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.*;
@@ -49,8 +47,6 @@ public class IcebergWorker {
 
   /** Answers one request a line until the input ends. */
   public static void main(String[] args) throws IOException {
-    // This version logs a harmless warning at every rollback, which would be on the clock.
-    Logger.getLogger("").setLevel(Level.SEVERE);
     var json = new ObjectMapper();
     var worker = new IcebergWorker();
     var lines = new BufferedReader(new InputStreamReader(System.in));

@@ -17,11 +17,6 @@ def summarize(table: DeltaTable, files: list[str]) -> dict[str, int]:
     return {"files": len(files), "rows": sum(table.get_add_actions()["num_records"].to_pylist())}
 
 
-def is_listing_race(error: OSError) -> bool:
-    """This version fails, before or after its commit, if another writer's temporary file goes while it lists the log."""
-    return "Unable to access metadata" in str(error)
-
-
 class DeltaRs(Peer):
     title = f"delta-rs {deltalake.__version__}"
 
@@ -36,23 +31,11 @@ class DeltaRs(Peer):
     def try_append(self, rows: pa.Table) -> bool:
         try:
             # Given the open table rather than its path, it reads only the new part of the log.
-            write_deltalake(self.table, rows, mode="append", engine="rust")
+            write_deltalake(self.table, rows, mode="append")
             return True
         except CommitFailedError:
+            self.table.update_incremental()
             return False
-        except OSError as error:
-            if not is_listing_race(error):
-                raise
-            return self.has_landed(rows)
-
-    def has_landed(self, rows: pa.Table) -> bool:
-        while True:
-            try:
-                self.table.update_incremental()
-                return rows["id"][0].as_py() in self.table.get_add_actions(flatten=True)["min.id"].to_pylist()
-            except OSError as error:
-                if not is_listing_race(error):
-                    raise
 
     def upsert(self) -> dict[str, float]:
         start = perf_counter()
@@ -66,10 +49,11 @@ class DeltaRs(Peer):
         return {"ms": ms_since(start)}
 
     def read(self) -> pa.Table:
-        return self.table.to_pyarrow_table()
+        # Its own reader, which takes less time than `to_pyarrow_table`.
+        return pa.table(self.table.scan())
 
     def plan(self) -> dict[str, int]:
-        return summarize(self.table, self.table.files())
+        return summarize(self.table, self.table.file_uris())
 
     def versions(self) -> list[Version]:
         # Time travel goes by when the log's files were modified, not by the times in them.
@@ -87,7 +71,7 @@ class DeltaRs(Peer):
             # A table cannot be opened at a time, and the empty version is the cheapest to start from.
             table = DeltaTable(folder, version=0)
             table.load_as_version(moment)
-        files = table.files()
+        files = table.file_uris()
         return {"ms": ms_since(start), **summarize(table, files)}
 
     def rollback(self, to: Version) -> dict[str, float]:

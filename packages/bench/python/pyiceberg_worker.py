@@ -1,5 +1,6 @@
 """PyIceberg on a SQLite catalog."""
 
+import logging
 from collections.abc import Iterable
 from time import perf_counter
 
@@ -8,11 +9,14 @@ import pyiceberg
 from peer import SCHEMA, Peer, Version, ms_since
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitFailedException
-from pyiceberg.manifest import _manifest_cache
+from pyiceberg.manifest import clear_manifest_cache
 from pyiceberg.table import FileScanTask
 from sqlalchemy.exc import OperationalError
 
 TABLE_NAME = "bench.events"
+
+# It warns of each commit that it retries, which would be on the clock.
+logging.getLogger("pyiceberg").setLevel(logging.ERROR)
 
 
 def open_catalog(folder: str) -> SqlCatalog:
@@ -68,7 +72,7 @@ class PyIceberg(Peer):
         self, folder: str, id: int | None = None, between: list[str] | None = None, cached: bool = False
     ) -> dict[str, float]:
         if not cached:
-            _manifest_cache.clear()
+            clear_manifest_cache()
             self.open(folder)
         where = "true" if id is None else f"id = {id}"
         if between:
@@ -83,7 +87,7 @@ class PyIceberg(Peer):
 
     def travel(self, folder: str, to: Version, by: str) -> dict[str, float]:
         # This cache belongs to the process, so a new catalog does not empty it.
-        _manifest_cache.clear()
+        clear_manifest_cache()
         start = perf_counter()
         catalog = open_catalog(folder)
         table = catalog.load_table(TABLE_NAME)

@@ -1,5 +1,4 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { machine } from 'node:os'
 import { delimiter, join, resolve } from 'node:path'
 import type { EngineName } from './engine.js'
 
@@ -10,11 +9,9 @@ export interface Command {
 }
 
 const PACKAGE = resolve(import.meta.dirname, '..')
-// Iceberg and what it needs. With all 400 of the connector's jars, Java is slow to start.
-const JARS = /^(iceberg|avro|caffeine|commons|jackson|Roaring|slf4j|hdfs\/(hadoop|jackson-annotations))/
-// Where Debian's and Ubuntu's package puts the driver and its native half. conda-forge has none.
-const SQLITE_DRIVER = '/usr/share/java/xerial-sqlite-jdbc.jar'
-const SQLITE_LIBRARIES = `/usr/lib/${machine()}-linux-gnu/jni`
+const SPARK_JARS = 'lib/python3.12/site-packages/pyspark/jars'
+// Iceberg and what it and the worker need. With all of Spark's jars, Java is slow to start.
+const JARS = /^(iceberg-|sqlite-jdbc|slf4j-api|jackson-(annotations|core|databind))/
 
 /** Raises an error for a peer that is not installed, since a table without it could pass for a win. */
 export function commandOf(engine: EngineName): Command {
@@ -24,9 +21,9 @@ export function commandOf(engine: EngineName): Command {
     case 'firnlake-delta':
       return node('delta')
     case 'delta-rs':
-      return python(engine, 'delta-timing', 'delta_worker.py')
+      return python(engine, 'delta_worker.py')
     case 'pyiceberg':
-      return python(engine, 'pyiceberg', 'pyiceberg_worker.py')
+      return python(engine, 'pyiceberg_worker.py')
     case 'iceberg-java':
       return java(engine)
   }
@@ -37,39 +34,28 @@ function node(format: string): Command {
   return { program: process.execPath, args: ['--expose-gc', main, format] }
 }
 
-function python(engine: EngineName, peer: string, script: string): Command {
-  return { program: inPeer(engine, peer, 'bin/python'), args: [join(PACKAGE, 'python', script)] }
+function python(engine: EngineName, script: string): Command {
+  return { program: inPeer(engine, engine, 'bin/python'), args: [join(PACKAGE, 'python', script)] }
 }
 
-/** Trino brings a JDK and Iceberg's jars. */
+/** The Spark peer brings Iceberg's jars and the SQLite driver. Spark itself does not run. */
 function java(engine: EngineName): Command {
-  const connector = inPeer(engine, 'trino', 'opt/trino-server/plugin/iceberg')
-  const driver = installed(engine, SQLITE_DRIVER, 'Run apt-get install libxerial-sqlite-jdbc-java')
-  const jars = readdirSync(connector, { recursive: true, encoding: 'utf8' }).filter((path) => JARS.test(path))
-  const classPath = [...jars.map((jar) => join(connector, jar)), driver].join(delimiter)
-  return {
-    program: inPeer(engine, 'trino', 'bin/java'),
-    args: [
-      `-Djava.library.path=${SQLITE_LIBRARIES}`,
-      '-cp',
-      classPath,
-      join(PACKAGE, 'java', 'IcebergWorker.java'),
-    ],
-  }
+  const jars = ['jars', SPARK_JARS].flatMap((path) => {
+    const folder = inPeer(engine, 'spark', path)
+    return readdirSync(folder)
+      .filter((name) => JARS.test(name))
+      .map((name) => join(folder, name))
+  })
+  // With no logger among the jars, nothing is logged on the clock. The option stops SLF4J from saying so.
+  const options = ['-Dslf4j.internal.verbosity=ERROR', '-cp', jars.join(delimiter)]
+  return { program: 'java', args: [...options, join(PACKAGE, 'java', 'IcebergWorker.java')] }
 }
 
 function inPeer(engine: EngineName, peer: string, path: string): string {
   const peers = process.env.FIRNLAKE_PEERS || resolve(PACKAGE, '../../.peers')
-  return installed(
-    engine,
-    resolve(peers, peer, path),
-    `Run scripts/install-peers.sh ${peer}, set FIRNLAKE_PEERS`,
-  )
-}
-
-function installed(engine: EngineName, path: string, remedy: string): string {
-  if (existsSync(path)) return path
+  const found = resolve(peers, peer, path)
+  if (existsSync(found)) return found
   throw new Error(
-    `${engine} is not installed: there is no ${path}. ${remedy}, or leave it out with --engines.`,
+    `${engine} is not installed: there is no ${found}. Run scripts/install-peers.sh ${peer}, set FIRNLAKE_PEERS, or leave it out with --engines.`,
   )
 }
