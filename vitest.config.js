@@ -110,7 +110,6 @@ export default defineConfig(({ mode }) => {
           globalSetup: 'packages/cross-engine/spark/support/start-spark.ts',
           testTimeout: 600_000,
         }),
-        onProduct('openapi', 'openapi'),
       ],
     },
   }
