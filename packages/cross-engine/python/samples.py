@@ -34,10 +34,10 @@ def parse(value, kind):
 
 
 def write(catalog, name, schema, records, partition_by=None, properties=None):
-    """Creates a table from Iceberg schema JSON, and appends the records."""
+    """Creates a table from Iceberg schema JSON, and appends the records. `partition_by` is a column and a transform."""
     table = catalog.create_table(name, Schema.model_validate(schema), properties=properties or {})
     if partition_by:
-        table.update_spec().add_identity(partition_by).commit()
+        table.update_spec().add_field(*partition_by).commit()
     arrow_schema = table.schema().as_arrow()
     kind = pa.struct(list(arrow_schema))
     # pyarrow builds no nested UUID from Python values, but it casts one from bytes.

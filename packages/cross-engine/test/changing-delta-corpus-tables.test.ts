@@ -14,6 +14,12 @@ const REFUSED = {
   'compacted-log-files-table': 'changeDataFeed',
 }
 
+/** The tables that delta-rs refuses, as Spark wrote them too, and the feature that it names. */
+const BEYOND_DELTA_RS = {
+  'basic-with-vacuum-protocol-check-feature': 'VacuumProtocolCheck',
+  'type-widening': 'TypeWidening',
+}
+
 const CASES = deltaCases.filter((each) => each.expect.at(-1).rowCount < 10_000)
 const { folder } = sharedWarehouse()
 const read = (table) => table.scan({ timestamps: 'string' }).toArray()
@@ -63,7 +69,7 @@ beforeAll(async () => {
     const files = filesIn(home)
     outcomes[each.name] = await change(home).catch((error) => ({ error, files }))
   }
-  const judged = CASES.filter(({ name, oracle }) => oracle.includes('deltalake') && !outcomes[name].error)
+  const judged = CASES.filter(({ name }) => !outcomes[name].error)
   seen = await deltaRs(
     folder,
     'return {name: attempt(lambda: rows(query(f"{folder}/{name}"))) for name in args}',
@@ -73,14 +79,15 @@ beforeAll(async () => {
 
 test.each(CASES.filter(({ name }) => !REFUSED[name]))(
   'a copy of $name has the right rows after changes, compaction, a checkpoint and a vacuum',
-  async ({ name, oracle }) => {
+  async ({ name }) => {
     const { error, expected, changed } = outcomes[name]
     if (error) throw error
     const table = await openTable(join(folder, name))
     expect(changed).toEqual(expected)
     expect(unordered(await read(table))).toEqual(expected)
     expect((await table.verify({ deep: true })).problems).toEqual([])
-    if (oracle.includes('deltalake')) expect(seen[name].error ?? unordered(seen[name])).toEqual(expected)
+    if (BEYOND_DELTA_RS[name]) expect(seen[name].error).toContain(BEYOND_DELTA_RS[name])
+    else expect(seen[name].error ?? unordered(seen[name])).toEqual(expected)
   },
 )
 

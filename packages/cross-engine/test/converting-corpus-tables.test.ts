@@ -42,9 +42,6 @@ const REMEDIES = {
 
 /** What PyIceberg makes of a row, where it is at fault. */
 const MISREAD = {
-  // It takes a partition value of zero for null, unless the file holds the column too.
-  'dv-with-columnmapping': (row) => ({ ...row, part: row.part || null }),
-  'time-travel-partition-changes-b': (row) => ({ ...row, part2: row.part2 || null }),
   // It takes a null list or map of structs for an empty one.
   'parquet-all-types': (row) => ({
     ...row,

@@ -99,18 +99,16 @@ beforeAll(async () => {
   )
   expected.pyiceberg = ROWS.filter(({ id }) => id !== 1).map(({ n, ...rest }) => ({ ...rest, m: n }))
   await convert('pyiceberg')
-  // Its vacuum fails once it has removed a file of a null partition.
-  const partitioned = ROWS.filter(({ p }) => p !== null)
   await deltaRs(
     join(folder, 'theirs'),
     `
     write(folder, ${data}, partition_by="p")
     write(folder, pa.table({"id": pa.array([6], pa.int32()), "p": ["c"], "tags": [["x"]]}), mode="append", schema_mode="merge")`,
-    partitioned,
+    ROWS,
   )
   await catalog.registerTable('db.delta_rs', join(folder, 'theirs'))
   expected.delta_rs = [
-    ...partitioned.map((row) => ({ ...row, tags: null })),
+    ...ROWS.map((row) => ({ ...row, tags: null })),
     { id: 6, p: 'c', n: null, f: null, tags: ['x'] },
   ]
   await convert('delta_rs')
@@ -144,7 +142,9 @@ test.each([
   'delta_rs',
 ])("the other format's engine reads the conversion of %s", async (name) => {
   expect(await readRows(converted[name])).toEqual(expected[name])
-  expect(seen[name]).toEqual(longsAsText([expected[name], expected[name].filter(({ id }) => id > 4)]))
+  // delta-rs refuses any table with type widening.
+  if (name === 'iceberg_widened') expect(seen[name].error).toContain('TypeWidening')
+  else expect(seen[name]).toEqual(longsAsText([expected[name], expected[name].filter(({ id }) => id > 4)]))
 })
 
 test("delta-rs's overwrite and vacuum of either a source or a result leave the Iceberg table whole", async () => {

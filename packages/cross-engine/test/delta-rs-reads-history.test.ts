@@ -181,8 +181,6 @@ test.each([
   ['plain', {}],
   ['vectors', VECTORS],
 ])('delta-rs merges into, optimizes, checkpoints and vacuums our %s table', async (name, properties) => {
-  // Its merge keeps the old row too if the partition's folder has an escape in its name, on its own tables as well.
-  const row = (id, n = id) => ({ id, p: id % 2 ? 'a' : 'b', n })
   const table = await create(`upkept_${name}`, properties)
   for (const start of [0, 4])
     await table.append(
@@ -197,8 +195,7 @@ test.each([
     table = DeltaTable(folder)
     source = pa.Table.from_pylist(args, schema=pa.schema(table.schema().to_arrow()))
     table.merge(source, "s.id = t.id", "s", "t").when_matched_update_all().when_not_matched_insert_all().execute()
-    # Compacting a file that has a deletion vector, Spark's or ours, revives its deleted rows and doubles the rest.
-    table.optimize.compact([("p", "=", "b")] if table.protocol().reader_features else None)
+    table.optimize.compact()
     table.create_checkpoint()
     # A full vacuum would delete the deletion vectors that are in use, Spark's as well as ours.
     return len(table.vacuum(0, dry_run=False, enforce_retention_duration=False))`,

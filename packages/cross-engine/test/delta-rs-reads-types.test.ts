@@ -55,12 +55,15 @@ const PARTITION_VALUES = {
 
 // Each commit is checkpointed, with statistics and partition values as typed columns too.
 const CHECKPOINTED = { 'delta.checkpointInterval': '1', 'delta.checkpoint.writeStatsAsStruct': 'true' }
-// This debug build of delta-rs panics on mapping by id, Spark's too, so only mapping by name is here.
 const TABLES = [
   ...Object.entries(SHAPES).flatMap(([name, shape]) => [
     { name, ...shape },
     { name: `${name}_checkpointed`, ...shape, properties: CHECKPOINTED },
-    { name: `${name}_by_name`, ...shape, properties: { 'delta.columnMapping.mode': 'name' } },
+    ...['name', 'id'].map((mode) => ({
+      name: `${name}_mapped_by_${mode}`,
+      ...shape,
+      properties: { 'delta.columnMapping.mode': mode },
+    })),
   ]),
   ...Object.entries(forDelta(PRIMITIVES)).map(([name, { type, values }]) => ({
     name: `partitioned_by_${name}`,
@@ -102,5 +105,5 @@ test.each(TABLES)('delta-rs reads $name', async ({ name, rows }) => {
   expect(seen[name].sql).toEqual(longsAsText(rows))
   // `to_pyarrow_table` knows no column mapping, and respells the partition value -0.9 as 0.-9.
   if (/partitioned_by_d(1|9|18|38)$/.test(name)) expect(seen[name].pyarrow.error).toMatch(/\d\.0*-\d/)
-  else if (!name.endsWith('_by_name')) expect(seen[name].pyarrow).toEqual(longsAsText(rows))
+  else if (!name.includes('_mapped_')) expect(seen[name].pyarrow).toEqual(longsAsText(rows))
 })

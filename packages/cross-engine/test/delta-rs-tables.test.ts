@@ -64,9 +64,7 @@ describe('tables of every type that delta-rs wrote', () => {
       folder,
       `
       for name, source, partition_by in args["sources"]:
-          # It cannot open a table again once it has rounded a decimal's bound up to more digits than the column has.
-          no_stats = {"delta.dataSkippingNumIndexedCols": "0"} if name == "primitives" else None
-          write(f"{folder}/{name}", DeltaTable(source).to_pyarrow_table(), partition_by=partition_by, configuration=no_stats)
+          write(f"{folder}/{name}", DeltaTable(source).to_pyarrow_table(), partition_by=partition_by)
       narrow = {"id": pa.int32(), "i8": pa.int8(), "i16": pa.int16(), "s": pa.struct({"i8": pa.int8()}), "list": pa.list_(pa.int16()), "p": pa.int8()}
       write(f"{folder}/narrow", pa.Table.from_pylist(args["narrow"], pa.schema(narrow)), partition_by="p")
       write(f"{folder}/binary", pa.table({"id": pa.array([0, 1], pa.int32()), "p": [b"a\\xff", None]}), partition_by="p")

@@ -136,9 +136,10 @@ beforeAll(async () => {
 })
 
 describe('delta-rs filters by our statistics', () => {
-  // A bound is optional, and we log none for NaN or where no valid one is to be had. `to_pyarrow_table` takes a
-  // missing bound for null and skips the file, as a test below shows on a table of its own.
-  const UNBOUNDED = { f32: range(0, 6), f64: range(0, 6), end_of_text: [4, 5] }
+  // A bound is optional. We log none for NaN or where no valid one is to be had, and like Spark we give booleans
+  // none among a checkpoint's typed columns. `to_pyarrow_table` takes a missing bound for null and skips the file,
+  // as a test below shows on a table of its own.
+  const UNBOUNDED = { flag: range(0, 5), f32: range(0, 6), f64: range(0, 6), end_of_text: [4, 5] }
   let seen = {}
   beforeAll(async () => {
     seen = await deltaRs(
@@ -181,23 +182,21 @@ describe('delta-rs filters by our statistics', () => {
 
 describe.each(['json', 'struct'])('we filter by the statistics that delta-rs keeps as %s', (kind) => {
   const theirs = join(folder, kind)
-  // It cannot open a table again once it has rounded a bound up to more digits than the column has.
-  const names = NAMES.filter((name) => name !== 'd18')
   beforeAll(() =>
     deltaRs(
       theirs,
       `
-      data = DeltaTable(args["ours"]).to_pyarrow_table(columns=["id", *args["names"]]).sort_by("id")
+      data = DeltaTable(args["ours"]).to_pyarrow_table().sort_by("id")
       as_struct = {"delta.checkpoint.writeStatsAsStruct": "true", "delta.checkpoint.writeStatsAsJson": "false"}
       for start in range(0, 8, 2):
           write(folder, data.slice(start, 2), mode="append", configuration=as_struct if args["kind"] == "struct" else None)
       if args["kind"] == "struct":
           DeltaTable(folder).create_checkpoint()`,
-      { ours, names, kind },
+      { ours, kind },
     ),
   )
 
-  test.each(names)('and lose no row by %s', async (name) => {
+  test.each(NAMES)('and lose no row by %s', async (name) => {
     const table = await openTable(theirs)
     expect(await readRows(table, { select: ['id', name] })).toEqual(
       ROWS.map((row) => ({ id: row.id, [name]: row[name] })),

@@ -363,6 +363,9 @@ test('PyIceberg commits to our layout, we commit to its own, and it is shut out 
     append(ours.load_table("db.t"), [{"id": 2}])
     theirs.create_namespace("py")
     append(theirs.create_table("py.t", pa.schema([("id", pa.int32())])), [{"id": 3}])
+    # Our own layout has this column, which PyIceberg before 0.12 did not make.
+    with theirs.engine.begin() as database:
+        database.exec_driver_sql("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type")
     closed = attempt(lambda: connect(f"sqlite:///{args['file']}/catalog.db").load_table("old.t").name())
     return [ids(ours.load_table("db.t").scan()), ids(ours.load_table("old.t").scan()), closed]`,
     args,

@@ -36,6 +36,15 @@ const ROWS = [
   evolved(3, { name: 'c', late: true, ts: null }),
   evolved(4, { name: null, path: [{ x: null, label: 'l' }] }),
 ]
+const FILTERS = {
+  "name = 'a'": [1],
+  "ts >= '2024-01-01T10:00:00'": [1, 2, 4],
+  'gone IS NULL': [1, 3, 4],
+  // The first file's bounds are from before these columns were widened.
+  'n = 1': [1, 3, 4],
+  'f = 1.5': [1, 2, 3, 4],
+  'd < 2.00': [1, 3, 4],
+}
 // Each starts in one format version, and ends in another.
 const VERSIONS = ['1_1', '1_2', '2_3']
 const tables = {}
@@ -100,7 +109,7 @@ beforeAll(async () => {
     folder,
     `
     seen = {"defaults": rows(catalog.load_table("db.defaults").scan())}
-    for versions in args:
+    for versions in args["versions"]:
         table = catalog.load_table("db.v" + versions)
         refs = table.refs()
         seen[versions] = {
@@ -111,7 +120,7 @@ beforeAll(async () => {
             "spec": [[f.field_id, f.name, str(f.transform)] for f in table.spec().fields],
             "order": [[f.source_id, str(f.transform), f.direction.value, f.null_order.value] for f in table.sort_order().fields],
             "properties": [table.properties.get(key) for key in ["owner", "stale"]],
-            "filtered": [ids(table.scan(row_filter=where)) for where in ["name = 'a'", "ts >= '2024-01-01T10:00:00'", "gone IS NULL"]],
+            "filtered": [ids(table.scan(row_filter=where)) for where in args["filters"]],
             "tag": rows(table.scan().use_ref("first")),
             "branch": ids(table.scan().use_ref("audit")),
             "refs": {
@@ -120,7 +129,7 @@ beforeAll(async () => {
             },
         }
     return seen`,
-    VERSIONS,
+    { versions: VERSIONS, filters: Object.keys(FILTERS) },
   )
 })
 
@@ -128,7 +137,7 @@ describe.each(VERSIONS)('a table that we evolved through every kind of change (v
   test('gives PyIceberg the rows that it gives us', async () => {
     expect(await readRows(tables[versions])).toEqual(ROWS)
     expect(seen[versions].rows).toEqual(longsAsText(ROWS))
-    expect(seen[versions].filtered).toEqual([[1], [1, 2, 4], [1, 3, 4]])
+    expect(seen[versions].filtered).toEqual(Object.values(FILTERS))
   })
 
   test('shows PyIceberg its definition', () => {

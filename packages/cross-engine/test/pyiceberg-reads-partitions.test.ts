@@ -1,20 +1,9 @@
 import { beforeAll, expect, test } from 'vitest'
 import { longsAsText } from './support/peer.js'
 import { pyiceberg } from './support/pyiceberg.js'
-import { OPTIONAL_ROWS, PRIMITIVES } from './support/samples.js'
+import { OPTIONAL_ROWS, PRIMITIVES, TRANSFORMS } from './support/samples.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
-const ALL = Object.keys(PRIMITIVES)
-const TRANSFORMS = {
-  '%': ALL,
-  'bucket(1000, %)': ALL.filter((column) => !['flag', 'f32', 'f64'].includes(column)),
-  'truncate(2, %)': ['i32', 'i64', 'text', 'blob'],
-  'year(%)': ['day', 'ts', 'tstz'],
-  'month(%)': ['day', 'ts', 'tstz'],
-  'day(%)': ['day', 'ts', 'tstz'],
-  'hour(%)': ['ts', 'tstz'],
-  'void(%)': ['i32', 'd9', 'text', 'tstz'],
-}
 // Rounding the least value of a type down to a multiple of 50 would leave the type.
 const SMALL_NUMBERS = {
   int: [-51, -50, -1, 0, 49, 50],
@@ -33,6 +22,8 @@ const CASES = [
     })),
   ),
   ...Object.entries(SMALL_NUMBERS).map(([type, values]) => ({ term: 'truncate(50, v)', type, values })),
+  // The unscaled values -128 and -32768 just fit one and two bytes, and no more may be hashed.
+  { term: 'bucket(1000, v)', type: 'decimal(9,2)', values: ['-1.28', '-1.29', '-327.68'] },
 ].map(({ values, ...rest }, index) => ({
   ...rest,
   name: `db.t${index}`,

@@ -1,5 +1,6 @@
 import { sql } from 'firnlake'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { unordered } from './support/peer.js'
 import { pyiceberg } from './support/pyiceberg.js'
 import { hex } from './support/raw-files.js'
 import {
@@ -10,6 +11,7 @@ import {
   PRIMITIVES,
   REQUIRED_ROWS,
   REQUIRED_SCHEMA,
+  TRANSFORMS,
 } from './support/samples.js'
 import { readIds, readRows, sharedWarehouse } from './support/warehouse.js'
 
@@ -46,6 +48,21 @@ const PARTITIONS = [
   filter,
   rows: [...values, null].map((v, id) => ({ id, v })),
 }))
+
+const TRANSFORMED = Object.entries(TRANSFORMS)
+  .filter(([form]) => form !== '%')
+  .flatMap(([form, columns]) => columns.map((column) => ({ form, ...PRIMITIVES[column] })))
+  // PyIceberg fails to write these two.
+  .filter(
+    ({ form, type }) => !['bucket(1000, time)', 'truncate(2, binary)'].includes(form.replace('%', type)),
+  )
+  .map(({ form, type, values }, index) => ({
+    name: `db.transformed${index}`,
+    // As metadata spells it: `bucket[1000]`, or `year`.
+    transform: form.replace(/\((\d+), %\)/, '[$1]').replace('(%)', ''),
+    type,
+    rows: [...values, null].map((v, id) => ({ id, v })),
+  }))
 
 /** Iceberg schema JSON for the short form. PyIceberg assigns its own ids, so any distinct ones do. */
 function schemaJson(members, ids = { last: 0 }) {
@@ -108,8 +125,8 @@ beforeAll(async () => {
       ...CODECS.map((codec) =>
         table(`db.${codec}`, TABLES.optional, { properties: { 'write.parquet.compression-codec': codec } }),
       ),
-      ...PARTITIONS.map(({ name, type, rows }) =>
-        table(name, [{ id: 'int', v: type }, rows], { partition_by: 'v' }),
+      ...[...PARTITIONS, ...TRANSFORMED].map(({ name, type, rows, transform = 'identity' }) =>
+        table(name, [{ id: 'int', v: type }, rows], { partition_by: ['v', transform] }),
       ),
     ],
   )
@@ -159,3 +176,17 @@ test.each(PARTITIONS)("we read and prune PyIceberg's partitions of $type", async
   expect(await planned(filter)).toEqual([{ v: rows[1].v }])
   expect(await planned('v is null')).toEqual([{ v: null }])
 })
+
+test.each(TRANSFORMED)(
+  "we read, prune and add to PyIceberg's partitions by $transform of $type",
+  async ({ name, rows }) => {
+    const table = await load(name)
+    expect(await readRows(table)).toEqual(rows)
+    for (const { id, v } of rows)
+      expect(await readIds(table, { where: v === null ? 'v is null' : sql`v = ${v}` })).toEqual([id])
+    const partitions = async () => unordered((await table.scan().plan()).map(({ partition }) => partition))
+    const theirs = await partitions()
+    await table.append(rows)
+    expect(await partitions()).toEqual(theirs.flatMap((partition) => [partition, partition]))
+  },
+)

@@ -64,6 +64,8 @@ test("PyIceberg's REST client works through the server, beside a library user on
     table.manage_snapshots().create_tag(int(first), "first").commit()
     stale = rest.load_table(("py", "a b", "made"))
     append(table, [{"id": 3, "part": "b"}])
+    # The server refuses the first try, and PyIceberg tries again.
+    append(stale, [{"id": 4}])
 
     with rest.create_table_transaction("db.staged", schema, properties={"format-version": "1"}) as staged:
         staged.append(pa.Table.from_pylist([{"id": 7, "part": "s"}], schema=schema))
@@ -82,7 +84,6 @@ test("PyIceberg's REST client works through the server, beside a library user on
                 pass
     return {
         "wasVisible": was_visible,
-        "stale": attempt(lambda: append(stale, [{"id": 4}])),
         "wrongToken": attempt(lambda: RestCatalog("rest", uri=args["url"], token="wrong")),
         "namespaces": rest.list_namespaces("py"),
         "tables": rest.list_tables("db"),
@@ -98,7 +99,6 @@ test("PyIceberg's REST client works through the server, beside a library user on
 
   expect(seen).toEqual({
     wasVisible: false,
-    stale: { error: expect.stringContaining('CommitFailedException') },
     wrongToken: { error: expect.stringContaining('token is wrong') },
     namespaces: [['py', 'a b']],
     tables: [
@@ -116,7 +116,7 @@ test("PyIceberg's REST client works through the server, beside a library user on
       { part: 'b', note: 'new' },
     ]),
   )
-  expect([await made.scan().count(), await made.scan({ ref: 'first' }).count()]).toEqual([3, 1])
+  expect([await made.scan().count(), await made.scan({ ref: 'first' }).count()]).toEqual([4, 1])
   expect(await readRows(await catalog.loadTable('db.renamed'))).toEqual([{ id: 7, part: 's' }])
   expect(await readIds(ours)).toEqual([...range(0, 4), ...appended])
   expect(filesIn(folder).filter((path) => path.includes('doomed'))).toEqual([])

@@ -19,14 +19,23 @@ function layoutOf(folder) {
   }
 }
 
-describe('a catalog file that PyIceberg created', () => {
+// PyIceberg before 0.12 made no column `iceberg_type`, and by default Iceberg Java makes none.
+describe.each(['with', 'without'])('a catalog file that PyIceberg created, %s iceberg_type', (layout) => {
   const { folder, open } = sharedWarehouse()
 
   test('keeps its tables and journal mode through our writes', async () => {
-    await pyiceberg(folder, 'catalog.create_namespace("db")')
+    await pyiceberg(
+      folder,
+      `
+      catalog.create_namespace("db")
+      if args == "without":
+          with catalog.engine.begin() as database:
+              database.exec_driver_sql("ALTER TABLE iceberg_tables DROP COLUMN iceberg_type")`,
+      layout,
+    )
     const before = layoutOf(folder)
     expect(before.journalMode).toBe('delete')
-    expect(before.columns).not.toContain('iceberg_type')
+    expect(before.columns.includes('iceberg_type')).toBe(layout === 'with')
 
     const catalog = await open()
     await (await catalog.createTable('db.ours', { schema: { id: 'int' } })).append([{ id: 1 }])

@@ -91,16 +91,17 @@ describe.each(['firnlake', 'PyIceberg'])('a table and catalog that %s created', 
       while not os.path.exists(args["go"]):
           assert time.monotonic() < deadline, "the other writer never started"
           time.sleep(0.005)
-      commits, lost = [], 0
+      commits, tries, commit_table = [], [], catalog.commit_table
+      catalog.commit_table = lambda *change: tries.append(change) or commit_table(*change)
       for n in range(1000, 1015):
           while True:
               try:
                   commits.append([append(table, [{"id": n}]), n])
                   break
               except CommitFailedException:
-                  lost += 1
+                  # Its own retries ran out.
                   table = catalog.load_table("db.race")
-      return {"commits": commits, "lost": lost}`,
+      return {"commits": commits, "lost": len(tries) - len(commits)}`,
       { ready, go },
     ).finally(() => {
       running = false

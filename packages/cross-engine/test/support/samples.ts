@@ -50,6 +50,20 @@ export const PRIMITIVES = {
   blob: { type: 'binary', values: [bytes(), bytes(0), bytes(0, 1, 2, 3), bytes(255, 128, 0)] },
 }
 
+const ALL = Object.keys(PRIMITIVES)
+
+/** Each partition transform, with `%` for its column, and the columns of `PRIMITIVES` that it takes. */
+export const TRANSFORMS = {
+  '%': ALL,
+  'bucket(1000, %)': ALL.filter((column) => !['flag', 'f32', 'f64'].includes(column)),
+  'truncate(2, %)': ['i32', 'i64', 'text', 'blob'],
+  'year(%)': ['day', 'ts', 'tstz'],
+  'month(%)': ['day', 'ts', 'tstz'],
+  'day(%)': ['day', 'ts', 'tstz'],
+  'hour(%)': ['ts', 'tstz'],
+  'void(%)': ['i32', 'd9', 'text', 'tstz'],
+}
+
 const columns = (pick) =>
   Object.fromEntries(Object.entries(PRIMITIVES).map(([name, column]) => [name, pick(column)]))
 
