@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { readParquet } from 'firnlake'
 import { describe, expect, test } from 'vitest'
 import { unordered } from '../test/support/peer.js'
@@ -154,4 +155,39 @@ describe('converting', () => {
       unordered(await spark.sql(`SELECT id, string(c) FROM ${from} WHERE ${value ? `c = ${value}` : 'true'}`))
     expect(await read(table)).toEqual(await read(`lake.db.${name}_appended`))
   })
+})
+
+test.each(['added', 'converted'])("Spark's DELETE spares the NaN of a file that was %s", async (how) => {
+  const [path] = await spark.python(
+    `${SAMPLE_WRITERS}
+path = f"{args}/nan-${how}.parquet"
+pq.write_table(pa.table({"id": pa.array([1, 2], pa.int32()), "c": [1.5, float("nan")]}), path)
+return [path]`,
+    folder,
+  )
+  const [name, source] = [`db.nan_${how}`, await readParquet(path)]
+  if (how === 'added') await (await catalog.createTable(name, { schema: source.schema })).addFiles([path])
+  else {
+    const table = await catalog.createTable('db.nan_delta', {
+      format: 'delta',
+      schema: source.schema,
+      data: source,
+    })
+    // These are the statistics that delta-rs logs for such a file.
+    const stats = { numRecords: 2, minValues: { c: 1.5 }, maxValues: { c: 1.5 }, nullCount: { c: 0 } }
+    const log = `${(await table.describe()).location.replace('file://', '')}/_delta_log`
+    const { add } = readdirSync(log)
+      .filter((file) => file.endsWith('.json'))
+      .flatMap((file) => readFileSync(`${log}/${file}`, 'utf8').trim().split('\n'))
+      .map((line) => JSON.parse(line))
+      .find((action) => action.add)
+    const next = String((await table.history()).length).padStart(20, '0')
+    writeFileSync(
+      `${log}/${next}.json`,
+      `${JSON.stringify({ add: { ...add, tags: undefined, stats: JSON.stringify(stats) } })}\n`,
+    )
+    await catalog.convertTable('db.nan_delta', name)
+  }
+  await spark.sql(`DELETE FROM lake.${name} WHERE c < 2`)
+  expect(await spark.sql(`SELECT id FROM lake.${name}`)).toEqual([{ id: 2 }])
 })

@@ -13,6 +13,7 @@ const REFUSED = {
   'table-with-columnmapping-mode-name': '"array_of_prims.element" no field id',
   'stats-writing-all-types': '"array_col.element" no field id',
   'type-widening': 'which Iceberg does not allow',
+  'kernel-timestamp-timestamp-millis': 'timestamps in milliseconds',
   'defaults-in-struct': 'a default value',
   'case-sensitive-names': 'only in letter case',
   'empty-timestamptz-ns': 'the type timestamptz_ns',
@@ -29,6 +30,7 @@ const REFUSED = {
 /** What some of those refusals say to do first. */
 const REMEDIES = {
   'type-widening': (table) => table.optimize({ sortBy: ['byte_long'] }),
+  'kernel-timestamp-timestamp-millis': (table) => table.optimize({ sortBy: ['id'] }),
   'equality-deletes-cross-partition': (table) => table.optimize(),
   'java-bunnies': (table) => table.optimize(),
   'partition-evolution': (table) => table.optimize({ sortBy: ['user_id'] }),

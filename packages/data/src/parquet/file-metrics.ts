@@ -1,7 +1,7 @@
 import type { FileMetrics } from '@firnlake/model/files/content-file'
 import { metricsMode } from '@firnlake/model/properties/table-properties'
-import type { Column } from '@firnlake/model/schema/columns'
-import { isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
+import { type Column, columnsById } from '@firnlake/model/schema/columns'
+import { type Field, isFloating, isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
 import { datumToBytes } from '@firnlake/model/values/binary-value'
 import { compareBounds, type Datum } from '@firnlake/model/values/datum'
 import { truncateUpperBound, truncateValue } from '@firnlake/model/values/truncate'
@@ -13,7 +13,7 @@ export interface LeafSummary {
   readonly column: Column
   readonly element: SchemaElement
   readonly chunks: readonly Chunk[]
-  /** Parquet does not count NaNs, so only the writer knows. */
+  /** Parquet does not count NaNs, so this comes from the values. */
   readonly nanCount?: number
   /** Exact bounds, where the writer took them itself. Otherwise the chunks' statistics serve. */
   readonly bounds?: Bounds
@@ -54,6 +54,28 @@ export function fileMetrics(
     if (upper !== undefined) metrics.upperBounds.set(id, datumToBytes(type, upper))
   }
   return metrics
+}
+
+/**
+ * Another writer's metrics, without the bounds that would mislead Iceberg Java. It takes a missing count of nulls or
+ * NaNs for 0, so `DELETE WHERE x < 2` would drop a whole file whose bounds are below 2, and those rows with it.
+ */
+export function withoutMisleadingBounds(metrics: FileMetrics, fields: readonly Field[]): FileMetrics {
+  const { columnSizes, valueCounts, nullCounts, nanCounts } = metrics
+  const columns = columnsById({ fields })
+  const mayHideNaN = (id: number): boolean => {
+    const type = columns.get(id)?.field.type
+    return type !== undefined && isFloating(type) && !nanCounts.has(id)
+  }
+  return {
+    columnSizes,
+    valueCounts,
+    nullCounts,
+    nanCounts,
+    // To Spark, NaN is the greatest number, so a lower bound holds for it.
+    lowerBounds: new Map([...metrics.lowerBounds].filter(([id]) => nullCounts.has(id))),
+    upperBounds: new Map([...metrics.upperBounds].filter(([id]) => nullCounts.has(id) && !mayHideNaN(id))),
+  }
 }
 
 /** The least and greatest value of a column, if it has values and they are known. */

@@ -28,12 +28,13 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { tupleKey } from '@firnlake/model/values/datum'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
 import { declaredTypes } from '../parquet/declared-types.js'
-import { fileMetrics, type LeafSummary } from '../parquet/file-metrics.js'
+import { fileMetrics, type LeafSummary, withoutMisleadingBounds } from '../parquet/file-metrics.js'
 import { chunkRange, Physical, type SchemaElement } from '../parquet/metadata/footer.js'
 import { ParquetFile } from '../parquet/parquet-file.js'
 import { flatten, leavesOf } from '../parquet/parquet-schema.js'
 import { portabilityProblem } from '../parquet/portability.js'
 import { shiftedColumn } from '../read/calendar-check.js'
+import { countNaNs } from '../read/count-nans.js'
 import { MisfitColumn } from '../read/file-columns.js'
 import type { FileRequest } from '../read/file-request.js'
 import { leavesCutByMicroseconds } from '../read/int96-check.js'
@@ -89,6 +90,8 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
 
   await parquet.checkColumns(parquet.columns, table.signal)
   await requireExactTimes(parquet, leaves, refuse, table.signal)
+  const nanCounts = await countNaNs(parquet, table.signal)
+  const counted = leaves.map((leaf) => ({ ...leaf, nanCount: nanCounts.get(leaf.element) }))
 
   const described = { path, format: 'parquet', recordCount: parquet.rowCount }
   const nameMapping = hasIds ? undefined : extendNameMapping([], held)
@@ -103,7 +106,7 @@ export async function adoptParquetFile(path: string, table: AdoptingTable): Prom
       refuse,
     ),
     sizeInBytes: parquet.size,
-    metrics: fileMetrics(leaves, table.properties),
+    metrics: withoutMisleadingBounds(fileMetrics(counted, table.properties), held),
     splitOffsets: rowGroups.flatMap(({ columns: [first], rowCount }) =>
       first && rowCount > 0 ? chunkRange(first.chunk).offset : [],
     ),

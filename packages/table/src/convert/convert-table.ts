@@ -77,7 +77,7 @@ export async function planConversion(
         ...Object.fromEntries(hasDeletes ? [...carried, keepsDeletes] : carried),
         ...columns.properties,
       },
-      fill: async (table) => void (await table.write(shareFiles(version, shared), { signal })),
+      fill: async (table) => void (await table.write(shareFiles(version, shared, to), { signal })),
     },
     sharedFiles: tasks.length,
     sharedBytes: tasks.reduce((sum, { file }) => sum + file.sizeInBytes, 0),

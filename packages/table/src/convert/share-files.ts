@@ -1,3 +1,4 @@
+import { withoutMisleadingBounds } from '@firnlake/data/parquet/file-metrics'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
 import { newFilePath } from '@firnlake/data/write/write-target'
 import { throwIfAborted } from '@firnlake/model/errors'
@@ -5,7 +6,7 @@ import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { type ContentFile, renumbering } from '@firnlake/model/files/content-file'
 import type { Partition } from '@firnlake/model/partition/partition-spec'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
-import type { FileWork, TableVersion } from '../adapter/table-adapter.js'
+import type { FileWork, Format, TableVersion } from '../adapter/table-adapter.js'
 
 /** A data file to share, and its partition in the new table. */
 export interface SharedTask {
@@ -17,7 +18,7 @@ export interface SharedTask {
  * The work of giving a new table the source's data files. Each is hard-linked into the new table's folder, so a vacuum
  * of either table, by any engine, deletes only that table's link. Deletes are written anew.
  */
-export function shareFiles(source: TableVersion, shared: readonly SharedTask[]): FileWork {
+export function shareFiles(source: TableVersion, shared: readonly SharedTask[], to: Format): FileWork {
   return {
     call: { name: 'convert' },
     canRunAgain: false,
@@ -29,7 +30,8 @@ export function shareFiles(source: TableVersion, shared: readonly SharedTask[]):
       const added: ContentFile[] = []
       for (const { task, partition } of shared) {
         throwIfAborted(target.signal)
-        const { format, recordCount, metrics, splitOffsets } = renumbered(task.file)
+        const { format, recordCount, metrics: logged, splitOffsets } = renumbered(task.file)
+        const metrics = to === 'iceberg' ? withoutMisleadingBounds(logged, schema.fields) : logged
         const path = newFilePath(target, partitioning, partition, '.parquet')
         await target.files.link(task.file.path, path)
         const { size: sizeInBytes } = await source.storage.stat(task.file.path)

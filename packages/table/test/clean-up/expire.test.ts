@@ -1,6 +1,11 @@
 import { existsSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { vectorWriter } from '@firnlake/data/write/delete-writers'
+import { prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { branchHead } from '@firnlake/format/update/operation'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { localPath } from '@firnlake/model/storage/location'
+import { planScan } from '@firnlake/planner'
 import { codeOf, commitAsAnotherEngine, ids, onDisk, query } from '@firnlake/testkit/fixtures/core-catalog'
 import { row } from '@firnlake/testkit/fixtures/rivals'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
@@ -21,6 +26,7 @@ import {
 } from '@firnlake/testkit/fixtures/upkeep'
 import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
+import { coreOf } from '../../src/catalog.js'
 
 /** Snapshots that are 8, 6, 4 and 2 days old, each the head for two days. `left()` gives the ages of those that remain. */
 async function aged(properties = {}) {
@@ -139,9 +145,17 @@ test('a file that was deleted and then rolled back to survives', async () => {
 
 test('a Puffin file stays while any of its vectors is live', async () => {
   const properties = { 'format-version': '3', ...MERGE_ON_READ }
-  const { table, everything, strays } = await keptTable({ partitionBy: ['part'], properties })
+  const { table, catalog, home, everything, strays } = await keptTable({ partitionBy: ['part'], properties })
   await table.append([1, 2, 11, 12].map((id) => row(id)))
-  await table.delete('id IN (2, 12)')
+  // Spark puts several vectors in one file, as version 0.1.0 did.
+  const core = coreOf(catalog)
+  const { storage, runtime } = core
+  const [start, files] = [await core.loadTable('db.t'), new StagedFiles(storage)]
+  const vectors = vectorWriter({ files }, { path: `${home}/data/shared.puffin`, header: Buffer.from('PFA1') })
+  const snapshot = await branchHead(start, 'main')
+  for (const task of (await planScan({ storage, table: start, snapshot, predicate: ALWAYS })).tasks)
+    await vectors.add(task, Int32Array.of(1))
+  await core.commit('db.t', await prepareSnapshot(start, await vectors.finish(), { files, runtime }))
   await table.optimize({ where: "part = 'a'" })
   await table.vacuum(everything())
   expect([await idsOf(table), await strays()]).toEqual([[1, 11], []])
