@@ -455,6 +455,20 @@ test("each table's files are reached with what was vended for it, never mixed wi
   expect(await reads[0].refresh()).toMatchObject({ 's3.access-key-id': 't-2' })
 })
 
+test('an expiry names one snapshot in each update, as Iceberg Java does', async () => {
+  const { host, local, connect } = await hosted()
+  for (const id of [2, 3, 4]) await local.append([{ id }])
+  const snapshotIds = (await local.history()).slice(0, 2).map(({ snapshotId }) => snapshotId)
+  const sent = []
+  host.intercept = (request) => {
+    if (isCommit(request)) sent.push(...JSON.parse(request.body).updates)
+  }
+  const updates = [{ action: 'remove-snapshots', snapshotIds }]
+  await coreOf(await connect()).commit('db.t', { plan: async () => ({ updates, requirements: [] }) })
+  expect(sent.flatMap((update) => update['snapshot-ids']?.length ?? [])).toEqual([1, 1])
+  expect(await local.history()).toHaveLength(2)
+})
+
 test('a cherry-pick fails if its snapshot expires under it, and otherwise leaves no tag', async () => {
   const { host, behind, local, load } = await hosted()
   await local.createBranch('audit')

@@ -29,7 +29,9 @@ test.each([
   ['date', ['1970-01-02', null, '1969-12-31'], 'ffffffff', '01000000'],
   ['string', ['💰', '\uffff', ''], '', 'f09f92b0'],
   ['binary', [Uint8Array.of(255), Uint8Array.of(1), Uint8Array.of(128)], '01', 'ff'],
-  ['uuid', [new Uint8Array(16).fill(255), new Uint8Array(16).fill(1)], '01'.repeat(16), 'ff'.repeat(16)],
+  ['uuid', [new Uint8Array(16).fill(255), new Uint8Array(16).fill(128)], '80'.repeat(16), 'ff'.repeat(16)],
+  // Iceberg Java puts these two in the other order.
+  ['uuid', [new Uint8Array(16).fill(255), new Uint8Array(16).fill(1)], undefined, undefined],
   ['int', [null, null, null], undefined, undefined],
 ])('the bounds of %s cover every row group (%#)', async (type, values, lower, upper) => {
   const nulls = values.filter((value) => value === null).length

@@ -9,10 +9,21 @@ const STAND_IN_DIGITS = 16
 const NUMBER = /^-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 const [QUOTE, BACKSLASH, MINUS, PLUS, DOT, ZERO, NINE, SMALL_E, CAPITAL_E] = Buffer.from('"\\-+.09eE')
 
+/** A number that JavaScript would write differently, as it writes `1.0` as `1`. Java takes those two for values of different types. */
+export class SpelledNumber {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+}
+
+type ExactNumber = number | bigint | SpelledNumber
+
 /** `JSON.parse`, but an integer beyond 2^53 becomes a `bigint`. */
-export function parseWithLongNumbers(text: string): Json {
-  const numbers: (number | bigint)[] = []
-  const root = [parseOrBlame(withStandIns(text, numbers), text)]
+export function parseWithLongNumbers(text: string, keepsSpelling = false): Json {
+  const numbers: ExactNumber[] = []
+  const root = [parseOrBlame(withStandIns(text, numbers, keepsSpelling), text)]
   // Not recursive, since the text decides how deep this goes.
   const pending: object[] = [root]
   for (let node = pending.pop(); node; node = pending.pop()) {
@@ -38,7 +49,7 @@ function parseOrBlame(swapped: string, original: string): Json {
 }
 
 /** The text with stand-ins, whose values are added to `numbers`. */
-function withStandIns(text: string, numbers: (number | bigint)[]): string {
+function withStandIns(text: string, numbers: ExactNumber[], keepsSpelling: boolean): string {
   let swapped = ''
   let copied = 0
   for (let at = 0; at < text.length; ) {
@@ -50,8 +61,8 @@ function withStandIns(text: string, numbers: (number | bigint)[]): string {
       while (isDigit(text.charCodeAt(++at)));
       const digitsEnd = at
       while (continuesNumber(text.charCodeAt(at))) at++
-      const value =
-        at > digitsEnd || at - start >= STAND_IN_DIGITS ? exactNumber(text.slice(start, at)) : undefined
+      const mayChange = at > digitsEnd || at - start >= STAND_IN_DIGITS || code === MINUS
+      const value = mayChange ? exactNumber(text.slice(start, at), keepsSpelling) : undefined
       if (value === undefined) continue
       swapped += text.slice(copied, start) + (FIRST_STAND_IN + numbers.push(value) - 1)
       copied = at
@@ -80,9 +91,10 @@ function continuesNumber(code: number): boolean {
 }
 
 /** Gives `undefined` for what is no number, which stays for the parser to refuse. */
-function exactNumber(token: string): number | bigint | undefined {
+function exactNumber(token: string, keepsSpelling: boolean): ExactNumber | undefined {
   const [whole, fraction, exponent] = NUMBER.exec(token) ?? []
   if (whole === undefined) return undefined
   const value = Number(token)
-  return fraction || exponent || Number.isSafeInteger(value) ? value : BigInt(token)
+  if (!fraction && !exponent && !Number.isSafeInteger(value)) return BigInt(token)
+  return keepsSpelling && String(value) !== token ? new SpelledNumber(token) : value
 }

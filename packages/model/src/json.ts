@@ -1,8 +1,8 @@
-import { parseWithLongNumbers } from './json-numbers.js'
+import { parseWithLongNumbers, SpelledNumber } from './json-numbers.js'
 import { LIMITS } from './limits.js'
 
 /** A JSON value. Integers beyond 2^53 are `bigint`, so that ids keep every digit. */
-export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject
+export type Json = null | boolean | number | bigint | SpelledNumber | string | readonly Json[] | JsonObject
 
 /** A JSON object. Members that are `undefined` are left out when it is written. */
 export interface JsonObject {
@@ -16,12 +16,23 @@ export function parseJson(text: string): Json {
   return LONG_DIGIT_RUN.test(text) ? parseWithLongNumbers(text) : JSON.parse(text)
 }
 
+/** As `parseJson`, for JSON that is written back: a number such as `1.0` keeps its spelling. `JsonReader` reads it as any other. */
+export function parseVerbatimJson(text: string): Json {
+  return parseWithLongNumbers(text, true)
+}
+
+/** The value, or if it is a number that has kept its spelling, that number. */
+export function unspelled<Value>(value: Value | SpelledNumber): Value | number {
+  return value instanceof SpelledNumber ? Number(value.text) : value
+}
+
 /** Writes JSON, with each `bigint` as a bare number. Every commit runs this, and `lossless-json` took three times as long. */
 export function stringifyJson(value: Json): string {
   if (typeof value !== 'object' || value === null) {
     return typeof value === 'bigint' ? String(value) : JSON.stringify(value)
   }
   if (Array.isArray(value)) return `[${value.map((item) => stringifyJson(item ?? null)).join(',')}]`
+  if (value instanceof SpelledNumber) return value.text
   let members = ''
   for (const key of Object.keys(value)) {
     const member = (value as JsonObject)[key]
@@ -32,7 +43,9 @@ export function stringifyJson(value: Json): string {
 
 /** Whether a JSON value is an object. */
 export function isJsonObject(value: Json | undefined): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof SpelledNumber)
+  )
 }
 
 /** An object's members as text, without those that are null. Anything but an object has no members. */
@@ -70,13 +83,12 @@ export class JsonReader {
   }
 
   value(key: string): Json | undefined {
-    this.#read.add(key)
-    return Object.hasOwn(this.#object, key) ? this.#object[key] : undefined
+    return unspelled(this.#member(key))
   }
 
   /** A member of any shape, which is kept to be written back. */
   kept(key: string): Json | undefined {
-    const value = this.value(key)
+    const value = this.#member(key)
     if (nestsWithin(value, LIMITS.jsonDepth)) return value
     throw new TypeError(`${this.#path}.${key} nests deeper than the limit of ${LIMITS.jsonDepth} levels`)
   }
@@ -117,9 +129,11 @@ export class JsonReader {
   }
 
   integers(key: string): number[] {
-    return this.array(key).map((item) =>
-      Number.isSafeInteger(item) ? (item as number) : this.#expected(key, 'a list of integers'),
-    )
+    return this.array(key)
+      .map(unspelled)
+      .map((item) =>
+        Number.isSafeInteger(item) ? (item as number) : this.#expected(key, 'a list of integers'),
+      )
   }
 
   array(key: string): readonly Json[] {
@@ -147,6 +161,11 @@ export class JsonReader {
   rest(): JsonObject | undefined {
     const unread = this.keys().filter((key) => !this.#read.has(key))
     return unread.length > 0 ? Object.fromEntries(unread.map((key) => [key, this.kept(key)])) : undefined
+  }
+
+  #member(key: string): Json | undefined {
+    this.#read.add(key)
+    return Object.hasOwn(this.#object, key) ? this.#object[key] : undefined
   }
 
   #expected(key: string, what: string): never {

@@ -1,7 +1,7 @@
 import { thrownBy } from '@firnlake/testkit/fixtures/metadata'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { parseJson, stringifyJson } from '../src/json.js'
+import { JsonReader, parseJson, parseVerbatimJson, stringifyJson } from '../src/json.js'
 
 const ID = 5184430069070270604n
 
@@ -15,6 +15,14 @@ test.each([
   [`{"__proto__":${ID}}`, Object.fromEntries([['__proto__', ID]])],
 ])('%s is exact', (text, expected) => {
   expect(parseJson(text)).toEqual(expected)
+})
+
+test('JSON that is to be written back keeps the spelling of its numbers, and reads as any other', () => {
+  const text = `{"n":2.0,"ids":[1e0],"other":[1.0,-0,-0.0,1E+400,0.10000000000000000001,0.5,-7,${ID}]}`
+  expect(stringifyJson(parseVerbatimJson(text))).toBe(text)
+  const json = new JsonReader(parseVerbatimJson(text), 'json')
+  expect([json.integer('n'), json.integers('ids')]).toEqual([2, [1]])
+  expect(text).toContain(stringifyJson(json.rest()).slice(1))
 })
 
 test.each([

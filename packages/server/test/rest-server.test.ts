@@ -27,6 +27,10 @@ describe('names', () => {
       .json
     expect([first.namespaces.length, second['next-page-token']]).toEqual([3, null])
     expect([...first.namespaces, ...second.namespaces].sort()).toEqual(names.map((name) => ['db', name]))
+    expect((await call('GET namespaces?parent=db&pageSize=3')).json).toMatchObject({
+      namespaces: { length: 4 },
+      'next-page-token': null,
+    })
     for (const name of [...names.map(encodeURIComponent), 'a+b'])
       expect((await call(`HEAD namespaces/db%1F${name}`)).status).toBe(204)
 

@@ -3,6 +3,7 @@ import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { recordFormerHeads } from '@firnlake/format/update/former-ref-heads'
 import { type Change, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
+import { requireUnusedSpecs } from '@firnlake/format/update/validate-updates'
 import { FirnlakeError, hasCode, messageOf, throwIfAborted } from '@firnlake/model/errors'
 import { requireRetryAllowed } from '@firnlake/model/properties/retry-limits'
 import { CLOCK_SKEW_MS, type Runtime, randomFraction, waitUntilAfter } from '@firnlake/model/runtime'
@@ -140,9 +141,9 @@ export class CommitLoop {
         throwIfAborted(pending.signal)
         const results = []
         for (const [index, before] of drafts.entries()) {
-          const changed = await before.apply(
-            await pending.operations[index]!.plan(before, { timestampMs, files }),
-          )
+          const change = await pending.operations[index]!.plan(before, { timestampMs, files })
+          const changed = await before.apply(change)
+          await requireUnusedSpecs(this.#target.storage, changed, change.updates)
           const after = await changed.apply(await recordFormerHeads(before, changed))
           results.push({ committed: after !== before, before, after })
         }

@@ -80,9 +80,15 @@ export function creationToJson(draft: TableDraft): JsonObject {
 }
 
 function updatesToJson(updates: readonly Update[], after: TableMetadata): JsonObject[] {
-  return updates.map((update, index) => ({
+  // Iceberg Java sends one id in each removal, and servers built on its older releases refuse more.
+  const single = updates.flatMap((update): Update[] =>
+    update.action === 'remove-snapshots'
+      ? update.snapshotIds.map((id) => ({ ...update, snapshotIds: [id] }))
+      : [update],
+  )
+  return single.map((update, index) => ({
     action: update.action,
-    ...membersOf(update, updates[index - 1], after),
+    ...membersOf(update, single[index - 1], after),
   }))
 }
 
@@ -117,7 +123,24 @@ function membersOf(update: Update, previous: Update | undefined, after: TableMet
       return { 'format-version': update.formatVersion }
     case 'assign-uuid':
       return { uuid: update.uuid }
-    default:
-      throw new TypeError(`No operation of a client makes the update ${(update as Update).action}`)
+    case 'set-location':
+      return { location: update.location }
+    case 'remove-schemas':
+      return { 'schema-ids': update.schemaIds }
+    case 'remove-partition-specs':
+      return { 'spec-ids': update.specIds }
+    case 'set-statistics':
+      return { 'snapshot-id': update.snapshotId, statistics: update.file }
+    case 'set-partition-statistics':
+      return { 'partition-statistics': update.file }
+    case 'remove-statistics':
+    case 'remove-partition-statistics':
+      return { 'snapshot-id': update.snapshotId }
+    case 'add-encryption-key':
+      return { 'encryption-key': update.key }
+    case 'remove-encryption-key':
+      return { 'key-id': update.keyId }
+    case 'correct-times':
+      throw new TypeError(`The REST protocol has no update ${update.action}`)
   }
 }

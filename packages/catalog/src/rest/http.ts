@@ -1,5 +1,5 @@
 import { bestEffort, FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
-import { isJsonObject, type Json, parseJson } from '@firnlake/model/json'
+import { isJsonObject, type Json, parseVerbatimJson } from '@firnlake/model/json'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 
 /** Failures of a connection that was never made, so that the server cannot have seen the request. */
@@ -60,7 +60,7 @@ export async function exchange(request: HttpRequest): Promise<Reply> {
     return {
       status: response.status,
       headers: response.headers,
-      json: bestEffort(() => parseJson(text)),
+      json: bestEffort(() => parseVerbatimJson(text)),
       bytes: text.length,
     }
   } catch (error) {

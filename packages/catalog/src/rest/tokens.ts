@@ -1,5 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
-import { isJsonObject } from '@firnlake/model/json'
+import { isJsonObject, unspelled } from '@firnlake/model/json'
 import type { Runtime } from '@firnlake/model/runtime'
 import { withoutSecrets } from '@firnlake/model/storage/location'
 import type { Properties } from '../api/catalog.js'
@@ -87,7 +87,7 @@ export class Tokens {
     if (reply.status !== 200 || typeof value !== 'string') throw this.#refusal(reply)
     return {
       value: checkHeader('authorization', value, 'access_token'),
-      renewAtMs: askedMs + (Number(seconds) || Infinity) * 1000 * USEFUL_LIFE,
+      renewAtMs: askedMs + (Number(unspelled(seconds)) || Infinity) * 1000 * USEFUL_LIFE,
     }
   }
 

@@ -5,6 +5,7 @@ import { type Field, isFloating, isPrimitive, type PrimitiveType } from '@firnla
 import { datumToBytes } from '@firnlake/model/values/binary-value'
 import { compareBounds, type Datum } from '@firnlake/model/values/datum'
 import { truncateUpperBound, truncateValue } from '@firnlake/model/values/truncate'
+import { boundsHoldInJava } from '@firnlake/model/values/uuid-order'
 import type { Chunk, SchemaElement } from './metadata/footer.js'
 import { chunkValueRange } from './statistics.js'
 
@@ -93,13 +94,18 @@ export function widenBounds(a: Bounds, b: Bounds): Bounds {
 /** Bounds must cover every row group, so if a group has values but no bounds, the file gets no bounds. */
 function fileBounds(type: PrimitiveType, { element, chunks }: LeafSummary): Bounds {
   let bounds: Bounds = {}
+  const extremes: Datum[] = []
   for (const chunk of chunks) {
     const { lower, upper, mayHaveValue } = chunkValueRange(type, element, chunk)
     if (!mayHaveValue) continue
     if (lower === undefined || upper === undefined) return {}
     bounds = widenBounds(bounds, { lower, upper })
+    extremes.push(lower, upper)
   }
-  return bounds
+  if (type.kind !== 'uuid') return bounds
+  return boundsHoldInJava(bounds.lower as Uint8Array, bounds.upper as Uint8Array, extremes as Uint8Array[])
+    ? bounds
+    : {}
 }
 
 function shorten(type: PrimitiveType, { lower, upper }: Bounds, length: number): Bounds {

@@ -4,6 +4,7 @@ import type { Column } from '@firnlake/model/schema/columns'
 import { isFloating, isPrimitive, type PrimitiveType } from '@firnlake/model/schema/types'
 import { datumFromBytes, datumToBytes } from '@firnlake/model/values/binary-value'
 import type { Datum } from '@firnlake/model/values/datum'
+import { boundsHoldInJava } from '@firnlake/model/values/uuid-order'
 import { type Batch, type ColumnView, findColumnView } from '../arrow/column.js'
 import { datumReader } from '../arrow/datum-reader.js'
 import { type Bounds, type LeafSummary, widenBounds } from './file-metrics.js'
@@ -34,8 +35,10 @@ export class LeafRecorder {
 
   /** Takes note of the leaf's chunk of a batch, and returns it as the footer is to have it. */
   record(encoded: EncodedChunk['chunk'], batch: Batch): Chunk {
-    const chunk = { ...encoded, path: this.#leaf.path }
     const { type } = this.#leaf.column.field
+    const statistics =
+      type.kind === 'uuid' ? this.#uuidStatistics(type, encoded.statistics, batch) : encoded.statistics
+    const chunk = { ...encoded, statistics, path: this.#leaf.path }
     requireFittingIntegers(this.#leaf, chunk)
     this.#chunks.push(chunk)
     if (!isPrimitive(type)) return chunk
@@ -62,6 +65,14 @@ export class LeafRecorder {
     if (nanCount > 0 || min > max) return { nullCount }
     const [low, high] = [min === 0 ? -0 : min, max === 0 ? 0 : max].map((bound) => datumToBytes(type, bound))
     return { nullCount, min: low, max: high }
+  }
+
+  /** Leaves out bounds by which Iceberg Java would skip the row group for a value that it holds. */
+  #uuidStatistics(type: PrimitiveType, statistics: Chunk['statistics'], batch: Batch): Chunk['statistics'] {
+    const view = this.#viewIn(batch)
+    if (!view || !statistics?.min || !statistics.max) return statistics
+    const isSafe = boundsHoldInJava(statistics.min, statistics.max, uuidsIn(type, view))
+    return isSafe ? statistics : { nullCount: statistics.nullCount }
   }
 
   /** Whether the manifest wants more of a value than the footer's bounds keep. A character takes up to 4 bytes. */
@@ -107,6 +118,11 @@ function exactBounds(type: PrimitiveType, { column, isValid }: ColumnView): Boun
   }
   const own = (bytes?: Uint8Array): Datum | undefined => bytes && datumFromBytes(type, Buffer.from(bytes))
   return { lower: own(lower), upper: own(upper) }
+}
+
+function* uuidsIn(type: PrimitiveType, { column, isValid }: ColumnView): Generator<Uint8Array> {
+  const read = datumReader(type, column)
+  for (let row = 0; row < column.length; row++) if (isValid?.(row) !== false) yield read(row) as Uint8Array
 }
 
 function summarizeFloats({ column, isValid }: ColumnView): { min: number; max: number; nanCount: number } {

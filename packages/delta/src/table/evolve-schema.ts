@@ -74,7 +74,12 @@ export function editColumn(place: LogPlace, table: DefiningActions, edit: Column
       [edit.column].flat().join('.'),
       `a Delta Lake table needs the property ${property} for that. Set it first; not every engine can then read the table`,
     )
-  const rules = { formatVersion: RULES_VERSION, lastColumnId, partitionSpecs: [partitioning.spec] } as const
+  const rules = {
+    formatVersion: RULES_VERSION,
+    lastColumnId,
+    partitionSpecs: [partitioning.spec],
+    widensDates: true,
+  } as const
   const fields = applyColumnEdit(schema, edit, rules)
   if ((edit.kind === 'rename' || edit.kind === 'drop') && mappingMode === 'none')
     throw needs("delta.columnMapping.mode = 'name'")

@@ -4,11 +4,13 @@ import {
   formatTerm,
   parseTerm,
   partitionFieldName,
+  partitionNameKey,
   type Term,
 } from '@firnlake/model/partition/partition-terms'
 import { transformName } from '@firnlake/model/partition/transform'
 import type { Schema } from '@firnlake/model/schema/types'
 import { specFingerprint } from '../metadata/fingerprints.js'
+import { hasFreeName, withIdInName } from '../metadata/partition-names.js'
 import { currentSchema, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 import { NO_CHANGE, type Operation, redefine } from '../update/operation.js'
 
@@ -43,10 +45,10 @@ export function editPartitioning({ drop, add }: PartitionEdit): Operation {
         const field = newField(metadata, parseTerm(add.term, schema), add.name)
         // A dropped field that stayed behind as `void` gives up its name.
         const dropped = fields.findIndex(
-          ({ name, transform }) => name === field.name && transform.kind === 'void',
+          ({ name, transform }) =>
+            partitionNameKey(name) === partitionNameKey(field.name) && transform.kind === 'void',
         )
-        if (dropped >= 0)
-          fields[dropped] = { ...fields[dropped]!, name: `${field.name}_${fields[dropped]!.fieldId}` }
+        if (dropped >= 0) fields[dropped] = withIdInName(metadata, fields[dropped]!)
         fields.splice(position, 0, field)
         // If a field was dropped in format version 1 and comes back after an upgrade, its `void` stand-in goes.
         const former = fields.findIndex(
@@ -90,22 +92,21 @@ function findField(fields: readonly PartitionField[], nameOrTerm: string, schema
 
 /** Engines merge all specs into one partition type by field id, so a field that comes back gets its old id and name. */
 function newField(metadata: TableMetadata, term: Term, givenName: string | undefined): PartitionField {
-  const earlier = metadata.formatVersion > 1 ? metadata.partitionSpecs.flatMap((spec) => spec.fields) : []
-  const reused = earlier.findLast(
-    (field) => isFieldFor(field, term) && (givenName ?? field.name) === field.name,
-  )
-  if (reused) return reused
-
+  // In version 1 all former fields are still in the spec, where they can give up their names.
+  const rivals = metadata.formatVersion > 1 ? metadata : { ...metadata, partitionSpecs: [] }
   const { transform } = term
-  const fieldId = metadata.lastPartitionId + 1
-  const isTaken = (name: string): boolean => earlier.some((field) => field.name === name)
-  if (givenName !== undefined && (givenName === '' || isTaken(givenName))) {
-    throw new FirnlakeError(
-      'INVALID_PARTITION_SPEC',
-      `The name ${show(givenName)} is empty, or has been given to another partition field. Choose another.`,
-    )
+  const field = rivals.partitionSpecs
+    .flatMap((spec) => spec.fields)
+    .findLast((earlier) => isFieldFor(earlier, term) && (givenName ?? earlier.name) === earlier.name) ?? {
+    sourceId: term.column.field.id,
+    fieldId: metadata.lastPartitionId + 1,
+    name: givenName ?? partitionFieldName(term) + ('width' in transform ? `_${transform.width}` : ''),
+    transform,
   }
-  const usual = partitionFieldName(term) + ('width' in transform ? `_${transform.width}` : '')
-  const name = givenName ?? (isTaken(usual) ? `${usual}_${fieldId}` : usual)
-  return { sourceId: term.column.field.id, fieldId, name, transform }
+  if (field.name !== '' && hasFreeName(rivals, field)) return field
+  if (givenName === undefined) return withIdInName(metadata, field)
+  throw new FirnlakeError(
+    'INVALID_PARTITION_SPEC',
+    `The name ${show(givenName)} is empty, or the field would share its name with a present or former column or partition field. Choose another.`,
+  )
 }

@@ -1,8 +1,7 @@
 import { show } from '@firnlake/model/errors'
 import { applyColumnEdit, type ColumnEdit, illegalChange } from '@firnlake/model/evolution/column-edits'
 import { stringifyJson } from '@firnlake/model/json'
-import { COLUMN_METRICS_PREFIX } from '@firnlake/model/properties/table-properties'
-import { columnsById, pruneFields } from '@firnlake/model/schema/columns'
+import { columnsById, idsByName, pruneFields } from '@firnlake/model/schema/columns'
 import {
   followNameMapping,
   NAME_MAPPING_PROPERTY,
@@ -17,6 +16,7 @@ import {
   partitioningOf,
   type TableMetadata,
 } from '../metadata/table-metadata.js'
+import { COLUMN_PROPERTY_PREFIXES } from '../metadata/validate-properties.js'
 import {
   type Change,
   NO_CHANGE,
@@ -25,6 +25,7 @@ import {
   redefine,
   type Update,
 } from '../update/operation.js'
+import { mindingSourcelessSpecs } from './sourceless-specs.js'
 
 /**
  * The operation for one edit. It is applied to the schema as each attempt finds it, so edits never undo each other.
@@ -32,8 +33,11 @@ import {
  */
 export function editColumn(edit: ColumnEdit): Operation {
   return {
-    plan: async ({ metadata }) =>
-      replaceFields(metadata, applyColumnEdit(currentSchema(metadata), edit, metadata)),
+    async plan(table, attempt) {
+      const { metadata } = table
+      const change = replaceFields(metadata, applyColumnEdit(currentSchema(metadata), edit, metadata))
+      return mindingSourcelessSpecs(table, change, attempt.files.storage)
+    },
   }
 }
 
@@ -94,11 +98,15 @@ function followMapping({ properties }: TableMetadata, before: Schema, after: Sch
 function followColumnProperties({ properties }: TableMetadata, before: Schema, after: Schema): Update[] {
   const removals: string[] = []
   const set: [string, string][] = []
-  for (const [id, { name }] of columnsById(before)) {
-    const [value, renamed] = [properties[COLUMN_METRICS_PREFIX + name], columnsById(after).get(id)?.name]
-    if (value === undefined || renamed === name) continue
-    removals.push(COLUMN_METRICS_PREFIX + name)
-    if (renamed !== undefined) set.push([COLUMN_METRICS_PREFIX + renamed, value])
+  for (const [key, value] of Object.entries(properties)) {
+    const prefix = COLUMN_PROPERTY_PREFIXES.find((each) => key.startsWith(each))
+    if (!prefix) continue
+    const name = key.slice(prefix.length)
+    const id = idsByName(before).get(name)
+    if (id === undefined || idsByName(after).get(name) === id) continue
+    removals.push(key)
+    const renamed = columnsById(after).get(id)?.name
+    if (renamed !== undefined) set.push([prefix + renamed, value])
   }
   return propertyUpdates(set, removals)
 }

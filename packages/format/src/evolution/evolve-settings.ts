@@ -6,6 +6,7 @@ import { sortOrderFingerprint } from '../metadata/fingerprints.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
 import { absoluteFolders, currentSchema, defaultSortOrder } from '../metadata/table-metadata.js'
 import { NO_CHANGE, type Operation, propertyUpdates, redefine, type Update } from '../update/operation.js'
+import { mindingSourcelessSpecs } from './sourceless-specs.js'
 
 /** Sets the order of rows in new files, by terms such as `ts desc`. No terms means unsorted. https://iceberg.apache.org/spec/#sorting */
 export function setSortOrder(terms: readonly string[]): Operation {
@@ -31,7 +32,8 @@ export function updateProperties(
   remove: readonly string[],
 ): Operation {
   return {
-    async plan({ metadata: { properties, location } }) {
+    async plan(table, attempt) {
+      const { properties, location } = table.metadata
       const contested = remove.find((key) => Object.hasOwn(set, key))
       if (contested !== undefined)
         throw invalidArgument(`The property ${show(contested)} is both set and removed. Choose one.`)
@@ -39,7 +41,8 @@ export function updateProperties(
         ([key, value]) => !Object.hasOwn(properties, key) || properties[key] !== value,
       )
       const removals = remove.filter((key) => Object.hasOwn(properties, key))
-      return { updates: propertyUpdates(changed, removals), requirements: [] }
+      const change = { updates: propertyUpdates(changed, removals), requirements: [] }
+      return mindingSourcelessSpecs(table, change, attempt.files.storage)
     },
   }
 }

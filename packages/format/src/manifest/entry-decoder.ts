@@ -53,7 +53,7 @@ export class EntryDecoder {
   }
 
   /** Moves to the block's next entry. */
-  next(): EntryOutline {
+  next(withSplitOffsets = false): EntryOutline {
     const index = this.#index
     const at = this.#at
     index.advance()
@@ -75,6 +75,7 @@ export class EntryDecoder {
       partition: this.#partition(),
       recordCount,
       metrics: this.#metrics(),
+      splitOffsets: withSplitOffsets ? this.#splitOffsets() : undefined,
     }
   }
 

@@ -6,6 +6,7 @@ import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { EncodedMetrics } from './encoded-metrics.js'
 import { EntryDecoder } from './entry-decoder.js'
+import { hasPrefixedValues } from './fixed-partitions.js'
 import type { ManifestFile } from './manifest-file.js'
 import { decoding, entrySlots } from './record-codecs.js'
 
@@ -16,6 +17,8 @@ const BYTES_PER_STEP = 128 * 1024
 export interface EntryFilter {
   readonly byOutline?: (outline: EntryOutline) => boolean
   readonly byEntry?: (entry: ManifestEntry) => boolean
+  /** Whether `byOutline` needs the file's split offsets. */
+  readonly outlinesSplits?: boolean
 }
 
 /** Reads the entries of a manifest of any format version, deleted ones included. https://iceberg.apache.org/spec/#manifests */
@@ -30,7 +33,12 @@ export async function readManifest(
   const bytes = await storage.read(path)
   return decoding(path, async () => {
     const file = await openAvroFile(bytes, path)
-    const decoder = new EntryDecoder(entrySlots(file.schema, partitioning.fields), manifest, partitioning)
+    const slots = entrySlots(
+      file.schema,
+      partitioning.fields,
+      await hasPrefixedValues(file, manifest, partitioning),
+    )
+    const decoder = new EntryDecoder(slots, manifest, partitioning)
     const kept: ManifestEntry[] = []
     let count = 0
     for await (const block of file.blocks()) {
@@ -45,7 +53,7 @@ export async function readManifest(
 async function readBlock(
   { count, bytes }: AvroBlock,
   decoder: EntryDecoder,
-  { byOutline, byEntry }: EntryFilter,
+  { byOutline, byEntry, outlinesSplits }: EntryFilter,
   followsAnother: boolean,
 ): Promise<ManifestEntry[]> {
   decoder.open(bytes)
@@ -53,7 +61,7 @@ async function readBlock(
   let left = count
   const step = (): void => {
     for (const end = decoder.position + BYTES_PER_STEP; left > 0 && decoder.position < end; left--) {
-      const outline = decoder.next()
+      const outline = decoder.next(outlinesSplits)
       if (byOutline && !byOutline(outline)) continue
       const entry = decoder.complete(outline)
       if (!byEntry || byEntry(entry)) kept.push(entry)

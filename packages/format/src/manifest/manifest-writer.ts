@@ -11,6 +11,7 @@ import { compareBounds, type Datum } from '@firnlake/model/values/datum'
 import { entryEncoder } from './entry-encoder.js'
 import type { ManifestCounts, ManifestFile, PartitionSummary } from './manifest-file.js'
 import { manifestCodec } from './record-codecs.js'
+import { summariesMisleadJava } from './uuid-summaries.js'
 
 /** An entry to write. An added file leaves its sequence numbers out, so that retries can reuse the manifest. */
 export type NewEntry = Pick<ManifestEntry, 'status' | 'snapshotId' | 'file'> & Partial<ManifestEntry>
@@ -56,6 +57,13 @@ export async function encodeManifest(
       status === 'deleted' ? least : Math.min(least, sequenceNumber),
     Infinity,
   )
+  const partitions = entries.map(({ file }) => file.partition)
+  const summaries = partitioning.fields.map(({ type }, index) =>
+    summarize(
+      type,
+      partitions.map((partition) => partition[index] ?? null),
+    ),
+  )
   const manifest: NewManifest = {
     path: header.path,
     length: bytes.length,
@@ -64,12 +72,7 @@ export async function encodeManifest(
     minSequenceNumber,
     addedSnapshotId: header.snapshotId,
     counts: countEntries(entries),
-    partitions: partitioning.fields.map(({ type }, index) =>
-      summarize(
-        type,
-        entries.map(({ file }) => file.partition[index] ?? null),
-      ),
-    ),
+    partitions: summariesMisleadJava(summaries, partitioning, partitions) ? undefined : summaries,
   }
   return { bytes, manifest }
 }

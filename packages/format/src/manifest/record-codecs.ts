@@ -38,18 +38,22 @@ const slots = new WeakMap<avro.Type, ReadonlyMap<string, Slot>>()
 const codecs = new LRUCache<string, RecordCodec>({ max: 64 })
 
 /** The type that decodes a manifest or manifest list of any version, by the schema in its header. */
-export function decoderFor(schema: string, partition: readonly Field[] = []): avro.Type {
-  const key = JSON.stringify(partition.map(({ id, name }) => [id, name])) + schema
+export function decoderFor(schema: string, partition: readonly Field[] = [], isPrefixed = false): avro.Type {
+  const key = JSON.stringify([isPrefixed, partition.map(({ id, name }) => [id, name])]) + schema
   return getOrCreate(types, key, () => {
-    const type = recordType(schema, (field) => bindField(field, partition))
+    const type = recordType(schema, (field) => bindField(field, partition, isPrefixed))
     requireFieldTypes(type, KNOWN_RECORD)
     return type
   })
 }
 
 /** Where the fields of a manifest's entries lie, by the schema in its header. */
-export function entrySlots(schema: string, partition: readonly Field[]): ReadonlyMap<string, Slot> {
-  const type = decoderFor(schema, partition)
+export function entrySlots(
+  schema: string,
+  partition: readonly Field[],
+  isPrefixed = false,
+): ReadonlyMap<string, Slot> {
+  const type = decoderFor(schema, partition, isPrefixed)
   return getOrCreate(slots, type, () => slotsOf(type))
 }
 
@@ -57,12 +61,13 @@ export function entrySlots(schema: string, partition: readonly Field[]): Readonl
 function bindField(
   { id, name, parent }: DeclaredField,
   partition: readonly Field[],
+  isPrefixed: boolean,
 ): FieldBinding | undefined {
   if (parent === 'partition') {
     const byId = partition.findIndex((field) => field.id === id)
     const index =
       byId >= 0 ? byId : partition.findIndex((field) => [field.name, legalName(field.name)].includes(name))
-    return index < 0 ? undefined : { name: partitionProperty(index), exact: true }
+    return index < 0 ? undefined : { name: partitionProperty(index), exact: true, isPrefixed }
   }
   const known = id === undefined ? name.replace('_data_files_', '_files_') : NAMES_BY_ID.get(id)
   return known !== undefined && KNOWN_NAMES.has(known)
@@ -70,12 +75,16 @@ function bindField(
     : undefined
 }
 
-/** How to write a manifest. */
+/** How to write a manifest. A `fixed` partition value goes in as `bytes`: see `fixed-partitions.ts`. */
 export function manifestCodec(version: number, partition: readonly Field<PrimitiveType>[]): RecordCodec {
   const key = `manifest ${version} ${JSON.stringify(partition)}`
-  return getOrCreate(codecs, key, () =>
-    newCodec('manifest_entry', manifestEntryFields(version, partition), partition),
-  )
+  return getOrCreate(codecs, key, () => {
+    const stored = partition.map(
+      (field): Field<PrimitiveType> =>
+        field.type.kind === 'fixed' ? { ...field, type: { kind: 'binary' } } : field,
+    )
+    return newCodec('manifest_entry', manifestEntryFields(version, stored), partition)
+  })
 }
 
 /** How to write a manifest list. */

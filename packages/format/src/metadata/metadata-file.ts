@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib'
 import { bestEffort, FirnlakeError, hasCode, messageOf } from '@firnlake/model/errors'
-import { isJsonObject, type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
+import { isJsonObject, type Json, type JsonObject, JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import { inMebibytes, isPastOutputLimit, LIMITS } from '@firnlake/model/limits'
 import { listColumns } from '@firnlake/model/schema/columns'
 import { EncodedList } from './encoded-list.js'
@@ -50,7 +50,7 @@ export function parseMetadataFile(
   options?: ParseOptions,
 ): ParsedMetadata {
   const json = blaming(location, () =>
-    parseJson(new TextDecoder('utf-8', { fatal: true }).decode(plainBytes(source))),
+    parseVerbatimJson(new TextDecoder('utf-8', { fatal: true }).decode(plainBytes(source))),
   )
   return readMetadataJson(json, location, options)
 }

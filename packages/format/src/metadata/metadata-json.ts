@@ -1,4 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
+import { respellDefaults } from '@firnlake/model/evolution/respell-defaults'
 import type { JsonObject, JsonReader } from '@firnlake/model/json'
 import {
   FIRST_PARTITION_FIELD_ID,
@@ -74,11 +75,11 @@ export function tableMetadataToJson(metadata: TableMetadata): JsonObject {
     'last-updated-ms': metadata.lastUpdatedMs,
     'last-column-id': metadata.lastColumnId,
     ...(metadata.formatVersion === 1 && {
-      schema: schemaToJson(currentSchema(metadata)),
+      schema: schemaToJson(respellDefaults(currentSchema(metadata))),
       'partition-spec': specs.find((spec) => spec['spec-id'] === metadata.defaultSpecId)?.fields,
     }),
     'current-schema-id': metadata.currentSchemaId,
-    schemas: metadata.schemas.map(schemaToJson),
+    schemas: metadata.schemas.map(respellDefaults).map(schemaToJson),
     'default-spec-id': metadata.defaultSpecId,
     'partition-specs': specs,
     'last-partition-id': metadata.lastPartitionId,

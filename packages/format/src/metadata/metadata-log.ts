@@ -1,4 +1,4 @@
-import { type JsonObject, JsonReader, parseJson, stringifyJson } from '@firnlake/model/json'
+import { type JsonObject, JsonReader, parseVerbatimJson, stringifyJson } from '@firnlake/model/json'
 
 /** An earlier metadata file of the table. */
 export interface MetadataLogEntry {
@@ -40,7 +40,7 @@ export class MetadataLog {
   }
 
   entries(): MetadataLogEntry[] {
-    return this.#lines.map((line) => readEntry(new JsonReader(parseJson(line), 'metadata-log')))
+    return this.#lines.map((line) => readEntry(new JsonReader(parseVerbatimJson(line), 'metadata-log')))
   }
 
   locations(): string[] {

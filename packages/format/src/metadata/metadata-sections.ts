@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib'
 import { asBuffer, totalLength } from '@firnlake/model/bytes'
 import { FirnlakeError } from '@firnlake/model/errors'
-import { JsonReader, parseJson, stringifyJson } from '@firnlake/model/json'
+import { JsonReader, parseVerbatimJson, stringifyJson } from '@firnlake/model/json'
 import { inMebibytes, LIMITS } from '@firnlake/model/limits'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { EncodedList } from './encoded-list.js'
@@ -83,7 +83,7 @@ export async function readMetadataSections(
   const snapshotsAt = sections.head.byteLength + OPEN_SNAPSHOTS.length
   const logAt = snapshotsAt + sections.snapshots.byteLength + OPEN_LOG.length
   const head = asBuffer((await read(0, sections.head)).chunks[0]!)
-  const members = parseJson(`${head.toString('utf8', 0, sections.memberBytes)}}`)
+  const members = parseVerbatimJson(`${head.toString('utf8', 0, sections.memberBytes)}}`)
   return {
     ...readHead(new JsonReader(members, 'metadata')),
     metadataLog: MetadataLog.fromText(head.toString('utf8', sections.memberBytes + OPEN_METADATA_LOG.length)),

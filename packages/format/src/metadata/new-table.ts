@@ -1,3 +1,4 @@
+import { respellDefaults } from '@firnlake/model/evolution/respell-defaults'
 import { FIRST_PARTITION_FIELD_ID } from '@firnlake/model/partition/partition-spec'
 import { parseTerm, partitionFieldName } from '@firnlake/model/partition/partition-terms'
 import { UNSORTED } from '@firnlake/model/partition/sort-order'
@@ -5,12 +6,9 @@ import { parseSortField } from '@firnlake/model/partition/sort-terms'
 import {
   DELETE_OLD_METADATA_PROPERTY,
   OWN_MERGE_THRESHOLD_PROPERTY,
-  requirePortableCodecs,
-  validateProperties,
 } from '@firnlake/model/properties/table-properties'
 import { withFreshIds } from '@firnlake/model/schema/columns'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
-import type { Schema } from '@firnlake/model/schema/types'
 import { EncodedList } from './encoded-list.js'
 import { requireEncryptionVersion } from './encryption.js'
 import type { MetadataFile } from './metadata-file.js'
@@ -18,6 +16,7 @@ import { requireFormatVersion } from './metadata-json.js'
 import { MetadataLog } from './metadata-log.js'
 import { absoluteFolders, type TableMetadata } from './table-metadata.js'
 import { validateDefinition, validateNewSchema } from './validate-definition.js'
+import { validateNewProperties } from './validate-properties.js'
 
 /** The first metadata file of a table. Raises an error for a definition that is not valid. */
 export function newTableMetadata(
@@ -34,8 +33,6 @@ export function newTableMetadata(
     ...given,
     ...absoluteFolders(given, identity.location),
   }
-  validateProperties(properties)
-  requirePortableCodecs(properties)
   requireEncryptionVersion({ formatVersion, properties })
 
   const newIds = new Map<number, number>()
@@ -45,9 +42,10 @@ export function newTableMetadata(
     return newIds.get(old.id)!
   })
   const identifierFieldIds = definition.schema.identifierFieldIds?.map((id) => newIds.get(id) ?? -id)
-  const schema: Schema = { schemaId: 0, fields, identifierFieldIds }
+  const schema = respellDefaults({ schemaId: 0, fields, identifierFieldIds })
   const blank = blankMetadata({ ...identity, formatVersion })
   validateNewSchema(blank.metadata, schema, lastColumnId)
+  validateNewProperties(properties, schema)
 
   const partitionFields = (definition.partitionBy ?? []).map((text, index) => {
     const term = parseTerm(text, schema)

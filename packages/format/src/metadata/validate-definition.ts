@@ -1,4 +1,5 @@
 import { invalidArgument, show } from '@firnlake/model/errors'
+import { DATE_STAYS } from '@firnlake/model/evolution/column-edits'
 import { validateSchema } from '@firnlake/model/evolution/validate-schema'
 import { FIRST_PARTITION_FIELD_ID, type PartitionField } from '@firnlake/model/partition/partition-spec'
 import { validatePartitionFields } from '@firnlake/model/partition/partition-terms'
@@ -8,6 +9,7 @@ import { columnsById, listColumns } from '@firnlake/model/schema/columns'
 import { MAX_FIELD_ID } from '@firnlake/model/schema/metadata-columns'
 import { canPromote, isPrimitive, type Schema, typeName } from '@firnlake/model/schema/types'
 import { currentSchema, defaultSortOrder, schemasByRecency, type TableMetadata } from './table-metadata.js'
+import { validateNewColumns } from './validate-new-columns.js'
 
 // A table's definition is its schema, partition spec and sort order. Only what a commit changes is judged:
 // a table that another engine partitioned by a transform unknown to us can still gain a column.
@@ -23,6 +25,7 @@ export function isInt32(value: number): boolean {
 /** Refuses a new schema that some engine could not use. */
 export function validateNewSchema(metadata: TableMetadata, schema: Schema, lastColumnId = 0): void {
   validateSchema(schema, metadata.formatVersion)
+  validateNewColumns(metadata, schema)
   const isInUse = (id: number): boolean => metadata.schemas.some((known) => columnsById(known).has(id))
   if (
     [...columnsById(schema).keys(), lastColumnId].some((id) => (id < 0 || id > MAX_FIELD_ID) && !isInUse(id))
@@ -95,7 +98,7 @@ export function validateDefinition(before: TableMetadata, after: TableMetadata):
     after,
     fields.filter((field) => !wasUnfit.some((old) => isSameField(old, field))),
   )
-  if (changes('currentSchemaId', 'defaultSpecId')) validatePartitionFields(partitionFields, schema)
+  if (changes('defaultSpecId')) validatePartitionFields(partitionFields, schema)
 }
 
 /**
@@ -108,7 +111,7 @@ export function evolutionProblem(before: TableMetadata, after: TableMetadata): s
     const old = earlier.find((columns) => columns.has(field.id))?.get(field.id)?.field
     if (old) {
       const fits = isPrimitive(old.type)
-        ? canPromote(old.type, field.type, after.formatVersion)
+        ? canPromote(old.type, field.type, 2)
         : old.type.kind === field.type.kind
       if (!fits)
         return `The column ${show(name)} cannot change from ${typeName(old.type)} to ${typeName(field.type)}.`
@@ -118,6 +121,17 @@ export function evolutionProblem(before: TableMetadata, after: TableMetadata): s
     const isInOldRows = path.slice(0, -1).every(({ id }) => earlier[0]!.has(id))
     if (isInOldRows && field.required && field.initialDefault === undefined)
       return `The new column ${show(name)} is required, but the table's rows lack it. Make it optional.`
+  }
+  return undefined
+}
+
+/** Why a commit cannot make a timestamp of a date, if it does. */
+export function widenedDateProblem(before: TableMetadata, after: TableMetadata): string | undefined {
+  const earlier = schemasByRecency(before).map(columnsById)
+  for (const [id, { field, name }] of columnsById(currentSchema(after))) {
+    const old = earlier.find((columns) => columns.has(id))?.get(id)?.field.type
+    if (old && canPromote(old, field.type, 3) && !canPromote(old, field.type, 2))
+      return `The column ${show(name)} cannot change from date to ${typeName(field.type)}: ${DATE_STAYS}.`
   }
   return undefined
 }
@@ -154,10 +168,12 @@ function changesMeaningOfId(field: PartitionField, earlier: readonly PartitionFi
   return others.some((other) => other.sourceId !== field.sourceId || !isVoid(other))
 }
 
-function sourceProblem(metadata: TableMetadata, { sourceId, transform }: DerivedField): string | undefined {
+function sourceProblem(metadata: TableMetadata, field: DerivedField): string | undefined {
+  const { sourceId, transform } = field
   const schema: Schema | undefined = currentSchema(metadata)
   if (!schema) return 'comes before the table has a current schema'
-  if (transform.kind === 'void' && sourceId !== undefined && isInt32(sourceId)) return undefined
+  const isDropped = 'fieldId' in field && transform.kind === 'void'
+  if (isDropped && sourceId !== undefined && isInt32(sourceId)) return undefined
   const column = columnsById(schema).get(sourceId ?? -1)
   if (!column) return `comes from the field ${sourceId}, which the current schema lacks`
   if (column.repeated || !canTransform(transform, column.field.type))

@@ -48,7 +48,7 @@ export async function markDeleted(
         : { ...entry, status: 'existing' }
     })
     if (marked.length < MAX_POOLED_ENTRIES) pooled.push(...marked)
-    else rewritten.push(await producer.writeManifest(metadata, marked, files))
+    else rewritten.push(...(await producer.writeManifests(metadata, marked, files, Infinity)))
   }
   rewritten.push(...(await producer.writeManifests(metadata, pooled, files)))
 

@@ -7,6 +7,7 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { liveFileCount, type ManifestFile } from '../manifest/manifest-file.js'
 import { readManifest } from '../manifest/manifest-reader.js'
 import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
+import { manifestKind } from '../manifest/uuid-summaries.js'
 import { partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 import type { SnapshotProducer } from './snapshot-producer.js'
 
@@ -24,12 +25,12 @@ export async function mergeManifests(
 
   const replaced = new Set<ManifestFile>()
   const merged: NewManifest[] = []
-  for (const bin of chooseBins(manifests, minCount, settings.targetManifestBytes(properties))) {
+  for (const bin of chooseBins(metadata, manifests, minCount, settings.targetManifestBytes(properties))) {
     if (!canRewrite(partitioningOf(metadata, bin[0]!.specId))) continue
     const live = (
       await mapConcurrently(bin, 8, (manifest) => liveEntries(files.storage, metadata, manifest))
     ).flat()
-    if (live.length > 0) merged.push(await producer.writeManifest(metadata, live, files))
+    merged.push(...(await producer.writeManifests(metadata, live, files, Infinity)))
     for (const manifest of bin) replaced.add(manifest)
   }
   return [...merged, ...manifests.filter((manifest) => !replaced.has(manifest))]
@@ -52,15 +53,20 @@ export async function liveEntries(
     .map((entry) => ({ ...entry, status: 'existing' }))
 }
 
+/** The manifests, in groups whose entries may share a manifest. */
+export function groupAlike(metadata: TableMetadata, manifests: readonly ManifestFile[]): ManifestFile[][] {
+  return [...groupBy(manifests, (each) => manifestKind(each, partitioningOf(metadata, each.specId))).values()]
+}
+
 /** Sets of manifests that are each to become one, oldest first within a set. */
 function chooseBins(
+  metadata: TableMetadata,
   manifests: readonly ManifestFile[],
   minCount: number,
   targetBytes: number,
 ): ManifestFile[][] {
   const small = manifests.filter(({ length }) => length <= targetBytes / 2).reverse()
-  const groups = groupBy(small, ({ content, specId }) => `${content} ${specId}`)
-  return [...groups.values()]
+  return groupAlike(metadata, small)
     .filter((group) => group.length >= minCount)
     .flatMap((group) => pack(worthRewriting(group), ({ length }) => length, targetBytes))
     .filter((bin) => bin.length > 1)

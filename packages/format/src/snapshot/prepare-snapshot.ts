@@ -1,13 +1,13 @@
-import { invalidArgument } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { ListedFile } from '@firnlake/model/files/manifest-entry'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { requireUnfenced } from '@firnlake/model/storage/vacuum-fence'
-import type { NewEntry } from '../manifest/manifest-writer.js'
+import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
 import type { TableState } from '../metadata/history.js'
 import { MAIN_BRANCH } from '../metadata/snapshot.js'
-import { fenceOf } from '../metadata/table-metadata.js'
+import { fenceOf, type TableMetadata } from '../metadata/table-metadata.js'
 import {
   type Attempt,
   branchHead,
@@ -19,6 +19,7 @@ import {
 import { TableDraft } from '../update/table-draft.js'
 import { markDeleted } from './mark-deleted.js'
 import { mergeManifests } from './merge-manifests.js'
+import { repairManifests } from './repair-manifests.js'
 import { inheritedManifests, type SnapshotContent, SnapshotProducer } from './snapshot-producer.js'
 import { summarizeChange, withTotals } from './summary.js'
 import { hasTxnVersions, syncTxnProperties, withTxnVersions } from './txn-versions.js'
@@ -92,18 +93,43 @@ export async function prepareSnapshot(
           `Snapshot ${snapshotId} is in ${table.name} already. Prepare a new one for each commit.`,
         )
       await requireUnfenced(table.name, files, { atStart: fenceOf(start.metadata), now: fenceOf(metadata) })
+      requireSameSpecs(start.metadata, table, added)
       const parent = await branchHead(table, branch)
       const inherited = await inheritedManifests(files.storage, metadata, parent)
       await requireNoNewDeletes(files.storage, table, inherited, rewrite)
       const { rewritten, untouched } = await markDeleted(table, inherited, removed, producer, attempt.files)
-      const merged = await mergeManifests(metadata, untouched, producer, attempt.files)
-      const manifests = [...added, ...rewritten, ...merged]
+      const { repaired, sound } = await repairManifests(metadata, untouched, producer, attempt.files)
+      const merged = await mergeManifests(metadata, sound, producer, attempt.files)
+      const manifests = [...added, ...rewritten, ...repaired, ...merged]
       const change = await advanceBranch(producer, table, branch, attempt, { parent, manifests, summary })
       return joinChanges(
         { updates: [], requirements: [{ type: 'assert-table-uuid', uuid: start.metadata.tableUuid }] },
         change,
       )
     },
+  }
+}
+
+/** A spec that no snapshot used may have been removed while files were being written in it, and its id given out again. */
+function requireSameSpecs(
+  start: TableMetadata,
+  { name, metadata }: TableState,
+  added: readonly NewManifest[],
+): void {
+  if (start.partitionSpecs === metadata.partitionSpecs) return
+  for (const { specId } of added) {
+    const [then, now] = [start, metadata].map(({ partitionSpecs }) =>
+      partitionSpecs
+        .find((spec) => spec.specId === specId)
+        ?.fields.map(({ fieldId }) => fieldId)
+        .join(),
+    )
+    if (then !== now)
+      throw new FirnlakeError(
+        'COMMIT_CONFLICT',
+        `Another commit removed partition spec ${specId} from ${name} while files were written in it, and nothing was changed. Run the operation again.`,
+        { table: name },
+      )
   }
 }
 

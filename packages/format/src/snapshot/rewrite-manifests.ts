@@ -1,4 +1,3 @@
-import { groupBy } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import type { Runtime } from '@firnlake/model/runtime'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -8,7 +7,7 @@ import { liveFileCount, type ManifestFile } from '../manifest/manifest-file.js'
 import type { NewEntry, NewManifest } from '../manifest/manifest-writer.js'
 import { fenceOf, partitioningOf, type TableMetadata } from '../metadata/table-metadata.js'
 import { branchHead, NO_CHANGE, type Operation } from '../update/operation.js'
-import { canRewrite, liveEntries } from './merge-manifests.js'
+import { canRewrite, groupAlike, liveEntries } from './merge-manifests.js'
 import { advanceBranch } from './prepare-snapshot.js'
 import { inheritedManifests, MAX_ENTRIES_PER_MANIFEST, SnapshotProducer } from './snapshot-producer.js'
 import { summarizeChange } from './summary.js'
@@ -73,8 +72,7 @@ function fragmented(
   manifests: readonly ManifestFile[],
   tolerance: number,
 ): ManifestFile[] {
-  const groups = groupBy(manifests, ({ content, specId }) => `${content} ${specId}`)
-  return [...groups.values()].flatMap((group) => {
+  return groupAlike(metadata, manifests).flatMap((group) => {
     const count = group.reduce((sum, manifest) => sum + liveFileCount(manifest), 0)
     const isExcessive = group.length > Math.ceil(count / MAX_ENTRIES_PER_MANIFEST) + tolerance
     return isExcessive && canRewrite(partitioningOf(metadata, group[0]!.specId)) ? group : []

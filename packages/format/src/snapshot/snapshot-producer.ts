@@ -1,4 +1,5 @@
 import { getOrCreate, groupBy } from '@firnlake/model/collections'
+import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import { newSnapshotId, type Runtime } from '@firnlake/model/runtime'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { joinLocation } from '@firnlake/model/storage/location'
@@ -15,6 +16,7 @@ import {
   type NewEntry,
   type NewManifest,
 } from '../manifest/manifest-writer.js'
+import { uuidHalves } from '../manifest/uuid-summaries.js'
 import { requireUnencrypted } from '../metadata/encryption.js'
 import type { Snapshot } from '../metadata/snapshot.js'
 import {
@@ -61,19 +63,22 @@ export class SnapshotProducer {
     return this.#uuid
   }
 
-  /** Writes any entries, in as many manifests as their specs, contents and number call for. */
+  /** Writes any entries, in as many manifests as their specs, contents, UUIDs and number call for. */
   async writeManifests(
     metadata: TableMetadata,
     entries: readonly NewEntry[],
     files: StagedFiles,
+    maxEntries: number = MAX_ENTRIES_PER_MANIFEST,
   ): Promise<NewManifest[]> {
     const manifests: NewManifest[] = []
-    const groups = groupBy(entries, ({ file }) => `${file.content === 'data'} ${file.specId}`)
+    const partitionings = new Map<number, Partitioning>()
+    const groups = groupBy(entries, ({ file: { content, specId, partition } }) => {
+      const partitioning = getOrCreate(partitionings, specId, () => partitioningOf(metadata, specId))
+      return `${content === 'data'} ${specId} ${uuidHalves(partitioning, partition)}`
+    })
     for (const alike of groups.values()) {
-      for (let from = 0; from < alike.length; from += MAX_ENTRIES_PER_MANIFEST) {
-        manifests.push(
-          await this.writeManifest(metadata, alike.slice(from, from + MAX_ENTRIES_PER_MANIFEST), files),
-        )
+      for (let from = 0; from < alike.length; from += maxEntries) {
+        manifests.push(await this.writeManifest(metadata, alike.slice(from, from + maxEntries), files))
       }
     }
     return manifests

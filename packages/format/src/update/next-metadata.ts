@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, JsonReader, parseJson } from '@firnlake/model/json'
+import { type Json, type JsonObject, JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { EncodedList } from '../metadata/encoded-list.js'
 import { logAfterRemoval, withCorrectTimes } from '../metadata/history.js'
@@ -34,7 +34,7 @@ export function nextMetadataFile(
 
 /** Only a commit that removes snapshots or corrects times has to parse the history. */
 function itemsOf({ chunks }: EncodedList): JsonObject[] {
-  return parseJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
+  return parseVerbatimJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
 }
 
 function corrected(file: MetadataFile, { timeCorrection, addedLog }: TableDraft): MetadataFile {

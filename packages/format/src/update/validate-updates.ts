@@ -1,11 +1,13 @@
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { requirePortableCodecs, validateProperties } from '@firnlake/model/properties/table-properties'
 import { isRelative, isWithin, realLocation } from '@firnlake/model/storage/location'
+import type { Storage } from '@firnlake/model/storage/storage'
+import { readManifestList } from '../manifest/manifest-list.js'
 import { validateEncryption } from '../metadata/encryption.js'
 import type { TableState } from '../metadata/history.js'
 import { requireFormatVersion } from '../metadata/metadata-json.js'
+import { requireUnshadowedColumns, withDistinctPartitionNames } from '../metadata/partition-names.js'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '../metadata/snapshot.js'
-import { metadataFolder, type TableMetadata } from '../metadata/table-metadata.js'
+import { currentSchema, metadataFolder, type TableMetadata } from '../metadata/table-metadata.js'
 import {
   evolutionProblem,
   isInt32,
@@ -14,7 +16,9 @@ import {
   validateNewSchema,
   validateNewSpec,
   validateSources,
+  widenedDateProblem,
 } from '../metadata/validate-definition.js'
+import { validateNewProperties } from '../metadata/validate-properties.js'
 import { applyToMetadata } from './apply-update.js'
 import { type Update, updatesOf } from './operation.js'
 
@@ -55,7 +59,8 @@ export async function validateUpdates(
     table.metadata = applyToMetadata(table.metadata, update)
     if (update.action === 'add-snapshot') table.added.add(update.snapshot.snapshotId)
   }
-  return table.metadata
+  requireUnshadowedColumns(metadata, table.metadata)
+  return withDistinctPartitionNames(table.metadata)
 }
 
 /** Checks the rules that need to hold only once all of a change's updates are applied. */
@@ -65,6 +70,8 @@ export async function validateResult(
   updates: readonly Update[],
 ): Promise<void> {
   validateDefinition(before.metadata, after.metadata)
+  for (const each of updatesOf(updates, 'set-properties'))
+    validateNewProperties(each.updates, currentSchema(after.metadata), before.metadata.properties)
   if (after.metadata.formatVersion > before.metadata.formatVersion && after.metadata.tableUuid === undefined)
     throw invalidArgument(`Table ${after.name} needs a UUID in format version 2 and later. Assign it one.`)
   requireReachableFolder(after)
@@ -133,8 +140,7 @@ async function validateUpdate(table: Progress, update: Update): Promise<void> {
         throw invalidArgument(
           'The format version is not a property of an existing table. Use upgradeFormatVersion, or over REST the update upgrade-format-version.',
         )
-      validateProperties(update.updates)
-      return requirePortableCodecs(update.updates)
+      return
     case 'set-location':
       if (!isRelative(update.location)) return
       throw invalidArgument(`The location ${show(update.location)} is relative. Give an absolute one.`)
@@ -251,11 +257,18 @@ export function requireReachableFolder({ name, metadata, metadataLocation }: Tab
 /** Any schema suits an empty table, or one that is replaced: its new snapshot does not descend from the old rows. */
 async function validateEvolution(before: TableState, { metadata, history }: TableState): Promise<void> {
   const [from, to] = [before.metadata.currentSnapshotId, metadata.currentSnapshotId]
-  if (metadata.currentSchemaId === before.metadata.currentSchemaId || from === undefined || to === undefined)
-    return
-  const problem = evolutionProblem(before.metadata, metadata)
-  if (!problem || (await history.snapshot(from))?.summary?.['total-records'] === '0') return
-  if (await history.descendsFrom(to, from)) throw invalidArgument(problem)
+  if (metadata.currentSchemaId === before.metadata.currentSchemaId || !currentSchema(before.metadata)) return
+  // The dates of an empty table come back with a rollback, or may be on a branch.
+  const widenedDate =
+    (from !== undefined || before.metadata.lastSequenceNumber > 0) &&
+    widenedDateProblem(before.metadata, metadata)
+  const problem = widenedDate || (from !== undefined && evolutionProblem(before.metadata, metadata))
+  if (!problem) return
+  if (from !== undefined) {
+    if (!widenedDate && (await history.snapshot(from))?.summary?.['total-records'] === '0') return
+    if (to === undefined || !(await history.descendsFrom(to, from))) return
+  }
+  throw invalidArgument(problem)
 }
 
 /** Whoever removes a snapshot goes on to delete its files, and no requirement tells them of a tag made meanwhile. */
@@ -273,8 +286,21 @@ async function validateRemovals(
     if (schemaIds.includes(schemaId)) throw stillNeeded(name, `schema ${schemaId}`, `snapshot ${snapshotId}`)
 }
 
+/** Refuses to remove a partition spec that a manifest is written in. It reads manifest lists, so `TableDraft` cannot check it. */
+export async function requireUnusedSpecs(
+  storage: Storage,
+  { name, history }: TableState,
+  updates: readonly Update[],
+): Promise<void> {
+  const specIds = updatesOf(updates, 'remove-partition-specs').flatMap((each) => each.specIds)
+  for (const snapshot of specIds.length > 0 ? await history.snapshots() : []) {
+    const used = (await readManifestList(storage, snapshot)).find(({ specId }) => specIds.includes(specId))
+    if (used) throw stillNeeded(name, `partition spec ${used.specId}`, `snapshot ${snapshot.snapshotId}`)
+  }
+}
+
 /** The conflict of a commit that removes a part of a table which something else still uses. */
-export function stillNeeded(table: string, part: string, user: string): FirnlakeError {
+function stillNeeded(table: string, part: string, user: string): FirnlakeError {
   return new FirnlakeError(
     'COMMIT_CONFLICT',
     `The commit removes ${part} of ${table}, which ${user} needs. Load the table and try again.`,

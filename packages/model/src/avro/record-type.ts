@@ -9,6 +9,8 @@ export interface FieldBinding {
   readonly name: string
   /** Whether longs directly in it are `bigint`. Counts and sizes are much quicker as `number`. */
   readonly exact: boolean
+  /** Whether a plain `fixed` in it was written as `bytes`, with its length before it. */
+  readonly isPrefixed?: boolean
 }
 
 /** A field as the file declares it, and the bound name of the field around it. */
@@ -72,6 +74,7 @@ export function recordType(
     const name = `t${nameCount++}`
     if (node.type === 'array') return { type: 'array', items: inner(node.items) }
     if (node.type === 'map') return { type: 'map', values: inner(node.values) }
+    if (node.type === 'fixed' && owner?.isPrefixed && node.logicalType === undefined) return 'bytes'
     if (node.type === 'fixed') return { type: 'fixed', name, size: node.size }
     if (node.type === 'enum') {
       nodesLeft -= (node.symbols as Json[]).length

@@ -43,7 +43,13 @@ interface EditRules {
   readonly formatVersion: 1 | 2 | 3
   readonly lastColumnId: number
   readonly partitionSpecs: readonly PartitionSpec[]
+  /** Whether a date can become a timestamp. Only in Delta Lake can Spark still read the table after that. */
+  readonly widensDates?: boolean
 }
+
+/** Why an Iceberg table's date column is never widened. */
+export const DATE_STAYS =
+  'format version 3 lets a date become a timestamp, but Spark then misreads it and deletes the wrong rows. Add a timestamp column, and fill it with an update'
 
 /** The error for a change that the format, or the table's data, rules out. */
 export function illegalChange(verb: string, column: string, reason: string): FirnlakeError {
@@ -221,11 +227,13 @@ function place(
 
 function widened({ field, name }: Column, to: Type, metadata: EditRules): Partial<Field> {
   const from = field.type
-  if (!isPrimitive(from) || !isPrimitive(to) || !canPromote(from, to, metadata.formatVersion)) {
+  if (!isPrimitive(from) || !isPrimitive(to) || !canPromote(from, to, metadata.widensDates ? 3 : 2)) {
     throw illegalChange(
       'change',
       name,
-      `${typeName(from)} cannot become ${typeName(to)}. A type can only widen: int to long, float to double, a decimal to more digits at the same scale, and in format version 3, date to timestamp`,
+      canPromote(from, to, 3)
+        ? DATE_STAYS
+        : `${typeName(from)} cannot become ${typeName(to)}. A type can only widen: int to long, float to double, ${metadata.widensDates ? 'date to timestamp, ' : ''}or a decimal to more digits at the same scale`,
     )
   }
   const rehashed = metadata.partitionSpecs

@@ -21,12 +21,12 @@ export function validateSchema(schema: Schema, formatVersion: number): void {
   const ids = new Set<number>()
   for (const column of listColumns(schema.fields)) {
     requireSchemaDepth(column.path.map(({ name }) => name))
-    if (names.has(column.name)) reject(column, 'appears twice. Give each column a name of its own')
-    if (ids.has(column.field.id)) reject(column, `shares the id ${column.field.id} with another field`)
+    if (names.has(column.name)) rejectColumn(column, 'appears twice. Give each column a name of its own')
+    if (ids.has(column.field.id)) rejectColumn(column, `shares the id ${column.field.id} with another field`)
     names.add(column.name)
     ids.add(column.field.id)
     const problem = typeProblem(column, formatVersion) ?? defaultProblem(column)
-    if (problem) reject(column, problem)
+    if (problem) rejectColumn(column, problem)
   }
   for (const id of schema.identifierFieldIds ?? []) validateIdentifier(schema, id)
 }
@@ -71,11 +71,12 @@ function validateIdentifier(schema: Schema, id: number): void {
   if (!column) throw new FirnlakeError('INVALID_SCHEMA', `The identifier field ${id} is not in the schema.`)
   const { type } = column.field
   if (!isPrimitive(type) || isFloating(type) || column.repeated || column.path.some((f) => !f.required)) {
-    reject(column, 'identifies rows, so it must be a required primitive other than float and double')
+    rejectColumn(column, 'identifies rows, so it must be a required primitive other than float and double')
   }
 }
 
-function reject(column: Column, problem: string): never {
+/** Raises `INVALID_SCHEMA` for a column. */
+export function rejectColumn(column: Column, problem: string): never {
   throw new FirnlakeError('INVALID_SCHEMA', `Column ${show(column.name)} ${problem}.`, {
     column: column.name,
   })

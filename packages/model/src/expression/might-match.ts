@@ -55,7 +55,7 @@ function testMightMatch(test: ColumnTest, range: ValueRange): boolean {
   if (range.mayHaveNaN && isFloating(test.field.type) && holdsForNaN(test)) return true
   if (!range.mayHaveValue) return false
   const { lower, upper } = range
-  // Old writers recorded NaN as a bound, and ordered UUIDs as signed numbers.
+  // Old writers recorded NaN as a bound, and some order bytes as signed numbers.
   const inverted = lower !== undefined && upper !== undefined && compareDatums(lower, upper) > 0
   return inverted || Number.isNaN(lower) || Number.isNaN(upper) || mightHoldBetween(test, lower, upper)
 }

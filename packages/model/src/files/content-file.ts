@@ -45,7 +45,10 @@ export interface ContentFile {
 }
 
 /** The parts of a file's description that pruning looks at. */
-export type FileFacts = Pick<ContentFile, 'content' | 'partition' | 'recordCount' | 'metrics'>
+export type FileFacts = Pick<
+  ContentFile,
+  'content' | 'partition' | 'recordCount' | 'metrics' | 'splitOffsets'
+>
 
 /** The data file that a position delete file applies to, if it names just one or its bounds on `file_path` are equal. */
 export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFile): string | undefined {

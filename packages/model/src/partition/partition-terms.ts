@@ -1,9 +1,10 @@
+import { legalName } from '../avro/avro-schema.js'
 import { FirnlakeError, hasCode, show } from '../errors.js'
 import { needsQuotes } from '../expression/keywords.js'
 import { parseSql } from '../expression/parser.js'
 import { sql } from '../expression/sql-template.js'
 import type { SqlNode } from '../expression/syntax.js'
-import { type Column, columnsById, findColumn, requireColumn } from '../schema/columns.js'
+import { type Column, columnsById, findColumn, idsByName, requireColumn } from '../schema/columns.js'
 import { type Schema, typeName } from '../schema/types.js'
 import type { PartitionField } from './partition-spec.js'
 import { canTransform, parseTransform, type Transform, transformName } from './transform.js'
@@ -16,7 +17,6 @@ export interface Term {
 
 const FORMS =
   'Write a column, or year(c), month(c), day(c), hour(c), bucket(N, c), truncate(W, c) or void(c), with N and W at least 1.'
-const TIME_TRANSFORMS = new Set(['year', 'month', 'day', 'hour'])
 
 function invalid(message: string): FirnlakeError {
   return new FirnlakeError('INVALID_PARTITION_SPEC', message)
@@ -80,24 +80,34 @@ export function partitionFieldName({ column, transform }: Term): string {
   return `${column.name}_${suffix}`
 }
 
+/** Text that is equal for two names that Spark cannot tell apart: it ignores letter case, and Avro spells `a b` as `a_x20b`. */
+export function partitionNameKey(name: string): string {
+  return legalName(name.toLowerCase()).toLowerCase()
+}
+
+/** Whether the field has the name of a column other than its source. Iceberg Java cannot use its spec with that schema. */
+export function shadowsColumn(
+  { name, sourceId = -1 }: Pick<PartitionField, 'name' | 'sourceId'>,
+  schema: Schema,
+): boolean {
+  return (idsByName(schema).get(name) ?? sourceId) !== sourceId && columnsById(schema).has(sourceId)
+}
+
 /** Raises `INVALID_PARTITION_SPEC` for fields that repeat each other, or whose names other engines refuse. */
 export function validatePartitionFields(fields: readonly PartitionField[], schema: Schema): void {
-  const names = new Set<string>()
-  const purposes = new Map<string, string>()
-  for (const { name, sourceId, transform } of fields) {
-    const purpose = `${sourceId} ${TIME_TRANSFORMS.has(transform.kind) ? 'time' : transformName(transform)}`
-    const twin = transform.kind === 'void' ? undefined : purposes.get(purpose)
-    if (twin !== undefined || names.has(name)) {
-      throw invalid(`The partition field ${show(name)} repeats ${show(twin ?? name)}. Keep one of them.`)
+  const seen = new Map<string, string>()
+  for (const field of fields) {
+    const { name, sourceId, transform } = field
+    const keys = [partitionNameKey(name)]
+    if (transform.kind !== 'void') keys.push(`${sourceId} ${transformName(transform)}`)
+    for (const key of keys) {
+      if (seen.has(key))
+        throw invalid(`The partition field ${show(name)} repeats ${show(seen.get(key))}. Keep one of them.`)
+      seen.set(key, name)
     }
-    const column = findColumn(schema, name)
-    const isOwnName = column?.field.id === sourceId && ['identity', 'void'].includes(transform.kind)
-    if (column?.name === name && !isOwnName) {
+    if (shadowsColumn(field, schema))
       throw invalid(
         `The partition field ${show(name)} would share its name with a column. Rename the column.`,
       )
-    }
-    names.add(name)
-    purposes.set(purpose, name)
   }
 }

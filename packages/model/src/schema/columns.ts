@@ -17,6 +17,7 @@ export interface Column {
 export type ColumnPath = string | readonly string[]
 
 const indexes = new WeakMap<readonly Field[], ReadonlyMap<number, Column>>()
+const nameIndexes = new WeakMap<readonly Field[], ReadonlyMap<string, number>>()
 
 /** Every field at any depth, parents first. */
 export function listColumns(fields: readonly Field[], parent?: Column): Column[] {
@@ -43,6 +44,26 @@ export function columnsById({ fields }: Pick<Schema, 'fields'>): ReadonlyMap<num
     fields,
     () => new Map(listColumns(fields).map((column) => [column.field.id, column])),
   )
+}
+
+/** Every field's id by the names that Iceberg Java knows it by. Those include `points.x` for `points.element.x`. */
+export function idsByName({ fields }: Pick<Schema, 'fields'>): ReadonlyMap<string, number> {
+  return getOrCreate(nameIndexes, fields, () => {
+    const columns = [...columnsById({ fields }).values()]
+    const shortName = ({ path }: Column): string =>
+      path
+        .filter((field, depth) => {
+          const parent = path[depth - 1]?.type
+          const isInner = parent && parent.kind !== 'struct' && childrenOf(parent).at(-1) === field
+          return !isInner || field.type.kind !== 'struct' || depth === path.length - 1
+        })
+        .map(({ name }) => name)
+        .join('.')
+    return new Map([
+      ...columns.map((column) => [shortName(column), column.field.id] as const),
+      ...columns.map(({ name, field }) => [name, field.id] as const),
+    ])
+  })
 }
 
 /**

@@ -1,6 +1,16 @@
-import type { Json, JsonObject, JsonReader } from '../json.js'
+import { type Json, type JsonObject, type JsonReader, unspelled } from '../json.js'
+import { SpelledNumber } from '../json-numbers.js'
 import { requireSchemaDepth } from '../limits.js'
-import { type Field, isOversized, parsePrimitiveType, type Schema, type Type, typeName } from './types.js'
+import {
+  type Field,
+  isFloating,
+  isOversized,
+  isPrimitive,
+  parsePrimitiveType,
+  type Schema,
+  type Type,
+  typeName,
+} from './types.js'
 
 /** Reads a schema from its JSON form: https://iceberg.apache.org/spec/#schemas */
 export function readSchema(json: JsonReader): Schema {
@@ -14,16 +24,21 @@ export function readSchema(json: JsonReader): Schema {
 }
 
 function readField(json: JsonReader, parents: readonly string[]): Field {
+  const type = readType(json, 'type', [...parents, json.string('name')])
   return {
     id: json.integer('id'),
     name: json.string('name'),
     required: json.boolean('required'),
-    type: readType(json, 'type', [...parents, json.string('name')]),
+    type,
     doc: json.optional('string', 'doc'),
-    initialDefault: json.kept('initial-default') ?? undefined,
-    writeDefault: json.kept('write-default') ?? undefined,
+    initialDefault: readDefault(type, json.kept('initial-default')),
+    writeDefault: readDefault(type, json.kept('write-default')),
     extra: json.rest(),
   }
+}
+
+function readDefault(type: Type, json: Json | undefined): Json | undefined {
+  return (isPrimitive(type) ? unspelled(json) : json) ?? undefined
 }
 
 function readType(parent: JsonReader, key: string, path: readonly string[]): Type {
@@ -76,10 +91,21 @@ function fieldToJson(field: Field): JsonObject {
     required: field.required,
     type: typeToJson(field.type),
     doc: field.doc,
-    'initial-default': field.initialDefault,
-    'write-default': field.writeDefault,
+    'initial-default': defaultToJson(field.type, field.initialDefault),
+    'write-default': defaultToJson(field.type, field.writeDefault),
     ...field.extra,
   }
+}
+
+/** Iceberg Java refuses a whole table if the default of a float or double is written as an integer. */
+function defaultToJson(type: Type, json: Json | undefined): Json | undefined {
+  if (!isFloating(type) || (typeof json !== 'number' && typeof json !== 'bigint')) return json
+  const value = Number(json)
+  if (Number.isNaN(value)) return 'NaN'
+  // It was parsed from a number too large for a double.
+  if (!Number.isFinite(value)) return new SpelledNumber(`${Math.sign(value)}e999`)
+  const text = Object.is(value, -0) ? '-0' : String(value)
+  return /[.e]/.test(text) ? value : new SpelledNumber(`${text}.0`)
 }
 
 function typeToJson(type: Type): Json {

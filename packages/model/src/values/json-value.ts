@@ -1,5 +1,5 @@
 import { asBuffer } from '../bytes.js'
-import type { Json } from '../json.js'
+import { type Json, unspelled } from '../json.js'
 import { hasZone, isFloating, type PrimitiveType, secondDigits } from '../schema/types.js'
 import { datumCoercer, NON_FINITE } from './coerce.js'
 import type { Datum } from './datum.js'
@@ -21,7 +21,8 @@ export function formatDatum(type: PrimitiveType, value: Datum): string {
 }
 
 /** Reads a value as a default stores it: https://iceberg.apache.org/spec/#json-single-value-serialization */
-export function datumFromJson(type: PrimitiveType, json: Json): Datum {
+export function datumFromJson(type: PrimitiveType, stored: Json): Datum {
+  const json = unspelled(stored)
   const coerce = datumCoercer(type)
   if (isFloating(type) && (typeof json === 'bigint' || NON_FINITE.test(String(json)))) {
     return coerce(Number(json))

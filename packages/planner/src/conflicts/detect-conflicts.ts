@@ -2,7 +2,7 @@ import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { currentSchema, partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
 import { getOrCreate } from '@firnlake/model/collections'
@@ -138,7 +138,11 @@ async function findConflict(
   const harmful = withStatus('added').filter(
     ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
   )
-  const deletes = new DeleteFileIndex(harmful, (specId) => partitioningOf(metadata, specId))
+  const deletes = new DeleteFileIndex(
+    harmful,
+    (specId) => partitioningOf(metadata, specId),
+    currentSchema(metadata),
+  )
   const reached = harmful.length > 0 && files.find((task) => deletes.deletesFor(task).length > 0)
   if (reached) return `deleted rows of ${reached.file.path}`
 

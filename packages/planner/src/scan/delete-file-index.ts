@@ -1,7 +1,11 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import { type ContentFile, onlyDataFile, partitionKey } from '@firnlake/model/files/content-file'
 import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
+import { columnsById } from '@firnlake/model/schema/columns'
 import { POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
+import type { Schema } from '@firnlake/model/schema/types'
+import { compareBounds } from '@firnlake/model/values/datum'
 
 const PATH_ID = POSITION_DELETE_FIELDS[0].id
 const NO_DELETES: readonly ManifestEntry[] = []
@@ -12,21 +16,32 @@ export class DeleteFileIndex {
   readonly #byPartition = new Map<string, ManifestEntry[]>()
   readonly #global: ManifestEntry[] = []
   readonly #isEmpty: boolean
+  /** By spec, the positions of the values whose source column is gone. Iceberg Java nulls those in any manifest that it rewrites. */
+  readonly #erasable = new Map<number, readonly number[]>()
 
-  constructor(deletes: readonly ManifestEntry[], partitioningOf: (specId: number) => Partitioning) {
+  /** @param schema The table's current schema. */
+  constructor(
+    deletes: readonly ManifestEntry[],
+    partitioningOf: (specId: number) => Partitioning,
+    schema?: Schema,
+  ) {
     this.#isEmpty = deletes.length === 0
     const addTo = (index: Map<string, ManifestEntry[]>, key: string, entry: ManifestEntry): void => {
       if (!index.get(key)?.push(entry)) index.set(key, [entry])
     }
     for (const entry of deletes) {
       const { content, specId } = entry.file
-      const isUnpartitioned = partitioningOf(specId).spec.fields.every(
-        ({ transform }) => transform.kind === 'void',
+      const { fields } = partitioningOf(specId).spec
+      const isUnpartitioned = fields.every(({ transform }) => transform.kind === 'void')
+      getOrCreate(this.#erasable, specId, () =>
+        fields.flatMap(({ sourceId = -1 }, index) =>
+          !schema || columnsById(schema).has(sourceId) ? [] : index,
+        ),
       )
       const dataFile = onlyDataFile(entry.file)
       if (dataFile !== undefined) addTo(this.#byDataFile, dataFile, entry)
       else if (content === 'equality-deletes' && isUnpartitioned) this.#global.push(entry)
-      else addTo(this.#byPartition, partitionKey(entry.file), entry)
+      else addTo(this.#byPartition, this.#keyOf(entry.file), entry)
     }
   }
 
@@ -36,7 +51,7 @@ export class DeleteFileIndex {
     sequenceNumber,
   }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>): readonly ManifestEntry[] {
     if (this.#isEmpty) return NO_DELETES
-    const inPartition = this.#byPartition.size > 0 ? this.#byPartition.get(partitionKey(file)) : undefined
+    const inPartition = this.#byPartition.size > 0 ? this.#inPartitionOf(file) : undefined
     const candidates = [...(this.#byDataFile.get(file.path) ?? []), ...(inPartition ?? []), ...this.#global]
     if (candidates.length === 0) return NO_DELETES
     const path = Buffer.from(file.path)
@@ -50,6 +65,27 @@ export class DeleteFileIndex {
     if (!applying.some((entry) => entry.file.format === 'puffin')) return applying
     return applying.filter(
       (entry) => entry.file.format === 'puffin' || entry.file.content === 'equality-deletes',
+    )
+  }
+
+  #keyOf(file: ContentFile): string {
+    const erasable = this.#erasable.get(file.specId)
+    if (!erasable?.length) return partitionKey(file)
+    return partitionKey({
+      ...file,
+      partition: file.partition.filter((_, index) => !erasable.includes(index)),
+    })
+  }
+
+  #inPartitionOf(file: ContentFile): readonly ManifestEntry[] | undefined {
+    const alike = this.#byPartition.get(this.#keyOf(file))
+    const erasable = this.#erasable.get(file.specId)
+    if (!erasable?.length) return alike
+    return alike?.filter(({ file: { partition } }) =>
+      erasable.every((index) => {
+        const [a = null, b = null] = [partition[index], file.partition[index]]
+        return a === null || b === null || compareBounds(a, b) === 0
+      }),
     )
   }
 }

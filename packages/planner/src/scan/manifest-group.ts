@@ -77,7 +77,12 @@ export class ManifestGroup {
       return false
     }
     const byEntry = (entry: ManifestEntry): boolean => keep(entry, pruner)
-    const entries = await readManifest(storage, manifest, pruner.partitioning, { byOutline, byEntry })
+    const outlinesSplits = pruner.columns.some(({ type }) => type.kind === 'uuid')
+    const entries = await readManifest(storage, manifest, pruner.partitioning, {
+      byOutline,
+      byEntry,
+      outlinesSplits,
+    })
     for (const builder of builders) builder.remember(storage, manifest)
     return entries
   }

@@ -2,6 +2,7 @@ import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
 import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { ListedFile, ManifestEntry } from '@firnlake/model/files/manifest-entry'
@@ -68,7 +69,11 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
   )
 
   const deleteFiles = await gather(ofDeletes, (manifest) => group.entriesOf(manifest))
-  const deletes = new DeleteFileIndex(deleteFiles, (specId) => group.prunerFor(specId).partitioning)
+  const deletes = new DeleteFileIndex(
+    deleteFiles,
+    (specId) => group.prunerFor(specId).partitioning,
+    currentSchema(table.metadata),
+  )
   const tasks = await gather(ofData, async (manifest) => {
     const found: FileTask[] = []
     await group.entriesOf(manifest, (entry, pruner) => {

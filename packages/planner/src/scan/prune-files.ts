@@ -5,6 +5,7 @@ import { columnMetrics } from '@firnlake/model/files/lazy-metrics'
 import type { Partition, Partitioning } from '@firnlake/model/partition/partition-spec'
 import { isMetadataColumn } from '@firnlake/model/schema/metadata-columns'
 import { type Field, isPrimitive } from '@firnlake/model/schema/types'
+import { uuidBounds } from '@firnlake/model/values/uuid-order'
 import { inclusiveProjection } from './inclusive-projection.js'
 
 /**
@@ -87,10 +88,13 @@ function testedColumns(predicate: Predicate): Field[] {
   return 'field' in predicate ? [predicate.field] : []
 }
 
-function rangeInMetrics({ metrics, recordCount }: FileFacts, field: Field): ValueRange | undefined {
+function rangeInMetrics(
+  { metrics, recordCount, splitOffsets }: FileFacts,
+  field: Field,
+): ValueRange | undefined {
   if (!isPrimitive(field.type) || isMetadataColumn(field)) return undefined
   const { values, nulls, nans, isBounded, lower, upper } = columnMetrics(metrics, field.id, field.type)
-  return {
+  const range = {
     lower,
     upper,
     // Some writers count nothing for a field in the rows where the struct around it is null.
@@ -98,4 +102,6 @@ function rangeInMetrics({ metrics, recordCount }: FileFacts, field: Field): Valu
     mayHaveNaN: nans !== 0 && (values === undefined || values !== nulls),
     mayHaveValue: isBounded || values === undefined || values !== (nulls ?? 0) + (nans ?? 0),
   }
+  if (field.type.kind !== 'uuid') return range
+  return { ...range, ...uuidBounds(lower, upper, splitOffsets?.length !== 1) }
 }

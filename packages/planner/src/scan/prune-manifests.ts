@@ -4,6 +4,7 @@ import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { PrimitiveType } from '@firnlake/model/schema/types'
 import { datumFromBytes } from '@firnlake/model/values/binary-value'
+import { uuidBounds } from '@firnlake/model/values/uuid-order'
 
 /**
  * Whether a manifest might list a file that passes a filter on partition values. It needs only the partition
@@ -26,9 +27,9 @@ function rangeInSummary(
   { containsNull, containsNaN, lowerBound, upperBound }: PartitionSummary,
   type: PrimitiveType,
 ): ValueRange {
+  const [lower, upper] = [lowerBound, upperBound].map((bound) => bound && datumFromBytes(type, bound))
   return {
-    lower: lowerBound && datumFromBytes(type, lowerBound),
-    upper: upperBound && datumFromBytes(type, upperBound),
+    ...(type.kind === 'uuid' ? uuidBounds(lower, upper, false) : { lower, upper }),
     mayHaveNull: containsNull,
     mayHaveNaN: containsNaN ?? true,
     // Without bounds every value is null or NaN, unless the writer simply left the bounds out.

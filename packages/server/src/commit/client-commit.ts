@@ -6,7 +6,7 @@ import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { type Attempt, type Change, type Operation, updatesOf } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
-import { stillNeeded } from '@firnlake/format/update/validate-updates'
+import { requireUnusedSpecs } from '@firnlake/format/update/validate-updates'
 import { hasCode } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
 import { isLocal } from '@firnlake/model/storage/location'
@@ -55,7 +55,8 @@ export class ClientCommit implements Operation {
     const draft = await start.apply({ requirements: [], updates })
 
     await this.#checkPlaces(draft)
-    await this.#checkRemovedSpecs(draft)
+    // The commit loop checks this too, but with storage that is not confined to the warehouse.
+    await requireUnusedSpecs(this.#service.confinement.storage, draft, updates)
     for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
@@ -75,16 +76,6 @@ export class ClientCommit implements Operation {
         throw forbidden(
           `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
         )
-    }
-  }
-
-  /** Only manifest lists say which specs are in use, so `TableDraft`, which reads no file, cannot check this. */
-  async #checkRemovedSpecs({ name, history, updates }: TableDraft): Promise<void> {
-    const specIds = updatesOf(updates, 'remove-partition-specs').flatMap((each) => each.specIds)
-    for (const snapshot of specIds.length > 0 ? await history.snapshots() : []) {
-      const manifests = await readManifestList(this.#service.confinement.storage, snapshot)
-      const used = manifests.find(({ specId }) => specIds.includes(specId))
-      if (used) throw stillNeeded(name, `partition spec ${used.specId}`, `snapshot ${snapshot.snapshotId}`)
     }
   }
 

@@ -1,6 +1,6 @@
 import { formatTableName } from '@firnlake/catalog/api/names'
 import { FirnlakeError, messageOf, show } from '@firnlake/model/errors'
-import { type Json, JsonReader, parseJson } from '@firnlake/model/json'
+import { type Json, JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import { badRequest } from './refusal.js'
 
 /** What separates a namespace's levels in a URL. */
@@ -12,7 +12,7 @@ export function readBody<Result>(bytes: unknown, read: (json: JsonReader) => Res
     throw badRequest('This request needs a JSON body.')
   let body: Json
   try {
-    body = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    body = parseVerbatimJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
   } catch {
     // The parser's message quotes the body, which may hold a secret.
     throw badRequest('The body is not valid JSON in UTF-8, or nests too deeply.')

@@ -6,10 +6,11 @@ import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
 import { blankMetadata, newTableMetadata } from '@firnlake/format/metadata/new-table'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import { currentSchema, FOLDER_PROPERTIES, metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { RESERVED_PROPERTIES } from '@firnlake/format/metadata/validate-properties'
 import type { Update } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { hasCode } from '@firnlake/model/errors'
-import { type JsonObject, type JsonReader, parseJson } from '@firnlake/model/json'
+import { type JsonObject, type JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import { FIRST_PARTITION_FIELD_ID, readPartitionFields } from '@firnlake/model/partition/partition-spec'
 import { readSortOrder } from '@firnlake/model/partition/sort-order'
 import { newUuid } from '@firnlake/model/runtime'
@@ -70,7 +71,7 @@ export async function createTable(service: Service, call: Call): Promise<Answer>
   const creation = await planCreation(service, table.name, location, updates)
   if (!request.isStaged) return create(service, table.name, creation)
   const { chunks } = encodeMetadataFile({ ...creation.blank, metadata: creation.draft.metadata })
-  return { body: { metadata: parseJson(Buffer.concat(chunks).toString()) as JsonObject, config: {} } }
+  return { body: { metadata: parseVerbatimJson(Buffer.concat(chunks).toString()) as JsonObject, config: {} } }
 }
 
 /** Creates a table from the commit that ends a staged creation. Its ids stay, since its files are written already. */
@@ -138,7 +139,12 @@ function readCreation(json: JsonReader) {
       : [],
     sortKeys: json.has('write-order') ? readSortOrder(json.object('write-order')).fields : [],
     isStaged: json.optional('boolean', 'stage-create'),
-    properties: json.optional('stringMap', 'properties'),
+    // Java's server leaves the reserved ones out too.
+    properties: Object.fromEntries(
+      Object.entries(json.optional('stringMap', 'properties') ?? {}).filter(
+        ([key]) => !RESERVED_PROPERTIES.includes(key),
+      ),
+    ),
   }
 }
 

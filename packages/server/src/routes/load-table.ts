@@ -4,7 +4,7 @@ import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
 import { snapshotToJson } from '@firnlake/format/metadata/snapshot'
 import { FirnlakeError, messageOf } from '@firnlake/model/errors'
-import { type JsonObject, parseJson, stringifyJson } from '@firnlake/model/json'
+import { type JsonObject, parseVerbatimJson, stringifyJson } from '@firnlake/model/json'
 import type { Answer, Service } from './route.js'
 
 const OPEN_BRACE = 0x7b
@@ -57,5 +57,5 @@ function metadataJson(bytes: Uint8Array, location: string, onlyRefs: boolean): U
   if (!onlyRefs) return whole
   const named = new Set(Array.from(history.refs.values(), ({ snapshotId }) => snapshotId))
   const snapshots = history.snapshots.filter(({ snapshotId }) => named.has(snapshotId)).map(snapshotToJson)
-  return Buffer.from(stringifyJson({ ...(parseJson(whole.toString()) as JsonObject), snapshots }))
+  return Buffer.from(stringifyJson({ ...(parseVerbatimJson(whole.toString()) as JsonObject), snapshots }))
 }

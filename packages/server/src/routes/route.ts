@@ -48,11 +48,15 @@ export interface Route {
   handle(service: Service, call: Call): Promise<Answer | undefined>
 }
 
-/** The page of names that a call asks for. The token is the last name, so no change between pages repeats or hides one. */
+/**
+ * The page of names that a call asks for. The token is the last name, so no change between pages repeats or hides one.
+ * A client that sends no token, not even an empty one, may not know of pages, and gets all names.
+ */
 export function pageOf(names: readonly string[], call: Call): { names: string[]; next: string | null } {
-  const [token = '', size] = [call.query('pageToken'), call.query('pageSize')]
+  const [token, size] = [call.query('pageToken'), call.query('pageSize')]
   if (size !== undefined && !/^[1-9]\d*$/.test(size))
     throw badRequest('pageSize must be a whole number of at least 1.')
+  if (token === undefined) return { names: names.toSorted(), next: null }
   const after = Buffer.from(token, 'base64url').toString()
   if (Buffer.from(after).toString('base64url') !== token)
     throw badRequest('pageToken is not one that this server gave.')

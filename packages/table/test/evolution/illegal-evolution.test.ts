@@ -1,3 +1,4 @@
+import { commitAsAnotherEngine } from '@firnlake/testkit/fixtures/core-catalog'
 import { expectRefused, sharedTable } from '@firnlake/testkit/fixtures/shared-table'
 import { sampled } from '@firnlake/testkit/sweep'
 import { test } from 'vitest'
@@ -36,6 +37,8 @@ sampled(test, { oneIn: 4 }).each([
   ['addColumn', ['nowhere.n', 'int'], BAD_SCHEMA, 'no struct'],
   ['addColumn', ['tags.n', 'int'], BAD_SCHEMA, 'not a struct'],
   ['addColumn', ['m.key.n', 'int'], BAD_SCHEMA, 'keys'],
+  ['addColumn', ['_partition', 'int'], BAD_SCHEMA, 'metadata column'],
+  ['addColumn', ['n', { struct: { 'a b': 'int', a_x20b: 'int' } }], BAD_SCHEMA, 'a_x20b'],
   ['addColumn', ['ts_day', 'int'], BAD_SPEC, 'ts_day'],
   ['addColumn', ['n', 'int', { after: 'geo.lat' }], BAD_SCHEMA, 'beside'],
   ['addColumn', ['n', 'int', { first: true, after: 'id' }], BAD_SCHEMA, 'only one'],
@@ -54,7 +57,7 @@ sampled(test, { oneIn: 4 }).each([
   ['dropColumn', ['m.value'], BAD_SCHEMA, 'part of a map'],
   ['makeColumnOptional', ['m.key'], BAD_SCHEMA, 'keys'],
   ['addPartitionField', ['day(ts)'], BAD_SPEC, 'repeats'],
-  ['addPartitionField', ['hour(ts)'], BAD_SPEC, 'repeats'],
+  ['addPartitionField', ['hour(ts)', { name: 'TS_DAY' }], BAD_SPEC, 'TS_DAY'],
   ['addPartitionField', ['hour(day)'], BAD_SPEC, 'does not apply'],
   ['addPartitionField', ['tags.element'], BAD_SPEC, 'inside a list'],
   ['addPartitionField', ['bucket(4, id)', { name: 'x' }], BAD_SPEC, 'share its name'],
@@ -69,6 +72,18 @@ sampled(test, { oneIn: 4 }).each([
   ['updateProperties', [{ set: { a: 1 } }], BAD_ARGUMENT, 'text'],
   ['updateProperties', [{ set: { a: '1', 'write.parquet.compression-codec': 'rar' } }], BAD_ARGUMENT, 'rar'],
   ['updateProperties', [{ set: { 'schema.name-mapping.default': '[{' } }], BAD_ARGUMENT, 'name-mapping'],
+  ...[
+    ['commit.retry.total-timeout-ms', '2147483648', 'to 2147483647'],
+    ['write.target-file-size-bytes', ' 1000', 'whole number'],
+    ['read.split.target-size', '128MB', 'whole number'],
+    ['gc.enabled', 'true ', '"true"'],
+    ['write.merge.distribution-mode', 'sorted', 'none or hash or range'],
+    ['write.metadata.compression-codec', 'zstd', 'none or gzip'],
+    ['write.parquet.bloom-filter-fpp.column.x', '1%', 'between 0 and 1'],
+    ['write.metadata.metrics.default', 'truncate(4294967296)', 'truncate(N)'],
+    ['write.metadata.metrics.column.X', 'full', 'names no column'],
+    ['current-snapshot-id', '1', 'reserves'],
+  ].map(([key, value, words]) => ['updateProperties', [{ set: { [key]: value } }], BAD_ARGUMENT, words]),
   ['updateProperties', [{ owner: 'me' }], BAD_ARGUMENT, 'set, remove'],
   ['upgradeFormatVersion', [1], BAD_ARGUMENT, 'cannot go back'],
   ['upgradeFormatVersion', [4], 'UNSUPPORTED_FEATURE', 'version 4'],
@@ -82,7 +97,10 @@ test.each([
   ['addColumn', ['n', 'int', { default: 'many' }], 'does not fit'],
   ['addColumn', ['n', { list: 'int' }, { default: [1] }], 'primitive'],
   ['addColumn', ['_row_id', 'long'], 'lineage'],
-  ['widenColumn', ['day', 'timestamp'], 'day_bucket'],
+  ['widenColumn', ['day', 'timestamp'], 'Add a timestamp column'],
+  ['widenColumn', ['day', 'timestamp_ns'], 'Add a timestamp column'],
+  ['addColumn', ['n', 'double', { default: Number.NaN }], 'finite'],
+  ['addColumn', ['n', 'float', { default: -Infinity }], 'finite'],
   ['widenColumn', ['day', 'timestamptz'], 'cannot become'],
   ['dropColumn', ['geo'], 'partition field "geo.lat"'],
 ])('in format version 3, %s %j is refused', async (call, args, words) => {
@@ -97,6 +115,9 @@ test.each(['dropColumn', 'makeColumnOptional'])('%s refuses a column that identi
 })
 
 test('a column with a name that version 3 reserves stops the upgrade', async () => {
-  const shared = await sharedTable({ _row_id: 'int' })
+  const shared = await sharedTable({ n: 'int' })
+  commitAsAnotherEngine(shared.folder, (json) =>
+    Object.assign(json.schemas[0].fields[0], { name: '_row_id' }),
+  )
   await expectRefused(shared, (table) => table.upgradeFormatVersion(3), BAD_SCHEMA, 'Rename')
 })

@@ -7,7 +7,7 @@ export class Model {
   /** `{ columnId, transform, name }` */
   partitioning = []
   sortedBy = []
-  /** The columns that version 1 cannot drop, since a dropped partition field stays in its spec. */
+  /** The columns that have partitioned the table. They cannot be dropped in version 1, nor in merge-on-read mode. */
   pinned = []
   /** `{ id, parentId, columns, rows }` for each retained snapshot, oldest first. */
   snapshots = []

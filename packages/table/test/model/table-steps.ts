@@ -26,7 +26,7 @@ async function addPartitionField(run, column, model) {
   const transform = run.random.pick(TYPES[column.type].transforms)
   await run.call('addPartitionField', transform.term(column.name), { name: `p${++model.lastId}` })
   model.partitioning = [...model.partitioning, { columnId: column.id, transform, name: `p${model.lastId}` }]
-  if (model.formatVersion === 1) model.pinned = [...model.pinned, column.id]
+  model.pinned = [...model.pinned, column.id]
 }
 
 function unpartitioned({ columns, partitioning }) {

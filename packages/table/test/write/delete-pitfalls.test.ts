@@ -1,3 +1,5 @@
+import { replaceFields } from '@firnlake/format/evolution/evolve-schema'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { isDelta } from '@firnlake/testkit/fixtures/formats'
 import {
@@ -116,9 +118,12 @@ describe.each(ICEBERG_MODES)('with %s', (_, properties) => {
   })
 
   test('rows are changed in files whose partition column has been dropped', async () => {
-    const { table } = await tableWith(timed, rows(early, early, early, early), { id: 5, x: late })
+    const { table, core } = await tableWith(timed, rows(early, early, early, early), { id: 5, x: late })
     await table.dropPartitionField('day(x)')
-    await table.dropColumn('x')
+    // As another engine would drop it. `dropColumn` refuses to in merge-on-read mode.
+    await core.commit(table.name, {
+      plan: async ({ metadata }) => replaceFields(metadata, currentSchema(metadata).fields.slice(0, 1)),
+    })
     await table.delete('id IN (1, 5)')
     await table.update({ set: { id: 6 }, where: 'id = 2' })
     expect(await tuplesOf(table)).toEqual([[3], [4], [6]])

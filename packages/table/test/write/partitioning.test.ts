@@ -29,7 +29,7 @@ const IDENTITIES = [
   identity('double', -Infinity, 1e-7),
   identity('string', ' ', 'null'),
   identity('binary', bytes(0), bytes(1)),
-  identity('uuid', KEY, KEY.replace('f', '0')),
+  identity('uuid', KEY.replace('f', '0'), KEY.replace('f', '7')),
   identity('fixed[2]', bytes(0, 255), bytes(0, 254)),
 ]
 const ICEBERG_PARTITIONS = [

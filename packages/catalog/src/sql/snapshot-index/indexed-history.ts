@@ -7,7 +7,7 @@ import {
   type SnapshotLogEntry,
   type SnapshotRef,
 } from '@firnlake/format/metadata/snapshot'
-import { JsonReader, parseJson } from '@firnlake/model/json'
+import { JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import type { SqlDatabase, SqlTransaction } from '../database/database.js'
 import { type IndexEntry, IS_INTACT } from './index-rows.js'
 
@@ -189,7 +189,7 @@ function rememberingLast<Key, Answer>(find: (key: Key) => Promise<Answer>): (key
 }
 
 function reader(text: string): JsonReader {
-  return new JsonReader(parseJson(text), 'index')
+  return new JsonReader(parseVerbatimJson(text), 'index')
 }
 
 function toSnapshot(row: { snapshot: string }): Snapshot {

@@ -8,7 +8,7 @@ import { readTableMetadata } from '@firnlake/format/metadata/metadata-json'
 import { approximateSize, readMetadataSections } from '@firnlake/format/metadata/metadata-sections'
 import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
-import { JsonReader, parseJson } from '@firnlake/model/json'
+import { JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { LRUCache } from 'lru-cache'
@@ -100,7 +100,7 @@ export class TableLoader {
       const last = this.#written.get(identity.name)
       const written = last?.location === location ? last.file : undefined
       const metadata =
-        written?.metadata ?? readTableMetadata(new JsonReader(parseJson(entry.metadataJson), 'index'))
+        written?.metadata ?? readTableMetadata(new JsonReader(parseVerbatimJson(entry.metadataJson), 'index'))
       return {
         ...identity,
         metadata,
