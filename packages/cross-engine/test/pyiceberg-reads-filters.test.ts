@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest'
 import { pyiceberg } from './support/pyiceberg.js'
+import { PRIMITIVES } from './support/samples.js'
 import { range, sharedWarehouse } from './support/warehouse.js'
 
 const SCHEMA = {
@@ -110,6 +111,24 @@ describe('PyIceberg prunes by our partitions', () => {
   test.each(PARTITION_FILTERS)('$term with $filter', ({ name, filter, ids, files }) => {
     expect(seen[`${name} ${filter}`]).toEqual({ ids, files, pruned: true })
   })
+})
+
+// It compares a UUID rightly with a file's bounds, but not with a row or a partition value, in its own tables too.
+test('PyIceberg finds the file of each UUID by our metrics, on both sides of the sign bit', async () => {
+  const keys = PRIMITIVES.key.values
+  const table = await catalog.createTable('db.uuids', { schema: { key: 'uuid' } })
+  for (const key of keys) await table.append([{ key }])
+  const found = await pyiceberg(
+    folder,
+    `
+    import pyarrow.parquet as pq
+    from raw_files import local
+    table = catalog.load_table("db.uuids")
+    key_in = lambda task: pq.read_table(local(task.file.file_path))["key"][0].as_py()
+    return [[key_in(task) for task in table.scan(f"key = '{key}'").plan_files()] for key in args]`,
+    keys,
+  )
+  expect(found).toEqual(keys.map((key) => [key]))
 })
 
 test('PyIceberg reads and filters rolled files of several row groups', async () => {
