@@ -72,7 +72,8 @@ const BOUNDS = {
   ts: [instant('1900-03-01T00:00:00Z', 1n), instant('9999-12-31T23:59:59Z', 999_999n)],
   tstz: [instant('1582-10-10T12:00:00Z', 0n), instant('2023-12-31T23:30:00Z', 654_321n)],
   text: ['', utf8('🧊🧊🧊é')],
-  key: ['00'.repeat(16), 'ff'.repeat(16)],
+  // These UUIDs have no bounds that also hold in Iceberg Java's signed order.
+  key: [null, null],
   code: ['000000', 'fffe80'],
   blob: ['', 'ff8000'],
 }

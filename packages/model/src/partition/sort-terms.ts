@@ -1,3 +1,4 @@
+import { FirnlakeError, show } from '../errors.js'
 import { findColumn } from '../schema/columns.js'
 import type { Schema } from '../schema/types.js'
 import { formatTerm, parseTerm } from './partition-terms.js'
@@ -16,6 +17,11 @@ export function parseSortField(text: string, schema: Schema): SortField {
   const nulls = takeSuffix(/\snulls\s+(first|last)$/i)
   const direction = takeSuffix(/\s(asc|desc)$/i) === 'desc' ? 'desc' : 'asc'
   const { column, transform } = parseTerm(rest, schema)
+  if (transform.kind === 'void')
+    throw new FirnlakeError(
+      'INVALID_PARTITION_SPEC',
+      `Cannot sort by ${show(text)}: it orders nothing, and Spark fails to write to a table that is sorted by it. Leave it out.`,
+    )
   const nullsFirst = nulls ? nulls === 'first' : direction === 'asc'
   return {
     sourceId: column.field.id,

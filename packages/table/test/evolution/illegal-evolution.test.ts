@@ -66,6 +66,7 @@ sampled(test, { oneIn: 4 }).each([
   ['replacePartitionField', ['ts_day', 'hour(nope)'], 'UNKNOWN_COLUMN', 'nope'],
   ['setSortOrder', [['nope desc']], 'UNKNOWN_COLUMN', 'nope'],
   ['setSortOrder', [['geo']], BAD_SPEC, 'does not apply'],
+  ['setSortOrder', [['void(id)']], BAD_SPEC, 'orders nothing'],
   ['setSortOrder', ['id'], BAD_ARGUMENT, 'array'],
   ['updateProperties', [{ set: { 'format-version': '3' } }], BAD_ARGUMENT, 'upgradeFormatVersion'],
   ['updateProperties', [{ set: { a: '1' }, remove: ['a'] }], BAD_ARGUMENT, 'both'],
