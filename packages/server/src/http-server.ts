@@ -138,11 +138,12 @@ export class HttpServer {
   }
 }
 
-function callOf({ params, query, headers, body }: FastifyRequest): Call {
+function callOf({ params, query, headers, body, socket }: FastifyRequest): Call {
   const { namespace, table = '' } = params as Partial<Record<string, string>>
   const levels = namespace?.split(LEVEL_SEPARATOR) ?? []
   return {
     levels,
+    connection: `${socket.remoteAddress}:${socket.remotePort}`,
     table: () => identifierOf(levels, table),
     query(name) {
       const value = (query as Partial<Record<string, string | string[]>>)[name]

@@ -1,12 +1,13 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { Agent } from 'node:http'
 import { setTimeout } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { FirnlakeError } from '@firnlake/format'
 import { folderOf, localPath } from '@firnlake/model/storage/location'
 import { coreOf } from '@firnlake/table/catalog'
 import { tableFiles } from '@firnlake/testkit/fixtures/warehouse'
-import { describe, expect, test, vi } from 'vitest'
-import { addSnapshot, SCHEMA, served, setProperties, setRef, TABLES } from './support/rest-server.js'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { addSnapshot, caller, SCHEMA, served, setProperties, setRef, TABLES } from './support/rest-server.js'
 
 const BIG_ID = 9007199254740993n
 const field = (id, name, type, required = false) => ({ id, name, type, required })
@@ -318,20 +319,43 @@ describe('commits', () => {
     expect(await table.scan().count()).toBe(0)
   })
 
-  test('a client that keeps losing has its next try before a direct writer', async () => {
-    const { commit, load, table } = await served()
+  describe('a client that has lost twice is not overtaken', () => {
     const mainAt = (id) => [{ type: 'assert-ref-snapshot-id', ref: 'main', 'snapshot-id': id }]
-    for (const _ of [1, 2]) expect((await commit([setProperties({ a: '1' })], mainAt(5))).status).toBe(409)
-    const { 'current-snapshot-id': seen } = await load()
-    const appending = table.append([{ id: 2 }])
-    await Promise.race([appending, setTimeout(700)])
-    expect((await commit([setProperties({ a: '2' })], mainAt(seen))).json.metadata.properties.a).toBe('2')
-    await appending
 
-    // A client that never comes back only delays the others.
-    for (const _ of [1, 2]) expect((await commit([setProperties({ a: '3' })], mainAt(5))).status).toBe(409)
-    await table.append([{ id: 3 }])
-    expect([await table.scan().count(), (await load()).properties.a]).toEqual([3, '2'])
+    /** Commits over one connection that stays open. */
+    function overOneConnection({ url }) {
+      const agent = new Agent({ keepAlive: true })
+      onTestFinished(() => agent.destroy())
+      return (updates, requirements) => caller(url, agent)(`POST ${TABLES}/t`, { updates, requirements })
+    }
+
+    test('by a direct writer, for a while', async () => {
+      const { server, load, table } = await served()
+      const commit = overOneConnection(server)
+      for (const _ of [1, 2]) expect((await commit([setProperties({ a: '1' })], mainAt(5))).status).toBe(409)
+      const { 'current-snapshot-id': seen } = await load()
+      const appending = table.append([{ id: 2 }])
+      await Promise.race([appending, setTimeout(700)])
+      expect((await commit([setProperties({ a: '2' })], mainAt(seen))).json.metadata.properties.a).toBe('2')
+      await appending
+
+      // A client that never comes back only delays the others.
+      for (const _ of [1, 2]) expect((await commit([setProperties({ a: '3' })], mainAt(5))).status).toBe(409)
+      await table.append([{ id: 3 }])
+      expect([await table.scan().count(), (await load()).properties.a]).toEqual([3, '2'])
+    })
+
+    test('by another client, even if its own tries come on different connections', async () => {
+      const { commit, load } = await served()
+      const metadata = await load()
+      const append = (id, parentId) =>
+        commit([addSnapshot(metadata, { 'snapshot-id': id }), setRef('main', id)], mainAt(parentId))
+      for (const _ of [1, 2]) expect((await append(7, 5)).status).toBe(409)
+      const other = append(8, metadata['current-snapshot-id'])
+      await Promise.race([other, setTimeout(300)])
+      expect((await append(7, metadata['current-snapshot-id'])).status).toBe(200)
+      expect((await other).status).toBe(409)
+    })
   })
 
   test('a transaction changes every table or none', async () => {

@@ -1,5 +1,5 @@
 import type { Catalog, Work } from '@firnlake/catalog/api/catalog'
-import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { type Change, NO_CHANGE, type Operation, updatesOf } from '@firnlake/format/update/operation'
 import { hasCode } from '@firnlake/model/errors'
 import { LRUCache } from 'lru-cache'
 import { outdated } from '../protocol/refusal.js'
@@ -14,36 +14,58 @@ const NOTHING: Operation = { plan: async () => NO_CHANGE }
 /** A commit whose client is waiting for the answer. */
 interface Submission {
   readonly operation: Operation
+  readonly marks: readonly string[]
   resolve(): void
   reject(error: unknown): void
 }
 
+/** A turn that is being kept for the next commit with one of the marks, which `take` hands to the waiting commit loop. */
+interface Hold {
+  readonly marks: readonly string[]
+  take(next?: Submission): void
+}
+
 /**
- * Commits for REST clients. Each of a client's tries takes a round trip, so it would lose every race to a steady local
- * writer. Once a client has lost twice, the server keeps the table's turn in the commit queue until its next try arrives.
+ * What a client's next try at a commit will have in common with this one. Iceberg Java keeps the snapshot's id, on any
+ * of its connections. A client that starts afresh has a new id, but mostly the same connection.
+ */
+export function marksOf({ updates }: Change, connection: string): string[] {
+  return [
+    connection,
+    ...updatesOf(updates, 'add-snapshot').map(({ snapshot }) => String(snapshot.snapshotId)),
+  ]
+}
+
+/**
+ * Commits for REST clients. Each of a client's tries takes a round trip, so it would lose every race to a steady
+ * writer, and Spark gives up after five. Once a client has lost twice, the server keeps the table's turn in the commit
+ * queue until that client's next try arrives.
  */
 export class FairCommits {
   readonly #catalog: Catalog
-  readonly #conflicted = new LRUCache<string, true>({ max: 1000, ttl: RETRY_WINDOW_MS })
-  /** For each table whose turn is being kept, the function that hands the next commit to the waiting commit loop. */
-  readonly #held = new Map<string, (next: Submission | undefined) => void>()
+  /** The marks of commits that have just lost, each with its table's name. */
+  readonly #conflicted = new LRUCache<string, true>({ max: 10_000, ttl: RETRY_WINDOW_MS })
+  /** By table. */
+  readonly #held = new Map<string, Hold>()
   #isClosed = false
 
   constructor(catalog: Catalog) {
     this.#catalog = catalog
   }
 
-  async commit(name: string, operation: Operation): Promise<void> {
-    const take =
-      this.#held.get(name) ??
-      (this.#conflicted.has(name) ? (first: Submission) => this.#inTurn(name, first) : undefined)
+  async commit(name: string, operation: Operation, marks: readonly string[]): Promise<void> {
+    const keys = marks.map((mark) => `${mark} ${name}`)
     try {
-      await (take
-        ? new Promise<void>((resolve, reject) => take({ operation, resolve, reject }))
-        : this.#catalog.commit(name, operation))
-      this.#conflicted.delete(name)
+      await new Promise<void>((resolve, reject) => {
+        const submission = { operation, marks, resolve, reject }
+        const hold = this.#held.get(name)
+        if (hold?.marks.some((mark) => marks.includes(mark))) hold.take(submission)
+        else if (keys.some((key) => this.#conflicted.has(key))) this.#inTurn(name, submission)
+        else this.#catalog.commit(name, operation).then(() => resolve(), reject)
+      })
+      for (const key of keys) this.#conflicted.delete(key)
     } catch (error) {
-      if (hasCode(error, 'COMMIT_CONFLICT')) this.#conflicted.set(name, true)
+      if (hasCode(error, 'COMMIT_CONFLICT')) for (const key of keys) this.#conflicted.set(key, true)
       throw error
     }
   }
@@ -51,7 +73,7 @@ export class FairCommits {
   /** Gives up every turn, since no further try can arrive. */
   close(): void {
     this.#isClosed = true
-    for (const take of this.#held.values()) take(undefined)
+    for (const hold of this.#held.values()) hold.take()
   }
 
   /** To the commit loop, the client's next try is work that runs again on its turn. */
@@ -64,7 +86,7 @@ export class FairCommits {
       runAgain: async () => {
         holds++
         current?.reject(outdated(`Another commit changed ${name} first. Load the table and try again.`))
-        current = await this.#nextTry(name)
+        current = await this.#nextTry(name, current?.marks ?? [])
         return [current?.operation ?? NOTHING]
       },
     }
@@ -74,7 +96,7 @@ export class FairCommits {
     )
   }
 
-  async #nextTry(name: string): Promise<Submission | undefined> {
+  async #nextTry(name: string, marks: readonly string[]): Promise<Submission | undefined> {
     if (this.#isClosed || this.#held.has(name)) return undefined
     return new Promise((resolve) => {
       const take = (next?: Submission): void => {
@@ -83,7 +105,7 @@ export class FairCommits {
         resolve(next)
       }
       const timer = setTimeout(take, HOLD_MS)
-      this.#held.set(name, take)
+      this.#held.set(name, { marks, take })
     })
   }
 }

@@ -24,6 +24,8 @@ export interface Service {
 export interface Call {
   /** The levels of the namespace in the path. */
   readonly levels: readonly string[]
+  /** The address and port that it came from. */
+  readonly connection: string
   /** The table in the path. */
   table(): Identifier
   query(name: string): string | undefined

@@ -6,6 +6,7 @@ import { FirnlakeError } from '@firnlake/model/errors'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { foldersOf, liesIn, movesFolder } from '../access/confinement.js'
 import { ClientCommit } from '../commit/client-commit.js'
+import { marksOf } from '../commit/fair-commits.js'
 import { readCommit } from '../protocol/read-commit.js'
 import { namespaceOf, readIdentifier } from '../protocol/read-request.js'
 import { badRequest } from '../protocol/refusal.js'
@@ -85,7 +86,8 @@ async function commitTable(service: Service, call: Call): Promise<Answer> {
   })
   if (request.creates) return service.confinement.claim(() => commitCreation(service, table, request))
   const commit = new ClientCommit(service, request, call.header(FENCE_HEADER))
-  await land(service, [request], () => service.commits.commit(table.name, commit))
+  const marks = marksOf(request, call.connection)
+  await land(service, [request], () => service.commits.commit(table.name, commit, marks))
   return loadCommitted(service, table.name)
 }
 
