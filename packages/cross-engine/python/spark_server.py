@@ -10,6 +10,7 @@ import sys
 import threading
 import traceback
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
@@ -59,12 +60,18 @@ def describe(error):
     return "\nCaused by: ".join(lines) + "".join(f"\n\tat {frame.toString()}" for frame in list(frames[:8]))
 
 
+def collect(frame):
+    # `toArrow` casts these batches, which fails on a null struct that has a required member.
+    batches = frame._collect_as_arrow()
+    return rows(pa.Table.from_batches(batches)) if batches else []
+
+
 class Session(socketserver.StreamRequestHandler):
     def handle(self):
         spark = root.newSession()
         # Iceberg and Delta ask for the thread's session, rather than the one that runs the statement.
         spark._jvm.org.apache.spark.sql.SparkSession.setActiveSession(spark._jsparkSession)
-        names = {"spark": spark, "jvm": spark._jvm, "query": lambda text: rows(spark.sql(text).toArrow())}
+        names = {"spark": spark, "jvm": spark._jvm, "query": lambda text: collect(spark.sql(text))}
         for line in self.rfile:
             request = json.loads(line)
             try:

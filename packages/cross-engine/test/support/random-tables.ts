@@ -45,7 +45,7 @@ const bytes = (minLength, maxLength) =>
   fc.array(pick(0, 1, 0x7f, 0x80, 0xff), { minLength, maxLength }).map((list) => Uint8Array.from(list))
 
 /** Awkward values of each type, as rows hold them. */
-const VALUES = {
+export const VALUES = {
   boolean: fc.boolean(),
   int: whole(-(2n ** 31n), 2n ** 31n - 1n).map(Number),
   long: whole(-(2n ** 63n), 2n ** 63n - 1n, 2n ** 53n, 2n ** 53n + 1n, 2n ** 31n),
@@ -85,7 +85,7 @@ const ALWAYS = {
 export const TYPES = Object.keys(VALUES)
 
 /** Every transform that the spec allows for a type. */
-function transformsOf(type) {
+export function transformsOf(type) {
   return [
     'identity',
     'void',

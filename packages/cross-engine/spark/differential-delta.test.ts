@@ -1,0 +1,4 @@
+import { DELTA } from './differential/delta.js'
+import { testTakingTurns } from './differential/suite.js'
+
+await testTakingTurns(DELTA, { tables: 2 })

@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest'
+import { range } from '../../test/support/warehouse.js'
+import { sparkWarehouse } from '../support/spark.js'
+import { takeTurns } from './run.js'
+
+const FIRST_SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
+
+/** Defines a test for each seed. `FIRNLAKE_CASES` asks for another number of tables. */
+export async function testTakingTurns(dialect, { tables }) {
+  const warehouse = await sparkWarehouse()
+  // Clean-up is told to keep nothing that is unneeded, however young, which Spark allows only with these.
+  await warehouse.spark.set({
+    'spark.sql.legacy.setCommandRejectsSparkCoreConfs': 'false',
+    'spark.testing': 'true',
+    'spark.databricks.delta.retentionDurationCheck.enabled': 'false',
+  })
+  const seeds = range(FIRST_SEED, FIRST_SEED + Number(process.env.FIRNLAKE_CASES ?? tables))
+  test.each(seeds)(`Spark and firnlake agree with a model on ${dialect.format}, seed %i`, async (seed) => {
+    expect((await takeTurns(warehouse, dialect, seed)).length).toBeGreaterThan(12)
+  })
+}
