@@ -32,7 +32,7 @@ export function readableFields(fields) {
  */
 function misleadsSpark({ format }, { type, pool }, operator, constants) {
   const isRange = /[<>]/.test(operator)
-  if (format === 'iceberg' && isRange && (type === 'uuid' || pool.includes(Number.NaN))) return true
+  if (type === 'uuid' || (format === 'iceberg' && isRange && pool.includes(Number.NaN))) return true
   return /float|double/.test(type) && constants.includes(0)
 }
 
