@@ -26,14 +26,21 @@ export function readableFields(fields) {
     }))
 }
 
+const wrapsWhenTruncated = (value) =>
+  [-(2n ** 31n), -(2n ** 63n)].some((least) => value >= least && value < least + 10n)
+
 /**
- * Whether Spark skips files wrongly by a test, whoever wrote them. spark-faults.test.ts shows each case. Such
+ * Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case. Such
  * a test is given to Spark inside an array, where it is applied to rows alone.
  */
-function misleadsSpark({ format }, { type, pool }, operator, constants) {
-  const isRange = /[<>]/.test(operator)
-  if (type === 'uuid' || (format === 'iceberg' && isRange && pool.includes(Number.NaN))) return true
-  return /float|double/.test(type) && constants.includes(0)
+function misleadsSpark(model, { field, path }, operator, constants = []) {
+  const { id, type, pool } = field
+  if (/float|double/.test(type) && constants.includes(0)) return true
+  if (model.format === 'delta') return false
+  const today = everyField(model.fields).find((found) => found.field.id === id)
+  if (type === 'uuid' || String(today?.path) !== String(path)) return true
+  const wraps = /int|long/.test(type) && model.sourceIds.has(id) && pool.some(wrapsWhenTruncated)
+  return /[<>]/.test(operator) && (wraps || pool.includes(Number.NaN))
 }
 
 function columnTest({ random, model }, fields) {
@@ -47,18 +54,26 @@ function columnTest({ random, model }, fields) {
     ? 'null'
     : random.pick(['compare', 'compare', 'compare', 'in', 'null', 'prefix'])
   const draw = () => ourValue(field, random.pick(field.pool))
-  const forSpark = (operator, constants) => {
-    const test = `${spark} ${operator} (${constants.map((constant) => sparkValue(field, constant))})`
-    return misleadsSpark(model, field, operator, constants) ? `element_at(array(${test}), 1)` : test
-  }
+  const forSpark = (test, ...about) =>
+    misleadsSpark(model, { field, path }, ...about) ? `element_at(array(${test}), 1)` : test
+  const comparing = (operator, constants) =>
+    forSpark(
+      `${spark} ${operator} (${constants.map((each) => sparkValue(field, each))})`,
+      operator,
+      constants,
+    )
 
   if (kind === 'null')
-    return { ours: sql`${ours} IS NULL`, spark: `${spark} IS NULL`, truth: (row) => read(row) === null }
+    return {
+      ours: sql`${ours} IS NULL`,
+      spark: forSpark(`${spark} IS NULL`),
+      truth: (row) => read(row) === null,
+    }
   if (kind === 'in') {
     const items = random.several(1, 3, draw)
     return {
       ours: sql`${ours} IN (${items})`,
-      spark: forSpark('IN', items),
+      spark: comparing('IN', items),
       truth: unlessNull((value) => items.some((item) => compare(field.type, value, item) === 0)),
     }
   }
@@ -66,14 +81,14 @@ function columnTest({ random, model }, fields) {
     const prefix = [...draw()].slice(0, random.pick([1, 2, 16, 17])).join('')
     return {
       ours: sql`starts_with(${ours}, ${prefix})`,
-      spark: `startswith(${spark}, ${sparkValue(field, prefix)})`,
+      spark: forSpark(`startswith(${spark}, ${sparkValue(field, prefix)})`),
       truth: unlessNull((value) => value.startsWith(prefix)),
     }
   }
   const [operator, constant] = [random.pick(Object.keys(COMPARISONS)), draw()]
   return {
     ours: sql`${ours} ${raw(operator)} ${constant}`,
-    spark: forSpark(operator, [constant]),
+    spark: comparing(operator, [constant]),
     truth: unlessNull((value) => COMPARISONS[operator](compare(field.type, value, constant))),
   }
 }

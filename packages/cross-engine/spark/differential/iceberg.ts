@@ -181,7 +181,12 @@ export const ICEBERG = {
   steps: STEPS,
   properties(random, seed) {
     const version = String(1 + (seed % 3))
-    return { 'format-version': version, ...randomProperties(random, version) }
+    // Without fan-out, Spark fails some of its own writes to a table that is both sorted and partitioned.
+    return {
+      'format-version': version,
+      'write.spark.fanout.enabled': 'true',
+      ...randomProperties(random, version),
+    }
   },
   partitioning: (run) => run.random.several(0, 2, () => addTerm(run)),
   sparkName: (_folder, name) => `lake.${name}`,

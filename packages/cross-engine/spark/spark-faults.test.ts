@@ -1,0 +1,48 @@
+// Where Spark misreads files that it wrote itself, and firnlake does not. The differential test steers Spark
+// around each case, and docs/spark.md lists them. When one fails because Spark is mended, delete it in all three.
+import { expect, test } from 'vitest'
+import { readIds, readRows } from '../test/support/warehouse.js'
+import { sparkWarehouse } from './support/spark.js'
+
+const { catalog, spark } = await sparkWarehouse()
+
+async function writtenBySpark(name, type, values, partitionBy = []) {
+  const table = await catalog.createTable(`db.${name}`, { schema: { id: 'int', c: type }, partitionBy })
+  const rows = values.map((value, index) => `(${index + 1}, ${value})`)
+  await spark.sql(`INSERT INTO lake.db.${name} SELECT /*+ COALESCE(1) */ * FROM VALUES ${rows}`)
+  return table
+}
+
+const [LOW, HIGH] = ['0', 'f'].map((digit) => `'${digit}0000000-0000-0000-0000-000000000000'`)
+
+test.each([
+  { name: 'nan', type: 'double', values: ['1D', "double('NaN')"], where: 'c > 5', ids: [2] },
+  { name: 'zero', type: 'double', values: ['-1D', "double('-0.0')"], where: 'c >= 0', ids: [2] },
+  { name: 'uuid', type: 'uuid', values: [LOW, HIGH], where: `c = ${LOW}`, ids: [1] },
+  { name: 'wrap', type: 'int', values: [-(2 ** 31)], by: ['truncate(10, c)'], where: 'c < 0', ids: [1] },
+])('Spark skips rows of $type where $where', async ({ name, type, values, by, where, ids }) => {
+  const table = await writtenBySpark(name, type, values, by)
+  expect(await readIds(table, { where })).toEqual(ids)
+  expect(await spark.sql(`SELECT id FROM lake.db.${name} WHERE ${where}`)).toEqual([])
+})
+
+test('Spark cannot filter an earlier snapshot by a column that has since been dropped', async () => {
+  const table = await writtenBySpark('dropped', 'int', [7])
+  const [{ snapshotId }] = await table.history()
+  await spark.sql('ALTER TABLE lake.db.dropped DROP COLUMN c')
+  expect(await readIds(table, { snapshotId, where: 'c = 7' })).toEqual([1])
+  await expect(
+    spark.sql(`SELECT id FROM lake.db.dropped VERSION AS OF ${snapshotId} WHERE c = 7`),
+  ).rejects.toThrow("Cannot find field 'c'")
+})
+
+test('Spark reads a null struct as present if the table is partitioned by its only member', async () => {
+  const table = await writtenBySpark(
+    'nested',
+    { struct: { m: 'int' } },
+    ['CAST(NULL AS struct<m int>)'],
+    ['c.m'],
+  )
+  expect(await readRows(table)).toEqual([{ id: 1, c: null }])
+  expect(await spark.sql('SELECT * FROM lake.db.nested')).toEqual([{ id: 1, c: { m: null } }])
+})
