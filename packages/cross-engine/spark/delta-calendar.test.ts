@@ -85,6 +85,7 @@ test('bounds that Spark logged without the seconds of their offset hide no row',
   await spark.set({
     ...rebaseModes('Write', 'CORRECTED'),
     'spark.sql.session.timeZone': 'America/Los_Angeles',
+    'spark.sql.files.supportSecondOffsetFormat': 'false',
   })
   const path = join(folder, 'bounds')
   await spark.sql(`CREATE TABLE delta.\`${path}\` USING delta AS SELECT TIMESTAMP'1850-06-01 12:00:00Z' AS t`)

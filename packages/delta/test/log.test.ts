@@ -176,6 +176,18 @@ describe('checkpoints', () => {
     expect(log.commits()).toEqual([0, 1, 2, 3, 4, 5, 6])
   })
 
+  test('compaction files go up to the kept checkpoint, and checksums with their files', async () => {
+    const properties = { ...EVERY_THIRD.properties, 'delta.logRetentionDuration': 'interval 1 day' }
+    const { table, log } = await deltaTable({ properties }, ...oneEach(1, 2, 3, 4, 5))
+    const compacted = [3, 4].map((start) => log.path(start, `.${'5'.padStart(20, '0')}.compacted.json`))
+    const checksums = ['2', '3'].map((version) => join(log.folder, `.${version.padStart(20, '0')}.json.crc`))
+    const files = [...compacted, ...checksums]
+    for (const file of files) writeFileSync(file, '')
+    for (const version of [0, 1, 2, 3]) log.date(version, Date.now() - 2 * DAY + version)
+    await table.append([{ id: 6 }])
+    expect(files.map(existsSync)).toEqual([false, true, false, true])
+  })
+
   test('a handle that slept through a clean-up does not write into the hole', async () => {
     const properties = { ...EVERY_THIRD.properties, 'delta.logRetentionDuration': 'interval 0 seconds' }
     const { table, log, reopen } = await deltaTable({ properties }, [{ id: 1 }])

@@ -1,4 +1,5 @@
 import { sharingThread } from '@firnlake/model/concurrency'
+import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
 import type { Field } from '@firnlake/model/schema/types'
 import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
 import { schemaFromArrow } from '../arrow/arrow-types.js'
@@ -53,8 +54,9 @@ export async function writeRecords(
   out: FileWriter,
   fields: readonly Field[],
   records: Iterable<object> | AsyncIterable<object>,
+  codec: ParquetCodec = 'snappy',
 ): Promise<number> {
-  const properties = { 'write.parquet.compression-codec': 'snappy', 'write.metadata.metrics.default': 'none' }
+  const properties = { 'write.parquet.compression-codec': codec, 'write.metadata.metrics.default': 'none' }
   const writer = new ParquetWriter(path, out, fields, properties, ({ name }) => ({ name }))
   for await (const batch of inputBatches(records, fields, path)) await writer.addRowGroup(batch)
   return (await writer.finish()).sizeInBytes

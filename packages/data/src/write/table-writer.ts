@@ -81,6 +81,7 @@ class TableWriter {
   async add(batch: Batch): Promise<void> {
     throwIfAborted(this.#target.signal)
     if (batch.length === 0) return
+    this.#target.checkRows?.(batch)
     if (this.#target.partitioning.fields.length === 0) await this.#addToPartition([], batch)
     else {
       this.#unsplit.add(batch, byteSize(batch))

@@ -5,6 +5,7 @@ import type { Runtime } from '@firnlake/model/runtime'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { Batch } from '../arrow/column.js'
 import type { ColumnNaming } from '../parquet/parquet-schema.js'
 
 /** How far a write has come. */
@@ -27,6 +28,8 @@ export interface WriteTarget {
   readonly properties: Readonly<Record<string, string>>
   /** Default: each column has its field's name and id. */
   readonly naming?: ColumnNaming
+  /** Raises an error for rows that break a rule of the table's, beyond the types of their fields. */
+  readonly checkRows?: (batch: Batch) => void
   /** The folders for a partition's files. Default: Iceberg's. */
   readonly foldersOf?: (partition: Partition) => readonly string[]
   readonly signal?: AbortSignal

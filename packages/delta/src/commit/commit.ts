@@ -12,7 +12,8 @@ import { cleanLog } from '../log/log-cleanup.js'
 import { noteLastCommit } from '../log/lost-commits.js'
 import type { DeltaState } from '../log/state.js'
 import type { Actions } from '../protocol/actions.js'
-import { objectStoreOf, versionPath } from '../protocol/log-files.js'
+import { LAST_CHECKPOINT_FILE, logPath, objectStoreOf, versionPath } from '../protocol/log-files.js'
+import { withRepairs } from '../table/repair.js'
 import { deltaSettings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
 import { acquireLease, type CommitLease, waitForLease } from './commit-lease.js'
@@ -55,6 +56,9 @@ async function checkpointAndClean(log: DeltaLog, state: DeltaState): Promise<voi
   // Our clock may be a year ahead, so expiry is judged at no more than a day after the previous commit.
   const previousMs = (await commitTime(log, state.version - 1)) ?? Infinity
   const nowMs = Math.min(log.runtime.now(), previousMs + MS_IN.day)
+  // Hadoop's checksum would not match the new `_last_checkpoint`, and Spark would retry for seconds at each load.
+  if (log.overwrites.sharesDiskWithSpark)
+    await log.storage.delete(logPath(log, `.${LAST_CHECKPOINT_FILE}.crc`))
   await writeCheckpoint(log, state, nowMs)
   await cleanLog(log, state, nowMs)
 }
@@ -138,12 +142,18 @@ class CommitRun {
     let actions: Actions | undefined
     for (let head = start, plannedOn = -1; ; head = await log.wholeHead()) {
       const before = head.state
-      if (before.version !== plannedOn) actions = await operation.plan(before)
+      if (before.version !== plannedOn) {
+        const planned = await operation.plan(before)
+        actions = planned && withRepairs(log, before, planned)
+      }
       plannedOn = before.version
       if (!actions) return this.#unchanged(head)
       requireAllowed(log, before, actions)
       throwIfAborted(signal)
       if (this.#entry?.planned !== actions || !this.#entry.canFollow(head)) {
+        // An in-commit timestamp is the clock's time, and must be after any that the caller read before the write.
+        if (deltaSettings.inCommitTimestamps((actions.metadata ?? before.metadata).configuration))
+          await waitUntilAfter(log.runtime, this.#startedMs)
         if (!objectStoreOf(log)) {
           await this.#writeDraft(operation, head, actions, head !== start)
           continue
@@ -186,7 +196,7 @@ class CommitRun {
     const after = before.apply(commit)
     this.#entry = undefined
     log.landed(commit, { state: after, file: versionPath(log, after.version), status })
-    await noteLastCommit(log, after)
+    await noteLastCommit(log, commit, after)
     await waitUntilAfter(log.runtime, timestampMs)
     return { commit, before, after }
   }

@@ -104,7 +104,8 @@ function storedColumns({ schema, facts }: Definition): Map<string, StoredField> 
   return new Map(
     Array.from(columnsById(schema).values(), ({ field: { id, type, required }, path, name }) => {
       const names = path.map((step) => facts.get(step.id)!.physicalName)
-      const spelled = facts.get(id)!.narrowType ?? (type.kind === 'decimal' ? typeName(type) : type.kind)
+      const { narrowType, textType } = facts.get(id)!
+      const spelled = narrowType ?? textType ?? (type.kind === 'decimal' ? typeName(type) : type.kind)
       return [names.join('\n'), { name, parent: names.slice(0, -1).join('\n'), type: spelled, required }]
     }),
   )

@@ -91,6 +91,7 @@ export class LogEntry {
     let outcome: Outcome
     try {
       outcome = await (store ? this.#put(store, file) : this.#rename(head, file, modifiedMs))
+      if (outcome.status && (await this.#isOverwritten(version, file))) outcome = {}
       // A store's refusal is certain, while a rename that failed may have worked and been cleaned up since.
       if (outcome.status || (outcome.failure && !store) || this.#hasLostDraft)
         await this.#requireNotCleaned(head)
@@ -141,6 +142,16 @@ export class LogEntry {
     return this.#isOurs(bytes) ? { status } : {}
   }
 
+  /** Whether Spark, which had found the version free too, has replaced the entry. That is a lost race like any other. */
+  async #isOverwritten(version: number, file: string): Promise<boolean> {
+    const { overwrites, storage } = this.#log
+    if (!overwrites.sharesDiskWithSpark) return false
+    await overwrites.outlastDrafts(version)
+    if (this.#isOurs(await storage.read(file))) return false
+    this.#hasLostDraft = true
+    return true
+  }
+
   /** Rethrows the failure unless a log clean-up deleted the draft. No clean-up runs before the first commit. */
   async #requireLostDraft(head: StampedState | undefined, failure: unknown): Promise<void> {
     if (!head) throw failure
@@ -178,7 +189,7 @@ async function timedActions(
 
   const previous = head && (await log.commit(head.state.version))
   const previousMs = (previous && inCommitTimestamp(previous)) ?? head?.status.modifiedMs ?? 0
-  const recordedMs = Math.max(timestamp + 1, previousMs + 1)
+  const recordedMs = Math.max(timestamp, previousMs + 1)
   // In-commit timestamps must ascend even after a clock ran ahead. Then `timestamp` keeps our own clock's time.
   const clockMs = isFarAfter(recordedMs, timestamp) ? timestamp : recordedMs
   const info = { inCommitTimestamp: recordedMs, timestamp: clockMs, ...actions.info }

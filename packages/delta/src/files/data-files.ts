@@ -85,7 +85,7 @@ export function addOf(place: LogPlace, definition: Definition, file: ContentFile
 
 /** The action that undoes an `add`. */
 export function removeOf(add: Add, dataChange: boolean, deletionTimestamp: number): Remove {
-  const { path, partitionValues, size, deletionVector } = add
+  const { path, partitionValues, size, tags, deletionVector } = add
   const numRecords = recordCountOf(add)
   const stats = numRecords === undefined ? undefined : JSON.stringify({ numRecords })
   return {
@@ -96,6 +96,7 @@ export function removeOf(add: Add, dataChange: boolean, deletionTimestamp: numbe
     partitionValues,
     size,
     stats,
+    tags,
     deletionVector,
   }
 }

@@ -39,6 +39,8 @@ interface LoggedStats {
 
 const LONG_NUMBER = /:\s*-?\d[\d.]{15}/
 const LEADING_COUNT = /^\{"numRecords":(\d+)[,}]/
+/** Until 1972 a zone's offset could have seconds, as in `-07:52:58`, and older Sparks leave those out. */
+const OFFSET_WITHOUT_SECONDS = /^([-0]|1[0-8]|19[0-6]|197[0-2]).*T.*[+-]\d\d:\d\d$/
 const SHORTEST_CUT_TEXT = 32
 const MAX_LONG = 2n ** 63n - 1n
 
@@ -171,7 +173,10 @@ function safeBound(
   const bound = boundIn(type, logged)
   if (bound === undefined || Number.isNaN(bound)) return undefined
   // Timestamps are cut to the millisecond below, and long text to its start.
-  if (type.kind.startsWith('timestamp') && outward > 0) return (bound as bigint) + 999n
+  if (type.kind.startsWith('timestamp')) {
+    const slack = OFFSET_WITHOUT_SECONDS.test(String(logged)) ? BigInt(outward) * 60_000_000n : 0n
+    return (bound as bigint) + slack + (outward > 0 ? 999n : 0n)
+  }
   if (typeof bound === 'string' && outward > 0 && bound.length >= cutLength)
     return truncateUpperBound(`${bound} `, Math.max(0, Math.min(cutLength, [...bound].length) - 1))
   // A float was logged in its shortest spelling, which as a double is another number.

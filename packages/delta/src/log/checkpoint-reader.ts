@@ -13,6 +13,7 @@ import { type DeltaState, initialState } from './state.js'
 export const SIDECAR_FOLDER = '_sidecars'
 
 const FILE_COLUMNS = ['add', 'remove']
+const PARSED_COLUMNS = ['stats_parsed', 'partitionValues_parsed']
 const ALL_COLUMNS = [...FILE_COLUMNS, 'protocol', 'metaData', 'txn', 'domainMetadata', 'sidecar']
 
 /**
@@ -73,7 +74,7 @@ function toJson(value: unknown): Json {
   const members: Record<string, Json> = {}
   for (const key of Object.keys(value)) {
     const member = (value as Record<string, unknown>)[key]
-    if (member !== null && key !== 'stats_parsed' && key !== '__proto__') members[key] = toJson(member)
+    if (member !== null && !PARSED_COLUMNS.includes(key) && key !== '__proto__') members[key] = toJson(member)
   }
   const { stats_parsed: parsed } = value as { stats_parsed?: unknown }
   if (parsed) members.stats ??= stringifyJson(toJson(parsed))

@@ -39,17 +39,25 @@ export async function writeCheckpoint(
   const hasText = deltaSettings.statsAsJson(configuration)
 
   const adds = Array.from(live.values(), (add) => {
-    const { stats, ...rest } = add
+    const { stats, unknown: _, ...rest } = add
     return { ...rest, dataChange: false, ...(hasText && { stats }), ...parsed?.valuesOf(add) }
   })
   const removes = [...tombstones.values()]
     .filter(({ deletionTimestamp = 0 }) => deletionTimestamp > tombstonesExpireMs)
-    .map(({ stats: _, ...remove }) => ({ ...remove, dataChange: false }))
+    .map(({ stats: _, tags: __, ...remove }) => ({ ...remove, dataChange: false }))
   const txns = [...state.txns.values()].filter(({ lastUpdated = Infinity }) => lastUpdated > txnsExpireMs)
   const records = actionLines(
-    actionsOf({ protocol, metadata, adds, removes, txns, domains: [...state.domains.values()] }),
+    actionsOf({
+      protocol,
+      metadata: { ...metadata, unknown: undefined },
+      adds,
+      removes,
+      txns,
+      domains: [...state.domains.values()],
+    }),
   )
   const fields = checkpointFields(hasText, parsed?.types)
+  const codec = deltaSettings.parquetCodec(configuration)
 
   const file = versionPath(place, version, '.checkpoint.parquet')
   const hintFor = (sizeInBytes: number): Uint8Array[] => [
@@ -63,7 +71,7 @@ export async function writeCheckpoint(
       append: async (more) => void chunks.push(Buffer.concat(more)),
       close: async () => undefined,
     }
-    const sizeInBytes = await writeRecords(file, memory, fields, records)
+    const sizeInBytes = await writeRecords(file, memory, fields, records, codec)
     if (!(await isSuperseded(place, version)) && (await store.putIfAbsent(file, Buffer.concat(chunks))))
       await storage.write(logPath(place, LAST_CHECKPOINT_FILE), hintFor(sizeInBytes))
     return
@@ -72,7 +80,7 @@ export async function writeCheckpoint(
   const drafts = new StagedFiles(storage)
   const [draft, hintDraft] = [draftPath(place), draftPath(place)]
   try {
-    const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records)
+    const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records, codec)
     await drafts.write(hintDraft, hintFor(sizeInBytes))
     await StagedFiles.flush([drafts])
     if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return

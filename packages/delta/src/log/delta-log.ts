@@ -18,6 +18,7 @@ import {
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
 import { evidenceAfter, LAST_COMMIT_FILE, lostCommits, notedVersion } from './lost-commits.js'
+import { OverwriteWatch } from './overwrite-watch.js'
 import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 
@@ -43,6 +44,7 @@ export class DeltaLog implements LogPlace {
   readonly runtime: Runtime
   /** On an object store, this handle's commits queue here. Racing each other, n would take n² round trips. */
   readonly commitQueue: LimitFunction = pLimit(1)
+  readonly overwrites: OverwriteWatch = new OverwriteWatch(this)
   #head: StampedState | undefined
   #past: StampedState | undefined
   #loading: Promise<void> | undefined
@@ -95,6 +97,12 @@ export class DeltaLog implements LogPlace {
    */
   async wholeHead(recheck = 0): Promise<StampedState> {
     const head = await this.head()
+    // Nothing may build on another writer's commit while Spark can still replace it.
+    if (this.overwrites.sharesDiskWithSpark && head !== this.#flushed) {
+      await this.overwrites.outlastDrafts(head.state.version)
+      if (!(await this.#isIntact(head))) return this.wholeHead(recheck)
+    }
+    await this.overwrites.requireOwnCommits(head.state)
     const [{ state }, listing] = [head, this.#unchecked]
     if (!(await this.#watch.isReplayable(state, listing ? Infinity : recheck))) return this.reload()
     const evidence = listing ? await evidenceAfter(this, listing, state) : []
@@ -120,6 +128,7 @@ export class DeltaLog implements LogPlace {
     const later = evidence.filter((each) => each.version > version)
     if (metadata.id === known.metadata.id && (later.length > 0 || seen > version))
       throw lostCommits(this, version, later, seen)
+    await this.overwrites.requireOwnCommits(head.state)
     return head
   }
 
@@ -152,6 +161,7 @@ export class DeltaLog implements LogPlace {
   /** Takes note of a commit that this process made and flushed. */
   landed(commit: Commit, after: StampedState): void {
     this.#remember({ ...commit, size: after.status.size })
+    this.overwrites.landed(commit, after.state, after.status)
     this.#advance(after)
     this.#flushed = after
   }
@@ -198,11 +208,16 @@ export class DeltaLog implements LogPlace {
   /** `#follow` for an object store, where one listing from the known commit on saves several round trips. */
   async #followByListing(store: ObjectStore, known: StampedState): Promise<StampedState | undefined> {
     let { state } = known
+    // The listing starts a little earlier where that shows whether our last commits are still ours.
+    const own = this.overwrites.ownCommitsUpTo(state.version)
     const listed = (
-      await store.listAfter(logPath(this), fileNameOf(versionPath(this, state.version, '')))
+      await store.listAfter(logPath(this), fileNameOf(versionPath(this, (own[0] ?? state).version, '')))
     ).map((status) => ({ status, name: fileNameOf(status.location) }))
     const stamp = listed.find(({ name }) => name === fileNameOf(known.file))
     if (!isSameFile(stamp?.status, known.status)) return undefined
+    const isReplaced = ({ name, status }: (typeof listed)[number]): boolean =>
+      own.some((each) => each.version === commitVersion(name) && !isSameFile(status, each.status))
+    if (listed.some(isReplaced)) return undefined
     const latest = listed.reduce((last, { name }) => Math.max(last, versionInName(name) ?? -1), state.version)
     if (latest === state.version) return this.#advance(known)
     const last = listed.find(({ name }) => commitVersion(name) === latest)
@@ -234,7 +249,12 @@ export class DeltaLog implements LogPlace {
 
   #remember(commit: StoredCommit): void {
     this.#recent.set(commit.version, commit)
+    this.#sawCommit(commit)
+  }
+
+  #sawCommit(commit: StoredCommit): void {
     this.#watch.sawCommit(commit.version, commit.size)
+    this.overwrites.sawCommit(commit)
   }
 
   async #refreshListing(): Promise<LogListing> {
@@ -242,6 +262,7 @@ export class DeltaLog implements LogPlace {
     this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
     this.#unchecked = listing
     this.#watch.sawListing(listing)
+    this.overwrites.sawListing(listing)
     return listing
   }
 
@@ -259,14 +280,13 @@ export class DeltaLog implements LogPlace {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
       try {
-        const state = await replay(this, listing, version, (commit) =>
-          this.#watch.sawCommit(commit.version, commit.size),
-        )
+        const state = await replay(this, listing, version, (commit) => this.#sawCommit(commit))
         const checkpoint = listing.checkpoints.find((each) => each.version === version)?.files[0]
         const file = (await this.#status(versionPath(this, version))) ? undefined : checkpoint
         const found = file ?? versionPath(this, version)
         const loaded = { state, file: found, status: await this.storage.stat(found) }
         this.#recent.clear()
+        this.overwrites.sawReplay()
         this.#watch.sawHead(state)
         if (wanted === undefined) this.#head = loaded
         else this.#past = loaded

@@ -47,7 +47,11 @@ export async function cleanLog(
   const oldestKept = checkpoints.findLast(({ version }) => version <= lastExpired)
   if (!oldestKept) return
   const { version } = oldestKept
-  const isExpired = (name: string): boolean => (versionInName(name) ?? Infinity) < version
+  // A log compaction file that starts at the checkpoint's version has no use either. Hadoop's checksum of a file is
+  // named as the file is, with a dot in front.
+  const isExpired = (name: string): boolean =>
+    (versionInName(name.replace(/^\.(?=.*\.crc$)/, '')) ?? Infinity) <
+    version + Number(name.endsWith('.compacted.json'))
   if (!names.some(isExpired)) return
 
   // A stalled writer could publish its draft as a version that is about to be deleted, so the drafts go first. Its

@@ -1,5 +1,6 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import { FirnlakeError, unlessMissing } from '@firnlake/model/errors'
+import { stringifyJson } from '@firnlake/model/json'
 import {
   LAST_CHECKPOINT_FILE,
   type LogListing,
@@ -8,6 +9,7 @@ import {
   objectStoreOf,
   versionInName,
 } from '../protocol/log-files.js'
+import type { Commit } from './commit-file.js'
 import type { DeltaState } from './state.js'
 
 // A log that has lost its last commits looks like a shorter one. Only other files can tell the two apart.
@@ -28,26 +30,41 @@ interface VersionEvidence {
  * Records a durable commit in `LAST_COMMIT_FILE`. A stale or missing note only proves less, so it is neither flushed
  * nor renamed into place, which ext4 would write out at once. An object store gets none, to save the request.
  */
-export async function noteLastCommit(place: LogPlace, { version, metadata }: DeltaState): Promise<void> {
+export async function noteLastCommit(
+  place: LogPlace,
+  { version, info }: Commit,
+  { metadata }: DeltaState,
+): Promise<void> {
   if (objectStoreOf(place)) return
   const file = logPath(place, LAST_COMMIT_FILE)
   try {
     await place.storage.delete(file)
-    await place.storage.write(file, [Buffer.from(JSON.stringify({ version, tableId: metadata.id }))])
+    await place.storage.write(file, [
+      Buffer.from(stringifyJson({ version, tableId: metadata.id, txnId: info?.txnId })),
+    ])
   } catch {
     // The commit has landed all the same, and another writer's note may have got in between.
   }
 }
 
-/** The version that `_last_checkpoint` or our note names, or -1 if the file is missing, damaged or another table's. */
-export async function notedVersion(place: LogPlace, name: string, { metadata }: DeltaState): Promise<number> {
+/** What `_last_checkpoint` or our note says, unless the file is missing, damaged or another table's. */
+export async function readNote(
+  place: LogPlace,
+  name: string,
+  { metadata }: DeltaState,
+): Promise<{ version: number; txnId: unknown } | undefined> {
   const bytes = await place.storage.read(logPath(place, name)).catch(unlessMissing)
   try {
-    const { version, tableId = metadata.id } = JSON.parse(asBuffer(bytes!).toString())
-    return Number.isInteger(version) && tableId === metadata.id ? version : -1
+    const { version, txnId, tableId = metadata.id } = JSON.parse(asBuffer(bytes!).toString())
+    return Number.isInteger(version) && tableId === metadata.id ? { version, txnId } : undefined
   } catch {
-    return -1
+    return undefined
   }
+}
+
+/** The version that `readNote` gives, or -1. */
+export async function notedVersion(place: LogPlace, name: string, state: DeltaState): Promise<number> {
+  return (await readNote(place, name, state))?.version ?? -1
 }
 
 /** The listed files that show a later version than the state's. */

@@ -24,6 +24,8 @@ export type Metadata = {
   readonly partitionColumns: readonly string[]
   readonly createdTime?: number
   readonly configuration: Readonly<Record<string, string>>
+  /** The members that we do not know, which are written back with the rest. */
+  readonly unknown?: JsonObject
 }
 
 /** Where the deleted positions of a data file are. */
@@ -43,6 +45,7 @@ export type FileAction = {
   readonly dataChange: boolean
   /** JSON text. */
   readonly stats?: string
+  readonly tags?: TextMap
   readonly deletionVector?: DeletionVectorDescriptor
 }
 
@@ -51,7 +54,8 @@ export type Add = FileAction & {
   readonly partitionValues: TextMap
   readonly size: number
   readonly modificationTime: number
-  readonly tags?: TextMap
+  /** The members that we do not know. They stay with the file when a commit adds it again. */
+  readonly unknown?: JsonObject
 }
 
 /** Takes a data file out. It stays in the state for a while, as a tombstone. */
@@ -116,12 +120,16 @@ export function actionLines({ info, protocol, metadata, ...lists }: Actions): Js
   return [
     ...(info ? [{ commitInfo: info }] : []),
     ...(protocol ? [{ protocol }] : []),
-    ...(metadata ? [{ metaData: metadata }] : []),
+    ...(metadata ? [{ metaData: withUnknown(metadata) }] : []),
     ...lists.txns.map((txn) => ({ txn })),
     ...lists.domains.map((domainMetadata) => ({ domainMetadata })),
     ...lists.removes.map((remove) => ({ remove })),
-    ...lists.adds.map((add) => ({ add })),
+    ...lists.adds.map((add) => ({ add: withUnknown(add) })),
   ]
+}
+
+function withUnknown({ unknown, ...known }: Add | Metadata): JsonObject {
+  return unknown ? { ...known, ...unknown } : known
 }
 
 function readAdd(json: JsonReader): Add {
@@ -134,6 +142,7 @@ function readAdd(json: JsonReader): Add {
     stats: json.optional('string', 'stats'),
     tags: textMap(json, 'tags'),
     deletionVector: readVector(json),
+    unknown: json.rest(),
   }
 }
 
@@ -210,6 +219,7 @@ function readMetadata(json: JsonReader): Metadata {
     partitionColumns: textList(json, 'partitionColumns'),
     createdTime: json.optional('integer', 'createdTime'),
     configuration: json.optional('stringMap', 'configuration') ?? {},
+    unknown: json.rest(),
   }
 }
 

@@ -14,9 +14,12 @@ import {
   deltaSettings,
   MAX_COLUMN_ID,
   requireKnownSpelling,
+  STATS_COLUMNS,
   TIMESTAMPS_SINCE,
   validateSettings,
 } from './settings.js'
+import { requireSparkSpelling } from './spark-properties.js'
+import { requireValidStatsColumns } from './stats-columns.js'
 import { requireWriterProtocol, SUPPORTED_FEATURES } from './table-features.js'
 import { unsupportedProperty } from './writability.js'
 
@@ -32,7 +35,7 @@ export function updateProperties(
   remove: readonly string[],
 ): Redefinition {
   requireWriterProtocol(place.name, table.protocol)
-  const { schema, facts, mappingMode } = definitionOf(place, table)
+  const { schema, facts, mappingMode, partitioning } = definitionOf(place, table)
   const configuration = withProperties(table.metadata.configuration, set, remove)
   const [was, mode] = [table.metadata.configuration, configuration].map(deltaSettings.mappingMode)
   let metadata: Metadata = { ...table.metadata, configuration }
@@ -46,6 +49,7 @@ export function updateProperties(
       )
     metadata = withSchema(metadata, schema.fields, new SchemaWriter(facts, true, place.runtime))
   }
+  if (Object.hasOwn(set, STATS_COLUMNS)) requireValidStatsColumns({ schema, partitioning, configuration })
   return redefinition(place, table, metadata, requestedFeatures(set))
 }
 
@@ -63,6 +67,7 @@ export function withProperties(
       "A Delta Lake table's protocol follows from its features",
     )
   for (const each of Object.keys(set)) requireKnownSpelling(each)
+  requireSparkSpelling(set)
   const own = [MAX_COLUMN_ID, ...Object.values(TIMESTAMPS_SINCE)].find(
     (each) => Object.hasOwn(set, each) || remove.includes(each),
   )
@@ -74,6 +79,8 @@ export function withProperties(
   validateProperties(configuration)
   requirePortableCodecs(set)
   validateSettings(configuration)
+  if (!deltaSettings.inCommitTimestamps(configuration))
+    for (const each of Object.values(TIMESTAMPS_SINCE)) delete configuration[each]
   return configuration
 }
 

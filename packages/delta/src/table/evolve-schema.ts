@@ -9,6 +9,7 @@ import { type DefiningActions, definitionOf, listedNames } from './definition.js
 import { type Redefinition, redefinition, withSchema } from './redefine.js'
 import { SchemaWriter } from './schema-writer.js'
 import { type Configuration, deltaSettings, STATS_COLUMNS } from './settings.js'
+import { quoted } from './text-limits.js'
 import { requireWritable } from './writability.js'
 
 /** Delta schemas are validated by the rules of this Iceberg format version. */
@@ -59,9 +60,7 @@ function followColumns(
     return old ? { old, now: after.get(old.field.id) } : []
   })
   if (pairs.every(({ old, now }) => old.name === now?.name)) return configuration
-  const quoted = ({ name }: Field): string =>
-    /^\w+$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``
-  const names = pairs.flatMap(({ now }) => now?.path.map(quoted).join('.') ?? [])
+  const names = pairs.flatMap(({ now }) => now?.path.map(({ name }) => quoted(name)).join('.') ?? [])
   return { ...configuration, [STATS_COLUMNS]: names.join(',') }
 }
 

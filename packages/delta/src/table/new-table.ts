@@ -6,13 +6,14 @@ import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import type { Schema } from '@firnlake/model/schema/types'
 import type { Metadata } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
-import type { DefiningActions } from './definition.js'
+import { type DefiningActions, definitionOf } from './definition.js'
 import { requestedFeatures, withProperties } from './evolve-properties.js'
 import { validateFields } from './evolve-schema.js'
 import { onlyIceberg, protocolFor, withSchema } from './redefine.js'
 import type { DeltaSchema } from './schema-reader.js'
 import { SchemaWriter } from './schema-writer.js'
 import { deltaSettings } from './settings.js'
+import { requireValidStatsColumns } from './stats-columns.js'
 import { BASE_PROTOCOL } from './table-features.js'
 
 /** The actions that define a new table. With `existing`, which describes adopted files, fields keep their ids. */
@@ -40,10 +41,9 @@ export function defineTable(
   const writer = new SchemaWriter(existing?.facts ?? new Map(), isMapped, place.runtime)
   if (isMapped && existing) writer.maxColumnId = existing.lastColumnId
   const metadata = withSchema({ ...empty, configuration }, fields, writer)
-  return {
-    metadata,
-    protocol: protocolFor(place, { protocol: BASE_PROTOCOL, metadata }, requestedFeatures(properties)),
-  }
+  const protocol = protocolFor(place, { protocol: BASE_PROTOCOL, metadata }, requestedFeatures(properties))
+  requireValidStatsColumns(definitionOf(place, { protocol, metadata }))
+  return { metadata, protocol }
 }
 
 function partitionColumnsOf(terms: readonly string[], schema: Schema): string[] {

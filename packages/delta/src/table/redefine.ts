@@ -49,10 +49,10 @@ export function redefinition(
   }
 }
 
-/** Whether two `metaData` actions have the same id, schema, partition columns and properties. */
+/** Whether two `metaData` actions have the same id, description, schema, partition columns and properties. */
 export function isSameMetadata(a: Metadata, b: Metadata): boolean {
-  const spelling = ({ id, schemaString, partitionColumns, configuration }: Metadata): string =>
-    JSON.stringify([id, schemaString, partitionColumns, Object.entries(configuration).sort()])
+  const spelling = ({ id, description, schemaString, partitionColumns, configuration }: Metadata): string =>
+    JSON.stringify([id, description, schemaString, partitionColumns, Object.entries(configuration).sort()])
   return a === b || spelling(a) === spelling(b)
 }
 
@@ -84,6 +84,8 @@ export function protocolFor(
   const uses = {
     columnMapping: mapped !== protocol,
     appendOnly: deltaSettings.appendOnly(configuration),
+    invariants: hasInvariants(schema.fields),
+    materializePartitionColumns: deltaSettings.materializesPartitions(configuration),
     timestampNtz: listColumns(schema.fields).some(({ field }) => field.type.kind === 'timestamp'),
     deletionVectors: deltaSettings.writesVectors(configuration),
     typeWidening:
@@ -97,6 +99,13 @@ export function protocolFor(
     ...Object.entries(uses).flatMap(([name, isUsed]) => (isUsed ? name : [])),
     ...requested,
   ])
+}
+
+/** To Spark, NOT NULL is an invariant, unless it is inside a list or map. */
+export function hasInvariants(fields: readonly Field[]): boolean {
+  return fields.some(
+    ({ required, type }) => required || (type.kind === 'struct' && hasInvariants(type.fields)),
+  )
 }
 
 /** The error for a part of a definition that Delta Lake has no place for. */

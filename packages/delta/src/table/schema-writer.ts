@@ -1,16 +1,25 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { ColumnNaming } from '@firnlake/data/parquet/parquet-schema'
 import { getOrCreate } from '@firnlake/model/collections'
 import { FirnlakeError, show } from '@firnlake/model/errors'
-import { type Json, type JsonObject, stringifyJson } from '@firnlake/model/json'
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '@firnlake/model/json'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { childrenOf, type Field, type Type, typeName } from '@firnlake/model/schema/types'
 import { COLUMN_KEYS, type ColumnFacts, PLAIN_TYPES } from './schema-reader.js'
+import { quoted } from './text-limits.js'
 
 const SUBSTITUTE_TYPES: Readonly<Record<string, string>> = {
   time: 'string or long',
   uuid: 'string',
   fixed: 'binary',
 }
+/** Spark's SQL names for the types that a schema names otherwise. */
+const SQL_NAMES = new Map([
+  ['byte', 'tinyint'],
+  ['short', 'smallint'],
+  ['integer', 'int'],
+  ['long', 'bigint'],
+])
 
 /**
  * Writes a table's next schema. Existing columns keep their physical names, and new ones get theirs on first use.
@@ -31,9 +40,10 @@ export class SchemaWriter {
 
   /** Names columns in data files. Without column mapping they get no ids, which could only mislead a reader. */
   readonly naming: ColumnNaming = (field, isPart) => {
-    const { physicalName, narrowType } = this.#factsOf(field, isPart)
+    const { physicalName, narrowType, isInUserType } = this.#factsOf(field, isPart)
     const bitWidth = narrowType && (narrowType === 'byte' ? 8 : 16)
-    return { name: physicalName, fieldId: this.#isMapped && !isPart ? field.id : undefined, bitWidth }
+    const hasId = this.#isMapped && !isPart && !isInUserType
+    return { name: physicalName, fieldId: hasId ? field.id : undefined, bitWidth }
   }
 
   /** Records a field's present type, before the field gets a wider one. */
@@ -78,19 +88,25 @@ export class SchemaWriter {
     const { id, name, required, doc, initialDefault, writeDefault } = field
     if (initialDefault !== undefined || writeDefault !== undefined)
       throw inexpressible(field, 'a default value')
-    const { physicalName, metadata } = this.#factsOf(field, false)
+    const { physicalName, metadata, json, isInUserType } = this.#factsOf(field, false)
+    const { [COLUMN_KEYS.comment]: comment, [COLUMN_KEYS.sqlType]: sqlType } = metadata
+    const isMapped = this.#isMapped && !isInUserType
     const changes: Json[] = [metadata[COLUMN_KEYS.typeChanges] ?? []].flat()
     const type = this.#type(field, [], changes)
-    if (this.#isMapped) this.maxColumnId = Math.max(this.maxColumnId, id)
+    if (isMapped) this.maxColumnId = Math.max(this.maxColumnId, id)
     return {
+      ...json,
       name,
       type,
       nullable: !required,
       metadata: {
         ...metadata,
-        [COLUMN_KEYS.comment]: doc,
+        [COLUMN_KEYS.comment]: doc ?? (typeof comment === 'string' ? undefined : comment),
+        // Spark takes this for the column's type, so it must follow a change inside the column.
+        [COLUMN_KEYS.sqlType]:
+          sqlType === undefined || isSameJson(type, json?.type) ? sqlType : this.#sqlType(field),
         [COLUMN_KEYS.typeChanges]: changes.length > 0 ? changes : undefined,
-        ...(this.#isMapped && { [COLUMN_KEYS.id]: id, [COLUMN_KEYS.physicalName]: physicalName }),
+        ...(isMapped && { [COLUMN_KEYS.id]: id, [COLUMN_KEYS.physicalName]: physicalName }),
       },
     }
   }
@@ -100,6 +116,20 @@ export class SchemaWriter {
    * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#type-change-metadata
    */
   #type(field: Field, fieldPath: readonly string[], changes: Json[]): Json {
+    const type = this.#plainType(field, fieldPath, changes)
+    const before = this.#facts.get(field.id)?.typeJson
+    if (!isJsonObject(before)) return type
+    if (field.type.kind === 'opaque') return before
+    if (before.type !== 'udt') return isJsonObject(type) ? { ...before, ...type } : type
+    if (isSameJson(type, before.sqlType)) return before
+    throw new FirnlakeError(
+      'UNSUPPORTED_FEATURE',
+      `Column ${show(field.name)} has a user-defined type of Spark's, whose class decides what is in it. Add another column instead.`,
+      { column: field.name },
+    )
+  }
+
+  #plainType(field: Field, fieldPath: readonly string[], changes: Json[]): Json {
     const { type } = field
     const part = (inner: Field): Json => this.#type(inner, [...fieldPath, inner.name], changes)
     if (type.kind === 'struct') return this.#struct(type.fields)
@@ -118,6 +148,21 @@ export class SchemaWriter {
       changes.push({ fromType: formerType, toType, fieldPath: fieldPath.join('.') || undefined })
     return toType
   }
+
+  #sqlType(field: Field): string {
+    const { kind } = field.type
+    const inner = childrenOf(field.type).map(
+      (each) => (kind === 'struct' ? `${quoted(each.name)}:` : '') + this.#sqlType(each),
+    )
+    if (inner.length > 0 || kind === 'struct') return `${kind === 'list' ? 'array' : kind}<${inner}>`
+    const facts = this.#facts.get(field.id)
+    const name = facts?.textType ?? facts?.narrowType ?? primitiveName(field)
+    return SQL_NAMES.get(name) ?? name
+  }
+}
+
+function isSameJson(a: Json, b: Json = null): boolean {
+  return isDeepStrictEqual(parseJson(stringifyJson(a)), parseJson(stringifyJson(b)))
 }
 
 /** Delta's name for a field's type. */

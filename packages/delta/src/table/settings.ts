@@ -6,13 +6,13 @@ import {
 } from '@firnlake/model/properties/table-properties'
 import { bytesIn, MS_IN } from '@firnlake/model/units'
 import type { Metadata } from '../protocol/actions.js'
+import { intervalMs } from './intervals.js'
 
 /** A table's properties. */
 export type Configuration = Metadata['configuration']
 
 const { choice, flag, integer } = propertyReaders
 
-const UNITS = new Map<string, number>(Object.entries(MS_IN))
 const knownKeys = new Set<string>()
 
 /** Notes the name of a property that we honour, for `requireKnownSpelling`. */
@@ -25,19 +25,7 @@ function known(key: string): string {
 function interval(key: string, fallbackMs: number): (configuration: Configuration) => number {
   return ({ [key]: value }) => {
     if (value === undefined) return fallbackMs
-    const words = value
-      .trim()
-      .toLowerCase()
-      .replace(/^interval\s+/, '')
-      .split(/\s+/)
-    let ms = 0
-    for (let at = 0; at < words.length; at += 2) {
-      const unit = UNITS.get(words[at + 1]?.replace(/s$/, '') ?? '')
-      if (!unit || !/^\d+(\.\d+)?$/.test(words[at]!))
-        invalidProperty(key, value, "a duration such as 'interval 7 days'")
-      ms += Number(words[at]) * unit!
-    }
-    return ms
+    return intervalMs(value) ?? invalidProperty(key, value, "a duration such as 'interval 7 days'")
   }
 }
 
@@ -50,6 +38,8 @@ const LOG_RETENTION = known('delta.logRetentionDuration')
 const FILE_RETENTION = known('delta.deletedFileRetentionDuration')
 const CLEANS_LOG = known('delta.enableExpiredLogCleanup')
 const fileRetentionMs = interval(FILE_RETENTION, 7 * MS_IN.day)
+const statsAsJson = flag(known('delta.checkpoint.writeStatsAsJson'), true)
+const STATS_AS_STRUCT = known('delta.checkpoint.writeStatsAsStruct')
 const TARGET_FILE_SIZE = known('delta.targetFileSize')
 const INDEXED_COLUMNS = known('delta.dataSkippingNumIndexedCols')
 
@@ -76,8 +66,11 @@ export const deltaSettings = {
   appendOnly: flag(known('delta.appendOnly'), false),
   checkpointInterval: integer(known('delta.checkpointInterval'), 100),
   checkpointPolicy: choice(known('delta.checkpointPolicy'), ['classic', 'v2'], 'classic'),
-  statsAsJson: flag(known('delta.checkpoint.writeStatsAsJson'), true),
-  statsAsStruct: flag(known('delta.checkpoint.writeStatsAsStruct'), false),
+  statsAsJson,
+  /** Spark writes structs by default, so a table may switch JSON off and count on those. */
+  statsAsStruct: (configuration: Configuration): boolean =>
+    flag(STATS_AS_STRUCT, !statsAsJson(configuration))(configuration),
+  materializesPartitions: flag(known('delta.enableMaterializePartitionColumnsFeature'), false),
   cleansLog: flag(CLEANS_LOG, true),
   /** A version cannot be restored without its log, so by default the log is kept as long as removed files are. */
   logRetentionMs: (configuration: Configuration): number =>
@@ -107,7 +100,7 @@ export const deltaSettings = {
   },
   indexedColumnCount(configuration: Configuration): number {
     const value = configuration[INDEXED_COLUMNS] ?? '32'
-    if (!/^\s*(-1|\d+)\s*$/.test(value))
+    if (!/^\s*(-1|\+?\d+)\s*$/.test(value))
       invalidProperty(INDEXED_COLUMNS, value, 'a number of columns, or -1 for all')
     return Number(value) < 0 ? Infinity : Number(value)
   },

@@ -6,7 +6,8 @@ export function typeChangesOf({ metadata }: ColumnFacts): JsonObject[] {
   return [metadata[COLUMN_KEYS.typeChanges] ?? []].flat().filter(isJsonObject)
 }
 
-const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 }
+/** The digits that a decimal must have before its point, which are more than each type needs. */
+const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 10, short: 10, integer: 10, long: 20 }
 const WIDER: Readonly<Record<string, readonly string[]>> = {
   byte: ['short', 'integer', 'long', 'double'],
   short: ['integer', 'long', 'double'],

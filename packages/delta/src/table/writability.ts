@@ -7,6 +7,8 @@ import { type Configuration, deltaSettings, validateSettings } from './settings.
 import { requireWriterProtocol, unsupported } from './table-features.js'
 
 const CONSTRAINT = /^delta\.constraints\./i
+/** Properties that no value switches off. */
+const ANY_VALUE = /^delta\.(constraints\.|coordinatedCommits\.|redirect)/i
 
 /** The features that a key of a column's metadata puts to use. */
 const COLUMN_FEATURES: readonly (readonly [RegExp, string])[] = [
@@ -25,6 +27,10 @@ const PROPERTY_FEATURES: readonly (readonly [RegExp, string])[] = [
     /^delta\.(enableIceberg\w*Compat|universalFormat\.enabledFormats)/i,
     'Iceberg compatibility (icebergCompat)',
   ],
+  [/^delta\.compatibility\.symlinkFormatManifest\.enabled$/i, 'symlink manifests that follow each commit'],
+  [/^delta\.enableVariantShredding$/i, 'variant shredding (variantShredding)'],
+  [/^delta\.coordinatedCommits\.commitCoordinator-preview$/i, 'a commit coordinator (coordinatedCommits)'],
+  [/^delta\.redirect(ReaderWriter|WriterOnly)/i, 'a redirect to another table'],
 ]
 
 /** The first property that asks for something we do not do, and what that is. */
@@ -33,7 +39,7 @@ export function unsupportedProperty(
 ): { key: string; feature: string } | undefined {
   for (const [key, value] of Object.entries(configuration)) {
     const [, feature] = PROPERTY_FEATURES.find(([pattern]) => pattern.test(key)) ?? []
-    const isOff = /^\s*(false)?\s*$/i.test(value) && !CONSTRAINT.test(key)
+    const isOff = /^\s*(false)?\s*$/i.test(value) && !ANY_VALUE.test(key)
     if (feature && !isOff) return { key, feature }
   }
   return undefined

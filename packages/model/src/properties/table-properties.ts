@@ -29,7 +29,7 @@ export function invalidProperty(key: string, value: string, wanted: string): nev
 function integer(key: string, fallback: number, least = 1): (properties: Properties) => number {
   return ({ [key]: value }) => {
     if (value === undefined) return fallback
-    const number = /^\s*\d+\s*$/.test(value) ? Number(value) : -1
+    const number = /^\s*\+?\d+\s*$/.test(value) ? Number(value) : -1
     return number >= least ? number : invalidProperty(key, value, `a whole number of at least ${least}`)
   }
 }

@@ -85,9 +85,17 @@ export async function planConversion(
       ...(description.sortBy.length > 0 ? ['the sort order'] : []),
       ...(version.schema.identifierFieldIds?.length ? ['the identifier fields'] : []),
       ...(toDelta && description.formatVersion >= 3 ? ['row lineage'] : []),
+      ...(hasTextLimits(source) ? ['the length limits of char and varchar columns'] : []),
       ...(hasTxns(source, description) ? ['the txn versions of idempotent writes'] : []),
     ],
   }
+}
+
+function hasTextLimits(source: TableAdapter): boolean {
+  if (!(source instanceof DeltaAdapter)) return false
+  return [...definitionOf(source.log, source.operations.pinned!).facts.values()].some(
+    ({ textType }) => textType,
+  )
 }
 
 function hasTxns(source: TableAdapter, { properties }: TableDescription): boolean {

@@ -9,6 +9,7 @@ import type { DeltaState } from '@firnlake/delta/log/state'
 import { type Definition, definitionOf } from '@firnlake/delta/table/definition'
 import type { SchemaWriter } from '@firnlake/delta/table/schema-writer'
 import { deltaSettings, writeProperties } from '@firnlake/delta/table/settings'
+import { requireTextLimits } from '@firnlake/delta/table/text-limits'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { Predicate } from '@firnlake/model/expression/predicate'
@@ -126,6 +127,7 @@ export function writableVersionOf(log: DeltaLog, state: DeltaState, start: Write
     partitioning: definition.partitioning,
     properties: writeProperties(definition.configuration),
     naming: columns.naming,
+    checkRows: (batch) => requireTextLimits(batch, definition.facts),
     foldersOf: (partition) => partitionFolders(definition, partition),
     signal,
   }
