@@ -91,9 +91,10 @@ test.each([
 
 // https://github.com/delta-io/delta/blob/master/PROTOCOL.md#type-widening
 test.each([
-  ['byte', ['short', 'integer', 'long', 'double', 'decimal(10,0)'], ['float', 'string', 'decimal(3,0)']],
+  ['byte', ['short', 'integer', 'long', 'double', 'decimal(4,1)'], ['float', 'string', 'decimal(3,1)']],
+  ['varchar(3)', ['varchar(5)', 'string'], ['binary']],
   ['integer', ['long', 'double', 'decimal(10,0)', 'decimal(12,2)'], ['short', 'float', 'decimal(11,2)']],
-  ['long', ['decimal(20,0)', 'decimal(22,2)'], ['integer', 'double', 'decimal(19,0)']],
+  ['long', ['decimal(20,0)', 'decimal(22,2)'], ['integer', 'double', 'decimal(18,0)']],
   ['float', ['double'], ['long', 'decimal(38,10)']],
   ['date', ['timestamp_ntz'], ['timestamp']],
   ['decimal(6,2)', ['decimal(7,2)', 'decimal(8,4)'], ['decimal(7,4)', 'decimal(8,1)', 'double']],

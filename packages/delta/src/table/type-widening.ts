@@ -6,8 +6,8 @@ export function typeChangesOf({ metadata }: ColumnFacts): JsonObject[] {
   return [metadata[COLUMN_KEYS.typeChanges] ?? []].flat().filter(isJsonObject)
 }
 
-/** The digits that a decimal must have before its point, which are more than each type needs. */
-const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 10, short: 10, integer: 10, long: 20 }
+/** The protocol asks writers for 10 digits, or 20 for a long. An early Spark wrote fewer, and those tables read exactly. */
+const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 }
 const WIDER: Readonly<Record<string, readonly string[]>> = {
   byte: ['short', 'integer', 'long', 'double'],
   short: ['integer', 'long', 'double'],
@@ -17,12 +17,13 @@ const WIDER: Readonly<Record<string, readonly string[]>> = {
 }
 
 /**
- * Whether the protocol allows a change, so that older files can be read as the new type.
+ * Whether a change keeps every value, so that older files can be read as the new type.
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#type-widening
  */
 export function isWidening({ fromType, toType }: JsonObject): boolean {
   const [from, to] = [readPrimitive(String(fromType)), readPrimitive(String(toType))]
   if (from.kind === 'unknown' || fromType === toType) return true
+  if ([fromType, toType].every((name) => /^(string|(var)?char\(\d+\))$/.test(String(name)))) return true
   if (to.kind !== 'decimal')
     return Object.hasOwn(WIDER, String(fromType)) && WIDER[String(fromType)]!.includes(String(toType))
   const { precision, scale } =
