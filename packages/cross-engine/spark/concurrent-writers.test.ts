@@ -1,21 +1,15 @@
 import { fork } from 'node:child_process'
 import { once } from 'node:events'
-import { createInterface } from 'node:readline'
-import { ROOT } from '@firnlake/testkit/servers/places'
-import { afterAll, expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { range, readRows, sharedWarehouse } from '../test/support/warehouse.js'
+import { runServeCommand } from './support/serve-command.js'
 import { lakeAt, sparkSession } from './support/spark.js'
 
 const { folder, open } = sharedWarehouse()
 const catalog = await open()
 await catalog.createNamespace('db')
 
-const server = fork(`${ROOT}/dist/cli/main.js`, ['--catalog', folder, 'serve', '--port', '0'], {
-  silent: true,
-})
-const [greeting] = await once(createInterface({ input: server.stdout }), 'line')
-const [url] = /http:\S+\d/.exec(greeting)
-afterAll(() => server.kill() && once(server, 'exit'))
+const url = await runServeCommand(['--catalog', folder, 'serve'])
 
 /** Runs a statement until it lands. Spark retries a lost swap itself, but leaves a true conflict to its caller. */
 async function untilItLands(spark, statement) {

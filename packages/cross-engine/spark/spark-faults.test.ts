@@ -26,6 +26,13 @@ test.each([
   expect(await spark.sql(`SELECT id FROM lake.db.${name} WHERE ${where}`)).toEqual([])
 })
 
+test('Spark deletes a partition of nulls where a column is not some value', async () => {
+  const table = await writtenBySpark('nulls', 'int', ['CAST(NULL AS int)'], ['bucket(2, c)'])
+  expect(await table.delete('c != 1')).toMatchObject({ deletedRows: 0 })
+  await spark.sql('DELETE FROM lake.db.nulls WHERE c != 1')
+  expect(await readIds(table)).toEqual([])
+})
+
 test('Spark cannot filter an earlier snapshot by a column that has since been dropped', async () => {
   const table = await writtenBySpark('dropped', 'int', [7])
   const [{ snapshotId }] = await table.history()

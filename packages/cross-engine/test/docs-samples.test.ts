@@ -1,4 +1,4 @@
-// Every sample in the docs is run. Those of Trino and of the core packages are run where these are installed.
+// Every sample in the docs is run. Those of Spark, Trino and the core packages are run where these are installed.
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
@@ -9,7 +9,11 @@ import { blocksOf, PAGES, samplesOf, textOf } from './support/docs.js'
 import { buildWorld } from './support/sample-worlds.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
-const RUN_ELSEWHERE = { 'docs/trino.md': ['sql', 'properties'], 'docs/core-packages.md': ['js'] }
+const RUN_ELSEWHERE = {
+  'docs/spark.md': ['sh', 'sql', 'properties'],
+  'docs/trino.md': ['sql', 'properties'],
+  'docs/core-packages.md': ['js'],
+}
 const COMMAND_LANGUAGES = ['sh', 'console', 'sql', 'python']
 /** Commands for a checkout. They run the tests and benchmarks themselves, so they are only checked. */
 const FOR_CHECKOUT = /^(\w+=\w+ )?(npm|npx|node|\.ci\/run|scripts\/)/

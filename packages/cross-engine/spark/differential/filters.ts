@@ -26,12 +26,14 @@ export function readableFields(fields) {
     }))
 }
 
+/** A condition that Spark cannot see into, and so applies to rows alone. */
+export const unpruned = (condition) => `element_at(array(${condition}), 1)`
+
 const wrapsWhenTruncated = (value) =>
   [-(2n ** 31n), -(2n ** 63n)].some((least) => value >= least && value < least + 10n)
 
 /**
- * Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case. Such
- * a test is given to Spark inside an array, where it is applied to rows alone.
+ * Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case.
  */
 function misleadsSpark(model, { field, path }, operator, constants = []) {
   const { id, type, pool } = field
@@ -55,7 +57,7 @@ function columnTest({ random, model }, fields) {
     : random.pick(['compare', 'compare', 'compare', 'in', 'null', 'prefix'])
   const draw = () => ourValue(field, random.pick(field.pool))
   const forSpark = (test, ...about) =>
-    misleadsSpark(model, { field, path }, ...about) ? `element_at(array(${test}), 1)` : test
+    misleadsSpark(model, { field, path }, ...about) ? unpruned(test) : test
   const comparing = (operator, constants) =>
     forSpark(
       `${spark} ${operator} (${constants.map((each) => sparkValue(field, each))})`,

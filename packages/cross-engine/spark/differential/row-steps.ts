@@ -1,7 +1,7 @@
 // A step changes `run.model`, and returns how each engine does the same: `ours` is a function of the table,
 // and `spark` one or more statements. It returns nothing if the table gives it nothing to do.
 import { sparkName } from './fields.js'
-import { dividingFilter } from './filters.js'
+import { dividingFilter, unpruned } from './filters.js'
 import { KEY } from './model.js'
 import { ourRow, ourValue, randomStruct, randomValue, sparkRows, sparkValue } from './values.js'
 
@@ -21,8 +21,11 @@ export const ROW_STEPS = {
   delete(run) {
     const { model, name } = run
     const filter = dividingFilter(run, model.fields, model.rows)
+    // Spark drops whole Iceberg files by their metadata, and there takes `null != 1` for true.
+    const meetsNull = model.format === 'iceberg' && model.rows.some((row) => filter.truth(row) === null)
+    const where = meetsNull && /!=|NOT/.test(filter.spark) ? unpruned(filter.spark) : filter.spark
     model.rows = model.rows.filter((row) => !filter.truth(row))
-    return { ours: (table) => table.delete(filter.ours), spark: `DELETE FROM ${name} WHERE ${filter.spark}` }
+    return { ours: (table) => table.delete(filter.ours), spark: `DELETE FROM ${name} WHERE ${where}` }
   },
 
   update(run) {

@@ -8,8 +8,10 @@ const FIRST_SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
 /** Defines a test for each seed. `FIRNLAKE_CASES` asks for another number of tables. */
 export async function testTakingTurns(dialect, { tables }) {
   const warehouse = await sparkWarehouse()
-  // Clean-up is told to keep nothing that is unneeded, however young, which Spark allows only with these.
   await warehouse.spark.set({
+    // No two tables have one schema, so compiling their expressions would cost more than it saves.
+    'spark.sql.codegen.factoryMode': 'NO_CODEGEN',
+    // Clean-up is told to keep nothing that is unneeded, however young, which Spark allows only with these.
     'spark.sql.legacy.setCommandRejectsSparkCoreConfs': 'false',
     'spark.testing': 'true',
     'spark.databricks.delta.retentionDurationCheck.enabled': 'false',
