@@ -66,7 +66,7 @@ describe.each([
     const { table: copy } = await importFiles(catalog, `db.${name}_copy`, [path])
     expect(await copy.scan().toArray()).toEqual(ROWS)
     await expect(copy.addFiles([path])).rejects.toThrow(
-      type === 'TIMESTAMP_MICROS' ? 'legacy calendar' : 'Append its rows',
+      type === 'TIMESTAMP_MILLIS' ? 'milliseconds' : 'legacy calendar',
     )
     await expect(catalog.convertTable(`db.${name}`, `db.${name}_iceberg`)).rejects.toThrow('legacy calendar')
   })
