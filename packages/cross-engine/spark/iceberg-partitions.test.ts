@@ -90,8 +90,8 @@ describe('the source of a former partition field', () => {
 
   test('is dropped from a merge-on-read table only together with the spec, which Spark would fail on', async () => {
     const table = await partitionedOnce('with_spec')
-    await expect(table.dropColumn('c')).rejects.toThrow('Optimize the table and expire the earlier snapshots')
-    await table.optimize()
+    await expect(table.dropColumn('c')).rejects.toThrow(/sortBy.*write to the table once more.*expire/)
+    await table.optimize({ sortBy: ['id'] })
     await table.append([{ id: 7 }])
     await table.expireSnapshots({ olderThan: new Date(), force: true })
     await table.dropColumn('c')
@@ -108,6 +108,33 @@ describe('the source of a former partition field', () => {
       'DELETE FROM lake.db.nulled WHERE id = 2',
     )
     expect(await readIds(table)).toEqual([3, 5, 6])
+  })
+
+  test('leaves equality deletes in their own partition when Spark drops it', async () => {
+    const table = await catalog.createTable('db.keyed', {
+      schema: { id: 'int', key: 'int', c: 'string' },
+      partitionBy: ['c'],
+      data: [null, 'a', 'b'].map((c, id) => ({ id, key: 7, c })),
+    })
+    await spark.python(`
+      iceberg = jvm.org.apache.iceberg
+      table = iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, "lake.db.keyed")
+      schema = table.schema().select(["key"])
+      ids = spark.sparkContext._gateway.new_array(jvm.int, 1)
+      ids[0] = 2
+      factory = iceberg.data.GenericFileWriterFactory.Builder(table).equalityFieldIds(ids).equalityDeleteRowSchema(schema).build()
+      out = iceberg.encryption.EncryptedFiles.plainAsEncryptedOutput(table.io().newOutputFile(f"{table.location()}/data/keys.parquet"))
+      partition = iceberg.data.GenericRecord.create(table.spec().partitionType()).copy("c", "a")
+      writer = factory.newEqualityDeleteWriter(out, table.spec(), partition)
+      writer.write(iceberg.data.GenericRecord.create(schema).copy("key", 7))
+      writer.close()
+      table.newRowDelta().addDeletes(writer.toDeleteFile()).commit()`)
+    await spark.sql(
+      'ALTER TABLE lake.db.keyed DROP PARTITION FIELD c',
+      'ALTER TABLE lake.db.keyed DROP COLUMN c',
+    )
+    expect(await idsInSpark('keyed')).toEqual([0, 2])
+    expect(await readIds(table)).toEqual([0, 2])
   })
 })
 

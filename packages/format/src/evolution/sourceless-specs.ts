@@ -36,8 +36,9 @@ export async function mindingSourcelessSpecs(
     const removal = redefine(metadata, [{ action: 'remove-partition-specs', specIds }])
     await requireUnusedSpecs(storage, table, removal.updates).catch((error) => {
       if (!hasCode(error, 'COMMIT_CONFLICT')) throw error
+      // The snapshot that rewrites the files still lists them, as deleted, in a manifest of their spec.
       throw refuse(
-        'could not write to it in merge-on-read mode. Optimize the table and expire the earlier snapshots first, or use copy-on-write',
+        'could not write to it in merge-on-read mode. Use copy-on-write, or first run optimize({ sortBy }), write to the table once more, and expire the snapshots before that write',
       )
     })
     return joinChanges(change, removal)

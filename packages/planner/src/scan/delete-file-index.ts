@@ -81,10 +81,12 @@ export class DeleteFileIndex {
     const alike = this.#byPartition.get(this.#keyOf(file))
     const erasable = this.#erasable.get(file.specId)
     if (!erasable?.length) return alike
-    return alike?.filter(({ file: { partition } }) =>
+    // A null may be genuine. Positions name their data file, so a wrong match costs nothing; keys would delete live rows.
+    return alike?.filter(({ file: { content, partition } }) =>
       erasable.every((index) => {
         const [a = null, b = null] = [partition[index], file.partition[index]]
-        return a === null || b === null || compareBounds(a, b) === 0
+        if (a !== null && b !== null) return compareBounds(a, b) === 0
+        return a === b || content !== 'equality-deletes'
       }),
     )
   }
