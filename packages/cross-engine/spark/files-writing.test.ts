@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { longsAsText } from '../test/support/peer.js'
-import { range, readIds, readRows } from '../test/support/warehouse.js'
+import { filesIn, range, readIds, readRows } from '../test/support/warehouse.js'
 import { deltaName, sparkWarehouse } from './support/spark.js'
 
 const { catalog, spark } = await sparkWarehouse()
@@ -120,6 +120,17 @@ test('Spark writes where we do when write.data.path is given as a relative path'
   const folders = (await table.scan().plan()).map(({ path }) => dirname(onDisk(path)))
   expect(folders).toEqual([1, 2].map(() => `${onDisk(location)}/bulk`))
   expect(await readIds(table)).toEqual([1, 2])
+})
+
+test('the server commits none of the plain files that Spark writes for a table with an encryption key', async () => {
+  const properties = spelled({ 'format-version': '3', 'encryption.key-id': 'k' })
+  await spark.sql(`CREATE TABLE lake.db.keyed (id int) TBLPROPERTIES (${properties})`)
+  await expect(spark.sql('INSERT INTO lake.db.keyed VALUES (1)')).rejects.toThrow('is not encrypted')
+  await expect(
+    spark.sql(`CREATE TABLE lake.db.keyed_copy TBLPROPERTIES (${properties}) AS SELECT 1 AS id`),
+  ).rejects.toThrow('is not encrypted')
+  const { location } = await (await catalog.loadTable('db.keyed')).describe()
+  expect(filesIn(onDisk(location)).filter((path) => path.endsWith('.parquet'))).toEqual([])
 })
 
 test.each(['PARQUET', 'AVRO'])(

@@ -1,6 +1,7 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
+import { isEncrypted, requireEncrypted } from '@firnlake/format/metadata/encryption'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
@@ -57,7 +58,10 @@ export class ClientCommit implements Operation {
     await this.#checkPlaces(draft)
     // The commit loop checks this too, but with storage that is not confined to the warehouse.
     await requireUnusedSpecs(this.#service.confinement.storage, draft, updates)
-    for (const snapshot of draft.addedSnapshots) await this.#inspect(snapshot, draft)
+    for (const snapshot of draft.addedSnapshots) {
+      requireEncrypted(draft, snapshot)
+      await this.#inspect(snapshot, draft)
+    }
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
   }
@@ -81,9 +85,8 @@ export class ClientCommit implements Operation {
 
   /** Refuses a snapshot whose new manifests or local files cannot be read. Data files outside the warehouse may be listed, but are never touched. */
   async #inspect(snapshot: Snapshot, { metadata, history }: TableDraft): Promise<void> {
-    const { snapshotId, parentId, manifestList, extra } = snapshot
-    const isEncrypted = extra?.['key-id'] != null
-    if (isEncrypted || this.#inspected.has(snapshotId)) return
+    const { snapshotId, parentId, manifestList } = snapshot
+    if (isEncrypted(snapshot) || this.#inspected.has(snapshotId)) return
     const { confinement } = this.#service
     const { storage } = confinement
     const parent = parentId === undefined ? undefined : await history.snapshot(parentId)
