@@ -10,6 +10,8 @@ const { catalog, folder, spark } = await sparkWarehouse()
 const TIMES = '[datetime.datetime(1, 1, 2), datetime.datetime(2024, 1, 2, 3, 4, 5, 6000)]'
 const TIME = "TIMESTAMP '2024-01-02 03:04:05.006'"
 const DECIMALS = '[decimal.Decimal("-1.5"), decimal.Decimal("2.25")]'
+const uuid = (digit) => `'${digit}0000000-0000-4000-8000-000000000000'`
+const uuids = (...digits) => `pa.uuid(), [${digits.map((digit) => `uuid.UUID(${uuid(digit)}).bytes`)}]`
 const byArrow = (...parts) => ['by_arrow', parts.join(', ')]
 const byJava = (declaration, fill, codec = 'UNCOMPRESSED') => [
   'by_java',
@@ -30,6 +32,7 @@ const PORTABLE = {
   int96: [byArrow('pa.timestamp("us")', TIMES, 'use_deprecated_int96_timestamps=True'), TIME],
   listed_millis: [byArrow(`pa.list_(pa.timestamp("ms")), [${TIMES}]`)],
   nested_runs: [byArrow('pa.struct([("a", pa.bool_())]), [{"a": True}], data_page_version="2.0"')],
+  low_uuids: [byArrow(uuids(1, 2)), uuid(2)],
   json: [byArrow('pa.json_(), ["{}", "[1]"]'), "'{}'"],
   enum: [byJava('optional binary c (ENUM);', 'add("c", "x")'), "'x'"],
   v2_lz4: [text('data_page_version="2.0", compression="lz4"'), "'é'"],
@@ -45,6 +48,7 @@ const PORTABLE = {
 /** Each has words of its refusal first. */
 const MISREAD = {
   millis: ['milliseconds', byArrow('pa.timestamp("ms", "UTC")', TIMES), TIME],
+  uuids: ['UUIDs', byArrow(uuids(1, 9)), uuid(1)],
   uint8: ['unsigned', byArrow('pa.uint8(), [1, 200]'), '200'],
   uint16: ['unsigned', byArrow('pa.list_(pa.uint16()), [[1]]')],
   nulls: ['nulls', byArrow('pa.null(), [None]'), undefined, 'int'],

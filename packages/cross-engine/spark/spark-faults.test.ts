@@ -33,6 +33,13 @@ test('Spark deletes a partition of nulls where a column is not some value', asyn
   expect(await readIds(table)).toEqual([])
 })
 
+test('Spark deletes a file of low UUIDs where they are above a high one', async () => {
+  const table = await writtenBySpark('low', 'uuid', [LOW])
+  expect(await table.delete(`c > ${HIGH}`)).toMatchObject({ deletedRows: 0 })
+  await spark.sql(`DELETE FROM lake.db.low WHERE c > ${HIGH}`)
+  expect(await readIds(table)).toEqual([])
+})
+
 test('Spark cannot filter an earlier snapshot by a column that has since been dropped', async () => {
   const table = await writtenBySpark('dropped', 'int', [7])
   const [{ snapshotId }] = await table.history()

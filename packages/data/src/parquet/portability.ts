@@ -1,4 +1,5 @@
-import { Codec, Converted, type Footer, Physical, Repetition } from './metadata/footer.js'
+import { boundsHoldInJava } from '@firnlake/model/values/uuid-order'
+import { type Chunk, Codec, Converted, type Footer, Physical, Repetition } from './metadata/footer.js'
 import { Encoding } from './pages/page-headers.js'
 import type { SchemaNode } from './parquet-schema.js'
 
@@ -17,10 +18,7 @@ export function portabilityProblem(
   column: SchemaNode,
   format: 'iceberg' | 'delta',
 ): string | undefined {
-  const { firstLeaf, leafCount } = column
-  const chunks = rowGroups.flatMap(({ columns, rowCount }) =>
-    rowCount > 0 ? columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk) : [],
-  )
+  const chunks = chunksOf(rowGroups, column)
   const codec = chunks.map((chunk) => RARE_CODECS.get(chunk.codec)).find(Boolean)
   if (codec) return `is compressed with ${codec}`
   if (format === 'delta') return undefined
@@ -34,16 +32,32 @@ export function portabilityProblem(
         !encodings.includes(Encoding.plain) ||
         encodingStats?.some(({ encoding }) => encoding === Encoding.runs),
     )
-    if (hasRuns) return 'has booleans in the RLE encoding of version 2 pages'
+    if (hasRuns) return 'has booleans in the RLE encoding'
   }
   if (type === Physical.bytes && (logicalType?.decimal || convertedType === Converted.decimal))
     return 'has decimals of varying length'
   if (convertedType === Converted.bson) return 'is annotated as BSON'
   if (logicalType?.null) return 'has the type of nulls'
-  return nodeProblem(column, false)
+  return nodeProblem(rowGroups, column, false)
 }
 
-function nodeProblem({ element, children }: SchemaNode, isInCollection: boolean): string | undefined {
+function chunksOf(rowGroups: Footer['rowGroups'], { firstLeaf, leafCount }: SchemaNode): Chunk[] {
+  return rowGroups.flatMap(({ columns, rowCount }) =>
+    rowCount > 0 ? columns.slice(firstLeaf, firstLeaf + leafCount).map(({ chunk }) => chunk) : [],
+  )
+}
+
+/** Iceberg Java skips a row group whose least UUID is, in its signed order, after the greatest. */
+function hidesUuids({ statistics: { min, max } = {} }: Chunk): boolean {
+  return min !== undefined && max !== undefined && !boundsHoldInJava(min, max, [min])
+}
+
+function nodeProblem(
+  rowGroups: Footer['rowGroups'],
+  node: SchemaNode,
+  isInCollection: boolean,
+): string | undefined {
+  const { element, children } = node
   const { name, repetition, convertedType = -1, logicalType } = element
   if (repetition === Repetition.repeated) return 'has a repeated field outside a list of three levels'
   if (logicalType?.integer?.signed === false || UNSIGNED.includes(convertedType))
@@ -52,6 +66,8 @@ function nodeProblem({ element, children }: SchemaNode, isInCollection: boolean)
   // Filters compare the milliseconds with microseconds, and none reaches into a list or map.
   if (!isInCollection && (logicalType?.timestamp?.unit.millis || convertedType === Converted.timestampMillis))
     return 'has timestamps in milliseconds'
+  if (!isInCollection && logicalType?.uuid && chunksOf(rowGroups, node).some(hidesUuids))
+    return 'has statistics of UUIDs on both sides of 80000000-…'
   if (convertedType === Converted.mapKeyValue) return 'has a map that is annotated as MAP_KEY_VALUE'
 
   // https://github.com/apache/parquet-format/blob/master/LogicalTypes.md#backward-compatibility-rules
@@ -62,5 +78,5 @@ function nodeProblem({ element, children }: SchemaNode, isInCollection: boolean)
   if (isList && (parts.length !== 1 || ['array', `${name}_tuple`].includes(middle!.element.name)))
     return 'has a list of two levels'
   if (isMap && parts.length !== 2) return 'has a map without values'
-  return parts.map((part) => nodeProblem(part, isInCollection || isList || isMap)).find(Boolean)
+  return parts.map((part) => nodeProblem(rowGroups, part, isInCollection || isList || isMap)).find(Boolean)
 }
