@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { deltaTable, idsIn, oneEach } from '@firnlake/testkit/fixtures/delta-log'
 import { naming } from '@firnlake/testkit/fixtures/errors'
@@ -38,3 +38,30 @@ test('any handle finds the last commit overwritten, until the note of it is dele
   await (await reopen()).append([{ id: 2 }])
   expect(await idsIn(await reopen())).toEqual([1, 2])
 })
+
+test.each(['an open', 'a new'])(
+  '%s handle that reads a commit just before Spark replaces it checkpoints what Spark wrote',
+  async (handle) => {
+    const properties = { 'delta.checkpointInterval': '5' }
+    const { table, catalog, log, storage, reopen } = await deltaTable({ properties })
+    log.append(BY_SPARK)
+    await table.append([{ id: 1 }])
+    await (await reopen()).append([{ id: 2 }])
+    await (await reopen()).append([{ id: 3 }])
+    rmSync(join(log.folder, '_firnlake_last_commit'))
+    const replacement = readFileSync(log.path(4))
+    log.write(4, [{ commitInfo: { engineInfo: 'firnlake', txnId: 'replaced' } }])
+    const read = storage.read.bind(storage)
+    storage.read = async (location, range) => {
+      const bytes = await read(location, range)
+      if (location.endsWith(basename(log.path(4))) && !replacement.equals(bytes))
+        writeFileSync(log.path(4), replacement)
+      return bytes
+    }
+    // A catalog keeps one log for each name.
+    if (handle === 'a new') await catalog.renameTable('db.t', 'db.u')
+    const writer = handle === 'a new' ? await catalog.loadTable('db.u') : table
+    expect(await writer.append([{ id: 4 }])).toMatchObject({ version: 5 })
+    expect(await idsIn(await reopen())).toEqual([1, 2, 3, 4])
+  },
+)

@@ -18,7 +18,7 @@ import {
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
 import { evidenceAfter, LAST_COMMIT_FILE, lostCommits, notedVersion } from './lost-commits.js'
-import { OverwriteWatch } from './overwrite-watch.js'
+import { type CommitMark, OverwriteWatch } from './overwrite-watch.js'
 import { readCommits, replay } from './replay.js'
 import type { DeltaState } from './state.js'
 
@@ -96,12 +96,17 @@ export class DeltaLog implements LogPlace {
    * @param recheck How many of the last commits to check for damage. After a listing, all since the checkpoint are.
    */
   async wholeHead(recheck = 0): Promise<StampedState> {
-    const head = await this.head()
-    // Nothing may build on another writer's commit while Spark can still replace it.
-    if (this.overwrites.sharesDiskWithSpark && head !== this.#flushed) {
+    for (;;) {
+      const head = await this.#undamagedHead(recheck)
+      if (!this.overwrites.sharesDiskWithSpark || head === this.#flushed) return head
+      // Nothing may build on another writer's commit while Spark can still replace it.
       await this.overwrites.outlastDrafts(head.state.version)
-      if (!(await this.#isIntact(head))) return this.wholeHead(recheck)
+      if (await this.#isIntact(head)) return head
     }
+  }
+
+  async #undamagedHead(recheck: number): Promise<StampedState> {
+    const head = await this.head()
     await this.overwrites.requireOwnCommits(head.state)
     const [{ state }, listing] = [head, this.#unchecked]
     if (!(await this.#watch.isReplayable(state, listing ? Infinity : recheck))) return this.reload()
@@ -201,6 +206,7 @@ export class DeltaLog implements LogPlace {
     // Our clean-up deletes oldest first, so while the known commit exists, it has deleted no later commit.
     if (!(await this.#isIntact(known)) || (await this.#hasHoleAfter(state))) return undefined
     const head = commits.length > 0 ? await this.#stamp(state) : known
+    if (await this.overwrites.hasReplacedAny(commits)) return undefined
     for (const commit of commits) this.#remember(commit)
     return head && this.#advance(head)
   }
@@ -280,19 +286,24 @@ export class DeltaLog implements LogPlace {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
       try {
-        const state = await replay(this, listing, version, (commit) => this.#sawCommit(commit))
+        const read: CommitMark[] = []
+        const state = await replay(this, listing, version, (commit) => {
+          this.#sawCommit(commit)
+          read.push({ version: commit.version, info: commit.info })
+        })
         const checkpoint = listing.checkpoints.find((each) => each.version === version)?.files[0]
         const file = (await this.#status(versionPath(this, version))) ? undefined : checkpoint
         const found = file ?? versionPath(this, version)
         const loaded = { state, file: found, status: await this.storage.stat(found) }
         this.#recent.clear()
+        if (await this.overwrites.hasReplacedAny(read)) continue
         this.overwrites.sawReplay()
         this.#watch.sawHead(state)
         if (wanted === undefined) this.#head = loaded
         else this.#past = loaded
         return loaded
       } catch (error) {
-        if (!hasCode(error, 'LOG_GAP', 'FILE_NOT_FOUND', 'SNAPSHOT_EXPIRED') || attempt === 5) throw error
+        if (!hasCode(error, 'LOG_GAP', 'FILE_NOT_FOUND', 'SNAPSHOT_EXPIRED') || attempt >= 5) throw error
         const again = await this.refreshListing()
         if (
           isDeepStrictEqual(again.checkpoints, listing.checkpoints) &&

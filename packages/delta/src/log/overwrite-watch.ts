@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { FirnlakeError, unlessMissing } from '@firnlake/model/errors'
 import { fileNameOf } from '@firnlake/model/storage/location'
 import type { FileStatus } from '@firnlake/model/storage/storage'
@@ -23,6 +24,9 @@ interface OwnCommit {
   readonly status: FileStatus
 }
 
+/** As much of a commit as tells it from another of the same version. */
+export type CommitMark = Pick<Commit, 'version' | 'info'>
+
 /** Keeps Spark from overwriting our commits where that is possible, and otherwise notices it. */
 export class OverwriteWatch {
   readonly #place: LogPlace
@@ -44,8 +48,8 @@ export class OverwriteWatch {
     this.#hasSeenSpark ||= names.some((name) => name.endsWith('.crc'))
   }
 
-  sawCommit({ info }: Commit): void {
-    this.#hasSeenSpark ||= String(info?.engineInfo).includes('Spark')
+  sawCommit(commit: Commit): void {
+    this.#hasSeenSpark ||= isBySpark(commit)
   }
 
   /** The log is read from scratch when a file that was read before has changed. */
@@ -80,17 +84,35 @@ export class OverwriteWatch {
     }
   }
 
+  /**
+   * Whether Spark has replaced one of these commits since it was read. The state would then lack Spark's rows, and so
+   * would its checkpoint. Ask after taking the last file's status, which shows any later replacement.
+   */
+  async hasReplacedAny(commits: readonly CommitMark[]): Promise<boolean> {
+    if (!this.sharesDiskWithSpark) return false
+    for (const commit of commits.slice(-WATCHED_VERSIONS))
+      if (!isBySpark(commit) && (await this.#isReplaced(commit.version, commit.info?.txnId))) return true
+    return false
+  }
+
   /** Raises `LOG_GAP` if one of this handle's last commits, or the last that any handle noted, is now another's. */
   async requireOwnCommits(latest: DeltaState): Promise<void> {
     if (!this.#isCheckDue || !this.#hasSeenSpark) return
     const note = await readNote(this.#place, LAST_COMMIT_FILE, latest)
     const own = this.#own.filter(({ tableId }) => tableId === latest.metadata.id)
-    for (const { version, txnId } of note?.txnId ? [...own, note] : own) {
-      const commit = await readCommit(this.#place, version)
-      if (commit && commit.info?.txnId !== txnId) throw overwritten(this.#place, version)
-    }
+    for (const { version, txnId } of note?.txnId ? [...own, note] : own)
+      if (await this.#isReplaced(version, txnId)) throw overwritten(this.#place, version)
     this.#isCheckDue = false
   }
+
+  async #isReplaced(version: number, txnId: unknown): Promise<boolean> {
+    const commit = await readCommit(this.#place, version)
+    return commit !== undefined && !isDeepStrictEqual(commit.info?.txnId, txnId)
+  }
+}
+
+function isBySpark({ info }: CommitMark): boolean {
+  return String(info?.engineInfo).includes('Spark')
 }
 
 function overwritten(place: LogPlace, version: number): FirnlakeError {
