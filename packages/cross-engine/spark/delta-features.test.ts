@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { filesIn, readIds } from '../test/support/warehouse.js'
-import { sparkWarehouse } from './support/spark.js'
+import { deltaName, sparkWarehouse } from './support/spark.js'
 
 const { folder, catalog, spark } = await sparkWarehouse()
 
@@ -152,4 +152,23 @@ test("we accept no value that Spark cannot parse, for any of Spark's properties"
     `${CONFIGS}\n    for key, value in args: configs[key].fromString().apply(value)`,
     accepted,
   )
+})
+
+test('Spark alters and rewrites a table once it has column mapping and its nested fields are optional', async () => {
+  const strict = { struct: { a: 'int not null' } }
+  const table = await catalog.createTable('db.limited', {
+    format: 'delta',
+    schema: { id: 'int', 'a b': 'int', inner: strict, items: { list: strict } },
+    data: [{ id: 1 }, { id: 2, inner: { a: 1 } }],
+  })
+  const name = await deltaName(table)
+  const [alter, rewrite] = [`ALTER TABLE ${name} ADD COLUMN more int`, `DELETE FROM ${name} WHERE id = 2`]
+  await expect(spark.sql(rewrite)).rejects.toThrow('NOT_NULL_CONSTRAINT_VIOLATED')
+  await table.makeColumnOptional('inner.a')
+  await expect(spark.sql(alter)).rejects.toThrow(/NESTED_NOT_NULL|INVALID_CHARACTERS/)
+  await table.makeColumnOptional('items.element.a')
+  await expect(spark.sql(alter)).rejects.toThrow('INVALID_CHARACTERS')
+  await table.updateProperties({ set: { 'delta.columnMapping.mode': 'name' } })
+  await spark.sql(alter, rewrite)
+  expect(await readIds(table)).toEqual([1])
 })
