@@ -40,6 +40,23 @@ test('Spark deletes a file of low UUIDs where they are above a high one', async 
   expect(await readIds(table)).toEqual([])
 })
 
+test('Spark selects a partition of nulls where a column is not some value', async () => {
+  const table = await writtenBySpark('null_partition', 'int', ['CAST(NULL AS int)'], ['c'])
+  const where = 'c != 1 OR c > 5'
+  expect(await readIds(table, { where })).toEqual([])
+  expect(await spark.sql(`SELECT id FROM lake.db.null_partition WHERE ${where}`)).toEqual([{ id: 1 }])
+})
+
+test('Spark needs fan-out to write to a sorted table that has buckets of a UUID', async () => {
+  const table = await writtenBySpark('sorted', 'uuid', [LOW], ['bucket(4, c)'])
+  await spark.sql('ALTER TABLE lake.db.sorted WRITE ORDERED BY id')
+  const insert = 'INSERT INTO lake.db.sorted SELECT id, uuid(1) FROM range(100)'
+  await expect(spark.sql(insert)).rejects.toThrow('records are clustered by spec and by partition')
+  await table.updateProperties({ set: { 'write.spark.fanout.enabled': 'true' } })
+  await spark.sql(insert)
+  expect(await table.scan().count()).toBe(101)
+})
+
 test('Spark cannot filter an earlier snapshot by a column that has since been dropped', async () => {
   const table = await writtenBySpark('dropped', 'int', [7])
   const [{ snapshotId }] = await table.history()

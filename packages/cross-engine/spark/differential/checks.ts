@@ -65,5 +65,8 @@ export async function checkTable(run) {
     const past = randomPast(run)
     if (past) await checkRows(run, past.version, past, isFiltered ? filterOf(past.version) : undefined)
   }
+  // A query reads the files with DuckDB, and so by other code than a scan.
+  const queried = await run.catalog.sql(`SELECT * FROM ${table.name} ORDER BY id`)
+  expect(queried.toArray({ timestamps: 'string' }), 'SQL').toEqual(await readRows(table))
   expect((await table.verify()).problems).toEqual([])
 }

@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import { openTable } from 'firnlake'
 import { sparkName } from './fields.js'
 import { KEY } from './model.js'
 import { drawProperties, setProperties } from './schema-steps.js'
@@ -72,7 +71,7 @@ export const DELTA = {
   sparkName: (folder, name) => `delta.${sparkName(join(folder, name))}`,
   create: (catalog, folder, name, options) =>
     catalog.createTable(name, { ...options, format: 'delta', location: join(folder, name) }),
-  open: (_catalog, folder, name) => openTable(join(folder, name)),
+  adopt: (catalog, folder, name) => catalog.registerTable(name, join(folder, name)),
   position: ({ version }) => version,
   selecting: (version) => ({ version }),
 }

@@ -32,20 +32,20 @@ export const unpruned = (condition) => `element_at(array(${condition}), 1)`
 const wrapsWhenTruncated = (value) =>
   [-(2n ** 31n), -(2n ** 63n)].some((least) => value >= least && value < least + 10n)
 
-/**
- * Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case.
- */
-function misleadsSpark(model, { field, path }, operator, constants = []) {
+/** Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case. */
+function misleadsSpark(model, { field, path, isNegated }, operator, constants = []) {
   const { id, type, pool } = field
   if (/float|double/.test(type) && constants.includes(0)) return true
   if (model.format === 'delta') return false
   const today = everyField(model.fields).find((found) => found.field.id === id)
   if (type === 'uuid' || String(today?.path) !== String(path)) return true
-  const wraps = /int|long/.test(type) && model.sourceIds.has(id) && pool.some(wrapsWhenTruncated)
+  const isSource = model.sourceIds.has(id)
+  if (isSource && operator && (isNegated || operator === '!=')) return true
+  const wraps = isSource && /int|long/.test(type) && pool.some(wrapsWhenTruncated)
   return /[<>]/.test(operator) && (wraps || pool.includes(Number.NaN))
 }
 
-function columnTest({ random, model }, fields) {
+function columnTest({ random, model }, fields, isNegated) {
   const all = readableFields(fields)
   // Half of the tests are of a column that the table is or was partitioned by, if there is one.
   const sources = all.filter(({ field }) => model.sourceIds.has(field.id))
@@ -57,7 +57,7 @@ function columnTest({ random, model }, fields) {
     : random.pick(['compare', 'compare', 'compare', 'in', 'null', 'prefix'])
   const draw = () => ourValue(field, random.pick(field.pool))
   const forSpark = (test, ...about) =>
-    misleadsSpark(model, { field, path }, ...about) ? unpruned(test) : test
+    misleadsSpark(model, { field, path, isNegated }, ...about) ? unpruned(test) : test
   const comparing = (operator, constants) =>
     forSpark(
       `${spark} ${operator} (${constants.map((each) => sparkValue(field, each))})`,
@@ -83,7 +83,7 @@ function columnTest({ random, model }, fields) {
     const prefix = [...draw()].slice(0, random.pick([1, 2, 16, 17])).join('')
     return {
       ours: sql`starts_with(${ours}, ${prefix})`,
-      spark: forSpark(`startswith(${spark}, ${sparkValue(field, prefix)})`),
+      spark: forSpark(`startswith(${spark}, ${sparkValue(field, prefix)})`, 'LIKE'),
       truth: unlessNull((value) => value.startsWith(prefix)),
     }
   }
@@ -95,10 +95,12 @@ function columnTest({ random, model }, fields) {
   }
 }
 
-export function randomFilter(run, fields, depth = 2) {
+export function randomFilter(run, fields, depth = 2, isNegated = false) {
   const kind = depth > 0 && run.random.chance(0.4) && run.random.pick(['NOT', 'AND', 'OR'])
-  if (!kind) return columnTest(run, fields)
-  const [left, right] = run.random.several(2, 2, () => randomFilter(run, fields, depth - 1))
+  if (!kind) return columnTest(run, fields, isNegated)
+  const [left, right] = run.random.several(2, 2, () =>
+    randomFilter(run, fields, depth - 1, isNegated !== (kind === 'NOT')),
+  )
   if (kind === 'NOT') {
     const truth = (row) => (left.truth(row) === null ? null : !left.truth(row))
     return { ours: sql`NOT (${left.ours})`, spark: `NOT (${left.spark})`, truth }

@@ -181,7 +181,7 @@ export const ICEBERG = {
   steps: STEPS,
   properties(random, seed) {
     const version = String(1 + (seed % 3))
-    // Without fan-out, Spark fails some of its own writes to a table that is both sorted and partitioned.
+    // Without fan-out, Spark cannot write to a sorted table that has buckets of a UUID.
     return {
       'format-version': version,
       'write.spark.fanout.enabled': 'true',
@@ -191,7 +191,7 @@ export const ICEBERG = {
   partitioning: (run) => run.random.several(0, 2, () => addTerm(run)),
   sparkName: (_folder, name) => `lake.${name}`,
   create: (catalog, _folder, name, options) => catalog.createTable(name, options),
-  open: (catalog, _folder, name) => catalog.loadTable(name),
+  adopt: (catalog, _folder, name) => catalog.loadTable(name),
   position: ({ currentSnapshotId }) => currentSnapshotId,
   selecting: (snapshotId) => ({ snapshotId }),
 }

@@ -50,6 +50,7 @@ export async function takeTurns({ folder, catalog, spark }, dialect, seed) {
   const run = {
     random,
     dialect,
+    catalog,
     spark,
     name,
     model: new Model(dialect.format),
@@ -66,10 +67,8 @@ export async function takeTurns({ folder, catalog, spark }, dialect, seed) {
   try {
     const creation = create(run, seed)
     note('create', creation.spark)
-    await (run.engine === 'ours'
-      ? dialect.create(catalog, folder, tableName, creation.options)
-      : spark.sql(creation.spark))
-    run.table = await dialect.open(catalog, folder, tableName)
+    if (run.engine === 'ours') run.table = await dialect.create(catalog, folder, tableName, creation.options)
+    else run.table = await spark.sql(creation.spark).then(() => dialect.adopt(catalog, folder, tableName))
     await record(run)
 
     for (const step of ['append', 'append', ...order]) {
