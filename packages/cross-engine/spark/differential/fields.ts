@@ -69,8 +69,12 @@ export function randomField(run, name, nextType, depth = 0) {
   const field = { id: ++model.lastId, name, required: random.chance(0.15) }
   const kind = random.chance(0.35 - 0.12 * depth) && random.pick(['struct', 'struct', 'list', 'map'])
   const inner = (role) => ({ ...randomField(run, role, nextType, depth + 1), required: false })
-  if (kind === 'struct')
-    return { ...field, type: kind, children: randomFields(run, 2 + random.below(2), nextType, depth + 1) }
+  if (kind === 'struct') {
+    const children = randomFields(run, 2 + random.below(2), nextType, depth + 1)
+    // On Delta Lake, Spark takes a null struct for a null in each of its required members.
+    const isNeverNull = model.format === 'delta' && children.some((each) => each.required || each.isNeverNull)
+    return { ...field, type: kind, children, isNeverNull }
+  }
   if (kind === 'list') return { ...field, type: kind, children: [allOptional(inner('element'))] }
   if (kind === 'map') {
     const type = random.pick(['string', 'int', 'long', 'date', 'decimal(4,2)'])
@@ -84,6 +88,7 @@ export function randomField(run, name, nextType, depth = 0) {
 export const allOptional = (field) => ({
   ...field,
   required: false,
+  isNeverNull: false,
   children: field.children?.map(allOptional),
 })
 

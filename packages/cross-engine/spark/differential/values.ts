@@ -2,8 +2,8 @@
 import { allOptional, sparkType } from './fields.js'
 
 export function randomValue(random, field) {
-  const { type, children, pool, required } = field
-  if (!required && random.chance(0.15)) return null
+  const { type, children, pool, required, isNeverNull } = field
+  if (!required && !isNeverNull && random.chance(0.15)) return null
   if (type === 'struct') return randomStruct(random, children)
   if (type === 'list') return random.several(0, 3, () => randomValue(random, children[0]))
   if (type !== 'map') return random.pick(pool)

@@ -143,7 +143,7 @@ export function schemaFromArrow(source: Pick<arrow.Schema, 'fields'>, keepIds = 
     }
     throw new FirnlakeError(
       'INVALID_SCHEMA',
-      `Column ${show(field.name)} has the Arrow type ${String(type)}, for which Iceberg has no type. Convert it first.`,
+      `Column ${show(field.name)} has the Arrow type ${String(type)}, for which Iceberg has no type. Cast it to a number or text first.`,
       { column: field.name },
     )
   }
