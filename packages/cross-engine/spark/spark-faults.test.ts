@@ -6,8 +6,12 @@ import { sparkWarehouse } from './support/spark.js'
 
 const { catalog, spark } = await sparkWarehouse()
 
-async function writtenBySpark(name, type, values, partitionBy = []) {
-  const table = await catalog.createTable(`db.${name}`, { schema: { id: 'int', c: type }, partitionBy })
+async function writtenBySpark(name, type, values, partitionBy = [], properties = {}) {
+  const table = await catalog.createTable(`db.${name}`, {
+    schema: { id: 'int', c: type },
+    partitionBy,
+    properties,
+  })
   const rows = values.map((value, index) => `(${index + 1}, ${value})`)
   await spark.sql(`INSERT INTO lake.db.${name} SELECT /*+ COALESCE(1) */ * FROM VALUES ${rows}`)
   return table
@@ -40,11 +44,17 @@ test('Spark deletes a file of low UUIDs where they are above a high one', async 
   expect(await readIds(table)).toEqual([])
 })
 
-test('Spark selects a partition of nulls where a column is not some value', async () => {
-  const table = await writtenBySpark('null_partition', 'int', ['CAST(NULL AS int)'], ['c'])
-  const where = 'c != 1 OR c > 5'
-  expect(await readIds(table, { where })).toEqual([])
-  expect(await spark.sql(`SELECT id FROM lake.db.null_partition WHERE ${where}`)).toEqual([{ id: 1 }])
+test('Spark selects a partition of nulls by comparisons that OR joins', async () => {
+  // With metrics, a file of nulls would be skipped for `<`.
+  const properties = { 'write.metadata.metrics.default': 'none' }
+  const table = await writtenBySpark('null_partition', 'int', ['NULL', 0], ['c'], properties)
+  for (const where of ['c != 1 OR c > 5', 'c < 1 OR c > 5']) {
+    expect(await readIds(table, { where })).toEqual([2])
+    expect(await spark.sql(`SELECT id FROM lake.db.null_partition WHERE ${where}`)).toEqual([
+      { id: 1 },
+      { id: 2 },
+    ])
+  }
 })
 
 test('Spark needs fan-out to write to a sorted table that has buckets of a UUID', async () => {
@@ -55,6 +65,22 @@ test('Spark needs fan-out to write to a sorted table that has buckets of a UUID'
   await table.updateProperties({ set: { 'write.spark.fanout.enabled': 'true' } })
   await spark.sql(insert)
   expect(await table.scan().count()).toBe(101)
+})
+
+test('Spark cannot rewrite the manifests of a table that is partitioned by a UUID', async () => {
+  await writtenBySpark('uuid_partition', 'uuid', [LOW], ['c'])
+  await spark.sql(`INSERT INTO lake.db.uuid_partition VALUES (2, ${LOW})`)
+  await expect(spark.sql("CALL lake.system.rewrite_manifests('db.uuid_partition')")).rejects.toThrow(
+    'Wrong class',
+  )
+})
+
+test('in rewriting manifests, Spark moves a partition out of the days that its legacy calendar lacks', async () => {
+  const table = await writtenBySpark('calendar', 'date', ["DATE '1582-10-10'"], ['c'])
+  await spark.sql('INSERT INTO lake.db.calendar VALUES (2, NULL)')
+  await spark.sql("CALL lake.system.rewrite_manifests('db.calendar')")
+  expect(await spark.sql('SELECT c FROM lake.db.calendar WHERE id = 1')).toEqual([{ c: '1582-10-15' }])
+  expect((await readRows(table))[0].c).toBe('1582-10-10')
 })
 
 test('Spark cannot filter an earlier snapshot by a column that has since been dropped', async () => {

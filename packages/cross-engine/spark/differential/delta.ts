@@ -31,9 +31,15 @@ const STEPS = {
 
   compact: ({ name }) => ({ ours: (table) => table.optimize(), spark: `OPTIMIZE ${name}` }),
 
-  restore({ random, model, name }) {
+  restore({ random, model, name, engine }) {
     const version = random.pick(model.versions.slice(-6, -1))
-    if (!version) return
+    // Spark refuses to bring back deletion vectors unless they are enabled both now and in that version.
+    const isEnabled = ({ properties }) => properties['delta.enableDeletionVectors'] === 'true'
+    if (
+      !version ||
+      (engine === 'spark' && model.versions.some(isEnabled) && ![model, version].every(isEnabled))
+    )
+      return
     const { position, fields, rows, properties } = version
     Object.assign(model, { fields, rows, properties })
     return {

@@ -33,19 +33,20 @@ const wrapsWhenTruncated = (value) =>
   [-(2n ** 31n), -(2n ** 63n)].some((least) => value >= least && value < least + 10n)
 
 /** Whether Spark prunes wrongly by a test, whoever wrote the files. spark-faults.test.ts shows each case. */
-function misleadsSpark(model, { field, path, isNegated }, operator, constants = []) {
+function misleadsSpark(model, { field, path, mayBeNull }, operator, constants = []) {
   const { id, type, pool } = field
   if (/float|double/.test(type) && constants.includes(0)) return true
   if (model.format === 'delta') return false
   const today = everyField(model.fields).find((found) => found.field.id === id)
   if (type === 'uuid' || String(today?.path) !== String(path)) return true
   const isSource = model.sourceIds.has(id)
-  if (isSource && operator && (isNegated || operator === '!=')) return true
+  // Outside OR and NOT, Spark adds a test for null, which makes up for Iceberg's taking null for the least value.
+  if (isSource && operator && mayBeNull) return true
   const wraps = isSource && /int|long/.test(type) && pool.some(wrapsWhenTruncated)
   return /[<>]/.test(operator) && (wraps || pool.includes(Number.NaN))
 }
 
-function columnTest({ random, model }, fields, isNegated) {
+function columnTest({ random, model }, fields, mayBeNull) {
   const all = readableFields(fields)
   // Half of the tests are of a column that the table is or was partitioned by, if there is one.
   const sources = all.filter(({ field }) => model.sourceIds.has(field.id))
@@ -57,7 +58,7 @@ function columnTest({ random, model }, fields, isNegated) {
     : random.pick(['compare', 'compare', 'compare', 'in', 'null', 'prefix'])
   const draw = () => ourValue(field, random.pick(field.pool))
   const forSpark = (test, ...about) =>
-    misleadsSpark(model, { field, path, isNegated }, ...about) ? unpruned(test) : test
+    misleadsSpark(model, { field, path, mayBeNull }, ...about) ? unpruned(test) : test
   const comparing = (operator, constants) =>
     forSpark(
       `${spark} ${operator} (${constants.map((each) => sparkValue(field, each))})`,
@@ -95,11 +96,11 @@ function columnTest({ random, model }, fields, isNegated) {
   }
 }
 
-export function randomFilter(run, fields, depth = 2, isNegated = false) {
+export function randomFilter(run, fields, depth = 2, mayBeNull = false) {
   const kind = depth > 0 && run.random.chance(0.4) && run.random.pick(['NOT', 'AND', 'OR'])
-  if (!kind) return columnTest(run, fields, isNegated)
+  if (!kind) return columnTest(run, fields, mayBeNull)
   const [left, right] = run.random.several(2, 2, () =>
-    randomFilter(run, fields, depth - 1, isNegated !== (kind === 'NOT')),
+    randomFilter(run, fields, depth - 1, mayBeNull || kind !== 'AND'),
   )
   if (kind === 'NOT') {
     const truth = (row) => (left.truth(row) === null ? null : !left.truth(row))

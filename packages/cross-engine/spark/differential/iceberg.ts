@@ -128,10 +128,14 @@ const STEPS = {
     ),
   }),
 
-  rewriteManifests: (run) => ({
-    ours: (table) => table.rewriteManifests(),
-    spark: call(run, 'rewrite_manifests'),
-  }),
+  rewriteManifests(run) {
+    const { fields, sourceIds } = run.model
+    const hasUuids = readableFields(fields).some(
+      ({ field }) => field.type === 'uuid' && sourceIds.has(field.id),
+    )
+    if (run.engine === 'spark' && hasUuids) return
+    return { ours: (table) => table.rewriteManifests(), spark: call(run, 'rewrite_manifests') }
+  },
 
   rewriteDeletes(run) {
     if (run.engine !== 'spark' || run.model.properties['format-version'] === '1') return

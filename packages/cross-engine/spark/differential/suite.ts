@@ -11,6 +11,8 @@ export async function testTakingTurns(dialect, { tables }) {
   await warehouse.spark.set({
     // No two tables have one schema, so compiling their expressions would cost more than it saves.
     'spark.sql.codegen.factoryMode': 'NO_CODEGEN',
+    // Otherwise its `rewrite_manifests` moves a partition of 1582-10-10 to 1582-10-15.
+    'spark.sql.datetime.java8API.enabled': 'true',
     // Clean-up is told to keep nothing that is unneeded, however young, which Spark allows only with these.
     'spark.sql.legacy.setCommandRejectsSparkCoreConfs': 'false',
     'spark.testing': 'true',
