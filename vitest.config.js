@@ -70,7 +70,7 @@ const BEHAVIOUR = 'packages/testkit/suites/*.test.ts'
 class LongestFirst extends BaseSequencer {
   async sort(files) {
     const isLong = ({ moduleId }) =>
-      /\/(packaging|trino|processes|descriptors\.sweep)\.test\.ts$/.test(moduleId)
+      /\/(packaging|trino|differential-\w+|processes|descriptors\.sweep)\.test\.ts$/.test(moduleId)
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a))
   }
 }

@@ -1,4 +1,4 @@
 import { DELTA } from './differential/delta.js'
 import { testTakingTurns } from './differential/suite.js'
 
-await testTakingTurns(DELTA, { tables: 2 })
+await testTakingTurns(DELTA, { tables: 4 })

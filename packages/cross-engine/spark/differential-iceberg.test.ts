@@ -1,4 +1,4 @@
 import { ICEBERG } from './differential/iceberg.js'
 import { testTakingTurns } from './differential/suite.js'
 
-await testTakingTurns(ICEBERG, { tables: 6 })
+await testTakingTurns(ICEBERG, { tables: 9 })

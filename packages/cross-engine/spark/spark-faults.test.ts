@@ -67,12 +67,16 @@ test('Spark needs fan-out to write to a sorted table that has buckets of a UUID'
   expect(await table.scan().count()).toBe(101)
 })
 
-test('Spark cannot rewrite the manifests of a table that is partitioned by a UUID', async () => {
-  await writtenBySpark('uuid_partition', 'uuid', [LOW], ['c'])
-  await spark.sql(`INSERT INTO lake.db.uuid_partition VALUES (2, ${LOW})`)
-  await expect(spark.sql("CALL lake.system.rewrite_manifests('db.uuid_partition')")).rejects.toThrow(
-    'Wrong class',
+test('Spark can rewrite neither the manifests nor the deletes of a table that is partitioned by a UUID', async () => {
+  await writtenBySpark('by_uuid', 'uuid', [LOW, LOW], ['c'], { 'write.delete.mode': 'merge-on-read' })
+  await spark.sql(
+    `INSERT INTO lake.db.by_uuid VALUES (3, ${LOW})`,
+    'DELETE FROM lake.db.by_uuid WHERE id = 1',
   )
+  await expect(spark.sql("CALL lake.system.rewrite_manifests('db.by_uuid')")).rejects.toThrow('Wrong class')
+  await expect(
+    spark.sql("CALL lake.system.rewrite_position_delete_files('db.by_uuid', map('rewrite-all', 'true'))"),
+  ).rejects.toThrow('Not a supported type: uuid')
 })
 
 test('in rewriting manifests, Spark moves a partition out of the days that its legacy calendar lacks', async () => {

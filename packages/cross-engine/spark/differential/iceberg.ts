@@ -71,6 +71,10 @@ function goBack(run, version, method, procedure) {
 const ancestry = async (table) =>
   (await table.history()).flatMap((entry) => (entry.isCurrentAncestor ? [entry.snapshotId] : [])).reverse()
 
+/** On such a table, Spark can rewrite neither manifests nor delete files. */
+const wasPartitionedByUuid = ({ fields, sourceIds }) =>
+  readableFields(fields).some(({ field }) => field.type === 'uuid' && sourceIds.has(field.id))
+
 const STEPS = {
   addPartitionField(run) {
     if (run.model.partitioning.length > 2) return
@@ -129,16 +133,13 @@ const STEPS = {
   }),
 
   rewriteManifests(run) {
-    const { fields, sourceIds } = run.model
-    const hasUuids = readableFields(fields).some(
-      ({ field }) => field.type === 'uuid' && sourceIds.has(field.id),
-    )
-    if (run.engine === 'spark' && hasUuids) return
+    if (run.engine === 'spark' && wasPartitionedByUuid(run.model)) return
     return { ours: (table) => table.rewriteManifests(), spark: call(run, 'rewrite_manifests') }
   },
 
   rewriteDeletes(run) {
     if (run.engine !== 'spark' || run.model.properties['format-version'] === '1') return
+    if (wasPartitionedByUuid(run.model)) return
     return { spark: call(run, 'rewrite_position_delete_files', "options => map('rewrite-all', 'true')") }
   },
 

@@ -10,6 +10,10 @@ import { SCHEMA_STEPS, sparkProperties } from './schema-steps.js'
 const isOurTurn = ({ engine }, step) =>
   engine === 'ours' && (step === 'addColumn' || !process.env.FIRNLAKE_SPARK_ALONE)
 
+const engineAt = (turn) => (turn % 2 ? 'ours' : 'spark')
+
+export const stepsOf = (dialect) => ({ ...ROW_STEPS, ...SCHEMA_STEPS, ...dialect.steps })
+
 const shuffled = (random, items) =>
   items
     .map((item) => [random.below(2 ** 30), item])
@@ -41,7 +45,7 @@ async function record({ model, dialect, table }) {
 
 /**
  * Spark and firnlake take turns on one table, through every step in a random order and some more changes of
- * rows. After each, both must read what the model holds. Resolves to the steps taken, as `engine step`.
+ * rows. After each, both must read what the model holds. Resolves to the steps taken.
  */
 export async function takeTurns({ folder, catalog, spark }, dialect, seed) {
   const random = seededRandom(`${dialect.format} ${seed}`)
@@ -54,13 +58,13 @@ export async function takeTurns({ folder, catalog, spark }, dialect, seed) {
     spark,
     name,
     model: new Model(dialect.format),
-    engine: seed % 2 ? 'ours' : 'spark',
+    engine: engineAt(seed),
   }
-  const steps = { ...ROW_STEPS, ...SCHEMA_STEPS, ...dialect.steps }
+  const steps = stepsOf(dialect)
   const order = shuffled(random, [...Object.keys(steps), 'append', 'append', 'append', 'delete', 'update'])
   const [taken, log] = [[], []]
   const note = (step, statements) => {
-    taken.push(`${run.engine} ${step}`)
+    taken.push(step)
     log.push(`-- ${run.engine}: ${step}\n${[statements].flat().join(';\n')}`)
   }
 
@@ -72,7 +76,7 @@ export async function takeTurns({ folder, catalog, spark }, dialect, seed) {
     await record(run)
 
     for (const step of ['append', 'append', ...order]) {
-      run.engine = taken.at(-1).startsWith('ours') ? 'spark' : 'ours'
+      run.engine = engineAt(seed + taken.length)
       const turn = await steps[step](run)
       if (!turn) continue
       note(step, turn.spark)

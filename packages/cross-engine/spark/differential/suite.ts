@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { range } from '../../test/support/warehouse.js'
 import { sparkWarehouse } from '../support/spark.js'
-import { takeTurns } from './run.js'
+import { stepsOf, takeTurns } from './run.js'
 
 const FIRST_SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
 
@@ -19,7 +19,12 @@ export async function testTakingTurns(dialect, { tables }) {
     'spark.databricks.delta.retentionDurationCheck.enabled': 'false',
   })
   const seeds = range(FIRST_SEED, FIRST_SEED + Number(process.env.FIRNLAKE_CASES ?? tables))
+  const taken = []
   test.each(seeds)(`Spark and firnlake agree with a model on ${dialect.format}, seed %i`, async (seed) => {
-    expect((await takeTurns(warehouse, dialect, seed)).length).toBeGreaterThan(12)
+    taken.push(...(await takeTurns(warehouse, dialect, seed)))
+  })
+
+  test.skipIf(seeds.length < tables)('no kind of step was always passed over', () => {
+    expect(Object.keys(stepsOf(dialect)).filter((step) => !taken.includes(step))).toEqual([])
   })
 }
