@@ -172,7 +172,7 @@ sampled(test, { oneIn: 4 }).each([
   [{ partitionBy: ['week(d)'] }, 'INVALID_PARTITION_SPEC'],
   [{ partitionBy: ['bucket(0, id)'] }, 'INVALID_PARTITION_SPEC'],
   [{ partitionBy: ['bucket(id)'] }, 'INVALID_PARTITION_SPEC'],
-  [{ partitionBy: ['year(d)', 'day(d)'] }, 'INVALID_PARTITION_SPEC', 'UNSUPPORTED_FEATURE'],
+  [{ partitionBy: ['day(d)', 'day(d)'] }, 'INVALID_PARTITION_SPEC', 'UNSUPPORTED_FEATURE'],
   [{ partitionBy: ['id', 'id'] }, 'INVALID_PARTITION_SPEC'],
   [{ partitionBy: ['tags.element'] }, 'INVALID_PARTITION_SPEC'],
   [{ partitionBy: 'id' }, 'INVALID_ARGUMENT'],
