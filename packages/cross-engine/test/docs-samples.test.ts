@@ -16,7 +16,7 @@ const RUN_ELSEWHERE = {
 }
 const COMMAND_LANGUAGES = ['sh', 'console', 'sql', 'python']
 /** Commands for a checkout. They run the tests and benchmarks themselves, so they are only checked. */
-const FOR_CHECKOUT = /^(\w+=\w+ )?(npm|npx|node|\.ci\/run|scripts\/)/
+const FOR_CHECKOUT = /^(\w+=\w+ )*(npm|npx|node|\.ci\/run|scripts\/)/
 
 const { folder: home } = sharedWarehouse()
 const firnlake = join(home, 'bin/firnlake')
