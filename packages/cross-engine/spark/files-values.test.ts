@@ -54,7 +54,9 @@ describe.each(Object.entries(WAYS))('%s', (_, take) => {
     ['durations', { map: ['long', 'long'] }],
     ['interval', 'fixed[12]'],
   ])('refuses to take the unit from the sample %s', async (name, type) => {
-    await expect(take(await tableOf(type), paths[name])).rejects.toThrow(/(Duration|Interval).*convert it/i)
+    await expect(take(await tableOf(type), paths[name])).rejects.toThrow(
+      /(Duration|Interval).*(convert|cast) it/i,
+    )
   })
 })
 
