@@ -97,6 +97,18 @@ test('Spark cannot filter an earlier snapshot by a column that has since been dr
   ).rejects.toThrow("Cannot find field 'c'")
 })
 
+test('Spark cannot read a snapshot from before a partition column of floats was widened', async () => {
+  const table = await writtenBySpark('widened', 'float', ['1.5F'], ['c'], {
+    'read.parquet.vectorization.enabled': 'false',
+  })
+  const [{ snapshotId }] = await table.history()
+  await spark.sql('ALTER TABLE lake.db.widened ALTER COLUMN c TYPE double')
+  expect(await readRows(table, { snapshotId })).toEqual([{ id: 1, c: 1.5 }])
+  await expect(spark.sql(`SELECT * FROM lake.db.widened VERSION AS OF ${snapshotId}`)).rejects.toThrow(
+    'ClassCastException',
+  )
+})
+
 test('Spark reads a null struct as present if the table is partitioned by its only member', async () => {
   const table = await writtenBySpark(
     'nested',

@@ -6,12 +6,21 @@ import { dividingFilter, readableFields } from './filters.js'
 import { KEY } from './model.js'
 import { compare, ourRow, ourValue } from './values.js'
 
+/** Spark fails on a snapshot in which a partition's source was a float, if it is a double now. */
+function predatesWidenedPartition({ format, fields: today, sourceIds }, fields) {
+  const typeNow = (id) => readableFields(today).find(({ field }) => field.id === id).field.type
+  const sources =
+    format === 'iceberg' ? readableFields(fields).filter(({ field }) => sourceIds.has(field.id)) : []
+  return sources.some(({ field }) => field.type === 'float' && typeNow(field.id) === 'double')
+}
+
 /** Both engines read the model's rows. `ours` and `spark` say how each selects the version. */
 async function checkRows(run, { fields, rows }, { ours = {}, spark = '' }, filter) {
   const kept = rows.filter(filter?.truth ?? Boolean).sort((a, b) => a[KEY] - b[KEY])
   const expected = kept.map((row) => ourRow(fields, row))
   const query = `SELECT * FROM ${run.name} ${spark} ${filter ? `WHERE ${filter.spark}` : ''}`
   expect(await readRows(run.table, { ...ours, where: filter?.ours }), `firnlake: ${query}`).toEqual(expected)
+  if (predatesWidenedPartition(run.model, fields)) return
   expect(await run.spark.sql(query), `Spark: ${query}`).toEqual(longsAsText(expected))
 }
 
