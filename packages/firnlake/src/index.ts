@@ -1,5 +1,14 @@
 export type { PropertyChanges } from '@firnlake/catalog/api/catalog'
 export type { WriteProgress } from '@firnlake/data/write/write-target'
+export type {
+  CommitEvent,
+  DiagnosticEvents,
+  RetryEvent,
+  UpkeepErrorEvent,
+  UpkeepEvent,
+  UpkeepTask,
+  WaitEvent,
+} from '@firnlake/model/diagnostics'
 export { type ErrorCode, type ErrorDetails, FirnlakeError } from '@firnlake/model/errors'
 export type { ColumnPosition } from '@firnlake/model/evolution/column-edits'
 export { type Filter, type SqlFragment, sql } from '@firnlake/model/expression/sql-template'
@@ -37,7 +46,10 @@ export type {
 } from '@firnlake/table/arguments/schema-input'
 export type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
 export type { Catalog, ConvertResult, CreateTableOptions, SqlOptions } from '@firnlake/table/catalog'
+export type { ApplyOptions } from '@firnlake/table/changes/apply-changes'
 export type { Changes, ChangesOptions, RowChange } from '@firnlake/table/changes/changes'
+export type { ConsumedCommit } from '@firnlake/table/changes/consume'
+export type { ConsumerInfo } from '@firnlake/table/changes/consumers'
 export type { FollowedCommit, FollowOptions } from '@firnlake/table/changes/follow'
 export type {
   CleanUpOptions,
@@ -46,8 +58,13 @@ export type {
   KeptFile,
 } from '@firnlake/table/clean-up/delete-unneeded-files'
 export type { ConvertOptions } from '@firnlake/table/convert/convert-table'
+export type { TableHealth } from '@firnlake/table/health/health'
 export type { InspectOptions, Inspector } from '@firnlake/table/inspector'
 export type { MaintainOptions, MaintainResult } from '@firnlake/table/maintenance/maintain'
+export type {
+  MaintainCatalogOptions,
+  MaintainCatalogResult,
+} from '@firnlake/table/maintenance/maintain-catalog'
 export type { OptimizeOptions, OptimizeResult } from '@firnlake/table/maintenance/optimize'
 export { type OpenTableOptions, openTable } from '@firnlake/table/open-table'
 export { type ParquetSource, readParquet } from '@firnlake/table/read-parquet'
@@ -78,6 +95,7 @@ export type {
   UpdateOptions,
   UpsertOptions,
 } from '@firnlake/table/write/row-operations'
+export type { Writer, WriterOptions } from '@firnlake/table/writer/writer'
 export { type ExportOptions, exportTable } from '@firnlake/transfer/export/export-table'
 export type { ExportResult } from '@firnlake/transfer/export/options'
 export { importFiles } from '@firnlake/transfer/import/import-files'

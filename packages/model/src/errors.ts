@@ -26,6 +26,7 @@ export type ErrorCode =
   | 'TIME_BEFORE_FIRST_SNAPSHOT'
   | 'REF_NOT_FOUND'
   | 'REF_EXISTS'
+  | 'CONSUMER_NOT_FOUND'
   | 'NOT_AN_ANCESTOR'
   | 'COMMIT_CONFLICT'
   | 'COMMIT_RETRIES_EXHAUSTED'
@@ -42,6 +43,7 @@ export type ErrorCode =
   | 'STORAGE_FAILED'
   | 'CATALOG_FAILED'
   | 'CATALOG_CLOSED'
+  | 'WRITER_CLOSED'
   | 'ACCESS_DENIED'
   | 'WAREHOUSE_MOVED'
   | 'READ_ONLY'
@@ -67,6 +69,9 @@ export interface ErrorDetails {
   readonly snapshotId?: bigint
   /** Of a Delta Lake table. */
   readonly version?: number
+  /** For a time that a writer has thinned away: the nearest moments on either side that can still be read. */
+  readonly keptBefore?: Date
+  readonly keptAfter?: Date
 }
 
 /** Every error that firnlake raises. The message names the cause and the remedy. */
@@ -184,5 +189,15 @@ export function onlyForIceberg(
     'UNSUPPORTED_FEATURE',
     `${what} exists only for Iceberg tables, and ${table} is a Delta Lake table. ${remedy}.`,
     { table },
+  )
+}
+
+/** The error for a time between two kept moments, whose own commit a writer has thinned away. */
+export function thinnedAway(table: string, asOfMs: number, beforeMs: number, afterMs: number): FirnlakeError {
+  const [keptBefore, keptAfter] = [new Date(beforeMs), new Date(afterMs)]
+  return new FirnlakeError(
+    'SNAPSHOT_EXPIRED',
+    `What ${table} held at ${show(new Date(asOfMs))} is no longer kept: a writer has thinned that part of its history. Choose ${show(keptBefore)} or ${show(keptAfter)}, or pass { nearest: true } (--nearest on the command line) for the earlier.`,
+    { table, keptBefore, keptAfter },
   )
 }

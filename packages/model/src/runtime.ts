@@ -1,5 +1,5 @@
 import { randomFillSync } from 'node:crypto'
-import { setTimeout } from 'node:timers/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { v4 } from 'uuid'
 
 /** The clock and the source of randomness. Passed in everywhere, so that a test can replay a seed. */
@@ -8,6 +8,8 @@ export interface Runtime {
   now(): number
   sleep(ms: number): Promise<void>
   randomBytes(length: number): Uint8Array
+  /** Calls back later, unless the returned function is called first. It keeps no process alive. Without it, only commits start upkeep. */
+  schedule?(ms: number, callback: () => void): () => void
 }
 
 /** If a commit's time is further ahead than this, some clock is wrong, and we do not wait for it. */
@@ -20,7 +22,11 @@ let unusedRandom = new Uint8Array(0)
 /** The machine's own clock and randomness. */
 export const systemRuntime: Runtime = {
   now: () => Date.now(),
-  sleep: (ms) => setTimeout(ms),
+  sleep: (ms) => sleep(ms),
+  schedule(ms, callback) {
+    const timer = setTimeout(callback, ms).unref()
+    return () => clearTimeout(timer)
+  },
   randomBytes(length) {
     // A commit asks seven times, and each call to the system costs far more than its bytes.
     if (unusedRandom.length < length) unusedRandom = randomFillSync(new Uint8Array(Math.max(length, 4096)))

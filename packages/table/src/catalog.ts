@@ -18,6 +18,11 @@ import { purgeDeltaTable } from './delta/purge.js'
 import { createIcebergTable } from './iceberg/create.js'
 import { IcebergAdapter } from './iceberg/iceberg-adapter.js'
 import { purgeTable } from './iceberg/purge.js'
+import {
+  type MaintainCatalogOptions,
+  type MaintainCatalogResult,
+  maintainCatalog,
+} from './maintenance/maintain-catalog.js'
 import type { SqlParams, SqlResult } from './scan/sql-result.js'
 import { readTogether, transactTogether } from './several-tables.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
@@ -154,9 +159,7 @@ export class Catalog {
 
   /** An existing table. `Row` is the type that you say its rows have. */
   async loadTable<Row extends object = AnyRow>(name: string): Promise<Table<Row>> {
-    return new Table(
-      (await this.#delta.load(name)) ?? IcebergAdapter.in(this.#core, await this.#core.loadTable(name)),
-    )
+    return new Table(await this.#load(name))
   }
 
   /** Gives a name to an existing table: an Iceberg one by its current metadata file, or a Delta one by its folder. Only one catalog may write to an Iceberg table. */
@@ -265,6 +268,11 @@ export class Catalog {
     return this.#runSql(this, text, copyValue(params), own)
   }
 
+  /** Maintains every table that needs it, and goes on past one that fails. With `watch` it keeps going until its signal fires. */
+  maintain(options: MaintainCatalogOptions = {}): Promise<MaintainCatalogResult> {
+    return maintainCatalog(this.#core, (name) => this.#load(name), options)
+  }
+
   /** Creates a namespace. Its `location` property, if any, is the folder for its new tables; a relative one is taken from the warehouse. */
   async createNamespace(
     namespace: string,
@@ -308,6 +316,10 @@ export class Catalog {
     const pending = writesInFlight(this.#core)
     if (pending.size > 0) await Promise.allSettled(pending)
     return this.#core.close()
+  }
+
+  async #load(name: string): Promise<TableAdapter> {
+    return (await this.#delta.load(name)) ?? IcebergAdapter.in(this.#core, await this.#core.loadTable(name))
   }
 
   #create(name: string, format: Format, definition: NewDeltaTable): Promise<TableAdapter> {

@@ -70,7 +70,7 @@ export class Inspector {
 }
 
 function selectorOf(call: string, at: InspectOptions): VersionSelector {
-  checkOptions(call, at, [...VERSION_OPTIONS, 'signal'])
+  checkOptions(call, at, [...VERSION_OPTIONS, 'nearest', 'signal'])
   throwIfAborted(at.signal)
   return toSelector(at)
 }

@@ -27,7 +27,7 @@ import type {
 import { requireNoTransaction, type TransactionOptions, withReserve } from './adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from './adapter/verification.js'
 import { type AddColumnOptions, additionOf, checkedEdit } from './arguments/column-edits.js'
-import { MAINTENANCE_OPTIONS } from './arguments/progress.js'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
 import type {
   AnyRow,
@@ -48,6 +48,7 @@ import {
 } from './changes/changes.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-unneeded-files.js'
+import { type TableHealth, tableHealth } from './health/health.js'
 import { Inspector } from './inspector.js'
 import {
   type MaintainOptions,
@@ -83,6 +84,7 @@ import {
   updateRows,
   upsertRows,
 } from './write/row-operations.js'
+import { Writer, type WriterOptions } from './writer/writer.js'
 
 const USE_RESTORE = 'Use restore({ version }) or restore({ asOf })'
 const USE_VACUUM = 'Use vacuum()'
@@ -166,6 +168,13 @@ export class Table<out Row extends object = AnyRow> {
       checkWriteOptions('append', options, ['mergeSchema'])
       return this.#table.write(appendWork(detachInput(data), options), options)
     })
+  }
+
+  /** Opens a writer, which gathers writes into commits and keeps the table small and fast until it is closed. */
+  writer(options?: WriterOptions<Row> & { readonly mergeSchema?: false }): Writer<Row>
+  writer(options: WriterOptions<Row>): Writer<AnyRow>
+  writer(options: WriterOptions<Row> = {}): Writer<Row> | Writer<AnyRow> {
+    return new Writer(this.#table, detachOptions(options))
   }
 
   /** Takes existing Parquet files in, where they are. The table then owns them, and they must never change. */
@@ -263,7 +272,7 @@ export class Table<out Row extends object = AnyRow> {
   /** Brings back what a scan with the same option would read. On Delta Lake that is a new commit, which brings back the schema too. */
   async restore(to: VersionOptions, ...extra: []): Promise<RollbackResult> {
     checkNoMore('restore', extra)
-    checkOptions('restore', to, VERSION_OPTIONS)
+    checkOptions('restore', to, [...VERSION_OPTIONS, 'nearest'])
     if (VERSION_OPTIONS.every((name) => to[name] === undefined))
       throw invalidArgument('restore needs version, snapshotId, ref or asOf.')
     return this.#table.restore(toSelector(to))
@@ -307,6 +316,11 @@ export class Table<out Row extends object = AnyRow> {
   /** Optimizes what needs it, and then vacuums. Call it now and then from any one process. */
   maintain(options: MaintainOptions = {}): Promise<MaintainResult> {
     return maintainTable(this.#table, detachOptions(options))
+  }
+
+  /** Where the table's bytes are, what slows it, how far back it can be restored, and what to run. It changes nothing. */
+  health(options: MaintenanceOptions = {}): Promise<TableHealth> {
+    return tableHealth(this.#table, options)
   }
 
   /** Checks that every retained snapshot's files are there, and agree with the metadata. It changes nothing. */

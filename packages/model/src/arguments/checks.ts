@@ -81,6 +81,8 @@ const OPTION_CHECKS: ReadonlyMap<string, Check> = new Map(
           'allowMissing',
           'escapeFormulas',
           'readOnly',
+          'nearest',
+          'watch',
         ],
         mustBe('true or false', (value) => typeof value === 'boolean'),
       ],

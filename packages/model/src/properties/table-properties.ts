@@ -116,6 +116,12 @@ export const settings = {
   maxSnapshotAgeMs: integer('history.expire.max-snapshot-age-ms', 5 * 86_400_000, 0),
   minSnapshotsToKeep: integer('history.expire.min-snapshots-to-keep', 1),
   maxRefAgeMs: integer('history.expire.max-ref-age-ms', Infinity),
+  /** How long the files of a thinned commit stay, for scans that are still reading them. */
+  thinningGraceMs: integer('firnlake.thinning.grace-ms', 3_600_000, 0),
+  /** Upkeep stops keeping a consumer's unread commits once the oldest of them is this old. */
+  consumerMaxLagMs: integer('firnlake.consumer.max-lag-ms', 7 * 86_400_000),
+  /** Thinning spares this many of a consumer's unread commits. It gets the later ones merged. */
+  consumerMaxUnmergedCommits: integer('firnlake.consumer.max-unmerged-commits', 1000),
   deleteOldMetadata: flag(DELETE_OLD_METADATA_PROPERTY, false),
 } as const
 

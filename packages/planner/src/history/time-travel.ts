@@ -9,11 +9,13 @@ import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import type { Schema } from '@firnlake/model/schema/types'
 
-/** Which snapshot to read. At most one member is set; none means the current snapshot. */
+/** Which snapshot to read. At most one way is given; none means the current snapshot. */
 export interface SnapshotSelector {
   readonly snapshotId?: bigint
   readonly ref?: string
   readonly asOfMs?: number
+  /** If `asOfMs` lies in a thinned stretch, takes the last kept snapshot before it. */
+  readonly nearest?: boolean
 }
 
 /** A snapshot, or none for an empty table, and the schema to read it in. */

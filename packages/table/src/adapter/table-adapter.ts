@@ -15,11 +15,15 @@ import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { SnapshotSelector } from '@firnlake/planner/history/time-travel'
 import type { PlanRequest, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import type { MaintenanceOptions } from '../arguments/progress.js'
 import type { SnapshotId } from '../arguments/versions.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import type { Capabilities } from './capabilities.js'
 import type { HistoryEntry, TableDescription } from './description.js'
-import type { TableOperations, TransactionOptions } from './table-operations.js'
+import type { Footprint } from './footprint.js'
+import type { HistoryUpkeep } from './history-upkeep.js'
+import type { PositionStore } from './position-store.js'
+import type { TableOperations, TransactionOptions, WriterMode } from './table-operations.js'
 import type { VerifyOptions, VerifyResult } from './verification.js'
 
 /** The table formats. */
@@ -61,6 +65,8 @@ export interface RangeSelector {
   readonly from: SnapshotId
   readonly to?: SnapshotId
   readonly branch?: string
+  /** Ends the range early, after this many commits. */
+  readonly limit?: number
 }
 
 /** All that `Table` knows of a format. Scans, row operations and compaction need only `resolve` and `write`. */
@@ -69,6 +75,10 @@ export interface TableAdapter {
   readonly format: Format
   readonly operations: TableOperations
   readonly capabilities: Capabilities
+  readonly upkeep: HistoryUpkeep
+  readonly positions: PositionStore
+  /** The same table, for a writer to commit through. */
+  forWriter(mode: WriterMode): TableAdapter
   /** The same for every handle on the table, whatever name each knows it by. */
   identity(): string
   /** Finds a version, as of now. */
@@ -93,6 +103,7 @@ export interface TableAdapter {
   /** Checks the options now, and returns the function that deletes what retention no longer covers. */
   prepareVacuum(call: 'vacuum' | 'maintain', options: ExpireOptions): Promise<() => Promise<CleanUpResult>>
   verify(options: VerifyOptions): Promise<VerifyResult>
+  footprint(options: MaintenanceOptions): Promise<Footprint>
 }
 
 /** The files of a version. */

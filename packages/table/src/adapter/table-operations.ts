@@ -23,12 +23,20 @@ export interface TableOperations<Types extends FormatTypes = FormatTypes> {
   /** The catalog that commits go to. A transaction, a read view and a table opened by its folder have none. */
   readonly catalog?: Catalog
   readonly transaction?: OpenTransaction<Types>
+  /** Set if the commits are a writer's. */
+  readonly writer?: WriterMode
   /** In a transaction or a read view, the version that `current` gives whatever others commit. */
   readonly pinned?: Types['state']
   current(): Promise<Types['state']>
   /** Raises the error that a commit would, so that a write can stop before it makes any file. */
   requireWritable(): void
   commit(request: Types['commit']): Promise<Types['result']>
+}
+
+/** How a writer's commits differ from others. They also prefer delete files to rewriting, and leave checkpoints to upkeep. */
+export interface WriterMode {
+  /** Whether they are marked as moments that nobody chose, which upkeep may thin. */
+  readonly isThinnable: boolean
 }
 
 /** What a call that is made in a transaction sees of it. */

@@ -22,6 +22,9 @@ import { realLocation } from '@firnlake/model/storage/location'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { Capabilities } from '../adapter/capabilities.js'
 import { describeSchema, type HistoryEntry, type TableDescription } from '../adapter/description.js'
+import type { Footprint } from '../adapter/footprint.js'
+import type { HistoryUpkeep } from '../adapter/history-upkeep.js'
+import type { PositionStore } from '../adapter/position-store.js'
 import type {
   AlterResult,
   CommitOptions,
@@ -35,8 +38,9 @@ import type {
   VersionSelector,
   WriteResult,
 } from '../adapter/table-adapter.js'
-import type { TransactionOptions } from '../adapter/table-operations.js'
+import type { TransactionOptions, WriterMode } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
+import type { MaintenanceOptions } from '../arguments/progress.js'
 import { toVersion } from '../arguments/versions.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import { runWrite } from '../transaction/in-flight.js'
@@ -45,7 +49,10 @@ import { runTransaction } from '../transaction/transaction.js'
 import { versionRange } from './commit-range.js'
 import { DeltaDraft } from './delta-draft.js'
 import { type DeltaOperations, requireStillNamed } from './delta-operations.js'
+import { deltaFootprint } from './footprint.js'
 import { listHistory } from './history.js'
+import { deltaPositions } from './positions.js'
+import { deltaUpkeep } from './upkeep.js'
 import { prepareVacuum } from './vacuum.js'
 import { verifyTable } from './verify.js'
 import { versionOf } from './versions.js'
@@ -70,6 +77,22 @@ export class DeltaAdapter implements TableAdapter {
     this.name = log.name
     this.log = log
     this.operations = operations
+  }
+
+  get upkeep(): HistoryUpkeep {
+    return deltaUpkeep(this)
+  }
+
+  get positions(): PositionStore {
+    return deltaPositions(this)
+  }
+
+  forWriter(writer: WriterMode): DeltaAdapter {
+    return new DeltaAdapter(this.log, { ...this.operations, writer })
+  }
+
+  footprint(options: MaintenanceOptions): Promise<Footprint> {
+    return deltaFootprint(this, options)
   }
 
   identity(): string {

@@ -13,6 +13,9 @@ import { setCurrentSnapshot } from '@firnlake/planner/branching/rollback'
 import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { Capabilities } from '../adapter/capabilities.js'
 import type { HistoryEntry, TableDescription } from '../adapter/description.js'
+import type { Footprint } from '../adapter/footprint.js'
+import type { HistoryUpkeep } from '../adapter/history-upkeep.js'
+import type { PositionStore } from '../adapter/position-store.js'
 import type {
   AlterResult,
   CommitOptions,
@@ -26,8 +29,10 @@ import type {
   VersionSelector,
   WriteResult,
 } from '../adapter/table-adapter.js'
+import type { WriterMode } from '../adapter/table-operations.js'
 import { requireNoTransaction, type TransactionOptions } from '../adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from '../adapter/verification.js'
+import type { MaintenanceOptions } from '../arguments/progress.js'
 import { toSnapshotId } from '../arguments/versions.js'
 import { type CleanUpResult, type ExpireOptions, safeCutoff } from '../clean-up/delete-unneeded-files.js'
 import { runWrite } from '../transaction/in-flight.js'
@@ -36,11 +41,14 @@ import { sparingAddedFiles } from './added-files.js'
 import { icebergCapabilities } from './capabilities.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
+import { icebergFootprint } from './footprint.js'
 import { listHistory } from './history.js'
 import { catalogOperations, type IcebergOperations } from './iceberg-operations.js'
 import { icebergTransaction } from './iceberg-transaction.js'
 import { listFiles } from './inspect.js'
+import { icebergPositions } from './positions.js'
 import { committedTxnVersion } from './txn-versions.js'
+import { icebergUpkeep } from './upkeep.js'
 import { cleanUp, lineageOf } from './vacuum.js'
 import { verifyTable } from './verify.js'
 import { findSnapshot, snapshotSelector, versionOf } from './versions.js'
@@ -65,6 +73,22 @@ export class IcebergAdapter implements TableAdapter {
     this.operations = operations
     this.#uuid = uuid
     this.capabilities = icebergCapabilities(this)
+  }
+
+  get upkeep(): HistoryUpkeep {
+    return icebergUpkeep(this)
+  }
+
+  get positions(): PositionStore {
+    return icebergPositions(this)
+  }
+
+  forWriter(writer: WriterMode): IcebergAdapter {
+    return this.through({ ...this.operations, writer })
+  }
+
+  footprint(options: MaintenanceOptions): Promise<Footprint> {
+    return icebergFootprint(this, options)
   }
 
   identity(): string {

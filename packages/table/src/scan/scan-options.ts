@@ -20,6 +20,8 @@ export interface VersionOptions {
   readonly ref?: string
   /** The snapshot that was current at that moment. */
   readonly asOf?: Moment
+  /** If a writer has thinned the moment of `asOf` away, takes the last one that was kept before it. */
+  readonly nearest?: boolean
   /** A Delta Lake version. Iceberg tables have snapshot ids instead, and refuse it. */
   readonly version?: number | bigint
 }
@@ -55,6 +57,7 @@ export function checkScanOptions(options: ScanOptions): void {
     'select',
     'limit',
     ...VERSION_OPTIONS,
+    'nearest',
     'timestamps',
     'signal',
     'onProgress',
@@ -72,12 +75,15 @@ export function checkScanOptions(options: ScanOptions): void {
 export function toSelector(options: VersionOptions): VersionSelector {
   const given = VERSION_OPTIONS.filter((name) => options[name] !== undefined)
   if (given.length > 1) throw invalidArgument(`${given.join(' and ')} each choose a version. Give only one.`)
-  const { snapshotId, ref, asOf, version } = options
+  const { snapshotId, ref, asOf, version, nearest } = options
+  if (nearest && asOf === undefined)
+    throw invalidArgument('nearest goes with asOf. Give a time, or leave it out.')
   return {
     snapshotId: snapshotId === undefined ? undefined : toSnapshotId(snapshotId),
     version: version === undefined ? undefined : toVersion(version),
     ref,
     asOfMs: asOf === undefined ? undefined : toTimestampMs(asOf),
+    nearest,
   }
 }
 

@@ -9,6 +9,7 @@ import type {
   OpenTransaction,
   TableOperations,
   TransactionOptions,
+  WriterMode,
 } from '../adapter/table-operations.js'
 import { asRerun, requireOutsideRerun } from './reruns.js'
 
@@ -28,6 +29,7 @@ export class Transaction<Types extends FormatTypes>
   readonly name: string
   readonly storage: Storage
   readonly runtime: Runtime
+  readonly writer: WriterMode | undefined
   readonly transaction: OpenTransaction<Types> = this
   readonly draft: Types['draft'] & Draft<Types>
   readonly isolation: Isolation | undefined
@@ -37,13 +39,14 @@ export class Transaction<Types extends FormatTypes>
   #hasEnded = false
 
   constructor(
-    { name, storage, runtime }: Pick<TableOperations, 'name' | 'storage' | 'runtime'>,
+    { name, storage, runtime, writer }: Pick<TableOperations, 'name' | 'storage' | 'runtime' | 'writer'>,
     draft: Types['draft'] & Draft<Types>,
     isolation?: Isolation,
   ) {
     this.name = name
     this.storage = storage
     this.runtime = runtime
+    this.writer = writer
     this.draft = draft
     this.isolation = isolation
   }

@@ -29,6 +29,7 @@ export async function exportTable(
   checkOptions('exportTable', options, [
     ...(['format', 'replace', 'escapeFormulas', 'where', 'select', 'limit', 'signal', 'onProgress'] as const),
     ...VERSION_OPTIONS,
+    'nearest',
   ])
   const { format, replace, escapeFormulas, ...scan } = options
   const { exporterTo } = await import('./export-rows.js')

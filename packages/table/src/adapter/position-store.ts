@@ -1,0 +1,2 @@
+/** Where a format keeps its consumers and `txn` applications. */
+export type PositionStore = Record<string, never>
