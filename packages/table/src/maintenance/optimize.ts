@@ -16,7 +16,7 @@ import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
 import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type { FileChanges, TableAdapter, WritableVersion, WriteResult } from '../adapter/table-adapter.js'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../arguments/progress.js'
-import { bytesOf, type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
+import { bytesOf, type FileChoice, type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
 
 /** How to optimize. */
@@ -50,7 +50,11 @@ interface Rewritten {
 }
 
 /** Rewrites data files into fewer or better ordered ones, with their deletes folded in. No row changes. */
-export async function optimizeFiles(table: TableAdapter, options: OptimizeOptions): Promise<OptimizeResult> {
+export async function optimizeFiles(
+  table: TableAdapter,
+  options: OptimizeOptions,
+  choose: FileChoice = (tasks) => tasks,
+): Promise<OptimizeResult> {
   checkOptions('optimize', options, [
     'where',
     'targetFileBytes',
@@ -73,7 +77,7 @@ export async function optimizeFiles(table: TableAdapter, options: OptimizeOption
     const run = async (version: WritableVersion): Promise<FileChanges> => {
       const { order, rules, isWanted } = readOptions(options, version)
       const plan = await version.plan(ALWAYS, signal)
-      rounds ??= planRounds(plan.tasks.filter(isWanted), rules)
+      rounds ??= planRounds(choose(plan.tasks.filter(isWanted), rules), rules)
       onFile ??= ticker(options, 'rewriting', rounds.flat(2).length)
 
       // Other commits may have removed files of a group, or deleted rows from them, since it was planned.
