@@ -193,11 +193,17 @@ export function onlyForIceberg(
 }
 
 /** The error for a time between two kept moments, whose own commit a writer has thinned away. */
-export function thinnedAway(table: string, asOfMs: number, beforeMs: number, afterMs: number): FirnlakeError {
+export function thinnedAway(
+  table: string,
+  asOfMs: number,
+  beforeMs: number,
+  afterMs: number,
+  remedy = 'choose one of those, or pass { nearest: true } (--nearest on the command line) for the first',
+): FirnlakeError {
   const [keptBefore, keptAfter] = [new Date(beforeMs), new Date(afterMs)]
   return new FirnlakeError(
     'SNAPSHOT_EXPIRED',
-    `What ${table} held at ${show(new Date(asOfMs))} is no longer kept: a writer has thinned that part of its history. Choose ${show(keptBefore)} or ${show(keptAfter)}, or pass { nearest: true } (--nearest on the command line) for the earlier.`,
+    `What ${table} held at ${show(new Date(asOfMs))} is no longer kept: a writer has thinned that part of its history. The nearest kept moments are ${show(keptBefore)} and ${show(keptAfter)}: ${remedy}.`,
     { table, keptBefore, keptAfter },
   )
 }

@@ -16,7 +16,7 @@ const SNAPSHOTS = [
 function tableAt(current, snapshots = SNAPSHOTS, retention = {}) {
   return {
     name: 'db.t',
-    metadata: { currentSnapshotId: current },
+    metadata: { currentSnapshotId: current, properties: {} },
     history: memoryHistory({
       snapshots: snapshots.map(([snapshotId, parentId, timestampMs]) => ({
         snapshotId,

@@ -10,7 +10,7 @@ function tableOf(snapshots, log, { refs = {}, current = log.at(-1)?.[0] } = {}) 
   const main = current === undefined ? {} : { main: { type: 'branch', snapshotId: current } }
   return {
     name: 'db.t',
-    metadata: { formatVersion: 2, schemas, currentSchemaId: 1, currentSnapshotId: current },
+    metadata: { formatVersion: 2, schemas, currentSchemaId: 1, currentSnapshotId: current, properties: {} },
     history: memoryHistory({
       snapshots: snapshots.map(([snapshotId, parentId, timestampMs, overrides]) => ({
         snapshotId,

@@ -11,7 +11,7 @@ export function addRestoreCommand(program: Command): void {
     .argument('<table>', 'such as db.events')
     .addHelpText('after', examples('restore db.events --table-version 10'))
     .action((name: string, flags: VersionFlags, command: Command) => {
-      if (Object.keys(flags).length !== 1)
+      if (Object.keys(flags).filter((flag) => flag !== 'nearest').length !== 1)
         command.error(
           'error: give one of --snapshot <id>, --table-version <number>, --ref <name> and --as-of <time>',
         )

@@ -8,6 +8,7 @@ export interface VersionFlags {
   readonly tableVersion?: number
   readonly ref?: string
   readonly asOf?: string
+  readonly nearest?: boolean
 }
 
 /** Gives a command the `VersionFlags`. */
@@ -17,6 +18,10 @@ export function withVersionFlags(command: Command): Command {
     .option('--table-version <number>', 'this version of a Delta Lake table', wholeNumber)
     .option('--ref <name>', 'this tag or branch')
     .option('--as-of <time>', 'the table as it was then; UTC unless the time has a zone')
+    .option(
+      '--nearest',
+      'with --as-of: if a writer has thinned that moment away, the last kept one before it',
+    )
 }
 
 /** The flags that choose a version, and rows and columns of it. */
@@ -35,8 +40,8 @@ export function withScanFlags(command: Command): Command {
 }
 
 /** The flags that choose a version, as the API takes them. */
-export function versionOptions({ snapshot, tableVersion, ref, asOf }: VersionFlags): VersionOptions {
-  return { snapshotId: snapshot, version: tableVersion, ref, asOf }
+export function versionOptions({ snapshot, tableVersion, ref, asOf, nearest }: VersionFlags): VersionOptions {
+  return { snapshotId: snapshot, version: tableVersion, ref, asOf, nearest }
 }
 
 /** The flags of a scan, as the API takes them. */

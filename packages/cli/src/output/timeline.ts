@@ -97,6 +97,7 @@ function icebergTimeline(
       notes: [
         ...(entry.isCurrent ? ['current'] : []),
         ...own.map(({ type, name }) => `${type} ${name}`),
+        ...(entry.followsThinned ? ['after thinned commits'] : []),
         ...(rolledBack.has(position) && !entry.isCurrentAncestor ? ['rolled back'] : []),
       ],
       moves: moves.get(position) ?? [],

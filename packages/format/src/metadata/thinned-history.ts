@@ -82,6 +82,7 @@ export async function descendsFrom(table: TableState, id: bigint, ancestorId: bi
   )
 }
 
-function isThinned({ metadata }: HasMetadata): boolean {
+/** Whether any stretch of a table's retained history has been thinned. */
+export function isThinned({ metadata }: HasMetadata): boolean {
   return metadata.properties[ANCESTORS_PROPERTY] !== undefined
 }

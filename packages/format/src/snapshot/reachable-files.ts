@@ -1,4 +1,4 @@
-import { mapConcurrently } from '@firnlake/model/concurrency'
+import { mapConcurrently, sharingThread } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import { canonicalLocation } from '@firnlake/model/storage/location'
@@ -39,7 +39,7 @@ export async function walkSnapshots(
       visitor.onError(error, snapshot)
     }
     throwIfAborted(visitor.signal)
-    const manifests = await readManifestList(storage, snapshot).catch(recover)
+    const manifests = await sharingThread(() => readManifestList(storage, snapshot)).catch(recover)
     if (!manifests) continue
     visitor.onSnapshot?.(snapshot, manifests)
     const fresh = manifests
@@ -49,7 +49,7 @@ export async function walkSnapshots(
       throwIfAborted(visitor.signal)
       const read = async (): Promise<ManifestEntry[]> =>
         readManifest(storage, manifest, partitioningOf(metadata, manifest.specId))
-      const entries = await read().catch(recover)
+      const entries = await sharingThread(read).catch(recover)
       if (entries) await visitor.onManifest?.(manifest, entries, snapshot)
     })
   }

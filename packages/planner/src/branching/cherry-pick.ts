@@ -1,5 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { keptAncestry } from '@firnlake/format/metadata/thinned-history'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { ownTxnVersions, txnVersionAt } from '@firnlake/format/snapshot/txn-versions'
 import { branchHead, moveBranch, type Operation } from '@firnlake/format/update/operation'
@@ -58,7 +59,7 @@ async function requireUnpublished(
   branch: string,
 ): Promise<void> {
   const ancestors = new Set(
-    (head ? await table.history.ancestry(head.snapshotId) : []).map((each) => each.snapshotId),
+    (head ? await keptAncestry(table, head.snapshotId) : []).map((each) => each.snapshotId),
   )
   const marksOf = ({ snapshotId, summary = {} }: Snapshot): string[] => [
     ...[snapshotId, summary['source-snapshot-id']].flatMap((id) =>

@@ -1,5 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
+import { descendsFrom } from '@firnlake/format/metadata/thinned-history'
 import { writeEmptySnapshot } from '@firnlake/format/snapshot/snapshot-producer'
 import { formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
 import { branchHead, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
@@ -136,7 +137,7 @@ export function fastForward(branch: string, to: string): Operation {
     async plan(table) {
       const [head, { snapshotId }] = [await branchHead(table, branch), await requireRef(table, to)]
       if (head?.snapshotId === snapshotId) return NO_CHANGE
-      if (head && !(await table.history.descendsFrom(snapshotId, head.snapshotId))) {
+      if (head && !(await descendsFrom(table, snapshotId, head.snapshotId))) {
         throw new FirnlakeError(
           'NOT_AN_ANCESTOR',
           `Cannot fast-forward ${show(branch)} of ${table.name} to ${show(to)}: it has commits that ${show(to)} lacks. Cherry-pick the snapshots instead.`,

@@ -1,7 +1,8 @@
 import type { Ancestor, TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { descendsFrom, keptAncestors, keptAncestry, keptLog } from '@firnlake/format/metadata/thinned-history'
 import { type Change, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { FirnlakeError, thinnedAway } from '@firnlake/model/errors'
 import { requireSnapshot, showTime } from '../history/time-travel.js'
 
 // The three operations here move the main branch and nothing else: they read no manifest, and make no snapshot.
@@ -22,7 +23,7 @@ export function rollbackToSnapshot(snapshotId: bigint): Operation {
     async plan(table) {
       await requireSnapshot(table, snapshotId)
       const { currentSnapshotId: current } = table.metadata
-      if (current !== undefined && (await table.history.descendsFrom(current, snapshotId)))
+      if (current !== undefined && (await descendsFrom(table, current, snapshotId)))
         return makeCurrent(table, snapshotId)
       throw new FirnlakeError(
         'NOT_AN_ANCESTOR',
@@ -45,23 +46,37 @@ export function rollbackToTimestamp(timestampMs: number): Operation {
 }
 
 /** The current snapshot and its retained ancestors, nearest first. */
-export async function currentAncestry({ metadata, history }: TableState): Promise<Ancestor[]> {
-  return metadata.currentSnapshotId === undefined ? [] : history.ancestry(metadata.currentSnapshotId)
+export async function currentAncestry(table: TableState): Promise<Ancestor[]> {
+  const { currentSnapshotId } = table.metadata
+  return currentSnapshotId === undefined ? [] : keptAncestry(table, currentSnapshotId)
 }
 
 async function newestAncestorBefore(table: TableState, timestampMs: number): Promise<bigint> {
   const ancestry = await currentAncestry(table)
   // A snapshot's own timestamp may come from a clock that ran ahead, but it was made no later than it was first logged.
-  const firstLogged = new Map(
-    (await table.history.log()).toReversed().map((each) => [each.snapshotId, each.timestampMs]),
-  )
+  const log = await keptLog(table)
+  const firstLogged = new Map(log.toReversed().map((each) => [each.snapshotId, each.timestampMs]))
   let newest: Ancestor | undefined
   for (const { snapshotId, timestampMs: ownMs } of ancestry) {
     const madeMs = Math.min(ownMs, firstLogged.get(snapshotId) ?? ownMs)
     if (madeMs < timestampMs && madeMs > (newest?.timestampMs ?? -Infinity))
       newest = { snapshotId, timestampMs: madeMs }
   }
-  if (newest) return newest.snapshotId
+  if (newest) {
+    const { snapshotId } = newest
+    // If thinning took the commits after it, the first of them must not be from before the time too.
+    const child = ancestry[ancestry.findIndex((each) => each.snapshotId === snapshotId) - 1]
+    const gap = log.find((entry) => entry.snapshotId === undefined && entry.timestampMs >= newest.timestampMs)
+    if (child && keptAncestors(table).has(child.snapshotId) && gap && gap.timestampMs < timestampMs)
+      throw thinnedAway(
+        table.name,
+        timestampMs,
+        newest.timestampMs,
+        child.timestampMs,
+        'restore the first of those with asOf',
+      )
+    return snapshotId
+  }
   const oldest = ancestry.at(-1)
   const remedy = oldest ? `Choose a time after ${showTime(oldest.timestampMs)}.` : 'It has no snapshot yet.'
   throw new FirnlakeError(

@@ -3,18 +3,19 @@ import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { currentSchema, partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { isThinned } from '@firnlake/format/metadata/thinned-history'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
 import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, show } from '@firnlake/model/errors'
-import type { Predicate } from '@firnlake/model/expression/predicate'
-import type { ContentFile } from '@firnlake/model/files/content-file'
-import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
+import { FirnlakeError, show, unlessMissing } from '@firnlake/model/errors'
+import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
+import { type ContentFile, fileKey } from '@firnlake/model/files/content-file'
+import type { ListedFile, ManifestEntry } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { DeleteFileIndex } from '../scan/delete-file-index.js'
-import { type FileTask, isWrittenBy } from '../scan/plan-scan.js'
+import { type FileTask, isWrittenBy, planScan, type ScanPlan } from '../scan/plan-scan.js'
 import { FilePruner } from '../scan/prune-files.js'
 
 /** What an operation read of a branch, and so what other commits must have left alone. */
@@ -68,13 +69,24 @@ export function requireUndisturbed(
       }
       const since = await ancestorsBetween(table, start?.snapshotId, head)
       if (!since) {
-        throw conflict(
-          head?.snapshotId,
-          `${show(branch)} is now at snapshot ${head?.snapshotId}, after a rollback or an expiry of what was read`,
-        )
+        // A long operation outlasts the commits that a writer keeps, but the files of its start wait out a grace period.
+        const landed = await ancestorOutside(table, head, own)
+        const net = isThinned(table)
+          ? await netEffect(storage, table, start, landed, dependency).catch(unlessMissing)
+          : undefined
+        const problem = net
+          ? findConflict(table.metadata, net, dependency)
+          : 'came after a rollback, or after an expiry of what was read'
+        if (problem)
+          throw conflict(
+            head?.snapshotId,
+            `the commits to ${show(branch)} up to snapshot ${head?.snapshotId} ${problem}`,
+          )
+        return NO_CHANGE
       }
       for (const snapshot of since.filter(({ snapshotId }) => !cleared.has(snapshotId))) {
-        const problem = await findConflict(storage, table.metadata, snapshot, dependency)
+        const effect = await effectOf(storage, table.metadata, snapshot, dependency)
+        const problem = effect && findConflict(table.metadata, effect, dependency)
         if (problem) throw conflict(snapshot.snapshotId, `snapshot ${snapshot.snapshotId} ${problem}`)
         cleared.add(snapshot.snapshotId)
       }
@@ -98,13 +110,22 @@ export async function ancestorsBetween(
   return [...found.values()].reverse()
 }
 
-/** What another commit's snapshot did that breaks the dependency, if anything. */
-async function findConflict(
+/** What other commits did that may break a dependency. */
+interface Effect {
+  /** The paths of data files. */
+  readonly removed: ReadonlySet<string>
+  readonly addedDeletes: readonly ManifestEntry[]
+  /** A new data file that the operation should have seen. */
+  readonly added: ContentFile | undefined
+}
+
+/** The effect of one snapshot, by its own manifests. */
+async function effectOf(
   storage: Storage,
   metadata: TableMetadata,
   snapshot: Snapshot,
-  { files, toleratesDeletes, toleratesEqualityDeletes, isRelevant }: Dependency,
-): Promise<string | undefined> {
+  { toleratesDeletes, isRelevant }: Dependency,
+): Promise<Effect | undefined> {
   const operation = snapshot.summary?.operation
   if (operation === 'append' && !isRelevant) return undefined
   const manifests = (await readManifestList(storage, snapshot)).filter((manifest) =>
@@ -129,14 +150,47 @@ async function findConflict(
   const withStatus = (wanted: ManifestEntry['status']): ManifestEntry[] =>
     changed.filter(({ status }) => status === wanted)
 
-  const removed = new Set(withStatus('deleted').map(({ file }) => file.path))
+  // Only a pure delete is harmless. An update moves a row to another file, and deleting its old position would miss it.
+  const isHarmless = toleratesDeletes && operation === 'delete'
+  return {
+    removed: new Set(withStatus('deleted').map(({ file }) => file.path)),
+    addedDeletes: isHarmless ? [] : withStatus('added'),
+    added,
+  }
+}
+
+/** The effect of all commits between two snapshots, by the files of the two. A compaction's files then pass for new ones. */
+async function netEffect(
+  storage: Storage,
+  table: TableState,
+  start: Snapshot | undefined,
+  end: Snapshot | undefined,
+  { isRelevant }: Dependency,
+): Promise<Effect> {
+  const plan = (snapshot: Snapshot | undefined): Promise<ScanPlan> =>
+    planScan({ storage, table, snapshot, predicate: ALWAYS })
+  const [before, after] = [await plan(start), await plan(end)]
+  const known = new Set([...before.tasks, ...before.deleteFiles].map(({ file }) => fileKey(file)))
+  const live = new Set(after.tasks.map(({ file }) => file.path))
+  const isNew = ({ file }: ListedFile): boolean => !known.has(fileKey(file))
+  return {
+    removed: new Set(before.tasks.map(({ file }) => file.path).filter((path) => !live.has(path))),
+    addedDeletes: after.deleteFiles.filter(isNew),
+    added: after.tasks.find((task) => isNew(task) && isRelevant?.(task.file, task.partitioning))?.file,
+  }
+}
+
+/** What an effect has that breaks the dependency, if anything. */
+function findConflict(
+  metadata: TableMetadata,
+  { removed, addedDeletes, added }: Effect,
+  { files, toleratesEqualityDeletes }: Dependency,
+): string | undefined {
   const gone = removed.size > 0 && files.find(({ file }) => removed.has(file.path))
   if (gone) return `removed or rewrote ${gone.file.path}`
 
-  // Only a pure delete is harmless. An update moves a row to another file, and deleting its old position would miss it.
-  const isHarmless = toleratesDeletes && operation === 'delete'
-  const harmful = withStatus('added').filter(
-    ({ file }) => !isHarmless && !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
+  const harmful = addedDeletes.filter(
+    ({ file }) => !(toleratesEqualityDeletes && file.content === 'equality-deletes'),
   )
   const deletes = new DeleteFileIndex(
     harmful,

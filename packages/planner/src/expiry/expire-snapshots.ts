@@ -1,10 +1,14 @@
 import { type TableState, walkAncestry } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
+import { keptSnapshots } from '@firnlake/format/metadata/thinned-history'
 import { formerHeads, formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
 import type { Operation, Update } from '@firnlake/format/update/operation'
+import { TableDraft } from '@firnlake/format/update/table-draft'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
+import { tidyConsumers, unreadSnapshots } from '../consumers/unread-snapshots.js'
 import { headTimes } from './head-times.js'
+import { removeSnapshots, unmovedRefs } from './remove-snapshots.js'
 
 /** The caller's retention. The table's properties fill in what it leaves out, and a branch's own settings override both. */
 export interface Retention {
@@ -34,11 +38,15 @@ export function requireGcEnabled(name: string, properties: Readonly<Record<strin
  * commit, so on a quiet table the state before a bad write would go at once. We count from when it stopped being
  * a head, which only ever keeps more. https://iceberg.apache.org/spec/#snapshot-retention-policy
  */
-async function findExpired(table: TableState, retention: Retention, nowMs: number): Promise<Expired> {
+async function findExpired(
+  table: TableState,
+  byId: ReadonlyMap<bigint, Snapshot>,
+  retention: Retention,
+  nowMs: number,
+): Promise<Expired> {
   const { properties } = table.metadata
   requireGcEnabled(table.name, properties)
-  const [all, allRefs] = [await table.history.snapshots(), await table.history.refs()]
-  const byId = new Map(all.map((snapshot) => [snapshot.snapshotId, snapshot]))
+  const [all, allRefs] = [[...byId.values()], await table.history.refs()]
   const { leftMs, headUntilMs } = await headTimes(table, all, nowMs)
   const cutoffOf = (branch: SnapshotRef | undefined): number =>
     branch?.maxSnapshotAgeMs === undefined
@@ -47,7 +55,7 @@ async function findExpired(table: TableState, retention: Retention, nowMs: numbe
 
   const noted = formerHeads(table)
   const refs: string[] = []
-  const kept = new Set<Snapshot>()
+  const kept = new Set((await unreadSnapshots(table, nowMs)).flat().map((id) => byId.get(id)))
   const onBranches = new Set<Snapshot>()
   for (const [name, ref] of allRefs) {
     const head = byId.get(ref.snapshotId)
@@ -97,22 +105,21 @@ export function expireSnapshots(
   onPlanned: (expired: Expired) => void,
 ): Operation {
   return {
-    async plan(table, attempt) {
-      const expired = await findExpired(table, retention, nowMs)
+    async plan(start, attempt) {
+      const table = await TableDraft.of(start, attempt.timestampMs).apply(
+        await tidyConsumers(nowMs).plan(start, attempt),
+      )
+      const byId = await keptSnapshots(table)
+      const expired = await findExpired(table, byId, retention, nowMs)
       onPlanned(expired)
-      const updates = expired.refs.map((name): Update => ({ action: 'remove-snapshot-ref', name }))
-      const snapshotIds = expired.snapshots.map(({ snapshotId }) => snapshotId)
-      if (snapshotIds.length > 0) updates.push({ action: 'remove-snapshots', snapshotIds })
-      updates.push(...(await tidyFormerHeads(table, new Set(snapshotIds), attempt.timestampMs)))
-      const refs = [...(await table.history.refs())]
-      return {
-        updates,
-        requirements: refs.map(([ref, { snapshotId }]) => ({
-          type: 'assert-ref-snapshot-id',
-          ref,
-          snapshotId,
-        })),
-      }
+      const removed = new Set(expired.snapshots.map(({ snapshotId }) => snapshotId))
+      const updates = [
+        ...table.updates,
+        ...expired.refs.map((name): Update => ({ action: 'remove-snapshot-ref', name })),
+        ...(await removeSnapshots(table, byId, expired.snapshots, 'expiry')),
+        ...(await tidyFormerHeads(table, removed, attempt.timestampMs)),
+      ]
+      return { updates, requirements: await unmovedRefs(start) }
     },
   }
 }

@@ -1,5 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { keptLog } from '@firnlake/format/metadata/thinned-history'
 import { formerHeads } from '@firnlake/format/update/former-ref-heads'
 
 /** The times from which snapshots' retention counts. */
@@ -10,7 +11,7 @@ interface HeadTimes {
   headUntilMs(snapshot: Snapshot): number
 }
 
-/** Works out when each of a table's snapshots stopped being a head. */
+/** Works out when each of a table's `keptSnapshots` stopped being a head. One before a thinned stretch stands in for all of it. */
 export async function headTimes(
   table: TableState,
   snapshots: readonly Snapshot[],
@@ -18,8 +19,9 @@ export async function headTimes(
 ): Promise<HeadTimes> {
   const left = formerHeads(table)
   const firstLogged = new Map<bigint, number>()
-  const log = await table.history.log()
+  const log = await keptLog(table)
   for (const [index, { snapshotId, timestampMs }] of log.entries()) {
+    if (snapshotId === undefined) continue
     raise(left, snapshotId, Math.max(timestampMs, log[index + 1]?.timestampMs ?? 0))
     if (!firstLogged.has(snapshotId)) firstLogged.set(snapshotId, timestampMs)
   }

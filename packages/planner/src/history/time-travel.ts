@@ -6,7 +6,8 @@ import {
   type SnapshotRef,
 } from '@firnlake/format/metadata/snapshot'
 import { currentSchema } from '@firnlake/format/metadata/table-metadata'
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { keptAncestors, keptLog, thinnedLog } from '@firnlake/format/metadata/thinned-history'
+import { FirnlakeError, show, thinnedAway } from '@firnlake/model/errors'
 import type { Schema } from '@firnlake/model/schema/types'
 
 /** Which snapshot to read. At most one way is given; none means the current snapshot. */
@@ -41,7 +42,7 @@ export async function resolveSnapshot(
   })
 
   if (selector.snapshotId !== undefined) return past(await requireSnapshot(table, selector.snapshotId))
-  if (selector.asOfMs !== undefined) return past(await snapshotAsOf(table, selector.asOfMs))
+  if (selector.asOfMs !== undefined) return past(await snapshotAsOf(table, selector.asOfMs, selector.nearest))
   if (selector.ref === undefined || selector.ref === MAIN_BRANCH) return live(metadata.currentSnapshotId)
   const ref = await requireRef(table, selector.ref)
   return ref.type === 'branch' ? live(ref.snapshotId) : past(await requireSnapshot(table, ref.snapshotId))
@@ -79,19 +80,12 @@ export function showTime(timestampMs: number): string {
  * The snapshot that was current at a time, by the snapshot log: a rollback does not change the past.
  * https://iceberg.apache.org/spec/#point-in-time-reads-time-travel
  */
-async function snapshotAsOf(table: TableState, timestampMs: number): Promise<Snapshot> {
+async function snapshotAsOf(table: TableState, timestampMs: number, nearest = false): Promise<Snapshot> {
   const interval = await table.history.logEntryAt(timestampMs)
-  if (!interval) {
-    const [first] = await table.history.log()
-    const remedy = first
-      ? `Its retained history starts at ${showTime(first.timestampMs)}.`
-      : 'It has none yet.'
-    throw new FirnlakeError(
-      'TIME_BEFORE_FIRST_SNAPSHOT',
-      `Table ${table.name} has no snapshot at or before ${showTime(timestampMs)}. ${remedy}`,
-      { table: table.name },
-    )
-  }
+  const thinnedUntilMs = thinnedLog(table).at(-1)?.timestampMs
+  if (thinnedUntilMs !== undefined && (!interval || interval.entry.timestampMs < thinnedUntilMs))
+    return keptSnapshotAsOf(table, timestampMs, nearest)
+  if (!interval) throw beforeHistory(table, timestampMs, (await table.history.log())[0]?.timestampMs)
   const snapshot = await table.history.snapshot(interval.entry.snapshotId)
   const isCertain = timestampMs === interval.entry.timestampMs
   if (snapshot && (isCertain || !(await hidesExpiredSnapshot(table, interval, snapshot)))) return snapshot
@@ -102,6 +96,42 @@ async function snapshotAsOf(table: TableState, timestampMs: number): Promise<Sna
     'SNAPSHOT_EXPIRED',
     `The snapshot of ${table.name} that was current at ${showTime(timestampMs)} has expired. ${remedy}`,
     { table: table.name },
+  )
+}
+
+/** `snapshotAsOf` for a time that thinning has cut off the snapshot log. */
+async function keptSnapshotAsOf(table: TableState, timestampMs: number, nearest: boolean): Promise<Snapshot> {
+  const log = await keptLog(table)
+  const at = log.findLastIndex((entry) => entry.timestampMs <= timestampMs)
+  /** The first entry, going one way from `start`, whose own time can be read. */
+  const firstKept = async (start: number, step: 1 | -1) => {
+    for (let index = start; log[index]; index += step) {
+      const { snapshotId, timestampMs: sinceMs } = log[index]!
+      const wasReplacedAtOnce = log[index + 1]?.timestampMs === sinceMs
+      const snapshot =
+        snapshotId === undefined || wasReplacedAtOnce ? undefined : await table.history.snapshot(snapshotId)
+      if (snapshot) return { index, snapshot, sinceMs }
+    }
+    return undefined
+  }
+  const before = await firstKept(at, -1)
+  if (before && (nearest || before.index === at)) return before.snapshot
+  const afterMs = (await firstKept(at + 1, 1))?.sinceMs
+  if (!before) throw beforeHistory(table, timestampMs, afterMs)
+  throw thinnedAway(table.name, timestampMs, before.sinceMs, afterMs ?? table.metadata.lastUpdatedMs)
+}
+
+function beforeHistory(
+  { name }: TableState,
+  timestampMs: number,
+  firstMs: number | undefined,
+): FirnlakeError {
+  const remedy =
+    firstMs === undefined ? 'It has none yet.' : `Its retained history starts at ${showTime(firstMs)}.`
+  return new FirnlakeError(
+    'TIME_BEFORE_FIRST_SNAPSHOT',
+    `Table ${name} has no snapshot at or before ${showTime(timestampMs)}. ${remedy}`,
+    { table: name },
   )
 }
 
@@ -148,7 +178,7 @@ async function skipsLogged(
       return false
     // Either expiry erased the parent, or the table was replaced by the very next commit.
     if (snapshot.parentId === undefined) return snapshot.sequenceNumber !== logged.sequenceNumber + 1
-    id = snapshot.parentId
+    id = keptAncestors(table).get(id) ?? snapshot.parentId
   }
   return false
 }

@@ -36,6 +36,7 @@ export interface HistoryEntry {
   readonly snapshotId: bigint | null
   /** On Delta Lake. */
   readonly version?: number
+  /** If a writer has thinned its parent away, the nearest ancestor that was kept. */
   readonly parentId: bigint | null
   /** On Delta Lake, the version again. */
   readonly sequenceNumber: number
@@ -49,6 +50,8 @@ export interface HistoryEntry {
   readonly isCurrent: boolean
   /** True of the current snapshot too. False of one that was rolled back, or is only on a branch. */
   readonly isCurrentAncestor: boolean
+  /** Set if a writer has thinned away the commits just before it. */
+  readonly followsThinned?: true
 }
 
 /** A schema as users see it. Going through text leaves out absent members, and shares nothing with a cache. */

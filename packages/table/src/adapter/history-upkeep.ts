@@ -1,3 +1,5 @@
+import { joinLocation } from '@firnlake/model/storage/location'
+
 /** How much a job of upkeep did, such as `{ deletedFiles: 12 }`. All zero if it found nothing to do. */
 export type UpkeepCounts = Readonly<Record<string, number>>
 
@@ -9,4 +11,9 @@ export interface HistoryUpkeep {
   thin(branch: string | undefined, signal: AbortSignal | undefined): Promise<UpkeepCounts>
   /** Deletes the files that only thinned commits needed, once they have waited out the grace period. */
   deleteThinnedFiles(signal: AbortSignal | undefined): Promise<UpkeepCounts>
+}
+
+/** A table's folder for upkeep's own records. Other engines' clean-ups pass over its name, and no read needs it. */
+export function upkeepFolder(location: string, ...parts: string[]): string {
+  return joinLocation(location, '_firnlake', ...parts)
 }

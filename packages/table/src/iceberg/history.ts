@@ -1,4 +1,5 @@
 import type { TableState } from '@firnlake/format/metadata/history'
+import { keptAncestors, keptSnapshots } from '@firnlake/format/metadata/thinned-history'
 import { currentAncestry } from '@firnlake/planner/branching/rollback'
 import type { HistoryEntry } from '../adapter/description.js'
 
@@ -7,7 +8,7 @@ export async function listHistory(
   table: TableState,
 ): Promise<(HistoryEntry & { readonly snapshotId: bigint })[]> {
   const ancestors = new Set((await currentAncestry(table)).map(({ snapshotId }) => snapshotId))
-  const snapshots = await table.history.snapshots()
+  const [snapshots, afterGaps] = [[...(await keptSnapshots(table)).values()], keptAncestors(table)]
   // Version 1 has no sequence numbers. If a wrong clock dated a parent after its child, the file's order is all there is.
   const times = new Map<bigint | undefined, number>(
     snapshots.map((each) => [each.snapshotId, each.timestampMs]),
@@ -28,5 +29,6 @@ export async function listHistory(
       summary,
       isCurrent: snapshotId === table.metadata.currentSnapshotId,
       isCurrentAncestor: ancestors.has(snapshotId),
+      ...(afterGaps.has(snapshotId) && { followsThinned: true }),
     }))
 }

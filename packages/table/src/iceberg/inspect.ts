@@ -3,6 +3,7 @@ import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { keptLog } from '@firnlake/format/metadata/thinned-history'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
@@ -27,7 +28,8 @@ export async function listSnapshots(table: TableState): Promise<SnapshotInfo[]> 
 /** When each snapshot became current. */
 export async function listSnapshotLog(table: TableState): Promise<SnapshotLogInfo[]> {
   const byId = new Map((await listHistory(table)).map((entry) => [entry.snapshotId, entry]))
-  return (await table.history.log()).map(({ snapshotId, timestampMs }) => {
+  return (await keptLog(table)).flatMap(({ snapshotId, timestampMs }) => {
+    if (snapshotId === undefined) return []
     const { parentId = null, isCurrentAncestor = false } = byId.get(snapshotId) ?? {}
     return { madeCurrentAt: new Date(timestampMs), snapshotId, parentId, isCurrentAncestor }
   })

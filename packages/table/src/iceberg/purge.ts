@@ -7,6 +7,7 @@ import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
+import { upkeepFolder } from '../adapter/history-upkeep.js'
 import { deletionStages } from '../clean-up/delete-unneeded-files.js'
 import { type CleanUpCatalog, DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { formerFiles } from './former-files.js'
@@ -68,7 +69,12 @@ export async function purgeTable(
     canonicalLocation(dropped.location),
     deletable.map(({ location }) => location),
   ]
-  const others = [...locations.filter((location) => location !== current), ...lineage.markers.keys()]
+  const records = (await storage.walk(upkeepFolder(metadata.location))).map(({ location }) => location)
+  const others = [
+    ...locations.filter((location) => location !== current),
+    ...lineage.markers.keys(),
+    ...records,
+  ]
   for (const stage of deletionStages(others)) await inDeleteBatches(storage, stage)
   if (locations.includes(current)) await storage.delete(current)
   await forgetName(storage, icebergIdentity(metadata.location, metadata.tableUuid))

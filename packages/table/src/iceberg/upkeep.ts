@@ -1,6 +1,58 @@
-import type { HistoryUpkeep } from '../adapter/history-upkeep.js'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
+import { type Thinned, thinSnapshots } from '@firnlake/planner/expiry/thin-snapshots'
+import type { HistoryUpkeep, UpkeepCounts } from '../adapter/history-upkeep.js'
+import { deleteFiles, unneeded } from '../clean-up/delete-unneeded-files.js'
+import { DeletionScope } from '../clean-up/deletion-scope.js'
+import { doubtfulFiles } from './former-files.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
+import { neededFiles } from './needed-files.js'
+import { foldersOf } from './purge.js'
+import { filesOn, waitingLists, writeWaitingList } from './thinned-files.js'
+import { lineageOf } from './vacuum.js'
 
-export function icebergUpkeep(_table: IcebergAdapter): HistoryUpkeep {
-  return { thin: async () => ({}), deleteThinnedFiles: async () => ({}) }
+/** An Iceberg table's history is kept small by removing snapshots, and later their files. */
+export function icebergUpkeep(table: IcebergAdapter): HistoryUpkeep {
+  return {
+    thin: (_branch, signal) => thin(table, signal),
+    deleteThinnedFiles: (signal) => deleteThinnedFiles(table, signal),
+  }
+}
+
+async function thin(table: IcebergAdapter, signal: AbortSignal | undefined): Promise<UpkeepCounts> {
+  let thinned: Thinned | undefined
+  const operation = thinSnapshots(table.operations.runtime.now(), (planned) => {
+    thinned = planned
+  })
+  const { committed, after } = await table.commit(operation, signal)
+  if (!committed || !thinned?.snapshots.length) return { thinnedCommits: 0 }
+  await writeWaitingList(table, after.metadata, thinned)
+  return { thinnedCommits: thinned.snapshots.length }
+}
+
+/** A waiting list only shows that the table once listed a file. Whether it may go is checked as in any clean-up. */
+async function deleteThinnedFiles(
+  table: IcebergAdapter,
+  signal: AbortSignal | undefined,
+): Promise<UpkeepCounts> {
+  const catalog = table.catalog('maintain')
+  const [{ storage, runtime }, state] = [catalog, await table.load()]
+  const { metadata } = state
+  const cutoffMs = runtime.now() - settings.thinningGraceMs(metadata.properties)
+  const due = (await waitingLists(storage, metadata)).filter(({ thinnedMs }) => thinnedMs <= cutoffMs)
+  if (due.length === 0 || !settings.gcEnabled(metadata.properties))
+    return { deletedFiles: 0, deletedBytes: 0 }
+
+  const scope = await DeletionScope.of(catalog, foldersOf(state), { searchesFolder: false })
+  const lineage = await lineageOf('maintain', table)
+  const needed = await neededFiles(table, { signal })
+  const listed = Array.from(await filesOn(storage, metadata, due), (location) => ({ location }))
+  const doubts = await doubtfulFiles(storage, lineage, needed, signal)
+  const { deletable } = await scope.selectDeletable(unneeded(listed, needed), () => true, doubts)
+  const { deletedFiles, deletedBytes } = await deleteFiles(storage, deletable, { signal })
+  await inDeleteBatches(
+    storage,
+    due.map(({ location }) => location),
+  )
+  return { deletedFiles: deletedFiles.length, deletedBytes }
 }

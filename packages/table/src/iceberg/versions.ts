@@ -35,6 +35,7 @@ import type {
   WritableVersion,
   WriteCall,
 } from '../adapter/table-adapter.js'
+import type { WriterMode } from '../adapter/table-operations.js'
 import type { IcebergOperations } from './iceberg-operations.js'
 
 const JUST_NOW_MS = 1000
@@ -95,12 +96,13 @@ export interface WriteStart extends Pick<CommitOptions, 'isolation' | 'signal'> 
   readonly call: WriteCall
   readonly files: StagedFiles
   readonly runtime: Runtime
+  readonly writer?: WriterMode
 }
 
 /** The head of a branch as writes see it. */
 export function writableVersionOf(
   table: TableState,
-  { snapshot, call, files, runtime, isolation, signal }: WriteStart,
+  { snapshot, call, files, runtime, isolation, signal, writer }: WriteStart,
 ): WritableVersion {
   const { metadata } = table
   requireUnencrypted(metadata)
@@ -126,8 +128,13 @@ export function writableVersionOf(
     lineage: formatVersion >= 3 ? LINEAGE_COLUMNS : [],
     isSerializable: (isolation ?? settings[`${operation}Isolation`](properties)) === 'serializable',
     deleteWriter() {
+      // Rewriting a large file for each of a writer's upserts would slow it as the table grows, and its upkeep folds deletes in.
+      const defaults = writer && { [`write.${operation}.mode`]: 'merge-on-read' }
       // Version 1 has no delete files.
-      if (formatVersion === 1 || settings[`${operation}Mode`](properties) === 'copy-on-write')
+      if (
+        formatVersion === 1 ||
+        settings[`${operation}Mode`]({ ...defaults, ...properties }) === 'copy-on-write'
+      )
         return undefined
       return formatVersion === 2 ? positionFileWriter(target) : puffinWriter(target)
     },

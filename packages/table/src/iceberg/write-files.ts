@@ -2,6 +2,7 @@ import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
 import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { txnSummary } from '@firnlake/format/snapshot/txn-versions'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
@@ -83,7 +84,7 @@ async function prepare(
   work: FileWork,
   options: CommitOptions,
 ): Promise<Operation | undefined> {
-  const { storage, runtime, transaction } = operations
+  const { storage, runtime, transaction, writer } = operations
   const { branch = MAIN_BRANCH, isolation = transaction?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeat = async (table: TableState): Promise<boolean> =>
@@ -101,7 +102,7 @@ async function prepare(
   const snapshot = await branchHead(start, branch)
   return files.discardOnFailure(async () => {
     const changes = await work.run(
-      writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal }),
+      writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal, writer }),
     )
     const { added, removed = [], dependency, fields, mappedFields = [] } = changes
     // Two writers may delete the same rows. But a transaction's function may have used the count that its delete returned.
@@ -114,7 +115,11 @@ async function prepare(
     }
 
     if (txn) transaction?.draft.checkFirst(requireNotOvertaken(branch, txn.appId, txn.version))
-    const summary = { ...options.summary, ...(txn && txnSummary(txn)) }
+    const summary = {
+      ...options.summary,
+      ...(txn && txnSummary(txn)),
+      ...(writer?.isThinnable && { [WRITER_MEMBER]: branch }),
+    }
     const write = await prepareSnapshot(start, added, {
       files,
       runtime,

@@ -1,0 +1,111 @@
+import { type TableState, walkAncestry } from '@firnlake/format/metadata/history'
+import { MAIN_BRANCH, type Snapshot } from '@firnlake/format/metadata/snapshot'
+import { keptLog, keptSnapshots, WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
+import { formerHeads } from '@firnlake/format/update/former-ref-heads'
+import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { groupBy } from '@firnlake/model/collections'
+import { RECENT_MS, spansKeptMoment } from '@firnlake/model/kept-moments'
+import { settings } from '@firnlake/model/properties/table-properties'
+import { unreadSnapshots } from '../consumers/unread-snapshots.js'
+import { removeSnapshots, unmovedRefs } from './remove-snapshots.js'
+
+/** Every commit writes the whole list of snapshots, so not even the last minutes can have more than this. */
+const MAX_RECENT = 500
+/** Thinning rewrites and indexes the whole history, so it waits until it can take this many, and this share. */
+const WORTHWHILE = { count: 32, share: 0.25 } as const
+
+/** What thinning takes from a table. */
+export interface Thinned {
+  readonly snapshots: readonly Snapshot[]
+  /** The kept snapshots on either side of each stretch. A file lives through consecutive snapshots, so if it is still needed, one of these lists it. */
+  readonly neighbours: readonly Snapshot[]
+}
+
+/** Removes the snapshots that writers made and no kept moment needs. It deletes no file, and each attempt decides afresh. */
+export function thinSnapshots(nowMs: number, onPlanned: (thinned: Thinned) => void): Operation {
+  return {
+    async plan(table) {
+      const byId = await keptSnapshots(table)
+      const thinnable = await findThinnable(table, byId, nowMs)
+      const isWorthwhile = thinnable.length >= Math.max(WORTHWHILE.count, WORTHWHILE.share * byId.size)
+      const snapshots = isWorthwhile ? thinnable : []
+      const removed = new Set<bigint | undefined>(snapshots.map(({ snapshotId }) => snapshotId))
+      const parents = new Set(snapshots.map(({ parentId }) => parentId))
+      const neighbours = [...byId.values()].filter(
+        ({ snapshotId, parentId }) =>
+          !removed.has(snapshotId) && (removed.has(parentId) || parents.has(snapshotId)),
+      )
+      onPlanned({ snapshots, neighbours })
+      if (!isWorthwhile) return NO_CHANGE
+      return {
+        updates: await removeSnapshots(table, byId, snapshots, 'thinning'),
+        requirements: await unmovedRefs(table),
+      }
+    },
+  }
+}
+
+async function findThinnable(
+  table: TableState,
+  byId: ReadonlyMap<bigint, Snapshot>,
+  nowMs: number,
+): Promise<Snapshot[]> {
+  if (byId.size < WORTHWHILE.count || !settings.gcEnabled(table.metadata.properties)) return []
+  const all = [...byId.values()]
+  const children = groupBy(all, ({ parentId }) => parentId)
+  const pinned = new Set([
+    ...(await heldByRefs(table, byId)),
+    ...(await aroundRollbacks(table, byId)),
+    ...(await heldByConsumers(table, nowMs)),
+    ...formerHeads(table).keys(),
+  ])
+  return all.filter((snapshot, index) => {
+    const { snapshotId, parentId, timestampMs, schemaId } = snapshot
+    const [child, otherChild] = children.get(snapshotId) ?? []
+    // The ends of a line and its forks stay, so that each thinned stretch has one kept snapshot on either side.
+    if (!child || otherChild || parentId === undefined || !byId.has(parentId) || pinned.has(snapshotId))
+      return false
+    // The snapshot just before any other commit is what undoes that commit. A new schema counts as one.
+    const branch = writersBranch(snapshot)
+    if (branch === undefined || writersBranch(child) !== branch || child.schemaId !== schemaId) return false
+    const isRecent = index >= all.length - MAX_RECENT && child.timestampMs > nowMs - RECENT_MS
+    return !isRecent && !spansKeptMoment(timestampMs, child.timestampMs, nowMs)
+  })
+}
+
+function writersBranch(snapshot: Snapshot): string | undefined {
+  return snapshot.summary?.[WRITER_MEMBER]
+}
+
+/** Tagged snapshots, and as many of each branch's as it has to keep. */
+async function heldByRefs(table: TableState, byId: ReadonlyMap<bigint, Snapshot>): Promise<bigint[]> {
+  const fallback = settings.minSnapshotsToKeep(table.metadata.properties)
+  return [...(await table.history.refs()).values()].flatMap(
+    ({ type, snapshotId, minSnapshotsToKeep = fallback }) =>
+      type === 'tag'
+        ? snapshotId
+        : walkAncestry(snapshotId, byId)
+            .slice(0, minSnapshotsToKeep)
+            .map((each) => each.snapshotId),
+  )
+}
+
+/** The snapshots that `main` went from and to by anything but a writer's commit, as by a rollback or a fast-forward. */
+async function aroundRollbacks(table: TableState, byId: ReadonlyMap<bigint, Snapshot>): Promise<bigint[]> {
+  const log = await keptLog(table)
+  const seen = new Set<Snapshot>()
+  return log.flatMap(({ snapshotId }, index) => {
+    const [snapshot, previous] = [snapshotId === undefined ? undefined : byId.get(snapshotId), log[index - 1]]
+    if (!snapshot) return []
+    const isNew = !seen.has(snapshot) && snapshot.timestampMs >= (previous?.timestampMs ?? 0)
+    seen.add(snapshot)
+    if (isNew && writersBranch(snapshot) === MAIN_BRANCH) return []
+    return [snapshot.snapshotId, previous?.snapshotId ?? snapshot.snapshotId]
+  })
+}
+
+/** Each consumer's position, and its next commits. A stalled consumer must not make every commit rewrite a week of snapshots. */
+async function heldByConsumers(table: TableState, nowMs: number): Promise<bigint[]> {
+  const limit = settings.consumerMaxUnmergedCommits(table.metadata.properties)
+  return (await unreadSnapshots(table, nowMs)).flatMap((unread) => unread.slice(0, 1 + limit))
+}
