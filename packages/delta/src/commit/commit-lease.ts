@@ -1,3 +1,4 @@
+import { publish } from '@firnlake/model/diagnostics'
 import { unlessMissing } from '@firnlake/model/errors'
 import { randomFraction } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
@@ -22,11 +23,16 @@ export interface CommitLease {
 /** Waits while another writer holds the lease. Returns whether it had to wait. */
 export async function waitForLease(place: LogPlace, signal: AbortSignal | undefined): Promise<boolean> {
   const { storage, runtime } = place
+  const startedMs = runtime.now()
   for (let hasWaited = false; ; hasWaited = true) {
     const lease = await storage.stat(logPath(place, LEASE_FILE)).catch(unlessMissing)
     const leftMs = (lease?.modifiedMs ?? 0) - runtime.now()
     // A longer lease than any that we take comes from a wrong clock.
-    if (leftMs <= 0 || leftMs > MAX_LEASE_MS || signal?.aborted) return hasWaited
+    if (leftMs <= 0 || leftMs > MAX_LEASE_MS || signal?.aborted) {
+      const durationMs = runtime.now() - startedMs
+      if (hasWaited) publish('firnlake:wait', { table: place.name, reason: 'turn', durationMs })
+      return hasWaited
+    }
     await runtime.sleep(1 + POLL_MS * randomFraction(runtime))
   }
 }

@@ -1,27 +1,27 @@
+import { publish } from '@firnlake/model/diagnostics'
 import { hasCode, throwIfAborted } from '@firnlake/model/errors'
 import { requireRetryAllowed } from '@firnlake/model/properties/retry-limits'
 import { waitUntilAfter } from '@firnlake/model/runtime'
 import type { FileStatus } from '@firnlake/model/storage/storage'
-import { MS_IN } from '@firnlake/model/units'
-import { writeCheckpoint } from '../log/checkpoint-writer.js'
 import { isFarAfter } from '../log/clock-errors.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
-import { commitTime } from '../log/commit-times.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
-import { cleanLog } from '../log/log-cleanup.js'
 import { noteLastCommit } from '../log/lost-commits.js'
 import type { DeltaState } from '../log/state.js'
 import type { Actions } from '../protocol/actions.js'
-import { LAST_CHECKPOINT_FILE, logPath, objectStoreOf, versionPath } from '../protocol/log-files.js'
+import { objectStoreOf, versionPath } from '../protocol/log-files.js'
 import { withRepairs } from '../table/repair.js'
 import { deltaSettings } from '../table/settings.js'
 import { requireAllowed } from '../table/writability.js'
+import { cautiousNow, checkpoint, cleanExpiredLog } from './checkpoints.js'
 import { acquireLease, type CommitLease, waitForLease } from './commit-lease.js'
 import { LogEntry } from './log-entry.js'
-import type { DeltaOperation } from './operation.js'
+import { type DeltaOperation, operationOf, THINNABLE } from './operation.js'
 
 /** Each write checks this many of the latest commits for damage. By default a checkpoint covers any older ones. */
 const RECHECKED_COMMITS = 100
+/** A writer's next checkpoint is moments away, and makes up for any damage that this misses. */
+const RECHECKED_BY_WRITER = 1
 
 /** A write to a table. */
 export interface DeltaWork {
@@ -30,6 +30,8 @@ export interface DeltaWork {
   /** Whether `prepare` may be called again after a true conflict. */
   canRunAgain(): boolean
   readonly signal?: AbortSignal
+  /** Set for a writer's commit, which leaves checkpoints to upkeep. */
+  readonly writer?: { readonly isThinnable: boolean }
 }
 
 /** What a write came to. */
@@ -44,23 +46,18 @@ export interface DeltaResult {
 export async function commitWork(log: DeltaLog, work: DeltaWork): Promise<DeltaResult> {
   const result = await new CommitRun(log, work).run()
   const { commit, after } = result
-  if (commit && after.version % deltaSettings.checkpointInterval(after.metadata.configuration) === 0) {
+  if (!commit || work.writer) return result
+  if (after.version % deltaSettings.checkpointInterval(after.metadata.configuration) === 0) {
     // The commit has landed even if this fails, and the next checkpoint makes up for a missed one.
     await checkpointAndClean(log, after).catch(() => undefined)
   }
   return result
 }
 
-/** Writes a checkpoint, and deletes the expired part of the log. */
 async function checkpointAndClean(log: DeltaLog, state: DeltaState): Promise<void> {
-  // Our clock may be a year ahead, so expiry is judged at no more than a day after the previous commit.
-  const previousMs = (await commitTime(log, state.version - 1)) ?? Infinity
-  const nowMs = Math.min(log.runtime.now(), previousMs + MS_IN.day)
-  // Hadoop's checksum would not match the new `_last_checkpoint`, and Spark would retry for seconds at each load.
-  if (log.overwrites.sharesDiskWithSpark)
-    await log.storage.delete(logPath(log, `.${LAST_CHECKPOINT_FILE}.crc`))
-  await writeCheckpoint(log, state, nowMs)
-  await cleanLog(log, state, nowMs)
+  const nowMs = await cautiousNow(log, state)
+  await checkpoint(log, state, nowMs)
+  await cleanExpiredLog(log, state, nowMs)
 }
 
 /** Commits a table's first version. False if the folder has one already. */
@@ -69,11 +66,13 @@ export async function commitFirst(
   actions: Actions,
   files?: DeltaOperation['files'],
 ): Promise<boolean> {
+  const startedMs = log.runtime.now()
   const entry = await LogEntry.write(log, undefined, actions, files)
   try {
     const timestampMs = inCommitTimestamp(entry.actions) ?? log.runtime.now()
     const hasLanded = (await entry.publish(undefined, timestampMs)) !== undefined
     await waitUntilAfter(log.runtime, timestampMs)
+    if (hasLanded) publishCommit(log, { ...entry.actions, version: 0 }, 1, startedMs)
     return hasLanded
   } finally {
     await entry.discard()
@@ -119,7 +118,7 @@ class CommitRun {
   async #runWork(): Promise<DeltaResult> {
     for (;;) {
       throwIfAborted(this.#work.signal)
-      const head = await this.#log.wholeHead(RECHECKED_COMMITS)
+      const head = await this.#log.wholeHead(this.#work.writer ? RECHECKED_BY_WRITER : RECHECKED_COMMITS)
       const outdated = this.#operation?.files
       this.#operation = await this.#work.prepare(head.state)
       await outdated?.discard()
@@ -158,7 +157,7 @@ class CommitRun {
           await this.#writeDraft(operation, head, actions, head !== start)
           continue
         }
-        this.#entry = await LogEntry.write(log, head, actions, operation.files)
+        this.#entry = await this.#writeEntry(operation, head, actions)
       }
 
       const timestampMs = this.#timeAfter(head, this.#entry.actions)
@@ -198,6 +197,7 @@ class CommitRun {
     log.landed(commit, { state: after, file: versionPath(log, after.version), status })
     await noteLastCommit(log, commit, after)
     await waitUntilAfter(log.runtime, timestampMs)
+    publishCommit(log, commit, this.#failedAttempts + 1, this.#startedMs)
     return { commit, before, after }
   }
 
@@ -219,8 +219,12 @@ class CommitRun {
       // The log will have moved on when the lease is ours, so the next pass of the loop writes the draft.
       return this.#ensureLease()
     }
-    this.#entry = await LogEntry.write(this.#log, head, actions, operation.files)
+    this.#entry = await this.#writeEntry(operation, head, actions)
     if (!this.#lease) await waitForLease(this.#log, this.#work.signal)
+  }
+
+  #writeEntry({ files }: DeltaOperation, head: StampedState, actions: Actions): Promise<LogEntry> {
+    return LogEntry.write(this.#log, head, actions, files, this.#work.writer?.isThinnable ? THINNABLE : {})
   }
 
   async #ensureLease(): Promise<void> {
@@ -240,5 +244,17 @@ class CommitRun {
     const { name, runtime } = this.#log
     const record = { failedAttempts: ++this.#failedAttempts, startedMs: this.#startedMs, conflict }
     requireRetryAllowed(name, configuration, record, runtime)
+    const reason = conflict ? 'conflict' : 'lost-race'
+    publish('firnlake:retry', { table: name, reason, failedAttempts: this.#failedAttempts })
   }
+}
+
+function publishCommit(log: DeltaLog, commit: Commit, attempts: number, startedMs: number): void {
+  publish('firnlake:commit', {
+    table: log.name,
+    version: commit.version,
+    operation: operationOf(commit),
+    attempts,
+    durationMs: log.runtime.now() - startedMs,
+  })
 }

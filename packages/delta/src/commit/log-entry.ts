@@ -1,5 +1,6 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import { FirnlakeError, hasCode, messageOf, unlessMissing } from '@firnlake/model/errors'
+import type { JsonObject } from '@firnlake/model/json'
 import { newUuid } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -36,14 +37,16 @@ export class LogEntry {
   readonly #follows: number | undefined
   #hasLostDraft = false
 
-  /** `head` is the version to follow, if the table has one. The operation's files are flushed with the entry. */
+  /** `head` is the version to follow, if the table has one. The operation's files are flushed with the entry, and `marks` join its `commitInfo`. */
   static async write(
     log: DeltaLog,
     head: StampedState | undefined,
     planned: Actions,
     files: StagedFiles | undefined,
+    marks: JsonObject = {},
   ): Promise<LogEntry> {
-    const entry = new LogEntry(log, head, planned, await timedActions(log, head, planned))
+    const marked = { ...planned, info: { ...planned.info, ...marks } }
+    const entry = new LogEntry(log, head, planned, await timedActions(log, head, marked))
     if (objectStoreOf(log)) {
       await StagedFiles.flush(files ? [files] : [])
       return entry

@@ -43,6 +43,14 @@ export function commitInfo(readVersion: number | undefined, provenance: Provenan
   }
 }
 
+/** The operation's name, if its writer gave one. */
+export function operationOf({ info }: Actions): string | null {
+  return typeof info?.operation === 'string' ? info.operation : null
+}
+
+/** The member of `commitInfo` that marks a writer's commit as a moment that nobody chose. */
+export const THINNABLE = { firnlakeThinnable: true } as const
+
 /** The error for a true conflict. */
 export function conflict({ name: table }: LogPlace, version: number, problem: string): FirnlakeError {
   return new FirnlakeError(

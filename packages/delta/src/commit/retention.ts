@@ -13,6 +13,7 @@ import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf, type FileAction } from '../protocol/actions.js'
 import { type LogPlace, logGap, oldestVersion } from '../protocol/log-files.js'
+import { consumerHolds } from './consumers.js'
 import { commitInfo, type DeltaOperation } from './operation.js'
 
 /**
@@ -21,12 +22,18 @@ import { commitInfo, type DeltaOperation } from './operation.js'
  */
 export const VACUUM_APP_ID = 'firnlake.vacuum'
 
-/** What a vacuum keeps: every version that was the latest at some time after the cutoff, and the last few. */
+/** What a vacuum keeps: every version that was the latest at some time after the cutoff, the last few, and what consumers need. */
 export interface Retention {
   readonly cutoffMs: number
   readonly oldestKept: number
   /** Whether the log goes back as far as the cutoff, and so has every removal since. */
   readonly isInLog: boolean
+}
+
+/** The oldest version that any consumer still needs, or infinity. */
+export async function oldestHeld(log: DeltaLog, latest: DeltaState, nowMs: number): Promise<number> {
+  const holds = await consumerHolds(log, latest, nowMs)
+  return Math.min(...holds.flatMap(({ position, oldestNeeded }) => [position, oldestNeeded]))
 }
 
 /** Works out which versions are within retention. */
@@ -38,7 +45,9 @@ export async function retentionOf(
 ): Promise<Retention> {
   const atCutoff = await lastCommitSurelyBy(log, cutoffMs)
   const oldest = oldestVersion(await log.refreshListing())
-  const oldestKept = Math.max(oldest, Math.min(atCutoff ?? 0, latest.version - retainLast + 1))
+  const holds = await consumerHolds(log, latest, log.runtime.now())
+  const wanted = [atCutoff ?? 0, latest.version - retainLast + 1, ...holds.map((hold) => hold.oldestNeeded)]
+  const oldestKept = Math.max(oldest, Math.min(...wanted))
   return { cutoffMs, oldestKept, isInLog: (atCutoff ?? 0) >= oldest }
 }
 

@@ -14,7 +14,9 @@ export class DamageWatch {
     maxSize: MAX_FILES,
     sizeCalculation: () => 1,
   })
-  #checkpoints: LogListing['checkpoints'] = []
+  /** The versions of the checkpoints in the last listing, and of the newest since. */
+  #checkpoints: readonly number[] = []
+  #laterCheckpoint = -1
   #furthest = { tableId: '', version: -1 }
 
   constructor(place: LogPlace) {
@@ -26,7 +28,18 @@ export class DamageWatch {
   }
 
   sawListing({ checkpoints }: LogListing): void {
-    this.#checkpoints = checkpoints
+    this.#checkpoints = checkpoints.map(({ version }) => version)
+    this.#laterCheckpoint = -1
+  }
+
+  sawCheckpoint(version: number): void {
+    this.#laterCheckpoint = Math.max(this.#laterCheckpoint, version)
+  }
+
+  /** The newest checkpoint known at or before a version, or -1. */
+  checkpointBy(version: number): number {
+    const listed = this.#checkpoints.findLast((each) => each <= version) ?? -1
+    return this.#laterCheckpoint <= version ? Math.max(listed, this.#laterCheckpoint) : listed
   }
 
   sawHead(state: DeltaState): void {
@@ -44,7 +57,7 @@ export class DamageWatch {
     const place = this.#place
     // On an object store each check would take a request, and objects are never cut short.
     if (objectStoreOf(place)) return true
-    const checkpoint = this.#checkpoints.findLast((each) => each.version <= version)?.version ?? -1
+    const checkpoint = this.checkpointBy(version)
     for (let each = Math.max(checkpoint + 1, version - limit); each < version; each++) {
       const status = await place.storage.stat(versionPath(place, each)).catch(unlessMissing)
       if (!status) return false

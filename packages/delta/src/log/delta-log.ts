@@ -171,6 +171,16 @@ export class DeltaLog implements LogPlace {
     this.#flushed = after
   }
 
+  /** The version of the newest checkpoint that this handle knows of, or 0. */
+  get lastCheckpoint(): number {
+    return Math.max(0, this.#watch.checkpointBy(this.#head?.state.version ?? 0))
+  }
+
+  /** Takes note of a checkpoint that no listing has shown yet. */
+  sawCheckpoint(version: number): void {
+    this.#watch.sawCheckpoint(version)
+  }
+
   /** Makes a version survive a power cut. A commit is visible before its writer flushes it, and writers can die. */
   async flush(head: StampedState): Promise<void> {
     if (head === this.#flushed) return

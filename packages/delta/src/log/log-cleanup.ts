@@ -23,13 +23,15 @@ const ABANDONED_AFTER_MS = MS_IN.day
 const LONG_RETENTION_MS = 2 * ABANDONED_AFTER_MS
 
 /**
- * Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay.
+ * Deletes the log before the newest checkpoint that is past retention. That checkpoint, and its commit, stay. So does
+ * the version that `oldestHeld` gives, with all after it.
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#metadata-cleanup
  */
 export async function cleanLog(
   log: DeltaLog,
   { metadata: { configuration } }: DeltaState,
   nowMs: number,
+  oldestHeld: () => Promise<number> = async () => Infinity,
 ): Promise<void> {
   if (!deltaSettings.cleansLog(configuration)) return
   const { storage } = log
@@ -44,7 +46,8 @@ export async function cleanLog(
   const firstMs = first && ((await commitTime(log, first.version)) ?? -Infinity)
   if (firstMs === undefined || (firstMs > cutoffMs && !isFarAfter(firstMs, log.runtime.now()))) return
   const lastExpired = (await lastCommitSurelyBy(log, cutoffMs)) ?? (commits[0] ?? 0) - 1
-  const oldestKept = checkpoints.findLast(({ version }) => version <= lastExpired)
+  const held = await oldestHeld()
+  const oldestKept = checkpoints.findLast(({ version }) => version <= Math.min(lastExpired, held))
   if (!oldestKept) return
   const { version } = oldestKept
   // A log compaction file that starts at the checkpoint's version has no use either. Hadoop's checksum of a file is

@@ -1,5 +1,6 @@
 import { MisfitColumn } from '@firnlake/data/read/file-columns'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { operationOf } from '@firnlake/delta/commit/operation'
 import { describeFiles } from '@firnlake/delta/files/data-files'
 import { MisfitPartition } from '@firnlake/delta/files/partition-values'
 import { filePathKey } from '@firnlake/delta/files/paths'
@@ -17,17 +18,18 @@ import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
 import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
-import { operationOf } from './history.js'
 import { planFiles, versionOf } from './versions.js'
 
-/** The commits after `from` up to `end`. What each changed is worked out from its files, so no change data feed is needed. */
+/** The commits after `from` up to `last`, or the first `limit` of them. What each changed is worked out from its files, so no change data feed is needed. */
 export async function versionRange(
   log: DeltaLog,
   from: number | null,
-  end: DeltaState,
+  last: DeltaState,
+  limit = Infinity,
 ): Promise<CommitRange> {
-  if (from !== null && from > end.version) throw versionNotFound(log, from, end.version)
-  const first = from === null ? Math.min(oldestVersion(await log.refreshListing()), end.version) : from + 1
+  if (from !== null && from > last.version) throw versionNotFound(log, from, last.version)
+  const first = from === null ? Math.min(oldestVersion(await log.refreshListing()), last.version) : from + 1
+  const end = first + limit > last.version ? last : await log.at(first + limit - 1)
   const versions = Array.from({ length: end.version - first + 1 }, (_, index) => first + index)
   let replacedAt = 0
   const commits = await mapConcurrently(versions, 8, async (version): Promise<RangeCommit> => {

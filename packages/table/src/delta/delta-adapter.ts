@@ -88,7 +88,9 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   forWriter(writer: WriterMode): DeltaAdapter {
-    return new DeltaAdapter(this.log, { ...this.operations, writer })
+    const { operations } = this
+    const commit: DeltaOperations['commit'] = (work) => operations.commit({ writer, ...work })
+    return new DeltaAdapter(this.log, { ...operations, writer, commit })
   }
 
   footprint(options: MaintenanceOptions): Promise<Footprint> {
@@ -170,12 +172,13 @@ export class DeltaAdapter implements TableAdapter {
     return { schema: version.schema, entries }
   }
 
-  async commitsSince({ from, to, branch }: RangeSelector): Promise<CommitRange> {
+  async commitsSince({ from, to, branch, limit }: RangeSelector): Promise<CommitRange> {
     const past = await this.#pastVersion({ version: to === undefined ? to : toVersion(to), ref: branch })
     return versionRange(
       this.log,
       from === null ? from : toVersion(from),
       past ?? (await this.operations.current()),
+      limit,
     )
   }
 

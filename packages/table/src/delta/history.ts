@@ -1,3 +1,4 @@
+import { operationOf } from '@firnlake/delta/commit/operation'
 import { recordCountOf } from '@firnlake/delta/files/read-stats'
 import { commitTimes } from '@firnlake/delta/log/commit-times'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
@@ -30,11 +31,6 @@ export async function listHistory(log: DeltaLog, last = Infinity): Promise<Histo
     return [entry]
   })
   return entries.flat()
-}
-
-/** The operation's name, if its writer gave one. */
-export function operationOf({ info }: Actions): string | null {
-  return typeof info?.operation === 'string' ? info.operation : null
 }
 
 /** The writer's own metrics, then the counts under the names that Iceberg tables have, then the caller's members. */

@@ -1,5 +1,6 @@
 import {
   announceVacuum,
+  oldestHeld,
   pathsOf,
   removedInLog,
   retainedFiles,
@@ -91,9 +92,11 @@ async function vacuum(
       canRunAgain: () => false,
       prepare: async () => announceVacuum(retention, orphans),
     })
-    // A write or a restore may have landed first, and listed some of them.
-    if (after.version > latest.version + 1)
-      deletable = unneeded(deletable, await retainedFiles(log, after, retention), present)
+    // A write or a restore may have landed first and listed some of them, or a consumer gone back to them.
+    if (after.version > latest.version + 1) {
+      const oldestKept = Math.min(retention.oldestKept, await oldestHeld(log, after, log.runtime.now()))
+      deletable = unneeded(deletable, await retainedFiles(log, after, { ...retention, oldestKept }), present)
+    }
   }
   return reportOf(
     dryRun,
