@@ -39,6 +39,7 @@ import type {
 } from './arguments/row-types.js'
 import { type ColumnType, type IcebergSchema, toField } from './arguments/schema-input.js'
 import { type Moment, type SnapshotId, toSnapshotId, toTimestampMs } from './arguments/versions.js'
+import { type ApplyOptions, applyChanges } from './changes/apply-changes.js'
 import {
   type BoundRange,
   CHANGE_OPTIONS,
@@ -46,7 +47,21 @@ import {
   type ChangesOptions,
   findRange,
 } from './changes/changes.js'
+import { type ConsumedCommit, consumeCommits } from './changes/consume.js'
+import {
+  type ConsumerInfo,
+  dropConsumer,
+  listConsumers,
+  type ResetConsumerOptions,
+  resetConsumer,
+} from './changes/consumers.js'
 import { type FollowedCommit, type FollowOptions, followCommits } from './changes/follow.js'
+import {
+  dropTxnApplication,
+  listTxnApplications,
+  resetTxnApplication,
+  type TxnApplication,
+} from './changes/txn-applications.js'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-unneeded-files.js'
 import { type TableHealth, tableHealth } from './health/health.js'
 import { Inspector } from './inspector.js'
@@ -157,6 +172,36 @@ export class Table<out Row extends object = AnyRow> {
     return followCommits(this.#table, options)
   }
 
+  /** `follow` with a durable position, which `ack` moves. A new consumer starts with the table's present rows, as inserts. */
+  consume<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
+    name: string,
+    options: FollowOptions<Name, Timestamps> = {},
+  ): AsyncGenerator<ConsumedCommit<ScannedRow<Row, Name, Timestamps>>, void, undefined> {
+    return consumeCommits(this.#table, name, options)
+  }
+
+  /** Where each consumer stands, in the order of their names. */
+  async consumers(...extra: []): Promise<ConsumerInfo[]> {
+    checkNoMore('consumers', extra)
+    return listConsumers(this.#table)
+  }
+
+  /** Makes a consumer start again, with the table's present rows or else after `from`. */
+  resetConsumer(name: string, options: ResetConsumerOptions = {}): Promise<AlterResult> {
+    return resetConsumer(this.#table, name, options)
+  }
+
+  /** Forgets a consumer, so that upkeep keeps nothing for it. */
+  async dropConsumer(name: string, ...extra: []): Promise<AlterResult> {
+    checkNoMore('dropConsumer', extra)
+    return dropConsumer(this.#table, name)
+  }
+
+  /** Applies a commit from another table's `consume` in one commit, and only once however often it is given. */
+  applyChanges(commit: ConsumedCommit<object>, options: ApplyOptions<Row> = {}): Promise<ChangeResult> {
+    return applyChanges(this.#table, commit, detachOptions(options))
+  }
+
   /** Adds rows in one commit: all of them, or none. Other writers can delay it, but never fail it. */
   append(data: WriteData<Row>, options?: WriteOptions): Promise<WriteResult>
   append(
@@ -242,6 +287,25 @@ export class Table<out Row extends object = AnyRow> {
     checkText('txnVersion', appId)
     checkOptions('txnVersion', options, ['branch'])
     return (await this.#table.txnVersion(appId, options.branch)) ?? null
+  }
+
+  /** Every application that has committed with the `txn` option, and its last version. */
+  txnApplications(options: { readonly branch?: string } = {}): Promise<TxnApplication[]> {
+    return listTxnApplications(this.#table, options)
+  }
+
+  /** Sets an application's last version, even to a lower one. Its writes up to that version are skipped, and later ones land. */
+  resetTxnApplication(
+    appId: string,
+    version: number | bigint,
+    options: { readonly branch?: string } = {},
+  ): Promise<AlterResult> {
+    return resetTxnApplication(this.#table, appId, version, options)
+  }
+
+  /** Forgets an application, so that its next write lands whatever its version. */
+  dropTxnApplication(appId: string, options: { readonly branch?: string } = {}): Promise<AlterResult> {
+    return dropTxnApplication(this.#table, appId, options)
   }
 
   /** Every retained snapshot or version, oldest first, including those that were rolled back. */

@@ -7,6 +7,8 @@ import { branchHead, type Operation, propertyUpdates } from '../update/operation
 // versions back too. Table properties repeat those of main, in case expiry leaves only other engines' snapshots.
 const VERSION_PREFIX = 'firnlake.txn.'
 const MARKS_PREFIX = 'firnlake.txn-marks.'
+/** In a snapshot's summary, the application whose version the snapshot does not take over from its parent. */
+const RESET_MEMBER = 'firnlake.txn-reset'
 
 type Members = Readonly<Record<string, string>>
 type Position = Pick<Snapshot, 'sequenceNumber' | 'timestampMs'>
@@ -31,6 +33,11 @@ export function txnSummary({ appId, version }: Txn): Members {
   return { [VERSION_PREFIX + appId]: String(version) }
 }
 
+/** The members of a snapshot summary that set an application's version, even to a lower one, or forget it. */
+export function txnResetSummary(appId: string, version: bigint | undefined): Members {
+  return { [RESET_MEMBER]: appId, ...(version !== undefined && txnSummary({ appId, version })) }
+}
+
 /** A summary that also has its parent's versions, and those of the write that it repeats if it is a cherry-pick. */
 export async function withTxnVersions(
   summary: Members,
@@ -38,6 +45,7 @@ export async function withTxnVersions(
   parent: Snapshot | undefined,
 ): Promise<Members> {
   const versions = await versionsAt(table, parent)
+  if (summary[RESET_MEMBER] !== undefined) versions.delete(summary[RESET_MEMBER])
   for (const [appId, version] of [...versionsIn(summary), ...(await pickedVersions(table, summary))])
     if (version > (versions.get(appId) ?? -1n)) versions.set(appId, version)
   const members = { ...summary }
@@ -99,7 +107,11 @@ async function ancestryToOurs({ history }: TableState, head: Snapshot): Promise<
   return line.slice(0, line.findIndex(isOurs) + 1 || undefined)
 }
 
-async function versionsAt(table: TableState, head: Snapshot | undefined): Promise<Map<string, bigint>> {
+/** Every application's last version at a snapshot. */
+export async function versionsAt(
+  table: TableState,
+  head: Snapshot | undefined,
+): Promise<Map<string, bigint>> {
   const oldest = head && (await ancestryToOurs(table, head)).at(-1)
   if (!oldest || isOurs(oldest)) return versionsIn(oldest?.summary)
 

@@ -8,6 +8,9 @@ import type { TableDraft } from './table-draft.js'
 // was dropped or another branch was rolled back, so we do, in one table property for each such snapshot.
 const PREFIX = 'firnlake.head-until.'
 
+/** Begins the name of the tag on a consumer's position. It moves with every acknowledgement, which nobody undoes, so it leaves no record. */
+export const CONSUMER_TAG_PREFIX = 'firnlake.consumer.'
+
 /** The recorded former heads: for each snapshot id, when a ref last moved away from it. */
 export function formerHeads({ metadata }: TableState): Map<bigint, number> {
   return new Map(
@@ -34,7 +37,7 @@ export function formerHeadUpdates(
 export async function recordFormerHeads(before: TableDraft, after: TableDraft): Promise<Change> {
   const left: [bigint, number][] = []
   for (const [name, ref] of after.changedRefs) {
-    if (name === MAIN_BRANCH && ref) continue
+    if ((name === MAIN_BRANCH && ref) || name.startsWith(CONSUMER_TAG_PREFIX)) continue
     const id = (await before.history.ref(name))?.snapshotId
     if (id === undefined || id === ref?.snapshotId || id === after.metadata.currentSnapshotId) continue
     const hasNewChild = after.addedSnapshots.some(({ parentId }) => parentId === id)

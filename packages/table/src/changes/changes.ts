@@ -5,12 +5,12 @@ import type { Predicate } from '@firnlake/model/expression/predicate'
 import { scopeOf } from '@firnlake/model/expression/scope'
 import { requireColumn } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
-import type { CommitRange, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
+import type { CommitRange, RangeCommit, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import type { AnyRow } from '../arguments/row-types.js'
 import type { SnapshotId } from '../arguments/versions.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan/scan-options.js'
 import { dependOnRows } from '../transaction/depend-on-rows.js'
-import { changedRows } from './changed-rows.js'
+import { type ChangedBatch, changedRows } from './changed-rows.js'
 
 /** Which changes to read. */
 export interface ChangesOptions<Name extends string = string, Timestamps = 'date' | 'string'>
@@ -58,10 +58,8 @@ export const CHANGE_OPTIONS = [
 ] as const
 
 /** Finds the snapshots that the options mean, as of now. */
-export async function findRange(
-  source: TableAdapter,
-  { from = null, to, branch, where, select, signal }: ChangesOptions,
-): Promise<BoundRange> {
+export async function findRange(source: TableAdapter, options: ChangesOptions): Promise<BoundRange> {
+  const { from = null, to, branch, select, signal } = options
   checkScanOptions({ select })
   if (to !== undefined && branch !== undefined)
     throw invalidArgument(
@@ -70,6 +68,11 @@ export async function findRange(
   throwIfAborted(signal)
   const range = await source.commitsSince({ from, to, branch })
   if (to === undefined) await dependOnRows(source, { ref: branch })
+  return bindRange(range, options)
+}
+
+/** Binds `select` and `where` to the schema in which a range is read. */
+export function bindRange(range: CommitRange, { where, select }: ChangesOptions): BoundRange {
   const { schema } = range.end
   for (const name of select ?? []) requireColumn(schema, name)
   const output = selectFields(schema, select)
@@ -77,24 +80,45 @@ export async function findRange(
   return { ...range, output, predicate }
 }
 
+/** The rows that one commit of a range changed. `explain` may put another error in the place of one from reading them. */
+export async function* changedBatches(
+  { end, output, predicate }: BoundRange,
+  commit: RangeCommit,
+  signal: AbortSignal | undefined,
+  explain: (error: unknown) => unknown,
+): AsyncGenerator<ChangedBatch> {
+  try {
+    yield* changedRows(await commit.diff(predicate, signal), { ...end, output, predicate, signal })
+  } catch (error) {
+    throw explain(error)
+  }
+}
+
 /** Inserted and deleted rows, in the order of their commits. Nothing is read until it is iterated. */
 export class Changes<Row> implements AsyncIterable<RowChange<Row>> {
   readonly #range: () => Promise<BoundRange>
   readonly #options: ChangesOptions
+  readonly #explain: (error: unknown) => unknown
 
   /** Use `table.changes`. */
-  constructor(range: () => Promise<BoundRange>, options: ChangesOptions) {
+  constructor(
+    range: () => Promise<BoundRange>,
+    options: ChangesOptions,
+    explain = (error: unknown) => error,
+  ) {
     this.#range = range
+    this.#explain = explain
     this.#options = options
   }
 
   /** Streams the changes. Within a snapshot the deletes come first, so applying them in order is safe. */
   async *[Symbol.asyncIterator](): AsyncGenerator<RowChange<Row>, void, undefined> {
-    const { end, commits, output, predicate } = await this.#range()
+    const range = await this.#range()
+    const { commits, output } = range
     const { timestamps = 'date', signal } = this.#options
     for (const [index, commit] of commits.entries()) {
-      const [diff, id] = [await commit.diff(predicate, signal), commitId(commit)]
-      for await (const { type, batch } of changedRows(diff, { ...end, output, predicate, signal })) {
+      const id = commitId(commit)
+      for await (const { type, batch } of changedBatches(range, commit, signal, this.#explain)) {
         for (const row of toRowObjects(batch, output, timestamps)) yield { type, ...id, row: row as Row }
       }
       this.#options.onProgress?.({ snapshotsRead: index + 1, snapshotsTotal: commits.length })

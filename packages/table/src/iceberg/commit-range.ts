@@ -1,35 +1,66 @@
+import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
 import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { diffSnapshots, snapshotsSince } from '@firnlake/planner/history/snapshot-diff'
+import { diffSnapshots } from '@firnlake/planner/history/snapshot-diff'
+import { snapshotsSince } from '@firnlake/planner/history/snapshot-lines'
 import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
 import type { CommitRange, RangeCommit, RangeSelector } from '../adapter/table-adapter.js'
 import { toSnapshotId } from '../arguments/versions.js'
 import { versionOf } from './versions.js'
 
-/** The snapshots from one ancestor to a descendant, each with a function that finds the files that it changed. */
+/** A range, and the snapshot that a reader is at once it has read it. */
+interface SnapshotRange extends CommitRange {
+  readonly last: Snapshot | undefined
+}
+
+/**
+ * The kept snapshots from one ancestor to a descendant, each with a function that finds the files that it changed.
+ * The one after a thinned stretch has the net changes of the whole stretch.
+ *
+ * @param held The snapshot `from`, for a reader that still has it from an earlier range.
+ */
 export async function snapshotRange(
   storage: Storage,
   table: TableState,
-  { from, to, branch }: RangeSelector,
-): Promise<CommitRange> {
+  { from, to, branch, limit }: RangeSelector,
+  held?: Snapshot,
+): Promise<SnapshotRange> {
   const end = await resolveSnapshot(
     table,
     to === undefined ? { ref: branch } : { snapshotId: toSnapshotId(to) },
   )
-  const snapshots = await snapshotsSince(table, from === null ? undefined : toSnapshotId(from), end.snapshot)
+  const fromId = from === null ? undefined : toSnapshotId(from)
+  const snapshots = (await snapshotsSince(table, fromId, end.snapshot, held)).slice(0, limit)
+  const start = fromId === undefined ? undefined : (held ?? (await requireSnapshot(table, fromId)))
   const commits = snapshots.map((snapshot, index): RangeCommit => {
-    const { snapshotId, parentId, timestampMs, summary: { operation = null } = {} } = snapshot
-    const isStart = from === null && index === 0
+    const before = snapshots[index - 1] ?? start
+    const isChild = before?.snapshotId === snapshot.parentId
+    const operation = isChild || !before ? (snapshot.summary?.operation ?? null) : null
     return {
-      snapshotId,
-      timestampMs,
+      ...differenceOf(storage, table, before, snapshot),
+      timestampMs: snapshot.timestampMs,
       operation,
-      keepsRows: operation === 'replace' && !isStart,
-      async diff(predicate, signal) {
-        const parent = parentId === undefined || isStart ? undefined : await requireSnapshot(table, parentId)
-        return diffSnapshots({ storage, table, snapshot, predicate, signal }, parent)
-      },
+      keepsRows: operation === 'replace' && before !== undefined,
     }
   })
-  return { end: versionOf(storage, table, end), commits }
+  return { end: versionOf(storage, table, end), commits, last: snapshots.at(-1) ?? start }
+}
+
+/** The members of a commit that leads from one snapshot to another. They ask nothing of the table's history, whose metadata file may be gone by then. */
+export function differenceOf(
+  storage: Storage,
+  table: TableState,
+  before: Snapshot | undefined,
+  snapshot: Snapshot,
+): Pick<RangeCommit, 'snapshotId' | 'diff'> {
+  return {
+    snapshotId: snapshot.snapshotId,
+    diff: (predicate, signal) => diffSnapshots({ storage, table, snapshot, predicate, signal }, before),
+  }
+}
+
+/** For `withLatest`: whether an error says that the version's metadata file has been deleted. */
+export function isSuperseded(error: unknown, table: TableState): boolean {
+  return wasSuperseded(error, [table])
 }

@@ -44,7 +44,7 @@ export async function changeRows(
     const joinsFirst = source !== undefined && first === undefined
     const probed = new Map<FileTask, ProbedFile>()
     const inserts = function* (): Generator<Batch> {
-      if (whenMatched.length > 0) source?.requireUniqueKeys(prober.matched)
+      if (whenMatched.length > 0 && !program.allowsRepeatedKeys) source?.requireUniqueKeys(prober.matched)
       for (const batch of editor.inserts(prober.matched)) {
         files.counts.insertedRows += batch.length
         yield batch

@@ -63,6 +63,8 @@ export interface RowProgram extends Partial<Record<ClauseKind, readonly Clause[]
   readonly source?: MergeSource
   /** Holds for the table's rows that a source row may match. Default: all. */
   readonly matchable?: Predicate
+  /** Lets several source rows match one of the table's, for a program whose outcome does not depend on which does. */
+  readonly allowsRepeatedKeys?: boolean
 }
 
 /** Binds a merge's clauses, raising any error that does not depend on the table's rows. */

@@ -43,7 +43,11 @@ export function checkWriteOptions<Options extends CommitOptions & { readonly onP
   checkOptions('txn', options.txn, ['appId', 'version'])
   const { appId, version } = options.txn
   checkText('txn.appId', appId)
-  if (!(typeof version === 'bigint' || Number.isSafeInteger(version)) || version < 0) {
-    throw invalidArgument(`txn.version takes a whole number of at least 0, but got ${show(version)}.`)
-  }
+  checkTxnVersion('txn.version', version)
+}
+
+/** Checks that an argument can be an application's version. */
+export function checkTxnVersion(name: string, version: number | bigint): void {
+  if (!(typeof version === 'bigint' || Number.isSafeInteger(version)) || version < 0)
+    throw invalidArgument(`${name} takes a whole number of at least 0, but got ${show(version)}.`)
 }

@@ -8,6 +8,7 @@ import type { Filter } from '@firnlake/model/expression/sql-template'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import { inPartitions } from '@firnlake/model/partition/transformed-column'
 import { columnsById, requireColumn, withMissingFields } from '@firnlake/model/schema/columns'
+import type { Field } from '@firnlake/model/schema/types'
 import { tupleKey } from '@firnlake/model/values/datum'
 import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
@@ -58,11 +59,13 @@ export interface OverwriteOptions extends ReplaceOptions {
   readonly where?: Filter
 }
 
-type Changed = FileChanges & { readonly counts: RowCounts }
-const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
+/** What a row operation does to a table's files and rows. */
+export type Changed = FileChanges & { readonly counts: RowCounts }
+/** The counts of an operation that changed nothing. */
+export const NO_ROWS: RowCounts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
 
 /** Commits a row operation, and reports the counts of its last run. `data` decides whether it can be rerun. */
-async function commitChange(
+export async function commitChange(
   table: TableAdapter,
   call: WriteCall,
   data: unknown,
@@ -157,13 +160,23 @@ function joinRows(
     const source = await MergeSource.read(data, current, on, mergeSchema || !isUpsert)
     if (!options.allowNullKeys) source.requireKeys()
     if (isUpsert) source.requireUniqueKeys()
-    const { schema } = current
-    const grows = mergeSchema && columnsById(source).size > columnsById(schema).size
-    const fields = grows ? withMissingFields(schema.fields, source.fields) : undefined
-    const version = fields ? { ...current, schema: { ...schema, fields } } : current
-    const changed = await changeRows(bindClauses(options, version, source), version, options)
-    return { ...changed, fields: changed.added.length > 0 ? fields : undefined }
+    return mergeSource(source, current, options, source.fields)
   })
+}
+
+/** Applies a merge's clauses to a version. With `mergeSchema`, the table takes on those of the `offered` fields that it lacks. */
+export async function mergeSource(
+  source: MergeSource,
+  current: WritableVersion,
+  options: MergeOptions,
+  offered: readonly Field[],
+): Promise<Changed> {
+  const { schema } = current
+  const grows = options.mergeSchema && columnsById({ fields: offered }).size > columnsById(schema).size
+  const fields = grows ? withMissingFields(schema.fields, offered) : undefined
+  const version = fields ? { ...current, schema: { ...schema, fields } } : current
+  const changed = await changeRows(bindClauses(options, version, source), version, options)
+  return { ...changed, fields: changed.added.length > 0 ? fields : undefined }
 }
 
 /** `table.overwrite` */
@@ -205,7 +218,11 @@ export function replacePartitions(
   })
 }
 
-function replacing(written: FileChanges, removal: Changed & { readonly dependency: Dependency }): Changed {
+/** The changes of a write that takes some rows out and puts new ones in. */
+export function replacing(
+  written: FileChanges,
+  removal: Changed & { readonly dependency: Dependency },
+): Changed {
   return {
     ...removal,
     fields: written.fields,

@@ -1,0 +1,134 @@
+import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
+import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import {
+  type Consumer,
+  findConsumer,
+  type Position,
+  saveConsumer,
+} from '@firnlake/planner/consumers/consumer-records'
+import { type Step, stepsAfter } from '@firnlake/planner/consumers/consumer-steps'
+import { snapshotAt } from '@firnlake/planner/consumers/unread-snapshots'
+import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
+import { type ConsumerFeed, consumerGone, type Delivery } from '../adapter/position-store.js'
+import { differenceOf, isSuperseded } from './commit-range.js'
+import type { IcebergAdapter } from './iceberg-adapter.js'
+import { versionOf } from './versions.js'
+
+/** A consumer that is working through a backlog without acknowledging looks at the table again after this long. */
+const RECHECK_MS = 1000
+
+/** The commits of a running consumer of an Iceberg table. */
+export class SnapshotFeed implements ConsumerFeed {
+  readonly tableId: string
+  readonly #table: IcebergAdapter
+  /** The consumer as it was when it started. */
+  readonly #consumer: Consumer
+  /** After the last step that was handed out or passed over. */
+  #reached: { readonly position: Position; readonly snapshot: Snapshot | undefined } | undefined
+  /** The steps that follow, last first. */
+  #ahead: Step[] = []
+  /** The version that the steps were last checked against. */
+  #seen: TableState | undefined
+  #seenMs = -Infinity
+  /** Whether the steps reach the head of that version. */
+  #isComplete = false
+
+  constructor(table: IcebergAdapter, consumer: Consumer) {
+    this.tableId = table.identity()
+    this.#table = table
+    this.#consumer = consumer
+  }
+
+  async next(): Promise<Delivery | undefined> {
+    const { runtime } = this.#table.operations
+    for (;;) {
+      if (this.#ahead.length === 0 || Math.abs(runtime.now() - this.#seenMs) >= RECHECK_MS) {
+        await this.#table.withLatest((latest) => this.#look(latest), isSuperseded)
+        this.#seenMs = runtime.now()
+      }
+      const [step, previous] = [this.#ahead.pop(), this.#reached!.position.delivered]
+      if (!step) return undefined
+      this.#reached = step
+      // The table may look the same at the next call, and yet have steps left that an earlier look did not find.
+      if (this.#ahead.length === 0) this.#isComplete = false
+      if (!step.keepsRows) return this.#deliver(step, previous)
+    }
+  }
+
+  /** Checks the next steps against the latest version, and works them out anew if there are none or they have gone. */
+  async #look(table: TableState): Promise<void> {
+    if (this.#isComplete && table.metadataLocation === this.#seen?.metadataLocation) return
+    const stored = this.#stored(table)
+    if (stored.version > (this.#reached?.position.version ?? -1n)) {
+      // Upkeep moves a position over compactions, and then expires the snapshots behind it.
+      const { snapshotId } = stored
+      const snapshot =
+        snapshotId === undefined
+          ? undefined
+          : ((await snapshotAt(table, stored)) ?? (await requireSnapshot(table, snapshotId)))
+      this.#reached = { position: stored, snapshot }
+      this.#ahead = []
+    }
+    if (!(await this.#isNextKept(table))) {
+      const { position, snapshot } = this.#reached!
+      await resolveSnapshot(table, { ref: stored.branch })
+      this.#ahead = (await stepsAfter(table, stored.branch, position, snapshot)).reverse()
+      this.#isComplete = true
+    }
+    this.#seen = table
+  }
+
+  /** Whether the table still has every snapshot up to that of the next step that changes rows. */
+  async #isNextKept({ history }: TableState): Promise<boolean> {
+    for (let at = this.#ahead.length - 1; at >= 0; at--) {
+      const { snapshot, keepsRows } = this.#ahead[at]!
+      if (!(await history.snapshot(snapshot.snapshotId))) return false
+      if (!keepsRows) return true
+    }
+    return false
+  }
+
+  #deliver(step: Step, previous: bigint | undefined): Delivery {
+    const [table, { storage }] = [this.#seen!, this.#table.operations]
+    const { before, snapshot, timestampMs, kind, position } = step
+    const operation = kind === 'child' ? snapshot.summary?.operation : kind === 'rollback' ? kind : null
+    return {
+      commit: {
+        ...differenceOf(storage, table, before, snapshot),
+        timestampMs,
+        operation: operation ?? null,
+        keepsRows: false,
+      },
+      end: versionOf(storage, table, { snapshot, schema: currentSchema(table.metadata) }),
+      version: position.version,
+      previous,
+      isStart: kind === 'start',
+      ack: async () => {
+        await this.#table.commit(this.#acknowledge(step))
+        // Thinning spares the commits after the new position only from now on.
+        this.#seenMs = -Infinity
+      },
+    }
+  }
+
+  #acknowledge({ position, snapshot }: Step): Operation {
+    return {
+      sharesSwap: true,
+      plan: async (table) => {
+        const stored = this.#stored(table)
+        if (stored.version >= position.version) return NO_CHANGE
+        const thinned = (await table.history.snapshot(snapshot.snapshotId)) ? undefined : snapshot
+        return saveConsumer(table, { ...stored, ...position, thinned, unreadSinceMs: undefined })
+      },
+    }
+  }
+
+  #stored(table: TableState): Consumer {
+    const { name, resetVersion } = this.#consumer
+    const stored = findConsumer(table, name)
+    if (stored?.resetVersion === resetVersion) return stored
+    throw consumerGone(table.name, name, stored ? 'reset' : 'dropped')
+  }
+}
