@@ -53,6 +53,8 @@ export interface Work {
 export interface Claim {
   /** For messages, such as `table db.events`. */
   readonly owner: string
+  /** Set for a table's root folder: its name, unless it is under another catalog name in the same database. */
+  readonly name?: string
   readonly location: string
   /** False for a table's root, which may have other tables nested in it. */
   readonly isExclusive: boolean

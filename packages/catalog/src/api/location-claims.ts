@@ -14,6 +14,7 @@ export function claimsOf(
     { owner, location: folderOf(metadataLocation), isExclusive: true },
     {
       owner,
+      name,
       location: metadata?.location ?? folderOf(folderOf(metadataLocation)),
       isExclusive: false,
       table,

@@ -193,11 +193,15 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
   }
 
   async loadTable(name: string): Promise<TableState> {
-    return (await this.loadTables([name]))[0]!
+    return (await this.#load([this.#key(name)]))[0]!
   }
 
   async loadTables(names: readonly string[]): Promise<TableState[]> {
-    return this.#load(names.map((name) => this.#key(name)))
+    // A read view may be held for long, and must keep all its refs.
+    return this.#load(
+      names.map((name) => this.#key(name)),
+      Number.MAX_SAFE_INTEGER,
+    )
   }
 
   async renameTable(fromName: string, toName: string): Promise<void> {
@@ -236,9 +240,12 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
       isExclusive: true,
     }))
     const { entries, deltaTables } = await this.#read((sql) => readContents(sql, this.#parts.hasTypeColumn))
+    const nameOf = (key: TableKey): string | undefined =>
+      key.catalog === this.#parts.name ? formatTableName(key) : undefined
     for (const entry of deltaTables.filter((each) => keyText(each) !== own))
       claims.push({
         owner: `table ${formatTableName(entry)}`,
+        name: nameOf(entry),
         location: entry.location,
         isExclusive: false,
         table: 'delta',
@@ -257,7 +264,7 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
           formatTableName(entry),
           entry.metadataLocation,
           table ?? (entry.isView ? undefined : 'unreadable'),
-        ),
+        ).map((claim) => ({ ...claim, name: nameOf(entry) })),
       )
     }
     return claims
@@ -298,8 +305,8 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
     })
   }
 
-  async #load(keys: readonly TableKey[]): Promise<TableState[]> {
-    const tables = await this.#context.loader.load(keys)
+  async #load(keys: readonly TableKey[], maxRefs?: number): Promise<TableState[]> {
+    const tables = await this.#context.loader.load(keys, maxRefs)
     for (const [index, { isReindexed, metadata }] of tables.entries()) {
       const key = keys[index]!
       if (!isReindexed || this.#parts.refusal || key.catalog !== this.#parts.name) continue

@@ -1,22 +1,63 @@
 import { type Json, type JsonObject, JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import { settings } from '@firnlake/model/properties/table-properties'
+import { fileNameOf } from '@firnlake/model/storage/location'
 import { EncodedList } from '../metadata/encoded-list.js'
 import { logAfterRemoval, withCorrectTimes } from '../metadata/history.js'
 import type { MetadataFile } from '../metadata/metadata-file.js'
 import { MetadataLog } from '../metadata/metadata-log.js'
+import { approximateSize } from '../metadata/metadata-sections.js'
 import { logEntryToJson, readLogEntry, snapshotToJson } from '../metadata/snapshot.js'
 import { editStatistics } from '../metadata/statistics-files.js'
 import { applyToExtra } from './apply-update.js'
+import type { Operation } from './operation.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
 
-/** The metadata file that commits a draft, made from the file before it. `unlogged` are the files that its log drops. */
+/** About how many bytes of superseded files a `metadata-log` names, unless the table says how many versions to keep. */
+const LOG_BYTES = 16 * 1024 * 1024
+/** A commit that changes this property logs only the version before it. The REST protocol has no update for that. */
+const CUT_PROPERTY = 'firnlake.metadata-log.cut-at'
+const PREVIOUS_VERSIONS_PROPERTY = 'write.metadata.previous-versions-max'
+
+/** A commit that drops all but the newest entry from the `metadata-log`, where `isLogLeftToUs`. */
+export const cutMetadataLog: Operation = {
+  plan: async ({ metadataLocation }) => ({
+    updates: [{ action: 'set-properties', updates: { [CUT_PROPERTY]: fileNameOf(metadataLocation) } }],
+    requirements: [],
+  }),
+}
+
+/** Whether `cutMetadataLog` would shorten a file's log. Another vendor's REST server shows that it will not by ignoring one. */
+export function isLogLeftToUs({ metadata: { properties }, metadataLog }: MetadataFile): boolean {
+  const wasIgnored = metadataLog
+    .locations()
+    .some((location, index) => index > 0 && fileNameOf(location) === properties[CUT_PROPERTY])
+  return hasDefaultLog(properties) && !wasIgnored
+}
+
+function hasDefaultLog(properties: Readonly<Record<string, string>>): boolean {
+  return settings.deleteOldMetadata(properties) && properties[PREVIOUS_VERSIONS_PROPERTY] === undefined
+}
+
+/** How many entries the next log may have. */
+function logLimit(base: MetadataFile, { metadata: { properties } }: TableDraft, baseBytes: number): number {
+  const versions = settings.previousVersions(properties)
+  if (!hasDefaultLog(properties)) return versions
+  if (properties[CUT_PROPERTY] !== base.metadata.properties[CUT_PROPERTY]) return 1
+  return Math.min(versions, Math.floor(LOG_BYTES / baseBytes))
+}
+
+/**
+ * The metadata file that commits a draft, made from the file before it, whose size is `baseBytes`.
+ * `unlogged` are the files that its log drops.
+ */
 export function nextMetadataFile(
   base: MetadataFile,
   draft: TableDraft,
+  baseBytes: number = approximateSize(base),
 ): { file: MetadataFile; unlogged: string[] } {
   const { kept, lost } = base.metadataLog.add(
     { location: draft.base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
-    Math.max(1, settings.previousVersions(draft.metadata.properties)),
+    Math.max(1, logLimit(base, draft, baseBytes)),
   )
   const file: MetadataFile = {
     metadata: draft.metadata,

@@ -1,7 +1,7 @@
 import { unescape as unescapePath } from 'node:querystring'
 import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
-import { groupBy } from '@firnlake/model/collections'
-import { mapConcurrently } from '@firnlake/model/concurrency'
+import { getOrCreate, groupBy } from '@firnlake/model/collections'
+import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import {
@@ -78,6 +78,16 @@ export function safeCutoff(
   )
 }
 
+/** Filters any number of items, sharing the thread if they are many. */
+export async function filterInSteps<Item>(
+  items: readonly Item[],
+  keeps: (item: Item) => boolean,
+): Promise<Item[]> {
+  const kept: Item[] = []
+  await mapInSteps(items, (item) => keeps(item) && kept.push(item))
+  return kept
+}
+
 /**
  * The candidates that are certainly not needed. `present` are the paths that a listing found. A needed path that is
  * not among them may lead to a candidate by another spelling, as through a link, and that candidate stays.
@@ -89,33 +99,57 @@ export function unneeded<File extends { readonly location: string }>(
 ): File[] {
   const spare = candidates.filter(({ location }) => !needed.has(canonicalLocation(location)))
   const byName = groupBy(spare, ({ location }) => fileNameOf(location))
-  const aliases = new Set<File>()
-  for (const path of spare.length > 0 ? needed : []) {
-    if (present.has(path)) continue
-    const real = realLocation(path)
-    const names = new Set([fileNameOf(path), unescapePath(fileNameOf(path)), fileNameOf(real)])
-    for (const file of [...names].flatMap((name) => byName.get(name) ?? [])) {
-      if (isSamePlace(real, file.location)) aliases.add(file)
-      else if (!isOtherFile(path, file.location)) {
-        throw new FirnlakeError(
-          'CORRUPT_METADATA',
-          `The table needs ${path}, which may or may not be the file ${file.location}, so nothing was deleted. Verify the table, and move that file away if it is not needed.`,
-          { file: file.location },
-        )
-      }
-    }
-  }
+  const absent = spare.length > 0 ? [...needed].filter((path) => !present.has(path)) : []
+  const aliases = new Set(absent.flatMap((path) => aliasesOf(path, byName)))
   return spare.filter((file) => !aliases.has(file))
 }
 
+/** As `unneeded`, sharing the thread. Each needed path that is not `present` costs calls to the file system. */
+export async function unneededInSteps<File extends { readonly location: string }>(
+  candidates: readonly File[],
+  needed: ReadonlySet<string>,
+  present: Pick<ReadonlySet<string>, 'has'> = new Set(),
+): Promise<File[]> {
+  const spare = await filterInSteps(candidates, ({ location }) => !needed.has(canonicalLocation(location)))
+  const [byName, aliases] = [new Map<string, File[]>(), new Set<File>()]
+  await mapInSteps(spare, (file) => getOrCreate(byName, fileNameOf(file.location), () => []).push(file))
+  await mapInSteps(spare.length > 0 ? [...needed] : [], (path) => {
+    for (const file of present.has(path) ? [] : aliasesOf(path, byName)) aliases.add(file)
+  })
+  return filterInSteps(spare, (file) => !aliases.has(file))
+}
+
+/** The files, which are given by name, that a needed path leads to by another spelling. */
+function aliasesOf<File extends { readonly location: string }>(
+  path: string,
+  byName: ReadonlyMap<string, readonly File[]>,
+): File[] {
+  const real = realLocation(path)
+  const names = new Set([fileNameOf(path), unescapePath(fileNameOf(path)), fileNameOf(real)])
+  return [...names]
+    .flatMap((name) => byName.get(name) ?? [])
+    .filter((file) => {
+      if (isSamePlace(real, file.location)) return true
+      if (isOtherFile(path, file.location)) return false
+      throw new FirnlakeError(
+        'CORRUPT_METADATA',
+        `The table needs ${path}, which may or may not be the file ${file.location}, so nothing was deleted. Verify the table, and move that file away if it is not needed.`,
+        { file: file.location },
+      )
+    })
+}
+
 /** The part of a result that is about files. */
-type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
+export type Deleted = Pick<CleanUpResult, 'deletedFiles' | 'deletedBytes'>
+
+/** The result of deleting no file. */
+export const NOTHING_DELETED: Deleted = Object.freeze({ deletedFiles: Object.freeze([]), deletedBytes: 0 })
 
 /** Puts a result together. */
 export function reportOf(
   dryRun: boolean,
   { snapshots, refs }: Expired,
-  deleted: Deleted = { deletedFiles: [], deletedBytes: 0 },
+  deleted: Deleted = NOTHING_DELETED,
   kept: readonly KeptFile[] = [],
 ): CleanUpResult {
   return {
@@ -148,7 +182,14 @@ export async function deleteFiles(
   options: CleanUpOptions,
 ): Promise<Deleted> {
   const tick = ticker(options, 'deleting', files.length)
-  const sizes = new Map(files.map(({ location, size }) => [location, size]))
+  const sizes = new Map<string, number | undefined>()
+  const stages: string[][] = []
+  await mapInSteps(files, ({ location, size }) => {
+    const stage = stageOf(location)
+    stages[stage] ??= []
+    if (!sizes.has(location)) stages[stage].push(location)
+    sizes.set(location, size)
+  })
   const isThere = (location: string): boolean => sizes.get(location) !== undefined
   const remove = async (batch: string[]): Promise<void> => {
     throwIfAborted(options.signal)
@@ -160,9 +201,12 @@ export async function deleteFiles(
     if (batch.some(isThere) && !options.dryRun) await storage.delete(...batch.filter(isThere))
     for (const _ of batch) tick()
   }
-  for (const stage of deletionStages([...sizes.keys()])) await inDeleteBatches(storage, stage, { remove })
+  for (const stage of stages.filter((each) => each.length > 0))
+    await inDeleteBatches(storage, stage, { remove })
   return {
-    deletedFiles: [...sizes.keys()].filter(isThere).map(canonicalLocation).sort(),
+    deletedFiles: (
+      await mapInSteps(await filterInSteps([...sizes.keys()], isThere), canonicalLocation)
+    ).sort(),
     deletedBytes: [...sizes.values()].reduce<number>((sum, size = 0) => sum + size, 0),
   }
 }

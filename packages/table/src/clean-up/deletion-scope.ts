@@ -1,21 +1,22 @@
-import type { Catalog, Claim } from '@firnlake/catalog/api/catalog'
+import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
-import { groupBy } from '@firnlake/model/collections'
+import { getOrCreate } from '@firnlake/model/collections'
+import { mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
 import {
   canonicalLocation,
   fileNameOf,
   folderOf,
-  isSamePlace,
   isWithin,
   realLocation,
 } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
-import type { KeptFile } from './delete-unneeded-files.js'
-import { usersOf } from './other-tables.js'
+import { filterInSteps, type KeptFile } from './delete-unneeded-files.js'
+import type { Answer } from './other-tables.js'
+import { askOtherTables } from './shared-surveys.js'
 
 /** Where a table keeps its files. */
 export interface TableFolders {
@@ -48,37 +49,43 @@ export class DeletionScope {
   readonly found: readonly FoundFile[]
   readonly #catalog: CleanUpCatalog
   readonly #table: TableFolders
-  readonly #others: readonly Claim[]
+  readonly #isDropped: boolean
 
-  /** Raises an error if none of the table's files may be deleted: `gc.enabled` is off, or its location is shared. */
+  /**
+   * Raises an error if none of the table's files may be deleted: `gc.enabled` is off, or its folder has a table of the
+   * other format. The catalog's other tables are read only once there is something to delete.
+   */
   static async of(
     catalog: CleanUpCatalog,
     table: TableFolders,
     { searchesFolder = true, isDropped = false }: ScopeOptions = {},
   ): Promise<DeletionScope> {
     requireGcEnabled(table.name, table.properties)
-    const others = await catalog.claimsOfOthers(isDropped ? null : table.name)
-    requireNoTableAtSameLocation(table, others)
     const everything = searchesFolder ? await catalog.storage.walk(table.location) : []
-    requireNoOtherFormat(table, everything)
-    return new DeletionScope(catalog, table, others, withoutHiddenAndNested(table, everything))
+    await requireNoOtherFormat(table, everything)
+    return new DeletionScope(catalog, table, isDropped, await withoutHiddenAndNested(table, everything))
   }
 
-  /** Raises the errors of `of`, so that a purge can fail before it drops the table. */
+  /** Raises the errors of `of` and `requireUnshared`, so that a purge can fail before it drops the table. */
   static async requireDeletable(catalog: CleanUpCatalog, table: TableFolders): Promise<void> {
-    await DeletionScope.of(catalog, table)
+    await (await DeletionScope.of(catalog, table)).requireUnshared()
   }
 
   private constructor(
     catalog: CleanUpCatalog,
     table: TableFolders,
-    others: readonly Claim[],
+    isDropped: boolean,
     found: readonly FoundFile[],
   ) {
     this.found = found
     this.#catalog = catalog
     this.#table = table
-    this.#others = others
+    this.#isDropped = isDropped
+  }
+
+  /** Raises `LOCATION_SHARED` as `selectDeletable` would, so that a clean-up can stop before it commits. */
+  async requireUnshared(): Promise<void> {
+    await this.#askAbout([])
   }
 
   /** Whether we wrote a file for this table. A copy that keeps the name, in a folder of the user's, is not ours. */
@@ -94,6 +101,7 @@ export class DeletionScope {
   /**
    * Sorts files that the table itself does not need into those that may be deleted and those that must be kept.
    * `wasListed` says whether some version of the table listed a file. `doubts` gives, by file, further reasons to keep it.
+   * Raises `LOCATION_SHARED` if any would go, and another table has the same location.
    */
   async selectDeletable<File extends { readonly location: string }>(
     spare: readonly File[],
@@ -106,62 +114,67 @@ export class DeletionScope {
     const [own, kept]: [File[], KeptFile[]] = [[], []]
     const keep = ({ location }: File, reason: string): void =>
       void kept.push({ file: canonicalLocation(location), reason })
-    for (const [folder, files] of groupBy(spare, ({ location }) => folderOf(location))) {
-      // A symbolic link inside the table's folders may lead anywhere, so the real path must be inside too.
-      const real = realLocation(folder)
-      const isInside =
-        folders.some((each) => isWithin(folder, each)) && realFolders.some((each) => isWithin(real, each))
-      for (const file of files) {
-        const { location } = file
-        if (!isInside) {
-          if (bearsMark(fileNameOf(location), uuid)) keep(file, "it is outside the table's present folders")
-        } else if (doubts.has(location)) keep(file, doubts.get(location)!)
-        else if (wasListed(location) || this.wrote(location)) own.push(file)
-        else keep(file, 'the table neither wrote nor listed it')
-      }
-    }
-
+    const insides = new Map<string, boolean>()
+    // A symbolic link inside the table's folders may lead anywhere, so the real path must be inside too.
+    const isInside = (folder: string): boolean =>
+      getOrCreate(insides, folder, () => {
+        const real = realLocation(folder)
+        return (
+          folders.some((each) => isWithin(folder, each)) && realFolders.some((each) => isWithin(real, each))
+        )
+      })
     const holdsRows = (location: string): boolean =>
       !isWithin(location, metadataFolder) || location.endsWith('.parquet')
-    const { users, unreadable } = await usersOf(
-      this.#catalog,
-      this.#others,
-      own.map(({ location }) => location).filter(holdsRows),
-    )
+    const withRows: string[] = []
+    await mapInSteps(spare, (file) => {
+      const { location } = file
+      if (!isInside(folderOf(location))) {
+        if (bearsMark(fileNameOf(location), uuid)) keep(file, "it is outside the table's present folders")
+      } else if (doubts.has(location)) keep(file, doubts.get(location)!)
+      else if (wasListed(location) || this.wrote(location)) {
+        own.push(file)
+        if (holdsRows(location)) withRows.push(location)
+      } else keep(file, 'the table neither wrote nor listed it')
+    })
+    // Metadata that is not this table's may be a twin's, which is a better reason to give than any in `kept`.
+    const maySeeTwin = kept.some(({ file }) => isTraceOfMetadataFile(fileNameOf(file)))
+    if (own.length === 0 && !maySeeTwin) return { deletable: [], kept }
+
+    const { users, unreadable } = await this.#askAbout(withRows)
     const deletable: File[] = []
-    for (const file of own) {
+    await mapInSteps(own, (file) => {
       const user = users.get(file.location)
       if (user) keep(file, `${user} uses it`)
       // Files that we wrote for this table are exempt, or one broken table would stop all others from freeing space.
       else if (unreadable && holdsRows(file.location) && !this.wrote(file.location))
         keep(file, `${unreadable} cannot be read, and may use it`)
       else deletable.push(file)
-    }
+    })
     return { deletable, kept }
+  }
+
+  async #askAbout(files: readonly string[]): Promise<Answer> {
+    const { name, location } = this.#table
+    const question = { name: this.#isDropped ? null : name, location, files }
+    const answer = await askOtherTables(this.#catalog, question, this.found.length + files.length)
+    if (!answer.twin) return answer
+    throw new FirnlakeError(
+      'LOCATION_SHARED',
+      `Table ${name} shares ${location} with ${answer.twin}, which may need any file there, so none can be deleted. Drop one of the two, without purging it.`,
+      { table: name, file: location },
+    )
   }
 }
 
-function requireNoTableAtSameLocation({ name, location }: TableFolders, others: readonly Claim[]): void {
-  const twin = others.find(
-    (claim) => !claim.isExclusive && isSamePlace(realLocation(claim.location), realLocation(location)),
-  )
-  if (!twin) return
-  throw new FirnlakeError(
-    'LOCATION_SHARED',
-    `Table ${name} shares ${location} with ${twin.owner}, which may need any file there, so none can be deleted. Drop one of the two, without purging it.`,
-    { table: name, file: location },
-  )
-}
-
-function requireNoOtherFormat(
+async function requireNoOtherFormat(
   { location, metadataFolder }: TableFolders,
   everything: readonly FoundFile[],
-): void {
+): Promise<void> {
   const root = canonicalLocation(location)
   const isDelta = canonicalLocation(metadataFolder) === `${root}/_delta_log`
   const isOtherFormat = (path: string): boolean =>
     tableRevealedBy(path) === root && path.startsWith(`${root}/_delta_log/`) !== isDelta
-  const sign = everything.find((file) => isOtherFormat(canonicalLocation(file.location)))
+  const [sign] = await filterInSteps(everything, (file) => isOtherFormat(canonicalLocation(file.location)))
   if (!sign) return
   throw new FirnlakeError(
     'LOCATION_SHARED',
@@ -170,20 +183,22 @@ function requireNoOtherFormat(
   )
 }
 
-function withoutHiddenAndNested(
+/** The files of a table's folder, without hidden files and those of tables nested in it. */
+export async function withoutHiddenAndNested(
   { location, metadataFolder }: TableFolders,
   everything: readonly FoundFile[],
-): FoundFile[] {
+): Promise<FoundFile[]> {
   const [root, ownMetadata] = [canonicalLocation(location), canonicalLocation(metadataFolder)]
-  const nested = new Set(
-    everything
-      .map((file) => canonicalLocation(file.location))
-      .filter((path) => folderOf(path) !== ownMetadata)
-      .flatMap((path) => [tableRevealedBy(path), fileNameOf(path) === CATALOG_FILE && folderOf(path)]),
-  )
+  const nested = new Set<string | undefined>()
+  await mapInSteps(everything, (file) => {
+    const path = canonicalLocation(file.location)
+    if (folderOf(path) === ownMetadata) return
+    nested.add(tableRevealedBy(path))
+    if (fileNameOf(path) === CATALOG_FILE) nested.add(folderOf(path))
+  })
   const isOurs = (path: string): boolean =>
     path.length <= root.length || (!isHidden(fileNameOf(path)) && !nested.has(path) && isOurs(folderOf(path)))
-  return everything.filter((file) => isOurs(canonicalLocation(file.location)))
+  return filterInSteps(everything, (file) => isOurs(canonicalLocation(file.location)))
 }
 
 /** The location of the table whose metadata or Delta log a file is part of. Nothing else reveals a table of another catalog. */

@@ -5,7 +5,7 @@ import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { ignoring, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { HOUR_MS, SAFE_HOURS } from '../clean-up/delete-unneeded-files.js'
+import { filterInSteps, HOUR_MS, SAFE_HOURS } from '../clean-up/delete-unneeded-files.js'
 import type { Lineage } from './metadata-lineage.js'
 import { readVersion } from './needed-files.js'
 
@@ -40,10 +40,12 @@ export async function formerFiles(
   signal?: AbortSignal,
 ): Promise<Set<string>> {
   const former = new Set(ancestors)
-  const isWanted = spare.some(
+  const unexplained = await filterInSteps(
+    spare,
     (location) => /\.(parquet|avro|puffin|stats)$/.test(location) && !isExplained(location),
   )
-  const lists = new Set(isWanted ? spare.filter((location) => fileNameOf(location).startsWith('snap-')) : [])
+  const isList = (location: string): boolean => fileNameOf(location).startsWith('snap-')
+  const lists = new Set(unexplained.length > 0 ? await filterInSteps(spare, isList) : [])
   for (const location of ancestors) {
     if (lists.size === 0) break
     throwIfAborted(signal)
@@ -83,6 +85,7 @@ export async function spentMarkers(
   deletable: readonly { readonly location: string }[],
   nowMs: number,
 ): Promise<{ readonly location: string }[]> {
+  if (markers.size === 0) return []
   const settled = new Set([...ancestors, ...deletable.map(({ location }) => location)])
   const isOld = async (location: string): Promise<boolean> =>
     ((await storage.stat(location).catch(unlessMissing))?.modifiedMs ?? nowMs) <

@@ -1,8 +1,9 @@
 import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
-import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
+import { isTraceOfMetadataFile, parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { SnapshotLogEntry } from '@firnlake/format/metadata/snapshot'
 import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
+import { mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
 import { canonicalLocation, fileNameOf, folderOf, joinLocation } from '@firnlake/model/storage/location'
@@ -51,7 +52,9 @@ async function survey<Latest extends Version>(
 ): Promise<Lineage<Latest> & { readonly hasLanded: boolean }> {
   const found = new Set<string>()
   for (const folder of new Set([metadataFolder(start.metadata), folderOf(start.metadataLocation)]))
-    for (const name of await storage.list(folder)) found.add(canonicalLocation(joinLocation(folder, name)))
+    await mapInSteps(await storage.list(folder), (name) => {
+      if (isTraceOfMetadataFile(name)) found.add(canonicalLocation(joinLocation(folder, name)))
+    })
   // Read after the listing, so that whatever has landed in this catalog is known.
   const latest = await readLatest()
   const { tableUuid } = latest.metadata

@@ -5,6 +5,7 @@ import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { joinChanges, type Operation } from '@firnlake/format/update/operation'
 import { inSequence } from '@firnlake/format/update/table-draft'
 import { checkOptions } from '@firnlake/model/arguments/checks'
+import { mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -20,7 +21,7 @@ import {
   HOUR_MS,
   reportOf,
   safeCutoff,
-  unneeded,
+  unneededInSteps,
 } from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
@@ -69,10 +70,12 @@ export async function cleanUp(
     : undefined
   if (expiry) {
     await requireReadableHeads(table, lineage.latest, signal)
-    await (isDryRun ? dryRun(table, lineage.latest, expiry) : table.commit(expiry, signal))
+    const { updates } = await dryRun(table, lineage.latest, expiry)
+    if (updates.length > 0) await scope.requireUnshared()
+    if (updates.length > 0 && !isDryRun) await table.commit(expiry, signal)
   }
 
-  const old = olderThan(olderThanMs ?? nowMs - ORPHAN_GRACE_MS, listed, lineage)
+  const { present, old } = await byAge(olderThanMs ?? nowMs - ORPHAN_GRACE_MS, listed, lineage)
   if (old.size + expired.snapshots.length === 0) return reportOf(isDryRun, expired)
   const needed = await neededFiles(table, options, isDryRun ? expiry : undefined)
   // A REST commit cannot require a property, so `gc.enabled` may have been turned off before the expiry landed.
@@ -82,12 +85,12 @@ export async function cleanUp(
   for (const path of expired.snapshots.length > 0 ? statisticsFiles(lineage.latest.file) : [])
     released.add(canonicalLocation(path))
 
-  const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
-  const all = [...new Set([...old.keys(), ...released])].map((location) => ({
-    location,
-    size: old.get(location)?.size,
-  }))
-  const spare = unneeded(all, needed, present)
+  const all: { readonly location: string; readonly size?: number }[] = await mapInSteps(
+    [...old.keys()],
+    (location) => ({ location, size: old.get(location)!.size }),
+  )
+  await mapInSteps([...released], (location) => old.has(location) || all.push({ location }))
+  const spare = await unneededInSteps(all, needed, present)
   const isExplained = (location: string): boolean => released.has(location) || scope.wrote(location)
   const former = await formerFiles(
     storage,
@@ -105,10 +108,11 @@ export async function cleanUp(
   )
 
   // What no version ever listed may belong to a write in progress.
-  const orphans = deletable.flatMap(({ location }) => (wasListed(location) ? [] : old.get(location)!))
+  const orphans: FoundFile[] = []
+  await mapInSteps(deletable, ({ location }) => wasListed(location) || orphans.push(old.get(location)!))
   if (orphans.length > 0 && !isDryRun) {
     await table.commit(fence(table, orphans, options.force === true && id === undefined), signal)
-    deletable = unneeded(deletable, await neededFiles(table, options), present)
+    deletable = await unneededInSteps(deletable, await neededFiles(table, options), present)
   }
   const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, deletable, nowMs) : []
   return reportOf(isDryRun, expired, await deleteFiles(storage, [...deletable, ...markers], options), kept)
@@ -150,17 +154,25 @@ function fence(
 }
 
 /**
- * The files written before a time, by `canonicalLocation`. A metadata file counts as old once a later version is,
- * whatever a wrong clock dated it. If it outlived the later versions, it would look like another catalog's commit.
+ * All the listed files, and those written before a time, by `canonicalLocation`. A metadata file counts as old once a later
+ * version is, whatever a wrong clock dated it. If it outlived the later versions, it would look like another catalog's commit.
  */
-function olderThan(
+async function byAge(
   cutoffMs: number,
   listed: readonly FoundFile[],
   { ancestors }: Lineage,
-): Map<string, FoundFile> {
-  const files = new Map(listed.map((file) => [canonicalLocation(file.location), file]))
-  const isOld = (location: string): boolean => (files.get(location)?.modifiedMs ?? Infinity) < cutoffMs
-  const newest = ancestors.findIndex(isOld)
-  const earlier = new Set(newest < 0 ? [] : ancestors.slice(newest))
-  return new Map([...files].filter(([location]) => isOld(location) || earlier.has(location)))
+): Promise<{
+  readonly present: ReadonlyMap<string, FoundFile>
+  readonly old: ReadonlyMap<string, FoundFile>
+}> {
+  const [present, old] = [new Map<string, FoundFile>(), new Map<string, FoundFile>()]
+  await mapInSteps(listed, (file) => {
+    const location = canonicalLocation(file.location)
+    present.set(location, file)
+    if (file.modifiedMs < cutoffMs) old.set(location, file)
+  })
+  const newest = ancestors.findIndex((location) => old.has(location))
+  for (const location of newest < 0 ? [] : ancestors.slice(newest))
+    if (present.has(location)) old.set(location, present.get(location)!)
+  return { present, old }
 }

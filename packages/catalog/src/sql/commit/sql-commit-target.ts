@@ -74,7 +74,7 @@ async function writeVersion(
   draft: TableDraft,
   staged: StagedFiles,
 ): Promise<NextVersion> {
-  const { file, unlogged } = nextMetadataFile(await base.readFile(), draft)
+  const { file, unlogged } = nextMetadataFile(await base.readFile(), draft, base.fileBytes)
   const rewritesHistory = draft.removedSnapshots.size > 0 || draft.timeCorrection !== undefined
   const history = rewritesHistory ? await wholeHistory(draft) : undefined
   return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }

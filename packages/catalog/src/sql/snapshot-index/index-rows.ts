@@ -32,6 +32,17 @@ export interface IndexEntry {
   readonly metadataJson: string
   /** The main branch's ref. It is read with the row, since by the time of a later query it has often moved. */
   readonly mainJson: string | null
+  /** The snapshot that was logged last, which is nearly always the current one. */
+  readonly headJson: string | null
+  /** Every ref, unless there were too many to read with the row. */
+  readonly refs: readonly RefRow[] | undefined
+}
+
+/** A row of `firnlake_refs`. */
+export interface RefRow {
+  readonly name: string
+  readonly commit_count: bigint
+  readonly ref: string | null
 }
 
 /** What a commit adds to the history. */
@@ -53,21 +64,41 @@ export const IS_INTACT = `(snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_
   AND (log_count = 0 OR EXISTS (SELECT 1 FROM firnlake_snapshot_log l WHERE l.index_id = firnlake_index.index_id))
   AND (snapshot_count = 0 OR EXISTS (SELECT 1 FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id))`
 
-/** A table's row in the index, unless it has none or the index is not intact. */
-export async function readIndexEntry(sql: SqlTransaction, key: TableKey): Promise<IndexEntry | undefined> {
-  const [row] = await sql.all<IndexRow & { main: string | null }>(
-    `SELECT *, (SELECT ref FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name = 'main') AS main
+/**
+ * A table's row in the index, unless it has none or the index is not intact. It comes with what no later version
+ * could tell, since a reader may outlast both the index and the metadata file: its head, and up to `maxRefs` refs.
+ */
+export async function readIndexEntry(
+  sql: SqlTransaction,
+  key: TableKey,
+  maxRefs = 0,
+): Promise<IndexEntry | undefined> {
+  const [row] = await sql.all<IndexRow & Record<'main' | 'other' | 'head', string | null>>(
+    `SELECT *, (SELECT ref FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name = 'main') AS main,
+       (SELECT name FROM firnlake_refs r WHERE r.index_id = firnlake_index.index_id AND name <> 'main' LIMIT 1) AS other,
+       (SELECT snapshot FROM firnlake_snapshots s WHERE s.index_id = firnlake_index.index_id AND s.snapshot_id =
+         (SELECT snapshot_id FROM firnlake_snapshot_log l
+          WHERE l.index_id = firnlake_index.index_id AND l.position = firnlake_index.log_count - 1)) AS head
      FROM firnlake_index WHERE ${KEY_MATCHES} AND ${IS_INTACT}`,
     ...keyValues(key),
   )
-  return (
-    row && {
-      version: versionOf(row),
-      stamp: JSON.parse(row.stamp),
-      metadataJson: row.metadata,
-      mainJson: row.main,
-    }
-  )
+  if (!row) return undefined
+  const refs =
+    row.other === null
+      ? [{ name: 'main', commit_count: row.commit_count, ref: row.main }]
+      : await sql.all<RefRow>(
+          'SELECT * FROM firnlake_refs WHERE index_id = ? ORDER BY name LIMIT ?',
+          row.index_id,
+          BigInt(maxRefs + 1),
+        )
+  return {
+    version: versionOf(row),
+    stamp: JSON.parse(row.stamp),
+    metadataJson: row.metadata,
+    mainJson: row.main,
+    headJson: row.head,
+    refs: refs.length > maxRefs ? undefined : refs,
+  }
 }
 
 /** Indexes a table from scratch, which takes care of whatever another engine added, removed or changed. */
@@ -88,7 +119,6 @@ export async function rebuildIndex(
     Buffer.from(runtime.randomBytes(6)).readUIntLE(0, 6),
     ...keyValues(key),
   )
-  await dropUnusedIndexes(sql)
   await extendIndex(sql, versionOf(row!), stamp, metadata, history)
 }
 

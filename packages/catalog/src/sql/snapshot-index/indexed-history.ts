@@ -9,13 +9,12 @@ import {
 } from '@firnlake/format/metadata/snapshot'
 import { JsonReader, parseVerbatimJson } from '@firnlake/model/json'
 import type { SqlDatabase, SqlTransaction } from '../database/database.js'
-import { type IndexEntry, IS_INTACT } from './index-rows.js'
+import { type IndexEntry, IS_INTACT, type RefRow } from './index-rows.js'
 
 /** What a query answers when the index has stopped describing the version that was asked about. */
 const OUTDATED = Symbol('outdated')
 
 type LogRow = { position: bigint; snapshot_id: bigint; timestamp_ms: bigint }
-type RefRow = { name: string; commit_count: bigint; ref: string | null }
 type LinkRow = { snapshot_id: bigint; parent_id: bigint | null; timestamp_ms: bigint }
 
 /**
@@ -24,7 +23,7 @@ type LinkRow = { snapshot_id: bigint; parent_id: bigint | null; timestamp_ms: bi
  */
 export function indexedHistory(
   database: SqlDatabase,
-  { version: { id, commitCount, snapshotCount, logCount }, mainJson }: IndexEntry,
+  { version: { id, commitCount, snapshotCount, logCount }, mainJson, headJson, refs: refRows }: IndexEntry,
   fromFile: () => Promise<TableHistory>,
 ): TableHistory {
   async function ask<Answer>(
@@ -38,16 +37,15 @@ export function indexedHistory(
     return answer === OUTDATED ? fallback(await fromFile()) : answer
   }
 
-  const toRefs = (rows: readonly RefRow[]): Map<string, SnapshotRef> | typeof OUTDATED => {
-    if (rows.some((row) => row.commit_count > commitCount)) return OUTDATED
-    return new Map(
-      rows.flatMap(({ name, ref }) => (ref === null ? [] : [[name, readSnapshotRef(reader(ref))]])),
-    )
-  }
+  const toRefs = (rows: readonly RefRow[]): Map<string, SnapshotRef> | typeof OUTDATED =>
+    rows.some((row) => row.commit_count > commitCount) ? OUTDATED : readRefs(rows)
+  let head: Snapshot | undefined
 
   return {
-    snapshot: rememberingLast((snapshotId) =>
-      ask(
+    snapshot: rememberingLast(async (snapshotId) => {
+      if (headJson !== null) head ??= toSnapshot({ snapshot: headJson })
+      if (head?.snapshotId === snapshotId) return head
+      return ask(
         async (sql) => {
           if (!fitsSql(snapshotId)) return undefined
           const [row] = await sql.all<{ snapshot: string }>(
@@ -59,11 +57,12 @@ export function indexedHistory(
           return row && toSnapshot(row)
         },
         (history) => history.snapshot(snapshotId),
-      ),
-    ),
+      )
+    }),
 
     ref: rememberingLast(async (name) => {
       if (name === MAIN_BRANCH) return mainJson === null ? undefined : readSnapshotRef(reader(mainJson))
+      if (refRows) return readRefs(refRows.filter((row) => row.name === name)).get(name)
       return ask(
         async (sql) => {
           const refs = toRefs(
@@ -161,12 +160,14 @@ export function indexedHistory(
         (history) => history.log(),
       ),
 
-    refs: () =>
-      ask<ReadonlyMap<string, SnapshotRef>>(
-        async (sql) =>
-          toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ? ORDER BY name', id)),
-        (history) => history.refs(),
-      ),
+    refs: async () =>
+      refRows
+        ? readRefs(refRows)
+        : ask<ReadonlyMap<string, SnapshotRef>>(
+            async (sql) =>
+              toRefs(await sql.all('SELECT * FROM firnlake_refs WHERE index_id = ? ORDER BY name', id)),
+            (history) => history.refs(),
+          ),
   }
 }
 
@@ -190,6 +191,12 @@ function rememberingLast<Key, Answer>(find: (key: Key) => Promise<Answer>): (key
 
 function reader(text: string): JsonReader {
   return new JsonReader(parseVerbatimJson(text), 'index')
+}
+
+function readRefs(rows: readonly RefRow[]): Map<string, SnapshotRef> {
+  return new Map(
+    rows.flatMap(({ name, ref }) => (ref === null ? [] : [[name, readSnapshotRef(reader(ref))]])),
+  )
 }
 
 function toSnapshot(row: { snapshot: string }): Snapshot {

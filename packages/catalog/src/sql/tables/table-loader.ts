@@ -16,16 +16,20 @@ import { formatTableName } from '../../api/names.js'
 import type { SqlDatabase } from '../database/database.js'
 import type { TableKey } from '../database/table-key.js'
 import {
+  dropUnusedIndexes,
   type IndexEntry,
   type IndexVersion,
   readIndexEntry,
   rebuildIndex,
 } from '../snapshot-index/index-rows.js'
 import { indexedHistory } from '../snapshot-index/indexed-history.js'
+import { outlastedHistory } from './outlasted-history.js'
 import type { TablePointers } from './table-pointers.js'
 
 const CACHE_BYTES = 64 * 1024 * 1024
 const REBUILD_PATIENCE_MS = 100
+/** Reading more refs than this with every load would slow the commits of a table that has many. */
+const FEW_REFS = 100
 
 /** A table's version, with what a commit on top of it needs. */
 export interface LoadedTable extends TableState {
@@ -33,6 +37,7 @@ export interface LoadedTable extends TableState {
   readonly index: IndexVersion | undefined
   /** Set if this load brought the index up to date, as after another engine's change. */
   readonly isReindexed?: boolean
+  readonly fileBytes: number
   readFile(): Promise<MetadataFile>
 }
 
@@ -67,13 +72,17 @@ export class TableLoader {
     this.#written.set(base.name, { location, file, indexId: base.index?.id })
   }
 
-  /** The tables as they all were at one instant. */
-  async load(keys: readonly TableKey[]): Promise<LoadedTable[]> {
+  /** The tables as they all were at one instant. Up to `maxRefs` refs of each stay readable however far it moves on. */
+  async load(keys: readonly TableKey[], maxRefs: number = FEW_REFS): Promise<LoadedTable[]> {
     for (let vanished: string | undefined; ; ) {
       const rows = await this.#database.read(async (sql) => {
         const found = []
         for (const key of keys)
-          found.push([key, await this.#pointers.location(sql, key), await readIndexEntry(sql, key)] as const)
+          found.push([
+            key,
+            await this.#pointers.location(sql, key),
+            await readIndexEntry(sql, key, maxRefs),
+          ] as const)
         return found
       })
       const tables: LoadedTable[] = []
@@ -106,6 +115,7 @@ export class TableLoader {
         metadata,
         history: this.#history(key, entry, metadata),
         index: entry.version,
+        fileBytes: status.size,
         readFile: async () => written ?? this.#readFile(entry, last),
       }
     }
@@ -118,6 +128,7 @@ export class TableLoader {
           return undefined
         const fresh = { ...status, metadataLocation: location }
         await rebuildIndex(sql, this.#runtime, key, fresh, parsed.metadata, parsed.history)
+        await dropUnusedIndexes(sql)
         return (await readIndexEntry(sql, key))?.version
       },
       { advisory: true, patienceMs: REBUILD_PATIENCE_MS, tables: [key] },
@@ -129,35 +140,27 @@ export class TableLoader {
       metadata: parsed.metadata,
       history: memoryHistory(parsed.history),
       index,
+      fileBytes: status.size,
       isReindexed: index !== undefined,
       readFile: async () => parsed.toFile(),
     }
   }
 
   /** A read view or transaction can outlast both its index, which an expiry rebuilds, and its metadata file. */
-  #history(key: TableKey, entry: IndexEntry, { lastSequenceNumber }: TableMetadata): TableHistory {
+  #history(key: TableKey, entry: IndexEntry, metadata: TableMetadata): TableHistory {
     const file = entry.stamp.metadataLocation
     let fromFile: Promise<TableHistory> | undefined
-    const history = indexedHistory(this.#database, entry, () => {
+    return indexedHistory(this.#database, entry, () => {
       fromFile ??= this.#parse(file).then(
         (parsed) => memoryHistory(parsed.history),
-        (error: unknown) =>
-          Promise.reject(hasCode(error, 'FILE_NOT_FOUND') ? outlasted(key, file, error) : error),
+        async (error: unknown) => {
+          if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
+          const [latest] = await this.load([key])
+          return outlastedHistory(metadata, latest!, outlasted(key, file, error))
+        },
       )
       return fromFile
     })
-    return {
-      ...history,
-      snapshot: (snapshotId) =>
-        history.snapshot(snapshotId).catch(async (error: unknown) => {
-          if (!hasCode(error, 'FILE_NOT_FOUND')) throw error
-          // A snapshot is the same in every version that retains it.
-          const [latest] = await this.load([key])
-          const snapshot = await latest!.history.snapshot(snapshotId)
-          if (!snapshot || snapshot.sequenceNumber > lastSequenceNumber) throw error
-          return snapshot
-        }),
-    }
   }
 
   async #parse(location: string): Promise<ParsedMetadata> {
