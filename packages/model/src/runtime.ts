@@ -1,12 +1,13 @@
 import { randomFillSync } from 'node:crypto'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import { v4 } from 'uuid'
 
 /** The clock and the source of randomness. Passed in everywhere, so that a test can replay a seed. */
 export interface Runtime {
   /** Milliseconds since the epoch. */
   now(): number
-  sleep(ms: number): Promise<void>
+  /** A sleep of 0 lasts for one turn of the event loop. One whose signal fires may end early, by resolving. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>
   randomBytes(length: number): Uint8Array
   /** Calls back later, unless the returned function is called first. It keeps no process alive. Without it, only commits start upkeep. */
   schedule?(ms: number, callback: () => void): () => void
@@ -22,7 +23,8 @@ let unusedRandom = new Uint8Array(0)
 /** The machine's own clock and randomness. */
 export const systemRuntime: Runtime = {
   now: () => Date.now(),
-  sleep: (ms) => sleep(ms),
+  sleep: (ms, signal) =>
+    ms === 0 ? setImmediate() : sleep(ms, undefined, { signal }).catch(() => undefined),
   schedule(ms, callback) {
     const timer = setTimeout(callback, ms).unref()
     return () => clearTimeout(timer)

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import { isIPv6 } from 'node:net'
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { invalidArgument, messageOf, show } from '@firnlake/model/errors'
@@ -7,7 +8,7 @@ import type { Service } from './routes/route.js'
 import type { ServerSettings } from './settings.js'
 
 /** A server that is listening. */
-export interface CatalogServer {
+export interface CatalogServer extends AsyncDisposable {
   /** What clients take as the catalog's `uri`. */
   readonly url: string
   /** Stops listening, and finishes the commits in flight. The catalog stays open. */
@@ -41,5 +42,6 @@ export async function startServer(
       `Cannot listen on port ${settings.port} of ${show(host)}: ${messageOf(error)}. Choose another port or host.`,
     )
   })
-  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, close: () => server.close() }
+  const close = (): Promise<void> => server.close()
+  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, close, [Symbol.asyncDispose]: close }
 }

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { Catalog as CatalogCore, Properties, PropertyChanges } from '@firnlake/catalog/api/catalog'
 import { detachInput } from '@firnlake/data/write/detach-input'
 import { hasDeltaLog } from '@firnlake/delta/protocol/log-files'
@@ -28,6 +29,7 @@ import { readTogether, transactTogether } from './several-tables.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
 import { adapterOf, Table } from './table.js'
 import { writesInFlight } from './transaction/in-flight.js'
+import { openWriters } from './writer/open-writers.js'
 
 /** A table to create. */
 export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
@@ -55,6 +57,9 @@ export type TableRef = string | Pick<Table, 'name' | 'inspect'>
 export type Handles<Tables extends readonly TableRef[]> = {
   -readonly [Index in keyof Tables]: Tables[Index] extends string ? Table : Tables[Index]
 }
+
+/** Tables as of one instant. With `await using`, their handles refuse reads once the block has ended. */
+export type ReadView<Tables extends readonly TableRef[]> = Handles<Tables> & AsyncDisposable
 
 /** How to run SQL. */
 export interface SqlOptions extends MaintenanceOptions {
@@ -247,8 +252,13 @@ export class Catalog {
   }
 
   /** The tables as they all are at this instant, for reading. Later commits never show in them. Delta tables are pinned just after the rest. */
-  async readView<const Tables extends readonly TableRef[]>(tables: Tables): Promise<Handles<Tables>> {
-    return (await this.#pin('readView', tables)).map((table) => new Table(table)) as Handles<Tables>
+  async readView<const Tables extends readonly TableRef[]>(tables: Tables): Promise<ReadView<Tables>> {
+    const ending = new AbortController()
+    const pinned = await this.#pin('readView', tables, ending.signal)
+    const handles = pinned.map((table) => new Table(table)) as Handles<Tables>
+    return Object.defineProperty(handles, Symbol.asyncDispose, {
+      value: async () => ending.abort(),
+    }) as ReadView<Tables>
   }
 
   /**
@@ -311,11 +321,17 @@ export class Catalog {
       .catch(options.ifExists ? ignoring('NAMESPACE_NOT_FOUND') : undefined)
   }
 
-  /** Waits for writes that have been called, unless they are still reading a stream, then closes the catalog file. */
+  /** Closes the open writers, waits for other writes unless they are still reading a stream, then closes the catalog file. */
   async close(): Promise<void> {
+    const writers = openWriters(this.#core)
+    while (writers.size > 0) await Promise.all(Array.from(writers, (writer) => writer.close()))
     const pending = writesInFlight(this.#core)
     if (pending.size > 0) await Promise.allSettled(pending)
     return this.#core.close()
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
   }
 
   async #load(name: string): Promise<TableAdapter> {
@@ -341,8 +357,8 @@ export class Catalog {
     return found
   }
 
-  async #pin(call: string, tables: readonly TableRef[]): Promise<TableAdapter[]> {
-    return readTogether(this.#core, await this.#find(call, tables))
+  async #pin(call: string, tables: readonly TableRef[], ended?: AbortSignal): Promise<TableAdapter[]> {
+    return readTogether(this.#core, await this.#find(call, tables), ended)
   }
 }
 

@@ -15,17 +15,21 @@ import { icebergTransaction } from './iceberg/iceberg-transaction.js'
 type Wanted = TableAdapter | string
 
 /** Read views of some tables. The Iceberg tables are all as of one instant, and the Delta tables of just after it. */
-export async function readTogether(catalog: Catalog, tables: readonly Wanted[]): Promise<TableAdapter[]> {
+export async function readTogether(
+  catalog: Catalog,
+  tables: readonly Wanted[],
+  ended?: AbortSignal,
+): Promise<TableAdapter[]> {
   const states = await loadIceberg(catalog, tables)
   return mapConcurrently(tables, 8, async (table) => {
     if (table instanceof DeltaAdapter)
       return new DeltaAdapter(
         table.log,
-        readViewOperations(table.operations, await table.operations.current()),
+        readViewOperations(table.operations, await table.operations.current(), ended),
       )
     const state = states.shift()!
     const live = IcebergAdapter.in(catalog, state)
-    return live.through(readViewOperations(live.operations, state))
+    return live.through(readViewOperations(live.operations, state, ended))
   })
 }
 

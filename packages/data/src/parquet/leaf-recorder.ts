@@ -94,16 +94,21 @@ export class LeafRecorder {
 function requireFittingIntegers({ column, element }: LeafPlace, { statistics }: Chunk): void {
   const bitWidth = element.logicalType?.integer?.bitWidth
   if (!bitWidth) return
-  const limit = 2 ** (bitWidth - 1)
   for (const bytes of [statistics?.min, statistics?.max]) {
     const value = bytes && (datumFromBytes({ kind: 'int' }, bytes) as number)
-    if (value === undefined || (value >= -limit && value < limit)) continue
-    throw new FirnlakeError(
-      'VALUE_OUT_OF_RANGE',
-      `Column ${show(column.name)} holds whole numbers from ${-limit} to ${limit - 1}, but got ${value}. Correct the value, or widen the column.`,
-      { column: column.name },
-    )
+    if (value !== undefined) requireFittingInteger(column.name, bitWidth, value)
   }
+}
+
+/** Raises `VALUE_OUT_OF_RANGE` for a value that does not fit in a column's bits. */
+export function requireFittingInteger(column: string, bitWidth: number, value: number): void {
+  const limit = 2 ** (bitWidth - 1)
+  if (value >= -limit && value < limit) return
+  throw new FirnlakeError(
+    'VALUE_OUT_OF_RANGE',
+    `Column ${show(column)} holds whole numbers from ${-limit} to ${limit - 1}, but got ${value}. Correct the value, or widen the column.`,
+    { column },
+  )
 }
 
 function exactBounds(type: PrimitiveType, { column, isValid }: ColumnView): Bounds {

@@ -1,5 +1,6 @@
 import { valueCopier } from '@firnlake/model/values/copy-value'
-import { isAsyncIterable, isIterable } from '../arrow/input-shapes.js'
+import { copyArrow } from '../arrow/copy-arrow.js'
+import { isArrowData, isAsyncIterable, isIterable } from '../arrow/input-shapes.js'
 
 /** Copying every nested value would double the heap that a large write needs, as for rows of embeddings. */
 const NESTED_VALUES = 50_000
@@ -9,8 +10,16 @@ const NESTED_VALUES = 50_000
  * awaiting the write. Plain rows and their dates are always copied, and the rest up to `NESTED_VALUES`.
  */
 export function detachInput(input: unknown): unknown {
-  const copy = valueCopier(NESTED_VALUES)
+  return detachWith(input, valueCopier(NESTED_VALUES))
+}
 
+/** As `detachInput`, but with every nested value and Arrow buffer copied, for input that is held for a while. */
+export function copyInput(input: unknown): unknown {
+  const copy = valueCopier(Number.POSITIVE_INFINITY)
+  return detachWith(input, (value) => (isArrowData(value) ? copyArrow(value) : copy(value)))
+}
+
+function detachWith(input: unknown, copy: (value: unknown) => unknown): unknown {
   function detach(item: unknown, depth: number): unknown {
     if ((Array.isArray(item) || item instanceof Set) && depth < 2)
       return Array.from(item, (inner) => detach(inner, depth + 1))

@@ -121,7 +121,7 @@ class Batcher {
     }
     this.#rowCount++
     const isFull = ++this.#heldRows >= BATCH_ROWS || this.#held.byteSize() >= BATCH_BYTES
-    return isFull ? this.takeHeld() : earlier
+    return isFull ? [...earlier, ...this.takeHeld()] : earlier
   }
 
   *#addArrow(source: arrow.Table | arrow.RecordBatch): Generator<Batch> {

@@ -61,7 +61,7 @@ export interface TransactionOptions {
 
 /** Operations that raise `READ_ONLY`, with this reason, for every write. */
 export function readOnlyOperations<Types extends FormatTypes>(
-  reads: Pick<TableOperations<Types>, 'name' | 'storage' | 'runtime' | 'current' | 'pinned'>,
+  reads: Pick<TableOperations<Types>, 'name' | 'storage' | 'runtime' | 'current'>,
   reason: string,
 ): TableOperations<Types> {
   const refuse = (): never => {
@@ -70,15 +70,25 @@ export function readOnlyOperations<Types extends FormatTypes>(
   return { ...reads, requireWritable: refuse, commit: refuse }
 }
 
-/** The operations of a read view, which stays at one version. */
+/** The operations of a read view, which stays at one version until `ended` fires, and then refuses reads. */
 export function readViewOperations<Types extends FormatTypes>(
   { name, storage, runtime }: TableOperations<Types>,
-  pinned: Types['state'],
+  state: Types['state'],
+  ended?: AbortSignal,
 ): TableOperations<Types> {
-  return readOnlyOperations(
-    { name, storage, runtime, pinned, current: async () => pinned },
+  const pinned = (): Types['state'] => {
+    if (!ended?.aborted) return state
+    throw new FirnlakeError(
+      'TRANSACTION_ENDED',
+      `This handle on ${name} is from a read view that has been disposed of. Await every read inside the view's block, or open another view.`,
+      { table: name },
+    )
+  }
+  const operations = readOnlyOperations<Types>(
+    { name, storage, runtime, current: async () => pinned() },
     `This handle on ${name} is from a read view, which cannot change. To write, use one from loadTable.`,
   )
+  return Object.defineProperty(operations, 'pinned', { get: pinned, enumerable: true })
 }
 
 /** Refuses a call that deletes or checks files, since a transaction could neither undo nor repeat it. */

@@ -21,7 +21,8 @@ export async function runWrite(
 ): Promise<WriteResult> {
   const { operations } = table
   requireOutsideRerun(operations)
-  const written = inTxnOrder(table, options, write)
+  // A writer keeps its own order, since one of its commits holds many versions of many applications.
+  const written = operations.writer ? write(options) : inTxnOrder(table, options, write)
   const pending = operations.catalog && !usesStream ? writesInFlight(operations.catalog) : undefined
   pending?.add(written)
   try {

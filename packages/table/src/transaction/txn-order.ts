@@ -114,7 +114,10 @@ class TxnQueue {
     if (earlier.length > 0) await unlessAborted(Promise.all(earlier), batch.signal)
     const missing = this.#failures.size > 0 ? await this.#missingBefore(batch) : []
     const unforeseen = missing.some(([, { callCount }]) => call <= callCount)
-    if (unforeseen) throw heldBack(batch, ...missing.reduce((a, b) => (a[0] < b[0] ? a : b)))
+    if (unforeseen) {
+      const [failed, { cause }] = missing.reduce((a, b) => (a[0] < b[0] ? a : b))
+      throw heldBack(batch, failed, cause)
+    }
 
     const result = await batch.write()
     if (!result.committed && this.#passedOver.has(batch.version))
@@ -179,7 +182,12 @@ function unlessAborted(wait: Promise<unknown>, signal: AbortSignal | undefined):
   })
 }
 
-function heldBack({ table, appId, version }: Batch, failed: bigint, { cause }: Failure): FirnlakeError {
+/** The error for a batch that was called before a lower version was known to have failed. */
+export function heldBack(
+  { table, appId, version }: Pick<Batch, 'table' | 'appId' | 'version'>,
+  failed: bigint,
+  cause: unknown,
+): FirnlakeError {
   return new FirnlakeError(
     'TXN_OUT_OF_ORDER',
     `Version ${version} of the application ${show(appId)} was not written to ${table}, because version ${failed} failed and would then count as written. Send them again in order, from version ${failed}.`,

@@ -1,3 +1,4 @@
+import { checkedBatches } from '@firnlake/data/write/check-rows'
 import { inputBatches, isRepeatable } from '@firnlake/data/write/input'
 import { GrowingFields } from '@firnlake/data/write/new-columns'
 import { writeDataFiles } from '@firnlake/data/write/table-writer'
@@ -5,16 +6,24 @@ import type { FileChanges, FileWork, WritableVersion } from '../adapter/table-ad
 import { followRenames, readBack } from './append-retry.js'
 import type { WriteOptions } from './options.js'
 
+interface InputOptions extends WriteOptions {
+  /** Finds the number of a row that only the format or the partitioning refuses, which takes a second pass over the rows. */
+  readonly numbersEveryError?: boolean
+}
+
 /** Writes a user's data to new files. */
 export async function writeInput(
   data: unknown,
   version: WritableVersion,
-  { mergeSchema, signal, onProgress }: WriteOptions,
+  { mergeSchema, signal, onProgress, numbersEveryError }: InputOptions,
 ): Promise<FileChanges> {
   const { fields } = version.schema
   const growing = mergeSchema ? new GrowingFields(fields, version.lastColumnId) : undefined
   const batches = inputBatches(data, fields, version.tableName, { signal, growing })
-  const added = await writeDataFiles(batches, { ...version.target, onProgress })
+  const added = await writeDataFiles(
+    numbersEveryError ? checkedBatches(batches, version.target, version.tableName) : batches,
+    { ...version.target, onProgress },
+  )
   return {
     added,
     fields: growing && growing.fields !== fields && added.length > 0 ? growing.fields : undefined,
@@ -25,7 +34,7 @@ export async function writeInput(
  * The work of an append, which conflicts only with a change to the table's definition. A rerun then reads back the
  * files of the previous run, since a stream is used up and the caller's rows may use columns' old names.
  */
-export function appendWork(data: unknown, options: WriteOptions): FileWork {
+export function appendWork(data: unknown, options: InputOptions): FileWork {
   let inputFor = (_latest: WritableVersion): unknown => data
   const usesStream = !isRepeatable(data)
   return {

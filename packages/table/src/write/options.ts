@@ -36,12 +36,21 @@ export function checkWriteOptions<Options extends CommitOptions & { readonly onP
   own: readonly (keyof Options & string)[],
 ): void {
   checkOptions(call, options, [...own, 'branch', 'txn', 'summary', 'signal', 'onProgress'])
-  const reserved = Object.keys(options.summary ?? {}).find(isComputedMember)
+  checkSummary(options.summary)
+  if (options.txn !== undefined) checkTxn(options.txn)
+}
+
+/** Refuses a member that the commit would overwrite. */
+export function checkSummary(summary: CommitOptions['summary']): void {
+  const reserved = Object.keys(summary ?? {}).find(isComputedMember)
   if (reserved)
     throw invalidArgument(`The summary's ${show(reserved)} is set by the commit itself. Choose another name.`)
-  if (options.txn === undefined) return
-  checkOptions('txn', options.txn, ['appId', 'version'])
-  const { appId, version } = options.txn
+}
+
+/** Checks the `txn` option. */
+export function checkTxn(txn: NonNullable<CommitOptions['txn']>): void {
+  checkOptions('txn', txn, ['appId', 'version'])
+  const { appId, version } = txn
   checkText('txn.appId', appId)
   checkTxnVersion('txn.version', version)
 }
