@@ -29,7 +29,8 @@ export interface WaitEvent {
 }
 
 /** The jobs of upkeep. */
-export type UpkeepTask = 'compact' | 'checkpoint' | 'thin' | 'delete-files' | 'vacuum' | 'lease' | 'maintain'
+export type UpkeepTask =
+  'compact' | 'checkpoint' | 'thin' | 'delete-files' | 'vacuum' | 'remove-orphans' | 'lease' | 'maintain'
 
 /** A job of upkeep has changed something. */
 export interface UpkeepEvent {

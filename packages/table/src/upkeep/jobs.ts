@@ -4,6 +4,7 @@ import { MS_IN } from '@firnlake/model/units'
 import type { UpkeepCounts } from '../adapter/history-upkeep.js'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import { withReserve } from '../adapter/table-operations.js'
+import type { CleanUpResult } from '../clean-up/delete-unneeded-files.js'
 import { bytesOf, type FileChoice, partitionsOf, settling, tiered } from '../maintenance/bin-packing.js'
 import { optimizeFiles } from '../maintenance/optimize.js'
 
@@ -11,6 +12,7 @@ import { optimizeFiles } from '../maintenance/optimize.js'
 const LAST_ROUND_BYTES = 32 * 1024 ** 2
 /** A partition that no commit has touched for this long, such as yesterday's, will fill no more tiers. */
 const QUIET_MS = MS_IN.hour
+const ORPHAN_AGE_MS = 3 * MS_IN.day
 
 /** What a writer's upkeep is to do. */
 export interface UpkeepOptions {
@@ -40,6 +42,7 @@ export function lanesOf(table: TableAdapter, { branch, thins }: UpkeepOptions): 
     [
       { task: 'delete-files', everyMs: 5 * MS_IN.minute, run: (signal) => upkeep.deleteThinnedFiles(signal) },
       { task: 'vacuum', everyMs: MS_IN.hour, run: (signal) => vacuum(table, signal) },
+      { task: 'remove-orphans', everyMs: MS_IN.day, run: (signal) => removeOrphans(table, signal) },
     ],
   ]
 }
@@ -75,9 +78,23 @@ function compaction(table: TableAdapter, branch: string | undefined): Job {
   }
 }
 
+/** Expiry alone where the format allows, since looking for orphans lists every file. */
 async function vacuum(table: TableAdapter, signal: AbortSignal): Promise<UpkeepCounts> {
   if (!settings.gcEnabled((await table.describe()).properties)) return {}
-  const run = await table.prepareVacuum('vacuum', { signal })
-  const { expiredSnapshots, deletedFiles, deletedBytes } = await withReserve(table.operations, run)
+  const { snapshots } = table.capabilities
+  if (snapshots) return countsOf(await snapshots.expire({ signal }))
+  return countsOf(await withReserve(table.operations, await table.prepareVacuum('vacuum', { signal })))
+}
+
+async function removeOrphans(table: TableAdapter, signal: AbortSignal): Promise<UpkeepCounts> {
+  const [{ snapshots }, { storage, runtime }] = [table.capabilities, table.operations]
+  const { properties, metadataLocation } = await table.describe()
+  if (!snapshots || !settings.gcEnabled(properties)) return {}
+  // Files are dated by the storage's clock. If ours ran ahead, the writer's own new files would pass for orphans.
+  const nowMs = Math.min(runtime.now(), (await storage.stat(metadataLocation)).modifiedMs)
+  return countsOf(await snapshots.removeOrphanFiles({ olderThan: nowMs - ORPHAN_AGE_MS, signal }))
+}
+
+function countsOf({ expiredSnapshots, deletedFiles, deletedBytes }: CleanUpResult): UpkeepCounts {
   return { expiredSnapshots: expiredSnapshots.length, deletedFiles: deletedFiles.length, deletedBytes }
 }
