@@ -16,8 +16,18 @@ const ROUND_DUE = [
 const IDLE_MS = ROUND_DUE[2].afterMs
 /** While one job runs long, the others go on at this pace, for the commits of the writers that are kept out. */
 const BUSY_MS = MS_IN.second
+/** A job rests for a multiple of its last run. Planning a table of 100,000 files must not take most of every second. */
+const REST = { times: 4, mostMs: 10 * MS_IN.second } as const
 /** Closing waits this long for upkeep, and then aborts it. */
 const CLOSING_MS = 5 * MS_IN.second
+
+/** How a job last ended. */
+interface Attempt {
+  readonly endedMs: number
+  readonly restMs: number
+  /** How many times in a row it has failed. */
+  readonly failures: number
+}
 
 /** Tends a table beside a writer's commits. It never throws: a failure is published, and the job is tried again. */
 export class Upkeep {
@@ -27,7 +37,7 @@ export class Upkeep {
   /** Taking, renewing and releasing the lease happen one at a time. */
   readonly #inOrder = pLimit(1)
   readonly #abort = new AbortController()
-  readonly #failures = new Map<UpkeepTask, { readonly count: number; readonly atMs: number }>()
+  readonly #lastAttempts = new Map<UpkeepTask, Attempt>()
   #lease: UpkeepLease | undefined
   #commits = 0
   #roundMs: number
@@ -89,24 +99,26 @@ export class Upkeep {
       return {}
     })
     const lastRuns = this.#lease?.lastRuns
-    for (const lane of lastRuns ? this.#lanes : [])
-      if (!this.#running.has(lane)) this.#running.set(lane, this.#runLane(lane, lastRuns!, isLast))
+    for (const lane of this.#lanes) {
+      if (!lastRuns || this.#running.has(lane)) continue
+      const end = (): void => {
+        this.#running.delete(lane)
+        void this.#inOrder(() => this.#releaseIfIdle())
+      }
+      this.#running.set(lane, this.#runLane(lane, lastRuns, isLast).then(end))
+    }
     this.#setTimer()
   }
 
   async #runLane(lane: readonly Job[], lastRuns: LastRuns, isLast: boolean): Promise<void> {
     for (const { task, everyMs, run } of lane) {
-      await this.#attempt(task, async () => {
-        if (everyMs !== undefined) {
-          lastRuns[task] ??= this.#now()
-          if (Math.abs(this.#now() - lastRuns[task]) < everyMs) return {}
-          lastRuns[task] = this.#now()
-        }
-        return run(this.#abort.signal, isLast)
-      })
+      if (everyMs !== undefined) {
+        lastRuns[task] ??= this.#now()
+        if (Math.abs(this.#now() - lastRuns[task]) < everyMs) continue
+        lastRuns[task] = this.#now()
+      }
+      await this.#attempt(task, () => run(this.#abort.signal, isLast))
     }
-    this.#running.delete(lane)
-    void this.#inOrder(() => this.#releaseIfIdle())
   }
 
   async #releaseIfIdle(): Promise<void> {
@@ -118,21 +130,24 @@ export class Upkeep {
     this.#setTimer()
   }
 
-  /** Runs a job and reports how it went. One that keeps failing is tried ever more rarely. */
+  /** Runs a job unless it is resting, and reports how it went. One that keeps failing is tried ever more rarely. */
   async #attempt(task: UpkeepTask, run: () => Promise<UpkeepCounts>): Promise<void> {
-    const [table, startedMs, failure] = [this.#table.name, this.#now(), this.#failures.get(task)]
-    const pauseMs = failure ? Math.min(2 ** (failure.count - 1) * BUSY_MS, IDLE_MS) : 0
-    if (failure && Math.abs(startedMs - failure.atMs) < pauseMs) return
+    const [table, startedMs, last] = [this.#table.name, this.#now(), this.#lastAttempts.get(task)]
+    if (last && !this.#closing && Math.abs(startedMs - last.endedMs) < last.restMs) return
     try {
       const counts = await run()
-      this.#failures.delete(task)
+      const durationMs = this.#now() - startedMs
+      const restMs = Math.min(REST.times * durationMs, REST.mostMs)
+      this.#lastAttempts.set(task, { endedMs: this.#now(), restMs, failures: 0 })
       if (Object.values(counts).some((count) => count > 0))
-        publish('firnlake:upkeep', { table, task, counts, durationMs: this.#now() - startedMs })
+        publish('firnlake:upkeep', { table, task, counts, durationMs })
     } catch (error) {
       if (this.#abort.signal.aborted) return
-      this.#failures.set(task, { count: (failure?.count ?? 0) + 1, atMs: this.#now() })
+      const failures = (last?.failures ?? 0) + 1
+      const restMs = Math.min(2 ** (failures - 1) * BUSY_MS, IDLE_MS)
+      this.#lastAttempts.set(task, { endedMs: this.#now(), restMs, failures })
       // A table that is left alone must not fill its disk in silence.
-      if (!publish('firnlake:upkeep-error', { table, task, error }) && !failure)
+      if (!publish('firnlake:upkeep-error', { table, task, error }) && failures === 1)
         process.emitWarning(
           `The upkeep of ${table} failed (${task}), and will be tried again. ${messageOf(error)}`,
           'FirnlakeWarning',
