@@ -194,7 +194,11 @@ class CommitRun {
     const commit = { ...actions, version: before.version + 1 }
     const after = before.apply(commit)
     this.#entry = undefined
-    log.landed(commit, { state: after, file: versionPath(log, after.version), status })
+    log.landed(
+      commit,
+      { state: after, file: versionPath(log, after.version), status },
+      this.#work.writer !== undefined,
+    )
     await noteLastCommit(log, commit, after)
     await waitUntilAfter(log.runtime, timestampMs)
     publishCommit(log, commit, this.#failedAttempts + 1, this.#startedMs)

@@ -5,10 +5,13 @@ import { columnsById } from '@firnlake/model/schema/columns'
 import { typeName } from '@firnlake/model/schema/types'
 import { describeFiles } from '../files/data-files.js'
 import { filePathKey } from '../files/paths.js'
+import type { Commit } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import type { DeltaState } from '../log/state.js'
-import type { FileAction } from '../protocol/actions.js'
+import { actionsOf, type FileAction } from '../protocol/actions.js'
 import { type Definition, definitionOf } from '../table/definition.js'
+import { isSameMetadata } from '../table/redefine.js'
+import { fileDifference } from './file-difference.js'
 import { conflict } from './operation.js'
 
 /** What an operation read of a version, and so what later commits must have left alone. */
@@ -37,13 +40,15 @@ export function undisturbed(
     if (latest.version < checkedVersion || latest.metadata.id !== read.metadata.id)
       throw conflict(log, latest.version, 'it replaced the table')
     for (; checkedVersion < latest.version && (files.length > 0 || isRelevant); checkedVersion++) {
-      const version = checkedVersion + 1
-      const winner = await log.commit(version)
-      if (!winner) throw conflict(log, version, `version ${version} has been cleaned up already`)
+      const commit = await log.commit(checkedVersion + 1)
+      // Where the commits are gone, what counts is how the latest version differs from the one that was read.
+      const winner = commit ?? netCommit(read, latest)
+      const { version } = winner
       paths ??= new Set(files.map(({ path }) => filePathKey(path)))
       const gone = winner.removes.find(({ path }) => paths!.has(filePathKey(path)))
       if (gone)
         throw conflict(log, version, `version ${version} removed, rewrote or deleted rows of ${gone.path}`)
+      checkedVersion = version - 1
       if (!isRelevant || (toleratesBlindAppends && winner.info?.isBlindAppend === true)) continue
       const rows = winner.adds.filter(({ dataChange }) => dataChange)
       const misfit =
@@ -58,6 +63,12 @@ export function undisturbed(
       if (problem) throw conflict(log, version, `version ${version} ${problem}`)
     }
   }
+}
+
+/** One commit that would lead from a version to a later one. Rows that were only moved count as new. */
+function netCommit(from: DeltaState, to: DeltaState): Commit {
+  const metadata = isSameMetadata(from.metadata, to.metadata) ? undefined : to.metadata
+  return { ...actionsOf({ ...fileDifference(from, to, true, 0), metadata }), version: to.version }
 }
 
 /** The check that an application's version is still as it was read. */

@@ -51,23 +51,6 @@ export function fileActions(place: LogPlace, table: DefiningActions, edits: File
   return { adds: Array.from(adds.values(), ({ add }) => add), removes }
 }
 
-/** The actions that take one version's files to another's. */
-export function fileDifference(
-  from: DeltaState,
-  to: DeltaState,
-  dataChange: boolean,
-  nowMs: number,
-): FileActions {
-  return {
-    adds: [...to.files().live.values()]
-      .filter((add) => !from.has(add))
-      .map((add) => ({ ...add, dataChange })),
-    removes: [...from.files().live.values()]
-      .filter((add) => !to.has(add))
-      .map((add) => removeOf(add, dataChange, nowMs)),
-  }
-}
-
 /**
  * An operation whose actions were worked out from the version `read`. They can follow any later version that passes the
  * checks and can still read their files, so a lost race costs only a new log entry.

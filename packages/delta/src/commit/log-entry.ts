@@ -167,12 +167,15 @@ export class LogEntry {
     return bytes !== undefined && asBuffer(bytes).includes(this.#txnId)
   }
 
-  /** After another engine has cleaned the log, a stalled writer could publish as a version that is long past. */
+  /** After another engine has cleaned the log, or anyone has on an object store, a stalled writer could publish as a version that is long past. */
   async #requireNotCleaned(head: StampedState | undefined): Promise<void> {
     if (!head || (await this.#log.storage.stat(head.file).catch(unlessMissing))) return
     const { version } = head.state
-    if (oldestVersion(await listLog(this.#log)) !== version + 1)
-      throw new Error(`The log was cleaned up past version ${version} meanwhile.`)
+    const oldest = oldestVersion(await listLog(this.#log))
+    if (oldest === version + 1) return
+    // Left there, the entry would pass for a version with a hole after it.
+    if (oldest > version + 1) await deleteQuietly(this.#log.storage, [versionPath(this.#log, version + 1)])
+    throw new Error(`The log was cleaned up past version ${version} meanwhile.`)
   }
 }
 

@@ -1,4 +1,4 @@
-import { mapConcurrently } from '@firnlake/model/concurrency'
+import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError, ignoring, unlessMissing } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import type { FileStatus } from '@firnlake/model/storage/storage'
@@ -7,8 +7,9 @@ import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
 import { isFarAfter } from '../log/clock-errors.js'
 import { readCommit } from '../log/commit-file.js'
-import { lastCommitSurelyBy } from '../log/commit-times.js'
+import { commitTime, lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
+import { type FileSpan, keptFrom, thinnedBefore } from '../log/kept-history.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf, type FileAction } from '../protocol/actions.js'
@@ -45,14 +46,46 @@ export async function retentionOf(
 ): Promise<Retention> {
   const atCutoff = await lastCommitSurelyBy(log, cutoffMs)
   const oldest = oldestVersion(await log.refreshListing())
+  const kept = (thinnedBefore(latest) > 0 && (await log.kept.history())?.versions) || []
+  // If the log starts after the cutoff, the version of that time may be one that thinning has kept.
+  const current = Math.min(
+    atCutoff ?? oldest,
+    kept.find(({ replacedByMs }) => replacedByMs > cutoffMs)?.version ?? Infinity,
+  )
   const holds = await consumerHolds(log, latest, log.runtime.now())
-  const wanted = [atCutoff ?? 0, latest.version - retainLast + 1, ...holds.map((hold) => hold.oldestNeeded)]
-  const oldestKept = Math.max(oldest, Math.min(...wanted))
+  const wanted = [current, latest.version - retainLast + 1, ...holds.map((hold) => hold.oldestNeeded)]
+  const oldestKept = Math.max(Math.min(oldest, kept[0]?.version ?? oldest), Math.min(...wanted))
   return { cutoffMs, oldestKept, isInLog: (atCutoff ?? 0) >= oldest }
 }
 
+/** The first version, from this one on, that has not been thinned away. */
+export async function firstVersionFrom(log: DeltaLog, latest: DeltaState, version: number): Promise<number> {
+  if (version >= thinnedBefore(latest)) return version
+  const history = await log.kept.history()
+  const next = keptFrom(history?.versions ?? [], version)
+  return next?.version ?? Math.max(version, history?.horizon ?? thinnedBefore(latest))
+}
+
+/** The oldest version that neither thinning, nor a clean-up of the log, nor a vacuum of ours has taken, and its time. */
+export async function oldestRestorable(
+  log: DeltaLog,
+  latest: DeltaState,
+): Promise<{ readonly version: number; readonly timestampMs: number | undefined }> {
+  const unvacuumed = await firstVersionFrom(log, latest, vacuumedBefore(latest))
+  const kept = unvacuumed < thinnedBefore(latest) ? await log.kept.find(unvacuumed) : undefined
+  if (kept) return { version: kept.version, timestampMs: kept.fromMs }
+  const version = Math.max(unvacuumed, oldestVersion(await log.refreshListing()))
+  return { version, timestampMs: await commitTime(log, version) }
+}
+
+/** The removed files that thinning keeps for the versions from `oldest` on, by `canonicalLocation`. */
+export async function filesOfKeptVersions(log: DeltaLog, oldest = 0): Promise<Set<string>> {
+  const spans = ((await log.kept.history())?.files ?? []).filter(({ until = 0 }) => until > oldest)
+  return new Set((await mapInSteps(spans, ({ file }) => pathsOf(log, file).map(canonicalLocation))).flat())
+}
+
 /** The data file of an action, and the file of its deletion vector. */
-export function pathsOf({ location }: LogPlace, { path, deletionVector }: FileAction): string[] {
+export function pathsOf({ location }: LogPlace, { path, deletionVector }: FileSpan['file']): string[] {
   const vector = deletionVector && vectorPath(location, deletionVector)
   return [resolvePath(location, path), ...(vector ? [vector] : [])]
 }
@@ -75,10 +108,17 @@ export async function retainedFiles(
     // A tombstone from a clock that ran a year ahead must not keep its file for a year, if the log can date it.
     if (deletionTimestamp > cutoffMs && !(isInLog && isFarAfter(deletionTimestamp, nowMs))) keep(remove)
   }
-  for await (const [version, commit] of readCommits(log, oldestKept + 1, latest.version)) {
-    if (!commit && version > oldestVersion(await log.refreshListing())) throw logGap(log, version)
+  let cleanedUpTo = Math.max(oldestKept, thinnedBefore(latest))
+  let wasThinned = thinnedBefore(latest) > 0
+  for await (const [version, commit] of readCommits(log, cleanedUpTo + 1, latest.version)) {
     commit?.removes.forEach(keep)
+    if (commit || version <= cleanedUpTo) continue
+    cleanedUpTo = oldestVersion(await log.refreshListing())
+    if (version > cleanedUpTo) throw logGap(log, version)
+    wasThinned = true
   }
+  // Read last, so that it covers the commits that were thinned meanwhile.
+  for (const path of wasThinned ? await filesOfKeptVersions(log, oldestKept) : []) needed.add(path)
   return needed
 }
 

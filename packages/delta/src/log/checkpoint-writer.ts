@@ -16,6 +16,7 @@ import {
 import { definitionOf } from '../table/definition.js'
 import { deltaSettings } from '../table/settings.js'
 import { checkpointFields, parsedColumns } from './checkpoint-schema.js'
+import { HISTORY_APP_ID } from './kept-history.js'
 import type { DeltaState } from './state.js'
 
 /**
@@ -31,7 +32,14 @@ export async function writeCheckpoint(
   const { version, protocol, metadata } = state
   const { configuration } = metadata
   const { live, tombstones } = state.files()
-  const tombstonesExpireMs = nowMs - deltaSettings.fileRetentionMs(configuration)
+  // A thinned log no longer says which files the table had, so their tombstones stay until thinning has deleted them.
+  const isThinned = (state.txns.get(HISTORY_APP_ID)?.lastUpdated ?? 0) >= nowMs
+  const tombstonesExpireMs =
+    nowMs -
+    Math.max(
+      deltaSettings.fileRetentionMs(configuration),
+      isThinned ? deltaSettings.logRetentionMs(configuration) : 0,
+    )
   const txnsExpireMs = nowMs - deltaSettings.txnRetentionMs(configuration)
   const parsed = deltaSettings.statsAsStruct(configuration)
     ? parsedColumns(definitionOf(place, state))

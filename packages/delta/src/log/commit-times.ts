@@ -1,8 +1,9 @@
-import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
+import { FirnlakeError, show, unlessMissing } from '@firnlake/model/errors'
 import { fileNameOf, folderOf } from '@firnlake/model/storage/location'
 import {
   commitVersion,
+  listLog,
   logGap,
   logPath,
   objectStoreOf,
@@ -13,6 +14,7 @@ import { inCommitTimestampsSince } from '../table/settings.js'
 import { isFarAfter, latestTimes, likelyTimes } from './clock-errors.js'
 import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
+import { keptAsOf } from './kept-versions.js'
 
 /** When the commits that are left in a log were made. */
 interface CommitTimes {
@@ -28,6 +30,8 @@ interface Dating {
   readonly nowMs?: number
   /** Goes by the files' times even where the commits record their own. */
   readonly byFiles?: boolean
+  /** Leaves out the commits after this version. */
+  readonly last?: number
 }
 
 /**
@@ -35,14 +39,8 @@ interface Dating {
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#recommendations-for-readers-of-tables-with-in-commit-timestamps
  */
 export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<CommitTimes> {
-  const { settle = likelyTimes, nowMs = log.runtime.now(), byFiles = false } = dating
-  const files = (await log.storage.walk(logPath(log)))
-    .filter(({ location }) => folderOf(location).endsWith('/_delta_log'))
-    .flatMap(({ location, modifiedMs }) => {
-      const version = commitVersion(fileNameOf(location))
-      return version === undefined ? [] : { version, modifiedMs }
-    })
-    .sort((a, b) => a.version - b.version)
+  const { settle = likelyTimes, nowMs = log.runtime.now(), byFiles = false, last = Infinity } = dating
+  const files = await commitFiles(log, last)
   const versions = files.map(({ version }) => version)
 
   const recordedTime = async (version: number | undefined): Promise<number | undefined> => {
@@ -79,6 +77,26 @@ export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<C
   }
 }
 
+/** The times of the commits' files, ascending by version. */
+async function commitFiles(log: DeltaLog, last: number): Promise<{ version: number; modifiedMs: number }[]> {
+  // An object store's listing has the times in it. On a disk each costs a call, so only the wanted ones are asked for.
+  if (Number.isFinite(last) && !objectStoreOf(log)) {
+    const versions = (await listLog(log)).commits.filter((version) => version <= last)
+    const files = await mapConcurrently(versions, 8, async (version) => {
+      const status = await log.storage.stat(versionPath(log, version)).catch(unlessMissing)
+      return status ? [{ version, modifiedMs: status.modifiedMs }] : []
+    })
+    return files.flat()
+  }
+  const files = await mapInSteps(await log.storage.walk(logPath(log)), ({ location, modifiedMs }) => {
+    const version = folderOf(location).endsWith('/_delta_log')
+      ? commitVersion(fileNameOf(location))
+      : undefined
+    return version === undefined || version > last ? [] : [{ version, modifiedMs }]
+  })
+  return files.flat().sort((a, b) => a.version - b.version)
+}
+
 /** The time on the clock of a commit's writer. A commit from the future pushes later in-commit timestamps past it. */
 async function writerTime(log: DeltaLog, version: number): Promise<number | undefined> {
   const commit = await log.commit(version)
@@ -87,11 +105,16 @@ async function writerTime(log: DeltaLog, version: number): Promise<number | unde
   return recordedMs === undefined || isFarAfter(recordedMs, clockMs) ? clockMs : recordedMs
 }
 
-/** The last commit that was certainly made by a time. Every earlier version had been replaced by then. */
-export async function lastCommitSurelyBy(log: DeltaLog, timestampMs: number): Promise<number | undefined> {
+/** The latest that each commit can have been made, which retention goes by. */
+export function retentionTimes(log: DeltaLog, last?: number): Promise<CommitTimes> {
   // An object store dates its files by its own clock, so a writer's wrong clock does not affect those times.
   const byFiles = objectStoreOf(log) !== undefined
-  return lastCommitBy(await commitTimes(log, { settle: latestTimes, byFiles }), timestampMs)
+  return commitTimes(log, { settle: latestTimes, byFiles, last })
+}
+
+/** The last commit that was certainly made by a time. Every earlier version had been replaced by then. */
+export async function lastCommitSurelyBy(log: DeltaLog, timestampMs: number): Promise<number | undefined> {
+  return lastCommitBy(await retentionTimes(log), timestampMs)
 }
 
 /** The last commit at or before a time, if the log still has one. */
@@ -108,12 +131,16 @@ async function lastCommitBy(
   return versions[low - 1]
 }
 
-/** The version that was the latest at a time. */
-export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<number> {
+/** The version that was the latest at a time. If that has been thinned away, `nearest` takes the kept one before it. */
+export async function versionAsOf(log: DeltaLog, timestampMs: number, nearest = false): Promise<number> {
   // Whoever asks for a time in our future may know better than our clock does.
   const times = await commitTimes(log, isFarAfter(timestampMs, log.runtime.now()) ? { nowMs: Infinity } : {})
   const version = await lastCommitBy(times, timestampMs)
-  if (version !== undefined) {
+  const mayBeThinned = times.versions[0] !== 0 && (version ?? -1) < (await log.kept.horizon())
+  const history = mayBeThinned ? await log.kept.history() : undefined
+  const kept = history && keptAsOf(log.name, history, timestampMs, nearest)
+  if (kept !== undefined) return kept
+  if (version !== undefined && !history) {
     const isBeforeGap = version !== times.versions.at(-1) && !times.versions.includes(version + 1)
     // A listing can miss a commit that lands while it runs, and yet show the next.
     if (isBeforeGap && !(await log.commit(version + 1))) throw logGap(log, version + 1)
@@ -121,10 +148,12 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<n
   }
   const oldest = oldestVersion(await log.refreshListing())
   const first = times.versions.find((each) => each >= oldest)
+  const firstMs =
+    history?.versions[0]?.fromMs ?? (first === undefined ? undefined : await times.timeOf(first))
   const remedy =
-    first === undefined
+    firstMs === undefined
       ? 'Its log has only checkpoints left, so choose a version by number.'
-      : `Its retained history starts at ${show(new Date(await times.timeOf(first)))}.`
+      : `Its retained history starts at ${show(new Date(firstMs))}.`
   throw new FirnlakeError(
     'TIME_BEFORE_FIRST_SNAPSHOT',
     `Table ${log.name} has no version at or before ${show(new Date(timestampMs))}. ${remedy}`,
@@ -136,5 +165,9 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number): Promise<n
 export async function commitTime(log: DeltaLog, version: number): Promise<number | undefined> {
   const commit = await log.commit(version)
   if (!commit) return undefined
-  return inCommitTimestamp(commit) ?? (await log.storage.stat(versionPath(log, version))).modifiedMs
+  return (
+    inCommitTimestamp(commit) ??
+    (await log.storage.stat(versionPath(log, version)).catch(unlessMissing))?.modifiedMs ??
+    (await log.kept.find(version))?.fromMs
+  )
 }

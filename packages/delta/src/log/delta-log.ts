@@ -3,6 +3,7 @@ import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
 import type { Runtime } from '@firnlake/model/runtime'
 import { fileNameOf } from '@firnlake/model/storage/location'
 import type { FileStatus, ObjectStore, Storage } from '@firnlake/model/storage/storage'
+import { MS_IN } from '@firnlake/model/units'
 import { LRUCache } from 'lru-cache'
 import pLimit, { type LimitFunction } from 'p-limit'
 import {
@@ -17,6 +18,8 @@ import {
 } from '../protocol/log-files.js'
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
+import { thinnedBefore } from './kept-history.js'
+import { KeptVersions } from './kept-versions.js'
 import { evidenceAfter, LAST_COMMIT_FILE, lostCommits, notedVersion } from './lost-commits.js'
 import { type CommitMark, OverwriteWatch } from './overwrite-watch.js'
 import { readCommits, replay } from './replay.js'
@@ -28,6 +31,8 @@ const MAX_COMMITS_TO_FOLLOW = 500
 /** A shorter log is listed on every refresh. A log of n files is listed at most once in n milliseconds. */
 const SHORT_LOG_FILES = 32
 const RECENT_MS = 1000
+/** While the last commit is by this handle's own writer, the log is listed no more often than this. */
+const WRITER_LISTING_MS = 6 * MS_IN.hour
 
 /** A state, with the status of its commit or checkpoint file. If that file changes, the state is out of date. */
 export interface StampedState {
@@ -45,7 +50,12 @@ export class DeltaLog implements LogPlace {
   /** On an object store, this handle's commits queue here. Racing each other, n would take n² round trips. */
   readonly commitQueue: LimitFunction = pLimit(1)
   readonly overwrites: OverwriteWatch = new OverwriteWatch(this)
+  readonly kept: KeptVersions = new KeptVersions(this)
   #head: StampedState | undefined
+  /** The version at which the head was last read from scratch. */
+  #loadedVersion = 0
+  /** The last version that a writer committed through this handle. */
+  #writerVersion = -1
   #past: StampedState | undefined
   #loading: Promise<void> | undefined
   /** The last version that is known to be on disk. */
@@ -74,12 +84,18 @@ export class DeltaLog implements LogPlace {
     return (await this.head()).state
   }
 
+  /** The latest version when the log was last read. */
+  get lastSeen(): DeltaState | undefined {
+    return this.#head?.state
+  }
+
   /** As `latest`, with its commit's file. */
   async head(): Promise<StampedState> {
     // A load that another caller began may miss commits made before this call, so newer ones are still looked for.
     if (this.#loading) await this.#loading.catch(() => undefined)
     const followed = this.#head && (await this.#follow(this.#head))
-    if (followed) return followed
+    // Following only ever adds tombstones. A checkpoint lacks those of the files that thinning has deleted since.
+    if (followed && thinnedBefore(followed.state) <= this.#loadedVersion) return followed
     const loading = this.#load(undefined)
     const settled = loading.then(() => undefined)
     this.#loading = settled
@@ -143,8 +159,22 @@ export class DeltaLog implements LogPlace {
     return isRecent && this.#head && !this.#unchecked ? this.#head : this.wholeHead()
   }
 
-  /** Any version that the log can rebuild. Walking forward through versions reads each commit once. */
+  /** Any version that the log can rebuild, or that thinning has kept. Walking forward reads each commit once. */
   async at(version: number): Promise<DeltaState> {
+    if (this.#wasThinned(version) && version < (await this.kept.horizon())) return this.kept.at(version)
+    return this.#replayTo(version).catch(async (error) => {
+      const isGone = hasCode(error, 'SNAPSHOT_EXPIRED', 'LOG_GAP', 'FILE_NOT_FOUND')
+      if (isGone && version < (await this.kept.horizon())) return this.kept.at(version)
+      throw error
+    })
+  }
+
+  /** Whether a version is known to be before the horizon. Any file that the log still has for it no longer counts. */
+  #wasThinned(version: number): boolean {
+    return this.#head !== undefined && version < thinnedBefore(this.#head.state)
+  }
+
+  async #replayTo(version: number): Promise<DeltaState> {
     for (const known of [this.#head, this.#past]) {
       if (!known || ![0, 1].includes(version - known.state.version) || !(await this.#isIntact(known)))
         continue
@@ -158,13 +188,16 @@ export class DeltaLog implements LogPlace {
     return (await this.#load(version)).state
   }
 
-  /** One version's commit, unless it has been cleaned up. */
+  /** One version's commit, unless it has been cleaned up or thinned away. */
   async commit(version: number): Promise<Commit | undefined> {
-    return this.#recent.get(version) ?? readCommit(this, version)
+    const isThinned = this.#wasThinned(version)
+    const commit = isThinned ? undefined : (this.#recent.get(version) ?? (await readCommit(this, version)))
+    return commit ?? (await this.kept.read(version))?.commit
   }
 
   /** Takes note of a commit that this process made and flushed. */
-  landed(commit: Commit, after: StampedState): void {
+  landed(commit: Commit, after: StampedState, isByWriter: boolean): void {
+    if (isByWriter) this.#writerVersion = commit.version
     this.#remember({ ...commit, size: after.status.size })
     this.overwrites.landed(commit, after.state, after.status)
     this.#advance(after)
@@ -255,7 +288,9 @@ export class DeltaLog implements LogPlace {
     const has = async (wanted: number): Promise<boolean> =>
       (await this.#status(versionPath(this, wanted))) !== undefined
     const { atMs, fileCount } = this.#lastListing
-    const isDue = fileCount < SHORT_LOG_FILES || Math.abs(this.runtime.now() - atMs) >= fileCount
+    const pauseMs = fileCount < SHORT_LOG_FILES ? 0 : fileCount
+    const isOwn = version === this.#writerVersion
+    const isDue = Math.abs(this.runtime.now() - atMs) >= Math.max(pauseMs, isOwn ? WRITER_LISTING_MS : 0)
     if (!isDue) {
       const goesOn = (await notedVersion(this, LAST_COMMIT_FILE, state)) > version || (await has(version + 2))
       if (!goesOn || (await has(version + 1))) return false
@@ -309,7 +344,7 @@ export class DeltaLog implements LogPlace {
         if (await this.overwrites.hasReplacedAny(read)) continue
         this.overwrites.sawReplay()
         this.#watch.sawHead(state)
-        if (wanted === undefined) this.#head = loaded
+        if (wanted === undefined) [this.#head, this.#loadedVersion] = [loaded, version]
         else this.#past = loaded
         return loaded
       } catch (error) {

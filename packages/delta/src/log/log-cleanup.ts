@@ -1,10 +1,11 @@
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { unlessMissing } from '@firnlake/model/errors'
+import { throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { MS_IN } from '@firnlake/model/units'
 import {
   type Checkpoint,
   isDraft,
+  type LogListing,
   type LogPlace,
   listLog,
   logPath,
@@ -15,6 +16,7 @@ import { readCheckpoint, SIDECAR_FOLDER, sidecarsOf } from './checkpoint-reader.
 import { isFarAfter } from './clock-errors.js'
 import { commitTime, lastCommitSurelyBy } from './commit-times.js'
 import type { DeltaLog } from './delta-log.js'
+import { deleteHistoryFiles, thinnedBefore } from './kept-history.js'
 import type { DeltaState } from './state.js'
 
 /** A younger draft or sidecar may belong to a writer that is still at work. */
@@ -29,13 +31,14 @@ const LONG_RETENTION_MS = 2 * ABANDONED_AFTER_MS
  */
 export async function cleanLog(
   log: DeltaLog,
-  { metadata: { configuration } }: DeltaState,
+  state: DeltaState,
   nowMs: number,
   oldestHeld: () => Promise<number> = async () => Infinity,
 ): Promise<void> {
+  const { configuration } = state.metadata
   if (!deltaSettings.cleansLog(configuration)) return
-  const { storage } = log
-  const { names, commits, checkpoints } = await listLog(log)
+  const listing = await listLog(log)
+  const { names, commits, checkpoints } = listing
   const drafts = names.filter(isDraft).map((name) => logPath(log, name))
   await deleteAbandoned(log, drafts)
 
@@ -50,26 +53,52 @@ export async function cleanLog(
   const oldestKept = checkpoints.findLast(({ version }) => version <= Math.min(lastExpired, held))
   if (!oldestKept) return
   const { version } = oldestKept
-  // A log compaction file that starts at the checkpoint's version has no use either. Hadoop's checksum of a file is
-  // named as the file is, with a dot in front.
-  const isExpired = (name: string): boolean =>
-    (versionInName(name.replace(/^\.(?=.*\.crc$)/, '')) ?? Infinity) <
-    version + Number(name.endsWith('.compacted.json'))
-  if (!names.some(isExpired)) return
+  if (!names.some((name) => isBefore(name, version))) return
+  await secureCheckpoint(log, oldestKept)
+  await deleteLogBefore(log, listing, version, { deletesDrafts: retentionMs < LONG_RETENTION_MS })
+  // The versions that thinning has kept are older still.
+  const horizon = thinnedBefore(state)
+  if (horizon > 0 && horizon < version) await deleteHistoryFiles(log, horizon)
+}
 
+/** Reads and flushes a checkpoint that is about to be the only record of the versions up to it. */
+export async function secureCheckpoint(place: LogPlace, checkpoint: Checkpoint): Promise<DeltaState> {
+  const state = await readCheckpoint(place, checkpoint)
+  const sidecars = (await sidecarsOf(place, checkpoint)).map((name) => logPath(place, SIDECAR_FOLDER, name))
+  await place.storage.flush([...checkpoint.files, ...sidecars])
+  return state
+}
+
+/** Deletes a listed log before a version whose checkpoint is secure. */
+export async function deleteLogBefore(
+  log: DeltaLog,
+  { names, checkpoints }: LogListing,
+  version: number,
+  { deletesDrafts, signal }: { readonly deletesDrafts: boolean; readonly signal?: AbortSignal },
+): Promise<void> {
+  const { storage } = log
+  if (!names.some((name) => isBefore(name, version))) return
   // A stalled writer could publish its draft as a version that is about to be deleted, so the drafts go first. Its
   // draft is older than the checkpoint, and so is in the listing. In case it has just published, list again.
-  if (retentionMs < LONG_RETENTION_MS) await inDeleteBatches(storage, drafts)
-  const expired = (drafts.length > 0 ? (await listLog(log)).names : names).filter(isExpired)
-
-  // The checkpoint is about to be the only record of those versions, so it must be readable and durable.
-  await readCheckpoint(log, oldestKept)
-  const sidecars = (await sidecarsOf(log, oldestKept)).map((name) => logPath(log, SIDECAR_FOLDER, name))
-  await storage.flush([...oldestKept.files, ...sidecars])
+  const drafts = names.filter(isDraft).map((name) => logPath(log, name))
+  if (deletesDrafts) await inDeleteBatches(storage, drafts)
+  const listed = drafts.length > 0 ? (await listLog(log)).names : names
   // Oldest first, one at a time: readers take a commit that is there as proof that the next was not cleaned.
-  for (const name of expired) await storage.delete(logPath(log, name))
+  for (const name of listed.filter((each) => isBefore(each, version))) {
+    throwIfAborted(signal)
+    await storage.delete(logPath(log, name))
+  }
   const kept = checkpoints.filter((each) => each.version >= version)
   await deleteAbandoned(log, await unusedSidecars(log, kept))
+}
+
+/**
+ * Whether a log that starts at a version has no use for a file. That goes for a log compaction file that starts at the
+ * version too. Hadoop's checksum of a file is named as the file is, with a dot in front.
+ */
+function isBefore(name: string, version: number): boolean {
+  const own = versionInName(name.replace(/^\.(?=.*\.crc$)/, '')) ?? Infinity
+  return own < version + Number(name.endsWith('.compacted.json'))
 }
 
 /** Rethrows the failure of a call on a draft, unless a clean-up deleted the draft. Then the writer makes another. */

@@ -15,6 +15,8 @@ import type { DeltaState } from './state.js'
 const WATCHED_VERSIONS = 10
 const POLL_MS = 2
 const MAX_POLLS = 1000
+/** An empty file whose ending, as that of Spark's own checksums, tells every handle that Spark writes to the table. */
+const SPARK_MARK = '.firnlake-spark.crc'
 
 /** A commit of ours that was reported as done. */
 interface OwnCommit {
@@ -46,6 +48,16 @@ export class OverwriteWatch {
   /** Hadoop leaves a checksum beside each file on a disk, and Spark writes one for each version. */
   sawListing({ names }: LogListing): void {
     this.#hasSeenSpark ||= names.some((name) => name.endsWith('.crc'))
+  }
+
+  /** Call before thinning deletes part of a listed log, which may hold the last sign of Spark. */
+  async rememberSpark(listing: LogListing): Promise<void> {
+    this.sawListing(listing)
+    if (!this.sharesDiskWithSpark || listing.names.includes(SPARK_MARK)) return
+    const [{ storage }, mark] = [this.#place, logPath(this.#place, SPARK_MARK)]
+    // Another process may have written it first. The flush fails if nobody has.
+    await storage.write(mark, []).catch(() => undefined)
+    await storage.flush([mark])
   }
 
   sawCommit(commit: Commit): void {

@@ -1,14 +1,15 @@
 import { filePathKey } from '../files/paths.js'
-import type {
-  Actions,
-  Add,
-  DomainMetadata,
-  FileAction,
-  FileActions,
-  Metadata,
-  Protocol,
-  Remove,
-  Txn,
+import {
+  type Actions,
+  type Add,
+  actionsOf,
+  type DomainMetadata,
+  type FileAction,
+  type FileActions,
+  type Metadata,
+  type Protocol,
+  type Remove,
+  type Txn,
 } from '../protocol/actions.js'
 import { damagedLog, type LogPlace } from '../protocol/log-files.js'
 
@@ -36,13 +37,16 @@ interface Pending extends FileActions {
  * A logical file is a path and a deletion vector: the same path with another vector holds other rows.
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#add-file-and-remove-file
  */
-function logicalFileKey({ path, deletionVector: vector }: FileAction): string {
+export function logicalFileKey({
+  path,
+  deletionVector: vector,
+}: Pick<FileAction, 'path' | 'deletionVector'>): string {
   const key = filePathKey(path)
   return vector ? `${key}\n${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ''}` : key
 }
 
 /**
- * A table at one version, which the protocol calls a snapshot: the log up to there, reconciled. It never changes.
+ * A table at one version, which the protocol calls a snapshot: the log up to there, reconciled. Its rows never change.
  * https://github.com/delta-io/delta/blob/master/PROTOCOL.md#action-reconciliation
  */
 export class DeltaState {
@@ -51,7 +55,7 @@ export class DeltaState {
   readonly metadata: Metadata
   readonly txns: ReadonlyMap<string, Txn>
   readonly domains: ReadonlyMap<string, DomainMetadata>
-  #reconciled: FileSet
+  #reconciled: FileSet & { readonly tombstones: Map<string, Remove> }
   #pending: Pending | undefined
 
   /** The state that a checkpoint, or a table's first commit, gives. It throws if they define no table. */
@@ -101,6 +105,27 @@ export class DeltaState {
     this.#reconciled = { live, tombstones }
     this.#pending = undefined
     return this.#reconciled
+  }
+
+  /** The same version, for a replay that has no use for the tombstones and would only copy them. */
+  withoutTombstones(): DeltaState {
+    const copy = this.apply(actionsOf(), this.version)
+    copy.#reconciled = { live: this.files().live, tombstones: new Map() }
+    copy.#pending = undefined
+    return copy
+  }
+
+  /** Whether a removal is the last that this version knows of its file. */
+  hasTombstone(remove: Remove): boolean {
+    const own = this.files().tombstones.get(logicalFileKey(remove))
+    return own !== undefined && own.deletionTimestamp === remove.deletionTimestamp
+  }
+
+  /** Drops the tombstones of deleted files, here and in the states built on this one from now on. Returns those that it had. */
+  forgetTombstones(removes: readonly Remove[]): Remove[] {
+    const own = removes.filter((remove) => this.hasTombstone(remove))
+    for (const remove of own) this.#reconciled.tombstones.delete(logicalFileKey(remove))
+    return own
   }
 
   /** The last version that an application has committed, unless a restore took them all back. */

@@ -76,6 +76,8 @@ export const deltaSettings = {
   logRetentionMs: (configuration: Configuration): number =>
     interval(LOG_RETENTION, Math.max(30 * MS_IN.day, fileRetentionMs(configuration)))(configuration),
   fileRetentionMs,
+  /** A writer's upkeep leaves this many of the latest versions in the log, where other engines can read them. */
+  maxLogVersions: integer(known('firnlake.thinning.log-versions'), 5000),
   txnRetentionMs: interval(known('delta.setTransactionRetentionDuration'), Infinity),
   mappingMode: choice(known('delta.columnMapping.mode'), ['none', 'name', 'id'], 'none'),
   writesVectors: flag(known('delta.enableDeletionVectors'), false),

@@ -1,26 +1,30 @@
 import { MisfitColumn } from '@firnlake/data/read/file-columns'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
+import { fileDifference } from '@firnlake/delta/commit/file-difference'
 import { operationOf } from '@firnlake/delta/commit/operation'
 import { describeFiles } from '@firnlake/delta/files/data-files'
 import { MisfitPartition } from '@firnlake/delta/files/partition-values'
 import { filePathKey } from '@firnlake/delta/files/paths'
-import type { Commit } from '@firnlake/delta/log/commit-file'
 import { commitTime } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
+import { thinnedBefore } from '@firnlake/delta/log/kept-history'
 import { missingCommit } from '@firnlake/delta/log/replay'
 import type { DeltaState } from '@firnlake/delta/log/state'
-import type { Add } from '@firnlake/delta/protocol/actions'
+import type { Add, FileActions } from '@firnlake/delta/protocol/actions'
 import { oldestVersion } from '@firnlake/delta/protocol/log-files'
 import { definitionOf } from '@firnlake/delta/table/definition'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { FirnlakeError } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
 import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
 import { planFiles, versionOf } from './versions.js'
 
-/** The commits after `from` up to `last`, or the first `limit` of them. What each changed is worked out from its files, so no change data feed is needed. */
+/**
+ * The commits after `from` up to `last`, or the first `limit` of them. What each changed is worked out from its files,
+ * so no change data feed is needed. A kept version after a thinned stretch stands for all the commits in that.
+ */
 export async function versionRange(
   log: DeltaLog,
   from: number | null,
@@ -28,30 +32,80 @@ export async function versionRange(
   limit = Infinity,
 ): Promise<CommitRange> {
   if (from !== null && from > last.version) throw versionNotFound(log, from, last.version)
-  const first = from === null ? Math.min(oldestVersion(await log.refreshListing()), last.version) : from + 1
-  const end = first + limit > last.version ? last : await log.at(first + limit - 1)
-  const versions = Array.from({ length: end.version - first + 1 }, (_, index) => first + index)
-  let replacedAt = 0
-  const commits = await mapConcurrently(versions, 8, async (version): Promise<RangeCommit> => {
-    const isStart = from === null && version === first
-    const commit = await log.commit(version)
-    if (!commit && !isStart) throw missingCommit(log, await log.refreshListing(), version, version)
-    if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
-      replacedAt = Math.max(replacedAt, version)
-    const changesRows =
-      !commit ||
-      (isStart && version > 0) ||
-      [...commit.adds, ...commit.removes].some(({ dataChange }) => dataChange)
-    return {
-      snapshotId: null,
-      version,
-      timestampMs: (await commitTime(log, version)) ?? 0,
-      operation: commit ? operationOf(commit) : null,
-      keepsRows: !changesRows,
-      diff: (predicate) =>
-        difference(log, { end, replacedAt }, version, isStart ? undefined : commit, predicate),
+  for (let horizon = thinnedBefore(last); ; ) {
+    try {
+      return await rangeOf(log, from, await versionsAfter(log, from, last.version, limit, horizon), last)
+    } catch (error) {
+      // The versions may have been thinned after `last`, or while they were read.
+      const later = hasCode(error, 'SNAPSHOT_EXPIRED', 'LOG_GAP') ? await log.kept.horizon() : 0
+      if (later <= horizon) throw error
+      horizon = later
     }
-  })
+  }
+}
+
+/** The first `limit` versions that are left after `from`, up to `last`, which counts even if it has been thinned. */
+async function versionsAfter(
+  log: DeltaLog,
+  from: number | null,
+  last: number,
+  limit: number,
+  horizon: number,
+): Promise<number[]> {
+  const after = from ?? -1
+  const history = after + 1 < horizon ? await log.kept.history() : undefined
+  const kept = (history?.versions ?? []).flatMap(({ version }) =>
+    version > after && version < last ? version : [],
+  )
+  const oldest = from === null ? oldestVersion(await log.refreshListing()) : 0
+  const first = Math.max(after + 1, Math.min(Math.max(oldest, history?.horizon ?? horizon), last))
+  const inLog = Array.from({ length: Math.min(last - first + 1, limit) }, (_, index) => first + index)
+  return [...kept, ...inLog].slice(0, limit)
+}
+
+async function rangeOf(
+  log: DeltaLog,
+  from: number | null,
+  versions: readonly number[],
+  last: DeltaState,
+): Promise<CommitRange> {
+  const stateAt = async (version: number): Promise<DeltaState> =>
+    version === last.version ? last : log.at(version)
+  const end = await stateAt(versions.at(-1) ?? last.version)
+  if (from !== null && versions.length > 0 && versions[0] !== from + 1) await log.at(from)
+  let replacedAt = 0
+  const commits = await mapConcurrently(
+    [...versions.entries()],
+    8,
+    async ([index, version]): Promise<RangeCommit> => {
+      const previous = versions[index - 1] ?? from
+      const commit = await log.commit(version)
+      const isOwn = previous === version - 1
+      if (!commit && isOwn && version !== last.version)
+        throw missingCommit(log, await log.refreshListing(), version, version)
+      if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
+        replacedAt = Math.max(replacedAt, version)
+      const own = isOwn || version === 0 ? commit : undefined
+      const keepsRows =
+        own !== undefined && ![...own.adds, ...own.removes].some(({ dataChange }) => dataChange)
+      const filesOf = async (): Promise<FileActions> => {
+        if (previous === null)
+          return { adds: [...(await stateAt(version)).files().live.values()], removes: [] }
+        return own ?? fileDifference(await log.at(previous), await stateAt(version), true, 0)
+      }
+      return {
+        snapshotId: null,
+        version,
+        timestampMs: (await commitTime(log, version)) ?? 0,
+        operation: commit ? operationOf(commit) : null,
+        keepsRows,
+        diff: async (predicate) => {
+          const step = { previous: previous ?? version, version, isStart: previous === null }
+          return difference(log, { end, replacedAt }, step, await filesOf(), predicate)
+        },
+      }
+    },
+  )
   return { end: versionOf(log, end), commits }
 }
 
@@ -61,12 +115,12 @@ interface RangeEnd {
   readonly replacedAt: number
 }
 
-/** The files that a version's commit added, removed or gave a new deletion vector. Without `commit`, all the version's files count as added. */
+/** The files that were added, removed or given a new deletion vector between two versions. At the start of a range, all count as added. */
 async function difference(
   log: DeltaLog,
   { end, replacedAt }: RangeEnd,
-  version: number,
-  commit: Commit | undefined,
+  { previous, version, isStart }: { previous: number; version: number; isStart: boolean },
+  files: FileActions,
   predicate: Predicate,
 ): Promise<SnapshotDiff> {
   const definition = definitionOf(log, end)
@@ -97,12 +151,10 @@ async function difference(
       throw isMisfit(error) ? narrowed(log, within, replacedAt) : error
     }
   }
-  const adds = commit
-    ? commit.adds.filter(({ dataChange }) => dataChange)
-    : [...(await log.at(version)).files().live.values()]
-  const removes = commit?.removes.filter(({ dataChange }) => dataChange) ?? []
+  const adds = files.adds.filter(({ dataChange }) => dataChange || isStart)
+  const removes = files.removes.filter(({ dataChange }) => dataChange)
   // A `remove` action may lack the size and partition values of its file, so they are taken from the earlier `add`.
-  const before = removes.length > 0 ? await log.at(version - 1) : undefined
+  const before = removes.length > 0 ? await log.at(previous) : undefined
   const gone = new Map(
     removes
       .filter((remove) => before!.has(remove))
@@ -116,14 +168,14 @@ async function difference(
     if (!earlier) added.push(add)
     else {
       const [[was], [is]] = [
-        await tasksOf([earlier], version - 1, ALWAYS),
+        await tasksOf([earlier], previous, ALWAYS),
         await tasksOf([add], version, ALWAYS),
       ]
       if (was && is) altered.push({ before: was, after: is })
     }
   }
   return {
-    removed: await tasksOf([...gone.values()], version - 1, predicate),
+    removed: await tasksOf([...gone.values()], previous, predicate),
     added: await tasksOf(added, version, predicate),
     altered,
   }

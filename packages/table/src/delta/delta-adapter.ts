@@ -2,7 +2,7 @@ import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
 import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { commitInfo, type Provenance } from '@firnlake/delta/commit/operation'
-import { restore } from '@firnlake/delta/commit/restore'
+import { requireKept, restore } from '@firnlake/delta/commit/restore'
 import { VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
 import { versionAsOf } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
@@ -201,6 +201,7 @@ export class DeltaAdapter implements TableAdapter {
       ...(asOfMs !== undefined && { timestamp: new Date(asOfMs).toISOString() }),
     }
     transaction?.draft.dependOn(sameTxnVersion(log, transaction.draft.base, VACUUM_APP_ID))
+    transaction?.draft.dependOn((latest) => requireKept(log, latest, target.version))
     const result = await this.#commit({
       canRunAgain: () => false,
       prepare: async () => restore(log, target, parameters),
@@ -260,7 +261,8 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   /** The version that a selector names, or `undefined` if it means the latest. */
-  async #pastVersion({ snapshotId, ref, asOfMs, version }: VersionSelector): Promise<DeltaState | undefined> {
+  async #pastVersion(selector: VersionSelector): Promise<DeltaState | undefined> {
+    const { snapshotId, ref, asOfMs, version, nearest } = selector
     const [log, { pinned }] = [this.log, this.operations]
     if (snapshotId !== undefined)
       throw onlyForIceberg('snapshotId', this.name, 'Choose a version by its number, or with asOf')
@@ -269,7 +271,9 @@ export class DeltaAdapter implements TableAdapter {
     await this.#requireValid()
     const last = pinned?.version ?? Infinity
     if (version !== undefined && version > last) throw versionNotFound(log, version, last)
-    return log.at(version ?? Math.min(await versionAsOf(log, asOfMs!), last))
+    const wanted = version ?? Math.min(await versionAsOf(log, asOfMs!, nearest), last)
+    // A read view keeps its version after that has been thinned away. A transaction's has its own changes in it.
+    return wanted === last && !this.operations.transaction ? pinned! : log.at(wanted)
   }
 
   /** Commits a new schema or properties. Each attempt works them out from the latest version, so that two changes never undo each other. */

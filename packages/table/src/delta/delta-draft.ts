@@ -1,6 +1,7 @@
 import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { type Check, sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
-import { fileDifference, fixedActions } from '@firnlake/delta/commit/file-changes'
+import { fixedActions } from '@firnlake/delta/commit/file-changes'
+import { fileDifference } from '@firnlake/delta/commit/file-difference'
 import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operation'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
@@ -118,7 +119,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
       if (!isNew || (latest.txnVersion(appId) ?? -1n) <= version) return
       for (let at = base.version + 1; at <= latest.version; at++) {
         const winner = await log.commit(at)
-        if (!winner || winner.txns.some((txn) => txn.appId === appId && txn.version === version)) return
+        if (winner?.txns.some((txn) => txn.appId === appId && txn.version === version)) return
       }
       throw txnOvertaken(log.name, appId, version)
     }

@@ -8,11 +8,14 @@ import { bestEffort } from '@firnlake/model/errors'
 import { isJsonObject, type Json, textMembers } from '@firnlake/model/json'
 import type { HistoryEntry } from '../adapter/description.js'
 
-/** Every commit that is left in the log, oldest first, up to a version if one is given. */
+/** Every commit that is left in the log or that thinning has kept, oldest first, up to a version if one is given. */
 export async function listHistory(log: DeltaLog, last = Infinity): Promise<HistoryEntry[]> {
   await log.refreshListing()
   const times = await commitTimes(log)
-  const versions = times.versions.filter((version) => version <= last)
+  const history = times.versions[0] === 0 ? undefined : await log.kept.history()
+  const keptTimes = new Map(history?.versions.map(({ version, fromMs }) => [version, fromMs]))
+  const inLog = times.versions.filter((version) => version >= (history?.horizon ?? 0))
+  const versions = [...keptTimes.keys(), ...inLog].filter((version) => version <= last)
   const entries = await mapConcurrently(versions, 8, async (version): Promise<HistoryEntry[]> => {
     const commit = await log.commit(version)
     if (!commit) return []
@@ -21,11 +24,11 @@ export async function listHistory(log: DeltaLog, last = Infinity): Promise<Histo
       version,
       parentId: null,
       sequenceNumber: version,
-      timestamp: new Date(await times.timeOf(version)),
+      timestamp: new Date(keptTimes.get(version) ?? (await times.timeOf(version))),
       operation: operationOf(commit),
       parameters: textMembers(commit.info?.operationParameters),
       summary: summaryOf(commit),
-      isCurrent: version === versions.at(-1),
+      isCurrent: version === versions.at(-1) && version >= (history?.horizon ?? 0),
       isCurrentAncestor: true,
     }
     return [entry]

@@ -1,9 +1,12 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { deltaIdentity, forgetName } from '@firnlake/catalog/folders/name-records'
+import { filesOfKeptVersions } from '@firnlake/delta/commit/retention'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import { isLogFile, logPath } from '@firnlake/delta/protocol/log-files'
+import { ignoring } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { joinLocation } from '@firnlake/model/storage/location'
+import { upkeepFolder } from '../adapter/history-upkeep.js'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { foldersOf, listedFiles, wasListedTest } from './vacuum.js'
 
@@ -18,7 +21,10 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
 
   const scope = await DeletionScope.of(catalog, folders, { isDropped: true })
   const { live, tombstones } = (await log.latest()).files()
-  const listed = listedFiles(log, [...live.values(), ...tombstones.values()])
+  const listed = new Set([
+    ...listedFiles(log, [...live.values(), ...tombstones.values()]),
+    ...((await filesOfKeptVersions(log).catch(ignoring('CORRUPT_LOG'))) ?? []),
+  ])
   const { deletable } = await scope.selectDeletable(
     scope.found,
     await wasListedTest(log, scope, listed, scope.found),
@@ -33,6 +39,9 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
       ...changes.filter(({ location }) => /[0-9a-f]{8}-[0-9a-f]{4}-[^/]*\.parquet$/.test(location)),
     ].map(({ location }) => location),
   )
+
+  const ofUpkeep = (await storage.walk(upkeepFolder(log.location))).map(({ location }) => location)
+  await inDeleteBatches(storage, ofUpkeep)
 
   // The log goes last and newest first, so that an interrupted purge can be registered and run again.
   const ofLog = (await storage.walk(logPath(log))).map(({ location }) => location).filter(isLogFile)

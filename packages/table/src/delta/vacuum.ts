@@ -29,6 +29,11 @@ import {
 import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 
+/** A vacuum reads every retained commit, so a writer's upkeep vacuums a long log only once a day, by default. */
+const LONG_LOG_VERSIONS = 1000
+const VACUUMS_IN_RETENTION = 7
+const vacuumedByWriterMs = new WeakMap<DeltaLog, number>()
+
 /** Checks a vacuum's options against the table's retention, and returns the function that carries it out. */
 export async function prepareVacuum(
   table: DeltaAdapter,
@@ -50,22 +55,23 @@ export async function prepareVacuum(
       { table: log.name },
     )
   }
-  return () => vacuum(table, cutoffMs, options)
+  if (!operations.writer) return () => vacuum(table, cutoffMs, options)
+  return async () => {
+    const [{ version }, nowMs] = [await operations.current(), log.runtime.now()]
+    const isRecent =
+      Math.abs(nowMs - (vacuumedByWriterMs.get(log) ?? -Infinity)) < retentionMs / VACUUMS_IN_RETENTION
+    if (version >= LONG_LOG_VERSIONS && isRecent) return reportOf(false, { snapshots: [], refs: [] })
+    const result = await vacuum(table, cutoffMs, options)
+    vacuumedByWriterMs.set(log, nowMs)
+    return result
+  }
 }
 
-async function vacuum(
-  { log, operations }: DeltaAdapter,
-  cutoffMs: number,
-  options: ExpireOptions,
-): Promise<CleanUpResult> {
+async function vacuum(table: DeltaAdapter, cutoffMs: number, options: ExpireOptions): Promise<CleanUpResult> {
+  const { log, operations } = table
   const { retainLast = 1, dryRun = false, force, signal } = options
   throwIfAborted(signal)
-  const catalog = operations.catalog ?? {
-    storage: log.storage,
-    runtime: log.runtime,
-    claimsOfOthers: async () => [],
-  }
-  const scope = await DeletionScope.of(catalog, foldersOf(log, await operations.current()))
+  const scope = await scopeOf(table, await operations.current())
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
   const listed = scope.found
   const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
@@ -104,6 +110,17 @@ async function vacuum(
     await deleteFiles(log.storage, deletable, options),
     kept,
   )
+}
+
+/** What may be deleted of a table. One that was opened by its folder knows of no other tables. */
+export function scopeOf(
+  { log, operations }: DeltaAdapter,
+  state: DeltaState,
+  options?: Parameters<typeof DeletionScope.of>[2],
+): Promise<DeletionScope> {
+  const { storage, runtime } = log
+  const catalog = operations.catalog ?? { storage, runtime, claimsOfOthers: async () => [] }
+  return DeletionScope.of(catalog, foldersOf(log, state), options)
 }
 
 /** The files of some actions, by `canonicalLocation`. */

@@ -4,6 +4,8 @@ import { describeFiles, withRecordCounts } from '@firnlake/delta/files/data-file
 import { readCheckpoint } from '@firnlake/delta/log/checkpoint-reader'
 import { readCommit } from '@firnlake/delta/log/commit-file'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { historyId, historyPath, type KeptVersion, thinnedBefore } from '@firnlake/delta/log/kept-history'
+import { readSegment } from '@firnlake/delta/log/kept-segment'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { logGap, logPath, oldestVersion, versionPath } from '@firnlake/delta/protocol/log-files'
 import { definitionOf } from '@firnlake/delta/table/definition'
@@ -17,7 +19,7 @@ import {
 import { ticker } from '../arguments/progress.js'
 
 /**
- * Checks that the log is whole and that the latest version's files agree with it. Earlier versions' files are
+ * Checks that the log and the kept versions are whole, and that the latest version's files agree with it. Earlier versions' files are
  * not checked: the log does not say which of them other engines have rightly vacuumed.
  */
 export async function verifyTable(
@@ -40,6 +42,8 @@ export async function verifyTable(
     })
   }
   const wasCleaned = (version: number) => async () => version < oldestVersion(await log.refreshListing())
+  const wasDeleted = (file: string) => async () =>
+    !(await log.refreshListing()).checkpoints.some(({ files }) => files[0] === file)
 
   const first = oldestVersion(listing)
   const tick = ticker(options, 'checking', listing.latest - first + 1)
@@ -52,10 +56,27 @@ export async function verifyTable(
     tick()
   }
   for (const checkpoint of listing.checkpoints)
-    await check(checkpoint.files[0]!, () => readCheckpoint(log, checkpoint), wasCleaned(checkpoint.version))
+    await check(checkpoint.files[0]!, () => readCheckpoint(log, checkpoint), wasDeleted(checkpoint.files[0]!))
 
   const never = async (): Promise<boolean> => false
   await check(logPath(log), () => log.reload(), never)
+
+  // The log of a table whose kept versions have all expired starts after its horizon.
+  log.kept.clear()
+  const latest = await log.latest().catch(() => undefined)
+  const id = latest && first <= thinnedBefore(latest) ? historyId(latest) : undefined
+  const wasSuperseded = async (): Promise<boolean> => historyId(await log.latest()) !== id
+  let kept: readonly KeptVersion[] = []
+  if (id !== undefined) {
+    const index = historyPath(log, id, 'index')
+    const read = async (): Promise<void> => {
+      await log.storage.stat(index)
+      kept = (await log.kept.historyAt(latest!))?.versions ?? []
+    }
+    await check(index, read, wasSuperseded)
+    for (const segment of new Set(kept.map((each) => each.segment)))
+      await check(historyPath(log, segment, 'segment'), () => readSegment(log, segment), wasSuperseded)
+  }
 
   let checkedFiles = 0
   const checkFiles = async (): Promise<void> => {
@@ -71,5 +92,10 @@ export async function verifyTable(
     }
   }
   await check(logPath(log), checkFiles, never)
-  return { ok: problems.length === 0, problems, checkedSnapshots: listing.latest - first + 1, checkedFiles }
+  return {
+    ok: problems.length === 0,
+    problems,
+    checkedSnapshots: kept.length + listing.latest - first + 1,
+    checkedFiles,
+  }
 }

@@ -4,6 +4,13 @@ import type { DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { isAbsolutePath } from '@firnlake/delta/files/paths'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import {
+  historyFiles,
+  historyFolder,
+  historyId,
+  historyPath,
+  thinnedBefore,
+} from '@firnlake/delta/log/kept-history'
 import { LOG_FOLDER, logPath, versionInName, versionPath } from '@firnlake/delta/protocol/log-files'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
@@ -15,6 +22,7 @@ import {
   joinLocation,
 } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
+import { upkeepFolder } from '../adapter/history-upkeep.js'
 import { ticker } from '../arguments/progress.js'
 import { copyFile, type MoveRequest } from './move-tables.js'
 
@@ -55,13 +63,19 @@ export async function copyDeltaFolder(
     )
   }
 
+  const history = await log.kept.historyAt(latest)
   const found = await source.walk(location)
   // In a warehouse that has moved, the files are found at other paths than the recorded ones.
   const root = [...findDeltaFolders(found).keys()].sort((a, b) => a.length - b.length)[0]!
   const within = (path: string): string => canonicalLocation(path).slice(canonicalLocation(root).length + 1)
   const needed = new Set(live.flatMap((add) => pathsOf({ ...log, location: root }, add)).map(within))
-  const tick = ticker(request, 'copying', found.length)
-  for (const { location: path, modifiedMs } of found) {
+  // A writer's upkeep soon deletes the oldest part of the log and the index of kept versions, so those are copied first.
+  const isRecord = ({ location: path }: FoundFile): boolean =>
+    isWithin(path, logPath({ location: root })) || isWithin(path, historyFolder({ location: root }))
+  const others = found.filter((file) => !isRecord(file) && !isWithin(file.location, upkeepFolder(root)))
+  const inOrder = [...found.filter(isRecord), ...others]
+  const tick = ticker(request, 'copying', inOrder.length)
+  for (const { location: path, modifiedMs } of inOrder) {
     const [inner, base] = [within(path), fileNameOf(path)]
     const isOfLog = isWithin(path, logPath({ location: root }))
     // Notes such as `_last_checkpoint` may speak of a version that came after the copy began.
@@ -81,6 +95,14 @@ export async function copyDeltaFolder(
     }
   }
   for (const inner of needed) await files.storage.stat(joinLocation(destination, inner))
+  // A thinning since `latest` was read has deleted the index that it names, and perhaps segments.
+  const id = historyId(latest)
+  if (id !== undefined && historyId(await log.latest()) !== id) {
+    const copy = { ...log, location: destination }
+    for (const file of history ? historyFiles(copy, id, history) : [historyPath(copy, id, 'index')])
+      await files.storage.stat(file)
+    await files.storage.stat(versionPath(copy, thinnedBefore(latest)))
+  }
   // A clean-up during the listing may have taken commits, and left a checkpoint that is too new to be copied.
   await new DeltaLog({ ...log, location: destination, storage: files.storage })
     .at(latest.version)

@@ -1,0 +1,146 @@
+import { sharingThread } from '@firnlake/model/concurrency'
+import { throwIfAborted } from '@firnlake/model/errors'
+import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { cautiousNow } from '../commit/checkpoints.js'
+import { commitWork } from '../commit/commit.js'
+import { consumerHolds } from '../commit/consumers.js'
+import { fileDifference } from '../commit/file-difference.js'
+import { commitInfo, type DeltaOperation } from '../commit/operation.js'
+import type { Commit } from '../log/commit-file.js'
+import { commitTimes, retentionTimes } from '../log/commit-times.js'
+import type { DeltaLog } from '../log/delta-log.js'
+import {
+  HISTORY_APP_ID,
+  historyId,
+  historyPath,
+  type KeptHistory,
+  type KeptVersion,
+  keptFrom,
+  newHistoryId,
+  packText,
+} from '../log/kept-history.js'
+import { encodeSegment, type SegmentStep } from '../log/kept-segment.js'
+import { readCommits } from '../log/replay.js'
+import type { DeltaState } from '../log/state.js'
+import { actionsOf } from '../protocol/actions.js'
+import { logGap } from '../protocol/log-files.js'
+import { isChosenChange, keptForMs, versionsToKeep } from './choose-versions.js'
+import { spansAfter } from './file-spans.js'
+
+/** So many commits after the horizon are dated too, since only later commits show that a clock ran ahead. */
+const WITNESSES = 100
+
+/**
+ * Moves the horizon from `start` to a later version: saves the versions in between that must stay, and commits the new
+ * index. It deletes nothing. Resolves to how many versions are no longer kept, or `undefined` if it had no effect.
+ */
+export async function moveHorizon(
+  log: DeltaLog,
+  latest: DeltaState,
+  start: DeltaState,
+  horizon: number,
+  signal: AbortSignal | undefined,
+): Promise<number | undefined> {
+  const { configuration } = latest.metadata
+  const [id, nowMs] = [newHistoryId(log.runtime, horizon), await cautiousNow(log, latest)]
+  log.kept.clear()
+  // If an ordinary clean-up has taken the log past the last horizon, all before that has expired.
+  const index = await log.kept.historyAt(latest)
+  const earlier = index?.horizon === start.version ? index : undefined
+
+  const commits: Commit[] = []
+  for await (const [version, commit] of readCommits(log, start.version, horizon)) {
+    throwIfAborted(signal)
+    if (!commit && version > start.version) throw logGap(log, version)
+    commits.push(commit ?? { ...actionsOf(), version })
+  }
+  const added = await describeVersions(log, commits, id)
+  const all = [...(earlier?.versions ?? []), ...added]
+  const versions = versionsToKeep(all, await consumerHolds(log, latest, nowMs), configuration, nowMs)
+  const history: KeptHistory = {
+    horizon,
+    horizonMs: added.at(-1)!.untilMs,
+    sinceMs: earlier?.sinceMs ?? added[0]!.fromMs,
+    versions,
+    files: await spansAfter(earlier?.files ?? [], start, commits.slice(1), versions),
+  }
+  const steps = await stepsOf(start, commits, versions)
+
+  const files = new StagedFiles(log.storage)
+  const isDropped = (version: number): boolean =>
+    keptFrom(all, version)?.version === version && keptFrom(versions, version)?.version !== version
+  const plan: DeltaOperation['plan'] = async (now) => {
+    if (historyId(now) !== historyId(latest) || now.metadata.id !== latest.metadata.id) return undefined
+    // A consumer may have been put at one of the versions meanwhile.
+    if ((await consumerHolds(log, now, nowMs)).some(({ position }) => isDropped(position))) return undefined
+    return actions
+  }
+  const actions = actionsOf({
+    info: commitInfo(latest.version, { operation: 'THIN HISTORY', parameters: { horizon: String(horizon) } }),
+    // `delta.setTransactionRetentionDuration` counts from this time, and must not end before the versions expire.
+    txns: [{ appId: HISTORY_APP_ID, version: BigInt(id), lastUpdated: nowMs + keptForMs(configuration) }],
+  })
+  const { commit } = await commitWork(log, {
+    signal,
+    writer: { isThinnable: true },
+    canRunAgain: () => false,
+    prepare: () =>
+      files.discardOnFailure(async () => {
+        if (steps.length > 0) await files.write(historyPath(log, id, 'segment'), [await encodeSegment(steps)])
+        await files.write(historyPath(log, id, 'index'), [await packText([JSON.stringify(history)])])
+        return { files, plan }
+      }),
+  })
+  return commit && all.length - versions.length
+}
+
+/** The version of each commit but the last, as an index would list it. */
+async function describeVersions(
+  log: DeltaLog,
+  commits: readonly Commit[],
+  segment: string,
+): Promise<KeptVersion[]> {
+  const last = commits.at(-1)!.version + WITNESSES
+  const [likely, cautious] = [await commitTimes(log, { last }), await retentionTimes(log, last)]
+  const described: KeptVersion[] = []
+  for (const [at, next] of commits.slice(1).entries()) {
+    const commit = commits[at]!
+    const untilMs = await likely.timeOf(next.version)
+    described.push({
+      version: commit.version,
+      // A log may start with a checkpoint whose commit is gone.
+      fromMs: described.at(-1)?.untilMs ?? (await likely.timeOf(commit.version)) ?? untilMs - 1,
+      untilMs,
+      replacedByMs: await cautious.timeOf(next.version),
+      isPinned: isChosenChange(commit) || isChosenChange(next),
+      segment,
+    })
+  }
+  return described
+}
+
+/** The segment of those of the commits that are kept. The first of the commits gave `start`. */
+async function stepsOf(
+  start: DeltaState,
+  commits: readonly Commit[],
+  kept: readonly KeptVersion[],
+): Promise<SegmentStep[]> {
+  const steps: SegmentStep[] = []
+  let state = start.withoutTombstones()
+  let previous: DeltaState | undefined
+  for (const commit of commits) {
+    if (commit.version > start.version) state = state.apply(commit)
+    if (keptFrom(kept, commit.version)?.version !== commit.version) continue
+    const { protocol, metadata, txns } = state
+    const bridge = await sharingThread(() => {
+      if (previous?.version === commit.version - 1) return undefined
+      const files = previous
+        ? fileDifference(previous, state, true, 0)
+        : { adds: [...state.files().live.values()] }
+      return actionsOf({ protocol, metadata, txns: [...txns.values()], ...files })
+    })
+    steps.push({ commit, bridge })
+    previous = state
+  }
+  return steps
+}
