@@ -67,7 +67,7 @@ test('expire, remove-orphans and vacuum delete what the dry run lists', async ()
 test('maintain, verify and drop', async () => {
   const { table, folder, home } = await fiveFiles()
   expect(await output(folder, 'maintain', 'db.t', '--older-than', '2999-01-01', '--force')).toMatch(
-    /^Rewrote 5 files .*\nExpired 5 snapshots and deleted 22 files/,
+    /^Rewrote 5 files .*\nExpired 5 snapshots and deleted 15 files/,
   )
   expect(await output(folder, 'verify', 'db.t', '--deep')).toBe(
     'Checked 1 snapshot and 3 files of db.t: 0 problems.\n',

@@ -1,6 +1,7 @@
+import { sizeBuckets } from '@firnlake/table/health/live-files'
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
-import { drawHistogram, sizeBuckets } from '../src/output/histogram.js'
+import { drawHistogram } from '../src/output/histogram.js'
 import { toJson } from '../src/output/json.js'
 import { tableRenderer } from '../src/output/table-layout.js'
 

@@ -40,9 +40,9 @@ describe('maintain', () => {
   test('leaves only the version before the latest, and then has nothing to commit', async () => {
     const { table } = await keptTable()
     await appendEach(table, range(6))
-    const { vacuum } = await table.maintain()
+    const { upkeep } = await table.maintain()
     const { files, logged } = await superseded(table)
-    expect([files, vacuum.deletedFiles.length]).toEqual([logged, 7])
+    expect([files, upkeep.deletedMetadataFiles]).toEqual([logged, 7])
     expect(files).toHaveLength(1)
 
     const { metadataLocation } = await table.describe()

@@ -1,7 +1,6 @@
-import type { Table, TableDescription } from '@firnlake/firnlake'
+import type { Table, TableDescription, TableHealth } from '@firnlake/firnlake'
 import type { Command } from 'commander'
-import { type Advice, healthOf } from '../engine/internals.js'
-import { drawHistogram, sizeBuckets } from '../output/histogram.js'
+import { drawHistogram, section } from '../output/histogram.js'
 import { snakeCase } from '../output/json.js'
 import { answer } from '../output/output.js'
 import { alignLines } from '../output/table-layout.js'
@@ -29,27 +28,19 @@ export function addDescribeCommand(program: Command): void {
 async function describe(table: Table, command: Command): Promise<void> {
   const options = progressOptions()
   const description = await table.describe()
-  const { files, advice } = await healthOf(table, options)
-  const sizes = files.flatMap(({ content, sizeInBytes }) => (content === 'data' ? sizeInBytes : []))
-  const totals: Totals = {
-    rows: await table.scan({ signal: options.signal }).count(),
-    dataFiles: sizes.length,
-    dataBytes: sizes.reduce((sum, size) => sum + size, 0),
-    deleteFiles: files.length - sizes.length,
-  }
-  const fileSizes = sizeBuckets(sizes)
-  const { targetFileBytes } = advice
+  const health = await table.health(options)
+  const { dataFiles, dataBytes, deleteFiles, targetFileBytes, sizes: fileSizes } = health.files
+  const rows = await table.scan({ signal: options.signal }).count()
+  const totals: Totals = { rows, dataFiles, dataBytes, deleteFiles }
   const protocol = description.protocol && { protocol: snakeCase(description.protocol) }
-  const section = (heading: string, lines: readonly string[]): string[] =>
-    lines.length > 0 ? ['', heading, ...lines.map((line) => `  ${line}`)] : []
   await answer(
     command,
-    { ...description, ...protocol, ...totals, targetFileBytes, fileSizes, maintenance: adviceAsData(advice) },
+    { ...description, ...protocol, ...totals, targetFileBytes, fileSizes, maintenance: adviceAsData(health) },
     [
       ...alignLines(summaryOf(description, totals)),
       ...section('Properties', alignLines(Object.entries(description.properties).sort())),
       ...section(`Data files by size (the target is ${sizeOf(targetFileBytes)})`, drawHistogram(fileSizes)),
-      ...section('Maintenance', adviceAsLines(table.name, advice)),
+      ...section('Maintenance', adviceAsLines(health)),
     ],
   )
 }
@@ -74,38 +65,39 @@ function summaryOf(
   }).filter(([, value]) => value !== '')
 }
 
-function bytesOf(rewrites: Advice['rewrites']): number {
-  return rewrites.reduce((sum, { file }) => sum + file.sizeInBytes, 0)
+function vacuumRefusal({ warnings }: TableHealth): string | undefined {
+  return warnings.find(({ kind }) => kind === 'cannot-vacuum')?.message
 }
 
-function adviceAsData({ rewrites, vacuum }: Advice): object {
-  const canVacuum = !(vacuum instanceof Error)
+function adviceAsData(health: TableHealth): object {
+  const { files, vacuum } = health
   return snakeCase({
-    filesToRewrite: rewrites.length,
-    bytesToRewrite: bytesOf(rewrites),
-    snapshotsToExpire: canVacuum ? vacuum.expiredSnapshots.length : null,
-    filesToDelete: canVacuum ? vacuum.deletedFiles.length : null,
-    bytesToDelete: canVacuum ? vacuum.deletedBytes : null,
-    vacuumRefusal: canVacuum ? null : vacuum.message,
+    filesToRewrite: files.filesToRewrite,
+    bytesToRewrite: files.bytesToRewrite,
+    snapshotsToExpire: vacuum?.snapshotsToExpire ?? null,
+    filesToDelete: vacuum?.filesToDelete ?? null,
+    bytesToDelete: vacuum?.bytesToDelete ?? null,
+    vacuumRefusal: vacuumRefusal(health) ?? null,
   })
 }
 
-function adviceAsLines(table: string, { rewrites, vacuum }: Advice): string[] {
+function adviceAsLines(health: TableHealth): string[] {
+  const { table, files, vacuum } = health
   const steps: string[] = []
-  if (rewrites.length > 0) {
-    const withDeletes = rewrites.filter(({ deletes }) => deletes.length > 0).length
-    const folded = withDeletes > 0 ? `, and fold in the deletes of ${withDeletes}` : ''
-    steps.push(`rewrite ${countOf(rewrites.length, 'data file')} (${sizeOf(bytesOf(rewrites))})${folded}`)
+  if (files.filesToRewrite > 0) {
+    const folded = files.filesWithDeletes > 0 ? `, and fold in the deletes of ${files.filesWithDeletes}` : ''
+    steps.push(
+      `rewrite ${countOf(files.filesToRewrite, 'data file')} (${sizeOf(files.bytesToRewrite)})${folded}`,
+    )
   }
-  if (!(vacuum instanceof Error)) {
-    const { expiredSnapshots, expiredRefs, deletedFiles, deletedBytes } = vacuum
-    if (expiredSnapshots.length > 0) steps.push(`expire ${countOf(expiredSnapshots.length, 'snapshot')}`)
-    if (expiredRefs.length > 0) steps.push(`drop the expired refs ${expiredRefs.join(', ')}`)
-    if (deletedFiles.length > 0)
-      steps.push(`delete ${countOf(deletedFiles.length, 'unneeded file')} (${sizeOf(deletedBytes)})`)
+  if (vacuum) {
+    const { snapshotsToExpire, refsToExpire, filesToDelete, bytesToDelete } = vacuum
+    if (snapshotsToExpire > 0) steps.push(`expire ${countOf(snapshotsToExpire, 'snapshot')}`)
+    if (refsToExpire.length > 0) steps.push(`drop the expired refs ${refsToExpire.join(', ')}`)
+    if (filesToDelete > 0)
+      steps.push(`delete ${countOf(filesToDelete, 'unneeded file')} (${sizeOf(bytesToDelete)})`)
   }
-  const refusal = vacuum instanceof Error ? [`It cannot be vacuumed: ${vacuum.message}`] : []
-  if (steps.length === 0)
-    return [vacuum instanceof Error ? 'No file needs rewriting.' : 'None is needed.', ...refusal]
+  const refusal = vacuum ? [] : [`It cannot be vacuumed: ${vacuumRefusal(health)}`]
+  if (steps.length === 0) return [vacuum ? 'None is needed.' : 'No file needs rewriting.', ...refusal]
   return [`firnlake maintain ${table} would:`, ...steps.map((step) => `- ${step}`), ...refusal]
 }

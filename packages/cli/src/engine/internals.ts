@@ -1,8 +1,5 @@
 // The command is a user of the public API, `@firnlake/firnlake`. Whatever that API cannot do for it comes through this
 // module, and the lint allows it nowhere else. `firnlake --help` loads this module, so anything heavy is loaded on call.
-import type { MaintenanceOptions, Table } from '@firnlake/firnlake'
-import type { ContentFile } from '@firnlake/model/files/content-file'
-import type { Advice } from '@firnlake/table/maintenance/advice'
 
 // `tables --json` gives a name's namespace and table apart, and the API gives only the whole name.
 export { parseTableName } from '@firnlake/catalog/api/names'
@@ -25,7 +22,6 @@ export {
   toText,
 } from '@firnlake/transfer/export/render'
 export { CHOICES } from '@firnlake/transfer/import/choices'
-export type { Advice }
 
 export type Sql = Pick<typeof import('@firnlake/sql/session'), 'SqlSession' | 'statementKinds'> &
   Pick<typeof import('@firnlake/sql/syntax/tokens'), 'isComplete'> &
@@ -55,18 +51,4 @@ export async function loadImport(): Promise<Import> {
   const { runImport } = await import('@firnlake/transfer/import/run-import')
   const { WrongUsage } = await import('@firnlake/transfer/import/options')
   return { runImport, WrongUsage }
-}
-
-/**
- * What `table.maintain` would do, for which it has no dry run, and the table's live files. `inspect.files` lists those
- * too, but decodes the bounds of every column of every file, which is slow for a large table.
- */
-export async function healthOf(
-  table: Table,
-  options: MaintenanceOptions,
-): Promise<{ files: ContentFile[]; advice: Advice }> {
-  const { adviseOn } = await import('@firnlake/table/maintenance/advice')
-  const adapter = (await import('@firnlake/table/table')).adapterOf(table)!
-  const { entries } = await adapter.listFiles({}, options.signal)
-  return { files: entries.map(({ file }) => file), advice: await adviseOn(adapter, options) }
 }

@@ -72,6 +72,14 @@ export function progressOptions(): MaintenanceOptions {
   return { signal: interruptSignal(), onProgress: showProgress }
 }
 
+/** As `interruptSignal`, for a command that runs until it is told to stop, and so has then succeeded. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController()
+  onInterrupt(() => controller.abort())
+  process.on('SIGTERM', () => controller.abort())
+  return controller.signal
+}
+
 /** A signal that Ctrl-C or a request to end fires, so that the work can clean up. */
 export function interruptSignal(): AbortSignal {
   const controller = new AbortController()

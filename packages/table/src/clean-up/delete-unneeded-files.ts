@@ -1,7 +1,7 @@
 import { unescape as unescapePath } from 'node:querystring'
 import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { getOrCreate, groupBy } from '@firnlake/model/collections'
-import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
+import { mapConcurrently, mapInSteps, sharingThread } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import {
@@ -199,7 +199,8 @@ export async function deleteFiles(
       sizes.set(location, (await storage.stat(location).catch(unlessMissing))?.size)
     })
     if (batch.some(isThere) && !options.dryRun) await storage.delete(...batch.filter(isThere))
-    for (const _ of batch) tick()
+    // A dry run calls no storage, so nothing else would let the event loop in.
+    await sharingThread(() => batch.forEach(tick))
   }
   for (const stage of stages.filter((each) => each.length > 0))
     await inDeleteBatches(storage, stage, { remove })

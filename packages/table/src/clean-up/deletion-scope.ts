@@ -50,6 +50,8 @@ export class DeletionScope {
   readonly #catalog: CleanUpCatalog
   readonly #table: TableFolders
   readonly #isDropped: boolean
+  /** Whether we write to each folder that has been asked about. */
+  readonly #writtenFolders = new Map<string, boolean>()
 
   /**
    * Raises an error if none of the table's files may be deleted: `gc.enabled` is off, or its folder has a table of the
@@ -92,10 +94,12 @@ export class DeletionScope {
   wrote(location: string): boolean {
     const { uuid, dataFolder, metadataFolder } = this.#table
     if (!bearsMark(fileNameOf(location), uuid)) return false
-    const folder = canonicalLocation(folderOf(location))
-    if (folder === canonicalLocation(metadataFolder)) return true
-    const partitions = folder.slice(canonicalLocation(dataFolder).length).split('/').slice(1)
-    return isWithin(folder, dataFolder) && partitions.every((name) => name.includes('='))
+    return getOrCreate(this.#writtenFolders, folderOf(location), () => {
+      const folder = canonicalLocation(folderOf(location))
+      if (folder === canonicalLocation(metadataFolder)) return true
+      const partitions = folder.slice(canonicalLocation(dataFolder).length).split('/').slice(1)
+      return isWithin(folder, dataFolder) && partitions.every((name) => name.includes('='))
+    })
   }
 
   /**
@@ -136,9 +140,7 @@ export class DeletionScope {
         if (holdsRows(location)) withRows.push(location)
       } else keep(file, 'the table neither wrote nor listed it')
     })
-    // Metadata that is not this table's may be a twin's, which is a better reason to give than any in `kept`.
-    const maySeeTwin = kept.some(({ file }) => isTraceOfMetadataFile(fileNameOf(file)))
-    if (own.length === 0 && !maySeeTwin) return { deletable: [], kept }
+    if (own.length === 0) return { deletable: [], kept }
 
     const { users, unreadable } = await this.#askAbout(withRows)
     const deletable: File[] = []

@@ -22,6 +22,8 @@ export interface Lineage<Latest extends Version = Version> {
   readonly ancestors: readonly string[]
   /** Versions that fork from the ancestors. Each lost a race, was cut off by a crash, or landed in another catalog. */
   readonly doubtful: readonly Version[]
+  /** Whether the folder also has another table's metadata files. */
+  readonly hasStrangers: boolean
   /** The markers of commits that were never acknowledged, each with its metadata file if that is there. */
   readonly markers: ReadonlyMap<string, string | undefined>
 }
@@ -74,10 +76,12 @@ async function survey<Latest extends Version>(
 
   const ancestors = files.filter((location) => chain.has(fileNameOf(location)))
   const forks: Version[] = []
+  let hasStrangers = false
   for (const location of candidates.filter((each) => !chain.has(fileNameOf(each)))) {
     const other = await readVersion(storage, location)
-    if (!other || other.metadata.tableUuid !== tableUuid) continue
-    if (isFork(other, latest, chain)) forks.push(other)
+    if (!other) continue
+    if (other.metadata.tableUuid !== tableUuid) hasStrangers = true
+    else if (isFork(other, latest, chain)) forks.push(other)
     else ancestors.push(location)
   }
   const parents = new Set(forks.flatMap(loggedNames))
@@ -89,6 +93,7 @@ async function survey<Latest extends Version>(
     doubtful: forks.sort((a, b) => numberOf(a.location) - numberOf(b.location)),
     // Nobody builds on a file that did not land.
     hasLanded: forks.some(({ location }) => wasAcknowledged(location) || parents.has(fileNameOf(location))),
+    hasStrangers,
     markers,
   }
 }

@@ -12,6 +12,7 @@ import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
+import { sharingThread } from '@firnlake/model/concurrency'
 import { hasCode, ignoring } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -30,10 +31,21 @@ export interface WholeTable extends Version {
   readonly state: TableState
 }
 
+/** A clean-up reads the latest file several times, and parsing one of 5,000 snapshots holds the thread for long. */
+const readFrom = new WeakMap<MetadataFile, { readonly bytes: Uint8Array; readonly version: Version }>()
+let lastRead: WeakRef<MetadataFile> | undefined
+
 /** Reads a metadata file whole. */
 export async function readWholeFile(storage: Storage, location: string): Promise<Version> {
-  const parsed = parseMetadataFile(await storage.read(location), location)
-  return { ...parsed, location, file: parsed.toFile() }
+  const bytes = await storage.read(location)
+  const lastFile = lastRead?.deref()
+  const last = lastFile && readFrom.get(lastFile)
+  if (last?.version.location === location && Buffer.compare(last.bytes, bytes) === 0) return last.version
+  const parsed = await sharingThread(() => parseMetadataFile(bytes, location))
+  const version = { ...parsed, location, file: await sharingThread(() => parsed.toFile()) }
+  lastRead = new WeakRef(version.file)
+  readFrom.set(version.file, { bytes, version })
+  return sharingThread(() => version)
 }
 
 /** Like `readWholeFile`, for a file that may be gone or half written. */
@@ -75,7 +87,9 @@ export async function neededFiles(
     const whole = await readWholeTable(table)
     const { state, metadata, history } = whole
     const draft = planned && (await dryRun(table, whole, planned))
-    const file = draft?.updates.length ? nextMetadataFile(whole.file, draft).file : whole.file
+    const file = draft?.updates.length
+      ? (await sharingThread(() => nextMetadataFile(whole.file, draft))).file
+      : whole.file
     const snapshots = history.snapshots.filter(({ snapshotId }) => !draft?.removedSnapshots.has(snapshotId))
     let failed: Snapshot | undefined
     try {

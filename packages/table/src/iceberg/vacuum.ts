@@ -61,6 +61,7 @@ export async function cleanUp(
   // Listed before the metadata is read again, so that a file committed meanwhile is known to be needed.
   const listed = scope.found
   const lineage = await lineageOf(call, table)
+  if (lineage.hasStrangers) await scope.requireUnshared()
 
   let expired: Expired = { snapshots: [], refs: [] }
   const expiry = kinds.includes('snapshots')

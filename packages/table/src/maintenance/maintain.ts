@@ -25,7 +25,7 @@ export interface MaintainResult {
   readonly optimize: OptimizeResult
   /** `null` for a table with `gc.enabled=false`. */
   readonly vacuum: CleanUpResult | null
-  /** What it did for a writer's commits, such as thinning them. Absent if that was nothing. */
+  /** What else it did, such as `thinnedCommits`, `checkpoints` or `deletedMetadataFiles`. Absent if that was nothing. */
   readonly upkeep?: UpkeepCounts
 }
 
@@ -68,13 +68,11 @@ export async function maintainTable(table: TableAdapter, options: MaintainOption
     note(await table.upkeep.thin(undefined, signal))
     note(await table.upkeep.deleteThinnedFiles(signal))
     const result = await prepared()
-    if (!(table instanceof IcebergAdapter)) return result
-    const { deletedFiles, deletedBytes } = await dropSupersededMetadata(table, { signal, onProgress })
-    return {
-      ...result,
-      deletedFiles: [...result.deletedFiles, ...deletedFiles].sort(),
-      deletedBytes: result.deletedBytes + deletedBytes,
+    if (table instanceof IcebergAdapter) {
+      const { deletedFiles, deletedBytes } = await dropSupersededMetadata(table, { signal, onProgress })
+      note({ deletedMetadataFiles: deletedFiles.length, deletedMetadataBytes: deletedBytes })
     }
+    return result
   }
   const optimized = await optimize().catch((error) =>
     error instanceof DiskFull ? undefined : Promise.reject(error),
