@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from 'commander'
 import { addChangesCommand } from './commands/changes.js'
+import { addConsumerCommands, addTxnCommands } from './commands/consumers.js'
 import { addConvertCommand } from './commands/convert.js'
 import { addDescribeCommand } from './commands/describe.js'
 import { addExportCommand } from './commands/export.js'
@@ -26,6 +27,7 @@ const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> 
   'Rows:': [addSqlCommands, addScanCommand, addChangesCommand, addImportCommand, addExportCommand],
   'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand],
   'History:': [addHistoryCommand, addRollbackCommand, addRestoreCommand, addRefCommands],
+  'Streams:': [addConsumerCommands, addTxnCommands],
   'Maintenance:': [addMaintenanceCommands, addWarehouseCommands],
   'Other engines:': [addServeCommand],
 }

@@ -59,7 +59,10 @@ describe.each(EVOLVING_FORMATS)('a consumer on %s', (format, properties) => {
     await table.append([row(2)])
     const [before] = await drain(table, 'c')
     await table.resetConsumer('c', { from: positionOf(one) })
-    await expect(before.ack()).rejects.toMatchObject({ code: 'CONSUMER_NOT_FOUND', message: /was reset/ })
+    await expect(before.ack()).rejects.toMatchObject({
+      code: 'CONSUMER_NOT_FOUND',
+      message: expect.stringMatching(/was reset/),
+    })
     const [after] = await drain(table, 'c')
     expect(await changesOf(after)).toEqual(['+2'])
     expect(after.txn.version).toBeGreaterThan(before.txn.version)

@@ -1,5 +1,5 @@
 import type { AnyRow, RowChange, Table } from '@firnlake/firnlake'
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { commaList } from '../flags/flag-values.js'
 import { columnsOfScan } from '../output/listings.js'
 import { chosenFormat, formatOption, RowPrinter } from '../output/output.js'
@@ -12,6 +12,7 @@ interface Flags {
   readonly where?: string
   readonly select?: string[]
   readonly follow?: boolean
+  readonly consumer?: string
 }
 
 /** `firnlake changes` */
@@ -23,6 +24,12 @@ export function addChangesCommand(program: Command): void {
     .option('--where <filter>', 'a condition in SQL')
     .option('--select <columns>', 'columns, separated by commas', commaList)
     .option('--follow', 'then wait for new commits, until Ctrl-C')
+    .addOption(
+      new Option(
+        '--consumer <name>',
+        'follow from where this consumer left off, and acknowledge what is printed',
+      ).implies({ follow: true }),
+    )
     .addOption(formatOption())
     .addHelpText(
       'after',
@@ -32,12 +39,12 @@ export function addChangesCommand(program: Command): void {
 
 async function printChanges(
   table: Table,
-  { from, to, branch, where, select, follow }: Flags,
+  { from, to, branch, where, select, follow, consumer }: Flags,
   command: Command,
 ): Promise<void> {
   const format = chosenFormat(command)
   if (to !== undefined && (follow || branch !== undefined))
-    command.error('error: --to cannot go with --follow or --branch')
+    command.error('error: --to cannot go with --follow, --consumer or --branch')
   if (follow && format === 'json') command.error('error: --follow never ends, so use --format jsonl')
 
   const options = { from, branch, where, select, timestamps: 'string', signal: interruptSignal() } as const
@@ -52,7 +59,12 @@ async function printChanges(
   const end = { ref: branch, [table.format === 'delta' ? 'version' : 'snapshotId']: to }
   const columns = await columnsOfScan(table, { ...end, select, signal: options.signal })
   const printer = new RowPrinter(format, ['_change_type', commitColumn, ...columns])
-  if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))
+  if (consumer !== undefined)
+    for await (const commit of table.consume(consumer, options)) {
+      await printer.print(rowsOf(commit.changes))
+      await commit.ack()
+    }
+  else if (follow) for await (const { changes } of table.follow(options)) await printer.print(rowsOf(changes))
   else await printer.print(rowsOf(table.changes({ ...options, to })))
   await printer.end()
 }

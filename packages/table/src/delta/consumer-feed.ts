@@ -4,7 +4,12 @@ import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operatio
 import { commitTime } from '@firnlake/delta/log/commit-times'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf, type Txn } from '@firnlake/delta/protocol/actions'
-import { type ConsumerFeed, consumerGone, type Delivery } from '../adapter/position-store.js'
+import {
+  type ConsumerFeed,
+  type ConsumerStart,
+  consumerGone,
+  type Delivery,
+} from '../adapter/position-store.js'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
 import { requireOutsideRerun } from '../transaction/reruns.js'
 import type { DeltaAdapter } from './delta-adapter.js'
@@ -43,7 +48,7 @@ export class VersionFeed implements ConsumerFeed {
         const latest = await this.#table.operations.current()
         this.#stored(latest)
         if (latest.version === this.#reached) return undefined
-        const range = await this.#table.commitsSince({ from: this.#reached, limit: COMMITS_PER_PAGE })
+        const range = await nextPage(this.#table, { from: this.#reached })
         this.#ahead = range.commits.toReversed()
         this.#end = range.end
       }
@@ -96,6 +101,14 @@ export class VersionFeed implements ConsumerFeed {
     if (stored?.resets === resets) return stored
     throw consumerGone(this.#table.name, name, stored ? 'reset' : 'dropped')
   }
+}
+
+/** The next commits. A page is read in the schema of its last version, so it runs on to the latest if that has another. */
+export async function nextPage(table: DeltaAdapter, start: ConsumerStart): Promise<CommitRange> {
+  const page = await table.commitsSince({ ...start, limit: COMMITS_PER_PAGE })
+  if (page.commits.length < COMMITS_PER_PAGE) return page
+  const [last, latest] = [await table.log.at(page.end.version!), await table.operations.current()]
+  return last.metadata.schemaString === latest.metadata.schemaString ? page : table.commitsSince(start)
 }
 
 /** Commits `txn` actions alone, if there are any. Each attempt works them out from the latest version. */

@@ -14,7 +14,7 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { type ConsumerStanding, consumerNotFound, type PositionStore } from '../adapter/position-store.js'
 import type { AlterResult } from '../adapter/table-adapter.js'
 import { type SnapshotId, toVersion } from '../arguments/versions.js'
-import { COMMITS_PER_PAGE, commitTxns, VersionFeed } from './consumer-feed.js'
+import { COMMITS_PER_PAGE, commitTxns, nextPage, VersionFeed } from './consumer-feed.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 import { requireNoBranch } from './write-files.js'
 
@@ -31,7 +31,7 @@ export function deltaPositions(table: DeltaAdapter): PositionStore {
     follow({ from: start, branch }) {
       let from = start
       return async () => {
-        const range = await table.commitsSince({ from, branch, limit: COMMITS_PER_PAGE })
+        const range = await nextPage(table, { from, branch })
         from = range.commits.at(-1)?.version ?? from
         return range
       }
