@@ -21,8 +21,7 @@ const LAYOUTS = [
 const MAX_UNACKNOWLEDGED = 3
 
 test.each(range(CASES, FIRST_SEED))('a mirror equals its source: FIRNLAKE_SEED=%i', SWEEP, async (seed) => {
-  const random = seededRandom(seed)
-  const below = (count) => Math.floor(random() * count)
+  const { below } = seededRandom(`mirror ${seed} of many`)
   const properties = { ...LAYOUTS[seed % LAYOUTS.length], 'firnlake.consumer.max-unmerged-commits': '20' }
   const { table, rival, catalog, clock, everything } = await keptTable({ properties })
   const mirror = await mirrorOf(catalog, below(2) ? 'delta' : 'iceberg')

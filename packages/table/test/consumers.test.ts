@@ -22,6 +22,7 @@ import {
   retained,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { SWEEP, sampled } from '@firnlake/testkit/sweep'
+import { tidyConsumers } from '@firnlake/planner/consumers/unread-snapshots'
 import { describe, expect, test } from 'vitest'
 import { adapterOf } from '../src/table.js'
 
@@ -242,13 +243,13 @@ describe('on Iceberg', () => {
     'a consumer reaches its limit although another engine keeps expiring what it has yet to read',
     SWEEP,
     async () => {
-      const { table, clock, folder, everything } = await keptTable()
+      const { table, clock, folder } = await keptTable()
       await appendEach(table, [0])
       await acked(table, 'c')
       for (const day of range(4)) {
         await appendEach(table, [day + 1, day + 11])
         expireAsAnotherEngine(folder, (await retained(table)).slice(1, -1))
-        await table.expireSnapshots(everything())
+        await adapterOf(table).commit(tidyConsumers(clock.time))
         expect((await table.consumers())[0].isExpired).toBe(day === 3)
         clock.time += 3 * DAY
       }
@@ -262,7 +263,11 @@ describe('on Iceberg', () => {
     await table.resetTxnApplication('back', 1)
     await table.append([row(2)])
     commitAsAnotherEngine(folder, (json) => {
-      json.snapshots.at(-1).summary = { operation: 'append' }
+      const last = json.snapshots.at(-1)
+      const sequence = { 'sequence-number': ++json['last-sequence-number'], summary: { operation: 'append' } }
+      json.snapshots.push({ ...last, ...sequence, 'snapshot-id': 7, 'parent-snapshot-id': last['snapshot-id'] })
+      json['current-snapshot-id'] = json.refs.main['snapshot-id'] = 7
+      json['snapshot-log'].push({ 'snapshot-id': 7, 'timestamp-ms': last['timestamp-ms'] })
     })
     const expected = [
       { appId: 'back', version: 1n },
@@ -359,7 +364,7 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
     const { table, mirror } = await open({ schema })
     const exact = {
       id: 2n ** 62n + 1n,
-      at: '2024-01-02T03:04:05.123456Z',
+      at: '2024-01-02T03:04:05.123456+00:00',
       sum: '12345678901234567890.0123456789',
       tags: ['a', null],
     }
