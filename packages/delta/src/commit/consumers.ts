@@ -10,6 +10,11 @@ import { oldestVersion } from '../protocol/log-files.js'
 const POSITION = 'firnlake.consumer.'
 const STAGE = 'firnlake.consumer-stage.'
 const RESETS = 'firnlake.consumer-resets.'
+/**
+ * The `lastUpdated` of those actions. Under `delta.setTransactionRetentionDuration`, Spark's checkpoints drop an action
+ * that has no time, and the consumer would start again as a new one.
+ */
+const NEVER_EXPIRES_MS = Date.UTC(9999, 0, 1)
 
 /** Whether a consumer has yet to read its position's own rows, has read nothing after its position, or has acknowledged that. */
 const STAGES = ['start', 'placed', 'acknowledged'] as const
@@ -66,7 +71,7 @@ export function consumerTxns({ name, position, stage, resets }: Consumer): Txn[]
     { appId: POSITION + name, version: BigInt(position) },
     { appId: STAGE + name, version: BigInt(STAGES.indexOf(stage)) },
     { appId: RESETS + name, version: resets },
-  ]
+  ].map((txn) => ({ ...txn, lastUpdated: NEVER_EXPIRES_MS }))
 }
 
 /** The action that forgets a consumer. Its count of resets stays, so that a new one of that name gets higher versions. */

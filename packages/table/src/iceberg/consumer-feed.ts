@@ -32,8 +32,8 @@ export class SnapshotFeed implements ConsumerFeed {
   /** The version that the steps were last checked against. */
   #seen: TableState | undefined
   #seenMs = -Infinity
-  /** Whether the steps reach the head of that version. */
-  #isComplete = false
+  /** The metadata file of the version whose head the steps lead to. */
+  #plannedOn: string | undefined
 
   constructor(table: IcebergAdapter, consumer: Consumer) {
     this.tableId = table.identity()
@@ -51,15 +51,13 @@ export class SnapshotFeed implements ConsumerFeed {
       const [step, previous] = [this.#ahead.pop(), this.#reached!.position.delivered]
       if (!step) return undefined
       this.#reached = step
-      // The table may look the same at the next call, and yet have steps left that an earlier look did not find.
-      if (this.#ahead.length === 0) this.#isComplete = false
       if (!step.keepsRows) return this.#deliver(step, previous)
     }
   }
 
   /** Checks the next steps against the latest version, and works them out anew if there are none or they have gone. */
   async #look(table: TableState): Promise<void> {
-    if (this.#isComplete && table.metadataLocation === this.#seen?.metadataLocation) return
+    if (table.metadataLocation === this.#plannedOn) return
     const stored = this.#stored(table)
     if (stored.version > (this.#reached?.position.version ?? -1n)) {
       // Upkeep moves a position over compactions, and then expires the snapshots behind it.
@@ -75,7 +73,7 @@ export class SnapshotFeed implements ConsumerFeed {
       const { position, snapshot } = this.#reached!
       await resolveSnapshot(table, { ref: stored.branch })
       this.#ahead = (await stepsAfter(table, stored.branch, position, snapshot)).reverse()
-      this.#isComplete = true
+      this.#plannedOn = table.metadataLocation
     }
     this.#seen = table
   }
