@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { tidyConsumers } from '@firnlake/planner/consumers/unread-snapshots'
 import {
   acked,
   changesOf,
@@ -22,7 +23,6 @@ import {
   retained,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { SWEEP, sampled } from '@firnlake/testkit/sweep'
-import { tidyConsumers } from '@firnlake/planner/consumers/unread-snapshots'
 import { describe, expect, test } from 'vitest'
 import { adapterOf } from '../src/table.js'
 
@@ -265,7 +265,12 @@ describe('on Iceberg', () => {
     commitAsAnotherEngine(folder, (json) => {
       const last = json.snapshots.at(-1)
       const sequence = { 'sequence-number': ++json['last-sequence-number'], summary: { operation: 'append' } }
-      json.snapshots.push({ ...last, ...sequence, 'snapshot-id': 7, 'parent-snapshot-id': last['snapshot-id'] })
+      json.snapshots.push({
+        ...last,
+        ...sequence,
+        'snapshot-id': 7,
+        'parent-snapshot-id': last['snapshot-id'],
+      })
       json['current-snapshot-id'] = json.refs.main['snapshot-id'] = 7
       json['snapshot-log'].push({ 'snapshot-id': 7, 'timestamp-ms': last['timestamp-ms'] })
     })

@@ -43,11 +43,13 @@ export class VersionFeed implements ConsumerFeed {
 
   async next(): Promise<Delivery | undefined> {
     if (this.#reached === undefined) return this.#start()
+    const latest = await this.#table.operations.current()
+    this.#stored(latest)
     for (;;) {
-      if (this.#ahead.length === 0) {
-        const latest = await this.#table.operations.current()
-        this.#stored(latest)
-        if (latest.version === this.#reached) return undefined
+      // Thinning may have merged the rest of the page since it was read.
+      const next = this.#ahead.at(-1)
+      if (!next || !(await this.#table.log.commit(next.version!))) {
+        if (this.#reached >= latest.version) return undefined
         const range = await nextPage(this.#table, { from: this.#reached })
         this.#ahead = range.commits.toReversed()
         this.#end = range.end
@@ -81,14 +83,30 @@ export class VersionFeed implements ConsumerFeed {
   #deliver(commit: RangeCommit, end: CommitRange['end'], isStart: boolean): Delivery {
     const [position, previous] = [commit.version!, this.#delivered]
     this.#delivered = this.#txnVersion(position)
-    const ack = async (): Promise<void> => {
-      await commitTxns(this.#table, 'ACKNOWLEDGE', { consumer: this.#consumer.name }, (latest) => {
-        const stored = this.#stored(latest)
-        const isForward = position > stored.position || stored.stage === 'start'
-        return isForward ? consumerTxns({ ...stored, position, stage: 'acknowledged' }) : []
-      })
+    return {
+      commit,
+      end,
+      version: this.#delivered,
+      previous,
+      isStart,
+      ack: () => this.#acknowledge(position),
     }
-    return { commit, end, version: this.#delivered, previous, isStart, ack }
+  }
+
+  async #acknowledge(position: number): Promise<void> {
+    const [{ log }, { name }] = [this.#table, this.#consumer]
+    await commitTxns(this.#table, 'ACKNOWLEDGE', { consumer: name }, async (latest) => {
+      const stored = this.#stored(latest)
+      if (position <= stored.position && stored.stage !== 'start') return []
+      // Nothing could be read from a position that is gone, while the old one is still kept.
+      if (position > stored.position && !(await log.commit(position)))
+        throw new FirnlakeError(
+          'SNAPSHOT_EXPIRED',
+          `The consumer ${show(name)} of ${log.name} cannot acknowledge version ${position}, which is no longer kept. Call consume again to go on from its last acknowledgement, and acknowledge more often.`,
+          { table: log.name, version: position },
+        )
+      return consumerTxns({ ...stored, position, stage: 'acknowledged' })
+    })
   }
 
   #txnVersion(version: number): bigint {
@@ -116,11 +134,11 @@ export function commitTxns(
   { operations }: DeltaAdapter,
   operation: string,
   parameters: Readonly<Record<string, string>>,
-  txnsFor: (latest: DeltaState) => Txn[],
+  txnsFor: (latest: DeltaState) => Txn[] | Promise<Txn[]>,
 ): Promise<DeltaResult> {
   requireOutsideRerun(operations)
   const plan: DeltaOperation['plan'] = async (latest) => {
-    const txns = txnsFor(latest)
+    const txns = await txnsFor(latest)
     const info = commitInfo(latest.version, { operation, parameters })
     return txns.length > 0 ? actionsOf({ txns, info }) : undefined
   }
