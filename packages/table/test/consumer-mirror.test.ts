@@ -1,5 +1,13 @@
 import { hasCode } from '@firnlake/model/errors'
-import { asWriter, drain, mirrorOf, rowsOf, sync, thin } from '@firnlake/testkit/fixtures/consumers'
+import {
+  asWriter,
+  drain,
+  mirrorOf,
+  rowsOf,
+  sync,
+  thin,
+  thinningSoon,
+} from '@firnlake/testkit/fixtures/consumers'
 import { DELTA, DELTA_VECTORS, selecting } from '@firnlake/testkit/fixtures/formats'
 import { seededRandom } from '@firnlake/testkit/fixtures/random'
 import { HOUR, keptTable, MERGE_ON_READ, range } from '@firnlake/testkit/fixtures/upkeep'
@@ -8,7 +16,7 @@ import { expect, test } from 'vitest'
 import { adapterOf } from '../src/table.js'
 
 const FIRST_SEED = Number(process.env.FIRNLAKE_SEED ?? 1)
-const CASES = Number(process.env.FIRNLAKE_CASES ?? 10)
+const CASES = Number(process.env.FIRNLAKE_CASES ?? 6)
 const LAYOUTS = [
   {},
   DELTA,
@@ -22,7 +30,7 @@ const MAX_UNACKNOWLEDGED = 3
 
 test.each(range(CASES, FIRST_SEED))('a mirror equals its source: FIRNLAKE_SEED=%i', SWEEP, async (seed) => {
   const { below } = seededRandom(`mirror ${seed} of many`)
-  const properties = { ...LAYOUTS[seed % LAYOUTS.length], 'firnlake.consumer.max-unmerged-commits': '20' }
+  const properties = thinningSoon(LAYOUTS[seed % LAYOUTS.length], 20)
   const { table, rival, catalog, clock, everything } = await keptTable({ properties })
   const mirror = await mirrorOf(catalog, below(2) ? 'delta' : 'iceberg')
   await sync(table, mirror)

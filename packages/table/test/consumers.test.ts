@@ -8,6 +8,7 @@ import {
   rowsOf,
   sync,
   thin,
+  thinningSoon,
   writeAsWriter,
 } from '@firnlake/testkit/fixtures/consumers'
 import { commitAsAnotherEngine } from '@firnlake/testkit/fixtures/core-catalog'
@@ -138,18 +139,18 @@ describe.each(FORMATS)('on %s', (_, properties) => {
 
   test('a consumer gets a thinned stretch merged, after the commits that are spared', SWEEP, async () => {
     const { table, clock, catalog } = await keptTable({
-      properties: { ...properties, 'firnlake.consumer.max-unmerged-commits': '3' },
+      properties: thinningSoon(properties, 3),
     })
     const mirror = await mirrorOf(catalog, 'iceberg')
     await appendEach(table, [0])
     await sync(table, mirror)
-    await writeAsWriter(table, 250)
+    await writeAsWriter(table, 80)
     clock.time += 2 * HOUR
     await thin(table, clock)
     await table.append([row(1000)])
     const all = await drain(table, 'mirror', changesOf)
     expect(all.slice(0, 2)).toEqual([['+1'], ['+2']])
-    expect(all.length).toBeLessThan(200)
+    expect(all.length).toBeLessThan(40)
     await sync(table, mirror)
     expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
   })
@@ -159,11 +160,11 @@ describe.each(FORMATS)('on %s', (_, properties) => {
     SWEEP,
     async () => {
       const { table, clock, catalog } = await keptTable({
-        properties: { ...properties, 'firnlake.consumer.max-unmerged-commits': '3' },
+        properties: thinningSoon(properties, 3),
       })
       const mirror = await mirrorOf(catalog, 'delta')
       await sync(table, mirror)
-      await writeAsWriter(table, 250)
+      await writeAsWriter(table, 80)
       const commits = table.consume('mirror')
       for (let step = 0; step < 6 && (await table.consumers())[0].unreadCommits > 0; step++) {
         const { value } = await commits.next()
@@ -345,6 +346,25 @@ describe('on Iceberg', () => {
     expect(storage.calls.filter(({ method }) => method !== 'stat')).toEqual([])
   })
 })
+
+test(
+  'a Delta consumer that reads far past its position cannot acknowledge what was thinned, and loses nothing',
+  SWEEP,
+  async () => {
+    const { table, clock } = await keptTable({ properties: thinningSoon(DELTA, 1) })
+    await acked(table, 'c')
+    await writeAsWriter(table, 60)
+    const read = await drain(table, 'c')
+    clock.time += HOUR
+    await thin(table, clock)
+    await expect(read[20].ack()).rejects.toThrow(/acknowledge more often/)
+    const changes = (await acked(table, 'c')).flat()
+    const ids = changes
+      .filter((each) => each[0] === '+' && !changes.includes(`-${each.slice(1)}`))
+      .map(Number)
+    expect(ids).toEqual((await rowsOf(table)).map(({ id }) => id))
+  },
+)
 
 test('a long Delta backlog is read in pages, in the latest schema', SWEEP, async () => {
   const { table } = await keptTable({ properties: DELTA })

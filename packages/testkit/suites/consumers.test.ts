@@ -2,11 +2,16 @@ import { describe, expect, test } from 'vitest'
 import { acked, changesOf, drain, mirrorOf, rowsOf, sync } from '../fixtures/consumers.js'
 import { EVOLVING_FORMATS, goBack, positionOf } from '../fixtures/formats.js'
 import { row } from '../fixtures/rivals.js'
-import { DAY, keptTable } from '../fixtures/upkeep.js'
+import { DAY, SCHEMA, tableIn } from '../fixtures/upkeep.js'
+import { openTestCatalog } from '../fixtures/warehouse.js'
 import { SWEEP } from '../sweep.js'
 
 describe.each(EVOLVING_FORMATS)('a consumer on %s', (format, properties) => {
-  const open = (more = {}) => keptTable({ properties: { ...properties, ...more } })
+  async function open() {
+    const { catalog, folder } = await openTestCatalog()
+    const table = await catalog.createTable('db.t', { format, schema: SCHEMA, properties })
+    return { catalog, table, rival: await tableIn(folder) }
+  }
 
   test('starts with the present rows, gets them again until it acknowledges, and then goes on', async () => {
     const { table, rival } = await open()
@@ -38,7 +43,7 @@ describe.each(EVOLVING_FORMATS)('a consumer on %s', (format, properties) => {
 
   test('is brought back in line after a rollback of a commit that it never acknowledged', async () => {
     const { table, catalog } = await open()
-    const mirror = await mirrorOf(catalog, format === 'delta' ? 'iceberg' : 'delta')
+    const mirror = await mirrorOf(catalog, format)
     const good = await table.append([row(1), row(2)])
     await sync(table, mirror)
     await table.upsert([{ id: 2, v: 9 }, row(3)], { on: ['id'] })

@@ -121,11 +121,11 @@ export async function lagOf(
     const version = search.idleUpTo + 1
     const commit = await log.commit(version)
     if (!commit) {
-      // The commit was thinned or cleaned up, so the next one in the log has to date it.
-      const listing = await log.refreshListing()
-      isLost = oldestVersion(listing) > position
-      const next = listing.commits.find((each) => each > version) ?? latest.version
-      search.sinceMs = (await commitTime(log, next)) ?? nowMs
+      // If the commit was thinned, the kept version before it says when it landed. If it was cleaned up, nothing does.
+      const kept = await log.kept.find(search.idleUpTo)
+      isLost = !kept
+      search.sinceMs =
+        kept?.untilMs ?? (await commitTime(log, oldestVersion(await log.refreshListing()))) ?? nowMs
     } else if (stage === 'start' || [...commit.adds, ...commit.removes].some(({ dataChange }) => dataChange))
       search.sinceMs = (await commitTime(log, version)) ?? nowMs
     else search.idleUpTo = version

@@ -4,6 +4,7 @@ import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operatio
 import { commitTime } from '@firnlake/delta/log/commit-times'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf, type Txn } from '@firnlake/delta/protocol/actions'
+import { FirnlakeError, show } from '@firnlake/model/errors'
 import {
   type ConsumerFeed,
   type ConsumerStart,

@@ -57,7 +57,8 @@ export class SnapshotFeed implements ConsumerFeed {
 
   /** Checks the next steps against the latest version, and works them out anew if there are none or they have gone. */
   async #look(table: TableState): Promise<void> {
-    if (table.metadataLocation === this.#plannedOn) return
+    // A REST server need not name the metadata file.
+    if (table.metadataLocation !== '' && table.metadataLocation === this.#plannedOn) return
     const stored = this.#stored(table)
     if (stored.version > (this.#reached?.position.version ?? -1n)) {
       // Upkeep moves a position over compactions, and then expires the snapshots behind it.
