@@ -77,6 +77,6 @@ export abstract class BaseCatalog {
   }
 
   #newLoop(tables: readonly TableName[]): CommitLoop {
-    return new CommitLoop(this.commitTarget(tables), this.runtime)
+    return new CommitLoop(this.commitTarget(tables), this.runtime, tables.map(formatTableName))
   }
 }

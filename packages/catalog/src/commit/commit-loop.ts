@@ -1,9 +1,11 @@
 import type { TableState } from '@firnlake/format/metadata/history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { recordFormerHeads } from '@firnlake/format/update/former-ref-heads'
 import { type Change, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { requireUnusedSpecs } from '@firnlake/format/update/validate-updates'
+import { publish, type WaitEvent } from '@firnlake/model/diagnostics'
 import { FirnlakeError, hasCode, messageOf, throwIfAborted } from '@firnlake/model/errors'
 import { requireRetryAllowed } from '@firnlake/model/properties/retry-limits'
 import { CLOCK_SKEW_MS, type Runtime, randomFraction, waitUntilAfter } from '@firnlake/model/runtime'
@@ -47,10 +49,13 @@ interface Planned {
 export class CommitLoop {
   readonly #target: CommitTarget
   readonly #runtime: Runtime
+  /** The names of the target's tables. */
+  readonly #tables: readonly string[]
   #waiting: Pending[] = []
   #running: Promise<void> | undefined
 
-  constructor(target: CommitTarget, runtime: Runtime) {
+  constructor(target: CommitTarget, runtime: Runtime, tables: readonly string[]) {
+    this.#tables = tables
     this.#target = target
     this.#runtime = runtime
   }
@@ -107,17 +112,23 @@ export class CommitLoop {
     const { queue } = this.#target
     const lostRaces = this.#waiting[0]?.lostRaces ?? 0
     if (lostRaces > (queue ? LOSSES_WITHOUT_BACKOFF : 0)) {
-      await this.#runtime.sleep(randomFraction(this.#runtime) * Math.min(2 ** lostRaces, MAX_BACKOFF_MS))
+      const pauseMs = randomFraction(this.#runtime) * Math.min(2 ** lostRaces, MAX_BACKOFF_MS)
+      await this.#wait('back-off', () => this.#runtime.sleep(pauseMs))
     }
     if (!queue || (lostRaces === 0 && !(await queue.hasWriters()))) return
     // Flushing is the slowest step, so the files that exist already are flushed before the turn begins.
     await StagedFiles.flush(
       this.#waiting.flatMap(({ operations, isOutdated }) => (isOutdated ? [] : filesOf(operations))),
     )
-    await queue.waitForTurn(
-      () => this.#waiting.some(({ signal }) => !signal?.aborted),
-      this.#waiting[0]?.work?.turnMs,
-    )
+    const isWanted = (): boolean => this.#waiting.some(({ signal }) => !signal?.aborted)
+    await this.#wait('turn', () => queue.waitForTurn(isWanted, this.#waiting[0]?.work?.turnMs))
+  }
+
+  async #wait(reason: WaitEvent['reason'], wait: () => Promise<void>): Promise<void> {
+    const startedMs = this.#runtime.now()
+    await wait()
+    const durationMs = this.#runtime.now() - startedMs
+    for (const table of this.#tables) publish('firnlake:wait', { table, reason, durationMs })
   }
 
   /** Runs while this writer has the turn. Otherwise a steady stream of appends could outdate the work for ever. */
@@ -165,6 +176,7 @@ export class CommitLoop {
       await discard(filesOf(pending.operations.filter((_, index) => !results[index]!.committed)))
       if (!results.some(({ committed }) => committed)) await files.discard()
       for (const landed of filesOf(pending.operations)) landed.keep()
+      for (const result of results) if (result.committed) publishCommit(result, pending, this.#runtime.now())
       pending.resolve(results)
     }
   }
@@ -200,6 +212,9 @@ export class CommitLoop {
       const record = { failedAttempts: ++pending.lostRaces, startedMs: pending.queuedMs, conflict }
       requireRetryAllowed(name, properties, record, this.#runtime)
       this.#waiting.unshift(pending)
+      const reason = conflict ? 'conflict' : 'lost-race'
+      for (const table of this.#tables)
+        publish('firnlake:retry', { table, reason, failedAttempts: pending.lostRaces })
     } catch (error) {
       await fail(pending, error)
     }
@@ -256,6 +271,25 @@ function noteMissingFile(error: unknown, pending: Pending, bases: readonly Table
   return true
 }
 
+function publishCommit(result: CommitResult, { lostRaces, queuedMs }: Pending, nowMs: number): void {
+  const snapshot = addedSnapshot(result)
+  publish('firnlake:commit', {
+    table: result.after.name,
+    snapshotId: snapshot?.snapshotId,
+    operation: snapshot?.summary?.operation ?? null,
+    attempts: lostRaces + 1,
+    durationMs: nowMs - queuedMs,
+  })
+}
+
+/** The last snapshot that a commit added itself. Its draft also has those of the commits before it in the same swap. */
+function addedSnapshot({ before, after }: CommitResult): Snapshot | undefined {
+  const [earlier, last] = [before, after].map((state) =>
+    state instanceof TableDraft ? state.addedSnapshots.at(-1) : undefined,
+  )
+  return last === earlier ? undefined : last
+}
+
 function filesOf(operations: readonly Operation[]): StagedFiles[] {
   return operations.flatMap(({ files }) => files ?? [])
 }
@@ -271,8 +305,8 @@ async function fail(pending: Pending, error: unknown): Promise<void> {
 }
 
 function unknownState(results: readonly CommitResult[], cause: unknown): FirnlakeError {
-  const { committed, after } = results.find((result) => result.committed) ?? results[0]!
-  const added = committed && after instanceof TableDraft ? after.addedSnapshots.at(-1) : undefined
+  const result = results.find(({ committed }) => committed) ?? results[0]!
+  const [{ after }, added] = [result, addedSnapshot(result)]
   const evidence = added ? `whether its history has snapshot ${added.snapshotId}` : 'its state'
   return new FirnlakeError(
     'COMMIT_STATE_UNKNOWN',

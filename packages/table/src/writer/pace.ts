@@ -1,7 +1,7 @@
 /** A caller who writes again this soon after an acknowledgement was waiting for it. */
 const RETURN_MS = 3
 /** After each wait that was in vain, this many times more commits go without one. */
-const SKIP_GROWTH = 16
+const SKIP_GROWTH = 64
 const MAX_SKIPS = 1024
 
 /**

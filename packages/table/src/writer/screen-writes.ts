@@ -60,29 +60,27 @@ export async function convertWrites(writes: readonly Write[], screen: Screen): P
 }
 
 /**
- * The error of each write that has a bad row, as if the writes were made one by one. It halves each group that fails,
- * so a few bad writes cost a few conversions, and many cost no more than two each.
+ * The error of each write that has a bad row, as if the writes were made one by one. The groups that it tries halve
+ * after a failure and double after a success, so a few bad writes cost a few conversions, and many about one each.
  */
 export async function findBadWrites(writes: readonly Write[], screen: Screen): Promise<Map<Write, unknown>> {
   const errors = new Map<Write, unknown>()
   const failedApps = new Set<string | undefined>()
   let { fields } = screen
-  async function search(among: readonly Write[]): Promise<void> {
+  for (let [start, size] = [0, writes.length]; start < writes.length; ) {
     // Versions after one that failed are held back, so their new columns must not clash with another write's.
-    const group = among.filter(({ txn }) => !txn || !failedApps.has(txn.appId))
+    const group = writes.slice(start, start + size).filter(({ txn }) => !txn || !failedApps.has(txn.appId))
     try {
-      if (group.length > 0)
-        fields = (await sharingThread(() => convertWrites(group, { ...screen, fields }))).fields
+      if (group.length > 0) fields = (await sharingThread(() => convertWrites(group, { ...screen, fields }))).fields
+      start += size
+      size *= 2
     } catch (error) {
-      if (group.length === 1) {
+      if (size > 1) size = Math.ceil(Math.min(size, writes.length - start) / 2)
+      else {
         errors.set(group[0]!, error)
-        failedApps.add(group[0]!.txn?.appId)
-        return
+        failedApps.add(writes[start++]!.txn?.appId)
       }
-      await search(group.slice(0, group.length >> 1))
-      await search(group.slice(group.length >> 1))
     }
   }
-  await search(writes)
   return errors
 }

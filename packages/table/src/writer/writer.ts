@@ -178,8 +178,14 @@ export class Writer<Row extends object = AnyRow> extends Callable {
   #addStream(write: Write, ahead: ReadAhead): void {
     const { maxBufferedBytes, on } = this.#settings
     const { resolve, reject } = write
-    write.resolve = (result) => void ahead.release().then(() => resolve(result))
-    write.reject = (error) => void ahead.release().then(() => reject(error))
+    write.resolve = (result) => {
+      void ahead.release()
+      resolve(result)
+    }
+    write.reject = (error) => {
+      void ahead.release()
+      reject(error)
+    }
     const finish = (): void => {
       if (!ahead.isDone && on)
         throw invalidArgument(
