@@ -71,7 +71,8 @@ export async function findBadWrites(writes: readonly Write[], screen: Screen): P
     // Versions after one that failed are held back, so their new columns must not clash with another write's.
     const group = writes.slice(start, start + size).filter(({ txn }) => !txn || !failedApps.has(txn.appId))
     try {
-      if (group.length > 0) fields = (await sharingThread(() => convertWrites(group, { ...screen, fields }))).fields
+      if (group.length > 0)
+        fields = (await sharingThread(() => convertWrites(group, { ...screen, fields }))).fields
       start += size
       size *= 2
     } catch (error) {
