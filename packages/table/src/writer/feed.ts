@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream'
+import { isAsyncIterable } from '@firnlake/data/arrow/input-shapes'
 import { abortable, sharingThread } from '@firnlake/model/concurrency'
 
 /** What a stream needs of a writer. */
@@ -23,9 +24,12 @@ export class Feed {
   }
 
   /** Writes a whole source. Whether it resolves or rejects, every chunk that was taken has been settled. */
-  async drain(source: AsyncIterable<unknown>): Promise<void> {
+  async drain(source: AsyncIterable<unknown> | Iterable<unknown>): Promise<void> {
+    const { signal } = this.#failed
+    const chunks = isAsyncIterable(source) ? abortable(source, signal) : source
     try {
-      for await (const chunk of abortable(source, this.#failed.signal)) {
+      for await (const chunk of chunks) {
+        if (signal.aborted) break
         const pause = this.#write(chunk)
         if (pause) await pause
       }

@@ -9,8 +9,8 @@ import { keyColumns } from '@firnlake/data/compute/join-keys'
 import { rejectionFor } from '@firnlake/data/write/input-rules'
 import { groupBy } from '@firnlake/model/collections'
 import { FirnlakeError } from '@firnlake/model/errors'
-import { columnsById, withMissingFields } from '@firnlake/model/schema/columns'
-import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
+import { columnsById, listColumns, withMissingFields } from '@firnlake/model/schema/columns'
+import type { Field, PrimitiveType, Schema } from '@firnlake/model/schema/types'
 import type * as arrow from 'apache-arrow'
 import type { FileChanges, WritableVersion } from '../adapter/table-adapter.js'
 import { changeRows } from '../write/change-rows.js'
@@ -28,6 +28,8 @@ import {
 import type { Write } from './write.js'
 
 const UPSERT = { whenMatched: { update: '*' }, whenNotMatched: { insert: '*' } } as const
+/** Each takes another pass over all the writes. */
+const MAX_CLASHES_JUDGED_AGAIN = 16
 
 /** Upserts some writes, with the outcome that they would have one by one, or raises `BadWrites`. */
 export async function upsertWrites(
@@ -59,13 +61,33 @@ export async function upsertWrites(
   const rows = converted.batches.length > 0 ? new UpsertedRows(good, converted, keys) : undefined
   const incomplete = await rows?.findIncomplete(version, on)
   // These go first: a write may have been refused only for clashing with a new column of theirs.
-  if (incomplete?.size) throw new BadWrites(incomplete)
+  if (incomplete?.size) throw new BadWrites(certainOf(incomplete, errors, writes, schema))
   if (errors.size > 0) throw new BadWrites(errors)
   if (!rows) return { added: [] }
 
   const source = await MergeSource.read(rows.lastOfEachKey(), version, on, false)
   const changed = await changeRows(bindClauses(UPSERT, version, source), version, {})
   return { ...changed, fields: changed.added.length > 0 ? fields : undefined }
+}
+
+/**
+ * The incomplete writes that are so for certain. Without the first of them, a later write may no longer clash with a
+ * new column, and then insert a key that one still later needs. So those after such a clash are judged again.
+ */
+function certainOf(
+  incomplete: ReadonlyMap<Write, unknown>,
+  others: ReadonlyMap<Write, unknown>,
+  writes: readonly Write[],
+  schema: Schema,
+): ReadonlyMap<Write, unknown> {
+  const known = new Set(listColumns(schema.fields).map(({ name }) => name))
+  const later = writes.slice(writes.findIndex((write) => incomplete.has(write)))
+  const clashes = later.filter((write) => {
+    const error = others.get(write)
+    return error instanceof FirnlakeError && error.details.column && !known.has(error.details.column)
+  })
+  if (clashes.length === 0 || clashes.length > MAX_CLASHES_JUDGED_AGAIN) return incomplete
+  return new Map([...incomplete].filter(([{ call }]) => call < clashes[0]!.call))
 }
 
 /** The rows of some writes, numbered from end to end. */

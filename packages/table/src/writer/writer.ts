@@ -29,7 +29,7 @@ const OVERFLOW_BYTES = 256 * 1024 * 1024
 const WRITE_BYTES = 400
 
 /** A function that `pipeline` takes as its end. It resolves once all that the source gave is durable. */
-export type PipelineEnd = (source: AsyncIterable<unknown>) => Promise<void>
+export type PipelineEnd = (source: AsyncIterable<unknown> | Iterable<unknown>) => Promise<void>
 
 /**
  * A base class whose instances are functions. That is the one kind of end, apart from a Node.js `Writable` with its
