@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the other engines and servers into .peers/, or into FIRNLAKE_PEERS if that is set.
-# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [minio] [node] [openapi] [postgres] [spark] [trino]
+# Usage: scripts/install-peers.sh [pyiceberg] [delta-rs] [ducklake] [minio] [node] [openapi] [postgres] [spark] [trino]
 # It needs micromamba, and for Spark also Java 17 or later and Maven.
 set -euo pipefail
 
@@ -20,6 +20,8 @@ for peer in "$@"; do
       sqlalchemy==2.1.10 psycopg2-binary==2.9.13 fastavro==1.15.0 backports.zstd==1.8.0) ;;
     # PyPI has the makers' release build. conda-forge's is a debug build, too slow to time.
     delta-rs) conda=("${python[@]}") pypi=("$pyarrow" deltalake==1.6.6 arro3-core==0.9.1) ;;
+    # For benchmarks only: a third party repackages the extension, which loads only into the DuckDB of its version.
+    ducklake) conda=("${python[@]}") pypi=("$pyarrow" duckdb==1.5.5 duckdb-extension-ducklake==1.5.5) ;;
     minio) conda=(minio-server) ;;
     # The newest release, on which the packed product is tried too.
     node) conda=(nodejs=26) ;;

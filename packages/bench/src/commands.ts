@@ -26,6 +26,8 @@ export function commandOf(engine: EngineName): Command {
       return python(engine, 'pyiceberg_worker.py')
     case 'iceberg-java':
       return java(engine)
+    case 'ducklake':
+      return python(engine, 'ducklake_worker.py')
   }
 }
 

@@ -1,5 +1,8 @@
-/** Every engine, ours first. Plain `firnlake` is on Iceberg. */
-export const ENGINE_NAMES = ['firnlake', 'firnlake-delta', 'delta-rs', 'pyiceberg', 'iceberg-java'] as const
+/** Those whose tables are Iceberg or Delta Lake, ours first. Plain `firnlake` is on Iceberg. */
+export const FORMAT_ENGINES = ['firnlake', 'firnlake-delta', 'delta-rs', 'pyiceberg', 'iceberg-java'] as const
+
+/** Every engine. */
+export const ENGINE_NAMES = [...FORMAT_ENGINES, 'ducklake'] as const
 export type EngineName = (typeof ENGINE_NAMES)[number]
 
 export const OURS: readonly EngineName[] = ['firnlake', 'firnlake-delta']
@@ -14,6 +17,7 @@ export const TITLES: Readonly<Record<EngineName, string>> = {
   'delta-rs': 'delta-rs',
   pyiceberg: 'PyIceberg',
   'iceberg-java': 'Iceberg Java',
+  ducklake: 'DuckLake',
 }
 
 /** Whether a series of commits takes the engine many times as long as it takes the others. */

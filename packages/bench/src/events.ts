@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import * as arrow from 'apache-arrow'
-import type { Totals } from './operations.js'
+import type { CountryTotals, Totals } from './operations.js'
 
 export const ROWS_PER_APPEND = 100
 export const USERS = 100_000
@@ -20,6 +20,8 @@ function random(id: number, column: number): number {
 
 const userId = (id: number): number => random(id, 0) % USERS
 const cents = (id: number): number => random(id, 1) % 100_000
+const timeMs = (id: number): number => START_MS + id * 1296
+const countryOf = (id: number): string => COUNTRIES[random(id, 2) % COUNTRIES.length]!
 
 /** A column of strings of one width, written as bytes: making 20 million strings would take longer than storing them. */
 function text(
@@ -37,7 +39,7 @@ function text(
 }
 
 function writeCountry(bytes: Uint8Array, at: number, id: number): void {
-  const country = COUNTRIES[random(id, 2) % COUNTRIES.length]!
+  const country = countryOf(id)
   bytes[at] = country.charCodeAt(0)
   bytes[at + 1] = country.charCodeAt(1)
 }
@@ -57,7 +59,7 @@ function columnsOf(ids: Int32Array, extraCents = 0): Record<string, arrow.Data> 
   for (let row = 0; row < length; row++) {
     const id = ids[row]!
     longIds[row] = BigInt(id)
-    micros[row] = BigInt((START_MS + id * 1296) * 1000)
+    micros[row] = BigInt(timeMs(id) * 1000)
     amounts[row] = (cents(id) + extraCents) / 100
   }
   return {
@@ -84,6 +86,26 @@ export function widened<Column>(columns: Record<string, Column>, count = 0): Rec
 export function eventBatch(firstId: number, rows: number, columns?: number): arrow.RecordBatch {
   const ids = new Int32Array(rows).map((_, row) => firstId + row)
   return batchOf(widened(columnsOf(ids), columns))
+}
+
+const noteBytes = Buffer.alloc(NOTE_PREFIX.length + 10)
+
+/** One row of `events` as an object, as a service would have it. */
+export function eventRow(id: number): Record<string, unknown> {
+  writeNote(noteBytes, 0, id)
+  return {
+    id: BigInt(id),
+    ts: new Date(timeMs(id)),
+    user_id: userId(id),
+    amount: cents(id) / 100,
+    country: countryOf(id),
+    note: noteBytes.toString('latin1'),
+  }
+}
+
+/** Consecutive rows of `events` as objects. */
+export function eventRows(firstId: number, rows: number): Record<string, unknown>[] {
+  return Array.from({ length: rows }, (_, row) => eventRow(firstId + row))
 }
 
 function batchOf(columns: Record<string, arrow.Data>): arrow.RecordBatch {
@@ -123,4 +145,14 @@ export function expectedTotals(rows: number): Totals {
     return total
   }
   return { rows, distinctIds: rows, idSum: sum((id) => id), userIdSum: sum(userId), centsSum: sum(cents) }
+}
+
+/** What the first rows of `events` add up to in each country, in the order of the countries' names. */
+export function expectedByCountry(rows: number): CountryTotals[] {
+  const ids = Array.from({ length: rows }, (_, id) => id)
+  return COUNTRIES.toSorted().map((country) => {
+    const own = ids.filter((id) => countryOf(id) === country)
+    const sum = (value: (id: number) => number): number => own.reduce((total, id) => total + value(id), 0)
+    return [country, own.length, sum(userId), sum(cents)]
+  })
 }

@@ -20,9 +20,10 @@ async function measure(options: Options, scratch: Scratch): Promise<Results> {
   const needed = options.engines.filter((engine) =>
     measurements.some(({ engines }) => engines.includes(engine)),
   )
+  const perEngine = measurements.flatMap(({ name, isPerEngine }) => (isPerEngine ? name : []))
   let results: Results = { quick, ...(await describeSetup(needed, scratch.root)), figures: [] }
   // A file that cannot take the figures is refused before the work.
-  if (save) saveResults(save, results)
+  if (save) saveResults(save, results, perEngine)
   for (const measurement of measurements) {
     const engines = needed.filter((engine) => measurement.engines.includes(engine))
     if (engines.length === 0) continue
@@ -32,7 +33,7 @@ async function measure(options: Options, scratch: Scratch): Promise<Results> {
     } catch (error) {
       fail(error, `${measurement.name} FAILED: `)
     }
-    if (save) saveResults(save, results)
+    if (save) saveResults(save, results, perEngine)
   }
   progress('done')
   return results

@@ -13,6 +13,16 @@ export interface Totals {
   readonly centsSum: number
 }
 
+/** A row of the aggregate over `events`. */
+export type CountryTotals = readonly [country: string, rows: number, userIdSum: number, centsSum: number]
+
+/** How a series of writes went. */
+export interface Written {
+  /** The commits that held the writes, which leaves out those of upkeep. */
+  readonly commits: number
+  readonly upkeepFailures: number
+}
+
 /** How a series of appends went. */
 export interface Appended {
   /** For each append, from its first try until it had landed. */
@@ -47,18 +57,19 @@ export interface Planned {
 /**
  * What a worker does on request: one JSON object a line in, and one out. Each engine implements these in
  * its own language, and the workloads are written once on top of them. A worker has one table open.
- * Java has only those that touch no rows.
+ * Java has only those that touch no rows, and DuckLake only those of the stream.
  */
 export interface Operations {
   /** The engine's version, and those of what it runs on. */
   describe(request: object): Promise<string>
-  /** Creates an empty `events` table in a folder, and opens it. Only ours heeds more than `folder`. */
+  /** Creates an empty `events` table in a folder, and opens it. Only DuckLake heeds `inlining`, and only ours the other settings. */
   create(request: {
     folder: string
     durable?: boolean
     properties?: Record<string, string>
     partitionBy?: string[]
     columns?: number
+    inlining?: false
   }): Promise<void>
   open(request: { folder: string }): Promise<void>
   /** Reads some batches of an Arrow file into memory, for the next `append`. */
@@ -102,8 +113,39 @@ export interface Operations {
   generate(request: { firstId: number; batches: number; rowsEach: number; columns?: number }): Promise<void>
   /** Ours only: one append of rows that are made as they are needed. */
   stream(request: { firstId: number; rows: number; columns?: number }): Promise<void>
-  /** Ours only: times a compaction and vacuum that keep nothing but the latest snapshots. */
-  maintain(request: { retainLast: number }): Promise<Timed>
+  /** Times a query that groups `events` by country. In `sql`, the table is `bench.events`. */
+  aggregate(request: { sql: string }): Promise<{ ms: number; rows: CountryTotals[] }>
+  /** Ours only: times a loop that awaits each write of row objects. A writer's opening and closing are on the clock. */
+  writeEach(request: {
+    through: 'writer' | 'append'
+    firstId: number
+    writes: number
+    rowsEach: number
+  }): Promise<Written & { ms: number }>
+  /** Ours only: offers a writer single rows at a fixed rate, for some stretches of time. */
+  offer(request: {
+    perSecond: number
+    stretches: number
+    stretchMs: number
+  }): Promise<
+    Written & Timed & { p50Ms: number; p99Ms: number; worstMs: number; p99sMs: number[]; peakMib: number }
+  >
+  /** Ours only: creates `events` in a folder and opens a writer on it, under a clock that starts at `startMs`. */
+  startSoak(request: { folder: string; startMs: number; gapMs: number; rowsEach: number }): Promise<void>
+  /** Ours only: makes that writer's next commits, `gapMs` of its clock apart. */
+  soak(request: { commits: number }): Promise<{ latenciesMs: number[]; upkeepMs: number }>
+  /** Ours only: times a scan of every row of that writer's table, in batches that are not kept. */
+  scanSoak(request: object): Promise<{ ms: number; rows: number }>
+  /** Ours only: closes that writer. */
+  endSoak(request: object): Promise<Written & { largestMetadataBytes: number }>
+  /** Ours only: the size of the table's live data files. */
+  dataBytes(request: object): Promise<number>
+  /** Ours only: times the table's `maintain()`. */
+  maintain(request: object): Promise<Timed>
+  /** Ours only: creates a catalog whose tables share out the first rows of `events`, one small append each. */
+  createTables(request: { folder: string; count: number }): Promise<void>
+  /** Ours only: opens a catalog, times its `maintain()`, and then adds up all of its tables. */
+  sweep(request: { folder: string }): Promise<{ ms: number; maintained: number; totals: Totals }>
   /** Ours only. */
   usage(request: object): Promise<Usage>
 }

@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os'
 import { parseArgs } from 'node:util'
 import { ENGINE_NAMES, type EngineName } from './engine.js'
 import { GROWTH } from './growth/index.js'
+import { LEFT_ALONE } from './left-alone/index.js'
 import type { Measurement } from './workload.js'
 import { WORKLOADS } from './workloads/index.js'
 
@@ -18,12 +19,13 @@ export interface Options {
 }
 
 /** In running order. */
-export const MEASUREMENTS: readonly Measurement[] = [...WORKLOADS, ...GROWTH]
+export const MEASUREMENTS: readonly Measurement[] = [...WORKLOADS, ...LEFT_ALONE, ...GROWTH]
 
 const namesOf = (measurements: readonly Measurement[]): string[] => measurements.map(({ name }) => name)
 
 const GROUPS: ReadonlyMap<string, readonly Measurement[]> = new Map([
   ['workloads', WORKLOADS],
+  ['left-alone', LEFT_ALONE],
   ['growth', GROWTH],
 ])
 
@@ -32,13 +34,15 @@ export const USAGE = `Usage: npm run bench -- [name...] [options]
 Name a group, or some of its parts (default: workloads).
 
   workloads       ${namesOf(WORKLOADS).join(', ')}
+  left-alone      ${namesOf(LEFT_ALONE).join(', ')}
   growth          ${namesOf(GROWTH).join(', ')}
 
   --engines a,b   Of ${ENGINE_NAMES.join(', ')} (default: all)
   --runs N        Runs of each long workload, of which the median counts (default: 3)
   --quick         Shrinks every size, to try the command. Its figures mean nothing
   --dir FOLDER    Where to put the tables, which decides the disk (default: the temporary folder)
-  --save FILE     Adds the figures to a JSON file. A part that runs again replaces all of its own
+  --save FILE     Adds the figures to a JSON file. A part that runs again replaces all of its own,
+                  but those of left-alone, apart from stream, keep the format that did not run
   --publish FILE  Runs nothing, and writes saved figures into docs/benchmarks.md, its chart and the README
 
 FIRNLAKE_PEERS names the folder that holds the other engines (default: .peers in the repository).`

@@ -8,16 +8,21 @@ export interface Results extends Scale, Setup {
   readonly figures: readonly Figure[]
 }
 
-/** A workload that ran again loses all of its earlier figures, so that its ratios come from one run. */
-export function mergeResults(earlier: Results, later: Results): Results {
+/**
+ * A workload that ran again loses all of its earlier figures, so that its ratios come from one run. One that is
+ * named in `perEngine` loses only those of the engines that ran.
+ */
+export function mergeResults(earlier: Results, later: Results, perEngine: readonly string[] = []): Results {
   if (earlier.quick !== later.quick || earlier.machine !== later.machine) {
     throw new Error('The saved figures are from other sizes or another machine. Save to a new file.')
   }
-  const again = new Set(later.figures.map(({ workload }) => workload))
+  const runOf = ({ workload, engine }: Figure): string =>
+    perEngine.includes(workload) ? `${workload} ${engine}` : workload
+  const again = new Set(later.figures.map(runOf))
   return {
     ...later,
     versions: { ...earlier.versions, ...later.versions },
-    figures: [...earlier.figures.filter(({ workload }) => !again.has(workload)), ...later.figures],
+    figures: [...earlier.figures.filter((figure) => !again.has(runOf(figure))), ...later.figures],
   }
 }
 
@@ -26,7 +31,7 @@ export function readResults(file: string): Results {
 }
 
 /** Adds to what the file holds. */
-export function saveResults(file: string, results: Results): void {
-  const merged = existsSync(file) ? mergeResults(readResults(file), results) : results
+export function saveResults(file: string, results: Results, perEngine: readonly string[]): void {
+  const merged = existsSync(file) ? mergeResults(readResults(file), results, perEngine) : results
   writeFileSync(file, `${JSON.stringify(merged, null, 2)}\n`)
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { ROWS_PER_APPEND, writeEvents } from './events.js'
 
@@ -29,6 +29,19 @@ export class Scratch {
   remove(folder: string = this.root): void {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 })
   }
+}
+
+/** The sizes of the files in a folder, at any depth, whose names match. */
+export function fileMibs(folder: string, pattern = /./): number[] {
+  return readdirSync(folder, { recursive: true, withFileTypes: true }).flatMap((entry) => {
+    if (!entry.isFile() || !pattern.test(entry.name)) return []
+    return (statSync(join(entry.parentPath, entry.name), { throwIfNoEntry: false })?.size ?? 0) / 2 ** 20
+  })
+}
+
+/** Their sum. */
+export function folderMib(folder: string, pattern?: RegExp): number {
+  return fileMibs(folder, pattern).reduce((sum, mib) => sum + mib, 0)
 }
 
 /** Writes back what earlier work left unflushed, which would otherwise slow the next engine's flushes. */

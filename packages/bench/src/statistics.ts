@@ -1,5 +1,10 @@
-function ascending(values: readonly number[]): number[] {
-  return values.toSorted((a, b) => a - b)
+function ascending(values: ArrayLike<number>): Float64Array {
+  return Float64Array.from(values).sort()
+}
+
+/** Unlike the median, it counts the rare slow value. */
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length
 }
 
 export function median(values: readonly number[]): number {
@@ -9,6 +14,6 @@ export function median(values: readonly number[]): number {
 }
 
 /** By nearest rank, so always a value that was measured. */
-export function percentile(values: readonly number[], percent: number): number {
+export function percentile(values: ArrayLike<number>, percent: number): number {
   return ascending(values)[Math.ceil((values.length * percent) / 100) - 1]!
 }

@@ -1,6 +1,5 @@
 import type { EngineName } from './engine.js'
-import type { Figures } from './figures.js'
-import { median } from './statistics.js'
+import { type Figures, formatNumber } from './figures.js'
 
 /** A goal, and how the run did against it. */
 export interface Target {
@@ -33,15 +32,14 @@ export function ratioAtMost(goal: string, top: Operand, bottom: Operand, most: n
   return ratio(`${goal} ≤ ${most}`, top, bottom, (value) => value <= most)
 }
 
-export function none(goal: string, count: Operand): Target {
-  return count === undefined ? { goal } : { goal, outcome: { measured: String(count), met: count === 0 } }
+/** An amount that is to stay under a bound. */
+export function below(goal: string, amount: Operand, bound: number): Target {
+  const outcome = amount === undefined ? undefined : { measured: formatNumber(amount), met: amount < bound }
+  return { goal: `${goal} < ${formatNumber(bound)}`, outcome }
 }
 
-/** Compares the last third of a series with the first. Its very first point only warms up. */
-export function flat(what: string, [, ...series]: readonly number[], most: number): Target {
-  const third = Math.floor(series.length / 3)
-  const [early, late] = third > 0 ? [series.slice(0, third), series.slice(-third)].map(median) : []
-  return ratioAtMost(`${what}, last third / first`, late, early, most)
+export function none(goal: string, count: Operand): Target {
+  return count === undefined ? { goal } : { goal, outcome: { measured: String(count), met: count === 0 } }
 }
 
 /** The shortest of the peers' times. Undefined unless each was measured, since the missing one might be best. */

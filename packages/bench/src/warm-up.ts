@@ -9,6 +9,7 @@ const APPENDS: Readonly<Record<EngineName, number>> = {
   'delta-rs': 30,
   pyiceberg: 3,
   'iceberg-java': 200,
+  ducklake: 30,
 }
 const JAVA_MS = 2000
 
@@ -26,6 +27,13 @@ export async function warmUpImports({ scratch }: Bench, worker: Worker): Promise
   await worker.call('load', { file: scratch.events(1), from: 0, count: 1 })
   await worker.call('write', {})
   await worker.call('scan', {})
+}
+
+/** Appends to a table of the worker's own, and then writes to it through a writer. Ours only. */
+export async function warmUpWriter(bench: Bench, worker: Worker): Promise<void> {
+  await warmUpAppends(bench, worker)
+  for (const through of ['append', 'writer'] as const)
+    await worker.call('writeEach', { through, firstId: 0, writes: bench.quick ? 2 : 30, rowsEach: 1 })
 }
 
 /** Repeats a short call for some seconds if the worker is Java, which the usual few calls would leave cold. */

@@ -22,6 +22,8 @@ export interface Bench extends Scale {
 export interface Measurement {
   readonly name: string
   readonly engines: readonly EngineName[]
+  /** True if no target compares two engines, so that each engine's figures can be saved from a run of its own. */
+  readonly isPerEngine?: boolean
   run(bench: Bench): Promise<Figure[]>
 }
 

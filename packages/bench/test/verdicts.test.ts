@@ -4,7 +4,7 @@ import { type Figure, Figures } from '../src/figures.js'
 import { keepsPace } from '../src/growth/growth.js'
 import { replaceSection } from '../src/report/markdown.js'
 import { mergeResults, type Results } from '../src/results.js'
-import { bestTime, flat, ratioAtLeast } from '../src/targets.js'
+import { below, bestTime, ratioAtLeast } from '../src/targets.js'
 
 const figure = (workload: string, engine: EngineName, value: number): Figure => ({
   workload,
@@ -42,14 +42,12 @@ describe('verdicts', () => {
     expect(keepsPace({ sizes: [3, 30], costs, isConstant: true })).toBe(false)
   })
 
-  it.each([
-    ['warming up', [10, 50, 50, 50, 50, 50, 50, 50, 50, 50], true],
-    ['one spike', [50, 50, 50, 50, 50, 50, 50, 50, 50, 99], true],
-    ['a slow leak', [50, 53, 56, 59, 62, 65, 68, 71, 74, 77], false],
-    ['a leak behind a costly start', [500, 53, 56, 59, 62, 65, 68, 71, 74, 77], false],
-    ['too few points', [50, 50, 50], undefined],
-  ])('tells whether a series is flat: %s', (_, series, met) => {
-    expect(flat('heap', series, 1.25).outcome?.met).toBe(met)
+  it('counts an amount at its bound as a miss, and one that was not measured as neither', () => {
+    expect([2, 3, undefined].map((versions) => below('versions', versions, 3).outcome?.met)).toEqual([
+      true,
+      false,
+      undefined,
+    ])
   })
 })
 
@@ -65,6 +63,14 @@ describe('saved results', () => {
     expect(mergeResults(earlier, resultsOf(figure('scan', 'firnlake', 4))).figures).toEqual([
       figure('plan', 'firnlake', 1),
       figure('scan', 'firnlake', 4),
+    ])
+  })
+
+  it("keep the other format's figures of a workload that is saved for each engine", () => {
+    const earlier = resultsOf(figure('soak', 'firnlake', 9), figure('soak', 'firnlake-delta', 5))
+    expect(mergeResults(earlier, resultsOf(figure('soak', 'firnlake-delta', 4)), ['soak']).figures).toEqual([
+      figure('soak', 'firnlake', 9),
+      figure('soak', 'firnlake-delta', 4),
     ])
   })
 

@@ -17,8 +17,12 @@ import type { Appended, Operations, Planned, Reply, Request, Timed, Totals, Vers
 import { appendEntries } from './append-entries.js'
 import { createDays } from './create-days.js'
 import { SCHEMA, TABLE_NAME, totalsOf } from './events-table.js'
+import { createTables, sweep } from './many-tables.js'
+import { offer } from './offer.js'
+import type { SoakWriter } from './soak-writer.js'
 import { timed } from './timed.js'
 import { usage } from './usage.js'
+import { writeEach } from './write-each.js'
 
 const STREAMED_ROWS = 65_536
 
@@ -27,6 +31,7 @@ export class FirnlakeOperations implements Operations {
   readonly #format: Format
   #open: { readonly catalog: Catalog; readonly table: Table; readonly folder: string } | undefined
   #inputs: readonly arrow.Table[] = []
+  #soak: SoakWriter | undefined
 
   constructor(format: Format) {
     this.#format = format
@@ -124,8 +129,61 @@ export class FirnlakeOperations implements Operations {
     return timed(() => this.#table.optimize(options))
   }
 
-  maintain({ retainLast }: Request<'maintain'>): Promise<Timed> {
-    return timed(() => this.#table.maintain({ retainLast, olderThan: new Date(), force: true }))
+  async aggregate({ sql }: Request<'aggregate'>): Promise<Reply<'aggregate'>> {
+    const start = performance.now()
+    const rows = (await this.#open!.catalog.sql(sql)).toArray()
+    const ms = performance.now() - start
+    return {
+      ms,
+      rows: rows.map((row) => [
+        String(row.country),
+        Number(row.events),
+        Number(row.users),
+        Number(row.cents),
+      ]),
+    }
+  }
+
+  writeEach(request: Request<'writeEach'>): Promise<Reply<'writeEach'>> {
+    return writeEach(this.#table, request)
+  }
+
+  offer(request: Request<'offer'>): Promise<Reply<'offer'>> {
+    return offer(this.#table, request)
+  }
+
+  async startSoak(request: Request<'startSoak'>): Promise<void> {
+    // Imported only now, or its second copy of firnlake would count toward every workload's memory.
+    const { SoakWriter } = await import('./soak-writer.js')
+    this.#soak = await SoakWriter.create(this.#format, request)
+  }
+
+  soak({ commits }: Request<'soak'>): Promise<Reply<'soak'>> {
+    return this.#soak!.commit(commits)
+  }
+
+  scanSoak(): Promise<Reply<'scanSoak'>> {
+    return this.#soak!.scan()
+  }
+
+  endSoak(): Promise<Reply<'endSoak'>> {
+    return this.#soak!.close()
+  }
+
+  async dataBytes(): Promise<number> {
+    return (await this.#table.scan().plan()).reduce((sum, { sizeInBytes }) => sum + sizeInBytes, 0)
+  }
+
+  maintain(): Promise<Timed> {
+    return timed(() => this.#table.maintain())
+  }
+
+  createTables(request: Request<'createTables'>): Promise<void> {
+    return createTables(this.#format, request)
+  }
+
+  sweep(request: Request<'sweep'>): Promise<Reply<'sweep'>> {
+    return sweep(request)
   }
 
   usage(): Promise<Reply<'usage'>> {

@@ -14,15 +14,16 @@ export async function usage(): Promise<Usage> {
   gc!()
   const { heapUsed, external, rss } = process.memoryUsage()
   return {
-    peakMib: peakKib() / 1024,
+    peakMib: peakMib(),
     rssMib: rss / MIB,
     heapMib: (heapUsed + external) / MIB,
     handles: readdirSync('/dev/fd').length,
   }
 }
 
-function peakKib(): number {
+/** The most that was ever resident. */
+export function peakMib(): number {
   // On Linux, maxRSS starts at the size of the parent process.
-  if (!existsSync(STATUS)) return process.resourceUsage().maxRSS
-  return Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(STATUS, 'utf8'))![1])
+  if (!existsSync(STATUS)) return process.resourceUsage().maxRSS / 1024
+  return Number(/^VmHWM:\s*(\d+)/m.exec(readFileSync(STATUS, 'utf8'))![1]) / 1024
 }

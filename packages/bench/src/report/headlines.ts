@@ -1,4 +1,4 @@
-import { ENGINE_NAMES, type EngineName, TITLES } from '../engine.js'
+import { type EngineName, FORMAT_ENGINES, TITLES } from '../engine.js'
 import { Figures } from '../figures.js'
 import type { Results } from '../results.js'
 import { append, appendMeasure } from '../workloads/append.js'
@@ -19,7 +19,7 @@ export interface Headline {
   readonly values: ReadonlyMap<EngineName, number>
 }
 
-const ENGINES = ENGINE_NAMES.filter((engine) => engine !== 'firnlake-delta')
+const ENGINES = FORMAT_ENGINES.filter((engine) => engine !== 'firnlake-delta')
 
 /** A fixed choice, so that it shows the losses with the wins. */
 export function headlinesOf(results: Results): Headline[] {

@@ -3,10 +3,10 @@ import { type Figure, Figures, formatNumber } from '../figures.js'
 import { curve } from '../growth/curve.js'
 import { keepsPace } from '../growth/growth.js'
 import { GROWTH_PARTS } from '../growth/index.js'
-import { soak } from '../growth/soak.js'
+import { LEFT_ALONE } from '../left-alone/index.js'
 import type { Results } from '../results.js'
 import { formatRatio, type Target } from '../targets.js'
-import type { Scale } from '../workload.js'
+import type { Scale, Workload } from '../workload.js'
 import { WORKLOADS } from '../workloads/index.js'
 import { markdownTable } from './markdown.js'
 
@@ -16,11 +16,12 @@ export function sectionsOf(results: Results): Record<string, string> {
   const setup = [results.machine, ...ENGINE_NAMES.flatMap((engine) => results.versions[engine] ?? [])]
   return {
     setup: setup.map((line) => `- ${line}`).join('\n'),
-    workloads: workloadTable(figures),
-    targets: targetTable(figures, results),
+    workloads: workloadTable(WORKLOADS, figures),
+    targets: targetTable(WORKLOADS, figures, results),
+    'left-alone': workloadTable(LEFT_ALONE, figures),
+    'left-alone-targets': targetTable(LEFT_ALONE, figures, results),
     growth: growthTable(figures, results),
     curve: seriesTable('Snapshots', figures.of(curve.name)),
-    soak: soakTables(figures, results),
   }
 }
 
@@ -35,9 +36,10 @@ function headed(heading: string, rows: readonly string[][]): string[][] {
 }
 
 /** One row for each measure, and one column for each engine. */
-function workloadTable(figures: Figures): string {
-  const engines = ENGINE_NAMES.filter((name) => figures.all.some(({ engine }) => engine === name))
-  const rows = WORKLOADS.flatMap(({ name }) => {
+function workloadTable(workloads: readonly Workload[], figures: Figures): string {
+  const shown = workloads.flatMap(({ name }) => figures.of(name))
+  const engines = ENGINE_NAMES.filter((name) => shown.some(({ engine }) => engine === name))
+  const rows = workloads.flatMap(({ name }) => {
     const measures = distinct(figures.of(name).map(({ measure }) => measure))
     const rowOf = (measure: string): string[] => [
       measure,
@@ -52,10 +54,10 @@ function targetRow({ goal, outcome }: Target): string[] {
   return outcome ? [goal, outcome.measured, verdictOf(outcome.met)] : [goal, '', 'Not measured']
 }
 
-function targetTable(figures: Figures, scale: Scale): string {
-  const rows = WORKLOADS.filter(({ name }) => figures.of(name).length > 0).flatMap((workload) =>
-    headed(workload.name, workload.targets(figures, scale).map(targetRow)),
-  )
+function targetTable(workloads: readonly Workload[], figures: Figures, scale: Scale): string {
+  const rows = workloads
+    .filter(({ name }) => figures.of(name).length > 0)
+    .flatMap((workload) => headed(workload.name, workload.targets(figures, scale).map(targetRow)))
   return markdownTable(['Workload', 'Target', 'Measured', 'Result'], rows)
 }
 
@@ -84,10 +86,4 @@ function seriesTable(heading: string, series: readonly Figure[]): string {
     ...series.filter(({ at }) => at === point).map(({ value }) => formatNumber(value)),
   ])
   return markdownTable([heading, ...distinct(series.map(({ measure }) => measure))], rows)
-}
-
-function soakTables(figures: Figures, scale: Scale): string {
-  const stretches = seriesTable('Commits', figures.of(soak.name))
-  const targets = markdownTable(['Target', 'Measured', 'Result'], soak.targets(figures, scale).map(targetRow))
-  return stretches && `${stretches}\n\n${targets}`
 }

@@ -1,5 +1,5 @@
 import { appendRates } from '../append-rate.js'
-import { ENGINE_NAMES } from '../engine.js'
+import { FORMAT_ENGINES } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
 import { deltaNoSlower, ratioAtLeast, type Target } from '../targets.js'
 import type { Bench, Scale, Workload } from '../workload.js'
@@ -14,7 +14,7 @@ export const commitMeasure = (scale: Scale): string => `${commitCount(scale)} ap
 /** Small appends, one after another. */
 export const commit: Workload = {
   name,
-  engines: ENGINE_NAMES,
+  engines: FORMAT_ENGINES,
 
   async run(bench: Bench): Promise<Figure[]> {
     const load = { processes: 1, appenders: 1, appendsPerProcess: commitCount(bench) }

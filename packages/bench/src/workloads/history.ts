@@ -1,5 +1,5 @@
 import { checkPlan } from '../checks.js'
-import { commitsSlowly, ENGINE_NAMES, type EngineName } from '../engine.js'
+import { commitsSlowly, type EngineName, FORMAT_ENGINES } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
 import { medianTimes, type Probe } from '../repeats.js'
@@ -36,6 +36,7 @@ function lengthsFor(scale: Scale, engine: EngineName): number[] {
     'delta-rs': [common],
     pyiceberg: [common, long],
     'iceberg-java': [common, long],
+    ducklake: [],
   }[engine]
 }
 
@@ -51,7 +52,7 @@ export function travel(worker: Worker, { folder, versions }: Fixture, by: Way, p
 /** Opening a table with nothing cached, finding its first snapshot and planning it. */
 export const history: Workload = {
   name,
-  engines: ENGINE_NAMES,
+  engines: FORMAT_ENGINES,
 
   async run(bench: Bench): Promise<Figure[]> {
     const subjects: { engine: EngineName; table: Fixture }[] = []

@@ -1,5 +1,5 @@
 import { checkPlan, checkRows } from '../checks.js'
-import { ENGINE_NAMES, type EngineName } from '../engine.js'
+import { type EngineName, FORMAT_ENGINES } from '../engine.js'
 import { type Figure, type Figures, formatNumber } from '../figures.js'
 import type { Fixture } from '../fixtures.js'
 import { medianTimes, type Probe } from '../repeats.js'
@@ -50,7 +50,7 @@ async function checkMoves(worker: Worker, { versions, filesEach, hasData }: Fixt
 /** Rolling an open table back to the middle of its history. */
 export const rollback: Workload = {
   name,
-  engines: ENGINE_NAMES,
+  engines: FORMAT_ENGINES,
 
   async run(bench: Bench): Promise<Figure[]> {
     const { fixtures } = bench
