@@ -1,4 +1,5 @@
 import { Fixtures } from './fixtures.js'
+import { LEFT_ALONE } from './left-alone/index.js'
 import { MEASUREMENTS, type Options, parseOptions, USAGE } from './options.js'
 import { publish } from './report/publish.js'
 import { sectionsOf } from './report/tables.js'
@@ -20,10 +21,13 @@ async function measure(options: Options, scratch: Scratch): Promise<Results> {
   const needed = options.engines.filter((engine) =>
     measurements.some(({ engines }) => engines.includes(engine)),
   )
-  const perEngine = measurements.flatMap(({ name, isPerEngine }) => (isPerEngine ? name : []))
+  const ran = measurements.map((each) => ({
+    ...each,
+    isLeftAlone: LEFT_ALONE.some(({ name }) => name === each.name),
+  }))
   let results: Results = { quick, ...(await describeSetup(needed, scratch.root)), figures: [] }
   // A file that cannot take the figures is refused before the work.
-  if (save) saveResults(save, results, perEngine)
+  if (save) saveResults(save, results, ran)
   for (const measurement of measurements) {
     const engines = needed.filter((engine) => measurement.engines.includes(engine))
     if (engines.length === 0) continue
@@ -33,7 +37,7 @@ async function measure(options: Options, scratch: Scratch): Promise<Results> {
     } catch (error) {
       fail(error, `${measurement.name} FAILED: `)
     }
-    if (save) saveResults(save, results, perEngine)
+    if (save) saveResults(save, results, ran)
   }
   progress('done')
   return results

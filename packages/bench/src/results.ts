@@ -5,23 +5,39 @@ import type { Scale } from './workload.js'
 
 /** All that a report is made from, as `--save` keeps it. */
 export interface Results extends Scale, Setup {
+  /** What the group `left-alone` was measured on. No target compares it with the rest, so the machine may differ. */
+  readonly leftAlone?: Setup
   readonly figures: readonly Figure[]
+}
+
+/** What saving has to know of a measurement that ran. */
+export interface Ran {
+  readonly name: string
+  readonly isPerEngine?: boolean
+  readonly isLeftAlone?: boolean
+}
+
+const mismatch = (): Error =>
+  new Error('The saved figures are from other sizes or another machine. Save to a new file.')
+
+function mergeSetups(earlier: Setup | undefined, { machine, versions }: Setup): Setup {
+  if (earlier && earlier.machine !== machine) throw mismatch()
+  return { machine, versions: { ...earlier?.versions, ...versions } }
 }
 
 /**
  * A workload that ran again loses all of its earlier figures, so that its ratios come from one run. One that is
- * named in `perEngine` loses only those of the engines that ran.
+ * saved for each engine loses only those of the engines that ran.
  */
-export function mergeResults(earlier: Results, later: Results, perEngine: readonly string[] = []): Results {
-  if (earlier.quick !== later.quick || earlier.machine !== later.machine) {
-    throw new Error('The saved figures are from other sizes or another machine. Save to a new file.')
-  }
+export function mergeResults(earlier: Results, later: Results, ran: readonly Ran[]): Results {
+  if (earlier.quick !== later.quick) throw mismatch()
   const runOf = ({ workload, engine }: Figure): string =>
-    perEngine.includes(workload) ? `${workload} ${engine}` : workload
+    ran.some(({ name, isPerEngine }) => name === workload && isPerEngine) ? `${workload} ${engine}` : workload
   const again = new Set(later.figures.map(runOf))
   return {
-    ...later,
-    versions: { ...earlier.versions, ...later.versions },
+    ...earlier,
+    ...(ran.some(({ isLeftAlone }) => !isLeftAlone) && mergeSetups(earlier, later)),
+    ...(ran.some(({ isLeftAlone }) => isLeftAlone) && { leftAlone: mergeSetups(earlier.leftAlone, later) }),
     figures: [...earlier.figures.filter((figure) => !again.has(runOf(figure))), ...later.figures],
   }
 }
@@ -31,7 +47,7 @@ export function readResults(file: string): Results {
 }
 
 /** Adds to what the file holds. */
-export function saveResults(file: string, results: Results, perEngine: readonly string[]): void {
-  const merged = existsSync(file) ? mergeResults(readResults(file), results, perEngine) : results
+export function saveResults(file: string, results: Results, ran: readonly Ran[]): void {
+  const merged = mergeResults(existsSync(file) ? readResults(file) : results, results, ran)
   writeFileSync(file, `${JSON.stringify(merged, null, 2)}\n`)
 }

@@ -60,22 +60,31 @@ describe('saved results', () => {
       figure('scan', 'pyiceberg', 5),
       figure('plan', 'firnlake', 1),
     )
-    expect(mergeResults(earlier, resultsOf(figure('scan', 'firnlake', 4))).figures).toEqual([
-      figure('plan', 'firnlake', 1),
-      figure('scan', 'firnlake', 4),
-    ])
+    expect(
+      mergeResults(earlier, resultsOf(figure('scan', 'firnlake', 4)), [{ name: 'scan' }]).figures,
+    ).toEqual([figure('plan', 'firnlake', 1), figure('scan', 'firnlake', 4)])
   })
 
   it("keep the other format's figures of a workload that is saved for each engine", () => {
     const earlier = resultsOf(figure('soak', 'firnlake', 9), figure('soak', 'firnlake-delta', 5))
-    expect(mergeResults(earlier, resultsOf(figure('soak', 'firnlake-delta', 4)), ['soak']).figures).toEqual([
-      figure('soak', 'firnlake', 9),
-      figure('soak', 'firnlake-delta', 4),
-    ])
+    expect(
+      mergeResults(earlier, resultsOf(figure('soak', 'firnlake-delta', 4)), [
+        { name: 'soak', isPerEngine: true },
+      ]).figures,
+    ).toEqual([figure('soak', 'firnlake', 9), figure('soak', 'firnlake-delta', 4)])
   })
 
   it.each([{ quick: true }, { machine: 'b' }])('take no figures from %o', (difference) => {
-    expect(() => mergeResults(resultsOf(), { ...resultsOf(), ...difference })).toThrow('Save to a new file')
+    expect(() => mergeResults(resultsOf(), { ...resultsOf(), ...difference }, [{ name: 'scan' }])).toThrow(
+      'Save to a new file',
+    )
+  })
+
+  it('keep a machine for the tables left alone, beside that of the rest', () => {
+    const ran = [{ name: 'soak', isLeftAlone: true }]
+    const merged = mergeResults(resultsOf(), { ...resultsOf(), machine: 'b' }, ran)
+    expect(merged).toMatchObject({ machine: 'a', leftAlone: { machine: 'b' } })
+    expect(() => mergeResults(merged, resultsOf(), ran)).toThrow('Save to a new file')
   })
 
   it('replace only what stands between their markers', () => {

@@ -5,6 +5,7 @@ import { keepsPace } from '../growth/growth.js'
 import { GROWTH_PARTS } from '../growth/index.js'
 import { LEFT_ALONE } from '../left-alone/index.js'
 import type { Results } from '../results.js'
+import type { Setup } from '../setup.js'
 import { formatRatio, type Target } from '../targets.js'
 import type { Scale, Workload } from '../workload.js'
 import { WORKLOADS } from '../workloads/index.js'
@@ -13,11 +14,11 @@ import { markdownTable } from './markdown.js'
 /** The report, by the names of its markers in the docs. What was not measured is empty. */
 export function sectionsOf(results: Results): Record<string, string> {
   const figures = new Figures(results.figures)
-  const setup = [results.machine, ...ENGINE_NAMES.flatMap((engine) => results.versions[engine] ?? [])]
   return {
-    setup: setup.map((line) => `- ${line}`).join('\n'),
+    setup: setupList(results),
     workloads: workloadTable(WORKLOADS, figures),
     targets: targetTable(WORKLOADS, figures, results),
+    'left-alone-setup': results.leftAlone ? setupList(results.leftAlone) : '',
     'left-alone': workloadTable(LEFT_ALONE, figures),
     'left-alone-targets': targetTable(LEFT_ALONE, figures, results),
     growth: growthTable(figures, results),
@@ -29,6 +30,11 @@ export const cellOf = (value: number | undefined): string => (value === undefine
 
 const distinct = <Value>(values: readonly Value[]): Value[] => [...new Set(values)]
 const verdictOf = (met: boolean): string => (met ? 'Met' : '**Missed**')
+
+function setupList({ machine, versions }: Setup): string {
+  const lines = [machine, ...ENGINE_NAMES.flatMap((engine) => versions[engine] ?? [])]
+  return lines.map((line) => `- ${line}`).join('\n')
+}
 
 /** Puts a heading in front of the first of some rows. */
 function headed(heading: string, rows: readonly string[][]): string[][] {
