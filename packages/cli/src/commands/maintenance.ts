@@ -208,7 +208,13 @@ function changeLines(result: MaintainResult): string[] {
 }
 
 function upkeepLines({ upkeep = {} }: MaintainResult): string[] {
-  const { checkpoints, thinnedCommits, deletedFiles, deletedMetadataFiles } = upkeep
+  const {
+    checkpoints,
+    thinnedVersions,
+    thinnedCommits = thinnedVersions,
+    deletedFiles,
+    deletedMetadataFiles,
+  } = upkeep
   const { deletedBytes = 0, deletedMetadataBytes = 0 } = upkeep
   return [
     checkpoints && 'Wrote a checkpoint.',

@@ -2,7 +2,7 @@ import type { TableBytes } from '../clean-up/bytes-on-disk.js'
 
 /** How much metadata a table has. */
 export interface MetadataHealth {
-  /** The retained snapshots, or the commits in the Delta log. */
+  /** The retained snapshots, or Delta Lake versions. */
   readonly commits: number
   /** On Iceberg, the manifests of the current snapshot. */
   readonly manifests?: number
