@@ -116,7 +116,7 @@ describe.skipIf(inject('isRest'))('thinning a Delta log', () => {
   ])('thins further with age, up to the retention, with %s', SWEEP, async (_, properties) => {
     const world = await writtenTable(properties)
     const { table, rival, writer, write, note, tend, commits } = world
-    let undone
+    let undone = 0
     for (const round of range(12)) {
       await write(4, 5 * HOUR)
       await note(await writer.delete(`id = ${round * 4 + 1}`))

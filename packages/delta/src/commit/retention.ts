@@ -46,7 +46,7 @@ export async function retentionOf(
 ): Promise<Retention> {
   const atCutoff = await lastCommitSurelyBy(log, cutoffMs)
   const oldest = oldestVersion(await log.refreshListing())
-  const kept = (thinnedBefore(latest) > 0 && (await log.kept.history())?.versions) || []
+  const kept = (await log.kept.history())?.versions ?? []
   // If the log starts after the cutoff, the version of that time may be one that thinning has kept.
   const current = Math.min(
     atCutoff ?? oldest,
@@ -109,16 +109,14 @@ export async function retainedFiles(
     if (deletionTimestamp > cutoffMs && !(isInLog && isFarAfter(deletionTimestamp, nowMs))) keep(remove)
   }
   let cleanedUpTo = Math.max(oldestKept, thinnedBefore(latest))
-  let wasThinned = thinnedBefore(latest) > 0
   for await (const [version, commit] of readCommits(log, cleanedUpTo + 1, latest.version)) {
     commit?.removes.forEach(keep)
     if (commit || version <= cleanedUpTo) continue
     cleanedUpTo = oldestVersion(await log.refreshListing())
     if (version > cleanedUpTo) throw logGap(log, version)
-    wasThinned = true
   }
   // Read last, so that it covers the commits that were thinned meanwhile.
-  for (const path of wasThinned ? await filesOfKeptVersions(log, oldestKept) : []) needed.add(path)
+  for (const path of await filesOfKeptVersions(log, oldestKept)) needed.add(path)
   return needed
 }
 

@@ -1,15 +1,14 @@
 import { filePathKey } from '../files/paths.js'
-import {
-  type Actions,
-  type Add,
-  actionsOf,
-  type DomainMetadata,
-  type FileAction,
-  type FileActions,
-  type Metadata,
-  type Protocol,
-  type Remove,
-  type Txn,
+import type {
+  Actions,
+  Add,
+  DomainMetadata,
+  FileAction,
+  FileActions,
+  Metadata,
+  Protocol,
+  Remove,
+  Txn,
 } from '../protocol/actions.js'
 import { damagedLog, type LogPlace } from '../protocol/log-files.js'
 
@@ -31,6 +30,52 @@ interface FileSet {
 interface Pending extends FileActions {
   readonly earlier: Pending | undefined
   readonly count: number
+}
+
+/** A map of files, to which later commits are applied only when it is needed, since that takes a copy. */
+class LazyFiles<File> {
+  readonly #reconcile: (files: Map<string, File>, commit: FileActions) => void
+  #files: Map<string, File>
+  #pending: Pending | undefined
+
+  constructor(
+    reconcile: (files: Map<string, File>, commit: FileActions) => void,
+    files = new Map<string, File>(),
+  ) {
+    this.#reconcile = reconcile
+    this.#files = files
+  }
+
+  after({ adds, removes }: FileActions): LazyFiles<File> {
+    if (adds.length + removes.length === 0) return this
+    const next = new LazyFiles(this.#reconcile, this.#files)
+    next.#pending = { adds, removes, earlier: this.#pending, count: (this.#pending?.count ?? 0) + 1 }
+    if (next.#pending.count > MAX_PENDING_COMMITS) next.get()
+    return next
+  }
+
+  get(): Map<string, File> {
+    if (!this.#pending) return this.#files
+    const commits: FileActions[] = []
+    for (let each: Pending | undefined = this.#pending; each; each = each.earlier) commits.push(each)
+    this.#files = new Map(this.#files)
+    this.#pending = undefined
+    for (const commit of commits.reverse()) this.#reconcile(this.#files, commit)
+    return this.#files
+  }
+}
+
+function reconcileLive(live: Map<string, Add>, { adds, removes }: FileActions): void {
+  for (const remove of removes) {
+    const added = live.get(filePathKey(remove.path))
+    if (added && logicalFileKey(added) === logicalFileKey(remove)) live.delete(filePathKey(remove.path))
+  }
+  for (const add of adds) live.set(filePathKey(add.path), add)
+}
+
+function reconcileTombstones(tombstones: Map<string, Remove>, { adds, removes }: FileActions): void {
+  for (const remove of removes) tombstones.set(logicalFileKey(remove), remove)
+  if (tombstones.size > 0) for (const add of adds) tombstones.delete(logicalFileKey(add))
 }
 
 /**
@@ -55,8 +100,9 @@ export class DeltaState {
   readonly metadata: Metadata
   readonly txns: ReadonlyMap<string, Txn>
   readonly domains: ReadonlyMap<string, DomainMetadata>
-  #reconciled: FileSet & { readonly tombstones: Map<string, Remove> }
-  #pending: Pending | undefined
+  readonly #live: LazyFiles<Add>
+  /** Apart from the live files, since under a writer they far outnumber those, and few calls need them. */
+  readonly #tombstones: LazyFiles<Remove>
 
   /** The state that a checkpoint, or a table's first commit, gives. It throws if they define no table. */
   static first(version: number, actions: Actions): DeltaState {
@@ -64,20 +110,15 @@ export class DeltaState {
   }
 
   private constructor(version: number, before: DeltaState | undefined, actions: Actions) {
-    const { protocol = before?.protocol, metadata = before?.metadata, adds, removes } = actions
+    const { protocol = before?.protocol, metadata = before?.metadata } = actions
     if (!protocol || !metadata) throw new Error(`it has no ${protocol ? 'metaData' : 'protocol'} action`)
     this.version = version
     this.protocol = protocol
     this.metadata = metadata
     this.txns = latestByKey(before?.txns, actions.txns, 'appId')
     this.domains = latestByKey(before?.domains, actions.domains, 'domain')
-    this.#reconciled = before ? before.#reconciled : { live: new Map(), tombstones: new Map() }
-    const earlier = before ? before.#pending : undefined
-    this.#pending =
-      adds.length + removes.length > 0
-        ? { adds, removes, earlier, count: (earlier?.count ?? 0) + 1 }
-        : earlier
-    if ((this.#pending?.count ?? 0) > MAX_PENDING_COMMITS) this.files()
+    this.#live = (before ? before.#live : new LazyFiles(reconcileLive)).after(actions)
+    this.#tombstones = (before ? before.#tombstones : new LazyFiles(reconcileTombstones)).after(actions)
   }
 
   /** The state after one more commit. The cost does not grow with the table's files. */
@@ -86,45 +127,27 @@ export class DeltaState {
   }
 
   files(): FileSet {
-    if (!this.#pending) return this.#reconciled
-    const commits: FileActions[] = []
-    for (let each: Pending | undefined = this.#pending; each; each = each.earlier) commits.push(each)
-    const [live, tombstones] = [new Map(this.#reconciled.live), new Map(this.#reconciled.tombstones)]
-    for (const { adds, removes } of commits.reverse()) {
-      for (const remove of removes) {
-        const [path, key] = [filePathKey(remove.path), logicalFileKey(remove)]
-        const added = live.get(path)
-        if (added && logicalFileKey(added) === key) live.delete(path)
-        tombstones.set(key, remove)
-      }
-      for (const add of adds) {
-        live.set(filePathKey(add.path), add)
-        if (tombstones.size > 0) tombstones.delete(logicalFileKey(add))
-      }
+    const [live, tombstones] = [this.#live, this.#tombstones]
+    return {
+      get live() {
+        return live.get()
+      },
+      get tombstones() {
+        return tombstones.get()
+      },
     }
-    this.#reconciled = { live, tombstones }
-    this.#pending = undefined
-    return this.#reconciled
-  }
-
-  /** The same version, for a replay that has no use for the tombstones and would only copy them. */
-  withoutTombstones(): DeltaState {
-    const copy = this.apply(actionsOf(), this.version)
-    copy.#reconciled = { live: this.files().live, tombstones: new Map() }
-    copy.#pending = undefined
-    return copy
   }
 
   /** Whether a removal is the last that this version knows of its file. */
   hasTombstone(remove: Remove): boolean {
-    const own = this.files().tombstones.get(logicalFileKey(remove))
+    const own = this.#tombstones.get().get(logicalFileKey(remove))
     return own !== undefined && own.deletionTimestamp === remove.deletionTimestamp
   }
 
   /** Drops the tombstones of deleted files, here and in the states built on this one from now on. Returns those that it had. */
   forgetTombstones(removes: readonly Remove[]): Remove[] {
     const own = removes.filter((remove) => this.hasTombstone(remove))
-    for (const remove of own) this.#reconciled.tombstones.delete(logicalFileKey(remove))
+    for (const remove of own) this.#tombstones.get().delete(logicalFileKey(remove))
     return own
   }
 
@@ -136,7 +159,7 @@ export class DeltaState {
 
   /** Whether the file is in the table, with the same rows deleted. */
   has(file: FileAction): boolean {
-    const live = this.files().live.get(filePathKey(file.path))
+    const live = this.#live.get().get(filePathKey(file.path))
     return live !== undefined && logicalFileKey(live) === logicalFileKey(file)
   }
 }

@@ -37,6 +37,7 @@ const codec = choice(
 const LOG_RETENTION = known('delta.logRetentionDuration')
 const FILE_RETENTION = known('delta.deletedFileRetentionDuration')
 const CLEANS_LOG = known('delta.enableExpiredLogCleanup')
+const LOG_VERSIONS = known('firnlake.thinning.log-versions')
 const fileRetentionMs = interval(FILE_RETENTION, 7 * MS_IN.day)
 const statsAsJson = flag(known('delta.checkpoint.writeStatsAsJson'), true)
 const STATS_AS_STRUCT = known('delta.checkpoint.writeStatsAsStruct')
@@ -59,6 +60,10 @@ export const CLEAN_UP_PROPERTIES: readonly string[] = [
   FILE_RETENTION,
   CLEANS_LOG,
   'gc.enabled',
+  LOG_VERSIONS,
+  'firnlake.thinning.grace-ms',
+  'firnlake.consumer.max-lag-ms',
+  'firnlake.consumer.max-unmerged-commits',
 ]
 
 /** Readers of the table properties that we honour, each with its default. */
@@ -77,7 +82,7 @@ export const deltaSettings = {
     interval(LOG_RETENTION, Math.max(30 * MS_IN.day, fileRetentionMs(configuration)))(configuration),
   fileRetentionMs,
   /** A writer's upkeep leaves this many of the latest versions in the log, where other engines can read them. */
-  maxLogVersions: integer(known('firnlake.thinning.log-versions'), 5000),
+  maxLogVersions: integer(LOG_VERSIONS, 5000),
   txnRetentionMs: interval(known('delta.setTransactionRetentionDuration'), Infinity),
   mappingMode: choice(known('delta.columnMapping.mode'), ['none', 'name', 'id'], 'none'),
   writesVectors: flag(known('delta.enableDeletionVectors'), false),

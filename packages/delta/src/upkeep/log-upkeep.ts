@@ -3,6 +3,7 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { MS_IN } from '@firnlake/model/units'
 import pLimit from 'p-limit'
 import { cautiousNow, checkpoint, cleanExpiredLog } from '../commit/checkpoints.js'
+import { readCommit } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { deleteHistoryFiles, historyFiles, historyId, thinnedBefore } from '../log/kept-history.js'
 import { deleteLogBefore, secureCheckpoint } from '../log/log-cleanup.js'
@@ -134,14 +135,19 @@ export class LogUpkeep {
   async #thin(latest: DeltaState, signal: AbortSignal | undefined): Promise<number> {
     const log = this.#log
     const { configuration } = latest.metadata
-    const known = historyId(latest) === undefined ? undefined : await this.#finishPass(signal)
+    const horizon = thinnedBefore(latest)
+    const isUnfinished =
+      horizon > 0 &&
+      this.#horizon?.id !== historyId(latest) &&
+      (await readCommit(log, horizon - 1)) !== undefined
+    if (isUnfinished) await this.#finishPass(signal)
     const limit = deltaSettings.maxLogVersions(configuration)
     const last = latest.version - limit
-    if (last <= thinnedBefore(latest) || latest.version < this.#next.thinning) return 0
+    if (last <= horizon || latest.version < this.#next.thinning) return 0
 
     requireWritable(log, latest)
     const listing = await listLog(log)
-    const first = Math.max(thinnedBefore(latest), oldestVersion(listing))
+    const first = Math.max(horizon, oldestVersion(listing))
     const later = lastingCheckpoints(listing, configuration).filter(({ version }) => version > first)
     const [earliest] = later
     if (!earliest || earliest.version > last) {
@@ -154,7 +160,8 @@ export class LogUpkeep {
     }
     const target =
       later.findLast(({ version }) => version <= Math.min(last, first + MAX_COMMITS_PER_PASS)) ?? earliest
-    const start = known?.state?.version === first ? known.state : await log.at(first)
+    const known = this.#horizon?.id === historyId(latest) ? this.#horizon?.state : undefined
+    const start = known?.version === first ? known : await log.at(first)
     const atTarget = await secureCheckpoint(log, target)
     const dropped = await moveHorizon(log, latest, start, target.version, signal)
     if (dropped !== undefined) await this.#finishPass(signal, { listing, state: atTarget })

@@ -126,7 +126,7 @@ async function stepsOf(
   kept: readonly KeptVersion[],
 ): Promise<SegmentStep[]> {
   const steps: SegmentStep[] = []
-  let state = start.withoutTombstones()
+  let state = start
   let previous: DeltaState | undefined
   for (const commit of commits) {
     if (commit.version > start.version) state = state.apply(commit)
