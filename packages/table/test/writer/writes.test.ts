@@ -1,3 +1,4 @@
+import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import { beforeSwap, diskFull, isSwap } from '@firnlake/testkit/faults/watched-storage'
 import { deltaTable, idsIn } from '@firnlake/testkit/fixtures/delta-log'
 import { EVOLVING_FORMATS, FORMATS, writesOf } from '@firnlake/testkit/fixtures/formats'
@@ -243,6 +244,13 @@ test('writes that nobody awaits are refused past the limit, and taken again once
   await writer.ready()
   await writer.write({ id: 1 })
   expect(await outcomes).toEqual([...Array(16).fill('INVALID_VALUE 0'), 'WRITER_FULL', 'WRITER_FULL'])
+})
+
+test('only a writer that may thin marks its commits', async () => {
+  const { table } = await writtenTable({})
+  const summaryWith = async (history) => (await table.writer({ history }).write({ id: 1 })).summary
+  expect((await summaryWith(undefined))[WRITER_MEMBER]).toBe('main')
+  expect((await summaryWith('all'))[WRITER_MEMBER]).toBeUndefined()
 })
 
 test('bad options are refused with their names', async () => {
