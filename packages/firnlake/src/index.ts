@@ -17,6 +17,8 @@ export type { ColumnPath } from '@firnlake/model/schema/columns'
 export type { ServeOptions } from '@firnlake/server/settings'
 export type { CatalogServer } from '@firnlake/server/start-server'
 export type { HistoryEntry, TableDescription } from '@firnlake/table/adapter/description'
+export type { MetadataHealth, Restorable } from '@firnlake/table/adapter/footprint'
+export type { UpkeepCounts } from '@firnlake/table/adapter/history-upkeep'
 export type {
   ColumnInfo,
   ManifestInfo,
@@ -45,12 +47,20 @@ export type {
   ShortSchema,
 } from '@firnlake/table/arguments/schema-input'
 export type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
-export type { Catalog, ConvertResult, CreateTableOptions, SqlOptions } from '@firnlake/table/catalog'
+export type {
+  Catalog,
+  ConvertResult,
+  CreateTableOptions,
+  ReadView,
+  SqlOptions,
+} from '@firnlake/table/catalog'
 export type { ApplyOptions } from '@firnlake/table/changes/apply-changes'
 export type { Changes, ChangesOptions, RowChange } from '@firnlake/table/changes/changes'
 export type { ConsumedCommit } from '@firnlake/table/changes/consume'
-export type { ConsumerInfo } from '@firnlake/table/changes/consumers'
+export type { ConsumerInfo, ResetConsumerOptions } from '@firnlake/table/changes/consumers'
 export type { FollowedCommit, FollowOptions } from '@firnlake/table/changes/follow'
+export type { TxnApplication } from '@firnlake/table/changes/txn-applications'
+export type { TableBytes } from '@firnlake/table/clean-up/bytes-on-disk'
 export type {
   CleanUpOptions,
   CleanUpResult,
@@ -58,12 +68,15 @@ export type {
   KeptFile,
 } from '@firnlake/table/clean-up/delete-unneeded-files'
 export type { ConvertOptions } from '@firnlake/table/convert/convert-table'
+export type { Advice, HealthWarning, VacuumHealth } from '@firnlake/table/health/advice'
 export type { TableHealth } from '@firnlake/table/health/health'
+export type { FilesHealth, SizeBucket } from '@firnlake/table/health/live-files'
 export type { InspectOptions, Inspector } from '@firnlake/table/inspector'
 export type { MaintainOptions, MaintainResult } from '@firnlake/table/maintenance/maintain'
 export type {
   MaintainCatalogOptions,
   MaintainCatalogResult,
+  TableOutcome,
 } from '@firnlake/table/maintenance/maintain-catalog'
 export type { OptimizeOptions, OptimizeResult } from '@firnlake/table/maintenance/optimize'
 export { type OpenTableOptions, openTable } from '@firnlake/table/open-table'
@@ -95,7 +108,7 @@ export type {
   UpdateOptions,
   UpsertOptions,
 } from '@firnlake/table/write/row-operations'
-export type { Writer, WriterOptions } from '@firnlake/table/writer/writer'
+export type { PipelineEnd, Writer, WriterOptions, WriterWriteOptions } from '@firnlake/table/writer/writer'
 export { type ExportOptions, exportTable } from '@firnlake/transfer/export/export-table'
 export type { ExportResult } from '@firnlake/transfer/export/options'
 export { importFiles } from '@firnlake/transfer/import/import-files'

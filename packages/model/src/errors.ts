@@ -44,6 +44,7 @@ export type ErrorCode =
   | 'CATALOG_FAILED'
   | 'CATALOG_CLOSED'
   | 'WRITER_CLOSED'
+  | 'WRITER_FULL'
   | 'ACCESS_DENIED'
   | 'WAREHOUSE_MOVED'
   | 'READ_ONLY'

@@ -175,9 +175,11 @@ describe("a thinned snapshot's files", () => {
     const seen = [(await rows.next()).value]
     await streamed.optimize()
     await stream(20)
-    await thinLater()
+    await thinLater(4 * DAY)
 
     clock.time += 59 * MINUTE
+    // The files are dated by the real clock, so by now they are older than any orphan needs to be.
+    await table.removeOrphanFiles()
     expect(await deleteThinnedFiles()).toMatchObject({ deletedFiles: 0 })
     for await (const each of rows) seen.push(each)
     expect(seen).toEqual(range(20).map((id) => row(id)))

@@ -41,7 +41,7 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
         `${metadata.formatVersion} ${fenceOf(metadata)} ${firstRowId} ${path}`
       if (!done || manifests.filter((each) => done?.replaced.has(keyOf(each))).length < done.replaced.size) {
         await files.discard()
-        const chosen = fragmented(metadata, manifests, onlyIfNeeded ? TOLERATED_EXCESS : 0)
+        const chosen = fragmentedManifests(metadata, manifests, onlyIfNeeded ? TOLERATED_EXCESS : 0)
         const entries = await mapConcurrently(chosen.toReversed(), 8, (manifest) =>
           liveEntries(storage, metadata, manifest),
         )
@@ -67,10 +67,10 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
 }
 
 /** The manifests of each spec and content whose files would fit in fewer. */
-function fragmented(
+export function fragmentedManifests(
   metadata: TableMetadata,
   manifests: readonly ManifestFile[],
-  tolerance: number,
+  tolerance: number = TOLERATED_EXCESS,
 ): ManifestFile[] {
   return groupAlike(metadata, manifests).flatMap((group) => {
     const count = group.reduce((sum, manifest) => sum + liveFileCount(manifest), 0)

@@ -3,7 +3,7 @@ import { mkdir, open, readdir, rmdir, unlink } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { totalLength } from '../bytes.js'
-import { sharingThread } from '../concurrency.js'
+import { mapInSteps, sharingThread } from '../concurrency.js'
 import { FirnlakeError, messageOf } from '../errors.js'
 import { holdingDescriptor } from './descriptors.js'
 import { DiskFull, isOutOfSpace, readOnlyDisk } from './disk-errors.js'
@@ -54,7 +54,7 @@ export class LocalStorage implements Storage {
     for (const pending = [folder]; pending.length > 0; ) {
       const current = pending.pop()!
       await attempt('list', current, async (path) => {
-        for (const name of (await readdir(path).catch(ignoreMissing)) ?? []) {
+        await mapInSteps((await readdir(path).catch(ignoreMissing)) ?? [], (name) => {
           const [location, status] = [
             joinLocation(current, name),
             fs.lstatSync(`${path}/${name}`, { throwIfNoEntry: false }),
@@ -62,7 +62,7 @@ export class LocalStorage implements Storage {
           if (status?.isDirectory()) pending.push(location)
           else if (status?.isFile())
             found.push({ location, size: status.size, modifiedMs: Math.floor(status.mtimeMs) })
-        }
+        })
       })
     }
     return found

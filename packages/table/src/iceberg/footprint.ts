@@ -1,11 +1,10 @@
-import { liveFileCount, type ManifestFile } from '@firnlake/format/manifest/manifest-file'
+import type { ManifestFile } from '@firnlake/format/manifest/manifest-file'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import type { TableState } from '@firnlake/format/metadata/history'
-import { metadataFolder, partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import { metadataFolder } from '@firnlake/format/metadata/table-metadata'
 import { keptLog } from '@firnlake/format/metadata/thinned-history'
-import { canRewrite, groupAlike } from '@firnlake/format/snapshot/merge-manifests'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
-import { MAX_ENTRIES_PER_MANIFEST } from '@firnlake/format/snapshot/snapshot-producer'
+import { fragmentedManifests } from '@firnlake/format/snapshot/rewrite-manifests'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { ignoring } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
@@ -22,9 +21,6 @@ import { readWholeTable } from './needed-files.js'
 import { foldersOf } from './purge.js'
 import { droppableMetadata } from './superseded-metadata.js'
 import { filesOn, waitingFiles, waitingLists } from './thinned-files.js'
-
-/** `maintain` regroups manifests once there are this many more than their files need. */
-const TOLERATED_MANIFESTS = 8
 
 /** What the snapshots list. */
 interface Listed {
@@ -61,7 +57,7 @@ export async function icebergFootprint(
     restorable: await oldestRestorable(state, whole),
     missingFiles,
     undone: {
-      manifestsToMerge: fragmentedCount(metadata, manifests),
+      manifestsToMerge: fragmentedManifests(metadata, manifests).length,
       ...(await undoneCleanUp(table, state, listing, kinds)),
     },
   }
@@ -128,14 +124,6 @@ async function oldestRestorable(state: TableState, whole: ReadonlySet<bigint>): 
     snapshotId: kept[first]!.snapshotId!,
     isThinned: kept.slice(first).some(({ snapshotId }) => snapshotId === undefined),
   }
-}
-
-function fragmentedCount(metadata: TableMetadata, manifests: readonly ManifestFile[]): number {
-  return groupAlike(metadata, manifests).flatMap((group) => {
-    const files = group.reduce((sum, manifest) => sum + liveFileCount(manifest), 0)
-    const isExcessive = group.length > Math.ceil(files / MAX_ENTRIES_PER_MANIFEST) + TOLERATED_MANIFESTS
-    return isExcessive && canRewrite(partitioningOf(metadata, group[0]!.specId)) ? group : []
-  }).length
 }
 
 async function undoneCleanUp(

@@ -6,7 +6,7 @@ import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import { syncTxnProperties } from '@firnlake/format/snapshot/txn-versions'
 import type { Operation } from '@firnlake/format/update/operation'
 import { inSequence, requireSameTable } from '@firnlake/format/update/table-draft'
-import { aboutTable } from '@firnlake/model/errors'
+import { aboutTable, FirnlakeError, hasCode } from '@firnlake/model/errors'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { setCurrentSnapshot } from '@firnlake/planner/branching/rollback'
@@ -147,7 +147,8 @@ export class IcebergAdapter implements TableAdapter {
     const selector = snapshotSelector(wanted)
     const table = await this.load()
     const { storage, transaction } = this.operations
-    const version = versionOf(storage, table, await findSnapshot(this.operations, table, selector))
+    const found = versionOf(storage, table, await findSnapshot(this.operations, table, selector))
+    const version = this.operations.pinned ? blamingAge(found, this.name) : found
     const { snapshotId, asOfMs, ref: branch = MAIN_BRANCH } = selector
     // A serializable transaction depends on what it reads of a branch. The past and tags are taken as fixed.
     if (!transaction?.checksReads || snapshotId !== undefined || asOfMs !== undefined) return version
@@ -249,4 +250,17 @@ export class IcebergAdapter implements TableAdapter {
   verify(options: VerifyOptions): Promise<VerifyResult> {
     return verifyTable(this, options)
   }
+}
+
+/** A read view or a transaction can be held for longer than its snapshot's files are kept, and then no file needs restoring. */
+function blamingAge(version: TableVersion, table: string): TableVersion {
+  const explain = (cause: unknown): never => {
+    if (!hasCode(cause, 'FILE_NOT_FOUND')) throw cause
+    throw new FirnlakeError(
+      'FILE_NOT_FOUND',
+      `Snapshot ${version.snapshotId} of ${table} needs ${cause.details.file}, which is gone. If the table has moved on and cleaned that snapshot up, start the read view or transaction again.`,
+      { ...cause.details, table, cause },
+    )
+  }
+  return { ...version, plan: (...request) => version.plan(...request).catch(explain) }
 }

@@ -7,6 +7,7 @@ import { inSequence } from '@firnlake/format/update/table-draft'
 import { checkOptions } from '@firnlake/model/arguments/checks'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
+import { settings } from '@firnlake/model/properties/table-properties'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FoundFile } from '@firnlake/model/storage/storage'
@@ -17,6 +18,7 @@ import {
   type CleanUpResult,
   deleteFiles,
   type ExpireOptions,
+  filterInSteps,
   type Garbage,
   HOUR_MS,
   reportOf,
@@ -29,6 +31,7 @@ import type { IcebergAdapter } from './iceberg-adapter.js'
 import { type Lineage, traceLineage } from './metadata-lineage.js'
 import { dryRun, neededFiles, readWholeTable, requireReadableHeads, type WholeTable } from './needed-files.js'
 import { foldersOf } from './purge.js'
+import { filesOn, waitingLists } from './thinned-files.js'
 
 const ORPHAN_GRACE_MS = 72 * HOUR_MS
 
@@ -91,7 +94,19 @@ export async function cleanUp(
     (location) => ({ location, size: old.get(location)!.size }),
   )
   await mapInSteps([...released], (location) => old.has(location) || all.push({ location }))
-  const spare = await unneededInSteps(all, needed, present)
+  // However old a thinned snapshot's files are, a scan may have begun on it a minute ago.
+  const cutoffMs = nowMs - settings.thinningGraceMs(latest.metadata.properties)
+  const lists = old.size > 0 && !options.force ? await waitingLists(storage, latest.metadata) : []
+  const waiting = await filesOn(
+    storage,
+    latest.metadata,
+    lists.filter(({ thinnedMs }) => thinnedMs > cutoffMs),
+  )
+  const spare = await unneededInSteps(
+    await filterInSteps(all, ({ location }) => !waiting.has(location)),
+    needed,
+    present,
+  )
   const isExplained = (location: string): boolean => released.has(location) || scope.wrote(location)
   const former = await formerFiles(
     storage,

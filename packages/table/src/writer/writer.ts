@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream'
 import { isRepeatable } from '@firnlake/data/write/input'
 import type { Txn } from '@firnlake/format/snapshot/txn-versions'
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import { type ErrorCode, FirnlakeError, invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
+import { FirnlakeError, invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
 import { copyValue } from '@firnlake/model/values/copy-value'
 import type { TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import { requireNoTransaction } from '../adapter/table-operations.js'
@@ -167,7 +167,7 @@ export class Writer<Row extends object = AnyRow> extends Callable {
       )
     if (this.#buffer.bytes >= this.#settings.maxBufferedBytes + OVERFLOW_BYTES)
       throw new FirnlakeError(
-        'WRITER_FULL' as ErrorCode,
+        'WRITER_FULL',
         `This write to ${table} was refused, because the writes that are waiting take 256 MiB more than maxBufferedBytes. Await each write or writer.ready(), or use pipeline.`,
         { table },
       )

@@ -137,7 +137,7 @@ describe('once the metadata file that it began with is deleted', () => {
     const [view] = await catalog.readView(['db.x'])
     const snapshotId = await moveOn(rivalX)
     expect(await valuesOf(view)).toEqual({ 1: 11 })
-    await expect(valuesOf(view, { snapshotId })).rejects.toThrow(/has moved on.*Start the read view/)
+    await expect(valuesOf(view, { snapshotId })).rejects.toMatchObject({ code: 'SNAPSHOT_NOT_FOUND' })
   })
 
   test('a read view whose snapshot has expired fails, and does not read as empty', async () => {
