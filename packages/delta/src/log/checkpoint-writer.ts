@@ -1,4 +1,5 @@
 import { writeRecords } from '@firnlake/data/records/record-files'
+import { mapInSteps } from '@firnlake/model/concurrency'
 import { unlessMissing } from '@firnlake/model/errors'
 import { stringifyJson } from '@firnlake/model/json'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
@@ -46,13 +47,14 @@ export async function writeCheckpoint(
     : undefined
   const hasText = deltaSettings.statsAsJson(configuration)
 
-  const adds = Array.from(live.values(), (add) => {
+  const adds = await mapInSteps([...live.values()], (add) => {
     const { stats, unknown: _, ...rest } = add
     return { ...rest, dataChange: false, ...(hasText && { stats }), ...parsed?.valuesOf(add) }
   })
-  const removes = [...tombstones.values()]
-    .filter(({ deletionTimestamp = 0 }) => deletionTimestamp > tombstonesExpireMs)
-    .map(({ stats: _, tags: __, ...remove }) => ({ ...remove, dataChange: false }))
+  const removes = await mapInSteps(
+    [...tombstones.values()].filter(({ deletionTimestamp = 0 }) => deletionTimestamp > tombstonesExpireMs),
+    ({ stats: _, tags: __, ...remove }) => ({ ...remove, dataChange: false }),
+  )
   const txns = [...state.txns.values()].filter(({ lastUpdated = Infinity }) => lastUpdated > txnsExpireMs)
   const records = actionLines(
     actionsOf({

@@ -10,10 +10,10 @@ import type { LogPlace } from '../protocol/log-files.js'
 /** The tombstones, at the horizon, of the files that no kept version has. */
 export async function thinnedTombstones(atHorizon: DeltaState, history: KeptHistory): Promise<Remove[]> {
   const kept = new Set(await mapInSteps(history.files, ({ file }) => logicalFileKey(file)))
-  const thinned: Remove[] = []
-  for (const [key, remove] of atHorizon.files().tombstones)
-    if (!kept.has(key) && (remove.deletionTimestamp ?? 0) >= history.sinceMs) thinned.push(remove)
-  return thinned
+  const thinned = await mapInSteps([...atHorizon.files().tombstones], ([key, remove]) =>
+    !kept.has(key) && (remove.deletionTimestamp ?? 0) >= history.sinceMs ? [remove] : [],
+  )
+  return thinned.flat()
 }
 
 /** Files that only thinned versions have listed. */
