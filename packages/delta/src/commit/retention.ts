@@ -7,7 +7,7 @@ import { vectorPath } from '../files/deletion-vectors.js'
 import { resolvePath } from '../files/paths.js'
 import { isFarAfter } from '../log/clock-errors.js'
 import { readCommit } from '../log/commit-file.js'
-import { commitTime, lastCommitSurelyBy } from '../log/commit-times.js'
+import { lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { type FileSpan, keptFrom, thinnedBefore } from '../log/kept-history.js'
 import { readCommits } from '../log/replay.js'
@@ -64,18 +64,6 @@ export async function firstVersionFrom(log: DeltaLog, latest: DeltaState, versio
   const history = await log.kept.history()
   const next = keptFrom(history?.versions ?? [], version)
   return next?.version ?? Math.max(version, history?.horizon ?? thinnedBefore(latest))
-}
-
-/** The oldest version that neither thinning, nor a clean-up of the log, nor a vacuum of ours has taken, and its time. */
-export async function oldestRestorable(
-  log: DeltaLog,
-  latest: DeltaState,
-): Promise<{ readonly version: number; readonly timestampMs: number | undefined }> {
-  const unvacuumed = await firstVersionFrom(log, latest, vacuumedBefore(latest))
-  const kept = unvacuumed < thinnedBefore(latest) ? await log.kept.find(unvacuumed) : undefined
-  if (kept) return { version: kept.version, timestampMs: kept.fromMs }
-  const version = Math.max(unvacuumed, oldestVersion(await log.refreshListing()))
-  return { version, timestampMs: await commitTime(log, version) }
 }
 
 /** The removed files that thinning keeps for the versions from `oldest` on, by `canonicalLocation`. */

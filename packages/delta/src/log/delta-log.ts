@@ -16,6 +16,7 @@ import {
   versionInName,
   versionPath,
 } from '../protocol/log-files.js'
+import { deltaSettings } from '../table/settings.js'
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
 import { thinnedBefore } from './kept-history.js'
@@ -31,6 +32,8 @@ const MAX_COMMITS_TO_FOLLOW = 500
 /** A shorter log is listed on every refresh. A log of n files is listed at most once in n milliseconds. */
 const SHORT_LOG_FILES = 32
 const RECENT_MS = 1000
+/** No object store takes this many commits to one table in `RECENT_MS`. */
+const MAX_COMMITS_IN_RECENT = 1000
 /** While the last commit is by this handle's own writer, the log is listed no more often than this. */
 const WRITER_LISTING_MS = 6 * MS_IN.hour
 
@@ -156,7 +159,11 @@ export class DeltaLog implements LogPlace {
   /** As `wholeHead`, but reuses a head seen within the last second. A commit on a stale head just loses its race. */
   async recentHead(): Promise<StampedState> {
     const isRecent = Math.abs(this.runtime.now() - this.#seenMs) <= RECENT_MS
-    return isRecent && this.#head && !this.#unchecked ? this.#head : this.wholeHead()
+    const head = isRecent && !this.#unchecked ? this.#head : undefined
+    // A writer could thin a very short log past that head within the second, and then the commit would not lose.
+    const isSafe =
+      head && deltaSettings.maxLogVersions(head.state.metadata.configuration) >= MAX_COMMITS_IN_RECENT
+    return isSafe ? head : this.wholeHead()
   }
 
   /** Any version that the log can rebuild, or that thinning has kept. Walking forward reads each commit once. */

@@ -111,7 +111,7 @@ async function describeVersions(
       // A log may start with a checkpoint whose commit is gone.
       fromMs: described.at(-1)?.untilMs ?? (await likely.timeOf(commit.version)) ?? untilMs - 1,
       untilMs,
-      replacedByMs: await cautious.timeOf(next.version),
+      replacedByMs: Math.max(untilMs, await cautious.timeOf(next.version)),
       isPinned: isChosenChange(commit) || isChosenChange(next),
       segment,
     })

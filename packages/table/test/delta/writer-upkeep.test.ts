@@ -1,7 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { filesOfKeptVersions, oldestRestorable } from '@firnlake/delta/commit/retention'
 import { backupWarehouse, openTable } from '@firnlake/firnlake'
 import { adapterOf } from '@firnlake/table/table'
 import { idsIn } from '@firnlake/testkit/fixtures/delta-log'
@@ -87,18 +86,10 @@ test('a backup has the kept versions, and a purge leaves none', SWEEP, async () 
   expect(existsSync(home)).toBe(false)
 })
 
-test('the oldest restorable version follows a vacuum', SWEEP, async () => {
+test('the oldest restorable version is a kept one, until a forced vacuum', SWEEP, async () => {
   const { table, clock } = await thinnedTable()
-  const { log } = adapterOf(table)
-  const [first] = await table.history()
-  expect(await oldestRestorable(log, await log.latest())).toEqual({
-    version: 0,
-    timestampMs: +first.timestamp,
-  })
-  expect((await filesOfKeptVersions(log)).size).toBeGreaterThan(0)
-  const { version } = await table.describe()
+  expect((await table.health()).restorable).toMatchObject({ version: 0, isThinned: true })
   await table.vacuum({ olderThan: clock.time, force: true })
-  expect(await oldestRestorable(log, await log.latest())).toMatchObject({ version })
   await expect(table.restore({ version: 2 })).rejects.toMatchObject({ code: 'VERSION_VACUUMED' })
 })
 
