@@ -2,6 +2,7 @@ import { sql } from '@firnlake/format'
 import { EPILOGUES } from './checks/epilogues.js'
 import { invariant } from './checks/invariant.js'
 import { FORMATS } from './formats.js'
+import { StreamSimulation } from './stream/simulation.js'
 import { Actor } from './workload/actor.js'
 import { plantForeignFiles } from './workload/foreign-files.js'
 import { PLOTS } from './workload/plots.js'
@@ -16,13 +17,17 @@ const COMMITS = ['append', 'delete', 'update', 'upsert', 'overwrite', 'transfer'
 
 /**
  * Runs one seed and checks it. A broken promise throws a `Violation`. `trace` is given a line for each event.
- * `plot` and the names of the `faults` are the seed's to draw, unless given.
+ * `plot` and the names of the `faults` are the seed's to draw, unless given. The plot `stream` is never drawn.
  */
 export async function simulate(seed, { format = 'iceberg', trace, plot, faults } = {}) {
   const layout = await preload()
   const world = new World(new Random(seed), layout, trace)
   try {
-    return await world.scheduler.run(new Simulation(world, FORMATS[format]).run(plot, faults))
+    const run =
+      plot === 'stream'
+        ? new StreamSimulation(world, format).run(faults)
+        : new Simulation(world, FORMATS[format]).run(plot, faults)
+    return await world.scheduler.run(run)
   } finally {
     // This ends every process, and with it any open transaction.
     world.losePower()

@@ -18,6 +18,7 @@ export function readVersion(bytes, table) {
     timestampMs: snapshot['timestamp-ms'],
     operation: snapshot.summary.operation,
     operationId: snapshot.summary['operation-id'],
+    loaderVersion: Number(snapshot.summary['firnlake.txn.loader']),
   }))
   return {
     formatVersion: json['format-version'],

@@ -19,15 +19,16 @@ export class Actor {
     const { random, client, workload } = this
     let snapshot
     if (workload.aimed.includes(kind)) {
-      snapshot = random.pick((await this.#perform({ kind: 'history', table })) ?? [])
+      snapshot = random.pick((await this.perform({ kind: 'history', table })) ?? [])
       if (!snapshot) return
     }
     const nowMs = client.now()
     const drawn = workload.drawArguments(kind, { random, table, snapshot, nowMs, round })
-    await this.#perform({ kind, table, ...drawn })
+    await this.perform({ kind, table, ...drawn })
   }
 
-  async #perform(drawn) {
+  /** Resolves to the result, or to `undefined` after an error. */
+  async perform(drawn) {
     const operation = { id: `${this.name}.${++this.#count}`, ...drawn }
     const end = this.journal.begin(operation)
     const outcome = await this.#table(operation.table)

@@ -50,17 +50,32 @@ export class SimulatedProcess {
       storage: faultyStorage(this),
       runtime: {
         now: () => this.now(),
-        sleep: (ms) => this.sleep(ms),
+        // A writer's loop does not expect a sleep to fail, so in a dead process it never ends.
+        sleep: (ms, signal) => this.sleep(ms, signal).catch(() => new Promise(() => {})),
+        schedule: (ms, callback) => this.#schedule(ms, callback),
         randomBytes: (length) => world.random.bytes(length),
       },
     })
     return catalogOn(core)
   }
 
-  async sleep(ms) {
+  async sleep(ms, signal) {
     this.requireAlive()
-    await this.world.scheduler.wait(this, ms)
+    await this.world.scheduler.wait(this, ms, signal)
     this.requireAlive()
+  }
+
+  #schedule(ms, callback) {
+    const [{ world }, cancelled] = [this, new AbortController()]
+    const run = async () => {
+      await this.sleep(ms, cancelled.signal)
+      await this.sleep(Math.max(0, world.suspendedUntilMs - world.scheduler.elapsedMs), cancelled.signal)
+    }
+    run().then(
+      () => cancelled.signal.aborted || callback(),
+      () => undefined,
+    )
+    return () => cancelled.abort()
   }
 
   /** Lets the other processes run. */

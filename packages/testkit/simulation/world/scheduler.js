@@ -2,6 +2,8 @@ import { setImmediate } from 'node:timers/promises'
 
 const MAX_STEPS = 200_000
 
+let runningCount = 0
+
 /**
  * Virtual time, and the one place where it is decided who runs next. Tasks park here, and one is woken
  * only when all the others have come to rest, so a run depends on nothing but the delays that it is given.
@@ -13,22 +15,38 @@ export class Scheduler {
   /** Latest first. */
   #parked = []
 
-  wait(owner, delayMs) {
+  /** It ends early if the signal fires. */
+  wait(owner, delayMs, signal) {
     return new Promise((resolve) => {
-      const dueMs = this.elapsedMs + delayMs
-      const place = this.#parked.findLastIndex((other) => other.dueMs > dueMs) + 1
-      this.#parked.splice(place, 0, { owner, dueMs, resolve })
+      if (signal?.aborted) return resolve()
+      const task = { owner, dueMs: this.elapsedMs + delayMs, resolve }
+      this.#parked.splice(this.#parked.findLastIndex((other) => other.dueMs > task.dueMs) + 1, 0, task)
+      signal?.addEventListener('abort', () => this.#wake((other) => other === task), { once: true })
     })
   }
 
   /** Wakes an owner's tasks at once. */
   interrupt(owner) {
-    for (const task of this.#parked) if (task.owner === owner) task.resolve()
-    this.#parked = this.#parked.filter((task) => task.owner !== owner)
+    this.#wake((task) => task.owner === owner)
   }
 
   /** Runs until `work` has settled and nothing is parked. */
   async run(work) {
+    // A long job of the product's lets the event loop go first after 20 ms of real time, which would reorder tasks.
+    if (runningCount++ === 0) performance.now = () => 0
+    try {
+      return await this.#run(work)
+    } finally {
+      if (--runningCount === 0) delete performance.now
+    }
+  }
+
+  #wake(isChosen) {
+    for (const task of this.#parked.filter(isChosen)) task.resolve()
+    this.#parked = this.#parked.filter((task) => !isChosen(task))
+  }
+
+  async #run(work) {
     let hasSettled = false
     const settle = () => {
       hasSettled = true

@@ -23,6 +23,8 @@ export class World {
   /** Whether a clock has gone back, or been ahead of the others, so that recorded times may lie in the future. */
   hasClockErred = false
   writesUntilSpace = 0
+  /** No process's timer fires before this much time has elapsed, as on a machine that is asleep. */
+  suspendedUntilMs = 0
   #skews = [0]
 
   /** Each change of pointers in the catalog, with every table's metadata file after it. */
@@ -45,6 +47,11 @@ export class World {
     return EPOCH_MS + Math.floor(this.scheduler.elapsedMs) + this.skewMs
   }
 
+  /** How far the machine's clock has strayed, from its slowest to its fastest. */
+  get skewRangeMs() {
+    return Math.max(...this.#skews) - Math.min(...this.#skews)
+  }
+
   /**
    * The truth about a change that a process makes now: when, and `by` which operation. `slackMs` is how far apart
    * the clocks that date it and judge its age can honestly be.
@@ -52,7 +59,7 @@ export class World {
   stamp(process) {
     return {
       atMs: this.now() - this.skewMs,
-      slackMs: Math.max(...this.#skews) - Math.min(...this.#skews) + LONGEST_CALL_MS,
+      slackMs: this.skewRangeMs + LONGEST_CALL_MS,
       by: process?.operation,
       isAhead: process?.aheadMs > 0,
       followsWrongClock: this.hasClockErred,
