@@ -26,16 +26,17 @@ export class Disk {
   }
 
   walk(folder) {
+    const prefix = `${canonicalLocation(folder)}/`
     return [...this.files.keys()]
-      .filter((path) => path.startsWith(`${canonicalLocation(folder)}/`))
+      .filter((path) => path.startsWith(prefix))
       .map((path) => ({ location: `file://${path}`, ...this.stat(path) }))
   }
 
   list(folder) {
-    const path = canonicalLocation(folder)
+    const prefix = `${canonicalLocation(folder)}/`
     return [...this.files.keys()]
-      .filter((each) => folderOf(each) === path)
-      .map((each) => each.slice(path.length + 1))
+      .filter((path) => path.startsWith(prefix) && !path.includes('/', prefix.length))
+      .map((path) => path.slice(prefix.length))
   }
 
   create(location) {
