@@ -53,6 +53,9 @@ export class StreamSimulation {
     try {
       return await this.#run(faults)
     } finally {
+      // Upkeep that is cut off fails, and would warn if nobody listened.
+      this.world.losePower()
+      await this.world.scheduler.wait(this, 0)
       for (const listener of listeners) unsubscribe(...listener)
     }
   }
