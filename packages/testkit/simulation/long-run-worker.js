@@ -6,10 +6,10 @@ import { Tally } from './tally.js'
 // The product makes many errors that it catches, such as for the next commit of a log. A replay has their stacks.
 Error.stackTraceLimit = 0
 
-process.on('message', async ({ seed, format }) => {
+process.on('message', async ({ seed, format, plot }) => {
   const tally = new Tally()
   try {
-    tally.addRun(await simulate(seed, { format }))
+    tally.addRun(await simulate(seed, { format, plot }))
   } catch (error) {
     tally.addFailure(seed, error instanceof Violation ? error.promise : String(error))
   }

@@ -1,4 +1,4 @@
-// npm run simulate -- [--format iceberg|delta] [--seeds 10000] [--from 1] [--kills 200] [--jobs <cores>]
+// npm run simulate -- [--format iceberg|delta] [--plot stream] [--seeds 10000] [--from 1] [--kills 200] [--jobs <cores>]
 // With FIRNLAKE_SEED set, it replays that seed alone and prints every event.
 import { fork } from 'node:child_process'
 import { availableParallelism } from 'node:os'
@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util'
 import { FORMATS } from './formats.js'
 import { killRun } from './processes/kill-run.js'
 import { simulate } from './simulate.js'
+import { killStream } from './stream/kill-run.js'
 import { Tally } from './tally.js'
 
 const KILLS_PER_WAREHOUSE = 20
@@ -14,7 +15,8 @@ const SEEDS_PER_PROGRESS_LINE = 1000
 const { values } = parseArgs({
   options: {
     format: { type: 'string' },
-    seeds: { type: 'string', default: '10000' },
+    plot: { type: 'string' },
+    seeds: { type: 'string' },
     kills: { type: 'string', default: '200' },
     from: { type: 'string', default: '1' },
     jobs: { type: 'string', default: String(availableParallelism()) },
@@ -53,7 +55,7 @@ async function runSeeds(format, from, count, jobs) {
     let seed
     const sendNext = () => {
       seed = sent < count ? from + sent++ : undefined
-      return seed === undefined ? worker.disconnect() : worker.send({ seed, format })
+      return seed === undefined ? worker.disconnect() : worker.send({ seed, format, plot: values.plot })
     }
     worker.on('message', record).on('message', sendNext)
     worker.on('exit', () => {
@@ -76,7 +78,7 @@ async function runKills(format, from, kills) {
   const count = Math.ceil(kills / KILLS_PER_WAREHOUSE)
   for (let index = 0; index < count; index++) {
     const share = Math.min(KILLS_PER_WAREHOUSE, kills - index * KILLS_PER_WAREHOUSE)
-    await killRun(from + index, share, format).then(
+    await (values.plot ? killStream : killRun)(from + index, share, format).then(
       (run) => tally.addRun(run),
       // The timing cannot be replayed, so this is all the evidence that there will be.
       (error) => tally.addFailure(from + index, error.stack),
@@ -90,10 +92,16 @@ if (values.format !== undefined && !Object.hasOwn(FORMATS, values.format)) {
   process.exit(2)
 }
 
+if (values.plot !== undefined && values.plot !== 'stream') {
+  console.error(`--plot takes stream, but got ${JSON.stringify(values.plot)}. Without it, each seed draws another.`)
+  process.exit(2)
+}
+values.seeds ??= values.plot ? '500' : '10000'
+
 const { FIRNLAKE_SEED } = process.env
 if (FIRNLAKE_SEED) {
   const seed = wholeNumber('FIRNLAKE_SEED', FIRNLAKE_SEED)
-  await simulate(seed, { format: values.format, trace: console.log })
+  await simulate(seed, { format: values.format, plot: values.plot, trace: console.log })
   console.log(`Seed ${seed} broke no promise.`)
 } else {
   const [seeds, kills, from] = ['seeds', 'kills', 'from'].map((name) =>

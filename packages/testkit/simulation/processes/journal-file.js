@@ -1,12 +1,12 @@
 import { appendFileSync, readFileSync } from 'node:fs'
 
 /** An actor's journal in a file, which outlives its process. */
-export function fileJournal(path, swapLog) {
+export function fileJournal(path, swapLog, now = Date.now) {
   const write = (entry) => appendFileSync(path, `${JSON.stringify(entry)}\n`)
   return {
     begin(operation) {
-      write({ ...operation, start: swapLog.moment(operation.table) })
-      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment(operation.table) })
+      write({ ...operation, start: swapLog.moment(operation.table), startMs: now() })
+      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment(operation.table), endMs: now(), skewMs: 0 })
     },
   }
 }

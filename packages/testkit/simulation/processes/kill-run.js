@@ -31,7 +31,7 @@ export async function killRun(seed, kills, format = 'iceberg') {
       const name = `${role}${names.length + 1}`
       names.push(name)
       const values = [format, folder, name, role, random.between(0, 2 ** 32)]
-      await runWorker(values, random.fraction() * MAX_LIFE_MS, () => killsLeft-- > 0)
+      await runWorker(new URL('worker.js', import.meta.url), values, random.fraction() * MAX_LIFE_MS, () => killsLeft-- > 0)
     } while (killsLeft > 0)
   }
   const roles = ['writer', 'writer', 'appender', 'maintainer', random.pick(fifthRoles.toReversed())]
@@ -46,8 +46,8 @@ export async function killRun(seed, kills, format = 'iceberg') {
 }
 
 /** Lets a worker work for a while. Then it is killed, or if no kill is left, asked to stop. */
-async function runWorker(values, lifeMs, takeKill) {
-  const child = fork(new URL('worker.js', import.meta.url), values.map(String), { execArgv: [] })
+export async function runWorker(program, values, lifeMs, takeKill) {
+  const child = fork(program, values.map(String), { execArgv: [] })
   const exited = once(child, 'exit')
   await Promise.race([once(child, 'message').then(() => setTimeout(lifeMs)), exited])
   const isKilled = takeKill()
@@ -61,7 +61,8 @@ async function runWorker(values, lifeMs, takeKill) {
   })
 }
 
-function withRecord(record, call) {
+/** Calls with a record of real processes, and closes it. */
+export function withRecord(record, call) {
   try {
     return call(record)
   } finally {

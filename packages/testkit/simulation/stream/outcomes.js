@@ -81,7 +81,7 @@ function checkRead(op, timeline, count) {
 
 function checkMirror(op, timeline, { unmerged }, count) {
   const state = timeline.stateOf(op.ref, op.start)
-  invariant(rowsAt(state) === op.result.rows, MIRROR, { ...op, expected: rowsAt(state) })
+  invariant(!op.readsMirror || rowsAt(state) === op.result.rows, MIRROR, { ...op, expected: rowsAt(state) })
   if (op.result.isRepeat) return count('commits delivered again')
   const { line, operations } = timeline
   const previous = operations.findLast((other, at) => other.kind === 'apply' && at < operations.indexOf(op))

@@ -65,12 +65,12 @@ export const STREAM_PERFORM = {
     const { snapshotId, version, previousTxnVersion } = feed.commit
     return { ref: String(snapshotId ?? version), isFirst: previousTxnVersion === null }
   }),
-  apply: onFeed(async (_table, { byWriter }, client) => {
+  apply: onFeed(async (_table, { byWriter, readsMirror }, client) => {
     client.mirror ??= await client.catalog.loadTable('db.y')
     if (byWriter) client.writer ??= client.mirror.writer()
     const sink = byWriter ? client.writer : client.mirror
     const { committed } = await sink.applyChanges(client.feed.commit, { on: ['key'] })
-    return { isRepeat: !committed, rows: await rowsOf(client.mirror) }
+    return { isRepeat: !committed, rows: readsMirror ? await rowsOf(client.mirror) : undefined }
   }),
   ack: onFeed((_table, _op, { feed }) => feed.commit.ack().then(() => true)),
   /** What the error of a consumer that was left behind says to do. */

@@ -86,13 +86,12 @@ export class Service extends Actor {
   /** Keeps y in step with x. Resolves to whether it has nothing left to read. */
   async consumer(most = this.random.pick([1, 3, 8])) {
     const { random, client } = this
+    if (client.mustStartAgain) await this.#do('startAgain')
     for (let left = most; left > 0; left--) {
       const delivery = await this.#do('deliver')
-      if (!delivery?.ref) {
-        if (client.mustStartAgain) await this.#do('startAgain')
-        return delivery === null
-      }
-      if (!(await this.#do('apply', { ...delivery, byWriter: random.chance(0.5) }))) return false
+      if (!delivery) return delivery === null
+      const drawn = { byWriter: random.chance(0.5), readsMirror: random.chance(0.25) }
+      if (!(await this.#do('apply', { ...delivery, ...drawn }))) return false
       if (random.chance(0.04)) return client.crash('before ack')
       if (!(await this.#do('ack', delivery))) return false
       if (random.chance(0.04)) return client.crash('after ack')

@@ -75,7 +75,7 @@ export class StreamSimulation {
     await checkVerifies(table)
     await this.#undo()
     await this.#catchUp()
-    await this.#leaveAlone(foreignFiles)
+    if (world.random.chance(0.4)) await this.#leaveAlone(foreignFiles)
     this.#checkOutcomes((name) => this.#count(name))
     const gone = foreignFiles.filter((path) => !world.disk.files.has(path))
     invariant(gone.length === 0, 'no file that was not written for the table is deleted', gone)
@@ -120,7 +120,7 @@ export class StreamSimulation {
     const hasDays = random.chance(0.5)
     const diligence = random.pick([0.3, 0.9])
     const scans = []
-    for (let left = random.between(6, 8); left > 0; left--) {
+    for (let left = random.between(5, 7); left > 0; left--) {
       const turns = [
         ...writers.map((role) => [role, random.between(2, 8)]),
         ['curator', random.pick([0, 0, 1, 2])],

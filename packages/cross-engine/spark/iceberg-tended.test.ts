@@ -1,0 +1,90 @@
+import { expect, onTestFinished, test } from 'vitest'
+import { MINUTE_MS, rowsAfter, tendedTable, WRITES_MEMBER } from '../test/support/tended-table.js'
+import { range, readRows } from '../test/support/warehouse.js'
+import { lakeAt, sparkSession, sparkWarehouse } from './support/spark.js'
+
+const { folder, server, spark } = await sparkWarehouse()
+
+const timestamp = (ms) => `TIMESTAMP '${new Date(ms).toISOString()}'`
+
+test('Spark reads a table, and each snapshot that it keeps, while a writer tends it', async () => {
+  const { table, times, skip, writeUntil, writeDuring } = await tendedTable(folder, 'db.read')
+  // This session goes on with the snapshots that it has loaded, as a long query does.
+  const slow = sparkSession()
+  onTestFinished(slow.close)
+  await slow.set({
+    ...lakeAt(server.url),
+    'spark.sql.catalog.lake.cache-enabled': 'true',
+    'spark.sql.catalog.lake.cache.expiration-interval-ms': '-1',
+  })
+  await slow.sql('SELECT count(*) FROM lake.db.read')
+  const [loaded, inThinned] = [await table.history(), times.length - 20]
+  skip(10 * MINUTE_MS)
+  await writeUntil('thin')
+  const kept = await table.history()
+  const thinned = loaded.filter(({ snapshotId }) => !kept.some((each) => each.snapshotId === snapshotId))
+
+  async function expectToRead(session, snapshots) {
+    const selects = snapshots.map(
+      ({ snapshotId }, at) => `SELECT ${at} AS at, * FROM lake.db.read VERSION AS OF ${snapshotId}`,
+    )
+    expect(await writeDuring(session.sql(`${selects.join(' UNION ALL ')} ORDER BY at, id`))).toEqual(
+      snapshots.flatMap(({ summary }, at) => rowsAfter(summary[WRITES_MEMBER]).map((row) => ({ at, ...row }))),
+    )
+  }
+  await expectToRead(slow, [thinned[0], thinned.at(-10)])
+  await expectToRead(spark, kept)
+  expect(kept.some(({ summary }) => summary['total-position-deletes'] > 0)).toBe(true)
+
+  const asOf = (write) => `SELECT * FROM lake.db.read TIMESTAMP AS OF ${timestamp(times[write])} ORDER BY id`
+  await expect(spark.sql(asOf(inThinned))).rejects.toThrow('Cannot find a snapshot older than')
+  expect(await spark.sql(asOf(times.length - 1))).toEqual(rowsAfter(times.length - 1))
+})
+
+test('Spark writes beside a writer, and its clean-up leaves a thinned table right', async () => {
+  const { table, writer, times, skip, writeDuring } = await tendedTable(folder, 'db.shared')
+  const [written, startMs] = [times.length - 1, times[1]]
+  skip(Infinity)
+  // An append must land at the first call. A delete may meet a compaction of its file.
+  async function change() {
+    for (const id of [-1, -2, -3]) await spark.sql(`INSERT INTO lake.db.shared VALUES (${id}, 0), (${id - 10}, 0)`)
+    for (let tries = 1; ; tries++) {
+      try {
+        return await spark.sql('DELETE FROM lake.db.shared WHERE id < -10')
+      } catch (error) {
+        if (tries === 10 || !/ValidationException|CommitFailedException/.test(error.message)) throw error
+      }
+    }
+  }
+  await writeDuring(change())
+  await writer.close()
+  const expected = [...[-3, -2, -1].map((id) => ({ id, value: 0 })), ...rowsAfter(times.length - 1)]
+  expect(await spark.sql('SELECT * FROM lake.db.shared ORDER BY id')).toEqual(expected)
+
+  const before = await table.history()
+  const [, [orphans]] = [
+    await spark.sql(`CALL lake.system.expire_snapshots('db.shared', ${timestamp(startMs + MINUTE_MS)})`),
+    await spark.sql(`CALL lake.system.remove_orphan_files('db.shared', ${timestamp(Date.now())})`),
+  ]
+  const after = await table.history()
+  // The files of the snapshots that were thinned last are orphans to Spark.
+  expect([after.length < before.length, orphans !== undefined]).toEqual([true, true])
+  expect((await table.verify({ deep: true })).problems).toEqual([])
+  expect(await readRows(table)).toEqual(expected)
+  for (const { snapshotId, summary } of after.filter(({ summary }) => summary[WRITES_MEMBER] <= written))
+    expect(await readRows(table, { snapshotId })).toEqual(rowsAfter(summary[WRITES_MEMBER]))
+
+  const outcomes = new Set()
+  for (const write of range(1, written + 1)) {
+    const rows = await readRows(table, { asOf: new Date(times[write]) }).catch(({ code }) => code)
+    if (Array.isArray(rows)) expect(rows).toEqual(rowsAfter(write))
+    outcomes.add(Array.isArray(rows) ? 'rows' : rows)
+  }
+  expect(outcomes).toEqual(new Set(['TIME_BEFORE_FIRST_SNAPSHOT', 'SNAPSHOT_EXPIRED', 'rows']))
+
+  // The oldest snapshot lies beyond every thinned stretch.
+  await table.rollbackToSnapshot(after[0].snapshotId)
+  expect(await spark.sql('SELECT * FROM lake.db.shared ORDER BY id')).toEqual(
+    rowsAfter(after[0].summary[WRITES_MEMBER]),
+  )
+})

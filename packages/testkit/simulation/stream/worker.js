@@ -1,0 +1,14 @@
+// Plays a role of the plot `stream` on a real warehouse, until it is killed or its parent lets go.
+import { subscribe } from 'node:diagnostics_channel'
+import { openService } from './real-service.js'
+
+const service = await openService(JSON.parse(process.argv[2]))
+// Upkeep may lose a race, and then tries again.
+subscribe('firnlake:upkeep-error', () => undefined)
+for (let isFirst = true; process.connected; isFirst = false) {
+  await service.turn()
+  if (isFirst) process.send('working')
+  // Thinning spares what comes just before a commit that is not a writer's, so those must be few.
+  await service.client.sleep(service.role === 'curator' ? 100_000 : 1000)
+}
+await service.client.close()
