@@ -29,7 +29,9 @@ test('Spark reads a table, and each snapshot that it keeps, while a writer tends
       ({ snapshotId }, at) => `SELECT ${at} AS at, * FROM lake.db.read VERSION AS OF ${snapshotId}`,
     )
     expect(await writeDuring(session.sql(`${selects.join(' UNION ALL ')} ORDER BY at, id`))).toEqual(
-      snapshots.flatMap(({ summary }, at) => rowsAfter(summary[WRITES_MEMBER]).map((row) => ({ at, ...row }))),
+      snapshots.flatMap(({ summary }, at) =>
+        rowsAfter(summary[WRITES_MEMBER]).map((row) => ({ at, ...row })),
+      ),
     )
   }
   await expectToRead(slow, [thinned[0], thinned.at(-10)])
@@ -47,7 +49,8 @@ test('Spark writes beside a writer, and its clean-up leaves a thinned table righ
   skip(Infinity)
   // An append must land at the first call. A delete may meet a compaction of its file.
   async function change() {
-    for (const id of [-1, -2, -3]) await spark.sql(`INSERT INTO lake.db.shared VALUES (${id}, 0), (${id - 10}, 0)`)
+    for (const id of [-1, -2, -3])
+      await spark.sql(`INSERT INTO lake.db.shared VALUES (${id}, 0), (${id - 10}, 0)`)
     for (let tries = 1; ; tries++) {
       try {
         return await spark.sql('DELETE FROM lake.db.shared WHERE id < -10')

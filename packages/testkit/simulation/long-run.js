@@ -93,7 +93,9 @@ if (values.format !== undefined && !Object.hasOwn(FORMATS, values.format)) {
 }
 
 if (values.plot !== undefined && values.plot !== 'stream') {
-  console.error(`--plot takes stream, but got ${JSON.stringify(values.plot)}. Without it, each seed draws another.`)
+  console.error(
+    `--plot takes stream, but got ${JSON.stringify(values.plot)}. Without it, each seed draws another.`,
+  )
   process.exit(2)
 }
 values.seeds ??= values.plot ? '500' : '10000'

@@ -5,9 +5,9 @@ import { simulate } from '@firnlake/testkit/simulation/simulate'
 import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
 
-async function record(seed, format = 'iceberg') {
+async function record(seed, format = 'iceberg', options = {}) {
   const trace = []
-  const { disk } = await simulate(seed, { format, trace: (line) => trace.push(line) })
+  const { disk } = await simulate(seed, { format, ...options, trace: (line) => trace.push(line) })
   const digest = (bytes) => createHash('sha256').update(bytes).digest('hex')
   return { trace, files: [...disk.files].map(([path, { bytes }]) => `${path} ${digest(bytes)}`) }
 }
@@ -23,6 +23,17 @@ sampled(test, [1]).each([1, 2])('seed %i runs the same way twice on Delta Lake',
   expect(first.trace.length).toBeGreaterThan(100)
   expect(await record(seed, 'delta')).toEqual(first)
 })
+
+test.each(['iceberg', 'delta'])(
+  'writers and their upkeep run the same way twice on %s',
+  SWEEP,
+  async (format) => {
+    const run = () => record(1, format, { plot: 'stream', spells: 4 })
+    const first = await run()
+    expect(first.trace.some((line) => line.includes('upkeep db.x thin {'))).toBe(true)
+    expect(await run()).toEqual(first)
+  },
+)
 
 test('a seed runs the same way whatever else the process is doing', SWEEP, async () => {
   const alone = await record(5)

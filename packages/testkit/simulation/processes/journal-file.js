@@ -6,7 +6,8 @@ export function fileJournal(path, swapLog, now = Date.now) {
   return {
     begin(operation) {
       write({ ...operation, start: swapLog.moment(operation.table), startMs: now() })
-      return (outcome) => write({ id: operation.id, ...outcome, end: swapLog.moment(operation.table), endMs: now(), skewMs: 0 })
+      return (outcome) =>
+        write({ id: operation.id, ...outcome, end: swapLog.moment(operation.table), endMs: now(), skewMs: 0 })
     },
   }
 }

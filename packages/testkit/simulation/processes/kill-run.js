@@ -31,7 +31,12 @@ export async function killRun(seed, kills, format = 'iceberg') {
       const name = `${role}${names.length + 1}`
       names.push(name)
       const values = [format, folder, name, role, random.between(0, 2 ** 32)]
-      await runWorker(new URL('worker.js', import.meta.url), values, random.fraction() * MAX_LIFE_MS, () => killsLeft-- > 0)
+      await runWorker(
+        new URL('worker.js', import.meta.url),
+        values,
+        random.fraction() * MAX_LIFE_MS,
+        () => killsLeft-- > 0,
+      )
     } while (killsLeft > 0)
   }
   const roles = ['writer', 'writer', 'appender', 'maintainer', random.pick(fifthRoles.toReversed())]

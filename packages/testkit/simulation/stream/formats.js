@@ -44,7 +44,8 @@ export const STREAM_FORMATS = {
     defaultRetentionDays: 7,
     selector: (ref) => ({ version: Number(ref) }),
     curation: { append: 3, delete: 2, restore: 4, maintainByDefault: 3 },
-    eventsOf: ({ x: changes }, first) => changes.flatMap((change, at) => (at < first ? [] : logEvent(change, at))),
+    eventsOf: ({ x: changes }, first) =>
+      changes.flatMap((change, at) => (at < first ? [] : logEvent(change, at))),
   },
 }
 

@@ -45,13 +45,19 @@ export async function killStream(seed, kills, format) {
 
   const names = []
   let killsLeft = kills
-  const isLongEnough = () => withRecord(new RealRecord(folder), (record) => record.moment('x')) >= LEAST_COMMITS
+  const isLongEnough = () =>
+    withRecord(new RealRecord(folder), (record) => record.moment('x')) >= LEAST_COMMITS
   async function fillSeat(role) {
     do {
       const number = names.push(`${role}${names.length + 1}`)
       const own = { ...settings, name: names.at(-1), role, number, seed: random.between(0, 2 ** 32) }
       const lifeMs = (0.2 + random.fraction()) * MAX_LIFE_MS
-      await runWorker(new URL('worker.js', import.meta.url), [JSON.stringify(own)], lifeMs, () => killsLeft-- > 0)
+      await runWorker(
+        new URL('worker.js', import.meta.url),
+        [JSON.stringify(own)],
+        lifeMs,
+        () => killsLeft-- > 0,
+      )
     } while (killsLeft > 0 || !isLongEnough())
   }
   const roles = ['appender', 'upserter', 'loader', 'consumer', random.pick(['curator', 'reader'])]
@@ -72,7 +78,10 @@ export async function killStream(seed, kills, format) {
     const table = await catalog.loadTable('db.x')
     counts['versions thinned'] = await audit(table, timeline, { nowMs: now(), slackMs: 0 })
     await checkVerifies(table)
-    const [found, expected] = [await rowsOf(await catalog.loadTable('db.y')), spell(line.at(-1).contents.rows)]
+    const [found, expected] = [
+      await rowsOf(await catalog.loadTable('db.y')),
+      spell(line.at(-1).contents.rows),
+    ]
     invariant(found === expected, MIRROR, { found, expected })
     return { operations, replay: { landings, counts } }
   }).then((run) => {

@@ -60,7 +60,8 @@ function meantBy(op, timeline) {
   // Nothing has to say when a commit by a clock that ran far ahead was really made.
   if (op.followsFarClock) return past
   const marginMs = op.skewMs + ROUNDING_MS
-  const untilMs = (at) => past.find((next, later) => later > at && next.contents !== past[at].contents)?.landedMs
+  const untilMs = (at) =>
+    past.find((next, later) => later > at && next.contents !== past[at].contents)?.landedMs
   // A power cut makes it as if the commits that it took had never been, so their parent lasts until the next.
   return past.filter(
     ({ beganMs }, at) => beganMs - marginMs <= op.asOf && op.asOf <= (untilMs(at) ?? Infinity) + marginMs,
@@ -118,7 +119,10 @@ function checkError(op, timeline, { graceMs }) {
     const next = timeline.line[timeline.line.lastIndexOf(state) + 1]
     return next !== undefined && op.endMs + op.skewMs >= next.beganMs + timeline.retentionMs
   }
-  if (['deliver', 'apply', 'ack'].includes(op.kind) && code === 'SNAPSHOT_EXPIRED')
+  if (
+    ['deliver', 'apply', 'ack'].includes(op.kind) &&
+    ['SNAPSHOT_EXPIRED', 'TXN_OUT_OF_ORDER'].includes(code)
+  )
     return invariant(hasLagged(op, timeline), HOLD, op)
   if (op.kind === 'read' && ['SCAN_BROKE_OFF', 'FILE_NOT_FOUND'].includes(code)) {
     const isLate = op.metClockJump || op.endMs - op.startMs >= graceMs

@@ -27,7 +27,9 @@ export const STREAM_PERFORM = {
     }),
   nextVersion: async (table) => Number((await table.txnVersion('loader')) ?? -1) + 1,
   write: (_table, { write: { rows, version } }, { writer }) =>
-    writer.write(rows, { txn: version === undefined ? undefined : { appId: 'loader', version } }).then(landing),
+    writer
+      .write(rows, { txn: version === undefined ? undefined : { appId: 'loader', version } })
+      .then(landing),
 
   async read(table, { snapshotId, asOf, nearest, pauseMs }, client) {
     const selector = snapshotId ? STREAM_FORMATS[client.format].selector(snapshotId) : {}

@@ -64,7 +64,8 @@ export class Service extends Actor {
     const { random, client } = this
     const kind = random.weighted(STREAM_FORMATS[client.format].curation)
     if (kind === 'append') return this.#do(kind, { rows: this.#newRows() })
-    if (kind === 'delete' || kind === 'maintainByDefault') return this.#do(kind, drawArguments(kind, { random }))
+    if (kind === 'delete' || kind === 'maintainByDefault')
+      return this.#do(kind, drawArguments(kind, { random }))
     const snapshotId = await this.#pickKept(random.pick([3, 1000]))
     if (snapshotId) await this.#do(kind, { snapshotId })
   }

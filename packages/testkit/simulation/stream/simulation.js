@@ -1,5 +1,4 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
-import { canonicalLocation } from '@firnlake/model/storage/location'
 import { checkVerifies } from '../checks/check-table.js'
 import { invariant, must } from '../checks/invariant.js'
 import { UNDO } from '../checks/undo.js'
@@ -9,7 +8,8 @@ import { rowsOf, spell } from '../workload/tables.js'
 import { drawFaults, INJECTED } from '../world/faults.js'
 import { SimulatedProcess } from '../world/process.js'
 import { DAY_MS } from '../world/world.js'
-import { audit, keptRefs } from './audit.js'
+import { audit } from './audit.js'
+import { checkThinned, checkTidied } from './bounds.js'
 import { createStreamTables, STREAM_FORMATS } from './formats.js'
 import { checkOutcomes, MIRROR } from './outcomes.js'
 import { Service } from './service.js'
@@ -37,7 +37,8 @@ export class StreamSimulation {
     Object.assign(this, { world, format })
   }
 
-  async run(faults) {
+  /** The names of the `faults` and the number of `spells` of work are the seed's to draw, unless given. */
+  async run({ faults, spells = this.world.random.between(5, 7) }) {
     const listeners = Object.entries({
       'firnlake:upkeep': ({ table, task, counts }) => {
         this.world.note('upkeep', `${table} ${task} ${JSON.stringify(counts)}`)
@@ -51,7 +52,7 @@ export class StreamSimulation {
     })
     for (const listener of listeners) subscribe(...listener)
     try {
-      return await this.#run(faults)
+      return await this.#run(faults, spells)
     } finally {
       // Upkeep that is cut off fails, and would warn if nobody listened.
       this.world.losePower()
@@ -60,13 +61,13 @@ export class StreamSimulation {
     }
   }
 
-  async #run(faultNames) {
+  async #run(faultNames, spells) {
     const { world } = this
     const foreignFiles = await this.#found()
     const { faults } = FORMATS[this.format]
     world.faults = faultNames?.map((name) => [name, faults[name]]) ?? drawFaults(faults, world.random)
     world.faults = world.faults.map(([name, fault]) => [name, rarer(fault)])
-    await this.#play()
+    await this.#play(spells)
 
     // What is checked is what would survive a power cut.
     Object.assign(world, { faults: [], writesUntilSpace: 0 })
@@ -113,22 +114,21 @@ export class StreamSimulation {
   }
 
   /** Spells of work, in which everything races, with pauses of seconds to days between them. */
-  async #play() {
+  async #play(spells) {
     const { world } = this
     const { random } = world
     const writers = ['appender', random.pick(['upserter', 'loader']), random.pick(['upserter', 'loader'])]
     const hasDays = random.chance(0.5)
     const diligence = random.pick([0.3, 0.9])
     const scans = []
-    for (let left = random.between(5, 7); left > 0; left--) {
+    for (let left = spells; left > 0; left--) {
       const turns = [
         ...writers.map((role) => [role, random.between(2, 8)]),
         ['curator', random.pick([0, 0, 1, 2])],
         ['reader', 3],
         ['consumer', Number(random.chance(diligence))],
       ]
-      const scanner = this.#take(`scanner ${left}`, 'scanner', 1, random.fraction() * 100)
-      scans.push(scanner)
+      scans.push(this.#take(`scanner ${left}`, 'scanner', 1, random.fraction() * 100))
       await Promise.all(turns.map(([role, count], seat) => this.#take(seat, role, count)))
       for (const { process, service } of this.#seated.values())
         if (process.isAlive && random.chance(0.1)) await Promise.race([process.death, service.close()])
@@ -231,7 +231,8 @@ export class StreamSimulation {
     const table = await must('the table loads', catalog.loadTable('db.x'))
     const { atMs: nowMs, slackMs } = world.stamp()
     const choose = (refs) => refs.filter(() => world.random.chance(most / refs.length))
-    if ((await audit(table, this.#timeline, { nowMs, slackMs, choose })) > 0) this.#count('audits that met thinning')
+    if ((await audit(table, this.#timeline, { nowMs, slackMs, choose })) > 0)
+      this.#count('audits that met thinning')
     return table
   }
 
@@ -256,43 +257,27 @@ export class StreamSimulation {
     invariant(found === expected, MIRROR, { found, expected })
   }
 
-  /** A writer that commits now and then, and nothing else, ends up taking all history and every file that is not needed. */
+  /** Leaves x to a writer that commits now and then, for hours and then for weeks. */
   async #leaveAlone(foreignFiles) {
     const { world } = this
     // Times that a clock ten years ahead wrote may never come of age.
     if (world.struck.some(({ name }) => name === 'clock far ahead')) return
     world.losePower()
     const { service } = await this.#start('appender')
-    const [{ catalog }, startMs] = [service.client, world.now()]
-    await (await catalog.loadTable('db.x')).dropConsumer('mirror')
-    for (const days of [0, 40, 6, 6]) {
+    const [table, startMs] = [await service.client.catalog.loadTable('db.x'), world.stamp().atMs]
+    await table.dropConsumer('mirror')
+    const writeAfter = async (days) => {
       await this.#pause(days * DAY_MS, true)
-      for (let left = days === 0 ? 1 : 4; left > 0; left--) await service.turn()
+      for (let left = 4; left > 0; left--) await service.turn()
       await this.#pause(11 * MINUTE_MS, false)
+      this.#advance()
     }
+    await writeAfter(0.2)
+    await checkThinned(table, this.#timeline)
+    for (const days of [40, 6, 6]) await writeAfter(days)
     await service.close()
-
-    const newcomer = new SimulatedProcess(world, 'newcomer')
-    const table = await (await newcomer.openCatalog()).loadTable('db.x')
     this.#advance()
-    const { atMs: nowMs, slackMs } = world.stamp()
-    await audit(table, this.#timeline, { nowMs, slackMs })
-    await checkVerifies(table)
-    const { line } = this.#timeline
-    const { tagged } = this.#timeline.promised(nowMs, slackMs)
-    const isOverdue = (state, at) =>
-      line[at + 1]?.landedMs < startMs - slackMs && !tagged.some(({ ref }) => ref === state.ref)
-    const kept = await keptRefs(table)
-    const overdue = kept.filter((ref) => line.every((state, at) => state.ref !== ref || isOverdue(state, at)))
-    const allowed = this.format === 'delta' ? 10 : 0
-    invariant(overdue.length <= allowed, 'snapshots end up expiring', overdue)
-    const left = world.disk
-      .walk((await table.describe()).location)
-      .filter(({ modifiedMs }) => modifiedMs < startMs)
-      .map(({ location }) => canonicalLocation(location))
-      .filter((path) => !newcomer.seenFiles.has(path) && !foreignFiles.includes(path))
-      .filter((path) => !path.includes('/.firnlake-name-'))
-    invariant(left.length === 0, 'clean-up ends up deleting every file that the table does not need', left)
+    await checkTidied(world, this.#timeline, startMs, foreignFiles)
     this.#count('left alone')
   }
 

@@ -53,7 +53,9 @@ export class Timeline {
       const next = line[at + 1]
       return ref && next?.isChosen && nowMs + slackMs < next.beganMs + retentionMs
     })
-    const tagged = this.operations.filter(({ kind, end, error }) => kind === 'tag' && end !== undefined && !error)
+    const tagged = this.operations.filter(
+      ({ kind, end, error }) => kind === 'tag' && end !== undefined && !error,
+    )
     return { undoes, tagged: tagged.map(({ snapshotId }) => this.stateOf(snapshotId)) }
   }
 
@@ -95,7 +97,8 @@ export class Timeline {
     const running = this.operations.filter(
       (op) => op.start < moment && moment <= (op.end ?? moment) && !this.landings.has(op.id),
     )
-    if (target) return running.filter((op) => op.snapshotId === target && ROLLBACKS.includes(op.kind)).slice(-1)
+    if (target)
+      return running.filter((op) => op.snapshotId === target && ROLLBACKS.includes(op.kind)).slice(-1)
     if (author === undefined) return []
     const held = running.filter((op) => (op.writer ?? op.id) === author && op.write?.kind !== 'bad')
     if (held[0]?.write?.kind !== 'appendOnce') return held
