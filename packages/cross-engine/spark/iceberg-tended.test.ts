@@ -25,14 +25,10 @@ test('Spark reads a table, and each snapshot that it keeps, while a writer tends
   const thinned = loaded.filter(({ snapshotId }) => !kept.some((each) => each.snapshotId === snapshotId))
 
   async function expectToRead(session, snapshots) {
-    const selects = snapshots.map(
-      ({ snapshotId }, at) => `SELECT ${at} AS at, * FROM lake.db.read VERSION AS OF ${snapshotId}`,
-    )
-    expect(await writeDuring(session.sql(`${selects.join(' UNION ALL ')} ORDER BY at, id`))).toEqual(
-      snapshots.flatMap(({ summary }, at) =>
-        rowsAfter(summary[WRITES_MEMBER]).map((row) => ({ at, ...row })),
-      ),
-    )
+    for (const { snapshotId, summary } of snapshots) {
+      const reading = session.sql(`SELECT * FROM lake.db.read VERSION AS OF ${snapshotId} ORDER BY id`)
+      expect(await writeDuring(reading)).toEqual(rowsAfter(summary[WRITES_MEMBER]))
+    }
   }
   await expectToRead(slow, [thinned[0], thinned.at(-10)])
   await expectToRead(spark, kept)
@@ -65,6 +61,8 @@ test('Spark writes beside a writer, and its clean-up leaves a thinned table righ
   expect(await spark.sql('SELECT * FROM lake.db.shared ORDER BY id')).toEqual(expected)
 
   const before = await table.history()
+  // Spark otherwise takes no orphan that is less than a day old.
+  await spark.set({ 'spark.testing': 'true' })
   const [, [orphans]] = [
     await spark.sql(`CALL lake.system.expire_snapshots('db.shared', ${timestamp(startMs + MINUTE_MS)})`),
     await spark.sql(`CALL lake.system.remove_orphan_files('db.shared', ${timestamp(Date.now())})`),

@@ -28,10 +28,10 @@ export async function tendedTable(folder, name, properties = {}) {
   const runtime = { ...systemRuntime, now: () => Date.now() - behindMs }
   const catalog = catalogOn(await openSqliteCatalog(folder, { runtime, durable: false }))
   const table = await catalog.createTable(name, { schema: { id: 'int not null', value: 'int' }, properties })
-  /** How often each job of upkeep has done something, and each time at which a write was the latest. */
-  const [done, errors, times] = [{}, [], [undefined]]
+  /** The jobs of upkeep that have done something, and for each write a time at which it was the latest. */
+  const [done, errors, times] = [[], [], [undefined]]
   const listeners = Object.entries({
-    'firnlake:upkeep': ({ table, task }) => table === name && (done[task] = (done[task] ?? 0) + 1),
+    'firnlake:upkeep': ({ table, task }) => table === name && done.push(task),
     'firnlake:upkeep-error': ({ table, error }) => table === name && errors.push(error),
   })
   for (const listener of listeners) subscribe(...listener)
@@ -53,7 +53,7 @@ export async function tendedTable(folder, name, properties = {}) {
   }
   /** Writes until a job of upkeep has done something more. */
   async function writeUntil(task, stepMs = 0) {
-    for (const before = done[task]; done[task] === before; ) await write(stepMs)
+    for (const before = done.length; !done.includes(task, before); ) await write(stepMs)
   }
 
   await writeUntil('thin', 5000)
