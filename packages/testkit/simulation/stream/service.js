@@ -10,7 +10,7 @@ const KEYS_PER_PROCESS = 100_000
 
 /**
  * A process in the plot `stream`, simulated or real, which plays its role one turn at a time. `number` is unique to it.
- * Besides an actor's, its `client` has the `format`, `graceMs`, `startMs`, `sleep` and `crash`.
+ * Besides an actor's, its `client` has the `format`, `graceMs`, `sleep` and `crash`.
  */
 export class Service extends Actor {
   #nextKey
@@ -72,9 +72,12 @@ export class Service extends Actor {
 
   async reader() {
     const { random, client } = this
-    const backMs = random.fraction() ** 2 * (client.now() - client.startMs)
-    if (random.chance(0.3)) await this.#do('read')
-    else await this.#do('read', { asOf: client.now() - Math.ceil(backMs), nearest: random.chance(0.3) })
+    if (random.chance(0.2)) return this.#do('read')
+    // Thinned stretches lie next to the versions that are kept, and may be as short as a few commits.
+    const near = random.pick((await this.#do('history')) ?? [])
+    const offsetMs = random.between(-1, 1) * Math.ceil(random.fraction() * random.pick([100, 100, 10_000, 1e8]))
+    const asOf = Math.min((near?.timestampMs ?? Infinity) + offsetMs, client.now() - 1)
+    await this.#do('read', { asOf, nearest: random.chance(0.3) })
   }
 
   /** Reads the table, or a kept version, and takes most of the grace period over it. */

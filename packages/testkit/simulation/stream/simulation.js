@@ -102,7 +102,6 @@ export class StreamSimulation {
       unmerged: random.pick([2, 2, 1000]),
       retentionMs: givenMs ?? STREAM_FORMATS[format].defaultRetentionDays * DAY_MS,
       properties: FORMATS[format].retention(givenMs),
-      startMs: world.now(),
     }
     this.#record = FORMATS[format].watch(world)
     this.#timeline = new Timeline(format, this.#operations, this.#settings)
@@ -125,11 +124,12 @@ export class StreamSimulation {
       const turns = [
         ...writers.map((role) => [role, random.between(2, 8)]),
         ['curator', random.pick([0, 0, 1, 2])],
-        ['reader', 3],
+        ['reader', 5],
         ['consumer', Number(random.chance(diligence))],
       ]
-      scans.push(this.#take(`scanner ${left}`, 'scanner', 1, random.fraction() * 100))
-      await Promise.all(turns.map(([role, count], seat) => this.#take(seat, role, count)))
+      scans.push(this.#take(`scanner ${left}`, 'scanner', 1, 100))
+      const paceMs = random.pick([0, 0, 0, 8000])
+      await Promise.all(turns.map(([role, count], seat) => this.#take(seat, role, count, paceMs)))
       for (const { process, service } of this.#seated.values())
         if (process.isAlive && random.chance(0.1)) await Promise.race([process.death, service.close()])
 
@@ -149,11 +149,11 @@ export class StreamSimulation {
   }
 
   /** Has a seat take turns, in a new process whenever the last has died. Resolves to the result of the last. */
-  async #take(seat, role, turns, waitMs = 0) {
+  async #take(seat, role, turns, paceMs = 0) {
     const { random, scheduler } = this.world
     let result
     for (let left = turns; left > 0; left--) {
-      await scheduler.wait(this, waitMs + random.fraction() * (role === 'curator' ? 60 : 10))
+      await scheduler.wait(this, random.fraction() * (paceMs + (role === 'curator' ? 60 : 10)))
       if (!this.#seated.get(seat)?.process.isAlive) this.#seated.set(seat, await this.#start(role))
       const { process, service } = this.#seated.get(seat)
       // A process's sleep fails once it is dead.
