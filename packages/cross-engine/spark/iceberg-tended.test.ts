@@ -62,7 +62,7 @@ test('Spark writes beside a writer, and its clean-up leaves a thinned table righ
 
   const before = await table.history()
   // Spark otherwise takes no orphan that is less than a day old.
-  await spark.set({ 'spark.testing': 'true' })
+  await spark.set({ 'spark.sql.legacy.setCommandRejectsSparkCoreConfs': 'false', 'spark.testing': 'true' })
   const [, [orphans]] = [
     await spark.sql(`CALL lake.system.expire_snapshots('db.shared', ${timestamp(startMs + MINUTE_MS)})`),
     await spark.sql(`CALL lake.system.remove_orphan_files('db.shared', ${timestamp(Date.now())})`),

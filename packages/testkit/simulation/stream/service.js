@@ -75,7 +75,8 @@ export class Service extends Actor {
     if (random.chance(0.2)) return this.#do('read')
     // Thinned stretches lie next to the versions that are kept, and may be as short as a few commits.
     const near = random.pick((await this.#do('history')) ?? [])
-    const offsetMs = random.between(-1, 1) * Math.ceil(random.fraction() * random.pick([100, 100, 10_000, 1e8]))
+    const offsetMs =
+      random.between(-1, 1) * Math.ceil(random.fraction() * random.pick([100, 100, 10_000, 1e8]))
     const asOf = Math.min((near?.timestampMs ?? Infinity) + offsetMs, client.now() - 1)
     await this.#do('read', { asOf, nearest: random.chance(0.3) })
   }
