@@ -329,6 +329,9 @@ importers:
       '@firnlake/transfer':
         specifier: workspace:*
         version: link:../transfer
+      '@firnlake/warehouse':
+        specifier: workspace:*
+        version: link:../warehouse
 
   packages/format:
     dependencies:
@@ -543,6 +546,27 @@ importers:
       lz4-napi:
         specifier: 2.10.0
         version: 2.10.0
+
+  packages/warehouse:
+    dependencies:
+      '@firnlake/catalog':
+        specifier: workspace:*
+        version: link:../catalog
+      '@firnlake/data':
+        specifier: workspace:*
+        version: link:../data
+      '@firnlake/delta':
+        specifier: workspace:*
+        version: link:../delta
+      '@firnlake/format':
+        specifier: workspace:*
+        version: link:../format
+      '@firnlake/model':
+        specifier: workspace:*
+        version: link:../model
+      '@firnlake/table':
+        specifier: workspace:*
+        version: link:../table
 
 packages:
 

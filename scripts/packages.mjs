@@ -16,8 +16,9 @@ export const BUILDS_ON = {
   table: ['catalog', 'planner', 'delta', 'object-store'],
   sql: ['table'],
   transfer: ['table'],
+  warehouse: ['table'],
   server: ['catalog'],
-  firnlake: ['sql', 'transfer', 'server'],
+  firnlake: ['sql', 'transfer', 'warehouse', 'server'],
   cli: ['firnlake'],
 }
 

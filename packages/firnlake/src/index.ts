@@ -1,5 +1,7 @@
 export type { PropertyChanges } from '@firnlake/catalog/api/catalog'
 export type { WriteProgress } from '@firnlake/data/write/write-target'
+export type { MaintenanceOptions, MaintenanceProgress } from '@firnlake/model/arguments/progress'
+export type { Moment, SnapshotId } from '@firnlake/model/arguments/versions'
 export type {
   CommitEvent,
   DiagnosticEvents,
@@ -36,7 +38,6 @@ export type {
 export type { TransactionOptions } from '@firnlake/table/adapter/table-operations'
 export type { VerifyOptions, VerifyProblem, VerifyResult } from '@firnlake/table/adapter/verification'
 export type { AddColumnOptions } from '@firnlake/table/arguments/column-edits'
-export type { MaintenanceOptions, MaintenanceProgress } from '@firnlake/table/arguments/progress'
 export type { AnyRow, Assignments, InputRow, RowOf, WriteData } from '@firnlake/table/arguments/row-types'
 export type {
   ColumnType,
@@ -46,7 +47,6 @@ export type {
   SchemaInput,
   ShortSchema,
 } from '@firnlake/table/arguments/schema-input'
-export type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
 export type {
   Catalog,
   ConvertResult,
@@ -88,18 +88,6 @@ export type { Scan } from '@firnlake/table/scan/scan'
 export type { ScanOptions, ScanProgress, VersionOptions } from '@firnlake/table/scan/scan-options'
 export type { SqlParams, SqlResult } from '@firnlake/table/scan/sql-result'
 export type { Table } from '@firnlake/table/table'
-export { type BackupResult, backupWarehouse } from '@firnlake/table/warehouse/backup'
-export {
-  type MoveCatalogOptions,
-  type MoveCatalogResult,
-  moveCatalog,
-} from '@firnlake/table/warehouse/move-catalog'
-export { type FoundTable, type RebuildOptions, rebuildCatalog } from '@firnlake/table/warehouse/rebuild'
-export {
-  type RelocateOptions,
-  type RelocateResult,
-  relocateWarehouse,
-} from '@firnlake/table/warehouse/relocate'
 export type { MatchedClause, NotMatchedBySourceClause, NotMatchedClause } from '@firnlake/table/write/clauses'
 export type { ChangeOptions, ChangeResult, ReplaceOptions, WriteOptions } from '@firnlake/table/write/options'
 export type {
@@ -115,5 +103,17 @@ export { importFiles } from '@firnlake/transfer/import/import-files'
 export type { ImportInput } from '@firnlake/transfer/import/input-file'
 export type { ImportOptions, ImportProgress } from '@firnlake/transfer/import/options'
 export type { ImportResult } from '@firnlake/transfer/import/run-import'
+export { type BackupResult, backupWarehouse } from '@firnlake/warehouse/backup'
+export {
+  type MoveCatalogOptions,
+  type MoveCatalogResult,
+  moveCatalog,
+} from '@firnlake/warehouse/move-catalog'
+export { type FoundTable, type RebuildOptions, rebuildCatalog } from '@firnlake/warehouse/rebuild'
+export {
+  type RelocateOptions,
+  type RelocateResult,
+  relocateWarehouse,
+} from '@firnlake/warehouse/relocate'
 export { type CatalogOptions, openCatalog } from './open-catalog.js'
 export { serveCatalog } from './serve-catalog.js'

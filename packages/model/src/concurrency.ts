@@ -35,6 +35,16 @@ export async function mapInSteps<In, Out>(items: readonly In[], map: (item: In) 
   return results
 }
 
+/** Filters any number of items, sharing the thread if they are many. */
+export async function filterInSteps<Item>(
+  items: readonly Item[],
+  keeps: (item: Item) => boolean,
+): Promise<Item[]> {
+  const kept: Item[] = []
+  await mapInSteps(items, (item) => keeps(item) && kept.push(item))
+  return kept
+}
+
 /**
  * Maps with at most `limit` calls in flight, keeping the order. After a failure it starts no more and
  * waits for the rest, so that a caller who cleans up is not racing with them.

@@ -9,6 +9,8 @@ import {
   checkTextList,
   detachOptions,
 } from '@firnlake/model/arguments/checks'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '@firnlake/model/arguments/progress'
+import { type Moment, type SnapshotId, toSnapshotId, toTimestampMs } from '@firnlake/model/arguments/versions'
 import { invalidArgument, show } from '@firnlake/model/errors'
 import type { ColumnEdit, ColumnPosition } from '@firnlake/model/evolution/column-edits'
 import type { Filter } from '@firnlake/model/expression/sql-template'
@@ -27,7 +29,6 @@ import type {
 import { requireNoTransaction, type TransactionOptions, withReserve } from './adapter/table-operations.js'
 import type { VerifyOptions, VerifyResult } from './adapter/verification.js'
 import { type AddColumnOptions, additionOf, checkedEdit } from './arguments/column-edits.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from './arguments/progress.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
 import type {
   AnyRow,
@@ -38,7 +39,6 @@ import type {
   WriteData,
 } from './arguments/row-types.js'
 import { type ColumnType, type IcebergSchema, toField } from './arguments/schema-input.js'
-import { type Moment, type SnapshotId, toSnapshotId, toTimestampMs } from './arguments/versions.js'
 import { type ApplyOptions, applyChanges } from './changes/apply-changes.js'
 import {
   type BoundRange,

@@ -299,7 +299,7 @@ describe('on Iceberg', () => {
     while ((await take()).snapshotId !== before.at(-1));
     await writeAsWriter(table, 60, 21)
     clock.time += HOUR
-    await adapterOf(table).upkeep.thin(undefined, undefined)
+    await adapterOf(table).upkeep.thin()
     const kept = await retained(table)
     expect(kept).not.toContain(before.at(-1))
     while ((await take()).snapshotId !== kept.at(-1));
@@ -328,7 +328,7 @@ describe('on Iceberg', () => {
     const read = (await drain(table, 'mirror')).slice(0, 20)
     for (const commit of read) await mirror.applyChanges(commit, { on: ['id'] })
     clock.time += HOUR
-    await adapterOf(table).upkeep.thin(undefined, undefined)
+    await adapterOf(table).upkeep.thin()
     expect(await retained(table)).not.toContain(read.at(-1).snapshotId)
     await read.at(-1).ack()
     await sync(table, mirror)

@@ -3,18 +3,13 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { commitTime } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { type DeltaState, NO_TXN_VERSION } from '../log/state.js'
-import type { Txn } from '../protocol/actions.js'
+import { NEVER_EXPIRES_MS, type Txn } from '../protocol/actions.js'
 import { oldestVersion } from '../protocol/log-files.js'
 
 // A consumer is three `txn` actions, which no other engine's commit conflicts with, and which a restore leaves alone.
 const POSITION = 'firnlake.consumer.'
 const STAGE = 'firnlake.consumer-stage.'
 const RESETS = 'firnlake.consumer-resets.'
-/**
- * The `lastUpdated` of those actions. Under `delta.setTransactionRetentionDuration`, Spark's checkpoints drop an action
- * that has no time, and the consumer would start again as a new one.
- */
-const NEVER_EXPIRES_MS = Date.UTC(9999, 0, 1)
 
 /** Whether a consumer has yet to read its position's own rows, has read nothing after its position, or has acknowledged that. */
 const STAGES = ['start', 'placed', 'acknowledged'] as const

@@ -12,7 +12,7 @@ import type { DeltaLog } from '../log/delta-log.js'
 import { type FileSpan, keptFrom, thinnedBefore } from '../log/kept-history.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
-import { actionsOf, type FileAction } from '../protocol/actions.js'
+import { actionsOf, type FileAction, NEVER_EXPIRES_MS } from '../protocol/actions.js'
 import { type LogPlace, logGap, oldestVersion } from '../protocol/log-files.js'
 import { consumerHolds } from './consumers.js'
 import { commitInfo, type DeltaOperation } from './operation.js'
@@ -137,7 +137,10 @@ export function announceVacuum(
       const fence = { appId: FENCE, version: BigInt(nextFence(fenceIn(latest), orphans)) }
       return actionsOf({
         info: commitInfo(latest.version, { operation: 'VACUUM', parameters }),
-        txns: [{ appId: VACUUM_APP_ID, version }, ...(orphans.length > 0 ? [fence] : [])],
+        txns: [{ appId: VACUUM_APP_ID, version }, ...(orphans.length > 0 ? [fence] : [])].map((txn) => ({
+          ...txn,
+          lastUpdated: NEVER_EXPIRES_MS,
+        })),
       })
     },
   }

@@ -69,6 +69,9 @@ export type Remove = FileAction & {
 /** The last version that an application has committed, for idempotent writes. */
 export type Txn = { readonly appId: string; readonly version: bigint; readonly lastUpdated?: number }
 
+/** The `lastUpdated` of firnlake's own records. Under `delta.setTransactionRetentionDuration`, Spark drops a `txn` without one. */
+export const NEVER_EXPIRES_MS = Date.UTC(9999, 0, 1)
+
 /** Another engine's settings, which we carry along. */
 export type DomainMetadata = {
   readonly domain: string

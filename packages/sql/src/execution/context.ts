@@ -1,6 +1,6 @@
 import { formatTableName, parseNamespace } from '@firnlake/catalog/api/names'
+import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { FirnlakeError, ignoring } from '@firnlake/model/errors'
-import type { MaintenanceOptions } from '@firnlake/table/arguments/progress'
 import { didYouMean } from '@firnlake/table/arguments/suggest'
 import type { Catalog } from '@firnlake/table/catalog'
 import type { Rows } from '@firnlake/table/scan/sql-result'

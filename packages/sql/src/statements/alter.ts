@@ -1,7 +1,7 @@
 import { parseTableName } from '@firnlake/catalog/api/names'
+import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import type { ColumnPosition } from '@firnlake/model/evolution/column-edits'
 import { findColumn } from '@firnlake/model/schema/columns'
-import type { SnapshotId } from '@firnlake/table/arguments/versions'
 import { NO_ROWS } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
 import { type Context, requireTable, type Statement, tableName } from '../execution/context.js'

@@ -1,4 +1,4 @@
-import type { Moment, SnapshotId } from '@firnlake/table/arguments/versions'
+import type { Moment, SnapshotId } from '@firnlake/model/arguments/versions'
 import type { VersionOptions } from '@firnlake/table/scan/scan-options'
 import type { Table } from '@firnlake/table/table'
 import type { TokenCursor } from './token-cursor.js'

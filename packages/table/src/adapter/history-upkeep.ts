@@ -8,7 +8,7 @@ export interface HistoryUpkeep {
   /** Writes the checkpoint that a writer's commits have left to it, if one is due. */
   checkpoint?(signal: AbortSignal | undefined): Promise<UpkeepCounts>
   /** Drops the writers' commits that no kept moment needs. It is called about once a second, so finding none is cheap. */
-  thin(branch: string | undefined, signal: AbortSignal | undefined): Promise<UpkeepCounts>
+  thin(signal: AbortSignal | undefined): Promise<UpkeepCounts>
   /** Deletes the files that only thinned commits needed, once they have waited out the grace period. */
   deleteThinnedFiles(signal: AbortSignal | undefined): Promise<UpkeepCounts>
 }

@@ -1,5 +1,5 @@
+import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { FirnlakeError, show } from '@firnlake/model/errors'
-import type { SnapshotId } from '../arguments/versions.js'
 import type { AlterResult, CommitRange, RangeCommit, RangeSelector } from './table-adapter.js'
 
 /** Where a format keeps its consumers and `txn` applications, and how it moves a reader on through its commits. */

@@ -1,5 +1,5 @@
+import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { FirnlakeError } from '@firnlake/model/errors'
-import type { MaintenanceOptions } from '../arguments/progress.js'
 
 /** How to verify. */
 export interface VerifyOptions extends MaintenanceOptions {

@@ -1,9 +1,9 @@
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
+import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { invalidArgument, show } from '@firnlake/model/errors'
 import { compareDatums } from '@firnlake/model/values/datum'
 import type { AlterResult, TableAdapter } from '../adapter/table-adapter.js'
 import { requireNoTransaction } from '../adapter/table-operations.js'
-import type { SnapshotId } from '../arguments/versions.js'
 
 const MAX_NAME_LENGTH = 200
 

@@ -1,9 +1,8 @@
-import { mapInSteps } from '@firnlake/model/concurrency'
+import { filterInSteps, mapInSteps } from '@firnlake/model/concurrency'
 import { unlessMissing } from '@firnlake/model/errors'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
 import { canonicalLocation, fileNameOf, folderOf, isWithin } from '@firnlake/model/storage/location'
 import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
-import { filterInSteps } from './delete-unneeded-files.js'
 import { type TableFolders, withoutHiddenAndNested } from './deletion-scope.js'
 
 /** The bytes in a table's folders. Each file counts once, so the kinds add up to `total`. */

@@ -1,7 +1,9 @@
 import { unescape as unescapePath } from 'node:querystring'
 import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
+import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
+import { type Moment, toTimestampMs } from '@firnlake/model/arguments/versions'
 import { getOrCreate, groupBy } from '@firnlake/model/collections'
-import { mapConcurrently, mapInSteps, sharingThread } from '@firnlake/model/concurrency'
+import { filterInSteps, mapConcurrently, mapInSteps, sharingThread } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import {
@@ -14,8 +16,6 @@ import {
 import type { Storage } from '@firnlake/model/storage/storage'
 import { compareDatums } from '@firnlake/model/values/datum'
 import type { Expired } from '@firnlake/planner/expiry/expire-snapshots'
-import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
-import { type Moment, toTimestampMs } from '../arguments/versions.js'
 
 export const HOUR_MS = 3_600_000
 /** A scan may run for this long on a snapshot, and a write for this long before it commits its files. */
@@ -78,34 +78,11 @@ export function safeCutoff(
   )
 }
 
-/** Filters any number of items, sharing the thread if they are many. */
-export async function filterInSteps<Item>(
-  items: readonly Item[],
-  keeps: (item: Item) => boolean,
-): Promise<Item[]> {
-  const kept: Item[] = []
-  await mapInSteps(items, (item) => keeps(item) && kept.push(item))
-  return kept
-}
-
 /**
  * The candidates that are certainly not needed. `present` are the paths that a listing found. A needed path that is
  * not among them may lead to a candidate by another spelling, as through a link, and that candidate stays.
  */
-export function unneeded<File extends { readonly location: string }>(
-  candidates: readonly File[],
-  needed: ReadonlySet<string>,
-  present: ReadonlySet<string> = new Set(),
-): File[] {
-  const spare = candidates.filter(({ location }) => !needed.has(canonicalLocation(location)))
-  const byName = groupBy(spare, ({ location }) => fileNameOf(location))
-  const absent = spare.length > 0 ? [...needed].filter((path) => !present.has(path)) : []
-  const aliases = new Set(absent.flatMap((path) => aliasesOf(path, byName)))
-  return spare.filter((file) => !aliases.has(file))
-}
-
-/** As `unneeded`, sharing the thread. Each needed path that is not `present` costs calls to the file system. */
-export async function unneededInSteps<File extends { readonly location: string }>(
+export async function unneeded<File extends { readonly location: string }>(
   candidates: readonly File[],
   needed: ReadonlySet<string>,
   present: Pick<ReadonlySet<string>, 'has'> = new Set(),

@@ -2,7 +2,7 @@ import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { CATALOG_FILE } from '@firnlake/catalog/sqlite/catalog-file'
 import { isTraceOfMetadataFile } from '@firnlake/format/metadata/file-names'
 import { getOrCreate } from '@firnlake/model/collections'
-import { mapInSteps } from '@firnlake/model/concurrency'
+import { filterInSteps, mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError } from '@firnlake/model/errors'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
 import {
@@ -14,7 +14,7 @@ import {
 } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
-import { filterInSteps, type KeptFile } from './delete-unneeded-files.js'
+import type { KeptFile } from './delete-unneeded-files.js'
 import type { Answer } from './other-tables.js'
 import { askOtherTables } from './shared-surveys.js'
 

@@ -97,7 +97,7 @@ async function rangeOf(
         snapshotId: null,
         version,
         timestampMs: (await commitTime(log, version)) ?? 0,
-        operation: commit ? operationOf(commit) : null,
+        operation: commit && (isOwn || previous === null) ? operationOf(commit) : null,
         keepsRows,
         diff: async (predicate) => {
           const step = { previous: previous ?? version, version, isStart: previous === null }

@@ -22,7 +22,7 @@ export async function purgeDeltaTable(catalog: Catalog, log: DeltaLog): Promise<
   const scope = await DeletionScope.of(catalog, folders, { isDropped: true })
   const { live, tombstones } = (await log.latest()).files()
   const listed = new Set([
-    ...listedFiles(log, [...live.values(), ...tombstones.values()]),
+    ...(await listedFiles(log, [...live.values(), ...tombstones.values()])),
     ...((await filesOfKeptVersions(log).catch(ignoring('CORRUPT_LOG'))) ?? []),
   ])
   const { deletable } = await scope.selectDeletable(

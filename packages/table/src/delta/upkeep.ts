@@ -21,7 +21,7 @@ export function deltaUpkeep(table: DeltaAdapter): HistoryUpkeep {
   }
   return {
     checkpoint: async () => (await upkeep()).checkpoint(),
-    thin: async (_branch, signal) => ({ thinnedVersions: await (await upkeep()).thin(signal) }),
+    thin: async (signal) => ({ thinnedVersions: await (await upkeep()).thin(signal) }),
     deleteThinnedFiles: async (signal) => deleteThinnedFiles(table, await upkeep(), signal),
   }
 }
@@ -36,7 +36,7 @@ async function deleteThinnedFiles(
   await upkeep.deleteThinnedFiles(async ({ tombstones, paths, needed }, latest) => {
     const scope = await scopeOf(table, latest, { searchesFolder: false })
     const files = paths.map((location) => ({ location }))
-    const { deletable, kept } = await scope.selectDeletable(unneeded(files, needed), () => true)
+    const { deletable, kept } = await scope.selectDeletable(await unneeded(files, needed), () => true)
     const { deletedFiles, deletedBytes } = await deleteFiles(log.storage, deletable, { signal })
     counts = { deletedFiles: deletedFiles.length, deletedBytes }
     // A file that another table uses keeps its tombstone, so that a vacuum can take it later.

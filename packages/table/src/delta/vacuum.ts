@@ -12,11 +12,11 @@ import type { FileAction } from '@firnlake/delta/protocol/actions'
 import { logPath } from '@firnlake/delta/protocol/log-files'
 import { deltaSettings } from '@firnlake/delta/table/settings'
 import { requireWritable } from '@firnlake/delta/table/writability'
-import { mapConcurrently } from '@firnlake/model/concurrency'
+import { toTimestampMs } from '@firnlake/model/arguments/versions'
+import { filterInSteps, mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
 import { FirnlakeError, throwIfAborted } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { requireNoTransaction } from '../adapter/table-operations.js'
-import { toTimestampMs } from '../arguments/versions.js'
 import {
   type CleanUpResult,
   deleteFiles,
@@ -74,7 +74,7 @@ async function vacuum(table: DeltaAdapter, cutoffMs: number, options: ExpireOpti
   const scope = await scopeOf(table, await operations.current())
   // Listed before the log is read again, so that a file committed meanwhile is known to be needed.
   const listed = scope.found
-  const present = new Set(listed.map(({ location }) => canonicalLocation(location)))
+  const present = new Set(await mapInSteps(listed, ({ location }) => canonicalLocation(location)))
   await log.reload()
   const latest = await operations.current()
   await requireWhole(log, latest, present)
@@ -84,11 +84,12 @@ async function vacuum(table: DeltaAdapter, cutoffMs: number, options: ExpireOpti
   const orphanCutoffMs = force
     ? cutoffMs
     : Math.min(cutoffMs, log.runtime.now() - SAFE_HOURS.orphans * HOUR_MS)
-  const removed = listedFiles(log, latest.files().tombstones.values())
-  const old = listed.filter(
+  const removed = await listedFiles(log, latest.files().tombstones.values())
+  const old = await filterInSteps(
+    listed,
     ({ location, modifiedMs }) => removed.has(canonicalLocation(location)) || modifiedMs < orphanCutoffMs,
   )
-  const spare = unneeded(old, await retainedFiles(log, latest, retention), present)
+  const spare = await unneeded(old, await retainedFiles(log, latest, retention), present)
   const wasListed = await wasListedTest(log, scope, removed, spare)
   let { deletable, kept } = await scope.selectDeletable(spare, wasListed)
   if (deletable.length > 0 && !dryRun) {
@@ -101,7 +102,11 @@ async function vacuum(table: DeltaAdapter, cutoffMs: number, options: ExpireOpti
     // A write or a restore may have landed first and listed some of them, or a consumer gone back to them.
     if (after.version > latest.version + 1) {
       const oldestKept = Math.min(retention.oldestKept, await oldestHeld(log, after, log.runtime.now()))
-      deletable = unneeded(deletable, await retainedFiles(log, after, { ...retention, oldestKept }), present)
+      deletable = await unneeded(
+        deletable,
+        await retainedFiles(log, after, { ...retention, oldestKept }),
+        present,
+      )
     }
   }
   return reportOf(
@@ -124,8 +129,8 @@ export function scopeOf(
 }
 
 /** The files of some actions, by `canonicalLocation`. */
-export function listedFiles(log: DeltaLog, actions: Iterable<FileAction>): Set<string> {
-  return new Set([...actions].flatMap((each) => pathsOf(log, each)).map(canonicalLocation))
+export async function listedFiles(log: DeltaLog, actions: Iterable<FileAction>): Promise<Set<string>> {
+  return new Set((await mapInSteps([...actions], (each) => pathsOf(log, each).map(canonicalLocation))).flat())
 }
 
 /** A test of whether the table ever listed a file. Checkpoints drop old tombstones, so for another engine's files the whole log is read. */
@@ -143,16 +148,13 @@ export async function wasListedTest(
 
 /** A table that has lost a file is mended by restoring it, so the files of its earlier versions must stay. */
 async function requireWhole(log: DeltaLog, latest: DeltaState, present: ReadonlySet<string>): Promise<void> {
-  const paths = [...latest.files().live.values()].flatMap((add) =>
-    pathsOf(log, add).map((path) => ({ add, path })),
+  const absent = await mapInSteps([...latest.files().live.values()], (add) =>
+    pathsOf(log, add).flatMap((path) => (present.has(canonicalLocation(path)) ? [] : { add, path })),
   )
-  await mapConcurrently(
-    paths.filter(({ path }) => !present.has(canonicalLocation(path))),
-    8,
-    ({ add, path }) =>
-      log.storage.stat(path).catch(async (error) => {
-        if ((await log.latest()).has(add)) throw error
-      }),
+  await mapConcurrently(absent.flat(), 8, ({ add, path }) =>
+    log.storage.stat(path).catch(async (error) => {
+      if ((await log.latest()).has(add)) throw error
+    }),
   )
 }
 

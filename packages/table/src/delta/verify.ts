@@ -9,6 +9,7 @@ import { readSegment } from '@firnlake/delta/log/kept-segment'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { logGap, logPath, oldestVersion, versionPath } from '@firnlake/delta/protocol/log-files'
 import { definitionOf } from '@firnlake/delta/table/definition'
+import { ticker } from '@firnlake/model/arguments/progress'
 import { throwIfAborted } from '@firnlake/model/errors'
 import {
   problemOf,
@@ -16,7 +17,6 @@ import {
   type VerifyProblem,
   type VerifyResult,
 } from '../adapter/verification.js'
-import { ticker } from '../arguments/progress.js'
 
 /**
  * Checks that the log and the kept versions are whole, and that the latest version's files agree with it. Earlier versions' files are

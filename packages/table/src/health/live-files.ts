@@ -1,7 +1,7 @@
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { settings } from '@firnlake/model/properties/table-properties'
+import { bytesOf, planRounds, settling } from '@firnlake/planner/compaction/bin-packing'
 import type { TableAdapter } from '../adapter/table-adapter.js'
-import { bytesOf, planRounds, settling } from '../maintenance/bin-packing.js'
 import { MIN_INPUT_FILES } from '../maintenance/maintain.js'
 
 const SMALLEST_BOUND = 4 * 1024

@@ -1,12 +1,12 @@
 import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { toSnapshotId } from '@firnlake/model/arguments/versions'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { diffSnapshots } from '@firnlake/planner/history/snapshot-diff'
 import { snapshotsSince } from '@firnlake/planner/history/snapshot-lines'
 import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
 import type { CommitRange, RangeCommit, RangeSelector } from '../adapter/table-adapter.js'
-import { toSnapshotId } from '../arguments/versions.js'
 import { versionOf } from './versions.js'
 
 /** A range, and the snapshot that a reader is at once it has read it. */

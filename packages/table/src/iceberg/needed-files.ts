@@ -12,12 +12,12 @@ import { correctTimes } from '@firnlake/format/update/correct-future-times'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
+import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
 import { sharingThread } from '@firnlake/model/concurrency'
 import { hasCode, ignoring } from '@firnlake/model/errors'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
-import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 
 /** A version of a table, read from its metadata file and not from the index. */

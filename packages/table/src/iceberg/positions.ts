@@ -3,6 +3,7 @@ import { MAIN_BRANCH, type Snapshot } from '@firnlake/format/metadata/snapshot'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { txnResetSummary, versionsAt } from '@firnlake/format/snapshot/txn-versions'
 import { type Attempt, branchHead, type Change, NO_CHANGE } from '@firnlake/format/update/operation'
+import { toSnapshotId } from '@firnlake/model/arguments/versions'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import {
@@ -21,7 +22,6 @@ import {
   consumerNotFound,
   type PositionStore,
 } from '../adapter/position-store.js'
-import { toSnapshotId } from '../arguments/versions.js'
 import { isSuperseded, snapshotRange } from './commit-range.js'
 import { SnapshotFeed } from './consumer-feed.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'

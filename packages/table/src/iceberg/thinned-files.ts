@@ -1,7 +1,7 @@
 import type { TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { mapConcurrently } from '@firnlake/model/concurrency'
-import { unlessMissing } from '@firnlake/model/errors'
+import { ignoring, unlessMissing } from '@firnlake/model/errors'
 import { newUuid } from '@firnlake/model/runtime'
 import { canonicalLocation, joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -28,7 +28,8 @@ export async function writeWaitingList(
   { snapshots, neighbours }: Thinned,
 ): Promise<void> {
   const name = `${runtime.now()}-${newUuid(runtime)}.files`
-  const needed = await reachableFiles(storage, metadata, neighbours)
+  // A neighbour may have expired since. Then more is listed, and deleting checks every file anyway.
+  const needed = await reachableFiles(storage, metadata, neighbours, { onError: ignoring('FILE_NOT_FOUND') })
   const released = await releasedFiles(storage, metadata, snapshots, needed, undefined)
   // Relative, so that a copy of the table deletes its own files.
   const root = `${canonicalLocation(metadata.location)}/`

@@ -14,7 +14,7 @@ import { lineageOf } from './vacuum.js'
 /** An Iceberg table's history is kept small by removing snapshots, and later their files. */
 export function icebergUpkeep(table: IcebergAdapter): HistoryUpkeep {
   return {
-    thin: (_branch, signal) => thin(table, signal),
+    thin: (signal) => thin(table, signal),
     deleteThinnedFiles: (signal) => deleteThinnedFiles(table, signal),
   }
 }
@@ -48,7 +48,7 @@ async function deleteThinnedFiles(
   const needed = await neededFiles(table, { signal })
   const listed = Array.from(await filesOn(storage, metadata, due), (location) => ({ location }))
   const doubts = await doubtfulFiles(storage, lineage, needed, signal)
-  const { deletable } = await scope.selectDeletable(unneeded(listed, needed), () => true, doubts)
+  const { deletable } = await scope.selectDeletable(await unneeded(listed, needed), () => true, doubts)
   const { deletedFiles, deletedBytes } = await deleteFiles(storage, deletable, { signal })
   await inDeleteBatches(
     storage,

@@ -5,7 +5,8 @@ import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { joinChanges, type Operation } from '@firnlake/format/update/operation'
 import { inSequence } from '@firnlake/format/update/table-draft'
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import { mapInSteps } from '@firnlake/model/concurrency'
+import { MAINTENANCE_OPTIONS } from '@firnlake/model/arguments/progress'
+import { filterInSteps, mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { canonicalLocation } from '@firnlake/model/storage/location'
@@ -13,17 +14,15 @@ import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
 import { type Expired, expireSnapshots, requireGcEnabled } from '@firnlake/planner/expiry/expire-snapshots'
-import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
 import {
   type CleanUpResult,
   deleteFiles,
   type ExpireOptions,
-  filterInSteps,
   type Garbage,
   HOUR_MS,
   reportOf,
   safeCutoff,
-  unneededInSteps,
+  unneeded,
 } from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { doubtfulFiles, formerFiles, releasedFiles, spentMarkers } from './former-files.js'
@@ -102,7 +101,7 @@ export async function cleanUp(
     latest.metadata,
     lists.filter(({ thinnedMs }) => thinnedMs > cutoffMs),
   )
-  const spare = await unneededInSteps(
+  const spare = await unneeded(
     await filterInSteps(all, ({ location }) => !waiting.has(location)),
     needed,
     present,
@@ -128,7 +127,7 @@ export async function cleanUp(
   await mapInSteps(deletable, ({ location }) => wasListed(location) || orphans.push(old.get(location)!))
   if (orphans.length > 0 && !isDryRun) {
     await table.commit(fence(table, orphans, options.force === true && id === undefined), signal)
-    deletable = await unneededInSteps(deletable, await neededFiles(table, options), present)
+    deletable = await unneeded(deletable, await neededFiles(table, options), present)
   }
   const markers = kinds.includes('orphans') ? await spentMarkers(storage, lineage, deletable, nowMs) : []
   return reportOf(isDryRun, expired, await deleteFiles(storage, [...deletable, ...markers], options), kept)

@@ -7,6 +7,7 @@ import { tableMetadataToJson } from '@firnlake/format/metadata/metadata-json'
 import { type Snapshot, snapshotRefToJson, snapshotToJson } from '@firnlake/format/metadata/snapshot'
 import { statisticsFiles } from '@firnlake/format/metadata/statistics-files'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
+import { ticker } from '@firnlake/model/arguments/progress'
 import { hasCode, show, throwIfAborted } from '@firnlake/model/errors'
 import { fileKey } from '@firnlake/model/files/content-file'
 import { stringifyJson } from '@firnlake/model/json'
@@ -16,7 +17,6 @@ import {
   type VerifyProblem,
   type VerifyResult,
 } from '../adapter/verification.js'
-import { ticker } from '../arguments/progress.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import { readWholeTable, type WholeTable } from './needed-files.js'
 

@@ -1,5 +1,11 @@
 import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
 import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
+import {
+  addColumns,
+  makeFoldersAbsolute,
+  mapNames,
+  requireStillUnnumbered,
+} from '@firnlake/format/evolution/write-steps'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
@@ -15,7 +21,6 @@ import type { IcebergAdapter } from './iceberg-adapter.js'
 import type { IcebergOperations } from './iceberg-operations.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
-import { addColumns, makeFoldersAbsolute, mapNames, requireStillUnnumbered } from './write-steps.js'
 
 /**
  * Runs a write on an Iceberg table, and commits the files that it added and removed as one snapshot.

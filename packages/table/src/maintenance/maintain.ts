@@ -1,14 +1,14 @@
 import { checkOptions } from '@firnlake/model/arguments/checks'
+import { MAINTENANCE_OPTIONS } from '@firnlake/model/arguments/progress'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { DiskFull } from '@firnlake/model/storage/disk-errors'
+import { type FileChoice, settling } from '@firnlake/planner/compaction/bin-packing'
 import type { UpkeepCounts } from '../adapter/history-upkeep.js'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import { withReserve } from '../adapter/table-operations.js'
-import { MAINTENANCE_OPTIONS } from '../arguments/progress.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
 import { dropSupersededMetadata } from '../iceberg/superseded-metadata.js'
-import { type FileChoice, settling } from './bin-packing.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */
@@ -65,7 +65,7 @@ export async function maintainTable(table: TableAdapter, options: MaintainOption
     return result
   }
   const vacuum = async (): Promise<CleanUpResult> => {
-    note(await table.upkeep.thin(undefined, signal))
+    note(await table.upkeep.thin(signal))
     note(await table.upkeep.deleteThinnedFiles(signal))
     const result = await prepared()
     if (table instanceof IcebergAdapter) {

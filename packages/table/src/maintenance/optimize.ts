@@ -1,5 +1,6 @@
 import { MAX_Z_COLUMNS } from '@firnlake/data/compute/z-order'
 import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
+import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
 import { groupBy } from '@firnlake/model/collections'
 import { invalidArgument, show } from '@firnlake/model/errors'
 import { bindFilter } from '@firnlake/model/expression/bind'
@@ -11,12 +12,17 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { requireColumn } from '@firnlake/model/schema/columns'
 import { isPrimitive } from '@firnlake/model/schema/types'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
+import {
+  bytesOf,
+  type FileChoice,
+  type GroupingRules,
+  isWorthRewriting,
+  planRounds,
+} from '@firnlake/planner/compaction/bin-packing'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
 import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type { FileChanges, TableAdapter, WritableVersion, WriteResult } from '../adapter/table-adapter.js'
-import { MAINTENANCE_OPTIONS, type MaintenanceOptions, ticker } from '../arguments/progress.js'
-import { bytesOf, type FileChoice, type GroupingRules, isWorthRewriting, planRounds } from './bin-packing.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
 
 /** How to optimize. */

@@ -1,17 +1,17 @@
 import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
-import { invalidArgument, show } from '@firnlake/model/errors'
-import { scopeOf } from '@firnlake/model/expression/scope'
-import type { Filter } from '@firnlake/model/expression/sql-template'
-import { pruneFields } from '@firnlake/model/schema/columns'
-import type { Field, Schema } from '@firnlake/model/schema/types'
-import type { VersionSelector } from '../adapter/table-adapter.js'
 import {
   type Moment,
   type SnapshotId,
   toSnapshotId,
   toTimestampMs,
   toVersion,
-} from '../arguments/versions.js'
+} from '@firnlake/model/arguments/versions'
+import { invalidArgument, show } from '@firnlake/model/errors'
+import { scopeOf } from '@firnlake/model/expression/scope'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import { pruneFields } from '@firnlake/model/schema/columns'
+import type { Field, Schema } from '@firnlake/model/schema/types'
+import type { VersionSelector } from '../adapter/table-adapter.js'
 
 /** Which version of a table to read. At most one may be given; none means the latest. */
 export interface VersionOptions {

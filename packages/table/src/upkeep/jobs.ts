@@ -1,11 +1,17 @@
 import type { UpkeepTask } from '@firnlake/model/diagnostics'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { MS_IN } from '@firnlake/model/units'
+import {
+  bytesOf,
+  type FileChoice,
+  partitionsOf,
+  settling,
+  tiered,
+} from '@firnlake/planner/compaction/bin-packing'
 import type { UpkeepCounts } from '../adapter/history-upkeep.js'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import { withReserve } from '../adapter/table-operations.js'
 import type { CleanUpResult } from '../clean-up/delete-unneeded-files.js'
-import { bytesOf, type FileChoice, partitionsOf, settling, tiered } from '../maintenance/bin-packing.js'
 import { optimizeFiles } from '../maintenance/optimize.js'
 
 /** Closing a writer waits for its last round, which therefore rewrites no more than this. */
@@ -35,7 +41,7 @@ export function lanesOf(table: TableAdapter, { branch, thins }: UpkeepOptions): 
     task: 'checkpoint',
     run: async (signal) => (await upkeep.checkpoint?.(signal)) ?? {},
   }
-  const thin: Job = { task: 'thin', run: (signal) => upkeep.thin(branch, signal) }
+  const thin: Job = { task: 'thin', run: (signal) => upkeep.thin(signal) }
   return [
     thins ? [checkpoint, thin] : [checkpoint],
     [compaction(table, branch)],

@@ -5,6 +5,7 @@ import { getOrCreate } from '@firnlake/model/collections'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { hasCode } from '@firnlake/model/errors'
 import type { ContentFile } from '@firnlake/model/files/content-file'
+import { copyFile } from '@firnlake/model/storage/copy-file'
 import { markIn } from '@firnlake/model/storage/file-marks'
 import {
   canonicalLocation,
@@ -15,7 +16,6 @@ import {
   realLocation,
   schemeOf,
 } from '@firnlake/model/storage/location'
-import { copyFile } from '../warehouse/move-tables.js'
 
 /** A hash of a file's `realLocation`. A link to the file has it in its name, so that adding it twice shows. */
 export function originHash(location: string): string {

@@ -1,5 +1,5 @@
+import { planRounds, settling, tiered } from '@firnlake/planner/compaction/bin-packing'
 import { expect, test } from 'vitest'
-import { planRounds, settling, tiered } from '../../src/maintenance/bin-packing.js'
 
 const MIB = 1024 ** 2
 const RULES = { targetBytes: 512 * MIB, minInputFiles: 2, reorders: false, specId: 0 }

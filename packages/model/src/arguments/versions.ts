@@ -1,6 +1,6 @@
-import { invalidArgument, show } from '@firnlake/model/errors'
-import { exactInstant } from '@firnlake/model/values/coerce'
-import { rescale } from '@firnlake/model/values/decimal'
+import { invalidArgument, show } from '../errors.js'
+import { exactInstant } from '../values/coerce.js'
+import { rescale } from '../values/decimal.js'
 
 /**
  * A snapshot id: a `bigint`, its decimal text, or a safe integer. `null` is in the type so that a write's

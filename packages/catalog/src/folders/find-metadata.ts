@@ -1,4 +1,3 @@
-import { parseMarker } from '@firnlake/catalog/folders/pending-markers'
 import {
   type MetadataFileName,
   parseMetadataFileName,
@@ -7,6 +6,7 @@ import {
 import { FirnlakeError, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import { joinLocation } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
+import { parseMarker } from './pending-markers.js'
 
 const HINT_FILE = 'version-hint.text'
 

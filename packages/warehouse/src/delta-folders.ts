@@ -12,8 +12,10 @@ import {
   thinnedBefore,
 } from '@firnlake/delta/log/kept-history'
 import { LOG_FOLDER, logPath, versionInName, versionPath } from '@firnlake/delta/protocol/log-files'
+import { ticker } from '@firnlake/model/arguments/progress'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
+import { copyFile } from '@firnlake/model/storage/copy-file'
 import {
   canonicalLocation,
   fileNameOf,
@@ -22,9 +24,8 @@ import {
   joinLocation,
 } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
-import { upkeepFolder } from '../adapter/history-upkeep.js'
-import { ticker } from '../arguments/progress.js'
-import { copyFile, type MoveRequest } from './move-tables.js'
+import { upkeepFolder } from '@firnlake/table/adapter/history-upkeep'
+import type { MoveRequest } from './move-tables.js'
 
 // A Delta log's paths are relative, so its folder can be copied or moved as it is.
 

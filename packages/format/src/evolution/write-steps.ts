@@ -1,9 +1,3 @@
-import { replaceFields } from '@firnlake/format/evolution/evolve-schema'
-import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
-import type { TableState } from '@firnlake/format/metadata/history'
-import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { absoluteFolders, currentSchema } from '@firnlake/format/metadata/table-metadata'
-import { NO_CHANGE, type Operation, sameDefinition } from '@firnlake/format/update/operation'
 import { stringifyJson } from '@firnlake/model/json'
 import {
   extendNameMapping,
@@ -13,6 +7,12 @@ import {
 } from '@firnlake/model/schema/name-mapping'
 import { schemaToJson } from '@firnlake/model/schema/schema-json'
 import type { Field } from '@firnlake/model/schema/types'
+import type { TableState } from '../metadata/history.js'
+import type { Snapshot } from '../metadata/snapshot.js'
+import { absoluteFolders, currentSchema } from '../metadata/table-metadata.js'
+import { NO_CHANGE, type Operation, sameDefinition } from '../update/operation.js'
+import { replaceFields } from './evolve-schema.js'
+import { updateProperties } from './evolve-settings.js'
 
 // What a write may have to commit before its snapshot, in the same swap.
 

@@ -3,13 +3,12 @@ import { moveDeletes } from '@firnlake/data/write/move-deletes'
 import { parseMetadataFile } from '@firnlake/format/metadata/metadata-file'
 import { dataFolder, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import { rewriteTablePath } from '@firnlake/format/relocation/rewrite-table-path'
-import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
+import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { newUuid, systemRuntime } from '@firnlake/model/runtime'
+import { copyFile } from '@firnlake/model/storage/copy-file'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
-import type { FileWriter, Storage } from '@firnlake/model/storage/storage'
-import { type MaintenanceOptions, ticker } from '../arguments/progress.js'
-
-const COPY_BYTES = 16 * 1024 * 1024
+import type { Storage } from '@firnlake/model/storage/storage'
 
 /** How a table gets its new paths. */
 export interface MoveRequest extends MaintenanceOptions {
@@ -67,24 +66,6 @@ export async function writeMovedTable(
       parsed.history.snapshots.length,
     ),
   })
-}
-
-/** Copies a file in pieces. A source that is missing leaves nothing behind. */
-export async function copyFile(
-  source: Storage,
-  location: string,
-  create: () => FileWriter,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  let out: FileWriter | undefined
-  for (let offset = 0, length = COPY_BYTES; length === COPY_BYTES; offset += length) {
-    throwIfAborted(signal)
-    const bytes = await source.read(location, { offset, length: COPY_BYTES })
-    out ??= create()
-    await out.append([bytes])
-    length = bytes.length
-  }
-  await out?.close()
 }
 
 /** Namespaces' properties, with their `location` changed. A location that `move` gives no place for becomes `former-location`. */

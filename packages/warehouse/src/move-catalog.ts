@@ -4,8 +4,8 @@ import { migrateFromSqlite } from '@firnlake/catalog/postgres/migrate-from-sqlit
 import { namesIn } from '@firnlake/catalog/sql/contents'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { invalidArgument } from '@firnlake/model/errors'
-import { givenLocation } from '../storage/file-urls.js'
-import { checkLocation } from '../storage/open-storage.js'
+import { givenLocation } from '@firnlake/table/storage/file-urls'
+import { checkLocation } from '@firnlake/table/storage/open-storage'
 import { requireCatalogFile } from './local-only.js'
 
 /** How to move a catalog. */

@@ -1,6 +1,6 @@
 import { groupBy, pack } from '@firnlake/model/collections'
 import { onlyDataFile, partitionKey } from '@firnlake/model/files/content-file'
-import type { FileTask } from '@firnlake/planner/scan/plan-scan'
+import type { FileTask } from '../scan/plan-scan.js'
 
 /** A file between these multiples of the target size is left alone, so that a second optimize changes nothing. */
 const TOO_SMALL = 0.75

@@ -1,4 +1,3 @@
-import { writtenFolders } from '@firnlake/catalog/folders/table-folders'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import type { Operation } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
@@ -6,6 +5,7 @@ import { invalidArgument } from '@firnlake/model/errors'
 import { markIn } from '@firnlake/model/storage/file-marks'
 import { fileNameOf, isWithin } from '@firnlake/model/storage/location'
 import type { Storage } from '@firnlake/model/storage/storage'
+import { writtenFolders } from './table-folders.js'
 
 /**
  * Makes an operation fail if it gives the table a folder that `addFiles` took files from. Once those files lie in the

@@ -1,7 +1,7 @@
-import { byteSize } from '@firnlake/data/arrow/column'
-import { isArrowData, isAsyncIterable } from '@firnlake/data/arrow/input-shapes'
-import { copyInput } from '@firnlake/data/write/detach-input'
 import { abortable, sharingThread } from '@firnlake/model/concurrency'
+import { byteSize } from '../arrow/column.js'
+import { isArrowData, isAsyncIterable } from '../arrow/input-shapes.js'
+import { copyInput } from './detach-input.js'
 
 // What a writer holds of a write until its commit, and how much memory that takes.
 
