@@ -44,6 +44,16 @@ export interface FileSpan {
   readonly until?: number
 }
 
+/** A pass whose files may have yet to wait out the grace period. */
+export interface RecentPass {
+  readonly atMs: number
+  /** The range of the `deletionTimestamp`s in the commits that it took out of the log. */
+  readonly removedFromMs: number
+  readonly removedToMs: number
+  /** By `logicalFileKey`, the files removed before those commits that were kept until this pass. */
+  readonly formerlyKept: readonly string[]
+}
+
 /** The index of what is left of a table's history before its log. */
 export interface KeptHistory {
   /** The first version that the log has, and when that was committed. */
@@ -55,6 +65,7 @@ export interface KeptHistory {
   readonly versions: readonly KeptVersion[]
   /** The removed files that kept versions need, and the live ones that some kept versions lack. */
   readonly files: readonly FileSpan[]
+  readonly passes?: readonly RecentPass[]
 }
 
 /** The id of a version's index, if the table has been thinned. */

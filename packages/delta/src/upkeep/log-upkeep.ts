@@ -5,7 +5,13 @@ import pLimit from 'p-limit'
 import { cautiousNow, checkpoint, cleanExpiredLog } from '../commit/checkpoints.js'
 import { readCommit } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
-import { deleteHistoryFiles, historyFiles, historyId, thinnedBefore } from '../log/kept-history.js'
+import {
+  deleteHistoryFiles,
+  historyFiles,
+  historyId,
+  type RecentPass,
+  thinnedBefore,
+} from '../log/kept-history.js'
 import { deleteLogBefore, secureCheckpoint } from '../log/log-cleanup.js'
 import { notedVersion } from '../log/lost-commits.js'
 import type { DeltaState } from '../log/state.js'
@@ -14,6 +20,7 @@ import { LAST_CHECKPOINT_FILE, type LogListing, listLog, oldestVersion } from '.
 import { type Configuration, deltaSettings } from '../table/settings.js'
 import { requireWritable } from '../table/writability.js'
 import { isMostlyThinnable } from './choose-versions.js'
+import { releasedByTest } from './recent-passes.js'
 import { deleteSpareCheckpoints, lastingCheckpoints, strideOf } from './spare-checkpoints.js'
 import { type ThinnedFiles, thinnedFiles, thinnedTombstones } from './thinned-files.js'
 import { moveHorizon } from './thinning-pass.js'
@@ -30,6 +37,7 @@ interface Horizon {
   readonly id: string
   /** Absent if the log no longer starts there. */
   readonly state: DeltaState | undefined
+  readonly passes: readonly RecentPass[]
   /** The tombstones of the files that have yet to wait out the grace period. */
   waiting: readonly Remove[]
 }
@@ -112,7 +120,7 @@ export class LogUpkeep {
     if (!mayDelete(configuration) || historyId(seen) === undefined) return
     const horizon = await this.#inOrder(() => this.#finishPass(signal))
     const cutoffMs = log.runtime.now() - settings.thinningGraceMs(configuration)
-    const isDue = ({ deletionTimestamp }: Remove): boolean => deletionTimestamp! <= cutoffMs
+    const isDue = releasedByTest(horizon?.passes ?? [], cutoffMs)
     if (!horizon?.waiting.some(isDue)) return
     const latest = await log.latest()
     const history = historyId(latest) === horizon.id && (await log.kept.historyAt(latest))
@@ -191,7 +199,8 @@ export class LogUpkeep {
       await deleteLogBefore(log, listing, version, { deletesDrafts: true, signal })
     }
     if (history) await deleteHistoryFiles(log, version, historyFiles(log, id, history))
-    this.#horizon = { id, state, waiting: state && history ? await thinnedTombstones(state, history) : [] }
+    const waiting = state && history ? await thinnedTombstones(state, history) : []
+    this.#horizon = { id, state, passes: history?.passes ?? [], waiting }
     return this.#horizon
   }
 

@@ -1,5 +1,6 @@
 import { sharingThread } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
+import { settings } from '@firnlake/model/properties/table-properties'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { cautiousNow } from '../commit/checkpoints.js'
 import { commitWork } from '../commit/commit.js'
@@ -26,6 +27,7 @@ import { actionsOf } from '../protocol/actions.js'
 import { logGap } from '../protocol/log-files.js'
 import { isChosenChange, keptForMs, versionsToKeep } from './choose-versions.js'
 import { spansAfter } from './file-spans.js'
+import { releasedBy } from './recent-passes.js'
 
 /** So many commits after the horizon are dated too, since only later commits show that a clock ran ahead. */
 const WITNESSES = 100
@@ -65,6 +67,13 @@ export async function moveHorizon(
     files: await spansAfter(earlier?.files ?? [], start, commits.slice(1), versions),
   }
   const steps = await stepsOf(start, commits, versions)
+  const released = await releasedBy(commits.slice(1), earlier?.files ?? [], history.files)
+  // A pass by a clock that ran far ahead must not stay for as long.
+  const recent = (index?.passes ?? []).filter(
+    ({ atMs }) =>
+      atMs > nowMs - settings.thinningGraceMs(configuration) &&
+      atMs <= log.runtime.now() + keptForMs(configuration),
+  )
 
   const files = new StagedFiles(log.storage)
   const isDropped = (version: number): boolean =>
@@ -87,7 +96,9 @@ export async function moveHorizon(
     prepare: () =>
       files.discardOnFailure(async () => {
         if (steps.length > 0) await files.write(historyPath(log, id, 'segment'), [await encodeSegment(steps)])
-        await files.write(historyPath(log, id, 'index'), [await packText([JSON.stringify(history)])])
+        const passes = [...recent, { ...released, atMs: log.runtime.now() }]
+        const text = JSON.stringify({ ...history, passes })
+        await files.write(historyPath(log, id, 'index'), [await packText([text])])
         return { files, plan }
       }),
   })
