@@ -231,6 +231,11 @@ export class DeltaLog implements LogPlace {
     this.#flushed = head
   }
 
+  /** Makes every version that this handle has read survive a power cut. */
+  async flushSeen(): Promise<void> {
+    if (this.#head) await this.flush(this.#head)
+  }
+
   /** Lists the folder, and keeps the listing for the next write to check for damage. A log without versions raises `TABLE_NOT_FOUND`. */
   async refreshListing(): Promise<LogListing> {
     const listing = await this.#refreshListing()

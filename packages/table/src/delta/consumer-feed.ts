@@ -52,6 +52,8 @@ export class VersionFeed implements ConsumerFeed {
       if (!next || !(await this.#table.log.commit(next.version!))) {
         if (this.#reached >= latest.version) return undefined
         const range = await nextPage(this.#table, { from: this.#reached })
+        // A power cut would give the number of an unflushed commit to another, which the sink would then skip.
+        await this.#table.log.flushSeen()
         this.#ahead = range.commits.toReversed()
         this.#end = range.end
       }
@@ -65,6 +67,7 @@ export class VersionFeed implements ConsumerFeed {
   async #start(): Promise<Delivery> {
     const { position: version } = this.#consumer
     const end = await this.#table.resolve({ version })
+    await this.#table.log.flushSeen()
     const commit: RangeCommit = {
       snapshotId: null,
       version,
