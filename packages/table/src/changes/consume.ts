@@ -41,7 +41,7 @@ export function consumeCommits<Row>(
   options: FollowOptions,
 ): AsyncGenerator<ConsumedCommit<Row>, void, undefined> {
   const explain = (error: unknown): unknown => asLeftBehind(error, table.name, name)
-  return polling('consume', options, async function* () {
+  return polling('consume', table.operations.runtime, options, async function* () {
     checkConsumerCall(table, 'consume', name)
     const { from = null, branch, signal } = options
     // A misspelt column must not leave a new consumer behind, for which upkeep would keep a week of history.

@@ -1,6 +1,6 @@
-import { setTimeout } from 'node:timers/promises'
 import { checkOptions } from '@firnlake/model/arguments/checks'
 import { throwIfAborted } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
 import type { RangeCommit, TableAdapter } from '../adapter/table-adapter.js'
 import type { AnyRow } from '../arguments/row-types.js'
 import { checkScanOptions } from '../scan/scan-options.js'
@@ -34,7 +34,7 @@ export function followCommits<Row>(
   table: TableAdapter,
   options: FollowOptions,
 ): AsyncGenerator<FollowedCommit<Row>, void, undefined> {
-  return polling('follow', options, async function* () {
+  return polling('follow', table.operations.runtime, options, async function* () {
     const { from = null, branch } = options
     for (const next = table.positions.follow({ from, branch }); ; ) {
       const range = bindRange(await next(), options)
@@ -59,6 +59,7 @@ export function followed<Row>(commit: RangeCommit, changes: Changes<Row>): Follo
 /** Yields the commits of an endless `source`, and waits for `pollMs` whenever that has none and gives `undefined`. */
 export function polling<Commit>(
   call: string,
+  runtime: Runtime,
   options: FollowOptions,
   source: () => AsyncIterable<Commit | undefined>,
 ): AsyncGenerator<Commit, void, undefined> {
@@ -72,7 +73,7 @@ export function polling<Commit>(
     for await (const commit of source()) {
       throwIfAborted(signal)
       if (commit) yield commit
-      else await setTimeout(pollMs, undefined, { signal: wake }).catch(() => undefined)
+      else await runtime.sleep(pollMs, wake)
       if (ending.signal.aborted) return
       throwIfAborted(signal)
     }

@@ -45,7 +45,7 @@ export const STREAM_PERFORM = {
 
   /** `null` if there is nothing to read. */
   deliver: onFeed(async (table, _op, client) => {
-    // An idle consumer waits on a real timer, so it is asked only when it has something, and stopped if that has gone.
+    // An idle consumer would wait for ever, so it is asked only when it has something, and stopped if that has gone.
     const [standing] = await table.consumers()
     if (standing?.unreadCommits === 0 && !standing.isExpired) return null
     if (!client.feed) {
