@@ -1,10 +1,17 @@
 import { unlessMissing } from '@firnlake/model/errors'
 import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
-import type { TableState } from '../metadata/history.js'
+import {
+  asWritten,
+  CORRECTED_PROPERTY,
+  correctedEntries,
+  correctedText,
+  POSITION_PREFIX,
+} from '../metadata/corrected-times.js'
+import { type TableState, type TimeCorrection, withCorrectTimes } from '../metadata/history.js'
 import { parseMetadataFile } from '../metadata/metadata-file.js'
 import { formerHeads, formerHeadUpdates } from './former-ref-heads.js'
-import { type Change, NO_CHANGE, type Update } from './operation.js'
+import { type Change, NO_CHANGE, propertyUpdates, type Update } from './operation.js'
 
 const UNKNOWN_MS = Number.MAX_SAFE_INTEGER
 
@@ -53,10 +60,23 @@ export async function correctTimes(
     updates: [
       { action: 'correct-times', nowMs, landedMs },
       ...formerHeadUpdates(rolledBack),
+      ...(await timesForConsumers(table, { nowMs, landedMs })),
       ...(isFileTimeTrue ? [] : unsure.updates),
     ],
     requirements: [],
   }
+}
+
+/** Keeps the times that a correction replaces, if the table has a consumer. */
+async function timesForConsumers(table: TableState, correction: TimeCorrection): Promise<Update[]> {
+  if (!Object.keys(table.metadata.properties).some((key) => key.startsWith(POSITION_PREFIX))) return []
+  const earlier = correctedEntries(table)
+  const log = asWritten(await table.history.log(), earlier)
+  const wrong = ({ timestampMs }: { timestampMs: number }): boolean => timestampMs > correction.nowMs
+  const added = withCorrectTimes(log, correction).filter((_, at) => wrong(log[at]!))
+  if (added.length === 0) return []
+  const all = [...earlier.filter((each) => !wrong(each)), ...added]
+  return propertyUpdates([[CORRECTED_PROPERTY, correctedText(all)]], [])
 }
 
 /**

@@ -1,13 +1,17 @@
+import { POSITION_PREFIX as PREFIX } from '@firnlake/format/metadata/corrected-times'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { readSnapshot, type Snapshot, snapshotToJson } from '@firnlake/format/metadata/snapshot'
 import { CONSUMER_TAG_PREFIX } from '@firnlake/format/update/former-ref-heads'
 import { type Change, propertyUpdates, type Update } from '@firnlake/format/update/operation'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { JsonReader, parseJson, stringifyJson } from '@firnlake/model/json'
+import type { LogPlace } from './log-places.js'
 
 // A consumer is a table property, which is the truth, and a tag on its position, which makes every engine's expiry
 // keep that snapshot. One commit sets both.
-const PREFIX = 'firnlake.position.'
+
+/** The last version of a dropped consumer, if a wrong clock put that above where a new one of its name would start. */
+const DROPPED_PREFIX = 'firnlake.dropped-position.'
 /** Engines compare `max-ref-age-ms` with the age of the tagged snapshot, which may be old however alive the consumer is. */
 const FOR_EVER_MS = 2n ** 63n - 1n
 
@@ -16,7 +20,7 @@ export interface Position {
   /** `undefined` before a table's first snapshot. */
   readonly snapshotId: bigint | undefined
   /** The last entry of the snapshot log that it has reached. A snapshot alone would not say, as a rollback logs it again. */
-  readonly logged: { readonly timestampMs: number; readonly snapshotId: bigint | undefined }
+  readonly logged: LogPlace
   /** The version of the step that led here. */
   readonly version: bigint
   /** The version of the last step that changed rows. `undefined` if there has been none since the reset. */
@@ -59,7 +63,11 @@ export function findConsumer(table: TableState, name: string): Consumer | undefi
       name,
       branch: json.string('branch'),
       snapshotId: json.optional('long', 'snapshot-id'),
-      logged: { timestampMs: json.integer('logged-ms'), snapshotId: json.optional('long', 'logged-id') },
+      logged: {
+        writtenMs: json.integer('logged-ms'),
+        snapshotId: json.optional('long', 'logged-id'),
+        repeats: json.optional('integer', 'logged-repeats') ?? 0,
+      },
       version: json.long('version'),
       delivered: json.optional('long', 'delivered'),
       isStart: json.has('start'),
@@ -82,8 +90,9 @@ export async function saveConsumer(table: TableState, consumer: Consumer, isHeld
   const text = stringifyJson({
     branch: consumer.branch,
     'snapshot-id': snapshotId,
-    'logged-ms': logged.timestampMs,
+    'logged-ms': logged.writtenMs,
     'logged-id': logged.snapshotId,
+    'logged-repeats': logged.repeats || undefined,
     version: consumer.version,
     delivered: consumer.delivered,
     start: consumer.isStart || undefined,
@@ -93,12 +102,24 @@ export async function saveConsumer(table: TableState, consumer: Consumer, isHeld
   })
   const isTagged = isHeld && snapshotId !== undefined && (await table.history.snapshot(snapshotId))
   const set = table.metadata.properties[PREFIX + name] === text ? [] : [[PREFIX + name, text] as const]
-  return withTag(table, name, isTagged ? snapshotId : undefined, propertyUpdates(set, []))
+  const unset = droppedVersion(table, name) === undefined ? [] : [DROPPED_PREFIX + name]
+  return withTag(table, name, isTagged ? snapshotId : undefined, propertyUpdates(set, unset))
 }
 
-/** The change that forgets a consumer. */
-export function removeConsumer(table: TableState, name: string): Promise<Change> {
-  return withTag(table, name, undefined, propertyUpdates([], [PREFIX + name]))
+/** The change that forgets a consumer, but for a version that the next of its name has to start above. */
+export function removeConsumer(
+  table: TableState,
+  name: string,
+  version: bigint | undefined,
+): Promise<Change> {
+  const set = version === undefined ? [] : [[DROPPED_PREFIX + name, String(version)] as const]
+  return withTag(table, name, undefined, propertyUpdates(set, [PREFIX + name]))
+}
+
+/** The version that `removeConsumer` kept. */
+export function droppedVersion({ metadata }: TableState, name: string): bigint | undefined {
+  const text = metadata.properties[DROPPED_PREFIX + name] ?? ''
+  return /^\d+$/.test(text) ? BigInt(text) : undefined
 }
 
 async function withTag(

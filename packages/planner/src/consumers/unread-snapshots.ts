@@ -4,6 +4,7 @@ import { type Change, joinChanges, type Operation } from '@firnlake/format/updat
 import { settings } from '@firnlake/model/properties/table-properties'
 import { type Consumer, consumersOf, saveConsumer } from './consumer-records.js'
 import { type Step, stepsAfter } from './consumer-steps.js'
+import { forgetCorrections } from './log-places.js'
 
 /** What a consumer has yet to read. */
 export interface Backlog {
@@ -33,6 +34,12 @@ export async function backlogOf(table: TableState, consumer: Consumer, nowMs: nu
   return { steps, sinceMs, isExpired: isLate || (snapshotId !== undefined && !at) }
 }
 
+/** The highest version that a consumer can have given out. Its sink may have recorded one that it never acknowledged. */
+export async function highestVersion(table: TableState, consumer: Consumer): Promise<bigint> {
+  const steps = await stepsAfter(table, consumer.branch, consumer, await snapshotAt(table, consumer))
+  return (steps.at(-1)?.position ?? consumer).version
+}
+
 /** For each consumer that is within its limit: the snapshot at its position, and then those it has yet to read, in order. */
 export async function unreadSnapshots(table: TableState, nowMs: number): Promise<(readonly bigint[])[]> {
   const lists: bigint[][] = []
@@ -51,8 +58,10 @@ export async function unreadSnapshots(table: TableState, nowMs: number): Promise
 export function tidyConsumers(nowMs: number): Operation {
   return {
     async plan(table) {
-      const changes: Change[] = []
-      for (const consumer of consumersOf(table)) {
+      const consumers = consumersOf(table)
+      const places = consumers.map(({ logged }) => logged)
+      const changes: Change[] = [await forgetCorrections(table, places)]
+      for (const consumer of consumers) {
         const { steps, sinceMs, isExpired } = await backlogOf(table, consumer, nowMs)
         const first = steps.findIndex(({ keepsRows }) => !keepsRows)
         const idle = (first < 0 ? steps : steps.slice(0, first)).at(-1)

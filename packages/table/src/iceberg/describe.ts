@@ -1,3 +1,4 @@
+import { CORRECTED_PROPERTY } from '@firnlake/format/metadata/corrected-times'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { currentSchema, defaultSortOrder, partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { ANCESTORS_PROPERTY, LOG_PROPERTY } from '@firnlake/format/metadata/thinned-history'
@@ -8,8 +9,13 @@ import { describeSchema, type TableDescription } from '../adapter/description.js
 /** Describes a table's latest version. */
 export function describeTable({ name, metadataLocation, metadata }: TableState): TableDescription {
   const schema = currentSchema(metadata)
-  // These two run to kilobytes, and `history` says what they hold.
-  const { [ANCESTORS_PROPERTY]: _, [LOG_PROPERTY]: __, ...properties } = metadata.properties
+  // These run to kilobytes, and `history` says what they hold.
+  const {
+    [ANCESTORS_PROPERTY]: _,
+    [LOG_PROPERTY]: __,
+    [CORRECTED_PROPERTY]: ___,
+    ...properties
+  } = metadata.properties
   return {
     name,
     format: 'iceberg',

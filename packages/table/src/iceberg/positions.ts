@@ -4,17 +4,21 @@ import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { txnResetSummary, versionsAt } from '@firnlake/format/snapshot/txn-versions'
 import { type Attempt, branchHead, type Change, NO_CHANGE } from '@firnlake/format/update/operation'
 import { toSnapshotId } from '@firnlake/model/arguments/versions'
+import { ignoring } from '@firnlake/model/errors'
 import { settings } from '@firnlake/model/properties/table-properties'
+import { CLOCK_SKEW_MS } from '@firnlake/model/runtime'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import {
   consumerNames,
   consumersOf,
+  droppedVersion,
   findConsumer,
   removeConsumer,
   saveConsumer,
 } from '@firnlake/planner/consumers/consumer-records'
-import { lastLogged, resetVersionAt } from '@firnlake/planner/consumers/consumer-steps'
-import { backlogOf } from '@firnlake/planner/consumers/unread-snapshots'
+import { resetVersionAt, timeOfVersion } from '@firnlake/planner/consumers/consumer-steps'
+import { lastLogged } from '@firnlake/planner/consumers/log-places'
+import { backlogOf, highestVersion } from '@firnlake/planner/consumers/unread-snapshots'
 import { requireSnapshot, resolveSnapshot } from '@firnlake/planner/history/time-travel'
 import {
   type ConsumerStanding,
@@ -55,15 +59,17 @@ export function icebergPositions(table: IcebergAdapter): PositionStore {
         async plan(latest, attempt) {
           const consumer = findConsumer(latest, name)
           if (!consumer) throw consumerNotFound(table.name, name)
-          return startConsumer(latest, attempt, name, { from, branch: consumer.branch }, consumer.version)
+          const previous = await highestVersion(latest, consumer)
+          return startConsumer(latest, attempt, name, { from, branch: consumer.branch }, previous)
         },
       }),
 
     dropConsumer: (name) =>
       table.alter({
-        async plan(latest) {
+        async plan(latest, { timestampMs }) {
           if (!consumerNames(latest).includes(name)) throw consumerNotFound(table.name, name)
-          return removeConsumer(latest, name)
+          const ahead = await versionAhead(latest, name, timestampMs).catch(ignoring('CORRUPT_METADATA'))
+          return removeConsumer(latest, name, ahead)
         },
       }),
 
@@ -92,7 +98,7 @@ async function startConsumer(
   { timestampMs }: Attempt,
   name: string,
   { from, branch = MAIN_BRANCH }: ConsumerStart,
-  previous?: bigint,
+  previous = droppedVersion(table, name),
 ): Promise<Change> {
   const { snapshot: head } = await resolveSnapshot(table, { ref: branch })
   const snapshot = from === null ? head : await requireSnapshot(table, toSnapshotId(from))
@@ -107,6 +113,12 @@ async function startConsumer(
     delivered: undefined,
     isStart: from === null && snapshot !== undefined,
   })
+}
+
+/** A consumer's highest version, if that comes of a clock that ran ahead. */
+async function versionAhead(table: TableState, name: string, nowMs: number): Promise<bigint | undefined> {
+  const version = await highestVersion(table, findConsumer(table, name)!)
+  return timeOfVersion(version) > nowMs + CLOCK_SKEW_MS ? version : undefined
 }
 
 async function standings(table: TableState, nowMs: number): Promise<ConsumerStanding[]> {

@@ -28,10 +28,14 @@ test.each(['iceberg', 'delta'])(
   'writers and their upkeep run the same way twice on %s',
   SWEEP,
   async (format) => {
-    const run = () => record(1, format, { plot: 'stream', spells: 4 })
-    const first = await run()
-    expect(first.trace.some((line) => line.includes('upkeep db.x thin {'))).toBe(true)
-    expect(await run()).toEqual(first)
+    const run = (seed) => record(seed, format, { plot: 'stream', spells: 4 })
+    // Any change to the product deals the seeds anew, and not each of them comes to thinning.
+    for (let seed = 1; seed <= 10; seed++) {
+      const first = await run(seed)
+      if (first.trace.some((line) => line.includes('upkeep db.x thin {')))
+        return expect(await run(seed)).toEqual(first)
+    }
+    expect.unreachable('No seed thinned its table.')
   },
 )
 

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path'
 import { localPath } from '@firnlake/model/storage/location'
 import { row } from '@firnlake/testkit/fixtures/rivals'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { versionsIn, writtenTable } from '@firnlake/testkit/fixtures/thinned-delta'
 import { MINUTE, streamedTable } from '@firnlake/testkit/fixtures/thinning'
 import { DAY, HOUR, homeOf, range, SCHEMA, tableIn } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, test } from 'vitest'
@@ -59,6 +60,87 @@ test('the files of a Delta version wait out the grace period from when it was th
   clock.time += MINUTE
   await upkeep.deleteThinnedFiles()
   expect(await finish()).toBe(6)
+})
+
+test('frequent passes over a Delta log neither cut the grace period short nor put it off', async () => {
+  const { rival, upkeep, write, clock, dataFiles } = await writtenTable()
+  await write(20, 100)
+  clock.time += 2 * HOUR
+  const before = await dataFiles()
+  const left = []
+  for (const _ of range(3)) {
+    expect((await upkeep.thin()).thinnedVersions).toBeGreaterThan(0)
+    // Another handle knows only what the table records.
+    await adapterOf(rival).upkeep.deleteThinnedFiles()
+    left.push((await dataFiles()).filter((name) => before.includes(name)).length)
+    clock.time += 35 * MINUTE
+    await write(8, 100)
+  }
+  expect(left.map((count) => count < before.length)).toEqual([false, false, true])
+})
+
+test('the files of a kept Delta version wait out the grace period once age has thinned it', async () => {
+  const { table, upkeep, write, tend, clock } = await writtenTable()
+  await write(20, 11_000)
+  await tend()
+  await write(8, 100)
+  const finish = await startScan(table, { version: 3 })
+  await upkeep.thin()
+  expect(await versionsIn(table)).not.toContain(3)
+  clock.time += MINUTE
+  await upkeep.deleteThinnedFiles()
+  expect(await finish()).toBe(3)
+})
+
+test('a consumer keeps its place among commits that all have one time', async () => {
+  const { table, catalog, clock } = await streamedTable()
+  const { mirror, take } = await mirrorIn(catalog)
+  const { snapshotId } = await table.append([row(1)])
+  // No commit is dated before the last.
+  clock.time -= 1000
+  const first = table.consume('mirror')
+  await (await take(first)).ack()
+  await table.append([row(2)])
+  await take(first)
+  await first.return()
+  await table.rollbackToSnapshot(snapshotId)
+  expect(await table.consumers()).toMatchObject([{ unreadCommits: 2 }])
+  const second = table.consume('mirror')
+  for (const _ of range(2)) await (await take(second)).ack()
+  await second.return()
+  expect(await idsOf(mirror)).toEqual([1])
+})
+
+test.each(['resetConsumer', 'dropConsumer'])(
+  'after %s, versions are above one from a clock that ran ahead',
+  async (call) => {
+    const { table, catalog, clock } = await streamedTable()
+    const { mirror, take } = await mirrorIn(catalog)
+    await table.append([row(1)])
+    const first = table.consume('mirror')
+    await (await take(first)).ack()
+    clock.time += 60 * DAY
+    await table.append([row(2)])
+    clock.time -= 60 * DAY - HOUR
+    await take(first)
+    await first.return()
+
+    await table.append([row(3)])
+    await table[call]('mirror')
+    const second = table.consume('mirror')
+    await take(second)
+    await second.return()
+    expect(await idsOf(mirror)).toEqual([1, 2, 3])
+  },
+)
+
+test('an idle consumer waits on the clock of its table', async () => {
+  const { table, clock } = await streamedTable()
+  const commits = table.consume('mirror', { pollMs: DAY })
+  const { sleep } = clock
+  clock.sleep = (ms) => (ms === DAY ? table.append([row(1)]) : sleep(ms))
+  expect((await commits.next()).value.operation).toBe('append')
+  await commits.return()
 })
 
 test('a consumer keeps its place when the times around a rollback have been corrected', async () => {
