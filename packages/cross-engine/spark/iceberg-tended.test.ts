@@ -7,16 +7,21 @@ const { folder, server, spark } = await sparkWarehouse()
 
 const timestamp = (ms) => `TIMESTAMP '${new Date(ms).toISOString()}'`
 
-test('Spark reads a table, and each snapshot that it keeps, while a writer tends it', async () => {
-  const { table, times, skip, writeUntil, writeDuring } = await tendedTable(folder, 'db.read')
-  // This session goes on with the snapshots that it has loaded, as a long query does.
-  const slow = sparkSession()
-  onTestFinished(slow.close)
-  await slow.set({
+/** A session that goes on with the snapshots that it has loaded, as a long query does. */
+async function slowSession() {
+  const session = sparkSession()
+  onTestFinished(session.close)
+  await session.set({
     ...lakeAt(server.url),
     'spark.sql.catalog.lake.cache-enabled': 'true',
     'spark.sql.catalog.lake.cache.expiration-interval-ms': '-1',
   })
+  return session
+}
+
+test('Spark reads a table, and each snapshot that it keeps, while a writer tends it', async () => {
+  const { table, times, skip, writeUntil, writeDuring } = await tendedTable(folder, 'db.read')
+  const slow = await slowSession()
   await slow.sql('SELECT count(*) FROM lake.db.read')
   const [loaded, inThinned] = [await table.history(), times.length - 20]
   skip(10 * MINUTE_MS)
@@ -37,6 +42,26 @@ test('Spark reads a table, and each snapshot that it keeps, while a writer tends
   const asOf = (write) => `SELECT * FROM lake.db.read TIMESTAMP AS OF ${timestamp(times[write])} ORDER BY id`
   await expect(spark.sql(asOf(inThinned))).rejects.toThrow('Cannot find a snapshot older than')
   expect(await spark.sql(asOf(times.length - 1))).toEqual(rowsAfter(times.length - 1))
+  // Even a snapshot that is kept has left the log, if a gap follows it.
+  await expect(spark.sql(asOf(kept[0].summary[WRITES_MEMBER]))).rejects.toThrow('Cannot find a snapshot older than')
+})
+
+test('a change in Spark that outlasts the recent snapshots fails, unless the table keeps more', async () => {
+  const { table, skip, write } = await tendedTable(folder, 'db.long')
+  async function mergeSlowly() {
+    const slow = await slowSession()
+    await slow.sql('SELECT count(*) FROM lake.db.long')
+    for (const _ of range(0, 60)) await write()
+    skip(11 * MINUTE_MS)
+    for (const _ of range(0, 150)) await write()
+    await slow.sql(`MERGE INTO lake.db.long t USING (SELECT -1 AS id, 0 AS value) s ON t.id = s.id AND t.id < 0
+      WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`)
+  }
+  await expect(mergeSlowly()).rejects.toThrow('Cannot determine history between starting snapshot')
+  expect(await readRows(table, { where: 'id < 0' })).toEqual([])
+  await table.updateProperties({ set: { 'history.expire.min-snapshots-to-keep': '300' } })
+  await mergeSlowly()
+  expect(await readRows(table, { where: 'id < 0' })).toEqual([{ id: -1, value: 0 }])
 })
 
 test('Spark writes beside a writer, and its clean-up leaves a thinned table right', async () => {

@@ -13,6 +13,8 @@ test('PyIceberg reads a table, and each snapshot that it keeps, while a writer t
   const [{ metadataLocation }, last] = [await table.describe(), times.length - 1]
   skip(10 * MINUTE_MS)
   await writeUntil('thin')
+  // The next write may overtake a compaction before a moment that is kept, but the last minutes are kept whole.
+  await writeUntil('compact')
   const keptIds = (await table.history()).map(({ snapshotId }) => String(snapshotId))
 
   const { kept, thinned, byTime } = await writeDuring(

@@ -65,6 +65,7 @@ export async function tendedTable(folder, name, properties = {}) {
     writer,
     times,
     skip,
+    write,
     writeUntil,
     /** Goes on writing until another engine's work is done, and resolves to its result. */
     async writeDuring(work) {
