@@ -43,7 +43,9 @@ test('Spark reads a table, and each snapshot that it keeps, while a writer tends
   await expect(spark.sql(asOf(inThinned))).rejects.toThrow('Cannot find a snapshot older than')
   expect(await spark.sql(asOf(times.length - 1))).toEqual(rowsAfter(times.length - 1))
   // Even a snapshot that is kept has left the log, if a gap follows it.
-  await expect(spark.sql(asOf(kept[0].summary[WRITES_MEMBER]))).rejects.toThrow('Cannot find a snapshot older than')
+  await expect(spark.sql(asOf(kept[0].summary[WRITES_MEMBER]))).rejects.toThrow(
+    'Cannot find a snapshot older than',
+  )
 })
 
 test('a change in Spark that outlasts the recent snapshots fails, unless the table keeps more', async () => {

@@ -18,15 +18,15 @@ const COMMITS = ['append', 'delete', 'update', 'upsert', 'overwrite', 'transfer'
 /**
  * Runs one seed and checks it. A broken promise throws a `Violation`. `trace` is given a line for each event.
  * `plot` and the names of the `faults` are the seed's to draw, unless given. The plot `stream` is never drawn, and
- * only it has `spells`.
+ * only it has a `script`.
  */
-export async function simulate(seed, { format = 'iceberg', trace, plot, faults, spells } = {}) {
+export async function simulate(seed, { format = 'iceberg', trace, plot, faults, script } = {}) {
   const layout = await preload()
   const world = new World(new Random(seed), layout, trace)
   try {
     const run =
       plot === 'stream'
-        ? new StreamSimulation(world, format).run({ faults, spells })
+        ? new StreamSimulation(world, format).run({ faults, script })
         : new Simulation(world, FORMATS[format]).run(plot, faults)
     return await world.scheduler.run(run)
   } finally {

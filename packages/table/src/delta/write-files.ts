@@ -69,8 +69,8 @@ async function prepare(
   const { configuration } = requireWritable(log, state)
   const { isolation = transaction?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
-  const isRepeatIn = ({ txns }: DeltaState): boolean =>
-    txn !== undefined && txn.version <= (txns.get(txn.appId)?.version ?? -1n)
+  const isRepeatIn = (state: DeltaState): boolean =>
+    txn !== undefined && txn.version <= (state.txnVersion(txn.appId) ?? -1n)
   const isRepeat = (latest: DeltaState): boolean => isRepeatIn(transaction?.draft.txnBase ?? latest)
   if (txn) transaction?.draft.dependOn(sameTxnVersion(log, transaction.draft.base, txn.appId))
   if (isRepeat(state)) return undefined

@@ -28,7 +28,11 @@ test.each(['iceberg', 'delta'])(
   'writers and their upkeep run the same way twice on %s',
   SWEEP,
   async (format) => {
-    const run = (seed) => record(seed, format, { plot: 'stream', spells: 4 })
+    const run = (seed) =>
+      record(seed, format, {
+        plot: 'stream',
+        script: { spells: 3, pauseMs: 12 * 60_000, turns: { appender: 20 }, isLeftAlone: false },
+      })
     // Any change to the product deals the seeds anew, and not each of them comes to thinning.
     for (let seed = 1; seed <= 10; seed++) {
       const first = await run(seed)

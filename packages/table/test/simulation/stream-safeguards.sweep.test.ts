@@ -29,7 +29,16 @@ afterEach(() => {
 })
 
 describe.each(['iceberg', 'delta'])('on %s', (format) => {
-  const expectBroken = (promise) => expectToBreak(format, promise, { plot: 'stream', faults: [] })
+  /** A run is long, so each case leaves out the roles that it does not need. */
+  const expectBroken = (promise, script, turns) =>
+    expectToBreak(format, promise, {
+      plot: 'stream',
+      faults: [],
+      script: {
+        ...{ spells: 2, writers: ['appender'], pauseMs: 12 * 60_000, isLeftAlone: false, ...script },
+        turns: { appender: 50, curator: 0, reader: 0, consumer: 0, ...turns },
+      },
+    })
 
   test('it fails if thinning takes the version before a commit that is not a writer’s', async () => {
     vi.mocked(isChosenChange).mockReturnValue(false)
@@ -40,18 +49,18 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
       })
       return new Map(Array.from(await history.keptSnapshots(table), ([id, each]) => [id, asWriters(each)]))
     })
-    await expectBroken(UNDO)
+    await expectBroken(UNDO, {}, { curator: 4 })
   })
 
   test('it fails without the grace period', async () => {
     vi.spyOn(settings, 'thinningGraceMs').mockReturnValue(0)
-    await expectBroken(GRACE)
+    await expectBroken(GRACE, { spells: 3, graceMs: 3_600_000 })
   })
 
   test('it fails if upkeep does not hold what a consumer has yet to read', async () => {
     vi.mocked(unreadSnapshots).mockResolvedValue([])
     vi.mocked(consumerHolds).mockResolvedValue([])
-    await expectBroken(HOLD)
+    await expectBroken(HOLD, { unmerged: 1000 }, { consumer: 1 })
   })
 
   test('it fails if a version that was written before is not skipped', async () => {
@@ -61,6 +70,6 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     vi.spyOn(DeltaState.prototype, 'txnVersion').mockImplementation(function (appId) {
       return appId === 'loader' ? undefined : txnVersion.call(this, appId)
     })
-    await expectBroken(ONCE)
+    await expectBroken(ONCE, { spells: 1, writers: ['loader'] }, { loader: 20 })
   })
 })

@@ -23,7 +23,11 @@ const WANTED = [
 
 describe.each(['iceberg', 'delta'])('on %s', (format) => {
   test('a short stream breaks no promise', async () => {
-    const { replay } = await simulate(1, { format, plot: 'stream', spells: 1 })
+    const { replay } = await simulate(1, {
+      format,
+      plot: 'stream',
+      script: { spells: 1, isLeftAlone: false },
+    })
     expect(replay.landings.size).toBeGreaterThan(0)
   })
 

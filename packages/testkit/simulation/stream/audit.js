@@ -13,7 +13,7 @@ export async function keptRefs(table) {
 
 /**
  * Reads every state that is promised, and those that `choose` picks of the others that the history lists. Resolves to
- * how many states have been thinned: they are not listed, though an earlier one is.
+ * the states that have been thinned: they are not listed, though an earlier one is.
  */
 export async function audit(table, timeline, { nowMs, slackMs, choose = (refs) => refs }) {
   const { line, retentionMs } = timeline
@@ -41,5 +41,5 @@ export async function audit(table, timeline, { nowMs, slackMs, choose = (refs) =
     if (found !== undefined) compare(found, timeline.stateOf(ref) ?? line.at(-1))
   }
   const isKept = ({ ref }) => kept.includes(ref)
-  return line.slice(line.findIndex(isKept)).filter((state) => !isKept(state)).length
+  return line.slice(line.findIndex(isKept)).filter((state) => !isKept(state))
 }

@@ -76,7 +76,7 @@ export async function killStream(seed, kills, format) {
       counts[name] = (counts[name] ?? 0) + 1
     })
     const table = await catalog.loadTable('db.x')
-    counts['versions thinned'] = await audit(table, timeline, { nowMs: now(), slackMs: 0 })
+    counts['versions thinned'] = (await audit(table, timeline, { nowMs: now(), slackMs: 0 })).length
     await checkVerifies(table)
     const [found, expected] = [
       await rowsOf(await catalog.loadTable('db.y')),

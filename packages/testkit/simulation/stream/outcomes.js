@@ -33,6 +33,8 @@ export function checkOutcomes(timeline, settings, count) {
     else if (op.kind === 'apply') checkMirror(op, timeline, settings, count)
     else if (op.write?.kind === 'bad') invariant(false, 'a bad write is refused', op)
     else if (op.result?.committed) {
+      const before = timeline.stateOf(op.result.snapshotId, op.end)?.descendsFrom
+      invariant(landing || !(op.write?.version <= before?.contents.version), ONCE, op)
       invariant(landing?.ref === op.result.snapshotId, 'an acknowledged commit is present', op)
     } else if (op.result?.committed === false) {
       const idle = timeline.during(op).filter((state) => changesNothing(op, state, timeline))

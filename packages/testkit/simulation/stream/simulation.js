@@ -32,13 +32,19 @@ export class StreamSimulation {
   #record
   #timeline
   #settings
+  #script
 
   constructor(world, format) {
     Object.assign(this, { world, format })
   }
 
-  /** The names of the `faults` and the number of `spells` of work are the seed's to draw, unless given. */
-  async run({ faults, spells = this.world.random.between(5, 7) }) {
+  /**
+   * The names of the `faults` are the seed's to draw, unless given. So is each part of the `script`: the number of
+   * `spells` of work, the roles of the `writers`, the `turns` that a role takes in a spell, the `pauseMs` after that,
+   * whether x `isLeftAlone` in the end, and its `graceMs` and `unmerged`.
+   */
+  async run({ faults, script = {} }) {
+    this.#script = script
     const listeners = Object.entries({
       'firnlake:upkeep': ({ table, task, counts }) => {
         this.world.note('upkeep', `${table} ${task} ${JSON.stringify(counts)}`)
@@ -52,7 +58,7 @@ export class StreamSimulation {
     })
     for (const listener of listeners) subscribe(...listener)
     try {
-      return await this.#run(faults, spells)
+      return await this.#run(faults)
     } finally {
       // Upkeep that is cut off fails, and would warn if nobody listened.
       this.world.losePower()
@@ -61,13 +67,13 @@ export class StreamSimulation {
     }
   }
 
-  async #run(faultNames, spells) {
+  async #run(faultNames) {
     const { world } = this
     const foreignFiles = await this.#found()
     const { faults } = FORMATS[this.format]
     world.faults = faultNames?.map((name) => [name, faults[name]]) ?? drawFaults(faults, world.random)
     world.faults = world.faults.map(([name, fault]) => [name, rarer(fault)])
-    await this.#play(spells)
+    await this.#play()
 
     // What is checked is what would survive a power cut.
     Object.assign(world, { faults: [], writesUntilSpace: 0 })
@@ -76,7 +82,7 @@ export class StreamSimulation {
     await checkVerifies(table)
     await this.#undo()
     await this.#catchUp()
-    if (world.random.chance(0.4)) await this.#leaveAlone(foreignFiles)
+    if (this.#script.isLeftAlone ?? world.random.chance(0.4)) await this.#leaveAlone(foreignFiles)
     this.#checkOutcomes((name) => this.#count(name))
     const gone = foreignFiles.filter((path) => !world.disk.files.has(path))
     invariant(gone.length === 0, 'no file that was not written for the table is deleted', gone)
@@ -98,8 +104,8 @@ export class StreamSimulation {
     const { random } = world
     const givenMs = random.pick([undefined, 2 * DAY_MS])
     this.#settings = {
-      graceMs: random.pick([5 * MINUTE_MS, HOUR_MS]),
-      unmerged: random.pick([2, 2, 1000]),
+      graceMs: this.#script.graceMs ?? random.pick([5 * MINUTE_MS, HOUR_MS]),
+      unmerged: this.#script.unmerged ?? random.pick([2, 2, 1000]),
       retentionMs: givenMs ?? STREAM_FORMATS[format].defaultRetentionDays * DAY_MS,
       properties: FORMATS[format].retention(givenMs),
     }
@@ -113,20 +119,24 @@ export class StreamSimulation {
   }
 
   /** Spells of work, in which everything races, with pauses of seconds to days between them. */
-  async #play(spells) {
-    const { world } = this
+  async #play() {
+    const [{ world }, script] = [this, this.#script]
     const { random } = world
-    const writers = ['appender', random.pick(['upserter', 'loader']), random.pick(['upserter', 'loader'])]
+    const writers = script.writers ?? [
+      'appender',
+      random.pick(['upserter', 'loader']),
+      random.pick(['upserter', 'loader']),
+    ]
     const hasDays = random.chance(0.5)
     const diligence = random.pick([0.3, 0.9])
     const scans = []
-    for (let left = spells; left > 0; left--) {
+    for (let left = script.spells ?? random.between(5, 7); left > 0; left--) {
       const turns = [
         ...writers.map((role) => [role, random.between(2, 8)]),
         ['curator', random.pick([0, 0, 1, 2])],
         ['reader', 5],
         ['consumer', Number(random.chance(diligence))],
-      ]
+      ].map(([role, count]) => [role, script.turns?.[role] ?? count])
       scans.push(this.#take(`scanner ${left}`, 'scanner', 1, 100))
       const paceMs = random.pick([0, 0, 0, 8000])
       await Promise.all(turns.map(([role, count], seat) => this.#take(seat, role, count, paceMs)))
@@ -135,7 +145,7 @@ export class StreamSimulation {
 
       const isLong = hasDays && random.chance(0.3)
       const pauseMs = isLong ? random.pick([1, 4, 9]) * DAY_MS : random.pick([1, 12, 25, 70]) * MINUTE_MS
-      await this.#pause(random.fraction() * pauseMs, isLong || random.chance(0.5))
+      await this.#pause(script.pauseMs ?? random.fraction() * pauseMs, isLong || random.chance(0.5))
       if (random.chance(0.25)) await this.#withoutFaults(() => this.#audit(4))
     }
     await Promise.all(scans)
@@ -231,9 +241,18 @@ export class StreamSimulation {
     const table = await must('the table loads', catalog.loadTable('db.x'))
     const { atMs: nowMs, slackMs } = world.stamp()
     const choose = (refs) => refs.filter(() => world.random.chance(most / refs.length))
-    if ((await audit(table, this.#timeline, { nowMs, slackMs, choose })) > 0)
-      this.#count('audits that met thinning')
+    const thinned = await audit(table, this.#timeline, { nowMs, slackMs, choose })
+    if (thinned.length > 0) await this.#askFor(world.random.pick(thinned))
     return table
+  }
+
+  /** Reads a thinned state by its ref and by its time, which a reader's own draws rarely hit. */
+  async #askFor({ ref, landedMs }) {
+    this.#count('audits that met thinning')
+    const { service } = await this.#start('reader')
+    const asOf = Math.min(Math.ceil(landedMs), this.world.now() - 1)
+    for (const selector of [{ snapshotId: ref }, { asOf }, { asOf, nearest: true }])
+      await service.perform({ kind: 'read', table: 'x', ...selector })
   }
 
   /** Takes x back to what it held before a commit that was not a writer's. */
