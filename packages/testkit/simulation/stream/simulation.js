@@ -52,7 +52,7 @@ export class StreamSimulation {
       },
       'firnlake:upkeep-error': ({ table, task, error }) => {
         this.world.note('upkeep', `${table} ${task} FAILED ${error.message}`)
-        if (!error.message.includes(INJECTED) && !error.message.endsWith(' is dead.'))
+        if (!error.message.includes(INJECTED) && !error.message.includes(' is dead.'))
           this.#upkeepErrors.push({ task, error })
       },
     })
