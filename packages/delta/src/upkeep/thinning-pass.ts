@@ -117,12 +117,15 @@ async function describeVersions(
   for (const [at, next] of commits.slice(1).entries()) {
     const commit = commits[at]!
     const untilMs = await likely.timeOf(next.version)
+    const replacedByMs = Math.max(untilMs, await cautious.timeOf(next.version))
+    // Another process has deleted the commit since it was read.
+    if (Number.isNaN(replacedByMs)) throw logGap(log, next.version)
     described.push({
       version: commit.version,
       // A log may start with a checkpoint whose commit is gone.
       fromMs: described.at(-1)?.untilMs ?? (await likely.timeOf(commit.version)) ?? untilMs - 1,
       untilMs,
-      replacedByMs: Math.max(untilMs, await cautious.timeOf(next.version)),
+      replacedByMs,
       isPinned: isChosenChange(commit) || isChosenChange(next),
       segment,
     })

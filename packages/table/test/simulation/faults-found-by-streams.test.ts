@@ -92,6 +92,24 @@ test('the files of a kept Delta version wait out the grace period once age has t
   expect(await finish()).toBe(3)
 })
 
+test.each([2, 3])('a pass gives up if another thins its commits before its listing %i', async (listing) => {
+  const { rival, upkeep, write, storage } = await writtenTable({
+    'firnlake.consumer.max-unmerged-commits': '2',
+  })
+  await write(1)
+  const commits = rival.consume('behind')
+  await commits.next()
+  await commits.return()
+  await write(20, 100)
+  const others = []
+  let listings = 0
+  storage.before = async ({ method }) => {
+    if (method === 'list' && ++listings === listing) others.push(await adapterOf(rival).upkeep.thin())
+  }
+  expect(await upkeep.thin()).toEqual({ thinnedVersions: 0 })
+  expect(others[0].thinnedVersions).toBeGreaterThan(0)
+})
+
 test('a consumer keeps its place among commits that all have one time', async () => {
   const { table, catalog, clock } = await streamedTable()
   const { mirror, take } = await mirrorIn(catalog)

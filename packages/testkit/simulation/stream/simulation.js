@@ -86,7 +86,10 @@ export class StreamSimulation {
     this.#checkOutcomes((name) => this.#count(name))
     const gone = foreignFiles.filter((path) => !world.disk.files.has(path))
     invariant(gone.length === 0, 'no file that was not written for the table is deleted', gone)
-    for (const { task, error } of this.#upkeepErrors) this.#count(`upkeep error: ${task} ${error.code}`)
+    for (const { task, error } of this.#upkeepErrors) {
+      invariant(error.code, 'upkeep fails only with an error of its own', { task, error: error.stack })
+      this.#count(`upkeep error: ${task} ${error.code}`)
+    }
 
     const { landings, counts } = this.#timeline
     return {
