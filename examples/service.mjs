@@ -40,7 +40,9 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.
 async function keepRollup() {
   for await (const commit of events.consume('rollup', { signal: stopping.signal })) {
     const totals = new Map((await rollup.scan().toArray()).map((total) => [total.kind, total]))
-    const changed = new Set()
+    // After a reset, the consumer starts with every row again.
+    const changed = new Set(commit.isStart ? totals.values() : [])
+    for (const total of changed) Object.assign(total, { count: 0, amount: 0 })
     for await (const { type, row } of commit.changes) {
       const total = totals.get(row.kind) ?? { kind: row.kind, count: 0, amount: 0 }
       const sign = type === 'insert' ? 1 : -1

@@ -11,12 +11,13 @@ sampled(test, ['iceberg']).each(FORMATS)(
   async (format, properties) => {
     const { table, folder } = await keptTable({ properties })
     const first = positionOf(await table.append([row(1)], { txn: { appId: 'app', version: 3 } }))
-    await table.append([row(2)])
+    const second = positionOf(await table.append([row(2)]))
     await acked(table, 'c')
     expect(await json(folder, 'consumer', 'reset', 'db.t', 'c', '--from', String(first))).toEqual({
       table: 'db.t',
       name: 'c',
       committed: true,
+      former: format === 'delta' ? second : String(second),
     })
     expect(await json(folder, 'consumers', 'db.t')).toMatchObject([
       {
@@ -26,7 +27,9 @@ sampled(test, ['iceberg']).each(FORMATS)(
         is_expired: false,
       },
     ])
-    expect(await output(folder, 'consumer', 'drop', 'db.t', 'c')).toBe('Dropped the consumer c of db.t.\n')
+    expect(await output(folder, 'consumer', 'drop', 'db.t', 'c')).toBe(
+      `Dropped the consumer c of db.t. It stood at ${first}.\n`,
+    )
     expect(await firnlake(folder, 'consumer', 'drop', 'db.t', 'c')).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('no consumer "c"'),

@@ -58,6 +58,40 @@ describe.each(EVOLVING_FORMATS)('a consumer on %s', (format, properties) => {
     expect(await rowsOf(mirror)).toEqual([row(1), row(2)])
   })
 
+  test('gets no commit that only records a txn, and is told when it starts again', async () => {
+    const { table } = await open()
+    await table.append([row(1)])
+    await acked(table, 'c')
+    await table.append([], { txn: { appId: 'app', version: 1 } })
+    await table.append([row(2)])
+    expect(await drain(table, 'c')).toMatchObject([{ isStart: false }])
+    await table.resetConsumer('c')
+    expect(await drain(table, 'c')).toMatchObject([{ isStart: true }])
+  })
+
+  test('cannot be applied midway to a mirror that was made anew, until it is reset', async () => {
+    const { table, catalog } = await open()
+    await table.append([row(1)])
+    await sync(table, await mirrorOf(catalog, format))
+    await catalog.dropTable('db.mirror', { purge: true })
+    const mirror = await mirrorOf(catalog, format)
+    await table.append([row(2)])
+    await expect(sync(table, mirror)).rejects.toMatchObject({ code: 'TXN_OUT_OF_ORDER' })
+    expect(await rowsOf(mirror)).toEqual([])
+    await table.resetConsumer('mirror')
+    await sync(table, mirror)
+    expect(await rowsOf(mirror)).toEqual([row(1), row(2)])
+  })
+
+  test.runIf(format === 'iceberg')('keeps its tag from being moved or dropped', async () => {
+    const { table } = await open()
+    await table.append([row(1)])
+    await acked(table, 'c')
+    const tag = 'firnlake.consumer.c'
+    await expect(table.dropTag(tag)).rejects.toThrow('Reset or drop the consumer "c"')
+    await expect(table.createTag(tag, { replace: true })).rejects.toThrow('Reset or drop the consumer "c"')
+  })
+
   test('refuses an acknowledgement after a reset or a drop', SWEEP, async () => {
     const { table } = await open()
     const one = await table.append([row(1)])

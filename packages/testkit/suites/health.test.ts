@@ -1,8 +1,9 @@
+import { randomBytes } from 'node:crypto'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { adapterOf, Table } from '@firnlake/table/table'
 import { describe, expect, test } from 'vitest'
 import { backendStorage, isOnDisk } from '../fixtures/backend.js'
-import { DELTA_VECTORS, selecting } from '../fixtures/formats.js'
+import { DELTA, DELTA_VECTORS, selecting } from '../fixtures/formats.js'
 import { row } from '../fixtures/rivals.js'
 import { appendEach, DAY, HOUR, keptTable, MERGE_ON_READ, range } from '../fixtures/upkeep.js'
 import { SWEEP } from '../sweep.js'
@@ -107,12 +108,15 @@ describe.each(LAYOUTS)('the health of a table in %s', (_, properties) => {
       advice: [],
     })
     clock.time += 8 * DAY
-    expect((await table.health()).advice.at(-1)).toMatchObject({
-      command: 'firnlake consumer reset db.t billing',
-    })
+    expect((await table.health()).warnings).toEqual([
+      {
+        kind: 'consumer-expired',
+        message: expect.stringMatching(/Run it now.*consumer reset db.t billing$/),
+      },
+    ])
     await table.resetConsumer('billing')
     // An object store dates a Delta commit by its own clock, which is now eight days behind.
-    if (isOnDisk) expect(kindsOf(await table.health())).not.toContain('consumer-expired')
+    if (isOnDisk) expect((await table.health()).warnings).toEqual([])
   })
 })
 
@@ -164,3 +168,16 @@ test('maintain thins the Delta log of a writer that has gone, as health shows', 
   expect(await table.health()).toMatchObject({ bytes: { thinned: 0, orphans: 0 }, restorable, advice: [] })
   expect(await table.scan().count()).toBe(90)
 })
+
+test.runIf(isOnDisk)(
+  'health points to deletion vectors when updates copy a Delta table over and over',
+  SWEEP,
+  async () => {
+    const { table } = await keptTable({ properties: DELTA })
+    await table.append([row(1), { ...row(2), part: randomBytes(1024 ** 2).toString('base64') }])
+    for (const v of range(22, 1)) await table.upsert([row(1, v)], { on: ['id'] })
+    expect((await table.health()).warnings).toMatchObject([{ kind: 'rewritten-files' }])
+    await table.updateProperties({ set: { 'delta.enableDeletionVectors': 'true' } })
+    expect((await table.health()).warnings).toEqual([])
+  },
+)

@@ -213,6 +213,24 @@ describe("a thinned snapshot's files", () => {
   })
 })
 
+test("maintain's compactions among a writer's commits are thinned with them", SWEEP, async () => {
+  const { table, stream, thinLater } = await streamedTable()
+  for (const _ of range(6)) {
+    await stream(6, { everyMs: 1000 })
+    expect((await table.maintain()).optimize.committed).toBe(true)
+  }
+  await thinLater()
+  expect(await retained(table)).toHaveLength(2)
+  expect(await idsAt(table)).toEqual(range(36))
+})
+
+test('fewer recent commits are kept where each has a long summary', SWEEP, async () => {
+  const { stream, thinLater } = await streamedTable()
+  await stream(60, { everyMs: 10, summary: { note: 'x'.repeat(20_000) } })
+  // The first stays, and the last 20.
+  expect(await thinLater(0)).toBe(39)
+})
+
 describe('an operation that outlasts the commits which are kept', () => {
   /** Upserts a row from a stream, which cannot be run again, while `meanwhile` happens among 40 commits that are then thinned. */
   async function slowUpsert(meanwhile, id) {

@@ -5,7 +5,7 @@ import { examples, tableCommand } from '../session/session.js'
 
 const CONSUMER_COLUMNS: Columns<ConsumerInfo> = {
   name: ({ name }) => name,
-  position: ({ snapshotId, version }) => version ?? snapshotId?.toString() ?? null,
+  position: positionOf,
   unread_commits: ({ unreadCommits }) => unreadCommits,
   lag_ms: ({ lagMs }) => lagMs,
   max_lag_ms: ({ maxLagMs }) => maxLagMs,
@@ -78,23 +78,40 @@ export function addTxnCommands(program: Command): void {
 
 async function resetConsumer(table: Table, { from }: Flags, command: Command): Promise<void> {
   const name = command.args[1]!
+  const former = await formerPosition(table, name)
   const { committed } = await table.resetConsumer(name, { from })
   const start = from === undefined ? 'with the present rows' : `after ${from}`
   await answer(
     command,
-    { table: table.name, name, committed },
-    `The consumer ${name} of ${table.name} starts again ${start}.`,
+    { table: table.name, name, committed, former },
+    `The consumer ${name} of ${table.name} starts again ${start}.${whereItStood(former)}`,
   )
 }
 
 async function dropConsumer(table: Table, _flags: Flags, command: Command): Promise<void> {
   const name = command.args[1]!
+  const former = await formerPosition(table, name)
   const { committed } = await table.dropConsumer(name)
   await answer(
     command,
-    { table: table.name, name, committed },
-    `Dropped the consumer ${name} of ${table.name}.`,
+    { table: table.name, name, committed, former },
+    `Dropped the consumer ${name} of ${table.name}.${whereItStood(former)}`,
   )
+}
+
+function positionOf({ snapshotId, version }: ConsumerInfo): string | number | null {
+  return version ?? snapshotId?.toString() ?? null
+}
+
+async function formerPosition(table: Table, name: string): Promise<string | number | null> {
+  // Dropping is the remedy for a record that cannot be read.
+  const consumer = (await table.consumers().catch(() => [])).find((each) => each.name === name)
+  return consumer ? positionOf(consumer) : null
+}
+
+/** With this and `--from`, a reset by mistake can be undone. */
+function whereItStood(former: string | number | null): string {
+  return former === null ? '' : ` It stood at ${former}.`
 }
 
 async function listTxns(table: Table, { branch }: Flags, command: Command): Promise<void> {

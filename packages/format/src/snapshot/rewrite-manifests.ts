@@ -22,10 +22,18 @@ export interface RewriteContext {
   readonly branch: string
   /** Whether to do nothing unless there are clearly too many. */
   readonly onlyIfNeeded: boolean
+  /** More members for the snapshot's summary. */
+  readonly summary?: Readonly<Record<string, string>>
 }
 
 /** Regroups a branch's live files into few manifests, in order of partition. No row changes, so it conflicts with nothing. */
-export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: RewriteContext): Operation {
+export function rewriteManifests({
+  storage,
+  runtime,
+  branch,
+  onlyIfNeeded,
+  summary,
+}: RewriteContext): Operation {
   const producer = new SnapshotProducer(runtime)
   const files = new StagedFiles(storage)
   let done: { readonly replaced: ReadonlySet<string>; readonly written: readonly NewManifest[] } | undefined
@@ -60,7 +68,7 @@ export function rewriteManifests({ storage, runtime, branch, onlyIfNeeded }: Rew
       return advanceBranch(producer, table, branch, attempt, {
         parent,
         manifests: [...kept, ...written],
-        summary: { ...summarizeChange([], []), ...counts, operation: 'replace' },
+        summary: { ...summary, ...summarizeChange([], []), ...counts, operation: 'replace' },
       })
     },
   }

@@ -74,3 +74,9 @@ export function withTotals(summary: Summary, parent: Snapshot | undefined): Reco
   }
   return complete
 }
+
+/** Whether a snapshot is known to hold its parent's rows: a compaction, or one of ours that only records a `txn`. */
+export function keepsParentsRows({ summary }: Snapshot): boolean {
+  const isEmpty = summary?.['engine-name'] === 'firnlake' && summary['changed-partition-count'] === '0'
+  return isEmpty || summary?.operation === 'replace'
+}

@@ -2,11 +2,12 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot, type SnapshotRef } from '@firnlake/format/metadata/snapshot'
 import { descendsFrom } from '@firnlake/format/metadata/thinned-history'
 import { writeEmptySnapshot } from '@firnlake/format/snapshot/snapshot-producer'
-import { formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
+import { CONSUMER_TAG_PREFIX, formerHeadUpdates } from '@firnlake/format/update/former-ref-heads'
 import { branchHead, moveBranch, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import { settings as tableSettings } from '@firnlake/model/properties/table-properties'
 import { CLOCK_SKEW_MS, type Runtime } from '@firnlake/model/runtime'
+import { consumerNames } from '../consumers/consumer-records.js'
 import { requireRef, resolveSnapshot, type SnapshotSelector } from '../history/time-travel.js'
 
 const MAX_LONG = 2n ** 63n - 1n
@@ -25,6 +26,15 @@ function invalidRef(table: TableState, problem: string): FirnlakeError {
   return invalidArgument(`In table ${table.name}, ${problem}.`, { table: table.name })
 }
 
+function requireNoConsumersTag(table: TableState, name: string): void {
+  const consumer = consumerNames(table).find((each) => CONSUMER_TAG_PREFIX + each === name)
+  if (consumer !== undefined)
+    throw invalidRef(
+      table,
+      `${show(name)} holds the position of a consumer. Reset or drop the consumer ${show(consumer)} instead`,
+    )
+}
+
 /**
  * Creates a tag or branch. In a table without snapshots, a branch starts from an empty snapshot, as in other engines.
  * https://iceberg.apache.org/spec/#snapshot-references
@@ -35,6 +45,7 @@ export function createRef({ name, at, settings, replace }: NewRef, runtime: Runt
       if (name === MAIN_BRANCH && (settings.type === 'tag' || settings.maxRefAgeMs !== undefined)) {
         throw invalidRef(table, `${show(name)} is a branch that never expires. Choose another name`)
       }
+      requireNoConsumersTag(table, name)
       const existing = await table.history.ref(name)
       if (existing && (!replace || existing.type !== settings.type)) {
         const remedy = existing.type === settings.type ? 'pass { replace: true } to move it' : 'drop it first'
@@ -121,6 +132,7 @@ export function dropRef(name: string, type: SnapshotRef['type']): Operation {
     async plan(table) {
       if (name === MAIN_BRANCH)
         throw invalidRef(table, `${show(name)} holds the current snapshot, and cannot be dropped`)
+      requireNoConsumersTag(table, name)
       const ref = await requireRef(table, name)
       if (ref.type !== type) throw invalidRef(table, `${show(name)} is a ${ref.type}. Drop it as one`)
       return {

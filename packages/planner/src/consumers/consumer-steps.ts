@@ -1,5 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot } from '@firnlake/format/metadata/snapshot'
+import { keepsParentsRows } from '@firnlake/format/snapshot/summary'
 import { isOlder, SnapshotLines } from '../history/snapshot-lines.js'
 import type { Position } from './consumer-records.js'
 import { entriesAfter, type PlacedEntry } from './log-places.js'
@@ -70,8 +71,7 @@ export async function stepsAfter(
     const ms = entry ? writtenMs : Math.min(snapshot.timestampMs, writtenMs)
     const version = nextVersion(position.version, ms, snapshot)
     const { snapshotId } = snapshot
-    const keepsRows =
-      snapshotId === before?.snapshotId || (kind === 'child' && snapshot.summary?.operation === 'replace')
+    const keepsRows = snapshotId === before?.snapshotId || (kind === 'child' && keepsParentsRows(snapshot))
     const delivered = keepsRows ? position.delivered : version
     position = { snapshotId, logged: entry ?? position.logged, version, delivered, isStart: false }
     steps.push({ before, snapshot, timestampMs, kind, keepsRows, position })

@@ -9,8 +9,11 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { unreadSnapshots } from '../consumers/unread-snapshots.js'
 import { removeSnapshots, unmovedRefs } from './remove-snapshots.js'
 
-/** Every commit writes the whole list of snapshots, so not even the last minutes can have more than this. */
-const MAX_RECENT = 500
+/**
+ * Every commit writes the whole list of snapshots, so even the last minutes keep at most 500. They keep fewer where
+ * summaries are long, as with a `txn` application for each of 100 Kafka partitions.
+ */
+const RECENT = { least: 20, most: 500, summaryBytes: 384 * 1024 } as const
 /** Thinning rewrites and indexes the whole history, so it waits until it can take this many, and this share. */
 const WORTHWHILE = { count: 32, share: 0.25 } as const
 
@@ -59,6 +62,8 @@ async function findThinnable(
     ...(await heldByConsumers(table, nowMs)),
     ...formerHeads(table).keys(),
   ])
+  const fitting = RECENT.summaryBytes / JSON.stringify(all.at(-1)!.summary ?? {}).length
+  const firstRecent = all.length - Math.max(RECENT.least, Math.min(fitting, RECENT.most))
   return all.filter((snapshot, index) => {
     const { snapshotId, parentId, timestampMs, schemaId } = snapshot
     const [child, otherChild] = children.get(snapshotId) ?? []
@@ -68,7 +73,7 @@ async function findThinnable(
     // The snapshot just before any other commit is what undoes that commit. A new schema counts as one.
     const branch = writersBranch(snapshot)
     if (branch === undefined || writersBranch(child) !== branch || child.schemaId !== schemaId) return false
-    const isRecent = index >= all.length - MAX_RECENT && child.timestampMs > nowMs - RECENT_MS
+    const isRecent = index >= firstRecent && child.timestampMs > nowMs - RECENT_MS
     return !isRecent && !spansKeptMoment(timestampMs, child.timestampMs, nowMs)
   })
 }

@@ -76,9 +76,9 @@ function identifiers(schema: Schema): string[] | undefined {
 /** Refuses a commit that does not begin where the last one that the table applied ended. */
 function requireInStep(table: string, rows: ConsumedRows, applied: bigint | undefined): void {
   const { previous, appId } = rows
-  if (applied === undefined || previous === undefined || applied === previous) return
+  if (previous === undefined || applied === previous) return
   const afresh = 'Reset the consumer with resetConsumer, and delete the rows of this table'
-  throw applied > previous
+  throw applied !== undefined && applied > previous
     ? outOfStep(
         table,
         rows,
@@ -88,7 +88,7 @@ function requireInStep(table: string, rows: ConsumedRows, applied: bigint | unde
     : outOfStep(
         table,
         rows,
-        'lacks an earlier commit, which was passed over or which a rollback took back',
+        'lacks an earlier commit. That was passed over or rolled back, or the table is new',
         `${afresh}. Or go on without that commit, by resetTxnApplication('${appId}', ${previous}n)`,
       )
 }

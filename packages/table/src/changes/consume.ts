@@ -13,6 +13,8 @@ export interface ConsumedCommit<Row = AnyRow> extends FollowedCommit<Row> {
   readonly txn: { readonly appId: string; readonly version: bigint }
   /** The `txn` version of the commit before, or `null` for the first since the consumer was made or reset. */
   readonly previousTxnVersion: bigint | null
+  /** Whether its inserts are all of the table's rows, as for a new or reset consumer. They replace whatever a sink holds. */
+  readonly isStart: boolean
   /** Durably moves the consumer past this commit and all before it. It never moves it back. */
   ack(): Promise<void>
 }
@@ -54,7 +56,7 @@ export function consumeCommits<Row>(
         yield undefined
         continue
       }
-      const { commit, end, version, previous, ack } = delivery
+      const { commit, end, version, previous, isStart, ack } = delivery
       const range = bindRange({ end, commits: [commit] }, options)
       const changes = new Changes<Row>(async () => range, options, explain)
       const batches = (): AsyncIterable<ChangedBatch> => changedBatches(range, commit, signal, explain)
@@ -63,6 +65,7 @@ export function consumeCommits<Row>(
         ...followed(commit, changes),
         txn: { appId, version },
         previousTxnVersion: previous ?? null,
+        isStart,
         ack,
       }
     }

@@ -11,6 +11,9 @@ const MIN_SUPERSEDED_BYTES = 4 * MIB
 const MIN_COMMITS = 100
 /** From about this size, writing the metadata file takes longer than the rest of a small commit. */
 const LARGE_METADATA_BYTES = 2 * MIB
+/** From about this many, their versions are most of each snapshot. */
+const MANY_TXN_APPLICATIONS = 20
+const COPIES = { times: 20, leastBytes: 16 * MIB } as const
 
 /** Something to run. Once it has been run, the table no longer gets this advice. */
 export interface Advice {
@@ -23,7 +26,6 @@ export interface Advice {
     | 'expiry'
     | 'unneeded-files'
     | 'superseded-metadata'
-    | 'consumer-expired'
     | 'consumer-retention'
   readonly reason: string
   /** For a POSIX shell, without `--catalog`. */
@@ -32,7 +34,13 @@ export interface Advice {
 
 /** Something that takes a decision, and that no one command mends. */
 export interface HealthWarning {
-  readonly kind: 'missing-files' | 'cannot-vacuum' | 'kept-files' | 'large-metadata'
+  readonly kind:
+    | 'missing-files'
+    | 'cannot-vacuum'
+    | 'kept-files'
+    | 'large-metadata'
+    | 'rewritten-files'
+    | 'consumer-expired'
   readonly message: string
 }
 
@@ -53,11 +61,12 @@ export interface Findings extends Footprint {
   /** Or the reason why there can be none. */
   readonly vacuum: VacuumHealth | Error
   readonly consumers: readonly ConsumerInfo[]
+  readonly txnApplications: number
 }
 
 /** What to run, by the rules of `maintain`. */
 export function adviceOn(findings: Findings): Advice[] {
-  const { description, files, vacuum, undone, consumers } = findings
+  const { description, files, vacuum, undone } = findings
   const { manifestsToMerge = 0, commitsToCheckpoint = 0, commitsToThin = 0 } = undone
   const { thinnedBytesDue = 0, supersededBytes = 0 } = undone
   const table = shellWord(description.name)
@@ -110,13 +119,6 @@ export function adviceOn(findings: Findings): Advice[] {
       `Superseded metadata files take ${Math.round(supersededBytes / MIB)} MiB.`,
     )
   }
-  for (const { name } of consumers.filter(({ isExpired }) => isExpired)) {
-    advice.push({
-      kind: 'consumer-expired',
-      reason: `Consumer ${name} is past its limit, so what it has yet to read is no longer kept. Reset it to start again from the present rows, or drop it.`,
-      command: `firnlake consumer reset ${table} ${shellWord(name)}`,
-    })
-  }
   return [...advice, ...retentionForConsumers(findings)]
 }
 
@@ -144,7 +146,8 @@ function retentionForConsumers({ description: { name, format, properties }, cons
 }
 
 /** What is wrong, or slow, beyond what `maintain` mends. */
-export function warningsOn({ missingFiles, vacuum, metadata }: Findings): HealthWarning[] {
+export function warningsOn(findings: Findings): HealthWarning[] {
+  const { description, missingFiles, vacuum, metadata, consumers } = findings
   const warnings: HealthWarning[] = []
   if (missingFiles.length > 0) {
     const message = `The current version lacks ${count(missingFiles.length, 'file')}, such as ${missingFiles[0]}. Verify the table, and restore the files or an earlier version.`
@@ -156,10 +159,28 @@ export function warningsOn({ missingFiles, vacuum, metadata }: Findings): Health
     warnings.push({ kind: 'kept-files', message })
   }
   if ((metadata.fileBytes ?? 0) >= LARGE_METADATA_BYTES) {
-    const message = `Each commit writes ${Math.round(metadata.fileBytes! / MIB)} MiB of metadata, which lists ${count(metadata.commits, 'snapshot')}. Send small writes through table.writer(), or lower history.expire.max-snapshot-age-ms.`
+    const remedy =
+      findings.txnApplications >= MANY_TXN_APPLICATIONS
+        ? `Each repeats the versions of ${count(findings.txnApplications, 'txn application')}: drop those that are finished`
+        : 'Send small writes through table.writer()'
+    const message = `Each commit writes ${Math.round(metadata.fileBytes! / MIB)} MiB of metadata, which lists ${count(metadata.commits, 'snapshot')}. ${remedy}, or lower history.expire.max-snapshot-age-ms.`
     warnings.push({ kind: 'large-metadata', message })
   }
+  if (isMostlyCopies(findings)) {
+    const message = `Earlier versions take over ${COPIES.times} times the bytes of the live data. If that comes from small updates, each of which copies whole files, set delta.enableDeletionVectors to true. Every engine that reads the table must support them.`
+    warnings.push({ kind: 'rewritten-files', message })
+  }
+  for (const { name } of consumers.filter(({ isExpired }) => isExpired)) {
+    const message = `Consumer ${name} is past its limit, so clean-up no longer spares what it has yet to read. Run it now. If it raises SNAPSHOT_EXPIRED, start it again with: firnlake consumer reset ${shellWord(description.name)} ${shellWord(name)}`
+    warnings.push({ kind: 'consumer-expired', message })
+  }
   return warnings
+}
+
+/** Deletion vectors change a table's protocol, so a writer cannot choose them as it does merge-on-read on Iceberg. */
+function isMostlyCopies({ description: { format, properties }, bytes }: Findings): boolean {
+  const isLarge = bytes.history + bytes.thinned > Math.max(COPIES.times * bytes.data, COPIES.leastBytes)
+  return isLarge && format === 'delta' && !deltaSettings.writesVectors(properties)
 }
 
 function count(number: number, noun: string): string {

@@ -39,6 +39,7 @@ export async function tableHealth(table: TableAdapter, options: MaintenanceOptio
     files: await liveFiles(table, description.properties, signal),
     vacuum: await tryVacuum(table, { signal, onProgress }),
     consumers: await listConsumers(table),
+    txnApplications: (await table.positions.txnVersions(undefined)).size,
   }
   const { bytes, files, metadata, restorable, vacuum, consumers } = findings
   return {

@@ -1,6 +1,7 @@
 import { editPartitioning } from '@firnlake/format/evolution/evolve-partitioning'
 import { setSortOrder, upgradeFormatVersion } from '@firnlake/format/evolution/evolve-settings'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import { rewriteManifests } from '@firnlake/format/snapshot/rewrite-manifests'
 import { cherryPick } from '@firnlake/planner/branching/cherry-pick'
 import { createRef, dropRef, fastForward } from '@firnlake/planner/branching/refs'
@@ -53,7 +54,8 @@ export function icebergCapabilities(table: IcebergAdapter): Required<Capabilitie
     manifests: {
       list: (selector) => listManifests(table, selector),
       async rewrite({ branch = MAIN_BRANCH, signal, onlyIfNeeded }) {
-        const operation = rewriteManifests({ storage, runtime, branch, onlyIfNeeded })
+        const summary = table.operations.writer?.isThinnable ? { [WRITER_MEMBER]: branch } : undefined
+        const operation = rewriteManifests({ storage, runtime, branch, onlyIfNeeded, summary })
         return writeResult(await table.commit(operation, signal), branch)
       },
     },

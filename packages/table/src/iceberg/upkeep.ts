@@ -1,3 +1,6 @@
+import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
+import { branchHead } from '@firnlake/format/update/operation'
 import { settings } from '@firnlake/model/properties/table-properties'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { type Thinned, thinSnapshots } from '@firnlake/planner/expiry/thin-snapshots'
@@ -17,6 +20,15 @@ export function icebergUpkeep(table: IcebergAdapter): HistoryUpkeep {
     thin: (signal) => thin(table, signal),
     deleteThinnedFiles: (signal) => deleteThinnedFiles(table, signal),
   }
+}
+
+/**
+ * The handle for `maintain` to compact through. After a thinning writer's commit, its own are marked as a writer's too.
+ * Otherwise a watch would pin two snapshots a minute for the whole retention period.
+ */
+export async function standInForWriter(table: IcebergAdapter): Promise<IcebergAdapter> {
+  const head = await branchHead(await table.load(), MAIN_BRANCH)
+  return head?.summary?.[WRITER_MEMBER] === MAIN_BRANCH ? table.forWriter({ isThinnable: true }) : table
 }
 
 async function thin(table: IcebergAdapter, signal: AbortSignal | undefined): Promise<UpkeepCounts> {

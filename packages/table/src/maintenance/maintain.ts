@@ -9,6 +9,7 @@ import { withReserve } from '../adapter/table-operations.js'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import { IcebergAdapter } from '../iceberg/iceberg-adapter.js'
 import { dropSupersededMetadata } from '../iceberg/superseded-metadata.js'
+import { standInForWriter } from '../iceberg/upkeep.js'
 import { type OptimizeOptions, type OptimizeResult, optimizeFiles } from './optimize.js'
 
 /** Rewriting a partition for fewer small files than this costs more than scanning them does. */
@@ -57,7 +58,7 @@ export async function maintainTable(table: TableAdapter, options: MaintainOption
   const mayDelete = async (): Promise<boolean> => settings.gcEnabled((await table.describe()).properties)
   const optimize = async (): Promise<OptimizeResult> => {
     const result = await optimizeTable(
-      table,
+      table instanceof IcebergAdapter ? await standInForWriter(table) : table,
       { minInputFiles: MIN_INPUT_FILES, signal, onProgress },
       settling,
     )

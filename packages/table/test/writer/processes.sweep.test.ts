@@ -125,13 +125,18 @@ test('the example service keeps its rollup exact across signals and a kill', {
     expect(await ended).toMatchObject(signal === 'SIGKILL' ? { signal } : { code: 0, stderr: '' })
   }
 
-  const stored = await (await (await openTestCatalog(folder)).catalog.loadTable('db.events')).scan().toArray()
+  const events = await (await openTestCatalog(folder)).catalog.loadTable('db.events')
+  const stored = await events.scan().toArray()
   expect(stored.length).toBeGreaterThanOrEqual(acknowledged)
-  const { until, url } = await serve()
-  const totals = async () => (await fetch(`${url}/rollup`)).json()
-  await until(async () => (await totals()).reduce((sum, { count }) => sum + count, 0) >= stored.length)
   const countOf = (kind) => stored.filter((row) => row.kind === kind).length
-  expect(await totals()).toEqual(
-    ['kind 0', 'kind 1'].map((kind) => ({ kind, count: countOf(kind), amount: 2 * countOf(kind) })),
-  )
+  for (const isReset of [false, true]) {
+    if (isReset) await events.resetConsumer('rollup')
+    const { child, ended, until, url } = await serve()
+    await until(async () => (await events.consumers())[0].unreadCommits === 0)
+    expect(await (await fetch(`${url}/rollup`)).json()).toEqual(
+      ['kind 0', 'kind 1'].map((kind) => ({ kind, count: countOf(kind), amount: 2 * countOf(kind) })),
+    )
+    child.kill()
+    await ended
+  }
 })
