@@ -108,6 +108,8 @@ function onDelta(table: DeltaAdapter, branch: string): SharedCommits {
     },
     async committed(appIds) {
       const latest = await operations.current()
+      // A write that is skipped for a commit which a power cut then takes back would be lost.
+      await log.flushSeen()
       return {
         versions: new Map(Array.from(appIds, (appId) => [appId, latest.txnVersion(appId) ?? -1n])),
         skipped: { committed: false, snapshotId: null, version: latest.version, summary: {} },

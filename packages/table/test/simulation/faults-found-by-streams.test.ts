@@ -227,8 +227,7 @@ test('a mirror misses nothing after it has applied a commit whose time is then c
   expect(await idsOf(mirror)).toEqual([1, 2, 3])
 })
 
-// Expected to fail until a writer's `committed` flushes the version that it reads.
-test.fails('a Delta writer skips a repeat only once the commit that it repeats is flushed', async () => {
+test('a Delta writer skips a repeat only once the commit that it repeats is flushed', async () => {
   const { table, storage, rival } = await streamedTable({ format: 'delta' })
   const txn = { appId: 'loader', version: 1 }
   // The rival stands for a writer that has named its commit, and not flushed it yet.
