@@ -102,6 +102,9 @@ test("a vacuum stops if the store does not say where another table's files are",
   const properties = { 'write.data.path': `${bucket}/outer/lodger` }
   const lodger = await catalog.createTable('db.lodger', { schema, properties })
   await lodger.append(rows(1))
+  // Other tables are read only once there is something to delete.
+  await outer.append(rows(2))
+  await outer.overwrite(rows(3))
   // As after another engine's commit, the metadata file has to be read.
   ;new (sqliteDriver())(join(folder, 'catalog.db'))
     .exec("DELETE FROM firnlake_index WHERE table_name = 'lodger'")

@@ -146,6 +146,8 @@ test('maintain thins the Delta log of a writer that has gone, as health shows', 
     'delta.checkpointInterval': '5',
   }
   const { table, clock } = await keptTable({ properties })
+  // An object store has dated the first version by its own clock, and ours must not stand still behind that.
+  clock.time += HOUR / 60
   const writer = new Table(adapterOf(table).forWriter({ isThinnable: true }))
   for (const id of range(90)) {
     await writer.append([row(id)])

@@ -192,7 +192,7 @@ test(
       await table.append([0, 1, 2, 3].map((id) => ({ id, v: 100 })))
     }
     const tellers = ['0', '1'].map((teller) =>
-      fork(new URL('../support/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
+      fork(new URL('../../testkit/fixtures/teller.mjs', import.meta.url), [folder, 'across', teller, '1e9'], {
         execArgv: [],
       }),
     )

@@ -25,7 +25,7 @@ const [[, COPYING], [, POSITIONS], , [, VECTORS]] = LAYOUTS
 async function runTellers(folder, job, count = TELLERS) {
   const tellers = range(count).map((teller) => {
     const child = fork(
-      new URL('../support/teller.mjs', import.meta.url),
+      new URL('../../../testkit/fixtures/teller.mjs', import.meta.url),
       [folder, job, teller, ROUNDS].map(String),
       {
         execArgv: [],

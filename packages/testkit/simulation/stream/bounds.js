@@ -7,15 +7,27 @@ import { audit, keptRefs } from './audit.js'
 
 /** Iceberg waits until it can thin 32 snapshots. Delta Lake keeps its last 25 versions, back to a checkpoint. */
 const MAX_UNTHINNED = 45
+const WHOLE_VERSIONS = 25
 /** Delta Lake's log starts at a checkpoint, of which there is one in 10 versions. */
 const MAX_OVERDUE = { iceberg: 0, delta: 10 }
 
 /** Hours after the stream, few are left of the writers' versions that lasted less than a second. */
-export async function checkThinned(table, { line }) {
+export async function checkThinned(world, table, { line }) {
   const isBrief = (state, at) =>
     !state.isChosen && line[at + 1]?.landedMs - state.landedMs < 1000 && !line[at + 1].isChosen
   const left = await keptAlthough(table, line, isBrief)
-  invariant(left.length <= MAX_UNTHINNED, "a writer's history ends up thinned", left)
+  const allowed = Math.max(MAX_UNTHINNED, await versionsSinceCheckpoint(world, table))
+  invariant(left.length <= allowed, "a writer's history ends up thinned", left)
+}
+
+/** The shortest that a Delta log can be. Writers that die before their upkeep leave long runs without a checkpoint. */
+async function versionsSinceCheckpoint(world, table) {
+  const { location, version } = await table.describe()
+  const starts = world.disk
+    .walk(location)
+    .map((file) => Number(/(\d+)\.checkpoint\.parquet$/.exec(file.location)?.[1]))
+    .filter((start) => start <= version - WHOLE_VERSIONS)
+  return starts.length > 0 ? version + 1 - Math.max(...starts) : 0
 }
 
 /** Weeks after `startMs`, all that is left from before it is tagged snapshots and the files that are read. */

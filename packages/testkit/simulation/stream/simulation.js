@@ -295,7 +295,7 @@ export class StreamSimulation {
       this.#advance()
     }
     await writeAfter(0.2)
-    await checkThinned(table, this.#timeline)
+    await checkThinned(world, table, this.#timeline)
     for (const days of [40, 6, 6]) await writeAfter(days)
     await service.close()
     this.#advance()
