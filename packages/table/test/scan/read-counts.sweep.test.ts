@@ -53,13 +53,14 @@ test('time travel does the same work at 10 snapshots as at 1,000, all of it by i
   const { catalog: core, folder } = await connect()
   const table = await catalogOn(core).createTable('db.t', { schema: { id: 'int' } })
   for (let id = 0; id < 10; id++) await table.append([{ id }])
-  const { snapshotId, timestamp } = (await table.history())[2]
+  const [{ snapshotId, timestamp }, head] = (await table.history()).slice(2)
   // The time lies between two log entries, so the search for an expired gap is counted too.
   const versions = { id: { snapshotId }, time: { asOf: timestamp.getTime() + 1 }, main: { ref: 'main' } }
 
-  // With main on the same snapshot each time, only the length of the history differs.
+  // With main on the same snapshot each time, only the length of the history differs. It is another than the one
+  // travelled to, since the head comes with the table.
   const measureAll = async () => {
-    await table.rollbackToSnapshot(snapshotId)
+    await table.rollbackToSnapshot(head.snapshotId)
     const measured = {}
     for (const [by, version] of Object.entries(versions)) measured[by] = await measure(folder, version)
     return measured
@@ -71,7 +72,7 @@ test('time travel does the same work at 10 snapshots as at 1,000, all of it by i
 
   for (const by of Object.keys(versions)) {
     const { ids, work, plans } = long[by]
-    expect(ids, by).toEqual([0, 1, 2])
+    expect(ids, by).toEqual(by === 'main' ? [0, 1, 2, 3] : [0, 1, 2])
     expect(work, by).toEqual(short[by].work)
     expect(work.bytes, by).toBeGreaterThan(0)
     expect(
@@ -80,7 +81,7 @@ test('time travel does the same work at 10 snapshots as at 1,000, all of it by i
     ).toEqual([])
     const steps = plans.map(({ detail }) => detail).filter((step) => !/^CORRELATED|^SCALAR/.test(step))
     expect(steps, by).toContainEqual(
-      expect.stringMatching(/firnlake_snapshots .*\(index_id=\? AND snapshot_id=\?\)/),
+      expect.stringMatching(/firnlake_snapshots.* \(index_id=\? AND snapshot_id=\?\)/),
     )
     expect(
       steps.filter((step) => !/^SEARCH \w+ USING (COVERING INDEX|INDEX|(INTEGER )?PRIMARY KEY)/.test(step)),
