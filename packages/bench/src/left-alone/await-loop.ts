@@ -1,6 +1,6 @@
 import { check, checkStored } from '../checks.js'
-import { type EngineName, OURS } from '../engine.js'
-import { type Figure, type Figures, formatNumber } from '../figures.js'
+import type { EngineName } from '../engine.js'
+import { type Figures, formatNumber } from '../figures.js'
 import type { Request } from '../operations.js'
 import { settleDisk } from '../scratch.js'
 import { median } from '../statistics.js'
@@ -8,7 +8,7 @@ import { ratioAtMost, type Target } from '../targets.js'
 import { warmUpWriter } from '../warm-up.js'
 import { withWorker } from '../worker.js'
 import type { Bench, Scale, Workload } from '../workload.js'
-import { figuresByEngine, targetsByFormat, type Values } from './by-engine.js'
+import { onEachFormat, targetsByFormat, type Values } from './by-engine.js'
 
 const name = 'await-loop'
 
@@ -46,13 +46,7 @@ async function valuesOf(bench: Bench, engine: EngineName): Promise<Values> {
 
 /** A loop that awaits each write, so that a writer has nothing to gather. */
 export const awaitLoop: Workload = {
-  name,
-  engines: OURS,
-  isPerEngine: true,
-
-  run(bench: Bench): Promise<Figure[]> {
-    return figuresByEngine(bench, name, (engine) => valuesOf(bench, engine))
-  },
+  ...onEachFormat(name, valuesOf),
 
   targets(figures: Figures, scale: Scale): Target[] {
     return targetsByFormat(figures, name, (get) =>

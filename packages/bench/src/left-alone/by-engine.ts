@@ -1,7 +1,7 @@
 import { type EngineName, OURS } from '../engine.js'
 import type { Figure, Figures } from '../figures.js'
 import type { Target } from '../targets.js'
-import { type Bench, progress } from '../workload.js'
+import { type Bench, type Measurement, progress } from '../workload.js'
 
 /** One engine's values, by their measures. */
 export type Values = Record<string, number>
@@ -19,6 +19,19 @@ export async function figuresByEngine(
       figures.push({ workload, measure, engine, value })
   }
   return figures
+}
+
+/** A measurement of our formats alone, each of which can be run and saved by itself. */
+export function onEachFormat(
+  name: string,
+  valuesOf: (bench: Bench, engine: EngineName) => Promise<Values>,
+): Measurement {
+  return {
+    name,
+    engines: OURS,
+    isPerEngine: true,
+    run: (bench) => figuresByEngine(bench, name, (engine) => valuesOf(bench, engine)),
+  }
 }
 
 /** The targets of each of our formats, under its name. `get` gives that format's figures. */

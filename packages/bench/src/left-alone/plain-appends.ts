@@ -1,11 +1,11 @@
 import { check, checkStored } from '../checks.js'
-import { type EngineName, OURS } from '../engine.js'
-import { type Figure, type Figures, formatNumber } from '../figures.js'
+import type { EngineName } from '../engine.js'
+import { type Figures, formatNumber } from '../figures.js'
 import { fileMibs, folderMib } from '../scratch.js'
 import { below, type Target } from '../targets.js'
 import { withWorker } from '../worker.js'
 import type { Bench, Workload } from '../workload.js'
-import { figuresByEngine, targetsByFormat, type Values } from './by-engine.js'
+import { onEachFormat, targetsByFormat, type Values } from './by-engine.js'
 
 const name = 'plain-appends'
 const METADATA_FILE = /\.metadata\.json$/
@@ -40,13 +40,7 @@ async function valuesOf(bench: Bench, engine: EngineName): Promise<Values> {
 
 /** What one-row appends leave on disk when there is no writer to tend the table. */
 export const plainAppends: Workload = {
-  name,
-  engines: OURS,
-  isPerEngine: true,
-
-  run(bench: Bench): Promise<Figure[]> {
-    return figuresByEngine(bench, name, (engine) => valuesOf(bench, engine))
-  },
+  ...onEachFormat(name, valuesOf),
 
   targets(figures: Figures): Target[] {
     return targetsByFormat(figures, name, (get, isIceberg) =>

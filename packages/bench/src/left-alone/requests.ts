@@ -1,12 +1,12 @@
 import { checkStored } from '../checks.js'
-import { type EngineName, OURS } from '../engine.js'
-import { type Figure, type Figures, formatNumber } from '../figures.js'
+import type { EngineName } from '../engine.js'
+import { type Figures, formatNumber } from '../figures.js'
 import { folderMib, settleDisk } from '../scratch.js'
 import { below, none, ratioAtMost, type Target } from '../targets.js'
 import { warmUpWriter } from '../warm-up.js'
 import { withWorker } from '../worker.js'
 import type { Bench, Workload } from '../workload.js'
-import { figuresByEngine, targetsByFormat, type Values } from './by-engine.js'
+import { onEachFormat, targetsByFormat, type Values } from './by-engine.js'
 
 const name = 'requests'
 const PER_SECOND = 5000
@@ -47,13 +47,7 @@ async function valuesOf(bench: Bench, engine: EngineName): Promise<Values> {
 
 /** Single rows that reach a writer at a fixed rate, as a service's requests do. */
 export const requests: Workload = {
-  name,
-  engines: OURS,
-  isPerEngine: true,
-
-  run(bench: Bench): Promise<Figure[]> {
-    return figuresByEngine(bench, name, (engine) => valuesOf(bench, engine))
-  },
+  ...onEachFormat(name, valuesOf),
 
   targets(figures: Figures): Target[] {
     return targetsByFormat(figures, name, (get) => [

@@ -1,12 +1,12 @@
 import { check, checkTotals } from '../checks.js'
-import { type EngineName, OURS } from '../engine.js'
-import { type Figure, type Figures, formatNumber } from '../figures.js'
+import type { EngineName } from '../engine.js'
+import { type Figures, formatNumber } from '../figures.js'
 import { folderMib, settleDisk } from '../scratch.js'
 import { mean, percentile } from '../statistics.js'
 import { none, ratioAtMost, type Target } from '../targets.js'
 import { type Worker, withWorker } from '../worker.js'
 import { type Bench, progress, type Scale, type Workload } from '../workload.js'
-import { figuresByEngine, targetsByFormat, type Values } from './by-engine.js'
+import { onEachFormat, targetsByFormat, type Values } from './by-engine.js'
 
 const name = 'soak'
 const ROWS_EACH = 10
@@ -122,13 +122,7 @@ async function valuesOf(bench: Bench, engine: EngineName): Promise<Values> {
 
 /** A month in the life of one writer. */
 export const soak: Workload = {
-  name,
-  engines: OURS,
-  isPerEngine: true,
-
-  run(bench: Bench): Promise<Figure[]> {
-    return figuresByEngine(bench, name, (engine) => valuesOf(bench, engine))
-  },
+  ...onEachFormat(name, valuesOf),
 
   targets(figures: Figures, scale: Scale): Target[] {
     return targetsByFormat(figures, name, (get, isIceberg) => {

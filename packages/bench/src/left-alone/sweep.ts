@@ -1,13 +1,13 @@
 import { check } from '../checks.js'
-import { type EngineName, OURS } from '../engine.js'
+import type { EngineName } from '../engine.js'
 import { expectedTotals, ROWS_PER_APPEND } from '../events.js'
-import { type Figure, type Figures, formatNumber } from '../figures.js'
+import { type Figures, formatNumber } from '../figures.js'
 import { settleDisk } from '../scratch.js'
 import { median } from '../statistics.js'
 import { ratioAtMost, type Target } from '../targets.js'
 import { withWorker } from '../worker.js'
 import type { Bench, Scale, Workload } from '../workload.js'
-import { figuresByEngine, targetsByFormat, type Values } from './by-engine.js'
+import { onEachFormat, targetsByFormat, type Values } from './by-engine.js'
 
 const name = 'sweep'
 const WARM_UP_TABLES = 10
@@ -43,13 +43,7 @@ async function valuesOf(bench: Bench, engine: EngineName): Promise<Values> {
 
 /** Maintenance of a whole catalog, whose cost is to follow the number of its tables. */
 export const sweep: Workload = {
-  name,
-  engines: OURS,
-  isPerEngine: true,
-
-  run(bench: Bench): Promise<Figure[]> {
-    return figuresByEngine(bench, name, (engine) => valuesOf(bench, engine))
-  },
+  ...onEachFormat(name, valuesOf),
 
   targets(figures: Figures, scale: Scale): Target[] {
     return targetsByFormat(figures, name, (get) => {

@@ -1,7 +1,6 @@
 import { editPartitioning } from '@firnlake/format/evolution/evolve-partitioning'
 import { setSortOrder, upgradeFormatVersion } from '@firnlake/format/evolution/evolve-settings'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
-import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import { rewriteManifests } from '@firnlake/format/snapshot/rewrite-manifests'
 import { cherryPick } from '@firnlake/planner/branching/cherry-pick'
 import { createRef, dropRef, fastForward } from '@firnlake/planner/branching/refs'
@@ -13,6 +12,7 @@ import {
 import type { Capabilities } from '../adapter/capabilities.js'
 import { withReserve } from '../adapter/table-operations.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
+import { writerSummary } from './iceberg-operations.js'
 import { listManifests, listRefs, listSnapshotLog, listSnapshots } from './inspect.js'
 import { cleanUp } from './vacuum.js'
 import { writeResult } from './write-files.js'
@@ -54,7 +54,7 @@ export function icebergCapabilities(table: IcebergAdapter): Required<Capabilitie
     manifests: {
       list: (selector) => listManifests(table, selector),
       async rewrite({ branch = MAIN_BRANCH, signal, onlyIfNeeded }) {
-        const summary = table.operations.writer?.isThinnable ? { [WRITER_MEMBER]: branch } : undefined
+        const summary = writerSummary(table.operations, branch)
         const operation = rewriteManifests({ storage, runtime, branch, onlyIfNeeded, summary })
         return writeResult(await table.commit(operation, signal), branch)
       },

@@ -1,5 +1,6 @@
 import type { AbortOptions, Catalog, CommitResult, Work } from '@firnlake/catalog/api/catalog'
 import type { TableState } from '@firnlake/format/metadata/history'
+import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import type { Operation } from '@firnlake/format/update/operation'
 import type { FormatTypes, TableOperations } from '../adapter/table-operations.js'
 import type { IcebergDraft } from './iceberg-draft.js'
@@ -35,4 +36,9 @@ export function catalogOperations(catalog: Catalog, name: string): IcebergOperat
         ? (await catalog.transact([name], [operation], work, { signal }))[0]!
         : catalog.commit(name, operation, { signal }),
   }
+}
+
+/** The member of a snapshot's summary that lets it be thinned, if these are a thinning writer's operations. */
+export function writerSummary({ writer }: IcebergOperations, branch: string): Record<string, string> {
+  return writer?.isThinnable ? { [WRITER_MEMBER]: branch } : {}
 }

@@ -8,7 +8,6 @@ import {
 } from '@firnlake/format/evolution/write-steps'
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
-import { WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
 import { txnSummary } from '@firnlake/format/snapshot/txn-versions'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
@@ -19,6 +18,7 @@ import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts
 import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import type { IcebergOperations } from './iceberg-operations.js'
+import { writerSummary } from './iceberg-operations.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
 
@@ -123,7 +123,7 @@ async function prepare(
     const summary = {
       ...options.summary,
       ...(txn && txnSummary(txn)),
-      ...(writer?.isThinnable && { [WRITER_MEMBER]: branch }),
+      ...writerSummary(operations, branch),
     }
     const write = await prepareSnapshot(start, added, {
       files,

@@ -13,7 +13,7 @@ import { sharingSurveys } from '../clean-up/shared-surveys.js'
 import { MAINTAIN_OPTIONS, type MaintainOptions, type MaintainResult, maintainTable } from './maintain.js'
 
 const DEFAULT_INTERVAL_MS = 60_000
-/** A sleep cannot be cancelled, so a watch takes short ones. It ends, and lets the process end, within one. */
+/** Closing the catalog does not wake a sleep, so a watch takes short ones. It ends, and lets the process end, within one. */
 const NAP_MS = 200
 
 /** How to maintain a catalog. */

@@ -33,6 +33,23 @@ async function mirrorIn(catalog) {
   return { mirror, take }
 }
 
+/** A mirror that has applied, but not acknowledged, a commit from a clock that ran ahead. A later commit has corrected its time. */
+async function mirrorPastCorrection() {
+  const { table, catalog, clock } = await streamedTable()
+  const { mirror, take } = await mirrorIn(catalog)
+  await table.append([row(1)])
+  const first = table.consume('mirror')
+  await (await take(first)).ack()
+  clock.time += 60 * DAY
+  await table.append([row(2)])
+  clock.time -= 60 * DAY - HOUR
+  await take(first)
+  await first.return()
+
+  await table.append([row(3)])
+  return { table, mirror, take }
+}
+
 test('orphan removal leaves the files of a snapshot that was thinned within the grace period', async () => {
   const { table, streamed, stream, thinLater, clock } = await streamedTable()
   await stream(1)
@@ -132,18 +149,7 @@ test('a consumer keeps its place among commits that all have one time', async ()
 test.each(['resetConsumer', 'dropConsumer'])(
   'after %s, versions are above one from a clock that ran ahead',
   async (call) => {
-    const { table, catalog, clock } = await streamedTable()
-    const { mirror, take } = await mirrorIn(catalog)
-    await table.append([row(1)])
-    const first = table.consume('mirror')
-    await (await take(first)).ack()
-    clock.time += 60 * DAY
-    await table.append([row(2)])
-    clock.time -= 60 * DAY - HOUR
-    await take(first)
-    await first.return()
-
-    await table.append([row(3)])
+    const { table, mirror, take } = await mirrorPastCorrection()
     await table[call]('mirror')
     const second = table.consume('mirror')
     await take(second)
@@ -209,18 +215,7 @@ test('a Delta consumer is given no commit that a power cut could take back', asy
 })
 
 test('a mirror misses nothing after it has applied a commit whose time is then corrected', async () => {
-  const { table, catalog, clock } = await streamedTable()
-  const { mirror, take } = await mirrorIn(catalog)
-  await table.append([row(1)])
-  const first = table.consume('mirror')
-  await (await take(first)).ack()
-  clock.time += 60 * DAY
-  await table.append([row(2)])
-  clock.time -= 60 * DAY - HOUR
-  await take(first)
-  await first.return()
-
-  await table.append([row(3)])
+  const { table, mirror, take } = await mirrorPastCorrection()
   const second = table.consume('mirror')
   for (const _ of range(2)) await (await take(second)).ack()
   await second.return()
