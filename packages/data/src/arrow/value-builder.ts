@@ -62,6 +62,15 @@ export function unknownColumn(fields: readonly Field[]): FirnlakeError {
   )
 }
 
+/** The clause for a column that `mergeSchema` has left out. */
+function unaddedColumn(fields: readonly Field[], name: string): FirnlakeError {
+  if (fields.some((field) => field.name.toLowerCase() === name.toLowerCase())) return unknownColumn(fields)
+  return new FirnlakeError(
+    'UNKNOWN_COLUMN',
+    'there is no such column, and a value such as [] or {} does not show its type. Add it with addColumn, or leave it out',
+  )
+}
+
 /** The clause for a map that holds a key twice. Other engines fail on one, or drop one of its entries. */
 export function repeatedKey(key: string): FirnlakeError {
   return new FirnlakeError('INVALID_VALUE', `${key} appears twice; keep one of them`)
@@ -130,7 +139,8 @@ export function structBuilder(
       if (!isRecord(value)) throw wrongShape(value, 'an object with a property for each column')
       for (const key of Object.keys(value)) {
         if (names.has(key) || value[key] === undefined) continue
-        if (value[key] !== null || !options.ignoreUnknownNulls) throw new BadValue(unknownColumn(fields), key)
+        if (!options.ignoreUnknownNulls) throw new BadValue(unknownColumn(fields), key)
+        if (value[key] !== null) throw new BadValue(unaddedColumn(fields, key), key)
       }
       for (const { name, builder, fallback } of members) {
         const member = memberOf(value, name)
