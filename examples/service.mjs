@@ -15,6 +15,7 @@ import { parseArgs } from 'node:util'
 import { FirnlakeError, openCatalog } from 'firnlake'
 
 const MAX_BODY_BYTES = 1024 * 1024
+const SHUTDOWN_MS = 5000
 
 const { values: args } = parseArgs({ options: { port: { type: 'string' }, warehouse: { type: 'string' } } })
 const isDemo = args.port === undefined
@@ -57,6 +58,13 @@ async function keepRollup() {
   }
 }
 
+/** `firnlake consumer reset db.events rollup` ends the running loop, and a new one rebuilds the rollup. */
+function keepRollupAcrossResets() {
+  return keepRollup().catch((error) =>
+    error.code === 'CONSUMER_NOT_FOUND' ? keepRollupAcrossResets() : Promise.reject(error),
+  )
+}
+
 async function readJson(request) {
   const chunks = []
   let bytes = 0
@@ -86,7 +94,8 @@ async function answer(request) {
 function answerFailure(error) {
   const isBadRow = error instanceof FirnlakeError && error.details.row !== undefined
   if (isBadRow || error instanceof SyntaxError) return [400, { error: error.message }]
-  console.error(error)
+  // A request that was cut off is no fault of the service.
+  if (error.code !== 'ECONNRESET') console.error(error)
   return [500, { error: error.code }]
 }
 
@@ -117,12 +126,14 @@ try {
   await once(server.listen(Number(args.port ?? 0), '127.0.0.1'), 'listening')
   const url = `http://127.0.0.1:${server.address().port}`
   console.log(`Listening at ${url}`)
-  await Promise.all([keepRollup(), isDemo && demonstrate(url).finally(() => stopping.abort())])
+  await Promise.all([keepRollupAcrossResets(), isDemo && demonstrate(url).finally(() => stopping.abort())])
 } catch (error) {
   if (error.code !== 'ABORTED') throw error
 } finally {
   // The requests in flight are answered first. Whatever the rollup has yet to read waits for the next start.
   stopping.abort()
+  // A client that stalls in the middle of a request must not hold the service up.
+  setTimeout(() => server.closeAllConnections(), SHUTDOWN_MS).unref()
   await new Promise((resolve) => server.close(resolve))
   await catalog.close()
   if (scratch) await rm(scratch, { recursive: true })

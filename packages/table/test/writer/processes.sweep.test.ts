@@ -1,6 +1,7 @@
 // The child processes load the built product, so these tests need `npm run build` first.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { connect } from 'node:net'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -130,13 +131,18 @@ test('the example service keeps its rollup exact across signals and a kill', {
   expect(stored.length).toBeGreaterThanOrEqual(acknowledged)
   const countOf = (kind) => stored.filter((row) => row.kind === kind).length
   for (const isReset of [false, true]) {
-    if (isReset) await events.resetConsumer('rollup')
     const { child, ended, until, url } = await serve()
+    const stalled = isReset && connect(new URL(url).port, '127.0.0.1').on('error', () => undefined)
+    if (isReset) {
+      stalled.write('POST /events HTTP/1.1\r\nHost: x\r\nContent-Length: 50\r\n\r\n{')
+      await sleep(300)
+      await events.resetConsumer('rollup')
+    }
     await until(async () => (await events.consumers())[0].unreadCommits === 0)
     expect(await (await fetch(`${url}/rollup`)).json()).toEqual(
       ['kind 0', 'kind 1'].map((kind) => ({ kind, count: countOf(kind), amount: 2 * countOf(kind) })),
     )
     child.kill()
-    await ended
+    expect(await ended).toMatchObject({ code: 0, stderr: '' })
   }
 })
