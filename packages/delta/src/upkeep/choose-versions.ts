@@ -15,12 +15,22 @@ function isThinnable({ info }: Actions): boolean {
   return info?.firnlakeThinnable === THINNABLE.firnlakeThinnable
 }
 
-/** Whether a commit is one that somebody may want to undo: it is not a writer's, and changes rows or the definition. */
-export function isChosenChange(commit: Actions): boolean {
-  const { protocol, metadata, adds, removes } = commit
+/** Whether a commit changes rows or the definition, as a compaction or an acknowledgement does not. */
+export function isChange({ protocol, metadata, adds, removes }: Actions): boolean {
   const changesRows =
     adds.some(({ dataChange }) => dataChange) || removes.some(({ dataChange }) => dataChange)
-  return !isThinnable(commit) && (changesRows || protocol !== undefined || metadata !== undefined)
+  return changesRows || protocol !== undefined || metadata !== undefined
+}
+
+/** Whether a commit is one that somebody may want to undo: a change that is not a writer's. */
+export function isChosenChange(commit: Actions): boolean {
+  return !isThinnable(commit) && isChange(commit)
+}
+
+/** The changes that a chosen one follows, perhaps after compactions. It is a write's version or time that a user knows. */
+export function lastChangesBeforeChosen(commits: readonly Actions[]): Set<Actions> {
+  const changes = commits.filter(isChange)
+  return new Set(changes.slice(0, -1).filter((_, at) => isChosenChange(changes[at + 1]!)))
 }
 
 /** Whether most changes between two versions are a writer's, by a sample. If not, thinning would only hide versions from other engines. */

@@ -25,7 +25,13 @@ import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf } from '../protocol/actions.js'
 import { logGap } from '../protocol/log-files.js'
-import { isChosenChange, keptForMs, versionsToKeep } from './choose-versions.js'
+import {
+  isChange,
+  isChosenChange,
+  keptForMs,
+  lastChangesBeforeChosen,
+  versionsToKeep,
+} from './choose-versions.js'
 import { spansAfter } from './file-spans.js'
 import { releasedBy } from './recent-passes.js'
 
@@ -56,7 +62,7 @@ export async function moveHorizon(
     if (!commit && version > start.version) throw logGap(log, version)
     commits.push(commit ?? { ...actionsOf(), version })
   }
-  const added = await describeVersions(log, commits, id)
+  const added = await describeVersions(log, commits, latest, id)
   const all = [...(earlier?.versions ?? []), ...added]
   const versions = versionsToKeep(all, await consumerHolds(log, latest, nowMs), configuration, nowMs)
   const history: KeptHistory = {
@@ -109,10 +115,21 @@ export async function moveHorizon(
 async function describeVersions(
   log: DeltaLog,
   commits: readonly Commit[],
+  latest: DeltaState,
   segment: string,
 ): Promise<KeptVersion[]> {
   const last = commits.at(-1)!.version + WITNESSES
   const [likely, cautious] = [await commitTimes(log, { last }), await retentionTimes(log, last)]
+  const ahead = [...commits]
+  for await (const [, commit] of readCommits(
+    log,
+    commits.at(-1)!.version + 1,
+    Math.min(last, latest.version),
+  )) {
+    if (!commit || isChange(ahead.at(-1)!)) break
+    ahead.push(commit)
+  }
+  const lastChanges = lastChangesBeforeChosen(ahead)
   const described: KeptVersion[] = []
   for (const [at, next] of commits.slice(1).entries()) {
     const commit = commits[at]!
@@ -126,7 +143,7 @@ async function describeVersions(
       fromMs: described.at(-1)?.untilMs ?? (await likely.timeOf(commit.version)) ?? untilMs - 1,
       untilMs,
       replacedByMs,
-      isPinned: isChosenChange(commit) || isChosenChange(next),
+      isPinned: isChosenChange(commit) || isChosenChange(next) || lastChanges.has(commit),
       segment,
     })
   }

@@ -1,6 +1,7 @@
 import { type TableState, walkAncestry } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH, type Snapshot } from '@firnlake/format/metadata/snapshot'
 import { keptLog, keptSnapshots, WRITER_MEMBER } from '@firnlake/format/metadata/thinned-history'
+import { keepsParentsRows } from '@firnlake/format/snapshot/summary'
 import { formerHeads } from '@firnlake/format/update/former-ref-heads'
 import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { groupBy } from '@firnlake/model/collections'
@@ -56,23 +57,25 @@ async function findThinnable(
   if (byId.size < WORTHWHILE.count || !settings.gcEnabled(table.metadata.properties)) return []
   const all = [...byId.values()]
   const children = groupBy(all, ({ parentId }) => parentId)
-  const pinned = new Set([
+  const undoPoints = [
     ...(await heldByRefs(table, byId)),
+    ...beforeOtherCommits(byId),
     ...(await aroundRollbacks(table, byId)),
+  ]
+  const pinned = new Set([
+    ...undoPoints.flatMap((id) => [id, lastWriteUpTo(id, byId)]),
     ...(await heldByConsumers(table, nowMs)),
     ...formerHeads(table).keys(),
   ])
   const fitting = RECENT.summaryBytes / JSON.stringify(all.at(-1)!.summary ?? {}).length
   const firstRecent = all.length - Math.max(RECENT.least, Math.min(fitting, RECENT.most))
   return all.filter((snapshot, index) => {
-    const { snapshotId, parentId, timestampMs, schemaId } = snapshot
+    const { snapshotId, parentId, timestampMs } = snapshot
     const [child, otherChild] = children.get(snapshotId) ?? []
     // The ends of a line and its forks stay, so that each thinned stretch has one kept snapshot on either side.
     if (!child || otherChild || parentId === undefined || !byId.has(parentId) || pinned.has(snapshotId))
       return false
-    // The snapshot just before any other commit is what undoes that commit. A new schema counts as one.
-    const branch = writersBranch(snapshot)
-    if (branch === undefined || writersBranch(child) !== branch || child.schemaId !== schemaId) return false
+    if (writersBranch(snapshot) === undefined) return false
     const isRecent = index >= firstRecent && child.timestampMs > nowMs - RECENT_MS
     return !isRecent && !spansKeptMoment(timestampMs, child.timestampMs, nowMs)
   })
@@ -80,6 +83,24 @@ async function findThinnable(
 
 function writersBranch(snapshot: Snapshot): string | undefined {
   return snapshot.summary?.[WRITER_MEMBER]
+}
+
+/** The snapshot just before any commit but a writer's is what undoes that commit. A new schema counts as one. */
+function beforeOtherCommits(byId: ReadonlyMap<bigint, Snapshot>): bigint[] {
+  return [...byId.values()].flatMap((child) => {
+    const parent = child.parentId === undefined ? undefined : byId.get(child.parentId)
+    const runsOn =
+      !parent || (writersBranch(child) === writersBranch(parent) && child.schemaId === parent.schemaId)
+    return runsOn ? [] : parent.snapshotId
+  })
+}
+
+/** Goes back over a writer's compactions, since it is the id or time of a write that a user knows. */
+function lastWriteUpTo(snapshotId: bigint, byId: ReadonlyMap<bigint, Snapshot>): bigint {
+  let snapshot = byId.get(snapshotId)
+  while (snapshot?.parentId !== undefined && writersBranch(snapshot) && keepsParentsRows(snapshot))
+    snapshot = byId.get(snapshot.parentId)
+  return snapshot?.snapshotId ?? snapshotId
 }
 
 /** Tagged snapshots, and as many of each branch's as it has to keep. */
