@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { tidyConsumers } from '@firnlake/planner/consumers/unread-snapshots'
 import {
   acked,
+  asWriter,
   changesOf,
   drain,
   mirrorOf,
@@ -12,7 +13,7 @@ import {
   writeAsWriter,
 } from '@firnlake/testkit/fixtures/consumers'
 import { commitAsAnotherEngine } from '@firnlake/testkit/fixtures/core-catalog'
-import { DELTA, EVOLVING_FORMATS, FORMATS, positionOf } from '@firnlake/testkit/fixtures/formats'
+import { DELTA, EVOLVING_FORMATS, FORMATS, positionOf, selecting } from '@firnlake/testkit/fixtures/formats'
 import { row } from '@firnlake/testkit/fixtures/rivals'
 import {
   appendEach,
@@ -22,6 +23,7 @@ import {
   keptTable,
   range,
   retained,
+  SCHEMA,
 } from '@firnlake/testkit/fixtures/upkeep'
 import { SWEEP, sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
@@ -97,6 +99,33 @@ describe.each(FORMATS)('on %s', (_, properties) => {
       ['+1', '+2'],
       ['-1', '-2', '+3'],
     ])
+  })
+
+  test('the first commit since the table was empty is a start', SWEEP, async () => {
+    const { table } = await keptTable({ properties })
+    await drain(table, 'early')
+    const first = await table.append([row(1)])
+    await appendEach(table, [2, 3])
+    const isStart = (commit) => commit.isStart
+    expect(await drain(table, 'early', isStart)).toEqual([true, false, false])
+    expect(await drain(table, 'late', isStart, { from: positionOf(first) })).toEqual([false, false])
+  })
+
+  test('thinning keeps the last write before a mistake, with a compaction between them', SWEEP, async () => {
+    const { table, clock } = await keptTable({ properties: thinningSoon(properties, 3) })
+    await writeAsWriter(table, 5)
+    const last = await asWriter(table).append([row(6)])
+    const rows = await rowsOf(table)
+    const writtenAt = new Date(clock.time + 500)
+    clock.time += 1000
+    expect((await asWriter(table).optimize()).committed).toBe(true)
+    await table.delete('true')
+    await writeAsWriter(table, 70, 100)
+    clock.time += 2 * HOUR
+    await thin(table, clock)
+    expect((await table.history()).length).toBeLessThan(50)
+    expect(await rowsOf(table, selecting(last))).toEqual(rows)
+    expect(await rowsOf(table, { asOf: writtenAt })).toEqual(rows)
   })
 
   test('from counts only for a new consumer, and where and select shape its rows', SWEEP, async () => {
@@ -458,6 +487,46 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
       expect(await rowsOf(mirror)).toEqual([row(1), row(2), row(3)])
     },
   )
+
+  test.each([
+    ['with rows', {}, false],
+    ['with rows and keys', { on: ['id'] }, false],
+    ['empty', { on: ['id'] }, true],
+  ])('refuses to keep the rows of a source that was made again %s', SWEEP, async (_, options, isEmpty) => {
+    const { table, mirror, catalog } = await open()
+    await table.append([row(1), row(2)])
+    await sync(table, mirror, options)
+    await catalog.dropTable(table.name)
+    const again = await catalog.createTable(table.name, { schema: SCHEMA })
+    if (isEmpty) await drain(again, 'mirror')
+    await again.append([row(1)])
+    await expect(sync(again, mirror, options)).rejects.toThrow(/brought from another table/)
+    await mirror.delete('true')
+    await sync(again, mirror, options)
+    expect(await rowsOf(mirror)).toEqual([row(1)])
+
+    await again.append([row(3)])
+    await drain(again, 'second', (commit) => mirror.applyChanges(commit))
+    expect(await rowsOf(mirror)).toEqual([row(1), row(1), row(3)])
+  })
+
+  test('refuses to keep the values of a column that a Delta restore takes away', SWEEP, async () => {
+    const { table, mirror } = await open({}, { properties: DELTA })
+    const options = { on: ['id'], mergeSchema: true }
+    const before = await table.append([row(1)])
+    await table.upsert([{ id: 1, z: 5 }], options)
+    await sync(table, mirror, options)
+    await table.restore(selecting(before))
+    await expect(sync(table, mirror, options)).rejects.toThrow(/has values in the column "z"/)
+    await mirror.update({ set: { z: null } })
+    await sync(table, mirror, options)
+    await table.append([{ ...row(2), z: 6 }], { mergeSchema: true })
+    await sync(table, mirror, options)
+    expect(await rowsOf(mirror)).toEqual([
+      { ...row(1), z: null },
+      { ...row(2), z: 6 },
+    ])
+  })
 
   test('applies several commits in one transaction', SWEEP, async () => {
     const { table, mirror } = await open()

@@ -1,17 +1,15 @@
 import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
 import { getOrCreate } from '@firnlake/model/collections'
-import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { ALWAYS } from '@firnlake/model/expression/predicate'
+import { invalidArgument, show } from '@firnlake/model/errors'
 import { columnsById } from '@firnlake/model/schema/columns'
 import type { Schema } from '@firnlake/model/schema/types'
-import type { TableAdapter, WritableVersion } from '../adapter/table-adapter.js'
+import type { TableAdapter } from '../adapter/table-adapter.js'
 import type { AnyRow, ColumnName } from '../arguments/row-types.js'
-import type { MergeSource } from '../write/merge-source.js'
 import type { ChangeResult } from '../write/options.js'
-import { Prober } from '../write/probe.js'
 import { commitChange, NO_ROWS } from '../write/row-operations.js'
 import { appendChanges, KeyedChanges } from './change-writes.js'
-import { type ConsumedCommit, type ConsumedRows, consumedRows } from './consume.js'
+import { type ConsumedCommit, consumedRows } from './consume.js'
+import { requireCleanStart, requireInStep, requireNoStaleColumns } from './in-step.js'
 
 /** How to apply another table's changes. */
 export interface ApplyOptions<Row = AnyRow> {
@@ -51,17 +49,13 @@ export async function applyChanges(
     // Another process has just applied it, and the commit will find that too.
     if (applied !== undefined && applied >= version) return { added: [], counts: NO_ROWS }
     requireInStep(table.name, rows, applied)
+    await requireNoStaleColumns(target, rows)
     const keys = on ?? identifiers(target.schema) ?? identifiers(rows.range.end.schema)
     const keyed = keys && (await KeyedChanges.read(rows, target, keys))
-    // Replaying changes by key ends in the right rows. Starting afresh does only if it leaves no old row behind.
-    const isAfterReset = applied !== undefined && rows.previous === undefined
-    if (isAfterReset && (rows.isStart || !keyed) && (await hasOtherRows(target, keyed?.keys)))
-      throw outOfStep(
-        table.name,
-        rows,
-        'holds rows from before the consumer was reset, which the source may have deleted or may send again',
-        `Delete its rows, or keep them with dropTxnApplication('${appId}')`,
-      )
+    if (rows.previous === undefined) {
+      const appIds = [...(await table.positions.txnVersions(branch)).keys()]
+      await requireCleanStart(target, rows, keyed?.keys, applied === undefined ? appIds : [appId])
+    }
     return keyed ? keyed.apply({ mergeSchema }) : appendChanges(rows, target, { mergeSchema })
   })
   if (result.committed) pending?.set(key, version)
@@ -71,40 +65,4 @@ export async function applyChanges(
 function identifiers(schema: Schema): string[] | undefined {
   const ids = schema.identifierFieldIds ?? []
   return ids.length > 0 ? ids.map((id) => columnsById(schema).get(id)!.name) : undefined
-}
-
-/** Refuses a commit that does not begin where the last one that the table applied ended. */
-function requireInStep(table: string, rows: ConsumedRows, applied: bigint | undefined): void {
-  const { previous, appId } = rows
-  if (previous === undefined || applied === previous) return
-  const afresh = 'Reset the consumer with resetConsumer, and delete the rows of this table'
-  throw applied !== undefined && applied > previous
-    ? outOfStep(
-        table,
-        rows,
-        'has applied a commit that was never acknowledged, and the source has since merged that one with later ones',
-        afresh,
-      )
-    : outOfStep(
-        table,
-        rows,
-        'lacks an earlier commit. That was passed over or rolled back, or the table is new',
-        `${afresh}. Or go on without that commit, by resetTxnApplication('${appId}', ${previous}n)`,
-      )
-}
-
-/** Whether a version has any row whose key is not among `keys`. */
-async function hasOtherRows(version: WritableVersion, keys: MergeSource | undefined): Promise<boolean> {
-  const prober = new Prober({ source: keys, whenNotMatchedBySource: [{ condition: ALWAYS }] }, version)
-  for (const task of (await version.plan(ALWAYS, undefined)).tasks)
-    if ((await prober.probe(task)).positions.length > 0) return true
-  return false
-}
-
-function outOfStep(table: string, rows: ConsumedRows, problem: string, remedy: string): FirnlakeError {
-  return new FirnlakeError(
-    'TXN_OUT_OF_ORDER',
-    `The commit from the consumer ${show(rows.consumer)} of ${rows.table} was not applied, because ${table} ${problem}. ${remedy}.`,
-    { table },
-  )
 }

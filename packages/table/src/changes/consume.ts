@@ -20,7 +20,7 @@ export interface ConsumedCommit<Row = AnyRow> extends FollowedCommit<Row> {
 }
 
 /** A consumed commit as `applyChanges` reads it. */
-export interface ConsumedRows extends Pick<Delivery, 'version' | 'previous' | 'isStart'> {
+export interface ConsumedRows extends Pick<Delivery, 'commit' | 'version' | 'previous' | 'isStart'> {
   readonly table: string
   readonly consumer: string
   readonly appId: string
@@ -34,6 +34,11 @@ const rowsByChanges = new WeakMap<object, ConsumedRows>()
 /** The rows behind a commit from `consume`, or `undefined` for anything else. */
 export function consumedRows(commit: ConsumedCommit<object> | undefined): ConsumedRows | undefined {
   return commit?.changes && rowsByChanges.get(commit.changes)
+}
+
+/** The name of the consumer whose commits have an application id, whichever table it reads. */
+export function consumerOfApp(appId: string): string | undefined {
+  return /^consumer\.[^.]+\.(.+)$/s.exec(appId)?.[1]
 }
 
 /** Yields each commit that a consumer has yet to acknowledge, waiting for more until the loop ends or the signal fires. */

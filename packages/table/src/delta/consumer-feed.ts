@@ -4,7 +4,7 @@ import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operatio
 import { commitTime } from '@firnlake/delta/log/commit-times'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf, type Txn } from '@firnlake/delta/protocol/actions'
-import { FirnlakeError, show } from '@firnlake/model/errors'
+import { FirnlakeError, ignoring, show } from '@firnlake/model/errors'
 import {
   type ConsumerFeed,
   type ConsumerStart,
@@ -59,8 +59,15 @@ export class VersionFeed implements ConsumerFeed {
       }
       const commit = this.#ahead.pop()!
       this.#reached = commit.version!
-      if (!commit.keepsRows) return this.#deliver(commit, this.#end!, false)
+      if (!commit.keepsRows) return this.#deliver(commit, this.#end!, await this.#beginsEmpty())
     }
+  }
+
+  /** Whether the next commit is the first since the table was empty, so that its inserts are all the rows. */
+  async #beginsEmpty(): Promise<boolean> {
+    if (this.#delivered !== undefined) return false
+    const start = await this.#table.log.at(this.#consumer.position).catch(ignoring('SNAPSHOT_EXPIRED'))
+    return start?.files().live.size === 0
   }
 
   /** All rows of the version that the consumer was made at. The commit after that one made it, and so dates it. */

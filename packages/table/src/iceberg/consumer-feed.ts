@@ -103,7 +103,7 @@ export class SnapshotFeed implements ConsumerFeed {
       end: versionOf(storage, table, { snapshot, schema: currentSchema(table.metadata) }),
       version: position.version,
       previous,
-      isStart: kind === 'start',
+      isStart: before === undefined,
       ack: async () => {
         await this.#table.commit(this.#acknowledge(step))
         // Thinning spares the commits after the new position only from now on.

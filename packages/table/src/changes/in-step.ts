@@ -1,0 +1,90 @@
+import { FirnlakeError, show } from '@firnlake/model/errors'
+import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
+import { findColumn } from '@firnlake/model/schema/columns'
+import type { WritableVersion } from '../adapter/table-adapter.js'
+import type { MergeSource } from '../write/merge-source.js'
+import { Prober } from '../write/probe.js'
+import { type ConsumedRows, consumerOfApp } from './consume.js'
+
+// Where `applyChanges` could not leave its target equal to the source, it refuses the commit.
+
+const AFRESH = 'Reset the consumer with resetConsumer, and delete the rows of this table'
+
+/** Refuses a commit that does not begin where the last one that the table applied ended. */
+export function requireInStep(table: string, rows: ConsumedRows, applied: bigint | undefined): void {
+  const { previous, appId } = rows
+  if (previous === undefined || applied === previous) return
+  throw applied !== undefined && applied > previous
+    ? outOfStep(
+        table,
+        rows,
+        'has applied a commit that was never acknowledged, and the source has since merged that one with later ones',
+        AFRESH,
+      )
+    : outOfStep(
+        table,
+        rows,
+        'lacks an earlier commit. That was passed over or rolled back, or the table is new',
+        `${AFRESH}. Or go on without that commit, by resetTxnApplication('${appId}', ${previous}n)`,
+      )
+}
+
+/** Refuses a consumer's first commit if it would leave rows of an earlier run behind. `appIds` are the target's. */
+export async function requireCleanStart(
+  target: WritableVersion,
+  rows: ConsumedRows,
+  keys: MergeSource | undefined,
+  appIds: readonly string[],
+): Promise<void> {
+  const isReset = appIds.includes(rows.appId)
+  // Replaying changes by key ends in the right rows. Starting afresh does only if it leaves no old row behind.
+  const startsAfresh = isReset
+    ? rows.isStart || !keys
+    : appIds.some((appId) => consumerOfApp(appId) === rows.consumer)
+  if (!startsAfresh || !(await hasRows(target, ALWAYS, keys))) return
+  throw isReset
+    ? outOfStep(
+        target.tableName,
+        rows,
+        'holds rows from before the consumer was reset, which the source may have deleted or may send again',
+        `Delete its rows, or keep them with dropTxnApplication('${rows.appId}')`,
+      )
+    : outOfStep(
+        target.tableName,
+        rows,
+        `holds rows that a consumer of that name brought from another table, such as an earlier ${rows.table}`,
+        'Delete its rows, or keep them by giving this consumer another name',
+      )
+}
+
+/** Refuses a commit that takes a column from the source while the target has values in it, since no change would clear them. */
+export async function requireNoStaleColumns(target: WritableVersion, rows: ConsumedRows): Promise<void> {
+  for (const path of (await rows.commit.removedColumns?.()) ?? []) {
+    const column = findColumn(target.schema, path)
+    if (!column) continue
+    if (!(await hasRows(target, column.repeated ? ALWAYS : { kind: 'notNull', field: column.field })))
+      continue
+    throw outOfStep(
+      target.tableName,
+      rows,
+      `has values in the column ${show(column.name)}, which that commit takes from the source`,
+      'Drop the column here too, set it to null, or rename it to keep its values',
+    )
+  }
+}
+
+/** Whether a version has a row for which `condition` holds, and whose key is not among `keys`. */
+async function hasRows(version: WritableVersion, condition: Predicate, keys?: MergeSource): Promise<boolean> {
+  const prober = new Prober({ source: keys, whenNotMatchedBySource: [{ condition }] }, version)
+  for (const task of (await version.plan(condition, undefined)).tasks)
+    if ((await prober.probe(task)).positions.length > 0) return true
+  return false
+}
+
+function outOfStep(table: string, rows: ConsumedRows, problem: string, remedy: string): FirnlakeError {
+  return new FirnlakeError(
+    'TXN_OUT_OF_ORDER',
+    `The commit from the consumer ${show(rows.consumer)} of ${rows.table} was not applied, because ${table} ${problem}. ${remedy}.`,
+    { table },
+  )
+}
