@@ -219,8 +219,10 @@ test("maintain's compactions among a writer's commits are thinned with them", SW
     await stream(6, { everyMs: 1000 })
     expect((await table.maintain()).optimize.committed).toBe(true)
   }
+  const before = await retained(table)
   await thinLater()
-  expect(await retained(table)).toHaveLength(2)
+  // The first snapshot stays, and the last compaction with the write before it.
+  expect(await retained(table)).toEqual([before[0], ...before.slice(-2)])
   expect(await idsAt(table)).toEqual(range(36))
 })
 
