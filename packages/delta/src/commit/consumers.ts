@@ -3,7 +3,7 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { commitTime } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { type DeltaState, NO_TXN_VERSION } from '../log/state.js'
-import { NEVER_EXPIRES_MS, type Txn } from '../protocol/actions.js'
+import { changesRows, NEVER_EXPIRES_MS, type Txn } from '../protocol/actions.js'
 import { oldestVersion } from '../protocol/log-files.js'
 
 // A consumer is three `txn` actions, which no other engine's commit conflicts with, and which a restore leaves alone.
@@ -121,7 +121,7 @@ export async function lagOf(
       isLost = !kept
       search.sinceMs =
         kept?.untilMs ?? (await commitTime(log, oldestVersion(await log.refreshListing()))) ?? nowMs
-    } else if (stage === 'start' || [...commit.adds, ...commit.removes].some(({ dataChange }) => dataChange))
+    } else if (stage === 'start' || changesRows(commit))
       search.sinceMs = (await commitTime(log, version)) ?? nowMs
     else search.idleUpTo = version
   }

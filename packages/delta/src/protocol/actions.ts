@@ -236,3 +236,8 @@ function textMap(json: JsonReader, key: string): TextMap | undefined {
   const text = json.stringMap(key)
   return Object.fromEntries(map.keys().map((name) => [name, Object.hasOwn(text, name) ? text[name]! : null]))
 }
+
+/** Whether a commit adds or removes rows, as a compaction does not. */
+export function changesRows({ adds, removes }: FileActions): boolean {
+  return adds.some(({ dataChange }) => dataChange) || removes.some(({ dataChange }) => dataChange)
+}

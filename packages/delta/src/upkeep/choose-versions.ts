@@ -5,7 +5,7 @@ import type { ConsumerHold } from '../commit/consumers.js'
 import { THINNABLE } from '../commit/operation.js'
 import { readCommit } from '../log/commit-file.js'
 import type { KeptVersion } from '../log/kept-history.js'
-import type { Actions } from '../protocol/actions.js'
+import { type Actions, changesRows } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
 import { type Configuration, deltaSettings } from '../table/settings.js'
 
@@ -16,10 +16,8 @@ function isThinnable({ info }: Actions): boolean {
 }
 
 /** Whether a commit changes rows or the definition, as a compaction or an acknowledgement does not. */
-export function isChange({ protocol, metadata, adds, removes }: Actions): boolean {
-  const changesRows =
-    adds.some(({ dataChange }) => dataChange) || removes.some(({ dataChange }) => dataChange)
-  return changesRows || protocol !== undefined || metadata !== undefined
+export function isChange(commit: Actions): boolean {
+  return changesRows(commit) || commit.protocol !== undefined || commit.metadata !== undefined
 }
 
 /** Whether a commit is one that somebody may want to undo: a change that is not a writer's. */

@@ -120,16 +120,7 @@ async function describeVersions(
 ): Promise<KeptVersion[]> {
   const last = commits.at(-1)!.version + WITNESSES
   const [likely, cautious] = [await commitTimes(log, { last }), await retentionTimes(log, last)]
-  const ahead = [...commits]
-  for await (const [, commit] of readCommits(
-    log,
-    commits.at(-1)!.version + 1,
-    Math.min(last, latest.version),
-  )) {
-    if (!commit || isChange(ahead.at(-1)!)) break
-    ahead.push(commit)
-  }
-  const lastChanges = lastChangesBeforeChosen(ahead)
+  const lastChanges = lastChangesBeforeChosen(await upToChange(log, commits, Math.min(last, latest.version)))
   const described: KeptVersion[] = []
   for (const [at, next] of commits.slice(1).entries()) {
     const commit = commits[at]!
@@ -148,6 +139,17 @@ async function describeVersions(
     })
   }
   return described
+}
+
+/** The commits, and those after them as far as a change or the version `last`, so that they do not end on a compaction. */
+async function upToChange(log: DeltaLog, commits: readonly Commit[], last: number): Promise<Commit[]> {
+  const all = [...commits]
+  while (!isChange(all.at(-1)!) && all.at(-1)!.version < last) {
+    const next = await log.commit(all.at(-1)!.version + 1)
+    if (!next) break
+    all.push(next)
+  }
+  return all
 }
 
 /** The segment of those of the commits that are kept. The first of the commits gave `start`. */

@@ -9,7 +9,7 @@ import type { ChangeResult } from '../write/options.js'
 import { commitChange, NO_ROWS } from '../write/row-operations.js'
 import { appendChanges, KeyedChanges } from './change-writes.js'
 import { type ConsumedCommit, consumedRows } from './consume.js'
-import { requireCleanStart, requireInStep, requireNoStaleColumns } from './in-step.js'
+import { requireCleanReset, requireInStep, requireNoFormerSource, requireNoStaleColumns } from './in-step.js'
 
 /** How to apply another table's changes. */
 export interface ApplyOptions<Row = AnyRow> {
@@ -53,8 +53,8 @@ export async function applyChanges(
     const keys = on ?? identifiers(target.schema) ?? identifiers(rows.range.end.schema)
     const keyed = keys && (await KeyedChanges.read(rows, target, keys))
     if (rows.previous === undefined) {
-      const appIds = [...(await table.positions.txnVersions(branch)).keys()]
-      await requireCleanStart(target, rows, keyed?.keys, applied === undefined ? appIds : [appId])
+      if (applied !== undefined) await requireCleanReset(target, rows, keyed?.keys)
+      else await requireNoFormerSource(target, rows, keyed?.keys, await table.positions.txnVersions(branch))
     }
     return keyed ? keyed.apply({ mergeSchema }) : appendChanges(rows, target, { mergeSchema })
   })

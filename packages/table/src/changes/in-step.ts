@@ -29,32 +29,39 @@ export function requireInStep(table: string, rows: ConsumedRows, applied: bigint
       )
 }
 
-/** Refuses a consumer's first commit if it would leave rows of an earlier run behind. `appIds` are the target's. */
-export async function requireCleanStart(
+/** Refuses the first commit after a reset if it would leave rows from before that behind. */
+export async function requireCleanReset(
   target: WritableVersion,
   rows: ConsumedRows,
   keys: MergeSource | undefined,
-  appIds: readonly string[],
 ): Promise<void> {
-  const isReset = appIds.includes(rows.appId)
   // Replaying changes by key ends in the right rows. Starting afresh does only if it leaves no old row behind.
-  const startsAfresh = isReset
-    ? rows.isStart || !keys
-    : appIds.some((appId) => consumerOfApp(appId) === rows.consumer)
-  if (!startsAfresh || !(await hasRows(target, ALWAYS, keys))) return
-  throw isReset
-    ? outOfStep(
-        target.tableName,
-        rows,
-        'holds rows from before the consumer was reset, which the source may have deleted or may send again',
-        `Delete its rows, or keep them with dropTxnApplication('${rows.appId}')`,
-      )
-    : outOfStep(
-        target.tableName,
-        rows,
-        `holds rows that a consumer of that name brought from another table, such as an earlier ${rows.table}`,
-        'Delete its rows, or keep them by giving this consumer another name',
-      )
+  if ((rows.isStart || !keys) && (await hasRows(target, ALWAYS, keys)))
+    throw outOfStep(
+      target.tableName,
+      rows,
+      'holds rows from before the consumer was reset, which the source may have deleted or may send again',
+      `Delete its rows, or keep them with dropTxnApplication('${rows.appId}')`,
+    )
+}
+
+/** Refuses a source's first commit if it would leave behind the rows of a table that was dropped and made again. */
+export async function requireNoFormerSource(
+  target: WritableVersion,
+  rows: ConsumedRows,
+  keys: MergeSource | undefined,
+  txnVersions: ReadonlyMap<string, bigint>,
+): Promise<void> {
+  const isNameTaken = [...txnVersions.keys()].some(
+    (appId) => appId !== rows.appId && consumerOfApp(appId) === rows.consumer,
+  )
+  if (isNameTaken && (await hasRows(target, ALWAYS, keys)))
+    throw outOfStep(
+      target.tableName,
+      rows,
+      `holds rows that a consumer of that name brought from another table, such as an earlier ${rows.table}`,
+      'Delete its rows, or keep them by giving this consumer another name',
+    )
 }
 
 /** Refuses a commit that takes a column from the source while the target has values in it, since no change would clear them. */

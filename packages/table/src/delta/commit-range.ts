@@ -10,7 +10,7 @@ import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
 import { thinnedBefore } from '@firnlake/delta/log/kept-history'
 import { missingCommit } from '@firnlake/delta/log/replay'
 import type { DeltaState } from '@firnlake/delta/log/state'
-import type { Add, FileActions } from '@firnlake/delta/protocol/actions'
+import { type Add, changesRows, type FileActions } from '@firnlake/delta/protocol/actions'
 import { oldestVersion } from '@firnlake/delta/protocol/log-files'
 import { definitionOf } from '@firnlake/delta/table/definition'
 import { mapConcurrently } from '@firnlake/model/concurrency'
@@ -88,8 +88,7 @@ async function rangeOf(
         commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE')
       if (replacesSchema) replacedAt = Math.max(replacedAt, version)
       const own = isOwn || version === 0 ? commit : undefined
-      const keepsRows =
-        own !== undefined && ![...own.adds, ...own.removes].some(({ dataChange }) => dataChange)
+      const keepsRows = own !== undefined && !changesRows(own)
       const filesOf = async (): Promise<FileActions> => {
         if (previous === null)
           return { adds: [...(await stateAt(version)).files().live.values()], removes: [] }

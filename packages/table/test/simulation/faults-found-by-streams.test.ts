@@ -33,13 +33,19 @@ async function mirrorIn(catalog) {
   return { mirror, take }
 }
 
-/** A mirror that has applied, but not acknowledged, a commit from a clock that ran ahead. A later commit has corrected its time. */
-async function mirrorPastCorrection() {
+/** A mirror that has acknowledged one row, and the loop that it came from. */
+async function startedMirror() {
   const { table, catalog, clock } = await streamedTable()
   const { mirror, take } = await mirrorIn(catalog)
   await table.append([row(1)])
   const first = table.consume('mirror')
   await (await take(first)).ack()
+  return { table, clock, mirror, take, first }
+}
+
+/** A mirror that has applied, but not acknowledged, a commit from a clock that ran ahead. A later commit has corrected its time. */
+async function mirrorPastCorrection() {
+  const { table, clock, mirror, take, first } = await startedMirror()
   clock.time += 60 * DAY
   await table.append([row(2)])
   clock.time -= 60 * DAY - HOUR
@@ -168,11 +174,7 @@ test('an idle consumer waits on the clock of its table', async () => {
 })
 
 test('a consumer keeps its place when the times around a rollback have been corrected', async () => {
-  const { table, catalog, clock } = await streamedTable()
-  const { mirror, take } = await mirrorIn(catalog)
-  await table.append([row(1)])
-  const first = table.consume('mirror')
-  await (await take(first)).ack()
+  const { table, clock, mirror, take, first } = await startedMirror()
   clock.time += 60 * DAY
   const { snapshotId } = await table.append([row(2)])
   await table.append([row(3)])
