@@ -528,6 +528,61 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
     ])
   })
 
+  describe.each(EVOLVING_FORMATS)('after a change of columns on %s', (_, sourceProperties) => {
+    const options = { on: ['id'], mergeSchema: true }
+    const again = async (table) => {
+      await table.dropColumn('v')
+      await table.optimize()
+      await table.addColumn('v', 'int')
+    }
+    const renamed = (table) => table.renameColumn('v', 'w')
+    const replaced = async (table) => {
+      await renamed(table)
+      await table.addColumn('v', 'int')
+    }
+    test.each([
+      ['dropped', (table) => table.dropColumn('v'), /"v", which the source has lost/],
+      ['dropped and added again', again, /"v", which the source has lost/],
+      ['renamed', renamed, /"v", which the source has renamed to "w"/],
+      ['renamed and replaced', replaced, /"v", which the source has renamed to "w"/],
+    ])('refuses until a column that was %s is so here too', SWEEP, async (_, change, message) => {
+      const { table, mirror } = await open({}, { properties: sourceProperties })
+      await table.append([row(1, 5)])
+      await sync(table, mirror, options)
+      await table.append([row(2, 6)])
+      await change(table)
+      await table.append([{ id: 3 }])
+      await expect(sync(table, mirror, options)).rejects.toThrow(message)
+      await change(mirror)
+      await sync(table, mirror, options)
+      await table.append([{ id: 4 }])
+      await sync(table, mirror, options)
+      expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
+    })
+
+    test('a running consumer notices it behind a compaction', SWEEP, async () => {
+      const { table, mirror } = await open({}, { properties: sourceProperties })
+      const commits = table.consume('mirror', { pollMs: 1 })
+      const next = async () => (await commits.next()).value
+      await table.append([{ id: 1 }])
+      await table.dropColumn('v')
+      await mirror.applyChanges(await next(), options)
+      await table.addColumn('v', 'int')
+      await table.append([row(2, 6)])
+      await mirror.applyChanges(await next(), options)
+      await again(table)
+      await table.append([row(3, 7)])
+      const commit = await next()
+      await expect(mirror.applyChanges(commit, options)).rejects.toThrow(/has lost/)
+      await again(mirror)
+      await mirror.applyChanges(commit, options)
+      await table.append([row(4, 8)])
+      await mirror.applyChanges(await next(), options)
+      await commits.return()
+      expect((await rowsOf(mirror)).map(({ v }) => v)).toEqual([null, null, 7, 8])
+    })
+  })
+
   test('applies several commits in one transaction', SWEEP, async () => {
     const { table, mirror } = await open()
     await table.append([row(1)])

@@ -130,8 +130,8 @@ export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'>
   /** Whether it is known to change no row, as a compaction does not. */
   readonly keepsRows: boolean
   diff(predicate: Predicate, signal: AbortSignal | undefined): Promise<SnapshotDiff>
-  /** The paths of the columns that went with it, if it replaced the schema, as a Delta restore can. */
-  removedColumns?(): Promise<string[][]>
+  /** Whether it is known to leave the schema as it was. */
+  readonly keepsSchema?: boolean
 }
 
 /** One version of a table. It stays the same however the table changes. */

@@ -64,18 +64,20 @@ export async function requireNoFormerSource(
     )
 }
 
-/** Refuses a commit that takes a column from the source while the target has values in it, since no change would clear them. */
+/** Refuses a commit while the target has values in a column that has left the source. A new column of that name would inherit them. */
 export async function requireNoStaleColumns(target: WritableVersion, rows: ConsumedRows): Promise<void> {
-  for (const path of (await rows.commit.removedColumns?.()) ?? []) {
+  for (const { path, renamedTo } of rows.departedColumns()) {
     const column = findColumn(target.schema, path)
-    if (!column) continue
+    if (!column || (renamedTo && findColumn(target.schema, renamedTo))) continue
     if (!(await hasRows(target, column.repeated ? ALWAYS : { kind: 'notNull', field: column.field })))
       continue
     throw outOfStep(
       target.tableName,
       rows,
-      `has values in the column ${show(column.name)}, which that commit takes from the source`,
-      'Drop the column here too, set it to null, or rename it to keep its values',
+      `has values in the column ${show(column.name)}, which the source has ${renamedTo ? `renamed to ${show(renamedTo.join('.'))}` : 'lost'}`,
+      renamedTo
+        ? 'Rename it here too'
+        : 'Drop the column here too, set it to null, or rename it to keep its values',
     )
   }
 }

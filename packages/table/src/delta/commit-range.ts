@@ -16,7 +16,6 @@ import { definitionOf } from '@firnlake/delta/table/definition'
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
-import { findColumn, listColumns } from '@firnlake/model/schema/columns'
 import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
@@ -84,9 +83,8 @@ async function rangeOf(
       const isOwn = previous === version - 1
       if (!commit && isOwn && version !== last.version)
         throw missingCommit(log, await log.refreshListing(), version, version)
-      const replacesSchema =
-        commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE')
-      if (replacesSchema) replacedAt = Math.max(replacedAt, version)
+      if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
+        replacedAt = Math.max(replacedAt, version)
       const own = isOwn || version === 0 ? commit : undefined
       const keepsRows = own !== undefined && !changesRows(own)
       const filesOf = async (): Promise<FileActions> => {
@@ -100,24 +98,15 @@ async function rangeOf(
         timestampMs: (await commitTime(log, version)) ?? 0,
         operation: commit && (isOwn || previous === null) ? operationOf(commit) : null,
         keepsRows,
+        keepsSchema: own !== undefined && !own.metadata,
         diff: async (predicate) => {
           const step = { previous: previous ?? version, version, isStart: previous === null }
           return difference(log, { end, replacedAt }, step, await filesOf(), predicate)
         },
-        removedColumns: async () =>
-          replacesSchema && previous !== null
-            ? removedColumns(log, await log.at(previous), await stateAt(version))
-            : [],
       }
     },
   )
   return { end: versionOf(log, end), commits }
-}
-
-function removedColumns(log: DeltaLog, before: DeltaState, after: DeltaState): string[][] {
-  return listColumns(versionOf(log, before).schema.fields)
-    .map(({ path }) => path.map(({ name }) => name))
-    .filter((path) => !findColumn(versionOf(log, after).schema, path))
 }
 
 /** A range's last version, and the last version in the range that replaced the schema, as a restore can. */

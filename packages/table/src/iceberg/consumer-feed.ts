@@ -2,6 +2,8 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { type ColumnPaths, columnPaths, departedColumns } from '@firnlake/model/schema/departed-columns'
+import type { Schema } from '@firnlake/model/schema/types'
 import {
   type Consumer,
   findConsumer,
@@ -18,6 +20,8 @@ import { versionOf } from './versions.js'
 
 /** A consumer that is working through a backlog without acknowledging looks at the table again after this long. */
 const RECHECK_MS = 1000
+
+const byId = ({ fields }: Schema): ColumnPaths => columnPaths(fields, ({ id }) => id)
 
 /** The commits of a running consumer of an Iceberg table. */
 export class SnapshotFeed implements ConsumerFeed {
@@ -48,7 +52,7 @@ export class SnapshotFeed implements ConsumerFeed {
         await this.#table.withLatest((latest) => this.#look(latest), isSuperseded)
         this.#seenMs = runtime.now()
       }
-      const [step, previous] = [this.#ahead.pop(), this.#reached!.position.delivered]
+      const [step, previous] = [this.#ahead.pop(), this.#reached!.position]
       if (!step) return undefined
       this.#reached = step
       if (!step.keepsRows) return this.#deliver(step, previous)
@@ -89,7 +93,7 @@ export class SnapshotFeed implements ConsumerFeed {
     return false
   }
 
-  #deliver(step: Step, previous: bigint | undefined): Delivery {
+  #deliver(step: Step, previous: Position): Delivery {
     const [table, { storage }] = [this.#seen!, this.#table.operations]
     const { before, snapshot, timestampMs, kind, position } = step
     const operation = kind === 'child' ? snapshot.summary?.operation : kind === 'rollback' ? kind : null
@@ -102,8 +106,12 @@ export class SnapshotFeed implements ConsumerFeed {
       },
       end: versionOf(storage, table, { snapshot, schema: currentSchema(table.metadata) }),
       version: position.version,
-      previous,
+      previous: previous.delivered,
       isStart: before === undefined,
+      departedColumns: () => {
+        const earlier = table.metadata.schemas.find(({ schemaId }) => schemaId === previous.schemaId)
+        return earlier ? departedColumns(byId(earlier), byId(currentSchema(table.metadata))) : []
+      },
       ack: async () => {
         await this.#table.commit(this.#acknowledge(step))
         // Thinning spares the commits after the new position only from now on.
