@@ -39,7 +39,11 @@ export async function checkTidied(world, timeline, startMs, foreignFiles) {
   await audit(table, timeline, { nowMs, slackMs })
   await checkVerifies(table)
 
-  const tagged = timeline.promised(nowMs, slackMs).tagged.map(({ ref }) => ref)
+  // A call that a fault cut off may still have made its tag.
+  const names = format === 'iceberg' ? (await table.inspect.refs()).map(({ name }) => name) : []
+  const tagged = timeline.operations
+    .filter(({ kind, id }) => kind === 'tag' && names.includes(id))
+    .map(({ snapshotId }) => timeline.stateOf(snapshotId).ref)
   const isOverdue = ({ ref }, at) => line[at + 1]?.landedMs < startMs && !tagged.includes(ref)
   const overdue = await keptAlthough(table, line, isOverdue)
   invariant(overdue.length <= MAX_OVERDUE[format], 'snapshots end up expiring', overdue)
