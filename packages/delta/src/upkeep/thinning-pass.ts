@@ -82,12 +82,17 @@ export async function moveHorizon(
   )
 
   const files = new StagedFiles(log.storage)
-  const isDropped = (version: number): boolean =>
-    keptFrom(all, version)?.version === version && keptFrom(versions, version)?.version !== version
+  // Half of what a consumer is spared, or one that merely goes on reading would stop every pass.
+  const margin = 1 + Math.ceil(settings.consumerMaxUnmergedCommits(configuration) / 2)
+  const dropsNear = (position: number): boolean =>
+    all
+      .filter(({ version }) => version >= position)
+      .slice(0, margin)
+      .some(({ version }) => keptFrom(versions, version)?.version !== version)
   const plan: DeltaOperation['plan'] = async (now) => {
     if (historyId(now) !== historyId(latest) || now.metadata.id !== latest.metadata.id) return undefined
-    // A consumer may have been put at one of the versions meanwhile.
-    if ((await consumerHolds(log, now, nowMs)).some(({ position }) => isDropped(position))) return undefined
+    // Meanwhile, a consumer may have come to one of the dropped versions, or just before it.
+    if ((await consumerHolds(log, now, nowMs)).some(({ position }) => dropsNear(position))) return undefined
     return actions
   }
   const actions = actionsOf({

@@ -133,6 +133,28 @@ test.each([2, 3])('a pass gives up if another thins its commits before its listi
   expect(others[0].thinnedVersions).toBeGreaterThan(0)
 })
 
+test('a pass gives up if a consumer has moved on to a commit that it would drop', async () => {
+  const { rival, upkeep, write, storage } = await writtenTable({
+    'firnlake.consumer.max-unmerged-commits': '2',
+  })
+  await write(1)
+  const commits = rival.consume('behind')
+  await (await commits.next()).value.ack()
+  const spared = (await rival.describe()).version + 2
+  await write(20, 100)
+  let inHand: { ack(): Promise<void> } | undefined
+  storage.before = async ({ method, target }) => {
+    if (method !== 'write' || !target.includes('.index.')) return
+    storage.before = undefined
+    // The last version that the pass spares, as after two acknowledgements.
+    await rival.resetConsumer('behind', { from: spared })
+    inHand = (await rival.consume('behind').next()).value
+  }
+  expect(await upkeep.thin()).toEqual({ thinnedVersions: 0 })
+  await inHand.ack()
+  expect((await upkeep.thin()).thinnedVersions).toBeGreaterThan(0)
+})
+
 test('a consumer keeps its place among commits that all have one time', async () => {
   const { table, catalog, clock } = await streamedTable()
   const { mirror, take } = await mirrorIn(catalog)
