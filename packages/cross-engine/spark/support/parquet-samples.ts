@@ -23,12 +23,20 @@ def by_java(name, declaration, fill, codec="UNCOMPRESSED"):
     empty, full = (parquet.example.data.simple.SimpleGroup(schema).append("id", id) for id in (0, 1))
     fill(full)
     paths = {d: f"{args}/{name}-{d}.parquet" for d in (True, False)}
-    for has_dictionary, path in paths.items():
+
+    def write(path, has_dictionary):
         builder = parquet.hadoop.example.ExampleParquetWriter.builder(jvm.org.apache.hadoop.fs.Path(path))
         builder = builder.withCompressionCodec(parquet.hadoop.metadata.CompressionCodecName.valueOf(codec))
+        builder = builder.withWriteMode(parquet.hadoop.ParquetFileWriter.Mode.OVERWRITE)
         writer = builder.withType(schema).withDictionaryEncoding(has_dictionary).build()
         for record in [full] * 8 + [empty]:
             writer.write(record)
         writer.close()
+        chunks = pq.read_metadata(path).row_group(0)
+        return any(chunks.column(n).has_dictionary_page for n in range(chunks.num_columns)) == has_dictionary
+
+    # parquet-java keeps this setting in a static field, which another session's writer may set meanwhile.
+    for has_dictionary, path in paths.items():
+        assert any(write(path, has_dictionary) for _ in range(100)), f"{path} has the wrong encoding"
     return list(paths.values())
 `
