@@ -286,6 +286,41 @@ describe.skipIf(inject('isRest'))('thinning a Delta log', () => {
     expect(await idsIn(table)).toEqual([-3, -1, ...range(20, 1), ...range(20, 100)])
   })
 
+  describe('a time in a thinned stretch has its nearest version', () => {
+    async function dueForThinning() {
+      const world = await writtenTable()
+      const [, , , fourth] = await world.write(18, 3 * MINUTE)
+      const { timestamp } = (await world.table.history()).find(({ version }) => version === fourth)
+      world.clock.time += 30 * MINUTE
+      return { ...world, asOf: timestamp }
+    }
+
+    test('after a pass that died before it deleted anything', SWEEP, async () => {
+      const { table, storage, tend, commits, asOf } = await dueForThinning()
+      storage.before = ({ method, target }) => {
+        if (method === 'delete' && /\d\.json$/.test(target)) throw diskFull()
+      }
+      await tend().catch(() => {})
+      expect((await commits())[0]).toBe(0)
+      expect(await idsIn(table, { asOf, nearest: true })).toEqual([1, 2, 3])
+      await expect(idsIn(table, { asOf })).rejects.toMatchObject({
+        details: { keptBefore: expect.any(Date) },
+      })
+    })
+
+    test('when a pass takes the version that was just chosen', SWEEP, async () => {
+      const { table, tend, asOf } = await dueForThinning()
+      const { log } = adapterOf(table)
+      const at = log.at.bind(log)
+      log.at = async (version) => {
+        log.at = at
+        await tend()
+        return at(version)
+      }
+      expect(await idsIn(table, { asOf, nearest: true })).toEqual([1, 2, 3])
+    })
+  })
+
   test('takes effect once when two passes cross', SWEEP, async () => {
     const world = await writtenTable()
     const { rival, upkeep, write, storage } = world

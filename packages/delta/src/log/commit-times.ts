@@ -14,6 +14,7 @@ import { inCommitTimestampsSince } from '../table/settings.js'
 import { isFarAfter, latestTimes, likelyTimes } from './clock-errors.js'
 import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
+import { thinnedBefore } from './kept-history.js'
 import { keptAsOf } from './kept-versions.js'
 
 /** When the commits that are left in a log were made. */
@@ -136,7 +137,9 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number, nearest = 
   // Whoever asks for a time in our future may know better than our clock does.
   const times = await commitTimes(log, isFarAfter(timestampMs, log.runtime.now()) ? { nowMs: Infinity } : {})
   const version = await lastCommitBy(times, timestampMs)
-  const mayBeThinned = times.versions[0] !== 0 && (version ?? -1) < (await log.kept.horizon())
+  // A log that seems whole spares us loading the latest version. But a pass may have died before it deleted anything.
+  const seemsWhole = times.versions[0] === 0 && !(log.lastSeen && thinnedBefore(log.lastSeen) > 0)
+  const mayBeThinned = !seemsWhole && (version ?? -1) < (await log.kept.horizon())
   const history = mayBeThinned ? await log.kept.history() : undefined
   const kept = history && keptAsOf(log.name, history, timestampMs, nearest)
   if (kept !== undefined) return kept

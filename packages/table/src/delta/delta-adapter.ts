@@ -16,7 +16,7 @@ import type { Redefinition } from '@firnlake/delta/table/redefine'
 import { featuresOf } from '@firnlake/delta/table/table-features'
 import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { toVersion } from '@firnlake/model/arguments/versions'
-import { aboutTable, onlyForIceberg } from '@firnlake/model/errors'
+import { aboutTable, hasCode, onlyForIceberg } from '@firnlake/model/errors'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { formatTerm } from '@firnlake/model/partition/partition-terms'
@@ -273,7 +273,13 @@ export class DeltaAdapter implements TableAdapter {
     if (version !== undefined && version > last) throw versionNotFound(log, version, last)
     const wanted = version ?? Math.min(await versionAsOf(log, asOfMs!, nearest), last)
     // A read view keeps its version after that has been thinned away. A transaction's has its own changes in it.
-    return wanted === last && !this.operations.transaction ? pinned! : log.at(wanted)
+    if (wanted === last && !this.operations.transaction) return pinned!
+    return log.at(wanted).catch(async (error) => {
+      // A writer may have thinned the version since it was chosen.
+      if (asOfMs === undefined || !hasCode(error, 'SNAPSHOT_EXPIRED')) throw error
+      if (Math.min(await versionAsOf(log, asOfMs, nearest), last) === wanted) throw error
+      return this.#pastVersion(selector)
+    })
   }
 
   /** Commits a new schema or properties. Each attempt works them out from the latest version, so that two changes never undo each other. */
