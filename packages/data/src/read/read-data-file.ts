@@ -1,4 +1,4 @@
-import { throwIfAborted } from '@firnlake/model/errors'
+import { hasCode, throwIfAborted } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate, referencedIds } from '@firnlake/model/expression/predicate'
 import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { ManifestEntry } from '@firnlake/model/files/manifest-entry'
@@ -35,6 +35,8 @@ export interface ReadRequest extends ColumnMatching {
   readonly output: readonly Field[]
   readonly predicate: Predicate
   readonly signal?: AbortSignal
+  /** Called when a file is missing. It raises a clearer error if the version has been cleaned up since the scan began. */
+  readonly requireKept?: () => Promise<void>
 }
 
 /** One data file to read. */
@@ -70,6 +72,15 @@ export class DataFileReader {
 
   /** The file's live, matching rows, in batches that are never empty. It may stop after `limit` of them. */
   async *read(task: ReadTask, limit?: number): AsyncGenerator<Batch> {
+    try {
+      yield* this.#matching(task, limit)
+    } catch (error) {
+      if (hasCode(error, 'FILE_NOT_FOUND')) await this.#request.requireKept?.()
+      throw error
+    }
+  }
+
+  async *#matching(task: ReadTask, limit: number | undefined): AsyncGenerator<Batch> {
     const { output } = this.#request
     if (task.allRowsMatch && task.deletes.length === 0) {
       for await (const { batch } of this.#stored(task, { fields: output, predicate: ALWAYS, limit }))

@@ -1,5 +1,6 @@
 import type { PropertyChanges } from '@firnlake/catalog/api/catalog'
 import type { ColumnMatching } from '@firnlake/data/read/file-request'
+import type { ReadRequest } from '@firnlake/data/read/read-data-file'
 import type { DeleteWriter } from '@firnlake/data/write/delete-writers'
 import type { WriteTarget } from '@firnlake/data/write/write-target'
 import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
@@ -144,6 +145,7 @@ export interface TableVersion extends ColumnMatching {
   readonly otherSchemas: readonly Schema[]
   readonly snapshotId: bigint | null
   readonly version?: number
+  readonly requireKept?: ReadRequest['requireKept']
   /** A format may show `keep` each task as it is found, and leave out those that it turns down. */
   plan(predicate: Predicate, signal: AbortSignal | undefined, keep?: PlanRequest['keep']): Promise<ScanPlan>
 }

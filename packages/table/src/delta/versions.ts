@@ -97,6 +97,9 @@ export function versionOf(
     nameMapping,
     matchesByName,
     rebasesCalendar,
+    requireKept: isPast
+      ? () => requireUnvacuumed(log, state.version, [...state.files().live.values()])
+      : undefined,
     async plan(predicate, signal) {
       throwIfAborted(signal)
       const files = await describeFiles(log, definition, state.files().live.values())

@@ -81,6 +81,16 @@ test('a vacuumed version says so to a count, a restore and its changes, and the 
   expect(await idsIn(table)).toEqual([3])
 })
 
+test('a version that is vacuumed while it is read says so', async () => {
+  const { table } = await deltaTable()
+  for (const id of [1, 2]) await table.append([{ id }])
+  await table.overwrite([{ id: 3 }])
+  const rows = table.scan({ version: 2, limit: 5 }).rows()
+  await rows.next()
+  await table.vacuum(now())
+  await expect(rows.next()).rejects.toMatchObject(naming('VERSION_VACUUMED', 'Version 2 of'))
+})
+
 test('a restore cannot bring back files that a running vacuum is about to delete', async () => {
   const { catalog, storage, reopen } = await overwritten()
   const outcomes = []
