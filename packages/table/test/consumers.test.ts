@@ -560,6 +560,45 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
       expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
     })
 
+    const renaming =
+      (...pairs) =>
+      async (table) => {
+        for (const [from, to] of pairs) await table.renameColumn(from, to)
+      }
+    const swapped = renaming(['v', 'spare'], ['w', 'v'], ['spare', 'w'])
+    const handedOn = renaming(['v', 'old'], ['w', 'v'])
+    const takenOver = (table) => table.dropColumn('v').then(() => table.renameColumn('w', 'v'))
+    async function changed(change) {
+      const { table, mirror } = await open({}, { properties: sourceProperties })
+      await table.append([{ ...row(1, 5), w: 6 }], { mergeSchema: true })
+      await sync(table, mirror, options)
+      await change(table)
+      await table.append([row(2, 7)])
+      return { table, mirror }
+    }
+
+    test('follows a name that is handed on, once it is here too', SWEEP, async () => {
+      const { table, mirror } = await changed(handedOn)
+      await expect(sync(table, mirror, options)).rejects.toThrow(/"v", which the source has renamed to "old"/)
+      await handedOn(mirror)
+      await sync(table, mirror, options)
+      expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
+    })
+
+    test.each([
+      ['swapped in the source alone', swapped, () => {}],
+      ['swapped in both tables', swapped, swapped],
+      ['taken from a dropped column', takenOver, takenOver],
+      ['added here instead of renamed', handedOn, (mirror) => mirror.addColumn('old', 'int')],
+    ])('asks for a reset after a name was %s', SWEEP, async (_, change, changeHere) => {
+      const { table, mirror } = await changed(change)
+      await changeHere(mirror)
+      await expect(sync(table, mirror, options)).rejects.toThrow(/has values in the column.*resetConsumer/)
+      await table.resetConsumer('mirror')
+      await sync(table, mirror, options)
+      expect(await rowsOf(mirror)).toMatchObject(await rowsOf(table))
+    })
+
     test('a running consumer notices it behind a compaction', SWEEP, async () => {
       const { table, mirror } = await open({}, { properties: sourceProperties })
       const commits = table.consume('mirror', { pollMs: 1 })

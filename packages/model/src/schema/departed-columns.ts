@@ -1,5 +1,6 @@
-import { listColumns } from './columns.js'
-import type { Field } from './types.js'
+import { isDeepStrictEqual } from 'node:util'
+import { findColumn, listColumns } from './columns.js'
+import type { Field, Schema } from './types.js'
 
 /** The names along each column's path, by something that a rename keeps and a column that is added again does not. */
 export type ColumnPaths = ReadonlyMap<string, readonly string[]>
@@ -22,4 +23,20 @@ export function departedColumns(before: ColumnPaths, after: ColumnPaths): Depart
   return [...before]
     .map(([key, path]) => ({ path, renamedTo: after.get(key) }))
     .filter(({ path, renamedTo }) => !renamedTo?.every((name, depth) => name === path[depth]))
+}
+
+/**
+ * Whether a schema's names show that it has had the same rename. The old name must be gone from it, or have passed on by
+ * another such rename, as in `v` to `old` and then `new` to `v`. After a swap of two names, nothing shows it.
+ */
+export function showsRename(
+  schema: Schema,
+  { path, renamedTo }: DepartedColumn,
+  others: readonly DepartedColumn[],
+): boolean {
+  if (!findColumn(schema, path)) return true
+  if (!renamedTo || !findColumn(schema, renamedTo)) return false
+  const heir = others.find((other) => isDeepStrictEqual(other.renamedTo, path))
+  const rest = others.filter((other) => other !== heir)
+  return heir !== undefined && showsRename(schema, heir, rest)
 }

@@ -1,6 +1,7 @@
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
 import { findColumn } from '@firnlake/model/schema/columns'
+import { showsRename } from '@firnlake/model/schema/departed-columns'
 import type { WritableVersion } from '../adapter/table-adapter.js'
 import type { MergeSource } from '../write/merge-source.js'
 import { Prober } from '../write/probe.js'
@@ -66,18 +67,17 @@ export async function requireNoFormerSource(
 
 /** Refuses a commit while the target has values in a column that has left the source. A new column of that name would inherit them. */
 export async function requireNoStaleColumns(target: WritableVersion, rows: ConsumedRows): Promise<void> {
-  for (const { path, renamedTo } of rows.departedColumns()) {
-    const column = findColumn(target.schema, path)
-    if (!column || (renamedTo && findColumn(target.schema, renamedTo))) continue
+  const departed = rows.departedColumns()
+  for (const each of departed) {
+    const [column, { renamedTo }] = [findColumn(target.schema, each.path), each]
+    if (!column || showsRename(target.schema, each, departed)) continue
     if (!(await hasRows(target, column.repeated ? ALWAYS : { kind: 'notNull', field: column.field })))
       continue
     throw outOfStep(
       target.tableName,
       rows,
       `has values in the column ${show(column.name)}, which the source has ${renamedTo ? `renamed to ${show(renamedTo.join('.'))}` : 'lost'}`,
-      renamedTo
-        ? 'Rename it here too'
-        : 'Drop the column here too, set it to null, or rename it to keep its values',
+      `${renamedTo ? 'Rename it here too' : 'Drop the column here too, set it to null, or rename it to keep its values'}. If another column has taken its name, copy the rows afresh with resetConsumer`,
     )
   }
 }
