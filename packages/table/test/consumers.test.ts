@@ -528,6 +528,27 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
     ])
   })
 
+  test("refuses to leave old rows without a new column's default", SWEEP, async () => {
+    const { table, mirror } = await open({}, { properties: { 'format-version': '3' } })
+    const options = { on: ['id'], mergeSchema: true }
+    await table.append([row(1)])
+    await sync(table, mirror, options)
+    await table.addColumn('z', 'int', { default: 7 })
+    await table.append([row(2)])
+    await expect(sync(table, mirror, options)).rejects.toThrow(/default of the source's new column "z"/)
+    if (mirror.format === 'iceberg') {
+      await mirror.upgradeFormatVersion(3)
+      await mirror.addColumn('z', 'int', { default: 7 })
+    } else {
+      await table.resetConsumer('mirror')
+      await mirror.delete('true')
+    }
+    await sync(table, mirror, options)
+    await table.append([row(3)])
+    await sync(table, mirror, options)
+    expect((await rowsOf(mirror)).map(({ z }) => z)).toEqual([7, 7, 7])
+  })
+
   describe.each(EVOLVING_FORMATS)('after a change of columns on %s', (_, sourceProperties) => {
     const options = { on: ['id'], mergeSchema: true }
     const again = async (table) => {
@@ -543,8 +564,8 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
     test.each([
       ['dropped', (table) => table.dropColumn('v'), /"v", which the source has lost/],
       ['dropped and added again', again, /"v", which the source has lost/],
-      ['renamed', renamed, /"v", which the source has renamed to "w"/],
-      ['renamed and replaced', replaced, /"v", which the source has renamed to "w"/],
+      ['renamed', renamed, /"v", which the source calls "w"/],
+      ['renamed and replaced', replaced, /"v", which the source calls "w"/],
     ])('refuses until a column that was %s is so here too', SWEEP, async (_, change, message) => {
       const { table, mirror } = await open({}, { properties: sourceProperties })
       await table.append([row(1, 5)])
@@ -560,44 +581,71 @@ describe.each(EVOLVING_FORMATS)('applyChanges to %s', (format, properties) => {
       expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
     })
 
-    const renaming =
-      (...pairs) =>
-      async (table) => {
-        for (const [from, to] of pairs) await table.renameColumn(from, to)
+    /** `v>w` renames, `-v` drops and `+v` adds. */
+    async function edit(table, edits) {
+      for (const each of edits.split(' ')) {
+        if (each[0] === '-') await table.dropColumn(each.slice(1))
+        else if (each[0] === '+') await table.addColumn(each.slice(1), 'int')
+        else await table.renameColumn(...each.split('>'))
       }
-    const swapped = renaming(['v', 'spare'], ['w', 'v'], ['spare', 'w'])
-    const handedOn = renaming(['v', 'old'], ['w', 'v'])
-    const takenOver = (table) => table.dropColumn('v').then(() => table.renameColumn('w', 'v'))
-    async function changed(change) {
+    }
+    async function inStep() {
       const { table, mirror } = await open({}, { properties: sourceProperties })
-      await table.append([{ ...row(1, 5), w: 6 }], { mergeSchema: true })
+      await table.append([{ ...row(1, 5), w: 6, s: { a: 7, b: 8 } }], { mergeSchema: true })
       await sync(table, mirror, options)
-      await change(table)
-      await table.append([row(2, 7)])
-      return { table, mirror }
+      async function expectEqual() {
+        await sync(table, mirror, options)
+        expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
+      }
+      const expectRefusal = (message) => expect(sync(table, mirror, options)).rejects.toThrow(message)
+      return { table, mirror, expectEqual, expectRefusal }
     }
 
-    test('follows a name that is handed on, once it is here too', SWEEP, async () => {
-      const { table, mirror } = await changed(handedOn)
-      await expect(sync(table, mirror, options)).rejects.toThrow(/"v", which the source has renamed to "old"/)
-      await handedOn(mirror)
-      await sync(table, mirror, options)
-      expect(await rowsOf(mirror)).toEqual(await rowsOf(table))
+    test.each([
+      ['a swap', '', 'v>t w>v t>w', /"v", which the source calls "w"/],
+      ['a name that is handed on', '', 'v>old w>v', /"v", which the source calls "old"/],
+      ["taking a dropped column's name", '', '-w v>w', /"w", which the source has lost/],
+      ['another letter case', '', 'v>V', /"v", which the source calls "V"/],
+      ['a swap after a rename', 'v>n', 'n>t w>n t>w', /"n", which the source calls "w"/],
+      ['a drop after a rename', 'v>n', '-n +n', /"n", which the source has lost/],
+      ['a swap in a renamed struct', 's>r', 'r.a>t r.b>a r.t>b', /"r.a", which the source calls "r.b"/],
+      ['a drop in a renamed struct', 's>r', '-r.a +r.a', /"r.a", which the source has lost/],
+    ])('refuses %s until it is made here too', SWEEP, async (_, inBoth, edits, message) => {
+      const { table, mirror, expectEqual, expectRefusal } = await inStep()
+      for (const each of inBoth ? [table, mirror] : []) await edit(each, inBoth)
+      await edit(table, edits)
+      await table.append([{ id: 2 }])
+      await expectRefusal(message)
+      await edit(mirror, edits)
+      await expectEqual()
     })
 
-    test.each([
-      ['swapped in the source alone', swapped, () => {}],
-      ['swapped in both tables', swapped, swapped],
-      ['taken from a dropped column', takenOver, takenOver],
-      ['added here instead of renamed', handedOn, (mirror) => mirror.addColumn('old', 'int')],
-    ])('asks for a reset after a name was %s', SWEEP, async (_, change, changeHere) => {
-      const { table, mirror } = await changed(change)
-      await changeHere(mirror)
-      await expect(sync(table, mirror, options)).rejects.toThrow(/has values in the column.*resetConsumer/)
+    test('adding the new name, or a reset, is no rename', SWEEP, async () => {
+      const { table, mirror, expectEqual, expectRefusal } = await inStep()
+      await edit(table, 'v>n')
+      await edit(mirror, '+n')
+      await table.append([{ id: 2 }])
+      await expectRefusal(/"v", which the source calls "n"/)
       await table.resetConsumer('mirror')
-      await sync(table, mirror, options)
-      expect(await rowsOf(mirror)).toMatchObject(await rowsOf(table))
+      await expectRefusal(/"v", which the source calls "n"/)
+      await edit(mirror, '-n v>n')
+      await expectEqual()
     })
+
+    test(
+      'a column that is renamed to keep its values stays, until the source uses its name',
+      SWEEP,
+      async () => {
+        const { table, mirror, expectRefusal } = await inStep()
+        await edit(table, '-v')
+        await edit(mirror, 'v>kept')
+        await table.append([{ id: 2 }])
+        await sync(table, mirror, options)
+        expect((await rowsOf(mirror)).map(({ kept }) => kept)).toEqual([5, null])
+        await table.append([{ id: 3, kept: 1 }], { mergeSchema: true })
+        await expectRefusal(/"kept", which the source has lost/)
+      },
+    )
 
     test('a running consumer notices it behind a compaction', SWEEP, async () => {
       const { table, mirror } = await open({}, { properties: sourceProperties })

@@ -25,8 +25,6 @@ export interface Position {
   readonly version: bigint
   /** The version of the last step that changed rows. `undefined` if there has been none since the reset. */
   readonly delivered: bigint | undefined
-  /** The schema in which the last rows that it has were written. */
-  readonly schemaId: number | undefined
   /** Whether the snapshot's own rows have yet to be read. */
   readonly isStart: boolean
 }
@@ -72,7 +70,6 @@ export function findConsumer(table: TableState, name: string): Consumer | undefi
       },
       version: json.long('version'),
       delivered: json.optional('long', 'delivered'),
-      schemaId: json.optional('integer', 'schema-id'),
       isStart: json.has('start'),
       resetVersion: json.long('reset'),
       unreadSinceMs: json.optional('integer', 'unread-since-ms'),
@@ -98,7 +95,6 @@ export async function saveConsumer(table: TableState, consumer: Consumer, isHeld
     'logged-repeats': logged.repeats || undefined,
     version: consumer.version,
     delivered: consumer.delivered,
-    'schema-id': consumer.schemaId,
     start: consumer.isStart || undefined,
     reset: consumer.resetVersion,
     'unread-since-ms': consumer.unreadSinceMs,

@@ -72,8 +72,8 @@ export async function stepsAfter(
     const version = nextVersion(position.version, ms, snapshot)
     const { snapshotId } = snapshot
     const keepsRows = snapshotId === before?.snapshotId || (kind === 'child' && keepsParentsRows(snapshot))
-    const { delivered, schemaId } = keepsRows ? position : { delivered: version, schemaId: snapshot.schemaId }
-    position = { snapshotId, logged: entry ?? position.logged, version, delivered, schemaId, isStart: false }
+    const delivered = keepsRows ? position.delivered : version
+    position = { snapshotId, logged: entry ?? position.logged, version, delivered, isStart: false }
     steps.push({ before, snapshot, timestampMs, kind, keepsRows, position })
     before = snapshot
   }

@@ -1,6 +1,5 @@
 import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { FirnlakeError, show } from '@firnlake/model/errors'
-import type { DepartedColumn } from '@firnlake/model/schema/departed-columns'
 import type { AlterResult, CommitRange, RangeCommit, RangeSelector } from './table-adapter.js'
 
 /** Where a format keeps its consumers and `txn` applications, and how it moves a reader on through its commits. */
@@ -39,8 +38,6 @@ export interface Delivery {
   readonly previous: bigint | undefined
   /** Whether it holds all the table's rows, as inserts. */
   readonly isStart: boolean
-  /** The columns that the commit before had, and that `end` has dropped or renamed. */
-  departedColumns(): DepartedColumn[]
   ack(): Promise<void>
 }
 

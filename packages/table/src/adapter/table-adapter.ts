@@ -12,6 +12,7 @@ import type { ContentFile } from '@firnlake/model/files/content-file'
 import type { ListedFile } from '@firnlake/model/files/manifest-entry'
 import type { Partitioning } from '@firnlake/model/partition/partition-spec'
 import type { Isolation } from '@firnlake/model/properties/table-properties'
+import type { KeyedSchema } from '@firnlake/model/schema/mirrored-columns'
 import type { Field, Schema } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
 import type { Dependency } from '@firnlake/planner/conflicts/detect-conflicts'
@@ -131,12 +132,10 @@ export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'>
   /** Whether it is known to change no row, as a compaction does not. */
   readonly keepsRows: boolean
   diff(predicate: Predicate, signal: AbortSignal | undefined): Promise<SnapshotDiff>
-  /** Whether it is known to leave the schema as it was. */
-  readonly keepsSchema?: boolean
 }
 
 /** One version of a table. It stays the same however the table changes. */
-export interface TableVersion extends ColumnMatching {
+export interface TableVersion extends ColumnMatching, KeyedSchema {
   readonly storage: Storage
   readonly schema: Schema
   /** The partition spec that new files get. */
@@ -211,6 +210,8 @@ export interface FileChanges {
   readonly dependency?: Dependency
   /** The table's fields, if it took on new columns. */
   readonly fields?: readonly Field[]
+  /** Table properties to set in the same commit. */
+  readonly properties?: Readonly<Record<string, string>>
   /** For each added file without field ids, the fields that it holds. */
   readonly mappedFields?: readonly (readonly Field[])[]
 }

@@ -9,7 +9,14 @@ import type { ChangeResult } from '../write/options.js'
 import { commitChange, NO_ROWS } from '../write/row-operations.js'
 import { appendChanges, KeyedChanges } from './change-writes.js'
 import { type ConsumedCommit, consumedRows } from './consume.js'
-import { requireCleanReset, requireInStep, requireNoFormerSource, requireNoStaleColumns } from './in-step.js'
+import {
+  originsProperty,
+  requireCleanReset,
+  requireInStep,
+  requireNoFormerSource,
+  requireNoStaleColumns,
+  requireSameDefaults,
+} from './in-step.js'
 
 /** How to apply another table's changes. */
 export interface ApplyOptions<Row = AnyRow> {
@@ -55,8 +62,11 @@ export async function applyChanges(
     if (rows.previous === undefined) {
       if (applied !== undefined) await requireCleanReset(target, rows, keyed?.keys)
       else await requireNoFormerSource(target, rows, keyed?.keys, await table.positions.txnVersions(branch))
-    }
-    return keyed ? keyed.apply({ mergeSchema }) : appendChanges(rows, target, { mergeSchema })
+    } else await requireSameDefaults(target, rows)
+    const changed = await (keyed
+      ? keyed.apply({ mergeSchema })
+      : appendChanges(rows, target, { mergeSchema }))
+    return { ...changed, properties: originsProperty(target, rows, changed) }
   })
   if (result.committed) pending?.set(key, version)
   return result

@@ -20,7 +20,7 @@ export interface ConsumedCommit<Row = AnyRow> extends FollowedCommit<Row> {
 }
 
 /** A consumed commit as `applyChanges` reads it. */
-export interface ConsumedRows extends Pick<Delivery, 'version' | 'previous' | 'isStart' | 'departedColumns'> {
+export interface ConsumedRows extends Pick<Delivery, 'version' | 'previous' | 'isStart'> {
   readonly table: string
   readonly consumer: string
   readonly appId: string

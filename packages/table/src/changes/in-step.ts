@@ -1,14 +1,20 @@
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { ALWAYS, type Predicate } from '@firnlake/model/expression/predicate'
-import { findColumn } from '@firnlake/model/schema/columns'
-import { showsRename } from '@firnlake/model/schema/departed-columns'
-import type { WritableVersion } from '../adapter/table-adapter.js'
+import {
+  missedDefault,
+  type Origins,
+  readOrigins,
+  staleColumns,
+  withOrigins,
+} from '@firnlake/model/schema/mirrored-columns'
+import type { FileChanges, WritableVersion } from '../adapter/table-adapter.js'
 import type { MergeSource } from '../write/merge-source.js'
 import { Prober } from '../write/probe.js'
 import { type ConsumedRows, consumerOfApp } from './consume.js'
 
 // Where `applyChanges` could not leave its target equal to the source, it refuses the commit.
 
+const ORIGINS = 'firnlake.column-origins.'
 const AFRESH = 'Reset the consumer with resetConsumer, and delete the rows of this table'
 
 /** Refuses a commit that does not begin where the last one that the table applied ended. */
@@ -65,21 +71,47 @@ export async function requireNoFormerSource(
     )
 }
 
-/** Refuses a commit while the target has values in a column that has left the source. A new column of that name would inherit them. */
+/** Refuses a commit while the target has values in a column that the source has dropped or renamed. Another column might inherit them. */
 export async function requireNoStaleColumns(target: WritableVersion, rows: ConsumedRows): Promise<void> {
-  const departed = rows.departedColumns()
-  for (const each of departed) {
-    const [column, { renamedTo }] = [findColumn(target.schema, each.path), each]
-    if (!column || showsRename(target.schema, each, departed)) continue
+  for (const { column, origin } of staleColumns(originsIn(target, rows), target, rows.range.end)) {
     if (!(await hasRows(target, column.repeated ? ALWAYS : { kind: 'notNull', field: column.field })))
       continue
     throw outOfStep(
       target.tableName,
       rows,
-      `has values in the column ${show(column.name)}, which the source has ${renamedTo ? `renamed to ${show(renamedTo.join('.'))}` : 'lost'}`,
-      `${renamedTo ? 'Rename it here too' : 'Drop the column here too, set it to null, or rename it to keep its values'}. If another column has taken its name, copy the rows afresh with resetConsumer`,
+      `has values in the column ${show(column.name)}, which the source ${origin ? `calls ${show(origin.name)}` : 'has lost'}`,
+      origin
+        ? 'Give it that name here too'
+        : 'Drop the column here too, set it to null, or rename it to keep its values',
     )
   }
+}
+
+/** Refuses a commit with a new column whose default would be missing from the rows that the target has already. */
+export async function requireSameDefaults(target: WritableVersion, rows: ConsumedRows): Promise<void> {
+  const column = missedDefault(originsIn(target, rows), target, rows.range.end, rows.range.output)
+  if (column && (await hasRows(target, ALWAYS)))
+    throw outOfStep(
+      target.tableName,
+      rows,
+      `has rows without the default of the source's new column ${show(column.name)}`,
+      'Add the column here with the same default. Or reset the consumer with resetConsumer, and delete the rows of this table',
+    )
+}
+
+/** The property that records where the target's columns have their values from, if a write changes that. */
+export function originsProperty(
+  target: WritableVersion,
+  rows: ConsumedRows,
+  { fields = target.schema.fields }: FileChanges,
+): FileChanges['properties'] {
+  const before = originsIn(target, rows)
+  const after = withOrigins(before, { ...target, schema: { fields } }, rows.range.end, rows.range.output)
+  return after === before ? undefined : { [ORIGINS + rows.appId]: JSON.stringify(after) }
+}
+
+function originsIn({ target }: WritableVersion, { appId }: ConsumedRows): Origins {
+  return readOrigins(target.properties, ORIGINS + appId)
 }
 
 /** Whether a version has a row for which `condition` holds, and whose key is not among `keys`. */

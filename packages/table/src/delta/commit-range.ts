@@ -98,7 +98,6 @@ async function rangeOf(
         timestampMs: (await commitTime(log, version)) ?? 0,
         operation: commit && (isOwn || previous === null) ? operationOf(commit) : null,
         keepsRows,
-        keepsSchema: own !== undefined && !own.metadata,
         diff: async (predicate) => {
           const step = { previous: previous ?? version, version, isStart: previous === null }
           return difference(log, { end, replacedAt }, step, await filesOf(), predicate)

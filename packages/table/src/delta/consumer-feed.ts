@@ -5,8 +5,6 @@ import { commitTime } from '@firnlake/delta/log/commit-times'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import { actionsOf, type Txn } from '@firnlake/delta/protocol/actions'
 import { FirnlakeError, ignoring, show } from '@firnlake/model/errors'
-import { type ColumnPaths, columnPaths, departedColumns } from '@firnlake/model/schema/departed-columns'
-import type { NameMapping } from '@firnlake/model/schema/name-mapping'
 import {
   type ConsumerFeed,
   type ConsumerStart,
@@ -16,7 +14,6 @@ import {
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
 import { requireOutsideRerun } from '../transaction/reruns.js'
 import type { DeltaAdapter } from './delta-adapter.js'
-import { versionOf } from './versions.js'
 
 /** A reader holds this many commits at a time. */
 export const COMMITS_PER_PAGE = 256
@@ -35,9 +32,6 @@ export class VersionFeed implements ConsumerFeed {
   /** The commits that follow, last first. */
   #ahead: RangeCommit[] = []
   #end: CommitRange['end'] | undefined
-  /** The columns of the last commit that was handed out, and whether no commit since can have changed them. */
-  #columns: ColumnPaths | undefined
-  #isSchemaCurrent = true
 
   constructor(table: DeltaAdapter, state: DeltaState, consumer: Consumer) {
     const { position, stage } = consumer
@@ -65,16 +59,14 @@ export class VersionFeed implements ConsumerFeed {
       }
       const commit = this.#ahead.pop()!
       this.#reached = commit.version!
-      if (!commit.keepsSchema) this.#isSchemaCurrent = false
       if (commit.keepsRows) continue
       // A consumer that began at an empty table gets all of its rows with the first commit.
-      const start = this.#delivered === undefined ? await this.#atPosition() : undefined
+      const start =
+        this.#delivered === undefined
+          ? await this.#table.log.at(this.#consumer.position).catch(ignoring('SNAPSHOT_EXPIRED'))
+          : undefined
       return this.#deliver(commit, this.#end!, start?.files().live.size === 0)
     }
-  }
-
-  #atPosition(): Promise<DeltaState | undefined> {
-    return this.#table.log.at(this.#consumer.position).catch(ignoring('SNAPSHOT_EXPIRED'))
   }
 
   /** All rows of the version that the consumer was made at. The commit after that one made it, and so dates it. */
@@ -98,12 +90,8 @@ export class VersionFeed implements ConsumerFeed {
     return this.#deliver(commit, end, true)
   }
 
-  async #deliver(commit: RangeCommit, end: CommitRange['end'], isStart: boolean): Promise<Delivery> {
+  #deliver(commit: RangeCommit, end: CommitRange['end'], isStart: boolean): Delivery {
     const [position, previous] = [commit.version!, this.#delivered]
-    const earlier = this.#columns ?? this.#columnsOf(await this.#atPosition())
-    this.#columns =
-      this.#isSchemaCurrent && earlier ? earlier : this.#columnsOf(await this.#table.log.at(position))
-    this.#isSchemaCurrent = true
     this.#delivered = this.#txnVersion(position)
     return {
       commit,
@@ -111,13 +99,8 @@ export class VersionFeed implements ConsumerFeed {
       version: this.#delivered,
       previous,
       isStart,
-      departedColumns: () => (earlier ? departedColumns(earlier, physicalColumns(end)) : []),
       ack: () => this.#acknowledge(position),
     }
-  }
-
-  #columnsOf(state: DeltaState | undefined): ColumnPaths | undefined {
-    return state && physicalColumns(versionOf(this.#table.log, state))
   }
 
   async #acknowledge(position: number): Promise<void> {
@@ -146,14 +129,6 @@ export class VersionFeed implements ConsumerFeed {
     if (stored?.resets === resets) return stored
     throw consumerGone(this.#table.name, name, stored ? 'reset' : 'dropped')
   }
-}
-
-/** Without column mapping, ids go by position. A column's name in its files is what lasts either way. */
-function physicalColumns({ schema, nameMapping = [] }: CommitRange['end']): ColumnPaths {
-  const entries = (level: NameMapping): NameMapping =>
-    level.flatMap((each) => [each, ...entries(each.fields ?? [])])
-  const physicalNames = new Map(entries(nameMapping).map(({ id, names }) => [id, names[0]!]))
-  return columnPaths(schema.fields, ({ id }) => physicalNames.get(id)!)
 }
 
 /** The next commits. A page is read in the schema of its last version, so it runs on to the latest if that has another. */

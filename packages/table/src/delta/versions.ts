@@ -90,6 +90,8 @@ export function versionOf(
   return {
     storage: log.storage,
     schema,
+    // Without column mapping, ids go by position. A column's name in its files lasts either way.
+    columnKey: ({ id }) => definition.facts.get(id)!.physicalName,
     specId: definition.partitioning.spec.specId,
     otherSchemas: [],
     snapshotId: null,
@@ -144,6 +146,7 @@ export function writableVersionOf(log: DeltaLog, state: DeltaState, start: Write
       for (const each of plan.files) planned.set(each.file.path, each)
       return plan
     },
+    columnKey: (field) => columns.naming(field, false).name,
     tableName: log.name,
     target,
     lastColumnId: definition.lastColumnId,

@@ -85,7 +85,7 @@ async function prepare(
     const changes = await work.run(
       writableVersionOf(log, state, { files, columns, isSerializable, signal, planned }),
     )
-    const { added, removed = [], dependency, fields, keepsRows = false } = changes
+    const { added, removed = [], dependency, fields, properties, keepsRows = false } = changes
     const check =
       dependency &&
       undisturbed(log, state, {
@@ -96,7 +96,9 @@ async function prepare(
     if (check) transaction?.draft.dependOn(check)
     if (added.length + removed.length === 0 && !txn) return undefined
 
-    const { protocol, metadata } = fields ? replaceFields(log, state, fields, columns) : {}
+    const { protocol, metadata: grown } = fields ? replaceFields(log, state, fields, columns) : {}
+    const base = grown ?? state.metadata
+    const metadata = properties ? { ...base, configuration: { ...base.configuration, ...properties } } : grown
     const defining = { protocol: protocol ?? state.protocol, metadata: metadata ?? state.metadata }
     const actions = actionsOf({
       ...fileActions(log, defining, {
@@ -115,7 +117,7 @@ async function prepare(
       }),
     })
     const checks = check ? [check] : []
-    const operation = fixedActions(log, state, actions, { checks, files, onlyAddsColumns: true })
+    const operation = fixedActions(log, state, actions, { checks, files, onlyAddsColumns: !properties })
     return { files, plan: async (latest) => (isRepeat(latest) ? undefined : operation.plan(latest)) }
   })
 }

@@ -2,8 +2,6 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
-import { type ColumnPaths, columnPaths, departedColumns } from '@firnlake/model/schema/departed-columns'
-import type { Schema } from '@firnlake/model/schema/types'
 import {
   type Consumer,
   findConsumer,
@@ -20,8 +18,6 @@ import { versionOf } from './versions.js'
 
 /** A consumer that is working through a backlog without acknowledging looks at the table again after this long. */
 const RECHECK_MS = 1000
-
-const byId = ({ fields }: Schema): ColumnPaths => columnPaths(fields, ({ id }) => id)
 
 /** The commits of a running consumer of an Iceberg table. */
 export class SnapshotFeed implements ConsumerFeed {
@@ -108,10 +104,6 @@ export class SnapshotFeed implements ConsumerFeed {
       version: position.version,
       previous: previous.delivered,
       isStart: before === undefined,
-      departedColumns: () => {
-        const earlier = table.metadata.schemas.find(({ schemaId }) => schemaId === previous.schemaId)
-        return earlier ? departedColumns(byId(earlier), byId(currentSchema(table.metadata))) : []
-      },
       ack: async () => {
         await this.#table.commit(this.#acknowledge(step))
         // Thinning spares the commits after the new position only from now on.

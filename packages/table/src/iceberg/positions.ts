@@ -111,7 +111,6 @@ async function startConsumer(
     version,
     resetVersion: version,
     delivered: undefined,
-    schemaId: from === null ? undefined : snapshot?.schemaId,
     isStart: from === null && snapshot !== undefined,
   })
 }

@@ -79,6 +79,7 @@ export function versionOf(
   return {
     storage,
     schema,
+    columnKey: ({ id }) => String(id),
     specId: table.metadata.defaultSpecId,
     otherSchemas: schemasByRecency(table.metadata),
     snapshotId: snapshot?.snapshotId ?? null,

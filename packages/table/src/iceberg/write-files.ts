@@ -1,5 +1,6 @@
 import type { CommitResult, Work } from '@firnlake/catalog/api/catalog'
 import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
+import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
 import {
   addColumns,
   makeFoldersAbsolute,
@@ -108,7 +109,7 @@ async function prepare(
     const changes = await work.run(
       writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal, writer }),
     )
-    const { added, removed = [], dependency, fields, mappedFields = [] } = changes
+    const { added, removed = [], dependency, fields, properties, mappedFields = [] } = changes
     // Two writers may delete the same rows. But a transaction's function may have used the count that its delete returned.
     const toleratesDeletes = dependency?.toleratesDeletes && !transaction
     const check =
@@ -138,6 +139,7 @@ async function prepare(
       check,
       movesRows && work.canRunAgain ? requireStillUnnumbered(start, branch, snapshot) : undefined,
       fields && addColumns(start, fields),
+      properties && updateProperties(properties, []),
       mappedFields.length > 0 ? mapNames(mappedFields) : undefined,
       makeFoldersAbsolute(start),
       write,
@@ -145,7 +147,7 @@ async function prepare(
     const whole = steps.length > 1 ? inSequence(steps, storage) : write
     return {
       files: whole.files,
-      sharesSwap: write.sharesSwap && !check && !fields,
+      sharesSwap: write.sharesSwap && !check && !fields && !properties,
       plan: async (table, attempt) => ((await isRepeat(table)) ? NO_CHANGE : whole.plan(table, attempt)),
     }
   })
