@@ -308,6 +308,18 @@ describe.skipIf(inject('isRest'))('thinning a Delta log', () => {
       })
     })
 
+    test('after a pass whose clock was behind', SWEEP, async () => {
+      const { table, write, tend, commits, clock, idsAt } = await writtenTable()
+      await write(18, 3 * MINUTE)
+      const timeOf = new Map((await table.history()).map(({ version, timestamp }) => [version, timestamp]))
+      clock.time -= 40 * MINUTE
+      await tend()
+      clock.time += 40 * MINUTE
+      const [horizon] = await commits()
+      const kept = Math.max(...(await versionsIn(table)).filter((version) => version < horizon))
+      expect(await idsIn(table, { asOf: timeOf.get(horizon) - 1, nearest: true })).toEqual(idsAt(kept))
+    })
+
     test('when a pass takes the version that was just chosen', SWEEP, async () => {
       const { table, tend, asOf } = await dueForThinning()
       const { log } = adapterOf(table)
