@@ -48,9 +48,13 @@ export function checkOutcomes(timeline, settings, count) {
 }
 
 function changesNothing(op, { contents }, timeline) {
+  // Upserts that share a commit may undo one another.
+  const isAlongside = ({ writer, write, result, endMs }) =>
+    writer === op.writer && write?.kind === 'upsert' && endMs === op.endMs && result?.committed === false
+  const writes = op.write && isAlongside(op) ? timeline.operations.filter(isAlongside) : [op]
   const after = op.snapshotId
     ? timeline.stateOf(op.snapshotId, op.end).contents
-    : applyWrite({ ...op, ...op.write }, { x: contents }).x
+    : writes.reduce((x, each) => applyWrite({ ...each, ...each.write }, { x }).x, contents)
   return isDeepStrictEqual(spell(after.rows), spell(contents.rows))
 }
 
