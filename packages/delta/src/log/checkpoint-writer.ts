@@ -18,6 +18,7 @@ import { definitionOf } from '../table/definition.js'
 import { deltaSettings } from '../table/settings.js'
 import { checkpointFields, parsedColumns } from './checkpoint-schema.js'
 import { HISTORY_APP_ID } from './kept-history.js'
+import { rethrowUnlessDraftLost } from './log-cleanup.js'
 import type { DeltaState } from './state.js'
 
 /**
@@ -92,11 +93,20 @@ export async function writeCheckpoint(
   try {
     const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records, codec)
     await drafts.write(hintDraft, hintFor(sizeInBytes))
-    await StagedFiles.flush([drafts])
-    if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
+    try {
+      await StagedFiles.flush([drafts])
+      if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
+    } catch (error) {
+      // Another process's clean-up deletes every draft, even that of a checkpoint which is still wanted.
+      await rethrowUnlessDraftLost(place, draft, error)
+      if (await hasCommit(place, version)) await writeCheckpoint(place, state, nowMs)
+      return
+    }
     // Other engines trust `_last_checkpoint`, and clean-up deletes commits, so the checkpoint is made durable first.
     await storage.flush([file])
-    await storage.publish(hintDraft, logPath(place, LAST_CHECKPOINT_FILE), { replace: true })
+    await storage
+      .publish(hintDraft, logPath(place, LAST_CHECKPOINT_FILE), { replace: true })
+      .catch((error) => rethrowUnlessDraftLost(place, hintDraft, error))
   } finally {
     await drafts.discard()
   }
@@ -107,8 +117,10 @@ export async function writeCheckpoint(
  * look like a gap. A clean-up whose checkpoint comes after this check deletes our draft, so that case is safe too.
  */
 async function isSuperseded(place: LogPlace, version: number): Promise<boolean> {
-  const hasCommit = async (wanted: number): Promise<boolean> =>
-    (await place.storage.stat(versionPath(place, wanted)).catch(unlessMissing)) !== undefined
-  if (!(await hasCommit(version + 1)) && (await hasCommit(version))) return false
+  if (!(await hasCommit(place, version + 1)) && (await hasCommit(place, version))) return false
   return (await listLog(place)).checkpoints.some((checkpoint) => checkpoint.version > version)
+}
+
+async function hasCommit(place: LogPlace, version: number): Promise<boolean> {
+  return (await place.storage.stat(versionPath(place, version)).catch(unlessMissing)) !== undefined
 }

@@ -258,3 +258,16 @@ test('a Delta writer skips a repeat only once the commit that it repeats is flus
   await writer.close()
   expect([committed, flushed]).toEqual([false, expect.arrayContaining([metadataLocation])])
 })
+
+test("a checkpoint is written again if another process's clean-up deletes its draft", async () => {
+  const { writer, upkeep, storage, namesIn, location, checkpoints } = await writtenTable()
+  for (const id of range(5)) await writer.append([row(id)])
+  storage.before = async ({ method }) => {
+    if (method !== 'publish') return
+    storage.before = undefined
+    for (const name of await namesIn('_delta_log'))
+      if (name.endsWith('.tmp')) rmSync(localPath(`${location}/_delta_log/${name}`))
+  }
+  await upkeep.checkpoint()
+  expect(await checkpoints()).toEqual([5])
+})
