@@ -310,12 +310,19 @@ describe.skipIf(inject('isRest'))('thinning a Delta log', () => {
 
     test('after a pass whose clock was behind', SWEEP, async () => {
       const { table, write, tend, commits, clock, idsAt } = await writtenTable()
-      await write(18, 3 * MINUTE)
+      await write(8, 3 * MINUTE)
+      await write(1, 3 * MINUTE, table)
+      await write(9, 3 * MINUTE)
       const timeOf = new Map((await table.history()).map(({ version, timestamp }) => [version, timestamp]))
       clock.time -= 40 * MINUTE
       await tend()
       clock.time += 40 * MINUTE
+      await tend()
       const [horizon] = await commits()
+      for (const [version, asOf] of timeOf)
+        expect((await idsIn(table, { asOf, nearest: true })).length).toBeLessThanOrEqual(
+          idsAt(version).length,
+        )
       const kept = Math.max(...(await versionsIn(table)).filter((version) => version < horizon))
       expect(await idsIn(table, { asOf: timeOf.get(horizon) - 1, nearest: true })).toEqual(idsAt(kept))
     })

@@ -141,16 +141,7 @@ export async function versionAsOf(log: DeltaLog, timestampMs: number, nearest = 
   const seemsWhole = times.versions[0] === 0 && !(log.lastSeen && thinnedBefore(log.lastSeen) > 0)
   const mayBeThinned = !seemsWhole && (version ?? -1) < (await log.kept.horizon())
   const history = mayBeThinned ? await log.kept.history() : undefined
-  // A pass whose clock was behind dates the start of the log too early.
-  const logStartMs = history && times.versions.length > 0 ? await times.timeOf(times.versions[0]!) : 0
-  const kept =
-    history &&
-    keptAsOf(
-      log.name,
-      { ...history, horizonMs: Math.max(history.horizonMs, logStartMs) },
-      timestampMs,
-      nearest,
-    )
+  const kept = history && keptAsOf(log.name, history, timestampMs, nearest)
   if (kept !== undefined) return kept
   if (version !== undefined && !history) {
     const isBeforeGap = version !== times.versions.at(-1) && !times.versions.includes(version + 1)

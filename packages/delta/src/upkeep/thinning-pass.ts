@@ -7,6 +7,7 @@ import { commitWork } from '../commit/commit.js'
 import { consumerHolds } from '../commit/consumers.js'
 import { fileDifference } from '../commit/file-difference.js'
 import { commitInfo, type DeltaOperation } from '../commit/operation.js'
+import { isFarAfter } from '../log/clock-errors.js'
 import type { Commit } from '../log/commit-file.js'
 import { commitTimes, retentionTimes } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
@@ -62,6 +63,7 @@ export async function moveHorizon(
     if (!commit && version > start.version) throw logGap(log, version)
     commits.push(commit ?? { ...actionsOf(), version })
   }
+  if (await mayBeMisdated(log, commits)) return undefined
   const added = await describeVersions(log, commits, latest, id)
   const all = [...(earlier?.versions ?? []), ...added]
   const versions = versionsToKeep(all, await consumerHolds(log, latest, nowMs), configuration, nowMs)
@@ -114,6 +116,18 @@ export async function moveHorizon(
       }),
   })
   return commit && all.length - versions.length
+}
+
+/** Whether the commits' dates depend on our clock being right. If it is behind, the index would date them too early for good. */
+async function mayBeMisdated(log: DeltaLog, commits: readonly Commit[]): Promise<boolean> {
+  const nowMs = log.runtime.now()
+  if (!commits.some(({ info }) => typeof info?.timestamp === 'number' && isFarAfter(info.timestamp, nowMs)))
+    return false
+  const last = commits.at(-1)!.version + WITNESSES
+  const [ours, theirs] = [await commitTimes(log, { last }), await commitTimes(log, { last, nowMs: Infinity })]
+  for (const { version } of commits)
+    if (isFarAfter(await theirs.timeOf(version), await ours.timeOf(version))) return true
+  return false
 }
 
 /** The version of each commit but the last, as an index would list it. */
