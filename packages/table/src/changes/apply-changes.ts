@@ -10,6 +10,7 @@ import { commitChange, NO_ROWS } from '../write/row-operations.js'
 import { appendChanges, KeyedChanges } from './change-writes.js'
 import { type ConsumedCommit, consumedRows } from './consume.js'
 import {
+  originsIn,
   originsProperty,
   requireCleanReset,
   requireInStep,
@@ -56,17 +57,18 @@ export async function applyChanges(
     // Another process has just applied it, and the commit will find that too.
     if (applied !== undefined && applied >= version) return { added: [], counts: NO_ROWS }
     requireInStep(table.name, rows, applied)
-    await requireNoStaleColumns(target, rows)
+    const origins = originsIn(target, rows)
+    await requireNoStaleColumns(target, rows, origins)
     const keys = on ?? identifiers(target.schema) ?? identifiers(rows.range.end.schema)
     const keyed = keys && (await KeyedChanges.read(rows, target, keys))
     if (rows.previous === undefined) {
       if (applied !== undefined) await requireCleanReset(target, rows, keyed?.keys)
       else await requireNoFormerSource(target, rows, keyed?.keys, await table.positions.txnVersions(branch))
-    } else await requireSameDefaults(target, rows)
+    } else await requireSameDefaults(target, rows, origins)
     const changed = await (keyed
       ? keyed.apply({ mergeSchema })
       : appendChanges(rows, target, { mergeSchema }))
-    return { ...changed, properties: originsProperty(target, rows, changed) }
+    return { ...changed, properties: originsProperty(target, rows, origins, changed) }
   })
   if (result.committed) pending?.set(key, version)
   return result

@@ -72,8 +72,12 @@ export async function requireNoFormerSource(
 }
 
 /** Refuses a commit while the target has values in a column that the source has dropped or renamed. Another column might inherit them. */
-export async function requireNoStaleColumns(target: WritableVersion, rows: ConsumedRows): Promise<void> {
-  for (const { column, origin } of staleColumns(originsIn(target, rows), target, rows.range.end)) {
+export async function requireNoStaleColumns(
+  target: WritableVersion,
+  rows: ConsumedRows,
+  origins: Origins,
+): Promise<void> {
+  for (const { column, origin } of staleColumns(origins, target, rows.range.end)) {
     if (!(await hasRows(target, column.repeated ? ALWAYS : { kind: 'notNull', field: column.field })))
       continue
     throw outOfStep(
@@ -88,8 +92,12 @@ export async function requireNoStaleColumns(target: WritableVersion, rows: Consu
 }
 
 /** Refuses a commit with a new column whose default would be missing from the rows that the target has already. */
-export async function requireSameDefaults(target: WritableVersion, rows: ConsumedRows): Promise<void> {
-  const column = missedDefault(originsIn(target, rows), target, rows.range.end, rows.range.output)
+export async function requireSameDefaults(
+  target: WritableVersion,
+  rows: ConsumedRows,
+  origins: Origins,
+): Promise<void> {
+  const column = missedDefault(origins, target, rows.range.end, rows.range.output)
   if (column && (await hasRows(target, ALWAYS)))
     throw outOfStep(
       target.tableName,
@@ -103,14 +111,15 @@ export async function requireSameDefaults(target: WritableVersion, rows: Consume
 export function originsProperty(
   target: WritableVersion,
   rows: ConsumedRows,
+  before: Origins,
   { fields = target.schema.fields }: FileChanges,
 ): FileChanges['properties'] {
-  const before = originsIn(target, rows)
   const after = withOrigins(before, { ...target, schema: { fields } }, rows.range.end, rows.range.output)
   return after === before ? undefined : { [ORIGINS + rows.appId]: JSON.stringify(after) }
 }
 
-function originsIn({ target }: WritableVersion, { appId }: ConsumedRows): Origins {
+/** Which of the source's columns the target's have their values from. */
+export function originsIn({ target }: WritableVersion, { appId }: ConsumedRows): Origins {
   return readOrigins(target.properties, ORIGINS + appId)
 }
 

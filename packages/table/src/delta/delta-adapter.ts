@@ -261,7 +261,7 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   /** The version that a selector names, or `undefined` if it means the latest. */
-  async #pastVersion(selector: VersionSelector): Promise<DeltaState | undefined> {
+  async #pastVersion(selector: VersionSelector, tried?: number): Promise<DeltaState | undefined> {
     const { snapshotId, ref, asOfMs, version, nearest } = selector
     const [log, { pinned }] = [this.log, this.operations]
     if (snapshotId !== undefined)
@@ -274,11 +274,10 @@ export class DeltaAdapter implements TableAdapter {
     const wanted = version ?? Math.min(await versionAsOf(log, asOfMs!, nearest), last)
     // A read view keeps its version after that has been thinned away. A transaction's has its own changes in it.
     if (wanted === last && !this.operations.transaction) return pinned!
-    return log.at(wanted).catch(async (error) => {
+    return log.at(wanted).catch((error) => {
       // A writer may have thinned the version since it was chosen.
-      if (asOfMs === undefined || !hasCode(error, 'SNAPSHOT_EXPIRED')) throw error
-      if (Math.min(await versionAsOf(log, asOfMs, nearest), last) === wanted) throw error
-      return this.#pastVersion(selector)
+      if (asOfMs === undefined || wanted === tried || !hasCode(error, 'SNAPSHOT_EXPIRED')) throw error
+      return this.#pastVersion(selector, wanted)
     })
   }
 

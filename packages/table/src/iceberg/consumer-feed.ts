@@ -48,7 +48,7 @@ export class SnapshotFeed implements ConsumerFeed {
         await this.#table.withLatest((latest) => this.#look(latest), isSuperseded)
         this.#seenMs = runtime.now()
       }
-      const [step, previous] = [this.#ahead.pop(), this.#reached!.position]
+      const [step, previous] = [this.#ahead.pop(), this.#reached!.position.delivered]
       if (!step) return undefined
       this.#reached = step
       if (!step.keepsRows) return this.#deliver(step, previous)
@@ -89,7 +89,7 @@ export class SnapshotFeed implements ConsumerFeed {
     return false
   }
 
-  #deliver(step: Step, previous: Position): Delivery {
+  #deliver(step: Step, previous: bigint | undefined): Delivery {
     const [table, { storage }] = [this.#seen!, this.#table.operations]
     const { before, snapshot, timestampMs, kind, position } = step
     const operation = kind === 'child' ? snapshot.summary?.operation : kind === 'rollback' ? kind : null
@@ -102,7 +102,7 @@ export class SnapshotFeed implements ConsumerFeed {
       },
       end: versionOf(storage, table, { snapshot, schema: currentSchema(table.metadata) }),
       version: position.version,
-      previous: previous.delivered,
+      previous,
       isStart: before === undefined,
       ack: async () => {
         await this.#table.commit(this.#acknowledge(step))
