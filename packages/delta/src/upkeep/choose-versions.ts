@@ -46,6 +46,11 @@ export function keptForMs(configuration: Configuration): number {
   return Math.min(deltaSettings.fileRetentionMs(configuration), deltaSettings.logRetentionMs(configuration))
 }
 
+/** The versions from which consumers read on: each one's position, and the end of the compactions that it passes over. */
+export function readingPoints(holds: readonly ConsumerHold[]): number[] {
+  return holds.flatMap(({ position, oldestNeeded }) => [position, oldestNeeded])
+}
+
 /** Those of some ascending versions that stay. */
 export function versionsToKeep(
   versions: readonly KeptVersion[],
@@ -53,7 +58,7 @@ export function versionsToKeep(
   configuration: Configuration,
   nowMs: number,
 ): KeptVersion[] {
-  const starts = holds.flatMap(({ position, oldestNeeded }) => [position, oldestNeeded])
+  const starts = readingPoints(holds)
   // Counting what is left, and not version numbers, also keeps both ends of a merged commit that is being delivered.
   const count = 1 + settings.consumerMaxUnmergedCommits(configuration)
   const unread = new Set(

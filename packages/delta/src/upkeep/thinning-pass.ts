@@ -31,6 +31,7 @@ import {
   isChosenChange,
   keptForMs,
   lastChangesBeforeChosen,
+  readingPoints,
   versionsToKeep,
 } from './choose-versions.js'
 import { spansAfter } from './file-spans.js'
@@ -86,15 +87,15 @@ export async function moveHorizon(
   const files = new StagedFiles(log.storage)
   // Half of what a consumer is spared, or one that merely goes on reading would stop every pass.
   const margin = 1 + Math.ceil(settings.consumerMaxUnmergedCommits(configuration) / 2)
-  const dropsNear = (position: number): boolean =>
+  const dropsNear = (start: number): boolean =>
     all
-      .filter(({ version }) => version >= position)
+      .filter(({ version }) => version >= start)
       .slice(0, margin)
       .some(({ version }) => keptFrom(versions, version)?.version !== version)
   const plan: DeltaOperation['plan'] = async (now) => {
     if (historyId(now) !== historyId(latest) || now.metadata.id !== latest.metadata.id) return undefined
     // Meanwhile, a consumer may have come to one of the dropped versions, or just before it.
-    if ((await consumerHolds(log, now, nowMs)).some(({ position }) => dropsNear(position))) return undefined
+    if (readingPoints(await consumerHolds(log, now, nowMs)).some(dropsNear)) return undefined
     return actions
   }
   const actions = actionsOf({

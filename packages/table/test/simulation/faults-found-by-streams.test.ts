@@ -155,6 +155,30 @@ test('a pass gives up if a consumer has moved on to a commit that it would drop'
   expect((await upkeep.thin()).thinnedVersions).toBeGreaterThan(0)
 })
 
+test('a pass gives up if a consumer has passed over a compaction to a commit that it would drop', async () => {
+  const { rival, upkeep, write, storage } = await writtenTable({
+    'firnlake.consumer.max-unmerged-commits': '2',
+  })
+  await write(1)
+  const commits = rival.consume('behind')
+  await (await commits.next()).value.ack()
+  // These are the two commits that the pass spares.
+  await write(1, 100)
+  await rival.optimize()
+  await write(20, 200)
+  let inHand: { ack(): Promise<void> } | undefined
+  storage.before = async ({ method, target }) => {
+    if (method !== 'write' || !target.includes('.index.')) return
+    storage.before = undefined
+    await (await commits.next()).value.ack()
+    inHand = (await commits.next()).value
+  }
+  const pass = await upkeep.thin()
+  await inHand.ack()
+  expect(pass).toEqual({ thinnedVersions: 0 })
+  expect((await upkeep.thin()).thinnedVersions).toBeGreaterThan(0)
+})
+
 test('a consumer keeps its place among commits that all have one time', async () => {
   const { table, catalog, clock } = await streamedTable()
   const { mirror, take } = await mirrorIn(catalog)
