@@ -46,9 +46,15 @@ export function keptForMs(configuration: Configuration): number {
   return Math.min(deltaSettings.fileRetentionMs(configuration), deltaSettings.logRetentionMs(configuration))
 }
 
-/** The versions from which consumers read on: each one's position, and the end of the compactions that it passes over. */
-export function readingPoints(holds: readonly ConsumerHold[]): number[] {
-  return holds.flatMap(({ position, oldestNeeded }) => [position, oldestNeeded])
+/**
+ * The versions that a consumer reads next: its position, the commits after that which change no row, and `count` more.
+ * A gap among the first would look like an unread commit. Counting what is left, and not version numbers, also keeps
+ * both ends of a merged commit that is being delivered.
+ */
+export function readNext(hold: ConsumerHold, versions: readonly KeptVersion[], count: number): KeptVersion[] {
+  const ahead = versions.filter(({ version }) => version >= hold.position)
+  const idle = ahead.filter(({ version }) => version <= hold.oldestNeeded)
+  return ahead.slice(0, idle.length + count)
 }
 
 /** Those of some ascending versions that stay. */
@@ -58,13 +64,10 @@ export function versionsToKeep(
   configuration: Configuration,
   nowMs: number,
 ): KeptVersion[] {
-  const starts = readingPoints(holds)
-  // Counting what is left, and not version numbers, also keeps both ends of a merged commit that is being delivered.
-  const count = 1 + settings.consumerMaxUnmergedCommits(configuration)
-  const unread = new Set(
-    starts.flatMap((start) => versions.filter((each) => each.version >= start).slice(0, count)),
-  )
-  const [cutoffMs, oldestHeld] = [nowMs - keptForMs(configuration), Math.min(...starts)]
+  const count = settings.consumerMaxUnmergedCommits(configuration)
+  const unread = new Set(holds.flatMap((hold) => readNext(hold, versions, count)))
+  const cutoffMs = nowMs - keptForMs(configuration)
+  const oldestHeld = Math.min(...holds.map(({ position }) => position))
   return versions
     .filter(({ version, replacedByMs }) => replacedByMs > cutoffMs || version >= oldestHeld)
     .filter(

@@ -4,7 +4,7 @@ import { settings } from '@firnlake/model/properties/table-properties'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { cautiousNow } from '../commit/checkpoints.js'
 import { commitWork } from '../commit/commit.js'
-import { consumerHolds } from '../commit/consumers.js'
+import { type ConsumerHold, consumerHolds } from '../commit/consumers.js'
 import { fileDifference } from '../commit/file-difference.js'
 import { commitInfo, type DeltaOperation } from '../commit/operation.js'
 import { isFarAfter } from '../log/clock-errors.js'
@@ -31,7 +31,7 @@ import {
   isChosenChange,
   keptForMs,
   lastChangesBeforeChosen,
-  readingPoints,
+  readNext,
   versionsToKeep,
 } from './choose-versions.js'
 import { spansAfter } from './file-spans.js'
@@ -86,16 +86,13 @@ export async function moveHorizon(
 
   const files = new StagedFiles(log.storage)
   // Half of what a consumer is spared, or one that merely goes on reading would stop every pass.
-  const margin = 1 + Math.ceil(settings.consumerMaxUnmergedCommits(configuration) / 2)
-  const dropsNear = (start: number): boolean =>
-    all
-      .filter(({ version }) => version >= start)
-      .slice(0, margin)
-      .some(({ version }) => keptFrom(versions, version)?.version !== version)
+  const margin = Math.ceil(settings.consumerMaxUnmergedCommits(configuration) / 2)
+  const dropsNear = (hold: ConsumerHold): boolean =>
+    readNext(hold, all, margin).some(({ version }) => keptFrom(versions, version)?.version !== version)
   const plan: DeltaOperation['plan'] = async (now) => {
     if (historyId(now) !== historyId(latest) || now.metadata.id !== latest.metadata.id) return undefined
     // Meanwhile, a consumer may have come to one of the dropped versions, or just before it.
-    if (readingPoints(await consumerHolds(log, now, nowMs)).some(dropsNear)) return undefined
+    if ((await consumerHolds(log, now, nowMs)).some(dropsNear)) return undefined
     return actions
   }
   const actions = actionsOf({

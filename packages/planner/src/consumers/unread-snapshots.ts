@@ -40,15 +40,24 @@ export async function highestVersion(table: TableState, consumer: Consumer): Pro
   return (steps.at(-1)?.position ?? consumer).version
 }
 
-/** For each consumer that is within its limit: the snapshot at its position, and then those it has yet to read, in order. */
-export async function unreadSnapshots(table: TableState, nowMs: number): Promise<(readonly bigint[])[]> {
-  const lists: bigint[][] = []
+/**
+ * Of each consumer that has not expired, the snapshot at its position and those that it has yet to read. `limit` counts
+ * from the first that changes rows, since a consumer passes over compactions without acknowledging them.
+ */
+export async function unreadSnapshots(table: TableState, nowMs: number, limit = Infinity): Promise<bigint[]> {
+  const lists: (bigint | undefined)[][] = []
   for (const consumer of consumersOf(table)) {
     const { steps, isExpired } = await backlogOf(table, consumer, nowMs)
-    const ids = [consumer.snapshotId, ...steps.map(({ snapshot }) => snapshot.snapshotId)]
-    if (!isExpired) lists.push([...new Set(ids)].filter((id) => id !== undefined))
+    const unread = steps.slice(0, countIdle(steps) + limit).map(({ snapshot }) => snapshot.snapshotId)
+    if (!isExpired) lists.push([consumer.snapshotId], unread)
   }
-  return lists
+  return lists.flat().filter((id) => id !== undefined)
+}
+
+/** How many steps come before the first that changes rows. */
+function countIdle(steps: readonly Step[]): number {
+  const first = steps.findIndex(({ keepsRows }) => !keepsRows)
+  return first < 0 ? steps.length : first
 }
 
 /**
@@ -63,10 +72,10 @@ export function tidyConsumers(nowMs: number): Operation {
       const changes: Change[] = [await forgetCorrections(table, places)]
       for (const consumer of consumers) {
         const { steps, sinceMs, isExpired } = await backlogOf(table, consumer, nowMs)
-        const first = steps.findIndex(({ keepsRows }) => !keepsRows)
-        const idle = (first < 0 ? steps : steps.slice(0, first)).at(-1)
+        const count = countIdle(steps)
+        const [idle, next] = [steps[count - 1], steps[count]]
         // While another engine expires the oldest unread commits, those that are left would never reach the limit.
-        const mayForget = isExpired || first < 0 || steps[first]!.kind === 'gap'
+        const mayForget = isExpired || !next || next.kind === 'gap'
         const moved = idle && { ...idle.position, thinned: undefined }
         const unreadSinceMs = mayForget ? sinceMs : consumer.unreadSinceMs
         changes.push(await saveConsumer(table, { ...consumer, ...moved, unreadSinceMs }, !isExpired))

@@ -55,7 +55,7 @@ async function findExpired(
 
   const noted = formerHeads(table)
   const refs: string[] = []
-  const kept = new Set((await unreadSnapshots(table, nowMs)).flat().map((id) => byId.get(id)))
+  const kept = new Set((await unreadSnapshots(table, nowMs)).map((id) => byId.get(id)))
   const onBranches = new Set<Snapshot>()
   for (const [name, ref] of allRefs) {
     const head = byId.get(ref.snapshotId)

@@ -131,7 +131,6 @@ async function aroundRollbacks(table: TableState, byId: ReadonlyMap<bigint, Snap
 }
 
 /** Each consumer's position, and its next commits. A stalled consumer must not make every commit rewrite a week of snapshots. */
-async function heldByConsumers(table: TableState, nowMs: number): Promise<bigint[]> {
-  const limit = settings.consumerMaxUnmergedCommits(table.metadata.properties)
-  return (await unreadSnapshots(table, nowMs)).flatMap((unread) => unread.slice(0, 1 + limit))
+function heldByConsumers(table: TableState, nowMs: number): Promise<bigint[]> {
+  return unreadSnapshots(table, nowMs, settings.consumerMaxUnmergedCommits(table.metadata.properties))
 }

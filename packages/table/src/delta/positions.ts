@@ -41,8 +41,8 @@ export function deltaPositions(table: DeltaAdapter): PositionStore {
       let state = await operations.current()
       if (!findConsumer(state, name)) {
         requireNoBranch(table.name, branch)
-        const start = await starting(table, name, from)
-        const txnsFor = (latest: DeltaState): Txn[] => (findConsumer(latest, name) ? [] : start(latest))
+        const txnsFor = async (latest: DeltaState): Promise<Txn[]> =>
+          findConsumer(latest, name) ? [] : startTxns(table, latest, name, from)
         state = (await commitTxns(table, 'ADD CONSUMER', { consumer: name }, txnsFor)).after
       }
       return new VersionFeed(table, state, findConsumer(state, name)!)
@@ -50,13 +50,11 @@ export function deltaPositions(table: DeltaAdapter): PositionStore {
 
     consumers: () => standings(table),
 
-    async resetConsumer(name, from) {
-      const start = await starting(table, name, from)
-      return alter(table, 'RESET CONSUMER', { consumer: name }, (latest) => {
+    resetConsumer: (name, from) =>
+      alter(table, 'RESET CONSUMER', { consumer: name }, (latest) => {
         requireConsumer(latest, name)
-        return start(latest)
-      })
-    },
+        return startTxns(table, latest, name, from)
+      }),
 
     dropConsumer: (name) =>
       alter(table, 'DROP CONSUMER', { consumer: name }, (latest) => {
@@ -85,25 +83,24 @@ export function deltaPositions(table: DeltaAdapter): PositionStore {
   }
 }
 
-/** Checks `from`, and gives the function that puts a consumer at its start. */
-async function starting(
+/** Puts a consumer at its start. Each attempt checks `from`, since the commit that beat the last may have thinned it. */
+async function startTxns(
   table: DeltaAdapter,
+  latest: DeltaState,
   name: string,
   from: SnapshotId,
-): Promise<(latest: DeltaState) => Txn[]> {
+): Promise<Txn[]> {
   const after = from === null ? undefined : toVersion(from)
   if (after !== undefined) await table.commitsSince({ from: after, limit: 1 })
-  return (latest) => {
-    const resets = nextResets(latest, name)
-    // After a reset, even a start without rows tells a sink that its own rows are gone.
-    const hasStart = after === undefined && (resets > 0n || latest.files().live.size > 0)
-    return consumerTxns({
-      name,
-      position: after ?? latest.version,
-      stage: hasStart ? 'start' : 'placed',
-      resets,
-    })
-  }
+  const resets = nextResets(latest, name)
+  // After a reset, even a start without rows tells a sink that its own rows are gone.
+  const hasStart = after === undefined && (resets > 0n || latest.files().live.size > 0)
+  return consumerTxns({
+    name,
+    position: after ?? latest.version,
+    stage: hasStart ? 'start' : 'placed',
+    resets,
+  })
 }
 
 async function standings(table: DeltaAdapter): Promise<ConsumerStanding[]> {
