@@ -15,6 +15,7 @@ test.each(['iceberg', 'delta'])(
 
 test.each(['iceberg', 'delta'])(
   'writers that tend a table on %s, and its consumer, are killed and break no promise',
+  { timeout: 400_000 },
   async (format) => {
     const { operations, replay } = await killStream(1, 6, format)
     expect(operations.some(({ end }) => end === undefined)).toBe(true)

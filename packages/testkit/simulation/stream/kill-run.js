@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { checkVerifies } from '../checks/check-table.js'
@@ -11,12 +11,14 @@ import { rowsOf, spell } from '../workload/tables.js'
 import { audit } from './audit.js'
 import { createStreamTables } from './formats.js'
 import { checkOutcomes, MIRROR } from './outcomes.js'
-import { openService } from './real-service.js'
+import { openService, thinnedMarkIn } from './real-service.js'
 import { Timeline } from './timeline.js'
 
 const MAX_LIFE_MS = 2000
 /** Enough for several rounds of thinning. */
 const LEAST_COMMITS = 200
+/** On a busy machine, every pass so far may have been cut off. Then the run goes on until one ends, or up to here. */
+const MOST_COMMITS = 800
 
 /**
  * The plot `stream` with real processes, of which `kills` are killed at random moments. Their clock runs fast, so that
@@ -31,10 +33,16 @@ export async function killStream(seed, kills, format) {
     format,
     folder,
     startMs: Date.now(),
+    hasFastClock: true,
     graceMs: 300_000,
     unmerged: random.pick([2, 10]),
     retentionMs: 1e9,
-    properties: { ...retention(1e9), ...(format === 'iceberg' && RealRecord.properties) },
+    properties: {
+      ...retention(1e9),
+      ...(format === 'iceberg' && RealRecord.properties),
+      // The default is 18 real seconds.
+      'commit.retry.total-timeout-ms': String(1e9),
+    },
   }
   const withService = async (name, work) => {
     const service = await openService({ ...settings, name, role: 'consumer', number: 0, seed })
@@ -46,7 +54,8 @@ export async function killStream(seed, kills, format) {
   const names = []
   let killsLeft = kills
   const isLongEnough = () =>
-    withRecord(new RealRecord(folder), (record) => record.moment('x')) >= LEAST_COMMITS
+    withRecord(new RealRecord(folder), (record) => record.moment('x')) >=
+    (existsSync(thinnedMarkIn(folder)) ? LEAST_COMMITS : MOST_COMMITS)
   async function fillSeat(role) {
     do {
       const number = names.push(`${role}${names.length + 1}`)
@@ -65,7 +74,10 @@ export async function killStream(seed, kills, format) {
   if (failure) throw failure.reason
 
   return withService('checker', async (service, { catalog, now }) => {
-    for (let left = 500; left > 0 && !(await service.turn()); left--);
+    const table = await catalog.loadTable('db.x')
+    // A turn also ends when a delivery is slow.
+    for (let left = 500; left > 0 && (await table.consumers())[0]?.unreadCommits !== 0; left--)
+      await service.turn()
     const operations = [...names, 'checker']
       .flatMap((name) => readJournal(join(folder, `${name}.jsonl`)))
       .sort((a, b) => a.startMs - b.startMs)
@@ -75,7 +87,6 @@ export async function killStream(seed, kills, format) {
     checkOutcomes(timeline, settings, (name) => {
       counts[name] = (counts[name] ?? 0) + 1
     })
-    const table = await catalog.loadTable('db.x')
     counts['versions thinned'] = (await audit(table, timeline, { nowMs: now(), slackMs: 0 })).length
     await checkVerifies(table)
     const [found, expected] = [

@@ -117,9 +117,11 @@ function hasLagged(op, timeline) {
   return op.endMs + op.skewMs - sinceMs > MAX_LAG_MS
 }
 
-function checkError(op, timeline, { graceMs }) {
+function checkError(op, timeline, { graceMs, hasFastClock }) {
   const { code, message } = op.error
   if (message.includes(INJECTED)) return
+  // By the fast clock, a process that waits 120 ms for a core has held the catalog's lock for 12 seconds.
+  if (hasFastClock && code === 'CATALOG_FAILED' && message.includes('has been locked for')) return
   /** Whether retention alone lets a state go. */
   const isOld = (state) => {
     const next = timeline.line[timeline.line.lastIndexOf(state) + 1]

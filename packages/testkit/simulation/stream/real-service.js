@@ -13,6 +13,9 @@ import { Service } from './service.js'
 /** How much faster than the real one the processes' shared clock runs. */
 const SPEED = 100
 
+/** The file that a worker leaves once it has thinned x. */
+export const thinnedMarkIn = (folder) => join(folder, 'thinned')
+
 /** A service on real files. Its client has to be closed. */
 export async function openService({ name, role, number, seed, ...settings }) {
   const { format, folder, startMs } = settings

@@ -1,8 +1,14 @@
 // Plays a role of the plot `stream` on a real warehouse, until it is killed or its parent lets go.
 import { subscribe } from 'node:diagnostics_channel'
-import { openService } from './real-service.js'
+import { writeFileSync } from 'node:fs'
+import { openService, thinnedMarkIn } from './real-service.js'
 
-const service = await openService(JSON.parse(process.argv[2]))
+const settings = JSON.parse(process.argv[2])
+const service = await openService(settings)
+subscribe('firnlake:upkeep', ({ table, counts }) => {
+  if (table === 'db.x' && (counts.thinnedCommits || counts.thinnedVersions))
+    writeFileSync(thinnedMarkIn(settings.folder), '')
+})
 // Upkeep may lose a race, and then tries again.
 subscribe('firnlake:upkeep-error', () => undefined)
 for (let isFirst = true; process.connected; isFirst = false) {
