@@ -76,8 +76,9 @@ export async function killStream(seed, kills, format) {
   return withService('checker', async (service, { catalog, now }) => {
     const table = await catalog.loadTable('db.x')
     // A turn also ends when a delivery is slow.
-    for (let left = 500; left > 0 && (await table.consumers())[0]?.unreadCommits !== 0; left--)
-      await service.turn()
+    let turnsLeft = 500
+    do await service.turn()
+    while (--turnsLeft > 0 && (await table.consumers())[0]?.unreadCommits !== 0)
     const operations = [...names, 'checker']
       .flatMap((name) => readJournal(join(folder, `${name}.jsonl`)))
       .sort((a, b) => a.startMs - b.startMs)
