@@ -22,6 +22,7 @@ import type { SnapshotSelector } from '@firnlake/planner/history/time-travel'
 import type { PlanRequest, ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-files.js'
 import type { Capabilities } from './capabilities.js'
+import type { CommitNote } from './commit-note.js'
 import type { HistoryEntry, TableDescription } from './description.js'
 import type { Footprint } from './footprint.js'
 import type { HistoryUpkeep } from './history-upkeep.js'
@@ -182,6 +183,7 @@ export interface WriteCall {
     | 'merge'
     | 'optimize'
     | 'convert'
+    | 'revert'
   readonly where?: Filter
   /** The keys of a merge, or the columns of a Z-order. */
   readonly columns?: readonly string[]
@@ -222,7 +224,7 @@ export interface FileChanges {
 }
 
 /** How a write is committed. */
-export interface CommitOptions {
+export interface CommitOptions extends CommitNote {
   /** The branch to write to. Default `main`. */
   readonly branch?: string
   /** Skips the write if the application has committed this version, or a later one, already. */

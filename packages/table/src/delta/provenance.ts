@@ -70,6 +70,12 @@ export function provenanceOf(
           numTargetRowsDeleted: deletedRows,
         },
       )
+    case 'revert':
+      return logged(
+        'REVERT',
+        {},
+        { ...files, numInsertedRows: insertedRows, numUpdatedRows: updatedRows, numDeletedRows: deletedRows },
+      )
     case 'optimize':
       return logged('OPTIMIZE', { predicate, zOrderBy: JSON.stringify(columns ?? []) }, files)
     case 'convert':

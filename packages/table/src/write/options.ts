@@ -2,6 +2,7 @@ import type { WriteProgress } from '@firnlake/data/write/write-target'
 import { isComputedMember } from '@firnlake/format/snapshot/summary'
 import { checkOptions, checkText } from '@firnlake/model/arguments/checks'
 import { invalidArgument, show } from '@firnlake/model/errors'
+import { checkNote, NOTE_OPTIONS } from '../adapter/commit-note.js'
 import type { CommitOptions, WriteResult } from '../adapter/table-adapter.js'
 import type { ScanProgress } from '../scan/scan-options.js'
 
@@ -35,7 +36,8 @@ export function checkWriteOptions<Options extends CommitOptions & { readonly onP
   options: Options,
   own: readonly (keyof Options & string)[],
 ): void {
-  checkOptions(call, options, [...own, 'branch', 'txn', 'summary', 'signal', 'onProgress'])
+  checkOptions(call, options, [...own, 'branch', 'txn', 'summary', ...NOTE_OPTIONS, 'signal', 'onProgress'])
+  checkNote(options)
   checkSummary(options.summary)
   if (options.txn !== undefined) checkTxn(options.txn)
 }
