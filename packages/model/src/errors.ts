@@ -1,4 +1,5 @@
 import { exactIsoString } from './exact-date.js'
+import type { RowDifference } from './row-difference.js'
 
 /** What went wrong. Codes are stable across releases; messages are not. */
 export type ErrorCode =
@@ -30,6 +31,7 @@ export type ErrorCode =
   | 'CONSUMER_NOT_FOUND'
   | 'NOT_AN_ANCESTOR'
   | 'COMMIT_CONFLICT'
+  | 'REVERT_CONFLICT'
   | 'COMMIT_RETRIES_EXHAUSTED'
   | 'COMMIT_STATE_UNKNOWN'
   | 'TRANSACTION_ENDED'
@@ -76,6 +78,9 @@ export interface ErrorDetails {
   /** For a time that a writer has thinned away: the nearest moments on either side that can still be read. */
   readonly keptBefore?: Date
   readonly keptAfter?: Date
+  /** For a revert: the first later changes to the same rows, and how many there are in all. */
+  readonly conflicts?: readonly RowDifference[]
+  readonly conflictCount?: number
 }
 
 /** Every error that firnlake raises. The message names the cause and the remedy. */

@@ -64,6 +64,8 @@ import {
   type TxnApplication,
 } from './changes/txn-applications.js'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-unneeded-files.js'
+import { Diff, type DiffOptions } from './diff/diff.js'
+import { type EraseOptions, type EraseReport, eraseRows } from './erase/erase.js'
 import { type TableHealth, tableHealth } from './health/health.js'
 import { Inspector } from './inspector.js'
 import {
@@ -79,6 +81,7 @@ import {
   rewritePositionDeletes,
 } from './maintenance/rewrite-position-deletes.js'
 import { type BranchOptions, newRef, partitionEdit, type TagOptions } from './ref-options.js'
+import { type CommitName, type RevertOptions, type RevertResult, revertCommit } from './revert/revert.js'
 import { Scan } from './scan/scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
@@ -169,6 +172,13 @@ export class Table<out Row extends object = AnyRow> {
       return findRange(this.#table, options)
     }
     return new Changes(range, options)
+  }
+
+  /** The net inserts, deletes and, given a key, updates between any two versions. It reads only files that differ. */
+  diff<Name extends ColumnName<Row> = keyof Row & string, Timestamps extends 'date' | 'string' = 'date'>(
+    options: DiffOptions<Name, Timestamps> = {},
+  ): Diff<ScannedRow<Row, Name, Timestamps>> {
+    return new Diff(this.#table, detachOptions(options))
   }
 
   /** Each commit of any process as it lands. A rollback past the position, or its expiry, is an error. */
@@ -344,6 +354,16 @@ export class Table<out Row extends object = AnyRow> {
     if (VERSION_OPTIONS.every((name) => to[name] === undefined))
       throw invalidArgument('restore needs version, snapshotId, ref or asOf.')
     return this.#table.restore(toSelector(to))
+  }
+
+  /** Undoes one commit's rows in a new commit, and keeps the later ones. If those changed the same rows, it changes nothing. */
+  revert(commit: CommitName, options: RevertOptions = {}): Promise<RevertResult> {
+    return revertCommit(this.#table, commit, detachOptions(options))
+  }
+
+  /** Removes the matching rows from every file of the table, history included. It cannot be undone. */
+  erase(where: Filter, options: EraseOptions = {}): Promise<EraseReport> {
+    return eraseRows(this.#table, where, detachOptions(options))
   }
 
   /** Merges small files, folds deletes in, and sorts if asked. No row changes, and other writers can go on. */

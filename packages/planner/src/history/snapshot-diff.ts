@@ -20,23 +20,28 @@ export async function diffSnapshots(
   if (operation === 'replace') return { removed: [], added: [], altered: [] }
   const onlyAdded = operation === 'append'
   const { tasks } = await planScan({ ...request, onlyAdded })
-  const earlier = onlyAdded ? [] : (await planScan({ ...request, snapshot: before })).tasks
+  return diffTasks(onlyAdded ? [] : (await planScan({ ...request, snapshot: before })).tasks, tasks)
+}
 
+/** How the plans of two snapshots differ. */
+export function diffTasks(earlier: readonly FileTask[], later: readonly FileTask[]): SnapshotDiff {
   const unmatched = groupBy(earlier, ({ file }) => file.path)
-  const deletesOf = ({ deletes }: FileTask): string =>
-    deletes
-      .map(({ file }) => fileKey(file))
-      .sort()
-      .join('\n')
   const added: FileTask[] = []
   const altered: SnapshotDiff['altered'][number][] = []
-  for (const after of tasks) {
-    const was = unmatched.get(after.file.path)?.shift()
-    if (!was) added.push(after)
-    else if (was.deletes.length !== after.deletes.length || deletesOf(was) !== deletesOf(after))
-      altered.push({ before: was, after })
+  for (const after of later) {
+    const before = unmatched.get(after.file.path)?.shift()
+    if (!before) added.push(after)
+    else if (before.deletes.length !== after.deletes.length || deletesOf(before) !== deletesOf(after))
+      altered.push({ before, after })
   }
   return { removed: [...unmatched.values()].flat(), added, altered }
+}
+
+function deletesOf({ deletes }: FileTask): string {
+  return deletes
+    .map(({ file }) => fileKey(file))
+    .sort()
+    .join('\n')
 }
 
 /** A snapshot's operation, if that is all that happened since `before`. An `append` after a gap says nothing of the gap. */

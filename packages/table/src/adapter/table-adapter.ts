@@ -3,6 +3,7 @@ import type { ColumnMatching } from '@firnlake/data/read/file-request'
 import type { ReadRequest } from '@firnlake/data/read/read-data-file'
 import type { DeleteWriter } from '@firnlake/data/write/delete-writers'
 import type { WriteTarget } from '@firnlake/data/write/write-target'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
@@ -129,6 +130,8 @@ export interface FileListing {
 export interface CommitRange {
   readonly end: Omit<TableVersion, 'plan'>
   readonly commits: readonly RangeCommit[]
+  /** Whether the table has been given another definition since `from`, as by a replacement. */
+  readonly isReplaced?: boolean
 }
 
 /** One commit of a range. If the range has no `from`, its first commit counts all rows of its version as new. */
@@ -149,6 +152,7 @@ export interface TableVersion extends ColumnMatching, KeyedSchema {
   /** The table's schemas, newest first. */
   readonly otherSchemas: readonly Schema[]
   readonly snapshotId: bigint | null
+  readonly snapshot?: Snapshot
   readonly version?: number
   readonly requireKept?: ReadRequest['requireKept']
   /** A format may show `keep` each task as it is found, and leave out those that it turns down. */

@@ -3,6 +3,7 @@ import { getOrCreate } from '@firnlake/model/collections'
 import { invalidArgument, show } from '@firnlake/model/errors'
 import { columnsById } from '@firnlake/model/schema/columns'
 import type { Schema } from '@firnlake/model/schema/types'
+import { type CommitNote, checkNote, NOTE_OPTIONS, noteOf } from '../adapter/commit-note.js'
 import type { TableAdapter } from '../adapter/table-adapter.js'
 import type { AnyRow, ColumnName } from '../arguments/row-types.js'
 import type { ChangeResult } from '../write/options.js'
@@ -20,7 +21,7 @@ import {
 } from './in-step.js'
 
 /** How to apply another table's changes. */
-export interface ApplyOptions<Row = AnyRow> {
+export interface ApplyOptions<Row = AnyRow> extends CommitNote {
   /** The key columns. Default: this table's identifier fields, or else the source's. Without any, rows can only be inserted. */
   readonly on?: readonly ColumnName<Row>[]
   /** Adds the columns that the source has and this table lacks, in the same commit. */
@@ -43,7 +44,8 @@ export async function applyChanges(
     throw invalidArgument(
       `applyChanges takes a commit from another table's consume, but got ${show(commit)}.`,
     )
-  checkOptions('applyChanges', options, ['on', 'mergeSchema', 'branch'])
+  checkOptions('applyChanges', options, ['on', 'mergeSchema', 'branch', ...NOTE_OPTIONS])
+  checkNote(options)
   const { on, mergeSchema, branch } = options
   checkTextList('on', on, "['id']")
   const { appId, version } = rows
@@ -52,7 +54,8 @@ export async function applyChanges(
   const key = JSON.stringify([branch, appId])
 
   const call = { name: 'merge', columns: on } as const
-  const result = await commitChange(table, call, [], { txn: { appId, version }, branch }, async (target) => {
+  const own = { txn: { appId, version }, branch, ...noteOf(options) }
+  const result = await commitChange(table, call, [], own, async (target) => {
     const applied = pending?.get(key) ?? (await table.txnVersion(appId, branch))
     // Another process has just applied it, and the commit will find that too.
     if (applied !== undefined && applied >= version) return { added: [], counts: NO_ROWS }

@@ -12,7 +12,7 @@ import { changeRows } from '../write/change-rows.js'
 import { MergeSource } from '../write/merge-source.js'
 import type { WriteOptions } from '../write/options.js'
 import { type Changed, mergeInto, NO_ROWS, replacing } from '../write/row-operations.js'
-import type { ChangedBatch } from './changed-rows.js'
+import type { ChangedBatch } from './changes.js'
 import type { ConsumedRows } from './consume.js'
 
 /** A commit with more rows than this is read twice, and only its keys are held in memory. */

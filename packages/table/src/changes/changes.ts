@@ -1,3 +1,4 @@
+import type { Batch } from '@firnlake/data/arrow/column'
 import { toRowObjects } from '@firnlake/data/arrow/row-reader'
 import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { invalidArgument, throwIfAborted } from '@firnlake/model/errors'
@@ -8,9 +9,10 @@ import { requireColumn } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
 import type { CommitRange, RangeCommit, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import type { AnyRow } from '../arguments/row-types.js'
+import { netDelta, rowDelta } from '../diff/row-delta.js'
+import { RowReader } from '../diff/row-reader.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan/scan-options.js'
 import { dependOnRows } from '../transaction/depend-on-rows.js'
-import { type ChangedBatch, changedRows } from './changed-rows.js'
 
 /** Which changes to read. */
 export interface ChangesOptions<Name extends string = string, Timestamps = 'date' | 'string'>
@@ -38,6 +40,12 @@ export function commitId({ snapshotId, version }: CommitId): CommitId {
 export interface RowChange<Row = AnyRow> extends CommitId {
   readonly type: 'insert' | 'delete'
   readonly row: Row
+}
+
+/** Rows that one commit inserted or deleted. */
+export interface ChangedBatch {
+  readonly type: 'insert' | 'delete'
+  readonly batch: Batch
 }
 
 /** A range of commits, with `select` and `where` bound to the schema of its last version. */
@@ -80,7 +88,7 @@ export function bindRange(range: CommitRange, { where, select }: ChangesOptions)
   return { ...range, output, predicate }
 }
 
-/** The rows that one commit of a range changed. `explain` may put another error in the place of one from reading them. */
+/** The rows that one commit of a range changed, deleted ones first. `explain` may put another error in the place of one from reading them. */
 export async function* changedBatches(
   { end, output, predicate }: BoundRange,
   commit: RangeCommit,
@@ -88,7 +96,12 @@ export async function* changedBatches(
   explain: (error: unknown) => unknown,
 ): AsyncGenerator<ChangedBatch> {
   try {
-    yield* changedRows(await commit.diff(predicate, signal), { ...end, output, predicate, signal })
+    const reader = new RowReader(end, predicate, signal)
+    const files = { ...(await commit.diff(predicate, signal)), before: end, after: end }
+    // Telling the rows that a rewrite carried over from real changes takes every column, not only the selected ones.
+    const { lost, gained } = await netDelta(await rowDelta([files], signal), reader, end.schema.fields)
+    for await (const batch of reader.read(lost, output)) yield { type: 'delete', batch }
+    for await (const batch of reader.read(gained, output)) yield { type: 'insert', batch }
   } catch (error) {
     throw explain(error)
   }

@@ -106,7 +106,7 @@ async function rangeOf(
       }
     },
   )
-  return { end: versionOf(log, end), commits }
+  return { end: versionOf(log, end), commits, isReplaced: replacedAt > 0 }
 }
 
 /** A range's last version, and the last version in the range that replaced the schema, as a restore can. */

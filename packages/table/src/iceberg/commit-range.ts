@@ -1,6 +1,8 @@
 import { wasSuperseded } from '@firnlake/catalog/commit/commit-target'
+import { schemaFor } from '@firnlake/format/evolution/former-definitions'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { currentSchema } from '@firnlake/format/metadata/table-metadata'
 import { toSnapshotId } from '@firnlake/model/arguments/versions'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { diffSnapshots } from '@firnlake/planner/history/snapshot-diff'
@@ -44,7 +46,8 @@ export async function snapshotRange(
       keepsRows: operation === 'replace' && before !== undefined,
     }
   })
-  return { end: versionOf(storage, table, end), commits, last: snapshots.at(-1) ?? start }
+  const isReplaced = start && schemaFor(table.metadata, start) !== currentSchema(table.metadata)
+  return { end: versionOf(storage, table, end), commits, isReplaced, last: snapshots.at(-1) ?? start }
 }
 
 /** The members of a commit that leads from one snapshot to another. They ask nothing of the table's history, whose metadata file may be gone by then. */

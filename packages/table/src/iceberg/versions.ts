@@ -83,6 +83,7 @@ export function versionOf(
     specId: table.metadata.defaultSpecId,
     otherSchemas: schemasByRecency(table.metadata),
     snapshotId: snapshot?.snapshotId ?? null,
+    snapshot,
     nameMapping: nameMappingOf(table.metadata.properties),
     async plan(predicate, signal, keep) {
       const plan = await planScan({ storage, table, snapshot, predicate, signal, keep })

@@ -31,7 +31,7 @@ export class Scratch {
     this.#parent = parent
   }
 
-  newPath(): string {
+  newPath(extension = 'parquet'): string {
     try {
       if (this.#parent && !this.#folder) mkdirSync(this.#parent, { recursive: true })
       this.#folder ??= mkdtempSync(join(this.#parent ?? tmpdir(), 'firnlake-scratch-'))
@@ -39,7 +39,7 @@ export class Scratch {
     } catch (error) {
       throw temporaryFailure('STORAGE_FAILED', error, this.#parent)
     }
-    return join(this.#folder, `${this.#count++}.parquet`)
+    return join(this.#folder, `${this.#count++}.${extension}`)
   }
 
   /** Writes objects or Arrow data to a new file, and returns its path. */

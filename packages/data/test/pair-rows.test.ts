@@ -1,0 +1,48 @@
+import { seededRandom } from '@firnlake/testkit/fixtures/random'
+import { times } from '@firnlake/testkit/fixtures/rows'
+import { expect, test } from 'vitest'
+import { project } from '../src/arrow/kernels.js'
+import { toRowObjects } from '../src/arrow/row-reader.js'
+import { pairRows, selected } from '../src/compute/pair-rows.js'
+import { inputBatches } from '../src/write/input.js'
+
+const fields = ['key', 'n'].map((name, id) => ({ id, name, required: false, type: { kind: 'int' } }))
+
+async function* batchesOf(rows) {
+  for (let start = 0; start < rows.length; start += 20)
+    yield* inputBatches(rows.slice(start, start + 20), fields, 'db.t')
+}
+
+test.each([
+  ['all rows', Infinity, false],
+  ['a few batches', 3000, true],
+  ['one batch, which one key outgrows', 1, true],
+])('rows pair off in their order when memory holds %s', async (_, heldBytes, spills) => {
+  const random = seededRandom('pairs')
+  const side = (length) => times(length, (n) => ({ key: random.chance(0.3) ? null : random.below(150), n }))
+  const [left, right] = [side(400), side(300)]
+  const waiting = [...left]
+  const expected = right.map(({ key, n }) => {
+    const at = waiting.findIndex((row) => row.key === key)
+    return `${at < 0 ? '' : waiting.splice(at, 1)[0].n}-${n}`
+  })
+  expected.push(...waiting.map(({ n }) => `${n}-`))
+
+  let spilled = 0
+  const found = []
+  for await (const pairing of pairRows(batchesOf(left), batchesOf(right), {
+    heldBytes,
+    keysOf: (batch) => project(batch, fields, fields.slice(0, 1)),
+    async spill(batch) {
+      spilled++
+      return async () => batch
+    },
+  })) {
+    const [ours, theirs] = [pairing.left, pairing.right].map(
+      (each) => each && toRowObjects(selected(each), fields, 'date'),
+    )
+    found.push(...(ours ?? theirs).map((_, at) => `${ours?.[at].n ?? ''}-${theirs?.[at].n ?? ''}`))
+  }
+  expect(found.sort()).toEqual(expected.sort())
+  expect(spilled > 0).toBe(spills)
+})

@@ -1,0 +1,163 @@
+import { describe, expect, test } from 'vitest'
+import { naming } from '../fixtures/errors.js'
+import { EVOLVING_FORMATS, FORMATS, inFormat, positionOf, selecting } from '../fixtures/formats.js'
+import { counts, MODES, tableWith } from '../fixtures/row-changes.js'
+import { idsOf, rowsOf, times } from '../fixtures/rows.js'
+import { sampled } from '../sweep.js'
+
+const schema = { id: 'int not null', name: 'string' }
+const row = (id, name = `name ${id}`) => ({ id, name })
+const rows = (length) => times(length, (id) => row(id))
+
+sampled(describe, { oneIn: 2 }).each(MODES)('with %s', (_, properties) => {
+  test('a bad update is undone after later commits and a compaction, and so is the revert', async () => {
+    const { table, traceless } = await tableWith({ schema, properties }, rows(4))
+    const bad = await table.update({ set: { name: null }, where: 'id < 2' })
+    await table.append([row(4)])
+    await table.delete('id = 3')
+    await table.optimize()
+    const spoilt = await rowsOf(table)
+
+    const preview = await traceless(() => table.revert(selecting(bad), { on: ['id'], dryRun: true }))
+    expect(preview).toMatchObject({ ...counts({ updated: 2 }), committed: false, conflicts: [] })
+    const revert = await table.revert(positionOf(bad), { on: ['id'], author: 'ops' })
+    expect(revert).toMatchObject(counts({ updated: 2 }))
+    expect(await rowsOf(table)).toEqual([row(0), row(1), row(2), row(4)])
+    expect((await table.history()).at(-1)).toMatchObject({
+      message: expect.stringMatching(new RegExp(`^Revert \\w+ ${positionOf(bad)}$`)),
+      author: 'ops',
+      updatedRows: 2,
+    })
+
+    await table.revert(positionOf(revert))
+    expect(await rowsOf(table)).toEqual(spoilt)
+  })
+
+  test('later changes to the same rows stop it, and are shown', async () => {
+    const { table, traceless } = await tableWith({ schema, properties }, rows(4))
+    const bad = await table.merge([row(0, 'bad'), row(1, 'bad'), row(2, 'drop')], {
+      on: ['id'],
+      whenMatched: [{ where: "source.name = 'drop'", delete: true }, { update: '*' }],
+    })
+    await table.update({ set: { name: 'mended' }, where: 'id IN (1, 3)' })
+    await table.append([row(2, 'again'), row(9)])
+    const error = await traceless(() => table.revert(positionOf(bad), { on: ['id'] }))
+    expect(error).toMatchObject(naming('REVERT_CONFLICT', 'changed 2 of the same rows'))
+    expect(error.details.conflicts.toSorted((a, b) => a.row.id - b.row.id)).toEqual([
+      { type: 'update', row: row(1, 'mended'), before: row(1, 'bad'), changedColumns: ['name'] },
+      { type: 'insert', row: row(2, 'again') },
+    ])
+  })
+})
+
+describe.each(FORMATS)('on %s', (_, properties) => {
+  test('an append is undone without writing a data file, and only once', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const first = await table.append(rows(150))
+    await table.append([row(200)])
+    const { summary } = await table.revert(positionOf(first))
+    expect(summary['added-data-files']).toBeUndefined()
+    expect(await idsOf(table)).toEqual([200])
+    const again = await table.revert(positionOf(first), { dryRun: true })
+    expect([again.conflicts.length, again.conflictCount]).toEqual([100, 150])
+  })
+
+  test('of two reverts of one delete at once, one brings the rows back', async () => {
+    const lax = { 'write.delete.isolation-level': 'snapshot' }
+    const { table } = await tableWith({ schema, properties: { ...properties, ...lax } }, rows(3))
+    const bad = await table.delete('id = 1')
+    const outcomes = await Promise.allSettled(times(2, () => table.revert(positionOf(bad))))
+    expect(outcomes.map(({ reason }) => reason?.code).sort()).toEqual(['REVERT_CONFLICT', undefined])
+    expect(await idsOf(table)).toEqual([0, 1, 2])
+  })
+
+  test('a compaction has nothing to undo', async () => {
+    const { table } = await tableWith({ schema, properties }, [row(1)], [row(2)])
+    await table.optimize({ minInputFiles: 2 })
+    const result = await table.revert(positionOf((await table.history()).at(-1)))
+    expect(result).toMatchObject({ ...counts({}), committed: false })
+  })
+
+  test('a transaction undoes several commits at once', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(3))
+    const commits = [await table.update({ set: { name: 'a' } }), await table.delete('id = 0')]
+    await table.transaction(async (draft) => {
+      for (const commit of commits.toReversed()) await draft.revert(positionOf(commit))
+    })
+    expect(await rowsOf(table)).toEqual(rows(3))
+  })
+
+  test('rows are not cut to the columns of a replacement', async () => {
+    const { table, catalog } = await tableWith({ schema, properties }, rows(3))
+    const bad = await table.delete('id = 0')
+    const definition = inFormat({ schema: { id: 'int', other: 'int' }, properties })
+    const next = await catalog.createTable('db.t', { ...definition, replace: true })
+    const replacement = (await next.history()).at(-1)
+    for (const commit of [bad, replacement])
+      await expect(next.revert(positionOf(commit))).rejects.toThrow(/replaced/)
+  })
+
+  test('bad arguments name the cause', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const commit = positionOf(await table.append(rows(1)))
+    for (const [given, error] of [
+      [[], naming('INVALID_ARGUMENT', "table's history")],
+      [[{ ref: 'main' }], naming('INVALID_ARGUMENT', 'no option "ref"')],
+      [[12345], { code: 'SNAPSHOT_NOT_FOUND' }],
+      [[commit, { dryrun: true }], naming('INVALID_ARGUMENT', 'dryRun')],
+      [[commit, { on: ['key'] }], naming('UNKNOWN_COLUMN', 'db.t')],
+    ])
+      await expect(table.revert(...given)).rejects.toMatchObject(error)
+    expect(await idsOf(table)).toEqual([0])
+  })
+})
+
+test.each(EVOLVING_FORMATS)("on %s, rows come back in today's columns", async (_, properties) => {
+  const { table } = await tableWith(
+    { schema: { ...schema, old: 'int' }, properties },
+    times(3, (id) => ({ ...row(id), old: 1 })),
+  )
+  const bad = await table.overwrite([{ ...row(0, 'bad'), old: 2 }], { where: 'id < 2' })
+  await table.renameColumn('name', 'title')
+  await table.dropColumn('old')
+  await table.widenColumn('id', 'long')
+  await table.addColumn('added', 'int')
+  await table.optimize({ minInputFiles: 1 })
+  await table.revert(positionOf(bad))
+  expect(await rowsOf(table)).toEqual(
+    times(3, (id) => ({ id: BigInt(id), title: `name ${id}`, added: null })),
+  )
+})
+
+describe('on Iceberg', () => {
+  test("it undoes a branch's commit on that branch alone", async () => {
+    const { table } = await tableWith({ schema }, rows(2))
+    await table.createBranch('audit')
+    const { snapshotId } = await table.delete('id = 0', { branch: 'audit' })
+    await expect(table.revert(snapshotId)).rejects.toMatchObject(naming('NOT_AN_ANCESTOR', 'another branch'))
+    await table.revert(snapshotId, { branch: 'audit' })
+    expect([await idsOf(table), await idsOf(table, { ref: 'audit' })]).toEqual([
+      [0, 1],
+      [0, 1],
+    ])
+  })
+
+  test('it refuses a commit whose parent has expired', async () => {
+    const { table } = await tableWith({ schema }, rows(2))
+    const { snapshotId } = await table.delete('id = 0')
+    await table.expireSnapshots({ olderThan: new Date(Date.now() + 1000), force: true })
+    await expect(table.revert(snapshotId)).rejects.toMatchObject(naming('SNAPSHOT_EXPIRED', 'just before it'))
+  })
+
+  test("it undoes a writer's upsert, which left equality deletes", async () => {
+    const { table } = await tableWith({ schema }, rows(3))
+    const writer = table.writer({ on: ['id'] })
+    await writer.write([row(1, 'bad'), row(5)])
+    await writer.close()
+    const [, upsert] = await table.history()
+    expect(await table.revert(upsert.snapshotId, { on: ['id'] })).toMatchObject(
+      counts({ updated: 1, deleted: 1 }),
+    )
+    expect(await rowsOf(table)).toEqual(rows(3))
+  })
+})
