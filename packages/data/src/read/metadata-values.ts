@@ -18,7 +18,7 @@ import type { PositionedBatch } from './file-request.js'
  */
 export function withMetadataValues(
   { batch, position }: PositionedBatch,
-  { file, sequenceNumber }: Pick<ManifestEntry, 'file' | 'sequenceNumber'>,
+  { file, sequenceNumber }: Pick<ManifestEntry, 'file'> & Partial<ManifestEntry>,
 ): Batch {
   const fields = fieldsOf(batch)
   if (!fields.some(isMetadataColumn)) return batch
@@ -37,7 +37,8 @@ export function withMetadataValues(
     if (id === POSITION_COLUMN.id) return inherit((row) => BigInt(position + row))
     if (firstRowId === undefined) return stored
     if (id === ROW_ID_COLUMN.id) return inherit((row) => firstRowId + BigInt(position + row))
-    return id === LAST_UPDATED_COLUMN.id ? inherit(() => BigInt(sequenceNumber)) : stored
+    const inheritsNumber = id === LAST_UPDATED_COLUMN.id && sequenceNumber !== undefined
+    return inheritsNumber ? inherit(() => BigInt(sequenceNumber)) : stored
   })
   return makeBatch(fields, length, columns)
 }

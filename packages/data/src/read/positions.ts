@@ -33,3 +33,10 @@ export function positionsWithin(positions: Int32Array, start: number, length: nu
     .subarray(countBefore(positions, start), countBefore(positions, start + length))
     .map((position) => position - start)
 }
+
+/** Where positions are once the rows at `removed` have left their file. Those that have left are left out. */
+export function shiftPositions(positions: Int32Array, removed: Int32Array): Int32Array {
+  return positions
+    .filter((position) => removed[countBefore(removed, position)] !== position)
+    .map((position) => position - countBefore(removed, position))
+}

@@ -50,6 +50,18 @@ export async function writeDataFiles(
   return written.flat()
 }
 
+/** Writes batches of one partition to one file however large it gets, in the order that they come in. */
+export async function writeOneFile(
+  batches: AsyncIterable<Batch>,
+  fields: readonly Field[],
+  target: WriteTarget,
+  partition: Partition,
+): Promise<ContentFile> {
+  const writer = new TableWriter(fields, { ...target, sortOrder: undefined }, { rows: 0, bytes: 0 }, Infinity)
+  for await (const batch of batches) await writer.addToPartition(partition, batch)
+  return (await writer.finish())[0]!
+}
+
 /** The most that a row group holds. A file can only end between row groups, so small files need small groups. */
 export function rowGroupLimits(properties: WriteTarget['properties']): { rows: number; bytes: number } {
   const halfFile = settings.targetFileBytes(properties) / 2
@@ -73,14 +85,14 @@ class TableWriter {
   /** Over all partitions. */
   #heldBytes = 0
 
-  constructor(fields: readonly Field[], target: WriteTarget, progress: WriteProgress) {
+  constructor(fields: readonly Field[], target: WriteTarget, progress: WriteProgress, fileBytes?: number) {
     requireSupportedTypes(fields)
     const { properties, sortOrder } = target
     this.fields = fields
     this.#target = target
     this.#progress = progress
     this.#order = canSort(sortOrder, fields) ? sortOrder : undefined
-    this.#fileBytes = settings.targetFileBytes(properties)
+    this.#fileBytes = fileBytes ?? settings.targetFileBytes(properties)
     this.#groupLimits = rowGroupLimits(properties)
   }
 
@@ -88,7 +100,7 @@ class TableWriter {
     throwIfAborted(this.#target.signal)
     if (batch.length === 0) return
     this.#target.checkRows?.(batch)
-    if (this.#target.partitioning.fields.length === 0) await this.#addToPartition([], batch)
+    if (this.#target.partitioning.fields.length === 0) await this.addToPartition([], batch)
     else {
       this.#unsplit.add(batch, byteSize(batch))
       if (this.#isWorthSplitting()) await this.#split()
@@ -115,14 +127,14 @@ class TableWriter {
     if (!batch) return
     for (const { partition, rows } of await groupByPartition(batch, this.fields, this.#target.partitioning)) {
       const isAll = rows.length === batch.length
-      await this.#addToPartition(
+      await this.addToPartition(
         partition,
         isAll ? batch : await stepOf(batch.length, () => take(batch, rows)),
       )
     }
   }
 
-  async #addToPartition(partition: Partition, rows: Batch): Promise<void> {
+  async addToPartition(partition: Partition, rows: Batch): Promise<void> {
     const key = tupleKey(partition)
     const open = this.#partitions.get(key) ?? { partition, held: new HeldRows(), file: undefined }
     this.#partitions.set(key, open)

@@ -25,6 +25,7 @@ import type { CleanUpResult, ExpireOptions } from '../clean-up/delete-unneeded-f
 import type { Capabilities } from './capabilities.js'
 import type { CommitNote } from './commit-note.js'
 import type { HistoryEntry, TableDescription } from './description.js'
+import type { Eraser } from './eraser.js'
 import type { Footprint } from './footprint.js'
 import type { HistoryUpkeep } from './history-upkeep.js'
 import type { PositionStore } from './position-store.js'
@@ -109,6 +110,7 @@ export interface TableAdapter {
   ): Promise<Result>
   /** Checks the options now, and returns the function that deletes what retention no longer covers. */
   prepareVacuum(call: 'vacuum' | 'maintain', options: ExpireOptions): Promise<() => Promise<CleanUpResult>>
+  readonly erase?: Eraser
   verify(options: VerifyOptions): Promise<VerifyResult>
   footprint(options: MaintenanceOptions): Promise<Footprint>
 }

@@ -1,0 +1,54 @@
+import { unescape as unescapePath } from 'node:querystring'
+import { fileMetrics } from '@firnlake/data/parquet/file-metrics'
+import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { hasCode, unlessMissing } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
+import { extendNameMapping } from '@firnlake/model/schema/name-mapping'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import type { ErasureCondition } from './condition.js'
+import { RowEraser, type RowSource } from './row-eraser.js'
+
+/** A file without a footer that has not grown for this long is taken for what a crashed write left. */
+const STILL_MS = 2000
+const UNPARTITIONED = { spec: { specId: 0, fields: [] }, fields: [] }
+
+/** Of some Parquet files that no version lists, those that hold a matching row, or cannot be read and so may. */
+export async function straysWithRows(
+  files: readonly FoundFile[],
+  condition: ErasureCondition,
+  source: RowSource & { readonly runtime: Runtime; readonly signal: AbortSignal | undefined },
+): Promise<FoundFile[]> {
+  const { storage, runtime, signal } = source
+  const nameMapping = source.nameMapping ?? extendNameMapping([], condition.schemas[0]!.fields)
+  const rows = new RowEraser(condition, { ...source, nameMapping }, signal)
+
+  const judge = async ({ location: path, size }: FoundFile): Promise<'match' | 'clean' | 'unreadable'> => {
+    // Other engines leave a partition's column out of its files, and put the value in their folder's name.
+    const folders = path.split('/').filter((name) => name.includes('='))
+    if (folders.some((name) => condition.mentions(unescapePath(name.slice(name.indexOf('='))))))
+      return 'match'
+    if (size === 0) return 'clean'
+    try {
+      const { rowCount: recordCount } = await ParquetFile.open(storage, path)
+      const facts = { specId: 0, partition: [], recordCount, sizeInBytes: size, metrics: fileMetrics([], {}) }
+      const file = { ...facts, content: 'data', format: 'parquet', path } as const
+      return (await rows.find({ file, partitioning: UNPARTITIONED })).length > 0 ? 'match' : 'clean'
+    } catch (error) {
+      if (hasCode(error, 'FILE_NOT_FOUND')) return 'clean'
+      if (hasCode(error, 'CORRUPT_DATA_FILE', 'UNSUPPORTED_FEATURE', 'INVALID_VALUE', 'VALUE_OUT_OF_RANGE'))
+        return 'unreadable'
+      throw error
+    }
+  }
+
+  const holdsRows = await mapConcurrently(files, 4, async (file) => {
+    const verdict = await judge(file)
+    if (verdict !== 'unreadable') return verdict === 'match'
+    const ageMs = Math.max(0, runtime.now() - file.modifiedMs)
+    if (ageMs < STILL_MS) await runtime.sleep(STILL_MS - ageMs)
+    const now = await storage.stat(file.location).catch(unlessMissing)
+    return now !== undefined && (now.size === file.size || (await judge({ ...file, ...now })) === 'match')
+  })
+  return files.filter((_, index) => holdsRows[index])
+}
