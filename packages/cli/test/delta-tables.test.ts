@@ -31,8 +31,8 @@ test('the command line works on a Delta table', async () => {
   expect(history[3]).toMatchObject({
     version: 3,
     operation: 'RESTORE',
-    added_rows: 2,
-    removed_rows: 3,
+    added_rows: 0,
+    removed_rows: 1,
     parameters: { version: '0' },
   })
   expect(await run('convert', 'db.u', 'db.i')).toContain('share 1 data file')

@@ -1,5 +1,5 @@
-import { DELTA } from '@firnlake/testkit/fixtures/formats'
-import { appendEach, keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { DELTA, FORMATS } from '@firnlake/testkit/fixtures/formats'
+import { appendEach, keptTable, MERGE_ON_READ, range } from '@firnlake/testkit/fixtures/upkeep'
 import { expect, test } from 'vitest'
 import { drawGraph } from '../src/output/graph.js'
 import { json, output } from './support/command-line.js'
@@ -95,13 +95,39 @@ test('--format table, csv and jsonl list the commits without the graph', async (
     'total_rows',
     'parent_id',
     'state',
+    ...['inserted_rows', 'updated_rows', 'deleted_rows', 'net_rows', 'message', 'author'],
   ]
   const firstLine = async (format) =>
     (await output(folder, 'history', 'db.t', '--format', format)).split('\n')[0]
-  expect((await firstLine('table')).split(/ +/)).toEqual(columns)
+  expect((await firstLine('table')).split(/ +/)).toEqual(columns.filter((name) => name !== 'added_rows'))
   expect((await firstLine('csv')).split(',')).toEqual(columns)
   expect(Object.keys(JSON.parse(await firstLine('jsonl')))).toEqual(columns)
 })
+
+test.each([...FORMATS, ['merge-on-read', MERGE_ON_READ]])(
+  'history counts rows and not files, on %s',
+  async (_, properties) => {
+    const kept = await keptTable({ properties })
+    const { folder, table } = kept
+    await table.append(range(1000).map((id) => ({ id })))
+    const script = `DELETE FROM db.t WHERE id < 3; SET message = 'a\u001b[2J\nb'; SET author = NULL; UPDATE db.t SET v = 1 WHERE id = 5`
+    await output(folder, 'sql', script, '--message', 'test rows', '--author', 'ada')
+    await output(folder, 'optimize', 'db.t', '--sort-by', 'id', '-m', 'tidy')
+    const [deleted, updated, optimized] = (await graphOf(kept)).slice(-3)
+    expect(deleted).toMatch(/ -3 "test rows" by ada$/)
+    expect(updated).toMatch(/ ~1 "a\\u001b\[2J\\nb"$/)
+    expect(optimized).toMatch(/(replace|OPTIMIZE) current.* "tidy"$/)
+    expect((await json(folder, 'history', 'db.t')).at(-3)).toMatchObject({
+      ...(table.format === 'delta' ? { removed_rows: 3 } : { total_rows: 997 }),
+      added_rows: 0,
+      inserted_rows: 0,
+      deleted_rows: 3,
+      net_rows: -3,
+      message: 'test rows',
+      author: 'ada',
+    })
+  },
+)
 
 test('many rollbacks to one snapshot take one lane between them', () => {
   const children = Array.from({ length: 50 }, (_, at) => ({ id: `${at}`, parent: 'root', isMain: at === 49 }))

@@ -2,6 +2,7 @@ import { DEFAULT_NAMESPACE, parseNamespace } from '@firnlake/catalog/api/names'
 import type { Batch } from '@firnlake/data/arrow/column'
 import { invalidArgument, throwIfAborted } from '@firnlake/model/errors'
 import type { Filter } from '@firnlake/model/expression/sql-template'
+import { type CommitNote, checkNote, noteOf } from '@firnlake/table/adapter/commit-note'
 import { checkSqlSettings, type SqlSettings } from '@firnlake/table/arguments/sql-settings'
 import {
   type Catalog,
@@ -23,6 +24,8 @@ import { invalidStatement } from './syntax/tokens.js'
 /** Runs statements one after another, and remembers the namespace that `USE` chose. */
 export class SqlSession {
   namespace: string
+  /** What `SET message` and `SET author` chose. */
+  note: CommitNote = {}
   readonly #catalog: Catalog
 
   /** `settings` is for a stand-in of a catalog that is yet to be opened. */
@@ -50,6 +53,7 @@ export class SqlSession {
     options: Omit<SqlOptions, 'namespace'>,
     onRows: (rows: Rows) => Promise<void>,
   ): Promise<void> {
+    checkNote(options)
     const statements = parseScript(source, params)
     const context = this.#contextFor(options)
     const { readOnly = sqlSettingsOf(this.#catalog).readOnly } = options
@@ -63,7 +67,9 @@ export class SqlSession {
       if (readOnly) requireReadOnly([statement], this.#catalog)
       const scratch = new Scratch(sqlSettingsOf(this.#catalog).spillFolder)
       try {
-        await onRows(await execute(statement, { ...context, scratch }))
+        await onRows(
+          await execute(statement, { ...context, scratch, note: noteOf({ ...options, ...this.note }) }),
+        )
       } finally {
         scratch.remove()
       }

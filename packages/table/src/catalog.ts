@@ -13,6 +13,7 @@ import type { Filter } from '@firnlake/model/expression/sql-template'
 import { requireNoForeignProperties } from '@firnlake/model/properties/foreign-properties'
 import { toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
+import { type CommitNote, NOTE_OPTIONS, noteOf } from './adapter/commit-note.js'
 import type { Format, TableAdapter } from './adapter/table-adapter.js'
 import { type TransactionOptions, withReserve } from './adapter/table-operations.js'
 import { checkPropertyChanges } from './arguments/property-changes.js'
@@ -57,7 +58,7 @@ export type Handles<Tables extends readonly TableRef[]> = {
 export type ReadView<Tables extends readonly TableRef[]> = Handles<Tables> & AsyncDisposable
 
 /** How to run SQL. */
-export interface SqlOptions extends MaintenanceOptions {
+export interface SqlOptions extends MaintenanceOptions, CommitNote {
   /** The namespace of a table that is named without one. Default `default`. */
   readonly namespace?: string
   /** Further tables by name, such as those from `openTable` or a transaction. */
@@ -69,7 +70,7 @@ export interface SqlOptions extends MaintenanceOptions {
 }
 
 /** How to stream a query. */
-export interface QueryOptions extends Omit<SqlOptions, 'onProgress'> {
+export interface QueryOptions extends Omit<SqlOptions, 'onProgress' | keyof CommitNote> {
   /** How `rows()` gives timestamps. Default `date`. */
   readonly timestamps?: 'date' | 'string'
 }
@@ -149,15 +150,16 @@ export class Catalog {
     const request = tableRequest(options)
     const { format = 'iceberg', ...definition } = request
     const [{ ifNotExists, replace, data }, { location }] = [options, request]
+    const note = noteOf(options)
     const existing = replace ? await this.#load(name).catch(ignoring('TABLE_NOT_FOUND')) : undefined
-    if (existing) return this.#replace(existing, request)
+    if (existing) return this.#replace(existing, request, note)
     requireNoForeignProperties(name, format, definition.properties)
     try {
       return new Table(await this.#create(name, format, definition))
     } catch (error) {
       if (ifNotExists && hasCode(error, 'TABLE_EXISTS')) return this.loadTable(name)
       if (replace && hasCode(error, 'TABLE_EXISTS') && (data === undefined || isRepeatable(data)))
-        return this.#replace(await this.#load(name), request)
+        return this.#replace(await this.#load(name), request, note)
       // Another process may have created the log in this folder, and not yet registered the name.
       const isTaken =
         format === 'delta' &&
@@ -290,10 +292,26 @@ export class Catalog {
     params?: SqlParams,
     options: SqlOptions = {},
   ): Promise<SqlResult<Row>> {
-    checkOptions('sql', options, ['namespace', 'tables', 'allowFiles', 'readOnly', ...MAINTENANCE_OPTIONS])
+    checkOptions('sql', options, [
+      'namespace',
+      'tables',
+      'allowFiles',
+      'readOnly',
+      ...NOTE_OPTIONS,
+      ...MAINTENANCE_OPTIONS,
+    ])
     // Not `detachOptions`: a copy of a table's handle is no handle.
-    const { namespace, tables, signal, onProgress, allowFiles, readOnly } = options
-    const own = { namespace, tables: { ...tables }, signal, onProgress, allowFiles, readOnly }
+    const { namespace, tables, signal, onProgress, allowFiles, readOnly, message, author } = options
+    const own = {
+      namespace,
+      tables: { ...tables },
+      signal,
+      onProgress,
+      allowFiles,
+      readOnly,
+      message,
+      author,
+    }
     return this.#engine.run(this, text, copyValue(params), own)
   }
 
@@ -374,8 +392,12 @@ export class Catalog {
     return (await this.#delta.load(name)) ?? IcebergAdapter.in(this.#core, await this.#core.loadTable(name))
   }
 
-  async #replace<Row extends object>(table: TableAdapter, request: TableRequest): Promise<Table<Row>> {
-    await table.transaction((draft) => replaceTable(draft, request), {})
+  async #replace<Row extends object>(
+    table: TableAdapter,
+    request: TableRequest,
+    note: CommitNote,
+  ): Promise<Table<Row>> {
+    await table.transaction((draft) => replaceTable(draft, request), note)
     return new Table(table)
   }
 

@@ -5,6 +5,7 @@ import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
 import { requireNoForeignProperties } from '@firnlake/model/properties/foreign-properties'
 import { isSamePlace, toLocation } from '@firnlake/model/storage/location'
 import { copyValue } from '@firnlake/model/values/copy-value'
+import { type CommitNote, checkNote, NOTE_OPTIONS, noteOf } from './adapter/commit-note.js'
 import type { Format, TableAdapter } from './adapter/table-adapter.js'
 import type { AnyRow, WriteData } from './arguments/row-types.js'
 import { type SchemaInput, toSchema } from './arguments/schema-input.js'
@@ -12,8 +13,8 @@ import type { NewDeltaTable } from './delta/delta-tables.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'
 import { Table } from './table.js'
 
-/** A table to create. */
-export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> {
+/** A table to create. Its `message` and `author` go to the commit of `data`. */
+export interface CreateTableOptions<Schema extends SchemaInput = SchemaInput> extends CommitNote {
   /** The short form, an Arrow schema, or Iceberg schema JSON. */
   readonly schema: Schema
   /** Columns and transforms, such as `['day(ts)', 'bucket(16, id)']`. */
@@ -50,7 +51,10 @@ export function tableRequest(options: CreateTableOptions): TableRequest {
     'replace',
     'format',
     'data',
+    ...NOTE_OPTIONS,
   ])
+  checkNote(options)
+  const note = noteOf(options)
   if (options.ifNotExists && options.replace)
     throw invalidArgument('createTable takes ifNotExists or replace, but not both.')
   const [partitionBy, sortBy] = [copyValue(options.partitionBy), copyValue(options.sortBy)]
@@ -65,7 +69,7 @@ export function tableRequest(options: CreateTableOptions): TableRequest {
     sortBy,
     properties: withGivenLocations(copyValue(options.properties)),
     location: givenLocation(options.location),
-    fill: data === undefined ? undefined : async (empty) => void (await new Table(empty).append(data)),
+    fill: data === undefined ? undefined : async (empty) => void (await new Table(empty).append(data, note)),
   }
 }
 

@@ -10,33 +10,57 @@ import {
   formulasOption,
   printList,
 } from '../output/output.js'
-import { alignLines } from '../output/table-layout.js'
+import { alignLines, cut } from '../output/table-layout.js'
 import { type TimelineCommit, timelineOf } from '../output/timeline.js'
 import { examples, tableCommand } from '../session/session.js'
 
-const count = (text: string | undefined): number | null => (text === undefined ? null : Number(text))
+/** In the graph a longer message is cut, so that a commit keeps to about one line. */
+const MESSAGE_WIDTH = 72
 
-/** The columns of each format's history. */
-const COLUMNS: Readonly<Record<Format, Columns<HistoryEntry>>> = {
-  iceberg: {
+/** The columns of each format's history. `added_rows` and `removed_rows` are other names for two of the `CHANGES`. */
+function columnsOf(format: Format, entries: readonly HistoryEntry[]): Columns<HistoryEntry> {
+  if (format === 'delta')
+    return {
+      version: ({ version }) => version,
+      committed_at: ({ timestamp }) => timestamp,
+      operation: ({ operation }) => operation,
+      added_rows: ({ insertedRows }) => insertedRows,
+      removed_rows: ({ deletedRows }) => deletedRows,
+      parameters: ({ parameters }) => parameters,
+    }
+  const totals = totalRows(entries)
+  return {
     // As text, since most readers of JSON would round a 64-bit number.
     snapshot_id: ({ snapshotId }) => String(snapshotId),
     committed_at: ({ timestamp }) => timestamp,
     operation: ({ operation }) => operation,
-    added_rows: ({ summary }) => count(summary['added-records']),
-    total_rows: ({ summary }) => count(summary['total-records']),
+    added_rows: ({ insertedRows }) => insertedRows,
+    total_rows: ({ snapshotId }) => totals.get(snapshotId) ?? null,
     parent_id: ({ parentId }) => (parentId === null ? null : String(parentId)),
     state: (entry) =>
       entry.isCurrent ? 'current' : entry.isCurrentAncestor ? 'ancestor' : 'not an ancestor',
-  },
-  delta: {
-    version: ({ version }) => version,
-    committed_at: ({ timestamp }) => timestamp,
-    operation: ({ operation }) => operation,
-    added_rows: ({ summary }) => count(summary['added-records']),
-    removed_rows: ({ summary }) => count(summary['deleted-records']),
-    parameters: ({ parameters }) => parameters,
-  },
+  }
+}
+
+const CHANGES: Columns<HistoryEntry> = {
+  inserted_rows: ({ insertedRows }) => insertedRows,
+  updated_rows: ({ updatedRows }) => updatedRows,
+  deleted_rows: ({ deletedRows }) => deletedRows,
+  net_rows: ({ netRows }) => netRows,
+  message: ({ message }) => message,
+  author: ({ author }) => author,
+}
+
+/** Each snapshot's number of rows, where that is known. A summary's own total includes the rows that delete files hide. */
+function totalRows(entries: readonly HistoryEntry[]): Map<bigint | null, number> {
+  const totals = new Map<bigint | null, number>()
+  for (const { snapshotId, parentId, followsThinned, netRows, summary } of entries) {
+    const before = (followsThinned ? undefined : totals.get(parentId)) ?? Number.NaN
+    const hasDeletes = Number(summary['total-delete-files']) > 0
+    const total = hasDeletes ? before + (netRows ?? Number.NaN) : Number(summary['total-records'])
+    if (!Number.isNaN(total)) totals.set(snapshotId, total)
+  }
+  return totals
 }
 
 /** `firnlake history` */
@@ -68,11 +92,10 @@ async function printHistory(
     refs: (entry) => refsOf.get(entry),
     summary: ({ summary }) => summary,
   }
-  await printList(
-    command,
-    { ...COLUMNS[table.format], ...(isJson && extra) },
-    [...refsOf.keys()].slice(first),
-  )
+  const entries = [...refsOf.keys()]
+  const all = { ...columnsOf(table.format, entries), ...CHANGES, ...(isJson && extra) }
+  const { added_rows: _added, removed_rows: _removed, ...forPeople } = all as Columns<HistoryEntry>
+  await printList(command, format === 'table' ? forPeople : all, entries.slice(first))
 }
 
 /** The lines from commit `first` on. Earlier commits are laid out too, since their branches may run through these lines. */
@@ -84,7 +107,7 @@ function graphLines({ name, format }: Table, commits: readonly TimelineCommit[],
     const { before, line, after } = graph[first + index]!
     return [
       ...(before === undefined ? [] : [[before]]),
-      [line, id, time(entry.timestamp), entry.operation ?? '', rowChange(entry), notes.join(', ')],
+      [line, id, time(entry.timestamp), entry.operation ?? '', rowChange(entry), remarks(entry, notes)],
       ...moves.map(({ kind, at, from, to }) => [after, `to ${to}`, time(at), kind, '', `from ${from}`]),
     ]
   })
@@ -92,13 +115,18 @@ function graphLines({ name, format }: Table, commits: readonly TimelineCommit[],
   return alignLines([header, ...lines], [false, true])
 }
 
-/** Such as `+10 -3`. The counts are those of the commit's files, so a rewritten row is both added and removed. */
-function rowChange({ summary }: HistoryEntry): string {
-  const sum = (...keys: string[]): number =>
-    keys.reduce((total, key) => total + (count(summary[key]) || 0), 0)
-  const added = sum('added-records', 'removed-position-deletes')
-  const removed = sum('deleted-records', 'added-position-deletes')
-  const signed = (sign: string, rows: number): string[] =>
-    rows > 0 ? [sign + rows.toLocaleString('en-US')] : []
-  return [...signed('+', added), ...signed('-', removed)].join(' ')
+/** Such as `+10 ~2 -3`. Of another engine's commit only the net change may be known, or nothing. */
+function rowChange({ insertedRows, updatedRows, deletedRows, netRows }: HistoryEntry): string {
+  const counts = Object.entries({ '+': insertedRows, '~': updatedRows, '-': deletedRows })
+  if (counts.every(([, rows]) => rows === null))
+    return netRows === null ? '?' : `net ${netRows.toLocaleString('en-US', { signDisplay: 'exceptZero' })}`
+  return counts
+    .flatMap(([sign, rows]) => (rows === 0 ? [] : sign + (rows?.toLocaleString('en-US') ?? '?')))
+    .join(' ')
+}
+
+/** A message is quoted, so that it cannot pass for a note such as `current`. */
+function remarks({ message, author }: HistoryEntry, notes: readonly string[]): string {
+  const said = [message && `"${cut(message, MESSAGE_WIDTH)}"`, author && `by ${cut(author, MESSAGE_WIDTH)}`]
+  return [notes.join(', '), said.filter(Boolean).join(' ')].filter(Boolean).join('  ')
 }

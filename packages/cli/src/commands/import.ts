@@ -3,6 +3,7 @@ import { ignoring } from '@firnlake/model/errors'
 import { type Command, Option } from 'commander'
 import { CHOICES, didYouMean, loadImport } from '../engine/internals.js'
 import { addPair, commaList, repeated, wholeNumber } from '../flags/flag-values.js'
+import { withNoteFlags } from '../flags/note-flags.js'
 import { jsonTypeName } from '../output/listings.js'
 import { answer, printRows, wantsJson } from '../output/output.js'
 import { alignLines } from '../output/table-layout.js'
@@ -23,8 +24,7 @@ const delimiter = (text: string): string => (text === 'tab' || text === '\\t' ? 
 
 /** `firnlake import` */
 export function addImportCommand(program: Command): void {
-  program
-    .command('import')
+  withNoteFlags(program.command('import'))
     .description('load CSV, JSON, Parquet, Arrow or .xlsx files in one commit, creating the table if need be')
     .argument('<table>', 'such as db.events')
     .argument('<files...>', 'files, folders or patterns, on disk or at s3://; - is standard input')

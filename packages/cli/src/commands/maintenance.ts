@@ -14,6 +14,7 @@ import { groupBy } from '@firnlake/model/collections'
 import { messageOf } from '@firnlake/model/errors'
 import type { Command } from 'commander'
 import { byteCount, commaList, duration, timeOrAge, wholeNumber } from '../flags/flag-values.js'
+import { type NoteFlags, withNoteFlags } from '../flags/note-flags.js'
 import { EXIT, type Failure, failureOf, reportFailure } from '../output/failure.js'
 import { snakeCase } from '../output/json.js'
 import { answer, wantsJson } from '../output/output.js'
@@ -31,7 +32,7 @@ import { addHealthCommand } from './health.js'
 /** `firnlake health`, `optimize`, `expire`, `remove-orphans`, `vacuum`, `maintain` and `verify` */
 export function addMaintenanceCommands(program: Command): void {
   addHealthCommand(program)
-  tableCommand(
+  const optimize = tableCommand(
     program,
     'optimize',
     'merge small files and fold deletes in; no row changes',
@@ -45,6 +46,7 @@ export function addMaintenanceCommands(program: Command): void {
       await answer(command, { table: table.name, ...result }, optimizedLine(result))
     },
   )
+  withNoteFlags(optimize)
     .option('--where <filter>', 'only files that might hold a matching row')
     .option('--target-size <bytes>', "such as 128MiB; by default the table's", byteCount)
     .option('--sort-by <keys>', 'rewrite every file in this order, such as "country,ts desc"', commaList)
@@ -121,7 +123,7 @@ export function addMaintenanceCommands(program: Command): void {
     .addHelpText('after', examples('verify db.events --deep'))
 }
 
-interface OptimizeFlags extends Pick<OptimizeOptions, 'where' | 'sortBy' | 'branch'> {
+interface OptimizeFlags extends Pick<OptimizeOptions, 'where' | 'sortBy' | 'branch'>, NoteFlags {
   readonly targetSize?: number
   readonly zorderBy?: string[]
 }

@@ -5,11 +5,12 @@ import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/error
 import type { Command, ParseOptionsResult } from 'commander'
 import { loadSql } from '../engine/internals.js'
 import { repeated } from '../flags/flag-values.js'
+import { type NoteFlags, withNoteFlags } from '../flags/note-flags.js'
 import { chosenStyle, formatOption, formulasOption } from '../output/output.js'
 import { print } from '../output/terminal.js'
 import { catalogLocation, catalogOptions, examples, interruptSignal } from '../session/session.js'
 
-interface Flags {
+interface Flags extends NoteFlags {
   readonly file?: string
   readonly param?: readonly string[]
   readonly namespace?: string
@@ -22,7 +23,7 @@ const ONLY_IN_SQL = ['create', 'alter', 'insert', 'update', 'delete', 'merge', '
 /** `firnlake sql` and `shell` */
 export function addSqlCommands(program: Command): void {
   const withSessionFlags = (command: Command): Command =>
-    command
+    withNoteFlags(command)
       .option('--namespace <name>', 'of a table that is named without one')
       .option('--read-only', 'refuse SQL that would change anything')
       .addOption(formatOption())
@@ -65,7 +66,7 @@ export function addSqlCommands(program: Command): void {
 
 async function runSql(
   text: string | undefined,
-  { file, param, namespace, readOnly }: Flags,
+  { file, param, namespace, readOnly, message, author }: Flags,
   command: Command,
 ): Promise<void> {
   const style = chosenStyle(command)
@@ -83,7 +84,11 @@ async function runSql(
   const { SqlRunner } = await import('../session/sql-runner.js')
   const given = catalogOptions(command)
   const options = { ...given, sql: { ...given.sql, readOnly } }
-  const runner = new SqlRunner(await loadSql(), catalogLocation(command), options, namespace)
+  const runner = new SqlRunner(await loadSql(), catalogLocation(command), options, {
+    namespace,
+    message,
+    author,
+  })
   try {
     if (script === undefined) return await (await import('../shell/shell.js')).runShell(runner, style)
     const results = await runner.run(script, { params, style, signal: interruptSignal() })

@@ -130,7 +130,7 @@ function joinCells(cells: readonly string[], { widths, isNumeric }: Layout): str
 let segmenter: Intl.Segmenter | undefined
 
 /** Cuts between whole characters. A path keeps its end, which is what tells it from the others. */
-function cut(text: string, width: number): string {
+export function cut(text: string, width: number): string {
   if (stringWidth(text) <= width) return text
   segmenter ??= new Intl.Segmenter()
   const isPath = /^(file:)?\//.test(text)

@@ -7,6 +7,7 @@ import {
 } from '@firnlake/firnlake'
 import { ignoring, throwIfAborted } from '@firnlake/model/errors'
 import type { Rows, Sql } from '../engine/internals.js'
+import type { NoteFlags } from '../flags/note-flags.js'
 import { type OutputStyle, printRows } from '../output/output.js'
 import { clearProgress, countOf, isClosedPipe, remark, showProgress } from '../output/terminal.js'
 import { withSuggestion } from './suggestions.js'
@@ -25,6 +26,7 @@ export class SqlRunner {
   readonly sql: Sql
   readonly location: string
   readonly #options: CatalogOptions
+  readonly #note: NoteFlags
   readonly #session: InstanceType<Sql['SqlSession']>
   /** Opens the real catalog on the first call of a method. This works because every method of `Catalog` is asynchronous. */
   readonly #catalog = new Proxy({} as Catalog, {
@@ -38,7 +40,13 @@ export class SqlRunner {
   #opened: Promise<Catalog> | undefined
   #mayCreate = false
 
-  constructor(sql: Sql, location: string, options: CatalogOptions, namespace: string | undefined) {
+  constructor(
+    sql: Sql,
+    location: string,
+    options: CatalogOptions,
+    { namespace, ...note }: NoteFlags & { readonly namespace?: string } = {},
+  ) {
+    this.#note = note
     this.sql = sql
     this.location = location
     this.#options = options
@@ -56,15 +64,20 @@ export class SqlRunner {
     this.#mayCreate = this.sql.statementKinds(text, params).includes('create')
     let results = 0
     try {
-      await this.#session.run(text, params, { signal, onProgress: showProgress }, async (rows) => {
-        clearProgress()
-        if (rows.fields.length === 0) return
-        results++
-        // The statements after this one still run, or `| head` would silently drop their writes.
-        await printResult(this.sql, rows, options).catch(
-          (error) => isClosedPipe(error) || Promise.reject(error),
-        )
-      })
+      await this.#session.run(
+        text,
+        params,
+        { ...this.#note, signal, onProgress: showProgress },
+        async (rows) => {
+          clearProgress()
+          if (rows.fields.length === 0) return
+          results++
+          // The statements after this one still run, or `| head` would silently drop their writes.
+          await printResult(this.sql, rows, options).catch(
+            (error) => isClosedPipe(error) || Promise.reject(error),
+          )
+        },
+      )
       return results
     } catch (error) {
       throw await withSuggestion(error, this.#catalog)

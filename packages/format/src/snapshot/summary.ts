@@ -36,6 +36,16 @@ const TOTALLED = MEASURES.slice(0, 6).map(([name]) => name)
 const removedKey = (name: string): string =>
   `${name === 'data-files' || name === 'records' ? 'deleted' : 'removed'}-${name}`
 
+/** In a snapshot's summary, the message that was given with its write. */
+export const MESSAGE_MEMBER = 'firnlake.message'
+/** In a snapshot's summary, the author that was given with its write. */
+export const AUTHOR_MEMBER = 'firnlake.author'
+
+/** The members of a summary that hold a message and an author. */
+export function noteSummary(message: string | undefined, author: string | undefined): Summary {
+  return { ...(message && { [MESSAGE_MEMBER]: message }), ...(author && { [AUTHOR_MEMBER]: author }) }
+}
+
 /** Whether a member of a summary is one that commits compute. */
 export function isComputedMember(key: string): boolean {
   const isCount = MEASURES.some(([name]) =>

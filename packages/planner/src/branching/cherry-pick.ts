@@ -3,6 +3,7 @@ import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { keptAncestry } from '@firnlake/format/metadata/thinned-history'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
+import { AUTHOR_MEMBER, MESSAGE_MEMBER, noteSummary } from '@firnlake/format/snapshot/summary'
 import { ownTxnVersions, txnVersionAt } from '@firnlake/format/snapshot/txn-versions'
 import { branchHead, moveBranch, type Operation } from '@firnlake/format/update/operation'
 import { FirnlakeError, show } from '@firnlake/model/errors'
@@ -44,6 +45,7 @@ export function cherryPick(
       added ??= await addedFiles(storage, table, picked)
       await requireAbsent(storage, table, added, head, branch)
       const summary = {
+        ...noteSummary(picked.summary?.[MESSAGE_MEMBER], picked.summary?.[AUTHOR_MEMBER]),
         'source-snapshot-id': String(snapshotId),
         ...(auditId && { 'published-wap-id': auditId }),
       }

@@ -8,6 +8,7 @@ import {
 } from '@firnlake/catalog/api/names'
 import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { FirnlakeError, ignoring } from '@firnlake/model/errors'
+import type { CommitNote } from '@firnlake/table/adapter/commit-note'
 import { nearestName } from '@firnlake/table/arguments/suggest'
 import type { Catalog } from '@firnlake/table/catalog'
 import type { Scratch } from '@firnlake/table/storage/scratch'
@@ -23,7 +24,9 @@ import { requireNoTemporaryView, type TemporaryScope } from './temporary-views.j
 export interface Context extends MaintenanceOptions, TemporaryScope {
   readonly catalog: Catalog
   /** `USE` and `SET` change it for the statements that follow. */
-  readonly session: { namespace: string; overwriteMode?: OverwriteMode }
+  readonly session: { namespace: string; overwriteMode?: OverwriteMode; note?: CommitNote }
+  /** The message and author for the statement's commit: the session's, or else the call's. */
+  readonly note?: CommitNote
   /** Tables that the caller has named, beside the catalog's. */
   readonly tables: Readonly<Record<string, Table>>
   readonly scratch: Scratch

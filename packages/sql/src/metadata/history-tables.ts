@@ -5,6 +5,16 @@ import type { MetadataRequest } from './request.js'
 
 const TEXT_MAP = { map: ['string', 'string'] } as const
 
+/** The rows that a commit changed, and what was said of it. They come last, so the other columns keep their places. */
+const CHANGE_COLUMNS: Columns<HistoryEntry> = {
+  inserted_rows: ['long', (each) => each.insertedRows],
+  updated_rows: ['long', (each) => each.updatedRows],
+  deleted_rows: ['long', (each) => each.deletedRows],
+  net_rows: ['long', (each) => each.netRows],
+  message: ['string', (each) => each.message],
+  author: ['string', (each) => each.author],
+}
+
 /** What DESCRIBE HISTORY gives for a commit of a table. */
 export function commitColumns({ format }: Table): Columns<HistoryEntry> {
   if (format === 'delta')
@@ -14,6 +24,7 @@ export function commitColumns({ format }: Table): Columns<HistoryEntry> {
       operation: ['string', (each) => each.operation],
       operation_parameters: [TEXT_MAP, (each) => each.parameters],
       summary: [TEXT_MAP, (each) => each.summary],
+      ...CHANGE_COLUMNS,
     }
   return {
     snapshot_id: ['long', (each) => each.snapshotId],
@@ -23,6 +34,7 @@ export function commitColumns({ format }: Table): Columns<HistoryEntry> {
     is_current: ['boolean', (each) => each.isCurrent],
     is_current_ancestor: ['boolean', (each) => each.isCurrentAncestor],
     summary: [TEXT_MAP, (each) => each.summary],
+    ...CHANGE_COLUMNS,
   }
 }
 
@@ -42,9 +54,15 @@ export async function snapshotsTable({ table }: MetadataRequest): Promise<Listin
   })
 }
 
+/** `commits`, which is firnlake's own. `snapshots` and Iceberg's `history` keep to Spark's columns. */
+export async function commitsTable({ table }: MetadataRequest): Promise<Listing> {
+  return listOf(await table.history(), commitColumns(table))
+}
+
 /** `history`. */
-export async function historyTable({ table }: MetadataRequest): Promise<Listing> {
-  if (table.format === 'delta') return listOf(await table.history(), commitColumns(table))
+export async function historyTable(request: MetadataRequest): Promise<Listing> {
+  const { table } = request
+  if (table.format === 'delta') return commitsTable(request)
   return listOf(await table.inspect.history(), {
     made_current_at: ['timestamptz', (each) => each.madeCurrentAt],
     snapshot_id: ['long', (each) => each.snapshotId],

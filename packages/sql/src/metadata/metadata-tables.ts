@@ -1,5 +1,5 @@
 import { entriesTable, filesTable, partitionsTable } from './file-tables.js'
-import { historyTable, refsTable, snapshotsTable } from './history-tables.js'
+import { commitsTable, historyTable, refsTable, snapshotsTable } from './history-tables.js'
 import type { Listing } from './listing.js'
 import { manifestsTable, metadataLogTable } from './manifest-tables.js'
 import type { MetadataRequest } from './request.js'
@@ -7,13 +7,14 @@ import type { MetadataRequest } from './request.js'
 type MetadataTable = (request: MetadataRequest) => Promise<Listing>
 
 /**
- * What can follow a table's name, as in `db.events.snapshots`. The columns are Spark's:
+ * What can follow a table's name, as in `db.events.snapshots`. But for `commits`, the columns are Spark's:
  * https://iceberg.apache.org/docs/latest/spark-queries/#inspecting-tables
  */
 export const METADATA_TABLES: ReadonlyMap<string, MetadataTable> = new Map(
   Object.entries<MetadataTable>({
     snapshots: snapshotsTable,
     history: historyTable,
+    commits: commitsTable,
     refs: refsTable,
     metadata_log_entries: metadataLogTable,
     partitions: partitionsTable,

@@ -51,7 +51,13 @@ export async function addFiles({ table, branch }: Target, given: Arguments, cont
   )
   const { summary } = await table.addFiles(
     chosen.map(({ location }) => location),
-    { branch, ignoreFolders, allowDuplicates: given.check_duplicate_files === false, signal: context.signal },
+    {
+      branch,
+      ignoreFolders,
+      allowDuplicates: given.check_duplicate_files === false,
+      signal: context.signal,
+      ...context.note,
+    },
   )
   return resultRow({
     added_files_count: ['long', Number(summary['added-data-files'] ?? 0)],

@@ -18,7 +18,7 @@ export async function changeTable(
   statement: Insert | Update | Delete | Merge,
   change: (
     table: Table,
-    options: Pick<CommitOptions, 'branch' | 'signal'>,
+    options: Pick<CommitOptions, 'branch' | 'signal' | 'message' | 'author'>,
     context: Context,
   ) => Promise<ChangeResult>,
 ): Promise<Rows> {
@@ -30,7 +30,7 @@ export async function changeTable(
     const view = await viewOf(context, names)
     return change(
       target,
-      { branch, signal },
+      { branch, signal, ...context.note },
       { ...context, view: readsTarget ? view.set(table.name, target) : view },
     )
   }

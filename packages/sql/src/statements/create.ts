@@ -81,7 +81,7 @@ async function replace(table: Table, statement: CreateTable, context: Context): 
   }
   await (adapterOf(table)!.operations.transaction
     ? run(table)
-    : table.transaction(run, { signal: context.signal }))
+    : table.transaction(run, { signal: context.signal, ...context.note }))
 }
 
 async function tableOptions(statement: CreateTable, context: Context): Promise<CreateTableOptions> {
@@ -89,5 +89,5 @@ async function tableOptions(statement: CreateTable, context: Context): Promise<C
   const query = statement.query && (await Query.prepare(context, statement.query))
   const fields = withIdsAfter(0, columns.length > 0 ? columns : query!.fields)
   const definition = { format, location, partitionBy, ...fromProperties(fields, propertiesOf(properties)) }
-  return { ...definition, data: query && queryRows(context, query, undefined) }
+  return { ...definition, ...context.note, data: query && queryRows(context, query, undefined) }
 }

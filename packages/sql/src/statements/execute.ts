@@ -52,6 +52,9 @@ export async function execute(statement: Statement, context: Context): Promise<R
     case 'set-overwrite-mode':
       context.session.overwriteMode = statement.mode
       return NO_ROWS
+    case 'set-note':
+      context.session.note = { ...context.session.note, ...statement.note }
+      return NO_ROWS
     case 'use':
       return withoutRows(use(statement.namespace, context))
     case 'create-namespace':

@@ -21,10 +21,17 @@ export async function restore({ table: path, version }: Restore, context: Contex
 
 /** `OPTIMIZE` */
 export async function optimize({ table: path, where, zOrderBy }: Optimize, context: Context): Promise<Rows> {
-  const [{ table, branch }, { signal, onProgress }] = [await requireTarget(context, path), context]
+  const [{ table, branch }, { signal, onProgress, note }] = [await requireTarget(context, path), context]
   return optimizeRows(
     table,
-    await table.optimize({ where: where && toFragment(where), zOrderBy, branch, signal, onProgress }),
+    await table.optimize({
+      where: where && toFragment(where),
+      zOrderBy,
+      branch,
+      signal,
+      onProgress,
+      ...note,
+    }),
   )
 }
 

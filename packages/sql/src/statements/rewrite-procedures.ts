@@ -17,7 +17,7 @@ import { type Arguments, mapArgument } from './procedure.js'
 export async function rewriteDataFiles(
   { table, branch }: Target,
   given: Arguments,
-  { signal, onProgress }: Context,
+  { signal, onProgress, note }: Context,
 ): Promise<Rows> {
   const options = optionsOf('rewrite_data_files', given, ['target-file-size-bytes', 'min-input-files'])
   if (given.branch !== undefined) {
@@ -31,6 +31,7 @@ export async function rewriteDataFiles(
     minInputFiles: numberOf(options.get('min-input-files')),
     where: given.where,
     branch: branch ?? given.branch,
+    ...note,
     signal,
     onProgress,
   })

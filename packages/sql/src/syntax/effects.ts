@@ -23,6 +23,7 @@ const EFFECTS: Readonly<Record<Statement['kind'], Effect>> = {
   'alter-view': 'change',
   'drop-view': 'change',
   'set-overwrite-mode': 'session',
+  'set-note': 'session',
   'create-namespace': 'create',
   'create-table': 'create',
   'register-table': 'create',

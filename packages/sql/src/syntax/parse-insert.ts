@@ -1,10 +1,7 @@
 import { readQuery } from './queries.js'
 import { TokenCursor } from './token-cursor.js'
-import { invalidStatement, isName, startsQuery } from './tokens.js'
-import type { Insert, Span, Statement } from './tree.js'
-import { readPropertyKey } from './values.js'
-
-const OVERWRITE_MODE = 'spark.sql.sources.partitionOverwriteMode'
+import { isName, startsQuery } from './tokens.js'
+import type { Insert, Span } from './tree.js'
 
 /** `INSERT` */
 export function parseInsert(cursor: TokenCursor): Insert {
@@ -26,22 +23,6 @@ export function parseInsert(cursor: TokenCursor): Insert {
   const query = readQuery(cursor)
   const cells = isByName ? undefined : cellsOf(query)
   return { kind: 'insert', table, overwrites, partition, columns, isByName, replaceWhere, query, cells }
-}
-
-/** `SET`, for the one setting of Spark's that changes what a statement here does. */
-export function parseSet(cursor: TokenCursor): Statement {
-  const at = cursor.next
-  if (readPropertyKey(cursor).toLowerCase() !== OVERWRITE_MODE.toLowerCase())
-    throw invalidStatement(
-      `the only setting is ${OVERWRITE_MODE}. A table's own are set with ALTER TABLE`,
-      at,
-    )
-  cursor.expect('=')
-  const value = cursor.take()
-  const mode = String(value.bound?.value ?? value.text).toLowerCase()
-  if (mode !== 'static' && mode !== 'dynamic')
-    throw invalidStatement(`${OVERWRITE_MODE} is static or dynamic`, value)
-  return { kind: 'set-overwrite-mode', mode }
 }
 
 function readPartitionColumn(cursor: TokenCursor): Insert['partition'][number] {

@@ -1,5 +1,6 @@
 import type { ColumnPosition } from '@firnlake/model/evolution/column-edits'
 import type { Field } from '@firnlake/model/schema/types'
+import type { CommitNote } from '@firnlake/table/adapter/commit-note'
 import type { Format } from '@firnlake/table/adapter/table-adapter'
 import type { ColumnType } from '@firnlake/table/arguments/schema-input'
 import type { Token } from './tokens.js'
@@ -21,6 +22,7 @@ export type Statement =
   | Delete
   | Merge
   | { readonly kind: 'set-overwrite-mode'; readonly mode: OverwriteMode }
+  | { readonly kind: 'set-note'; readonly note: CommitNote }
   | { readonly kind: 'use'; readonly namespace: Path }
   | CreateNamespace
   | AlterNamespace

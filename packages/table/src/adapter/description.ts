@@ -2,6 +2,7 @@ import { parseJson, stringifyJson } from '@firnlake/model/json'
 import { schemaToJson } from '@firnlake/model/schema/schema-json'
 import type { Schema } from '@firnlake/model/schema/types'
 import type { IcebergSchema } from '../arguments/schema-input.js'
+import type { RowChanges } from './row-changes.js'
 import type { Format } from './table-adapter.js'
 
 /** A table's definition, and where it stands. */
@@ -31,7 +32,7 @@ export interface TableDescription {
 }
 
 /** One snapshot of an Iceberg table, or one version of a Delta Lake table. */
-export interface HistoryEntry {
+export interface HistoryEntry extends RowChanges {
   /** `null` on Delta Lake, as `parentId` is. */
   readonly snapshotId: bigint | null
   /** On Delta Lake. */
@@ -46,6 +47,10 @@ export interface HistoryEntry {
   readonly operation: string | null
   /** On Delta Lake, the operation's parameters, such as its predicate. */
   readonly parameters?: Readonly<Record<string, string>>
+  /** As given with the write. On Delta Lake, also another engine's `userMetadata` and `userName`. */
+  readonly message: string | null
+  readonly author: string | null
+  /** Its `added-records` and `deleted-records` count whole files, with the rows that were only copied. */
   readonly summary: Readonly<Record<string, string>>
   readonly isCurrent: boolean
   /** True of the current snapshot too. False of one that was rolled back, or is only on a branch. */

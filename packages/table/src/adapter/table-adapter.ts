@@ -98,7 +98,8 @@ export interface TableAdapter {
   listFiles(selector: VersionSelector, signal: AbortSignal | undefined): Promise<FileListing>
   commitsSince(range: RangeSelector): Promise<CommitRange>
   txnVersion(appId: string, branch: string | undefined): Promise<bigint | undefined>
-  restore(selector: VersionSelector): Promise<RollbackResult>
+  /** Only Delta Lake makes a commit for it, which can hold a note. */
+  restore(selector: VersionSelector, note?: CommitNote): Promise<RollbackResult>
   /** Inside a transaction: gives the table another definition, and only the rows that `fill` appends. */
   replace(definition: TableDefinition, fill: () => Promise<void>): Promise<void>
   editColumn(edit: ColumnEdit): Promise<AlterResult>
@@ -123,6 +124,8 @@ export interface FileListing {
   readonly entries: readonly {
     readonly file: ContentFile
     readonly partitioning: Partitioning
+    /** On Iceberg, the manifest that lists it. */
+    readonly manifestPath?: string
     readonly snapshotId: bigint | null
     readonly sequenceNumber: number
   }[]
@@ -216,6 +219,7 @@ export interface FileWork {
 export interface FileChanges {
   readonly added: readonly ContentFile[]
   readonly removed?: readonly ListedFile[]
+  /** For the table's history. Work that only adds files, or that keeps all rows, can leave them out. */
   readonly counts?: RowCounts
   /** Whether the added files hold just the rows that the removed ones did. */
   readonly keepsRows?: boolean

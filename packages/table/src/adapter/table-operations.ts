@@ -3,6 +3,7 @@ import { FirnlakeError, invalidArgument } from '@firnlake/model/errors'
 import type { Isolation } from '@firnlake/model/properties/table-properties'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
+import type { CommitNote } from './commit-note.js'
 
 /** The types in which a format describes a version of a table, a request to commit and its outcome. */
 export interface FormatTypes {
@@ -42,6 +43,7 @@ export interface WriterMode {
 /** What a call that is made in a transaction sees of it. */
 export interface OpenTransaction<Types extends FormatTypes> {
   readonly isolation: Isolation | undefined
+  readonly note: CommitNote | undefined
   /** Whether the commit has to check what was read, and not only what was changed. */
   readonly checksReads: boolean
   /** The format's record of the changes and reads so far. */
@@ -50,8 +52,8 @@ export interface OpenTransaction<Types extends FormatTypes> {
   canRunAgain: boolean
 }
 
-/** How to run a transaction. */
-export interface TransactionOptions {
+/** How to run a transaction. Its `message` and `author` go to each write that has none of its own. */
+export interface TransactionOptions extends CommitNote {
   /** Under `snapshot`, only what the transaction changed is checked, and not what it read. Default `serializable`. */
   readonly isolation?: Isolation
   /** Whether the function is called again after a conflict. Default true, unless it has written from a stream. */

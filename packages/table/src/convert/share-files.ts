@@ -1,4 +1,5 @@
 import { withoutMisleadingBounds } from '@firnlake/data/parquet/file-metrics'
+import { countBefore } from '@firnlake/data/read/positions'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
 import { newFilePath } from '@firnlake/data/write/write-target'
 import { throwIfAborted } from '@firnlake/model/errors'
@@ -28,6 +29,7 @@ export function shareFiles(source: TableVersion, shared: readonly SharedTask[], 
       const reader = new DataFileReader({ ...source, output: [], predicate: ALWAYS })
       const deletes = deleteWriter()
       const added: ContentFile[] = []
+      const counts = { insertedRows: 0, updatedRows: 0, deletedRows: 0 }
       for (const { task, partition } of shared) {
         throwIfAborted(target.signal)
         const { format, recordCount, metrics: logged, splitOffsets } = renumbered(task.file)
@@ -45,9 +47,10 @@ export function shareFiles(source: TableVersion, shared: readonly SharedTask[], 
         }
         added.push(file)
         const positions = await reader.deletedPositions(task)
+        counts.insertedRows += recordCount - countBefore(positions, recordCount)
         if (positions.length > 0) await deletes!.add({ file, partitioning }, positions)
       }
-      return { added: [...added, ...((await deletes?.finish()) ?? [])] }
+      return { added: [...added, ...((await deletes?.finish()) ?? [])], counts }
     },
   }
 }

@@ -2,7 +2,15 @@ import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { type Check, sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { fixedActions } from '@firnlake/delta/commit/file-changes'
 import { fileDifference } from '@firnlake/delta/commit/file-difference'
-import { commitInfo, type DeltaOperation, operationOf, REPLACE_TABLE } from '@firnlake/delta/commit/operation'
+import {
+  commitInfo,
+  type DeltaOperation,
+  operationOf,
+  REPLACE_TABLE,
+  type UserInfo,
+  userInfo,
+  userInfoOf,
+} from '@firnlake/delta/commit/operation'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { DeltaState } from '@firnlake/delta/log/state'
@@ -11,10 +19,13 @@ import { requireAllowed } from '@firnlake/delta/table/writability'
 import { throwIfAborted } from '@firnlake/model/errors'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import type { CommitNote } from '../adapter/commit-note.js'
+import { sumOfChanges } from '../adapter/row-changes.js'
 import type { Draft } from '../transaction/transaction.js'
 import { txnOvertaken } from '../transaction/txn-order.js'
 import type { DeltaTypes } from './delta-operations.js'
-import { userSummary } from './history.js'
+import { rowMetrics } from './provenance.js'
+import { changesOf } from './row-changes.js'
 
 /** A Delta table with a transaction's changes applied. At the end they become one entry of the log. */
 export class DeltaDraft implements Draft<DeltaTypes> {
@@ -26,6 +37,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
   state: DeltaState
   /** Where `txn` versions are looked up: `base`, or the result of a restore. So all the transaction's writes can carry one version. */
   txnBase: DeltaState
+  note: CommitNote = {}
   readonly #checks: Check[] = []
   readonly #steps: Actions[] = []
   /** The paths of the files that the steps wrote. */
@@ -83,6 +95,7 @@ export class DeltaDraft implements Draft<DeltaTypes> {
       ...fileDifference(base, draft, dataChange, this.log.runtime.now()),
       info: {
         ...info,
+        ...userInfo(joinUserInfo([this.note, ...steps.map(userInfoOf)])),
         isBlindAppend: this.#checks.length === 0 && steps.every((step) => step.info?.isBlindAppend),
       },
       protocol: draft.protocol === base.protocol ? undefined : draft.protocol,
@@ -148,6 +161,17 @@ function infoOf(readVersion: number, steps: readonly Actions[]): Actions['info']
   return commitInfo(readVersion, {
     operation: 'TRANSACTION',
     parameters: { operations: JSON.stringify(operations) },
-    summary: Object.fromEntries(steps.flatMap((step) => Object.entries(userSummary(step) ?? {}))),
+    metrics: rowMetrics(sumOfChanges(steps.map((step) => changesOf(step)))),
   })
+}
+
+/** One entry of the log has to hold what was given with the transaction and with each of its writes. */
+function joinUserInfo(given: readonly UserInfo[]): UserInfo {
+  const join = (name: keyof CommitNote, separator: string): string | undefined =>
+    [...new Set(given.flatMap((each) => each[name] ?? []))].join(separator) || undefined
+  return {
+    summary: Object.fromEntries(given.flatMap(({ summary = {} }) => Object.entries(summary))),
+    message: join('message', '; '),
+    author: join('author', ', '),
+  }
 }

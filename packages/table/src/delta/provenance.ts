@@ -1,7 +1,7 @@
 import type { Provenance } from '@firnlake/delta/commit/operation'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import type { ContentFile } from '@firnlake/model/files/content-file'
-import type { FileChanges, WriteCall } from '../adapter/table-adapter.js'
+import type { FileChanges, RowCounts, WriteCall } from '../adapter/table-adapter.js'
 
 /**
  * Describes a write under the names that Spark would log for it. A filter's bound values stay out of the log, as `?`.
@@ -26,11 +26,12 @@ export function provenanceOf(
     numOutputRows: sum('recordCount'),
     numOutputBytes: sum('sizeInBytes'),
   }
+  const rows = rowMetrics({ insertedRows, updatedRows, deletedRows })
   const predicate = where === undefined ? undefined : String(where)
   const logged = (
     operation: string,
     parameters: Record<string, string | undefined>,
-    metrics: Record<string, number>,
+    metrics: Record<string, number | string>,
   ): Provenance => ({
     operation,
     parameters: asText(parameters),
@@ -42,16 +43,12 @@ export function provenanceOf(
     case 'append':
       return logged('WRITE', { mode: 'Append', partitionBy }, output)
     case 'overwrite':
-      return logged(
-        'WRITE',
-        { mode: 'Overwrite', partitionBy, predicate },
-        { ...output, numDeletedRows: deletedRows },
-      )
+      return logged('WRITE', { mode: 'Overwrite', partitionBy, predicate }, { ...output, ...rows })
     case 'replacePartitions':
       return logged(
         'WRITE',
         { mode: 'Overwrite', partitionBy, partitionOverwriteMode: 'dynamic' },
-        { ...output, numDeletedRows: deletedRows },
+        { ...output, ...rows },
       )
     case 'delete':
       return logged('DELETE', { predicate }, { ...files, numDeletedRows: deletedRows })
@@ -71,11 +68,7 @@ export function provenanceOf(
         },
       )
     case 'revert':
-      return logged(
-        'REVERT',
-        {},
-        { ...files, numInsertedRows: insertedRows, numUpdatedRows: updatedRows, numDeletedRows: deletedRows },
-      )
+      return logged('REVERT', {}, { ...files, ...rows })
     case 'optimize':
       return logged('OPTIMIZE', { predicate, zOrderBy: JSON.stringify(columns ?? []) }, files)
     case 'convert':
@@ -83,8 +76,15 @@ export function provenanceOf(
   }
 }
 
+/** The metrics of an operation for which Spark has no names of its own. A count that is `NaN` is left out. */
+export function rowMetrics({ insertedRows, updatedRows, deletedRows }: RowCounts): Record<string, string> {
+  return asText({ numInsertedRows: insertedRows, numUpdatedRows: updatedRows, numDeletedRows: deletedRows })
+}
+
 function asText(members: Record<string, string | number | undefined>): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(members).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+    Object.entries(members).flatMap(([key, value]) =>
+      value === undefined || Number.isNaN(value) ? [] : [[key, String(value)]],
+    ),
   )
 }

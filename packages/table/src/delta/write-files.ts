@@ -12,6 +12,7 @@ import { requireWritable } from '@firnlake/delta/table/writability'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import { invalidArgument, onlyForIceberg, show } from '@firnlake/model/errors'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
+import { noteOf } from '../adapter/commit-note.js'
 import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 import { summaryOf } from './history.js'
@@ -113,6 +114,7 @@ async function prepare(
       txns: txn && !isRepeatIn(state) ? [{ ...txn, lastUpdated: log.runtime.now() }] : [],
       info: commitInfo(state.version, {
         ...provenanceOf(work.call, changes, state),
+        ...noteOf(options),
         summary: options.summary,
       }),
     })

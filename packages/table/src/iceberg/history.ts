@@ -1,7 +1,16 @@
 import type { TableState } from '@firnlake/format/metadata/history'
-import { keptAncestors, keptSnapshots } from '@firnlake/format/metadata/thinned-history'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import {
+  type KeptLogEntry,
+  keptAncestors,
+  keptLog,
+  keptSnapshots,
+} from '@firnlake/format/metadata/thinned-history'
+import { AUTHOR_MEMBER, MESSAGE_MEMBER } from '@firnlake/format/snapshot/summary'
 import { currentAncestry } from '@firnlake/planner/branching/rollback'
 import type { HistoryEntry } from '../adapter/description.js'
+import { type RowChanges, rowChanges, withoutUpdates } from '../adapter/row-changes.js'
+import { countsOf, totalRows } from './row-changes.js'
 
 /** Every retained snapshot, oldest first. */
 export async function listHistory(
@@ -9,6 +18,7 @@ export async function listHistory(
 ): Promise<(HistoryEntry & { readonly snapshotId: bigint })[]> {
   const ancestors = new Set((await currentAncestry(table)).map(({ snapshotId }) => snapshotId))
   const [snapshots, afterGaps] = [[...(await keptSnapshots(table)).values()], keptAncestors(table)]
+  const changesOf = changeCounter(await keptLog(table))
   // Version 1 has no sequence numbers. If a wrong clock dated a parent after its child, the file's order is all there is.
   const times = new Map<bigint | undefined, number>(
     snapshots.map((each) => [each.snapshotId, each.timestampMs]),
@@ -20,15 +30,49 @@ export async function listHistory(
     .toSorted(
       (a, b) => a.sequenceNumber - b.sequenceNumber || (areTimesSound ? a.timestampMs - b.timestampMs : 0),
     )
-    .map(({ snapshotId, parentId, sequenceNumber, timestampMs, summary = {} }) => ({
-      snapshotId,
-      parentId: parentId ?? null,
-      sequenceNumber,
-      timestamp: new Date(timestampMs),
-      operation: summary.operation ?? null,
-      summary,
-      isCurrent: snapshotId === table.metadata.currentSnapshotId,
-      isCurrentAncestor: ancestors.has(snapshotId),
-      ...(afterGaps.has(snapshotId) && { followsThinned: true }),
-    }))
+    .map((snapshot) => {
+      const { snapshotId, parentId, sequenceNumber, timestampMs, summary = {} } = snapshot
+      return {
+        snapshotId,
+        parentId: parentId ?? null,
+        sequenceNumber,
+        timestamp: new Date(timestampMs),
+        operation: summary.operation ?? null,
+        ...changesOf(snapshot, afterGaps.has(snapshotId)),
+        message: summary[MESSAGE_MEMBER] ?? null,
+        author: summary[AUTHOR_MEMBER] ?? null,
+        summary,
+        isCurrent: snapshotId === table.metadata.currentSnapshotId,
+        isCurrentAncestor: ancestors.has(snapshotId),
+        ...(afterGaps.has(snapshotId) && { followsThinned: true }),
+      }
+    })
+}
+
+/** Works out each snapshot's changes. Call it for a parent before its children, whose row counts follow from the parent's. */
+function changeCounter(
+  log: readonly KeptLogEntry[],
+): (snapshot: Snapshot, followsGap: boolean) => RowChanges {
+  const totals = new Map<bigint | undefined, number>()
+  const totalAt = (id: bigint | undefined): number => totals.get(id) ?? Number.NaN
+  /** For each snapshot, the log's entry from before it first became current. */
+  const previous = new Map(log.map(({ snapshotId }, at) => [snapshotId, log[at - 1]] as const).reverse())
+
+  return (snapshot, followsGap) => {
+    const { snapshotId, parentId, sequenceNumber, summary = {} } = snapshot
+    // PyIceberg's expiry also leaves a snapshot without a parent, but that one has files besides its own.
+    const isRoot =
+      parentId === undefined &&
+      summary.operation !== 'replace' &&
+      !(Number(summary['total-data-files']) > Number(summary['added-data-files'] ?? 0)) &&
+      !summary['deleted-data-files']
+    const before = isRoot ? 0 : followsGap ? Number.NaN : totalAt(parentId)
+    const [changes, total] = [rowChanges(countsOf(snapshot)), totalRows(snapshot)]
+    totals.set(snapshotId, Number.isNaN(total) ? before + (changes.netRows ?? Number.NaN) : total)
+
+    // A replaced table starts a new line of snapshots, so no summary counts the rows that it lost.
+    const replaced = previous.get(snapshotId)
+    if (!isRoot || (!replaced && sequenceNumber <= 1)) return changes
+    return rowChanges(withoutUpdates(totalAt(snapshotId), totalAt(replaced?.snapshotId)))
+  }
 }

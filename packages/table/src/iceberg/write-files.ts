@@ -11,15 +11,17 @@ import {
 import { requireKnownVersion, type TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
 import { prepareSnapshot } from '@firnlake/format/snapshot/prepare-snapshot'
+import { noteSummary } from '@firnlake/format/snapshot/summary'
 import { txnSummary } from '@firnlake/format/snapshot/txn-versions'
-import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
+import { branchHead, type Change, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { inSequence } from '@firnlake/format/update/table-draft'
-import { throwIfAborted } from '@firnlake/model/errors'
+import { ignoring, throwIfAborted } from '@firnlake/model/errors'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { CommitOptions, FileWork, WriteResult } from '../adapter/table-adapter.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import { type IcebergOperations, writerSummary } from './iceberg-operations.js'
+import { rowsSummary } from './row-changes.js'
 import { requireNotOvertaken, requireTxnVersion, txnVersionOn } from './txn-versions.js'
 import { writableVersionOf } from './versions.js'
 
@@ -111,7 +113,7 @@ async function prepare(
     const changes = await work.run(
       writableVersionOf(start, { snapshot, call: work.call, files, runtime, isolation, signal, writer }),
     )
-    const { added, removed = [], dependency, fields, properties, mappedFields = [] } = changes
+    const { added, removed = [], counts, dependency, fields, properties, mappedFields = [] } = changes
     // Two writers may delete the same rows. But a transaction's function may have used the count that its delete returned.
     const toleratesDeletes = dependency?.toleratesDeletes && !transaction
     const check =
@@ -122,8 +124,13 @@ async function prepare(
     }
 
     if (txn) transaction?.draft.checkFirst(requireNotOvertaken(branch, txn.appId, txn.version))
+    // The summary of an append has its count of rows already.
+    const isAppend =
+      !counts?.updatedRows && removed.length === 0 && added.every(({ content }) => content === 'data')
     const summary = {
       ...options.summary,
+      ...noteSummary(options.message, options.author),
+      ...(counts && !isAppend && rowsSummary(counts)),
       ...(txn && txnSummary(txn)),
       ...writerSummary(operations, branch),
     }
@@ -154,8 +161,26 @@ async function prepare(
         if (await isRepeat(table)) return NO_CHANGE
         // A write that read rows conflicts instead, and runs again on the new table.
         if (!check || !snapshot) requireNotReplaced(start, table)
-        return whole.plan(table, attempt)
+        const change = await whole.plan(table, attempt)
+        if (!toleratesDeletes) return change
+        // Another delete may have taken some of the same rows meanwhile, and this one did not delete those.
+        const strictCheck = requireUndisturbed(storage, start, branch, {
+          ...dependency,
+          toleratesDeletes: false,
+        })
+        const isExact = await strictCheck.plan(table, attempt).catch(ignoring('COMMIT_CONFLICT'))
+        return isExact ? change : withMembers(change, rowsSummary({ ...counts!, deletedRows: Number.NaN }))
       },
     }
   })
+}
+
+/** A change whose snapshot has these members in its summary. */
+function withMembers(change: Change, members: Readonly<Record<string, string>>): Change {
+  const updates = change.updates.map((update) =>
+    update.action === 'add-snapshot'
+      ? { ...update, snapshot: { ...update.snapshot, summary: { ...update.snapshot.summary, ...members } } }
+      : update,
+  )
+  return { ...change, updates }
 }

@@ -22,11 +22,12 @@ import {
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import { distinctDeletes } from '@firnlake/planner/scan/delete-file-index'
 import type { FileTask, ScanPlan } from '@firnlake/planner/scan/plan-scan'
+import { type CommitNote, checkNote, NOTE_OPTIONS, noteOf } from '../adapter/commit-note.js'
 import type { FileChanges, TableAdapter, WritableVersion, WriteResult } from '../adapter/table-adapter.js'
 import { type RowOrder, rewriteGroup } from './rewrite-group.js'
 
 /** How to optimize. */
-export interface OptimizeOptions extends MaintenanceOptions {
+export interface OptimizeOptions extends MaintenanceOptions, CommitNote {
   /** Rewrites only files that might hold a matching row. No row is ever left out. */
   readonly where?: Filter
   /** Default: the table's `write.target-file-size-bytes`, which is 512 MiB unless set. */
@@ -68,8 +69,10 @@ export async function optimizeFiles(
     'sortBy',
     'zOrderBy',
     'branch',
+    ...NOTE_OPTIONS,
     ...MAINTENANCE_OPTIONS,
   ])
+  checkNote(options)
   const { branch, signal } = options
   const call = { name: 'optimize', where: options.where, columns: options.zOrderBy } as const
   const tally = { removedFiles: 0, removedBytes: 0, addedFiles: 0, addedBytes: 0, removedDeleteFiles: 0 }
@@ -113,7 +116,7 @@ export async function optimizeFiles(
       return changes
     }
 
-    const result = await table.write({ call, canRunAgain: true, run }, { branch, signal })
+    const result = await table.write({ call, canRunAgain: true, run }, { branch, signal, ...noteOf(options) })
     if (result.committed || !last?.committed) last = result
     if (!result.committed) continue
     const { added, removed = [] } = changes

@@ -1,6 +1,7 @@
 import type { Catalog } from '@firnlake/catalog/api/catalog'
 import { getOrCreate } from '@firnlake/model/collections'
 import { aboutTable } from '@firnlake/model/errors'
+import { noteOf } from '../adapter/commit-note.js'
 import type { CommitOptions, FileWork, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import { requireOutsideRerun } from './reruns.js'
 import { inTxnOrder } from './txn-order.js'
@@ -16,11 +17,12 @@ export function writesInFlight(catalog: Catalog): Set<Promise<unknown>> {
 export async function runWrite(
   table: TableAdapter,
   { usesStream }: FileWork,
-  options: CommitOptions,
+  given: CommitOptions,
   write: (options: CommitOptions) => Promise<WriteResult>,
 ): Promise<WriteResult> {
   const { operations } = table
   requireOutsideRerun(operations)
+  const options = { ...given, ...noteOf(given, operations.transaction?.note) }
   // A writer keeps its own order, since one of its commits holds many versions of many applications.
   const written = operations.writer ? write(options) : inTxnOrder(table, options, write)
   const pending = operations.catalog && !usesStream ? writesInFlight(operations.catalog) : undefined

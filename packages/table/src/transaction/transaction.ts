@@ -4,6 +4,7 @@ import type { Isolation } from '@firnlake/model/properties/table-properties'
 import type { Runtime } from '@firnlake/model/runtime'
 import type { Storage } from '@firnlake/model/storage/storage'
 import pLimit from 'p-limit'
+import { type CommitNote, checkNote, NOTE_OPTIONS, noteOf } from '../adapter/commit-note.js'
 import type {
   FormatTypes,
   OpenTransaction,
@@ -16,6 +17,8 @@ import { asRerun, requireOutsideRerun } from './reruns.js'
 /** A table with a transaction's changes applied in memory. It is all that a format has to add to `Transaction`. */
 export interface Draft<Types extends FormatTypes> {
   readonly state: Types['state']
+  /** The transaction's own message and author. */
+  note?: CommitNote
   /** Makes a change to the draft alone. `requireOpen` raises an error once the transaction has ended. */
   apply(request: Types['commit'], requireOpen: () => void): Promise<Types['result']>
   /** Deletes the files that the changes wrote. */
@@ -53,6 +56,10 @@ export class Transaction<Types extends FormatTypes>
 
   get checksReads(): boolean {
     return this.isolation !== 'snapshot'
+  }
+
+  get note(): CommitNote | undefined {
+    return this.draft.note
   }
 
   get pinned(): Types['state'] {
@@ -115,7 +122,8 @@ export async function runTransaction<Types extends FormatTypes, Result>(
   body: (tables: TableOperations<Types>[]) => Result | Promise<Result>,
   commit: (work: TransactionWork<Types>) => Promise<void>,
 ): Promise<Result> {
-  checkOptions('transaction', options, ['isolation', 'retry', 'signal'])
+  checkOptions('transaction', options, ['isolation', 'retry', ...NOTE_OPTIONS, 'signal'])
+  checkNote(options)
   const { isolation, retry = true, signal } = options
   for (const table of tables) {
     if (table.transaction)
@@ -132,6 +140,7 @@ export async function runTransaction<Types extends FormatTypes, Result>(
     async run(drafts) {
       throwIfAborted(signal)
       const isRerun = transactions.length > 0
+      for (const draft of drafts) draft.note = noteOf(options)
       transactions = drafts.map((draft, index) => new Transaction(tables[index]!, draft, isolation))
       const record = (): Promise<Result> => recordChanges(transactions, () => body(transactions))
       result = await (isRerun ? asRerun(tables, record) : record())

@@ -108,12 +108,13 @@ export class Committer {
   }
 
   #write(writes: readonly Write[], txns: readonly Txn[]): Promise<WriteResult> {
-    const { branch, summary, mergeSchema, on } = this.#settings
+    const { branch, summary, message, author, mergeSchema, on } = this.#settings
+    const options = { branch, summary, message, author }
     const { kind, data, signal } = writes[0]!
     if (kind === 'task') return (data as (table: TableAdapter) => Promise<WriteResult>)(this.#table)
     if (kind === 'stream') {
       const work = appendWork(data, { mergeSchema, signal, numbersEveryError: true })
-      return this.commits.write(work, { branch, summary, signal }, txns)
+      return this.commits.write(work, { ...options, signal }, txns)
     }
     const work: FileWork = {
       call: on ? { name: 'merge', columns: on } : { name: 'append' },
@@ -126,7 +127,7 @@ export class Committer {
         return on ? upsertWrites(writes, screen, on) : appendWrites(writes, screen)
       },
     }
-    return this.commits.write(work, { branch, summary }, txns)
+    return this.commits.write(work, options, txns)
   }
 }
 

@@ -1,5 +1,6 @@
 import { checkOptions, checkTextList } from '@firnlake/model/arguments/checks'
 import { invalidArgument, show } from '@firnlake/model/errors'
+import { checkNote, NOTE_OPTIONS } from '../adapter/commit-note.js'
 import type { CommitOptions } from '../adapter/table-adapter.js'
 import type { AnyRow, ColumnName } from '../arguments/row-types.js'
 import { checkSummary } from '../write/options.js'
@@ -8,7 +9,8 @@ import { checkSummary } from '../write/options.js'
 const MAX_TIMER_MS = 2 ** 31 - 1
 
 /** How a writer gathers and commits. */
-export interface WriterOptions<Row = AnyRow> extends Pick<CommitOptions, 'branch' | 'summary'> {
+export interface WriterOptions<Row = AnyRow>
+  extends Pick<CommitOptions, 'branch' | 'summary' | 'message' | 'author'> {
   /** The longest that a write waits for others to share its commit. Default 100. */
   readonly flushMs?: number
   /** About the memory that waiting writes may take before streams are paused. Default 32 MiB. */
@@ -40,6 +42,7 @@ export function settingsOf(options: WriterOptions): WriterSettings {
     'branch',
     'history',
     'summary',
+    ...NOTE_OPTIONS,
   ])
   const { flushMs = 100, maxBufferedBytes = 32 * 1024 * 1024, on, history = 'thinned' } = options
   if (typeof flushMs !== 'number' || !(flushMs >= 0 && flushMs <= MAX_TIMER_MS))
@@ -53,5 +56,6 @@ export function settingsOf(options: WriterOptions): WriterSettings {
   checkTextList('on', on, "['id']")
   if (on?.length === 0) throw invalidArgument("on needs a key column, as in ['id']. To append, leave it out.")
   checkSummary(options.summary)
+  checkNote(options)
   return { ...options, flushMs, maxBufferedBytes }
 }

@@ -6,6 +6,7 @@ import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode, ignoring, invalidArgument, show } from '@firnlake/model/errors'
 import { listNames, withIdsAfter } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
+import { noteOf } from '@firnlake/table/adapter/commit-note'
 import { describeSchema, type TableDescription } from '@firnlake/table/adapter/description'
 import type { WriteResult } from '@firnlake/table/adapter/table-adapter'
 import type { AnyRow, WriteData } from '@firnlake/table/arguments/row-types'
@@ -195,7 +196,11 @@ async function importOnce(job: Job, options: DryRunOptions): Promise<ImportResul
     await feeding(tryOut, new RowFeed(isSmall ? sources : [], fields, { signal }))
   }
   const result = await writingAll(async (data) => {
-    const table: Table = await (await job.open(true))!.createTable(name, { ...definition, data })
+    const table: Table = await (await job.open(true))!.createTable(name, {
+      ...definition,
+      ...noteOf(options),
+      data,
+    })
     // The first commit is the import. Any later one was made by another writer.
     const { snapshotId = null, version } = (await table.history())[0] ?? {}
     return { table, snapshotId, version }
@@ -206,11 +211,18 @@ async function importOnce(job: Job, options: DryRunOptions): Promise<ImportResul
 async function writeTo(
   table: Table,
   data: Data,
-  { mode = 'append', key, signal, mergeSchema }: ImportOptions & { readonly mergeSchema: boolean },
+  {
+    mode = 'append',
+    key,
+    signal,
+    mergeSchema,
+    message,
+    author,
+  }: ImportOptions & { readonly mergeSchema: boolean },
 ): Promise<Omit<ImportResult, 'created' | 'rows' | 'notes'>> {
   const { committed, snapshotId, version } = await (mode === 'upsert'
-    ? table.upsert(data, { on: key, mergeSchema, signal })
-    : table[mode](data, { mergeSchema, signal }))
+    ? table.upsert(data, { on: key, mergeSchema, signal, message, author })
+    : table[mode](data, { mergeSchema, signal, message, author }))
   return { table, committed, snapshotId, version }
 }
 

@@ -1,5 +1,6 @@
 import { checkOptions, checkTextList, checkTextMap } from '@firnlake/model/arguments/checks'
 import { FirnlakeError, show } from '@firnlake/model/errors'
+import { type CommitNote, checkNote, NOTE_OPTIONS } from '@firnlake/table/adapter/commit-note'
 import type { Format } from '@firnlake/table/adapter/table-adapter'
 import iconv from 'iconv-lite'
 import { CHOICES, type Choice } from './choices.js'
@@ -43,7 +44,7 @@ export interface ImportProgress {
 }
 
 /** How to import. */
-export interface ImportOptions extends ReadOptions {
+export interface ImportOptions extends ReadOptions, CommitNote {
   /** Default `append`. */
   readonly mode?: Choice<'mode'>
   /** The columns that an upsert matches rows by. Default: the schema's identifier fields. */
@@ -108,7 +109,9 @@ export function checkImportOptions(options: DryRunOptions): void {
     ...SCOPES.flatMap(([, , names]) => names.filter((name) => !(name in CHOICES))),
     ...(['key', 'types', 'escapeFormulas', 'folderColumns', 'partitionBy', 'properties'] as const),
     ...(['dryRun', 'signal', 'onProgress'] as const),
+    ...NOTE_OPTIONS,
   ])
+  checkNote(options)
   const expect = (name: keyof DryRunOptions, wanted: string, holds: (text: string) => boolean): void => {
     if (options[name] !== undefined && !holds(String(options[name])))
       throw new WrongUsage(`${flagOf(name)} takes ${wanted}, but got ${show(options[name])}.`)
