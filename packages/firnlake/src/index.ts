@@ -30,6 +30,7 @@ export type {
   SnapshotInfo,
   SnapshotLogInfo,
 } from '@firnlake/table/adapter/metadata-info'
+export type { RowChanges } from '@firnlake/table/adapter/row-changes'
 export type {
   AlterResult,
   CommitOptions,

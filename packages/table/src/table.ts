@@ -18,6 +18,7 @@ import { requireNoForeignProperties } from '@firnlake/model/properties/foreign-p
 import type { ColumnPath } from '@firnlake/model/schema/columns'
 import { copyValue } from '@firnlake/model/values/copy-value'
 import { type Capabilities, capability } from './adapter/capabilities.js'
+import { type CommitNote, checkNote, NOTE_OPTIONS, noteOf } from './adapter/commit-note.js'
 import type { HistoryEntry, TableDescription } from './adapter/description.js'
 import type {
   AlterResult,
@@ -348,12 +349,17 @@ export class Table<out Row extends object = AnyRow> {
   }
 
   /** Brings back what a scan with the same option would read. On Delta Lake, or across a replacement, the schema comes back too. */
-  async restore(to: VersionOptions, ...extra: []): Promise<RollbackResult> {
+  async restore(to: VersionOptions & CommitNote, ...extra: []): Promise<RollbackResult> {
     checkNoMore('restore', extra)
-    checkOptions('restore', to, [...VERSION_OPTIONS, 'nearest'])
+    checkOptions('restore', to, [...VERSION_OPTIONS, 'nearest', ...NOTE_OPTIONS])
+    checkNote(to)
     if (VERSION_OPTIONS.every((name) => to[name] === undefined))
       throw invalidArgument('restore needs version, snapshotId, ref or asOf.')
-    return this.#table.restore(toSelector(to))
+    if (this.format === 'iceberg' && (to.message || to.author))
+      throw invalidArgument(
+        'An Iceberg table is restored without a new commit, so nothing can hold a message or an author. Leave them out.',
+      )
+    return this.#table.restore(toSelector(to), noteOf(to))
   }
 
   /** Undoes one commit's rows in a new commit, and keeps the later ones. If those changed the same rows, it changes nothing. */

@@ -16,7 +16,9 @@ import { commitColumn } from './change.js'
 /** `RESTORE` */
 export async function restore({ table: path, version }: Restore, context: Context): Promise<Rows> {
   const table = await requireTable(context, path)
-  return rollbackRows(table, await table.restore(await versionOptions(table, version)))
+  // A script's message is for the statements that make a commit, and on Iceberg this makes none.
+  const note = table.format === 'delta' ? context.note : {}
+  return rollbackRows(table, await table.restore({ ...(await versionOptions(table, version)), ...note }))
 }
 
 /** `OPTIMIZE` */
