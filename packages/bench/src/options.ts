@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util'
 import { FILES } from './bulk/files.js'
 import { STATEMENTS } from './bulk/statements.js'
 import { measureSuite } from './bulk/suite.js'
+import { DIFF } from './diff.js'
 import { ENGINE_NAMES, type EngineName } from './engine.js'
 import { GROWTH } from './growth/index.js'
 import { LEFT_ALONE } from './left-alone/index.js'
@@ -27,6 +28,7 @@ export const MEASUREMENTS: readonly Measurement[] = [
   measureSuite(STATEMENTS),
   // The work is in reading and spelling text, which is the same on Delta Lake.
   { ...measureSuite(FILES), engines: ['firnlake'] },
+  DIFF,
   ...LEFT_ALONE,
   ...GROWTH,
 ]
@@ -46,6 +48,7 @@ Name a group, or some of its parts (default: workloads).
   workloads       ${namesOf(WORKLOADS).join(', ')}
   statements      has no parts
   files           has no parts
+  diff            has no parts
   left-alone      ${namesOf(LEFT_ALONE).join(', ')}
   growth          ${namesOf(GROWTH).join(', ')}
 

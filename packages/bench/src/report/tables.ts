@@ -1,6 +1,7 @@
 import { FILES } from '../bulk/files.js'
 import { STATEMENTS } from '../bulk/statements.js'
 import { suiteTable } from '../bulk/suite.js'
+import { diffTable } from '../diff.js'
 import { ENGINE_NAMES, TITLES } from '../engine.js'
 import { type Figure, Figures, formatNumber } from '../figures.js'
 import { curve } from '../growth/curve.js'
@@ -23,6 +24,7 @@ export function sectionsOf(results: Results): Record<string, string> {
     targets: targetTable(WORKLOADS, figures, results),
     statements: suiteTable(STATEMENTS, figures, results),
     files: suiteTable(FILES, figures, results),
+    diff: diffTable(figures, results),
     'left-alone-setup': results.leftAlone ? setupList(results.leftAlone) : '',
     'left-alone': workloadTable(LEFT_ALONE, figures),
     'left-alone-targets': targetTable(LEFT_ALONE, figures, results),

@@ -42,32 +42,39 @@ export async function* pairRows(
   rules: PairingRules,
   splits = 0,
 ): AsyncGenerator<Pairing> {
-  const chunks = inChunks(left, rules)
-  try {
-    let others = right
-    for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
-      const { batch, isLast } = next.value
-      if (isLast) return yield* pairWith(batch, others, rules)
-      if (splits < MAX_SPLITS) {
-        const [lefts, rights]: [SpilledBatch[][], SpilledBatch[][]] = [[], []]
-        await split(batch, lefts, rules, splits)
-        for await (const more of chunks) await split(more.batch, lefts, rules, splits)
-        for await (const more of inChunks(right, rules)) await split(more.batch, rights, rules, splits)
-        for (let share = 0; share < 2 ** SHARE_BITS; share++)
-          yield* pairRows(unspill(lefts[share]), unspill(rights[share]), rules, splits + 1)
-        return
+  const { heldBytes = HELD_BYTES } = rules
+  const held: Batch[] = []
+  let [others, bytes] = [right, 0]
+  let shares: Shares | undefined
+  for await (const batch of left) {
+    if (!shares && bytes >= heldBytes) {
+      if (splits < MAX_SPLITS) shares = new Shares(rules, splits)
+      else {
+        const waiting: SpilledBatch[] = []
+        for await (const pairing of pairWith(held.splice(0), others, rules)) {
+          if (pairing.left) yield pairing
+          else waiting.push(await rules.spill(selected(pairing.right!)))
+        }
+        others = unspill(waiting)
+        bytes = 0
       }
-      const waiting: SpilledBatch[] = []
-      for await (const pairing of pairWith(batch, others, rules)) {
-        if (pairing.left) yield pairing
-        else waiting.push(await rules.spill(selected(pairing.right!)))
-      }
-      others = unspill(waiting)
     }
-    for await (const batch of others) yield { right: { batch, rows: rowsWhere(batch.length, () => true) } }
-  } finally {
-    await chunks.return(undefined)
+    held.push(batch)
+    bytes += byteSize(batch) + INDEX_BYTES * batch.length
+    if (shares) for (const each of held.splice(0)) await shares.add(each)
   }
+  if (!shares) return yield* pairWith(held.splice(0), others, rules)
+
+  const lefts = await shares.finish()
+  shares = new Shares(rules, splits)
+  for await (const batch of right) await shares.add(batch)
+  for (const [share, rights] of (await shares.finish()).entries())
+    yield* pairRows(unspill(lefts[share]!), unspill(rights), rules, splits + 1)
+}
+
+/** Every row of a batch. */
+export function allOf(batch: Batch): Selection {
+  return { batch, rows: rowsWhere(batch.length, () => true) }
 }
 
 /** The rows of a selection, as a batch. */
@@ -76,10 +83,15 @@ export function selected({ batch, rows }: Selection): Batch {
 }
 
 async function* pairWith(
-  held: Batch,
+  batches: Batch[],
   others: AsyncIterable<Batch>,
   { keysOf }: PairingRules,
 ): AsyncGenerator<Pairing> {
+  if (batches.length === 0) {
+    for await (const batch of others) yield { right: allOf(batch) }
+    return
+  }
+  const held = concat(batches.splice(0))
   const index = new RowIndex(keysOf(held))
   // The unpaired rows of each key form a list, whose head is kept at the key's first row.
   const [heads, nexts] = [new Int32Array(held.length).fill(-1), new Int32Array(held.length)]
@@ -111,41 +123,50 @@ async function* pairWith(
   if (unpaired.length > 0) yield { left: { batch: held, rows: unpaired } }
 }
 
-/** The rows in batches of about as many bytes as may be held. */
-async function* inChunks(
-  batches: AsyncIterable<Batch>,
-  { heldBytes = HELD_BYTES }: PairingRules,
-): AsyncGenerator<{ readonly batch: Batch; readonly isLast: boolean }> {
-  const held: Batch[] = []
-  let bytes = 0
-  for await (const batch of batches) {
-    if (bytes >= heldBytes) {
-      yield { batch: concat(held.splice(0)), isLast: false }
-      bytes = 0
-    }
-    held.push(batch)
-    bytes += byteSize(batch) + INDEX_BYTES * batch.length
-  }
-  if (held.length > 0) yield { batch: concat(held.splice(0)), isLast: true }
-}
-
 /** Spills each row to the share that some bits of its key's hash choose. Each level of splitting takes other bits. */
-async function split(
-  batch: Batch,
-  shares: SpilledBatch[][],
-  rules: PairingRules,
-  level: number,
-): Promise<void> {
-  const members = Array.from({ length: 2 ** SHARE_BITS }, (): number[] => [])
-  const hashes = hashRows(rules.keysOf(batch))
-  for (let row = 0; row < batch.length; row++)
-    members[(hashes[row]! << (SHARE_BITS * level)) >>> (32 - SHARE_BITS)]!.push(row)
-  for (const [share, rows] of members.entries()) {
-    shares[share] ??= []
-    if (rows.length > 0) shares[share].push(await rules.spill(take(batch, Int32Array.from(rows))))
+class Shares {
+  readonly #rules: PairingRules
+  readonly #level: number
+  readonly #held = Array.from({ length: 2 ** SHARE_BITS }, (): Batch[] => [])
+  readonly #spilled = this.#held.map((): SpilledBatch[] => [])
+  #bytes = 0
+
+  constructor(rules: PairingRules, level: number) {
+    this.#rules = rules
+    this.#level = level
+  }
+
+  async add(batch: Batch): Promise<void> {
+    const shift = SHARE_BITS * this.#level
+    const shares = hashRows(this.#rules.keysOf(batch)).map((hash) => (hash << shift) >>> (32 - SHARE_BITS))
+    const { order, ends } = countingSort(shares, this.#held.length)
+    const sorted = take(batch, order)
+    for (const [share, end] of ends.entries()) {
+      const start = ends[share - 1] ?? 0
+      if (end > start) this.#held[share]!.push(sorted.slice(start, end - start))
+    }
+    this.#bytes += byteSize(batch)
+    if (this.#bytes >= (this.#rules.heldBytes ?? HELD_BYTES)) await this.finish()
+  }
+
+  /** Spills what is held, and gives all of each share. */
+  async finish(): Promise<readonly SpilledBatch[][]> {
+    for (const [share, held] of this.#held.entries())
+      if (held.length > 0) this.#spilled[share]!.push(await this.#rules.spill(concat(held.splice(0))))
+    this.#bytes = 0
+    return this.#spilled
   }
 }
 
-async function* unspill(batches: readonly SpilledBatch[] = []): AsyncGenerator<Batch> {
+/** The rows in the order of their small numbers, and where each number's rows end. */
+function countingSort(numbers: Int32Array, limit: number): { order: Int32Array; ends: Int32Array } {
+  const [order, ends] = [new Int32Array(numbers.length), new Int32Array(limit + 1)]
+  for (let row = 0; row < numbers.length; row++) ends[numbers[row]! + 1]!++
+  for (let number = 1; number < limit; number++) ends[number]! += ends[number - 1]!
+  for (let row = 0; row < numbers.length; row++) order[ends[numbers[row]!]!++] = row
+  return { order, ends: ends.subarray(0, limit) }
+}
+
+async function* unspill(batches: readonly SpilledBatch[]): AsyncGenerator<Batch> {
   for (const load of batches) yield await load()
 }

@@ -50,7 +50,7 @@ export interface DiffSummary {
 }
 
 /** The two versions of a diff, and its options bound to their columns. */
-interface Bound extends Omit<Comparison, 'lost' | 'gained'> {
+export interface Bound extends Omit<Comparison, 'lost' | 'gained'> {
   readonly from: TableVersion
   readonly to: TableVersion
 }
@@ -121,7 +121,8 @@ export function selectorOf({ format }: TableAdapter, option: string, name: Versi
   return toSelector(name)
 }
 
-async function bind(table: TableAdapter, options: DiffOptions): Promise<Bound> {
+/** Finds the two versions, and binds the options to their columns. */
+export async function bind(table: TableAdapter, options: DiffOptions): Promise<Bound> {
   checkOptions('diff', options, ['from', 'to', 'on', 'where', 'select', 'timestamps', 'signal'])
   const { where, select, signal } = options
   checkScanOptions({ select })
@@ -143,7 +144,8 @@ async function bind(table: TableAdapter, options: DiffOptions): Promise<Bound> {
   return { from, to, reader, keys, compared, shown: select ? compared : columns.schema.fields }
 }
 
-async function compare(
+/** Finds the places of the rows that differ. */
+export async function compare(
   table: TableAdapter,
   bound: Bound,
 ): Promise<Comparison & Pick<DiffSummary, 'filesRead' | 'bytesRead'>> {

@@ -1,9 +1,9 @@
-import { BATCH_ROWS, type Batch } from '@firnlake/data/arrow/column'
+import { BATCH_ROWS } from '@firnlake/data/arrow/column'
 import { take } from '@firnlake/data/arrow/kernels'
 import { sameRows } from '@firnlake/data/arrow/row-identity'
 import { toRowObjects } from '@firnlake/data/arrow/row-reader'
 import { keyColumns } from '@firnlake/data/compute/join-keys'
-import type { Pairing, Selection } from '@firnlake/data/compute/pair-rows'
+import { allOf, type Pairing, type Selection } from '@firnlake/data/compute/pair-rows'
 import { checkTextList } from '@firnlake/model/arguments/checks'
 import { invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
 import type { RowDifference } from '@firnlake/model/row-difference'
@@ -108,21 +108,18 @@ function hasUpdates({ lost, gained, keys }: Comparison): boolean {
   return keys.length > 0 && lost.length > 0 && gained.length > 0
 }
 
-async function* pairByKey(comparison: Comparison, fields: readonly Field[]): AsyncGenerator<Pairing> {
+/** Lost rows on the left and gained ones on the right, so that an update has both. */
+export async function* pairByKey(comparison: Comparison, fields: readonly Field[]): AsyncGenerator<Pairing> {
   const { lost, gained, reader } = comparison
   const [olds, news] = [reader.read(lost, fields), reader.read(gained, fields)]
   const keys = comparison.keys.map(({ field }) => field as Field<PrimitiveType>)
   if (hasUpdates(comparison)) return yield* pairOnDisk(olds, news, (batch) => keyColumns(batch, keys))
-  const all = (batch: Batch): Selection => ({
-    batch,
-    rows: new Int32Array(batch.length).map((_, row) => row),
-  })
-  for await (const batch of olds) yield { left: all(batch) }
-  for await (const batch of news) yield { right: all(batch) }
+  for await (const batch of olds) yield { left: allOf(batch) }
+  for await (const batch of news) yield { right: allOf(batch) }
 }
 
 /** For each field, the test of whether a pair of rows differs in it. */
-function changeTests(
+export function changeTests(
   left: Selection,
   right: Selection,
   fields: readonly Field[],

@@ -1,6 +1,7 @@
 import { type Batch, makeBatch, makeColumn, sideBySide } from '@firnlake/data/arrow/column'
 import { project, rowsWhere, setRows } from '@firnlake/data/arrow/kernels'
 import type { Selection } from '@firnlake/data/compute/pair-rows'
+import { countBefore, joinLists, positionsWithin } from '@firnlake/data/read/positions'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { Field } from '@firnlake/model/schema/types'
@@ -43,10 +44,8 @@ export async function rowDelta(
       (version) => new DataFileReader({ ...version, output: [], predicate: ALWAYS, signal }),
     )
     for (const tasks of altered) {
-      const [was, is] = [await liveRows(ofBefore!, tasks.before), await liveRows(ofAfter!, tasks.after)]
-      const only = (one: Uint8Array, other: Uint8Array): Int32Array =>
-        rowsWhere(one.length, (row) => one[row]! > other[row]!).slice()
-      const [gone, back] = [only(was, is), only(is, was)]
+      const [was, is] = [await deadRows(ofBefore!, tasks.before), await deadRows(ofAfter!, tasks.after)]
+      const [gone, back] = [without(is, was), without(was, is)]
       if (gone.length > 0) lost.push({ version: before, task: tasks.before, positions: gone })
       if (back.length > 0) gained.push({ version: after, task: tasks.after, positions: back })
     }
@@ -121,8 +120,16 @@ class Marks {
   }
 }
 
-async function liveRows(reader: DataFileReader, task: FileTask): Promise<Uint8Array> {
-  const mask = new Uint8Array(task.file.recordCount)
-  for await (const { live, position } of reader.readInPlace(task)) mask.set(live, position)
-  return mask
+/** The positions of a file's deleted rows. Only for deletes by key must the file be read. */
+async function deadRows(reader: DataFileReader, task: FileTask): Promise<Int32Array> {
+  if (task.deletes.every(({ file }) => file.content === 'position-deletes'))
+    return positionsWithin(await reader.deletedPositions(task), 0, task.file.recordCount)
+  const lists: Int32Array[] = []
+  for await (const { live, position } of reader.readInPlace(task))
+    lists.push(rowsWhere(live.length, (row) => live[row] === 0).map((row) => position + row))
+  return joinLists(lists)
+}
+
+function without(positions: Int32Array, others: Int32Array): Int32Array {
+  return positions.filter((position) => others[countBefore(others, position)] !== position)
 }
