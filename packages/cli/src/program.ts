@@ -3,6 +3,8 @@ import { addChangesCommand } from './commands/changes.js'
 import { addConsumerCommands, addTxnCommands } from './commands/consumers.js'
 import { addConvertCommand } from './commands/convert.js'
 import { addDescribeCommand } from './commands/describe.js'
+import { addDiffCommand } from './commands/diff.js'
+import { addEraseCommand } from './commands/erase.js'
 import { addExportCommand } from './commands/export.js'
 import { addHistoryCommand } from './commands/history.js'
 import { addImportCommand } from './commands/import.js'
@@ -10,6 +12,7 @@ import { addInspectCommands } from './commands/inspect.js'
 import { addMaintenanceCommands } from './commands/maintenance.js'
 import { addRefCommands } from './commands/refs.js'
 import { addRestoreCommand } from './commands/restore.js'
+import { addRevertCommand } from './commands/revert.js'
 import { addRollbackCommand } from './commands/rollback.js'
 import { addScanCommand } from './commands/scan.js'
 import { addServeCommand } from './commands/serve.js'
@@ -26,7 +29,15 @@ import { examples } from './session/session.js'
 const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {
   'Rows:': [addSqlCommands, addScanCommand, addChangesCommand, addImportCommand, addExportCommand],
   'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand],
-  'History:': [addHistoryCommand, addRollbackCommand, addRestoreCommand, addRefCommands],
+  'History:': [
+    addHistoryCommand,
+    addDiffCommand,
+    addRevertCommand,
+    addRollbackCommand,
+    addRestoreCommand,
+    addRefCommands,
+    addEraseCommand,
+  ],
   'Streams:': [addConsumerCommands, addTxnCommands],
   'Maintenance:': [addMaintenanceCommands, addWarehouseCommands],
   'Other engines:': [addServeCommand],

@@ -83,7 +83,8 @@ function recordRenderer(columns: readonly string[]): Renderer {
       .join('')
 }
 
-function cellText(value: unknown): string {
+/** A value as a table shows it. */
+export function cellText(value: unknown): string {
   return toText(value) ?? 'NULL'
 }
 

@@ -8,6 +8,8 @@ import { remark } from '../output/terminal.js'
 export const HISTORY_SIZE = 1000
 /** Statements can hold private data. */
 const PRIVATE = { mode: 0o600 } as const
+/** An erasure names the very values that are to be left nowhere, and does so even if it is mistyped and fails. */
+const ERASES = /\berase\b/i
 
 /** Where the history is kept. Empty if it is not to be. */
 export function historyPath({ FIRNLAKE_HISTORY, XDG_STATE_HOME, LOCALAPPDATA } = process.env): string {
@@ -39,7 +41,7 @@ export class HistoryFile {
     if (entry === this.entries[0]) return
     this.entries.unshift(entry)
     this.entries.splice(HISTORY_SIZE)
-    this.#attempt(() => appendFileSync(this.#path, toLine(entry), PRIVATE))
+    if (!ERASES.test(entry)) this.#attempt(() => appendFileSync(this.#path, toLine(entry), PRIVATE))
   }
 
   /** A shell is still of use without its file, so a failure is mentioned once. */

@@ -20,7 +20,7 @@ export interface Mention {
   readonly path: readonly string[]
   readonly hasAlias: boolean
   readonly version: VersionClause | undefined
-  /** Set for a call of `table_changes`, whose name is then the path. */
+  /** Set for a call of `table_changes` or `table_diff`, whose name is then the path. */
   readonly changes?: ChangesCall
   /** Its node in the syntax tree. */
   readonly node: unknown

@@ -18,6 +18,7 @@ import { parseWithViews } from './expand-views.js'
 import type { Mention } from './mentions.js'
 import type { TableUse } from './pushdown.js'
 import { changesSource } from './table-changes.js'
+import { diffSource } from './table-diff.js'
 import { scanSql } from './table-scan.js'
 import { usedColumnsSql } from './used-columns.js'
 
@@ -83,9 +84,10 @@ export async function resolveSources(context: Context, mentions: readonly Mentio
     if (changes) {
       if (clause || (suffix && suffix.kind !== 'branch'))
         throw invalidArgument(
-          'table_changes takes a table or a branch, and its other arguments choose the versions.',
+          `${changes.name} takes a table or a branch, and its other arguments choose the versions.`,
         )
-      sources.push(await changesSource(context, table, at.ref, changes))
+      const source = changes.name === 'table_diff' ? diffSource : changesSource
+      sources.push(await source(context, table, at.ref, changes))
       continue
     }
     if (suffix?.kind === 'metadata') {

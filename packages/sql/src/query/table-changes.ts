@@ -8,7 +8,7 @@ import {
   toVersion,
 } from '@firnlake/model/arguments/versions'
 import { FirnlakeError, ignoring, invalidArgument } from '@firnlake/model/errors'
-import { ALWAYS, combine, type Predicate, referencedIds } from '@firnlake/model/expression/predicate'
+import type { Predicate } from '@firnlake/model/expression/predicate'
 import { requireSupportedTypes } from '@firnlake/model/schema/columns'
 import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import type { CommitRange, TableAdapter, VersionSelector } from '@firnlake/table/adapter/table-adapter'
@@ -16,9 +16,8 @@ import { changedBatches, findRange } from '@firnlake/table/changes/changes'
 import { adapterOf, type Table } from '@firnlake/table/table'
 import type { Context } from '../execution/context.js'
 import type { ChangesCall } from '../syntax/table-changes.js'
-import { evaluate } from '../syntax/values.js'
+import { computedSource } from './computed-source.js'
 import type { Source } from './sources.js'
-import { usedColumnsSql } from './used-columns.js'
 
 /** Their ids are those that Iceberg reserves for changes: https://iceberg.apache.org/spec/#reserved-field-ids */
 const CHANGE_FIELDS: readonly Field<PrimitiveType>[] = [
@@ -37,7 +36,7 @@ export async function changesSource(
   branch: string | undefined,
   call: ChangesCall,
 ): Promise<Source> {
-  const [from, to] = [boundOf(evaluate(call.from)), call.to && boundOf(evaluate(call.to))]
+  const [from, to] = [boundOf(call.from), call.to === undefined ? undefined : boundOf(call.to)]
   if (from.timeMs !== undefined && from.timeMs > (to?.timeMs ?? Infinity)) throw backwards(table.name)
   const adapter = adapterOf(table)!
   const end = to && (await adapter.resolve(selectorOf(table, to)))
@@ -69,17 +68,7 @@ export async function changesSource(
       }
     }
   }
-  return {
-    name: table.name,
-    fields,
-    sql: async (use) => ({
-      text: await usedColumnsSql(context, fields, use, (positions) => {
-        const wanted = positions.map((position) => fields[position]!)
-        return { fields: wanted, batches: batches(wanted, onStoredColumns(use.predicate)) }
-      }),
-      isWhole: true,
-    }),
-  }
+  return computedSource(context, table.name, fields, own, batches)
 }
 
 function boundOf(value: unknown): Bound {
@@ -148,11 +137,4 @@ function startIsGone(table: string, next: bigint | number | null | undefined): F
     `The first changes in that range of ${table} cannot be read, since the version before them has expired. Start at ${next ?? "the table's next commit"}.`,
     { table },
   )
-}
-
-/** The part of a condition that the table's files can answer. It holds wherever the whole does. */
-function onStoredColumns(predicate: Predicate): Predicate {
-  if ('operands' in predicate) return combine(predicate.kind, predicate.operands.map(onStoredColumns))
-  const ids = referencedIds(predicate)
-  return CHANGE_FIELDS.some(({ id }) => ids.includes(id)) ? ALWAYS : predicate
 }

@@ -37,13 +37,18 @@ export async function changeTable(
   const result = await (readsTarget ? table.transaction(run, { signal }) : run(table))
   // Inside a transaction, a Delta version has no number yet.
   const { version } = readsTarget && result.committed ? await adapterOf(table)!.resolve({}) : result
-  const [column, commit] = commitColumn(table, { ...result, version })
-  return resultRow({
+  return resultRow(changeColumns(table, { ...result, version }))
+}
+
+/** The result of a statement that changes rows. */
+export function changeColumns(table: Table, result: ChangeResult): Parameters<typeof resultRow>[0] {
+  const [column, commit] = commitColumn(table, result)
+  return {
     inserted_rows: ['long', result.insertedRows],
     updated_rows: ['long', result.updatedRows],
     deleted_rows: ['long', result.deletedRows],
     [column]: ['long', commit],
-  })
+  }
 }
 
 /** The result column that identifies a commit, and its value: `snapshot_id` on Iceberg, `version` on Delta Lake. */

@@ -1,5 +1,6 @@
 import type { Moment, SnapshotId } from '@firnlake/model/arguments/versions'
 import { show } from '@firnlake/model/errors'
+import type { Filter } from '@firnlake/model/expression/sql-template'
 import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Table } from '@firnlake/table/table'
 import { type Context, requireTable } from '../execution/context.js'
@@ -23,7 +24,9 @@ export interface Arguments {
   readonly strategy?: string
   readonly sort_order?: string
   readonly options?: unknown
-  readonly where?: string
+  readonly where?: Filter
+  readonly commit: SnapshotId
+  readonly on?: unknown
   readonly spec_id?: unknown
   readonly source_table: string
   readonly partition_filter?: unknown

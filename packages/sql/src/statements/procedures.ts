@@ -9,15 +9,17 @@ import { registerAt } from '../execution/path-tables.js'
 import { resultRow, resultRows } from '../execution/results.js'
 import { pathOfText, resolveName } from '../execution/table-names.js'
 import { chosenVersion } from '../execution/versions.js'
+import { argumentsByName } from '../syntax/arguments.js'
 import { invalidStatement } from '../syntax/tokens.js'
-import type { Call, CallArgument } from '../syntax/tree.js'
-import { evaluate, toCount } from '../syntax/values.js'
+import type { Call } from '../syntax/tree.js'
+import { toCount } from '../syntax/values.js'
 import { addFiles } from './add-files.js'
 import { cleanUpRows, rollbackRows } from './maintenance.js'
 import { type Arguments, onBranch, onTable, type Procedure } from './procedure.js'
 import { rewriteDataFiles, rewriteManifests, rewritePositionDeleteFiles } from './rewrite-procedures.js'
+import { erase, revert } from './undo-procedures.js'
 
-/** https://iceberg.apache.org/docs/latest/spark-procedures/ */
+/** But for `revert` and `erase`, they are Spark's: https://iceberg.apache.org/docs/latest/spark-procedures/ */
 const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
   Object.entries<Procedure>({
     rollback_to_snapshot: {
@@ -100,6 +102,8 @@ const PROCEDURES: ReadonlyMap<string, Procedure> = new Map(
       required: 1,
       run: onBranch(addFiles),
     },
+    revert: { parameters: ['commit', 'on', 'dry_run'], required: 1, run: onBranch(revert) },
+    erase: { parameters: ['where', 'dry_run'], required: 1, run: onTable(erase) },
     register_table: { parameters: ['metadata_file'], required: 1, run: registerTable },
   }),
 )
@@ -130,14 +134,7 @@ export function checkCall({ procedure: name, arguments: list, at }: Call): {
     throw invalidStatement(`${name} ${problem}. Its arguments are ${parameters.join(', ')}`, at)
   }
 
-  const given = new Map<string, unknown>()
-  for (const [position, argument] of list.entries()) {
-    if (!argument.name && list[position - 1]?.name) refuse('has an argument by position after one by name')
-    const parameter = argument.name ?? parameters[position] ?? refuse('has too many arguments')
-    if (!parameters.includes(parameter) || given.has(parameter))
-      refuse(given.has(parameter) ? `is given ${parameter} twice` : `has no argument ${parameter}`)
-    given.set(parameter, argumentOf(argument) ?? undefined)
-  }
+  const given = argumentsByName(list, parameters, refuse)
   for (const parameter of parameters.slice(0, 1 + (procedure.required ?? 0)))
     if (given.get(parameter) === undefined) refuse(`needs ${parameter}`)
   for (const [parameter, type] of Object.entries(TYPES))
@@ -150,11 +147,6 @@ export function checkCall({ procedure: name, arguments: list, at }: Call): {
 export function call(statement: Call, context: Context): Promise<Rows> {
   const { procedure, given } = checkCall(statement)
   return procedure.run(given, context)
-}
-
-function argumentOf({ value }: CallArgument): unknown {
-  if (value.kind === 'constant') return evaluate(value.constant)
-  return new Map(value.entries.map(([key, item]) => [String(evaluate(key)), evaluate(item)]))
 }
 
 async function ancestorsOf(given: Arguments, context: Context): Promise<Rows> {

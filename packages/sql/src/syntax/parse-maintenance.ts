@@ -1,7 +1,7 @@
+import { readArguments } from './arguments.js'
 import type { TokenCursor } from './token-cursor.js'
-import { invalidStatement, isName, spells } from './tokens.js'
-import type { Call, CallArgument, Optimize, Path, Restore, Vacuum } from './tree.js'
-import { type Constant, readDuration, toConstant } from './values.js'
+import type { Call, Optimize, Path, Restore, Vacuum } from './tree.js'
+import { readDuration } from './values.js'
 import { readVersionClause } from './versions.js'
 
 /** `RESTORE [TABLE] … [TO] VERSION AS OF` or `TIMESTAMP AS OF` */
@@ -34,7 +34,12 @@ export function parseVacuum(cursor: TokenCursor): Vacuum {
 export function parseCall(cursor: TokenCursor): Call {
   const at = cursor.next!
   const procedure = cursor.path("a procedure's name").at(-1)!.toLowerCase()
-  return { kind: 'call', procedure, at, arguments: cursor.listInParentheses(() => readArgument(cursor)) }
+  return {
+    kind: 'call',
+    procedure,
+    at,
+    arguments: readArguments(cursor, procedure === 'erase' ? 1 : undefined),
+  }
 }
 
 /** A table's name, or a Delta table's folder as text, as in `VACUUM '/data/events'`. */
@@ -50,17 +55,4 @@ export function folderAsName(folder: string): Path {
 function readTable(cursor: TokenCursor): Path {
   cursor.accept('TABLE')
   return readNameOrFolder(cursor)
-}
-
-/** Reads `[name =>] value`, where the value may be `map('key', 'value', …)`. */
-function readArgument(cursor: TokenCursor): CallArgument {
-  const isNamed = isName(cursor.next) && spells(cursor.tokens[cursor.index + 1], '=>')
-  const name = isNamed ? cursor.identifier().toLowerCase() : undefined
-  if (isNamed) cursor.expect('=>')
-  const [at, item] = [cursor.next, (): Constant => toConstant(cursor.until('a value', ','))]
-  if (!cursor.accept('MAP')) return { name, value: { kind: 'constant', constant: item() } }
-  const items = cursor.listInParentheses(item)
-  if (items.length % 2 !== 0) throw invalidStatement('map takes keys and values in pairs', at)
-  const entries = items.flatMap((key, index) => (index % 2 === 0 ? [[key, items[index + 1]!] as const] : []))
-  return { name, value: { kind: 'map', entries } }
 }

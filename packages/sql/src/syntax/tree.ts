@@ -286,5 +286,7 @@ export interface CallArgument {
   readonly name?: string
   readonly value:
     | { readonly kind: 'constant'; readonly constant: Constant }
+    | { readonly kind: 'list'; readonly items: readonly Constant[] }
+    | { readonly kind: 'condition'; readonly tokens: Span }
     | { readonly kind: 'map'; readonly entries: readonly (readonly [Constant, Constant])[] }
 }
