@@ -105,6 +105,7 @@ export default defineConfig(({ mode }) => {
           globalSetup: 'packages/testkit/servers/start-servers.ts',
         }),
         onProduct('cross-engine', 'test'),
+        onProduct('browser', 'browser', { expect: { poll: { timeout: 30_000 } } }),
         onProduct('trino', 'trino'),
         onProduct('spark', 'spark', {
           globalSetup: 'packages/cross-engine/spark/support/start-spark.ts',

@@ -3,6 +3,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, join, posix } from 'node:path'
 import { build } from 'rolldown'
+import { pageFiles } from './build-page.mjs'
 import { CORE, compiledFiles, parseSpecifier, readManifest, root, SHIPPED } from './packages.mjs'
 
 const ENTRIES = ['@firnlake/firnlake', '@firnlake/cli/main', '@firnlake/data/parquet/wasm-worker']
@@ -75,7 +76,8 @@ function declarations(name) {
 
 const output = join(root, 'dist')
 const wanted = new Set()
-for (const [path, code] of [...(await joinedModules()), ...SHIPPED.flatMap(declarations)]) {
+const files = [...(await joinedModules()), ...(await pageFiles()), ...SHIPPED.flatMap(declarations)]
+for (const [path, code] of files) {
   const target = join(output, path)
   mkdirSync(dirname(target), { recursive: true })
   // Leaving unchanged files alone lets tests go on running during a build.

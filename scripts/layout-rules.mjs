@@ -5,8 +5,10 @@ import { parseSpecifier } from './packages.mjs'
 
 /** "About a fifth". A package that outgrows it has more than one job. */
 const MAX_SHARE = 0.21
-/** The one module through which the command may use more than the public API and `model`. */
-const CLI_INTERNALS = 'engine/internals.ts'
+/** The packages that are built on the public API, as a user's program is. */
+const API_USERS = ['cli', 'ui']
+/** The one module through which each of those may use more than that API and `model`. */
+const INTERNALS = 'engine/internals.ts'
 /** The source text of each function whose first argument names a module. */
 const LOADER = /^(?:(?:require|createRequire\(.*\))(?:\.resolve)?|import\.meta\.resolve)$/s
 
@@ -84,8 +86,9 @@ function importProblems(name, { file, specifier, sibling, isWildcard }, { packag
     return problem('must name the module that it uses, since index.ts is only for users')
   if (sibling) return []
   if (ours && !packages.has(ours.name)) return problem('runs against the direction of imports')
-  if (name === 'cli' && ours && !isPublicApi && ours.name !== 'model' && file !== CLI_INTERNALS)
-    return problem(`is not of the public API. Use '@firnlake/firnlake', or else go through ${CLI_INTERNALS}`)
+  const isInternal = ours && !isPublicApi && !['model', ...API_USERS].includes(ours.name)
+  if (API_USERS.includes(name) && isInternal && file !== INTERNALS)
+    return problem(`is not of the public API. Use '@firnlake/firnlake', or else go through ${INTERNALS}`)
   const [library] = specifier.match(/^(@[^/]+\/)?[^/]*/)
   if (!Object.hasOwn(dependencies, library)) return problem('is missing from its package.json')
   // An alias such as `#worker` leads to another path in the bundle than in its own package.

@@ -19,7 +19,8 @@ export const BUILDS_ON = {
   warehouse: ['table'],
   server: ['catalog'],
   firnlake: ['transfer', 'warehouse', 'server'],
-  cli: ['firnlake'],
+  ui: ['firnlake'],
+  cli: ['ui'],
 }
 
 export const SHIPPED = Object.keys(BUILDS_ON)

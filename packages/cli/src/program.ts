@@ -18,6 +18,7 @@ import { addScanCommand } from './commands/scan.js'
 import { addServeCommand } from './commands/serve.js'
 import { addSqlCommands } from './commands/sql.js'
 import { addTableCommands } from './commands/tables.js'
+import { addUiCommand } from './commands/ui.js'
 import { addWarehouseCommands } from './commands/warehouse.js'
 import { addCatalogProperty, atLeastOne, byteCount, wholeNumber } from './flags/flag-values.js'
 import { EXIT, failureOf, reportFailure } from './output/failure.js'
@@ -28,7 +29,7 @@ import { examples } from './session/session.js'
 /** The commands, under their headings in the help. */
 const GROUPS: Readonly<Record<string, readonly ((program: Command) => void)[]>> = {
   'Rows:': [addSqlCommands, addScanCommand, addChangesCommand, addImportCommand, addExportCommand],
-  'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand],
+  'Tables:': [addTableCommands, addDescribeCommand, addInspectCommands, addConvertCommand, addUiCommand],
   'History:': [
     addHistoryCommand,
     addDiffCommand,

@@ -1,11 +1,13 @@
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import { throwIfAborted } from '@firnlake/model/errors'
+import { invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
 import { capability } from './adapter/capabilities.js'
 import type { ManifestInfo, RefInfo, SnapshotInfo, SnapshotLogInfo } from './adapter/metadata-info.js'
 import type { FileListing, TableAdapter, VersionSelector } from './adapter/table-adapter.js'
 import { describeFile, describePartitions, type FileInfo, type PartitionInfo } from './scan/file-info.js'
 import { toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
 import { dependOnRows } from './transaction/depend-on-rows.js'
+
+const INSPECT_OPTIONS = [...VERSION_OPTIONS, 'nearest', 'signal'] as const
 
 /** Which snapshot to inspect. */
 export interface InspectOptions extends VersionOptions {
@@ -57,10 +59,18 @@ export class Inspector {
     ).list(selector)
   }
 
-  /** The data and delete files of a snapshot. */
-  async files(at: InspectOptions = {}): Promise<FileInfo[]> {
+  /** The data and delete files of a snapshot. With `manifest`, one of its manifests' paths, only those listed there. */
+  async files(options: InspectOptions & { readonly manifest?: string } = {}): Promise<FileInfo[]> {
+    checkOptions('files', options, [...INSPECT_OPTIONS, 'manifest'])
+    const { manifest, ...at } = options
+    if (manifest !== undefined && !(await this.manifests(at)).some(({ path }) => path === manifest))
+      throw invalidArgument(
+        `This snapshot of ${this.#table.name} has no manifest ${show(manifest)}. inspect.manifests() lists those it has.`,
+      )
     const { schema, entries } = await this.#listFiles('files', at)
-    return entries.map((entry) => describeFile(entry, schema))
+    return entries
+      .filter(({ manifestPath }) => manifest === undefined || manifestPath === manifest)
+      .map((entry) => describeFile(entry, schema))
   }
 
   /** The partitions of a snapshot. An unpartitioned table has one, with no fields. */
@@ -80,7 +90,7 @@ export class Inspector {
 }
 
 function selectorOf(call: string, at: InspectOptions): VersionSelector {
-  checkOptions(call, at, [...VERSION_OPTIONS, 'nearest', 'signal'])
+  checkOptions(call, at, INSPECT_OPTIONS)
   throwIfAborted(at.signal)
   return toSelector(at)
 }

@@ -1,4 +1,5 @@
 import type { Format, HistoryEntry, Table } from '@firnlake/firnlake'
+import { type TimelineCommit, timelineOf } from '@firnlake/ui/timeline/commits'
 import type { Command } from 'commander'
 import { wholeNumber } from '../flags/flag-values.js'
 import { drawGraph } from '../output/graph.js'
@@ -11,7 +12,6 @@ import {
   printList,
 } from '../output/output.js'
 import { alignLines, cut } from '../output/table-layout.js'
-import { type TimelineCommit, timelineOf } from '../output/timeline.js'
 import { examples, tableCommand } from '../session/session.js'
 
 /** In the graph a longer message is cut, so that a commit keeps to about one line. */

@@ -70,13 +70,18 @@ export class MetadataWalk {
     scope: WalkScope,
     content: ManifestFile['content'] | undefined,
     signal?: AbortSignal,
-  ): AsyncGenerator<{ readonly partitioning: Partitioning; readonly entries: readonly ManifestEntry[] }> {
+  ): AsyncGenerator<{
+    readonly manifestPath: string
+    readonly partitioning: Partitioning
+    readonly entries: readonly ManifestEntry[]
+  }> {
     const distinct = new Map<string, ListedManifest>()
     for await (const listed of this.manifests(scope, signal))
       for (const each of listed)
         if (each.manifest.content === (content ?? each.manifest.content))
           distinct.set(each.manifest.path, each)
     yield* readEach([...distinct.values()], signal, async ({ manifest, partitioning }) => ({
+      manifestPath: manifest.path,
       partitioning,
       entries: await readManifest(this.#storage, manifest, partitioning),
     }))

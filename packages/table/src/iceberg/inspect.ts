@@ -73,9 +73,9 @@ export async function listFiles(
 ): Promise<FileListing> {
   const walk = await walkMetadata(table, selector)
   const lists: FileListing['entries'][] = []
-  for await (const { entries, partitioning } of walk.entries('snapshot', undefined, signal))
+  for await (const { entries, ...listedIn } of walk.entries('snapshot', undefined, signal))
     lists.push(
-      entries.filter(({ status }) => status !== 'deleted').map((entry) => ({ ...entry, partitioning })),
+      entries.filter(({ status }) => status !== 'deleted').map((entry) => ({ ...entry, ...listedIn })),
     )
   return { schema: walk.schema, partitionings: walk.partitionings, entries: lists.reverse().flat() }
 }

@@ -1,9 +1,12 @@
 import type { HistoryEntry, RefInfo, SnapshotLogInfo, Table } from '@firnlake/firnlake'
 import { groupBy } from '@firnlake/model/collections'
-import type { GraphNode } from './graph.js'
 
 /** A commit, with its place in the graph and what is worth saying of it. */
-export interface TimelineCommit extends GraphNode {
+export interface TimelineCommit {
+  readonly id: string
+  readonly parent: string | undefined
+  /** Whether it is on the line that leads to the current commit. */
+  readonly isMain: boolean
   readonly entry: HistoryEntry
   readonly refs: readonly RefInfo[]
   readonly notes: readonly string[]
@@ -12,7 +15,7 @@ export interface TimelineCommit extends GraphNode {
 }
 
 /** An Iceberg table's change from one snapshot to another that was there already. */
-interface Move {
+export interface Move {
   readonly kind: 'rollback' | 'set current'
   readonly at: Date
   readonly from: string

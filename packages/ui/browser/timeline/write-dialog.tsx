@@ -1,0 +1,164 @@
+import { useMutation, useQueryClient } from '@tanstack/react-query'
+import { TriangleAlert } from 'lucide-react'
+import { type ReactNode, useEffect, useRef, useState } from 'react'
+import type { Write } from '../../src/protocol/requests.js'
+import { useAddress } from '../data/address.js'
+import { type Answer, call, FIXED, hasCode, useCall } from '../data/api.js'
+import { LineForm } from '../parts/form.js'
+import { counted, number, shortId, time } from '../parts/format.js'
+import { RowGrid } from '../parts/row-grid.js'
+import { Answered, Failed } from '../parts/states.js'
+import { Changes, type ChangesView } from './changes.js'
+import { titleOf } from './commit-parts.js'
+
+interface Props {
+  readonly table: string
+  readonly format: string
+  readonly commit: Answer<'commit'>
+  readonly kind: Write['kind']
+  /** The key that was chosen for the commit's changes, if any. */
+  readonly on: readonly string[] | undefined
+}
+
+const WORDS = {
+  revert: { title: 'Revert this commit?', confirm: 'Revert', input: 'Message (optional)' },
+  rollback: { title: 'Roll back to this commit?', confirm: 'Roll back', input: undefined },
+  tag: { title: 'Tag this commit?', confirm: 'Create tag', input: 'Name of the tag' },
+}
+
+/** Shows what a write would do, and makes it once that is confirmed. If the table has moved by then, it asks again. */
+export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Props): ReactNode {
+  const [client, { go }, dialog] = [useQueryClient(), useAddress(), useRef<HTMLDialogElement>(null)]
+  useEffect(() => dialog.current!.showModal(), [])
+
+  const [view, setView] = useState<ChangesView>({ on: chosenKey })
+  const key = useCall(
+    'diffKey',
+    { table, from: commit.before, to: commit.id },
+    { ...FIXED, enabled: kind === 'revert' },
+  )
+  const on = [...(view.on ?? key.data?.suggested ?? [])]
+  const write: Write = kind === 'revert' ? { kind, commit: commit.id, on } : { kind, commit: commit.id }
+  const preview = useCall(
+    'preview',
+    { table, write },
+    { ...FIXED, gcTime: 0, enabled: kind !== 'revert' || !key.isPending },
+  )
+
+  const apply = useMutation({
+    mutationFn: (text: string) => {
+      const given = kind === 'tag' ? { name: text.trim() } : { message: text.trim() || undefined }
+      return call('apply', { table, write: { ...write, ...given }, stamp: preview.data!.stamp })
+    },
+    onError: (error) => hasCode(error, 'COMMIT_CONFLICT') && preview.refetch(),
+    async onSuccess() {
+      await client.invalidateQueries({ predicate: ({ meta }) => !meta?.ignoresCommits })
+      dialog.current?.close()
+      // Without a commit, the address moves to the newest, which is the one that was just made.
+      if (kind !== 'tag') go({ action: null, commit: null, offset: null, type: null }, { replace: true })
+    },
+  })
+  const isReady =
+    preview.isSuccess && !preview.isFetching && !apply.isPending && !preview.data.revert?.conflicts.total
+  const changes = (from: string, to: string | null): ReactNode =>
+    to !== null && (
+      <Changes
+        key={from}
+        range={{ table, from, to }}
+        view={view}
+        onView={(next) => setView({ ...view, ...next })}
+      />
+    )
+
+  const { title, confirm, input } = WORDS[kind]
+  return (
+    <dialog
+      ref={dialog}
+      className={kind}
+      aria-label={title}
+      onClose={() => go({ action: null }, { replace: true })}
+    >
+      <header>
+        <h2>{title}</h2>
+        <p className="muted clipped">
+          <span className="mono">{shortId(commit.id)}</span> · {time(commit.timestamp)} · {titleOf(commit)}
+        </p>
+      </header>
+      {hasCode(apply.error, 'COMMIT_CONFLICT') ? (
+        <div className="notice warn" role="alert">
+          <TriangleAlert />
+          <p>
+            The table changed after the preview, so nothing was done. This is a new preview. Confirm again to
+            go ahead.
+          </p>
+        </div>
+      ) : (
+        apply.error && <Failed error={apply.error} />
+      )}
+      <Answered to={preview}>
+        {({ current, revert }) => {
+          if (kind === 'tag')
+            return <p>A tag names this snapshot, and keeps it from expiring. No row changes.</p>
+          if (revert?.conflicts.total) return <Conflicts {...revert.conflicts} />
+          if (revert)
+            return (
+              <>
+                <p>
+                  A new commit will insert {counted(revert.insertedRows, 'row')}, update{' '}
+                  {number(revert.updatedRows)} and delete {number(revert.deletedRows)}. Every later commit is
+                  kept.
+                </p>
+                {changes(commit.id, commit.before)}
+              </>
+            )
+          return (
+            <>
+              <p>
+                The table will hold exactly the rows that it held at this commit
+                {format === 'delta' && ', and its columns too'}. Whatever was written since is undone, but
+                stays in the timeline until it expires. These rows will change:
+              </p>
+              {current !== null && changes(current, commit.id)}
+            </>
+          )
+        }}
+      </Answered>
+      <LineForm onSubmit={(text) => isReady && apply.mutate(text)}>
+        {input ? (
+          <input
+            name="value"
+            className="grow"
+            aria-label={input}
+            placeholder={input}
+            required={kind === 'tag'}
+            autoComplete="off"
+          />
+        ) : (
+          <span className="grow" />
+        )}
+        <button type="button" onClick={() => dialog.current!.close()}>
+          Cancel
+        </button>
+        <button type="submit" className="primary" aria-disabled={!isReady}>
+          {apply.isPending ? 'Working…' : confirm}
+        </button>
+      </LineForm>
+    </dialog>
+  )
+}
+
+function Conflicts({ columns, items, total = 0 }: Answer<'diffRows'>): ReactNode {
+  return (
+    <>
+      <div className="notice bad" role="alert">
+        <TriangleAlert />
+        <p>
+          This commit cannot be reverted, because later commits changed {number(total)} of the same rows.
+          Revert those commits first, or roll back.
+          {total > items.length && ` These are the first ${items.length} of their changes.`}
+        </p>
+      </div>
+      <RowGrid label="Later changes to the same rows" columns={columns} rows={items} />
+    </>
+  )
+}
