@@ -7,11 +7,11 @@ export { parseTableName } from '@firnlake/catalog/api/names'
 export { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
 // A mistyped name gets the same suggestion here as in SQL.
 export { didYouMean } from '@firnlake/table/arguments/suggest'
-// `diff` reads a version's name as SQL's `table_diff` does, and the API takes only one whose kind is given.
-export { versionNamed } from '@firnlake/table/arguments/version-text'
 // Values are printed as `exportTable` writes them, but that function can only write a table to a file.
 export { toJsonValue } from '@firnlake/table/scan/json-values'
 export type { Rows } from '@firnlake/table/scan/sql-result'
+// `diff` reads a version's name as SQL's `table_diff` does, and the API takes only one whose kind is given.
+export { versionNamed } from '@firnlake/table/scan/version-text'
 // The help lists the words that these options take, and the API has those words only as types.
 export { EXPORT_FORMATS } from '@firnlake/transfer/export/options'
 export type { ExportPlan } from '@firnlake/transfer/export/plan'

@@ -1,4 +1,4 @@
-import type { VersionOptions } from '../scan/scan-options.js'
+import type { VersionOptions } from './scan-options.js'
 
 /** As much of a `Table` as it takes to tell a ref's name from other text. */
 interface WithRefs {
