@@ -59,6 +59,23 @@ describe.each([...cases, ...deltaCases])('$format $name', (each) => {
     }
   })
 
+  const listed = readJson(expectFile).filter(({ rows }) => rows)
+  const pairs = listed.flatMap((from) => listed.map((to) => [from, to])).filter(([from, to]) => from !== to)
+  test.runIf(pairs.length > 0)("a diff leads from any version's rows to any other's", async () => {
+    const table = await openTable(join(folder, metadata), { relocate })
+    for (const [from, to] of pairs.slice(0, 60)) {
+      const [start, end] = [from, to].map(({ snapshotId, version }) => version ?? snapshotId)
+      const diff = table.diff({ from: start, to: end, on: [], timestamps: 'string' })
+      const kept = (await diff.columns()).filter(({ name, change }) => !change && to.columns.includes(name))
+      const texts = (rows) => rows.map((row) => JSON.stringify(kept.map(({ name }) => canonical(row[name]))))
+      const found = await diff.toArray()
+      const only = (wanted) => found.flatMap(({ type, row }) => (type === wanted ? row : []))
+      expect(texts([...from.rows, ...only('insert')]).sort(), `${start} to ${end}`).toEqual(
+        texts([...to.rows, ...only('delete')]).sort(),
+      )
+    }
+  })
+
   test('a filter on each value finds the rows that hold it, whatever statistics the writer left', async () => {
     const table = await openTable(join(folder, metadata), { relocate })
     const rows = await table.scan({ timestamps: 'string' }).toArray()
