@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { naming } from '../fixtures/errors.js'
 import { EVOLVING_FORMATS, FORMATS, inFormat, positionOf, selecting } from '../fixtures/formats.js'
 import { MODES, tableWith } from '../fixtures/row-changes.js'
@@ -213,6 +213,16 @@ describe('on Iceberg', () => {
     expect(await table.diff({ from }).toArray()).toEqual([
       { type: 'delete', row: { ...row(0), kind: 'plain' } },
     ])
+  })
+
+  test('it opens no manifest that both versions have', async () => {
+    const { table, storage } = await tableWith({ schema }, ...times(4, (id) => [row(id)]))
+    const from = await now(table)
+    const shared = (await table.inspect.manifests()).map(({ path }) => path)
+    await table.delete('id = 0')
+    const read = vi.spyOn(storage, 'read')
+    expect(await table.diff({ from }).toArray()).toEqual([{ type: 'delete', row: row(0) }])
+    expect(read.mock.calls.filter(([path]) => shared.includes(path))).toHaveLength(1)
   })
 
   test('an empty table has no differences', async () => {

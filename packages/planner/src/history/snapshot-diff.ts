@@ -19,8 +19,11 @@ export async function diffSnapshots(
   const operation = operationSince(before, request.snapshot)
   if (operation === 'replace') return { removed: [], added: [], altered: [] }
   const onlyAdded = operation === 'append'
-  const { tasks } = await planScan({ ...request, onlyAdded })
-  return diffTasks(onlyAdded ? [] : (await planScan({ ...request, snapshot: before })).tasks, tasks)
+  const { tasks } = await planScan({ ...request, onlyAdded, beside: onlyAdded ? undefined : before })
+  return diffTasks(
+    onlyAdded ? [] : (await planScan({ ...request, snapshot: before, beside: request.snapshot })).tasks,
+    tasks,
+  )
 }
 
 /** How the plans of two snapshots differ. */

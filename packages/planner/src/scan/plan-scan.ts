@@ -48,6 +48,8 @@ export interface PlanRequest {
   readonly predicate: Predicate
   /** Plans only the data files that the snapshot itself added, and no deletes. */
   readonly onlyAdded?: boolean
+  /** May leave out files that this other snapshot has too, under the same deletes. Planning that one beside this leaves out the same. */
+  readonly beside?: Snapshot
   /** Sees each task as it is found. A task for which it returns false is left out of the plan, and takes no memory. */
   readonly keep?: (task: FileTask) => boolean
   readonly signal?: AbortSignal
@@ -58,11 +60,12 @@ export interface PlanRequest {
  * https://iceberg.apache.org/spec/#scan-planning
  */
 export async function planScan(request: PlanRequest): Promise<ScanPlan> {
-  const { storage, table, snapshot, onlyAdded, keep } = request
+  const { storage, table, snapshot, onlyAdded, beside, keep } = request
   requireKnownVersion(table)
   const group = new ManifestGroup(request)
   // Lists put the newest manifest first.
-  const manifests = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
+  const listed = snapshot ? (await readManifestList(storage, snapshot)).reverse() : []
+  const manifests = beside ? unshared(listed, await readManifestList(storage, beside)) : listed
   const ofDeletes = onlyAdded ? [] : manifests.filter(({ content }) => content === 'deletes')
   const ofData = manifests.filter(
     (manifest) => manifest.content === 'data' && (!onlyAdded || isWrittenBy(snapshot!, manifest)),
@@ -97,6 +100,14 @@ export async function planScan(request: PlanRequest): Promise<ScanPlan> {
     deleteFiles,
     pruning: group.report,
   }
+}
+
+/** The manifests, less those of data that both lists have. If their deletes differ, any file may be affected, and all stay. */
+function unshared(ours: readonly ManifestFile[], theirs: readonly ManifestFile[]): readonly ManifestFile[] {
+  const [inOurs, inTheirs] = [ours, theirs].map((list) => new Set(list.map(({ path }) => path)))
+  const isShared = ({ path }: ManifestFile): boolean => inOurs!.has(path) && inTheirs!.has(path)
+  const hasSameDeletes = [...ours, ...theirs].every((each) => each.content === 'data' || isShared(each))
+  return hasSameDeletes ? ours.filter((each) => each.content !== 'data' || !isShared(each)) : ours
 }
 
 /** What is found in the manifests, in their order. */

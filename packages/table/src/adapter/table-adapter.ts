@@ -161,7 +161,12 @@ export interface TableVersion extends ColumnMatching, KeyedSchema {
   readonly version?: number
   readonly requireKept?: ReadRequest['requireKept']
   /** A format may show `keep` each task as it is found, and leave out those that it turns down. */
-  plan(predicate: Predicate, signal: AbortSignal | undefined, keep?: PlanRequest['keep']): Promise<ScanPlan>
+  plan(
+    predicate: Predicate,
+    signal: AbortSignal | undefined,
+    keep?: PlanRequest['keep'],
+    beside?: PlanRequest['beside'],
+  ): Promise<ScanPlan>
 }
 
 /** A version to make the next one from. */

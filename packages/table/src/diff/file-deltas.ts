@@ -23,18 +23,22 @@ export function isSameOrLater(one: TableVersion, other: TableVersion): boolean {
 
 /** The empty table, with a version's columns. */
 export function withoutRows(version: TableVersion): TableVersion {
-  return { ...version, plan: (_, signal) => version.plan(NEVER, signal) }
+  return { ...version, snapshot: undefined, plan: (_, signal) => version.plan(NEVER, signal) }
 }
 
 /** The files that may hold the reader's rows, and in which two versions differ. */
 export async function fileDelta(
+  table: TableAdapter,
   before: TableVersion,
   after: TableVersion,
   reader: RowReader,
 ): Promise<Priced> {
-  const plan = async (version: TableVersion): Promise<readonly FileTask[]> =>
-    (await version.plan(reader.predicateFor(version), reader.signal)).tasks
-  const [earlier, later] = [await plan(before), await plan(after)]
+  // A transaction records all that a plan finds, as what it depends on.
+  const plan = async (version: TableVersion, other: TableVersion): Promise<readonly FileTask[]> => {
+    const beside = table.operations.transaction ? undefined : other.snapshot
+    return (await version.plan(reader.predicateFor(version), reader.signal, undefined, beside)).tasks
+  }
+  const [earlier, later] = [await plan(before, after), await plan(after, before)]
   const files = diffTasks(earlier, later)
   const bytes = [...files.removed, ...files.added].reduce((sum, { file }) => sum + file.sizeInBytes, 0)
   return { ...files, before, after, cost: bytes + BYTES_PER_STEP * (earlier.length + later.length) }
@@ -50,7 +54,7 @@ export async function fileDeltas(
   later: TableVersion,
   reader: RowReader,
 ): Promise<FileDelta[]> {
-  const direct = await fileDelta(earlier, later, reader)
+  const direct = await fileDelta(table, earlier, later, reader)
   const commits = positionOf(later) - positionOf(earlier)
   const budget = direct.cost - BYTES_PER_STEP * commits
   if (direct.removed.length === 0 || direct.added.length === 0 || budget < 0) return [direct]
@@ -88,6 +92,7 @@ async function betweenCompactions(
     if (commits[end]?.keepsRows === false) continue
     if (end > start) {
       const delta = await fileDelta(
+        table,
         await versionAt(commits[start - 1]),
         await versionAt(commits[end - 1]),
         reader,

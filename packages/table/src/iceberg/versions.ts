@@ -85,8 +85,8 @@ export function versionOf(
     snapshotId: snapshot?.snapshotId ?? null,
     snapshot,
     nameMapping: nameMappingOf(table.metadata.properties),
-    async plan(predicate, signal, keep) {
-      const plan = await planScan({ storage, table, snapshot, predicate, signal, keep })
+    async plan(predicate, signal, keep, beside) {
+      const plan = await planScan({ storage, table, snapshot, predicate, signal, keep, beside })
       return { ...plan, tasks: await mapInSteps(plan.tasks, withoutPendingRowId) }
     },
   }

@@ -76,7 +76,7 @@ export async function planRevert(
     covers,
     async locate() {
       if (moved.length === 0) return intact
-      const { added, altered } = await fileDelta(after, head, near)
+      const { added, altered } = await fileDelta(table, after, head, near)
       const newer = [...added, ...altered.map((each) => each.after)].map((task) => ({ version: head, task }))
       return [...intact, ...(await among(moved, newer, fields))]
     },
