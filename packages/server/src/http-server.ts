@@ -1,5 +1,5 @@
 import type { AddressInfo } from 'node:net'
-import { RENAMES_PROPERTY } from '@firnlake/catalog/rest/rest-commit-target'
+import { RENAMES_PROPERTY, REPLACES_PROPERTY } from '@firnlake/catalog/rest/rest-commit-target'
 import { stringifyJson } from '@firnlake/model/json'
 import {
   errorCodes,
@@ -24,7 +24,7 @@ const CONFIG: Route = {
   path: 'config',
   handle: async () => ({
     body: {
-      defaults: { [RENAMES_PROPERTY]: 'true' },
+      defaults: { [RENAMES_PROPERTY]: 'true', [REPLACES_PROPERTY]: 'true' },
       overrides: {},
       endpoints: ROUTES.map(({ method, path }) => `${method} /v1/{prefix}/${path}`),
     },

@@ -90,6 +90,10 @@ export interface Catalog {
   readonly home?: { readonly warehouse: string; readonly files: readonly string[] }
   /** Space that a SQLite catalog sets aside, so that a clean-up can commit on a full disk. `lendTo` may run the clean-up twice. */
   readonly reserve?: { lendTo<Result>(cleanUp: () => Promise<Result>): Promise<Result> }
+  /** Whether it takes the update `replace-snapshots`. Of REST servers, only firnlake's does. */
+  readonly replacesSnapshots?: boolean
+  /** Wipes what a SQLite catalog's file and log still hold of deleted records. False if another connection was in the way. */
+  scrub?(): Promise<boolean>
   /** Listing, renaming and dropping cover these tables too. */
   readonly delta: DeltaNames
   readonly views: Views

@@ -96,6 +96,8 @@ function membersOf(update: Update, previous: Update | undefined, after: TableMet
   switch (update.action) {
     case 'add-snapshot':
       return { snapshot: snapshotToJson(update.snapshot) }
+    case 'replace-snapshots':
+      return { snapshots: update.snapshots.map(snapshotToJson) }
     case 'set-snapshot-ref':
       return { 'ref-name': update.name, ...snapshotRefToJson(update.ref) }
     case 'remove-snapshot-ref':

@@ -21,7 +21,7 @@ import { BaseCatalog } from '../commit/base-catalog.js'
 import type { CommitTarget } from '../commit/commit-target.js'
 import { addTable, definitionToJson, fillStagedTable, taken } from './create-table.js'
 import { RestClient } from './rest-client.js'
-import { RestCommitTarget, type RestContext } from './rest-commit-target.js'
+import { REPLACES_PROPERTY, RestCommitTarget, type RestContext } from './rest-commit-target.js'
 import { type Levels, noneIfDropped, RestNamespaces } from './rest-namespaces.js'
 import { RestTables } from './rest-tables.js'
 import { RestViews } from './rest-views.js'
@@ -57,6 +57,7 @@ class RestCatalog extends BaseCatalog implements Catalog {
     register: refuseDelta,
   }
   readonly views: Views
+  readonly replacesSnapshots: boolean
   readonly #context: RestContext
   readonly #namespaces: RestNamespaces
   #isClosed = false
@@ -65,6 +66,7 @@ class RestCatalog extends BaseCatalog implements Catalog {
     super()
     this.storage = context.storage
     this.runtime = context.runtime
+    this.replacesSnapshots = context.client.properties[REPLACES_PROPERTY] === 'true'
     this.#context = context
     this.#namespaces = new RestNamespaces(context.client)
     this.views = new RestViews(context.client, this.#namespaces, () => this.#requireOpen())

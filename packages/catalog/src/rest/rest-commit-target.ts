@@ -18,6 +18,8 @@ import { identifierOf } from './routes.js'
 export const FENCE_HEADER = 'firnlake-fences'
 /** In the configuration of firnlake's server, which renames a partition field that is in a column's way. The protocol cannot ask for that. */
 export const RENAMES_PROPERTY = 'firnlake.renames-partition-fields'
+/** In the configuration of firnlake's server, which takes the update `replace-snapshots`. */
+export const REPLACES_PROPERTY = 'firnlake.replaces-snapshots'
 
 const SETTLE_ATTEMPTS = 4
 /** How often in a row a commit is tried again after a refusal that may or may not be a race. */

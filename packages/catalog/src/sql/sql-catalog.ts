@@ -57,6 +57,7 @@ export interface SqlCatalogParts {
   readonly storage: Storage
   readonly runtime: Runtime
   readonly reserve?: Catalog['reserve']
+  readonly scrub?: Catalog['scrub']
   /** Makes the error for every write, if the catalog may only be read. */
   readonly refusal?: () => FirnlakeError
 }
@@ -69,6 +70,8 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
   readonly runtime: Runtime
   readonly home: Catalog['home']
   readonly reserve: Catalog['reserve']
+  readonly replacesSnapshots = true
+  readonly scrub: Catalog['scrub']
   readonly delta: DeltaNames = {
     locate: async (name) => {
       const key = this.#key(name)
@@ -116,6 +119,7 @@ export class SqlCatalog extends BaseCatalog implements Catalog {
     this.runtime = runtime
     this.home = parts.warehouse === undefined ? undefined : { warehouse: parts.warehouse, files: parts.files }
     this.reserve = parts.reserve
+    this.scrub = parts.scrub
     this.#parts = parts
     this.#context = { catalogId: this.id, database, pointers, loader, storage, runtime, deleteInBackground }
     this.#namespaces = new Namespaces(parts.name)

@@ -67,6 +67,7 @@ export async function openSqliteParts(
       runtime,
       refusal: hasMoved ? () => warehouseMoved(recordedPath, path) : undefined,
       reserve,
+      scrub: () => database.scrub(),
     }
   } catch (error) {
     await database.close()

@@ -27,6 +27,7 @@ import { identityOf } from './wal-guard.js'
 import { asOnlyWriter, WriterBusy } from './writer-file.js'
 
 const DEFAULT_PATIENCE_MS = 60_000
+const SCRUB_PATIENCE_MS = 3000
 const MAX_PAUSE_MS = 20
 
 /** How a catalog file is written. */
@@ -88,6 +89,26 @@ export class SqliteDatabase implements SqlDatabase {
       this.#options.afterWrite?.()
       return result
     })
+  }
+
+  /** Builds the file again without its free space, and empties the log. False if a lock outlasted the wait. */
+  async scrub(): Promise<boolean> {
+    const run = (statement: (connection: FileConnection) => void): Promise<void> =>
+      this.#whenUnlocked('write', SCRUB_PATIENCE_MS, async () => {
+        const connection = this.#forWriting()
+        connection.chooseFlushing(this.#options.durable)
+        await asOnlyWriter(this.#path, async () => statement(connection))
+      })
+    try {
+      await run((connection) => connection.statement('VACUUM').run())
+      await run((connection) => {
+        if (connection.statement('PRAGMA wal_checkpoint(TRUNCATE)').pluck().get()) throw new WriterBusy()
+      })
+      return true
+    } catch (error) {
+      if (error instanceof DatabaseBusy) return false
+      throw error
+    }
   }
 
   /** Switches a new catalog to write-ahead logging, under which readers and the writer never block each other. */

@@ -94,7 +94,11 @@ export function clearDeletedKeys(
 }
 
 /** Unlike in SQL, a null here equals a null. A struct is compared by all that is in it. */
-function keyReader(batch: Batch, fields: readonly Field[], ids: readonly number[]): (row: number) => string {
+export function keyReader(
+  batch: Batch,
+  fields: readonly Field[],
+  ids: readonly number[],
+): (row: number) => string {
   const columns = listColumns(ids.map((id) => columnsById({ fields }).get(id)!.field))
   const readers = columns.map(({ field }) => {
     const { type, name } = field

@@ -58,7 +58,7 @@ function listsTooFew(manifests: readonly ManifestFile[], { summary = {} }: Snaps
 }
 
 /** Early version 1 snapshots name their manifests directly; the rest is in each manifest's header. */
-async function describeManifest(
+export async function describeManifest(
   storage: Storage,
   path: string,
   addedSnapshotId: bigint,

@@ -3,7 +3,7 @@ import type { JsonObject, JsonReader } from '@firnlake/model/json'
 /** The branch that a table's current snapshot is the head of. */
 export const MAIN_BRANCH = 'main'
 
-/** The table's files at one moment. It never changes. https://iceberg.apache.org/spec/#snapshots */
+/** The table's files at one moment. Only an erasure changes it. https://iceberg.apache.org/spec/#snapshots */
 export interface Snapshot {
   readonly snapshotId: bigint
   readonly parentId?: bigint

@@ -102,3 +102,11 @@ export function absoluteFolders(
 export function fenceOf({ properties }: TableMetadata): number {
   return Number(properties[FENCE]) || 0
 }
+
+/** The table property that holds the time of the last erasure. */
+export const ERASED_PROPERTY = 'firnlake.erased-at-ms'
+
+/** When rows were last erased, or 0. Whatever was read of the table's snapshots before then is out of date. */
+export function erasedMs({ properties }: Pick<TableMetadata, 'properties'>): number {
+  return Number(properties[ERASED_PROPERTY]) || 0
+}

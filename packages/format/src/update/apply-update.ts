@@ -19,6 +19,7 @@ export function applyToMetadata(metadata: TableMetadata, update: Update): TableM
     case 'remove-snapshot-ref':
       return update.name === MAIN_BRANCH ? { ...metadata, currentSnapshotId: undefined } : metadata
     case 'correct-times':
+    case 'replace-snapshots':
     case 'remove-snapshots':
     case 'set-statistics':
     case 'remove-statistics':

@@ -8,6 +8,7 @@ import { MetadataLog } from '../metadata/metadata-log.js'
 import { approximateSize } from '../metadata/metadata-sections.js'
 import { logEntryToJson, readLogEntry, snapshotToJson } from '../metadata/snapshot.js'
 import { editStatistics } from '../metadata/statistics-files.js'
+import { erasedMs } from '../metadata/table-metadata.js'
 import { applyToExtra } from './apply-update.js'
 import type { Operation } from './operation.js'
 import { type TableDraft, withChangedRefs } from './table-draft.js'
@@ -57,7 +58,8 @@ export function nextMetadataFile(
 ): { file: MetadataFile; unlogged: string[] } {
   const { kept, lost } = base.metadataLog.add(
     { location: draft.base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
-    Math.max(1, logLimit(base, draft, baseBytes)),
+    // Every version from before an erasure leads to the erased rows.
+    erasedMs(draft.metadata) === erasedMs(base.metadata) ? Math.max(1, logLimit(base, draft, baseBytes)) : 0,
   )
   const file: MetadataFile = {
     metadata: draft.metadata,
@@ -68,12 +70,12 @@ export function nextMetadataFile(
     snapshotLog: base.snapshotLog.append(draft.addedLog.map(logEntryToJson)),
   }
   return {
-    file: withoutSnapshots(corrected(file, draft), draft.removedSnapshots),
+    file: withoutSnapshots(withReplacements(corrected(file, draft), draft), draft.removedSnapshots),
     unlogged: lost.locations(),
   }
 }
 
-/** Only a commit that removes snapshots or corrects times has to parse the history. */
+/** Only a commit that removes or replaces snapshots or corrects times has to parse the history. */
 function itemsOf({ chunks }: EncodedList): JsonObject[] {
   return parseVerbatimJson(`[${Buffer.concat(chunks)}]`) as JsonObject[]
 }
@@ -89,9 +91,26 @@ function corrected(file: MetadataFile, { timeCorrection, addedLog }: TableDraft)
   }
 }
 
+function idOf(item: Json): bigint {
+  return new JsonReader(item, 'metadata').long('snapshot-id')
+}
+
+function withReplacements(file: MetadataFile, { replacedSnapshots }: TableDraft): MetadataFile {
+  if (replacedSnapshots.size === 0) return file
+  const snapshots = itemsOf(file.snapshots).map((item) => {
+    const replacement = replacedSnapshots.get(idOf(item))
+    return replacement ? snapshotToJson(replacement) : item
+  })
+  return {
+    ...file,
+    extra: editStatistics(file.extra, (list) => list.filter((item) => !replacedSnapshots.has(idOf(item)))),
+    snapshots: EncodedList.EMPTY.append(snapshots),
+  }
+}
+
 function withoutSnapshots(file: MetadataFile, removed: ReadonlySet<bigint>): MetadataFile {
   if (removed.size === 0) return file
-  const isRemoved = (item: Json): boolean => removed.has(new JsonReader(item, 'metadata').long('snapshot-id'))
+  const isRemoved = (item: Json): boolean => removed.has(idOf(item))
   return {
     ...file,
     extra: editStatistics(file.extra, (list) => list.filter((item) => !isRemoved(item))),

@@ -20,6 +20,8 @@ export type Update =
     }
   // Not part of the protocol: only whoever writes the metadata file can do this.
   | ({ readonly action: 'correct-times' } & TimeCorrection)
+  // Not part of the protocol. An erasure gives snapshots other manifest lists and summaries, and drops their statistics.
+  | { readonly action: 'replace-snapshots'; readonly snapshots: readonly Snapshot[] }
   | { readonly action: 'remove-snapshot-ref'; readonly name: string }
   | { readonly action: 'remove-snapshots'; readonly snapshotIds: readonly bigint[] }
   | { readonly action: 'add-schema'; readonly schema: Schema; readonly lastColumnId?: number }

@@ -33,6 +33,7 @@ export class TableDraft implements TableState {
   readonly metadata: TableMetadata
   readonly updates: readonly Update[]
   readonly addedSnapshots: readonly Snapshot[]
+  readonly replacedSnapshots: ReadonlyMap<bigint, Snapshot>
   readonly removedSnapshots: ReadonlySet<bigint>
   /** The refs that the updates set, or removed (`undefined`). */
   readonly changedRefs: ReadonlyMap<string, SnapshotRef | undefined>
@@ -55,6 +56,11 @@ export class TableDraft implements TableState {
     this.metadata = metadata
     this.updates = updates
     this.addedSnapshots = updatesOf(updates, 'add-snapshot').map(({ snapshot }) => snapshot)
+    this.replacedSnapshots = new Map(
+      updatesOf(updates, 'replace-snapshots').flatMap(({ snapshots }) =>
+        snapshots.map((snapshot) => [snapshot.snapshotId, snapshot]),
+      ),
+    )
     this.removedSnapshots = new Set(
       updatesOf(updates, 'remove-snapshots').flatMap((each) => each.snapshotIds),
     )
@@ -156,7 +162,7 @@ function draftHistory(draft: TableDraft): TableHistory {
     return { own, rest: own.length > 0 ? own.at(-1)!.parentId : id }
   }
   return {
-    snapshot: async (id) => added.get(id) ?? base.snapshot(id),
+    snapshot: async (id) => added.get(id) ?? draft.replacedSnapshots.get(id) ?? base.snapshot(id),
     ref: async (name) => (draft.changedRefs.has(name) ? draft.changedRefs.get(name) : base.ref(name)),
     async logEntryAt(timestampMs) {
       const [entry] = draft.addedLog
@@ -173,7 +179,10 @@ function draftHistory(draft: TableDraft): TableHistory {
       if (own.some(({ snapshotId }) => snapshotId === ancestorId)) return true
       return rest !== undefined && base.descendsFrom(rest, ancestorId)
     },
-    snapshots: async () => [...(await base.snapshots()), ...draft.addedSnapshots],
+    snapshots: async () => [
+      ...(await base.snapshots()).map((each) => draft.replacedSnapshots.get(each.snapshotId) ?? each),
+      ...draft.addedSnapshots,
+    ],
     log: async () => [...(await base.log()), ...draft.addedLog],
     refs: async () => withChangedRefs(await base.refs(), draft),
   }

@@ -94,6 +94,8 @@ async function validateUpdate(table: Progress, update: Update): Promise<void> {
   switch (update.action) {
     case 'add-snapshot':
       return validateSnapshot(table, update.snapshot)
+    case 'replace-snapshots':
+      return validateReplacements(table, update.snapshots)
     case 'set-snapshot-ref':
       await validateRef(table, update.name, update.ref)
       if (!(await hasSnapshot(table, update.ref.snapshotId))) throw lacks(`snapshot ${update.ref.snapshotId}`)
@@ -215,6 +217,31 @@ async function validateSnapshot(table: Progress, snapshot: Snapshot): Promise<vo
   )
     throw invalid('needs a valid first-row-id and added-rows in format version 3')
   if (firstRowId < nextRowId) throw stale('row ids')
+}
+
+/** A snapshot that is replaced keeps its place in the history. */
+async function validateReplacements(
+  { name, history }: Progress,
+  snapshots: readonly Snapshot[],
+): Promise<void> {
+  const byId = new Map((await history.snapshots()).map((each) => [each.snapshotId, each]))
+  const fixed = ['parentId', 'sequenceNumber', 'timestampMs', 'schemaId', 'firstRowId', 'addedRows'] as const
+  for (const snapshot of snapshots) {
+    const { snapshotId, manifestList, summary } = snapshot
+    const old = byId.get(snapshotId)
+    if (!old)
+      throw new FirnlakeError(
+        'COMMIT_CONFLICT',
+        `Another commit removed snapshot ${snapshotId} from ${name}. Load the table and try again.`,
+        { table: name, snapshotId },
+      )
+    const isAlike =
+      fixed.every((key) => snapshot[key] === old[key]) && summary?.operation === old.summary?.operation
+    if (!isAlike || manifestList === undefined)
+      throw invalidArgument(
+        `Snapshot ${snapshotId} can get another manifest list and summary, and nothing else.`,
+      )
+  }
 }
 
 /** A ref that moves takes its name and retention along, so those that it had already are not judged. */

@@ -61,6 +61,13 @@ export function onlyDataFile({ content, referencedDataFile, metrics }: ContentFi
   )
 }
 
+/** A file's description without the values of any row. */
+export function withoutBounds(file: ContentFile): ContentFile {
+  const { columnSizes, valueCounts, nullCounts, nanCounts } = file.metrics
+  const counts = { columnSizes, valueCounts, nullCounts, nanCounts }
+  return { ...file, metrics: { ...counts, lowerBounds: new Map(), upperBounds: new Map() } }
+}
+
 /** A key that is unique to a file within its table. Deletion vectors may share their Puffin file's path. */
 export function fileKey({ path, contentOffset }: ContentFile): string {
   return contentOffset === undefined ? path : `${contentOffset} ${path}`

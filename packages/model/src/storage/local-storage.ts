@@ -133,14 +133,17 @@ export class LocalStorage implements Storage {
   }
 
   async #withFolders(path: string, create: () => Promise<void>): Promise<void> {
-    try {
-      await create()
-    } catch (error) {
-      ignoreMissing(error)
-      await mkdir(dirname(path), { recursive: true })
-      this.#flusher?.foldersCreated()
-      await create()
+    // An erasure removes empty folders, and may take one that has just been made.
+    for (let triesLeft = 3; triesLeft > 0; triesLeft--) {
+      try {
+        return await create()
+      } catch (error) {
+        ignoreMissing(error)
+        await mkdir(dirname(path), { recursive: true }).catch(ignoreMissing)
+        this.#flusher?.foldersCreated()
+      }
     }
+    await create()
   }
 }
 

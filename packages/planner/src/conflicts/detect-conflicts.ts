@@ -2,7 +2,12 @@ import { readManifestList } from '@firnlake/format/manifest/manifest-list'
 import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { currentSchema, partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
+import {
+  currentSchema,
+  erasedMs,
+  partitioningOf,
+  type TableMetadata,
+} from '@firnlake/format/metadata/table-metadata'
 import { isThinned } from '@firnlake/format/metadata/thinned-history'
 import { branchHead, NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { ancestorOutside, uncommittedSnapshots } from '@firnlake/format/update/table-draft'
@@ -67,6 +72,8 @@ export function requireUndisturbed(
       if (table.metadata.formatVersion !== read.metadata.formatVersion) {
         throw conflict(head?.snapshotId, 'it changed the format version')
       }
+      if (erasedMs(table.metadata) !== erasedMs(read.metadata))
+        throw conflict(head?.snapshotId, 'it erased rows from the history')
       const since = await ancestorsBetween(table, start?.snapshotId, head)
       if (!since) {
         // A long operation outlasts the commits that a writer keeps, but the files of its start wait out a grace period.

@@ -5,6 +5,7 @@ import { isEncrypted, requireEncrypted } from '@firnlake/format/metadata/encrypt
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
+import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
 import { type Attempt, type Change, type Operation, updatesOf } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
 import { requireUnusedSpecs } from '@firnlake/format/update/validate-updates'
@@ -15,7 +16,8 @@ import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { type Confinement, foldersOf, liesIn } from '../access/confinement.js'
 import { badRequest, forbidden, outdated } from '../protocol/refusal.js'
 import { resolveUpdates } from '../protocol/resolve-updates.js'
-import { fileNamedBy, requireOwnLocation } from './own-location.js'
+import { requireNothingErased } from './erased-files.js'
+import { filesNamedBy, requireOwnLocation } from './own-location.js'
 
 /** What a client's commit needs of the server. */
 interface CommitContext {
@@ -60,8 +62,16 @@ export class ClientCommit implements Operation {
     await requireUnusedSpecs(this.#service.confinement.storage, draft, updates)
     for (const snapshot of draft.addedSnapshots) {
       requireEncrypted(draft, snapshot)
+      await requireNothingErased(this.#service.confinement.storage, draft, snapshot)
       await this.#inspect(snapshot, draft)
     }
+    // Reading them shows that they lead nowhere outside the warehouse.
+    await walkSnapshots(
+      this.#service.confinement.storage,
+      draft.metadata,
+      [...draft.replacedSnapshots.values()],
+      {},
+    )
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
   }
@@ -74,9 +84,8 @@ export class ClientCommit implements Operation {
       name,
       has.filter((folder) => !had.includes(folder)),
     )
-    for (const update of updates) {
-      const file = fileNamedBy(update)
-      if (file !== undefined && !liesIn(confinement.require(file, 'file'), [...had, ...has]))
+    for (const file of updates.flatMap(filesNamedBy)) {
+      if (!liesIn(confinement.require(file, 'file'), [...had, ...has]))
         throw forbidden(
           `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
         )

@@ -9,10 +9,11 @@ import type { Storage } from '@firnlake/model/storage/storage'
 import { type Confinement, liesIn } from '../access/confinement.js'
 import { badRequest } from '../protocol/refusal.js'
 
-/** The file that an update adds to a table's metadata, if any. */
-export function fileNamedBy(update: Update): string | undefined {
-  if (update.action === 'add-snapshot') return update.snapshot.manifestList
-  return 'file' in update ? String(update.file['statistics-path']) : undefined
+/** The files that an update adds to a table's metadata. */
+export function filesNamedBy(update: Update): string[] {
+  if ('file' in update) return [String(update.file['statistics-path'])]
+  const snapshots = 'snapshot' in update ? [update.snapshot] : 'snapshots' in update ? update.snapshots : []
+  return snapshots.flatMap(({ manifestList }) => manifestList ?? [])
 }
 
 /** A vacuum takes every other file in a table's location for an orphan, so a table's new location must hold no such file. */
@@ -50,9 +51,5 @@ async function filesOf(
   const before = metadataLocation
     ? parseMetadataFile(await storage.read(metadataLocation), metadataLocation)
     : undefined
-  return [
-    ...reachable,
-    ...(before ? statisticsFiles(before.toFile()) : []),
-    ...updates.flatMap((update) => fileNamedBy(update) ?? []),
-  ]
+  return [...reachable, ...(before ? statisticsFiles(before.toFile()) : []), ...updates.flatMap(filesNamedBy)]
 }

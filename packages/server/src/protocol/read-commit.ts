@@ -77,6 +77,8 @@ export function readTableUpdate(json: JsonReader): Update {
       return { action, orderId: json.integer('sort-order-id') }
     case 'add-snapshot':
       return { action, snapshot: readSnapshot(json.object('snapshot')) }
+    case 'replace-snapshots':
+      return { action, snapshots: json.objects('snapshots').map(readSnapshot) }
     case 'remove-snapshots':
       return {
         action,

@@ -83,6 +83,9 @@ async function commitTable(service: Service, call: Call): Promise<Answer> {
   const commit = new ClientCommit(service, request, call.header(FENCE_HEADER))
   const marks = marksOf(request, call.connection)
   await land(service, [request], () => service.commits.commit(table.name, commit, marks))
+  // The commit has landed, so a failure here must not be taken for its own.
+  if (request.updates.some(({ action }) => action === 'replace-snapshots'))
+    await service.catalog.scrub?.().catch(() => false)
   return loadCommitted(service, table.name)
 }
 

@@ -85,6 +85,11 @@ export class ErasureCondition {
     return this.#successors.size > 0
   }
 
+  /** False if no text `mentions` it. */
+  get hasTextValues(): boolean {
+    return this.#values !== undefined
+  }
+
   /** What must hold for a row of one file. A test on a column that `applies` turns down holds for no row. */
   inFile(stored: ReadonlySet<number | undefined>, applies: (id: number) => boolean): Predicate {
     return onlyOn(this.predicate, (id) =>

@@ -20,7 +20,8 @@ interface SnapshotRange extends CommitRange {
  * The kept snapshots from one ancestor to a descendant, each with a function that finds the files that it changed.
  * The one after a thinned stretch has the net changes of the whole stretch.
  *
- * @param held The snapshot `from`, for a reader that still has it from an earlier range.
+ * @param held The snapshot `from`, for a reader that still has it from an earlier range. The table's own
+ * comes first, since an erasure may have rewritten it.
  */
 export async function snapshotRange(
   storage: Storage,
@@ -34,7 +35,10 @@ export async function snapshotRange(
   )
   const fromId = from === null ? undefined : toSnapshotId(from)
   const snapshots = (await snapshotsSince(table, fromId, end.snapshot, held)).slice(0, limit)
-  const start = fromId === undefined ? undefined : (held ?? (await requireSnapshot(table, fromId)))
+  const start =
+    fromId === undefined
+      ? undefined
+      : ((await table.history.snapshot(fromId)) ?? held ?? (await requireSnapshot(table, fromId)))
   const commits = snapshots.map((snapshot, index): RangeCommit => {
     const before = snapshots[index - 1] ?? start
     const isChild = before?.snapshotId === snapshot.parentId

@@ -1,6 +1,7 @@
 import { schemaFor } from '@firnlake/format/evolution/former-definitions'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
+import { erasedMs } from '@firnlake/format/metadata/table-metadata'
 import { NO_CHANGE, type Operation } from '@firnlake/format/update/operation'
 import { FirnlakeError, show } from '@firnlake/model/errors'
 import { misfitColumn } from '@firnlake/model/evolution/matching-ids'
@@ -62,6 +63,13 @@ export class SnapshotFeed implements ConsumerFeed {
     // A REST server need not name the metadata file.
     if (table.metadataLocation !== '' && table.metadataLocation === this.#plannedOn) return
     const stored = this.#stored(table)
+    if (this.#seen && erasedMs(this.#seen.metadata) !== erasedMs(table.metadata)) {
+      // The snapshots in hand list files that are gone.
+      const { position, snapshot: old } = this.#reached!
+      const snapshot = old && (await table.history.snapshot(old.snapshotId))
+      this.#reached = snapshot && { position, snapshot }
+      this.#ahead = []
+    }
     if (stored.version > (this.#reached?.position.version ?? -1n)) {
       // Upkeep moves a position over compactions, and then expires the snapshots behind it.
       const { snapshotId } = stored

@@ -5,6 +5,7 @@ import { updateProperties } from '@firnlake/format/evolution/evolve-settings'
 import { finishReplacement, startReplacement } from '@firnlake/format/evolution/replace-table'
 import type { TableState } from '@firnlake/format/metadata/history'
 import { MAIN_BRANCH } from '@firnlake/format/metadata/snapshot'
+import { erasedMs } from '@firnlake/format/metadata/table-metadata'
 import { syncTxnProperties } from '@firnlake/format/snapshot/txn-versions'
 import type { Operation } from '@firnlake/format/update/operation'
 import { inSequence, requireSameTable } from '@firnlake/format/update/table-draft'
@@ -12,12 +13,14 @@ import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { toSnapshotId } from '@firnlake/model/arguments/versions'
 import { aboutTable, FirnlakeError, hasCode } from '@firnlake/model/errors'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
+import type { Filter } from '@firnlake/model/expression/sql-template'
 import { settings } from '@firnlake/model/properties/table-properties'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import { setCurrentSnapshot } from '@firnlake/planner/branching/rollback'
 import { mightHoldMatch, requireUndisturbed } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { Capabilities } from '../adapter/capabilities.js'
 import type { HistoryEntry, TableDescription } from '../adapter/description.js'
+import type { EraseOptions, Eraser } from '../adapter/eraser.js'
 import type { Footprint } from '../adapter/footprint.js'
 import type { HistoryUpkeep } from '../adapter/history-upkeep.js'
 import type { PositionStore } from '../adapter/position-store.js'
@@ -43,6 +46,7 @@ import { requireOutsideRerun } from '../transaction/reruns.js'
 import { icebergCapabilities } from './capabilities.js'
 import { snapshotRange } from './commit-range.js'
 import { describeTable } from './describe.js'
+import { eraseFromHistory } from './erase.js'
 import { icebergFootprint } from './footprint.js'
 import { listHistory } from './history.js'
 import { catalogOperations, type IcebergOperations } from './iceberg-operations.js'
@@ -172,7 +176,23 @@ export class IcebergAdapter implements TableAdapter {
   }
 
   write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    return runWrite(this, work, options, (own) => writeFiles(this, work, own))
+    return runWrite(this, work, options, (own) => this.#writeBesideErasure(work, own))
+  }
+
+  /** An erasure deletes files at once, so a write that was reading them starts again. */
+  async #writeBesideErasure(work: FileWork, options: CommitOptions): Promise<WriteResult> {
+    let read: number | undefined
+    const run: FileWork['run'] = (version) => {
+      read = erasedMs(version.target)
+      return work.run(version)
+    }
+    try {
+      return await writeFiles(this, { ...work, run }, options)
+    } catch (error) {
+      const mayRunAgain = hasCode(error, 'FILE_NOT_FOUND') && work.canRunAgain && !work.usesStream
+      if (!mayRunAgain || read === undefined || read === erasedMs((await this.load()).metadata)) throw error
+      return this.#writeBesideErasure(work, options)
+    }
   }
 
   /** Commits a change to the table's definition or refs. */
@@ -255,6 +275,10 @@ export class IcebergAdapter implements TableAdapter {
     if (call === 'maintain' && settings.gcEnabled((await this.load()).metadata.properties))
       await lineageOf(call, this)
     return () => cleanUp(call, this, kinds, options)
+  }
+
+  erase(where: Filter, options: EraseOptions): ReturnType<Eraser> {
+    return eraseFromHistory(this, where, options)
   }
 
   verify(options: VerifyOptions): Promise<VerifyResult> {

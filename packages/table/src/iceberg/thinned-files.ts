@@ -31,14 +31,41 @@ export async function writeWaitingList(
   // A neighbour may have expired since. Then more is listed, and deleting checks every file anyway.
   const needed = await reachableFiles(storage, metadata, neighbours, { onError: ignoring('FILE_NOT_FOUND') })
   const released = await releasedFiles(storage, metadata, snapshots, needed, undefined)
-  // Relative, so that a copy of the table deletes its own files.
-  const root = `${canonicalLocation(metadata.location)}/`
-  const lines = [...released].flatMap((path) =>
-    needed.has(path)
-      ? []
-      : `${JSON.stringify(path.startsWith(root) ? `./${path.slice(root.length)}` : path)}\n`,
+  await writeList(
+    storage,
+    metadata,
+    name,
+    [...released].filter((path) => !needed.has(path)),
   )
-  await storage.write(upkeepFolder(metadata.location, 'thinned', name), [Buffer.from(lines.join(''))])
+}
+
+function writeList(
+  storage: Storage,
+  { location }: TableMetadata,
+  name: string,
+  files: readonly string[],
+): Promise<void> {
+  // Relative, so that a copy of the table deletes its own files.
+  const root = `${canonicalLocation(location)}/`
+  const lines = files.map(
+    (path) => `${JSON.stringify(path.startsWith(root) ? `./${path.slice(root.length)}` : path)}\n`,
+  )
+  return storage.write(upkeepFolder(location, 'thinned', name), [Buffer.from(lines.join(''))])
+}
+
+/** Takes a partition's files off the lists once they are gone, since their paths hold its values. */
+export async function pruneWaitingLists(
+  { operations: { storage, runtime } }: IcebergAdapter,
+  metadata: TableMetadata,
+  exists: (location: string) => boolean,
+): Promise<void> {
+  for (const list of await waitingLists(storage, metadata)) {
+    const files = [...(await filesOn(storage, metadata, [list]))]
+    const left = files.filter((path) => !path.includes('=') || exists(path))
+    if (left.length === files.length) continue
+    await writeList(storage, metadata, `${list.thinnedMs}-${newUuid(runtime)}.files`, left)
+    await storage.delete(list.location)
+  }
 }
 
 /** A table's waiting lists, oldest first. */

@@ -137,7 +137,7 @@ export async function cleanUp(
  * Sets the vacuum fence. A REST server would still accept a commit that was planned before the fence. So with
  * `movesBranches` each branch also gets an empty snapshot, which makes such a commit lose its race and see the fence.
  */
-function fence(
+export function fence(
   { operations }: IcebergAdapter,
   orphans: readonly FoundFile[],
   movesBranches: boolean,

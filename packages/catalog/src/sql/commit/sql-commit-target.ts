@@ -64,7 +64,7 @@ interface NextVersion {
   readonly file: MetadataFile
   readonly stamp: IndexStamp
   readonly unlogged: readonly string[]
-  /** The whole history, if the commit removes or corrects some of it, so that the index must be rebuilt. */
+  /** The whole history, if the commit removes, replaces or corrects some of it, so that the index must be rebuilt. */
   readonly history: HistoryContent | undefined
 }
 
@@ -75,7 +75,8 @@ async function writeVersion(
   staged: StagedFiles,
 ): Promise<NextVersion> {
   const { file, unlogged } = nextMetadataFile(await base.readFile(), draft, base.fileBytes)
-  const rewritesHistory = draft.removedSnapshots.size > 0 || draft.timeCorrection !== undefined
+  const rewritesHistory =
+    draft.removedSnapshots.size + draft.replacedSnapshots.size > 0 || draft.timeCorrection !== undefined
   const history = rewritesHistory ? await wholeHistory(draft) : undefined
   return { draft, file, unlogged, history, stamp: await writeMetadataFile(location, file, staged) }
 }
