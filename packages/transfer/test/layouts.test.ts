@@ -124,6 +124,15 @@ sampled(test, { oneIn: 2 }).each([
   expect((await load(content, { skipFooter: 1 })).rows).toHaveLength(content.split('\n').length - 2)
 })
 
+test('a blank line after the footer of one column is not counted', async () => {
+  const { load } = await importing()
+  expect((await load('n\n1\n\n2\nTotal 3\n\n', { skipFooter: 1 })).rows).toEqual([
+    { n: 1n },
+    { n: null },
+    { n: 2n },
+  ])
+})
+
 test('a last row that adds up by chance is data', async () => {
   const { load } = await importing()
   for (const content of [

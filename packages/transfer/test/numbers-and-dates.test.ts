@@ -1,3 +1,4 @@
+import { importFiles } from '@firnlake/firnlake'
 import { importing } from '@firnlake/testkit/fixtures/import-files'
 import { sampled } from '@firnlake/testkit/sweep'
 import { expect, test } from 'vitest'
@@ -125,6 +126,12 @@ test("a table's column takes amounts of one currency, and no other unit", async 
   })
   await expect(load('v\n$1\n2 €', { schema })).rejects.toThrow(/line 3.*another unit than "\$1"/)
   await expect(load('v\n5%', { schema })).rejects.toThrow(/line 2.*has a unit/)
+})
+
+test('the files of one import have one currency', async () => {
+  const { catalog, file } = await importing()
+  const files = [file('v\n$1.50\n', 'us.csv'), file('v\n€2.50\n', 'eu.csv')]
+  await expect(importFiles(catalog, 'db.t', files)).rejects.toThrow(/eu\.csv.*another unit than.*us\.csv/)
 })
 
 test('an exponent moves the point before a decimal has to fit', async () => {

@@ -129,7 +129,14 @@ async function importOnce(job: Job, options: DryRunOptions): Promise<ImportResul
     throw new WrongUsage('An upsert matches rows by a key. Name its columns with --key.')
   const existing = description ? toSchema(description.schema).fields : []
 
-  const place: Workplace = { catalog, settings: job.sql, scratch, signal: options.signal, note }
+  const place: Workplace = {
+    catalog,
+    settings: job.sql,
+    scratch,
+    signal: options.signal,
+    note,
+    units: new Map(),
+  }
   const opened = await openSources(files, job.folders, existing, place, options)
   const { sources, fields: ofFolders } = withFolderColumns(opened, job.folders, existing, options, note)
   const types = Object.fromEntries(

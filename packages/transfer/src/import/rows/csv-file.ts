@@ -127,7 +127,9 @@ export async function openCsv(
           else if (row.cells!.values.length > 1) skipped++
         }
         const rows: Rows = { text: '', lines: [] }
-        for (const row of held.splice(0, held.length - (skipFooter ?? 0))) add(rows, row)
+        // Blank lines after a footer are no part of its count, even where they would be rows.
+        const end = skipFooter ? held.findLastIndex((row) => !isEmpty(row)) + 1 - skipFooter : held.length
+        for (const row of held.splice(0, end)) add(rows, row)
         yield rows
       }
       if (skipped > 0 && !options.emptyRows)

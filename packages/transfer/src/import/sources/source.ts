@@ -4,6 +4,7 @@ import type { Caller } from '@firnlake/sql/duckdb/connections'
 import type { Scratch } from '@firnlake/table/storage/scratch'
 import type { OnRead } from '../files/input-file.js'
 import type { Note } from '../shared/messages.js'
+import type { Units } from '../survey/assumptions.js'
 import type { Evidence } from '../survey/infer.js'
 
 /** A file whose columns are known, and whose rows are ready to be written to a table. */
@@ -34,6 +35,7 @@ interface Queries {
 export interface Workplace extends Caller {
   readonly scratch: Scratch
   readonly note: Note
+  readonly units: Units
 }
 
 /** Some rows, as objects or as an Arrow batch. */

@@ -66,7 +66,7 @@ export async function openTextSource(
     columns: [...survey.members.keys()],
     shape,
     rowsFor(fields) {
-      noteAssumptions(shape, { kind: 'struct', fields }, options, place.note)
+      noteAssumptions(shape, { kind: 'struct', fields }, options, place)
       const [values, from] = conversion(fields)
       const own = [...values.keys()]
       // In an upsert, a member that an object leaves out keeps its value. Only row objects can tell that from a null.

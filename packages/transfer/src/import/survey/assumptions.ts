@@ -1,3 +1,4 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import { show } from '@firnlake/model/errors'
 import { childrenOf, hasZone, isFloating, isTimestamp, type Type } from '@firnlake/model/schema/types'
 import { findField, nameKey } from '../shared/columns.js'
@@ -12,19 +13,32 @@ const CURRENCY = new RegExp(
   'u',
 )
 
+/** For each column, the first value of an import that had a unit. */
+export type Units = Map<string, Sighting & { readonly file: string }>
+
 /** Notes what is taken for granted in reading a column, and those within it, as a type. */
-export function noteAssumptions(evidence: Evidence, type: Type, options: ImportOptions, note: Note): void {
+export function noteAssumptions(
+  evidence: Evidence,
+  type: Type,
+  options: ImportOptions,
+  place: { readonly note: Note; readonly units: Units },
+): void {
   const { file, survey } = evidence
   if (type.kind === 'string') return
-  for (const assumption of assumptions(evidence, type, options))
-    if (assumption) note(`${file}, column ${show(survey.path.join('.'))}: ${assumption}.`)
+  for (const assumption of assumptions(evidence, type, options, place.units))
+    if (assumption) place.note(`${file}, column ${show(survey.path.join('.'))}: ${assumption}.`)
   for (const [name, inner] of survey.members) {
     const field = findField(childrenOf(type), name)
-    if (field) noteAssumptions({ ...evidence, survey: inner }, field.type, options, note)
+    if (field) noteAssumptions({ ...evidence, survey: inner }, field.type, options, place)
   }
 }
 
-function assumptions(evidence: Evidence, type: Type, options: ImportOptions): (string | false | undefined)[] {
+function assumptions(
+  evidence: Evidence,
+  type: Type,
+  options: ImportOptions,
+  units: Units,
+): (string | false | undefined)[] {
   const { survey: column, conventions } = evidence
   const at = ({ text, line }: Sighting): string => `${show(text)}, on line ${line},`
   const nulls = column
@@ -37,7 +51,7 @@ function assumptions(evidence: Evidence, type: Type, options: ImportOptions): (s
       hasFractions && column.seen().find(({ text, isString }) => isString && SHORTENED_ID.test(text))
     return [
       ...nulls,
-      droppedUnit(evidence, options),
+      droppedUnit(evidence, options, units),
       conventions.assumedMark(column),
       padded && `${show(padded.text)} and the like were read as numbers`,
       shortened &&
@@ -71,18 +85,23 @@ function assumptions(evidence: Evidence, type: Type, options: ImportOptions): (s
 }
 
 /** A column of numbers may drop one currency. Any other unit goes only if the user asks, since a table may hold 5% as 0.05. */
-function droppedUnit({ file, survey }: Evidence, { types = {} }: ImportOptions): string | undefined {
+function droppedUnit(
+  { file, survey }: Evidence,
+  { types = {} }: ImportOptions,
+  units: Units,
+): string | undefined {
   const [first, ...others] = survey.seen('measure')
   if (!first) return undefined
   const [column, unit] = [survey.path.join('.'), unitOf(first.text)!]
   const refuse = ({ text, line }: Sighting, problem: string): never => {
     throw errorAt('INVALID_VALUE', { file, line, column }, `${show(text)} ${problem}`)
   }
-  const other = others.find((value) => unitOf(value.text) !== unit)
+  const model = getOrCreate(units, nameKey(column), () => ({ ...first, file }))
+  const other = [first, ...others].find((value) => unitOf(value.text) !== unitOf(model.text))
   if (other)
     refuse(
       other,
-      `has another unit than ${show(first.text)} on line ${first.line}. Convert them to one, or keep the column as text`,
+      `has another unit than ${show(model.text)} on line ${model.line}${model.file === file ? '' : ` of ${model.file}`}. Convert them to one, or keep the column as text`,
     )
   if (!CURRENCY.test(unit) && !Object.keys(types).some((name) => nameKey(name) === nameKey(column)))
     refuse(first, 'has a unit, which the column may not have. Write the number alone')
