@@ -130,6 +130,7 @@ test("a table's column takes amounts of one currency, and no other unit", async 
 
 test('the files of one import have one currency', async () => {
   const { catalog, file } = await importing()
+  await catalog.createTable('db.t', { schema: { v: 'decimal(9,2)' } })
   const files = [file('v\n$1.50\n', 'us.csv'), file('v\n€2.50\n', 'eu.csv')]
   await expect(importFiles(catalog, 'db.t', files)).rejects.toThrow(/eu\.csv.*another unit than.*us\.csv/)
 })
