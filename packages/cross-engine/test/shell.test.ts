@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { existsSync, mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { openCatalog } from 'firnlake'
 import { expect, onTestFinished, test } from 'vitest'
 import { sharedWarehouse } from './support/warehouse.js'
 
@@ -82,4 +83,20 @@ test('a sitting at the shell, and the next', async () => {
   await next.type(`${UP}${LEFT.repeat(' AS n;'.length)}00\t+ 1\r`, /\n321\n\(1 row\)\nfirnlake:db> $/)
   await next.type('.quit\r', /\n$/)
   expect(await next.status).toBe(0)
+})
+
+test('erase shows its dry run, and goes ahead only after a yes', async () => {
+  await using catalog = await openCatalog(warehouse)
+  const table = await catalog.createTable('db.users', { schema: { id: 'int' }, data: [{ id: 1 }, { id: 2 }] })
+  for (const [keys, outcome, expected] of [
+    ['\r', /Nothing was erased/, { status: 1, rows: 2 }],
+    [CTRL_C, /Nothing was erased/, { status: 1, rows: 2 }],
+    [CTRL_D, /Nothing was erased/, { status: 1, rows: 2 }],
+    ['y\r', /Erased 1 row/, { status: 0, rows: 1 }],
+  ]) {
+    const { type, status } = open('erase', 'db.users', '--where', 'id = 1')
+    await type('', /Would erase 1 row.*\[y\/N\] $/s)
+    await type(keys, outcome)
+    expect({ status: await status, rows: await table.scan().count() }).toEqual(expected)
+  }
 })
