@@ -129,6 +129,15 @@ test.each([...FORMATS, ['merge-on-read', MERGE_ON_READ]])(
   },
 )
 
+test('history shows an erasure, and no total that it has made wrong', async () => {
+  const kept = await keptTable({ properties: MERGE_ON_READ })
+  await kept.table.append(range(10).map((id) => ({ id })))
+  await kept.table.delete('id < 3')
+  await kept.table.erase('id IN (1, 5)')
+  expect((await graphOf(kept)).at(-1)).toContain('replace erased 1')
+  expect((await json(kept.folder, 'history', 'db.t')).map((each) => each.total_rows)).toEqual([8, null, null])
+})
+
 test('many rollbacks to one snapshot take one lane between them', () => {
   const children = Array.from({ length: 50 }, (_, at) => ({ id: `${at}`, parent: 'root', isMain: at === 49 }))
   const lines = drawGraph([{ id: 'root', isMain: true }, ...children]).map(({ line }) => line)

@@ -18,7 +18,7 @@ export async function listHistory(
 ): Promise<(HistoryEntry & { readonly snapshotId: bigint })[]> {
   const ancestors = new Set((await currentAncestry(table)).map(({ snapshotId }) => snapshotId))
   const [snapshots, afterGaps] = [[...(await keptSnapshots(table)).values()], keptAncestors(table)]
-  const changesOf = changeCounter(await keptLog(table))
+  const changesOf = changeCounter(await keptLog(table), snapshots)
   // Version 1 has no sequence numbers. If a wrong clock dated a parent after its child, the file's order is all there is.
   const times = new Map<bigint | undefined, number>(
     snapshots.map((each) => [each.snapshotId, each.timestampMs]),
@@ -52,9 +52,13 @@ export async function listHistory(
 /** Works out each snapshot's changes. Call it for a parent before its children, whose row counts follow from the parent's. */
 function changeCounter(
   log: readonly KeptLogEntry[],
+  snapshots: readonly Snapshot[],
 ): (snapshot: Snapshot, followsGap: boolean) => RowChanges {
   const totals = new Map<bigint | undefined, number>()
   const totalAt = (id: bigint | undefined): number => totals.get(id) ?? Number.NaN
+  // An erasure takes rows out of earlier snapshots, whose counts of what they did then no longer add up.
+  const erasedUpTo =
+    snapshots.findLast(({ summary }) => summary?.['firnlake.erased-rows'])?.sequenceNumber ?? -1
   /** For each snapshot, the log's entry from before it first became current. */
   const previous = new Map(log.map(({ snapshotId }, at) => [snapshotId, log[at - 1]] as const).reverse())
 
@@ -66,7 +70,7 @@ function changeCounter(
       summary.operation !== 'replace' &&
       !(Number(summary['total-data-files']) > Number(summary['added-data-files'] ?? 0)) &&
       !summary['deleted-data-files']
-    const before = isRoot ? 0 : followsGap ? Number.NaN : totalAt(parentId)
+    const before = isRoot ? 0 : followsGap || sequenceNumber <= erasedUpTo ? Number.NaN : totalAt(parentId)
     const [changes, total] = [rowChanges(countsOf(snapshot)), totalRows(snapshot)]
     totals.set(snapshotId, Number.isNaN(total) ? before + (changes.netRows ?? Number.NaN) : total)
 
