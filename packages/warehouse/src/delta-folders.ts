@@ -4,6 +4,7 @@ import type { DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { isAbsolutePath } from '@firnlake/delta/files/paths'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { erasureId } from '@firnlake/delta/log/erasure-id'
 import {
   historyFiles,
   historyFolder,
@@ -11,6 +12,7 @@ import {
   historyPath,
   thinnedBefore,
 } from '@firnlake/delta/log/kept-history'
+import { SAVED_TIMES_FILE } from '@firnlake/delta/log/saved-times'
 import { LOG_FOLDER, logPath, versionInName, versionPath } from '@firnlake/delta/protocol/log-files'
 import { ticker } from '@firnlake/model/arguments/progress'
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
@@ -81,7 +83,7 @@ export async function copyDeltaFolder(
     const isOfLog = isWithin(path, logPath({ location: root }))
     // Notes such as `_last_checkpoint` may speak of a version that came after the copy began.
     const isLeftOut = isOfLog
-      ? /^[._]/.test(base) || (versionInName(base) ?? 0) > latest.version
+      ? (/^[._]/.test(base) && base !== SAVED_TIMES_FILE) || (versionInName(base) ?? 0) > latest.version
       : !needed.has(inner) && (isNameRecord(path) || isElsewhere(joinLocation(location, inner)))
     tick()
     if (isLeftOut) continue
@@ -96,6 +98,13 @@ export async function copyDeltaFolder(
     }
   }
   for (const inner of needed) await files.storage.stat(joinLocation(destination, inner))
+  // The copy would have part of its log from before the erasure, and part from after.
+  if (erasureId(await log.latest()) !== erasureId(latest))
+    throw new FirnlakeError(
+      'FILE_NOT_FOUND',
+      `An erasure replaced files of ${name} while it was copied. Back it up again.`,
+      { table: name },
+    )
   // A thinning since `latest` was read has deleted the index that it names, and perhaps segments.
   const id = historyId(latest)
   if (id !== undefined && historyId(await log.latest()) !== id) {

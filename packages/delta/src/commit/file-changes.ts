@@ -7,6 +7,7 @@ import { addOf, type DeltaFile, removeOf } from '../files/data-files.js'
 import { describeVector } from '../files/deletion-vectors.js'
 import { withWideBounds } from '../files/write-stats.js'
 import type { DeltaLog } from '../log/delta-log.js'
+import { erasureId } from '../log/erasure-id.js'
 import type { DeltaState } from '../log/state.js'
 import { type Actions, type Add, actionsOf, type FileActions } from '../protocol/actions.js'
 import type { LogPlace } from '../protocol/log-files.js'
@@ -75,6 +76,9 @@ export function fixedActions(
     files,
     async plan(latest) {
       for (const check of checks) await check(latest)
+      // Rows that were read before an erasure, even from an earlier version, may be among those that it took.
+      if (erasureId(latest) !== erasureId(read) && actions.info?.isBlindAppend !== true)
+        throw conflict(log, latest.version, 'it erased rows')
       await requireUnfenced(log.name, files, { atStart: fenceIn(read), now: fenceIn(latest) })
       const isAsRead = isSameMetadata(read.metadata, latest.metadata)
       if (isAsRead && (!redefines || JSON.stringify(read.protocol) === JSON.stringify(latest.protocol)))

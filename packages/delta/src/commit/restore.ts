@@ -1,11 +1,13 @@
+import { FirnlakeError } from '@firnlake/model/errors'
 import type { DeltaLog } from '../log/delta-log.js'
+import { erasureId, isErasing } from '../log/erasure-id.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf } from '../protocol/actions.js'
 import { definitionOf } from '../table/definition.js'
 import { restoreDefinition } from '../table/redefine.js'
 import { requireWritable } from '../table/writability.js'
 import { fileDifference } from './file-difference.js'
-import { commitInfo, type DeltaOperation } from './operation.js'
+import { commitInfo, conflict, type DeltaOperation, type UserInfo } from './operation.js'
 import { firstVersionFrom, pathsOf, requireUnvacuumed, vacuumedBefore, versionVacuumed } from './retention.js'
 import { restoredTxns } from './txn-versions.js'
 
@@ -14,16 +16,29 @@ export async function requireKept(log: DeltaLog, latest: DeltaState, version: nu
   if ((await firstVersionFrom(log, latest, version)) !== version) throw await log.kept.notKept(version)
 }
 
-/** Commits an earlier version's files, definition and `txn` versions anew, whatever has landed since. */
+/** Raises `COMMIT_CONFLICT` if what was read of the past, after the version `seen`, may have rows that are being erased. */
+export function requireUnerased(log: DeltaLog, seen: DeltaState, latest: DeltaState = seen): void {
+  if (erasureId(latest) !== erasureId(seen)) throw conflict(log, latest.version, 'it erased rows')
+  if (isErasing(latest))
+    throw new FirnlakeError(
+      'COMMIT_CONFLICT',
+      `Rows are being erased from ${log.name}, and its earlier versions may still have them, so nothing was changed. Wait for that to end, or if it was cut off, run the erase again.`,
+      { table: log.name },
+    )
+}
+
+/** Commits an earlier version's files, definition and `txn` versions anew, whatever has landed since `seen`. */
 export function restore(
   log: DeltaLog,
-  target: DeltaState,
+  { target, seen }: { readonly target: DeltaState; readonly seen: DeltaState },
   parameters: Readonly<Record<string, string>>,
+  note: UserInfo = {},
 ): DeltaOperation {
   definitionOf(log, target)
   return {
     async plan(latest) {
       requireWritable(log, latest)
+      requireUnerased(log, seen, latest)
       const { adds, removes } = fileDifference(latest, target, true, log.runtime.now())
       const { protocol, metadata } = restoreDefinition(log, latest, target)
       const txns = restoredTxns(latest, target, log.runtime.now())
@@ -40,7 +55,7 @@ export function restore(
         if (unprotected) throw versionVacuumed(log, target.version, unprotected)
       }
       const metrics = { numRestoredFiles: String(adds.length), numRemovedFiles: String(removes.length) }
-      const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics })
+      const info = commitInfo(latest.version, { operation: 'RESTORE', parameters, metrics, ...note })
       return actionsOf({ info, protocol, metadata, adds, removes, txns })
     },
   }

@@ -9,6 +9,8 @@ import { isFarAfter } from '../log/clock-errors.js'
 import { readCommit } from '../log/commit-file.js'
 import { lastCommitSurelyBy } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
+import { erasureId, isErasing } from '../log/erasure-id.js'
+import { readPlan } from '../log/erasure-plan.js'
 import { type FileSpan, keptFrom, thinnedBefore } from '../log/kept-history.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
@@ -85,9 +87,12 @@ export async function retainedFiles(
   { cutoffMs, oldestKept, isInLog }: Retention,
 ): Promise<Set<string>> {
   const needed = new Set<string>()
-  const keep = (action: FileAction): void => {
+  const keep = (action: FileSpan['file']): void => {
     for (const path of pathsOf(log, action)) needed.add(canonicalLocation(path))
   }
+  // An erasure's new files for earlier versions are in no commit until it has rewritten those.
+  const plan = isErasing(latest) ? await readPlan(log, erasureId(latest)) : undefined
+  for (const { successor } of Object.values(plan?.fates ?? {})) if (successor) keep(successor)
   const { live, tombstones } = latest.files()
   live.forEach(keep)
   const nowMs = log.runtime.now()

@@ -9,7 +9,7 @@ import type { Definition } from '../table/definition.js'
 import { vectorAsDeleteFile } from './deletion-vectors.js'
 import { partitionReader, partitionValues } from './partition-values.js'
 import { loggedPath, resolvePath } from './paths.js'
-import { LoggedMetrics, recordCountOf } from './read-stats.js'
+import { countOnly, LoggedMetrics, recordCountOf } from './read-stats.js'
 import { statsOf } from './write-stats.js'
 
 /** An `add`, in the terms that scans and row operations use for either format. */
@@ -86,8 +86,6 @@ export function addOf(place: LogPlace, definition: Definition, file: ContentFile
 /** The action that undoes an `add`. */
 export function removeOf(add: Add, dataChange: boolean, deletionTimestamp: number): Remove {
   const { path, partitionValues, size, tags, deletionVector } = add
-  const numRecords = recordCountOf(add)
-  const stats = numRecords === undefined ? undefined : JSON.stringify({ numRecords })
   return {
     path,
     deletionTimestamp,
@@ -95,7 +93,7 @@ export function removeOf(add: Add, dataChange: boolean, deletionTimestamp: numbe
     extendedFileMetadata: true,
     partitionValues,
     size,
-    stats,
+    stats: countOnly(add),
     tags,
     deletionVector,
   }

@@ -59,6 +59,12 @@ export function recordCountOf(file: FileAction): number | undefined {
   return countIn(LEADING_COUNT.exec(file.stats)?.[1] ?? parseStats(file).numRecords)
 }
 
+/** A file's statistics with only its number of rows, and so with none of its values. */
+export function countOnly(file: FileAction): string | undefined {
+  const numRecords = recordCountOf(file)
+  return numRecords === undefined ? undefined : JSON.stringify({ numRecords })
+}
+
 /** A logged statistic as a count, or `undefined` if it is no whole number. */
 export function countIn(value: unknown): number | undefined {
   return /^\d{1,15}$/.test(String(value)) ? Number(value) : undefined

@@ -2,6 +2,8 @@ import { writeRecords } from '@firnlake/data/records/record-files'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { unlessMissing } from '@firnlake/model/errors'
 import { stringifyJson } from '@firnlake/model/json'
+import type { ParquetCodec } from '@firnlake/model/properties/table-properties'
+import type { Field } from '@firnlake/model/schema/types'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FileWriter } from '@firnlake/model/storage/storage'
 import { actionLines, actionsOf } from '../protocol/actions.js'
@@ -31,7 +33,60 @@ export async function writeCheckpoint(
   nowMs: number = place.runtime.now(),
 ): Promise<void> {
   const { storage } = place
-  const { version, protocol, metadata } = state
+  const { version } = state
+  const contents = await contentsOf(place, state, nowMs)
+  const { fields, records, codec, fileCount } = contents
+  const file = versionPath(place, version, '.checkpoint.parquet')
+  const hintFor = (sizeInBytes: number): Uint8Array[] => [
+    Buffer.from(stringifyJson({ version, size: records.length, sizeInBytes, numOfAddFiles: fileCount })),
+  ]
+
+  const store = objectStoreOf(place)
+  if (store) {
+    const bytes = await bytesOf(file, contents)
+    if (!(await isSuperseded(place, version)) && (await store.putIfAbsent(file, bytes)))
+      await storage.write(logPath(place, LAST_CHECKPOINT_FILE), hintFor(bytes.length))
+    return
+  }
+
+  const drafts = new StagedFiles(storage)
+  const [draft, hintDraft] = [draftPath(place), draftPath(place)]
+  try {
+    const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records, codec)
+    await drafts.write(hintDraft, hintFor(sizeInBytes))
+    try {
+      await StagedFiles.flush([drafts])
+      if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
+    } catch (error) {
+      // Another process's clean-up deletes every draft, even that of a checkpoint which is still wanted.
+      await rethrowUnlessDraftLost(place, draft, error)
+      if (await hasCommit(place, version)) await writeCheckpoint(place, state, nowMs)
+      return
+    }
+    // Other engines trust `_last_checkpoint`, and clean-up deletes commits, so the checkpoint is made durable first.
+    await storage.flush([file])
+    await storage
+      .publish(hintDraft, logPath(place, LAST_CHECKPOINT_FILE), { replace: true })
+      .catch((error) => rethrowUnlessDraftLost(place, hintDraft, error))
+  } finally {
+    await drafts.discard()
+  }
+}
+
+/** The bytes of a classic checkpoint in which no tombstone has expired. */
+export async function encodeCheckpoint(place: LogPlace, state: DeltaState): Promise<Uint8Array> {
+  return bytesOf(versionPath(place, state.version, '.checkpoint.parquet'), await contentsOf(place, state, 0))
+}
+
+interface Contents {
+  readonly fields: readonly Field[]
+  readonly records: readonly object[]
+  readonly codec: ParquetCodec
+  readonly fileCount: number
+}
+
+async function contentsOf(place: LogPlace, state: DeltaState, nowMs: number): Promise<Contents> {
+  const { protocol, metadata } = state
   const { configuration } = metadata
   const { live, tombstones } = state.files()
   // A thinned log no longer says which files the table had, so their tombstones stay until thinning has deleted them.
@@ -69,47 +124,17 @@ export async function writeCheckpoint(
   )
   const fields = checkpointFields(hasText, parsed?.types)
   const codec = deltaSettings.parquetCodec(configuration)
+  return { fields, records, codec, fileCount: adds.length }
+}
 
-  const file = versionPath(place, version, '.checkpoint.parquet')
-  const hintFor = (sizeInBytes: number): Uint8Array[] => [
-    Buffer.from(stringifyJson({ version, size: records.length, sizeInBytes, numOfAddFiles: adds.length })),
-  ]
-
-  const store = objectStoreOf(place)
-  if (store) {
-    const chunks: Uint8Array[] = []
-    const memory: FileWriter = {
-      append: async (more) => void chunks.push(Buffer.concat(more)),
-      close: async () => undefined,
-    }
-    const sizeInBytes = await writeRecords(file, memory, fields, records, codec)
-    if (!(await isSuperseded(place, version)) && (await store.putIfAbsent(file, Buffer.concat(chunks))))
-      await storage.write(logPath(place, LAST_CHECKPOINT_FILE), hintFor(sizeInBytes))
-    return
+async function bytesOf(file: string, { fields, records, codec }: Contents): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = []
+  const memory: FileWriter = {
+    append: async (more) => void chunks.push(Buffer.concat(more)),
+    close: async () => undefined,
   }
-
-  const drafts = new StagedFiles(storage)
-  const [draft, hintDraft] = [draftPath(place), draftPath(place)]
-  try {
-    const sizeInBytes = await writeRecords(draft, drafts.create(draft), fields, records, codec)
-    await drafts.write(hintDraft, hintFor(sizeInBytes))
-    try {
-      await StagedFiles.flush([drafts])
-      if ((await isSuperseded(place, version)) || !(await storage.publish(draft, file))) return
-    } catch (error) {
-      // Another process's clean-up deletes every draft, even that of a checkpoint which is still wanted.
-      await rethrowUnlessDraftLost(place, draft, error)
-      if (await hasCommit(place, version)) await writeCheckpoint(place, state, nowMs)
-      return
-    }
-    // Other engines trust `_last_checkpoint`, and clean-up deletes commits, so the checkpoint is made durable first.
-    await storage.flush([file])
-    await storage
-      .publish(hintDraft, logPath(place, LAST_CHECKPOINT_FILE), { replace: true })
-      .catch((error) => rethrowUnlessDraftLost(place, hintDraft, error))
-  } finally {
-    await drafts.discard()
-  }
+  await writeRecords(file, memory, fields, records, codec)
+  return Buffer.concat(chunks)
 }
 
 /**

@@ -16,6 +16,7 @@ import { inCommitTimestamp } from './commit-file.js'
 import type { DeltaLog } from './delta-log.js'
 import { thinnedBefore } from './kept-history.js'
 import { keptAsOf } from './kept-versions.js'
+import { readSavedTimes, SAVED_TIMES_FILE, savedTimesAt } from './saved-times.js'
 
 /** When the commits that are left in a log were made. */
 interface CommitTimes {
@@ -79,21 +80,32 @@ export async function commitTimes(log: DeltaLog, dating: Dating = {}): Promise<C
 }
 
 /** The times of the commits' files, ascending by version. */
-async function commitFiles(log: DeltaLog, last: number): Promise<{ version: number; modifiedMs: number }[]> {
+export async function commitFiles(
+  log: DeltaLog,
+  last = Infinity,
+): Promise<{ version: number; modifiedMs: number }[]> {
   // An object store's listing has the times in it. On a disk each costs a call, so only the wanted ones are asked for.
   if (Number.isFinite(last) && !objectStoreOf(log)) {
-    const versions = (await listLog(log)).commits.filter((version) => version <= last)
+    const { commits, names } = await listLog(log)
+    const versions = commits.filter((version) => version <= last)
+    const saved = names.includes(SAVED_TIMES_FILE) ? await readSavedTimes(log) : {}
     const files = await mapConcurrently(versions, 8, async (version) => {
       const status = await log.storage.stat(versionPath(log, version)).catch(unlessMissing)
-      return status ? [{ version, modifiedMs: status.modifiedMs }] : []
+      return status ? [{ version, modifiedMs: saved[version] ?? status.modifiedMs }] : []
     })
     return files.flat()
   }
-  const files = await mapInSteps(await log.storage.walk(logPath(log)), ({ location, modifiedMs }) => {
+  const found = await log.storage.walk(logPath(log))
+  const saved = found.some(({ location }) => location.endsWith(SAVED_TIMES_FILE))
+    ? await readSavedTimes(log)
+    : {}
+  const files = await mapInSteps(found, ({ location, modifiedMs }) => {
     const version = folderOf(location).endsWith('/_delta_log')
       ? commitVersion(fileNameOf(location))
       : undefined
-    return version === undefined || version > last ? [] : [{ version, modifiedMs }]
+    return version === undefined || version > last
+      ? []
+      : [{ version, modifiedMs: saved[version] ?? modifiedMs }]
   })
   return files.flat().sort((a, b) => a.version - b.version)
 }
@@ -170,6 +182,7 @@ export async function commitTime(log: DeltaLog, version: number): Promise<number
   if (!commit) return undefined
   return (
     inCommitTimestamp(commit) ??
+    (await savedTimesAt(log, log.lastSeen))[version] ??
     (await log.storage.stat(versionPath(log, version)).catch(unlessMissing))?.modifiedMs ??
     (await log.kept.find(version))?.fromMs
   )

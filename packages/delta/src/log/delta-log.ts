@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
+import { FirnlakeError, hasCode, ignoring, unlessMissing } from '@firnlake/model/errors'
 import type { Runtime } from '@firnlake/model/runtime'
 import { fileNameOf } from '@firnlake/model/storage/location'
 import type { FileStatus, ObjectStore, Storage } from '@firnlake/model/storage/storage'
@@ -19,11 +19,12 @@ import {
 import { deltaSettings } from '../table/settings.js'
 import { type Commit, readCommit, type StoredCommit } from './commit-file.js'
 import { DamageWatch } from './damage-watch.js'
+import { erasureId, isErasing, PLAN_PREFIX } from './erasure-id.js'
 import { thinnedBefore } from './kept-history.js'
 import { KeptVersions } from './kept-versions.js'
 import { evidenceAfter, LAST_COMMIT_FILE, lostCommits, notedVersion } from './lost-commits.js'
 import { type CommitMark, OverwriteWatch } from './overwrite-watch.js'
-import { readCommits, replay } from './replay.js'
+import { readCommits, replay, replayUntilSteady } from './replay.js'
 import type { DeltaState } from './state.js'
 
 const MAX_CACHED_ACTIONS = 10_000
@@ -55,11 +56,12 @@ export class DeltaLog implements LogPlace {
   readonly overwrites: OverwriteWatch = new OverwriteWatch(this)
   readonly kept: KeptVersions = new KeptVersions(this)
   #head: StampedState | undefined
-  /** The version at which the head was last read from scratch. */
-  #loadedVersion = 0
+  /** The version at which the head was last read from scratch, and the `erasureId` that it had. */
+  #loaded = { version: 0, erasure: 0 }
   /** The last version that a writer committed through this handle. */
   #writerVersion = -1
-  #past: StampedState | undefined
+  /** The earlier version that was read last, and the head's `erasureId` before that. */
+  #past: { readonly stamped: StampedState; readonly erasure: number } | undefined
   #loading: Promise<void> | undefined
   /** The last version that is known to be on disk. */
   #flushed: StampedState | undefined
@@ -98,7 +100,9 @@ export class DeltaLog implements LogPlace {
     if (this.#loading) await this.#loading.catch(() => undefined)
     const followed = this.#head && (await this.#follow(this.#head))
     // Following only ever adds tombstones. A checkpoint lacks those of the files that thinning has deleted since.
-    if (followed && thinnedBefore(followed.state) <= this.#loadedVersion) return followed
+    const { version, erasure } = this.#loaded
+    if (followed && thinnedBefore(followed.state) <= version && erasureId(followed.state) === erasure)
+      return followed
     const loading = this.#load(undefined)
     const settled = loading.then(() => undefined)
     this.#loading = settled
@@ -176,20 +180,27 @@ export class DeltaLog implements LogPlace {
     })
   }
 
+  /** Call before travelling back. An erasure may have rewritten the versions that this handle has cached. */
+  async noticeErasures(): Promise<void> {
+    if (this.#head || this.#past) await this.latest().catch(ignoring('CORRUPT_LOG', 'LOG_GAP'))
+  }
+
   /** Whether a version is known to be before the horizon. Any file that the log still has for it no longer counts. */
   #wasThinned(version: number): boolean {
     return this.#head !== undefined && version < thinnedBefore(this.#head.state)
   }
 
   async #replayTo(version: number): Promise<DeltaState> {
-    for (const known of [this.#head, this.#past]) {
+    const erasure = erasureId(this.lastSeen)
+    const past = this.#past?.erasure === erasure && !isErasing(this.lastSeen) ? this.#past.stamped : undefined
+    for (const known of [this.#head, past]) {
       if (!known || ![0, 1].includes(version - known.state.version) || !(await this.#isIntact(known)))
         continue
       if (known.state.version === version) return known.state
       const commit = await this.commit(version)
       const next = commit && (await this.#stamp(known.state.apply(commit)))
       if (!next) continue
-      this.#past = next
+      this.#past = { stamped: next, erasure }
       return next.state
     }
     return (await this.#load(version)).state
@@ -339,12 +350,14 @@ export class DeltaLog implements LogPlace {
 
   /** Replays the log. A clean-up may delete files that a listing showed, so it tries again if the listing changed. */
   async #load(wanted: number | undefined): Promise<StampedState> {
+    const erasure = erasureId(this.lastSeen)
     for (let listing = await this.refreshListing(), attempt = 1; ; attempt++) {
       const version = wanted ?? listing.latest
       if (version > listing.latest) throw versionNotFound(this, version, listing.latest)
       try {
         const read: CommitMark[] = []
-        const state = await replay(this, listing, version, (commit) => {
+        const isRewritten = wanted !== undefined && listing.names.some((name) => name.startsWith(PLAN_PREFIX))
+        const state = await (isRewritten ? replayUntilSteady : replay)(this, listing, version, (commit) => {
           this.#sawCommit(commit)
           read.push({ version: commit.version, info: commit.info })
         })
@@ -356,8 +369,8 @@ export class DeltaLog implements LogPlace {
         if (await this.overwrites.hasReplacedAny(read)) continue
         this.overwrites.sawReplay()
         this.#watch.sawHead(state)
-        if (wanted === undefined) [this.#head, this.#loadedVersion] = [loaded, version]
-        else this.#past = loaded
+        if (wanted === undefined) this.#adopt(loaded)
+        else this.#past = { stamped: loaded, erasure }
         return loaded
       } catch (error) {
         if (!hasCode(error, 'LOG_GAP', 'FILE_NOT_FOUND', 'SNAPSHOT_EXPIRED') || attempt >= 5) throw error
@@ -370,6 +383,13 @@ export class DeltaLog implements LogPlace {
         listing = again
       }
     }
+  }
+
+  #adopt(head: StampedState): void {
+    const erasure = erasureId(head.state)
+    if (erasure !== this.#loaded.erasure) this.kept.clear()
+    this.#head = head
+    this.#loaded = { version: head.state.version, erasure }
   }
 
   async #stamp(state: DeltaState): Promise<StampedState | undefined> {

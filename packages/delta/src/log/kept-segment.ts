@@ -29,8 +29,8 @@ export async function encodeSegment(steps: readonly SegmentStep[]): Promise<Uint
   return packText(await mapInSteps(lines, (line) => stringifyJson(line)))
 }
 
-/** Reads the segment of a pass. */
-export async function readSegment(place: LogPlace, id: string): Promise<Segment> {
+/** The steps in the segment of a pass. */
+export async function readSteps(place: LogPlace, id: string): Promise<SegmentStep[]> {
   const steps: { commit: Commit; bridge?: Actions }[] = []
   const text = await readPacked(place, historyPath(place, id, 'segment'))
   await mapInSteps(text.split('\n'), (line) => {
@@ -39,6 +39,12 @@ export async function readSegment(place: LogPlace, id: string): Promise<Segment>
     else if ('bridge' in json) step.bridge = actionsOf()
     else collectAction(json, step.bridge ?? step.commit)
   })
+  return steps
+}
+
+/** Reads the segment of a pass. */
+export async function readSegment(place: LogPlace, id: string): Promise<Segment> {
+  const steps = await readSteps(place, id)
   let state: DeltaState | undefined
   return new Map(
     steps.map(({ commit, bridge = commit }) => {

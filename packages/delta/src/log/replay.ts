@@ -37,6 +37,20 @@ export async function replay(
   return state!
 }
 
+/**
+ * As `replay`, while an erasure rewrites the log. A reader could get one commit from before that and another from after,
+ * and so keep a file that the version has removed. Two replays in a row cannot both go wrong in the same way.
+ */
+export async function replayUntilSteady(...request: Parameters<typeof replay>): Promise<DeltaState> {
+  for (let earlier = await replay(...request); ; ) {
+    const state = await replay(...request)
+    const { live } = earlier.files()
+    if (live.size === state.files().live.size && [...live.values()].every((add) => state.has(add)))
+      return state
+    earlier = state
+  }
+}
+
 /** The commits of some versions in order, read several at a time. */
 export async function* readCommits(
   place: LogPlace,

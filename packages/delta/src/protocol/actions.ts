@@ -91,6 +91,8 @@ export interface Actions {
   readonly domains: DomainMetadata[]
   /** The paths of a version 2 checkpoint's sidecar files. */
   readonly sidecars: string[]
+  /** The `cdc` actions of another engine's change data feed. */
+  changeFiles?: Add[]
 }
 
 /** The actions that change a table's files. */
@@ -112,6 +114,10 @@ export function collectAction(line: Json, into: Actions): void {
   if (json.has('txn')) into.txns.push(readTxn(json.object('txn')))
   if (json.has('domainMetadata')) into.domains.push(readDomain(json.object('domainMetadata')))
   if (json.has('sidecar')) into.sidecars.push(json.object('sidecar').string('path'))
+  if (json.has('cdc')) {
+    into.changeFiles ??= []
+    into.changeFiles.push(readAdd(json.object('cdc')))
+  }
   if (json.has('protocol')) into.protocol = readProtocol(json.object('protocol'))
   if (json.has('metaData')) into.metadata = readMetadata(json.object('metaData'))
   const info = json.kept('commitInfo')

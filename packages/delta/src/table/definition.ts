@@ -17,7 +17,7 @@ import {
 } from '@firnlake/model/schema/types'
 import type { Metadata, Protocol } from '../protocol/actions.js'
 import { damagedLog, type LogPlace, logPath } from '../protocol/log-files.js'
-import { type ColumnFacts, readDeltaSchema } from './schema-reader.js'
+import { type ColumnFacts, type DeltaSchema, readDeltaSchema } from './schema-reader.js'
 import { type Configuration, deltaSettings, MAX_COLUMN_ID, STATS_COLUMNS } from './settings.js'
 import { mapsColumns, requireReadable, unsupported } from './table-features.js'
 import { isWidening, typeChangesOf } from './type-widening.js'
@@ -79,15 +79,14 @@ export function definitionOf(
   return definition
 }
 
-function define({ protocol, metadata }: DefiningActions): Definition {
+/** Parses a definition, without checks. `columns` stand in for those of its schema. */
+export function define({ protocol, metadata }: DefiningActions, columns?: DeltaSchema): Definition {
   const { schemaString, partitionColumns, configuration } = metadata
   const mappingMode = mapsColumns(protocol) ? deltaSettings.mappingMode(configuration) : 'none'
   const isMapped = mappingMode !== 'none'
-  const { fields, facts, lastColumnId } = readDeltaSchema(
-    schemaString,
-    isMapped,
-    (isMapped && Number(configuration[MAX_COLUMN_ID])) || 0,
-  )
+  const { fields, facts, lastColumnId } =
+    columns ??
+    readDeltaSchema(schemaString, isMapped, (isMapped && Number(configuration[MAX_COLUMN_ID])) || 0)
   const schema = { schemaId: 0, fields }
   const physicalName = ({ id }: Field): string => facts.get(id)!.physicalName
   const sources = partitionColumns.map((name) => {

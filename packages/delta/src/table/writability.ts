@@ -91,8 +91,12 @@ export function requireAllowed(place: LogPlace, before: DefiningActions, actions
   if (removes.length + actions.adds.length > 0) requireWritable(place, before)
   requireWriterProtocol(place.name, before.protocol)
   requireWritable(place, { protocol, metadata })
-  // https://github.com/delta-io/delta/blob/master/PROTOCOL.md#append-only-tables
-  if (deltaSettings.appendOnly(before.metadata.configuration) && removes.some(({ dataChange }) => dataChange))
+  if (removes.some(({ dataChange }) => dataChange)) requireRemovableRows(place, before)
+}
+
+/** Raises `APPEND_ONLY` for such a table: https://github.com/delta-io/delta/blob/master/PROTOCOL.md#append-only-tables */
+export function requireRemovableRows(place: LogPlace, { metadata }: DefiningActions): void {
+  if (deltaSettings.appendOnly(metadata.configuration))
     throw new FirnlakeError(
       'APPEND_ONLY',
       `Table ${place.name} is append-only, so its rows cannot be changed or deleted. To allow that, remove its property delta.appendOnly.`,

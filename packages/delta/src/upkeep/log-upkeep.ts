@@ -5,6 +5,7 @@ import pLimit from 'p-limit'
 import { cautiousNow, checkpoint, cleanExpiredLog } from '../commit/checkpoints.js'
 import { readCommit } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
+import { erasureId, isErasing } from '../log/erasure-id.js'
 import {
   deleteHistoryFiles,
   historyFiles,
@@ -35,6 +36,8 @@ const MAX_CHECKPOINT_INTERVAL = 1000
 /** What is known of the last horizon, once the log before it has been deleted. */
 interface Horizon {
   readonly id: string
+  /** An erasure changes the state at the horizon. */
+  readonly erasure: number
   /** Absent if the log no longer starts there. */
   readonly state: DeltaState | undefined
   readonly passes: readonly RecentPass[]
@@ -94,7 +97,8 @@ export class LogUpkeep {
   thin(signal: AbortSignal | undefined): Promise<number> {
     return this.#inOrder(async () => {
       const latest = await this.#latest()
-      if (!mayDelete(latest.metadata.configuration)) return 0
+      // A pass would save commits that an erasure has yet to rewrite.
+      if (!mayDelete(latest.metadata.configuration) || isErasing(latest)) return 0
       try {
         return await this.#thin(latest, signal)
       } catch (error) {
@@ -117,13 +121,13 @@ export class LogUpkeep {
     const log = this.#log
     const seen = await log.latest()
     const { configuration } = seen.metadata
-    if (!mayDelete(configuration) || historyId(seen) === undefined) return
+    if (!mayDelete(configuration) || historyId(seen) === undefined || isErasing(seen)) return
     const horizon = await this.#inOrder(() => this.#finishPass(signal))
     const cutoffMs = log.runtime.now() - settings.thinningGraceMs(configuration)
     const isDue = releasedByTest(horizon?.passes ?? [], cutoffMs)
     if (!horizon?.waiting.some(isDue)) return
     const latest = await log.latest()
-    const history = historyId(latest) === horizon.id && (await log.kept.historyAt(latest))
+    const history = horizon === this.#knownAt(latest) && (await log.kept.historyAt(latest))
     if (!history) return
     const files = await thinnedFiles(log, latest, history, horizon.waiting.filter(isDue))
     const spent = files.paths.length > 0 ? await remove(files, latest) : []
@@ -168,26 +172,28 @@ export class LogUpkeep {
     }
     const target =
       later.findLast(({ version }) => version <= Math.min(last, first + MAX_COMMITS_PER_PASS)) ?? earliest
-    const known = this.#horizon?.id === historyId(latest) ? this.#horizon?.state : undefined
+    const known = this.#knownAt(latest)?.state
     const start = known?.version === first ? known : await log.at(first)
     const atTarget = await secureCheckpoint(log, target)
     const dropped = await moveHorizon(log, latest, start, target.version, signal)
-    if (dropped !== undefined) await this.#finishPass(signal, { listing, state: atTarget })
+    if (dropped !== undefined)
+      await this.#finishPass(signal, { listing, state: atTarget, erasure: erasureId(latest) })
     return dropped ?? 0
   }
 
   /** Deletes the log and the history that the last pass has made needless, whichever process committed that. */
   async #finishPass(
     signal: AbortSignal | undefined,
-    own?: { readonly listing: LogListing; readonly state: DeltaState },
+    own?: { readonly listing: LogListing; readonly state: DeltaState; readonly erasure: number },
   ): Promise<Horizon | undefined> {
     const log = this.#log
-    if (historyId(await log.latest()) === this.#horizon?.id) return this.#horizon
+    const known = this.#knownAt(await log.latest())
+    if (known) return known
     const latest = await this.#durableState()
     const [id, version] = [historyId(latest), thinnedBefore(latest)]
     if (id === undefined) return undefined
     throwIfAborted(signal)
-    const isOwn = own?.state.version === version
+    const isOwn = own?.state.version === version && own.erasure === erasureId(latest)
     const listing = isOwn ? own.listing : await listLog(log)
     const base = listing.checkpoints.find((each) => each.version === version)
     const state = isOwn
@@ -200,8 +206,13 @@ export class LogUpkeep {
     }
     if (history) await deleteHistoryFiles(log, version, historyFiles(log, id, history))
     const waiting = state && history ? await thinnedTombstones(state, history) : []
-    this.#horizon = { id, state, passes: history?.passes ?? [], waiting }
+    this.#horizon = { id, erasure: erasureId(latest), state, passes: history?.passes ?? [], waiting }
     return this.#horizon
+  }
+
+  #knownAt(latest: DeltaState): Horizon | undefined {
+    const known = this.#horizon
+    return known?.id === historyId(latest) && known?.erasure === erasureId(latest) ? known : undefined
   }
 
   async #latest(): Promise<DeltaState> {

@@ -11,6 +11,7 @@ import { isFarAfter } from '../log/clock-errors.js'
 import type { Commit } from '../log/commit-file.js'
 import { commitTimes, retentionTimes } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
+import { erasureId } from '../log/erasure-id.js'
 import {
   HISTORY_APP_ID,
   historyId,
@@ -91,6 +92,7 @@ export async function moveHorizon(
     readNext(hold, all, margin).some(({ version }) => keptFrom(versions, version)?.version !== version)
   const plan: DeltaOperation['plan'] = async (now) => {
     if (historyId(now) !== historyId(latest) || now.metadata.id !== latest.metadata.id) return undefined
+    if (erasureId(now) !== erasureId(latest)) return undefined
     // Meanwhile, a consumer may have come to one of the dropped versions, or just before it.
     if ((await consumerHolds(log, now, nowMs)).some(dropsNear)) return undefined
     return actions

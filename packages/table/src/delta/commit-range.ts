@@ -7,6 +7,7 @@ import { MisfitPartition } from '@firnlake/delta/files/partition-values'
 import { filePathKey } from '@firnlake/delta/files/paths'
 import { commitTime } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
+import { erasureId, isErasing } from '@firnlake/delta/log/erasure-id'
 import { thinnedBefore } from '@firnlake/delta/log/kept-history'
 import { missingCommit } from '@firnlake/delta/log/replay'
 import type { DeltaState } from '@firnlake/delta/log/state'
@@ -84,14 +85,19 @@ async function rangeOf(
       const isOwn = previous === version - 1
       if (!commit && isOwn && version !== last.version)
         throw missingCommit(log, await log.refreshListing(), version, version)
-      if (commit?.metadata && (commit.removes.length > 0 || operationOf(commit) === 'RESTORE'))
+      if (
+        commit?.metadata &&
+        (commit.removes.some(({ dataChange }) => dataChange) || operationOf(commit) === 'RESTORE')
+      )
         replacedAt = Math.max(replacedAt, version)
       const own = isOwn || version === 0 ? commit : undefined
       const keepsRows = own !== undefined && !changesRows(own)
-      const filesOf = async (): Promise<FileActions> => {
-        if (previous === null)
-          return { adds: [...(await stateAt(version)).files().live.values()], removes: [] }
-        return own ?? fileDifference(await log.at(previous), await stateAt(version), true, 0)
+      const filesOf = async (isAfresh: boolean): Promise<StepFiles> => {
+        if (own && previous !== null && !isAfresh) return own
+        const before = previous === null ? undefined : await log.at(previous)
+        const after = await (isAfresh ? log.at(version) : stateAt(version))
+        if (!before) return { adds: [...after.files().live.values()], removes: [] }
+        return { ...fileDifference(before, after, !keepsRows, 0), before }
       }
       return {
         snapshotId: null,
@@ -101,13 +107,35 @@ async function rangeOf(
         keepsRows,
         diff: async (predicate) => {
           const step = { previous: previous ?? version, version, isStart: previous === null }
-          return difference(log, { end, replacedAt }, step, await filesOf(), predicate)
+          return despiteErasure(log, last, async (isAfresh) =>
+            difference(log, { end, replacedAt }, step, await filesOf(isAfresh), predicate),
+          )
         },
       }
     },
   )
   return { end: versionOf(log, end), commits, isReplaced: replacedAt > 0 }
 }
+
+/** An erasure may have given other files to a version since its commit was read. Then they are read afresh. */
+async function despiteErasure(
+  log: DeltaLog,
+  seen: DeltaState,
+  read: (isAfresh: boolean) => Promise<SnapshotDiff>,
+): Promise<SnapshotDiff> {
+  const isOutdated = (): boolean => erasureId(log.lastSeen) !== erasureId(seen) || isErasing(log.lastSeen)
+  try {
+    const diff = await read(false)
+    if (!isOutdated()) return diff
+  } catch (error) {
+    await log.noticeErasures()
+    if (!isOutdated()) throw error
+  }
+  return read(true)
+}
+
+/** What leads to a version, and the version before it if that has been read. */
+type StepFiles = FileActions & { readonly before?: DeltaState }
 
 /** A range's last version, and the last version in the range that replaced the schema, as a restore can. */
 interface RangeEnd {
@@ -120,7 +148,7 @@ async function difference(
   log: DeltaLog,
   { end, replacedAt }: RangeEnd,
   { previous, version, isStart }: { previous: number; version: number; isStart: boolean },
-  files: FileActions,
+  files: StepFiles,
   predicate: Predicate,
 ): Promise<SnapshotDiff> {
   const definition = definitionOf(log, end)
@@ -156,7 +184,9 @@ async function difference(
   const adds = files.adds.filter(({ dataChange }) => dataChange || isStart)
   const removes = files.removes.filter(({ dataChange }) => dataChange)
   // A `remove` action may lack the size and partition values of its file, so they are taken from the earlier `add`.
-  const before = removes.length > 0 ? await log.at(previous) : undefined
+  const before = removes.length > 0 ? (files.before ?? (await log.at(previous))) : undefined
+  // A file that is not there to be removed may be one that an erasure has replaced.
+  if (removes.some((remove) => !before!.has(remove))) await log.noticeErasures()
   const gone = new Map(
     removes
       .filter((remove) => before!.has(remove))

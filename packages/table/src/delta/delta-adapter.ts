@@ -3,7 +3,7 @@ import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { commitInfo, type Provenance } from '@firnlake/delta/commit/operation'
 import { replaceTable } from '@firnlake/delta/commit/replace'
-import { requireKept, restore } from '@firnlake/delta/commit/restore'
+import { requireKept, requireUnerased, restore } from '@firnlake/delta/commit/restore'
 import { VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
 import { versionAsOf } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
@@ -20,12 +20,15 @@ import { toVersion } from '@firnlake/model/arguments/versions'
 import { aboutTable, hasCode, onlyForIceberg } from '@firnlake/model/errors'
 import type { ColumnEdit } from '@firnlake/model/evolution/column-edits'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { Filter } from '@firnlake/model/expression/sql-template'
 import { formatTerm } from '@firnlake/model/partition/partition-terms'
 import type { TableDefinition } from '@firnlake/model/schema/table-definition'
 import { realLocation } from '@firnlake/model/storage/location'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { Capabilities } from '../adapter/capabilities.js'
+import type { CommitNote } from '../adapter/commit-note.js'
 import { describeSchema, type HistoryEntry, type TableDescription } from '../adapter/description.js'
+import type { EraseOptions, Eraser } from '../adapter/eraser.js'
 import type { Footprint } from '../adapter/footprint.js'
 import type { HistoryUpkeep } from '../adapter/history-upkeep.js'
 import type { PositionStore } from '../adapter/position-store.js'
@@ -51,6 +54,7 @@ import { runTransaction } from '../transaction/transaction.js'
 import { versionRange } from './commit-range.js'
 import { DeltaDraft } from './delta-draft.js'
 import { type DeltaOperations, requireStillNamed } from './delta-operations.js'
+import { DeltaErasure } from './erase.js'
 import { deltaFootprint } from './footprint.js'
 import { listHistory } from './history.js'
 import { deltaPositions } from './positions.js'
@@ -127,7 +131,10 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    return runWrite(this, work, options, (own) => writeFiles(this, work, own))
+    return runWrite(this, work, options, async (own) => {
+      if (work.call.name === 'revert') requireUnerased(this.log, await this.operations.current())
+      return writeFiles(this, work, own)
+    })
   }
 
   async describe(): Promise<TableDescription> {
@@ -155,6 +162,7 @@ export class DeltaAdapter implements TableAdapter {
 
   async history(): Promise<HistoryEntry[]> {
     await this.#requireValid()
+    await this.log.noticeErasures()
     return listHistory(this.log, this.operations.pinned?.version)
   }
 
@@ -191,10 +199,11 @@ export class DeltaAdapter implements TableAdapter {
     return (transaction?.draft.txnBase ?? latest).txnVersion(appId)
   }
 
-  async restore(selector: VersionSelector): Promise<RollbackResult> {
+  async restore(selector: VersionSelector, note?: CommitNote): Promise<RollbackResult> {
     const [log, { transaction }] = [this.log, this.operations]
     this.operations.requireWritable()
-    const target = (await this.#pastVersion(selector)) ?? (await this.operations.current())
+    const seen = await this.operations.current()
+    const target = (await this.#pastVersion(selector)) ?? seen
     const { asOfMs } = selector
     const parameters = {
       version: String(target.version),
@@ -204,7 +213,7 @@ export class DeltaAdapter implements TableAdapter {
     transaction?.draft.dependOn((latest) => requireKept(log, latest, target.version))
     const result = await this.#commit({
       canRunAgain: () => false,
-      prepare: async () => restore(log, target, parameters),
+      prepare: async () => restore(log, { target, seen }, parameters, note),
     })
     return { ...writeResult(result), previousSnapshotId: null, previousVersion: result.before.version }
   }
@@ -261,6 +270,10 @@ export class DeltaAdapter implements TableAdapter {
     return prepareVacuum(this, call, options)
   }
 
+  erase(where: Filter, options: EraseOptions): ReturnType<Eraser> {
+    return new DeltaErasure(this, where, options).run()
+  }
+
   async verify(options: VerifyOptions): Promise<VerifyResult> {
     await this.#requireValid()
     return verifyTable(this.log, this.operations.pinned, options)
@@ -281,6 +294,7 @@ export class DeltaAdapter implements TableAdapter {
     requireNoBranch(this.name, ref)
     if (version === undefined && asOfMs === undefined) return undefined
     await this.#requireValid()
+    await log.noticeErasures()
     const last = pinned?.version ?? Infinity
     if (version !== undefined && version > last) throw versionNotFound(log, version, last)
     const wanted = version ?? Math.min(await versionAsOf(log, asOfMs!, nearest), last)

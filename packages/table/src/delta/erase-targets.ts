@@ -1,0 +1,106 @@
+import { pathsOf } from '@firnlake/delta/commit/retention'
+import { Fates } from '@firnlake/delta/erase/fates'
+import { checksumFileOf } from '@firnlake/delta/erase/leftovers'
+import { CHANGE_FOLDER } from '@firnlake/delta/erase/successors'
+import { type ListedFile, Survey } from '@firnlake/delta/erase/survey'
+import type { DeltaState } from '@firnlake/delta/log/state'
+import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
+import type { Filter } from '@firnlake/model/expression/sql-template'
+import type { JsonObject } from '@firnlake/model/json'
+import { canonicalLocation, isWithin, joinLocation } from '@firnlake/model/storage/location'
+import type { FoundFile } from '@firnlake/model/storage/storage'
+import { type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
+import type { DeltaAdapter } from './delta-adapter.js'
+import { redactedInfos } from './erase-provenance.js'
+import { RowSearch } from './erase-search.js'
+import { scopeOf } from './vacuum.js'
+
+/** What one erasure remembers from one look at the table to the next. */
+export interface Memory {
+  /** The paths of files without a matching row. */
+  readonly clean: Set<string>
+  /** The partitions that it has emptied. */
+  readonly vanished: Set<string>
+}
+
+/** All that an erasure has to change in a version of a table, and before it. */
+export interface Targets {
+  readonly survey: Survey
+  readonly search: RowSearch
+  readonly fates: Fates
+  readonly infos: Readonly<Record<number, JsonObject>>
+  /** The files to delete, and those among them that no version has listed. */
+  readonly doomed: readonly FoundFile[]
+  readonly orphans: readonly FoundFile[]
+  /** Hadoop's checksums of those files, and of vacuumed ones. They would keep a partition's folder from going. */
+  readonly checksums: readonly string[]
+  readonly kept: readonly KeptFile[]
+}
+
+/** Reads a table's log, and the files that the condition can match. It changes nothing. */
+export async function findTargets(
+  table: DeltaAdapter,
+  latest: DeltaState,
+  where: Filter,
+  { clean, vanished }: Memory,
+  options: MaintenanceOptions,
+): Promise<Targets> {
+  const { log } = table
+  const survey = await Survey.of(log, latest, options.signal)
+  const search = new RowSearch(log, survey, where, clean, options)
+  await search.searchListed()
+
+  const scope = await scopeOf(table, latest)
+  const changeFolder = joinLocation(log.location, CHANGE_FOLDER)
+  const found = [...scope.found, ...(await log.storage.walk(changeFolder))]
+  const present = new Map(found.map((file) => [canonicalLocation(file.location), file]))
+  const pathsIn = (files: readonly ListedFile[]): Set<string> =>
+    new Set(
+      files.flatMap(({ variants }) =>
+        [...variants.values()].flatMap((add) => pathsOf(log, add).map(canonicalLocation)),
+      ),
+    )
+  const all = [...survey.files.values()]
+  const listed = pathsIn(all)
+  const strays = await search.searchStrays(await unneeded(found, listed, present))
+
+  const leaves = (file: ListedFile): boolean => ['rows', 'all'].includes(search.findings.get(file) ?? '')
+  // One file may hold the deletion vectors of several, and a file may be listed under two spellings of its path.
+  const spare = await unneeded(
+    [...pathsIn(all.filter(leaves))].flatMap((path) => present.get(path) ?? []),
+    pathsIn(all.filter((file) => !leaves(file))),
+    present,
+  )
+  const wasListed = (path: string): boolean =>
+    listed.has(canonicalLocation(path)) || isWithin(path, changeFolder)
+  const { deletable, kept } = await scope.selectDeletable([...spare, ...strays], wasListed)
+  const doomed = new Set(deletable.map(({ location }) => canonicalLocation(location)))
+  for (const file of search.matches.keys()) {
+    const path = canonicalLocation(file.path)
+    if (doomed.has(path)) continue
+    if (!kept.some(({ file }) => file === path))
+      kept.push({ file: path, reason: "it is not among the files in the table's folder" })
+    // Its tombstone tells readers that have cached an earlier version that it has gone.
+    if (file.addedAt === undefined && !file.hasBounds) search.findings.delete(file)
+  }
+
+  const fates = new Fates(
+    survey,
+    search.findings,
+    ({ path }) => present.has(canonicalLocation(path)),
+    vanished,
+  )
+  const gone = [...fates.findings].flatMap(([{ path }, finding]) =>
+    finding === 'all' && isWithin(path, log.location) && !present.has(canonicalLocation(path)) ? path : [],
+  )
+  return {
+    survey,
+    search,
+    fates,
+    infos: redactedInfos(survey, search.condition, (file) => fates.findings.has(file)),
+    doomed: deletable,
+    orphans: strays.filter(({ location }) => doomed.has(canonicalLocation(location))),
+    checksums: [...doomed, ...gone].map(checksumFileOf),
+    kept: kept.filter(({ file }) => !file.endsWith('.bin')),
+  }
+}
