@@ -1,0 +1,58 @@
+import { describe, expect, test } from 'vitest'
+import { readRows, sharedWarehouse } from '../test/support/warehouse.js'
+import { cellsOf, commitRow, press, sees, useBrowser } from './support/browser.js'
+
+const open = useBrowser()
+
+describe.each(['iceberg', 'delta'])('on %s', (format) => {
+  const warehouse = sharedWarehouse()
+
+  test('an operator is shown a conflict, reverts, is asked again when the table moves, and rolls back', async () => {
+    const catalog = await warehouse.open({ durable: false })
+    const table = await catalog.createTable('db.stock', { schema: { id: 'int', count: 'int' }, format })
+    const counts = async () => (await readRows(table)).map(({ count }) => count)
+    await table.append([{ id: 1, count: 10 }, { id: 2, count: 20 }], { message: 'Load' })
+    await table.update({ set: { count: 0 }, where: 'id = 2', message: 'Bad job' })
+    const { page, visit } = await open(warehouse.folder, { flags: ['--write'] })
+    await visit('/timeline', { table: 'db.stock' })
+    const dialog = page.getByRole('dialog')
+
+    await commitRow(page, 'Load').click()
+    await press(page, 'Revert')
+    await sees(dialog, 'cannot be reverted')
+    await expect.poll(cellsOf(dialog, 'Later changes to the same rows')).toEqual([['~', '2', '20 0']])
+    expect(await dialog.getByRole('button', { name: 'Revert' }).isDisabled()).toBe(true)
+    await page.keyboard.press('Escape')
+
+    await commitRow(page, 'Bad job').click()
+    await press(page, 'Revert')
+    await expect.poll(cellsOf(dialog, 'Changed rows')).toEqual([['~', '2', '0 20']])
+    await table.append([{ id: 3, count: 30 }], { message: 'Good job' })
+    await dialog.getByLabel('Message').fill('Undo it')
+    await press(dialog, 'Revert')
+    await sees(dialog, 'The table changed after the preview')
+    expect(await counts()).toEqual([10, 0, 30])
+    await press(dialog, 'Revert')
+    await page.getByRole('heading', { name: 'Undo it' }).waitFor()
+    expect(await counts()).toEqual([10, 20, 30])
+
+    await commitRow(page, 'Load').click()
+    await press(page, 'Roll back to here')
+    await expect.poll(cellsOf(dialog, 'Changed rows')).toEqual([['−', '3', '30']])
+    await press(dialog, 'Roll back')
+    await sees(commitRow(page, 'Good job'), format === 'delta' ? 'undone' : 'rolled back')
+    expect(await counts()).toEqual([10, 20])
+
+    await dialog.waitFor({ state: 'detached' })
+    const tag = page.getByRole('button', { name: 'Tag', exact: true })
+    if (format === 'delta') return expect(await tag.getAttribute('title')).toContain('Delta Lake has no tags')
+    await tag.click()
+    await dialog.getByLabel('Name').fill('main')
+    await press(dialog, 'Create tag')
+    await sees(dialog.getByRole('alert'), 'main')
+    await dialog.getByLabel('Name').fill('known-good')
+    await page.keyboard.press('Enter')
+    await sees(commitRow(page, 'Load'), 'known-good')
+    expect(await table.scan({ ref: 'known-good' }).count()).toBe(2)
+  })
+})
