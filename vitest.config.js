@@ -70,7 +70,9 @@ const BEHAVIOUR = 'packages/testkit/suites/*.test.ts'
 class LongestFirst extends BaseSequencer {
   async sort(files) {
     const isLong = ({ moduleId }) =>
-      /\/(packaging|trino|differential-\w+|processes|descriptors\.sweep)\.test\.ts$/.test(moduleId)
+      /\/(packaging|trino|long-history|differential-\w+|processes|descriptors\.sweep)\.test\.ts$/.test(
+        moduleId,
+      )
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a))
   }
 }

@@ -1,14 +1,15 @@
-// Loads 3 million real flights in several commits, then queries them, travels back and rolls back.
+// Loads 3 million real flights in several commits, then queries them, travels back and rolls back. A table of airports
+// then has a bad night, which is left in examples/warehouse for `firnlake ui`.
 // The data is from the US Bureau of Transportation Statistics, by way of the vega-datasets package.
 import assert from 'node:assert/strict'
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { rm } from 'node:fs/promises'
+import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { openCatalog, readParquet } from 'firnlake'
+import { importFiles, openCatalog, readParquet, sql } from 'firnlake'
 
 const ROWS_PER_COMMIT = 750_000
-const FILE = fileURLToPath(new URL('node_modules/vega-datasets/data/flights-3m.parquet', import.meta.url))
+const beside = (path) => fileURLToPath(new URL(path, import.meta.url))
+const DATA = beside('node_modules/vega-datasets/data')
 
 async function step(label, work) {
   const start = performance.now()
@@ -29,16 +30,18 @@ async function* inCommits(batches) {
   if (commit.length > 0) yield commit
 }
 
-const warehouse = await mkdtemp(join(tmpdir(), 'firnlake-'))
+const warehouse = beside('warehouse')
+await rm(warehouse, { recursive: true, force: true })
 const catalog = await openCatalog(warehouse)
-const source = await readParquet(FILE)
+const source = await readParquet(`${DATA}/flights-3m.parquet`)
 const flights = await catalog.createTable('air.flights', {
   schema: source.schema,
   partitionBy: ['month(date)'],
 })
 
 for await (const batches of inCommits(source)) {
-  await step('Append, rows', async () => Number((await flights.append(batches)).summary['added-records']))
+  const append = () => flights.append(batches, { author: 'ingest', message: 'Load flights' })
+  await step('Append, rows', async () => Number((await append()).summary['added-records']))
 }
 const count = (options) => flights.scan(options).count()
 assert.equal(await step('Rows now', count), source.rowCount)
@@ -60,5 +63,46 @@ await step('Undo that, to snapshot', async () => {
 })
 assert.equal(await step('Rows now', count), source.rowCount)
 
+const place = { name: 'string', city: 'string', state: 'string', country: 'string' }
+const airports = await catalog.createTable('air.airports', {
+  schema: { iata: 'string not null', ...place, latitude: 'double', longitude: 'double' },
+})
+await airports.setIdentifierFields(['iata'])
+await importFiles(catalog, 'air.airports', [`${DATA}/airports.csv`], {
+  author: 'ingest',
+  message: 'Import airports',
+})
+await airports.createTag('as-published')
+
+await airports.createBranch('lower-48')
+await airports.delete("state IN ('AK', 'HI')", {
+  branch: 'lower-48',
+  author: 'maps',
+  message: 'Leave out two states',
+})
+
+const { currentSnapshotId: sound } = await airports.describe()
+await airports.delete("state <> 'CA'", { author: 'cleanup-job', message: 'Remove closed airports' })
+await airports.rollbackToSnapshot(sound)
+
+const update = (author, message, where, set) => airports.update({ author, message, where, set })
+const bad = await update('geo-job', 'Fix coordinates', "state = 'CO'", {
+  latitude: sql`longitude`,
+  longitude: sql`latitude`,
+})
+await update('support', 'Fill in Hilton Head', "iata = 'HHH'", { city: 'Hilton Head Island', state: 'SC' })
+await airports.delete("country <> 'USA'", { author: 'support', message: 'Remove airports abroad' })
+await step('Airports that a bad job moved', () => bad.updatedRows)
+await step(
+  '  that a revert would put back',
+  async () => (await airports.revert(bad.snapshotId, { dryRun: true })).updatedRows,
+)
+
+await catalog.convertTable('air.airports', 'air.airports_delta')
 await catalog.close()
-await rm(warehouse, { recursive: true })
+
+const [command, folder] = [beside('../dist/cli/main.js'), warehouse].map((path) => relative('.', path))
+console.log(`
+To find that job in the timeline of air.airports, and revert it in your browser:
+
+  node ${command} --catalog ${folder} ui --write`)

@@ -14,7 +14,8 @@ async function tenThousandCommits() {
     for (const hundred of range(0, 100)) {
       vi.setSystemTime(Date.UTC(2026, 2, 1, hundred))
       await table.transaction(async (draft) => {
-        for (const id of range(100 * hundred, 100 * hundred + 100)) await draft.append([{ id }], { message: `Row ${id}.` })
+        for (const id of range(100 * hundred, 100 * hundred + 100))
+          await draft.append([{ id }], { message: `Row ${id}.` })
       })
     }
     return table
@@ -23,11 +24,17 @@ async function tenThousandCommits() {
   }
 }
 
-test('at 10,000 snapshots, the page holds and fetches only what is near the view', { timeout: 400_000 }, async () => {
+test('at 10,000 snapshots, the page holds and fetches only what is near the view', {
+  timeout: 400_000,
+}, async () => {
   const table = await tenThousandCommits()
   const { page, visit } = await open(warehouse.folder)
   const sizes = []
-  page.on('response', (response) => response.url().includes('/api/') && sizes.push(Number(response.headers()['content-length'])))
+  page.on(
+    'response',
+    (response) =>
+      response.url().includes('/api/') && sizes.push(Number(response.headers()['content-length'])),
+  )
   await visit('/timeline', { table: 'db.t' })
   await sees(page, '10,000 snapshots')
   await sees(commitRow(page, 'Row 9999.'), 'current')

@@ -38,9 +38,24 @@ test('the token leaves the address, serves reloads and new tabs, and is asked fo
 test('names, messages and values of any kind are shown as text', async () => {
   const { folder, catalog } = await emptyWarehouse()
   const name = `db.${MARKUP} 100%25 #?&/é`
-  const schema = { [MARKUP]: 'string', n: 'long', x: 'double', d: 'decimal(38,2)', b: 'binary', at: 'timestamptz', m: { map: ['int', { list: 'string' }] } }
+  const schema = {
+    [MARKUP]: 'string',
+    n: 'long',
+    x: 'double',
+    d: 'decimal(38,2)',
+    b: 'binary',
+    at: 'timestamptz',
+    m: { map: ['int', { list: 'string' }] },
+  }
   const table = await catalog.createTable(name, { schema })
-  const first = { n: 2n ** 63n - 1n, x: Number.NaN, d: '123456789012345678901234.50', b: Uint8Array.of(0, 255), at: '2024-03-10T01:02:03.456789Z', m: new Map([[1, ['a', null]]]) }
+  const first = {
+    n: 2n ** 63n - 1n,
+    x: Number.NaN,
+    d: '123456789012345678901234.50',
+    b: Uint8Array.of(0, 255),
+    at: '2024-03-10T01:02:03.456789Z',
+    m: new Map([[1, ['a', null]]]),
+  }
   const texts = [MARKUP, '', null, 'null', 'a\0\x1b\u202eb', 'x'.repeat(3_000_000)]
   const rows = texts.map((text, index) => ({ [MARKUP]: text, ...(index === 0 && first) }))
   await table.append(rows, { message: MARKUP, author: '<script>' })
@@ -52,7 +67,15 @@ test('names, messages and values of any kind are shown as text', async () => {
   await page.reload()
   await expect.poll(cellsOf(page, 'Rows')).toHaveLength(6)
   const cells = await cellsOf(page, 'Rows')()
-  expect(cells[0]).toEqual([MARKUP, '9223372036854775807', 'NaN', first.d, '00ff', '2024-03-10T01:02:03.456789+00:00', '[[1,["a",null]]]'])
+  expect(cells[0]).toEqual([
+    MARKUP,
+    '9223372036854775807',
+    'NaN',
+    first.d,
+    '00ff',
+    '2024-03-10T01:02:03.456789+00:00',
+    '[[1,["a",null]]]',
+  ])
   expect(cells.slice(1, 5).map(([text]) => text)).toEqual(['empty', 'null', 'null', 'a␀␛⟨U+202E⟩b'])
   expect(await page.locator('tbody td:first-child .absent').allTextContents()).toEqual(['empty', 'null'])
   await page.getByRole('button', { name: 'xxx' }).click()
@@ -62,12 +85,16 @@ test('names, messages and values of any kind are shown as text', async () => {
 
 test('new tables and commits appear by themselves, beside a broken table and a slow one', async () => {
   const { folder, catalog } = await emptyWarehouse()
-  const create = (name, format) => catalog.createTable(name, { schema: { id: 'int' }, data: [{ id: 1 }], format })
+  const create = (name, format) =>
+    catalog.createTable(name, { schema: { id: 'int' }, data: [{ id: 1 }], format })
   const { metadataLocation } = await (await create('db.broken')).describe()
   rmSync(fileURLToPath(metadataLocation))
   await create('db.slow')
   const { page } = await open(folder)
-  await page.route('**/api/health', (route) => route.request().postDataJSON().table === 'db.slow' || route.continue())
+  await page.route(
+    '**/api/health',
+    (route) => route.request().postDataJSON().table === 'db.slow' || route.continue(),
+  )
   await page.reload()
   await sees(page.getByRole('row', { name: 'db.broken' }), 'Cannot be read')
 
@@ -87,7 +114,10 @@ test('new tables and commits appear by themselves, beside a broken table and a s
 
 test('by keyboard alone, two commits are compared under a key, and the address keeps that', async () => {
   const { folder, catalog } = await emptyWarehouse()
-  const table = await catalog.createTable('db.t', { schema: { sku: 'string', n: 'int' }, data: [{ sku: 'a', n: 1 }] })
+  const table = await catalog.createTable('db.t', {
+    schema: { sku: 'string', n: 'int' },
+    data: [{ sku: 'a', n: 1 }],
+  })
   for (const n of [2, 3]) await table.update({ set: { n }, where: 'true' })
   const { page } = await open(folder)
   const keys = async (...names) => {

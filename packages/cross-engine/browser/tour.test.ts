@@ -27,15 +27,6 @@ test('from the list of tables, an operator finds what happened last night', asyn
   const size = expect.stringMatching(/\d K?i?B$/)
   await expect.poll(cellsOf(page, 'Tables')).toEqual([
     [
-      ' shop.customers',
-      'Delta Lake',
-      '7',
-      size,
-      '2',
-      expect.stringContaining('Import customers'),
-      expect.any(String),
-    ],
-    [
       ' shop.orders',
       'Iceberg',
       '3,942',
@@ -43,6 +34,15 @@ test('from the list of tables, an operator finds what happened last night', asyn
       '9',
       'Load orders from 46982026-03-10 06:00:02 UTC',
       expect.stringContaining('Upkeep due'),
+    ],
+    [
+      ' shop.products',
+      'Delta Lake',
+      '7',
+      size,
+      '2',
+      expect.stringContaining('Import products'),
+      expect.any(String),
     ],
     [' web.visits', 'Iceberg', '0', size, '0', 'No commits yet', 'Healthy'],
   ])
@@ -61,7 +61,7 @@ test('from the list of tables, an operator finds what happened last night', asyn
   await commitRow(page, 'Apply spring discounts').click()
   await expect
     .poll(cellsOf(page, 'Changed rows'))
-    .toContainEqual(['~', '1000', 'Tom Becker', 'DE', 'shipped refunded', '160.90 1.61'])
+    .toContainEqual(['~', '1000', 'shipped refunded', '160.90 1.61', 'Armchair', 'DE'])
   await sees(page, 'Key: id')
   await sees(page, 'Changed: ')
   await picture(page, 'timeline')

@@ -11,7 +11,13 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     const catalog = await warehouse.open({ durable: false })
     const table = await catalog.createTable('db.stock', { schema: { id: 'int', count: 'int' }, format })
     const counts = async () => (await readRows(table)).map(({ count }) => count)
-    await table.append([{ id: 1, count: 10 }, { id: 2, count: 20 }], { message: 'Load' })
+    await table.append(
+      [
+        { id: 1, count: 10 },
+        { id: 2, count: 20 },
+      ],
+      { message: 'Load' },
+    )
     await table.update({ set: { count: 0 }, where: 'id = 2', message: 'Bad job' })
     const { page, visit } = await open(warehouse.folder, { flags: ['--write'] })
     await visit('/timeline', { table: 'db.stock' })

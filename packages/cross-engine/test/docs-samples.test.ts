@@ -85,13 +85,13 @@ test.each(PAGES.filter((page) => commandsOf(page).length > 0))(
     const runners = {
       // A server never ends, so it comes last in its block, and stays for the blocks after it.
       async sh(code) {
-        const [before, serve] = code.split(/^(firnlake .*\bserve\b)/m)
+        const [before, serve] = code.split(/^(firnlake .*\b(?:serve|ui)\b)/m)
         await bash(before)
         if (!serve) return
         const server = spawn('bash', ['-c', `exec ${serve} --port ${port}`], options)
         const ended = once(server, 'exit')
         onTestFinished(() => server.kill() && ended)
-        expect(String(await Promise.race([once(server.stdout, 'data'), ended]))).toContain('Serving at')
+        expect(String(await Promise.race([once(server.stdout, 'data'), ended]))).toContain('http://127.0.0.1')
       },
       async console(code) {
         const { stdout } = await bash(code.match(/(?<=^\$ ).*\n/gm).join(''))

@@ -5,6 +5,7 @@ import { peerHome, ROOT } from '@firnlake/testkit/servers/places'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { samplesOf } from './support/docs.js'
 import { emptyProject } from './support/empty-project.js'
+import { startUi } from './support/ui-command.js'
 import { sharedWarehouse } from './support/warehouse.js'
 
 const INSTALL_TIMEOUT = 900_000
@@ -106,6 +107,32 @@ describe.each(
     const script = 'CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2); SELECT max(id) AS id FROM t'
     expect(await firnlake('sql', script, '--format', 'csv')).toMatch(/id\n2\n$/)
     expect(await firnlake('scan', 't', '--format', 'csv')).toBe('id\n1\n2\n')
+  })
+
+  test('firnlake ui serves its built page, whose libraries have their licences beside it', async () => {
+    const home = join(folder, 'node_modules/firnlake')
+    await run(
+      'node',
+      join(home, 'dist/cli/main.js'),
+      '--catalog',
+      'viewed',
+      'sql',
+      'CREATE TABLE db.t (id INT)',
+    )
+    const command = [
+      (await run('node', '--print', 'process.execPath')).trim(),
+      join(home, 'dist/cli/main.js'),
+    ]
+    const { url, origin, token } = await startUi(join(folder, 'viewed'), [], command)
+    const assets = (await (await fetch(url)).text()).match(/\/assets\/[\w.]+/g)
+    const statuses = await Promise.all(assets.map(async (path) => (await fetch(origin + path)).status))
+    expect(statuses).toEqual([200, 200, 200])
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
+    const answer = await fetch(`${origin}/api/warehouse`, { method: 'POST', headers, body: '{}' })
+    expect((await answer.json()).tables).toEqual(['db.t'])
+    expect(readFileSync(join(home, 'dist/ui/page/LICENSES.txt'), 'utf8')).toMatch(
+      /^react-dom .*\n\nMIT License/m,
+    )
   })
 
   test('large nested rows are written and read, and the process then ends by itself', async () => {

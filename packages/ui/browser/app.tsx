@@ -3,8 +3,8 @@ import { Compass, Database, Eye, KeyRound, Pencil, SquareTerminal } from 'lucide
 import { type ReactNode, useEffect, useRef } from 'react'
 import { Link } from 'wouter'
 import { useAddress } from './data/address.js'
-import { hasCode, useCall } from './data/api.js'
-import { keepToken } from './data/token.js'
+import { hasCode, polled, useCall } from './data/api.js'
+import { keepToken, token } from './data/token.js'
 import { LineForm } from './parts/form.js'
 import { visible } from './parts/format.js'
 import { Badge } from './parts/pieces.js'
@@ -16,7 +16,7 @@ import { TablesView } from './views/tables.js'
 /** The bar at the top, and the view that the address names. */
 export function App(): ReactNode {
   const { path, get } = useAddress()
-  const { data, error, refetch } = useCall('warehouse', {}, { refetchInterval: 3000 })
+  const { data, error, refetch } = useCall('warehouse', {}, polled(3000))
   const table = get('table')
 
   // A link that leads to another view disappears with its own, and the keyboard would start again from the top.
@@ -81,7 +81,10 @@ function TokenForm(): ReactNode {
     client.resetQueries()
   }
   return (
-    <Empty icon={KeyRound} title="This page needs its token">
+    <Empty
+      icon={KeyRound}
+      title={token() ? 'The token that this page has is not the right one' : 'This page needs its token'}
+    >
       <p>
         Paste the address that <code>firnlake ui</code> printed. Its token is new at each start.
       </p>

@@ -6,7 +6,13 @@ import { takeTokenFromAddress } from './data/token.js'
 // The server is on this machine, so it answers even when the browser believes that it is offline.
 const client = new QueryClient({
   defaultOptions: {
-    queries: { networkMode: 'always', retry: false, refetchOnWindowFocus: false, gcTime: 30_000 },
+    queries: {
+      networkMode: 'always',
+      retry: false,
+      refetchOnWindowFocus: false,
+      refetchOnReconnect: false,
+      gcTime: 30_000,
+    },
     mutations: { networkMode: 'always' },
   },
 })

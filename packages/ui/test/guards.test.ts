@@ -8,7 +8,10 @@ import { idOf, served } from './support/served.js'
 
 /** `fetch` would not send another Host. */
 async function statusOf(url, method, headers) {
-  const [response] = await once(request(url, { method, headers }).end(method === 'POST' ? '{}' : ''), 'response')
+  const [response] = await once(
+    request(url, { method, headers }).end(method === 'POST' ? '{}' : ''),
+    'response',
+  )
   response.resume()
   return response.statusCode
 }
@@ -57,13 +60,22 @@ test('without canWrite, the server itself refuses a write', async () => {
   const write = { kind: 'tag', name: 'v1', commit: idOf(await table.append([{ id: 1 }])) }
   const stamp = await call('stamp', { table: 'db.t' })
   for (const name of ['preview', 'apply'])
-    await expect(call(name, { table: 'db.t', write, stamp })).rejects.toMatchObject(naming('READ_ONLY', '--write'))
+    await expect(call(name, { table: 'db.t', write, stamp })).rejects.toMatchObject(
+      naming('READ_ONLY', '--write'),
+    )
   expect(await table.inspect.refs()).toHaveLength(1)
 })
 
 test('a malformed request and a port in use are named', async () => {
   const { catalog, call, origin } = await served()
-  await expect(call('rows', { table: 'db.t', at: 'x' })).rejects.toMatchObject(naming('INVALID_ARGUMENT', 'at: A commit'))
-  await expect(call('rows', { table: 'db.t' })).rejects.toMatchObject({ status: 404, code: 'TABLE_NOT_FOUND' })
-  await expect(serveUi(catalog, { port: Number(new URL(origin).port) })).rejects.toThrow('Choose another with --port')
+  await expect(call('rows', { table: 'db.t', at: 'x' })).rejects.toMatchObject(
+    naming('INVALID_ARGUMENT', 'at: A commit'),
+  )
+  await expect(call('rows', { table: 'db.t' })).rejects.toMatchObject({
+    status: 404,
+    code: 'TABLE_NOT_FOUND',
+  })
+  await expect(serveUi(catalog, { port: Number(new URL(origin).port) })).rejects.toThrow(
+    'Choose another with --port',
+  )
 })

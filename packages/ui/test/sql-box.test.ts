@@ -21,7 +21,8 @@ test('it changes nothing and reaches no file, whatever the catalog allows', asyn
     [`COPY db.t TO '${fresh}'`]: expect.any(String),
   }
   for (const [sql, code] of Object.entries(refusals))
-    for (const name of ['query', 'download']) await expect(call(name, { sql }), sql).rejects.toMatchObject({ code })
+    for (const name of ['query', 'download'])
+      await expect(call(name, { sql }), sql).rejects.toMatchObject({ code })
   expect(await table.scan().toArray()).toEqual([{ id: 1 }])
   expect(existsSync(fresh)).toBe(false)
 })
@@ -44,7 +45,8 @@ test('a result without rows keeps its columns', async () => {
 
 test('a download that fails after its first rows does not look whole', async () => {
   const { post } = await served()
-  const sql = "SELECT CASE WHEN n < 900000 THEN n ELSE error('late') END FROM range(1000000) AS r(n)"
+  const sql =
+    "SELECT CASE WHEN n < 300000 THEN repeat('x', 200) ELSE error('late') END AS x FROM range(400000) AS r(n)"
   const response = await post('download', { sql })
   expect(response.ok).toBe(true)
   await expect(response.text()).rejects.toThrow()
@@ -55,9 +57,14 @@ test.each(['query', 'download'])('leaving a %s stops DuckDB', async (name) => {
   using run = vi.spyOn(SqlSession.prototype, 'run')
   const leaving = new AbortController()
   const before = process.cpuUsage().user
-  const answer = post(name, { sql: 'SELECT sum(hash(n)) FROM range(1000000000000000) AS r(n)' }, leaving.signal)
+  const answer = post(
+    name,
+    { sql: 'SELECT sum(hash(n)) FROM range(1000000000000000) AS r(n)' },
+    leaving.signal,
+  )
   await expect.poll(() => process.cpuUsage().user - before, { timeout: 60_000 }).toBeGreaterThan(500_000)
   leaving.abort()
   await expect(answer).rejects.toThrow('aborted')
-  await expect(run.mock.results[0].value).rejects.toMatchObject({ code: 'ABORTED' })
+  // It would run for years.
+  await expect.poll(() => run.mock.settledResults[0].type, { timeout: 60_000 }).not.toBe('incomplete')
 })

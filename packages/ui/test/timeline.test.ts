@@ -26,43 +26,49 @@ test('in any tree of commits, the line from each leads unbroken to its parent', 
   fc.assert(linesLeadToParents, { seed: 1, numRuns: 300 })
 })
 
-test.each(EVOLVING_FORMATS)('on %s, each change to the columns is found, even one that was undone', async (_, properties) => {
-  const { catalog, call } = await served()
-  const table = await catalog.createTable('db.t', inFormat({ schema: { id: 'int' }, properties }))
-  const steps = [
-    () => table.addColumn('brief', 'string'),
-    () => table.dropColumn('brief'),
-    () => table.append([{ id: 1, merged: 'x' }], { mergeSchema: true }),
-    () => table.widenColumn('id', 'long'),
-    () => table.renameColumn('merged', 'note'),
-  ]
-  for (const step of steps) {
-    for (const id of [1, 2]) await table.append([{ id }])
-    await step()
-  }
-  const changes = await call('schemaChanges', { table: 'db.t' })
-  expect(changes.map(({ columns }) => columns)).toMatchObject([
-    [{ change: 'altered', name: 'note', before: { name: 'merged' } }],
-    [{ change: 'altered', type: 'long', before: { type: 'int' } }],
-    [{ change: 'added', name: 'merged' }],
-    [{ change: 'dropped', name: 'brief' }],
-    [{ change: 'added', name: 'brief' }],
-  ])
-})
+test.each(EVOLVING_FORMATS)(
+  'on %s, each change to the columns is found, even one that was undone',
+  async (_, properties) => {
+    const { catalog, call } = await served()
+    const table = await catalog.createTable('db.t', inFormat({ schema: { id: 'int' }, properties }))
+    const steps = [
+      () => table.addColumn('brief', 'string'),
+      () => table.dropColumn('brief'),
+      () => table.append([{ id: 1, merged: 'x' }], { mergeSchema: true }),
+      () => table.widenColumn('id', 'long'),
+      () => table.renameColumn('merged', 'note'),
+    ]
+    for (const step of steps) {
+      for (const id of [1, 2]) await table.append([{ id }])
+      await step()
+    }
+    const changes = await call('schemaChanges', { table: 'db.t' })
+    expect(changes.map(({ columns }) => columns)).toMatchObject([
+      [{ change: 'altered', name: 'note', before: { name: 'merged' } }],
+      [{ change: 'altered', type: 'long', before: { type: 'int' } }],
+      [{ change: 'added', name: 'merged' }],
+      [{ change: 'dropped', name: 'brief' }],
+      [{ change: 'added', name: 'brief' }],
+    ])
+  },
+)
 
-test.each(FORMATS)('on %s, a commit after a thinned gap is compared with the last one kept', async (_, properties) => {
-  const { catalog, table, clock } = await keptTable({ properties: thinningSoon(properties, 3) })
-  await writeAsWriter(table, 70)
-  clock.time += 7_200_000
-  await thin(table, clock)
-  const { call } = await served({ catalog })
-  const { items } = await call('timeline', { table: table.name, limit: 200 })
-  const gap = items.findIndex(({ followsThinned }) => followsThinned)
-  const { id, before } = items[gap]
-  expect(before).toBe(items[gap + 1].id)
-  const { insertedRows } = await call('diffSummary', { table: table.name, from: before, to: id, on: [] })
-  expect(insertedRows).toBeGreaterThan(1)
-})
+test.each(FORMATS)(
+  'on %s, a commit after a thinned gap is compared with the last one kept',
+  async (_, properties) => {
+    const { catalog, table, clock } = await keptTable({ properties: thinningSoon(properties, 3) })
+    await writeAsWriter(table, 70)
+    clock.time += 7_200_000
+    await thin(table, clock)
+    const { call } = await served({ catalog })
+    const { items } = await call('timeline', { table: table.name, limit: 200 })
+    const gap = items.findIndex(({ followsThinned }) => followsThinned)
+    const { id, before } = items[gap]
+    expect(before).toBe(items[gap + 1].id)
+    const { insertedRows } = await call('diffSummary', { table: table.name, from: before, to: id, on: [] })
+    expect(insertedRows).toBeGreaterThan(1)
+  },
+)
 
 test('a commit whose parent has expired says so, and the expired one is not found', async () => {
   const { catalog, call } = await served()
@@ -71,10 +77,12 @@ test('a commit whose parent has expired says so, and the expired one is not foun
   expect(await call('commit', { table: 'db.t', commit: second })).toMatchObject({ isBeforeKept: true })
   await table.expireSnapshots({ olderThan: new Date(Date.now() + 1000), force: true })
   expect(await call('commit', { table: 'db.t', commit: second })).toMatchObject({ isBeforeKept: false })
-  await expect(call('commit', { table: 'db.t', commit: first })).rejects.toMatchObject({ code: 'SNAPSHOT_NOT_FOUND' })
+  await expect(call('commit', { table: 'db.t', commit: first })).rejects.toMatchObject({
+    code: 'SNAPSHOT_NOT_FOUND',
+  })
 })
 
-test("the suggested key is the identifier fields, or else a column named id", async () => {
+test('the suggested key is the identifier fields, or else a column named id', async () => {
   const { catalog, call } = await served()
   const table = await catalog.createTable('db.t', { schema: { ID: 'int', sku: 'string not null' } })
   const range = { table: 'db.t', from: null, to: idOf(await table.append([{ sku: 'a' }])) }
@@ -83,12 +91,14 @@ test("the suggested key is the identifier fields, or else a column named id", as
   expect((await call('diffKey', range)).suggested).toEqual(['sku'])
 })
 
-test("a manifest of another snapshot is refused, and not shown as having no files", async () => {
+test('a manifest of another snapshot is refused, and not shown as having no files', async () => {
   const { catalog, call } = await served()
   const table = await catalog.createTable('db.t', { schema: { id: 'int' } })
   const at = idOf(await table.append([{ id: 1 }]))
   await table.append([{ id: 2 }])
   const [{ path: manifest }] = await table.inspect.manifests()
   expect((await call('files', { table: 'db.t', manifest })).total).toBe(1)
-  await expect(call('files', { table: 'db.t', at, manifest })).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' })
+  await expect(call('files', { table: 'db.t', at, manifest })).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+  })
 })

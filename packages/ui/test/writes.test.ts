@@ -14,7 +14,10 @@ async function servedTable(format) {
   const { call } = await served({ catalog: catalogOn(await openCore(folder, { storage })) })
   const state = async () => ({
     ids: (await table.scan().toArray()).map(({ id }) => id).sort(),
-    tags: format === 'delta' ? [] : (await table.inspect.refs()).flatMap(({ name }) => (name === 'main' ? [] : name)),
+    tags:
+      format === 'delta'
+        ? []
+        : (await table.inspect.refs()).flatMap(({ name }) => (name === 'main' ? [] : name)),
   })
   return { table, storage, commits, call, state }
 }

@@ -1,20 +1,12 @@
 import { vi } from 'vitest'
 
-const NAMES = [
-  'Ada Okafor',
-  'Jonas Weber',
-  'Mei Tanaka',
-  'Lucía Ortega',
-  'Noah Fischer',
-  'Priya Nair',
-  'Tom Becker',
-]
+const PRODUCTS = ['Desk lamp', 'Kettle', 'Backpack', 'Wall clock', 'Toaster', 'Tent', 'Armchair']
 const COUNTRIES = ['DE', 'FR', 'JP', 'US', 'NL']
 
 const orders = (from, count) =>
   Array.from({ length: count }, (_, index) => from + index).map((id) => ({
     id,
-    customer: NAMES[id % 7],
+    product: PRODUCTS[id % 7],
     country: COUNTRIES[id % 5],
     status: ['paid', 'shipped', 'open'][id % 3],
     total: `${20 + ((id * 37) % 380)}.${[90, 50, 25, 99][id % 4]}`,
@@ -29,7 +21,7 @@ export async function shopAfterBadNight(catalog) {
     const table = await catalog.createTable('shop.orders', {
       schema: {
         id: 'long not null',
-        customer: 'string',
+        product: 'string',
         country: 'string',
         status: 'string',
         total: 'decimal(9,2)',
@@ -47,7 +39,7 @@ export async function shopAfterBadNight(catalog) {
     await load('09T18:00:04', 3400, 860)
     await table.createTag('monday-close')
     await table.createBranch('vat-audit')
-    await commit('09T21:14:37', 'mara', 'Flag Dutch orders', (note) =>
+    await commit('09T21:14:37', 'finance', 'Flag Dutch orders', (note) =>
       table.update({
         set: { status: 'review' },
         where: "country = 'NL' AND total > 380",
@@ -77,13 +69,13 @@ export async function shopAfterBadNight(catalog) {
     )
     await load('10T06:00:02', 4698, 245)
 
-    const customers = await catalog.createTable('shop.customers', {
+    const products = await catalog.createTable('shop.products', {
       schema: { id: 'int', name: 'string' },
       format: 'delta',
     })
-    await customers.append(
-      NAMES.map((name, id) => ({ id, name })),
-      { message: 'Import customers' },
+    await products.append(
+      PRODUCTS.map((name, id) => ({ id, name })),
+      { message: 'Import products' },
     )
     await catalog.createTable('web.visits', {
       schema: { at: 'timestamptz', geo: { struct: { lat: 'double', lon: 'double' } } },

@@ -63,6 +63,7 @@ async function hostedCatalog() {
  * `env` for the samples, and `standIns`: what takes the place of each made-up address or id.
  */
 const WORLDS = {
+  'docs/ui.md': async (folder) => void (await oldTables(folder)),
   'README.md': async (folder) => {
     await oldTables(folder, (create) => create('db.orders', { id: 'long', state: 'string' }, [{ id: 0 }]))
     const [database, store] = await Promise.all([postgres(), minio('bucket')])

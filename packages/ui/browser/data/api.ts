@@ -67,8 +67,18 @@ export function useCall<Name extends CallName>(
   })
 }
 
-/** For an answer that no later commit changes. */
-export const FIXED = { staleTime: Number.POSITIVE_INFINITY, meta: { ignoresCommits: true } } as const
+/** Asks again and again. Not after a first call that failed, since each try would swap the error for a spinner. */
+export function polled(everyMs: number): {
+  refetchInterval(query: { state: { data: unknown } }): number | false
+} {
+  return { refetchInterval: ({ state }) => state.data !== undefined && everyMs }
+}
 
-/** For an answer that takes listing a table's folder, which is too much work to repeat for each commit. */
-export const COSTLY = { refetchInterval: 30_000, meta: { ignoresCommits: true } } as const
+/** For an answer about past commits, which later ones leave alone. An erasure does not, so it goes with its view. */
+export const FIXED = { gcTime: 0, meta: { ignoresCommits: true } } as const
+
+/** For an answer that takes listing a table's folder. It is asked for again only after a commit, and then not at once. */
+export const COSTLY = {
+  refetchInterval: ({ state }: { state: { isInvalidated: boolean } }) => state.isInvalidated && 30_000,
+  meta: { isCostly: true },
+} as const

@@ -8,13 +8,21 @@ const NUMERIC = /^(int|long|float|double|decimal)/
 const SIGNS = { insert: '+', update: '~', delete: '−' }
 const FOLDED_LENGTH = 48
 
+interface Props {
+  readonly label: string
+  readonly columns: readonly Column[]
+  readonly rows: readonly Row[]
+  /** The key that paired the rows of a diff. */
+  readonly on?: readonly string[]
+}
+
 /** Rows of data. Those of a diff get a sign, and a changed cell shows its old value and its new one. */
-export function RowGrid(props: {
-  label: string
-  columns: readonly Column[]
-  rows: readonly Row[]
-}): ReactNode {
-  const { label, columns, rows } = props
+export function RowGrid({ label, columns, rows, on = [] }: Props): ReactNode {
+  // The key comes first and the changed columns next, or in a wide table the change would be out of sight.
+  const ranks = columns.map(({ name }, position) =>
+    on.includes(name) ? 0 : rows.some(({ before }) => before?.[position] !== undefined) ? 1 : 2,
+  )
+  const order = [...columns.keys()].sort((a, b) => ranks[a]! - ranks[b]!)
   const signs = rows[0]?.type
     ? [
         <span key="" className="hidden">
@@ -22,7 +30,7 @@ export function RowGrid(props: {
         </span>,
       ]
     : []
-  const headings = columns.map((column) => <Heading key={column.name} column={column} />)
+  const headings = order.map((position) => <Heading key={position} column={columns[position]!} />)
   return (
     <Listing label={label} headings={[...signs, ...headings]}>
       {rows.map(({ type, cells, before = {} }, index) => (
@@ -34,7 +42,8 @@ export function RowGrid(props: {
               </span>
             </td>
           )}
-          {cells.map((cell, position) => {
+          {order.map((position) => {
+            const cell = cells[position] ?? null
             const [old, alignment] = [before[position], NUMERIC.test(columns[position]!.type) ? 'number' : '']
             return (
               <td key={position} className={old === undefined ? alignment : `${alignment} changed`}>
@@ -44,7 +53,8 @@ export function RowGrid(props: {
                   <>
                     <del>
                       <Value cell={old} />
-                    </del>{' '}
+                    </del>
+                    <span className="arrow"> </span>
                     <ins>
                       <Value cell={cell} />
                     </ins>

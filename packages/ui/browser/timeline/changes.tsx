@@ -95,7 +95,7 @@ function KeyedChanges({
             <Empty icon={Equal} title={type ? 'No row changed in this way' : 'No row changed'} />
           ) : (
             <>
-              <RowGrid label="Changed rows" columns={page.columns} rows={page.items} />
+              <RowGrid label="Changed rows" columns={page.columns} rows={page.items} on={on} />
               <Pager
                 page={page}
                 total={totalOf(summary.isPlaceholderData ? undefined : summary.data, type)}

@@ -42,7 +42,7 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
   const preview = useCall(
     'preview',
     { table, write },
-    { ...FIXED, gcTime: 0, enabled: kind !== 'revert' || !key.isPending },
+    { ...FIXED, enabled: kind !== 'revert' || !key.isPending },
   )
 
   const apply = useMutation({
@@ -99,7 +99,7 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
         {({ current, revert }) => {
           if (kind === 'tag')
             return <p>A tag names this snapshot, and keeps it from expiring. No row changes.</p>
-          if (revert?.conflicts.total) return <Conflicts {...revert.conflicts} />
+          if (revert?.conflicts.total) return <Conflicts {...revert.conflicts} on={on} />
           if (revert)
             return (
               <>
@@ -114,9 +114,11 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
           return (
             <>
               <p>
-                The table will hold exactly the rows that it held at this commit
-                {format === 'delta' && ', and its columns too'}. Whatever was written since is undone, but
-                stays in the timeline until it expires. These rows will change:
+                The table will hold the rows that it held at this commit.{' '}
+                {format === 'delta'
+                  ? 'Its columns go back too.'
+                  : 'Its columns stay as they are now, unless it has been replaced since.'}{' '}
+                Later commits are undone, but stay in the timeline until they expire. These rows will change:
               </p>
               {current !== null && changes(current, commit.id)}
             </>
@@ -147,7 +149,7 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
   )
 }
 
-function Conflicts({ columns, items, total = 0 }: Answer<'diffRows'>): ReactNode {
+function Conflicts({ columns, items, total = 0, on }: Answer<'diffRows'> & { on: string[] }): ReactNode {
   return (
     <>
       <div className="notice bad" role="alert">
@@ -158,7 +160,7 @@ function Conflicts({ columns, items, total = 0 }: Answer<'diffRows'>): ReactNode
           {total > items.length && ` These are the first ${items.length} of their changes.`}
         </p>
       </div>
-      <RowGrid label="Later changes to the same rows" columns={columns} rows={items} />
+      <RowGrid label="Later changes to the same rows" columns={columns} rows={items} on={on} />
     </>
   )
 }

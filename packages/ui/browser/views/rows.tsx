@@ -1,5 +1,5 @@
 import { Rows3 } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect, useState } from 'react'
 import { useAddress } from '../data/address.js'
 import { FIXED, useCall } from '../data/api.js'
 import { LineForm } from '../parts/form.js'
@@ -12,6 +12,9 @@ import type { TabProps } from '../parts/tab.js'
 export function RowsTab({ table, at }: TabProps): ReactNode {
   const { get, number, go } = useAddress()
   const [where, offset] = [get('where'), number('offset')]
+  const [typed, setTyped] = useState('')
+  // The browser's Back button brings an earlier condition back.
+  useEffect(() => setTyped(where ?? ''), [where])
   const rows = useCall('rows', { table, at, where, offset }, at ? FIXED : {})
   const count = useCall('count', { table, at, where }, at ? FIXED : {})
   return (
@@ -22,7 +25,8 @@ export function RowsTab({ table, at }: TabProps): ReactNode {
           className="mono grow"
           aria-label="Condition"
           placeholder="A condition, such as amount > 100 AND country = 'DE'"
-          defaultValue={where}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
           spellCheck={false}
         />
         <button type="submit">Filter</button>

@@ -31,6 +31,10 @@ export class Timelines {
     const stamp = await stampOf(table)
     const kept = this.#kept.get(table.name)
     if (kept?.stamp === stamp) return kept.timeline
+    // On a busy table each request has a new stamp. Those that come during one reading of its history share the next.
+    await kept?.timeline.catch(() => undefined)
+    const next = this.#kept.get(table.name)
+    if (next && next !== kept) return next.timeline
     const timeline = timelineOf(table).then(layOut)
     this.#kept.set(table.name, { stamp, timeline })
     timeline.catch(() => this.#kept.delete(table.name))
