@@ -42,9 +42,10 @@ export async function findCommit(
   }
   const parent = snapshot ? { snapshotId: snapshot.parentId } : { version: version! - 1 }
   if (snapshot ? snapshot.parentId === undefined : version === 0) {
-    // A replacement starts a new line of snapshots, and so has no parent either.
+    // A replacement starts a new line of snapshots, and so has no parent either. Nor has any snapshot of BigQuery's.
     const log = (await snapshots?.listLog()) ?? []
-    if (log.findIndex(({ snapshotId }) => snapshotId === after.snapshotId) > 0) throw replaced()
+    const isFirst = log.findIndex(({ snapshotId }) => snapshotId === after.snapshotId) <= 0
+    if (!isFirst || snapshot?.summary?.operation === 'replace') throw replaced()
     return { before: withoutRows(after), after }
   }
   const before = await table.resolve(parent).catch((error) => {
