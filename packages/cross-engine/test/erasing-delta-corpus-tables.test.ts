@@ -39,12 +39,10 @@ async function erase(home) {
   )
   const key = plain.find(({ name }) => first && first[name] !== null)?.name
   if (!key) return { isSkipped: true }
-  const { problems } = await table.verify()
   const report = await table.erase(sql`${sql.column(key)} = ${first[key]}`)
   const stays = (row) => String(row[key]) !== String(first[key])
   return {
     report,
-    problems,
     expected: Object.entries(before).map(([version, rows]) => [
       Number(version),
       unordered(rows.filter(stays)),
@@ -73,7 +71,7 @@ beforeAll(async () => {
 test.for(CASES)(
   'each version of $name reads as before but for the erased rows',
   async ({ name }, { skip }) => {
-    const { error, isSkipped, report, expected, problems } = outcomes[name]
+    const { error, isSkipped, report, expected } = outcomes[name]
     if (error) throw error
     skip(isSkipped === true, 'it has no column to erase by')
     const table = await openTable(join(folder, name))
@@ -82,7 +80,7 @@ test.for(CASES)(
     expect(expected.map(([version]) => [version, after[version] && unordered(after[version])])).toEqual(
       expected,
     )
-    expect(problems).toEqual(expect.arrayContaining((await table.verify({ deep: true })).problems))
+    expect((await table.verify({ deep: true })).problems).toEqual([])
     for (const [version, rows] of expected) {
       const [was, is] = [seenBefore[name][version], seenAfter[name][version]]
       if (was && !was.error) expect({ version, rows: is.error ?? unordered(is) }).toEqual({ version, rows })

@@ -11,6 +11,9 @@ import { isDraft, type LogListing, listLog, logPath, oldestVersion } from '../pr
 const SUMMARY = /^(?:\d{20}\.)?(\d{20})\.(?:crc|compacted\.json)$/
 /** What other engines' writers leave when they die, and their copies of commits. */
 const STAGED = /(\.tmp|#\d+)$|\/_delta_log\/(\.tmp|_commits|_staged_commits)\//
+/** Spark gives its sidecars names like these too, so the folder tells the two apart. */
+const CHECKPOINT_PART = /\/_delta_log\/\d{20}\.checkpoint\.[^/]*(parquet|json)$/
+const SIDECAR = /\/_delta_log\/_sidecars\/[^/]*\.parquet$/
 
 /** The file in which Hadoop keeps another's checksum. Spark refuses a file that does not match it. */
 export function checksumFileOf(file: string): string {
@@ -53,11 +56,10 @@ export async function deleteLeftovers(log: DeltaLog, byMs: number): Promise<void
     // Nobody can read a checkpoint that has lost one of them.
     if (own.every((name) => sidecars.has(name))) for (const name of own) unused.delete(name)
   }
-  const isLeftover = (location: string, name = fileNameOf(location)): boolean =>
-    STAGED.test(location) || unused.has(name) || (/^\d{20}\.checkpoint\./.test(name) && !whole.has(name))
+  const isLeftover = (location: string): boolean =>
+    STAGED.test(location) ||
+    (SIDECAR.test(location) && unused.has(fileNameOf(location))) ||
+    (CHECKPOINT_PART.test(location) && !whole.has(fileNameOf(location)))
   const old = found.filter(({ modifiedMs }) => modifiedMs <= byMs).map(({ location }) => location)
-  await deleteWithChecksums(
-    log,
-    old.filter((location) => isLeftover(location)),
-  )
+  await deleteWithChecksums(log, old.filter(isLeftover))
 }
