@@ -81,6 +81,35 @@ sampled(describe, { oneIn: 3 }).each(LAYOUTS)('erasing with %s', (_, properties)
     expect(await rowsOf(table, { where: 'visits = 9' })).toEqual([{ ...person(4), visits: 9 }])
   })
 
+  test('runs beside a writer of upserts, and beside another erasure', async () => {
+    const { table, folder, expectErased } = await peopleTable({ properties })
+    const [rival, other] = [await rivalOf(folder), await rivalOf(folder)]
+    await table.append([person(7), { ...person(8), email: 'yorick@elsinore.example' }])
+    await using writer = rival.writer({ on: ['id'], flushMs: 0 })
+    const erasures = Promise.all([table.erase(IS_ZELDA), other.erase('id = 8')])
+    let [isRunning, visits] = [true, 0]
+    const stop = () => {
+      isRunning = false
+    }
+    erasures.then(stop, stop)
+    while (isRunning)
+      await writer.write([1, 7].map((id) => ({ ...person(id), visits: visits + 1 }))).then(() => visits++)
+    expect(await erasures).toMatchObject([
+      { currentRows: 1, keptFiles: [] },
+      { currentRows: 1, keptFiles: [] },
+    ])
+    await writer.close()
+    await expectErased()
+    expect(await tracesOf('yorick@elsinore.example', folder)).toEqual([])
+    expect(await rowsOf(table)).toEqual([
+      { ...person(1), visits },
+      person(4),
+      person(5),
+      person(6),
+      { ...person(7), visits },
+    ])
+  })
+
   test('refuses what it could not do safely, and leaves no trace', async () => {
     const { table, catalog, traceless } = await peopleTable({ properties })
     const [view] = await catalog.readView(['db.t'])

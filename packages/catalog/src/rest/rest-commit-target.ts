@@ -1,6 +1,6 @@
 import type { TableState } from '@firnlake/format/metadata/history'
 import { requireUnshadowedColumns } from '@firnlake/format/metadata/partition-names'
-import { fenceOf } from '@firnlake/format/metadata/table-metadata'
+import { erasedMs, fenceOf } from '@firnlake/format/metadata/table-metadata'
 import { applyToMetadata } from '@firnlake/format/update/apply-update'
 import type { TableDraft } from '@firnlake/format/update/table-draft'
 import { hasCode } from '@firnlake/model/errors'
@@ -132,6 +132,9 @@ export class RestCommitTarget implements CommitTarget {
       if (table.metadata.tableUuid !== draft.base.metadata.tableUuid) continue
       for (const { snapshotId } of draft.addedSnapshots)
         if (await table.history.snapshot(snapshotId)) return 'landed'
+      // An erasure need not add a snapshot, and if it were taken for lost, its files would be deleted.
+      if (draft.replacedSnapshots.size > 0 && erasedMs(table.metadata) === erasedMs(draft.metadata))
+        return 'landed'
       if (await tookItsPlace(table, draft)) return 'lost'
     }
     if (isUnseen) return 'unseen'

@@ -11,6 +11,10 @@ import {
 
 type Summary = Readonly<Record<string, string>>
 
+/** Members that engines go by, such as Flink's last checkpoint. A number in one equals an erased id only by chance. */
+const ENGINE_MEMBER =
+  /^(flink\.|kafka\.|spark\.|engine-|manifests-|entries-|changed-partition-count$|source-snapshot-id$)/
+
 /** A summary with the counts that its snapshot's manifests have after some changes. */
 export function recounted(snapshot: Snapshot, changes: readonly ChangedEntry[]): Summary | undefined {
   const { snapshotId, summary } = snapshot
@@ -37,13 +41,13 @@ export function recounted(snapshot: Snapshot, changes: readonly ChangedEntry[]):
   )
 }
 
-/** A summary with `redact` applied to all that a user or another engine has worded. */
+/** A summary with `redact` applied to all that a user may have worded. */
 export function redacted(
   summary: Summary | undefined,
   redact: (text: string) => string,
 ): Summary | undefined {
   const isWorded = (key: string): boolean =>
-    key === MESSAGE_MEMBER || key === AUTHOR_MEMBER || !(isComputedMember(key) || key === 'engine-name')
+    key === MESSAGE_MEMBER || key === AUTHOR_MEMBER || !(isComputedMember(key) || ENGINE_MEMBER.test(key))
   const members = Object.entries(summary ?? {}).map(([key, text]) => {
     if (!isWorded(key)) return [key, text]
     return [key.startsWith('firnlake.') ? key : redact(key), redact(text)]

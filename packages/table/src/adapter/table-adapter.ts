@@ -111,7 +111,7 @@ export interface TableAdapter {
   ): Promise<Result>
   /** Checks the options now, and returns the function that deletes what retention no longer covers. */
   prepareVacuum(call: 'vacuum' | 'maintain', options: ExpireOptions): Promise<() => Promise<CleanUpResult>>
-  readonly erase?: Eraser
+  readonly erase: Eraser
   verify(options: VerifyOptions): Promise<VerifyResult>
   footprint(options: MaintenanceOptions): Promise<Footprint>
 }

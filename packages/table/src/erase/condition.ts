@@ -11,9 +11,10 @@ import {
   withMissingFields,
 } from '@firnlake/model/schema/columns'
 import type { Field, Schema } from '@firnlake/model/schema/types'
+import { formatDatum } from '@firnlake/model/values/json-value'
 
-/** A shorter value is as likely to be part of a sentence by chance. */
-const MIN_REDACTED_LENGTH = 3
+/** By type. A shorter value, or one such as a date, is as likely to be part of a sentence by chance. */
+const MIN_REDACTED_LENGTH: Readonly<Record<string, number>> = { string: 3, int: 5, long: 5, uuid: 0 }
 
 /**
  * An erasure's condition, over all the columns that a table has had. A name means the current column, whatever it used
@@ -97,7 +98,7 @@ export class ErasureCondition {
     )
   }
 
-  /** Whether text, such as a commit's message, has a text value that is enough to make a row match. */
+  /** Whether text, such as a commit's message, has a value that is enough to make a row match. */
   mentions(text: string): boolean {
     return this.redact(text) !== text
   }
@@ -129,11 +130,11 @@ function holdsAlways(predicate: Predicate): boolean {
 
 function decisiveTexts(predicate: Predicate): string[] {
   if (predicate.kind === 'or') return predicate.operands.flatMap(decisiveTexts)
-  const isEquality = predicate.kind === 'compare' && predicate.op === '='
-  const values = predicate.kind === 'in' ? predicate.values : isEquality ? [predicate.value] : []
-  return values.filter(
-    (value): value is string => typeof value === 'string' && value.length >= MIN_REDACTED_LENGTH,
-  )
+  if (predicate.kind !== 'in' && (predicate.kind !== 'compare' || predicate.op !== '=')) return []
+  const { type } = predicate.field
+  return ('values' in predicate ? predicate.values : [predicate.value])
+    .map((value) => formatDatum(type, value))
+    .filter(({ length }) => length >= (MIN_REDACTED_LENGTH[type.kind] ?? Infinity))
 }
 
 function wholeWords(texts: readonly string[]): RegExp | undefined {

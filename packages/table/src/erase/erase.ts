@@ -31,7 +31,7 @@ export async function eraseRows(
   table.operations.requireWritable()
   throwIfAborted(options.signal)
   const { location } = await table.describe()
-  const report = await table.erase!(where, options)
+  const report = await table.erase(where, options)
   return {
     dryRun: options.dryRun ?? false,
     ...report,

@@ -125,3 +125,14 @@ test('a reader that keeps the catalog from being wiped is reported', async () =>
   expect((await table.erase(`part = '${ZELDA}'`)).unreached.join()).not.toContain('Another connection')
   expect(await tracesOf(ZELDA, folder)).toEqual([])
 })
+
+test('an id leaves messages and summaries, but not the members that engines go by', async () => {
+  const { table } = await peopleTable()
+  const summary = { user: '54321', order: '7654321', 'flink.max-committed-checkpoint-id': '54321' }
+  await table.append([person(54321)], { message: 'For user 54321.', summary })
+  await table.erase('id = 54321')
+  expect((await table.history())[3]).toMatchObject({
+    message: 'For user ….',
+    summary: { ...summary, user: '…' },
+  })
+})

@@ -3,7 +3,7 @@ import { openRestCatalog } from '@firnlake/catalog'
 import { serveCatalog } from '@firnlake/firnlake'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { IS_ZELDA, peopleTable, person } from '@firnlake/testkit/fixtures/erasure'
-import { hostedCatalog, isCommit } from '@firnlake/testkit/fixtures/hosted-catalog'
+import { hostedCatalog, isCommit, refusal } from '@firnlake/testkit/fixtures/hosted-catalog'
 import { ICEBERG_MODES } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
@@ -11,11 +11,11 @@ import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 
 /** The table through a server that offers only the protocol, and passes on no header of firnlake's. */
-async function hosted({ catalog }) {
+async function hosted({ catalog }, properties = {}) {
   const server = await serveCatalog(catalog, { port: 0 })
   onTestFinished(() => server.close())
   const host = await hostedCatalog(server.url)
-  const client = catalogOn(await openRestCatalog(host.url))
+  const client = catalogOn(await openRestCatalog(host.url, { properties }))
   onTestFinished(() => client.close())
   return { host, remote: await client.loadTable('db.t') }
 }
@@ -91,4 +91,21 @@ test.each([
   await table.erase(IS_ZELDA)
   await expectErased()
   expect([await idsOf(table), await idsOf(table, { snapshotId })]).toEqual([ids, [1, 4, 5, 6, 8]])
+})
+
+test('an erasure that adds no snapshot, and that a proxy delivers twice, keeps its new files', async () => {
+  const made = await peopleTable()
+  const { table, expectErased } = made
+  await table.createBranch('staged')
+  await table.append([person(8)], { branch: 'staged', summary: { 'wap.id': 'w' } })
+  await table.dropBranch('staged')
+  const { host, remote } = await hosted(made, { 'firnlake.replaces-snapshots': 'true' })
+  host.intercept = async (request, forward) => {
+    if (!isCommit(request)) return undefined
+    await forward()
+    return refusal(409)
+  }
+  expect(await remote.erase(IS_ZELDA)).toMatchObject({ rewrittenSnapshots: 4, keptFiles: [] })
+  expect(await table.history()).toHaveLength(4)
+  await expectErased()
 })
