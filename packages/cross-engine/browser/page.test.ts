@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from 'node:fs'
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openCatalog } from 'firnlake'
@@ -110,6 +111,28 @@ test('new tables and commits appear by themselves, beside a broken table and a s
   expect(await cellsOf(page, 'Changed rows')()).toEqual([['+', '1']])
   await page.getByRole('link', { name: 'Files' }).first().click()
   await sees(page, 'Delta Lake has no manifests')
+})
+
+test("another engine's commit that records no counts is shown as unknown, and is still compared", async () => {
+  const { folder, catalog } = await emptyWarehouse()
+  const table = await catalog.createTable('db.t', { schema: { id: 'int' }, format: 'delta' })
+  await table.append([{ id: 7 }])
+  const [[{ path, sizeInBytes: size }], { metadataLocation }] = [
+    await table.inspect.files(),
+    await table.describe(),
+  ]
+  copyFileSync(fileURLToPath(path), fileURLToPath(new URL('copy.parquet', path)))
+  const actions = [
+    { commitInfo: { operation: 'MERGE' } },
+    { remove: { path: basename(path), dataChange: true } },
+    { add: { path: 'copy.parquet', size, partitionValues: {}, modificationTime: 0, dataChange: true } },
+  ]
+  const next = fileURLToPath(metadataLocation).replace(/1\.json$/, '2.json')
+  writeFileSync(next, actions.map((action) => JSON.stringify(action)).join('\n'))
+  const { page, visit } = await open(folder)
+  await visit('/timeline', { table: 'db.t' })
+  await sees(commitRow(page, /^Merge/), 'rows unknown')
+  await sees(page, 'No row changed')
 })
 
 test('by keyboard alone, two commits are compared under a key, and the address keeps that', async () => {
