@@ -1,3 +1,6 @@
+import { encodeCheckpoint } from '@firnlake/delta/log/checkpoint-writer'
+import { versionPath } from '@firnlake/delta/protocol/log-files'
+import { adapterOf } from '@firnlake/table/table'
 import { describe, expect, test } from 'vitest'
 import { diskFull } from '../faults/watched-storage.js'
 import { isOnDisk } from '../fixtures/backend.js'
@@ -153,6 +156,20 @@ describe('erasing from a delta table beside other work', () => {
     // An object store has no drafts to delete, so there the checkpoint lands. The present is read from a later one.
     expect(await rowsIn(table)).toEqual(others(await rowsIn(rival)))
     if (!isOnDisk) await rival.erase(WHERE)
+    await expectErased(table, past, folder)
+  })
+
+  test('a checkpoint of the old files that lands meanwhile is rewritten too', async () => {
+    const { table, past, folder, storage } = await livedTable('plain')
+    const { log } = adapterOf(table)
+    const stale = await encodeCheckpoint(log, await log.at(3))
+    storage.before = async ({ method, target }) => {
+      if (method !== 'delete' || !/-\d{5}\.parquet$/.test(target)) return
+      storage.before = undefined
+      await storage.write(versionPath(log, 3, '.checkpoint.parquet'), [stale])
+    }
+    await table.erase(WHERE)
+    expect(storage.before).toBeUndefined()
     await expectErased(table, past, folder)
   })
 

@@ -4,16 +4,15 @@ import { once } from '../faults/watched-storage.js'
 import { isOnDisk } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
 import { goBack } from '../fixtures/formats.js'
-import { ICEBERG_MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
+import { MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
 import { idsOf, rowsOf } from '../fixtures/rows.js'
 import { tracesOf } from '../fixtures/traces.js'
 import { openTestCatalog } from '../fixtures/warehouse.js'
 import { sampled } from '../sweep.js'
 
-const LAYOUTS = [...ICEBERG_MODES]
 const rivalOf = async (folder) => (await openTestCatalog(folder)).catalog.loadTable('db.t')
 
-sampled(describe, { oneIn: 3 }).each(LAYOUTS)('erasing with %s', (_, properties) => {
+sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) => {
   test('takes a row out of every file, after a dry run that changes nothing', async () => {
     const { table, folder, commits, traceless, expectErased } = await peopleTable({ properties })
     const rival = await rivalOf(folder)

@@ -6,6 +6,7 @@ import type { FileStatus } from '@firnlake/model/storage/storage'
 import { isFarAfter } from '../log/clock-errors.js'
 import { type Commit, inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog, StampedState } from '../log/delta-log.js'
+import { erasureId } from '../log/erasure-id.js'
 import { noteLastCommit } from '../log/lost-commits.js'
 import type { DeltaState } from '../log/state.js'
 import type { Actions } from '../protocol/actions.js'
@@ -120,7 +121,13 @@ class CommitRun {
       throwIfAborted(this.#work.signal)
       const head = await this.#log.wholeHead(this.#work.writer ? RECHECKED_BY_WRITER : RECHECKED_COMMITS)
       const outdated = this.#operation?.files
-      this.#operation = await this.#work.prepare(head.state)
+      try {
+        this.#operation = await this.#work.prepare(head.state)
+      } catch (error) {
+        if (!(await this.#lostFileToErasure(error, head.state))) throw error
+        this.#countFailedAttempt(head.state, error)
+        continue
+      }
       await outdated?.discard()
       if (!this.#operation) return this.#unchanged(head)
       try {
@@ -133,6 +140,12 @@ class CommitRun {
         await this.#ensureLease()
       }
     }
+  }
+
+  /** An erasure deletes the files that it replaces at once, even those that the work is reading. */
+  async #lostFileToErasure(error: unknown, read: DeltaState): Promise<boolean> {
+    if (!hasCode(error, 'FILE_NOT_FOUND') || !this.#work.canRunAgain()) return false
+    return erasureId(await this.#log.latest()) !== erasureId(read)
   }
 
   /** Flushes the entry first and reads the head last, so that a rival has little time to take the next version. */

@@ -1,7 +1,7 @@
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FileStatus } from '@firnlake/model/storage/storage'
 import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
-import { commitInfo, conflict, type DeltaOperation, type Provenance } from '../commit/operation.js'
+import { commitInfo, conflict, type DeltaOperation } from '../commit/operation.js'
 import { fenceIn } from '../commit/retention.js'
 import { removeOf } from '../files/data-files.js'
 import { filePathKey } from '../files/paths.js'
@@ -21,7 +21,8 @@ export interface PreparedErasure {
   readonly files: StagedFiles
   /** The files to delete that no version has listed, which may be those of a write in progress. */
   readonly orphans: readonly FileStatus[]
-  readonly provenance: Omit<Provenance, 'operation'>
+  /** The matching rows of that version. */
+  readonly currentRows: number
 }
 
 /**
@@ -29,7 +30,7 @@ export interface PreparedErasure {
  * is false, since once the plan is carried out, the version before it has the same rows.
  */
 export async function beginErasure(log: DeltaLog, erasure: PreparedErasure): Promise<DeltaOperation> {
-  const { read, plan, files, orphans, provenance } = erasure
+  const { read, plan, files, orphans, currentRows } = erasure
   const id = newErasureId(log.runtime, read)
   await files.write(planPath(log, id), [encodePlan(plan)])
   const live = [...read.files().live.values()].filter((add) => fateOf(plan, add))
@@ -41,7 +42,11 @@ export async function beginErasure(log: DeltaLog, erasure: PreparedErasure): Pro
   }
   const actions = actionsOf({
     txns: [erasureTxn(id), ...(orphans.length > 0 ? [fence] : [])],
-    info: commitInfo(read.version, { ...provenance, operation: ERASE }),
+    info: commitInfo(read.version, {
+      operation: ERASE,
+      metrics: { 'firnlake.erased-rows': String(currentRows) },
+      ...plan.note,
+    }),
     removes: live.map((add) => removeOf(add, false, log.runtime.now())),
     adds: live.flatMap((add) => successorOf(plan, { ...add, dataChange: false })),
     // Another engine's rewrite of a file conflicts with its removal. If that is to leave the log, it conflicts with this.

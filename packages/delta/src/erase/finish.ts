@@ -1,5 +1,4 @@
 import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
-import { mapConcurrently } from '@firnlake/model/concurrency'
 import { throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { joinLocation } from '@firnlake/model/storage/location'
@@ -14,7 +13,7 @@ import { type ErasurePlan, planPath, readPlan } from '../log/erasure-plan.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf, type FileAction } from '../protocol/actions.js'
-import { listLog, logPath, objectStoreOf } from '../protocol/log-files.js'
+import { type Checkpoint, listLog, logPath, objectStoreOf } from '../protocol/log-files.js'
 import { deleteDrafts, deleteLeftovers, deleteSummaries } from './leftovers.js'
 import { LogRewriter } from './log-rewriter.js'
 import { fateOf, revisedState, settled, switched } from './revise.js'
@@ -53,7 +52,10 @@ export async function finishErasure(
   )
   const end: DeltaOperation['plan'] = async (now) =>
     erasureId(now) === id
-      ? actionsOf({ info: commitInfo(now.version, { operation: 'ERASE END' }), txns: [erasureTxn(id + 1)] })
+      ? actionsOf({
+          info: commitInfo(now.version, { operation: 'ERASE END', ...plan?.note }),
+          txns: [erasureTxn(id + 1)],
+        })
       : undefined
   await log.reload()
   await commitWork(log, { canRunAgain: () => false, prepare: async () => ({ plan: end }) })
@@ -70,21 +72,17 @@ async function rewriteLog(
   options: MaintenanceOptions,
 ): Promise<void> {
   const listing = await listLog(log)
-  const hasAny = (...lists: Iterable<FileAction>[]): boolean =>
-    lists.some((files) => [...files].some((file) => fateOf(plan, file)))
   const commits: { version: number; changes: boolean; hasOwnTime: boolean }[] = []
   for await (const [version, commit] of readCommits(log, listing.commits[0]!, listing.latest)) {
     throwIfAborted(options.signal)
     if (!commit) continue
-    const changes = version in plan.infos || hasAny(commit.adds, commit.removes, commit.changeFiles ?? [])
+    const changes =
+      version in plan.infos || namesAny(plan, commit.adds, commit.removes, commit.changeFiles ?? [])
     commits.push({ version, changes, hasOwnTime: inCommitTimestamp(commit) !== undefined })
   }
-  const checkpoints = await mapConcurrently(listing.checkpoints, 1, async (each) => {
-    const files = (await readCheckpoint(log, each).catch(unlessMissing))?.files()
-    return files && hasAny(files.live.values(), files.tombstones.values()) ? [each] : []
-  })
+  const checkpoints = await changingCheckpoints(log, plan, listing.checkpoints)
   const changed = commits.filter(({ changes }) => changes)
-  const newestFirst = [...changed, ...checkpoints.flat()].sort((a, b) => b.version - a.version)
+  const newestFirst = [...changed, ...checkpoints].sort((a, b) => b.version - a.version)
 
   const rewriter = new LogRewriter(log, latest, plan, options.signal)
   const tick = ticker(options, 'rewriting', newestFirst.length + changed.length)
@@ -107,4 +105,25 @@ async function rewriteLog(
     await rewriter.commit(version, (commit) => settled(plan, switched(plan, commit, plan.infos[version])))
     tick()
   }
+  // Another process may have made a checkpoint meanwhile from what it had cached.
+  const known = new Set(listing.checkpoints.map(({ version }) => version))
+  const late = (await listLog(log)).checkpoints.filter(({ version }) => !known.has(version))
+  for (const each of await changingCheckpoints(log, plan, late)) await rewriter.checkpoint(each)
+}
+
+async function changingCheckpoints(
+  log: DeltaLog,
+  plan: ErasurePlan,
+  checkpoints: readonly Checkpoint[],
+): Promise<Checkpoint[]> {
+  const changing: Checkpoint[] = []
+  for (const each of checkpoints) {
+    const files = (await readCheckpoint(log, each).catch(unlessMissing))?.files()
+    if (files && namesAny(plan, files.live.values(), files.tombstones.values())) changing.push(each)
+  }
+  return changing
+}
+
+function namesAny(plan: ErasurePlan, ...lists: Iterable<FileAction>[]): boolean {
+  return lists.some((files) => [...files].some((file) => fateOf(plan, file)))
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { getOrCreate } from '@firnlake/model/collections'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted, unlessMissing } from '@firnlake/model/errors'
@@ -119,7 +120,7 @@ export class Survey {
   #define(actions: Partial<DefiningActions>): DefiningActions {
     const last = this.definitions.at(-1) ?? this.latest
     const { protocol = last.protocol, metadata = last.metadata } = actions
-    if (last === this.latest || JSON.stringify({ protocol, metadata }) !== JSON.stringify(last))
+    if (last === this.latest || !isDeepStrictEqual({ protocol, metadata }, last))
       this.definitions.push({ protocol, metadata })
     return this.definitions.at(-1)!
   }

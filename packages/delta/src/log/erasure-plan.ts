@@ -24,6 +24,8 @@ export type ErasurePlan = {
   readonly infos: Readonly<Record<number, JsonObject>>
   /** The files to delete, by their paths within the table's folder. */
   readonly doomed: readonly string[]
+  /** For both of the erasure's commits. */
+  readonly note: { readonly message?: string; readonly author?: string }
 }
 
 /** Where an erasure's plan is. */

@@ -1,20 +1,22 @@
+import { consumersOf } from '@firnlake/delta/commit/consumers'
+import type { Step } from '@firnlake/delta/erase/survey'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import { objectStoreOf } from '@firnlake/delta/protocol/log-files'
+import { show } from '@firnlake/model/errors'
 import type { Eraser } from '../adapter/eraser.js'
 import type { KeptFile } from '../clean-up/delete-unneeded-files.js'
-import { countLiveRows } from '../erase/row-eraser.js'
 import type { Targets } from './erase-targets.js'
-import { versionOf } from './versions.js'
 
 const REDATED =
   'The object store dates the rewritten log anew, so other engines can reach earlier versions only by number. firnlake keeps their times.'
+const IN_DEFINITION =
+  'A table property of some version, or the id of an application, has a value of the condition. It stays in the log.'
 const STILL_WRITTEN =
   'Matching rows were still being written when the erasure ended. Stop their writer, and erase again.'
 
 /** Adds up the rounds of an erasure for its report. */
 export class ErasureTally {
   readonly #log: DeltaLog
-  readonly #signal: AbortSignal | undefined
   readonly #counts = {
     currentRows: 0,
     pastRows: 0,
@@ -26,32 +28,35 @@ export class ErasureTally {
   readonly #kept = new Map<string, KeptFile>()
   readonly #unreached = new Set<string>()
 
-  constructor(log: DeltaLog, signal: AbortSignal | undefined) {
+  constructor(log: DeltaLog) {
     this.#log = log
-    this.#signal = signal
   }
 
-  /** Counts a round's rows while its files are still there. The result adds them, once the round has been committed. */
-  async count({ survey, search, fates, infos, kept }: Targets): Promise<() => void> {
+  add({ survey, search, fates, infos, kept, currentRows }: Targets): void {
     const matches = [...search.matches.values()].filter(({ listed }) => fates.findings.has(listed))
-    const found = new Map(matches.map(({ file, positions }) => [file.path, positions]))
-    const currentRows = await countLiveRows(versionOf(this.#log, survey.latest), found, this.#signal)
-    const isRedated = survey.steps.some(
-      ({ version, info, added, removed }) =>
-        info?.inCommitTimestamp === undefined &&
-        info !== undefined &&
-        (version in infos || [...added, ...removed].some((file) => fates.findings.has(file))),
-    )
-    return () => {
-      const counts = this.#counts
-      counts.currentRows += currentRows
-      counts.pastRows += matches.reduce((sum, { positions }) => sum + positions.length, 0) - currentRows
-      counts.rewrittenFiles += matches.length
-      counts.rewrittenSnapshots += survey.countVersionsWith(new Set(matches.map(({ listed }) => listed)))
-      for (const each of kept) this.#kept.set(each.file, each)
-      for (const sentence of search.condition.unreached) this.#unreached.add(sentence)
-      if (isRedated && objectStoreOf(this.#log)) this.#unreached.add(REDATED)
-    }
+    const counts = this.#counts
+    counts.currentRows += currentRows
+    counts.pastRows += matches.reduce((sum, { positions }) => sum + positions.length, 0) - currentRows
+    counts.rewrittenFiles += matches.length
+    counts.rewrittenSnapshots += survey.countVersionsWith(new Set(matches.map(({ listed }) => listed)))
+    for (const each of kept) this.#kept.set(each.file, each)
+    for (const sentence of search.condition.unreached) this.#unreached.add(sentence)
+    const consumers = consumersOf(survey.latest).map(({ name }) => show(name))
+    if (consumers.length > 0)
+      this.#unreached.add(
+        `The consumers ${consumers.join(', ')} are not told. Erase the rows wherever they have put them.`,
+      )
+    const names = [
+      ...survey.definitions.flatMap(({ metadata }) => Object.values(metadata.configuration)),
+      ...survey.latest.txns.keys(),
+    ]
+    if (names.some((text) => search.condition.mentions(text))) this.#unreached.add(IN_DEFINITION)
+
+    const isRedated = ({ version, info, added, removed }: Step): boolean =>
+      info !== undefined &&
+      info.inCommitTimestamp === undefined &&
+      (version in infos || [...added, ...removed].some((file) => fates.findings.has(file)))
+    if (objectStoreOf(this.#log) && survey.steps.some(isRedated)) this.#unreached.add(REDATED)
   }
 
   deleted(files: number, bytes: number): void {

@@ -10,10 +10,12 @@ import type { JsonObject } from '@firnlake/model/json'
 import { canonicalLocation, isWithin, joinLocation } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
+import { countLiveRows } from '../erase/row-eraser.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 import { redactedInfos } from './erase-provenance.js'
 import { RowSearch } from './erase-search.js'
 import { scopeOf } from './vacuum.js'
+import { versionOf } from './versions.js'
 
 /** What one erasure remembers from one look at the table to the next. */
 export interface Memory {
@@ -28,6 +30,8 @@ export interface Targets {
   readonly survey: Survey
   readonly search: RowSearch
   readonly fates: Fates
+  /** The matching rows of that version. */
+  readonly currentRows: number
   readonly infos: Readonly<Record<number, JsonObject>>
   /** The files to delete, and those among them that no version has listed. */
   readonly doomed: readonly FoundFile[]
@@ -75,10 +79,11 @@ export async function findTargets(
     listed.has(canonicalLocation(path)) || isWithin(path, changeFolder)
   const { deletable, kept } = await scope.selectDeletable([...spare, ...strays], wasListed)
   const doomed = new Set(deletable.map(({ location }) => canonicalLocation(location)))
+  const explained = new Set(kept.map(({ file }) => file))
   for (const file of search.matches.keys()) {
     const path = canonicalLocation(file.path)
     if (doomed.has(path)) continue
-    if (!kept.some(({ file }) => file === path))
+    if (!explained.has(path))
       kept.push({ file: path, reason: "it is not among the files in the table's folder" })
     // Its tombstone tells readers that have cached an earlier version that it has gone.
     if (file.addedAt === undefined && !file.hasBounds) search.findings.delete(file)
@@ -93,9 +98,13 @@ export async function findTargets(
   const gone = [...fates.findings].flatMap(([{ path }, finding]) =>
     finding === 'all' && isWithin(path, log.location) && !present.has(canonicalLocation(path)) ? path : [],
   )
+  const positions = new Map(
+    Array.from(search.matches.values(), (match) => [match.file.path, match.positions]),
+  )
   return {
     survey,
     search,
+    currentRows: await countLiveRows(versionOf(log, latest), positions, options.signal),
     fates,
     infos: redactedInfos(survey, search.condition, (file) => fates.findings.has(file)),
     doomed: deletable,

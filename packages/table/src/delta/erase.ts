@@ -11,6 +11,7 @@ import { requireRemovableRows, requireWritable } from '@firnlake/delta/table/wri
 import { ticker } from '@firnlake/model/arguments/progress'
 import { hasCode } from '@firnlake/model/errors'
 import type { Filter } from '@firnlake/model/expression/sql-template'
+import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import { canonicalLocation } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import { noteOf } from '../adapter/commit-note.js'
@@ -43,14 +44,14 @@ export class DeltaErasure {
     this.#table = table
     this.#where = where
     this.#options = options
-    this.#tally = new ErasureTally(table.log, options.signal)
+    this.#tally = new ErasureTally(table.log)
   }
 
   async run(): ReturnType<Eraser> {
     const { log } = this.#table
     if (this.#options.dryRun) {
       const targets = await this.#retrying(async () => this.#find((await log.reload()).state))
-      await this.#tally.count(targets).then((add) => add())
+      this.#tally.add(targets)
       this.#tally.deleted(
         targets.doomed.length,
         targets.doomed.reduce((sum, { size }) => sum + size, 0),
@@ -73,32 +74,30 @@ export class DeltaErasure {
   /** Commits an erasure, unless there is nothing to erase or another is under way. */
   async #begin(): Promise<'begun' | 'clean' | 'busy'> {
     const copies = new Map<string, Copy>()
-    let addToTally = (): void => {}
+    let targets: Targets | undefined
     await this.#table.log.reload()
     const { commit, before } = await this.#table.operations.commit({
       signal: this.#options.signal,
       canRunAgain: () => true,
       prepare: async (latest) => {
-        addToTally = () => {}
         if (isErasing(latest)) return undefined
-        const targets = await this.#find(latest)
-        addToTally = await this.#tally.count(targets)
+        targets = await this.#find(latest)
         const { fates, infos, doomed } = targets
         if (fates.findings.size + Object.keys(infos).length + doomed.length === 0) return undefined
         const files = new StagedFiles(this.#table.log.storage)
-        return files.discardOnFailure(() => this.#prepare(targets, files, copies))
+        return files.discardOnFailure(() => this.#prepare(targets!, files, copies))
       },
     })
     // A look at a log that another erasure was rewriting proves nothing.
     const isBusy =
       isErasing(before) || (!commit && erasureId(await this.#table.log.latest()) !== erasureId(before))
-    if (!isBusy) addToTally()
+    if (!isBusy) this.#tally.add(targets!)
     return commit ? 'begun' : isBusy ? 'busy' : 'clean'
   }
 
   async #prepare(targets: Targets, files: StagedFiles, copies: Map<string, Copy>): Promise<DeltaOperation> {
     const [{ log }, { signal }] = [this.#table, this.#options]
-    const { survey, search, infos, doomed, checksums, orphans } = targets
+    const { survey, search, infos, doomed, checksums, orphans, currentRows } = targets
     const read = survey.latest
     // The commit deletes those of the last attempt's copies that this one does not take over.
     const earlier = new Map(copies)
@@ -128,20 +127,15 @@ export class DeltaErasure {
     })
     const within = (path: string): string =>
       canonicalLocation(path).slice(canonicalLocation(log.location).length + 1)
+    const { message, author } = noteOf(this.#options)
+    const redact = (text: string | undefined): string | undefined => text && search.condition.redact(text)
     const plan = {
       fates,
       infos,
       doomed: [...checksums, ...doomed.map(({ location }) => location)].map(within),
+      note: { message: redact(message), author: redact(author) },
     }
-    const { message, author } = noteOf(this.#options)
-    const redact = (text: string | undefined): string | undefined => text && search.condition.redact(text)
-    return beginErasure(log, {
-      read,
-      plan,
-      files,
-      orphans,
-      provenance: { message: redact(message), author: redact(author) },
-    })
+    return beginErasure(log, { read, plan, files, orphans, currentRows })
   }
 
   #find(latest: DeltaState): Promise<Targets> {
@@ -152,11 +146,12 @@ export class DeltaErasure {
 
   async #delete(files: readonly string[]): Promise<void> {
     const { signal, onProgress } = this.#options
-    const deleted = await deleteFiles(
-      this.#table.log.storage,
-      files.map((location) => ({ location })),
-      { signal, onProgress },
-    )
+    const { storage } = this.#table.log
+    const isChecksum = (file: string): boolean => file.endsWith('.crc')
+    // Hadoop's checksums are not in a dry run's count either.
+    await inDeleteBatches(storage, files.filter(isChecksum))
+    const counted = files.flatMap((location) => (isChecksum(location) ? [] : { location }))
+    const deleted = await deleteFiles(storage, counted, { signal, onProgress })
     this.#tally.deleted(deleted.deletedFiles.length, deleted.deletedBytes)
   }
 

@@ -188,6 +188,16 @@ test.each([
   expect(fingerprint(home)).toEqual(before)
 })
 
+test('reports the consumers, and a property that had the value', async () => {
+  const { table } = await people({ properties: { owner: SECRET } }, [1, 3])
+  await table.updateProperties({ remove: ['owner'] })
+  const commits = table.consume('billing')[Symbol.asyncIterator]()
+  await commits.next()
+  await commits.return()
+  const { unreached } = await table.erase(WHERE, { dryRun: true })
+  expect(unreached.join()).toMatch(/consumers "billing".*table property/)
+})
+
 test('a reader that follows from a cached version ends with the right files', async () => {
   const { table, log, home } = await people({}, [1, 3], [4, 6])
   const live = new Set([1, 2].flatMap((version) => log.actions(version, 'add').map(({ path }) => path)))

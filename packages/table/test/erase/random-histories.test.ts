@@ -1,13 +1,13 @@
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { goBack, isDelta, selecting } from '@firnlake/testkit/fixtures/formats'
 import { seededRandom } from '@firnlake/testkit/fixtures/random'
-import { ICEBERG_MODES, modeProperties, tableWith } from '@firnlake/testkit/fixtures/row-changes'
+import { MODES, modeProperties, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { rowsOf, times } from '@firnlake/testkit/fixtures/rows'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
 import { sampled } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
-const LAYOUTS = [['version 1', modeProperties(1, 'copy-on-write')], ...ICEBERG_MODES]
+const LAYOUTS = [['version 1', modeProperties(1, 'copy-on-write')], ...MODES]
 const SEED = process.env.FIRNLAKE_SEED ?? '1'
 const CASES = Number(process.env.FIRNLAKE_CASES ?? 12)
 const USERS = ['ann@one.example', 'bob@two.example', 'cyd@three.example', 'dee@four.example']
