@@ -56,10 +56,11 @@ export function nextMetadataFile(
   draft: TableDraft,
   baseBytes: number = approximateSize(base),
 ): { file: MetadataFile; unlogged: string[] } {
+  // Every earlier version leads to the erased rows. The erasure deletes those files itself, at once.
+  const isErasure = erasedMs(draft.metadata) !== erasedMs(base.metadata)
   const { kept, lost } = base.metadataLog.add(
     { location: draft.base.metadataLocation, timestampMs: base.metadata.lastUpdatedMs },
-    // Every version from before an erasure leads to the erased rows.
-    erasedMs(draft.metadata) === erasedMs(base.metadata) ? Math.max(1, logLimit(base, draft, baseBytes)) : 0,
+    isErasure ? 0 : Math.max(1, logLimit(base, draft, baseBytes)),
   )
   const file: MetadataFile = {
     metadata: draft.metadata,
@@ -71,7 +72,7 @@ export function nextMetadataFile(
   }
   return {
     file: withoutSnapshots(withReplacements(corrected(file, draft), draft), draft.removedSnapshots),
-    unlogged: lost.locations(),
+    unlogged: isErasure ? [] : lost.locations(),
   }
 }
 

@@ -66,12 +66,10 @@ export class ClientCommit implements Operation {
       await this.#inspect(snapshot, draft)
     }
     // Reading them shows that they lead nowhere outside the warehouse.
-    await walkSnapshots(
-      this.#service.confinement.storage,
-      draft.metadata,
-      [...draft.replacedSnapshots.values()],
-      {},
-    )
+    const replaced = [...draft.replacedSnapshots.values()]
+    await walkSnapshots(this.#service.confinement.storage, draft.metadata, replaced, {
+      onError: refuseUnreadable,
+    })
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
   }
@@ -121,12 +119,16 @@ export class ClientCommit implements Operation {
         }
       }
     } catch (error) {
-      if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST', 'CORRUPT_METADATA')) throw error
-      throw badRequest(`Snapshot ${snapshotId} cannot be read, so it was not committed. ${error.message}`)
+      refuseUnreadable(error, snapshot)
     }
     checkAdditions(snapshot, addedFiles)
     this.#inspected.add(snapshotId)
   }
+}
+
+function refuseUnreadable(error: unknown, { snapshotId }: Snapshot): never {
+  if (!hasCode(error, 'FILE_NOT_FOUND', 'CORRUPT_MANIFEST', 'CORRUPT_METADATA')) throw error
+  throw badRequest(`Snapshot ${snapshotId} cannot be read, so it was not committed. ${error.message}`)
 }
 
 /**

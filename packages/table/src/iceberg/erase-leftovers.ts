@@ -2,23 +2,32 @@ import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { filterInSteps } from '@firnlake/model/concurrency'
 import { unlessMissing } from '@firnlake/model/errors'
-import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
-import { canonicalLocation, fileNameOf, folderOf, isLocal, isWithin } from '@firnlake/model/storage/location'
-import type { FoundFile } from '@firnlake/model/storage/storage'
+import {
+  canonicalLocation,
+  fileNameOf,
+  folderOf,
+  isLocal,
+  isWithin,
+  realLocation,
+} from '@firnlake/model/storage/location'
+import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { heldSnapshots } from '@firnlake/planner/erasure/history-eraser'
 import type { EraseOptions } from '../adapter/eraser.js'
 import { deleteFiles, type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
-import { DeletionScope } from '../clean-up/deletion-scope.js'
+import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { readJournal } from './erase-journal.js'
 import type { ErasedSnapshots } from './erase-snapshots.js'
 import { taintedStrays } from './erase-strays.js'
 import { doubtfulFiles, formerFiles, spentMarkers } from './former-files.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
+import type { Lineage } from './metadata-lineage.js'
 import { neededFiles } from './needed-files.js'
 import { foldersOf } from './purge.js'
 import { filesOn, pruneWaitingLists, waitingLists } from './thinned-files.js'
 import { fence, lineageOf } from './vacuum.js'
+
+const LANDING_MS = 1000
 
 /** What came of deleting an erasure's files. */
 export interface Leftovers {
@@ -37,18 +46,13 @@ export async function deleteLeftovers(
 ): Promise<Leftovers> {
   const catalog = table.catalog('erase')
   const [{ storage, runtime }, { signal, dryRun }, start] = [catalog, options, await table.load()]
-  const folders = foldersOf(start)
-  const journal = await readJournal(storage, start.metadata)
+  const [folders, journal] = [foldersOf(start), await readJournal(storage, start.metadata)]
+  const isReplaced = (file: string): boolean =>
+    obsolete.has(file) || released.has(file) || journal.lists(file)
+  const hadRows = obsolete.size + released.size + journal.parts.length > 0
   const scope = await DeletionScope.of(catalog, folders)
-  const present = new Map(scope.found.map((file) => [canonicalLocation(file.location), file]))
-  const isReplaced = (location: string): boolean =>
-    obsolete.has(location) || released.has(location) || journal.lists(location)
-  // Other tables may write to the same `write.data.path`, so there only the table's own files are looked at.
-  for (const folder of [folders.dataFolder, folders.metadataFolder])
-    for (const file of isWithin(folder, folders.location) ? [] : await storage.walk(folder)) {
-      const location = canonicalLocation(file.location)
-      if (isReplaced(location) || scope.wrote(location)) present.set(location, file)
-    }
+  const isOwn = (file: string): boolean => isReplaced(file) || scope.wrote(file)
+  const present = await filesIn(storage, folders, scope, isOwn)
 
   // Read after the listing, so that a file committed meanwhile is known to be needed.
   const lineage = await lineageOf('erase', table)
@@ -58,66 +62,42 @@ export async function deleteLeftovers(
   for (const file of await reachableFiles(storage, metadata, held, { onError: unlessMissing }))
     needed.add(file)
   for (const file of dryRun ? [...obsolete, ...released] : []) needed.delete(file)
-  const spare = await unneeded(
-    Array.from(present, ([location, file]) => ({ ...file, location })),
-    needed,
-    present,
-  )
-  const hadRows = obsolete.size + released.size + journal.parts.length > 0
+  const spare = await unneeded([...present.values()], needed, present)
+
+  // Old metadata goes, and with it the proof that files which another engine expired are the table's. So those go too.
   const former = await formerFiles(
     storage,
     lineage,
     spare.map(({ location }) => location),
     needed,
-    (location) => isReplaced(location) || scope.wrote(location),
+    isOwn,
     signal,
   )
-  const waiting = await filesOn(storage, metadata, await waitingLists(storage, metadata))
-  const wasListed = (location: string): boolean =>
-    isReplaced(location) || former.has(location) || waiting.has(location)
-
-  // Old metadata goes, and with it the proof that files which another engine expired are the table's. So those go too.
-  const crashed = new Set(lineage.markers.values())
-  const versionOf = (location: string): number =>
-    parseMetadataFileName(fileNameOf(location))?.version ?? Infinity
-  const isOutdated = (location: string): boolean =>
-    former.has(location) ||
-    (crashed.has(location) && versionOf(location) <= versionOf(lineage.latest.location))
+  const lost = lostCommits(lineage)
   const isDue = ({ location }: FoundFile): boolean =>
-    isReplaced(location) || (hadRows && isOutdated(location))
-  const strays = await taintedStrays(await filterInSteps(spare, (file) => !isDue(file)), {
-    storage,
-    runtime,
-    signal,
-    condition,
-    nameMapping: nameMappingOf(metadata.properties),
-    metadata,
-    needed,
-    hadRows,
-  })
-  const doubts = await doubtfulFiles(storage, lineage, needed, signal)
+    isReplaced(location) || (hadRows && (former.has(location) || lost.has(location)))
+  const context = { storage, runtime, signal, condition, metadata, needed, hadRows }
+  const strays = await taintedStrays(await filterInSteps(spare, (file) => !isDue(file)), context)
+  const waiting = await filesOn(storage, metadata, await waitingLists(storage, metadata))
+  const wasListed = (file: string): boolean => isReplaced(file) || former.has(file) || waiting.has(file)
   let { deletable, kept } = await scope.selectDeletable(
     [...(await filterInSteps(spare, isDue)), ...strays],
     wasListed,
-    doubts,
+    await doubtfulFiles(storage, lineage, needed, signal),
   )
 
-  // What no version ever listed may belong to a write in progress.
   const orphans = deletable.filter((file) => !wasListed(file.location) && !isDue(file))
   if (orphans.length > 0 && !dryRun) {
-    await table.commit(fence(table, orphans, !catalog.replacesSnapshots), signal)
+    await fenceOff(table, orphans, options)
     deletable = await unneeded(deletable, await neededFiles(table, options), present)
   }
   const { deletedFiles, deletedBytes } = await deleteFiles(storage, deletable, options)
   if (!dryRun) {
-    // Hadoop keeps a hidden checksum beside each file, which would keep a partition's folder from going.
-    const checksums = deletedFiles.flatMap((location) =>
-      scope.wrote(location) || !isLocal(location) ? [] : `${folderOf(location)}/.${fileNameOf(location)}.crc`,
-    )
     const markers = await spentMarkers(storage, lineage, deletable, runtime.now())
+    const checksums = deletedFiles.filter((file) => isLocal(file) && !scope.wrote(file)).map(checksumOf)
     await inDeleteBatches(storage, [...checksums, ...markers.map(({ location }) => location)])
-    for (const location of deletedFiles) present.delete(location)
-    await pruneWaitingLists(table, metadata, (location) => present.has(location))
+    const deleted = new Set(deletedFiles)
+    await pruneWaitingLists(table, metadata, (file) => present.has(file) && !deleted.has(file))
     await storage.deleteEmptyFolders(folders.dataFolder)
     if (!kept.some(({ file }) => isReplaced(file))) await inDeleteBatches(storage, journal.parts)
   }
@@ -128,10 +108,45 @@ export async function deleteLeftovers(
     else if (!present.has(file) && (await storage.stat(file).catch(unlessMissing)))
       kept.push({ file, reason: "it is outside the table's folders" })
   }
-  return {
-    deletedFiles: deletedFiles.length,
-    deletedBytes,
-    keptFiles: kept,
-    hasOutsideFiles: journal.hasOutsideFiles,
-  }
+  const { hasOutsideFiles } = journal
+  return { deletedFiles: deletedFiles.length, deletedBytes, keptFiles: kept, hasOutsideFiles }
+}
+
+/** The files in a table's folders, by `canonicalLocation`. Other tables may share a folder outside its location, so there only its own count. */
+async function filesIn(
+  storage: Storage,
+  { location: root, dataFolder, metadataFolder }: TableFolders,
+  { found }: DeletionScope,
+  isOwn: (location: string) => boolean,
+): Promise<Map<string, FoundFile>> {
+  const canonical = (file: FoundFile): FoundFile => ({ ...file, location: canonicalLocation(file.location) })
+  const lists = [found.map(canonical)]
+  for (const folder of [dataFolder, metadataFolder])
+    if (!isWithin(realLocation(folder), realLocation(root)))
+      lists.push((await storage.walk(folder)).map(canonical).filter(({ location }) => isOwn(location)))
+  return new Map(lists.flat().map((file) => [file.location, file]))
+}
+
+/** The metadata files of commits that were never acknowledged, and can no longer land. */
+function lostCommits({ markers, latest }: Lineage): Set<string | undefined> {
+  const versionOf = (file = ''): number => parseMetadataFileName(fileNameOf(file))?.version ?? Infinity
+  return new Set([...markers.values()].filter((file) => versionOf(file) <= versionOf(latest.location)))
+}
+
+/** What no version ever listed may belong to a write in progress. That gets a moment to land, and after the fence it cannot. */
+async function fenceOff(
+  table: IcebergAdapter,
+  orphans: readonly FoundFile[],
+  options: EraseOptions,
+): Promise<void> {
+  const { runtime, replacesSnapshots } = table.catalog('erase')
+  const newestMs = orphans.reduce((most, { modifiedMs }) => Math.max(most, modifiedMs), 0)
+  const waitMs = Math.min(LANDING_MS, newestMs + LANDING_MS - runtime.now())
+  if (waitMs > 0) await runtime.sleep(waitMs)
+  await table.commit(fence(table, orphans, !replacesSnapshots), options.signal)
+}
+
+/** The hidden file that Hadoop keeps beside each, which would keep a partition's folder from going. */
+function checksumOf(location: string): string {
+  return `${folderOf(location)}/.${fileNameOf(location)}.crc`
 }

@@ -4,16 +4,17 @@ import { partitioningOf, type TableMetadata } from '@firnlake/format/metadata/ta
 import { mapConcurrently } from '@firnlake/model/concurrency'
 import { hasCode } from '@firnlake/model/errors'
 import type { Runtime } from '@firnlake/model/runtime'
+import { nameMappingOf } from '@firnlake/model/schema/name-mapping'
 import { bearsMark } from '@firnlake/model/storage/file-marks'
 import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
-import type { FoundFile } from '@firnlake/model/storage/storage'
+import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { ErasureCondition } from '../erase/condition.js'
-import type { RowSource } from '../erase/row-eraser.js'
 import { straysWithRows } from '../erase/stray-rows.js'
 
 /** What is known of a table when its unneeded files are judged. */
-export interface StrayContext extends RowSource {
+interface StrayContext {
+  readonly storage: Storage
   readonly runtime: Runtime
   readonly signal: AbortSignal | undefined
   readonly metadata: TableMetadata
@@ -35,7 +36,8 @@ export async function taintedStrays(
   const { storage, metadata, condition, needed, hadRows } = context
   const named = (pattern: RegExp): FoundFile[] =>
     strays.filter(({ location }) => pattern.test(fileNameOf(location)))
-  const tainted = new Set(await straysWithRows(named(/\.parquet$/), condition, context))
+  const source = { ...context, nameMapping: nameMappingOf(metadata.properties) }
+  const tainted = new Set(await straysWithRows(named(/\.parquet$/), condition, source))
   // Our delete files have no values but the partition's, in the paths of their data files. Other engines' may have any.
   const isPartitioned = metadata.partitionSpecs.some(({ fields }) => fields.length > 0)
   for (const file of hadRows || tainted.size > 0 ? named(/(-deletes\.parquet|\.puffin|\.stats|\.orc)$/) : [])

@@ -1,15 +1,26 @@
-import { copyFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
+import { backupWarehouse, rebuildCatalog } from '@firnlake/firnlake'
 import { localPath } from '@firnlake/model/storage/location'
 import { adapterOf } from '@firnlake/table/table'
+import { gate } from '@firnlake/testkit/faults/watched-storage'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '@firnlake/testkit/fixtures/erasure'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { plainParquet } from '@firnlake/testkit/fixtures/shared-table'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { streamedTable } from '@firnlake/testkit/fixtures/thinning'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
-import { addInPlace, dataPaths, homeOf, range } from '@firnlake/testkit/fixtures/upkeep'
+import { addInPlace, dataPaths, homeOf, keptTable, range, tableIn } from '@firnlake/testkit/fixtures/upkeep'
 import { Int32, Table, Utf8, vectorFromArray } from 'apache-arrow'
 import { expect, onTestFinished, test } from 'vitest'
 
@@ -135,4 +146,44 @@ test('an id leaves messages and summaries, but not the members that engines go b
     message: 'For user ….',
     summary: { ...summary, user: '…' },
   })
+})
+
+test('files go that a link leads to in place of the data folder', async () => {
+  const { table, expectErased } = await peopleTable()
+  const [data, elsewhere] = [join(await homeOf(table), 'data'), join(tempFolder(), 'data')]
+  renameSync(data, elsewhere)
+  symlinkSync(elsewhere, data)
+  expect(await table.erase(IS_ZELDA)).toMatchObject({ keptFiles: [] })
+  await expectErased()
+  expect(await tracesOf(ZELDA, elsewhere)).toEqual([])
+})
+
+test('an append that has just written a matching row gets a moment to land', async () => {
+  const { table, rival, storage, clock } = await keptTable()
+  const [written, resumed] = [gate(), gate()]
+  onTestFinished(resumed.open)
+  storage.before = ({ method }) => method === 'flush' && (written.open() ?? resumed.opened)
+  const append = table.append([{ id: 1, part: ZELDA, v: 0 }])
+  await written.opened
+  const { sleep } = clock
+  clock.sleep = async (ms) => {
+    clock.sleep = sleep
+    resumed.open()
+    await append
+    await sleep(ms)
+  }
+  expect(await rival.erase(`part = '${ZELDA}'`)).toMatchObject({ deletedFiles: 0 })
+  expect(await idsOf(table)).toEqual([1])
+})
+
+test('an erased table can be backed up, and its catalog rebuilt', async () => {
+  const { table, catalog, folder, commits } = await peopleTable()
+  await table.erase(IS_ZELDA)
+  const backup = join(tempFolder(), 'backup')
+  await backupWarehouse(folder, backup)
+  await catalog.close()
+  rmSync(join(folder, 'catalog.db'))
+  expect(await rebuildCatalog(folder)).toMatchObject([{ name: 'db.t', doubts: [] }])
+  for (const each of [folder, backup])
+    expect(await idsOf(await tableIn(each), { snapshotId: commits[0].snapshotId })).toEqual([1, 3, 4])
 })

@@ -2,10 +2,13 @@ import { Readable } from 'node:stream'
 import { openRestCatalog } from '@firnlake/catalog'
 import { serveCatalog } from '@firnlake/firnlake'
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { snapshotToJson } from '@firnlake/format/metadata/snapshot'
+import { stringifyJson } from '@firnlake/model/json'
 import { IS_ZELDA, peopleTable, person } from '@firnlake/testkit/fixtures/erasure'
 import { hostedCatalog, isCommit, refusal } from '@firnlake/testkit/fixtures/hosted-catalog'
 import { ICEBERG_MODES } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
 import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
@@ -108,4 +111,27 @@ test('an erasure that adds no snapshot, and that a proxy delivers twice, keeps i
   expect(await remote.erase(IS_ZELDA)).toMatchObject({ rewrittenSnapshots: 4, keptFiles: [] })
   expect(await table.history()).toHaveLength(4)
   await expectErased()
+})
+
+test('the server replaces only the manifest list and summary of a snapshot that it has', async () => {
+  const { catalog, core, traceless } = await peopleTable()
+  const server = await serveCatalog(catalog, { port: 0 })
+  onTestFinished(() => server.close())
+  const [snapshot] = await (await core.loadTable('db.t')).history.snapshots()
+  for (const [change, status] of [
+    [{ sequenceNumber: 9 }, 400],
+    [{ manifestList: `${snapshot.manifestList}.missing` }, 400],
+    [{ manifestList: `${tempFolder()}/snap-1.avro` }, 403],
+    [{ snapshotId: 1n }, 409],
+  ]) {
+    const updates = [{ action: 'replace-snapshots', snapshots: [snapshotToJson({ ...snapshot, ...change })] }]
+    const request = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: stringifyJson({ requirements: [], updates }),
+    }
+    expect(await traceless(() => fetch(`${server.url}/v1/namespaces/db/tables/t`, request))).toMatchObject({
+      status,
+    })
+  }
 })
