@@ -160,6 +160,19 @@ describe('erasing from an Iceberg table', () => {
     ])
   })
 
+  test('leaves a revert no erased row to bring back, even one that has begun', async () => {
+    const { table, folder, storage, expectErased } = await peopleTable()
+    const { snapshotId } = await table.delete('id <= 4')
+    const erase = once(async () => (await rivalOf(folder)).erase(IS_ZELDA))
+    storage.before = ({ method }) => method === 'flush' && erase()
+    expect(await table.revert(snapshotId)).toMatchObject({ insertedRows: 2 })
+    await expectErased()
+    expect(await table.diff({ from: snapshotId }).summary()).toMatchObject({
+      insertedRows: 2,
+      deletedRows: 0,
+    })
+  })
+
   test('reads and writes only the files that can hold the row', async () => {
     const { table, storage } = await peopleTable()
     const spared = [(await table.scan({ where: 'id = 5' }).plan())[0].path]

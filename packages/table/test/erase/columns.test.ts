@@ -1,10 +1,14 @@
+import { inputBatches } from '@firnlake/data/write/input'
+import { writeDataFiles } from '@firnlake/data/write/table-writer'
+import { currentSchema, partitioningOf, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '@firnlake/testkit/fixtures/erasure'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { selecting } from '@firnlake/testkit/fixtures/formats'
 import { DELETION_VECTORS, tableWith } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf, rowsOf } from '@firnlake/testkit/fixtures/rows'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
-import { deleteByKey } from '@firnlake/testkit/fixtures/upkeep'
+import { deleteByKey, homeOf } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 
 describe('erasing after the columns have changed', () => {
@@ -114,5 +118,33 @@ describe("erasing among another engine's deletes", () => {
     await table.erase(IS_ZELDA)
     await expectErased()
     expect(await idsOf(table)).toEqual([1, 5])
+  })
+
+  test('takes the row out of a position delete that has outlasted its data file', async () => {
+    const { table, core, folder } = await peopleTable()
+    const [{ _file, _pos }] = await rowsOf(table, { select: ['_file', '_pos'], where: 'id = 2' })
+    const state = await core.loadTable('db.t')
+    const row = {
+      id: 2147483544,
+      name: 'row',
+      required: true,
+      type: { kind: 'struct', fields: currentSchema(state.metadata).fields },
+    }
+    const [files, { runtime }] = [new StagedFiles(core.storage), core]
+    const target = {
+      files,
+      folder: await homeOf(table),
+      newFileName: () => 'rows',
+      partitioning: partitioningOf(state.metadata),
+      properties: {},
+    }
+    const deletes = [{ file_path: `${_file}.gone`, pos: _pos, row: person(2) }]
+    const [file] = await writeDataFiles(inputBatches(deletes, [...POSITION_DELETE_FIELDS, row], 't'), target)
+    await core.commit(
+      'db.t',
+      await prepareSnapshot(state, [{ ...file, content: 'position-deletes' }], { files, runtime }),
+    )
+    await table.erase(IS_ZELDA)
+    expect([await tracesOf(ZELDA, folder), await idsOf(table)]).toEqual([[], [1, 4, 5, 6]])
   })
 })
