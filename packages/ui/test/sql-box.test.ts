@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { Lease } from '@firnlake/sql/duckdb/connections'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { expect, test, vi } from 'vitest'
-import { SqlSession } from '../src/engine/internals.js'
 import { served } from './support/served.js'
 
 test('it changes nothing and reaches no file, whatever the catalog allows', async () => {
@@ -54,7 +54,7 @@ test('a download that fails after its first rows does not look whole', async () 
 
 test.each(['query', 'download'])('leaving a %s stops DuckDB', async (name) => {
   const { post } = await served()
-  using run = vi.spyOn(SqlSession.prototype, 'run')
+  using ends = vi.spyOn(Lease.prototype, 'end')
   const leaving = new AbortController()
   const before = process.cpuUsage().user
   const answer = post(
@@ -63,8 +63,9 @@ test.each(['query', 'download'])('leaving a %s stops DuckDB', async (name) => {
     leaving.signal,
   )
   await expect.poll(() => process.cpuUsage().user - before, { timeout: 60_000 }).toBeGreaterThan(500_000)
+  ends.mockClear()
   leaving.abort()
   await expect(answer).rejects.toThrow('aborted')
   // It would run for years.
-  await expect.poll(() => run.mock.settledResults[0].type, { timeout: 60_000 }).not.toBe('incomplete')
+  await expect.poll(() => ends.mock.calls, { timeout: 60_000 }).toContainEqual([false])
 })

@@ -7,17 +7,22 @@ import { parseScript } from '@firnlake/sql/syntax/parse-script'
 import { type Catalog, sqlSettingsOf } from '@firnlake/table/catalog'
 import { rowsSource, type Source } from './sources.js'
 
+/** What a query runs with. Whether it may read files is by default the catalog's setting. */
+export interface QueryAccess {
+  readonly signal?: AbortSignal | undefined
+  readonly allowFiles?: boolean
+}
+
 /** Lends `use` the rows of one statement that changes nothing. */
 export async function withQuerySource<Result>(
   catalog: Catalog,
   sql: string,
-  signal: AbortSignal | undefined,
+  { signal, allowFiles = sqlSettingsOf(catalog).allowFiles ?? false }: QueryAccess,
   use: (source: Source) => Promise<Result>,
 ): Promise<Result> {
   const [statement, ...more] = parseScript(sql, undefined)
   if (!statement || more.length > 0 || effectOf(statement) !== 'query')
     throw invalidArgument('--sql takes one query. Run other statements with firnlake sql.')
-  const { allowFiles = false } = sqlSettingsOf(catalog)
   return withOwnContext({ catalog, signal, allowFiles }, async (context) => {
     // SHOW and DESCRIBE do not run in DuckDB.
     if (statement.kind !== 'query') return use(rowsSource(await execute(statement, context), signal))

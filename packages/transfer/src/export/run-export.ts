@@ -15,6 +15,7 @@ import { encodingOf } from './encodings.js'
 import type { ExportResult, ExportWatch } from './options.js'
 import { partitionsOf, splitFields } from './partitions.js'
 import type { ExportPlan } from './plan.js'
+import type { QueryAccess } from './query-source.js'
 import { type Source, scanSource } from './sources.js'
 import { writeWholeFile } from './whole-file.js'
 import { writeWholeFolder } from './whole-folder.js'
@@ -48,12 +49,10 @@ export async function exportQuery(
   catalog: Catalog,
   sql: string,
   plan: ExportPlan,
-  watch: ExportWatch,
+  watch: ExportWatch & QueryAccess,
 ): Promise<ExportResult> {
   const { withQuerySource } = await import('./query-source.js')
-  return withQuerySource(catalog, sql, watch.signal, (source) =>
-    runExport(source, plan, { ...watch, catalog }),
-  )
+  return withQuerySource(catalog, sql, watch, (source) => runExport(source, plan, { ...watch, catalog }))
 }
 
 async function runExport(source: Source, plan: ExportPlan, job: Job): Promise<ExportResult> {

@@ -1,5 +1,5 @@
-import { Readable } from 'node:stream'
-import { finished } from 'node:stream/promises'
+import { once } from 'node:events'
+import { PassThrough } from 'node:stream'
 import { FirnlakeError, invalidArgument, messageOf } from '@firnlake/model/errors'
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify'
 import { z } from 'zod'
@@ -33,12 +33,16 @@ export function addApiRoutes(app: FastifyInstance, shared: Omit<Context, 'signal
   }
 
   app.post('/api/download', async ({ body }, reply) => {
-    await queryAsCsv(checked(REQUESTS.query, body).sql, contextOf(reply), async (csv) => {
-      const stream = Readable.from(csv, { objectMode: false })
-      reply.type('text/csv; charset=utf-8').send(stream)
+    const [{ sql }, context, csv] = [checked(REQUESTS.query, body), contextOf(reply), new PassThrough()]
+    reply.type('text/csv; charset=utf-8').send(csv)
+    await queryAsCsv(sql, context, {
+      async append(chunks) {
+        for (const chunk of chunks)
+          if (!csv.write(chunk)) await once(csv, 'drain', { signal: context.signal })
+      },
+      close: async () => void csv.end(),
       // Fastify reports a failure. Once rows have been sent it cuts the connection, so half a result never looks whole.
-      await finished(stream).catch(() => undefined)
-    })
+    }).catch((error) => csv.destroy(error))
     return reply
   })
 
