@@ -1,8 +1,7 @@
-import type { FileInfo } from '@firnlake/firnlake'
-import { toText } from '../engine/internals.js'
 import { stampOf } from '../timeline/timelines.js'
 import { asOf, type Calls, versionOf } from './call.js'
 import { cellOf, columnsOf, PAGE_SIZE, pageOf, rowOf, streamedPage } from './pages.js'
+import { partitionSpeller } from './partition-text.js'
 
 /** What a table holds, and where. */
 export const tableCalls: Calls<
@@ -54,6 +53,7 @@ export const tableCalls: Calls<
   },
 
   async partitions({ table, at, offset }, { signal }) {
+    const partitionText = await partitionSpeller(table)
     const partitions = (await table.inspect.partitions({ ...asOf(table, at), signal }))
       .map((each) => ({ ...each, partition: partitionText(each.partition) }))
       .sort((a, b) => IN_NATURAL_ORDER.compare(a.partition, b.partition))
@@ -73,6 +73,7 @@ export const tableCalls: Calls<
   },
 
   async files({ table, at, manifest, offset }, { signal }) {
+    const partitionText = await partitionSpeller(table)
     const files = await table.inspect.files({ ...asOf(table, at), manifest, signal })
     return pageOf(files, offset, ({ columns, partition, ...file }) => ({
       ...file,
@@ -85,9 +86,3 @@ export const tableCalls: Calls<
 }
 
 const IN_NATURAL_ORDER = new Intl.Collator('en', { numeric: true })
-
-function partitionText(partition: FileInfo['partition']): string {
-  return Object.entries(partition)
-    .map(([name, value]) => `${name}=${toText(value)}`)
-    .join(', ')
-}
