@@ -21,6 +21,8 @@ test('the token leaves the address, serves reloads and new tabs, and is asked fo
   const { folder } = await emptyWarehouse()
   const { page, origin, stop } = await open(folder)
   await sees(page, 'no tables yet')
+  await page.setViewportSize({ width: 360, height: 640 })
+  expect(await page.locator('.top').evaluate((bar) => bar.scrollWidth)).toBe(360)
   expect(page.url()).toBe(`${origin}/`)
   expect(await page.context().cookies()).toEqual([])
   const tab = await page.context().newPage()

@@ -43,7 +43,11 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     expect(await counts()).toEqual([10, 20, 30])
 
     await commitRow(page, 'Load').click()
+    await page.route('**/api/diffRows', () => undefined)
     await press(page, 'Roll back to here')
+    await dialog.getByRole('button', { name: 'All changes' }).waitFor()
+    expect(await dialog.getByRole('button', { name: 'Roll back' }).isDisabled()).toBe(true)
+    await page.unroute('**/api/diffRows')
     await expect.poll(cellsOf(dialog, 'Changed rows')).toEqual([['−', '3', '30']])
     await press(dialog, 'Roll back')
     await sees(commitRow(page, 'Good job'), format === 'delta' ? 'undone' : 'rolled back')
@@ -60,5 +64,25 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     await page.keyboard.press('Enter')
     await sees(commitRow(page, 'Load'), 'known-good')
     expect(await table.scan({ ref: 'known-good' }).count()).toBe(2)
+
+    await commitRow(page, 'Rolled back to').click()
+    await expect.poll(cellsOf(page, 'Changed rows')).toEqual([['−', '3', '30']])
+  })
+
+  test('erased rows leave the views that are open', async () => {
+    const catalog = await warehouse.open({ durable: false })
+    const data = [{ id: 1 }, { id: 2 }]
+    const table = await catalog.createTable('db.visits', { schema: { id: 'int' }, data, format })
+    const { page, visit } = await open(warehouse.folder)
+    await visit('/timeline', { table: 'db.visits' })
+    await expect.poll(cellsOf(page, 'Changed rows')).toHaveLength(2)
+    await table.erase('id = 1')
+    await expect.poll(cellsOf(page, 'Changed rows')).toEqual([['+', '2']])
+    await commitRow(page, 'erasure').waitFor()
+
+    await page.getByRole('link', { name: 'Rows as of here' }).click()
+    await expect.poll(cellsOf(page, 'Rows')).toEqual([['2']])
+    await table.erase('id = 2')
+    await sees(page, 'The table has no rows')
   })
 })

@@ -1,6 +1,7 @@
 import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { beforeSwap, watchedStorage } from '@firnlake/testkit/faults/watched-storage'
 import { openCore } from '@firnlake/testkit/fixtures/backend'
+import { EVOLVING_FORMATS, inFormat } from '@firnlake/testkit/fixtures/formats'
 import { openTestCatalog } from '@firnlake/testkit/fixtures/warehouse'
 import { describe, expect, test } from 'vitest'
 import { idOf, served } from './support/served.js'
@@ -65,4 +66,45 @@ test('a rollback on Delta Lake is recorded as a restore', async () => {
     { operation: 'RESTORE', before: commits[2], notes: [`restores version ${commits[0]}`] },
     { isMain: false, notes: [expect.stringContaining('undone')] },
   ])
+})
+
+test.each(EVOLVING_FORMATS)(
+  "on %s, a revert's preview has the rows that it commits, after columns were renamed and dropped",
+  async (_, properties) => {
+    const { catalog, call } = await served()
+    const schema = { id: 'int', n: 'int', gone: 'int' }
+    const table = await catalog.createTable('db.t', inFormat({ schema, properties }))
+    const from = idOf(await table.append([1, 2].map((id) => ({ id, n: 0, gone: 0 }))))
+    const changed = [1, 2].map((id) => ({ id, n: id - 1, gone: 9 }))
+    const to = idOf(await table.upsert(changed, { on: ['id'] }))
+    await table.renameColumn('id', 'key')
+    await table.dropColumn('gone')
+
+    const range = { table: 'db.t', from, to, asRevert: true }
+    const { suggested: on } = await call('diffKey', range)
+    const { items } = await call('diffRows', { ...range, on })
+    expect(items).toEqual([{ type: 'update', cells: ['2', '0'], before: { 1: '1' } }])
+    const request = { table: 'db.t', write: { kind: 'revert', commit: to, on } }
+    const { stamp, revert } = await call('preview', request)
+    expect(revert).toMatchObject({ insertedRows: 0, updatedRows: 1, deletedRows: 0 })
+    await call('apply', { ...request, stamp })
+    expect(await table.scan({ where: 'n = 0' }).count()).toBe(2)
+  },
+)
+
+test('identifier fields are suggested under the names that they had', async () => {
+  const { catalog, call } = await served()
+  const schema = { sku: 'int not null' }
+  const table = await catalog.createTable('db.t', { schema })
+  await table.setIdentifierFields(['sku'])
+  const to = idOf(await table.append([{ sku: 1 }]))
+  await table.renameColumn('sku', 'code')
+  expect((await call('diffKey', { table: 'db.t', from: null, to })).suggested).toEqual(['sku'])
+})
+
+test('the revert of a first commit is previewed as the deletion of its rows', async () => {
+  const { commits, call } = await servedTable('iceberg')
+  const range = { table: 'db.t', from: null, to: commits[0], asRevert: true, on: [] }
+  expect((await call('diffRows', range)).items).toEqual([{ type: 'delete', cells: ['1'] }])
+  expect(await call('diffSummary', range)).toMatchObject({ insertedRows: 0, deletedRows: 1 })
 })

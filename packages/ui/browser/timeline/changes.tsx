@@ -10,6 +10,7 @@ export interface Range {
   readonly table: string
   readonly from: string | null
   readonly to: string
+  readonly asRevert?: boolean
 }
 
 /** Which of the changes are shown. Without `on`, rows are matched by the key that the server suggests. */

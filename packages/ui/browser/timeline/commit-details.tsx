@@ -102,16 +102,17 @@ export function CommitDetails(props: TabProps & { commit: Commit; onCompare: () 
   )
 }
 
-/** Two commits, and the net change from the older to the newer. */
+/** Two commits, and the net change from the older to the newer, or from the one that a rollback left. */
 export function Comparison({ table, commits }: { table: string; commits: [Commit, Commit] }): ReactNode {
   const address = useAddress()
-  const [from, to] = commits.toSorted((a, b) => b.position - a.position) as [Commit, Commit]
+  const isMove = address.get('moved') !== undefined
+  const [from, to] = isMove || commits[0].position < commits[1].position ? [commits[1], commits[0]] : commits
   return (
     <>
       <header className="stack">
         <div className="line">
-          <h2 className="grow">Comparing two commits</h2>
-          <Link className="button" href={address.with({ with: null, offset: null, type: null })}>
+          <h2 className="grow">{isMove ? 'What moving the table changed' : 'Comparing two commits'}</h2>
+          <Link className="button" href={address.with({ with: null, moved: null, offset: null, type: null })}>
             <X /> Stop comparing
           </Link>
         </div>

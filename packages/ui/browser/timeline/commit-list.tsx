@@ -25,7 +25,8 @@ interface Props {
   readonly chosen: readonly string[]
   /** The commit to bring into view. */
   readonly shown: { readonly id: string; readonly position: number } | undefined
-  onChoose(id: string, asSecond: boolean): void
+  /** A rollback gives the commit that it went to, and the one that it left. */
+  onChoose(id: string, asSecond: boolean, movedFrom?: string): void
 }
 
 /** The timeline's rows. Only those in view are in the page, and only those near them are fetched. */
@@ -68,7 +69,8 @@ export function CommitList({ table, total, chosen, shown, onChoose }: Props): Re
   function choose(index: number, asSecond: boolean): void {
     const row = rowAt(index)
     setCursor(index)
-    if (row) onChoose(row.kind === 'commit' ? row.id : row.to, asSecond)
+    if (row?.kind === 'commit') onChoose(row.id, asSecond)
+    else if (row) onChoose(row.to, asSecond, row.from)
   }
   function onKeyDown(event: KeyboardEvent): void {
     const page = Math.floor(box.current!.clientHeight / ROW_HEIGHT)

@@ -35,8 +35,11 @@ function Timeline(props: TabProps & { timeline: Answer<'timeline'>; newest: stri
   const [isPicking, setPicking] = useState(false)
   const first = useCall('commit', { table, commit: id }, { placeholderData: undefined })
   const second = useCall('commit', { table, commit: other ?? id }, { placeholderData: undefined })
-  function choose(chosen: string, asSecond = false): void {
-    const pair = (asSecond || isPicking) && chosen !== id ? { with: chosen } : { commit: chosen, with: null }
+  function choose(chosen: string, asSecond = false, movedFrom?: string): void {
+    const pair =
+      (asSecond || isPicking) && chosen !== id
+        ? { with: chosen, moved: null }
+        : { commit: chosen, with: movedFrom, moved: movedFrom && 'yes' }
     go({ ...pair, offset: null, type: null })
     setPicking(false)
   }
@@ -101,7 +104,8 @@ function Timeline(props: TabProps & { timeline: Answer<'timeline'>; newest: stri
         </footer>
       </section>
       <section className="details" aria-label="Chosen commit">
-        <Answered key={`${id} ${other}`} to={first}>
+        {/* After an erasure, the same commits have other rows. */}
+        <Answered key={`${id} ${other} ${first.data?.lastErasure}`} to={first}>
           {(commit) =>
             other ? (
               <Answered to={second}>

@@ -1,4 +1,4 @@
-import { useMutation, useQueryClient } from '@tanstack/react-query'
+import { useIsFetching, useMutation, useQueryClient } from '@tanstack/react-query'
 import { TriangleAlert } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import type { Write } from '../../src/protocol/requests.js'
@@ -8,7 +8,7 @@ import { LineForm } from '../parts/form.js'
 import { counted, number, shortId, time } from '../parts/format.js'
 import { RowGrid } from '../parts/row-grid.js'
 import { Answered, Failed } from '../parts/states.js'
-import { Changes, type ChangesView } from './changes.js'
+import { Changes, type ChangesView, type Range } from './changes.js'
 import { titleOf } from './commit-parts.js'
 
 interface Props {
@@ -32,12 +32,10 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
   useEffect(() => dialog.current!.showModal(), [])
 
   const [view, setView] = useState<ChangesView>({ on: chosenKey })
-  const key = useCall(
-    'diffKey',
-    { table, from: commit.before, to: commit.id },
-    { ...FIXED, enabled: kind === 'revert' },
-  )
-  const on = [...(view.on ?? key.data?.suggested ?? [])]
+  const undoing = { table, from: commit.before, to: commit.id, asRevert: true }
+  const key = useCall('diffKey', undoing, { ...FIXED, enabled: kind === 'revert' })
+  // A column that has been dropped since can pair the commit's rows, but not today's.
+  const on = (view.on ?? key.data?.suggested ?? []).filter((name) => key.data?.choices.includes(name))
   const write: Write = kind === 'revert' ? { kind, commit: commit.id, on } : { kind, commit: commit.id }
   const preview = useCall(
     'preview',
@@ -58,17 +56,23 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
       if (kind !== 'tag') go({ action: null, commit: null, offset: null, type: null }, { replace: true })
     },
   })
-  const isReady =
-    preview.isSuccess && !preview.isFetching && !apply.isPending && !preview.data.revert?.conflicts.total
-  const changes = (from: string, to: string | null): ReactNode =>
-    to !== null && (
-      <Changes
-        key={from}
-        range={{ table, from, to }}
-        view={view}
-        onView={(next) => setView({ ...view, ...next })}
-      />
-    )
+  const { current = null, revert } = preview.data ?? {}
+  const range: Range = kind === 'revert' ? undoing : { table, from: current, to: commit.id }
+  const areRowsComing = useIsFetching({
+    queryKey: [range],
+    predicate: ({ queryKey: [, name] }) => name !== 'diffSummary',
+  })
+  const isIdle = revert && revert.insertedRows + revert.updatedRows + revert.deletedRows === 0
+  const isBusy = preview.isFetching || areRowsComing > 0 || apply.isPending
+  const isReady = preview.isSuccess && !isBusy && !isIdle && !revert?.conflicts.total
+  const changes = (
+    <Changes
+      key={current}
+      range={range}
+      view={kind === 'revert' ? { ...view, on } : view}
+      onView={(next) => setView({ ...view, ...next })}
+    />
+  )
 
   const { title, confirm, input } = WORDS[kind]
   return (
@@ -96,10 +100,11 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
         apply.error && <Failed error={apply.error} />
       )}
       <Answered to={preview}>
-        {({ current, revert }) => {
+        {() => {
           if (kind === 'tag')
             return <p>A tag names this snapshot, and keeps it from expiring. No row changes.</p>
           if (revert?.conflicts.total) return <Conflicts {...revert.conflicts} on={on} />
+          if (isIdle) return <p>Reverting this commit would change no row of today's table.</p>
           if (revert)
             return (
               <>
@@ -108,7 +113,7 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
                   {number(revert.updatedRows)} and delete {number(revert.deletedRows)}. Every later commit is
                   kept.
                 </p>
-                {changes(commit.id, commit.before)}
+                {changes}
               </>
             )
           return (
@@ -120,7 +125,7 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
                   : 'Its columns stay as they are now, unless it has been replaced since.'}{' '}
                 Later commits are undone, but stay in the timeline until they expire. These rows will change:
               </p>
-              {current !== null && changes(current, commit.id)}
+              {changes}
             </>
           )
         }}

@@ -1,7 +1,7 @@
 import { Rows3 } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
 import { useAddress } from '../data/address.js'
-import { FIXED, useCall } from '../data/api.js'
+import { useCall } from '../data/api.js'
 import { LineForm } from '../parts/form.js'
 import { counted } from '../parts/format.js'
 import { Pager } from '../parts/listing.js'
@@ -15,8 +15,8 @@ export function RowsTab({ table, at }: TabProps): ReactNode {
   const [typed, setTyped] = useState('')
   // The browser's Back button brings an earlier condition back.
   useEffect(() => setTyped(where ?? ''), [where])
-  const rows = useCall('rows', { table, at, where, offset }, at ? FIXED : {})
-  const count = useCall('count', { table, at, where }, at ? FIXED : {})
+  const rows = useCall('rows', { table, at, where, offset })
+  const count = useCall('count', { table, at, where })
   return (
     <div className="page fills">
       <LineForm onSubmit={(text) => go({ where: text.trim() || null, offset: null })}>

@@ -3,24 +3,32 @@ import type { Column, Row } from '../protocol/answers.js'
 import { type Calls, type Loaded, versionOf } from './call.js'
 import { cellOf, rowOf, streamedPage } from './pages.js'
 
+type Range = Loaded<'diffSummary'>
+
 /** The rows that differ between two commits. */
 export const diffCalls: Calls<'diffKey' | 'diffSummary' | 'diffRows'> = {
   async diffKey(range, { signal }) {
-    const choices = (await diffOf({ ...range, on: [] }, signal).columns())
+    const choices = (await (await diffOf({ ...range, on: [] }, signal)).columns())
       .filter(({ change }) => range.from === null || (change !== 'added' && change !== 'dropped'))
       .map(({ name }) => name)
-    const keys = [await identifierFields(range.table), choices.filter((name) => name.toLowerCase() === 'id')]
+    const keys = [...(await identifierKeys(range)), choices.filter((name) => name.toLowerCase() === 'id')]
     const suggested = keys.find((key) => key.length > 0 && key.every((name) => choices.includes(name)))
     return { choices, suggested: suggested ?? [] }
   },
 
-  diffSummary: (range, { signal }) => diffOf(range, signal).summary(),
+  async diffSummary(range, { signal }) {
+    const summary = await (await diffOf(range, signal)).summary()
+    return endsEmpty(range) ? { ...summary, insertedRows: 0, deletedRows: summary.insertedRows } : summary
+  },
 
   async diffRows({ type, offset, ...range }, { signal }) {
-    const diff = diffOf(range, signal)
+    const diff = await diffOf(range, signal)
     const columns = await diff.columns()
     async function* wanted(): AsyncGenerator<RowDifference<AnyRow>> {
-      for await (const each of diff) if (each.type === (type ?? each.type)) yield each
+      for await (const found of diff) {
+        const each = endsEmpty(range) ? ({ type: 'delete', row: found.row } as const) : found
+        if (each.type === (type ?? each.type)) yield each
+      }
     }
     return {
       // Against the empty table every column is new, which is not worth marking.
@@ -28,6 +36,13 @@ export const diffCalls: Calls<'diffKey' | 'diffSummary' | 'diffRows'> = {
       ...(await streamedPage(wanted(), offset, (each) => changedRow(columns, each))),
     }
   },
+}
+
+/** Today's name of each column that a commit had and the table still has, by its name at that commit. */
+export async function namesSince(table: Table, commit: string): Promise<Map<string, string>> {
+  const columns = await table.diff({ from: versionOf(table, commit), on: [] }).columns()
+  const lasting = columns.filter(({ change }) => change !== 'added' && change !== 'dropped')
+  return new Map(lasting.map(({ name, before }) => [before?.name ?? name, name]))
 }
 
 export function changedRow(columns: readonly Column[], difference: RowDifference<AnyRow>): Row {
@@ -39,14 +54,24 @@ export function changedRow(columns: readonly Column[], difference: RowDifference
   return { ...row, before: Object.fromEntries(before) }
 }
 
-function diffOf({ table, from, to, on }: Loaded<'diffSummary'>, signal: AbortSignal): Diff<AnyRow> {
-  const range = { from: from === null ? null : versionOf(table, from), to: versionOf(table, to) }
-  return table.diff({ ...range, on, timestamps: 'string', signal })
+async function diffOf(range: Range, signal: AbortSignal): Promise<Diff<AnyRow>> {
+  const { table, on, asRevert } = range
+  const [from, to] = [range.from === null ? null : versionOf(table, range.from), versionOf(table, range.to)]
+  const select = asRevert ? [...(await namesSince(table, range.to)).keys()] : undefined
+  const sides = asRevert && from ? { from: to, to: from } : { from, to }
+  return table.diff({ ...sides, on, select, timestamps: 'string', signal })
 }
 
-async function identifierFields(table: Table): Promise<string[]> {
+/** A diff cannot end at the empty table, so the revert of a first commit is shown by deleting what that inserted. */
+function endsEmpty({ asRevert, from }: Range): boolean {
+  return asRevert === true && from === null
+}
+
+/** The identifier fields under the names that they had at `to`, and under today's. */
+async function identifierKeys({ table, to }: Loaded<'diffKey'>): Promise<string[][]> {
   const { fields, 'identifier-field-ids': ids = [] } = await table.schema()
-  const names = fields.filter(({ id }) => ids.includes(id)).map(({ name }) => name)
-  // Some are inside a struct, and the others alone would be no key.
-  return names.length === ids.length ? names : []
+  const today = fields.filter(({ id }) => ids.includes(id)).map(({ name }) => name)
+  const names = [...(await namesSince(table, to))].flatMap(([then, now]) => (today.includes(now) ? then : []))
+  // Some are inside a struct or were added later, and the others alone would be no key.
+  return [names, today].filter((key) => key.length === ids.length)
 }

@@ -17,7 +17,7 @@ export const historyCalls: Calls<'timeline' | 'commit' | 'commitAt' | 'schemaCha
   },
 
   async commit({ table, commit: id }, { timelines }) {
-    const { commits } = await timelines.of(table)
+    const { commits, lastErasure } = await timelines.of(table)
     const found = commits.get(id)
     if (!found)
       throw new FirnlakeError(
@@ -28,6 +28,7 @@ export const historyCalls: Calls<'timeline' | 'commit' | 'commitAt' | 'schemaCha
     return {
       ...commit,
       position,
+      lastErasure,
       isBeforeKept: commit.before === null || commits.has(commit.before),
       summary: { ...entry.parameters, ...entry.summary },
     }

@@ -3,7 +3,7 @@ import { FirnlakeError, hasCode } from '@firnlake/model/errors'
 import type { Write } from '../protocol/requests.js'
 import { stampOf } from '../timeline/timelines.js'
 import { type Calls, type Context, versionOf } from './call.js'
-import { changedRow } from './diff-calls.js'
+import { changedRow, namesSince } from './diff-calls.js'
 import { columnsOf, PAGE_SIZE } from './pages.js'
 
 /** Rollback, revert and tag. Each is previewed, and then applied only to the table that the preview saw. */
@@ -16,7 +16,7 @@ export const writeCalls: Calls<'preview' | 'apply'> = {
     const current = (version ?? currentSnapshotId)?.toString() ?? null
     if (write.kind !== 'revert') return { stamp, current }
 
-    const options = { on: write.on, dryRun: true, signal: context.signal }
+    const options = { on: await keyOf(table, write), dryRun: true, signal: context.signal }
     const { insertedRows, updatedRows, deletedRows, conflicts, conflictCount } = await table.revert(
       versionOf(table, write.commit),
       options,
@@ -45,15 +45,23 @@ export const writeCalls: Calls<'preview' | 'apply'> = {
   },
 }
 
-function perform(table: Table, write: Write): Promise<{ committed: boolean }> {
+async function perform(table: Table, write: Write): Promise<{ committed: boolean }> {
   switch (write.kind) {
     case 'rollback':
       return table.restore(versionOf(table, write.commit))
     case 'revert':
-      return table.revert(versionOf(table, write.commit), { on: write.on, message: write.message })
+      return table.revert(versionOf(table, write.commit), {
+        on: await keyOf(table, write),
+        message: write.message,
+      })
     case 'tag':
       return table.createTag(write.name ?? '', { snapshotId: write.commit })
   }
+}
+
+async function keyOf(table: Table, { commit, on }: Extract<Write, { kind: 'revert' }>): Promise<string[]> {
+  const names = await namesSince(table, commit)
+  return on.map((name) => names.get(name) ?? name)
 }
 
 function requireWritable({ canWrite }: Context): void {

@@ -122,6 +122,7 @@ export interface Answers {
   readonly commit: Commit & {
     readonly position: number
     readonly isBeforeKept: boolean
+    readonly lastErasure: string | null
     readonly summary: Readonly<Record<string, string>>
   }
   /** The last commit up to that time, or else the first of all. */

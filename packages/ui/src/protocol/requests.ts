@@ -7,11 +7,12 @@ const offset = z.int().min(0).default(0)
 const on = z.array(z.string())
 /** Without `at`, the table as it is now. */
 const version = z.object({ table, at: commit.optional() })
-/** A `from` of null is the empty table. */
-const range = z.object({ table, from: commit.nullable(), to: commit })
+/** A `from` of null is the empty table. With `asRevert`, the way back, in the columns that the table still has. */
+const range = z.object({ table, from: commit.nullable(), to: commit, asRevert: z.boolean().optional() })
 
 const write = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('rollback'), commit }),
+  // `on` has the names that the columns had at that commit.
   z.object({ kind: z.literal('revert'), commit, on, message: z.string().optional() }),
   z.object({ kind: z.literal('tag'), commit, name: z.string().optional() }),
 ])

@@ -4,11 +4,15 @@ import type { Commit, TimelineRow } from '../protocol/answers.js'
 import { type TimelineCommit, timelineOf } from './commits.js'
 import { LaneAssigner } from './lanes.js'
 
+const ERASED_ROWS = 'firnlake.erased-rows'
+
 /** A table's history, laid out. */
 export interface Timeline {
   /** Newest first. */
   readonly rows: readonly TimelineRow[]
   readonly laneCount: number
+  /** The last commit that changed what earlier ones hold. */
+  readonly lastErasure: string | null
   /** By id, newest first. */
   readonly commits: ReadonlyMap<string, { commit: Commit; entry: HistoryEntry; position: number }>
 }
@@ -56,7 +60,10 @@ function layOut(oldestFirst: readonly TimelineCommit[]): Timeline {
     rows.push({ ...commit, lanes: lanes.commit(node.id, parent, node.isMain) })
     if (node.isMain) current = undefined
   }
-  return { rows, commits, laneCount: lanes.count }
+  const erasure = oldestFirst.findLast(
+    ({ entry }) => ERASED_ROWS in entry.summary || entry.operation === 'ERASE END',
+  )
+  return { rows, commits, laneCount: lanes.count, lastErasure: erasure?.id ?? null }
 }
 
 function commitOf(node: TimelineCommit, previous: TimelineCommit | undefined): Commit {
@@ -73,6 +80,9 @@ function commitOf(node: TimelineCommit, previous: TimelineCommit | undefined): C
     before: before ?? null,
     followsThinned: entry.followsThinned ?? (version !== undefined && Number(before) < version - 1),
     refs: node.refs.map(({ name, type }) => ({ name, type })),
-    notes: node.notes.filter((note) => /^(rolled back|restores|undone)/.test(note)),
+    notes: [
+      ...node.notes.filter((note) => /^(rolled back|restores|undone)/.test(note)),
+      ...(ERASED_ROWS in entry.summary ? ['erasure'] : []),
+    ],
   }
 }
