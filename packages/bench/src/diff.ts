@@ -24,6 +24,7 @@ const JOBS = {
   compacted: 'The same diff, up to after a compaction of the table',
   revert: 'Dry run of reverting that update, after the compaction',
   delete: 'Diff of a delete of 100 rows from the compacted file, merge-on-read',
+  rewrite: 'Diff of a delete of 100 rows from the compacted file, copy-on-write',
   all: 'Diff of an update of every row',
 } as const
 
@@ -64,12 +65,14 @@ async function valuesAt(bench: Bench, table: Table, rows: number, rowsInFile: nu
     JOBS.revert,
     async () => (await table.revert(idOf(updated), { on: ['id'], dryRun: true })).updatedRows,
   )
+  const rewritten = await table.delete(`id < ${CHANGED_ROWS}`)
+  values[measureOf(JOBS.rewrite, rows)] = await timed(CHANGED_ROWS, () => countOf(since(compacted), 'delete'))
   await table.updateProperties({ set: MERGE_ON_READ[table.format] })
   const deleted = await table.delete(`id >= ${rows}`)
-  await measure(JOBS.delete, () => countOf(since(compacted), 'delete'))
+  await measure(JOBS.delete, () => countOf(since(rewritten), 'delete'))
   await table.update({ set: { note: 'other' } })
   values[measureOf(JOBS.all, rows)] = await timed(
-    rows,
+    rows - CHANGED_ROWS,
     async () => (await since(deleted).summary()).updatedRows,
   )
   return values

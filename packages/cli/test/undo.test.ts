@@ -118,7 +118,7 @@ describe.each(EVOLVING_FORMATS)('on %s', (format, properties) => {
     )
     expect([status, JSON.parse(stdout)]).toMatchObject([
       1,
-      { conflict_count: 1, conflicts: [{ id: 4, v: 9 }] },
+      { conflict_count: 1, conflicts: [{ row: { id: 4, v: 9 } }] },
     ])
   })
 

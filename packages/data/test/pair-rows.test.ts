@@ -3,14 +3,15 @@ import { times } from '@firnlake/testkit/fixtures/rows'
 import { expect, test } from 'vitest'
 import { project } from '../src/arrow/kernels.js'
 import { toRowObjects } from '../src/arrow/row-reader.js'
+import { outOfStep } from '../src/compute/pair-in-step.js'
 import { pairRows, selected } from '../src/compute/pair-rows.js'
 import { inputBatches } from '../src/write/input.js'
 
 const fields = ['key', 'n'].map((name, id) => ({ id, name, required: false, type: { kind: 'int' } }))
 
-async function* batchesOf(rows) {
-  for (let start = 0; start < rows.length; start += 20)
-    yield* inputBatches(rows.slice(start, start + 20), fields, 'db.t')
+async function* batchesOf(rows, size = 20) {
+  for (let start = 0; start < rows.length; start += size)
+    yield* inputBatches(rows.slice(start, start + size), fields, 'db.t')
 }
 
 test.each([
@@ -45,4 +46,17 @@ test.each([
   }
   expect(found.sort()).toEqual(expected.sort())
   expect(spilled > 0).toBe(spills)
+})
+
+test('sides in one order pair off in step, across single changes and whole blocks', async () => {
+  const before = times(30_000, (n) => ({ key: 0, n }))
+  const isDeleted = ({ n }) => n === 5 || (n >= 2000 && n < 12_000) || n === 29_999
+  const after = before.filter((row) => !isDeleted(row)).map(({ n }) => ({ key: n % 3001 === 0 ? 1 : 0, n }))
+  after.splice(9000, 0, ...times(3000, (n) => ({ key: 2, n })))
+  const found = { left: [], right: [] }
+  for await (const pairing of outOfStep(batchesOf(before, 7000), batchesOf(after, 900), (batch) => batch))
+    for (const [side, rows] of Object.entries(pairing))
+      found[side].push(...toRowObjects(selected(rows), fields, 'date'))
+  expect(found.left).toEqual(before.filter((row) => isDeleted(row) || row.n % 3001 === 0))
+  expect(found.right).toEqual(after.filter(({ key }) => key > 0))
 })

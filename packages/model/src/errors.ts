@@ -81,6 +81,7 @@ export interface ErrorDetails {
   /** For a revert: the first later changes to the same rows, and how many there are in all. */
   readonly conflicts?: readonly RowDifference[]
   readonly conflictCount?: number
+  readonly conflictingCommits?: readonly (bigint | number)[]
 }
 
 /** Every error that firnlake raises. The message names the cause and the remedy. */

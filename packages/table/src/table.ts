@@ -66,6 +66,7 @@ import {
 } from './changes/txn-applications.js'
 import type { CleanUpOptions, CleanUpResult, ExpireOptions } from './clean-up/delete-unneeded-files.js'
 import { Diff, type DiffOptions } from './diff/diff.js'
+import type { CommitName } from './diff/version-names.js'
 import { type EraseOptions, type EraseReport, eraseRows } from './erase/erase.js'
 import { type TableHealth, tableHealth } from './health/health.js'
 import { Inspector } from './inspector.js'
@@ -82,7 +83,7 @@ import {
   rewritePositionDeletes,
 } from './maintenance/rewrite-position-deletes.js'
 import { type BranchOptions, newRef, partitionEdit, type TagOptions } from './ref-options.js'
-import { type CommitName, type RevertOptions, type RevertResult, revertCommit } from './revert/revert.js'
+import { type RevertOptions, type RevertResult, revertCommit } from './revert/revert.js'
 import { Scan } from './scan/scan.js'
 import { type ScanOptions, toSelector, VERSION_OPTIONS, type VersionOptions } from './scan/scan-options.js'
 import { givenLocation, withGivenLocations } from './storage/file-urls.js'

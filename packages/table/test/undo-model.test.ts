@@ -62,10 +62,27 @@ async function play(properties, seed, hasKey) {
         taken.some((old) => identity(old) === identity(row)),
       )
       const isChanged = minus(after, rows).some((row) => put.includes(row))
+      const later = commits.slice(at + 1).map(({ rows, isRevert }, index) => {
+        const previous = commits[at + index].rows
+        return { isRevert, lost: minus(previous, rows), gained: minus(rows, previous) }
+      })
+      const meets = (some, others) => some.some((row) => others.includes(row))
+      const backBefore = (index) =>
+        later.slice(0, index).flatMap(({ isRevert, gained }) => (isRevert ? gained : []))
+      const isRedone = later.some(
+        ({ isRevert, lost, gained }, index) =>
+          !isRevert &&
+          (meets(gained, put) ||
+            meets(
+              lost,
+              taken.filter((row) => backBefore(index).includes(row)),
+            )),
+      )
       const preview = await table.revert(commits[at].position, { on, dryRun: true })
-      // Of two identical rows, the files may show that it was the other which a later commit deleted.
-      if (hasKey || isTakenBack || !isChanged)
-        expect(preview.conflictCount > 0).toBe(isTakenBack || isChanged)
+      // Of two identical rows, the files may show that it was the other which a later commit changed.
+      if (hasKey || isTakenBack || !(isChanged || isRedone))
+        expect(preview.conflictCount > 0).toBe(isTakenBack || isChanged || isRedone)
+      expect(preview.conflictingCommits.length > 0).toBe(preview.conflictCount > 0)
       const outcome = await table.revert(commits[at].position, { on }).catch((error) => error)
       if (preview.conflictCount > 0) {
         expect(outcome).toMatchObject({ code: 'REVERT_CONFLICT', details: { conflicts: preview.conflicts } })
@@ -85,7 +102,7 @@ async function play(properties, seed, hasKey) {
       expect(minus(put, rows)).toEqual([])
       rows = [...minus(rows, put), ...taken]
       tally.reverted++
-      return outcome
+      return { ...outcome, isRevert: true }
     },
   }
 
@@ -93,7 +110,7 @@ async function play(properties, seed, hasKey) {
   const kinds = Object.entries(weights).map(([name, weight]) => ({ name, weight }))
   for (let step = 0; step < 30; step++) {
     const result = await steps[commits.length < 3 ? 'append' : random.weighted(kinds).name]()
-    if (result.committed) commits.push({ position: positionOf(result), rows })
+    if (result.committed) commits.push({ position: positionOf(result), rows, isRevert: result.isRevert })
     expect((await table.scan().toArray()).map(textOf).sort()).toEqual(rows.toSorted())
   }
 

@@ -91,6 +91,13 @@ describe.each(FORMATS)('on %s', (_, properties) => {
       expect(await table.diff({ from, to: { ref: 'main' } }).toArray()).toEqual([
         { type: 'insert', row: row(2) },
       ])
+    for (const [commit, id] of [
+      [first, 1],
+      [second, 2],
+    ])
+      expect(await table.diff({ commit: positionOf(commit) }).toArray()).toEqual([
+        { type: 'insert', row: row(id) },
+      ])
     expect(await table.diff({ from: positionOf(second) }).toArray()).toEqual([])
     const all = table.diff()
     expect(await all.summary()).toMatchObject({ insertedRows: 2, deletedRows: 0 })
@@ -144,6 +151,7 @@ describe.each(FORMATS)('on %s', (_, properties) => {
       [{ from: new Date() }, naming('INVALID_ARGUMENT', '{ asOf }')],
       [{ to: {} }, naming('INVALID_ARGUMENT', 'to needs')],
       [{ from: 12345 }, { code: 'SNAPSHOT_NOT_FOUND' }],
+      [{ from: 1, commit: 1 }, naming('INVALID_ARGUMENT', 'either')],
       [{ on: 'id' }, naming('INVALID_ARGUMENT', "['id']")],
       [{ on: ['key'] }, naming('UNKNOWN_COLUMN', 'db.t')],
       [{ on: ['tags'] }, naming('INVALID_ARGUMENT', 'cannot be a key')],
@@ -203,6 +211,13 @@ describe('on Iceberg', () => {
       { type: 'update', row: row(1, 'name 1', 7), before: row(1), changedColumns: ['n'] },
       { type: 'insert', row: row(2) },
     ])
+  })
+
+  test('identifier fields serve for commits from before they were set', async () => {
+    const { table } = await tableWith({ schema }, [row(1)])
+    const { snapshotId } = await table.update({ set: { n: 7 } })
+    await table.setIdentifierFields(['id'])
+    expect(await table.diff({ commit: snapshotId }).summary()).toMatchObject({ updatedRows: 1, on: ['id'] })
   })
 
   test("old rows have a new column's default", async () => {

@@ -39,14 +39,19 @@ sampled(describe, { oneIn: 2 }).each(MODES)('with %s', (_, properties) => {
       on: ['id'],
       whenMatched: [{ where: "source.name = 'drop'", delete: true }, { update: '*' }],
     })
-    await table.update({ set: { name: 'mended' }, where: 'id IN (1, 3)' })
-    await table.append([row(2, 'again'), row(9)])
+    const mend = await table.update({ set: { name: 'mended' }, where: 'id IN (1, 3)' })
+    await table.append([row(8)])
+    const again = await table.append([row(2, 'again'), row(9)])
     const error = await traceless(() => table.revert(positionOf(bad), { on: ['id'] }))
     expect(error).toMatchObject(naming('REVERT_CONFLICT', 'changed 2 of the same rows'))
     expect(error.details.conflicts.toSorted((a, b) => a.row.id - b.row.id)).toEqual([
       { type: 'update', row: row(1, 'mended'), before: row(1, 'bad'), changedColumns: ['name'] },
       { type: 'insert', row: row(2, 'again') },
     ])
+    expect(error.details.conflictingCommits).toEqual([again, mend].map(positionOf))
+    for (const commit of [...error.details.conflictingCommits, positionOf(bad)])
+      await table.revert(commit, { on: ['id'] })
+    expect(await rowsOf(table)).toEqual([...rows(4), row(8)])
   })
 })
 
@@ -71,6 +76,32 @@ describe.each(FORMATS)('on %s', (_, properties) => {
     expect(await idsOf(table)).toEqual([0, 1, 2])
   })
 
+  test('a job that was reverted and run again keeps its rows', async () => {
+    const { table } = await tableWith({ schema, properties })
+    const first = positionOf(await table.append(rows(2)))
+    await table.revert(first)
+    const again = positionOf(await table.append(rows(2)))
+    await expect(table.revert(first)).rejects.toMatchObject(
+      naming('REVERT_CONFLICT', `First revert ${again},`),
+    )
+  })
+
+  test('a row that came back and was then updated does not come back twice', async () => {
+    const { table } = await tableWith({ schema, properties }, rows(2))
+    const bad = positionOf(await table.delete('id = 0'))
+    await (table.format === 'delta' ? table.restore({ version: bad - 1 }) : table.revert(bad))
+    await table.update({ set: { name: 'new' }, where: 'id = 0' })
+    await expect(table.revert(bad)).rejects.toMatchObject({ code: 'REVERT_CONFLICT' })
+  })
+
+  test("a transaction's own write is never taken for the commit before it", async () => {
+    const { table } = await tableWith({ schema, properties }, rows(2))
+    await table
+      .transaction(async (draft) => draft.revert(positionOf(await draft.append([row(2)]))))
+      .catch((error) => expect([table.format, error.code]).toEqual(['delta', 'INVALID_ARGUMENT']))
+    expect(await idsOf(table)).toEqual([0, 1])
+  })
+
   test('a compaction has nothing to undo', async () => {
     const { table } = await tableWith({ schema, properties }, [row(1)], [row(2)])
     await table.optimize({ minInputFiles: 2 })
@@ -90,7 +121,7 @@ describe.each(FORMATS)('on %s', (_, properties) => {
   test('rows are not cut to the columns of a replacement', async () => {
     const { table, catalog } = await tableWith({ schema, properties }, rows(3))
     const bad = await table.delete('id = 0')
-    const definition = inFormat({ schema: { id: 'int', other: 'int' }, properties })
+    const definition = inFormat({ schema: { ...schema, other: 'int' }, properties })
     const next = await catalog.createTable('db.t', { ...definition, replace: true })
     const replacement = (await next.history()).at(-1)
     for (const commit of [bad, replacement])
@@ -147,6 +178,14 @@ describe('on Iceberg', () => {
     const { snapshotId } = await table.delete('id = 0')
     await table.expireSnapshots({ olderThan: new Date(Date.now() + 1000), force: true })
     await expect(table.revert(snapshotId)).rejects.toMatchObject(naming('SNAPSHOT_EXPIRED', 'just before it'))
+  })
+
+  test('it refuses a replacement whose predecessor has expired', async () => {
+    const { catalog } = await tableWith({ schema }, rows(2))
+    const table = await catalog.createTable('db.t', { schema, replace: true, data: [row(5)] })
+    await table.expireSnapshots({ olderThan: new Date(Date.now() + 1000), force: true })
+    const [{ snapshotId }] = await table.history()
+    await expect(table.revert(snapshotId)).rejects.toMatchObject({ code: 'SNAPSHOT_EXPIRED' })
   })
 
   test("it undoes a writer's upsert, which left equality deletes", async () => {

@@ -1,4 +1,11 @@
-import type { DiffColumn, DiffSummary, HistoryEntry, Table, VersionName } from '@firnlake/firnlake'
+import type {
+  DiffColumn,
+  DiffOptions,
+  DiffSummary,
+  HistoryEntry,
+  Table,
+  VersionName,
+} from '@firnlake/firnlake'
 import { type Command, Option } from 'commander'
 import { versionNamed } from '../engine/internals.js'
 import { commaList, timeOrAge } from '../flags/flag-values.js'
@@ -16,10 +23,8 @@ interface Flags {
   readonly summary?: boolean
 }
 
-/** The two versions to compare, and how to say which they are. */
-interface Ends {
-  readonly from: VersionName
-  readonly to: VersionName | undefined
+/** The versions to compare, and how to say which they are. */
+interface Ends extends Pick<DiffOptions, 'from' | 'to' | 'commit'> {
   readonly title: string
 }
 
@@ -57,11 +62,11 @@ async function printDiff(
 ): Promise<void> {
   const [style, [, first, last]] = [chosenStyle(command), command.args]
   if (commit !== undefined && first !== undefined) command.error('error: give either versions or --commit')
-  const { from, to, title } = await (first === undefined
+  const { title, ...ends } = await (first === undefined
     ? endsOfCommit(table, commit)
     : endsNamed(table, first, last))
   const { on, where, select } = flags
-  const diff = table.diff({ from, to, on, where, select, timestamps: 'string', signal: interruptSignal() })
+  const diff = table.diff({ ...ends, on, where, select, timestamps: 'string', signal: interruptSignal() })
   const columns = await diff.columns()
   const altered = columns.filter(({ change }) => change !== null)
   const heading = [`${table.name}, ${title}`, ...altered.map(columnChange)]
@@ -98,19 +103,16 @@ async function endsOfCommit(table: Table, id: string | undefined): Promise<Ends>
       : String(each.version ?? each.snapshotId) === id,
   )
   // The diff itself says what is wrong with an id that history lacks.
-  if (!entry && id !== undefined)
-    return { from: table.format === 'delta' ? Number(id) - 1 : id, to: id, title: `commit ${id}` }
+  if (!entry && id !== undefined) return { commit: id, title: `commit ${id}` }
   if (!entry) {
     const { version, currentSnapshotId } = await table.describe()
-    return { from: version ?? currentSnapshotId, to: undefined, title: 'whose history changes no rows' }
+    return { from: version ?? currentSnapshotId, title: 'whose history changes no rows' }
   }
   const { version, snapshotId, parentId, operation, followsThinned } = entry
-  const title = `${commitName(entry)} (${operation})${followsThinned ? ', with the thinned commits before it' : ''}`
-  if (version !== undefined) return { from: version > 0 ? version - 1 : null, to: version, title }
-  // A replacement has no parent, and what it replaced is in the snapshot log.
-  const log = parentId === null ? await table.inspect.history() : []
-  const replaced = log[log.findIndex((each) => each.snapshotId === snapshotId) - 1]
-  return { from: parentId ?? replaced?.snapshotId ?? null, to: snapshotId, title }
+  const title = `${commitName(entry)} (${operation})`
+  if (followsThinned)
+    return { from: parentId, to: snapshotId, title: `${title}, with the thinned commits before it` }
+  return { commit: version ?? snapshotId, title }
 }
 
 function columnChange({ name, type, change, before }: DiffColumn): string {

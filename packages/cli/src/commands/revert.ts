@@ -3,7 +3,7 @@ import { hasCode } from '@firnlake/model/errors'
 import type { Command } from 'commander'
 import { commaList } from '../flags/flag-values.js'
 import { type NoteFlags, withNoteFlags } from '../flags/note-flags.js'
-import { changeCounts, flatDifference, printDifferences } from '../output/differences.js'
+import { changeCounts, printDifferences } from '../output/differences.js'
 import { EXIT } from '../output/failure.js'
 import { answer, wantsJson } from '../output/output.js'
 import { commitName, countOf, report } from '../output/terminal.js'
@@ -37,25 +37,24 @@ async function revert(table: Table, flags: Flags, command: Command): Promise<voi
       await printConflicts(error.details as RevertResult).catch(() => undefined)
     throw error
   })
-  const { conflicts, conflictCount } = result
+  const { conflictCount } = result
   // Set first, so that it holds if the reader closes the pipe.
   if (conflictCount > 0) process.exitCode = EXIT.failed
   if (conflictCount > 0 && !wantsJson(command)) await printConflicts(result)
-  const json = {
-    table: table.name,
-    dryRun: flags.dryRun ?? false,
-    ...result,
-    conflicts: conflicts.map(flatDifference),
-  }
+  const json = { table: table.name, dryRun: flags.dryRun ?? false, ...result }
   await answer(command, json, outcomeLines(undone, result))
 }
 
 function outcomeLines(undone: string, result: RevertResult): string[] {
   const { committed, conflictCount, insertedRows, updatedRows, deletedRows, version, snapshotId } = result
   if (conflictCount > 0)
-    return [`Cannot revert ${undone}: later commits have changed ${conflictCount} of the same rows.`]
+    return [
+      `Cannot revert ${undone}: later commits have changed ${conflictCount} of the same rows (${result.conflictingCommits.slice(0, 20).join(', ')}).`,
+    ]
   if (insertedRows + updatedRows + deletedRows === 0)
-    return [`There is nothing to revert: ${undone} changed no rows.`]
+    return [
+      `There is nothing to revert: ${undone} changed no rows, or only columns that have been dropped since.`,
+    ]
   if (!committed) return [`Would revert ${undone}: ${changeCounts(result)}. Nothing was changed.`]
   return [
     `Reverted ${undone} in ${commitName(result)}: ${changeCounts(result)}.`,

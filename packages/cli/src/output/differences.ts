@@ -1,4 +1,5 @@
 import type { AnyRow, RowDifference } from '@firnlake/firnlake'
+import { distinctNames } from '../engine/internals.js'
 import { type OutputStyle, printRows } from './output.js'
 import { cellText } from './table-layout.js'
 import { countOf } from './terminal.js'
@@ -9,38 +10,35 @@ export function printDifferences(
   columns: readonly string[],
   differences: Iterable<RowDifference> | AsyncIterable<RowDifference>,
 ): Promise<void> {
+  // The table may have columns of these names itself.
+  const [type, changed, before] = distinctNames([
+    ...columns,
+    '_change_type',
+    '_changed_columns',
+    '_before',
+  ]).slice(-3) as [string, string, string]
   const isTable = style.format === 'table'
   async function* rows(): AsyncGenerator<AnyRow> {
-    for await (const difference of differences) yield (isTable ? withArrows : flatDifference)(difference)
+    for await (const difference of differences) {
+      const update = difference.type === 'update' ? difference : undefined
+      const added = isTable
+        ? arrowsOf(difference)
+        : { [changed]: update?.changedColumns ?? null, [before]: update?.before ?? null }
+      yield { [type]: difference.type, ...difference.row, ...added }
+    }
   }
-  return printRows(
-    style,
-    ['_change_type', ...columns, ...(isTable ? [] : ['_changed_columns', '_before'])],
-    rows(),
+  return printRows(style, [type, ...columns, ...(isTable ? [] : [changed, before])], rows())
+}
+
+function arrowsOf(difference: RowDifference): AnyRow {
+  if (difference.type !== 'update') return {}
+  // Quotes show what would otherwise look like no change: a space at the end, or the text NULL.
+  const text = (value: unknown): string =>
+    typeof value === 'string' && /^$|^\s|\s$|^NULL$/.test(value) ? `"${cellText(value)}"` : cellText(value)
+  const { changedColumns, before, row } = difference
+  return Object.fromEntries(
+    changedColumns.map((name) => [name, `${text(before[name])} → ${text(row[name])}`]),
   )
-}
-
-/** A difference as one row. */
-export function flatDifference(difference: RowDifference): AnyRow {
-  const update = difference.type === 'update' ? difference : undefined
-  return {
-    _change_type: difference.type,
-    ...difference.row,
-    _changed_columns: update?.changedColumns ?? null,
-    _before: update?.before ?? null,
-  }
-}
-
-function withArrows(difference: RowDifference): AnyRow {
-  const { type, row } = difference
-  const arrows =
-    type === 'update'
-      ? difference.changedColumns.map((name) => [
-          name,
-          `${cellText(difference.before[name])} → ${cellText(row[name])}`,
-        ])
-      : []
-  return { ...row, ...Object.fromEntries(arrows), _change_type: type }
 }
 
 /** Such as `3 rows inserted, 0 updated and 1 deleted`. */

@@ -82,10 +82,11 @@ export function selected({ batch, rows }: Selection): Batch {
   return take(batch, rows)
 }
 
-async function* pairWith(
+/** As `pairRows`, for a left side that fits in memory. It empties `batches`, so that they can be freed. */
+export async function* pairWith(
   batches: Batch[],
-  others: AsyncIterable<Batch>,
-  { keysOf }: PairingRules,
+  others: AsyncIterable<Batch> | Iterable<Batch>,
+  { keysOf }: Pick<PairingRules, 'keysOf'>,
 ): AsyncGenerator<Pairing> {
   if (batches.length === 0) {
     for await (const batch of others) yield { right: allOf(batch) }

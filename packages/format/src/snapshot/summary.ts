@@ -90,3 +90,19 @@ export function keepsParentsRows({ summary }: Snapshot): boolean {
   const isEmpty = summary?.['engine-name'] === 'firnlake' && summary['changed-partition-count'] === '0'
   return isEmpty || summary?.operation === 'replace'
 }
+
+/** The member of a revert's summary that names the snapshot which it undid. */
+export const REVERTS_MEMBER = 'firnlake.reverts'
+
+/**
+ * Whether a snapshot was made on an empty table, as the first is, and that of a replacement. PyIceberg's expiry also
+ * leaves one without a parent, but that has files besides its own. BigQuery names no parent, and calls each a `replace`.
+ */
+export function startsLine({ parentId, summary = {} }: Snapshot): boolean {
+  return (
+    parentId === undefined &&
+    summary.operation !== 'replace' &&
+    !(Number(summary['total-data-files']) > Number(summary['added-data-files'] ?? 0)) &&
+    !summary['deleted-data-files']
+  )
+}

@@ -22,6 +22,7 @@ export async function revert(
     ...changeColumns(table, result),
     conflict_count: ['long', result.conflictCount],
     conflicts: [TEXTS, result.conflicts.map(toJsonText)],
+    conflicting_commits: [TEXTS, result.conflictingCommits.map(String)],
   })
 }
 

@@ -145,6 +145,8 @@ export interface RangeCommit extends Pick<WriteResult, 'snapshotId' | 'version'>
   readonly operation: string | null
   /** Whether it is known to change no row, as a compaction does not. */
   readonly keepsRows: boolean
+  /** Whether it is known to undo earlier commits, as a revert or a restore does. */
+  readonly isUndo?: boolean
   diff(predicate: Predicate, signal: AbortSignal | undefined): Promise<SnapshotDiff>
 }
 

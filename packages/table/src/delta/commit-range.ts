@@ -105,6 +105,7 @@ async function rangeOf(
         timestampMs: (await commitTime(log, version)) ?? 0,
         operation: commit && (isOwn || previous === null) ? operationOf(commit) : null,
         keepsRows,
+        isUndo: own && ['REVERT', 'RESTORE'].includes(operationOf(own) ?? ''),
         diff: async (predicate) => {
           const step = { previous: previous ?? version, version, isStart: previous === null }
           return despiteErasure(log, last, async (isAfresh) =>

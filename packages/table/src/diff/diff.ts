@@ -1,28 +1,19 @@
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { aboutTable, invalidArgument, throwIfAborted } from '@firnlake/model/errors'
 import { bindFilter } from '@firnlake/model/expression/bind'
 import { scopeOf } from '@firnlake/model/expression/scope'
 import type { RowDifference } from '@firnlake/model/row-difference'
-import { requireColumn } from '@firnlake/model/schema/columns'
+import { columnsById, requireColumn } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
-import type { TableAdapter, TableVersion, VersionSelector } from '../adapter/table-adapter.js'
-import {
-  checkScanOptions,
-  type ScanOptions,
-  selectFields,
-  toSelector,
-  VERSION_OPTIONS,
-  type VersionOptions,
-} from '../scan/scan-options.js'
+import type { TableAdapter, TableVersion } from '../adapter/table-adapter.js'
+import { checkScanOptions, type ScanOptions, selectFields } from '../scan/scan-options.js'
 import { commonColumns, type DiffColumn, describeColumns } from './common-columns.js'
 import { type Comparison, countDifferences, differencesOf, keysOf } from './differences.js'
 import { fileDeltas, isSameOrLater, withoutRows } from './file-deltas.js'
 import { netDelta, rowDelta } from './row-delta.js'
 import { RowReader } from './row-reader.js'
-
-/** A version of a table: a snapshot id or the number of a Delta Lake version, or what a scan takes, such as `{ ref }` or `{ asOf }`. */
-export type VersionName = SnapshotId | VersionOptions
+import { versionBefore } from './version-before.js'
+import { type CommitName, commitSelector, selectorOf, type VersionName } from './version-names.js'
 
 /** What to compare. `where` and `select` apply to both versions, as in a scan of each. */
 export interface DiffOptions<Name extends string = string, Timestamps = 'date' | 'string'>
@@ -31,6 +22,8 @@ export interface DiffOptions<Name extends string = string, Timestamps = 'date' |
   readonly from?: VersionName
   /** Default: the current version. It may be older than `from`, or on another branch. */
   readonly to?: VersionName
+  /** In place of `from` and `to`: the changes of this one commit. */
+  readonly commit?: CommitName
   /** The key columns, which tell an update from a delete and an insert. Default: the schema's identifier fields. */
   readonly on?: readonly string[]
 }
@@ -107,34 +100,21 @@ export class Diff<Row> implements AsyncIterable<RowDifference<Row>> {
   }
 }
 
-/** Reads the name of a version. */
-export function selectorOf({ format }: TableAdapter, option: string, name: VersionName): VersionSelector {
-  if (name instanceof Date || (typeof name === 'string' && !/^-?\d+$/.test(name)))
-    throw invalidArgument(
-      `${option} takes an id or a version number. Pass a time as { asOf }, and a tag or branch as { ref }.`,
-    )
-  if (typeof name !== 'object' || name === null)
-    return toSelector(format === 'delta' ? { version: name as number } : { snapshotId: name })
-  checkOptions(option, name, [...VERSION_OPTIONS, 'nearest'])
-  if (VERSION_OPTIONS.every((each) => name[each] === undefined))
-    throw invalidArgument(`${option} needs version, snapshotId, ref or asOf.`)
-  return toSelector(name)
-}
-
 /** Finds the two versions, and binds the options to their columns. */
 export async function bind(table: TableAdapter, options: DiffOptions): Promise<Bound> {
-  checkOptions('diff', options, ['from', 'to', 'on', 'where', 'select', 'timestamps', 'signal'])
+  checkOptions('diff', options, ['from', 'to', 'commit', 'on', 'where', 'select', 'timestamps', 'signal'])
   const { where, select, signal } = options
   checkScanOptions({ select })
   throwIfAborted(signal)
-  const resolve = (option: 'from' | 'to'): Promise<TableVersion> =>
-    table.resolve(options[option] === undefined ? {} : selectorOf(table, option, options[option]))
-  const to = await resolve('to')
-  const from = (options.from ?? null) === null ? withoutRows(to) : await resolve('from')
+  const [from, to] = await endsOf(table, options)
   const [earlier, later] = isSameOrLater(to, from) ? [from, to] : [to, from]
 
   const columns = commonColumns(earlier, later)
-  const schema = { ...later.schema, fields: columns.compared }
+  const schema = {
+    ...later.schema,
+    fields: columns.compared,
+    identifierFieldIds: options.on ? [] : await identifiersOf(table, later),
+  }
   const keys = keysOf(schema, options.on)
   const names = [...(select ?? []), ...keys.map(({ name }) => name)]
   for (const name of names) requireColumn(schema, name)
@@ -142,6 +122,32 @@ export async function bind(table: TableAdapter, options: DiffOptions): Promise<B
   const predicate = bindFilter(where, { ...scopeOf(schema), column: (path) => requireColumn(schema, path) })
   const reader = new RowReader(columns, predicate, signal)
   return { from, to, reader, keys, compared, shown: select ? compared : columns.schema.fields }
+}
+
+async function endsOf(
+  table: TableAdapter,
+  { from, to, commit }: DiffOptions,
+): Promise<[TableVersion, TableVersion]> {
+  if (commit !== undefined) {
+    if (from !== undefined || to !== undefined)
+      throw invalidArgument('diff takes either commit, or from and to.')
+    const after = await table.resolve(commitSelector(table, 'commit', commit))
+    return [await versionBefore(table, after), after]
+  }
+  const end = await table.resolve(to === undefined ? {} : selectorOf(table, 'to', to))
+  return [
+    from === undefined || from === null
+      ? withoutRows(end)
+      : await table.resolve(selectorOf(table, 'from', from)),
+    end,
+  ]
+}
+
+/** A version's identifier fields, or else those that the table has been given since, if it has their columns. */
+async function identifiersOf(table: TableAdapter, { schema }: TableVersion): Promise<readonly number[]> {
+  if (schema.identifierFieldIds?.length) return schema.identifierFieldIds
+  const { identifierFieldIds: ids = [] } = (await table.resolve({})).schema
+  return ids.every((id) => columnsById(schema).has(id)) ? ids : []
 }
 
 /** Finds the places of the rows that differ. */

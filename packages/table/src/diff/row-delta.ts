@@ -1,5 +1,6 @@
 import { type Batch, makeBatch, makeColumn, sideBySide } from '@firnlake/data/arrow/column'
 import { project, rowsWhere, setRows } from '@firnlake/data/arrow/kernels'
+import { outOfStep } from '@firnlake/data/compute/pair-in-step'
 import type { Selection } from '@firnlake/data/compute/pair-rows'
 import { countBefore, joinLists, positionsWithin } from '@firnlake/data/read/positions'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
@@ -54,9 +55,16 @@ export async function rowDelta(
 }
 
 /** The delta without the rows that it both lost and gained, going by some of their fields. */
-export function netDelta(delta: RowDelta, reader: RowReader, fields: readonly Field[]): Promise<RowDelta> {
-  const cancels = delta.lost.length > 0 && delta.gained.length > 0
-  return cancels ? pairPlaces(delta, reader, fields, 'unpaired') : Promise.resolve(delta)
+export async function netDelta(
+  delta: RowDelta,
+  reader: RowReader,
+  fields: readonly Field[],
+): Promise<RowDelta> {
+  let rest = delta
+  for (const pair of [outOfStep, pairOnDisk])
+    if (rest.lost.length > 0 && rest.gained.length > 0)
+      rest = await pairPlaces(rest, reader, fields, 'unpaired', pair)
+  return rest
 }
 
 /** Pairs lost rows with gained ones that agree in some fields, and keeps either those with a partner or the others. */
@@ -65,10 +73,11 @@ export async function pairPlaces(
   reader: RowReader,
   fields: readonly Field[],
   keep: 'paired' | 'unpaired',
+  pair = pairOnDisk,
 ): Promise<RowDelta> {
   const sides = [new Marks(lost), new Marks(gained)] as const
   const keysOf = (batch: Batch): Batch => project(batch, [...fields, ...PLACE], fields)
-  const pairs = pairOnDisk(sides[0].read(reader, fields), sides[1].read(reader, fields), keysOf)
+  const pairs = pair(sides[0].read(reader, fields), sides[1].read(reader, fields), keysOf)
   for await (const { left, right } of pairs) {
     if (Boolean(left && right) !== (keep === 'paired')) continue
     if (left) sides[0].mark(left)

@@ -3,6 +3,7 @@ import { schemaFor } from '@firnlake/format/evolution/former-definitions'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { currentSchema } from '@firnlake/format/metadata/table-metadata'
+import { REVERTS_MEMBER } from '@firnlake/format/snapshot/summary'
 import { toSnapshotId } from '@firnlake/model/arguments/versions'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { diffSnapshots } from '@firnlake/planner/history/snapshot-diff'
@@ -48,6 +49,7 @@ export async function snapshotRange(
       timestampMs: snapshot.timestampMs,
       operation,
       keepsRows: operation === 'replace' && before !== undefined,
+      isUndo: snapshot.summary?.[REVERTS_MEMBER] !== undefined,
     }
   })
   const isReplaced = start && schemaFor(table.metadata, start) !== currentSchema(table.metadata)

@@ -6,7 +6,7 @@ import {
   keptLog,
   keptSnapshots,
 } from '@firnlake/format/metadata/thinned-history'
-import { AUTHOR_MEMBER, MESSAGE_MEMBER } from '@firnlake/format/snapshot/summary'
+import { AUTHOR_MEMBER, MESSAGE_MEMBER, startsLine } from '@firnlake/format/snapshot/summary'
 import { currentAncestry } from '@firnlake/planner/branching/rollback'
 import type { HistoryEntry } from '../adapter/description.js'
 import { type RowChanges, rowChanges, withoutUpdates } from '../adapter/row-changes.js'
@@ -63,13 +63,8 @@ function changeCounter(
   const previous = new Map(log.map(({ snapshotId }, at) => [snapshotId, log[at - 1]] as const).reverse())
 
   return (snapshot, followsGap) => {
-    const { snapshotId, parentId, sequenceNumber, summary = {} } = snapshot
-    // PyIceberg's expiry also leaves a snapshot without a parent, but that one has files besides its own.
-    const isRoot =
-      parentId === undefined &&
-      summary.operation !== 'replace' &&
-      !(Number(summary['total-data-files']) > Number(summary['added-data-files'] ?? 0)) &&
-      !summary['deleted-data-files']
+    const { snapshotId, parentId, sequenceNumber } = snapshot
+    const isRoot = startsLine(snapshot)
     const before = isRoot ? 0 : followsGap || sequenceNumber <= erasedUpTo ? Number.NaN : totalAt(parentId)
     const [changes, total] = [rowChanges(countsOf(snapshot)), totalRows(snapshot)]
     totals.set(snapshotId, Number.isNaN(total) ? before + (changes.netRows ?? Number.NaN) : total)

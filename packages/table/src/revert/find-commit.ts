@@ -1,17 +1,16 @@
 import { FirnlakeError, hasCode } from '@firnlake/model/errors'
-import type { TableAdapter, TableVersion, VersionSelector } from '../adapter/table-adapter.js'
+import { ALWAYS } from '@firnlake/model/expression/predicate'
+import type { CommitRange, TableAdapter, TableVersion, VersionSelector } from '../adapter/table-adapter.js'
 import { twinsOf } from '../diff/common-columns.js'
-import { idOf, withoutRows } from '../diff/file-deltas.js'
+import { fileDelta, idOf } from '../diff/file-deltas.js'
+import { RowReader } from '../diff/row-reader.js'
+import { labelOf, versionBefore } from '../diff/version-before.js'
 
-/** A commit, as the versions on either side of it. */
+/** A commit, as the versions on either side of it, and the commits since. */
 export interface Commit {
   readonly before: TableVersion
   readonly after: TableVersion
-}
-
-/** A commit in words, as in `snapshot 123`. */
-export function labelOf({ snapshotId, version }: VersionSelector): string {
-  return version === undefined ? `snapshot ${snapshotId}` : `version ${version}`
+  readonly later: CommitRange
 }
 
 /** Finds a commit that can be reverted in `head`, or raises the reason why it cannot. */
@@ -21,44 +20,46 @@ export async function findCommit(
   head: TableVersion,
 ): Promise<Commit> {
   const after = await table.resolve(selector)
-  const { snapshot, version } = after
-  const refusal = (code: FirnlakeError['code'], reason: string, cause?: unknown): FirnlakeError =>
-    new FirnlakeError(code, `Cannot revert ${labelOf(selector)} of ${table.name}: ${reason}.`, {
+  const refuse = (code: FirnlakeError['code'], reason: string): never => {
+    const message = `Cannot revert ${labelOf(after)} of ${table.name}: ${reason}.`
+    throw new FirnlakeError(code, message, {
       table: table.name,
-      ...(snapshot ? { snapshotId: snapshot.snapshotId } : { version }),
-      cause,
+      snapshotId: selector.snapshotId,
+      version: selector.version,
     })
-  const replaced = (): FirnlakeError =>
-    refusal('TABLE_REPLACED', 'it or a later commit replaced the table. Go back across that with restore')
+  }
+  const outside = (): never =>
+    refuse(
+      'NOT_AN_ANCESTOR',
+      'it is not in the history of the branch. It was rolled back already, is on another branch, or is from before the table was replaced',
+    )
+  const since = (version: TableVersion): Promise<CommitRange> =>
+    table
+      .commitsSince({ from: idOf(version), to: idOf(head) })
+      .catch((error) => (hasCode(error, 'NOT_AN_ANCESTOR') ? outside() : Promise.reject(error)))
 
-  const { snapshots } = table.capabilities
-  if (snapshots) {
-    const line = head.snapshotId === null ? [] : await snapshots.ancestry(head.snapshotId)
-    if (!line.some(({ snapshotId }) => snapshotId === after.snapshotId))
-      throw refusal(
-        'NOT_AN_ANCESTOR',
-        'it is not in the history of the branch. It was rolled back already, is on another branch, or is from before the table was replaced',
+  if (idOf(head) === null) outside()
+  if (table.operations.transaction && after.version !== undefined && after.version === head.version) {
+    const own = await fileDelta(table, after, head, new RowReader(head, ALWAYS, undefined))
+    if (own.added.length + own.removed.length + own.altered.length > 0)
+      refuse(
+        'INVALID_ARGUMENT',
+        "this transaction's own writes report that number too, and have no version until it commits. Revert it before any write",
       )
   }
-  const parent = snapshot ? { snapshotId: snapshot.parentId } : { version: version! - 1 }
-  if (snapshot ? snapshot.parentId === undefined : version === 0) {
-    // A replacement starts a new line of snapshots, and so has no parent either. Nor has any snapshot of BigQuery's.
-    const log = (await snapshots?.listLog()) ?? []
-    const isFirst = log.findIndex(({ snapshotId }) => snapshotId === after.snapshotId) <= 0
-    if (!isFirst || snapshot?.summary?.operation === 'replace') throw replaced()
-    return { before: withoutRows(after), after }
-  }
-  const before = await table.resolve(parent).catch((error) => {
-    if (!hasCode(error, 'SNAPSHOT_NOT_FOUND', 'SNAPSHOT_EXPIRED')) throw error
-    throw refusal(
-      'SNAPSHOT_EXPIRED',
-      'what the table held just before it has expired or been thinned away. Use diff from an earlier version to find the rows',
-      error,
-    )
-  })
+  const later = await since(after)
+  const before = await versionBefore(table, after)
+  if (idOf(before) === idOf(after) || idOf(before) === null) return { before, after, later }
+
+  const startsAnew = after.snapshot && after.snapshot.parentId === undefined
+  const range = startsAnew ? undefined : await since(before)
   // Rows come back without a column that has been dropped, but must not be cut to the columns of another table.
   const losesColumn = twinsOf(before, before.schema.fields, head, head.schema.fields).includes(undefined)
-  if (losesColumn && (await table.commitsSince({ from: idOf(before), to: idOf(head) })).isReplaced)
-    throw replaced()
-  return { before, after }
+  if (
+    !range ||
+    (range.isReplaced && losesColumn) ||
+    range.commits.some(({ operation }) => operation?.includes('REPLACE TABLE'))
+  )
+    refuse('TABLE_REPLACED', 'it or a later commit replaced the table. Go back across that with restore')
+  return { before, after, later }
 }

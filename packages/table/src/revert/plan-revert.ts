@@ -8,8 +8,9 @@ import { diffTasks } from '@firnlake/planner/history/snapshot-diff'
 import type { TableAdapter, TableVersion } from '../adapter/table-adapter.js'
 import { type Comparison, keyFields } from '../diff/differences.js'
 import { fileDelta, fileDeltas } from '../diff/file-deltas.js'
-import { netDelta, pairPlaces, type RowDelta, rowDelta } from '../diff/row-delta.js'
+import { netDelta, rowDelta } from '../diff/row-delta.js'
 import { type FileRows, RowReader } from '../diff/row-reader.js'
+import { among, type Conflicts, findConflicts } from './conflicts.js'
 import type { Commit } from './find-commit.js'
 
 /** Beyond this many bytes of values, working out what to prune by costs more than it is likely to save. */
@@ -20,7 +21,7 @@ export interface RevertPlan {
   /** It loses the rows that the commit put in, and gains those that it took out. */
   readonly inverse: Comparison
   /** What later commits did to those rows. */
-  readonly conflicts: Comparison
+  readonly conflicts: Comparison & Conflicts
   /** Holds for every row that would be a conflict if another commit added it now. */
   readonly covers: Predicate
   /** Finds the rows to take out in the head's files. Only for a plan without conflicts. */
@@ -30,7 +31,7 @@ export interface RevertPlan {
 /** Compares a commit with all that has come since. Rows are known by their values, so it makes no difference where compaction has moved them. */
 export async function planRevert(
   table: TableAdapter,
-  { before, after }: Commit,
+  { before, after, later }: Commit,
   head: TableVersion,
   keys: readonly Column[],
   signal: AbortSignal | undefined,
@@ -51,34 +52,24 @@ export async function planRevert(
     else moved.push(rows)
   }
 
-  const identity = keys.length > 0 ? keyFields(view) : fields
-  const covers = await coverOf([...moved, ...own.lost], all, identity)
+  const identity = keys.length > 0 ? keyFields(view) : undefined
+  const covers = await coverOf([...moved, ...own.lost], all, identity ?? fields)
   const near = new RowReader(head, covers, signal)
-  const among = async (
-    ours: readonly FileRows[],
-    theirs: readonly FileRows[],
-    by: readonly Field[],
-  ): Promise<readonly FileRows[]> =>
-    ours.length > 0 && theirs.length > 0
-      ? (await pairPlaces({ lost: ours, gained: theirs }, near, by, 'paired')).gained
-      : []
-  const since: RowDelta = await netDelta(
+  const since = await netDelta(
     await rowDelta(await fileDeltas(table, after, head, near), signal),
     near,
     fields,
   )
-  const lost = await among(moved, since.lost, fields)
-  // With a key, this also finds what each of those rows has become.
-  const gained = await among([...own.lost, ...(keys.length > 0 ? lost : [])], since.gained, identity)
+  const conflicts = await findConflicts({ lost: own.lost, gained: moved }, since, later, near, identity)
   return {
     inverse: { ...view, lost: own.gained, gained: own.lost },
-    conflicts: { ...view, lost, gained },
+    conflicts: { ...view, ...conflicts },
     covers,
     async locate() {
       if (moved.length === 0) return intact
       const { added, altered } = await fileDelta(table, after, head, near)
       const newer = [...added, ...altered.map((each) => each.after)].map((task) => ({ version: head, task }))
-      return [...intact, ...(await among(moved, newer, fields))]
+      return [...intact, ...(await among(moved, newer, near, fields))]
     },
   }
 }

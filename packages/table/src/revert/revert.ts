@@ -1,7 +1,7 @@
 import type { Batch } from '@firnlake/data/arrow/column'
 import { writeDataFiles } from '@firnlake/data/write/table-writer'
+import { REVERTS_MEMBER } from '@firnlake/format/snapshot/summary'
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import type { SnapshotId } from '@firnlake/model/arguments/versions'
 import { aboutTable, FirnlakeError } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { RowDifference } from '@firnlake/model/row-difference'
@@ -13,22 +13,20 @@ import type {
   TableVersion,
   WritableVersion,
 } from '../adapter/table-adapter.js'
-import { selectorOf } from '../diff/diff.js'
 import { type Comparison, countDifferences, differencesOf, keysOf } from '../diff/differences.js'
+import { idOf } from '../diff/file-deltas.js'
 import { countRows } from '../diff/row-delta.js'
-import type { VersionOptions } from '../scan/scan-options.js'
+import { labelOf } from '../diff/version-before.js'
+import { type CommitName, commitSelector } from '../diff/version-names.js'
 import { FileEditor } from '../write/file-editor.js'
 import { type ChangeResult, checkSummary } from '../write/options.js'
 import { Removals } from '../write/removals.js'
 import { RowEditor } from '../write/row-editor.js'
 import { type Changed, commitChange } from '../write/row-operations.js'
-import { findCommit, labelOf } from './find-commit.js'
+import { findCommit } from './find-commit.js'
 import { planRevert, type RevertPlan } from './plan-revert.js'
 
 const MAX_SHOWN_CONFLICTS = 100
-
-/** A commit: the id of its snapshot, or on Delta Lake the number of its version. */
-export type CommitName = SnapshotId | Pick<VersionOptions, 'snapshotId' | 'version'>
 
 /** How to revert. */
 export interface RevertOptions extends Omit<CommitOptions, 'txn' | 'isolation'> {
@@ -43,9 +41,11 @@ export interface RevertResult extends ChangeResult {
   /** The first 100 changes that later commits made to the same rows. Only a dry run returns any. */
   readonly conflicts: readonly RowDifference[]
   readonly conflictCount: number
+  /** The snapshot ids or versions of those commits, newest first. */
+  readonly conflictingCommits: readonly (bigint | number)[]
 }
 
-type Conflicts = Pick<RevertResult, 'conflicts' | 'conflictCount'>
+type Conflicts = Pick<RevertResult, 'conflicts' | 'conflictCount' | 'conflictingCommits'>
 
 /** `table.revert` */
 export async function revertCommit(
@@ -56,9 +56,7 @@ export async function revertCommit(
   checkOptions('revert', options, ['dryRun', 'on', 'branch', 'summary', ...NOTE_OPTIONS, 'signal'])
   checkSummary(options.summary)
   checkNote(options)
-  if (typeof name === 'object' && name !== null && !(name instanceof Date))
-    checkOptions('revert', name, ['snapshotId', 'version'])
-  const selector = selectorOf(table, 'revert', name ?? null)
+  const selector = commitSelector(table, 'revert', name)
   const { dryRun, on, branch, signal } = options
   const label = labelOf(selector)
   const planOn = async (head: TableVersion): Promise<RevertPlan> => {
@@ -75,19 +73,24 @@ export async function revertCommit(
     return { ...result, ...(await countsOf(inverse)), ...(await listConflicts(conflicts)) }
   }
   const note = noteOf(options, { message: `Revert ${label}` })
+  // Delta Lake has an operation of its own for it.
+  const summary =
+    selector.snapshotId === undefined
+      ? options.summary
+      : { ...options.summary, [REVERTS_MEMBER]: String(selector.snapshotId) }
   // Under snapshot isolation, two reverts of one delete would both bring its rows back.
-  const commit = { ...options, ...note, isolation: 'serializable' } as const
+  const commit = { ...options, ...note, summary, isolation: 'serializable' } as const
   const result = await commitChange(table, { name: 'revert' }, [], commit, async (head) => {
     const plan = await planOn(head)
     const found = await listConflicts(plan.conflicts)
     if (found.conflictCount === 0) return applyRevert(plan, head)
     throw new FirnlakeError(
       'REVERT_CONFLICT',
-      `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows. Revert those commits first, newest first, or mend the rows with a write of your own.`,
+      `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. First revert ${listOf(found.conflictingCommits)}, or mend the rows with a write of your own.`,
       { table: table.name, snapshotId: selector.snapshotId, version: selector.version, ...found },
     )
   }).catch(explain)
-  return { ...result, conflicts: [], conflictCount: 0 }
+  return { ...result, conflicts: [], conflictCount: 0, conflictingCommits: [] }
 }
 
 /** Deletes rows as `delete` does, in the table's own mode. Those that come back are copied, since expiry may take their old files. */
@@ -125,11 +128,17 @@ async function countsOf(comparison: Comparison): Promise<RowCounts> {
   return { insertedRows, updatedRows, deletedRows }
 }
 
-async function listConflicts(comparison: Comparison): Promise<Conflicts> {
+async function listConflicts(comparison: RevertPlan['conflicts']): Promise<Conflicts> {
   const conflicts: RowDifference[] = []
   for await (const row of differencesOf(comparison, 'date'))
     if (conflicts.push(row) === MAX_SHOWN_CONFLICTS) break
-  if (conflicts.length < MAX_SHOWN_CONFLICTS) return { conflicts, conflictCount: conflicts.length }
-  const { insertedRows, updatedRows, deletedRows } = await countsOf(comparison)
-  return { conflicts, conflictCount: insertedRows + updatedRows + deletedRows }
+  const counts =
+    conflicts.length < MAX_SHOWN_CONFLICTS ? [conflicts.length] : Object.values(await countsOf(comparison))
+  const conflictingCommits = comparison.commits.map((commit) => idOf(commit)!).reverse()
+  return { conflicts, conflictCount: counts.reduce((sum, count) => sum + count), conflictingCommits }
+}
+
+function listOf(commits: Conflicts['conflictingCommits']): string {
+  const more = commits.length > 5 ? `, and ${commits.length - 5} older ones` : ''
+  return commits.length > 0 ? commits.slice(0, 5).join(', then ') + more : 'those commits'
 }

@@ -10,5 +10,6 @@ interface WithRefs {
 export async function versionNamed({ format, inspect }: WithRefs, text: string): Promise<VersionOptions> {
   if (format === 'iceberg' && (await inspect.refs()).some(({ name }) => name === text)) return { ref: text }
   if (/^-?\d+$/.test(text)) return format === 'iceberg' ? { snapshotId: text } : { version: Number(text) }
-  return /^\d{4}-\d/.test(text) ? { asOf: text } : { ref: text }
+  // Delta Lake has no refs, so there any other text is a time, if perhaps a misspelt one.
+  return /^\d{4}-\d/.test(text) || (format === 'delta' && text !== 'main') ? { asOf: text } : { ref: text }
 }
