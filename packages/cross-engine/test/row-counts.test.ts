@@ -32,6 +32,21 @@ test("PyIceberg's commits have the counts that are certain, and it shows ours", 
   ])
 })
 
+test('a snapshot whose parent PyIceberg expired is not taken for the first', async () => {
+  const table = await catalog.createTable('db.expired', { schema: { id: 'int' } })
+  const [first, second] = [await table.append([{ id: 1 }, { id: 2 }]), await table.append([{ id: 3 }])]
+  await pyiceberg(
+    folder,
+    `catalog.load_table("db.expired").maintenance.expire_snapshots().by_id(${first.snapshotId}).commit()`,
+  )
+  expect(await table.history()).toMatchObject([{ parentId: null, insertedRows: 1 }])
+  for (const call of [
+    () => table.revert(second.snapshotId),
+    () => table.diff({ commit: second.snapshotId }).toArray(),
+  ])
+    await expect(call()).rejects.toMatchObject({ code: 'SNAPSHOT_EXPIRED' })
+})
+
 test("delta-rs's commits have their counts, and it shows our message", async () => {
   const table = await catalog.createTable('db.by_delta_rs', {
     format: 'delta',
