@@ -46,7 +46,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     await page.route('**/api/diffRows', () => undefined)
     await press(page, 'Roll back to here')
     await dialog.getByRole('button', { name: 'All changes' }).waitFor()
-    expect(await dialog.getByRole('button', { name: 'Roll back' }).isDisabled()).toBe(true)
+    await expect.poll(() => dialog.getByRole('button', { name: 'Roll back' }).isDisabled()).toBe(true)
     await page.unroute('**/api/diffRows')
     await expect.poll(cellsOf(dialog, 'Changed rows')).toEqual([['−', '3', '30']])
     await press(dialog, 'Roll back')

@@ -102,3 +102,16 @@ test('a manifest of another snapshot is refused, and not shown as having no file
     code: 'INVALID_ARGUMENT',
   })
 })
+
+test('replacing an Iceberg table is one commit, which is compared with what it replaced', async () => {
+  const { catalog, call } = await served()
+  const table = await catalog.createTable('db.t', { schema: { id: 'int' } })
+  const first = idOf(await table.append([{ id: 1 }]))
+  await catalog.sql('CREATE OR REPLACE TABLE db.t AS SELECT 2 AS id')
+  await table.restore({ snapshotId: first })
+  expect((await call('timeline', { table: 'db.t', limit: 9 })).items).toMatchObject([
+    { kind: 'set current', to: first },
+    { kind: 'commit', before: first, notes: ['replaces the table'] },
+    { id: first, before: null },
+  ])
+})

@@ -1,7 +1,7 @@
 import type { AnyRow, Diff, RowDifference, Table } from '@firnlake/firnlake'
 import type { Column, Row } from '../protocol/answers.js'
 import { type Calls, type Loaded, versionOf } from './call.js'
-import { cellOf, rowOf, streamedPage } from './pages.js'
+import { cellOf, rowOf, rowsPerPage, streamedPage } from './pages.js'
 
 type Range = Loaded<'diffSummary'>
 
@@ -33,7 +33,7 @@ export const diffCalls: Calls<'diffKey' | 'diffSummary' | 'diffRows'> = {
     return {
       // Against the empty table every column is new, which is not worth marking.
       columns: range.from === null ? columns.map(({ name, type }) => ({ name, type })) : columns,
-      ...(await streamedPage(wanted(), offset, (each) => changedRow(columns, each))),
+      ...(await streamedPage(wanted(), offset, (each) => changedRow(columns, each), rowsPerPage(columns))),
     }
   },
 }

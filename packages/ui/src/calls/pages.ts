@@ -5,6 +5,11 @@ import type { Cell, Column, Page, Row } from '../protocol/answers.js'
 export const PAGE_SIZE = 100
 const MAX_CELL_LENGTH = 2000
 
+/** Beyond 100 columns a page has fewer rows, since a browser takes seconds to lay out 40,000 cells. */
+export function rowsPerPage({ length }: readonly Column[], most: number = PAGE_SIZE): number {
+  return Math.min(most, Math.ceil((100 * most) / length))
+}
+
 /** One page of a list that is at hand. Only that page is described. */
 export function pageOf<Item, Shown>(
   all: readonly Item[],
@@ -21,7 +26,7 @@ export async function streamedPage<Item>(
   stream: AsyncIterable<Item>,
   offset: number,
   describe: (item: Item) => Row,
-  limit: number = PAGE_SIZE,
+  limit: number,
 ): Promise<Page<Row>> {
   const items: Row[] = []
   let total = 0

@@ -5,7 +5,7 @@ import type { FileWriter } from '@firnlake/model/storage/storage'
 import { exportQuery, planExport, rowChunks, SqlSession, statementKinds } from '../engine/internals.js'
 import type { RowPage } from '../protocol/answers.js'
 import type { Calls, Context } from './call.js'
-import { rowOf, streamedPage } from './pages.js'
+import { rowOf, rowsPerPage, streamedPage } from './pages.js'
 
 const SHOWN_ROWS = 500
 
@@ -21,7 +21,8 @@ export const queryCalls: Calls<'query'> = {
           for await (const batch of batches)
             for await (const chunk of rowChunks(batch, 'string')) yield* chunk as AnyRow[]
         }
-        page = { columns, ...(await streamedPage(rows(), 0, (row) => rowOf(columns, row), SHOWN_ROWS)) }
+        const limit = rowsPerPage(columns, SHOWN_ROWS)
+        page = { columns, ...(await streamedPage(rows(), 0, (row) => rowOf(columns, row), limit)) }
       })
       .catch(explain)
     return page!

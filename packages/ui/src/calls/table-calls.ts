@@ -1,6 +1,6 @@
 import { stampOf } from '../timeline/timelines.js'
 import { asOf, type Calls, versionOf } from './call.js'
-import { cellOf, columnsOf, PAGE_SIZE, pageOf, rowOf, streamedPage } from './pages.js'
+import { cellOf, columnsOf, pageOf, rowOf, rowsPerPage, streamedPage } from './pages.js'
 import { partitionSpeller } from './partition-text.js'
 
 /** What a table holds, and where. */
@@ -47,9 +47,10 @@ export const tableCalls: Calls<
     const [table] = await catalog.readView([live])
     const version = at === undefined ? undefined : versionOf(table, at)
     const columns = await columnsOf(table, version)
-    const limit = offset + PAGE_SIZE + 1
+    const size = rowsPerPage(columns)
+    const limit = offset + size + 1
     const rows = table.scan({ ...version, where, limit, timestamps: 'string', signal }).rows()
-    return { columns, ...(await streamedPage(rows, offset, (row) => rowOf(columns, row))) }
+    return { columns, ...(await streamedPage(rows, offset, (row) => rowOf(columns, row), size)) }
   },
 
   async partitions({ table, at, offset }, { signal }) {

@@ -1,7 +1,7 @@
 import type { HistoryEntry, Table } from '@firnlake/firnlake'
 import { LRUCache } from 'lru-cache'
 import type { Commit, TimelineRow } from '../protocol/answers.js'
-import { type TimelineCommit, timelineOf } from './commits.js'
+import { type Move, type TimelineCommit, timelineOf } from './commits.js'
 import { LaneAssigner } from './lanes.js'
 
 const ERASED_ROWS = 'firnlake.erased-rows'
@@ -52,7 +52,8 @@ function layOut(oldestFirst: readonly TimelineCommit[]): Timeline {
   const commits = new Map<string, { commit: Commit; entry: HistoryEntry; position: number }>()
   let current = oldestFirst.find(({ entry }) => entry.isCurrent)?.id
   for (const [index, node] of [...oldestFirst.entries()].reverse()) {
-    for (const { at, ...move } of node.moves.toReversed())
+    const replacement = replacementBy(node)
+    for (const { at, ...move } of node.moves.slice(replacement ? 1 : 0).reverse())
       rows.push({ ...move, timestamp: at, lanes: lanes.move(current) })
     const commit = commitOf(node, oldestFirst[index - 1])
     const parent = [node.parent, commit.before ?? undefined].find((id) => id !== undefined && ids.has(id))
@@ -66,13 +67,22 @@ function layOut(oldestFirst: readonly TimelineCommit[]): Timeline {
   return { rows, commits, laneCount: lanes.count, lastErasure: erasure?.id ?? null }
 }
 
+/** An Iceberg table is replaced by a snapshot without a parent, so its log shows a move to that snapshot. */
+function replacementBy({ id, parent, moves: [first] }: TimelineCommit): Move | undefined {
+  return parent === undefined && first?.to === id ? first : undefined
+}
+
 function commitOf(node: TimelineCommit, previous: TimelineCommit | undefined): Commit {
   const { id, isMain, entry } = node
   const { timestamp, operation, message, author, isCurrent, version } = entry
   const { insertedRows, updatedRows, deletedRows, netRows } = entry
+  const replaced = replacementBy(node)?.from
   // A Delta Lake restore is drawn from the version that it restores, but what it changed is the version before it.
-  const before =
-    version === undefined ? node.parent : version === 0 ? undefined : (previous?.id ?? `${version - 1}`)
+  const before = version
+    ? (previous?.id ?? `${version - 1}`)
+    : version === 0
+      ? undefined
+      : (node.parent ?? replaced)
   return {
     kind: 'commit',
     ...{ id, isMain, timestamp, operation, message, author, isCurrent },
@@ -82,6 +92,8 @@ function commitOf(node: TimelineCommit, previous: TimelineCommit | undefined): C
     refs: node.refs.map(({ name, type }) => ({ name, type })),
     notes: [
       ...node.notes.filter((note) => /^(rolled back|restores|undone)/.test(note)),
+      // BigQuery gives no snapshot a parent, and counts no deleted rows.
+      ...(replaced && deletedRows ? ['replaces the table'] : []),
       ...(ERASED_ROWS in entry.summary ? ['erasure'] : []),
     ],
   }
