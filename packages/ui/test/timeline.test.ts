@@ -65,6 +65,7 @@ test.each(FORMATS)(
     const gap = items.findIndex(({ followsThinned }) => followsThinned)
     const { id, before } = items[gap]
     expect(before).toBe(items[gap + 1].id)
+    expect(items.filter(({ isMain, notes }) => !isMain || notes.length > 0)).toEqual([])
     const { insertedRows } = await call('diffSummary', { table: table.name, from: before, to: id, on: [] })
     expect(insertedRows).toBeGreaterThan(1)
   },

@@ -35,10 +35,15 @@ function deltaTimeline(entries: readonly HistoryEntry[]): TimelineCommit[] {
     operation === 'RESTORE' ? parameters?.version : undefined
   let wanted = String(entries.at(-1)?.version)
   let undoneBy = ''
-  const newestFirst = entries.toReversed().map((entry): TimelineCommit => {
+  const newestFirst = entries.toReversed().map((entry, back): TimelineCommit => {
     const id = String(entry.version)
     const [isMain, target] = [id === wanted, restored(entry)]
-    const parent = target ?? String(entry.version! - 1)
+    // Thinning leaves gaps, so the parent is the nearest version that was kept.
+    const kept =
+      target === undefined
+        ? entries.at(-back - 2)
+        : entries.findLast(({ version }) => version! <= Number(target))
+    const parent = String(kept?.version ?? target ?? entry.version! - 1)
     if (isMain) [wanted, undoneBy] = [parent, id]
     const notes = [
       ...(entry.isCurrent ? ['current'] : []),
