@@ -1,3 +1,4 @@
+import { bestEffort } from '@firnlake/model/errors'
 import { isJsonObject, type Json, type JsonObject, JsonReader } from '@firnlake/model/json'
 
 // Each type is spelled as the log spells it, so that writing an action is writing its JSON.
@@ -114,9 +115,11 @@ export function collectAction(line: Json, into: Actions): void {
   if (json.has('txn')) into.txns.push(readTxn(json.object('txn')))
   if (json.has('domainMetadata')) into.domains.push(readDomain(json.object('domainMetadata')))
   if (json.has('sidecar')) into.sidecars.push(json.object('sidecar').string('path'))
-  if (json.has('cdc')) {
+  // No read needs these, so a malformed one must not fail it.
+  const changeFile = json.has('cdc') && bestEffort(() => readAdd(json.object('cdc')))
+  if (changeFile) {
     into.changeFiles ??= []
-    into.changeFiles.push(readAdd(json.object('cdc')))
+    into.changeFiles.push(changeFile)
   }
   if (json.has('protocol')) into.protocol = readProtocol(json.object('protocol'))
   if (json.has('metaData')) into.metadata = readMetadata(json.object('metaData'))

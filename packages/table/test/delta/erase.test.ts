@@ -2,7 +2,9 @@ import { spawnSync } from 'node:child_process'
 import { copyFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { openTable } from '@firnlake/firnlake'
+import { backupWarehouse, openTable } from '@firnlake/firnlake'
+import { LocalStorage } from '@firnlake/format'
+import { once } from '@firnlake/testkit/faults/watched-storage'
 import { deltaTable, filesUnder } from '@firnlake/testkit/fixtures/delta-log'
 import {
   expectErased,
@@ -16,10 +18,11 @@ import {
   SECRET,
   WHERE,
 } from '@firnlake/testkit/fixtures/erased-delta'
+import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
-import { addInPlace, dataPaths, fingerprint, keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { addInPlace, dataPaths, fingerprint, keptTable, tableIn } from '@firnlake/testkit/fixtures/upkeep'
 import { sampled } from '@firnlake/testkit/sweep'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 
 const MAPPED = { 'delta.columnMapping.mode': 'name' }
 const people = (definition, ...appends) =>
@@ -196,6 +199,22 @@ test('reports the consumers, and a property that had the value', async () => {
   await commits.return()
   const { unreached } = await table.erase(WHERE, { dryRun: true })
   expect(unreached.join()).toMatch(/consumers "billing".*table property/)
+})
+
+test('a backup that an erasure overtakes starts again', async () => {
+  const { table, rival, folder, home } = await keptTable(peopleTable())
+  await liveWithSecret(table)
+  const past = await pastOf(table)
+  const erase = once(() => rival.erase(WHERE))
+  const { walk } = LocalStorage.prototype
+  const spy = vi.spyOn(LocalStorage.prototype, 'walk').mockImplementation(async function (location) {
+    if (location.endsWith(home)) await erase()
+    return walk.call(this, location)
+  })
+  onTestFinished(() => spy.mockRestore())
+  const copy = join(tempFolder(), 'copy')
+  await backupWarehouse(folder, copy)
+  await expectErased(await tableIn(copy), past, copy)
 })
 
 test('a reader that follows from a cached version ends with the right files', async () => {

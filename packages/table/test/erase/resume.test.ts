@@ -3,14 +3,17 @@ import { fileURLToPath } from 'node:url'
 import { diskFull } from '@firnlake/testkit/faults/watched-storage'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '@firnlake/testkit/fixtures/erasure'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
-import { isDelta } from '@firnlake/testkit/fixtures/formats'
+import { DELTA_VECTORS, isDelta } from '@firnlake/testkit/fixtures/formats'
 import { POSITION_DELETES } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
 import { SWEEP } from '@firnlake/testkit/sweep'
 import { describe, expect, test } from 'vitest'
 
-const LAYOUTS = [['Iceberg', POSITION_DELETES]]
+const LAYOUTS = [
+  ['Iceberg', POSITION_DELETES],
+  ['Delta Lake', DELTA_VECTORS],
+]
 const ERASER = fileURLToPath(new URL('../support/dying-eraser.mjs', import.meta.url))
 
 describe.each(LAYOUTS)('an erasure on %s that is cut off', (_, properties) => {
