@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { once } from '../faults/watched-storage.js'
 import { isOnDisk } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
-import { goBack } from '../fixtures/formats.js'
+import { goBack, isDelta } from '../fixtures/formats.js'
 import { MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
 import { idsOf, rowsOf } from '../fixtures/rows.js'
 import { tracesOf } from '../fixtures/traces.js'
@@ -70,15 +70,20 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
     expect(await idsOf(table)).toEqual(ids)
   })
 
-  test('lets a write start again whose files it deleted', async () => {
-    const { table, folder, storage, expectErased } = await peopleTable({ properties })
-    const rival = await rivalOf(folder)
-    const erase = once(() => rival.erase(IS_ZELDA))
-    storage.before = ({ method, target }) => method === 'read' && /\.(parquet|avro)$/.test(target) && erase()
-    await table.update({ set: { visits: 9 }, where: 'id = 4' })
-    await expectErased()
-    expect(await rowsOf(table, { where: 'visits = 9' })).toEqual([{ ...person(4), visits: 9 }])
-  })
+  // On an object store, a Delta write's reads of Parquet files pass the watcher by.
+  test.runIf(isOnDisk || !isDelta(properties))(
+    'lets a write start again whose files it deleted',
+    async () => {
+      const { table, folder, storage, expectErased } = await peopleTable({ properties })
+      const rival = await rivalOf(folder)
+      const erase = once(() => rival.erase(IS_ZELDA))
+      storage.before = ({ method, target }) =>
+        method === 'read' && /\.(parquet|avro)$/.test(target) && erase()
+      await table.update({ set: { visits: 9 }, where: 'id = 4' })
+      await expectErased()
+      expect(await rowsOf(table, { where: 'visits = 9' })).toEqual([{ ...person(4), visits: 9 }])
+    },
+  )
 
   test('runs beside a writer of upserts, and beside another erasure', async () => {
     const { table, folder, expectErased } = await peopleTable({ properties })
@@ -171,6 +176,25 @@ describe('erasing from an Iceberg table', () => {
       insertedRows: 2,
       deletedRows: 0,
     })
+  })
+
+  test('stops a delete by position that began before it, while the old files are still there', async () => {
+    const { table, folder, storage } = await peopleTable({ properties: POSITION_DELETES })
+    await table.append([person(7), person(8), { ...person(9), visits: 9 }])
+    // Main is behind a branch, so no new snapshot on it tells of the erasure.
+    await table.createBranch('ahead')
+    await table.append([person(10)], { branch: 'ahead' })
+    const [stop, steps] = [new AbortController(), new Set()]
+    function onProgress({ step }) {
+      if (steps.add(step).has('rewriting') && step !== 'rewriting') stop.abort()
+    }
+    const rival = await rivalOf(folder)
+    const erase = once(() =>
+      expect(rival.erase('visits = 9', { signal: stop.signal, onProgress })).rejects.toThrow('aborted'),
+    )
+    storage.before = ({ method, target }) => method === 'write' && target.endsWith('.avro') && erase()
+    await table.delete('id = 7')
+    expect(await idsOf(table)).toEqual([1, 2, 4, 5, 6, 8])
   })
 
   test('reads and writes only the files that can hold the row', async () => {
