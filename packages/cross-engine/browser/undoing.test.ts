@@ -26,6 +26,7 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     await commitRow(page, 'Load').click()
     await press(page, 'Revert')
     await sees(dialog, 'cannot be reverted')
+    expect(await dialog.getByRole('alert').getByRole('link').count()).toBe(1)
     await expect.poll(cellsOf(dialog, 'Later changes to the same rows')).toEqual([['~', '2', '20 0']])
     expect(await dialog.getByRole('button', { name: 'Revert' }).isDisabled()).toBe(true)
     await page.keyboard.press('Escape')

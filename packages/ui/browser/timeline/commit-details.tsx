@@ -79,7 +79,9 @@ export function CommitDetails(props: TabProps & { commit: Commit; onCompare: () 
           )}
         </div>
       </header>
-      {before === null && <p className="muted">It has no parent, so it is compared with an empty table.</p>}
+      {before === null && commit.isBeforeKept && (
+        <p className="muted">It has no parent, so it is compared with an empty table.</p>
+      )}
       {before !== null && commit.followsThinned && (
         <p className="muted">
           The commits just before it were thinned away. These are all the changes since{' '}

@@ -6,6 +6,7 @@ import { useAddress } from '../data/address.js'
 import { type Answer, call, FIXED, hasCode, useCall } from '../data/api.js'
 import { LineForm } from '../parts/form.js'
 import { counted, number, shortId, time } from '../parts/format.js'
+import { CommitLink } from '../parts/pieces.js'
 import { RowGrid } from '../parts/row-grid.js'
 import { Answered, Failed } from '../parts/states.js'
 import { Changes, type ChangesView, type Range } from './changes.js'
@@ -103,7 +104,8 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
         {() => {
           if (kind === 'tag')
             return <p>A tag names this snapshot, and keeps it from expiring. No row changes.</p>
-          if (revert?.conflicts.total) return <Conflicts {...revert.conflicts} on={on} />
+          if (revert?.conflicts.total)
+            return <Conflicts {...revert.conflicts} {...{ table, on }} commits={revert.conflictingCommits} />
           if (isIdle) return <p>Reverting this commit would change no row of today's table.</p>
           if (revert)
             return (
@@ -154,15 +156,24 @@ export function WriteDialog({ table, format, commit, kind, on: chosenKey }: Prop
   )
 }
 
-function Conflicts({ columns, items, total = 0, on }: Answer<'diffRows'> & { on: string[] }): ReactNode {
+function Conflicts(
+  props: Answer<'diffRows'> & { table: string; on: string[]; commits: readonly string[] },
+): ReactNode {
+  const { columns, items, total = 0, table, on, commits } = props
   return (
     <>
       <div className="notice bad" role="alert">
         <TriangleAlert />
         <p>
-          This commit cannot be reverted, because later commits changed {number(total)} of the same rows.
-          Revert those commits first, or roll back.
-          {total > items.length && ` These are the first ${items.length} of their changes.`}
+          This commit cannot be reverted, because later commits changed {number(total)} of the same rows. Roll
+          back, or first revert these, in this order:
+          {commits.map((id) => (
+            <span key={id}>
+              {' '}
+              <CommitLink table={table} id={id} />
+            </span>
+          ))}
+          .{total > items.length && ` These are the first ${items.length} of their changes.`}
         </p>
       </div>
       <RowGrid label="Later changes to the same rows" columns={columns} rows={items} on={on} />

@@ -1,4 +1,5 @@
-import { FirnlakeError } from '@firnlake/firnlake'
+import { FirnlakeError, type Table } from '@firnlake/firnlake'
+import { ignoring } from '@firnlake/model/errors'
 import type { Calls } from './call.js'
 import { pageOf } from './pages.js'
 import { schemaChanges } from './schema-changes.js'
@@ -29,7 +30,10 @@ export const historyCalls: Calls<'timeline' | 'commit' | 'commitAt' | 'schemaCha
       ...commit,
       position,
       lastErasure,
-      isBeforeKept: commit.before === null || commits.has(commit.before),
+      isBeforeKept:
+        commit.before !== null && commit.followsThinned
+          ? commits.has(commit.before)
+          : await hasKnownChanges(table, id),
       summary: { ...entry.parameters, ...entry.summary },
     }
   },
@@ -42,4 +46,9 @@ export const historyCalls: Calls<'timeline' | 'commit' | 'commitAt' | 'schemaCha
 
   schemaChanges: async ({ table }, { timelines, signal }) =>
     schemaChanges(table, await timelines.of(table), signal),
+}
+
+/** A snapshot without a parent need not be the first: PyIceberg's expiry leaves such ones too. */
+async function hasKnownChanges(table: Table, commit: string): Promise<boolean> {
+  return (await table.diff({ commit, on: [] }).columns().catch(ignoring('SNAPSHOT_EXPIRED'))) !== undefined
 }

@@ -17,14 +17,22 @@ export const writeCalls: Calls<'preview' | 'apply'> = {
     if (write.kind !== 'revert') return { stamp, current }
 
     const options = { on: await keyOf(table, write), dryRun: true, signal: context.signal }
-    const { insertedRows, updatedRows, deletedRows, conflicts, conflictCount } = await table.revert(
-      versionOf(table, write.commit),
-      options,
-    )
+    const { insertedRows, updatedRows, deletedRows, conflicts, conflictCount, conflictingCommits } =
+      await table.revert(versionOf(table, write.commit), options)
     const columns = await columnsOf(table)
     const items = conflicts.map((each) => changedRow(columns, each))
     const page = { columns, items, offset: 0, limit: PAGE_SIZE, hasMore: false, total: conflictCount }
-    return { stamp, current, revert: { insertedRows, updatedRows, deletedRows, conflicts: page } }
+    return {
+      stamp,
+      current,
+      revert: {
+        insertedRows,
+        updatedRows,
+        deletedRows,
+        conflicts: page,
+        conflictingCommits: conflictingCommits.slice(0, 20).map(String),
+      },
+    }
   },
 
   async apply({ table, write, stamp }, context) {

@@ -91,7 +91,7 @@ export interface Preview {
   readonly stamp: string
   readonly current: string | null
   /** Of a revert. */
-  readonly revert?: Counts & { readonly conflicts: RowPage }
+  readonly revert?: Counts & { readonly conflicts: RowPage; readonly conflictingCommits: readonly string[] }
 }
 
 /** What the server answers to each of `REQUESTS`. */
