@@ -80,6 +80,7 @@ describe.each(FORMATS)('on %s', (_, properties) => {
     const { table } = await tableWith({ schema, properties })
     const first = positionOf(await table.append(rows(2)))
     await table.revert(first)
+    await expect(table.revert(first)).rejects.toThrow('undone already')
     const again = positionOf(await table.append(rows(2)))
     await expect(table.revert(first)).rejects.toMatchObject(
       naming('REVERT_CONFLICT', `First revert ${again},`),

@@ -8,6 +8,7 @@ import type { RowDifference } from '@firnlake/model/row-difference'
 import { checkNote, NOTE_OPTIONS, noteOf } from '../adapter/commit-note.js'
 import type {
   CommitOptions,
+  RangeCommit,
   RowCounts,
   TableAdapter,
   TableVersion,
@@ -86,7 +87,7 @@ export async function revertCommit(
     if (found.conflictCount === 0) return applyRevert(plan, head)
     throw new FirnlakeError(
       'REVERT_CONFLICT',
-      `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. First revert ${listOf(found.conflictingCommits)}, or mend the rows with a write of your own.`,
+      `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. ${remedyFor(plan.conflicts.commits)}`,
       { table: table.name, snapshotId: selector.snapshotId, version: selector.version, ...found },
     )
   }).catch(explain)
@@ -138,7 +139,10 @@ async function listConflicts(comparison: RevertPlan['conflicts']): Promise<Confl
   return { conflicts, conflictCount: counts.reduce((sum, count) => sum + count), conflictingCommits }
 }
 
-function listOf(commits: Conflicts['conflictingCommits']): string {
+function remedyFor(commits: readonly RangeCommit[]): string {
+  if (commits.length === 1 && commits[0]!.isUndo)
+    return `They have been undone already, by ${labelOf(commits[0]!)}.`
+  const newest = commits.slice(-5).reverse().map(idOf).join(', then ') || 'those commits'
   const more = commits.length > 5 ? `, and ${commits.length - 5} older ones` : ''
-  return commits.length > 0 ? commits.slice(0, 5).join(', then ') + more : 'those commits'
+  return `First revert ${newest}${more}, or mend the rows with a write of your own.`
 }
