@@ -39,6 +39,12 @@ export function watchedStorage(inner = new LocalStorage({ durable: false })) {
           await storage.before?.(call)
           return store.putIfAbsent(name, bytes)
         },
+        async putIfMatch(target, ...rest) {
+          const call = { method: 'write', target }
+          storage.calls.push(call)
+          await storage.before?.(call)
+          return store.putIfMatch(target, ...rest)
+        },
       }
     )
   }

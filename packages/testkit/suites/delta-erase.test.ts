@@ -152,9 +152,7 @@ describe('erasing from a delta table beside other work', () => {
       await rival.erase(WHERE)
     }
     for (let id = 100; storage.before; id += 3) await table.append([person(id)])
-    // An object store has no drafts to delete, so there the checkpoint lands. The present is read from a later one.
     expect(await rowsIn(table)).toEqual(others(await rowsIn(rival)))
-    if (!isOnDisk) await rival.erase(WHERE)
     await expectErased(table, past, folder)
   })
 
@@ -170,6 +168,26 @@ describe('erasing from a delta table beside other work', () => {
     await table.erase(WHERE)
     expect(storage.before).toBeUndefined()
     await expectErased(table, past, folder)
+  })
+
+  test.each([
+    ['has finished it and made another', (rival) => rival.erase('id = 2'), 2],
+    ['has finished it', (rival) => rival.erase('id = 1000'), 0],
+  ])('one that stalls writes no stale commit back, after a rival %s', async (_, act, goneId) => {
+    const { table, rival, past, folder, storage } = await livedTable(
+      goneId ? 'plain' : 'partitioned by the value',
+    )
+    const isRewrite = ({ method, target, name = target }) =>
+      ['write', 'publish'].includes(method) && name.endsWith('03.json')
+    storage.before = async (call) => {
+      if (!isRewrite(call)) return
+      storage.before = undefined
+      await act(rival)
+    }
+    await table.erase(WHERE)
+    expect(storage.before).toBeUndefined()
+    const without = past.map((each) => ({ ...each, rows: each.rows.filter(({ id }) => id !== goneId) }))
+    await expectErased(table, without, folder)
   })
 
   test('two erasures at once both take effect', async () => {

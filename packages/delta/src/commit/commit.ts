@@ -31,6 +31,8 @@ export interface DeltaWork {
   /** Whether `prepare` may be called again after a true conflict. */
   canRunAgain(): boolean
   readonly signal?: AbortSignal
+  /** Set for work so slow that a steady writer would outdate it for ever. It takes the lease on an object store too. */
+  readonly isSlow?: boolean
   /** Set for a writer's commit, which leaves checkpoints to upkeep. */
   readonly writer?: { readonly isThinnable: boolean }
 }
@@ -120,6 +122,7 @@ class CommitRun {
     for (;;) {
       throwIfAborted(this.#work.signal)
       const head = await this.#log.wholeHead(this.#work.writer ? RECHECKED_BY_WRITER : RECHECKED_COMMITS)
+      if (this.#log.showsLease && !this.#lease && (await waitForLease(this.#log, this.#work.signal))) continue
       const outdated = this.#operation?.files
       try {
         this.#operation = await this.#work.prepare(head.state)
@@ -245,8 +248,8 @@ class CommitRun {
   }
 
   async #ensureLease(): Promise<void> {
-    // On an object store every commit would pay a request to check for a lease, and a file's time cannot be set.
-    if (objectStoreOf(this.#log)) return
+    // On an object store a lease costs as many requests as a small write does.
+    if (objectStoreOf(this.#log) && !this.#work.isSlow) return
     const { runtime } = this.#log
     const workMs = runtime.now() - this.#attemptStartedMs
     // A writer that had already checked for a lease can still commit first. That is no reason to give the lease up.

@@ -3,6 +3,7 @@ import { mapConcurrently, mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { type JsonObject, parseJson, stringifyJson } from '@firnlake/model/json'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
+import type { FileStatus } from '@firnlake/model/storage/storage'
 import { conflict } from '../commit/operation.js'
 import { readCheckpoint } from '../log/checkpoint-reader.js'
 import { encodeCheckpoint } from '../log/checkpoint-writer.js'
@@ -48,37 +49,38 @@ export class LogRewriter {
   }
 
   /** Changes a commit, unless it has been cleaned up or the change leaves it as it is. */
-  async commit(version: number, change: (commit: Actions) => Actions): Promise<void> {
+  commit(version: number, change: (commit: Actions) => Actions): Promise<void> {
     const file = versionPath(this.#log, version)
-    const bytes = await this.#log.storage.read(file).catch(unlessMissing)
-    if (!bytes) return
-    const commit = decodeActions(this.#log, file, bytes)
-    const [before, after] = [revisedLines(commit), revisedLines(change(commit))]
-    if (before.toSorted().join() === after.toSorted().join()) return
-    const others = asBuffer(bytes)
-      .toString()
-      .split('\n')
-      .map((line) => line.trim())
-      .filter((line) => line && !REVISED_KINDS.some((kind) => (parseJson(line) as JsonObject)[kind]))
-    const lines = after.toSpliced(1, 0, ...others)
-    const isOurs = commit.info?.engineInfo === 'firnlake'
-    await this.#replace(file, Buffer.from(`${(isOurs ? withChecksum(lines) : lines).join('\n')}\n`))
+    return this.#rewrite(file, async () => {
+      const bytes = await this.#log.storage.read(file).catch(unlessMissing)
+      if (!bytes) return undefined
+      const commit = decodeActions(this.#log, file, bytes)
+      const [before, after] = [revisedLines(commit), revisedLines(change(commit))]
+      if (before.toSorted().join() === after.toSorted().join()) return undefined
+      const others = asBuffer(bytes)
+        .toString()
+        .split('\n')
+        .map((line) => line.trim())
+        .filter((line) => line && !REVISED_KINDS.some((kind) => (parseJson(line) as JsonObject)[kind]))
+      const lines = after.toSpliced(1, 0, ...others)
+      const isOurs = commit.info?.engineInfo === 'firnlake'
+      return Buffer.from(`${(isOurs ? withChecksum(lines) : lines).join('\n')}\n`)
+    })
   }
 
   /** Puts a classic checkpoint in the place of one of any kind. */
   async checkpoint(checkpoint: Checkpoint): Promise<void> {
     const log = this.#log
-    const state = await readCheckpoint(log, checkpoint).catch(unlessMissing)
-    if (!state) return
-    const file = versionPath(log, state.version, '.checkpoint.parquet')
-    // The hint may describe the old checkpoint's parts. The erasure's last checkpoint writes another.
-    if ((await notedVersion(log, LAST_CHECKPOINT_FILE, state)) === state.version)
-      await deleteWithChecksums(log, [logPath(log, LAST_CHECKPOINT_FILE)])
-    await this.#replace(
-      file,
-      await encodeCheckpoint(log, revisedState(this.#plan, state)),
-      checkpoint.files[0]!,
-    )
+    const file = versionPath(log, checkpoint.version, '.checkpoint.parquet')
+    const revise = async (): Promise<Uint8Array | undefined> => {
+      const state = await readCheckpoint(log, checkpoint).catch(unlessMissing)
+      if (!state) return undefined
+      // The hint may describe the old checkpoint's parts. The erasure's last checkpoint writes another.
+      if ((await notedVersion(log, LAST_CHECKPOINT_FILE, state)) === state.version)
+        await deleteWithChecksums(log, [logPath(log, LAST_CHECKPOINT_FILE)])
+      return encodeCheckpoint(log, revisedState(this.#plan, state))
+    }
+    await this.#rewrite(file, revise, checkpoint.files[0])
     await deleteWithChecksums(
       log,
       checkpoint.files.filter((each) => each !== file),
@@ -88,15 +90,16 @@ export class LogRewriter {
   /** Rewrites the versions that thinning has kept. A segment builds on no other file, so one step does it. */
   async keptHistory(): Promise<void> {
     const [log, latest, plan] = [this.#log, this.#latest, this.#plan]
-    for (const id of await segmentIds(log, latest)) {
-      const steps = await readSteps(log, id)
-      const revised = await mapInSteps(steps, ({ commit, bridge }) => ({
-        commit: { ...commit, ...settled(plan, switched(plan, commit, plan.infos[commit.version])) },
-        bridge: bridge && settled(plan, switched(plan, bridge, undefined)),
-      }))
-      const [before, after] = [await encodeSegment(steps), await encodeSegment(revised)]
-      if (Buffer.compare(before, after) !== 0) await this.#replace(historyPath(log, id, 'segment'), after)
-    }
+    for (const id of await segmentIds(log, latest))
+      await this.#rewrite(historyPath(log, id, 'segment'), async () => {
+        const steps = await readSteps(log, id)
+        const revised = await mapInSteps(steps, ({ commit, bridge }) => ({
+          commit: { ...commit, ...settled(plan, switched(plan, commit, plan.infos[commit.version])) },
+          bridge: bridge && settled(plan, switched(plan, bridge, undefined)),
+        }))
+        const [before, after] = [await encodeSegment(steps), await encodeSegment(revised)]
+        return Buffer.compare(before, after) === 0 ? undefined : after
+      })
     const [id, history] = [historyId(latest), await log.kept.historyAt(latest)]
     if (id === undefined || !history) return deleteHistoryFiles(log, Infinity)
     const files = history.files.flatMap((span) =>
@@ -115,7 +118,7 @@ export class LogRewriter {
     }))
     const text = JSON.stringify({ ...history, files, passes })
     if (text !== JSON.stringify(history))
-      await this.#replace(historyPath(log, id, 'index'), await packText([text]))
+      await this.#rewrite(historyPath(log, id, 'index'), () => packText([text]))
     await this.#requireUnfinished()
     await deleteHistoryFiles(log, Infinity, historyFiles(log, id, history))
   }
@@ -134,42 +137,64 @@ export class LogRewriter {
     ])
     await mapConcurrently(unchanged, 8, async (version) => {
       const file = versionPath(log, version)
-      const bytes = await log.storage.read(file).catch(unlessMissing)
-      if (bytes) await this.#replace(file, bytes)
+      await this.#rewrite(file, () => log.storage.read(file).catch(unlessMissing))
     })
   }
 
-  /** `original` gives the time. If a clean-up has deleted it, nothing takes its place. */
-  async #replace(file: string, bytes: Uint8Array, original = file): Promise<void> {
-    const [log, { storage }] = [this.#log, this.#log]
-    throwIfAborted(this.#signal)
-    if (objectStoreOf(log)) {
-      await this.#requireUnfinished()
-      if (await storage.stat(original).catch(unlessMissing)) await storage.write(file, [bytes])
-      return
+  /**
+   * Replaces a file with what `revise` makes of it, if anything. It starts again if another process rewrites the file
+   * meanwhile. `original` gives the time. If a clean-up has deleted it, nothing takes its place.
+   */
+  async #rewrite(
+    file: string,
+    revise: () => Promise<Uint8Array | undefined>,
+    original = file,
+  ): Promise<void> {
+    const store = objectStoreOf(this.#log)
+    for (let isDone = false; !isDone; ) {
+      throwIfAborted(this.#signal)
+      const seen = await this.#status(original)
+      const bytes = seen && (await revise())
+      if (!bytes) return
+      if (store) {
+        await this.#requireUnfinished()
+        // A classic checkpoint that is there already is rewritten in its own turn.
+        if (file !== original) return void (await store.putIfAbsent(file, bytes))
+        isDone = await store.putIfMatch(file, bytes, seen.tag)
+      } else isDone = await this.#replaceOnDisk(file, bytes, original, seen)
     }
+  }
+
+  async #replaceOnDisk(
+    file: string,
+    bytes: Uint8Array,
+    original: string,
+    seen: FileStatus,
+  ): Promise<boolean> {
+    const [log, { storage }] = [this.#log, this.#log]
     const draft = draftPath(log)
     try {
       await storage.write(draft, [bytes])
-      // The next erasure deletes the drafts before it reads the log. So either this check fails, or the rename does.
+      // An erasure deletes the drafts before it reads the log. So either one of these checks fails, or the rename does.
       await this.#requireUnfinished()
-      await this.#publish(draft, file, original).catch(async (error) => {
+      try {
+        await storage.flush([draft])
+        if ((await this.#status(original))?.size !== seen.size) return false
+        await storage.delete(checksumFileOf(file))
+        await storage.publish(draft, file, { replace: true, modifiedMs: seen.modifiedMs })
+      } catch (error) {
         await rethrowUnlessDraftLost(log, draft, error)
-        await this.#replace(file, bytes, original)
-      })
+        return false
+      }
     } finally {
       await deleteQuietly(storage, [draft])
     }
     await storage.flush([file]).catch(unlessMissing)
+    return true
   }
 
-  async #publish(draft: string, file: string, original: string): Promise<void> {
-    const { storage } = this.#log
-    await storage.flush([draft])
-    const status = await storage.stat(original).catch(unlessMissing)
-    if (!status) return
-    await storage.delete(checksumFileOf(file))
-    await storage.publish(draft, file, { replace: true, modifiedMs: status.modifiedMs })
+  #status(file: string): Promise<FileStatus | undefined> {
+    return this.#log.storage.stat(file).catch(unlessMissing)
   }
 
   /** Raises `COMMIT_CONFLICT` if another process has finished the erasure, and so may have begun the next. */

@@ -44,9 +44,11 @@ export async function writeCheckpoint(
   const store = objectStoreOf(place)
   if (store) {
     const bytes = await bytesOf(file, contents)
-    if (!(await isSuperseded(place, version)) && (await store.putIfAbsent(file, bytes)))
-      await storage.write(logPath(place, LAST_CHECKPOINT_FILE), hintFor(bytes.length))
-    return
+    if ((await isSuperseded(place, version)) || !(await store.putIfAbsent(file, bytes))) return
+    // An erasure may have ended while this was on its way, and then it has the erased rows' bounds. A log that starts here needs it.
+    if ((await isSuperseded(place, version)) && (await hasCommit(place, Math.max(0, version - 1))))
+      return storage.delete(file)
+    return storage.write(logPath(place, LAST_CHECKPOINT_FILE), hintFor(bytes.length))
   }
 
   const drafts = new StagedFiles(storage)

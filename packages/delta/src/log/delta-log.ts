@@ -13,6 +13,7 @@ import {
   listLog,
   logPath,
   objectStoreOf,
+  STORED_LEASE_FILE,
   versionInName,
   versionPath,
 } from '../protocol/log-files.js'
@@ -55,6 +56,8 @@ export class DeltaLog implements LogPlace {
   readonly commitQueue: LimitFunction = pLimit(1)
   readonly overwrites: OverwriteWatch = new OverwriteWatch(this)
   readonly kept: KeptVersions = new KeptVersions(this)
+  /** Whether the last listing had an object store's commit lease. */
+  showsLease = false
   #head: StampedState | undefined
   /** The version at which the head was last read from scratch, and the `erasureId` that it had. */
   #loaded = { version: 0, erasure: 0 }
@@ -285,6 +288,7 @@ export class DeltaLog implements LogPlace {
     const listed = (
       await store.listAfter(logPath(this), fileNameOf(versionPath(this, (own[0] ?? state).version, '')))
     ).map((status) => ({ status, name: fileNameOf(status.location) }))
+    this.showsLease = listed.some(({ name }) => name === STORED_LEASE_FILE)
     const stamp = listed.find(({ name }) => name === fileNameOf(known.file))
     if (!isSameFile(stamp?.status, known.status)) return undefined
     const isReplaced = ({ name, status }: (typeof listed)[number]): boolean =>
@@ -335,6 +339,7 @@ export class DeltaLog implements LogPlace {
     const listing = await listLog(this)
     this.#lastListing = { atMs: this.runtime.now(), fileCount: listing.names.length }
     this.#unchecked = listing
+    this.showsLease = listing.names.includes(STORED_LEASE_FILE)
     this.#watch.sawListing(listing)
     this.overwrites.sawListing(listing)
     return listing

@@ -67,6 +67,9 @@ export function isDraft(name: string): boolean {
   return /^\.[0-9a-f-]{36}\.tmp$/.test(name)
 }
 
+/** An object store's commit lease. It sorts after the commits, so the listing that looks for new ones shows it too. */
+export const STORED_LEASE_FILE = '_firnlake_turn'
+
 /** Whether a file belongs to the log: a version's file or Hadoop's checksum of it, a sidecar, or one of ours. */
 export function isLogFile(location: string): boolean {
   const name = fileNameOf(location)

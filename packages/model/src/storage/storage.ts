@@ -48,6 +48,8 @@ export interface ObjectStore {
    * Raises `COMMIT_STATE_UNKNOWN` if the file may have been written, or may yet be. After any other error it was not.
    */
   putIfAbsent(location: string, bytes: Uint8Array): Promise<FileStatus | undefined>
+  /** Replaces a file if it still has this `tag`. A store that cannot check that replaces it in any case. */
+  putIfMatch(location: string, bytes: Uint8Array, tag: string | undefined): Promise<boolean>
   /** At most `length` bytes from the end of a file. */
   readTail(location: string, length: number): Promise<FileTail>
   /** The files directly inside a folder whose names sort after the given one, in order. */

@@ -25,6 +25,17 @@ export class ConditionalWrites {
     return (await this.#put(address, bytes, true)) ?? undefined
   }
 
+  async putIfMatch(address: Address, Body: Uint8Array, IfMatch: string | undefined): Promise<boolean> {
+    const { Bucket, Key } = address
+    const status = await this.#connection.send<number>(address, {
+      verb: 'write',
+      attempt: (client, { newObject }) =>
+        client.putObject({ Bucket, Key, Body, IfMatch, ...newObject }).then(() => 200),
+      accept: ({ status }) => (IfMatch && status && [404, 412, 501].includes(status) ? status : undefined),
+    })
+    return status === 501 ? this.putIfMatch(address, Body, undefined) : status === 200
+  }
+
   /** A store that ignores the header reports no error, so the test tries to overwrite a scratch object. */
   async #probe(folder: string): Promise<void> {
     // It goes beside the real object, since the credentials may reach no further. Other engines ignore hidden names.

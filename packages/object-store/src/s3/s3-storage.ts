@@ -85,6 +85,10 @@ export class S3Storage implements Storage, ObjectStore {
     return this.#conditionalWrites.putIfAbsent(addressOf(location), bytes)
   }
 
+  putIfMatch(location: string, bytes: Uint8Array, tag: string | undefined): Promise<boolean> {
+    return this.#conditionalWrites.putIfMatch(addressOf(location), bytes, tag)
+  }
+
   /** An object is durable once it is there at all. */
   async flush(locations: readonly string[]): Promise<void> {
     for (const location of locations) await this.#uploads.get(location)?.close()

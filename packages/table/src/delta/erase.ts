@@ -79,6 +79,7 @@ export class DeltaErasure {
     const { commit, before } = await this.#table.operations.commit({
       signal: this.#options.signal,
       canRunAgain: () => true,
+      isSlow: true,
       prepare: async (latest) => {
         if (isErasing(latest)) return undefined
         targets = await this.#find(latest)
