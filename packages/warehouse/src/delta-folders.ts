@@ -4,7 +4,7 @@ import type { DeltaEntry } from '@firnlake/catalog/sql/contents'
 import { pathsOf } from '@firnlake/delta/commit/retention'
 import { isAbsolutePath } from '@firnlake/delta/files/paths'
 import { DeltaLog } from '@firnlake/delta/log/delta-log'
-import { erasureId } from '@firnlake/delta/log/erasure-id'
+import { erasureId, isErasing } from '@firnlake/delta/log/erasure-id'
 import {
   historyFiles,
   historyFolder,
@@ -15,7 +15,8 @@ import {
 import { SAVED_TIMES_FILE } from '@firnlake/delta/log/saved-times'
 import { LOG_FOLDER, logPath, versionInName, versionPath } from '@firnlake/delta/protocol/log-files'
 import { ticker } from '@firnlake/model/arguments/progress'
-import { FirnlakeError, hasCode } from '@firnlake/model/errors'
+import { mapConcurrently } from '@firnlake/model/concurrency'
+import { FirnlakeError, hasCode, unlessMissing } from '@firnlake/model/errors'
 import { systemRuntime } from '@firnlake/model/runtime'
 import { copyFile } from '@firnlake/model/storage/copy-file'
 import {
@@ -25,7 +26,7 @@ import {
   isWithin,
   joinLocation,
 } from '@firnlake/model/storage/location'
-import type { FoundFile } from '@firnlake/model/storage/storage'
+import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { upkeepFolder } from '@firnlake/table/adapter/history-upkeep'
 import type { MoveRequest } from './move-tables.js'
 
@@ -99,7 +100,8 @@ export async function copyDeltaFolder(
   }
   for (const inner of needed) await files.storage.stat(joinLocation(destination, inner))
   // The copy would have part of its log from before the erasure, and part from after.
-  if (erasureId(await log.latest()) !== erasureId(latest))
+  const isRewritten = isErasing(latest) && (await hasChanged(source, found.filter(isRecord)))
+  if (isRewritten || erasureId(await log.latest()) !== erasureId(latest))
     throw new FirnlakeError(
       'FILE_NOT_FOUND',
       `An erasure replaced files of ${name} while it was copied. Back it up again.`,
@@ -120,4 +122,11 @@ export async function copyDeltaFolder(
       await source.stat(versionPath(log, latest.version))
       throw error
     })
+}
+
+/** An erasure keeps the time of a file that it rewrites, so this goes by sizes. */
+async function hasChanged(storage: Storage, files: readonly FoundFile[]): Promise<boolean> {
+  const lasting = files.filter(({ location }) => !/^[._]/.test(fileNameOf(location)))
+  const now = await mapConcurrently(lasting, 8, ({ location }) => storage.stat(location).catch(unlessMissing))
+  return lasting.some(({ size }, index) => now[index]?.size !== size)
 }

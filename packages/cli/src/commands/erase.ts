@@ -50,9 +50,10 @@ function tell(table: Table, report: EraseReport, command: Command): Promise<void
   return answer(command, { table: table.name, ...report }, reportLines(table, report))
 }
 
-/** An erasure that was cut off may have no row left to find, and still files to delete. */
-function hasWork({ currentRows, pastRows, rewrittenFiles, deletedFiles }: EraseReport): boolean {
-  return currentRows + pastRows + rewrittenFiles + deletedFiles > 0
+/** With no row left to find, there may still be files to delete, or bounds and messages in the history. */
+function hasWork(report: EraseReport): boolean {
+  const { currentRows, pastRows, rewrittenFiles, deletedFiles, rewrittenSnapshots } = report
+  return currentRows + pastRows + rewrittenFiles + deletedFiles + rewrittenSnapshots > 0
 }
 
 /** Ctrl-C and Ctrl-D mean no. */

@@ -1,10 +1,11 @@
 import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
 import { throwIfAborted, unlessMissing } from '@firnlake/model/errors'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
-import { joinLocation } from '@firnlake/model/storage/location'
+import { canonicalLocation, joinLocation } from '@firnlake/model/storage/location'
 import { cautiousNow, checkpoint } from '../commit/checkpoints.js'
 import { commitWork } from '../commit/commit.js'
 import { commitInfo, type DeltaOperation } from '../commit/operation.js'
+import { pathsOf } from '../commit/retention.js'
 import { readCheckpoint } from '../log/checkpoint-reader.js'
 import { inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
@@ -73,9 +74,17 @@ async function rewriteLog(
 ): Promise<void> {
   const listing = await listLog(log)
   const commits: { version: number; changes: boolean; hasOwnTime: boolean }[] = []
+  // Since the plan was made, another engine may have restored one of its files and given it a new deletion vector.
+  const needed = new Set<string>()
+  const spare = (adds: Iterable<FileAction>): void => {
+    for (const add of adds)
+      for (const path of fateOf(plan, add) ? [] : pathsOf(log, add)) needed.add(canonicalLocation(path))
+  }
+  spare(latest.files().live.values())
   for await (const [version, commit] of readCommits(log, listing.commits[0]!, listing.latest)) {
     throwIfAborted(options.signal)
     if (!commit) continue
+    spare(commit.adds)
     const changes =
       version in plan.infos || namesAny(plan, commit.adds, commit.removes, commit.changeFiles ?? [])
     commits.push({ version, changes, hasOwnTime: inCommitTimestamp(commit) !== undefined })
@@ -100,7 +109,8 @@ async function rewriteLog(
   }
   await rewriter.keptHistory()
   // Deleted first, so that a reader which still has one of these files fails, instead of reading it beside its successor.
-  await remove(plan.doomed.map((path) => joinLocation(log.location, path)))
+  const doomed = plan.doomed.map((path) => joinLocation(log.location, path))
+  await remove(doomed.filter((path) => !needed.has(canonicalLocation(path))))
   for (const { version } of changed) {
     await rewriter.commit(version, (commit) => settled(plan, switched(plan, commit, plan.infos[version])))
     tick()

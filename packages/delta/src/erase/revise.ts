@@ -53,7 +53,8 @@ export function switched(plan: ErasurePlan, commit: Actions, info: JsonObject | 
   const unchanged = new Set<string>()
   for (const remove of commit.removes) {
     const [successor] = fateOf(plan, remove) ? successorOf(plan, remove).map(withoutBounds) : [remove]
-    const isKept = successor !== undefined && leaves(plan, remove) && added.has(logicalFileKey(successor))
+    // Another engine's restore during the erasure removes the successor itself, and adds the file again.
+    const isKept = successor !== undefined && added.has(logicalFileKey(successor))
     // The removals that were put in above have no time.
     if (isKept && remove.deletionTimestamp !== undefined) unchanged.add(logicalFileKey(successor))
     if (successor && !isKept) put(successor)

@@ -86,8 +86,8 @@ export class Survey {
     this.latest = latest
   }
 
-  /** How many versions have one of these files. */
-  countVersionsWith(files: ReadonlySet<ListedFile>): number {
+  /** The versions that have one of these files. */
+  versionsWith(files: Pick<ReadonlySet<ListedFile>, 'has'>): number[] {
     const [versions, live] = [new Map<number, boolean>(), new Set<ListedFile>()]
     for (const { version, added, removed, isWhole } of this.steps) {
       if (isWhole) live.clear()
@@ -95,7 +95,7 @@ export class Survey {
       for (const file of added) if (files.has(file)) live.add(file)
       versions.set(version, live.size > 0)
     }
-    return [...versions.values()].filter(Boolean).length
+    return [...versions].flatMap(([version, hasOne]) => (hasOne ? version : []))
   }
 
   #noteState(state: DeltaState): Promise<void> {

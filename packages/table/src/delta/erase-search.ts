@@ -52,7 +52,10 @@ export class RowSearch {
   /** Those of some files, which no version names, that hold a matching row or may. */
   async searchStrays(found: readonly FoundFile[]): Promise<FoundFile[]> {
     const [log, { latest }] = [this.#log, this.columns]
-    const files = found.filter(({ location }) => location.endsWith('.parquet') && !this.#clean.has(location))
+    // delta-rs stages a file under its name and `#1`, and leaves it there if it dies.
+    const files = found.filter(
+      ({ location }) => /\.parquet(#\d+)?$/.test(location) && !this.#clean.has(location),
+    )
     const matching = this.columns.matchingOf(latest, { withPartitionColumns: true })
     const source = { ...matching, storage: log.storage, runtime: log.runtime, signal: this.#options.signal }
     const strays = new Set(await straysWithRows(files, this.condition, source))

@@ -1,6 +1,7 @@
 import { consumersOf } from '@firnlake/delta/commit/consumers'
 import type { Step } from '@firnlake/delta/erase/survey'
 import type { DeltaLog } from '@firnlake/delta/log/delta-log'
+import { isErasing } from '@firnlake/delta/log/erasure-id'
 import { objectStoreOf } from '@firnlake/delta/protocol/log-files'
 import { show } from '@firnlake/model/errors'
 import type { Eraser } from '../adapter/eraser.js'
@@ -38,7 +39,9 @@ export class ErasureTally {
     counts.currentRows += currentRows
     counts.pastRows += matches.reduce((sum, { positions }) => sum + positions.length, 0) - currentRows
     counts.rewrittenFiles += matches.length
-    counts.rewrittenSnapshots += survey.countVersionsWith(new Set(matches.map(({ listed }) => listed)))
+    const versions = new Set([...survey.versionsWith(fates.findings), ...Object.keys(infos).map(Number)])
+    // A report of zeros says that there is nothing to do. So a lone tombstone counts, as does an erasure that was cut off.
+    counts.rewrittenSnapshots += versions.size || Number(fates.findings.size > 0 || isErasing(survey.latest))
     for (const each of kept) this.#kept.set(each.file, each)
     for (const sentence of search.condition.unreached) this.#unreached.add(sentence)
     const consumers = consumersOf(survey.latest).map(({ name }) => show(name))

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { backupWarehouse, openTable } from '@firnlake/firnlake'
 import { LocalStorage } from '@firnlake/format'
-import { once } from '@firnlake/testkit/faults/watched-storage'
+import { diskFull, once } from '@firnlake/testkit/faults/watched-storage'
 import { deltaTable, filesUnder } from '@firnlake/testkit/fixtures/delta-log'
 import {
   expectErased,
@@ -20,7 +20,14 @@ import {
 } from '@firnlake/testkit/fixtures/erased-delta'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
-import { addInPlace, dataPaths, fingerprint, keptTable, tableIn } from '@firnlake/testkit/fixtures/upkeep'
+import {
+  addInPlace,
+  DAY,
+  dataPaths,
+  fingerprint,
+  keptTable,
+  tableIn,
+} from '@firnlake/testkit/fixtures/upkeep'
 import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test, vi } from 'vitest'
 
@@ -143,6 +150,7 @@ test("deletes what crashed writers left, and reports a stranger's file", async (
     basename(path).replace('-00000', '-00001'),
     '_change_data/cdc-1.parquet',
     'mine.parquet',
+    'part-1.snappy.parquet#1',
   ])
     copyFileSync(path, join(home, name))
   const names = [
@@ -156,10 +164,11 @@ test("deletes what crashed writers left, and reports a stranger's file", async (
     writeFileSync(file, readFileSync(log.path(1)))
 
   const { keptFiles } = await table.erase(WHERE)
-  expect(keptFiles).toEqual([
-    { file: join(home, 'mine.parquet'), reason: 'the table neither wrote nor listed it' },
-  ])
-  expect((await tracesOf(SECRET, folder)).map((each) => basename(each))).toEqual(['mine.parquet'])
+  const strangers = ['mine.parquet', 'part-1.snappy.parquet#1'].map((name) => join(home, name))
+  expect(new Set(keptFiles)).toEqual(
+    new Set(strangers.map((file) => ({ file, reason: 'the table neither wrote nor listed it' }))),
+  )
+  expect((await tracesOf(SECRET, folder)).map((each) => join(folder, each)).sort()).toEqual(strangers)
 })
 
 test('a converted table and a shallow clone keep their rows', async () => {
@@ -215,6 +224,79 @@ test('a backup that an erasure overtakes starts again', async () => {
   const copy = join(tempFolder(), 'copy')
   await backupWarehouse(folder, copy)
   await expectErased(await tableIn(copy), past, copy)
+})
+
+test('a backup starts again if an erasure that is under way rewrites the log meanwhile', async () => {
+  const { table, folder, storage } = await keptTable(peopleTable())
+  await liveWithSecret(table)
+  const past = await pastOf(table)
+  const eraseUntil = (isLast) => {
+    storage.before = (call) => isLast(call) && Promise.reject(diskFull())
+    return expect(table.erase(WHERE)).rejects.toThrow()
+  }
+  await eraseUntil(({ name }) => name?.includes('.checkpoint.'))
+  const goOn = once(() => eraseUntil(({ method, target }) => method === 'delete' && /_erasure_/.test(target)))
+  const { read } = LocalStorage.prototype
+  const spy = vi.spyOn(LocalStorage.prototype, 'read').mockImplementation(async function (location, range) {
+    const bytes = await read.call(this, location, range)
+    if (range && location.endsWith('01.json')) await goOn()
+    return bytes
+  })
+  onTestFinished(() => spy.mockRestore())
+  const copy = join(tempFolder(), 'copy')
+  await backupWarehouse(folder, copy)
+  await expectErased(await tableIn(copy), past, copy)
+})
+
+/** A table whose version 2 is an erasure that was cut off, and whose version 3 is another engine's restore of version 1. */
+async function restoredMidErasure() {
+  const made = await people({ properties: { 'delta.enableDeletionVectors': 'true' } }, [1, 2, 3])
+  const { table, log, storage } = made
+  const { publish } = storage
+  storage.publish = (draft, name, ...rest) =>
+    name.includes('.checkpoint.') ? Promise.reject(diskFull()) : publish.call(storage, draft, name, ...rest)
+  await expect(table.erase(WHERE)).rejects.toThrow()
+  storage.publish = publish
+  const [[original], [{ path }]] = [log.actions(1, 'add'), log.actions(2, 'add')]
+  log.append({ remove: { path, deletionTimestamp: Date.now(), dataChange: true } }, { add: original })
+  return made
+}
+
+test("another engine's restore before the resume neither adds and removes one file, nor shows as a change", async () => {
+  const { table, log, folder } = await restoredMidErasure()
+  await table.erase(WHERE)
+  expect(log.actions(3, 'remove')).toEqual([])
+  expect(await rowsIn(table, { version: 3 })).toEqual([1, 2].map(person))
+  expect(await table.changes({ from: 1 }).toArray()).toEqual([])
+  expect(await tracesOf(SECRET, folder)).toEqual([])
+})
+
+test('a file that was restored and given a deletion vector before the resume keeps its other rows', async () => {
+  const { table, folder } = await restoredMidErasure()
+  await table.delete('id = 1')
+  await table.erase(WHERE)
+  expect(await rowsIn(table)).toEqual([person(2)])
+  expect(await rowsIn(table, { version: 3 })).toEqual([1, 2].map(person))
+  expect(await tracesOf(SECRET, folder)).toEqual([])
+})
+
+test('a dry run tells of work when only the log is left to change', async () => {
+  const { table, folder, clock, storage } = await keptTable(peopleTable())
+  await table.append([1, 3].map(person))
+  await table.delete(WHERE)
+  clock.time += 30 * DAY
+  await table.vacuum({ olderThan: clock.time, force: true })
+  const nothing = { currentRows: 0, pastRows: 0, rewrittenFiles: 0, deletedFiles: 0 }
+  expect(await table.erase(WHERE, { dryRun: true })).toMatchObject({ ...nothing, rewrittenSnapshots: 2 })
+
+  storage.before = ({ method, target }) =>
+    method === 'delete' && /_erasure_/.test(target) && Promise.reject(diskFull())
+  await expect(table.erase(WHERE)).rejects.toThrow()
+  storage.before = undefined
+  expect(await table.erase(WHERE, { dryRun: true })).toMatchObject({ ...nothing, rewrittenSnapshots: 1 })
+  await table.erase(WHERE)
+  expect(await table.erase(WHERE, { dryRun: true })).toMatchObject({ ...nothing, rewrittenSnapshots: 0 })
+  expect(await tracesOf(SECRET, folder)).toEqual([])
 })
 
 test('a reader that follows from a cached version ends with the right files', async () => {
