@@ -21,6 +21,7 @@ test.each([[[]], [['user_id']]])(
         write(folder, people, mode="append", partition_by=args["partitionBy"] or None)
     cached = DeltaTable(folder)
     cached.create_checkpoint()
+    cached.generate()
     cached.delete(f"user_id = {SECRET} AND id = 3")
     cached.delete("id = 4")
     first_ms = os.stat(f"{folder}/_delta_log/{1:020}.json").st_mtime_ns // 10**6
@@ -52,3 +53,23 @@ test.each([[[]], [['user_id']]])(
     })
   },
 )
+
+test('an erasure does not hide from delta-rs that an earlier commit removed its files', async () => {
+  const seen = await deltaRs(
+    join(folder, 'overtaken'),
+    `
+    import subprocess, pyarrow
+    for ids in [[1, 2], [3, 4]]:
+        write(folder, pyarrow.table({"id": ids, "day": [1, 1], "user_id": [1, 918273645]}), mode="append", partition_by=["day"])
+    stale = DeltaTable(folder)
+    DeltaTable(folder).delete("id = 1 OR id = 3")
+    subprocess.run([args["node"], "--input-type=module", "-e", args["erase"], folder], check=True)
+    try:
+        stale.delete("day = 1")
+    except Exception as error:
+        return type(error).__name__
+    return "committed"`,
+    { node: process.execPath, erase: ERASE },
+  )
+  expect(seen).toBe('CommitFailedError')
+})

@@ -1,5 +1,5 @@
 import { encodeCheckpoint } from '@firnlake/delta/log/checkpoint-writer'
-import { versionPath } from '@firnlake/delta/protocol/log-files'
+import { logPath, STORED_LEASE_FILE, versionPath } from '@firnlake/delta/protocol/log-files'
 import { adapterOf } from '@firnlake/table/table'
 import { describe, expect, test } from 'vitest'
 import { diskFull } from '../faults/watched-storage.js'
@@ -188,6 +188,16 @@ describe('erasing from a delta table beside other work', () => {
     expect(storage.before).toBeUndefined()
     const without = past.map((each) => ({ ...each, rows: each.rows.filter(({ id }) => id !== goneId) }))
     await expectErased(table, without, folder)
+  })
+
+  test.skipIf(isOnDisk)('a write outwaits the lease of an erasure that died, and deletes it', async () => {
+    const { table, storage } = await keptTable(peopleTable())
+    const { log } = adapterOf(table)
+    const untilMs = log.runtime.now() + 500
+    await storage.write(logPath(log, STORED_LEASE_FILE), [Buffer.from(String(untilMs))])
+    await table.append([person(1)])
+    expect(log.runtime.now()).toBeGreaterThanOrEqual(untilMs)
+    expect(await storage.list(logPath(log))).not.toContain(STORED_LEASE_FILE)
   })
 
   test('two erasures at once both take effect', async () => {

@@ -35,6 +35,9 @@ export async function beginErasure(log: DeltaLog, erasure: PreparedErasure): Pro
   await files.write(planPath(log, id), [encodePlan(plan)])
   const live = [...read.files().live.values()].filter((add) => fateOf(plan, add))
   const paths = new Set([...Object.keys(plan.fates).map((key) => key.split('\n')[0]), ...plan.doomed])
+  const fates = Object.values(plan.fates)
+  // An earlier commit's removal comes to name the successor, which an engine that is still at work has never seen.
+  const losesRemoval = fates.length > live.length || fates.some(({ isTelling }) => isTelling)
   const fence = {
     appId: FENCE,
     version: BigInt(nextFence(fenceIn(read), orphans)),
@@ -50,7 +53,7 @@ export async function beginErasure(log: DeltaLog, erasure: PreparedErasure): Pro
     removes: live.map((add) => removeOf(add, false, log.runtime.now())),
     adds: live.flatMap((add) => successorOf(plan, { ...add, dataChange: false })),
     // Another engine's rewrite of a file conflicts with its removal. If that is to leave the log, it conflicts with this.
-    metadata: live.some((add) => fateOf(plan, add)!.isTelling) ? read.metadata : undefined,
+    metadata: losesRemoval ? read.metadata : undefined,
   })
 
   let checked = read.version

@@ -36,6 +36,11 @@ export class Fates {
     this.#vanished = vanished
   }
 
+  /** Whether a file's partition has nothing left, so that its folder's name gives an erased row away. */
+  isTelling(file: ListedFile): boolean {
+    return this.#vanished.has(partitionOf(file))
+  }
+
   /** By `logicalFileKey`. `rewrite` writes a file without its matching rows, and gives a successor for each variant. */
   async decide(
     rewrite: (file: ListedFile) => Promise<ReadonlyMap<string, Successor>>,
@@ -43,7 +48,7 @@ export class Fates {
     const fates: [string, Fate][] = []
     for (const [file, finding] of this.findings) {
       const successors = finding === 'rows' ? await rewrite(file) : undefined
-      const isTelling = this.#vanished.has(partitionOf(file))
+      const isTelling = this.isTelling(file)
       for (const [key, add] of file.variants) {
         const { path, deletionVector } = add
         const unbounded = finding === 'bounds' ? { path, deletionVector, stats: countOnly(add) } : null

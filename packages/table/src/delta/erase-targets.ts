@@ -3,11 +3,12 @@ import { Fates } from '@firnlake/delta/erase/fates'
 import { checksumFileOf } from '@firnlake/delta/erase/leftovers'
 import { CHANGE_FOLDER } from '@firnlake/delta/erase/successors'
 import { type ListedFile, Survey } from '@firnlake/delta/erase/survey'
+import type { DeltaLog } from '@firnlake/delta/log/delta-log'
 import type { DeltaState } from '@firnlake/delta/log/state'
 import type { MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import type { Filter } from '@firnlake/model/expression/sql-template'
 import type { JsonObject } from '@firnlake/model/json'
-import { canonicalLocation, isWithin, joinLocation } from '@firnlake/model/storage/location'
+import { canonicalLocation, folderOf, isWithin, joinLocation } from '@firnlake/model/storage/location'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
 import { countLiveRows } from '../erase/row-eraser.js'
@@ -98,6 +99,7 @@ export async function findTargets(
   const gone = [...fates.findings].flatMap(([{ path }, finding]) =>
     finding === 'all' && isWithin(path, log.location) && !present.has(canonicalLocation(path)) ? path : [],
   )
+  const manifests = await tellingManifests(log, fates)
   const positions = new Map(
     Array.from(search.matches.values(), (match) => [match.file.path, match.positions]),
   )
@@ -107,9 +109,21 @@ export async function findTargets(
     currentRows: await countLiveRows(versionOf(log, latest), positions, options.signal),
     fates,
     infos: redactedInfos(survey, search.condition, (file) => fates.findings.has(file)),
-    doomed: deletable,
+    doomed: [...deletable, ...manifests],
     orphans: strays.filter(({ location }) => doomed.has(canonicalLocation(location))),
-    checksums: [...doomed, ...gone].map(checksumFileOf),
+    checksums: [...doomed, ...gone, ...manifests.map(({ location }) => location)].map(checksumFileOf),
     kept: kept.filter(({ file }) => !file.endsWith('.bin')),
   }
+}
+
+/** `GENERATE symlink_format_manifest` gives each partition a second folder, with a list of its files. */
+async function tellingManifests({ storage, location }: DeltaLog, fates: Fates): Promise<FoundFile[]> {
+  const telling = [...fates.findings.keys()].filter((file) => fates.isTelling(file))
+  const folders = new Set(telling.map(({ path }) => folderOf(canonicalLocation(path))))
+  const found = folders.size > 0 ? await storage.walk(joinLocation(location, '_symlink_format_manifest')) : []
+  return found.filter((file) =>
+    folders.has(
+      canonicalLocation(file.location).replace(/\/_symlink_format_manifest(\/.*)\/manifest$/s, '$1'),
+    ),
+  )
 }
