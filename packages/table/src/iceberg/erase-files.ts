@@ -2,7 +2,7 @@ import { ParquetFile } from '@firnlake/data/parquet/parquet-file'
 import { shiftPositions } from '@firnlake/data/read/positions'
 import { type DeleteLists, readDeleteLists, writeDeleteLists } from '@firnlake/data/write/move-deletes'
 import type { WriteTarget } from '@firnlake/data/write/write-target'
-import { schemaFor } from '@firnlake/format/evolution/former-definitions'
+import type { Snapshot } from '@firnlake/format/metadata/snapshot'
 import { currentSchema, partitioningOf, type TableMetadata } from '@firnlake/format/metadata/table-metadata'
 import type { Replacement, RetainedFile } from '@firnlake/format/snapshot/history-rewriter'
 import { type MaintenanceOptions, ticker } from '@firnlake/model/arguments/progress'
@@ -16,6 +16,7 @@ import {
   withoutBounds,
 } from '@firnlake/model/files/content-file'
 import { MAX_FIELD_ID, POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
+import type { Schema } from '@firnlake/model/schema/types'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { DeleteFileIndex } from '@firnlake/planner/scan/delete-file-index'
 import { FilePruner } from '@firnlake/planner/scan/prune-files'
@@ -32,6 +33,7 @@ export class ErasedFiles {
   readonly replacements: Map<string, Replacement> = new Map()
   readonly #rows: RowEraser
   readonly #metadata: TableMetadata
+  readonly #schemaOf: (snapshot: Snapshot) => Schema
   readonly #target: WriteTarget
   readonly #options: MaintenanceOptions
   #retained: ReadonlyMap<string, RetainedFile> = new Map()
@@ -39,9 +41,16 @@ export class ErasedFiles {
   /** By `partitionKey`, for each partition that has had rows: whether any stay. */
   readonly #keepsRows = new Map<string, boolean>()
 
-  constructor(rows: RowEraser, metadata: TableMetadata, target: WriteTarget, options: MaintenanceOptions) {
+  constructor(
+    rows: RowEraser,
+    metadata: TableMetadata,
+    schemaOf: (snapshot: Snapshot) => Schema,
+    target: WriteTarget,
+    options: MaintenanceOptions,
+  ) {
     this.#rows = rows
     this.#metadata = metadata
+    this.#schemaOf = schemaOf
     this.#target = target
     this.#options = options
   }
@@ -81,7 +90,7 @@ export class ErasedFiles {
     const tick = ticker(this.#options, 'checking', files.length)
     await mapConcurrently(files, 4, async (task) => {
       const { file, snapshot } = task
-      const positions = await this.#rows.find(task, schemaFor(this.#metadata, snapshot))
+      const positions = await this.#rows.find(task, this.#schemaOf(snapshot))
       const key = partitionKey(file)
       if (file.recordCount > 0)
         this.#keepsRows.set(key, this.#keepsRows.get(key) || positions.length < file.recordCount)

@@ -11,6 +11,7 @@ import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
 import { needsRedacting } from '@firnlake/planner/erasure/erased-summary'
 import { HistoryEraser } from '@firnlake/planner/erasure/history-eraser'
+import { rowSchemas } from '@firnlake/planner/erasure/row-schemas'
 import type { EraseOptions, EraseReport } from '../adapter/eraser.js'
 import type { ErasureCondition } from '../erase/condition.js'
 import { countLiveRows, RowEraser } from '../erase/row-eraser.js'
@@ -52,6 +53,7 @@ export async function eraseFromSnapshots(
   const content = new ErasedFiles(
     new RowEraser(condition, version, signal),
     start.metadata,
+    await rowSchemas(start),
     version.target,
     options,
   )

@@ -1,7 +1,9 @@
 import { inputBatches } from '@firnlake/data/write/input'
 import { writeDataFiles } from '@firnlake/data/write/table-writer'
 import { currentSchema, partitioningOf, prepareSnapshot, StagedFiles } from '@firnlake/format'
+import { FORMER_DEFINITIONS_PROPERTY } from '@firnlake/format/evolution/former-definitions'
 import { POSITION_DELETE_FIELDS } from '@firnlake/model/schema/metadata-columns'
+import { adapterOf } from '@firnlake/table/table'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '@firnlake/testkit/fixtures/erasure'
 import { commitForeign } from '@firnlake/testkit/fixtures/foreign-files'
 import { selecting } from '@firnlake/testkit/fixtures/formats'
@@ -54,6 +56,18 @@ describe('erasing after the columns have changed', () => {
     expect(await table.erase('consent IS NULL OR rank = 5')).toMatchObject({ currentRows: 1, pastRows: 0 })
     expect((await table.erase("id = 'b'")).unreached[0]).toContain('A dropped column "id"')
     await table.erase("id = '2'")
+    await expectErased()
+  })
+
+  test.each([0, 1, 2])('does so too after a replacement without a record, and %i commits', async (count) => {
+    const { table, catalog, expectErased } = await peopleTable()
+    const schema = { id: 'int', email: 'string', consent: 'boolean' }
+    await catalog.createTable('db.t', { schema, replace: true })
+    const updates = [{ action: 'remove-properties', removals: [FORMER_DEFINITIONS_PROPERTY] }]
+    await adapterOf(table).commit({ plan: async () => ({ updates, requirements: [] }) })
+    for (let id = 0; id < count; id++) await table.append([{ id }])
+    expect(await table.erase('consent IS NULL')).toMatchObject({ currentRows: count, pastRows: 0 })
+    await table.erase(IS_ZELDA)
     await expectErased()
   })
 
