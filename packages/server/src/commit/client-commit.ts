@@ -4,7 +4,7 @@ import { readManifest } from '@firnlake/format/manifest/manifest-reader'
 import { isEncrypted, requireEncrypted } from '@firnlake/format/metadata/encryption'
 import type { TableState } from '@firnlake/format/metadata/history'
 import type { Snapshot } from '@firnlake/format/metadata/snapshot'
-import { fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
+import { ERASED_PROPERTY, erasedMs, fenceOf, partitioningOf } from '@firnlake/format/metadata/table-metadata'
 import { walkSnapshots } from '@firnlake/format/snapshot/reachable-files'
 import { type Attempt, type Change, type Operation, updatesOf } from '@firnlake/format/update/operation'
 import { TableDraft } from '@firnlake/format/update/table-draft'
@@ -65,11 +65,7 @@ export class ClientCommit implements Operation {
       await requireNothingErased(this.#service.confinement.storage, draft, snapshot)
       await this.#inspect(snapshot, draft)
     }
-    // Reading them shows that they lead nowhere outside the warehouse.
-    const replaced = [...draft.replacedSnapshots.values()]
-    await walkSnapshots(this.#service.confinement.storage, draft.metadata, replaced, {
-      onError: refuseUnreadable,
-    })
+    await this.#inspectReplaced(draft)
     await requireOwnLocation(this.#service.confinement, draft)
     return { requirements, updates }
   }
@@ -88,6 +84,34 @@ export class ClientCommit implements Operation {
           `The file ${file} is not in a folder of ${name}. Write it under ${metadata.location}.`,
         )
     }
+  }
+
+  /** A snapshot that is replaced cannot be had back, so all its local files must be there. */
+  async #inspectReplaced(draft: TableDraft): Promise<void> {
+    const { base, metadata, replacedSnapshots } = draft
+    if (replacedSnapshots.size === 0) return
+    // The property is how writers and consumers learn that the snapshots in their hands are out of date.
+    if (erasedMs(metadata) <= erasedMs(base.metadata))
+      throw badRequest(`A commit with replace-snapshots must also raise the property ${ERASED_PROPERTY}.`)
+    const { confinement } = this.#service
+    const seen = new Set<string>()
+    for (const snapshot of replacedSnapshots.values()) requireEncrypted(draft, snapshot)
+    await walkSnapshots(confinement.storage, metadata, [...replacedSnapshots.values()], {
+      onError: refuseUnreadable,
+      async onManifest(_, entries, snapshot) {
+        for (const {
+          status,
+          file: { path },
+        } of entries)
+          if (
+            status !== 'deleted' &&
+            seen.size < seen.add(path).size &&
+            isLocal(path) &&
+            confinement.allows(path)
+          )
+            await confinement.storage.stat(path).catch((error) => refuseUnreadable(error, snapshot))
+      },
+    })
   }
 
   /** Refuses a snapshot whose new manifests or local files cannot be read. Data files outside the warehouse may be listed, but are never touched. */

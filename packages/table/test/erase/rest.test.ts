@@ -10,6 +10,7 @@ import { ICEBERG_MODES } from '@firnlake/testkit/fixtures/row-changes'
 import { idsOf } from '@firnlake/testkit/fixtures/rows'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
 import { tracesOf } from '@firnlake/testkit/fixtures/traces'
+import { dataPaths } from '@firnlake/testkit/fixtures/upkeep'
 import { sampled } from '@firnlake/testkit/sweep'
 import { expect, onTestFinished, test } from 'vitest'
 
@@ -114,23 +115,34 @@ test('an erasure that adds no snapshot, and that a proxy delivers twice, keeps i
 })
 
 test('the server replaces only the manifest list and summary of a snapshot that it has', async () => {
-  const { catalog, core, traceless } = await peopleTable()
-  const server = await serveCatalog(catalog, { port: 0 })
-  onTestFinished(() => server.close())
-  const [snapshot] = await (await core.loadTable('db.t')).history.snapshots()
-  for (const [change, status] of [
+  const { catalog, core, table, storage, traceless } = await peopleTable()
+  const [server, reader] = await Promise.all(
+    [false, true].map((readOnly) => serveCatalog(catalog, { port: 0, readOnly })),
+  )
+  onTestFinished(() => Promise.all([server.close(), reader.close()]))
+  const [lost] = await dataPaths(table, { where: 'id = 5' })
+  await storage.delete(lost)
+  const raise = { action: 'set-properties', updates: { 'firnlake.erased-at-ms': '1' } }
+  const [snapshot, damaged] = await (await core.loadTable('db.t')).history.snapshots()
+  for (const [change, status, others = [raise], { url } = server] of [
     [{ sequenceNumber: 9 }, 400],
     [{ manifestList: `${snapshot.manifestList}.missing` }, 400],
     [{ manifestList: `${tempFolder()}/snap-1.avro` }, 403],
     [{ snapshotId: 1n }, 409],
+    [{ manifestList: damaged.manifestList }, 400],
+    [{}, 400, []],
+    [{}, 403, [raise], reader],
   ]) {
-    const updates = [{ action: 'replace-snapshots', snapshots: [snapshotToJson({ ...snapshot, ...change })] }]
+    const updates = [
+      { action: 'replace-snapshots', snapshots: [snapshotToJson({ ...snapshot, ...change })] },
+      ...others,
+    ]
     const request = {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body: stringifyJson({ requirements: [], updates }),
     }
-    expect(await traceless(() => fetch(`${server.url}/v1/namespaces/db/tables/t`, request))).toMatchObject({
+    expect(await traceless(() => fetch(`${url}/v1/namespaces/db/tables/t`, request))).toMatchObject({
       status,
     })
   }
