@@ -1,8 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { sqliteDriver } from '@firnlake/catalog/sqlite/driver'
 import { EVOLVING_FORMATS, positionOf, selecting } from '@firnlake/testkit/fixtures/formats'
 import { tempFolder } from '@firnlake/testkit/fixtures/temp-folder'
-import { keptTable } from '@firnlake/testkit/fixtures/upkeep'
+import { tracesOf } from '@firnlake/testkit/fixtures/traces'
+import { dataPaths, keptTable } from '@firnlake/testkit/fixtures/upkeep'
 import { describe, expect, test } from 'vitest'
 import { HistoryFile } from '../src/shell/history-file.js'
 import { firnlake, json, output } from './support/command-line.js'
@@ -125,7 +127,9 @@ describe.each(EVOLVING_FORMATS)('on %s', (format, properties) => {
   test('without a terminal, erase needs --yes', async () => {
     const { folder, first, values } = await afterBadJob()
     const erase = ['erase', 'db.t', '--where', 'id = 2']
-    expect(await output(folder, ...erase, '--dry-run')).toMatch(/^Would erase 1 row of db.t/)
+    expect(await output(folder, ...erase, '--dry-run')).toMatch(
+      /^Would erase 1 row of db.t.*Rows: 4 now, 3 afterwards/s,
+    )
     expect(await firnlake(folder, ...erase)).toMatchObject({
       status: 2,
       stderr: expect.stringMatching(/Would erase.*--yes/s),
@@ -137,6 +141,17 @@ describe.each(EVOLVING_FORMATS)('on %s', (format, properties) => {
     expect(await values()).not.toContain('2 a')
     expect(await output(folder, ...erase)).toContain('nothing to erase')
     expect((await firnlake(folder, 'erase', 'db.t', '--yes')).status).toBe(2)
+  })
+
+  test('erase fails while a file is kept, also when it has nothing else to do', async () => {
+    const { table, folder } = await afterBadJob()
+    const [file] = await dataPaths(table, { where: 'id = 2' })
+    copyFileSync(file, join(dirname(file), 'copy.parquet'))
+    for (const flags of [['--yes'], []])
+      expect(await firnlake(folder, 'erase', 'db.t', '--where', 'id = 2', ...flags)).toMatchObject({
+        status: 1,
+        stdout: expect.stringMatching(/incomplete.*copy\.parquet/s),
+      })
   })
 
   test('import and restore take a message', async () => {
@@ -172,4 +187,15 @@ test("the shell's history file keeps no erase", () => {
     history.add(entry)
   expect(readFileSync(path, 'utf8')).toBe('"SELECT 1;"\n')
   expect(history.entries).toHaveLength(3)
+})
+
+test('erase again wipes a catalog that a reader was holding, though no row is left', async () => {
+  const { table, folder } = await keptTable()
+  await table.append([{ id: 1, part: 'zelda', v: 0 }], { message: 'For zelda' })
+  const reader = new (sqliteDriver())(join(folder, 'catalog.db'))
+  reader.exec('BEGIN; SELECT * FROM iceberg_tables')
+  await table.erase("part = 'zelda'").finally(() => reader.close())
+  expect(await tracesOf('zelda', folder)).not.toEqual([])
+  expect(await output(folder, 'erase', 'db.t', '--where', "part = 'zelda'")).toContain('nothing to erase')
+  expect(await tracesOf('zelda', folder)).toEqual([])
 })

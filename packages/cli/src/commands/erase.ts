@@ -32,22 +32,36 @@ async function erase(table: Table, { where, dryRun, yes, ...note }: Flags, comma
   const options = { ...note, ...progressOptions() }
   if (!dryRun && !yes) {
     const preview = await table.erase(where, { ...options, dryRun: true })
-    if (!hasWork(preview)) return tell(table, preview, command)
-    for (const line of reportLines(table, preview)) remark(line)
+    if (!hasWork(preview)) {
+      // An earlier erasure may have yet to wipe the catalog. This condition does that, and takes no row unasked.
+      const { unreached } = await table.erase('false', options)
+      const all = [...new Set([...preview.unreached, ...unreached])]
+      return tell(table, { ...preview, dryRun: false, unreached: all }, command)
+    }
+    const total = await table.scan({ signal: options.signal }).count()
+    for (const line of reportLines(table, preview, total)) remark(line)
     if (!process.stdin.isTTY)
       command.error('error: nothing was erased, since there is no terminal to ask on. To go ahead, add --yes')
-    if (!(await confirms('Erase these rows for good? [y/N] ', options.signal))) {
+    const { currentRows, pastRows } = preview
+    const question = `Erase ${currentRows.toLocaleString('en-US')} of ${countOf(total, 'row')}, and ${countOf(pastRows, 'other stored row')}, for good? [y/N] `
+    if (!(await confirms(question, options.signal))) {
       process.exitCode = EXIT.failed
       return remark('Nothing was erased.')
     }
   }
-  await tell(table, await table.erase(where, { ...options, dryRun }), command)
+  const report = await table.erase(where, { ...options, dryRun })
+  await tell(
+    table,
+    report,
+    command,
+    dryRun ? await table.scan({ signal: options.signal }).count() : undefined,
+  )
 }
 
-function tell(table: Table, report: EraseReport, command: Command): Promise<void> {
+function tell(table: Table, report: EraseReport, command: Command, total?: number): Promise<void> {
   // Set first, so that it holds if the reader closes the pipe.
   if (!report.dryRun && report.keptFiles.length > 0) process.exitCode = EXIT.failed
-  return answer(command, { table: table.name, ...report }, reportLines(table, report))
+  return answer(command, { table: table.name, ...report }, reportLines(table, report, total))
 }
 
 /** With no row left to find, there may still be files to delete, or bounds and messages in the history. */
@@ -65,7 +79,8 @@ async function confirms(question: string, signal: AbortSignal | undefined): Prom
   return /^y(es)?$/i.test(typed.trim())
 }
 
-function reportLines({ name, format }: Table, report: EraseReport): string[] {
+/** With the table's `total` of rows it says how many would stay, which is what gives a mistyped condition away. */
+function reportLines({ name, format }: Table, report: EraseReport, total?: number): string[] {
   const { dryRun, currentRows, pastRows, droppedSnapshots: dropped, refs, keptFiles } = report
   const noun = format === 'delta' ? 'version' : 'snapshot'
   const some = (items: readonly unknown[]): string =>
@@ -73,6 +88,11 @@ function reportLines({ name, format }: Table, report: EraseReport): string[] {
     (items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : '')
   const work = [
     `${dryRun ? 'Would erase' : 'Erased'} ${countOf(currentRows, 'row')} of ${name}, and ${countOf(pastRows, 'other stored row')} in its history or branches.`,
+    ...(total === undefined
+      ? []
+      : [
+          `  Rows: ${total.toLocaleString('en-US')} now, ${Math.max(0, total - currentRows).toLocaleString('en-US')} afterwards`,
+        ]),
     `  Files: ${report.rewrittenFiles} rewritten, ${report.deletedFiles} deleted (${sizeOf(report.deletedBytes)})`,
     `  History: ${countOf(report.rewrittenSnapshots, noun)} kept without the rows`,
     ...(refs.length > 0 ? [`  Branches and tags with the rows: ${some(refs)}`] : []),
@@ -83,7 +103,7 @@ function reportLines({ name, format }: Table, report: EraseReport): string[] {
   return [
     ...(hasWork(report) ? work : [`No row of ${name} or its history matches, so there is nothing to erase.`]),
     ...(keptFiles.length > 0
-      ? ["The erasure is incomplete. These files may hold the rows, and are not the table's to delete:"]
+      ? ['The erasure is incomplete. These files may hold the rows, and it may not delete them:']
       : []),
     ...keptFiles.map(({ file, reason }) => `  ${file}: ${reason}`),
     'Out of its reach:',
