@@ -187,3 +187,37 @@ test('an erased table can be backed up, and its catalog rebuilt', async () => {
   for (const each of [folder, backup])
     expect(await idsOf(await tableIn(each), { snapshotId: commits[0].snapshotId })).toEqual([1, 3, 4])
 })
+
+test('a consumer resumes from a thinned snapshot that held the row', async () => {
+  const { table, streamed, stream, thinLater, folder } = await streamedTable({
+    properties: { 'firnlake.consumer.max-unmerged-commits': '1' },
+  })
+  await adapterOf(table).positions.consume('mirror', { from: null })
+  await stream(2)
+  const { snapshotId } = await streamed.append(
+    [100, 101].map((id) => ({ id, part: id === 100 ? ZELDA : 'a', v: 0 })),
+  )
+  await stream(3)
+  const read = []
+  for await (const commit of table.consume('mirror')) {
+    read.push(commit)
+    if (commit.snapshotId === snapshotId) break
+  }
+  await stream(57)
+  await thinLater()
+  expect((await table.history()).map((each) => each.snapshotId)).not.toContain(snapshotId)
+  await read.at(-1).ack()
+
+  expect(await table.erase('id = 100')).toMatchObject({ currentRows: 1, keptFiles: [] })
+  expect(await tracesOf(ZELDA, folder)).toEqual([])
+  const [changes, last] = [[], (await table.history()).at(-2).snapshotId]
+  for await (const commit of table.consume('mirror')) {
+    for await (const { type, row } of commit.changes) changes.push(`${type} ${row.id}`)
+    if (commit.snapshotId === last) break
+  }
+  expect(changes.sort()).toEqual(
+    range(60, 2)
+      .map((id) => `insert ${id}`)
+      .sort(),
+  )
+})
