@@ -1,5 +1,5 @@
 import * as fs from 'node:fs'
-import { mkdir, open, readdir, rmdir, unlink } from 'node:fs/promises'
+import { mkdir, open, readdir, rmdir, unlink, utimes } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import { totalLength } from '../bytes.js'
@@ -83,7 +83,11 @@ export class LocalStorage implements Storage {
       else await this.write(location, chunks)
       started = true
     }
-    return { append, close: async () => (started ? undefined : append([])) }
+    return {
+      append,
+      close: async () => (started ? undefined : append([])),
+      touch: () => attempt('write', location, (path) => utimes(path, new Date(), new Date())),
+    }
   }
 
   async flush(locations: readonly string[]): Promise<void> {

@@ -3,13 +3,17 @@ import { unlessMissing } from '../errors.js'
 import { deleteQuietly } from './delete-batches.js'
 import type { FileWriter, Storage } from './storage.js'
 
+/** How often an unfinished file is touched. That is how an erasure tells a slow write from one that crashed. */
+export const PULSE_MS = 1000
+
 interface StagedFile {
   readonly location: string
   /** False for a file of the user's, or of a commit that has landed. A failed commit must leave it alone. */
   isOurs: boolean
   isFlushed: boolean
   /** When its first piece was written, if more followed. */
-  begunMs?: number
+  begunMs?: Promise<number | undefined>
+  pulse?: NodeJS.Timeout
 }
 
 /**
@@ -37,14 +41,23 @@ export class StagedFiles {
     const file: StagedFile = { location, isOurs: true, isFlushed: false }
     this.#files.push(file)
     const writer = storage.create(location)
+    const noteBeginning = (): Promise<unknown> =>
+      (file.begunMs ??= storage.stat(location).then(({ modifiedMs }) => modifiedMs, unlessMissing))
+    const touch = (): Promise<void> =>
+      noteBeginning()
+        .then(() => writer.touch?.())
+        .catch(() => clearInterval(file.pulse))
     let pieces = 0
     return {
       async append(chunks) {
-        if (++pieces === 2 && !storage.objectStore?.(location))
-          file.begunMs = (await storage.stat(location).catch(unlessMissing))?.modifiedMs
+        if (++pieces > 1 && !storage.objectStore?.(location)) await noteBeginning()
         await writer.append(chunks)
+        if (writer.touch) file.pulse ??= setInterval(touch, PULSE_MS).unref()
       },
-      close: () => writer.close(),
+      close() {
+        clearInterval(file.pulse)
+        return writer.close()
+      },
     }
   }
 
@@ -75,7 +88,7 @@ export class StagedFiles {
     const ours = this.#all().filter(({ isOurs }) => isOurs)
     const areLater = await mapConcurrently(ours, 32, async ({ location, begunMs }) => {
       const status = await this.storage.stat(location).catch(unlessMissing)
-      return status !== undefined && (begunMs ?? status.modifiedMs) > ms
+      return status !== undefined && ((await begunMs) ?? status.modifiedMs) > ms
     })
     return areLater.every(Boolean)
   }
@@ -112,6 +125,7 @@ export class StagedFiles {
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
   async discard(): Promise<void> {
     for (const part of this.#parts) await part.discard()
+    for (const { pulse } of this.#files) clearInterval(pulse)
     const ours = this.#files.splice(0).filter(({ isOurs }) => isOurs)
     await deleteQuietly(
       this.storage,

@@ -32,6 +32,8 @@ export interface FileWriter {
   close(): Promise<void>
   /** On an object store, gives up a file before `close`, and leaves any older one of its name. */
   abort?(): Promise<void>
+  /** On a disk, where others can see an unfinished file, sets its time to now. */
+  touch?(): Promise<void>
 }
 
 /** How a draft gets its name. */

@@ -5,19 +5,28 @@ import { mapConcurrently } from '@firnlake/model/concurrency'
 import { hasCode, unlessMissing } from '@firnlake/model/errors'
 import type { Runtime } from '@firnlake/model/runtime'
 import { extendNameMapping } from '@firnlake/model/schema/name-mapping'
+import { PULSE_MS } from '@firnlake/model/storage/staged-files'
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import type { ErasureCondition } from './condition.js'
 import { RowEraser, type RowSource } from './row-eraser.js'
 
-/** A file without a footer that has not grown for this long is taken for what a crashed write left. */
-const STILL_MS = 2000
+/** A file without a footer that nothing has touched for this long is taken for what a crashed write left. */
+const STILL_MS = 5 * PULSE_MS
 const UNPARTITIONED = { spec: { specId: 0, fields: [] }, fields: [] }
 
-/** Of some Parquet files that no version lists, those that hold a matching row, or cannot be read and so may. */
+/** For a report's `unreached`. */
+export const WRITE_IN_PROGRESS =
+  'A write is in progress, and its rows were not searched. If any may match, erase again once it has ended.'
+
+/**
+ * Of some Parquet files that no version lists, those that hold a matching row, or cannot be read and so may.
+ * It calls `onUnfinished` for a file that is still being written, and leaves that out.
+ */
 export async function straysWithRows(
   files: readonly FoundFile[],
   condition: ErasureCondition,
   source: RowSource & { readonly runtime: Runtime; readonly signal: AbortSignal | undefined },
+  onUnfinished?: () => void,
 ): Promise<FoundFile[]> {
   const { storage, runtime, signal } = source
   const nameMapping = source.nameMapping ?? extendNameMapping([], condition.schemas[0]!.fields)
@@ -45,10 +54,17 @@ export async function straysWithRows(
   const holdsRows = await mapConcurrently(files, 4, async (file) => {
     const verdict = await judge(file)
     if (verdict !== 'unreadable') return verdict === 'match'
-    const ageMs = Math.max(0, runtime.now() - file.modifiedMs)
-    if (ageMs < STILL_MS) await runtime.sleep(STILL_MS - ageMs)
-    const now = await storage.stat(file.location).catch(unlessMissing)
-    return now !== undefined && (now.size === file.size || (await judge({ ...file, ...now })) === 'match')
+    for (let stillMs = Math.max(0, runtime.now() - file.modifiedMs); ; stillMs += PULSE_MS) {
+      const now = await storage.stat(file.location).catch(unlessMissing)
+      if (!now) return false
+      if (now.size !== file.size || now.modifiedMs > file.modifiedMs) {
+        const later = await judge({ ...file, ...now })
+        if (later === 'unreadable') onUnfinished?.()
+        return later === 'match'
+      }
+      if (stillMs >= STILL_MS) return true
+      await runtime.sleep(PULSE_MS)
+    }
   })
   return files.filter((_, index) => holdsRows[index])
 }

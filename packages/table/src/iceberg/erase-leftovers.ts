@@ -1,7 +1,8 @@
 import { parseMetadataFileName } from '@firnlake/format/metadata/file-names'
 import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
-import { filterInSteps } from '@firnlake/model/concurrency'
+import { filterInSteps, mapConcurrently } from '@firnlake/model/concurrency'
 import { unlessMissing } from '@firnlake/model/errors'
+import type { Runtime } from '@firnlake/model/runtime'
 import { inDeleteBatches } from '@firnlake/model/storage/delete-batches'
 import {
   canonicalLocation,
@@ -14,7 +15,7 @@ import {
 import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { heldSnapshots } from '@firnlake/planner/erasure/history-eraser'
 import type { EraseOptions } from '../adapter/eraser.js'
-import { deleteFiles, type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
+import { deleteFiles, HOUR_MS, type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
 import { readJournal } from './erase-journal.js'
 import type { ErasedSnapshots } from './erase-snapshots.js'
@@ -28,6 +29,9 @@ import { filesOn, pruneWaitingLists, waitingLists } from './thinned-files.js'
 import { fence, lineageOf } from './vacuum.js'
 
 const LANDING_MS = 1000
+/** As for a vacuum, no write is expected to take longer. */
+const LONGEST_WRITE_MS = 24 * HOUR_MS
+const WOULD_FAIL_WRITE = 'deleting it now would fail a write in progress, so erase again once that has ended'
 
 /** What came of deleting an erasure's files. */
 export interface Leftovers {
@@ -36,6 +40,7 @@ export interface Leftovers {
   readonly keptFiles: readonly KeptFile[]
   /** Whether this or an interrupted erasure replaced files that lie outside the table's folders. */
   readonly hasOutsideFiles: boolean
+  readonly isWriting: boolean
 }
 
 /** Deletes the files that this erasure or an interrupted one has replaced, and all other unneeded ones that hold its rows. */
@@ -77,18 +82,38 @@ export async function deleteLeftovers(
   const isDue = ({ location }: FoundFile): boolean =>
     isReplaced(location) || (hadRows && (former.has(location) || lost.has(location)))
   const context = { storage, runtime, signal, condition, metadata, needed, hadRows }
-  const strays = await taintedStrays(await filterInSteps(spare, (file) => !isDue(file)), context)
+  const { tainted, isWriting } = await taintedStrays(
+    await filterInSteps(spare, (file) => !isDue(file)),
+    context,
+  )
   const waiting = await filesOn(storage, metadata, await waitingLists(storage, metadata))
   const wasListed = (file: string): boolean => isReplaced(file) || former.has(file) || waiting.has(file)
   let { deletable, kept } = await scope.selectDeletable(
-    [...(await filterInSteps(spare, isDue)), ...strays],
+    [...(await filterInSteps(spare, isDue)), ...tainted],
     wasListed,
     await doubtfulFiles(storage, lineage, needed, signal),
   )
 
-  const orphans = deletable.filter((file) => !wasListed(file.location) && !isDue(file))
-  if (orphans.length > 0 && !dryRun) {
-    await fenceOff(table, orphans, options)
+  // What no version ever listed may belong to a write in progress, so it goes only behind a fence.
+  // But that stops every write which began before the newest of those files, whatever its rows.
+  const isOrphan = (file: FoundFile): boolean => !wasListed(file.location) && !isDue(file)
+  const nowMs = runtime.now()
+  const mustWait = (file: FoundFile): boolean =>
+    isWriting && isOrphan(file) && file.modifiedMs > nowMs - LONGEST_WRITE_MS
+  if (deletable.some(isOrphan) && !dryRun) {
+    await letLand(runtime, deletable.filter(isOrphan))
+    const left = await unneeded(deletable, await neededFiles(table, options), present)
+    const areThere = await mapConcurrently(
+      left,
+      32,
+      async (file) => !isOrphan(file) || storage.stat(file.location).catch(unlessMissing),
+    )
+    deletable = left.filter((_, at) => areThere[at])
+  }
+  kept.push(...deletable.filter(mustWait).map(({ location: file }) => ({ file, reason: WOULD_FAIL_WRITE })))
+  deletable = deletable.filter((file) => !mustWait(file))
+  if (deletable.some(isOrphan) && !dryRun) {
+    await table.commit(fence(table, deletable.filter(isOrphan), !catalog.replacesSnapshots), signal)
     deletable = await unneeded(deletable, await neededFiles(table, options), present)
   }
   const { deletedFiles, deletedBytes } = await deleteFiles(storage, deletable, options)
@@ -99,7 +124,8 @@ export async function deleteLeftovers(
     const deleted = new Set(deletedFiles)
     await pruneWaitingLists(table, metadata, (file) => present.has(file) && !deleted.has(file))
     await storage.deleteEmptyFolders(folders.dataFolder)
-    if (!kept.some(({ file }) => isReplaced(file))) await inDeleteBatches(storage, journal.parts)
+    if (!kept.some(({ file, reason }) => isReplaced(file) || reason === WOULD_FAIL_WRITE))
+      await inDeleteBatches(storage, journal.parts)
   }
 
   for (const file of obsolete) {
@@ -109,7 +135,7 @@ export async function deleteLeftovers(
       kept.push({ file, reason: "it is outside the table's folders" })
   }
   const { hasOutsideFiles } = journal
-  return { deletedFiles: deletedFiles.length, deletedBytes, keptFiles: kept, hasOutsideFiles }
+  return { deletedFiles: deletedFiles.length, deletedBytes, keptFiles: kept, hasOutsideFiles, isWriting }
 }
 
 /** The files in a table's folders, by `canonicalLocation`. Other tables may share a folder outside its location, so there only its own count. */
@@ -133,17 +159,11 @@ function lostCommits({ markers, latest }: Lineage): Set<string | undefined> {
   return new Set([...markers.values()].filter((file) => versionOf(file) <= versionOf(latest.location)))
 }
 
-/** What no version ever listed may belong to a write in progress. That gets a moment to land, and after the fence it cannot. */
-async function fenceOff(
-  table: IcebergAdapter,
-  orphans: readonly FoundFile[],
-  options: EraseOptions,
-): Promise<void> {
-  const { runtime, replacesSnapshots } = table.catalog('erase')
+/** Gives the write of the newest of some files a moment to commit them, or to take them back. */
+async function letLand(runtime: Runtime, orphans: readonly FoundFile[]): Promise<void> {
   const newestMs = orphans.reduce((most, { modifiedMs }) => Math.max(most, modifiedMs), 0)
   const waitMs = Math.min(LANDING_MS, newestMs + LANDING_MS - runtime.now())
   if (waitMs > 0) await runtime.sleep(waitMs)
-  await table.commit(fence(table, orphans, !replacesSnapshots), options.signal)
 }
 
 /** The hidden file that Hadoop keeps beside each, which would keep a partition's folder from going. */

@@ -25,19 +25,28 @@ interface StrayContext {
   readonly hadRows: boolean
 }
 
+/** What became known of the unneeded files. */
+interface Strays {
+  readonly tainted: readonly FoundFile[]
+  /** Whether one of the others is still being written. */
+  readonly isWriting: boolean
+}
+
 /**
  * Of the files that no retained snapshot needs, those that may hold something of the erased rows. They are left by
  * thinning, by expiry and by crashes. The others stay, since they may belong to a write or a scan in progress.
  */
-export async function taintedStrays(
-  strays: readonly FoundFile[],
-  context: StrayContext,
-): Promise<FoundFile[]> {
+export async function taintedStrays(strays: readonly FoundFile[], context: StrayContext): Promise<Strays> {
   const { storage, metadata, condition, needed, hadRows } = context
   const named = (pattern: RegExp): FoundFile[] =>
     strays.filter(({ location }) => pattern.test(fileNameOf(location)))
   const source = { ...context, nameMapping: nameMappingOf(metadata.properties) }
-  const tainted = new Set(await straysWithRows(named(/\.parquet$/), condition, source))
+  let isWriting = false
+  const tainted = new Set(
+    await straysWithRows(named(/\.parquet$/), condition, source, () => {
+      isWriting = true
+    }),
+  )
   // Our delete files have no values but the partition's, in the paths of their data files. Other engines' may have any.
   const isPartitioned = metadata.partitionSpecs.some(({ fields }) => fields.length > 0)
   for (const file of hadRows || tainted.size > 0 ? named(/(-deletes\.parquet|\.puffin|\.stats|\.orc)$/) : [])
@@ -72,5 +81,5 @@ export async function taintedStrays(
       ({ path, partitions }) => !partitions?.length || isClean(path),
     )
   })
-  return [...tainted]
+  return { tainted: [...tainted], isWriting }
 }

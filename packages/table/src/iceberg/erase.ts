@@ -6,6 +6,7 @@ import { consumerNames } from '@firnlake/planner/consumers/consumer-records'
 import type { EraseOptions, Eraser } from '../adapter/eraser.js'
 import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { ErasureCondition } from '../erase/condition.js'
+import { WRITE_IN_PROGRESS } from '../erase/stray-rows.js'
 import { originHashIn } from '../write/linked-files.js'
 import { deleteLeftovers } from './erase-leftovers.js'
 import { type ErasedSnapshots, eraseFromSnapshots } from './erase-snapshots.js'
@@ -27,14 +28,18 @@ export async function eraseFromHistory(
 ): ReturnType<Eraser> {
   const catalog = table.catalog('erase')
   const erased = await commitErasure(table, where, options)
-  const { hasOutsideFiles, ...leftovers } = await deleteLeftovers(table, erased, options)
+  const { hasOutsideFiles, isWriting, ...leftovers } = await deleteLeftovers(table, erased, options)
   const isScrubbed = options.dryRun || ((await catalog.scrub?.()) ?? true)
 
   const [latest, { condition }] = [await table.load(), erased]
-  const names = [...Object.values(latest.metadata.properties), ...(await latest.history.refs()).keys()]
+  const names = [
+    ...Object.entries(latest.metadata.properties).flat(),
+    ...(await latest.history.refs()).keys(),
+  ]
   const consumers = consumerNames(latest)
   const notes = [
     ...condition.unreached,
+    isWriting && WRITE_IN_PROGRESS,
     hasOutsideFiles &&
       leftovers.keptFiles.length === 0 &&
       "An earlier erasure replaced files outside the table's folders, which it does not delete. Delete the files that were added from there.",
