@@ -16,7 +16,7 @@ import type { FoundFile } from '@firnlake/model/storage/storage'
 import { FilePruner } from '@firnlake/planner/scan/prune-files'
 import { ErasureCondition } from '../erase/condition.js'
 import { RowEraser } from '../erase/row-eraser.js'
-import { straysWithRows } from '../erase/stray-rows.js'
+import { type Strays, straysWithRows } from '../erase/stray-rows.js'
 
 /** Looks for a condition's rows in every file of a Delta table, under the definition that each was written with. */
 export class RowSearch {
@@ -50,7 +50,7 @@ export class RowSearch {
   }
 
   /** Those of some files, which no version names, that hold a matching row or may. */
-  async searchStrays(found: readonly FoundFile[]): Promise<FoundFile[]> {
+  async searchStrays(found: readonly FoundFile[]): Promise<Strays> {
     const [log, { latest }] = [this.#log, this.columns]
     // delta-rs stages a file under its name and `#1`, and leaves it there if it dies.
     const files = found.filter(
@@ -58,7 +58,8 @@ export class RowSearch {
     )
     const matching = this.columns.matchingOf(latest, { withPartitionColumns: true })
     const source = { ...matching, storage: log.storage, runtime: log.runtime, signal: this.#options.signal }
-    const strays = new Set(await straysWithRows(files, this.condition, source))
+    const { tainted, isWriting } = await straysWithRows(files, this.condition, source)
+    const strays = new Set(tainted)
     // Other engines leave a partition's columns out of its files, so only their folders have those values.
     const { partitionKeys } = this.columns.definitionOf(latest)
     for (const file of partitionKeys.length > 0 ? files : []) {
@@ -68,7 +69,7 @@ export class RowSearch {
       if (await this.#search(stray).catch(ignoring('CORRUPT_LOG'))) strays.add(file)
       this.matches.delete(stray)
     }
-    return [...strays]
+    return { tainted: [...strays], isWriting }
   }
 
   async #search(listed: ListedFile): Promise<Finding | undefined> {

@@ -6,6 +6,7 @@ import { objectStoreOf } from '@firnlake/delta/protocol/log-files'
 import { show } from '@firnlake/model/errors'
 import type { Eraser } from '../adapter/eraser.js'
 import type { KeptFile } from '../clean-up/delete-unneeded-files.js'
+import { WRITE_IN_PROGRESS } from '../erase/stray-rows.js'
 import type { Targets } from './erase-targets.js'
 
 const REDATED =
@@ -33,7 +34,7 @@ export class ErasureTally {
     this.#log = log
   }
 
-  add({ survey, search, fates, infos, kept, currentRows }: Targets): void {
+  add({ survey, search, fates, infos, kept, currentRows, isWriting }: Targets): void {
     const matches = [...search.matches.values()].filter(({ listed }) => fates.findings.has(listed))
     const counts = this.#counts
     counts.currentRows += currentRows
@@ -44,6 +45,7 @@ export class ErasureTally {
     counts.rewrittenSnapshots += versions.size || Number(fates.findings.size > 0 || isErasing(survey.latest))
     for (const each of kept) this.#kept.set(each.file, each)
     for (const sentence of search.condition.unreached) this.#unreached.add(sentence)
+    if (isWriting) this.#unreached.add(WRITE_IN_PROGRESS)
     const consumers = consumersOf(survey.latest).map(({ name }) => show(name))
     if (consumers.length > 0)
       this.#unreached.add(

@@ -12,6 +12,7 @@ import { canonicalLocation, folderOf, isWithin, joinLocation } from '@firnlake/m
 import type { FoundFile } from '@firnlake/model/storage/storage'
 import { type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
 import { countLiveRows } from '../erase/row-eraser.js'
+import { sparedForWrite } from '../erase/stray-rows.js'
 import type { DeltaAdapter } from './delta-adapter.js'
 import { redactedInfos } from './erase-provenance.js'
 import { RowSearch } from './erase-search.js'
@@ -40,6 +41,7 @@ export interface Targets {
   /** Hadoop's checksums of those files, and of vacuumed ones. They would keep a partition's folder from going. */
   readonly checksums: readonly string[]
   readonly kept: readonly KeptFile[]
+  readonly isWriting: boolean
 }
 
 /** Reads a table's log, and the files that the condition can match. It changes nothing. */
@@ -67,7 +69,10 @@ export async function findTargets(
     )
   const all = [...survey.files.values()]
   const listed = pathsIn(all)
-  const strays = await search.searchStrays(await unneeded(found, listed, present))
+  const { tainted, isWriting } = await search.searchStrays(await unneeded(found, listed, present))
+  const spared = isWriting ? sparedForWrite(tainted, log.runtime.now()) : []
+  const sparedPaths = new Set(spared.map(({ file }) => file))
+  const strays = tainted.filter(({ location }) => !sparedPaths.has(location))
 
   const leaves = (file: ListedFile): boolean => ['rows', 'all'].includes(search.findings.get(file) ?? '')
   // One file may hold the deletion vectors of several, and a file may be listed under two spellings of its path.
@@ -112,7 +117,8 @@ export async function findTargets(
     doomed: [...deletable, ...manifests],
     orphans: strays.filter(({ location }) => doomed.has(canonicalLocation(location))),
     checksums: [...doomed, ...gone, ...manifests.map(({ location }) => location)].map(checksumFileOf),
-    kept: kept.filter(({ file }) => !file.endsWith('.bin')),
+    kept: [...kept.filter(({ file }) => !file.endsWith('.bin')), ...spared],
+    isWriting,
   }
 }
 

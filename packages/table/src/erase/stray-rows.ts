@@ -7,12 +7,21 @@ import type { Runtime } from '@firnlake/model/runtime'
 import { extendNameMapping } from '@firnlake/model/schema/name-mapping'
 import { PULSE_MS } from '@firnlake/model/storage/staged-files'
 import type { FoundFile } from '@firnlake/model/storage/storage'
+import { HOUR_MS, type KeptFile } from '../clean-up/delete-unneeded-files.js'
 import type { ErasureCondition } from './condition.js'
 import { RowEraser, type RowSource } from './row-eraser.js'
 
 /** A file without a footer that nothing has touched for this long is taken for what a crashed write left. */
 const STILL_MS = 5 * PULSE_MS
+/** As for a vacuum, no write is expected to take longer. */
+const LONGEST_WRITE_MS = 24 * HOUR_MS
 const UNPARTITIONED = { spec: { specId: 0, fields: [] }, fields: [] }
+
+/** What an erasure has found among the files that no version needs. */
+export interface Strays {
+  readonly tainted: readonly FoundFile[]
+  readonly isWriting: boolean
+}
 
 /** For a report's `unreached`. */
 export const WRITE_IN_PROGRESS =
@@ -20,14 +29,13 @@ export const WRITE_IN_PROGRESS =
 
 /**
  * Of some Parquet files that no version lists, those that hold a matching row, or cannot be read and so may.
- * It calls `onUnfinished` for a file that is still being written, and leaves that out.
+ * A file that is still being written is not among them, but sets `isWriting`.
  */
 export async function straysWithRows(
   files: readonly FoundFile[],
   condition: ErasureCondition,
   source: RowSource & { readonly runtime: Runtime; readonly signal: AbortSignal | undefined },
-  onUnfinished?: () => void,
-): Promise<FoundFile[]> {
+): Promise<Strays> {
   const { storage, runtime, signal } = source
   const nameMapping = source.nameMapping ?? extendNameMapping([], condition.schemas[0]!.fields)
   const rows = new RowEraser(condition, { ...source, nameMapping }, signal)
@@ -51,6 +59,7 @@ export async function straysWithRows(
     }
   }
 
+  let isWriting = false
   const holdsRows = await mapConcurrently(files, 4, async (file) => {
     const verdict = await judge(file)
     if (verdict !== 'unreadable') return verdict === 'match'
@@ -59,12 +68,20 @@ export async function straysWithRows(
       if (!now) return false
       if (now.size !== file.size || now.modifiedMs > file.modifiedMs) {
         const later = await judge({ ...file, ...now })
-        if (later === 'unreadable') onUnfinished?.()
+        isWriting ||= later === 'unreadable'
         return later === 'match'
       }
       if (stillMs >= STILL_MS) return true
       await runtime.sleep(PULSE_MS)
     }
   })
-  return files.filter((_, index) => holdsRows[index])
+  return { tainted: files.filter((_, index) => holdsRows[index]), isWriting }
+}
+
+/** The orphans to leave while a write is in progress. Their fence would stop every write that began before them, whatever its rows. */
+export function sparedForWrite(orphans: readonly FoundFile[], nowMs: number): KeptFile[] {
+  const reason = 'deleting it now would fail a write in progress, so erase again once that has ended'
+  return orphans
+    .filter(({ modifiedMs }) => modifiedMs > nowMs - LONGEST_WRITE_MS)
+    .map(({ location }) => ({ file: location, reason }))
 }

@@ -15,8 +15,9 @@ import {
 import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { heldSnapshots } from '@firnlake/planner/erasure/history-eraser'
 import type { EraseOptions } from '../adapter/eraser.js'
-import { deleteFiles, HOUR_MS, type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
+import { deleteFiles, type KeptFile, unneeded } from '../clean-up/delete-unneeded-files.js'
 import { DeletionScope, type TableFolders } from '../clean-up/deletion-scope.js'
+import { sparedForWrite } from '../erase/stray-rows.js'
 import { readJournal } from './erase-journal.js'
 import type { ErasedSnapshots } from './erase-snapshots.js'
 import { taintedStrays } from './erase-strays.js'
@@ -29,9 +30,6 @@ import { filesOn, pruneWaitingLists, waitingLists } from './thinned-files.js'
 import { fence, lineageOf } from './vacuum.js'
 
 const LANDING_MS = 1000
-/** As for a vacuum, no write is expected to take longer. */
-const LONGEST_WRITE_MS = 24 * HOUR_MS
-const WOULD_FAIL_WRITE = 'deleting it now would fail a write in progress, so erase again once that has ended'
 
 /** What came of deleting an erasure's files. */
 export interface Leftovers {
@@ -95,11 +93,7 @@ export async function deleteLeftovers(
   )
 
   // What no version ever listed may belong to a write in progress, so it goes only behind a fence.
-  // But that stops every write which began before the newest of those files, whatever its rows.
   const isOrphan = (file: FoundFile): boolean => !wasListed(file.location) && !isDue(file)
-  const nowMs = runtime.now()
-  const mustWait = (file: FoundFile): boolean =>
-    isWriting && isOrphan(file) && file.modifiedMs > nowMs - LONGEST_WRITE_MS
   if (deletable.some(isOrphan) && !dryRun) {
     await letLand(runtime, deletable.filter(isOrphan))
     const left = await unneeded(deletable, await neededFiles(table, options), present)
@@ -110,8 +104,9 @@ export async function deleteLeftovers(
     )
     deletable = left.filter((_, at) => areThere[at])
   }
-  kept.push(...deletable.filter(mustWait).map(({ location: file }) => ({ file, reason: WOULD_FAIL_WRITE })))
-  deletable = deletable.filter((file) => !mustWait(file))
+  const spared = isWriting ? sparedForWrite(deletable.filter(isOrphan), runtime.now()) : []
+  kept.push(...spared)
+  deletable = await unneeded(deletable, new Set(spared.map(({ file }) => file)), present)
   if (deletable.some(isOrphan) && !dryRun) {
     await table.commit(fence(table, deletable.filter(isOrphan), !catalog.replacesSnapshots), signal)
     deletable = await unneeded(deletable, await neededFiles(table, options), present)
@@ -124,7 +119,7 @@ export async function deleteLeftovers(
     const deleted = new Set(deletedFiles)
     await pruneWaitingLists(table, metadata, (file) => present.has(file) && !deleted.has(file))
     await storage.deleteEmptyFolders(folders.dataFolder)
-    if (!kept.some(({ file, reason }) => isReplaced(file) || reason === WOULD_FAIL_WRITE))
+    if (spared.length === 0 && !kept.some(({ file }) => isReplaced(file)))
       await inDeleteBatches(storage, journal.parts)
   }
 

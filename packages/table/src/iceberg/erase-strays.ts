@@ -10,7 +10,7 @@ import { canonicalLocation, fileNameOf } from '@firnlake/model/storage/location'
 import type { FoundFile, Storage } from '@firnlake/model/storage/storage'
 import { mightHoldMatch } from '@firnlake/planner/conflicts/detect-conflicts'
 import type { ErasureCondition } from '../erase/condition.js'
-import { straysWithRows } from '../erase/stray-rows.js'
+import { type Strays, straysWithRows } from '../erase/stray-rows.js'
 
 /** What is known of a table when its unneeded files are judged. */
 interface StrayContext {
@@ -25,13 +25,6 @@ interface StrayContext {
   readonly hadRows: boolean
 }
 
-/** What became known of the unneeded files. */
-interface Strays {
-  readonly tainted: readonly FoundFile[]
-  /** Whether one of the others is still being written. */
-  readonly isWriting: boolean
-}
-
 /**
  * Of the files that no retained snapshot needs, those that may hold something of the erased rows. They are left by
  * thinning, by expiry and by crashes. The others stay, since they may belong to a write or a scan in progress.
@@ -41,12 +34,8 @@ export async function taintedStrays(strays: readonly FoundFile[], context: Stray
   const named = (pattern: RegExp): FoundFile[] =>
     strays.filter(({ location }) => pattern.test(fileNameOf(location)))
   const source = { ...context, nameMapping: nameMappingOf(metadata.properties) }
-  let isWriting = false
-  const tainted = new Set(
-    await straysWithRows(named(/\.parquet$/), condition, source, () => {
-      isWriting = true
-    }),
-  )
+  const { tainted: withRows, isWriting } = await straysWithRows(named(/\.parquet$/), condition, source)
+  const tainted = new Set(withRows)
   // Our delete files have no values but the partition's, in the paths of their data files. Other engines' may have any.
   const isPartitioned = metadata.partitionSpecs.some(({ fields }) => fields.length > 0)
   for (const file of hadRows || tainted.size > 0 ? named(/(-deletes\.parquet|\.puffin|\.stats|\.orc)$/) : [])

@@ -1,4 +1,5 @@
 import { copyFileSync, existsSync, readdirSync } from 'node:fs'
+import { basename } from 'node:path'
 import { gate } from '@firnlake/testkit/faults/watched-storage'
 import { ZELDA } from '@firnlake/testkit/fixtures/erasure'
 import { FORMATS } from '@firnlake/testkit/fixtures/formats'
@@ -41,13 +42,18 @@ test.each(FORMATS)('on %s, an append that pauses in the middle of a file lands',
   expect(await tracesOf(ZELDA, folder)).toEqual([])
 })
 
-test("a crashed write's file waits for an append that its fence would fail", async () => {
-  const { table, rival, folder, finish } = await besidePausedAppend()
+test.each(FORMATS)("on %s, a crashed write's file waits for that append", async (_, properties) => {
+  const { table, rival, folder, finish } = await besidePausedAppend(properties)
   const [holder] = await dataPaths(table)
   const orphan = holder.replace('-00000.', '-00001.')
   copyFileSync(holder, orphan)
   const { keptFiles, unreached } = await rival.erase(WHERE)
-  expect(keptFiles).toEqual([{ file: orphan, reason: expect.stringContaining('a write in progress') }])
+  expect(keptFiles).toEqual([
+    {
+      file: expect.stringContaining(basename(orphan)),
+      reason: expect.stringContaining('a write in progress'),
+    },
+  ])
   expect(unreached.join()).toContain('A write is in progress')
   await finish()
   expect(await rival.erase(WHERE)).toMatchObject({ keptFiles: [] })
