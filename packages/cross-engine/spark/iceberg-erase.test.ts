@@ -78,3 +78,14 @@ test('a delete that Spark planned before an erasure is never lost in silence', a
   await expect(slow.sql('DELETE FROM lake.db.racing WHERE id = 4')).rejects.toThrow('missing data files')
   expect((await readRows(table)).map(({ id }) => id)).toEqual([1, 3, 4, 5, 6, 7])
 })
+
+test('a column of the table that Spark put in place of another matches no row from before', async () => {
+  await sparksTable('db.replaced', 'replaced@hyrule.example', 2, 'copy-on-write')
+  const table = await catalog.loadTable('db.replaced')
+  const [{ snapshotId }] = await table.history()
+  await spark.sql(
+    'REPLACE TABLE lake.db.replaced USING iceberg AS SELECT 9 AS id, CAST(NULL AS BOOLEAN) AS consent',
+  )
+  expect(await table.erase('consent IS NULL')).toMatchObject({ currentRows: 1, pastRows: 0 })
+  expect(await table.scan({ snapshotId }).count()).toBe(7)
+})
