@@ -9,8 +9,7 @@ export { DEFAULT_PORT, settingsOf } from '@firnlake/server/settings'
 export { didYouMean } from '@firnlake/table/arguments/suggest'
 // Values are printed as `exportTable` writes them, but that function can only write a table to a file.
 export { toJsonValue } from '@firnlake/table/scan/json-values'
-// A diff's added columns give way to a table's own as they do in SQL.
-export { distinctNames, type Rows } from '@firnlake/table/scan/sql-result'
+export type { Rows } from '@firnlake/table/scan/sql-result'
 // `diff` reads a version's name as SQL's `table_diff` does, and the API takes only one whose kind is given.
 export { versionNamed } from '@firnlake/table/scan/version-text'
 // The help lists the words that these options take, and the API has those words only as types.

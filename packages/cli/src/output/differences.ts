@@ -1,5 +1,5 @@
 import type { AnyRow, RowDifference } from '@firnlake/firnlake'
-import { distinctNames } from '../engine/internals.js'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import { type OutputStyle, printRows } from './output.js'
 import { cellText } from './table-layout.js'
 import { countOf } from './terminal.js'

@@ -1,9 +1,10 @@
 import { inputBatches } from '@firnlake/data/write/input'
 import { sharingThread } from '@firnlake/model/concurrency'
 import { withIdsAfter } from '@firnlake/model/schema/columns'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import type { Field } from '@firnlake/model/schema/types'
 import { type ColumnType, toField } from '@firnlake/table/arguments/schema-input'
-import { distinctNames, type Rows } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 
 /** Few enough that their objects take little memory, and a millisecond or two to make. */
 const ITEMS_PER_STEP = 256

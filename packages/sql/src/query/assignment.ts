@@ -1,4 +1,5 @@
 import { FirnlakeError } from '@firnlake/model/errors'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import {
   childrenOf,
   type Field,
@@ -9,7 +10,6 @@ import {
   type Type,
   typeName,
 } from '@firnlake/model/schema/types'
-import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { raising } from '../duckdb/errors.js'
 import { quoteName } from '../syntax/tokens.js'
 import { duckType, textConstant } from './duck-types.js'

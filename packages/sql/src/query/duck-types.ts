@@ -1,9 +1,9 @@
 import type { DuckDBType } from '@duckdb/node-api'
 import { asBuffer } from '@firnlake/model/bytes'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import type { Field, PrimitiveType, Type } from '@firnlake/model/schema/types'
 import type { Datum } from '@firnlake/model/values/datum'
 import { formatDatum } from '@firnlake/model/values/json-value'
-import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { quoteName } from '../syntax/tokens.js'
 
 const DUCK_NAMES = {

@@ -1,6 +1,6 @@
 import type { DuckDBConnection } from '@duckdb/node-api'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import type { Field } from '@firnlake/model/schema/types'
-import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { quoteName } from '../syntax/tokens.js'
 import { duckType } from './duck-types.js'
 

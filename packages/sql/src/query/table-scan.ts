@@ -4,6 +4,7 @@ import { repeatDatum } from '@firnlake/data/arrow/constant-column'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import { listColumns } from '@firnlake/model/schema/columns'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import {
   FILE_COLUMN,
   LAST_UPDATED_COLUMN,
@@ -15,7 +16,7 @@ import type { Datum } from '@firnlake/model/values/datum'
 import { datumFromJson } from '@firnlake/model/values/json-value'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import type { TableVersion } from '@firnlake/table/adapter/table-adapter'
-import { distinctNames, type Rows } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import * as arrow from 'apache-arrow'
 import type { Context } from '../execution/context.js'
 import { quoteName } from '../syntax/tokens.js'

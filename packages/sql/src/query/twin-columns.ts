@@ -1,6 +1,6 @@
 import { listColumns } from '@firnlake/model/schema/columns'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import { childrenOf, type Field, type Type, withChildren } from '@firnlake/model/schema/types'
-import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { invalidStatement, isName, quoteName, spells, type Token } from '../syntax/tokens.js'
 
 /** A struct's member that DuckDB knows by another name. */

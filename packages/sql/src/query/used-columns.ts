@@ -1,5 +1,6 @@
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import type { Field } from '@firnlake/model/schema/types'
-import { distinctNames, type Rows } from '@firnlake/table/scan/sql-result'
+import type { Rows } from '@firnlake/table/scan/sql-result'
 import type { Context } from '../execution/context.js'
 import { quoteName } from '../syntax/tokens.js'
 import { constantSql, duckType } from './duck-types.js'

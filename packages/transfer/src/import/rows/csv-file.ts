@@ -1,6 +1,6 @@
 import { show } from '@firnlake/model/errors'
+import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import { textConstant } from '@firnlake/sql/query/duck-types'
-import { distinctNames } from '@firnlake/table/scan/sql-result'
 import { unescapeFormula } from '../../formulas.js'
 import type { ReadText } from '../files/decode.js'
 import { errorAt, type Note } from '../shared/messages.js'
