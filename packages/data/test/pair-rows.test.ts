@@ -2,6 +2,7 @@ import { seededRandom } from '@firnlake/testkit/fixtures/random'
 import { times } from '@firnlake/testkit/fixtures/rows'
 import { expect, test } from 'vitest'
 import { project } from '../src/arrow/kernels.js'
+import { commonPrefix } from '../src/arrow/row-identity.js'
 import { toRowObjects } from '../src/arrow/row-reader.js'
 import { outOfStep } from '../src/compute/pair-in-step.js'
 import { pairRows, selected } from '../src/compute/pair-rows.js'
@@ -59,4 +60,20 @@ test('sides in one order pair off in step, across single changes and whole block
       found[side].push(...toRowObjects(selected(rows), fields, 'date'))
   expect(found.left).toEqual(before.filter((row) => isDeleted(row) || row.n % 3001 === 0))
   expect(found.right).toEqual(after.filter(({ key }) => key > 0))
+})
+
+test.each([
+  ['string', ['x', 'ab', 'c'], ['x', 'a', 'bc']],
+  ['string', ['x', '', 'c'], ['x', null, 'c']],
+  ['long', [1n, 0n, 2n], [1n, null, 2n]],
+  ['double', [null, 1.5, 2], [null, 2.5, 2]],
+  ['boolean', [true, false, true], [true, true, true]],
+])('a common prefix ends where %s values differ, also in a slice: %o', async (kind, ...sides) => {
+  const own = [{ id: 1, name: 'v', required: false, type: { kind } }]
+  const batches = []
+  for (const [skipped, values] of sides.entries()) {
+    const rows = [...times(skipped, () => values[2]), ...values].map((v) => ({ v }))
+    for await (const batch of inputBatches(rows, own, 'db.t')) batches.push(batch.slice(skipped, 3))
+  }
+  expect([commonPrefix(...batches), commonPrefix(batches[1], batches[1])]).toEqual([1, 3])
 })

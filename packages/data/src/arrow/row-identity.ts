@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow'
-import { bitAt, validityOf, viewAs } from './column.js'
+import { type Batch, bitAt, validityOf, viewAs } from './column.js'
 import { valueWidth } from './kernels.js'
 
 // Rows are the same here if their bytes are, and a null is the same as a null. No value is ever decoded.
@@ -64,6 +64,38 @@ export function sameRows(left: arrow.Data, right: arrow.Data): RowComparison {
     const hasValue = isLeftValid?.(a) ?? true
     return hasValue === (isRightValid?.(b) ?? true) && (!hasValue || sameValues(a, b))
   }
+}
+
+/** How many rows, from the first, are the same in two batches. */
+export function commonPrefix(left: Batch, right: Batch): number {
+  return left.children.reduce(
+    (limit, column, index) => {
+      const other = right.children[index]!
+      if (hasSameBytes(column, other, limit)) return limit
+      const isSame = sameRows(column, other)
+      let row = 0
+      while (row < limit && isSame(row, row)) row++
+      return row
+    },
+    Math.min(left.length, right.length),
+  )
+}
+
+/** A shortcut for the first rows of flat columns, many times as fast as going row by row. False proves nothing. */
+function hasSameBytes(left: arrow.Data, right: arrow.Data, length: number): boolean {
+  if (left.children.length > 0 || left.typeId === arrow.Type.Bool || !left.values) return false
+  const [ours, theirs] = [left, right].map((column) => {
+    const { valueOffsets: offsets, values } = column
+    const span = offsets ? [offsets[0], offsets[length]] : [0, length * valueWidth(column)]
+    return viewAs(Uint8Array, values).subarray(...span)
+  })
+  if (Buffer.compare(ours!, theirs!) !== 0) return false
+  const [a, b]: (Int32Array | undefined)[] = [left.valueOffsets, right.valueOffsets]
+  for (let row = 1; a && b && row < length; row++) if (a[row]! - a[0]! !== b[row]! - b[0]!) return false
+  const [isLeftValid, isRightValid] = [validityOf(left), validityOf(right)]
+  for (let row = 0; (isLeftValid ?? isRightValid) && row < length; row++)
+    if ((isLeftValid?.(row) ?? true) !== (isRightValid?.(row) ?? true)) return false
+  return true
 }
 
 function valueComparison(left: arrow.Data, right: arrow.Data): RowComparison {

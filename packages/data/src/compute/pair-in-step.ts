@@ -1,6 +1,6 @@
 import { type Batch, byteSize } from '../arrow/column.js'
 import { concat, rowsWhere } from '../arrow/kernels.js'
-import { sameRows } from '../arrow/row-identity.js'
+import { commonPrefix } from '../arrow/row-identity.js'
 import { allOf, type Pairing, type PairingRules, pairWith } from './pair-rows.js'
 
 const FIRST_WINDOW = 1024
@@ -21,9 +21,7 @@ export async function* outOfStep(
     for (let window = FIRST_WINDOW; ; ) {
       const [a, b] = [await ours.peek(window), await theirs.peek(window)]
       if (!a || !b) break
-      const [isSame, most] = [sameRows(keysOf(a), keysOf(b)), Math.min(a.length, b.length)]
-      let run = 0
-      while (run < most && isSame(run, run)) run++
+      const run = commonPrefix(keysOf(a), keysOf(b))
       let ends = [run, run]
       if (run === 0) {
         const sides = [a, b].map((batch) => batch.slice(0, Math.min(window, batch.length)))

@@ -3,7 +3,7 @@ import { type AdaptRules, adaptBatch } from '@firnlake/data/arrow/adapt'
 import { FIELD_ID_KEY } from '@firnlake/data/arrow/arrow-types'
 import type { Batch } from '@firnlake/data/arrow/column'
 import { constantColumn } from '@firnlake/data/arrow/constant-column'
-import { project, rowsWhere, setRows, take } from '@firnlake/data/arrow/kernels'
+import { project, setRows, take } from '@firnlake/data/arrow/kernels'
 import { matchingRows } from '@firnlake/data/read/filter'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
 import { getOrCreate } from '@firnlake/model/collections'
@@ -91,7 +91,7 @@ export class RowReader {
         }
       else
         for await (const { batch, position, live } of reader.readInPlace(task))
-          yield [batch, rowsWhere(batch.length, () => true).map((row) => position + row), live]
+          yield [batch, positionsFrom(position, batch.length), live]
     }
     return async function* (rows) {
       for await (const [read, positions, live] of inFile(rows)) {
@@ -115,6 +115,12 @@ export class RowReader {
     const whole = fields.map(({ id }) => columnsById(this.columns.schema).get(id)!.field)
     return isDeepStrictEqual(twinsOf(this.columns, whole, version, version.schema.fields), whole)
   }
+}
+
+function positionsFrom(start: number, length: number): Int32Array {
+  const positions = new Int32Array(length)
+  for (let row = 0; row < length; row++) positions[row] = start + row
+  return positions
 }
 
 /** Matches a version's fields with those of `columns` as a data file's are matched with a table's. */
