@@ -15,7 +15,8 @@ const COMMITS_HELD = 64
 export async function listHistory(log: DeltaLog, last = Infinity): Promise<HistoryEntry[]> {
   await log.refreshListing()
   const times = await commitTimes(log)
-  const history = times.versions[0] === 0 ? undefined : await log.kept.history()
+  // A pass of thinning that was cut off leaves commits in the log that no longer count.
+  const history = await log.kept.history()
   const keptTimes = new Map(history?.versions.map(({ version, fromMs }) => [version, fromMs]))
   const inLog = times.versions.filter((version) => version >= (history?.horizon ?? 0))
   const versions = [...keptTimes.keys(), ...inLog].filter((version) => version <= last)
