@@ -204,7 +204,9 @@ describe('erasing from an Iceberg table', () => {
     const before = await manifests()
     storage.calls.length = 0
     expect(await table.erase('id = 2')).toMatchObject({ rewrittenFiles: 2 })
-    expect(storage.calls.filter(({ target }) => target.includes(spared[0].split('/').at(-1)))).toEqual([])
+    // A REST server checks that the files of a new manifest exist.
+    const opened = storage.calls.filter(({ method }) => method !== 'stat')
+    expect(opened.filter(({ target }) => target.includes(spared[0].split('/').at(-1)))).toEqual([])
     expect((await manifests()).filter((path) => before.includes(path))).toHaveLength(1)
   })
 
