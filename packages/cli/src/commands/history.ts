@@ -1,4 +1,5 @@
 import type { Format, HistoryEntry, Table } from '@firnlake/firnlake'
+import { ERASED_ROWS } from '@firnlake/model/erased-rows'
 import { type TimelineCommit, timelineOf } from '@firnlake/ui/timeline/commits'
 import type { Command } from 'commander'
 import { wholeNumber } from '../flags/flag-values.js'
@@ -16,7 +17,6 @@ import { examples, tableCommand } from '../session/session.js'
 
 /** In the graph a longer message is cut, so that a commit keeps to about one line. */
 const MESSAGE_WIDTH = 72
-const ERASED_MEMBER = 'firnlake.erased-rows'
 
 /** The columns of each format's history. `added_rows` and `removed_rows` are other names for two of the `CHANGES`. */
 function columnsOf(format: Format, entries: readonly HistoryEntry[]): Columns<HistoryEntry> {
@@ -56,7 +56,7 @@ const CHANGES: Columns<HistoryEntry> = {
 function totalRows(entries: readonly HistoryEntry[]): Map<bigint | null, number> {
   const totals = new Map<bigint | null, number>()
   // An erasure takes rows out of earlier snapshots, whose counts of what they did then no longer add up.
-  const lastErasure = entries.findLastIndex(({ summary }) => ERASED_MEMBER in summary)
+  const lastErasure = entries.findLastIndex(({ summary }) => ERASED_ROWS in summary)
   for (const [at, { snapshotId, parentId, followsThinned, netRows, summary }] of entries.entries()) {
     const before = (followsThinned || at <= lastErasure ? undefined : totals.get(parentId)) ?? Number.NaN
     const hasDeletes = Number(summary['total-delete-files']) > 0
@@ -120,7 +120,7 @@ function graphLines({ name, format }: Table, commits: readonly TimelineCommit[],
 
 /** Such as `+10 ~2 -3`. Of another engine's commit only the net change may be known, or nothing. */
 function rowChange({ insertedRows, updatedRows, deletedRows, netRows, summary }: HistoryEntry): string {
-  if (ERASED_MEMBER in summary) return `erased ${Number(summary[ERASED_MEMBER]).toLocaleString('en-US')}`
+  if (ERASED_ROWS in summary) return `erased ${Number(summary[ERASED_ROWS]).toLocaleString('en-US')}`
   const counts = Object.entries({ '+': insertedRows, '~': updatedRows, '-': deletedRows })
   if (counts.every(([, rows]) => rows === null))
     return netRows === null ? '?' : `net ${netRows.toLocaleString('en-US', { signDisplay: 'exceptZero' })}`

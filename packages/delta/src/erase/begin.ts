@@ -1,3 +1,4 @@
+import { ERASED_ROWS } from '@firnlake/model/erased-rows'
 import type { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { FileStatus } from '@firnlake/model/storage/storage'
 import { FENCE, nextFence } from '@firnlake/model/storage/vacuum-fence'
@@ -47,7 +48,7 @@ export async function beginErasure(log: DeltaLog, erasure: PreparedErasure): Pro
     txns: [erasureTxn(id), ...(orphans.length > 0 ? [fence] : [])],
     info: commitInfo(read.version, {
       operation: ERASE,
-      metrics: { 'firnlake.erased-rows': String(currentRows) },
+      metrics: { [ERASED_ROWS]: String(currentRows) },
       ...plan.note,
     }),
     removes: live.map((add) => removeOf(add, false, log.runtime.now())),

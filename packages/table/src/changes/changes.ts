@@ -9,7 +9,7 @@ import { requireColumn } from '@firnlake/model/schema/columns'
 import type { Field } from '@firnlake/model/schema/types'
 import type { CommitRange, RangeCommit, TableAdapter, WriteResult } from '../adapter/table-adapter.js'
 import type { AnyRow } from '../arguments/row-types.js'
-import { netDelta, rowDelta } from '../diff/row-delta.js'
+import { commitDelta } from '../diff/row-delta.js'
 import { RowReader } from '../diff/row-reader.js'
 import { checkScanOptions, type ScanOptions, selectFields } from '../scan/scan-options.js'
 import { dependOnRows } from '../transaction/depend-on-rows.js'
@@ -97,9 +97,7 @@ export async function* changedBatches(
 ): AsyncGenerator<ChangedBatch> {
   try {
     const reader = new RowReader(end, predicate, signal)
-    const files = { ...(await commit.diff(predicate, signal)), before: end, after: end }
-    // Telling the rows that a rewrite carried over from real changes takes every column, not only the selected ones.
-    const { lost, gained } = await netDelta(await rowDelta([files], signal), reader, end.schema.fields)
+    const { lost, gained } = await commitDelta(commit, end, reader)
     for await (const batch of reader.read(lost, output)) yield { type: 'delete', batch }
     for await (const batch of reader.read(gained, output)) yield { type: 'insert', batch }
   } catch (error) {

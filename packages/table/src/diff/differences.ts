@@ -4,11 +4,10 @@ import { sameRows } from '@firnlake/data/arrow/row-identity'
 import { toRowObjects } from '@firnlake/data/arrow/row-reader'
 import { keyColumns } from '@firnlake/data/compute/join-keys'
 import { allOf, type Pairing, type Selection } from '@firnlake/data/compute/pair-rows'
-import { checkTextList } from '@firnlake/model/arguments/checks'
-import { invalidArgument, show, throwIfAborted } from '@firnlake/model/errors'
+import { throwIfAborted } from '@firnlake/model/errors'
 import type { RowDifference } from '@firnlake/model/row-difference'
-import { type Column, columnsById, pruneFields, requireColumn } from '@firnlake/model/schema/columns'
-import { type Field, isPrimitive, type PrimitiveType, type Schema } from '@firnlake/model/schema/types'
+import { type Column, pruneFields } from '@firnlake/model/schema/columns'
+import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import type { RowCounts } from '../adapter/table-adapter.js'
 import { pairOnDisk } from './pair-on-disk.js'
 import { countRows, type RowDelta } from './row-delta.js'
@@ -25,23 +24,6 @@ export interface Comparison extends RowDelta {
   readonly compared: readonly Field[]
   /** Among `compared`. A lost and a gained row that agree in them are one update. */
   readonly keys: readonly Column[]
-}
-
-/** The columns that `on` names, or else the identifier fields. */
-export function keysOf(
-  schema: Pick<Schema, 'fields' | 'identifierFieldIds'>,
-  on: readonly string[] | undefined,
-): Column[] {
-  checkTextList('on', on, "['id']")
-  const keys =
-    on?.map((name) => requireColumn(schema, name)) ??
-    (schema.identifierFieldIds ?? []).map((id) => columnsById(schema).get(id)!)
-  const unfit = keys.find(({ field, repeated }) => repeated || !isPrimitive(field.type))
-  if (unfit)
-    throw invalidArgument(
-      `The column ${show(unfit.name)} cannot be a key, since it has no single value. Choose others.`,
-    )
-  return keys
 }
 
 /** The keys, with the structs around them. */

@@ -9,6 +9,7 @@ import type { Field } from '@firnlake/model/schema/types'
 import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import * as arrow from 'apache-arrow'
+import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
 import { pairOnDisk } from './pair-on-disk.js'
 import type { FileRows, RowReader } from './row-reader.js'
 
@@ -65,6 +66,16 @@ export async function netDelta(
     if (rest.lost.length > 0 && rest.gained.length > 0)
       rest = await pairPlaces(rest, reader, fields, 'unpaired', pair)
   return rest
+}
+
+/** The net delta of one commit of a range that ends at `end`. Telling carried-over rows from real changes takes every column. */
+export async function commitDelta(
+  commit: RangeCommit,
+  end: CommitRange['end'],
+  reader: RowReader,
+): Promise<RowDelta> {
+  const files = { ...(await commit.diff(reader.predicateFor(end), reader.signal)), before: end, after: end }
+  return netDelta(await rowDelta([files], reader.signal), reader, reader.columns.schema.fields)
 }
 
 /** Pairs lost rows with gained ones that agree in some fields, and keeps either those with a partner or the others. */

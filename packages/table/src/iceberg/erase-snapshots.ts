@@ -6,6 +6,7 @@ import { reachableFiles } from '@firnlake/format/snapshot/reachable-files'
 import { noteSummary } from '@firnlake/format/snapshot/summary'
 import { CONSUMER_TAG_PREFIX } from '@firnlake/format/update/former-ref-heads'
 import { branchHead, type Operation } from '@firnlake/format/update/operation'
+import { ERASED_ROWS } from '@firnlake/model/erased-rows'
 import { canonicalLocation, isWithin } from '@firnlake/model/storage/location'
 import { StagedFiles } from '@firnlake/model/storage/staged-files'
 import type { Storage } from '@firnlake/model/storage/storage'
@@ -97,7 +98,7 @@ export async function eraseFromSnapshots(
         await addToJournal(catalog, latest.metadata, unlisted, obsolete.some(isOutside))
       journaled = obsolete.length
       const note = noteSummary(options.message, options.author)
-      return history.plan(latest, attempt, { ...note, 'firnlake.erased-rows': String(currentRows) })
+      return history.plan(latest, attempt, { ...note, [ERASED_ROWS]: String(currentRows) })
     },
   }
   if (mustCommit && !options.dryRun) {

@@ -7,6 +7,7 @@ import {
   keptSnapshots,
 } from '@firnlake/format/metadata/thinned-history'
 import { AUTHOR_MEMBER, MESSAGE_MEMBER, startsLine } from '@firnlake/format/snapshot/summary'
+import { ERASED_ROWS } from '@firnlake/model/erased-rows'
 import { currentAncestry } from '@firnlake/planner/branching/rollback'
 import type { HistoryEntry } from '../adapter/description.js'
 import { type RowChanges, rowChanges, withoutUpdates } from '../adapter/row-changes.js'
@@ -57,8 +58,7 @@ function changeCounter(
   const totals = new Map<bigint | undefined, number>()
   const totalAt = (id: bigint | undefined): number => totals.get(id) ?? Number.NaN
   // An erasure takes rows out of earlier snapshots, whose counts of what they did then no longer add up.
-  const erasedUpTo =
-    snapshots.findLast(({ summary }) => summary?.['firnlake.erased-rows'])?.sequenceNumber ?? -1
+  const erasedUpTo = snapshots.findLast(({ summary }) => summary?.[ERASED_ROWS])?.sequenceNumber ?? -1
   /** For each snapshot, the log's entry from before it first became current. */
   const previous = new Map(log.map(({ snapshotId }, at) => [snapshotId, log[at - 1]] as const).reverse())
 

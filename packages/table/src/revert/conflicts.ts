@@ -1,6 +1,6 @@
 import type { Field } from '@firnlake/model/schema/types'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
-import { netDelta, pairPlaces, type RowDelta, rowDelta } from '../diff/row-delta.js'
+import { commitDelta, netDelta, pairPlaces, type RowDelta } from '../diff/row-delta.js'
 import type { FileRows, RowReader } from '../diff/row-reader.js'
 
 /** What later commits did to the rows that a commit gained and lost, and which commits those were. */
@@ -39,7 +39,7 @@ export async function findConflicts(
   const commits: RangeCommit[] = []
   for (const commit of later.commits) {
     if (commit.keepsRows || (gained.length === 0 && commit.operation === 'append')) continue
-    const delta = await deltaOf(commit, later, reader)
+    const delta = await commitDelta(commit, later.end, reader)
     const found = [
       await among(lost, delta.lost, reader, fields),
       await among(gained, delta.gained, reader, fields),
@@ -59,7 +59,7 @@ async function findRedone(own: RowDelta, later: CommitRange, reader: RowReader):
   for (const commit of later.commits) {
     const mayUndo = commit.isUndo || (own.gained.length > 0 && commit.operation !== 'append')
     if (commit.keepsRows || (!mayUndo && gone.length + back.length === 0)) continue
-    const delta = await deltaOf(commit, later, reader)
+    const delta = await commitDelta(commit, later.end, reader)
     if (!commit.isUndo) {
       const [lost, gained] = [
         await among(back, delta.lost, reader, fields),
@@ -76,9 +76,4 @@ async function findRedone(own: RowDelta, later: CommitRange, reader: RowReader):
       back = [...(await without(back, delta.lost)), ...(await among(own.lost, delta.gained, reader, fields))]
   }
   return { lost: [], gained: [], commits: [] }
-}
-
-async function deltaOf(commit: RangeCommit, { end }: CommitRange, reader: RowReader): Promise<RowDelta> {
-  const files = { ...(await commit.diff(reader.predicateFor(end), reader.signal)), before: end, after: end }
-  return netDelta(await rowDelta([files], reader.signal), reader, reader.columns.schema.fields)
 }

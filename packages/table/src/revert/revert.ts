@@ -14,7 +14,8 @@ import type {
   TableVersion,
   WritableVersion,
 } from '../adapter/table-adapter.js'
-import { type Comparison, countDifferences, differencesOf, keysOf } from '../diff/differences.js'
+import { keysOf } from '../arguments/keys.js'
+import { type Comparison, countDifferences, differencesOf } from '../diff/differences.js'
 import { idOf } from '../diff/file-deltas.js'
 import { countRows } from '../diff/row-delta.js'
 import { labelOf } from '../diff/version-before.js'

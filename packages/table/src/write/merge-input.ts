@@ -5,17 +5,12 @@ import { GrowingFields } from '@firnlake/data/write/new-columns'
 import { RepeatedKey } from '@firnlake/data/write/row-errors'
 import { NO_FIELD_ID } from '@firnlake/model/avro/avro-rows'
 import { FirnlakeError, invalidArgument, show } from '@firnlake/model/errors'
-import { type Column, columnsById, requireColumn, withFreshIds } from '@firnlake/model/schema/columns'
-import {
-  childrenOf,
-  type Field,
-  isPrimitive,
-  type PrimitiveType,
-  withChildren,
-} from '@firnlake/model/schema/types'
+import { type Column, withFreshIds } from '@firnlake/model/schema/columns'
+import { childrenOf, type Field, type PrimitiveType, withChildren } from '@firnlake/model/schema/types'
 import type { Datum } from '@firnlake/model/values/datum'
 import { formatDatum } from '@firnlake/model/values/json-value'
 import type { WritableVersion } from '../adapter/table-adapter.js'
+import { keysOf } from '../arguments/keys.js'
 
 /** What a clause reads in place of a source column whose type no value has shown. It is null in every row. */
 export const UNTYPED_FIELD: Field = { id: NO_FIELD_ID, name: '', required: false, type: { kind: 'unknown' } }
@@ -54,7 +49,7 @@ export class MergeInput {
     takesOtherColumns: boolean,
   ) {
     const { schema, lastColumnId, tableName, target } = version
-    this.keys = keysOf(version, on)
+    this.keys = requiredKeys(version, on)
     this.reject = rejectionFor(tableName)
     this.#tableFields = withoutDefaults(schema.fields, this.keys).map((field) => ({
       ...field,
@@ -156,16 +151,8 @@ function withoutDefaults(fields: readonly Field[], keys: readonly Column[]): Fie
   })
 }
 
-function keysOf({ schema, tableName }: WritableVersion, on: readonly string[] | undefined): Column[] {
-  const keys =
-    on?.map((name) => requireColumn(schema, name)) ??
-    (schema.identifierFieldIds ?? []).map((id) => columnsById(schema).get(id)!)
-  if (keys.length === 0)
-    throw invalidArgument(`Name the columns that identify a row of ${tableName}, as in { on: ['id'] }.`)
-  const unfit = keys.find(({ field, repeated }) => repeated || !isPrimitive(field.type))
-  if (unfit)
-    throw invalidArgument(
-      `The column ${show(unfit.name)} cannot be a key, since it has no single value. Choose others.`,
-    )
-  return keys
+function requiredKeys({ schema, tableName }: WritableVersion, on: readonly string[] | undefined): Column[] {
+  const keys = keysOf(schema, on)
+  if (keys.length > 0) return keys
+  throw invalidArgument(`Name the columns that identify a row of ${tableName}, as in { on: ['id'] }.`)
 }

@@ -1,10 +1,9 @@
 import type { HistoryEntry, Table } from '@firnlake/firnlake'
+import { ERASED_ROWS } from '@firnlake/model/erased-rows'
 import { LRUCache } from 'lru-cache'
 import type { Commit, TimelineRow } from '../protocol/answers.js'
 import { type Move, type TimelineCommit, timelineOf } from './commits.js'
 import { LaneAssigner } from './lanes.js'
-
-const ERASED_ROWS = 'firnlake.erased-rows'
 
 /** A table's history, laid out. */
 export interface Timeline {
