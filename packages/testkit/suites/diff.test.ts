@@ -245,3 +245,32 @@ describe('on Iceberg', () => {
     expect(await table.diff().toArray()).toEqual([])
   })
 })
+
+test.each(FORMATS)(
+  "on %s, the order of a map's entries is no change, at any depth",
+  async (_, properties) => {
+    const map = { map: ['string', 'int'] }
+    const nested = { top: map, struct: { struct: { map } }, list: { list: map }, map: { map: ['int', map] } }
+    const { table } = await tableWith({ schema: { id: 'int', ...nested }, properties })
+    const rowWith = (id, object, order = (entries) => entries) => {
+      const top = new Map(order(Object.entries(object)))
+      const map = new Map(order([1, 2].map((key) => [key, top])))
+      return { id, top, struct: { map: top }, list: [null, top], map }
+    }
+    const reversed = (entries) => entries.toReversed()
+    const object = { a: 1, b: 2, c: null }
+    const from = positionOf(await table.append(times(3, (id) => rowWith(id, object))))
+    const swapped = rowWith(1, { a: 2, b: 1, c: null }, reversed)
+    await table.overwrite([rowWith(2, object, reversed), swapped, rowWith(0, object, reversed)])
+    expect(await table.diff({ from }).summary()).toMatchObject({ insertedRows: 1, deletedRows: 1 })
+    expect(await table.diff({ from, on: ['id'] }).toArray()).toMatchObject([
+      { row: { id: 1 }, changedColumns: Object.keys(nested) },
+    ])
+
+    const last = await table.overwrite([{ ...rowWith(1, { a: 2, b: 1, c: null }), list: [] }], {
+      where: 'id = 1',
+    })
+    const { changedColumns } = await table.diff({ commit: positionOf(last), on: ['id'] }).summary()
+    expect(changedColumns).toEqual({ list: 1 })
+  },
+)

@@ -1,8 +1,10 @@
+import { getOrCreate } from '@firnlake/model/collections'
 import * as arrow from 'apache-arrow'
 import { type Batch, bitAt, validityOf, viewAs } from './column.js'
 import { valueWidth } from './kernels.js'
 
 // Rows are the same here if their bytes are, and a null is the same as a null. No value is ever decoded.
+// A map's entries may be in any order, since neither format gives them one and engines do not keep it.
 
 /** Says whether a row of one column is the same as a row of another. */
 type RowComparison = (left: number, right: number) => boolean
@@ -44,9 +46,12 @@ export function hashRows(column: arrow.Data): Int32Array {
           startOf: (row: number) => offsets[row] - first,
         }
       : wordsOf(column)
+    const isMap = column.typeId === arrow.Type.Map
     for (let row = 0, at = startOf(0); row < length; row++) {
       let hash = 1
-      for (const end = startOf(row + 1); at < end; at++) hash = mix(hash, words[at]!)
+      const end = startOf(row + 1)
+      if (isMap) for (; at < end; at++) hash = (hash + words[at]!) | 0
+      else for (; at < end; at++) hash = mix(hash, words[at]!)
       hashes[row] = hash
     }
   }
@@ -107,8 +112,18 @@ function valueComparison(left: arrow.Data, right: arrow.Data): RowComparison {
     const [start, otherStart] = [ours.startOf(a), theirs.startOf(b)]
     const count = ours.startOf(a + 1) - start
     if (count !== theirs.startOf(b + 1) - otherStart) return false
-    for (let item = 0; item < count; item++) if (!sameItem(start + item, otherStart + item)) return false
-    return true
+    let item = 0
+    while (item < count && sameItem(start + item, otherStart + item)) item++
+    if (item === count || left.typeId !== arrow.Type.Map) return item === count
+
+    const waiting = new Map<number, number[]>()
+    for (const [at, hash] of hashRows(left.children[0]!.slice(start, count)).entries())
+      getOrCreate(waiting, hash, () => []).push(start + at)
+    return hashRows(right.children[0]!.slice(otherStart, count)).every((hash, at) => {
+      const entries = waiting.get(hash) ?? []
+      const twin = entries.findIndex((entry) => sameItem(entry, otherStart + at))
+      return twin >= 0 && entries.splice(twin, 1)
+    })
   }
 }
 
