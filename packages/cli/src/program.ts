@@ -84,7 +84,7 @@ export function createProgram(version: string): Command {
         .env('FIRNLAKE_THREADS')
         .argParser((text) => atLeastOne(wholeNumber(text))),
     )
-    .addOption(new Option('--spill-folder <path>', "for SQL's temporary files").env('FIRNLAKE_SPILL_FOLDER'))
+    .addOption(new Option('--spill-folder <path>', 'for temporary files').env('FIRNLAKE_SPILL_FOLDER'))
     .option('--no-files', 'let SQL read only tables, and no other file')
     .option('--json', 'print the result, or the error, as JSON')
     .version(version)

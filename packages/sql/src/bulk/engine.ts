@@ -1,4 +1,4 @@
-import type { Catalog } from '@firnlake/table/catalog'
+import { type Catalog, sqlSettingsOf } from '@firnlake/table/catalog'
 import { type BulkEngine, bulkEngineOf } from '@firnlake/table/write/bulk-engine'
 
 const catalogs = new WeakMap<BulkEngine, Catalog>()
@@ -8,6 +8,7 @@ export function bulkEngine(catalog: Catalog): BulkEngine {
   const engine: BulkEngine = {
     fromRows: 500_000,
     fromSourceBytes: 16 * 2 ** 20,
+    spillFolder: sqlSettingsOf(catalog).spillFolder,
     update: async (...job) => (await import('./api-changes.js')).update(catalog, ...job),
     withSource: async (...job) => (await import('./api-changes.js')).withSource(catalog, ...job),
     sort: async (...job) => (await import('./sort-files.js')).sortFiles(catalog, ...job),

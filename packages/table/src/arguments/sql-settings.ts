@@ -7,7 +7,7 @@ export interface SqlSettings {
   readonly memoryBytes?: number
   /** How many threads DuckDB works with. Default: one for each core that the process may use. */
   readonly threads?: number
-  /** Where statements keep their temporary files. Default: the system's temporary folder. */
+  /** Where statements, diffs and reverts keep their temporary files. Default: the system's temporary folder. */
   readonly spillFolder?: string
   /** Whether queries may read any file that the process can, as with `read_csv`. Default false. */
   readonly allowFiles?: boolean

@@ -10,7 +10,7 @@ import { type Column, pruneFields } from '@firnlake/model/schema/columns'
 import type { Field, PrimitiveType } from '@firnlake/model/schema/types'
 import type { RowCounts } from '../adapter/table-adapter.js'
 import { pairOnDisk } from './pair-on-disk.js'
-import { countRows, type RowDelta } from './row-delta.js'
+import { countRows, type RowDelta, spillFolderOf } from './row-delta.js'
 import type { RowReader } from './row-reader.js'
 
 /** Few enough that a reader who stops after a page of rows has not paid for many more. */
@@ -95,7 +95,8 @@ export async function* pairByKey(comparison: Comparison, fields: readonly Field[
   const { lost, gained, reader } = comparison
   const [olds, news] = [reader.read(lost, fields), reader.read(gained, fields)]
   const keys = comparison.keys.map(({ field }) => field as Field<PrimitiveType>)
-  if (hasUpdates(comparison)) return yield* pairOnDisk(olds, news, (batch) => keyColumns(batch, keys))
+  if (hasUpdates(comparison))
+    return yield* pairOnDisk(olds, news, (batch) => keyColumns(batch, keys), spillFolderOf(lost))
   for await (const batch of olds) yield { left: allOf(batch) }
   for await (const batch of news) yield { right: allOf(batch) }
 }

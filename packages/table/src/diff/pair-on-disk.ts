@@ -10,9 +10,11 @@ export async function* pairOnDisk(
   left: AsyncIterable<Batch>,
   right: AsyncIterable<Batch>,
   keysOf: PairingRules['keysOf'],
+  folder: string | undefined,
 ): AsyncGenerator<Pairing> {
-  const scratch = new Scratch()
-  const fail = (error: unknown): Promise<never> => Promise.reject(temporaryFailure('STORAGE_FAILED', error))
+  const scratch = new Scratch(folder)
+  const fail = (error: unknown): Promise<never> =>
+    Promise.reject(temporaryFailure('STORAGE_FAILED', error, folder))
   const spill: PairingRules['spill'] = async (batch) => {
     const path = scratch.newPath('arrow')
     await writeFile(path, arrow.tableToIPC(new arrow.Table(toRecordBatch(batch)))).catch(fail)

@@ -10,6 +10,7 @@ import type { SnapshotDiff } from '@firnlake/planner/history/snapshot-diff'
 import type { FileTask } from '@firnlake/planner/scan/plan-scan'
 import * as arrow from 'apache-arrow'
 import type { CommitRange, RangeCommit } from '../adapter/table-adapter.js'
+import { bulkEngineOf } from '../write/bulk-engine.js'
 import { pairOnDisk } from './pair-on-disk.js'
 import type { FileRows, RowReader } from './row-reader.js'
 
@@ -88,13 +89,23 @@ export async function pairPlaces(
 ): Promise<RowDelta> {
   const sides = [new Marks(lost), new Marks(gained)] as const
   const keysOf = (batch: Batch): Batch => project(batch, [...fields, ...PLACE], fields)
-  const pairs = pair(sides[0].read(reader, fields), sides[1].read(reader, fields), keysOf)
+  const pairs = pair(
+    sides[0].read(reader, fields),
+    sides[1].read(reader, fields),
+    keysOf,
+    spillFolderOf(lost),
+  )
   for await (const { left, right } of pairs) {
     if (Boolean(left && right) !== (keep === 'paired')) continue
     if (left) sides[0].mark(left)
     if (right) sides[1].mark(right)
   }
   return { lost: sides[0].marked(), gained: sides[1].marked() }
+}
+
+/** Where the catalog of these rows' table has temporary files go. */
+export function spillFolderOf([first]: readonly FileRows[]): string | undefined {
+  return first && bulkEngineOf(first.version)?.spillFolder
 }
 
 /** How many matching rows there are. */

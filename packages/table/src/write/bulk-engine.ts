@@ -21,6 +21,8 @@ export interface BulkEngine {
   readonly fromRows: number
   /** A merge's source is held in memory up to this size. */
   readonly fromSourceBytes: number
+  /** The catalog's folder for temporary files, if it was given one. */
+  readonly spillFolder: string | undefined
   update(version: WritableVersion, clause: Clause, options: ChangeOptions): Promise<ChangedRows>
   /** Puts all the input's rows in temporary files, and lends `use` the function that merges them into a version. */
   withSource<Result>(
