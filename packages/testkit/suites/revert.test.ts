@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { naming } from '../fixtures/errors.js'
-import { EVOLVING_FORMATS, FORMATS, inFormat, positionOf, selecting } from '../fixtures/formats.js'
+import { DELTA, EVOLVING_FORMATS, FORMATS, inFormat, positionOf, selecting } from '../fixtures/formats.js'
 import { counts, MODES, tableWith } from '../fixtures/row-changes.js'
 import { idsOf, rowsOf, times } from '../fixtures/rows.js'
 import { sampled } from '../sweep.js'
@@ -200,4 +200,56 @@ describe('on Iceberg', () => {
     )
     expect(await rowsOf(table)).toEqual(rows(3))
   })
+})
+
+describe('a dry run raises what the revert would', () => {
+  async function refuses(table, commit, code, options = {}) {
+    const attempt = (dryRun) =>
+      table.revert(positionOf(commit), { ...options, dryRun }).catch((error) => error)
+    const [dry, real] = [await attempt(true), await attempt(false)]
+    expect([dry.code, real.code]).toEqual([code, code])
+    expect(dry.message).toBe(real.message)
+  }
+
+  test('on an append-only Delta table, unless rows only come back', async () => {
+    const { table } = await tableWith({ schema, properties: DELTA }, rows(2))
+    const [deleted, appended] = [await table.delete('id = 0'), await table.append([row(5)])]
+    await table.updateProperties({ set: { 'delta.appendOnly': 'true' } })
+    await refuses(table, appended, 'APPEND_ONLY')
+    for (const dryRun of [true, false])
+      expect(await table.revert(positionOf(deleted), { dryRun })).toMatchObject({ insertedRows: 1 })
+  })
+
+  test('on a tag', async () => {
+    const { table } = await tableWith({ schema })
+    const commit = await table.append(rows(1))
+    await table.createTag('v1')
+    await refuses(table, commit, 'INVALID_ARGUMENT', { branch: 'v1' })
+  })
+
+  test.each(FORMATS)('on %s, through a handle that only reads', async (_, properties) => {
+    const { table, catalog } = await tableWith({ schema, properties })
+    const commit = await table.append(rows(1))
+    const [view] = await catalog.readView(['db.t'])
+    await refuses(view, commit, 'READ_ONLY')
+  })
+
+  test('for a row that the table can no longer hold', async () => {
+    const { table } = await tableWith({ schema: { id: 'decimal(2,1)' } }, [{ id: '-9.9' }])
+    const commit = await table.delete('true')
+    await table.addPartitionField('truncate(10, id)')
+    await refuses(table, commit, 'VALUE_OUT_OF_RANGE')
+  })
+})
+
+test.each(FORMATS)('on %s, a map in another order is no conflict', async (_, properties) => {
+  const { table } = await tableWith({ schema: { id: 'int', tags: { map: ['string', 'int'] } }, properties })
+  const tagged = (...keys) => ({ id: 1, tags: new Map(keys.map((key) => [key, key.length])) })
+  await table.append([tagged('a', 'bb')])
+  const bad = await table.overwrite([tagged('a', 'ccc')])
+  await table.overwrite([tagged('ccc', 'a')])
+  const options = { on: ['id'], dryRun: true }
+  expect(await table.revert(positionOf(bad), options)).toMatchObject({ conflictCount: 0 })
+  await table.revert(positionOf(bad))
+  expect(await rowsOf(table)).toEqual([tagged('a', 'bb')])
 })

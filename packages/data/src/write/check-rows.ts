@@ -20,7 +20,7 @@ export async function* checkedBatches(
 ): AsyncGenerator<Batch> {
   async function check(rows: Batch, row: number): Promise<void> {
     try {
-      await requireWritable(rows, target)
+      await requireWritableRows(rows, target)
     } catch (error) {
       if (!(error instanceof FirnlakeError)) throw error
       if (rows.length === 1) throw new RejectedRow(error, { ...error.details, table, row })
@@ -38,7 +38,8 @@ export async function* checkedBatches(
   }
 }
 
-async function requireWritable(batch: Batch, target: WriteTarget): Promise<void> {
+/** Raises the error that writing these rows would. */
+export async function requireWritableRows(batch: Batch, target: WriteTarget): Promise<void> {
   const { checkRows, naming, partitioning, foldersOf } = target
   const fields = fieldsOf(batch)
   checkRows?.(batch)

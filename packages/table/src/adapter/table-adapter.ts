@@ -186,6 +186,8 @@ export interface WritableVersion extends TableVersion {
   readonly isSerializable: boolean
   /** The writer for deleted positions, or `undefined` if files are to be rewritten instead. */
   deleteWriter(): DeleteWriter | undefined
+  /** Raises the error that a commit which takes rows out would. */
+  requireRemovableRows?(): void
 }
 
 /** The call that a write comes from, for choosing its settings and for the table's history. */

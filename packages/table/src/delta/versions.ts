@@ -10,6 +10,7 @@ import { type Definition, definitionOf } from '@firnlake/delta/table/definition'
 import type { SchemaWriter } from '@firnlake/delta/table/schema-writer'
 import { deltaSettings, writeProperties } from '@firnlake/delta/table/settings'
 import { requireTextLimits } from '@firnlake/delta/table/text-limits'
+import { requireRemovableRows } from '@firnlake/delta/table/writability'
 import { mapInSteps } from '@firnlake/model/concurrency'
 import { throwIfAborted } from '@firnlake/model/errors'
 import type { Predicate } from '@firnlake/model/expression/predicate'
@@ -155,6 +156,7 @@ export function writableVersionOf(log: DeltaLog, state: DeltaState, start: Write
     hasStableIds: false,
     lineage: [],
     isSerializable,
+    requireRemovableRows: () => requireRemovableRows(log, state),
     deleteWriter: () =>
       writesVectors ? vectorWriter(target, newVectorFile(log, state.metadata.id)) : undefined,
   }

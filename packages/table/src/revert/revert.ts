@@ -1,8 +1,9 @@
 import type { Batch } from '@firnlake/data/arrow/column'
+import { requireWritableRows } from '@firnlake/data/write/check-rows'
 import { writeDataFiles } from '@firnlake/data/write/table-writer'
 import { REVERTS_MEMBER } from '@firnlake/format/snapshot/summary'
 import { checkOptions } from '@firnlake/model/arguments/checks'
-import { aboutTable, FirnlakeError } from '@firnlake/model/errors'
+import { FirnlakeError } from '@firnlake/model/errors'
 import { ALWAYS } from '@firnlake/model/expression/predicate'
 import type { RowDifference } from '@firnlake/model/row-difference'
 import { checkNote, NOTE_OPTIONS, noteOf } from '../adapter/commit-note.js'
@@ -11,7 +12,6 @@ import type {
   RangeCommit,
   RowCounts,
   TableAdapter,
-  TableVersion,
   WritableVersion,
 } from '../adapter/table-adapter.js'
 import { keysOf } from '../arguments/keys.js'
@@ -24,7 +24,7 @@ import { FileEditor } from '../write/file-editor.js'
 import { type ChangeResult, checkSummary } from '../write/options.js'
 import { Removals } from '../write/removals.js'
 import { RowEditor } from '../write/row-editor.js'
-import { type Changed, commitChange } from '../write/row-operations.js'
+import { type Changed, commitChange, NO_ROWS } from '../write/row-operations.js'
 import { findCommit } from './find-commit.js'
 import { planRevert, type RevertPlan } from './plan-revert.js'
 
@@ -32,7 +32,7 @@ const MAX_SHOWN_CONFLICTS = 100
 
 /** How to revert. */
 export interface RevertOptions extends Omit<CommitOptions, 'txn' | 'isolation'> {
-  /** Says what would happen, conflicts included, and changes nothing. */
+  /** Says what would happen and changes nothing. It returns conflicts, and raises what else would stop the revert. */
   readonly dryRun?: boolean
   /** The key columns. With them, a deleted row whose key is in use again is a conflict. Default: the schema's identifier fields. */
   readonly on?: readonly string[]
@@ -59,21 +59,8 @@ export async function revertCommit(
   checkSummary(options.summary)
   checkNote(options)
   const selector = commitSelector(table, 'revert', name)
-  const { dryRun, on, branch, signal } = options
+  const { dryRun, on, signal } = options
   const label = labelOf(selector)
-  const planOn = async (head: TableVersion): Promise<RevertPlan> => {
-    const commit = await findCommit(table, selector, head)
-    return planRevert(table, commit, head, keysOf(head.schema, on), signal)
-  }
-  const explain = (error: unknown): Promise<never> => Promise.reject(aboutTable(table.name, error))
-
-  if (dryRun) {
-    const head = await table.resolve({ ref: branch })
-    const { inverse, conflicts } = await planOn(head).catch(explain)
-    const { snapshotId, version } = head
-    const result = { committed: false, snapshotId, ...(version !== undefined && { version }), summary: {} }
-    return { ...result, ...(await countsOf(inverse)), ...(await listConflicts(conflicts)) }
-  }
   const note = noteOf(options, { message: `Revert ${label}` })
   // Delta Lake has an operation of its own for it.
   const summary =
@@ -82,17 +69,28 @@ export async function revertCommit(
       : { ...options.summary, [REVERTS_MEMBER]: String(selector.snapshotId) }
   // Under snapshot isolation, two reverts of one delete would both bring its rows back.
   const commit = { ...options, ...note, summary, isolation: 'serializable' } as const
+  let preview: (RowCounts & Conflicts) | undefined
+  // A dry run is a write that adds no files, so it meets the table's own checks and commits nothing.
   const result = await commitChange(table, { name: 'revert' }, [], commit, async (head) => {
-    const plan = await planOn(head)
+    const undone = await findCommit(table, selector, head)
+    const plan = await planRevert(table, undone, head, keysOf(head.schema, on), signal)
     const found = await listConflicts(plan.conflicts)
+    if (found.conflictCount === 0 && plan.inverse.lost.length > 0) head.requireRemovableRows?.()
+    if (dryRun) {
+      if (found.conflictCount === 0)
+        for await (const batch of plan.inverse.reader.read(plan.inverse.gained, head.schema.fields))
+          await requireWritableRows(batch, head.target)
+      preview = { ...(await countsOf(plan.inverse)), ...found }
+      return { added: [], counts: NO_ROWS }
+    }
     if (found.conflictCount === 0) return applyRevert(plan, head)
     throw new FirnlakeError(
       'REVERT_CONFLICT',
       `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. ${remedyFor(plan.conflicts.commits)}`,
       { table: table.name, snapshotId: selector.snapshotId, version: selector.version, ...found },
     )
-  }).catch(explain)
-  return { ...result, conflicts: [], conflictCount: 0, conflictingCommits: [] }
+  })
+  return { ...result, conflicts: [], conflictCount: 0, conflictingCommits: [], ...preview }
 }
 
 /** Deletes rows as `delete` does, in the table's own mode. Those that come back are copied, since expiry may take their old files. */
