@@ -86,4 +86,38 @@ describe.each(['iceberg', 'delta'])('on %s', (format) => {
     await table.erase('id = 2')
     await sees(page, 'The table has no rows')
   })
+
+  test("an erasure clears the SQL box's result, even one of past rows alone", async () => {
+    const catalog = await warehouse.open({ durable: false })
+    const table = await catalog.createTable('db.calls', { schema: { id: 'int' }, format })
+    const { version, snapshotId } = await table.append([{ id: 1 }, { id: 2 }, { id: 3 }])
+    await table.delete('id = 2')
+    const { page, visit } = await open(warehouse.folder)
+    await visit('/sql', { q: `SELECT id FROM db.calls VERSION AS OF ${version ?? snapshotId} ORDER BY id` })
+    for (const id of [1, 2]) {
+      await press(page, 'Run')
+      await expect.poll(cellsOf(page, 'Result')).toContainEqual([`${id}`])
+      await table.erase(`id = ${id}`)
+      await sees(page, 'Rows have been erased')
+      expect(await cellsOf(page, 'Result')()).toEqual([])
+    }
+  })
+
+  test('a change far into a long cell is shown', async () => {
+    const catalog = await warehouse.open({ durable: false })
+    const rows = (word) =>
+      [100, 5000].map((id) => ({ id, text: `${'-'.repeat(id)}${word}${'-'.repeat(id)}` }))
+    const schema = { id: 'int', text: 'string' }
+    const table = await catalog.createTable('db.notes', { schema, data: rows('old'), format })
+    await table.overwrite(rows('new'))
+    const { page, visit } = await open(warehouse.folder)
+    await visit('/timeline', { table: 'db.notes' })
+    const change = expect.stringMatching(/^…-+old-+… …-+new-+…$/)
+    await expect.poll(cellsOf(page, 'Changed rows')).toEqual([
+      ['~', '100', change],
+      ['~', '5000', change],
+    ])
+    await page.locator('ins button').last().click()
+    await sees(page, 'characters 4,501 to 6,500 of 10,003')
+  })
 })

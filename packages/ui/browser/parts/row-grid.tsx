@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import type { Cell, Column, Row } from '../../src/protocol/answers.js'
+import { startNearDifference } from '../../src/protocol/first-difference.js'
 import { number, visible } from './format.js'
 import { Listing } from './listing.js'
 import { Badge } from './pieces.js'
@@ -52,11 +53,11 @@ export function RowGrid({ label, columns, rows, on = [] }: Props): ReactNode {
                 ) : (
                   <>
                     <del>
-                      <Value cell={old} />
+                      <Value cell={old} other={cell} />
                     </del>
                     <span className="arrow"> </span>
                     <ins>
-                      <Value cell={cell} />
+                      <Value cell={cell} other={old} />
                     </ins>
                   </>
                 )}
@@ -80,19 +81,27 @@ function Heading({ column: { name, type, change, before } }: { column: Column })
   )
 }
 
-function Value({ cell }: { cell: Cell }): ReactNode {
+function textOf(cell: Cell): string {
+  return typeof cell === 'string' ? cell : (cell?.part ?? '')
+}
+
+/** `other` is the value on the other side of a change. While folded, both show where they first differ. */
+function Value({ cell, other = null }: { cell: Cell; other?: Cell }): ReactNode {
   const [isOpen, setOpen] = useState(false)
   if (cell === null || cell === '') return <i className="absent">{cell === null ? 'null' : 'empty'}</i>
-  const text = visible(typeof cell === 'string' ? cell : cell.start)
+  const text = visible(textOf(cell))
   if (text.length <= FOLDED_LENGTH && !text.includes('\n')) return <bdi className="value">{text}</bdi>
+  const start = isOpen ? 0 : startNearDifference(text, visible(textOf(other)), FOLDED_LENGTH)
+  const end = start + FOLDED_LENGTH
   return (
     <button type="button" className="long" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-      {isOpen
-        ? text
-        : `${text.slice(0, FOLDED_LENGTH).replaceAll('\n', '↵')}${text.length > FOLDED_LENGTH ? '…' : ''}`}
+      {(start > 0 || (typeof cell !== 'string' && cell.offset > 0)) && '…'}
+      {isOpen ? text : `${text.slice(start, end).replaceAll('\n', '↵')}${text.length > end ? '…' : ''}`}
       {isOpen && typeof cell !== 'string' && (
         <i className="absent">
-          the first {number(cell.start.length)} of {number(cell.length)} characters
+          {cell.offset > 0 ? `characters ${number(cell.offset + 1)} to ` : 'the first '}
+          {number(cell.offset + cell.part.length)} of {number(cell.length)}
+          {cell.offset === 0 && ' characters'}
         </i>
       )}
     </button>

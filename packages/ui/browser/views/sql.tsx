@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query'
-import { CircleStop, Download, Play, SquareTerminal } from 'lucide-react'
+import { CircleStop, Download, Eraser, Play, SquareTerminal } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
 import { useAddress } from '../data/address.js'
-import { type Answer, call, post } from '../data/api.js'
+import { type Answer, call, FIXED, post, useCall } from '../data/api.js'
 import { counted, number } from '../parts/format.js'
 import { RowGrid } from '../parts/row-grid.js'
 import { Empty, Failed, Loading } from '../parts/states.js'
@@ -14,8 +14,14 @@ export function SqlView({ tables }: { tables: readonly string[] }): ReactNode {
   const example = tables.find((name) => /^\w+(\.\w+)+$/.test(name))
   const [sql, setSql] = useState(addressed ?? (example ? `SELECT * FROM ${example} LIMIT 100` : ''))
   const running = useRef<AbortController>(null)
+  const [erasures, setErasures] = useState<readonly string[]>()
   const run = useMutation({
-    mutationFn: (sql: string) => timed(call('query', { sql }, restart())),
+    async mutationFn(sql: string) {
+      const signal = restart()
+      // Taken first, so that an erasure during the query counts as a later one.
+      setErasures(await call('erasures', {}, signal))
+      return timed(call('query', { sql }, signal))
+    },
   })
   const download = useMutation({ mutationFn: (sql: string) => saveCsv(sql, restart()) })
 
@@ -73,9 +79,29 @@ export function SqlView({ tables }: { tables: readonly string[] }): ReactNode {
       {download.error && <Stopped error={download.error} />}
       {run.isIdle && <Empty icon={SquareTerminal} title="Run a query to see its rows" />}
       {run.isPending && <Loading>Running…</Loading>}
-      {run.error && <Stopped error={run.error} />}
-      {run.data && <Result {...run.data} />}
+      {(run.error || run.data) && (
+        <UntilErasure key={run.submittedAt} known={erasures}>
+          {run.error ? <Stopped error={run.error} /> : <Result {...run.data} />}
+        </UntilErasure>
+      )}
     </div>
+  )
+}
+
+/** Takes a result, or an error that may quote a value, off the screen. A query can be slow, so it is not run again unasked. */
+function UntilErasure({
+  known,
+  children,
+}: {
+  known: readonly string[] | undefined
+  children: ReactNode
+}): ReactNode {
+  const { data } = useCall('erasures', {}, { ...FIXED, refetchInterval: 3000 })
+  if (!known || !data?.some((each) => !known.includes(each))) return children
+  return (
+    <Empty icon={Eraser} title="Rows have been erased since this query ran">
+      Run it again to see its rows.
+    </Empty>
   )
 }
 

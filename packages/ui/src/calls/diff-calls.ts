@@ -1,7 +1,7 @@
 import type { AnyRow, Diff, RowDifference, Table } from '@firnlake/firnlake'
-import type { Column, Row } from '../protocol/answers.js'
+import type { Cell, Column, Row } from '../protocol/answers.js'
 import { type Calls, type Loaded, versionOf } from './call.js'
-import { cellOf, rowOf, rowsPerPage, streamedPage } from './pages.js'
+import { changedCells, rowOf, rowsPerPage, streamedPage } from './pages.js'
 
 type Range = Loaded<'diffSummary'>
 
@@ -48,10 +48,12 @@ export async function namesSince(table: Table, commit: string): Promise<Map<stri
 export function changedRow(columns: readonly Column[], difference: RowDifference<AnyRow>): Row {
   const row = { ...rowOf(columns, difference.row), type: difference.type }
   if (difference.type !== 'update') return row
-  const before = columns.flatMap(({ name }, position) =>
-    difference.changedColumns.includes(name) ? [[position, cellOf(difference.before[name])]] : [],
-  )
-  return { ...row, before: Object.fromEntries(before) }
+  const cells = [...row.cells]
+  const before: Record<number, Cell> = {}
+  for (const [position, { name }] of columns.entries())
+    if (difference.changedColumns.includes(name))
+      [before[position], cells[position]] = changedCells(difference.before[name], difference.row[name])
+  return { ...row, cells, before }
 }
 
 async function diffOf(range: Range, signal: AbortSignal): Promise<Diff<AnyRow>> {

@@ -1,6 +1,7 @@
 import type { AnyRow, Table, VersionOptions } from '@firnlake/firnlake'
 import { toText } from '../engine/internals.js'
 import type { Cell, Column, Page, Row } from '../protocol/answers.js'
+import { startNearDifference } from '../protocol/first-difference.js'
 
 export const PAGE_SIZE = 100
 const MAX_CELL_LENGTH = 2000
@@ -44,9 +45,20 @@ export async function columnsOf(table: Table, version?: VersionOptions): Promise
 }
 
 export function cellOf(value: unknown): Cell {
-  const text = toText(value)
-  if (text === null || text.length <= MAX_CELL_LENGTH) return text
-  return { start: text.slice(0, MAX_CELL_LENGTH).toWellFormed(), length: text.length }
+  return clipped(toText(value), 0)
+}
+
+/** A changed cell's old value and its new one, both clipped so that their first difference shows. */
+export function changedCells(before: unknown, after: unknown): [Cell, Cell] {
+  const [was, is] = [toText(before), toText(after)]
+  const isLong = [was, is].some((text) => text !== null && text.length > MAX_CELL_LENGTH)
+  const offset = isLong ? startNearDifference(was ?? '', is ?? '', MAX_CELL_LENGTH / 2) : 0
+  return [clipped(was, offset), clipped(is, offset)]
+}
+
+function clipped(text: string | null, offset: number): Cell {
+  if (text === null || (offset === 0 && text.length <= MAX_CELL_LENGTH)) return text
+  return { part: text.slice(offset, offset + MAX_CELL_LENGTH).toWellFormed(), offset, length: text.length }
 }
 
 export function rowOf(columns: readonly Column[], row: AnyRow): Row {

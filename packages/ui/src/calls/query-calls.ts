@@ -1,4 +1,5 @@
-import type { AnyRow } from '@firnlake/firnlake'
+import type { AnyRow, Table } from '@firnlake/firnlake'
+import { mapConcurrently } from '@firnlake/model/concurrency'
 import { FirnlakeError, hasCode, invalidArgument } from '@firnlake/model/errors'
 import { typeName } from '@firnlake/model/schema/types'
 import type { FileWriter } from '@firnlake/model/storage/storage'
@@ -10,7 +11,7 @@ import { rowOf, rowsPerPage, streamedPage } from './pages.js'
 const SHOWN_ROWS = 500
 
 /** The SQL box. */
-export const queryCalls: Calls<'query'> = {
+export const queryCalls: Calls<'query' | 'erasures'> = {
   async query({ sql }, { catalog, signal }) {
     requireQuery(sql)
     let page: RowPage | undefined
@@ -27,12 +28,32 @@ export const queryCalls: Calls<'query'> = {
       .catch(explain)
     return page!
   },
+
+  async erasures(_, { catalog }) {
+    // A table that cannot be loaded must not stop queries on the others.
+    const markOf = (name: string): Promise<string[]> =>
+      catalog
+        .loadTable(name)
+        .then(lastErasureOf)
+        .catch(() => [])
+    return (await mapConcurrently(await catalog.listTables(), 8, markOf)).flat()
+  },
 }
 
 /** Writes a query's whole result, as CSV in which a spreadsheet finds no formula. */
 export async function queryAsCsv(sql: string, { catalog, signal }: Context, out: FileWriter): Promise<void> {
   requireQuery(sql)
   await exportQuery(catalog, sql, planExport(out, {}), { allowFiles: false, signal }).catch(explain)
+}
+
+/** Names a table's last erasure, if it has had one, without reading its history. */
+async function lastErasureOf(table: Table): Promise<string[]> {
+  const { uuid, properties } = await table.describe()
+  const id =
+    table.format === 'delta'
+      ? await table.txnVersion('firnlake.erasure')
+      : properties['firnlake.erased-at-ms']
+  return id ? [`${uuid} ${id}`] : []
 }
 
 function requireQuery(sql: string): void {

@@ -7,8 +7,8 @@ import type {
   TableHealth,
 } from '@firnlake/firnlake'
 
-/** A value as text, or `null`. Of a very long one, the start and the whole length. */
-export type Cell = string | null | { readonly start: string; readonly length: number }
+/** A value as text, or `null`. Of a very long one, the part from `offset` on, and the whole length. */
+export type Cell = string | null | { readonly part: string; readonly offset: number; readonly length: number }
 
 export interface Column {
   readonly name: string
@@ -158,6 +158,8 @@ export interface Answers {
   readonly diffSummary: Counts & { readonly changedColumns: Readonly<Record<string, number>> }
   readonly diffRows: RowPage
   readonly query: RowPage
+  /** A text for each table that rows were erased from, which changes with each erasure. */
+  readonly erasures: readonly string[]
   readonly preview: Preview
   readonly apply: { readonly committed: boolean }
 }

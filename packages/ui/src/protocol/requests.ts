@@ -37,6 +37,7 @@ export const REQUESTS = {
   diffSummary: range.extend({ on }),
   diffRows: range.extend({ on, type: z.enum(['insert', 'update', 'delete']).optional(), offset }),
   query: z.object({ sql: z.string() }),
+  erasures: z.object({}),
   preview: z.object({ table, write }),
   apply: z.object({ table, write, stamp: z.string() }),
 }
