@@ -36,6 +36,18 @@ describe.each(EVOLVING_FORMATS)('on %s', (format, properties) => {
     expect(await output(folder, 'diff', 'db.t', '--on', 'id', '--commit', bad)).toContain('(2 rows)')
   })
 
+  test('on a screen, diff shows a long cell where it changed', async () => {
+    const { table, folder } = await keptTable({ properties })
+    const part = (word) => `${'-'.repeat(200)}${word}${'-'.repeat(200)}`
+    for (const word of ['old', 'new']) await table.overwrite([1, 2].map((id) => ({ id, part: part(word) })))
+    const diff = () => output(folder, 'diff', 'db.t', '--on', 'id')
+    expect(await diff()).toContain(`${part('old')} → ${part('new')}`)
+    const { isTTY, columns } = process.stdout
+    Object.assign(process.stdout, { isTTY: true, columns: 80 })
+    const shown = await diff().finally(() => Object.assign(process.stdout, { isTTY, columns }))
+    expect(shown).toMatch(/…-+old-+… → …-+new-+…/)
+  })
+
   test('diff compares two versions in every format', async () => {
     const { folder, good, bad } = await afterBadJob()
     const diff = ['diff', 'db.t', good, '--on', 'id', '--where', 'id < 3']

@@ -1,8 +1,12 @@
 import type { AnyRow, RowDifference } from '@firnlake/firnlake'
+import { startNearDifference } from '@firnlake/model/first-difference'
 import { distinctNames } from '@firnlake/model/schema/distinct-names'
 import { type OutputStyle, printRows } from './output.js'
-import { cellText } from './table-layout.js'
-import { countOf } from './terminal.js'
+import { cellText, cut } from './table-layout.js'
+import { countOf, screenWidth } from './terminal.js'
+
+/** Two of these and an arrow fit the narrowest column that is cut. */
+const SIDE_WIDTH = 16
 
 /** Prints rows that differ. A table shows a changed cell as `old → new`, and the other formats have the columns of SQL's `table_diff`. */
 export function printDifferences(
@@ -36,9 +40,15 @@ function arrowsOf(difference: RowDifference): AnyRow {
   const text = (value: unknown): string =>
     typeof value === 'string' && /^$|^\s|\s$|^NULL$/.test(value) ? `"${cellText(value)}"` : cellText(value)
   const { changedColumns, before, row } = difference
-  return Object.fromEntries(
-    changedColumns.map((name) => [name, `${text(before[name])} → ${text(row[name])}`]),
-  )
+  return Object.fromEntries(changedColumns.map((name) => [name, arrow(text(before[name]), text(row[name]))]))
+}
+
+/** A screen would cut a long change before its arrow, so there each side shows only the first difference. */
+function arrow(was: string, is: string): string {
+  if (was.length + is.length <= screenWidth()) return `${was} → ${is}`
+  const start = startNearDifference(was, is, SIDE_WIDTH - 4)
+  const side = (text: string): string => cut(`${start > 0 ? '…' : ''}${text.slice(start)}`, SIDE_WIDTH)
+  return `${side(was)} → ${side(is)}`
 }
 
 /** Such as `3 rows inserted, 0 updated and 1 deleted`. */

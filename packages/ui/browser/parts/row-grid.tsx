@@ -1,6 +1,6 @@
+import { startNearDifference } from '@firnlake/model/first-difference'
 import { type ReactNode, useState } from 'react'
 import type { Cell, Column, Row } from '../../src/protocol/answers.js'
-import { startNearDifference } from '../../src/protocol/first-difference.js'
 import { number, visible } from './format.js'
 import { Listing } from './listing.js'
 import { Badge } from './pieces.js'

@@ -1,7 +1,7 @@
 import type { AnyRow, Table, VersionOptions } from '@firnlake/firnlake'
+import { startNearDifference } from '@firnlake/model/first-difference'
 import { toText } from '../engine/internals.js'
 import type { Cell, Column, Page, Row } from '../protocol/answers.js'
-import { startNearDifference } from '../protocol/first-difference.js'
 
 export const PAGE_SIZE = 100
 const MAX_CELL_LENGTH = 2000
