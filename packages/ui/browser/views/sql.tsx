@@ -96,8 +96,14 @@ function UntilErasure({
   known: readonly string[] | undefined
   children: ReactNode
 }): ReactNode {
-  const { data } = useCall('erasures', {}, { ...FIXED, refetchInterval: 3000 })
-  if (!known || !data?.some((each) => !known.includes(each))) return children
+  const hasNew = (all: readonly string[] = []): boolean => all.some((each) => known?.includes(each) === false)
+  // Polling stops there, or dropping the erased table would bring the result back.
+  const { data } = useCall(
+    'erasures',
+    {},
+    { ...FIXED, refetchInterval: ({ state }) => !hasNew(state.data) && 3000 },
+  )
+  if (!hasNew(data)) return children
   return (
     <Empty icon={Eraser} title="Rows have been erased since this query ran">
       Run it again to see its rows.
