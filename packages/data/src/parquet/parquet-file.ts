@@ -1,7 +1,7 @@
 import { asBuffer } from '@firnlake/model/bytes'
 import { encrypted, FirnlakeError, messageOf, show, throwIfAborted } from '@firnlake/model/errors'
 import { inMebibytes, LIMITS } from '@firnlake/model/limits'
-import type { ByteRange, Storage } from '@firnlake/model/storage/storage'
+import type { ByteRange, FileTail, Storage } from '@firnlake/model/storage/storage'
 import type * as arrow from 'apache-arrow'
 import { stepOf } from '../arrow/steps.js'
 import {
@@ -62,7 +62,20 @@ export class ParquetFile {
 
   /** The size comes from storage, since manifests have been known to record a wrong one. */
   static async open(storage: Storage, path: string): Promise<ParquetFile> {
-    const found = await storage.objectStore?.(path)?.readTail(path, TAIL_BYTES)
+    return ParquetFile.#from(storage, path, await storage.objectStore?.(path)?.readTail(path, TAIL_BYTES))
+  }
+
+  /** Takes a file in one read. If it can be replaced, two reads could get parts of two files. */
+  static async openWhole(storage: Storage, path: string): Promise<ParquetFile> {
+    const bytes = await storage.read(path)
+    return ParquetFile.#from(storage, path, { size: bytes.length, bytes })
+  }
+
+  static async #from(
+    storage: Storage,
+    path: string,
+    found: Pick<FileTail, 'size' | 'bytes'> | undefined,
+  ): Promise<ParquetFile> {
     const { size } = found ?? (await storage.stat(path))
     const readTail = (length: number): Promise<Uint8Array> =>
       storage.read(path, { offset: size - length, length })

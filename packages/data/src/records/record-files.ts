@@ -22,7 +22,8 @@ export async function* readRecords(
   path: string,
   names: readonly string[],
 ): AsyncGenerator<Record<string, unknown>[]> {
-  const file = await ParquetFile.open(storage, path)
+  // An erasure replaces checkpoints, and so does Spark.
+  const file = await ParquetFile.openWhole(storage, path)
   // A checkpoint's times are only statistics, for whose sake the table must not become unreadable.
   const calendar = LegacyCalendar.of(file, 'UTC')
   for (const group of file.footer.rowGroups) {

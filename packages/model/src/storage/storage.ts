@@ -59,8 +59,8 @@ export interface ObjectStore {
 }
 
 /**
- * Where a table's files live. Files are written once under a fresh name and never changed, so only
- * `publish` has to be atomic. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
+ * Where a table's files live. Files are written once under a fresh name, and only `publish` and `putIfMatch` replace
+ * one, in one step. So one `read` never mixes two files, but several may. A missing file raises `FILE_NOT_FOUND`, and other failures `STORAGE_FAILED`.
  */
 export interface Storage {
   /** The whole file, or a range of it. A range that runs past the end comes back short. */
