@@ -1,4 +1,6 @@
+import { checkpoint } from '@firnlake/delta/commit/checkpoints'
 import { encodeCheckpoint } from '@firnlake/delta/log/checkpoint-writer'
+import { PLAN_PREFIX } from '@firnlake/delta/log/erasure-id'
 import { logPath, STORED_LEASE_FILE, versionPath } from '@firnlake/delta/protocol/log-files'
 import { adapterOf } from '@firnlake/table/table'
 import { describe, expect, test } from 'vitest'
@@ -154,6 +156,60 @@ describe('erasing from a delta table beside other work', () => {
     for (let id = 100; storage.before; id += 3) await table.append([person(id)])
     expect(await rowsIn(table)).toEqual(others(await rowsIn(rival)))
     await expectErased(table, past, folder)
+  })
+
+  test.each([
+    ['has its plan', ({ method, name }) => method === 'publish' && name.includes('.checkpoint.')],
+    ['has deleted its plan', ({ method }, isLast) => isLast && method === 'publish'],
+  ])(
+    'a checkpoint of a state that was cached has no erased partition, while the erasure %s',
+    async (_, isDue) => {
+      const { table, rival, folder, storage } = await livedTable('partitioned by the value')
+      const { log } = adapterOf(rival)
+      let [cached, isLast, traces] = []
+      storage.before = async (call) => {
+        isLast ||= call.method === 'delete' && call.target.includes(PLAN_PREFIX)
+        if (!cached && call.method === 'publish' && call.name.includes('.checkpoint.')) {
+          await rival.append([person(100)])
+          cached = await log.latest()
+        }
+        if (!cached || !isDue(call, isLast)) return
+        storage.before = undefined
+        await checkpoint(log, cached, log.runtime.now())
+        traces = await tracesOf(SECRET, folder)
+      }
+      await table.erase(WHERE)
+      expect(traces.filter((path) => path.includes(`0${cached.version}.checkpoint.`))).toEqual([])
+      expect(await tracesOf(SECRET, folder)).toEqual([])
+    },
+  )
+
+  test.each([0, 1])(
+    'a checkpoint that is replaced before call %i on it is not taken for damaged',
+    async (at) => {
+      const { table, rival, storage } = await livedTable('plain')
+      await table.verify()
+      let calls = 0
+      storage.before = ({ target }) =>
+        String(target).endsWith('04.checkpoint.parquet') && calls++ === at && rival.erase(WHERE)
+      expect((await table.verify()).problems).toEqual([])
+    },
+  )
+
+  test.runIf(isOnDisk)('a refresh that stalls across it brings no old tombstone back', async () => {
+    const { table, rival, folder, storage } = await livedTable('partitioned by the value')
+    const { version } = await table.append([person(100)])
+    await rival.erase(WHERE)
+    storage.before = async ({ method, target }) => {
+      if (method !== 'read' || !target.endsWith(`0${version + 3}.json`)) return
+      storage.before = undefined
+      await table.describe()
+      await rival.append([person(101)])
+    }
+    await table.describe()
+    expect(storage.before).toBeUndefined()
+    for (const id of [103, 104, 106, 107]) await table.append([person(id)])
+    expect(await tracesOf(SECRET, folder)).toEqual([])
   })
 
   test('a checkpoint of the old files that lands meanwhile is rewritten too', async () => {

@@ -176,7 +176,7 @@ export async function requireUnvacuumed(
 export function versionVacuumed({ name: table }: LogPlace, version: number, file: string): FirnlakeError {
   return new FirnlakeError(
     'VERSION_VACUUMED',
-    `Version ${version} of ${table} needs ${file}, which has been vacuumed. Choose a later version, or restore the file from a backup.`,
+    `Version ${version} of ${table} needs ${file}, which has been vacuumed. If an erasure has just run, read it again. Otherwise choose a later version, or restore the file from a backup.`,
     { table, version, file },
   )
 }

@@ -9,10 +9,10 @@ import { filePathKey } from '../files/paths.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { erasureId, erasureTxn, newErasureId } from '../log/erasure-id.js'
 import { type ErasurePlan, encodePlan, planPath } from '../log/erasure-plan.js'
+import { ERASE, fateOf, successorOf } from '../log/erasure-revision.js'
 import { historyId } from '../log/kept-history.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf, NEVER_EXPIRES_MS } from '../protocol/actions.js'
-import { ERASE, fateOf, successorOf } from './revise.js'
 
 /** An erasure that has been worked out from the version `read`. */
 export interface PreparedErasure {

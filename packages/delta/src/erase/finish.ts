@@ -11,13 +11,13 @@ import { inCommitTimestamp } from '../log/commit-file.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { erasureId, erasureTxn, isErasing, PLAN_PREFIX } from '../log/erasure-id.js'
 import { type ErasurePlan, planPath, readPlan } from '../log/erasure-plan.js'
+import { fateOf, revisedState, settled, switched } from '../log/erasure-revision.js'
 import { readCommits } from '../log/replay.js'
 import type { DeltaState } from '../log/state.js'
 import { actionsOf, type FileAction } from '../protocol/actions.js'
 import { type Checkpoint, listLog, logPath, objectStoreOf } from '../protocol/log-files.js'
 import { deleteDrafts, deleteLeftovers, deleteSummaries } from './leftovers.js'
 import { LogRewriter } from './log-rewriter.js'
-import { fateOf, revisedState, settled, switched } from './revise.js'
 
 /**
  * Carries out the plan of the erasure that is under way, if there is one. Every step can be repeated, by any number of
@@ -38,7 +38,7 @@ export async function finishErasure(
   ]
   if (plan && status) {
     // From here on the latest version is read from this checkpoint, and none of the files that are about to change.
-    await checkpoint(log, revisedState(plan, latest), await cautiousNow(log, latest))
+    await checkpoint(log, latest, await cautiousNow(log, latest))
     await deleteDrafts(log)
     await rewriteLog(log, latest, plan, remove, options)
     await deleteLeftovers(log, status.modifiedMs)
@@ -60,7 +60,7 @@ export async function finishErasure(
       : undefined
   await log.reload()
   await commitWork(log, { canRunAgain: () => false, prepare: async () => ({ plan: end }) })
-  // This supersedes any checkpoint that another process is still making from what it had cached.
+  // This supersedes any checkpoint that another engine is still making from what it had cached.
   const { state } = await log.wholeHead()
   await checkpoint(log, plan ? revisedState(plan, state) : state, await cautiousNow(log, state))
 }
@@ -115,7 +115,7 @@ async function rewriteLog(
     await rewriter.commit(version, (commit) => settled(plan, switched(plan, commit, plan.infos[version])))
     tick()
   }
-  // Another process may have made a checkpoint meanwhile from what it had cached.
+  // Another engine may have made a checkpoint meanwhile from what it had cached.
   const known = new Set(listing.checkpoints.map(({ version }) => version))
   const late = (await listLog(log)).checkpoints.filter(({ version }) => !known.has(version))
   for (const each of await changingCheckpoints(log, plan, late)) await rewriter.checkpoint(each)

@@ -13,6 +13,7 @@ import { commitFiles } from '../log/commit-times.js'
 import type { DeltaLog } from '../log/delta-log.js'
 import { erasureId } from '../log/erasure-id.js'
 import type { ErasurePlan } from '../log/erasure-plan.js'
+import { revisedState, settled, successorOf, switched } from '../log/erasure-revision.js'
 import { deleteHistoryFiles, historyFiles, historyId, historyPath, packText } from '../log/kept-history.js'
 import { encodeSegment, readSteps } from '../log/kept-segment.js'
 import { rethrowUnlessDraftLost } from '../log/log-cleanup.js'
@@ -29,7 +30,6 @@ import {
   versionPath,
 } from '../protocol/log-files.js'
 import { checksumFileOf, deleteWithChecksums } from './leftovers.js'
-import { revisedState, settled, successorOf, switched } from './revise.js'
 import { segmentIds } from './survey.js'
 
 const REVISED_KINDS = ['commitInfo', 'add', 'remove', 'cdc']

@@ -277,7 +277,7 @@ export class DeltaLog implements LogPlace {
     const head = commits.length > 0 ? await this.#stamp(state) : known
     if (await this.overwrites.hasReplacedAny(commits)) return undefined
     for (const commit of commits) this.#remember(commit)
-    return head && this.#advance(head)
+    return head && this.#followed(known, head)
   }
 
   /** `#follow` for an object store, where one listing from the known commit on saves several round trips. */
@@ -303,7 +303,12 @@ export class DeltaLog implements LogPlace {
       state = state.apply(commit)
       this.#remember(commit)
     }
-    return this.#advance({ state, file: last.status.location, status: last.status })
+    return this.#followed(known, { state, file: last.status.location, status: last.status })
+  }
+
+  /** A state that has followed an erasure's commit still has the old tombstones, so no caller may get hold of it. */
+  #followed(known: StampedState, head: StampedState): StampedState | undefined {
+    return erasureId(head.state) === erasureId(known.state) ? this.#advance(head) : undefined
   }
 
   /**

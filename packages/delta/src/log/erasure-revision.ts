@@ -1,8 +1,8 @@
 import type { JsonObject } from '@firnlake/model/json'
 import { countOnly } from '../files/read-stats.js'
-import type { ErasurePlan, Fate } from '../log/erasure-plan.js'
-import { DeltaState, logicalFileKey } from '../log/state.js'
 import { type Actions, actionsOf, type FileAction, type Remove } from '../protocol/actions.js'
+import type { ErasurePlan, Fate } from './erasure-plan.js'
+import { DeltaState, logicalFileKey } from './state.js'
 
 // Log files are replaced one at a time, and every version must read right in between. Say that F is to become F', and
 // that version 1 adds F and version 2 removes it:
