@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { once } from '../faults/watched-storage.js'
 import { isOnDisk } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
-import { goBack, isDelta } from '../fixtures/formats.js'
+import { goBack, isDelta, selecting } from '../fixtures/formats.js'
 import { MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
 import { idsOf, rowsOf } from '../fixtures/rows.js'
 import { tracesOf } from '../fixtures/traces.js'
@@ -84,6 +84,24 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
       expect(await rowsOf(table, { where: 'visits = 9' })).toEqual([{ ...person(4), visits: 9 }])
     },
   )
+
+  test.runIf(isOnDisk).each([
+    ['a scan', (table) => idsOf(table), [1, 4, 5, 6]],
+    ['a scan of the past', (table, [first]) => idsOf(table, selecting(first)), [1, 3, 4]],
+    ['a count', (table) => table.scan({ where: 'id <> 4' }).count(), 3],
+    ['verify', async (table) => (await table.verify({ deep: true })).problems, []],
+  ])('does not fail %s whose files it deleted', async (_, read, expected) => {
+    const { table, folder, storage, commits } = await peopleTable({ properties })
+    const rival = await rivalOf(folder)
+    let erased = null
+    storage.before = async ({ target }) => {
+      if (!/-\d{5}\.parquet$/.test(target)) return
+      erased ??= rival.erase(IS_ZELDA)
+      await erased
+    }
+    expect(await read(table, commits)).toEqual(expected)
+    expect(await erased).toMatchObject({ currentRows: 1 })
+  })
 
   test('runs beside a writer of upserts, and beside another erasure', async () => {
     const { table, folder, expectErased } = await peopleTable({ properties })
@@ -195,6 +213,15 @@ describe('erasing from an Iceberg table', () => {
     storage.before = ({ method, target }) => method === 'write' && target.endsWith('.avro') && erase()
     await table.delete('id = 7')
     expect(await idsOf(table)).toEqual([1, 2, 4, 5, 6, 8])
+  })
+
+  test('does not fail a vacuum that is reading the snapshots which it replaces', async () => {
+    const { table, folder, storage, expectErased } = await peopleTable()
+    const rival = await rivalOf(folder)
+    const erase = once(() => rival.erase(IS_ZELDA))
+    storage.before = ({ method, target }) => method === 'read' && target.includes('/snap-') && erase()
+    await table.vacuum()
+    await expectErased()
   })
 
   test('reads and writes only the files that can hold the row', async () => {

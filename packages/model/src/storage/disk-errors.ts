@@ -37,7 +37,7 @@ export function temporaryFailure(code: ErrorCode, cause: unknown, spillFolder?: 
   const folder = spillFolder ?? tmpdir()
   const setting = spillFolder
     ? 'the option sql.spillFolder (--spill-folder)'
-    : 'the environment variable TMPDIR (TEMP on Windows), or for SQL the option sql.spillFolder,'
+    : "the environment variable TMPDIR (TEMP on Windows), or the catalog's option sql.spillFolder,"
   const remedy = `or set ${setting} to a writable folder with room`
   if (isOutOfSpace(cause))
     return new DiskFull(code, folder, cause, `Free space there for temporary files, ${remedy}`)

@@ -76,7 +76,7 @@ export async function dryRun(
 
 /**
  * Every file that the latest version needs, or would after an operation, by `canonicalLocation`. A file that
- * cannot be read is an error, since what it lists would look unneeded, unless its snapshot has just expired.
+ * cannot be read is an error, since what it lists would look unneeded, unless its snapshot has just gone.
  */
 export async function neededFiles(
   table: IcebergAdapter,
@@ -110,9 +110,15 @@ export async function neededFiles(
       }
       return needed
     } catch (error) {
-      if (!failed || (await (await table.load()).history.snapshot(failed.snapshotId))) throw error
+      if (!failed || (await stillHas(await table.load(), failed))) throw error
     }
   }
+}
+
+/** False once a snapshot has expired, or an erasure has replaced it under the same id. Its files may then be gone. */
+export async function stillHas({ history }: TableState, snapshot: Snapshot): Promise<boolean> {
+  const now = await history.snapshot(snapshot.snapshotId)
+  return now !== undefined && now.manifestList === snapshot.manifestList
 }
 
 /** A damaged head is mended by rolling back, so the snapshots before it must not be expired. */
@@ -135,7 +141,7 @@ export async function requireReadableHeads(
           if (status !== 'deleted' && retained.has(snapshotId)) await requireRecordedSize(storage, file)
       },
     }).catch(async (error) => {
-      if (await (await table.load()).history.snapshot(head.snapshotId)) throw error
+      if (await stillHas(await table.load(), head)) throw error
     })
   }
 }

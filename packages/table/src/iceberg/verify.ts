@@ -18,7 +18,7 @@ import {
   type VerifyResult,
 } from '../adapter/verification.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
-import { readWholeTable, type WholeTable } from './needed-files.js'
+import { readWholeTable, stillHas, type WholeTable } from './needed-files.js'
 
 /** Checks that every retained snapshot is whole, and that the catalog's index agrees with the metadata file. */
 export async function verifyTable(table: IcebergAdapter, options: VerifyOptions): Promise<VerifyResult> {
@@ -71,11 +71,11 @@ export async function verifyTable(table: IcebergAdapter, options: VerifyOptions)
     })
   }
 
-  // A snapshot that was expired meanwhile has every right to be incomplete.
   const latest = await table.load()
+  const snapshots = new Map(history.snapshots.map((each) => [each.snapshotId, each]))
   const lasting: VerifyProblem[] = []
   for (const problem of problems)
-    if (problem.snapshotId === null || (await latest.history.snapshot(problem.snapshotId)))
+    if (problem.snapshotId === null || (await stillHas(latest, snapshots.get(problem.snapshotId)!)))
       lasting.push(problem)
   return {
     ok: lasting.length === 0,

@@ -1,7 +1,7 @@
 import { type Batch, toRecordBatch } from '@firnlake/data/arrow/column'
 import { rowChunks } from '@firnlake/data/arrow/steps'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
-import { aboutTable, throwIfAborted } from '@firnlake/model/errors'
+import { aboutTable, hasCode, throwIfAborted } from '@firnlake/model/errors'
 import { bindFilter } from '@firnlake/model/expression/bind'
 import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { Field } from '@firnlake/model/schema/types'
@@ -44,22 +44,41 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
   }
 
   /** All the rows, as objects. */
-  async toArray(): Promise<Row[]> {
-    const all: Row[] = []
-    for await (const rows of this.#rowChunks()) for (const row of rows) all.push(row)
-    return all
+  toArray(): Promise<Row[]> {
+    return restarting(async () => {
+      const all: Row[] = []
+      for await (const rows of this.#rowChunks()) for (const row of rows) all.push(row)
+      return all
+    })
   }
 
   /** All the rows, as an Arrow table. */
-  async toArrow(): Promise<arrow.Table> {
-    const scan = await this.#start()
-    const batches: Batch[] = []
-    for await (const batch of scanBatches(scan, this.#options)) batches.push(batch)
-    return toArrowTable(scan.fields, batches)
+  toArrow(): Promise<arrow.Table> {
+    return restarting(async () => {
+      const scan = await this.#start()
+      const batches: Batch[] = []
+      for await (const batch of scanBatches(scan, this.#options)) batches.push(batch)
+      return toArrowTable(scan.fields, batches)
+    })
   }
 
   /** The number of rows. A file is opened only if its metadata leaves that in doubt. */
-  async count(): Promise<number> {
+  count(): Promise<number> {
+    return restarting(() => this.#count())
+  }
+
+  /** The files that the scan would read, without opening any. */
+  async plan(): Promise<PlannedFile[]> {
+    return describeTasks((await restarting(() => this.#start())).tasks)
+  }
+
+  /** How much of the table the scan reads, and how much metadata lets it skip. */
+  async explain(): Promise<ScanExplanation> {
+    const scan = await restarting(() => this.#start())
+    return explainPlan(scan.version, scan)
+  }
+
+  async #count(): Promise<number> {
     let count = 0
     const countOrKeep = (task: FileTask): boolean => {
       const known = knownRowCount(task)
@@ -75,17 +94,6 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     return Math.min(count, limit)
   }
 
-  /** The files that the scan would read, without opening any. */
-  async plan(): Promise<PlannedFile[]> {
-    return describeTasks((await this.#start()).tasks)
-  }
-
-  /** How much of the table the scan reads, and how much metadata lets it skip. */
-  async explain(): Promise<ScanExplanation> {
-    const scan = await this.#start()
-    return explainPlan(scan.version, scan)
-  }
-
   #start(keep?: (task: FileTask) => boolean): Promise<StartedScan> {
     return startScan(this.#table, this.#options, keep)
   }
@@ -94,6 +102,18 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     const scan = await this.#start()
     for await (const batch of scanBatches(scan, this.#options))
       yield* rowChunks(batch, this.#options.timestamps ?? 'date', scan.fields) as AsyncGenerator<Row[]>
+  }
+}
+
+/** Reads again if a file is gone, since an erasure deletes those that it replaces at once. One that is missed twice is lost. */
+async function restarting<Result>(read: () => Promise<Result>): Promise<Result> {
+  for (const missed = new Set<unknown>(); ; ) {
+    try {
+      return await read()
+    } catch (error) {
+      if (!hasCode(error, 'FILE_NOT_FOUND', 'VERSION_VACUUMED') || missed.has(error.details.file)) throw error
+      missed.add(error.details.file)
+    }
   }
 }
 
