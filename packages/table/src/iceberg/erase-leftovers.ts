@@ -24,12 +24,13 @@ import { taintedStrays } from './erase-strays.js'
 import { doubtfulFiles, formerFiles, spentMarkers } from './former-files.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import type { Lineage } from './metadata-lineage.js'
-import { neededFiles } from './needed-files.js'
+import { neededFiles, type WholeTable } from './needed-files.js'
 import { foldersOf } from './purge.js'
 import { filesOn, pruneWaitingLists, waitingLists } from './thinned-files.js'
 import { fence, lineageOf } from './vacuum.js'
 
 const LANDING_MS = 1000
+const SETTLING_PAUSES_MS = [50, 100, 200, 400, 800, 1600]
 
 /** What came of deleting an erasure's files. */
 export interface Leftovers {
@@ -58,7 +59,7 @@ export async function deleteLeftovers(
   const present = await filesIn(storage, folders, scope, isOwn)
 
   // Read after the listing, so that a file committed meanwhile is known to be needed.
-  const lineage = await lineageOf('erase', table)
+  const lineage = await settledLineage(table)
   const { metadata, state } = lineage.latest
   const needed = await neededFiles(table, options)
   const held = await heldSnapshots(storage, state)
@@ -131,6 +132,19 @@ export async function deleteLeftovers(
   }
   const { hasOutsideFiles } = journal
   return { deletedFiles: deletedFiles.length, deletedBytes, keptFiles: kept, hasOutsideFiles, isWriting }
+}
+
+/** The table's lineage. Another engine's or a REST server's commit in progress looks doubtful, so it has time to end. */
+export async function settledLineage(table: IcebergAdapter): Promise<Lineage<WholeTable>> {
+  const lineage = await lineageOf('erase', table)
+  let { doubtful } = lineage
+  for (const pauseMs of SETTLING_PAUSES_MS) {
+    if (doubtful.length === 0) break
+    await table.operations.runtime.sleep(pauseMs)
+    const still = new Set((await lineageOf('erase', table)).doubtful.map(({ location }) => location))
+    doubtful = doubtful.filter(({ location }) => still.has(location))
+  }
+  return { ...lineage, doubtful }
 }
 
 /** The files in a table's folders, by `canonicalLocation`. Other tables may share a folder outside its location, so there only its own count. */

@@ -8,12 +8,11 @@ import { DeletionScope } from '../clean-up/deletion-scope.js'
 import { ErasureCondition } from '../erase/condition.js'
 import { WRITE_IN_PROGRESS } from '../erase/stray-rows.js'
 import { originHashIn } from '../write/linked-files.js'
-import { deleteLeftovers } from './erase-leftovers.js'
+import { deleteLeftovers, settledLineage } from './erase-leftovers.js'
 import { type ErasedSnapshots, eraseFromSnapshots } from './erase-snapshots.js'
 import type { IcebergAdapter } from './iceberg-adapter.js'
 import { unknownCommitsError } from './metadata-lineage.js'
 import { foldersOf } from './purge.js'
-import { lineageOf } from './vacuum.js'
 
 const MAX_STARTS = 10
 
@@ -70,7 +69,7 @@ async function commitErasure(
   // Rewriting is no use where the old files could not be deleted.
   await DeletionScope.requireDeletable(table.catalog('erase'), foldersOf(first))
   for (let starts = 1; ; starts++) {
-    const lineage = await lineageOf('erase', table)
+    const lineage = await settledLineage(table)
     if (lineage.doubtful.length > 0) throw unknownCommitsError(table.name, lineage, 'may have')
     const { metadata, location } = lineage.latest
     const condition = new ErasureCondition(where, schemasByRecency(metadata))

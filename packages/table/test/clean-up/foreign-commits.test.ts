@@ -67,6 +67,7 @@ describe.each(WAYS)('a table that %s has moved on', (_, moveOn) => {
     ['expireSnapshots', ({ table }) => table.expireSnapshots()],
     ['a forced vacuum', ({ table, everything }) => table.vacuum(everything())],
     ['a purge', ({ catalog }) => catalog.dropTable('db.t', { purge: true })],
+    ['an erasure', ({ table }) => table.erase('id = 2')],
   ])('is left untouched by %s', async (_, clean) => {
     const kept = await movedOn()
     const before = fingerprint(kept.home)
@@ -217,4 +218,21 @@ test('a line that shares no snapshot or metadata file with ours any more is know
   pointAt(folder, older)
   await appendEach(table, range(12, 10))
   expect([await codeOf(table.vacuum(everything())), existsSync(newest)]).toEqual(['LOCATION_SHARED', true])
+})
+
+test.each([
+  ['lands', (folder, file) => pointAt(folder, file), [1, 3]],
+  ['is withdrawn', (_, file) => rmSync(file), [1]],
+])("an erasure waits for another engine's commit in progress, which %s", async (_, end, ids) => {
+  const kept = await keptTable()
+  const { table, folder, clock } = kept
+  await appendEach(table, [1, 2])
+  const file = asAnotherEngines(await WAYS[1][1](kept, [3]))
+  const { sleep } = clock
+  clock.sleep = async () => {
+    clock.sleep = sleep
+    end(folder, file)
+  }
+  expect(await table.erase('id = 2')).toMatchObject({ currentRows: 1, keptFiles: [] })
+  expect(await idsOf(table)).toEqual(ids)
 })
