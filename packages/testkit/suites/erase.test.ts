@@ -70,6 +70,25 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
     expect(await idsOf(table)).toEqual(ids)
   })
 
+  test.runIf(isOnDisk)(
+    'gets no partition folder back from an update that read the row before it',
+    async () => {
+      const { table, folder, storage, expectErased } = await peopleTable({
+        properties,
+        partitionBy: ['email', 'id'],
+      })
+      const rival = await rivalOf(folder)
+      const { create } = storage
+      const erase = once(() => rival.erase(IS_ZELDA))
+      storage.create = (location) => {
+        const file = create(location)
+        return { ...file, append: async (chunks) => Promise.resolve(erase()).then(() => file.append(chunks)) }
+      }
+      expect(await table.update({ set: { visits: 1 }, where: 'id = 2' })).toMatchObject({ updatedRows: 0 })
+      await expectErased()
+    },
+  )
+
   // On an object store, a Delta write's reads of Parquet files pass the watcher by.
   test.runIf(isOnDisk || !isDelta(properties))(
     'lets a write start again whose files it deleted',
@@ -89,6 +108,11 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
     ['a scan', (table) => idsOf(table), [1, 4, 5, 6]],
     ['a scan of the past', (table, [first]) => idsOf(table, selecting(first)), [1, 3, 4]],
     ['a count', (table) => table.scan({ where: 'id <> 4' }).count(), 3],
+    [
+      'a revert',
+      async (table, [first]) => (await table.revert(selecting(first), { dryRun: true })).conflictCount,
+      1,
+    ],
     ['verify', async (table) => (await table.verify({ deep: true })).problems, []],
   ])('does not fail %s whose files it deleted', async (_, read, expected) => {
     const { table, folder, storage, commits } = await peopleTable({ properties })

@@ -17,7 +17,7 @@ export class DiskFlusher {
   readonly #anchored = new Set<string>()
 
   /** A folder that was deleted and made again has to be anchored again. */
-  foldersCreated(): void {
+  foldersChanged(): void {
     this.#anchored.clear()
   }
 

@@ -129,22 +129,25 @@ export class LocalStorage implements Storage {
       await attempt('delete', location, (path) => unlink(path).catch(ignoreMissing))
   }
 
-  async deleteEmptyFolders(folder: string): Promise<void> {
-    const entries = await readdir(localPath(folder), { withFileTypes: true }).catch(() => [])
+  async deleteEmptyFolders(folder: string, depth: number = Infinity): Promise<void> {
+    const entries = depth > 0 ? await readdir(localPath(folder), { withFileTypes: true }).catch(() => []) : []
     for (const entry of entries)
-      if (entry.isDirectory()) await this.deleteEmptyFolders(joinLocation(folder, entry.name))
-    await rmdir(localPath(folder)).catch(() => undefined)
+      if (entry.isDirectory()) await this.deleteEmptyFolders(joinLocation(folder, entry.name), depth - 1)
+    await rmdir(localPath(folder)).then(
+      () => this.#flusher?.foldersChanged(),
+      () => undefined,
+    )
   }
 
   async #withFolders(path: string, create: () => Promise<void>): Promise<void> {
-    // An erasure removes empty folders, and may take one that has just been made.
+    // An erasure or a failed write removes empty folders, and may take one that has just been made.
     for (let triesLeft = 3; triesLeft > 0; triesLeft--) {
       try {
         return await create()
       } catch (error) {
         ignoreMissing(error)
         await mkdir(dirname(path), { recursive: true }).catch(ignoreMissing)
-        this.#flusher?.foldersCreated()
+        this.#flusher?.foldersChanged()
       }
     }
     await create()

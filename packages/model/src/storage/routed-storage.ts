@@ -22,6 +22,6 @@ export function routedStorage(at: (location: string) => Storage): Storage {
     async delete(...locations) {
       for (const [storage, some] of groupBy(locations, at)) await storage.delete(...some)
     },
-    deleteEmptyFolders: (folder) => at(folder).deleteEmptyFolders(folder),
+    deleteEmptyFolders: (folder, depth) => at(folder).deleteEmptyFolders(folder, depth),
   }
 }

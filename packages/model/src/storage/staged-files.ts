@@ -1,6 +1,7 @@
 import { mapConcurrently } from '../concurrency.js'
 import { unlessMissing } from '../errors.js'
 import { deleteQuietly } from './delete-batches.js'
+import { fileNameOf, folderOf } from './location.js'
 import type { FileWriter, Storage } from './storage.js'
 
 /** How often an unfinished file is touched. That is how an erasure tells a slow write from one that crashed. */
@@ -131,5 +132,9 @@ export class StagedFiles {
       this.storage,
       ours.map(({ location }) => location),
     )
+    // A partition's folder is named by its values, which an erasure may have taken while these files were written.
+    for (const own of new Set(ours.map(({ location }) => folderOf(location))))
+      for (let folder = own; fileNameOf(folder).includes('='); folder = folderOf(folder))
+        await this.storage.deleteEmptyFolders(folder, 0).catch(() => undefined)
   }
 }

@@ -86,6 +86,6 @@ export interface Storage {
   objectStore?(location: string): ObjectStore | undefined
   /** Deletes those of the files that exist, in no order. For any number of them, see `inDeleteBatches`. */
   delete(...locations: string[]): Promise<void>
-  /** Removes a folder and those in it, as far as they are empty. */
-  deleteEmptyFolders(folder: string): Promise<void>
+  /** Removes a folder and those in it, as far as they are empty. It need not look more than `depth` levels down. */
+  deleteEmptyFolders(folder: string, depth?: number): Promise<void>
 }
