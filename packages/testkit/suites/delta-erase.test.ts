@@ -286,6 +286,19 @@ describe('erasing from a delta table beside other work', () => {
     expect(idsOf(await rowsIn(table))).toEqual([1, 2, 7])
   })
 
+  test('a revert that runs again while one is cut off brings no row back', async () => {
+    const { table, rival, storage, interpose } = await livedTable('plain')
+    const { version } = await table.delete('id <= 3')
+    interpose(async () => {
+      storage.before = async (call) => {
+        if (call.method === 'publish' && (await rival.describe()).version > version) throw diskFull()
+      }
+      await expect(table.erase(WHERE)).rejects.toThrow()
+      storage.before = undefined
+    })
+    await expect(table.revert({ version })).rejects.toThrow('run the erase again')
+  })
+
   test('consumers and txn versions go on', async () => {
     const { table, rival } = await keptTable(peopleTable())
     const consumer = rival.consume('billing')[Symbol.asyncIterator]()

@@ -147,7 +147,7 @@ class CommitRun {
 
   /** An erasure deletes the files that it replaces at once, even those that the work is reading. */
   async #lostFileToErasure(error: unknown, read: DeltaState): Promise<boolean> {
-    if (!hasCode(error, 'FILE_NOT_FOUND') || !this.#work.canRunAgain()) return false
+    if (!hasCode(error, 'FILE_NOT_FOUND', 'VERSION_VACUUMED') || !this.#work.canRunAgain()) return false
     return erasureId(await this.#log.latest()) !== erasureId(read)
   }
 

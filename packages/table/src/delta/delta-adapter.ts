@@ -3,7 +3,7 @@ import type { DeltaResult, DeltaWork } from '@firnlake/delta/commit/commit'
 import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { commitInfo, type Provenance } from '@firnlake/delta/commit/operation'
 import { replaceTable } from '@firnlake/delta/commit/replace'
-import { requireKept, requireUnerased, restore } from '@firnlake/delta/commit/restore'
+import { requireKept, restore } from '@firnlake/delta/commit/restore'
 import { VACUUM_APP_ID } from '@firnlake/delta/commit/retention'
 import { versionAsOf } from '@firnlake/delta/log/commit-times'
 import { type DeltaLog, versionNotFound } from '@firnlake/delta/log/delta-log'
@@ -131,10 +131,7 @@ export class DeltaAdapter implements TableAdapter {
   }
 
   write(work: FileWork, options: CommitOptions): Promise<WriteResult> {
-    return runWrite(this, work, options, async (own) => {
-      if (work.call.name === 'revert') requireUnerased(this.log, await this.operations.current())
-      return writeFiles(this, work, own)
-    })
+    return runWrite(this, work, options, (own) => writeFiles(this, work, own))
   }
 
   async describe(): Promise<TableDescription> {

@@ -2,6 +2,7 @@ import type { DeltaResult } from '@firnlake/delta/commit/commit'
 import { sameTxnVersion, undisturbed } from '@firnlake/delta/commit/conflicts'
 import { fileActions, fixedActions } from '@firnlake/delta/commit/file-changes'
 import { commitInfo, type DeltaOperation } from '@firnlake/delta/commit/operation'
+import { requireUnerased } from '@firnlake/delta/commit/restore'
 import { isOwnAppId } from '@firnlake/delta/commit/txn-versions'
 import type { DeltaFile } from '@firnlake/delta/files/data-files'
 import type { DeltaState } from '@firnlake/delta/log/state'
@@ -68,6 +69,7 @@ async function prepare(
   options: CommitOptions,
 ): Promise<DeltaOperation | undefined> {
   const { configuration } = requireWritable(log, state)
+  if (work.call.name === 'revert') requireUnerased(log, state)
   const { isolation = transaction?.isolation, signal } = options
   const txn = options.txn && { appId: options.txn.appId, version: BigInt(options.txn.version) }
   const isRepeatIn = (state: DeltaState): boolean =>
