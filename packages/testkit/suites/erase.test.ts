@@ -1,7 +1,9 @@
 import { Readable } from 'node:stream'
+import { catalogOn } from '@firnlake/firnlake/open-catalog'
+import { LocalStorage } from '@firnlake/format'
 import { describe, expect, test } from 'vitest'
-import { once } from '../faults/watched-storage.js'
-import { isOnDisk } from '../fixtures/backend.js'
+import { fakeClock, isSwap, once } from '../faults/watched-storage.js'
+import { isOnDisk, openCore } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
 import { goBack, isDelta, selecting } from '../fixtures/formats.js'
 import { MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
@@ -88,6 +90,22 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
       await expectErased()
     },
   )
+
+  test.runIf(isOnDisk)('does not fail an update whose files it deleted just before their flush', async () => {
+    const { table, folder, storage, expectErased } = await peopleTable({ properties })
+    const rival = await catalogOn(await openCore(folder, { runtime: fakeClock(Date.now()) })).loadTable(
+      'db.t',
+    )
+    let erased = null
+    storage.before = async ({ method, target }) => {
+      if (method !== 'flush') return
+      erased ??= rival.erase(IS_ZELDA)
+      await erased
+      await new LocalStorage().flush(target)
+    }
+    expect(await table.update({ set: { visits: 9 }, where: 'id <= 2' })).toMatchObject({ updatedRows: 1 })
+    await expectErased()
+  })
 
   // On an object store, a Delta write's reads of Parquet files pass the watcher by.
   test.runIf(isOnDisk || !isDelta(properties))(
@@ -246,6 +264,29 @@ describe('erasing from an Iceberg table', () => {
     storage.before = ({ method, target }) => method === 'read' && target.includes('/snap-') && erase()
     await table.vacuum()
     await expectErased()
+  })
+
+  test.runIf(isOnDisk)(
+    'does not fail a commit whose metadata file it deleted as one that had lost',
+    async () => {
+      const { table, folder, storage, expectErased } = await peopleTable()
+      const rival = await rivalOf(folder)
+      const erase = once(() => rival.erase(IS_ZELDA))
+      storage.before = ({ method }) => method === 'stat' && storage.calls.some(isSwap) && erase()
+      storage.calls.length = 0
+      expect(await table.createTag('last')).toEqual({ committed: true })
+      await expectErased()
+    },
+  )
+
+  test('does not fail a health check that is reading the manifests which it replaces', async () => {
+    const { table, folder, storage } = await peopleTable()
+    const rival = await rivalOf(folder)
+    const erase = once(() => rival.erase(IS_ZELDA))
+    const isList = ({ method, target }) => method === 'read' && target.includes('/snap-')
+    storage.calls.length = 0
+    storage.before = (call) => isList(call) && storage.calls.filter(isList).length > 3 && erase()
+    expect(await table.health()).toEqual(await table.health())
   })
 
   test('reads and writes only the files that can hold the row', async () => {

@@ -239,7 +239,12 @@ class CommitRun {
       // The log will have moved on when the lease is ours, so the next pass of the loop writes the draft.
       return this.#ensureLease()
     }
-    this.#entry = await this.#writeEntry(operation, head, actions)
+    this.#entry = await this.#writeEntry(operation, head, actions).catch(async (error) => {
+      // An erasure may have deleted a file that was to be flushed. Then a change has a conflict, and runs again.
+      if (!actions.info?.isBlindAppend && (await this.#lostFileToErasure(error, head.state)))
+        await operation.plan(await this.#log.latest())
+      throw error
+    })
     if (!this.#lease) await waitForLease(this.#log, this.#work.signal)
   }
 

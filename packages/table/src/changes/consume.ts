@@ -83,7 +83,7 @@ function asLeftBehind(error: unknown, table: string, name: string): unknown {
     return error
   return new FirnlakeError(
     'SNAPSHOT_EXPIRED',
-    `The consumer ${show(name)} of ${table} cannot go on, because commits that it has yet to read are no longer kept. A new loop goes on from its last acknowledgement, if that is kept. Otherwise reset it with resetConsumer, and it starts again from the table's present rows.`,
+    `The consumer ${show(name)} of ${table} cannot go on, because commits that it has yet to read are no longer kept, or an erasure has just replaced their files. A new loop goes on from its last acknowledgement, if that is kept. Otherwise reset it with resetConsumer, and it starts again from the table's present rows.`,
     { ...error.details, table, cause: error },
   )
 }

@@ -6,6 +6,7 @@ import type { Format, TableAdapter } from '../adapter/table-adapter.js'
 import { requireNoTransaction } from '../adapter/table-operations.js'
 import { type ConsumerInfo, listConsumers } from '../changes/consumers.js'
 import type { TableBytes } from '../clean-up/bytes-on-disk.js'
+import { restarting } from '../scan/scan.js'
 import { type Advice, adviceOn, type HealthWarning, type VacuumHealth, warningsOn } from './advice.js'
 import { type FilesHealth, liveFiles } from './live-files.js'
 
@@ -33,14 +34,14 @@ export async function tableHealth(table: TableAdapter, options: MaintenanceOptio
   const { signal, onProgress } = options
   throwIfAborted(signal)
   const description = await table.describe()
-  const findings = {
+  const findings = await restarting(async () => ({
     description,
     ...(await table.footprint({ signal, onProgress })),
     files: await liveFiles(table, description.properties, signal),
     vacuum: await tryVacuum(table, { signal, onProgress }),
     consumers: await listConsumers(table),
     txnApplications: (await table.positions.txnVersions(undefined)).size,
-  }
+  }))
   const { bytes, files, metadata, restorable, vacuum, consumers } = findings
   return {
     table: table.name,

@@ -106,7 +106,7 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
 }
 
 /** Reads again if a file is gone, since an erasure deletes those that it replaces at once. One that is missed twice is lost. */
-async function restarting<Result>(read: () => Promise<Result>): Promise<Result> {
+export async function restarting<Result>(read: () => Promise<Result>): Promise<Result> {
   for (const missed = new Set<unknown>(); ; ) {
     try {
       return await read()

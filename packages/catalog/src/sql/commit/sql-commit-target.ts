@@ -5,6 +5,7 @@ import { encodeMetadataFile } from '@firnlake/format/metadata/metadata-sections'
 import { nextMetadataFile } from '@firnlake/format/update/next-metadata'
 import type { TableDraft } from '@firnlake/format/update/table-draft'
 import { totalLength } from '@firnlake/model/bytes'
+import { hasCode } from '@firnlake/model/errors'
 import { newUuid, type Runtime } from '@firnlake/model/runtime'
 import { deleteQuietly } from '@firnlake/model/storage/delete-batches'
 import { newFileUuid } from '@firnlake/model/storage/file-marks'
@@ -141,11 +142,20 @@ export class SqlCommitTarget implements CommitTarget {
           .catch(() => undefined)
       if (error instanceof LostRace || error instanceof DatabaseBusy || wasSuperseded(error, this.#bases))
         return { kind: 'lost' }
+      // An erasure that has won the race deletes the loser's files at once.
+      if (hasCode(error, 'FILE_NOT_FOUND') && (await this.#hasMoved())) return { kind: 'lost' }
       this.#failedCommits = 0
       throw error
     } finally {
       this.#bases = []
     }
+  }
+
+  async #hasMoved(): Promise<boolean> {
+    const now = await this.#context.loader.load(this.#keys)
+    return now.some(
+      ({ metadataLocation }, index) => metadataLocation !== this.#bases[index]!.metadataLocation,
+    )
   }
 
   async #publish(versions: readonly (NextVersion | undefined)[]): Promise<SwapOutcome> {
