@@ -6,7 +6,7 @@ import { fakeClock, isSwap, once } from '../faults/watched-storage.js'
 import { isOnDisk, openCore } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
 import { goBack, isDelta, selecting } from '../fixtures/formats.js'
-import { MODES, POSITION_DELETES } from '../fixtures/row-changes.js'
+import { MODES, POSITION_DELETES, tableWith } from '../fixtures/row-changes.js'
 import { idsOf, rowsOf } from '../fixtures/rows.js'
 import { tracesOf } from '../fixtures/traces.js'
 import { openTestCatalog } from '../fixtures/warehouse.js'
@@ -121,6 +121,30 @@ sampled(describe, { oneIn: 3 }).each(MODES)('erasing with %s', (_, properties) =
       expect(await rowsOf(table, { where: 'visits = 9' })).toEqual([{ ...person(4), visits: 9 }])
     },
   )
+
+  test.runIf(isOnDisk).each([
+    ['a compaction', (table) => table.optimize({ minInputFiles: 1, sortBy: ['id'] }), [1, 4, 5, 6]],
+    ['another erasure', (table) => table.erase('id IN (1, 6)'), [4, 5]],
+  ])('makes %s that starts again write anew the files that it had given up', async (_, write, ids) => {
+    const { table, folder, storage } = await tableWith(
+      { schema: { id: 'int', email: 'string', visits: 'int' }, partitionBy: ['visits'], properties },
+      [1, 4].map(person),
+      [5, 2, 6].map((id) => ({ ...person(id), visits: 1 })),
+      [1, 4].map((id) => ({ ...person(id), visits: 2 })),
+    )
+    const rival = await catalogOn(await openCore(folder, { runtime: fakeClock(Date.now()) })).loadTable(
+      'db.t',
+    )
+    const erase = once(() => rival.erase(IS_ZELDA))
+    const { create } = storage
+    storage.create = (location) => {
+      storage.before = ({ target }) => String(target).includes('=1/') && erase()
+      return create(location)
+    }
+    await write(table)
+    expect(await tracesOf(ZELDA, folder)).toEqual([])
+    expect([...new Set(await idsOf(table))]).toEqual(ids)
+  })
 
   test.runIf(isOnDisk).each([
     ['a scan', (table) => idsOf(table), [1, 4, 5, 6]],

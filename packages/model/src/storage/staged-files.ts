@@ -27,6 +27,7 @@ export class StagedFiles {
   readonly #parts = new Set<StagedFiles>()
   #whole: StagedFiles | undefined
   #wasKept = false
+  #wasDiscarded = false
 
   constructor(storage: Storage) {
     this.storage = storage
@@ -123,8 +124,14 @@ export class StagedFiles {
     for (const part of this.#parts) part.keep()
   }
 
+  /** Whether its files have been deleted, so that a later run of the work must write them again. */
+  get wasDiscarded(): boolean {
+    return this.#wasDiscarded
+  }
+
   /** Deletes the files. A failure to delete leaves an orphan, and must not hide why the commit failed. */
   async discard(): Promise<void> {
+    this.#wasDiscarded = true
     for (const part of this.#parts) await part.discard()
     for (const { pulse } of this.#files) clearInterval(pulse)
     const ours = this.#files.splice(0).filter(({ isOurs }) => isOurs)

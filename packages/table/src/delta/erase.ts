@@ -100,8 +100,8 @@ export class DeltaErasure {
     const [{ log }, { signal }] = [this.#table, this.#options]
     const { survey, search, infos, doomed, checksums, orphans, currentRows } = targets
     const read = survey.latest
-    // The commit deletes those of the last attempt's copies that this one does not take over.
-    const earlier = new Map(copies)
+    // The commit deletes those of the last attempt's copies that this one does not take over. One that failed left none.
+    const earlier = new Map([...copies].filter(([, copy]) => !copy.files.wasDiscarded))
     copies.clear()
     const tick = ticker(
       this.#options,

@@ -99,6 +99,8 @@ export async function optimizeFiles(
       const added: (readonly ContentFile[])[] = []
       for (const group of groups) {
         const key = JSON.stringify([version.fence, inputsOf(group)])
+        // A run that lost a file to an erasure has deleted what it wrote.
+        if (rewritten.get(key)?.files.wasDiscarded) rewritten.delete(key)
         const files = version.target.files.include(rewritten.get(key)?.files)
         const properties = {
           ...version.target.properties,
