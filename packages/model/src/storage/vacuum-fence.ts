@@ -23,7 +23,7 @@ export async function requireUnfenced(
   if (fence.now === fence.atStart || (await files.areAllWrittenAfter(fence.now))) return
   throw new FirnlakeError(
     'COMMIT_CONFLICT',
-    `A vacuum of ${table} ran beside this write and took its files for orphans, so nothing was changed. Run it again.`,
+    `A vacuum or erasure of ${table} ran beside this write and took its files for orphans, so nothing was changed. Run it again.`,
     { table },
   )
 }
