@@ -286,7 +286,8 @@ describe('erasing from a delta table beside other work', () => {
     expect(idsOf(await rowsIn(table))).toEqual([1, 2, 7])
   })
 
-  test('a revert that runs again while one is cut off brings no row back', async () => {
+  // On an object store, the erasure would queue behind the revert that is waiting for it.
+  test.runIf(isOnDisk)('a revert that runs again while one is cut off brings no row back', async () => {
     const { table, rival, storage, interpose } = await livedTable('plain')
     const { version } = await table.delete('id <= 3')
     interpose(async () => {

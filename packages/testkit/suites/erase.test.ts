@@ -3,7 +3,7 @@ import { catalogOn } from '@firnlake/firnlake/open-catalog'
 import { LocalStorage } from '@firnlake/format'
 import { describe, expect, test } from 'vitest'
 import { fakeClock, isSwap, once } from '../faults/watched-storage.js'
-import { isOnDisk, openCore } from '../fixtures/backend.js'
+import { isEmbedded, isOnDisk, openCore } from '../fixtures/backend.js'
 import { IS_ZELDA, peopleTable, person, ZELDA } from '../fixtures/erasure.js'
 import { goBack, isDelta, selecting } from '../fixtures/formats.js'
 import { MODES, POSITION_DELETES, tableWith } from '../fixtures/row-changes.js'
@@ -290,7 +290,8 @@ describe('erasing from an Iceberg table', () => {
     await expectErased()
   })
 
-  test.runIf(isOnDisk)(
+  // A REST client cannot tell a commit that stalls for this long from another catalog's.
+  test.runIf(isEmbedded)(
     'does not fail a commit whose metadata file it deleted as one that had lost',
     async () => {
       const { table, folder, storage, expectErased } = await peopleTable()
