@@ -1,12 +1,12 @@
 import { checkOptions } from '@firnlake/model/arguments/checks'
 import { MAINTENANCE_OPTIONS, type MaintenanceOptions } from '@firnlake/model/arguments/progress'
 import { FirnlakeError, hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { restarting } from '@firnlake/model/storage/restarting'
 import type { MetadataHealth, Restorable } from '../adapter/footprint.js'
 import type { Format, TableAdapter } from '../adapter/table-adapter.js'
 import { requireNoTransaction } from '../adapter/table-operations.js'
 import { type ConsumerInfo, listConsumers } from '../changes/consumers.js'
 import type { TableBytes } from '../clean-up/bytes-on-disk.js'
-import { restarting } from '../scan/scan.js'
 import { type Advice, adviceOn, type HealthWarning, type VacuumHealth, warningsOn } from './advice.js'
 import { type FilesHealth, liveFiles } from './live-files.js'
 

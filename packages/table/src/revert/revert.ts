@@ -75,20 +75,19 @@ export async function revertCommit(
     const undone = await findCommit(table, selector, head)
     const plan = await planRevert(table, undone, head, keysOf(head.schema, on), signal)
     const found = await listConflicts(plan.conflicts)
-    if (found.conflictCount === 0 && plan.inverse.lost.length > 0) head.requireRemovableRows?.()
-    if (dryRun) {
-      if (found.conflictCount === 0)
-        for await (const batch of plan.inverse.reader.read(plan.inverse.gained, head.schema.fields))
-          await requireWritableRows(batch, head.target)
-      preview = { ...(await countsOf(plan.inverse)), ...found }
-      return { added: [], counts: NO_ROWS }
-    }
-    if (found.conflictCount === 0) return applyRevert(plan, head)
-    throw new FirnlakeError(
-      'REVERT_CONFLICT',
-      `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. ${remedyFor(plan.conflicts.commits)}`,
-      { table: table.name, snapshotId: selector.snapshotId, version: selector.version, ...found },
-    )
+    if (found.conflictCount === 0) {
+      if (plan.inverse.lost.length > 0) head.requireRemovableRows?.()
+      if (!dryRun) return applyRevert(plan, head)
+      for await (const batch of plan.inverse.reader.read(plan.inverse.gained, head.schema.fields))
+        await requireWritableRows(batch, head.target)
+    } else if (!dryRun)
+      throw new FirnlakeError(
+        'REVERT_CONFLICT',
+        `Nothing was changed: since ${label} of ${table.name}, other commits have changed ${found.conflictCount} of the same rows, which a dry run shows. ${remedyFor(plan.conflicts.commits)}`,
+        { table: table.name, snapshotId: selector.snapshotId, version: selector.version, ...found },
+      )
+    preview = { ...(await countsOf(plan.inverse)), ...found }
+    return { added: [], counts: NO_ROWS }
   })
   return { ...result, conflicts: [], conflictCount: 0, conflictingCommits: [], ...preview }
 }

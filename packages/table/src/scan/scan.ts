@@ -1,10 +1,11 @@
 import { type Batch, toRecordBatch } from '@firnlake/data/arrow/column'
 import { rowChunks } from '@firnlake/data/arrow/steps'
 import { DataFileReader } from '@firnlake/data/read/read-data-file'
-import { aboutTable, hasCode, throwIfAborted } from '@firnlake/model/errors'
+import { aboutTable, throwIfAborted } from '@firnlake/model/errors'
 import { bindFilter } from '@firnlake/model/expression/bind'
 import type { Predicate } from '@firnlake/model/expression/predicate'
 import type { Field } from '@firnlake/model/schema/types'
+import { restarting } from '@firnlake/model/storage/restarting'
 import { type FileTask, knownRowCount, type ScanPlan } from '@firnlake/planner/scan/plan-scan'
 import type * as arrow from 'apache-arrow'
 import type { TableAdapter, TableVersion } from '../adapter/table-adapter.js'
@@ -102,18 +103,6 @@ export class Scan<Row> implements AsyncIterable<arrow.RecordBatch> {
     const scan = await this.#start()
     for await (const batch of scanBatches(scan, this.#options))
       yield* rowChunks(batch, this.#options.timestamps ?? 'date', scan.fields) as AsyncGenerator<Row[]>
-  }
-}
-
-/** Reads again if a file is gone, since an erasure deletes those that it replaces at once. One that is missed twice is lost. */
-export async function restarting<Result>(read: () => Promise<Result>): Promise<Result> {
-  for (const missed = new Set<unknown>(); ; ) {
-    try {
-      return await read()
-    } catch (error) {
-      if (!hasCode(error, 'FILE_NOT_FOUND', 'VERSION_VACUUMED') || missed.has(error.details.file)) throw error
-      missed.add(error.details.file)
-    }
   }
 }
 
